@@ -1,0 +1,22 @@
+//! Repository paths, in which the root is the empty string.
+
+/// `path` inside `folder`.
+pub fn join(folder: &str, path: &str) -> String {
+    match (folder, path) {
+        ("", only) | (only, "") => only.to_owned(),
+        _ => format!("{folder}/{path}"),
+    }
+}
+
+/// The folder and the file name.
+pub fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// `path` as seen from `folder`, if it lies inside.
+pub fn relative<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
+    if folder.is_empty() {
+        return Some(path);
+    }
+    path.strip_prefix(folder)?.strip_prefix('/')
+}
