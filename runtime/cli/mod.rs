@@ -1,0 +1,52 @@
+//! The command line. It is the only code that prints or reads the environment.
+
+mod arguments;
+mod demo;
+mod process;
+mod progress;
+mod result;
+mod run;
+mod terminal;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use arguments::{Arguments, Command};
+use clap::Parser;
+use process::Process;
+use terminal::Terminal;
+
+use crate::failure::{Failure, Kind};
+use crate::graph::Outcome;
+use crate::sandbox;
+
+pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == sandbox::SUPERVISOR_ARGUMENT) {
+        return sandbox::supervise();
+    }
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            let _ = error.print();
+            let message = error.render().to_string().split("\n\n").next().unwrap_or_default().replace("error: ", "");
+            let outcome = Outcome::of_failure(Failure::of(&Kind::Usage.error(message, "See `patchproof --help`.")));
+            result::print_json(&outcome, &Default::default());
+            return result::exit_status(&outcome);
+        }
+        Err(error) => error.exit(),
+    };
+
+    let mut terminal = Terminal::new(arguments.verbose);
+    let outcome =
+        dispatch(arguments.command, &mut terminal).unwrap_or_else(|error| Outcome::of_failure(Failure::of(&error)));
+    result::print(&outcome, arguments.json, &terminal);
+    result::exit_status(&outcome)
+}
+
+fn dispatch(command: Command, terminal: &mut Terminal) -> Result<Outcome> {
+    let process = Process::start()?;
+    match command {
+        Command::Run(arguments) => run::run(*arguments, &process, terminal),
+        Command::Demo(arguments) => demo::run(arguments, &process, terminal),
+    }
+}

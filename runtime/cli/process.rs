@@ -1,0 +1,55 @@
+//! This process's surroundings: its variables, its folder, its signals, and the GitHub CLI's login.
+
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use anyhow::{Context, Result};
+use tokio::runtime::{Builder, Runtime};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::failure::Hint;
+use crate::network::Network;
+use crate::secret::Secret;
+use crate::skills::Host;
+
+const INTERRUPTED: i32 = 130;
+
+pub struct Process {
+    pub host: Host,
+    pub folder: PathBuf,
+    pub network: Network,
+    _runtime: Runtime,
+}
+
+impl Process {
+    pub fn start() -> Result<Self> {
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let network = Network::new(runtime.handle().clone());
+        for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+            let (mut signals, interrupt) = (runtime.block_on(async { signal(kind) })?, network.interrupt.clone());
+            runtime.spawn(async move {
+                signals.recv().await;
+                interrupt.raise();
+                // The patch is on disk already, so a second signal may end things at once.
+                if signals.recv().await.is_some() {
+                    std::process::exit(INTERRUPTED);
+                }
+            });
+        }
+        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            name.into_string().ok().zip(value.into_string().ok())
+        };
+        let folder =
+            std::env::current_dir().context("the current folder is gone").hint("Change to one that exists.")?;
+        Ok(Self { host: Host(std::env::vars_os().filter_map(text).collect()), folder, network, _runtime: runtime })
+    }
+
+    /// The token that the GitHub CLI holds for `host`, if it is installed and logged in.
+    pub fn github_cli_token(&self, host: &str) -> Option<Secret> {
+        #[expect(clippy::disallowed_methods, reason = "this is the user's own program, not a repository's")]
+        let mut command = std::process::Command::new(self.host.find_program("gh")?);
+        let output = command.args(["auth", "token", "--hostname", host]).stdin(Stdio::null()).output().ok()?;
+        let token = String::from_utf8(output.stdout).ok()?;
+        (output.status.success() && !token.trim().is_empty()).then(|| Secret::new(&token))
+    }
+}

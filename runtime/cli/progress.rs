@@ -1,0 +1,165 @@
+//! Shows a run's events as they happen.
+
+use std::cell::{Cell, RefCell};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::terminal::{Terminal, Tone, diff_tone};
+use crate::evidence::Progress;
+use crate::graph::{Event, Observer, Stage};
+use crate::model::{Call, CallResult, Usage};
+use crate::network::Interrupt;
+use crate::text::{self, counted};
+
+const MOST_DIFF_LINES: usize = 60;
+const LONGEST_LINE: usize = 160;
+
+pub struct Watcher<'a> {
+    terminal: &'a Terminal,
+    interrupt: &'a Interrupt,
+    activity: RefCell<String>,
+    usage: Cell<Usage>,
+}
+
+/// How an enum's value is spelt in JSON.
+pub fn name_of(value: impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|name| name.as_str().map(String::from)).unwrap_or_default()
+}
+
+pub fn spending(usage: Usage) -> String {
+    match usage.input_tokens.saturating_add(usage.output_tokens) {
+        0 => usage.cost_text(),
+        tokens => format!("{tokens} tokens, {}", usage.cost_text()),
+    }
+}
+
+impl<'a> Watcher<'a> {
+    pub fn new(terminal: &'a Terminal, interrupt: &'a Interrupt) -> Self {
+        Self { terminal, interrupt, activity: RefCell::default(), usage: Cell::new(Usage::NONE_YET) }
+    }
+
+    fn detail(&self, tone: Tone, text: &str) {
+        self.terminal.say(tone, &format!("  {}", text.trim_end().replace('\n', "\n  ")));
+    }
+
+    fn heading(&self, activity: String, more: &str) {
+        let seconds = self.terminal.started.elapsed().as_secs_f64();
+        let spent = Some(self.usage.get()).filter(|usage| *usage != Usage::NONE_YET);
+        let spent = spent.map(|usage| format!(", {}", usage.cost_text())).unwrap_or_default();
+        self.terminal.say(Tone::Heading, &format!("[{seconds:.1} s{spent}] {activity}{more}"));
+        self.activity.replace(activity);
+    }
+
+    fn call(&self, call: &Call) {
+        let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
+        let files = arguments["files"].as_array().into_iter().flatten();
+        let shown =
+            ["pattern", "path", "command"].iter().map(|name| &arguments[name]).chain(files).chain([&arguments["name"]]);
+        let shown = shown.filter_map(Value::as_str).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+        self.detail(Tone::Plain, &format!("{} {}", call.name, text::start(&shown, LONGEST_LINE)));
+    }
+
+    fn answer(&self, tool: &str, result: &CallResult) {
+        let tone = if result.is_error { Tone::Notice } else { Tone::Quiet };
+        if self.terminal.verbose {
+            self.detail(tone, &format!("  {}", result.output.replace('\n', "\n  ")));
+        } else if result.is_error || tool.starts_with("run_") {
+            self.detail(tone, &format!("  {}", text::headline(&result.output, LONGEST_LINE)));
+        }
+    }
+
+    fn edit(&self, diff: &str) {
+        let lines: Vec<_> =
+            diff.lines().filter(|line| !["diff --git", "index "].iter().any(|s| line.starts_with(s))).collect();
+        for line in lines.iter().take(MOST_DIFF_LINES) {
+            self.detail(diff_tone(line), &format!("  {}", text::start(line, LONGEST_LINE)));
+        }
+        if lines.len() > MOST_DIFF_LINES {
+            self.detail(Tone::Quiet, &format!("  and {}", counted(lines.len() - MOST_DIFF_LINES, "more line")));
+        }
+    }
+
+    fn testing(&self, progress: &Progress) {
+        let place = |project: &str| if project == "." { String::new() } else { format!(" in {project}") };
+        match progress {
+            Progress::SettingUp { project } => self.detail(Tone::Plain, &format!("setting up{}", place(project))),
+            Progress::Tested { project, tree, scope, counts, seconds } => {
+                self.detail(Tone::Plain, &format!("{tree:<9} {counts} ({scope}{}, {seconds:.1} s)", place(project)));
+            }
+        }
+    }
+}
+
+impl Observer for Watcher<'_> {
+    fn notice(&self, event: &Event) {
+        match event {
+            Event::StageStarted { stage: Stage::ExecuteStep, .. } | Event::Prompted { .. } => {}
+            Event::StageStarted { stage: Stage::Plan, cycle: cycle @ 2.. } => {
+                self.heading(format!("plan, cycle {cycle}"), "")
+            }
+            Event::StageStarted { stage, .. } => self.heading(name_of(stage).replace('_', " "), ""),
+            Event::StepStarted { number, count, step } => {
+                self.heading(format!("step {number} of {count}"), &format!(": {}", text::headline(step, LONGEST_LINE)));
+            }
+            Event::Note { text } => self.detail(Tone::Plain, text),
+            Event::Warning { text } => self.detail(Tone::Notice, &format!("warning: {text}")),
+            Event::Ready { repository, base, model, sandbox } => {
+                self.detail(Tone::Plain, &format!("{repository}, {base}\nmodel: {model}; sandbox: {sandbox}"));
+            }
+            Event::IssueRead { issue } => {
+                self.detail(Tone::Plain, &format!("{} ({})", issue.title, counted(issue.comments.len(), "comment")));
+            }
+            Event::RunnerChosen { project, runner, reason } => {
+                self.detail(Tone::Plain, &format!("testing {project}/ with {runner}: {reason}"));
+            }
+            Event::Replied { reply, total } => {
+                self.usage.set(*total);
+                if !reply.text.trim().is_empty() {
+                    self.detail(Tone::Quiet, &text::headline(&reply.text, LONGEST_LINE));
+                }
+            }
+            Event::ToolCalled { call } => self.call(call),
+            Event::ToolAnswered { tool, result } => self.answer(tool, result),
+            Event::Edited { diff } => self.edit(diff),
+            Event::Planned { plan } => self.detail(Tone::Quiet, &format!("  {}", text::start(&plan.summary, 600))),
+            Event::Reflected { steps, files } => {
+                self.detail(
+                    Tone::Plain,
+                    &format!("{} done, {} changed", counted(steps.len(), "step"), counted(files.len(), "file")),
+                );
+            }
+            Event::Testing { progress } => self.testing(progress),
+            Event::Measured { evidence } => self.detail(Tone::Plain, &evidence.verdict().1),
+            Event::Reviewed { review } => {
+                let feedback = text::start(review.feedback.trim(), 600);
+                self.detail(
+                    Tone::Plain,
+                    format!("{}: {feedback}", name_of(review.verdict)).trim_end_matches([':', ' ']),
+                );
+            }
+            Event::Finished { .. } => return self.terminal.end_status(),
+        }
+        self.terminal.set_status(&format!("{}, {}", self.activity.borrow(), spending(self.usage.get())));
+    }
+
+    fn confirm(&self, title: &str, diff: &str) -> bool {
+        self.terminal.end_status();
+        diff.lines().for_each(|line| self.terminal.say(diff_tone(line), line));
+        self.terminal.say(Tone::Heading, &format!("Push this and open the pull request \"{title}\"? [y/N]"));
+        // A read cannot be interrupted, so it gets a thread of its own.
+        let (sender, answer) = mpsc::channel();
+        std::thread::spawn(move || {
+            sender.send(std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default())
+        });
+        loop {
+            match answer.recv_timeout(Duration::from_millis(50)) {
+                Ok(answer) => return ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
+                Err(RecvTimeoutError::Timeout) if !self.interrupt.is_raised() => {}
+                Err(_) => return false,
+            }
+        }
+    }
+}

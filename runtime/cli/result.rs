@@ -1,0 +1,77 @@
+//! Prints how a command ended, and chooses its exit status.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use super::progress::{name_of, spending};
+use super::terminal::{Terminal, Tone, diff_tone};
+use crate::graph::{Outcome, Status};
+use crate::secret::Redactor;
+
+/// A longer patch is only named.
+const MOST_DIFF_LINES: usize = 200;
+
+pub fn exit_status(outcome: &Outcome) -> ExitCode {
+    ExitCode::from(match outcome.status {
+        Status::Verified | Status::Planned => 0,
+        Status::Failed | Status::Declined => 1,
+        Status::Error if outcome.wrong_usage => 2,
+        Status::Unverified => 3,
+        Status::Error => 4,
+    })
+}
+
+pub fn print_json(outcome: &Outcome, redactor: &Redactor) {
+    let json = serde_json::to_string(outcome).unwrap_or_else(|error| {
+        serde_json::json!({"run_id": outcome.run_id, "status": "error", "reason": error.to_string()}).to_string()
+    });
+    let _ = writeln!(std::io::stdout(), "{}", redactor.clean(&json));
+}
+
+/// A result goes to stdout. What stopped a run from having one goes to stderr, as does all prose under `--json`.
+pub fn print(outcome: &Outcome, json: bool, terminal: &Terminal) {
+    terminal.end_status();
+    let has_result = !json && !matches!(outcome.status, Status::Error | Status::Declined);
+    let write = |tone, text: &str| if has_result { terminal.print(tone, text) } else { terminal.say(tone, text) };
+    if has_result {
+        print_work(outcome, terminal);
+    }
+    let tone = match outcome.status {
+        Status::Verified | Status::Planned => Tone::Good,
+        Status::Unverified | Status::Declined => Tone::Notice,
+        Status::Failed | Status::Error => Tone::Bad,
+    };
+    write(tone, &format!("{}: {}", name_of(outcome.status), outcome.reason));
+    let path = |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| path.display().to_string());
+    let seconds = terminal.started.elapsed().as_secs_f64();
+    let spent = outcome.plan.as_ref().map(|_| format!("{seconds:.1} s, {}", spending(outcome.usage)));
+    for (label, value) in [
+        ("next", outcome.hint.clone()),
+        ("pull request", outcome.pr_url.clone()),
+        ("branch", outcome.branch.clone()),
+        ("patch", path(&outcome.patch)),
+        ("report", path(&outcome.report)),
+        ("took", spent),
+    ] {
+        value.iter().for_each(|value| write(Tone::Plain, &format!("  {label}: {value}")));
+    }
+    if json {
+        print_json(outcome, &terminal.redactor);
+    }
+}
+
+fn print_work(outcome: &Outcome, terminal: &Terminal) {
+    if let Some(plan) = outcome.plan.as_ref().filter(|_| outcome.status == Status::Planned) {
+        (1..).zip(&plan.steps).for_each(|(number, step)| terminal.print(Tone::Plain, &format!("{number}. {step}")));
+    }
+    let patch = outcome.patch.as_ref().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+    let patch = String::from_utf8_lossy(&patch);
+    if !patch.is_empty() && patch.lines().count() <= MOST_DIFF_LINES {
+        terminal.print(Tone::Plain, "");
+        patch.lines().for_each(|line| terminal.print(diff_tone(line), line));
+    }
+    if let Some(evidence) = outcome.evidence.as_ref().filter(|evidence| !evidence.is_of_empty_patch()) {
+        terminal.print(Tone::Heading, &format!("\nEvidence, measured with the sandbox {}", evidence.sandbox));
+        terminal.print(Tone::Plain, &format!("{}\n", evidence.to_text(false)));
+    }
+}

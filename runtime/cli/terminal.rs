@@ -1,0 +1,97 @@
+//! Writing to the user: colour and a live status line on a terminal, plain lines anywhere else.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::secret::Redactor;
+
+#[derive(Clone, Copy)]
+pub enum Tone {
+    Plain,
+    Quiet,
+    Heading,
+    Good,
+    Notice,
+    Bad,
+}
+
+pub struct Terminal {
+    pub verbose: bool,
+    pub redactor: Redactor,
+    pub started: Instant,
+    status: ProgressBar,
+}
+
+impl Terminal {
+    pub fn new(verbose: bool) -> Self {
+        let level = if verbose { Level::DEBUG } else { Level::WARN };
+        let log = tracing_subscriber::fmt::layer().without_time().with_writer(io::stderr);
+        // Only our own log: a dependency's may show request headers.
+        let _ =
+            tracing_subscriber::registry().with(log).with(Targets::new().with_target("patchproof", level)).try_init();
+
+        let mut status = ProgressBar::hidden();
+        if io::stderr().is_terminal() && !verbose {
+            let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}");
+            status = ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+        }
+        Self { verbose, redactor: Redactor::default(), started: Instant::now(), status }
+    }
+
+    /// Progress, on stderr.
+    pub fn say(&self, tone: Tone, text: &str) {
+        // A closed pipe is no reason to stop a run.
+        self.status.suspend(|| drop(anstream::stderr().write_all(self.render(tone, text).as_bytes())));
+    }
+
+    /// The result, on stdout.
+    pub fn print(&self, tone: Tone, text: &str) {
+        let _ = anstream::stdout().write_all(self.render(tone, text).as_bytes());
+    }
+
+    pub fn set_status(&self, text: &str) {
+        if !self.status.is_hidden() {
+            self.status.set_message(self.printable(text));
+            self.status.enable_steady_tick(Duration::from_millis(100));
+        }
+    }
+
+    pub fn end_status(&self) {
+        self.status.finish_and_clear();
+    }
+
+    /// Text from a model or a test may hold escape sequences, which could redraw the screen.
+    fn printable(&self, text: &str) -> String {
+        let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let text = self.redactor.clean(text).replace("\r\n", "\n");
+        text.replace(|c: char| (c.is_control() && c != '\n' && c != '\t') || reorders(c), "\u{fffd}")
+    }
+
+    fn render(&self, tone: Tone, text: &str) -> String {
+        let style = match tone {
+            Tone::Plain => Style::new(),
+            Tone::Quiet => Style::new().dimmed(),
+            Tone::Heading => Style::new().bold(),
+            Tone::Good => AnsiColor::Green.on_default(),
+            Tone::Notice => AnsiColor::Yellow.on_default(),
+            Tone::Bad => AnsiColor::Red.on_default(),
+        };
+        format!("{style}{}{style:#}\n", self.printable(text.strip_suffix('\r').unwrap_or(text)))
+    }
+}
+
+pub fn diff_tone(line: &str) -> Tone {
+    match line.as_bytes() {
+        [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] => Tone::Heading,
+        [b'+', ..] => Tone::Good,
+        [b'-', ..] => Tone::Bad,
+        [b' ', ..] => Tone::Plain,
+        _ => Tone::Quiet,
+    }
+}

@@ -1,0 +1,106 @@
+//! The user's `config.toml` and a repository's `patchproof.toml`. Both refuse unknown keys.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::failure::Kind;
+use crate::model::Price;
+use crate::sandbox;
+use crate::workspace::Tree;
+
+const FORMAT_VERSION: i64 = 1;
+const REPOSITORY_FILE: &str = "patchproof.toml";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct UserSettings {
+    #[serde(rename = "version")]
+    _version: i64,
+    pub model: Option<String>,
+    pub max_retries: Option<u32>,
+    pub max_tokens: Option<NonZeroU32>,
+    pub max_cost: Option<f64>,
+    pub base_branch: Option<String>,
+    pub workspace_dir: Option<String>,
+    pub drafts: Option<bool>,
+    pub sandbox: Option<sandbox::Choice>,
+    pub sandbox_timeout: Option<NonZeroU32>,
+    pub allow_tcp: bool,
+    pub landlock_abi: Option<u8>,
+    pub plugins: PluginLimits,
+    pub prices: BTreeMap<String, Price>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PluginLimits {
+    pub timeout: Option<NonZeroU32>,
+    pub memory_mib: Option<NonZeroUsize>,
+}
+
+/// It has no key for a URL, a credential or the sandbox, so a repository cannot set one.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RepositorySettings {
+    #[serde(rename = "version")]
+    _version: i64,
+    pub runner: Option<String>,
+    pub max_retries: Option<u32>,
+    pub sandbox_timeout: Option<NonZeroU32>,
+    pub test_paths: Vec<String>,
+    pub code_paths: Vec<String>,
+}
+
+impl UserSettings {
+    pub fn read(path: &Path) -> Result<Self> {
+        match std::fs::read(path) {
+            Ok(bytes) => parse(&path.display().to_string(), &bytes),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) => {
+                Err(Kind::Usage.error(format!("cannot read {}: {error}", path.display()), "Mend or remove it."))
+            }
+        }
+    }
+}
+
+impl RepositorySettings {
+    pub fn read(base: &Tree) -> Result<Self> {
+        let name = format!("{REPOSITORY_FILE} in the base commit");
+        let settings: Self = match base.read(REPOSITORY_FILE, 1 << 20) {
+            Some(bytes) => parse(&name, &bytes)?,
+            None if base.entry(REPOSITORY_FILE).is_some() => return Err(broken(&name, "it is a link, or over 1 MiB")),
+            None => Self::default(),
+        };
+        for glob in settings.test_paths.iter().chain(&settings.code_paths) {
+            globset::Glob::new(glob).map_err(|error| broken(&name, &error.to_string()))?;
+        }
+        Ok(settings)
+    }
+}
+
+fn parse<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
+    let text = str::from_utf8(bytes).map_err(|_| broken(name, "it is not UTF-8"))?;
+    // Only the line's number is given, as a credential may have been put on it by mistake.
+    let explain = |error: toml::de::Error| {
+        let line = text.as_bytes()[..error.span().map_or(0, |span| span.start)].split(|byte| *byte == b'\n').count();
+        broken(name, &format!("line {line}: {}", error.message()))
+    };
+    let table: toml::Table = toml::from_str(text).map_err(explain)?;
+    match table.get("version").and_then(toml::Value::as_integer) {
+        None | Some(FORMAT_VERSION) => toml::from_str(text).map_err(explain),
+        Some(version) => Err(Kind::Usage.error(
+            format!("{name} has version {version}, and this Patchproof reads version {FORMAT_VERSION}"),
+            "Upgrade Patchproof.",
+        )),
+    }
+}
+
+fn broken(name: &str, problem: &str) -> anyhow::Error {
+    Kind::Usage.error(format!("cannot use {name}: {problem}"), "Mend the file; docs/settings.md lists its keys.")
+}

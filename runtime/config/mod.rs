@@ -1,0 +1,141 @@
+//! Turns flags, variables and settings files into one validated [`Settings`].
+//!
+//! Flags beat the environment, then `.env`, then the repository's file, then the user's.
+
+mod endpoints;
+mod files;
+mod places;
+mod variables;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+pub use files::RepositorySettings;
+use files::UserSettings;
+pub use places::Places;
+use variables::Variables;
+
+use crate::failure::{Failure, Kind};
+use crate::model::Endpoint;
+use crate::secret::{Redactor, Secret};
+use crate::skills::Host;
+use crate::{github, plugin, sandbox};
+
+const DEFAULT_CYCLES: u32 = 3;
+const DEFAULT_TIMEOUT_SECONDS: u64 = 900;
+const DEFAULT_MAX_COST: f64 = 5.0;
+
+/// The settings that have a flag.
+#[derive(Default)]
+pub struct Flags {
+    pub model: Option<String>,
+    pub base: Option<String>,
+    pub runner: Option<String>,
+    pub sandbox: Option<sandbox::Choice>,
+    pub max_retries: Option<u32>,
+    pub max_cost: Option<f64>,
+    pub allow_tcp: bool,
+}
+
+pub struct Settings {
+    pub places: Places,
+    /// A command that needs no model ignores the failure.
+    pub model: Result<Endpoint, Failure>,
+    pub github: github::Access,
+    pub sandbox: sandbox::Options,
+    pub plugin_limits: plugin::Limits,
+    pub host: Host,
+    pub redactor: Redactor,
+    pub base: Option<String>,
+    pub max_cost: f64,
+    /// Whether an unverified patch is opened as a draft.
+    pub drafts: bool,
+    pub warnings: Vec<String>,
+    above_repository: Shared,
+    below_repository: Shared,
+}
+
+/// The settings that a repository may give too.
+#[derive(Clone)]
+struct Shared {
+    runner: Option<String>,
+    max_retries: Option<u32>,
+    sandbox_timeout: Option<u64>,
+}
+
+/// Those settings, once the repository's file has been read.
+pub struct ForRepository {
+    pub runner: Option<String>,
+    pub cycles: u32,
+    pub timeout: Duration,
+}
+
+impl Settings {
+    /// `folder` is where to look for `.env`.
+    pub fn load(flags: Flags, host: Host, folder: &Path) -> Result<Self> {
+        let (variables, warnings) = Variables::load(&host, folder)?;
+        let mut places = Places::find(&host, folder)?;
+        let user = UserSettings::read(&places.config_file)?;
+        let chosen = variables.get("WORKSPACE_DIR").or(variables.get("CLONE_DIR")).or(user.workspace_dir.as_deref());
+        if let Some(chosen) = chosen {
+            places.repositories = folder.join(chosen);
+        }
+        places.check_private()?;
+
+        let max_cost = flags.max_cost.or(user.max_cost).unwrap_or(DEFAULT_MAX_COST);
+        if max_cost.is_nan() || max_cost <= 0.0 {
+            return Err(
+                Kind::Usage.error(format!("the cost limit is {max_cost}"), "Give --max-cost a sum above 0, in USD.")
+            );
+        }
+        let limits = plugin::Limits::default();
+        Ok(Self {
+            model: endpoints::model(flags.model.as_deref(), &variables, &user).map_err(|error| Failure::of(&error)),
+            github: endpoints::github(&variables)?,
+            sandbox: sandbox::Options {
+                choice: flags.sandbox.or(user.sandbox).unwrap_or_default(),
+                allow_tcp: flags.allow_tcp || user.allow_tcp,
+                landlock_abi: user.landlock_abi,
+                bubblewrap: host.find_program("bwrap"),
+            },
+            plugin_limits: plugin::Limits {
+                time: user.plugins.timeout.map_or(limits.time, |seconds| Duration::from_secs(seconds.get().into())),
+                memory_mib: user.plugins.memory_mib.map_or(limits.memory_mib, Into::into),
+            },
+            redactor: variables.redactor(),
+            base: flags.base.or(variables.get("BASE_BRANCH").map(String::from)).or(user.base_branch),
+            max_cost,
+            drafts: user.drafts.unwrap_or(true),
+            above_repository: Shared {
+                runner: flags.runner,
+                max_retries: flags.max_retries.map_or_else(|| variables.number("MAX_RETRIES", 0), |n| Ok(Some(n)))?,
+                sandbox_timeout: variables.number("SANDBOX_TIMEOUT", 1)?.map(u64::from),
+            },
+            below_repository: Shared {
+                runner: None,
+                max_retries: user.max_retries,
+                sandbox_timeout: user.sandbox_timeout.map(|seconds| seconds.get().into()),
+            },
+            places,
+            host,
+            warnings,
+        })
+    }
+
+    pub fn use_github_token(&mut self, token: Secret) {
+        self.redactor.add(&token);
+        self.github.token = Some(token);
+    }
+
+    pub fn for_repository(&self, repository: &RepositorySettings) -> ForRepository {
+        let (above, below) = (self.above_repository.clone(), self.below_repository.clone());
+        let own_timeout = repository.sandbox_timeout.map(|seconds| seconds.get().into());
+        let timeout = above.sandbox_timeout.or(own_timeout).or(below.sandbox_timeout);
+        ForRepository {
+            runner: above.runner.or(repository.runner.clone()).or(below.runner),
+            cycles: above.max_retries.or(repository.max_retries).or(below.max_retries).unwrap_or(DEFAULT_CYCLES).max(1),
+            timeout: Duration::from_secs(timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS)),
+        }
+    }
+}

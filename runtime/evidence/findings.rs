@@ -1,0 +1,106 @@
+//! What was measured, and the verdict that follows from it alone.
+
+use serde::Serialize;
+
+use super::Counts;
+use crate::text::{self, counted};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    /// The test ran without the fix, and failed, crashed or hung.
+    Test,
+    /// Its file did not build without the fix, which shows less.
+    Build,
+}
+
+/// One test, or one file that did not build.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Finding {
+    pub project: String,
+    pub id: String,
+    /// The first line of its failure, or what happened to it.
+    pub cause: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub basis: Option<Basis>,
+    /// Whether the patch added it.
+    pub new: bool,
+    #[serde(skip)]
+    pub file: String,
+    #[serde(skip)]
+    pub name: String,
+    /// The whole failure, for the model.
+    #[serde(skip)]
+    pub details: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Evidence {
+    pub fixed: Vec<Finding>,
+    pub broken: Vec<Finding>,
+    pub changed: Vec<Finding>,
+    pub lost: Vec<Finding>,
+    pub already_failing: Vec<Finding>,
+    pub flaky: Vec<Finding>,
+    /// New tests that failed and were taken out of the patch.
+    pub dropped: Vec<Finding>,
+    /// Tests that failed on a socket that the sandbox refused.
+    pub refused_sockets: Vec<Finding>,
+    pub scope: &'static str,
+    pub sandbox: &'static str,
+    /// Whether the tests could reach the host's network.
+    pub network_allowed: bool,
+    pub base: Counts,
+    pub after: Counts,
+    /// How the patch was split.
+    pub test_files: Vec<String>,
+    pub code_files: Vec<String>,
+    /// Changed files that set-up had read in their old form.
+    pub stale_setup: Vec<String>,
+    /// Why the tests did not finish on the patched tree.
+    pub unfinished: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Verified,
+    Unverified,
+    Failed,
+}
+
+impl Evidence {
+    pub fn is_of_empty_patch(&self) -> bool {
+        self.test_files.is_empty() && self.code_files.is_empty()
+    }
+
+    /// The verdict, with its reason as a sentence.
+    pub fn verdict(&self) -> (Verdict, String) {
+        let tests = |findings: &[Finding]| counted(findings.len(), "test");
+        if self.is_of_empty_patch() {
+            (Verdict::Failed, "The patch is empty.".into())
+        } else if let Some(problem) = &self.unfinished {
+            (Verdict::Failed, format!("The tests did not finish with the patch: {}.", text::headline(problem, 200)))
+        } else if !self.broken.is_empty() {
+            (Verdict::Failed, format!("The patch leaves {} broken.", tests(&self.broken)))
+        } else if !self.dropped.is_empty() {
+            (Verdict::Unverified, format!("{} that failed had to be dropped from the patch.", tests(&self.dropped)))
+        } else if !self.lost.is_empty() {
+            (Verdict::Unverified, format!("With the patch, {} stopped running.", tests(&self.lost)))
+        } else if self.fixed.is_empty() {
+            (Verdict::Unverified, "No test fails without the change and passes with it.".into())
+        } else {
+            let fixed = tests(&self.fixed);
+            (Verdict::Verified, format!("{fixed} failed without the change and passed with it, and none broke."))
+        }
+    }
+
+    /// Whether all that is wrong lies in tests that the patch itself added.
+    pub fn only_new_tests_fail(&self) -> bool {
+        let added = |finding: &Finding| finding.new && self.test_files.contains(&finding.file);
+        self.unfinished.is_none()
+            && !self.code_files.is_empty()
+            && !self.broken.is_empty()
+            && self.broken.iter().all(added)
+    }
+}

@@ -1,0 +1,176 @@
+//! Takes the evidence: which trees to run, and sorting each test by what they show.
+
+mod fixes;
+mod losses;
+mod regressions;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::findings::Finding;
+use super::rerun::Trial;
+use super::split::Patch;
+use super::suite::{Case, Suite};
+use super::{Bench, Evidence, Overrides, Progress};
+use crate::failure::Kind;
+use crate::plugin::contract::{Selection, TestName};
+use crate::text::{self, counted};
+use crate::workspace::{Scratch, Tree};
+
+/// A test counts as steady after this many runs of one selection with one result.
+const RUNS_TO_BE_STEADY: usize = 3;
+
+#[derive(Clone, Copy)]
+enum Side {
+    Base,
+    Before,
+    After,
+    OldTests,
+}
+
+/// One project, measured against one patch.
+struct Measurement<'a> {
+    bench: &'a mut Bench,
+    project: usize,
+    patch: &'a Patch,
+    scratch: &'a Scratch,
+    progress: &'a dyn Fn(Progress),
+    timeout: Duration,
+}
+
+/// The whole suite on the two trees that share it. Their ids are aligned.
+struct FullRuns {
+    base: Suite,
+    after: Suite,
+}
+
+impl Bench {
+    /// Leaves `after` in the copy. An error means that the base itself does not work.
+    pub fn measure(&mut self, after: &Tree, overrides: &Overrides, progress: &dyn Fn(Progress)) -> Result<Evidence> {
+        let patch = self.split(after, overrides)?;
+        let mut evidence = Evidence {
+            scope: "all",
+            sandbox: self.sandbox.name(),
+            network_allowed: self.sandbox.allows_network(),
+            test_files: patch.test_files.keys().chain(&patch.support_files).cloned().collect(),
+            code_files: patch.code_files.clone(),
+            stale_setup: self.changed_inputs(&self.base.differences(after)),
+            ..Evidence::default()
+        };
+        if evidence.is_of_empty_patch() {
+            return Ok(evidence);
+        }
+        // New, so that nothing the model left in a home or a cache is there.
+        let scratch = Scratch::new()?;
+        for project in 0..self.projects.len() {
+            let timeout = self.timeout;
+            Measurement { bench: self, project, patch: &patch, scratch: &scratch, progress, timeout }
+                .take(&mut evidence)?;
+        }
+        let failing = evidence.broken.iter().chain(&evidence.already_failing);
+        evidence.refused_sockets = failing.filter(|finding| self.sandbox.explains(&finding.details)).cloned().collect();
+        self.copy.switch(after)?;
+        Ok(evidence)
+    }
+}
+
+impl Measurement<'_> {
+    fn take(mut self, evidence: &mut Evidence) -> Result<()> {
+        let base = self.baseline()?;
+        let after = self.run(Side::After, Selection::All)?.aligned_with(&base);
+        if let Some(failure) =
+            base.build_failures.first().filter(|_| base.cases().is_empty() && after.counts().passed == 0)
+        {
+            return Err(self.base_does_not_work(&failure.message));
+        }
+        evidence.base += base.counts();
+        evidence.after += after.counts();
+        if after.unfinished.is_some() {
+            evidence.unfinished = after.unfinished;
+            return Ok(());
+        }
+
+        // Every later run is a part of these, so one that takes far longer has hung.
+        let generous = Duration::from_secs_f64(20.0 + 5.0 * base.seconds.max(after.seconds));
+        self.timeout = self.timeout.min(generous);
+        let runs = FullRuns { base, after };
+        let fixes = self.find_fixes(&runs)?;
+        self.find_regressions(&runs, &fixes, evidence)?;
+        evidence.fixed.extend(fixes.fixed);
+        self.find_losses(&runs, evidence)
+    }
+
+    fn baseline(&mut self) -> Result<Suite> {
+        if let Some(known) = &self.bench.projects[self.project].baseline {
+            return Ok(known.clone());
+        }
+        let base = self.run(Side::Base, Selection::All)?;
+        if let Some(problem) = &base.unfinished {
+            return Err(self.base_does_not_work(problem));
+        }
+        self.bench.projects[self.project].baseline = Some(base.clone());
+        Ok(base)
+    }
+
+    fn base_does_not_work(&self, problem: &str) -> anyhow::Error {
+        Kind::Outside.error(
+            format!("the tests in {} do not run on the base commit: {}", self.label(), text::ends(problem, 2500)),
+            "This is not the patch's fault. Declare the tests' dependencies in the project's manifests, \
+             choose another --runner, or raise SANDBOX_TIMEOUT.",
+        )
+    }
+
+    fn run(&mut self, side: Side, selection: Selection) -> Result<Suite> {
+        let (name, tree) = match side {
+            Side::Base => ("base", self.bench.base.clone()),
+            Side::Before => ("before", self.patch.before.clone()),
+            Side::After => ("after", self.patch.after.clone()),
+            Side::OldTests => ("old tests", self.patch.old_tests.clone()),
+        };
+        let scope = match &selection {
+            Selection::All => "all tests".into(),
+            Selection::Files(files) => counted(files.len(), "file"),
+            Selection::Named(tests) => format!("{} again", counted(tests.len(), "test")),
+        };
+        self.bench.copy.switch(&tree)?;
+        let project = &self.bench.projects[self.project];
+        let trial = Trial { project, tree: &tree, scratch: self.scratch, timeout: self.timeout };
+        let suite = self.bench.run_suite(&trial, selection)?;
+        let (counts, seconds) = (suite.counts(), suite.seconds);
+        (self.progress)(Progress::Tested { project: self.label(), tree: name, scope, counts, seconds });
+        Ok(suite)
+    }
+
+    /// Runs `cases` as one selection, `times` over, with ids as in `reference`.
+    fn repeat(&mut self, side: Side, cases: &[&Case], times: usize, reference: &Suite) -> Result<Vec<Suite>> {
+        let names: BTreeSet<_> = cases.iter().map(|case| (case.file.clone(), case.name.clone())).collect();
+        let tests: Vec<_> = names.into_iter().map(|(file, name)| TestName { file, name, except: Vec::new() }).collect();
+        let times = if tests.is_empty() { 0 } else { times };
+        (0..times).map(|_| Ok(self.run(side, Selection::Named(tests.clone()))?.aligned_with(reference))).collect()
+    }
+
+    fn label(&self) -> String {
+        self.bench.projects[self.project].label()
+    }
+
+    fn finding(&self, case: &Case, message: &str) -> Finding {
+        let (file, name) = (case.file.clone(), case.name.clone());
+        Finding { id: case.id.clone(), file, name, ..self.unit_finding("", message) }
+    }
+
+    fn unit_finding(&self, path: &str, message: &str) -> Finding {
+        let id = if path.is_empty() { self.label() } else { path.to_owned() };
+        let (cause, details) = (text::headline(message, 200), message.to_owned());
+        Finding { project: self.label(), id, file: path.to_owned(), cause, details, ..Finding::default() }
+    }
+}
+
+impl FullRuns {
+    /// Whether the patch brought this case, and did not just make its file build.
+    fn is_new(&self, case: &Case, patch: &Patch) -> bool {
+        self.base.get(&case.id).is_none()
+            && (self.base.build_failure(&case.file).is_none() || patch.adds_or_edits(&case.file, &case.name))
+    }
+}

@@ -1,0 +1,61 @@
+//! Sorts what fails with the patch into broken, already failing and flaky.
+
+use anyhow::Result;
+
+use super::fixes::Fixes;
+use super::{FullRuns, Measurement, RUNS_TO_BE_STEADY, Side};
+use crate::evidence::Evidence;
+use crate::evidence::findings::Finding;
+use crate::evidence::suite::Case;
+
+impl Measurement<'_> {
+    pub(super) fn find_regressions(&mut self, runs: &FullRuns, fixes: &Fixes, evidence: &mut Evidence) -> Result<()> {
+        let FullRuns { base, after } = runs;
+        for failure in &after.build_failures {
+            let finding = self.unit_finding(&failure.path, &failure.message);
+            if base.build_failure(&failure.path).is_some() {
+                evidence.already_failing.push(finding);
+            } else {
+                let new = !failure.path.is_empty() && self.bench.base.entry(&failure.path).is_none();
+                evidence.broken.push(Finding { new, ..finding });
+            }
+        }
+
+        let flaky = self.flaky_on_base(runs, fixes)?;
+        let is_flaky = |case: &Case| flaky.iter().any(|known| known.id == case.id);
+        for case in after.cases().iter().filter(|case| case.failed() && !is_flaky(case)) {
+            let new = runs.is_new(case, self.patch);
+            let finding = Finding { new, ..self.finding(case, &case.message) };
+            if base.get(&case.id).map_or(!new, Case::failed) {
+                evidence.already_failing.push(finding);
+            } else {
+                evidence.broken.push(finding);
+            }
+        }
+        for case in fixes.unsteady.iter().filter(|case| !is_flaky(case)) {
+            let finding = self.finding(case, "passes only some of the time with the patch");
+            evidence.broken.push(Finding { new: runs.is_new(case, self.patch), ..finding });
+        }
+        evidence.flaky.extend(flaky.iter().map(|case| self.finding(case, "gives both results on the base")));
+        let lucky = fixes.lucky.iter().filter(|case| !is_flaky(case));
+        evidence.flaky.extend(lucky.map(|case| self.finding(case, "fails only some of the time without the fix")));
+        Ok(())
+    }
+
+    /// Runs the base again for each of its tests whose result moved and that is not a proven fix.
+    fn flaky_on_base(&mut self, runs: &FullRuns, fixes: &Fixes) -> Result<Vec<Case>> {
+        let moved = |old: &&Case| {
+            let flipped = |new: &Case| (old.passed() && new.failed()) || (old.failed() && new.passed());
+            (runs.after.get(&old.id).is_some_and(flipped) || fixes.unsteady.iter().any(|case| case.id == old.id))
+                && fixes.fixed.iter().all(|fixed| fixed.id != old.id)
+        };
+        let suspects: Vec<&Case> = runs.base.cases().iter().filter(moved).collect();
+        let again = self.repeat(Side::Base, &suspects, RUNS_TO_BE_STEADY, &runs.base)?;
+        let ever = |id: &str, result: fn(&Case) -> bool| again.iter().any(|suite| suite.get(id).is_some_and(result));
+        Ok(suspects
+            .into_iter()
+            .filter(|case| ever(&case.id, Case::passed) && ever(&case.id, Case::failed))
+            .cloned()
+            .collect())
+    }
+}

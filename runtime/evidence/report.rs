@@ -1,0 +1,138 @@
+//! Evidence and test results as plain text, for the model and the terminal.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::findings::{Basis, Finding};
+use super::rerun::Trial;
+use super::{Bench, Evidence};
+use crate::plugin::contract::{Selection, TestName};
+use crate::text::{self, counted};
+use crate::workspace::{Scratch, Tree};
+
+const MOST_LISTED: usize = 20;
+const MOST_DETAILED: usize = 5;
+
+impl Evidence {
+    /// Each kind of finding with its label, in the order in which to show them.
+    pub fn sections(&self) -> [(&'static str, &[Finding]); 6] {
+        [
+            ("changed", &self.changed),
+            ("fixed", &self.fixed),
+            ("broken", &self.broken),
+            ("lost", &self.lost),
+            ("dropped", &self.dropped),
+            ("flaky", &self.flaky),
+        ]
+    }
+
+    /// The tests that already failed, by cause, commonest first. A fault of the sandbox shows as a large group.
+    pub fn already_failing_by_cause(&self) -> Vec<(&str, Vec<&Finding>)> {
+        let mut groups: BTreeMap<&str, Vec<&Finding>> = BTreeMap::new();
+        for finding in &self.already_failing {
+            groups.entry(&finding.cause).or_default().push(finding);
+        }
+        let mut groups: Vec<_> = groups.into_iter().collect();
+        groups.sort_by_key(|(_, findings)| std::cmp::Reverse(findings.len()));
+        groups
+    }
+
+    /// What a reader should know before trusting the result.
+    pub fn caveats(&self) -> Vec<String> {
+        let mut caveats = Vec::new();
+        if self.fixed.iter().any(|finding| finding.basis == Some(Basis::Build)) {
+            caveats.push(
+                "Some fixed tests did not build without the change, which shows less than a failing assertion.".into(),
+            );
+        }
+        if self.network_allowed {
+            caveats.push("The tests could reach the network.".into());
+        }
+        if !self.refused_sockets.is_empty() {
+            let ids: Vec<&str> =
+                self.refused_sockets.iter().take(MOST_LISTED).map(|finding| finding.id.as_str()).collect();
+            caveats.push(format!(
+                "The sandbox refused a socket to {}: {}. Install bubblewrap for a private loopback, or pass --allow-tcp.",
+                counted(self.refused_sockets.len(), "test"),
+                ids.join(", ")
+            ));
+        }
+        if !self.stale_setup.is_empty() {
+            let files = self.stale_setup.join(", ");
+            caveats.push(format!("Set-up ran on the base commit, so it did not see the changes to {files}."));
+        }
+        caveats
+    }
+
+    /// With `details`, the first broken tests come with their whole failure.
+    pub fn to_text(&self, details: bool) -> String {
+        if self.is_of_empty_patch() {
+            return String::new();
+        }
+        let mut lines = vec![format!("base:  {}", self.base), format!("after: {}", self.after)];
+        for (label, findings) in self.sections() {
+            for (number, finding) in findings.iter().take(MOST_LISTED).enumerate() {
+                let when = match label {
+                    "fixed" => "without the fix: ",
+                    "changed" => "its old version on the new code: ",
+                    _ => "",
+                };
+                let whole = details && label == "broken" && number < MOST_DETAILED;
+                let message = if whole { text::ends(&finding.details, 1500) } else { finding.cause.clone() };
+                lines.push(format!(
+                    "{label}: {}\n    {when}{}",
+                    finding.id,
+                    message.trim_end().replace('\n', "\n    ")
+                ));
+            }
+            if findings.len() > MOST_LISTED {
+                lines.push(format!("{label}: {} more", findings.len() - MOST_LISTED));
+            }
+        }
+        for (cause, findings) in self.already_failing_by_cause().iter().take(MOST_DETAILED) {
+            lines.push(format!("already failing: {}, such as {}\n    {cause}", findings.len(), findings[0].id));
+        }
+        lines.extend(self.unfinished.iter().map(|problem| format!("unfinished: {problem}")));
+        let list =
+            |files: &[String]| if files.is_empty() { "none".into() } else { text::start(&files.join(", "), 1000) };
+        lines.push(format!("test changes: {}\nother changes: {}", list(&self.test_files), list(&self.code_files)));
+        lines.extend(self.caveats());
+        lines.join("\n")
+    }
+}
+
+impl Bench {
+    /// Runs tests on the copy as it stands, which `tree` describes. It proves nothing, and is for the model.
+    pub fn try_tests(&self, tree: &Tree, scratch: &Scratch, files: &[String], name: Option<&str>) -> Result<String> {
+        let mut lines = Vec::new();
+        for project in &self.projects {
+            let inside = |file: &&String| std::path::Path::new(file).starts_with(&project.chosen.project.root);
+            let own: Vec<String> = files.iter().filter(inside).cloned().collect();
+            let named = |name: &str, file| TestName { file, name: name.to_owned(), except: Vec::new() };
+            let selection = match name {
+                _ if files.is_empty() => Selection::All,
+                _ if own.is_empty() => continue,
+                Some(name) => Selection::Named(own.into_iter().map(|file| named(name, file)).collect()),
+                None => Selection::Files(own),
+            };
+            let suite = self.run_suite(&Trial { project, tree, scratch, timeout: self.timeout }, selection)?;
+            let place = if self.projects.len() > 1 { format!("{}: ", project.label()) } else { String::new() };
+            lines.push(format!("{place}{} in {:.1} s", suite.counts(), suite.seconds));
+            lines.extend(suite.unfinished.iter().map(|problem| format!("The run did not finish: {problem}")));
+
+            let unbuilt = suite.build_failures.iter().map(|failure| ("DID NOT BUILD", &failure.path, &failure.message));
+            let failed =
+                suite.cases().iter().filter(|case| case.failed()).map(|case| ("FAILED", &case.id, &case.message));
+            for (number, (label, id, message)) in unbuilt.chain(failed).take(MOST_LISTED).enumerate() {
+                let message =
+                    if number < MOST_DETAILED { text::ends(message, 1500) } else { text::headline(message, 200) };
+                lines.push(format!("\n{label} {id}\n{}", message.trim_end()));
+            }
+            if suite.cases().is_empty() && suite.build_failures.is_empty() {
+                lines.push("No test ran. Check the file and the name.".into());
+            }
+        }
+        Ok(if lines.is_empty() { "No project holds those files.".into() } else { lines.join("\n") })
+    }
+}

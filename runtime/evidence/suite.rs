@@ -1,0 +1,130 @@
+//! The results of one selection on one tree.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::plugin::contract::BuildFailure;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Passed,
+    /// Also a crash.
+    Failed,
+    Hung,
+    Skipped,
+}
+
+#[derive(Debug, Clone)]
+pub struct Case {
+    /// Unique within its suite.
+    pub id: String,
+    pub file: String,
+    /// Without parameters.
+    pub name: String,
+    pub status: Status,
+    pub message: String,
+}
+
+impl Case {
+    pub fn passed(&self) -> bool {
+        self.status == Status::Passed
+    }
+
+    pub fn failed(&self) -> bool {
+        matches!(self.status, Status::Failed | Status::Hung)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Suite {
+    cases: Vec<Case>,
+    positions: HashMap<String, usize>,
+    pub build_failures: Vec<BuildFailure>,
+    /// Why these results cannot be trusted to be whole.
+    pub unfinished: Option<String>,
+    pub seconds: f64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Counts {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    /// Files or folders whose tests did not compile or import.
+    pub unbuilt: usize,
+}
+
+impl Suite {
+    /// Numbers an id that repeats.
+    pub fn add(&mut self, mut case: Case) {
+        let (plain, mut repeat) = (case.id.clone(), 1);
+        while self.positions.contains_key(&case.id) {
+            repeat += 1;
+            case.id = format!("{plain} ({repeat})");
+        }
+        self.positions.insert(case.id.clone(), self.cases.len());
+        self.cases.push(case);
+    }
+
+    pub fn cases(&self) -> &[Case] {
+        &self.cases
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Case> {
+        self.cases.get(*self.positions.get(id)?)
+    }
+
+    /// The failure that kept `file`'s tests from running, if one did.
+    pub fn build_failure(&self, file: &str) -> Option<&BuildFailure> {
+        self.build_failures.iter().find(|failure| std::path::Path::new(file).starts_with(&failure.path))
+    }
+
+    /// Gives cases the ids that they have in `reference`. Parameter ids may hold a time or an
+    /// address, so the unmatched cases of one test are paired in order.
+    pub fn aligned_with(mut self, reference: &Self) -> Self {
+        let own: HashSet<String> = self.positions.drain().map(|(id, _)| id).collect();
+        let mut unmatched: HashMap<(String, String), VecDeque<&str>> = HashMap::new();
+        for case in reference.cases.iter().filter(|case| !own.contains(&case.id)) {
+            unmatched.entry((case.file.clone(), case.name.clone())).or_default().push_back(&case.id);
+        }
+        for mut case in std::mem::take(&mut self.cases) {
+            if reference.get(&case.id).is_none()
+                && let Some(id) =
+                    unmatched.get_mut(&(case.file.clone(), case.name.clone())).and_then(VecDeque::pop_front)
+            {
+                id.clone_into(&mut case.id);
+            }
+            self.add(case);
+        }
+        self
+    }
+
+    pub fn counts(&self) -> Counts {
+        let passed = self.cases.iter().filter(|case| case.passed()).count();
+        let failed = self.cases.iter().filter(|case| case.failed()).count();
+        Counts { passed, failed, skipped: self.cases.len() - passed - failed, unbuilt: self.build_failures.len() }
+    }
+}
+
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.passed += other.passed;
+        self.failed += other.failed;
+        self.skipped += other.skipped;
+        self.unbuilt += other.unbuilt;
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} passed, {} failed", self.passed, self.failed)?;
+        for (count, label) in [(self.skipped, "skipped"), (self.unbuilt, "did not build")] {
+            if count > 0 {
+                write!(formatter, ", {count} {label}")?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! The one stream that a run produces. The journal and the terminal both read it.
+
+use serde::Serialize;
+
+use super::{Outcome, Plan, Stage};
+use crate::evidence::{Evidence, Progress};
+use crate::github::Issue;
+use crate::model::{Call, CallResult, Reply, Usage};
+use crate::tools::Review;
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event<'a> {
+    StageStarted {
+        stage: Stage,
+        cycle: u32,
+    },
+    Note {
+        text: &'a str,
+    },
+    Warning {
+        text: &'a str,
+    },
+    Ready {
+        repository: &'a str,
+        base: String,
+        model: String,
+        sandbox: &'a str,
+    },
+    IssueRead {
+        issue: &'a Issue,
+    },
+    RunnerChosen {
+        project: &'a str,
+        runner: &'a str,
+        reason: &'a str,
+    },
+    /// Text sent to the model besides tool results.
+    Prompted {
+        text: &'a str,
+    },
+    /// `total` is the run's usage so far.
+    Replied {
+        reply: &'a Reply,
+        total: Usage,
+    },
+    ToolCalled {
+        call: &'a Call,
+    },
+    ToolAnswered {
+        tool: &'a str,
+        result: &'a CallResult,
+    },
+    /// `diff` is what one call changed.
+    Edited {
+        diff: &'a str,
+    },
+    Planned {
+        plan: &'a Plan,
+    },
+    StepStarted {
+        number: usize,
+        count: usize,
+        step: &'a str,
+    },
+    Reflected {
+        steps: Vec<StepRecord<'a>>,
+        files: &'a [String],
+    },
+    Testing {
+        progress: &'a Progress,
+    },
+    Measured {
+        evidence: &'a Evidence,
+    },
+    Reviewed {
+        review: &'a Review,
+    },
+    Finished {
+        outcome: &'a Outcome,
+    },
+}
+
+#[derive(Serialize)]
+pub struct StepRecord<'a> {
+    pub planned: &'a str,
+    pub done: &'a str,
+}
+
+/// Whoever watches a run.
+pub trait Observer {
+    fn notice(&self, event: &Event);
+
+    /// Whether to publish `diff` under `title`.
+    fn confirm(&self, title: &str, diff: &str) -> bool;
+}

@@ -1,0 +1,51 @@
+//! The model carries out one step of its plan.
+
+use anyhow::Result;
+
+use super::session::{Run, Work};
+use super::{Event, prompts};
+use crate::tools::Request;
+use crate::workspace::Tree;
+
+pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
+    let (number, count) = (run.state.done.len() + 1, run.state.plan.steps.len());
+    let step = &run.state.plan.steps[number - 1];
+    run.emit(Event::StepStarted { number, count, step });
+    work.dialogue.instruct(prompts::step(number, count, step));
+
+    while run.state.done.len() < number && run.state.declined.is_none() {
+        let (call, request) = work.dialogue.next(run, &mut work.model, "finish_step")?;
+        let earlier = work.toolbox.draft.tree.clone();
+        let answer = match request {
+            Request::Act(action) => work.toolbox.act(&action, true)?,
+            Request::FinishStep { summary, keep } => work.toolbox.keep(&keep.unwrap_or_default())?.map(|()| {
+                run.state.done.push(summary);
+                format!("Step {number} of {count} is done.")
+            }),
+            Request::Decline { reason } => {
+                run.state.declined = Some(reason);
+                Ok("The run ends here.".into())
+            }
+            Request::SubmitPlan { .. } | Request::SubmitReview(_) => {
+                Err("The plan is set. Depart from it where you must, and end this step with finish_step.".into())
+            }
+        };
+        work.dialogue.answer(run, &call, answer);
+        note_changes(run, work, &earlier)?;
+    }
+    if number == count {
+        work.dialogue.dismiss_waiting(run);
+    }
+    Ok(())
+}
+
+fn note_changes(run: &mut Run, work: &Work, earlier: &Tree) -> Result<()> {
+    let draft = &work.toolbox.draft;
+    run.state.submodule.clone_from(&draft.wanted_submodule);
+    if draft.tree.id() != earlier.id() {
+        (run.state.evidence, run.state.review) = (None, None);
+        run.keep_patch(&work.toolbox)?;
+        run.emit(Event::Edited { diff: &earlier.diff_to(&draft.tree)? });
+    }
+    Ok(())
+}

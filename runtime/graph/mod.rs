@@ -1,0 +1,94 @@
+//! A run: an enum of stages, one state, and one function that picks the next stage.
+
+mod dialogue;
+mod events;
+mod execute;
+mod load_context;
+mod outcome;
+mod plan;
+mod preflight;
+mod prompts;
+mod publish;
+mod pull_request;
+mod read_issue;
+mod reflect;
+mod review;
+mod route;
+mod session;
+mod source;
+mod state;
+mod test;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+pub use events::{Event, Observer};
+pub use outcome::{Outcome, Status};
+use session::{Run, Work};
+pub use state::{Plan, Stage};
+
+use crate::config::Settings;
+use crate::github::{Issue, RepoName};
+use crate::model::Recording;
+use crate::network::Network;
+
+/// What to fix, and how far to take it.
+pub struct Request {
+    pub subject: Subject,
+    /// The user's clone. It is made if it is missing.
+    pub path: Option<PathBuf>,
+    pub current_folder: PathBuf,
+    pub goal: Goal,
+    /// Go on although the issue is closed or has a pull request.
+    pub force: bool,
+    pub allow_protected_paths: bool,
+    /// Answers in place of a model.
+    pub recording: Option<Recording>,
+}
+
+pub enum Subject {
+    /// Without `repo`, the clone's origin.
+    OnGitHub {
+        repo: Option<RepoName>,
+        number: u64,
+    },
+    Given(Issue),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    Plan,
+    Patch,
+    PullRequest { confirm: bool },
+}
+
+/// Fails only if there is nowhere to keep a journal. Every other end is an [`Outcome`].
+pub fn run(request: Request, settings: &Settings, network: &Network, observer: &dyn Observer) -> Result<Outcome> {
+    let mut run = Run::start(settings, network, observer, request.goal)?;
+    let result = drive(&mut run, request);
+    Ok(outcome::conclude(&run, result))
+}
+
+fn drive(run: &mut Run, mut request: Request) -> Result<()> {
+    // Each of the first three stages makes what the next one needs.
+    run.enter(Stage::Preflight)?;
+    let (site, equipment) = preflight::run(run, &mut request)?;
+    run.enter(Stage::ReadIssue)?;
+    read_issue::run(run, &site, &request)?;
+    run.enter(Stage::LoadContext)?;
+    let mut work: Work = load_context::run(run, site, equipment, &request)?;
+
+    while let Some(stage) = route::next(&run.state) {
+        run.enter(stage)?;
+        match stage {
+            Stage::Preflight | Stage::ReadIssue | Stage::LoadContext => {}
+            Stage::Plan => plan::run(run, &mut work)?,
+            Stage::ExecuteStep => execute::run(run, &mut work)?,
+            Stage::Reflect => reflect::run(run),
+            Stage::Test => test::run(run, &mut work)?,
+            Stage::Review => review::run(run, &mut work)?,
+            Stage::Publish => publish::run(run, &work)?,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! The prompts in `prompts/`, and filling in their `{{names}}`.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::evidence::Evidence;
+use crate::github::Issue;
+use crate::text::{self, pattern};
+
+pub const SYSTEM: &str = include_str!("../../prompts/system.md");
+pub const PLAN: &str = include_str!("../../prompts/plan.md");
+pub const REVIEW: &str = include_str!("../../prompts/review.md");
+pub const CUT_OFF: &str = include_str!("../../prompts/cut-off.md");
+
+const BODY_BYTES: usize = 40_000;
+const COMMENTS_BYTES: usize = 80_000;
+const DIFF_BYTES: usize = 120_000;
+
+/// In one pass, so that a value is never searched for names. A value cannot close its own tag.
+fn fill(template: &str, values: &[(&str, &str)]) -> String {
+    static NAME: LazyLock<Regex> = pattern!(r"\{\{(\w+)\}\}");
+    let value = |found: &Captures| {
+        let (name, value) = values.iter().find(|(name, _)| *name == &found[1]).copied().unwrap_or_default();
+        if template.contains(&format!("</{name}>")) { enclosed(value, name) } else { value.to_owned() }
+    };
+    NAME.replace_all(template, value).into_owned()
+}
+
+fn enclosed(text: &str, tag: &str) -> String {
+    text.replace(&format!("</{tag}>"), &format!("<\\/{tag}>"))
+}
+
+/// Every comment is there. If they are too long together, the longest are cut most.
+fn issue(issue: &Issue) -> String {
+    let size = |limit: usize| issue.comments.iter().map(|comment| comment.body.len().min(limit)).sum::<usize>();
+    let mut limit = BODY_BYTES;
+    while size(limit) > COMMENTS_BYTES && limit > 100 {
+        limit /= 2;
+    }
+    let mut parts = vec![format!("# {}\n\n{}", issue.title, text::ends(&issue.body, BODY_BYTES))];
+    parts[0] = enclosed(&parts[0], "comment");
+    for comment in &issue.comments {
+        let (role, body) =
+            (if comment.maintainer { " role=\"maintainer\"" } else { "" }, text::ends(&comment.body, limit));
+        parts.push(format!("<comment author={:?}{role}>\n{}\n</comment>", comment.author, enclosed(&body, "comment")));
+    }
+    format!("<issue>\n{}\n</issue>", enclosed(parts.join("\n\n").trim_end(), "issue"))
+}
+
+fn evidence(evidence: &Evidence) -> String {
+    format!("{}\n{}", evidence.verdict().1, evidence.to_text(true)).trim_end().to_owned()
+}
+
+pub fn briefing(project: &str, guidance: &[String], subject: &Issue) -> String {
+    let values = [("project", project), ("testing", &guidance.join("\n\n")), ("issue", &issue(subject))];
+    fill(include_str!("../../prompts/briefing.md"), &values)
+}
+
+pub fn replan(cycle: u32, cycles: u32, measured: &Evidence, feedback: &str) -> String {
+    let (cycle, cycles) = (cycle.to_string(), cycles.to_string());
+    let feedback = if feedback.trim().is_empty() { "Nothing to add to the evidence." } else { feedback };
+    let values = [("cycle", &*cycle), ("cycles", &cycles), ("evidence", &evidence(measured)), ("review", feedback)];
+    fill(include_str!("../../prompts/replan.md"), &values)
+}
+
+pub fn step(number: usize, count: usize, step: &str) -> String {
+    let values = [("number", &*number.to_string()), ("count", &count.to_string()), ("step", step)];
+    fill(include_str!("../../prompts/step.md"), &values)
+}
+
+pub fn review_request(subject: &Issue, diff: &str, measured: &Evidence) -> String {
+    let values =
+        [("issue", &*issue(subject)), ("diff", &text::ends(diff, DIFF_BYTES)), ("evidence", &evidence(measured))];
+    fill(include_str!("../../prompts/review-request.md"), &values)
+}
+
+pub fn no_call(ending: &str) -> String {
+    fill(include_str!("../../prompts/no-call.md"), &[("ending", ending)])
+}

@@ -1,0 +1,26 @@
+//! A fresh conversation judges the diff against the issue and the evidence. It does not hear the
+//! author's account.
+
+use anyhow::{Context, Result};
+
+use super::dialogue::Dialogue;
+use super::session::{Run, Work};
+use super::{Event, prompts};
+use crate::tools::{Request, review_tools};
+
+pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
+    let evidence = run.state.evidence.as_ref().context("there is no evidence to review")?;
+    let diff = work.toolbox.bench.base.diff_to(&work.toolbox.draft.tree)?;
+    let mut dialogue = Dialogue::new(prompts::REVIEW, review_tools());
+    dialogue.instruct(prompts::review_request(&run.state.issue, &diff, evidence));
+    loop {
+        match dialogue.next(run, &mut work.model, "submit_review")? {
+            (_, Request::SubmitReview(review)) => {
+                run.emit(Event::Reviewed { review: &review });
+                run.state.review = Some(review);
+                return Ok(());
+            }
+            (call, _) => dialogue.answer(run, &call, Err("The only tool here is submit_review.".into())),
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Patchproof turns a GitHub issue into a pull request that carries its own test evidence.
+//!
+//! The stable interfaces are the command line and the plugin contract in `wit/`.
+//! `docs/architecture.md` maps the modules.
+
+mod cli;
+mod config;
+mod context;
+mod digest;
+mod evidence;
+mod failure;
+mod github;
+mod graph;
+mod model;
+mod network;
+mod plugin;
+mod sandbox;
+mod secret;
+mod skills;
+mod store;
+mod text;
+mod tools;
+mod workspace;
+
+/// Runs the command line on this process's arguments and gives its exit status.
+///
+/// Call it first in `main`: the sandbox starts the same executable again to supervise commands.
+pub fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,5 @@
+//! The `patchproof` executable.
+
+fn main() -> std::process::ExitCode {
+    patchproof::main()
+}

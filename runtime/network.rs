@@ -1,0 +1,94 @@
+//! The HTTP client that the model, GitHub and git share, and waiting that Ctrl-C can end.
+//!
+//! A run is ordinary blocking code. It enters the async runtime only through [`Network::wait`].
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
+
+use crate::failure::{Hint, Kind};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// A model may think for this long between two bytes.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// Tells every wait and every command of a run to stop.
+#[derive(Clone, Default)]
+pub struct Interrupt(CancellationToken);
+
+impl Interrupt {
+    pub fn raise(&self) {
+        self.0.cancel();
+    }
+
+    pub fn is_raised(&self) -> bool {
+        self.0.is_cancelled()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.is_raised() { Err(Self::error()) } else { Ok(()) }
+    }
+
+    pub fn error() -> anyhow::Error {
+        Kind::Outside.error("interrupted", "Run the command again to start over.")
+    }
+}
+
+#[derive(Clone)]
+pub struct Network {
+    runtime: Handle,
+    client: Arc<OnceLock<reqwest::Client>>,
+    pub interrupt: Interrupt,
+}
+
+impl Network {
+    pub fn new(runtime: Handle) -> Self {
+        Self { runtime, client: Arc::default(), interrupt: Interrupt::default() }
+    }
+
+    /// Built on first use, so that an offline run never loads the system's certificates.
+    pub fn client(&self) -> Result<reqwest::Client> {
+        if let Some(client) = self.client.get() {
+            return Ok(client.clone());
+        }
+        // Fails only if a provider is installed already.
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds minutes faster than aws-lc")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let client = reqwest::Client::builder()
+            .user_agent(concat!("patchproof/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(CONNECT_TIMEOUT)
+            .read_timeout(IDLE_TIMEOUT)
+            .build()
+            .context("cannot set up HTTPS")
+            .hint("Install your system's CA certificates, or point SSL_CERT_FILE at them.")?;
+        Ok(self.client.get_or_init(|| client).clone())
+    }
+
+    /// Blocks until `work` is done or the run is interrupted.
+    pub fn wait<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        self.runtime.block_on(self.interrupt.0.run_until_cancelled(work)).ok_or_else(Interrupt::error)
+    }
+
+    pub fn sleep(&self, duration: Duration) -> Result<()> {
+        self.wait(async { tokio::time::sleep(duration).await })
+    }
+}
+
+/// Half a second, doubling with each `attempt` up to 16, less some jitter.
+pub fn backoff(attempt: u32) -> Duration {
+    Duration::from_millis(500 << attempt.min(5)).mul_f64(1.0 - fastrand::f64() / 4.0)
+}
+
+/// The wait that a `retry-after` header asks for.
+pub fn retry_after(headers: &http::HeaderMap) -> Option<Duration> {
+    let seconds = headers.get("retry-after")?.to_str().ok()?.trim().parse().ok()?;
+    Duration::try_from_secs_f64(seconds).ok()
+}
+
+/// The innermost cause, such as "Connection refused", without the layers that wrap it.
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().map(ToString::to_string).unwrap_or_default()
+}

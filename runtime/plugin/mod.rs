@@ -1,0 +1,16 @@
+//! The only code that names wasmtime: it compiles components, gives them their imports, and holds
+//! each call to its limits.
+
+mod engine;
+mod imports;
+mod runner;
+mod syntax;
+
+pub use bindings::exports::patchproof::skill::tests as contract;
+pub use engine::{Engine, Limits};
+pub use runner::Runner;
+
+#[allow(missing_docs, clippy::undocumented_unsafe_blocks)]
+mod bindings {
+    wasmtime::component::bindgen!({ path: "wit", world: "runner", exports: { default: async } });
+}

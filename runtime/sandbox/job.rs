@@ -1,0 +1,34 @@
+//! One command, what it may reach, and how it ended.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// What a command may reach besides the system's folders.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Access {
+    pub readable: Vec<PathBuf>,
+    pub writable: Vec<PathBuf>,
+    pub network: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Job {
+    /// A program and its arguments.
+    pub command: Vec<String>,
+    pub folder: PathBuf,
+    /// The whole environment. Nothing is inherited.
+    pub variables: BTreeMap<String, String>,
+    pub access: Access,
+    pub timeout: Duration,
+}
+
+#[derive(Debug, Clone)]
+pub struct Finished {
+    /// `None` if it was stopped at its deadline. A signal gives 128 plus its number.
+    pub status: Option<i32>,
+    /// Both ends of standard output and error.
+    pub output: String,
+}

@@ -1,0 +1,131 @@
+//! The only code that starts a repository's commands.
+//!
+//! Each command gets a supervisor: this executable, started again, which confines the command and
+//! ends its whole process tree. `docs/security.md` says what each backend stops.
+
+mod job;
+mod landlock;
+mod launch;
+mod namespaces;
+mod output;
+mod seccomp;
+mod supervisor;
+mod system;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+pub use job::{Access, Finished, Job};
+use serde::{Deserialize, Serialize};
+pub use supervisor::{SUPERVISOR_ARGUMENT, supervise};
+pub use system::{SYSTEM_PATH, is_system};
+
+use crate::failure::Kind;
+use crate::network::Interrupt;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Choice {
+    #[default]
+    Auto,
+    Namespaces,
+    Landlock,
+    Container,
+    None,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub choice: Choice,
+    /// Landlock has no private loopback, so tests that need one get the host's network or none.
+    pub allow_tcp: bool,
+    /// Use no Landlock feature newer than this version.
+    pub landlock_abi: Option<u8>,
+    /// Where the user's `PATH` has bubblewrap.
+    pub bubblewrap: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+enum Backend {
+    Namespaces { bubblewrap: PathBuf },
+    Landlock { abi: u8, allow_tcp: bool },
+    None,
+}
+
+pub struct Sandbox {
+    backend: Backend,
+    interrupt: Interrupt,
+}
+
+impl Sandbox {
+    /// Tries each backend that `options` allow by running a command in it. Also gives the reasons
+    /// for which better ones were passed over.
+    pub fn probe(options: &Options, interrupt: &Interrupt) -> Result<(Self, Vec<String>)> {
+        let candidates = match options.choice {
+            Choice::Auto => vec![Choice::Namespaces, Choice::Landlock],
+            only => vec![only],
+        };
+        let mut reasons = Vec::new();
+        for choice in candidates {
+            match Self::start(choice, options, interrupt) {
+                Ok(sandbox) => return Ok((sandbox, reasons)),
+                Err(error) => reasons.push(format!("{choice:?}: {error:#}").to_lowercase()),
+            }
+            interrupt.check()?;
+        }
+        Err(Kind::Outside.error(
+            format!("no sandbox works here ({})", reasons.join("; ")),
+            "Install bubblewrap, or use Linux 6.2 or later for Landlock. `--sandbox container` is not built yet; \
+             `--sandbox none` runs the repository's code unconfined, so use it only on a disposable machine.",
+        ))
+    }
+
+    fn start(choice: Choice, options: &Options, interrupt: &Interrupt) -> Result<Self> {
+        let backend = match (choice, &options.bubblewrap) {
+            (Choice::Namespaces | Choice::Auto, Some(path)) => Backend::Namespaces { bubblewrap: path.clone() },
+            (Choice::Namespaces | Choice::Auto, None) => bail!("bwrap is not installed"),
+            (Choice::Landlock, _) => {
+                Backend::Landlock { abi: landlock::usable_abi(options.landlock_abi)?, allow_tcp: options.allow_tcp }
+            }
+            (Choice::Container, _) => bail!("not in this version"),
+            (Choice::None, _) => Backend::None,
+        };
+        let sandbox = Self { backend, interrupt: interrupt.clone() };
+        let probe = sandbox.run(&Job {
+            command: ["/bin/sh", "-c", ":"].map(String::from).into(),
+            folder: "/".into(),
+            variables: Default::default(),
+            access: Access::default(),
+            timeout: Duration::from_secs(20),
+        })?;
+        if probe.status != Some(0) {
+            bail!("{}", crate::text::headline(&probe.output, 200));
+        }
+        Ok(sandbox)
+    }
+
+    /// Returns when the command and everything that it started have ended.
+    pub fn run(&self, job: &Job) -> Result<Finished> {
+        tracing::debug!("running {:?}", job.command);
+        launch::run(&self.backend, job, &self.interrupt)
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self.backend {
+            Backend::Namespaces { .. } => "namespaces",
+            Backend::Landlock { .. } => "landlock",
+            Backend::None => "none",
+        }
+    }
+
+    /// Whether commands outside set-up can reach the host's network.
+    pub fn allows_network(&self) -> bool {
+        matches!(self.backend, Backend::Landlock { allow_tcp: true, .. } | Backend::None)
+    }
+
+    /// Whether `message` tells of a socket that this sandbox refused.
+    pub fn explains(&self, message: &str) -> bool {
+        matches!(self.backend, Backend::Landlock { .. }) && seccomp::is_refusal(message)
+    }
+}

@@ -1,0 +1,31 @@
+//! Keeps both ends of a stream in bounded memory.
+
+use std::collections::VecDeque;
+
+const KEPT_AT_EACH_END: usize = 256 << 10;
+
+#[derive(Default)]
+pub struct Ends {
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    left_out: usize,
+}
+
+impl Ends {
+    pub fn push(&mut self, bytes: &[u8]) {
+        let (head, tail) = bytes.split_at(bytes.len().min(KEPT_AT_EACH_END - self.head.len()));
+        self.head.extend(head);
+        self.tail.extend(tail);
+        let excess = self.tail.len().saturating_sub(KEPT_AT_EACH_END);
+        self.tail.drain(..excess);
+        self.left_out += excess;
+    }
+
+    pub fn into_text(mut self) -> String {
+        if self.left_out > 0 {
+            self.head.extend(format!("\n[{} bytes left out]\n", self.left_out).bytes());
+        }
+        self.head.extend(self.tail);
+        String::from_utf8_lossy(&self.head).into_owned()
+    }
+}

@@ -1,0 +1,36 @@
+//! Fitting text into a limit.
+
+/// A regular expression that is compiled on first use.
+macro_rules! pattern {
+    ($source:literal) => {
+        std::sync::LazyLock::new(|| {
+            #[expect(clippy::expect_used, reason = "the pattern is a literal")]
+            regex::Regex::new($source).expect("a valid pattern")
+        })
+    };
+}
+pub(crate) use pattern;
+
+/// At most `limit` bytes from the start, with an ellipsis if any were cut.
+pub fn start(text: &str, limit: usize) -> String {
+    if text.len() <= limit { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(limit)]) }
+}
+
+/// About `limit` bytes from both ends, saying how much was left out between them.
+pub fn ends(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let (head, tail) = (text.floor_char_boundary(limit / 2), text.ceil_char_boundary(text.len() - limit / 2));
+    format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..])
+}
+
+/// The first line that is not blank, within `limit` bytes.
+pub fn headline(text: &str, limit: usize) -> String {
+    start(text.trim_start().lines().next().unwrap_or_default().trim_end(), limit)
+}
+
+/// `count` with its noun, as in "1 test" and "2 tests".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,81 @@
+//! A tool call with its arguments checked.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::model::Call;
+
+/// A call that works on the private copy.
+#[derive(Debug, Deserialize)]
+#[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
+pub enum Action {
+    ReadFile { path: String, start_line: Option<usize>, end_line: Option<usize> },
+    ListDirectory { path: String },
+    SearchCode { pattern: String, path: Option<String>, context: Option<usize> },
+    StrReplaceInFile { path: String, old_str: String, new_str: String },
+    WriteFile { path: String, content: String },
+    DeleteFile { path: String },
+    RunCommand { command: String },
+    RunTests { files: Option<Vec<String>>, name: Option<String> },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
+pub enum Request {
+    SubmitPlan {
+        summary: String,
+        steps: Vec<String>,
+    },
+    FinishStep {
+        summary: String,
+        keep: Option<Vec<String>>,
+    },
+    Decline {
+        reason: String,
+    },
+    SubmitReview(Review),
+    #[serde(skip)]
+    Act(Action),
+}
+
+#[derive(Debug, Clone, Deserialize, Serialize)]
+pub struct Review {
+    pub verdict: ReviewVerdict,
+    #[serde(default)]
+    pub feedback: String,
+    #[serde(default)]
+    pub title: String,
+    #[serde(default)]
+    pub summary: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum ReviewVerdict {
+    Approved,
+    NeedsWork,
+}
+
+impl Request {
+    /// An error is for the model, and says what to send instead.
+    pub fn parse(call: &Call) -> Result<Self, String> {
+        let text = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
+        let arguments: Map<String, Value> =
+            serde_json::from_str(text).map_err(|error| format!("The arguments are not a JSON object: {error}."))?;
+        let tagged = json!({"name": call.name, "arguments": arguments});
+        let parsed = match call.name.as_str() {
+            "submit_plan" | "finish_step" | "decline" | "submit_review" => serde_json::from_value(tagged),
+            name if super::working_tools().iter().any(|tool| tool.name == name) => {
+                serde_json::from_value(tagged).map(Self::Act)
+            }
+            name => return Err(format!("There is no tool named {name:?}.")),
+        };
+        parsed.map_err(|error| format!("Wrong arguments for {}: {error}.", call.name))
+    }
+}
+
+impl Action {
+    pub fn edits(&self) -> bool {
+        matches!(self, Self::StrReplaceInFile { .. } | Self::WriteFile { .. } | Self::DeleteFile { .. })
+    }
+}

@@ -1,0 +1,100 @@
+use super::*;
+
+#[track_caller]
+fn check(contents: &str, old: &str, new: &str, expected: &str) {
+    assert_eq!(String::from_utf8(replace(contents.as_bytes(), old, new).unwrap().contents).unwrap(), expected);
+}
+
+fn refusal(contents: &str, old: &str, new: &str) -> String {
+    replace(contents.as_bytes(), old, new).err().unwrap().to_string()
+}
+
+#[test]
+fn a_loose_match_takes_the_files_indentation() {
+    check(
+        "if a:\n    b()\n    c()\n",
+        "b()\nc()\n",
+        "b()\nif x:\n    c()\n",
+        "if a:\n    b()\n    if x:\n        c()\n",
+    );
+    check("all:\n\tcc a\n\tcc b\n", "all:\n    cc a", "all:\n    cc z\n    cc y", "all:\n\tcc z\n\tcc y\n\tcc b\n");
+    check("f:\n\tx\n", "    x", "    if y:\n        x", "f:\n\tif y:\n\t\tx\n");
+    check("f:\n        x\n", "    x", "    y\n    x", "f:\n        y\n        x\n");
+    check("a = f(1,  2)  \nb\n", "f(1, 2)", "g(1, 2)", "a = g(1, 2)  \nb\n");
+}
+
+#[test]
+fn a_loose_match_does_not_end_inside_a_word() {
+    assert!(refusal("x = 10\n", "x  = 1\n", "x = 2\n").contains("not in the file"));
+}
+
+#[test]
+fn overlapping_matches_are_ambiguous() {
+    assert!(refusal("a\na\na\n", "a\na\n", "b\n").contains("matches 2 places"));
+}
+
+#[test]
+fn a_repeated_edit_is_pointed_out() {
+    assert!(refusal("x = 2\n", "x = 1", "x = 2").contains("done already"));
+}
+
+#[test]
+fn each_line_of_a_mixed_file_keeps_its_end() {
+    check("a\r\nb\nc\r\n", "b", "b\nB", "a\r\nb\nB\nc\r\n");
+    check("a\r\nb\nc\r\n", "c", "c\nC", "a\r\nb\nc\r\nC\r\n");
+    check("a\r\nb\r\n", "\nb", "\nB", "a\r\nB\r\n");
+}
+
+#[test]
+fn a_rewrite_keeps_the_byte_order_mark_and_line_ends() {
+    assert_eq!(rewrite(b"\xef\xbb\xbfa\r\nb\r\n", "a\nc\n").unwrap(), b"\xef\xbb\xbfa\r\nc\r\n");
+}
+
+#[test]
+fn placeholders_are_refused_and_real_comments_are_not() {
+    let long = "line\n".repeat(200);
+    for comment in [
+        "# ... rest unchanged",
+        "// rest of the file stays the same",
+        "/* ... existing code ... */",
+        "<!-- remaining content omitted -->",
+        "    # other methods unchanged",
+        "... (unchanged)",
+    ] {
+        assert!(rewrite(long.as_bytes(), &format!("line\n{comment}\n")).is_err(), "{comment}");
+    }
+    for comment in ["# Returns the input unchanged.", "# the rest is parsed by the caller", "rest = same(here)"] {
+        assert!(rewrite(long.as_bytes(), &format!("line\n{comment}\n")).is_ok(), "{comment}");
+    }
+}
+
+#[test]
+fn every_byte_outside_the_edit_survives() {
+    for seed in 0..500 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let end: &[u8] = if random.bool() { b"\r\n" } else { b"\n" };
+        let noise: [&[u8]; 7] = [b"\t", b"  ", b"\xe9", b"\xff\xfe", "日".as_bytes(), b"x = 1", end];
+        let mut filler = || (0..random.usize(..30)).flat_map(|_| noise[random.usize(..7)]).copied().collect::<Vec<_>>();
+        let (head, tail) = ([filler(), end.to_vec()].concat(), filler());
+        let old = ["\tFIRST (a)\n\tSECOND", "    FIRST  (a) \n    SECOND"][seed as usize % 2];
+        let new = ["\tONE\n\tTWO\n\tTHREE", "    ONE\n    TWO\n    THREE"][seed as usize % 2];
+
+        let contents = [&head, &b"\tFIRST (a)"[..], end, b"\tSECOND", end, &tail].concat();
+        let expected = [&head, &b"\tONE"[..], end, b"\tTWO", end, b"\tTHREE", end, &tail].concat();
+        assert_eq!(replace(&contents, old, new).unwrap().contents, expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn any_input_gives_an_edit_or_a_reason() {
+    let pieces = ["a", "b", " ", "\t", "\n", "\r\n", "\r", "é", "\u{a0}", "\u{2003}", "(", "\\"];
+    for seed in 0..3000 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut text = |most| (0..random.usize(..most)).map(|_| pieces[random.usize(..12)]).collect::<String>();
+        let (contents, old, new) = (text(20), text(5), text(5));
+        match replace(contents.as_bytes(), &old, &new) {
+            Ok(edited) => assert!(String::from_utf8(edited.contents).is_ok(), "seed {seed}"),
+            Err(reason) => assert!(reason.to_string().contains("old_str"), "seed {seed}: {reason}"),
+        }
+    }
+}

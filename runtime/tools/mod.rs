@@ -1,0 +1,13 @@
+//! What the model may call, and the patch that its calls build.
+
+mod calls;
+mod draft;
+mod edit;
+mod read;
+mod search;
+mod specs;
+mod toolbox;
+
+pub use calls::{Action, Request, Review, ReviewVerdict};
+pub use specs::{review_tools, working_tools};
+pub use toolbox::Toolbox;

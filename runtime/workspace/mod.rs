@@ -1,0 +1,21 @@
+//! Git and files: the host's own git directory, trees in it, and the private copy that commands see.
+
+mod checkout;
+mod copy;
+mod disposable_git;
+mod files;
+mod objects;
+mod remote;
+mod scratch;
+mod submodules;
+mod transport;
+mod tree;
+
+pub use checkout::Checkout;
+pub use copy::PrivateCopy;
+pub use files::Files;
+pub use git2::Oid;
+pub use objects::Objects;
+pub use remote::Remote;
+pub use scratch::{Scratch, empty_folder};
+pub use tree::{Entry, Tree, glob_set};

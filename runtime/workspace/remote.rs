@@ -1,0 +1,88 @@
+//! Fetching from and pushing to a repository over HTTP.
+
+use std::cell::RefCell;
+
+use anyhow::{Context, Result, bail};
+use git2::{AutotagOption, Direction, FetchOptions, Oid, PushOptions, RemoteCallbacks};
+
+use super::{Objects, transport};
+use crate::network::Network;
+use crate::secret::Secret;
+use crate::store;
+
+#[derive(Clone)]
+pub struct Remote {
+    pub url: String,
+    /// Travels in a header, so it is never in a URL or a git setting.
+    pub token: Option<Secret>,
+    pub network: Network,
+}
+
+impl Remote {
+    /// Runs `operation`, whose HTTP requests use this remote's token.
+    pub(super) fn connected<T>(&self, operation: impl FnOnce() -> Result<T, git2::Error>) -> Result<T> {
+        let result = transport::using(self, operation);
+        self.network.interrupt.check()?;
+        result.or_else(|error| bail!("{}: {}", self.url, error.message()))
+    }
+
+    /// Fetches `branch` with the tags in its history. `known` is a commit that saves a download.
+    pub fn fetch_branch(&self, objects: &Objects, branch: &str, known: Option<Oid>) -> Result<Option<Oid>> {
+        let source = format!("refs/heads/{branch}");
+        if !git2::Reference::is_valid_name(&source) {
+            return Ok(None);
+        }
+        if let Some(known) = known {
+            let _lock = store::lock(&objects.folder().join("git.lock"))?;
+            objects.git().reference("refs/known", known, true, "")?;
+        }
+        let advertised = self.fetch(objects, &format!("+{source}:refs/fetched"), AutotagOption::Auto)?;
+        Ok(advertised.into_iter().find(|(name, _)| *name == source).map(|(_, commit)| commit))
+    }
+
+    /// Gives every reference that the remote advertised.
+    pub(super) fn fetch(&self, objects: &Objects, refspec: &str, tags: AutotagOption) -> Result<Vec<(String, Oid)>> {
+        let _lock = store::lock(&objects.folder().join("git.lock"))?;
+        let git = objects.git();
+        self.connected(|| {
+            let mut remote = git.remote_anonymous(&self.url)?;
+            remote.fetch(&[refspec], Some(FetchOptions::new().download_tags(tags).update_fetchhead(false)), None)?;
+            references(&remote)
+        })
+    }
+
+    /// The remote's branches, as it shows them to someone who may push. Fails for anyone else.
+    pub fn branches_for_push(&self, objects: &Objects) -> Result<Vec<String>> {
+        let git = objects.git();
+        let advertised = self.connected(|| {
+            let mut remote = git.remote_anonymous(&self.url)?;
+            remote.connect(Direction::Push)?;
+            references(&remote)
+        })?;
+        Ok(advertised.iter().filter_map(|(name, _)| name.strip_prefix("refs/heads/")).map(String::from).collect())
+    }
+
+    /// Never forced, so it cannot discard a commit.
+    pub fn push(&self, objects: &Objects, commit: Oid, branch: &str) -> Result<()> {
+        let git = objects.git();
+        let refusal = RefCell::new(None);
+        let mut callbacks = RemoteCallbacks::new();
+        callbacks.push_update_reference(|_, status| {
+            refusal.replace(status.map(String::from));
+            Ok(())
+        });
+        let refspec = format!("{commit}:refs/heads/{branch}");
+        let mut options = PushOptions::new();
+        options.remote_callbacks(callbacks);
+        self.connected(|| git.remote_anonymous(&self.url)?.push(&[refspec], Some(&mut options)))
+            .with_context(|| format!("cannot push {branch}"))?;
+        match refusal.take() {
+            Some(reason) => bail!("{} refused {branch}: {reason}", self.url),
+            None => Ok(()),
+        }
+    }
+}
+
+fn references(remote: &git2::Remote) -> Result<Vec<(String, Oid)>, git2::Error> {
+    Ok(remote.list()?.iter().map(|head| (head.name().to_owned(), head.oid())).collect())
+}

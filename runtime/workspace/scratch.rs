@@ -1,0 +1,74 @@
+//! Folders that commands write to, and removing whatever they leave there.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::failure::Hint;
+
+/// A home, a temporary folder and a cache that last for one phase of one run.
+pub struct Scratch(PathBuf);
+
+impl Scratch {
+    /// It lies in the system's temporary folder, because a socket's path may not pass 107 bytes.
+    pub fn new() -> Result<Self> {
+        let made = tempfile::Builder::new().prefix("patchproof-").permissions(Permissions::from_mode(0o700)).tempdir();
+        let made = made.context("cannot make a temporary folder").hint("Set TMPDIR to a writable folder.")?;
+        let scratch = Self(made.keep().canonicalize()?);
+        for folder in scratch.folders() {
+            fs::create_dir(folder)?;
+        }
+        Ok(scratch)
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.0.join("home")
+    }
+
+    pub fn temporary(&self) -> PathBuf {
+        self.0.join("tmp")
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.0.join("cache")
+    }
+
+    pub fn exchange(&self) -> PathBuf {
+        self.0.join("exchange")
+    }
+
+    /// Commands get these and not their parent, so they cannot swap one for a link.
+    pub fn folders(&self) -> [PathBuf; 4] {
+        [self.home(), self.temporary(), self.cache(), self.exchange()]
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if let Err(error) = remove(&self.0) {
+            tracing::debug!("cannot remove {}: {error}", self.0.display());
+        }
+    }
+}
+
+/// Leaves `path` as a folder with nothing in it.
+pub fn empty_folder(path: &Path) -> Result<()> {
+    remove(path).and_then(|()| fs::create_dir_all(path)).with_context(|| format!("cannot empty {}", path.display()))
+}
+
+/// Removes anything at `path`, write-protected folders too. Follows no link.
+pub(super) fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            fs::set_permissions(path, Permissions::from_mode(0o700))?;
+            fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
+            fs::remove_dir(path)
+        }),
+        Ok(_) => fs::remove_file(path),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
+    }
+}
