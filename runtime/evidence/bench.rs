@@ -13,6 +13,8 @@ use crate::sandbox::{Access, Finished, Job, Sandbox};
 use crate::skills::{Chosen, Grant, Host};
 use crate::workspace::{Files, PrivateCopy, Scratch, Tree, empty_folder};
 
+const SCRIPT_OUTPUT_BYTES: usize = 512 << 10;
+
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Progress {
@@ -84,7 +86,7 @@ pub(super) fn places(copy: &PrivateCopy, environment: &Path, cache: &Path, excha
 
 impl Bench {
     /// Runs one of the model's shell lines in the repository's root, with every project's toolchain.
-    pub fn shell(&self, line: &str, scratch: &Scratch) -> Result<Finished> {
+    pub fn shell(&self, line: &str, scratch: &Scratch, output_limit: usize) -> Result<Finished> {
         let mut all = Grant::default();
         for grant in self.projects.iter().rev().map(|project| project.grant(&self.host)) {
             all.readable.extend(grant.readable);
@@ -93,7 +95,7 @@ impl Bench {
         }
         let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
         let stage = Stage { scratch, grant: all, writable: Vec::new(), timeout: self.timeout };
-        self.sandbox.run(&self.job(&stage, "", [shell, "-c", line].map(String::from).into()))
+        self.sandbox.run(&Job { output_limit, ..self.job(&stage, "", [shell, "-c", line].map(String::from).into()) })
     }
 
     /// Runs `script` in the project's folder. Gives the last command's end and all of the output.
@@ -136,6 +138,13 @@ impl Bench {
         ]);
         let writable = [&stage.writable[..], &stage.scratch.folders(), &[tree.to_owned()]].concat();
         let access = Access { readable: grant.readable.clone(), writable, network: grant.network };
-        Job { command, folder: tree.join(folder), variables, access, timeout: stage.timeout }
+        Job {
+            command,
+            folder: tree.join(folder),
+            variables,
+            access,
+            timeout: stage.timeout,
+            output_limit: SCRIPT_OUTPUT_BYTES,
+        }
     }
 }

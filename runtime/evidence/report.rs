@@ -1,6 +1,6 @@
 //! Evidence and test results as plain text, for the model and the terminal.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 
@@ -90,13 +90,21 @@ impl Evidence {
                 lines.push(format!("{label}: {} more", findings.len() - MOST_LISTED));
             }
         }
+        let absent =
+            self.sections().into_iter().take(4).filter(|(_, findings)| findings.is_empty()).map(|(label, _)| label);
+        let absent: Vec<_> = absent.collect();
+        lines.extend((!absent.is_empty()).then(|| format!("{}: none", absent.join(", "))));
         for (cause, findings) in self.already_failing_by_cause().iter().take(MOST_DETAILED) {
             lines.push(format!("already failing: {}, such as {}\n    {cause}", findings.len(), findings[0].id));
         }
         lines.extend(self.unfinished.iter().map(|problem| format!("unfinished: {problem}")));
         let list =
             |files: &[String]| if files.is_empty() { "none".into() } else { text::start(&files.join(", "), 1000) };
-        lines.push(format!("test changes: {}\nother changes: {}", list(&self.test_files), list(&self.code_files)));
+        lines.push(format!(
+            "files counted as tests: {}\nfiles counted as the fix: {}",
+            list(&self.test_files),
+            list(&self.code_files)
+        ));
         lines.extend(self.caveats());
         lines.join("\n")
     }
@@ -124,10 +132,14 @@ impl Bench {
             let unbuilt = suite.build_failures.iter().map(|failure| ("DID NOT BUILD", &failure.path, &failure.message));
             let failed =
                 suite.cases().iter().filter(|case| case.failed()).map(|case| ("FAILED", &case.id, &case.message));
-            for (number, (label, id, message)) in unbuilt.chain(failed).take(MOST_LISTED).enumerate() {
-                let message =
-                    if number < MOST_DETAILED { text::ends(message, 1500) } else { text::headline(message, 200) };
-                lines.push(format!("\n{label} {id}\n{}", message.trim_end()));
+            let mut causes = HashSet::new();
+            for (label, id, message) in unbuilt.chain(failed).take(MOST_LISTED) {
+                let cause = text::headline(message, 200);
+                let in_full = causes.len() < MOST_DETAILED && causes.insert(cause.clone());
+                lines.push(format!(
+                    "\n{label} {id}\n{}",
+                    if in_full { text::ends(message.trim_end(), 1500) } else { cause }
+                ));
             }
             if suite.cases().is_empty() && suite.build_failures.is_empty() {
                 lines.push("No test ran. Check the file and the name.".into());

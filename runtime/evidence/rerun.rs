@@ -75,8 +75,18 @@ impl Bench {
 
         let output =
             Output { exit_status: finished.status, text: finished.output, reports: names().map(read).collect() };
-        let report = runner.parse(tree, description, &output)?;
-        Ok(Attempt { report, exit_status: finished.status, too_slow, output: text::ends(output.text.trim(), 2000) })
+        let mut report = runner.parse(tree, description, &output)?;
+        // The copy's place means nothing to a reader, and a pull request should not show it.
+        let (root, environment) = (format!("{}/", places.tree), places.environment);
+        let tidy = |text: &str| text.replace(&root, "").replace(&environment, "[environment]");
+        report.cases.iter_mut().for_each(|case| case.message = tidy(&case.message));
+        report.build_failures.iter_mut().for_each(|failure| failure.message = tidy(&failure.message));
+        Ok(Attempt {
+            report,
+            exit_status: finished.status,
+            too_slow,
+            output: text::ends(tidy(&output.text).trim(), 2000),
+        })
     }
 }
 

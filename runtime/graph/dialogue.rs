@@ -75,6 +75,11 @@ impl Dialogue {
         self.unsent_results.push(result);
     }
 
+    /// Whether a call of the current reply has failed. The model has not heard of that yet.
+    pub fn has_unseen_error(&self) -> bool {
+        self.unsent_results.iter().any(|result| result.is_error)
+    }
+
     /// Every call needs a result, even one that came after the last step's end.
     pub fn dismiss_waiting(&mut self, run: &Run) {
         while let Some(call) = self.waiting.pop_front() {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::session::{Run, Work};
 use super::{Event, prompts};
 use crate::tools::Request;
-use crate::workspace::Tree;
+use crate::workspace::{Tree, USUAL_CONTEXT};
 
 pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
     let (number, count) = (run.state.done.len() + 1, run.state.plan.steps.len());
@@ -18,6 +18,9 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
         let earlier = work.toolbox.draft.tree.clone();
         let answer = match request {
             Request::Act(action) => work.toolbox.act(&action, true)?,
+            Request::FinishStep { .. } if work.dialogue.has_unseen_error() => {
+                Err("The step stays open, because an earlier call in this reply failed.".into())
+            }
             Request::FinishStep { summary, keep } => work.toolbox.keep(&keep.unwrap_or_default())?.map(|()| {
                 run.state.done.push(summary);
                 format!("Step {number} of {count} is done.")
@@ -45,7 +48,7 @@ fn note_changes(run: &mut Run, work: &Work, earlier: &Tree) -> Result<()> {
     if draft.tree.id() != earlier.id() {
         (run.state.evidence, run.state.review) = (None, None);
         run.keep_patch(&work.toolbox)?;
-        run.emit(Event::Edited { diff: &earlier.diff_to(&draft.tree)? });
+        run.emit(Event::Edited { diff: &earlier.diff_to(&draft.tree, USUAL_CONTEXT)? });
     }
     Ok(())
 }

@@ -87,7 +87,7 @@ fn drive(run: &mut Run, mut request: Request) -> Result<()> {
             Stage::Reflect => reflect::run(run),
             Stage::Test => test::run(run, &mut work)?,
             Stage::Review => review::run(run, &mut work)?,
-            Stage::Publish => publish::run(run, &work)?,
+            Stage::Publish => publish::run(run, &work, request.force)?,
         }
     }
     Ok(())

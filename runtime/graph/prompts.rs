@@ -28,6 +28,8 @@ fn fill(template: &str, values: &[(&str, &str)]) -> String {
 }
 
 fn enclosed(text: &str, tag: &str) -> String {
+    // Nor can it pose as a maintainer's comment.
+    let text = if tag == "comment" { text.replace("<comment ", "<\\comment ") } else { text.to_owned() };
     text.replace(&format!("</{tag}>"), &format!("<\\/{tag}>"))
 }
 
@@ -38,14 +40,14 @@ fn issue(issue: &Issue) -> String {
     while size(limit) > COMMENTS_BYTES && limit > 100 {
         limit /= 2;
     }
-    let mut parts = vec![format!("# {}\n\n{}", issue.title, text::ends(&issue.body, BODY_BYTES))];
-    parts[0] = enclosed(&parts[0], "comment");
+    let mut parts = vec![enclosed(&format!("# {}\n\n{}", issue.title, text::ends(&issue.body, BODY_BYTES)), "comment")];
     for comment in &issue.comments {
         let (role, body) =
             (if comment.maintainer { " role=\"maintainer\"" } else { "" }, text::ends(&comment.body, limit));
         parts.push(format!("<comment author={:?}{role}>\n{}\n</comment>", comment.author, enclosed(&body, "comment")));
     }
-    format!("<issue>\n{}\n</issue>", enclosed(parts.join("\n\n").trim_end(), "issue"))
+    let number = issue.number.map(|number| format!(" number=\"{number}\"")).unwrap_or_default();
+    format!("<issue{number}>\n{}\n</issue>", enclosed(parts.join("\n\n").trim_end(), "issue"))
 }
 
 fn evidence(evidence: &Evidence) -> String {
@@ -69,9 +71,13 @@ pub fn step(number: usize, count: usize, step: &str) -> String {
     fill(include_str!("../../prompts/step.md"), &values)
 }
 
-pub fn review_request(subject: &Issue, diff: &str, measured: &Evidence) -> String {
-    let values =
-        [("issue", &*issue(subject)), ("diff", &text::ends(diff, DIFF_BYTES)), ("evidence", &evidence(measured))];
+pub fn review_request(subject: &Issue, explanation: &str, diff: &str, measured: &Evidence) -> String {
+    let values = [
+        ("issue", &*issue(subject)),
+        ("explanation", explanation),
+        ("diff", &text::ends(diff, DIFF_BYTES)),
+        ("evidence", &evidence(measured)),
+    ];
     fill(include_str!("../../prompts/review-request.md"), &values)
 }
 

@@ -2,14 +2,15 @@
 
 use anyhow::{Context, Result};
 
+use super::preflight::Upstream;
 use super::session::{Run, Work};
 use super::{Event, Goal, pull_request};
 use crate::evidence::Verdict;
 use crate::failure::{Hint, Kind};
 use crate::github::NewPullRequest;
-use crate::workspace::Checkout;
+use crate::workspace::{Checkout, USUAL_CONTEXT};
 
-pub fn run(run: &mut Run, work: &Work) -> Result<()> {
+pub fn run(run: &mut Run, work: &Work, force: bool) -> Result<()> {
     let (site, tree) = (&work.site, &work.toolbox.draft.tree);
     let (Goal::PullRequest { confirm }, Some(upstream)) = (run.goal, &site.upstream) else { return Ok(()) };
     let draft = run.state.verdict().0 != Verdict::Verified;
@@ -17,8 +18,10 @@ pub fn run(run: &mut Run, work: &Work) -> Result<()> {
         run.state.withheld = Some("Nothing was published, as `drafts` is off in config.toml.".into());
         return Ok(());
     }
-    let clean = |text: &str| run.settings.redactor.clean(text);
-    let (title, diff) = (clean(&pull_request::title(&run.state)), work.toolbox.bench.base.diff_to(tree)?);
+    let redactor = &run.settings.redactor;
+    let clean = |text: &str| redactor.clean(text);
+    let (title, diff) =
+        (clean(&pull_request::title(&run.state)), work.toolbox.bench.base.diff_to(tree, USUAL_CONTEXT)?);
     if diff.lines().any(|line| line.starts_with('+') && clean(line) != line) {
         let hint = "Nothing was published. Revoke that credential, and find out how the run came by it.";
         return Err(Kind::Outside.error("the patch holds one of your credentials", hint));
@@ -28,6 +31,9 @@ pub fn run(run: &mut Run, work: &Work) -> Result<()> {
         return run.network.interrupt.check();
     }
 
+    if !force {
+        refuse_duplicate(run, upstream)?;
+    }
     let by_hand = "The tested patch is kept: `git apply` it on the base branch to publish it yourself.";
     let taken = upstream.remote.branches_for_push(&site.objects).hint(by_hand)?;
     let branch = pull_request::free_branch(upstream.number, &run.state.issue.title, &taken);
@@ -42,4 +48,15 @@ pub fn run(run: &mut Run, work: &Work) -> Result<()> {
     let new = NewPullRequest { title, body, head: branch, base: site.base_name.clone(), draft };
     run.state.pr_url = Some(upstream.github.create_pull_request(&upstream.repo, new)?.html_url);
     Ok(())
+}
+
+/// One issue gives one pull request.
+pub fn refuse_duplicate(run: &mut Run, upstream: &Upstream) -> Result<()> {
+    let Upstream { github, repo, number, .. } = upstream;
+    let Some(open) = github.open_pull_request(repo, |branch| pull_request::is_branch_for(*number, branch))? else {
+        return Ok(());
+    };
+    let message = format!("{repo}#{number} already has a pull request from Patchproof: {}", open.html_url);
+    run.state.pr_url = Some(open.html_url);
+    Err(Kind::Declined.error(message, "Close it first, or pass --force to open another."))
 }

@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use super::preflight::Site;
+use super::publish::refuse_duplicate;
 use super::session::Run;
-use super::{Event, Goal, Request, Subject, pull_request};
+use super::{Event, Goal, Request, Subject};
 use crate::failure::Kind;
 
 pub fn run(run: &mut Run, site: &Site, request: &Request) -> Result<()> {
@@ -17,14 +18,8 @@ pub fn run(run: &mut Run, site: &Site, request: &Request) -> Result<()> {
         if run.state.issue.closed && !request.force {
             return Err(Kind::Declined.error(format!("{repo}#{number} is closed"), "Reopen it, or pass --force."));
         }
-        if matches!(run.goal, Goal::PullRequest { .. })
-            && !request.force
-            && let Some(open) =
-                upstream.github.open_pull_request(repo, |branch| pull_request::is_branch_for(number, branch))?
-        {
-            let message = format!("{repo}#{number} already has a pull request from Patchproof: {}", open.html_url);
-            run.state.pr_url = Some(open.html_url);
-            return Err(Kind::Declined.error(message, "Close it first, or pass --force to open another."));
+        if matches!(run.goal, Goal::PullRequest { .. }) && !request.force {
+            refuse_duplicate(run, upstream)?;
         }
     }
     run.emit(Event::IssueRead { issue: &run.state.issue });

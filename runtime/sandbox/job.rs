@@ -23,6 +23,8 @@ pub struct Job {
     pub variables: BTreeMap<String, String>,
     pub access: Access,
     pub timeout: Duration,
+    /// How many bytes of output to keep, half from each end.
+    pub output_limit: usize,
 }
 
 #[derive(Debug, Clone)]

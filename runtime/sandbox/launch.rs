@@ -39,7 +39,7 @@ pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<Finish
     }
 
     let (started, mut cut_at) = (Instant::now(), None);
-    let (mut ends, mut buffer) = (Ends::default(), vec![0; 64 << 10]);
+    let (mut ends, mut buffer) = (Ends::new(job.output_limit), vec![0; 64 << 10]);
     loop {
         if cut_at.is_none() && (started.elapsed() >= job.timeout || interrupt.is_raised()) {
             drop(lifeline.take());

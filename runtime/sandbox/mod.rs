@@ -98,6 +98,7 @@ impl Sandbox {
             variables: Default::default(),
             access: Access::default(),
             timeout: Duration::from_secs(20),
+            output_limit: 1000,
         })?;
         if probe.status != Some(0) {
             bail!("{}", crate::text::headline(&probe.output, 200));

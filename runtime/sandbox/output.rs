@@ -2,21 +2,23 @@
 
 use std::collections::VecDeque;
 
-const KEPT_AT_EACH_END: usize = 256 << 10;
-
-#[derive(Default)]
 pub struct Ends {
+    each: usize,
     head: Vec<u8>,
     tail: VecDeque<u8>,
     left_out: usize,
 }
 
 impl Ends {
+    pub fn new(limit: usize) -> Self {
+        Self { each: limit / 2, head: Vec::new(), tail: VecDeque::new(), left_out: 0 }
+    }
+
     pub fn push(&mut self, bytes: &[u8]) {
-        let (head, tail) = bytes.split_at(bytes.len().min(KEPT_AT_EACH_END - self.head.len()));
+        let (head, tail) = bytes.split_at(bytes.len().min(self.each - self.head.len()));
         self.head.extend(head);
         self.tail.extend(tail);
-        let excess = self.tail.len().saturating_sub(KEPT_AT_EACH_END);
+        let excess = self.tail.len().saturating_sub(self.each);
         self.tail.drain(..excess);
         self.left_out += excess;
     }

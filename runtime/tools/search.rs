@@ -78,6 +78,13 @@ impl Sink for Matches {
         Ok(true)
     }
 
+    fn context_break(&mut self, _: &Searcher) -> io::Result<bool> {
+        if self.output.len() < MOST_BYTES {
+            self.output += "--\n";
+        }
+        Ok(true)
+    }
+
     fn context(&mut self, _: &Searcher, near: &SinkContext) -> io::Result<bool> {
         self.show(near.line_number(), '-', near.bytes());
         Ok(true)

@@ -110,10 +110,10 @@ impl Toolbox {
     }
 
     fn run_command(&mut self, command: &str, may_edit: bool) -> Result<Answer> {
-        let finished = self.bench.shell(command, &self.scratch)?;
+        let finished = self.bench.shell(command, &self.scratch, COMMAND_OUTPUT_BYTES)?;
         let ending =
             finished.status.map_or("stopped at the time limit".into(), |status| format!("exit status {status}"));
-        let mut lines = vec![ending, text::ends(finished.output.trim_end(), COMMAND_OUTPUT_BYTES)];
+        let mut lines = vec![ending, finished.output.trim_end().to_owned()];
         let (label, changed) = if may_edit {
             let earlier = self.draft.tree.clone();
             lines.extend(self.draft.absorb(&mut self.bench.copy)?.into_iter().take(5));

@@ -18,4 +18,4 @@ pub use git2::Oid;
 pub use objects::Objects;
 pub use remote::Remote;
 pub use scratch::{Scratch, empty_folder};
-pub use tree::{Entry, Tree, glob_set};
+pub use tree::{Entry, Tree, USUAL_CONTEXT, glob_set};

@@ -12,6 +12,8 @@ use globset::{GlobBuilder, GlobSet};
 
 use super::Objects;
 
+/// Lines around each change in a diff.
+pub const USUAL_CONTEXT: u32 = 3;
 const FOLDER: u32 = 0o040_000;
 const SUBMODULE: u32 = 0o160_000;
 const DEEPEST: usize = 256;
@@ -153,21 +155,20 @@ impl Tree {
 
     /// The change from this tree to `other`, as `git apply` takes it.
     pub fn patch_to(&self, other: &Self) -> Result<Vec<u8>> {
-        self.print_diff(other, true)
+        self.print_diff(other, DiffOptions::new().show_binary(true))
     }
 
     /// The same change for reading: binary files are only named.
-    pub fn diff_to(&self, other: &Self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.print_diff(other, false)?).into_owned())
+    pub fn diff_to(&self, other: &Self, context: u32) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.print_diff(other, DiffOptions::new().context_lines(context))?).into_owned())
     }
 
-    fn print_diff(&self, other: &Self, binary: bool) -> Result<Vec<u8>> {
+    fn print_diff(&self, other: &Self, options: &mut DiffOptions) -> Result<Vec<u8>> {
         let git = self.objects.git();
         let (old, new) = (git.find_tree(self.id)?, git.find_tree(other.id)?);
-        let mut options = DiffOptions::new();
-        options.show_binary(binary).old_prefix("a/").new_prefix("b/");
+        options.old_prefix("a/").new_prefix("b/");
         let mut patch = Vec::new();
-        git.diff_tree_to_tree(Some(&old), Some(&new), Some(&mut options))?.print(DiffFormat::Patch, |_, _, line| {
+        git.diff_tree_to_tree(Some(&old), Some(&new), Some(options))?.print(DiffFormat::Patch, |_, _, line| {
             if matches!(line.origin(), '+' | '-' | ' ') {
                 patch.push(line.origin() as u8);
             }

@@ -68,9 +68,8 @@ def flatten(suite: Any) -> Iterator[unittest.TestCase]:
 
 
 def explain(error: Any) -> str:
-    cause = f"{error[0].__name__}: {error[1]}".partition("\n")[0]
-    frames = [frame for frame in traceback.extract_tb(error[2]) if frame.filename.startswith(PROJECT)]
-    return "".join([cause, "\n", *traceback.format_list(frames), *traceback.format_exception_only(error[0], error[1])])
+    frames = [frame for frame in traceback.extract_tb(error[2]) if frame.filename.startswith(PROJECT + os.sep)]
+    return "".join([f"{error[0].__name__}: {error[1]}\n", *traceback.format_list(frames)])
 
 
 class Recorder(unittest.TestResult):
