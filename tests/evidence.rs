@@ -121,7 +121,8 @@ fn where_the_file_does_not_import_before_only_new_tests_count() {
         write(TESTS, &module),
         replace("calc.py", "def double", "def triple(a):\n    return a * 3\n\n\ndef double"),
     ];
-    let ran = check(&World::new(), calls, "verified", &["fixed:test_triple"]);
+    let world = World::new();
+    let ran = check(&world, calls, "verified", &["fixed:test_triple"]);
     assert_eq!(ran.json["evidence"]["fixed"][0]["basis"], "build");
     assert_has(&ran.file("report"), "did not build without the change");
 }

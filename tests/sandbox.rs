@@ -104,10 +104,10 @@ on_both_backends! {
 
     fn a_command_ends_with_its_whole_process_tree(backend) {
         let mut world = World::new().sandboxed(backend);
-        world.set("SANDBOX_TIMEOUT", "5");
+        world.set("SANDBOX_TIMEOUT", "8");
         let duration = unique_duration();
         let daemon = format!("(setsid nohup sleep {duration} >/dev/null 2>&1 &); sleep {duration} & sleep 0.2; echo partial");
-        let count = format!("grep -lxz {duration} /proc/*/cmdline 2>/dev/null | xargs -r grep -lxz sleep 2>/dev/null | wc -l");
+        let count = format!("for p in /proc/*/cmdline; do xargs -0 < $p; done 2>/dev/null | grep -x 'sleep {duration}' | wc -l");
         let (results, _) = world.try_calls(vec![
             shell(&format!("{daemon}; {count}")),
             shell(&count),

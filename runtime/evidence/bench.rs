@@ -128,7 +128,9 @@ impl Bench {
                 path.push(folder);
             }
         }
-        let mut variables = BTreeMap::from([("LANG".to_owned(), "C.UTF-8".to_owned())]);
+        // Under Landlock, /etc/gitconfig is there but cannot be read, and git would stop at that.
+        let defaults = [("LANG", "C.UTF-8"), ("GIT_CONFIG_NOSYSTEM", "1")];
+        let mut variables = BTreeMap::from(defaults.map(|(name, value)| (name.to_owned(), value.to_owned())));
         variables.extend(grant.variables.clone());
         variables.extend([
             ("PATH".into(), path.join(":")),

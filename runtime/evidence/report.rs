@@ -1,6 +1,7 @@
 //! Evidence and test results as plain text, for the model and the terminal.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -115,11 +116,14 @@ impl Bench {
     pub fn try_tests(&self, tree: &Tree, scratch: &Scratch, files: &[String], name: Option<&str>) -> Result<String> {
         let mut lines = Vec::new();
         for project in &self.projects {
-            let inside = |file: &&String| std::path::Path::new(file).starts_with(&project.chosen.project.root);
+            let inside = |file: &&String| Path::new(file).starts_with(&project.chosen.project.root);
             let own: Vec<String> = files.iter().filter(inside).cloned().collect();
             let named = |name: &str, file| TestName { file, name: name.to_owned(), except: Vec::new() };
             let selection = match name {
                 _ if files.is_empty() => Selection::All,
+                _ if files.iter().any(|file| Path::new(&project.chosen.project.root).starts_with(file)) => {
+                    Selection::All
+                }
                 _ if own.is_empty() => continue,
                 Some(name) => Selection::Named(own.into_iter().map(|file| named(name, file)).collect()),
                 None => Selection::Files(own),

@@ -12,7 +12,7 @@ use crate::workspace::{Entry, Tree, glob_set};
 
 const LARGEST_FILE: usize = 4 << 20;
 /// The share of words that a new test must have in common with a removed one to be its successor.
-const RENAME_SIMILARITY: f32 = 0.6;
+const RENAME_SIMILARITY: f32 = 0.7;
 
 /// The repository's own word on which files are tests. It beats the runner's.
 pub struct Overrides {

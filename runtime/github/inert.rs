@@ -9,17 +9,16 @@ use super::visible::without_invisible_characters;
 use crate::text::pattern;
 
 /// For titles and commit messages, where there is no escaping. A zero-width space goes into every
-/// mention, issue reference and address, and GitHub then sees none.
+/// mention, issue reference, address and order to skip CI, and GitHub then sees none.
 pub fn plain(text: &str) -> String {
-    static LIVE: LazyLock<Regex> =
-        pattern!(r"(?i)(@)([\w-])|(#|\bgh-)(\d)|(:)(//)|\b(www)(\.)|(\[)(skip|no |ci |actions)");
-    LIVE.replace_all(&without_invisible_characters(text), "$1$3$5$7$9\u{200b}$2$4$6$8${10}").into_owned()
+    static LIVE: LazyLock<Regex> = pattern!(r"(?i)[@#]\b|\bgh-\b|:/|\bwww\b|\[(skip|no|ci|actions)\b");
+    LIVE.replace_all(&without_invisible_characters(text), "$0\u{200b}").into_owned()
 }
 
 /// Markdown that renders as `text` on one line.
 pub fn line(text: &str) -> String {
     let mut escaped = String::new();
-    for character in plain(&text.split_whitespace().collect::<Vec<_>>().join(" ")).chars() {
+    for character in plain(text).split_whitespace().collect::<Vec<_>>().join(" ").chars() {
         let opens_block = escaped.chars().all(|c| c.is_ascii_digit()) && "-+=.)".contains(character);
         if opens_block || "\\`*_[]<>|~&#$!".contains(character) {
             escaped.push('\\');
@@ -29,9 +28,9 @@ pub fn line(text: &str) -> String {
     escaped
 }
 
-/// `text` as code on one line, also inside a table.
+/// `text` as code on one line, also inside a table. A squash merge may reuse it where backticks mean nothing.
 pub fn code(text: &str) -> String {
-    let text = without_invisible_characters(text).replace('\n', " ").replace('`', "'");
+    let text = plain(text).replace('\n', " ").replace('`', "'");
     // Whether a backslash protects a bar depends on where it stands, so use one that ends no cell.
     format!("`{}`", if text.trim().is_empty() { "-".into() } else { text.replace('|', "¦") })
 }

@@ -1,6 +1,7 @@
 //! Removes what a maintainer reading the rendered issue would not see, so that it cannot instruct
 //! the model behind their back.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -13,33 +14,36 @@ use crate::text::pattern;
 pub fn visible_text(markdown: &str) -> String {
     static COMMENT: LazyLock<Regex> = pattern!(r"(?s)<!--.*?(-->|\z)|<\?.*?(>|\z)|<!\[CDATA\[.*?(>|\z)");
     let markdown = without_invisible_characters(markdown);
-    let parser = Parser::new(&markdown);
-    // Unused link definitions, as in `[//]: # (text)`, render as nothing.
-    let mut definitions: Vec<_> =
-        parser.reference_definitions().iter().map(|(_, d)| (d.dest.clone(), d.span.clone())).collect();
-    let mut hidden: Vec<Range<usize>> = Vec::new();
-    let mut events = Parser::new(&markdown).into_offset_iter();
-    for (event, range) in events.by_ref() {
+    let (mut hidden, mut links, mut shown_to) = (Vec::<Range<usize>>::new(), BTreeSet::new(), 0);
+    let end = (Event::Rule, markdown.len()..markdown.len());
+    for (event, range) in Parser::new(&markdown).into_offset_iter().chain([end]) {
+        if matches!(event, Event::End(_) | Event::Start(Tag::BlockQuote(_) | Tag::List(_) | Tag::Item)) {
+            continue;
+        }
+        // Link definitions, as in `[//]: # (text)`, render as nothing and give no event.
+        if let Some(definition) = markdown.get(shown_to..range.start).and_then(|gap| gap.find('[')) {
+            hidden.push(shown_to + definition..markdown[..range.start].trim_end_matches(['>', '-', ' ', '\n']).len());
+        }
+        shown_to = shown_to.max(range.end);
         match event {
             Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
                 let comments = COMMENT.find_iter(&markdown[range.clone()]);
                 hidden.extend(comments.map(|comment| range.start + comment.start()..range.start + comment.end()));
             }
-            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) if dest_url.contains("://") => {
-                definitions.retain(|(destination, _)| **destination != *dest_url);
+            Event::Start(Tag::Link { id, dest_url, .. }) if !id.is_empty() && !dest_url.contains(' ') => {
+                links.insert(format!("\n[{id}]: {dest_url}"));
             }
             _ => {}
         }
     }
-    hidden.extend(definitions.into_iter().map(|(_, span)| span));
-    hidden.sort_by_key(|range| range.start);
 
     let (mut visible, mut position) = (String::new(), 0);
     for range in hidden {
         visible += markdown.get(position..range.start).unwrap_or_default();
         position = position.max(range.end);
     }
-    (visible + &markdown[position..]).trim().to_owned()
+    visible += &markdown[position..];
+    format!("{}\n{}", visible.trim(), links.into_iter().collect::<String>()).trim().to_owned()
 }
 
 pub fn without_invisible_characters(text: &str) -> String {

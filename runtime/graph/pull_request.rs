@@ -96,7 +96,7 @@ pub fn body(state: &State, evidence: &Evidence, run_id: &str) -> String {
 }
 
 fn cell(text: &str) -> String {
-    inert::code(&inert::plain(&text::start(text, LONGEST_CELL)))
+    inert::code(&text::start(text, LONGEST_CELL))
 }
 
 fn changes(evidence: &Evidence) -> String {

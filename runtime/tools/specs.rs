@@ -61,7 +61,7 @@ pub fn working_tools() -> Vec<ToolSpec> {
         ),
         tool(
             "run_tests",
-            "Run the tests in `files`, or all of them, and show the failures. \
+            "Run the tests in `files` (files or folders), or all of them, and show the failures. \
              `name` picks one test of those files, such as `Suite::test_name`.",
             &[],
             &[texts("files"), text("name")],

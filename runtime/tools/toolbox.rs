@@ -134,7 +134,6 @@ impl Toolbox {
         let check = |file: &String| -> Result<String> {
             let real = copy.resolve(file)?;
             ensure!(!copy.is_absent(&Path::new(".").join(&real)), "{file} does not exist");
-            ensure!(copy.list(&real).is_err(), "{file} is a folder; name its test files, or none to run all");
             Ok(real.to_string_lossy().into_owned())
         };
         let files = match files.iter().map(check).collect::<Result<Vec<_>>>() {

@@ -131,7 +131,8 @@ class Recorder(unittest.TestResult):
 def main() -> int:
     selection, report = Selection(), Report()
     recorder, suite = Recorder(report), unittest.TestSuite()
-    for file in list(discover()) if selection.everything else selection.files:
+    found = [file for file in discover() if selection.everything or selection.in_folder(file)]
+    for file in found + [file for file in selection.files if os.path.isfile(file) and file not in found]:
         try:
             tests = list(flatten(load(file)))
         except unittest.SkipTest:

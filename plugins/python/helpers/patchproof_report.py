@@ -20,11 +20,15 @@ class Selection:
         with open(os.path.join(EXCHANGE, "selection.json"), encoding="utf-8") as source:
             rows = json.load(source)
         self.everything = rows is None
-        self.left_out = {(file, name): ids for file, name, ids in rows or [] if file and os.path.isfile(file)}
+        self.left_out = {(file, name): ids for file, name, ids in rows or [] if file and os.path.exists(file)}
         self.files = sorted({file for file, _ in self.left_out})
+        self.folders = tuple(os.path.join(path, "") for path in self.files if os.path.isdir(path))
+
+    def in_folder(self, file: str) -> bool:
+        return file.startswith(self.folders)
 
     def includes(self, case_id: str, file: str, name: str) -> bool:
-        if self.everything or (file, None) in self.left_out:
+        if self.everything or (file, None) in self.left_out or self.in_folder(file):
             return True
         return case_id not in self.left_out.get((file, name), [case_id])
 

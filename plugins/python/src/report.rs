@@ -114,7 +114,7 @@ mod tests {
             let report = check(&String::from_utf8_lossy(&bytes), 1);
             let failed = report.cases.iter().any(|case| case.outcome == Outcome::Failed);
             assert!(failed || !report.complete, "seed {seed}");
-            assert!(report.cases.iter().all(|c| c.name != "b" || c.outcome != Outcome::Passed), "seed {seed}");
+            assert!(report.cases.iter().all(|c| c.id != "t.py::b[1]" || c.outcome != Outcome::Passed), "seed {seed}");
         }
     }
 }

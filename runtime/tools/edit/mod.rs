@@ -66,12 +66,12 @@ pub fn rewrite(old: &[u8], new: &str) -> Result<Vec<u8>> {
 /// Refuses text that is shorter than what it replaces and has a new comment standing for the rest.
 fn refuse_placeholder(old: &str, new: &str) -> Result<()> {
     static PLACEHOLDER: LazyLock<Regex> = pattern!(
-        r"(?ix) ^\s* (\#|//|/\*|<!--|--|;|%|\{/\*|\.\.\.|…|\[|\() .* (
+        r"(?ix) ^\s* ( (\#|//|/\*|<!--|--|;|%|\{/\*|\.\.\.|…|\[|\() .* )? (\.\.\.|…) .* \b(unchanged|omitted|same\ as\ before|existing\ code)\b
+        | ^\s* (\#|//|/\*|<!--|--|;|%|\{/\*|\.\.\.|…|\[|\() .* (
             \b(rest|remainder|remaining|everything\ else)\b .* \b(unchanged|same|here|omitted|as\ before|as\ is)\b
           | \b(rest|remainder)\ of\ (the\ )?(\w+\ )?(file|code|class|function|method|module|implementation|test)s?\b
           | \b(existing|previous|original|other|unchanged)\ (\w+\ )?(code|content|function|method|line|test|import)s?\b
               .* (\.\.\.|…|\b(unchanged|here|same|omitted)\b)
-          | (\.\.\.|…) .* \b(unchanged|omitted|same\ as\ before|existing\ code)\b
           | \bomitted\ for\ brevity\b )"
     );
     let (before, after) = (old.lines().count(), new.lines().count());
