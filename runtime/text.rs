@@ -4,7 +4,7 @@
 macro_rules! pattern {
     ($source:literal) => {
         std::sync::LazyLock::new(|| {
-            #[expect(clippy::expect_used, reason = "the pattern is a literal")]
+            #[allow(clippy::expect_used, reason = "the pattern is a literal")]
             regex::Regex::new($source).expect("a valid pattern")
         })
     };

@@ -13,7 +13,7 @@ pub fn require(what: &str, present: bool) -> bool {
     if !present {
         let test = std::thread::current().name().unwrap_or_default().to_owned();
         // Past the harness's capture, so that it shows.
-        writeln!(std::io::stderr(), "SKIPPED {test}: {what} is missing").unwrap();
+        let _ = writeln!(std::io::stderr(), "SKIPPED {test}: {what} is missing");
     }
     present
 }
