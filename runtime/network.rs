@@ -24,6 +24,11 @@ impl Interrupt {
         self.0.cancel();
     }
 
+    /// One that this raises too, and that can be raised alone.
+    pub fn child(&self) -> Self {
+        Self(self.0.child_token())
+    }
+
     pub fn is_raised(&self) -> bool {
         self.0.is_cancelled()
     }

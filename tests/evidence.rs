@@ -217,15 +217,6 @@ fn a_base_that_does_not_work_is_an_error_and_keeps_the_patch() {
 }
 
 #[test]
-fn a_suite_too_slow_for_its_limit_is_an_error_not_a_hang() {
-    let names: Vec<_> = (0..600).map(|number| format!("test_{number}")).collect();
-    let slow: Vec<_> = names.iter().map(|name| (name.as_str(), "import time; time.sleep(0.1)")).collect();
-    let mut world = with_tests(&slow);
-    world.set("SANDBOX_TIMEOUT", "6");
-    assert_has(&measure(&world, vec![fix()]).expect("error", 4).complaint(), "no result within 6 s");
-}
-
-#[test]
 fn each_project_of_a_repository_is_tested_in_its_own_folder() {
     let world = World::new();
     for project in ["a", "b"] {

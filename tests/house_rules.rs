@@ -26,7 +26,8 @@ fn the_committed_components_match_their_sources() {
 
 #[test]
 fn the_runtime_knows_no_language_and_only_plugin_names_wasmtime() {
-    let language = Regex::new(r"(?i)\b(pytest|unittest|python|pip|pyproject|npm|go\.mod|venv)\b").unwrap();
+    let language =
+        Regex::new(r"(?i)\b(pytest|unittest|python|pip|pyproject|npm|jest|maven|gradle|go\.mod|venv)\b").unwrap();
     for (path, text) in sources("runtime") {
         assert!(path == "plugin/syntax.rs" || !language.is_match(&text), "{path} names a language");
         assert!(path.starts_with("plugin/") || !text.contains("wasmtime"), "{path} names wasmtime");

@@ -5,6 +5,7 @@
 
 mod bad_input;
 mod demo;
+mod doctor;
 mod edits;
 mod emulated_github;
 mod evidence;
@@ -12,13 +13,15 @@ mod github;
 mod graph;
 mod house_rules;
 mod interruption;
+mod languages;
 mod models;
 mod output;
 mod plugins;
 mod private_copy;
+mod project_settings;
 mod publishing;
-mod runners;
 mod sandbox;
 mod settings;
 mod setup;
 mod support;
+mod verify;

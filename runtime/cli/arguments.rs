@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::config::Flags;
 use crate::github::RepoName;
 use crate::sandbox;
 
@@ -29,6 +30,13 @@ pub enum Command {
     /// Fix an issue and open a pull request with the evidence
     #[command(after_help = EXIT_STATUS)]
     Run(Box<Run>),
+    /// Take the evidence for anyone's change, with no model [default: the working tree]
+    #[command(after_help = EXIT_STATUS)]
+    Verify(Verify),
+    /// Detect, set up and run the project's tests in the sandbox
+    Test(Test),
+    /// Check credentials, services, the sandbox and toolchains
+    Doctor(Doctor),
     /// Fix a bug in a small example project, with recorded model replies unless --model is given
     Demo(Demo),
 }
@@ -47,17 +55,13 @@ pub struct Run {
     /// Read the issue from a file whose first line is the title. Needs no GitHub, and implies --no-pr
     #[arg(long, value_name = "FILE", conflicts_with_all = ["words", "issue"])]
     pub issue_file: Option<PathBuf>,
-    /// Your clone, made if it is missing [default: the current repository if it matches, else a cached clone]
-    #[arg(long, value_name = "DIR")]
-    pub path: Option<PathBuf>,
     /// The branch to start from [default: the repository's default branch; HEAD with --issue-file]
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
-    /// The skill that runs the tests [default: detected]
-    #[arg(long, value_name = "SKILL")]
-    pub runner: Option<String>,
     #[command(flatten)]
-    pub shared: Shared,
+    pub testing: Testing,
+    #[command(flatten)]
+    pub spending: Spending,
     /// Only plan
     #[arg(long)]
     pub dry_run: bool,
@@ -70,9 +74,9 @@ pub struct Run {
     /// Go on although the issue is closed or already has a pull request from Patchproof
     #[arg(long)]
     pub force: bool,
-    /// Under Landlock, let tests open TCP connections, to any host. The evidence records it
+    /// Run set-up again, with the network, when the patch changes a manifest
     #[arg(long)]
-    pub allow_tcp: bool,
+    pub allow_new_deps: bool,
     /// Let the patch change CI workflows and Patchproof's own settings
     #[arg(long)]
     pub allow_protected_paths: bool,
@@ -83,18 +87,89 @@ pub struct Demo {
     /// A copy of examples/demo to use [default: examples/demo if it is here, else the built-in one]
     #[arg(long, value_name = "DIR")]
     pub path: Option<PathBuf>,
+    /// How to confine the project's commands [default: auto]
+    #[arg(long)]
+    pub sandbox: Option<sandbox::Choice>,
     #[command(flatten)]
-    pub shared: Shared,
+    pub spending: Spending,
 }
 
 #[derive(Args)]
-pub struct Shared {
-    /// Such as anthropic/claude-sonnet-5-5, ollama/NAME or local/NAME
+pub struct Verify {
+    /// A pull request: its URL, `owner/repo#43`, or `43` inside a clone
+    #[arg(id = "PR", num_args = 0..=2)]
+    pub words: Vec<String>,
+    /// The pull request's repository, as owner/repo
+    #[arg(long, requires = "PR")]
+    pub repo: Option<RepoName>,
+    /// Compare with the merge base of this [default: the default branch; with --patch, HEAD itself]
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Verify this revision
+    #[arg(long, value_name = "REF", conflicts_with_all = ["PR", "patch"])]
+    pub head: Option<String>,
+    /// Verify this patch, as `git diff` writes it
+    #[arg(long, value_name = "FILE", conflicts_with = "PR")]
+    pub patch: Option<PathBuf>,
+    /// Post the evidence on the pull request, and keep that one comment current
+    #[arg(long, requires = "PR")]
+    pub comment: bool,
+    /// Revert each hunk of the fix in turn, and list those that no test notices
+    #[arg(long)]
+    pub hunks: bool,
+    /// Run set-up again, with the network, when the change touches a manifest
+    #[arg(long)]
+    pub allow_new_deps: bool,
+    #[command(flatten)]
+    pub testing: Testing,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// Test files or folders [default: all tests]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub testing: Testing,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Run only these checks. A toolchain named here must be there
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// List the checks
+    #[arg(long)]
+    pub list: bool,
+    /// The model to check [default: the one that a run would use]
     #[arg(long, value_name = "PROVIDER/NAME")]
     pub model: Option<String>,
+    /// The sandbox to check [default: auto]
+    #[arg(long)]
+    pub sandbox: Option<sandbox::Choice>,
+}
+
+#[derive(Args)]
+pub struct Testing {
+    /// Your clone [default: the current repository; for GitHub, a cached clone if that is another]
+    #[arg(long, value_name = "DIR")]
+    pub path: Option<PathBuf>,
+    /// The skill that runs the tests [default: detected]
+    #[arg(long, value_name = "SKILL")]
+    pub runner: Option<String>,
     /// How to confine the repository's commands [default: auto]
     #[arg(long)]
     pub sandbox: Option<sandbox::Choice>,
+    /// Under Landlock, let tests open TCP connections, to any host. The evidence records it
+    #[arg(long)]
+    pub allow_tcp: bool,
+}
+
+#[derive(Args)]
+pub struct Spending {
+    /// Such as anthropic/claude-sonnet-5-5, ollama/NAME or local/NAME
+    #[arg(long, value_name = "PROVIDER/NAME")]
+    pub model: Option<String>,
     /// The most cycles of plan, execute, test and review [default: 3]
     #[arg(long, value_name = "N")]
     pub max_retries: Option<u32>,
@@ -103,8 +178,14 @@ pub struct Shared {
     pub max_cost: Option<f64>,
 }
 
-impl From<Shared> for crate::config::Flags {
-    fn from(Shared { model, sandbox, max_retries, max_cost }: Shared) -> Self {
-        Self { model, sandbox, max_retries, max_cost, ..Self::default() }
+impl From<Testing> for Flags {
+    fn from(Testing { runner, sandbox, allow_tcp, .. }: Testing) -> Self {
+        Self { runner, sandbox, allow_tcp, ..Self::default() }
+    }
+}
+
+impl Spending {
+    pub fn onto(self, flags: Flags) -> Flags {
+        Flags { model: self.model, max_retries: self.max_retries, max_cost: self.max_cost, ..flags }
     }
 }

@@ -10,7 +10,7 @@ use super::arguments::Demo;
 use super::process::Process;
 use super::run::{read_issue, watch};
 use super::terminal::{Terminal, Tone};
-use crate::config::{Flags, Settings};
+use crate::config::Flags;
 use crate::failure::Hint;
 use crate::graph::{Goal, Outcome, Request, Subject};
 use crate::store;
@@ -21,12 +21,13 @@ const IN_CHECKOUT: &str = "examples/demo";
 const RECORDING: &str = "replies.json";
 
 pub fn run(arguments: Demo, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
-    let replay = arguments.shared.model.is_none();
-    let mut flags = Flags { base: Some("HEAD".into()), ..arguments.shared.into() };
+    let replay = arguments.spending.model.is_none();
+    let mut flags =
+        arguments.spending.onto(Flags { base: Some("HEAD".into()), sandbox: arguments.sandbox, ..Flags::default() });
     if replay {
         flags.max_retries = Some(1);
     }
-    let settings = Settings::load(flags, process.host.clone(), &process.folder)?;
+    let settings = process.settings(flags, terminal)?;
 
     let _lock = store::lock(&store::private_folder(&settings.places.cache)?.join("demo.lock"))?;
     let example = settings.places.cache.join("demo");
@@ -56,8 +57,7 @@ pub fn run(arguments: Demo, process: &Process, terminal: &mut Terminal) -> Resul
     }
     let request = Request {
         subject: Subject::Given(read_issue(&example.join("issue.md"))?),
-        path: Some(project),
-        current_folder: process.folder.clone(),
+        location: process.location(Some(&project)),
         goal: Goal::Patch,
         force: false,
         allow_protected_paths: false,

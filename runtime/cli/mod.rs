@@ -2,11 +2,14 @@
 
 mod arguments;
 mod demo;
+mod doctor;
 mod process;
 mod progress;
 mod result;
 mod run;
 mod terminal;
+mod test;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -37,16 +40,18 @@ pub fn main() -> ExitCode {
     };
 
     let mut terminal = Terminal::new(arguments.verbose);
-    let outcome =
-        dispatch(arguments.command, &mut terminal).unwrap_or_else(|error| Outcome::of_failure(Failure::of(&error)));
-    result::print(&outcome, arguments.json, &terminal);
-    result::exit_status(&outcome)
+    dispatch(arguments.command, arguments.json, &mut terminal)
+        .unwrap_or_else(|error| result::conclude(&Outcome::of_failure(Failure::of(&error)), arguments.json, &terminal))
 }
 
-fn dispatch(command: Command, terminal: &mut Terminal) -> Result<Outcome> {
+fn dispatch(command: Command, json: bool, terminal: &mut Terminal) -> Result<ExitCode> {
     let process = Process::start()?;
-    match command {
-        Command::Run(arguments) => run::run(*arguments, &process, terminal),
-        Command::Demo(arguments) => demo::run(arguments, &process, terminal),
-    }
+    let outcome = match command {
+        Command::Run(arguments) => run::run(*arguments, &process, terminal)?,
+        Command::Verify(arguments) => verify::run(arguments, &process, terminal)?,
+        Command::Demo(arguments) => demo::run(arguments, &process, terminal)?,
+        Command::Test(arguments) => return test::run(arguments, json, &process, terminal),
+        Command::Doctor(arguments) => return doctor::run(arguments, json, &process, terminal),
+    };
+    Ok(result::conclude(&outcome, json, terminal))
 }

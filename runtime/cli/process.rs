@@ -1,13 +1,16 @@
 //! This process's surroundings: its variables, its folder, its signals, and the GitHub CLI's login.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result};
 use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::terminal::Terminal;
+use crate::config::{Flags, Settings};
 use crate::failure::Hint;
+use crate::graph::Location;
 use crate::network::Network;
 use crate::secret::Secret;
 use crate::skills::Host;
@@ -15,7 +18,7 @@ use crate::skills::Host;
 const INTERRUPTED: i32 = 130;
 
 pub struct Process {
-    pub host: Host,
+    host: Host,
     pub folder: PathBuf,
     pub network: Network,
     _runtime: Runtime,
@@ -44,8 +47,27 @@ impl Process {
         Ok(Self { host: Host(std::env::vars_os().filter_map(text).collect()), folder, network, _runtime: runtime })
     }
 
-    /// The token that the GitHub CLI holds for `host`, if it is installed and logged in.
-    pub fn github_cli_token(&self, host: &str) -> Option<Secret> {
+    /// Also teaches `terminal` which credentials to mask.
+    pub fn settings(&self, flags: Flags, terminal: &mut Terminal) -> Result<Settings> {
+        Settings::load(flags, self.host.clone(), &self.folder)
+            .inspect(|settings| terminal.redactor = settings.redactor.clone())
+    }
+
+    pub fn location(&self, path: Option<&Path>) -> Location {
+        Location { path: path.map(|path| self.folder.join(path)), current_folder: self.folder.clone() }
+    }
+
+    /// Asks the GitHub CLI, unless the settings have a token. Gives GitHub's host name.
+    pub fn find_github_token(&self, settings: &mut Settings, terminal: &mut Terminal) -> Result<String> {
+        let server = url::Url::parse(&settings.github.server_url)?.host_str().unwrap_or_default().to_owned();
+        if let Some(token) = settings.github.token.is_none().then(|| self.github_cli_token(&server)).flatten() {
+            settings.use_github_token(token);
+            terminal.redactor = settings.redactor.clone();
+        }
+        Ok(server)
+    }
+
+    fn github_cli_token(&self, host: &str) -> Option<Secret> {
         #[expect(clippy::disallowed_methods, reason = "this is the user's own program, not a repository's")]
         let mut command = std::process::Command::new(self.host.find_program("gh")?);
         let output = command.args(["auth", "token", "--hostname", host]).stdin(Stdio::null()).output().ok()?;

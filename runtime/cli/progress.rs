@@ -85,7 +85,11 @@ impl<'a> Watcher<'a> {
     fn testing(&self, progress: &Progress) {
         let place = |project: &str| if project == "." { String::new() } else { format!(" in {project}") };
         match progress {
-            Progress::SettingUp { project } => self.detail(Tone::Plain, &format!("setting up{}", place(project))),
+            Progress::SettingUp { project, as_of } => {
+                let day = as_of.as_ref().map(|day| format!(" with the dependencies of {day}")).unwrap_or_default();
+                self.detail(Tone::Plain, &format!("setting up{}{day}", place(project)));
+            }
+            Progress::Warning { text } => self.detail(Tone::Notice, &format!("warning: {text}")),
             Progress::Tested { project, tree, scope, counts, seconds } => {
                 self.detail(Tone::Plain, &format!("{tree:<9} {counts} ({scope}{}, {seconds:.1} s)", place(project)));
             }
@@ -107,7 +111,8 @@ impl Observer for Watcher<'_> {
             Event::Note { text } => self.detail(Tone::Plain, text),
             Event::Warning { text } => self.detail(Tone::Notice, &format!("warning: {text}")),
             Event::Ready { repository, base, model, sandbox } => {
-                self.detail(Tone::Plain, &format!("{repository}, {base}\nmodel: {model}; sandbox: {sandbox}"));
+                let model = model.as_ref().map(|model| format!("model: {model}; ")).unwrap_or_default();
+                self.detail(Tone::Plain, &format!("{repository}, {base}\n{model}sandbox: {sandbox}"));
             }
             Event::IssueRead { issue } => {
                 self.detail(Tone::Plain, &format!("{} ({})", issue.title, counted(issue.comments.len(), "comment")));

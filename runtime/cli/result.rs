@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use serde::Serialize;
+
 use super::progress::{name_of, spending};
 use super::terminal::{Terminal, Tone, diff_tone};
 use crate::graph::{Outcome, Status};
@@ -21,15 +23,14 @@ pub fn exit_status(outcome: &Outcome) -> ExitCode {
     })
 }
 
-pub fn print_json(outcome: &Outcome, redactor: &Redactor) {
-    let json = serde_json::to_string(outcome).unwrap_or_else(|error| {
-        serde_json::json!({"run_id": outcome.run_id, "status": "error", "reason": error.to_string()}).to_string()
-    });
+pub fn print_json(result: &impl Serialize, redactor: &Redactor) {
+    let json = serde_json::to_string(result)
+        .unwrap_or_else(|error| serde_json::json!({"status": "error", "reason": error.to_string()}).to_string());
     let _ = writeln!(std::io::stdout(), "{}", redactor.clean(&json));
 }
 
 /// A result goes to stdout. What stopped a run from having one goes to stderr, as does all prose under `--json`.
-pub fn print(outcome: &Outcome, json: bool, terminal: &Terminal) {
+pub fn conclude(outcome: &Outcome, json: bool, terminal: &Terminal) -> ExitCode {
     terminal.end_status();
     let has_result = !json && !matches!(outcome.status, Status::Error | Status::Declined);
     let write = |tone, text: &str| if has_result { terminal.print(tone, text) } else { terminal.say(tone, text) };
@@ -58,6 +59,7 @@ pub fn print(outcome: &Outcome, json: bool, terminal: &Terminal) {
     if json {
         print_json(outcome, &terminal.redactor);
     }
+    exit_status(outcome)
 }
 
 fn print_work(outcome: &Outcome, terminal: &Terminal) {
@@ -66,7 +68,7 @@ fn print_work(outcome: &Outcome, terminal: &Terminal) {
     }
     let patch = outcome.patch.as_ref().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
     let patch = String::from_utf8_lossy(&patch);
-    if !patch.is_empty() && patch.lines().count() <= MOST_DIFF_LINES {
+    if outcome.plan.is_some() && !patch.is_empty() && patch.lines().count() <= MOST_DIFF_LINES {
         terminal.print(Tone::Plain, "");
         patch.lines().for_each(|line| terminal.print(diff_tone(line), line));
     }

@@ -10,24 +10,21 @@ use super::progress::Watcher;
 use super::terminal::Terminal;
 use crate::config::{Flags, Settings};
 use crate::failure::Kind;
-use crate::github::{Issue, IssueReference};
+use crate::github::{Issue, IssueReference, RepoName};
 use crate::graph::{self, Goal, Outcome, Request, Subject};
 
-const FORMS: &str = "Give a URL, owner/repo#42, a number inside a clone, or --issue-file FILE.";
+const FORMS: &str = "Give a URL, owner/repo#42, or a number inside a clone. `run` also takes --issue-file FILE.";
 
 pub fn run(arguments: Run, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
-    let reference = arguments.issue_file.is_none().then(|| reference(&arguments)).transpose()?;
-    let flags = Flags {
-        base: arguments.base,
-        runner: arguments.runner,
-        allow_tcp: arguments.allow_tcp,
-        ..arguments.shared.into()
-    };
-    let mut settings = Settings::load(flags, process.host.clone(), &process.folder)?;
+    let words = arguments.issue.map_or(arguments.words, |issue| vec![issue]);
+    let reference = arguments.issue_file.is_none().then(|| reference(&words, arguments.repo.as_ref())).transpose()?;
+    let location = process.location(arguments.testing.path.as_deref());
+    let flags = Flags { base: arguments.base, allow_new_deps: arguments.allow_new_deps, ..arguments.testing.into() };
+    let mut settings = process.settings(arguments.spending.onto(flags), terminal)?;
 
     let subject = match reference {
         Some(reference) => {
-            connect(&reference, &mut settings, process)?;
+            connect(&reference, &mut settings, process, terminal)?;
             Subject::OnGitHub { repo: reference.repo, number: reference.number }
         }
         None => Subject::Given(read_issue(&arguments.issue_file.unwrap_or_default())?),
@@ -39,8 +36,7 @@ pub fn run(arguments: Run, process: &Process, terminal: &mut Terminal) -> Result
     };
     let request = Request {
         subject,
-        path: arguments.path.map(|path| process.folder.join(path)),
-        current_folder: process.folder.clone(),
+        location,
         goal,
         force: arguments.force,
         allow_protected_paths: arguments.allow_protected_paths,
@@ -50,44 +46,39 @@ pub fn run(arguments: Run, process: &Process, terminal: &mut Terminal) -> Result
 }
 
 /// Runs the graph, showing its progress.
-pub fn watch(request: Request, settings: &Settings, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
-    terminal.redactor = settings.redactor.clone();
+pub fn watch(request: Request, settings: &Settings, process: &Process, terminal: &Terminal) -> Result<Outcome> {
     graph::run(request, settings, &process.network, &Watcher::new(terminal, &process.network.interrupt))
 }
 
-fn reference(arguments: &Run) -> Result<IssueReference> {
-    let text = arguments.issue.clone().unwrap_or_else(|| arguments.words.join("#").replace("##", "#"));
+/// An issue or a pull request, given in one or two `words`.
+pub fn reference(words: &[String], repo: Option<&RepoName>) -> Result<IssueReference> {
+    let text = words.join("#").replace("##", "#");
     if text.is_empty() {
         return Err(Kind::Usage.error("no issue was given", FORMS));
     }
-    let wrong = || {
-        Kind::Usage.error(
-            format!("{:?} does not name an issue", arguments.issue.clone().unwrap_or(arguments.words.join(" "))),
-            FORMS,
-        )
-    };
+    let wrong = || Kind::Usage.error(format!("{:?} does not name an issue or a pull request", words.join(" ")), FORMS);
     let mut reference = IssueReference::parse(&text).ok_or_else(wrong)?;
-    match (&reference.repo, &arguments.repo) {
+    match (&reference.repo, repo) {
         (Some(own), Some(flag)) if !own.is(flag) => {
             return Err(Kind::Usage.error(format!("the issue is in {own}, but --repo is {flag}"), "Leave --repo out."));
         }
-        (None, flag) => reference.repo.clone_from(flag),
+        (None, flag) => reference.repo = flag.cloned(),
         (Some(_), _) => {}
     }
     Ok(reference)
 }
 
 /// Makes sure that the issue is on the GitHub that is set up, and finds a token for it.
-fn connect(reference: &IssueReference, settings: &mut Settings, process: &Process) -> Result<()> {
-    let server = url::Url::parse(&settings.github.server_url)?.host_str().unwrap_or_default().to_owned();
+pub fn connect(
+    reference: &IssueReference,
+    settings: &mut Settings,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<()> {
+    let server = process.find_github_token(settings, terminal)?;
     if let Some(host) = reference.host.as_ref().filter(|host| server == "github.com" && **host != server) {
         let hint = format!("If that is a GitHub Enterprise Server, set GITHUB_SERVER_URL=https://{host}.");
         return Err(Kind::Usage.error(format!("the issue is on {host}, not on github.com"), hint));
-    }
-    if settings.github.token.is_none()
-        && let Some(token) = process.github_cli_token(&server)
-    {
-        settings.use_github_token(token);
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
-//! The user's `config.toml` and a repository's `patchproof.toml`. Both refuse unknown keys.
+//! The user's `config.toml`, and reading any of our TOML files. All refuse unknown keys.
 
 use std::collections::BTreeMap;
 use std::io;
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -12,10 +12,8 @@ use serde::de::DeserializeOwned;
 use crate::failure::Kind;
 use crate::model::Price;
 use crate::sandbox;
-use crate::workspace::Tree;
 
 const FORMAT_VERSION: i64 = 1;
-const REPOSITORY_FILE: &str = "patchproof.toml";
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -34,6 +32,8 @@ pub struct UserSettings {
     pub allow_tcp: bool,
     pub landlock_abi: Option<u8>,
     pub plugins: PluginLimits,
+    /// For a repository, as `owner/name` or its folder, an environment to use in place of set-up.
+    pub environments: BTreeMap<String, PathBuf>,
     pub prices: BTreeMap<String, Price>,
 }
 
@@ -42,19 +42,6 @@ pub struct UserSettings {
 pub struct PluginLimits {
     pub timeout: Option<NonZeroU32>,
     pub memory_mib: Option<NonZeroUsize>,
-}
-
-/// It has no key for a URL, a credential or the sandbox, so a repository cannot set one.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct RepositorySettings {
-    #[serde(rename = "version")]
-    _version: i64,
-    pub runner: Option<String>,
-    pub max_retries: Option<u32>,
-    pub sandbox_timeout: Option<NonZeroU32>,
-    pub test_paths: Vec<String>,
-    pub code_paths: Vec<String>,
 }
 
 impl UserSettings {
@@ -69,22 +56,7 @@ impl UserSettings {
     }
 }
 
-impl RepositorySettings {
-    pub fn read(base: &Tree) -> Result<Self> {
-        let name = format!("{REPOSITORY_FILE} in the base commit");
-        let settings: Self = match base.read(REPOSITORY_FILE, 1 << 20) {
-            Some(bytes) => parse(&name, &bytes)?,
-            None if base.entry(REPOSITORY_FILE).is_some() => return Err(broken(&name, "it is a link, or over 1 MiB")),
-            None => Self::default(),
-        };
-        for glob in settings.test_paths.iter().chain(&settings.code_paths) {
-            globset::Glob::new(glob).map_err(|error| broken(&name, &error.to_string()))?;
-        }
-        Ok(settings)
-    }
-}
-
-fn parse<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
+pub fn parse<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
     let text = str::from_utf8(bytes).map_err(|_| broken(name, "it is not UTF-8"))?;
     // Only the line's number is given, as a credential may have been put on it by mistake.
     let explain = |error: toml::de::Error| {
@@ -101,6 +73,6 @@ fn parse<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
     }
 }
 
-fn broken(name: &str, problem: &str) -> anyhow::Error {
+pub fn broken(name: &str, problem: &str) -> anyhow::Error {
     Kind::Usage.error(format!("cannot use {name}: {problem}"), "Mend the file; docs/settings.md lists its keys.")
 }

@@ -5,15 +5,17 @@
 mod endpoints;
 mod files;
 mod places;
+mod repository;
 mod variables;
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-pub use files::RepositorySettings;
 use files::UserSettings;
 pub use places::Places;
+pub use repository::RepositorySettings;
 use variables::Variables;
 
 use crate::failure::{Failure, Kind};
@@ -36,6 +38,7 @@ pub struct Flags {
     pub max_retries: Option<u32>,
     pub max_cost: Option<f64>,
     pub allow_tcp: bool,
+    pub allow_new_deps: bool,
 }
 
 pub struct Settings {
@@ -51,7 +54,10 @@ pub struct Settings {
     pub max_cost: f64,
     /// Whether an unverified patch is opened as a draft.
     pub drafts: bool,
+    pub allow_new_deps: bool,
     pub warnings: Vec<String>,
+    environments: BTreeMap<String, PathBuf>,
+    runner: Option<String>,
     above_repository: Shared,
     below_repository: Shared,
 }
@@ -59,14 +65,12 @@ pub struct Settings {
 /// The settings that a repository may give too.
 #[derive(Clone)]
 struct Shared {
-    runner: Option<String>,
     max_retries: Option<u32>,
     sandbox_timeout: Option<u64>,
 }
 
 /// Those settings, once the repository's file has been read.
 pub struct ForRepository {
-    pub runner: Option<String>,
     pub cycles: u32,
     pub timeout: Duration,
 }
@@ -108,15 +112,16 @@ impl Settings {
             max_cost,
             drafts: user.drafts.unwrap_or(true),
             above_repository: Shared {
-                runner: flags.runner,
                 max_retries: flags.max_retries.map_or_else(|| variables.number("MAX_RETRIES", 0), |n| Ok(Some(n)))?,
                 sandbox_timeout: variables.number("SANDBOX_TIMEOUT", 1)?.map(u64::from),
             },
             below_repository: Shared {
-                runner: None,
                 max_retries: user.max_retries,
                 sandbox_timeout: user.sandbox_timeout.map(|seconds| seconds.get().into()),
             },
+            allow_new_deps: flags.allow_new_deps,
+            environments: user.environments,
+            runner: flags.runner,
             places,
             host,
             warnings,
@@ -128,12 +133,33 @@ impl Settings {
         self.github.token = Some(token);
     }
 
-    pub fn for_repository(&self, repository: &RepositorySettings) -> ForRepository {
+    /// The environment that the user has named for `repository`, as `owner/name` or its folder.
+    pub fn environment_for(&self, repository: &str) -> Result<Option<PathBuf>> {
+        let named =
+            self.environments.iter().find(|(name, _)| name.trim_end_matches('/').eq_ignore_ascii_case(repository));
+        let real = |(_, folder): (_, &PathBuf)| {
+            let missing = || {
+                Kind::Usage.error(
+                    format!("the environment {} is not there", folder.display()),
+                    "Give its absolute path under [environments] in config.toml.",
+                )
+            };
+            folder.canonicalize().ok().filter(|_| folder.is_absolute()).ok_or_else(missing)
+        };
+        named.map(real).transpose()
+    }
+
+    /// Also lets `--runner` take the place of the repository's choices.
+    pub fn for_repository(&self, repository: &mut RepositorySettings) -> ForRepository {
+        if self.runner.is_some() {
+            let wishes = &mut repository.wishes;
+            wishes.projects.values_mut().for_each(|own| own.runner = None);
+            wishes.everywhere.runner.clone_from(&self.runner);
+        }
         let (above, below) = (self.above_repository.clone(), self.below_repository.clone());
         let own_timeout = repository.sandbox_timeout.map(|seconds| seconds.get().into());
         let timeout = above.sandbox_timeout.or(own_timeout).or(below.sandbox_timeout);
         ForRepository {
-            runner: above.runner.or(repository.runner.clone()).or(below.runner),
             cycles: above.max_retries.or(repository.max_retries).or(below.max_retries).unwrap_or(DEFAULT_CYCLES).max(1),
             timeout: Duration::from_secs(timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS)),
         }

@@ -7,19 +7,25 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::suite::{Counts, Suite};
-use crate::plugin::contract::{Places, Script, Setup};
+use super::project::Project;
+use super::suite::Counts;
+use crate::plugin::contract::{Places, Script};
 use crate::sandbox::{Access, Finished, Job, Sandbox};
-use crate::skills::{Chosen, Grant, Host};
+use crate::skills::{Grant, Host, Service};
 use crate::workspace::{Files, PrivateCopy, Scratch, Tree, empty_folder};
 
 const SCRIPT_OUTPUT_BYTES: usize = 512 << 10;
+const BYTES_BETWEEN_RESULTS: usize = 16 << 10;
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Progress {
     SettingUp {
         project: String,
+        as_of: Option<String>,
+    },
+    Warning {
+        text: String,
     },
     /// `tree` is base, before, after or old tests; `scope` says which tests.
     Tested {
@@ -31,22 +37,30 @@ pub enum Progress {
     },
 }
 
-pub(super) struct Project {
-    pub chosen: Chosen,
-    pub environment: PathBuf,
-    pub setup: Setup,
-    /// The base's results, which do not change during a run.
-    pub baseline: Option<Suite>,
+pub struct Options {
+    pub host: Host,
+    /// For one command.
+    pub timeout: Duration,
+    /// The day of the base commit, as in 2024-01-31.
+    pub base_day: String,
+    /// The user's own environment, in place of set-up.
+    pub environment: Option<PathBuf>,
+    /// Whether set-up may run again, with the network, on a patch's manifests.
+    pub allow_new_deps: bool,
 }
 
 pub struct Bench {
     pub copy: PrivateCopy,
     pub base: Tree,
-    pub(super) sandbox: Sandbox,
-    pub(super) host: Host,
+    pub sandbox: Sandbox,
+    pub(super) options: Options,
     pub(super) projects: Vec<Project>,
-    /// For one command.
-    pub(super) timeout: Duration,
+    /// The tree that set-up ran on: the base, unless new dependencies were allowed.
+    pub(super) installed_from: Tree,
+    /// Identifies what is installed.
+    pub(super) setup_key: String,
+    /// Whether to pass over the base's results from earlier runs.
+    pub(super) fresh: bool,
 }
 
 /// Where one command runs and what it may reach.
@@ -54,47 +68,82 @@ pub(super) struct Stage<'a> {
     pub scratch: &'a Scratch,
     pub grant: Grant,
     pub writable: Vec<PathBuf>,
+    pub services: Vec<Service>,
     pub timeout: Duration,
+    pub result_lines: Option<regex::bytes::Regex>,
 }
 
-impl Project {
-    /// How results name this project.
-    pub fn label(&self) -> String {
-        let root = &self.chosen.project.root;
-        if root.is_empty() { ".".into() } else { root.clone() }
-    }
-
-    /// The skill's toolchain, with what set-up installed.
-    pub fn grant(&self, host: &Host) -> Grant {
-        let mut grant = self.chosen.skill.grant(host);
-        grant.readable.push(self.environment.clone());
-        grant.path.splice(..0, self.setup.path.iter().map(PathBuf::from));
-        grant.variables.extend(self.setup.variables.iter().cloned());
-        grant
-    }
-}
-
-pub(super) fn places(copy: &PrivateCopy, environment: &Path, cache: &Path, exchange: &Path) -> Places {
+/// `grant`'s variables, with the few that every command gets.
+pub fn environment(grant: &Grant, scratch: &Scratch) -> BTreeMap<String, String> {
     let text = |path: &Path| path.to_string_lossy().into_owned();
-    Places {
-        tree: text(copy.files().root()),
-        environment: text(environment),
-        cache: text(cache),
-        exchange: text(exchange),
+    let mut path: Vec<String> = Vec::new();
+    for folder in grant.path.iter().map(|folder| text(folder)) {
+        if !path.contains(&folder) {
+            path.push(folder);
+        }
     }
+    // Under Landlock, /etc/gitconfig is there but cannot be read, and git would stop at that.
+    let defaults = [("LANG", "C.UTF-8"), ("GIT_CONFIG_NOSYSTEM", "1")];
+    let mut variables = BTreeMap::from(defaults.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    variables.extend(grant.variables.clone());
+    variables.extend([
+        ("PATH".into(), path.join(":")),
+        ("HOME".into(), text(&scratch.home())),
+        ("TMPDIR".into(), text(&scratch.temporary())),
+        ("XDG_CACHE_HOME".into(), text(&scratch.cache())),
+    ]);
+    variables
 }
 
 impl Bench {
-    /// Runs one of the model's shell lines in the repository's root, with every project's toolchain.
-    pub fn shell(&self, line: &str, scratch: &Scratch, output_limit: usize) -> Result<Finished> {
+    pub fn new(copy: PrivateCopy, base: Tree, sandbox: Sandbox, options: Options) -> Self {
+        Self {
+            copy,
+            installed_from: base.clone(),
+            base,
+            sandbox,
+            options,
+            projects: Vec::new(),
+            setup_key: String::new(),
+            fresh: false,
+        }
+    }
+
+    pub(super) fn places(&self, project: &Project, scratch: &Scratch) -> Places {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        Places {
+            tree: text(self.copy.files().root()),
+            environment: text(&project.environment),
+            downloads: text(&self.downloads(scratch)),
+            build: text(&self.copy.build().join(&project.number)),
+            exchange: text(&scratch.exchange()),
+        }
+    }
+
+    /// A set-up that runs a patch's code must not write what later runs download from.
+    pub(super) fn downloads(&self, scratch: &Scratch) -> PathBuf {
+        if self.installed_from.id() == self.base.id() { self.copy.downloads() } else { scratch.cache() }
+    }
+
+    /// For commands without the network, with the toolchains of all of `projects`.
+    pub(super) fn stage<'a>(&self, projects: &[&Project], scratch: &'a Scratch) -> Stage<'a> {
         let mut all = Grant::default();
-        for grant in self.projects.iter().rev().map(|project| project.grant(&self.host)) {
+        for project in projects.iter().rev() {
+            let grant = project.grant(project.chosen.skill.grant(&self.options.host));
             all.readable.extend(grant.readable);
             all.path.splice(..0, grant.path);
-            all.variables.extend(grant.variables);
+            all.variables.extend(grant.variables.into_iter().chain(project.setup.offline_variables.clone()));
         }
+        let mut services: Vec<Service> =
+            projects.iter().flat_map(|project| project.chosen.wishes.services.clone()).collect();
+        services.dedup_by(|one, other| one.start == other.start);
+        Stage { scratch, grant: all, writable: Vec::new(), services, timeout: self.options.timeout, result_lines: None }
+    }
+
+    /// Runs one of the model's shell lines in the repository's root.
+    pub fn shell(&self, line: &str, scratch: &Scratch, output_limit: usize) -> Result<Finished> {
         let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
-        let stage = Stage { scratch, grant: all, writable: Vec::new(), timeout: self.timeout };
+        let stage = self.stage(&self.projects.iter().collect::<Vec<_>>(), scratch);
         self.sandbox.run(&Job { output_limit, ..self.job(&stage, "", [shell, "-c", line].map(String::from).into()) })
     }
 
@@ -108,10 +157,10 @@ impl Bench {
             }
             exchange.write(Path::new(&helper.name), helper.contents.as_bytes())?;
         }
-        let mut all = Finished { status: Some(0), output: String::new() };
+        let mut all = Finished { status: Some(0), output: String::new(), last_result_line: None };
         for command in &script.commands {
             let finished = self.sandbox.run(&self.job(stage, &project.chosen.project.root, command.clone()))?;
-            all = Finished { status: finished.status, output: all.output + &finished.output };
+            all = Finished { output: all.output + &finished.output, ..finished };
             if all.status != Some(0) {
                 break;
             }
@@ -121,32 +170,28 @@ impl Bench {
 
     fn job(&self, stage: &Stage, folder: &str, command: Vec<String>) -> Job {
         let (grant, tree) = (&stage.grant, self.copy.files().root());
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        let mut path: Vec<String> = Vec::new();
-        for folder in grant.path.iter().map(|folder| text(folder)) {
-            if !path.contains(&folder) {
-                path.push(folder);
-            }
-        }
-        // Under Landlock, /etc/gitconfig is there but cannot be read, and git would stop at that.
-        let defaults = [("LANG", "C.UTF-8"), ("GIT_CONFIG_NOSYSTEM", "1")];
-        let mut variables = BTreeMap::from(defaults.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        variables.extend(grant.variables.clone());
-        variables.extend([
-            ("PATH".into(), path.join(":")),
-            ("HOME".into(), text(&stage.scratch.home())),
-            ("TMPDIR".into(), text(&stage.scratch.temporary())),
-            ("XDG_CACHE_HOME".into(), text(&stage.scratch.cache())),
-        ]);
-        let writable = [&stage.writable[..], &stage.scratch.folders(), &[tree.to_owned()]].concat();
-        let access = Access { readable: grant.readable.clone(), writable, network: grant.network };
+        let writable =
+            [&stage.writable[..], &stage.scratch.folders(), &[tree.into(), self.copy.build().into()]].concat();
+        let readable =
+            grant.readable.iter().filter(|path| !writable.contains(path) && path.exists()).cloned().collect();
         Job {
-            command,
+            command: stage.services.iter().rev().fold(command, with_service),
             folder: tree.join(folder),
-            variables,
-            access,
+            variables: environment(grant, stage.scratch),
+            access: Access { readable, writable, network: grant.network },
             timeout: stage.timeout,
-            output_limit: SCRIPT_OUTPUT_BYTES,
+            output_limit: if stage.result_lines.is_some() { BYTES_BETWEEN_RESULTS } else { SCRIPT_OUTPUT_BYTES },
+            result_lines: stage.result_lines.clone(),
         }
     }
+}
+
+/// Each command has a network of its own, so the service must start inside it.
+fn with_service(command: Vec<String>, service: &Service) -> Vec<String> {
+    const START: &str = r#"log=$(mktemp); sh -c "$1" >"$log" 2>&1 & tries=0
+        until sh -c "$2" >/dev/null 2>&1; do
+            tries=$((tries + 1)); sleep 0.1
+            [ $tries -lt 600 ] || { echo "This service did not become ready: $1"; tail -n 20 "$log"; exit 127; }
+        done; shift 2; exec "$@""#;
+    ["sh", "-c", START, "sh", &service.start, &service.ready].map(String::from).into_iter().chain(command).collect()
 }

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use super::Counts;
+use super::hunks::Hunk;
+use super::{Counts, Suite};
+use crate::plugin::contract::Selection;
 use crate::text::{self, counted};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -59,6 +61,13 @@ pub struct Evidence {
     pub stale_setup: Vec<String>,
     /// Why the tests did not finish on the patched tree.
     pub unfinished: Option<String>,
+    /// The day as of which dependencies were resolved, where today's break the base.
+    pub dependencies_as_of: Option<String>,
+    /// Only if they were tried.
+    pub hunks: Option<Vec<Hunk>>,
+    /// Each measured project, with its scope and its results on after.
+    #[serde(skip)]
+    pub(super) after_runs: Vec<(usize, Selection, Suite)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -82,7 +91,9 @@ impl Evidence {
         } else if let Some(problem) = &self.unfinished {
             (Verdict::Failed, format!("The tests did not finish with the patch: {}.", text::headline(problem, 200)))
         } else if !self.broken.is_empty() {
-            (Verdict::Failed, format!("The patch leaves {} broken.", tests(&self.broken)))
+            let hint =
+                if self.stale_setup.is_empty() { "" } else { " If it needs new dependencies, pass --allow-new-deps." };
+            (Verdict::Failed, format!("The patch leaves {} broken.{hint}", tests(&self.broken)))
         } else if !self.dropped.is_empty() {
             (Verdict::Unverified, format!("{} that failed had to be dropped from the patch.", tests(&self.dropped)))
         } else if !self.lost.is_empty() {
@@ -99,6 +110,7 @@ impl Evidence {
     pub fn only_new_tests_fail(&self) -> bool {
         let added = |finding: &Finding| finding.new && self.test_files.contains(&finding.file);
         self.unfinished.is_none()
+            && self.stale_setup.is_empty()
             && !self.code_files.is_empty()
             && !self.broken.is_empty()
             && self.broken.iter().all(added)

@@ -1,16 +1,10 @@
-//! Evidence and test results as plain text, for the model and the terminal.
+//! The evidence as plain text, for the model and the terminal.
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
+use std::collections::BTreeMap;
 
-use anyhow::Result;
-
+use super::Evidence;
 use super::findings::{Basis, Finding};
-use super::rerun::Trial;
-use super::{Bench, Evidence};
-use crate::plugin::contract::{Selection, TestName};
 use crate::text::{self, counted};
-use crate::workspace::{Scratch, Tree};
 
 const MOST_LISTED: usize = 20;
 const MOST_DETAILED: usize = 5;
@@ -61,7 +55,32 @@ impl Evidence {
         }
         if !self.stale_setup.is_empty() {
             let files = self.stale_setup.join(", ");
-            caveats.push(format!("Set-up ran on the base commit, so it did not see the changes to {files}."));
+            caveats.push(format!("Set-up ran on the base commit, so it did not see the changes to {files}. --allow-new-deps runs it again."));
+        }
+        if self.scope == "related" {
+            caveats.push(
+                "The whole suite is too slow for its time limit, so only the tests related to the change ran.".into(),
+            );
+        }
+        caveats.extend(
+            self.dependencies_as_of
+                .iter()
+                .map(|day| format!("Today's dependencies break the base, so those of {day} were used.")),
+        );
+        if let Some(hunks) = &self.hunks {
+            let unnoticed: Vec<_> = hunks
+                .iter()
+                .filter(|hunk| !hunk.noticed)
+                .map(|hunk| format!("{}:{}", hunk.path.display(), hunk.line))
+                .collect();
+            caveats.push(match unnoticed.len() {
+                0 => format!("Reverting any hunk of the fix makes a test fail ({} tried).", hunks.len()),
+                count => format!(
+                    "No test notices {count} of {} in the fix: {}.",
+                    counted(hunks.len(), "hunk"),
+                    unnoticed.join(", ")
+                ),
+            });
         }
         caveats
     }
@@ -108,47 +127,5 @@ impl Evidence {
         ));
         lines.extend(self.caveats());
         lines.join("\n")
-    }
-}
-
-impl Bench {
-    /// Runs tests on the copy as it stands, which `tree` describes. It proves nothing, and is for the model.
-    pub fn try_tests(&self, tree: &Tree, scratch: &Scratch, files: &[String], name: Option<&str>) -> Result<String> {
-        let mut lines = Vec::new();
-        for project in &self.projects {
-            let inside = |file: &&String| Path::new(file).starts_with(&project.chosen.project.root);
-            let own: Vec<String> = files.iter().filter(inside).cloned().collect();
-            let named = |name: &str, file| TestName { file, name: name.to_owned(), except: Vec::new() };
-            let selection = match name {
-                _ if files.is_empty() => Selection::All,
-                _ if files.iter().any(|file| Path::new(&project.chosen.project.root).starts_with(file)) => {
-                    Selection::All
-                }
-                _ if own.is_empty() => continue,
-                Some(name) => Selection::Named(own.into_iter().map(|file| named(name, file)).collect()),
-                None => Selection::Files(own),
-            };
-            let suite = self.run_suite(&Trial { project, tree, scratch, timeout: self.timeout }, selection)?;
-            let place = if self.projects.len() > 1 { format!("{}: ", project.label()) } else { String::new() };
-            lines.push(format!("{place}{} in {:.1} s", suite.counts(), suite.seconds));
-            lines.extend(suite.unfinished.iter().map(|problem| format!("The run did not finish: {problem}")));
-
-            let unbuilt = suite.build_failures.iter().map(|failure| ("DID NOT BUILD", &failure.path, &failure.message));
-            let failed =
-                suite.cases().iter().filter(|case| case.failed()).map(|case| ("FAILED", &case.id, &case.message));
-            let mut causes = HashSet::new();
-            for (label, id, message) in unbuilt.chain(failed).take(MOST_LISTED) {
-                let cause = text::headline(message, 200);
-                let in_full = causes.len() < MOST_DETAILED && causes.insert(cause.clone());
-                lines.push(format!(
-                    "\n{label} {id}\n{}",
-                    if in_full { text::ends(message.trim_end(), 1500) } else { cause }
-                ));
-            }
-            if suite.cases().is_empty() && suite.build_failures.is_empty() {
-                lines.push("No test ran. Check the file and the name.".into());
-            }
-        }
-        Ok(if lines.is_empty() { "No project holds those files.".into() } else { lines.join("\n") })
     }
 }

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 
 use super::Bench;
-use super::bench::{Project, Stage, places};
-use super::suite::{Case, Status, Suite};
+use super::bench::Stage;
+use super::project::Project;
+use super::suite::{BuildFailure, Case, Status, Suite};
 use crate::plugin::contract::{self, Outcome, Output, Report, Selection, TestName};
 use crate::text;
 use crate::workspace::{Files, Scratch, Tree};
@@ -60,22 +61,24 @@ impl Bench {
     fn attempt(&self, trial: &Trial, selection: &Selection) -> Result<Attempt> {
         let Trial { project, tree, scratch, timeout } = *trial;
         let (runner, description) = (&project.chosen.runner, &project.chosen.project);
-        let places = places(&self.copy, &project.environment, &scratch.cache(), &scratch.exchange());
-        let invocation = runner.invoke(tree, description, &places, selection)?;
-        let stage = Stage { scratch, grant: project.grant(&self.host), writable: Vec::new(), timeout };
+        let places = self.places(project, scratch);
+        let invocation = runner.invoke(tree, description, &project.settings, &places, selection)?;
+        let result_lines = invocation.result_lines.as_deref().map(regex::bytes::Regex::new).transpose();
+        let result_lines = result_lines.map_err(|error| runner.fault("invoke", &error.to_string()))?;
+        let stage = Stage { timeout, result_lines, ..self.stage(&[project], scratch) };
         let finished = self.run_script(project, "invoke", &invocation.script, &stage)?;
 
         let exchange = Files::open(&scratch.exchange())?;
         let names = || invocation.reports.iter().map(Path::new);
         let read =
             |name| String::from_utf8_lossy(&exchange.read(name, LARGEST_REPORT).unwrap_or_default()).into_owned();
-        let last_written = names().filter_map(|name| exchange.modified(name)).max();
+        let last_written = names().filter_map(|name| exchange.modified(name)).chain(finished.last_result_line).max();
         let quiet = last_written.and_then(|at| SystemTime::now().duration_since(at).ok());
         let too_slow = finished.status.is_none() && quiet.is_none_or(|quiet| quiet < timeout / 2);
 
         let output =
             Output { exit_status: finished.status, text: finished.output, reports: names().map(read).collect() };
-        let mut report = runner.parse(tree, description, &output)?;
+        let mut report = runner.parse(tree, description, &places, selection, &output)?;
         // The copy's place means nothing to a reader, and a pull request should not show it.
         let (root, environment) = (format!("{}/", places.tree), places.environment);
         let tidy = |text: &str| text.replace(&root, "").replace(&environment, "[environment]");
@@ -106,9 +109,10 @@ impl Attempt {
             let cause = if self.exit_status.is_some() { ", which its report does not explain" } else { "" };
             suite.unfinished = Some(format!("{ending}{cause}\n{}", self.output).trim_end().to_owned());
         }
-        for failure in self.report.build_failures {
-            if suite.build_failures.iter().all(|known| known.path != failure.path) {
-                suite.build_failures.push(failure);
+        suite.too_slow = suite.unfinished.is_some() && self.exit_status.is_none();
+        for contract::BuildFailure { path, message } in self.report.build_failures {
+            if suite.build_failures.iter().all(|known| known.path != path) {
+                suite.build_failures.push(BuildFailure { path, message });
             }
         }
 
@@ -124,6 +128,7 @@ impl Attempt {
                     left.insert((file, name));
                     continue;
                 }
+                Outcome::Interrupted if !message.is_empty() && stopped != Status::Hung => (stopped, message),
                 Outcome::Interrupted | Outcome::Unreported => (stopped, format!("{ending}\n{}", self.output)),
             };
             suite.add(Case { id, file, name, status, message });

@@ -1,101 +1,195 @@
 //! Installs the projects' dependencies on the base commit, once for each set of manifests.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::bench::{Project, Stage, places};
+use super::bench::Stage;
+use super::project::Project;
 use super::{Bench, Progress};
-use crate::failure::Kind;
-use crate::sandbox::Sandbox;
+use crate::failure::{Failure, Kind};
+use crate::plugin::contract::Script;
 use crate::secret::without_url_credentials;
-use crate::skills::{Chosen, Host};
-use crate::workspace::{PrivateCopy, Scratch, Tree, empty_folder, glob_set};
+use crate::skills::Chosen;
+use crate::workspace::{Scratch, Tree, empty_folder, glob_set};
 use crate::{digest, store, text};
 
 impl Bench {
-    pub fn new(copy: PrivateCopy, base: Tree, sandbox: Sandbox, host: Host, timeout: Duration) -> Self {
-        Self { copy, base, sandbox, host, projects: Vec::new(), timeout }
+    /// Leaves the base in the copy, ready to test. Given `patch`, only the projects that it affects are kept.
+    pub fn set_up(&mut self, runners: Vec<Chosen>, patch: Option<&Tree>, progress: &dyn Fn(Progress)) -> Result<()> {
+        self.projects =
+            runners.into_iter().enumerate().map(|(number, chosen)| Project::new(chosen, number, self)).collect();
+        if let Some(patch) = patch {
+            self.prepare(false, &Scratch::new()?)?;
+            let affected = self.affected(&self.base.differences(patch));
+            let numbered = std::mem::take(&mut self.projects).into_iter().enumerate();
+            self.projects = numbered.filter(|(at, _)| affected.contains(at)).map(|(_, project)| project).collect();
+        }
+        let dated = self.remembered_dating()?;
+        match self.install(dated.unwrap_or(false), progress) {
+            Err(error) if dated.is_none() && self.is_datable() && !self.sandbox.interrupt.is_raised() => {
+                self.install(true, progress).map_err(|_| error)?;
+                self.remember_dating(true)
+            }
+            result => result,
+        }
     }
 
-    /// Leaves the base in the copy, with every project ready to test.
-    pub fn set_up(&mut self, runners: Vec<Chosen>, progress: &dyn Fn(Progress)) -> Result<()> {
-        let scratch = Scratch::new()?;
+    pub(super) fn is_datable(&self) -> bool {
+        self.options.environment.is_none()
+            && self.projects.iter().any(|project| project.setup.datable && !project.settings.own_install)
+    }
+
+    pub(super) fn dated(&self) -> Option<String> {
+        self.projects.iter().find_map(|project| project.settings.as_of.clone().filter(|_| project.setup.datable))
+    }
+
+    fn dating_key(&self) -> String {
+        let inputs = self.projects.iter().map(|project| {
+            format!("{:?}", (self.inputs(project), &project.chosen.wishes, &project.chosen.installer.digest))
+        });
+        digest::of(inputs.chain([self.options.base_day.clone()]))
+    }
+
+    /// Whether these manifests work better with the dependencies of their day, if that was tried.
+    pub(super) fn remembered_dating(&mut self) -> Result<Option<bool>> {
+        if self.setup_key.is_empty() {
+            self.prepare(false, &Scratch::new()?)?;
+        }
+        Ok(self.copy.note(&self.dating_key()))
+    }
+
+    pub(super) fn remember_dating(&self, dated: bool) -> Result<()> {
+        self.copy.keep_note(&self.dating_key(), &dated)
+    }
+
+    /// The changed files that set-up read in another form.
+    pub(super) fn stale_inputs(&self, tree: &Tree) -> Vec<PathBuf> {
+        let inputs = glob_set(&self.projects.iter().flat_map(|project| &project.setup.inputs).collect::<Vec<_>>());
+        self.installed_from.differences(tree).into_iter().filter(|path| inputs.is_match(path)).collect()
+    }
+
+    /// If new dependencies are allowed and `tree` changes a manifest, sets up again on the base
+    /// with that manifest, and leaves `tree` in the copy.
+    pub fn follow_manifests(&mut self, tree: &Tree, progress: &dyn Fn(Progress)) -> Result<()> {
+        let stale = self.stale_inputs(tree);
+        if !self.options.allow_new_deps || stale.is_empty() {
+            return Ok(());
+        }
+        self.installed_from =
+            self.installed_from.with(stale.into_iter().map(|path| (path.clone(), tree.entry(path))))?;
+        let installed = self.install(self.dated().is_some(), progress);
+        self.copy.switch(tree).and(installed)
+    }
+
+    /// Asks each runner for its set-up. Gives a key for all that decides what that makes.
+    fn prepare(&mut self, dated: bool, scratch: &Scratch) -> Result<String> {
         let mut key = Vec::new();
-        for (number, chosen) in runners.into_iter().enumerate() {
-            let environment = self.copy.environment().join(number.to_string());
-            let places = places(&self.copy, &environment, &self.copy.setup_cache(), &scratch.exchange());
-            let setup = chosen.runner.prepare(&self.base, &chosen.project, &places)?;
-            let project = Project { chosen, environment, setup, baseline: None };
-            key.push(self.fingerprint(&project).replace(&places.exchange, ""));
-            self.projects.push(project);
-        }
-        let key = digest::of(key);
-        if !self.copy.is_set_up(&key) {
-            self.copy.begin_setup(&self.base)?;
-            for project in &self.projects {
-                progress(Progress::SettingUp { project: project.label() });
-                self.install(project, &scratch)?;
+        for at in 0..self.projects.len() {
+            let places = self.places(&self.projects[at], scratch);
+            let project = &mut self.projects[at];
+            project.settings.as_of = dated.then(|| self.options.base_day.clone());
+            project.setup = project.chosen.installer.prepare(
+                &self.installed_from,
+                &project.chosen.project,
+                &project.settings,
+                &places,
+            )?;
+            if let Some(own) = &project.chosen.wishes.setup {
+                project.setup.install = vec![["sh", "-ec", own].map(String::from).into()];
             }
-            let stale: Vec<_> = self.projects.iter().flat_map(|project| &project.setup.stale).collect();
-            self.copy.finish_setup(&self.base, &glob_set(&stale), &key).context("cannot keep set-up's output")?;
+            let project = &self.projects[at];
+            let grant = project.grant(project.chosen.skill.grant(&self.options.host));
+            // What an unconfined set-up made may depend on anything on this machine.
+            let unconfined = self.sandbox.name() == "none";
+            let facts =
+                (project.chosen.label(), &project.setup, self.inputs(project), grant.path, grant.variables, unconfined);
+            key.push(format!("{facts:?}").replace(&places.exchange, ""));
         }
+        // No later run may reuse what a patch's manifests installed.
+        key.extend((self.installed_from.id() != self.base.id()).then(|| fastrand::u128(..).to_string()));
+        Ok(digest::of(key))
+    }
+
+    fn inputs(&self, project: &Project) -> String {
+        let inputs = glob_set(&project.setup.inputs);
+        format!(
+            "{:?}",
+            self.installed_from.files().iter().filter(|(path, _)| inputs.is_match(path)).collect::<Vec<_>>()
+        )
+    }
+
+    /// Fails only if no project can be set up.
+    pub(super) fn install(&mut self, dated: bool, progress: &dyn Fn(Progress)) -> Result<()> {
+        let scratch = Scratch::new()?;
+        self.setup_key = self.prepare(dated, &scratch)?;
+        self.projects.iter_mut().for_each(|project| (project.baseline, project.unavailable) = (None, None));
+        if !self.copy.is_set_up(&self.setup_key) {
+            self.copy.begin_setup(&self.installed_from)?;
+            for at in 0..self.projects.len() {
+                let project = &self.projects[at];
+                progress(Progress::SettingUp {
+                    project: project.chosen.label(),
+                    as_of: project.settings.as_of.clone(),
+                });
+                self.projects[at].unavailable =
+                    self.install_project(project, &scratch).err().map(|error| Failure::of(&error));
+                self.sandbox.interrupt.check()?;
+            }
+            let failures: Vec<_> = self.projects.iter().filter_map(|project| project.unavailable.clone()).collect();
+            if let Some(first) = failures.first().filter(|_| failures.len() == self.projects.len()) {
+                return Err(first.clone().into());
+            }
+            failures
+                .iter()
+                .for_each(|failure| progress(Progress::Warning { text: text::headline(&failure.message, 200) }));
+            let stale: Vec<_> = self.projects.iter().flat_map(|project| &project.setup.stale).collect();
+            let key = if failures.is_empty() { &self.setup_key } else { "" };
+            self.copy
+                .finish_setup(&self.installed_from, &glob_set(&stale), key)
+                .context("cannot keep set-up's output")?;
+        }
+        self.copy.reset_build(&self.base)?;
         self.copy.switch(&self.base)
     }
 
-    /// All that decides what a project's set-up makes.
-    fn fingerprint(&self, project: &Project) -> String {
-        let inputs = glob_set(&project.setup.inputs);
-        let files: Vec<_> = self.base.files().iter().filter(|(path, _)| inputs.is_match(path)).collect();
-        let grant = project.chosen.skill.grant(&self.host);
-        // What an unconfined set-up made may depend on anything on this machine.
-        let unconfined = self.sandbox.name() == "none";
-        format!("{:?}", (project.label(), &project.setup, files, grant.path, grant.variables, unconfined))
-    }
-
-    fn install(&self, project: &Project, scratch: &Scratch) -> Result<()> {
-        let skill = &project.chosen.skill;
-        store::private_folder(&project.environment)?;
+    fn install_project(&self, project: &Project, scratch: &Scratch) -> Result<()> {
+        let (skill, host) = (&project.chosen.skill, &self.options.host);
+        let mut script: Script = project.setup.script.clone();
+        let mut writable = vec![self.downloads(scratch)];
+        if self.options.environment.is_none() {
+            script.commands.extend(project.setup.install.clone());
+            writable.push(store::private_folder(&project.environment)?);
+        }
         empty_folder(&scratch.home())?;
-        for (place, original) in skill.setup_home_files(&self.host) {
+        for (place, original) in skill.setup_home_files(host) {
             let place = scratch.home().join(place);
             fs::create_dir_all(place.parent().context("no folder")?)?;
             fs::copy(&original, place).with_context(|| format!("cannot read {}", original.display()))?;
         }
-        let writable = vec![project.environment.clone(), self.copy.setup_cache()];
-        let stage = Stage { scratch, grant: skill.setup_grant(&self.host), writable, timeout: self.timeout };
-        let finished = self.run_script(project, "prepare", &project.setup.script, &stage)?;
+        let stage = Stage {
+            grant: project.grant(skill.setup_grant(host)),
+            writable,
+            services: Vec::new(),
+            ..self.stage(&[], scratch)
+        };
+        let finished = self.run_script(project, "prepare", &script, &stage)?;
         let output = text::ends(without_url_credentials(&finished.output).trim(), 3000);
         tracing::debug!("set-up said: {output}");
         let (ending, hint) = match finished.status {
             Some(0) => return Ok(()),
-            Some(status) => {
-                (format!("exit status {status}"), "Make the project install on its base commit; see above.")
+            Some(127) => {
+                ("a program is missing".into(), "Install the toolchain; `patchproof doctor` shows which are found.")
             }
-            None => (format!("stopped after {} s", self.timeout.as_secs()), "Raise SANDBOX_TIMEOUT."),
+            Some(status) => {
+                (format!("exit status {status}"), "Give a command that works as `setup` in patchproof.toml.")
+            }
+            None => (format!("stopped after {} s", stage.timeout.as_secs()), "Raise SANDBOX_TIMEOUT."),
         };
-        let message = format!("set-up for {} in {} failed ({ending}):\n{output}", skill.name, project.label());
-        Err(Kind::Outside.error(message, hint))
-    }
-
-    /// The changed files that set-up read. It ran on their old contents.
-    pub(super) fn changed_inputs(&self, changed: &[PathBuf]) -> Vec<String> {
-        let inputs: Vec<_> = self.projects.iter().flat_map(|project| &project.setup.inputs).collect();
-        let inputs = glob_set(&inputs);
-        let changed = changed.iter().map(Path::new).filter(|path| inputs.is_match(path));
-        changed.map(|path| path.display().to_string()).collect()
-    }
-
-    /// The files that set-up reads in each project's own folder.
-    pub fn manifests(&self) -> Vec<String> {
-        let mut manifests = Vec::new();
-        for project in &self.projects {
-            let (inputs, root) = (glob_set(&project.setup.inputs), Path::new(&project.chosen.project.root));
-            let own = self.base.paths().filter(|path| Path::new(path).parent() == Some(root) && inputs.is_match(path));
-            manifests.extend(own.map(String::from));
-        }
-        manifests
+        Err(Kind::Outside.error(
+            format!("set-up for {} in {} failed ({ending}):\n{output}", skill.name, project.chosen.label()),
+            hint,
+        ))
     }
 }

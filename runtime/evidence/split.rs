@@ -59,7 +59,10 @@ impl Bench {
                 role => role,
             };
             let entry = after.entry(&path);
-            if matches!(role, Role::Tests | Role::Mixed(_)) {
+            // Test settings inside a manifest, say: any test may depend on them.
+            if matches!(role, Role::Mixed(_)) && split.base_tests.is_empty() && split.patched_tests.is_empty() {
+                support_files.push(change.path.clone());
+            } else if matches!(role, Role::Tests | Role::Mixed(_)) {
                 let file = TestFile {
                     base: sources(change.base.as_deref(), &split.base_tests),
                     patched: sources(change.patched.as_deref(), &split.patched_tests),
@@ -90,12 +93,17 @@ impl Bench {
         Ok(Patch { after: after.clone(), before, old_tests, test_files, support_files, code_files })
     }
 
-    /// Asks the runner of the innermost project around each changed file. Elsewhere it is code.
+    /// The innermost project that has `path` among its sources, or else around it.
+    pub(super) fn owner(&self, path: &Path) -> Option<usize> {
+        let speaker = self.projects.iter().rposition(|project| project.speaks_for(path));
+        speaker.or_else(|| self.projects.iter().rposition(|project| project.holds(path)))
+    }
+
+    /// Asks the runner that owns each changed file. A file outside every project is code.
     fn classify(&self, after: &Tree) -> Result<Vec<(PathBuf, Change, Split)>> {
         let mut by_project: BTreeMap<Option<usize>, Vec<PathBuf>> = BTreeMap::new();
         for path in self.base.differences(after) {
-            let owner = self.projects.iter().rposition(|project| path.starts_with(&project.chosen.project.root));
-            by_project.entry(owner).or_default().push(path);
+            by_project.entry(self.owner(&path)).or_default().push(path);
         }
         let change = |path: &Path| Change {
             path: path.to_string_lossy().into_owned(),

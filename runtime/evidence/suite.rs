@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::fmt;
+use std::sync::OnceLock;
+use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::plugin::contract::BuildFailure;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Status {
     Passed,
     /// Also a crash.
@@ -16,7 +17,13 @@ pub enum Status {
     Skipped,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct BuildFailure {
+    pub path: String,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Case {
     /// Unique within its suite.
     pub id: String,
@@ -37,13 +44,17 @@ impl Case {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Suite {
     cases: Vec<Case>,
-    positions: HashMap<String, usize>,
+    /// By id. Made on first use.
+    #[serde(skip)]
+    positions: OnceLock<HashMap<String, usize>>,
     pub build_failures: Vec<BuildFailure>,
     /// Why these results cannot be trusted to be whole.
     pub unfinished: Option<String>,
+    /// It was stopped at its deadline with no one test to blame.
+    pub too_slow: bool,
     pub seconds: f64,
 }
 
@@ -57,14 +68,25 @@ pub struct Counts {
 }
 
 impl Suite {
+    pub fn unfinished(problem: &str) -> Self {
+        Self { unfinished: Some(problem.to_owned()), ..Self::default() }
+    }
+
+    /// A run of some of these tests that takes longer than this has hung.
+    pub fn generous_time(&self) -> Duration {
+        Duration::from_secs_f64(20.0 + 5.0 * self.seconds)
+    }
+
     /// Numbers an id that repeats.
     pub fn add(&mut self, mut case: Case) {
         let (plain, mut repeat) = (case.id.clone(), 1);
-        while self.positions.contains_key(&case.id) {
+        while self.get(&case.id).is_some() {
             repeat += 1;
             case.id = format!("{plain} ({repeat})");
         }
-        self.positions.insert(case.id.clone(), self.cases.len());
+        if let Some(positions) = self.positions.get_mut() {
+            positions.insert(case.id.clone(), self.cases.len());
+        }
         self.cases.push(case);
     }
 
@@ -73,7 +95,8 @@ impl Suite {
     }
 
     pub fn get(&self, id: &str) -> Option<&Case> {
-        self.cases.get(*self.positions.get(id)?)
+        let positions = self.positions.get_or_init(|| self.cases.iter().map(|case| case.id.clone()).zip(0..).collect());
+        self.cases.get(*positions.get(id)?)
     }
 
     /// The failure that kept `file`'s tests from running, if one did.
@@ -84,7 +107,8 @@ impl Suite {
     /// Gives cases the ids that they have in `reference`. Parameter ids may hold a time or an
     /// address, so the unmatched cases of one test are paired in order.
     pub fn aligned_with(mut self, reference: &Self) -> Self {
-        let own: HashSet<String> = self.positions.drain().map(|(id, _)| id).collect();
+        self.positions.take();
+        let own: HashSet<String> = self.cases.iter().map(|case| case.id.clone()).collect();
         let mut unmatched: HashMap<(String, String), VecDeque<&str>> = HashMap::new();
         for case in reference.cases.iter().filter(|case| !own.contains(&case.id)) {
             unmatched.entry((case.file.clone(), case.name.clone())).or_default().push_back(&case.id);

@@ -1,6 +1,7 @@
 //! GitHub: naming things on it, its API, and the text that comes from and goes to it.
 
 mod api;
+mod comments;
 pub mod inert;
 mod issue;
 mod pulls;

@@ -24,9 +24,21 @@ pub struct PullRequest {
     pub html_url: String,
     #[serde(default)]
     head: Value,
+    #[serde(default)]
+    base: Value,
+}
+
+impl PullRequest {
+    pub fn base_branch(&self) -> String {
+        self.base["ref"].as_str().unwrap_or_default().to_owned()
+    }
 }
 
 impl GitHub {
+    pub fn pull_request(&self, repo: &RepoName, number: u64) -> Result<PullRequest> {
+        self.get(&format!("/repos/{repo}/pulls/{number}"))?.parse(&format!("read the pull request {repo}#{number}"))
+    }
+
     /// An open pull request from one of `repo`'s own branches whose name `matches`.
     pub fn open_pull_request(&self, repo: &RepoName, matches: impl Fn(&str) -> bool) -> Result<Option<PullRequest>> {
         let open = self.get_all(&format!("/repos/{repo}/pulls?state=open&per_page=100"), "list the pull requests")?;

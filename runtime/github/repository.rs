@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::{GitHub, RepoName};
+use crate::failure::Kind;
 use crate::workspace::Remote;
 
 #[derive(Deserialize)]
@@ -17,6 +18,19 @@ impl GitHub {
     /// Also proves the token, without `/user`, which Actions' and Apps' tokens may not call.
     pub fn repository(&self, name: &RepoName) -> Result<Repository> {
         self.get(&format!("/repos/{name}"))?.parse(&format!("read the repository {name}"))
+    }
+
+    /// Proves the token by a call that every kind of token may make.
+    pub fn check(&self) -> Result<String> {
+        if self.access.token.is_none() {
+            return Err(Kind::Usage.error("there is no token", "Set GITHUB_TOKEN, or run `gh auth login`."));
+        }
+        let response = self.get("/rate_limit")?;
+        // Enterprise Server answers so when it has no limits.
+        if response.status != http::StatusCode::NOT_FOUND {
+            response.parse::<serde_json::Value>("use the token")?;
+        }
+        Ok(format!("{} accepts the token", self.access.api_url))
     }
 
     pub fn remote(&self, name: &RepoName) -> Remote {

@@ -24,7 +24,7 @@ pub enum Event<'a> {
     Ready {
         repository: &'a str,
         base: String,
-        model: String,
+        model: Option<String>,
         sandbox: &'a str,
     },
     IssueRead {

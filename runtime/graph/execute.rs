@@ -13,18 +13,31 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
     run.emit(Event::StepStarted { number, count, step });
     work.dialogue.instruct(prompts::step(number, count, step));
 
+    let mut complained = false;
     while run.state.done.len() < number && run.state.declined.is_none() {
         let (call, request) = work.dialogue.next(run, &mut work.model, "finish_step")?;
         let earlier = work.toolbox.draft.tree.clone();
         let answer = match request {
-            Request::Act(action) => work.toolbox.act(&action, true)?,
+            Request::Act(action) => work.toolbox.act(&action, true, &run.progress())?,
             Request::FinishStep { .. } if work.dialogue.has_unseen_error() => {
                 Err("The step stays open, because an earlier call in this reply failed.".into())
             }
-            Request::FinishStep { summary, keep } => work.toolbox.keep(&keep.unwrap_or_default())?.map(|()| {
-                run.state.done.push(summary);
-                format!("Step {number} of {count} is done.")
-            }),
+            Request::FinishStep { summary, keep } => {
+                let kept = work.toolbox.keep(&keep.unwrap_or_default(), &run.progress())?;
+                let complaints = if number == count { work.toolbox.tidy(&run.progress())? } else { Vec::new() };
+                // Only once, as the complaints may be about code that was there before.
+                if kept.is_ok() && !complaints.is_empty() && !std::mem::replace(&mut complained, true) {
+                    Err(format!(
+                        "{}\nMend what your change caused, then call finish_step again.",
+                        complaints.join("\n")
+                    ))
+                } else {
+                    kept.map(|_| {
+                        run.state.done.push(summary);
+                        format!("Step {number} of {count} is done.")
+                    })
+                }
+            }
             Request::Decline { reason } => {
                 run.state.declined = Some(reason);
                 Ok("The run ends here.".into())
@@ -47,7 +60,7 @@ fn note_changes(run: &mut Run, work: &Work, earlier: &Tree) -> Result<()> {
     run.state.submodule.clone_from(&draft.wanted_submodule);
     if draft.tree.id() != earlier.id() {
         (run.state.evidence, run.state.review) = (None, None);
-        run.keep_patch(&work.toolbox)?;
+        run.keep_patch(&work.toolbox.base, &draft.tree)?;
         run.emit(Event::Edited { diff: &earlier.diff_to(&draft.tree, USUAL_CONTEXT)? });
     }
     Ok(())

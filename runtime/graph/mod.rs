@@ -18,14 +18,18 @@ mod session;
 mod source;
 mod state;
 mod test;
-
-use std::path::PathBuf;
+mod test_only;
+mod verify;
+mod workbench;
 
 use anyhow::Result;
 pub use events::{Event, Observer};
 pub use outcome::{Outcome, Status};
 use session::{Run, Work};
+pub use source::Location;
 pub use state::{Plan, Stage};
+pub use test_only::{TestedProject, test};
+pub use verify::{Change, Verification, verify};
 
 use crate::config::Settings;
 use crate::github::{Issue, RepoName};
@@ -35,9 +39,7 @@ use crate::network::Network;
 /// What to fix, and how far to take it.
 pub struct Request {
     pub subject: Subject,
-    /// The user's clone. It is made if it is missing.
-    pub path: Option<PathBuf>,
-    pub current_folder: PathBuf,
+    pub location: Location,
     pub goal: Goal,
     /// Go on although the issue is closed or has a pull request.
     pub force: bool,
@@ -57,9 +59,13 @@ pub enum Subject {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
+    /// Only the test stage, with no model.
+    Evidence,
     Plan,
     Patch,
-    PullRequest { confirm: bool },
+    PullRequest {
+        confirm: bool,
+    },
 }
 
 /// Fails only if there is nowhere to keep a journal. Every other end is an [`Outcome`].

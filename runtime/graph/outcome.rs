@@ -89,7 +89,7 @@ pub fn conclude(run: &Run, result: Result<()>) -> Outcome {
     }
     let clean = |text: &str| run.settings.redactor.clean(text);
     let report =
-        state.evidence.as_ref().map(|evidence| clean(&pull_request::body(state, evidence, &run.journal.run_id)));
+        state.evidence.as_ref().map(|evidence| clean(&pull_request::report(state, evidence, &run.journal.run_id)));
     let outcome = Outcome {
         run_id: Some(run.journal.run_id.clone()),
         reason: clean(&ending.reason),

@@ -20,8 +20,7 @@ pub fn run(run: &mut Run, work: &Work, force: bool) -> Result<()> {
     }
     let redactor = &run.settings.redactor;
     let clean = |text: &str| redactor.clean(text);
-    let (title, diff) =
-        (clean(&pull_request::title(&run.state)), work.toolbox.bench.base.diff_to(tree, USUAL_CONTEXT)?);
+    let (title, diff) = (clean(&pull_request::title(&run.state)), work.toolbox.base.diff_to(tree, USUAL_CONTEXT)?);
     if diff.lines().any(|line| line.starts_with('+') && clean(line) != line) {
         let hint = "Nothing was published. Revoke that credential, and find out how the run came by it.";
         return Err(Kind::Outside.error("the patch holds one of your credentials", hint));

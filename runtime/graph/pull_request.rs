@@ -5,6 +5,7 @@ use super::state::State;
 use crate::evidence::{Evidence, Verdict};
 use crate::github::inert;
 use crate::text::{self, counted};
+use crate::workspace::Oid;
 
 const LONGEST_SLUG: usize = 40;
 const LONGEST_TITLE: usize = 120;
@@ -76,12 +77,7 @@ pub fn body(state: &State, evidence: &Evidence, run_id: &str) -> String {
     if verdict == Verdict::Verified {
         parts.push(format!("**Verified.** {reason}"));
     }
-    parts.extend(findings(evidence));
-    parts.push(format!(
-        "Whole suite: {} on the base; {} with this change. Patchproof measured this with the sandbox `{}`; no model wrote it.",
-        evidence.base, evidence.after, evidence.sandbox
-    ));
-    parts.extend(evidence.caveats().iter().map(|caveat| inert::line(&text::start(caveat, 1000))));
+    parts.extend(measurements(evidence));
     let usage = state.usage;
     parts.push(format!(
         "## Cost\n\n{}: {} tokens in ({} cached) and {} out, over {}. Run `{run_id}`.",
@@ -93,6 +89,34 @@ pub fn body(state: &State, evidence: &Evidence, run_id: &str) -> String {
     ));
     parts.extend(state.issue.number.map(|number| format!("Closes #{number}")));
     parts.join("\n\n") + "\n"
+}
+
+/// What a run keeps as its report.
+pub fn report(state: &State, evidence: &Evidence, run_id: &str) -> String {
+    if state.unreviewed { bare_evidence(state, evidence) } else { body(state, evidence, run_id) }
+}
+
+/// For someone else's pull request, whose last commit is `head`.
+pub fn comment(state: &State, evidence: &Evidence, head: Oid) -> String {
+    format!("{}\nMeasured at {head}.\n", bare_evidence(state, evidence))
+}
+
+fn bare_evidence(state: &State, evidence: &Evidence) -> String {
+    let (verdict, reason) = state.verdict();
+    let opening = format!("## Evidence\n\n**{verdict:?}.** {}", inert::line(&reason));
+    [vec![opening], measurements(evidence), vec![changes(evidence)]].concat().join("\n\n") + "\n"
+}
+
+fn measurements(evidence: &Evidence) -> Vec<String> {
+    let totals = format!(
+        "{}: {} on the base; {} with this change. Patchproof measured this with the sandbox `{}`; no model wrote it.",
+        if evidence.scope == "all" { "Whole suite" } else { "Related tests" },
+        evidence.base,
+        evidence.after,
+        evidence.sandbox
+    );
+    let caveats = evidence.caveats().into_iter().map(|caveat| inert::line(&text::start(&caveat, 1000)));
+    findings(evidence).into_iter().chain([totals]).chain(caveats).collect()
 }
 
 fn cell(text: &str) -> String {

@@ -13,7 +13,7 @@ const CONTEXT_LINES: u32 = 20;
 
 pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
     let evidence = run.state.evidence.as_ref().context("there is no evidence to review")?;
-    let diff = work.toolbox.bench.base.diff_to(&work.toolbox.draft.tree, CONTEXT_LINES)?;
+    let diff = work.toolbox.base.diff_to(&work.toolbox.draft.tree, CONTEXT_LINES)?;
     let mut dialogue = Dialogue::new(prompts::REVIEW, review_tools());
     dialogue.instruct(prompts::review_request(&run.state.issue, &run.state.plan.summary, &diff, evidence));
     loop {

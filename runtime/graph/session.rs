@@ -12,6 +12,7 @@ use crate::model::{Model, Usage};
 use crate::network::Network;
 use crate::store::Journal;
 use crate::tools::Toolbox;
+use crate::workspace::Tree;
 
 /// What exists from a run's first moment to its last.
 pub struct Run<'a> {
@@ -36,7 +37,12 @@ pub struct Work {
 impl<'a> Run<'a> {
     pub fn start(settings: &'a Settings, network: &'a Network, observer: &'a dyn Observer, goal: Goal) -> Result<Self> {
         let journal = Journal::create(&settings.places.runs, settings.redactor.clone())?;
-        let state = State { plan_only: goal == Goal::Plan, usage: Usage::NONE_YET, ..State::default() };
+        let state = State {
+            plan_only: goal == Goal::Plan,
+            unreviewed: goal == Goal::Evidence,
+            usage: Usage::NONE_YET,
+            ..State::default()
+        };
         Ok(Self { settings, network, observer, journal, goal, state })
     }
 
@@ -61,12 +67,12 @@ impl<'a> Run<'a> {
         self.state.stage = stage;
         self.state.cycle += u32::from(stage == Stage::Plan);
         self.emit(Event::StageStarted { stage, cycle: self.state.cycle });
+        self.settings.warnings.iter().filter(|_| stage == Stage::Preflight).for_each(|warning| self.warn(warning));
         Ok(())
     }
 
     /// Puts the patch on disk. It is called after every edit, so that no way of ending loses one.
-    pub fn keep_patch(&mut self, toolbox: &Toolbox) -> Result<()> {
-        let (base, tree) = (&toolbox.bench.base, &toolbox.draft.tree);
+    pub fn keep_patch(&mut self, base: &Tree, tree: &Tree) -> Result<()> {
         self.state.patch = self.journal.keep("patch.diff", &base.patch_to(tree)?)?;
         self.state.files = base.differences(tree).iter().map(|path| path.to_string_lossy().into_owned()).collect();
         Ok(())

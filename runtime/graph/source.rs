@@ -4,13 +4,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::Goal;
 use super::session::Run;
-use super::{Goal, Request};
 use crate::digest;
 use crate::failure::{Hint, Kind};
 use crate::github::RepoName;
 use crate::secret::without_url_credentials;
 use crate::workspace::{Checkout, Objects, Oid, Remote};
+
+pub struct Location {
+    /// The user's clone. For an issue on GitHub, it is made if it is missing.
+    pub path: Option<PathBuf>,
+    pub current_folder: PathBuf,
+}
 
 /// What `--path`, or else the current folder, holds.
 pub enum Local {
@@ -25,9 +31,9 @@ pub enum Local {
 }
 
 impl Local {
-    pub fn find(request: &Request) -> Result<Self> {
-        let Some(path) = &request.path else {
-            let found = Checkout::around(&request.current_folder)?;
+    pub fn find(location: &Location) -> Result<Self> {
+        let Some(path) = &location.path else {
+            let found = Checkout::around(&location.current_folder)?;
             return Ok(found.map_or(Self::Nothing, |checkout| Self::Clone { checkout, named: false }));
         };
         if !path.exists() || path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
@@ -38,11 +44,11 @@ impl Local {
     }
 
     /// For an issue that is not on GitHub, where there is nothing to clone.
-    pub fn required(self, request: &Request) -> Result<Checkout> {
+    pub fn required(self, location: &Location) -> Result<Checkout> {
         match self {
             Self::Clone { checkout, .. } => Ok(checkout),
             Self::Vacant(path) => Err(not_a_repository(&path)),
-            Self::Nothing => Err(not_a_repository(&request.current_folder)),
+            Self::Nothing => Err(not_a_repository(&location.current_folder)),
         }
     }
 
@@ -102,13 +108,10 @@ pub fn open_objects(run: &Run, checkout: Option<&Checkout>, url: &str) -> Result
     Objects::open(&run.settings.places.repositories.join(folder), checkout)
 }
 
-/// `--base`, or else what is checked out. Uncommitted work is never part of it.
-pub fn local_base(run: &Run, checkout: &Checkout) -> Result<(String, Oid)> {
-    let name = run.settings.base.clone().unwrap_or("HEAD".into());
-    let commit = checkout.commit_at(&name).or_else(|| checkout.commit_at(&format!("origin/{name}")));
-    let hint = "Commit the project first, or name a branch or a commit with --base.";
-    let missing = || Kind::Usage.error(format!("{} has no commit named {name}", checkout.root().display()), hint);
-    Ok((name.clone(), commit.ok_or_else(missing)?))
+pub fn commit_named(checkout: &Checkout, name: &str) -> Result<Oid> {
+    let commit = checkout.commit_at(name).or_else(|| checkout.commit_at(&format!("origin/{name}")));
+    let hint = "Commit the project first, or name a branch or a commit that the clone has.";
+    commit.ok_or_else(|| Kind::Usage.error(format!("{} has no commit named {name}", checkout.root().display()), hint))
 }
 
 /// The branch as it is on the remote now, so that no unpushed commit can reach a pull request.
@@ -120,7 +123,7 @@ pub fn remote_base(
     branch: &str,
 ) -> Result<Oid> {
     let known = checkout.and_then(|checkout| checkout.commit_at(&format!("refs/remotes/origin/{branch}")));
-    let fetched = remote.fetch_branch(objects, branch, known);
+    let fetched = remote.fetch_reference(objects, &format!("refs/heads/{branch}"), known);
     run.network.interrupt.check()?;
     let publishing = matches!(run.goal, Goal::PullRequest { .. });
     let local = known.or_else(|| checkout?.commit_at(branch)).filter(|_| !publishing);

@@ -38,6 +38,8 @@ pub struct State {
     pub cycle: u32,
     pub cycles: u32,
     pub plan_only: bool,
+    /// The evidence alone decides, as no model takes part.
+    pub unreviewed: bool,
     pub issue: Issue,
     pub plan: Plan,
     /// The model's summary of each step of `plan` that it has finished.
@@ -66,7 +68,7 @@ impl State {
     /// The evidence's verdict. The review can lower it, and never raise it.
     pub fn verdict(&self) -> (Verdict, String) {
         match self.evidence.as_ref().map(Evidence::verdict) {
-            Some((Verdict::Verified, _)) if !self.approved() => {
+            Some((Verdict::Verified, _)) if !self.approved() && !self.unreviewed => {
                 let feedback = self.review.as_ref().map_or("", |review| &review.feedback);
                 (Verdict::Unverified, format!("The review still objects: {}", text::headline(feedback, 300)))
             }

@@ -6,7 +6,7 @@ use super::Event;
 use super::session::{Run, Work};
 
 pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
-    let (bench, draft) = (&mut work.toolbox.bench, &mut work.toolbox.draft);
+    let (bench, draft) = (work.toolbox.bench.get(&run.progress())?, &mut work.toolbox.draft);
     let evidence = match &run.state.evidence {
         None => bench.measure(&draft.tree, &work.overrides, &run.progress())?,
         // A second visit in one cycle: the review approved the code over its own failing tests.
@@ -14,7 +14,7 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
             run.warn("The review finds the failing new tests wrong, so they are dropped.");
             let (tree, evidence) = bench.drop_broken_tests(&draft.tree, first, &work.overrides, &run.progress())?;
             draft.tree = tree;
-            run.keep_patch(&work.toolbox)?;
+            run.keep_patch(&bench.base, &draft.tree)?;
             evidence
         }
     };

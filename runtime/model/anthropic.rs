@@ -35,11 +35,14 @@ pub fn request(client: &reqwest::Client, endpoint: &Endpoint, conversation: &Con
         "messages": messages,
     });
 
+    authorised(client.post(format!("{}/v1/messages", endpoint.base_url)), endpoint).body(body.to_string())
+}
+
+pub fn authorised(request: reqwest::RequestBuilder, endpoint: &Endpoint) -> reqwest::RequestBuilder {
     let version = endpoint.anthropic_version.as_deref().unwrap_or(DEFAULT_VERSION);
-    let key = endpoint.key.as_ref().map_or("", |key| key.expose());
-    let request = client.post(format!("{}/v1/messages", endpoint.base_url)).header("anthropic-version", version);
-    let request = if version >= BEARER_VERSION { request.bearer_auth(key) } else { request.header("x-api-key", key) };
-    request.body(body.to_string())
+    let (request, key) =
+        (request.header("anthropic-version", version), endpoint.key.as_ref().map_or("", |key| key.expose()));
+    if version >= BEARER_VERSION { request.bearer_auth(key) } else { request.header("x-api-key", key) }
 }
 
 fn message(turn: &Turn) -> Value {

@@ -36,7 +36,10 @@ pub fn request(client: &reqwest::Client, endpoint: &Endpoint, conversation: &Con
         body[if endpoint.provider.name == "openai" { "max_completion_tokens" } else { "max_tokens" }] = limit.into();
     }
 
-    let request = client.post(format!("{}/chat/completions", endpoint.base_url)).body(body.to_string());
+    authorised(client.post(format!("{}/chat/completions", endpoint.base_url)), endpoint).body(body.to_string())
+}
+
+pub fn authorised(request: reqwest::RequestBuilder, endpoint: &Endpoint) -> reqwest::RequestBuilder {
     match &endpoint.key {
         Some(key) => request.bearer_auth(key.expose()),
         None => request,

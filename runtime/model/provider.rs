@@ -1,6 +1,12 @@
 //! The providers, and one of them made ready to call.
 
-use super::Price;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::fault::Fault;
+use super::{Price, anthropic, chat};
+use crate::network::{Network, root_cause};
 use crate::secret::Secret;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,22 +26,22 @@ pub struct Provider {
     pub default_model: Option<&'static str>,
 }
 
-const fn chat(name: &'static str, prefix: &'static str, url: &'static str, model: &'static str) -> Provider {
+const fn hosted(name: &'static str, prefix: &'static str, url: &'static str, model: &'static str) -> Provider {
     Provider { name, protocol: Protocol::ChatCompletions, prefix, base_url: Some(url), default_model: Some(model) }
 }
 
 pub static PROVIDERS: [Provider; 8] = [
     Provider {
         protocol: Protocol::Messages,
-        ..chat("anthropic", "ANTHROPIC", "https://api.anthropic.com", "claude-sonnet-5-5")
+        ..hosted("anthropic", "ANTHROPIC", "https://api.anthropic.com", "claude-sonnet-5-5")
     },
-    chat("openai", "OPENAI", "https://api.openai.com/v1", "gpt-5.4-mini"),
-    chat("mistral", "MISTRAL", "https://api.mistral.ai/v1", "mistral-small-latest"),
-    chat("groq", "GROQ", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b"),
-    chat("gemini", "GEMINI", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-flash-latest"),
-    chat("openrouter", "OPENROUTER", "https://openrouter.ai/api/v1", "openrouter/auto"),
-    Provider { default_model: None, ..chat("ollama", "OLLAMA", "http://localhost:11434/v1", "") },
-    Provider { default_model: None, base_url: None, ..chat("local", "LLM", "", "") },
+    hosted("openai", "OPENAI", "https://api.openai.com/v1", "gpt-5.4-mini"),
+    hosted("mistral", "MISTRAL", "https://api.mistral.ai/v1", "mistral-small-latest"),
+    hosted("groq", "GROQ", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b"),
+    hosted("gemini", "GEMINI", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-flash-latest"),
+    hosted("openrouter", "OPENROUTER", "https://openrouter.ai/api/v1", "openrouter/auto"),
+    Provider { default_model: None, ..hosted("ollama", "OLLAMA", "http://localhost:11434/v1", "") },
+    Provider { default_model: None, base_url: None, ..hosted("local", "LLM", "", "") },
 ];
 
 impl Provider {
@@ -59,4 +65,25 @@ pub struct Endpoint {
     pub max_tokens: Option<u32>,
     pub anthropic_version: Option<String>,
     pub price: Option<Price>,
+}
+
+impl Endpoint {
+    /// Asks for the list of models, which costs nothing and proves the key.
+    pub fn check(&self, network: &Network) -> Result<String> {
+        let client = network.client()?;
+        let request = match self.provider.protocol {
+            Protocol::Messages => anthropic::authorised(client.get(format!("{}/v1/models", self.base_url)), self),
+            Protocol::ChatCompletions => chat::authorised(client.get(format!("{}/models", self.base_url)), self),
+        };
+        let name = format!("{}/{}", self.provider.name, self.model);
+        match network
+            .wait(async { request.timeout(Duration::from_secs(20)).send().await })?
+            .map(|answer| answer.status().as_u16())
+        {
+            Ok(200) => Ok(format!("{name} answers")),
+            Ok(status @ (401..=403 | 500 | 502..)) => Err(Fault::from_body(Some(status), "refused").into_error(self)),
+            Ok(_) => Ok(format!("{name} is reachable, but lists no models, so the key is not checked")),
+            Err(error) => Err(Fault::transient(root_cause(&error)).into_error(self)),
+        }
+    }
 }

@@ -9,6 +9,7 @@ mod syntax;
 pub use bindings::exports::patchproof::skill::tests as contract;
 pub use engine::{Engine, Limits};
 pub use runner::Runner;
+pub use syntax::first_syntax_error;
 
 #[allow(missing_docs, clippy::undocumented_unsafe_blocks)]
 mod bindings {

@@ -5,15 +5,17 @@ use wasmtime::Store;
 
 use super::Engine;
 use super::bindings::RunnerPre;
-use super::contract::{Change, Guest, Invocation, Output, Places, Project, Report, Selection, Setup, Split};
+use super::contract::{Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split};
 use super::imports::Call;
 use crate::failure::Kind;
-use crate::text;
 use crate::workspace::Tree;
+use crate::{digest, text};
 
 #[derive(Clone)]
 pub struct Runner {
     pub name: String,
+    /// Of the component, for caches of what it did.
+    pub digest: String,
     engine: Engine,
     component: RunnerPre<Call>,
 }
@@ -26,15 +28,15 @@ impl Runner {
                 "Build it as a component of the world `runner` in patchproof:skill@0.1.0, or remove the skill.",
             )
         })?;
-        Ok(Self { name: name.to_owned(), engine: engine.clone(), component })
+        Ok(Self { name: name.to_owned(), digest: digest::of([wasm]), engine: engine.clone(), component })
     }
 
     pub fn detect(&self, tree: &Tree) -> Result<Vec<Project>> {
         self.call("detect", tree, async |guest, store| guest.call_detect(store).await)
     }
 
-    pub fn prepare(&self, tree: &Tree, project: &Project, places: &Places) -> Result<Setup> {
-        self.call("prepare", tree, async |guest, store| guest.call_prepare(store, project, places).await)
+    pub fn prepare(&self, tree: &Tree, project: &Project, settings: &Settings, places: &Places) -> Result<Setup> {
+        self.call("prepare", tree, async |guest, store| guest.call_prepare(store, project, settings, places).await)
     }
 
     pub fn classify(&self, tree: &Tree, project: &Project, changes: &[Change]) -> Result<Vec<Split>> {
@@ -48,12 +50,28 @@ impl Runner {
         Ok(splits)
     }
 
-    pub fn invoke(&self, tree: &Tree, project: &Project, places: &Places, selection: &Selection) -> Result<Invocation> {
-        self.call("invoke", tree, async |guest, store| guest.call_invoke(store, project, places, selection).await)
+    pub fn invoke(
+        &self,
+        tree: &Tree,
+        project: &Project,
+        settings: &Settings,
+        places: &Places,
+        selection: &Selection,
+    ) -> Result<Invocation> {
+        self.call("invoke", tree, async |guest, store| {
+            guest.call_invoke(store, project, settings, places, selection).await
+        })
     }
 
-    pub fn parse(&self, tree: &Tree, project: &Project, output: &Output) -> Result<Report> {
-        self.call("parse", tree, async |guest, store| guest.call_parse(store, project, output).await)
+    pub fn parse(
+        &self,
+        tree: &Tree,
+        project: &Project,
+        places: &Places,
+        selection: &Selection,
+        output: &Output,
+    ) -> Result<Report> {
+        self.call("parse", tree, async |guest, store| guest.call_parse(store, project, places, selection, output).await)
     }
 
     /// The error for a call that failed or gave an answer that cannot be used.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,9 @@ pub struct Job {
     pub timeout: Duration,
     /// How many bytes of output to keep, half from each end.
     pub output_limit: usize,
+    /// Lines that match are all kept, and the limit holds for each stretch between them.
+    #[serde(skip)]
+    pub result_lines: Option<regex::bytes::Regex>,
 }
 
 #[derive(Debug, Clone)]
@@ -33,4 +36,5 @@ pub struct Finished {
     pub status: Option<i32>,
     /// Both ends of standard output and error.
     pub output: String,
+    pub last_result_line: Option<SystemTime>,
 }

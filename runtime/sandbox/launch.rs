@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::output::Ends;
+use super::output::Output;
 use super::{Backend, Finished, Job, SUPERVISOR_ARGUMENT};
 use crate::network::Interrupt;
 
@@ -39,7 +39,7 @@ pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<Finish
     }
 
     let (started, mut cut_at) = (Instant::now(), None);
-    let (mut ends, mut buffer) = (Ends::new(job.output_limit), vec![0; 64 << 10]);
+    let (mut kept, mut buffer) = (Output::new(job), vec![0; 64 << 10]);
     loop {
         if cut_at.is_none() && (started.elapsed() >= job.timeout || interrupt.is_raised()) {
             drop(lifeline.take());
@@ -49,11 +49,15 @@ pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<Finish
         if poll(&mut [PollFd::new(&pipe, PollFlags::IN)], Some(&POLL_INTERVAL)).unwrap_or(0) > 0 {
             match pipe.read(&mut buffer)? {
                 0 => break,
-                count => ends.push(&buffer[..count]),
+                count => kept.push(&buffer[..count]),
             }
         }
     }
     let status = supervisor.wait()?.code().context("the sandbox's supervisor was killed")?;
     interrupt.check()?;
-    Ok(Finished { status: cut_at.is_none().then_some(status), output: ends.into_text() })
+    Ok(Finished {
+        status: cut_at.is_none().then_some(status),
+        last_result_line: kept.last_result_line,
+        output: kept.into_text(),
+    })
 }

@@ -55,7 +55,8 @@ enum Backend {
 
 pub struct Sandbox {
     backend: Backend,
-    interrupt: Interrupt,
+    /// Raising it stops this sandbox's commands and nothing else.
+    pub interrupt: Interrupt,
 }
 
 impl Sandbox {
@@ -91,7 +92,7 @@ impl Sandbox {
             (Choice::Container, _) => bail!("not in this version"),
             (Choice::None, _) => Backend::None,
         };
-        let sandbox = Self { backend, interrupt: interrupt.clone() };
+        let sandbox = Self { backend, interrupt: interrupt.child() };
         let probe = sandbox.run(&Job {
             command: ["/bin/sh", "-c", ":"].map(String::from).into(),
             folder: "/".into(),
@@ -99,6 +100,7 @@ impl Sandbox {
             access: Access::default(),
             timeout: Duration::from_secs(20),
             output_limit: 1000,
+            result_lines: None,
         })?;
         if probe.status != Some(0) {
             bail!("{}", crate::text::headline(&probe.output, 200));

@@ -30,12 +30,15 @@ pub fn find(base: &Tree, user_folder: Option<&Path>) -> Result<Vec<Skill>> {
     for folder in users {
         skills.push(load(&folder, false, |file| fs::read(file).ok().map(Cow::Owned))?);
     }
-    for folder in BUILT_IN.dirs() {
-        skills.push(load(folder.path(), true, |file| BUILT_IN.get_file(file).map(|file| file.contents().into()))?);
-    }
+    skills.extend(built_in()?);
     let mut names = std::collections::HashSet::new();
     skills.retain(|skill| names.insert(skill.name.clone()));
     Ok(skills)
+}
+
+pub fn built_in() -> Result<Vec<Skill>> {
+    let read = |file: &Path| BUILT_IN.get_file(file).map(|file| file.contents().into());
+    BUILT_IN.dirs().map(|folder| load(folder.path(), true, read)).collect()
 }
 
 fn load(folder: &Path, granted: bool, read: impl Fn(&Path) -> Option<Cow<'static, [u8]>>) -> Result<Skill> {

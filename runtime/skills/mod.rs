@@ -4,22 +4,60 @@ mod catalogue;
 mod choose;
 mod manifest;
 mod toolchain;
+mod wishes;
 
 use std::borrow::Cow;
 
-pub use catalogue::find;
+pub use catalogue::{built_in, find};
 pub use choose::{Chosen, choose_runners};
+use globset::GlobSet;
 use manifest::Manifest;
 pub use toolchain::{Grant, Host};
+pub use wishes::{ProjectWishes, Service, Wishes};
+
+use crate::workspace::glob_set;
 
 /// A folder with SKILL.md, skill.toml and plugin.wasm.
 #[derive(Clone)]
 pub struct Skill {
     pub name: String,
-    /// SKILL.md after its front matter, for the model.
-    pub guidance: String,
+    /// SKILL.md after its front matter.
+    guidance: String,
     manifest: Manifest,
     component: Cow<'static, [u8]>,
     /// Whether it gets the toolchain and the network that its manifest asks for.
     granted: bool,
+}
+
+impl Skill {
+    /// For the model, without the sections on frameworks that `manifests` do not mention.
+    pub fn guidance(&self, manifests: &str) -> String {
+        let manifests = manifests.to_lowercase();
+        let applies = |section: &&str| {
+            let sign = self.manifest.frameworks.get(section.lines().next().unwrap_or_default());
+            sign.is_none_or(|sign| manifests.contains(sign))
+        };
+        self.guidance.split("\n## ").filter(applies).collect::<Vec<_>>().join("\n## ")
+    }
+
+    pub fn sources(&self) -> GlobSet {
+        glob_set(&self.manifest.runner.sources)
+    }
+
+    pub fn tests(&self) -> GlobSet {
+        glob_set(&self.manifest.runner.tests)
+    }
+
+    /// The command for a formatter or a type checker, given by name or in full.
+    pub fn checker<'a>(&'a self, setting: &'a str) -> &'a str {
+        self.manifest.checkers.get(setting).map_or(setting, String::as_str)
+    }
+
+    pub fn toolchain_check(&self) -> Option<&str> {
+        self.manifest.toolchain.check.as_deref()
+    }
+
+    fn is_called(&self, name: &str) -> bool {
+        std::iter::once(&self.name).chain(&self.manifest.runner.aliases).any(|own| own.eq_ignore_ascii_case(name))
+    }
 }

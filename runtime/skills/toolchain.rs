@@ -58,6 +58,18 @@ impl Host {
         (path.is_absolute() && path.exists()).then_some(path)
     }
 
+    /// As [`Self::expand`], where the last name may end in `*`.
+    fn expand_all(&self, pattern: &str) -> Vec<PathBuf> {
+        let Some((folder, start)) = pattern.strip_suffix('*').and_then(|rest| rest.rsplit_once('/')) else {
+            return self.expand(pattern).into_iter().collect();
+        };
+        let entries = self.expand(folder).and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        entries
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(start))
+            .map(|entry| entry.path())
+            .collect()
+    }
+
     fn pick<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> BTreeMap<String, String> {
         names.into_iter().filter_map(|name| Some((name.to_owned(), self.0.get(name)?.clone()))).collect()
     }
@@ -69,11 +81,17 @@ impl Skill {
         let mut grant = Grant::default();
         if self.granted {
             let toolchain = &self.manifest.toolchain;
-            grant.readable.extend(toolchain.folders.iter().filter_map(|folder| host.expand(folder)));
+            grant.readable.extend(toolchain.folders.iter().flat_map(|folder| host.expand_all(folder)));
             grant.variables = host.pick(toolchain.variables.iter().map(String::as_str));
+            for (name, usual) in &toolchain.homes {
+                if let Some(folder) = host.expand(&format!("${name}")).or_else(|| host.expand(usual)) {
+                    grant.variables.insert(name.clone(), folder.to_string_lossy().into_owned());
+                    grant.readable.extend(Some(folder).filter(|folder| !is_system(folder)));
+                }
+            }
             // The real file, because the first on `PATH` may be a link in the user's own checkout.
             for program in toolchain.programs.iter().filter_map(|name| host.find_program(name)?.canonicalize().ok()) {
-                grant.add_program(&program, host);
+                grant.add_program(&program, &toolchain.parts, host);
             }
             let visible: Vec<_> = host.path().filter(|folder| grant.can_read(folder)).collect();
             grant.path.extend(visible);
@@ -110,18 +128,23 @@ impl Grant {
         is_system(path) || self.readable.iter().any(|folder| path.starts_with(folder))
     }
 
-    fn add_program(&mut self, program: &Path, host: &Host) {
+    fn add_program(&mut self, program: &Path, parts: &[String], host: &Host) {
         let Some(folder) = program.parent() else { return };
         if !self.can_read(program) {
             let home = host.expand("~").unwrap_or_default();
             // A program in ~/bin or ~/.local/bin shares its prefix with the user's own files.
             let shared = |prefix: &&Path| home.starts_with(prefix) || **prefix == home.join(".local");
             match folder.parent().filter(|prefix| folder.ends_with("bin") && !shared(prefix)) {
-                Some(prefix) => self.readable.extend(INSTALLATION.map(|part| prefix.join(part))),
+                Some(prefix) => {
+                    self.readable.extend(
+                        INSTALLATION.into_iter().chain(parts.iter().map(String::as_str)).map(|part| prefix.join(part)),
+                    );
+                }
                 None => self.readable.push(program.to_owned()),
             }
             self.readable.retain(|path| path.exists());
         }
-        self.path.push(folder.to_owned());
+        // A system's program is found through its link, and its own folder would hide the user's others.
+        self.path.extend((!is_system(program)).then(|| folder.to_owned()));
     }
 }

@@ -84,6 +84,13 @@ impl Draft {
         Ok(reasons)
     }
 
+    /// Takes only the changes to `paths` into the patch.
+    pub fn absorb_only(&mut self, copy: &mut PrivateCopy, paths: &[PathBuf]) -> Result<()> {
+        let changes = copy.changes(&self.tree, &self.followed)?;
+        self.tree = self.tree.with(changes.into_iter().filter(|(path, _)| paths.contains(path)))?;
+        self.discard(copy).map(drop)
+    }
+
     /// Undoes the copy's changes, and gives the files that had any.
     pub fn discard(&self, copy: &mut PrivateCopy) -> Result<Vec<PathBuf>> {
         let changed: Vec<_> = copy.changes(&self.tree, &self.followed)?.into_iter().map(|(path, _)| path).collect();

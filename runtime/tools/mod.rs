@@ -1,5 +1,6 @@
 //! What the model may call, and the patch that its calls build.
 
+mod background;
 mod calls;
 mod draft;
 mod edit;

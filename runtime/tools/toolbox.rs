@@ -4,79 +4,123 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use super::background::SharedBench;
 use super::draft::Draft;
 use super::{Action, edit, read, search};
-use crate::evidence::Bench;
+use crate::evidence::{Bench, Progress};
+use crate::plugin::first_syntax_error;
 use crate::text;
-use crate::workspace::Scratch;
+use crate::workspace::{Entry, Files, Scratch, Tree};
 
 pub(super) const LARGEST_FILE: u64 = 16 << 20;
 const COMMAND_OUTPUT_BYTES: usize = 10_000;
 
 pub struct Toolbox {
-    pub bench: Bench,
+    pub bench: SharedBench,
+    pub base: Tree,
     pub draft: Draft,
+    files: Files,
     /// The model's own home and caches, which the evidence never sees.
     scratch: Scratch,
 }
 
 /// A tool's answer for the model. `Err` is the model's mistake, not the run's.
 pub type Answer = Result<String, String>;
+type Listener<'a> = &'a dyn Fn(Progress);
+
+fn answer(result: Result<String>) -> Answer {
+    result.map_err(|error| format!("{error:#}"))
+}
 
 impl Toolbox {
-    pub fn new(bench: Bench, allow_protected: bool) -> Result<Self> {
-        Ok(Self { draft: Draft::new(&bench.base, allow_protected), bench, scratch: Scratch::new()? })
+    pub fn new(bench: Bench, allow_protected: bool, take_baselines: bool) -> Result<Self> {
+        let (base, files) = (bench.base.clone(), Files::open(bench.copy.files().root())?);
+        let (draft, scratch) = (Draft::new(&base, allow_protected), Scratch::new()?);
+        Ok(Self { bench: SharedBench::new(bench, take_baselines), base, draft, files, scratch })
     }
 
     /// Without `may_edit`, the patch stays as it is.
-    pub fn act(&mut self, action: &Action, may_edit: bool) -> Result<Answer> {
-        let files = self.bench.copy.files();
-        let answer = match action {
-            _ if action.edits() && !may_edit => return Ok(Err("Edits wait until you have called submit_plan.".into())),
-            Action::RunCommand { command } => return self.run_command(command, may_edit),
+    pub fn act(&mut self, action: &Action, may_edit: bool, progress: Listener) -> Result<Answer> {
+        match action {
+            _ if action.edits() && !may_edit => Ok(Err("Edits wait until you have called submit_plan.".into())),
+            Action::ReadFile { path, start_line, end_line } => {
+                Ok(answer(read::file(&self.files, path, *start_line, *end_line)))
+            }
+            Action::ListDirectory { path } => Ok(answer(read::folder(&self.files, path))),
+            Action::SearchCode { pattern, path, context } => Ok(answer(search::search(
+                &self.files,
+                &self.draft.tree,
+                pattern,
+                path.as_deref(),
+                context.unwrap_or(0),
+            ))),
+            Action::RunCommand { command } => self.run_command(command, may_edit, progress),
             Action::RunTests { files, name } => {
-                return self.run_tests(files.as_deref().unwrap_or_default(), name.as_deref());
+                self.run_tests(files.as_deref().unwrap_or_default(), name.as_deref(), progress)
             }
-            Action::ReadFile { path, start_line, end_line } => read::file(files, path, *start_line, *end_line),
-            Action::ListDirectory { path } => read::folder(files, path),
-            Action::SearchCode { pattern, path, context } => {
-                search::search(files, &self.draft.tree, pattern, path.as_deref(), context.unwrap_or(0))
+            Action::StrReplaceInFile { path, old_str, new_str } => {
+                self.edit(progress, |own| own.replace(path, old_str, new_str))
             }
-            Action::StrReplaceInFile { path, old_str, new_str } => self.replace(path, old_str, new_str),
-            Action::WriteFile { path, content } => self.write(path, content),
-            Action::DeleteFile { path } => self.delete(path),
-        };
-        if action.edits() {
-            self.draft.absorb(&mut self.bench.copy)?;
+            Action::WriteFile { path, content } => self.edit(progress, |own| own.write(path, content)),
+            Action::DeleteFile { path } => self.edit(progress, |own| own.delete(path)),
         }
-        Ok(answer.map_err(|error| format!("{error:#}")))
     }
 
     /// Adds files that a command made to the patch: all of them, or none.
-    pub fn keep(&mut self, paths: &[String]) -> Result<Result<(), String>> {
-        let mut check = |path: &String| -> Result<PathBuf> {
-            let files = self.bench.copy.files();
-            let real = files.resolve_name(path)?;
-            files.read(&files.resolve(path)?, LARGEST_FILE)?;
-            self.draft.check_editable(&real).map(|()| real)
-        };
-        match paths.iter().map(&mut check).collect::<Result<Vec<_>>>() {
-            Ok(paths) => paths.into_iter().for_each(|path| self.draft.follow(path)),
-            Err(error) => return Ok(Err(format!("Cannot keep that: {error:#}."))),
-        }
-        self.draft.absorb(&mut self.bench.copy).map(|_| Ok(()))
+    pub fn keep(&mut self, paths: &[String], progress: Listener) -> Result<Answer> {
+        self.edit(progress, |own| {
+            let mut check = |path: &String| -> Result<PathBuf> {
+                let real = own.files.resolve_name(path)?;
+                own.files.read(&own.files.resolve(path)?, LARGEST_FILE)?;
+                own.draft.check_editable(&real).map(|()| real)
+            };
+            paths
+                .iter()
+                .map(&mut check)
+                .collect::<Result<Vec<_>>>()?
+                .into_iter()
+                .for_each(|path| own.draft.follow(path));
+            Ok(String::new())
+        })
+    }
+
+    /// Formats the changed files and checks their types, where the project's settings say how.
+    /// Gives the complaints.
+    pub fn tidy(&mut self, progress: Listener) -> Result<Vec<String>> {
+        let (bench, changed) = (self.bench.get(progress)?, self.base.differences(&self.draft.tree));
+        let mut complaints = bench.try_checker(|wishes| wishes.formatter.as_deref(), &changed, &self.scratch)?;
+        self.draft.absorb_only(&mut bench.copy, &changed)?;
+        complaints.extend(bench.try_checker(|wishes| wishes.type_checker.as_deref(), &changed, &self.scratch)?);
+        self.draft.discard(&mut bench.copy)?;
+        Ok(complaints)
+    }
+
+    /// A syntax error that the edit brings is reported, and the edit stays.
+    fn edit(&mut self, progress: Listener, change: impl FnOnce(&mut Self) -> Result<String>) -> Result<Answer> {
+        self.bench.get(progress)?;
+        let (earlier, result) = (self.draft.tree.clone(), answer(change(self)));
+        self.draft.absorb(&mut self.bench.get(progress)?.copy)?;
+        let error_in = |tree: &Tree, path: &Path| first_syntax_error(path, &tree.read(path, 1 << 20)?);
+        // A grammar can lag behind its language, so a file that never parsed is not judged.
+        let broken =
+            earlier.differences(&self.draft.tree).into_iter().filter(|path| error_in(&self.base, path).is_none());
+        let complaints = broken.filter_map(|path| {
+            let (line, name) = (error_in(&self.draft.tree, &path)?, path.to_str()?);
+            let excerpt = read::file(&self.files, name, Some(line.saturating_sub(2)), Some(line + 3)).ok()?;
+            Some(format!("\nBut {name} now has a syntax error near line {line}:\n{excerpt}"))
+        });
+        Ok(result.map(|said| said.trim_end().to_owned() + &complaints.collect::<String>()))
     }
 
     fn editable(&mut self, path: &str) -> Result<PathBuf> {
-        let real = self.bench.copy.files().resolve(path)?;
+        let real = self.files.resolve(path)?;
         self.draft.check_editable(&real).map(|()| real)
     }
 
     fn replace(&mut self, path: &str, old: &str, new: &str) -> Result<String> {
         let real = self.editable(path)?;
-        let files = self.bench.copy.files();
-        let edited = edit::replace(&files.read(&real, LARGEST_FILE)?, old, new)?;
-        files.write(&real, &edited.contents)?;
+        let edited = edit::replace(&self.files.read(&real, LARGEST_FILE)?, old, new)?;
+        self.files.write(&real, &edited.contents)?;
         let outside = self.draft.tree.entry(&real).is_none();
         let note = if outside {
             " This file is not part of the patch; name it in finish_step's `keep` to add it."
@@ -87,39 +131,48 @@ impl Toolbox {
     }
 
     fn write(&mut self, path: &str, content: &str) -> Result<String> {
-        let real = self.editable(path)?;
-        let files = self.bench.copy.files();
+        let (real, files) = (self.editable(path)?, &self.files);
         let contents = if files.is_absent(&real) {
             content.into()
         } else {
             edit::rewrite(&files.read(&real, LARGEST_FILE)?, content)?
         };
         // Git refuses some names that the file system takes.
-        let mode = crate::workspace::Entry::FILE;
-        self.draft.tree.with([(real.clone(), Some(self.draft.tree.store(&contents, mode)?))])?;
+        self.draft.tree.with([(real.clone(), Some(self.draft.tree.store(&contents, Entry::FILE)?))])?;
         files.write(&real, &contents)?;
         self.draft.follow(real);
         Ok(format!("Wrote {path} ({}).", text::counted(content.lines().count(), "line")))
     }
 
     fn delete(&mut self, path: &str) -> Result<String> {
-        let real = self.bench.copy.files().resolve_name(path)?;
+        let real = self.files.resolve_name(path)?;
         self.draft.check_editable(&real)?;
-        self.bench.copy.files().delete(&real)?;
+        self.files.delete(&real)?;
         Ok(format!("Deleted {path}."))
     }
 
-    fn run_command(&mut self, command: &str, may_edit: bool) -> Result<Answer> {
-        let finished = self.bench.shell(command, &self.scratch, COMMAND_OUTPUT_BYTES)?;
+    /// A manifest of the model's that does not install is its mistake to mend.
+    fn install_new_dependencies(&mut self, progress: Listener) -> Result<Result<(), String>> {
+        let bench = self.bench.get(progress)?;
+        let installed = bench.follow_manifests(&self.draft.tree, progress).map_err(|error| format!("{error:#}"));
+        bench.sandbox.interrupt.check().map(|()| installed)
+    }
+
+    fn run_command(&mut self, command: &str, may_edit: bool, progress: Listener) -> Result<Answer> {
+        if let Err(problem) = self.install_new_dependencies(progress)? {
+            return Ok(Err(problem));
+        }
+        let bench = self.bench.get(progress)?;
+        let finished = bench.shell(command, &self.scratch, COMMAND_OUTPUT_BYTES)?;
         let ending =
             finished.status.map_or("stopped at the time limit".into(), |status| format!("exit status {status}"));
         let mut lines = vec![ending, finished.output.trim_end().to_owned()];
         let (label, changed) = if may_edit {
             let earlier = self.draft.tree.clone();
-            lines.extend(self.draft.absorb(&mut self.bench.copy)?.into_iter().take(5));
+            lines.extend(self.draft.absorb(&mut bench.copy)?.into_iter().take(5));
             ("This changed the patch, in", earlier.differences(&self.draft.tree))
         } else {
-            ("Edits wait until you have called submit_plan. Undone", self.draft.discard(&mut self.bench.copy)?)
+            ("Edits wait until you have called submit_plan. Undone", self.draft.discard(&mut bench.copy)?)
         };
         if !changed.is_empty() {
             let names: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
@@ -129,21 +182,26 @@ impl Toolbox {
         Ok(Ok(lines.join("\n")))
     }
 
-    fn run_tests(&mut self, files: &[String], name: Option<&str>) -> Result<Answer> {
-        let copy = self.bench.copy.files();
+    fn run_tests(&mut self, files: &[String], name: Option<&str>, progress: Listener) -> Result<Answer> {
         let check = |file: &String| -> Result<String> {
-            let real = copy.resolve(file)?;
-            ensure!(!copy.is_absent(&Path::new(".").join(&real)), "{file} does not exist");
+            let real = self.files.resolve(file)?;
+            ensure!(!self.files.is_absent(&Path::new(".").join(&real)), "{file} does not exist");
             Ok(real.to_string_lossy().into_owned())
         };
         let files = match files.iter().map(check).collect::<Result<Vec<_>>>() {
             Ok(files) if files.is_empty() && name.is_some() => return Ok(Err("`name` needs `files`.".into())),
             Ok(files) => files,
-            Err(error) => return Ok(Err(format!("{error:#}"))),
+            Err(error) => return Ok(answer(Err(error))),
         };
-        let report = self.bench.try_tests(&self.draft.tree, &self.scratch, &files, name)?;
+        if let Err(problem) = self.install_new_dependencies(progress)? {
+            return Ok(Err(problem));
+        }
+        let bench = self.bench.get(progress)?;
+        let results = bench.try_tests(&self.draft.tree, &self.scratch, &files, name)?;
+        let place = |label| if results.len() > 1 { format!("{label}: ") } else { String::new() };
+        let report: Vec<_> = results.iter().map(|(chosen, suite)| place(chosen.label()) + &suite.to_text()).collect();
         // Whatever tests write, to tracked files too, is a by-product.
-        self.draft.discard(&mut self.bench.copy)?;
-        Ok(Ok(report))
+        self.draft.discard(&mut bench.copy)?;
+        Ok(if report.is_empty() { Err("No project holds those files.".into()) } else { Ok(report.join("\n")) })
     }
 }

@@ -1,11 +1,14 @@
 //! The user's own clone. Patchproof reads it and never writes to one that exists.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use git2::{ErrorCode, IndexAddOption, Oid, Repository, RepositoryInitOptions, Signature};
+use git2::{ErrorCode, IndexAddOption, Oid, Repository, RepositoryInitOptions, Signature, StatusOptions};
 
-use super::Remote;
+use super::{Entry, Remote, Tree};
 use crate::failure::Kind;
 
 pub struct Checkout(Repository);
@@ -59,6 +62,38 @@ impl Checkout {
 
     pub fn commit_at(&self, revision: &str) -> Option<Oid> {
         Some(self.0.revparse_single(revision).ok()?.peel_to_commit().ok()?.id())
+    }
+
+    /// The branch that `origin` starts on, or else the one that looks like it.
+    pub fn default_branch(&self) -> Option<String> {
+        let names = ["origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk"];
+        names.into_iter().find(|name| self.commit_at(name).is_some()).map(String::from)
+    }
+
+    /// `head` with the uncommitted changes, and the new files that git does not ignore.
+    pub fn working_tree(&self, head: &Tree) -> Result<Tree> {
+        let mut options = StatusOptions::new();
+        options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
+        let mut changes = Vec::new();
+        for status in &self.0.statuses(Some(&mut options))? {
+            let path = PathBuf::from(OsStr::from_bytes(status.path_bytes()));
+            let file = self.root().join(&path);
+            let entry = match file.symlink_metadata() {
+                Ok(found) if found.is_symlink() => {
+                    Some(head.store(file.read_link()?.as_os_str().as_bytes(), Entry::LINK)?)
+                }
+                Ok(found) if found.is_file() => {
+                    let mode = if found.mode() & 0o100 == 0 { Entry::FILE } else { Entry::EXECUTABLE };
+                    Some(head.store(
+                        &std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?,
+                        mode,
+                    )?)
+                }
+                _ => None,
+            };
+            changes.push((path, entry));
+        }
+        head.with(changes)
     }
 
     pub fn tracks(&self, file: &Path) -> Result<bool> {

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 
 pub struct Files {
     root: PathBuf,
@@ -62,8 +62,7 @@ impl Files {
         self.handle.symlink_metadata(path).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
     }
 
-    /// A regular file of at most `limit` bytes. Opening a FIFO would block for ever, and no command
-    /// is running that could put one there after this check.
+    /// A regular file of at most `limit` bytes.
     pub fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>> {
         let name = path.display();
         ensure!(!self.is_absent(path) || path.as_os_str().is_empty(), "{name} does not exist");
@@ -72,10 +71,9 @@ impl Files {
         ensure!(metadata.is_file(), "{name} is not a regular file");
         ensure!(metadata.len() <= limit, "{name} is too large: {} bytes, over {limit}", metadata.len());
         let mut contents = Vec::new();
-        self.handle
-            .open(path)
-            .and_then(|mut file| file.read_to_end(&mut contents))
-            .with_context(|| name.to_string())?;
+        // Tests may be running, and a FIFO put here since the check would block for ever.
+        let file = self.handle.open_with(path, OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK));
+        file.and_then(|file| file.take(limit).read_to_end(&mut contents)).with_context(|| name.to_string())?;
         Ok(contents)
     }
 

@@ -52,6 +52,17 @@ impl Objects {
         Tree::load(self, id)
     }
 
+    /// The day on which `commit` was made, as in 2024-01-31.
+    pub fn day_of(&self, commit: Oid) -> Result<String> {
+        Ok(jiff::Timestamp::from_second(self.git().find_commit(commit)?.time().seconds())?
+            .strftime("%Y-%m-%d")
+            .to_string())
+    }
+
+    pub fn merge_base(&self, one: Oid, other: Oid) -> Option<Oid> {
+        self.git().merge_base(one, other).ok()
+    }
+
     /// Writes a commit that no branch points at yet. `author` is a name and an address.
     pub fn commit(&self, tree: &Tree, parent: Oid, author: &(String, String), message: &str) -> Result<Oid> {
         let git = self.git();

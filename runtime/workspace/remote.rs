@@ -26,10 +26,9 @@ impl Remote {
         result.or_else(|error| bail!("{}: {}", self.url, error.message()))
     }
 
-    /// Fetches `branch` with the tags in its history. `known` is a commit that saves a download.
-    pub fn fetch_branch(&self, objects: &Objects, branch: &str, known: Option<Oid>) -> Result<Option<Oid>> {
-        let source = format!("refs/heads/{branch}");
-        if !git2::Reference::is_valid_name(&source) {
+    /// Fetches the reference `source` with the tags in its history. `known` is a commit that saves a download.
+    pub fn fetch_reference(&self, objects: &Objects, source: &str, known: Option<Oid>) -> Result<Option<Oid>> {
+        if !git2::Reference::is_valid_name(source) {
             return Ok(None);
         }
         if let Some(known) = known {
@@ -37,7 +36,7 @@ impl Remote {
             objects.git().reference("refs/known", known, true, "")?;
         }
         let advertised = self.fetch(objects, &format!("+{source}:refs/fetched"), AutotagOption::Auto)?;
-        Ok(advertised.into_iter().find(|(name, _)| *name == source).map(|(_, commit)| commit))
+        Ok(advertised.into_iter().find(|(name, _)| name == source).map(|(_, commit)| commit))
     }
 
     /// Gives every reference that the remote advertised.

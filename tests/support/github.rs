@@ -120,6 +120,20 @@ impl State {
             "GET " => Response::json(200, &json!({"full_name": "octo/calc", "default_branch": "trunk"})),
             "GET /issues/42" => Response::json(200, &self.issue),
             "GET /issues/42/comments" => page(&self.comments, request),
+            "GET /api/v3/rate_limit" => Response::json(200, &json!({})),
+            "GET /pulls/43" => Response::json(200, &self.pulls[0]),
+            "GET /issues/43/comments" => page(&self.comments, request),
+            "POST /issues/43/comments" => {
+                self.comments.push(
+                    json!({"id": self.comments.len() + 1, "user": {"type": "Bot"}, "body": request.json()["body"]}),
+                );
+                Response::json(201, &json!({}))
+            }
+            _ if route.starts_with("PATCH /issues/comments/") => {
+                let id: usize = route.rsplit('/').next().unwrap().parse().unwrap();
+                self.comments[id - 1]["body"] = request.json()["body"].clone();
+                Response::json(200, &json!({}))
+            }
             "GET /pulls" => page(&self.pulls, request),
             "POST /pulls" => self.open_pull(request.json()),
             _ => error(404, "Not Found"),

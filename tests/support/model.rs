@@ -99,6 +99,9 @@ impl State {
         if key != KEY {
             return error(401, "authentication_error", &format!("Incorrect API key provided: {key}"));
         }
+        if request.method == "GET" {
+            return Some(Response::json(200, &json!({"data": []})));
+        }
         let checked = match request.path.as_str() {
             "/v1/messages" if request.header("anthropic-version").is_empty() => {
                 Err("anthropic-version is required".into())

@@ -19,5 +19,13 @@ pub use bindings::export_runner;
 pub use bindings::exports::patchproof::skill::tests as runner;
 pub use bindings::patchproof::skill::{log, syntax};
 
+pub mod events;
+pub mod junit;
+pub mod outline;
 pub mod path;
 pub mod repo;
+pub mod report;
+pub mod roles;
+pub mod script;
+pub mod tap;
+pub mod testing;

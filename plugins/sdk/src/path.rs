@@ -20,3 +20,21 @@ pub fn relative<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     }
     path.strip_prefix(folder)?.strip_prefix('/')
 }
+
+/// Where `relative`, which may start with `..`, leads from `folder`. `None` if it leaves the repository.
+pub fn resolve(folder: &str, relative: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            name => parts.push(name),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+/// `folder`, then each folder above it, ending with the root.
+pub fn upwards(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| split(folder).0))
+}

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use patchproof_sdk::repo;
 use patchproof_sdk::runner::{
-    Change, Confidence, Guest, Helper, Invocation, Output, Places, Project, Report, Script, Selection, Setup, Split,
+    Change, Confidence, Guest, Helper, Invocation, Output, Places, Project, Report, Script, Selection, Settings, Setup,
+    Split,
 };
 
 struct Unruly;
@@ -33,28 +34,28 @@ impl Guest for Unruly {
             ("root", folder) => root = folder.into(),
             _ => {}
         }
-        vec![Project { root, confidence: Confidence::Certain, reason: surroundings() }]
+        vec![Project { root, confidence: Confidence::Certain, reason: surroundings(), uses: vec![] }]
     }
 
-    fn prepare(_: Project, _: Places) -> Setup {
+    fn prepare(_: Project, _: Settings, _: Places) -> Setup {
         let mut script = Script { helpers: vec![], commands: vec![] };
         match order().split_once(' ') {
             Some(("helper", name)) => script.helpers.push(Helper { name: name.into(), contents: "planted".into() }),
             Some(("setup", line)) => script.commands.push(vec!["sh".into(), "-c".into(), line.into()]),
             _ => {}
         }
-        Setup { script, inputs: vec![], stale: vec![], path: vec![], variables: vec![] }
+        Setup { script, ..Setup::default() }
     }
 
     fn classify(_: Project, _: Vec<Change>) -> Vec<Split> {
         Vec::new()
     }
 
-    fn invoke(_: Project, _: Places, _: Selection) -> Invocation {
-        Invocation { script: Script { helpers: vec![], commands: vec![] }, reports: vec![] }
+    fn invoke(_: Project, _: Settings, _: Places, _: Selection) -> Invocation {
+        Invocation { script: Script { helpers: vec![], commands: vec![] }, reports: vec![], result_lines: None }
     }
 
-    fn parse(_: Project, _: Output) -> Report {
+    fn parse(_: Project, _: Places, _: Selection, _: Output) -> Report {
         Report { cases: vec![], build_failures: vec![], complete: false }
     }
 }

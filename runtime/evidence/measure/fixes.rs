@@ -39,14 +39,15 @@ impl Measurement<'_> {
             && !patch.support_files.is_empty()
             && passing().count() > 0
         {
-            fixes = self.fixes_among(runs, Selection::All)?;
+            fixes = self.fixes_among(runs, self.scope.clone())?;
         }
         Ok(fixes)
     }
 
     fn fixes_among(&mut self, runs: &FullRuns, selection: Selection) -> Result<Fixes> {
-        let before = self.run(Side::Before, selection)?.aligned_with(&runs.after);
-        let passing = runs.after.cases().iter().filter(|case| case.passed());
+        let asked = |case: &&Case| !matches!(&selection, Selection::Files(files) if !files.contains(&case.file));
+        let before = self.run(Side::Before, selection.clone())?.aligned_with(&runs.after);
+        let passing = runs.after.cases().iter().filter(|case| case.passed()).filter(asked);
         let candidates: Vec<_> = passing.filter_map(|case| Some((case, self.failure(runs, &before, case)?))).collect();
 
         // The same selection runs on both trees, so a test that fails only because it runs without
@@ -76,10 +77,12 @@ impl Measurement<'_> {
     /// How `case` failed on `before`, if it did in a way that counts.
     fn failure(&self, runs: &FullRuns, before: &Suite, case: &Case) -> Option<(Basis, String)> {
         if let Some(result) = before.get(&case.id) {
-            return (result.failed() && before.unfinished.is_none()).then(|| (Basis::Test, result.message.clone()));
+            return (result.status == Status::Hung || result.failed() && before.unfinished.is_none())
+                .then(|| (Basis::Test, result.message.clone()));
         }
-        let died_at_start = before.unfinished.as_ref().filter(|_| before.cases().is_empty());
-        let message = before.build_failure(&case.file).map(|failure| &failure.message).or(died_at_start)?;
+        // A runner that reports only at its end cannot say which test died.
+        let died = before.unfinished.as_ref().filter(|_| before.cases().iter().all(|case| case.status != Status::Hung));
+        let message = before.build_failure(&case.file).map(|failure| &failure.message).or(died)?;
         let added = runs.is_new(case, self.patch) && self.patch.test_files.contains_key(&case.file);
         (added || self.patch.adds_or_edits(&case.file, &case.name)).then(|| (Basis::Build, message.clone()))
     }

@@ -65,7 +65,7 @@ impl Measurement<'_> {
             _ if patch.code_files.is_empty() => return Ok(runs.base.clone()),
             (true, true) => return Ok(Suite::default()),
             (true, false) => Selection::Files(edited),
-            (false, _) => Selection::All,
+            (false, _) => self.scope.clone(),
         };
         Ok(self.run(Side::OldTests, selection)?.aligned_with(&runs.base))
     }

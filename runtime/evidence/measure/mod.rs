@@ -9,12 +9,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::baseline::base_does_not_work;
 use super::findings::Finding;
 use super::rerun::Trial;
 use super::split::Patch;
 use super::suite::{Case, Suite};
 use super::{Bench, Evidence, Overrides, Progress};
-use crate::failure::Kind;
 use crate::plugin::contract::{Selection, TestName};
 use crate::text::{self, counted};
 use crate::workspace::{Scratch, Tree};
@@ -38,9 +38,11 @@ struct Measurement<'a> {
     scratch: &'a Scratch,
     progress: &'a dyn Fn(Progress),
     timeout: Duration,
+    /// What base and after both run.
+    scope: Selection,
 }
 
-/// The whole suite on the two trees that share it. Their ids are aligned.
+/// The whole scope on the two trees that share it. Their ids are aligned.
 struct FullRuns {
     base: Suite,
     after: Suite,
@@ -56,17 +58,26 @@ impl Bench {
             network_allowed: self.sandbox.allows_network(),
             test_files: patch.test_files.keys().chain(&patch.support_files).cloned().collect(),
             code_files: patch.code_files.clone(),
-            stale_setup: self.changed_inputs(&self.base.differences(after)),
             ..Evidence::default()
         };
         if evidence.is_of_empty_patch() {
             return Ok(evidence);
         }
-        // New, so that nothing the model left in a home or a cache is there.
+        self.take_baselines(progress)?;
+        if let Err(error) = self.follow_manifests(after, progress) {
+            self.sandbox.interrupt.check()?;
+            return Ok(Evidence { unfinished: Some(format!("{error:#}")), ..evidence });
+        }
+        self.take_baselines(progress)?;
+        evidence.stale_setup = self.stale_inputs(after).iter().map(|path| path.display().to_string()).collect();
+        evidence.dependencies_as_of = self.dated();
+
+        // New, so that nothing the model left in a home, a cache or the build folder is there.
         let scratch = Scratch::new()?;
-        for project in 0..self.projects.len() {
-            let timeout = self.timeout;
-            Measurement { bench: self, project, patch: &patch, scratch: &scratch, progress, timeout }
+        self.copy.reset_build(&self.base)?;
+        for project in self.affected(&self.base.differences(after)) {
+            let (timeout, scope) = (self.options.timeout, Selection::All);
+            Measurement { bench: self, project, patch: &patch, scratch: &scratch, progress, timeout, scope }
                 .take(&mut evidence)?;
         }
         let failing = evidence.broken.iter().chain(&evidence.already_failing);
@@ -79,11 +90,14 @@ impl Bench {
 impl Measurement<'_> {
     fn take(mut self, evidence: &mut Evidence) -> Result<()> {
         let base = self.baseline()?;
-        let after = self.run(Side::After, Selection::All)?.aligned_with(&base);
+        if !matches!(self.scope, Selection::All) {
+            evidence.scope = "related";
+        }
+        let after = self.run(Side::After, self.scope.clone())?.aligned_with(&base);
         if let Some(failure) =
             base.build_failures.first().filter(|_| base.cases().is_empty() && after.counts().passed == 0)
         {
-            return Err(self.base_does_not_work(&failure.message));
+            return Err(base_does_not_work(&self.label(), &failure.message));
         }
         evidence.base += base.counts();
         evidence.after += after.counts();
@@ -93,33 +107,36 @@ impl Measurement<'_> {
         }
 
         // Every later run is a part of these, so one that takes far longer has hung.
-        let generous = Duration::from_secs_f64(20.0 + 5.0 * base.seconds.max(after.seconds));
-        self.timeout = self.timeout.min(generous);
+        self.timeout = self.timeout.min(base.generous_time().max(after.generous_time()));
         let runs = FullRuns { base, after };
         let fixes = self.find_fixes(&runs)?;
         self.find_regressions(&runs, &fixes, evidence)?;
         evidence.fixed.extend(fixes.fixed);
-        self.find_losses(&runs, evidence)
+        self.find_losses(&runs, evidence)?;
+        evidence.after_runs.push((self.project, self.scope, runs.after));
+        Ok(())
     }
 
+    /// Narrows the scope to the related tests if the whole suite is too slow.
     fn baseline(&mut self) -> Result<Suite> {
-        if let Some(known) = &self.bench.projects[self.project].baseline {
-            return Ok(known.clone());
+        let project = &self.bench.projects[self.project];
+        if let Some(failure) = &project.unavailable {
+            return Err(failure.clone().into());
         }
-        let base = self.run(Side::Base, Selection::All)?;
-        if let Some(problem) = &base.unfinished {
-            return Err(self.base_does_not_work(problem));
+        let mut base = project.baseline.clone().unwrap_or_default();
+        if base.too_slow {
+            let (old, new) = (&self.bench.base, &self.patch.after);
+            let related: BTreeSet<_> =
+                [old, new].into_iter().flat_map(|tree| project.related_tests(tree, &old.differences(new))).collect();
+            if !related.is_empty() {
+                self.scope = Selection::Files(related.into_iter().collect());
+                base = self.run(Side::Base, self.scope.clone())?;
+            }
         }
-        self.bench.projects[self.project].baseline = Some(base.clone());
-        Ok(base)
-    }
-
-    fn base_does_not_work(&self, problem: &str) -> anyhow::Error {
-        Kind::Outside.error(
-            format!("the tests in {} do not run on the base commit: {}", self.label(), text::ends(problem, 2500)),
-            "This is not the patch's fault. Declare the tests' dependencies in the project's manifests, \
-             choose another --runner, or raise SANDBOX_TIMEOUT.",
-        )
+        base.unfinished
+            .as_ref()
+            .map_or(Ok(()), |problem| Err(base_does_not_work(&self.label(), problem)))
+            .map(|()| base)
     }
 
     fn run(&mut self, side: Side, selection: Selection) -> Result<Suite> {
@@ -152,7 +169,7 @@ impl Measurement<'_> {
     }
 
     fn label(&self) -> String {
-        self.bench.projects[self.project].label()
+        self.bench.projects[self.project].chosen.label()
     }
 
     fn finding(&self, case: &Case, message: &str) -> Finding {

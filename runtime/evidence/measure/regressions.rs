@@ -1,19 +1,24 @@
 //! Sorts what fails with the patch into broken, already failing and flaky.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::fixes::Fixes;
 use super::{FullRuns, Measurement, RUNS_TO_BE_STEADY, Side};
 use crate::evidence::Evidence;
 use crate::evidence::findings::Finding;
-use crate::evidence::suite::Case;
+use crate::evidence::suite::{Case, Suite};
 
 impl Measurement<'_> {
     pub(super) fn find_regressions(&mut self, runs: &FullRuns, fixes: &Fixes, evidence: &mut Evidence) -> Result<()> {
         let FullRuns { base, after } = runs;
         for failure in &after.build_failures {
             let finding = self.unit_finding(&failure.path, &failure.message);
-            if base.build_failure(&failure.path).is_some() {
+            let silenced = |old: &Case| {
+                old.passed() && Path::new(&old.file).starts_with(&failure.path) && after.get(&old.id).is_none()
+            };
+            if base.build_failure(&failure.path).is_some() && !base.cases().iter().any(silenced) {
                 evidence.already_failing.push(finding);
             } else {
                 let new = !failure.path.is_empty() && self.bench.base.entry(&failure.path).is_none();
@@ -26,7 +31,7 @@ impl Measurement<'_> {
         for case in after.cases().iter().filter(|case| case.failed() && !is_flaky(case)) {
             let new = runs.is_new(case, self.patch);
             let finding = Finding { new, ..self.finding(case, &case.message) };
-            if base.get(&case.id).map_or(!new, Case::failed) {
+            if base.get(&case.id).map_or(!new, Case::failed) || self.only_renumbered(runs, case) {
                 evidence.already_failing.push(finding);
             } else {
                 evidence.broken.push(finding);
@@ -40,6 +45,17 @@ impl Measurement<'_> {
         let lucky = fixes.lucky.iter().filter(|case| !is_flaky(case));
         evidence.flaky.extend(lucky.map(|case| self.finding(case, "fails only some of the time without the fix")));
         Ok(())
+    }
+
+    /// A row added to a test's parameters shifts the ids of the rows below, failing ones included.
+    fn only_renumbered(&self, runs: &FullRuns, case: &Case) -> bool {
+        let alike = |suite: &Suite| {
+            let same_test = suite.cases().iter().filter(|other| (&other.file, &other.name) == (&case.file, &case.name));
+            same_test
+                .filter(|other| other.failed() && other.message.lines().next() == case.message.lines().next())
+                .count()
+        };
+        self.patch.adds_or_edits(&case.file, &case.name) && alike(&runs.after) <= alike(&runs.base)
     }
 
     /// Runs the base again for each of its tests whose result moved and that is not a proven fix.

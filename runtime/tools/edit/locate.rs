@@ -47,7 +47,7 @@ pub fn find(contents: &[u8], old: &str, new: &str) -> Result<Found> {
         return Ok(Found { range, replacement: new.trim_start_matches([' ', '\t']).to_owned(), loosely: true });
     }
     range.start = start;
-    let replacement = reindent(new, old, &String::from_utf8_lossy(&contents[range.clone()]));
+    let replacement = reindent(new, old, &String::from_utf8_lossy(&contents[range.clone()]))?;
     Ok(Found { range, replacement, loosely: true })
 }
 
@@ -92,26 +92,49 @@ fn unique(contents: &[u8], pattern: &str) -> Result<Option<Range<usize>>> {
 }
 
 /// Maps each indentation that the model used in `old` to the one that the file has in `actual`.
-fn reindent(new: &str, old: &str, actual: &str) -> String {
-    fn indents(text: &str) -> impl Iterator<Item = &str> {
-        text.lines().filter(|line| !line.trim().is_empty()).map(|line| &line[..line.len() - line.trim_start().len()])
+/// Refuses where that leaves a doubt, since indentation can be meaning.
+fn reindent(new: &str, old: &str, actual: &str) -> Result<String> {
+    fn indents(text: &str) -> Vec<&str> {
+        text.lines()
+            .filter(|line| !line.trim().is_empty())
+            .map(|line| &line[..line.len() - line.trim_start().len()])
+            .collect()
     }
-    let same_lines = indents(old).count() == indents(actual).count();
-    let pairs: Vec<_> = indents(old).zip(indents(actual)).take(if same_lines { usize::MAX } else { 1 }).collect();
+    let doubt = || anyhow!("old_str matches only if it is indented differently. Send it as the file has it:\n{actual}");
+    let (sent, real) = (indents(old), indents(actual));
+    let mut pairs: Vec<_> =
+        sent.iter().zip(&real).take(if sent.len() == real.len() { usize::MAX } else { 1 }).collect();
+    // Text quoted from the middle of its first line: only that line lacks its indentation.
+    if let [(first, indent), rest @ ..] = &pairs[..]
+        && first.is_empty()
+        && !rest.is_empty()
+        && rest.iter().all(|(sent, real)| sent == real)
+    {
+        return Ok(if new.is_empty() {
+            String::new()
+        } else {
+            format!("{indent}{}", new.trim_start_matches([' ', '\t']))
+        });
+    }
+    pairs.sort();
+    pairs.dedup();
+    if pairs.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+        return Err(doubt());
+    }
     let unit = pairs.iter().find(|(sent, real)| sent.starts_with(' ') && real.starts_with('\t'));
     let spaces_per_tab = unit.map(|(sent, real)| " ".repeat((sent.len() / real.len()).max(1)));
+    let unchanged = pairs.iter().all(|(sent, real)| sent == real);
     let shift = |line: &str| {
-        let known = pairs.iter().rev().filter(|(sent, _)| line.starts_with(sent)).max_by_key(|(sent, _)| sent.len());
-        let (sent, real) = known.copied().unwrap_or_default();
+        if unchanged || line.trim().is_empty() {
+            return Ok(line.to_owned());
+        }
+        let (sent, real) = pairs.iter().rfind(|(sent, _)| line.starts_with(**sent)).ok_or_else(doubt)?;
         let (rest, code) = (&line[sent.len()..], line.trim_start());
         let deeper = &rest[..rest.len() - code.len()];
         let deeper = spaces_per_tab.as_ref().map_or(deeper.to_owned(), |spaces| deeper.replace(spaces, "\t"));
-        format!("{real}{deeper}{code}")
+        Ok(format!("{real}{deeper}{code}"))
     };
-    new.split('\n')
-        .map(|line| if line.trim().is_empty() { String::new() } else { shift(line) })
-        .collect::<Vec<_>>()
-        .join("\n")
+    Ok(new.split('\n').map(shift).collect::<Result<Vec<_>>>()?.join("\n"))
 }
 
 fn not_found(contents: &[u8], old: &str, new: &str) -> anyhow::Error {

@@ -27,6 +27,11 @@ pub fn replace(contents: &[u8], old: &str, new: &str) -> Result<Edited> {
     ensure!(!old.is_empty(), "old_str is empty. To add text, give a nearby line in both old_str and new_str");
     let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
     ensure!(old != new, "old_str and new_str are the same");
+    let same_bytes = new.is_ascii() || str::from_utf8(contents).is_ok();
+    ensure!(
+        same_bytes,
+        "this file is not UTF-8, so old_str and new_str can hold only ASCII. Use escapes, or run_command"
+    );
     refuse_placeholder(&old, &new)?;
 
     let found = locate::find(contents, &old, &new)?;

@@ -98,3 +98,18 @@ fn any_input_gives_an_edit_or_a_reason() {
         }
     }
 }
+
+#[test]
+fn indentation_is_never_guessed() {
+    let guard = "def f():\n    if a:\n        raise E\n";
+    check(guard, "if a: \n        raise E", "if a:\n        raise E\n    b()", &format!("{guard}    b()\n"));
+    let shallower =
+        refusal("def f():\n    return 1\n", "        return 1", "        return 2\n    def g():\n        return 3");
+    assert!(shallower.contains("indented differently"));
+    assert!(refusal("if a:\n    b\n", "if a:\nb", "if a:\nb\nc").contains("indented differently"));
+}
+
+#[test]
+fn encodings_are_never_mixed() {
+    assert!(replace(b"a = 'caf\xe9'\nb = 1\n", "b = 1", "b = 'thé'").is_err());
+}

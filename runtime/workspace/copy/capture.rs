@@ -30,17 +30,17 @@ impl PrivateCopy {
 
     fn entry_at(&self, tree: &Tree, path: &Path) -> Result<Option<Entry>> {
         // This look may follow a link in a folder's place; contents come only through the handle.
-        let Ok(metadata) = fs::symlink_metadata(self.files.root().join(path)) else { return Ok(None) };
+        let Ok(metadata) = fs::symlink_metadata(self.files().root().join(path)) else { return Ok(None) };
         let expected = tree.entry(path);
-        if expected.is_some_and(|entry| self.is_untouched(path, &Source::Blob(entry), &metadata)) {
+        if expected.is_some_and(|entry| self.tree.is_untouched(path, &Source::Blob(entry), &metadata)) {
             return Ok(expected);
         }
         let (contents, mode) = if metadata.is_symlink() {
-            let target = self.files.handle.read_link_contents(path).ok();
+            let target = self.files().handle.read_link_contents(path).ok();
             (target.map(|target| target.into_os_string().into_encoded_bytes()), Entry::LINK)
         } else {
             let mode = if metadata.mode() & 0o100 == 0 { Entry::FILE } else { Entry::EXECUTABLE };
-            (self.files.read(path, LARGEST_FILE).ok(), mode)
+            (self.files().read(path, LARGEST_FILE).ok(), mode)
         };
         contents.map(|contents| tree.store(&contents, mode)).transpose()
     }

@@ -6,21 +6,25 @@
 //! ```text
 //! tree/          what commands see
 //! environment/   what set-up installed outside the tree
-//! cache/         set-up's downloads
-//! git/, output/  untouched originals of the disposable .git and of what set-up added to the tree
+//! build/         compiled output
+//! downloads/     set-up's download cache
+//! git/, output/, built/
+//!                untouched originals of the disposable .git, and of what set-up added to tree/ and build/
+//! notes/         what the host learnt about this set-up, such as the base's results
 //! ```
 
 mod capture;
 mod switch;
 
-use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use git2::Oid;
 use globset::GlobSet;
-use switch::Written;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use switch::Surface;
 
 use super::{Checkout, Files, Objects, Tree, disposable_git, empty_folder};
 use crate::store;
@@ -29,12 +33,12 @@ use crate::store;
 const LAYOUT_VERSION: u32 = 1;
 const GIT: &str = "git";
 const OUTPUT: &str = "output";
+const BUILT: &str = "built";
 
 pub struct PrivateCopy {
     slot: PathBuf,
-    files: Files,
-    /// Every file that the host put in the tree, to tell whether a command has touched it since.
-    written: HashMap<PathBuf, Written>,
+    tree: Surface,
+    build: Surface,
     _lock: File,
 }
 
@@ -42,12 +46,11 @@ impl PrivateCopy {
     /// Takes the first free slot, with a disposable `.git` for `base`.
     pub fn open(objects: &Objects, checkout: Option<&Checkout>, base: Oid) -> Result<Self> {
         let (slot, lock) = free_slot(objects.folder())?;
-        for folder in ["tree", "environment", "cache", OUTPUT] {
+        for folder in ["environment", "downloads", "notes", OUTPUT, BUILT] {
             store::private_folder(&slot.join(folder))?;
         }
-        let written = fs::read(slot.join("written.json")).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        let files = Files::open(&slot.join("tree"))?;
-        let copy = Self { slot, files, written: written.unwrap_or_default(), _lock: lock };
+        let (tree, build) = (Surface::open(&slot.join("tree"))?, Surface::open(&slot.join("build"))?);
+        let copy = Self { slot, tree, build, _lock: lock };
         if !copy.holds(GIT, &base.to_string()) {
             copy.forget(GIT)?;
             disposable_git::write(objects, checkout, base, &copy.slot.join(GIT)).context("cannot copy the history")?;
@@ -57,15 +60,28 @@ impl PrivateCopy {
     }
 
     pub fn files(&self) -> &Files {
-        &self.files
+        &self.tree.files
     }
 
     pub fn environment(&self) -> PathBuf {
         self.slot.join("environment")
     }
 
-    pub fn setup_cache(&self) -> PathBuf {
-        self.slot.join("cache")
+    pub fn downloads(&self) -> PathBuf {
+        self.slot.join("downloads")
+    }
+
+    pub fn build(&self) -> &Path {
+        self.build.files.root()
+    }
+
+    /// `key` is a digest.
+    pub fn note<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_json::from_slice(&fs::read(self.slot.join("notes").join(key)).ok()?).ok()
+    }
+
+    pub fn keep_note(&self, key: &str, note: &impl Serialize) -> Result<()> {
+        store::write_whole(&self.slot.join("notes").join(key), &serde_json::to_vec(note)?)
     }
 
     pub fn is_set_up(&self, key: &str) -> bool {
@@ -76,18 +92,16 @@ impl PrivateCopy {
     pub fn begin_setup(&mut self, base: &Tree) -> Result<()> {
         self.forget(OUTPUT)?;
         empty_folder(&self.environment())?;
+        empty_folder(&self.slot.join(BUILT))?;
+        self.reset_build(base)?;
         self.switch(base)
     }
 
     /// Keeps the files that set-up added to `base`, but for `stale` ones, as part of every tree.
     pub fn finish_setup(&mut self, base: &Tree, stale: &GlobSet, key: &str) -> Result<()> {
-        for (path, _) in switch::walk(self.files.root())? {
-            if base.entry(&path).is_none() && !path.starts_with(".git") && !stale.is_match(&path) {
-                let original = self.slot.join(OUTPUT).join(&path);
-                fs::create_dir_all(original.parent().context("no folder")?)?;
-                fs::rename(self.files.root().join(&path), original)?;
-            }
-        }
+        let added = |path: &Path| base.entry(path).is_none() && !path.starts_with(".git") && !stale.is_match(path);
+        move_files(self.files().root(), &self.slot.join(OUTPUT), added)?;
+        move_files(self.build(), &self.slot.join(BUILT), |_| true)?;
         self.remember(OUTPUT, key)
     }
 
@@ -109,14 +123,12 @@ impl PrivateCopy {
     }
 }
 
-impl Drop for PrivateCopy {
-    /// Only saves the next run some writing: without the record, every file counts as touched.
-    fn drop(&mut self) {
-        self.written.retain(|path, _| path.to_str().is_some());
-        if let Ok(json) = serde_json::to_vec(&self.written) {
-            let _ = store::write_whole(&self.slot.join("written.json"), &json);
-        }
+fn move_files(from: &Path, to: &Path, wanted: impl Fn(&Path) -> bool) -> Result<()> {
+    for (path, _) in switch::walk(from)?.into_iter().filter(|(path, _)| wanted(path)) {
+        fs::create_dir_all(to.join(&path).parent().context("no folder")?)?;
+        fs::rename(from.join(&path), to.join(&path))?;
     }
+    Ok(())
 }
 
 fn free_slot(folder: &Path) -> Result<(PathBuf, File)> {

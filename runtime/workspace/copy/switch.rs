@@ -13,8 +13,9 @@ use cap_std::fs::{OpenOptions, OpenOptionsExt};
 use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
-use super::{GIT, OUTPUT, PrivateCopy};
-use crate::workspace::{Entry, Tree, scratch};
+use super::{BUILT, GIT, OUTPUT, PrivateCopy};
+use crate::store;
+use crate::workspace::{Entry, Files, Tree, scratch};
 
 /// Changes whenever a file does: a process can set a modification time, but not a change time.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -58,6 +59,14 @@ struct Layout {
 }
 
 impl Layout {
+    fn add_originals(&mut self, folder: &Path) -> io::Result<()> {
+        for (path, metadata) in walk(folder)? {
+            let source = Source::Original(folder.join(&path), metadata);
+            self.add(path, source);
+        }
+        Ok(())
+    }
+
     /// What was added first wins a clash.
     fn add(&mut self, path: PathBuf, source: Source) {
         if !self.folders.contains(&path) && !path.ancestors().any(|part| self.files.contains_key(part)) {
@@ -71,6 +80,13 @@ impl Layout {
     }
 }
 
+/// A folder that commands write to and that the host can put right again.
+pub struct Surface {
+    pub files: Files,
+    /// Every file that the host put there, to tell whether a command has touched it since.
+    written: HashMap<PathBuf, Written>,
+}
+
 impl PrivateCopy {
     /// Leaves `tree`, set-up's output and the disposable `.git`, and nothing else. Each file that
     /// differed is written anew, so build tools see a fresh modification time.
@@ -79,23 +95,51 @@ impl PrivateCopy {
         for (path, entry) in tree.files() {
             layout.add(path.clone(), Source::Blob(*entry));
         }
-        for layer in [GIT, OUTPUT].map(|name| self.slot.join(name)) {
-            for (path, metadata) in walk(&layer)? {
-                let source = Source::Original(layer.join(&path), metadata);
-                layout.add(path, source);
-            }
+        layout.add_originals(&self.slot.join(GIT))?;
+        layout.add_originals(&self.slot.join(OUTPUT))?;
+        self.tree.fill(tree, layout, false)
+    }
+
+    /// Leaves in the build folder what set-up built, as old as it was then, and nothing else.
+    pub fn reset_build(&mut self, base: &Tree) -> Result<()> {
+        let mut layout = Layout::default();
+        layout.add_originals(&self.slot.join(BUILT))?;
+        self.build.fill(base, layout, true)
+    }
+
+    pub fn restore(&mut self, tree: &Tree, paths: &[PathBuf]) -> Result<()> {
+        self.tree.restore(tree, paths)
+    }
+}
+
+impl Drop for Surface {
+    /// Only saves the next run some writing: without the record, every file counts as touched.
+    fn drop(&mut self) {
+        self.written.retain(|path, _| path.to_str().is_some());
+        if let Ok(json) = serde_json::to_vec(&self.written) {
+            let _ = store::write_whole(&self.files.root().with_extension("json"), &json);
         }
+    }
+}
+
+impl Surface {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let written = fs::read(folder.with_extension("json")).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        Ok(Self { files: Files::open(&store::private_folder(folder)?)?, written: written.unwrap_or_default() })
+    }
+
+    fn fill(&mut self, tree: &Tree, mut layout: Layout, keep_times: bool) -> Result<()> {
         self.written.retain(|path, _| layout.files.contains_key(path));
         self.sweep(Path::new(""), &mut layout).context("cannot clean the private copy")?;
         for (path, source) in &layout.files {
-            self.put(tree, path, source).with_context(|| format!("cannot check out {}", path.display()))?;
+            self.put(tree, path, source, keep_times).with_context(|| format!("cannot check out {}", path.display()))?;
         }
         wait_for_next_tick();
         Ok(())
     }
 
     /// Puts only `paths` back as they are in `tree`.
-    pub fn restore(&mut self, tree: &Tree, paths: &[PathBuf]) -> Result<()> {
+    fn restore(&mut self, tree: &Tree, paths: &[PathBuf]) -> Result<()> {
         for path in paths {
             // A link in a folder's place would lead the removal elsewhere.
             let mut obstacle = PathBuf::new();
@@ -109,7 +153,7 @@ impl PrivateCopy {
                 scratch::remove(&self.files.root().join(obstacle))?;
             }
             if let Some(entry) = tree.entry(path) {
-                self.put(tree, path, &Source::Blob(entry))?;
+                self.put(tree, path, &Source::Blob(entry), false)?;
             }
         }
         wait_for_next_tick();
@@ -141,7 +185,7 @@ impl PrivateCopy {
         written.is_some_and(|written| written.stamp == Stamp::of(metadata) && written.source == source.identity())
     }
 
-    fn put(&mut self, tree: &Tree, path: &Path, source: &Source) -> Result<()> {
+    fn put(&mut self, tree: &Tree, path: &Path, source: &Source, keep_time: bool) -> Result<()> {
         let handle = &self.files.handle;
         handle.create_dir_all(path.parent().context("no folder")?)?;
         let create = |mode| handle.open_with(path, OpenOptions::new().write(true).create_new(true).mode(mode & 0o777));
@@ -154,7 +198,11 @@ impl PrivateCopy {
                 handle.symlink_contents(fs::read_link(original)?, path)?;
             }
             Source::Original(original, metadata) => {
-                io::copy(&mut fs::File::open(original)?, &mut create(metadata.mode())?.into_std())?;
+                let mut file = create(metadata.mode())?.into_std();
+                io::copy(&mut fs::File::open(original)?, &mut file)?;
+                if keep_time {
+                    file.set_modified(metadata.modified()?)?;
+                }
             }
         }
         let stamp = Stamp::of(&fs::symlink_metadata(self.files.root().join(path))?);

@@ -1,0 +1,33 @@
+//! The minitest runner.
+
+use patchproof_ruby as ruby;
+use patchproof_sdk::events;
+use patchproof_sdk::runner::{
+    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
+};
+
+struct Minitest;
+patchproof_sdk::export_runner!(Minitest);
+
+impl Guest for Minitest {
+    fn detect() -> Vec<Project> {
+        ruby::detect("test/**/{test_*,*_test}.rb", Confidence::Likely)
+    }
+
+    fn prepare(project: Project, _: Settings, places: Places) -> Setup {
+        ruby::prepare(&project, &places)
+    }
+
+    fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
+        ruby::classify(&project, &changes)
+    }
+
+    fn invoke(project: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
+        let driver = include_str!("../../../languages/ruby/helpers/drive_minitest.rb");
+        ruby::invoke(&project, &settings, &places, &selection, driver)
+    }
+
+    fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
+        events::parse(&project.root, &output)
+    }
+}

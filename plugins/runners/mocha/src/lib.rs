@@ -1,0 +1,38 @@
+//! The mocha runner. Its reporter also prunes the suite to the selection.
+
+use patchproof_javascript::{self as javascript, Framework};
+use patchproof_sdk::runner::{
+    Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
+};
+use patchproof_sdk::script::{quote, reporting};
+
+const FRAMEWORK: Framework =
+    Framework { package: "mocha", commands: &["mocha", "_mocha", "ts-mocha"], settings: "{.mocharc*,test/mocha.opts}" };
+
+struct Mocha;
+patchproof_sdk::export_runner!(Mocha);
+
+impl Guest for Mocha {
+    fn detect() -> Vec<Project> {
+        javascript::detect(&FRAMEWORK)
+    }
+
+    fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
+        javascript::prepare(&project, &settings, &places)
+    }
+
+    fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
+        javascript::classify(&project, &changes)
+    }
+
+    fn invoke(project: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
+        let options = format!("--exit --reporter {}/reporter.cjs", quote(&places.exchange));
+        let line = javascript::command(&FRAMEWORK, &project, &settings, &options, "");
+        let reporter = include_str!("../../../languages/javascript/helpers/mocha_reporter.cjs");
+        reporting(&line, javascript::reporter_helpers(&project, &selection, reporter), "report.jsonl")
+    }
+
+    fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
+        javascript::parse_events(&project, &output)
+    }
+}

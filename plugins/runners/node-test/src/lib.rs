@@ -1,0 +1,38 @@
+//! The runner for Node.js's own `node --test`.
+
+use patchproof_javascript::{self as javascript, Framework};
+use patchproof_sdk::runner::{
+    Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
+};
+use patchproof_sdk::script::{quote, quote_all, reporting};
+
+const FRAMEWORK: Framework = Framework { package: "node:test", commands: &["node --test", "tsx --test"], settings: "" };
+
+struct NodeTest;
+patchproof_sdk::export_runner!(NodeTest);
+
+impl Guest for NodeTest {
+    fn detect() -> Vec<Project> {
+        javascript::detect(&FRAMEWORK)
+    }
+
+    fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
+        javascript::prepare(&project, &settings, &places)
+    }
+
+    fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
+        javascript::classify(&project, &changes)
+    }
+
+    fn invoke(project: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
+        let options = format!("--test-reporter={}/reporter.cjs", quote(&places.exchange));
+        let files = quote_all(javascript::selected(&project, &selection).into_iter().flatten());
+        let line = javascript::command(&FRAMEWORK, &project, &settings, &options, &files);
+        let reporter = include_str!("../../../languages/javascript/helpers/node_reporter.cjs");
+        reporting(&line, javascript::reporter_helpers(&project, &selection, reporter), "report.jsonl")
+    }
+
+    fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
+        javascript::parse_events(&project, &output)
+    }
+}

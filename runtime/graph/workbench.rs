@@ -1,0 +1,66 @@
+//! Makes the private copy and sets its projects up, for any command that runs tests.
+
+use anyhow::{Context, Result};
+
+use super::Event;
+use super::preflight::Site;
+use super::session::Run;
+use crate::config::RepositorySettings;
+use crate::evidence::{Bench, Options};
+use crate::failure::Hint;
+use crate::plugin::Engine;
+use crate::sandbox::Sandbox;
+use crate::workspace::{Oid, PrivateCopy, Tree};
+use crate::{skills, text};
+
+pub struct Trees<'a> {
+    pub base: &'a Tree,
+    /// Holds the repository's settings and skills.
+    pub settings: &'a Tree,
+    /// Where it is known already, only the projects that it affects are set up.
+    pub patch: Option<&'a Tree>,
+}
+
+pub fn open(run: &mut Run, site: &Site, sandbox: Sandbox, trees: &Trees) -> Result<(Bench, RepositorySettings)> {
+    let settings = run.settings;
+    let mut repository = RepositorySettings::read(trees.settings)?;
+    let own = settings.for_repository(&mut repository);
+    run.state.cycles = own.cycles;
+
+    let engine = Engine::new(&settings.places.cache.join("plugins"), settings.plugin_limits, run.network)?;
+    let skills = skills::find(trees.settings, settings.places.user_skills.as_deref())?;
+    let runners = skills::choose_runners(&engine, &skills, trees.base, &repository.wishes)?;
+    for chosen in &runners {
+        run.emit(Event::RunnerChosen {
+            project: &chosen.label(),
+            runner: &chosen.runner.name,
+            reason: &chosen.project.reason,
+        });
+    }
+
+    let options = Options {
+        host: settings.host.clone(),
+        timeout: own.timeout,
+        base_day: site.objects.day_of(site.base)?,
+        environment: settings.environment_for(&site.name())?,
+        allow_new_deps: settings.allow_new_deps,
+    };
+    let copy = PrivateCopy::open(&site.objects, site.checkout.as_ref(), site.base)?;
+    let mut bench = Bench::new(copy, trees.base.clone(), sandbox, options);
+    bench.set_up(runners, trees.patch, &run.progress())?;
+    Ok((bench, repository))
+}
+
+/// A commit's files, with its submodules'.
+pub fn tree_of(run: &Run, site: &Site, commit: Oid) -> Result<Tree> {
+    let tree = site.objects.tree_of(commit).context("cannot read the commit");
+    let mut tree = tree.hint("If your clone is partial or damaged, leave --path out or clone again.")?;
+    let origin = site.upstream.as_ref().map(|upstream| &upstream.remote);
+    tree.lay_in_submodules(site.checkout.as_ref(), origin, run.network).iter().for_each(|warning| run.warn(warning));
+    let pointers = tree.lfs_pointers();
+    if !pointers.is_empty() {
+        let files = text::start(&pointers.join(", "), 300);
+        run.warn(&format!("Git LFS content is not fetched, so tests that read these files may fail: {files}"));
+    }
+    Ok(tree)
+}
