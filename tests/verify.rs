@@ -57,6 +57,12 @@ fn a_range_or_a_patch_leaves_the_working_tree_out() {
             ["test_add"]
         );
     }
+    world.put(
+        "moved.diff",
+        (world.git(&["diff", "HEAD~1", "HEAD"]) + "\n").replace("@@ -1,5 +1,5 @@", "@@ -3,5 +3,5 @@"),
+    );
+    let ran = verify(&world, &["--base", "HEAD~1", "--patch", "moved.diff"]);
+    assert_eq!(ran.expect("verified", 0).file("patch"), std::fs::read_to_string(world.root.join("fix.diff")).unwrap());
     world.put("prose.diff", "not a patch\n");
     for file in ["fix.diff", "prose.diff", "absent.diff"] {
         assert_has(&verify(&world, &["--patch", file]).expect("error", 2).complaint(), "cannot apply");

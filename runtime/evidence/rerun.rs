@@ -3,9 +3,11 @@
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
+use regex::Regex;
 
 use super::Bench;
 use super::bench::Stage;
@@ -15,6 +17,7 @@ use crate::plugin::contract::{self, Outcome, Output, Report, Selection, TestName
 use crate::text;
 use crate::workspace::{Files, Scratch, Tree};
 
+static COLOUR: LazyLock<Regex> = text::pattern!(r"\x1b\[[0-9;]*m");
 const MOST_STARTS: usize = 25;
 const MOST_HANGS: usize = 3;
 const LARGEST_REPORT: u64 = 64 << 20;
@@ -81,7 +84,7 @@ impl Bench {
         let mut report = runner.parse(tree, description, &places, selection, &output)?;
         // The copy's place means nothing to a reader, and a pull request should not show it.
         let (root, environment) = (format!("{}/", places.tree), places.environment);
-        let tidy = |text: &str| text.replace(&root, "").replace(&environment, "[environment]");
+        let tidy = |text: &str| COLOUR.replace_all(text, "").replace(&root, "").replace(&environment, "[environment]");
         report.cases.iter_mut().for_each(|case| case.message = tidy(&case.message));
         report.build_failures.iter_mut().for_each(|failure| failure.message = tidy(&failure.message));
         Ok(Attempt {

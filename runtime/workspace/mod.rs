@@ -1,5 +1,6 @@
 //! Git and files: the host's own git directory, trees in it, and the private copy that commands see.
 
+mod apply;
 mod checkout;
 mod copy;
 mod disposable_git;

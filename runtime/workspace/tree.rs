@@ -143,18 +143,8 @@ impl Tree {
         self.sibling(id)
     }
 
-    /// This tree with a patch in git's format applied.
-    pub fn patched(&self, patch: &[u8]) -> Result<Self> {
-        let id = {
-            let git = self.objects.git();
-            let diff = git2::Diff::from_buffer(patch)?;
-            git.apply_to_tree(&git.find_tree(self.id)?, &diff, None)?.write_tree_to(&git)?
-        };
-        self.sibling(id)
-    }
-
     /// The tree `id`, with this one's submodules.
-    fn sibling(&self, id: Oid) -> Result<Self> {
+    pub(super) fn sibling(&self, id: Oid) -> Result<Self> {
         let mut tree = Self::load(&self.objects, id)?;
         let laid_in = self.files.iter().filter(|(path, _)| self.submodule_of(path).is_some());
         Arc::make_mut(&mut tree.files).extend(laid_in.map(|(path, entry)| (path.clone(), *entry)));

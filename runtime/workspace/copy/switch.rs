@@ -194,6 +194,7 @@ impl Surface {
                 handle.symlink_contents(OsStr::from_bytes(&tree.contents(*entry)?), path)?;
             }
             Source::Blob(entry) => create(entry.mode)?.write_all(&tree.contents(*entry)?)?,
+            Source::Original(_, metadata) if metadata.is_dir() => handle.create_dir(path)?,
             Source::Original(original, metadata) if metadata.is_symlink() => {
                 handle.symlink_contents(fs::read_link(original)?, path)?;
             }
@@ -211,16 +212,16 @@ impl Surface {
     }
 }
 
-/// Every regular file and link under `root`, by its path from there. Follows no link.
+/// Every regular file, link and empty folder under `root`, by its path from there. Follows no link.
 pub fn walk(root: &Path) -> io::Result<Vec<(PathBuf, Metadata)>> {
     let (mut found, mut folders) = (Vec::new(), vec![PathBuf::new()]);
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(root.join(&folder))? {
             let entry = entry?;
             let (path, metadata) = (folder.join(entry.file_name()), entry.metadata()?);
-            if metadata.is_dir() {
+            if metadata.is_dir() && fs::read_dir(entry.path())?.next().is_some() {
                 folders.push(path);
-            } else if metadata.is_file() || metadata.is_symlink() {
+            } else if metadata.is_dir() || metadata.is_file() || metadata.is_symlink() {
                 found.push((path, metadata));
             }
         }

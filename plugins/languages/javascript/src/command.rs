@@ -33,6 +33,14 @@ pub fn command(framework: &Framework, project: &Project, settings: &Settings, op
             kept.push(*word);
         }
     }
+    // Left to itself, mocha looks only at the top of `test`.
+    if framework.package == "mocha"
+        && start.is_none()
+        && settings.arguments.is_empty()
+        && !repo::has(&project.root, framework.settings)
+    {
+        kept.extend(["--recursive", if repo::has(&project.root, "test/unit/**") { "test/unit" } else { "test" }]);
+    }
     let (head, kept, arguments) = (head.join(" "), kept.join(" "), quote_all(&settings.arguments));
     let run = match framework.package {
         "node:test" => format!("{head} {options} {arguments} {kept} {files}"),
