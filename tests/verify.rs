@@ -142,3 +142,12 @@ fn a_suite_too_slow_for_its_limit_falls_back_to_the_related_tests() {
     assert_eq!((&evidence["scope"], &evidence["after"]["passed"]), (&json!("related"), &json!(2)));
     assert_has(&ran.file("report"), "only the tests related to the change ran");
 }
+
+#[test]
+fn a_file_that_a_partial_clone_lacks_is_left_out_with_a_warning() {
+    let world = World::with(&[("data/huge.bin", "not downloaded")]);
+    let blob = world.git(&["rev-parse", "HEAD:data/huge.bin"]);
+    std::fs::remove_file(world.clone.join(".git/objects").join(&blob[..2]).join(&blob[2..])).unwrap();
+    make_the_fix(&world);
+    assert_has(&verify(&world, &[]).expect("verified", 0).stderr, "lacks the contents of data/huge.bin");
+}

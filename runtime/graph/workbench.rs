@@ -57,6 +57,13 @@ pub fn tree_of(run: &Run, site: &Site, commit: Oid) -> Result<Tree> {
     let mut tree = tree.hint("If your clone is partial or damaged, leave --path out or clone again.")?;
     let origin = site.upstream.as_ref().map(|upstream| &upstream.remote);
     tree.lay_in_submodules(site.checkout.as_ref(), origin, run.network).iter().for_each(|warning| run.warn(warning));
+    if let [first, others @ ..] = tree.leave_out_missing()? {
+        run.warn(&format!(
+            "Your clone lacks the contents of {} and {}, so they are left out.",
+            first.display(),
+            text::counted(others.len(), "other file")
+        ));
+    }
     let pointers = tree.lfs_pointers();
     if !pointers.is_empty() {
         let files = text::start(&pointers.join(", "), 300);

@@ -37,11 +37,19 @@ pub struct Tree {
     files: Arc<BTreeMap<PathBuf, Entry>>,
     /// Each submodule's folder and commit.
     submodules: Arc<BTreeMap<PathBuf, Oid>>,
+    /// Files that the git tree names and whose contents are not to be had.
+    missing: Arc<Vec<PathBuf>>,
 }
 
 impl Tree {
     pub(super) fn load(objects: &Objects, id: Oid) -> Result<Self> {
-        let mut tree = Self { objects: objects.clone(), id, files: Arc::default(), submodules: Arc::default() };
+        let mut tree = Self {
+            objects: objects.clone(),
+            id,
+            files: Arc::default(),
+            submodules: Arc::default(),
+            missing: Arc::default(),
+        };
         tree.add_folder(&objects.git(), id, Path::new(""))?;
         Ok(tree)
     }
@@ -69,6 +77,15 @@ impl Tree {
         let git = objects.git();
         let id = git.find_commit(commit)?.tree_id();
         self.add_folder(&git, id, folder)
+    }
+
+    /// Leaves out the files whose contents a partial clone lacks, and gives their paths.
+    pub fn leave_out_missing(&mut self) -> Result<&[PathBuf]> {
+        let git = self.objects.git();
+        let store = git.odb()?;
+        let missing = Arc::make_mut(&mut self.files).extract_if(.., |_, entry| !store.exists(entry.blob));
+        self.missing = Arc::new(missing.map(|(path, _)| path).collect());
+        Ok(&self.missing)
     }
 
     pub fn id(&self) -> Oid {
@@ -148,7 +165,8 @@ impl Tree {
         let mut tree = Self::load(&self.objects, id)?;
         let laid_in = self.files.iter().filter(|(path, _)| self.submodule_of(path).is_some());
         Arc::make_mut(&mut tree.files).extend(laid_in.map(|(path, entry)| (path.clone(), *entry)));
-        tree.submodules = self.submodules.clone();
+        (tree.submodules, tree.missing) = (self.submodules.clone(), self.missing.clone());
+        Arc::make_mut(&mut tree.files).retain(|path, _| !self.missing.contains(path));
         Ok(tree)
     }
 

@@ -2,6 +2,7 @@
 
 mod command;
 mod compiled;
+mod dependencies;
 mod javascript;
 mod python;
 mod scripted;
