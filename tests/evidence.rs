@@ -155,7 +155,8 @@ fn the_repository_can_override_the_split() {
 #[test]
 fn a_flaky_test_counts_for_nothing() {
     for parity in ["0", "1"] {
-        let flaky = ("test_coin", &*format!("import coin; self.assertEqual(coin.toss(), {parity})"));
+        let flaky =
+            ("test_coin", &*format!("import coin; self.assertEqual(coin.toss() ^ (calc.add(1, 1) == 2), {parity})"));
         let world = with_tests(&[flaky]);
         check(&world, vec![fix()], "unverified", &["flaky:test_coin"]);
     }

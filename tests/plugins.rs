@@ -4,7 +4,7 @@ use crate::support::machine::files_under;
 use crate::support::script::*;
 use crate::support::{Ran, World, assert_has, assert_lacks};
 
-const MANIFEST: &str = "version = 1\n[runner]\nwhen = ['unruly.txt']\n\
+const MANIFEST: &str = "version = 1\n[runner]\nwhen = ['unruly.txt']\nlanguage = 'python'\n\
     [toolchain]\nfolders = ['~']\nvariables = ['GITHUB_TOKEN']\n[setup]\nnetwork = true\nfiles = ['~/.netrc']\n";
 const COMPONENT: &[u8] = include_bytes!("fixtures/unruly.wasm");
 

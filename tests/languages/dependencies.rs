@@ -23,6 +23,10 @@ fn dependency_groups_and_the_deps_of_tox() {
     for manifest in [("pyproject.toml", groups), ("tox.ini", tox)] {
         in_clone(&world_of(&[manifest, WANTS_OLD_SIX]), "test").expect("passed", 0);
     }
+    let package =
+        "import setuptools\nsetuptools.setup(name='p', py_modules=[], extras_require={'odd': ['six==1.15.0']})\n";
+    let world = world_of(&[("setup.py", package), ("tox.ini", "[testenv]\nextras = odd\n"), WANTS_OLD_SIX]);
+    in_clone(&world, "test").expect("passed", 0);
 }
 
 #[test]

@@ -27,7 +27,9 @@ def main() -> int:
             if failure is not None:
                 module = os.path.join(*test._testMethodName.split("."))
                 details = str(failure).strip()
-                report.unbuilt(module if os.path.isdir(module) else f"{module}.py", f"{details.splitlines()[-1]}\n{details}")
+                report.unbuilt(
+                    module if os.path.isdir(module) else f"{module}.py", f"{details.splitlines()[-1]}\n{details}"
+                )
                 recorder.faults = True
             elif recorder.admit(test, os.path.relpath(sys.modules[type(test).__module__].__file__ or "."), selection):
                 admitted.append(test)

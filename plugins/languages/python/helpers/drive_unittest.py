@@ -36,7 +36,8 @@ def mentions(file: str, word: bytes) -> bool:
 def discover() -> Iterator[str]:
     """Test modules, each folder's followed by its package if that adds tests with `load_tests`."""
     for folder, children, files in os.walk(os.curdir):
-        if folder != os.curdir and {"pyproject.toml", "setup.py"} & set(files):
+        is_plain = os.path.basename(folder) not in (os.curdir, *TEST_FOLDERS) and "__init__.py" not in files
+        if is_plain and {"pyproject.toml", "setup.py", "requirements.txt"} & set(files):
             children.clear()  # a project of its own, or a sample of one
             continue
         children[:] = sorted(child for child in children if child.isidentifier() and child not in NOT_SEARCHED)

@@ -44,7 +44,10 @@ def interpreters() -> dict[int, str]:
 
 def choose_interpreter(as_of: str | None) -> str:
     """The user's own, unless it is older than the project allows or newer than the packages of that day."""
-    declared = re.search(r"(?:requires-python|python_requires)\s*=\s*\W*>=\s*3\.(\d+)", read("pyproject.toml") + read("setup.cfg") + read("setup.py"))
+    declared = re.search(
+        r"(?:requires-python|python_requires)\s*=\s*\W*>=\s*3\.(\d+)",
+        read("pyproject.toml") + read("setup.cfg") + read("setup.py"),
+    )
     allowed = {minor: path for minor, path in interpreters().items() if minor >= int(declared[1] if declared else 0)}
     # Python 3.8 came out late in 2019 and each later one a year on. Wheels for it follow by the spring.
     wanted = int(as_of[:4]) - 2012 - (as_of[5:7] < "04") if as_of else sys.version_info[1]

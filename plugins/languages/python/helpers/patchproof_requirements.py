@@ -62,14 +62,14 @@ def extras(pyproject: dict[str, Any], names: tuple[str, ...]) -> list[str]:
     return [name for name in names if name in declared]
 
 
-def tox_dependencies() -> list[str]:
-    """The lines of tox's `deps` that hold for every environment."""
+def tox_setting(name: str) -> list[str]:
+    """The lines of a setting of tox that hold for every environment."""
     settings = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
     try:
         settings.read_string(read("tox.ini"))
     except configparser.Error:
         return []
-    lines = settings.get("testenv", "deps", fallback="").replace("{toxinidir}", ".").splitlines()
+    lines = settings.get("testenv", name, fallback="").replace("{toxinidir}", ".").splitlines()
     plain = [line.strip() for line in lines if line.strip() and not re.search(r"[{]|^[\w,!-]+:", line)]
     return [re.sub(r"^(-[rc])\s+", r"\1", line) for line in plain]
 
@@ -78,10 +78,11 @@ def requirements() -> list[str]:
     """Arguments for `pip install`. Development dependencies stand in where none are named for tests."""
     pyproject, installable = read_pyproject(), is_installable()
     for names in (TEST_NAMES, DEVELOPMENT_NAMES):
-        chosen = extras(pyproject, names) if installable else []
+        chosen = extras(pyproject, names) + ",".join(tox_setting("extras")).replace(",", " ").split()
+        chosen = chosen if installable else []
         wanted = requirement_files(names)
         wanted += [member for name in names for member in group_members(pyproject.get("dependency-groups", {}), name)]
-        wanted += tox_dependencies() if not chosen and not wanted else []
+        wanted += tox_setting("deps") if not chosen and not wanted else []
         if chosen or wanted:
             break
     if os.path.isfile("requirements.txt"):
