@@ -56,6 +56,6 @@ impl Guest for Unruly {
     }
 
     fn parse(_: Project, _: Places, _: Selection, _: Output) -> Report {
-        Report { cases: vec![], build_failures: vec![], complete: false }
+        Report { cases: vec![], build_failures: vec![], complete: true }
     }
 }
