@@ -152,3 +152,17 @@ fn ctest() {
     }
     .check();
 }
+
+#[test]
+fn in_rust_only_the_default_members_are_built() {
+    if has_tool("cargo --version") {
+        let world = world_of(&[
+            ("Cargo.toml", "[workspace]\nmembers = ['calc', 'demo']\ndefault-members = ['calc']\n"),
+            WORKSPACE[1],
+            ("calc/src/lib.rs", "#[test]\nfn adds() { assert_eq!(1 + 1, 2) }"),
+            ("demo/Cargo.toml", "[package]\nname = 'demo'\nversion = '1.0.0'\n"),
+            ("demo/src/lib.rs", "does not compile"),
+        ]);
+        in_clone(&world, "test").expect("passed", 0);
+    }
+}

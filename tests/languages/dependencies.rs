@@ -77,3 +77,15 @@ fn an_old_npm_project_gets_the_dependencies_of_its_day() {
         assert_has(&in_clone(&world, "test").expect("passed", 0).stderr, "with the dependencies of 2021-06-01");
     }
 }
+
+#[test]
+fn a_project_replaces_the_release_of_itself_that_a_listed_tool_pins() {
+    let package = "import setuptools\nsetuptools.setup(name='six', version='9', py_modules=['six'])\n";
+    let files = [
+        ("setup.py", package),
+        ("six.py", "__version__ = '1.15.0'"),
+        ("requirements.txt", "six==1.16.0"),
+        WANTS_OLD_SIX,
+    ];
+    in_clone(&world_of(&files), "test").expect("passed", 0);
+}

@@ -109,6 +109,11 @@ def main() -> None:
     if options.action == "install":
         arguments = [*locked(options.downloads), *requirements(), *options.packages]
         arguments += [f"--requirement={file}" for file in options.requirements]
+        if "-r" in arguments and "-e" in arguments:
+            # A listed tool may depend on a release of this very project, which the project then replaces.
+            position = arguments.index("-e")
+            install(python, options, arguments[:position])
+            arguments = arguments[position:]
         if arguments:
             install(python, options, arguments)
         return

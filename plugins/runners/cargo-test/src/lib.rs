@@ -27,8 +27,8 @@ impl Guest for CargoTest {
         // A mirror's name is needed offline too; its token is not.
         let settle = r#"mkdir -p "$CARGO_HOME"; cat ~/.cargo/config.toml 2>/dev/null | grep -v token >"$CARGO_HOME/config.toml"; true"#;
         let warm = format!(
-            "cargo fetch --quiet && {{ cargo test --workspace --no-run --quiet {} || true; }}",
-            quote_all(&settings.arguments)
+            "cargo fetch --quiet && {{ cargo test --no-run --quiet {} || true; }}",
+            arguments(&project, &settings)
         );
         Setup {
             script: Script {
@@ -59,9 +59,8 @@ impl Guest for CargoTest {
         changes.iter().map(|change| sources::split(&project.root, change)).collect()
     }
 
-    fn invoke(_: Project, settings: Settings, _: Places, selection: Selection) -> Invocation {
-        let mut cargo =
-            format!("cargo test --workspace --no-fail-fast --color=never {}", quote_all(&settings.arguments));
+    fn invoke(project: Project, settings: Settings, _: Places, selection: Selection) -> Invocation {
+        let mut cargo = format!("cargo test --no-fail-fast --color=never {}", arguments(&project, &settings));
         let (mut filter, mut doctests) = (String::new(), true);
         if let Selection::Named(tests) = &selection {
             let words = tests.iter().map(|test| quote(libtest::filter(&test.name)));
@@ -85,4 +84,15 @@ impl Guest for CargoTest {
         let files = repo::find(&project.root, &["**/*.rs"]).into_iter().collect();
         libtest::parse(&libtest::Workspace { tree: &places.tree, root: &project.root, files }, &output)
     }
+}
+
+/// The whole workspace, unless the manifest or the settings say which packages to test.
+fn arguments(project: &Project, settings: &Settings) -> String {
+    let manifest = repo::text(&project.root, "Cargo.toml").unwrap_or_default();
+    let chosen = manifest.lines().any(|line| line.starts_with("default-members"))
+        || settings
+            .arguments
+            .iter()
+            .any(|word| ["-p", "--package", "--workspace"].iter().any(|flag| word.starts_with(flag)));
+    format!("{} {}", if chosen { "" } else { "--workspace" }, quote_all(&settings.arguments))
 }
