@@ -21,7 +21,7 @@ impl Bench {
         if healthy
             || !self.is_datable()
             || self.installed_from.id() != self.base.id()
-            || self.remembered_dating()?.is_some()
+            || self.remembered_dating().is_some()
         {
             return Ok(());
         }
@@ -46,11 +46,12 @@ impl Bench {
 
     /// Fails if a lone project's tests do not even finish, so that a run can stop before it spends more.
     pub fn check_baselines(&self) -> Result<()> {
-        match &self.projects[..] {
-            [only] => only.baseline.as_ref().filter(|base| !base.too_slow).and_then(|base| base.unfinished.as_ref()),
-            _ => None,
+        if let [only] = &self.projects[..]
+            && let Some(Suite { unfinished: Some(problem), too_slow: false, .. }) = &only.baseline
+        {
+            return Err(base_does_not_work(&only.chosen.label(), problem));
         }
-        .map_or(Ok(()), |problem| Err(base_does_not_work(&self.projects[0].chosen.label(), problem)))
+        Ok(())
     }
 
     /// How many tests pass in all, and whether every project looks well.

@@ -20,13 +20,14 @@ impl Bench {
     pub fn set_up(&mut self, runners: Vec<Chosen>, patch: Option<&Tree>, progress: &dyn Fn(Progress)) -> Result<()> {
         self.projects =
             runners.into_iter().enumerate().map(|(number, chosen)| Project::new(chosen, number, self)).collect();
+        // The runners' answers say which files matter, which both choices below depend on.
+        self.prepare(false, &Scratch::new()?)?;
         if let Some(patch) = patch {
-            self.prepare(false, &Scratch::new()?)?;
             let affected = self.affected(&self.base.differences(patch));
             let numbered = std::mem::take(&mut self.projects).into_iter().enumerate();
             self.projects = numbered.filter(|(at, _)| affected.contains(at)).map(|(_, project)| project).collect();
         }
-        let dated = self.remembered_dating()?;
+        let dated = self.remembered_dating();
         match self.install(dated.unwrap_or(false), progress) {
             Err(error) if dated.is_none() && self.is_datable() && !self.sandbox.interrupt.is_raised() => {
                 self.install(true, progress).map_err(|_| error)?;
@@ -53,11 +54,8 @@ impl Bench {
     }
 
     /// Whether these manifests work better with the dependencies of their day, if that was tried.
-    pub(super) fn remembered_dating(&mut self) -> Result<Option<bool>> {
-        if self.setup_key.is_empty() {
-            self.prepare(false, &Scratch::new()?)?;
-        }
-        Ok(self.copy.note(&self.dating_key()))
+    pub(super) fn remembered_dating(&self) -> Option<bool> {
+        self.copy.note(&self.dating_key())
     }
 
     pub(super) fn remember_dating(&self, dated: bool) -> Result<()> {
@@ -73,8 +71,8 @@ impl Bench {
     /// If new dependencies are allowed and `tree` changes a manifest, sets up again on the base
     /// with that manifest, and leaves `tree` in the copy.
     pub fn follow_manifests(&mut self, tree: &Tree, progress: &dyn Fn(Progress)) -> Result<()> {
-        let stale = self.stale_inputs(tree);
-        if !self.options.allow_new_deps || stale.is_empty() {
+        let stale = if self.options.allow_new_deps { self.stale_inputs(tree) } else { Vec::new() };
+        if stale.is_empty() {
             return Ok(());
         }
         self.installed_from =
@@ -168,12 +166,7 @@ impl Bench {
             fs::create_dir_all(place.parent().context("no folder")?)?;
             fs::copy(&original, place).with_context(|| format!("cannot read {}", original.display()))?;
         }
-        let stage = Stage {
-            grant: project.grant(skill.setup_grant(host)),
-            writable,
-            services: Vec::new(),
-            ..self.stage(&[], scratch)
-        };
+        let stage = Stage { grant: project.grant(skill.setup_grant(host)), writable, ..self.stage(&[], scratch) };
         let finished = self.run_script(project, "prepare", &script, &stage)?;
         let output = text::ends(without_url_credentials(&finished.output).trim(), 3000);
         tracing::debug!("set-up said: {output}");

@@ -1,6 +1,6 @@
 //! Takes the baseline while the model reads and thinks. Whatever needs the copy waits for it.
 
-use std::sync::Mutex;
+use std::cell::RefCell;
 use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, anyhow};
@@ -22,11 +22,10 @@ impl SharedBench {
         }
         let interrupt = bench.sandbox.interrupt.clone();
         let thread = std::thread::spawn(move || {
-            let events = Mutex::new(Vec::new());
-            let result = bench
-                .take_baselines(&|progress| events.lock().into_iter().for_each(|mut all| all.push(progress.clone())));
+            let events = RefCell::new(Vec::new());
+            let result = bench.take_baselines(&|progress| events.borrow_mut().push(progress));
             let result = result.and_then(|()| bench.check_baselines());
-            (bench, events.into_inner().unwrap_or_default(), result)
+            (bench, events.into_inner(), result)
         });
         Self { busy: Some((thread, interrupt)), ready: None }
     }

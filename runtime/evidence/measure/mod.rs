@@ -126,17 +126,18 @@ impl Measurement<'_> {
         let mut base = project.baseline.clone().unwrap_or_default();
         if base.too_slow {
             let (old, new) = (&self.bench.base, &self.patch.after);
+            let changed = old.differences(new);
             let related: BTreeSet<_> =
-                [old, new].into_iter().flat_map(|tree| project.related_tests(tree, &old.differences(new))).collect();
+                [old, new].into_iter().flat_map(|tree| project.related_tests(tree, &changed)).collect();
             if !related.is_empty() {
                 self.scope = Selection::Files(related.into_iter().collect());
                 base = self.run(Side::Base, self.scope.clone())?;
             }
         }
-        base.unfinished
-            .as_ref()
-            .map_or(Ok(()), |problem| Err(base_does_not_work(&self.label(), problem)))
-            .map(|()| base)
+        match &base.unfinished {
+            Some(problem) => Err(base_does_not_work(&self.label(), problem)),
+            None => Ok(base),
+        }
     }
 
     fn run(&mut self, side: Side, selection: Selection) -> Result<Suite> {
