@@ -1,4 +1,4 @@
-use super::{in_clone, world_of};
+use super::{has_tool, in_clone, world_of};
 use crate::support::World;
 use crate::support::assert_has;
 
@@ -47,4 +47,28 @@ fn a_promised_junit_report_must_be_written() {
     assert_eq!(fixed_by(&world, &check), ["adds"]);
     world.put("clone/tests/check.sh", "true");
     assert_has(&in_clone(&world, "test").expect("error", 4).stdout, "does not explain");
+}
+
+#[test]
+fn npm_test_and_tox_are_used_when_no_runner_fits() {
+    let tox = "[tox]\nskipsdist = true\n[testenv]\nallowlist_externals = sh\ncommands = sh tests/check.sh\n";
+    let npm = r#"{"scripts": {"test": "sh tests/check.sh"}}"#;
+    for (probe, manifest) in
+        [("npm --version", ("package.json", npm)), ("python3 -m ensurepip --version", ("tox.ini", tox))]
+    {
+        if has_tool(probe) {
+            let world = world_of(&[CODE, ("tests/check.sh", "true"), manifest]);
+            assert_eq!(fixed_by(&world, ADDS), ["the test command"]);
+        }
+    }
+}
+
+#[test]
+fn a_gigabyte_from_a_test_is_cut_and_keeps_its_end() {
+    let check =
+        "head -c 600000000 /dev/zero | tr '\\0' x; yes $(seq 999) | head -c 500000000; echo; echo last words; exit 1";
+    let world = world_of(&[("check.sh", check), ("patchproof.toml", "test = 'sh check.sh'")]);
+    let ran = in_clone(&world, "test");
+    assert_has(&ran.expect("failed", 1).stdout, "last words");
+    assert!(ran.stdout.len() < 200_000, "{} bytes", ran.stdout.len());
 }

@@ -1,4 +1,5 @@
 use super::{Sample, has_tool, in_clone, world_of};
+use crate::support::assert_has;
 use crate::support::machine::{fetched, has_sandbox};
 
 #[test]
@@ -131,6 +132,9 @@ fn junit_with_gradle() {
         ran.json["evidence"]["after"],
         serde_json::json!({"passed": 2, "failed": 1, "skipped": 1, "unbuilt": 0})
     );
+    sample.write(&world, "a +) b", sample.steady);
+    assert_has(&in_clone(&world, "test").expect("failed", 1).stdout, "Calc.java:2: error");
+    sample.check_without_results(world);
 }
 
 #[test]

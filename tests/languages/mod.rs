@@ -87,7 +87,7 @@ impl Sample<'_> {
     }
 
     /// Passing, skipped, parametrised, failing, not compiling, nothing collected, and hanging.
-    fn check_in(&self, mut world: World) {
+    fn check_in(&self, world: World) {
         let with = |test: &str| format!("{}\n{test}", self.steady);
         self.write(&world, "a + b", &with(self.regression));
         let ran = in_clone(&world, "verify");
@@ -107,6 +107,11 @@ impl Sample<'_> {
         let ran = in_clone(&world, "verify");
         assert!(ran.expect("failed", 1).json["evidence"]["after"]["unbuilt"].as_u64() > Some(0), "{}", ran.stdout);
 
+        self.check_without_results(world);
+    }
+
+    /// Nothing collected, and hanging.
+    fn check_without_results(&self, mut world: World) {
         self.write(&world, "a + b", "");
         assert_eq!(in_clone(&world, "test").expect("failed", 1).json["projects"][0]["cases"], serde_json::json!([]));
 

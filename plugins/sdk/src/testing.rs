@@ -1,6 +1,18 @@
 //! For the unit tests of a parser.
 
-use crate::runner::{Outcome, Output, Report};
+use crate::runner::{Confidence, Outcome, Output, Places, Project, Report};
+
+/// A project at the repository's root.
+pub fn project() -> Project {
+    Project { root: String::new(), confidence: Confidence::Certain, reason: String::new(), uses: Vec::new() }
+}
+
+/// Each place is its own name below `/`, as in `/tree`.
+pub fn places() -> Places {
+    let [tree, environment, downloads, build, exchange] =
+        ["tree", "environment", "downloads", "build", "exchange"].map(|name| format!("/{name}"));
+    Places { tree, environment, downloads, build, exchange }
+}
 
 /// `text` both as a command's output and as its one report.
 pub fn output(text: &str, exit_status: i32) -> Output {

@@ -106,3 +106,21 @@ fn by_exit_status(file: &str, output: &Output) -> (Vec<Case>, bool) {
     let name = "the test command".to_owned();
     (vec![Case { id: name.clone(), file: file.to_owned(), name, outcome, message }], true)
 }
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::testing::{check_damage, places, project};
+
+    use super::*;
+
+    #[test]
+    fn damage_to_a_promised_report_never_reads_as_a_pass() {
+        let xml = "<testsuite><testcase name='keeps'/><testcase name='adds'><failure/></testcase></testsuite>";
+        for sample in [xml, "1..2\nok 1 - keeps\nnot ok 2 - adds"] {
+            check_damage(sample, |output| {
+                let reports = vec![format!("\n{}", output.text)];
+                AnyCommand::parse(project(), places(), Selection::All, Output { reports, ..output.clone() })
+            });
+        }
+    }
+}

@@ -80,3 +80,19 @@ impl Guest for CTest {
         report::finish(report, whole || unbuilt || output.text.contains("No tests were found"), &output)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::testing::{check_damage, places, project};
+
+    use super::*;
+
+    #[test]
+    fn damage_never_reads_as_a_pass() {
+        let sample = r#"<testsuite tests="2"><testcase name="keeps" classname="keeps" status="run"/>
+            <testcase name="adds" classname="adds" status="fail"><failure message="Failed"/></testcase></testsuite>"#;
+        check_damage(sample, |output| {
+            CTest::parse(project(), places(), Selection::All, Output { text: BUILT.into(), ..output.clone() })
+        });
+    }
+}

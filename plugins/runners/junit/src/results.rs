@@ -39,3 +39,14 @@ pub fn parse(root: &str, sources: &[String], output: &Output) -> Report {
         .extend(unbuilt.then(|| report::build_failure(root, &report::uncoloured(&output.text), is_error)));
     report::finish(report, unbuilt || !tool_failed && (whole || xml.is_empty()), output)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn damage_never_reads_as_a_pass() {
+        let sample = r#"<testsuite tests="2"><testcase name="keeps(int)[1]" classname="c.SumTest$Small"/>
+            <testcase name="adds()" classname="c.SumTest"><failure message="-1 is not 5"/></testcase></testsuite>"#;
+        let sources = ["src/test/java/c/SumTest.java".to_owned()];
+        patchproof_sdk::testing::check_damage(sample, |output| super::parse("", &sources, output));
+    }
+}

@@ -75,3 +75,19 @@ impl Guest for PhpUnit {
         report::finish(report, whole || unbuilt || nothing_ran, &output)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::testing::{check_damage, places, project};
+
+    use super::*;
+
+    #[test]
+    fn damage_never_reads_as_a_pass() {
+        let sample = r#"<testsuites><testsuite name="SumTest" tests="2">
+            <testcase name="testKeeps with data set #0" class="SumTest" classname="SumTest" file="/tree/SumTest.php"/>
+            <testcase name="testAdds" class="SumTest" classname="SumTest" file="/tree/SumTest.php"><failure>SumTest::testAdds
+Failed asserting that -1 is 5.</failure></testcase></testsuite></testsuites>"#;
+        check_damage(sample, |output| PhpUnit::parse(project(), places(), Selection::All, output.clone()));
+    }
+}
