@@ -169,3 +169,21 @@ fn two_runs_on_one_repository_get_a_copy_each() {
     waiting.wait().unwrap();
     assert_eq!(world.try_shell("grep -c 'a - b' calc.py"), "exit status 0\n1");
 }
+
+#[test]
+fn local_work_fetches_no_submodule_and_warns_once() {
+    let world = World::new();
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    for name in ["one", "two"] {
+        let url = format!("https://{}/{name}.git", listener.local_addr().unwrap());
+        world.git(&["config", "--file=.gitmodules", &format!("submodule.{name}.path"), name]);
+        world.git(&["config", "--file=.gitmodules", &format!("submodule.{name}.url"), &url]);
+        world.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},{name}", "1".repeat(40))]);
+    }
+    world.git(&["add", ".gitmodules"]);
+    world.git(&["commit", "--quiet", "--message=Add submodules"]);
+    let ran = world.run(&["test", "--path", "clone"]);
+    assert_has(&ran.expect("passed", 0).stderr, "one is empty in this run (your clone lacks its commit), and 1 more.");
+    assert!(listener.accept().is_err());
+}

@@ -151,3 +151,14 @@ fn a_file_that_a_partial_clone_lacks_is_left_out_with_a_warning() {
     make_the_fix(&world);
     assert_has(&verify(&world, &[]).expect("verified", 0).stderr, "lacks the contents of data/huge.bin");
 }
+
+#[test]
+fn a_test_file_that_never_built_is_named_as_the_reason() {
+    let broken = "import a_missing_dependency\n".to_owned();
+    let world = World::with(&[("tests/test_more.py", &(broken.clone() + &test_module(&[TEST_DOUBLE])))]);
+    world.put("clone/tests/test_more.py", broken + &test_module(&[TEST_DOUBLE, TEST_ADD]));
+    world.put("clone/calc.py", CALC.replace("a - b", "a + b"));
+    let ran = world.run(&["verify", "--path", "clone"]);
+    let reason = ran.expect("unverified", 3).json["reason"].as_str().unwrap();
+    assert_has(reason, "tests/test_more.py does not build on the base either: ModuleNotFoundError");
+}

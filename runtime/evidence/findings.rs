@@ -99,7 +99,11 @@ impl Evidence {
         } else if !self.lost.is_empty() {
             (Verdict::Unverified, format!("With the patch, {} stopped running.", tests(&self.lost)))
         } else if self.fixed.is_empty() {
-            (Verdict::Unverified, "No test fails without the change and passes with it.".into())
+            // A file's id is its path only where it did not build.
+            let unbuilt = self.already_failing.iter().find(|finding| self.test_files.contains(&finding.id));
+            let cause = unbuilt.map(|file| format!(" {} does not build on the base either: {}", file.id, file.cause));
+            let reason = "No test fails without the change and passes with it.";
+            (Verdict::Unverified, reason.to_owned() + &cause.unwrap_or_default())
         } else {
             let fixed = tests(&self.fixed);
             (Verdict::Verified, format!("{fixed} failed without the change and passed with it, and none broke."))

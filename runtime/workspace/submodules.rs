@@ -13,26 +13,21 @@ use crate::digest;
 use crate::network::Network;
 
 impl Tree {
-    /// Lays in every submodule, nested ones too. Gives a warning for each that cannot be had.
-    pub fn lay_in_submodules(
-        &mut self,
-        checkout: Option<&Checkout>,
-        origin: Option<&Remote>,
-        network: &Network,
-    ) -> Vec<String> {
-        let mut done = BTreeSet::new();
-        let mut warnings = Vec::new();
+    /// Lays in every submodule, nested ones too. Gives one warning for those that cannot be had.
+    /// Without `origin` the work is local, and nothing is fetched.
+    pub fn lay_in_submodules(&mut self, checkout: Option<&Checkout>, origin: Option<&Remote>, network: &Network) -> Option<String> {
+        let (mut done, mut empty) = (BTreeSet::new(), Vec::new());
         while let Some((folder, commit)) = self.next_submodule(&done) {
             let obtained = self.obtain(&folder, commit, checkout, origin, network);
-            if let Err(error) = obtained.and_then(|()| self.lay_in(&folder, commit)) {
-                warnings.push(format!(
-                    "The submodule {} is empty in this run ({error:#}). Run `git submodule update --init` in your clone.",
-                    folder.display()
-                ));
-            }
+            empty.extend(obtained.and_then(|()| self.lay_in(&folder, commit)).err().map(|error| (folder.clone(), error)));
             done.insert(folder);
         }
-        warnings
+        let ((folder, error), others) = empty.split_first()?;
+        let others = if others.is_empty() { String::new() } else { format!(", and {} more", others.len()) };
+        Some(format!(
+            "The submodule {} is empty in this run ({error:#}){others}. Run `git submodule update --init` in your clone.",
+            folder.display()
+        ))
     }
 
     fn next_submodule(&self, done: &BTreeSet<PathBuf>) -> Option<(PathBuf, Oid)> {
@@ -54,11 +49,12 @@ impl Tree {
         if self.objects().git().find_commit(commit).is_ok() {
             return Ok(());
         }
-        let home = origin.map(|origin| Url::parse(&format!("{}/", origin.url))).transpose()?;
-        let url = resolve(&self.declared_url(folder)?, home.as_ref())?;
-        let same_server = home.is_some_and(|home| home.origin() == url.origin());
+        let origin = origin.context("your clone lacks its commit")?;
+        let home = Url::parse(&format!("{}/", origin.url))?;
+        let url = resolve(&self.declared_url(folder)?, &home)?;
+        let same_server = home.origin() == url.origin();
         ensure!(same_server || url.scheme() == "https", "it is on another server, without HTTPS");
-        let token = origin.filter(|_| same_server).and_then(|origin| origin.token.clone());
+        let token = origin.token.clone().filter(|_| same_server);
         let remote = Remote { url: url.as_str().trim_end_matches('/').to_owned(), token, network: network.clone() };
         let refspec = format!("+refs/heads/*:refs/submodules/{}/*", &digest::of([&remote.url])[..16]);
         remote.fetch(self.objects(), &refspec, AutotagOption::None).map(drop)
@@ -85,9 +81,9 @@ impl Tree {
 }
 
 /// Reads the relative and SSH spellings as HTTPS.
-fn resolve(declared: &str, home: Option<&Url>) -> Result<Url> {
+fn resolve(declared: &str, home: &Url) -> Result<Url> {
     if declared.starts_with("../") || declared.starts_with("./") {
-        return Ok(home.context("its URL is relative, and the repository has no remote")?.join(declared)?);
+        return Ok(home.join(declared)?);
     }
     let ssh = declared.strip_prefix("ssh://git@").map(String::from);
     let ssh = ssh.or_else(|| declared.strip_prefix("git@").map(|rest| rest.replacen(':', "/", 1)));
