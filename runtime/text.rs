@@ -1,5 +1,9 @@
 //! Fitting text into a limit.
 
+use std::ops::RangeInclusive;
+
+const LONGEST_LINE: usize = 1000;
+
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {
     ($source:literal) => {
@@ -33,4 +37,22 @@ pub fn headline(text: &str, limit: usize) -> String {
 /// `count` with its noun, as in "1 test" and "2 tests".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// One line as the model sees it. `number` counts from 1.
+pub fn numbered_line(number: usize, line: &str) -> String {
+    format!("{number}\t{}", start(line.trim_end_matches(['\r', '\n']), LONGEST_LINE))
+}
+
+/// Those `lines` of `text`, each with its number.
+pub fn numbered(text: &str, lines: RangeInclusive<usize>) -> String {
+    let shown = (1..).zip(text.lines()).take(*lines.end()).skip(lines.start().saturating_sub(1));
+    shown.map(|(number, line)| numbered_line(number, line)).collect::<Vec<_>>().join("\n")
+}
+
+/// Whether `word` is in `text` other than as a part of a longer name.
+pub fn has_word(text: &str, word: &str) -> bool {
+    let is_inner = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(word)
+        .any(|(at, _)| !text[..at].ends_with(is_inner) && !text[at + word.len()..].starts_with(is_inner))
 }

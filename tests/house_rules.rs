@@ -29,7 +29,7 @@ fn the_runtime_knows_no_language_and_only_plugin_names_wasmtime() {
     let language =
         Regex::new(r"(?i)\b(pytest|unittest|python|pip|pyproject|npm|jest|maven|gradle|go\.mod|venv)\b").unwrap();
     for (path, text) in sources("runtime") {
-        assert!(path == "plugin/syntax.rs" || !language.is_match(&text), "{path} names a language");
+        assert!(path == "plugin/grammars.rs" || !language.is_match(&text), "{path} names a language");
         assert!(path.starts_with("plugin/") || !text.contains("wasmtime"), "{path} names wasmtime");
     }
 }

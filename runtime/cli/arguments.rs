@@ -1,5 +1,6 @@
 //! Commands and flags.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
@@ -35,6 +36,8 @@ pub enum Command {
     Verify(Verify),
     /// Detect, set up and run the project's tests in the sandbox
     Test(Test),
+    /// Rank the files and symbols that an issue is about, with no model
+    Locate(Locate),
     /// Check credentials, services, the sandbox and toolchains
     Doctor(Doctor),
     /// Fix a bug in a small example project, with recorded model replies unless --model is given
@@ -42,7 +45,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct Issue {
     /// A URL, `owner/repo#42`, `owner/repo 42`, or `42` inside a clone
     #[arg(value_name = "ISSUE", num_args = 0..=2)]
     pub words: Vec<String>,
@@ -52,9 +55,33 @@ pub struct Run {
     /// The issue's number or URL
     #[arg(long, conflicts_with = "words")]
     pub issue: Option<String>,
-    /// Read the issue from a file whose first line is the title. Needs no GitHub, and implies --no-pr
+    /// Read the issue from a file whose first line is the title. Needs no GitHub, so nothing is published
     #[arg(long, value_name = "FILE", conflicts_with_all = ["words", "issue"])]
     pub issue_file: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Locate {
+    #[command(flatten)]
+    pub issue: Issue,
+    /// Your clone, which may be bare [default: the current repository; for GitHub, a cached clone if that is another]
+    #[arg(long, value_name = "DIR")]
+    pub path: Option<PathBuf>,
+    /// The commit to look in [default: HEAD; without a clone, the default branch]
+    #[arg(long, value_name = "REF", alias = "base")]
+    pub rev: Option<String>,
+    /// How many files to list
+    #[arg(long, value_name = "K", default_value = "10")]
+    pub top: NonZeroUsize,
+    /// Show the signals behind each score
+    #[arg(long)]
+    pub explain: bool,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub issue: Issue,
     /// The branch to start from [default: the repository's default branch; HEAD with --issue-file]
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,

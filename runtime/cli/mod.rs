@@ -3,6 +3,7 @@
 mod arguments;
 mod demo;
 mod doctor;
+mod locate;
 mod process;
 mod progress;
 mod result;
@@ -51,6 +52,7 @@ fn dispatch(command: Command, json: bool, terminal: &mut Terminal) -> Result<Exi
         Command::Verify(arguments) => verify::run(arguments, &process, terminal)?,
         Command::Demo(arguments) => demo::run(arguments, &process, terminal)?,
         Command::Test(arguments) => return test::run(arguments, json, &process, terminal),
+        Command::Locate(arguments) => return locate::run(arguments, json, &process, terminal),
         Command::Doctor(arguments) => return doctor::run(arguments, json, &process, terminal),
     };
     Ok(result::conclude(&outcome, json, terminal))

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::arguments::Run;
+use super::arguments::{self, Run};
 use super::process::Process;
 use super::progress::Watcher;
 use super::terminal::Terminal;
@@ -13,22 +13,13 @@ use crate::failure::Kind;
 use crate::github::{Issue, IssueReference, RepoName};
 use crate::graph::{self, Goal, Outcome, Request, Subject};
 
-const FORMS: &str = "Give a URL, owner/repo#42, or a number inside a clone. `run` also takes --issue-file FILE.";
+const FORMS: &str =
+    "Give a URL, owner/repo#42, or a number inside a clone. `run` and `locate` also take --issue-file FILE.";
 
 pub fn run(arguments: Run, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
-    let words = arguments.issue.map_or(arguments.words, |issue| vec![issue]);
-    let reference = arguments.issue_file.is_none().then(|| reference(&words, arguments.repo.as_ref())).transpose()?;
     let location = process.location(arguments.testing.path.as_deref());
     let flags = Flags { base: arguments.base, allow_new_deps: arguments.allow_new_deps, ..arguments.testing.into() };
-    let mut settings = process.settings(arguments.spending.onto(flags), terminal)?;
-
-    let subject = match reference {
-        Some(reference) => {
-            connect(&reference, &mut settings, process, terminal)?;
-            Subject::OnGitHub { repo: reference.repo, number: reference.number }
-        }
-        None => Subject::Given(read_issue(&arguments.issue_file.unwrap_or_default())?),
-    };
+    let (subject, settings) = subject(arguments.issue, arguments.spending.onto(flags), process, terminal)?;
     let goal = match subject {
         _ if arguments.dry_run => Goal::Plan,
         Subject::OnGitHub { .. } if !arguments.no_pr => Goal::PullRequest { confirm: arguments.confirm },
@@ -43,6 +34,23 @@ pub fn run(arguments: Run, process: &Process, terminal: &mut Terminal) -> Result
         recording: None,
     };
     watch(request, &settings, process, terminal)
+}
+
+/// The issue that the arguments name, and settings with a token for it.
+pub fn subject(
+    named: arguments::Issue,
+    flags: Flags,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<(Subject, Settings)> {
+    if let Some(file) = named.issue_file {
+        let settings = process.settings(flags, terminal)?;
+        return Ok((Subject::Given(read_issue(&file)?), settings));
+    }
+    let reference = reference(&named.issue.map_or(named.words, |issue| vec![issue]), named.repo.as_ref())?;
+    let mut settings = process.settings(flags, terminal)?;
+    connect(&reference, &mut settings, process, terminal)?;
+    Ok((Subject::OnGitHub { repo: reference.repo, number: reference.number }, settings))
 }
 
 /// Runs the graph, showing its progress.

@@ -23,6 +23,7 @@ pub struct UserSettings {
     pub model: Option<String>,
     pub max_retries: Option<u32>,
     pub max_tokens: Option<NonZeroU32>,
+    pub context_tokens: Option<u32>,
     pub max_cost: Option<f64>,
     pub base_branch: Option<String>,
     pub workspace_dir: Option<String>,

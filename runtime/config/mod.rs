@@ -26,6 +26,7 @@ use crate::{github, plugin, sandbox};
 
 const DEFAULT_CYCLES: u32 = 3;
 const DEFAULT_TIMEOUT_SECONDS: u64 = 900;
+const DEFAULT_CONTEXT_TOKENS: u32 = 8000;
 const DEFAULT_MAX_COST: f64 = 5.0;
 
 /// The settings that have a flag.
@@ -52,6 +53,8 @@ pub struct Settings {
     pub redactor: Redactor,
     pub base: Option<String>,
     pub max_cost: f64,
+    /// For the summary and the map in the first request.
+    pub context_tokens: usize,
     /// Whether an unverified patch is opened as a draft.
     pub drafts: bool,
     pub allow_new_deps: bool,
@@ -110,6 +113,10 @@ impl Settings {
             redactor: variables.redactor(),
             base: flags.base.or(variables.get("BASE_BRANCH").map(String::from)).or(user.base_branch),
             max_cost,
+            context_tokens: variables
+                .number("CONTEXT_TOKENS", 0)?
+                .or(user.context_tokens)
+                .unwrap_or(DEFAULT_CONTEXT_TOKENS) as usize,
             drafts: user.drafts.unwrap_or(true),
             above_repository: Shared {
                 max_retries: flags.max_retries.map_or_else(|| variables.number("MAX_RETRIES", 0), |n| Ok(Some(n)))?,

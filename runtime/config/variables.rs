@@ -13,7 +13,7 @@ use crate::skills::Host;
 use crate::workspace::Checkout;
 
 const GITHUB_TOKENS: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
-const OTHERS: [&str; 11] = [
+const OTHERS: [&str; 12] = [
     "LLM_MODEL",
     "MISTRAL_MODEL",
     "ANTHROPIC_VERSION",
@@ -21,6 +21,7 @@ const OTHERS: [&str; 11] = [
     "GITHUB_SERVER_URL",
     "MAX_RETRIES",
     "MAX_TOKENS",
+    "CONTEXT_TOKENS",
     "SANDBOX_TIMEOUT",
     "BASE_BRANCH",
     "WORKSPACE_DIR",

@@ -5,26 +5,32 @@ use anyhow::Result;
 use super::dialogue::Dialogue;
 use super::preflight::{Equipment, Site};
 use super::session::{Run, Work};
-use super::workbench::{self, Trees};
+use super::workbench::{self, Plugins, Trees};
 use super::{Request, prompts};
 use crate::config::RepositorySettings;
+use crate::context::{Guide, Index, Topic};
 use crate::evidence::{Bench, Overrides};
 use crate::github::visible_text;
+use crate::text;
 use crate::tools::{Toolbox, working_tools};
-use crate::{context, text};
 
 const GUIDANCE_BYTES: usize = 8000;
 
 pub fn run(run: &mut Run, site: Site, equipment: Equipment, request: &Request) -> Result<Work> {
     let base = workbench::tree_of(run, &site, site.base)?;
-    let (bench, repository) =
-        workbench::open(run, &site, equipment.sandbox, &Trees { base: &base, settings: &base, patch: None })?;
+    let (trees, plugins) = (Trees { base: &base, settings: &base, patch: None }, Plugins::find(run, &base)?);
+    let (bench, repository) = workbench::open(run, &site, equipment.sandbox, &trees, &plugins)?;
+
+    let mut guide = Guide::new(Index::open(&site.objects, &plugins.engine, &plugins.skills), &base);
+    let (issue, tokens) = (&run.state.issue, run.settings.context_tokens);
+    let briefing = guide.brief(&Topic { issue, commit: site.base, tree: &base, manifests: &bench.manifests(), tokens });
+    run.network.interrupt.check()?;
+    guide.index.take_warnings().iter().for_each(|warning| run.warn(warning));
 
     let mut dialogue = Dialogue::new(prompts::SYSTEM, working_tools());
-    let summary = context::summary(&base, &bench.manifests());
-    dialogue.brief(prompts::briefing(&summary, &guidance(&bench, &repository), &run.state.issue));
+    dialogue.brief(prompts::briefing(&briefing, &guidance(&bench, &repository), issue));
     let overrides = Overrides::new(&repository.test_paths, &repository.code_paths);
-    let toolbox = Toolbox::new(bench, request.allow_protected_paths, !run.state.plan_only)?;
+    let toolbox = Toolbox::new(bench, guide, request.allow_protected_paths, !run.state.plan_only)?;
     Ok(Work { site, model: equipment.model, toolbox, overrides, dialogue })
 }
 

@@ -4,6 +4,7 @@ mod dialogue;
 mod events;
 mod execute;
 mod load_context;
+mod locate;
 mod outcome;
 mod plan;
 mod preflight;
@@ -24,6 +25,7 @@ mod workbench;
 
 use anyhow::Result;
 pub use events::{Event, Observer};
+pub use locate::{Located, Search, locate};
 pub use outcome::{Outcome, Status};
 use session::{Run, Work};
 pub use source::Location;

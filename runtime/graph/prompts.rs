@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::context::Briefing;
 use crate::evidence::Evidence;
 use crate::github::Issue;
 use crate::text::{self, pattern};
@@ -54,8 +55,13 @@ fn evidence(evidence: &Evidence) -> String {
     format!("{}\n{}", evidence.verdict().1, evidence.to_text(true)).trim_end().to_owned()
 }
 
-pub fn briefing(project: &str, guidance: &[String], subject: &Issue) -> String {
-    let values = [("project", project), ("testing", &guidance.join("\n\n")), ("issue", &issue(subject))];
+pub fn briefing(found: &Briefing, guidance: &[String], subject: &Issue) -> String {
+    let values = [
+        ("project", &*found.summary),
+        ("map", &found.map),
+        ("testing", &guidance.join("\n\n")),
+        ("issue", &issue(subject)),
+    ];
     fill(include_str!("../../prompts/briefing.md"), &values)
 }
 

@@ -46,6 +46,20 @@ impl<'a> Run<'a> {
         Ok(Self { settings, network, observer, journal, goal, state })
     }
 
+    /// For a command that only looks, and is no run to come back to.
+    pub fn unrecorded(settings: &'a Settings, network: &'a Network, observer: &'a dyn Observer) -> Self {
+        let run = Self {
+            settings,
+            network,
+            observer,
+            journal: Journal::default(),
+            goal: Goal::Evidence,
+            state: State::default(),
+        };
+        settings.warnings.iter().for_each(|warning| run.warn(warning));
+        run
+    }
+
     /// A journal that cannot be written must not cost the run its patch, so that is only logged.
     pub fn emit(&self, event: Event) {
         if let Err(error) = self.journal.append(&event) {

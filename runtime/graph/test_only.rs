@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::session::Run;
 use super::source::{Local, Location};
-use super::workbench::{self, Trees};
+use super::workbench::{self, Plugins, Trees};
 use super::{Goal, Observer, Stage, preflight};
 use crate::config::Settings;
 use crate::evidence::Suite;
@@ -50,7 +50,9 @@ pub fn test(
 
     run.enter(Stage::LoadContext)?;
     let tree = site.checkout.as_ref().context("no clone")?.working_tree(&workbench::tree_of(run, &site, site.base)?)?;
-    let (mut bench, _) = workbench::open(run, &site, sandbox, &Trees { base: &tree, settings: &tree, patch: None })?;
+    let plugins = Plugins::find(run, &tree)?;
+    let (mut bench, _) =
+        workbench::open(run, &site, sandbox, &Trees { base: &tree, settings: &tree, patch: None }, &plugins)?;
 
     run.enter(Stage::Test)?;
     if files.is_empty() {

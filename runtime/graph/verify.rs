@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::preflight::{self, Site};
 use super::session::Run;
 use super::source::{self, Local, Location};
-use super::workbench::{self, Trees};
+use super::workbench::{self, Plugins, Trees};
 use super::{Event, Goal, Observer, Outcome, Stage, outcome, pull_request};
 use crate::config::Settings;
 use crate::evidence::Overrides;
@@ -60,8 +60,9 @@ fn drive(run: &mut Run, request: &Verification) -> Result<()> {
         return Ok(());
     }
     let own_settings = if matches!(request.change, Change::WorkingTree) { &after } else { &base };
-    let (mut bench, repository) =
-        workbench::open(run, &site, sandbox, &Trees { base: &base, settings: own_settings, patch: Some(&after) })?;
+    let trees = Trees { base: &base, settings: own_settings, patch: Some(&after) };
+    let plugins = Plugins::find(run, own_settings)?;
+    let (mut bench, repository) = workbench::open(run, &site, sandbox, &trees, &plugins)?;
 
     run.enter(Stage::Test)?;
     let overrides = Overrides::new(&repository.test_paths, &repository.code_paths);

@@ -10,26 +10,45 @@ use crate::evidence::{Bench, Options};
 use crate::failure::Hint;
 use crate::plugin::Engine;
 use crate::sandbox::Sandbox;
+use crate::skills::Skill;
 use crate::workspace::{Oid, PrivateCopy, Tree};
 use crate::{skills, text};
 
 pub struct Trees<'a> {
     pub base: &'a Tree,
-    /// Holds the repository's settings and skills.
+    /// Holds the repository's settings.
     pub settings: &'a Tree,
     /// Where it is known already, only the projects that it affects are set up.
     pub patch: Option<&'a Tree>,
 }
 
-pub fn open(run: &mut Run, site: &Site, sandbox: Sandbox, trees: &Trees) -> Result<(Bench, RepositorySettings)> {
+/// The repository's skills, the user's and ours, and what runs them.
+pub struct Plugins {
+    pub engine: Engine,
+    pub skills: Vec<Skill>,
+}
+
+impl Plugins {
+    pub fn find(run: &Run, tree: &Tree) -> Result<Self> {
+        let (places, limits) = (&run.settings.places, run.settings.plugin_limits);
+        let engine = Engine::new(&places.cache.join("plugins"), limits, run.network)?;
+        Ok(Self { engine, skills: skills::find(tree, places.user_skills.as_deref())? })
+    }
+}
+
+pub fn open(
+    run: &mut Run,
+    site: &Site,
+    sandbox: Sandbox,
+    trees: &Trees,
+    plugins: &Plugins,
+) -> Result<(Bench, RepositorySettings)> {
     let settings = run.settings;
     let mut repository = RepositorySettings::read(trees.settings)?;
     let own = settings.for_repository(&mut repository);
     run.state.cycles = own.cycles;
 
-    let engine = Engine::new(&settings.places.cache.join("plugins"), settings.plugin_limits, run.network)?;
-    let skills = skills::find(trees.settings, settings.places.user_skills.as_deref())?;
-    let runners = skills::choose_runners(&engine, &skills, trees.base, &repository.wishes)?;
+    let runners = skills::choose_runners(&plugins.engine, &plugins.skills, trees.base, &repository.wishes)?;
     for chosen in &runners {
         run.emit(Event::RunnerChosen {
             project: &chosen.label(),
@@ -51,18 +70,20 @@ pub fn open(run: &mut Run, site: &Site, sandbox: Sandbox, trees: &Trees) -> Resu
     Ok((bench, repository))
 }
 
+/// A commit's own files.
+pub fn commit_tree(site: &Site, commit: Oid) -> Result<Tree> {
+    let tree = site.objects.tree_of(commit).context("cannot read the commit");
+    tree.hint("If your clone is partial or damaged, leave --path out or clone again.")
+}
+
 /// A commit's files, with its submodules'.
 pub fn tree_of(run: &Run, site: &Site, commit: Oid) -> Result<Tree> {
-    let tree = site.objects.tree_of(commit).context("cannot read the commit");
-    let mut tree = tree.hint("If your clone is partial or damaged, leave --path out or clone again.")?;
+    let mut tree = commit_tree(site, commit)?;
     let origin = site.upstream.as_ref().map(|upstream| &upstream.remote);
     tree.lay_in_submodules(site.checkout.as_ref(), origin, run.network).iter().for_each(|warning| run.warn(warning));
     if let [first, others @ ..] = tree.leave_out_missing()? {
-        run.warn(&format!(
-            "Your clone lacks the contents of {} and {}, so they are left out.",
-            first.display(),
-            text::counted(others.len(), "other file")
-        ));
+        let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        run.warn(&format!("Your clone lacks the contents of {}{others}, so this run does without.", first.display()));
     }
     let pointers = tree.lfs_pointers();
     if !pointers.is_empty() {

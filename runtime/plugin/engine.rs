@@ -66,7 +66,7 @@ impl Engine {
         Ok(linker.instantiate_pre(&component)?)
     }
 
-    pub(super) fn store(&self, plugin: &str, tree: &Tree) -> Store<Call> {
+    pub(super) fn store(&self, plugin: &str, tree: Option<&Tree>) -> Store<Call> {
         let mut store = Store::new(&self.wasmtime, Call::new(plugin, tree, self.limits));
         store.limiter(|call| &mut call.memory);
         store.set_epoch_deadline(1);

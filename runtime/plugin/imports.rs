@@ -18,7 +18,8 @@ const MOST_GLOBS: usize = 256;
 
 pub struct Call {
     plugin: String,
-    tree: Tree,
+    /// `None` where the answer may not depend on the repository.
+    tree: Option<Tree>,
     deadline: Instant,
     wasi: WasiCtx,
     resources: ResourceTable,
@@ -28,13 +29,13 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn new(plugin: &str, tree: &Tree, limits: Limits) -> Self {
+    pub fn new(plugin: &str, tree: Option<&Tree>, limits: Limits) -> Self {
         let stderr = MemoryOutputPipe::new(64 << 10);
         let mut wasi = WasiCtx::builder();
         wasi.stderr(stderr.clone()).allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
         Self {
             plugin: plugin.to_owned(),
-            tree: tree.clone(),
+            tree: tree.cloned(),
             deadline: Instant::now() + limits.time,
             wasi: wasi.build(),
             resources: ResourceTable::new(),
@@ -73,12 +74,13 @@ impl repo::Host for Call {
     fn find(&mut self, mut globs: Vec<String>) -> Vec<String> {
         globs.truncate(MOST_GLOBS);
         let globs = glob_set(&globs);
-        self.tree.paths().filter(|path| globs.is_match(path)).map(String::from).collect()
+        self.tree.iter().flat_map(Tree::paths).filter(|path| globs.is_match(path)).map(String::from).collect()
     }
 
     fn read(&mut self, paths: Vec<String>) -> Vec<Option<Vec<u8>>> {
         let mut left = LARGEST_READ;
-        let mut read = |path| self.tree.read(path, LARGEST_FILE.min(left)).inspect(|contents| left -= contents.len());
+        let mut read =
+            |path| self.tree.as_ref()?.read(path, LARGEST_FILE.min(left)).inspect(|contents| left -= contents.len());
         paths.iter().map(&mut read).collect()
     }
 }

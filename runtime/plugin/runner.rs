@@ -7,9 +7,9 @@ use super::Engine;
 use super::bindings::RunnerPre;
 use super::contract::{Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split};
 use super::imports::Call;
+use crate::digest;
 use crate::failure::Kind;
 use crate::workspace::Tree;
-use crate::{digest, text};
 
 #[derive(Clone)]
 pub struct Runner {
@@ -22,12 +22,7 @@ pub struct Runner {
 
 impl Runner {
     pub fn load(engine: &Engine, name: &str, wasm: &[u8]) -> Result<Self> {
-        let component = engine.link(wasm).and_then(|linked| Ok(RunnerPre::new(linked)?)).map_err(|error| {
-            Kind::Outside.error(
-                format!("the plugin {name} does not load: {}", text::headline(&format!("{error:#}"), 300)),
-                "Build it as a component of the world `runner` in patchproof:skill@0.1.0, or remove the skill.",
-            )
-        })?;
+        let component = engine.load(name, wasm, "runner", RunnerPre::new)?;
         Ok(Self { name: name.to_owned(), digest: digest::of([wasm]), engine: engine.clone(), component })
     }
 
@@ -88,21 +83,10 @@ impl Runner {
         tree: &Tree,
         call: impl AsyncFnOnce(&Guest, &mut Store<Call>) -> wasmtime::Result<T>,
     ) -> Result<T> {
-        let (limits, mut store) = (self.engine.limits, self.engine.store(&self.name, tree));
-        let work = async {
-            let instance = self.component.instantiate_async(&mut store).await?;
-            call(instance.patchproof_skill_tests(), &mut store).await
-        };
-        // The timeout also ends a plugin that sleeps in WASI, where no epoch passes for it.
-        let cause = match self.engine.network.wait(async { tokio::time::timeout(limits.time, work).await })? {
-            Ok(Ok(answer)) => return Ok(answer),
-            Err(_) => format!("it ran past its limit of {} s", limits.time.as_secs()),
-            Ok(Err(_)) if store.data().memory.exceeded => format!("it passed its limit of {} MiB", limits.memory_mib),
-            Ok(Err(error)) => {
-                let said = String::from_utf8_lossy(&store.data().stderr.contents()).replace('\n', " ");
-                format!("{} {}", error.root_cause(), text::start(said.trim(), 300)).trim_end().to_owned()
-            }
-        };
-        Err(self.fault(name, &cause))
+        let answer = self.engine.call(&self.name, Some(tree), async |store| {
+            let instance = self.component.instantiate_async(&mut *store).await?;
+            call(instance.patchproof_skill_tests(), store).await
+        })?;
+        answer.map_err(|cause| self.fault(name, &cause))
     }
 }

@@ -1,36 +1,26 @@
-//! The bundled grammars, and queries over them.
+//! Parsing with the bundled grammars, and queries over the result.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use tree_sitter::{Language, ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, StreamingIterator, Tree};
+use tree_sitter::{ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, StreamingIterator, Tree};
 
+use super::Grammar;
 use super::bindings::patchproof::skill::syntax::Capture;
 
 const LARGEST_SOURCE: usize = 4 << 20;
 const LARGEST_QUERY: usize = 64 << 10;
 const MOST_MATCHES: usize = 200_000;
+/// Compiling a query can take as long as parsing a megabyte.
+const MOST_KEPT_QUERIES: usize = 64;
 
-/// Each grammar with its name and its files' extensions.
-fn grammars() -> [(&'static str, &'static str, Language); 9] {
-    [
-        ("go", "go", tree_sitter_go::LANGUAGE.into()),
-        ("java", "java", tree_sitter_java::LANGUAGE.into()),
-        ("javascript", "js mjs cjs jsx", tree_sitter_javascript::LANGUAGE.into()),
-        ("php", "php", tree_sitter_php::LANGUAGE_PHP.into()),
-        ("python", "py", tree_sitter_python::LANGUAGE.into()),
-        ("ruby", "rb", tree_sitter_ruby::LANGUAGE.into()),
-        ("rust", "rs", tree_sitter_rust::LANGUAGE.into()),
-        ("tsx", "tsx", tree_sitter_typescript::LANGUAGE_TSX.into()),
-        ("typescript", "ts mts cts", tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into()),
-    ]
-}
-
-fn parse(grammar: &Language, source: &[u8], deadline: Instant) -> Result<Tree> {
+fn parse(grammar: &Grammar, source: &[u8], deadline: Instant) -> Result<Tree> {
     let mut parser = Parser::new();
-    parser.set_language(grammar)?;
+    parser.set_language(&(grammar.language)())?;
     let mut progress = |_: &_| before(deadline);
     let options = ParseOptions::new().progress_callback(&mut progress);
     let mut read = |offset, _| source.get(offset..).unwrap_or_default();
@@ -43,10 +33,8 @@ fn before(deadline: Instant) -> ControlFlow<()> {
 
 /// The line, from 1, of the first syntax error in a file of a language that we have a grammar for.
 pub fn first_syntax_error(path: &Path, source: &[u8]) -> Option<usize> {
-    let extension = path.extension()?;
-    let (.., grammar) =
-        grammars().into_iter().find(|(_, extensions, _)| extensions.split(' ').any(|known| extension == known))?;
-    let tree = parse(&grammar, source, Instant::now() + Duration::from_secs(5)).ok()?;
+    let grammar = Grammar::of(path).filter(|grammar| !grammar.preprocessed)?;
+    let tree = parse(grammar, source, Instant::now() + Duration::from_secs(5)).ok()?;
     let mut node = Some(tree.root_node()).filter(|root| root.has_error())?;
     while let Some(child) = node.children(&mut node.walk()).find(|child| child.has_error()) {
         node = child;
@@ -54,12 +42,25 @@ pub fn first_syntax_error(path: &Path, source: &[u8]) -> Option<usize> {
     Some(node.start_position().row + 1)
 }
 
+fn compiled(grammar: &Grammar, query: &str) -> Result<Arc<Query>> {
+    type Slot = Arc<OnceLock<Result<Arc<Query>, String>>>;
+    static KEPT: Mutex<BTreeMap<(&str, String), Slot>> = Mutex::new(BTreeMap::new());
+    let slot = {
+        let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        if kept.len() == MOST_KEPT_QUERIES {
+            kept.clear();
+        }
+        kept.entry((grammar.name, query.to_owned())).or_default().clone()
+    };
+    let compile = || Query::new(&(grammar.language)(), query).map(Arc::new).map_err(|error| error.to_string());
+    slot.get_or_init(compile).clone().map_err(anyhow::Error::msg)
+}
+
 /// Keeps `deadline` itself, because nothing can interrupt a call into the host.
 pub fn query(language: &str, source: &str, query: &str, deadline: Instant) -> Result<Vec<Vec<Capture>>> {
     ensure!(source.len() <= LARGEST_SOURCE && query.len() <= LARGEST_QUERY, "the source or the query is too large");
-    let found = grammars().into_iter().find(|(name, ..)| *name == language);
-    let (.., grammar) = found.with_context(|| format!("there is no grammar for {language}"))?;
-    let (query, tree) = (Query::new(&grammar, query)?, parse(&grammar, source.as_bytes(), deadline)?);
+    let grammar = Grammar::named(language).with_context(|| format!("there is no grammar for {language}"))?;
+    let (tree, query) = (parse(grammar, source.as_bytes(), deadline)?, compiled(grammar, query)?);
 
     let (mut cursor, mut found) = (QueryCursor::new(), Vec::new());
     let mut progress = |_: &_| before(deadline);

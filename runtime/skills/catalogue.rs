@@ -15,7 +15,7 @@ static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
 const IN_REPOSITORY: &str = ".agents/skills";
 const LARGEST_FILE: usize = 64 << 20;
 
-/// Every skill with a runner. Of two with one name, the earlier source wins.
+/// Every skill with a component. Of two with one name, the earlier source wins.
 pub fn find(base: &Tree, user_folder: Option<&Path>) -> Result<Vec<Skill>> {
     let mut skills = Vec::new();
     let in_repository =

@@ -70,8 +70,9 @@ pub fn choose_runners(engine: &Engine, skills: &[Skill], tree: &Tree, wishes: &W
 
 impl Chooser<'_> {
     fn find(&self, name: &str) -> Result<&Skill> {
-        self.skills.iter().find(|skill| skill.is_called(name)).ok_or_else(|| {
-            let known = self.skills.iter().map(|skill| skill.name.as_str()).collect::<Vec<_>>().join(", ");
+        let runners = || self.skills.iter().filter(|skill| skill.manifest.runner.is_some());
+        runners().find(|skill| skill.is_called(name)).ok_or_else(|| {
+            let known = runners().map(|skill| skill.name.as_str()).collect::<Vec<_>>().join(", ");
             Kind::Usage.error(format!("there is no runner named {name}"), format!("Choose one of: {known}."))
         })
     }
@@ -117,20 +118,19 @@ impl Chooser<'_> {
     /// The surest runner for each folder and language; the earlier skill wins a tie.
     fn detected(&self, language: Option<&str>) -> Result<Vec<Chosen>> {
         let applies = |skill: &&Skill| {
-            let globs = glob_set(&skill.manifest.runner.when);
+            let globs = glob_set(&skill.as_runner().when);
             self.tree.paths().any(|path| globs.is_match(path))
         };
         let speaks = |skill: &&Skill| {
             skill
-                .manifest
-                .runner
+                .as_runner()
                 .language
                 .as_deref()
                 .zip(language)
                 .is_some_and(|(own, asked)| own.eq_ignore_ascii_case(asked))
         };
         let (mut specific, general): (Vec<_>, Vec<_>) =
-            self.skills.iter().filter(applies).partition(|skill| skill.manifest.runner.language.is_some());
+            self.skills.iter().filter(applies).partition(|skill| skill.as_runner().language.is_some());
         if specific.iter().any(speaks) {
             specific.retain(speaks);
         }
@@ -139,7 +139,7 @@ impl Chooser<'_> {
         for skills in [specific, general] {
             for skill in skills {
                 for claim in self.claims(skill, &self.load(skill)?)? {
-                    let place = (claim.project.root.clone(), skill.manifest.runner.language.clone());
+                    let place = (claim.project.root.clone(), skill.as_runner().language.clone());
                     if best
                         .get(&place)
                         .is_none_or(|other| claim.project.confidence as u8 > other.project.confidence as u8)

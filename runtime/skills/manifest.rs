@@ -12,7 +12,8 @@ const FORMAT_VERSION: u32 = 1;
 pub struct Manifest {
     #[serde(rename = "version")]
     _version: u32,
-    pub runner: Runner,
+    pub runner: Option<Runner>,
+    pub context: Option<Context>,
     #[serde(default)]
     pub toolchain: Toolchain,
     #[serde(default)]
@@ -25,7 +26,7 @@ pub struct Manifest {
     pub checkers: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Runner {
     /// The component is compiled only for a repository with a file that matches one of these.
@@ -40,6 +41,15 @@ pub struct Runner {
     /// Other names by which settings may ask for this runner.
     #[serde(default)]
     pub aliases: Vec<String>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Context {
+    /// The files that the extractor outlines, and the test files among them.
+    pub sources: Vec<String>,
+    #[serde(default)]
+    pub tests: Vec<String>,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -72,6 +82,8 @@ impl Manifest {
         }
         let Versioned { version } = toml::from_str(text)?;
         ensure!(version == FORMAT_VERSION, "it has version {version}, and this Patchproof reads {FORMAT_VERSION}");
-        Ok(toml::from_str(text)?)
+        let manifest: Self = toml::from_str(text)?;
+        ensure!(manifest.runner.is_some() || manifest.context.is_some(), "it has neither [runner] nor [context]");
+        Ok(manifest)
     }
 }

@@ -7,6 +7,7 @@ mod toolchain;
 mod wishes;
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 pub use catalogue::{built_in, find};
 pub use choose::{Chosen, choose_runners};
@@ -24,7 +25,7 @@ pub struct Skill {
     /// SKILL.md after its front matter.
     guidance: String,
     manifest: Manifest,
-    component: Cow<'static, [u8]>,
+    pub component: Cow<'static, [u8]>,
     /// Whether it gets the toolchain and the network that its manifest asks for.
     granted: bool,
 }
@@ -41,11 +42,11 @@ impl Skill {
     }
 
     pub fn sources(&self) -> GlobSet {
-        glob_set(&self.manifest.runner.sources)
+        glob_set(&self.as_runner().sources)
     }
 
     pub fn tests(&self) -> GlobSet {
-        glob_set(&self.manifest.runner.tests)
+        glob_set(&self.as_runner().tests)
     }
 
     /// The command for a formatter or a type checker, given by name or in full.
@@ -57,7 +58,18 @@ impl Skill {
         self.manifest.toolchain.check.as_deref()
     }
 
+    /// Which files it outlines, if it is a context extractor.
+    pub fn as_extractor(&self) -> Option<&manifest::Context> {
+        self.manifest.context.as_ref()
+    }
+
+    /// For a skill that is no runner, one that applies to nothing.
+    fn as_runner(&self) -> &manifest::Runner {
+        static NONE: LazyLock<manifest::Runner> = LazyLock::new(Default::default);
+        self.manifest.runner.as_ref().unwrap_or(&NONE)
+    }
+
     fn is_called(&self, name: &str) -> bool {
-        std::iter::once(&self.name).chain(&self.manifest.runner.aliases).any(|own| own.eq_ignore_ascii_case(name))
+        std::iter::once(&self.name).chain(&self.as_runner().aliases).any(|own| own.eq_ignore_ascii_case(name))
     }
 }

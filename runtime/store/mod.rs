@@ -1,6 +1,7 @@
 //! What outlives a run: its journal, patch and report, and the caches.
 
 mod journal;
+mod records;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 pub use journal::Journal;
+pub use records::{Key, Records};
 
 use crate::digest;
 use crate::failure::Hint;

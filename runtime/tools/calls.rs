@@ -12,6 +12,9 @@ pub enum Action {
     ReadFile { path: String, start_line: Option<usize>, end_line: Option<usize> },
     ListDirectory { path: String },
     SearchCode { pattern: String, path: Option<String>, context: Option<usize> },
+    FindSymbol { name: String, path: Option<String> },
+    OutlineFile { path: String },
+    SearchStructure { pattern: String, path: Option<String> },
     StrReplaceInFile { path: String, old_str: String, new_str: String },
     WriteFile { path: String, content: String },
     DeleteFile { path: String },
@@ -75,6 +78,19 @@ impl Request {
 }
 
 impl Action {
+    /// The file or folder that it works on.
+    pub fn path(&self) -> Option<&str> {
+        match self {
+            Self::ReadFile { path, .. }
+            | Self::ListDirectory { path }
+            | Self::OutlineFile { path }
+            | Self::StrReplaceInFile { path, .. }
+            | Self::WriteFile { path, .. }
+            | Self::DeleteFile { path } => Some(path),
+            _ => None,
+        }
+    }
+
     pub fn edits(&self) -> bool {
         matches!(self, Self::StrReplaceInFile { .. } | Self::WriteFile { .. } | Self::DeleteFile { .. })
     }

@@ -4,9 +4,12 @@ mod background;
 mod calls;
 mod draft;
 mod edit;
+mod listing;
 mod read;
 mod search;
 mod specs;
+mod structure;
+mod symbols;
 mod toolbox;
 
 pub use calls::{Action, Request, Review, ReviewVerdict};

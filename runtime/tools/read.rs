@@ -8,12 +8,6 @@ use crate::workspace::Files;
 
 const MOST_LINES: usize = 500;
 const MOST_BYTES: usize = 30_000;
-const LONGEST_LINE: usize = 1000;
-
-/// One line as the model sees it. `number` counts from 1.
-pub fn numbered(number: usize, line: &str) -> String {
-    format!("{number}\t{}", text::start(line.trim_end_matches(['\r', '\n']), LONGEST_LINE))
-}
 
 pub fn file(files: &Files, path: &str, first: Option<usize>, last: Option<usize>) -> Result<String> {
     let bytes = files.read(&files.resolve(path)?, LARGEST_FILE)?;
@@ -28,7 +22,7 @@ pub fn file(files: &Files, path: &str, first: Option<usize>, last: Option<usize>
 
     let (mut shown, mut size) = (Vec::new(), 0);
     for (number, line) in (1..).zip(contents.lines()).take(last).skip(first - 1).take(MOST_LINES) {
-        let line = numbered(number, line);
+        let line = text::numbered_line(number, line);
         size += line.len();
         if size > MOST_BYTES {
             break;

@@ -40,6 +40,25 @@ pub fn working_tools() -> Vec<ToolSpec> {
             &[text("path"), number("context")],
         ),
         tool(
+            "find_symbol",
+            "Show where a function, type or constant is defined and used. `name` is `parse` or `Parser.parse`.",
+            &[text("name")],
+            &[text("path")],
+        ),
+        tool(
+            "outline_file",
+            "List a source file's definitions with their lines, and its imports.",
+            &[text("path")],
+            &[],
+        ),
+        tool(
+            "search_structure",
+            "Find code by its syntax, as ast-grep does. `pattern` is code in which `$A` matches one node and `$$$` \
+             any number, such as `open($A, $$$)`.",
+            &[text("pattern")],
+            &[text("path")],
+        ),
+        tool(
             "str_replace_in_file",
             "Replace the one place where `old_str` occurs. Include enough lines to make it unique.",
             &[text("path"), text("old_str"), text("new_str")],

@@ -1,12 +1,14 @@
 //! Carries out the model's actions in the private copy.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use super::background::SharedBench;
 use super::draft::Draft;
-use super::{Action, edit, read, search};
+use super::{Action, edit, read, search, structure, symbols};
+use crate::context::{File, Guide, Index};
 use crate::evidence::{Bench, Progress};
 use crate::plugin::first_syntax_error;
 use crate::text;
@@ -19,6 +21,7 @@ pub struct Toolbox {
     pub bench: SharedBench,
     pub base: Tree,
     pub draft: Draft,
+    guide: Guide,
     files: Files,
     /// The model's own home and caches, which the evidence never sees.
     scratch: Scratch,
@@ -33,27 +36,55 @@ fn answer(result: Result<String>) -> Answer {
 }
 
 impl Toolbox {
-    pub fn new(bench: Bench, allow_protected: bool, take_baselines: bool) -> Result<Self> {
+    pub fn new(bench: Bench, guide: Guide, allow_protected: bool, take_baselines: bool) -> Result<Self> {
         let (base, files) = (bench.base.clone(), Files::open(bench.copy.files().root())?);
         let (draft, scratch) = (Draft::new(&base, allow_protected), Scratch::new()?);
-        Ok(Self { bench: SharedBench::new(bench, take_baselines), base, draft, files, scratch })
+        Ok(Self { bench: SharedBench::new(bench, take_baselines), base, draft, guide, files, scratch })
     }
 
     /// Without `may_edit`, the patch stays as it is.
     pub fn act(&mut self, action: &Action, may_edit: bool, progress: Listener) -> Result<Answer> {
+        let earlier = self.draft.tree.clone();
+        let answer = self.carry_out(action, may_edit, progress)?;
+        self.guide.index.take_warnings().into_iter().for_each(|text| progress(Progress::Warning { text }));
+
+        let mut reached = Vec::from_iter(action.path().and_then(|path| self.files.resolve(path).ok()));
+        if earlier.id() != self.draft.tree.id() {
+            reached.extend(earlier.differences(&self.draft.tree));
+        }
+        Ok(answer.map(|said| {
+            let instructions: Vec<_> = reached.iter().flat_map(|path| self.guide.instructions.reaching(path)).collect();
+            match &instructions[..] {
+                [] => said,
+                _ => format!(
+                    "{said}\n\nThe project's instructions for work in this folder:\n{}",
+                    instructions.join("\n")
+                ),
+            }
+        }))
+    }
+
+    fn carry_out(&mut self, action: &Action, may_edit: bool, progress: Listener) -> Result<Answer> {
         match action {
             _ if action.edits() && !may_edit => Ok(Err("Edits wait until you have called submit_plan.".into())),
             Action::ReadFile { path, start_line, end_line } => {
                 Ok(answer(read::file(&self.files, path, *start_line, *end_line)))
             }
             Action::ListDirectory { path } => Ok(answer(read::folder(&self.files, path))),
-            Action::SearchCode { pattern, path, context } => Ok(answer(search::search(
-                &self.files,
-                &self.draft.tree,
-                pattern,
-                path.as_deref(),
-                context.unwrap_or(0),
-            ))),
+            Action::SearchCode { pattern, path, context } => {
+                let paths = search::paths_within(&self.files, &self.draft.tree, path.as_deref());
+                Ok(answer(paths.and_then(|paths| search::search(&self.files, &paths, pattern, context.unwrap_or(0)))))
+            }
+            Action::FindSymbol { name, path } => {
+                Ok(self.consult(path.as_deref(), |index, files| symbols::find(index, files, name)))
+            }
+            Action::OutlineFile { path } => {
+                let real = self.files.resolve(path);
+                Ok(self.consult(None, |index, files| symbols::outline(index, files, &real?.to_string_lossy())))
+            }
+            Action::SearchStructure { pattern, path } => {
+                Ok(self.consult(path.as_deref(), |index, files| structure::search(index, files, pattern)))
+            }
             Action::RunCommand { command } => self.run_command(command, may_edit, progress),
             Action::RunTests { files, name } => {
                 self.run_tests(files.as_deref().unwrap_or_default(), name.as_deref(), progress)
@@ -64,6 +95,15 @@ impl Toolbox {
             Action::WriteFile { path, content } => self.edit(progress, |own| own.write(path, content)),
             Action::DeleteFile { path } => self.edit(progress, |own| own.delete(path)),
         }
+    }
+
+    /// Asks the index about the patched tree's files that lie `within` a path.
+    fn consult(&mut self, within: Option<&str>, ask: impl FnOnce(&mut Index, &[File]) -> Result<String>) -> Answer {
+        answer(search::paths_within(&self.files, &self.draft.tree, within).and_then(|paths| {
+            let (paths, mut files) = (HashSet::<&str>::from_iter(paths), self.guide.index.files(&self.draft.tree));
+            files.retain(|file| paths.contains(file.path));
+            ask(&mut self.guide.index, &files)
+        }))
     }
 
     /// Adds files that a command made to the patch: all of them, or none.

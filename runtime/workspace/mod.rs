@@ -6,6 +6,7 @@ mod copy;
 mod disposable_git;
 mod files;
 mod objects;
+mod reader;
 mod remote;
 mod scratch;
 mod submodules;

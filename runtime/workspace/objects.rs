@@ -59,6 +59,11 @@ impl Objects {
             .to_string())
     }
 
+    /// The commit that `id` is, or that it tags.
+    pub fn peeled(&self, id: Oid) -> Option<Oid> {
+        Some(self.git().find_object(id, None).ok()?.peel_to_commit().ok()?.id())
+    }
+
     pub fn merge_base(&self, one: Oid, other: Oid) -> Option<Oid> {
         self.git().merge_base(one, other).ok()
     }

@@ -15,11 +15,18 @@ use crate::network::Network;
 impl Tree {
     /// Lays in every submodule, nested ones too. Gives one warning for those that cannot be had.
     /// Without `origin` the work is local, and nothing is fetched.
-    pub fn lay_in_submodules(&mut self, checkout: Option<&Checkout>, origin: Option<&Remote>, network: &Network) -> Option<String> {
+    pub fn lay_in_submodules(
+        &mut self,
+        checkout: Option<&Checkout>,
+        origin: Option<&Remote>,
+        network: &Network,
+    ) -> Option<String> {
         let (mut done, mut empty) = (BTreeSet::new(), Vec::new());
         while let Some((folder, commit)) = self.next_submodule(&done) {
             let obtained = self.obtain(&folder, commit, checkout, origin, network);
-            empty.extend(obtained.and_then(|()| self.lay_in(&folder, commit)).err().map(|error| (folder.clone(), error)));
+            empty.extend(
+                obtained.and_then(|()| self.lay_in(&folder, commit)).err().map(|error| (folder.clone(), error)),
+            );
             done.insert(folder);
         }
         let ((folder, error), others) = empty.split_first()?;

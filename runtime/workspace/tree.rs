@@ -54,7 +54,21 @@ impl Tree {
         Ok(tree)
     }
 
+    /// Comparing paths is slow, and building a map from a list that is nearly sorted compares few.
     fn add_folder(&mut self, git: &Repository, id: Oid, folder: &Path) -> Result<()> {
+        let mut files = Vec::new();
+        self.list_folder(git, id, folder, &mut files)?;
+        Arc::make_mut(&mut self.files).append(&mut files.into_iter().collect());
+        Ok(())
+    }
+
+    fn list_folder(
+        &mut self,
+        git: &Repository,
+        id: Oid,
+        folder: &Path,
+        files: &mut Vec<(PathBuf, Entry)>,
+    ) -> Result<()> {
         ensure!(folder.iter().count() < DEEPEST, "the repository nests folders over {DEEPEST} deep");
         for entry in &git.find_tree(id)? {
             let name = entry.name_bytes();
@@ -63,9 +77,9 @@ impl Tree {
                 !name.contains(&b'/') && ![&b"."[..], b"..", b".git"].iter().any(|n| name.eq_ignore_ascii_case(n));
             ensure!(plain, "the repository holds a path that git itself refuses: {}", path.display());
             match entry.filemode().cast_unsigned() {
-                FOLDER => self.add_folder(git, entry.id(), &path)?,
+                FOLDER => self.list_folder(git, entry.id(), &path, files)?,
                 SUBMODULE => drop(Arc::make_mut(&mut self.submodules).insert(path, entry.id())),
-                mode => drop(Arc::make_mut(&mut self.files).insert(path, Entry { blob: entry.id(), mode })),
+                mode => files.push((path, Entry { blob: entry.id(), mode })),
             }
         }
         Ok(())
@@ -92,7 +106,7 @@ impl Tree {
         self.id
     }
 
-    pub(super) fn objects(&self) -> &Objects {
+    pub fn objects(&self) -> &Objects {
         &self.objects
     }
 

@@ -18,6 +18,11 @@ pub fn find(folder: &str, globs: &[&str]) -> Vec<String> {
     host::find(&globs_in(folder, globs))
 }
 
+/// The paths under any of `folders` that match any of `globs`, in one call to the host.
+pub fn find_in_each(folders: &[&str], globs: &[&str]) -> Vec<String> {
+    host::find(&folders.iter().flat_map(|folder| globs_in(folder, globs)).collect::<Vec<_>>())
+}
+
 /// Each readable path with its text, in one call to the host.
 pub fn texts(paths: Vec<String>) -> Vec<(String, String)> {
     let contents = read(&paths);

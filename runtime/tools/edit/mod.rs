@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use anyhow::{Result, bail, ensure};
 use regex::Regex;
 
-use super::read::numbered;
+use crate::text::numbered_line;
 use crate::text::pattern;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -111,7 +111,7 @@ fn show(contents: &[u8], first: usize, count: usize) -> String {
         .zip(text.lines())
         .skip(first)
         .take(count)
-        .map(|(number, line)| numbered(number, line))
+        .map(|(number, line)| numbered_line(number, line))
         .collect::<Vec<_>>()
         .join("\n")
 }

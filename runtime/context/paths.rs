@@ -1,0 +1,93 @@
+//! Finds the files that a partial path means: an import, a module's name, or a line of a stack trace.
+
+use foldhash::HashMap;
+
+use super::index::{File, Role};
+
+pub struct Paths<'a> {
+    files: &'a [File<'a>],
+    /// By the name without its extension, in lower case.
+    by_stem: HashMap<String, Vec<usize>>,
+}
+
+/// The files that end with the most of some parts.
+#[derive(Default)]
+pub struct Found {
+    pub files: Vec<usize>,
+    /// How many parts those share.
+    pub parts: usize,
+}
+
+/// A file's name without its extension.
+pub fn stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+pub fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+impl<'a> Paths<'a> {
+    pub fn new(files: &'a [File<'a>]) -> Self {
+        let mut by_stem: HashMap<String, Vec<usize>> = HashMap::default();
+        for (at, file) in files.iter().enumerate() {
+            by_stem.entry(stem(file.path).to_ascii_lowercase()).or_default().push(at);
+        }
+        Self { files, by_stem }
+    }
+
+    /// `parts` end with a name that has no extension. Case is ignored.
+    pub fn ending_with(&self, parts: &[&str], wanted: impl Fn(&File) -> bool) -> Found {
+        let Some((name, folders)) = parts.split_last() else { return Found::default() };
+        let named = self.by_stem.get(&name.to_ascii_lowercase()).into_iter().flatten().copied();
+        let named = named.filter(|at| wanted(&self.files[*at]));
+        best(named.map(|at| (at, 1 + shared_parts(folder(self.files[at].path), folders))))
+    }
+
+    /// The files that the imports of `from` mean, as `wit/context.wit` describes them. Sorted.
+    pub fn imported(&self, from: &File, imports: &[String]) -> Vec<usize> {
+        let files = imports.iter().flat_map(|import| self.resolve(from, import));
+        files.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+
+    fn resolve(&self, from: &File, import: &str) -> Vec<usize> {
+        let is_relative = import.starts_with("./") || import.starts_with("../");
+        let mut parts = Vec::new();
+        for part in if is_relative { folder(from.path) } else { "" }.split('/').chain(import.split('/')) {
+            match part {
+                "" | "." => {}
+                ".." => drop(parts.pop()),
+                name => parts.push(name),
+            }
+        }
+        let is_peer = |file: &File| file.language == from.language && file.path != from.path;
+        let least = if is_relative { parts.len() } else { parts.len().min(2) };
+        // A top folder such as `src` has no part in names.
+        let is_enough = |path: &str, shared| shared >= least || !is_relative && path.split('/').count() <= shared + 1;
+        let found = self.ending_with(&parts, is_peer);
+        let mut files = if import.ends_with('/') { Vec::new() } else { found.files };
+        files.retain(|at| is_enough(self.files[*at].path, found.parts));
+        if files.is_empty() && import.ends_with('/') {
+            let peers = self.files.iter().enumerate().filter(|(_, file)| is_peer(file) && file.role != Role::Test);
+            let found = best(peers.map(|(at, file)| (at, shared_parts(folder(file.path), &parts))));
+            files = found.files;
+            files.retain(|at| found.parts > 0 && is_enough(self.files[*at].path, found.parts));
+        }
+        // Of several with one name, the nearest is meant.
+        let nearness = |at: usize| {
+            folder(self.files[at].path).split('/').zip(from.path.split('/')).take_while(|(a, b)| a == b).count()
+        };
+        best(files.into_iter().map(|at| (at, nearness(at)))).files
+    }
+}
+
+fn shared_parts(path: &str, parts: &[&str]) -> usize {
+    path.rsplit('/').zip(parts.iter().rev()).take_while(|(own, other)| own.eq_ignore_ascii_case(other)).count()
+}
+
+fn best(scored: impl Iterator<Item = (usize, usize)>) -> Found {
+    let scored: Vec<_> = scored.collect();
+    let parts = scored.iter().map(|(_, parts)| *parts).max().unwrap_or(0);
+    Found { files: scored.into_iter().filter(|(_, own)| *own == parts).map(|(at, _)| at).collect(), parts }
+}
