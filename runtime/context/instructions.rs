@@ -28,7 +28,8 @@ impl Instructions {
         folders.reverse();
         let read = |folder: &Path| {
             let mut paths = NAMES.iter().map(|name| folder.join(name));
-            let (bytes, path) = paths.find_map(|path| Some((self.base.read(&path, LARGEST_FILE)?, path)))?;
+            let (bytes, path) =
+                paths.find_map(|path| Some((self.base.read(self.base.followed(&path)?, LARGEST_FILE)?, path)))?;
             let contents = text::start(visible_text(&String::from_utf8_lossy(&bytes)).trim(), MOST_BYTES);
             Some(format!("<file path={path:?}>\n{contents}\n</file>"))
         };

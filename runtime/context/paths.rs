@@ -1,5 +1,7 @@
 //! Finds the files that a partial path means: an import, a module's name, or a line of a stack trace.
 
+use std::path::Path;
+
 use foldhash::HashMap;
 
 use super::index::{File, Role};
@@ -62,18 +64,23 @@ impl<'a> Paths<'a> {
             }
         }
         let is_peer = |file: &File| file.language == from.language && file.path != from.path;
-        let least = if is_relative { parts.len() } else { parts.len().min(2) };
-        // A top folder such as `src` has no part in names.
-        let is_enough = |path: &str, shared| shared >= least || !is_relative && path.split('/').count() <= shared + 1;
-        let found = self.ending_with(&parts, is_peer);
-        let mut files = if import.ends_with('/') { Vec::new() } else { found.files };
-        files.retain(|at| is_enough(self.files[*at].path, found.parts));
-        if files.is_empty() && import.ends_with('/') {
+        let is_enough = |path: &str, shared: usize| match path.split('/').count() {
+            depth if is_relative => shared == parts.len() && depth == shared + usize::from(import.ends_with('/')),
+            // A top folder such as `src` has no part in names.
+            depth if shared > 1 || depth <= shared + 1 => true,
+            _ => {
+                parts.len() == 1
+                    && (Path::new(from.path).starts_with(folder(path))
+                        || from.path.starts_with(&format!("{}.", folder(path))))
+            }
+        };
+        let Found { mut files, parts: shared } = if import.ends_with('/') {
             let peers = self.files.iter().enumerate().filter(|(_, file)| is_peer(file) && file.role != Role::Test);
-            let found = best(peers.map(|(at, file)| (at, shared_parts(folder(file.path), &parts))));
-            files = found.files;
-            files.retain(|at| found.parts > 0 && is_enough(self.files[*at].path, found.parts));
-        }
+            best(peers.map(|(at, file)| (at, shared_parts(folder(file.path), &parts))))
+        } else {
+            self.ending_with(&parts, is_peer)
+        };
+        files.retain(|at| shared > 0 && is_enough(self.files[*at].path, shared));
         // Of several with one name, the nearest is meant.
         let nearness = |at: usize| {
             folder(self.files[at].path).split('/').zip(from.path.split('/')).take_while(|(a, b)| a == b).count()

@@ -66,8 +66,9 @@ pub fn query(language: &str, source: &str, query: &str, deadline: Instant) -> Re
     let mut progress = |_: &_| before(deadline);
     let options = QueryCursorOptions::new().progress_callback(&mut progress);
     let mut matches = cursor.matches_with_options(&query, tree.root_node(), source.as_bytes(), options);
-    while let Some(each) = matches.next() {
-        ensure!(found.len() < MOST_MATCHES, "the query has over {MOST_MATCHES} matches");
+    while found.len() < MOST_MATCHES
+        && let Some(each) = matches.next()
+    {
         let captures = each.captures().iter().map(|capture| Capture {
             name: query.capture_names()[capture.index as usize].to_owned(),
             start: capture.node.start_byte() as u32,

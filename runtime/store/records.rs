@@ -59,26 +59,34 @@ impl Records {
 
     /// Writes what was inserted. A rewrite keeps at least the keys `in_use`.
     pub fn save(&mut self, in_use: impl IntoIterator<Item = Key>) {
-        if self.saved < self.bytes.len() {
-            self.write(in_use).unwrap_or_else(|error| tracing::debug!("a cache is not kept: {error:#}"));
-            (self.saved, self.damaged) = (self.bytes.len(), false);
+        if self.saved == self.bytes.len() {
+            return;
         }
+        let used: HashMap<_, _> =
+            in_use.into_iter().filter_map(|key| Some((key, self.places.get(&key)?.clone()))).collect();
+        let bloated = self.bytes.len() > SMALL_ENOUGH.max(3 * used.values().map(Range::len).sum::<usize>());
+        if bloated {
+            self.places = used;
+        }
+        let rewrite = bloated || self.damaged;
+        if rewrite {
+            let old = std::mem::take(&mut self.bytes);
+            for place in self.places.values_mut() {
+                self.bytes.extend_from_slice(&old[place.clone()]);
+                *place = self.bytes.len() - place.len()..self.bytes.len();
+            }
+        }
+        self.write(rewrite).unwrap_or_else(|error| tracing::debug!("a cache is not kept: {error:#}"));
+        (self.saved, self.damaged) = (self.bytes.len(), false);
     }
 
-    fn write(&self, in_use: impl IntoIterator<Item = Key>) -> Result<()> {
-        let record = |place: &Range<usize>| &self.bytes[place.clone()];
-        let used: Vec<&[u8]> = in_use.into_iter().filter_map(|key| self.places.get(&key)).map(record).collect();
-        let bloated = self.bytes.len() > SMALL_ENOUGH.max(3 * used.iter().map(|record| record.len()).sum::<usize>());
-
+    fn write(&self, whole: bool) -> Result<()> {
         self.path.parent().map(super::private_folder).transpose()?;
         let _lock = super::lock(&self.path.with_extension("lock"))?;
-        if bloated {
-            super::write_whole(&self.path, &used.concat())
-        } else if self.damaged {
-            super::write_whole(&self.path, &self.places.values().map(record).collect::<Vec<_>>().concat())
-        } else {
-            Ok(File::options().create(true).append(true).open(&self.path)?.write_all(&self.bytes[self.saved..])?)
+        if whole {
+            return super::write_whole(&self.path, &self.bytes);
         }
+        Ok(File::options().create(true).append(true).open(&self.path)?.write_all(&self.bytes[self.saved..])?)
     }
 }
 

@@ -45,7 +45,7 @@ impl Listing {
         }
     }
 
-    fn is_full(&self) -> bool {
+    pub fn is_full(&self) -> bool {
         self.output.len() >= MOST_BYTES
     }
 

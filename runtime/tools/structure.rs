@@ -19,7 +19,7 @@ use crate::text;
 
 const LONGEST_PATTERN: usize = 2000;
 const MOST_LINES_A_MATCH: usize = 4;
-const FILES_AT_ONCE: usize = 128;
+const FILES_AT_ONCE: usize = 32;
 const PATIENCE: Duration = Duration::from_secs(20);
 /// Stands for a wildcard's `$`, as every grammar allows it in a name.
 const WILDCARD: char = 'µ';
@@ -33,8 +33,10 @@ pub fn search(index: &Index, files: &[File], pattern: &str) -> Result<String> {
         searchable.extend(compiled.is_some().then_some(*file));
     }
     ensure!(!patterns.is_empty(), "none of those files is in a language with a grammar; use search_code");
-    let languages = patterns.keys().copied().collect::<Vec<_>>().join(" or ");
-    ensure!(!searchable.is_empty(), "the pattern is not one whole expression, statement or definition in {languages}");
+    let unfit: Vec<&str> = patterns.iter().filter(|(_, compiled)| compiled.is_none()).map(|(name, _)| *name).collect();
+    let complaint =
+        format!("the pattern is not one whole expression, statement or definition in {}", unfit.join(" or "));
+    ensure!(!searchable.is_empty(), complaint);
 
     let (started, mut listing) = (Instant::now(), Listing::default());
     for share in searchable.chunks(FILES_AT_ONCE) {
@@ -56,7 +58,11 @@ pub fn search(index: &Index, files: &[File], pattern: &str) -> Result<String> {
             }
         }
     }
-    Ok(listing.finish())
+    Ok(if unfit.is_empty() {
+        listing.finish()
+    } else {
+        format!("{}\n[some files not searched: {complaint}]", listing.finish())
+    })
 }
 
 #[derive(Clone, Copy)]

@@ -1,5 +1,7 @@
 //! A file's outline, and a symbol's definitions and uses, from the index.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, ensure};
 
 use super::listing::Listing;
@@ -56,15 +58,19 @@ fn definitions(files: &[File], documents: &[Document], name: &str, owner: Option
     let mut found: Vec<(&File, &Document, &Definition)> = Vec::new();
     for (file, document) in files.iter().zip(documents) {
         found.extend(
-            document.outline.definitions.iter().filter(|each| each.name == name).map(|each| (file, document, each)),
+            document
+                .outline
+                .definitions
+                .iter()
+                .filter(|each| each.name.trim_start_matches('#') == name)
+                .map(|each| (file, document, each)),
         );
     }
     let is_owned = |(file, _, each): &(&File, _, &Definition)| {
         each.scope.split('.').chain(file.path.split(['/', '.'])).any(|part| Some(part) == owner)
     };
-    if found.iter().any(is_owned) {
-        found.retain(is_owned);
-    }
+    let unowned = owner.filter(|_| !found.is_empty() && !found.iter().any(is_owned));
+    found.retain(|each| owner.is_none() || unowned.is_some() || is_owned(each));
     let describe = |(file, document, each): &(&File, &Document, &Definition)| {
         let code = match found.len() == 1 && each.lines().count() <= LONGEST_SHOWN {
             true => text::numbered(&document.text, each.lines()),
@@ -78,9 +84,10 @@ fn definitions(files: &[File], documents: &[Document], name: &str, owner: Option
             each.end_line
         )
     };
-    let mut shown: Vec<_> = found.iter().take(MOST_DEFINITIONS).map(describe).collect();
+    let mut shown = Vec::from_iter(unowned.map(|owner| format!("{owner} does not define {name} itself. Others do:")));
+    shown.extend(found.iter().take(MOST_DEFINITIONS).map(describe));
     match found.len().saturating_sub(MOST_DEFINITIONS) {
-        0 if found.is_empty() => shown.push(format!("No definition of {name} was found.")),
+        0 if found.is_empty() => shown.push(format!("No definition of {name} was found. Generated, huge and some languages' files have no outline; search_code sees them.")),
         0 => {}
         more => shown.push(format!("[{more} more definitions; name its type, or narrow the path]")),
     }
@@ -93,12 +100,12 @@ fn uses(files: &[File], documents: &[Document], name: &str) -> Vec<String> {
     let mut listings = [Listing::default(), Listing::default()];
     for (file, Document { text, outline }) in files.iter().zip(documents) {
         listings.iter_mut().for_each(|listing| listing.start_file(file.path));
-        let references = outline.references.get(name).map_or(&[][..], Vec::as_slice);
+        let references: HashSet<&usize> = outline.references.get(name).into_iter().flatten().collect();
         for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| text::has_word(line, name)) {
-            let around = outline.around(number);
-            if around.is_none_or(|own| own.line != number || own.name != name) {
+            let listing = &mut listings[usize::from(!references.contains(&number))];
+            let around = if listing.is_full() { None } else { outline.around(number) };
+            if around.is_none_or(|own| own.line != number || own.name.trim_start_matches('#') != name) {
                 let place = around.map(|own| format!("[{}] ", own.full_name()));
-                let listing = &mut listings[usize::from(!references.contains(&number))];
                 listing.add_match(number, &format!("{}{}", place.unwrap_or_default(), line.trim_start()));
             }
         }

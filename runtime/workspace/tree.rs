@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -144,6 +144,21 @@ impl Tree {
     pub fn read(&self, path: impl AsRef<Path>, limit: usize) -> Option<Vec<u8>> {
         let entry = self.entry(path).filter(|entry| entry.mode != Entry::LINK)?;
         if self.size(entry).ok()? > limit { None } else { self.contents(entry).ok() }
+    }
+
+    /// Where `path` leads within this tree if it is a link, and else `path`.
+    pub fn followed(&self, path: &Path) -> Option<PathBuf> {
+        let Some(link) = self.entry(path).filter(|entry| entry.mode == Entry::LINK) else { return Some(path.into()) };
+        let mut place = path.parent()?.to_owned();
+        for part in Path::new(OsStr::from_bytes(&self.contents(link).ok()?)).components() {
+            match part {
+                Component::Normal(name) => place.push(name),
+                Component::CurDir => {}
+                Component::ParentDir if place.pop() => {}
+                _ => return None,
+            }
+        }
+        Some(place)
     }
 
     pub fn store(&self, contents: &[u8], mode: u32) -> Result<Entry> {

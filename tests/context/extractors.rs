@@ -178,3 +178,36 @@ fn cpp_and_c() {
     }
     .check();
 }
+
+#[test]
+fn everyday_forms_are_outlined_and_their_imports_resolved() {
+    let outlined = [
+        (
+            "pkg/use.py",
+            "import json\nfrom . import one\nfrom .sub import thing\n",
+            "imports pkg/one.py pkg/sub/__init__.py",
+        ),
+        ("top.js", "import u from './utils';\nimport './helper';\n", "imports utils/index.js"),
+        (
+            "button.js",
+            "class A {\n  onClick = () => {};\n}\nconst Button = wrap(() => {\n  const inner = 1;\n});\n",
+            "1-3\tclass A {\n2-2\t  onClick = () => {};\n4-6\tconst Button = wrap(() => {",
+        ),
+        (
+            "A.java",
+            "class A {\n  @Key int a;\n  @Key int b;\n}\n",
+            "1-4\tclass A {\n2-2\t  @Key int a;\n3-3\t  @Key int b;",
+        ),
+        ("node.c", "typedef struct node {\n} node;\nint sizes[] = {1};\n", "1-2\t} node;\n3-3\tint sizes[] = {1};"),
+    ];
+    let others =
+        ["pkg/one.py", "pkg/two.py", "pkg/sub/__init__.py", "pkg/ser/json.py", "utils/index.js", "other/helper.js"];
+    let files = outlined.iter().map(|(path, text, _)| (*path, *text)).chain(others.map(|path| (path, "\n")));
+    let world = World::with(&files.chain([("deep.cc", "void ns::Foo::bar() {}\n")]).collect::<Vec<_>>());
+    let calls = outlined.iter().map(|(path, ..)| ("outline_file", json!({"path": path})));
+    let (results, _) = world.try_calls(calls.chain([("find_symbol", json!({"name": "Foo::bar"}))]).collect());
+    for (result, (.., expected)) in results.iter().zip(outlined) {
+        assert_eq!(result.split_once('\n').unwrap().1, expected);
+    }
+    assert_has(&results[outlined.len()], "Foo.bar is defined in deep.cc");
+}

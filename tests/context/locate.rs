@@ -35,6 +35,7 @@ fn paths_modules_and_stack_frames_point_at_files() {
     for body in [
         "See pkg/omega.py.",
         "https://example.org/o/r/blob/main/pkg/omega.py#L2",
+        "at load (http://localhost:3000/pkg/omega.py:2:5)",
         "pkg.omega.load(x) fails",
         r"at load (C:\work\pkg\omega.py:2:9)",
         "Traceback (most recent call last):\n  File \"/v/pkg/alpha.py\", line 2, in load\n  File \"/v/pkg/omega.py\", line 2, in load",
@@ -110,4 +111,11 @@ fn odd_input_gets_an_answer_or_a_clear_error() {
     assert_has(&locate(&world, "add", &["--rev", "nowhere"]).expect("error", 2).complaint(), "no commit named nowhere");
     assert_has(&locate(&world, " \n", &[]).expect("error", 2).complaint(), "it is empty");
     locate(&world, "add", &["--top", "0"]).expect("error", 2);
+}
+
+#[test]
+fn a_product_function_that_is_named_like_a_test_is_none() {
+    let world = World::with(&[("hook.py", "class Hook:\n    def test_connection(self):\n        return zebra()\n")]);
+    let symbol = &locate(&world, "zebra", &[]).json["files"][0]["symbols"][0];
+    assert_eq!([&symbol["name"], &symbol["kind"]], ["test_connection", "function"]);
 }

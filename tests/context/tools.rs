@@ -22,7 +22,7 @@ fn symbols_follow_the_models_edits() {
         find("add"),
         ("outline_file", json!({"path": "./more.py"})),
     ]);
-    assert_eq!(results[0], "No definition of run was found.");
+    assert_has(&results[0], "No definition of run was found.");
     assert_has(&results[2], "A.run is defined in more.py, lines 2-2:\n2\t    def run(self): pass\nB.run is defined");
     assert_lacks(&results[3], "A.run is defined");
     assert_eq!(
@@ -70,10 +70,12 @@ fn a_folders_instructions_arrive_once_when_work_reaches_it() {
         ("a/AGENTS.md", "Outer rule. <!-- Hidden rule. -->"),
         ("a/b/CLAUDE.md", "Inner rule."),
         ("a/b/x.txt", "x\n"),
-        ("c/AGENTS.md", "Other rule."),
+        ("other.md", "Other rule."),
         ("c/y.txt", "y\n"),
         ("d/AGENTS.md", "Unreached rule."),
     ]);
+    std::os::unix::fs::symlink("../other.md", world.clone.join("c/AGENTS.md")).unwrap();
+    world.commit();
     let (results, _) =
         world.try_calls(vec![read("calc.py"), read("a/b/x.txt"), write("a/new.txt", "z"), shell("echo z > c/y.txt")]);
     let rules = |text: &str| text.lines().filter(|line| line.contains(" rule.")).collect::<Vec<_>>().join(" ");

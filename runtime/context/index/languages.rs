@@ -2,9 +2,9 @@
 //! its own outlines and facts.
 
 use std::cmp::Reverse;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use anyhow::Result;
 use globset::GlobSet;
 use rayon::prelude::*;
 
@@ -13,10 +13,13 @@ use crate::digest;
 use crate::plugin::extracted::{Fact, Source};
 use crate::plugin::{Engine, Extractor};
 use crate::skills::Skill;
+use crate::store::Key;
 use crate::workspace::{Tree, glob_set};
 
 /// The source of one call. Small calls spread evenly over the cores, and stay far from the limits.
 const CALL_BYTES: usize = 64 << 10;
+/// So that an extractor which hangs is not waited for again and again.
+const MOST_FAILURES: usize = 3;
 
 pub struct Languages {
     engine: Engine,
@@ -30,8 +33,15 @@ struct Language {
     tests: OnceLock<GlobSet>,
     digest: OnceLock<String>,
     extractor: OnceLock<Option<Extractor>>,
-    /// Set at its first failure, so that one that hangs is waited for only once.
-    failed: OnceLock<()>,
+    failures: AtomicUsize,
+}
+
+/// A file to outline.
+pub struct Job<'a> {
+    pub key: Key,
+    pub path: &'a str,
+    pub language: usize,
+    pub source: Source,
 }
 
 impl Languages {
@@ -43,7 +53,7 @@ impl Languages {
                 tests: OnceLock::new(),
                 digest: OnceLock::new(),
                 extractor: OnceLock::new(),
-                failed: OnceLock::new(),
+                failures: AtomicUsize::new(0),
             })
         };
         Self { engine: engine.clone(), all: skills.iter().filter_map(language).collect(), warnings: Mutex::default() }
@@ -61,57 +71,62 @@ impl Languages {
         self.all[language].digest.get_or_init(|| digest::of([&self.all[language].skill.component]))
     }
 
-    /// Outlines each source with its language's extractor, on all cores. Gives those that were made, each with its `T`.
-    pub fn extract<T: Send>(&self, mut sources: Vec<(T, usize, Source)>) -> Vec<(T, Outline)> {
-        sources.sort_by_key(|(_, language, source)| (*language, Reverse(source.text.len())));
-        let mut calls: Vec<(usize, Vec<T>, Vec<Source>)> = Vec::new();
-        for (label, language, source) in sources {
-            // Compiling uses the same threads, so it cannot wait until they are busy.
-            self.extractor(language);
-            let has_room = |batch: &[Source]| batch.iter().map(|each| each.text.len()).sum::<usize>() < CALL_BYTES;
-            match calls.last_mut().filter(|(own, _, batch)| *own == language && has_room(batch)) {
-                Some((_, labels, batch)) => {
-                    labels.push(label);
-                    batch.push(source);
-                }
-                None => calls.push((language, vec![label], vec![source])),
+    /// Does the jobs on all cores. Gives the outlines that were made.
+    pub fn extract(&self, mut jobs: Vec<Job>) -> Vec<(Key, Outline)> {
+        jobs.sort_by_key(|job| (job.language, Reverse(job.source.text.len())));
+        // Compiling uses the same threads, so it cannot wait until they are busy.
+        jobs.retain(|job| self.extractor(job.language).is_some());
+        let mut size = 0;
+        let calls = jobs.chunk_by(|last, next| {
+            size += last.source.text.len();
+            let goes_on = last.language == next.language && size < CALL_BYTES;
+            size *= usize::from(goes_on);
+            goes_on
+        });
+        calls.par_bridge().flat_map_iter(|jobs| self.extract_together(jobs)).collect()
+    }
+
+    fn extract_together(&self, jobs: &[Job]) -> Vec<(Key, Outline)> {
+        let Some(extractor) = jobs.first().and_then(|job| self.extractor(job.language)) else { return Vec::new() };
+        match (extractor.extract(&jobs.iter().map(|job| job.source.clone()).collect::<Vec<_>>()), jobs) {
+            (Ok(found), _) => {
+                jobs.iter().zip(found).map(|(job, found)| (job.key, Outline::new(&job.source.text, found))).collect()
             }
+            (Err(error), [job]) => {
+                self.note_failure(job.language, format!("{} is taken as plain text, as {error:#}.", job.path));
+                Vec::new()
+            }
+            (Err(_), _) => jobs.chunks(1).flat_map(|alone| self.extract_together(alone)).collect(),
         }
-        let extract = |(language, labels, batch): (usize, Vec<T>, Vec<Source>)| {
-            let found = self.call(language, |extractor| extractor.extract(&batch)).unwrap_or_default();
-            labels
-                .into_iter()
-                .zip(batch.into_iter().zip(found).map(|(source, found)| Outline::new(&source.text, found)))
-        };
-        calls.into_iter().par_bridge().flat_map_iter(extract).collect()
     }
 
     pub fn facts(&self, language: usize, tree: &Tree, tests: &[String]) -> Vec<Fact> {
-        self.call(language, |extractor| extractor.facts(tree, tests)).unwrap_or_default()
+        let facts = self.extractor(language).map_or(Ok(Vec::new()), |extractor| extractor.facts(tree, tests));
+        facts
+            .inspect_err(|error| self.note_failure(language, format!("The project's facts are missing, as {error:#}.")))
+            .unwrap_or_default()
     }
 
     pub fn take_warnings(&self) -> Vec<String> {
         std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
+    /// `None` if it does not load, or has failed too often.
     fn extractor(&self, language: usize) -> Option<&Extractor> {
-        let Language { skill, extractor, .. } = &self.all[language];
-        let load = || self.unless_failed(language, Extractor::load(&self.engine, &skill.name, &skill.component));
-        extractor.get_or_init(load).as_ref()
-    }
-
-    fn call<T>(&self, language: usize, call: impl FnOnce(&Extractor) -> Result<T>) -> Option<T> {
-        let extractor = self.extractor(language).filter(|_| self.all[language].failed.get().is_none())?;
-        self.unless_failed(language, call(extractor))
-    }
-
-    fn unless_failed<T>(&self, language: usize, result: Result<T>) -> Option<T> {
+        let Language { skill, extractor, failures, .. } = &self.all[language];
         let warn = |error: &anyhow::Error| {
-            if self.all[language].failed.set(()).is_ok() {
-                let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
-                warnings.push(format!("{error:#}. Its files are taken as plain text; mend or remove that skill."));
-            }
+            self.note_failure(
+                language,
+                format!("Some files are taken as plain text, as {error:#}. Mend or remove that skill."),
+            );
         };
-        result.inspect_err(warn).ok()
+        let load = || Extractor::load(&self.engine, &skill.name, &skill.component).inspect_err(warn).ok();
+        extractor.get_or_init(load).as_ref().filter(|_| failures.load(Ordering::Relaxed) < MOST_FAILURES)
+    }
+
+    fn note_failure(&self, language: usize, warning: String) {
+        let is_last = self.all[language].failures.fetch_add(1, Ordering::Relaxed) + 1 == MOST_FAILURES;
+        let ending = if is_last { " It is not asked again in this run." } else { "" };
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning + ending);
     }
 }

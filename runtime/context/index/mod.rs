@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use bag::Bag;
 pub use history::History;
-use languages::Languages;
+use languages::{Job, Languages};
 pub use outline::{Definition, Kind, Outline};
 pub use roles::Role;
 
@@ -134,19 +134,21 @@ impl Index {
         let (keys, texts): (Vec<_>, _) = (files.iter().map(key).collect(), self.texts(files));
         let unknown = files.iter().zip(&keys).zip(&texts).filter_map(|((file, key), text)| {
             let key = key.filter(|key| self.outlines.get(key).is_none() && !text.is_empty())?;
-            Some((key, file.language?, Source { extension: file.extension().to_owned(), text: text.clone() }))
+            Some(Job {
+                key,
+                path: file.path,
+                language: file.language?,
+                source: Source { extension: file.extension().to_owned(), text: text.clone() },
+            })
         });
         for (key, outline) in self.languages.extract(unknown.collect()) {
             self.outlines.insert(key, &postcard::to_allocvec(&outline).unwrap_or_default());
         }
         self.outlines.save(keys.iter().copied().flatten());
 
-        let outline = |key: Option<Key>| postcard::from_bytes(self.outlines.get(&key?)?).ok();
-        texts
-            .into_iter()
-            .zip(keys)
-            .map(|(text, key)| Document { text, outline: outline(key).unwrap_or_default() })
-            .collect()
+        let outline = |key: Option<Key>| postcard::from_bytes::<Outline>(self.outlines.get(&key?)?).ok();
+        let outlines = files.iter().zip(keys).map(|(file, key)| outline(key).unwrap_or_default().in_file_of(file.role));
+        texts.into_iter().zip(outlines).map(|(text, outline)| Document { text, outline }).collect()
     }
 
     pub fn history(&self, base: Oid) -> History {

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use super::Role;
 use crate::plugin::extracted;
 use crate::text;
 
@@ -99,6 +100,18 @@ impl Outline {
             imports: found.imports,
             tests: found.tests.into_iter().map(lines).collect(),
         }
+    }
+
+    /// Only a file's place tells whether a function that is named like a test is one.
+    pub fn in_file_of(mut self, role: Role) -> Self {
+        for each in self.definitions.iter_mut().filter(|each| each.kind == Kind::Test) {
+            if role == Role::Test {
+                self.tests.push(each.lines());
+            } else if !self.tests.iter().any(|lines| lines.contains(&each.line)) {
+                each.kind = Kind::Function;
+            }
+        }
+        self
     }
 
     pub fn has_tests(&self) -> bool {

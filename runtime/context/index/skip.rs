@@ -10,7 +10,7 @@ const SMALLEST_MINIFIED: usize = 2000;
 
 pub fn by_name(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
-    let is_lock = name.ends_with(".lock") || name.contains("-lock.") || name.ends_with(".sum");
+    let is_lock = [".lock", "-lock.json", "-lock.yaml", ".sum"].iter().any(|ending| name.ends_with(ending));
     is_lock || name.contains(".min.") || name.ends_with(".map") || path.split('/').any(|part| part == "node_modules")
 }
 
@@ -26,6 +26,7 @@ pub fn by_contents(contents: &[u8]) -> bool {
 fn is_marked_generated(start: &str) -> bool {
     let comments: String =
         start.lines().filter(|line| line.trim_start().starts_with(['/', '#', '*', '<', '-'])).collect();
-    comments.contains("@generated")
-        || comments.contains("generated") && ["do not edit", "do not modify"].iter().any(|plea| comments.contains(plea))
+    let says = |any: &[&str]| any.iter().any(|words| comments.contains(words));
+    says(&["@generated"])
+        || says(&["generated"]) && says(&["file", "code", "auto"]) && says(&["do not edit", "do not modify"])
 }

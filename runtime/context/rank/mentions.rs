@@ -46,7 +46,7 @@ pub fn files(issue: &str, paths: &Paths) -> Vec<Mention> {
         let word = piece.trim_end_matches(is_separator);
         let path = word
             .split(':')
-            .take_while(|part| !part.starts_with(|c: char| c.is_ascii_digit()))
+            .take_while(|part| part.trim_end_matches('.').parse::<u64>().is_err())
             .map(|part| part.len() + 1);
         let path = word[..path.sum::<usize>().saturating_sub(1)].trim_end_matches([':', '.']);
         let line = line_number(&issue[end + path.len()..]);

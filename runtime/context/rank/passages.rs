@@ -11,6 +11,7 @@ use crate::context::index::{Definition, Document, Index, Kind};
 
 const LONGEST_PASSAGE: usize = 60;
 const USUAL_WORDS: f32 = 150.0;
+const MOST_PASSAGES: usize = 20;
 const MOST_SYMBOLS: usize = 5;
 /// The share of a file's best score that another passage needs to be worth showing.
 const WORTH_SHOWING: f32 = 0.4;
@@ -19,7 +20,7 @@ const POINTED_AT: f32 = 1.5;
 
 pub struct Reading {
     pub document: Document,
-    /// Those that match the issue at all, the best first.
+    /// Those that match the issue best, in that order.
     pub passages: Vec<Passage>,
 }
 
@@ -57,7 +58,10 @@ impl Ranker<'_> {
             let pointed_at: Vec<usize> =
                 self.mentions.iter().filter(|each| each.file == at).filter_map(|each| each.line).collect();
             let mut passages = cut(&outline.definitions, lines.len());
-            passages.retain(|passage| outline.is_test(*passage.lines.start()) == tests);
+            // A test file may be written in a style that its extractor does not know.
+            if outline.has_tests() {
+                passages.retain(|passage| outline.is_test(*passage.lines.start()) == tests);
+            }
             for passage in &mut passages {
                 let own = passage.definition.map(|own| &outline.definitions[own]);
                 let heading = own.into_iter().flat_map(|own| [&*own.scope, &own.name, &own.name]);
@@ -69,6 +73,7 @@ impl Ranker<'_> {
             passages.retain(|passage| passage.score > 0.0 || tests);
             passages.retain(|passage| passage.lines.clone().any(|line| !lines[line - 1].trim().is_empty()));
             passages.sort_by(|one, other| other.score.total_cmp(&one.score));
+            passages.truncate(MOST_PASSAGES);
             (at, Reading { document, passages })
         };
         places.into_par_iter().zip(documents).map(read).collect()

@@ -46,9 +46,8 @@ impl<'a> Ranker<'a> {
 
 /// A file's name without the words that mark a test. If that leaves nothing, its folder's name.
 fn subject(path: &str) -> Option<Term> {
-    let is_mark = |word: &&[u8]| {
-        ["test", "tests", "spec", "unittest"].iter().any(|mark| word.eq_ignore_ascii_case(mark.as_bytes()))
-    };
+    let is_mark =
+        |word: &&[u8]| [&b"test"[..], b"tests", b"spec"].iter().any(|mark| word.to_ascii_lowercase().ends_with(mark));
     [path, paths::folder(path)].into_iter().find_map(|path| {
         let words =
             terms::identifiers(paths::stem(path).as_bytes()).flat_map(|(_, identifier)| terms::words(identifier));

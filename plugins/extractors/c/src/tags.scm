@@ -13,3 +13,5 @@
 (call_expression function: (identifier) @reference)
 (field_expression field: (field_identifier) @reference)
 (type_identifier) @reference
+(translation_unit (declaration declarator: (init_declarator declarator: [
+  (identifier) @name (array_declarator declarator: (identifier) @name) (pointer_declarator declarator: (identifier) @name)])) @value)

@@ -8,8 +8,10 @@
 (pair key: (property_identifier) @name value: [(arrow_function) (function_expression !name)]) @function
 (assignment_expression
   left: (member_expression property: (_) @name) right: [(arrow_function) (function_expression !name)]) @function
-(call_expression function: (identifier) @_call arguments: (arguments . [(string) (template_string)] @name)
-  (#any-of? @_call "it" "test")) @test
+(call_expression function: (_) @_call arguments: (arguments . [(string) (template_string)] @name)
+  (#match? @_call "^(it|test)($|\\.(only|skip|concurrent|each))")) @test
+(if_statement condition: (_) @_guard (#eq? @_guard "(import.meta.vitest)")) @tests
+[(arrow_function) (function_expression)] @local
 (call_expression function: (identifier) @_call arguments: (arguments . [(string) (template_string)] @name)
   (#any-of? @_call "describe" "suite")) @group
 (import_statement source: (string) @import)

@@ -6,3 +6,4 @@
 (function_signature name: (_) @name) @function
 (method_signature name: (_) @name) @function
 (type_identifier) @reference
+(public_field_definition name: (_) @name value: (arrow_function)) @function

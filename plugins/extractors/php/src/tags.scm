@@ -14,3 +14,4 @@
 (object_creation_expression (name) @reference)
 (base_clause (name) @reference)
 (named_type (name) @reference)
+(method_declaration attributes: (_) @_marks name: (_) @name (#match? @_marks "Test[\\],]")) @test

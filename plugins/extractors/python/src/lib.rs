@@ -48,7 +48,7 @@ fn imported(statement: &str) -> Vec<String> {
     let (source, names) = code.split_once(" import ").unwrap_or_default();
     let names = names.split(',').filter_map(|item| item.split_whitespace().next()).filter(|name| *name != "*");
     let Some(source) = source.trim().strip_prefix("from").map(str::trim) else {
-        return names.map(|name| name.replace('.', "/")).collect();
+        return names.flat_map(|name| module_or_package(name.replace('.', "/"))).collect();
     };
     let module = source.trim_start_matches('.');
     let folder = match source.len() - module.len() {
@@ -58,7 +58,11 @@ fn imported(statement: &str) -> Vec<String> {
     };
     let module = folder + &module.replace('.', "/");
     let members = names.map(|name| format!("{}/{name}", module.trim_end_matches('/')));
-    members.chain([module.clone()]).collect()
+    members.chain([module.clone()]).flat_map(module_or_package).collect()
+}
+
+fn module_or_package(path: String) -> Vec<String> {
+    if path.ends_with('/') { vec![path + "__init__"] } else { vec![format!("{path}/__init__"), path] }
 }
 
 #[cfg(test)]
@@ -67,9 +71,10 @@ mod tests {
 
     #[test]
     fn statements_become_paths() {
-        assert_eq!(imported("import a.b as c, d"), ["a/b", "d"]);
-        assert_eq!(imported("from ..a import (\n  x,  # y\n  z as w)"), ["../a/x", "../a/z", "../a"]);
-        assert_eq!(imported("from . import x"), ["./x", "./"]);
-        assert_eq!(imported("from a import *"), ["a"]);
+        let modules = |statement| Vec::from_iter(imported(statement).into_iter().filter(|path| !path.ends_with("__")));
+        assert_eq!(modules("import a.b as c, d"), ["a/b", "d"]);
+        assert_eq!(modules("from ..a import (\n  x,  # y\n  z as w)"), ["../a/x", "../a/z", "../a"]);
+        assert_eq!(imported("from . import x"), ["./x/__init__", "./x", "./__init__"]);
+        assert_eq!(imported("from a import *"), ["a/__init__", "a"]);
     }
 }

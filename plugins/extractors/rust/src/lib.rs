@@ -1,6 +1,6 @@
 //! The context extractor for Rust.
 
-use patchproof_sdk::extractor::{Fact, Guest, Outline, Source};
+use patchproof_sdk::extractor::{Fact, Guest, Kind, Outline, Source};
 use patchproof_sdk::facts::Signs;
 use patchproof_sdk::tags;
 
@@ -29,12 +29,30 @@ patchproof_sdk::export_extractor!(Rust);
 
 impl Guest for Rust {
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
-        sources.iter().map(|source| tags::outline("rust", &source.text, include_str!("tags.scm"), imported)).collect()
+        sources.iter().map(|source| outline(&source.text)).collect()
     }
 
     fn facts(tests: Vec<String>) -> Vec<Fact> {
         SIGNS.facts(&tests)
     }
+}
+
+/// Attributes are not part of their item's node, and a query that looks for them is slow.
+fn outline(text: &str) -> Outline {
+    let mut outline = tags::outline("rust", text, include_str!("tags.scm"), imported);
+    for each in &mut outline.definitions {
+        let heading = text.get(each.whole.start as usize..each.named_at as usize).unwrap_or_default();
+        let mut attributes = heading.lines().filter_map(|line| line.trim_start().strip_prefix("#["));
+        let names_test =
+            |attribute: &str| attribute.split([']', '(']).next().is_some_and(|name| name.ends_with("test"));
+        if each.kind == Kind::Function && attributes.clone().any(names_test) {
+            each.kind = Kind::Test;
+        }
+        if each.kind == Kind::Test || attributes.any(|attribute| attribute.starts_with("cfg(test)")) {
+            outline.tests.push(each.whole);
+        }
+    }
+    outline
 }
 
 /// Only a path's leading part that is in lower case can name a file.
@@ -61,7 +79,7 @@ fn imported(tree: &str) -> Vec<String> {
         }
     }
     paths.dedup();
-    paths
+    paths.into_iter().flat_map(|path| [format!("{path}/mod"), path]).collect()
 }
 
 #[cfg(test)]
@@ -70,8 +88,8 @@ mod tests {
 
     #[test]
     fn use_trees_become_paths() {
-        assert_eq!(imported("crate::{a::{B, C}, d::e as f, G}"), ["a", "d", "d/e"]);
+        assert_eq!(imported("crate::{a::{B, C}, d::e as f, G}"), ["a/mod", "a", "d/mod", "d", "d/e/mod", "d/e"]);
         assert_eq!(imported("std::fmt"), [""; 0]);
-        assert_eq!(imported("super::x::*"), ["x"]);
+        assert_eq!(imported("super::x::*"), ["x/mod", "x"]);
     }
 }

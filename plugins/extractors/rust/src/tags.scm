@@ -9,9 +9,7 @@
 (const_item name: (_) @name) @value
 (static_item name: (_) @name) @value
 (mod_item name: (_) @name body: (_)) @module
-(impl_item type: [(type_identifier) @name (generic_type type: (_) @name)]) @group
-((attribute_item) @_mark . (attribute_item)* . (function_item name: (_) @name) @test (#match? @_mark "^#\\[([a-z_]+::)*(rs)?test[\\](]"))
-((attribute_item) @_mark . (mod_item) @tests (#eq? @_mark "#[cfg(test)]"))
+(impl_item type: [(type_identifier) @name (scoped_type_identifier) @name (generic_type type: (_) @name)]) @group
 (use_declaration argument: (_) @import)
 (mod_item name: (_) @import !body)
 (call_expression function: (identifier) @reference)
