@@ -89,7 +89,7 @@ def main() -> None:
                 shutil.rmtree(cache)
             command = ["unshare", "--map-root-user", "--net", str(options.aider.absolute()), *AIDER.split()]
             variables = {"HOME": str(work / f"aider{run}"), "OPENAI_API_KEY": "none"}
-            return measure(command, small, {**variables, "LITELLM_LOCAL_MODEL_COST_MAP": "True"})
+            return measure(command, small, {**variables, "LITELLM_LOCAL_MODEL_COST_MAP": "True", "TQDM_DISABLE": "1"})
 
         make_repository(options.tree, small, 1)
         report("ripgrep, one scan", runs, lambda _: measure(["rg", "--count", "import", "."], small, {}))

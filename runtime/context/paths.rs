@@ -1,4 +1,4 @@
-//! Finds the files that a partial path means: an import, a module's name, or a line of a stack trace.
+//! Finds the files that a partial path means: an import, or a path in an issue.
 
 use std::path::Path;
 

@@ -42,7 +42,11 @@ pub fn fetched(path: &str) -> Option<PathBuf> {
 pub fn path() -> &'static str {
     static PATH: LazyLock<String> = LazyLock::new(|| {
         let code = "import os, sys; print(os.path.dirname(os.path.realpath(sys.executable)))";
-        let python = output(Command::new("python3").args(["-c", code]));
+        // A distribution's build is optimised, and starts in half the time.
+        let check = "import ensurepip, sys; assert sys.version_info >= (3, 11)";
+        let system =
+            Command::new("/usr/bin/python3").args(["-c", check]).output().is_ok_and(|done| done.status.success());
+        let python = if system { "/usr/bin".into() } else { output(Command::new("python3").args(["-c", code])) };
         let others = ["bwrap", "git"].map(|name| {
             let found = Command::new("sh").args(["-c", &format!("dirname \"$(command -v {name})\"")]).output().unwrap();
             String::from_utf8(found.stdout).unwrap().trim().to_owned()

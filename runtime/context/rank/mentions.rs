@@ -4,12 +4,11 @@ use std::collections::HashSet;
 
 use super::Ranker;
 use super::signals::{self, Table};
-use crate::context::index::{File, Role};
+use crate::context::index::Role;
 use crate::context::paths::{Found, Paths};
 
 /// The sureness of a name that fits while its folder does not, as it may be another project's.
 const DOUBTFUL: f32 = 0.4;
-const MOST_PARTS: usize = 12;
 
 /// A file that the issue points at.
 pub struct Mention {
@@ -38,7 +37,7 @@ impl Ranker<'_> {
     }
 }
 
-/// Paths, and qualified names such as `package.module.function`. Stack frames come innermost first.
+/// Stack frames come innermost first.
 pub fn files(issue: &str, paths: &Paths) -> Vec<Mention> {
     let is_separator = |c: char| !c.is_ascii_alphanumeric() && !"_-./\\:".contains(c);
     let (mut mentions, mut seen, mut end) = (Vec::new(), HashSet::new(), 0);
@@ -51,11 +50,9 @@ pub fn files(issue: &str, paths: &Paths) -> Vec<Mention> {
         let path = word[..path.sum::<usize>().saturating_sub(1)].trim_end_matches([':', '.']);
         let line = line_number(&issue[end + path.len()..]);
         end += piece.len();
-        if !path.contains(['.', ':', '\\', '/']) || !seen.insert((path, line)) {
-            continue;
-        }
-        let as_file = as_file(path, paths).map(|found| (found, line));
-        if let Some(((files, sureness), line)) = as_file.or_else(|| Some((as_module(path, paths)?, None))) {
+        if seen.insert((path, line))
+            && let Some((files, sureness)) = as_file(path, paths)
+        {
             let sureness = sureness / files.len() as f32;
             mentions.extend(files.into_iter().map(|file| Mention { file, line, sureness }));
         }
@@ -71,14 +68,6 @@ fn as_file(path: &str, paths: &Paths) -> Option<(Vec<usize>, f32)> {
     let parts: Vec<&str> = path.split(['/', '\\', ':']).filter(|part| !matches!(*part, "" | ".")).collect();
     let Found { files, parts: shared } = paths.ending_with(&parts, |file| file.extension() == extension);
     (shared > 0).then_some((files, if shared > 1 || parts.len() == 1 { 1.0 } else { DOUBTFUL }))
-}
-
-fn as_module(name: &str, paths: &Paths) -> Option<(Vec<usize>, f32)> {
-    let parts: Vec<&str> = name.split(['/', '\\', ':', '.']).filter(|part| !part.is_empty()).take(MOST_PARTS).collect();
-    let is_code = |file: &File| file.role == Role::Code && !name.contains("://");
-    let found = (1..=parts.len()).map(|length| paths.ending_with(&parts[..length], is_code));
-    let Found { files, parts: shared } = found.max_by_key(|found| found.parts)?;
-    (shared > 0).then_some((files, if shared > 1 { 1.0 } else { DOUBTFUL }))
 }
 
 /// The number in `:12`, `(12)`, `#L12`, `", line 12` or ` on line 12` at the start of `rest`.

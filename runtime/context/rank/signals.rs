@@ -21,18 +21,18 @@ const fn general(name: &'static str, weight: f32) -> Signal {
     Signal { name, weight, specific: false }
 }
 
-pub const WORDS: Signal = specific("words", 0.6);
-pub const TITLE: Signal = specific("title", 1.5);
-pub const NAMED: Signal = specific("named", 0.8);
+pub const WORDS: Signal = specific("words", 0.5);
+pub const TITLE: Signal = specific("title", 1.6);
+pub const NAMED: Signal = specific("named", 0.7);
 pub const NAME_IN_TITLE: Signal = specific("name_in_title", 0.8);
-pub const FOLDER: Signal = specific("folder", 0.7);
+pub const FOLDER: Signal = specific("folder", 0.6);
 pub const PATH: Signal = specific("path", 0.3);
 pub const FRAME: Signal = specific("frame", 1.4);
-pub const COMMITS: Signal = specific("commits", 1.7);
-pub const TESTS: Signal = specific("tests", 1.2);
-pub const PASSAGES: Signal = specific("passages", 2.1);
-pub const IMPORTED: Signal = specific("imported", 1.0);
-pub const LANGUAGE: Signal = general("language", 2.2);
+pub const COMMITS: Signal = specific("commits", 1.6);
+pub const TESTS: Signal = specific("tests", 1.1);
+pub const PASSAGES: Signal = specific("passages", 2.4);
+pub const IMPORTED: Signal = specific("imported", 1.1);
+pub const LANGUAGE: Signal = general("language", 2.0);
 // The data's fixes are all in code, so it cannot say how far back the rest belongs.
 pub const IS_ASIDE: Signal = general("is_aside", -2.5);
 pub const IS_TEXT: Signal = general("is_text", -2.5);

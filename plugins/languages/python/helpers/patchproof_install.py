@@ -56,6 +56,8 @@ def choose_interpreter(as_of: str | None) -> str:
 
 
 def has_pip(python: str) -> bool:
+    if os.path.exists(os.path.join(os.path.dirname(python), "pip")):
+        return True
     return subprocess.call([python, "-m", "ensurepip", "--default-pip"], stdout=subprocess.DEVNULL) == 0
 
 
