@@ -69,24 +69,23 @@ pub fn search(index: &Index, files: &[File], pattern: &str) -> Result<String> {
 struct Syntax(&'static Grammar);
 
 impl Syntax {
-    /// Tries the pattern in each of the grammar's surroundings, and takes the first in which it is one node.
+    /// Tries the pattern in each of the grammar's surroundings, and takes the first in which it is one
+    /// node with the fewest errors.
     fn compile(self, pattern: &str) -> Option<Pattern> {
         static WILDCARDS: LazyLock<Regex> = text::pattern!(r"\$\$\$|\$\$?[A-Z_][A-Z0-9_]*(?-u:\b)");
         let pattern = WILDCARDS.replace_all(pattern, |found: &Captures| found[0].replace('$', &WILDCARD.to_string()));
-        self.0.surroundings.iter().find_map(|surrounding| {
+        let readings = self.0.surroundings.iter().filter_map(|surrounding| {
             let (before, after) = surrounding.split_once('@')?;
-            let source = format!("{before}{pattern}{after}");
-            let parsed = AstGrep::try_new(&source, self).ok()?;
+            let parsed = AstGrep::try_new(&format!("{before}{pattern}{after}"), self).ok()?;
             let range = before.len()..before.len() + pattern.len();
             let node = parsed.root().dfs().filter(|node| node.is_named() && node.range() == range).last()?;
             // A wildcard for statements or parameters is seldom valid code, and ast-grep copes with that.
-            let is_faulty = |node: &ast_grep_core::Node<_>| node.is_error() && !node.text().starts_with(WILDCARD);
+            let errors: Vec<_> = parsed.root().dfs().filter(|node| node.is_error()).collect();
             let is_bare_wildcard = pattern.starts_with(WILDCARD) && node.is_leaf();
-            if pattern.is_empty() || is_bare_wildcard || parsed.root().dfs().any(|node| is_faulty(&node)) {
-                return None;
-            }
-            Some(Pattern::from(node))
-        })
+            let is_sound = errors.iter().all(|error| error.text().starts_with(WILDCARD));
+            (is_sound && !is_bare_wildcard && !pattern.is_empty()).then(|| (errors.len(), Pattern::from(node)))
+        });
+        readings.min_by_key(|(errors, _)| *errors).map(|(_, pattern)| pattern)
     }
 
     /// The first and last line of each match, from 0.

@@ -85,3 +85,63 @@ fn a_folders_instructions_arrive_once_when_work_reaches_it() {
         ["", "Outer rule. Inner rule.", "", "Other rule."]
     );
 }
+
+#[test]
+fn calls_blocks_and_definitions_can_be_searched_for_in_every_grammar() {
+    // In each file, line 2 defines, line 3 branches and line 4 calls.
+    let languages = [
+        (
+            "a.go",
+            "package a\nfunc f(n int) bool {\nif n > 0 {\nlog.Print(n)\n}\nreturn true\n}\n",
+            ["func $F($$$) bool { $$$ }", "if $N > 0 { $$$ }", "log.Print($A)"],
+        ),
+        (
+            "a.rs",
+            "\nfn f(n: u8) {\nif n > 0 {\nlog.print(n);\n}\n}\n",
+            ["fn $F($$$) { $$$ }", "if $N > 0 { $$$ }", "$L.print($A)"],
+        ),
+        (
+            "a.ts",
+            "\nfunction f(n: number) {\nif (n > 0) {\nlog.print(n);\n}\n}\n",
+            ["function $F($$$) { $$$ }", "if ($N > 0) { $$$ }", "$L.print($A)"],
+        ),
+        (
+            "A.java",
+            "class A {\nvoid f(int n) {\nif (n > 0) {\nlog.print(n);\n}\n}\n}\n",
+            ["void $F($$$) { $$$ }", "if ($N > 0) { $$$ }", "$L.print($A)"],
+        ),
+        (
+            "a.php",
+            "<?php\nfunction f($n) {\nif ($n > 0) {\n$log->print($n);\n}\n}\n",
+            ["function $F($$$) { $$$ }", "if ($N > 0) { $$$ }", "$log->print($A)"],
+        ),
+        (
+            "a.rb",
+            "\ndef f(n)\nif n > 0\nlog.print(n)\nend\nend\n",
+            ["def $F($$$)\n$$$\nend", "if $N > 0\n$$$\nend", "$L.print($A)"],
+        ),
+        (
+            "a.c",
+            "\nvoid f(int n) {\nif (n > 0) {\nprint(n);\n}\n}\n",
+            ["void $F($$$) { $$$ }", "if ($N > 0) { $$$ }", "print($A)"],
+        ),
+        (
+            "a.cc",
+            "\nvoid f(int n) {\nif (n > 0) {\nlog.print(n);\n}\n}\n",
+            ["void $F($$$) { if ($C) $B }", "if ($N > 0) { $$$ }", "$L.print($A)"],
+        ),
+    ];
+    let searches: Vec<_> = languages
+        .iter()
+        .flat_map(|(path, _, patterns)| patterns.iter().zip(2..).map(move |(pattern, line)| (path, pattern, line)))
+        .collect();
+    let calls =
+        searches.iter().map(|(path, pattern, _)| ("search_structure", json!({"pattern": pattern, "path": path})));
+    let files = languages.iter().map(|(path, text, _)| (*path, *text));
+    let (results, _) = World::with(&files.collect::<Vec<_>>()).try_calls(calls.collect());
+    let missed = searches
+        .iter()
+        .zip(&results)
+        .filter(|((path, _, line), result)| !result.starts_with(&format!("{path}\n{line}:")));
+    assert_eq!(missed.map(|miss| format!("{miss:?}")).collect::<Vec<_>>().join("\n"), "");
+}

@@ -14,3 +14,4 @@
 (call_expression function: (identifier) @reference)
 (selector_expression field: (_) @reference)
 (type_identifier) @reference
+(field_declaration name: (_) @name) @value

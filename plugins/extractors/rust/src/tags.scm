@@ -17,3 +17,4 @@
 (field_expression field: (field_identifier) @reference)
 (macro_invocation macro: (identifier) @reference)
 (type_identifier) @reference
+(field_declaration name: (_) @name) @value
