@@ -55,7 +55,12 @@ fn the_users_own_environment_takes_the_place_of_set_up() {
     let world =
         World::with(&[("requirements.txt", "no-such-package\n"), ("calc.py", &format!("import only_here\n{CALC}"))]);
     let environment = world.root.join("mine");
-    output(Command::new("python3").args(["-m", "venv", "--without-pip"]).arg(&environment));
+    output(
+        Command::new("python3")
+            .env("PATH", &world.variables["PATH"])
+            .args(["-m", "venv", "--without-pip"])
+            .arg(&environment),
+    );
     let site = output(
         Command::new(environment.join("bin/python")).args(["-c", "import site; print(site.getsitepackages()[0])"]),
     );

@@ -57,8 +57,10 @@ fn npm_test_and_tox_are_used_when_no_runner_fits() {
         [("npm --version", ("package.json", npm)), ("python3 -m ensurepip --version", ("tox.ini", tox))]
     {
         if has_tool(probe) {
-            let world = world_of(&[CODE, ("tests/check.sh", "true"), manifest]);
-            assert_eq!(fixed_by(&world, ADDS), ["the test command"]);
+            let world = world_of(&[CODE, ("tests/check.sh", &format!(". ./calc.sh\n{ADDS}\n")), manifest]);
+            assert_eq!(in_clone(&world, "test").expect("failed", 1).json["projects"][0]["runner"], "command");
+            world.put("clone/calc.sh", CODE.1.replace(" - ", " + "));
+            in_clone(&world, "test").expect("passed", 0);
         }
     }
 }

@@ -4,34 +4,29 @@ use crate::support::machine::{fetched, has_sandbox};
 
 #[test]
 fn go_test() {
-    Sample {
+    let sample = Sample {
         runner: "go-test",
         probe: "go version",
-        manifests: &[("go.mod", "module example.org/calc\n\ngo 1.20\n")],
-        code: ("sums/calc.go", "package sums\n\nfunc Add(a, b int) int { return a - b }\n"),
-        tests: ("sums/calc_test.go", "package sums\n\nimport \"testing\"\n\nvar _ testing.T\n\nTESTS\n"),
+        manifests: &[("go.work", "go 1.20\nuse ./m\n"), ("m/go.mod", "module example.org/calc\n\ngo 1.20\n")],
+        code: ("m/sums/calc.go", "package sums\n\nfunc Add(a, b int) int { return a - b }\n"),
+        tests: ("m/sums/calc_test.go", "package sums\n\nimport \"testing\"\n\nvar _ testing.T\n\nTESTS\n"),
         steady: "func TestLater(t *testing.T) { t.Skip() }\nfunc TestKeeps(t *testing.T) { for _, name := range []string{\"a b\", \"a b\"} { \
             t.Run(name, func(t *testing.T) { if Add(1, 0) != 1 { t.Fail() } }) } }",
         counts: (3, 1),
         regression: "func TestAdds(t *testing.T) { if Add(2, 3) != 5 { t.Error(\"no\") } }",
         hanging: "func TestHangs(t *testing.T) { for {} }",
         patience: 12,
-    }
-    .check();
-}
-
-#[test]
-fn in_go_a_panic_does_not_hide_the_tests_behind_it() {
-    if !has_tool("go version") {
+    };
+    if !has_tool(sample.probe) {
         return;
     }
-    let tests =
-        "package m\nimport \"testing\"\nfunc TestA(t *testing.T) { panic(\"boom\") }\nfunc TestB(t *testing.T) {}\n";
-    let world =
-        world_of(&[("go.work", "go 1.20\nuse ./m\n"), ("m/go.mod", "module m\ngo 1.20\n"), ("m/m_test.go", tests)]);
+    // In the same world, as each new one compiles the standard library: a panic hides no test behind it.
+    let world = sample.world();
+    sample.write(&world, "a - b", "func TestA(t *testing.T) { panic(\"boom\") }\nfunc TestB(t *testing.T) {}");
     let ran = in_clone(&world, "test");
     let cases = &ran.expect("failed", 1).json["projects"][0]["cases"];
     assert_eq!([&cases[0]["status"], &cases[1]["status"]], ["failed", "passed"]);
+    sample.check_in(world);
 }
 
 const WORKSPACE: [(&str, &str); 2] = [
@@ -84,6 +79,10 @@ fn in_rust_tests_inside_the_fixed_file_are_split_out_and_doctests_may_move() {
     assert_eq!([&evidence["base"]["passed"], &evidence["after"]["passed"]], [1, 2]);
 }
 
+/// These runs are too short for the optimising compiler to pay.
+const QUICK_JVM: (&str, &str) =
+    ("patchproof.toml", "env = { _JAVA_OPTIONS = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' }");
+
 fn java<'a>(manifests: &'a [(&'a str, &'a str)]) -> Sample<'a> {
     Sample {
         runner: "junit",
@@ -108,7 +107,7 @@ fn java<'a>(manifests: &'a [(&'a str, &'a str)]) -> Sample<'a> {
 
 #[test]
 fn junit_with_maven() {
-    java(&[("pom.xml", include_str!("../fixtures/pom.xml"))]).check();
+    java(&[("pom.xml", include_str!("../fixtures/pom.xml")), QUICK_JVM]).check();
 }
 
 #[test]
@@ -119,7 +118,7 @@ fn junit_with_gradle() {
     };
     let build = "plugins { id 'java' }\nrepositories { mavenCentral() }\ntest { useJUnitPlatform() }\ndependencies {\n\
         testImplementation 'org.junit.jupiter:junit-jupiter:5.10.2'\ntestRuntimeOnly 'org.junit.platform:junit-platform-launcher:1.10.2'\n}\n";
-    let manifests = [("build.gradle", build)];
+    let manifests = [("build.gradle", build), QUICK_JVM];
     let sample = java(&manifests);
     let mut world = sample.world();
     world.set("PATH", &format!("{}/bin:{}", gradle.display(), world.variables["PATH"]));

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::{has_tool, in_clone, world_of};
-use crate::support::machine::output;
+use crate::support::machine::{self, output};
 use crate::support::{World, assert_has};
 
 const WANTS_OLD_SIX: (&str, &str) = (
@@ -32,7 +32,7 @@ fn dependency_groups_and_the_deps_of_tox() {
 #[test]
 fn the_pins_of_uv_and_poetry_are_installed() {
     let tools = tempfile::tempdir().unwrap();
-    output(Command::new("python3").args(["-m", "venv"]).arg(tools.path()));
+    output(Command::new("python3").env("PATH", machine::path()).args(["-m", "venv"]).arg(tools.path()));
     output(Command::new(tools.path().join("bin/pip")).args(["install", "--quiet", "--no-compile", "uv", "poetry"]));
     let manifest = |six| {
         format!(
