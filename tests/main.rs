@@ -24,5 +24,6 @@ mod publishing;
 mod sandbox;
 mod settings;
 mod setup;
+mod skills;
 mod support;
 mod verify;

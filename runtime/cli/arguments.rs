@@ -38,6 +38,8 @@ pub enum Command {
     Test(Test),
     /// Rank the files and symbols that an issue is about, with no model
     Locate(Locate),
+    /// Find, install and list skills and plugins
+    Skills(super::skills::Skills),
     /// Check credentials, services, the sandbox and toolchains
     Doctor(Doctor),
     /// Fix a bug in a small example project, with recorded model replies unless --model is given

@@ -32,7 +32,7 @@ struct Check {
 }
 
 pub fn run(arguments: Doctor, json: bool, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
-    let skills = skills::built_in()?;
+    let skills = skills::Catalogue::find(None, &[], None).skills;
     let toolchains = skills.iter().filter(|skill| skill.toolchain_check().is_some()).map(|skill| skill.name.as_str());
     let mut names: Vec<&str> = GENERAL.into_iter().chain(toolchains).collect();
     if let Some(unknown) = arguments.only.iter().find(|name| !names.contains(&name.as_str())) {

@@ -8,6 +8,7 @@ mod process;
 mod progress;
 mod result;
 mod run;
+mod skills;
 mod terminal;
 mod test;
 mod verify;
@@ -53,6 +54,7 @@ fn dispatch(command: Command, json: bool, terminal: &mut Terminal) -> Result<Exi
         Command::Demo(arguments) => demo::run(arguments, &process, terminal)?,
         Command::Test(arguments) => return test::run(arguments, json, &process, terminal),
         Command::Locate(arguments) => return locate::run(arguments, json, &process, terminal),
+        Command::Skills(arguments) => return skills::run(arguments, json, &process, terminal),
         Command::Doctor(arguments) => return doctor::run(arguments, json, &process, terminal),
     };
     Ok(result::conclude(&outcome, json, terminal))

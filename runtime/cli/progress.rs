@@ -1,8 +1,6 @@
 //! Shows a run's events as they happen.
 
 use std::cell::{Cell, RefCell};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -153,18 +151,6 @@ impl Observer for Watcher<'_> {
     fn confirm(&self, title: &str, diff: &str) -> bool {
         self.terminal.end_status();
         diff.lines().for_each(|line| self.terminal.say(diff_tone(line), line));
-        self.terminal.say(Tone::Heading, &format!("Push this and open the pull request \"{title}\"? [y/N]"));
-        // A read cannot be interrupted, so it gets a thread of its own.
-        let (sender, answer) = mpsc::channel();
-        std::thread::spawn(move || {
-            sender.send(std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default())
-        });
-        loop {
-            match answer.recv_timeout(Duration::from_millis(50)) {
-                Ok(answer) => return ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
-                Err(RecvTimeoutError::Timeout) if !self.interrupt.is_raised() => {}
-                Err(_) => return false,
-            }
-        }
+        self.terminal.ask(&format!("Push this and open the pull request \"{title}\"?"), self.interrupt)
     }
 }

@@ -1,6 +1,7 @@
 //! Writing to the user: colour and a live status line on a terminal, plain lines anywhere else.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
@@ -9,6 +10,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::network::Interrupt;
 use crate::secret::Redactor;
 
 #[derive(Clone, Copy)]
@@ -53,6 +55,21 @@ impl Terminal {
     /// The result, on stdout.
     pub fn print(&self, tone: Tone, text: &str) {
         let _ = anstream::stdout().write_all(self.render(tone, text).as_bytes());
+    }
+
+    /// Anything but a yes is a no.
+    pub fn ask(&self, question: &str, interrupt: &Interrupt) -> bool {
+        self.say(Tone::Heading, &format!("{question} [y/N]"));
+        // A read cannot be interrupted, so it gets a thread of its own.
+        let (sender, answer) = mpsc::channel();
+        std::thread::spawn(move || sender.send(io::stdin().lines().next().and_then(Result::ok).unwrap_or_default()));
+        loop {
+            match answer.recv_timeout(Duration::from_millis(50)) {
+                Ok(answer) => return ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
+                Err(RecvTimeoutError::Timeout) if !interrupt.is_raised() => {}
+                Err(_) => return false,
+            }
+        }
     }
 
     pub fn set_status(&self, text: &str) {

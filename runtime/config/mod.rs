@@ -17,13 +17,16 @@ use files::UserSettings;
 pub use places::Places;
 pub use repository::RepositorySettings;
 use variables::Variables;
+pub use variables::is_credential;
 
 use crate::failure::{Failure, Kind};
 use crate::model::Endpoint;
+use crate::network::Network;
 use crate::secret::{Redactor, Secret};
-use crate::skills::Host;
+use crate::skills::{Host, Servers};
 use crate::{github, plugin, sandbox};
 
+const REGISTRY: &str = "https://skills.sh";
 const DEFAULT_CYCLES: u32 = 3;
 const DEFAULT_TIMEOUT_SECONDS: u64 = 900;
 const DEFAULT_CONTEXT_TOKENS: u32 = 8000;
@@ -132,6 +135,27 @@ impl Settings {
             places,
             host,
             warnings,
+        })
+    }
+
+    pub fn skill_servers(&self, network: &Network) -> Result<Servers> {
+        let registry_url = self
+            .host
+            .0
+            .get("SKILLS_API_URL")
+            .filter(|url| !url.is_empty())
+            .map_or(REGISTRY, |url| url.trim_end_matches('/'));
+        if !url::Url::parse(registry_url).is_ok_and(|url| url.scheme().starts_with("http") && url.password().is_none())
+        {
+            return Err(Kind::Usage
+                .error("SKILLS_API_URL is no usable URL", format!("Write it like {REGISTRY}, with no password.")));
+        }
+        Ok(Servers {
+            registry_url: registry_url.to_owned(),
+            github_url: self.github.server_url.clone(),
+            github_token: self.github.token.clone(),
+            network: network.clone(),
+            cache: self.places.cache.join("skills"),
         })
     }
 

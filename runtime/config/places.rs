@@ -10,6 +10,7 @@ use crate::skills::Host;
 
 pub struct Places {
     pub config_file: PathBuf,
+    pub grants_file: PathBuf,
     pub runs: PathBuf,
     pub cache: PathBuf,
     /// Each repository's git directory and private copies.
@@ -28,8 +29,10 @@ impl Places {
             place.ok_or_else(|| Kind::Usage.error("HOME is not set", "Set HOME or PATCHPROOF_HOME."))
         };
         let cache = place("cache", "XDG_CACHE_HOME", ".cache")?;
+        let settings = place("", "XDG_CONFIG_HOME", ".config")?;
         Ok(Self {
-            config_file: place("", "XDG_CONFIG_HOME", ".config")?.join("config.toml"),
+            config_file: settings.join("config.toml"),
+            grants_file: settings.join("grants.json"),
             runs: place("", "XDG_STATE_HOME", ".local/state")?.join("runs"),
             repositories: cache.join("repositories"),
             user_skills: own

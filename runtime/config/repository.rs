@@ -11,7 +11,8 @@ use super::files::{broken, parse};
 use crate::skills::{ProjectWishes, Wishes};
 use crate::workspace::Tree;
 
-const OWN_KEYS: [&str; 6] = ["version", "max_retries", "sandbox_timeout", "test_paths", "code_paths", "projects"];
+const OWN_KEYS: [&str; 7] =
+    ["version", "skills", "max_retries", "sandbox_timeout", "test_paths", "code_paths", "projects"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -20,6 +21,8 @@ pub struct RepositorySettings {
     pub sandbox_timeout: Option<NonZeroU32>,
     pub test_paths: Vec<String>,
     pub code_paths: Vec<String>,
+    /// Those that must be as the lock pins them, and are restored from it if the repository lacks them.
+    pub skills: Vec<String>,
     projects: BTreeMap<String, ProjectWishes>,
     #[serde(skip)]
     pub wishes: Wishes,

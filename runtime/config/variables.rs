@@ -35,6 +35,10 @@ fn credential_names() -> impl Iterator<Item = String> {
     PROVIDERS.iter().map(|provider| provider.key_variable()).chain(GITHUB_TOKENS.map(String::from))
 }
 
+pub fn is_credential(name: &str) -> bool {
+    credential_names().any(|known| known == name)
+}
+
 /// A `.env` may be the application's own, so nothing else is taken from it.
 fn is_ours(name: &str) -> bool {
     OTHERS.contains(&name)

@@ -12,7 +12,7 @@ use crate::context::{Guide, Index, Topic};
 use crate::evidence::{Bench, Overrides};
 use crate::github::visible_text;
 use crate::text;
-use crate::tools::{Toolbox, working_tools};
+use crate::tools::{Library, Toolbox, skill_tool, working_tools};
 
 const GUIDANCE_BYTES: usize = 8000;
 
@@ -27,10 +27,13 @@ pub fn run(run: &mut Run, site: Site, equipment: Equipment, request: &Request) -
     run.network.interrupt.check()?;
     guide.index.take_warnings().iter().for_each(|warning| run.warn(warning));
 
-    let mut dialogue = Dialogue::new(prompts::SYSTEM, working_tools());
-    dialogue.brief(prompts::briefing(&briefing, &guidance(&bench, &repository), issue));
+    let library = Library::new(&plugins.skills);
+    let offer = library.offer().map(|skills| prompts::skills(&skills));
+    let tools = working_tools().into_iter().chain(offer.as_ref().map(|_| skill_tool())).collect();
+    let mut dialogue = Dialogue::new(prompts::SYSTEM, tools);
+    dialogue.brief(offer.unwrap_or_default() + &prompts::briefing(&briefing, &guidance(&bench, &repository), issue));
     let overrides = Overrides::new(&repository.test_paths, &repository.code_paths);
-    let toolbox = Toolbox::new(bench, guide, request.allow_protected_paths, !run.state.plan_only)?;
+    let toolbox = Toolbox::new(bench, guide, library, request.allow_protected_paths, !run.state.plan_only)?;
     Ok(Work { site, model: equipment.model, toolbox, overrides, dialogue })
 }
 

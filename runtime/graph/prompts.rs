@@ -65,6 +65,10 @@ pub fn briefing(found: &Briefing, guidance: &[String], subject: &Issue) -> Strin
     fill(include_str!("../../prompts/briefing.md"), &values)
 }
 
+pub fn skills(offered: &str) -> String {
+    fill(include_str!("../../prompts/skills.md"), &[("skills", offered)]) + "\n"
+}
+
 pub fn replan(cycle: u32, cycles: u32, measured: &Evidence, feedback: &str) -> String {
     let (cycle, cycles) = (cycle.to_string(), cycles.to_string());
     let feedback = if feedback.trim().is_empty() { "Nothing to add to the evidence." } else { feedback };

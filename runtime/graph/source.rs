@@ -142,13 +142,10 @@ pub fn remote_base(
 
 /// A branch or a tag, for a repository of which the user has no clone.
 pub fn remote_revision(run: &Run, objects: &Objects, remote: &Remote, name: &str) -> Result<Oid> {
-    let fetch = |kind| remote.fetch_reference(objects, &format!("refs/{kind}/{name}"), None);
-    let found = fetch("heads").and_then(|branch| branch.map_or_else(|| fetch("tags"), |branch| Ok(Some(branch))));
+    let found = remote.fetch_revision(objects, name);
     run.network.interrupt.check()?;
-    found.with_context(|| format!("cannot fetch {name}")).hint(GIT_HINT)?.and_then(|id| objects.peeled(id)).ok_or_else(
-        || {
-            let hint = "Name a branch or a tag with --rev. For any other commit, pass --path with a clone.";
-            Kind::Usage.error(format!("{} has no branch or tag named {name}", remote.url), hint)
-        },
-    )
+    found.with_context(|| format!("cannot fetch {name}")).hint(GIT_HINT)?.ok_or_else(|| {
+        let hint = "Name a branch or a tag with --rev. For any other commit, pass --path with a clone.";
+        Kind::Usage.error(format!("{} has no branch or tag named {name}", remote.url), hint)
+    })
 }

@@ -10,7 +10,7 @@ use crate::evidence::{Bench, Options};
 use crate::failure::Hint;
 use crate::plugin::Engine;
 use crate::sandbox::Sandbox;
-use crate::skills::Skill;
+use crate::skills::{Catalogue, Grants, Root, Skill};
 use crate::workspace::{Oid, PrivateCopy, Tree};
 use crate::{skills, text};
 
@@ -32,7 +32,13 @@ impl Plugins {
     pub fn find(run: &Run, tree: &Tree) -> Result<Self> {
         let (places, limits) = (&run.settings.places, run.settings.plugin_limits);
         let engine = Engine::new(&places.cache.join("plugins"), limits, run.network)?;
-        Ok(Self { engine, skills: skills::find(tree, places.user_skills.as_deref())? })
+        let restored =
+            run.settings.skill_servers(run.network)?.restore(tree, &RepositorySettings::read(tree)?.skills)?;
+        let mut catalogue = Catalogue::find(Some(Root::Git(tree.clone())), &restored, places.user_skills.as_deref());
+        catalogue.check()?;
+        Grants::read(&places.grants_file)?.apply(&mut catalogue.skills);
+        catalogue.warnings.iter().for_each(|warning| run.warn(warning));
+        Ok(Self { engine, skills: catalogue.skills })
     }
 }
 
@@ -55,6 +61,10 @@ pub fn open(
             runner: &chosen.runner.name,
             reason: &chosen.project.reason,
         });
+        if !chosen.skill.granted && !chosen.skill.requests().is_empty() {
+            let name = &chosen.skill.name;
+            run.warn(&format!("{name} has no grant, so it works offline with the system's programs. See `patchproof skills grant {name}`."));
+        }
     }
 
     let options = Options {

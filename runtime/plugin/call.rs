@@ -5,8 +5,9 @@ use wasmtime::Store;
 use wasmtime::component::InstancePre;
 
 use super::Engine;
+use super::engine::CONTRACT_VERSION;
 use super::imports::Call;
-use crate::failure::Kind;
+use crate::failure::{Failure, Kind};
 use crate::text;
 use crate::workspace::Tree;
 
@@ -20,12 +21,9 @@ impl Engine {
         check: impl FnOnce(InstancePre<Call>) -> wasmtime::Result<T>,
     ) -> Result<T> {
         self.link(wasm).and_then(|linked| Ok(check(linked)?)).map_err(|error| {
-            Kind::Outside.error(
-                format!("the plugin {plugin} does not load: {}", text::headline(&format!("{error:#}"), 300)),
-                format!(
-                    "Build it as a component of the world `{world}` in patchproof:skill@0.1.0, or remove the skill."
-                ),
-            )
+            let Failure { message, hint, .. } = Failure::of(&error);
+            let rebuild = format!("Build it as a component of the world `{world}` in patchproof:skill@{CONTRACT_VERSION}, or remove the skill.");
+            Kind::Outside.error(format!("the plugin {plugin} does not load: {}", text::headline(&message, 300)), hint.unwrap_or(rebuild))
         })
     }
 

@@ -4,16 +4,20 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 use wasmtime::{Config, Store};
 
 use super::bindings;
 use super::imports::Call;
+use crate::failure::Kind;
 use crate::network::Network;
 use crate::workspace::Tree;
 use crate::{digest, store};
 
+/// Of the package in `wit/`.
+pub(super) const CONTRACT_VERSION: &str = "0.1.0";
+const COMPONENT_MARK: &[u8] = b"\0asm\x0d\0\x01\0";
 /// How often running code stops to let the host check its deadline.
 const EPOCH: Duration = Duration::from_millis(50);
 
@@ -52,6 +56,7 @@ impl Engine {
     }
 
     pub(super) fn link(&self, wasm: &[u8]) -> Result<InstancePre<Call>> {
+        ensure!(wasm.starts_with(COMPONENT_MARK), "plugin.wasm is no WebAssembly component");
         let mut compiler = DefaultHasher::new();
         self.wasmtime.precompile_compatibility_hash().hash(&mut compiler);
         let path = self.cache.join(digest::of([wasm, &compiler.finish().to_le_bytes()])).with_extension("cwasm");
@@ -60,10 +65,31 @@ impl Engine {
         // and only the user can write to the cache.
         let component = unsafe { Component::deserialize(&self.wasmtime, code) }?;
 
+        self.check_version(&component)?;
+
         let mut linker = Linker::new(&self.wasmtime);
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
         bindings::Runner::add_to_linker::<_, HasSelf<_>>(&mut linker, |call| call)?;
         Ok(linker.instantiate_pre(&component)?)
+    }
+
+    fn check_version(&self, component: &Component) -> Result<()> {
+        let kind = component.component_type();
+        let names = kind
+            .imports(&self.wasmtime)
+            .map(|(name, _)| name)
+            .chain(kind.exports(&self.wasmtime).map(|(name, _)| name));
+        let versions = names.filter_map(|name| name.strip_prefix("patchproof:skill/")?.split_once('@'));
+        let numbers = |version: &str| version.split('.').map(|part| part.parse().unwrap_or(0)).collect::<Vec<u64>>();
+        let Some((_, version)) = versions.into_iter().find(|(_, version)| *version != CONTRACT_VERSION) else {
+            return Ok(());
+        };
+        let hint = match numbers(version) > numbers(CONTRACT_VERSION) {
+            true => "Upgrade Patchproof, or install an older release of the skill.",
+            false => "Upgrade the skill with `patchproof skills update`, or ask its author to rebuild it.",
+        };
+        Err(Kind::Outside
+            .error(format!("it is for patchproof:skill@{version}, and this Patchproof has {CONTRACT_VERSION}"), hint))
     }
 
     pub(super) fn store(&self, plugin: &str, tree: Option<&Tree>) -> Store<Call> {

@@ -1,68 +1,107 @@
 //! Where skills come from: the repository, the user's folder, and this executable.
 
-use std::borrow::Cow;
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
+use serde::Serialize;
 
+use super::document::Document;
+use super::folder::{Folder, Root};
 use super::{Manifest, Skill};
 use crate::failure::Kind;
-use crate::workspace::Tree;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
-const IN_REPOSITORY: &str = ".agents/skills";
-const LARGEST_FILE: usize = 64 << 20;
+pub const IN_REPOSITORY: &str = ".agents/skills";
 
-/// Every skill with a component. Of two with one name, the earlier source wins.
-pub fn find(base: &Tree, user_folder: Option<&Path>) -> Result<Vec<Skill>> {
-    let mut skills = Vec::new();
-    let in_repository =
-        base.files().keys().filter(|path| path.ends_with("skill.toml")).filter_map(|path| path.parent());
-    for folder in in_repository.filter(|folder| folder.parent() == Some(Path::new(IN_REPOSITORY))) {
-        skills.push(load(folder, false, |file| base.read(file, LARGEST_FILE).map(Cow::Owned))?);
-    }
-    let listing = user_folder.and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    let mut users: Vec<_> =
-        listing.map(|entry| entry.path()).filter(|path| path.join("skill.toml").is_file()).collect();
-    users.sort();
-    for folder in users {
-        skills.push(load(&folder, false, |file| fs::read(file).ok().map(Cow::Owned))?);
-    }
-    skills.extend(built_in()?);
-    let mut names = std::collections::HashSet::new();
-    skills.retain(|skill| names.insert(skill.name.clone()));
-    Ok(skills)
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    Project,
+    User,
+    BuiltIn,
 }
 
-pub fn built_in() -> Result<Vec<Skill>> {
-    let read = |file: &Path| BUILT_IN.get_file(file).map(|file| file.contents().into());
-    BUILT_IN.dirs().map(|folder| load(folder.path(), true, read)).collect()
+/// Of two skills with one name, the one that was added first wins.
+#[derive(Default)]
+pub struct Catalogue {
+    pub skills: Vec<Skill>,
+    /// About skills that were passed over.
+    pub warnings: Vec<String>,
+    /// A plugin that does not load may be the project's runner, so a run cannot pass over it.
+    faults: Vec<String>,
 }
 
-fn load(folder: &Path, granted: bool, read: impl Fn(&Path) -> Option<Cow<'static, [u8]>>) -> Result<Skill> {
-    let bytes = |name| read(&folder.join(name)).with_context(|| format!("{name} is missing"));
-    let text = |name| bytes(name).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    let skill = || -> Result<Skill> {
-        Ok(Skill {
-            name: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            guidance: without_front_matter(&text("SKILL.md")?),
-            manifest: Manifest::parse(&text("skill.toml")?).context("skill.toml")?,
-            component: bytes("plugin.wasm")?,
-            granted,
+impl Catalogue {
+    /// `repository` is a project's root, and `restored` its skills that lie elsewhere.
+    pub fn find(repository: Option<Root>, restored: &[(String, Folder)], user_folder: Option<&Path>) -> Self {
+        let mut catalogue = Self::default();
+        repository
+            .into_iter()
+            .for_each(|root| catalogue.add_all(&Folder::new(root).inside(IN_REPOSITORY), Scope::Project));
+        restored.iter().for_each(|(name, folder)| catalogue.add(name, folder.clone(), Scope::Project));
+        user_folder
+            .into_iter()
+            .for_each(|folder| catalogue.add_all(&Folder::new(Root::Disk(folder.into())), Scope::User));
+        catalogue.add_all(&Folder::new(Root::Embedded(&BUILT_IN)), Scope::BuiltIn);
+        catalogue
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let error =
+            |fault: &String| Kind::Usage.error(fault, "Mend or remove that folder; docs/plugins.md describes it.");
+        self.faults.first().map_or(Ok(()), |fault| Err(error(fault)))
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = &String> {
+        self.faults.iter().chain(&self.warnings)
+    }
+
+    fn add_all(&mut self, shelf: &Folder, scope: Scope) {
+        for name in shelf.subfolders().into_iter().filter(|name| !name.starts_with('.')) {
+            self.add(&name, shelf.inside(&name), scope);
+        }
+    }
+
+    fn add(&mut self, name: &str, folder: Folder, scope: Scope) {
+        if self.skills.iter().any(|skill| skill.name == name) {
+            return;
+        }
+        match Skill::load(name, &folder, scope) {
+            Ok(skill) => self.skills.push(skill),
+            Err(error) => {
+                let list = if folder.read("skill.toml").is_some() { &mut self.faults } else { &mut self.warnings };
+                list.push(format!("the skill in {} does not load: {error:#}", folder.place().display()));
+            }
+        }
+    }
+}
+
+impl Skill {
+    pub(super) fn load(name: &str, folder: &Folder, scope: Scope) -> Result<Self> {
+        let read = |name| folder.read(name).with_context(|| format!("{name} is missing"));
+        let document = Document::parse(&read("SKILL.md")?);
+        let (manifest, component) = match folder.read("skill.toml") {
+            Some(text) => {
+                (Manifest::parse(&String::from_utf8_lossy(&text)).context("skill.toml")?, read("plugin.wasm")?)
+            }
+            None => {
+                ensure!(document.description.is_some(), "the front matter of SKILL.md has no description");
+                Default::default()
+            }
+        };
+        let is_pointer = component.starts_with(b"version https://git-lfs");
+        ensure!(!is_pointer, "plugin.wasm is a Git LFS pointer, and a component must be committed as a plain file");
+        let description = document.description.unwrap_or_default();
+        Ok(Self {
+            name: name.into(),
+            description,
+            scope,
+            folder: folder.clone(),
+            guidance: document.body,
+            manifest,
+            component,
+            granted: scope == Scope::BuiltIn,
         })
-    };
-    skill().map_err(|error| {
-        let message = format!("the skill in {} does not load: {error:#}", folder.display());
-        Kind::Usage.error(message, "Mend or remove that folder; docs/plugins.md describes it.")
-    })
-}
-
-fn without_front_matter(document: &str) -> String {
-    let mut lines = document.trim_start_matches('\u{feff}').lines().peekable();
-    if lines.next_if(|line| line.trim_end() == "---").is_some() {
-        lines.by_ref().find(|line| line.trim_end() == "---");
     }
-    lines.collect::<Vec<_>>().join("\n").trim().to_owned()
 }

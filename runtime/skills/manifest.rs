@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 const FORMAT_VERSION: u32 = 1;
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
     #[serde(rename = "version")]

@@ -1,36 +1,63 @@
-//! Skills: finding them, and choosing the runner for each project.
+//! Skills: finding and installing them, and choosing the runner for each project.
 
 mod catalogue;
 mod choose;
+mod document;
+mod folder;
+mod grants;
+mod install;
 mod manifest;
+mod registry;
+mod servers;
 mod toolchain;
 mod wishes;
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-pub use catalogue::{built_in, find};
+pub use catalogue::{Catalogue, Scope};
 pub use choose::{Chosen, choose_runners};
+use folder::Folder;
+pub use folder::Root;
 use globset::GlobSet;
+pub use grants::Grants;
+pub use install::{Installed, Installer, LOCK_FILE, Shelf};
 use manifest::Manifest;
+pub use servers::Servers;
 pub use toolchain::{Grant, Host};
 pub use wishes::{ProjectWishes, Service, Wishes};
 
 use crate::workspace::glob_set;
 
-/// A folder with SKILL.md, skill.toml and plugin.wasm.
+/// A folder with SKILL.md. A plugin's has skill.toml and plugin.wasm too.
 #[derive(Clone)]
 pub struct Skill {
     pub name: String,
+    pub description: String,
+    pub scope: Scope,
+    pub folder: Folder,
     /// SKILL.md after its front matter.
     guidance: String,
     manifest: Manifest,
     pub component: Cow<'static, [u8]>,
     /// Whether it gets the toolchain and the network that its manifest asks for.
-    granted: bool,
+    pub granted: bool,
 }
 
 impl Skill {
+    pub fn is_prose(&self) -> bool {
+        self.manifest.runner.is_none() && self.manifest.context.is_none()
+    }
+
+    pub fn kinds(&self) -> Vec<&'static str> {
+        let kinds = [
+            ("prose", self.is_prose()),
+            ("runner", self.manifest.runner.is_some()),
+            ("context", self.manifest.context.is_some()),
+        ];
+        kinds.into_iter().filter_map(|(kind, is)| is.then_some(kind)).collect()
+    }
+
     /// For the model, without the sections on frameworks that `manifests` do not mention.
     pub fn guidance(&self, manifests: &str) -> String {
         let manifests = manifests.to_lowercase();

@@ -15,6 +15,7 @@ pub enum Action {
     FindSymbol { name: String, path: Option<String> },
     OutlineFile { path: String },
     SearchStructure { pattern: String, path: Option<String> },
+    ReadSkill { name: String, path: Option<String>, start_line: Option<usize> },
     StrReplaceInFile { path: String, old_str: String, new_str: String },
     WriteFile { path: String, content: String },
     DeleteFile { path: String },
@@ -68,7 +69,7 @@ impl Request {
         let tagged = json!({"name": call.name, "arguments": arguments});
         let parsed = match call.name.as_str() {
             "submit_plan" | "finish_step" | "decline" | "submit_review" => serde_json::from_value(tagged),
-            name if super::working_tools().iter().any(|tool| tool.name == name) => {
+            name if super::working_tools().iter().chain([&super::skill_tool()]).any(|tool| tool.name == name) => {
                 serde_json::from_value(tagged).map(Self::Act)
             }
             name => return Err(format!("There is no tool named {name:?}.")),

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use crate::workspace::{PrivateCopy, Tree};
 
 /// These run with the repository's secrets, or decide how later runs behave.
-const PROTECTED: [&str; 12] = [
+const PROTECTED: [&str; 13] = [
     ".github/workflows",
     ".github/actions",
     ".gitlab-ci.yml",
@@ -20,6 +20,7 @@ const PROTECTED: [&str; 12] = [
     ".gitmodules",
     ".agents/skills",
     "patchproof.toml",
+    crate::skills::LOCK_FILE,
     "skills.sh",
 ];
 

@@ -4,6 +4,7 @@ mod background;
 mod calls;
 mod draft;
 mod edit;
+mod library;
 mod listing;
 mod read;
 mod search;
@@ -13,5 +14,6 @@ mod symbols;
 mod toolbox;
 
 pub use calls::{Action, Request, Review, ReviewVerdict};
-pub use specs::{review_tools, working_tools};
+pub use library::Library;
+pub use specs::{review_tools, skill_tool, working_tools};
 pub use toolbox::Toolbox;

@@ -106,6 +106,18 @@ pub fn working_tools() -> Vec<ToolSpec> {
     ]
 }
 
+/// Offered only where there are prose skills.
+pub fn skill_tool() -> ToolSpec {
+    let of_type = |name, kind| (name, json!({"type": kind}));
+    let description = "Show a skill's instructions, or with `path` another of its files.";
+    tool(
+        "read_skill",
+        description,
+        &[of_type("name", "string")],
+        &[of_type("path", "string"), of_type("start_line", "integer")],
+    )
+}
+
 pub fn review_tools() -> Vec<ToolSpec> {
     let text = |name, description: &str| (name, json!({"type": "string", "description": description}));
     let arguments = [

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::background::SharedBench;
 use super::draft::Draft;
-use super::{Action, edit, read, search, structure, symbols};
+use super::{Action, Library, edit, read, search, structure, symbols};
 use crate::context::{File, Guide, Index};
 use crate::evidence::{Bench, Progress};
 use crate::plugin::first_syntax_error;
@@ -22,6 +22,7 @@ pub struct Toolbox {
     pub base: Tree,
     pub draft: Draft,
     guide: Guide,
+    library: Library,
     files: Files,
     /// The model's own home and caches, which the evidence never sees.
     scratch: Scratch,
@@ -36,10 +37,16 @@ fn answer(result: Result<String>) -> Answer {
 }
 
 impl Toolbox {
-    pub fn new(bench: Bench, guide: Guide, allow_protected: bool, take_baselines: bool) -> Result<Self> {
+    pub fn new(
+        bench: Bench,
+        guide: Guide,
+        library: Library,
+        allow_protected: bool,
+        take_baselines: bool,
+    ) -> Result<Self> {
         let (base, files) = (bench.base.clone(), Files::open(bench.copy.files().root())?);
         let (draft, scratch) = (Draft::new(&base, allow_protected), Scratch::new()?);
-        Ok(Self { bench: SharedBench::new(bench, take_baselines), base, draft, guide, files, scratch })
+        Ok(Self { bench: SharedBench::new(bench, take_baselines), base, draft, guide, library, files, scratch })
     }
 
     /// Without `may_edit`, the patch stays as it is.
@@ -84,6 +91,9 @@ impl Toolbox {
             }
             Action::SearchStructure { pattern, path } => {
                 Ok(self.consult(path.as_deref(), |index, files| structure::search(index, files, pattern)))
+            }
+            Action::ReadSkill { name, path, start_line } => {
+                Ok(answer(self.library.read(name, path.as_deref(), start_line.unwrap_or(1))))
             }
             Action::RunCommand { command } => self.run_command(command, may_edit, progress),
             Action::RunTests { files, name } => {

@@ -39,6 +39,25 @@ impl Remote {
         Ok(advertised.into_iter().find(|(name, _)| name == source).map(|(_, commit)| commit))
     }
 
+    /// The commit of `HEAD`, or of a branch or a tag.
+    pub fn fetch_revision(&self, objects: &Objects, name: &str) -> Result<Option<Oid>> {
+        let references = if name == "HEAD" {
+            vec![name.to_owned()]
+        } else {
+            vec![format!("refs/heads/{name}"), format!("refs/tags/{name}")]
+        };
+        let found = references.iter().find_map(|reference| self.fetch_reference(objects, reference, None).transpose());
+        Ok(found.transpose()?.and_then(|id| objects.peeled(id)))
+    }
+
+    /// A commit of any branch or tag. Fetches nothing if it is here already.
+    pub fn fetch_commit(&self, objects: &Objects, commit: Oid) -> Result<Option<Oid>> {
+        if objects.peeled(commit).is_none() {
+            self.fetch(objects, "+refs/heads/*:refs/branches/*", AutotagOption::All)?;
+        }
+        Ok(objects.peeled(commit))
+    }
+
     /// Gives every reference that the remote advertised.
     pub(super) fn fetch(&self, objects: &Objects, refspec: &str, tags: AutotagOption) -> Result<Vec<(String, Oid)>> {
         let _lock = store::lock(&objects.folder().join("git.lock"))?;

@@ -55,6 +55,7 @@ impl World {
             ("LLM_API_KEY", KEY.into()),
             ("GITHUB_TOKEN", TOKEN.into()),
             ("GITHUB_API_URL", format!("{}/api/v3", github.server.url)),
+            ("SKILLS_API_URL", github.server.url.clone()),
             ("PIP_NO_INDEX", "1".into()),
         ];
         let variables = variables.map(|(name, value)| (name.to_owned(), value)).into();

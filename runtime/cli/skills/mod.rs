@@ -1,0 +1,216 @@
+//! `patchproof skills`.
+
+mod grant;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use serde_json::{Value, json};
+
+use super::process::Process;
+use super::progress::name_of;
+use super::result;
+use super::terminal::{Terminal, Tone};
+use crate::config::{Flags, Settings};
+use crate::failure::Kind;
+use crate::plugin::Engine;
+use crate::skills::{Catalogue, Grants, Installed, Installer, Root, Scope, Shelf};
+use crate::text::{self, counted};
+use crate::workspace::Checkout;
+
+#[derive(Args)]
+pub struct Skills {
+    #[command(subcommand)]
+    action: Action,
+    /// The project [default: the current repository]
+    #[arg(long, value_name = "DIR", global = true)]
+    path: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the project's skills, yours and the built-in ones
+    List,
+    /// Search the skills.sh registry. The words are sent there
+    Search {
+        #[arg(required = true)]
+        words: Vec<String>,
+        /// Only this GitHub user's or organisation's
+        #[arg(long)]
+        owner: Option<String>,
+    },
+    /// Install a skill, and pin it in the lock
+    Add {
+        /// owner/repo[/folder][#ref][@skill], a git URL, an archive's or a site's URL, or a path that starts with ./ or /
+        source: String,
+        /// Every skill that the source has
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        change: Change,
+    },
+    /// Install what the pinned skills' sources have now
+    Update {
+        /// [default: all]
+        names: Vec<String>,
+        #[command(flatten)]
+        change: Change,
+    },
+    /// Show what a plugin asks for, and allow it that
+    Grant {
+        name: String,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Take a plugin's grants back
+    Revoke { name: String },
+    /// Delete skills, and their pins
+    Remove {
+        #[arg(required = true)]
+        names: Vec<String>,
+        /// From your own folder, not the project's
+        #[arg(long, short)]
+        global: bool,
+    },
+}
+
+#[derive(Args)]
+struct Change {
+    /// In your own folder, not the project's
+    #[arg(long, short)]
+    global: bool,
+    /// Replace a folder that was changed or installed in another way
+    #[arg(long)]
+    force: bool,
+}
+
+/// One skill of the result, for people and as JSON.
+type Row = (String, Value);
+
+pub fn run(arguments: Skills, json: bool, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
+    let mut settings = process.settings(Flags::default(), terminal)?;
+    settings.warnings.iter().for_each(|warning| terminal.say(Tone::Notice, &format!("warning: {warning}")));
+    if matches!(arguments.action, Action::Add { .. } | Action::Update { .. }) {
+        process.find_github_token(&mut settings, terminal)?;
+    }
+    let start = arguments.path.map_or(process.folder.clone(), |path| process.folder.join(path));
+    let project =
+        if start.is_dir() { Checkout::around(&start)?.map(|checkout| checkout.root().to_owned()) } else { None };
+    let shelf = |global: bool| match (global, &project, &settings.places.user_skills) {
+        (false, Some(root), _) => Ok(Shelf::of_project(root)),
+        (true, _, Some(folder)) => Ok(Shelf::of_user(folder)),
+        (true, ..) => Err(Kind::Usage.error("HOME is not set", "Set HOME or PATCHPROOF_HOME.")),
+        (false, ..) => Err(Kind::Usage.error(
+            format!("{} is not in a git repository", start.display()),
+            "Pass --path with a project, or --global for your own skills.",
+        )),
+    };
+    let servers = settings.skill_servers(&process.network)?;
+    let install = |change: Change, work: &dyn Fn(&Installer) -> Result<Vec<Installed>>| -> Result<Vec<Row>> {
+        let engine = Engine::new(&settings.places.cache.join("plugins"), settings.plugin_limits, &process.network)?;
+        let installer =
+            Installer { shelf: &shelf(change.global)?, servers: &servers, engine: &engine, force: change.force };
+        Ok(work(&installer)?.iter().map(installed).collect())
+    };
+
+    let rows = match arguments.action {
+        Action::List => list(project.as_deref(), &catalogue(project.as_deref(), &settings, terminal)?, &settings)?,
+        Action::Grant { name, yes } => {
+            let skills = catalogue(project.as_deref(), &settings, terminal)?.skills;
+            let unknown = || {
+                Kind::Usage.error(
+                    format!("there is no skill named {name}"),
+                    "See `patchproof skills list`; `skills add` installs one.",
+                )
+            };
+            let skill = skills.iter().find(|skill| skill.name == name).ok_or_else(unknown)?;
+            let said = grant::grant(
+                skill,
+                &mut Grants::read(&settings.places.grants_file)?,
+                yes,
+                terminal,
+                &process.network.interrupt,
+            )?;
+            vec![(said, json!({"name": name, "requests": skill.requests(), "granted": true}))]
+        }
+        Action::Revoke { name } => {
+            if !Grants::read(&settings.places.grants_file)?.revoke(&name)? {
+                return Err(
+                    Kind::Usage.error(format!("you have granted nothing to {name}"), "See `patchproof skills list`.")
+                );
+            }
+            vec![(format!("{name} has no grant now."), json!({"name": name, "granted": false}))]
+        }
+        Action::Search { words, owner } => {
+            let words = words.join(" ");
+            if words.trim().chars().count() < 2 {
+                return Err(Kind::Usage.error("the registry needs at least two characters", "Search for a word."));
+            }
+            let found = servers.search(&words, owner.as_deref())?;
+            found
+                .iter()
+                .map(|row| (format!("{}  ({})", row.source, counted(row.installs as usize, "install")), json!(row)))
+                .collect()
+        }
+        Action::Add { source, all, change } => {
+            install(change, &|installer| installer.add(&source, &process.folder, all))?
+        }
+        Action::Update { names, change } => install(change, &|installer| installer.update(&names))?,
+        Action::Remove { names, global } => {
+            shelf(global)?.remove(&names)?;
+            names.iter().map(|name| (format!("Removed {name}."), json!({"name": name}))).collect()
+        }
+    };
+    let (lines, skills): (Vec<String>, Vec<Value>) = rows.into_iter().unzip();
+    match json {
+        true => result::print_json(&json!({"skills": skills}), &terminal.redactor),
+        false if lines.is_empty() => terminal.say(Tone::Plain, "No skills."),
+        false => terminal.print(Tone::Plain, &lines.join("\n")),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn installed(Installed { skill, pin, changed }: &Installed) -> Row {
+    let commit = pin.commit.as_ref().map(|commit| format!(" at {commit:.10}")).unwrap_or_default();
+    let mut line = match changed {
+        true => format!("Installed {} ({}) from {}{commit}.", skill.name, skill.kinds().join(", "), pin.source),
+        false => format!("{} is up to date.", skill.name),
+    };
+    if *changed && !skill.requests().is_empty() {
+        line += &format!(
+            "\nUntil `patchproof skills grant {}`, its commands may not:{}",
+            skill.name,
+            grant::requests(skill)
+        );
+    }
+    (line, json!({"name": skill.name, "kinds": skill.kinds(), "pin": pin, "changed": changed}))
+}
+
+fn catalogue(project: Option<&Path>, settings: &Settings, terminal: &Terminal) -> Result<Catalogue> {
+    let mut catalogue =
+        Catalogue::find(project.map(|root| Root::Disk(root.into())), &[], settings.places.user_skills.as_deref());
+    catalogue.problems().for_each(|problem| terminal.say(Tone::Notice, &format!("warning: {problem}")));
+    Grants::read(&settings.places.grants_file)?.apply(&mut catalogue.skills);
+    Ok(catalogue)
+}
+
+fn list(project: Option<&Path>, catalogue: &Catalogue, settings: &Settings) -> Result<Vec<Row>> {
+    let user = settings.places.user_skills.as_deref();
+    let shelves = [(Scope::Project, project.map(Shelf::of_project)), (Scope::User, user.map(Shelf::of_user))];
+    let locks =
+        shelves.iter().filter_map(|(scope, shelf)| shelf.as_ref().map(|shelf| Ok((scope, shelf, shelf.lock()?))));
+    let locks = locks.collect::<Result<Vec<_>>>()?;
+
+    let rows = catalogue.skills.iter().map(|skill| {
+        let own = locks.iter().find(|(scope, ..)| **scope == skill.scope);
+        let pin = own.and_then(|(.., lock)| lock.skills.get(&skill.name));
+        let modified = own.zip(pin).is_some_and(|((_, shelf, _), pin)| shelf.sha256(&skill.name).as_ref() != Some(&pin.sha256));
+        let (kinds, mark) = (skill.kinds(), if modified { "[differs from its pin] " } else { "" });
+        let line = format!("{:24} {:9} {:8} {mark}{}", skill.name, name_of(skill.scope).replace('_', "-"), kinds.join(","), text::start(&skill.description, 70));
+        (line, json!({"name": skill.name, "description": skill.description, "scope": skill.scope, "kinds": kinds, "pin": pin, "modified": modified, "requests": skill.requests(), "granted": skill.granted}))
+    });
+    Ok(rows.collect())
+}
