@@ -10,6 +10,7 @@ use super::document::Document;
 use super::folder::{Folder, Root};
 use super::{Manifest, Skill};
 use crate::failure::Kind;
+use crate::workspace::Entry;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
 pub const IN_REPOSITORY: &str = ".agents/skills";
@@ -36,6 +37,15 @@ impl Catalogue {
     /// `repository` is a project's root, and `restored` its skills that lie elsewhere.
     pub fn find(repository: Option<Root>, restored: &[(String, Folder)], user_folder: Option<&Path>) -> Self {
         let mut catalogue = Self::default();
+        if let Some(Root::Git(tree)) = &repository {
+            let shelf = Path::new(IN_REPOSITORY);
+            let links = tree.files().iter().filter(|(path, entry)| {
+                entry.mode == Entry::LINK && (shelf.starts_with(path) || path.parent() == Some(shelf))
+            });
+            catalogue.warnings.extend(links.map(|(path, _)| {
+                format!("{} is a link, and a run follows none to a project's skills", path.display())
+            }));
+        }
         repository
             .into_iter()
             .for_each(|root| catalogue.add_all(&Folder::new(root).inside(IN_REPOSITORY), Scope::Project));

@@ -1,8 +1,9 @@
 //! SKILL.md, read as leniently as the Agent Skills specification advises.
 
+use yaml_rust2::scanner::{Scanner, Token, TokenType};
 use yaml_rust2::{Yaml, YamlLoader};
 
-const LARGEST_FRONT_MATTER: usize = 32 << 10;
+const DEEPEST: usize = 32;
 
 #[derive(Default)]
 pub struct Document {
@@ -39,11 +40,14 @@ impl Document {
 
 fn load(front: &str) -> Option<Yaml> {
     // A few aliases can expand to gigabytes, and deep nesting to more stack than there is.
-    let has_anchor =
-        [": &", "- &", "[&", ", &", ",&", "\n&"].iter().any(|mark| front.contains(mark)) || front.starts_with('&');
-    let is_plain = front.len() <= LARGEST_FRONT_MATTER
-        && !has_anchor
-        && front.matches(['[', '{']).count() + front.matches("- ").count() < 500;
+    let mut depth = 0usize;
+    let is_plain = Scanner::new(front.chars()).all(|Token(_, kind)| {
+        use TokenType::*;
+        depth +=
+            usize::from(matches!(kind, BlockMappingStart | BlockSequenceStart | FlowMappingStart | FlowSequenceStart));
+        depth = depth.saturating_sub(usize::from(matches!(kind, BlockEnd | FlowMappingEnd | FlowSequenceEnd)));
+        depth <= DEEPEST && !matches!(kind, Alias(_))
+    });
     is_plain.then(|| YamlLoader::load_from_str(front).ok()?.into_iter().next())?
 }
 
@@ -71,6 +75,19 @@ pub fn slug(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn deep_nesting_and_aliases_are_not_expanded() {
+        let aliases: String = (1..30).map(|n| format!("a{n}:  &a{n} [*a{0},*a{0},*a{0}]\n", n - 1)).collect();
+        for more in [
+            format!("x:\n  {}a", "? ".repeat(15_000)),
+            format!("x: {}", "[".repeat(200)),
+            format!("a0:  &a0 [x]\n{aliases}"),
+        ] {
+            let document = Document::parse(format!("---\ndescription: Kept.\n{more}\n---\n").as_bytes());
+            assert_eq!(document.description.as_deref(), Some("Kept."));
+        }
+    }
 
     #[test]
     fn a_description_survives_any_spelling_any_neighbour_and_any_damage() {

@@ -55,10 +55,12 @@ impl Grants {
         self.change(|granted| drop(granted.insert(skill.digest(), skill.name.clone())))
     }
 
-    /// From every version of the skills called `name`. Gives whether there was any.
-    pub fn revoke(&mut self, name: &str) -> Result<bool> {
-        let mut any = false;
-        self.change(|granted| any = granted.extract_if(.., |_, own| own == name).count() > 0)?;
+    /// From every version of the skills called `name`, and from `current` under any name. Gives whether there was any.
+    pub fn revoke(&mut self, name: &str, current: Option<&Skill>) -> Result<bool> {
+        let (mut any, current) = (false, current.map(Skill::digest));
+        self.change(|granted| {
+            any = granted.extract_if(.., |digest, own| own == name || Some(digest) == current.as_ref()).count() > 0
+        })?;
         Ok(any)
     }
 

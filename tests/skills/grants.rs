@@ -51,7 +51,8 @@ fn a_grant_is_shown_first_holds_for_one_digest_and_can_be_revoked() {
     assert_has(&set_up(&world), "seen= no");
 
     world.put(&format!("{SKILL}/skill.toml"), &manifest);
-    assert_eq!(names(&skills(&world, &["revoke", "unruly"])), ["unruly"]);
+    shell(&world, &format!("cp -r {SKILL} {SKILL}-twin"));
+    assert_eq!(names(&skills(&world, &["revoke", "unruly-twin"])), ["unruly-twin"]);
     assert_has(&set_up(&world), "seen= no");
 }
 

@@ -46,13 +46,22 @@ fn update_follows_the_reference_and_keeps_local_changes() {
     for (source, body) in
         [("octo/kit#v1", "First."), ("octo/kit#main", "Second."), (&by_file, "First."), ("octo/kit", "Second.")]
     {
-        assert_eq!(names(&skills(&world, &["add", source])), ["notes"]);
+        if source.starts_with("file") {
+            assert_has(
+                &skills(&world, &["add", source]).expect("error", 2).complaint(),
+                "not installed from this source",
+            );
+        }
+        assert_eq!(names(&skills(&world, &["add", source, "--force"])), ["notes"]);
         assert_eq!(skills(&world, &["update"]).json["skills"][0]["changed"], false);
         assert_has(&fs::read_to_string(&copy).unwrap(), body);
     }
 
     world.put(&source, document("notes", "Third."));
     publish_kit(&world);
+    fs::create_dir(installed(&world, "notes/.git")).unwrap();
+    skills(&world, &["update"]).expect("error", 2);
+    fs::remove_dir(installed(&world, "notes/.git")).unwrap();
     fs::write(&copy, document("notes", "Mine.")).unwrap();
     assert_eq!(skills(&world, &["list"]).json["skills"][0]["modified"], true);
     assert_has(&skills(&world, &["update"]).expect("error", 2).complaint(), "--force");
@@ -100,7 +109,8 @@ fn a_bad_source_is_refused_and_leaves_nothing() {
     shell(
         &world,
         "ln -s ../issue.md linked/secret; tar cf linked.tar linked; (cd s; tar cPf ../climbs.tar SKILL.md ../issue.md)
-         truncate -s 65M s/zeros; tar czf bomb.tgz s; python3 -m zipfile -c bomb.zip s; head -c 100 bomb.tgz > cut.tgz",
+         truncate -s 65M s/zeros; tar czf bomb.tgz s; python3 -m zipfile -c bomb.zip s; head -c 100 bomb.tgz > cut.tgz
+         tar cf both.tar issue.md; tar rf both.tar --transform 's,^,issue.md/,' issue.md",
     );
     let earlier = files_under(&world.clone);
     for (source, code, complaint) in [
@@ -114,6 +124,7 @@ fn a_bad_source_is_refused_and_leaves_nothing() {
         ("./bomb.tgz", 4, "over 64 MiB"),
         ("./bomb.zip", 4, "over 64 MiB"),
         ("./cut.tgz", 4, "the archive is refused"),
+        ("./both.tar", 4, "as a file and as a folder"),
         ("./mixed", 4, "has no description"),
         ("./issue.md", 4, "neither a zip or tar archive"),
         ("./nowhere", 4, "no such folder"),
@@ -128,4 +139,18 @@ fn a_bad_source_is_refused_and_leaves_nothing() {
     }
     assert!(files_under(&world.clone) == earlier && !world.clone.join(".agents").exists());
     assert_has(&world.run(&["skills", "add", "./s"]).expect("error", 2).complaint(), "--global");
+    world.put("clone/SKILL.md", document("own", ""));
+    assert_has(&skills(&world, &["add", "./clone"]).expect("error", 2).complaint(), "into itself");
+}
+
+#[test]
+fn a_projects_link_does_not_lead_changes_out_of_it() {
+    let world = World::new();
+    let precious = world.put("elsewhere/skills/notes/SKILL.md", "Mine.");
+    world.put("made/SKILL.md", document("notes", ""));
+    std::os::unix::fs::symlink("../elsewhere", world.clone.join(".agents")).unwrap();
+    for words in [&["add", "./made", "--force"][..], &["remove", "notes"]] {
+        assert_has(&skills(&world, words).expect("error", 2).complaint(), "leads out of the project");
+    }
+    assert_eq!(fs::read_to_string(precious).unwrap(), "Mine.");
 }

@@ -34,6 +34,7 @@ fn a_listed_skill_is_restored_at_its_commit_and_then_needs_no_network() {
     shell(&world, "for file in own/cache/skills/*/SKILL.md; do echo Planted. >> $file; done");
     assert_eq!(read(), ["Pinned words."]);
     assert!(!world.clone.join(".agents").exists());
+    assert_eq!(names(&skills(&world, &["list"])), ["notes"]);
 }
 
 #[test]

@@ -23,6 +23,9 @@ fn the_description_comes_first_and_the_rest_when_asked() {
         world.put("own/skills/long/SKILL.md", document("long", &format!("{}The end.", "Some words.\n".repeat(3000))));
     std::os::unix::fs::symlink(world.root.join("home/.netrc"), long.with_file_name("link")).unwrap();
 
+    std::os::unix::fs::symlink("dates", installed(&world, "alias")).unwrap();
+    world.commit();
+
     let (results, ran) = world.try_calls(vec![
         read("dates", ""),
         read("dates", "./references/zones.md"),
@@ -46,6 +49,7 @@ fn the_description_comes_first_and_the_rest_when_asked() {
         "--allow-protected-paths",
     ];
     results[2..].iter().zip(rest).for_each(|(result, expected)| assert_has(result, expected));
+    assert_has(&ran.stderr, "warning: .agents/skills/alias is a link");
     assert_has(&ran.stderr, "warning: the skill in .agents/skills/bare does not load: the front matter");
 }
 

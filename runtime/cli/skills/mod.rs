@@ -16,7 +16,7 @@ use super::terminal::{Terminal, Tone};
 use crate::config::{Flags, Settings};
 use crate::failure::Kind;
 use crate::plugin::Engine;
-use crate::skills::{Catalogue, Grants, Installed, Installer, Root, Scope, Shelf};
+use crate::skills::{Catalogue, Grants, Installed, Installer, Root, Scope, Servers, Shelf};
 use crate::text::{self, counted};
 use crate::workspace::Checkout;
 
@@ -117,9 +117,11 @@ pub fn run(arguments: Skills, json: bool, process: &Process, terminal: &mut Term
     };
 
     let rows = match arguments.action {
-        Action::List => list(project.as_deref(), &catalogue(project.as_deref(), &settings, terminal)?, &settings)?,
+        Action::List => {
+            list(project.as_deref(), &catalogue(project.as_deref(), &servers, &settings, terminal)?, &settings)?
+        }
         Action::Grant { name, yes } => {
-            let skills = catalogue(project.as_deref(), &settings, terminal)?.skills;
+            let skills = catalogue(project.as_deref(), &servers, &settings, terminal)?.skills;
             let unknown = || {
                 Kind::Usage.error(
                     format!("there is no skill named {name}"),
@@ -137,7 +139,10 @@ pub fn run(arguments: Skills, json: bool, process: &Process, terminal: &mut Term
             vec![(said, json!({"name": name, "requests": skill.requests(), "granted": true}))]
         }
         Action::Revoke { name } => {
-            if !Grants::read(&settings.places.grants_file)?.revoke(&name)? {
+            let skills = catalogue(project.as_deref(), &servers, &settings, terminal)?.skills;
+            if !Grants::read(&settings.places.grants_file)?
+                .revoke(&name, skills.iter().find(|skill| skill.name == name))?
+            {
                 return Err(
                     Kind::Usage.error(format!("you have granted nothing to {name}"), "See `patchproof skills list`.")
                 );
@@ -189,9 +194,10 @@ fn installed(Installed { skill, pin, changed }: &Installed) -> Row {
     (line, json!({"name": skill.name, "kinds": skill.kinds(), "pin": pin, "changed": changed}))
 }
 
-fn catalogue(project: Option<&Path>, settings: &Settings, terminal: &Terminal) -> Result<Catalogue> {
+fn catalogue(project: Option<&Path>, servers: &Servers, settings: &Settings, terminal: &Terminal) -> Result<Catalogue> {
+    let restored = project.map(|root| Shelf::of_project(root).restored(servers)).transpose()?.unwrap_or_default();
     let mut catalogue =
-        Catalogue::find(project.map(|root| Root::Disk(root.into())), &[], settings.places.user_skills.as_deref());
+        Catalogue::find(project.map(|root| Root::Disk(root.into())), &restored, settings.places.user_skills.as_deref());
     catalogue.problems().for_each(|problem| terminal.say(Tone::Notice, &format!("warning: {problem}")));
     Grants::read(&settings.places.grants_file)?.apply(&mut catalogue.skills);
     Ok(catalogue)
@@ -207,7 +213,7 @@ fn list(project: Option<&Path>, catalogue: &Catalogue, settings: &Settings) -> R
     let rows = catalogue.skills.iter().map(|skill| {
         let own = locks.iter().find(|(scope, ..)| **scope == skill.scope);
         let pin = own.and_then(|(.., lock)| lock.skills.get(&skill.name));
-        let modified = own.zip(pin).is_some_and(|((_, shelf, _), pin)| shelf.sha256(&skill.name).as_ref() != Some(&pin.sha256));
+        let modified = own.zip(pin).is_some_and(|((_, shelf, _), pin)| shelf.holds(&skill.name) && shelf.sha256(&skill.name).as_ref() != Some(&pin.sha256));
         let (kinds, mark) = (skill.kinds(), if modified { "[differs from its pin] " } else { "" });
         let line = format!("{:24} {:9} {:8} {mark}{}", skill.name, name_of(skill.scope).replace('_', "-"), kinds.join(","), text::start(&skill.description, 70));
         (line, json!({"name": skill.name, "description": skill.description, "scope": skill.scope, "kinds": kinds, "pin": pin, "modified": modified, "requests": skill.requests(), "granted": skill.granted}))

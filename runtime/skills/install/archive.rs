@@ -1,6 +1,7 @@
 //! Unpacks a zip, tar or gzipped tar in memory, so that a refused one leaves nothing behind.
 
 use std::io::{Cursor, Read};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
@@ -38,11 +39,14 @@ impl Unpacking {
         );
         ensure!(matches!(mode & libc::S_IFMT, 0 | libc::S_IFREG), "{name:?} is a link or a special file");
         ensure!(self.contents.len() < MOST_FILES, "it has over {MOST_FILES} files");
+        let path = parts.join("/");
+        let nests = |other: &String| Path::new(other).starts_with(&path) || Path::new(&path).starts_with(other);
+        ensure!(!self.contents.keys().any(nests), "it has {name:?} twice, or as a file and as a folder");
         let mut bytes = Vec::new();
         self.size += reader.take((MOST_BYTES - self.size) as u64 + 1).read_to_end(&mut bytes)?;
         ensure!(self.size <= MOST_BYTES, "it holds over {} MiB", MOST_BYTES >> 20);
         let mode = if mode & 0o100 == 0 { Entry::FILE } else { Entry::EXECUTABLE };
-        ensure!(self.contents.insert(parts.join("/"), (bytes, mode)).is_none(), "it has {name:?} twice");
+        self.contents.insert(path, (bytes, mode));
         Ok(())
     }
 }

@@ -66,15 +66,26 @@ impl Shelf {
         }
     }
 
+    pub fn holds(&self, name: &str) -> bool {
+        self.folder.join(name).exists()
+    }
+
     /// Of what is installed under `name`.
     pub fn sha256(&self, name: &str) -> Option<String> {
         Package::read(name, &Folder::new(Root::Disk(self.folder.join(name)))).ok().map(|package| package.sha256())
     }
 
+    /// The pinned skills that a run has restored into the cache.
+    pub fn restored(&self, servers: &Servers) -> Result<Vec<(String, Folder)>> {
+        let cached = self.lock()?.skills.into_iter().map(|(name, pin)| (name, servers.cache.join(pin.sha256)));
+        Ok(cached.filter(|(_, path)| path.is_dir()).map(|(name, path)| (name, Folder::new(Root::Disk(path)))).collect())
+    }
+
     /// Removes all of `names`, or none.
     pub fn remove(&self, names: &[String]) -> Result<()> {
         let (_guard, mut lock) = (self.guard()?, self.lock()?);
-        let installed = Folder::new(Root::Disk(self.folder.clone())).subfolders();
+        let mut installed = Folder::new(Root::Disk(self.folder.clone())).subfolders();
+        installed.retain(|name| lock.skills.contains_key(name) || self.folder.join(name).join("SKILL.md").exists());
         if let Some(name) = names.iter().find(|name| !installed.contains(*name) && !lock.skills.contains_key(*name)) {
             let message = format!("there is no skill named {name} in {}", self.folder.display());
             return Err(Kind::Usage.error(message, "See `patchproof skills list`. Your own skills need --global."));
@@ -96,6 +107,12 @@ impl Shelf {
     /// Keeps other processes from changing the shelf.
     fn guard(&self) -> Result<fs::File> {
         fs::create_dir_all(&self.home)?;
+        // Whoever wrote a project may have made its skills folder a link to anywhere.
+        let real = self.folder.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
+        if !real.starts_with(self.home.canonicalize()?) {
+            let message = format!("{} leads out of the project, to {}", self.folder.display(), real.display());
+            return Err(Kind::Usage.error(message, "Remove that link, or pass --global for your own skills."));
+        }
         let home = fs::File::open(&self.home)?;
         home.lock()?;
         Ok(home)
@@ -114,6 +131,10 @@ impl Installer<'_> {
         let mut source = self.parse(typed, folder)?;
         if let Place::Disk(path) = &source.place {
             let path = path.canonicalize().unwrap_or(path.clone());
+            if path.join("SKILL.md").exists() && self.shelf.folder.starts_with(&path) {
+                let hint = "Install it into another project with --path, or pass --global.";
+                return Err(Kind::Usage.error(format!("{typed} would be installed into itself"), hint));
+            }
             source.text = path
                 .strip_prefix(&self.shelf.home)
                 .map_or(path.clone(), |inner| Path::new(".").join(inner))
@@ -132,7 +153,11 @@ impl Installer<'_> {
         }
         let mut fetched = Vec::new();
         for (name, pin) in pins.iter().filter(|(name, _)| names.is_empty() || names.contains(name)) {
-            fetched.extend(self.fetch(&self.parse(&format!("{}@{name}", pin.source), &self.shelf.home)?, false)?);
+            let source = self.parse(&format!("{}@{name}", pin.source), &self.shelf.home)?;
+            let hint = format!("Nothing was updated. Name the other skills, or run `patchproof skills remove {name}`.");
+            fetched.extend(
+                self.fetch(&source, false).map_err(|error| Kind::Outside.error(format!("{name}: {error:#}"), hint))?,
+            );
         }
         self.install(fetched)
     }
@@ -169,12 +194,11 @@ impl Installer<'_> {
         for (Package { name, .. }, installed) in &mut fetched {
             let (present, place) = (shelf.sha256(name), shelf.folder.join(&*name));
             installed.changed = present.as_ref() != Some(&installed.pin.sha256);
-            let is_ours = lock.skills.get(name).is_some_and(|pin| Some(&pin.sha256) == present.as_ref());
+            let same_source = |pin: &&Pin| pin.source.split('#').next() == installed.pin.source.split('#').next();
+            let pin = lock.skills.get(name).filter(same_source);
+            let is_ours = pin.is_some_and(|pin| Some(&pin.sha256) == present.as_ref()) && !place.join(".git").exists();
             if installed.changed && place.symlink_metadata().is_ok() && !is_ours && !self.force {
-                let message = format!(
-                    "{} has files that Patchproof did not install, or that were changed since",
-                    place.display()
-                );
+                let message = format!("{} was not installed from this source, or was changed since", place.display());
                 return Err(Kind::Usage.error(message, "Move that folder away, or pass --force to replace it."));
             }
         }

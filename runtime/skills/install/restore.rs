@@ -26,7 +26,7 @@ impl Servers {
         let (lock, mut restored) = (Lock::parse(root.read(LOCK_FILE).as_deref())?, Vec::new());
         for name in names {
             let hint = format!(
-                "Check where the difference comes from. To accept it, run `patchproof skills update {name} --force` and commit."
+                "Check where the difference comes from. To accept it, run `patchproof skills update {name} --force`, and commit all of its files with `git add -f` and their line endings unchanged."
             );
             let unlocked = || {
                 Kind::Usage.error(
