@@ -106,7 +106,7 @@ impl Tree {
         self.id
     }
 
-    pub fn objects(&self) -> &Objects {
+    pub(super) fn objects(&self) -> &Objects {
         &self.objects
     }
 

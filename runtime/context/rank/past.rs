@@ -44,18 +44,17 @@ impl Ranker<'_> {
     /// For each code file, how often it changed together with the tests that match the issue.
     fn follow_tests(&self, changed: &[Vec<usize>]) -> Vec<f32> {
         let (fit, mut changes) = (self.fit_of_tests(), vec![0.0; self.files.len()]);
-        let code = |files: &'_ [usize]| {
-            files.iter().copied().filter(|at| self.files[*at].role == Role::Code).collect::<Vec<_>>()
-        };
-        for files in changed {
-            let share = 1.0 / code(files).len().max(1) as f32;
+        let is_code = |at: &usize| self.files[*at].role == Role::Code;
+        let code: Vec<Vec<usize>> =
+            changed.iter().map(|files| files.iter().copied().filter(is_code).collect()).collect();
+        for (files, code) in changed.iter().zip(&code) {
+            let share = 1.0 / code.len().max(1) as f32;
             files.iter().for_each(|at| changes[*at] += share);
         }
         let mut linked = vec![0.0; self.files.len()];
-        for files in changed {
+        for (files, code) in changed.iter().zip(&code) {
             // A test that has changed only once or twice proves little.
             let pull: f32 = files.iter().map(|at| fit[*at].powi(TEST_EXPONENT) / (changes[*at] + 2.0)).sum();
-            let code = code(files);
             code.iter().for_each(|at| linked[*at] += pull / code.len() as f32);
         }
         linked.into_iter().map(f32::sqrt).collect()

@@ -91,12 +91,10 @@ impl Shelf {
             return Err(Kind::Usage.error(message, "See `patchproof skills list`. Your own skills need --global."));
         }
         for name in names {
-            // Of a link, this removes only the link.
-            installed
-                .contains(name)
-                .then(|| fs::remove_dir_all(self.folder.join(name)))
-                .transpose()
-                .with_context(|| format!("cannot remove {name}"))?;
+            if installed.contains(name) {
+                // Of a link, this removes only the link.
+                fs::remove_dir_all(self.folder.join(name)).with_context(|| format!("cannot remove {name}"))?;
+            }
             if lock.skills.remove(name).is_some() {
                 self.keep(&lock)?;
             }
@@ -171,13 +169,12 @@ impl Installer<'_> {
         let check = |package: Package| {
             let skill = Skill::load(&package.name, &Folder::new(Root::Memory(package.contents.clone())), Scope::User);
             let skill = skill.with_context(|| format!("{} is refused", package.name))?;
-            skill
-                .manifest
-                .runner
-                .as_ref()
-                .map(|_| Runner::load(self.engine, &skill.name, &skill.component))
-                .transpose()?;
-            skill.as_extractor().map(|_| Extractor::load(self.engine, &skill.name, &skill.component)).transpose()?;
+            if skill.manifest.runner.is_some() {
+                Runner::load(self.engine, &skill.name, &skill.component)?;
+            }
+            if skill.as_extractor().is_some() {
+                Extractor::load(self.engine, &skill.name, &skill.component)?;
+            }
             let pin = Pin { source: source.text.clone(), commit: package.commit.clone(), sha256: package.sha256() };
             Ok((package, Installed { skill, pin, changed: true }))
         };

@@ -43,7 +43,9 @@ impl Servers {
 
             let (committed, cached) = (root.inside(IN_REPOSITORY).inside(name), self.cache.join(&pin.sha256));
             if !committed.files()?.is_empty() {
-                is_pinned(&committed).then_some(()).ok_or_else(|| refusal(IN_REPOSITORY))?;
+                if !is_pinned(&committed) {
+                    return Err(refusal(IN_REPOSITORY));
+                }
                 continue;
             }
             let _guard = store::lock(&store::private_folder(&self.cache)?.join("restore.lock"))?;
@@ -51,9 +53,10 @@ impl Servers {
             if !is_pinned(&folder) {
                 let fetched = self.fetch_pinned(name, pin).with_context(|| format!("cannot restore the skill {name}"));
                 let package = fetched.hint("Check the network and the lock's source, or commit the skill's folder.")?;
-                (package.sha256() == pin.sha256)
-                    .then(|| place(&package, &cached))
-                    .ok_or_else(|| refusal(&pin.source))??;
+                if package.sha256() != pin.sha256 {
+                    return Err(refusal(&pin.source));
+                }
+                place(&package, &cached)?;
             }
             restored.push((name.clone(), folder));
         }
