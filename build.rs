@@ -1,6 +1,7 @@
 //! Cargo does not see the folders that `include_dir!` embeds.
 
 fn main() {
-    println!("cargo::rerun-if-changed=skills");
-    println!("cargo::rerun-if-changed=examples/demo");
+    for folder in ["skills", "examples/demo", "plugins/templates", "plugins/sdk/src", "wit"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
 }

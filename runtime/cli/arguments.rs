@@ -38,7 +38,7 @@ pub enum Command {
     Test(Test),
     /// Rank the files and symbols that an issue is about, with no model
     Locate(Locate),
-    /// Find, install and list skills and plugins
+    /// Find, install, write and check skills and plugins
     Skills(super::skills::Skills),
     /// Check credentials, services, the sandbox and toolchains
     Doctor(Doctor),

@@ -14,7 +14,7 @@ use crate::config::Flags;
 use crate::failure::Hint;
 use crate::graph::{Goal, Outcome, Request, Subject};
 use crate::store;
-use crate::workspace::{Checkout, empty_folder};
+use crate::workspace::{Checkout, copy_folder, empty_folder};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples/demo");
 const IN_CHECKOUT: &str = "examples/demo";
@@ -64,17 +64,4 @@ pub fn run(arguments: Demo, process: &Process, terminal: &mut Terminal) -> Resul
         recording,
     };
     watch(request, &settings, process, terminal)
-}
-
-fn copy_folder(from: &Path, to: &Path) -> std::io::Result<()> {
-    fs::create_dir_all(to)?;
-    for entry in fs::read_dir(from)? {
-        let entry = entry?;
-        if !entry.file_type()?.is_dir() {
-            fs::copy(entry.path(), to.join(entry.file_name()))?;
-        } else if entry.file_name() != ".git" {
-            copy_folder(&entry.path(), &to.join(entry.file_name()))?;
-        }
-    }
-    Ok(())
 }

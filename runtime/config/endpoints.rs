@@ -8,6 +8,8 @@ use crate::failure::Kind;
 use crate::github;
 use crate::model::{Endpoint, PROVIDERS, Price};
 
+pub const PUBLIC_GITHUB: &str = "https://github.com";
+
 pub fn model(flag: Option<&str>, variables: &Variables, user: &UserSettings) -> Result<Endpoint> {
     let named = flag.or(variables.get("LLM_MODEL")).or(user.model.as_deref());
     let (provider, model) = match named {
@@ -65,9 +67,9 @@ pub fn github(variables: &Variables) -> Result<github::Access> {
     let (api, server) = (variables.url("GITHUB_API_URL")?, variables.url("GITHUB_SERVER_URL")?);
     let from_api =
         |api: &String| api.strip_suffix("/api/v3").map_or_else(|| api.replacen("://api.", "://", 1), String::from);
-    let server_url = server.or(api.as_ref().map(from_api)).unwrap_or("https://github.com".into());
+    let server_url = server.or(api.as_ref().map(from_api)).unwrap_or(PUBLIC_GITHUB.into());
     let api_url = api.unwrap_or_else(|| match server_url.as_str() {
-        "https://github.com" => "https://api.github.com".into(),
+        PUBLIC_GITHUB => "https://api.github.com".into(),
         server => format!("{server}/api/v3"),
     });
     Ok(github::Access { api_url, server_url, token: variables.github_token()? })

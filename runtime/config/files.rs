@@ -33,6 +33,7 @@ pub struct UserSettings {
     pub allow_tcp: bool,
     pub landlock_abi: Option<u8>,
     pub plugins: PluginLimits,
+    pub discovery: Discovery,
     /// For a repository, as `owner/name` or its folder, an environment to use in place of set-up.
     pub environments: BTreeMap<String, PathBuf>,
     pub prices: BTreeMap<String, Price>,
@@ -43,6 +44,19 @@ pub struct UserSettings {
 pub struct PluginLimits {
     pub timeout: Option<NonZeroU32>,
     pub memory_mib: Option<NonZeroUsize>,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Discovery {
+    pub enabled: bool,
+    pub trusted: Vec<String>,
+}
+
+impl Default for Discovery {
+    fn default() -> Self {
+        Self { enabled: true, trusted: vec!["anthropics".into(), "vercel-labs".into()] }
+    }
 }
 
 impl UserSettings {

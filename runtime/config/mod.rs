@@ -23,7 +23,7 @@ use crate::failure::{Failure, Kind};
 use crate::model::Endpoint;
 use crate::network::Network;
 use crate::secret::{Redactor, Secret};
-use crate::skills::{Host, Servers};
+use crate::skills::{Host, Servers, Trust};
 use crate::{github, plugin, sandbox};
 
 const REGISTRY: &str = "https://skills.sh";
@@ -51,7 +51,9 @@ pub struct Settings {
     pub model: Result<Endpoint, Failure>,
     pub github: github::Access,
     pub sandbox: sandbox::Options,
-    pub plugin_limits: plugin::Limits,
+    plugin_limits: plugin::Limits,
+    /// `None` where discovery is off.
+    pub discovery: Option<Trust>,
     pub host: Host,
     pub redactor: Redactor,
     pub base: Option<String>,
@@ -113,6 +115,7 @@ impl Settings {
                 time: user.plugins.timeout.map_or(limits.time, |seconds| Duration::from_secs(seconds.get().into())),
                 memory_mib: user.plugins.memory_mib.map_or(limits.memory_mib, Into::into),
             },
+            discovery: user.discovery.enabled.then_some(Trust(user.discovery.trusted)),
             redactor: variables.redactor(),
             base: flags.base.or(variables.get("BASE_BRANCH").map(String::from)).or(user.base_branch),
             max_cost,
@@ -157,6 +160,20 @@ impl Settings {
             network: network.clone(),
             cache: self.places.cache.join("skills"),
         })
+    }
+
+    /// As [`Self::skill_servers`]. The public registry's `owner/repo` is on github.com, and on an
+    /// Enterprise Server anyone could have taken a trusted owner's name.
+    pub fn discovery_servers(&self, network: &Network) -> Result<Servers> {
+        let mut servers = self.skill_servers(network)?;
+        if servers.registry_url == REGISTRY && servers.github_url != endpoints::PUBLIC_GITHUB {
+            (servers.github_url, servers.github_token) = (endpoints::PUBLIC_GITHUB.into(), None);
+        }
+        Ok(servers)
+    }
+
+    pub fn engine(&self, network: &Network) -> Result<plugin::Engine> {
+        plugin::Engine::new(&self.places.cache.join("plugins"), self.plugin_limits, network)
     }
 
     pub fn use_github_token(&mut self, token: Secret) {

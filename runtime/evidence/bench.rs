@@ -11,7 +11,7 @@ use super::project::Project;
 use super::suite::Counts;
 use crate::plugin::contract::{Places, Script};
 use crate::sandbox::{Access, Finished, Job, Sandbox};
-use crate::skills::{Grant, Host, Service};
+use crate::skills::{Grant, Host, Service, Skill};
 use crate::workspace::{Files, PrivateCopy, Scratch, Tree, empty_folder};
 
 const SCRIPT_OUTPUT_BYTES: usize = 512 << 10;
@@ -140,11 +140,26 @@ impl Bench {
         Stage { scratch, grant: all, writable: Vec::new(), services, timeout: self.options.timeout, result_lines: None }
     }
 
-    /// Runs one of the model's shell lines in the repository's root.
-    pub fn shell(&self, line: &str, scratch: &Scratch, output_limit: usize) -> Result<Finished> {
-        let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
-        let stage = self.stage(&self.projects.iter().collect::<Vec<_>>(), scratch);
-        self.sandbox.run(&Job { output_limit, ..self.job(&stage, "", [shell, "-c", line].map(String::from).into()) })
+    /// For one command.
+    pub fn timeout(&self) -> Duration {
+        self.options.timeout
+    }
+
+    /// Runs a command of the model's, or of `plugin`, in the repository's root.
+    pub fn command(
+        &self,
+        command: Vec<String>,
+        plugin: Option<&Skill>,
+        scratch: &Scratch,
+        output_limit: usize,
+    ) -> Result<Finished> {
+        let mut stage = self.stage(&self.projects.iter().collect::<Vec<_>>(), scratch);
+        if let Some(grant) = plugin.map(|skill| skill.grant(&self.options.host)) {
+            stage.grant.readable.extend(grant.readable);
+            stage.grant.path.extend(grant.path);
+            stage.grant.variables.extend(grant.variables);
+        }
+        self.sandbox.run(&Job { output_limit, ..self.job(&stage, "", command) })
     }
 
     /// Runs `script` in the project's folder. Gives the last command's end and all of the output.

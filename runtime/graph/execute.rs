@@ -18,7 +18,7 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
         let (call, request) = work.dialogue.next(run, &mut work.model, "finish_step")?;
         let earlier = work.toolbox.draft.tree.clone();
         let answer = match request {
-            Request::Act(action) => work.toolbox.act(&action, true, &run.progress())?,
+            Request::Act(action) => work.toolbox.act(&action, &run.state.situation(), &run.progress())?,
             Request::FinishStep { .. } if work.dialogue.has_unseen_error() => {
                 Err("The step stays open, because an earlier call in this reply failed.".into())
             }

@@ -1,25 +1,35 @@
 //! Sets the project up, writes the model's briefing, and starts the baseline.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::dialogue::Dialogue;
 use super::preflight::{Equipment, Site};
 use super::session::{Run, Work};
 use super::workbench::{self, Plugins, Trees};
-use super::{Request, prompts};
+use super::{Event, Request, prompts};
 use crate::config::RepositorySettings;
 use crate::context::{Guide, Index, Topic};
 use crate::evidence::{Bench, Overrides};
 use crate::github::visible_text;
+use crate::model::Model;
+use crate::skills::{Errand, Skill};
 use crate::text;
-use crate::tools::{Library, Toolbox, skill_tool, working_tools};
+use crate::tools::{Extensions, Kit, Library, Toolbox, skill_tool, working_tools};
 
 const GUIDANCE_BYTES: usize = 8000;
 
 pub fn run(run: &mut Run, site: Site, equipment: Equipment, request: &Request) -> Result<Work> {
     let base = workbench::tree_of(run, &site, site.base)?;
-    let (trees, plugins) = (Trees { base: &base, settings: &base, patch: None }, Plugins::find(run, &base)?);
+    let (trees, mut plugins) = (Trees { base: &base, settings: &base, patch: None }, Plugins::find(run, &base)?);
     let (bench, repository) = workbench::open(run, &site, equipment.sandbox, &trees, &plugins)?;
+    let signs = signs(&bench, &repository);
+    // A recording cannot use what it was not made with.
+    let errand = match equipment.model {
+        Model::Live(_) => discover(run, &bench, &signs, &mut plugins)?,
+        Model::Recorded(_) => Errand::default(),
+    };
 
     let mut guide = Guide::new(Index::open(&site.objects, &plugins.engine, &plugins.skills), &base);
     let (issue, tokens) = (&run.state.issue, run.settings.context_tokens);
@@ -27,22 +37,57 @@ pub fn run(run: &mut Run, site: Site, equipment: Equipment, request: &Request) -
     run.network.interrupt.check()?;
     guide.index.take_warnings().iter().for_each(|warning| run.warn(warning));
 
+    plugins.skills.retain(|skill| skill.as_tool().is_none() || skill.adds_tools_to(&base));
+    for Skill { name, .. } in plugins.skills.iter().filter(|skill| skill.as_tool().is_some() && skill.lacks_grant()) {
+        run.warn(&format!("{name} has no grant, so its tools can only read. See `patchproof skills grant {name}`."));
+    }
+    let (extensions, warnings) = Extensions::load(&plugins.engine, &plugins.skills, &base, &run.state.situation());
+    warnings.iter().for_each(|warning| run.warn(warning));
     let library = Library::new(&plugins.skills);
     let offer = library.offer().map(|skills| prompts::skills(&skills));
-    let tools = working_tools().into_iter().chain(offer.as_ref().map(|_| skill_tool())).collect();
-    let mut dialogue = Dialogue::new(prompts::SYSTEM, tools);
-    dialogue.brief(offer.unwrap_or_default() + &prompts::briefing(&briefing, &guidance(&bench, &repository), issue));
+    let tools = working_tools().into_iter().chain(offer.as_ref().map(|_| skill_tool())).chain(extensions.specs());
+    let mut dialogue = Dialogue::new(prompts::SYSTEM, tools.collect());
+    dialogue.brief(
+        offer.unwrap_or_default() + &prompts::briefing(&briefing, &guidance(&bench, &repository, &signs), issue),
+    );
     let overrides = Overrides::new(&repository.test_paths, &repository.code_paths);
-    let toolbox = Toolbox::new(bench, guide, library, request.allow_protected_paths, !run.state.plan_only)?;
-    Ok(Work { site, model: equipment.model, toolbox, overrides, dialogue })
+    let kit = Kit { guide, library, extensions };
+    let toolbox = Toolbox::new(bench, kit, request.allow_protected_paths, !run.state.plan_only)?;
+    Ok(Work { site, model: equipment.model, toolbox, overrides, dialogue, _errand: errand })
+}
+
+/// Adds trusted owners' skills for the project's languages and frameworks. The runners are chosen already.
+fn discover(run: &Run, bench: &Bench, signs: &str, plugins: &mut Plugins) -> Result<Errand> {
+    let Some(trust) = &run.settings.discovery else { return Ok(Errand::default()) };
+    let topics: BTreeSet<String> = bench.runners().flat_map(|chosen| chosen.skill.topics(signs)).collect();
+    // The registry refuses a shorter word.
+    let terms: Vec<String> = topics.into_iter().filter(|term| term.len() > 1).collect();
+    let taken: Vec<String> = plugins.skills.iter().map(|skill| skill.name.clone()).collect();
+    let found = run.settings.discovery_servers(run.network)?.discover(&terms, trust, &taken);
+    found.warning.iter().for_each(|warning| run.warn(warning));
+    for skill in &found.skills {
+        run.emit(Event::Note { text: &format!("discovered the skill {}", skill.name) });
+    }
+    for source in &found.suggestions {
+        run.emit(Event::Note { text: &format!("may help, if you trust it: patchproof skills add {source}") });
+    }
+    plugins.skills.extend(found.skills);
+    Ok(found.errand)
+}
+
+fn facts(repository: &RepositorySettings) -> String {
+    repository.facts.iter().map(|(key, value)| format!("{key}: {value}\n")).collect()
+}
+
+/// The text in which a project names its frameworks.
+fn signs(bench: &Bench, repository: &RepositorySettings) -> String {
+    let manifests = bench.manifests().into_iter().filter_map(|path| bench.base.read(path, 1 << 20));
+    manifests.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect::<String>() + &facts(repository)
 }
 
 /// Each skill's advice, once, and the facts in the repository's `skills.sh`.
-fn guidance(bench: &Bench, repository: &RepositorySettings) -> Vec<String> {
-    let facts: String = repository.facts.iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
-    let manifests = bench.manifests().into_iter().filter_map(|path| bench.base.read(path, 1 << 20));
-    let signs = manifests.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect::<String>() + &facts;
-
+fn guidance(bench: &Bench, repository: &RepositorySettings, signs: &str) -> Vec<String> {
+    let facts = facts(repository);
     let (mut parts, mut advised) = (Vec::new(), Vec::new());
     for chosen in bench.runners() {
         let command =
@@ -50,7 +95,7 @@ fn guidance(bench: &Bench, repository: &RepositorySettings) -> Vec<String> {
         parts.push(format!("{}/ is tested with {}{command}.", chosen.label(), chosen.skill.name));
         if !advised.contains(&&chosen.skill.name) {
             advised.push(&chosen.skill.name);
-            parts.push(text::start(&chosen.skill.guidance(&signs), GUIDANCE_BYTES));
+            parts.push(text::start(&chosen.skill.guidance(signs), GUIDANCE_BYTES));
         }
     }
     parts.extend(

@@ -1,5 +1,6 @@
 //! A run: an enum of stages, one state, and one function that picks the next stage.
 
+mod conformance;
 mod dialogue;
 mod events;
 mod execute;
@@ -24,6 +25,7 @@ mod verify;
 mod workbench;
 
 use anyhow::Result;
+pub use conformance::{Check, check_skill};
 pub use events::{Event, Observer};
 pub use locate::{Located, Search, locate};
 pub use outcome::{Outcome, Status};

@@ -17,7 +17,7 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
     loop {
         let (call, request) = work.dialogue.next(run, &mut work.model, "submit_plan")?;
         let answer = match request {
-            Request::Act(action) => work.toolbox.act(&action, false, &run.progress())?,
+            Request::Act(action) => work.toolbox.act(&action, &run.state.situation(), &run.progress())?,
             Request::SubmitPlan { summary, steps } if (1..=MOST_STEPS).contains(&steps.len()) => {
                 work.dialogue.answer(run, &call, Ok("The plan is recorded. You can edit now.".into()));
                 (run.state.plan, run.state.done) = (Plan { summary, steps }, Vec::new());

@@ -10,6 +10,7 @@ use crate::config::Settings;
 use crate::evidence::{Overrides, Progress};
 use crate::model::{Model, Usage};
 use crate::network::Network;
+use crate::skills::Errand;
 use crate::store::Journal;
 use crate::tools::Toolbox;
 use crate::workspace::Tree;
@@ -32,6 +33,7 @@ pub struct Work {
     pub overrides: Overrides,
     /// The one conversation that plans and executes.
     pub dialogue: Dialogue,
+    pub _errand: Errand,
 }
 
 impl<'a> Run<'a> {

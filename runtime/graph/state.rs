@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::evidence::{Evidence, Verdict};
 use crate::github::Issue;
 use crate::model::Usage;
+use crate::plugin::situation;
 use crate::text;
 use crate::tools::{Review, ReviewVerdict};
 
@@ -63,6 +64,27 @@ pub struct State {
 impl State {
     pub fn approved(&self) -> bool {
         self.review.as_ref().is_some_and(|review| review.verdict == ReviewVerdict::Approved)
+    }
+
+    /// What tools may know of the run.
+    pub fn situation(&self) -> situation::Situation {
+        let (Issue { number, title, body, comments, .. }, Plan { summary, steps }) =
+            (self.issue.clone(), self.plan.clone());
+        let comments = comments.into_iter().map(|own| situation::Comment { author: own.author, body: own.body });
+        situation::Situation {
+            stage: match self.stage {
+                Stage::Plan => situation::Stage::Plan,
+                Stage::ExecuteStep => situation::Stage::ExecuteStep,
+                _ => situation::Stage::LoadContext,
+            },
+            issue: situation::Issue { number, title, body, comments: comments.collect() },
+            plan: (!steps.is_empty()).then_some(situation::Plan { summary, steps, done: self.done.len() as u32 }),
+            status: self.evidence.as_ref().map(|_| match self.verdict().0 {
+                Verdict::Verified => situation::Status::Verified,
+                Verdict::Unverified => situation::Status::Unverified,
+                Verdict::Failed => situation::Status::Failed,
+            }),
+        }
     }
 
     /// The evidence's verdict. The review can lower it, and never raise it.

@@ -1,5 +1,7 @@
 //! Makes the private copy and sets its projects up, for any command that runs tests.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 
 use super::Event;
@@ -30,14 +32,13 @@ pub struct Plugins {
 
 impl Plugins {
     pub fn find(run: &Run, tree: &Tree) -> Result<Self> {
-        let (places, limits) = (&run.settings.places, run.settings.plugin_limits);
-        let engine = Engine::new(&places.cache.join("plugins"), limits, run.network)?;
+        let (places, engine) = (&run.settings.places, run.settings.engine(run.network)?);
         let restored =
             run.settings.skill_servers(run.network)?.restore(tree, &RepositorySettings::read(tree)?.skills)?;
         let mut catalogue = Catalogue::find(Some(Root::Git(tree.clone())), &restored, places.user_skills.as_deref());
-        catalogue.check()?;
+        catalogue.check(tree)?;
         Grants::read(&places.grants_file)?.apply(&mut catalogue.skills);
-        catalogue.warnings.iter().for_each(|warning| run.warn(warning));
+        catalogue.problems().for_each(|problem| run.warn(problem));
         Ok(Self { engine, skills: catalogue.skills })
     }
 }
@@ -49,9 +50,8 @@ pub fn open(
     trees: &Trees,
     plugins: &Plugins,
 ) -> Result<(Bench, RepositorySettings)> {
-    let settings = run.settings;
     let mut repository = RepositorySettings::read(trees.settings)?;
-    let own = settings.for_repository(&mut repository);
+    let own = run.settings.for_repository(&mut repository);
     run.state.cycles = own.cycles;
 
     let runners = skills::choose_runners(&plugins.engine, &plugins.skills, trees.base, &repository.wishes)?;
@@ -61,23 +61,28 @@ pub fn open(
             runner: &chosen.runner.name,
             reason: &chosen.project.reason,
         });
-        if !chosen.skill.granted && !chosen.skill.requests().is_empty() {
+        if chosen.skill.lacks_grant() {
             let name = &chosen.skill.name;
             run.warn(&format!("{name} has no grant, so it works offline with the system's programs. See `patchproof skills grant {name}`."));
         }
     }
 
-    let options = Options {
-        host: settings.host.clone(),
-        timeout: own.timeout,
-        base_day: site.objects.day_of(site.base)?,
-        environment: settings.environment_for(&site.name())?,
-        allow_new_deps: settings.allow_new_deps,
-    };
-    let copy = PrivateCopy::open(&site.objects, site.checkout.as_ref(), site.base)?;
-    let mut bench = Bench::new(copy, trees.base.clone(), sandbox, options);
+    let mut bench = bench(run, site, sandbox, trees.base, own.timeout)?;
     bench.set_up(runners, trees.patch, &run.progress())?;
     Ok((bench, repository))
+}
+
+/// One that is not set up yet.
+pub fn bench(run: &Run, site: &Site, sandbox: Sandbox, base: &Tree, timeout: Duration) -> Result<Bench> {
+    let options = Options {
+        host: run.settings.host.clone(),
+        timeout,
+        base_day: site.objects.day_of(site.base)?,
+        environment: run.settings.environment_for(&site.name())?,
+        allow_new_deps: run.settings.allow_new_deps,
+    };
+    let copy = PrivateCopy::open(&site.objects, site.checkout.as_ref(), site.base)?;
+    Ok(Bench::new(copy, base.clone(), sandbox, options))
 }
 
 /// A commit's own files.

@@ -21,9 +21,10 @@ impl Conversation {
     }
 }
 
+#[derive(Clone)]
 pub struct ToolSpec {
-    pub name: &'static str,
-    pub description: &'static str,
+    pub name: String,
+    pub description: String,
     pub parameters: Value,
 }
 

@@ -35,10 +35,14 @@ impl Engine {
         work: impl AsyncFnOnce(&mut Store<Call>) -> wasmtime::Result<T>,
     ) -> Result<Result<T, String>> {
         let (limits, mut store) = (self.limits, self.store(plugin, tree));
-        // The timeout also ends a plugin that sleeps in WASI, where no epoch passes for it.
-        Ok(match self.network.wait(async { tokio::time::timeout(limits.time, work(&mut store)).await })? {
+        // The deadline also ends a plugin that sleeps in WASI, where no epoch passes for it.
+        let deadline = store.data().deadline.clone();
+        let in_time = async {
+            tokio::select! { biased; answer = work(&mut store) => Ok(answer), () = deadline.passed() => Err(()) }
+        };
+        Ok(match self.network.wait(in_time)? {
             Ok(Ok(answer)) => Ok(answer),
-            Err(_) => Err(format!("it ran past its limit of {} s", limits.time.as_secs())),
+            Err(()) => Err(format!("it ran past its limit of {} s", limits.time.as_secs())),
             Ok(Err(_)) if store.data().memory.exceeded => {
                 Err(format!("it passed its limit of {} MiB", limits.memory_mib))
             }

@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 use wasmtime::{Config, Store};
 
-use super::bindings;
 use super::imports::Call;
+use super::tool_bindings;
 use crate::failure::Kind;
 use crate::network::Network;
 use crate::workspace::Tree;
@@ -55,7 +55,7 @@ impl Engine {
         Ok(Self { wasmtime, cache: store::private_folder(cache)?, limits, network: network.clone() })
     }
 
-    pub(super) fn link(&self, wasm: &[u8]) -> Result<InstancePre<Call>> {
+    fn compile(&self, wasm: &[u8]) -> Result<Component> {
         ensure!(wasm.starts_with(COMPONENT_MARK), "plugin.wasm is no WebAssembly component");
         let mut compiler = DefaultHasher::new();
         self.wasmtime.precompile_compatibility_hash().hash(&mut compiler);
@@ -63,13 +63,24 @@ impl Engine {
         let code = store::cached(&path, || Ok(self.wasmtime.precompile_component(wasm)?))?;
         // SAFETY: these are the bytes that `precompile_component` gave: they passed their checksum,
         // and only the user can write to the cache.
-        let component = unsafe { Component::deserialize(&self.wasmtime, code) }?;
+        Ok(unsafe { Component::deserialize(&self.wasmtime, code) }?)
+    }
 
+    /// The interfaces of our package that a component imports.
+    pub fn own_imports(&self, wasm: &[u8]) -> Result<Vec<String>> {
+        let kind = self.compile(wasm)?.component_type();
+        let own = |name: &str| Some(name.strip_prefix("patchproof:skill/")?.split('@').next()?.to_owned());
+        Ok(kind.imports(&self.wasmtime).filter_map(|(name, _)| own(name)).collect())
+    }
+
+    pub(super) fn link(&self, wasm: &[u8]) -> Result<InstancePre<Call>> {
+        let component = self.compile(wasm)?;
         self.check_version(&component)?;
 
         let mut linker = Linker::new(&self.wasmtime);
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
-        bindings::Runner::add_to_linker::<_, HasSelf<_>>(&mut linker, |call| call)?;
+        // The tool world has every import. Those that a call has no right to refuse it.
+        tool_bindings::Tool::add_to_linker::<_, HasSelf<_>>(&mut linker, |call| call)?;
         Ok(linker.instantiate_pre(&component)?)
     }
 

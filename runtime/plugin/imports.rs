@@ -1,6 +1,7 @@
 //! What a plugin can reach during one call.
 
-use std::time::Instant;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use wasmtime::ResourceLimiter;
 use wasmtime::component::ResourceTable;
@@ -9,6 +10,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::Limits;
 use super::bindings::patchproof::skill::{log, repo, syntax};
+use super::tool::Link;
 use crate::text;
 use crate::workspace::{Tree, glob_set};
 
@@ -19,8 +21,9 @@ const MOST_GLOBS: usize = 256;
 pub struct Call {
     plugin: String,
     /// `None` where the answer may not depend on the repository.
-    tree: Option<Tree>,
-    deadline: Instant,
+    pub tree: Option<Tree>,
+    pub link: Option<Link>,
+    pub deadline: Deadline,
     wasi: WasiCtx,
     resources: ResourceTable,
     /// Holds a panic's message.
@@ -36,11 +39,31 @@ impl Call {
         Self {
             plugin: plugin.to_owned(),
             tree: tree.cloned(),
-            deadline: Instant::now() + limits.time,
+            link: None,
+            deadline: Deadline(Arc::new(Mutex::new(Instant::now() + limits.time))),
             wasi: wasi.build(),
             resources: ResourceTable::new(),
             stderr,
             memory: Allowance { left: limits.memory_mib.saturating_mul(1 << 20), exceeded: false },
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Deadline(Arc<Mutex<Instant>>);
+
+impl Deadline {
+    fn get(&self) -> Instant {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn extend(&self, by: Duration) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) += by;
+    }
+
+    pub async fn passed(self) {
+        while Instant::now() < self.get() {
+            tokio::time::sleep_until(self.get().into()).await;
         }
     }
 }
@@ -93,6 +116,6 @@ impl log::Host for Call {
 
 impl syntax::Host for Call {
     fn query(&mut self, language: String, source: String, query: String) -> Result<Vec<Vec<syntax::Capture>>, String> {
-        super::syntax::query(&language, &source, &query, self.deadline).map_err(|error| error.to_string())
+        super::syntax::query(&language, &source, &query, self.deadline.get()).map_err(|error| error.to_string())
     }
 }

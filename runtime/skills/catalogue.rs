@@ -10,7 +10,7 @@ use super::document::Document;
 use super::folder::{Folder, Root};
 use super::{Manifest, Skill};
 use crate::failure::Kind;
-use crate::workspace::Entry;
+use crate::workspace::{Entry, Tree};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
 pub const IN_REPOSITORY: &str = ".agents/skills";
@@ -21,6 +21,7 @@ pub enum Scope {
     Project,
     User,
     BuiltIn,
+    Discovered,
 }
 
 /// Of two skills with one name, the one that was added first wins.
@@ -28,9 +29,9 @@ pub enum Scope {
 pub struct Catalogue {
     pub skills: Vec<Skill>,
     /// About skills that were passed over.
-    pub warnings: Vec<String>,
-    /// A plugin that does not load may be the project's runner, so a run cannot pass over it.
-    faults: Vec<String>,
+    warnings: Vec<String>,
+    /// Plugins that do not load, each with the globs for the repositories whose runner it may be.
+    faults: Vec<(String, Vec<String>)>,
 }
 
 impl Catalogue {
@@ -57,14 +58,18 @@ impl Catalogue {
         catalogue
     }
 
-    pub fn check(&self) -> Result<()> {
-        let error =
-            |fault: &String| Kind::Usage.error(fault, "Mend or remove that folder; docs/plugins.md describes it.");
-        self.faults.first().map_or(Ok(()), |fault| Err(error(fault)))
+    /// Passing over what may be the runner for `tree` could change the evidence, so that is an error.
+    pub fn check(&self, tree: &Tree) -> Result<()> {
+        match self.faults.iter().find(|(_, when)| tree.has_any(when)) {
+            Some((fault, _)) => {
+                Err(Kind::Usage.error(fault, "Mend or remove that folder; docs/plugins.md describes it."))
+            }
+            None => Ok(()),
+        }
     }
 
     pub fn problems(&self) -> impl Iterator<Item = &String> {
-        self.faults.iter().chain(&self.warnings)
+        self.faults.iter().map(|(fault, _)| fault).chain(&self.warnings)
     }
 
     fn add_all(&mut self, shelf: &Folder, scope: Scope) {
@@ -73,15 +78,20 @@ impl Catalogue {
         }
     }
 
-    fn add(&mut self, name: &str, folder: Folder, scope: Scope) {
+    pub fn add(&mut self, name: &str, folder: Folder, scope: Scope) {
         if self.skills.iter().any(|skill| skill.name == name) {
             return;
         }
         match Skill::load(name, &folder, scope) {
             Ok(skill) => self.skills.push(skill),
             Err(error) => {
-                let list = if folder.read("skill.toml").is_some() { &mut self.faults } else { &mut self.warnings };
-                list.push(format!("the skill in {} does not load: {error:#}", folder.place().display()));
+                let problem = format!("the skill in {} does not load: {error:#}", folder.place().display());
+                match folder.read("skill.toml") {
+                    Some(text) => {
+                        self.faults.push((problem, Manifest::possible_runner_of(&String::from_utf8_lossy(&text))))
+                    }
+                    None => self.warnings.push(problem),
+                }
             }
         }
     }

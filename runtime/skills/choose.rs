@@ -8,7 +8,7 @@ use super::{ProjectWishes, Skill, Wishes};
 use crate::failure::Kind;
 use crate::plugin::contract::{Confidence, Project};
 use crate::plugin::{Engine, Runner};
-use crate::workspace::{Tree, glob_set};
+use crate::workspace::Tree;
 
 /// The runner that takes a command from the settings.
 const ANY_COMMAND: &str = "command";
@@ -117,10 +117,7 @@ impl Chooser<'_> {
 
     /// The surest runner for each folder and language; the earlier skill wins a tie.
     fn detected(&self, language: Option<&str>) -> Result<Vec<Chosen>> {
-        let applies = |skill: &&Skill| {
-            let globs = glob_set(&skill.as_runner().when);
-            self.tree.paths().any(|path| globs.is_match(path))
-        };
+        let applies = |skill: &&Skill| self.tree.has_any(&skill.as_runner().when);
         let speaks = |skill: &&Skill| {
             skill
                 .as_runner()

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Manifest, Skill};
+use super::{Manifest, Scope, Skill};
 use crate::failure::Kind;
 use crate::{digest, store};
 
@@ -46,7 +46,7 @@ impl Grants {
     }
 
     pub fn apply(&self, skills: &mut [Skill]) {
-        for skill in skills.iter_mut().filter(|skill| !skill.granted && !skill.requests().is_empty()) {
+        for skill in skills.iter_mut().filter(|skill| skill.lacks_grant() && skill.scope != Scope::Discovered) {
             skill.granted = self.stored.granted.contains_key(&skill.digest());
         }
     }
@@ -79,7 +79,19 @@ impl Skill {
         digest::of([&self.folder.read("skill.toml").unwrap_or_default(), &self.component])
     }
 
-    /// What a grant would let its commands do, in plain words.
+    pub fn lacks_grant(&self) -> bool {
+        !self.granted && !self.requests().is_empty()
+    }
+
+    pub fn may_edit(&self) -> bool {
+        self.granted && self.as_tool().is_some_and(|tool| tool.edit)
+    }
+
+    pub fn may_run_commands(&self) -> bool {
+        self.granted && self.as_tool().is_some_and(|tool| tool.process)
+    }
+
+    /// What a grant would let it and its commands do, in plain words.
     pub fn requests(&self) -> Vec<String> {
         let Manifest { toolchain, setup, .. } = &self.manifest;
         let folders = toolchain
@@ -99,10 +111,14 @@ impl Skill {
         let quoted = |items: Vec<String>| items.iter().map(|item| format!("{item:?}")).collect::<Vec<_>>().join(", ");
         let network =
             "during set-up, use the network and your proxy settings, and so send all that it can read to anyone";
-        lists
-            .map(|(words, items)| format!("{words}: {}", quoted(items)))
-            .chain(setup.network.then(|| network.into()))
-            .collect()
+        let tool = self.as_tool().cloned().unwrap_or_default();
+        let powers = [
+            (tool.edit, "change the files that go into the pull request, as the model can"),
+            (tool.process, "run commands of its choice in the sandbox, with the project's toolchains and no network"),
+            (setup.network, network),
+        ];
+        let powers = powers.into_iter().filter(|(asked, _)| *asked).map(|(_, words)| words.to_owned());
+        lists.map(|(words, items)| format!("{words}: {}", quoted(items))).chain(powers).collect()
     }
 
     /// Every variable whose value a grant would show it.

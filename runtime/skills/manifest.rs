@@ -14,11 +14,12 @@ pub struct Manifest {
     _version: u32,
     pub runner: Option<Runner>,
     pub context: Option<Context>,
+    pub tool: Option<Tool>,
     #[serde(default)]
     pub toolchain: Toolchain,
     #[serde(default)]
     pub setup: Setup,
-    /// For each `## Name` section of SKILL.md that is only for some projects, the text in a manifest that calls for it.
+    /// For each framework, the text in a manifest that shows it. Its `## Name` section of SKILL.md is only for those projects.
     #[serde(default)]
     pub frameworks: BTreeMap<String, String>,
     /// The command for each formatter or type checker that settings may give by name.
@@ -54,6 +55,15 @@ pub struct Context {
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
+pub struct Tool {
+    /// Its tools are offered only in a repository with a file that matches one of these. Without it, in any.
+    pub when: Option<Vec<String>>,
+    pub edit: bool,
+    pub process: bool,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
 pub struct Toolchain {
     pub programs: Vec<String>,
     /// More parts of a program's installation, beside its `bin` and `lib`.
@@ -75,6 +85,15 @@ pub struct Setup {
 }
 
 impl Manifest {
+    /// For a manifest that does not load: the globs for the repositories whose runner it may be.
+    pub fn possible_runner_of(text: &str) -> Vec<String> {
+        let table: toml::Table = toml::from_str(text).unwrap_or_default();
+        let when = table.get("runner").and_then(|runner| runner.get("when")?.clone().try_into().ok());
+        let is_other =
+            !table.contains_key("runner") && ["context", "tool"].iter().any(|kind| table.contains_key(*kind));
+        when.unwrap_or_else(|| Vec::from_iter((!is_other).then(|| "**".into())))
+    }
+
     pub fn parse(text: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -83,7 +102,10 @@ impl Manifest {
         let Versioned { version } = toml::from_str(text)?;
         ensure!(version == FORMAT_VERSION, "it has version {version}, and this Patchproof reads {FORMAT_VERSION}");
         let manifest: Self = toml::from_str(text)?;
-        ensure!(manifest.runner.is_some() || manifest.context.is_some(), "it has neither [runner] nor [context]");
+        ensure!(
+            manifest.runner.is_some() || manifest.context.is_some() || manifest.tool.is_some(),
+            "it has none of [runner], [context] and [tool]"
+        );
         Ok(manifest)
     }
 }

@@ -1,5 +1,6 @@
 //! Skills: finding and installing them, and choosing the runner for each project.
 
+mod authoring;
 mod catalogue;
 mod choose;
 mod document;
@@ -8,6 +9,7 @@ mod grants;
 mod install;
 mod manifest;
 mod registry;
+mod scaffold;
 mod servers;
 mod toolchain;
 mod wishes;
@@ -21,13 +23,14 @@ use folder::Folder;
 pub use folder::Root;
 use globset::GlobSet;
 pub use grants::Grants;
-pub use install::{Installed, Installer, LOCK_FILE, Shelf};
+pub use install::{Errand, Installed, Installer, LOCK_FILE, Shelf, Trust};
 use manifest::Manifest;
+pub use scaffold::scaffold;
 pub use servers::Servers;
 pub use toolchain::{Grant, Host};
 pub use wishes::{ProjectWishes, Service, Wishes};
 
-use crate::workspace::glob_set;
+use crate::workspace::{Tree, glob_set};
 
 /// A folder with SKILL.md. A plugin's has skill.toml and plugin.wasm too.
 #[derive(Clone)]
@@ -46,7 +49,7 @@ pub struct Skill {
 
 impl Skill {
     pub fn is_prose(&self) -> bool {
-        self.manifest.runner.is_none() && self.manifest.context.is_none()
+        self.manifest.runner.is_none() && self.manifest.context.is_none() && self.manifest.tool.is_none()
     }
 
     pub fn kinds(&self) -> Vec<&'static str> {
@@ -54,6 +57,7 @@ impl Skill {
             ("prose", self.is_prose()),
             ("runner", self.manifest.runner.is_some()),
             ("context", self.manifest.context.is_some()),
+            ("tool", self.manifest.tool.is_some()),
         ];
         kinds.into_iter().filter_map(|(kind, is)| is.then_some(kind)).collect()
     }
@@ -66,6 +70,26 @@ impl Skill {
             sign.is_none_or(|sign| manifests.contains(sign))
         };
         self.guidance.split("\n## ").filter(applies).collect::<Vec<_>>().join("\n## ")
+    }
+
+    /// The name of its language, and of each of its frameworks that `manifests` mention.
+    pub fn topics(&self, manifests: &str) -> Vec<String> {
+        let manifests = manifests.to_lowercase();
+        let frameworks = self.manifest.frameworks.iter().filter(|(_, sign)| manifests.contains(*sign));
+        self.as_runner()
+            .language
+            .iter()
+            .chain(frameworks.map(|(name, _)| name))
+            .map(|name| name.to_lowercase())
+            .collect()
+    }
+
+    pub fn as_tool(&self) -> Option<&manifest::Tool> {
+        self.manifest.tool.as_ref()
+    }
+
+    pub fn adds_tools_to(&self, tree: &Tree) -> bool {
+        self.as_tool().is_some_and(|tool| tool.when.as_ref().is_none_or(|when| tree.has_any(when)))
     }
 
     pub fn sources(&self) -> GlobSet {

@@ -1,7 +1,7 @@
 //! Searching skills.sh. Its rows say where a skill is, and nothing of what it does.
 
 use anyhow::{Context, Result};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Servers;
@@ -11,7 +11,7 @@ use crate::failure::Hint;
 const MOST_ROWS: &str = "20";
 const LARGEST_REPLY: usize = 1 << 20;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Listed {
     pub name: String,
     /// As `skills add` takes it.

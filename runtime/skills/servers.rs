@@ -11,6 +11,7 @@ use crate::secret::Secret;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 
+#[derive(Clone)]
 pub struct Servers {
     pub registry_url: String,
     pub github_url: String,

@@ -9,18 +9,60 @@ use crate::model::Call;
 #[derive(Debug, Deserialize)]
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
 pub enum Action {
-    ReadFile { path: String, start_line: Option<usize>, end_line: Option<usize> },
-    ListDirectory { path: String },
-    SearchCode { pattern: String, path: Option<String>, context: Option<usize> },
-    FindSymbol { name: String, path: Option<String> },
-    OutlineFile { path: String },
-    SearchStructure { pattern: String, path: Option<String> },
-    ReadSkill { name: String, path: Option<String>, start_line: Option<usize> },
-    StrReplaceInFile { path: String, old_str: String, new_str: String },
-    WriteFile { path: String, content: String },
-    DeleteFile { path: String },
-    RunCommand { command: String },
-    RunTests { files: Option<Vec<String>>, name: Option<String> },
+    ReadFile {
+        path: String,
+        start_line: Option<usize>,
+        end_line: Option<usize>,
+    },
+    ListDirectory {
+        path: String,
+    },
+    SearchCode {
+        pattern: String,
+        path: Option<String>,
+        context: Option<usize>,
+    },
+    FindSymbol {
+        name: String,
+        path: Option<String>,
+    },
+    OutlineFile {
+        path: String,
+    },
+    SearchStructure {
+        pattern: String,
+        path: Option<String>,
+    },
+    ReadSkill {
+        name: String,
+        path: Option<String>,
+        start_line: Option<usize>,
+    },
+    StrReplaceInFile {
+        path: String,
+        old_str: String,
+        new_str: String,
+    },
+    WriteFile {
+        path: String,
+        content: String,
+    },
+    DeleteFile {
+        path: String,
+    },
+    RunCommand {
+        command: String,
+    },
+    RunTests {
+        files: Option<Vec<String>>,
+        name: Option<String>,
+    },
+    /// Any other name, which may be a plugin's.
+    #[serde(skip)]
+    Extension {
+        name: String,
+        arguments: String,
+    },
 }
 
 #[derive(Debug, Deserialize)]
@@ -60,6 +102,13 @@ pub enum ReviewVerdict {
     NeedsWork,
 }
 
+pub fn is_built_in(name: &str) -> bool {
+    [super::working_tools(), super::review_tools(), vec![super::skill_tool()]]
+        .iter()
+        .flatten()
+        .any(|tool| tool.name == name)
+}
+
 impl Request {
     /// An error is for the model, and says what to send instead.
     pub fn parse(call: &Call) -> Result<Self, String> {
@@ -69,10 +118,8 @@ impl Request {
         let tagged = json!({"name": call.name, "arguments": arguments});
         let parsed = match call.name.as_str() {
             "submit_plan" | "finish_step" | "decline" | "submit_review" => serde_json::from_value(tagged),
-            name if super::working_tools().iter().chain([&super::skill_tool()]).any(|tool| tool.name == name) => {
-                serde_json::from_value(tagged).map(Self::Act)
-            }
-            name => return Err(format!("There is no tool named {name:?}.")),
+            name if is_built_in(name) => serde_json::from_value(tagged).map(Self::Act),
+            name => Ok(Self::Act(Action::Extension { name: name.into(), arguments: tagged["arguments"].to_string() })),
         };
         parsed.map_err(|error| format!("Wrong arguments for {}: {error}.", call.name))
     }

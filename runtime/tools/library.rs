@@ -15,7 +15,13 @@ pub struct Library(Vec<Skill>);
 
 impl Library {
     pub fn new(skills: &[Skill]) -> Self {
-        Self(skills.iter().filter(|skill| skill.is_prose()).cloned().collect())
+        Self(
+            skills
+                .iter()
+                .filter(|skill| skill.is_prose() || skill.as_tool().is_some() && !skill.guidance("").is_empty())
+                .cloned()
+                .collect(),
+        )
     }
 
     /// For the briefing. With many skills, each description is cut shorter.

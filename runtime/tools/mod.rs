@@ -2,8 +2,10 @@
 
 mod background;
 mod calls;
+mod commands;
 mod draft;
 mod edit;
+mod extensions;
 mod library;
 mod listing;
 mod read;
@@ -14,6 +16,7 @@ mod symbols;
 mod toolbox;
 
 pub use calls::{Action, Request, Review, ReviewVerdict};
+pub use extensions::Extensions;
 pub use library::Library;
 pub use specs::{review_tools, skill_tool, working_tools};
-pub use toolbox::Toolbox;
+pub use toolbox::{Kit, Toolbox};

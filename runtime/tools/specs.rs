@@ -4,18 +4,13 @@ use serde_json::{Map, Value, json};
 
 use crate::model::ToolSpec;
 
-fn tool(
-    name: &'static str,
-    description: &'static str,
-    required: &[(&str, Value)],
-    optional: &[(&str, Value)],
-) -> ToolSpec {
+fn tool(name: &str, description: &str, required: &[(&str, Value)], optional: &[(&str, Value)]) -> ToolSpec {
     let properties: Map<_, _> =
         required.iter().chain(optional).map(|(name, schema)| (name.to_string(), schema.clone())).collect();
     let required: Vec<_> = required.iter().map(|(name, _)| *name).collect();
     ToolSpec {
-        name,
-        description,
+        name: name.into(),
+        description: description.into(),
         parameters: json!({"type": "object", "properties": properties, "required": required}),
     }
 }

@@ -3,19 +3,19 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::background::SharedBench;
 use super::draft::Draft;
-use super::{Action, Library, edit, read, search, structure, symbols};
+use super::{Action, Extensions, Library, edit, read, search, structure, symbols};
 use crate::context::{File, Guide, Index};
 use crate::evidence::{Bench, Progress};
 use crate::plugin::first_syntax_error;
+use crate::plugin::situation::{Situation, Stage};
 use crate::text;
 use crate::workspace::{Entry, Files, Scratch, Tree};
 
 pub(super) const LARGEST_FILE: u64 = 16 << 20;
-const COMMAND_OUTPUT_BYTES: usize = 10_000;
 
 pub struct Toolbox {
     pub bench: SharedBench,
@@ -23,36 +23,52 @@ pub struct Toolbox {
     pub draft: Draft,
     guide: Guide,
     library: Library,
-    files: Files,
+    pub(super) extensions: Extensions,
+    pub(super) files: Files,
     /// The model's own home and caches, which the evidence never sees.
-    scratch: Scratch,
+    pub(super) scratch: Scratch,
+}
+
+/// What the model can consult besides the files.
+pub struct Kit {
+    pub guide: Guide,
+    pub library: Library,
+    pub extensions: Extensions,
 }
 
 /// A tool's answer for the model. `Err` is the model's mistake, not the run's.
 pub type Answer = Result<String, String>;
-type Listener<'a> = &'a dyn Fn(Progress);
+pub(super) type Listener<'a> = &'a dyn Fn(Progress);
 
-fn answer(result: Result<String>) -> Answer {
+pub(super) fn answer(result: Result<String>) -> Answer {
     result.map_err(|error| format!("{error:#}"))
 }
 
 impl Toolbox {
     pub fn new(
         bench: Bench,
-        guide: Guide,
-        library: Library,
+        Kit { guide, library, extensions }: Kit,
         allow_protected: bool,
         take_baselines: bool,
     ) -> Result<Self> {
         let (base, files) = (bench.base.clone(), Files::open(bench.copy.files().root())?);
         let (draft, scratch) = (Draft::new(&base, allow_protected), Scratch::new()?);
-        Ok(Self { bench: SharedBench::new(bench, take_baselines), base, draft, guide, library, files, scratch })
+        Ok(Self {
+            bench: SharedBench::new(bench, take_baselines),
+            base,
+            draft,
+            guide,
+            library,
+            extensions,
+            files,
+            scratch,
+        })
     }
 
-    /// Without `may_edit`, the patch stays as it is.
-    pub fn act(&mut self, action: &Action, may_edit: bool, progress: Listener) -> Result<Answer> {
+    /// Outside a step, the patch stays as it is.
+    pub fn act(&mut self, action: &Action, situation: &Situation, progress: Listener) -> Result<Answer> {
         let earlier = self.draft.tree.clone();
-        let answer = self.carry_out(action, may_edit, progress)?;
+        let answer = self.carry_out(action, situation, progress)?;
         self.guide.index.take_warnings().into_iter().for_each(|text| progress(Progress::Warning { text }));
 
         let mut reached = Vec::from_iter(action.path().and_then(|path| self.files.resolve(path).ok()));
@@ -71,7 +87,8 @@ impl Toolbox {
         }))
     }
 
-    fn carry_out(&mut self, action: &Action, may_edit: bool, progress: Listener) -> Result<Answer> {
+    pub(super) fn carry_out(&mut self, action: &Action, situation: &Situation, progress: Listener) -> Result<Answer> {
+        let may_edit = situation.stage == Stage::ExecuteStep;
         match action {
             _ if action.edits() && !may_edit => Ok(Err("Edits wait until you have called submit_plan.".into())),
             Action::ReadFile { path, start_line, end_line } => {
@@ -95,6 +112,7 @@ impl Toolbox {
             Action::ReadSkill { name, path, start_line } => {
                 Ok(answer(self.library.read(name, path.as_deref(), start_line.unwrap_or(1))))
             }
+            Action::Extension { name, arguments } => self.use_extension((name, arguments), situation, progress),
             Action::RunCommand { command } => self.run_command(command, may_edit, progress),
             Action::RunTests { files, name } => {
                 self.run_tests(files.as_deref().unwrap_or_default(), name.as_deref(), progress)
@@ -199,59 +217,5 @@ impl Toolbox {
         self.draft.check_editable(&real)?;
         self.files.delete(&real)?;
         Ok(format!("Deleted {path}."))
-    }
-
-    /// A manifest of the model's that does not install is its mistake to mend.
-    fn install_new_dependencies(&mut self, progress: Listener) -> Result<Result<(), String>> {
-        let bench = self.bench.get(progress)?;
-        let installed = bench.follow_manifests(&self.draft.tree, progress).map_err(|error| format!("{error:#}"));
-        bench.sandbox.interrupt.check().map(|()| installed)
-    }
-
-    fn run_command(&mut self, command: &str, may_edit: bool, progress: Listener) -> Result<Answer> {
-        if let Err(problem) = self.install_new_dependencies(progress)? {
-            return Ok(Err(problem));
-        }
-        let bench = self.bench.get(progress)?;
-        let finished = bench.shell(command, &self.scratch, COMMAND_OUTPUT_BYTES)?;
-        let ending =
-            finished.status.map_or("stopped at the time limit".into(), |status| format!("exit status {status}"));
-        let mut lines = vec![ending, finished.output.trim_end().to_owned()];
-        let (label, changed) = if may_edit {
-            let earlier = self.draft.tree.clone();
-            lines.extend(self.draft.absorb(&mut bench.copy)?.into_iter().take(5));
-            ("This changed the patch, in", earlier.differences(&self.draft.tree))
-        } else {
-            ("Edits wait until you have called submit_plan. Undone", self.draft.discard(&mut bench.copy)?)
-        };
-        if !changed.is_empty() {
-            let names: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
-            lines.push(format!("{label}: {}", text::start(&names.join(", "), 1000)));
-        }
-        lines.retain(|line| !line.is_empty());
-        Ok(Ok(lines.join("\n")))
-    }
-
-    fn run_tests(&mut self, files: &[String], name: Option<&str>, progress: Listener) -> Result<Answer> {
-        let check = |file: &String| -> Result<String> {
-            let real = self.files.resolve(file)?;
-            ensure!(!self.files.is_absent(&Path::new(".").join(&real)), "{file} does not exist");
-            Ok(real.to_string_lossy().into_owned())
-        };
-        let files = match files.iter().map(check).collect::<Result<Vec<_>>>() {
-            Ok(files) if files.is_empty() && name.is_some() => return Ok(Err("`name` needs `files`.".into())),
-            Ok(files) => files,
-            Err(error) => return Ok(answer(Err(error))),
-        };
-        if let Err(problem) = self.install_new_dependencies(progress)? {
-            return Ok(Err(problem));
-        }
-        let bench = self.bench.get(progress)?;
-        let results = bench.try_tests(&self.draft.tree, &self.scratch, &files, name)?;
-        let place = |label| if results.len() > 1 { format!("{label}: ") } else { String::new() };
-        let report: Vec<_> = results.iter().map(|(chosen, suite)| place(chosen.label()) + &suite.to_text()).collect();
-        // Whatever tests write, to tracked files too, is a by-product.
-        self.draft.discard(&mut bench.copy)?;
-        Ok(if report.is_empty() { Err("No project holds those files.".into()) } else { Ok(report.join("\n")) })
     }
 }

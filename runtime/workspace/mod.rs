@@ -19,5 +19,5 @@ pub use files::Files;
 pub use git2::Oid;
 pub use objects::Objects;
 pub use remote::Remote;
-pub use scratch::{Scratch, empty_folder};
+pub use scratch::{Scratch, copy_folder, empty_folder};
 pub use tree::{Entry, Tree, USUAL_CONTEXT, glob_set};

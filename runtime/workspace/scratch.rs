@@ -72,3 +72,17 @@ pub(super) fn remove(path: &Path) -> io::Result<()> {
         Err(error) => Err(error),
     }
 }
+
+/// Copies all but `.git`, over what `to` has.
+pub fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        if !entry.file_type()?.is_dir() {
+            fs::copy(entry.path(), to.join(entry.file_name()))?;
+        } else if entry.file_name() != ".git" {
+            copy_folder(&entry.path(), &to.join(entry.file_name()))?;
+        }
+    }
+    Ok(())
+}

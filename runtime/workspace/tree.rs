@@ -128,6 +128,12 @@ impl Tree {
         self.files.keys().filter_map(|path| path.to_str())
     }
 
+    /// Whether a path matches any of `globs`.
+    pub fn has_any(&self, globs: &[String]) -> bool {
+        let globs = glob_set(globs);
+        self.paths().any(|path| globs.is_match(path))
+    }
+
     pub fn entry(&self, path: impl AsRef<Path>) -> Option<Entry> {
         self.files.get(path.as_ref()).copied()
     }

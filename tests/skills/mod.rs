@@ -1,9 +1,12 @@
 //! Other people's skills: finding, installing, pinning and using them.
 
+mod authors;
+mod discovery;
 mod grants;
 mod install;
 mod pinning;
 mod prose;
+mod tools;
 mod web;
 
 use std::path::PathBuf;

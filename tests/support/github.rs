@@ -87,6 +87,10 @@ impl State {
     }
 
     fn handle(&mut self, request: &Request) -> Response {
+        // This server is also the registry of tests that have none of their own.
+        if request.path == "/api/search" {
+            return Response::json(200, &json!({"skills": []}));
+        }
         let route = format!("{} {}", request.method, request.path.to_lowercase().trim_start_matches(REPOSITORY));
         self.requests.push(route.clone());
         if let Some(position) = self.mishaps.iter().position(|mishap| route.starts_with(mishap.route)) {

@@ -1,6 +1,6 @@
 //! The tree that the current call is about.
 
-use crate::bindings::patchproof::skill::repo as host;
+use crate::host::repo as host;
 use crate::path;
 use crate::runner::{Confidence, Project};
 
@@ -13,7 +13,7 @@ pub fn globs_in(folder: &str, globs: &[&str]) -> Vec<String> {
     globs.iter().map(|glob| path::join(&literal, glob)).collect()
 }
 
-/// The paths under `folder` that match any of `globs`.
+/// The sorted paths under `folder` that match any of `globs`.
 pub fn find(folder: &str, globs: &[&str]) -> Vec<String> {
     host::find(&globs_in(folder, globs))
 }
@@ -70,4 +70,25 @@ pub fn project(root: &str, manifests: &str, confidence: Confidence, reason: &str
         manifests.iter().flat_map(|(_, text)| text.split(|c: char| !c.is_alphanumeric() && !"./_-".contains(c)));
     let uses = words.filter(|word| word.starts_with("../")).filter_map(|word| path::resolve(root, word));
     Project { root: root.to_owned(), confidence, reason: reason.to_owned(), uses: uses.collect() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{edit, testing};
+
+    #[test]
+    fn projects_are_found_outside_samples_and_know_what_they_use() {
+        testing::repository(&[("a[1]/m", "lib = ../b"), ("a[1]/in/m", ""), ("b/m", ""), ("examples/c/m", "")]);
+        assert_eq!(outermost_project_folders("m"), ["a[1]", "b"]);
+        assert_eq!(project("a[1]", "m", Confidence::Guess, "").uses, ["b"]);
+    }
+
+    #[test]
+    fn an_edit_shows_at_once() {
+        testing::repository(&[("a", "one two two")]);
+        assert!(edit::replace("a", "two", "2").is_err() && edit::replace("a", "one", "1").is_ok());
+        assert_eq!(text("", "a").as_deref(), Some("1 two two"));
+        assert!(edit::delete("a").is_ok() && !has("", "*"));
+    }
 }

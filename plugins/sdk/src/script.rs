@@ -1,7 +1,7 @@
 //! Describing commands.
 
-use crate::path;
 use crate::runner::{Helper, Invocation, Script, Selection, Setup};
+use crate::{path, repo};
 
 /// `word` as a shell reads it literally.
 pub fn quote(word: &str) -> String {
@@ -54,6 +54,15 @@ pub fn selected_files(root: &str, selection: &Selection) -> Option<Vec<String>> 
     files.sort();
     files.dedup();
     Some(files)
+}
+
+/// The files under `root` that match `globs` and that `selection` asks for, as seen from `root`.
+pub fn test_files(root: &str, globs: &[&str], selection: &Selection) -> Vec<String> {
+    let (all, wanted) = (repo::find(root, globs), selected_files(root, selection));
+    let is_wanted = |file: &&str| {
+        wanted.as_ref().is_none_or(|wanted| path::upwards(file).any(|place| wanted.iter().any(|one| one == place)))
+    };
+    all.iter().filter_map(|file| path::relative(root, file)).filter(is_wanted).map(String::from).collect()
 }
 
 impl Default for Setup {

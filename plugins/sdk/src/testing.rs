@@ -1,6 +1,36 @@
-//! For the unit tests of a parser.
+//! For unit tests: a repository in memory, values to call a plugin with, and a check for parsers.
 
-use crate::runner::{Confidence, Outcome, Output, Places, Project, Report};
+use crate::runner::{Confidence, Outcome, Output, Places, Project, Report, Settings};
+use crate::{host, process, run};
+
+/// Makes `files`, each a path and its text, all that [`crate::repo`] shows this test.
+pub fn repository(files: &[(&str, &str)]) {
+    host::FILES.set(files.iter().map(|(path, text)| (path.to_string(), text.as_bytes().to_vec())).collect());
+}
+
+/// Answers this test's calls of [`process::run`].
+pub fn commands(answer: impl Fn(&[String]) -> process::Finished + 'static) {
+    host::COMMANDS.set(Some(Box::new(answer)));
+}
+
+/// What [`run::current`] gives this test.
+pub fn situation(situation: run::Situation) {
+    host::SITUATION.set(Some(situation));
+}
+
+/// A user's who has set nothing.
+pub fn settings() -> Settings {
+    Settings {
+        arguments: Vec::new(),
+        command: None,
+        report: None,
+        own_install: false,
+        existing_environment: false,
+        package_manager: None,
+        requirements_file: None,
+        as_of: None,
+    }
+}
 
 /// A project at the repository's root.
 pub fn project() -> Project {

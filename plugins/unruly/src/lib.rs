@@ -1,6 +1,7 @@
 //! A runner for the host's tests. The repository's `unruly.txt` says how it misbehaves.
 
 mod extractor;
+mod tool;
 
 use std::hint::black_box;
 use std::time::Duration;

@@ -6,7 +6,7 @@ use crate::cli::terminal::{Terminal, Tone};
 use crate::config;
 use crate::failure::Kind;
 use crate::network::Interrupt;
-use crate::skills::{Grants, Skill};
+use crate::skills::{Grants, Scope, Skill};
 
 /// Empty if it asks for nothing.
 pub fn requests(skill: &Skill) -> String {
@@ -22,19 +22,18 @@ pub fn grant(
     interrupt: &Interrupt,
 ) -> Result<String> {
     let name = &skill.name;
-    if skill.granted || skill.requests().is_empty() {
+    if !skill.lacks_grant() {
         return Ok(format!("{name} has all that it asks for."));
+    } else if skill.scope == Scope::Discovered {
+        return Err(
+            Kind::Usage.error(format!("{name} was only discovered"), "Install it with `patchproof skills add` first.")
+        );
     }
-    if let Some(variable) = skill.requested_variables().find(|variable| config::is_credential(variable)) {
-        return Err(Kind::Declined.error(
-            format!("{name} asks for {variable}, which no command may see"),
-            "Remove the skill, or tell its author.",
-        ));
-    }
+    refuse_credentials(skill)?;
     let place = skill.folder.place();
     terminal.say(
         Tone::Plain,
-        &format!("With a grant, the commands of {name} ({}) may:{}", place.display(), requests(skill)),
+        &format!("With a grant, {name} ({}) and its commands may:{}", place.display(), requests(skill)),
     );
     if !agreed && !terminal.ask("Grant this, until the plugin changes?", interrupt) {
         return Err(
@@ -43,4 +42,14 @@ pub fn grant(
     }
     grants.give(skill)?;
     Ok(format!("Granted to {name}, with the digest {:.12}.", skill.digest()))
+}
+
+pub fn refuse_credentials(skill: &Skill) -> Result<()> {
+    match skill.requested_variables().find(|variable| config::is_credential(variable)) {
+        Some(variable) => Err(Kind::Declined.error(
+            format!("{} asks for {variable}, which no command may see", skill.name),
+            "Remove the skill, or tell its author.",
+        )),
+        None => Ok(()),
+    }
 }

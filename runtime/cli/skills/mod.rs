@@ -1,5 +1,6 @@
 //! `patchproof skills`.
 
+mod author;
 mod grant;
 
 use std::path::{Path, PathBuf};
@@ -15,7 +16,6 @@ use super::result;
 use super::terminal::{Terminal, Tone};
 use crate::config::{Flags, Settings};
 use crate::failure::Kind;
-use crate::plugin::Engine;
 use crate::skills::{Catalogue, Grants, Installed, Installer, Root, Scope, Servers, Shelf};
 use crate::text::{self, counted};
 use crate::workspace::Checkout;
@@ -75,6 +75,22 @@ enum Action {
         #[arg(long, short)]
         global: bool,
     },
+    /// Start a plugin: makes a Rust project in a new folder NAME
+    New {
+        name: String,
+        /// What the plugin is
+        #[arg(long, value_parser = ["runner", "context", "tool"], default_value = "runner")]
+        kind: String,
+    },
+    /// Try a plugin in the real host, on the projects in its samples/ folder
+    Check {
+        /// A skill's folder, or a project that holds one
+        #[arg(value_name = "DIR", default_value = ".")]
+        folder: PathBuf,
+        /// Allow it what skill.toml asks for, for this check only
+        #[arg(long)]
+        grant: bool,
+    },
 }
 
 #[derive(Args)]
@@ -110,16 +126,23 @@ pub fn run(arguments: Skills, json: bool, process: &Process, terminal: &mut Term
     };
     let servers = settings.skill_servers(&process.network)?;
     let install = |change: Change, work: &dyn Fn(&Installer) -> Result<Vec<Installed>>| -> Result<Vec<Row>> {
-        let engine = Engine::new(&settings.places.cache.join("plugins"), settings.plugin_limits, &process.network)?;
+        let engine = settings.engine(&process.network)?;
         let installer =
             Installer { shelf: &shelf(change.global)?, servers: &servers, engine: &engine, force: change.force };
         Ok(work(&installer)?.iter().map(installed).collect())
     };
 
     let rows = match arguments.action {
-        Action::List => {
-            list(project.as_deref(), &catalogue(project.as_deref(), &servers, &settings, terminal)?, &settings)?
+        Action::New { name, kind } => vec![author::new(&name, &kind, &start)?],
+        Action::Check { folder, grant } => {
+            return author::check(&start.join(folder), grant, json, &settings, process, terminal);
         }
+        Action::List => list(
+            project.as_deref(),
+            &catalogue(project.as_deref(), &servers, &settings, terminal)?,
+            &servers,
+            &settings,
+        )?,
         Action::Grant { name, yes } => {
             let skills = catalogue(project.as_deref(), &servers, &settings, terminal)?.skills;
             let unknown = || {
@@ -185,11 +208,7 @@ fn installed(Installed { skill, pin, changed }: &Installed) -> Row {
         false => format!("{} is up to date.", skill.name),
     };
     if *changed && !skill.requests().is_empty() {
-        line += &format!(
-            "\nUntil `patchproof skills grant {}`, its commands may not:{}",
-            skill.name,
-            grant::requests(skill)
-        );
+        line += &format!("\nUntil `patchproof skills grant {}`, it may not:{}", skill.name, grant::requests(skill));
     }
     (line, json!({"name": skill.name, "kinds": skill.kinds(), "pin": pin, "changed": changed}))
 }
@@ -198,12 +217,14 @@ fn catalogue(project: Option<&Path>, servers: &Servers, settings: &Settings, ter
     let restored = project.map(|root| Shelf::of_project(root).restored(servers)).transpose()?.unwrap_or_default();
     let mut catalogue =
         Catalogue::find(project.map(|root| Root::Disk(root.into())), &restored, settings.places.user_skills.as_deref());
+    servers.discovered().into_iter().for_each(|(name, (_, folder))| catalogue.add(&name, folder, Scope::Discovered));
     catalogue.problems().for_each(|problem| terminal.say(Tone::Notice, &format!("warning: {problem}")));
     Grants::read(&settings.places.grants_file)?.apply(&mut catalogue.skills);
     Ok(catalogue)
 }
 
-fn list(project: Option<&Path>, catalogue: &Catalogue, settings: &Settings) -> Result<Vec<Row>> {
+fn list(project: Option<&Path>, catalogue: &Catalogue, servers: &Servers, settings: &Settings) -> Result<Vec<Row>> {
+    let discovered = servers.discovered();
     let user = settings.places.user_skills.as_deref();
     let shelves = [(Scope::Project, project.map(Shelf::of_project)), (Scope::User, user.map(Shelf::of_user))];
     let locks =
@@ -213,9 +234,10 @@ fn list(project: Option<&Path>, catalogue: &Catalogue, settings: &Settings) -> R
     let rows = catalogue.skills.iter().map(|skill| {
         let own = locks.iter().find(|(scope, ..)| **scope == skill.scope);
         let pin = own.and_then(|(.., lock)| lock.skills.get(&skill.name));
+        let pin = pin.or(discovered.get(&skill.name).filter(|_| skill.scope == Scope::Discovered).map(|(pin, _)| pin));
         let modified = own.zip(pin).is_some_and(|((_, shelf, _), pin)| shelf.holds(&skill.name) && shelf.sha256(&skill.name).as_ref() != Some(&pin.sha256));
         let (kinds, mark) = (skill.kinds(), if modified { "[differs from its pin] " } else { "" });
-        let line = format!("{:24} {:9} {:8} {mark}{}", skill.name, name_of(skill.scope).replace('_', "-"), kinds.join(","), text::start(&skill.description, 70));
+        let line = format!("{:24} {:10} {:8} {mark}{}", skill.name, name_of(skill.scope).replace('_', "-"), kinds.join(","), text::start(&skill.description, 70));
         (line, json!({"name": skill.name, "description": skill.description, "scope": skill.scope, "kinds": kinds, "pin": pin, "modified": modified, "requests": skill.requests(), "granted": skill.granted}))
     });
     Ok(rows.collect())

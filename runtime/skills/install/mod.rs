@@ -1,6 +1,7 @@
 //! Installing, updating and removing skills.
 
 mod archive;
+mod discover;
 mod fetch;
 mod lock;
 mod restore;
@@ -12,6 +13,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+pub use discover::{Errand, Trust};
 use fetch::{Order, Package};
 use lock::Lock;
 pub use lock::{LOCK_FILE, Pin};
@@ -21,7 +23,7 @@ use super::catalogue::{IN_REPOSITORY, Scope};
 use super::folder::{Folder, Root};
 use super::{Servers, Skill};
 use crate::failure::{Hint, Kind};
-use crate::plugin::{Engine, Extractor, Runner};
+use crate::plugin::Engine;
 use crate::secret::without_url_credentials;
 use crate::store;
 
@@ -169,12 +171,7 @@ impl Installer<'_> {
         let check = |package: Package| {
             let skill = Skill::load(&package.name, &Folder::new(Root::Memory(package.contents.clone())), Scope::User);
             let skill = skill.with_context(|| format!("{} is refused", package.name))?;
-            if skill.manifest.runner.is_some() {
-                Runner::load(self.engine, &skill.name, &skill.component)?;
-            }
-            if skill.as_extractor().is_some() {
-                Extractor::load(self.engine, &skill.name, &skill.component)?;
-            }
+            skill.check_component(self.engine)?;
             let pin = Pin { source: source.text.clone(), commit: package.commit.clone(), sha256: package.sha256() };
             Ok((package, Installed { skill, pin, changed: true }))
         };

@@ -25,9 +25,6 @@ impl Servers {
         let root = Folder::new(Root::Git(tree.clone()));
         let (lock, mut restored) = (Lock::parse(root.read(LOCK_FILE).as_deref())?, Vec::new());
         for name in names {
-            let hint = format!(
-                "Check where the difference comes from. To accept it, run `patchproof skills update {name} --force`, and commit all of its files with `git add -f` and their line endings unchanged."
-            );
             let unlocked = || {
                 Kind::Usage.error(
                     format!("patchproof.toml lists the skill {name}, which {LOCK_FILE} does not pin"),
@@ -35,37 +32,40 @@ impl Servers {
                 )
             };
             let pin = lock.skills.get(name).ok_or_else(unlocked)?;
-            let is_pinned =
-                |folder: &Folder| Package::read(name, folder).is_ok_and(|package| package.sha256() == pin.sha256);
-            let refusal = |place: &str| {
-                Kind::Outside.error(format!("the skill {name} in {place} is not what {LOCK_FILE} pins"), &hint)
-            };
-
-            let (committed, cached) = (root.inside(IN_REPOSITORY).inside(name), self.cache.join(&pin.sha256));
-            if !committed.files()?.is_empty() {
-                if !is_pinned(&committed) {
-                    return Err(refusal(IN_REPOSITORY));
-                }
-                continue;
+            let committed = root.inside(IN_REPOSITORY).inside(name);
+            if committed.files()?.is_empty() {
+                restored.push((name.clone(), self.restore_into_cache(name, pin)?));
+            } else if !is_pinned(name, &committed, pin) {
+                return Err(refusal(name, IN_REPOSITORY));
             }
-            let _guard = store::lock(&store::private_folder(&self.cache)?.join("restore.lock"))?;
-            let folder = Folder::new(Root::Disk(cached.clone()));
-            if !is_pinned(&folder) {
-                let fetched = self.fetch_pinned(name, pin).with_context(|| format!("cannot restore the skill {name}"));
-                let package = fetched.hint("Check the network and the lock's source, or commit the skill's folder.")?;
-                if package.sha256() != pin.sha256 {
-                    return Err(refusal(&pin.source));
-                }
-                place(&package, &cached)?;
-            }
-            restored.push((name.clone(), folder));
         }
         Ok(restored)
     }
 
-    /// Whoever wrote the repository wrote its lock, so that may not point at this machine.
-    fn fetch_pinned(&self, name: &str, pin: &Pin) -> Result<Package> {
-        let source = Source::parse(&format!("{}@{name}", pin.source), Path::new(""), &self.github_url)?;
+    /// The cache's copy, if it has the pinned bytes.
+    pub(super) fn cached(&self, name: &str, pin: &Pin) -> Option<Folder> {
+        Some(Folder::new(Root::Disk(self.cache.join(&pin.sha256)))).filter(|folder| is_pinned(name, folder, pin))
+    }
+
+    pub(super) fn restore_into_cache(&self, name: &str, pin: &Pin) -> Result<Folder> {
+        let _guard = store::lock(&store::private_folder(&self.cache)?.join("restore.lock"))?;
+        if let Some(folder) = self.cached(name, pin) {
+            return Ok(folder);
+        }
+        let fetched = self.fetch_from_afar(name, &pin.source, pin.commit.as_deref());
+        let package = fetched
+            .with_context(|| format!("cannot restore the skill {name}"))
+            .hint("Check the network and the lock's source, or commit the skill's folder.")?;
+        if package.sha256() != pin.sha256 {
+            return Err(refusal(name, &pin.source));
+        }
+        let folder = self.cache.join(&pin.sha256);
+        place(&package, &folder).map(|()| Folder::new(Root::Disk(folder)))
+    }
+
+    /// A repository's lock and the registry's rows are written by others, so they may not point at this machine.
+    pub(super) fn fetch_from_afar(&self, name: &str, source: &str, commit: Option<&str>) -> Result<Package> {
+        let source = Source::parse(&format!("{source}@{name}"), Path::new(""), &self.github_url)?;
         let url = match &source.place {
             Place::Git { url, .. } => url.as_str(),
             Place::Web(url) => url.as_str(),
@@ -75,8 +75,17 @@ impl Servers {
             url.starts_with("https://") || same_server(url, &self.github_url),
             "only sources on GitHub or with HTTPS are restored"
         );
-        self.fetch(&Order { source: &source, all: false, commit: pin.commit.as_deref() })?
-            .pop()
-            .context("it is not there")
+        self.fetch(&Order { source: &source, all: false, commit })?.pop().context("it is not there")
     }
+}
+
+fn is_pinned(name: &str, folder: &Folder, pin: &Pin) -> bool {
+    Package::read(name, folder).is_ok_and(|package| package.sha256() == pin.sha256)
+}
+
+fn refusal(name: &str, place: &str) -> anyhow::Error {
+    let hint = format!(
+        "Check where the difference comes from. To accept it, run `patchproof skills update {name} --force`, and commit all of its files with `git add -f` and their line endings unchanged."
+    );
+    Kind::Outside.error(format!("the skill {name} in {place} is not what {LOCK_FILE} pins"), hint)
 }

@@ -38,3 +38,15 @@ fn imported(literal: &str) -> Vec<String> {
     let path = tags::unquoted(literal);
     path.split('/').next().filter(|host| host.contains('.')).map(|_| format!("{path}/")).into_iter().collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn facts_come_from_the_manifest() {
+        patchproof_sdk::testing::repository(&[("go.mod", "go 1.22\nrequire github.com/gin-gonic/gin v1")]);
+        let facts: Vec<_> = Go::facts(Vec::new()).into_iter().map(|fact| fact.text).collect();
+        assert_eq!(facts, ["go 1.22", "Gin", "formatted by gofmt"]);
+    }
+}

@@ -109,9 +109,21 @@ fn by_exit_status(file: &str, output: &Output) -> (Vec<Case>, bool) {
 
 #[cfg(test)]
 mod tests {
-    use patchproof_sdk::testing::{check_damage, places, project};
+    use patchproof_sdk::testing::{check_damage, places, project, repository};
 
     use super::*;
+
+    #[test]
+    fn only_a_command_that_is_set_up_is_customary() {
+        for (file, text, command) in [
+            ("Makefile", "pretest:\ncheck: all", Some("make check")),
+            ("package.json", r#"{"test": "echo no test specified"}"#, None),
+            ("tox.ini", "[flake8]", None),
+        ] {
+            repository(&[(file, text)]);
+            assert_eq!((customary_command(""), AnyCommand::detect().len()), (command, command.iter().len()));
+        }
+    }
 
     #[test]
     fn damage_to_a_promised_report_never_reads_as_a_pass() {
