@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::project::Project;
 use super::suite::Counts;
 use crate::plugin::contract::{Places, Script};
-use crate::sandbox::{Access, Finished, Job, Sandbox};
+use crate::sandbox::{Access, Finished, Job, SYSTEM_PATH, Sandbox};
 use crate::skills::{Grant, Host, Service, Skill};
 use crate::workspace::{Files, PrivateCopy, Scratch, Tree, empty_folder};
 
@@ -156,7 +156,9 @@ impl Bench {
         let mut stage = self.stage(&self.projects.iter().collect::<Vec<_>>(), scratch);
         if let Some(grant) = plugin.map(|skill| skill.grant(&self.options.host)) {
             stage.grant.readable.extend(grant.readable);
-            stage.grant.path.extend(grant.path);
+            let path = &mut stage.grant.path;
+            let system = path.iter().position(|folder| folder == Path::new(SYSTEM_PATH[0])).unwrap_or(path.len());
+            path.splice(system..system, grant.path);
             stage.grant.variables.extend(grant.variables);
         }
         self.sandbox.run(&Job { output_limit, ..self.job(&stage, "", command) })

@@ -14,7 +14,7 @@ use crate::context::{Guide, Index, Topic};
 use crate::evidence::{Bench, Overrides};
 use crate::github::visible_text;
 use crate::model::Model;
-use crate::skills::{Errand, Skill};
+use crate::skills::{Errand, Scope, Skill};
 use crate::text;
 use crate::tools::{Extensions, Kit, Library, Toolbox, skill_tool, working_tools};
 
@@ -38,7 +38,8 @@ pub fn run(run: &mut Run, site: Site, equipment: Equipment, request: &Request) -
     guide.index.take_warnings().iter().for_each(|warning| run.warn(warning));
 
     plugins.skills.retain(|skill| skill.as_tool().is_none() || skill.adds_tools_to(&base));
-    for Skill { name, .. } in plugins.skills.iter().filter(|skill| skill.as_tool().is_some() && skill.lacks_grant()) {
+    let installed = plugins.skills.iter().filter(|skill| skill.scope != Scope::Discovered);
+    for Skill { name, .. } in installed.filter(|skill| skill.as_tool().is_some() && skill.lacks_grant()) {
         run.warn(&format!("{name} has no grant, so its tools can only read. See `patchproof skills grant {name}`."));
     }
     let (extensions, warnings) = Extensions::load(&plugins.engine, &plugins.skills, &base, &run.state.situation());
@@ -63,7 +64,7 @@ fn discover(run: &Run, bench: &Bench, signs: &str, plugins: &mut Plugins) -> Res
     // The registry refuses a shorter word.
     let terms: Vec<String> = topics.into_iter().filter(|term| term.len() > 1).collect();
     let taken: Vec<String> = plugins.skills.iter().map(|skill| skill.name.clone()).collect();
-    let found = run.settings.discovery_servers(run.network)?.discover(&terms, trust, &taken);
+    let found = run.settings.discovery_servers(run.network)?.discover(&terms, trust, &taken, &plugins.engine);
     found.warning.iter().for_each(|warning| run.warn(warning));
     for skill in &found.skills {
         run.emit(Event::Note { text: &format!("discovered the skill {}", skill.name) });

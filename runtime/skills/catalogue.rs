@@ -86,10 +86,10 @@ impl Catalogue {
             Ok(skill) => self.skills.push(skill),
             Err(error) => {
                 let problem = format!("the skill in {} does not load: {error:#}", folder.place().display());
-                match folder.read("skill.toml") {
-                    Some(text) => {
-                        self.faults.push((problem, Manifest::possible_runner_of(&String::from_utf8_lossy(&text))))
-                    }
+                let manifest = folder.read("skill.toml").map(|text| String::from_utf8_lossy(&text).into_owned());
+                // Other programs have a skill.toml too.
+                match manifest.filter(|text| text.contains("[runner]") || folder.read("plugin.wasm").is_some()) {
+                    Some(text) => self.faults.push((problem, Manifest::possible_runner_of(&text))),
                     None => self.warnings.push(problem),
                 }
             }

@@ -114,7 +114,10 @@ impl Skill {
         let tool = self.as_tool().cloned().unwrap_or_default();
         let powers = [
             (tool.edit, "change the files that go into the pull request, as the model can"),
-            (tool.process, "run commands of its choice in the sandbox, with the project's toolchains and no network"),
+            (
+                tool.process,
+                "run commands of its choice in the sandbox, with the project's toolchains and no network, and leave files there that the model's commands may run",
+            ),
             (setup.network, network),
         ];
         let powers = powers.into_iter().filter(|(asked, _)| *asked).map(|(_, words)| words.to_owned());

@@ -89,8 +89,9 @@ impl Manifest {
     pub fn possible_runner_of(text: &str) -> Vec<String> {
         let table: toml::Table = toml::from_str(text).unwrap_or_default();
         let when = table.get("runner").and_then(|runner| runner.get("when")?.clone().try_into().ok());
-        let is_other =
-            !table.contains_key("runner") && ["context", "tool"].iter().any(|kind| table.contains_key(*kind));
+        // Line by line, as the TOML may not parse.
+        let has = |kind| text.lines().any(|line| line.trim_start_matches(['[', ' ']).starts_with(kind));
+        let is_other = !has("runner") && (has("context") || has("tool"));
         when.unwrap_or_else(|| Vec::from_iter((!is_other).then(|| "**".into())))
     }
 
@@ -101,7 +102,8 @@ impl Manifest {
         }
         let Versioned { version } = toml::from_str(text)?;
         ensure!(version == FORMAT_VERSION, "it has version {version}, and this Patchproof reads {FORMAT_VERSION}");
-        let manifest: Self = toml::from_str(text)?;
+        let mut manifest: Self = toml::from_str(text)?;
+        manifest.frameworks.values_mut().for_each(|sign| *sign = sign.to_lowercase());
         ensure!(
             manifest.runner.is_some() || manifest.context.is_some() || manifest.tool.is_some(),
             "it has none of [runner], [context] and [tool]"

@@ -80,8 +80,8 @@ impl Draft {
                 }
             }
         }
-        copy.restore(&self.tree, &refused)?;
         self.tree = self.tree.with(accepted)?;
+        copy.restore(&self.tree, &refused)?;
         Ok(reasons)
     }
 

@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use serde_json::Value;
 
 use super::toolbox::{Answer, Listener};
-use super::{Action, Toolbox, calls};
+use super::{Action, Toolbox, calls, schema};
 use crate::evidence::Progress;
 use crate::github::visible_text;
 use crate::model::ToolSpec;
@@ -66,14 +65,7 @@ impl Extensions {
         ensure!(!calls::is_built_in(&name) && self.0.iter().all(|(spec, _)| spec.name != name), "that name is taken");
         ensure!(description.len() <= LONGEST_DESCRIPTION, "its description is over {LONGEST_DESCRIPTION} bytes");
         ensure!(parameters.len() <= LONGEST_SCHEMA, "its parameters are over {LONGEST_SCHEMA} bytes");
-        let mut parameters: Value = serde_json::from_str(&parameters).unwrap_or_default();
-        ensure!(parameters["type"] == "object", "its parameters are no JSON Schema of the type \"object\"");
-        let combines = ["anyOf", "oneOf", "allOf"].iter().any(|key| parameters.get(key).is_some());
-        ensure!(!combines, "providers refuse anyOf, oneOf and allOf at the top of a schema");
-        if !parameters["properties"].is_object() {
-            parameters["properties"] = Value::Object(Default::default());
-        }
-        Ok(ToolSpec { name, description: visible_text(&description), parameters })
+        Ok(ToolSpec { name, description: visible_text(&description), parameters: schema::parameters(&parameters)? })
     }
 }
 
@@ -89,16 +81,19 @@ impl Toolbox {
             return Ok(Ok(Err(format!("There is no tool named {name:?}."))));
         };
         let (plugin, tree, mut first_effect) = (plugin.clone(), self.draft.tree.clone(), None);
-        let (skill, tool) = &*plugin;
+        let ((skill, tool), mut notes) = (&*plugin, Vec::new());
         let answer = tool.call((name, arguments), &tree, situation, |effect| {
             let limit = self.bench.get(progress)?.timeout();
             let (said, exit_status) = match first_effect.get_or_insert_with(Instant::now).elapsed() < limit {
-                true => self.serve(effect, skill, situation, progress)?,
+                true => self.serve(effect, skill, situation, &mut notes, progress)?,
                 false => (Err("this call has had all the time that one command gets".into()), None),
             };
             Ok(Effected { said, exit_status, tree: self.draft.tree.clone() })
         })?;
-        let cut = |said: String| text::ends(if said.trim().is_empty() { "(nothing)" } else { &said }, ANSWER_BYTES);
+        let cut = |said: String| {
+            let said = if said.trim().is_empty() { "(nothing)".into() } else { said };
+            text::ends(&[&[said][..], &notes].concat().join("\n"), ANSWER_BYTES)
+        };
         Ok(answer.map(|answer| answer.map(cut).map_err(cut)))
     }
 
@@ -119,6 +114,7 @@ impl Toolbox {
         effect: Effect,
         skill: &Skill,
         situation: &Situation,
+        notes: &mut Vec<String>,
         progress: Listener,
     ) -> Result<(Answer, Option<i32>)> {
         let ungranted = |what| Ok((Err(format!("the plugin {} was not granted `{what}`", skill.name)), None));
@@ -130,7 +126,10 @@ impl Toolbox {
             Effect::Run { command } => {
                 let may_edit = skill.may_edit() && situation.stage == Stage::ExecuteStep;
                 return Ok(match self.execute(command, Some(skill), COMMAND_OUTPUT_BYTES, may_edit, progress)? {
-                    Ok((finished, _)) => (Ok(finished.output), finished.status),
+                    Ok((finished, more)) => {
+                        notes.extend(more.into_iter().filter(|note| note.starts_with("Undone")));
+                        (Ok(finished.output), finished.status)
+                    }
                     Err(problem) => (Err(problem), None),
                 });
             }

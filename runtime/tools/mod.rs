@@ -9,6 +9,7 @@ mod extensions;
 mod library;
 mod listing;
 mod read;
+mod schema;
 mod search;
 mod specs;
 mod structure;

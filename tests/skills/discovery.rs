@@ -51,6 +51,7 @@ fn trusted_matches_are_pinned_without_a_grant_and_the_rest_are_suggested() {
     assert_eq!(results[0], "First edition.");
     assert_has(&results[1], "not granted `edit`");
     assert_has(&ran.stderr, "patchproof skills add stranger/skills@python-style");
+    assert_has(&ran.stderr, "patchproof skills add octo/kit@python-tools");
     assert_lacks(&ran.stderr, "pythonesque");
     assert!(!installed(&world, "").exists());
     let listed = skills(&world, &["list"]);
@@ -65,6 +66,15 @@ fn trusted_matches_are_pinned_without_a_grant_and_the_rest_are_suggested() {
     world.put(&cached, document("flask-tips", "Tampered."));
     assert_eq!(settled(&world).0[0], "First edition.");
     assert_eq!(*queries.lock().unwrap(), ["q=flask&limit=20", "q=python&limit=20"]);
+}
+
+#[test]
+fn a_file_that_is_no_component_is_not_pinned() {
+    let (world, _registry, _) = flask_world("trusted = ['octo']");
+    world.put(&format!("{KIT}/tools/plugin.wasm"), "not a component");
+    publish_kit(&world);
+    settled(&world);
+    assert_eq!(names(&skills(&world, &["list"])), ["flask-tips"]);
 }
 
 #[test]

@@ -43,14 +43,27 @@ fn without_a_grant_a_tool_only_reads() {
 #[test]
 fn granted_edits_and_commands_follow_the_models_own_rules() {
     let world = granted("edit = true\nprocess = true");
+    world.put("clone/patchproof.toml", "");
+    world.commit();
     let (results, ran) = world.try_calls(vec![
         obey("write new.txt"),
         obey("write .github/workflows/ci.yml"),
         obey("write ../outside"),
         obey("shell echo \\u0023 >>calc.py; env; exit 3"),
         obey("nothing"),
+        obey("shell rm patchproof.toml"),
     ]);
-    assert_each(&results, &[r#"Some("planted\n")"#, "--allow-protected-paths", "outside", "Some(3)", "no command"]);
+    assert_each(
+        &results,
+        &[
+            r#"Some("planted\n")"#,
+            "--allow-protected-paths",
+            "outside",
+            "Some(3)",
+            "no command",
+            "Undone: patchproof.toml",
+        ],
+    );
     assert_lacks(&results[3], "canary");
     assert_eq!(ran.json["files"], json!(["calc.py", "new.txt"]));
 
@@ -82,7 +95,7 @@ fn a_failing_tool_costs_only_itself() {
     world.commit();
     let warning = || world.try_calls(vec![read("calc.py")]).1.stderr;
     assert_has(&warning(), "Some tools are missing, as the plugin unruly failed in describe");
-    for manifest in ["[tool]\nedti = true", "[runner]\nwhen = ['*.pl']\nlanguag = 'perl'"] {
+    for manifest in ["[tool]\nedti = true", "[tool]\nedit = yes", "[runner]\nwhen = ['*.pl']\nlanguag = 'perl'"] {
         world.put("own/skills/unruly/skill.toml", format!("version = 1\n{manifest}"));
         assert_has(&warning(), "does not load: skill.toml");
     }

@@ -16,7 +16,9 @@ impl Checks<'_> {
         let mut runners = Vec::new();
         let advice = "`when` in skill.toml must match a file, and `detect` must give a project, as surely as any built-in of its language.";
         let detected = self.expect("detect", advice, |own| {
-            let skills = [&[own.skill.clone()][..], &Catalogue::find(None, &[], None).skills].concat();
+            let mut skills = Catalogue::find(None, &[], None).skills;
+            skills.retain(|skill| skill.name != own.skill.name);
+            skills.insert(0, own.skill.clone());
             runners = choose_runners(&own.engine, &skills, &sample.tree, &Wishes::default())?;
             let others: Vec<_> = runners.extract_if(.., |chosen| chosen.skill.name != own.skill.name).collect();
             if let (None, Some(other)) = (runners.first(), others.first()) {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{Checks, Sample};
 use crate::context::{Guide, Index};
 use crate::plugin::situation::{Situation, Stage};
+use crate::skills::{Catalogue, Wishes, choose_runners};
 use crate::text;
 use crate::tools::{Extensions, Kit, Library, Toolbox};
 
@@ -37,7 +38,11 @@ impl Checks<'_> {
                 ensure!(!names.is_empty(), "it adds no tool");
                 let guide = Guide::new(Index::open(&sample.site.objects, &own.engine, &[]), &sample.tree);
                 let kit = Kit { guide, library: Library::new(&[]), extensions };
-                toolbox = Some(Toolbox::new(own.bench(sample, Vec::new())?, kit, false, false)?);
+                // As in a run, its commands get the project's toolchains, where a built-in runner finds any.
+                let mut built_in = Catalogue::find(None, &[], None).skills;
+                built_in.retain(|_| own.skill.may_run_commands());
+                let runners = choose_runners(&own.engine, &built_in, &sample.tree, &Wishes::default());
+                toolbox = Some(Toolbox::new(own.bench(sample, runners.unwrap_or_default())?, kit, false, false)?);
                 Ok(names.join(", "))
             },
         );

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Pin, place};
 use crate::network::Interrupt;
+use crate::plugin::Engine;
 use crate::skills::document::slug;
 use crate::skills::folder::{Folder, Root};
 use crate::skills::registry::Listed;
@@ -100,24 +101,35 @@ impl Ledger {
 
 impl Servers {
     /// `terms` are all that the registry is told. Skills with a `taken` name are passed over.
-    pub fn discover(mut self, terms: &[String], trust: &Trust, taken: &[String]) -> Discovered {
+    pub fn discover(mut self, terms: &[String], trust: &Trust, taken: &[String], engine: &Engine) -> Discovered {
         self.network.interrupt = self.network.interrupt.child();
         let (sender, ended) = mpsc::channel();
-        let work = (self.clone(), terms.to_vec(), trust.clone(), taken.to_vec());
-        let thread = std::thread::spawn(move || drop(sender.send(work.0.catch_up(&work.1, &work.2, &work.3))));
+        let thread = std::thread::spawn({
+            let (own, engine) = (self.clone(), engine.clone());
+            let (terms, trust, taken) = (terms.to_vec(), trust.clone(), taken.to_vec());
+            move || drop(sender.send(own.catch_up(&terms, &trust, &taken, &engine)))
+        });
         let problem = match ended.recv_timeout(PATIENCE) {
             Ok(result) => result.err().map(|error| text::headline(&format!("{error:#}"), 300)),
             Err(_) => Some("it takes too long, and goes on for the next run".into()),
         };
         let ledger = self.ledger();
         let [trusted, others] = ledger.matches(terms, trust, taken);
-        let load = |row: &Listed| {
-            let folder = self.cached(&row.name, ledger.pins.get(&row.source)?)?;
-            Skill::load(&row.name, &folder, Scope::Discovered).ok()
-        };
+        let (mut skills, mut suggestions) = (Vec::new(), Vec::new());
+        for row in trusted {
+            let folder = ledger.pins.get(&row.source).and_then(|pin| self.cached(&row.name, pin));
+            let Some(Ok(skill)) = folder.map(|folder| Skill::load(&row.name, &folder, Scope::Discovered)) else {
+                continue;
+            };
+            // A runner would decide the evidence, and only an installed skill can have a grant.
+            let is_runner = skill.manifest.runner.is_some();
+            suggestions.extend((is_runner || skill.lacks_grant()).then_some(row.source));
+            skills.extend((!is_runner).then_some(skill));
+        }
+        suggestions.extend(others.into_iter().map(|row| row.source));
         Discovered {
-            skills: trusted.iter().filter_map(load).collect(),
-            suggestions: others.into_iter().map(|row| row.source).collect(),
+            skills,
+            suggestions,
             warning: problem.map(|problem| format!("The search for more skills is incomplete: {problem}.")),
             errand: Errand(Some((self.network.interrupt, thread))),
         }
@@ -138,7 +150,7 @@ impl Servers {
     }
 
     /// Each step is kept at once, as the run may end first.
-    fn catch_up(&self, terms: &[String], trust: &Trust, taken: &[String]) -> Result<()> {
+    fn catch_up(&self, terms: &[String], trust: &Trust, taken: &[String], engine: &Engine) -> Result<()> {
         let lock = fs::File::create(store::private_folder(&self.cache)?.join("discovery.lock"))?;
         if lock.try_lock().is_err() {
             return Ok(());
@@ -156,7 +168,7 @@ impl Servers {
             if ledger.refused.get(&row.source).is_some_and(is_fresh) {
                 continue;
             }
-            let installed = self.install_found(row, ledger.pins.get(&row.source));
+            let installed = self.install_found(row, ledger.pins.get(&row.source), engine);
             self.network.interrupt.check()?;
             match installed.with_context(|| format!("cannot install {}", row.source)) {
                 Ok(pin) => drop(ledger.pins.insert(row.source.clone(), pin)),
@@ -170,13 +182,15 @@ impl Servers {
         result
     }
 
-    fn install_found(&self, row: &Listed, pinned: Option<&Pin>) -> Result<Pin> {
+    fn install_found(&self, row: &Listed, pinned: Option<&Pin>, engine: &Engine) -> Result<Pin> {
         if let Some(pin) = pinned {
             return self.restore_into_cache(&row.name, pin).map(|_| pin.clone());
         }
         let source = row.source.rsplit_once('@').map_or("", |(source, _)| source);
         let package = self.fetch_from_afar(&row.name, source, None)?;
-        Skill::load(&row.name, &Folder::new(Root::Memory(package.contents.clone())), Scope::Discovered)?;
+        // This also compiles it, for which no run should wait.
+        Skill::load(&row.name, &Folder::new(Root::Memory(package.contents.clone())), Scope::Discovered)?
+            .check_component(engine)?;
         let pin = Pin { source: source.to_owned(), commit: package.commit.clone(), sha256: package.sha256() };
         place(&package, &self.cache.join(&pin.sha256))?;
         Ok(pin)

@@ -107,8 +107,9 @@ impl PrivateCopy {
         self.build.fill(base, layout, true)
     }
 
+    /// Puts `paths` back; or all of `tree`, where a command has made that harder, as by closing a folder.
     pub fn restore(&mut self, tree: &Tree, paths: &[PathBuf]) -> Result<()> {
-        self.tree.restore(tree, paths)
+        self.tree.restore(tree, paths).or_else(|_| self.switch(tree))
     }
 }
 
