@@ -11,6 +11,7 @@ mod evidence;
 mod failure;
 mod github;
 mod graph;
+mod input;
 mod model;
 mod network;
 mod plugin;

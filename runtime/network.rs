@@ -38,7 +38,7 @@ impl Interrupt {
     }
 
     pub fn error() -> anyhow::Error {
-        Kind::Outside.error("interrupted", "Run the command again to start over.")
+        Kind::Outside.error("interrupted", "Run the command again.")
     }
 }
 

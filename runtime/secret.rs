@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 use regex::Regex;
 
@@ -29,19 +29,21 @@ impl fmt::Debug for Secret {
     }
 }
 
-/// Masks known credentials, which an error from a server or a careless issue may repeat.
+/// Masks known credentials, which an error from a server or a careless issue may repeat. Clones
+/// share what they know, as an App's tokens arrive during a run.
 #[derive(Clone, Default, Debug)]
-pub struct Redactor(Vec<Secret>);
+pub struct Redactor(Arc<RwLock<Vec<Secret>>>);
 
 impl Redactor {
-    pub fn add(&mut self, secret: &Secret) {
+    pub fn add(&self, secret: &Secret) {
         if secret.0.len() >= SHORTEST_MASKED {
-            self.0.push(secret.clone());
+            self.0.write().unwrap_or_else(PoisonError::into_inner).push(secret.clone());
         }
     }
 
     pub fn clean(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, secret| text.replace(&secret.0, MASK))
+        let secrets = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        secrets.iter().fold(text.to_owned(), |text, secret| text.replace(&secret.0, MASK))
     }
 }
 

@@ -185,7 +185,7 @@ fn one_reply_may_span_stages_and_every_call_is_answered() {
 fn a_stage_that_never_ends_is_stopped_with_the_work_kept() {
     let world = World::new();
     let mut script = vec![plan(&["Fix it"]), Answer::Calls(vec![fix()])];
-    script.extend((0..59).map(|_| Answer::Calls(vec![read("calc.py")])));
+    script.extend((0..59).map(|turn| Answer::Calls(vec![read(&format!("{turn}.py"))])));
     let ran = world.run_local(script);
     assert_has(&ran.expect("failed", 1).complaint(), "60 turns without calling finish_step");
     assert_has(&ran.file("patch"), "+    return a + b");

@@ -3,14 +3,20 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::disallowed_methods)]
 
+mod attempts;
 mod bad_input;
+mod budget;
 mod context;
+mod conventions;
 mod demo;
 mod doctor;
 mod edits;
 mod emulated_github;
 mod evidence;
+mod faults;
+mod follow_up;
 mod github;
+mod github_access;
 mod graph;
 mod house_rules;
 mod interruption;
@@ -21,7 +27,9 @@ mod plugins;
 mod private_copy;
 mod project_settings;
 mod publishing;
+mod runs;
 mod sandbox;
+mod saved_files;
 mod settings;
 mod setup;
 mod skills;

@@ -40,7 +40,7 @@ fn a_dotenv_that_git_tracks_is_not_read() {
     world.git(&["rm", "--quiet", "--cached", ".env"]);
     assert_has(&run().expect("error", 2).complaint(), "MAX_RETRIES");
     world.put("clone/.env", "GREETING=it's\nLLM_MODEL=local/other\n");
-    assert_has(&run().expect("error", 2).complaint(), "the line for LLM_MODEL does not parse");
+    assert_has(&run().expect("error", 2).complaint(), "line 2: LLM_MODEL does not parse");
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! Commands and flags.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::config::Flags;
+use crate::config::{Flags, Limits};
 use crate::github::RepoName;
 use crate::sandbox;
 
@@ -38,6 +38,11 @@ pub enum Command {
     Test(Test),
     /// Rank the files and symbols that an issue is about, with no model
     Locate(Locate),
+    /// Answer a pull request's review comments and failing checks with a verified commit
+    #[command(after_help = EXIT_STATUS)]
+    FollowUp(Box<FollowUp>),
+    /// List, show, resume, publish and clean up runs
+    Runs(Box<super::runs::Runs>),
     /// Find, install, write and check skills and plugins
     Skills(super::skills::Skills),
     /// Check credentials, services, the sandbox and toolchains
@@ -91,6 +96,41 @@ pub struct Run {
     pub testing: Testing,
     #[command(flatten)]
     pub spending: Spending,
+    #[command(flatten)]
+    pub reach: Reach,
+    /// Go on although the issue is closed or already has a pull request
+    #[arg(long)]
+    pub force: bool,
+    /// Make this many attempts in parallel, within the one budget, and take the best
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=16))]
+    pub attempts: u32,
+    /// If the model declines or fails, say why in one comment on the issue
+    #[arg(long, conflicts_with_all = ["issue_file", "dry_run"])]
+    pub comment: bool,
+}
+
+#[derive(Args)]
+pub struct FollowUp {
+    /// Its URL, `owner/repo#43`, or `43` inside a clone
+    #[arg(id = "PR", num_args = 1..=2, required = true)]
+    pub words: Vec<String>,
+    /// The pull request's repository, as owner/repo
+    #[arg(long)]
+    pub repo: Option<RepoName>,
+    /// Stop once the pull request has this many follow-up commits
+    #[arg(long, value_name = "N", default_value = "3")]
+    pub max_rounds: u32,
+    #[command(flatten)]
+    pub testing: Testing,
+    #[command(flatten)]
+    pub spending: Spending,
+    #[command(flatten)]
+    pub reach: Reach,
+}
+
+/// How far a run goes, and what it may change.
+#[derive(Args)]
+pub struct Reach {
     /// Only plan
     #[arg(long)]
     pub dry_run: bool,
@@ -100,9 +140,6 @@ pub struct Run {
     /// Show the diff and ask before publishing
     #[arg(long)]
     pub confirm: bool,
-    /// Go on although the issue is closed or already has a pull request from Patchproof
-    #[arg(long)]
-    pub force: bool,
     /// Run set-up again, with the network, when the patch changes a manifest
     #[arg(long)]
     pub allow_new_deps: bool,
@@ -199,12 +236,24 @@ pub struct Spending {
     /// Such as anthropic/claude-sonnet-5-5, ollama/NAME or local/NAME
     #[arg(long, value_name = "PROVIDER/NAME")]
     pub model: Option<String>,
+    /// The model that reviews [default: the same]
+    #[arg(long, value_name = "PROVIDER/NAME")]
+    pub review_model: Option<String>,
     /// The most cycles of plan, execute, test and review [default: 3]
     #[arg(long, value_name = "N")]
     pub max_retries: Option<u32>,
-    /// Stop before the next model call once this much is spent [default: 5]
+    /// Stop before a model call that is expected to pass this sum [default: 5]
     #[arg(long, value_name = "USD")]
     pub max_cost: Option<f64>,
+    /// Stop once this many tokens have gone in and out [default: 5000000 where the price is unknown]
+    #[arg(long, value_name = "N")]
+    pub max_total_tokens: Option<NonZeroU64>,
+    /// Stop after this many model calls [default: 200]
+    #[arg(long, value_name = "N")]
+    pub max_turns: Option<NonZeroU32>,
+    /// Make no model call after this long [default: 120]
+    #[arg(long, value_name = "N")]
+    pub max_minutes: Option<f64>,
 }
 
 impl From<Testing> for Flags {
@@ -215,6 +264,13 @@ impl From<Testing> for Flags {
 
 impl Spending {
     pub fn onto(self, flags: Flags) -> Flags {
-        Flags { model: self.model, max_retries: self.max_retries, max_cost: self.max_cost, ..flags }
+        let Self { max_cost: cost, max_total_tokens: total_tokens, max_turns: turns, max_minutes: minutes, .. } = self;
+        Flags {
+            model: self.model.or(flags.model),
+            review_model: self.review_model.or(flags.review_model),
+            max_retries: self.max_retries.or(flags.max_retries),
+            limits: Limits { cost, total_tokens, turns, minutes }.or(flags.limits),
+            ..flags
+        }
     }
 }

@@ -55,13 +55,7 @@ pub fn run(arguments: Demo, process: &Process, terminal: &mut Terminal) -> Resul
         let read = || -> Result<_> { Ok(serde_json::from_slice(&fs::read(example.join(RECORDING))?)?) };
         recording = Some(read().context(RECORDING).hint(layout)?);
     }
-    let request = Request {
-        subject: Subject::Given(read_issue(&example.join("issue.md"))?),
-        location: process.location(Some(&project)),
-        goal: Goal::Patch,
-        force: false,
-        allow_protected_paths: false,
-        recording,
-    };
+    let subject = Subject::Given(read_issue(&example.join("issue.md"))?);
+    let request = Request { recording, ..Request::new(subject, process.location(Some(&project)), Goal::Patch) };
     watch(request, &settings, process, terminal)
 }

@@ -8,6 +8,7 @@ mod process;
 mod progress;
 mod result;
 mod run;
+mod runs;
 mod skills;
 mod terminal;
 mod test;
@@ -50,6 +51,8 @@ fn dispatch(command: Command, json: bool, terminal: &mut Terminal) -> Result<Exi
     let process = Process::start()?;
     let outcome = match command {
         Command::Run(arguments) => run::run(*arguments, &process, terminal)?,
+        Command::FollowUp(arguments) => run::follow_up(*arguments, &process, terminal)?,
+        Command::Runs(arguments) => return runs::run(*arguments, json, &process, terminal),
         Command::Verify(arguments) => verify::run(arguments, &process, terminal)?,
         Command::Demo(arguments) => demo::run(arguments, &process, terminal)?,
         Command::Test(arguments) => return test::run(arguments, json, &process, terminal),

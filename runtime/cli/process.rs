@@ -60,7 +60,7 @@ impl Process {
     /// Asks the GitHub CLI, unless the settings have a token. Gives GitHub's host name.
     pub fn find_github_token(&self, settings: &mut Settings, terminal: &mut Terminal) -> Result<String> {
         let server = url::Url::parse(&settings.github.server_url)?.host_str().unwrap_or_default().to_owned();
-        if let Some(token) = settings.github.token.is_none().then(|| self.github_cli_token(&server)).flatten() {
+        if let Some(token) = settings.github.is_anonymous().then(|| self.github_cli_token(&server)).flatten() {
             settings.use_github_token(token);
             terminal.redactor = settings.redactor.clone();
         }

@@ -106,6 +106,11 @@ impl Observer for Watcher<'_> {
             Event::StepStarted { number, count, step } => {
                 self.heading(format!("step {number} of {count}"), &format!(": {}", text::headline(step, LONGEST_LINE)));
             }
+            Event::Resumed { stage, total } => {
+                self.usage.set(*total);
+                self.terminal.say(Tone::Plain, &format!("Going on from {}.", name_of(stage).replace('_', " ")));
+            }
+            Event::Spent { total } => self.usage.set(*total),
             Event::Note { text } => self.detail(Tone::Plain, text),
             Event::Warning { text } => self.detail(Tone::Notice, &format!("warning: {text}")),
             Event::Ready { repository, base, model, sandbox } => {
@@ -151,6 +156,6 @@ impl Observer for Watcher<'_> {
     fn confirm(&self, title: &str, diff: &str) -> bool {
         self.terminal.end_status();
         diff.lines().for_each(|line| self.terminal.say(diff_tone(line), line));
-        self.terminal.ask(&format!("Push this and open the pull request \"{title}\"?"), self.interrupt)
+        self.terminal.ask(&format!("Publish this as \"{title}\"?"), self.interrupt)
     }
 }

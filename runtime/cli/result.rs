@@ -48,6 +48,10 @@ pub fn conclude(outcome: &Outcome, json: bool, terminal: &Terminal) -> ExitCode 
     let spent = outcome.plan.as_ref().map(|_| format!("{seconds:.1} s, {}", spending(outcome.usage)));
     for (label, value) in [
         ("next", outcome.hint.clone()),
+        (
+            "to go on",
+            outcome.run_id.as_ref().filter(|_| outcome.resumable).map(|id| format!("patchproof runs resume {id}")),
+        ),
         ("pull request", outcome.pr_url.clone()),
         ("branch", outcome.branch.clone()),
         ("patch", path(&outcome.patch)),

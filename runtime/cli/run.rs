@@ -1,39 +1,61 @@
-//! `patchproof run`: turns its arguments into a request.
+//! `patchproof run` and `follow-up`: turns their arguments into a request.
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::arguments::{self, Run};
+use super::arguments::{self, FollowUp, Reach, Run};
 use super::process::Process;
 use super::progress::Watcher;
 use super::terminal::Terminal;
 use crate::config::{Flags, Settings};
 use crate::failure::Kind;
 use crate::github::{Issue, IssueReference, RepoName};
-use crate::graph::{self, Goal, Outcome, Request, Subject};
+use crate::graph::{self, Goal, Location, Outcome, Request, Subject};
+use crate::input;
 
 const FORMS: &str =
     "Give a URL, owner/repo#42, or a number inside a clone. `run` and `locate` also take --issue-file FILE.";
 
 pub fn run(arguments: Run, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     let location = process.location(arguments.testing.path.as_deref());
-    let flags = Flags { base: arguments.base, allow_new_deps: arguments.allow_new_deps, ..arguments.testing.into() };
+    let allow_new_deps = arguments.reach.allow_new_deps;
+    let flags = Flags { base: arguments.base, allow_new_deps, ..arguments.testing.into() };
     let (subject, settings) = subject(arguments.issue, arguments.spending.onto(flags), process, terminal)?;
+    if arguments.comment && settings.github.is_anonymous() {
+        return Err(Kind::Usage.error("--comment needs a GitHub token", "Set GITHUB_TOKEN, or run `gh auth login`."));
+    }
+    // There is nothing to choose a plan by.
+    let attempts = if arguments.reach.dry_run { 1 } else { arguments.attempts };
+    let request = request(subject, location, &arguments.reach);
+    watch(
+        Request { force: arguments.force, comment: arguments.comment, attempts, ..request },
+        &settings,
+        process,
+        terminal,
+    )
+}
+
+pub fn follow_up(arguments: FollowUp, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
+    let location = process.location(arguments.testing.path.as_deref());
+    let flags = Flags { allow_new_deps: arguments.reach.allow_new_deps, ..arguments.testing.into() };
+    let reference = reference(&arguments.words, arguments.repo.as_ref())?;
+    let mut settings = process.settings(arguments.spending.onto(flags), terminal)?;
+    connect(&reference, &mut settings, process, terminal)?;
+    let subject =
+        Subject::FollowUp { repo: reference.repo, number: reference.number, most_rounds: arguments.max_rounds };
+    watch(request(subject, location, &arguments.reach), &settings, process, terminal)
+}
+
+fn request(subject: Subject, location: Location, reach: &Reach) -> Request {
     let goal = match subject {
-        _ if arguments.dry_run => Goal::Plan,
-        Subject::OnGitHub { .. } if !arguments.no_pr => Goal::PullRequest { confirm: arguments.confirm },
+        _ if reach.dry_run => Goal::Plan,
+        Subject::OnGitHub { .. } | Subject::FollowUp { .. } if !reach.no_pr => {
+            Goal::PullRequest { confirm: reach.confirm }
+        }
         _ => Goal::Patch,
     };
-    let request = Request {
-        subject,
-        location,
-        goal,
-        force: arguments.force,
-        allow_protected_paths: arguments.allow_protected_paths,
-        recording: None,
-    };
-    watch(request, &settings, process, terminal)
+    Request { allow_protected_paths: reach.allow_protected_paths, ..Request::new(subject, location, goal) }
 }
 
 /// The issue that the arguments name, and settings with a token for it.
@@ -92,8 +114,8 @@ pub fn connect(
 }
 
 pub fn read_issue(path: &Path) -> Result<Issue> {
-    let hint = "Write the title on the first line and the description below it, as UTF-8.";
+    let hint = "Write the title on the first line and the description below it.";
     let wrong = |problem: String| Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint);
-    let text = std::fs::read_to_string(path).map_err(|error| wrong(error.to_string()))?;
+    let text = input::read_text(path).map_err(wrong)?;
     Issue::from_text(&text).ok_or_else(|| wrong("it is empty".into()))
 }

@@ -1,17 +1,19 @@
 //! Which model to call, and where GitHub is.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::files::UserSettings;
 use super::variables::Variables;
 use crate::failure::Kind;
-use crate::github;
-use crate::model::{Endpoint, PROVIDERS, Price};
+use crate::model::{Endpoint, Facts, PROVIDERS};
+use crate::secret::Redactor;
+use crate::{github, input};
 
 pub const PUBLIC_GITHUB: &str = "https://github.com";
 
-pub fn model(flag: Option<&str>, variables: &Variables, user: &UserSettings) -> Result<Endpoint> {
-    let named = flag.or(variables.get("LLM_MODEL")).or(user.model.as_deref());
+pub fn model(named: Option<&str>, variables: &Variables, user: &UserSettings) -> Result<Endpoint> {
     let (provider, model) = match named {
         Some(named) => named.split_once('/').unwrap_or((named, "")),
         None => (only_provider_with_a_key(variables)?, ""),
@@ -21,7 +23,7 @@ pub fn model(flag: Option<&str>, variables: &Variables, user: &UserSettings) -> 
         let hint = format!("Write PROVIDER/NAME, where PROVIDER is one of: {known}.");
         Kind::Usage.error(format!("{:?} does not name a model", named.unwrap_or_default()), hint)
     };
-    let provider = PROVIDERS.iter().find(|known| known.name == provider).ok_or_else(unknown)?;
+    let provider = PROVIDERS.iter().find(|known| known.name.eq_ignore_ascii_case(provider)).ok_or_else(unknown)?;
     let default = variables.get("MISTRAL_MODEL").filter(|_| provider.name == "mistral").or(provider.default_model);
     let model = Some(model).filter(|model| !model.is_empty()).or(default).ok_or_else(unknown)?;
 
@@ -41,7 +43,7 @@ pub fn model(flag: Option<&str>, variables: &Variables, user: &UserSettings) -> 
         key,
         max_tokens: variables.number("MAX_TOKENS", 1)?.or(user.max_tokens.map(Into::into)),
         anthropic_version: variables.get("ANTHROPIC_VERSION").map(String::from),
-        price: user.prices.get(&full_name).copied().or_else(|| Price::listed(&full_name)),
+        facts: user.models.get(&full_name).copied().unwrap_or_default().over(Facts::listed(&full_name)),
     })
 }
 
@@ -63,7 +65,7 @@ fn only_provider_with_a_key(variables: &Variables) -> Result<&'static str> {
 }
 
 /// Either URL follows from the other, so that a token for one server never goes to github.com.
-pub fn github(variables: &Variables) -> Result<github::Access> {
+pub fn github(variables: &Variables, folder: &Path, redactor: &Redactor) -> Result<github::Access> {
     let (api, server) = (variables.url("GITHUB_API_URL")?, variables.url("GITHUB_SERVER_URL")?);
     let from_api =
         |api: &String| api.strip_suffix("/api/v3").map_or_else(|| api.replacen("://api.", "://", 1), String::from);
@@ -72,5 +74,17 @@ pub fn github(variables: &Variables) -> Result<github::Access> {
         PUBLIC_GITHUB => "https://api.github.com".into(),
         server => format!("{server}/api/v3"),
     });
-    Ok(github::Access { api_url, server_url, token: variables.github_token()? })
+    let app = variables.get("GITHUB_APP_ID").filter(|_| variables.prefers_app());
+    let app = app.map(|id| github_app(id, variables, folder, redactor)).transpose()?;
+    let token = if app.is_some() { None } else { variables.github_token()? };
+    Ok(github::Access { api_url, server_url, token, app })
+}
+
+fn github_app(id: &str, variables: &Variables, folder: &Path, redactor: &Redactor) -> Result<github::App> {
+    let hint = "Set GITHUB_PRIVATE_KEY_PATH to the .pem file from the App's settings.";
+    let missing = || Kind::Usage.error("GITHUB_APP_ID is set, but the App's key is not", hint);
+    let path = folder.join(variables.get("GITHUB_PRIVATE_KEY_PATH").ok_or_else(missing)?);
+    let installation = variables.number("GITHUB_INSTALLATION_ID", 1)?.map(u64::from);
+    let app = input::read_text(&path).and_then(|key| github::App::new(id, &key, installation, redactor));
+    app.map_err(|problem| Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint))
 }

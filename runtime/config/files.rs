@@ -1,19 +1,18 @@
-//! The user's `config.toml`, and reading any of our TOML files. All refuse unknown keys.
+//! The user's `config.toml`, and reading any of our settings files. All refuse unknown keys.
 
 use std::collections::BTreeMap;
-use std::io;
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 use crate::failure::Kind;
-use crate::model::Price;
+use crate::input::{self, Toml};
+use crate::model::Facts;
 use crate::sandbox;
 
-const FORMAT_VERSION: i64 = 1;
+const FORMAT_VERSION: u32 = 1;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,13 +20,18 @@ pub struct UserSettings {
     #[serde(rename = "version")]
     _version: i64,
     pub model: Option<String>,
+    pub review_model: Option<String>,
     pub max_retries: Option<u32>,
     pub max_tokens: Option<NonZeroU32>,
     pub context_tokens: Option<u32>,
     pub max_cost: Option<f64>,
+    pub max_total_tokens: Option<NonZeroU64>,
+    pub max_turns: Option<NonZeroU32>,
+    pub max_minutes: Option<f64>,
     pub base_branch: Option<String>,
     pub workspace_dir: Option<String>,
     pub drafts: Option<bool>,
+    pub fork: Option<bool>,
     pub sandbox: Option<sandbox::Choice>,
     pub sandbox_timeout: Option<NonZeroU32>,
     pub allow_tcp: bool,
@@ -36,7 +40,8 @@ pub struct UserSettings {
     pub discovery: Discovery,
     /// For a repository, as `owner/name` or its folder, an environment to use in place of set-up.
     pub environments: BTreeMap<String, PathBuf>,
-    pub prices: BTreeMap<String, Price>,
+    #[serde(alias = "prices")]
+    pub models: BTreeMap<String, Facts>,
 }
 
 #[derive(Default, Deserialize)]
@@ -61,31 +66,19 @@ impl Default for Discovery {
 
 impl UserSettings {
     pub fn read(path: &Path) -> Result<Self> {
-        match std::fs::read(path) {
-            Ok(bytes) => parse(&path.display().to_string(), &bytes),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
-            Err(error) => {
-                Err(Kind::Usage.error(format!("cannot read {}: {error}", path.display()), "Mend or remove it."))
-            }
+        let name = path.display().to_string();
+        if !path.exists() {
+            return Ok(Self::default());
         }
+        let text = input::read_text(path).map_err(|problem| broken(&name, &problem))?;
+        parse(&name, &text)?.read().map_err(|problem| broken(&name, &problem))
     }
 }
 
-pub fn parse<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
-    let text = str::from_utf8(bytes).map_err(|_| broken(name, "it is not UTF-8"))?;
-    // Only the line's number is given, as a credential may have been put on it by mistake.
-    let explain = |error: toml::de::Error| {
-        let line = text.as_bytes()[..error.span().map_or(0, |span| span.start)].split(|byte| *byte == b'\n').count();
-        broken(name, &format!("line {line}: {}", error.message()))
-    };
-    let table: toml::Table = toml::from_str(text).map_err(explain)?;
-    match table.get("version").and_then(toml::Value::as_integer) {
-        None | Some(FORMAT_VERSION) => toml::from_str(text).map_err(explain),
-        Some(version) => Err(Kind::Usage.error(
-            format!("{name} has version {version}, and this Patchproof reads version {FORMAT_VERSION}"),
-            "Upgrade Patchproof.",
-        )),
-    }
+pub fn parse<'a>(name: &str, text: &'a str) -> Result<Toml<'a>> {
+    let toml = Toml::parse(text).map_err(|problem| broken(name, &problem))?;
+    let newer = |problem| Kind::Usage.error(format!("cannot use {name}: {problem}"), "Upgrade Patchproof.");
+    toml.check_version(FORMAT_VERSION).map_err(newer).map(|()| toml)
 }
 
 pub fn broken(name: &str, problem: &str) -> anyhow::Error {

@@ -2,10 +2,12 @@
 //!
 //! Flags beat the environment, then `.env`, then the repository's file, then the user's.
 
+mod budget;
 mod endpoints;
 mod files;
 mod places;
 mod repository;
+mod skills_file;
 mod variables;
 
 use std::collections::BTreeMap;
@@ -13,9 +15,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+pub use budget::{Budget, Limits};
 use files::UserSettings;
 pub use places::Places;
-pub use repository::RepositorySettings;
+pub use repository::{CommitStyle, RepositorySettings};
+use serde::{Deserialize, Serialize};
 use variables::Variables;
 pub use variables::is_credential;
 
@@ -30,25 +34,29 @@ const REGISTRY: &str = "https://skills.sh";
 const DEFAULT_CYCLES: u32 = 3;
 const DEFAULT_TIMEOUT_SECONDS: u64 = 900;
 const DEFAULT_CONTEXT_TOKENS: u32 = 8000;
-const DEFAULT_MAX_COST: f64 = 5.0;
 
-/// The settings that have a flag.
-#[derive(Default)]
+/// The settings that have a flag. A run keeps them, to go on as it began.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Flags {
     pub model: Option<String>,
+    pub review_model: Option<String>,
     pub base: Option<String>,
     pub runner: Option<String>,
     pub sandbox: Option<sandbox::Choice>,
     pub max_retries: Option<u32>,
-    pub max_cost: Option<f64>,
+    pub limits: Limits,
     pub allow_tcp: bool,
     pub allow_new_deps: bool,
 }
 
 pub struct Settings {
+    pub flags: Flags,
     pub places: Places,
     /// A command that needs no model ignores the failure.
     pub model: Result<Endpoint, Failure>,
+    /// Only where one is named.
+    pub review_model: Option<Result<Endpoint, Failure>>,
     pub github: github::Access,
     pub sandbox: sandbox::Options,
     plugin_limits: plugin::Limits,
@@ -57,15 +65,15 @@ pub struct Settings {
     pub host: Host,
     pub redactor: Redactor,
     pub base: Option<String>,
-    pub max_cost: f64,
+    pub budget: Budget,
     /// For the summary and the map in the first request.
     pub context_tokens: usize,
     /// Whether an unverified patch is opened as a draft.
     pub drafts: bool,
-    pub allow_new_deps: bool,
+    /// Whether a token that cannot push may fork.
+    pub fork: bool,
     pub warnings: Vec<String>,
     environments: BTreeMap<String, PathBuf>,
-    runner: Option<String>,
     above_repository: Shared,
     below_repository: Shared,
 }
@@ -95,16 +103,14 @@ impl Settings {
         }
         places.check_private()?;
 
-        let max_cost = flags.max_cost.or(user.max_cost).unwrap_or(DEFAULT_MAX_COST);
-        if max_cost.is_nan() || max_cost <= 0.0 {
-            return Err(
-                Kind::Usage.error(format!("the cost limit is {max_cost}"), "Give --max-cost a sum above 0, in USD.")
-            );
-        }
-        let limits = plugin::Limits::default();
+        let (limits, redactor) = (plugin::Limits::default(), variables.redactor());
+        let endpoint = |named: Option<&str>| endpoints::model(named, &variables, &user).map_err(|e| Failure::of(&e));
+        let reviewer = flags.review_model.as_deref().or(variables.get("REVIEW_MODEL")).or(user.review_model.as_deref());
         Ok(Self {
-            model: endpoints::model(flags.model.as_deref(), &variables, &user).map_err(|error| Failure::of(&error)),
-            github: endpoints::github(&variables)?,
+            model: endpoint(flags.model.as_deref().or(variables.get("LLM_MODEL")).or(user.model.as_deref())),
+            review_model: reviewer.map(|named| endpoint(Some(named))),
+            github: endpoints::github(&variables, folder, &redactor)?,
+            budget: flags.limits.budget(&user)?,
             sandbox: sandbox::Options {
                 choice: flags.sandbox.or(user.sandbox).unwrap_or_default(),
                 allow_tcp: flags.allow_tcp || user.allow_tcp,
@@ -116,9 +122,8 @@ impl Settings {
                 memory_mib: user.plugins.memory_mib.map_or(limits.memory_mib, Into::into),
             },
             discovery: user.discovery.enabled.then_some(Trust(user.discovery.trusted)),
-            redactor: variables.redactor(),
-            base: flags.base.or(variables.get("BASE_BRANCH").map(String::from)).or(user.base_branch),
-            max_cost,
+            redactor,
+            base: flags.base.clone().or(variables.get("BASE_BRANCH").map(String::from)).or(user.base_branch),
             context_tokens: variables
                 .number("CONTEXT_TOKENS", 0)?
                 .or(user.context_tokens)
@@ -132,9 +137,9 @@ impl Settings {
                 max_retries: user.max_retries,
                 sandbox_timeout: user.sandbox_timeout.map(|seconds| seconds.get().into()),
             },
-            allow_new_deps: flags.allow_new_deps,
+            fork: user.fork.unwrap_or(true),
             environments: user.environments,
-            runner: flags.runner,
+            flags,
             places,
             host,
             warnings,
@@ -199,10 +204,10 @@ impl Settings {
 
     /// Also lets `--runner` take the place of the repository's choices.
     pub fn for_repository(&self, repository: &mut RepositorySettings) -> ForRepository {
-        if self.runner.is_some() {
+        if self.flags.runner.is_some() {
             let wishes = &mut repository.wishes;
             wishes.projects.values_mut().for_each(|own| own.runner = None);
-            wishes.everywhere.runner.clone_from(&self.runner);
+            wishes.everywhere.runner.clone_from(&self.flags.runner);
         }
         let (above, below) = (self.above_repository.clone(), self.below_repository.clone());
         let own_timeout = repository.sandbox_timeout.map(|seconds| seconds.get().into());

@@ -8,11 +8,22 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::files::{broken, parse};
+use super::skills_file::Pairs;
+use crate::input::{self, LARGEST_TEXT};
 use crate::skills::{ProjectWishes, Wishes};
 use crate::workspace::Tree;
 
-const OWN_KEYS: [&str; 7] =
-    ["version", "skills", "max_retries", "sandbox_timeout", "test_paths", "code_paths", "projects"];
+const OWN_KEYS: [&str; 8] =
+    ["version", "skills", "max_retries", "sandbox_timeout", "test_paths", "code_paths", "commit", "projects"];
+
+/// What is left out is inferred from the repository's history.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CommitStyle {
+    pub sign_off: Option<bool>,
+    /// With `{title}` or `{lowercase_title}`, and perhaps `{issue}`.
+    pub subject: Option<String>,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -23,37 +34,40 @@ pub struct RepositorySettings {
     pub code_paths: Vec<String>,
     /// Those that must be as the lock pins them, and are restored from it if the repository lacks them.
     pub skills: Vec<String>,
+    pub commit: CommitStyle,
     projects: BTreeMap<String, ProjectWishes>,
     #[serde(skip)]
     pub wishes: Wishes,
     /// The other keys of `skills.sh`, for the model.
     #[serde(skip)]
     pub facts: BTreeMap<String, String>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 impl RepositorySettings {
     pub fn read(tree: &Tree) -> Result<Self> {
-        let read = |name| match tree.read(name, 1 << 20) {
-            None if tree.entry(name).is_some() => Err(broken(name, "it is a link, or over 1 MiB")),
-            bytes => Ok(bytes.unwrap_or_default()),
-        };
-        let (name, bytes) = ("patchproof.toml", read("patchproof.toml")?);
-        let mut settings: Self = parse(name, &bytes)?;
+        let (name, text) = read(tree, "patchproof.toml")?;
+        let (toml, wrong) = (parse(&name, &text)?, |problem: String| broken(&name, &problem));
+        let mut settings: Self = toml.read().map_err(wrong)?;
         // The keys of a project may also stand at the top.
-        let mut rest: toml::Table = parse(name, &bytes)?;
-        rest.retain(|key, _| !OWN_KEYS.contains(&key));
-        let explain = |error: toml::de::Error| {
-            broken(name, &error.message().replace("one of ", &format!("one of `{}`, ", OWN_KEYS.join("`, `"))))
-        };
-        settings.wishes.everywhere = rest.try_into().map_err(explain)?;
+        settings.wishes.everywhere = toml.read_without(&OWN_KEYS).map_err(wrong)?;
         let folder =
             |name: String| name.split('/').filter(|part| !["", "."].contains(part)).collect::<Vec<_>>().join("/");
         settings.wishes.projects =
             std::mem::take(&mut settings.projects).into_iter().map(|(name, own)| (folder(name), own)).collect();
 
-        settings.take_from(pairs(&String::from_utf8_lossy(&read("skills.sh")?)));
+        let (script_name, script) = read(tree, "skills.sh")?;
+        let Pairs { values, warnings } = Pairs::parse(&script);
+        settings.warnings = warnings.iter().map(|warning| format!("{script_name}, {warning}")).collect();
+        settings.take_from(values);
         for glob in settings.test_paths.iter().chain(&settings.code_paths) {
-            globset::Glob::new(glob).map_err(|error| broken(name, &error.to_string()))?;
+            globset::Glob::new(glob).map_err(|error| wrong(error.to_string()))?;
+        }
+        if let Some(subject) = &settings.commit.subject
+            && (subject.contains('\n') || !["{title}", "{lowercase_title}"].iter().any(|name| subject.contains(name)))
+        {
+            return Err(wrong("`subject` is one line that holds {title} or {lowercase_title}".into()));
         }
         Ok(settings)
     }
@@ -80,33 +94,11 @@ impl RepositorySettings {
     }
 }
 
-/// The `key: "value"` lines of a `skills.sh`. It is never executed, and any other line is passed over.
-fn pairs(text: &str) -> BTreeMap<String, String> {
-    let pair = |line: &str| {
-        let (key, value) = line.trim_start_matches('\u{feff}').split_once(':')?;
-        let (key, value) = (key.trim(), value.trim());
-        let quoted = ['"', '\''].into_iter().find_map(|quote| Some(value.strip_prefix(quote)?.split_once(quote)?.0));
-        let value = quoted.unwrap_or_else(|| value.split(" #").next().unwrap_or_default()).trim();
-        let is_key = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        (is_key && !value.is_empty() && value != "none").then(|| (key.to_lowercase(), value.to_owned()))
-    };
-    text.split(['\n', '\r']).filter_map(pair).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_value_survives_any_spelling_and_any_neighbour() {
-        let spellings = ["key: \"a: b\"", "  KEY:'a: b' # why", "key : a: b  # why", "\u{feff}key: a: b"];
-        let others = ["#!/bin/sh", "# key: no", "echo key: no", "", ":", "other: \"", "key:", "é: x"];
-        for seed in 0..500 {
-            let mut random = fastrand::Rng::with_seed(seed);
-            let mut lines: Vec<_> = (0..5).map(|_| others[random.usize(..others.len())]).collect();
-            lines.insert(random.usize(..6), spellings[random.usize(..4)]);
-            let text = lines.join(["\n", "\r\n", "\r"][random.usize(..3)]);
-            assert_eq!(pairs(&text)["key"], "a: b", "{text:?}");
-        }
-    }
+/// The file's name in the letter case that it has, and its text, which is empty if it is not there.
+fn read(tree: &Tree, name: &str) -> Result<(String, String)> {
+    let Some(name) = tree.spelling_of(name) else { return Ok((name.into(), String::new())) };
+    let bytes = tree.followed(name.as_ref()).and_then(|path| tree.read(path, LARGEST_TEXT));
+    let bytes =
+        bytes.ok_or_else(|| format!("{}, or it links to no file of the repository", input::too_large(LARGEST_TEXT)));
+    Ok((name.into(), bytes.and_then(|bytes| input::decode(&bytes)).map_err(|problem| broken(name, &problem))?))
 }

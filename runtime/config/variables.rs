@@ -7,14 +7,19 @@ use anyhow::Result;
 use url::Url;
 
 use crate::failure::Kind;
+use crate::input;
 use crate::model::PROVIDERS;
 use crate::secret::{Redactor, Secret};
 use crate::skills::Host;
 use crate::workspace::Checkout;
 
 const GITHUB_TOKENS: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
-const OTHERS: [&str; 12] = [
+const OTHERS: [&str; 16] = [
     "LLM_MODEL",
+    "REVIEW_MODEL",
+    "GITHUB_APP_ID",
+    "GITHUB_PRIVATE_KEY_PATH",
+    "GITHUB_INSTALLATION_ID",
     "MISTRAL_MODEL",
     "ANTHROPIC_VERSION",
     "GITHUB_API_URL",
@@ -40,16 +45,16 @@ pub fn is_credential(name: &str) -> bool {
 }
 
 /// A `.env` may be the application's own, so nothing else is taken from it.
-fn is_ours(name: &str) -> bool {
-    OTHERS.contains(&name)
-        || credential_names().chain(PROVIDERS.iter().map(|p| p.url_variable())).any(|own| own == name)
+fn own_names() -> Vec<String> {
+    let urls = PROVIDERS.iter().map(|provider| provider.url_variable());
+    OTHERS.map(String::from).into_iter().chain(credential_names()).chain(urls).collect()
 }
 
 impl Variables {
     /// Also gives warnings.
     pub fn load(host: &Host, folder: &Path) -> Result<(Self, Vec<String>)> {
         let (path, mut warnings) = (folder.join(".env"), Vec::new());
-        let mut from_file = Vec::new();
+        let (names, mut from_file) = (own_names(), Vec::new());
         if path.is_file() {
             let tracked =
                 Checkout::around(folder).and_then(|found| found.map_or(Ok(false), |clone| clone.tracks(&path)));
@@ -58,12 +63,12 @@ impl Variables {
                     "The .env here is not read: git tracks it, so anyone with a commit could have written it.".into(),
                 );
             } else {
-                from_file = read_dotenv(&path)?;
+                from_file = read_dotenv(&path, &names, &mut warnings)?;
             }
         }
         let own = |pairs: Vec<(String, String)>| {
             let trimmed = pairs.into_iter().map(|(name, value)| (name, value.trim().to_owned()));
-            trimmed.filter(|(name, value)| is_ours(name) && !value.is_empty()).collect()
+            trimmed.filter(|(name, value)| names.contains(name) && !value.is_empty()).collect()
         };
         Ok((Self([own(host.0.clone().into_iter().collect()), own(from_file)]), warnings))
     }
@@ -84,6 +89,14 @@ impl Variables {
     pub fn github_token(&self) -> Result<Option<Secret>> {
         let name = self.0.iter().find_map(|source| GITHUB_TOKENS.into_iter().find(|name| source.contains_key(*name)));
         name.map_or(Ok(None), |name| self.secret(name))
+    }
+
+    /// Whether an App is named, in a source that is no worse than any token's.
+    pub fn prefers_app(&self) -> bool {
+        let has_any = |source: &&BTreeMap<_, _>| {
+            GITHUB_TOKENS.iter().chain(&["GITHUB_APP_ID"]).any(|name| source.contains_key(*name))
+        };
+        self.0.iter().find(has_any).is_some_and(|source| source.contains_key("GITHUB_APP_ID"))
     }
 
     pub fn number(&self, name: &str, least: u32) -> Result<Option<u32>> {
@@ -111,7 +124,7 @@ impl Variables {
 
     /// Knows every credential that is set, used or not.
     pub fn redactor(&self) -> Redactor {
-        let mut redactor = Redactor::default();
+        let redactor = Redactor::default();
         for name in credential_names() {
             self.0.iter().filter_map(|source| source.get(&name)).for_each(|value| redactor.add(&Secret::new(value)));
         }
@@ -120,20 +133,31 @@ impl Variables {
 }
 
 /// Passes over a line that does not parse, unless it would have set one of our variables.
-fn read_dotenv(path: &Path) -> Result<Vec<(String, String)>> {
+fn read_dotenv(path: &Path, names: &[String], warnings: &mut Vec<String>) -> Result<Vec<(String, String)>> {
     let wrong = |problem: String| {
-        Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), "Write it as UTF-8 lines of NAME=value.")
+        Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), "Write it as lines of NAME=value.")
     };
-    let bytes = std::fs::read(path).map_err(|error| wrong(error.to_string()))?;
-    if bytes.contains(&0) {
-        return Err(wrong("it is not UTF-8".into()));
+    // Another program's line may be in any encoding.
+    let (text, _) = input::decode_leniently(&input::read(path, input::LARGEST_TEXT).map_err(|e| wrong(e.to_string()))?);
+    let pairs = dotenvy::from_read_iter(text.as_bytes()).flatten();
+    let mut pairs: Vec<(String, String)> = pairs.collect();
+    // A name in capitals comes last, and so wins.
+    pairs.sort_by_key(|(name, _)| names.contains(name));
+    pairs.iter_mut().for_each(|(name, _)| name.make_ascii_uppercase());
+
+    for (number, line) in (1..).zip(text.lines()) {
+        let name = line.split(['=', ':']).next().unwrap_or_default().trim().to_ascii_uppercase();
+        let name = name.trim_start_matches("EXPORT ").trim();
+        let is_set = |name: &str| pairs.iter().any(|(parsed, _)| parsed == name);
+        match input::nearest(name, names.iter().map(String::as_str)).filter(|meant| !is_set(meant)) {
+            Some(meant) if meant == name => {
+                return Err(wrong(format!("line {number}: {name} does not parse, or a quote above it is left open")));
+            }
+            Some(meant) if is_set(name) => {
+                warnings.push(format!("{}, line {number}: {name} is not read; did you mean {meant}?", path.display()));
+            }
+            _ => {}
+        }
     }
-    let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let pairs: Vec<(String, String)> = dotenvy::from_read_iter(text.as_bytes()).flatten().collect();
-    let written = text.lines().filter_map(|line| line.split_once(['=', ':']));
-    let mut written = written.map(|(name, _)| name.trim().trim_start_matches("export ").trim());
-    match written.find(|name| is_ours(name) && !pairs.iter().any(|(parsed, _)| parsed == name)) {
-        Some(name) => Err(wrong(format!("the line for {name} does not parse, or a quote above it is left open"))),
-        None => Ok(pairs),
-    }
+    Ok(pairs)
 }

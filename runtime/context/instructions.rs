@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::github::visible_text;
-use crate::text;
 use crate::workspace::Tree;
+use crate::{input, text};
 
 const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const LARGEST_FILE: usize = 1 << 20;
@@ -22,6 +22,11 @@ impl Instructions {
         Self { base: base.clone(), visited: HashSet::new() }
     }
 
+    /// For a new conversation, whose briefing has only the root's for sure.
+    pub fn forget(&mut self) {
+        self.visited = HashSet::from([PathBuf::new()]);
+    }
+
     /// Those that apply to a file or a folder and have not been given yet, outermost first.
     pub fn reaching(&mut self, path: &Path) -> Vec<String> {
         let mut folders: Vec<&Path> = path.ancestors().filter(|folder| self.visited.insert(folder.into())).collect();
@@ -30,7 +35,7 @@ impl Instructions {
             let mut paths = NAMES.iter().map(|name| folder.join(name));
             let (bytes, path) =
                 paths.find_map(|path| Some((self.base.read(self.base.followed(&path)?, LARGEST_FILE)?, path)))?;
-            let contents = text::start(visible_text(&String::from_utf8_lossy(&bytes)).trim(), MOST_BYTES);
+            let contents = text::start(visible_text(&input::decode_leniently(&bytes).0).trim(), MOST_BYTES);
             Some(format!("<file path={path:?}>\n{contents}\n</file>"))
         };
         folders.into_iter().filter_map(read).collect()

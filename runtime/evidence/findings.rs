@@ -1,13 +1,13 @@
 //! What was measured, and the verdict that follows from it alone.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::hunks::Hunk;
 use super::{Counts, Suite};
 use crate::plugin::contract::Selection;
 use crate::text::{self, counted};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
     /// The test ran without the fix, and failed, crashed or hung.
@@ -17,7 +17,7 @@ pub enum Basis {
 }
 
 /// One test, or one file that did not build.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Finding {
     pub project: String,
     pub id: String,
@@ -27,16 +27,15 @@ pub struct Finding {
     pub basis: Option<Basis>,
     /// Whether the patch added it.
     pub new: bool,
-    #[serde(skip)]
     pub file: String,
-    #[serde(skip)]
+    /// Without parameters.
     pub name: String,
-    /// The whole failure, for the model.
-    #[serde(skip)]
+    /// More of the failure, for a broken test.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub details: String,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Evidence {
     pub fixed: Vec<Finding>,
     pub broken: Vec<Finding>,
@@ -48,8 +47,8 @@ pub struct Evidence {
     pub dropped: Vec<Finding>,
     /// Tests that failed on a socket that the sandbox refused.
     pub refused_sockets: Vec<Finding>,
-    pub scope: &'static str,
-    pub sandbox: &'static str,
+    pub scope: String,
+    pub sandbox: String,
     /// Whether the tests could reach the host's network.
     pub network_allowed: bool,
     pub base: Counts,
@@ -70,7 +69,8 @@ pub struct Evidence {
     pub(super) after_runs: Vec<(usize, Selection, Suite)>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+/// The best first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Verified,
@@ -108,6 +108,14 @@ impl Evidence {
             let fixed = tests(&self.fixed);
             (Verdict::Verified, format!("{fixed} failed without the change and passed with it, and none broke."))
         }
+    }
+
+    /// Only broken tests are shown in detail, and the evidence is stored with every step.
+    pub(super) fn shorten_details(&mut self) {
+        self.broken.iter_mut().for_each(|finding| finding.details = text::ends(&finding.details, 1500));
+        let Self { fixed, changed, lost, already_failing, flaky, refused_sockets, .. } = self;
+        let others = [fixed, changed, lost, already_failing, flaky, refused_sockets];
+        others.into_iter().flatten().for_each(|finding| finding.details.clear());
     }
 
     /// Whether all that is wrong lies in tests that the patch itself added.

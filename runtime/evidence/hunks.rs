@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use similar::{Algorithm, capture_diff_slices, group_diff_ops};
 
 use super::rerun::Trial;
@@ -12,7 +12,7 @@ use super::{Bench, Evidence, Overrides, Progress};
 use crate::plugin::contract::Selection;
 use crate::workspace::{Entry, Scratch, Tree, USUAL_CONTEXT};
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Hunk {
     pub path: PathBuf,
     /// Its first changed line in the patched file.

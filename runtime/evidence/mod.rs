@@ -3,6 +3,7 @@
 
 mod baseline;
 mod bench;
+mod cross;
 mod drop_tests;
 mod findings;
 mod hunks;

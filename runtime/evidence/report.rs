@@ -99,7 +99,7 @@ impl Evidence {
                     _ => "",
                 };
                 let whole = details && label == "broken" && number < MOST_DETAILED;
-                let message = if whole { text::ends(&finding.details, 1500) } else { finding.cause.clone() };
+                let message = if whole { &finding.details } else { &finding.cause };
                 lines.push(format!(
                     "{label}: {}\n    {when}{}",
                     finding.id,

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{GitHub, RepoName, visible_text};
 use crate::failure::Kind;
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Issue {
     /// `None` for an issue read from a file.
     pub number: Option<u64>,
@@ -17,7 +17,7 @@ pub struct Issue {
     pub comments: Vec<Comment>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Comment {
     pub author: String,
     /// Whether the author has a role in the repository.
@@ -47,7 +47,7 @@ struct WireComment {
 impl Issue {
     /// The first line that is not blank is the title, with or without a heading's `#`.
     pub fn from_text(text: &str) -> Option<Self> {
-        let text = visible_text(&text.replace("\r\n", "\n").replace('\r', "\n"));
+        let text = visible_text(text);
         let (title, body) = text.split_once('\n').unwrap_or((&text, ""));
         let title = title.trim_start_matches('#').strip_prefix(' ').unwrap_or(title).trim();
         (!title.is_empty()).then(|| Self { title: title.into(), body: body.trim().into(), ..Self::default() })
@@ -69,7 +69,7 @@ impl GitHub {
             return Err(Kind::Declined.error(message, "Run again with the issue's new URL."));
         }
 
-        let comments = self.get_all(&format!("{path}/comments?per_page=100"), "read the issue's comments")?;
+        let comments = self.get_all(&format!("{path}/comments"), None, "read the issue's comments")?;
         let comments = comments.into_iter().map(|wire: WireComment| Comment {
             author: wire.user["login"].as_str().unwrap_or("a deleted user").to_owned(),
             maintainer: matches!(wire.author_association.as_deref(), Some("OWNER" | "MEMBER" | "COLLABORATOR")),

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 /// `owner/name`, safe to put in a URL or a path.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct RepoName(String);
 
@@ -18,6 +18,14 @@ impl RepoName {
         let mut parts = url.strip_suffix(".git").unwrap_or(url).rsplit(['/', ':']);
         let (name, owner) = (parts.next()?, parts.next()?);
         format!("{owner}/{name}").parse().ok()
+    }
+
+    pub fn owner(&self) -> &str {
+        self.0.split('/').next().unwrap_or_default()
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.rsplit('/').next().unwrap_or_default()
     }
 
     /// GitHub ignores letter case.

@@ -1,17 +1,34 @@
-//! A repository's facts, and its git remote.
+//! A repository's facts, its git remote, and forking it.
 
 use anyhow::Result;
+use http::{Method, StatusCode};
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::{GitHub, RepoName};
 use crate::failure::Kind;
 use crate::workspace::Remote;
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Repository {
     /// The name it has now, if it was moved.
     pub full_name: RepoName,
     pub default_branch: String,
+    archived: Option<bool>,
+    has_pull_requests: Option<bool>,
+    pull_request_creation_policy: Option<String>,
+}
+
+impl Repository {
+    /// Why nobody can open a pull request here.
+    pub fn refusal(&self) -> Option<&'static str> {
+        let archived = (self.archived == Some(true)).then_some("it is archived");
+        archived.or((self.has_pull_requests == Some(false)).then_some("it has pull requests turned off"))
+    }
+
+    pub fn takes_strangers_pull_requests(&self) -> bool {
+        self.pull_request_creation_policy.as_deref() != Some("collaborators_only")
+    }
 }
 
 impl GitHub {
@@ -22,19 +39,39 @@ impl GitHub {
 
     /// Proves the token by a call that every kind of token may make.
     pub fn check(&self) -> Result<String> {
-        if self.access.token.is_none() {
+        if let Some(app) = &self.access.app {
+            self.as_app(app, &Method::GET, "/app")?.parse::<Value>("use the App's key")?;
+            return Ok(format!("{} accepts the App's key", self.access.api_url));
+        } else if self.access.token.is_none() {
             return Err(Kind::Usage.error("there is no token", "Set GITHUB_TOKEN, or run `gh auth login`."));
         }
         let response = self.get("/rate_limit")?;
         // Enterprise Server answers so when it has no limits.
-        if response.status != http::StatusCode::NOT_FOUND {
-            response.parse::<serde_json::Value>("use the token")?;
+        if response.status != StatusCode::NOT_FOUND {
+            response.parse::<Value>("use the token")?;
         }
         Ok(format!("{} accepts the token", self.access.api_url))
     }
 
-    pub fn remote(&self, name: &RepoName) -> Remote {
+    /// With the token that holds now, so ask again after a long wait.
+    pub fn remote(&self, name: &RepoName) -> Result<Remote> {
         let url = format!("{}/{name}.git", self.access.server_url);
-        Remote { url, token: self.access.token.clone(), network: self.network.clone() }
+        Ok(Remote { url, token: self.token()?, network: self.network.clone() })
+    }
+
+    /// Makes our fork of `repo`, or finds it. Its git data may come later.
+    pub fn fork(&self, repo: &RepoName) -> Result<RepoName> {
+        let path = format!("/repos/{repo}/forks");
+        let mut response = self.persistently(|| self.send(&Method::POST, &path, Some(&json!({}))))?;
+        // GitHub answers with the fork that exists, where some servers refuse.
+        if response.status == StatusCode::UNPROCESSABLE_ENTITY
+            && let Some(login) = self.login()?
+        {
+            let existing = self.get(&format!("/repos/{login}/{}", repo.name()))?;
+            if existing.body["fork"] == true {
+                response = existing;
+            }
+        }
+        Ok(response.parse::<Repository>(&format!("fork {repo}"))?.full_name)
     }
 }

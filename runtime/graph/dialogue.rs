@@ -3,76 +3,84 @@
 
 use std::collections::VecDeque;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 
+use super::loops::{Loops, REPEATS_TO_STOP};
 use super::session::Run;
 use super::{Event, prompts};
 use crate::failure::Kind;
-use crate::model::{Call, CallResult, Conversation, Model, Stop, ToolSpec, Turn};
+use crate::model::{Call, CallResult, Conversation, Model, Reply, Stop, ToolSpec, Turn};
 use crate::tools::Request;
 
 const MOST_TURNS_A_STAGE: usize = 60;
 const MOST_REPLIES_WITHOUT_A_CALL: usize = 3;
 
+#[derive(Serialize, Deserialize)]
 pub struct Dialogue {
-    conversation: Conversation,
+    pub(super) conversation: Conversation,
+    /// Whose history this is. No other model can be sent it.
+    pub(super) model: String,
+    /// Opens each conversation.
+    pub(super) briefing: String,
+    /// The current stage's.
+    pub(super) instruction: String,
     waiting: VecDeque<Call>,
-    unsent_results: Vec<CallResult>,
-    unsent_briefing: Option<String>,
-    unsent_instruction: Option<String>,
+    pub(super) unsent_results: Vec<CallResult>,
+    pub(super) unsent_text: Vec<String>,
+    pub(super) instruction_is_unsent: bool,
+    /// What the provider counted in the last request and its reply.
+    pub(super) tokens: u64,
+    /// Why the provider takes this conversation no further.
+    pub(super) overflow: Option<String>,
+    pub fresh_starts: u32,
+    /// How many conversations in a row were full almost at once.
+    pub(super) short_lives: u32,
+    /// These three start again with each stage, and when a run is resumed.
+    #[serde(skip)]
     turns: usize,
+    #[serde(skip)]
+    idle_turns: usize,
+    #[serde(skip)]
+    loops: Loops,
 }
 
 impl Dialogue {
-    pub fn new(system: &str, tools: Vec<ToolSpec>) -> Self {
+    pub fn new(system: &str, tools: Vec<ToolSpec>, briefing: String, model: &Model) -> Self {
         Self {
             conversation: Conversation::new(system, tools),
+            model: model.name(),
+            unsent_text: vec![briefing.clone()],
+            briefing,
+            instruction: String::new(),
             waiting: VecDeque::new(),
             unsent_results: Vec::new(),
-            unsent_briefing: None,
-            unsent_instruction: None,
+            instruction_is_unsent: false,
+            tokens: 0,
+            overflow: None,
+            fresh_starts: 0,
+            short_lives: 0,
             turns: 0,
+            idle_turns: 0,
+            loops: Loops::default(),
         }
-    }
-
-    /// Opens the first message.
-    pub fn brief(&mut self, briefing: String) {
-        self.unsent_briefing = Some(briefing);
     }
 
     /// Starts a stage. An instruction that the model ran ahead of is never sent.
     pub fn instruct(&mut self, instruction: String) {
-        (self.unsent_instruction, self.turns) = (Some(instruction), 0);
+        (self.instruction, self.instruction_is_unsent) = (instruction, true);
+        (self.turns, self.loops) = (0, Loops::default());
     }
 
-    /// The next well-formed call. `ending` names the tool that ends the current stage.
-    pub fn next(&mut self, run: &mut Run, model: &mut Model, ending: &str) -> Result<(Call, Request)> {
-        let mut idle = 0;
-        loop {
-            run.network.interrupt.check()?;
-            if let Some(call) = self.waiting.pop_front() {
-                run.emit(Event::ToolCalled { call: &call });
-                match Request::parse(&call) {
-                    Ok(request) => return Ok((call, request)),
-                    Err(problem) => self.answer(run, &call, Err(problem)),
-                }
-                continue;
-            }
-            if idle == MOST_REPLIES_WITHOUT_A_CALL {
-                let message = format!("the model gave {idle} replies in a row without a whole tool call");
-                return Err(Kind::GaveUp.error(message, "Choose a model that supports tools, or raise MAX_TOKENS."));
-            }
-            self.ask(run, model, ending)?;
-            idle = if self.waiting.is_empty() { idle + 1 } else { 0 };
+    pub fn has_begun(&self) -> bool {
+        !self.conversation.turns().is_empty()
+    }
+
+    /// Goes with the next message.
+    pub fn mention(&mut self, text: &str) {
+        if !self.unsent_text.iter().any(|unsent| unsent == text) {
+            self.unsent_text.push(text.to_owned());
         }
-    }
-
-    pub fn answer(&mut self, run: &Run, call: &Call, answer: Result<String, String>) {
-        let is_error = answer.is_err();
-        let (Ok(output) | Err(output)) = answer;
-        let result = CallResult { id: call.id.clone(), output: run.settings.redactor.clean(&output), is_error };
-        run.emit(Event::ToolAnswered { tool: &call.name, result: &result });
-        self.unsent_results.push(result);
     }
 
     /// Whether a call of the current reply has failed. The model has not heard of that yet.
@@ -80,54 +88,117 @@ impl Dialogue {
         self.unsent_results.iter().any(|result| result.is_error)
     }
 
-    /// Every call needs a result, even one that came after the last step's end.
-    pub fn dismiss_waiting(&mut self, run: &Run) {
-        while let Some(call) = self.waiting.pop_front() {
-            self.answer(run, &call, Err("Not run: it came after the last step had ended.".into()));
+    fn check_progress(&self, ending: &str) -> Result<()> {
+        let stronger = "Try a stronger model, or add detail to the issue.";
+        let (problem, hint) = if self.idle_turns == MOST_REPLIES_WITHOUT_A_CALL {
+            let problem = format!("the model gave {} replies in a row without a whole tool call", self.idle_turns);
+            (problem, "Choose a model that supports tools, or raise MAX_TOKENS.")
+        } else if self.loops.repeats() >= REPEATS_TO_STOP {
+            (format!("the model is in a loop: it made the same calls {REPEATS_TO_STOP} times over"), stronger)
+        } else if self.turns >= MOST_TURNS_A_STAGE {
+            (format!("the model took {MOST_TURNS_A_STAGE} turns without calling {ending}"), stronger)
+        } else {
+            return Ok(());
+        };
+        Err(Kind::GaveUp.error(problem, hint))
+    }
+
+    fn take(&mut self, reply: &Reply, ending: &str) {
+        if reply.stop == Stop::Overflowed {
+            self.overflow = Some(
+                Some(reply.text.clone()).filter(|_| reply.verbatim.is_null()).unwrap_or("the reply did not fit".into()),
+            );
+            return;
+        }
+        let is_whole = matches!(reply.stop, Stop::Finished | Stop::Paused);
+        self.tokens = reply.usage.input_tokens.saturating_add(reply.usage.output_tokens);
+        self.turns += 1;
+        self.idle_turns = if is_whole && !reply.calls.is_empty() { 0 } else { self.idle_turns + 1 };
+        // Providers refuse an empty message in the history.
+        let is_kept = is_whole && (!reply.calls.is_empty() || !reply.text.trim().is_empty());
+        match reply.stop {
+            Stop::CutOff => self.mention(prompts::CUT_OFF),
+            Stop::Malformed => self.mention(prompts::MALFORMED),
+            Stop::Paused if is_kept && reply.calls.is_empty() => {}
+            _ if reply.calls.is_empty() => self.mention(&prompts::no_call(ending)),
+            _ => {
+                self.waiting.extend(reply.calls.iter().cloned());
+                if self.loops.record(&reply.calls) {
+                    self.mention(prompts::LOOP);
+                }
+            }
+        }
+        if is_kept {
+            self.conversation.push(Turn::Assistant(reply.clone()));
+        }
+    }
+}
+
+impl Run<'_> {
+    /// The review's while there is one, and otherwise the working one.
+    pub fn dialogue(&mut self) -> Result<&mut Dialogue> {
+        self.state.review_dialogue.as_mut().or(self.state.dialogue.as_mut()).context("no conversation has begun")
+    }
+
+    /// The next well-formed call. `ending` names the tool that ends the current stage.
+    pub fn next_call(&mut self, model: &mut Model, ending: &str) -> Result<(Call, Request)> {
+        self.checkpoint();
+        loop {
+            self.network.interrupt.check()?;
+            let Some(call) = self.dialogue()?.waiting.pop_front() else {
+                self.ask(model, ending)?;
+                continue;
+            };
+            self.emit(Event::ToolCalled { call: &call });
+            match Request::parse(&call) {
+                Ok(request) => return Ok((call, request)),
+                Err(problem) => self.answer(&call, Err(problem))?,
+            }
         }
     }
 
-    fn ask(&mut self, run: &mut Run, model: &mut Model, ending: &str) -> Result<()> {
-        self.check_budget(run, ending)?;
-        let parts: Vec<String> =
-            self.unsent_briefing.take().into_iter().chain(self.unsent_instruction.take()).collect();
-        let text = (!parts.is_empty()).then(|| run.settings.redactor.clean(parts.join("\n").trim_end()));
-        text.iter().for_each(|text| run.emit(Event::Prompted { text }));
-        self.conversation.push(Turn::User { results: std::mem::take(&mut self.unsent_results), text });
+    pub fn answer(&mut self, call: &Call, answer: Result<String, String>) -> Result<()> {
+        let is_error = answer.is_err();
+        let (Ok(output) | Err(output)) = answer;
+        let result = CallResult { id: call.id.clone(), output: self.settings.redactor.clean(&output), is_error };
+        self.emit(Event::ToolAnswered { tool: &call.name, result: &result });
+        self.dialogue().map(|dialogue| dialogue.unsent_results.push(result))
+    }
 
-        let on_retry = |cause: &str, wait: std::time::Duration| {
-            run.warn(&format!("The model did not answer ({cause}). Trying again in {:.1} s.", wait.as_secs_f64()));
-        };
-        let reply = model.reply(&self.conversation, run.network, &on_retry)?;
-        self.turns += 1;
-        run.state.usage.add(reply.usage);
-        run.emit(Event::Replied { reply: &reply, total: run.state.usage });
-
-        if reply.stop == Stop::CutOff {
-            self.unsent_instruction = Some(prompts::CUT_OFF.into());
-            return Ok(());
-        }
-        self.waiting.extend(reply.calls.iter().cloned());
-        if reply.calls.is_empty() {
-            self.unsent_instruction = Some(prompts::no_call(ending));
-        }
-        // Providers refuse an empty message in the history.
-        if !reply.calls.is_empty() || !reply.text.trim().is_empty() {
-            self.conversation.push(Turn::Assistant(reply));
+    /// Every call needs a result, even one that came after the last step's end.
+    pub fn dismiss_waiting_calls(&mut self) -> Result<()> {
+        while let Some(call) = self.dialogue()?.waiting.pop_front() {
+            self.answer(&call, Err("Not run: it came after the last step had ended.".into()))?;
         }
         Ok(())
     }
 
-    fn check_budget(&self, run: &Run, ending: &str) -> Result<()> {
-        let (usage, limit) = (run.state.usage, run.settings.max_cost);
-        if usage.cost_usd.is_some_and(|cost| cost >= limit) {
-            let message = format!("the run has spent {} of its ${limit}", usage.cost_text());
-            return Err(Kind::GaveUp.error(message, "Raise --max-cost to let it go further."));
+    fn ask(&mut self, model: &mut Model, ending: &str) -> Result<()> {
+        self.check_budget()?;
+        self.dialogue()?.check_progress(ending)?;
+        self.make_room(model)?;
+        let (settings, dialogue) = (self.settings, self.dialogue()?);
+        let mut parts = std::mem::take(&mut dialogue.unsent_text);
+        parts.extend(std::mem::take(&mut dialogue.instruction_is_unsent).then(|| dialogue.instruction.clone()));
+        let text = (!parts.is_empty()).then(|| settings.redactor.clean(parts.join("\n").trim_end()));
+        let results = std::mem::take(&mut dialogue.unsent_results);
+        if text.is_some() || !results.is_empty() {
+            dialogue.conversation.push(Turn::User { results, text: text.clone() });
         }
-        if self.turns >= MOST_TURNS_A_STAGE {
-            let message = format!("the model took {MOST_TURNS_A_STAGE} turns without calling {ending}");
-            return Err(Kind::GaveUp.error(message, "Try a stronger model, or add detail to the issue."));
-        }
+        text.iter().for_each(|text| self.emit(Event::Prompted { text }));
+
+        let state = &self.state;
+        let conversation =
+            &state.review_dialogue.as_ref().or(state.dialogue.as_ref()).context("no conversation")?.conversation;
+        let (reply, mut spent) = (model.reply(conversation, self.network, &|text| self.warn(text))?, state.spent);
+        spent.add(conversation, &reply);
+        self.state.spent = spent;
+        self.state.usage.add(reply.usage);
+        self.purse.note(&self.journal.run_id, spent);
+        self.dialogue()?.take(&reply, ending);
+        // Before anything else, so that what is paid for is not asked for again.
+        self.checkpoint();
+        self.emit(Event::Replied { reply: &reply, total: self.state.usage });
         Ok(())
     }
 }

@@ -15,6 +15,16 @@ pub enum Event<'a> {
         stage: Stage,
         cycle: u32,
     },
+    /// `stage` is where it goes on, after passing through the first three again.
+    Resumed {
+        #[serde(rename = "from")]
+        stage: Stage,
+        total: Usage,
+    },
+    /// What the attempts have spent together.
+    Spent {
+        total: Usage,
+    },
     Note {
         text: &'a str,
     },

@@ -16,24 +16,29 @@ use crate::github::visible_text;
 use crate::model::Model;
 use crate::skills::{Errand, Scope, Skill};
 use crate::text;
-use crate::tools::{Extensions, Kit, Library, Toolbox, skill_tool, working_tools};
+use crate::tools::{Extensions, Kit, Library, Toolbox, answer_tool, skill_tool, working_tools};
+use crate::workspace::USUAL_CONTEXT;
 
 const GUIDANCE_BYTES: usize = 8000;
 
-pub fn run(run: &mut Run, site: Site, equipment: Equipment, request: &Request) -> Result<Work> {
-    let base = workbench::tree_of(run, &site, site.base)?;
+pub fn run(run: &mut Run, site: &Site, equipment: Equipment, request: &Request) -> Result<Work> {
+    let Equipment { model, reviewer, sandbox } = equipment;
+    let base = workbench::tree_of(run, site, site.base)?;
+    let origin = site.head.map_or_else(|| Ok(base.clone()), |head| workbench::tree_of(run, site, head))?;
     let (trees, mut plugins) = (Trees { base: &base, settings: &base, patch: None }, Plugins::find(run, &base)?);
-    let (bench, repository) = workbench::open(run, &site, equipment.sandbox, &trees, &plugins)?;
+    let (bench, repository) = workbench::open(run, site, sandbox, &trees, &plugins)?;
     let signs = signs(&bench, &repository);
     // A recording cannot use what it was not made with.
-    let errand = match equipment.model {
+    let errand = match model {
         Model::Live(_) => discover(run, &bench, &signs, &mut plugins)?,
         Model::Recorded(_) => Errand::default(),
     };
 
     let mut guide = Guide::new(Index::open(&site.objects, &plugins.engine, &plugins.skills), &base);
-    let (issue, tokens) = (&run.state.issue, run.settings.context_tokens);
-    let briefing = guide.brief(&Topic { issue, commit: site.base, tree: &base, manifests: &bench.manifests(), tokens });
+    let (issue, tokens, commit) = (&run.state.issue, run.settings.context_tokens, site.head.unwrap_or(site.base));
+    let topic = Topic { issue, commit, tree: &origin, manifests: &bench.manifests(), tokens };
+    // A resumed run has had its briefing.
+    let briefing = run.state.dialogue.is_none().then(|| guide.brief(&topic));
     run.network.interrupt.check()?;
     guide.index.take_warnings().iter().for_each(|warning| run.warn(warning));
 
@@ -45,16 +50,29 @@ pub fn run(run: &mut Run, site: Site, equipment: Equipment, request: &Request) -
     let (extensions, warnings) = Extensions::load(&plugins.engine, &plugins.skills, &base, &run.state.situation());
     warnings.iter().for_each(|warning| run.warn(warning));
     let library = Library::new(&plugins.skills);
-    let offer = library.offer().map(|skills| prompts::skills(&skills));
-    let tools = working_tools().into_iter().chain(offer.as_ref().map(|_| skill_tool())).chain(extensions.specs());
-    let mut dialogue = Dialogue::new(prompts::SYSTEM, tools.collect());
-    dialogue.brief(
-        offer.unwrap_or_default() + &prompts::briefing(&briefing, &guidance(&bench, &repository, &signs), issue),
-    );
+    if let Some(briefing) = briefing {
+        let (offer, round) = (library.offer().map(|skills| prompts::skills(&skills)), run.state.follow_up.as_ref());
+        let optional = [offer.as_ref().map(|_| skill_tool()), round.map(|_| answer_tool())];
+        let tools = working_tools().into_iter().chain(optional.into_iter().flatten()).chain(extensions.specs());
+        let mut text =
+            offer.unwrap_or_default() + &prompts::briefing(&briefing, &guidance(&bench, &repository, &signs), issue);
+        if let Some(round) = round {
+            text += &format!("\n{}", prompts::follow_up(round, &base.diff_to(&origin, USUAL_CONTEXT)?));
+        }
+        run.state.dialogue = Some(Dialogue::new(prompts::SYSTEM, tools.collect(), text, &model));
+    } else {
+        guide.instructions.forget();
+        run.state.dialogue.iter_mut().filter(|own| own.has_begun()).for_each(|own| own.mention(prompts::RESUMED));
+    }
+
     let overrides = Overrides::new(&repository.test_paths, &repository.code_paths);
     let kit = Kit { guide, library, extensions };
-    let toolbox = Toolbox::new(bench, kit, request.allow_protected_paths, !run.state.plan_only)?;
-    Ok(Work { site, model: equipment.model, toolbox, overrides, dialogue, _errand: errand })
+    let mut toolbox = Toolbox::new(bench, kit, request.allow_protected_paths, !run.state.plan_only)?;
+    let patched = run.patched(&origin)?;
+    toolbox.adopt(&patched, &run.progress())?;
+    // The file may be ahead of the checkpoint.
+    run.keep_patch(&origin, &patched)?;
+    Ok(Work { model, reviewer, toolbox, origin, overrides, instructed: 0, _errand: errand })
 }
 
 /// Adds trusted owners' skills for the project's languages and frameworks. The runners are chosen already.

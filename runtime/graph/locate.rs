@@ -60,15 +60,16 @@ fn open(run: &Run, search: Search) -> Result<(Site, Issue)> {
         Subject::Given(issue) => {
             return Ok((preflight::on_disk(run, local.required(&search.location)?, search.revision)?, issue));
         }
-        Subject::OnGitHub { repo, number } => (repo, number),
+        Subject::OnGitHub { repo, number } | Subject::FollowUp { repo, number, .. } => (repo, number),
     };
-    let (upstream, checkout, default_branch) = preflight::connect(run, local, repo.as_ref(), number)?;
+    let (upstream, checkout) = preflight::connect(run, local, repo.as_ref())?;
     let issue = upstream.github.issue(&upstream.repo, number)?;
     if let Some(checkout) = checkout {
         return Ok((preflight::on_disk(run, checkout, search.revision)?, issue));
     }
-    let objects = source::open_objects(run, None, &upstream.remote.url)?;
-    let base_name = search.revision.unwrap_or(default_branch);
-    let base = source::remote_revision(run, &objects, &upstream.remote, &base_name)?;
-    Ok((Site { checkout: None, objects, base, base_name, upstream: Some(upstream) }, issue))
+    let remote = upstream.remote()?;
+    let objects = source::open_objects(run, None, &remote.url)?;
+    let base_name = search.revision.unwrap_or(upstream.facts.default_branch.clone());
+    let base = source::remote_revision(run, &objects, &remote, &base_name)?;
+    Ok((Site { checkout: None, objects, base, base_name, head: None, upstream: Some(upstream) }, issue))
 }

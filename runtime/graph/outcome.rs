@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::attempts::Attempt;
 use super::session::Run;
 use super::{Event, Plan, pull_request};
 use crate::evidence::{Evidence, Verdict};
 use crate::failure::{Failure, Kind};
 use crate::model::Usage;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Verified,
@@ -37,6 +38,10 @@ pub struct Outcome {
     pub plan: Option<Plan>,
     pub evidence: Option<Evidence>,
     pub usage: Usage,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Attempt>,
+    /// Whether `runs resume` can take it further.
+    pub resumable: bool,
     #[serde(skip)]
     pub wrong_usage: bool,
 }
@@ -66,6 +71,8 @@ impl Outcome {
             plan: None,
             evidence: None,
             usage: Usage::NONE_YET,
+            attempts: Vec::new(),
+            resumable: false,
             wrong_usage: false,
         }
     }
@@ -73,6 +80,8 @@ impl Outcome {
 
 pub fn conclude(run: &Run, result: Result<()>) -> Outcome {
     let state = &run.state;
+    let has_checkpoint = state.start.is_some() && run.request.as_ref().is_some_and(|own| own.recording.is_none());
+    let resumable = has_checkpoint && result.as_ref().is_err_and(|error| Failure::of(error).kind != Kind::Declined);
     let mut ending = match (result, &state.declined) {
         (Err(error), _) => Outcome::of_failure(Failure::of(&error)),
         (Ok(()), Some(reason)) => Outcome::new(Status::Declined, format!("The model declined: {reason}")),
@@ -88,8 +97,8 @@ pub fn conclude(run: &Run, result: Result<()>) -> Outcome {
             &format!(" The fix may lie in the submodule {}, which is another repository.", submodule.display());
     }
     let clean = |text: &str| run.settings.redactor.clean(text);
-    let report =
-        state.evidence.as_ref().map(|evidence| clean(&pull_request::report(state, evidence, &run.journal.run_id)));
+    let has_report = state.evidence.is_some() || state.cycle > 0;
+    let report = has_report.then(|| clean(&pull_request::report(state, &run.journal.run_id, &ending.reason)));
     let outcome = Outcome {
         run_id: Some(run.journal.run_id.clone()),
         reason: clean(&ending.reason),
@@ -102,6 +111,8 @@ pub fn conclude(run: &Run, result: Result<()>) -> Outcome {
         plan: Some(state.plan.clone()).filter(|plan| !plan.steps.is_empty()),
         evidence: state.evidence.clone(),
         usage: state.usage,
+        attempts: state.attempts.clone(),
+        resumable,
         ..ending
     };
     run.emit(Event::Finished { outcome: &outcome });

@@ -9,17 +9,20 @@ use crate::tools::Request;
 const MOST_STEPS: usize = 12;
 
 pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
-    let state = &run.state;
-    let feedback = state.review.as_ref().map_or("", |review| &review.feedback);
-    let again = state.evidence.as_ref().map(|evidence| prompts::replan(state.cycle, state.cycles, evidence, feedback));
-    work.dialogue.instruct(again.unwrap_or(prompts::PLAN.into()));
-
+    if run.opens_stage() {
+        let state = &run.state;
+        let feedback = state.review.as_ref().map_or("", |review| &review.feedback);
+        let again =
+            state.evidence.as_ref().map(|measured| prompts::replan(state.cycle, state.cycles, measured, feedback));
+        run.dialogue()?.instruct(again.unwrap_or(prompts::PLAN.into()));
+    }
     loop {
-        let (call, request) = work.dialogue.next(run, &mut work.model, "submit_plan")?;
+        let (call, request) = run.next_call(&mut work.model, "submit_plan")?;
         let answer = match request {
-            Request::Act(action) => work.toolbox.act(&action, &run.state.situation(), &run.progress())?,
+            Request::Act(action) => work.act(run, &action)?,
+            Request::AnswerComment { id, answer } => run.state.record_answer(id, answer),
             Request::SubmitPlan { summary, steps } if (1..=MOST_STEPS).contains(&steps.len()) => {
-                work.dialogue.answer(run, &call, Ok("The plan is recorded. You can edit now.".into()));
+                run.answer(&call, Ok("The plan is recorded. You can edit now.".into()))?;
                 (run.state.plan, run.state.done) = (Plan { summary, steps }, Vec::new());
                 run.emit(Event::Planned { plan: &run.state.plan });
                 return Ok(());
@@ -33,6 +36,6 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
                 Err("You are planning. End it with submit_plan.".into())
             }
         };
-        work.dialogue.answer(run, &call, answer);
+        run.answer(&call, answer)?;
     }
 }

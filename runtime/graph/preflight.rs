@@ -1,13 +1,13 @@
 //! Checks all that can be checked before a token is spent.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 
 use super::session::Run;
 use super::source::{self, Local};
-use super::{Event, Goal, Request, Subject};
-use crate::failure::{Hint, Kind};
-use crate::github::{GitHub, RepoName};
-use crate::model::Model;
+use super::{Event, Request, Subject};
+use crate::failure::Kind;
+use crate::github::{GitHub, RepoName, Repository};
+use crate::model::{Endpoint, Model};
 use crate::sandbox::Sandbox;
 use crate::workspace::{Checkout, Objects, Oid, Remote};
 
@@ -17,20 +17,38 @@ pub struct Site {
     pub objects: Objects,
     pub base: Oid,
     pub base_name: String,
+    /// In a follow-up, the pull request's last commit. `base` is then where it branched off.
+    pub head: Option<Oid>,
     pub upstream: Option<Upstream>,
 }
 
 /// Where the issue is, and where its pull request goes.
+#[derive(Clone)]
 pub struct Upstream {
     pub github: GitHub,
     pub repo: RepoName,
-    pub number: u64,
-    pub remote: Remote,
+    pub facts: Repository,
 }
 
 pub struct Equipment {
     pub model: Model,
+    pub reviewer: Option<Model>,
     pub sandbox: Sandbox,
+}
+
+impl Equipment {
+    /// For an attempt, whose commands can then be stopped alone.
+    pub fn share(&self) -> Self {
+        let mut sandbox = self.sandbox.clone();
+        sandbox.interrupt = sandbox.interrupt.child();
+        Self { model: self.model.clone(), reviewer: self.reviewer.clone(), sandbox }
+    }
+}
+
+impl Upstream {
+    pub fn remote(&self) -> Result<Remote> {
+        self.github.remote(&self.repo)
+    }
 }
 
 impl Site {
@@ -43,23 +61,79 @@ impl Site {
             }
         }
     }
+
+    /// For another thread.
+    pub fn share(&self) -> Result<Self> {
+        let checkout = self.checkout.as_ref().map(|checkout| Checkout::around(checkout.root())).transpose()?.flatten();
+        let (objects, base_name, upstream) = (self.objects.clone(), self.base_name.clone(), self.upstream.clone());
+        Ok(Self { checkout, objects, base_name, upstream, ..*self })
+    }
+
+    /// Moves the base back to where `head` branched off.
+    pub fn branch_off(&mut self, head: Oid) -> Result<()> {
+        let apart = || {
+            Kind::Usage.error(
+                format!("the change and {} have no commit in common", self.base_name),
+                "Name its base with --base. A shallow clone may need `git fetch --unshallow`.",
+            )
+        };
+        self.base = self.objects.merge_base(self.base, head).ok_or_else(apart)?;
+        Ok(())
+    }
 }
 
-pub fn run(run: &mut Run, request: &mut Request) -> Result<(Site, Equipment)> {
-    let local = Local::find(&request.location)?;
-    let site = match &request.subject {
-        Subject::OnGitHub { repo, number } => {
-            let (upstream, checkout, default_branch) = connect(run, local, repo.as_ref(), *number)?;
-            on_branch(run, upstream, checkout, default_branch)?
+pub fn site(run: &Run, request: &Request) -> Result<Site> {
+    let (local, start) = (Local::find(&request.location)?, run.state.start.as_ref());
+    let named_base = start.map(|start| start.base_name.clone()).or(run.settings.base.clone());
+    let mut site = match &request.subject {
+        Subject::OnGitHub { repo, .. } => {
+            let (upstream, checkout) = connect(run, local, repo.as_ref())?;
+            let branch = named_base.unwrap_or(upstream.facts.default_branch.clone());
+            on_branch(run, upstream, checkout, branch)?
         }
-        Subject::Given(_) => on_disk(run, local.required(&request.location)?, run.settings.base.clone())?,
+        Subject::FollowUp { repo, number, .. } => {
+            let (upstream, checkout) = connect(run, local, repo.as_ref())?;
+            let branch = upstream.github.pull_request(&upstream.repo, *number)?.base.branch;
+            on_branch(run, upstream, checkout, branch)?
+        }
+        // Only `runs publish` takes an issue from a file to GitHub.
+        Subject::Given(_) if run.goal.publishes() => {
+            let (upstream, checkout) = connect(run, local, None)?;
+            let branch = run.settings.base.clone().filter(|name| name != "HEAD");
+            let branch = branch.unwrap_or(upstream.facts.default_branch.clone());
+            on_branch(run, upstream, checkout, branch)?
+        }
+        Subject::Given(_) => {
+            let base = start.map(|start| start.base.clone()).or(named_base.clone());
+            Site {
+                base_name: named_base.unwrap_or("HEAD".into()),
+                ..on_disk(run, local.required(&request.location)?, base)?
+            }
+        }
     };
-    let model = match request.recording.take() {
-        Some(recording) => Model::Recorded(recording),
-        None => Model::Live(Box::new(run.settings.model.clone()?)),
+    if let Some(start) = start {
+        let (base, name) = (Oid::from_str(&start.base)?, &site.base_name);
+        // Otherwise the pull request would bring commits along that nobody has published.
+        let is_usable = match run.goal.publishes() {
+            true => site.objects.merge_base(site.base, base) == Some(base),
+            false => site.objects.peeled(base).is_some(),
+        };
+        let problem = format!("the run started from {:.10}, which is not part of {name} on GitHub", start.base);
+        ensure!(is_usable, Kind::Declined.error(problem, "Push that commit there, or start a new run."));
+        site.base = base;
+    }
+    Ok(site)
+}
+
+pub fn equip(run: &Run, site: &Site, request: &Request) -> Result<Equipment> {
+    let live = |endpoint: Endpoint| Model::Live(Box::new(endpoint));
+    let (model, reviewer) = match request.recording.clone() {
+        Some(recording) => (Model::Recorded(recording), None),
+        None => (live(run.settings.model.clone()?), run.settings.review_model.clone().transpose()?.map(live)),
     };
-    let sandbox = finish(run, &site, Some(model.name()))?;
-    Ok((site, Equipment { model, sandbox }))
+    let review = reviewer.as_ref().map(|reviewer| format!(", reviewed by {}", reviewer.name()));
+    let sandbox = finish(run, site, Some(model.name() + &review.unwrap_or_default()))?;
+    Ok(Equipment { model, reviewer, sandbox })
 }
 
 /// Starts from `base` in the user's clone, or else from what is checked out.
@@ -67,22 +141,17 @@ pub fn on_disk(run: &Run, checkout: Checkout, base: Option<String>) -> Result<Si
     let base_name = base.unwrap_or("HEAD".into());
     let (base, objects) =
         (source::commit_named(&checkout, &base_name)?, source::open_objects(run, Some(&checkout), "")?);
-    Ok(Site { checkout: Some(checkout), objects, base, base_name, upstream: None })
+    Ok(Site { checkout: Some(checkout), objects, base, base_name, head: None, upstream: None })
 }
 
-/// Finds the repository on GitHub and its clone. Also gives its default branch.
-pub fn connect(
-    run: &Run,
-    local: Local,
-    named: Option<&RepoName>,
-    number: u64,
-) -> Result<(Upstream, Option<Checkout>, String)> {
+/// Finds the repository on GitHub, and its clone.
+pub fn connect(run: &Run, local: Local, named: Option<&RepoName>) -> Result<(Upstream, Option<Checkout>)> {
     let asked = named.cloned().or_else(|| local.origin()).ok_or_else(|| {
-        let hint = format!("Write owner/repo#{number}, or run inside a clone that has an origin.");
-        Kind::Usage.error(format!("number {number} of which repository?"), hint)
+        let hint = "Write owner/repo#NUMBER, or run inside a clone that has an origin.";
+        Kind::Usage.error("an issue or a pull request of which repository?", hint)
     })?;
-    let github = GitHub::new(&run.settings.github, run.network)?;
-    let facts = if matches!(run.goal, Goal::PullRequest { .. }) && run.settings.github.token.is_none() {
+    let github = GitHub::new(&run.settings.github, run.network)?.working_on(&asked);
+    let facts = if run.goal.publishes() && run.settings.github.is_anonymous() {
         let hint = "Set GITHUB_TOKEN, run `gh auth login`, or pass --no-pr to get only the patch.";
         Err(Kind::Usage.error("opening a pull request needs a GitHub token", hint))
     } else {
@@ -90,24 +159,17 @@ pub fn connect(
     };
     // A clone of another repository is the likelier mistake, unless this one has just moved.
     let facts = facts.map_err(|error| local.mismatch_with(&asked).unwrap_or(error))?;
-    let (repo, remote) = (facts.full_name.clone(), github.remote(&facts.full_name));
-    let checkout = local.for_repository(run, [&asked, &repo], &remote)?;
-    Ok((Upstream { github, repo, number, remote }, checkout, facts.default_branch))
+    let upstream = Upstream { github, repo: facts.full_name.clone(), facts };
+    let checkout = local.for_repository(run, [&asked, &upstream.repo], &upstream.remote()?)?;
+    Ok((upstream, checkout))
 }
 
-/// Starts from `--base`, or else `usual_branch`, as it is on GitHub.
-pub fn on_branch(run: &Run, upstream: Upstream, checkout: Option<Checkout>, usual_branch: String) -> Result<Site> {
-    let objects = source::open_objects(run, checkout.as_ref(), &upstream.remote.url)?;
-    let base_name = run.settings.base.clone().unwrap_or(usual_branch);
-    let base = source::remote_base(run, &objects, checkout.as_ref(), &upstream.remote, &base_name)?;
-    if matches!(run.goal, Goal::PullRequest { .. }) {
-        // Git itself is asked, because the API's `permissions` say nothing of an App's token.
-        let pushable = upstream.remote.branches_for_push(&objects);
-        pushable.with_context(|| format!("the token cannot push to {}", upstream.repo)).hint(
-            "Use a token with write access to the repository's contents, or pass --no-pr to get only the patch.",
-        )?;
-    }
-    Ok(Site { checkout, objects, base, base_name, upstream: Some(upstream) })
+/// Starts from the branch `base_name` as it is on GitHub.
+pub fn on_branch(run: &Run, upstream: Upstream, checkout: Option<Checkout>, base_name: String) -> Result<Site> {
+    let remote = upstream.remote()?;
+    let objects = source::open_objects(run, checkout.as_ref(), &remote.url)?;
+    let base = source::remote_base(run, &objects, checkout.as_ref(), &remote, &base_name)?;
+    Ok(Site { checkout, objects, base, base_name, head: None, upstream: Some(upstream) })
 }
 
 /// Starts the sandbox, and says what the run will work with.

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::follow_up::Round;
 use crate::context::Briefing;
 use crate::evidence::Evidence;
 use crate::github::Issue;
@@ -13,6 +14,9 @@ pub const SYSTEM: &str = include_str!("../../prompts/system.md");
 pub const PLAN: &str = include_str!("../../prompts/plan.md");
 pub const REVIEW: &str = include_str!("../../prompts/review.md");
 pub const CUT_OFF: &str = include_str!("../../prompts/cut-off.md");
+pub const MALFORMED: &str = include_str!("../../prompts/malformed.md");
+pub const LOOP: &str = include_str!("../../prompts/loop.md");
+pub const RESUMED: &str = include_str!("../../prompts/resumed.md");
 
 const BODY_BYTES: usize = 40_000;
 const COMMENTS_BYTES: usize = 80_000;
@@ -93,4 +97,28 @@ pub fn review_request(subject: &Issue, explanation: &str, diff: &str, measured: 
 
 pub fn no_call(ending: &str) -> String {
     fill(include_str!("../../prompts/no-call.md"), &[("ending", ending)])
+}
+
+pub fn fresh_start(plan: &str, diff: &str, recent: &str) -> String {
+    fill(include_str!("../../prompts/fresh-start.md"), &[("plan", plan), ("diff", diff), ("recent", recent)])
+}
+
+fn feedback(round: &Round) -> String {
+    let room = COMMENTS_BYTES / round.feedback.len().max(1);
+    let items = (1..).zip(&round.feedback).map(|(id, item)| {
+        let text = enclosed(&text::ends(&item.text, room), "item").replace("<item ", "<\\item ");
+        format!("<item id=\"{id}\" kind={:?}>\n{text}\n</item>", item.label)
+    });
+    items.collect::<Vec<_>>().join("\n")
+}
+
+pub fn follow_up(round: &Round, diff: &str) -> String {
+    let values = [("diff", &*text::ends(diff, DIFF_BYTES / 2)), ("feedback", &feedback(round))];
+    fill(include_str!("../../prompts/follow-up.md"), &values)
+}
+
+pub fn review_follow_up(round: &Round) -> String {
+    let answers: Vec<_> = round.answers.iter().map(|(id, answer)| format!("{id}: {answer}")).collect();
+    let values = [("feedback", &*feedback(round)), ("answers", &answers.join("\n"))];
+    fill(include_str!("../../prompts/review-follow-up.md"), &values)
 }

@@ -1,9 +1,10 @@
-//! The words of a pull request: its branch, title, commit message and body. Only the runtime's own
+//! The words of a pull request: its branch, title and body. Only the runtime's own
 //! words are markup; the model's and the tests' stay text.
 
 use super::state::State;
+use super::template::{self, Section};
 use crate::evidence::{Evidence, Verdict};
-use crate::github::inert;
+use crate::github::{Issue, inert};
 use crate::text::{self, counted};
 use crate::workspace::Oid;
 
@@ -14,18 +15,18 @@ const LONGEST_SUMMARY: usize = 4000;
 const MOST_ROWS: usize = 10;
 const LONGEST_CELL: usize = 200;
 const MOST_FILES: usize = 30;
+const LONGEST_BODY: usize = 65_000;
 
-fn branch_stem(number: u64) -> String {
-    format!("patchproof/fix-{number}")
-}
+const BRANCH_STEM: &str = "patchproof/fix";
 
 pub fn is_branch_for(number: u64, branch: &str) -> bool {
-    branch.strip_prefix(&branch_stem(number)).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+    branch.strip_prefix(&format!("{BRANCH_STEM}-{number}")).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }
 
-/// `patchproof/fix-42-slug`, numbered if that is `taken`, so that no branch is ever moved.
-pub fn free_branch(number: u64, title: &str, taken: &[String]) -> String {
-    let (mut name, title) = (branch_stem(number), title.to_ascii_lowercase());
+/// `patchproof/fix-42-slug`, numbered if that is taken, so that no branch is ever moved.
+pub fn free_branch(issue: &Issue, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut name = issue.number.map_or("patchproof/change".into(), |number| format!("{BRANCH_STEM}-{number}"));
+    let title = issue.title.to_ascii_lowercase();
     let longest = name.len() + LONGEST_SLUG;
     for word in title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
         if name.len() + word.len() > longest {
@@ -34,7 +35,7 @@ pub fn free_branch(number: u64, title: &str, taken: &[String]) -> String {
         name = format!("{name}-{word}");
     }
     let mut candidates = std::iter::once(name.clone()).chain((2..).map(|count| format!("{name}-{count}")));
-    candidates.find(|candidate| !taken.contains(candidate)).unwrap_or_default()
+    candidates.find(|candidate| !is_taken(candidate)).unwrap_or_default()
 }
 
 pub fn title(state: &State) -> String {
@@ -42,58 +43,74 @@ pub fn title(state: &State) -> String {
     inert::plain(&text::headline(chosen.unwrap_or(&format!("Fix: {}", state.issue.title)), LONGEST_TITLE))
 }
 
-fn summary(state: &State) -> String {
+pub fn summary(state: &State) -> String {
     let reviewed = state.review.as_ref().map(|review| review.summary.trim()).filter(|summary| !summary.is_empty());
     text::start(reviewed.unwrap_or(state.plan.summary.trim()), LONGEST_SUMMARY)
 }
 
-pub fn commit_message(state: &State, run_id: &str) -> String {
-    // Indented, so that no line of the model's reads as a trailer such as Signed-off-by.
-    let summary = inert::plain(&summary(state));
-    let is_trailer = |line: &str| line.split_once(':').is_some_and(|(key, _)| key.contains('-') && !key.contains(' '));
-    let lines: Vec<_> =
-        summary.lines().map(|line| format!("{}{line}", if is_trailer(line) { "  " } else { "" })).collect();
-    format!("{}\n\n{}\n\nPatchproof-Run: {run_id}\n", title(state), lines.join("\n"))
-}
-
-pub fn body(state: &State, evidence: &Evidence, run_id: &str) -> String {
+pub fn body(state: &State, evidence: &Evidence, run_id: &str, template: &str) -> String {
     let (verdict, reason) = state.verdict();
-    let reason = inert::line(&reason);
-    let mut parts = Vec::new();
-    match verdict {
-        Verdict::Verified => {}
-        Verdict::Unverified => parts.push(format!("**Unverified.** {reason}")),
-        Verdict::Failed => parts.push(format!("**Failed.** {reason}")),
-    }
-    parts.push(format!("## Summary\n\n{}", inert::prose(&summary(state))));
-    if let Some(review) = state.review.as_ref().filter(|_| !state.approved()) {
-        parts.push(format!(
-            "## What the review asks for\n\n{}",
-            inert::prose(&text::start(&review.feedback, LONGEST_SUMMARY))
-        ));
-    }
-    parts.push(format!("## Changes\n\n{}", changes(evidence)));
-    parts.push("## Evidence".into());
-    if verdict == Verdict::Verified {
-        parts.push(format!("**Verified.** {reason}"));
-    }
-    parts.extend(measurements(evidence));
+    let judgement = format!("**{verdict:?}.** {}", inert::line(&reason));
+    let (opening, praise) =
+        if verdict == Verdict::Verified { (None, Some(judgement)) } else { (Some(judgement), None) };
+    let objection = state.review.as_ref().filter(|_| !state.approved());
+    let objection = objection.map(|review| inert::prose(&text::start(&review.feedback, LONGEST_SUMMARY)));
+    let measured: Vec<String> = praise.into_iter().chain(measurements(evidence)).chain(attempts(state)).collect();
     let usage = state.usage;
-    parts.push(format!(
-        "## Cost\n\n{}: {} tokens in ({} cached) and {} out, over {}. Run `{run_id}`.",
+    let cost = format!(
+        "{}: {} tokens in ({} cached) and {} out, over {}. Run `{run_id}`.",
         usage.cost_text(),
         usage.input_tokens,
         usage.cached_tokens,
         usage.output_tokens,
         counted(state.cycle as usize, "cycle")
-    ));
-    parts.extend(state.issue.number.map(|number| format!("Closes #{number}")));
-    parts.join("\n\n") + "\n"
+    );
+    let closing =
+        state.issue.number.map(|number| format!("\n\nCloses #{number}")).filter(|_| state.follow_up.is_none());
+    let section =
+        |heading, text: Option<String>, belongs_under| text.map(|text| Section { heading, text, belongs_under });
+    let sections = [
+        section(
+            "Summary",
+            Some(inert::prose(&summary(state))),
+            &["summary", "description", "what ", "why", "motivation"],
+        ),
+        section("What the review asks for", objection, &[]),
+        section("Changes", Some(changes(evidence)), &["changes"]),
+        section("Evidence", Some(measured.join("\n\n")), &["test", "verif", "evidence"]),
+        section("Cost", Some(cost), &[]),
+    ];
+    let filled = template::fill(template, sections.into_iter().flatten().collect());
+    let whole =
+        opening.into_iter().chain(filled).collect::<Vec<_>>().join("\n\n") + &closing.unwrap_or_default() + "\n";
+    if whole.len() > LONGEST_BODY && !template.is_empty() { body(state, evidence, run_id, "") } else { whole }
+}
+
+fn attempts(state: &State) -> Option<String> {
+    let chosen = state.attempts.iter().find(|attempt| attempt.chosen)?;
+    let others = counted(chosen.passes_tests_of.len(), "other attempt");
+    Some(format!("This is the best of {} attempts. It also passes the new tests of {others}.", state.attempts.len()))
 }
 
 /// What a run keeps as its report.
-pub fn report(state: &State, evidence: &Evidence, run_id: &str) -> String {
-    if state.unreviewed { bare_evidence(state, evidence) } else { body(state, evidence, run_id) }
+pub fn report(state: &State, run_id: &str, ending: &str) -> String {
+    let Some(evidence) = &state.evidence else { return untested(state, run_id, ending) };
+    if state.unreviewed { bare_evidence(state, evidence) } else { body(state, evidence, run_id, "") }
+}
+
+fn untested(state: &State, run_id: &str, ending: &str) -> String {
+    let mut parts = vec![format!("**Not tested.** {}", inert::prose(&text::start(ending, LONGEST_SUMMARY)))];
+    if !state.plan.steps.is_empty() {
+        let step = |(at, step): (usize, &String)| {
+            format!("- [{}] {}", if at < state.done.len() { 'x' } else { ' ' }, inert::line(step))
+        };
+        let steps: Vec<_> = state.plan.steps.iter().enumerate().map(step).collect();
+        parts.push(format!("## Plan\n\n{}\n\n{}", inert::prose(&summary(state)), steps.join("\n")));
+    }
+    let files: Vec<_> = state.files.iter().map(|file| format!("- {}", cell(file))).collect();
+    parts.extend((!files.is_empty()).then(|| format!("## Changes\n\n{}", files.join("\n"))));
+    parts.push(format!("## Cost\n\n{}. Run `{run_id}`.\n", state.usage.cost_text()));
+    parts.join("\n\n")
 }
 
 /// For someone else's pull request, whose last commit is `head`.
@@ -101,7 +118,7 @@ pub fn comment(state: &State, evidence: &Evidence, head: Oid) -> String {
     format!("{}\nMeasured at {head}.\n", bare_evidence(state, evidence))
 }
 
-fn bare_evidence(state: &State, evidence: &Evidence) -> String {
+pub fn bare_evidence(state: &State, evidence: &Evidence) -> String {
     let (verdict, reason) = state.verdict();
     let opening = format!("## Evidence\n\n**{verdict:?}.** {}", inert::line(&reason));
     [vec![opening], measurements(evidence), vec![changes(evidence)]].concat().join("\n\n") + "\n"

@@ -5,22 +5,30 @@ use anyhow::Result;
 use super::preflight::Site;
 use super::publish::refuse_duplicate;
 use super::session::Run;
-use super::{Event, Goal, Request, Subject};
+use super::{Event, Request, Subject, follow_up};
 use crate::failure::Kind;
 
-pub fn run(run: &mut Run, site: &Site, request: &Request) -> Result<()> {
-    if let Subject::Given(issue) = &request.subject {
-        run.state.issue = issue.clone();
-    }
-    if let Some(upstream) = &site.upstream {
-        let (repo, number) = (&upstream.repo, upstream.number);
-        run.state.issue = upstream.github.issue(repo, number)?;
-        if run.state.issue.closed && !request.force {
-            return Err(Kind::Declined.error(format!("{repo}#{number} is closed"), "Reopen it, or pass --force."));
+/// A resumed run keeps the text that it began with.
+pub fn run(run: &mut Run, site: &mut Site, request: &Request) -> Result<()> {
+    let is_new = run.state.start.is_none();
+    match (&request.subject, &site.upstream) {
+        (Subject::Given(issue), _) => run.state.issue = issue.clone(),
+        // Once a branch is pushed, the pull request that closes the issue may be this run's own.
+        (Subject::OnGitHub { number, .. }, Some(upstream)) if run.state.push.is_none() => {
+            let issue = upstream.github.issue(&upstream.repo, *number)?;
+            if issue.closed && !request.force {
+                let message = format!("{}#{number} is closed", upstream.repo);
+                return Err(Kind::Declined.error(message, "Reopen it, or pass --force."));
+            }
+            if is_new {
+                run.state.issue = issue;
+            }
+            if !request.force {
+                refuse_duplicate(run, upstream)?;
+            }
         }
-        if matches!(run.goal, Goal::PullRequest { .. }) && !request.force {
-            refuse_duplicate(run, upstream)?;
-        }
+        (Subject::FollowUp { number, most_rounds, .. }, _) => follow_up::read(run, site, *number, *most_rounds)?,
+        _ => {}
     }
     run.emit(Event::IssueRead { issue: &run.state.issue });
     Ok(())

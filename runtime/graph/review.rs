@@ -12,18 +12,23 @@ use crate::tools::{Request, review_tools};
 const CONTEXT_LINES: u32 = 20;
 
 pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
-    let evidence = run.state.evidence.as_ref().context("there is no evidence to review")?;
-    let diff = work.toolbox.base.diff_to(&work.toolbox.draft.tree, CONTEXT_LINES)?;
-    let mut dialogue = Dialogue::new(prompts::REVIEW, review_tools());
-    dialogue.instruct(prompts::review_request(&run.state.issue, &run.state.plan.summary, &diff, evidence));
+    let model = work.reviewer.as_mut().unwrap_or(&mut work.model);
+    if run.opens_stage() {
+        let state = &run.state;
+        let evidence = state.evidence.as_ref().context("there is no evidence to review")?;
+        let diff = work.toolbox.base.diff_to(&work.toolbox.draft.tree, CONTEXT_LINES)?;
+        let mut request = prompts::review_request(&state.issue, &state.plan.summary, &diff, evidence);
+        request.extend(state.follow_up.as_ref().map(|round| format!("\n{}", prompts::review_follow_up(round))));
+        run.state.review_dialogue = Some(Dialogue::new(prompts::REVIEW, review_tools(), request, model));
+    }
     loop {
-        match dialogue.next(run, &mut work.model, "submit_review")? {
+        match run.next_call(model, "submit_review")? {
             (_, Request::SubmitReview(review)) => {
                 run.emit(Event::Reviewed { review: &review });
-                run.state.review = Some(review);
+                (run.state.review, run.state.review_dialogue) = (Some(review), None);
                 return Ok(());
             }
-            (call, _) => dialogue.answer(run, &call, Err("The only tool here is submit_review.".into())),
+            (call, _) => run.answer(&call, Err("The only tool here is submit_review.".into()))?,
         }
     }
 }

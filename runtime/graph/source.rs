@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 
-use super::Goal;
 use super::session::Run;
 use crate::digest;
 use crate::failure::{Hint, Kind};
@@ -12,6 +12,7 @@ use crate::github::RepoName;
 use crate::secret::without_url_credentials;
 use crate::workspace::{Checkout, Objects, Oid, Remote};
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Location {
     /// The user's clone. For an issue on GitHub, it is made if it is missing.
     pub path: Option<PathBuf>,
@@ -125,8 +126,7 @@ pub fn remote_base(
     let known = checkout.and_then(|checkout| checkout.commit_at(&format!("refs/remotes/origin/{branch}")));
     let fetched = remote.fetch_reference(objects, &format!("refs/heads/{branch}"), known);
     run.network.interrupt.check()?;
-    let publishing = matches!(run.goal, Goal::PullRequest { .. });
-    let local = known.or_else(|| checkout?.commit_at(branch)).filter(|_| !publishing);
+    let local = known.or_else(|| checkout?.commit_at(branch)).filter(|_| !run.goal.publishes());
     match (fetched, local) {
         (Ok(Some(commit)), _) | (Ok(None), Some(commit)) => Ok(commit),
         (Err(error), Some(commit)) => {
@@ -138,6 +138,12 @@ pub fn remote_base(
         }
         (Err(error), None) => Err(error).with_context(|| format!("cannot fetch {branch}")).hint(GIT_HINT),
     }
+}
+
+/// A fork's branch is not in the repository, but this reference is.
+pub fn pull_request_head(objects: &Objects, remote: &Remote, number: u64) -> Result<Oid> {
+    let head = remote.fetch_reference(objects, &format!("refs/pull/{number}/head"), None);
+    head.and_then(|head| head.context("the pull request has no head")).hint("Try again in a moment.")
 }
 
 /// A branch or a tag, for a repository of which the user has no clone.

@@ -14,7 +14,7 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
             run.warn("The review finds the failing new tests wrong, so they are dropped.");
             let (tree, evidence) = bench.drop_broken_tests(&draft.tree, first, &work.overrides, &run.progress())?;
             draft.tree = tree;
-            run.keep_patch(&bench.base, &draft.tree)?;
+            run.keep_patch(&work.origin, &draft.tree)?;
             evidence
         }
     };

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::session::Run;
 use super::source::{Local, Location};
 use super::workbench::{self, Plugins, Trees};
-use super::{Goal, Observer, Stage, preflight};
+use super::{Observer, Stage, preflight};
 use crate::config::Settings;
 use crate::evidence::Suite;
 use crate::failure::Kind;
@@ -31,8 +31,8 @@ pub fn test(
     network: &Network,
     observer: &dyn Observer,
 ) -> Result<Vec<TestedProject>> {
-    let run = &mut Run::start(settings, network, observer, Goal::Evidence)?;
-    run.enter(Stage::Preflight)?;
+    let run = &mut Run::unrecorded(settings, network, observer);
+    run.announce();
     let checkout = Local::find(location)?.required(location)?;
     let root = checkout.root().canonicalize()?;
     let inside = |file: &PathBuf| {

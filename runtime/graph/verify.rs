@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::preflight::{self, Site};
 use super::session::Run;
@@ -11,10 +11,13 @@ use super::workbench::{self, Plugins, Trees};
 use super::{Event, Goal, Observer, Outcome, Stage, outcome, pull_request};
 use crate::config::Settings;
 use crate::evidence::Overrides;
-use crate::failure::{Hint, Kind};
-use crate::github::RepoName;
+use crate::failure::Kind;
+use crate::github::{RepoName, Thread};
+use crate::input;
 use crate::network::Network;
 use crate::workspace::{Oid, Tree};
+
+const LARGEST_PATCH: usize = 64 << 20;
 
 pub enum Change {
     /// Committed and uncommitted work, against its merge base with the default branch.
@@ -73,10 +76,10 @@ fn drive(run: &mut Run, request: &Verification) -> Result<()> {
     run.emit(Event::Measured { evidence: &evidence });
     run.state.evidence = Some(evidence.clone());
 
-    if let (Change::PullRequest { comment: true, .. }, Some(upstream)) = (&request.change, &site.upstream) {
+    if let (Change::PullRequest { comment: true, number, .. }, Some(upstream)) = (&request.change, &site.upstream) {
         run.enter(Stage::Publish)?;
         let body = run.settings.redactor.clean(&pull_request::comment(&run.state, &evidence, head));
-        upstream.github.keep_comment_current(&upstream.repo, upstream.number, &body)?;
+        upstream.github.keep_comment_current(&upstream.repo, *number, Thread::Conversation, "evidence", &body)?;
     }
     Ok(())
 }
@@ -85,18 +88,16 @@ fn drive(run: &mut Run, request: &Verification) -> Result<()> {
 fn locate(run: &mut Run, request: &Verification) -> Result<(Site, Oid)> {
     let local = Local::find(&request.location)?;
     let (mut site, head) = if let Change::PullRequest { repo, number, comment } = &request.change {
-        if *comment && run.settings.github.token.is_none() {
+        if *comment && run.settings.github.is_anonymous() {
             return Err(
                 Kind::Usage.error("--comment needs a GitHub token", "Set GITHUB_TOKEN, or run `gh auth login`.")
             );
         }
-        let (upstream, checkout, _) = preflight::connect(run, local, repo.as_ref(), *number)?;
-        let pull = upstream.github.pull_request(&upstream.repo, *number)?;
-        let site = preflight::on_branch(run, upstream, checkout, pull.base_branch())?;
-        let remote = &site.upstream.as_ref().context("no remote")?.remote;
-        // A fork's branch is not in this repository, but this reference is.
-        let head = remote.fetch_reference(&site.objects, &format!("refs/pull/{number}/head"), None);
-        let head = head.and_then(|head| head.context("the pull request has no head")).hint("Try again in a moment.")?;
+        let (upstream, checkout) = preflight::connect(run, local, repo.as_ref())?;
+        let (pull, remote) = (upstream.github.pull_request(&upstream.repo, *number)?, upstream.remote()?);
+        let site =
+            preflight::on_branch(run, upstream, checkout, run.settings.base.clone().unwrap_or(pull.base.branch))?;
+        let head = source::pull_request_head(&site.objects, &remote, *number)?;
         run.state.pr_url = Some(pull.html_url);
         (site, head)
     } else {
@@ -107,13 +108,7 @@ fn locate(run: &mut Run, request: &Verification) -> Result<(Site, Oid)> {
         (preflight::on_disk(run, checkout, run.settings.base.clone().or(usual))?, head)
     };
     if !matches!(request.change, Change::Patch(_)) {
-        let apart = || {
-            Kind::Usage.error(
-                format!("the change and {} have no commit in common", site.base_name),
-                "Name its base with --base. A shallow clone may need `git fetch --unshallow`.",
-            )
-        };
-        site.base = site.objects.merge_base(site.base, head).ok_or_else(apart)?;
+        site.branch_off(head)?;
     }
     Ok((site, head))
 }
@@ -121,7 +116,7 @@ fn locate(run: &mut Run, request: &Verification) -> Result<(Site, Oid)> {
 fn changed_tree(run: &Run, site: &Site, change: &Change, base: &Tree, head: Oid) -> Result<Tree> {
     match (change, &site.checkout) {
         (Change::Patch(file), _) => {
-            let patched = std::fs::read(file).map_err(Into::into).and_then(|patch| base.patched(&patch));
+            let patched = input::read(file, LARGEST_PATCH).map_err(Into::into).and_then(|patch| base.patched(&patch));
             let hint = "Give a patch as `git diff` writes it, and name the commit that it applies to with --base.";
             patched.map_err(|error| Kind::Usage.error(format!("cannot apply {}: {error}", file.display()), hint))
         }

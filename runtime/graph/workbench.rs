@@ -53,6 +53,7 @@ pub fn open(
     let mut repository = RepositorySettings::read(trees.settings)?;
     let own = run.settings.for_repository(&mut repository);
     run.state.cycles = own.cycles;
+    repository.warnings.iter().for_each(|warning| run.warn(warning));
 
     let runners = skills::choose_runners(&plugins.engine, &plugins.skills, trees.base, &repository.wishes)?;
     for chosen in &runners {
@@ -79,7 +80,7 @@ pub fn bench(run: &Run, site: &Site, sandbox: Sandbox, base: &Tree, timeout: Dur
         timeout,
         base_day: site.objects.day_of(site.base)?,
         environment: run.settings.environment_for(&site.name())?,
-        allow_new_deps: run.settings.allow_new_deps,
+        allow_new_deps: run.settings.flags.allow_new_deps,
     };
     let copy = PrivateCopy::open(&site.objects, site.checkout.as_ref(), site.base)?;
     Ok(Bench::new(copy, base.clone(), sandbox, options))
@@ -94,8 +95,10 @@ pub fn commit_tree(site: &Site, commit: Oid) -> Result<Tree> {
 /// A commit's files, with its submodules'.
 pub fn tree_of(run: &Run, site: &Site, commit: Oid) -> Result<Tree> {
     let mut tree = commit_tree(site, commit)?;
-    let origin = site.upstream.as_ref().map(|upstream| &upstream.remote);
-    tree.lay_in_submodules(site.checkout.as_ref(), origin, run.network).iter().for_each(|warning| run.warn(warning));
+    let origin = site.upstream.as_ref().map(|upstream| upstream.remote()).transpose()?;
+    tree.lay_in_submodules(site.checkout.as_ref(), origin.as_ref(), run.network)
+        .iter()
+        .for_each(|warning| run.warn(warning));
     if let [first, others @ ..] = tree.leave_out_missing()? {
         let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
         run.warn(&format!("Your clone lacks the contents of {}{others}, so this run does without.", first.display()));

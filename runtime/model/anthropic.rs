@@ -13,9 +13,11 @@ const DEFAULT_VERSION: &str = "2023-06-01";
 const BEARER_VERSION: &str = "2026-10-21";
 /// Thinking spends these too.
 const DEFAULT_MAX_TOKENS: u32 = 32_000;
+/// Every listed model can give this many.
+pub const RAISED_MAX_TOKENS: u32 = 64_000;
 
 /// Sends no sampling, thinking or tool-choice option: each is refused by some current model.
-pub fn request(client: &reqwest::Client, endpoint: &Endpoint, conversation: &Conversation) -> reqwest::RequestBuilder {
+pub fn request(endpoint: &Endpoint, conversation: &Conversation) -> Value {
     let cache = json!({"type": "ephemeral"});
     let mut messages: Vec<Value> = conversation.turns.iter().map(message).collect();
     // The last mark writes the cache, and the one before it finds the previous request's entry.
@@ -24,18 +26,17 @@ pub fn request(client: &reqwest::Client, endpoint: &Endpoint, conversation: &Con
             block["cache_control"] = cache.clone();
         }
     }
-    let tools = conversation.tools.iter();
-    let tools = tools.map(|t| json!({"name": t.name, "description": t.description, "input_schema": t.parameters}));
-    let body = json!({
+    let tools = conversation.tools.iter().map(|tool| {
+        json!({"name": tool.name, "description": tool.description, "input_schema": tool.schema_without(&["nullable"])})
+    });
+    json!({
         "model": endpoint.model,
         "max_tokens": endpoint.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS),
         "stream": true,
         "tools": tools.collect::<Value>(),
         "system": [{"type": "text", "text": conversation.system, "cache_control": cache}],
         "messages": messages,
-    });
-
-    authorised(client.post(format!("{}/v1/messages", endpoint.base_url)), endpoint).body(body.to_string())
+    })
 }
 
 pub fn authorised(request: reqwest::RequestBuilder, endpoint: &Endpoint) -> reqwest::RequestBuilder {
@@ -89,8 +90,7 @@ impl Stream {
         let (cached_tokens, cache_writes) = (count("cache_read_input_tokens"), count("cache_creation_input_tokens"));
         let input_tokens = count("input_tokens").saturating_add(cached_tokens).saturating_add(cache_writes);
         let usage = Usage { input_tokens, output_tokens: count("output_tokens"), cached_tokens, cost_usd: None };
-        let price = endpoint.price.filter(|_| !self.counts.is_empty());
-        Usage { cost_usd: price.map(|price| price.cost(&usage, cache_writes)), ..usage }
+        endpoint.facts.priced(usage, cache_writes)
     }
 }
 
@@ -135,8 +135,10 @@ impl Assembler for Stream {
             return Err(Fault::transient("the stream ended early"));
         }
         let stop = match self.ending["stop_reason"].as_str().unwrap_or_default() {
-            "max_tokens" | "schema_enforcement_failed" => Stop::CutOff,
-            reason @ "model_context_window_exceeded" => return Err(Fault::from_body(None, reason)),
+            "max_tokens" => Stop::CutOff,
+            "schema_enforcement_failed" => Stop::Malformed,
+            "model_context_window_exceeded" => Stop::Overflowed,
+            "pause_turn" => Stop::Paused,
             "refusal" => {
                 let explanation = self.ending["stop_details"]["explanation"].as_str().unwrap_or("no reason was given");
                 return Err(Fault::lasting(format!("the model refused: {explanation}")));

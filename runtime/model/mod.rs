@@ -3,46 +3,49 @@
 mod anthropic;
 mod chat;
 mod conversation;
+mod facts;
 mod fault;
-mod prices;
 mod provider;
 mod replay;
+mod responses;
 mod sse;
 mod transport;
 
-use std::time::Duration;
-
 use anyhow::Result;
 pub use conversation::{Call, CallResult, Conversation, Reply, Stop, ToolSpec, Turn, Usage};
-pub use prices::Price;
+pub use facts::Facts;
 pub use provider::{Endpoint, PROVIDERS};
 pub use replay::Recording;
 
 use crate::network::Network;
 
+#[derive(Clone)]
 pub enum Model {
     Live(Box<Endpoint>),
     Recorded(Recording),
 }
 
 impl Model {
-    /// The next reply. `on_retry` hears why a request is repeated, and after what wait.
-    pub fn reply(
-        &mut self,
-        conversation: &Conversation,
-        network: &Network,
-        on_retry: &dyn Fn(&str, Duration),
-    ) -> Result<Reply> {
+    /// The next reply. `warn` hears why a request is repeated, and what else the user should know.
+    pub fn reply(&mut self, conversation: &Conversation, network: &Network, warn: &dyn Fn(&str)) -> Result<Reply> {
         match self {
-            Self::Live(endpoint) => transport::request(endpoint, conversation, network, on_retry),
+            Self::Live(endpoint) => transport::request(endpoint, conversation, network, warn),
             Self::Recorded(recording) => recording.next_reply(),
         }
     }
 
     pub fn name(&self) -> String {
         match self {
-            Self::Live(endpoint) => format!("{}/{}", endpoint.provider.name, endpoint.model),
+            Self::Live(endpoint) => endpoint.name(),
             Self::Recorded(_) => "recorded replies".into(),
+        }
+    }
+
+    /// The most tokens in a request, if that is known.
+    pub fn context_size(&self) -> Option<u64> {
+        match self {
+            Self::Live(endpoint) => endpoint.facts.context.map(Into::into),
+            Self::Recorded(_) => None,
         }
     }
 }

@@ -5,13 +5,14 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::fault::Fault;
-use super::{Price, anthropic, chat};
+use super::{Facts, anthropic};
 use crate::network::{Network, root_cause};
 use crate::secret::Secret;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Protocol {
     Messages,
+    Responses,
     ChatCompletions,
 }
 
@@ -30,17 +31,22 @@ const fn hosted(name: &'static str, prefix: &'static str, url: &'static str, mod
     Provider { name, protocol: Protocol::ChatCompletions, prefix, base_url: Some(url), default_model: Some(model) }
 }
 
-pub static PROVIDERS: [Provider; 8] = [
+pub static PROVIDERS: [Provider; 9] = [
     Provider {
         protocol: Protocol::Messages,
         ..hosted("anthropic", "ANTHROPIC", "https://api.anthropic.com", "claude-sonnet-5-5")
     },
-    hosted("openai", "OPENAI", "https://api.openai.com/v1", "gpt-5.4-mini"),
+    // Its current models refuse tools over chat completions.
+    Provider {
+        protocol: Protocol::Responses,
+        ..hosted("openai", "OPENAI", "https://api.openai.com/v1", "gpt-5.4-mini")
+    },
     hosted("mistral", "MISTRAL", "https://api.mistral.ai/v1", "mistral-small-latest"),
     hosted("groq", "GROQ", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b"),
     hosted("gemini", "GEMINI", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-flash-latest"),
     hosted("openrouter", "OPENROUTER", "https://openrouter.ai/api/v1", "openrouter/auto"),
     Provider { default_model: None, ..hosted("ollama", "OLLAMA", "http://localhost:11434/v1", "") },
+    Provider { default_model: None, ..hosted("llamacpp", "LLAMACPP", "http://localhost:8080/v1", "") },
     Provider { default_model: None, base_url: None, ..hosted("local", "LLM", "", "") },
 ];
 
@@ -64,18 +70,27 @@ pub struct Endpoint {
     /// The longest reply to ask for.
     pub max_tokens: Option<u32>,
     pub anthropic_version: Option<String>,
-    pub price: Option<Price>,
+    pub facts: Facts,
 }
 
 impl Endpoint {
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.provider.name, self.model)
+    }
+
+    pub(super) fn authorised(&self, request: reqwest::RequestBuilder) -> reqwest::RequestBuilder {
+        match (self.provider.protocol, &self.key) {
+            (Protocol::Messages, _) => anthropic::authorised(request, self),
+            (_, Some(key)) => request.bearer_auth(key.expose()),
+            (_, None) => request,
+        }
+    }
+
     /// Asks for the list of models, which costs nothing and proves the key.
     pub fn check(&self, network: &Network) -> Result<String> {
-        let client = network.client()?;
-        let request = match self.provider.protocol {
-            Protocol::Messages => anthropic::authorised(client.get(format!("{}/v1/models", self.base_url)), self),
-            Protocol::ChatCompletions => chat::authorised(client.get(format!("{}/models", self.base_url)), self),
-        };
-        let name = format!("{}/{}", self.provider.name, self.model);
+        let path = if self.provider.protocol == Protocol::Messages { "v1/models" } else { "models" };
+        let (request, name) =
+            (self.authorised(network.client()?.get(format!("{}/{path}", self.base_url))), self.name());
         match network
             .wait(async { request.timeout(Duration::from_secs(20)).send().await })?
             .map(|answer| answer.status().as_u16())

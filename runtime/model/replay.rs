@@ -10,10 +10,10 @@ use super::{Call, Reply, Usage};
 use crate::failure::Kind;
 
 /// A JSON list of replies, each a list of tool calls.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Recording(VecDeque<Vec<RecordedCall>>);
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct RecordedCall {
     name: String,
     arguments: Value,

@@ -1,4 +1,4 @@
-//! Server-sent events. Both protocols put all that matters in `data`, so the other fields are dropped.
+//! Server-sent events. The protocols put all that matters in `data`, so the other fields are dropped.
 
 #[derive(Default)]
 pub struct Decoder {

@@ -8,12 +8,14 @@ use serde_json::Value;
 
 use super::fault::Fault;
 use super::provider::Protocol;
-use super::{Conversation, Endpoint, Reply, anthropic, chat, sse};
+use super::{Conversation, Endpoint, Reply, Stop, anthropic, chat, responses, sse};
 use crate::network::{Network, backoff, retry_after, root_cause};
 
 const RETRIES: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 const LARGEST_REPLY: usize = 64 << 20;
+/// What to ask for where the reply counts towards an allowance that the request has passed.
+const SHORT_REPLY_TOKENS: u32 = 2048;
 
 /// Builds one reply from a protocol's events.
 pub trait Assembler {
@@ -23,41 +25,69 @@ pub trait Assembler {
     fn finish(&mut self, endpoint: &Endpoint) -> Result<Reply, Fault>;
 }
 
+/// Adjusts the length of reply that `endpoint` asks for to what the provider answers.
 pub fn request(
-    endpoint: &Endpoint,
+    endpoint: &mut Endpoint,
     conversation: &Conversation,
     network: &Network,
-    on_retry: &dyn Fn(&str, Duration),
+    warn: &dyn Fn(&str),
 ) -> Result<Reply> {
-    let client = network.client()?;
     let mut attempt = 0;
     loop {
-        let (request, mut assembler): (_, Box<dyn Assembler>) = match endpoint.provider.protocol {
-            Protocol::Messages => {
-                (anthropic::request(&client, endpoint, conversation), Box::new(anthropic::Stream::default()))
+        let fault = match exchange(endpoint, conversation, network)? {
+            Ok(reply) => {
+                if reply.stop == Stop::CutOff && endpoint.provider.protocol == Protocol::Messages {
+                    endpoint.max_tokens.get_or_insert(anthropic::RAISED_MAX_TOKENS);
+                }
+                // Ollama cuts a long prompt and says nothing.
+                let seen = reply.usage.input_tokens;
+                if endpoint.provider.name == "ollama" && seen > 0 && seen < conversation.estimated_tokens() * 2 / 3 {
+                    warn(&format!(
+                        "Ollama read only {seen} tokens of the prompt. Raise OLLAMA_CONTEXT_LENGTH for its server."
+                    ));
+                }
+                return Ok(reply);
             }
-            Protocol::ChatCompletions => {
-                (chat::request(&client, endpoint, conversation), Box::new(chat::Stream::default()))
-            }
-        };
-        let received = network.wait(receive(request.header("content-type", "application/json"), &mut *assembler))?;
-        let fault = match received.and_then(|()| assembler.finish(endpoint)) {
-            Ok(reply) => return Ok(reply),
             Err(fault) => fault,
         };
+        if fault.wants_shorter_reply && endpoint.max_tokens.is_none_or(|limit| limit > SHORT_REPLY_TOKENS) {
+            endpoint.max_tokens = Some(SHORT_REPLY_TOKENS);
+            continue;
+        } else if let Some(reply) = fault.as_reply() {
+            return Ok(reply);
+        }
         let wait = fault.wait.unwrap_or_else(|| backoff(attempt));
         if !fault.transient || attempt == RETRIES || wait > LONGEST_WAIT {
             return Err(fault.into_error(endpoint));
         }
-        on_retry(&fault.message, wait);
+        warn(&format!("The model did not answer ({}). Trying again in {:.1} s.", fault.message, wait.as_secs_f64()));
         network.sleep(wait)?;
         attempt += 1;
     }
 }
 
+fn exchange(endpoint: &Endpoint, conversation: &Conversation, network: &Network) -> Result<Result<Reply, Fault>> {
+    let (path, body, mut assembler): (_, _, Box<dyn Assembler>) = match endpoint.provider.protocol {
+        Protocol::Messages => {
+            ("v1/messages", anthropic::request(endpoint, conversation), Box::<anthropic::Stream>::default())
+        }
+        Protocol::Responses => {
+            ("responses", responses::request(endpoint, conversation), Box::<responses::Stream>::default())
+        }
+        Protocol::ChatCompletions => {
+            ("chat/completions", chat::request(endpoint, conversation), Box::<chat::Stream>::default())
+        }
+    };
+    let request = endpoint.authorised(network.client()?.post(format!("{}/{path}", endpoint.base_url)));
+    let request = request.header("content-type", "application/json").body(body.to_string());
+    Ok(network.wait(receive(request, &mut *assembler))?.and_then(|()| assembler.finish(endpoint)))
+}
+
 async fn receive(request: reqwest::RequestBuilder, assembler: &mut dyn Assembler) -> Result<(), Fault> {
-    let broken =
-        |error: reqwest::Error| Fault { transient: !error.is_builder(), ..Fault::transient(root_cause(&error)) };
+    let broken = |error: reqwest::Error| match error.is_builder() {
+        true => Fault::lasting(root_cause(&error)),
+        false => Fault::transient(root_cause(&error)),
+    };
     let mut response = request.send().await.map_err(broken)?;
     let (status, headers) = (response.status(), response.headers().clone());
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
@@ -92,7 +122,11 @@ async fn receive(request: reqwest::RequestBuilder, assembler: &mut dyn Assembler
 /// An event's JSON, unless it is damaged or tells of an error.
 pub fn parse_event(data: &str) -> Result<Value, Fault> {
     let event: Value = serde_json::from_str(data).map_err(|_| Fault::transient("the stream is garbled"))?;
-    if event["error"].is_null() { Ok(event) } else { Err(Fault::from_body(None, data)) }
+    if event["error"].is_null() && event["x_groq"]["error"].is_null() {
+        Ok(event)
+    } else {
+        Err(Fault::from_body(None, data))
+    }
 }
 
 #[cfg(test)]
@@ -105,8 +139,15 @@ mod tests {
     fn assemble(mut assembler: impl Assembler, events: &[String]) -> Result<Reply, Fault> {
         let (model, base_url) = (String::new(), String::new());
         let provider = &PROVIDERS[0];
-        let endpoint =
-            Endpoint { provider, model, base_url, key: None, max_tokens: None, anthropic_version: None, price: None };
+        let endpoint = Endpoint {
+            provider,
+            model,
+            base_url,
+            key: None,
+            max_tokens: None,
+            anthropic_version: None,
+            facts: Default::default(),
+        };
         events.iter().try_for_each(|event| assembler.event(event))?;
         assembler.finish(&endpoint)
     }
@@ -152,6 +193,16 @@ mod tests {
             delta(r#"th":"a"}"#),
             json!({"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": {"output_tokens": 5}}),
             json!({"type": "message_stop"}),
+        ]);
+    }
+
+    #[test]
+    fn a_responses_stream_is_whole_or_an_error() {
+        let done = |item| json!({"type": "response.output_item.done", "item": item});
+        check::<responses::Stream>(&[
+            done(json!({"type": "reasoning", "encrypted_content": "x"})),
+            done(json!({"type": "function_call", "call_id": "t", "name": "read_file", "arguments": r#"{"path":"a"}"#})),
+            json!({"type": "response.completed", "response": {"status": "completed", "usage": {"input_tokens": 1}}}),
         ]);
     }
 

@@ -24,7 +24,7 @@ pub use system::{SYSTEM_PATH, is_system};
 use crate::failure::Kind;
 use crate::network::Interrupt;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Choice {
     #[default]
@@ -53,6 +53,7 @@ enum Backend {
     None,
 }
 
+#[derive(Clone)]
 pub struct Sandbox {
     backend: Backend,
     /// Raising it stops this sandbox's commands and nothing else.

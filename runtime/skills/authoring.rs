@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::document::Document;
-use super::folder::{Folder, Root};
+use super::folder::{Folder, Root, is_document};
 use super::{Scope, Skill};
 use crate::failure::Kind;
 use crate::plugin::{Engine, Extractor, Runner, Tool};
@@ -18,8 +18,7 @@ impl Skill {
         let one = "Name the folder of one skill, or of a project from `skills new`.";
         let top = top.canonicalize().map_err(|error| wrong(error.to_string(), one))?;
         let files = Folder::new(Root::Disk(top.clone())).files().map_err(|error| wrong(error.to_string(), one))?;
-        let documents =
-            files.keys().map(Path::new).filter(|path| path.ends_with("SKILL.md") && !path.starts_with("samples"));
+        let documents = files.keys().map(Path::new).filter(|path| is_document(path) && !path.starts_with("samples"));
         let places: Vec<_> = documents.filter_map(|path| Some(top.join(path).parent()?.to_owned())).collect();
         let [place] = &places[..] else { return Err(wrong(format!("it has {} SKILL.md files", places.len()), one)) };
         let name = place.file_name().unwrap_or_default().to_string_lossy();
@@ -29,7 +28,7 @@ impl Skill {
 
     /// What other agents and installers need of SKILL.md, though we do without.
     pub fn check_document(&self) -> Result<String> {
-        let document = Document::parse(&self.folder.read("SKILL.md").unwrap_or_default());
+        let document = Document::parse(&self.folder.read("SKILL.md").context("its name is not in capitals")?);
         ensure!(document.name.as_ref() == Some(&self.name), "its `name` is not its folder's, {}", self.name);
         let description = document.description.context("it has no `description`")?;
         ensure!(description.chars().count() <= 1024, "its `description` is over 1,024 characters");

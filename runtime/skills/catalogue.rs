@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use include_dir::{Dir, include_dir};
 use serde::Serialize;
 
@@ -10,6 +10,7 @@ use super::document::Document;
 use super::folder::{Folder, Root};
 use super::{Manifest, Skill};
 use crate::failure::Kind;
+use crate::input::{self, LARGEST_TEXT};
 use crate::workspace::{Entry, Tree};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
@@ -86,7 +87,7 @@ impl Catalogue {
             Ok(skill) => self.skills.push(skill),
             Err(error) => {
                 let problem = format!("the skill in {} does not load: {error:#}", folder.place().display());
-                let manifest = folder.read("skill.toml").map(|text| String::from_utf8_lossy(&text).into_owned());
+                let manifest = folder.read("skill.toml").map(|text| input::decode_leniently(&text).0);
                 // Other programs have a skill.toml too.
                 match manifest.filter(|text| text.contains("[runner]") || folder.read("plugin.wasm").is_some()) {
                     Some(text) => self.faults.push((problem, Manifest::possible_runner_of(&text))),
@@ -100,10 +101,12 @@ impl Catalogue {
 impl Skill {
     pub(super) fn load(name: &str, folder: &Folder, scope: Scope) -> Result<Self> {
         let read = |name| folder.read(name).with_context(|| format!("{name} is missing"));
-        let document = Document::parse(&read("SKILL.md")?);
+        let document = folder.document().context("SKILL.md is missing")?;
+        ensure!(document.len() <= LARGEST_TEXT, "SKILL.md: {}", input::too_large(LARGEST_TEXT));
+        let document = Document::parse(&document);
         let (manifest, component) = match folder.read("skill.toml") {
             Some(text) => {
-                (Manifest::parse(&String::from_utf8_lossy(&text)).context("skill.toml")?, read("plugin.wasm")?)
+                (Manifest::parse(&text).map_err(|problem| anyhow!("skill.toml: {problem}"))?, read("plugin.wasm")?)
             }
             None => {
                 ensure!(document.description.is_some(), "the front matter of SKILL.md has no description");

@@ -3,6 +3,8 @@
 use yaml_rust2::scanner::{Scanner, Token, TokenType};
 use yaml_rust2::{Yaml, YamlLoader};
 
+use crate::input;
+
 const DEEPEST: usize = 32;
 
 #[derive(Default)]
@@ -17,16 +19,16 @@ pub struct Document {
 
 impl Document {
     pub fn parse(bytes: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n");
-        let mut lines = text.trim_start_matches('\u{feff}').trim_start().lines().peekable();
+        let (text, _) = input::decode_leniently(bytes);
+        let mut lines = text.trim_start().lines().peekable();
         let mut front = Vec::new();
         if lines.next_if(|line| line.trim_end() == "---").is_some() {
             front.extend(lines.by_ref().take_while(|line| line.trim_end() != "---"));
         }
         let fields = load(&front.join("\n"));
         let field = |key: &str| {
-            let value =
-                fields.as_ref().map_or_else(|| loose_value(&front, key), |all| all[key].as_str().map(String::from))?;
+            let value = fields.as_ref().and_then(|all| all[key].as_str().map(String::from));
+            let value = value.or_else(|| loose_value(&front, key))?;
             Some(value.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|value| !value.is_empty())
         };
         Self {
@@ -51,10 +53,11 @@ fn load(front: &str) -> Option<Yaml> {
     is_plain.then(|| YamlLoader::load_from_str(front).ok()?.into_iter().next())?
 }
 
-/// For front matter that is no YAML, most often for a `: ` in a value: the rest of the key's line, and the indented lines below.
+/// For front matter that is no YAML, most often for a `: ` in a value, or has a key in capitals: the rest of the key's line, and the indented lines below.
 fn loose_value(front: &[&str], key: &str) -> Option<String> {
     let mut lines = front.iter();
-    let first = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?.trim();
+    let is_key = |(name, _): &(&str, &str)| name.trim_end().eq_ignore_ascii_case(key);
+    let first = lines.find_map(|line| line.split_once(':').filter(is_key))?.1.trim();
     let first = if first.starts_with(['>', '|']) && first.len() <= 2 { "" } else { first };
     let value = [first]
         .into_iter()
@@ -93,7 +96,7 @@ mod tests {
     fn a_description_survives_any_spelling_any_neighbour_and_any_damage() {
         let spellings = [
             "description: \"Use when: it fails\"",
-            "description: Use when: it fails",
+            "Description: Use when: it fails",
             "description: >-\n  Use when:\n  it fails",
             "description: |\n  Use when:\n  it fails",
             "description: 'Use when:\n  it fails'",

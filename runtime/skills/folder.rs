@@ -13,6 +13,7 @@ use include_dir::Dir;
 use crate::workspace::{Entry, Files, Tree};
 
 pub const LARGEST_FILE: usize = 64 << 20;
+const DOCUMENT: &str = "SKILL.md";
 const MOST_WALKED: usize = 50_000;
 /// No part of a skill.
 const BY_PRODUCTS: [&str; 4] = [".git", "node_modules", "__pycache__", "__MACOSX"];
@@ -66,6 +67,12 @@ impl Folder {
         }
     }
 
+    /// Its SKILL.md, in any letter case.
+    pub fn document(&self) -> Option<Cow<'static, [u8]>> {
+        let spelt_otherwise = || self.files().ok()?.into_keys().find(|path| path.eq_ignore_ascii_case(DOCUMENT));
+        self.read(DOCUMENT).or_else(|| self.read(&spelt_otherwise()?))
+    }
+
     /// The sorted names of the folders in it.
     pub fn subfolders(&self) -> BTreeSet<String> {
         let name = |path: &Path| Some(path.file_name()?.to_str()?.to_owned());
@@ -103,6 +110,10 @@ impl Folder {
         files.retain(|path, _| !path.split('/').any(is_by_product));
         Ok(files)
     }
+}
+
+pub fn is_document(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(DOCUMENT))
 }
 
 fn is_by_product(name: &str) -> bool {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
 use serde::Deserialize;
+
+use crate::input::{self, Toml};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -95,19 +96,15 @@ impl Manifest {
         when.unwrap_or_else(|| Vec::from_iter((!is_other).then(|| "**".into())))
     }
 
-    pub fn parse(text: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        let Versioned { version } = toml::from_str(text)?;
-        ensure!(version == FORMAT_VERSION, "it has version {version}, and this Patchproof reads {FORMAT_VERSION}");
-        let mut manifest: Self = toml::from_str(text)?;
+    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let text = input::decode(bytes)?;
+        let toml = Toml::parse(&text)?;
+        toml.check_version(FORMAT_VERSION)?;
+        let mut manifest: Self = toml.read()?;
         manifest.frameworks.values_mut().for_each(|sign| *sign = sign.to_lowercase());
-        ensure!(
-            manifest.runner.is_some() || manifest.context.is_some() || manifest.tool.is_some(),
-            "it has none of [runner], [context] and [tool]"
-        );
+        if manifest.runner.is_none() && manifest.context.is_none() && manifest.tool.is_none() {
+            return Err("it has none of [runner], [context] and [tool]".into());
+        }
         Ok(manifest)
     }
 }

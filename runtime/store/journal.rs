@@ -1,17 +1,20 @@
-//! A run's folder: `journal.jsonl`, and the files kept beside it.
+//! A run's folder: `journal.jsonl`, and the files kept beside it. The process that has the run locks the journal.
 
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::failure::Kind;
 use crate::secret::Redactor;
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u64 = 1;
+const JOURNAL: &str = "journal.jsonl";
 
 /// The default one keeps nothing.
 #[derive(Default)]
@@ -29,15 +32,100 @@ struct Entry<'a, E> {
     event: &'a E,
 }
 
+/// A run's folder, for anyone to read at any time.
+pub struct Stored {
+    pub run_id: String,
+    pub folder: PathBuf,
+}
+
+impl Stored {
+    pub fn at(runs: &Path, run_id: &str) -> Self {
+        Self { run_id: run_id.to_owned(), folder: runs.join(run_id) }
+    }
+
+    /// The newest first.
+    pub fn all(runs: &Path) -> Vec<Self> {
+        let names = fs::read_dir(runs).into_iter().flatten().flatten().filter_map(|e| e.file_name().into_string().ok());
+        let all = names.map(|name| Self::at(runs, &name));
+        // An id tells the time only to the second.
+        let mut all: Vec<_> =
+            all.filter_map(|run| Some((run.folder.join(JOURNAL).metadata().ok()?.created().ok(), run))).collect();
+        all.sort_by(|(one_time, one), (other_time, other)| {
+            (other.run_id.get(..15), other_time, &other.run_id).cmp(&(one.run_id.get(..15), one_time, &one.run_id))
+        });
+        all.into_iter().map(|(_, run)| run).collect()
+    }
+
+    /// Whether it is one attempt of another run.
+    pub fn is_attempt(&self) -> bool {
+        self.run_id.contains('.')
+    }
+
+    pub fn is_running(&self) -> bool {
+        File::open(self.folder.join(JOURNAL)).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
+    /// When it last did anything.
+    pub fn touched(&self) -> Option<Timestamp> {
+        self.folder.join(JOURNAL).metadata().ok()?.modified().ok()?.try_into().ok()
+    }
+
+    /// A line that a kill has cut short is left out.
+    pub fn events(&self) -> Result<Vec<Value>> {
+        let bytes = fs::read(self.folder.join(JOURNAL)).with_context(|| format!("cannot read run {}", self.run_id))?;
+        let lines = bytes.split(|byte| *byte == b'\n');
+        let events: Vec<Value> = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
+        let version = events.first().and_then(|first| first["version"].as_u64()).unwrap_or(FORMAT_VERSION);
+        let newer = format!("run {} has version {version}, and this Patchproof reads {FORMAT_VERSION}", self.run_id);
+        ensure!(version == FORMAT_VERSION, Kind::Usage.error(newer, "Upgrade Patchproof."));
+        Ok(events)
+    }
+
+    pub fn kept(&self, name: &str) -> Option<Vec<u8>> {
+        fs::read(self.folder.join(name)).ok()
+    }
+
+    /// Holds the run, so that no process goes on with it.
+    fn lock(&self) -> Result<File> {
+        let file = File::options().create(true).append(true).open(self.folder.join(JOURNAL));
+        let file = file.with_context(|| format!("cannot open the journal in {}", self.folder.display()))?;
+        // Whoever only asks whether it is running holds the lock for a moment.
+        let mut tries = (0..20).map(|_| file.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(25))));
+        let busy =
+            || Kind::Usage.error(format!("run {} is going on now", self.run_id), "Wait for it, or stop it first.");
+        tries.find(Result::is_ok).ok_or_else(busy).map(drop)?;
+        Ok(file)
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        let _lock = self.lock()?;
+        fs::remove_dir_all(&self.folder).with_context(|| format!("cannot remove {}", self.folder.display()))
+    }
+}
+
 impl Journal {
     /// Starts a new run under `runs`. Ids sort by time.
-    pub fn create(runs: &Path, redactor: Redactor) -> Result<Self> {
+    pub fn create(runs: &Path, redactor: &Redactor) -> Result<Self> {
         let run_id = format!("{}-{:06x}", Timestamp::now().strftime("%Y%m%d-%H%M%S"), fastrand::u32(..1 << 24));
-        let folder = super::private_folder(&runs.join(&run_id))?;
-        let file = File::create_new(folder.join("journal.jsonl")).context("cannot start the journal")?;
-        let journal = Self { run_id, place: Some((folder, file)), redactor };
-        journal.append(&json!({"event": "journal", "version": FORMAT_VERSION, "run_id": journal.run_id}))?;
+        Self::open(runs, &run_id, redactor)
+    }
+
+    /// Starts the run `run_id`, or goes on with it.
+    pub fn open(runs: &Path, run_id: &str, redactor: &Redactor) -> Result<Self> {
+        let stored = Stored { run_id: run_id.to_owned(), folder: super::private_folder(&runs.join(run_id))? };
+        let file = stored.lock()?;
+        let bytes = stored.kept(JOURNAL).unwrap_or_default();
+        let whole_lines = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
+        file.set_len(whole_lines as u64)?;
+        let journal = Self { run_id: stored.run_id, place: Some((stored.folder, file)), redactor: redactor.clone() };
+        if whole_lines == 0 {
+            journal.append(&json!({"event": "journal", "version": FORMAT_VERSION, "run_id": run_id}))?;
+        }
         Ok(journal)
+    }
+
+    pub fn mask(&mut self, redactor: &Redactor) {
+        self.redactor = redactor.clone();
     }
 
     /// Adds `event`, which serialises to an object, as one line in one write.
@@ -55,5 +143,9 @@ impl Journal {
         }
         super::write_whole(&path, contents)?;
         Ok(Some(path))
+    }
+
+    pub fn kept(&self, name: &str) -> Option<Vec<u8>> {
+        fs::read(self.place.as_ref()?.0.join(name)).ok()
     }
 }

@@ -9,7 +9,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-pub use journal::Journal;
+pub use journal::{Journal, Stored};
 pub use records::{Key, Records};
 
 use crate::digest;

@@ -79,6 +79,10 @@ pub enum Request {
     Decline {
         reason: String,
     },
+    AnswerComment {
+        id: u64,
+        answer: String,
+    },
     SubmitReview(Review),
     #[serde(skip)]
     Act(Action),
@@ -103,7 +107,7 @@ pub enum ReviewVerdict {
 }
 
 pub fn is_built_in(name: &str) -> bool {
-    [super::working_tools(), super::review_tools(), vec![super::skill_tool()]]
+    [super::working_tools(), super::review_tools(), vec![super::skill_tool(), super::answer_tool()]]
         .iter()
         .flatten()
         .any(|tool| tool.name == name)
@@ -117,7 +121,9 @@ impl Request {
             serde_json::from_str(text).map_err(|error| format!("The arguments are not a JSON object: {error}."))?;
         let tagged = json!({"name": call.name, "arguments": arguments});
         let parsed = match call.name.as_str() {
-            "submit_plan" | "finish_step" | "decline" | "submit_review" => serde_json::from_value(tagged),
+            "submit_plan" | "finish_step" | "decline" | "answer_comment" | "submit_review" => {
+                serde_json::from_value(tagged)
+            }
             name if is_built_in(name) => serde_json::from_value(tagged).map(Self::Act),
             name => Ok(Self::Act(Action::Extension { name: name.into(), arguments: tagged["arguments"].to_string() })),
         };

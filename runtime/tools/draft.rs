@@ -54,7 +54,7 @@ impl Draft {
             );
         }
         // A link in the place of a parent folder would stand in for the protected path too.
-        let touches = |protected: &&str| path.starts_with(protected) || Path::new(protected).starts_with(path);
+        let touches = |protected: &&str| path.iter().zip(Path::new(protected)).all(|(a, b)| a.eq_ignore_ascii_case(b));
         if !self.allow_protected && PROTECTED.iter().any(touches) {
             bail!(
                 "{} configures CI or Patchproof, and changing it needs --allow-protected-paths from the user",

@@ -19,5 +19,5 @@ mod toolbox;
 pub use calls::{Action, Request, Review, ReviewVerdict};
 pub use extensions::Extensions;
 pub use library::Library;
-pub use specs::{review_tools, skill_tool, working_tools};
+pub use specs::{answer_tool, review_tools, skill_tool, working_tools};
 pub use toolbox::{Kit, Toolbox};

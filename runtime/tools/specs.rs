@@ -113,6 +113,12 @@ pub fn skill_tool() -> ToolSpec {
     )
 }
 
+/// Offered only in a follow-up.
+pub fn answer_tool() -> ToolSpec {
+    let arguments = [("id", json!({"type": "integer"})), ("answer", json!({"type": "string"}))];
+    tool("answer_comment", "Answer one item of the feedback: what you changed for it, or why nothing.", &arguments, &[])
+}
+
 pub fn review_tools() -> Vec<ToolSpec> {
     let text = |name, description: &str| (name, json!({"type": "string", "description": description}));
     let arguments = [

@@ -65,6 +65,21 @@ impl Toolbox {
         })
     }
 
+    /// Goes on from a patch that was made elsewhere.
+    pub fn adopt(&mut self, tree: &Tree, progress: Listener) -> Result<()> {
+        if tree.id() != self.draft.tree.id() {
+            self.bench.get(progress)?.copy.switch(tree)?;
+            self.base.differences(tree).into_iter().for_each(|path| self.draft.follow(path));
+            self.draft.tree = tree.clone();
+        }
+        Ok(())
+    }
+
+    /// Gives each folder's instructions again, for a conversation that has not had them.
+    pub fn forget_instructions(&mut self) {
+        self.guide.instructions.forget();
+    }
+
     /// Outside a step, the patch stays as it is.
     pub fn act(&mut self, action: &Action, situation: &Situation, progress: Listener) -> Result<Answer> {
         let earlier = self.draft.tree.clone();

@@ -2,10 +2,12 @@
 
 mod apply;
 mod checkout;
+pub mod clean;
 mod copy;
 mod disposable_git;
 mod files;
 mod objects;
+mod pack;
 mod reader;
 mod remote;
 mod scratch;
@@ -18,6 +20,6 @@ pub use copy::PrivateCopy;
 pub use files::Files;
 pub use git2::Oid;
 pub use objects::Objects;
-pub use remote::Remote;
+pub use remote::{Refused, Remote};
 pub use scratch::{Scratch, copy_folder, empty_folder};
 pub use tree::{Entry, Tree, USUAL_CONTEXT, glob_set};

@@ -1,7 +1,7 @@
 //! The git directory that the host uses. No command can reach it, and the user's own repository is
 //! only ever read through it.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -11,19 +11,27 @@ use git2::{Oid, Repository, RepositoryInitOptions, Signature};
 use super::{Checkout, Tree};
 use crate::store;
 
+/// Everyone who uses the folder holds a shared lock on this file.
+pub(super) const IN_USE: &str = "in-use.lock";
+
 #[derive(Clone)]
 pub struct Objects {
     repository: Arc<Mutex<Repository>>,
     folder: PathBuf,
+    _in_use: Arc<File>,
 }
 
 impl Objects {
     /// Opens or makes the directory under `folder`. It borrows `checkout`'s objects without copying them.
     pub fn open(folder: &Path, checkout: Option<&Checkout>) -> Result<Self> {
         let folder = store::private_folder(folder)?;
+        let in_use = File::create(folder.join(IN_USE))?;
+        in_use.lock_shared()?;
         let _lock = store::lock(&folder.join("git.lock"))?;
         let path = folder.join("git");
         if Repository::open_bare(&path).is_err() {
+            // A process may have died while it made one.
+            super::empty_folder(&path)?;
             Repository::init_opts(&path, RepositoryInitOptions::new().bare(true).external_template(false))?;
         }
         if let Some(checkout) = checkout {
@@ -35,7 +43,24 @@ impl Objects {
             }
         }
         let repository = Repository::open_bare(&path).with_context(|| format!("cannot open {}", path.display()))?;
-        Ok(Self { repository: Arc::new(Mutex::new(repository)), folder })
+        Ok(Self { repository: Arc::new(Mutex::new(repository)), folder, _in_use: Arc::new(in_use) })
+    }
+
+    /// Must be held to change a reference. So any lock of git's own is that of a dead process, and goes.
+    pub(super) fn lock_references(&self) -> Result<File> {
+        let (lock, root) = (store::lock(&self.folder.join("git.lock"))?, self.folder.join("git"));
+        let mut folders = vec![root.clone()];
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(folder)?.flatten() {
+                let path = entry.path();
+                if entry.file_type()?.is_dir() {
+                    folders.extend(path.starts_with(root.join("refs")).then_some(path));
+                } else if path.extension().is_some_and(|extension| extension == "lock") {
+                    fs::remove_file(path)?;
+                }
+            }
+        }
+        Ok(lock)
     }
 
     /// Holds this directory and the private copies of the same repository.
@@ -66,6 +91,23 @@ impl Objects {
 
     pub fn merge_base(&self, one: Oid, other: Oid) -> Option<Oid> {
         self.git().merge_base(one, other).ok()
+    }
+
+    /// The messages of the newest commits up to `tip` that are no merges, and that `since` lacks.
+    pub fn messages(&self, tip: Oid, since: Option<Oid>, most: usize) -> Result<Vec<String>> {
+        let git = self.git();
+        let (mut next, mut messages) = (git.find_commit(tip).ok(), Vec::new());
+        while let Some(commit) = next.filter(|commit| Some(commit.id()) != since && messages.len() < most) {
+            if commit.parent_count() < 2 {
+                messages.push(String::from_utf8_lossy(commit.message_bytes()).into_owned());
+            } else if since.is_none() {
+                // Where work arrives by merges, the merged side shows how it is written.
+                let merged = commit.parent(1).ok();
+                messages.extend(merged.map(|merged| String::from_utf8_lossy(merged.message_bytes()).into_owned()));
+            }
+            next = commit.parent(0).ok();
+        }
+        Ok(messages)
     }
 
     /// Writes a commit that no branch points at yet. `author` is a name and an address.

@@ -1,14 +1,29 @@
 //! Fetching from and pushing to a repository over HTTP.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
 use git2::{AutotagOption, Direction, FetchOptions, Oid, PushOptions, RemoteCallbacks};
 
-use super::{Objects, transport};
-use crate::network::Network;
+use super::Objects;
+use super::transport::{self, Trouble};
+use crate::network::{Network, backoff};
 use crate::secret::Secret;
-use crate::store;
+
+const RETRIES: u32 = 3;
+
+/// The server does not let this token do that.
+#[derive(Debug)]
+pub struct Refused(String);
+
+impl std::fmt::Display for Refused {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Refused {}
 
 #[derive(Clone)]
 pub struct Remote {
@@ -19,11 +34,26 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// Runs `operation`, whose HTTP requests use this remote's token.
-    pub(super) fn connected<T>(&self, operation: impl FnOnce() -> Result<T, git2::Error>) -> Result<T> {
-        let result = transport::using(self, operation);
-        self.network.interrupt.check()?;
-        result.or_else(|error| bail!("{}: {}", self.url, error.message()))
+    /// Runs `operation`, whose HTTP requests use this remote's token, and again after a passing fault.
+    /// A fetch or a push that took effect does nothing the second time.
+    pub(super) fn connected<T>(&self, mut operation: impl FnMut() -> Result<T, git2::Error>) -> Result<T> {
+        let mut attempt = 0;
+        loop {
+            let (result, trouble) = transport::using(self, &mut operation);
+            self.network.interrupt.check()?;
+            let problem = match result {
+                Ok(value) => return Ok(value),
+                Err(error) => format!("{}: {}", self.url, error.message()),
+            };
+            match trouble {
+                Some(Trouble::Passing(wait)) if attempt < RETRIES => {
+                    self.network.sleep(wait.unwrap_or(backoff(attempt)))?
+                }
+                Some(Trouble::Refused) => return Err(Refused(problem).into()),
+                _ => bail!(problem),
+            }
+            attempt += 1;
+        }
     }
 
     /// Fetches the reference `source` with the tags in its history. `known` is a commit that saves a download.
@@ -32,7 +62,7 @@ impl Remote {
             return Ok(None);
         }
         if let Some(known) = known {
-            let _lock = store::lock(&objects.folder().join("git.lock"))?;
+            let _lock = objects.lock_references()?;
             objects.git().reference("refs/known", known, true, "")?;
         }
         let advertised = self.fetch(objects, &format!("+{source}:refs/fetched"), AutotagOption::Auto)?;
@@ -60,7 +90,7 @@ impl Remote {
 
     /// Gives every reference that the remote advertised.
     pub(super) fn fetch(&self, objects: &Objects, refspec: &str, tags: AutotagOption) -> Result<Vec<(String, Oid)>> {
-        let _lock = store::lock(&objects.folder().join("git.lock"))?;
+        let _lock = objects.lock_references()?;
         let git = objects.git();
         self.connected(|| {
             let mut remote = git.remote_anonymous(&self.url)?;
@@ -70,30 +100,30 @@ impl Remote {
     }
 
     /// The remote's branches, as it shows them to someone who may push. Fails for anyone else.
-    pub fn branches_for_push(&self, objects: &Objects) -> Result<Vec<String>> {
+    pub fn branches_for_push(&self, objects: &Objects) -> Result<BTreeMap<String, Oid>> {
         let git = objects.git();
         let advertised = self.connected(|| {
             let mut remote = git.remote_anonymous(&self.url)?;
             remote.connect(Direction::Push)?;
             references(&remote)
         })?;
-        Ok(advertised.iter().filter_map(|(name, _)| name.strip_prefix("refs/heads/")).map(String::from).collect())
+        Ok(advertised.iter().filter_map(|(name, tip)| Some((name.strip_prefix("refs/heads/")?.into(), *tip))).collect())
     }
 
     /// Never forced, so it cannot discard a commit.
     pub fn push(&self, objects: &Objects, commit: Oid, branch: &str) -> Result<()> {
         let git = objects.git();
         let refusal = RefCell::new(None);
-        let mut callbacks = RemoteCallbacks::new();
-        callbacks.push_update_reference(|_, status| {
-            refusal.replace(status.map(String::from));
-            Ok(())
-        });
         let refspec = format!("{commit}:refs/heads/{branch}");
-        let mut options = PushOptions::new();
-        options.remote_callbacks(callbacks);
-        self.connected(|| git.remote_anonymous(&self.url)?.push(&[refspec], Some(&mut options)))
-            .with_context(|| format!("cannot push {branch}"))?;
+        self.connected(|| {
+            let mut callbacks = RemoteCallbacks::new();
+            callbacks.push_update_reference(|_, status| {
+                refusal.replace(status.map(String::from));
+                Ok(())
+            });
+            git.remote_anonymous(&self.url)?.push(&[&refspec], Some(PushOptions::new().remote_callbacks(callbacks)))
+        })
+        .with_context(|| format!("cannot push {branch}"))?;
         match refusal.take() {
             Some(reason) => bail!("{} refused {branch}: {reason}", self.url),
             None => Ok(()),

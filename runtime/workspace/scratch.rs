@@ -1,6 +1,6 @@
 //! Folders that commands write to, and removing whatever they leave there.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -9,15 +9,24 @@ use anyhow::{Context, Result};
 
 use crate::failure::Hint;
 
+pub(super) const PREFIX: &str = "patchproof-";
+pub(super) const PARTS: [&str; 4] = ["home", "tmp", "cache", "exchange"];
+
 /// A home, a temporary folder and a cache that last for one phase of one run.
-pub struct Scratch(PathBuf);
+pub struct Scratch {
+    root: PathBuf,
+    /// Tells `runs clean` that it is in use.
+    _lock: File,
+}
 
 impl Scratch {
     /// It lies in the system's temporary folder, because a socket's path may not pass 107 bytes.
     pub fn new() -> Result<Self> {
-        let made = tempfile::Builder::new().prefix("patchproof-").permissions(Permissions::from_mode(0o700)).tempdir();
+        let made = tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o700)).tempdir();
         let made = made.context("cannot make a temporary folder").hint("Set TMPDIR to a writable folder.")?;
-        let scratch = Self(made.keep().canonicalize()?);
+        let lock = File::open(made.path())?;
+        lock.lock_shared()?;
+        let scratch = Self { root: made.keep().canonicalize()?, _lock: lock };
         for folder in scratch.folders() {
             fs::create_dir(folder)?;
         }
@@ -25,31 +34,31 @@ impl Scratch {
     }
 
     pub fn home(&self) -> PathBuf {
-        self.0.join("home")
+        self.root.join("home")
     }
 
     pub fn temporary(&self) -> PathBuf {
-        self.0.join("tmp")
+        self.root.join("tmp")
     }
 
     pub fn cache(&self) -> PathBuf {
-        self.0.join("cache")
+        self.root.join("cache")
     }
 
     pub fn exchange(&self) -> PathBuf {
-        self.0.join("exchange")
+        self.root.join("exchange")
     }
 
     /// Commands get these and not their parent, so they cannot swap one for a link.
     pub fn folders(&self) -> [PathBuf; 4] {
-        [self.home(), self.temporary(), self.cache(), self.exchange()]
+        PARTS.map(|part| self.root.join(part))
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        if let Err(error) = remove(&self.0) {
-            tracing::debug!("cannot remove {}: {error}", self.0.display());
+        if let Err(error) = remove(&self.root) {
+            tracing::debug!("cannot remove {}: {error}", self.root.display());
         }
     }
 }

@@ -1,33 +1,54 @@
 //! Carries git's smart HTTP protocol over our own client, so that git and the APIs share one TLS
 //! stack, one set of certificates and one set of proxy variables.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io::{self, Cursor, Read, Write};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use git2::transport::{Service, SmartSubtransport, SmartSubtransportStream, Transport};
 
 use super::Remote;
-use crate::network::root_cause;
+use crate::network::{retry_after, root_cause};
+
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+
+/// What went wrong beneath libgit2, which passes on only a message.
+#[derive(Clone, Copy)]
+pub enum Trouble {
+    /// With the wait that the server asks for.
+    Passing(Option<Duration>),
+    Refused,
+}
 
 thread_local! {
     /// libgit2 has one global table of transports and passes them no data of ours.
     static CURRENT: RefCell<Option<Remote>> = const { RefCell::new(None) };
+    static TROUBLE: Cell<Option<Trouble>> = const { Cell::new(None) };
 }
 
-pub fn using<T>(remote: &Remote, operation: impl FnOnce() -> Result<T, git2::Error>) -> Result<T, git2::Error> {
+pub fn using<T>(
+    remote: &Remote,
+    operation: impl FnOnce() -> Result<T, git2::Error>,
+) -> (Result<T, git2::Error>, Option<Trouble>) {
     static REGISTERED: OnceLock<bool> = OnceLock::new();
     // SAFETY: registering must not race with the creation of a transport, and every one is created
     // by an `operation`, which runs only after this has finished.
     let register = |scheme: &&str| unsafe { git2::transport::register(scheme, create) }.is_ok();
     if !REGISTERED.get_or_init(|| ["http", "https"].iter().all(register)) {
-        return Err(git2::Error::from_str("cannot register git's HTTP transport"));
+        return (Err(git2::Error::from_str("cannot register git's HTTP transport")), None);
     }
     CURRENT.set(Some(remote.clone()));
     let result = operation();
     CURRENT.set(None);
-    result
+    (result, TROUBLE.take())
+}
+
+/// A server that cannot be reached at all is not asked again, so that working offline stays quick.
+fn broken(error: reqwest::Error) -> anyhow::Error {
+    TROUBLE.set((!error.is_connect()).then_some(Trouble::Passing(None)));
+    anyhow!(root_cause(&error))
 }
 
 fn create(git_remote: &git2::Remote) -> Result<Transport, git2::Error> {
@@ -79,7 +100,14 @@ impl Exchange {
         if let Some(token) = &remote.token {
             request = request.basic_auth("x-access-token", Some(token.expose()));
         }
-        let response = remote.network.wait(async { request.send().await })?.map_err(|e| anyhow!(root_cause(&e)))?;
+        let response = remote.network.wait(async { request.send().await })?.map_err(broken)?;
+        TROUBLE.set(match response.status().as_u16() {
+            401 | 403 | 404 => Some(Trouble::Refused),
+            408 | 429 | 500.. => {
+                Some(Trouble::Passing(retry_after(response.headers()).map(|wait| wait.min(LONGEST_WAIT))))
+            }
+            _ => None,
+        });
         ensure!(response.status().is_success(), "the git server answered {}", response.status());
         if let Some(moved_to) = response.url().as_str().strip_suffix(&suffix) {
             if response.url().origin() != url::Url::parse(&remote.url)?.origin() {
@@ -100,7 +128,7 @@ impl Exchange {
         match remote.network.wait(self.response.insert(response).chunk())? {
             Ok(Some(chunk)) => self.unread = Cursor::new(chunk.into()),
             Ok(None) => return Ok(false),
-            Err(error) => bail!(root_cause(&error)),
+            Err(error) => return Err(broken(error)),
         }
         Ok(true)
     }

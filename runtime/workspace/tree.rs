@@ -138,6 +138,11 @@ impl Tree {
         self.files.get(path.as_ref()).copied()
     }
 
+    /// `path` as the tree spells it, in whatever letter case.
+    pub fn spelling_of<'a>(&'a self, path: &'a str) -> Option<&'a str> {
+        self.entry(path).map(|_| path).or_else(|| self.paths().find(|own| own.eq_ignore_ascii_case(path)))
+    }
+
     pub fn size(&self, entry: Entry) -> Result<usize> {
         Ok(self.objects.git().odb()?.read_header(entry.blob)?.0)
     }

@@ -28,7 +28,7 @@ pub fn serve(root: &Path, request: &Request, token: &str, may_push: bool) -> Res
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    backend.stdin.take().unwrap().write_all(&request.body).unwrap();
+    let _ = backend.stdin.take().unwrap().write_all(&request.body);
     let output = backend.wait_with_output().unwrap().stdout;
 
     let end = output.windows(4).position(|bytes| bytes == b"\r\n\r\n").unwrap();

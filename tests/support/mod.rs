@@ -2,12 +2,15 @@
 
 mod git_http;
 pub mod github;
+mod github_app;
+mod github_reviews;
 pub mod machine;
 pub mod model;
 pub mod model_rules;
 mod model_streams;
 pub mod script;
 pub mod server;
+pub mod unreliable;
 mod world;
 
 pub use world::{Ran, World};

@@ -1,4 +1,4 @@
-//! A fake model that speaks both protocols and gives scripted answers.
+//! A fake model that speaks all three protocols and gives scripted answers.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -27,9 +27,13 @@ pub enum Answer {
     Meanwhile(Box<dyn FnOnce() + Send>),
 }
 
+type Mind = Box<dyn FnMut(&Value) -> Answer + Send>;
+
 #[derive(Default)]
 struct State {
     script: VecDeque<Answer>,
+    /// Answers in place of a script.
+    mind: Option<Mind>,
     requests: Vec<Value>,
     refusals: Vec<String>,
 }
@@ -51,6 +55,11 @@ impl FakeModel {
         *self.state.lock().unwrap() = State { script: answers.into_iter().collect(), ..State::default() };
     }
 
+    /// Answers each request by what is in it, however often and in whatever order requests come.
+    pub fn think(&self, mind: impl FnMut(&Value) -> Answer + Send + 'static) {
+        *self.state.lock().unwrap() = State { mind: Some(Box::new(mind)), ..State::default() };
+    }
+
     pub fn requests(&self) -> Vec<Value> {
         self.state.lock().unwrap().requests.clone()
     }
@@ -67,12 +76,12 @@ impl FakeModel {
                 Value::String(text) => vec![text],
                 Value::Array(items) => items.iter().flat_map(gather).collect(),
                 Value::Object(fields) => {
-                    ["content", "text"].iter().filter_map(|key| fields.get(*key)).flat_map(gather).collect()
+                    ["content", "text", "output"].iter().filter_map(|key| fields.get(*key)).flat_map(gather).collect()
                 }
                 _ => Vec::new(),
             }
         }
-        gather(&self.requests()[index]["messages"]).join("\n")
+        gather(history(&self.requests()[index])).join("\n")
     }
 
     /// The tool results of the working conversation, in order. For chat completions.
@@ -82,6 +91,17 @@ impl FakeModel {
         let results = last["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "tool");
         results.map(|message| message["content"].as_str().unwrap().to_owned()).collect()
     }
+}
+
+fn history(request: &Value) -> &Value {
+    request.get("messages").unwrap_or(&request["input"])
+}
+
+/// How many of the model's replies a request holds. `None` for the review's.
+pub fn turn(request: &Value) -> Option<usize> {
+    let is_reply = |item: &&Value| item["type"] == "reasoning" || item["role"] == "assistant" && item["type"].is_null();
+    let replies = history(request).as_array().unwrap().iter().filter(is_reply).count();
+    (request["tools"].as_array().unwrap().len() > 1).then_some(replies)
 }
 
 impl State {
@@ -107,16 +127,27 @@ impl State {
                 Err("anthropic-version is required".into())
             }
             "/v1/messages" => model_rules::messages(&body),
-            "/v1/chat/completions" => model_rules::chat(&body),
+            "/v1/chat/completions" | "/openai/v1/chat/completions" => model_rules::chat(&body),
+            "/v1/responses" => model_rules::responses(&body),
             other => Err(format!("there is no route {other}")),
         };
         self.requests.push(body.clone());
-        let answer = checked.and_then(|()| self.next_answer().ok_or("the script has ended".to_owned()));
+        let answer = checked.and_then(|()| {
+            self.mind
+                .as_mut()
+                .map(|mind| mind(&body))
+                .or_else(|| self.next_answer())
+                .ok_or("the script has ended".to_owned())
+        });
         match answer {
             Ok(Answer::Raw(response)) => Some(response),
             Ok(Answer::Never) => None,
             Ok(answer) => {
-                let stream = if anthropic { model_streams::messages } else { model_streams::chat };
+                let stream = match request.path.as_str() {
+                    "/v1/messages" => model_streams::messages,
+                    "/v1/responses" => model_streams::responses,
+                    _ => model_streams::chat,
+                };
                 Some(Response::new(200, "text/event-stream", stream(&answer, &body)))
             }
             Err(problem) => {

@@ -37,7 +37,11 @@ pub fn messages(request: &Value) -> Result<(), String> {
     let valid_tool = |tool: &Value| is_identifier(&tool["name"]) && tool["input_schema"]["type"] == "object";
     rule(list(&request["tools"]).iter().all(valid_tool), "a tool is malformed")?;
     let messages = list(&request["messages"]);
-    rule(messages.last().is_some_and(|last| last["role"] == "user"), "the conversation must end with a user message")?;
+    let is_paused = |last: &Value| last.to_string().contains("PAUSED");
+    rule(
+        messages.last().is_some_and(|last| last["role"] == "user" || is_paused(last)),
+        "the conversation must end with a user message",
+    )?;
 
     let mut unanswered: Vec<&Value> = Vec::new();
     for (index, message) in messages.iter().enumerate() {
@@ -76,7 +80,7 @@ pub fn chat(request: &Value) -> Result<(), String> {
     let model = request["model"].as_str().ok_or("model is required")?;
     let mistral = model.starts_with("mistral");
     rule(request.get("temperature").is_none(), "temperature is not supported")?;
-    rule(!model.starts_with("gpt") || request.get("max_tokens").is_none(), "use max_completion_tokens")?;
+    rule(!model.starts_with("gpt"), "Function tools with reasoning_effort are not supported")?;
     rule(
         !mistral || ["stream_options", "max_completion_tokens"].iter().all(|key| request.get(key).is_none()),
         "extra_forbidden",
@@ -99,9 +103,45 @@ pub fn chat(request: &Value) -> Result<(), String> {
             let arguments =
                 call["function"]["arguments"].as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
             rule(arguments.is_some(), "arguments must be JSON text")?;
+            rule(!mistral || call["id"].as_str().is_some_and(|id| id.len() == 9), "an id has nine letters and digits")?;
+            let signature = &call["extra_content"]["google"]["thought_signature"];
+            rule(!model.starts_with("gemini") || *signature == call["id"], "a call lacks its thought_signature")?;
             unanswered.push(&call["id"]);
         }
         previous = &message["role"];
     }
     rule(unanswered.is_empty() && previous != "assistant", "the conversation must end with a user or tool message")
+}
+
+pub fn responses(request: &Value) -> Result<(), String> {
+    let unknown = ["messages", "max_tokens", "temperature", "stream_options"];
+    rule(unknown.iter().all(|key| request.get(key).is_none()), "unknown parameter")?;
+    let valid_tool = |tool: &Value| is_identifier(&tool["name"]) && tool["parameters"]["type"] == "object";
+    rule(list(&request["tools"]).iter().all(valid_tool), "a tool is malformed")?;
+    rule(
+        list(&request["tools"]).iter().all(|tool| tool["strict"] == false),
+        "a strict tool requires all its properties",
+    )?;
+
+    let (mut unanswered, mut has_reasoned): (Vec<&Value>, _) = (Vec::new(), false);
+    for item in list(&request["input"]) {
+        match item["type"].as_str() {
+            Some("reasoning") => {
+                rule(item["encrypted_content"] == item["id"], "an item was not found, as none is stored")?;
+                has_reasoned = true;
+            }
+            Some("message") => rule(has_reasoned, "a message came without its reasoning item")?,
+            Some("function_call") => {
+                rule(has_reasoned, "a function_call came without its reasoning item")?;
+                unanswered.push(&item["call_id"]);
+            }
+            Some("function_call_output") => {
+                rule(unanswered.first() == Some(&&item["call_id"]), "no call was found for an output")?;
+                unanswered.remove(0);
+                has_reasoned = false;
+            }
+            _ => rule(item["role"] == "user" && unanswered.is_empty(), "no output was found for a call")?,
+        }
+    }
+    rule(unanswered.is_empty(), "no output was found for a call")
 }

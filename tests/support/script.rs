@@ -75,3 +75,7 @@ pub fn cycle(calls: Vec<Call>, review: Answer) -> Vec<Answer> {
 pub fn good_fix() -> Vec<Answer> {
     cycle(vec![add_test(), fix()], approve())
 }
+
+pub fn decline(reason: &str) -> Answer {
+    Answer::Calls(vec![("decline", json!({"reason": reason}))])
+}

@@ -6,13 +6,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::assert_lacks;
 use super::github::{FakeGitHub, TOKEN};
 use super::machine::{self, git};
 use super::model::{Answer, Call, FakeModel, KEY};
-use super::script::{CALC, TEST_DOUBLE, TESTS, plan, test_module};
+use super::script::{CALC, TEST_DOUBLE, TESTS, decline, plan, test_module};
 
 pub struct World {
     pub model: FakeModel,
@@ -82,6 +82,15 @@ impl World {
         }
         world.publish();
         world
+    }
+
+    /// With only this provider's key set, and no model named.
+    pub fn using(mut self, provider: &str) -> Self {
+        self.variables.retain(|name, _| !name.starts_with("LLM_"));
+        let url = format!("{}{}", self.model.server.url, if provider == "ANTHROPIC" { "" } else { "/v1" });
+        self.set(&format!("{provider}_BASE_URL"), &url);
+        self.set(&format!("{provider}_API_KEY"), KEY);
+        self
     }
 
     pub fn sandboxed(mut self, backend: &str) -> Self {
@@ -173,8 +182,7 @@ impl World {
     /// Makes `calls` in a step, and then declines. Gives their results, and the run.
     #[track_caller]
     pub fn try_calls(&self, calls: Vec<Call>) -> (Vec<String>, Ran) {
-        let decline = Answer::Calls(vec![("decline", json!({"reason": "Only looking."}))]);
-        let ran = self.run_local(vec![plan(&["Look"]), Answer::Calls(calls), decline]);
+        let ran = self.run_local(vec![plan(&["Look"]), Answer::Calls(calls), decline("Only looking.")]);
         ran.expect("declined", 1);
         (self.model.results().split_off(1), ran)
     }
@@ -183,6 +191,20 @@ impl World {
     #[track_caller]
     pub fn try_shell(&self, line: &str) -> String {
         self.try_calls(vec![super::script::shell(line)]).0.remove(0)
+    }
+
+    /// No credential is in any file that Patchproof or its commands could have written, or in any prompt.
+    #[track_caller]
+    pub fn assert_nothing_holds(&self, secrets: &[&str]) {
+        let files =
+            ["own", "tmp", "clone"].into_iter().flat_map(|folder| machine::files_under(&self.root.join(folder)));
+        let requests =
+            self.model.requests().into_iter().map(|request| ("a request".into(), request.to_string().into()));
+        let pattern =
+            regex::bytes::Regex::new(&secrets.iter().map(|own| regex::escape(own)).collect::<Vec<_>>().join("|"));
+        for (place, bytes) in files.chain(requests) {
+            assert!(!pattern.as_ref().unwrap().is_match(&bytes), "{place:?} holds a credential");
+        }
     }
 
     /// Applies a run's patch to the clone with git, and reads a file.
@@ -213,12 +235,16 @@ impl Ran {
         findings.iter().map(|finding| finding["id"].as_str().unwrap().rsplit("::").next().unwrap()).collect()
     }
 
+    pub fn id(&self) -> &str {
+        self.json["run_id"].as_str().unwrap()
+    }
+
     pub fn file(&self, key: &str) -> String {
         String::from_utf8_lossy(&fs::read(self.json[key].as_str().unwrap()).unwrap()).into_owned()
     }
 
     pub fn journal(&self, world: &World) -> Vec<Value> {
-        let path = world.root.join("own/runs").join(self.json["run_id"].as_str().unwrap()).join("journal.jsonl");
+        let path = world.root.join("own/runs").join(self.id()).join("journal.jsonl");
         fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 

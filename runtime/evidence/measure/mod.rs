@@ -53,8 +53,8 @@ impl Bench {
     pub fn measure(&mut self, after: &Tree, overrides: &Overrides, progress: &dyn Fn(Progress)) -> Result<Evidence> {
         let patch = self.split(after, overrides)?;
         let mut evidence = Evidence {
-            scope: "all",
-            sandbox: self.sandbox.name(),
+            scope: "all".into(),
+            sandbox: self.sandbox.name().into(),
             network_allowed: self.sandbox.allows_network(),
             test_files: patch.test_files.keys().chain(&patch.support_files).cloned().collect(),
             code_files: patch.code_files.clone(),
@@ -82,6 +82,7 @@ impl Bench {
         }
         let failing = evidence.broken.iter().chain(&evidence.already_failing);
         evidence.refused_sockets = failing.filter(|finding| self.sandbox.explains(&finding.details)).cloned().collect();
+        evidence.shorten_details();
         self.copy.switch(after)?;
         Ok(evidence)
     }
@@ -91,7 +92,7 @@ impl Measurement<'_> {
     fn take(mut self, evidence: &mut Evidence) -> Result<()> {
         let base = self.baseline()?;
         if !matches!(self.scope, Selection::All) {
-            evidence.scope = "related";
+            evidence.scope = "related".into();
         }
         let after = self.run(Side::After, self.scope.clone())?.aligned_with(&base);
         if let Some(failure) =

@@ -8,8 +8,8 @@ use super::{Checks, Sample};
 use crate::context::{Guide, Index};
 use crate::plugin::situation::{Situation, Stage};
 use crate::skills::{Catalogue, Wishes, choose_runners};
-use crate::text;
 use crate::tools::{Extensions, Kit, Library, Toolbox};
+use crate::{input, text};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,7 +55,9 @@ impl Checks<'_> {
             format!(r#"calls.json is a list of {{"tool", "arguments", "expect", "fails"}}, made in order.{grant}"#);
         self.expect("calls", &advice, |_| {
             let file = sample.folder.join("calls.json");
-            let read = || -> Result<Vec<Expectation>> { Ok(serde_json::from_slice(&std::fs::read(&file)?)?) };
+            let read = || -> Result<Vec<Expectation>> {
+                Ok(serde_json::from_str(&input::read_text(&file).map_err(anyhow::Error::msg)?)?)
+            };
             let expectations = read().with_context(|| format!("cannot use {}", file.display()))?;
             for (number, Expectation { tool, arguments, expect, fails }) in (1..).zip(&expectations) {
                 let answer = call(tool, &serde_json::to_string(arguments)?)?;

@@ -11,7 +11,7 @@ use super::source::{Place, Source};
 use crate::failure::Kind;
 use crate::skills::Servers;
 use crate::skills::document::{Document, slug};
-use crate::skills::folder::{Contents, Folder, Root};
+use crate::skills::folder::{Contents, Folder, Root, is_document};
 use crate::skills::servers::same_server;
 use crate::workspace::{Entry, Objects, Oid, Remote};
 use crate::{digest, text};
@@ -68,12 +68,12 @@ impl Order<'_> {
     pub(super) fn gather(&self, top: &Folder) -> Result<Vec<Package>> {
         let files = top.files()?;
         let mut places: Vec<&Path> =
-            files.keys().map(Path::new).filter(|path| path.ends_with("SKILL.md")).filter_map(Path::parent).collect();
+            files.keys().map(Path::new).filter(|path| is_document(path)).filter_map(Path::parent).collect();
         places.sort_by_key(|place| place.iter().count());
         let mut offered = BTreeMap::new();
         for place in places.iter().filter(|place| !place.ancestors().skip(1).any(|outer| places.contains(&outer))) {
             let folder = top.inside(place);
-            let document = Document::parse(&folder.read("SKILL.md").unwrap_or_default());
+            let document = Document::parse(&folder.document().unwrap_or_default());
             let names = [document.name, folder.place().file_name().map(|name| name.to_string_lossy().into_owned())];
             let name = names.iter().flatten().map(|name| slug(name)).find(|name| !name.is_empty());
             let name = name.context("its SKILL.md has no front matter with a name")?;

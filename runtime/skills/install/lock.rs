@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::Kind;
+use crate::input;
 use crate::skills::document::slug;
 
 pub const LOCK_FILE: &str = "patchproof-lock.json";
@@ -30,8 +31,7 @@ impl Lock {
     pub fn parse(bytes: Option<&[u8]>) -> Result<Self> {
         let Some(bytes) = bytes else { return Ok(Self { version: FORMAT_VERSION, skills: BTreeMap::new() }) };
         let read = || -> Result<Self> {
-            let value: serde_json::Value =
-                serde_json::from_str(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'))?;
+            let value: serde_json::Value = serde_json::from_str(&input::decode(bytes).map_err(anyhow::Error::msg)?)?;
             ensure!(
                 value["version"] == FORMAT_VERSION,
                 "it has version {}, and this Patchproof reads {FORMAT_VERSION}",

@@ -87,7 +87,9 @@ impl Shelf {
     pub fn remove(&self, names: &[String]) -> Result<()> {
         let (_guard, mut lock) = (self.guard()?, self.lock()?);
         let mut installed = Folder::new(Root::Disk(self.folder.clone())).subfolders();
-        installed.retain(|name| lock.skills.contains_key(name) || self.folder.join(name).join("SKILL.md").exists());
+        installed.retain(|name| {
+            lock.skills.contains_key(name) || Folder::new(Root::Disk(self.folder.join(name))).document().is_some()
+        });
         if let Some(name) = names.iter().find(|name| !installed.contains(*name) && !lock.skills.contains_key(*name)) {
             let message = format!("there is no skill named {name} in {}", self.folder.display());
             return Err(Kind::Usage.error(message, "See `patchproof skills list`. Your own skills need --global."));

@@ -1,24 +1,20 @@
-//! Both wire protocols. The fake refuses what the real services do, and a refusal fails any test.
+//! The wire protocols. The fake refuses what the real services do, and a refusal fails any test.
+
+mod quirks;
+mod sdks;
 
 use serde_json::{Value, json};
 
-use crate::support::model::KEY;
 use crate::support::script::*;
 use crate::support::server::Response;
 use crate::support::{World, assert_has, model_rules};
 
-/// With only this provider's key set, and no model named.
 fn using(provider: &str) -> World {
-    let mut world = World::new();
-    world.variables.retain(|name, _| !name.starts_with("LLM_"));
-    let url = format!("{}{}", world.model.server.url, if provider == "ANTHROPIC" { "" } else { "/v1" });
-    world.set(&format!("{provider}_BASE_URL"), &url);
-    world.set(&format!("{provider}_API_KEY"), KEY);
-    world
+    World::new().using(provider)
 }
 
-fn on_both_protocols(check: impl Fn(World)) {
-    ["ANTHROPIC", "OPENAI"].into_iter().map(using).for_each(check);
+fn on_every_protocol(check: impl Fn(World)) {
+    ["ANTHROPIC", "OPENAI", "OPENROUTER"].into_iter().map(using).for_each(check);
 }
 
 fn two_cycles() -> Vec<Answer> {
@@ -53,24 +49,44 @@ fn the_newer_anthropic_version_takes_a_bearer_token() {
 }
 
 #[test]
-fn a_chat_history_only_grows() {
-    for provider in ["OPENAI", "MISTRAL"] {
+fn a_history_only_grows_and_every_provider_is_priced() {
+    for (provider, history, limit, cost) in [
+        ("OPENAI", "input", "max_output_tokens", 400.0 * 0.75 + 600.0 * 0.075 + 50.0 * 4.5),
+        ("MISTRAL", "messages", "max_tokens", 400.0 * 0.15 + 600.0 * 0.015 + 50.0 * 0.6),
+        ("GROQ", "messages", "max_tokens", 400.0 * 0.33 + 600.0 * 0.165 + 50.0 * 0.71),
+        ("GEMINI", "messages", "max_tokens", 400.0 * 0.75 + 600.0 * 0.075 + 50.0 * 3.75),
+    ] {
         let mut world = using(provider);
         world.set("MAX_TOKENS", "2000");
-        world.run_issue(two_cycles(), &["--no-pr"]).expect("verified", 0);
+        let ran = world.run_issue(two_cycles(), &["--no-pr"]);
+        let spent = ran.expect("verified", 0).json["usage"]["cost_usd"].as_f64().unwrap();
+        assert!((spent - 8.0 * cost / 1e6).abs() < 1e-9, "{provider}: {spent}");
         let mut requests = world.model.requests();
         requests.retain(|request| request["tools"].as_array().unwrap().len() > 1);
         for pair in requests.windows(2) {
-            assert!(pair[1]["messages"].as_array().unwrap().starts_with(pair[0]["messages"].as_array().unwrap()));
+            assert!(pair[1][history].as_array().unwrap().starts_with(pair[0][history].as_array().unwrap()));
             assert_eq!(pair[0]["tools"], pair[1]["tools"]);
         }
-        assert_eq!(requests[0][if provider == "OPENAI" { "max_completion_tokens" } else { "max_tokens" }], 2000);
+        assert_eq!(requests[0][limit], 2000);
     }
 }
 
 #[test]
+fn another_model_may_review() {
+    let mut world = using("ANTHROPIC");
+    let ran = world.run_issue(good_fix(), &["--review-model", "openai/gpt-6-luna"]);
+    assert_has(&ran.expect("error", 2).complaint(), "needs OPENAI_API_KEY");
+    world = world.using("OPENAI");
+    world.set("LLM_MODEL", "anthropic/claude-haiku-4-5");
+    world.put(".env", "REVIEW_MODEL=openai/gpt-6-luna");
+    world.run_issue(good_fix(), &[]).expect("verified", 0);
+    let models: Vec<_> = world.model.requests().iter().map(|request| request["model"].clone()).collect();
+    assert_eq!(models[2..], ["claude-haiku-4-5", "gpt-6-luna"]);
+}
+
+#[test]
 fn failed_requests_are_repeated_and_no_tool_runs_twice() {
-    on_both_protocols(|world| {
+    on_every_protocol(|world| {
         let append = || vec![shell("echo line >> calc.py")];
         let limited = Response::json(429, &json!({"error": {"message": "Slow down"}})).with("retry-after", "0.2");
         let script = vec![
@@ -91,7 +107,7 @@ fn failed_requests_are_repeated_and_no_tool_runs_twice() {
 
 #[test]
 fn a_cut_off_call_is_not_run_and_a_malformed_one_is_explained() {
-    on_both_protocols(|world| {
+    on_every_protocol(|world| {
         let mut script = good_fix();
         let malformed =
             vec![("write_file", json!("{\"path\": ")), ("write_file", json!({"path": "a"})), ("sudo", json!({}))];
@@ -126,7 +142,6 @@ fn errors_that_waiting_cannot_mend_are_not_repeated() {
     let refusal = json!({"content": [], "stop_reason": "refusal", "stop_details": {"explanation": "Not this."}});
     for (response, complaint) in [
         (error(404, json!({"message": "model: nope"})), "Check the model's name"),
-        (error(400, json!({"message": "prompt is too long: 2 > 1"})), "larger context"),
         (
             error(429, json!({"message": "cap", "details": {"error_code": "enforced_spend_limit_reached"}})),
             "spend limit",
@@ -153,16 +168,6 @@ fn a_server_that_does_not_stream_is_understood() {
     let body = json!({"choices": [{"message": {"content": null, "tool_calls": [call]}}]});
     let ran = World::new().run_issue(vec![Answer::Raw(Response::json(200, &body))], &["--dry-run"]);
     assert_eq!(ran.expect("planned", 0).json["reason"], "Unstreamed.");
-}
-
-#[test]
-fn an_unknown_price_is_null_and_a_given_one_is_a_budget() {
-    let world = World::new();
-    assert_eq!(world.run_issue(vec![plan(&["a"])], &["--dry-run"]).json["usage"]["cost_usd"], Value::Null);
-    world.put("own/config.toml", "[prices]\n\"local/fake\" = { input = 1000, output = 0 }");
-    let ran = world.run_issue(good_fix(), &["--max-cost", "1.5"]);
-    assert_has(&ran.expect("failed", 1).complaint(), "spent $2.00 of its $1.5");
-    assert_has(&ran.file("patch"), "+    return a + b");
 }
 
 #[test]

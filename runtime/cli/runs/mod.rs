@@ -1,0 +1,113 @@
+//! `patchproof runs`.
+
+mod clean;
+mod show;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+
+use super::arguments::Spending;
+use super::process::Process;
+use super::progress::Watcher;
+use super::result;
+use super::terminal::Terminal;
+use crate::config::Flags;
+use crate::failure::Kind;
+use crate::graph::{self, Resumable, Subject};
+use crate::store::Stored;
+
+#[derive(Args)]
+pub struct Runs {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Args)]
+struct Which {
+    /// A run's id, or enough of its start or its end [default: the newest run]
+    #[arg(value_name = "RUN")]
+    id: Option<String>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List runs, the newest first
+    List {
+        /// How many
+        #[arg(long, value_name = "N", default_value = "20")]
+        limit: usize,
+    },
+    /// Show a run's stages, transcript, diff and evidence. With -v nothing is cut short
+    Show(Which),
+    /// Go on with a run from where it stopped. A limit or a model given here replaces the run's own
+    Resume {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        spending: Spending,
+        /// Go on although the issue is closed or has a pull request by now
+        #[arg(long)]
+        force: bool,
+    },
+    /// Open the pull request for a run that ended without one
+    Publish {
+        #[command(flatten)]
+        which: Which,
+        /// Show the diff and ask first
+        #[arg(long)]
+        confirm: bool,
+        /// Go on although the issue is closed or has a pull request by now
+        #[arg(long)]
+        force: bool,
+    },
+    /// Free disk space: private copies, cached clones and old runs. What is in use stays
+    Clean(clean::Clean),
+}
+
+pub fn run(arguments: Runs, json: bool, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
+    let settings = process.settings(Flags::default(), terminal)?;
+    let runs = &settings.places.runs;
+    let open = |which: Which| Resumable::open(runs, &find(runs, which.id.as_deref())?.run_id, &settings.redactor);
+    let (mut stopped, force) = match arguments.action {
+        Action::List { limit } => return Ok(show::list(runs, limit, json, terminal)),
+        Action::Show(which) => return show::show(&find(runs, which.id.as_deref())?, json, terminal),
+        Action::Clean(arguments) => return clean::run(&arguments, &settings.places, json, terminal),
+        Action::Resume { which, spending, force } => {
+            let mut stopped = open(which)?;
+            stopped.flags = spending.onto(stopped.flags);
+            (stopped, force)
+        }
+        Action::Publish { which, confirm, force } => {
+            let mut stopped = open(which)?;
+            stopped.publish(confirm)?;
+            (stopped, force)
+        }
+    };
+    stopped.request.force |= force;
+    let mut settings = process.settings(stopped.flags.clone(), terminal)?;
+    if stopped.request.goal.publishes() || !matches!(stopped.request.subject, Subject::Given(_)) {
+        process.find_github_token(&mut settings, terminal)?;
+    }
+    let outcome =
+        graph::resume(stopped, &settings, &process.network, &Watcher::new(terminal, &process.network.interrupt))?;
+    Ok(result::conclude(&outcome, json, terminal))
+}
+
+/// One of a run's attempts is named only in full.
+fn find(runs: &Path, id: Option<&str>) -> Result<Stored> {
+    let mut all = Stored::all(runs);
+    if let Some(at) = all.iter().position(|run| Some(run.run_id.as_str()) == id) {
+        return Ok(all.swap_remove(at));
+    }
+    all.retain(|run| !run.is_attempt() && id.is_none_or(|id| run.run_id.starts_with(id) || run.run_id.ends_with(id)));
+    let problem = match (id, all.len()) {
+        (None, 1..) | (Some(_), 1) => return Ok(all.swap_remove(0)),
+        (None, _) => "there are no runs".to_owned(),
+        (Some(id), 0) => format!("there is no run {id}"),
+        (Some(id), count) => format!("{id} could be any of {count} runs"),
+    };
+    Err(Kind::Usage.error(problem, "See `patchproof runs list`."))
+}

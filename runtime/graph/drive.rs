@@ -1,0 +1,80 @@
+//! Takes a run through its stages, from the start or from where it stopped.
+
+use anyhow::Result;
+
+use super::events::Observer;
+use super::preflight::{self, Equipment, Site};
+use super::session::Run;
+use super::state::{Phase, Stage};
+use super::{Event, Outcome, Request, Resumable, attempts, execute, load_context, outcome, plan, publish};
+use super::{push_access, read_issue, reflect, respond, review, route, test};
+use crate::config::Settings;
+use crate::network::Network;
+
+/// Fails only if there is nowhere to keep a journal. Every other end is an [`Outcome`].
+pub fn run(request: Request, settings: &Settings, network: &Network, observer: &dyn Observer) -> Result<Outcome> {
+    let mut run = Run::start(settings, network, observer, request.goal)?;
+    run.request = Some(request.clone());
+    let result = drive(&mut run, &request);
+    Ok(outcome::conclude(&run, result))
+}
+
+/// A run that has ended gives its outcome again.
+pub fn resume(stopped: Resumable, settings: &Settings, network: &Network, observer: &dyn Observer) -> Result<Outcome> {
+    let (mut run, request) = stopped.into_run(settings, network, observer)?;
+    let mut result = Ok(());
+    if run.state.phase != Phase::Ended {
+        run.emit(Event::Resumed { stage: run.state.stage, total: run.state.usage });
+        result = drive(&mut run, &request);
+    }
+    Ok(outcome::conclude(&run, result))
+}
+
+fn drive(run: &mut Run, request: &Request) -> Result<()> {
+    run.pass(Stage::Preflight)?;
+    let mut site = preflight::site(run, request)?;
+    let equipment = run.state.needs_model().then(|| preflight::equip(run, &site, request)).transpose()?;
+    run.pass(Stage::ReadIssue)?;
+    read_issue::run(run, &mut site, request)?;
+    push_access::secure(run, &site)?;
+    run.pin(&site);
+
+    let mut result = match equipment {
+        Some(equipment) if request.attempts > 1 => attempts::run(run, &site, equipment, request),
+        Some(equipment) => solve(run, &site, equipment, request),
+        None => Ok(()),
+    };
+    if result.is_ok() && run.state.stage == Stage::Publish && run.state.phase != Phase::Done {
+        run.announce();
+        result = publish::run(run, &site, request.force).map(|()| run.reach(Phase::Done));
+    }
+    let responded = respond::run(run, &site, request, &result);
+    result.and(responded).map(|()| run.reach(Phase::Ended))
+}
+
+/// The stages that need the private copy. Ends with the run's last stage done, or with publishing due.
+pub(super) fn solve(run: &mut Run, site: &Site, equipment: Equipment, request: &Request) -> Result<()> {
+    run.pass(Stage::LoadContext)?;
+    let work = &mut load_context::run(run, site, equipment, request)?;
+    if run.state.stage != Stage::LoadContext {
+        run.announce();
+    }
+    loop {
+        match run.state.stage {
+            Stage::Preflight | Stage::ReadIssue | Stage::LoadContext | Stage::Publish => {}
+            Stage::Plan => plan::run(run, work)?,
+            Stage::ExecuteStep => execute::run(run, work)?,
+            Stage::Reflect => reflect::run(run),
+            Stage::Test => test::run(run, work)?,
+            Stage::Review => review::run(run, work)?,
+        }
+        match route::next(&run.state) {
+            None => {
+                run.reach(Phase::Done);
+                return Ok(());
+            }
+            Some(Stage::Publish) => return run.move_to(Stage::Publish),
+            Some(stage) => run.enter(stage)?,
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What a run says on GitHub besides its pull request: its answers to feedback, or why it has no fix.
+
+use anyhow::Result;
+
+use super::follow_up::Round;
+use super::preflight::{Site, Upstream};
+use super::session::Run;
+use super::state::State;
+use super::{Event, Request, pull_request};
+use crate::evidence::Verdict;
+use crate::failure::{Failure, Kind};
+use crate::github::{Feedback, Origin, Thread, inert};
+use crate::text;
+
+const LONGEST_ANSWER: usize = 1500;
+/// Leaves room for the evidence within GitHub's 65,536 characters.
+const ANSWERS_BYTES: usize = 6000;
+
+/// `result` is that of the stages. An outside fault is nothing to tell an issue's readers.
+pub fn run(run: &Run, site: &Site, request: &Request, result: &Result<()>) -> Result<()> {
+    let (state, Some(upstream)) = (&run.state, &site.upstream) else { return Ok(()) };
+    if let Some(round) = &state.follow_up {
+        let is_withheld = state.withheld.is_some() && state.verdict().0 == Verdict::Verified;
+        return if result.is_ok() && run.goal.publishes() && !is_withheld {
+            answer(run, upstream, round)
+        } else {
+            Ok(())
+        };
+    }
+    let text = match (result.as_ref().map_err(Failure::of), &state.declined) {
+        (Ok(()), Some(reason)) => format!("Patchproof opened no pull request for this.\n\n{}", prose(reason)),
+        (Ok(()), None) if !state.plan_only && state.verdict().0 == Verdict::Failed => {
+            findings(state, &state.verdict().1)
+        }
+        (Err(failure), _) if failure.kind == Kind::GaveUp => findings(state, &format!("It stopped, as {failure}.")),
+        _ => return Ok(()),
+    };
+    if let Some(number) = state.issue.number.filter(|_| request.comment) {
+        let text = run.settings.redactor.clean(&format!("{text}\n\nRun `{}`.", run.journal.run_id));
+        // The run's own outcome matters more than this.
+        match upstream.github.keep_comment_current(&upstream.repo, number, Thread::Conversation, "findings", &text) {
+            Ok(()) => run.emit(Event::Note { text: "left a comment on the issue" }),
+            Err(error) => run.warn(&format!("No comment was left: {error:#}")),
+        }
+    }
+    Ok(())
+}
+
+fn prose(text: &str) -> String {
+    inert::prose(&text::start(text.trim(), LONGEST_ANSWER))
+}
+
+fn findings(state: &State, reason: &str) -> String {
+    let mut text = format!("Patchproof found no fix that passes the tests. {}", inert::line(reason));
+    if !state.plan.summary.trim().is_empty() {
+        text += &format!("\n\nWhat the model found, which nothing has confirmed:\n\n{}", prose(&state.plan.summary));
+    }
+    let broken = state.evidence.iter().flat_map(|evidence| &evidence.broken).take(3);
+    text.extend(
+        broken.map(|test| format!("\n\nIts attempt left {} failing.", inert::code(&text::start(&test.id, 200)))),
+    );
+    text
+}
+
+/// One reply in each thread, and one comment for all the rest.
+fn answer(run: &Run, Upstream { github, repo, .. }: &Upstream, round: &Round) -> Result<()> {
+    let state = &run.state;
+    let outcome = match (&state.push, &state.declined) {
+        (Some(push), _) => format!("Pushed {}, which the tests verify.", push.commit),
+        (None, Some(_)) => "Nothing was changed.".into(),
+        (None, None) => {
+            format!("Nothing was pushed, as no change could be verified. {}", inert::line(&state.verdict().1))
+        }
+    };
+    // Words about a change that was not pushed would mislead.
+    let words = |id| {
+        let own =
+            round.answers.get(&id).filter(|_| state.push.is_some() || state.declined.is_some() && state.tree.is_none());
+        own.or(state.declined.as_ref()).map(|words| prose(words))
+    };
+    let post = |thread, mark: String, text: String| {
+        github.keep_comment_current(repo, round.pull, thread, &mark, &run.settings.redactor.clean(text.trim()))
+    };
+
+    let (mut rest, mut answers) = (Vec::new(), String::new());
+    for (id, item) in (1..).zip(&round.feedback) {
+        if let Origin::Inline(top) = item.origin {
+            post(
+                Thread::Inline(top),
+                Feedback::mark([item]),
+                format!("{}\n\n{outcome}", words(id).unwrap_or_default()),
+            )?;
+        } else {
+            rest.push(item);
+            if let Some(words) = words(id).filter(|_| answers.len() < ANSWERS_BYTES) {
+                answers += &format!("**On the {}**\n\n{words}\n\n", inert::line(&item.label));
+            }
+        }
+    }
+    let evidence = state.evidence.as_ref().filter(|_| state.push.is_some());
+    if !rest.is_empty() || evidence.is_some() {
+        let evidence = evidence.map(|evidence| pull_request::bare_evidence(state, evidence)).unwrap_or_default();
+        let mark = format!("{} {}", Feedback::mark(rest), run.journal.run_id);
+        post(Thread::Conversation, mark, format!("{answers}{outcome}\n\n{evidence}"))?;
+    }
+    run.emit(Event::Note { text: &format!("answered {} of feedback", text::counted(round.feedback.len(), "item")) });
+    Ok(())
+}
