@@ -6,6 +6,7 @@ use crate::runner::{Case, Outcome};
 pub const RESULT_LINES: &str = r"^(ok\b|not ok\b|1\.\.\d|Bail out!)";
 
 /// The cases, and whether they are as many as the plans announced. `None` if `text` has no plan.
+/// ` # skip` and ` # todo` are directives, even where they were meant as part of a test's name.
 pub fn parse(text: &str) -> Option<(Vec<Case>, bool)> {
     let (mut cases, mut planned, mut bailed) = (Vec::<Case>::new(), None::<usize>, false);
     for line in text.lines() {
@@ -27,13 +28,20 @@ pub fn parse(text: &str) -> Option<(Vec<Case>, bool)> {
 }
 
 fn case(outcome: Outcome, rest: &str, number: usize) -> Case {
-    let (description, directive) = rest.split_once(" # ").unwrap_or((rest, ""));
-    let name =
-        description.trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).trim_start_matches([' ', '-']).trim();
+    let directive = rest.match_indices(" # ").find_map(|(at, mark)| {
+        let words = &rest[at + mark.len()..];
+        let is_waiver =
+            ["skip", "todo"].iter().any(|word| words.get(..4).is_some_and(|own| own.eq_ignore_ascii_case(word)));
+        // Some producers add a time, which is no part of the name.
+        (is_waiver || words.starts_with("time=")).then_some((at, is_waiver.then_some(words)))
+    });
+    let (end, waiver) = directive.unwrap_or((rest.len(), None));
+    let name = rest[..end].trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).trim();
+    let name = name.strip_prefix('-').filter(|rest| rest.is_empty() || rest.starts_with(' ')).unwrap_or(name).trim();
     let name = if name.is_empty() { format!("test {number}") } else { name.to_owned() };
-    let waived = ["skip", "todo"].iter().any(|word| directive.to_lowercase().starts_with(word));
-    let outcome = if waived { Outcome::Skipped } else { outcome };
-    Case { id: name.clone(), file: String::new(), name, outcome, message: String::new() }
+    let outcome = if waiver.is_some() { Outcome::Skipped } else { outcome };
+    let message = waiver.and_then(|words| words.split_once(' ')).map_or("", |(_, reason)| reason).to_owned();
+    Case { id: name.clone(), file: String::new(), name, outcome, message }
 }
 
 #[cfg(test)]
@@ -55,6 +63,14 @@ mod tests {
             ("test 4", Outcome::Passed),
         ];
         assert_eq!((&read[..], whole, cases[1].message.as_str()), (&expected[..], true, "got 3\n"));
+    }
+
+    #[test]
+    fn a_name_keeps_its_dashes_and_hashes() {
+        let (cases, _) =
+            parse("1..3\nok 1 strips # comments # time=3ms\nok 2 -n flag\nok 3 - a # b # skip no db").unwrap();
+        let read: Vec<_> = cases.iter().map(|case| [case.name.as_str(), &case.message]).collect();
+        assert_eq!(read, [["strips # comments", ""], ["-n flag", ""], ["a # b", "no db"]]);
     }
 
     #[test]

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{Checks, Sample};
 use crate::evidence::{Bench, Overrides, Suite, Verdict};
+use crate::graph::session::Run;
 use crate::plugin::contract::{Change, Output, Places, Role, Selection};
 use crate::skills::{Catalogue, Chosen, Wishes, choose_runners};
 use crate::text::{self, counted};
@@ -63,16 +64,18 @@ impl Checks<'_> {
     }
 
     fn try_fix(&mut self, sample: &Sample, chosen: &Chosen, bench: &mut Bench) {
-        let Some(fixed) = sample.fixed().transpose() else { return };
+        let Some(fixed) = sample.fixed().transpose() else {
+            return self.run.warn("This sample has no fix/, so `classify` and failing tests are not checked on it.");
+        };
         let advice =
             "fix/ needs a change to the code and a test that fails without it, and `classify` must tell the two apart.";
-        self.expect("fix", advice, |_| {
+        self.expect("fix", advice, |own| {
             let (fixed, overrides) = (fixed?, Overrides::new(&[], &[]));
             let evidence = bench.measure(&fixed, &overrides, &|_| {})?;
             let (verdict, reason) = evidence.verdict();
             let split = format!("Tests: {:?}. Code: {:?}.", evidence.test_files, evidence.code_files);
             ensure!(verdict == Verdict::Verified, "{reason} {split}\n{}", evidence.to_text(true).trim_end());
-            definitions(chosen, &sample.tree, &fixed, &run(bench, &fixed, &[], None)?)?;
+            definitions(own.run, chosen, &sample.tree, &fixed, &run(bench, &fixed, &[], None)?)?;
             Ok(format!("verified by {}", evidence.fixed[0].id))
         });
     }
@@ -125,12 +128,18 @@ fn selections(bench: &Bench, tree: &Tree, all: &Suite) -> Result<String> {
 }
 
 /// The tests that `classify` finds in a file must be ones that `parse` reports.
-fn definitions(chosen: &Chosen, base: &Tree, fixed: &Tree, suite: &Suite) -> Result<()> {
+fn definitions(run: &Run, chosen: &Chosen, base: &Tree, fixed: &Tree, suite: &Suite) -> Result<()> {
     for path in base.differences(fixed) {
         let [base, patched] = [base, fixed].map(|tree| tree.read(&path, 4 << 20));
         let (size, path) = (patched.as_ref().map_or(0, Vec::len), path.to_string_lossy().into_owned());
         let change = Change { path: path.clone(), base, patched };
         let splits = chosen.runner.classify(fixed, &chosen.project, &[change])?;
+        let cases = suite.cases().iter().filter(|case| case.file == path).count();
+        if cases > 1 && splits.iter().all(|split| split.patched_tests.is_empty()) {
+            run.warn(&format!(
+                "`classify` finds no test in {path}, which has {cases}. A renamed one may count as lost."
+            ));
+        }
         for test in
             splits.iter().filter(|split| !matches!(split.role, Role::Code)).flat_map(|split| &split.patched_tests)
         {

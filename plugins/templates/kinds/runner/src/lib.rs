@@ -46,6 +46,7 @@ impl Guest for Runner {
         let split = |change: &Change| {
             let name = path::split(&change.path).1;
             let is_tests = name.starts_with("test_") && name.ends_with(".sh");
+            // Here a file is one test. Where it holds several, give each one's place, or a renamed one counts as lost.
             roles::split(change, roles::role(&project.root, &change.path, is_tests, false), |_| Vec::new())
         };
         changes.iter().map(split).collect()
