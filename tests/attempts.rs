@@ -55,7 +55,7 @@ fn attempts_share_one_budget_and_are_resumed_together() {
     give_each_a_way(&world, &["right", "wordy"]);
     let ran = world.run(&["run", "octo/calc#42", "--attempts", "2", "--max-cost", "3.5"]);
     assert_has(&ran.expect("failed", 1).complaint(), "Raise --max-cost");
-    assert!(ran.json["usage"]["cost_usd"].as_f64().unwrap() <= 4.0, "a first call has no forecast");
+    assert!(ran.json["usage"]["cost_usd"].as_f64().unwrap() <= 3.5);
     let resumed = world.run(&["runs", "resume", "--max-cost", "20"]);
     assert_eq!(resumed.expect("verified", 0).json["usage"]["cost_usd"], 8.0);
     assert_eq!(world.model.requests().len(), 8);

@@ -34,9 +34,12 @@ fn each_limit_stops_before_a_call_and_a_higher_one_goes_on() {
         let resumed = world.run(&["runs", "resume", flag, "9000"]);
         assert_eq!(resumed.expect("verified", 0).json["usage"]["cost_usd"], 4.0);
     }
-    let ran = world.run_issue(good_fix(), &["--max-minutes", "0.00001"]);
-    assert_has(&ran.expect("failed", 1).complaint(), "Raise --max-minutes");
-    assert_eq!(world.model.requests().len(), 0);
+    for flag in ["--max-minutes", "--max-cost"] {
+        assert_has(
+            &world.run_issue(vec![], &[flag, "0.00001"]).expect("failed", 1).complaint(),
+            &format!("Raise {flag}"),
+        );
+    }
 }
 
 #[test]
@@ -49,6 +52,10 @@ fn without_a_price_the_cost_is_unknown_and_tokens_are_capped() {
     let ran = world.run_local(vec![reply(json!({"prompt_tokens": 5_000_000}))]);
     assert_has(&ran.expect("failed", 1).complaint(), "5000000 tokens of unknown price");
     assert_eq!(ran.json["usage"]["cost_usd"], Value::Null);
+
+    let unlisted =
+        World::new().using("ANTHROPIC").run_issue(vec![plan(&["a"])], &["--dry-run", "--model", "anthropic/new"]);
+    assert_has(&unlisted.stderr, "The price of anthropic/new is unknown");
 
     // A server that counts nothing is held to an estimate.
     world.put("own/config.toml", "max_total_tokens = 500");

@@ -82,4 +82,7 @@ fn comment_leaves_one_comment_with_the_question_or_the_findings() {
         assert_eq!(comments().len(), 1);
         assert_has(&comments()[0], words);
     }
+    world.github.state().comments[0]["author_association"] = json!("OWNER");
+    world.run_issue(vec![decline("No.")], &[]);
+    assert_lacks(&world.model.prompt(0), "role=\"maintainer\"");
 }

@@ -77,7 +77,7 @@ fn writers_comments_and_failing_checks_get_a_verified_commit_and_answers() {
     assert_eq!((&ran.expect("verified", 0).json["files"], ran.tests("fixed")), (&json!(["calc.py"]), vec!["test_add"]));
 
     let prompt = world.model.prompt(0);
-    for part in ["add(2, 3) gives -1.", "calc.py:2", "octo: Say that", "Mind the style.", "\nE501 too long", "Exit 2"] {
+    for part in ["`add` subtracted.", "calc.py:2", "octo: Say that", "Mind the style.", "\nE501 too long", "Exit 2"] {
         assert_has(&prompt, part);
     }
     ["STRANGER", "Cleaning up"].iter().for_each(|part| assert_lacks(&prompt, part));
@@ -126,6 +126,8 @@ fn what_is_not_verified_is_neither_pushed_nor_claimed() {
         assert_eq!(commits(&world), 1);
         assert_has(&replies(&world)[0], reply);
         assert_lacks(&replies(&world)[0], "Done!");
+        assert_has(&follow_up(&world, vec![], &[]).expect("declined", 1).complaint(), "--force retries");
+        assert_eq!(follow_up(&world, note("the sum"), &["--force"]).code, i32::from(status == "declined"));
     }
 }
 
@@ -148,4 +150,22 @@ fn a_round_that_was_kept_or_cut_short_is_published_once() {
     assert_has(&world.run(&["runs", "publish"]).expect("error", 4).complaint(), "Locked");
     world.run(&["runs", "resume"]).expect("verified", 0);
     assert_eq!((commits(&world), replies(&world).len(), world.github.state().comments.len()), (2, 1, 1));
+}
+
+#[test]
+fn rounds_that_came_with_the_base_branch_do_not_count() {
+    let world = World::new();
+    world.git(&["commit", "--quiet", "--allow-empty", "--message=Older\n\nPatchproof-Round: 1"]);
+    world.publish();
+    world.run_issue(good_fix(), &[]).expect("verified", 0);
+    world.github.state().reviews.inline.push(remark(1, "octo", "Say that it is the sum."));
+    world.publish();
+    let (remote, tree) = (|arguments: &[&str]| git(&world.github.remote, arguments), format!("{BRANCH}^{{tree}}"));
+    remote(&[
+        "branch",
+        "--force",
+        BRANCH,
+        &remote(&["commit-tree", &tree, "-p", BRANCH, "-p", "trunk", "-m", "Merge"]),
+    ]);
+    follow_up(&world, note("the sum"), &["--max-rounds", "1"]).expect("verified", 0);
 }

@@ -141,9 +141,11 @@ fn publish_opens_the_pull_request_once_and_needs_no_model() {
     world.variables.retain(|name, _| !name.starts_with("LLM_"));
     assert_has(&world.run(&["runs", "publish", failed.id()]).expect("declined", 1).complaint(), "The patch is empty");
 
-    let response = Response::json(403, &json!({"message": "Not now"}));
-    world.github.state().mishaps.push(Mishap { route: "POST /pulls", response, takes_effect: false });
-    assert_has(&world.run(&["runs", "publish", kept.id()]).expect("error", 4).complaint(), "Not now");
+    for (command, route) in [("publish", "GET /issues/42"), ("resume", "POST /pulls")] {
+        let response = Response::json(403, &json!({"message": "Not now"}));
+        world.github.state().mishaps.push(Mishap { route, response, takes_effect: false });
+        assert_has(&world.run(&["runs", command, kept.id()]).expect("error", 4).complaint(), "Not now");
+    }
     for _ in 0..2 {
         let ran = world.run(&["runs", "publish", kept.id()]);
         assert_eq!(ran.expect("verified", 0).json["pr_url"], world.github.only_pull()["html_url"]);
@@ -160,6 +162,17 @@ fn publishing_an_issue_from_a_file_brings_no_unpushed_commit_along() {
     assert_has(&world.run(&["runs", "publish"]).expect("declined", 1).complaint(), "not part of trunk on GitHub");
     world.publish();
     assert_eq!(world.run(&["runs", "publish"]).expect("verified", 0).json["branch"], "patchproof/change-add-subtracts");
+}
+
+#[test]
+fn a_run_whose_push_failed_does_not_take_a_later_runs_pull_request_for_its_own() {
+    let world = World::new();
+    git(&world.github.remote, &["config", "receive.hideRefs", "refs/heads/patchproof"]);
+    let first = world.run_issue(good_fix(), &[]);
+    git(&world.github.remote, &["config", "--unset", "receive.hideRefs"]);
+    world.run_issue(good_fix(), &[]).expect("verified", 0);
+    let resumed = world.run(&["runs", "resume", first.expect("error", 4).id()]);
+    assert_has(&resumed.expect("declined", 1).complaint(), "already has a pull request");
 }
 
 #[test]

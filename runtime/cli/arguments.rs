@@ -120,6 +120,9 @@ pub struct FollowUp {
     /// Stop once the pull request has this many follow-up commits
     #[arg(long, value_name = "N", default_value = "3")]
     pub max_rounds: u32,
+    /// Also take the feedback that an earlier round failed at
+    #[arg(long)]
+    pub force: bool,
     #[command(flatten)]
     pub testing: Testing,
     #[command(flatten)]

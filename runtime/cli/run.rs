@@ -44,7 +44,12 @@ pub fn follow_up(arguments: FollowUp, process: &Process, terminal: &mut Terminal
     connect(&reference, &mut settings, process, terminal)?;
     let subject =
         Subject::FollowUp { repo: reference.repo, number: reference.number, most_rounds: arguments.max_rounds };
-    watch(request(subject, location, &arguments.reach), &settings, process, terminal)
+    watch(
+        Request { force: arguments.force, ..request(subject, location, &arguments.reach) },
+        &settings,
+        process,
+        terminal,
+    )
 }
 
 fn request(subject: Subject, location: Location, reach: &Reach) -> Request {

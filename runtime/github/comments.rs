@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{GitHub, RepoName};
 
-const MARK_START: &str = "<!-- patchproof ";
+pub(super) const MARK_START: &str = "<!-- patchproof ";
 
 #[derive(Clone, Copy)]
 pub enum Thread {

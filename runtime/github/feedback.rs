@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
-use http::StatusCode;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,6 +13,7 @@ use crate::text;
 const LONGEST_REMARK: usize = 8000;
 const HUNK_BYTES: usize = 1500;
 const ANSWERS: &str = "answers ";
+const TRIED: &str = "tried ";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Feedback {
@@ -35,9 +35,10 @@ pub enum Origin {
 }
 
 impl Feedback {
-    /// For the comment that answers `items`.
-    pub fn mark<'a>(items: impl IntoIterator<Item = &'a Self>) -> String {
-        ANSWERS.to_owned() + &items.into_iter().map(|item| item.key.as_str()).collect::<Vec<_>>().join(" ")
+    /// For the comment that answers `items`, or that says that this was tried in vain.
+    pub fn mark<'a>(items: impl IntoIterator<Item = &'a Self>, in_vain: bool) -> String {
+        if in_vain { TRIED } else { ANSWERS }.to_owned()
+            + &items.into_iter().map(|item| item.key.as_str()).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -50,22 +51,11 @@ struct Writers<'a> {
 
 impl Writers<'_> {
     fn wrote(&mut self, comment: &Value) -> Result<bool> {
-        let is_login =
-            |login: &&str| !login.is_empty() && login.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        let Some(login) = comment["user"]["login"].as_str().filter(is_login) else { return Ok(false) };
+        let login = author(comment);
         if let Some(known) = self.known.get(login) {
             return Ok(*known);
         }
-        let response = self.github.get(&format!("/repos/{}/collaborators/{login}/permission", self.repo))?;
-        let may_write = match response.status {
-            StatusCode::NOT_FOUND => false,
-            // Only those who can push may ask. Of the public roles, the owner's alone proves the right.
-            StatusCode::FORBIDDEN if response.rate_limit_wait(0).is_none() => comment["author_association"] == "OWNER",
-            _ => matches!(
-                response.parse::<Value>("check a reviewer's access")?["permission"].as_str(),
-                Some("admin" | "write")
-            ),
-        };
+        let may_write = self.github.may_write(self.repo, login)?;
         self.known.insert(login.to_owned(), may_write);
         Ok(may_write)
     }
@@ -93,14 +83,16 @@ fn key(kind: &str, comment: &Value) -> String {
 }
 
 impl GitHub {
-    pub fn feedback(&self, repo: &RepoName, pull: &PullRequest) -> Result<Vec<Feedback>> {
+    /// With `again`, also what an earlier round tried in vain.
+    pub fn feedback(&self, repo: &RepoName, pull: &PullRequest, again: bool) -> Result<Vec<Feedback>> {
         let list = |path: String| self.get_all::<Value>(&format!("/repos/{repo}/{path}"), None, "read the reviews");
         let inline = list(format!("pulls/{}/comments", pull.number))?;
         let reviews = list(format!("pulls/{}/reviews", pull.number))?;
         let conversation = list(format!("issues/{}/comments", pull.number))?;
         let (mut writers, mut answered) = (Writers { github: self, repo, known: HashMap::new() }, HashSet::new());
         for comment in inline.iter().chain(&conversation) {
-            if let Some(keys) = mark_of(comment).and_then(|mark| mark.strip_prefix(ANSWERS))
+            if let Some(keys) = mark_of(comment)
+                .and_then(|mark| mark.strip_prefix(ANSWERS).or(mark.strip_prefix(TRIED).filter(|_| !again)))
                 && (self.is_ours(comment)? || writers.wrote(comment)?)
             {
                 answered.extend(keys.split(' '));

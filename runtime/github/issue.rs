@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::comments::MARK_START;
 use super::{GitHub, RepoName, visible_text};
 use crate::failure::Kind;
 
@@ -72,7 +73,9 @@ impl GitHub {
         let comments = self.get_all(&format!("{path}/comments"), None, "read the issue's comments")?;
         let comments = comments.into_iter().map(|wire: WireComment| Comment {
             author: wire.user["login"].as_str().unwrap_or("a deleted user").to_owned(),
-            maintainer: matches!(wire.author_association.as_deref(), Some("OWNER" | "MEMBER" | "COLLABORATOR")),
+            maintainer: matches!(wire.author_association.as_deref(), Some("OWNER" | "MEMBER" | "COLLABORATOR"))
+                // Our own comments are a model's words, whoever's token posted them.
+                && !wire.body.as_ref().is_some_and(|body| body.starts_with(MARK_START)),
             body: visible_text(&wire.body.unwrap_or_default()),
         });
         Ok(Issue {

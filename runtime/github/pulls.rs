@@ -4,12 +4,13 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use http::Method;
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::api::RETRIES;
-use super::{GitHub, IssueReference, RepoName, visible_text};
+use super::{GitHub, IssueReference, RepoName};
 use crate::network::backoff;
 use crate::text::pattern;
 
@@ -19,7 +20,8 @@ pub struct NewPullRequest {
     /// The repository that has `branch`, which may be a fork.
     pub source: RepoName,
     pub branch: String,
-    pub commit: String,
+    /// The body names it.
+    pub run_id: String,
     pub base: String,
     pub draft: bool,
 }
@@ -76,8 +78,17 @@ pub fn closed_issues(text: &str, repo: &RepoName) -> Vec<u64> {
     static CLOSING: LazyLock<Regex> = pattern!(
         r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +((?:[\w.-]+/[\w.-]+)?#\d+|https?://\S+/issues/\d+)\b"
     );
-    let text = visible_text(text);
-    let named = CLOSING.captures_iter(&text).filter_map(|found| IssueReference::parse(&found[1]));
+    // Code and HTML comments close nothing.
+    let (mut prose, mut is_code) = (String::new(), false);
+    for event in Parser::new(text) {
+        match event {
+            Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => is_code = !is_code,
+            Event::Text(words) if !is_code => prose += &words,
+            Event::Start(_) | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
+            _ => prose += "\n",
+        }
+    }
+    let named = CLOSING.captures_iter(&prose).filter_map(|found| IssueReference::parse(&found[1]));
     named.filter(|issue| issue.repo.as_ref().is_none_or(|own| own.is(repo))).map(|issue| issue.number).collect()
 }
 
@@ -93,17 +104,18 @@ impl GitHub {
         self.get_all(&format!("/repos/{repo}/pulls?state=open"), None, "list the pull requests")
     }
 
-    /// The one that was opened for `commit`, even if it has been closed since.
+    /// The one that the run `run_id` opened, even if it has been closed since.
     pub fn pull_request_from(
         &self,
         repo: &RepoName,
         source: &RepoName,
         branch: &str,
-        commit: &str,
+        run_id: &str,
     ) -> Result<Option<PullRequest>> {
         let path = format!("/repos/{repo}/pulls?state=all&head={}:{branch}", source.owner());
         let mut found = self.get_all::<PullRequest>(&path, None, "list the pull requests")?.into_iter();
-        Ok(found.find(|pull| pull.head.branch == branch && (!pull.is_closed() || pull.head.sha == commit)))
+        Ok(found
+            .find(|pull| pull.head.branch == branch && pull.body.as_ref().is_some_and(|body| body.contains(run_id))))
     }
 
     /// Never opens two: after an answer that leaves doubt, it looks before it asks again.
@@ -134,7 +146,7 @@ impl GitHub {
                 Ok(response) if !response.status.is_server_error() && !response.says("already exists") => {}
                 _ => {
                     self.network.sleep(backoff(attempt))?;
-                    if let Some(opened) = self.pull_request_from(repo, &new.source, &new.branch, &new.commit)? {
+                    if let Some(opened) = self.pull_request_from(repo, &new.source, &new.branch, &new.run_id)? {
                         return Ok(opened);
                     }
                     attempt += 1;
@@ -155,7 +167,7 @@ mod tests {
     #[test]
     fn only_a_keyword_with_this_repositorys_issue_closes_it() {
         let text = "Fixes #1, CLOSES: Octo/Calc#2 and resolved https://github.com/octo/calc/issues/3.\n\
-                    See #4, prefixes #5, fixes else/where#6, fixes #7a <!-- fixes #8 -->";
+                    See #4, prefixes #5, fixes else/where#6, fixes #7a <!-- fixes #8 --> `fixes #9`, fixes \\#\u{200b}10";
         assert_eq!(closed_issues(text, &"octo/calc".parse().unwrap()), [1, 2, 3]);
     }
 }

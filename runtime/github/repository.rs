@@ -59,6 +59,22 @@ impl GitHub {
         Ok(Remote { url, token: self.token()?, network: self.network.clone() })
     }
 
+    pub fn may_write(&self, repo: &RepoName, login: &str) -> Result<bool> {
+        if login.is_empty() || !login.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
+            return Ok(false);
+        }
+        let response = self.get(&format!("/repos/{repo}/collaborators/{login}/permission"))?;
+        Ok(match response.status {
+            StatusCode::NOT_FOUND => false,
+            // Only those who can push may ask. To anyone else, only the owner's right is certain.
+            StatusCode::FORBIDDEN if response.rate_limit_wait(0).is_none() => repo.owner().eq_ignore_ascii_case(login),
+            _ => {
+                let answer: Value = response.parse(&format!("check {login}'s access"))?;
+                matches!(answer["permission"].as_str(), Some("admin" | "write"))
+            }
+        })
+    }
+
     /// Makes our fork of `repo`, or finds it. Its git data may come later.
     pub fn fork(&self, repo: &RepoName) -> Result<RepoName> {
         let path = format!("/repos/{repo}/forks");

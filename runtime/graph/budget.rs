@@ -37,8 +37,8 @@ impl Spent {
             0 if cost_usd.is_none() => conversation.estimated_tokens() + reply.estimated_tokens(),
             _ => input_tokens.saturating_add(output_tokens),
         };
-        self.last_cost = cost_usd.unwrap_or(0.0);
-        self.cost += self.last_cost;
+        self.last_cost = cost_usd.filter(|cost| *cost > 0.0).unwrap_or(self.last_cost);
+        self.cost += cost_usd.unwrap_or(0.0);
         self.tokens = self.tokens.saturating_add(tokens);
         self.unpriced_tokens = self.unpriced_tokens.saturating_add(cost_usd.map_or(tokens, |_| 0));
         self.turns += 1;
@@ -55,9 +55,10 @@ impl Purse {
 }
 
 impl Run<'_> {
-    pub fn check_budget(&mut self) -> Result<()> {
+    pub fn check_budget(&mut self, least_cost: f64) -> Result<()> {
         self.count_time();
-        let (budget, own) = (self.settings.budget, self.state.spent);
+        let (budget, spent) = (self.settings.budget, self.state.spent);
+        let own = Spent { last_cost: spent.last_cost.max(least_cost), ..spent };
         let shares = self.purse.note(&self.journal.run_id, own);
         let sum = |part: fn(&Spent) -> u64| shares.iter().map(part).fold(0, u64::saturating_add);
         // Every other attempt may have a call under way.

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::loops::{Loops, REPEATS_TO_STOP};
@@ -117,6 +117,7 @@ impl Dialogue {
         // Providers refuse an empty message in the history.
         let is_kept = is_whole && (!reply.calls.is_empty() || !reply.text.trim().is_empty());
         match reply.stop {
+            Stop::Refused => {}
             Stop::CutOff => self.mention(prompts::CUT_OFF),
             Stop::Malformed => self.mention(prompts::MALFORMED),
             Stop::Paused if is_kept && reply.calls.is_empty() => {}
@@ -174,9 +175,10 @@ impl Run<'_> {
     }
 
     fn ask(&mut self, model: &mut Model, ending: &str) -> Result<()> {
-        self.check_budget()?;
         self.dialogue()?.check_progress(ending)?;
         self.make_room(model)?;
+        let least_cost = self.dialogue()?.cost_of_opening(model);
+        self.check_budget(least_cost)?;
         let (settings, dialogue) = (self.settings, self.dialogue()?);
         let mut parts = std::mem::take(&mut dialogue.unsent_text);
         parts.extend(std::mem::take(&mut dialogue.instruction_is_unsent).then(|| dialogue.instruction.clone()));
@@ -199,6 +201,9 @@ impl Run<'_> {
         // Before anything else, so that what is paid for is not asked for again.
         self.checkpoint();
         self.emit(Event::Replied { reply: &reply, total: self.state.usage });
+        let refusal =
+            Kind::Outside.error(format!("{} refused: {}", model.name(), reply.text), "Try another model with --model.");
+        ensure!(reply.stop != Stop::Refused, refusal);
         Ok(())
     }
 }

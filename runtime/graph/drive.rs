@@ -24,6 +24,8 @@ pub fn resume(stopped: Resumable, settings: &Settings, network: &Network, observ
     let (mut run, request) = stopped.into_run(settings, network, observer)?;
     let mut result = Ok(());
     if run.state.phase != Phase::Ended {
+        // New limits, or the wish to publish, hold for the next resume too.
+        run.checkpoint();
         run.emit(Event::Resumed { stage: run.state.stage, total: run.state.usage });
         result = drive(&mut run, &request);
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::commit_style::ROUND_TRAILER;
-use super::preflight::{Site, Upstream};
+use super::preflight::Site;
 use super::session::Run;
 use super::state::State;
 use super::{Event, source};
@@ -32,7 +32,7 @@ pub struct Round {
 }
 
 /// Stops if there is nothing to do. A resumed run keeps the feedback that it began with.
-pub fn read(run: &mut Run, site: &mut Site, number: u64, most_rounds: u32) -> Result<()> {
+pub fn read(run: &mut Run, site: &mut Site, number: u64, most_rounds: u32, again: bool) -> Result<()> {
     let upstream = site.upstream.clone().context("no repository")?;
     let (pull, name) = (upstream.github.pull_request(&upstream.repo, number)?, format!("{}#{number}", upstream.repo));
     run.state.pr_url = Some(pull.html_url.clone());
@@ -48,9 +48,12 @@ pub fn read(run: &mut Run, site: &mut Site, number: u64, most_rounds: u32) -> Re
     }
     site.branch_off(head)?;
     site.head = Some(head);
-    let feedback = upstream.github.feedback(&upstream.repo, &pull)?;
-    let nothing = "has no failing check and no comment from a maintainer that is not answered";
-    ensure!(!feedback.is_empty(), declined(nothing.into(), "Run this again after the next review."));
+    let feedback = upstream.github.feedback(&upstream.repo, &pull, again)?;
+    let nothing = "has no failing check and no comment from a maintainer that is new";
+    ensure!(
+        !feedback.is_empty(),
+        declined(nothing.into(), "Run this again after the next review. --force retries what a round failed at.")
+    );
     let messages = site.objects.messages(head, Some(site.base), MOST_COMMITS)?;
     let rounds = messages.iter().filter(|message| message.lines().any(|line| line.starts_with(ROUND_TRAILER))).count();
     let enough = format!("has had {} already", counted(rounds, "round"));
@@ -58,21 +61,18 @@ pub fn read(run: &mut Run, site: &mut Site, number: u64, most_rounds: u32) -> Re
     let source = pull.head.repo().ok_or_else(|| declined("is from a fork that is gone".into(), "Open a new one."))?;
 
     feedback.iter().for_each(|item| run.emit(Event::Note { text: &item.label }));
-    run.state.issue = subject(run, &upstream, &pull)?;
+    run.state.issue = subject(&upstream.repo, &pull);
     let (branch, head, answers) = (pull.head.branch, head.to_string(), BTreeMap::new());
     run.state.follow_up =
         Some(Round { number: rounds as u32 + 1, pull: number, source, branch, head, feedback, answers });
     Ok(())
 }
 
-/// The issue that the pull request closes, with only maintainers' comments, or else its own words.
-fn subject(run: &Run, Upstream { github, repo, .. }: &Upstream, pull: &PullRequest) -> Result<Issue> {
+/// The pull request's own words. Its issue is not read, as a stranger could have rewritten that since the review.
+fn subject(repo: &RepoName, pull: &PullRequest) -> Issue {
     let body = pull.body.as_deref().unwrap_or_default();
-    let mut linked = closed_issues(body, repo).first().and_then(|number| github.issue(repo, *number).ok());
-    run.network.interrupt.check()?;
-    linked.iter_mut().for_each(|issue| issue.comments.retain(|comment| comment.maintainer));
-    let (title, body) = (visible_text(&pull.title), visible_text(body));
-    Ok(linked.unwrap_or(Issue { number: Some(pull.number), title, body, ..Issue::default() }))
+    let number = closed_issues(body, repo).last().copied().or(Some(pull.number));
+    Issue { number, title: visible_text(&pull.title), body: visible_text(body), ..Issue::default() }
 }
 
 impl State {

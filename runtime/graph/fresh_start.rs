@@ -21,6 +21,11 @@ impl Dialogue {
         self.conversation.turns().iter().filter(|turn| matches!(turn, Turn::Assistant(_))).count()
     }
 
+    /// The least that the next call costs, if it opens a conversation and so finds nothing cached.
+    pub(super) fn cost_of_opening(&self, model: &Model) -> f64 {
+        model.facts().cost_of_prompt(self.tokens_of_next_request()).filter(|_| self.replies() == 0).unwrap_or(0.0)
+    }
+
     fn tokens_of_next_request(&self) -> u64 {
         let texts = self.unsent_results.iter().map(|result| &result.output).chain(&self.unsent_text);
         let unsent = texts.map(String::len).sum::<usize>() as u64 / 4;
@@ -31,7 +36,7 @@ impl Dialogue {
 impl Run<'_> {
     /// Starts a new conversation if this one cannot go on.
     pub(super) fn make_room(&mut self, model: &Model) -> Result<()> {
-        let (size, dialogue) = (model.context_size(), self.dialogue()?);
+        let (size, dialogue) = (model.facts().context.map(u64::from), self.dialogue()?);
         let (replies, tokens) = (dialogue.replies(), dialogue.tokens_of_next_request());
         // A new conversation cannot be made smaller, so it may use all the room.
         let share = if replies == 0 { 100 } else { FULL_AT_PERCENT };

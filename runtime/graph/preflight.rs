@@ -99,7 +99,8 @@ pub fn site(run: &Run, request: &Request) -> Result<Site> {
         // Only `runs publish` takes an issue from a file to GitHub.
         Subject::Given(_) if run.goal.publishes() => {
             let (upstream, checkout) = connect(run, local, None)?;
-            let branch = run.settings.base.clone().filter(|name| name != "HEAD");
+            let branch = run.settings.base.as_deref().map(|name| name.trim_start_matches("origin/").to_owned());
+            let branch = branch.filter(|name| name != "HEAD");
             let branch = branch.unwrap_or(upstream.facts.default_branch.clone());
             on_branch(run, upstream, checkout, branch)?
         }
@@ -131,6 +132,14 @@ pub fn equip(run: &Run, site: &Site, request: &Request) -> Result<Equipment> {
         Some(recording) => (Model::Recorded(recording), None),
         None => (live(run.settings.model.clone()?), run.settings.review_model.clone().transpose()?.map(live)),
     };
+    // OpenRouter reports each call's cost, and a local server has none.
+    let is_paid = |own: &&Endpoint| own.provider.default_model.is_some() && own.provider.name != "openrouter";
+    let endpoints = [&run.settings.model].into_iter().chain(&run.settings.review_model).flatten();
+    for unpriced in
+        endpoints.filter(is_paid).filter(|own| own.facts.cost_of_prompt(1).is_none() && request.recording.is_none())
+    {
+        run.warn(&format!("The price of {} is unknown, so --max-cost cannot hold and only tokens are capped. Give it under [models] in config.toml.", unpriced.name()));
+    }
     let review = reviewer.as_ref().map(|reviewer| format!(", reviewed by {}", reviewer.name()));
     let sandbox = finish(run, site, Some(model.name() + &review.unwrap_or_default()))?;
     Ok(Equipment { model, reviewer, sandbox })

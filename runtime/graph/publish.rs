@@ -51,7 +51,7 @@ pub fn run(run: &mut Run, site: &Site, force: bool) -> Result<()> {
     let _lock = store::lock(&store::private_folder(&run.settings.places.cache.join("locks"))?.join(&key[..16]))?;
     let (github, is_follow_up) = (&upstream.github, run.state.follow_up.is_some());
     let opened = match run.state.push.as_ref().filter(|_| !is_follow_up) {
-        Some(push) => github.pull_request_from(&upstream.repo, &push.repo, &push.branch, &push.commit)?,
+        Some(push) => github.pull_request_from(&upstream.repo, &push.repo, &push.branch, &run.journal.run_id)?,
         None => None,
     };
     if let Some(pull) = opened {
@@ -62,11 +62,19 @@ pub fn run(run: &mut Run, site: &Site, force: bool) -> Result<()> {
         push(run, site, upstream, &tree, &style)?;
     } else {
         if force { github.repository(&upstream.repo).map(drop) } else { refuse_duplicate(run, upstream) }?;
-        let Push { repo: source, branch, commit } = push(run, site, upstream, &tree, &style)?;
+        let Push { repo: source, branch, .. } = push(run, site, upstream, &tree, &style)?;
         let evidence = run.state.evidence.as_ref().context("there is no evidence to publish")?;
         let body =
             redactor.clean(&pull_request::body(&run.state, evidence, &run.journal.run_id, &template::find(&base)));
-        let new = NewPullRequest { title, body, source, branch, commit, base: site.base_name.clone(), draft };
+        let new = NewPullRequest {
+            title,
+            body,
+            source,
+            branch,
+            run_id: run.journal.run_id.clone(),
+            base: site.base_name.clone(),
+            draft,
+        };
         run.state.pr_url = Some(github.create_pull_request(&upstream.repo, &new)?.html_url);
     }
     run.state.published = true;

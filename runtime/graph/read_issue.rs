@@ -27,7 +27,9 @@ pub fn run(run: &mut Run, site: &mut Site, request: &Request) -> Result<()> {
                 refuse_duplicate(run, upstream)?;
             }
         }
-        (Subject::FollowUp { number, most_rounds, .. }, _) => follow_up::read(run, site, *number, *most_rounds)?,
+        (Subject::FollowUp { number, most_rounds, .. }, _) => {
+            follow_up::read(run, site, *number, *most_rounds, request.force)?
+        }
         _ => {}
     }
     run.emit(Event::IssueRead { issue: &run.state.issue });

@@ -82,12 +82,13 @@ fn answer(run: &Run, Upstream { github, repo, .. }: &Upstream, round: &Round) ->
         github.keep_comment_current(repo, round.pull, thread, &mark, &run.settings.redactor.clean(text.trim()))
     };
 
+    let in_vain = state.push.is_none() && state.declined.is_none();
     let (mut rest, mut answers) = (Vec::new(), String::new());
     for (id, item) in (1..).zip(&round.feedback) {
         if let Origin::Inline(top) = item.origin {
             post(
                 Thread::Inline(top),
-                Feedback::mark([item]),
+                Feedback::mark([item], in_vain),
                 format!("{}\n\n{outcome}", words(id).unwrap_or_default()),
             )?;
         } else {
@@ -100,7 +101,7 @@ fn answer(run: &Run, Upstream { github, repo, .. }: &Upstream, round: &Round) ->
     let evidence = state.evidence.as_ref().filter(|_| state.push.is_some());
     if !rest.is_empty() || evidence.is_some() {
         let evidence = evidence.map(|evidence| pull_request::bare_evidence(state, evidence)).unwrap_or_default();
-        let mark = format!("{} {}", Feedback::mark(rest), run.journal.run_id);
+        let mark = format!("{} {}", Feedback::mark(rest, in_vain), run.journal.run_id);
         post(Thread::Conversation, mark, format!("{answers}{outcome}\n\n{evidence}"))?;
     }
     run.emit(Event::Note { text: &format!("answered {} of feedback", text::counted(round.feedback.len(), "item")) });

@@ -141,7 +141,7 @@ impl Assembler for Stream {
             "pause_turn" => Stop::Paused,
             "refusal" => {
                 let explanation = self.ending["stop_details"]["explanation"].as_str().unwrap_or("no reason was given");
-                return Err(Fault::lasting(format!("the model refused: {explanation}")));
+                return Ok(Reply::refusal(explanation, self.usage(endpoint)));
             }
             _ => Stop::Finished,
         };

@@ -177,7 +177,9 @@ impl Assembler for Stream {
     fn finish(&mut self, endpoint: &Endpoint) -> Result<Reply, Fault> {
         let stop = match self.finish_reason.as_deref() {
             None | Some("error") => return Err(Fault::transient("the stream ended early")),
-            Some("content_filter") => return Err(Fault::lasting("the provider's content filter stopped the reply")),
+            Some("content_filter") => {
+                return Ok(Reply::refusal("its content filter stopped the reply", self.usage(endpoint)));
+            }
             Some("length") => Stop::CutOff,
             Some("model_length") => Stop::Overflowed,
             Some(_) => Stop::Finished,

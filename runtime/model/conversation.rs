@@ -74,6 +74,10 @@ impl Turn {
 }
 
 impl Reply {
+    pub(super) fn refusal(reason: &str, usage: Usage) -> Self {
+        Self { text: reason.to_owned(), stop: Stop::Refused, usage, ..Self::default() }
+    }
+
     fn bytes(&self) -> usize {
         self.text.len() + self.calls.iter().map(|call| call.name.len() + call.arguments.len()).sum::<usize>()
     }
@@ -129,6 +133,8 @@ pub enum Stop {
     Paused,
     /// This conversation cannot go on, as it is too long or no longer accepted. The reply's text says why.
     Overflowed,
+    /// The model or a filter will not answer. The reply's text says why.
+    Refused,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -63,6 +63,11 @@ impl Facts {
         }
     }
 
+    /// Of one that is not cached.
+    pub fn cost_of_prompt(&self, input_tokens: u64) -> Option<f64> {
+        self.priced(Usage { input_tokens, ..Usage::default() }, 0).cost_usd
+    }
+
     /// `usage` with its cost, if the prices and the counts are known. `cache_writes` is the part of
     /// the input that was stored in the cache.
     pub(super) fn priced(&self, usage: Usage, cache_writes: u64) -> Usage {

@@ -41,11 +41,10 @@ impl Model {
         }
     }
 
-    /// The most tokens in a request, if that is known.
-    pub fn context_size(&self) -> Option<u64> {
+    pub fn facts(&self) -> Facts {
         match self {
-            Self::Live(endpoint) => endpoint.facts.context.map(Into::into),
-            Self::Recorded(_) => None,
+            Self::Live(endpoint) => endpoint.facts,
+            Self::Recorded(_) => Facts::default(),
         }
     }
 }

@@ -83,7 +83,7 @@ impl Assembler for Stream {
         let stop = match (self.response["status"].as_str(), self.response["incomplete_details"]["reason"].as_str()) {
             (Some("completed"), _) => Stop::Finished,
             (_, Some("content_filter")) => {
-                return Err(Fault::lasting("the provider's content filter stopped the reply"));
+                return Ok(Reply::refusal("its content filter stopped the reply", self.usage(endpoint)));
             }
             (Some("incomplete"), _) => Stop::CutOff,
             _ => return Err(Fault::transient("the stream ended early")),
@@ -101,7 +101,7 @@ impl Assembler for Stream {
         let messages = items.iter().filter(|item| item["type"] == "message");
         for part in messages.filter_map(|message| message["content"].as_array()).flatten() {
             if let Some(refusal) = part["refusal"].as_str() {
-                return Err(Fault::lasting(format!("the model refused: {refusal}")));
+                return Ok(Reply::refusal(refusal, reply.usage));
             }
             reply.text += part["text"].as_str().unwrap_or_default();
         }

@@ -96,18 +96,11 @@ impl Objects {
     /// The messages of the newest commits up to `tip` that are no merges, and that `since` lacks.
     pub fn messages(&self, tip: Oid, since: Option<Oid>, most: usize) -> Result<Vec<String>> {
         let git = self.git();
-        let (mut next, mut messages) = (git.find_commit(tip).ok(), Vec::new());
-        while let Some(commit) = next.filter(|commit| Some(commit.id()) != since && messages.len() < most) {
-            if commit.parent_count() < 2 {
-                messages.push(String::from_utf8_lossy(commit.message_bytes()).into_owned());
-            } else if since.is_none() {
-                // Where work arrives by merges, the merged side shows how it is written.
-                let merged = commit.parent(1).ok();
-                messages.extend(merged.map(|merged| String::from_utf8_lossy(merged.message_bytes()).into_owned()));
-            }
-            next = commit.parent(0).ok();
-        }
-        Ok(messages)
+        let mut walk = git.revwalk()?;
+        walk.push(tip)?;
+        since.map(|since| walk.hide(since)).transpose()?;
+        let commits = walk.map_while(|id| git.find_commit(id.ok()?).ok()).filter(|commit| commit.parent_count() < 2);
+        Ok(commits.take(most).map(|commit| String::from_utf8_lossy(commit.message_bytes()).into_owned()).collect())
     }
 
     /// Writes a commit that no branch points at yet. `author` is a name and an address.

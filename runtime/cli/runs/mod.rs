@@ -56,6 +56,9 @@ enum Action {
     Publish {
         #[command(flatten)]
         which: Which,
+        /// For an issue from a file, the branch to merge into [default: the run's --base, or the default branch]
+        #[arg(long, value_name = "BRANCH")]
+        base: Option<String>,
         /// Show the diff and ask first
         #[arg(long)]
         confirm: bool,
@@ -80,8 +83,9 @@ pub fn run(arguments: Runs, json: bool, process: &Process, terminal: &mut Termin
             stopped.flags = spending.onto(stopped.flags);
             (stopped, force)
         }
-        Action::Publish { which, confirm, force } => {
+        Action::Publish { which, base, confirm, force } => {
             let mut stopped = open(which)?;
+            stopped.flags.base = base.or(stopped.flags.base);
             stopped.publish(confirm)?;
             (stopped, force)
         }
