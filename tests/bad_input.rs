@@ -88,7 +88,9 @@ fn broken_settings_files() {
         check(&world.run(LOCAL), 2, complaint);
     }
     world.put("own/config.toml", "");
-    for (contents, complaint) in [("sandbox = 'none'", "unknown field `sandbox`"), ("test_paths = ['[']", "glob")] {
+    for (contents, complaint) in
+        [("sandbox = 'none'", "unknown field `sandbox`"), ("test_paths = ['[']", "glob"), ("test = ''", "is empty")]
+    {
         world.put("clone/patchproof.toml", contents);
         world.commit();
         check(&world.run(LOCAL), 2, complaint);

@@ -64,6 +64,11 @@ impl RepositorySettings {
         for glob in settings.test_paths.iter().chain(&settings.code_paths) {
             globset::Glob::new(glob).map_err(|error| wrong(error.to_string()))?;
         }
+        // It would pass whatever the code does.
+        let is_blank = |own: &ProjectWishes| own.test.as_ref().is_some_and(|command| command.trim().is_empty());
+        if settings.wishes.projects.values().chain([&settings.wishes.everywhere]).any(is_blank) {
+            return Err(wrong("`test` is empty".into()));
+        }
         if let Some(subject) = &settings.commit.subject
             && (subject.contains('\n') || !["{title}", "{lowercase_title}"].iter().any(|name| subject.contains(name)))
         {
