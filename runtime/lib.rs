@@ -17,6 +17,7 @@ mod network;
 mod plugin;
 mod sandbox;
 mod secret;
+mod server;
 mod skills;
 mod store;
 mod text;

@@ -3,6 +3,7 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::disallowed_methods)]
 
+mod action;
 mod attempts;
 mod bad_input;
 mod budget;
@@ -30,8 +31,10 @@ mod publishing;
 mod runs;
 mod sandbox;
 mod saved_files;
+mod server;
 mod settings;
 mod setup;
 mod skills;
 mod support;
+mod traces;
 mod verify;

@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Also show tool output, the commands that run, and plugins' logs
     #[arg(short, long, global = true)]
     pub verbose: bool,
+    /// With json, each line on stderr is a JSON object
+    #[arg(long, global = true, value_name = "FORMAT", value_parser = ["text", "json"], default_value = "text")]
+    pub log_format: String,
 }
 
 #[derive(Subcommand)]
@@ -43,6 +46,11 @@ pub enum Command {
     FollowUp(Box<FollowUp>),
     /// List, show, resume, publish and clean up runs
     Runs(Box<super::runs::Runs>),
+    /// Serve the dashboard, the REST API and GitHub's webhooks
+    Serve(Box<super::serve::Serve>),
+    /// How the server starts a run. It is not for other programs
+    #[command(hide = true)]
+    TakeOrder,
     /// Find, install, write and check skills and plugins
     Skills(super::skills::Skills),
     /// Check credentials, services, the sandbox and toolchains
@@ -107,6 +115,9 @@ pub struct Run {
     /// If the model declines or fails, say why in one comment on the issue
     #[arg(long, conflicts_with_all = ["issue_file", "dry_run"])]
     pub comment: bool,
+    /// The GitHub event that asks for this run. Its sender needs write access, the issue is taken as it has it, and one comment shows progress
+    #[arg(long, value_name = "FILE", conflicts_with = "issue_file")]
+    pub event: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -51,7 +51,7 @@ pub fn run(arguments: Doctor, json: bool, process: &Process, terminal: &mut Term
     let mut settings =
         process.settings(Flags { model: arguments.model, sandbox: arguments.sandbox, ..Flags::default() }, terminal)?;
     if names.contains(&"github") {
-        process.find_github_token(&mut settings, terminal)?;
+        process.find_github_token(&mut settings, terminal);
     }
     let one = |name: &str| {
         let skill = skills.iter().find(|skill| skill.name == name);

@@ -9,6 +9,7 @@ mod progress;
 mod result;
 mod run;
 mod runs;
+mod serve;
 mod skills;
 mod terminal;
 mod test;
@@ -42,7 +43,11 @@ pub fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
 
-    let mut terminal = Terminal::new(arguments.verbose);
+    let mut terminal = Terminal::new(
+        arguments.verbose,
+        arguments.log_format == "json",
+        matches!(arguments.command, Command::Serve(_) | Command::TakeOrder),
+    );
     dispatch(arguments.command, arguments.json, &mut terminal)
         .unwrap_or_else(|error| result::conclude(&Outcome::of_failure(Failure::of(&error)), arguments.json, &terminal))
 }
@@ -53,6 +58,8 @@ fn dispatch(command: Command, json: bool, terminal: &mut Terminal) -> Result<Exi
         Command::Run(arguments) => run::run(*arguments, &process, terminal)?,
         Command::FollowUp(arguments) => run::follow_up(*arguments, &process, terminal)?,
         Command::Runs(arguments) => return runs::run(*arguments, json, &process, terminal),
+        Command::Serve(arguments) => return serve::serve(*arguments, &process, terminal),
+        Command::TakeOrder => return Ok(serve::take_order(&process, terminal)),
         Command::Verify(arguments) => verify::run(arguments, &process, terminal)?,
         Command::Demo(arguments) => demo::run(arguments, &process, terminal)?,
         Command::Test(arguments) => return test::run(arguments, json, &process, terminal),

@@ -57,14 +57,13 @@ impl Process {
         Location { path: path.map(|path| self.folder.join(path)), current_folder: self.folder.clone() }
     }
 
-    /// Asks the GitHub CLI, unless the settings have a token. Gives GitHub's host name.
-    pub fn find_github_token(&self, settings: &mut Settings, terminal: &mut Terminal) -> Result<String> {
-        let server = url::Url::parse(&settings.github.server_url)?.host_str().unwrap_or_default().to_owned();
+    /// Asks the GitHub CLI, unless the settings have a token.
+    pub fn find_github_token(&self, settings: &mut Settings, terminal: &mut Terminal) {
+        let server = settings.github.host();
         if let Some(token) = settings.github.is_anonymous().then(|| self.github_cli_token(&server)).flatten() {
             settings.use_github_token(token);
             terminal.redactor = settings.redactor.clone();
         }
-        Ok(server)
     }
 
     fn github_cli_token(&self, host: &str) -> Option<Secret> {

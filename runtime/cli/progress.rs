@@ -123,7 +123,7 @@ impl Observer for Watcher<'_> {
             Event::RunnerChosen { project, runner, reason } => {
                 self.detail(Tone::Plain, &format!("testing {project}/ with {runner}: {reason}"));
             }
-            Event::Replied { reply, total } => {
+            Event::Replied { reply, total, .. } => {
                 self.usage.set(*total);
                 if !reply.text.trim().is_empty() {
                     self.detail(Tone::Quiet, &text::headline(&reply.text, LONGEST_LINE));

@@ -10,9 +10,10 @@ use super::progress::Watcher;
 use super::terminal::Terminal;
 use crate::config::{Flags, Settings};
 use crate::failure::Kind;
-use crate::github::{Issue, IssueReference, RepoName};
+use crate::github::{Issue, IssueReference, RepoName, Trigger};
 use crate::graph::{self, Goal, Location, Outcome, Request, Subject};
 use crate::input;
+use crate::store::Journal;
 
 const FORMS: &str =
     "Give a URL, owner/repo#42, or a number inside a clone. `run` and `locate` also take --issue-file FILE.";
@@ -27,7 +28,8 @@ pub fn run(arguments: Run, process: &Process, terminal: &mut Terminal) -> Result
     }
     // There is nothing to choose a plan by.
     let attempts = if arguments.reach.dry_run { 1 } else { arguments.attempts };
-    let request = request(subject, location, &arguments.reach);
+    let trigger = arguments.event.map(|file| read_event(&file, &subject)).transpose()?;
+    let request = Request { trigger, ..request(subject, location, &arguments.reach) };
     watch(
         Request { force: arguments.force, comment: arguments.comment, attempts, ..request },
         &settings,
@@ -82,7 +84,13 @@ pub fn subject(
 
 /// Runs the graph, showing its progress.
 pub fn watch(request: Request, settings: &Settings, process: &Process, terminal: &Terminal) -> Result<Outcome> {
-    graph::run(request, settings, &process.network, &Watcher::new(terminal, &process.network.interrupt))
+    graph::run(
+        &Journal::new_id(),
+        request,
+        settings,
+        &process.network,
+        &Watcher::new(terminal, &process.network.interrupt),
+    )
 }
 
 /// An issue or a pull request, given in one or two `words`.
@@ -110,8 +118,8 @@ pub fn connect(
     process: &Process,
     terminal: &mut Terminal,
 ) -> Result<()> {
-    let server = process.find_github_token(settings, terminal)?;
-    if let Some(host) = reference.host.as_ref().filter(|host| server == "github.com" && **host != server) {
+    process.find_github_token(settings, terminal);
+    if let Some(host) = reference.host.as_ref().filter(|host| settings.github.is_elsewhere(host)) {
         let hint = format!("If that is a GitHub Enterprise Server, set GITHUB_SERVER_URL=https://{host}.");
         return Err(Kind::Usage.error(format!("the issue is on {host}, not on github.com"), hint));
     }
@@ -123,4 +131,17 @@ pub fn read_issue(path: &Path) -> Result<Issue> {
     let wrong = |problem: String| Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint);
     let text = input::read_text(path).map_err(wrong)?;
     Issue::from_text(&text).ok_or_else(|| wrong("it is empty".into()))
+}
+
+fn read_event(path: &Path, subject: &Subject) -> Result<Trigger> {
+    let hint = "Give the payload of an `issues` or `issue_comment` event for this issue, such as $GITHUB_EVENT_PATH.";
+    let wrong = |problem: String| Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint);
+    let payload: serde_json::Value =
+        serde_json::from_str(&input::read_text(path).map_err(wrong)?).map_err(|error| wrong(error.to_string()))?;
+    match subject {
+        Subject::OnGitHub { number, .. } if payload["issue"]["number"] == *number => {
+            Ok(Trigger::of(&payload, &payload["issue"]))
+        }
+        _ => Err(wrong("it is not about that issue".into())),
+    }
 }

@@ -25,29 +25,49 @@ pub enum Tone {
 
 pub struct Terminal {
     pub verbose: bool,
+    pub logs_json: bool,
     pub redactor: Redactor,
     pub started: Instant,
     status: ProgressBar,
 }
 
 impl Terminal {
-    pub fn new(verbose: bool) -> Self {
-        let level = if verbose { Level::DEBUG } else { Level::WARN };
-        let log = tracing_subscriber::fmt::layer().without_time().with_writer(io::stderr);
+    /// A service logs what it does, with the time.
+    pub fn new(verbose: bool, logs_json: bool, is_service: bool) -> Self {
+        let level = if verbose {
+            Level::DEBUG
+        } else if is_service || logs_json {
+            Level::INFO
+        } else {
+            Level::WARN
+        };
+        let log = tracing_subscriber::fmt::layer().with_writer(io::stderr);
+        let log = match (logs_json, is_service) {
+            (true, _) => log.json().flatten_event(true).boxed(),
+            (_, true) => log.with_target(false).boxed(),
+            _ => log.without_time().boxed(),
+        };
         // Only our own log: a dependency's may show request headers.
         let _ =
             tracing_subscriber::registry().with(log).with(Targets::new().with_target("patchproof", level)).try_init();
 
         let mut status = ProgressBar::hidden();
-        if io::stderr().is_terminal() && !verbose {
+        if io::stderr().is_terminal() && !verbose && !logs_json {
             let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}");
             status = ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
         }
-        Self { verbose, redactor: Redactor::default(), started: Instant::now(), status }
+        Self { verbose, logs_json, redactor: Redactor::default(), started: Instant::now(), status }
     }
 
     /// Progress, on stderr.
     pub fn say(&self, tone: Tone, text: &str) {
+        if self.logs_json {
+            let text = self.printable(text.trim());
+            return match tone {
+                Tone::Notice => tracing::warn!("{text}"),
+                _ => tracing::info!("{text}"),
+            };
+        }
         // A closed pipe is no reason to stop a run.
         self.status.suspend(|| drop(anstream::stderr().write_all(self.render(tone, text).as_bytes())));
     }
@@ -84,7 +104,7 @@ impl Terminal {
     }
 
     /// Text from a model or a test may hold escape sequences, which could redraw the screen.
-    fn printable(&self, text: &str) -> String {
+    pub fn printable(&self, text: &str) -> String {
         let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         let text = self.redactor.clean(text).replace("\r\n", "\n");
         text.replace(|c: char| (c.is_control() && c != '\n' && c != '\t') || reorders(c), "\u{fffd}")

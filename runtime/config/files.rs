@@ -38,6 +38,7 @@ pub struct UserSettings {
     pub landlock_abi: Option<u8>,
     pub plugins: PluginLimits,
     pub discovery: Discovery,
+    pub server: super::ServerSettings,
     /// For a repository, as `owner/name` or its folder, an environment to use in place of set-up.
     pub environments: BTreeMap<String, PathBuf>,
     #[serde(alias = "prices")]

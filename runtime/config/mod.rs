@@ -3,10 +3,12 @@
 //! Flags beat the environment, then `.env`, then the repository's file, then the user's.
 
 mod budget;
+mod collector;
 mod endpoints;
 mod files;
 mod places;
 mod repository;
+mod server;
 mod skills_file;
 mod variables;
 
@@ -16,10 +18,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 pub use budget::{Budget, Limits};
+pub use collector::Collector;
 use files::UserSettings;
 pub use places::Places;
 pub use repository::{CommitStyle, RepositorySettings};
 use serde::{Deserialize, Serialize};
+pub use server::{OAuthClient, ServerSettings};
 use variables::Variables;
 pub use variables::is_credential;
 
@@ -58,6 +62,9 @@ pub struct Settings {
     /// Only where one is named.
     pub review_model: Option<Result<Endpoint, Failure>>,
     pub github: github::Access,
+    /// Only `serve` minds the failure.
+    pub server: Result<ServerSettings, Failure>,
+    pub collector: Option<Collector>,
     pub sandbox: sandbox::Options,
     plugin_limits: plugin::Limits,
     /// `None` where discovery is off.
@@ -110,6 +117,8 @@ impl Settings {
             model: endpoint(flags.model.as_deref().or(variables.get("LLM_MODEL")).or(user.model.as_deref())),
             review_model: reviewer.map(|named| endpoint(Some(named))),
             github: endpoints::github(&variables, folder, &redactor)?,
+            server: user.server.clone().with(&variables).map_err(|error| Failure::of(&error)),
+            collector: Collector::find(&host, &redactor)?,
             budget: flags.limits.budget(&user)?,
             sandbox: sandbox::Options {
                 choice: flags.sandbox.or(user.sandbox).unwrap_or_default(),

@@ -12,6 +12,8 @@ pub struct Places {
     pub config_file: PathBuf,
     pub grants_file: PathBuf,
     pub runs: PathBuf,
+    /// The server's ledger.
+    pub server: PathBuf,
     pub cache: PathBuf,
     /// Each repository's git directory and private copies.
     pub repositories: PathBuf,
@@ -30,10 +32,12 @@ impl Places {
         };
         let cache = place("cache", "XDG_CACHE_HOME", ".cache")?;
         let settings = place("", "XDG_CONFIG_HOME", ".config")?;
+        let state = place("", "XDG_STATE_HOME", ".local/state")?;
         Ok(Self {
             config_file: settings.join("config.toml"),
             grants_file: settings.join("grants.json"),
-            runs: place("", "XDG_STATE_HOME", ".local/state")?.join("runs"),
+            runs: state.join("runs"),
+            server: state.join("server"),
             repositories: cache.join("repositories"),
             user_skills: own
                 .as_ref()

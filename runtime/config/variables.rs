@@ -14,7 +14,11 @@ use crate::skills::Host;
 use crate::workspace::Checkout;
 
 const GITHUB_TOKENS: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
-const OTHERS: [&str; 16] = [
+const SERVER_SECRETS: [&str; 4] =
+    ["PATCHPROOF_API_TOKEN", "GITHUB_WEBHOOK_SECRET", "GITHUB_SECRET", "GOOGLE_OAUTH_CLIENT_SECRET"];
+const OTHERS: [&str; 18] = [
+    "GITHUB_CLIENT",
+    "GOOGLE_OAUTH_CLIENT_ID",
     "LLM_MODEL",
     "REVIEW_MODEL",
     "GITHUB_APP_ID",
@@ -33,11 +37,14 @@ const OTHERS: [&str; 16] = [
     "CLONE_DIR",
 ];
 
-/// The model, GitHub and limit variables that are set and not empty, best source first.
+/// The model, GitHub, server and limit variables that are set and not empty, best source first.
 pub struct Variables([BTreeMap<String, String>; 2]);
 
 fn credential_names() -> impl Iterator<Item = String> {
-    PROVIDERS.iter().map(|provider| provider.key_variable()).chain(GITHUB_TOKENS.map(String::from))
+    PROVIDERS
+        .iter()
+        .map(|provider| provider.key_variable())
+        .chain(GITHUB_TOKENS.into_iter().chain(SERVER_SECRETS).map(String::from))
 }
 
 pub fn is_credential(name: &str) -> bool {

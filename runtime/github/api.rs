@@ -46,6 +46,15 @@ pub struct GitHub {
 }
 
 impl Access {
+    pub fn host(&self) -> String {
+        url::Url::parse(&self.server_url).ok().and_then(|url| url.host_str().map(String::from)).unwrap_or_default()
+    }
+
+    /// Whether a link to `host` is surely not for this GitHub. An Enterprise Server may have several names.
+    pub fn is_elsewhere(&self, host: &str) -> bool {
+        self.host() == "github.com" && host != "github.com"
+    }
+
     pub fn is_anonymous(&self) -> bool {
         self.token.is_none() && self.app.is_none()
     }

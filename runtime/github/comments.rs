@@ -56,7 +56,7 @@ impl GitHub {
         Ok(self.login()?.map_or(author["type"] == "Bot", |login| author["login"] == login))
     }
 
-    pub(super) fn login(&self) -> Result<Option<&str>> {
+    pub fn login(&self) -> Result<Option<&str>> {
         if self.login.get().is_none() {
             let response = self.get("/user")?;
             let is_refused = response.status.is_client_error() && response.rate_limit_wait(0).is_none();

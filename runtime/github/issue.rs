@@ -1,11 +1,12 @@
 //! An issue with its comments, holding only what a person reading it would see.
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::comments::MARK_START;
-use super::{GitHub, RepoName, visible_text};
+use super::{GitHub, RepoName, Trigger, visible_text};
 use crate::failure::Kind;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -24,6 +25,8 @@ pub struct Comment {
     /// Whether the author has a role in the repository.
     pub maintainer: bool,
     pub body: String,
+    #[serde(default)]
+    pub updated: Option<Timestamp>,
 }
 
 #[derive(Deserialize)]
@@ -43,9 +46,17 @@ struct WireComment {
     #[serde(default)]
     user: Value,
     author_association: Option<String>,
+    updated_at: Option<String>,
 }
 
 impl Issue {
+    /// As whoever asked for the run saw it. An earlier form of a comment cannot be had, so one that a
+    /// stranger has written or edited since is left out.
+    pub fn seen_by(mut self, trigger: &Trigger) -> Self {
+        self.comments.retain(|comment| comment.maintainer || comment.updated.is_none_or(|time| time <= trigger.at));
+        Self { title: trigger.title.clone(), body: trigger.body.clone(), ..self }
+    }
+
     /// The first line that is not blank is the title, with or without a heading's `#`.
     pub fn from_text(text: &str) -> Option<Self> {
         let text = visible_text(text);
@@ -76,6 +87,7 @@ impl GitHub {
             maintainer: matches!(wire.author_association.as_deref(), Some("OWNER" | "MEMBER" | "COLLABORATOR"))
                 // Our own comments are a model's words, whoever's token posted them.
                 && !wire.body.as_ref().is_some_and(|body| body.starts_with(MARK_START)),
+            updated: wire.updated_at.and_then(|time| time.parse().ok()),
             body: visible_text(&wire.body.unwrap_or_default()),
         });
         Ok(Issue {

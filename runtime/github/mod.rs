@@ -12,6 +12,7 @@ mod reference;
 mod repository;
 mod response;
 mod visible;
+mod webhook;
 
 pub use api::{Access, GitHub};
 pub use app::App;
@@ -22,3 +23,4 @@ pub use pulls::{NewPullRequest, PullRequest, closed_issues};
 pub use reference::{IssueReference, RepoName};
 pub use repository::Repository;
 pub use visible::visible_text;
+pub use webhook::{BRANCH_PREFIX, Summons, Trigger};

@@ -112,7 +112,7 @@ pub fn run(run: &mut Run, site: &Site, equipment: Equipment, request: &Request) 
 
 fn race(run: &mut Run, site: &Site, equipment: &Equipment, request: &Request) -> Result<Vec<Finished>> {
     let (settings, network, (sender, news)) = (run.settings, run.network, mpsc::channel());
-    let own_request = &Request { goal: Goal::Patch, attempts: 1, comment: false, ..request.clone() };
+    let own_request = &Request { goal: Goal::Patch, attempts: 1, comment: false, trigger: None, ..request.clone() };
     let mut starts = Vec::new();
     for number in 1..=request.attempts as usize {
         let (journal, state) = open(run, &format!("{}.{number}", run.journal.run_id))?;

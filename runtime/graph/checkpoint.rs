@@ -79,6 +79,7 @@ impl Resumable {
         }
         if !state.published {
             (state.stage, state.phase, state.withheld) = (Stage::Publish, Phase::Entered, None);
+            state.unconfirmed = false;
             self.request.goal = Goal::PullRequest { confirm };
         }
         Ok(())

@@ -200,7 +200,7 @@ impl Run<'_> {
         self.dialogue()?.take(&reply, ending);
         // Before anything else, so that what is paid for is not asked for again.
         self.checkpoint();
-        self.emit(Event::Replied { reply: &reply, total: self.state.usage });
+        self.emit(Event::Replied { model: model.name(), reply: &reply, total: self.state.usage });
         let refusal =
             Kind::Outside.error(format!("{} refused: {}", model.name(), reply.text), "Try another model with --model.");
         ensure!(reply.stop != Stop::Refused, refusal);

@@ -12,8 +12,14 @@ use crate::config::Settings;
 use crate::network::Network;
 
 /// Fails only if there is nowhere to keep a journal. Every other end is an [`Outcome`].
-pub fn run(request: Request, settings: &Settings, network: &Network, observer: &dyn Observer) -> Result<Outcome> {
-    let mut run = Run::start(settings, network, observer, request.goal)?;
+pub fn run(
+    run_id: &str,
+    request: Request,
+    settings: &Settings,
+    network: &Network,
+    observer: &dyn Observer,
+) -> Result<Outcome> {
+    let mut run = Run::start(run_id, settings, network, observer, request.goal)?;
     run.request = Some(request.clone());
     let result = drive(&mut run, &request);
     Ok(outcome::conclude(&run, result))
@@ -37,21 +43,30 @@ fn drive(run: &mut Run, request: &Request) -> Result<()> {
     let mut site = preflight::site(run, request)?;
     let equipment = run.state.needs_model().then(|| preflight::equip(run, &site, request)).transpose()?;
     run.pass(Stage::ReadIssue)?;
-    read_issue::run(run, &mut site, request)?;
-    push_access::secure(run, &site)?;
-    run.pin(&site);
-
-    let mut result = match equipment {
-        Some(equipment) if request.attempts > 1 => attempts::run(run, &site, equipment, request),
-        Some(equipment) => solve(run, &site, equipment, request),
-        None => Ok(()),
-    };
-    if result.is_ok() && run.state.stage == Stage::Publish && run.state.phase != Phase::Done {
-        run.announce();
-        result = publish::run(run, &site, request.force).map(|()| run.reach(Phase::Done));
-    }
+    read_issue::check_sender(run, &site, request)?;
+    let result = work_on(run, &mut site, equipment, request);
     let responded = respond::run(run, &site, request, &result);
     result.and(responded).map(|()| run.reach(Phase::Ended))
+}
+
+fn work_on(run: &mut Run, site: &mut Site, equipment: Option<Equipment>, request: &Request) -> Result<()> {
+    read_issue::run(run, site, request)?;
+    push_access::secure(run, site)?;
+    run.pin(site);
+    if let Some(equipment) = equipment {
+        respond::show_progress(run, site, request);
+        if request.attempts > 1 {
+            attempts::run(run, site, equipment, request)
+        } else {
+            solve(run, site, equipment, request)
+        }?;
+    }
+    if run.state.stage == Stage::Publish && run.state.phase != Phase::Done {
+        run.announce();
+        publish::run(run, site, request.force)?;
+        run.reach(Phase::Done);
+    }
+    Ok(())
 }
 
 /// The stages that need the private copy. Ends with the run's last stage done, or with publishing due.
@@ -67,7 +82,10 @@ pub(super) fn solve(run: &mut Run, site: &Site, equipment: Equipment, request: &
             Stage::Plan => plan::run(run, work)?,
             Stage::ExecuteStep => execute::run(run, work)?,
             Stage::Reflect => reflect::run(run),
-            Stage::Test => test::run(run, work)?,
+            Stage::Test => {
+                respond::show_progress(run, site, request);
+                test::run(run, work)?;
+            }
             Stage::Review => review::run(run, work)?,
         }
         match route::next(&run.state) {

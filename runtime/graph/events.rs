@@ -51,6 +51,7 @@ pub enum Event<'a> {
     },
     /// `total` is the run's usage so far.
     Replied {
+        model: String,
         reply: &'a Reply,
         total: Usage,
     },

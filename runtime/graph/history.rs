@@ -73,11 +73,12 @@ impl History {
     pub fn transcript(&self) -> Vec<Value> {
         let is_spoken =
             |event: &&Value| matches!(event["event"].as_str(), Some("prompted" | "replied" | "tool_answered"));
-        let mut spoken: Vec<Value> = self.events.iter().filter(is_spoken).cloned().collect();
-        for reply in spoken.iter_mut().filter_map(|event| event.get_mut("reply")?.as_object_mut()) {
-            reply.shift_remove("verbatim");
-        }
-        spoken
+        self.events.iter().filter(is_spoken).cloned().map(Self::readable).collect()
+    }
+
+    pub fn readable(mut event: Value) -> Value {
+        event.get_mut("reply").and_then(Value::as_object_mut).map(|reply| reply.shift_remove("verbatim"));
+        event
     }
 }
 

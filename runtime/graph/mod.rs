@@ -34,6 +34,7 @@ mod state;
 mod template;
 mod test;
 mod test_only;
+mod traces;
 mod verify;
 mod workbench;
 
@@ -45,6 +46,7 @@ pub use history::History;
 pub use locate::{Located, Search, locate};
 pub use outcome::{Outcome, Status};
 pub use request::{Goal, Request, Subject};
+pub use respond::ISSUE_MARK;
 pub use source::Location;
 pub use state::{Plan, Stage};
 pub use test_only::{TestedProject, test};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attempts::Attempt;
 use super::session::Run;
-use super::{Event, Plan, pull_request};
+use super::{Event, Plan, pull_request, traces};
 use crate::evidence::{Evidence, Verdict};
 use crate::failure::{Failure, Kind};
 use crate::model::Usage;
@@ -42,6 +42,8 @@ pub struct Outcome {
     pub attempts: Vec<Attempt>,
     /// Whether `runs resume` can take it further.
     pub resumable: bool,
+    /// Whether it would have been published, had that been confirmed.
+    pub unconfirmed: bool,
     #[serde(skip)]
     pub wrong_usage: bool,
 }
@@ -73,6 +75,7 @@ impl Outcome {
             usage: Usage::NONE_YET,
             attempts: Vec::new(),
             resumable: false,
+            unconfirmed: false,
             wrong_usage: false,
         }
     }
@@ -113,8 +116,10 @@ pub fn conclude(run: &Run, result: Result<()>) -> Outcome {
         usage: state.usage,
         attempts: state.attempts.clone(),
         resumable,
+        unconfirmed: state.unconfirmed,
         ..ending
     };
     run.emit(Event::Finished { outcome: &outcome });
+    traces::export(run);
     outcome
 }

@@ -42,7 +42,8 @@ pub fn run(run: &mut Run, site: &Site, force: bool) -> Result<()> {
         return Err(Kind::Outside.error("the patch holds one of your credentials", hint));
     }
     if confirm && run.state.push.is_none() && !run.observer.confirm(&title, &diff) {
-        run.state.withheld = Some("Nothing was published, as you did not confirm it.".into());
+        run.state.withheld = Some("Nothing was published, as it was not confirmed.".into());
+        run.state.unconfirmed = true;
         return run.network.interrupt.check();
     }
 

@@ -4,7 +4,7 @@
 use super::state::State;
 use super::template::{self, Section};
 use crate::evidence::{Evidence, Verdict};
-use crate::github::{Issue, inert};
+use crate::github::{BRANCH_PREFIX, Issue, inert};
 use crate::text::{self, counted};
 use crate::workspace::Oid;
 
@@ -17,15 +17,16 @@ const LONGEST_CELL: usize = 200;
 const MOST_FILES: usize = 30;
 const LONGEST_BODY: usize = 65_000;
 
-const BRANCH_STEM: &str = "patchproof/fix";
-
 pub fn is_branch_for(number: u64, branch: &str) -> bool {
-    branch.strip_prefix(&format!("{BRANCH_STEM}-{number}")).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+    branch
+        .strip_prefix(&format!("{BRANCH_PREFIX}fix-{number}"))
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }
 
 /// `patchproof/fix-42-slug`, numbered if that is taken, so that no branch is ever moved.
 pub fn free_branch(issue: &Issue, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut name = issue.number.map_or("patchproof/change".into(), |number| format!("{BRANCH_STEM}-{number}"));
+    let mut name =
+        issue.number.map_or(format!("{BRANCH_PREFIX}change"), |number| format!("{BRANCH_PREFIX}fix-{number}"));
     let title = issue.title.to_ascii_lowercase();
     let longest = name.len() + LONGEST_SLUG;
     for word in title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {

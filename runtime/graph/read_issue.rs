@@ -7,6 +7,20 @@ use super::publish::refuse_duplicate;
 use super::session::Run;
 use super::{Event, Request, Subject, follow_up};
 use crate::failure::Kind;
+use crate::github::Issue;
+
+/// Only someone with write access can have a run started for them.
+pub fn check_sender(run: &Run, site: &Site, request: &Request) -> Result<()> {
+    let sender =
+        request.trigger.as_ref().and_then(|trigger| trigger.sender.as_ref()).filter(|_| run.state.start.is_none());
+    match sender.zip(site.upstream.as_ref()) {
+        Some((sender, upstream)) if !upstream.github.may_write(&upstream.repo, sender)? => {
+            let message = format!("{sender} has no write access to {}", upstream.repo);
+            Err(Kind::Declined.error(message, "A maintainer can start the run."))
+        }
+        _ => Ok(()),
+    }
+}
 
 /// A resumed run keeps the text that it began with.
 pub fn run(run: &mut Run, site: &mut Site, request: &Request) -> Result<()> {
@@ -21,7 +35,7 @@ pub fn run(run: &mut Run, site: &mut Site, request: &Request) -> Result<()> {
                 return Err(Kind::Declined.error(message, "Reopen it, or pass --force."));
             }
             if is_new {
-                run.state.issue = issue;
+                run.state.issue = request.trigger.iter().fold(issue, Issue::seen_by);
             }
             if !request.force {
                 refuse_duplicate(run, upstream)?;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Location;
-use crate::github::{Issue, RepoName};
+use crate::github::{Issue, RepoName, Trigger};
 use crate::model::Recording;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -17,6 +17,9 @@ pub struct Request {
     /// Tell the issue why, if the model declines or fails.
     pub comment: bool,
     pub attempts: u32,
+    /// For a run that an event on GitHub asked for.
+    #[serde(default)]
+    pub trigger: Option<Trigger>,
     /// Answers in place of a model. Such a run cannot be resumed.
     #[serde(skip)]
     pub recording: Option<Recording>,
@@ -61,6 +64,7 @@ impl Request {
             allow_protected_paths: false,
             comment: false,
             attempts: 1,
+            trigger: None,
             recording: None,
         }
     }

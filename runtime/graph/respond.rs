@@ -1,12 +1,12 @@
-//! What a run says on GitHub besides its pull request: its answers to feedback, or why it has no fix.
+//! What a run says on GitHub besides its pull request: its answers to feedback, its progress, or why it has no fix.
 
 use anyhow::Result;
 
 use super::follow_up::Round;
 use super::preflight::{Site, Upstream};
 use super::session::Run;
-use super::state::State;
-use super::{Event, Request, pull_request};
+use super::state::{Stage, State};
+use super::{Event, Request, Subject, pull_request};
 use crate::evidence::Verdict;
 use crate::failure::{Failure, Kind};
 use crate::github::{Feedback, Origin, Thread, inert};
@@ -16,7 +16,22 @@ const LONGEST_ANSWER: usize = 1500;
 /// Leaves room for the evidence within GitHub's 65,536 characters.
 const ANSWERS_BYTES: usize = 6000;
 
-/// `result` is that of the stages. An outside fault is nothing to tell an issue's readers.
+/// Of the one comment on an issue.
+pub const ISSUE_MARK: &str = "status";
+
+/// For a run that an event asked for.
+pub fn show_progress(run: &Run, site: &Site, request: &Request) {
+    let state = &run.state;
+    let doing = match state.stage {
+        Stage::Test => format!("testing its change, in cycle {} of at most {}", state.cycle, state.cycles),
+        _ => "working on this".into(),
+    };
+    if request.trigger.is_some() {
+        tell_issue(run, site, request, &format!("Patchproof is {doing}."));
+    }
+}
+
+/// `result` is that of the stages.
 pub fn run(run: &Run, site: &Site, request: &Request, result: &Result<()>) -> Result<()> {
     let (state, Some(upstream)) = (&run.state, &site.upstream) else { return Ok(()) };
     if let Some(round) = &state.follow_up {
@@ -27,23 +42,51 @@ pub fn run(run: &Run, site: &Site, request: &Request, result: &Result<()>) -> Re
             Ok(())
         };
     }
-    let text = match (result.as_ref().map_err(Failure::of), &state.declined) {
-        (Ok(()), Some(reason)) => format!("Patchproof opened no pull request for this.\n\n{}", prose(reason)),
-        (Ok(()), None) if !state.plan_only && state.verdict().0 == Verdict::Failed => {
-            findings(state, &state.verdict().1)
+    let failure = result.as_ref().err().map(Failure::of);
+    let findings = match (&failure, &state.declined) {
+        (None, Some(reason)) => Some(format!("Patchproof opened no pull request for this.\n\n{}", prose(reason))),
+        (None, None) if !state.plan_only && state.verdict().0 == Verdict::Failed => {
+            Some(findings(state, &state.verdict().1))
         }
-        (Err(failure), _) if failure.kind == Kind::GaveUp => findings(state, &format!("It stopped, as {failure}.")),
-        _ => return Ok(()),
+        (Some(failure), _) if failure.kind == Kind::GaveUp => {
+            Some(findings(state, &format!("It stopped, as {failure}.")))
+        }
+        _ => None,
     };
-    if let Some(number) = state.issue.number.filter(|_| request.comment) {
-        let text = run.settings.redactor.clean(&format!("{text}\n\nRun `{}`.", run.journal.run_id));
-        // The run's own outcome matters more than this.
-        match upstream.github.keep_comment_current(&upstream.repo, number, Thread::Conversation, "findings", &text) {
-            Ok(()) => run.emit(Event::Note { text: "left a comment on the issue" }),
-            Err(error) => run.warn(&format!("No comment was left: {error:#}")),
-        }
+    match findings {
+        Some(text) if request.comment || request.trigger.is_some() => tell_issue(run, site, request, &text),
+        None if request.trigger.is_some() => tell_issue(run, site, request, &ending(state, failure)),
+        _ => {}
     }
     Ok(())
+}
+
+/// An outside fault's message may name paths and servers, so it is nothing for an issue's readers.
+fn ending(state: &State, failure: Option<Failure>) -> String {
+    match (failure.map(|failure| failure.kind), &state.pr_url) {
+        (None, Some(url)) => format!("Patchproof has opened <{url}>. {}", inert::line(&state.verdict().1)),
+        (None, None) if state.unconfirmed => "Patchproof has a change, which waits for a maintainer's approval.".into(),
+        (None, None) => "Patchproof has finished, and is set not to publish this result.".into(),
+        (Some(Kind::Declined), Some(url)) => {
+            format!("Patchproof stopped, as there is a pull request already: <{url}>.")
+        }
+        (Some(_), _) => "Patchproof could not go on. Whoever runs it can see why.".into(),
+    }
+}
+
+/// The run's own outcome matters more than this, so a failure is only a warning.
+fn tell_issue(run: &Run, site: &Site, request: &Request, text: &str) {
+    let (Subject::OnGitHub { number, .. }, Some(Upstream { github, repo, .. })) = (&request.subject, &site.upstream)
+    else {
+        return;
+    };
+    let (run_id, link) = (&run.journal.run_id, request.trigger.as_ref().and_then(|trigger| trigger.link.as_ref()));
+    let name = link.map_or(format!("Run `{run_id}`."), |link| format!("[Run `{run_id}`]({link})."));
+    let text = run.settings.redactor.clean(&format!("{text}\n\n{name}"));
+    match github.keep_comment_current(repo, *number, Thread::Conversation, ISSUE_MARK, &text) {
+        Err(error) if !run.network.interrupt.is_raised() => run.warn(&format!("No comment was left: {error:#}")),
+        _ => {}
+    }
 }
 
 fn prose(text: &str) -> String {

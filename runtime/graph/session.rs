@@ -70,8 +70,14 @@ impl<'a> Run<'a> {
         Self { settings, network, observer, journal, goal, request: None, state, purse, outdated_trees, counted_until }
     }
 
-    pub fn start(settings: &'a Settings, network: &'a Network, observer: &'a dyn Observer, goal: Goal) -> Result<Self> {
-        let journal = Journal::create(&settings.places.runs, &settings.redactor)?;
+    pub fn start(
+        run_id: &str,
+        settings: &'a Settings,
+        network: &'a Network,
+        observer: &'a dyn Observer,
+        goal: Goal,
+    ) -> Result<Self> {
+        let journal = Journal::open(&settings.places.runs, run_id, &settings.redactor)?;
         let state = State {
             plan_only: goal == Goal::Plan,
             unreviewed: goal == Goal::Evidence,

@@ -100,6 +100,8 @@ pub struct State {
     pub pr_url: Option<String>,
     /// Why a patch that could have been published was not.
     pub withheld: Option<String>,
+    /// Whether the reason is only that nobody has said yes.
+    pub unconfirmed: bool,
     pub usage: Usage,
     pub spent: Spent,
 }

@@ -15,6 +15,7 @@ use crate::failure::Kind;
 use crate::github::{RepoName, Thread};
 use crate::input;
 use crate::network::Network;
+use crate::store::Journal;
 use crate::workspace::{Oid, Tree};
 
 const LARGEST_PATCH: usize = 64 << 20;
@@ -44,7 +45,7 @@ pub fn verify(
     network: &Network,
     observer: &dyn Observer,
 ) -> Result<Outcome> {
-    let mut run = Run::start(settings, network, observer, Goal::Evidence)?;
+    let mut run = Run::start(&Journal::new_id(), settings, network, observer, Goal::Evidence)?;
     let result = drive(&mut run, request);
     Ok(outcome::conclude(&run, result))
 }

@@ -1,7 +1,7 @@
 //! A run's folder: `journal.jsonl`, and the files kept beside it. The process that has the run locks the journal.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -70,11 +70,27 @@ impl Stored {
         self.folder.join(JOURNAL).metadata().ok()?.modified().ok()?.try_into().ok()
     }
 
+    pub fn exists(&self) -> bool {
+        self.folder.join(JOURNAL).exists()
+    }
+
+    /// The events from byte `position` on, each with the position of the next.
+    pub fn events_from(&self, mut position: u64) -> Vec<(u64, Value)> {
+        let mut bytes = Vec::new();
+        let file = File::open(self.folder.join(JOURNAL));
+        let _ =
+            file.and_then(|mut file| file.seek(SeekFrom::Start(position)).and_then(|_| file.read_to_end(&mut bytes)));
+        let lines = bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
+        let numbered = lines.filter_map(|line| {
+            position += line.len() as u64;
+            Some((position, serde_json::from_slice(line).ok()?))
+        });
+        numbered.collect()
+    }
+
     /// A line that a kill has cut short is left out.
     pub fn events(&self) -> Result<Vec<Value>> {
-        let bytes = fs::read(self.folder.join(JOURNAL)).with_context(|| format!("cannot read run {}", self.run_id))?;
-        let lines = bytes.split(|byte| *byte == b'\n');
-        let events: Vec<Value> = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
+        let events: Vec<Value> = self.events_from(0).into_iter().map(|(_, event)| event).collect();
         let version = events.first().and_then(|first| first["version"].as_u64()).unwrap_or(FORMAT_VERSION);
         let newer = format!("run {} has version {version}, and this Patchproof reads {FORMAT_VERSION}", self.run_id);
         ensure!(version == FORMAT_VERSION, Kind::Usage.error(newer, "Upgrade Patchproof."));
@@ -104,10 +120,9 @@ impl Stored {
 }
 
 impl Journal {
-    /// Starts a new run under `runs`. Ids sort by time.
-    pub fn create(runs: &Path, redactor: &Redactor) -> Result<Self> {
-        let run_id = format!("{}-{:06x}", Timestamp::now().strftime("%Y%m%d-%H%M%S"), fastrand::u32(..1 << 24));
-        Self::open(runs, &run_id, redactor)
+    /// Ids sort by time.
+    pub fn new_id() -> String {
+        format!("{}-{:06x}", Timestamp::now().strftime("%Y%m%d-%H%M%S"), fastrand::u32(..1 << 24))
     }
 
     /// Starts the run `run_id`, or goes on with it.

@@ -1,7 +1,10 @@
-//! What outlives a run: its journal, patch and report, and the caches.
+//! What outlives a run: its journal, patch and report, the server's ledger, and the caches.
 
 mod journal;
+pub mod ledger;
 mod records;
+mod sql;
+mod sqlite;
 
 use std::fs::{self, File};
 use std::io::Write;

@@ -28,7 +28,7 @@ fn covers(theirs: &Value, ours: &Value) -> bool {
 
 #[test]
 fn the_official_sdks_agree_on_requests_and_streams() {
-    let Some(python) = fetched("sdks/bin/python") else { return };
+    let Some(python) = fetched("judges/bin/python") else { return };
     for (provider, sdk) in [
         ("ANTHROPIC", "anthropic"),
         ("OPENAI", "openai-responses"),

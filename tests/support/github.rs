@@ -153,6 +153,9 @@ impl State {
         } else if let Some(response) = self.reviews.handle(route, request) {
             return response;
         }
+        if let Some(response) = self.other_issue(route, request) {
+            return response;
+        }
         match route {
             "GET /api/v3/user" => error(403, "Resource not accessible by integration"),
             "GET /api/v3/repos/octo/old-name" => error(301, "Moved Permanently").with("location", REPOSITORY),
@@ -202,6 +205,16 @@ impl State {
             "POST /pulls" => self.open_pull(request.json()),
             _ => error(404, "Not Found"),
         }
+    }
+
+    /// From 100 on, every number is a copy of issue 42 that keeps no comment.
+    fn other_issue(&self, route: &str, request: &Request) -> Option<Response> {
+        let path = route.split_once(" /issues/")?.1;
+        let number: u64 = path.split('/').next()?.parse().ok().filter(|number| *number >= 100)?;
+        let mut issue = self.issue.clone();
+        issue["number"] = number.into();
+        let is_list = request.method == "GET" && path.ends_with("/comments");
+        Some(Response::json(200, &if is_list { json!([]) } else { issue }))
     }
 
     fn open_pull(&mut self, mut pull: Value) -> Response {

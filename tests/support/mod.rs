@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod emulator;
 mod git_http;
 pub mod github;
 mod github_app;
@@ -9,6 +10,7 @@ pub mod model;
 pub mod model_rules;
 mod model_streams;
 pub mod script;
+pub mod served;
 pub mod server;
 pub mod unreliable;
 mod world;

@@ -79,3 +79,8 @@ pub fn good_fix() -> Vec<Answer> {
 pub fn decline(reason: &str) -> Answer {
     Answer::Calls(vec![("decline", json!({"reason": reason}))])
 }
+
+/// [`good_fix`], for any number of runs at once.
+pub fn always_fixes(request: &serde_json::Value) -> Answer {
+    good_fix().swap_remove(super::model::turn(request).map_or(3, |turn| turn.min(2)))
+}

@@ -93,7 +93,7 @@ pub fn run(arguments: Runs, json: bool, process: &Process, terminal: &mut Termin
     stopped.request.force |= force;
     let mut settings = process.settings(stopped.flags.clone(), terminal)?;
     if stopped.request.goal.publishes() || !matches!(stopped.request.subject, Subject::Given(_)) {
-        process.find_github_token(&mut settings, terminal)?;
+        process.find_github_token(&mut settings, terminal);
     }
     let outcome =
         graph::resume(stopped, &settings, &process.network, &Watcher::new(terminal, &process.network.interrupt))?;

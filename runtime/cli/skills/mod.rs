@@ -110,7 +110,7 @@ pub fn run(arguments: Skills, json: bool, process: &Process, terminal: &mut Term
     let mut settings = process.settings(Flags::default(), terminal)?;
     settings.warnings.iter().for_each(|warning| terminal.say(Tone::Notice, &format!("warning: {warning}")));
     if matches!(arguments.action, Action::Add { .. } | Action::Update { .. }) {
-        process.find_github_token(&mut settings, terminal)?;
+        process.find_github_token(&mut settings, terminal);
     }
     let start = arguments.path.map_or(process.folder.clone(), |path| process.folder.join(path));
     let project =

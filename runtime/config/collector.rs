@@ -1,0 +1,38 @@
+//! Where traces go, by OpenTelemetry's standard variables.
+
+use anyhow::{Result, ensure};
+
+use crate::failure::Kind;
+use crate::secret::{Redactor, Secret};
+use crate::skills::Host;
+
+pub struct Collector {
+    pub url: String,
+    pub headers: Vec<(String, Secret)>,
+    pub service: String,
+}
+
+impl Collector {
+    pub(super) fn find(host: &Host, redactor: &Redactor) -> Result<Option<Self>> {
+        let get = |name: &str| {
+            host.0.get(&format!("OTEL_{name}")).map(|value| value.trim()).filter(|value| !value.is_empty())
+        };
+        let general = get("EXPORTER_OTLP_ENDPOINT").map(|url| format!("{}/v1/traces", url.trim_end_matches('/')));
+        let is_off = get("TRACES_EXPORTER") == Some("none") || get("SDK_DISABLED") == Some("true");
+        let Some(url) = get("EXPORTER_OTLP_TRACES_ENDPOINT").map(String::from).or(general).filter(|_| !is_off) else {
+            return Ok(None);
+        };
+        let wrong = Kind::Usage.error("the OTLP endpoint is no usable URL", "Write it like http://localhost:4318.");
+        ensure!(url::Url::parse(&url).is_ok_and(|url| url.scheme().starts_with("http")), wrong);
+        // The list is percent-encoded, and a plus stands for itself.
+        let list = get("EXPORTER_OTLP_TRACES_HEADERS").or(get("EXPORTER_OTLP_HEADERS")).unwrap_or_default();
+        let list = list.replace('+', "%2B").replace('&', "%26").replace(',', "&");
+        let headers: Vec<_> = url::form_urlencoded::parse(list.as_bytes())
+            .map(|(name, value)| (name.trim().to_lowercase(), Secret::new(&value)))
+            .collect();
+        // Other headers name a project, and masking that word would mangle prompts.
+        let is_credential = |name: &str| ["key", "auth", "token", "secret"].iter().any(|word| name.contains(word));
+        headers.iter().filter(|(name, _)| is_credential(name)).for_each(|(_, value)| redactor.add(value));
+        Ok(Some(Self { url, headers, service: get("SERVICE_NAME").unwrap_or("patchproof").to_owned() }))
+    }
+}

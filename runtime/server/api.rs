@@ -1,0 +1,174 @@
+//! Looking at runs, and deciding about them.
+
+use axum::Extension;
+use axum::extract::{Path, State};
+use axum::http::{Uri, header};
+use axum::response::IntoResponse;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::access::User;
+use super::reply::{self, Refusal, Reply, blocking, query};
+use super::{Service, Shared, catalogue};
+use crate::github::{RepoName, Thread};
+use crate::graph::{History, ISSUE_MARK};
+use crate::store::ledger::{self, Entry, Filter};
+
+const USUAL_PAGE: u32 = 50;
+const LARGEST_PAGE: u32 = 200;
+
+fn row(entry: &Entry) -> Value {
+    let (summary, is_done) = (&entry.summary, entry.state == ledger::State::Done);
+    let result = summary.result.as_deref().filter(|_| is_done);
+    // A declined run's URL is someone else's pull request, and a follow-up's was there before.
+    let made_pr = summary.pr_url.is_some() && entry.kind == "run" && matches!(result, Some("verified" | "unverified"));
+    json!({
+        "run_id": entry.run_id,
+        "status": match result { None => "running", Some("error" | "interrupted") => "error", Some(_) => "done" },
+        "agent_status": if made_pr { json!("pr_created") } else { result.map_or(json!(entry.state), Value::from) },
+        "state": entry.state,
+        "verdict": summary.result,
+        "reason": summary.reason,
+        "pr_url": summary.pr_url,
+        "repo": entry.repo,
+        "issue": entry.issue,
+        "title": summary.title,
+        "kind": entry.kind,
+        "origin": entry.origin,
+        "created": Timestamp::from_microsecond(entry.created).ok(),
+        "cost_usd": summary.cost_usd,
+        "tokens": summary.tokens,
+        "seconds": summary.seconds,
+    })
+}
+
+impl Service {
+    /// A run that the ledger lacks, as an attempt or one that has just begun, is read from its journal.
+    pub(super) fn find(&self, run_id: &str) -> Result<(Entry, Option<History>), Refusal> {
+        let unknown = || Refusal::new(404, "there is no such run", "GET /runs lists them.");
+        let (stored, entry) = (self.stored(run_id).ok_or_else(unknown)?, self.ledger.get(run_id)?);
+        let history = stored.exists().then(|| History::read(&stored)).transpose()?;
+        let entry = match (entry, history.as_ref().map(catalogue::describe)) {
+            (Some(entry), _) if entry.origin != "cli" => entry,
+            // It may have been resumed since it was listed.
+            (Some(listed), Some(now)) if listed.summary.result != now.summary.result => {
+                self.ledger.mirror(std::slice::from_ref(&now)).map(|()| now)?
+            }
+            (listed, now) => now.or(listed).ok_or_else(unknown)?,
+        };
+        Ok((entry, history))
+    }
+
+    fn details(&self, run_id: &str) -> Reply {
+        let (entry, history) = self.find(run_id)?;
+        let (mut fields, history) = (row(&entry), history.as_ref());
+        let is_going = matches!(entry.state, ledger::State::Queued | ledger::State::Running);
+        fields["result"] = json!(history.and_then(History::outcome).filter(|_| !is_going));
+        fields["evidence"] = json!(history.and_then(History::evidence));
+        fields["stages"] = history.map_or(json!([]), |history| json!(history.stages));
+        fields["usage"] = json!(history.map(|history| history.usage));
+        Ok(reply::json(200, &fields))
+    }
+
+    /// The run itself cannot, as it is stopped or was never started.
+    fn tell_issue(&self, entry: &Entry, text: &str) -> anyhow::Result<()> {
+        let repo: RepoName = entry.repo.parse().map_err(anyhow::Error::msg)?;
+        self.github(&repo)?.keep_comment_current(
+            &repo,
+            entry.issue.unwrap_or(0),
+            Thread::Conversation,
+            ISSUE_MARK,
+            text,
+        )
+    }
+}
+
+pub async fn list(State(service): Shared, uri: Uri) -> Reply {
+    let mut query = query(&uri);
+    let limit = query
+        .get("limit")
+        .map_or(Some(USUAL_PAGE), |limit| limit.parse().ok().filter(|limit| (1..=LARGEST_PAGE).contains(limit)));
+    let limit = limit
+        .ok_or_else(|| Refusal::new(400, "that is no limit", format!("Give a number from 1 to {LARGEST_PAGE}.")))?;
+    let mut text = |name| query.remove(name).map(|text: String| text.replace('\0', ""));
+    let filter = Filter { before: text("before"), status: text("status"), search: text("q"), limit: limit + 1 };
+    let mut entries = blocking(move || Ok(service.ledger.list(&filter)?)).await?;
+    let has_more = entries.len() > limit as usize;
+    entries.truncate(limit as usize);
+    let next = entries.last().filter(|_| has_more).map(|last| &last.run_id);
+    Ok(reply::json(200, &json!({"runs": entries.iter().map(row).collect::<Value>(), "next": next})))
+}
+
+pub async fn show(State(service): Shared, Path(run_id): Path<String>) -> Reply {
+    blocking(move || service.details(&run_id)).await
+}
+
+pub async fn diff(State(service): Shared, Path(run_id): Path<String>) -> Reply {
+    blocking(move || {
+        service.find(&run_id)?;
+        let patch = service.stored(&run_id).and_then(|stored| stored.kept("patch.diff")).unwrap_or_default();
+        let patch = String::from_utf8(patch)
+            .map_or_else(|other| other.into_bytes(), |text| service.settings.redactor.clean(&text).into());
+        Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], patch).into_response())
+    })
+    .await
+}
+
+pub async fn decide(
+    State(service): Shared,
+    Extension(User(user)): Extension<User>,
+    Path((run_id, decision)): Path<(String, String)>,
+) -> Reply {
+    use ledger::State::{AwaitingApproval, Done, Queued, Running};
+    blocking(move || {
+        let ((entry, _), ledger) = (service.find(&run_id)?, &service.ledger);
+        let was_stopped = matches!(entry.summary.result.as_deref(), Some("error" | "cancelled"));
+        let close = |from, result| ledger.close(&run_id, from, result, &format!("It was {result}."));
+        let (applies, farewell) = match decision.as_str() {
+            "approve" => (ledger.reopen(&run_id, AwaitingApproval)?, None),
+            "reject" => (
+                close(AwaitingApproval, "rejected")?,
+                Some("A maintainer rejected Patchproof's change, so there is no pull request."),
+            ),
+            "cancel" => {
+                let closed = close(Queued, "cancelled")?
+                    || close(Running, "cancelled")?
+                    || close(AwaitingApproval, "cancelled")?;
+                (closed, Some("Patchproof's run was cancelled."))
+            }
+            "resume" => {
+                (was_stopped && !service.workers.busy().contains(&run_id) && ledger.reopen(&run_id, Done)?, None)
+            }
+            _ => {
+                return Err(Refusal::new(
+                    404,
+                    "there is no such route",
+                    "A run takes approve, reject, cancel and resume.",
+                ));
+            }
+        };
+        if !applies {
+            let hint = if entry.origin == "cli" {
+                "It belongs to the command line; see `patchproof runs`."
+            } else {
+                "GET it to see its state."
+            };
+            return Err(Refusal::new(409, format!("the run is in no state to {decision}"), hint));
+        }
+        tracing::info!(run_id, user, decision, "a run was decided on");
+        if farewell.is_some() {
+            service.workers.stop(&run_id);
+        }
+        service.workers.wake();
+        let details = service.details(&run_id);
+        if let Some(text) =
+            farewell.filter(|_| entry.origin == "webhook" && entry.kind == "run" && entry.state != Queued)
+        {
+            std::thread::spawn(move || {
+                service.tell_issue(&entry, text).inspect_err(|error| tracing::warn!("{error:#}"))
+            });
+        }
+        details
+    })
+    .await
+}

@@ -1,0 +1,57 @@
+//! One run in a process of its own, so that its memory goes with it and its crash is not the server's.
+//!
+//! The process reads its [`Order`] as one line of standard input, and stops when that input closes. So it
+//! also stops when the server is killed.
+
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, ChildStdin, Command, Stdio};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::config::Flags;
+use crate::graph::Request;
+
+/// The ledger stores this, so a change must keep old ones readable.
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    pub run_id: String,
+    pub request: Request,
+    pub flags: Flags,
+    pub approved: bool,
+}
+
+/// How to start this executable so that it takes an order.
+pub struct Launcher {
+    pub program: PathBuf,
+    pub arguments: Vec<String>,
+}
+
+pub struct Work(Child);
+
+/// The run goes on for as long as this exists.
+pub struct Lifeline(#[expect(dead_code, reason = "it is held to be dropped")] ChildStdin);
+
+impl Launcher {
+    pub fn start(&self, order: &Order) -> Result<(Work, Lifeline)> {
+        #[expect(clippy::disallowed_methods, reason = "this is our own program, not a repository's")]
+        let mut command = Command::new(&self.program);
+        // In a group of its own, Ctrl-C reaches it only through the server, which then knows why it stopped.
+        command.args(&self.arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0);
+        let mut child = command.spawn().context("cannot start a worker")?;
+        let mut input = child.stdin.take().context("the worker has no input")?;
+        // A worker that has died already is found out by waiting for it.
+        let _ = writeln!(input, "{}", serde_json::to_string(order)?);
+        Ok((Work(child), Lifeline(input)))
+    }
+}
+
+impl Work {
+    /// The object that `run --json` prints, unless the process died.
+    pub fn outcome(self) -> Option<Value> {
+        serde_json::from_slice(&self.0.wait_with_output().ok()?.stdout).ok()
+    }
+}
