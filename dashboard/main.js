@@ -7,15 +7,17 @@ import { loginPage } from "./login.js";
 import { runPage } from "./run.js";
 
 function themeButton() {
-  const root = document.documentElement;
-  const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
+  const [root, system] = [document.documentElement, matchMedia("(prefers-color-scheme: dark)")];
+  const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : system.matches);
   const label = () => (isDark() ? "Light theme" : "Dark theme");
   if (localStorage.theme) root.dataset.theme = localStorage.theme;
   const flip = ({ target }) => {
     localStorage.theme = root.dataset.theme = isDark() ? "light" : "dark";
     target.textContent = label();
   };
-  return h("button.small", { onclick: flip }, label());
+  const button = h("button.small", { onclick: flip }, label());
+  system.addEventListener("change", () => (button.textContent = label()));
+  return button;
 }
 
 const [page, account, problem] = [document.getElementById("page"), document.getElementById("account"), h("p.problem", { role: "alert" })];

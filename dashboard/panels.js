@@ -6,14 +6,16 @@ import { count, duration, money, tone, words } from "./format.js";
 
 const STAGES = { preflight: "Preflight", read_issue: "Issue", load_context: "Context", plan: "Plan", execute_step: "Execute", test: "Test", review: "Review", publish: "Publish" };
 
-/** `status` colours the stage that the run is at. */
-export function graph(stages, status) {
+/** `status` colours the stage that the run is at. Attempts plan and review in runs of their own. */
+export function graph(stages, status, hasAttempts) {
   const known = stages.filter(({ stage }) => stage in STAGES);
   const last = known.at(-1)?.stage;
   const atLast = { running: ["accent", ""], queued: ["accent", ""], awaiting_approval: ["notice", "?"], verified: ["good", "✓"], unverified: ["good", "✓"], planned: ["good", "✓"] };
   const node = ([stage, name]) => {
     const visits = known.filter((own) => own.stage === stage);
-    const [colour, mark] = stage === last ? (atLast[status] ?? [tone(status) === "bad" ? "bad" : "notice", "×"]) : visits.length ? ["good", "✓"] : ["neutral", ""];
+    const order = Object.keys(STAGES);
+    const isPassed = visits.length > 0 || (hasAttempts && order.indexOf(stage) < order.indexOf(last));
+    const [colour, mark] = stage === last ? (atLast[status] ?? [tone(status) === "bad" ? "bad" : "notice", "×"]) : isPassed ? ["good", "✓"] : ["neutral", ""];
     const cycles = new Set(visits.map((own) => own.cycle).filter(Boolean)).size;
     const current = stage === last && status === "running" && "step";
     return h(`li.${colour}`, { "aria-current": current }, h("span.node", { "aria-hidden": "true" }, mark), name, cycles > 1 && h("span.quiet", null, `${cycles} cycles`));

@@ -52,7 +52,7 @@ export function runPage(runId) {
       [isDone, body.hidden, document.title] = [run.state === "done", false, `${title(run)} · Patchproof`];
       head.show(run);
       state.show({ status, reason: run.reason, hint: status === run.result?.status && run.result.hint, url: run.pr_url, isOurs: run.origin !== "cli" });
-      stages.show(run.stages, status);
+      stages.show(run.stages, status, course.hasAttempts);
       plan.show(course.plan ?? run.result?.plan, course.plan ? course.step : Number.MAX_SAFE_INTEGER);
       evidence.show(run.evidence);
       diff.show(patch, `${path}/diff`);
@@ -68,6 +68,7 @@ export function runPage(runId) {
     if (event.event === "step_started") course.step = event.number;
     if (event.event === "reflected") course.step = event.steps.length + 1;
     if (event.event === "replied") course.calls.push(event.reply.usage);
+    if (event.event === "spent") course.hasAttempts = true;
     lines.add(event);
     hasNews = true;
   };

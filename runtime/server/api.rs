@@ -12,7 +12,7 @@ use super::reply::{self, Refusal, Reply, blocking, query};
 use super::{Service, Shared, catalogue};
 use crate::github::{RepoName, Thread};
 use crate::graph::{History, ISSUE_MARK};
-use crate::store::ledger::{self, Entry, Filter};
+use crate::store::ledger::{self, Entry, Filter, Summary};
 
 const USUAL_PAGE: u32 = 50;
 const LARGEST_PAGE: u32 = 200;
@@ -49,6 +49,9 @@ impl Service {
         let (stored, entry) = (self.stored(run_id).ok_or_else(unknown)?, self.ledger.get(run_id)?);
         let history = stored.exists().then(|| History::read(&stored)).transpose()?;
         let entry = match (entry, history.as_ref().map(catalogue::describe)) {
+            (Some(entry), Some(now)) if entry.origin != "cli" && entry.state == ledger::State::Running => {
+                Entry { summary: Summary { result: None, ..now.summary }, ..entry }
+            }
             (Some(entry), _) if entry.origin != "cli" => entry,
             // It may have been resumed since it was listed.
             (Some(listed), Some(now)) if listed.summary.result != now.summary.result => {
