@@ -17,7 +17,7 @@ function file(text) {
     return h(`tr.${tone}`, null, numbers.map((number) => h("td.number", null, number)), h("td", null, visible(line)));
   };
   const marked = (mark) => body.filter((line) => line[0] === mark).length;
-  const name = lines[0].replace(/^.* "?b\/|"$/g, "");
+  const name = lines[0].replace(/^.* "?b\/|"$/gs, "");
   const rest = start < 0 ? "Its contents are binary, empty or unchanged." : body.length > MOST_LINES && "The rest is in the download.";
   return h(
     "details.file",
@@ -29,7 +29,7 @@ function file(text) {
 }
 
 /** Someone is about to approve this code, so no character may reorder or hide a part of it. */
-const visible = (line) => line.replace(/\p{Cf}/gu, (character) => `‹U+${character.codePointAt(0).toString(16).toUpperCase()}›`);
+const visible = (line) => line.replace(/[\p{Cf}\p{Zl}\p{Zp}]|\r(?!$)/gu, (character) => `‹U+${character.codePointAt(0).toString(16).toUpperCase()}›`);
 
 export const diffCard = (patch, url) =>
-  patch && card("Diff", patch.split(/^(?=diff --git )/m).map(file), h("a.quiet", { href: url, download: "patch.diff" }, "Download the patch"));
+  patch && card("Diff", patch.split(/(?<=\n)(?=diff --git )/).map(file), h("a.quiet", { href: url, download: "patch.diff" }, "Download the patch"));

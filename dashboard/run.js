@@ -61,8 +61,10 @@ export function runPage(runId) {
     });
   }
 
-  const source = new EventSource(`${path}/events`);
-  source.onmessage = ({ data }) => {
+  let [source, position, hasEnded] = [null, 0, false];
+  const onEvent = ({ data, lastEventId }) => {
+    if (Number(lastEventId) <= position) return;
+    position = Number(lastEventId);
     const event = JSON.parse(data);
     if (event.event === "planned") Object.assign(course, { plan: event.plan, step: 0 });
     if (event.event === "step_started") course.step = event.number;
@@ -72,10 +74,18 @@ export function runPage(runId) {
     lines.add(event);
     hasNews = true;
   };
-  source.addEventListener("end", () => {
-    source.close();
-    hasNews = true;
-  });
+  // A browser has six connections to a server, which hidden tabs would use up.
+  const listen = () => {
+    source?.close();
+    if (document.hidden || hasEnded) return;
+    source = Object.assign(new EventSource(`${path}/events`), { onmessage: onEvent });
+    source.addEventListener("end", () => {
+      [hasNews, hasEnded] = [true, true];
+      source.close();
+    });
+  };
+  document.addEventListener("visibilitychange", listen);
+  listen();
   // The queue can change without an event.
   repeat(0.3, refresh, () => hasNews || (!isDone && Date.now() - askedAt > 1500));
   return [h("a.quiet", { href: "/" }, "← All runs"), head, problem, refusal, state, stages, body];

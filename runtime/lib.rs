@@ -7,6 +7,7 @@ mod cli;
 mod config;
 mod context;
 mod digest;
+mod dispatch;
 mod evidence;
 mod failure;
 mod github;

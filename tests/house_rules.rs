@@ -36,7 +36,7 @@ fn the_runtime_knows_no_language_and_only_plugin_names_wasmtime() {
 
 #[test]
 fn imports_point_one_way() {
-    let order = "cli server graph config tools context evidence github model skills plugin sandbox workspace store";
+    let order = "cli fleet server dispatch graph config tools context evidence github model skills plugin sandbox workspace store";
     let rank = |module: &str| order.split(' ').position(|name| name == module);
     let import = Regex::new(r"crate::(\w+|\{[^}]*\})").unwrap();
     for (path, text) in sources("runtime") {

@@ -1,4 +1,5 @@
 # Label an issue `generate-pr`, and get a pull request. Replace OWNER and COMMIT with Patchproof's.
+# Under Settings > Actions > General, turn on "Allow GitHub Actions to create and approve pull requests".
 name: Label to pull request
 
 on:

@@ -14,10 +14,11 @@ use super::process::Process;
 use super::result;
 use super::terminal::{Terminal, Tone};
 use crate::config::Flags;
+use crate::dispatch::{Launcher, Order};
 use crate::failure::Failure;
 use crate::graph::{self, Event, Observer, Outcome, Resumable};
 use crate::sandbox;
-use crate::server::{self, Launcher, Order, Setup};
+use crate::server::{self, Setup};
 use crate::store::Stored;
 
 #[derive(Args)]
@@ -78,7 +79,14 @@ pub fn serve(arguments: Serve, process: &Process, terminal: &mut Terminal) -> Re
     let no_token = settings.github.is_anonymous().then(|| "Runs will fail, as there is no GitHub token.".to_owned());
     settings.warnings.iter().chain(&no_model).chain(&no_token).for_each(|warning| tracing::warn!("{warning}"));
     let address = SocketAddr::new(arguments.host, arguments.port);
-    let setup = Setup { address, own, folder: process.folder.clone(), launcher: launcher(terminal)? };
+    let setup = Setup {
+        address,
+        own,
+        folder: process.folder.clone(),
+        launcher: launcher(terminal)?,
+        shared_ledger: None,
+        dispatcher: None,
+    };
     server::serve(settings, setup, &process.network, |address| {
         terminal.print(Tone::Plain, &format!("http://{address}"))
     })?;
@@ -116,7 +124,7 @@ pub fn take_order(process: &Process, terminal: &mut Terminal) -> ExitCode {
 
 fn carry_out(process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     let line = io::stdin().lock().lines().next().context("no order came")??;
-    let Order { run_id, request, flags, approved } = serde_json::from_str(&line)?;
+    let Order { run_id, request, flags, approved, .. } = serde_json::from_str(&line)?;
     let interrupt = process.network.interrupt.clone();
     std::thread::spawn(move || {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
@@ -125,8 +133,8 @@ fn carry_out(process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
 
     let mut settings = process.settings(flags, terminal)?;
     let mut stopped = None;
-    if Resumable::is_possible(&Stored::at(&settings.places.runs, &run_id)) {
-        let stopped = stopped.insert(Resumable::open(&settings.places.runs, &run_id, &settings.redactor)?);
+    if Resumable::is_possible(&Stored::at(&settings.runs, &run_id))? {
+        let stopped = stopped.insert(Resumable::open(&settings.runs, &run_id, &settings.redactor)?);
         stopped.flags.limits = settings.flags.limits;
         settings = process.settings(stopped.flags.clone(), terminal)?;
         if approved {

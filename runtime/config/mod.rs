@@ -14,6 +14,7 @@ mod variables;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -32,6 +33,7 @@ use crate::model::Endpoint;
 use crate::network::Network;
 use crate::secret::{Redactor, Secret};
 use crate::skills::{Host, Servers, Trust};
+use crate::store::{Folders, Runs};
 use crate::{github, plugin, sandbox};
 
 const REGISTRY: &str = "https://skills.sh";
@@ -57,6 +59,8 @@ pub struct Flags {
 pub struct Settings {
     pub flags: Flags,
     pub places: Places,
+    /// The folders of `places`, unless a fleet's database takes their place.
+    pub runs: Runs,
     /// A command that needs no model ignores the failure.
     pub model: Result<Endpoint, Failure>,
     /// Only where one is named.
@@ -148,6 +152,7 @@ impl Settings {
             },
             fork: user.fork.unwrap_or(true),
             environments: user.environments,
+            runs: Arc::new(Folders(places.runs.clone())),
             flags,
             places,
             host,

@@ -50,9 +50,13 @@ impl GitHub {
         written?.parse::<Value>("write the comment").map(drop)
     }
 
-    /// Anyone can copy a mark. A token that may not ask who it is, an App's or an Action's, writes as a bot.
+    /// Anyone can copy a mark.
     pub(super) fn is_ours(&self, comment: &Value) -> Result<bool> {
-        let author = &comment["user"];
+        self.is_us(&comment["user"])
+    }
+
+    /// A token that may not ask who it is, an App's or an Action's, writes as a bot.
+    pub(super) fn is_us(&self, author: &Value) -> Result<bool> {
         Ok(self.login()?.map_or(author["type"] == "Bot", |login| author["login"] == login))
     }
 

@@ -34,6 +34,7 @@ pub struct PullRequest {
     pub title: String,
     pub body: Option<String>,
     state: String,
+    user: Value,
     pub head: Side,
     pub base: Side,
 }
@@ -98,6 +99,10 @@ impl GitHub {
             .get(&format!("/repos/{repo}/pulls/{number}"))?
             .parse(&format!("read the pull request {repo}#{number}"))?;
         Ok(PullRequest { number, ..pull })
+    }
+
+    pub fn has_opened(&self, pull: &PullRequest) -> Result<bool> {
+        self.is_us(&pull.user)
     }
 
     pub fn open_pull_requests(&self, repo: &RepoName) -> Result<Vec<PullRequest>> {

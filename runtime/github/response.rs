@@ -64,6 +64,9 @@ impl Response {
         let hint = match self.status.as_u16() {
             _ if self.rate_limit_wait(0).is_some() => "Wait for the rate limit to reset. With a token it is higher.",
             401 => "Set GITHUB_TOKEN to a valid token, or run `gh auth login`. For an App, check its id and key.",
+            403 if self.says("actions is not permitted") => {
+                "Turn on \"Allow GitHub Actions to create and approve pull requests\" in the repository's settings."
+            }
             403 => "Give the token access to this repository's issues, contents and pull requests.",
             404 => "Check the name and the number. A private repository needs a GITHUB_TOKEN that can read it.",
             410 => "It was deleted, or issues are turned off there. Save its text and pass --issue-file.",

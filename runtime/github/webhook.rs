@@ -22,6 +22,9 @@ pub struct Trigger {
     pub at: Timestamp,
     /// Where the run can be watched.
     pub link: Option<String>,
+    /// A review or a check asks for nothing in words, so it counts only on a pull request that we opened.
+    #[serde(default)]
+    pub is_implied: bool,
 }
 
 pub struct Summons {
@@ -42,6 +45,7 @@ impl Trigger {
             body: visible_text(subject["body"].as_str().unwrap_or_default()),
             at: subject["updated_at"].as_str().and_then(|time| time.parse().ok()).unwrap_or_else(Timestamp::now),
             link: None,
+            is_implied: false,
         }
     }
 }
@@ -93,10 +97,11 @@ impl Summons {
         let (repo, number) = repo.zip(number).ok_or("it names no repository or no number")?;
         let mut trigger = Trigger::of(payload, subject);
         trigger.sender.take_if(|_| is_check);
+        trigger.is_implied = !event.starts_with("issue");
         Ok(Self {
             repo,
             number: number.cast_unsigned(),
-            follow_up: !event.starts_with("issue") || issue["pull_request"].is_object(),
+            follow_up: trigger.is_implied || issue["pull_request"].is_object(),
             is_wordless_review: review["body"].as_str().is_none_or(str::is_empty) && review["state"] == "commented",
             trigger,
         })

@@ -75,8 +75,8 @@ pub fn run(run: &mut Run, site: &Site, equipment: Equipment, request: &Request) 
     let base = workbench::tree_of(run, site, site.base)?;
     let mut trees = Vec::new();
     for Finished { attempt, state, .. } in &mut all {
-        let stored = Stored::at(&run.settings.places.runs, &attempt.run_id);
-        let tree = checkpoint::patched(&base, state, |name| stored.kept(name))?;
+        let stored = Stored::at(&run.settings.runs, &attempt.run_id);
+        let tree = checkpoint::patched(&base, state, &stored)?;
         let is_change =
             |line: &&str| line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("---");
         attempt.changed_lines = base.diff_to(&tree, 0)?.lines().filter(is_change).count();
@@ -153,8 +153,8 @@ fn race(run: &mut Run, site: &Site, equipment: &Equipment, request: &Request) ->
 
 /// Where the attempt stopped, or its start.
 fn open(run: &Run, run_id: &str) -> Result<(Journal, State)> {
-    let (runs, redactor) = (&run.settings.places.runs, &run.settings.redactor);
-    if Resumable::is_possible(&Stored::at(runs, run_id)) {
+    let (runs, redactor) = (&run.settings.runs, &run.settings.redactor);
+    if Resumable::is_possible(&Stored::at(runs, run_id))? {
         return Resumable::open(runs, run_id, redactor).map(Resumable::into_parts);
     }
     let (start, issue) = (run.state.start.clone(), run.state.issue.clone());

@@ -2,8 +2,6 @@
 //!
 //! It is replaced whole at each stage, reply and tool result, and before each outside effect.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -16,7 +14,7 @@ use crate::evidence::Verdict;
 use crate::failure::Kind;
 use crate::network::Network;
 use crate::secret::Redactor;
-use crate::store::{Journal, Stored};
+use crate::store::{Journal, Runs, Stored};
 use crate::workspace::{Oid, Tree};
 
 const FORMAT_VERSION: u64 = 1;
@@ -41,13 +39,13 @@ pub struct Resumable {
 }
 
 impl Resumable {
-    pub fn is_possible(stored: &Stored) -> bool {
-        stored.folder.join(CHECKPOINT).exists()
+    pub fn is_possible(stored: &Stored) -> Result<bool> {
+        Ok(stored.kept(CHECKPOINT)?.is_some())
     }
 
-    pub fn open(runs: &Path, run_id: &str, redactor: &Redactor) -> Result<Self> {
+    pub fn open(runs: &Runs, run_id: &str, redactor: &Redactor) -> Result<Self> {
         let journal = Journal::open(runs, run_id, redactor)?;
-        let bytes = journal.kept(CHECKPOINT).ok_or_else(|| {
+        let bytes = runs.kept(run_id, CHECKPOINT)?.ok_or_else(|| {
             Kind::Usage.error(format!("run {run_id} has nothing to go on from"), "Run its command again.")
         })?;
         let damaged = |error| {
@@ -151,13 +149,13 @@ impl Run<'_> {
 
     /// `origin` with the patch so far.
     pub fn patched(&self, origin: &Tree) -> Result<Tree> {
-        patched(origin, &self.state, |name| self.journal.kept(name))
+        patched(origin, &self.state, &Stored::at(&self.settings.runs, &self.journal.run_id))
     }
 }
 
-/// `kept` reads a file of the run that has `state`.
-pub(super) fn patched(origin: &Tree, state: &State, kept: impl Fn(&str) -> Option<Vec<u8>>) -> Result<Tree> {
+/// `stored` is the run that has `state`.
+pub(super) fn patched(origin: &Tree, state: &State, stored: &Stored) -> Result<Tree> {
     let Some(id) = &state.tree else { return Ok(origin.clone()) };
-    let pack = kept(&pack_name(id)).context("the run's folder lacks its patch")?;
+    let pack = stored.kept(&pack_name(id))?.context("the stored run lacks its patch")?;
     origin.unpacked(Oid::from_str(id)?, &pack).context("cannot read the run's patch")
 }

@@ -9,7 +9,7 @@ use super::commit_style::ROUND_TRAILER;
 use super::preflight::Site;
 use super::session::Run;
 use super::state::State;
-use super::{Event, source};
+use super::{Event, Request, source};
 use crate::failure::Kind;
 use crate::github::{Feedback, Issue, PullRequest, RepoName, closed_issues, visible_text};
 use crate::text::counted;
@@ -32,12 +32,15 @@ pub struct Round {
 }
 
 /// Stops if there is nothing to do. A resumed run keeps the feedback that it began with.
-pub fn read(run: &mut Run, site: &mut Site, number: u64, most_rounds: u32, again: bool) -> Result<()> {
+pub fn read(run: &mut Run, site: &mut Site, number: u64, most_rounds: u32, request: &Request) -> Result<()> {
     let upstream = site.upstream.clone().context("no repository")?;
     let (pull, name) = (upstream.github.pull_request(&upstream.repo, number)?, format!("{}#{number}", upstream.repo));
     run.state.pr_url = Some(pull.html_url.clone());
     let declined = |problem: String, hint| Kind::Declined.error(format!("{name} {problem}"), hint);
     ensure!(!pull.is_closed(), declined("is closed".into(), "Reopen it."));
+    if request.trigger.as_ref().is_some_and(|trigger| trigger.is_implied) && !upstream.github.has_opened(&pull)? {
+        return Err(declined("was not opened by Patchproof".into(), "A maintainer can comment /patchproof on it."));
+    }
     let head = source::pull_request_head(&site.objects, &upstream.remote()?, number)?;
 
     if let Some(round) = run.state.follow_up.as_ref().filter(|_| run.state.start.is_some()) {
@@ -48,7 +51,7 @@ pub fn read(run: &mut Run, site: &mut Site, number: u64, most_rounds: u32, again
     }
     site.branch_off(head)?;
     site.head = Some(head);
-    let feedback = upstream.github.feedback(&upstream.repo, &pull, again)?;
+    let feedback = upstream.github.feedback(&upstream.repo, &pull, request.force)?;
     let nothing = "has no failing check and no comment from a maintainer that is new";
     ensure!(
         !feedback.is_empty(),

@@ -79,7 +79,7 @@ impl Run<'_> {
         };
         let steps = state.plan.steps.iter().enumerate().map(step);
         let plan = [state.plan.summary.clone()].into_iter().chain(steps).collect::<Vec<_>>().join("\n");
-        let patch = self.journal.kept("patch.diff").unwrap_or_default();
+        let patch = self.settings.runs.kept(&self.journal.run_id, "patch.diff").ok().flatten().unwrap_or_default();
         let diff = text::ends(&String::from_utf8_lossy(&patch), room / 2);
         prompts::fresh_start(
             &text::ends(&plan, room / 4),

@@ -63,6 +63,13 @@ impl History {
         self.events.last()?.get("outcome")
     }
 
+    /// One reply without a price makes the whole unknown, but the others were still paid for.
+    pub fn known_cost(&self) -> Option<f64> {
+        let costs = |at| self.events.iter().filter_map(move |event| event.pointer(at)?.as_f64());
+        let known = || costs("/total/cost_usd").fold(costs("/reply/usage/cost_usd").sum(), f64::max);
+        self.usage.cost_usd.or_else(|| Some(known()).filter(|cost| *cost > 0.0))
+    }
+
     /// What was measured of the patch as it stands.
     pub fn evidence(&self) -> Option<&Value> {
         let newest = self.events.iter().rfind(|event| event["event"] == "measured" || event["event"] == "edited");

@@ -46,7 +46,7 @@ pub use history::History;
 pub use locate::{Located, Search, locate};
 pub use outcome::{Outcome, Status};
 pub use request::{Goal, Request, Subject};
-pub use respond::ISSUE_MARK;
+pub use respond::{COULD_NOT_GO_ON, ISSUE_MARK};
 pub use source::Location;
 pub use state::{Plan, Stage};
 pub use test_only::{TestedProject, test};

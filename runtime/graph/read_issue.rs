@@ -42,7 +42,7 @@ pub fn run(run: &mut Run, site: &mut Site, request: &Request) -> Result<()> {
             }
         }
         (Subject::FollowUp { number, most_rounds, .. }, _) => {
-            follow_up::read(run, site, *number, *most_rounds, request.force)?
+            follow_up::read(run, site, *number, *most_rounds, request)?
         }
         _ => {}
     }

@@ -18,6 +18,7 @@ const ANSWERS_BYTES: usize = 6000;
 
 /// Of the one comment on an issue.
 pub const ISSUE_MARK: &str = "status";
+pub const COULD_NOT_GO_ON: &str = "Patchproof could not go on. Whoever runs it can see why.";
 
 /// For a run that an event asked for.
 pub fn show_progress(run: &Run, site: &Site, request: &Request) {
@@ -70,7 +71,7 @@ fn ending(state: &State, failure: Option<Failure>) -> String {
         (Some(Kind::Declined), Some(url)) => {
             format!("Patchproof stopped, as there is a pull request already: <{url}>.")
         }
-        (Some(_), _) => "Patchproof could not go on. Whoever runs it can see why.".into(),
+        (Some(_), _) => COULD_NOT_GO_ON.into(),
     }
 }
 

@@ -77,7 +77,7 @@ impl<'a> Run<'a> {
         observer: &'a dyn Observer,
         goal: Goal,
     ) -> Result<Self> {
-        let journal = Journal::open(&settings.places.runs, run_id, &settings.redactor)?;
+        let journal = Journal::open(&settings.runs, run_id, &settings.redactor)?;
         let state = State {
             plan_only: goal == Goal::Plan,
             unreviewed: goal == Goal::Evidence,

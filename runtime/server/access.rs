@@ -25,6 +25,7 @@ const LOGIN_COOKIE: &str = "patchproof_login";
 const LOGIN_SECONDS: i64 = 12 * 3600;
 const TOKEN_HOLDER: &str = "token:";
 const SHORTEST_TOKEN: usize = 16;
+const WAYS: &str = "Set PATCHPROOF_API_TOKEN, or set up login by GitHub or Google as docs/server.md describes.";
 
 pub struct Gate {
     /// Signs cookies. It holds the token, so that a new token ends every login.
@@ -51,8 +52,10 @@ fn needs_login(own: &ServerSettings) -> bool {
 pub fn check_settings(own: &ServerSettings, address: SocketAddr) -> Result<()> {
     let (credentials, wrong) = (&own.credentials, |problem, hint| Kind::Usage.error(problem, hint));
     let is_exposed = !address.ip().is_loopback() || own.public_url.is_some();
-    let ways = "Set PATCHPROOF_API_TOKEN, or set up login by GitHub or Google as docs/server.md describes.";
-    ensure!(needs_login(own) || !is_exposed, wrong("anyone who can reach this server could use it", ways));
+    ensure!(needs_login(own) || !is_exposed, wrong("anyone who can reach this server could use it", WAYS));
+    if !needs_login(own) && credentials.webhook_secret.is_some() {
+        tracing::warn!("There is no login, so let a tunnel or a proxy pass on /webhook alone. {WAYS}");
+    }
     let has_oauth = credentials.github.is_some() || credentials.google.is_some();
     ensure!(
         !has_oauth || !own.allow.is_empty(),
@@ -117,18 +120,23 @@ impl Service {
         let name = user.split_once(':').map_or("", |(_, name)| name).to_lowercase();
         let is_address = user.starts_with("google:");
         let matches = |entry: String| entry == name || entry.starts_with('@') && name.ends_with(&entry);
-        name.contains('@') == is_address && self.own.allow.iter().map(|entry| entry.to_lowercase()).any(matches)
+        name.contains('@') == is_address && self.foreman.own.allow.iter().map(|entry| entry.to_lowercase()).any(matches)
     }
 
     fn is_token(&self, given: &str) -> bool {
         // Comparing MACs takes the same time for any guess.
         let digest = |text: &str| mac(&self.gate.key, text.as_bytes()).finalize();
-        self.own.credentials.api_token.as_ref().is_some_and(|token| digest(token.expose()) == digest(given.trim()))
+        self.foreman
+            .own
+            .credentials
+            .api_token
+            .as_ref()
+            .is_some_and(|token| digest(token.expose()) == digest(given.trim()))
     }
 
     fn user(&self, headers: &HeaderMap) -> Option<String> {
         let bearer = header(headers, "authorization").and_then(|value| value.split_once(' '));
-        if !needs_login(&self.own) {
+        if !needs_login(&self.foreman.own) {
             Some("local:".into())
         } else if bearer.is_some_and(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && self.is_token(token)) {
             Some(TOKEN_HOLDER.into())
@@ -169,13 +177,17 @@ pub async fn require_user(State(service): Shared, mut request: Request, next: Ne
     let unknown = || {
         Refusal::new(401, "you are not logged in", "Send `Authorization: Bearer TOKEN`, or log in on the dashboard.")
     };
+    let is_forwarded = ["forwarded", "x-forwarded-for", "x-real-ip"].iter().any(|n| request.headers().contains_key(*n));
+    if is_forwarded && !needs_login(&service.foreman.own) {
+        return Err(Refusal::new(403, "the request came through a proxy, and the server has no login", WAYS));
+    }
     let user = service.user(request.headers()).ok_or_else(unknown)?;
     request.extensions_mut().insert(User(user));
     Ok(next.run(request).await)
 }
 
 pub async fn me(State(service): Shared, headers: HeaderMap) -> Response {
-    let credentials = &service.own.credentials;
+    let credentials = &service.foreman.own.credentials;
     let ways = [
         ("github", credentials.github.is_some()),
         ("google", credentials.google.is_some()),

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 use super::access::User;
 use super::reply::{self, Refusal, Reply, blocking, query};
-use super::{Service, Shared, catalogue};
-use crate::github::{RepoName, Thread};
-use crate::graph::{History, ISSUE_MARK};
+use super::{Service, Shared};
+use crate::dispatch;
+use crate::graph::History;
 use crate::store::ledger::{self, Entry, Filter, Summary};
 
 const USUAL_PAGE: u32 = 50;
@@ -46,16 +46,16 @@ impl Service {
     /// A run that the ledger lacks, as an attempt or one that has just begun, is read from its journal.
     pub(super) fn find(&self, run_id: &str) -> Result<(Entry, Option<History>), Refusal> {
         let unknown = || Refusal::new(404, "there is no such run", "GET /runs lists them.");
-        let (stored, entry) = (self.stored(run_id).ok_or_else(unknown)?, self.ledger.get(run_id)?);
-        let history = stored.exists().then(|| History::read(&stored)).transpose()?;
-        let entry = match (entry, history.as_ref().map(catalogue::describe)) {
+        let (stored, entry) = (self.stored(run_id).ok_or_else(unknown)?, self.foreman.ledger.get(run_id)?);
+        let history = stored.exists()?.then(|| History::read(&stored)).transpose()?;
+        let entry = match (entry, history.as_ref().map(dispatch::describe)) {
             (Some(entry), Some(now)) if entry.origin != "cli" && entry.state == ledger::State::Running => {
                 Entry { summary: Summary { result: None, ..now.summary }, ..entry }
             }
             (Some(entry), _) if entry.origin != "cli" => entry,
             // It may have been resumed since it was listed.
             (Some(listed), Some(now)) if listed.summary.result != now.summary.result => {
-                self.ledger.mirror(std::slice::from_ref(&now)).map(|()| now)?
+                self.foreman.ledger.mirror(std::slice::from_ref(&now)).map(|()| now)?
             }
             (listed, now) => now.or(listed).ok_or_else(unknown)?,
         };
@@ -72,18 +72,6 @@ impl Service {
         fields["usage"] = json!(history.map(|history| history.usage));
         Ok(reply::json(200, &fields))
     }
-
-    /// The run itself cannot, as it is stopped or was never started.
-    fn tell_issue(&self, entry: &Entry, text: &str) -> anyhow::Result<()> {
-        let repo: RepoName = entry.repo.parse().map_err(anyhow::Error::msg)?;
-        self.github(&repo)?.keep_comment_current(
-            &repo,
-            entry.issue.unwrap_or(0),
-            Thread::Conversation,
-            ISSUE_MARK,
-            text,
-        )
-    }
 }
 
 pub async fn list(State(service): Shared, uri: Uri) -> Reply {
@@ -95,7 +83,7 @@ pub async fn list(State(service): Shared, uri: Uri) -> Reply {
         .ok_or_else(|| Refusal::new(400, "that is no limit", format!("Give a number from 1 to {LARGEST_PAGE}.")))?;
     let mut text = |name| query.remove(name).map(|text: String| text.replace('\0', ""));
     let filter = Filter { before: text("before"), status: text("status"), search: text("q"), limit: limit + 1 };
-    let mut entries = blocking(move || Ok(service.ledger.list(&filter)?)).await?;
+    let mut entries = blocking(move || Ok(service.foreman.ledger.list(&filter)?)).await?;
     let has_more = entries.len() > limit as usize;
     entries.truncate(limit as usize);
     let next = entries.last().filter(|_| has_more).map(|last| &last.run_id);
@@ -109,9 +97,9 @@ pub async fn show(State(service): Shared, Path(run_id): Path<String>) -> Reply {
 pub async fn diff(State(service): Shared, Path(run_id): Path<String>) -> Reply {
     blocking(move || {
         service.find(&run_id)?;
-        let patch = service.stored(&run_id).and_then(|stored| stored.kept("patch.diff")).unwrap_or_default();
+        let patch = service.foreman.settings.runs.kept(&run_id, "patch.diff")?.unwrap_or_default();
         let patch = String::from_utf8(patch)
-            .map_or_else(|other| other.into_bytes(), |text| service.settings.redactor.clean(&text).into());
+            .map_or_else(|other| other.into_bytes(), |text| service.foreman.settings.redactor.clean(&text).into());
         Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], patch).into_response())
     })
     .await
@@ -122,26 +110,19 @@ pub async fn decide(
     Extension(User(user)): Extension<User>,
     Path((run_id, decision)): Path<(String, String)>,
 ) -> Reply {
-    use ledger::State::{AwaitingApproval, Done, Queued, Running};
     blocking(move || {
-        let ((entry, _), ledger) = (service.find(&run_id)?, &service.ledger);
+        let ((entry, history), ledger) = (service.find(&run_id)?, &service.foreman.ledger);
         let was_stopped = matches!(entry.summary.result.as_deref(), Some("error" | "cancelled"));
-        let close = |from, result| ledger.close(&run_id, from, result, &format!("It was {result}."));
         let (applies, farewell) = match decision.as_str() {
-            "approve" => (ledger.reopen(&run_id, AwaitingApproval)?, None),
+            "approve" => (ledger.approve(&run_id)?, None),
             "reject" => (
-                close(AwaitingApproval, "rejected")?,
+                ledger.close(&run_id, ledger::State::AwaitingApproval, "rejected", "It was rejected.")?,
                 Some("A maintainer rejected Patchproof's change, so there is no pull request."),
             ),
             "cancel" => {
-                let closed = close(Queued, "cancelled")?
-                    || close(Running, "cancelled")?
-                    || close(AwaitingApproval, "cancelled")?;
-                (closed, Some("Patchproof's run was cancelled."))
+                (ledger.abandon(&run_id, "cancelled", "It was cancelled.")?, Some("Patchproof's run was cancelled."))
             }
-            "resume" => {
-                (was_stopped && !service.workers.busy().contains(&run_id) && ledger.reopen(&run_id, Done)?, None)
-            }
+            "resume" => (was_stopped && ledger.reopen(&run_id)?, None),
             _ => {
                 return Err(Refusal::new(
                     404,
@@ -159,17 +140,11 @@ pub async fn decide(
             return Err(Refusal::new(409, format!("the run is in no state to {decision}"), hint));
         }
         tracing::info!(run_id, user, decision, "a run was decided on");
-        if farewell.is_some() {
-            service.workers.stop(&run_id);
-        }
-        service.workers.wake();
+        service.bell.ring();
         let details = service.details(&run_id);
-        if let Some(text) =
-            farewell.filter(|_| entry.origin == "webhook" && entry.kind == "run" && entry.state != Queued)
-        {
-            std::thread::spawn(move || {
-                service.tell_issue(&entry, text).inspect_err(|error| tracing::warn!("{error:#}"))
-            });
+        // One that never began has no comment to bring up to date.
+        if let Some(text) = farewell.filter(|_| history.is_some()) {
+            std::thread::spawn(move || service.foreman.tell_issue(&entry, text));
         }
         details
     })

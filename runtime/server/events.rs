@@ -20,10 +20,13 @@ const INTERVAL: Duration = Duration::from_millis(200);
 fn news(service: &Service, run_id: &str, position: u64) -> Result<(Vec<Event>, Option<u64>), Refusal> {
     let Some(stored) = service.stored(run_id) else { return Ok((Vec::new(), None)) };
     // Asked first, so that nothing can be written between the last read and the end.
-    let is_awaited =
-        service.ledger.get(run_id)?.is_some_and(|entry| entry.origin != "cli" && entry.state != ledger::State::Done);
+    let is_awaited = service
+        .foreman
+        .ledger
+        .get(run_id)?
+        .is_some_and(|entry| entry.origin != "cli" && entry.state != ledger::State::Done);
     let goes_on = is_awaited || stored.is_running();
-    let found = stored.events_from(position);
+    let found = stored.events_from(position)?;
     let next = found.last().map_or(position, |(next, _)| *next);
     let events = found
         .into_iter()

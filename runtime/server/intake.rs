@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 
 use super::access::User;
 use super::reply::{self, Refusal, Reply, blocking};
-use super::{Order, Service, Shared};
+use super::{Service, Shared};
 use crate::config::Flags;
+use crate::dispatch::Order;
 use crate::github::{IssueReference, RepoName, Trigger};
 use crate::graph::{Goal, Location, Request, Subject};
 use crate::store::Journal;
@@ -46,6 +47,8 @@ pub struct Wish {
     pub attempts: u32,
     pub confirm: bool,
     pub trigger: Option<Trigger>,
+    /// Whether GitHub has yet to say that the sender may write.
+    pub is_doubtful: bool,
 }
 
 pub async fn start(State(service): Shared, Extension(User(user)): Extension<User>, body: Bytes) -> Reply {
@@ -57,7 +60,7 @@ pub async fn start(State(service): Shared, Extension(User(user)): Extension<User
                 format!("this server does not work on {}", wish.repo),
                 "Add it to `repositories` under [server].",
             ));
-        } else if service.ledger.spent_today()? >= service.own.daily_spend {
+        } else if service.foreman.allowance().is_used_up(service.foreman.ledger.spent_today()?) {
             return Err(Refusal::new(
                 429,
                 "today's spending limit is reached",
@@ -85,7 +88,7 @@ impl Service {
         let named = IssueReference::parse(&text).filter(|named| i64::try_from(named.number).is_ok());
         let IssueReference { host, repo, number } =
             named.ok_or_else(|| wrong(format!("{text:?} does not name an issue")))?;
-        if let Some(host) = host.filter(|host| self.settings.github.is_elsewhere(host)) {
+        if let Some(host) = host.filter(|host| self.foreman.settings.github.is_elsewhere(host)) {
             return Err(wrong(format!("the issue is on {host}, not on github.com")));
         }
         let repo = match (repo, asked.repo) {
@@ -102,6 +105,7 @@ impl Service {
             attempts: attempts.ok_or_else(|| wrong(format!("attempts is from 1 to {MOST_ATTEMPTS}")))?,
             confirm: asked.confirm,
             trigger: None,
+            is_doubtful: false,
             repo,
             number,
         })
@@ -112,7 +116,7 @@ impl Service {
         let path = self.folder.join(path);
         let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok());
         let real = existing.and_then(|part| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?)));
-        let mut roots = self.own.roots.iter().filter_map(|root| self.folder.join(root).canonicalize().ok());
+        let mut roots = self.foreman.own.roots.iter().filter_map(|root| self.folder.join(root).canonicalize().ok());
         let real = real.filter(|real| {
             !real.components().any(|part| part == Component::ParentDir)
                 && real.to_str().is_some_and(|text| !text.contains('\0'))
@@ -128,7 +132,7 @@ impl Service {
     }
 
     pub(super) fn serves(&self, repo: &RepoName) -> bool {
-        let patterns: Vec<_> = self.own.repositories.iter().map(|pattern| pattern.to_lowercase()).collect();
+        let patterns: Vec<_> = self.foreman.own.repositories.iter().map(|pattern| pattern.to_lowercase()).collect();
         patterns.is_empty() || glob_set(&patterns).is_match(repo.to_string().to_lowercase())
     }
 
@@ -145,16 +149,18 @@ impl Service {
         };
         // The folder that the server was started in may be some clone, which no request has named.
         let location = Location { path: wish.path, current_folder: "/".into() };
-        let request = Request::new(subject, location, Goal::PullRequest { confirm: wish.confirm || self.own.approval });
-        let (redactor, attempts) = (&self.settings.redactor, if wish.follow_up { 1 } else { wish.attempts });
+        let request =
+            Request::new(subject, location, Goal::PullRequest { confirm: wish.confirm || self.foreman.own.approval });
+        let (redactor, attempts) = (&self.foreman.settings.redactor, if wish.follow_up { 1 } else { wish.attempts });
         let title =
             wish.trigger.as_ref().map(|trigger| redactor.clean(&trigger.title)).filter(|title| !title.is_empty());
-        let flags = Flags { base: wish.base, ..self.settings.flags.clone() };
+        let flags = Flags { base: wish.base, ..self.foreman.settings.flags.clone() };
         let order = Order {
             run_id: run_id.clone(),
             request: Request { attempts, trigger: wish.trigger, ..request },
             flags,
             approved: false,
+            turn: 0,
         };
         let entry = Entry {
             run_id,
@@ -164,17 +170,18 @@ impl Service {
             repo: wish.repo.to_string(),
             issue: Some(number),
             work: Some(redactor.clean(&serde_json::to_string(&order).map_err(anyhow::Error::from)?)),
+            doubtful: wish.is_doubtful.into(),
             summary: Summary { title, ..Summary::default() },
             ..Entry::default()
         };
-        let admission = self.ledger.admit(&entry, delivery, self.own.queue.get())?;
-        self.workers.wake();
+        let admission = self.foreman.ledger.admit(&entry, delivery, self.foreman.own.queue.get())?;
+        self.bell.ring();
         match admission {
             Admission::Queued(run_id) => Ok((run_id, true)),
             Admission::Existing(run_id) => Ok((run_id, false)),
             Admission::Full => Err(Refusal::new(
                 429,
-                format!("the queue is full, with {} runs waiting", self.own.queue),
+                format!("the queue is full, with {} runs waiting", self.foreman.own.queue),
                 "Try again later, or raise `queue` or `workers`.",
             )),
         }

@@ -33,13 +33,13 @@ fn status(tally: &Tally) -> String {
 }
 
 pub async fn health(State(service): Shared) -> Reply {
-    blocking(move || Ok(service.ledger.spent_today()?)).await?;
+    blocking(move || Ok(service.foreman.ledger.spent_today()?)).await?;
     Ok(reply::json(200, &json!({"status": "ok"})))
 }
 
 pub async fn summary(State(service): Shared) -> Reply {
     blocking(move || {
-        let (today, tallies) = (Timestamp::now().as_second() / 86_400, service.ledger.tallies()?);
+        let (today, tallies) = (Timestamp::now().as_second() / 86_400, service.foreman.ledger.tallies()?);
         let count = |days: &dyn Fn(i64) -> bool| {
             let mut counts: BTreeMap<String, u64> = BTreeMap::new();
             tallies.iter().filter(|tally| days(tally.day)).for_each(|tally| *counts.entry(status(tally)).or_default() += tally.runs);
@@ -50,9 +50,9 @@ pub async fn summary(State(service): Shared) -> Reply {
             let date = Timestamp::from_second(day * 86_400).map(|time| time.strftime("%Y-%m-%d").to_string()).ok();
             json!({"date": date, "runs": count(&|own| own == day), "cost_usd": cost})
         });
-        let own = &service.own;
+        let own = &service.foreman.own;
         let limits = json!({"workers": own.workers, "queue": own.queue, "daily_spend": own.daily_spend, "approval": own.approval, "label": own.label});
-        let spent = service.ledger.spent_today()?;
+        let spent = service.foreman.ledger.spent_today()?;
         Ok(reply::json(200, &json!({"runs": count(&|_| true), "days": days.collect::<Vec<_>>(), "spent_today": spent, "limits": limits})))
     })
     .await
@@ -60,7 +60,7 @@ pub async fn summary(State(service): Shared) -> Reply {
 
 pub async fn prometheus(State(service): Shared) -> Reply {
     blocking(move || {
-        let (tallies, mut text) = (service.ledger.tallies()?, String::new());
+        let (tallies, mut text) = (service.foreman.ledger.tallies()?, String::new());
         let mut add = |name: &str, kind: &str, help: &str, values: Vec<(String, f64)>| {
             text += &format!("# HELP patchproof_{name} {help}\n# TYPE patchproof_{name} {kind}\n");
             text.extend(values.iter().map(|(labels, value)| format!("patchproof_{name}{labels} {value}\n")));
@@ -79,11 +79,11 @@ pub async fn prometheus(State(service): Shared) -> Reply {
                 "spent_today_usd",
                 "gauge",
                 "What the server's runs have spent since midnight UTC.",
-                service.ledger.spent_today()?,
+                service.foreman.ledger.spent_today()?,
             ),
-            ("daily_spend_limit_usd", "gauge", "The limit on that.", service.own.daily_spend),
-            ("workers", "gauge", "How many runs may go on at once.", service.own.workers.get().into()),
-            ("queue_limit", "gauge", "How many runs may wait.", service.own.queue.get().into()),
+            ("daily_spend_limit_usd", "gauge", "The limit on that.", service.foreman.own.daily_spend),
+            ("workers", "gauge", "How many runs may go on at once.", service.foreman.own.workers.get().into()),
+            ("queue_limit", "gauge", "How many runs may wait.", service.foreman.own.queue.get().into()),
         ] {
             add(name, kind, help, vec![(String::new(), value)]);
         }

@@ -10,7 +10,6 @@ mod metrics;
 mod oauth;
 mod reply;
 mod webhook;
-mod work;
 mod workers;
 
 use std::fs::File;
@@ -22,9 +21,9 @@ use anyhow::{Context, Result, ensure};
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::routing::{get, post};
-pub use work::{Launcher, Order};
 
 use crate::config::{ServerSettings, Settings};
+use crate::dispatch::{Bell, Foreman, Launcher};
 use crate::failure::{Hint, Kind};
 use crate::network::Network;
 use crate::store::ledger::Ledger;
@@ -36,14 +35,11 @@ const LARGEST_DELIVERY: usize = 25 << 20;
 
 /// What every request and every worker shares.
 struct Service {
-    settings: Settings,
-    own: ServerSettings,
-    network: Network,
+    foreman: Foreman,
     /// Where the server was started.
     folder: PathBuf,
-    ledger: Ledger,
     gate: access::Gate,
-    workers: workers::Workers,
+    bell: Bell,
     doorman: webhook::Doorman,
     counters: metrics::Counters,
 }
@@ -55,20 +51,26 @@ pub struct Setup {
     pub own: ServerSettings,
     pub folder: PathBuf,
     pub launcher: Launcher,
+    /// In place of the embedded one.
+    pub shared_ledger: Option<Ledger>,
+    /// Has queued runs done until the server is interrupted, in place of its own workers.
+    pub dispatcher: Option<Dispatcher>,
 }
+
+pub type Dispatcher = Box<dyn FnOnce(&Foreman, &Bell) + Send>;
 
 impl Service {
     /// `None` for what is no run's id, and so could be any path.
     fn stored(&self, run_id: &str) -> Option<Stored> {
         let is_id = run_id.starts_with(|c: char| c.is_ascii_digit())
             && run_id.chars().all(|c| c.is_ascii_hexdigit() || "-.".contains(c));
-        is_id.then(|| Stored::at(&self.settings.places.runs, run_id))
+        is_id.then(|| Stored::at(&self.foreman.settings.runs, run_id))
     }
 }
 
 /// Serves until the network's interrupt is raised. `on_ready` hears the address.
 pub fn serve(settings: Settings, setup: Setup, network: &Network, on_ready: impl FnOnce(SocketAddr)) -> Result<()> {
-    let Setup { address, own, folder, launcher } = setup;
+    let Setup { address, own, folder, launcher, shared_ledger, dispatcher } = setup;
     let positive = Kind::Usage.error(format!("the daily spend is {}", own.daily_spend), "Give a sum above 0, in USD.");
     ensure!(own.daily_spend > 0.0, positive);
     access::check_settings(&own, address)?;
@@ -81,28 +83,25 @@ pub fn serve(settings: Settings, setup: Setup, network: &Network, on_ready: impl
     let listener =
         listener.with_context(|| format!("cannot listen on {address}")).hint("Choose another --port or --host.")?;
 
-    let ledger = Ledger::embedded(&home.join("ledger.sqlite"))?;
+    let is_alone = shared_ledger.is_none();
+    let ledger = shared_ledger.map_or_else(|| Ledger::embedded(&home.join("ledger.sqlite")), Ok)?;
     let service = Arc::new(Service {
         gate: access::Gate::new(&own, address, &ledger)?,
-        workers: workers::Workers::new(launcher),
+        bell: Bell::default(),
         doorman: webhook::Doorman::default(),
         counters: metrics::Counters::default(),
-        network: network.clone(),
-        settings,
-        own,
+        foreman: Foreman { settings, own, network: network.clone(), ledger, launcher },
         folder,
-        ledger,
     });
-    let resumed = service.ledger.requeue()?;
-    tracing::info!(address = %listener.local_addr()?, resumed, "the server is ready");
+    tracing::info!(address = %listener.local_addr()?, "the server is ready");
     on_ready(listener.local_addr()?);
     std::thread::scope(|scope| {
-        scope.spawn(|| workers::dispatch(&service));
-        scope.spawn(|| catalogue::keep_current(&service));
+        scope.spawn(|| dispatcher.unwrap_or(Box::new(workers::dispatch))(&service.foreman, &service.bell));
+        is_alone.then(|| scope.spawn(|| catalogue::keep_current(&service.foreman)));
         // Waiting ends only with the interrupt. Whatever was acknowledged is on disk, so nothing need be drained.
         let _ = network.wait(async { tokio::spawn(axum::serve(listener, routes(&service)).into_future()).await });
         network.interrupt.raise();
-        service.workers.wake();
+        service.bell.ring();
     });
     Ok(())
 }

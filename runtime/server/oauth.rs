@@ -46,7 +46,8 @@ async fn fetch(request: reqwest::RequestBuilder) -> Result<Value> {
 
 impl<'a> Provider<'a> {
     fn named(name: &'a str, service: &'a Service, headers: &HeaderMap) -> Result<Self, Refusal> {
-        let clients = [("github", &service.own.credentials.github), ("google", &service.own.credentials.google)];
+        let clients =
+            [("github", &service.foreman.own.credentials.github), ("google", &service.foreman.own.credentials.google)];
         let client = clients.into_iter().find_map(|(own, client)| client.as_ref().filter(|_| own == name));
         let client =
             client.ok_or_else(|| Refusal::new(404, "that way to log in is not set up", "See docs/server.md."))?;
@@ -57,11 +58,13 @@ impl<'a> Provider<'a> {
 
     async fn endpoints(&self) -> Result<Endpoints> {
         if self.name == "google" {
-            let url =
-                format!("{}/.well-known/openid-configuration", self.service.own.google_issuer.trim_end_matches('/'));
-            return Ok(serde_json::from_value(fetch(self.service.network.client()?.get(url)).await?)?);
+            let url = format!(
+                "{}/.well-known/openid-configuration",
+                self.service.foreman.own.google_issuer.trim_end_matches('/')
+            );
+            return Ok(serde_json::from_value(fetch(self.service.foreman.network.client()?.get(url)).await?)?);
         }
-        let github = &self.service.settings.github;
+        let github = &self.service.foreman.settings.github;
         Ok(Endpoints {
             authorization_endpoint: format!("{}/login/oauth/authorize", github.server_url),
             token_endpoint: format!("{}/login/oauth/access_token", github.server_url),
@@ -87,7 +90,7 @@ impl<'a> Provider<'a> {
     }
 
     async fn identify(&self, code: &str, verifier: &str) -> Result<String> {
-        let (http, endpoints) = (self.service.network.client()?, self.endpoints().await?);
+        let (http, endpoints) = (self.service.foreman.network.client()?, self.endpoints().await?);
         let fields = [
             ("client_id", self.client.id.as_str()),
             ("client_secret", self.client.secret.expose()),

@@ -16,7 +16,7 @@ use super::intake::Wish;
 use super::reply::{self, Refusal, Reply, blocking, header};
 use super::{Service, Shared};
 use crate::digest;
-use crate::github::{GitHub, RepoName, Summons};
+use crate::github::{RepoName, Summons};
 
 /// GitHub waits ten seconds for an answer.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -25,29 +25,23 @@ const REMEMBERED_FOR: Duration = Duration::from_secs(60);
 /// Keeps strangers out of the queue. A run checks its sender again, so in doubt they are let in.
 #[derive(Default)]
 pub struct Doorman {
-    /// By repository and login: since when they are known to have write access.
-    writers: Mutex<HashMap<(String, String), Instant>>,
+    /// By repository and login: whether they have write access, and when GitHub said so.
+    known: Mutex<HashMap<(String, String), (bool, Instant)>>,
 }
 
 impl Service {
-    pub(super) fn github(&self, repo: &RepoName) -> Result<GitHub> {
-        Ok(GitHub::new(&self.settings.github, &self.network)?.working_on(repo))
-    }
-
     /// Why the sender starts nothing, if so.
     fn screen(&self, repo: &RepoName, sender: &str, may_be_us: bool) -> Result<Option<&'static str>> {
-        let writers = || self.doorman.writers.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = || self.doorman.known.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (repo.to_string(), sender.to_owned());
-        writers().retain(|_, since| since.elapsed() < REMEMBERED_FOR);
-        if may_be_us && self.github(repo)?.login()? == Some(sender) {
+        known().retain(|_, (_, since)| since.elapsed() < REMEMBERED_FOR);
+        if may_be_us && self.foreman.github(repo)?.login()? == Some(sender) {
             return Ok(Some("it is our own reply"));
-        } else if writers().contains_key(&key) {
-            return Ok(None);
-        } else if !self.github(repo)?.may_write(repo, sender)? {
-            return Ok(Some("the sender has no write access"));
         }
-        writers().insert(key, Instant::now());
-        Ok(None)
+        let remembered = known().get(&key).map(|(may_write, _)| *may_write);
+        let may_write = remembered.map_or_else(|| self.foreman.github(repo)?.may_write(repo, sender), Ok)?;
+        known().entry(key).or_insert((may_write, Instant::now()));
+        Ok((!may_write).then_some("the sender has no write access"))
     }
 }
 
@@ -82,7 +76,7 @@ pub async fn receive(State(service): Shared, headers: HeaderMap, body: Bytes) ->
 }
 
 async fn answer(service: &Arc<Service>, headers: &HeaderMap, body: &[u8]) -> Result<(&'static str, Value), Refusal> {
-    let secret = service.own.credentials.webhook_secret.as_ref();
+    let secret = service.foreman.own.credentials.webhook_secret.as_ref();
     let secret = secret.ok_or_else(|| Refusal::new(404, "webhooks are off", "Set GITHUB_WEBHOOK_SECRET."))?;
     if !is_signed(secret.expose(), headers, body) {
         return Err(Refusal::new(
@@ -94,24 +88,37 @@ async fn answer(service: &Arc<Service>, headers: &HeaderMap, body: &[u8]) -> Res
     let payload =
         payload(body).ok_or_else(|| Refusal::new(400, "the body holds no JSON", "Send what GitHub sends."))?;
     let ignored = |reason| Ok(("ignored", json!({"reason": reason})));
-    let summons = Summons::of(header(headers, "x-github-event").unwrap_or_default(), &payload, &service.own.label);
+    let summons =
+        Summons::of(header(headers, "x-github-event").unwrap_or_default(), &payload, &service.foreman.own.label);
     let Summons { repo, number, follow_up, is_wordless_review, trigger } = match summons {
         Ok(summons) if service.serves(&summons.repo) => summons,
         Ok(_) => return ignored("this server does not work on that repository"),
         Err(reason) => return ignored(reason),
     };
+    let mut is_doubtful = false;
     if let Some(sender) = trigger.sender.clone() {
         let (service, repo) = (service.clone(), repo.clone());
         let screening = tokio::task::spawn_blocking(move || service.screen(&repo, &sender, is_wordless_review));
-        if let Ok(Ok(Ok(Some(reason)))) = tokio::time::timeout(PATIENCE, screening).await {
-            return ignored(reason);
+        match tokio::time::timeout(PATIENCE, screening).await {
+            Ok(Ok(Ok(Some(reason)))) => return ignored(reason),
+            answer => is_doubtful = !matches!(answer, Ok(Ok(Ok(None)))),
         }
     }
 
     let delivery = header(headers, "x-github-delivery").map_or_else(|| digest::of([body]), String::from);
     let (service, wish) = (
         service.clone(),
-        Wish { repo, number, follow_up, path: None, base: None, attempts: 1, confirm: false, trigger: Some(trigger) },
+        Wish {
+            repo,
+            number,
+            follow_up,
+            path: None,
+            base: None,
+            attempts: 1,
+            confirm: false,
+            trigger: Some(trigger),
+            is_doubtful,
+        },
     );
     let (run_id, is_new) = blocking(move || service.enqueue(wish, Some(&delivery))).await?;
     let action = if !is_new {

@@ -1,9 +1,11 @@
 //! What outlives a run: its journal, patch and report, the server's ledger, and the caches.
 
+mod archive;
+mod folders;
 mod journal;
 pub mod ledger;
 mod records;
-mod sql;
+pub mod sql;
 mod sqlite;
 
 use std::fs::{self, File};
@@ -12,6 +14,8 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+pub use archive::{Archive, Held, Runs};
+pub use folders::Folders;
 pub use journal::{Journal, Stored};
 pub use records::{Key, Records};
 

@@ -17,6 +17,9 @@ pub trait Database: Send + Sync {
 
     /// Runs `work` as one transaction, while no other such runs. It is on disk when this returns.
     fn exclusively(&self, work: &mut dyn FnMut(&mut dyn Sql) -> Result<()>) -> Result<()>;
+
+    /// Of all processes that ask, one gets `true`, for as long as it lives.
+    fn leads(&self) -> Result<bool>;
 }
 
 pub fn parsed<T: DeserializeOwned>(rows: Vec<Value>) -> Result<Vec<T>> {

@@ -66,4 +66,9 @@ impl Database for Sqlite {
         work(&mut &*transaction)?;
         Ok(transaction.commit()?)
     }
+
+    /// Its server has locked the folder.
+    fn leads(&self) -> Result<bool> {
+        Ok(true)
+    }
 }

@@ -23,6 +23,7 @@ fn on_loopback_other_names_and_other_sites_are_refused() {
     ] {
         assert_eq!(["/runs", "/"].map(|path| status(&server, path, headers)), [expected; 2], "{headers:?}");
     }
+    assert_eq!(status(&server, "/runs", &[("x-forwarded-for", "192.0.2.1")]), 403);
     assert_eq!(status(&server, "/health", &[("host", "balancer.example")]), 200);
     assert_has(server.get("/").headers["content-security-policy"].to_str().unwrap(), "default-src 'none'");
 }

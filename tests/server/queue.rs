@@ -62,13 +62,13 @@ fn the_daily_spend_holds_across_workers_and_restarts() {
     let world = World::new();
     world.put(
         "own/config.toml",
-        "max_cost = 5\n[server]\ndaily_spend = 6\n[models]\n\"local/fake\" = { input = 0, output = 20000 }",
+        "max_cost = 5\n[server]\ndaily_spend = 6.5\n[models]\n\"local/fake\" = { input = 0, output = 20000 }",
     );
     world.model.think(always_fixes);
     let server = Served::start(&world, &[]);
     let [first, second, third] = [100, 101, 102].map(|issue| ask(&server, issue).run_id());
     assert_eq!(server.once(&first, "done")["cost_usd"], 4.0);
-    assert_has(server.once(&second, "done")["reason"].as_str().unwrap(), "spent $2.00 of its $2");
+    assert_has(server.once(&second, "done")["reason"].as_str().unwrap(), "spent $2.00 of its $2.5");
     drop(server);
 
     let server = Served::start(&world, &[]);

@@ -85,14 +85,36 @@ fn only_a_signed_delivery_from_a_writer_starts_anything() {
     // When GitHub cannot say at once, the run itself finds out.
     let response = Response::json(400, &json!({}));
     world.github.state().mishaps.push(Mishap { route: "GET /collaborators", response, takes_effect: false });
-    let doubtful = server.deliver("issues", "b", &with(labelled(42), json!({"sender": {"login": "reader"}}))).run_id();
-    assert_eq!(server.once(&doubtful, "done")["reason"], "reader has no write access to octo/calc");
+    let doubtful = server.deliver("issues", "b", &with(labelled(42), json!({"sender": {"login": "visitor"}}))).run_id();
+    assert_eq!(server.once(&doubtful, "done")["reason"], "visitor has no write access to octo/calc");
     assert_eq!(world.github.state().comments.len(), 0);
 
     world.model.script([decline("Which numbers?")]);
     server
         .once(&server.deliver("issue_comment", "c", &with(labelled(42), said("/Patchproof please"))).run_id(), "done");
     assert_has(world.github.state().comments[0]["body"].as_str().unwrap(), "Which numbers?");
+}
+
+#[test]
+fn an_unchecked_sender_does_not_take_a_maintainers_place() {
+    let world = hooked();
+    stall(&world);
+    let server = Served::start(&world, &["--workers", "1"]);
+    ask(&server, 42).run_id();
+    until_stalled(&world);
+    let response = Response::json(400, &json!({}));
+    world.github.state().mishaps.push(Mishap { route: "GET /collaborators", response, takes_effect: false });
+    let doubtful = server.deliver("issues", "a", &with(labelled(100), json!({"sender": {"login": "reader"}}))).run_id();
+    assert_ne!(server.deliver("issues", "b", &labelled(100)).run_id(), doubtful);
+}
+
+#[test]
+fn the_issue_hears_of_a_run_that_could_not_begin() {
+    let mut world = hooked();
+    world.set("LLM_MODEL", "nobody/nothing");
+    let server = Served::start(&world, &[]);
+    assert_eq!(server.once(&server.deliver("issues", "a", &labelled(42)).run_id(), "done")["status"], "error");
+    assert_has(world.github.state().comments[0]["body"].as_str().unwrap(), "could not go on");
 }
 
 #[test]
@@ -115,6 +137,10 @@ fn a_review_or_a_failed_check_on_our_pull_request_starts_a_follow_up() {
         assert_eq!([&run["kind"], &run["agent_status"]], ["follow_up", "verified"], "{run:#}");
         world.github.state().reviews.checks = vec![json!({"id": 6, "conclusion": "failure", "app": {"slug": "other"}})];
     }
+    world.github.state().pulls[0]["user"] = json!({"login": "stranger", "type": "User"});
+    let lookalike = server.once(&server.deliver("pull_request_review", "y", &reviewed).run_id(), "done");
+    assert_has(lookalike["reason"].as_str().unwrap(), "was not opened by Patchproof");
+
     let own_reply = json!({"action": "created", "comment": world.github.state().comments[0]});
     for (event, changes, reason) in [
         ("pull_request_review_comment", own_reply, "our own comment"),

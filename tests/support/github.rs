@@ -241,6 +241,7 @@ impl State {
         }
         pull["html_url"] = json!(format!("https://github.example/octo/calc/pull/{}", 43 + self.pulls.len()));
         pull["number"] = json!(43 + self.pulls.len());
+        pull["user"] = json!({"type": "Bot"});
         pull["head"] = json!({"ref": head, "sha": tip, "repo": {"full_name": source}});
         self.pulls.push(pull.clone());
         pull["base"] = json!({"ref": base});

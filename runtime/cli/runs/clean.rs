@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::cli::result::print_json;
 use crate::cli::terminal::{Terminal, Tone};
 use crate::config::Places;
-use crate::store::Stored;
+use crate::store::{Folders, Stored};
 use crate::text::counted;
 use crate::workspace::clean::{abandoned_scratch, bytes_under, idle_repositories};
 
@@ -28,19 +28,21 @@ pub struct Clean {
 }
 
 pub fn run(arguments: &Clean, places: &Places, json: bool, terminal: &Terminal) -> Result<ExitCode> {
-    let all = Stored::all(&places.runs);
+    let stored = Folders(places.runs.clone());
+    let all = stored.all();
     let is_old = |run: &Stored| {
-        let idle_days = run.touched().map_or(0, |touched| Timestamp::now().duration_since(touched).as_hours() / 24);
+        let idle_days =
+            stored.touched(&run.run_id).map_or(0, |touched| Timestamp::now().duration_since(touched).as_hours() / 24);
         !run.is_running() && (arguments.all || idle_days >= arguments.older_than.into())
     };
     let (mut runs, mut folders, mut bytes) = (Vec::new(), Vec::new(), 0);
     // An attempt stays as long as its run, which may need it to go on.
     let staying: Vec<&str> = all.iter().filter(|run| !is_old(run)).map(|run| run.run_id.as_str()).collect();
     for run in all.iter().filter(|run| !staying.iter().any(|id| run.run_id.starts_with(id))) {
-        bytes += bytes_under(&run.folder);
+        bytes += bytes_under(&stored.of(&run.run_id));
         runs.push(&run.run_id);
         if !arguments.dry_run {
-            run.remove()?;
+            stored.remove(&run.run_id)?;
         }
     }
     let repositories = [places.repositories.clone(), places.cache.join("skills")];

@@ -3,7 +3,6 @@
 mod clean;
 mod show;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -17,7 +16,7 @@ use super::terminal::Terminal;
 use crate::config::Flags;
 use crate::failure::Kind;
 use crate::graph::{self, Resumable, Subject};
-use crate::store::Stored;
+use crate::store::{Folders, Stored};
 
 #[derive(Args)]
 pub struct Runs {
@@ -72,8 +71,9 @@ enum Action {
 
 pub fn run(arguments: Runs, json: bool, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
     let settings = process.settings(Flags::default(), terminal)?;
-    let runs = &settings.places.runs;
-    let open = |which: Which| Resumable::open(runs, &find(runs, which.id.as_deref())?.run_id, &settings.redactor);
+    let runs = &Folders(settings.places.runs.clone());
+    let open =
+        |which: Which| Resumable::open(&settings.runs, &find(runs, which.id.as_deref())?.run_id, &settings.redactor);
     let (mut stopped, force) = match arguments.action {
         Action::List { limit } => return Ok(show::list(runs, limit, json, terminal)),
         Action::Show(which) => return show::show(&find(runs, which.id.as_deref())?, json, terminal),
@@ -101,8 +101,8 @@ pub fn run(arguments: Runs, json: bool, process: &Process, terminal: &mut Termin
 }
 
 /// One of a run's attempts is named only in full.
-fn find(runs: &Path, id: Option<&str>) -> Result<Stored> {
-    let mut all = Stored::all(runs);
+fn find(runs: &Folders, id: Option<&str>) -> Result<Stored> {
+    let mut all = runs.all();
     if let Some(at) = all.iter().position(|run| Some(run.run_id.as_str()) == id) {
         return Ok(all.swap_remove(at));
     }

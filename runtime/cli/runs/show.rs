@@ -1,6 +1,5 @@
 //! `runs list` and `runs show`.
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -11,16 +10,16 @@ use crate::cli::result::print_json;
 use crate::cli::terminal::{Terminal, Tone, diff_tone};
 use crate::evidence::Evidence;
 use crate::graph::History;
-use crate::store::Stored;
+use crate::store::{Folders, Stored};
 use crate::text;
 
 const SHOWN_BYTES: usize = 600;
 
-pub fn list(runs: &Path, limit: usize, json: bool, terminal: &Terminal) -> ExitCode {
+pub fn list(runs: &Folders, limit: usize, json: bool, terminal: &Terminal) -> ExitCode {
     let read = |stored: Stored| {
         History::read(&stored).inspect_err(|error| terminal.say(Tone::Notice, &format!("warning: {error:#}"))).ok()
     };
-    let stored = Stored::all(runs).into_iter().filter(|run| !run.is_attempt());
+    let stored = runs.all().into_iter().filter(|run| !run.is_attempt());
     let all: Vec<History> =
         stored.filter_map(read).map(|own| History { events: Vec::new(), ..own }).take(limit).collect();
     if json {
@@ -46,7 +45,7 @@ fn subject(run: &History) -> String {
 
 pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode> {
     let run = History::read(stored)?;
-    let diff = String::from_utf8_lossy(&stored.kept("patch.diff").unwrap_or_default()).into_owned();
+    let diff = String::from_utf8_lossy(&stored.kept("patch.diff")?.unwrap_or_default()).into_owned();
     if json {
         let mut all = run.outcome().and_then(Value::as_object).cloned().unwrap_or_default();
         let more =

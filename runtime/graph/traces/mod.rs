@@ -24,7 +24,7 @@ pub fn export(run: &Run) {
 }
 
 fn send(run: &Run, collector: &Collector) -> Result<()> {
-    let events = Stored::at(&run.settings.places.runs, &run.journal.run_id).events()?;
+    let events = Stored::at(&run.settings.runs, &run.journal.run_id).events()?;
     // What came before an earlier end was sent then.
     let start = events
         .iter()

@@ -1,14 +1,16 @@
 //! The server's record of runs: its queue, and a row for each run to list it by. Journals hold the rest.
 
 mod queries;
+mod queue;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 pub use queries::{Filter, Tally};
+pub use queue::{Admission, Allowance, Command};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::sql::{self, Database, Sql, parsed};
 use super::sqlite::Sqlite;
@@ -28,7 +30,9 @@ pub enum State {
     Done,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// `schema-1.sql` explains the fields.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
 pub struct Entry {
     pub run_id: String,
     pub created: i64,
@@ -40,8 +44,12 @@ pub struct Entry {
     pub issue: Option<u64>,
     pub state: State,
     pub work: Option<String>,
-    #[serde(default)]
     pub approved: u8,
+    pub doubtful: u8,
+    pub command: Option<Command>,
+    pub allowance: f64,
+    pub turn: i64,
+    pub execution: Option<String>,
     #[serde(flatten)]
     pub summary: Summary,
 }
@@ -54,31 +62,26 @@ pub struct Summary {
     pub result: Option<String>,
     pub reason: Option<String>,
     pub pr_url: Option<String>,
+    /// As far as it is known.
     pub cost_usd: Option<f64>,
     pub tokens: u64,
     pub seconds: f64,
-}
-
-pub enum Admission {
-    Queued(String),
-    /// This run is on the same issue already, or was started by the same delivery.
-    Existing(String),
-    Full,
 }
 
 fn today() -> String {
     Timestamp::now().strftime("%Y-%m-%d").to_string()
 }
 
-fn first_id(rows: Vec<Value>) -> Option<String> {
-    Some(rows.first()?["run_id"].as_str()?.to_owned())
+fn get(sql: &mut dyn Sql, run_id: &str) -> Result<Option<Entry>> {
+    Ok(parsed(sql.rows("SELECT * FROM patchproof_runs WHERE run_id = $1", &[json!(run_id)])?)?.pop())
 }
 
 fn insert(sql: &mut dyn Sql, entry: &Entry) -> Result<()> {
-    let Entry { run_id, created, origin, kind, repo, issue, state, work, summary, .. } = entry;
-    let values = json!([run_id, created, origin, kind, repo, issue, state, work, summary.title]);
-    let statement = "INSERT INTO patchproof_runs (run_id, created, origin, kind, repo, issue, state, work, title)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING";
+    let Entry { run_id, created, origin, kind, repo, issue, state, work, doubtful, command, summary, .. } = entry;
+    let values = json!([run_id, created, origin, kind, repo, issue, state, work, doubtful, command, summary.title]);
+    let statement = "INSERT INTO patchproof_runs
+        (run_id, created, origin, kind, repo, issue, state, work, doubtful, command, title)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING";
     sql.rows(statement, values.as_array().map_or(&[], Vec::as_slice)).map(drop)
 }
 
@@ -99,7 +102,7 @@ impl Ledger {
             .hint("Move it away to start with an empty queue.")
     }
 
-    fn on(database: Box<dyn Database>) -> Result<Self> {
+    pub fn on(database: Box<dyn Database>) -> Result<Self> {
         sql::migrate(&*database, "ledger", &SCHEMA).map(|()| Self(database))
     }
 
@@ -109,76 +112,11 @@ impl Ledger {
         result.context("the transaction did not run")
     }
 
-    /// Queues `entry`, unless its `delivery` or its issue is known or `most_queued` are waiting.
-    pub fn admit(&self, entry: &Entry, delivery: Option<&str>, most_queued: u32) -> Result<Admission> {
-        self.transaction(|sql| {
-            let seen = sql.rows("SELECT run_id FROM patchproof_deliveries WHERE id = $1", &[json!(delivery)])?;
-            if let Some(run_id) = first_id(seen) {
-                return Ok(Admission::Existing(run_id));
-            }
-            // A follow-up that has begun has read its feedback, so newer feedback needs another.
-            let same = "SELECT run_id FROM patchproof_runs WHERE issue = $1 AND lower(repo) = lower($2) AND kind = $3
-                AND work IS NOT NULL AND (state = 'queued' OR state <> 'done' AND kind = 'run') LIMIT 1";
-            let existing = first_id(sql.rows(same, &[json!(entry.issue), json!(entry.repo), json!(entry.kind)])?);
-            if existing.is_none() {
-                let queued = sql.rows("SELECT count(*) AS queued FROM patchproof_runs WHERE state = 'queued'", &[])?;
-                if queued.first().and_then(|row| row["queued"].as_u64()) >= Some(most_queued.into()) {
-                    return Ok(Admission::Full);
-                }
-                insert(sql, entry)?;
-            }
-            if let Some(delivery) = delivery {
-                let run_id = existing.as_ref().unwrap_or(&entry.run_id);
-                sql.rows("INSERT INTO patchproof_deliveries VALUES ($1, $2)", &[json!(delivery), json!(run_id)])?;
-            }
-            Ok(existing.map_or(Admission::Queued(entry.run_id.clone()), Admission::Existing))
-        })
-    }
-
-    /// Takes the oldest queued run whose issue or pull request no other is working on.
-    /// Without `may_spend`, only one that has just to be published.
-    pub fn claim(&self, may_spend: bool) -> Result<Option<Entry>> {
-        let statement =
-            "UPDATE patchproof_runs SET state = 'running', result = NULL WHERE state = 'queued' AND run_id = (
-            SELECT run_id FROM patchproof_runs AS own WHERE state = 'queued' AND approved + $1 > 0 AND NOT EXISTS (
-                SELECT 1 FROM patchproof_runs WHERE issue = own.issue AND state = 'running'
-                    AND lower(repo) = lower(own.repo) AND work IS NOT NULL)
-            ORDER BY created LIMIT 1) RETURNING *";
-        Ok(parsed(self.0.rows(statement, &[json!(u8::from(may_spend))])?)?.pop())
-    }
-
-    /// Puts back what was running when the server last stopped.
-    pub fn requeue(&self) -> Result<usize> {
-        let statement =
-            "UPDATE patchproof_runs SET state = 'queued' WHERE state = 'running' AND work IS NOT NULL RETURNING run_id";
-        Ok(self.0.rows(statement, &[])?.len())
-    }
-
-    /// Ends one of the server's runs with `result`, if it is in the state `from`. Gives whether it was.
-    pub fn close(&self, run_id: &str, from: State, result: &str, reason: &str) -> Result<bool> {
-        let statement = "UPDATE patchproof_runs SET state = 'done', result = $3, reason = $4
-            WHERE run_id = $1 AND state = $2 AND work IS NOT NULL RETURNING run_id";
-        Ok(!self.0.rows(statement, &[json!(run_id), json!(from), json!(result), json!(reason)])?.is_empty())
-    }
-
-    /// Queues one of the server's runs again, if it is in the state `from`. Gives whether it was.
-    pub fn reopen(&self, run_id: &str, from: State) -> Result<bool> {
-        let statement = "UPDATE patchproof_runs SET state = 'queued', result = NULL, approved = approved + $3
-            WHERE run_id = $1 AND state = $2 AND work IS NOT NULL RETURNING run_id";
-        let approves = u8::from(from == State::AwaitingApproval);
-        Ok(!self.0.rows(statement, &[json!(run_id), json!(from), json!(approves)])?.is_empty())
-    }
-
-    /// Records what one of the server's runs has come to, and moves it to `state` if it is still running.
+    /// Records what a start of one of the server's runs has come to, and moves it to `state` if it is still running.
     /// What it has spent since the last time counts for today.
-    pub fn record(&self, run_id: &str, state: State, summary: &Summary) -> Result<()> {
+    pub fn record(&self, Entry { run_id, turn, .. }: &Entry, state: State, summary: &Summary) -> Result<()> {
         self.transaction(|sql| {
-            let rows = sql.rows("SELECT * FROM patchproof_runs WHERE run_id = $1", &[json!(run_id)])?;
-            let Some(earlier) = parsed::<Entry>(rows)?.pop() else { return Ok(()) };
-            if earlier.state != State::Running && state == State::Running && earlier.summary.seconds > summary.seconds {
-                // A look at the journal that the run's end has overtaken.
-                return Ok(());
-            }
+            let Some(earlier) = get(sql, run_id)?.filter(|now| now.turn == *turn) else { return Ok(()) };
             let more = (summary.cost_usd.unwrap_or(0.0) - earlier.summary.cost_usd.unwrap_or(0.0)).max(0.0);
             let spend = "INSERT INTO patchproof_spending VALUES ($1, $2)
                 ON CONFLICT (day) DO UPDATE SET cost_usd = patchproof_spending.cost_usd + $2";

@@ -22,6 +22,8 @@ pub struct Order {
     pub request: Request,
     pub flags: Flags,
     pub approved: bool,
+    /// Of this start. A later one takes the run over.
+    pub turn: i64,
 }
 
 /// How to start this executable so that it takes an order.

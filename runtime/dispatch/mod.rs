@@ -1,0 +1,109 @@
+//! Sees a run of the ledger through, for the server's own workers and for a fleet's alike.
+
+mod bell;
+mod order;
+mod row;
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+pub use bell::Bell;
+pub use order::{Launcher, Order};
+pub use row::{describe, entry_of};
+use serde_json::Value;
+
+use crate::config::{ServerSettings, Settings};
+use crate::github::{GitHub, RepoName, Thread};
+use crate::graph::{COULD_NOT_GO_ON, ISSUE_MARK};
+use crate::network::{Interrupt, Network};
+use crate::store::Stored;
+use crate::store::ledger::{Allowance, Entry, Ledger, State, Summary};
+
+const REACTION: Duration = Duration::from_millis(50);
+const BETWEEN_REPORTS: Duration = Duration::from_secs(1);
+
+pub struct Foreman {
+    pub settings: Settings,
+    pub own: ServerSettings,
+    pub network: Network,
+    pub ledger: Ledger,
+    pub launcher: Launcher,
+}
+
+impl Foreman {
+    pub fn allowance(&self) -> Allowance {
+        Allowance { daily: self.own.daily_spend, per_run: self.settings.budget.cost }
+    }
+
+    pub fn github(&self, repo: &RepoName) -> Result<GitHub> {
+        Ok(GitHub::new(&self.settings.github, &self.network)?.working_on(repo))
+    }
+
+    fn so_far(&self, entry: &Entry) -> Summary {
+        entry_of(&Stored::at(&self.settings.runs, &entry.run_id)).map_or(entry.summary.clone(), |now| now.summary)
+    }
+
+    fn report(&self, entry: &Entry) {
+        let summary = Summary { result: None, reason: None, ..self.so_far(entry) };
+        if let Err(error) = self.ledger.record(entry, State::Running, &summary) {
+            tracing::warn!(run_id = entry.run_id, "the list of runs is not current: {error:#}");
+        }
+    }
+
+    /// Has one process work on a started run until it ends or `stop` is raised, and keeps its row current.
+    /// Gives the object that `run --json` prints, unless the process died or was stopped short.
+    pub fn attend(&self, entry: &Entry, stop: &Interrupt) -> Result<Option<Value>> {
+        let mut order: Order =
+            serde_json::from_str(entry.work.as_deref().unwrap_or_default()).context("cannot read the order")?;
+        (order.flags.limits.cost, order.approved, order.turn) = (Some(entry.allowance), entry.approved > 0, entry.turn);
+        tracing::info!(run_id = entry.run_id, repo = entry.repo, issue = entry.issue, "a run starts");
+        let ((work, lifeline), (sender, ended)) = (self.launcher.start(&order)?, mpsc::channel());
+        std::thread::spawn(move || sender.send(work.outcome()));
+
+        let (stored, mut position) = (Stored::at(&self.settings.runs, &entry.run_id), 0);
+        let (mut lifeline, mut reported) = (Some(lifeline), Instant::now());
+        let outcome = loop {
+            match ended.recv_timeout(REACTION) {
+                Err(RecvTimeoutError::Timeout) => drop(lifeline.take_if(|_| stop.is_raised())),
+                outcome => break outcome.ok().flatten(),
+            }
+            if reported.elapsed() >= BETWEEN_REPORTS {
+                if let Some((next, _)) = stored.events_from(position).unwrap_or_default().pop() {
+                    position = next;
+                    self.report(entry);
+                }
+                reported = Instant::now();
+            }
+        };
+        let outcome = outcome.filter(|outcome| !stop.is_raised() || outcome["status"] != "error");
+        outcome.is_none().then(|| self.report(entry));
+        Ok(outcome)
+    }
+
+    /// Records `outcome`, and gives the state that follows from it.
+    pub fn conclude(&self, entry: &Entry, outcome: &Value) -> Result<State> {
+        let text = |field: &str| outcome[field].as_str().map(String::from);
+        let summary = Summary { result: text("status"), reason: text("reason"), ..self.so_far(entry) };
+        let state = if outcome["unconfirmed"] == true { State::AwaitingApproval } else { State::Done };
+        // A run that got further has said so itself.
+        if outcome["status"] == "error" && outcome["resumable"] != true {
+            self.tell_issue(entry, COULD_NOT_GO_ON);
+        }
+        let Summary { result: status, cost_usd, pr_url, .. } = &summary;
+        tracing::info!(run_id = entry.run_id, status, cost_usd, pr_url, "a run has stopped");
+        self.ledger.record(entry, state, &summary).map(|()| state)
+    }
+
+    /// For a run that a maintainer asked for on GitHub, and that cannot speak for itself.
+    pub fn tell_issue(&self, entry: &Entry, text: &str) {
+        let tell = || {
+            let repo: RepoName = entry.repo.parse().map_err(anyhow::Error::msg)?;
+            let (number, text) = (entry.issue.unwrap_or(0), format!("{text}\n\nRun `{}`.", entry.run_id));
+            self.github(&repo)?.keep_comment_current(&repo, number, Thread::Conversation, ISSUE_MARK, &text)
+        };
+        if entry.origin == "webhook" && entry.kind == "run" && entry.doubtful == 0 {
+            tell().unwrap_or_else(|error| tracing::warn!(run_id = entry.run_id, "no comment was left: {error:#}"));
+        }
+    }
+}
