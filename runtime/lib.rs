@@ -10,6 +10,8 @@ mod digest;
 mod dispatch;
 mod evidence;
 mod failure;
+#[cfg_attr(not(feature = "fleet"), path = "fleet/absent.rs")]
+mod fleet;
 mod github;
 mod graph;
 mod input;

@@ -33,6 +33,11 @@ impl Interrupt {
         self.0.is_cancelled()
     }
 
+    #[cfg(feature = "fleet")]
+    pub async fn raised(&self) {
+        self.0.cancelled().await;
+    }
+
     pub fn check(&self) -> Result<()> {
         if self.is_raised() { Err(Self::error()) } else { Ok(()) }
     }
@@ -59,9 +64,7 @@ impl Network {
         if let Some(client) = self.client.get() {
             return Ok(client.clone());
         }
-        // Fails only if a provider is installed already.
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds minutes faster than aws-lc")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        prepare_tls();
         let client = reqwest::Client::builder()
             .user_agent(concat!("patchproof/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_TIMEOUT)
@@ -77,9 +80,21 @@ impl Network {
         self.runtime.block_on(self.interrupt.0.run_until_cancelled(work)).ok_or_else(Interrupt::error)
     }
 
+    /// Blocks until `work` is done, for what an interrupted run must still store.
+    #[cfg(feature = "fleet")]
+    pub fn finish<T>(&self, work: impl Future<Output = T>) -> T {
+        self.runtime.block_on(work)
+    }
+
     pub fn sleep(&self, duration: Duration) -> Result<()> {
         self.wait(async { tokio::time::sleep(duration).await })
     }
+}
+
+pub fn prepare_tls() {
+    // Fails only if a provider is installed already.
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds minutes faster than aws-lc")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
 /// Half a second, doubling with each `attempt` up to 16, less some jitter.

@@ -48,6 +48,8 @@ pub enum Command {
     Runs(Box<super::runs::Runs>),
     /// Serve the dashboard, the REST API and GitHub's webhooks
     Serve(Box<super::serve::Serve>),
+    /// Do a fleet's runs on this machine
+    Worker(super::worker::Worker),
     /// How the server starts a run. It is not for other programs
     #[command(hide = true)]
     TakeOrder,
@@ -268,6 +270,9 @@ pub struct Spending {
     /// Make no model call after this long [default: 120]
     #[arg(long, value_name = "N")]
     pub max_minutes: Option<f64>,
+    /// Whose cached context and plans to use, where a fleet shares them
+    #[arg(long, value_name = "ID")]
+    pub user: Option<String>,
 }
 
 impl From<Testing> for Flags {
@@ -282,6 +287,7 @@ impl Spending {
         Flags {
             model: self.model.or(flags.model),
             review_model: self.review_model.or(flags.review_model),
+            user: self.user.or(flags.user),
             max_retries: self.max_retries.or(flags.max_retries),
             limits: Limits { cost, total_tokens, turns, minutes }.or(flags.limits),
             ..flags

@@ -18,9 +18,11 @@ use crate::network::Network;
 use crate::sandbox::{Access, Job, Sandbox};
 use crate::skills::{self, Skill};
 use crate::workspace::Scratch;
-use crate::{evidence, store, text};
+use crate::{evidence, fleet, store, text};
 
 const GENERAL: [&str; 4] = ["folders", "sandbox", "model", "github"];
+/// Checked where the settings name them, or on request.
+const SERVICES: [&str; 3] = ["temporal", "postgres", "redis"];
 
 #[derive(Serialize)]
 struct Check {
@@ -34,7 +36,7 @@ struct Check {
 pub fn run(arguments: Doctor, json: bool, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
     let skills = skills::Catalogue::find(None, &[], None).skills;
     let toolchains = skills.iter().filter(|skill| skill.toolchain_check().is_some()).map(|skill| skill.name.as_str());
-    let mut names: Vec<&str> = GENERAL.into_iter().chain(toolchains).collect();
+    let mut names: Vec<&str> = GENERAL.into_iter().chain(SERVICES).chain(toolchains).collect();
     if let Some(unknown) = arguments.only.iter().find(|name| !names.contains(&name.as_str())) {
         return Err(Kind::Usage
             .error(format!("there is no check named {unknown}"), format!("Choose from: {}.", names.join(", "))));
@@ -50,6 +52,8 @@ pub fn run(arguments: Doctor, json: bool, process: &Process, terminal: &mut Term
 
     let mut settings =
         process.settings(Flags { model: arguments.model, sandbox: arguments.sandbox, ..Flags::default() }, terminal)?;
+    let named = fleet::services(&settings);
+    names.retain(|name| !SERVICES.contains(name) || named.contains(name) || !arguments.only.is_empty());
     if names.contains(&"github") {
         process.find_github_token(&mut settings, terminal);
     }
@@ -92,6 +96,7 @@ fn check(name: &str, skill: Option<&Skill>, settings: &Settings, network: &Netwo
         (_, Some(skill)) => toolchain(skill, &sandbox()?.0, settings),
         ("sandbox", _) => sandbox()
             .map(|(sandbox, passed_over)| [&[sandbox.name().to_owned()][..], &passed_over].concat().join("; not ")),
+        _ if SERVICES.contains(&name) => fleet::check(name, settings, network),
         ("model", _) => settings.model.clone()?.check(network),
         ("github", _) => GitHub::new(&settings.github, network)?.check(),
         _ => {

@@ -14,6 +14,7 @@ mod skills;
 mod terminal;
 mod test;
 mod verify;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -46,7 +47,7 @@ pub fn main() -> ExitCode {
     let mut terminal = Terminal::new(
         arguments.verbose,
         arguments.log_format == "json",
-        matches!(arguments.command, Command::Serve(_) | Command::TakeOrder),
+        matches!(arguments.command, Command::Serve(_) | Command::Worker(_) | Command::TakeOrder),
     );
     dispatch(arguments.command, arguments.json, &mut terminal)
         .unwrap_or_else(|error| result::conclude(&Outcome::of_failure(Failure::of(&error)), arguments.json, &terminal))
@@ -59,6 +60,7 @@ fn dispatch(command: Command, json: bool, terminal: &mut Terminal) -> Result<Exi
         Command::FollowUp(arguments) => run::follow_up(*arguments, &process, terminal)?,
         Command::Runs(arguments) => return runs::run(*arguments, json, &process, terminal),
         Command::Serve(arguments) => return serve::serve(*arguments, &process, terminal),
+        Command::Worker(arguments) => return worker::run(&arguments, &process, terminal),
         Command::TakeOrder => return Ok(serve::take_order(&process, terminal)),
         Command::Verify(arguments) => verify::run(arguments, &process, terminal)?,
         Command::Demo(arguments) => demo::run(arguments, &process, terminal)?,

@@ -10,6 +10,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::terminal::Terminal;
 use crate::config::{Flags, Settings};
 use crate::failure::Hint;
+use crate::fleet;
 use crate::graph::Location;
 use crate::network::Network;
 use crate::secret::Secret;
@@ -49,8 +50,10 @@ impl Process {
 
     /// Also teaches `terminal` which credentials to mask.
     pub fn settings(&self, flags: Flags, terminal: &mut Terminal) -> Result<Settings> {
-        Settings::load(flags, self.host.clone(), &self.folder)
-            .inspect(|settings| terminal.redactor = settings.redactor.clone())
+        let mut settings = Settings::load(flags, self.host.clone(), &self.folder)?;
+        fleet::attach_cache(&mut settings);
+        terminal.redactor = settings.redactor.clone();
+        Ok(settings)
     }
 
     pub fn location(&self, path: Option<&Path>) -> Location {

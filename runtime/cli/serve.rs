@@ -13,13 +13,13 @@ use super::arguments::Spending;
 use super::process::Process;
 use super::result;
 use super::terminal::{Terminal, Tone};
-use crate::config::Flags;
+use crate::config::{Flags, Settings};
 use crate::dispatch::{Launcher, Order};
 use crate::failure::Failure;
 use crate::graph::{self, Event, Observer, Outcome, Resumable};
-use crate::sandbox;
 use crate::server::{self, Setup};
 use crate::store::Stored;
+use crate::{fleet, sandbox};
 
 #[derive(Args)]
 pub struct Serve {
@@ -74,23 +74,33 @@ pub fn serve(arguments: Serve, process: &Process, terminal: &mut Terminal) -> Re
     own.roots.extend(arguments.root);
     own.allow.extend(arguments.allow);
 
-    // Past runs can be looked at without either.
-    let no_model = settings.model.as_ref().err().map(|failure| format!("Runs will fail, as {failure}."));
-    let no_token = settings.github.is_anonymous().then(|| "Runs will fail, as there is no GitHub token.".to_owned());
-    settings.warnings.iter().chain(&no_model).chain(&no_token).for_each(|warning| tracing::warn!("{warning}"));
+    let dispatcher = fleet::dispatcher(&settings, &process.network)?;
+    let shared_ledger = fleet::attach_database(&mut settings, &process.network, 0)?;
+    // Past runs can be looked at without a model or a token, and in a fleet the workers have the model.
+    warn_of_gaps(&settings, dispatcher.is_none());
+    if dispatcher.is_some() && !std::mem::take(&mut own.roots).is_empty() {
+        tracing::warn!("The roots are ignored, as a fleet's workers cannot reach this machine's folders.");
+    }
     let address = SocketAddr::new(arguments.host, arguments.port);
     let setup = Setup {
         address,
         own,
         folder: process.folder.clone(),
         launcher: launcher(terminal)?,
-        shared_ledger: None,
-        dispatcher: None,
+        shared_ledger,
+        dispatcher,
     };
     server::serve(settings, setup, &process.network, |address| {
         terminal.print(Tone::Plain, &format!("http://{address}"))
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+pub fn warn_of_gaps(settings: &Settings, needs_model: bool) {
+    let no_model =
+        settings.model.as_ref().err().filter(|_| needs_model).map(|own| format!("Runs will fail, as {own}."));
+    let no_token = settings.github.is_anonymous().then(|| "Runs will fail, as there is no GitHub token.".to_owned());
+    settings.warnings.iter().chain(&no_model).chain(&no_token).for_each(|warning| tracing::warn!("{warning}"));
 }
 
 pub fn launcher(terminal: &Terminal) -> Result<Launcher> {
@@ -124,7 +134,7 @@ pub fn take_order(process: &Process, terminal: &mut Terminal) -> ExitCode {
 
 fn carry_out(process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     let line = io::stdin().lock().lines().next().context("no order came")??;
-    let Order { run_id, request, flags, approved, .. } = serde_json::from_str(&line)?;
+    let Order { run_id, request, flags, approved, turn } = serde_json::from_str(&line)?;
     let interrupt = process.network.interrupt.clone();
     std::thread::spawn(move || {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
@@ -132,11 +142,13 @@ fn carry_out(process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     });
 
     let mut settings = process.settings(flags, terminal)?;
+    fleet::attach_database(&mut settings, &process.network, turn)?;
     let mut stopped = None;
     if Resumable::is_possible(&Stored::at(&settings.runs, &run_id))? {
         let stopped = stopped.insert(Resumable::open(&settings.runs, &run_id, &settings.redactor)?);
         stopped.flags.limits = settings.flags.limits;
         settings = process.settings(stopped.flags.clone(), terminal)?;
+        fleet::attach_database(&mut settings, &process.network, turn)?;
         if approved {
             stopped.publish(false)?;
         }

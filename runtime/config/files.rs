@@ -39,6 +39,7 @@ pub struct UserSettings {
     pub plugins: PluginLimits,
     pub discovery: Discovery,
     pub server: super::ServerSettings,
+    pub fleet: super::FleetSettings,
     /// For a repository, as `owner/name` or its folder, an environment to use in place of set-up.
     pub environments: BTreeMap<String, PathBuf>,
     #[serde(alias = "prices")]

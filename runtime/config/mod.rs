@@ -6,6 +6,7 @@ mod budget;
 mod collector;
 mod endpoints;
 mod files;
+mod fleet;
 mod places;
 mod repository;
 mod server;
@@ -21,6 +22,7 @@ use anyhow::Result;
 pub use budget::{Budget, Limits};
 pub use collector::Collector;
 use files::UserSettings;
+pub use fleet::{FleetSettings, USUAL_QUEUE};
 pub use places::Places;
 pub use repository::{CommitStyle, RepositorySettings};
 use serde::{Deserialize, Serialize};
@@ -33,7 +35,7 @@ use crate::model::Endpoint;
 use crate::network::Network;
 use crate::secret::{Redactor, Secret};
 use crate::skills::{Host, Servers, Trust};
-use crate::store::{Folders, Runs};
+use crate::store::{Caches, Folders, Runs};
 use crate::{github, plugin, sandbox};
 
 const REGISTRY: &str = "https://skills.sh";
@@ -54,6 +56,8 @@ pub struct Flags {
     pub limits: Limits,
     pub allow_tcp: bool,
     pub allow_new_deps: bool,
+    /// Whose share of the shared caches to use.
+    pub user: Option<String>,
 }
 
 pub struct Settings {
@@ -68,6 +72,9 @@ pub struct Settings {
     pub github: github::Access,
     /// Only `serve` minds the failure.
     pub server: Result<ServerSettings, Failure>,
+    pub fleet: FleetSettings,
+    /// None, unless a fleet's are attached.
+    pub caches: Caches,
     pub collector: Option<Collector>,
     pub sandbox: sandbox::Options,
     plugin_limits: plugin::Limits,
@@ -122,6 +129,8 @@ impl Settings {
             review_model: reviewer.map(|named| endpoint(Some(named))),
             github: endpoints::github(&variables, folder, &redactor)?,
             server: user.server.clone().with(&variables).map_err(|error| Failure::of(&error)),
+            fleet: user.fleet.clone().with(&host),
+            caches: Caches::default(),
             collector: Collector::find(&host, &redactor)?,
             budget: flags.limits.budget(&user)?,
             sandbox: sandbox::Options {

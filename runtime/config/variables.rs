@@ -48,7 +48,7 @@ fn credential_names() -> impl Iterator<Item = String> {
 }
 
 pub fn is_credential(name: &str) -> bool {
-    credential_names().any(|known| known == name)
+    credential_names().any(|known| known == name) || super::fleet::CREDENTIALS.contains(&name)
 }
 
 /// A `.env` may be the application's own, so nothing else is taken from it.

@@ -16,6 +16,7 @@ pub use index::{Definition, Document, File, Index};
 use instructions::Instructions;
 pub use paths::Paths;
 pub use rank::Ranker;
+use serde::{Deserialize, Serialize};
 
 use crate::github::Issue;
 use crate::workspace::{Oid, Tree};
@@ -38,6 +39,7 @@ pub struct Topic<'a> {
     pub tokens: usize,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Briefing {
     /// With the project's instructions, which no budget cuts.
     pub summary: String,

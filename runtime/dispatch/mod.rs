@@ -13,29 +13,29 @@ pub use order::{Launcher, Order};
 pub use row::{describe, entry_of};
 use serde_json::Value;
 
-use crate::config::{ServerSettings, Settings};
+use crate::config::Settings;
 use crate::github::{GitHub, RepoName, Thread};
 use crate::graph::{COULD_NOT_GO_ON, ISSUE_MARK};
 use crate::network::{Interrupt, Network};
 use crate::store::Stored;
 use crate::store::ledger::{Allowance, Entry, Ledger, State, Summary};
 
+/// For a run whose process dies, as when memory runs out.
+pub const MOST_STARTS: usize = 3;
 const REACTION: Duration = Duration::from_millis(50);
 const BETWEEN_REPORTS: Duration = Duration::from_secs(1);
 
+/// Has queued runs done, until the network's interrupt is raised.
+pub type Dispatcher = Box<dyn FnOnce(&Foreman, Allowance, &Bell) + Send>;
+
 pub struct Foreman {
     pub settings: Settings,
-    pub own: ServerSettings,
     pub network: Network,
     pub ledger: Ledger,
     pub launcher: Launcher,
 }
 
 impl Foreman {
-    pub fn allowance(&self) -> Allowance {
-        Allowance { daily: self.own.daily_spend, per_run: self.settings.budget.cost }
-    }
-
     pub fn github(&self, repo: &RepoName) -> Result<GitHub> {
         Ok(GitHub::new(&self.settings.github, &self.network)?.working_on(repo))
     }

@@ -79,7 +79,7 @@ pub(super) fn solve(run: &mut Run, site: &Site, equipment: Equipment, request: &
     loop {
         match run.state.stage {
             Stage::Preflight | Stage::ReadIssue | Stage::LoadContext | Stage::Publish => {}
-            Stage::Plan => plan::run(run, work)?,
+            Stage::Plan => plan::run(run, site, work)?,
             Stage::ExecuteStep => execute::run(run, work)?,
             Stage::Reflect => reflect::run(run),
             Stage::Test => {

@@ -10,11 +10,12 @@ use super::session::{Run, Work};
 use super::workbench::{self, Plugins, Trees};
 use super::{Event, Request, prompts};
 use crate::config::RepositorySettings;
-use crate::context::{Guide, Index, Topic};
+use crate::context::{Briefing, Guide, Index, Topic};
 use crate::evidence::{Bench, Overrides};
 use crate::github::visible_text;
 use crate::model::Model;
 use crate::skills::{Errand, Scope, Skill};
+use crate::store::caches::Span;
 use crate::text;
 use crate::tools::{Extensions, Kit, Library, Toolbox, answer_tool, skill_tool, working_tools};
 use crate::workspace::USUAL_CONTEXT;
@@ -38,7 +39,7 @@ pub fn run(run: &mut Run, site: &Site, equipment: Equipment, request: &Request) 
     let (issue, tokens, commit) = (&run.state.issue, run.settings.context_tokens, site.head.unwrap_or(site.base));
     let topic = Topic { issue, commit, tree: &origin, manifests: &bench.manifests(), tokens };
     // A resumed run has had its briefing.
-    let briefing = run.state.dialogue.is_none().then(|| guide.brief(&topic));
+    let briefing = run.state.dialogue.is_none().then(|| brief(run, site, &mut guide, &topic, &plugins.skills));
     run.network.interrupt.check()?;
     guide.index.take_warnings().iter().for_each(|warning| run.warn(warning));
 
@@ -73,6 +74,19 @@ pub fn run(run: &mut Run, site: &Site, equipment: Equipment, request: &Request) 
     // The file may be ahead of the checkpoint.
     run.keep_patch(&origin, &patched)?;
     Ok(Work { model, reviewer, toolbox, origin, overrides, instructed: 0, _errand: errand })
+}
+
+fn brief(run: &Run, site: &Site, guide: &mut Guide, topic: &Topic, skills: &[Skill]) -> Briefing {
+    let skills: Vec<_> = skills.iter().map(|skill| &skill.name).collect();
+    let slot = run.slot(site, "context", Span::Lasting, &format!("{:?}", (topic.tokens, topic.manifests, skills)));
+    if let Some(briefing) = slot.as_ref().and_then(|slot| run.recall(slot)) {
+        guide.instructions.forget();
+        return briefing;
+    }
+    let briefing = guide.brief(topic);
+    // One that was cut short is not for others.
+    slot.iter().filter(|_| !run.network.interrupt.is_raised()).for_each(|slot| run.remember(slot, &briefing));
+    briefing
 }
 
 /// Adds trusted owners' skills for the project's languages and frameworks. The runners are chosen already.

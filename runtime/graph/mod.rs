@@ -23,6 +23,7 @@ mod publish;
 mod pull_request;
 mod push_access;
 mod read_issue;
+mod recall;
 mod reflect;
 mod request;
 mod respond;

@@ -99,6 +99,9 @@ pub fn conclude(run: &Run, result: Result<()>) -> Outcome {
         ending.reason +=
             &format!(" The fix may lie in the submodule {}, which is another repository.", submodule.display());
     }
+    if matches!(ending.status, Status::Unverified | Status::Failed | Status::Declined) {
+        run.forget_plans();
+    }
     let clean = |text: &str| run.settings.redactor.clean(text);
     let has_report = state.evidence.is_some() || state.cycle > 0;
     let report = has_report.then(|| clean(&pull_request::report(state, &run.journal.run_id, &ending.reason)));

@@ -2,18 +2,29 @@
 
 use anyhow::Result;
 
+use super::preflight::Site;
 use super::session::{Run, Work};
 use super::{Event, Plan, prompts};
+use crate::store::caches::Span;
 use crate::tools::Request;
 
 const MOST_STEPS: usize = 12;
 
-pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
+pub fn run(run: &mut Run, site: &Site, work: &mut Work) -> Result<()> {
+    let state = &run.state;
+    let feedback = state.review.as_ref().map_or("", |review| &review.feedback);
+    let again = state.evidence.as_ref().map(|measured| prompts::replan(state.cycle, state.cycles, measured, feedback));
+    // Attempts are meant to differ, and a follow-up answers its feedback while it plans.
+    let is_shared = state.follow_up.is_none() && !run.journal.run_id.contains('.');
+    let besides = format!("{:?}", (work.model.name(), &state.tree, &again));
+    let slot = run.slot(site, "plan", Span::Short, &besides).filter(|_| is_shared);
     if run.opens_stage() {
-        let state = &run.state;
-        let feedback = state.review.as_ref().map_or("", |review| &review.feedback);
-        let again =
-            state.evidence.as_ref().map(|measured| prompts::replan(state.cycle, state.cycles, measured, feedback));
+        run.state.cached_plans.extend(slot.iter().map(|slot| slot.key.clone()));
+        if let Some(plan) = slot.as_ref().and_then(|slot| run.recall::<Plan>(slot)).filter(is_usable) {
+            run.dialogue()?.mention(&(again.unwrap_or_default() + &prompts::recalled_plan(&plan)));
+            adopt(run, plan);
+            return Ok(());
+        }
         run.dialogue()?.instruct(again.unwrap_or(prompts::PLAN.into()));
     }
     loop {
@@ -23,8 +34,8 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
             Request::AnswerComment { id, answer } => run.state.record_answer(id, answer),
             Request::SubmitPlan { summary, steps } if (1..=MOST_STEPS).contains(&steps.len()) => {
                 run.answer(&call, Ok("The plan is recorded. You can edit now.".into()))?;
-                (run.state.plan, run.state.done) = (Plan { summary, steps }, Vec::new());
-                run.emit(Event::Planned { plan: &run.state.plan });
+                adopt(run, Plan { summary, steps });
+                slot.iter().for_each(|slot| run.remember(slot, &run.state.plan));
                 return Ok(());
             }
             Request::SubmitPlan { .. } => Err(format!("A plan has from 1 to {MOST_STEPS} steps.")),
@@ -38,4 +49,13 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
         };
         run.answer(&call, answer)?;
     }
+}
+
+fn is_usable(plan: &Plan) -> bool {
+    (1..=MOST_STEPS).contains(&plan.steps.len())
+}
+
+fn adopt(run: &mut Run, plan: Plan) {
+    (run.state.plan, run.state.done) = (plan, Vec::new());
+    run.emit(Event::Planned { plan: &run.state.plan });
 }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::Plan;
 use super::follow_up::Round;
 use crate::context::Briefing;
 use crate::evidence::Evidence;
@@ -78,6 +79,11 @@ pub fn replan(cycle: u32, cycles: u32, measured: &Evidence, feedback: &str) -> S
     let feedback = if feedback.trim().is_empty() { "Nothing to add to the evidence." } else { feedback };
     let values = [("cycle", &*cycle), ("cycles", &cycles), ("evidence", &evidence(measured)), ("review", feedback)];
     fill(include_str!("../../prompts/replan.md"), &values)
+}
+
+pub fn recalled_plan(plan: &Plan) -> String {
+    let steps: String = (1..).zip(&plan.steps).map(|(number, step)| format!("\n{number}. {step}")).collect();
+    fill(include_str!("../../prompts/recalled-plan.md"), &[("plan", &format!("{}\n{steps}", plan.summary))])
 }
 
 pub fn step(number: usize, count: usize, step: &str) -> String {

@@ -75,6 +75,8 @@ pub struct State {
     pub dialogue: Option<Dialogue>,
     pub review_dialogue: Option<Dialogue>,
     pub plan: Plan,
+    /// The keys under which a fleet's cache has this run's plans.
+    pub cached_plans: Vec<String>,
     /// The model's summary of each step of `plan` that it has finished.
     pub done: Vec<String>,
     /// Whether this step's end has been refused for what a formatter or a type checker said.

@@ -120,23 +120,18 @@ impl Service {
         let name = user.split_once(':').map_or("", |(_, name)| name).to_lowercase();
         let is_address = user.starts_with("google:");
         let matches = |entry: String| entry == name || entry.starts_with('@') && name.ends_with(&entry);
-        name.contains('@') == is_address && self.foreman.own.allow.iter().map(|entry| entry.to_lowercase()).any(matches)
+        name.contains('@') == is_address && self.own.allow.iter().map(|entry| entry.to_lowercase()).any(matches)
     }
 
     fn is_token(&self, given: &str) -> bool {
         // Comparing MACs takes the same time for any guess.
         let digest = |text: &str| mac(&self.gate.key, text.as_bytes()).finalize();
-        self.foreman
-            .own
-            .credentials
-            .api_token
-            .as_ref()
-            .is_some_and(|token| digest(token.expose()) == digest(given.trim()))
+        self.own.credentials.api_token.as_ref().is_some_and(|token| digest(token.expose()) == digest(given.trim()))
     }
 
     fn user(&self, headers: &HeaderMap) -> Option<String> {
         let bearer = header(headers, "authorization").and_then(|value| value.split_once(' '));
-        if !needs_login(&self.foreman.own) {
+        if !needs_login(&self.own) {
             Some("local:".into())
         } else if bearer.is_some_and(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && self.is_token(token)) {
             Some(TOKEN_HOLDER.into())
@@ -178,7 +173,7 @@ pub async fn require_user(State(service): Shared, mut request: Request, next: Ne
         Refusal::new(401, "you are not logged in", "Send `Authorization: Bearer TOKEN`, or log in on the dashboard.")
     };
     let is_forwarded = ["forwarded", "x-forwarded-for", "x-real-ip"].iter().any(|n| request.headers().contains_key(*n));
-    if is_forwarded && !needs_login(&service.foreman.own) {
+    if is_forwarded && !needs_login(&service.own) {
         return Err(Refusal::new(403, "the request came through a proxy, and the server has no login", WAYS));
     }
     let user = service.user(request.headers()).ok_or_else(unknown)?;
@@ -187,7 +182,7 @@ pub async fn require_user(State(service): Shared, mut request: Request, next: Ne
 }
 
 pub async fn me(State(service): Shared, headers: HeaderMap) -> Response {
-    let credentials = &service.foreman.own.credentials;
+    let credentials = &service.own.credentials;
     let ways = [
         ("github", credentials.github.is_some()),
         ("google", credentials.google.is_some()),

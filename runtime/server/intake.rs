@@ -49,6 +49,7 @@ pub struct Wish {
     pub trigger: Option<Trigger>,
     /// Whether GitHub has yet to say that the sender may write.
     pub is_doubtful: bool,
+    pub user: Option<String>,
 }
 
 pub async fn start(State(service): Shared, Extension(User(user)): Extension<User>, body: Bytes) -> Reply {
@@ -60,14 +61,14 @@ pub async fn start(State(service): Shared, Extension(User(user)): Extension<User
                 format!("this server does not work on {}", wish.repo),
                 "Add it to `repositories` under [server].",
             ));
-        } else if service.foreman.allowance().is_used_up(service.foreman.ledger.spent_today()?) {
+        } else if service.allowance().is_used_up(service.foreman.ledger.spent_today()?) {
             return Err(Refusal::new(
                 429,
                 "today's spending limit is reached",
                 "Try again after midnight UTC, or raise `daily_spend`.",
             ));
         }
-        let (run_id, is_new) = service.enqueue(wish, None)?;
+        let (run_id, is_new) = service.enqueue(Wish { user: Some(user.clone()), ..wish }, None)?;
         tracing::info!(run_id, user, is_new, "a run was asked for");
         Ok(reply::json(202, &json!({"run_id": run_id, "status": "running"})))
     })
@@ -106,6 +107,7 @@ impl Service {
             confirm: asked.confirm,
             trigger: None,
             is_doubtful: false,
+            user: None,
             repo,
             number,
         })
@@ -116,7 +118,7 @@ impl Service {
         let path = self.folder.join(path);
         let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok());
         let real = existing.and_then(|part| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?)));
-        let mut roots = self.foreman.own.roots.iter().filter_map(|root| self.folder.join(root).canonicalize().ok());
+        let mut roots = self.own.roots.iter().filter_map(|root| self.folder.join(root).canonicalize().ok());
         let real = real.filter(|real| {
             !real.components().any(|part| part == Component::ParentDir)
                 && real.to_str().is_some_and(|text| !text.contains('\0'))
@@ -132,7 +134,7 @@ impl Service {
     }
 
     pub(super) fn serves(&self, repo: &RepoName) -> bool {
-        let patterns: Vec<_> = self.foreman.own.repositories.iter().map(|pattern| pattern.to_lowercase()).collect();
+        let patterns: Vec<_> = self.own.repositories.iter().map(|pattern| pattern.to_lowercase()).collect();
         patterns.is_empty() || glob_set(&patterns).is_match(repo.to_string().to_lowercase())
     }
 
@@ -149,12 +151,11 @@ impl Service {
         };
         // The folder that the server was started in may be some clone, which no request has named.
         let location = Location { path: wish.path, current_folder: "/".into() };
-        let request =
-            Request::new(subject, location, Goal::PullRequest { confirm: wish.confirm || self.foreman.own.approval });
+        let request = Request::new(subject, location, Goal::PullRequest { confirm: wish.confirm || self.own.approval });
         let (redactor, attempts) = (&self.foreman.settings.redactor, if wish.follow_up { 1 } else { wish.attempts });
         let title =
             wish.trigger.as_ref().map(|trigger| redactor.clean(&trigger.title)).filter(|title| !title.is_empty());
-        let flags = Flags { base: wish.base, ..self.foreman.settings.flags.clone() };
+        let flags = Flags { base: wish.base, user: wish.user, ..self.foreman.settings.flags.clone() };
         let order = Order {
             run_id: run_id.clone(),
             request: Request { attempts, trigger: wish.trigger, ..request },
@@ -174,14 +175,14 @@ impl Service {
             summary: Summary { title, ..Summary::default() },
             ..Entry::default()
         };
-        let admission = self.foreman.ledger.admit(&entry, delivery, self.foreman.own.queue.get())?;
+        let admission = self.foreman.ledger.admit(&entry, delivery, self.own.queue.get())?;
         self.bell.ring();
         match admission {
             Admission::Queued(run_id) => Ok((run_id, true)),
             Admission::Existing(run_id) => Ok((run_id, false)),
             Admission::Full => Err(Refusal::new(
                 429,
-                format!("the queue is full, with {} runs waiting", self.foreman.own.queue),
+                format!("the queue is full, with {} runs waiting", self.own.queue),
                 "Try again later, or raise `queue` or `workers`.",
             )),
         }

@@ -50,7 +50,7 @@ pub async fn summary(State(service): Shared) -> Reply {
             let date = Timestamp::from_second(day * 86_400).map(|time| time.strftime("%Y-%m-%d").to_string()).ok();
             json!({"date": date, "runs": count(&|own| own == day), "cost_usd": cost})
         });
-        let own = &service.foreman.own;
+        let own = &service.own;
         let limits = json!({"workers": own.workers, "queue": own.queue, "daily_spend": own.daily_spend, "approval": own.approval, "label": own.label});
         let spent = service.foreman.ledger.spent_today()?;
         Ok(reply::json(200, &json!({"runs": count(&|_| true), "days": days.collect::<Vec<_>>(), "spent_today": spent, "limits": limits})))
@@ -81,9 +81,9 @@ pub async fn prometheus(State(service): Shared) -> Reply {
                 "What the server's runs have spent since midnight UTC.",
                 service.foreman.ledger.spent_today()?,
             ),
-            ("daily_spend_limit_usd", "gauge", "The limit on that.", service.foreman.own.daily_spend),
-            ("workers", "gauge", "How many runs may go on at once.", service.foreman.own.workers.get().into()),
-            ("queue_limit", "gauge", "How many runs may wait.", service.foreman.own.queue.get().into()),
+            ("daily_spend_limit_usd", "gauge", "The limit on that.", service.own.daily_spend),
+            ("workers", "gauge", "How many runs may go on at once.", service.own.workers.get().into()),
+            ("queue_limit", "gauge", "How many runs may wait.", service.own.queue.get().into()),
         ] {
             add(name, kind, help, vec![(String::new(), value)]);
         }

@@ -23,10 +23,10 @@ use axum::extract::DefaultBodyLimit;
 use axum::routing::{get, post};
 
 use crate::config::{ServerSettings, Settings};
-use crate::dispatch::{Bell, Foreman, Launcher};
+use crate::dispatch::{Bell, Dispatcher, Foreman, Launcher};
 use crate::failure::{Hint, Kind};
 use crate::network::Network;
-use crate::store::ledger::Ledger;
+use crate::store::ledger::{Allowance, Ledger};
 use crate::store::{self, Stored};
 
 const LARGEST_REQUEST: usize = 64 << 10;
@@ -36,6 +36,7 @@ const LARGEST_DELIVERY: usize = 25 << 20;
 /// What every request and every worker shares.
 struct Service {
     foreman: Foreman,
+    own: ServerSettings,
     /// Where the server was started.
     folder: PathBuf,
     gate: access::Gate,
@@ -53,13 +54,15 @@ pub struct Setup {
     pub launcher: Launcher,
     /// In place of the embedded one.
     pub shared_ledger: Option<Ledger>,
-    /// Has queued runs done until the server is interrupted, in place of its own workers.
+    /// In place of its own workers.
     pub dispatcher: Option<Dispatcher>,
 }
 
-pub type Dispatcher = Box<dyn FnOnce(&Foreman, &Bell) + Send>;
-
 impl Service {
+    fn allowance(&self) -> Allowance {
+        Allowance { daily: self.own.daily_spend, per_run: self.foreman.settings.budget.cost }
+    }
+
     /// `None` for what is no run's id, and so could be any path.
     fn stored(&self, run_id: &str) -> Option<Stored> {
         let is_id = run_id.starts_with(|c: char| c.is_ascii_digit())
@@ -83,20 +86,25 @@ pub fn serve(settings: Settings, setup: Setup, network: &Network, on_ready: impl
     let listener =
         listener.with_context(|| format!("cannot listen on {address}")).hint("Choose another --port or --host.")?;
 
-    let is_alone = shared_ledger.is_none();
+    let (is_alone, slots) = (shared_ledger.is_none(), own.workers.get() as usize);
     let ledger = shared_ledger.map_or_else(|| Ledger::embedded(&home.join("ledger.sqlite")), Ok)?;
     let service = Arc::new(Service {
         gate: access::Gate::new(&own, address, &ledger)?,
         bell: Bell::default(),
         doorman: webhook::Doorman::default(),
         counters: metrics::Counters::default(),
-        foreman: Foreman { settings, own, network: network.clone(), ledger, launcher },
+        foreman: Foreman { settings, network: network.clone(), ledger, launcher },
+        own,
         folder,
     });
     tracing::info!(address = %listener.local_addr()?, "the server is ready");
     on_ready(listener.local_addr()?);
     std::thread::scope(|scope| {
-        scope.spawn(|| dispatcher.unwrap_or(Box::new(workers::dispatch))(&service.foreman, &service.bell));
+        let (foreman, allowance, bell) = (&service.foreman, service.allowance(), &service.bell);
+        match dispatcher {
+            Some(dispatcher) => scope.spawn(move || dispatcher(foreman, allowance, bell)),
+            None => scope.spawn(move || workers::dispatch(foreman, allowance, bell, slots)),
+        };
         is_alone.then(|| scope.spawn(|| catalogue::keep_current(&service.foreman)));
         // Waiting ends only with the interrupt. Whatever was acknowledged is on disk, so nothing need be drained.
         let _ = network.wait(async { tokio::spawn(axum::serve(listener, routes(&service)).into_future()).await });

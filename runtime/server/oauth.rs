@@ -46,8 +46,7 @@ async fn fetch(request: reqwest::RequestBuilder) -> Result<Value> {
 
 impl<'a> Provider<'a> {
     fn named(name: &'a str, service: &'a Service, headers: &HeaderMap) -> Result<Self, Refusal> {
-        let clients =
-            [("github", &service.foreman.own.credentials.github), ("google", &service.foreman.own.credentials.google)];
+        let clients = [("github", &service.own.credentials.github), ("google", &service.own.credentials.google)];
         let client = clients.into_iter().find_map(|(own, client)| client.as_ref().filter(|_| own == name));
         let client =
             client.ok_or_else(|| Refusal::new(404, "that way to log in is not set up", "See docs/server.md."))?;
@@ -58,10 +57,8 @@ impl<'a> Provider<'a> {
 
     async fn endpoints(&self) -> Result<Endpoints> {
         if self.name == "google" {
-            let url = format!(
-                "{}/.well-known/openid-configuration",
-                self.service.foreman.own.google_issuer.trim_end_matches('/')
-            );
+            let url =
+                format!("{}/.well-known/openid-configuration", self.service.own.google_issuer.trim_end_matches('/'));
             return Ok(serde_json::from_value(fetch(self.service.foreman.network.client()?.get(url)).await?)?);
         }
         let github = &self.service.foreman.settings.github;

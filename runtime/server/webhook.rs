@@ -76,7 +76,7 @@ pub async fn receive(State(service): Shared, headers: HeaderMap, body: Bytes) ->
 }
 
 async fn answer(service: &Arc<Service>, headers: &HeaderMap, body: &[u8]) -> Result<(&'static str, Value), Refusal> {
-    let secret = service.foreman.own.credentials.webhook_secret.as_ref();
+    let secret = service.own.credentials.webhook_secret.as_ref();
     let secret = secret.ok_or_else(|| Refusal::new(404, "webhooks are off", "Set GITHUB_WEBHOOK_SECRET."))?;
     if !is_signed(secret.expose(), headers, body) {
         return Err(Refusal::new(
@@ -88,8 +88,7 @@ async fn answer(service: &Arc<Service>, headers: &HeaderMap, body: &[u8]) -> Res
     let payload =
         payload(body).ok_or_else(|| Refusal::new(400, "the body holds no JSON", "Send what GitHub sends."))?;
     let ignored = |reason| Ok(("ignored", json!({"reason": reason})));
-    let summons =
-        Summons::of(header(headers, "x-github-event").unwrap_or_default(), &payload, &service.foreman.own.label);
+    let summons = Summons::of(header(headers, "x-github-event").unwrap_or_default(), &payload, &service.own.label);
     let Summons { repo, number, follow_up, is_wordless_review, trigger } = match summons {
         Ok(summons) if service.serves(&summons.repo) => summons,
         Ok(_) => return ignored("this server does not work on that repository"),
@@ -105,6 +104,7 @@ async fn answer(service: &Arc<Service>, headers: &HeaderMap, body: &[u8]) -> Res
         }
     }
 
+    let user = trigger.sender.as_ref().map(|sender| format!("github:{sender}"));
     let delivery = header(headers, "x-github-delivery").map_or_else(|| digest::of([body]), String::from);
     let (service, wish) = (
         service.clone(),
@@ -118,6 +118,7 @@ async fn answer(service: &Arc<Service>, headers: &HeaderMap, body: &[u8]) -> Res
             confirm: false,
             trigger: Some(trigger),
             is_doubtful,
+            user,
         },
     );
     let (run_id, is_new) = blocking(move || service.enqueue(wish, Some(&delivery))).await?;

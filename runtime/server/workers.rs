@@ -6,13 +6,10 @@ use std::thread::{Scope, ScopedJoinHandle};
 use anyhow::Result;
 use serde_json::json;
 
-use crate::dispatch::{Bell, Foreman};
+use crate::dispatch::{Bell, Foreman, MOST_STARTS};
 use crate::network::Interrupt;
 use crate::store::Stored;
-use crate::store::ledger::{Command, Entry, State};
-
-/// For a run whose process dies, as when memory runs out.
-const MOST_STARTS: usize = 3;
+use crate::store::ledger::{Allowance, Command, Entry, State};
 
 struct Workers<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
@@ -29,18 +26,20 @@ struct Busy<'scope> {
 }
 
 /// Returns once the server is interrupted and every run has stopped. Those go on at the next start.
-pub fn dispatch(foreman: &Foreman, bell: &Bell) {
+pub fn dispatch(foreman: &Foreman, allowance: Allowance, bell: &Bell, slots: usize) {
     std::thread::scope(|scope| {
         let mut workers = Workers { scope, foreman, bell, leads: false, busy: HashMap::new() };
         while !foreman.network.interrupt.is_raised() {
-            workers.catch_up().unwrap_or_else(|error| tracing::error!("cannot read the queue: {error:#}"));
+            workers
+                .catch_up(allowance, slots)
+                .unwrap_or_else(|error| tracing::error!("cannot read the queue: {error:#}"));
             bell.wait();
         }
     });
 }
 
 impl Workers<'_, '_> {
-    fn catch_up(&mut self) -> Result<()> {
+    fn catch_up(&mut self, allowance: Allowance, slots: usize) -> Result<()> {
         let (foreman, bell, ledger) = (self.foreman, self.bell, &self.foreman.ledger);
         self.busy.retain(|_, busy| !busy.ended.is_raised() && !busy.thread.is_finished());
         if !ledger.leads()? {
@@ -60,8 +59,8 @@ impl Workers<'_, '_> {
                 None => ledger.acknowledge(&run_id, Command::Cancel, None)?,
             }
         }
-        while self.busy.len() < foreman.own.workers.get() as usize
-            && let Some(entry) = ledger.claim(foreman.allowance())?
+        while self.busy.len() < slots
+            && let Some(entry) = ledger.claim(allowance)?
         {
             let (run_id, stop, ended) = (entry.run_id.clone(), foreman.network.interrupt.child(), Interrupt::default());
             let signals = (stop.clone(), ended.clone());

@@ -1,6 +1,7 @@
 //! What outlives a run: its journal, patch and report, the server's ledger, and the caches.
 
 mod archive;
+pub mod caches;
 mod folders;
 mod journal;
 pub mod ledger;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 pub use archive::{Archive, Held, Runs};
+pub use caches::Caches;
 pub use folders::Folders;
 pub use journal::{Journal, Stored};
 pub use records::{Key, Records};

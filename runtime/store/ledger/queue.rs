@@ -24,7 +24,7 @@ pub enum Command {
 }
 
 /// In USD.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Allowance {
     pub daily: f64,
     pub per_run: f64,

@@ -1,0 +1,132 @@
+//! `worker`: takes the workflow's steps from one task queue.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use jiff::Timestamp;
+use serde_json::json;
+use temporalio_client::Client;
+use temporalio_macros::activities;
+use temporalio_sdk::activities::{ActivityContext, ActivityError};
+use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
+use temporalio_sdk::{Runtime, Worker, WorkerOptions};
+
+use super::workflow::{Job, PatchproofIssue, Standing};
+use crate::dispatch::{Foreman, MOST_STARTS};
+use crate::failure::Hint;
+use crate::network::Interrupt;
+use crate::store::ledger::State;
+
+/// A cancellation arrives with the answer to a heartbeat.
+const BEAT: Duration = Duration::from_millis(500);
+const SLOTS_FOR_QUICK_TASKS: usize = 8;
+
+pub struct Steps(Arc<Foreman>);
+
+#[activities]
+impl Steps {
+    #[activity(name = "work")]
+    pub async fn work(self: Arc<Self>, context: ActivityContext, job: Job) -> Result<Standing, ActivityError> {
+        let stop = self.0.network.interrupt.child();
+        let (own, own_context, own_stop) = (self.clone(), context.clone(), stop.clone());
+        let mut work = tokio::task::spawn_blocking(move || own.take_turn(&own_context, &job, &own_stop));
+        let result = loop {
+            context.record_heartbeat(()).await?;
+            if context.is_cancelled() {
+                stop.raise();
+            }
+            if let Ok(result) = tokio::time::timeout(BEAT, &mut work).await {
+                break result?;
+            }
+        };
+        result
+            .map_err(|error| if context.is_cancelled() { ActivityError::cancelled() } else { self.for_history(&error) })
+    }
+
+    #[activity(name = "give_up")]
+    pub async fn give_up(self: Arc<Self>, context: ActivityContext, case: (String, bool)) -> Result<(), ActivityError> {
+        let (own, (run_id, is_cancelled)) = (self.clone(), case);
+        let close = move || {
+            let (result, reason) = match is_cancelled {
+                true => ("cancelled", "It was cancelled in Temporal."),
+                false => ("error", "no worker could finish it; its workflow in Temporal says why"),
+            };
+            // It may have been resumed since, by another execution.
+            let is_ours = own.0.ledger.get(&run_id)?.is_some_and(|row| row.execution == context.info().workflow_run_id);
+            if is_ours { own.0.ledger.abandon(&run_id, result, reason).map(drop) } else { Ok(()) }
+        };
+        tokio::task::spawn_blocking(close).await?.map_err(|error| self.for_history(&error))
+    }
+}
+
+impl Steps {
+    fn for_history(&self, error: &anyhow::Error) -> ActivityError {
+        let message = self.0.settings.redactor.clean(&format!("{error:#}"));
+        tracing::warn!("a run goes back to Temporal: {message}");
+        anyhow!(message).into()
+    }
+
+    /// An error has Temporal try again, on any worker, from the run's checkpoint.
+    fn take_turn(&self, context: &ActivityContext, job: &Job, stop: &Interrupt) -> Result<Standing> {
+        let (foreman, task) = (&self.0, context.info());
+        // By Temporal's clock, so that it grows from one start to the next whatever the workers' clocks say.
+        let turn = Timestamp::try_from(task.started_time.context("the task has no time")?)?.as_microsecond();
+        let execution = task.workflow_run_id.as_deref().unwrap_or_default();
+        let entry = foreman.ledger.begin(&job.run_id, execution, turn, job.allowance)?;
+        let entry = entry.context("this worker's database lacks the run; is DATABASE_URL the server's?")?;
+        let mut state = entry.state;
+        if state == State::Running && entry.turn == turn {
+            let has_tries = (task.attempt as usize) < MOST_STARTS;
+            state = match foreman.attend(&entry, stop)? {
+                None if stop.is_raised() => bail!("its worker was stopped"),
+                None if has_tries => bail!("its process died"),
+                None => foreman.conclude(&entry, &json!({"status": "error", "reason": "its process died"}))?,
+                Some(outcome) if outcome["status"] == "error" && has_tries => {
+                    bail!("it ended in an error; see its journal")
+                }
+                Some(outcome) => foreman.conclude(&entry, &outcome)?,
+            };
+        }
+        match state {
+            State::Done => Ok(Standing::Done),
+            State::AwaitingApproval => Ok(Standing::AwaitingApproval),
+            State::Queued => Ok(Standing::Postponed),
+            State::Running => bail!("another worker has the run"),
+        }
+    }
+}
+
+/// When interrupted, it hands its runs back and returns.
+pub fn work(client: Client, foreman: Foreman, queue: &str, slots: usize) -> Result<()> {
+    let (network, quick) = (foreman.network.clone(), FixedSizeSlotSupplier::new(SLOTS_FOR_QUICK_TASKS));
+    let tuner = TunerHolder::builder()
+        .activity_task_slot_supplier(FixedSizeSlotSupplier::new(slots))
+        .workflow_task_slot_supplier(quick)
+        .local_activity_task_slot_supplier(quick)
+        .nexus_task_slot_supplier(quick);
+    let options = WorkerOptions::new(queue)
+        .register_workflow::<PatchproofIssue>()?
+        .register_activities(Steps(Arc::new(foreman)))
+        .tuner(tuner.build())
+        .max_heartbeat_throttle_interval(BEAT * 2)
+        .sticky_queue_schedule_to_start_timeout(Duration::from_secs(2));
+    let worked = network.finish(async {
+        let runtime = Runtime::from_current_tokio(Default::default())?;
+        let mut worker = Worker::new(&runtime, client, options.build())?;
+        let (shut_down, interrupt) = (worker.shutdown_handle(), &network.interrupt);
+        tracing::info!(queue, slots, "the worker is ready");
+        let watch = async {
+            interrupt.raised().await;
+            shut_down();
+            std::future::pending().await
+        };
+        tokio::select! {
+            result = worker.run() => anyhow::Ok(result?),
+            never = watch => never,
+        }
+    });
+    // Should the worker itself fail, its runs must stop too.
+    network.interrupt.raise();
+    worked.context("the worker stopped").hint("Run `patchproof doctor`.")
+}
