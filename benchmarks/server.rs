@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use support::World;
-use support::machine::wait_until;
+use support::machine::{resident_mib, wait_until};
 use support::script::always_fixes;
 use support::served::{HOOK_SECRET, Served, deliver, labelled};
 
@@ -32,12 +32,6 @@ fn spread(mut times: Vec<Duration>) -> String {
     times.sort();
     let at = |percent: usize| times[(times.len() - 1) * percent / 100].as_secs_f64() * 1000.0;
     format!("p50 {:.1} ms, p99 {:.1} ms, most {:.1} ms", at(50), at(99), at(100))
-}
-
-fn resident_mib(server: &Served) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-    line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() / 1024.0
 }
 
 fn all_runs(server: &Served) -> Vec<Value> {
@@ -91,7 +85,7 @@ fn deliveries() {
 fn memory(world: &World) -> String {
     let (server, mut last) = (Served::start(world, &[]), String::new());
     std::thread::sleep(Duration::from_secs(2));
-    println!("idle memory: {:.1} MiB at the start", resident_mib(&server));
+    println!("idle memory: {:.1} MiB at the start", resident_mib(&server.process));
     for done in (50..=RUNS).step_by(50) {
         let ask = |issue: u64| server.post("/run", json!({"repo": "octo/calc", "issue": 100 + issue})).run_id();
         for run_id in (done - 50..done).map(ask).collect::<Vec<_>>() {
@@ -100,7 +94,7 @@ fn memory(world: &World) -> String {
             last = run_id;
         }
         std::thread::sleep(Duration::from_secs(2));
-        println!("  {:.1} MiB after {done} runs", resident_mib(&server));
+        println!("  {:.1} MiB after {done} runs", resident_mib(&server.process));
     }
     last
 }
@@ -116,7 +110,7 @@ fn listing(world: &World, model: &str) {
     println!(
         "{LISTED} runs, read in once in {:.1} s; {:.1} MiB",
         started.elapsed().as_secs_f64(),
-        resident_mib(&server)
+        resident_mib(&server.process)
     );
     for path in
         ["/runs".into(), format!("/runs?before={}", name(LISTED / 2)), "/runs?q=nowhere".into(), "/summary".into()]

@@ -32,6 +32,9 @@ fn each_check_passes_or_says_what_to_mend() {
 #[test]
 fn the_checks_can_be_listed_and_an_unknown_one_is_wrong_usage() {
     let world = World::new();
-    assert_has(&world.run(&["doctor", "--list"]).json["checks"].to_string(), r#""github","cargo-test""#);
+    assert_has(
+        &world.run(&["doctor", "--list"]).json["checks"].to_string(),
+        r#""github","temporal","postgres","redis","cargo-test""#,
+    );
     assert_has(&world.run(&["doctor", "--only", "horoscope"]).expect("error", 2).complaint(), "Choose from: folders");
 }

@@ -34,7 +34,8 @@ fn check(world: &World, calls: Vec<Call>, status: &str, expected: &[&str]) -> Ra
 #[test]
 fn the_json_has_the_promised_shape() {
     let ran = check(&World::new(), vec![add_test(), fix()], "verified", &["fixed:test_add"]);
-    let fixed = json!({"project": ".", "id": REGRESSION_TEST, "cause": "AssertionError: -1 != 5", "basis": "test", "new": true});
+    let fixed = json!({"project": ".", "id": REGRESSION_TEST, "cause": "AssertionError: -1 != 5", "basis": "test", "new": true,
+        "file": TESTS, "name": "CalcTest::test_add"});
     let evidence = &ran.json["evidence"];
     assert_eq!(
         [&evidence["fixed"][0], &evidence["scope"], &evidence["test_files"]],

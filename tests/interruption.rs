@@ -4,7 +4,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::machine::{files_under, is_sleeping, unique_duration, wait_until};
 use crate::support::script::*;
-use crate::support::{World, assert_has, on_both_backends};
+use crate::support::{World, assert_has, on_every_backend};
 
 #[test]
 fn ctrl_c_while_waiting_for_the_model() {
@@ -18,7 +18,7 @@ fn ctrl_c_while_waiting_for_the_model() {
     assert_eq!(ran.journal(&world).last().unwrap()["event"], "finished");
 }
 
-on_both_backends! {
+on_every_backend! {
     fn a_signal_during_a_command_ends_it_and_keeps_the_patch(backend) {
         for signal in [Signal::INT, Signal::KILL] {
             let (world, duration) = (World::new().sandboxed(backend), unique_duration());

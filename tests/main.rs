@@ -7,6 +7,7 @@ mod action;
 mod attempts;
 mod bad_input;
 mod budget;
+mod container;
 mod context;
 mod conventions;
 mod demo;
@@ -15,6 +16,8 @@ mod edits;
 mod emulated_github;
 mod evidence;
 mod faults;
+#[cfg(feature = "fleet")]
+mod fleet;
 mod follow_up;
 mod github;
 mod github_access;

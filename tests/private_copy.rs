@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::machine::{files_under, git};
 use crate::support::script::*;
-use crate::support::{World, assert_has, assert_lacks, on_both_backends};
+use crate::support::{World, assert_has, assert_lacks, on_every_backend};
 
 /// Adds the submodule `vendor`, which holds `lib.py`, and hosts it on the fake GitHub.
 fn add_submodule(world: &World) {
@@ -17,7 +17,7 @@ fn add_submodule(world: &World) {
     world.publish();
 }
 
-on_both_backends! {
+on_every_backend! {
     fn the_users_clone_is_never_changed(backend) {
         let world = World::new().sandboxed(backend);
         world.put("clone/staged.txt", "uncommitted");

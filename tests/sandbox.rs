@@ -8,7 +8,7 @@ use crate::support::github::TOKEN;
 use crate::support::machine::{self, files_under, is_sleeping, unique_duration};
 use crate::support::model::KEY;
 use crate::support::script::*;
-use crate::support::{World, assert_has, assert_lacks, on_both_backends};
+use crate::support::{World, assert_has, assert_lacks, on_every_backend};
 
 const PROBE: &str = include_str!("fixtures/probe_sockets.py");
 const CONCURRENCY: &str = include_str!("fixtures/concurrency.py");
@@ -29,7 +29,7 @@ fn reachable(world: &World) -> String {
     format!("{reached}{}", if udp.recv(&mut [0; 8]).is_ok() { " udp" } else { "" })
 }
 
-on_both_backends! {
+on_every_backend! {
     fn the_environment_is_built_from_nothing(backend) {
         let mut world = World::new().sandboxed(backend);
         world.set("SOME_SECRET", "canary-variable");
@@ -64,7 +64,7 @@ on_both_backends! {
         let neighbour = world.put("home/.config/pip/pip.conf", "# canary-file");
         let (tool, neighbour) = (tool.display(), neighbour.display());
         let output = world.try_shell(&format!("echo x > {tool}; cat {tool} {neighbour}; touch $VIRTUAL_ENV/planted; ls $VIRTUAL_ENV"));
-        assert_has(&output, "toolchain-file");
+        assert_eq!(output.contains("toolchain-file"), backend != "container", "{output}");
         assert_has(&output, "\npyvenv.cfg");
         ["canary-file", "\nplanted"].iter().for_each(|part| assert_lacks(&output, part));
     }
@@ -86,7 +86,7 @@ on_both_backends! {
     fn asyncio_and_multiprocessing_work(backend) {
         let world = World::with(&[("concurrency.py", CONCURRENCY)]).sandboxed(backend);
         assert_eq!(world.try_shell("python concurrency.py"), "exit status 0\nasyncio fork spawn");
-        if backend == "namespaces" || machine::landlock_abi() >= 9 {
+        if backend != "landlock" || machine::landlock_abi() >= 9 {
             assert_eq!(world.try_shell("python concurrency.py sockets"), "exit status 0\nasyncio fork spawn forkserver manager");
         }
     }
@@ -99,6 +99,7 @@ on_both_backends! {
         world.set("PYENV_ROOT", node.ancestors().nth(2).unwrap().to_str().unwrap());
         world.put("clone/workers.js", include_str!("fixtures/workers.js"));
         world.commit();
+        let node = if backend == "container" { "node".into() } else { node };
         assert_eq!(world.try_shell(&format!("{} workers.js", node.display())), "exit status 0\nprocess\nthread");
     }
 

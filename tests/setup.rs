@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use crate::support::machine::{self, files_under};
 use crate::support::script::*;
 use crate::support::server::{Response, Server};
-use crate::support::{World, assert_has, assert_lacks, on_both_backends};
+use crate::support::{World, assert_has, assert_lacks, on_every_backend};
 
 const PYPROJECT: &str =
     "[project]\nname = 'calc'\nversion = '1.0'\n[project.optional-dependencies]\ntests = ['iniconfig']\n";
@@ -29,7 +29,7 @@ fn mirror() -> Option<(Server, Arc<Mutex<Vec<String>>>)> {
     Some((server, logins))
 }
 
-on_both_backends! {
+on_every_backend! {
     fn set_up_has_the_mirror_runs_on_the_base_and_is_cached_by_its_manifests(backend) {
         let Some((mirror, logins)) = mirror() else { return };
         let tests = "import iniconfig\n".to_owned() + &test_module(&[TEST_DOUBLE]);

@@ -172,6 +172,9 @@ pub struct Demo {
     /// How to confine the project's commands [default: auto]
     #[arg(long)]
     pub sandbox: Option<sandbox::Choice>,
+    /// The image for `--sandbox container`, which it implies [default: the one that the runner suggests]
+    #[arg(long)]
+    pub image: Option<String>,
     #[command(flatten)]
     pub spending: Spending,
 }
@@ -229,6 +232,9 @@ pub struct Doctor {
     /// The sandbox to check [default: auto]
     #[arg(long)]
     pub sandbox: Option<sandbox::Choice>,
+    /// The image for `--sandbox container`, which it implies [default: the one that the runner suggests]
+    #[arg(long)]
+    pub image: Option<String>,
 }
 
 #[derive(Args)]
@@ -242,6 +248,9 @@ pub struct Testing {
     /// How to confine the repository's commands [default: auto]
     #[arg(long)]
     pub sandbox: Option<sandbox::Choice>,
+    /// The image for `--sandbox container`, which it implies [default: the one that the runner suggests]
+    #[arg(long)]
+    pub image: Option<String>,
     /// Under Landlock, let tests open TCP connections, to any host. The evidence records it
     #[arg(long)]
     pub allow_tcp: bool,
@@ -276,8 +285,8 @@ pub struct Spending {
 }
 
 impl From<Testing> for Flags {
-    fn from(Testing { runner, sandbox, allow_tcp, .. }: Testing) -> Self {
-        Self { runner, sandbox, allow_tcp, ..Self::default() }
+    fn from(Testing { runner, sandbox, image, allow_tcp, .. }: Testing) -> Self {
+        Self { runner, sandbox, image, allow_tcp, ..Self::default() }
     }
 }
 

@@ -50,8 +50,10 @@ pub fn run(arguments: Doctor, json: bool, process: &Process, terminal: &mut Term
         return Ok(ExitCode::SUCCESS);
     }
 
-    let mut settings =
-        process.settings(Flags { model: arguments.model, sandbox: arguments.sandbox, ..Flags::default() }, terminal)?;
+    let mut settings = process.settings(
+        Flags { model: arguments.model, sandbox: arguments.sandbox, image: arguments.image, ..Flags::default() },
+        terminal,
+    )?;
     let named = fleet::services(&settings);
     names.retain(|name| !SERVICES.contains(name) || named.contains(name) || !arguments.only.is_empty());
     if names.contains(&"github") {
@@ -110,7 +112,10 @@ fn check(name: &str, skill: Option<&Skill>, settings: &Settings, network: &Netwo
 
 /// In the sandbox, where a program that works in the user's shell may not.
 fn toolchain(skill: &Skill, sandbox: &Sandbox, settings: &Settings) -> Result<String> {
-    let (grant, scratch) = (skill.grant(&settings.host), Scratch::new()?);
+    if sandbox.lacks_image() {
+        return Ok(format!("not tried; a run would use {}", skill.image().unwrap_or("the image that --image names")));
+    }
+    let (grant, scratch) = (skill.grant(&settings.host, sandbox), Scratch::new()?);
     let finished = sandbox.run(&Job {
         command: ["sh", "-c", skill.toolchain_check().unwrap_or_default()].map(String::from).into(),
         folder: scratch.home(),

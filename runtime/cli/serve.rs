@@ -56,13 +56,18 @@ pub struct Serve {
     /// How to confine the repositories' commands [default: auto]
     #[arg(long)]
     sandbox: Option<sandbox::Choice>,
+    /// The image for `--sandbox container`, which it implies [default: the one that the runner suggests]
+    #[arg(long)]
+    image: Option<String>,
     #[command(flatten)]
     spending: Spending,
 }
 
 pub fn serve(arguments: Serve, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
-    let mut settings = process
-        .settings(arguments.spending.onto(Flags { sandbox: arguments.sandbox, ..Flags::default() }), terminal)?;
+    let mut settings = process.settings(
+        arguments.spending.onto(Flags { sandbox: arguments.sandbox, image: arguments.image, ..Flags::default() }),
+        terminal,
+    )?;
     process.find_github_token(&mut settings, terminal);
     let mut own = settings.server.clone()?;
     own.workers = arguments.workers.unwrap_or(own.workers);
@@ -104,9 +109,7 @@ pub fn warn_of_gaps(settings: &Settings, needs_model: bool) {
 }
 
 pub fn launcher(terminal: &Terminal) -> Result<Launcher> {
-    // This name still holds when the file has been replaced by an upgrade.
-    let program =
-        Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists()).map_or_else(std::env::current_exe, Ok)?;
+    let program = sandbox::own_executable()?;
     let format = if terminal.logs_json { "json" } else { "text" };
     Ok(Launcher { program, arguments: ["take-order", "--log-format", format].map(String::from).into() })
 }

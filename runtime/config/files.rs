@@ -36,6 +36,7 @@ pub struct UserSettings {
     pub sandbox_timeout: Option<NonZeroU32>,
     pub allow_tcp: bool,
     pub landlock_abi: Option<u8>,
+    pub container: sandbox::ContainerSettings,
     pub plugins: PluginLimits,
     pub discovery: Discovery,
     pub server: super::ServerSettings,

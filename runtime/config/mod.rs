@@ -52,6 +52,7 @@ pub struct Flags {
     pub base: Option<String>,
     pub runner: Option<String>,
     pub sandbox: Option<sandbox::Choice>,
+    pub image: Option<String>,
     pub max_retries: Option<u32>,
     pub limits: Limits,
     pub allow_tcp: bool,
@@ -124,6 +125,8 @@ impl Settings {
         let (limits, redactor) = (plugin::Limits::default(), variables.redactor());
         let endpoint = |named: Option<&str>| endpoints::model(named, &variables, &user).map_err(|e| Failure::of(&e));
         let reviewer = flags.review_model.as_deref().or(variables.get("REVIEW_MODEL")).or(user.review_model.as_deref());
+        let mut container = user.container.clone();
+        container.image = flags.image.clone().or(container.image);
         Ok(Self {
             model: endpoint(flags.model.as_deref().or(variables.get("LLM_MODEL")).or(user.model.as_deref())),
             review_model: reviewer.map(|named| endpoint(Some(named))),
@@ -134,10 +137,15 @@ impl Settings {
             collector: Collector::find(&host, &redactor)?,
             budget: flags.limits.budget(&user)?,
             sandbox: sandbox::Options {
-                choice: flags.sandbox.or(user.sandbox).unwrap_or_default(),
+                choice: flags
+                    .sandbox
+                    .or(flags.image.as_ref().map(|_| sandbox::Choice::Container))
+                    .or(user.sandbox)
+                    .unwrap_or_default(),
                 allow_tcp: flags.allow_tcp || user.allow_tcp,
                 landlock_abi: user.landlock_abi,
                 bubblewrap: host.find_program("bwrap"),
+                container: sandbox::Container::new(container, &host.0, |name| host.find_program(name)),
             },
             plugin_limits: plugin::Limits {
                 time: user.plugins.timeout.map_or(limits.time, |seconds| Duration::from_secs(seconds.get().into())),

@@ -129,7 +129,7 @@ impl Bench {
     pub(super) fn stage<'a>(&self, projects: &[&Project], scratch: &'a Scratch) -> Stage<'a> {
         let mut all = Grant::default();
         for project in projects.iter().rev() {
-            let grant = project.grant(project.chosen.skill.grant(&self.options.host));
+            let grant = project.grant(project.chosen.skill.grant(&self.options.host, &self.sandbox));
             all.readable.extend(grant.readable);
             all.path.splice(..0, grant.path);
             all.variables.extend(grant.variables.into_iter().chain(project.setup.offline_variables.clone()));
@@ -154,7 +154,7 @@ impl Bench {
         output_limit: usize,
     ) -> Result<Finished> {
         let mut stage = self.stage(&self.projects.iter().collect::<Vec<_>>(), scratch);
-        if let Some(grant) = plugin.map(|skill| skill.grant(&self.options.host)) {
+        if let Some(grant) = plugin.map(|skill| skill.grant(&self.options.host, &self.sandbox)) {
             stage.grant.readable.extend(grant.readable);
             let path = &mut stage.grant.path;
             let system = path.iter().position(|folder| folder == Path::new(SYSTEM_PATH[0])).unwrap_or(path.len());

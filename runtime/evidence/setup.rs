@@ -27,6 +27,7 @@ impl Bench {
             let numbered = std::mem::take(&mut self.projects).into_iter().enumerate();
             self.projects = numbered.filter(|(at, _)| affected.contains(at)).map(|(_, project)| project).collect();
         }
+        self.choose_image(progress)?;
         let dated = self.remembered_dating();
         match self.install(dated.unwrap_or(false), progress) {
             Err(error) if dated.is_none() && self.is_datable() && !self.sandbox.interrupt.is_raised() => {
@@ -35,6 +36,20 @@ impl Bench {
             }
             result => result,
         }
+    }
+
+    /// For a container whose image the user has not named.
+    fn choose_image(&mut self, progress: &dyn Fn(Progress)) -> Result<()> {
+        if !self.sandbox.lacks_image() {
+            return Ok(());
+        }
+        let mut images = self.projects.iter().filter_map(|project| project.chosen.skill.image());
+        let hint = "Name one that has the project's toolchain with --image.";
+        let image = images.next().ok_or_else(|| Kind::Usage.error("no runner suggests an image", hint))?;
+        if let Some(other) = images.find(|other| *other != image) {
+            progress(Progress::Warning { text: format!("Using {image}, though a project suggests {other}. {hint}") });
+        }
+        self.sandbox.use_image(image)
     }
 
     pub(super) fn is_datable(&self) -> bool {
@@ -98,11 +113,17 @@ impl Bench {
                 project.setup.install = vec![["sh", "-ec", own].map(String::from).into()];
             }
             let project = &self.projects[at];
-            let grant = project.grant(project.chosen.skill.grant(&self.options.host));
+            let grant = project.grant(project.chosen.skill.grant(&self.options.host, &self.sandbox));
             // What an unconfined set-up made may depend on anything on this machine.
-            let unconfined = self.sandbox.name() == "none";
-            let facts =
-                (project.chosen.label(), &project.setup, self.inputs(project), grant.path, grant.variables, unconfined);
+            let surroundings = (self.sandbox.name() == "none", self.sandbox.image_id());
+            let facts = (
+                project.chosen.label(),
+                &project.setup,
+                self.inputs(project),
+                grant.path,
+                grant.variables,
+                surroundings,
+            );
             key.push(format!("{facts:?}").replace(&places.exchange, ""));
         }
         // No later run may reuse what a patch's manifests installed.
@@ -166,7 +187,11 @@ impl Bench {
             fs::create_dir_all(place.parent().context("no folder")?)?;
             fs::copy(&original, place).with_context(|| format!("cannot read {}", original.display()))?;
         }
-        let stage = Stage { grant: project.grant(skill.setup_grant(host)), writable, ..self.stage(&[], scratch) };
+        let stage = Stage {
+            grant: project.grant(skill.setup_grant(host, &self.sandbox)),
+            writable,
+            ..self.stage(&[], scratch)
+        };
         let finished = self.run_script(project, "prepare", &script, &stage)?;
         let output = text::ends(without_url_credentials(&finished.output).trim(), 3000);
         tracing::debug!("set-up said: {output}");

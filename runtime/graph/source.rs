@@ -9,6 +9,7 @@ use super::session::Run;
 use crate::digest;
 use crate::failure::{Hint, Kind};
 use crate::github::RepoName;
+use crate::sandbox::Choice;
 use crate::secret::without_url_credentials;
 use crate::workspace::{Checkout, Objects, Oid, Remote};
 
@@ -105,7 +106,9 @@ pub fn open_objects(run: &Run, checkout: Option<&Checkout>, url: &str) -> Result
     let identity =
         checkout.map_or_else(|| url.to_lowercase(), |checkout| checkout.root().to_string_lossy().into_owned());
     let name = identity.rsplit('/').next().unwrap_or_default().chars().filter(char::is_ascii_alphanumeric);
-    let folder = format!("{}-{}", name.take(24).collect::<String>(), &digest::of([&identity])[..12]);
+    // A container's downloads are for another system, and its files may be another user's.
+    let kind = if run.settings.sandbox.choice == Choice::Container { "-container" } else { "" };
+    let folder = format!("{}-{}{kind}", name.take(24).collect::<String>(), &digest::of([&identity])[..12]);
     Objects::open(&run.settings.places.repositories.join(folder), checkout)
 }
 

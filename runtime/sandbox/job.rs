@@ -38,3 +38,11 @@ pub struct Finished {
     pub output: String,
     pub last_result_line: Option<SystemTime>,
 }
+
+impl Job {
+    /// A short command of our own that reaches nothing.
+    pub(super) fn bare(command: Vec<String>) -> Self {
+        let (variables, access, timeout) = (BTreeMap::new(), Access::default(), Duration::from_secs(60));
+        Self { command, folder: "/".into(), variables, access, timeout, output_limit: 2000, result_lines: None }
+    }
+}

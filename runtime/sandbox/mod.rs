@@ -3,25 +3,26 @@
 //! Each command gets a supervisor: this executable, started again, which confines the command and
 //! ends its whole process tree. `docs/security.md` says what each backend stops.
 
+mod container;
 mod job;
-mod landlock;
 mod launch;
-mod namespaces;
+#[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
+mod linux;
 mod output;
-mod seccomp;
 mod supervisor;
 mod system;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+pub use container::{Container, ContainerSettings};
 pub use job::{Access, Finished, Job};
+pub use launch::own_executable;
 use serde::{Deserialize, Serialize};
 pub use supervisor::{SUPERVISOR_ARGUMENT, supervise};
 pub use system::{SYSTEM_PATH, is_system};
 
-use crate::failure::Kind;
+use crate::failure::{Failure, Kind};
 use crate::network::Interrupt;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, Deserialize, clap::ValueEnum)]
@@ -44,12 +45,22 @@ pub struct Options {
     pub landlock_abi: Option<u8>,
     /// Where the user's `PATH` has bubblewrap.
     pub bubblewrap: Option<PathBuf>,
+    /// Where it has Podman or Docker.
+    pub container: Option<Container>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 enum Backend {
-    Namespaces { bubblewrap: PathBuf },
-    Landlock { abi: u8, allow_tcp: bool },
+    Namespaces {
+        bubblewrap: PathBuf,
+    },
+    Landlock {
+        abi: u8,
+        allow_tcp: bool,
+    },
+    Container(Container),
+    /// For the container engine's own commands.
+    Client,
     None,
 }
 
@@ -72,13 +83,14 @@ impl Sandbox {
         for choice in candidates {
             match Self::start(choice, options, interrupt) {
                 Ok(sandbox) => return Ok((sandbox, reasons)),
+                Err(error) if error.is::<Failure>() => return Err(error),
                 Err(error) => reasons.push(format!("{choice:?}: {error:#}").to_lowercase()),
             }
             interrupt.check()?;
         }
         Err(Kind::Outside.error(
             format!("no sandbox works here ({})", reasons.join("; ")),
-            "Install bubblewrap, or use Linux 6.2 or later for Landlock. `--sandbox container` is not built yet; \
+            "Install bubblewrap, or use Linux 6.2 or later for Landlock. `--sandbox container` needs Podman or Docker. \
              `--sandbox none` runs the repository's code unconfined, so use it only on a disposable machine.",
         ))
     }
@@ -87,26 +99,46 @@ impl Sandbox {
         let backend = match (choice, &options.bubblewrap) {
             (Choice::Namespaces | Choice::Auto, Some(path)) => Backend::Namespaces { bubblewrap: path.clone() },
             (Choice::Namespaces | Choice::Auto, None) => bail!("bwrap is not installed"),
-            (Choice::Landlock, _) => {
-                Backend::Landlock { abi: landlock::usable_abi(options.landlock_abi)?, allow_tcp: options.allow_tcp }
+            (Choice::Landlock, _) => Backend::Landlock {
+                abi: linux::usable_landlock_abi(options.landlock_abi)?,
+                allow_tcp: options.allow_tcp,
+            },
+            (Choice::Container, _) => {
+                let mut container = options.container.clone().context("neither podman nor docker is installed")?;
+                let Some(image) = container.named_image() else {
+                    container.ask(&["version"], interrupt)?;
+                    return Ok(Self { backend: Backend::Container(container), interrupt: interrupt.child() });
+                };
+                container.use_image(&image, interrupt)?;
+                Backend::Container(container)
             }
-            (Choice::Container, _) => bail!("not in this version"),
             (Choice::None, _) => Backend::None,
         };
         let sandbox = Self { backend, interrupt: interrupt.child() };
-        let probe = sandbox.run(&Job {
-            command: ["/bin/sh", "-c", ":"].map(String::from).into(),
-            folder: "/".into(),
-            variables: Default::default(),
-            access: Access::default(),
-            timeout: Duration::from_secs(20),
-            output_limit: 1000,
-            result_lines: None,
-        })?;
-        if probe.status != Some(0) {
-            bail!("{}", crate::text::headline(&probe.output, 200));
-        }
+        let probe = sandbox.run(&Job::bare(["/bin/sh", "-c", ":"].map(String::from).into()))?;
+        ensure!(probe.status == Some(0), "{}", crate::text::headline(&probe.output, 200));
         Ok(sandbox)
+    }
+
+    /// Whether commands use an image's toolchains, in place of this machine's.
+    pub fn has_own_toolchains(&self) -> bool {
+        matches!(self.backend, Backend::Container(_))
+    }
+
+    pub fn image_id(&self) -> Option<&str> {
+        if let Backend::Container(container) = &self.backend { container.image_id.as_deref() } else { None }
+    }
+
+    pub fn lacks_image(&self) -> bool {
+        self.has_own_toolchains() && self.image_id().is_none()
+    }
+
+    pub fn use_image(&mut self, name: &str) -> Result<()> {
+        if let Backend::Container(container) = &mut self.backend {
+            container.use_image(name, &self.interrupt)
+        } else {
+            Ok(())
+        }
     }
 
     /// Returns when the command and everything that it started have ended.
@@ -119,7 +151,8 @@ impl Sandbox {
         match self.backend {
             Backend::Namespaces { .. } => "namespaces",
             Backend::Landlock { .. } => "landlock",
-            Backend::None => "none",
+            Backend::Container(_) => "container",
+            Backend::Client | Backend::None => "none",
         }
     }
 
@@ -130,6 +163,6 @@ impl Sandbox {
 
     /// Whether `message` tells of a socket that this sandbox refused.
     pub fn explains(&self, message: &str) -> bool {
-        matches!(self.backend, Backend::Landlock { .. }) && seccomp::is_refusal(message)
+        matches!(self.backend, Backend::Landlock { .. }) && linux::is_refusal(message)
     }
 }

@@ -32,6 +32,7 @@ const SETTINGS: [&str; 22] = [
     "pki/tls/certs",
     "pki/ca-trust",
 ];
+#[cfg(target_os = "linux")]
 const NETWORK_SETTINGS: [&str; 3] = ["/etc/hosts", "/etc/resolv.conf", "/etc/gai.conf"];
 
 fn always() -> impl Iterator<Item = PathBuf> {
@@ -41,6 +42,7 @@ fn always() -> impl Iterator<Item = PathBuf> {
 }
 
 /// Those that exist on this machine.
+#[cfg(target_os = "linux")]
 pub fn readable(network: bool) -> impl Iterator<Item = PathBuf> {
     always()
         .chain(NETWORK_SETTINGS.into_iter().filter(move |_| network).map(PathBuf::from))

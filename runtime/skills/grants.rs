@@ -99,10 +99,11 @@ impl Skill {
             .iter()
             .cloned()
             .chain(toolchain.homes.iter().map(|(name, usual)| format!("${name} or {usual}")));
-        let lists: [(&str, Vec<String>); 6] = [
+        let lists: [(&str, Vec<String>); 7] = [
             ("run these programs of yours, and read the folders they are installed in", toolchain.programs.clone()),
             ("read these folders beside those programs", toolchain.parts.clone()),
             ("read all that is in", folders.collect()),
+            ("with the container sandbox, have this image pulled and run", Vec::from_iter(toolchain.image.clone())),
             ("see the variables", toolchain.variables.clone()),
             ("during set-up, read", setup.files.clone()),
             ("during set-up, see these variables and read the files that they name", setup.variables.clone()),

@@ -72,6 +72,8 @@ pub struct Toolchain {
     pub folders: Vec<String>,
     /// Variables that name a folder, with the folder to use if the user has not set them.
     pub homes: BTreeMap<String, String>,
+    /// A container image that has the toolchain.
+    pub image: Option<String>,
     /// A shell line that shows whether the toolchain works.
     pub check: Option<String>,
     pub variables: Vec<String>,

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::Skill;
-use crate::sandbox::{SYSTEM_PATH, is_system};
+use crate::sandbox::{SYSTEM_PATH, Sandbox, is_system};
 
 /// Proxy and certificate settings, which every set-up with the network gets.
 const NETWORK_VARIABLES: [&str; 11] = [
@@ -77,9 +77,9 @@ impl Host {
 
 impl Skill {
     /// For the tests and the model's commands.
-    pub fn grant(&self, host: &Host) -> Grant {
+    pub fn grant(&self, host: &Host, sandbox: &Sandbox) -> Grant {
         let mut grant = Grant::default();
-        if self.granted {
+        if self.granted && !sandbox.has_own_toolchains() {
             let toolchain = &self.manifest.toolchain;
             grant.readable.extend(toolchain.folders.iter().flat_map(|folder| host.expand_all(folder)));
             grant.variables = host.pick(toolchain.variables.iter().map(String::as_str));
@@ -100,9 +100,14 @@ impl Skill {
         grant
     }
 
+    /// The container image that it suggests.
+    pub fn image(&self) -> Option<&str> {
+        self.manifest.toolchain.image.as_deref().filter(|_| self.granted)
+    }
+
     /// For set-up: the same, with the network and the user's mirror, proxy and certificate settings.
-    pub fn setup_grant(&self, host: &Host) -> Grant {
-        let (mut grant, setup) = (self.grant(host), &self.manifest.setup);
+    pub fn setup_grant(&self, host: &Host, sandbox: &Sandbox) -> Grant {
+        let (mut grant, setup) = (self.grant(host, sandbox), &self.manifest.setup);
         if self.granted && setup.network {
             grant.network = true;
             let variables = host.pick(setup.variables.iter().map(String::as_str).chain(NETWORK_VARIABLES));
@@ -110,7 +115,7 @@ impl Skill {
             let named = words.map(|word| word.trim_start_matches("file://")).filter(|word| word.starts_with('/'));
             let files = setup.files.iter().map(String::as_str).filter(|file| !file.starts_with('~'));
             let readable: Vec<_> = named.chain(files).filter_map(|path| host.expand(path)).collect();
-            grant.readable.extend(readable.into_iter().filter(|path| !is_system(path)));
+            grant.readable.extend(readable.into_iter().filter(|path| sandbox.has_own_toolchains() || !is_system(path)));
             grant.variables.extend(variables);
         }
         grant

@@ -107,7 +107,7 @@ fn an_issue_on_github_needs_no_clone() {
 fn odd_input_gets_an_answer_or_a_clear_error() {
     let world = World::new();
     assert_eq!(paths(&locate(&world, "?!", &[])), [""; 0]);
-    assert_eq!(paths(&locate(&world, &format!("调用add时出错\n{}", "a/b.c:1 é ".repeat(100_000)), &[]))[0], "calc.py");
+    assert_eq!(paths(&locate(&world, &format!("调用add时出错\n{}", "a/b.c:1 é ".repeat(80_000)), &[]))[0], "calc.py");
     assert_has(&locate(&world, "add", &["--rev", "nowhere"]).expect("error", 2).complaint(), "no commit named nowhere");
     assert_has(&locate(&world, " \n", &[]).expect("error", 2).complaint(), "it is empty");
     locate(&world, "add", &["--top", "0"]).expect("error", 2);

@@ -13,19 +13,19 @@ use crate::support::script::*;
 use crate::support::served::*;
 use crate::support::{World, assert_has, assert_lacks};
 
-fn ask(server: &Served, issue: u64) -> Answered {
+pub fn ask(server: &Served, issue: u64) -> Answered {
     server.post("/run", json!({"repo": "octo/calc", "issue": issue}))
 }
 
-fn runs(server: &Served, query: &str) -> Vec<Value> {
+pub fn runs(server: &Served, query: &str) -> Vec<Value> {
     server.get(&format!("/runs?{query}")).json["runs"].as_array().unwrap().clone()
 }
 
 /// A model that makes its edits and then keeps the run waiting.
-fn stall(world: &World) {
+pub fn stall(world: &World) {
     world.model.script([plan(&["a"]), Answer::Calls(vec![add_test(), fix()]), Answer::Never]);
 }
 
-fn until_stalled(world: &World) {
+pub fn until_stalled(world: &World) {
     wait_until("the third request", || world.model.requests().len() == 3);
 }

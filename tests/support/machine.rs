@@ -21,6 +21,8 @@ pub fn require(what: &str, present: bool) -> bool {
 pub fn has_sandbox(backend: &str) -> bool {
     let works = if backend == "namespaces" {
         Command::new("bwrap").args(["--unshare-all", "--ro-bind", "/", "/", "true"]).status().is_ok_and(|s| s.success())
+    } else if backend == "container" {
+        super::container::image().is_some()
     } else {
         landlock_abi() >= 3
     };
@@ -107,4 +109,11 @@ pub fn files_under(folder: &Path) -> std::collections::BTreeMap<PathBuf, Vec<u8>
         }
     }
     files
+}
+
+#[allow(dead_code, reason = "it is for the benchmarks")]
+pub fn resident_mib(process: &std::process::Child) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() / 1024.0
 }

@@ -1,6 +1,9 @@
 //! What the tests share.
 
+pub mod container;
 pub mod emulator;
+#[cfg(feature = "fleet")]
+pub mod fleet;
 mod git_http;
 pub mod github;
 mod github_app;
@@ -17,9 +20,15 @@ mod world;
 
 pub use world::{Ran, World};
 
-/// Declares a test for each sandbox backend. The body gets the backend's name.
-macro_rules! on_both_backends {
-    ($(fn $name:ident($backend:ident) $body:block)*) => {$(
+/// Declares a test for each of the named sandbox backends. The body gets the backend's name.
+macro_rules! on_backends {
+    (@each [$($backend:ident),*]) => {$(
+        #[test]
+        fn $backend() {
+            check(stringify!($backend));
+        }
+    )*};
+    ($backends:tt $(fn $name:ident($backend:ident) $body:block)*) => {$(
         mod $name {
             use super::*;
 
@@ -27,19 +36,16 @@ macro_rules! on_both_backends {
                 if crate::support::machine::has_sandbox($backend) $body
             }
 
-            #[test]
-            fn namespaces() {
-                check("namespaces");
-            }
-
-            #[test]
-            fn landlock() {
-                check("landlock");
-            }
+            crate::support::on_backends!(@each $backends);
         }
     )*};
 }
-pub(crate) use on_both_backends;
+pub(crate) use on_backends;
+
+macro_rules! on_every_backend {
+    ($($tests:tt)*) => { crate::support::on_backends! { [namespaces, landlock, container] $($tests)* } };
+}
+pub(crate) use on_every_backend;
 
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {

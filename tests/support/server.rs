@@ -1,7 +1,8 @@
 //! An HTTP server on loopback, one request at a time.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -48,6 +49,8 @@ impl Response {
 
 pub struct Server {
     pub url: String,
+    /// Before each answer. Other requests go on meanwhile.
+    pub delay: Arc<OnceLock<Duration>>,
     inner: Arc<tiny_http::Server>,
 }
 
@@ -56,6 +59,8 @@ impl Server {
     pub fn start(mut handle: impl FnMut(&Request) -> Option<Response> + Send + 'static) -> Self {
         let inner = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
         let (url, server) = (format!("http://{}", inner.server_addr()), inner.clone());
+        let delay = Arc::<OnceLock<Duration>>::default();
+        let own_delay = delay.clone();
         std::thread::spawn(move || {
             let mut waiting = Vec::new();
             for mut incoming in server.incoming_requests() {
@@ -77,13 +82,19 @@ impl Server {
                         for (name, value) in headers {
                             response.add_header(tiny_http::Header::from_bytes(name, value).unwrap());
                         }
-                        let _ = incoming.respond(response);
+                        match own_delay.get().copied() {
+                            Some(delay) => drop(std::thread::spawn(move || {
+                                std::thread::sleep(delay);
+                                incoming.respond(response)
+                            })),
+                            None => drop(incoming.respond(response)),
+                        }
                     }
                     None => waiting.push(incoming),
                 }
             }
         });
-        Self { url, inner }
+        Self { url, delay, inner }
     }
 }
 

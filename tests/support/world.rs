@@ -95,6 +95,10 @@ impl World {
 
     pub fn sandboxed(mut self, backend: &str) -> Self {
         self.flags.extend(["--sandbox".into(), backend.into()]);
+        if backend == "container" {
+            self.flags.extend(["--image".into(), super::container::image().unwrap().into()]);
+            self.variables.extend(super::container::storage());
+        }
         self
     }
 

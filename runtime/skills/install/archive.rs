@@ -8,6 +8,10 @@ use anyhow::{Context, Result, ensure};
 use crate::skills::folder::{Contents, LARGEST_FILE};
 use crate::workspace::Entry;
 
+/// In an entry's mode, whatever system made the archive.
+const KIND_BITS: u32 = 0o170_000;
+const REGULAR_FILE: u32 = 0o100_000;
+const LINK: u32 = 0o120_000;
 pub const MOST_FILES: usize = 1000;
 /// Of one skill, and of one archive, packed or not.
 pub const MOST_BYTES: usize = LARGEST_FILE;
@@ -37,7 +41,7 @@ impl Unpacking {
             !name.starts_with(['/', '\\']) && !parts.contains(&"..") && !parts.is_empty(),
             "{name:?} leads out of its folder"
         );
-        ensure!(matches!(mode & libc::S_IFMT, 0 | libc::S_IFREG), "{name:?} is a link or a special file");
+        ensure!(matches!(mode & KIND_BITS, 0 | REGULAR_FILE), "{name:?} is a link or a special file");
         ensure!(self.contents.len() < MOST_FILES, "it has over {MOST_FILES} files");
         let path = parts.join("/");
         let nests = |other: &String| Path::new(other).starts_with(&path) || Path::new(&path).starts_with(other);
@@ -71,7 +75,7 @@ fn untar(reader: impl Read) -> Result<Contents> {
         let (kind, name) = (entry.header().entry_type(), String::from_utf8_lossy(&entry.path_bytes()).into_owned());
         if !kind.is_dir() && !kind.is_pax_global_extensions() {
             ensure!(entry.size() <= MOST_BYTES as u64, "it holds over {} MiB", MOST_BYTES >> 20);
-            let mode = if kind.is_file() { entry.header().mode()? & 0o777 } else { libc::S_IFLNK };
+            let mode = if kind.is_file() { entry.header().mode()? & 0o777 } else { LINK };
             unpacking.add(&name, mode, entry)?;
         }
     }

@@ -56,6 +56,7 @@ pub struct Entry {
 
 /// What a run has come to so far.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Summary {
     pub title: Option<String>,
     /// The run's status once it has one, or `cancelled`, `rejected` or `interrupted`.

@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cap_std::fs::{OpenOptions, OpenOptionsExt};
-use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
 use super::{BUILT, GIT, OUTPUT, PrivateCopy};
@@ -230,8 +229,15 @@ pub fn walk(root: &Path) -> io::Result<Vec<(PathBuf, Metadata)>> {
     Ok(found)
 }
 
-/// File times come from a coarse clock. A write within the same tick as ours would keep our stamp.
+#[cfg(not(target_os = "linux"))]
 fn wait_for_next_tick() {
+    std::thread::sleep(std::time::Duration::from_millis(10));
+}
+
+/// File times come from a coarse clock. A write within the same tick as ours would keep our stamp.
+#[cfg(target_os = "linux")]
+fn wait_for_next_tick() {
+    use rustix::time::{ClockId, clock_gettime};
     let now = clock_gettime(ClockId::Realtime);
     for _ in 0..20 {
         if clock_gettime(ClockId::RealtimeCoarse) > now {

@@ -12,7 +12,7 @@ use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 use seccompiler::BpfProgram;
 
 use super::seccomp::{self, Sockets};
-use super::{Access, system};
+use crate::sandbox::{Access, system};
 
 /// Older versions let a command truncate any of the user's files.
 const OLDEST_ABI: u8 = 3;

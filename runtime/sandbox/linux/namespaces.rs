@@ -9,7 +9,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use super::{Job, seccomp, system};
+use super::seccomp;
+use crate::sandbox::{Job, system};
 
 const HOSTS: &[u8] = b"127.0.0.1 localhost\n::1 localhost\n";
 
