@@ -13,12 +13,12 @@ fn a_command_is_not_root_and_has_no_capabilities_and_its_limits_hold() {
         let (results, _) = world.try_calls(vec![
             shell("test $(id -u) != 0 && ! touch /usr/planted 2>/dev/null && grep -E '^(CapBnd|NoNewPrivs)' /proc/self/status"),
             shell("python -c 'text = b\"x\" * (400 << 20)'"),
-            shell("i=0; while [ $((i += 1)) -lt 60 ]; do sleep 9 & done"),
+            shell("python -c 'import subprocess; [subprocess.Popen([\"sleep\", \"99\"]) for _ in range(60)]'"),
             shell("exit 125"),
         ]);
         assert_eq!(results[0], "exit status 0\nCapBnd:\t0000000000000000\nNoNewPrivs:\t1");
         assert_has(&results[1], "exit status 137");
-        assert_has(&results[2].to_lowercase(), "cannot fork");
+        assert_has(&results[2], "Resource temporarily unavailable");
         assert_has(&results[3], "exit status 125");
     }
 }

@@ -3,9 +3,11 @@
 use serde_json::json;
 
 use crate::support::script::*;
-use crate::support::{World, assert_has, assert_lacks, on_every_backend};
+use crate::support::{World, assert_has, assert_lacks, on_backends};
 
-on_every_backend! {
+on_backends! {
+    [namespaces, landlock]
+
     fn a_crlf_file_stays_crlf_and_the_diff_is_one_line(backend) {
         let world = World::with(&[("a.txt", "one\r\ntwo\r\nthree\r\n"), ("b.txt", "one\r\ntwo\r\n")]).sandboxed(backend);
         let (_, ran) = world.try_calls(vec![replace("a.txt", "one\ntwo\n", "one\n2\n"), write("b.txt", "one\n2\n")]);

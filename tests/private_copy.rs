@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::machine::{files_under, git};
 use crate::support::script::*;
-use crate::support::{World, assert_has, assert_lacks, on_every_backend};
+use crate::support::{World, assert_has, assert_lacks, on_backends};
 
 /// Adds the submodule `vendor`, which holds `lib.py`, and hosts it on the fake GitHub.
 fn add_submodule(world: &World) {
@@ -17,7 +17,9 @@ fn add_submodule(world: &World) {
     world.publish();
 }
 
-on_every_backend! {
+on_backends! {
+    [namespaces, landlock]
+
     fn the_users_clone_is_never_changed(backend) {
         let world = World::new().sandboxed(backend);
         world.put("clone/staged.txt", "uncommitted");

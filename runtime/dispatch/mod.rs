@@ -73,6 +73,11 @@ impl Foreman {
                     position = next;
                     self.report(entry);
                 }
+                // However else word of a cancellation or a takeover may come.
+                let now = self.ledger.get(&entry.run_id).ok().flatten();
+                if now.is_some_and(|now| (now.state, now.turn) != (State::Running, entry.turn)) {
+                    stop.raise();
+                }
                 reported = Instant::now();
             }
         };

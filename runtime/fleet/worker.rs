@@ -1,7 +1,7 @@
 //! `worker`: takes the workflow's steps from one task queue.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use jiff::Timestamp;
@@ -20,6 +20,9 @@ use crate::store::ledger::State;
 
 /// A cancellation arrives with the answer to a heartbeat.
 const BEAT: Duration = Duration::from_millis(500);
+/// Waiting there for what others have set aside keeps the queue's order. But one of those others may need the slot.
+const LONGEST_WAIT_IN_A_SLOT: Duration = Duration::from_secs(60);
+const SECONDS_WITHOUT_MONEY: u32 = 300;
 const SLOTS_FOR_QUICK_TASKS: usize = 8;
 
 pub struct Steps(Arc<Foreman>);
@@ -52,9 +55,7 @@ impl Steps {
                 true => ("cancelled", "It was cancelled in Temporal."),
                 false => ("error", "no worker could finish it; its workflow in Temporal says why"),
             };
-            // It may have been resumed since, by another execution.
-            let is_ours = own.0.ledger.get(&run_id)?.is_some_and(|row| row.execution == context.info().workflow_run_id);
-            if is_ours { own.0.ledger.abandon(&run_id, result, reason).map(drop) } else { Ok(()) }
+            own.0.ledger.lose(&run_id, context.info().workflow_run_id.as_deref(), result, reason)
         };
         tokio::task::spawn_blocking(close).await?.map_err(|error| self.for_history(&error))
     }
@@ -73,8 +74,20 @@ impl Steps {
         // By Temporal's clock, so that it grows from one start to the next whatever the workers' clocks say.
         let turn = Timestamp::try_from(task.started_time.context("the task has no time")?)?.as_microsecond();
         let execution = task.workflow_run_id.as_deref().unwrap_or_default();
-        let entry = foreman.ledger.begin(&job.run_id, execution, turn, job.allowance)?;
-        let entry = entry.context("this worker's database lacks the run; is DATABASE_URL the server's?")?;
+        let waiting_since = Instant::now();
+        let entry = loop {
+            let allowance = foreman.ledger.fleet_allowance()?;
+            let entry = foreman.ledger.begin(&job.run_id, execution, turn, allowance)?;
+            let entry = entry.context("this worker's database lacks the run; is DATABASE_URL the server's?")?;
+            if entry.state != State::Queued {
+                break entry;
+            } else if allowance.is_used_up(foreman.ledger.spent_today()?) {
+                return Ok(Standing::Postponed { seconds: SECONDS_WITHOUT_MONEY });
+            } else if stop.is_raised() || waiting_since.elapsed() > LONGEST_WAIT_IN_A_SLOT {
+                return Ok(Standing::Postponed { seconds: 1 });
+            }
+            std::thread::sleep(BEAT);
+        };
         let mut state = entry.state;
         if state == State::Running && entry.turn == turn {
             let has_tries = (task.attempt as usize) < MOST_STARTS;
@@ -91,8 +104,7 @@ impl Steps {
         match state {
             State::Done => Ok(Standing::Done),
             State::AwaitingApproval => Ok(Standing::AwaitingApproval),
-            State::Queued => Ok(Standing::Postponed),
-            State::Running => bail!("another worker has the run"),
+            State::Queued | State::Running => bail!("another worker has the run"),
         }
     }
 }

@@ -13,20 +13,16 @@ use temporalio_sdk::{
 };
 
 use super::worker::Steps;
-use crate::store::ledger::Allowance;
 
 /// A run has its own limits, and the heartbeat finds a dead worker.
 const LONGEST_RUN: Duration = Duration::from_secs(7 * 86_400);
 const MOST_STARTS: u32 = 20;
-const FIRST_PAUSE: Duration = Duration::from_secs(2);
-const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 
 /// All that enters the history. The rest of the run, and every credential, stays out of it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
     pub version: u32,
     pub run_id: String,
-    pub allowance: Allowance,
     pub heartbeat_seconds: u32,
 }
 
@@ -36,7 +32,9 @@ pub enum Standing {
     Done,
     AwaitingApproval,
     /// The day's allowance has no room for it now.
-    Postponed,
+    Postponed {
+        seconds: u32,
+    },
 }
 
 #[workflow]
@@ -66,7 +64,6 @@ impl PatchproofIssue {
 }
 
 async fn see_through(context: &mut WorkflowContext<PatchproofIssue>, job: &Job) -> WorkflowResult<()> {
-    let mut pause = FIRST_PAUSE;
     while !context.cancellation_token().is_cancelled() {
         let retries = RetryPolicy::builder().maximum_attempts(MOST_STARTS).maximum_interval(Duration::from_secs(60));
         let options = ActivityOptions::with_start_to_close_timeout(LONGEST_RUN)
@@ -79,9 +76,8 @@ async fn see_through(context: &mut WorkflowContext<PatchproofIssue>, job: &Job) 
                 context.wait_condition(|own| own.is_approved).await?;
                 context.state_mut(|own| own.is_approved = false);
             }
-            Standing::Postponed => {
-                context.timer(pause).await;
-                pause = LONGEST_PAUSE.min(pause * 2);
+            Standing::Postponed { seconds } => {
+                context.timer(Duration::from_secs(seconds.into())).await;
             }
         }
     }

@@ -11,7 +11,6 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::output::Output;
 use super::{Backend, Finished, Job, SUPERVISOR_ARGUMENT, container};
-use crate::failure::Kind;
 use crate::network::Interrupt;
 
 const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
@@ -20,16 +19,6 @@ const TIME_TO_END: Duration = Duration::from_secs(30);
 /// On Linux, by a name that still holds when the file has been replaced by an upgrade.
 pub fn own_executable() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
-}
-
-/// Takes the engine's own words off the start of a container's output. `preamble` has them until the command begins.
-fn past_preamble(preamble: &mut Option<Vec<u8>>, bytes: &[u8], kept: &mut Output) {
-    let Some(seen) = preamble else { return kept.push(bytes) };
-    seen.extend(bytes);
-    if let Some(at) = seen.windows(container::STARTED.len()).position(|line| line == container::STARTED) {
-        kept.push(&seen[at + container::STARTED.len()..]);
-        *preamble = None;
-    }
 }
 
 pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<Finished> {
@@ -57,7 +46,7 @@ pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<Finish
 
     let (started, mut cut_at) = (Instant::now(), None);
     let (mut kept, mut buffer) = (Output::new(job), vec![0; 64 << 10]);
-    let mut preamble = matches!(backend, Backend::Container(_)).then(Vec::new);
+    let mut frame = matches!(backend, Backend::Container(_)).then(container::Frame::default);
     loop {
         if cut_at.is_none() && (started.elapsed() >= job.timeout || interrupt.is_raised()) {
             drop(lifeline.take());
@@ -67,22 +56,16 @@ pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<Finish
         if poll(&mut [PollFd::new(&pipe, PollFlags::IN)], Some(&POLL_INTERVAL)).unwrap_or(0) > 0 {
             match pipe.read(&mut buffer)? {
                 0 => break,
-                count => past_preamble(&mut preamble, &buffer[..count], &mut kept),
+                count => match &mut frame {
+                    Some(frame) => frame.push(&buffer[..count], |bytes| kept.push(bytes)),
+                    None => kept.push(&buffer[..count]),
+                },
             }
         }
     }
     let status = supervisor.wait()?.code().context("the sandbox's supervisor was killed")?;
     interrupt.check()?;
-    if let Some(said) = preamble {
-        let problem =
-            format!("the container did not start: {}", crate::text::ends(String::from_utf8_lossy(&said).trim(), 600));
-        return Err(
-            Kind::Outside.error(problem, "The image needs /bin/sh and env. `patchproof doctor` checks the engine.")
-        );
-    }
-    Ok(Finished {
-        status: cut_at.is_none().then_some(status),
-        last_result_line: kept.last_result_line,
-        output: kept.into_text(),
-    })
+    let status = cut_at.is_none().then_some(status);
+    frame.iter().try_for_each(|frame| frame.check(status))?;
+    Ok(Finished { status, last_result_line: kept.last_result_line, output: kept.into_text() })
 }

@@ -110,18 +110,20 @@ pub async fn decide(
     Extension(User(user)): Extension<User>,
     Path((run_id, decision)): Path<(String, String)>,
 ) -> Reply {
+    use ledger::State::{AwaitingApproval, Queued, Running};
     blocking(move || {
         let ((entry, history), ledger) = (service.find(&run_id)?, &service.foreman.ledger);
         let was_stopped = matches!(entry.summary.result.as_deref(), Some("error" | "cancelled"));
         let (applies, farewell) = match decision.as_str() {
             "approve" => (ledger.approve(&run_id)?, None),
             "reject" => (
-                ledger.close(&run_id, ledger::State::AwaitingApproval, "rejected", "It was rejected.")?,
+                ledger.close(&run_id, &[AwaitingApproval], "rejected", "It was rejected.")?,
                 Some("A maintainer rejected Patchproof's change, so there is no pull request."),
             ),
-            "cancel" => {
-                (ledger.abandon(&run_id, "cancelled", "It was cancelled.")?, Some("Patchproof's run was cancelled."))
-            }
+            "cancel" => (
+                ledger.close(&run_id, &[Queued, Running, AwaitingApproval], "cancelled", "It was cancelled.")?,
+                Some("Patchproof's run was cancelled."),
+            ),
             "resume" => (was_stopped && ledger.reopen(&run_id)?, None),
             _ => {
                 return Err(Refusal::new(

@@ -67,7 +67,7 @@ impl Workers<'_, '_> {
             let thread = self.scope.spawn(move || {
                 if let Err(error) = see_through(foreman, &entry, &signals.0) {
                     tracing::error!(run_id = entry.run_id, "{error:#}");
-                    let _ = ledger.close(&entry.run_id, State::Running, "error", &format!("{error:#}"));
+                    let _ = ledger.close(&entry.run_id, &[State::Running], "error", &format!("{error:#}"));
                 }
                 signals.1.raise();
                 bell.ring();

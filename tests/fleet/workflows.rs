@@ -91,6 +91,32 @@ fn a_run_is_cancelled_from_either_side_and_handed_back_by_a_worker_that_stops() 
 }
 
 #[test]
+fn a_run_that_no_worker_takes_can_be_cancelled_and_a_terminated_one_ends() {
+    let mut world = World::new();
+    let Some(_services) = services(&mut world) else { return };
+    world.put("own/config.toml", "[fleet]\nheartbeat = 1");
+    let server = Served::start(&world, &[]);
+    let run_id = ask(&server, 42).run_id();
+    let until_forwarded = |world: &World| {
+        let query = "SELECT count(*) FROM patchproof_runs WHERE execution IS NOT NULL";
+        wait_until("it has a workflow", || ask_postgres(world, query) == "1");
+    };
+    until_forwarded(&world);
+    // A server without Temporal shows the fleet's runs, and leaves them alone.
+    let address = world.variables.remove("TEMPORAL_ADDRESS").unwrap();
+    move_home(&mut world, "onlooker");
+    let onlooker = Served::start(&world, &[]);
+    world.set("TEMPORAL_ADDRESS", &address);
+
+    onlooker.post(&format!("/run/{run_id}/cancel"), json!({}));
+    wait_until("it can be resumed", || onlooker.post(&format!("/run/{run_id}/resume"), json!({})).status == 200);
+    until_forwarded(&world);
+    ask_temporal(&world, &format!("workflow terminate {WORKFLOW}"));
+    assert_eq!(onlooker.once(&run_id, "done")["reason"], "its workflow in Temporal is gone");
+    assert_eq!(world.model.requests().len(), 0);
+}
+
+#[test]
 fn a_paused_worker_loses_its_run_and_can_add_nothing_when_it_wakes() {
     let mut world = World::new();
     let Some(_services) = services(&mut world) else { return };
@@ -143,9 +169,11 @@ fn sixty_runs_give_sixty_pull_requests_while_a_worker_dies_another_sleeps_and_re
     let server = Served::start(&world, &[]);
     let [killed, paused, _steady] = ["a", "b", "c"].map(|name| Worker::start(&mut world, name, &[]));
     (100..160).for_each(|issue| drop(ask(&server, issue).run_id()));
-    let until_done = |count| {
-        (1..=count).for_each(|at| wait_until("a run ends", || runs(&server, "status=done&limit=200").len() >= at))
+    let done = || {
+        std::thread::sleep(Duration::from_millis(300));
+        server.get("/summary").json["runs"]["verified"].as_u64().unwrap_or(0) as usize
     };
+    let until_done = |count| (done() + 1..=count).for_each(|at| wait_until("a run ends", || done() >= at));
 
     until_done(8);
     wait_until("it has a run", || !killed.runs().is_empty());
@@ -166,7 +194,7 @@ fn sixty_runs_give_sixty_pull_requests_while_a_worker_dies_another_sleeps_and_re
         );
         !held.is_empty()
     });
-    let (port, before) = (redis.port, runs(&server, "status=done").len());
+    let (port, before) = (redis.port, done());
     drop(redis);
     until_done(before + 4);
     let _redis = Daemon::redis_on(port);

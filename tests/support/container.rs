@@ -22,7 +22,11 @@ pub fn image() -> Option<&'static str> {
         let name = format!("localhost/patchproof-tests:{:x}", crc32fast::hash(include_bytes!("../tools/make-image")));
         if !Command::new("podman").args(["image", "exists", &name]).status().ok()?.success() {
             let mut script = Command::new(format!("{PROJECT}/tests/tools/make-image"));
-            let mut making = script.args(fetched("node")).stdout(Stdio::piped()).spawn().ok()?;
+            let mut making = script
+                .args(fetched("node").and_then(|link| link.canonicalize().ok()))
+                .stdout(Stdio::piped())
+                .spawn()
+                .ok()?;
             let imported = Command::new("podman").args(["import", "-", &name]).stdin(making.stdout.take()?).output();
             (making.wait().ok()?.success() && imported.ok()?.status.success()).then_some(())?;
         }

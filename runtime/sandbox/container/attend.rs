@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::{Resource, getegid, geteuid, getrlimit};
 
+use super::frame::{PRINT_END, PRINT_START};
 use super::{Container, Engine, lend};
 use crate::sandbox::supervisor::bare_command;
 use crate::sandbox::{Job, SYSTEM_PATH};
@@ -16,19 +19,23 @@ const USUAL_MEMORY_MIB: u32 = 4096;
 const USUAL_PROCESSES: u32 = 2048;
 const NOBODY: u32 = 65534;
 
-/// What comes before this line is the engine's. Without it the command never began, whatever the exit status says.
-pub const STARTED: &[u8] = b"patchproof: started\n";
-
 /// The container's first process. Its orders come as one line of input, as other users could read arguments.
-/// When that input closes it ends all others, and when it exits the kernel does.
-const FIRST_PROCESS: &str = r#"n='
+/// When that input closes it ends all others. Docker adds the user's proxies, with their passwords, to every container.
+fn first_process() -> String {
+    format!(
+        r#"n='
 '
+unset HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy ftp_proxy all_proxy no_proxy
 IFS= read -r orders || exit
-echo 'patchproof: started'
 exec 3<&0 2>/dev/null
-{ read -r _ <&3; kill -KILL -1; } >/dev/null &
+{{ read -r _ <&3; kill -KILL -1; }} >/dev/null &
 (eval "$orders") </dev/null 2>&1 3<&-
-exit $?"#;
+status=$?
+kill -KILL -1
+{PRINT_END}
+exit $status"#
+    )
+}
 
 fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''").replace('\n', r#"'"$n"'"#))
@@ -45,7 +52,13 @@ fn orders(job: &Job) -> Result<String> {
     };
     let words = job.variables.iter().map(export).chain(job.command.iter().map(|word| quoted(word)));
     let folder = quoted(job.folder.to_str().context("the folder's path is not text")?);
-    let line = format!("cd {folder} && exec env -- {}\n", words.collect::<Vec<_>>().join(" "));
+    // As under a rootless Docker, which gives the user another id.
+    let check = |path: &PathBuf| {
+        format!("[ -w {} ] || {{ echo 'its user cannot write our folders'; exit; }}; ", quoted(&path.to_string_lossy()))
+    };
+    let (check, words) =
+        (job.access.writable.first().map(check).unwrap_or_default(), words.collect::<Vec<_>>().join(" "));
+    let line = format!("{check}{PRINT_START}; cd {folder} && exec env -- {words}\n");
     ensure!(!line.contains('\0'), "a variable or an argument holds a NUL");
     Ok(line)
 }
@@ -70,10 +83,12 @@ impl Container {
         if self.engine == Engine::Podman {
             line += " --http-proxy=false --image-volume=ignore";
             line += if user == NOBODY { "" } else { " --userns=keep-id" };
-            // Its defaults may lie above what this process may have.
-            for (limit, resource) in [("nofile", Resource::Nofile), ("nproc", Resource::Nproc)] {
-                let most = getrlimit(resource).maximum.filter(|_| cfg!(target_os = "linux"));
-                line.extend(most.map(|most| format!(" --ulimit={limit}={most}:{most}")));
+            // Its defaults may lie above what it may have itself.
+            for (limit, resource, enough) in
+                [("nofile", Resource::Nofile, 1 << 20), ("nproc", Resource::Nproc, 1 << 14)]
+            {
+                let most = getrlimit(resource).maximum.map_or(enough, |most| most.min(enough));
+                line.extend(cfg!(target_os = "linux").then(|| format!(" --ulimit={limit}={most}:{most}")));
             }
         }
         let readable = job.access.readable.iter().map(|path| (path, ",readonly"));
@@ -83,7 +98,7 @@ impl Container {
             let path = path.to_str().context("a folder's path is not text")?.replace('"', "\"\"");
             arguments.push(format!(r#"--mount=type=bind,"src={path}","dst={path}"{mode}"#));
         }
-        arguments.extend([self.image_id.clone().context("no image is chosen")?, "-c".into(), FIRST_PROCESS.into()]);
+        arguments.extend([self.image_id.clone().context("no image is chosen")?, "-c".into(), first_process()]);
         Ok(arguments)
     }
 
@@ -112,12 +127,16 @@ pub fn attend(container: &Container, job: &Job) -> Result<Option<i32>> {
     std::thread::spawn(move || host_gone.send(io::stdin().read(&mut [0]).ok().and(None)));
     let waiting = std::thread::spawn(move || sender.send(client.wait().ok().and_then(|status| status.code())));
     let status = ends.recv()?;
-    // The input covers a container that is not made yet, and removing covers a command that has killed its reader.
     drop(lifeline);
-    if status.is_none_or(|status| status >= 125) {
+    // Again and again, as the container may not have been made yet.
+    while status.is_none() && !waiting.is_finished() {
+        container.remove(&name);
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    // After a failure of its own, the engine may not have removed it.
+    if status != Some(0) {
         container.remove(&name);
     }
-    let _ = waiting.join();
     Ok(status)
 }
 
@@ -137,7 +156,7 @@ mod tests {
             let line = orders(&job).unwrap();
             assert_eq!(line.matches('\n').count(), 1);
             let output = bare_command("/bin/sh").args(["-c", &format!("n='\n'; {line}")]).output().unwrap();
-            assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("{value}|{word}"), "seed {seed}");
+            assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("\0began{value}|{word}"), "seed {seed}");
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The container backend: Docker or Podman, one container for each command.
 
 mod attend;
+mod frame;
 mod lend;
 
 use std::collections::BTreeMap;
@@ -9,7 +10,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-pub use attend::{STARTED, attend};
+pub use attend::attend;
+pub use frame::Frame;
 use serde::{Deserialize, Serialize};
 
 use super::{Backend, Job, launch};

@@ -1,5 +1,7 @@
 //! The server's record of runs: its queue, and a row for each run to list it by. Journals hold the rest.
 
+#[cfg(feature = "fleet")]
+mod executions;
 mod queries;
 mod queue;
 

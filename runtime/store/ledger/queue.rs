@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 use super::{Entry, Ledger, State, get, insert, today};
 use crate::store::sql::{Sql, parsed};
 
+/// Marks a fleet's ledger, and holds its allowance.
+pub(super) const FLEET_KEY: &str = "fleet";
+
 pub enum Admission {
     Queued(String),
     /// This run is on the same issue already, or was started by the same delivery.
@@ -37,7 +40,7 @@ impl Allowance {
     }
 
     /// What a run that starts now may spend, or 0. What running ones may still spend is set aside.
-    fn left(self, sql: &mut dyn Sql, besides: &str) -> Result<f64> {
+    pub(super) fn left(self, sql: &mut dyn Sql, besides: &str) -> Result<f64> {
         let statement = "SELECT (SELECT cost_usd FROM patchproof_spending WHERE day = $1) AS spent,
             sum(allowance - COALESCE(cost_usd, 0)) AS reserved FROM patchproof_runs
             WHERE state = 'running' AND allowance > COALESCE(cost_usd, 0) AND run_id <> $2";
@@ -47,7 +50,7 @@ impl Allowance {
         Ok(if left >= self.per_run || reserved == 0.0 && !self.is_used_up(spent) { left } else { 0.0 })
     }
 
-    fn start(self, sql: &mut dyn Sql, entry: &Entry, left: f64, turn: i64) -> Result<Option<Entry>> {
+    pub(super) fn start(self, sql: &mut dyn Sql, entry: &Entry, left: f64, turn: i64) -> Result<Option<Entry>> {
         let limit = self.per_run.min(entry.summary.cost_usd.unwrap_or(0.0) + left.max(f64::EPSILON));
         let statement = "UPDATE patchproof_runs SET state = 'running', result = NULL, command = NULL, allowance = $2,
             turn = $3 WHERE run_id = $1 RETURNING *";
@@ -104,22 +107,6 @@ impl Ledger {
         })
     }
 
-    /// Gives the run to `execution` and starts it, if it is due, no later `turn` has begun and the allowance permits.
-    /// Gives its row either way.
-    #[cfg(feature = "fleet")]
-    pub fn begin(&self, run_id: &str, execution: &str, turn: i64, allowance: Allowance) -> Result<Option<Entry>> {
-        self.transaction(|sql| {
-            let statement = "UPDATE patchproof_runs SET execution = $2, command = NULL, state = 'queued'
-                WHERE run_id = $1 AND state IN ('queued', 'running') AND turn <= $3 RETURNING *";
-            let due = parsed::<Entry>(sql.rows(statement, &[json!(run_id), json!(execution), json!(turn)])?)?.pop();
-            let left = allowance.left(sql, run_id)?;
-            match due.filter(|entry| left > 0.0 || entry.approved > 0) {
-                Some(entry) => allowance.start(sql, &entry, left, turn),
-                None => get(sql, run_id),
-            }
-        })
-    }
-
     /// Puts back what was running when the last dispatcher stopped.
     pub fn requeue(&self) -> Result<usize> {
         let statement = "UPDATE patchproof_runs SET state = 'queued', command = 'start'
@@ -127,18 +114,17 @@ impl Ledger {
         Ok(self.0.rows(statement, &[])?.len())
     }
 
-    /// Ends one of the server's runs with `result`, if it is in the state `from`. Gives whether it was.
-    pub fn close(&self, run_id: &str, from: State, result: &str, reason: &str) -> Result<bool> {
-        let statement = "UPDATE patchproof_runs SET state = 'done', result = $3, reason = $4,
-                command = CASE WHEN state = 'running' OR execution IS NOT NULL THEN 'cancel' END
-            WHERE run_id = $1 AND state = $2 AND work IS NOT NULL RETURNING run_id";
-        Ok(!self.0.rows(statement, &[json!(run_id), json!(from), json!(result), json!(reason)])?.is_empty())
-    }
-
-    /// As [`Self::close`], from any state but done.
-    pub fn abandon(&self, run_id: &str, result: &str, reason: &str) -> Result<bool> {
-        let mut states = [State::Queued, State::Running, State::AwaitingApproval].into_iter();
-        states.try_fold(false, |closed, from| Ok(closed || self.close(run_id, from, result, reason)?))
+    /// Ends one of the server's runs with `result`, if it is in one of the states `from`. Gives whether it was.
+    pub fn close(&self, run_id: &str, from: &[State], result: &str, reason: &str) -> Result<bool> {
+        let statement = "UPDATE patchproof_runs SET state = 'done', result = $2, reason = $3,
+            command = CASE WHEN state = 'running' OR execution IS NOT NULL THEN 'cancel' END WHERE run_id = $1";
+        self.transaction(|sql| {
+            let applies = get(sql, run_id)?.is_some_and(|entry| entry.work.is_some() && from.contains(&entry.state));
+            if applies {
+                sql.rows(statement, &[json!(run_id), json!(result), json!(reason)])?;
+            }
+            Ok(applies)
+        })
     }
 
     /// Queues a run that waits for approval. Gives whether it did wait.
@@ -159,7 +145,7 @@ impl Ledger {
     /// The runs for which `command` has yet to be carried out, the oldest first.
     pub fn commanded(&self, command: Command) -> Result<Vec<Entry>> {
         let statement =
-            "SELECT run_id, repo, issue, execution FROM patchproof_runs WHERE command = $1 ORDER BY created";
+            "SELECT run_id, repo, issue, turn, execution FROM patchproof_runs WHERE command = $1 ORDER BY created";
         parsed(self.0.rows(statement, &[json!(command)])?)
     }
 
@@ -170,8 +156,9 @@ impl Ledger {
         self.0.rows(statement, &[json!(run_id), json!(command), json!(execution)]).map(drop)
     }
 
-    /// Whether this process is the one that may start runs.
+    /// Whether this process is the one that may start runs. In a fleet's ledger, none is.
     pub fn leads(&self) -> Result<bool> {
-        self.0.leads()
+        let marks = self.0.rows("SELECT name FROM patchproof_keys WHERE name = $1", &[json!(FLEET_KEY)])?;
+        Ok(marks.is_empty() && self.0.leads()?)
     }
 }

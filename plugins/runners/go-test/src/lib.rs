@@ -32,6 +32,8 @@ impl Guest for GoTest {
             install: vec![shell("go test -vet=off -exec true ./... >/dev/null || go mod download")],
             inputs: [repo::globs_in(&project.root, &["go.{mod,sum}"]), vec!["go.work*".into()]].concat(),
             variables: variables(&[
+                // A container image's own is read-only, and the checksum database is kept there.
+                ("GOPATH", &places.downloads),
                 ("GOMODCACHE", &modules),
                 ("GOCACHE", &cache),
                 ("GOFLAGS", "-buildvcs=false -modcacherw"),
