@@ -1,7 +1,8 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo install --locked --path . --root /built
+ARG FEATURES=""
+RUN cargo install --locked --features "$FEATURES" --path . --root /built
 
 # Tests run with the toolchains in this image. Add those that your repositories need.
 FROM debian:bookworm-slim
