@@ -31,6 +31,10 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
     if bytes.len() > LARGEST_TEXT {
         return Err(too_large(LARGEST_TEXT));
     }
+    decode_any_size(bytes)
+}
+
+pub fn decode_any_size(bytes: &[u8]) -> Result<String, String> {
     let (text, fault) = decode_leniently(bytes);
     match fault {
         Some(line) => Err(format!("line {line}: it is neither UTF-8 nor UTF-16 text")),

@@ -14,6 +14,7 @@ mod demo;
 mod doctor;
 mod edits;
 mod emulated_github;
+mod eval;
 mod evidence;
 mod faults;
 #[cfg(feature = "fleet")]

@@ -61,3 +61,12 @@ fn a_closed_pipe_does_not_stop_a_run() {
     assert_eq!(child.wait().unwrap().code(), Some(0));
     assert_eq!(world.github.only_pull()["draft"], false);
 }
+
+#[test]
+fn bash_completes_a_command() {
+    let world = World::new();
+    let script = world.put("completions", world.command(&["completions", "bash"]).output().unwrap().stdout);
+    let line = r#"source "$0"; COMP_WORDS=(patchproof ver) COMP_CWORD=1; _patchproof patchproof ver patchproof; echo "${COMPREPLY[@]}""#;
+    let mut bash = std::process::Command::new("bash");
+    assert_eq!(crate::support::machine::output(bash.args(["-c", line]).arg(script)), "verify");
+}

@@ -59,6 +59,10 @@ pub enum Command {
     Doctor(Doctor),
     /// Fix a bug in a small example project, with recorded model replies unless --model is given
     Demo(Demo),
+    /// Run instances in SWE-bench's format, write predictions, and judge them with their own tests
+    Eval(Box<super::eval::Eval>),
+    /// Print the script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

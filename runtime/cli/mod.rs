@@ -3,6 +3,7 @@
 mod arguments;
 mod demo;
 mod doctor;
+mod eval;
 mod locate;
 mod process;
 mod progress;
@@ -20,9 +21,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use arguments::{Arguments, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use process::Process;
-use terminal::Terminal;
+use terminal::{Terminal, Tone};
 
 use crate::failure::{Failure, Kind};
 use crate::graph::Outcome;
@@ -67,6 +68,13 @@ fn dispatch(command: Command, json: bool, terminal: &mut Terminal) -> Result<Exi
         Command::Test(arguments) => return test::run(arguments, json, &process, terminal),
         Command::Locate(arguments) => return locate::run(arguments, json, &process, terminal),
         Command::Skills(arguments) => return skills::run(arguments, json, &process, terminal),
+        Command::Eval(arguments) => return eval::run(*arguments, json, &process, terminal),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "patchproof", &mut script);
+            terminal.print(Tone::Plain, &String::from_utf8_lossy(&script));
+            return Ok(ExitCode::SUCCESS);
+        }
         Command::Doctor(arguments) => return doctor::run(arguments, json, &process, terminal),
     };
     Ok(result::conclude(&outcome, json, terminal))

@@ -50,9 +50,12 @@ impl Process {
 
     /// Also teaches `terminal` which credentials to mask.
     pub fn settings(&self, flags: Flags, terminal: &mut Terminal) -> Result<Settings> {
+        self.load_settings(flags).inspect(|settings| terminal.redactor = settings.redactor.clone())
+    }
+
+    pub fn load_settings(&self, flags: Flags) -> Result<Settings> {
         let mut settings = Settings::load(flags, self.host.clone(), &self.folder)?;
         fleet::attach_cache(&mut settings);
-        terminal.redactor = settings.redactor.clone();
         Ok(settings)
     }
 

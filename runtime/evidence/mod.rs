@@ -7,6 +7,7 @@ mod cross;
 mod drop_tests;
 mod findings;
 mod hunks;
+mod judge;
 mod measure;
 mod project;
 mod report;
@@ -18,5 +19,6 @@ mod trial;
 
 pub use bench::{Bench, Options, Progress, environment};
 pub use findings::{Evidence, Verdict};
+pub use judge::{Judgement, Reference};
 pub use split::Overrides;
 pub use suite::{Counts, Suite};
