@@ -123,7 +123,7 @@ impl State {
             return error(404, "Not Found");
         }
         for pull in
-            self.pulls.iter().filter(|pull| pull["number"].is_u64() && pull["head"]["repo"]["full_name"] == "octo/calc")
+            self.pulls.iter().filter(|pull| pull["number"] == 43 && pull["head"]["repo"]["full_name"] == "octo/calc")
         {
             self.git(&[
                 "update-ref",
