@@ -173,12 +173,8 @@ pub struct Demo {
     /// A copy of examples/demo to use [default: examples/demo if it is here, else the built-in one]
     #[arg(long, value_name = "DIR")]
     pub path: Option<PathBuf>,
-    /// How to confine the project's commands [default: auto]
-    #[arg(long)]
-    pub sandbox: Option<sandbox::Choice>,
-    /// The image for `--sandbox container`, which it implies [default: the one that the runner suggests]
-    #[arg(long)]
-    pub image: Option<String>,
+    #[command(flatten)]
+    pub confinement: Confinement,
     #[command(flatten)]
     pub spending: Spending,
 }
@@ -233,12 +229,8 @@ pub struct Doctor {
     /// The model to check [default: the one that a run would use]
     #[arg(long, value_name = "PROVIDER/NAME")]
     pub model: Option<String>,
-    /// The sandbox to check [default: auto]
-    #[arg(long)]
-    pub sandbox: Option<sandbox::Choice>,
-    /// The image for `--sandbox container`, which it implies [default: the one that the runner suggests]
-    #[arg(long)]
-    pub image: Option<String>,
+    #[command(flatten)]
+    pub confinement: Confinement,
 }
 
 #[derive(Args)]
@@ -249,12 +241,8 @@ pub struct Testing {
     /// The skill that runs the tests [default: detected]
     #[arg(long, value_name = "SKILL")]
     pub runner: Option<String>,
-    /// How to confine the repository's commands [default: auto]
-    #[arg(long)]
-    pub sandbox: Option<sandbox::Choice>,
-    /// The image for `--sandbox container`, which it implies [default: the one that the runner suggests]
-    #[arg(long)]
-    pub image: Option<String>,
+    #[command(flatten)]
+    pub confinement: Confinement,
     /// Under Landlock, let tests open TCP connections, to any host. The evidence records it
     #[arg(long)]
     pub allow_tcp: bool,
@@ -288,9 +276,25 @@ pub struct Spending {
     pub user: Option<String>,
 }
 
+#[derive(Args)]
+pub struct Confinement {
+    /// How to confine the repository's commands [default: auto]
+    #[arg(long)]
+    sandbox: Option<sandbox::Choice>,
+    /// The image for `--sandbox container`, which it implies [default: the one that the runner suggests]
+    #[arg(long)]
+    image: Option<String>,
+}
+
+impl From<Confinement> for Flags {
+    fn from(Confinement { sandbox, image }: Confinement) -> Self {
+        Self { sandbox, image, ..Self::default() }
+    }
+}
+
 impl From<Testing> for Flags {
-    fn from(Testing { runner, sandbox, image, allow_tcp, .. }: Testing) -> Self {
-        Self { runner, sandbox, image, allow_tcp, ..Self::default() }
+    fn from(Testing { runner, confinement, allow_tcp, .. }: Testing) -> Self {
+        Self { runner, allow_tcp, ..confinement.into() }
     }
 }
 

@@ -22,12 +22,7 @@ const RECORDING: &str = "replies.json";
 
 pub fn run(arguments: Demo, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     let replay = arguments.spending.model.is_none();
-    let mut flags = arguments.spending.onto(Flags {
-        base: Some("HEAD".into()),
-        sandbox: arguments.sandbox,
-        image: arguments.image,
-        ..Flags::default()
-    });
+    let mut flags = arguments.spending.onto(Flags { base: Some("HEAD".into()), ..arguments.confinement.into() });
     if replay {
         flags.max_retries = Some(1);
     }

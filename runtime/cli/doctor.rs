@@ -50,10 +50,7 @@ pub fn run(arguments: Doctor, json: bool, process: &Process, terminal: &mut Term
         return Ok(ExitCode::SUCCESS);
     }
 
-    let mut settings = process.settings(
-        Flags { model: arguments.model, sandbox: arguments.sandbox, image: arguments.image, ..Flags::default() },
-        terminal,
-    )?;
+    let mut settings = process.settings(Flags { model: arguments.model, ..arguments.confinement.into() }, terminal)?;
     let named = fleet::services(&settings);
     names.retain(|name| !SERVICES.contains(name) || named.contains(name) || !arguments.only.is_empty());
     if names.contains(&"github") {

@@ -9,11 +9,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::arguments::Spending;
+use super::arguments::{Confinement, Spending};
 use super::process::Process;
 use super::result;
 use super::terminal::{Terminal, Tone};
-use crate::config::{Flags, Settings};
+use crate::config::Settings;
 use crate::dispatch::{Launcher, Order};
 use crate::failure::Failure;
 use crate::graph::{self, Event, Observer, Outcome, Resumable};
@@ -53,21 +53,14 @@ pub struct Serve {
     /// The address at which others reach the server, for links and logins
     #[arg(long, value_name = "URL")]
     public_url: Option<String>,
-    /// How to confine the repositories' commands [default: auto]
-    #[arg(long)]
-    sandbox: Option<sandbox::Choice>,
-    /// The image for `--sandbox container`, which it implies [default: the one that the runner suggests]
-    #[arg(long)]
-    image: Option<String>,
+    #[command(flatten)]
+    confinement: Confinement,
     #[command(flatten)]
     spending: Spending,
 }
 
 pub fn serve(arguments: Serve, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
-    let mut settings = process.settings(
-        arguments.spending.onto(Flags { sandbox: arguments.sandbox, image: arguments.image, ..Flags::default() }),
-        terminal,
-    )?;
+    let mut settings = process.settings(arguments.spending.onto(arguments.confinement.into()), terminal)?;
     process.find_github_token(&mut settings, terminal);
     let mut own = settings.server.clone()?;
     own.workers = arguments.workers.unwrap_or(own.workers);

@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::rerun::Trial;
+use super::split::words;
 use super::{Bench, Overrides, Suite};
 use crate::plugin::contract::Selection;
 use crate::workspace::{Scratch, Tree};
@@ -31,18 +32,14 @@ pub enum Judgement {
     Unjudged { reason: String },
 }
 
-fn words(name: &str) -> HashSet<&str> {
-    name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
-}
-
 /// For each of `names`, the `ids` that spell it the same, or else that have all its words and the fewest others.
 fn matching<'a>(names: &[String], ids: &[&'a str]) -> Vec<Vec<&'a str>> {
-    let worded: Vec<_> = ids.iter().map(|id| (*id, words(id))).collect();
+    let worded: Vec<(_, HashSet<_>)> = ids.iter().map(|id| (*id, HashSet::from_iter(words(id)))).collect();
     let one = |name: &String| {
         if let Some(same) = ids.iter().find(|id| *id == name) {
             return vec![*same];
         }
-        let own = words(name);
+        let own = HashSet::from_iter(words(name));
         let near: Vec<_> = worded.iter().filter(|(_, words)| !own.is_empty() && own.is_subset(words)).collect();
         let fewest = near.iter().map(|(_, words)| words.len()).min();
         near.into_iter().filter(|(_, words)| Some(words.len()) == fewest).map(|(id, _)| *id).collect()

@@ -20,7 +20,9 @@ pub fn run(run: &mut Run, site: &Site, work: &mut Work) -> Result<()> {
     let slot = run.slot(site, "plan", Span::Short, &besides).filter(|_| is_shared);
     if run.opens_stage() {
         run.state.cached_plans.extend(slot.iter().map(|slot| slot.key.clone()));
-        if let Some(plan) = slot.as_ref().and_then(|slot| run.recall::<Plan>(slot)).filter(is_usable) {
+        if let Some(plan) =
+            slot.as_ref().and_then(|slot| run.recall::<Plan>(slot)).filter(|plan| are_usable(&plan.steps))
+        {
             run.dialogue()?.mention(&(again.unwrap_or_default() + &prompts::recalled_plan(&plan)));
             adopt(run, plan);
             return Ok(());
@@ -32,7 +34,7 @@ pub fn run(run: &mut Run, site: &Site, work: &mut Work) -> Result<()> {
         let answer = match request {
             Request::Act(action) => work.act(run, &action)?,
             Request::AnswerComment { id, answer } => run.state.record_answer(id, answer),
-            Request::SubmitPlan { summary, steps } if (1..=MOST_STEPS).contains(&steps.len()) => {
+            Request::SubmitPlan { summary, steps } if are_usable(&steps) => {
                 run.answer(&call, Ok("The plan is recorded. You can edit now.".into()))?;
                 adopt(run, Plan { summary, steps });
                 slot.iter().for_each(|slot| run.remember(slot, &run.state.plan));
@@ -51,8 +53,8 @@ pub fn run(run: &mut Run, site: &Site, work: &mut Work) -> Result<()> {
     }
 }
 
-fn is_usable(plan: &Plan) -> bool {
-    (1..=MOST_STEPS).contains(&plan.steps.len())
+fn are_usable(steps: &[String]) -> bool {
+    (1..=MOST_STEPS).contains(&steps.len())
 }
 
 fn adopt(run: &mut Run, plan: Plan) {

@@ -50,7 +50,8 @@ impl Workers<'_, '_> {
             if !self.busy.is_empty() {
                 return Ok(());
             }
-            tracing::info!(resumed = ledger.requeue()?, "this server starts the runs");
+            let resumed = ledger.requeue()?;
+            tracing::info!(resumed, "this server starts the runs");
             self.leads = true;
         }
         for Entry { run_id, .. } in ledger.commanded(Command::Cancel)? {

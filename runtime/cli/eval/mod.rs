@@ -16,17 +16,16 @@ use results::{Record, Results, Totals};
 use serde_json::json;
 use trial::Course;
 
-use super::arguments::Spending;
+use super::arguments::{Confinement, Spending};
 use super::process::Process;
 use super::progress::name_of;
 use super::result::print_json;
 use super::terminal::{Terminal, Tone};
-use crate::config::Flags;
 use crate::evidence::Judgement;
 use crate::failure::Kind;
 use crate::graph::Status;
 use crate::model::Usage;
-use crate::sandbox::{self, Sandbox};
+use crate::sandbox::Sandbox;
 use crate::text;
 
 #[derive(Args)]
@@ -54,12 +53,8 @@ pub struct Eval {
     /// Independent attempts at each instance
     #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=16))]
     attempts: u32,
-    /// How to confine the repositories' commands [default: auto]
-    #[arg(long)]
-    sandbox: Option<sandbox::Choice>,
-    /// The image for `--sandbox container`, which it implies [default: the one that the runner suggests]
-    #[arg(long)]
-    image: Option<String>,
+    #[command(flatten)]
+    confinement: Confinement,
     #[command(flatten)]
     spending: Spending,
 }
@@ -72,8 +67,7 @@ pub fn run(arguments: Eval, json: bool, process: &Process, terminal: &mut Termin
     instances.retain(|own| arguments.only.is_empty() || arguments.only.contains(&own.instance_id));
     instances.truncate(arguments.limit.map_or(usize::MAX, Into::into));
 
-    let flags =
-        arguments.spending.onto(Flags { sandbox: arguments.sandbox, image: arguments.image, ..Flags::default() });
+    let flags = arguments.spending.onto(arguments.confinement.into());
     let (settings, interrupt) = (process.settings(flags.clone(), terminal)?, &process.network.interrupt);
     let model = settings.model.clone()?.name();
     let leaky =
