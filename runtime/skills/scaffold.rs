@@ -10,11 +10,9 @@ use include_dir::{Dir, DirEntry, include_dir};
 use super::document::slug;
 use crate::failure::{Hint, Kind};
 
-static COMMON: Dir = include_dir!("$CARGO_MANIFEST_DIR/plugins/templates/common");
-static KINDS: Dir = include_dir!("$CARGO_MANIFEST_DIR/plugins/templates/kinds");
-static SDK: Dir = include_dir!("$CARGO_MANIFEST_DIR/plugins/sdk/src");
-static CONTRACT: Dir = include_dir!("$CARGO_MANIFEST_DIR/wit");
-const SDK_MANIFEST: &str = include_str!("../../plugins/sdk/Cargo.toml");
+/// Its `vendor` folder links to the SDK and the contract.
+static COMMON: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates/common");
+static KINDS: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates/kinds");
 
 /// Writes the project into `parent`, whole or not at all. `kind` is a world's name.
 pub fn scaffold(parent: &Path, name: &str, kind: &str) -> Result<PathBuf> {
@@ -30,10 +28,8 @@ pub fn scaffold(parent: &Path, name: &str, kind: &str) -> Result<PathBuf> {
         let staging = tempfile::tempdir_in(parent)?;
         let new = staging.path().join(name);
         let own = KINDS.get_dir(kind).context("there is no such kind")?;
-        for (files, place) in [(own, ""), (&COMMON, ""), (&SDK, "vendor/plugins/sdk/src"), (&CONTRACT, "vendor/wit")] {
-            copy(files, &new.join(place), name)?;
-        }
-        fs::write(new.join("vendor/plugins/sdk/Cargo.toml"), SDK_MANIFEST)?;
+        copy(own, &new, name)?;
+        copy(&COMMON, &new, name)?;
         fs::set_permissions(new.join("build"), fs::Permissions::from_mode(0o755))?;
         Ok(fs::rename(new, &project)?)
     };
