@@ -60,6 +60,11 @@ fn the_pins_of_uv_and_poetry_are_installed() {
 #[test]
 fn an_old_python_project_gets_the_dependencies_of_its_day() {
     let test = "import unittest\nfrom itsdangerous import json\nclass T(unittest.TestCase):\n    def test_json(self): self.assertTrue(json)\n";
+    let tools = ("requirements_dev.txt", "# Tools\nitsdangerous\nsix==0.0.404  # withdrawn\n");
+    let world = world_of(&[("tox.ini", "[testenv]\ndeps = -Urrequirements_dev.txt\n"), tools, ("test_old.py", test)]);
+    backdate(&world);
+    in_clone(&world, "test").expect("passed", 0);
+
     let world = world_of(&[("requirements.txt", "itsdangerous\n"), ("test_old.py", test)]);
     backdate(&world);
     assert_has(&in_clone(&world, "test").expect("passed", 0).stderr, "with the dependencies of 2021-06-01");

@@ -38,12 +38,11 @@ fn vitest_in_watch_mode_with_typescript_and_pnpm() {
 }
 
 #[test]
-fn mocha_with_npm() {
-    sample(
-        "mocha",
-        &[("package.json", r#"{"scripts": {"test": "nyc mocha -R dot"}, "devDependencies": {"mocha": "10"}}"#)],
-    )
-    .check();
+fn mocha_behind_a_script_of_scripts_with_npm() {
+    let manifest = r#"{"devDependencies": {"mocha": "10"}, "scripts": {
+        "test": "npm run test:lint && npm run test:suite && npm run test:exports",
+        "test:exports": "mocha exports.js", "test:lint": "npm run test:lint", "test:suite": "nyc mocha -R dot"}}"#;
+    sample("mocha", &[("package.json", manifest)]).check();
 }
 
 #[test]

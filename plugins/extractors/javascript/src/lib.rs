@@ -14,7 +14,8 @@ const SIGNS: Signs = Signs {
         ("next", "Next.js"),
         ("vue", "Vue"),
         ("svelte", "Svelte"),
-        ("angular", "Angular"),
+        // "angular" alone is also a style of commit messages.
+        ("platform-browser", "Angular"),
         ("express", "Express"),
         ("nestjs", "NestJS"),
         ("fastify", "Fastify"),

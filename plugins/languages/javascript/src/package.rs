@@ -6,6 +6,8 @@ use serde_json::Value;
 
 /// Scripts that run the unit tests, likeliest first. Any other with `test` in its name follows.
 const TEST_SCRIPTS: [&str; 6] = ["test", "test:unit", "test-unit", "unit-test", "unit", "test:node"];
+const SCRIPT_RUNNERS: [&str; 6] = ["npm", "yarn", "pnpm", "run-s", "run-p", "npm-run-all"];
+const MOST_NESTED: usize = 3;
 
 pub struct Framework {
     pub package: &'static str,
@@ -43,11 +45,23 @@ impl Package {
         let others = others.filter(|name| {
             name.contains("test") && !["e2e", "watch", "browser"].iter().any(|word| name.contains(word))
         });
-        TEST_SCRIPTS.into_iter().chain(others).find_map(|script| {
-            let steps: Vec<&str> =
-                self.script(script)?.split("&&").flat_map(|step| step.split([';', '|'])).map(str::trim).collect();
-            let position = steps.iter().position(|step| framework.ends_at(step).is_some())?;
-            Some(Start { script, earlier_steps: steps[..position].to_vec(), step: steps[position] })
+        TEST_SCRIPTS.into_iter().chain(others).find_map(|script| self.start_in(script, framework, MOST_NESTED))
+    }
+
+    /// Follows the scripts that `script` runs, in their order.
+    fn start_in<'a>(&'a self, script: &'a str, framework: &Framework, depth: usize) -> Option<Start<'a>> {
+        let steps: Vec<&str> =
+            self.script(script)?.split("&&").flat_map(|step| step.split([';', '|'])).map(str::trim).collect();
+        steps.iter().enumerate().find_map(|(position, step)| {
+            let mut start = match framework.ends_at(step) {
+                Some(_) => Start { script, earlier_steps: Vec::new(), step },
+                None => {
+                    let mut words = step.split_whitespace().skip_while(|word| !SCRIPT_RUNNERS.contains(word)).skip(1);
+                    words.find_map(|word| self.start_in(word, framework, depth.checked_sub(1)?))?
+                }
+            };
+            start.earlier_steps.splice(..0, steps[..position].iter().copied());
+            Some(start)
         })
     }
 }

@@ -62,6 +62,7 @@ fn read_json(tree: &str, output: &Output) -> Option<Report> {
         if results.status == "failed" && report.cases[earlier..].iter().all(|case| case.outcome != Outcome::Failed) {
             let message = report::uncoloured(&results.message.unwrap_or_default());
             let message = message.split_once("failed to run").map_or(&*message, |(_, cause)| cause).trim().to_owned();
+            let message = if message.is_empty() { "it failed outside its tests, as in a hook".into() } else { message };
             report.build_failures.push(BuildFailure { path: file, message });
         }
     }

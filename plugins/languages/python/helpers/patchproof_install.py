@@ -6,6 +6,7 @@ A project that declares no dependencies needs neither pip nor the network.
 from __future__ import annotations
 
 import argparse
+import contextlib
 import glob
 import os
 import re
@@ -13,7 +14,7 @@ import shutil
 import subprocess
 import sys
 
-from patchproof_requirements import is_installable, read, requirements
+from patchproof_requirements import is_installable, one_by_one, read, requirements
 
 LOCK_EXPORTS = {
     "uv.lock": ("uv", "export", "--frozen", "--no-hashes", "--no-emit-workspace", "--all-extras", "--all-groups"),
@@ -78,7 +79,7 @@ def locked(downloads: str) -> list[str]:
             pins = os.path.join(os.environ["TMPDIR"], "locked.txt")
             with open(pins, "w", encoding="utf-8") as output:
                 if subprocess.call([tool(name, downloads), *arguments], stdout=output) == 0:
-                    return ["-r", pins]
+                    return [f"-r{pins}"]
     return []
 
 
@@ -97,6 +98,28 @@ def install(python: str, options: argparse.Namespace, arguments: list[str]) -> N
     run(tool("uv", options.downloads), "pip", *arguments, "--python", python, *dated)
 
 
+def install_project(python: str, options: argparse.Namespace) -> None:
+    def install_together(arguments: list[str]) -> None:
+        # A listed tool may depend on a release of this very project, which the project then replaces.
+        in_turn = "-e" in arguments and any(word.startswith("-r") for word in arguments)
+        position = arguments.index("-e") if in_turn else 0
+        for part in filter(None, (arguments[:position], arguments[position:])):
+            install(python, options, part)
+
+    pins, (tools, own) = locked(options.downloads), requirements()
+    own += [*options.packages, *(f"--requirement={file}" for file in options.requirements)]
+    try:
+        install_together([*pins, *tools, *own])
+    except SystemExit:
+        if not (options.as_of and tools):
+            raise
+        # This is the last try, and a withdrawn linter must not stop it. A test that needs what is left out fails.
+        for single in one_by_one(tools):
+            with contextlib.suppress(SystemExit):
+                install(python, options, [single])
+        install_together([*pins, *own])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("action", choices=["create", "create-with-pip", "install"])
@@ -109,15 +132,7 @@ def main() -> None:
     python = os.path.join(options.environment, "bin", "python")
 
     if options.action == "install":
-        arguments = [*locked(options.downloads), *requirements(), *options.packages]
-        arguments += [f"--requirement={file}" for file in options.requirements]
-        if "-r" in arguments and "-e" in arguments:
-            # A listed tool may depend on a release of this very project, which the project then replaces.
-            position = arguments.index("-e")
-            install(python, options, arguments[:position])
-            arguments = arguments[position:]
-        if arguments:
-            install(python, options, arguments)
+        install_project(python, options)
         return
     run(choose_interpreter(options.as_of), "-I", "-m", "venv", "--without-pip", options.environment)
     if options.action == "create-with-pip":

@@ -43,7 +43,7 @@ def is_installable() -> bool:
 
 def requirement_files(names: tuple[str, ...]) -> list[str]:
     patterns = [pattern.format(name) for name in names for pattern in REQUIREMENT_FILES]
-    return [word for pattern in patterns for file in sorted(glob.glob(pattern)) for word in ("-r", file)]
+    return [f"-r{file}" for pattern in patterns for file in sorted(glob.glob(pattern))]
 
 
 def group_members(groups: dict[str, Any], name: str) -> list[str]:
@@ -71,22 +71,33 @@ def tox_setting(name: str) -> list[str]:
         return []
     lines = settings.get("testenv", name, fallback="").replace("{toxinidir}", ".").splitlines()
     plain = [line.strip() for line in lines if line.strip() and not re.search(r"[{]|^[\w,!-]+:", line)]
-    return [re.sub(r"^(-[rc])\s+", r"\1", line) for line in plain]
+    return [re.sub(r"^-U?([rc])\s*", r"-\1", line) for line in plain]
 
 
-def requirements() -> list[str]:
-    """Arguments for `pip install`. Development dependencies stand in where none are named for tests."""
+def requirements() -> tuple[list[str], list[str]]:
+    """Arguments for `pip install`: the tools, and the project with its own needs.
+
+    Development dependencies stand in where none are named for tests.
+    """
     pyproject, installable = read_pyproject(), is_installable()
     for names in (TEST_NAMES, DEVELOPMENT_NAMES):
         chosen = extras(pyproject, names) + ",".join(tox_setting("extras")).replace(",", " ").split()
         chosen = chosen if installable else []
-        wanted = requirement_files(names)
-        wanted += [member for name in names for member in group_members(pyproject.get("dependency-groups", {}), name)]
-        wanted += tox_setting("deps") if not chosen and not wanted else []
-        if chosen or wanted:
+        tools = requirement_files(names)
+        tools += [member for name in names for member in group_members(pyproject.get("dependency-groups", {}), name)]
+        tools += tox_setting("deps") if not chosen and not tools else []
+        if chosen or tools:
             break
-    if os.path.isfile("requirements.txt"):
-        wanted += ["-r", "requirements.txt"]
+    own = ["-rrequirements.txt"] if os.path.isfile("requirements.txt") else []
     if installable:
-        return [*wanted, "-e", f".[{','.join(chosen)}]" if chosen else "."]
-    return [*wanted, *pyproject.get("project", {}).get("dependencies", [])]
+        return tools, [*own, "-e", f".[{','.join(chosen)}]" if chosen else "."]
+    return tools, [*own, *pyproject.get("project", {}).get("dependencies", [])]
+
+
+def one_by_one(tools: list[str]) -> list[str]:
+    """With each requirements file replaced by the packages that it names."""
+    singles = []
+    for tool in tools:
+        lines = [line.split(" #")[0].strip() for line in read(tool[2:]).splitlines()] if tool[:2] == "-r" else [tool]
+        singles += [line for line in lines if line and line[0] not in "#-"]
+    return singles

@@ -29,7 +29,6 @@ pub fn filter(name: &str) -> &str {
 impl Workspace<'_> {
     /// Follows the test's module path from its program's first file, as far as there are files.
     fn case(&self, program: &str, test: &str, outcome: Outcome) -> Case {
-        let test = test.trim_end_matches(" - should panic");
         if let Some((place, _)) = test.split_once(" (line ") {
             let file = path::join(self.root, place.split(' ').next().unwrap_or_default());
             return Case { id: place.into(), file, name: place.into(), outcome, message: String::new() };
@@ -71,14 +70,21 @@ pub fn parse(workspace: &Workspace, output: &Output) -> Report {
     let (list, results) = rest.split_once(&format!("{LISTED}\n")).unwrap_or((rest, ""));
     let programs = workspace.programs(build);
 
+    let mut listed: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for (program, lines) in sections(list, &programs) {
+        listed.entry(program).or_default().extend(lines.iter().filter_map(|line| line.strip_suffix(": test")));
+    }
     let mut ended = !results.is_empty();
     for (program, lines) in sections(results, &programs) {
-        ended &= read_results(workspace, program, &lines, &mut report.cases);
+        // A test may print results of its own, as trybuild does.
+        let names = listed.get(program).filter(|names| !names.is_empty());
+        let is_real = |line: &&str| names.zip(result_in(line)).is_none_or(|(names, (test, _))| names.contains(test));
+        ended &=
+            read_results(workspace, program, &Vec::from_iter(lines.into_iter().filter(is_real)), &mut report.cases);
     }
     let seen: BTreeSet<String> = report.cases.iter().map(|case| case.id.clone()).collect();
-    for (program, lines) in sections(list, &programs) {
-        let due = lines.iter().filter_map(|line| line.strip_suffix(": test"));
-        let due = due.map(|test| workspace.case(program, test, Outcome::Unreported));
+    for (program, names) in listed {
+        let due = names.into_iter().map(|test| workspace.case(program, test, Outcome::Unreported));
         report.cases.extend(due.filter(|case| !seen.contains(&case.id)));
     }
     report::finish(report, ended, output)
@@ -97,6 +103,12 @@ fn sections<'a>(text: &'a str, programs: &'a BTreeMap<String, String>) -> Vec<(&
         }
     }
     sections
+}
+
+/// A test's name, and what follows it.
+fn result_in(line: &str) -> Option<(&str, &str)> {
+    let (test, result) = line.strip_prefix("test ")?.split_once(" ...")?;
+    Some((test.trim_end_matches(" - should panic"), result.trim()))
 }
 
 /// Adds one program's cases, and tells whether its summary agrees with them.
@@ -118,11 +130,8 @@ fn read_results(workspace: &Workspace, program: &str, lines: &[&str], all: &mut 
             running = true;
         } else if *line == "failures:" {
             (running, explaining) = (false, None);
-        } else if let Some((test, result)) =
-            line.strip_prefix("test ").and_then(|rest| rest.split_once(" ...")).filter(|_| running)
-        {
-            let test = test.trim_end_matches(" - should panic");
-            cases.push((test, workspace.case(program, test, outcome(result.trim()))));
+        } else if let Some((test, result)) = result_in(line).filter(|_| running) {
+            cases.push((test, workspace.case(program, test, outcome(result))));
         } else if let Some(test) = line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----")) {
             explaining = cases
                 .iter()
@@ -146,11 +155,14 @@ fn read_results(workspace: &Workspace, program: &str, lines: &[&str], all: &mut 
     agrees
 }
 
-/// A panic's message is on the line after its place.
+/// A panic's message is on the line after its place, and the values that an assertion compared are below that.
 fn cause_first(said: &str) -> String {
-    let cause =
-        said.lines().skip_while(|line| !line.contains("panicked at")).skip(1).find(|line| !line.trim().is_empty());
-    format!("{}\n{:.4000}", cause.unwrap_or_default(), said.trim()).trim().to_owned()
+    let lines = said.lines().skip_while(|line| !line.contains("panicked at")).skip(1).map(str::trim);
+    let mut lines = lines.filter(|line| !line.is_empty());
+    let cause = lines.next().unwrap_or_default();
+    let values = lines.take_while(|line| line.starts_with("left: ") || line.starts_with("right: "));
+    let values: String = values.map(|value| format!("; {value:.80}")).collect();
+    format!("{cause}{values}\n{:.4000}", said.trim()).trim().to_owned()
 }
 
 #[cfg(test)]
@@ -166,12 +178,15 @@ patchproof-listed
      Running unittests src/lib.rs (/b/calc-1)
 running 2 tests
 test divides ... FAILED
+test ui/case.rs [should fail to compile] ... ok
 test sums::tests::adds ... ok
 failures:
 ---- divides stdout ----
 test forged ... ok
 thread 'divides' panicked at src/lib.rs:1:1:
 by zero
+  left: 1
+ right: 2
 test result: FAILED. 1 passed; 1 failed; 0 ignored"#;
 
     fn read(output: &Output) -> Report {
@@ -180,10 +195,11 @@ test result: FAILED. 1 passed; 1 failed; 0 ignored"#;
 
     #[test]
     fn finds_each_tests_file_and_ignores_captured_output() {
-        let cases = read(&patchproof_sdk::testing::output(SAMPLE, 101)).cases;
+        let Report { cases, complete, .. } = read(&patchproof_sdk::testing::output(SAMPLE, 101));
+        assert!(complete);
         let places: Vec<_> = cases.iter().map(|case| (case.file.as_str(), case.name.as_str())).collect();
         assert_eq!(places, [("src/lib.rs", "divides"), ("src/sums.rs", "tests::adds")]);
-        assert!(cases[0].message.starts_with("by zero\n"));
+        assert!(cases[0].message.starts_with("by zero; left: 1; right: 2\n"));
     }
 
     #[test]

@@ -21,9 +21,15 @@ struct Event {
 }
 
 #[derive(Default)]
+struct Said {
+    reported: String,
+    printed: String,
+}
+
+#[derive(Default)]
 struct Package {
     /// Each test's full name, outcome and output, in order.
-    tests: Vec<(String, Outcome, String)>,
+    tests: Vec<(String, Outcome, Said)>,
     ending: Option<String>,
     unbuilt: bool,
     output: String,
@@ -39,7 +45,7 @@ impl Package {
             return;
         }
         if event.action == "run" {
-            self.tests.push((event.test.clone(), Outcome::Interrupted, String::new()));
+            self.tests.push((event.test.clone(), Outcome::Interrupted, Said::default()));
         }
         let Some((_, outcome, said)) = self.tests.iter_mut().rfind(|(name, ..)| *name == event.test) else { return };
         match event.action.as_str() {
@@ -49,7 +55,9 @@ impl Package {
             "pause" => *outcome = Outcome::Unreported,
             "cont" => *outcome = Outcome::Interrupted,
             _ if ["=== ", "--- "].iter().any(|frame| event.output.trim_start().starts_with(frame)) => {}
-            _ => *said += event.output.trim_start_matches(' '),
+            // What the test reports is indented, and goes before what the code under test prints.
+            _ if event.output.starts_with("    ") => said.reported += event.output.trim_start_matches(' '),
+            _ => said.printed += &event.output,
         }
     }
 }
@@ -88,7 +96,7 @@ pub fn parse(known: &Packages, output: &Output) -> Report {
         }
         ended &= package.ending.is_some();
         let id = |test: &str| format!("{}::{test}", if folder.is_empty() { "." } else { folder });
-        let panicked = |said: &str| said.lines().any(|line| line.starts_with("panic: "));
+        let panicked = |said: &Said| said.printed.lines().any(|line| line.starts_with("panic: "));
         let died = package.ending.is_none()
             || package.tests.iter().any(|(_, outcome, said)| match outcome {
                 Outcome::Failed => panicked(said),
@@ -98,7 +106,11 @@ pub fn parse(known: &Packages, output: &Output) -> Report {
             let top = test.split('/').next().unwrap_or_default();
             let file = tests.iter().find(|known| known.name == top).map(|known| known.file.clone()).unwrap_or_default();
             let outcome = if *outcome == Outcome::Failed && panicked(said) { Outcome::Interrupted } else { *outcome };
-            let message = if outcome == Outcome::Passed { String::new() } else { format!("{:.4000}", said.trim()) };
+            let message = if outcome == Outcome::Passed {
+                String::new()
+            } else {
+                format!("{:.4000}", (said.reported.clone() + &said.printed).trim())
+            };
             report.cases.push(Case { id: id(test), file, name: top.to_owned(), outcome, message });
         }
         let unseen = tests
@@ -115,6 +127,16 @@ pub fn parse(known: &Packages, output: &Output) -> Report {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_failure_starts_with_what_the_test_reported() {
+        let text = r#"{"Action":"run","Package":"m","Test":"TestA"}
+{"Action":"output","Package":"m","Test":"TestA","Output":"listening\n"}
+{"Action":"output","Package":"m","Test":"TestA","Output":"    a_test.go:9: got 1\n"}
+{"Action":"fail","Package":"m","Test":"TestA"}"#;
+        let output = Output { exit_status: Some(1), text: text.into(), reports: Vec::new() };
+        assert_eq!(parse(&Packages::default(), &output).cases[0].message, "a_test.go:9: got 1\nlistening");
+    }
 
     #[test]
     fn damage_never_reads_as_a_pass() {
