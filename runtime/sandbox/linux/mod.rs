@@ -65,13 +65,15 @@ pub fn attend(backend: &Backend, job: &Job) -> Result<Option<i32>> {
 
 /// Killing a child hands its own children to us, so go on until none is left.
 fn end_descendants() -> Result<()> {
+    let mut has_waited = false;
     loop {
         match process::wait(WaitOptions::NOHANG) {
             Err(Errno::CHILD) => return Ok(()),
             Ok(Some(_)) => continue,
             Ok(None) | Err(_) => {}
         }
-        for child in children()? {
+        // Bubblewrap's own last process ends within a moment, which saves a search.
+        for child in if std::mem::replace(&mut has_waited, true) { children()? } else { Vec::new() } {
             // Its group dies with it, which outruns a process that forks in a loop.
             let _ = process::kill_process_group(child, Signal::KILL);
             let _ = process::kill_process(child, Signal::KILL);

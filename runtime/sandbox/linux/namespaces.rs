@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Seek, Write};
 use std::os::fd::IntoRawFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::fs::{MemfdFlags, Mode, OFlags, memfd_create, open};
 
 use super::seccomp;
 use crate::sandbox::{Job, system};
@@ -31,9 +31,9 @@ pub fn arguments(job: &Job) -> Result<Vec<OsString>> {
     if job.access.network {
         list.push("--share-net".into());
     } else {
-        list.extend(words(&["--ro-bind-data", &inherited_file(HOSTS)?, "/etc/hosts"]));
+        list.extend(words(&["--file", &inherited_file(HOSTS)?, "/etc/hosts"]));
     }
-    list.extend(system::readable(job.access.network).flat_map(|path| mount("--ro-bind", &path)));
+    list.extend(system::readable(job.access.network).flat_map(showing));
     list.extend(job.access.readable.iter().flat_map(|path| mount("--ro-bind", path)));
     list.extend(job.access.writable.iter().flat_map(|path| mount("--bind", path)));
     list.extend(["--remount-ro".into(), "/".into(), "--chdir".into(), job.folder.clone().into()]);
@@ -43,6 +43,21 @@ pub fn arguments(job: &Job) -> Result<Vec<OsString>> {
     ensure!(!list.iter().any(|word| word.contains(&0)), "a variable or a path holds a NUL");
     let terminated: Vec<u8> = list.iter().flat_map(|word| word.iter().chain(&[0])).copied().collect();
     Ok(words(&["--args", &inherited_file(&terminated)?, "--"]))
+}
+
+/// Bubblewrap reads the whole mount table after each mount, so files are copied and `/bin` stays a link.
+fn showing(path: PathBuf) -> [OsString; 3] {
+    let is_at_top = path.parent() == Some(Path::new("/"));
+    let link = path.read_link().ok().filter(|target| is_at_top && system::is_system(&Path::new("/").join(target)));
+    let file = || path.is_file().then(|| open(&path, OFlags::RDONLY, Mode::empty()).ok()).flatten();
+    let (kind, source) = if let Some(target) = link {
+        ("--symlink", target.into())
+    } else if let Some(file) = file() {
+        ("--file", file.into_raw_fd().to_string().into())
+    } else {
+        ("--ro-bind", path.clone().into())
+    };
+    [kind.into(), source, path.into()]
 }
 
 /// The number of a descriptor that holds `contents` and stays open for bubblewrap to read.
