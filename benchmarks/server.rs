@@ -64,7 +64,7 @@ fn deliveries() {
     };
     let mut resent = 0;
     for kill_at in [DELIVERIES / 2, DELIVERIES] {
-        let server = Served::start(&world, &["--queue", "2000"]);
+        let server = Served::start(&world, &["--max-queued", "2000"]);
         let url = server.url.clone();
         std::thread::scope(|scope| {
             (0..SENDERS).for_each(|_| drop(scope.spawn(|| send_all(&url))));

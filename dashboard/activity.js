@@ -12,7 +12,6 @@ function argumentsOf(call) {
 }
 
 function testing(progress) {
-  if (progress.kind === "warning") return h("li.notice", null, progress.text);
   if (progress.kind === "setting_up") return h("li.quiet", null, "Setting the project up");
   const { tree, counts, scope, seconds } = progress;
   return h("li", null, h("b", null, tree), `${counts.passed} passed, ${counts.failed} failed `, h("span.quiet", null, `${scope}, ${duration(seconds)}`));

@@ -5,6 +5,7 @@ import { columns } from "./charts.js";
 import { card, h, slot, table } from "./dom.js";
 import { ago, badge, count, duration, money, statusOf, subject, title, words } from "./format.js";
 
+const STATES = ["queued", "running", "awaiting_approval"];
 const STATUSES = ["running", "queued", "awaiting_approval", "verified", "unverified", "failed", "declined", "error"];
 const PAGE = 25;
 
@@ -84,7 +85,7 @@ function runList() {
   let [trail, next, newest] = [[], null, 0];
   const load = () =>
     attempt(problem, async () => {
-      const [query, own] = [new URLSearchParams({ limit: PAGE, q: search.value, status: status.value }), ++newest];
+      const [query, own] = [new URLSearchParams({ limit: PAGE, q: search.value, [STATES.includes(status.value) ? "state" : "verdict"]: status.value }), ++newest];
       if (trail.length) query.set("before", trail.at(-1));
       const page = await get(`/runs?${query}`);
       if (own !== newest) return;

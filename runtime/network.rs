@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
+use url::Url;
 
 use crate::failure::{Hint, Kind};
 
@@ -95,6 +96,18 @@ pub fn prepare_tls() {
     // Fails only if a provider is installed already.
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds minutes faster than aws-lc")]
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// An HTTP or HTTPS URL. It may hold no password, as URLs appear in messages.
+pub fn web_url(text: &str) -> Option<Url> {
+    let is_plain = |url: &Url| url.username().is_empty() && url.password().is_none();
+    Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()) && is_plain(url))
+}
+
+/// The HTTPS spelling of a git address for SSH, which Patchproof does not speak.
+pub fn https_for_ssh(address: &str) -> Option<String> {
+    let short = || Some(address.strip_prefix("git@")?.replacen(':', "/", 1));
+    address.strip_prefix("ssh://git@").map(String::from).or_else(short).map(|rest| format!("https://{rest}"))
 }
 
 /// Half a second, doubling with each `attempt` up to 16, less some jitter.

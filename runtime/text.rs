@@ -1,4 +1,4 @@
-//! Fitting text into a limit.
+//! Fitting text into a limit, and a few ways to spell things.
 
 use std::ops::RangeInclusive;
 
@@ -37,6 +37,11 @@ pub fn headline(text: &str, limit: usize) -> String {
 /// `count` with its noun, as in "1 test" and "2 tests".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// How an enum's value is spelt in JSON.
+pub fn name_of(value: impl serde::Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|name| name.as_str().map(String::from)).unwrap_or_default()
 }
 
 /// One line as the model sees it. `number` counts from 1.

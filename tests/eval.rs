@@ -9,7 +9,7 @@ use crate::support::{World, assert_has, assert_lacks};
 const HIDDEN: (&str, &str) = ("test_canary_negatives", "self.assertEqual(calc.add(-2, -3), -5)");
 
 /// The accepted fix is published after the base, as it would be in a real clone.
-fn instance(world: &World) -> Value {
+pub fn instance(world: &World) -> Value {
     let base = world.git(&["rev-parse", "HEAD"]);
     world.put("clone/calc.py", CALC.replace("a - b", "b + a  # canary-fix"));
     world.put(&format!("clone/{TESTS}"), test_module(&[TEST_DOUBLE, HIDDEN]));
@@ -82,6 +82,9 @@ fn an_evaluation_goes_on_where_it_was_killed() {
     assert_eq!((world.model.requests().len(), world.github.state().requests.len()), (3, 0));
     let other = world.run(&[&arguments[..], &["--model", "local/other"]].concat());
     assert_has(&other.expect("error", 2).complaint(), "Give each model its own --out");
+    world.put("more.json", named(&first, "c").to_string());
+    let mixed = world.run(&["eval", "more.json", "--out", "out", "--model", "local/other"]);
+    assert_has(&mixed.expect("error", 2).complaint(), "Give each model its own --out");
 }
 
 #[test]

@@ -171,6 +171,14 @@ fn a_test_that_the_patch_makes_unsteady_is_broken() {
 }
 
 #[test]
+fn a_test_that_fails_only_in_the_whole_suite_is_broken_and_the_report_says_so() {
+    let world = World::with(&[("tests/test_a_first.py", &test_module(&[("test_prepare", "calc.add(0, 0)")]))]);
+    let leak = replace("calc.py", "return a - b", "globals().update(double=None); return a - b");
+    let ran = check(&world, vec![leak], "failed", &["broken:test_double"]);
+    assert_has(&ran.file("report"), "passed when run again by itself");
+}
+
+#[test]
 fn a_test_that_only_needs_its_neighbours_is_no_fix() {
     let world = World::with(&[("tests/test_a_first.py", &test_module(&[("test_prepare", "calc.ready = True")]))]);
     let dependent = ("test_ready", "self.assertTrue(calc.ready)");

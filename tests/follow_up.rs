@@ -14,7 +14,7 @@ fn remark(id: u64, login: &str, body: &str) -> Value {
     json!({"id": id, "user": {"login": login}, "body": body, "path": "calc.py", "line": 2, "diff_hunk": "+    return a + b"})
 }
 
-fn reviewed_world() -> World {
+pub fn reviewed_world() -> World {
     let world = World::new();
     world.run_issue(good_fix(), &[]).expect("verified", 0);
     world.github.state().reviews.inline.push(remark(1, "octo", "Say that it is the sum."));
@@ -30,7 +30,7 @@ fn answer(id: u64, words: &str) -> Call {
     ("answer_comment", json!({"id": id, "answer": words}))
 }
 
-fn note(words: &str) -> Vec<Answer> {
+pub fn note(words: &str) -> Vec<Answer> {
     cycle(vec![replace("calc.py", "a + b", &format!("a + b  # {words}")), answer(1, "Added, @octo.")], approve())
 }
 

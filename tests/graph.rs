@@ -199,3 +199,41 @@ fn a_step_stays_open_when_an_edit_in_the_same_reply_failed() {
     world.run_local(script).expect("verified", 0);
     assert_has(&world.model.results()[3], "The step stays open");
 }
+
+#[test]
+fn an_approved_fix_whose_tests_never_built_here_is_a_draft_at_once() {
+    let unbuilt = |tests| format!("import absent\n{}", test_module(tests));
+    let world = World::with(&[("tests/test_old.py", &unbuilt(&[TEST_DOUBLE]))]);
+    let calls = vec![write("tests/test_old.py", &unbuilt(&[TEST_DOUBLE, TEST_ADD])), fix()];
+    let ran = world.run_issue(cycle(calls, approve()), &[]);
+    assert_eq!(ran.expect("unverified", 3).tests("not_run"), ["tests/test_old.py"]);
+}
+
+#[test]
+fn the_model_is_told_which_failures_the_base_has_too() {
+    let world = World::with(&[(TESTS, &test_module(&[TEST_DOUBLE, WRONG_TEST]))]);
+    let (results, _) = world.try_calls(vec![replace("calc.py", "a * 2", "a * 3"), ("run_tests", json!({}))]);
+    assert_has(&results[1], "test_wrong\n(fails on the base too) AssertionError");
+    assert_has(&results[1], "test_double\nAssertionError");
+}
+
+#[test]
+fn tests_that_give_no_result_are_named_to_the_model_the_reviewer_and_the_maintainer() {
+    let world = World::new();
+    let (stray, skipped) = ("tests/checks.py", ("test_add", "self.skipTest('needs a browser')"));
+    let calls = vec![
+        write(stray, &test_module(&[("test_stray", "pass")])),
+        tests(&[TEST_DOUBLE, skipped]),
+        fix(),
+        ("run_tests", json!({})),
+        ("run_tests", json!({"files": ["calc.py"]})),
+    ];
+    let ran = world.run_issue(cycle(calls, approve()), &[]);
+    assert_eq!(ran.expect("unverified", 3).route(&world), format!("{START} {CYCLE} publish"));
+    assert_eq!(ran.tests("not_run"), [stray, "test_add"]);
+    let results = world.model.results();
+    assert_has(&results[4], &format!("SKIPPED {REGRESSION_TEST}: needs a browser"));
+    assert_has(&results[5], "No test ran.\n$ ");
+    assert_has(&world.model.prompt(3), "No result for tests/checks.py: the runner takes up no test of this file.");
+    assert_has(world.github.only_pull()["body"].as_str().unwrap(), "is skipped: needs a browser");
+}

@@ -10,7 +10,7 @@ const ARGUMENTS: [&str; 2] = ["run", "octo/calc#42"];
 fn world() -> World {
     let mut world = World::new();
     world.set("TERM", "xterm");
-    world.put("own/config.toml", "prices.'local/fake' = { input = 10, output = 0 }");
+    world.put("own/config.toml", "models.'local/fake' = { input = 10, output = 0 }");
     world.github.state().issue["title"] = "add() subtracts".into();
     world.model.script(cycle(vec![shell("echo '\u{1b}]0;owned\u{7}'"), add_test(), fix()], approve()));
     world

@@ -189,3 +189,17 @@ fn local_work_fetches_no_submodule_and_warns_once() {
     assert_has(&ran.expect("passed", 0).stderr, "one is empty in this run (your clone lacks its commit), and 1 more.");
     assert!(listener.accept().is_err());
 }
+
+#[test]
+fn the_bases_results_without_a_submodule_are_not_kept_for_runs_with_it() {
+    let world = World::with(&[(
+        "tests/test_lib.py",
+        &test_module(&[("test_lib", "import vendor.lib; assert calc.add(1, 1) == 0")]),
+    )]);
+    add_submodule(&world);
+    crate::verify::make_the_fix(&world);
+    std::fs::rename(world.clone.join("vendor"), world.root.join("aside")).unwrap();
+    assert_eq!(crate::verify::verify(&world, &[]).tests("already_failing"), ["test_lib"]);
+    std::fs::rename(world.root.join("aside"), world.clone.join("vendor")).unwrap();
+    assert_eq!(crate::verify::verify(&world, &[]).expect("failed", 1).tests("broken"), ["test_lib"]);
+}

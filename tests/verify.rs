@@ -67,12 +67,18 @@ fn a_range_or_a_patch_leaves_the_working_tree_out() {
     for file in ["fix.diff", "prose.diff", "absent.diff"] {
         assert_has(&verify(&world, &["--patch", file]).expect("error", 2).complaint(), "cannot apply");
     }
+    let (old, new) =
+        ("Subproject commit ".to_owned() + &"1".repeat(40), "Subproject commit ".to_owned() + &"2".repeat(40));
+    let head = "diff --git a/vendor b/vendor\nindex 1111111..2222222 160000\n--- a/vendor\n+++ b/vendor\n@@ -1 +1 @@";
+    world.put("bump.diff", format!("{head}\n-{old}\n+{new}\n"));
+    assert_has(&verify(&world, &["--patch", "bump.diff"]).expect("error", 2).complaint(), "moves a submodule");
     assert_has(&verify(&world, &["--head", "nope"]).expect("error", 2).complaint(), "no commit named nope");
 }
 
 #[test]
 fn a_pull_request_from_a_fork_gets_one_comment_that_stays_current() {
-    let world = without_a_model();
+    let mut world = without_a_model();
+    world.set("BASE_BRANCH", "not-its-base");
     let push = || {
         world.commit();
         world.git(&["push", "--quiet", world.github.remote.to_str().unwrap(), "HEAD:refs/pull/43/head"]);
@@ -150,6 +156,9 @@ fn a_file_that_a_partial_clone_lacks_is_left_out_with_a_warning() {
     std::fs::remove_file(world.clone.join(".git/objects").join(&blob[..2]).join(&blob[2..])).unwrap();
     make_the_fix(&world);
     assert_has(&verify(&world, &[]).expect("verified", 0).stderr, "lacks the contents of data/huge.bin");
+
+    world.put("clone/data/huge.bin", "changed");
+    assert_has(&verify(&world, &[]).expect("error", 4).complaint(), "lacks a version of data/huge.bin");
 }
 
 #[test]

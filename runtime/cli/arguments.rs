@@ -89,7 +89,7 @@ pub struct Locate {
     #[arg(long, value_name = "DIR")]
     pub path: Option<PathBuf>,
     /// The commit to look in [default: HEAD; without a clone, the default branch]
-    #[arg(long, value_name = "REF", alias = "base")]
+    #[arg(long, value_name = "REF")]
     pub rev: Option<String>,
     /// How many files to list
     #[arg(long, value_name = "K", default_value = "10")]

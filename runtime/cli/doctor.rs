@@ -27,7 +27,7 @@ const SERVICES: [&str; 3] = ["temporal", "postgres", "redis"];
 #[derive(Serialize)]
 struct Check {
     name: String,
-    /// `ok`, `failed`, or `missing` for a toolchain that was not asked for by name.
+    /// `passed`, `failed`, or `missing` for a toolchain that was not asked for by name.
     status: &'static str,
     detail: String,
     hint: Option<String>,
@@ -44,7 +44,10 @@ pub fn run(arguments: Doctor, json: bool, process: &Process, terminal: &mut Term
     names.retain(|name| arguments.only.is_empty() || arguments.only.iter().any(|only| only == name));
     if arguments.list {
         match json {
-            true => result::print_json(&json!({"checks": names}), &terminal.redactor),
+            true => result::print_json(
+                &json!({"checks": Vec::from_iter(names.iter().map(|name| json!({"name": name})))}),
+                &terminal.redactor,
+            ),
             false => terminal.print(Tone::Plain, &names.join("\n")),
         }
         return Ok(ExitCode::SUCCESS);
@@ -60,7 +63,7 @@ pub fn run(arguments: Doctor, json: bool, process: &Process, terminal: &mut Term
         let skill = skills.iter().find(|skill| skill.name == name);
         let (status, detail, hint) =
             match check(name, skill, &settings, &process.network).map_err(|error| Failure::of(&error)) {
-                Ok(detail) => ("ok", detail, None),
+                Ok(detail) => ("passed", detail, None),
                 Err(failure) if skill.is_some() && arguments.only.is_empty() => ("missing", failure.message, None),
                 Err(failure) => ("failed", failure.message, failure.hint),
             };
@@ -79,7 +82,7 @@ pub fn run(arguments: Doctor, json: bool, process: &Process, terminal: &mut Term
         );
     }
     for Check { name, status, detail, hint } in checks.iter().filter(|_| !json) {
-        let tone = [("ok", Tone::Plain), ("missing", Tone::Quiet)]
+        let tone = [("passed", Tone::Plain), ("missing", Tone::Quiet)]
             .iter()
             .find(|(known, _)| known == status)
             .map_or(Tone::Bad, |(_, tone)| *tone);

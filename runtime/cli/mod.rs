@@ -72,7 +72,11 @@ fn dispatch(command: Command, json: bool, terminal: &mut Terminal) -> Result<Exi
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "patchproof", &mut script);
-            terminal.print(Tone::Plain, &String::from_utf8_lossy(&script));
+            let script = String::from_utf8_lossy(&script);
+            match json {
+                true => result::print_json(&serde_json::json!({"script": script}), &terminal.redactor),
+                false => terminal.print(Tone::Plain, &script),
+            }
             return Ok(ExitCode::SUCCESS);
         }
         Command::Doctor(arguments) => return doctor::run(arguments, json, &process, terminal),

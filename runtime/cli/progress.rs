@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 
-use serde::Serialize;
 use serde_json::Value;
 
 use super::terminal::{Terminal, Tone, diff_tone};
@@ -10,7 +9,7 @@ use crate::evidence::Progress;
 use crate::graph::{Event, Observer, Stage};
 use crate::model::{Call, CallResult, Usage};
 use crate::network::Interrupt;
-use crate::text::{self, counted};
+use crate::text::{self, counted, name_of};
 
 const MOST_DIFF_LINES: usize = 60;
 const LONGEST_LINE: usize = 160;
@@ -20,11 +19,6 @@ pub struct Watcher<'a> {
     interrupt: &'a Interrupt,
     activity: RefCell<String>,
     usage: Cell<Usage>,
-}
-
-/// How an enum's value is spelt in JSON.
-pub fn name_of(value: impl Serialize) -> String {
-    serde_json::to_value(value).ok().and_then(|name| name.as_str().map(String::from)).unwrap_or_default()
 }
 
 pub fn spending(usage: Usage) -> String {
@@ -117,7 +111,7 @@ impl Observer for Watcher<'_> {
                 let model = model.as_ref().map(|model| format!("model: {model}; ")).unwrap_or_default();
                 self.detail(Tone::Plain, &format!("{repository}, {base}\n{model}sandbox: {sandbox}"));
             }
-            Event::IssueRead { issue } => {
+            Event::IssueRead { issue, .. } => {
                 self.detail(Tone::Plain, &format!("{} ({})", issue.title, counted(issue.comments.len(), "comment")));
             }
             Event::RunnerChosen { project, runner, reason } => {

@@ -5,10 +5,11 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::progress::{name_of, spending};
+use super::progress::spending;
 use super::terminal::{Terminal, Tone, diff_tone};
 use crate::graph::{Outcome, Status};
 use crate::secret::Redactor;
+use crate::text::name_of;
 
 /// A longer patch is only named.
 const MOST_DIFF_LINES: usize = 200;

@@ -45,7 +45,7 @@ pub fn follow_up(arguments: FollowUp, process: &Process, terminal: &mut Terminal
     let mut settings = process.settings(arguments.spending.onto(flags), terminal)?;
     connect(&reference, &mut settings, process, terminal)?;
     let subject =
-        Subject::FollowUp { repo: reference.repo, number: reference.number, most_rounds: arguments.max_rounds };
+        Subject::FollowUp { repo: reference.repo, number: reference.number, max_rounds: arguments.max_rounds };
     watch(
         Request { force: arguments.force, ..request(subject, location, &arguments.reach) },
         &settings,

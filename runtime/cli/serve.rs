@@ -34,7 +34,7 @@ pub struct Serve {
     workers: Option<NonZeroU32>,
     /// How many runs may wait [default: 1000]
     #[arg(long, value_name = "N")]
-    queue: Option<NonZeroU32>,
+    max_queued: Option<NonZeroU32>,
     /// What all runs together may spend in a day [default: 50]
     #[arg(long, value_name = "USD")]
     daily_spend: Option<f64>,
@@ -64,7 +64,7 @@ pub fn serve(arguments: Serve, process: &Process, terminal: &mut Terminal) -> Re
     process.find_github_token(&mut settings, terminal);
     let mut own = settings.server.clone()?;
     own.workers = arguments.workers.unwrap_or(own.workers);
-    own.queue = arguments.queue.unwrap_or(own.queue);
+    own.max_queued = arguments.max_queued.unwrap_or(own.max_queued);
     own.daily_spend = arguments.daily_spend.unwrap_or(own.daily_spend);
     own.label = arguments.label.unwrap_or(own.label);
     own.public_url = arguments.public_url.or(own.public_url);
@@ -130,7 +130,7 @@ pub fn take_order(process: &Process, terminal: &mut Terminal) -> ExitCode {
 
 fn carry_out(process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     let line = io::stdin().lock().lines().next().context("no order came")??;
-    let Order { run_id, request, flags, approved, turn } = serde_json::from_str(&line)?;
+    let Order { run_id, request, flags, approved, turn, .. } = Order::parse(&line)?;
     let interrupt = process.network.interrupt.clone();
     std::thread::spawn(move || {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());

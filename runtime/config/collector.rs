@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 
 use crate::failure::Kind;
+use crate::network::web_url;
 use crate::secret::{Redactor, Secret};
 use crate::skills::Host;
 
@@ -22,8 +23,9 @@ impl Collector {
         let Some(url) = get("EXPORTER_OTLP_TRACES_ENDPOINT").map(String::from).or(general).filter(|_| !is_off) else {
             return Ok(None);
         };
-        let wrong = Kind::Usage.error("the OTLP endpoint is no usable URL", "Write it like http://localhost:4318.");
-        ensure!(url::Url::parse(&url).is_ok_and(|url| url.scheme().starts_with("http")), wrong);
+        let wrong = Kind::Usage
+            .error("the OTLP endpoint is no usable URL", "Write it like http://localhost:4318, with no password.");
+        ensure!(web_url(&url).is_some(), wrong);
         // The list is percent-encoded, and a plus stands for itself.
         let list = get("EXPORTER_OTLP_TRACES_HEADERS").or(get("EXPORTER_OTLP_HEADERS")).unwrap_or_default();
         let list = list.replace('+', "%2B").replace('&', "%26").replace(',', "&");

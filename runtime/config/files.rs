@@ -43,7 +43,6 @@ pub struct UserSettings {
     pub fleet: super::FleetSettings,
     /// For a repository, as `owner/name` or its folder, an environment to use in place of set-up.
     pub environments: BTreeMap<String, PathBuf>,
-    #[serde(alias = "prices")]
     pub models: BTreeMap<String, Facts>,
 }
 

@@ -32,7 +32,7 @@ pub use variables::is_credential;
 
 use crate::failure::{Failure, Kind};
 use crate::model::Endpoint;
-use crate::network::Network;
+use crate::network::{Network, web_url};
 use crate::secret::{Redactor, Secret};
 use crate::skills::{Host, Servers, Trust};
 use crate::store::{Caches, Folders, Runs};
@@ -184,8 +184,7 @@ impl Settings {
             .get("SKILLS_API_URL")
             .filter(|url| !url.is_empty())
             .map_or(REGISTRY, |url| url.trim_end_matches('/'));
-        if !url::Url::parse(registry_url).is_ok_and(|url| url.scheme().starts_with("http") && url.password().is_none())
-        {
+        if web_url(registry_url).is_none() {
             return Err(Kind::Usage
                 .error("SKILLS_API_URL is no usable URL", format!("Write it like {REGISTRY}, with no password.")));
         }

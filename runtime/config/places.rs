@@ -21,6 +21,11 @@ pub struct Places {
 }
 
 impl Places {
+    /// Holds a place like `repositories` for each instance that `eval` has not finished.
+    pub fn evaluation_copies(&self) -> PathBuf {
+        self.cache.join("eval/copies")
+    }
+
     /// Relative paths start at `folder`.
     pub fn find(host: &Host, folder: &Path) -> Result<Self> {
         let path = |name| host.0.get(name).filter(|value| !value.is_empty()).map(|value| folder.join(value));

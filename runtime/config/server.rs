@@ -14,7 +14,7 @@ use crate::secret::Secret;
 #[serde(default, deny_unknown_fields)]
 pub struct ServerSettings {
     pub workers: NonZeroU32,
-    pub queue: NonZeroU32,
+    pub max_queued: NonZeroU32,
     /// In USD.
     pub daily_spend: f64,
     pub label: String,
@@ -49,7 +49,7 @@ impl Default for ServerSettings {
     fn default() -> Self {
         Self {
             workers: NonZeroU32::MIN.saturating_add(1),
-            queue: NonZeroU32::MIN.saturating_add(999),
+            max_queued: NonZeroU32::MIN.saturating_add(999),
             daily_spend: 50.0,
             label: "generate-pr".into(),
             approval: false,

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
-use url::Url;
 
 use crate::failure::Kind;
 use crate::input;
 use crate::model::PROVIDERS;
+use crate::network::web_url;
 use crate::secret::{Redactor, Secret};
 use crate::skills::Host;
 use crate::workspace::Checkout;
@@ -116,12 +116,9 @@ impl Variables {
         self.get(name).map(parse).transpose()
     }
 
-    /// Without a final `/`. It may hold no password, as URLs appear in messages.
+    /// Without a final `/`.
     pub fn url(&self, name: &str) -> Result<Option<String>> {
-        let usable = |url: &Url| {
-            ["http", "https"].contains(&url.scheme()) && url.username().is_empty() && url.password().is_none()
-        };
-        let check = |value: &str| match Url::parse(value).ok().filter(usable) {
+        let check = |value: &str| match web_url(value) {
             Some(url) => Ok(url.as_str().trim_end_matches('/').to_owned()),
             None => Err(Kind::Usage
                 .error(format!("{name} is not a usable URL"), "Give https://HOST/PATH, with no user or password.")),

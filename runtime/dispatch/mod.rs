@@ -7,7 +7,7 @@ mod row;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 pub use bell::Bell;
 pub use order::{Launcher, Order};
 pub use row::{describe, entry_of};
@@ -54,8 +54,7 @@ impl Foreman {
     /// Has one process work on a started run until it ends or `stop` is raised, and keeps its row current.
     /// Gives the object that `run --json` prints, unless the process died or was stopped short.
     pub fn attend(&self, entry: &Entry, stop: &Interrupt) -> Result<Option<Value>> {
-        let mut order: Order =
-            serde_json::from_str(entry.work.as_deref().unwrap_or_default()).context("cannot read the order")?;
+        let mut order = Order::parse(entry.work.as_deref().unwrap_or_default())?;
         (order.flags.limits.cost, order.approved, order.turn) = (Some(entry.allowance), entry.approved > 0, entry.turn);
         tracing::info!(run_id = entry.run_id, repo = entry.repo, issue = entry.issue, "a run starts");
         let ((work, lifeline), (sender, ended)) = (self.launcher.start(&order)?, mpsc::channel());

@@ -8,22 +8,37 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdin, Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::config::Flags;
 use crate::graph::Request;
 
+const FORMAT_VERSION: u32 = 1;
+
 /// The ledger stores this, so a change must keep old ones readable.
 #[derive(Serialize, Deserialize)]
 pub struct Order {
+    version: u32,
     pub run_id: String,
     pub request: Request,
     pub flags: Flags,
     pub approved: bool,
     /// Of this start. A later one takes the run over.
     pub turn: i64,
+}
+
+impl Order {
+    pub fn new(run_id: String, request: Request, flags: Flags) -> Self {
+        Self { version: FORMAT_VERSION, run_id, request, flags, approved: false, turn: 0 }
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let order: Value = serde_json::from_str(text).context("cannot read the order")?;
+        ensure!(order["version"] == FORMAT_VERSION, "the order has version {}; upgrade Patchproof", order["version"]);
+        serde_json::from_value(order).context("cannot read the order")
+    }
 }
 
 /// How to start this executable so that it takes an order.

@@ -12,6 +12,14 @@ pub fn entry_of(stored: &Stored) -> Option<Entry> {
 pub fn describe(history: &History) -> Entry {
     let is_running = history.status == "running";
     let has_no_model = history.events.iter().any(|event| event["event"] == "ready" && event["model"].is_null());
+    let follows_up = history.events.iter().any(|event| event["follows_up"].is_number());
+    let kind = if has_no_model {
+        "verify"
+    } else if follows_up {
+        "follow_up"
+    } else {
+        "run"
+    };
     let summary = Summary {
         title: history.title.clone(),
         result: Some(history.status.clone()).filter(|_| !is_running),
@@ -25,8 +33,8 @@ pub fn describe(history: &History) -> Entry {
         run_id: history.run_id.clone(),
         created: history.started.map_or(0, |time| time.as_microsecond()),
         origin: "cli".into(),
-        kind: if has_no_model { "verify" } else { "run" }.into(),
-        repo: history.repository.clone().unwrap_or_default(),
+        kind: kind.into(),
+        repo: history.repo.clone().unwrap_or_default(),
         issue: history.issue,
         state: if is_running { State::Running } else { State::Done },
         summary,

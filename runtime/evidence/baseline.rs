@@ -74,8 +74,9 @@ impl Bench {
     fn baseline(&mut self, at: usize, progress: &dyn Fn(Progress)) -> Result<Suite> {
         let (chosen, timeout) = (&self.projects[at].chosen, self.options.timeout);
         let sandbox = (self.sandbox.name(), self.sandbox.allows_network());
-        let facts =
-            (&self.setup_key, self.base.id(), chosen.label(), &chosen.runner.digest, &chosen.wishes, sandbox, timeout);
+        // The id is the same whether or not submodules and a partial clone's files were to be had.
+        let base = (self.base.id(), self.base.files().len());
+        let facts = (&self.setup_key, base, chosen.label(), &chosen.runner.digest, &chosen.wishes, sandbox, timeout);
         let (key, project) = (digest::of([format!("{facts:?}")]), chosen.label());
         // The user's own environment can change without our knowing.
         let (suite, scope) =

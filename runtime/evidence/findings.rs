@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::hunks::Hunk;
 use super::{Counts, Suite};
 use crate::plugin::contract::Selection;
+use crate::sandbox::Sandbox;
 use crate::text::{self, counted};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,6 +46,8 @@ pub struct Evidence {
     pub flaky: Vec<Finding>,
     /// New tests that failed and were taken out of the patch.
     pub dropped: Vec<Finding>,
+    /// The patch's own tests that were skipped, and its test files that gave no result through no fault of the fix.
+    pub not_run: Vec<Finding>,
     /// Tests that failed on a socket that the sandbox refused.
     pub refused_sockets: Vec<Finding>,
     pub scope: String,
@@ -79,6 +82,16 @@ pub enum Verdict {
 }
 
 impl Evidence {
+    /// With nothing measured yet.
+    pub fn in_sandbox(sandbox: &Sandbox) -> Self {
+        Self {
+            scope: "all".into(),
+            sandbox: sandbox.name().into(),
+            network_allowed: sandbox.allows_network(),
+            ..Self::default()
+        }
+    }
+
     pub fn is_of_empty_patch(&self) -> bool {
         self.test_files.is_empty() && self.code_files.is_empty()
     }
@@ -113,8 +126,8 @@ impl Evidence {
     /// Only broken tests are shown in detail, and the evidence is stored with every step.
     pub(super) fn shorten_details(&mut self) {
         self.broken.iter_mut().for_each(|finding| finding.details = text::ends(&finding.details, 1500));
-        let Self { fixed, changed, lost, already_failing, flaky, refused_sockets, .. } = self;
-        let others = [fixed, changed, lost, already_failing, flaky, refused_sockets];
+        let Self { fixed, changed, lost, already_failing, flaky, not_run, refused_sockets, .. } = self;
+        let others = [fixed, changed, lost, already_failing, flaky, not_run, refused_sockets];
         others.into_iter().flatten().for_each(|finding| finding.details.clear());
     }
 

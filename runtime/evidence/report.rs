@@ -41,6 +41,8 @@ impl Evidence {
                 "Some fixed tests did not build without the change, which shows less than a failing assertion.".into(),
             );
         }
+        let not_run = self.not_run.iter().take(MOST_DETAILED);
+        caveats.extend(not_run.map(|test| format!("No result for {}: {}.", test.id, test.cause.trim_end_matches('.'))));
         if self.network_allowed {
             caveats.push("The tests could reach the network.".into());
         }

@@ -35,6 +35,7 @@ struct Attempt {
     exit_status: Option<i32>,
     /// Stopped at the deadline while its report was still growing.
     too_slow: bool,
+    command: String,
     output: String,
 }
 
@@ -87,10 +88,12 @@ impl Bench {
         let tidy = |text: &str| COLOUR.replace_all(text, "").replace(&root, "").replace(&environment, "[environment]");
         report.cases.iter_mut().for_each(|case| case.message = tidy(&case.message));
         report.build_failures.iter_mut().for_each(|failure| failure.message = tidy(&failure.message));
+        let command = invocation.script.commands.last().map(|words| words.join(" ")).unwrap_or_default();
         Ok(Attempt {
             report,
             exit_status: finished.status,
             too_slow,
+            command: text::ends(&tidy(&command.replace(&places.exchange, "[helpers]")), 500),
             output: text::ends(tidy(&output.text).trim(), 2000),
         })
     }
@@ -113,6 +116,7 @@ impl Attempt {
             suite.unfinished = Some(format!("{ending}{cause}\n{}", self.output).trim_end().to_owned());
         }
         suite.too_slow = suite.unfinished.is_some() && self.exit_status.is_none();
+        suite.transcript = self.report.cases.is_empty().then(|| format!("$ {}\n{}", self.command, self.output));
         for contract::BuildFailure { path, message } in self.report.build_failures {
             if suite.build_failures.iter().all(|known| known.path != path) {
                 suite.build_failures.push(BuildFailure { path, message });

@@ -56,6 +56,9 @@ pub struct Suite {
     /// It was stopped at its deadline with no one test to blame.
     pub too_slow: bool,
     pub seconds: f64,
+    /// Where no test ran, the command and its output.
+    #[serde(skip)]
+    pub transcript: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -122,6 +125,18 @@ impl Suite {
             }
             self.add(case);
         }
+        self
+    }
+
+    /// So that the model does not chase what is not its doing.
+    pub fn with_failures_of(mut self, base: Option<&Self>) -> Self {
+        const REMARK: &str = "(fails on the base too) ";
+        let is_old = |case: &Case| base.and_then(|base| base.get(&case.id)).is_some_and(Case::failed);
+        for case in self.cases.iter_mut().filter(|case| case.failed() && is_old(case)) {
+            case.message.insert_str(0, REMARK);
+        }
+        let never_built = |own: &&mut BuildFailure| base.is_some_and(|base| base.build_failure(&own.path).is_some());
+        self.build_failures.iter_mut().filter(never_built).for_each(|own| own.message.insert_str(0, REMARK));
         self
     }
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::Bench;
 use super::rerun::Trial;
-use super::suite::Suite;
+use super::suite::{Status, Suite};
 use crate::plugin::contract::{Script, Selection, TestName};
 use crate::skills::{Chosen, ProjectWishes};
 use crate::text;
@@ -16,6 +16,7 @@ use crate::workspace::{Scratch, Tree};
 
 const MOST_LISTED: usize = 20;
 const MOST_DETAILED: usize = 5;
+const MOST_SKIPS: usize = 3;
 
 impl Bench {
     /// Each project that holds any of `files`, or every one, with its results. `tree` describes the copy.
@@ -44,9 +45,9 @@ impl Bench {
             let suite = match (&project.unavailable, &project.baseline, selection) {
                 (Some(failure), ..) => Suite::unfinished(&failure.message),
                 (_, Some(known), Selection::All) if tree.id() == self.base.id() => known.clone(),
-                (.., selection) => {
-                    self.run_suite(&Trial { project, tree, scratch, timeout: self.options.timeout }, selection)?
-                }
+                (_, base, selection) => self
+                    .run_suite(&Trial { project, tree, scratch, timeout: self.options.timeout }, selection)?
+                    .with_failures_of(base.as_ref().filter(|_| tree.id() != self.base.id())),
             };
             results.push((&project.chosen, suite));
         }
@@ -91,14 +92,18 @@ impl Bench {
 }
 
 impl Suite {
-    /// The counts, then the failures. Each cause is given in full once.
+    /// The counts, then the failures. Each cause is given in full once. A few reasons for skips follow.
     pub fn to_text(&self) -> String {
         let mut lines = vec![format!("{} in {:.1} s", self.counts(), self.seconds)];
         lines.extend(self.unfinished.iter().map(|problem| format!("The run did not finish: {problem}")));
         let unbuilt = self.build_failures.iter().map(|failure| ("DID NOT BUILD", &failure.path, &failure.message));
         let failed = self.cases().iter().filter(|case| case.failed()).map(|case| ("FAILED", &case.id, &case.message));
-        let mut causes = HashSet::new();
+        let (mut causes, mut previous) = (HashSet::new(), None);
         for (label, id, message) in unbuilt.chain(failed).take(MOST_LISTED) {
+            if previous.replace(message) == Some(message) {
+                lines.push(format!("{label} {id}, in the same way"));
+                continue;
+            }
             let cause = text::headline(message, 200);
             let in_full = causes.len() < MOST_DETAILED && causes.insert(cause.clone());
             lines.push(format!(
@@ -108,7 +113,16 @@ impl Suite {
         }
         if self.cases().is_empty() && self.build_failures.is_empty() {
             lines.push("No test ran.".into());
+            lines.extend(self.transcript.clone().filter(|_| self.unfinished.is_none()));
         }
+        let (skipped, mut reasons) =
+            (self.cases().iter().filter(|case| case.status == Status::Skipped), HashSet::new());
+        let explained = skipped.filter(|case| !case.message.trim().is_empty() && reasons.insert(&case.message));
+        lines.extend(
+            explained
+                .take(MOST_SKIPS)
+                .map(|case| format!("SKIPPED {}: {}", case.id, text::headline(&case.message, 120))),
+        );
         lines.join("\n")
     }
 }

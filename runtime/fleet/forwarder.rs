@@ -14,8 +14,6 @@ use super::workflow::{Job, PatchproofIssue};
 use crate::dispatch::{Bell, Foreman};
 use crate::store::ledger::{Allowance, Command, Entry};
 
-const FORMAT_VERSION: u32 = 1;
-
 struct Forwarder<'a> {
     client: &'a Client,
     foreman: &'a Foreman,
@@ -84,7 +82,7 @@ impl Forwarder<'_> {
             return ledger.acknowledge(&entry.run_id, command, None);
         }
         let (run_id, heartbeat_seconds) = (entry.run_id.clone(), settings.fleet.heartbeat.get());
-        let job = Job { version: FORMAT_VERSION, run_id, heartbeat_seconds };
+        let job = Job { version: Job::VERSION, run_id, heartbeat_seconds };
         let options = WorkflowStartOptions::new(settings.fleet.queue_for(&entry.repo), workflow_id(entry)).build();
         match wait(network, self.client.start_workflow(PatchproofIssue::run, job, options))? {
             Ok(handle) => ledger.acknowledge(&entry.run_id, command, handle.run_id()),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::Timestamp;
 use serde_json::json;
 use temporalio_client::Client;
@@ -12,7 +12,7 @@ use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 
-use super::workflow::{Job, PatchproofIssue, Standing};
+use super::workflow::{Job, PatchproofIssue, Standing, Surrender};
 use crate::dispatch::{Foreman, MOST_STARTS};
 use crate::failure::Hint;
 use crate::network::Interrupt;
@@ -48,8 +48,8 @@ impl Steps {
     }
 
     #[activity(name = "give_up")]
-    pub async fn give_up(self: Arc<Self>, context: ActivityContext, case: (String, bool)) -> Result<(), ActivityError> {
-        let (own, (run_id, is_cancelled)) = (self.clone(), case);
+    pub async fn give_up(self: Arc<Self>, context: ActivityContext, surrender: Surrender) -> Result<(), ActivityError> {
+        let (own, Surrender { run_id, is_cancelled }) = (self.clone(), surrender);
         let close = move || {
             let (result, reason) = match is_cancelled {
                 true => ("cancelled", "It was cancelled in Temporal."),
@@ -70,6 +70,7 @@ impl Steps {
 
     /// An error has Temporal try again, on any worker, from the run's checkpoint.
     fn take_turn(&self, context: &ActivityContext, job: &Job, stop: &Interrupt) -> Result<Standing> {
+        ensure!(job.version == Job::VERSION, "the job has version {}; upgrade this worker", job.version);
         let (foreman, task) = (&self.0, context.info());
         // By Temporal's clock, so that it grows from one start to the next whatever the workers' clocks say.
         let turn = Timestamp::try_from(task.started_time.context("the task has no time")?)?.as_microsecond();

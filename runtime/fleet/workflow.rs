@@ -26,6 +26,10 @@ pub struct Job {
     pub heartbeat_seconds: u32,
 }
 
+impl Job {
+    pub const VERSION: u32 = 1;
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
@@ -35,6 +39,12 @@ pub enum Standing {
     Postponed {
         seconds: u32,
     },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Surrender {
+    pub run_id: String,
+    pub is_cancelled: bool,
 }
 
 #[workflow]
@@ -53,7 +63,9 @@ impl PatchproofIssue {
         let options = LocalActivityOptions::builder()
             .start_to_close_timeout(Duration::from_secs(60))
             .cancellation_token(WorkflowCancellationToken::new());
-        context.execute_local_activity(Steps::give_up, (job.run_id, is_cancelled), options.build()).await?;
+        context
+            .execute_local_activity(Steps::give_up, Surrender { run_id: job.run_id, is_cancelled }, options.build())
+            .await?;
         Err(if is_cancelled { WorkflowTermination::cancelled() } else { error })
     }
 
@@ -82,4 +94,17 @@ async fn see_through(context: &mut WorkflowContext<PatchproofIssue>, job: &Job) 
         }
     }
     Err(WorkflowTermination::cancelled())
+}
+
+#[cfg(test)]
+mod tests {
+    use temporalio_client::WorkflowHistory;
+    use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
+
+    #[tokio::test]
+    async fn a_released_history_replays() -> anyhow::Result<()> {
+        let history = WorkflowHistory::from_json(include_bytes!("../../tests/released/v1/workflow-history.json"))?;
+        let options = WorkflowReplayerOptions::new().register_workflow::<super::PatchproofIssue>()?.build();
+        Ok(WorkflowReplayer::new(options)?.replay_workflow(history).await?)
+    }
 }

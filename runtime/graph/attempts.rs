@@ -57,7 +57,7 @@ impl Observer for Reporter {
             Event::StepStarted { number, count, .. } => line(&format!("step {number} of {count}")),
             Event::Warning { text } => line(&format!("warning: {text}")),
             Event::Measured { evidence } => line(&evidence.verdict().1),
-            Event::Finished { outcome } => line(&format!("{:?}", outcome.status).to_lowercase()),
+            Event::Finished { outcome } => line(&crate::text::name_of(outcome.status)),
             _ => return,
         });
     }
@@ -167,7 +167,7 @@ fn attempt(mut run: Run, site: &Site, equipment: Equipment, request: &Request) -
         if run.state.dialogue.is_some() {
             run.emit(Event::Resumed { stage: run.state.stage, total: run.state.usage });
         }
-        run.emit(Event::IssueRead { issue: &run.state.issue });
+        run.emit(Event::IssueRead { issue: &run.state.issue, follows_up: None });
         result = drive::solve(&mut run, site, equipment, request).map(|()| run.reach(Phase::Ended));
     }
     run.stop_spending();

@@ -32,6 +32,7 @@ pub enum Event<'a> {
         text: &'a str,
     },
     Ready {
+        #[serde(rename = "repo")]
         repository: &'a str,
         base: String,
         model: Option<String>,
@@ -39,6 +40,8 @@ pub enum Event<'a> {
     },
     IssueRead {
         issue: &'a Issue,
+        /// The pull request that the run follows up.
+        follows_up: Option<u64>,
     },
     RunnerChosen {
         project: &'a str,

@@ -32,7 +32,7 @@ pub struct Round {
 }
 
 /// Stops if there is nothing to do. A resumed run keeps the feedback that it began with.
-pub fn read(run: &mut Run, site: &mut Site, number: u64, most_rounds: u32, request: &Request) -> Result<()> {
+pub fn read(run: &mut Run, site: &mut Site, number: u64, max_rounds: u32, request: &Request) -> Result<()> {
     let upstream = site.upstream.clone().context("no repository")?;
     let (pull, name) = (upstream.github.pull_request(&upstream.repo, number)?, format!("{}#{number}", upstream.repo));
     run.state.pr_url = Some(pull.html_url.clone());
@@ -60,7 +60,7 @@ pub fn read(run: &mut Run, site: &mut Site, number: u64, most_rounds: u32, reque
     let messages = site.objects.messages(head, Some(site.base), MOST_COMMITS)?;
     let rounds = messages.iter().filter(|message| message.lines().any(|line| line.starts_with(ROUND_TRAILER))).count();
     let enough = format!("has had {} already", counted(rounds, "round"));
-    ensure!(rounds < most_rounds as usize, declined(enough, "Raise --max-rounds, or go on by hand."));
+    ensure!(rounds < max_rounds as usize, declined(enough, "Raise --max-rounds, or go on by hand."));
     let source = pull.head.repo().ok_or_else(|| declined("is from a fork that is gone".into(), "Open a new one."))?;
 
     feedback.iter().for_each(|item| run.emit(Event::Note { text: &item.label }));

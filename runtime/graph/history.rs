@@ -14,7 +14,7 @@ pub struct History {
     pub started: Option<Timestamp>,
     /// As a run ends, or `running` or `interrupted`.
     pub status: String,
-    pub repository: Option<String>,
+    pub repo: Option<String>,
     pub issue: Option<u64>,
     pub title: Option<String>,
     pub pr_url: Option<String>,
@@ -47,7 +47,7 @@ impl History {
             run_id: stored.run_id.clone(),
             started: events.first().and_then(time),
             status: text(&outcome["status"]).unwrap_or(if is_running { "running" } else { "interrupted" }.into()),
-            repository: text(&newest("ready")["repository"]),
+            repo: text(&newest("ready")["repo"]),
             issue: newest("issue_read")["issue"]["number"].as_u64(),
             title: text(&newest("issue_read")["issue"]["title"]),
             pr_url: text(&outcome["pr_url"]),

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::preflight::Site;
 use super::session::{Run, Work};
 use super::{Event, Plan, prompts};
+use crate::store::Stored;
 use crate::store::caches::Span;
 use crate::tools::Request;
 
@@ -15,7 +16,7 @@ pub fn run(run: &mut Run, site: &Site, work: &mut Work) -> Result<()> {
     let feedback = state.review.as_ref().map_or("", |review| &review.feedback);
     let again = state.evidence.as_ref().map(|measured| prompts::replan(state.cycle, state.cycles, measured, feedback));
     // Attempts are meant to differ, and a follow-up answers its feedback while it plans.
-    let is_shared = state.follow_up.is_none() && !run.journal.run_id.contains('.');
+    let is_shared = state.follow_up.is_none() && !Stored::at(&run.settings.runs, &run.journal.run_id).is_attempt();
     let besides = format!("{:?}", (work.model.name(), &state.tree, &again));
     let slot = run.slot(site, "plan", Span::Short, &besides).filter(|_| is_shared);
     if run.opens_stage() {

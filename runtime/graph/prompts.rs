@@ -87,7 +87,8 @@ pub fn recalled_plan(plan: &Plan) -> String {
 }
 
 pub fn step(number: usize, count: usize, step: &str) -> String {
-    let values = [("number", &*number.to_string()), ("count", &count.to_string()), ("step", step)];
+    let last = if number == count { concat!(" ", include_str!("../../prompts/last-step.md")) } else { "" };
+    let values = [("number", &*number.to_string()), ("count", &count.to_string()), ("step", step), ("last", last)];
     fill(include_str!("../../prompts/step.md"), &values)
 }
 

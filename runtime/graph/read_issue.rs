@@ -41,11 +41,12 @@ pub fn run(run: &mut Run, site: &mut Site, request: &Request) -> Result<()> {
                 refuse_duplicate(run, upstream)?;
             }
         }
-        (Subject::FollowUp { number, most_rounds, .. }, _) => {
-            follow_up::read(run, site, *number, *most_rounds, request)?
-        }
+        (Subject::FollowUp { number, max_rounds, .. }, _) => follow_up::read(run, site, *number, *max_rounds, request)?,
         _ => {}
     }
-    run.emit(Event::IssueRead { issue: &run.state.issue });
+    run.emit(Event::IssueRead {
+        issue: &run.state.issue,
+        follows_up: run.state.follow_up.as_ref().map(|round| round.pull),
+    });
     Ok(())
 }

@@ -29,6 +29,7 @@ pub struct Request {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
+    #[serde(rename = "issue")]
     OnGitHub {
         repo: Option<RepoName>,
         number: u64,
@@ -38,7 +39,7 @@ pub enum Subject {
     FollowUp {
         repo: Option<RepoName>,
         number: u64,
-        most_rounds: u32,
+        max_rounds: u32,
     },
 }
 

@@ -23,9 +23,9 @@ pub fn next(state: &State) -> Option<Stage> {
 }
 
 fn settle(state: &State, evidence: &Evidence) -> Option<Stage> {
-    // An approval of a patch that has no test is the review's word that it can have none.
-    let as_good_as_it_gets =
-        evidence.lost.is_empty() && (evidence.test_files.is_empty() || !evidence.dropped.is_empty());
+    // An approval of a patch with no test that runs is the review's word that it can have none.
+    let is_untested = evidence.test_files.is_empty() || !evidence.not_run.is_empty();
+    let as_good_as_it_gets = evidence.lost.is_empty() && (is_untested || !evidence.dropped.is_empty());
     match state.verdict().0 {
         Verdict::Verified => Some(Stage::Publish),
         Verdict::Unverified if state.approved() && as_good_as_it_gets => Some(Stage::Publish),

@@ -107,7 +107,10 @@ impl<'a> Run<'a> {
     }
 
     pub fn progress(&self) -> impl Fn(Progress) {
-        |progress| self.emit(Event::Testing { progress: &progress })
+        |progress| match &progress {
+            Progress::Warning { text } => self.warn(text),
+            progress => self.emit(Event::Testing { progress }),
+        }
     }
 
     pub fn enter(&mut self, stage: Stage) -> Result<()> {

@@ -10,7 +10,7 @@ use super::source::{self, Local, Location};
 use super::workbench::{self, Plugins, Trees};
 use super::{Event, Goal, Observer, Outcome, Stage, outcome, pull_request};
 use crate::config::Settings;
-use crate::evidence::Overrides;
+use crate::evidence::{Evidence, Overrides};
 use crate::failure::Kind;
 use crate::github::{RepoName, Thread};
 use crate::input;
@@ -58,9 +58,15 @@ fn drive(run: &mut Run, request: &Verification) -> Result<()> {
     run.enter(Stage::LoadContext)?;
     let base = workbench::tree_of(run, &site, site.base)?;
     let after = changed_tree(run, &site, &request.change, &base, head)?;
+    if let Some(path) = base.unreadable_change(&after) {
+        let hint = format!("Have git fetch it, with `git diff {:.10} {head:.10}`.", site.base);
+        return Err(
+            Kind::Outside.error(format!("your clone lacks a version of {}, which changes", path.display()), hint)
+        );
+    }
     run.keep_patch(&base, &after)?;
     if base.id() == after.id() {
-        run.state.evidence = Some(Default::default());
+        run.state.evidence = Some(Evidence::in_sandbox(&sandbox));
         return Ok(());
     }
     let own_settings = if matches!(request.change, Change::WorkingTree) { &after } else { &base };
@@ -97,16 +103,17 @@ fn locate(run: &mut Run, request: &Verification) -> Result<(Site, Oid)> {
         let (upstream, checkout) = preflight::connect(run, local, repo.as_ref())?;
         let (pull, remote) = (upstream.github.pull_request(&upstream.repo, *number)?, upstream.remote()?);
         let site =
-            preflight::on_branch(run, upstream, checkout, run.settings.base.clone().unwrap_or(pull.base.branch))?;
+            preflight::on_branch(run, upstream, checkout, run.settings.flags.base.clone().unwrap_or(pull.base.branch))?;
         let head = source::pull_request_head(&site.objects, &remote, *number)?;
         run.state.pr_url = Some(pull.html_url);
         (site, head)
     } else {
         let checkout = local.required(&request.location)?;
-        let usual = checkout.default_branch().filter(|_| !matches!(request.change, Change::Patch(_)));
+        let usual = run.settings.base.clone().or(checkout.default_branch());
+        let usual = usual.filter(|_| !matches!(request.change, Change::Patch(_)));
         let head =
             source::commit_named(&checkout, if let Change::Revision(name) = &request.change { name } else { "HEAD" })?;
-        (preflight::on_disk(run, checkout, run.settings.base.clone().or(usual))?, head)
+        (preflight::on_disk(run, checkout, run.settings.flags.base.clone().or(usual))?, head)
     };
     if !matches!(request.change, Change::Patch(_)) {
         site.branch_off(head)?;

@@ -99,7 +99,7 @@ pub fn tree_of(run: &Run, site: &Site, commit: Oid) -> Result<Tree> {
     tree.lay_in_submodules(site.checkout.as_ref(), origin.as_ref(), run.network)
         .iter()
         .for_each(|warning| run.warn(warning));
-    if let [first, others @ ..] = tree.leave_out_missing()? {
+    if let [first, others @ ..] = &tree.leave_out_missing()?[..] {
         let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
         run.warn(&format!("Your clone lacks the contents of {}{others}, so this run does without.", first.display()));
     }

@@ -73,7 +73,7 @@ pub fn check_settings(own: &ServerSettings, address: SocketAddr) -> Result<()> {
 impl Gate {
     pub fn new(own: &ServerSettings, address: SocketAddr, ledger: &Ledger) -> Result<Self> {
         let parse = |url: &String| {
-            let usable = Url::parse(url).ok().filter(|url| url.scheme().starts_with("http") && url.path() == "/");
+            let usable = crate::network::web_url(url).filter(|url| url.path() == "/");
             usable.ok_or_else(|| {
                 Kind::Usage.error(format!("the public URL is {url:?}"), "Write it like https://patchproof.example.org.")
             })

@@ -77,12 +77,21 @@ impl Service {
 pub async fn list(State(service): Shared, uri: Uri) -> Reply {
     let mut query = query(&uri);
     let limit = query
-        .get("limit")
+        .remove("limit")
         .map_or(Some(USUAL_PAGE), |limit| limit.parse().ok().filter(|limit| (1..=LARGEST_PAGE).contains(limit)));
     let limit = limit
         .ok_or_else(|| Refusal::new(400, "that is no limit", format!("Give a number from 1 to {LARGEST_PAGE}.")))?;
     let mut text = |name| query.remove(name).map(|text: String| text.replace('\0', ""));
-    let filter = Filter { before: text("before"), status: text("status"), search: text("q"), limit: limit + 1 };
+    let filter = Filter {
+        before: text("before"),
+        state: text("state"),
+        result: text("verdict"),
+        search: text("q"),
+        limit: limit + 1,
+    };
+    if !query.is_empty() {
+        return Err(Refusal::new(400, "there is no such filter", "Use limit, before, state, verdict and q."));
+    }
     let mut entries = blocking(move || Ok(service.foreman.ledger.list(&filter)?)).await?;
     let has_more = entries.len() > limit as usize;
     entries.truncate(limit as usize);

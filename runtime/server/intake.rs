@@ -145,7 +145,7 @@ impl Service {
             .iter_mut()
             .for_each(|own| own.link = self.gate.public_origin().map(|origin| format!("{origin}/runs/{run_id}")));
         let subject = if wish.follow_up {
-            Subject::FollowUp { repo, number, most_rounds: MOST_ROUNDS }
+            Subject::FollowUp { repo, number, max_rounds: MOST_ROUNDS }
         } else {
             Subject::OnGitHub { repo, number }
         };
@@ -155,14 +155,9 @@ impl Service {
         let (redactor, attempts) = (&self.foreman.settings.redactor, if wish.follow_up { 1 } else { wish.attempts });
         let title =
             wish.trigger.as_ref().map(|trigger| redactor.clean(&trigger.title)).filter(|title| !title.is_empty());
-        let flags = Flags { base: wish.base, user: wish.user, ..self.foreman.settings.flags.clone() };
-        let order = Order {
-            run_id: run_id.clone(),
-            request: Request { attempts, trigger: wish.trigger, ..request },
-            flags,
-            approved: false,
-            turn: 0,
-        };
+        let usual = self.foreman.settings.flags.clone();
+        let flags = Flags { base: wish.base, user: usual.user.clone().or(wish.user), ..usual };
+        let order = Order::new(run_id.clone(), Request { attempts, trigger: wish.trigger, ..request }, flags);
         let entry = Entry {
             run_id,
             created: Timestamp::now().as_microsecond(),
@@ -175,15 +170,15 @@ impl Service {
             summary: Summary { title, ..Summary::default() },
             ..Entry::default()
         };
-        let admission = self.foreman.ledger.admit(&entry, delivery, self.own.queue.get())?;
+        let admission = self.foreman.ledger.admit(&entry, delivery, self.own.max_queued.get())?;
         self.bell.ring();
         match admission {
             Admission::Queued(run_id) => Ok((run_id, true)),
             Admission::Existing(run_id) => Ok((run_id, false)),
             Admission::Full => Err(Refusal::new(
                 429,
-                format!("the queue is full, with {} runs waiting", self.own.queue),
-                "Try again later, or raise `queue` or `workers`.",
+                format!("the queue is full, with {} runs waiting", self.own.max_queued),
+                "Try again later, or raise `max_queued` or `workers`.",
             )),
         }
     }

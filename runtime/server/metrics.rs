@@ -29,7 +29,7 @@ impl Counters {
 
 fn status(tally: &Tally) -> String {
     let result = tally.result.clone().filter(|_| tally.state == ledger::State::Done);
-    result.unwrap_or_else(|| json!(tally.state).as_str().unwrap_or_default().to_owned())
+    result.unwrap_or_else(|| crate::text::name_of(tally.state))
 }
 
 pub async fn health(State(service): Shared) -> Reply {
@@ -51,7 +51,7 @@ pub async fn summary(State(service): Shared) -> Reply {
             json!({"date": date, "runs": count(&|own| own == day), "cost_usd": cost})
         });
         let own = &service.own;
-        let limits = json!({"workers": own.workers, "queue": own.queue, "daily_spend": own.daily_spend, "approval": own.approval, "label": own.label});
+        let limits = json!({"workers": own.workers, "max_queued": own.max_queued, "daily_spend": own.daily_spend, "approval": own.approval, "label": own.label});
         let spent = service.foreman.ledger.spent_today()?;
         Ok(reply::json(200, &json!({"runs": count(&|_| true), "days": days.collect::<Vec<_>>(), "spent_today": spent, "limits": limits})))
     })
@@ -83,7 +83,7 @@ pub async fn prometheus(State(service): Shared) -> Reply {
             ),
             ("daily_spend_limit_usd", "gauge", "The limit on that.", service.own.daily_spend),
             ("workers", "gauge", "How many runs may go on at once.", service.own.workers.get().into()),
-            ("queue_limit", "gauge", "How many runs may wait.", service.own.queue.get().into()),
+            ("queue_limit", "gauge", "How many runs may wait.", service.own.max_queued.get().into()),
         ] {
             add(name, kind, help, vec![(String::new(), value)]);
         }

@@ -69,7 +69,8 @@ pub fn working_tools() -> Vec<ToolSpec> {
         tool(
             "run_command",
             "Run a shell line in the repository's root, with the dependencies installed and no network. \
-             Scratch files belong in $TMPDIR. Changes to tracked files join the patch; new files do not.",
+             Scratch files belong in $TMPDIR. Changes to tracked files join the patch; new files do not. \
+             Output over 10 kB loses its middle.",
             &[text("command")],
             &[],
         ),

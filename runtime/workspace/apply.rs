@@ -12,6 +12,8 @@ impl Tree {
     pub fn patched(&self, patch: &[u8]) -> Result<Self> {
         let diff = Diff::from_buffer(patch)?;
         ensure!(diff.deltas().len() > 0, "it changes no file");
+        let mut modes = diff.deltas().flat_map(|delta| [delta.old_file().mode(), delta.new_file().mode()]);
+        ensure!(!modes.any(|mode| mode == git2::FileMode::Commit), "it moves a submodule, which only --head can test");
         let exactly = {
             let git = self.objects().git();
             let applied = git.apply_to_tree(&git.find_tree(self.id())?, &diff, None);

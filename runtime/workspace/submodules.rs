@@ -10,7 +10,7 @@ use url::Url;
 
 use super::{Checkout, Remote, Tree};
 use crate::digest;
-use crate::network::Network;
+use crate::network::{Network, https_for_ssh};
 
 impl Tree {
     /// Lays in every submodule, nested ones too. Gives one warning for those that cannot be had.
@@ -92,7 +92,5 @@ fn resolve(declared: &str, home: &Url) -> Result<Url> {
     if declared.starts_with("../") || declared.starts_with("./") {
         return Ok(home.join(declared)?);
     }
-    let ssh = declared.strip_prefix("ssh://git@").map(String::from);
-    let ssh = ssh.or_else(|| declared.strip_prefix("git@").map(|rest| rest.replacen(':', "/", 1)));
-    Url::parse(&ssh.map_or(declared.to_owned(), |rest| format!("https://{rest}"))).context("its URL does not parse")
+    Url::parse(https_for_ssh(declared).as_deref().unwrap_or(declared)).context("its URL does not parse")
 }

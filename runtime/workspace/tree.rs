@@ -38,7 +38,7 @@ pub struct Tree {
     /// Each submodule's folder and commit.
     submodules: Arc<BTreeMap<PathBuf, Oid>>,
     /// Files that the git tree names and whose contents are not to be had.
-    missing: Arc<Vec<PathBuf>>,
+    missing: Arc<BTreeMap<PathBuf, Entry>>,
 }
 
 impl Tree {
@@ -94,12 +94,18 @@ impl Tree {
     }
 
     /// Leaves out the files whose contents a partial clone lacks, and gives their paths.
-    pub fn leave_out_missing(&mut self) -> Result<&[PathBuf]> {
+    pub fn leave_out_missing(&mut self) -> Result<Vec<PathBuf>> {
         let git = self.objects.git();
         let store = git.odb()?;
         let missing = Arc::make_mut(&mut self.files).extract_if(.., |_, entry| !store.exists(entry.blob));
-        self.missing = Arc::new(missing.map(|(path, _)| path).collect());
-        Ok(&self.missing)
+        self.missing = Arc::new(missing.collect());
+        Ok(self.missing.keys().cloned().collect())
+    }
+
+    /// A file that differs in `other`, and of which one version is missing.
+    pub fn unreadable_change<'a>(&'a self, other: &'a Self) -> Option<&'a PathBuf> {
+        let version = |tree: &Self, path| tree.entry(path).or(tree.missing.get::<PathBuf>(path).copied());
+        self.missing.keys().chain(other.missing.keys()).find(|path| version(self, *path) != version(other, *path))
     }
 
     pub fn id(&self) -> Oid {
@@ -205,8 +211,9 @@ impl Tree {
         let mut tree = Self::load(&self.objects, id)?;
         let laid_in = self.files.iter().filter(|(path, _)| self.submodule_of(path).is_some());
         Arc::make_mut(&mut tree.files).extend(laid_in.map(|(path, entry)| (path.clone(), *entry)));
-        (tree.submodules, tree.missing) = (self.submodules.clone(), self.missing.clone());
-        Arc::make_mut(&mut tree.files).retain(|path, _| !self.missing.contains(path));
+        let missing =
+            Arc::make_mut(&mut tree.files).extract_if(.., |path, entry| self.missing.get(path) == Some(entry));
+        (tree.missing, tree.submodules) = (Arc::new(missing.collect()), self.submodules.clone());
         Ok(tree)
     }
 

@@ -27,7 +27,7 @@ fn one_server_starts_the_runs_and_another_takes_over() {
         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'patchproof'",
     );
     wait_until("it has connected again", || second.get("/health").status == 200);
-    assert_eq!(["q=100%25", "q=nowhere", "status=verified"].map(|query| runs(&second, query).len()), [1, 0, 1]);
+    assert_eq!(["q=100%25", "q=nowhere", "verdict=verified"].map(|query| runs(&second, query).len()), [1, 0, 1]);
     assert_eq!(second.get("/summary").json["runs"], json!({"verified": 1}));
     assert!(!world.root.join("second/runs").exists());
 

@@ -152,7 +152,7 @@ fn an_outside_failure_is_tried_again_and_a_run_waits_for_its_share_of_the_allowa
     let _worker = Worker::start(&mut world, "worker", &[]);
     for run_id in [100, 101].map(|issue| ask(&server, issue).run_id()) {
         wait_until("it is done", || {
-            assert!(runs(&server, "status=running").len() <= 1);
+            assert!(runs(&server, "state=running").len() <= 1);
             server.get(&format!("/run/{run_id}")).json["state"] == "done"
         });
     }
@@ -185,7 +185,7 @@ fn sixty_runs_give_sixty_pull_requests_while_a_worker_dies_another_sleeps_and_re
         paused.signal(Signal::CONT);
         std::thread::sleep(Duration::from_millis(200));
         paused.signal(Signal::STOP);
-        let (said, going) = (std::fs::read_to_string(&log).unwrap(), runs(&server, "status=running"));
+        let (said, going) = (std::fs::read_to_string(&log).unwrap(), runs(&server, "state=running"));
         held.extend(
             going
                 .iter()

@@ -132,7 +132,7 @@ fn the_list_is_paged_and_has_the_command_lines_runs() {
     let server = Served::start(&world, &[]);
     let own = server.once(&ask(&server, 7).run_id(), "done");
     let after = world.run_issue(good_fix(), &[]);
-    wait_until("all are listed as done", || runs(&server, "status=done").len() == 3);
+    wait_until("all are listed as done", || runs(&server, "state=done").len() == 3);
 
     let first = server.get("/runs?limit=2").json;
     assert_eq!([&first["runs"][0]["run_id"], &first["next"]], [&after.json["run_id"], &own["run_id"]]);
@@ -140,7 +140,7 @@ fn the_list_is_paged_and_has_the_command_lines_runs() {
     let second = server.get(&format!("/runs?limit=2&before={}", first["next"].as_str().unwrap())).json;
     assert_eq!([&second["runs"][0]["run_id"], &second["next"]], [&before.json["run_id"], &Value::Null]);
     assert_eq!(
-        ["status=verified", "q=SUBTRACTS", "q=%25", "q=%27--"].map(|query| runs(&server, query).len()),
+        ["verdict=verified", "q=SUBTRACTS", "q=%25", "q=%27--"].map(|query| runs(&server, query).len()),
         [1, 2, 0, 0]
     );
     assert_eq!(server.post(&format!("/run/{}/cancel", after.id()), json!({})).status, 409);

@@ -41,7 +41,7 @@ fn paste_watch_and_approve() {
         approve(),
     ]);
     if browse(&world, &server, "approve").is_some() {
-        assert_eq!(runs(&server, "status=verified")[0]["pr_url"], world.github.only_pull()["html_url"]);
+        assert_eq!(runs(&server, "verdict=verified")[0]["pr_url"], world.github.only_pull()["html_url"]);
     }
 }
 
@@ -64,7 +64,7 @@ fn strangers_text_stays_text_and_a_run_can_be_rejected() {
     });
     let server = Served::start(&world, &[]);
     if browse(&world, &server, "reject").is_some() {
-        assert_eq!((runs(&server, "status=rejected").len(), world.github.branches().len()), (1, 1));
+        assert_eq!((runs(&server, "verdict=rejected").len(), world.github.branches().len()), (1, 1));
     }
 }
 

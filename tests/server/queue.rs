@@ -43,7 +43,7 @@ fn a_full_queue_says_so_and_one_issue_takes_one_place() {
     let mut world = World::new();
     world.set("GITHUB_WEBHOOK_SECRET", HOOK_SECRET);
     stall(&world);
-    let server = Served::start(&world, &["--workers", "1", "--queue", "1"]);
+    let server = Served::start(&world, &["--workers", "1", "--max-queued", "1"]);
     let first = ask(&server, 42).run_id();
     until_stalled(&world);
     let second = ask(&server, 100).run_id();

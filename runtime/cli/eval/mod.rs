@@ -18,7 +18,6 @@ use trial::Course;
 
 use super::arguments::{Confinement, Spending};
 use super::process::Process;
-use super::progress::name_of;
 use super::result::print_json;
 use super::terminal::{Terminal, Tone};
 use crate::evidence::Judgement;
@@ -27,6 +26,7 @@ use crate::graph::Status;
 use crate::model::Usage;
 use crate::sandbox::Sandbox;
 use crate::text;
+use crate::text::name_of;
 
 #[derive(Args)]
 pub struct Eval {
@@ -74,6 +74,8 @@ pub fn run(arguments: Eval, json: bool, process: &Process, terminal: &mut Termin
         Kind::Usage.error("with this sandbox the model could fetch the accepted fixes", "Use one without the network.");
     ensure!(!Sandbox::probe(&settings.sandbox, interrupt)?.0.allows_network(), leaky);
     let results = &Results::open(&arguments.out)?;
+    // Finds another model's records before anything is spent.
+    results.write_predictions(&model)?;
     let mut records =
         instances.iter().map(|own| results.record(&own.instance_id, &model)).collect::<Result<Vec<_>>>()?;
 
@@ -94,7 +96,7 @@ pub fn run(arguments: Eval, json: bool, process: &Process, terminal: &mut Termin
     std::thread::scope(|scope| (0..arguments.jobs.get().min(instances.len())).for_each(|_| drop(scope.spawn(work))));
     terminal.end_status();
 
-    let (predictions, totals) = (results.write_predictions()?, Totals::of(&records));
+    let (predictions, totals) = (results.write_predictions(&model)?, Totals::of(&records));
     let is_whole = totals.errors == 0 && !interrupt.is_raised();
     if json {
         let status = if is_whole { "done" } else { "error" };

@@ -89,9 +89,10 @@ impl Results {
     }
 
     /// Of every instance in the folder that has come to a result, whichever call ran it.
-    pub fn write_predictions(&self) -> Result<PathBuf> {
+    pub fn write_predictions(&self, model: &str) -> Result<PathBuf> {
         let files = std::fs::read_dir(self.folder.join("instances"))?.flatten();
-        let records = files.filter_map(|file| serde_json::from_slice::<Record>(&std::fs::read(file.path()).ok()?).ok());
+        let ids = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".json")?.to_owned()));
+        let records = ids.map(|id| self.record(&id, model)).collect::<Result<Vec<_>>>()?.into_iter();
         let line = |own: Record| json!({"instance_id": own.instance_id, "model_name_or_path": own.model, "model_patch": own.patch});
         let mut lines: Vec<_> =
             records.filter(|own| own.status != Status::Error).map(|own| format!("{}\n", line(own))).collect();

@@ -52,7 +52,7 @@ impl Course<'_> {
         let mut settings =
             self.process.load_settings(Flags { base: Some(instance.base_commit.clone()), ..self.flags.clone() })?;
         // Nothing is shared between instances: what set-up built from a later commit could hold this one's fix.
-        let own_folder = settings.places.cache.join("eval/copies").join(&record.run_id);
+        let own_folder = settings.places.evaluation_copies().join(&record.run_id);
         settings.places.repositories.clone_from(&own_folder);
         let location = self.process.location(Some(&self.clone_of(&instance.repo, &settings)?));
         let (network, observer) = (&self.process.network, &Progress(self.terminal, &instance.instance_id));

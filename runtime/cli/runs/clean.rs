@@ -45,8 +45,10 @@ pub fn run(arguments: &Clean, places: &Places, json: bool, terminal: &Terminal) 
             stored.remove(&run.run_id)?;
         }
     }
-    let repositories = [places.repositories.clone(), places.cache.join("skills")];
-    for spare in repositories.iter().flat_map(|place| idle_repositories(place)).chain(abandoned_scratch()) {
+    let evaluations = places.evaluation_copies().read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let repositories = evaluations.chain([places.repositories.clone(), places.cache.join("skills")]);
+    for spare in repositories.flat_map(|place| idle_repositories(&place).collect::<Vec<_>>()).chain(abandoned_scratch())
+    {
         bytes += spare.bytes();
         folders.push(spare.folder.display().to_string());
         if !arguments.dry_run {

@@ -40,7 +40,7 @@ pub fn list(runs: &Folders, limit: usize, json: bool, terminal: &Terminal) -> Ex
 fn subject(run: &History) -> String {
     let number = run.issue.map(|number| format!("#{number}")).unwrap_or_default();
     let title = text::headline(run.title.as_deref().unwrap_or_default(), 60);
-    format!("{}{number} {title}", run.repository.as_deref().unwrap_or_default()).trim().to_owned()
+    format!("{}{number} {title}", run.repo.as_deref().unwrap_or_default()).trim().to_owned()
 }
 
 pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode> {

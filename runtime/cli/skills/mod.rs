@@ -11,7 +11,6 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::process::Process;
-use super::progress::name_of;
 use super::result;
 use super::terminal::{Terminal, Tone};
 use crate::config::{Flags, Settings};
@@ -237,7 +236,7 @@ fn list(project: Option<&Path>, catalogue: &Catalogue, servers: &Servers, settin
         let pin = pin.or(discovered.get(&skill.name).filter(|_| skill.scope == Scope::Discovered).map(|(pin, _)| pin));
         let modified = own.zip(pin).is_some_and(|((_, shelf, _), pin)| shelf.holds(&skill.name) && shelf.sha256(&skill.name).as_ref() != Some(&pin.sha256));
         let (kinds, mark) = (skill.kinds(), if modified { "[differs from its pin] " } else { "" });
-        let line = format!("{:24} {:10} {:8} {mark}{}", skill.name, name_of(skill.scope).replace('_', "-"), kinds.join(","), text::start(&skill.description, 70));
+        let line = format!("{:24} {:10} {:8} {mark}{}", skill.name, text::name_of(skill.scope).replace('_', "-"), kinds.join(","), text::start(&skill.description, 70));
         (line, json!({"name": skill.name, "description": skill.description, "scope": skill.scope, "kinds": kinds, "pin": pin, "modified": modified, "requests": skill.requests(), "granted": skill.granted}))
     });
     Ok(rows.collect())

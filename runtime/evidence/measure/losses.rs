@@ -1,5 +1,5 @@
 //! Finds what the patch did to the base's passing tests, by running their old versions on the
-//! patched code.
+//! patched code, and which of its own tests never ran.
 
 use std::collections::HashSet;
 
@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::{FullRuns, Measurement, Side};
 use crate::evidence::Evidence;
+use crate::evidence::findings::Finding;
 use crate::evidence::suite::{Case, Status, Suite};
 use crate::plugin::contract::Selection;
 
@@ -54,6 +55,31 @@ impl Measurement<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The patch's tests that show nothing, since they gave no result.
+    pub(super) fn find_not_run(&self, runs: &FullRuns) -> Vec<Finding> {
+        let (after, mut found) = (&runs.after, Vec::new());
+        let own =
+            self.patch.test_files.iter().filter(|(file, _)| self.bench.owner(file.as_ref()) == Some(self.project));
+        for (file, tests) in own {
+            // Some runners can only guess at a test's file.
+            let ran = after.cases().iter().any(|case| case.file == *file || self.patch.adds_or_edits(file, &case.name));
+            if !ran && tests.patched.keys().any(|name| self.patch.adds_or_edits(file, name)) {
+                let cause = match after.build_failure(file) {
+                    None => "the runner takes up no test of this file",
+                    Some(_) if runs.base.build_failure(file).is_some() => "it does not build on the base either",
+                    Some(_) => continue,
+                };
+                found.push(self.unit_finding(file, cause));
+            }
+        }
+        let skipped = after.cases().iter().filter(|case| case.status == Status::Skipped);
+        for case in skipped.filter(|case| runs.is_new(case, self.patch)) {
+            let cause = format!("is skipped: {}", case.message);
+            found.push(Finding { new: true, ..self.finding(case, cause.trim_end_matches([':', ' '])) });
+        }
+        found
     }
 
     /// Empty where the patch leaves every old test as it was.

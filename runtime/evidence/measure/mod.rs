@@ -53,12 +53,9 @@ impl Bench {
     pub fn measure(&mut self, after: &Tree, overrides: &Overrides, progress: &dyn Fn(Progress)) -> Result<Evidence> {
         let patch = self.split(after, overrides)?;
         let mut evidence = Evidence {
-            scope: "all".into(),
-            sandbox: self.sandbox.name().into(),
-            network_allowed: self.sandbox.allows_network(),
             test_files: patch.test_files.keys().chain(&patch.support_files).cloned().collect(),
             code_files: patch.code_files.clone(),
-            ..Evidence::default()
+            ..Evidence::in_sandbox(&self.sandbox)
         };
         if evidence.is_of_empty_patch() {
             return Ok(evidence);
@@ -114,6 +111,7 @@ impl Measurement<'_> {
         self.find_regressions(&runs, &fixes, evidence)?;
         evidence.fixed.extend(fixes.fixed);
         self.find_losses(&runs, evidence)?;
+        evidence.not_run.extend(self.find_not_run(&runs));
         evidence.after_runs.push((self.project, self.scope, runs.after));
         Ok(())
     }

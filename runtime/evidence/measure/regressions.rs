@@ -8,7 +8,7 @@ use super::fixes::Fixes;
 use super::{FullRuns, Measurement, RUNS_TO_BE_STEADY, Side};
 use crate::evidence::Evidence;
 use crate::evidence::findings::Finding;
-use crate::evidence::suite::{Case, Suite};
+use crate::evidence::suite::{Case, Status, Suite};
 
 impl Measurement<'_> {
     pub(super) fn find_regressions(&mut self, runs: &FullRuns, fixes: &Fixes, evidence: &mut Evidence) -> Result<()> {
@@ -28,9 +28,15 @@ impl Measurement<'_> {
 
         let flaky = self.flaky_on_base(runs, fixes)?;
         let is_flaky = |case: &Case| flaky.iter().any(|known| known.id == case.id);
-        for case in after.cases().iter().filter(|case| case.failed() && !is_flaky(case)) {
+        let failing = || after.cases().iter().filter(|case| case.failed() && !is_flaky(case));
+        // They stay broken, but whoever mends them should know that they do not always fail.
+        let fell = |case: &&Case| case.status == Status::Failed && base.get(&case.id).is_some_and(Case::passed);
+        let again = self.repeat(Side::After, &failing().filter(fell).collect::<Vec<_>>(), 1, after)?;
+        for case in failing() {
             let new = runs.is_new(case, self.patch);
-            let finding = Finding { new, ..self.finding(case, &case.message) };
+            let passes_again = again.iter().any(|suite| suite.get(&case.id).is_some_and(Case::passed));
+            let remark = if passes_again { "(passed when run again by itself) " } else { "" };
+            let finding = Finding { new, ..self.finding(case, &format!("{remark}{}", case.message)) };
             if base.get(&case.id).map_or(!new, Case::failed) || self.only_renumbered(runs, case) {
                 evidence.already_failing.push(finding);
             } else {

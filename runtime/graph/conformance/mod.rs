@@ -26,9 +26,14 @@ use crate::{digest, store};
 pub struct Check {
     pub sample: Option<String>,
     pub name: &'static str,
+    #[serde(rename = "status", serialize_with = "as_status")]
     pub passed: bool,
     pub detail: String,
     pub hint: Option<String>,
+}
+
+fn as_status<S: serde::Serializer>(passed: &bool, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(if *passed { "passed" } else { "failed" })
 }
 
 struct Checks<'a> {

@@ -47,12 +47,8 @@ impl Place {
         }
         let (address, reference) =
             text.split_once('#').map_or((text, None), |(address, name)| (address, Some(name.to_owned())));
-        let over_ssh = address
-            .strip_prefix("ssh://git@")
-            .map(String::from)
-            .or_else(|| Some(address.strip_prefix("git@")?.replacen(':', "/", 1)));
-        if let Some(rest) = over_ssh {
-            return Ok(Self::Git { url: format!("https://{rest}"), reference, folder: String::new() });
+        if let Some(url) = crate::network::https_for_ssh(address) {
+            return Ok(Self::Git { url, reference, folder: String::new() });
         }
         let address = match address.split_once(':') {
             Some(("gitlab", name)) => format!("https://gitlab.com/{name}.git"),

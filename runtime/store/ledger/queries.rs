@@ -1,7 +1,7 @@
 //! Reading the ledger.
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::{Entry, Ledger, State, today};
@@ -13,15 +13,16 @@ const MICROSECONDS_A_DAY: i64 = 86_400_000_000;
 pub struct Filter {
     /// Only runs that are older than this one.
     pub before: Option<String>,
-    /// A state or a result.
-    pub status: Option<String>,
+    pub state: Option<String>,
+    /// Of runs that are done.
+    pub result: Option<String>,
     /// Part of the repository's name or of the title.
     pub search: Option<String>,
     pub limit: u32,
 }
 
 /// The runs of one day that have one state and one result.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct Tally {
     /// Since 1970.
     pub day: i64,
@@ -48,13 +49,14 @@ impl Ledger {
         let statement =
             "SELECT run_id, created, origin, kind, repo, issue, state, title, result, reason, pr_url, cost_usd,
                 tokens, seconds FROM patchproof_runs
-            WHERE (created, run_id) < ($1, $2) AND ($3 = '' OR state = $3 OR result = $3 AND state = 'done')
+            WHERE (created, run_id) < ($1, $2) AND ($3 = '' OR state = $3) AND ($6 = '' OR result = $6 AND state = 'done')
                 AND lower(repo || ' ' || COALESCE(title, '')) LIKE lower($4) ESCAPE '!'
             ORDER BY created DESC, run_id DESC LIMIT $5";
-        let status = filter.status.as_deref().unwrap_or_default();
+        let [state, result] =
+            [&filter.state, &filter.result].map(|wanted| json!(wanted.as_deref().unwrap_or_default()));
         parsed(self.0.rows(
             statement,
-            &[json!(created), json!(run_id), json!(status), json!(format!("%{search}%")), json!(filter.limit)],
+            &[json!(created), json!(run_id), state, json!(format!("%{search}%")), json!(filter.limit), result],
         )?)
     }
 

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use anyhow::{Result, bail, ensure};
 use regex::Regex;
 
-use crate::text::numbered_line;
+use crate::text::numbered;
 use crate::text::pattern;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -106,12 +106,5 @@ fn with_line_ends(text: &str, crlf: bool) -> String {
 
 /// `count` numbered lines, after skipping `first`.
 fn show(contents: &[u8], first: usize, count: usize) -> String {
-    let text = String::from_utf8_lossy(contents);
-    (1..)
-        .zip(text.lines())
-        .skip(first)
-        .take(count)
-        .map(|(number, line)| numbered_line(number, line))
-        .collect::<Vec<_>>()
-        .join("\n")
+    numbered(&String::from_utf8_lossy(contents), first + 1..=first.saturating_add(count))
 }
