@@ -90,5 +90,6 @@ fn actionlint_accepts_the_workflows_with_the_action() {
         let workflow = read(&format!("examples/workflows/{name}")).replace("OWNER/patchproof@COMMIT", "./");
         world.put(&format!("clone/.github/workflows/{name}"), workflow);
     }
+    world.put("clone/.github/workflows/release.yml", read(".github/workflows/release.yml"));
     assert_eq!(output(Command::new(actionlint).current_dir(&world.clone)), "");
 }

@@ -37,3 +37,15 @@ fn doctor_checks_each_service_that_is_named() {
     ["Check TEMPORAL_ADDRESS", "Check DATABASE_URL", "Check REDIS_URL"].iter().for_each(|hint| assert_has(&said, hint));
     assert_lacks(&said, "database-password");
 }
+
+#[test]
+fn the_manuals_commands_succeed() {
+    let mut world = World::new();
+    let Some(_services) = services(&mut world) else { return };
+    let mut flags = Vec::new();
+    crate::manual::follow(&world, "docs/fleet.md", &world.root, |line, _| {
+        line.strip_prefix("patchproof worker ").map(|rest| flags.extend(rest.split(' ').map(String::from))).is_some()
+    });
+    assert_eq!(flags.len(), 2);
+    Worker::start(&mut world, "worker", &[&flags[0], &flags[1]]);
+}

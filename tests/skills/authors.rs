@@ -34,7 +34,11 @@ fn check(world: &World, folder: &str, flags: &[&str]) -> Ran {
 
 /// The names of the checks that passed, or those that failed with what each says.
 fn checks(ran: &Ran, passed: bool) -> String {
-    let checks = ran.json["checks"].as_array().expect(&ran.stdout).iter().filter(|check| check["passed"] == passed);
+    let checks = ran.json["checks"]
+        .as_array()
+        .expect(&ran.stdout)
+        .iter()
+        .filter(|check| (check["status"] == "passed") == passed);
     let words = checks.flat_map(|check| {
         ["name", "detail", "hint"].map(|key| &check[key]).into_iter().take(if passed { 1 } else { 3 })
     });
@@ -60,8 +64,12 @@ fn a_new_project_of_each_kind_builds_and_conforms() {
         assert_eq!(checks(check(&world, &name, &[]).expect("passed", 0), true), expected);
     }
 
-    assert_eq!(names(&skills(&world, &["add", "./my-runner"])), ["my-runner"]);
     world.put("clone/tests/test_one.sh", "true");
+    std::fs::remove_dir_all(world.root.join("my-runner")).unwrap();
+    std::os::unix::fs::symlink("clone", world.root.join("your-project")).unwrap();
+    crate::manual::follow(&world, "docs/plugins.md", &world.root, |line, folder| {
+        (line == "./build").then(|| build(folder)).is_some()
+    });
     let tested = world.run(&["test", "--path", "clone"]);
     assert_has(&tested.expect("passed", 0).stdout, r#""runner":"my-runner","cases":[{"id":"tests/test_one.sh""#);
 

@@ -1,0 +1,2 @@
+framework: "Released"
+test_directory: "tests"

@@ -1,0 +1,4 @@
+all: greeting
+
+greeting:
+	echo hello >greeting

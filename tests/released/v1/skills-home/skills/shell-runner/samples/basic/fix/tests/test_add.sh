@@ -1,0 +1,2 @@
+. ./calc.sh
+test "$(add 2 3)" = 5

@@ -1,0 +1,2 @@
+. ./calc.sh
+test "$(double 4)" = 8
