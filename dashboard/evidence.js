@@ -15,6 +15,7 @@ const KINDS = {
   broken: ["bad", earlier, fails],
   lost: ["notice", earlier, (test) => says(test.cause)],
   dropped: ["notice", earlier, fails],
+  not_run: ["notice", () => says("no result"), (test) => says(test.cause)],
   flaky: ["neutral", () => says("passes and fails"), () => says("counts for nothing")],
   already_failing: ["neutral", fails, fails],
 };
