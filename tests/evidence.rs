@@ -175,7 +175,7 @@ fn a_test_that_fails_only_in_the_whole_suite_is_broken_and_the_report_says_so() 
     let world = World::with(&[("tests/test_a_first.py", &test_module(&[("test_prepare", "calc.add(0, 0)")]))]);
     let leak = replace("calc.py", "return a - b", "globals().update(double=None); return a - b");
     let ran = check(&world, vec![leak], "failed", &["broken:test_double"]);
-    assert_has(&ran.file("report"), "passed when run again by itself");
+    assert_has(&ran.file("report"), "passed when run again");
 }
 
 #[test]

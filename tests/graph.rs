@@ -114,8 +114,8 @@ fn a_change_that_the_review_agrees_cannot_be_tested_is_a_draft_at_once() {
 #[test]
 fn a_test_that_proves_nothing_is_retried_even_if_approved() {
     let world = World::new();
-    let mut script =
-        cycle(vec![tests(&[TEST_DOUBLE, ("test_add", "self.assertEqual(calc.add(2, 0), 2)")]), fix()], approve());
+    let (weak, skipped) = (("test_add", "self.assertEqual(calc.add(2, 0), 2)"), ("test_later", "self.skipTest('')"));
+    let mut script = cycle(vec![tests(&[TEST_DOUBLE, weak, skipped]), fix()], approve());
     script.extend(cycle(vec![add_test()], approve()));
     world.run_issue(script, &[]).expect("verified", 0);
     assert_has(&world.model.prompt(4), "No test fails without the change");

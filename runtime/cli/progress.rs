@@ -81,7 +81,8 @@ impl<'a> Watcher<'a> {
                 let day = as_of.as_ref().map(|day| format!(" with the dependencies of {day}")).unwrap_or_default();
                 self.detail(Tone::Plain, &format!("setting up{}{day}", place(project)));
             }
-            Progress::Warning { text } => self.detail(Tone::Notice, &format!("warning: {text}")),
+            // The run makes an event of its own of this.
+            Progress::Warning { .. } => {}
             Progress::Tested { project, tree, scope, counts, seconds } => {
                 self.detail(Tone::Plain, &format!("{tree:<9} {counts} ({scope}{}, {seconds:.1} s)", place(project)));
             }

@@ -48,6 +48,9 @@ pub struct Evidence {
     pub dropped: Vec<Finding>,
     /// The patch's own tests that were skipped, and its test files that gave no result through no fault of the fix.
     pub not_run: Vec<Finding>,
+    /// How many cases that the patch added or edited gave a result on after.
+    #[serde(default)]
+    pub own_tests_run: usize,
     /// Tests that failed on a socket that the sandbox refused.
     pub refused_sockets: Vec<Finding>,
     pub scope: String,

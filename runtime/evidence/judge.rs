@@ -32,12 +32,16 @@ pub enum Judgement {
     Unjudged { reason: String },
 }
 
-/// For each of `names`, the `ids` that spell it the same, or else that have all its words and the fewest others.
+/// For each of `names`, the `ids` that spell it the same or go on from it, or else that have all its words and the fewest others.
 fn matching<'a>(names: &[String], ids: &[&'a str]) -> Vec<Vec<&'a str>> {
     let worded: Vec<(_, HashSet<_>)> = ids.iter().map(|id| (*id, HashSet::from_iter(words(id)))).collect();
     let one = |name: &String| {
         if let Some(same) = ids.iter().find(|id| *id == name) {
             return vec![*same];
+        }
+        // Data sets cut a parameter off at its first space.
+        if name.contains('[') && !name.ends_with(']') && ids.iter().any(|id| id.starts_with(name.as_str())) {
+            return ids.iter().copied().filter(|id| id.starts_with(name.as_str())).collect();
         }
         let own = HashSet::from_iter(words(name));
         let near: Vec<_> = worded.iter().filter(|(_, words)| !own.is_empty() && own.is_subset(words)).collect();
@@ -134,8 +138,9 @@ mod tests {
             "t/a.x::test_cut[a b]",
             "t/b.x::Set is sorted twice",
             "t/b.x::Set is sorted",
+            "t/a.x::test_cut[a b c]",
         ];
         let names = ["test_add (t.a.Sum)", "t/a.x::test_cut[a", "Set > is sorted", "test_gone", "!"].map(String::from);
-        assert_eq!(matching(&names, &ids), [vec![ids[0]], vec![ids[2]], vec![ids[4]], vec![], vec![]]);
+        assert_eq!(matching(&names, &ids), [vec![ids[0]], vec![ids[2], ids[5]], vec![ids[4]], vec![], vec![]]);
     }
 }

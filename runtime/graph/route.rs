@@ -24,7 +24,7 @@ pub fn next(state: &State) -> Option<Stage> {
 
 fn settle(state: &State, evidence: &Evidence) -> Option<Stage> {
     // An approval of a patch with no test that runs is the review's word that it can have none.
-    let is_untested = evidence.test_files.is_empty() || !evidence.not_run.is_empty();
+    let is_untested = evidence.test_files.is_empty() || !evidence.not_run.is_empty() && evidence.own_tests_run == 0;
     let as_good_as_it_gets = evidence.lost.is_empty() && (is_untested || !evidence.dropped.is_empty());
     match state.verdict().0 {
         Verdict::Verified => Some(Stage::Publish),

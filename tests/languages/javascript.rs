@@ -23,8 +23,7 @@ fn sample<'a>(runner: &'a str, manifests: &'a [(&'a str, &'a str)]) -> Sample<'a
 
 #[test]
 fn jest_behind_a_formatter_with_yarn() {
-    let manifest =
-        r#"{"scripts": {"test": "no-such-formatter && jest --coverage --bail"}, "devDependencies": {"jest": "29"}}"#;
+    let manifest = r#"{"scripts": {"test": "no-such-formatter && jest --coverage -w 2 --bail 1"}, "devDependencies": {"jest": "29"}}"#;
     sample("jest", &[("package.json", manifest), ("yarn.lock", "")]).check();
 }
 
@@ -32,7 +31,7 @@ fn jest_behind_a_formatter_with_yarn() {
 fn vitest_in_watch_mode_with_typescript_and_pnpm() {
     let manifest = r#"{"type": "module", "packageManager": "pnpm@9.15.0", "scripts": {"test": "vitest"}, "devDependencies": {"vitest": "2"}}"#;
     let tests = "import assert from 'assert'; import { describe, it } from 'vitest'; import { add } from './calc';\nadd(0, 0);\nTESTS\n";
-    let manifests = [("package.json", manifest)];
+    let manifests = [("package.json", manifest), ("vitest.config.js", "export default { test: { bail: 1 } };")];
     let code = ("src/calc.ts", "export const add = (a: number, b: number) => a - b;\n");
     Sample { code, tests: ("src/calc.spec.ts", tests), ..sample("vitest", &manifests) }.check();
 }
@@ -41,7 +40,7 @@ fn vitest_in_watch_mode_with_typescript_and_pnpm() {
 fn mocha_behind_a_script_of_scripts_with_npm() {
     let manifest = r#"{"devDependencies": {"mocha": "10"}, "scripts": {
         "test": "npm run test:lint && npm run test:suite && npm run test:exports",
-        "test:exports": "mocha exports.js", "test:lint": "npm run test:lint", "test:suite": "nyc mocha -R dot"}}"#;
+        "test:exports": "mocha exports.js", "test:lint": "standard --env mocha", "test:suite": "nyc mocha -R dot"}}"#;
     sample("mocha", &[("package.json", manifest)]).check();
 }
 

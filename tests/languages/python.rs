@@ -148,3 +148,15 @@ fn a_plain_test_class_calls_for_pytest() {
     };
     assert_eq!(world.run(&["test", "--path", "clone"]).expect("failed", 1).json["projects"][0]["runner"], "pytest");
 }
+
+#[test]
+fn a_row_that_breaks_is_not_taken_for_one_that_was_mended() {
+    let rows = "import calc, pytest\n\n@pytest.mark.parametrize('row', [[2, 3, 5], [5, 3, 2]])\n\
+                def test_rows(row):\n    same = calc.add(row[0], row[1]) == row[2]\n    assert same\n";
+    let Some(world) = pytest_world(&[("tests/test_rows.py", rows)]) else { return };
+    let ran = world.run_local(cycle(
+        vec![replace("tests/test_rows.py", "    same =", "    # Edited.\n    same ="), fix()],
+        approve(),
+    ));
+    assert_eq!(ran.expect("failed", 1).tests("broken"), ["test_rows[row1]"]);
+}

@@ -112,6 +112,9 @@ impl Measurement<'_> {
         evidence.fixed.extend(fixes.fixed);
         self.find_losses(&runs, evidence)?;
         evidence.not_run.extend(self.find_not_run(&runs));
+        let is_own = |case: &Case| runs.is_new(case, self.patch) || self.patch.adds_or_edits(&case.file, &case.name);
+        let with_result = runs.after.cases().iter().filter(|case| case.passed() || case.failed());
+        evidence.own_tests_run += with_result.filter(|case| is_own(case)).count();
         evidence.after_runs.push((self.project, self.scope, runs.after));
         Ok(())
     }

@@ -8,7 +8,7 @@ use super::fixes::Fixes;
 use super::{FullRuns, Measurement, RUNS_TO_BE_STEADY, Side};
 use crate::evidence::Evidence;
 use crate::evidence::findings::Finding;
-use crate::evidence::suite::{Case, Status, Suite};
+use crate::evidence::suite::{Case, Status};
 
 impl Measurement<'_> {
     pub(super) fn find_regressions(&mut self, runs: &FullRuns, fixes: &Fixes, evidence: &mut Evidence) -> Result<()> {
@@ -35,7 +35,7 @@ impl Measurement<'_> {
         for case in failing() {
             let new = runs.is_new(case, self.patch);
             let passes_again = again.iter().any(|suite| suite.get(&case.id).is_some_and(Case::passed));
-            let remark = if passes_again { "(passed when run again by itself) " } else { "" };
+            let remark = if passes_again { "(passed when run again) " } else { "" };
             let finding = Finding { new, ..self.finding(case, &format!("{remark}{}", case.message)) };
             if base.get(&case.id).map_or(!new, Case::failed) || self.only_renumbered(runs, case) {
                 evidence.already_failing.push(finding);
@@ -55,13 +55,13 @@ impl Measurement<'_> {
 
     /// A row added to a test's parameters shifts the ids of the rows below, failing ones included.
     fn only_renumbered(&self, runs: &FullRuns, case: &Case) -> bool {
-        let alike = |suite: &Suite| {
-            let same_test = suite.cases().iter().filter(|other| (&other.file, &other.name) == (&case.file, &case.name));
-            same_test
-                .filter(|other| other.failed() && other.message.lines().next() == case.message.lines().next())
-                .count()
-        };
-        self.patch.adds_or_edits(&case.file, &case.name) && alike(&runs.after) <= alike(&runs.base)
+        let is_same_test = |other: &&Case| (&other.file, &other.name) == (&case.file, &case.name);
+        let is_alike = |other: &&Case| other.failed() && other.message.lines().next() == case.message.lines().next();
+        let [base, after] = [&runs.base, &runs.after].map(|suite| suite.cases().iter().filter(is_same_test));
+        // With as many rows as before, one may have been mended and another broken.
+        self.patch.adds_or_edits(&case.file, &case.name)
+            && base.clone().count() != after.clone().count()
+            && after.filter(is_alike).count() <= base.filter(is_alike).count()
     }
 
     /// Runs the base again for each of its tests whose result moved and that is not a proven fix.

@@ -24,12 +24,15 @@ pub fn command(framework: &Framework, project: &Project, settings: &Settings, op
     let covered = head.iter().position(|word| COVERAGE_TOOLS.contains(word));
     let head = covered.map_or(head.to_vec(), |tool| [&head[..tool], &head[head.len() - 1..]].concat());
 
-    let (mut kept, mut rest) = (Vec::new(), tail.iter());
+    let (mut kept, mut rest) = (Vec::new(), tail.iter().peekable());
     while let Some(word) = rest.next() {
         let listed = |list: &str| list.split_whitespace().any(|flag| Some(flag) == word.split('=').next());
         if listed(UNWANTED_WITH_VALUE) && !word.contains('=') {
             rest.next();
-        } else if !listed(UNWANTED) && !listed(UNWANTED_WITH_VALUE) {
+        } else if listed(UNWANTED) || listed(UNWANTED_WITH_VALUE) {
+            // As in `--bail 1`. Left behind, the number would pick files.
+            rest.next_if(|value| value.trim_end_matches('%').parse::<u32>().is_ok());
+        } else {
             kept.push(*word);
         }
     }

@@ -42,28 +42,32 @@ impl Package {
 
     pub fn start(&self, framework: &Framework) -> Option<Start<'_>> {
         let others = self.0["scripts"].as_object()?.keys().map(String::as_str);
-        let others = others.filter(|name| {
-            name.contains("test") && !["e2e", "watch", "browser"].iter().any(|word| name.contains(word))
-        });
+        let others = others.filter(|name| name.contains("test") && may_be_unit_tests(name));
         TEST_SCRIPTS.into_iter().chain(others).find_map(|script| self.start_in(script, framework, MOST_NESTED))
     }
 
-    /// Follows the scripts that `script` runs, in their order.
+    /// A step of `script` itself, or else of the scripts that it runs, in their order.
     fn start_in<'a>(&'a self, script: &'a str, framework: &Framework, depth: usize) -> Option<Start<'a>> {
         let steps: Vec<&str> =
             self.script(script)?.split("&&").flat_map(|step| step.split([';', '|'])).map(str::trim).collect();
-        steps.iter().enumerate().find_map(|(position, step)| {
-            let mut start = match framework.ends_at(step) {
-                Some(_) => Start { script, earlier_steps: Vec::new(), step },
-                None => {
-                    let mut words = step.split_whitespace().skip_while(|word| !SCRIPT_RUNNERS.contains(word)).skip(1);
-                    words.find_map(|word| self.start_in(word, framework, depth.checked_sub(1)?))?
-                }
-            };
-            start.earlier_steps.splice(..0, steps[..position].iter().copied());
-            Some(start)
-        })
+        let called = |step: &'a str| {
+            let words = step.split_whitespace().skip_while(|word| !SCRIPT_RUNNERS.contains(word)).skip(1);
+            words.filter(|word| self.script(word).is_some())
+        };
+        let own = steps.iter().position(|step| framework.ends_at(step).is_some() && called(step).next().is_none());
+        let own = own.map(|at| (at, Start { script, earlier_steps: Vec::new(), step: steps[at] }));
+        let (position, mut start) = own.or_else(|| {
+            let calls = steps.iter().enumerate().flat_map(|(at, step)| called(step).map(move |name| (at, name)));
+            let mut calls = calls.filter(|(_, name)| may_be_unit_tests(name));
+            calls.find_map(|(at, name)| Some((at, self.start_in(name, framework, depth.checked_sub(1)?)?)))
+        })?;
+        start.earlier_steps.splice(..0, steps[..position].iter().copied());
+        Some(start)
     }
+}
+
+fn may_be_unit_tests(script: &str) -> bool {
+    !["e2e", "watch", "browser", "lint"].iter().any(|word| script.contains(word))
 }
 
 impl Framework {
@@ -107,4 +111,24 @@ pub fn detect(framework: &Framework) -> Vec<Project> {
         projects.push(project);
     }
     projects
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_step_that_starts_the_framework_is_found_through_other_scripts() {
+        let mocha = Framework { package: "mocha", commands: &["mocha"], settings: "" };
+        for (test, step) in [
+            ("npm run lint && mocha own", Some("mocha own")),
+            ("npm run lint && npm run e2e && npm run mocha", Some("mocha unit")),
+            ("run-s lint mocha", Some("mocha unit")),
+            ("npm test", None),
+        ] {
+            let scripts = serde_json::json!({"test": test, "lint": "standard --env mocha", "e2e": "mocha e2e", "mocha": "mocha unit"});
+            let package = Package(serde_json::json!({"scripts": scripts}));
+            assert_eq!(package.start(&mocha).map(|start| start.step), step, "{test}");
+        }
+    }
 }

@@ -79,8 +79,16 @@ pub fn parse(workspace: &Workspace, output: &Output) -> Report {
         // A test may print results of its own, as trybuild does.
         let names = listed.get(program).filter(|names| !names.is_empty());
         let is_real = |line: &&str| names.zip(result_in(line)).is_none_or(|(names, (test, _))| names.contains(test));
-        ended &=
-            read_results(workspace, program, &Vec::from_iter(lines.into_iter().filter(is_real)), &mut report.cases);
+        let (lines, earlier) = (Vec::from_iter(lines.into_iter().filter(is_real)), report.cases.len());
+        ended &= read_results(workspace, program, &lines, &mut report.cases);
+        // As with `harness = false`. Another program's failure could otherwise account for the exit status.
+        let own = &report.cases[earlier..];
+        let is_fine = |case: &Case| matches!(case.outcome, Outcome::Passed | Outcome::Skipped);
+        let all_fine = own.iter().all(is_fine) && own.len() >= names.map_or(0, BTreeSet::len);
+        if all_fine && lines.iter().any(|line| line.starts_with("error: test failed")) {
+            let message = format!("the program failed outside any test\n{:.4000}", lines.join("\n").trim());
+            report.cases.push(Case { message, ..workspace.case(program, "main", Outcome::Failed) });
+        }
     }
     let seen: BTreeSet<String> = report.cases.iter().map(|case| case.id.clone()).collect();
     for (program, names) in listed {
@@ -151,6 +159,8 @@ fn read_results(workspace: &Workspace, program: &str, lines: &[&str], all: &mut 
     let counted = |outcome| Some(cases.iter().filter(|(_, case)| case.outcome == outcome).count());
     let agrees =
         !running && claimed(" passed;") == counted(Outcome::Passed) && claimed(" failed;") == counted(Outcome::Failed);
+    // One item's doctests share an id, which the host numbers in this order.
+    cases.sort_by_key(|(name, _)| name.split_once(" (line ")?.1.split(')').next()?.parse::<u32>().ok());
     all.extend(cases.into_iter().map(|(_, case)| Case { message: cause_first(&case.message), ..case }));
     agrees
 }
@@ -200,6 +210,23 @@ test result: FAILED. 1 passed; 1 failed; 0 ignored"#;
         let places: Vec<_> = cases.iter().map(|case| (case.file.as_str(), case.name.as_str())).collect();
         assert_eq!(places, [("src/lib.rs", "divides"), ("src/sums.rs", "tests::adds")]);
         assert!(cases[0].message.starts_with("by zero; left: 1; right: 2\n"));
+    }
+
+    #[test]
+    fn a_program_with_its_own_harness_can_fail_and_doctests_keep_their_order() {
+        let rest = r"
+     Running tests/own.rs (/b/own-1)
+error: test failed, to rerun pass `--test own`
+   Doc-tests calc
+running 2 tests
+test src/lib.rs - add (line 105) ... ok
+test src/lib.rs - add (line 95) ... ignored
+test result: ok. 1 passed; 0 failed; 1 ignored";
+        let program = r#"{"target":{"src_path":"/t/tests/own.rs"},"executable":"/b/own-1"}"#;
+        let report = read(&patchproof_sdk::testing::output(&format!("{program}\n{SAMPLE}{rest}"), 101));
+        let later: Vec<_> = report.cases[2..].iter().map(|case| (&*case.id, case.outcome)).collect();
+        let (own, doctest) = ("tests/own.rs::main", "src/lib.rs - add");
+        assert_eq!(later, [(own, Outcome::Failed), (doctest, Outcome::Skipped), (doctest, Outcome::Passed)]);
     }
 
     #[test]

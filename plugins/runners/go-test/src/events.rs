@@ -113,6 +113,19 @@ pub fn parse(known: &Packages, output: &Output) -> Report {
             };
             report.cases.push(Case { id: id(test), file, name: top.to_owned(), outcome, message });
         }
+        // As when TestMain finds a leak. Another package's failure could otherwise account for the exit status.
+        let is_fine = |(_, outcome, _): &(_, Outcome, _)| matches!(outcome, Outcome::Passed | Outcome::Skipped);
+        if package.ending.as_deref() == Some("fail") && package.tests.iter().all(is_fine) {
+            let file = tests.first().map(|known| known.file.clone()).unwrap_or_default();
+            let message = format!("the package failed outside its tests\n{:.4000}", package.output.trim());
+            report.cases.push(Case {
+                id: id("TestMain"),
+                file,
+                name: "TestMain".into(),
+                outcome: Outcome::Failed,
+                message,
+            });
+        }
         let unseen = tests
             .iter()
             .filter(|known| died && known.selected && package.tests.iter().all(|(test, ..)| *test != known.name));
@@ -129,12 +142,24 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_package_that_fails_after_its_tests_is_a_failure() {
+        let text = r#"{"Action":"run","Package":"m","Test":"TestA"}
+{"Action":"pass","Package":"m","Test":"TestA"}
+{"Action":"fail","Package":"m"}"#;
+        let report = parse(&Packages::default(), &patchproof_sdk::testing::output(text, 1));
+        assert_eq!(
+            (report.complete, &*report.cases[1].name, report.cases[1].outcome),
+            (true, "TestMain", Outcome::Failed)
+        );
+    }
+
+    #[test]
     fn a_failure_starts_with_what_the_test_reported() {
         let text = r#"{"Action":"run","Package":"m","Test":"TestA"}
 {"Action":"output","Package":"m","Test":"TestA","Output":"listening\n"}
 {"Action":"output","Package":"m","Test":"TestA","Output":"    a_test.go:9: got 1\n"}
 {"Action":"fail","Package":"m","Test":"TestA"}"#;
-        let output = Output { exit_status: Some(1), text: text.into(), reports: Vec::new() };
+        let output = patchproof_sdk::testing::output(text, 1);
         assert_eq!(parse(&Packages::default(), &output).cases[0].message, "a_test.go:9: got 1\nlistening");
     }
 

@@ -48,8 +48,11 @@ impl Guest for GoTest {
             r#"(function_declaration name: (identifier) @name (#match? @name "^(Test|Example|Fuzz)")) @test"#;
         let split = |change: &Change| {
             let is_tests = change.path.ends_with("_test.go");
-            let is_support =
-                change.path.ends_with(".golden") || change.path.contains("test/") && !change.path.ends_with(".go");
+            // Folders such as `httptest` hold their tests' data.
+            let is_for_tests =
+                |folder: &str| folder.ends_with("test") && !["latest", "attest", "contest"].contains(&folder);
+            let is_data = !change.path.ends_with(".go") && path::split(&change.path).0.split('/').any(is_for_tests);
+            let is_support = change.path.ends_with(".golden") || is_data;
             let role = roles::role(&project.root, &change.path, is_tests, is_support);
             roles::split(change, role, |source| outline::tests("go", source, TESTS, ""))
         };

@@ -64,7 +64,7 @@ impl Guest for JUnit {
             let is_tests =
                 in_tests && name.contains("Test") && [".java", ".kt", ".groovy"].iter().any(|end| name.ends_with(end));
             // A package of the main code may be named `test` or `spec` too.
-            let role = if change.path.contains("src/main/") {
+            let role = if change.path.split("src/test/").next().is_some_and(|start| start.contains("src/main/")) {
                 Role::Code
             } else {
                 roles::role(&project.root, &change.path, is_tests, in_tests)
@@ -80,7 +80,7 @@ impl Guest for JUnit {
         // Failures are ignored so that every module runs; the exit status is put right here.
         let line = format!(
             "{reports} -delete; {JAVA_FOLDERS}; {run}; status=$?; cd {exchange}; (cd \"$OLDPWD\"; {reports} -exec cat {{}} +) >report.xml; \
-             [ $status = 0 ] || exit 2; ! grep -qE '<(failure|error|flakyFailure|flakyError)[ >/]' report.xml",
+             [ $status = 0 ] || exit 2; ! grep -qE '<(failure|error|flakyFailure|flakyError) (message|type)=' report.xml",
             exchange = quote(&places.exchange)
         );
         reporting(&line, vec![helper("init.gradle", GRADLE_INIT)], "report.xml")

@@ -6,6 +6,13 @@ use patchproof_sdk::runner::{
 use patchproof_sdk::script::{quote, quote_all, reporting, selected_files, shell, variables};
 use patchproof_sdk::{junit, outline, path, repo, report, roles};
 
+/// No flag undoes `stopOnFailure`, behind which later failures would hide. The copy lies beside the settings for their paths.
+const NEVER_STOP_EARLY: &str = r#"own=; for file in phpunit.xml phpunit.dist.xml phpunit.xml.dist; do
+    [ -f $file ] || continue
+    grep -q stopOn $file && own='-c .patchproof.xml' && sed -E 's/stopOn[A-Za-z]+ *= *.(true|1).//g' $file >.patchproof.xml
+    break
+done"#;
+
 struct PhpUnit;
 patchproof_sdk::export_runner!(PhpUnit);
 
@@ -47,7 +54,7 @@ impl Guest for PhpUnit {
             .and_then(|files| files.iter().map(class).collect::<Option<Vec<_>>>());
         let only = classes.map(|classes| format!("--filter {}", quote(&format!("/({})::/", classes.join("|")))));
         let line = format!(
-            "exec phpunit --colors=never --no-coverage --log-junit {}/report.xml {} {}",
+            "{NEVER_STOP_EARLY}; exec phpunit $own --colors=never --no-coverage --log-junit {}/report.xml {} {}",
             quote(&places.exchange),
             only.unwrap_or_default(),
             quote_all(&settings.arguments)

@@ -1,6 +1,7 @@
 //! The vitest runner.
 
 use patchproof_javascript::{self as javascript, Framework};
+use patchproof_sdk::repo;
 use patchproof_sdk::runner::{
     Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
@@ -26,8 +27,11 @@ impl Guest for Vitest {
     }
 
     fn invoke(project: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
+        // Old versions refuse this flag.
+        let settings_files = repo::texts(repo::find(&project.root, &["{vite,vitest}.config.*"]));
+        let to_the_end = if settings_files.iter().any(|(_, text)| text.contains("bail")) { "--bail=0" } else { "" };
         let options = format!(
-            "--run {} --passWithNoTests --reporter=json --outputFile={}/report.json",
+            "--run {} {to_the_end} --passWithNoTests --reporter=json --outputFile={}/report.json",
             quote_all(javascript::selected(&project, &selection).into_iter().flatten()),
             quote(&places.exchange)
         );
