@@ -158,7 +158,14 @@ fn publish_opens_the_pull_request_once_and_needs_no_model() {
 fn publishing_an_issue_from_a_file_brings_no_unpushed_commit_along() {
     let world = World::new();
     world.commit();
-    world.run_local(good_fix()).expect("verified", 0);
+    world.put("clone/calc.py", "uncommitted");
+    assert_has(&world.run_local(good_fix()).expect("verified", 0).stderr, "without your uncommitted edits");
+    world.git(&["checkout", "--quiet", "."]);
+    world.run(&["run", "--issue-file", "issue.md", "--path", "home"]).expect("error", 2);
+    world.git(&["remote", "rename", "origin", "aside"]);
+    assert_has(&world.run(&["runs", "publish"]).expect("declined", 1).complaint(), "has no origin");
+    assert_eq!(world.run(&["runs", "show"]).json["status"], "verified");
+    world.git(&["remote", "rename", "aside", "origin"]);
     assert_has(&world.run(&["runs", "publish"]).expect("declined", 1).complaint(), "not part of trunk on GitHub");
     world.publish();
     assert_eq!(world.run(&["runs", "publish"]).expect("verified", 0).json["branch"], "patchproof/change-add-subtracts");

@@ -133,7 +133,10 @@ fn test_runs_the_working_tree_or_some_of_its_files() {
     assert_eq!(ran.code, 0);
     assert_has(&ran.stdout, "1 passed, 0 failed");
     assert_lacks(&ran.stdout, "test_add");
-    assert_has(&world.run(&["test", "--path", "clone", "absent.py"]).expect("error", 2).complaint(), "is not in");
+    assert_has(
+        &world.run(&["test", "--path", "clone", "absent.py"]).expect("error", 2).complaint(),
+        "is no file or folder in",
+    );
 }
 
 #[test]
@@ -170,4 +173,13 @@ fn a_test_file_that_never_built_is_named_as_the_reason() {
     let ran = world.run(&["verify", "--path", "clone"]);
     let reason = ran.expect("unverified", 3).json["reason"].as_str().unwrap();
     assert_has(reason, "tests/test_more.py does not build on the base either: ModuleNotFoundError");
+}
+
+#[test]
+fn the_working_tree_may_bring_a_projects_first_tests() {
+    let world = without_a_model();
+    world.git(&["rm", "--quiet", "-r", "tests"]);
+    world.commit();
+    make_the_fix(&world);
+    assert_eq!(verify(&world, &[]).expect("verified", 0).tests("fixed"), ["test_add"]);
 }

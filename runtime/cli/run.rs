@@ -15,8 +15,8 @@ use crate::graph::{self, Goal, Location, Outcome, Request, Subject};
 use crate::input;
 use crate::store::Journal;
 
-const FORMS: &str =
-    "Give a URL, owner/repo#42, or a number inside a clone. `run` and `locate` also take --issue-file FILE.";
+const FORMS: &str = "Give a URL, owner/repo#42, or a number inside a clone. \
+    `run` and `locate` also take --issue-file FILE, and `verify` --head REF or --patch FILE.";
 
 pub fn run(arguments: Run, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     let location = process.location(arguments.testing.path.as_deref());

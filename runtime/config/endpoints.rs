@@ -55,7 +55,10 @@ fn only_provider_with_a_key(variables: &Variables) -> Result<&'static str> {
         [only] => Ok(only),
         [] => {
             let keys = hosted().map(|provider| provider.key_variable()).collect::<Vec<_>>().join(", ");
-            Err(Kind::Usage.error("no model is set up", format!("Set one of {keys}; or pass --model ollama/NAME.")))
+            Err(Kind::Usage.error(
+                "no model is set up",
+                format!("Set one of {keys}; or pass --model ollama/NAME, or local/NAME with LLM_BASE_URL."),
+            ))
         }
         _ => Err(Kind::Usage.error(
             format!("there are keys for {}, and no model is named", with_key.join(" and ")),

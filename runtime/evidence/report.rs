@@ -117,7 +117,8 @@ impl Evidence {
         let absent: Vec<_> = absent.collect();
         lines.extend((!absent.is_empty()).then(|| format!("{}: none", absent.join(", "))));
         for (cause, findings) in self.already_failing_by_cause().iter().take(MOST_DETAILED) {
-            lines.push(format!("already failing: {}, such as {}\n    {cause}", findings.len(), findings[0].id));
+            let others = if findings.len() > 1 { format!(" and {} more", findings.len() - 1) } else { String::new() };
+            lines.push(format!("already failing: {}{others}\n    {cause}", findings[0].id));
         }
         lines.extend(self.unfinished.iter().map(|problem| format!("unfinished: {problem}")));
         let list =

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::session::Run;
+use super::source::Local;
 use super::state::{Phase, Stage, State};
 use super::{Goal, Observer, Request};
 use crate::config::{Flags, Settings};
@@ -70,6 +71,11 @@ impl Resumable {
                 Some(("it is not finished".into(), format!("Run `patchproof runs resume {run_id}`.")))
             }
             (Verdict::Failed, reason) => Some((format!("it failed. {reason}"), "Start a new run.".into())),
+            _ if matches!(self.request.subject, super::Subject::Given(_))
+                && Local::find(&self.request.location)?.origin().is_none() =>
+            {
+                Some(("its clone has no origin on GitHub".into(), "Add one with `git remote add origin URL`.".into()))
+            }
             _ => None,
         };
         if let Some((problem, hint)) = problem {

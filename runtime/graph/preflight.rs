@@ -106,10 +106,13 @@ pub fn site(run: &Run, request: &Request) -> Result<Site> {
         }
         Subject::Given(_) => {
             let base = start.map(|start| start.base.clone()).or(named_base.clone());
-            Site {
-                base_name: named_base.unwrap_or("HEAD".into()),
-                ..on_disk(run, local.required(&request.location)?, base)?
+            let checkout = local.required(&request.location)?;
+            if base.is_none() && checkout.has_uncommitted_edits() {
+                run.warn(
+                    "The run starts from HEAD, without your uncommitted edits. Its patch may not apply on top of them.",
+                );
             }
+            Site { base_name: named_base.unwrap_or("HEAD".into()), ..on_disk(run, checkout, base)? }
         }
     };
     if let Some(start) = start {

@@ -89,7 +89,7 @@ impl Local {
 const GIT_HINT: &str = "Check GITHUB_SERVER_URL, and that the token can read the repository's contents.";
 
 fn not_a_repository(path: &Path) -> anyhow::Error {
-    let hint = "Pass --path with a clone of the project. For an issue on GitHub, a new folder will do too.";
+    let hint = "Pass --path with a clone of the project, or `git init` and commit it. For an issue on GitHub, a new folder will do too.";
     Kind::Usage.error(format!("{} is not a git repository", path.display()), hint)
 }
 

@@ -39,7 +39,7 @@ pub fn test(
         let path = file.canonicalize().ok().and_then(|real| Some(real.strip_prefix(&root).ok()?.to_str()?.to_owned()));
         path.ok_or_else(|| {
             Kind::Usage.error(
-                format!("{} is not in {}", file.display(), root.display()),
+                format!("{} is no file or folder in {}", file.display(), root.display()),
                 "Name test files or folders of this repository.",
             )
         })

@@ -66,6 +66,11 @@ fn drive(run: &mut Run, request: &Verification) -> Result<()> {
     }
     run.keep_patch(&base, &after)?;
     if base.id() == after.id() {
+        let text = format!(
+            "nothing differs from {}; to verify commits that are on it, pass --base, as in --base HEAD~1",
+            site.base_name
+        );
+        run.emit(Event::Note { text: &text });
         run.state.evidence = Some(Evidence::in_sandbox(&sandbox));
         return Ok(());
     }

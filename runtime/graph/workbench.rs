@@ -55,7 +55,12 @@ pub fn open(
     run.state.cycles = own.cycles;
     repository.warnings.iter().for_each(|warning| run.warn(warning));
 
-    let runners = skills::choose_runners(&plugins.engine, &plugins.skills, trees.base, &repository.wishes)?;
+    let choose = |tree| skills::choose_runners(&plugins.engine, &plugins.skills, tree, &repository.wishes);
+    // The user's own working tree may bring a project's first tests.
+    let runners = match choose(trees.base) {
+        Err(error) if trees.settings.id() != trees.base.id() => choose(trees.settings).map_err(|_| error),
+        chosen => chosen,
+    }?;
     for chosen in &runners {
         run.emit(Event::RunnerChosen {
             project: &chosen.label(),

@@ -97,7 +97,9 @@ impl Endpoint {
         {
             Ok(200) => Ok(format!("{name} answers")),
             Ok(status @ (401..=403 | 500 | 502..)) => Err(Fault::from_body(Some(status), "refused").into_error(self)),
-            Ok(_) => Ok(format!("{name} is reachable, but lists no models, so the key is not checked")),
+            Ok(status) => {
+                Ok(format!("{}/{path} answers {status}, so neither that URL nor the key is proven", self.base_url))
+            }
             Err(error) => Err(Fault::transient(root_cause(&error)).into_error(self)),
         }
     }

@@ -62,7 +62,7 @@ pub fn choose_runners(engine: &Engine, skills: &[Skill], tree: &Tree, wishes: &W
     chosen.retain(|each| !each.wishes.skip);
     chosen.sort_by(|one, other| one.project.root.cmp(&other.project.root));
     if chosen.is_empty() {
-        let hint = "Give its command as `test` in patchproof.toml, or add a skill; docs/runners.md shows how.";
+        let hint = "Commit a first test, give the command as `test` in patchproof.toml, or add a skill; docs/runners.md shows how.";
         return Err(Kind::Outside.error("no runner finds a project here that it can test", hint));
     }
     Ok(chosen)

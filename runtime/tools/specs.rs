@@ -77,7 +77,7 @@ pub fn working_tools() -> Vec<ToolSpec> {
         tool(
             "run_tests",
             "Run the tests in `files` (files or folders), or all of them, and show the failures. \
-             `name` picks one test of those files, such as `Suite::test_name`.",
+             `name` picks one test of those files, with its groups, such as `Suite::test_name` or `group > title`.",
             &[],
             &[texts("files"), text("name")],
         ),

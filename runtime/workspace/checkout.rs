@@ -70,6 +70,10 @@ impl Checkout {
         names.into_iter().find(|name| self.commit_at(name).is_some()).map(String::from)
     }
 
+    pub fn has_uncommitted_edits(&self) -> bool {
+        self.0.statuses(Some(StatusOptions::new().exclude_submodules(true))).is_ok_and(|found| !found.is_empty())
+    }
+
     /// `head` with the uncommitted changes, and the new files that git does not ignore.
     pub fn working_tree(&self, head: &Tree) -> Result<Tree> {
         let mut options = StatusOptions::new();

@@ -15,7 +15,7 @@ use super::result;
 use super::terminal::Terminal;
 use crate::config::Flags;
 use crate::failure::Kind;
-use crate::graph::{self, Resumable, Subject};
+use crate::graph::{self, History, Resumable, Subject};
 use crate::store::{Folders, Stored};
 
 #[derive(Args)]
@@ -108,10 +108,16 @@ fn find(runs: &Folders, id: Option<&str>) -> Result<Stored> {
     }
     all.retain(|run| !run.is_attempt() && id.is_none_or(|id| run.run_id.starts_with(id) || run.run_id.ends_with(id)));
     let problem = match (id, all.len()) {
-        (None, 1..) | (Some(_), 1) => return Ok(all.swap_remove(0)),
+        // A mistyped command is not the run that the user means.
+        (None, 1..) => return Ok(all.swap_remove(all.iter().position(got_going).unwrap_or(0))),
+        (Some(_), 1) => return Ok(all.swap_remove(0)),
         (None, _) => "there are no runs".to_owned(),
         (Some(id), 0) => format!("there is no run {id}"),
         (Some(id), count) => format!("{id} could be any of {count} runs"),
     };
     Err(Kind::Usage.error(problem, "See `patchproof runs list`."))
+}
+
+fn got_going(run: &Stored) -> bool {
+    History::read(run).map_or(true, |history| history.repo.is_some() || history.status == "running")
 }

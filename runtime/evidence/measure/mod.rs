@@ -21,6 +21,7 @@ use crate::workspace::{Scratch, Tree};
 
 /// A test counts as steady after this many runs of one selection with one result.
 const RUNS_TO_BE_STEADY: usize = 3;
+const LONGEST_CAUSE: usize = 200;
 
 #[derive(Clone, Copy)]
 enum Side {
@@ -182,7 +183,7 @@ impl Measurement<'_> {
 
     fn unit_finding(&self, path: &str, message: &str) -> Finding {
         let id = if path.is_empty() { self.label() } else { path.to_owned() };
-        let (cause, details) = (text::headline(message, 200), message.to_owned());
+        let (cause, details) = (cause_of(message), message.to_owned());
         Finding { project: self.label(), id, file: path.to_owned(), cause, details, ..Finding::default() }
     }
 }
@@ -192,5 +193,24 @@ impl FullRuns {
     fn is_new(&self, case: &Case, patch: &Patch) -> bool {
         self.base.get(&case.id).is_none()
             && (self.base.build_failure(&case.file).is_none() || patch.adds_or_edits(&case.file, &case.name))
+    }
+}
+
+/// A failure's first line. One that only announces what follows is nothing to go on, so it runs on.
+fn cause_of(message: &str) -> String {
+    match text::headline(message, LONGEST_CAUSE) {
+        line if line.ends_with(':') => {
+            text::start(&Vec::from_iter(message.split_whitespace()).join(" "), LONGEST_CAUSE)
+        }
+        line => line,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_cause_that_ends_in_a_colon_runs_on() {
+        assert_eq!(super::cause_of("not equal:\n\n  1 !== 2"), "not equal: 1 !== 2");
+        assert_eq!(super::cause_of("1 is not 2\n  at a.x:3"), "1 is not 2");
     }
 }
