@@ -28,6 +28,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--tools", type=Path, default=Path("target/peers"), help="where the peers get installed")
     parser.add_argument("--runs", type=int, default=5, help="warm runs, after one cold one")
     parser.add_argument("--only", nargs="+", help="the agents to run")
+    parser.add_argument("--sandbox", default="auto", help="Patchproof's")
     parser.add_argument("--tree", type=Path, help="a large source release, to time the private copy and the trees")
     parser.add_argument("--offline", action="store_true", help=argparse.SUPPRESS)
     return parser.parse_args()
@@ -112,6 +113,7 @@ def main() -> None:
             "mini-swe-agent": agents.mini_swe_agent(tools, url),
             "aider": agents.aider(tools, url),
         }
+        field["patchproof"].command += ["--sandbox", options.sandbox]
         print(" " * 22 + "".join(f"{column:>13}" for column in COLUMNS))
         for name in options.only or field:
             cold, *warm = (bench.figures(name, field[name]) for _ in range(options.runs + 1))
