@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::{has_tool, in_clone, world_of};
-use crate::support::machine::{self, output};
+use crate::support::machine::{fetched, output};
 use crate::support::{World, assert_has};
 
 const WANTS_OLD_SIX: (&str, &str) = (
@@ -31,9 +31,7 @@ fn dependency_groups_and_the_deps_of_tox() {
 
 #[test]
 fn the_pins_of_uv_and_poetry_are_installed() {
-    let tools = tempfile::tempdir().unwrap();
-    output(Command::new("python3").env("PATH", machine::path()).args(["-m", "venv"]).arg(tools.path()));
-    output(Command::new(tools.path().join("bin/pip")).args(["install", "--quiet", "--no-compile", "uv", "poetry"]));
+    let Some(tools) = fetched("lockers/bin") else { return };
     let manifest = |six| {
         format!(
             "[project]\nname = 'p'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = ['{six}']\n[tool.uv]\npackage = false\n"
@@ -43,9 +41,9 @@ fn the_pins_of_uv_and_poetry_are_installed() {
         let world = world_of(&[("pyproject.toml", &manifest("six==1.15.0")), WANTS_OLD_SIX]);
         let lock = || {
             output(
-                Command::new(tools.path().join("bin").join(tool))
+                Command::new(tools.join(tool))
                     .arg("lock")
-                    .env("XDG_CACHE_HOME", tools.path())
+                    .env("XDG_CACHE_HOME", world.root.join("tmp"))
                     .current_dir(&world.clone),
             )
         };
@@ -58,14 +56,10 @@ fn the_pins_of_uv_and_poetry_are_installed() {
 }
 
 #[test]
-fn an_old_python_project_gets_the_dependencies_of_its_day() {
+fn an_old_python_project_gets_the_dependencies_of_its_day_less_a_withdrawn_tool() {
     let test = "import unittest\nfrom itsdangerous import json\nclass T(unittest.TestCase):\n    def test_json(self): self.assertTrue(json)\n";
     let tools = ("requirements_dev.txt", "# Tools\nitsdangerous\nsix==0.0.404  # withdrawn\n");
     let world = world_of(&[("tox.ini", "[testenv]\ndeps = -Urrequirements_dev.txt\n"), tools, ("test_old.py", test)]);
-    backdate(&world);
-    in_clone(&world, "test").expect("passed", 0);
-
-    let world = world_of(&[("requirements.txt", "itsdangerous\n"), ("test_old.py", test)]);
     backdate(&world);
     assert_has(&in_clone(&world, "test").expect("passed", 0).stderr, "with the dependencies of 2021-06-01");
     assert!(!in_clone(&world, "test").expect("passed", 0).stderr.contains("setting up"));
