@@ -98,13 +98,14 @@ async fn see_through(context: &mut WorkflowContext<PatchproofIssue>, job: &Job) 
 
 #[cfg(test)]
 mod tests {
-    use temporalio_client::WorkflowHistory;
+    use prost::Message;
+    use temporalio_common::protos::temporal::api::history::v1::History;
     use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
 
     #[tokio::test]
     async fn a_released_history_replays() -> anyhow::Result<()> {
-        let history = WorkflowHistory::from_json(include_bytes!("../../tests/released/v1/workflow-history.json"))?;
+        let history = History::decode(&include_bytes!("../../tests/released/v1/workflow-history.pb")[..])?;
         let options = WorkflowReplayerOptions::new().register_workflow::<super::PatchproofIssue>()?.build();
-        Ok(WorkflowReplayer::new(options)?.replay_workflow(history).await?)
+        Ok(WorkflowReplayer::new(options)?.replay_workflow(history.into()).await?)
     }
 }

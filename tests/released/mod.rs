@@ -47,7 +47,7 @@ fn check_served_runs(world: &World) {
 
 #[test]
 fn the_samples_are_as_they_were_released() {
-    assert_eq!(digest(files_under(&sample("")).into_values()), "4eed480356423c78");
+    assert_eq!(digest(files_under(&sample("")).into_values()), "f18392f595c4f225");
 }
 
 #[test]
