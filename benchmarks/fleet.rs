@@ -1,7 +1,17 @@
 //! Compares one worker's throughput with three's: `cargo bench --features fleet --bench fleet`, after `scripts/test`.
 
-#![allow(dead_code, unused_imports, unused_macros, reason = "only part of the tests' support is used")]
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::print_stdout, clippy::disallowed_methods)]
+#![allow(
+    dead_code,
+    unused_imports,
+    unused_macros,
+    reason = "only part of the tests' support is used"
+)]
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::print_stdout,
+    clippy::disallowed_methods
+)]
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -20,15 +30,31 @@ const RUNS_A_SLOT: u64 = 12;
 /// Each slot does one run before the clock starts, which sets its copy of the project up.
 fn runs_a_minute(workers: u64, slots: u64) -> f64 {
     let mut world = World::new();
-    let _services = [Daemon::postgres, Daemon::temporal, Daemon::redis].map(|start| start(&mut world).unwrap());
+    let _services =
+        [Daemon::postgres, Daemon::temporal, Daemon::redis].map(|start| start(&mut world).unwrap());
     world.model.think(always_fixes);
-    world.model.server.delay.set(Duration::from_secs(2)).unwrap();
+    world
+        .model
+        .server
+        .delay
+        .set(Duration::from_secs(2))
+        .unwrap();
     let server = Served::start(&world, &[]);
-    let start = |number| Worker::start(&mut world, &format!("worker-{number}"), &["--slots", &slots.to_string()]);
+    let start = |number| {
+        Worker::start(
+            &mut world,
+            &format!("worker-{number}"),
+            &["--slots", &slots.to_string()],
+        )
+    };
     let all: Vec<_> = (0..workers).map(start).collect();
     let see_through = |issues: std::ops::Range<u64>| {
         let started = Instant::now();
-        let ask = |issue| server.post("/run", json!({"repo": "octo/calc", "issue": issue})).run_id();
+        let ask = |issue| {
+            server
+                .post("/run", json!({"repo": "octo/calc", "issue": issue}))
+                .run_id()
+        };
         for run_id in issues.map(ask).collect::<Vec<_>>() {
             server.get(&format!("/run/{run_id}/events"));
             assert_eq!(server.once(&run_id, "done")["agent_status"], "pr_created");

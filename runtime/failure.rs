@@ -24,7 +24,12 @@ pub struct Failure {
 
 impl Kind {
     pub fn error(self, message: impl Into<String>, hint: impl Into<String>) -> anyhow::Error {
-        Failure { kind: self, message: message.into(), hint: Some(hint.into()) }.into()
+        Failure {
+            kind: self,
+            message: message.into(),
+            hint: Some(hint.into()),
+        }
+        .into()
     }
 }
 
@@ -55,8 +60,12 @@ pub trait Hint<T> {
 
 impl<T> Hint<T> for anyhow::Result<T> {
     fn hint(self, hint: &str) -> Self {
-        self.map_err(
-            |error| if error.is::<Failure>() { error } else { Kind::Outside.error(format!("{error:#}"), hint) },
-        )
+        self.map_err(|error| {
+            if error.is::<Failure>() {
+                error
+            } else {
+                Kind::Outside.error(format!("{error:#}"), hint)
+            }
+        })
     }
 }

@@ -40,7 +40,11 @@ impl Interrupt {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.is_raised() { Err(Self::error()) } else { Ok(()) }
+        if self.is_raised() {
+            Err(Self::error())
+        } else {
+            Ok(())
+        }
     }
 
     pub fn error() -> anyhow::Error {
@@ -57,7 +61,11 @@ pub struct Network {
 
 impl Network {
     pub fn new(runtime: Handle) -> Self {
-        Self { runtime, client: Arc::default(), interrupt: Interrupt::default() }
+        Self {
+            runtime,
+            client: Arc::default(),
+            interrupt: Interrupt::default(),
+        }
     }
 
     /// Built on first use, so that an offline run never loads the system's certificates.
@@ -78,7 +86,9 @@ impl Network {
 
     /// Blocks until `work` is done or the run is interrupted.
     pub fn wait<T>(&self, work: impl Future<Output = T>) -> Result<T> {
-        self.runtime.block_on(self.interrupt.0.run_until_cancelled(work)).ok_or_else(Interrupt::error)
+        self.runtime
+            .block_on(self.interrupt.0.run_until_cancelled(work))
+            .ok_or_else(Interrupt::error)
     }
 
     /// Blocks until `work` is done, for what an interrupted run must still store.
@@ -94,20 +104,29 @@ impl Network {
 
 pub fn prepare_tls() {
     // Fails only if a provider is installed already.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds minutes faster than aws-lc")]
+    #[allow(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but builds minutes faster than aws-lc"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
 /// An HTTP or HTTPS URL. It may hold no password, as URLs appear in messages.
 pub fn web_url(text: &str) -> Option<Url> {
     let is_plain = |url: &Url| url.username().is_empty() && url.password().is_none();
-    Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()) && is_plain(url))
+    Url::parse(text)
+        .ok()
+        .filter(|url| ["http", "https"].contains(&url.scheme()) && is_plain(url))
 }
 
 /// The HTTPS spelling of a git address for SSH, which Patchproof does not speak.
 pub fn https_for_ssh(address: &str) -> Option<String> {
     let short = || Some(address.strip_prefix("git@")?.replacen(':', "/", 1));
-    address.strip_prefix("ssh://git@").map(String::from).or_else(short).map(|rest| format!("https://{rest}"))
+    address
+        .strip_prefix("ssh://git@")
+        .map(String::from)
+        .or_else(short)
+        .map(|rest| format!("https://{rest}"))
 }
 
 /// Half a second, doubling with each `attempt` up to 16, less some jitter.
@@ -117,11 +136,20 @@ pub fn backoff(attempt: u32) -> Duration {
 
 /// The wait that a `retry-after` header asks for.
 pub fn retry_after(headers: &http::HeaderMap) -> Option<Duration> {
-    let seconds = headers.get("retry-after")?.to_str().ok()?.trim().parse().ok()?;
+    let seconds = headers
+        .get("retry-after")?
+        .to_str()
+        .ok()?
+        .trim()
+        .parse()
+        .ok()?;
     Duration::try_from_secs_f64(seconds).ok()
 }
 
 /// The innermost cause, such as "Connection refused", without the layers that wrap it.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().map(ToString::to_string).unwrap_or_default()
+    std::iter::successors(Some(error), |error| error.source())
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
 }

@@ -37,13 +37,18 @@ pub struct Redactor(Arc<RwLock<Vec<Secret>>>);
 impl Redactor {
     pub fn add(&self, secret: &Secret) {
         if secret.0.len() >= SHORTEST_MASKED {
-            self.0.write().unwrap_or_else(PoisonError::into_inner).push(secret.clone());
+            self.0
+                .write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(secret.clone());
         }
     }
 
     pub fn clean(&self, text: &str) -> String {
         let secrets = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        secrets.iter().fold(text.to_owned(), |text, secret| text.replace(&secret.0, MASK))
+        secrets.iter().fold(text.to_owned(), |text, secret| {
+            text.replace(&secret.0, MASK)
+        })
     }
 }
 

@@ -9,7 +9,10 @@ use crate::support::{World, assert_has, assert_lacks};
 const DOLLAR_A_CALL: &str = "[models]\n\"local/fake\" = { input = 1000, output = 0 }";
 
 fn overflow() -> Answer {
-    Answer::Raw(Response::json(400, &json!({"error": {"code": "context_length_exceeded", "message": "Too long"}})))
+    Answer::Raw(Response::json(
+        400,
+        &json!({"error": {"code": "context_length_exceeded", "message": "Too long"}}),
+    ))
 }
 
 #[test]
@@ -36,7 +39,10 @@ fn each_limit_stops_before_a_call_and_a_higher_one_goes_on() {
     }
     for flag in ["--max-minutes", "--max-cost"] {
         assert_has(
-            &world.run_issue(vec![], &[flag, "0.00001"]).expect("failed", 1).complaint(),
+            &world
+                .run_issue(vec![], &[flag, "0.00001"])
+                .expect("failed", 1)
+                .complaint(),
             &format!("Raise {flag}"),
         );
     }
@@ -46,20 +52,35 @@ fn each_limit_stops_before_a_call_and_a_higher_one_goes_on() {
 fn without_a_price_the_cost_is_unknown_and_tokens_are_capped() {
     let world = World::new();
     let reply = |usage: Value| {
-        let call = json!({"id": "a", "function": {"name": "read_file", "arguments": {"path": "calc.py"}}});
-        Answer::Raw(Response::json(200, &json!({"choices": [{"message": {"tool_calls": [call]}}], "usage": usage})))
+        let call =
+            json!({"id": "a", "function": {"name": "read_file", "arguments": {"path": "calc.py"}}});
+        Answer::Raw(Response::json(
+            200,
+            &json!({"choices": [{"message": {"tool_calls": [call]}}], "usage": usage}),
+        ))
     };
     let ran = world.run_local(vec![reply(json!({"prompt_tokens": 5_000_000}))]);
-    assert_has(&ran.expect("failed", 1).complaint(), "5000000 tokens of unknown price");
+    assert_has(
+        &ran.expect("failed", 1).complaint(),
+        "5000000 tokens of unknown price",
+    );
     assert_eq!(ran.json["usage"]["cost_usd"], Value::Null);
 
-    let unlisted =
-        World::new().using("ANTHROPIC").run_issue(vec![plan(&["a"])], &["--dry-run", "--model", "anthropic/new"]);
+    let unlisted = World::new().using("ANTHROPIC").run_issue(
+        vec![plan(&["a"])],
+        &["--dry-run", "--model", "anthropic/new"],
+    );
     assert_has(&unlisted.stderr, "The price of anthropic/new is unknown");
 
     // A server that counts nothing is held to an estimate.
     world.put("own/config.toml", "max_total_tokens = 500");
-    assert_has(&world.run_local(vec![reply(Value::Null)]).expect("failed", 1).complaint(), "its limit is 500");
+    assert_has(
+        &world
+            .run_local(vec![reply(Value::Null)])
+            .expect("failed", 1)
+            .complaint(),
+        "its limit is 500",
+    );
 }
 
 #[test]
@@ -67,19 +88,41 @@ fn a_loop_gets_one_warning_and_is_then_stopped() {
     let world = World::new();
     for paths in [&["calc.py"][..], &["calc.py", TESTS]] {
         let mut script = vec![plan(&["a"]), Answer::Calls(vec![fix()])];
-        script.extend(paths.iter().cycle().take(6 * paths.len()).map(|path| Answer::Calls(vec![read(path)])));
+        script.extend(
+            paths
+                .iter()
+                .cycle()
+                .take(6 * paths.len())
+                .map(|path| Answer::Calls(vec![read(path)])),
+        );
         let ran = world.run_local(script);
         assert_has(&ran.expect("failed", 1).complaint(), "in a loop");
         assert_has(&ran.file("patch"), "+    return a + b");
-        assert_eq!(world.model.prompt(1 + 6 * paths.len()).matches("the same calls three times").count(), 1);
+        assert_eq!(
+            world
+                .model
+                .prompt(1 + 6 * paths.len())
+                .matches("the same calls three times")
+                .count(),
+            1
+        );
     }
 }
 
 #[test]
 fn a_full_context_goes_on_from_a_summary() {
-    let long: String = (0..400).map(|line| format!("line {line} {}\n", "filler ".repeat(9))).collect();
-    let world = World::with(&[("notes/long.txt", &long), ("notes/AGENTS.md", "Mind the notes.")]).using("ANTHROPIC");
-    world.put("own/config.toml", "[models]\n\"anthropic/claude-sonnet-5-5\" = { context = 11000 }");
+    let long: String = (0..400)
+        .map(|line| format!("line {line} {}\n", "filler ".repeat(9)))
+        .collect();
+    let world = World::with(&[
+        ("notes/long.txt", &long),
+        ("notes/AGENTS.md", "Mind the notes."),
+    ])
+    .using("ANTHROPIC");
+    world.put(
+        "own/config.toml",
+        "[models]\n\"anthropic/claude-sonnet-5-5\" = { context = 11000 }",
+    );
     let reads = || Answer::Calls(vec![read("notes/long.txt")]);
     let outline = Answer::Calls(vec![("list_directory", json!({"path": "notes"})), fix()]);
     let script = vec![
@@ -92,13 +135,26 @@ fn a_full_context_goes_on_from_a_summary() {
         approve(),
     ];
     let ran = world.run_local(script);
-    assert!(ran.expect("verified", 0).json["usage"]["cost_usd"].is_f64(), "the listed price still holds");
+    assert!(
+        ran.expect("verified", 0).json["usage"]["cost_usd"].is_f64(),
+        "the listed price still holds"
+    );
 
-    assert_eq!(world.model.requests()[4]["messages"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        world.model.requests()[4]["messages"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
     let prompt = world.model.prompt(4);
-    for part in
-        ["add(2, 3) gives -1.", "1. Add a test (done: Done", "+    def test_add", "Call: read_file", "Step 2 of 2"]
-    {
+    for part in [
+        "add(2, 3) gives -1.",
+        "1. Add a test (done: Done",
+        "+    def test_add",
+        "Call: read_file",
+        "Step 2 of 2",
+    ] {
         assert_has(&prompt, part);
     }
     assert_lacks(&prompt, "line 200 ");
@@ -108,9 +164,28 @@ fn a_full_context_goes_on_from_a_summary() {
 #[test]
 fn a_context_that_is_too_small_is_explained_and_not_fought() {
     let world = World::new();
-    assert_has(&world.run_local(vec![overflow()]).expect("error", 4).complaint(), "even the first message");
-    let script = (0..4).flat_map(|turn| [Answer::Calls(vec![read(&format!("{turn}.py"))]), overflow()]);
-    assert_has(&world.run_local(script.collect()).expect("error", 4).complaint(), "full at once");
-    world.put("own/config.toml", "[models]\n\"local/fake\" = { context = 500 }");
-    assert_has(&world.run_local(vec![]).expect("error", 4).complaint(), "lower CONTEXT_TOKENS");
+    assert_has(
+        &world
+            .run_local(vec![overflow()])
+            .expect("error", 4)
+            .complaint(),
+        "even the first message",
+    );
+    let script =
+        (0..4).flat_map(|turn| [Answer::Calls(vec![read(&format!("{turn}.py"))]), overflow()]);
+    assert_has(
+        &world
+            .run_local(script.collect())
+            .expect("error", 4)
+            .complaint(),
+        "full at once",
+    );
+    world.put(
+        "own/config.toml",
+        "[models]\n\"local/fake\" = { context = 500 }",
+    );
+    assert_has(
+        &world.run_local(vec![]).expect("error", 4).complaint(),
+        "lower CONTEXT_TOKENS",
+    );
 }

@@ -19,7 +19,11 @@ fn statuses(world: &World, only: &str) -> (i32, String) {
 fn each_check_passes_or_says_what_to_mend() {
     let mut world = World::new();
     let (code, checks) = statuses(&world, "folders,sandbox,model,github,unittest");
-    assert_eq!((code, checks.matches("\"passed\"").count()), (0, 5), "{checks}");
+    assert_eq!(
+        (code, checks.matches("\"passed\"").count()),
+        (0, 5),
+        "{checks}"
+    );
 
     world.set("GITHUB_TOKEN", "ghp_not_the_token");
     world.set("LLM_API_KEY", "sk-not-the-key");
@@ -36,5 +40,11 @@ fn the_checks_can_be_listed_and_an_unknown_one_is_wrong_usage() {
         &world.run(&["doctor", "--list"]).json["checks"].to_string(),
         r#"{"name":"postgres"},{"name":"redis"},{"name":"cargo-test"}"#,
     );
-    assert_has(&world.run(&["doctor", "--only", "horoscope"]).expect("error", 2).complaint(), "Choose from: folders");
+    assert_has(
+        &world
+            .run(&["doctor", "--only", "horoscope"])
+            .expect("error", 2)
+            .complaint(),
+        "Choose from: folders",
+    );
 }

@@ -51,8 +51,15 @@ on_backends! {
 
 #[test]
 fn every_kind_of_change_survives_git_apply() {
-    let world = World::with(&[("old name.txt", "text\n"), ("run.sh", "true\n"), ("thing", "file\n")]);
-    let keep = ("finish_step", json!({"summary": "s", "keep": ["data.bin", "link"]}));
+    let world = World::with(&[
+        ("old name.txt", "text\n"),
+        ("run.sh", "true\n"),
+        ("thing", "file\n"),
+    ]);
+    let keep = (
+        "finish_step",
+        json!({"summary": "s", "keep": ["data.bin", "link"]}),
+    );
     let calls = vec![
         ("delete_file", json!({"path": "old name.txt"})),
         ("delete_file", json!({"path": "thing"})),
@@ -62,18 +69,31 @@ fn every_kind_of_change_survives_git_apply() {
         keep,
     ];
     let ran = world.run_local(vec![plan(&["a"]), Answer::Calls(calls), approve()]);
-    world.git(&["apply", "--index", ran.expect("unverified", 3).json["patch"].as_str().unwrap()]);
+    world.git(&[
+        "apply",
+        "--index",
+        ran.expect("unverified", 3).json["patch"].as_str().unwrap(),
+    ]);
     let read = |path| std::fs::read(world.clone.join(path)).unwrap();
-    assert_eq!([read("data.bin"), read("thing/é \"q\".txt"), read("empty")], [&b"\0\x01\xff"[..], b"no newline", b""]);
+    assert_eq!(
+        [read("data.bin"), read("thing/é \"q\".txt"), read("empty")],
+        [&b"\0\x01\xff"[..], b"no newline", b""]
+    );
     let summary = world.git(&["diff", "--cached", "--summary"]);
-    ["100644 => 100755 run.sh", "create mode 120000 link", "delete mode 100644 old name.txt"]
-        .iter()
-        .for_each(|part| assert_has(&summary, part));
+    [
+        "100644 => 100755 run.sh",
+        "create mode 120000 link",
+        "delete mode 100644 old name.txt",
+    ]
+    .iter()
+    .for_each(|part| assert_has(&summary, part));
 }
 
 #[test]
 fn reading_and_searching_stay_within_a_budget() {
-    let long: String = (1..=2000).map(|number| format!("needle {number}\n")).collect();
+    let long: String = (1..=2000)
+        .map(|number| format!("needle {number}\n"))
+        .collect();
     let world = World::with(&[("long.txt", &long), ("blob.bin", "needle\0")]);
     let search = |arguments| ("search_code", arguments);
     let (results, _) = world.try_calls(vec![
@@ -86,7 +106,10 @@ fn reading_and_searching_stay_within_a_budget() {
         ("list_directory", json!({"path": "."})),
     ]);
     assert!(results[0].ends_with("500\tneedle 500\n[lines 1-500 of 2000]"));
-    assert_eq!(results[1], "1999\tneedle 1999\n2000\tneedle 2000\n[lines 1999-2000 of 2000]");
+    assert_eq!(
+        results[1],
+        "1999\tneedle 1999\n2000\tneedle 2000\n[lines 1999-2000 of 2000]"
+    );
     assert_has(&results[2], "binary");
     assert_has(&results[3], "more matches");
     assert_lacks(&results[3], "blob.bin");

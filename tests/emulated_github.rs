@@ -9,9 +9,14 @@ use crate::support::{World, assert_has};
 #[test]
 fn an_issue_becomes_a_pull_request() {
     let mut world = World::new();
-    let Some(emulator) = Emulator::github(&mut world) else { return };
+    let Some(emulator) = Emulator::github(&mut world) else {
+        return;
+    };
     emulator.call("issues", &json!({"title": "add() subtracts"}));
-    emulator.call("issues/1/comments", &json!({"body": "add(2, 3) is -1 here too."}));
+    emulator.call(
+        "issues/1/comments",
+        &json!({"body": "add(2, 3) is -1 here too."}),
+    );
 
     world.model.script(good_fix());
     let ran = world.run(&["run", "https://github.com/octo/calc/issues/1"]);
@@ -20,10 +25,24 @@ fn an_issue_becomes_a_pull_request() {
     let pull = &emulator.call("pulls", &Value::Null)[0];
     assert_eq!(
         (&pull["html_url"], &pull["head"]["ref"]),
-        (&ran.json["pr_url"], &json!("patchproof/fix-1-add-subtracts"))
+        (
+            &ran.json["pr_url"],
+            &json!("patchproof/fix-1-add-subtracts")
+        )
     );
     assert_has(pull["body"].as_str().unwrap(), "Closes #1");
-    assert!(world.github.branches().contains(&"patchproof/fix-1-add-subtracts".to_owned()));
+    assert!(
+        world
+            .github
+            .branches()
+            .contains(&"patchproof/fix-1-add-subtracts".to_owned())
+    );
 
-    assert_has(&world.run(&["run", "octo/calc#1"]).expect("declined", 1).complaint(), "already has a pull request");
+    assert_has(
+        &world
+            .run(&["run", "octo/calc#1"])
+            .expect("declined", 1)
+            .complaint(),
+        "already has a pull request",
+    );
 }

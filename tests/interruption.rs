@@ -9,7 +9,14 @@ use crate::support::{World, assert_has, on_every_backend};
 #[test]
 fn ctrl_c_while_waiting_for_the_model() {
     let world = World::new();
-    let child = world.local_command(vec![plan(&["a"]), Answer::Calls(vec![fix()]), Answer::Never]).spawn().unwrap();
+    let child = world
+        .local_command(vec![
+            plan(&["a"]),
+            Answer::Calls(vec![fix()]),
+            Answer::Never,
+        ])
+        .spawn()
+        .unwrap();
     wait_until("the third request", || world.model.requests().len() == 3);
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     let ran = world.finish(child.wait_with_output().unwrap());

@@ -9,11 +9,26 @@ use crate::support::{World, assert_has, assert_lacks, on_backends};
 /// Adds the submodule `vendor`, which holds `lib.py`, and hosts it on the fake GitHub.
 fn add_submodule(world: &World) {
     let library = world.put("github/octo/lib.git/lib.py", "ANSWER = 42\n");
-    for command in [&["init", "--quiet"][..], &["add", "."], &["commit", "--quiet", "--message=Add"]] {
+    for command in [
+        &["init", "--quiet"][..],
+        &["add", "."],
+        &["commit", "--quiet", "--message=Add"],
+    ] {
         git(library.parent().unwrap(), command);
     }
-    world.git(&["submodule", "--quiet", "add", library.parent().unwrap().to_str().unwrap(), "vendor"]);
-    world.git(&["config", "--file=.gitmodules", "submodule.vendor.url", "../lib.git"]);
+    world.git(&[
+        "submodule",
+        "--quiet",
+        "add",
+        library.parent().unwrap().to_str().unwrap(),
+        "vendor",
+    ]);
+    world.git(&[
+        "config",
+        "--file=.gitmodules",
+        "submodule.vendor.url",
+        "../lib.git",
+    ]);
     world.publish();
 }
 
@@ -156,20 +171,37 @@ fn a_patch_that_holds_a_credential_is_not_published() {
     let world = World::new();
     let leak = write("notes.txt", crate::support::github::TOKEN);
     let ran = world.run_issue(cycle(vec![add_test(), fix(), leak], approve()), &[]);
-    assert_has(&ran.expect("error", 4).complaint(), "holds one of your credentials");
+    assert_has(
+        &ran.expect("error", 4).complaint(),
+        "holds one of your credentials",
+    );
     assert_eq!(world.github.branches(), ["trunk"]);
 }
 
 #[test]
 fn two_runs_on_one_repository_get_a_copy_each() {
     let world = World::new();
-    let mut waiting =
-        world.local_command(vec![plan(&["a"]), Answer::Calls(vec![fix()]), Answer::Never]).spawn().unwrap();
-    crate::support::machine::wait_until("the first run has edited", || world.model.requests().len() == 3);
-    assert_eq!(world.try_shell("grep -c 'a - b' calc.py"), "exit status 0\n1");
+    let mut waiting = world
+        .local_command(vec![
+            plan(&["a"]),
+            Answer::Calls(vec![fix()]),
+            Answer::Never,
+        ])
+        .spawn()
+        .unwrap();
+    crate::support::machine::wait_until("the first run has edited", || {
+        world.model.requests().len() == 3
+    });
+    assert_eq!(
+        world.try_shell("grep -c 'a - b' calc.py"),
+        "exit status 0\n1"
+    );
     waiting.kill().unwrap();
     waiting.wait().unwrap();
-    assert_eq!(world.try_shell("grep -c 'a - b' calc.py"), "exit status 0\n1");
+    assert_eq!(
+        world.try_shell("grep -c 'a - b' calc.py"),
+        "exit status 0\n1"
+    );
 }
 
 #[test]
@@ -179,14 +211,32 @@ fn local_work_fetches_no_submodule_and_warns_once() {
     listener.set_nonblocking(true).unwrap();
     for name in ["one", "two"] {
         let url = format!("https://{}/{name}.git", listener.local_addr().unwrap());
-        world.git(&["config", "--file=.gitmodules", &format!("submodule.{name}.path"), name]);
-        world.git(&["config", "--file=.gitmodules", &format!("submodule.{name}.url"), &url]);
-        world.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},{name}", "1".repeat(40))]);
+        world.git(&[
+            "config",
+            "--file=.gitmodules",
+            &format!("submodule.{name}.path"),
+            name,
+        ]);
+        world.git(&[
+            "config",
+            "--file=.gitmodules",
+            &format!("submodule.{name}.url"),
+            &url,
+        ]);
+        world.git(&[
+            "update-index",
+            "--add",
+            "--cacheinfo",
+            &format!("160000,{},{name}", "1".repeat(40)),
+        ]);
     }
     world.git(&["add", ".gitmodules"]);
     world.git(&["commit", "--quiet", "--message=Add submodules"]);
     let ran = world.run(&["test", "--path", "clone"]);
-    assert_has(&ran.expect("passed", 0).stderr, "one is empty in this run (your clone lacks its commit), and 1 more.");
+    assert_has(
+        &ran.expect("passed", 0).stderr,
+        "one is empty in this run (your clone lacks its commit), and 1 more.",
+    );
     assert!(listener.accept().is_err());
 }
 
@@ -199,7 +249,15 @@ fn the_bases_results_without_a_submodule_are_not_kept_for_runs_with_it() {
     add_submodule(&world);
     crate::verify::make_the_fix(&world);
     std::fs::rename(world.clone.join("vendor"), world.root.join("aside")).unwrap();
-    assert_eq!(crate::verify::verify(&world, &[]).tests("already_failing"), ["test_lib"]);
+    assert_eq!(
+        crate::verify::verify(&world, &[]).tests("already_failing"),
+        ["test_lib"]
+    );
     std::fs::rename(world.root.join("aside"), world.clone.join("vendor")).unwrap();
-    assert_eq!(crate::verify::verify(&world, &[]).expect("failed", 1).tests("broken"), ["test_lib"]);
+    assert_eq!(
+        crate::verify::verify(&world, &[])
+            .expect("failed", 1)
+            .tests("broken"),
+        ["test_lib"]
+    );
 }

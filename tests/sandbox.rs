@@ -12,21 +12,44 @@ use crate::support::{World, assert_has, assert_lacks, on_every_backend};
 
 const PROBE: &str = include_str!("fixtures/probe_sockets.py");
 const CONCURRENCY: &str = include_str!("fixtures/concurrency.py");
-const OWN_SERVER: (&str, &str) = ("test_server", "import socket; socket.create_server(('127.0.0.1', 0)).close()");
+const OWN_SERVER: (&str, &str) = (
+    "test_server",
+    "import socket; socket.create_server(('127.0.0.1', 0)).close()",
+);
 
 /// Tries one listener of each kind from inside the sandbox, and gives the kinds that were reached.
 fn reachable(world: &World) -> String {
-    let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let (tcp, udp) = (
+        TcpListener::bind("127.0.0.1:0").unwrap(),
+        UdpSocket::bind("127.0.0.1:0").unwrap(),
+    );
     let (name, folder) = (unique_duration(), tempfile::tempdir().unwrap());
     let _stream = UnixListener::bind(folder.path().join("stream")).unwrap();
     let _datagram = UnixDatagram::bind(folder.path().join("datagram")).unwrap();
-    let _abstract = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
-    let ports = [tcp.local_addr().unwrap().port(), udp.local_addr().unwrap().port()];
-    let output =
-        world.try_shell(&format!("python probe.py {} {} {} {name}", ports[0], ports[1], folder.path().display()));
+    let _abstract =
+        UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
+    let ports = [
+        tcp.local_addr().unwrap().port(),
+        udp.local_addr().unwrap().port(),
+    ];
+    let output = world.try_shell(&format!(
+        "python probe.py {} {} {} {name}",
+        ports[0],
+        ports[1],
+        folder.path().display()
+    ));
     udp.set_nonblocking(true).unwrap();
-    let reached = output.strip_prefix("exit status 0\nreached:").unwrap_or_else(|| panic!("{output}"));
-    format!("{reached}{}", if udp.recv(&mut [0; 8]).is_ok() { " udp" } else { "" })
+    let reached = output
+        .strip_prefix("exit status 0\nreached:")
+        .unwrap_or_else(|| panic!("{output}"));
+    format!(
+        "{reached}{}",
+        if udp.recv(&mut [0; 8]).is_ok() {
+            " udp"
+        } else {
+            ""
+        }
+    )
 }
 
 on_every_backend! {
@@ -159,10 +182,14 @@ fn without_a_sandbox_the_probe_reaches_every_canary() {
 #[test]
 fn an_older_landlock_reaches_no_socket_either() {
     if machine::has_sandbox("landlock") {
-        let world = World::with(&[("probe.py", PROBE), ("concurrency.py", CONCURRENCY)]).sandboxed("landlock");
+        let world = World::with(&[("probe.py", PROBE), ("concurrency.py", CONCURRENCY)])
+            .sandboxed("landlock");
         world.put("own/config.toml", "landlock_abi = 3");
         assert_eq!(reachable(&world), "");
-        assert_eq!(world.try_shell("python concurrency.py"), "exit status 0\nasyncio fork spawn");
+        assert_eq!(
+            world.try_shell("python concurrency.py"),
+            "exit status 0\nasyncio fork spawn"
+        );
     }
 }
 
@@ -171,7 +198,10 @@ fn namespaces_give_tests_a_private_loopback() {
     if machine::has_sandbox("namespaces") {
         let world = World::with(&[("tests/test_net.py", &test_module(&[OWN_SERVER]))]);
         let ran = world.run_local(good_fix());
-        assert_eq!(ran.expect("verified", 0).json["evidence"]["sandbox"], "namespaces");
+        assert_eq!(
+            ran.expect("verified", 0).json["evidence"]["sandbox"],
+            "namespaces"
+        );
         assert_eq!(ran.tests("already_failing"), [""; 0]);
     }
 }
@@ -179,15 +209,27 @@ fn namespaces_give_tests_a_private_loopback() {
 #[test]
 fn landlock_names_the_tests_that_wanted_tcp_and_records_when_it_is_allowed() {
     if machine::has_sandbox("landlock") {
-        let mut world = World::with(&[("tests/test_net.py", &test_module(&[OWN_SERVER])), ("probe.py", PROBE)])
-            .sandboxed("landlock");
+        let mut world = World::with(&[
+            ("tests/test_net.py", &test_module(&[OWN_SERVER])),
+            ("probe.py", PROBE),
+        ])
+        .sandboxed("landlock");
         let ran = world.run_local(good_fix());
-        assert_eq!(ran.expect("verified", 0).tests("refused_sockets"), ["test_server"]);
+        assert_eq!(
+            ran.expect("verified", 0).tests("refused_sockets"),
+            ["test_server"]
+        );
         assert_has(&ran.file("report"), "--allow-tcp");
 
         world.flags.push("--allow-tcp".into());
         let ran = world.run_local(good_fix());
-        assert_eq!((ran.tests("already_failing").len(), &ran.json["evidence"]["network_allowed"]), (0, &true.into()));
+        assert_eq!(
+            (
+                ran.tests("already_failing").len(),
+                &ran.json["evidence"]["network_allowed"]
+            ),
+            (0, &true.into())
+        );
         assert_eq!(reachable(&world), " tcp");
     }
 }
@@ -197,13 +239,28 @@ fn auto_falls_back_aloud_and_refuses_when_nothing_works() {
     if machine::has_sandbox("landlock") {
         let mut world = World::new();
         // As on a system that forbids user namespaces.
-        let stand_in =
-            world.put("bin/bwrap", "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2\nexit 1\n");
-        std::fs::set_permissions(stand_in, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-        world.set("PATH", &format!("{}/bin:{}", world.root.display(), machine::path()));
+        let stand_in = world.put(
+            "bin/bwrap",
+            "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2\nexit 1\n",
+        );
+        std::fs::set_permissions(
+            stand_in,
+            std::os::unix::fs::PermissionsExt::from_mode(0o755),
+        )
+        .unwrap();
+        world.set(
+            "PATH",
+            &format!("{}/bin:{}", world.root.display(), machine::path()),
+        );
         let ran = world.run_local(good_fix());
-        assert_eq!(ran.expect("verified", 0).json["evidence"]["sandbox"], "landlock");
-        assert_has(&ran.stderr, "Using the landlock sandbox (namespaces: bwrap: setting up uid map");
+        assert_eq!(
+            ran.expect("verified", 0).json["evidence"]["sandbox"],
+            "landlock"
+        );
+        assert_has(
+            &ran.stderr,
+            "Using the landlock sandbox (namespaces: bwrap: setting up uid map",
+        );
 
         world.put("own/config.toml", "landlock_abi = 0");
         let complaint = world.run_local(vec![]).expect("error", 4).complaint();

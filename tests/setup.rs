@@ -7,24 +7,38 @@ use crate::support::script::*;
 use crate::support::server::{Response, Server};
 use crate::support::{World, assert_has, assert_lacks, on_every_backend};
 
-const PYPROJECT: &str =
-    "[project]\nname = 'calc'\nversion = '1.0'\n[project.optional-dependencies]\ntests = ['iniconfig']\n";
+const PYPROJECT: &str = "[project]\nname = 'calc'\nversion = '1.0'\n[project.optional-dependencies]\ntests = ['iniconfig']\n";
 
 /// A package index on loopback with the fetched wheels, and the credentials of each request.
 fn mirror() -> Option<(Server, Arc<Mutex<Vec<String>>>)> {
-    let (wheels, logins) = (files_under(&machine::fetched("wheels")?), Arc::<Mutex<Vec<String>>>::default());
+    let (wheels, logins) = (
+        files_under(&machine::fetched("wheels")?),
+        Arc::<Mutex<Vec<String>>>::default(),
+    );
     let shared = logins.clone();
     let server = Server::start(move |request| {
-        shared.lock().unwrap().push(request.header("authorization").to_owned());
-        let names = wheels.keys().map(|path| path.file_name().unwrap().to_str().unwrap());
-        Some(match wheels.iter().find(|(path, _)| path.ends_with(&request.path[1..]) && request.path.len() > 1) {
-            Some((_, wheel)) => Response::new(200, "application/zip", wheel.clone()),
-            None => Response::new(
-                200,
-                "text/html",
-                names.map(|name| format!("<a href='/{name}'>{name}</a>")).collect::<String>(),
-            ),
-        })
+        shared
+            .lock()
+            .unwrap()
+            .push(request.header("authorization").to_owned());
+        let names = wheels
+            .keys()
+            .map(|path| path.file_name().unwrap().to_str().unwrap());
+        Some(
+            match wheels
+                .iter()
+                .find(|(path, _)| path.ends_with(&request.path[1..]) && request.path.len() > 1)
+            {
+                Some((_, wheel)) => Response::new(200, "application/zip", wheel.clone()),
+                None => Response::new(
+                    200,
+                    "text/html",
+                    names
+                        .map(|name| format!("<a href='/{name}'>{name}</a>"))
+                        .collect::<String>(),
+                ),
+            },
+        )
     });
     Some((server, logins))
 }

@@ -9,8 +9,7 @@ use crate::config::{Flags, Limits};
 use crate::github::RepoName;
 use crate::sandbox;
 
-const EXIT_STATUS: &str =
-    "Exit status: 0 verified or planned, 1 failed or declined, 2 wrong usage, 3 unverified, 4 error.";
+const EXIT_STATUS: &str = "Exit status: 0 verified or planned, 1 failed or declined, 2 wrong usage, 3 unverified, 4 error.";
 
 /// Turns a GitHub issue into a pull request that carries its own test evidence.
 #[derive(Parser)]
@@ -288,25 +287,52 @@ pub struct Confinement {
 
 impl From<Confinement> for Flags {
     fn from(Confinement { sandbox, image }: Confinement) -> Self {
-        Self { sandbox, image, ..Self::default() }
+        Self {
+            sandbox,
+            image,
+            ..Self::default()
+        }
     }
 }
 
 impl From<Testing> for Flags {
-    fn from(Testing { runner, confinement, allow_tcp, .. }: Testing) -> Self {
-        Self { runner, allow_tcp, ..confinement.into() }
+    fn from(
+        Testing {
+            runner,
+            confinement,
+            allow_tcp,
+            ..
+        }: Testing,
+    ) -> Self {
+        Self {
+            runner,
+            allow_tcp,
+            ..confinement.into()
+        }
     }
 }
 
 impl Spending {
     pub fn onto(self, flags: Flags) -> Flags {
-        let Self { max_cost: cost, max_total_tokens: total_tokens, max_turns: turns, max_minutes: minutes, .. } = self;
+        let Self {
+            max_cost: cost,
+            max_total_tokens: total_tokens,
+            max_turns: turns,
+            max_minutes: minutes,
+            ..
+        } = self;
         Flags {
             model: self.model.or(flags.model),
             review_model: self.review_model.or(flags.review_model),
             user: self.user.or(flags.user),
             max_retries: self.max_retries.or(flags.max_retries),
-            limits: Limits { cost, total_tokens, turns, minutes }.or(flags.limits),
+            limits: Limits {
+                cost,
+                total_tokens,
+                turns,
+                minutes,
+            }
+            .or(flags.limits),
             ..flags
         }
     }

@@ -22,7 +22,10 @@ const RECORDING: &str = "replies.json";
 
 pub fn run(arguments: Demo, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     let replay = arguments.spending.model.is_none();
-    let mut flags = arguments.spending.onto(Flags { base: Some("HEAD".into()), ..arguments.confinement.into() });
+    let mut flags = arguments.spending.onto(Flags {
+        base: Some("HEAD".into()),
+        ..arguments.confinement.into()
+    });
     if replay {
         flags.max_retries = Some(1);
     }
@@ -31,18 +34,25 @@ pub fn run(arguments: Demo, process: &Process, terminal: &mut Terminal) -> Resul
     let _lock = store::lock(&store::private_folder(&settings.places.cache)?.join("demo.lock"))?;
     let example = settings.places.cache.join("demo");
     empty_folder(&example)?;
-    let source =
-        arguments.path.or_else(|| Path::new(IN_CHECKOUT).join(RECORDING).is_file().then(|| IN_CHECKOUT.into()));
+    let source = arguments.path.or_else(|| {
+        Path::new(IN_CHECKOUT)
+            .join(RECORDING)
+            .is_file()
+            .then(|| IN_CHECKOUT.into())
+    });
     let project = example.join("project");
     let laid_out = match &source {
-        Some(source) => copy_folder(source, &example).with_context(|| format!("cannot read {}", source.display())),
+        Some(source) => copy_folder(source, &example)
+            .with_context(|| format!("cannot read {}", source.display())),
         None => BUILT_IN.extract(&example).map_err(Into::into),
     };
     let laid_out = laid_out.and_then(|()| Checkout::commit_new(&project));
     let layout = "Pass --path with a copy of examples/demo: issue.md, replies.json and project/.";
     laid_out.hint(layout)?;
 
-    let name = source.map_or("the built-in example".into(), |source| source.display().to_string());
+    let name = source.map_or("the built-in example".into(), |source| {
+        source.display().to_string()
+    });
     terminal.say(Tone::Plain, &format!("Fixing a bug in a copy of {name}."));
     let mut recording = None;
     if replay {
@@ -51,10 +61,14 @@ pub fn run(arguments: Demo, process: &Process, terminal: &mut Terminal) -> Resul
             "No model is called: its replies are recorded. The tools, the plugin, the sandbox, git and the tests\n\
              run for real. Pass --model PROVIDER/NAME to use a live model.",
         );
-        let read = || -> Result<_> { Ok(serde_json::from_slice(&fs::read(example.join(RECORDING))?)?) };
+        let read =
+            || -> Result<_> { Ok(serde_json::from_slice(&fs::read(example.join(RECORDING))?)?) };
         recording = Some(read().context(RECORDING).hint(layout)?);
     }
     let subject = Subject::Given(read_issue(&example.join("issue.md"))?);
-    let request = Request { recording, ..Request::new(subject, process.location(Some(&project)), Goal::Patch) };
+    let request = Request {
+        recording,
+        ..Request::new(subject, process.location(Some(&project)), Goal::Patch)
+    };
     watch(request, &settings, process, terminal)
 }

@@ -33,15 +33,34 @@ struct Check {
     hint: Option<String>,
 }
 
-pub fn run(arguments: Doctor, json: bool, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
+pub fn run(
+    arguments: Doctor,
+    json: bool,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<ExitCode> {
     let skills = skills::Catalogue::find(None, &[], None).skills;
-    let toolchains = skills.iter().filter(|skill| skill.toolchain_check().is_some()).map(|skill| skill.name.as_str());
-    let mut names: Vec<&str> = GENERAL.into_iter().chain(SERVICES).chain(toolchains).collect();
-    if let Some(unknown) = arguments.only.iter().find(|name| !names.contains(&name.as_str())) {
-        return Err(Kind::Usage
-            .error(format!("there is no check named {unknown}"), format!("Choose from: {}.", names.join(", "))));
+    let toolchains = skills
+        .iter()
+        .filter(|skill| skill.toolchain_check().is_some())
+        .map(|skill| skill.name.as_str());
+    let mut names: Vec<&str> = GENERAL
+        .into_iter()
+        .chain(SERVICES)
+        .chain(toolchains)
+        .collect();
+    if let Some(unknown) = arguments
+        .only
+        .iter()
+        .find(|name| !names.contains(&name.as_str()))
+    {
+        return Err(Kind::Usage.error(
+            format!("there is no check named {unknown}"),
+            format!("Choose from: {}.", names.join(", ")),
+        ));
     }
-    names.retain(|name| arguments.only.is_empty() || arguments.only.iter().any(|only| only == name));
+    names
+        .retain(|name| arguments.only.is_empty() || arguments.only.iter().any(|only| only == name));
     if arguments.list {
         match json {
             true => result::print_json(
@@ -53,25 +72,44 @@ pub fn run(arguments: Doctor, json: bool, process: &Process, terminal: &mut Term
         return Ok(ExitCode::SUCCESS);
     }
 
-    let mut settings = process.settings(Flags { model: arguments.model, ..arguments.confinement.into() }, terminal)?;
+    let mut settings = process.settings(
+        Flags {
+            model: arguments.model,
+            ..arguments.confinement.into()
+        },
+        terminal,
+    )?;
     let named = fleet::services(&settings);
-    names.retain(|name| !SERVICES.contains(name) || named.contains(name) || !arguments.only.is_empty());
+    names.retain(|name| {
+        !SERVICES.contains(name) || named.contains(name) || !arguments.only.is_empty()
+    });
     if names.contains(&"github") {
         process.find_github_token(&mut settings, terminal);
     }
     let one = |name: &str| {
         let skill = skills.iter().find(|skill| skill.name == name);
-        let (status, detail, hint) =
-            match check(name, skill, &settings, &process.network).map_err(|error| Failure::of(&error)) {
-                Ok(detail) => ("passed", detail, None),
-                Err(failure) if skill.is_some() && arguments.only.is_empty() => ("missing", failure.message, None),
-                Err(failure) => ("failed", failure.message, failure.hint),
-            };
-        Check { name: name.to_owned(), status, detail, hint }
+        let (status, detail, hint) = match check(name, skill, &settings, &process.network)
+            .map_err(|error| Failure::of(&error))
+        {
+            Ok(detail) => ("passed", detail, None),
+            Err(failure) if skill.is_some() && arguments.only.is_empty() => {
+                ("missing", failure.message, None)
+            }
+            Err(failure) => ("failed", failure.message, failure.hint),
+        };
+        Check {
+            name: name.to_owned(),
+            status,
+            detail,
+            hint,
+        }
     };
     let checks: Vec<Check> = std::thread::scope(|scope| {
         let threads: Vec<_> = names.iter().map(|name| scope.spawn(|| one(name))).collect();
-        threads.into_iter().filter_map(|thread| thread.join().ok()).collect()
+        threads
+            .into_iter()
+            .filter_map(|thread| thread.join().ok())
+            .collect()
     });
 
     let failed = checks.len() < names.len() || checks.iter().any(|check| check.status == "failed");
@@ -81,23 +119,38 @@ pub fn run(arguments: Doctor, json: bool, process: &Process, terminal: &mut Term
             &terminal.redactor,
         );
     }
-    for Check { name, status, detail, hint } in checks.iter().filter(|_| !json) {
+    for Check {
+        name,
+        status,
+        detail,
+        hint,
+    } in checks.iter().filter(|_| !json)
+    {
         let tone = [("passed", Tone::Plain), ("missing", Tone::Quiet)]
             .iter()
             .find(|(known, _)| known == status)
             .map_or(Tone::Bad, |(_, tone)| *tone);
         terminal.print(tone, &format!("{status:<8}{name:<12}{detail}"));
-        hint.iter().for_each(|hint| terminal.print(Tone::Plain, &format!("{:20}{hint}", "")));
+        hint.iter()
+            .for_each(|hint| terminal.print(Tone::Plain, &format!("{:20}{hint}", "")));
     }
     Ok(u8::from(failed).into())
 }
 
-fn check(name: &str, skill: Option<&Skill>, settings: &Settings, network: &Network) -> Result<String> {
+fn check(
+    name: &str,
+    skill: Option<&Skill>,
+    settings: &Settings,
+    network: &Network,
+) -> Result<String> {
     let sandbox = || Sandbox::probe(&settings.sandbox, &network.interrupt);
     match (name, skill) {
         (_, Some(skill)) => toolchain(skill, &sandbox()?.0, settings),
-        ("sandbox", _) => sandbox()
-            .map(|(sandbox, passed_over)| [&[sandbox.name().to_owned()][..], &passed_over].concat().join("; not ")),
+        ("sandbox", _) => sandbox().map(|(sandbox, passed_over)| {
+            [&[sandbox.name().to_owned()][..], &passed_over]
+                .concat()
+                .join("; not ")
+        }),
         _ if SERVICES.contains(&name) => fleet::check(name, settings, network),
         ("model", _) => settings.model.clone()?.check(network),
         ("github", _) => GitHub::new(&settings.github, network)?.check(),
@@ -105,7 +158,10 @@ fn check(name: &str, skill: Option<&Skill>, settings: &Settings, network: &Netwo
             for folder in [&settings.places.runs, &settings.places.repositories] {
                 tempfile::tempfile_in(store::private_folder(folder)?)?;
             }
-            Ok(format!("runs are kept in {}", settings.places.runs.display()))
+            Ok(format!(
+                "runs are kept in {}",
+                settings.places.runs.display()
+            ))
         }
     }
 }
@@ -113,19 +169,31 @@ fn check(name: &str, skill: Option<&Skill>, settings: &Settings, network: &Netwo
 /// In the sandbox, where a program that works in the user's shell may not.
 fn toolchain(skill: &Skill, sandbox: &Sandbox, settings: &Settings) -> Result<String> {
     if sandbox.lacks_image() {
-        return Ok(format!("not tried; a run would use {}", skill.image().unwrap_or("the image that --image names")));
+        return Ok(format!(
+            "not tried; a run would use {}",
+            skill.image().unwrap_or("the image that --image names")
+        ));
     }
     let (grant, scratch) = (skill.grant(&settings.host, sandbox), Scratch::new()?);
     let finished = sandbox.run(&Job {
-        command: ["sh", "-c", skill.toolchain_check().unwrap_or_default()].map(String::from).into(),
+        command: ["sh", "-c", skill.toolchain_check().unwrap_or_default()]
+            .map(String::from)
+            .into(),
         folder: scratch.home(),
         variables: evidence::environment(&grant, &scratch),
-        access: Access { readable: grant.readable, writable: scratch.folders().into(), network: false },
+        access: Access {
+            readable: grant.readable,
+            writable: scratch.folders().into(),
+            network: false,
+        },
         timeout: Duration::from_secs(60),
         output_limit: 2000,
         result_lines: None,
     })?;
     let said = text::headline(&finished.output, 100);
-    ensure!(finished.status == Some(0), Kind::Outside.error(said, "Install it, and put it on your PATH."));
+    ensure!(
+        finished.status == Some(0),
+        Kind::Outside.error(said, "Install it, and put it on your PATH.")
+    );
     Ok(said)
 }

@@ -13,10 +13,20 @@ use super::{result, run};
 use crate::config::Flags;
 use crate::graph::{self, Located, Search};
 
-pub fn run(arguments: Locate, json: bool, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
+pub fn run(
+    arguments: Locate,
+    json: bool,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<ExitCode> {
     let (subject, settings) = run::subject(arguments.issue, Flags::default(), process, terminal)?;
     let location = process.location(arguments.path.as_deref());
-    let search = Search { subject, location, revision: arguments.rev, top: arguments.top.get() };
+    let search = Search {
+        subject,
+        location,
+        revision: arguments.rev,
+        top: arguments.top.get(),
+    };
     let watcher = Watcher::new(terminal, &process.network.interrupt);
     let mut files = graph::locate(search, &settings, &process.network, &watcher)?;
     if !arguments.explain {
@@ -27,7 +37,10 @@ pub fn run(arguments: Locate, json: bool, process: &Process, terminal: &mut Term
     if json {
         result::print_json(&json!({"files": files}), &terminal.redactor);
     } else if files.is_empty() {
-        terminal.say(Tone::Notice, "No file has anything in common with the issue.");
+        terminal.say(
+            Tone::Notice,
+            "No file has anything in common with the issue.",
+        );
     } else {
         files.iter().for_each(|file| print(file, terminal));
     }
@@ -37,10 +50,15 @@ pub fn run(arguments: Locate, json: bool, process: &Process, terminal: &mut Term
 fn print(file: &Located, terminal: &Terminal) {
     terminal.print(Tone::Heading, &format!("{:5.1}  {}", file.score, file.path));
     for symbol in &file.symbols {
-        terminal.print(Tone::Plain, &format!("       {:>5}  {}", symbol.line, symbol.full_name()));
+        terminal.print(
+            Tone::Plain,
+            &format!("       {:>5}  {}", symbol.line, symbol.full_name()),
+        );
     }
     let signals = file.signals.iter().filter(|(_, value)| **value != 0.0);
-    let signals: Vec<_> = signals.map(|(name, value)| format!("{name} {value:.2}")).collect();
+    let signals: Vec<_> = signals
+        .map(|(name, value)| format!("{name} {value:.2}"))
+        .collect();
     if !signals.is_empty() {
         terminal.print(Tone::Quiet, &format!("       {}", signals.join(", ")));
     }

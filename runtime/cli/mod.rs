@@ -30,15 +30,26 @@ use crate::graph::Outcome;
 use crate::sandbox;
 
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == sandbox::SUPERVISOR_ARGUMENT) {
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|first| first == sandbox::SUPERVISOR_ARGUMENT)
+    {
         return sandbox::supervise();
     }
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
             let _ = error.print();
-            let message = error.render().to_string().split("\n\n").next().unwrap_or_default().replace("error: ", "");
-            let outcome = Outcome::of_failure(Failure::of(&Kind::Usage.error(message, "See `patchproof --help`.")));
+            let message = error
+                .render()
+                .to_string()
+                .split("\n\n")
+                .next()
+                .unwrap_or_default()
+                .replace("error: ", "");
+            let outcome = Outcome::of_failure(Failure::of(
+                &Kind::Usage.error(message, "See `patchproof --help`."),
+            ));
             result::print_json(&outcome, &Default::default());
             return result::exit_status(&outcome);
         }
@@ -48,10 +59,18 @@ pub fn main() -> ExitCode {
     let mut terminal = Terminal::new(
         arguments.verbose,
         arguments.log_format == "json",
-        matches!(arguments.command, Command::Serve(_) | Command::Worker(_) | Command::TakeOrder),
+        matches!(
+            arguments.command,
+            Command::Serve(_) | Command::Worker(_) | Command::TakeOrder
+        ),
     );
-    dispatch(arguments.command, arguments.json, &mut terminal)
-        .unwrap_or_else(|error| result::conclude(&Outcome::of_failure(Failure::of(&error)), arguments.json, &terminal))
+    dispatch(arguments.command, arguments.json, &mut terminal).unwrap_or_else(|error| {
+        result::conclude(
+            &Outcome::of_failure(Failure::of(&error)),
+            arguments.json,
+            &terminal,
+        )
+    })
 }
 
 fn dispatch(command: Command, json: bool, terminal: &mut Terminal) -> Result<ExitCode> {
@@ -74,7 +93,9 @@ fn dispatch(command: Command, json: bool, terminal: &mut Terminal) -> Result<Exi
             clap_complete::generate(shell, &mut Arguments::command(), "patchproof", &mut script);
             let script = String::from_utf8_lossy(&script);
             match json {
-                true => result::print_json(&serde_json::json!({"script": script}), &terminal.redactor),
+                true => {
+                    result::print_json(&serde_json::json!({"script": script}), &terminal.redactor)
+                }
                 false => terminal.print(Tone::Plain, &script),
             }
             return Ok(ExitCode::SUCCESS);

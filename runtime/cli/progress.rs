@@ -30,61 +30,123 @@ pub fn spending(usage: Usage) -> String {
 
 impl<'a> Watcher<'a> {
     pub fn new(terminal: &'a Terminal, interrupt: &'a Interrupt) -> Self {
-        Self { terminal, interrupt, activity: RefCell::default(), usage: Cell::new(Usage::NONE_YET) }
+        Self {
+            terminal,
+            interrupt,
+            activity: RefCell::default(),
+            usage: Cell::new(Usage::NONE_YET),
+        }
     }
 
     fn detail(&self, tone: Tone, text: &str) {
-        self.terminal.say(tone, &format!("  {}", text.trim_end().replace('\n', "\n  ")));
+        self.terminal.say(
+            tone,
+            &format!("  {}", text.trim_end().replace('\n', "\n  ")),
+        );
     }
 
     fn heading(&self, activity: String, more: &str) {
         let seconds = self.terminal.started.elapsed().as_secs_f64();
         let spent = Some(self.usage.get()).filter(|usage| *usage != Usage::NONE_YET);
-        let spent = spent.map(|usage| format!(", {}", usage.cost_text())).unwrap_or_default();
-        self.terminal.say(Tone::Heading, &format!("[{seconds:.1} s{spent}] {activity}{more}"));
+        let spent = spent
+            .map(|usage| format!(", {}", usage.cost_text()))
+            .unwrap_or_default();
+        self.terminal.say(
+            Tone::Heading,
+            &format!("[{seconds:.1} s{spent}] {activity}{more}"),
+        );
         self.activity.replace(activity);
     }
 
     fn call(&self, call: &Call) {
         let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
         let files = arguments["files"].as_array().into_iter().flatten();
-        let shown =
-            ["pattern", "path", "command"].iter().map(|name| &arguments[name]).chain(files).chain([&arguments["name"]]);
-        let shown = shown.filter_map(Value::as_str).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
-        self.detail(Tone::Plain, &format!("{} {}", call.name, text::start(&shown, LONGEST_LINE)));
+        let shown = ["pattern", "path", "command"]
+            .iter()
+            .map(|name| &arguments[name])
+            .chain(files)
+            .chain([&arguments["name"]]);
+        let shown = shown
+            .filter_map(Value::as_str)
+            .flat_map(str::split_whitespace)
+            .collect::<Vec<_>>()
+            .join(" ");
+        self.detail(
+            Tone::Plain,
+            &format!("{} {}", call.name, text::start(&shown, LONGEST_LINE)),
+        );
     }
 
     fn answer(&self, tool: &str, result: &CallResult) {
-        let tone = if result.is_error { Tone::Notice } else { Tone::Quiet };
+        let tone = if result.is_error {
+            Tone::Notice
+        } else {
+            Tone::Quiet
+        };
         if self.terminal.verbose {
             self.detail(tone, &format!("  {}", result.output.replace('\n', "\n  ")));
         } else if result.is_error || tool.starts_with("run_") {
-            self.detail(tone, &format!("  {}", text::headline(&result.output, LONGEST_LINE)));
+            self.detail(
+                tone,
+                &format!("  {}", text::headline(&result.output, LONGEST_LINE)),
+            );
         }
     }
 
     fn edit(&self, diff: &str) {
-        let lines: Vec<_> =
-            diff.lines().filter(|line| !["diff --git", "index "].iter().any(|s| line.starts_with(s))).collect();
+        let lines: Vec<_> = diff
+            .lines()
+            .filter(|line| !["diff --git", "index "].iter().any(|s| line.starts_with(s)))
+            .collect();
         for line in lines.iter().take(MOST_DIFF_LINES) {
-            self.detail(diff_tone(line), &format!("  {}", text::start(line, LONGEST_LINE)));
+            self.detail(
+                diff_tone(line),
+                &format!("  {}", text::start(line, LONGEST_LINE)),
+            );
         }
         if lines.len() > MOST_DIFF_LINES {
-            self.detail(Tone::Quiet, &format!("  and {}", counted(lines.len() - MOST_DIFF_LINES, "more line")));
+            self.detail(
+                Tone::Quiet,
+                &format!(
+                    "  and {}",
+                    counted(lines.len() - MOST_DIFF_LINES, "more line")
+                ),
+            );
         }
     }
 
     fn testing(&self, progress: &Progress) {
-        let place = |project: &str| if project == "." { String::new() } else { format!(" in {project}") };
+        let place = |project: &str| {
+            if project == "." {
+                String::new()
+            } else {
+                format!(" in {project}")
+            }
+        };
         match progress {
             Progress::SettingUp { project, as_of } => {
-                let day = as_of.as_ref().map(|day| format!(" with the dependencies of {day}")).unwrap_or_default();
+                let day = as_of
+                    .as_ref()
+                    .map(|day| format!(" with the dependencies of {day}"))
+                    .unwrap_or_default();
                 self.detail(Tone::Plain, &format!("setting up{}{day}", place(project)));
             }
             // The run makes an event of its own of this.
             Progress::Warning { .. } => {}
-            Progress::Tested { project, tree, scope, counts, seconds } => {
-                self.detail(Tone::Plain, &format!("{tree:<9} {counts} ({scope}{}, {seconds:.1} s)", place(project)));
+            Progress::Tested {
+                project,
+                tree,
+                scope,
+                counts,
+                seconds,
+            } => {
+                self.detail(
+                    Tone::Plain,
+                    &format!(
+                        "{tree:<9} {counts} ({scope}{}, {seconds:.1} s)",
+                        place(project)
+                    ),
+                );
             }
         }
     }
@@ -93,30 +155,70 @@ impl<'a> Watcher<'a> {
 impl Observer for Watcher<'_> {
     fn notice(&self, event: &Event) {
         match event {
-            Event::StageStarted { stage: Stage::ExecuteStep, .. } | Event::Prompted { .. } => {}
-            Event::StageStarted { stage: Stage::Plan, cycle: cycle @ 2.. } => {
-                self.heading(format!("plan, cycle {cycle}"), "")
+            Event::StageStarted {
+                stage: Stage::ExecuteStep,
+                ..
             }
+            | Event::Prompted { .. } => {}
+            Event::StageStarted {
+                stage: Stage::Plan,
+                cycle: cycle @ 2..,
+            } => self.heading(format!("plan, cycle {cycle}"), ""),
             Event::StageStarted { stage, .. } => self.heading(name_of(stage).replace('_', " "), ""),
-            Event::StepStarted { number, count, step } => {
-                self.heading(format!("step {number} of {count}"), &format!(": {}", text::headline(step, LONGEST_LINE)));
+            Event::StepStarted {
+                number,
+                count,
+                step,
+            } => {
+                self.heading(
+                    format!("step {number} of {count}"),
+                    &format!(": {}", text::headline(step, LONGEST_LINE)),
+                );
             }
             Event::Resumed { stage, total } => {
                 self.usage.set(*total);
-                self.terminal.say(Tone::Plain, &format!("Going on from {}.", name_of(stage).replace('_', " ")));
+                self.terminal.say(
+                    Tone::Plain,
+                    &format!("Going on from {}.", name_of(stage).replace('_', " ")),
+                );
             }
             Event::Spent { total } => self.usage.set(*total),
             Event::Note { text } => self.detail(Tone::Plain, text),
             Event::Warning { text } => self.detail(Tone::Notice, &format!("warning: {text}")),
-            Event::Ready { repository, base, model, sandbox } => {
-                let model = model.as_ref().map(|model| format!("model: {model}; ")).unwrap_or_default();
-                self.detail(Tone::Plain, &format!("{repository}, {base}\n{model}sandbox: {sandbox}"));
+            Event::Ready {
+                repository,
+                base,
+                model,
+                sandbox,
+            } => {
+                let model = model
+                    .as_ref()
+                    .map(|model| format!("model: {model}; "))
+                    .unwrap_or_default();
+                self.detail(
+                    Tone::Plain,
+                    &format!("{repository}, {base}\n{model}sandbox: {sandbox}"),
+                );
             }
             Event::IssueRead { issue, .. } => {
-                self.detail(Tone::Plain, &format!("{} ({})", issue.title, counted(issue.comments.len(), "comment")));
+                self.detail(
+                    Tone::Plain,
+                    &format!(
+                        "{} ({})",
+                        issue.title,
+                        counted(issue.comments.len(), "comment")
+                    ),
+                );
             }
-            Event::RunnerChosen { project, runner, reason } => {
-                self.detail(Tone::Plain, &format!("testing {project}/ with {runner}: {reason}"));
+            Event::RunnerChosen {
+                project,
+                runner,
+                reason,
+            } => {
+                self.detail(
+                    Tone::Plain,
+                    &format!("testing {project}/ with {runner}: {reason}"),
+                );
             }
             Event::Replied { reply, total, .. } => {
                 self.usage.set(*total);
@@ -127,11 +229,18 @@ impl Observer for Watcher<'_> {
             Event::ToolCalled { call } => self.call(call),
             Event::ToolAnswered { tool, result } => self.answer(tool, result),
             Event::Edited { diff } => self.edit(diff),
-            Event::Planned { plan } => self.detail(Tone::Quiet, &format!("  {}", text::start(&plan.summary, 600))),
+            Event::Planned { plan } => self.detail(
+                Tone::Quiet,
+                &format!("  {}", text::start(&plan.summary, 600)),
+            ),
             Event::Reflected { steps, files } => {
                 self.detail(
                     Tone::Plain,
-                    &format!("{} done, {} changed", counted(steps.len(), "step"), counted(files.len(), "file")),
+                    &format!(
+                        "{} done, {} changed",
+                        counted(steps.len(), "step"),
+                        counted(files.len(), "file")
+                    ),
                 );
             }
             Event::Testing { progress } => self.testing(progress),
@@ -145,12 +254,18 @@ impl Observer for Watcher<'_> {
             }
             Event::Finished { .. } => return self.terminal.end_status(),
         }
-        self.terminal.set_status(&format!("{}, {}", self.activity.borrow(), spending(self.usage.get())));
+        self.terminal.set_status(&format!(
+            "{}, {}",
+            self.activity.borrow(),
+            spending(self.usage.get())
+        ));
     }
 
     fn confirm(&self, title: &str, diff: &str) -> bool {
         self.terminal.end_status();
-        diff.lines().for_each(|line| self.terminal.say(diff_tone(line), line));
-        self.terminal.ask(&format!("Publish this as \"{title}\"?"), self.interrupt)
+        diff.lines()
+            .for_each(|line| self.terminal.say(diff_tone(line), line));
+        self.terminal
+            .ask(&format!("Publish this as \"{title}\"?"), self.interrupt)
     }
 }

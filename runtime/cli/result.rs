@@ -25,8 +25,9 @@ pub fn exit_status(outcome: &Outcome) -> ExitCode {
 }
 
 pub fn print_json(result: &impl Serialize, redactor: &Redactor) {
-    let json = serde_json::to_string(result)
-        .unwrap_or_else(|error| serde_json::json!({"status": "error", "reason": error.to_string()}).to_string());
+    let json = serde_json::to_string(result).unwrap_or_else(|error| {
+        serde_json::json!({"status": "error", "reason": error.to_string()}).to_string()
+    });
     let _ = writeln!(std::io::stdout(), "{}", redactor.clean(&json));
 }
 
@@ -34,7 +35,13 @@ pub fn print_json(result: &impl Serialize, redactor: &Redactor) {
 pub fn conclude(outcome: &Outcome, json: bool, terminal: &Terminal) -> ExitCode {
     terminal.end_status();
     let has_result = !json && !matches!(outcome.status, Status::Error | Status::Declined);
-    let write = |tone, text: &str| if has_result { terminal.print(tone, text) } else { terminal.say(tone, text) };
+    let write = |tone, text: &str| {
+        if has_result {
+            terminal.print(tone, text)
+        } else {
+            terminal.say(tone, text)
+        }
+    };
     if has_result {
         print_work(outcome, terminal);
     }
@@ -43,15 +50,26 @@ pub fn conclude(outcome: &Outcome, json: bool, terminal: &Terminal) -> ExitCode 
         Status::Unverified | Status::Declined => Tone::Notice,
         Status::Failed | Status::Error => Tone::Bad,
     };
-    write(tone, &format!("{}: {}", name_of(outcome.status), outcome.reason));
-    let path = |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| path.display().to_string());
+    write(
+        tone,
+        &format!("{}: {}", name_of(outcome.status), outcome.reason),
+    );
+    let path =
+        |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| path.display().to_string());
     let seconds = terminal.started.elapsed().as_secs_f64();
-    let spent = outcome.plan.as_ref().map(|_| format!("{seconds:.1} s, {}", spending(outcome.usage)));
+    let spent = outcome
+        .plan
+        .as_ref()
+        .map(|_| format!("{seconds:.1} s, {}", spending(outcome.usage)));
     for (label, value) in [
         ("next", outcome.hint.clone()),
         (
             "to go on",
-            outcome.run_id.as_ref().filter(|_| outcome.resumable).map(|id| format!("patchproof runs resume {id}")),
+            outcome
+                .run_id
+                .as_ref()
+                .filter(|_| outcome.resumable)
+                .map(|id| format!("patchproof runs resume {id}")),
         ),
         ("pull request", outcome.pr_url.clone()),
         ("branch", outcome.branch.clone()),
@@ -59,7 +77,9 @@ pub fn conclude(outcome: &Outcome, json: bool, terminal: &Terminal) -> ExitCode 
         ("report", path(&outcome.report)),
         ("took", spent),
     ] {
-        value.iter().for_each(|value| write(Tone::Plain, &format!("  {label}: {value}")));
+        value
+            .iter()
+            .for_each(|value| write(Tone::Plain, &format!("  {label}: {value}")));
     }
     if json {
         print_json(outcome, &terminal.redactor);
@@ -68,17 +88,36 @@ pub fn conclude(outcome: &Outcome, json: bool, terminal: &Terminal) -> ExitCode 
 }
 
 fn print_work(outcome: &Outcome, terminal: &Terminal) {
-    if let Some(plan) = outcome.plan.as_ref().filter(|_| outcome.status == Status::Planned) {
-        (1..).zip(&plan.steps).for_each(|(number, step)| terminal.print(Tone::Plain, &format!("{number}. {step}")));
+    if let Some(plan) = outcome
+        .plan
+        .as_ref()
+        .filter(|_| outcome.status == Status::Planned)
+    {
+        (1..)
+            .zip(&plan.steps)
+            .for_each(|(number, step)| terminal.print(Tone::Plain, &format!("{number}. {step}")));
     }
-    let patch = outcome.patch.as_ref().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+    let patch = outcome
+        .patch
+        .as_ref()
+        .and_then(|path| std::fs::read(path).ok())
+        .unwrap_or_default();
     let patch = String::from_utf8_lossy(&patch);
     if outcome.plan.is_some() && !patch.is_empty() && patch.lines().count() <= MOST_DIFF_LINES {
         terminal.print(Tone::Plain, "");
-        patch.lines().for_each(|line| terminal.print(diff_tone(line), line));
+        patch
+            .lines()
+            .for_each(|line| terminal.print(diff_tone(line), line));
     }
-    if let Some(evidence) = outcome.evidence.as_ref().filter(|evidence| !evidence.is_of_empty_patch()) {
-        terminal.print(Tone::Heading, &format!("\nEvidence, measured with the sandbox {}", evidence.sandbox));
+    if let Some(evidence) = outcome
+        .evidence
+        .as_ref()
+        .filter(|evidence| !evidence.is_of_empty_patch())
+    {
+        terminal.print(
+            Tone::Heading,
+            &format!("\nEvidence, measured with the sandbox {}", evidence.sandbox),
+        );
         terminal.print(Tone::Plain, &format!("{}\n", evidence.to_text(false)));
     }
 }

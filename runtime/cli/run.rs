@@ -21,33 +21,73 @@ const FORMS: &str = "Give a URL, owner/repo#42, or a number inside a clone. \
 pub fn run(arguments: Run, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     let location = process.location(arguments.testing.path.as_deref());
     let allow_new_deps = arguments.reach.allow_new_deps;
-    let flags = Flags { base: arguments.base, allow_new_deps, ..arguments.testing.into() };
-    let (subject, settings) = subject(arguments.issue, arguments.spending.onto(flags), process, terminal)?;
+    let flags = Flags {
+        base: arguments.base,
+        allow_new_deps,
+        ..arguments.testing.into()
+    };
+    let (subject, settings) = subject(
+        arguments.issue,
+        arguments.spending.onto(flags),
+        process,
+        terminal,
+    )?;
     if arguments.comment && settings.github.is_anonymous() {
-        return Err(Kind::Usage.error("--comment needs a GitHub token", "Set GITHUB_TOKEN, or run `gh auth login`."));
+        return Err(Kind::Usage.error(
+            "--comment needs a GitHub token",
+            "Set GITHUB_TOKEN, or run `gh auth login`.",
+        ));
     }
     // There is nothing to choose a plan by.
-    let attempts = if arguments.reach.dry_run { 1 } else { arguments.attempts };
-    let trigger = arguments.event.map(|file| read_event(&file, &subject)).transpose()?;
-    let request = Request { trigger, ..request(subject, location, &arguments.reach) };
+    let attempts = if arguments.reach.dry_run {
+        1
+    } else {
+        arguments.attempts
+    };
+    let trigger = arguments
+        .event
+        .map(|file| read_event(&file, &subject))
+        .transpose()?;
+    let request = Request {
+        trigger,
+        ..request(subject, location, &arguments.reach)
+    };
     watch(
-        Request { force: arguments.force, comment: arguments.comment, attempts, ..request },
+        Request {
+            force: arguments.force,
+            comment: arguments.comment,
+            attempts,
+            ..request
+        },
         &settings,
         process,
         terminal,
     )
 }
 
-pub fn follow_up(arguments: FollowUp, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
+pub fn follow_up(
+    arguments: FollowUp,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<Outcome> {
     let location = process.location(arguments.testing.path.as_deref());
-    let flags = Flags { allow_new_deps: arguments.reach.allow_new_deps, ..arguments.testing.into() };
+    let flags = Flags {
+        allow_new_deps: arguments.reach.allow_new_deps,
+        ..arguments.testing.into()
+    };
     let reference = reference(&arguments.words, arguments.repo.as_ref())?;
     let mut settings = process.settings(arguments.spending.onto(flags), terminal)?;
     connect(&reference, &mut settings, process, terminal)?;
-    let subject =
-        Subject::FollowUp { repo: reference.repo, number: reference.number, max_rounds: arguments.max_rounds };
+    let subject = Subject::FollowUp {
+        repo: reference.repo,
+        number: reference.number,
+        max_rounds: arguments.max_rounds,
+    };
     watch(
-        Request { force: arguments.force, ..request(subject, location, &arguments.reach) },
+        Request {
+            force: arguments.force,
+            ..request(subject, location, &arguments.reach)
+        },
         &settings,
         process,
         terminal,
@@ -57,12 +97,15 @@ pub fn follow_up(arguments: FollowUp, process: &Process, terminal: &mut Terminal
 fn request(subject: Subject, location: Location, reach: &Reach) -> Request {
     let goal = match subject {
         _ if reach.dry_run => Goal::Plan,
-        Subject::OnGitHub { .. } | Subject::FollowUp { .. } if !reach.no_pr => {
-            Goal::PullRequest { confirm: reach.confirm }
-        }
+        Subject::OnGitHub { .. } | Subject::FollowUp { .. } if !reach.no_pr => Goal::PullRequest {
+            confirm: reach.confirm,
+        },
         _ => Goal::Patch,
     };
-    Request { allow_protected_paths: reach.allow_protected_paths, ..Request::new(subject, location, goal) }
+    Request {
+        allow_protected_paths: reach.allow_protected_paths,
+        ..Request::new(subject, location, goal)
+    }
 }
 
 /// The issue that the arguments name, and settings with a token for it.
@@ -76,14 +119,28 @@ pub fn subject(
         let settings = process.settings(flags, terminal)?;
         return Ok((Subject::Given(read_issue(&file)?), settings));
     }
-    let reference = reference(&named.issue.map_or(named.words, |issue| vec![issue]), named.repo.as_ref())?;
+    let reference = reference(
+        &named.issue.map_or(named.words, |issue| vec![issue]),
+        named.repo.as_ref(),
+    )?;
     let mut settings = process.settings(flags, terminal)?;
     connect(&reference, &mut settings, process, terminal)?;
-    Ok((Subject::OnGitHub { repo: reference.repo, number: reference.number }, settings))
+    Ok((
+        Subject::OnGitHub {
+            repo: reference.repo,
+            number: reference.number,
+        },
+        settings,
+    ))
 }
 
 /// Runs the graph, showing its progress.
-pub fn watch(request: Request, settings: &Settings, process: &Process, terminal: &Terminal) -> Result<Outcome> {
+pub fn watch(
+    request: Request,
+    settings: &Settings,
+    process: &Process,
+    terminal: &Terminal,
+) -> Result<Outcome> {
     graph::run(
         &Journal::new_id(),
         request,
@@ -99,11 +156,22 @@ pub fn reference(words: &[String], repo: Option<&RepoName>) -> Result<IssueRefer
     if text.is_empty() {
         return Err(Kind::Usage.error("no issue was given", FORMS));
     }
-    let wrong = || Kind::Usage.error(format!("{:?} does not name an issue or a pull request", words.join(" ")), FORMS);
+    let wrong = || {
+        Kind::Usage.error(
+            format!(
+                "{:?} does not name an issue or a pull request",
+                words.join(" ")
+            ),
+            FORMS,
+        )
+    };
     let mut reference = IssueReference::parse(&text).ok_or_else(wrong)?;
     match (&reference.repo, repo) {
         (Some(own), Some(flag)) if !own.is(flag) => {
-            return Err(Kind::Usage.error(format!("the issue is in {own}, but --repo is {flag}"), "Leave --repo out."));
+            return Err(Kind::Usage.error(
+                format!("the issue is in {own}, but --repo is {flag}"),
+                "Leave --repo out.",
+            ));
         }
         (None, flag) => reference.repo = flag.cloned(),
         (Some(_), _) => {}
@@ -119,8 +187,13 @@ pub fn connect(
     terminal: &mut Terminal,
 ) -> Result<()> {
     process.find_github_token(settings, terminal);
-    if let Some(host) = reference.host.as_ref().filter(|host| settings.github.is_elsewhere(host)) {
-        let hint = format!("If that is a GitHub Enterprise Server, set GITHUB_SERVER_URL=https://{host}.");
+    if let Some(host) = reference
+        .host
+        .as_ref()
+        .filter(|host| settings.github.is_elsewhere(host))
+    {
+        let hint =
+            format!("If that is a GitHub Enterprise Server, set GITHUB_SERVER_URL=https://{host}.");
         return Err(Kind::Usage.error(format!("the issue is on {host}, not on github.com"), hint));
     }
     Ok(())
@@ -128,16 +201,20 @@ pub fn connect(
 
 pub fn read_issue(path: &Path) -> Result<Issue> {
     let hint = "Write the title on the first line and the description below it.";
-    let wrong = |problem: String| Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint);
+    let wrong = |problem: String| {
+        Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
+    };
     let text = input::read_text(path).map_err(wrong)?;
     Issue::from_text(&text).ok_or_else(|| wrong("it is empty".into()))
 }
 
 fn read_event(path: &Path, subject: &Subject) -> Result<Trigger> {
     let hint = "Give the payload of an `issues` or `issue_comment` event for this issue, such as $GITHUB_EVENT_PATH.";
-    let wrong = |problem: String| Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint);
-    let payload: serde_json::Value =
-        serde_json::from_str(&input::read_text(path).map_err(wrong)?).map_err(|error| wrong(error.to_string()))?;
+    let wrong = |problem: String| {
+        Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
+    };
+    let payload: serde_json::Value = serde_json::from_str(&input::read_text(path).map_err(wrong)?)
+        .map_err(|error| wrong(error.to_string()))?;
     match subject {
         Subject::OnGitHub { number, .. } if payload["issue"]["number"] == *number => {
             Ok(Trigger::of(&payload, &payload["issue"]))

@@ -60,7 +60,10 @@ pub struct Serve {
 }
 
 pub fn serve(arguments: Serve, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
-    let mut settings = process.settings(arguments.spending.onto(arguments.confinement.into()), terminal)?;
+    let mut settings = process.settings(
+        arguments.spending.onto(arguments.confinement.into()),
+        terminal,
+    )?;
     process.find_github_token(&mut settings, terminal);
     let mut own = settings.server.clone()?;
     own.workers = arguments.workers.unwrap_or(own.workers);
@@ -77,7 +80,9 @@ pub fn serve(arguments: Serve, process: &Process, terminal: &mut Terminal) -> Re
     // Past runs can be looked at without a model or a token, and in a fleet the workers have the model.
     warn_of_gaps(&settings, dispatcher.is_none());
     if dispatcher.is_some() && !std::mem::take(&mut own.roots).is_empty() {
-        tracing::warn!("The roots are ignored, as a fleet's workers cannot reach this machine's folders.");
+        tracing::warn!(
+            "The roots are ignored, as a fleet's workers cannot reach this machine's folders."
+        );
     }
     let address = SocketAddr::new(arguments.host, arguments.port);
     let setup = Setup {
@@ -95,16 +100,33 @@ pub fn serve(arguments: Serve, process: &Process, terminal: &mut Terminal) -> Re
 }
 
 pub fn warn_of_gaps(settings: &Settings, needs_model: bool) {
-    let no_model =
-        settings.model.as_ref().err().filter(|_| needs_model).map(|own| format!("Runs will fail, as {own}."));
-    let no_token = settings.github.is_anonymous().then(|| "Runs will fail, as there is no GitHub token.".to_owned());
-    settings.warnings.iter().chain(&no_model).chain(&no_token).for_each(|warning| tracing::warn!("{warning}"));
+    let no_model = settings
+        .model
+        .as_ref()
+        .err()
+        .filter(|_| needs_model)
+        .map(|own| format!("Runs will fail, as {own}."));
+    let no_token = settings
+        .github
+        .is_anonymous()
+        .then(|| "Runs will fail, as there is no GitHub token.".to_owned());
+    settings
+        .warnings
+        .iter()
+        .chain(&no_model)
+        .chain(&no_token)
+        .for_each(|warning| tracing::warn!("{warning}"));
 }
 
 pub fn launcher(terminal: &Terminal) -> Result<Launcher> {
     let program = sandbox::own_executable()?;
     let format = if terminal.logs_json { "json" } else { "text" };
-    Ok(Launcher { program, arguments: ["take-order", "--log-format", format].map(String::from).into() })
+    Ok(Launcher {
+        program,
+        arguments: ["take-order", "--log-format", format]
+            .map(String::from)
+            .into(),
+    })
 }
 
 /// The journal has all of a run's progress, so only warnings go to the server's log.
@@ -123,14 +145,26 @@ impl Observer for Unattended<'_> {
 }
 
 pub fn take_order(process: &Process, terminal: &mut Terminal) -> ExitCode {
-    let outcome = carry_out(process, terminal).unwrap_or_else(|error| Outcome::of_failure(Failure::of(&error)));
+    let outcome = carry_out(process, terminal)
+        .unwrap_or_else(|error| Outcome::of_failure(Failure::of(&error)));
     result::print_json(&outcome, &terminal.redactor);
     result::exit_status(&outcome)
 }
 
 fn carry_out(process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
-    let line = io::stdin().lock().lines().next().context("no order came")??;
-    let Order { run_id, request, flags, approved, turn, .. } = Order::parse(&line)?;
+    let line = io::stdin()
+        .lock()
+        .lines()
+        .next()
+        .context("no order came")??;
+    let Order {
+        run_id,
+        request,
+        flags,
+        approved,
+        turn,
+        ..
+    } = Order::parse(&line)?;
     let interrupt = process.network.interrupt.clone();
     std::thread::spawn(move || {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
@@ -141,7 +175,11 @@ fn carry_out(process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     fleet::attach_database(&mut settings, &process.network, turn)?;
     let mut stopped = None;
     if Resumable::is_possible(&Stored::at(&settings.runs, &run_id))? {
-        let stopped = stopped.insert(Resumable::open(&settings.runs, &run_id, &settings.redactor)?);
+        let stopped = stopped.insert(Resumable::open(
+            &settings.runs,
+            &run_id,
+            &settings.redactor,
+        )?);
         stopped.flags.limits = settings.flags.limits;
         settings = process.settings(stopped.flags.clone(), terminal)?;
         fleet::attach_database(&mut settings, &process.network, turn)?;

@@ -48,15 +48,24 @@ impl Terminal {
             _ => log.without_time().boxed(),
         };
         // Only our own log: a dependency's may show request headers.
-        let _ =
-            tracing_subscriber::registry().with(log).with(Targets::new().with_target("patchproof", level)).try_init();
+        let _ = tracing_subscriber::registry()
+            .with(log)
+            .with(Targets::new().with_target("patchproof", level))
+            .try_init();
 
         let mut status = ProgressBar::hidden();
         if io::stderr().is_terminal() && !verbose && !logs_json {
             let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}");
-            status = ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+            status = ProgressBar::new_spinner()
+                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
         }
-        Self { verbose, logs_json, redactor: Redactor::default(), started: Instant::now(), status }
+        Self {
+            verbose,
+            logs_json,
+            redactor: Redactor::default(),
+            started: Instant::now(),
+            status,
+        }
     }
 
     /// Progress, on stderr.
@@ -69,7 +78,8 @@ impl Terminal {
             };
         }
         // A closed pipe is no reason to stop a run.
-        self.status.suspend(|| drop(anstream::stderr().write_all(self.render(tone, text).as_bytes())));
+        self.status
+            .suspend(|| drop(anstream::stderr().write_all(self.render(tone, text).as_bytes())));
     }
 
     /// The result, on stdout.
@@ -82,7 +92,15 @@ impl Terminal {
         self.say(Tone::Heading, &format!("{question} [y/N]"));
         // A read cannot be interrupted, so it gets a thread of its own.
         let (sender, answer) = mpsc::channel();
-        std::thread::spawn(move || sender.send(io::stdin().lines().next().and_then(Result::ok).unwrap_or_default()));
+        std::thread::spawn(move || {
+            sender.send(
+                io::stdin()
+                    .lines()
+                    .next()
+                    .and_then(Result::ok)
+                    .unwrap_or_default(),
+            )
+        });
         loop {
             match answer.recv_timeout(Duration::from_millis(50)) {
                 Ok(answer) => return ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
@@ -107,7 +125,10 @@ impl Terminal {
     pub fn printable(&self, text: &str) -> String {
         let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         let text = self.redactor.clean(text).replace("\r\n", "\n");
-        text.replace(|c: char| (c.is_control() && c != '\n' && c != '\t') || reorders(c), "\u{fffd}")
+        text.replace(
+            |c: char| (c.is_control() && c != '\n' && c != '\t') || reorders(c),
+            "\u{fffd}",
+        )
     }
 
     fn render(&self, tone: Tone, text: &str) -> String {
@@ -119,7 +140,10 @@ impl Terminal {
             Tone::Notice => AnsiColor::Yellow.on_default(),
             Tone::Bad => AnsiColor::Red.on_default(),
         };
-        format!("{style}{}{style:#}\n", self.printable(text.strip_suffix('\r').unwrap_or(text)))
+        format!(
+            "{style}{}{style:#}\n",
+            self.printable(text.strip_suffix('\r').unwrap_or(text))
+        )
     }
 }
 

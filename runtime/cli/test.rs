@@ -14,12 +14,24 @@ use crate::config::Flags;
 use crate::evidence::Suite;
 use crate::graph::{self, TestedProject};
 
-pub fn run(arguments: Test, json: bool, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
+pub fn run(
+    arguments: Test,
+    json: bool,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<ExitCode> {
     let location = process.location(arguments.testing.path.as_deref());
     let settings = process.settings(Flags::from(arguments.testing), terminal)?;
-    let start =
-        location.path.as_ref().filter(|_| arguments.files.iter().any(|file| !file.exists())).unwrap_or(&process.folder);
-    let files: Vec<_> = arguments.files.iter().map(|file| start.join(file)).collect();
+    let start = location
+        .path
+        .as_ref()
+        .filter(|_| arguments.files.iter().any(|file| !file.exists()))
+        .unwrap_or(&process.folder);
+    let files: Vec<_> = arguments
+        .files
+        .iter()
+        .map(|file| start.join(file))
+        .collect();
     let projects = graph::test(
         &location,
         &files,
@@ -40,10 +52,21 @@ pub fn run(arguments: Test, json: bool, process: &Process, terminal: &mut Termin
         ("failed", Tone::Bad, 1)
     };
     if json {
-        result::print_json(&json!({"status": status, "projects": projects}), &terminal.redactor);
+        result::print_json(
+            &json!({"status": status, "projects": projects}),
+            &terminal.redactor,
+        );
     } else {
-        for TestedProject { root, runner, suite } in &projects {
-            terminal.print(Tone::Plain, &format!("{root}/ with {runner}: {}\n", suite.to_text()));
+        for TestedProject {
+            root,
+            runner,
+            suite,
+        } in &projects
+        {
+            terminal.print(
+                Tone::Plain,
+                &format!("{root}/ with {runner}: {}\n", suite.to_text()),
+            );
         }
         terminal.print(tone, status);
     }

@@ -12,7 +12,11 @@ use crate::graph::{self, Change, Outcome, Verification};
 
 pub fn run(arguments: Verify, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     let location = process.location(arguments.testing.path.as_deref());
-    let flags = Flags { base: arguments.base, allow_new_deps: arguments.allow_new_deps, ..arguments.testing.into() };
+    let flags = Flags {
+        base: arguments.base,
+        allow_new_deps: arguments.allow_new_deps,
+        ..arguments.testing.into()
+    };
     let mut settings = process.settings(flags, terminal)?;
     let change = match (arguments.head, arguments.patch) {
         (Some(revision), _) => Change::Revision(revision),
@@ -21,9 +25,22 @@ pub fn run(arguments: Verify, process: &Process, terminal: &mut Terminal) -> Res
         _ => {
             let reference = reference(&arguments.words, arguments.repo.as_ref())?;
             connect(&reference, &mut settings, process, terminal)?;
-            Change::PullRequest { repo: reference.repo, number: reference.number, comment: arguments.comment }
+            Change::PullRequest {
+                repo: reference.repo,
+                number: reference.number,
+                comment: arguments.comment,
+            }
         }
     };
-    let request = Verification { change, location, hunks: arguments.hunks };
-    graph::verify(&request, &settings, &process.network, &Watcher::new(terminal, &process.network.interrupt))
+    let request = Verification {
+        change,
+        location,
+        hunks: arguments.hunks,
+    };
+    graph::verify(
+        &request,
+        &settings,
+        &process.network,
+        &Watcher::new(terminal, &process.network.interrupt),
+    )
 }

@@ -26,6 +26,12 @@ pub fn run(arguments: &Worker, process: &Process, terminal: &mut Terminal) -> Re
     let mut settings = process.settings(Flags::default(), terminal)?;
     process.find_github_token(&mut settings, terminal);
     warn_of_gaps(&settings, true);
-    fleet::work(settings, &process.network, launcher(terminal)?, &arguments.task_queue, arguments.slots.get())?;
+    fleet::work(
+        settings,
+        &process.network,
+        launcher(terminal)?,
+        &arguments.task_queue,
+        arguments.slots.get(),
+    )?;
     Ok(ExitCode::SUCCESS)
 }

@@ -47,16 +47,28 @@ impl Limits {
         let cost = self.cost.or(user.max_cost).unwrap_or(DEFAULT_COST);
         ensure!(
             cost > 0.0 && cost.is_finite(),
-            Kind::Usage.error(format!("the cost limit is {cost}"), "Give --max-cost a sum above 0, in USD.")
+            Kind::Usage.error(
+                format!("the cost limit is {cost}"),
+                "Give --max-cost a sum above 0, in USD."
+            )
         );
         let minutes = self.minutes.or(user.max_minutes).unwrap_or(DEFAULT_MINUTES);
-        let time = Duration::try_from_secs_f64(minutes * 60.0).ok().filter(|time| !time.is_zero());
-        let wrong =
-            || Kind::Usage.error(format!("the time limit is {minutes}"), "Give --max-minutes a number above 0.");
+        let time = Duration::try_from_secs_f64(minutes * 60.0)
+            .ok()
+            .filter(|time| !time.is_zero());
+        let wrong = || {
+            Kind::Usage.error(
+                format!("the time limit is {minutes}"),
+                "Give --max-minutes a number above 0.",
+            )
+        };
         Ok(Budget {
             cost,
             total_tokens: self.total_tokens.or(user.max_total_tokens).map(Into::into),
-            turns: self.turns.or(user.max_turns).map_or(DEFAULT_TURNS, Into::into),
+            turns: self
+                .turns
+                .or(user.max_turns)
+                .map_or(DEFAULT_TURNS, Into::into),
             time: time.ok_or_else(wrong)?,
         })
     }

@@ -62,7 +62,10 @@ pub struct Discovery {
 
 impl Default for Discovery {
     fn default() -> Self {
-        Self { enabled: true, trusted: vec!["anthropics".into(), "vercel-labs".into()] }
+        Self {
+            enabled: true,
+            trusted: vec!["anthropics".into(), "vercel-labs".into()],
+        }
     }
 }
 
@@ -73,16 +76,28 @@ impl UserSettings {
             return Ok(Self::default());
         }
         let text = input::read_text(path).map_err(|problem| broken(&name, &problem))?;
-        parse(&name, &text)?.read().map_err(|problem| broken(&name, &problem))
+        parse(&name, &text)?
+            .read()
+            .map_err(|problem| broken(&name, &problem))
     }
 }
 
 pub fn parse<'a>(name: &str, text: &'a str) -> Result<Toml<'a>> {
     let toml = Toml::parse(text).map_err(|problem| broken(name, &problem))?;
-    let newer = |problem| Kind::Usage.error(format!("cannot use {name}: {problem}"), "Upgrade Patchproof.");
-    toml.check_version(FORMAT_VERSION).map_err(newer).map(|()| toml)
+    let newer = |problem| {
+        Kind::Usage.error(
+            format!("cannot use {name}: {problem}"),
+            "Upgrade Patchproof.",
+        )
+    };
+    toml.check_version(FORMAT_VERSION)
+        .map_err(newer)
+        .map(|()| toml)
 }
 
 pub fn broken(name: &str, problem: &str) -> anyhow::Error {
-    Kind::Usage.error(format!("cannot use {name}: {problem}"), "Mend the file; docs/settings.md lists its keys.")
+    Kind::Usage.error(
+        format!("cannot use {name}: {problem}"),
+        "Mend the file; docs/settings.md lists its keys.",
+    )
 }

@@ -2,7 +2,10 @@
 //!
 //! The variables are not read from `.env`, where they would most likely be some application's.
 
-#![cfg_attr(not(feature = "fleet"), allow(dead_code, reason = "one config.toml must do for both builds"))]
+#![cfg_attr(
+    not(feature = "fleet"),
+    allow(dead_code, reason = "one config.toml must do for both builds")
+)]
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -14,7 +17,12 @@ use crate::skills::Host;
 use crate::workspace::glob_set;
 
 pub const USUAL_QUEUE: &str = "patchproof";
-pub(super) const CREDENTIALS: [&str; 4] = ["DATABASE_URL", "POSTGRES_VEC_URL", "REDIS_URL", "TEMPORAL_API_KEY"];
+pub(super) const CREDENTIALS: [&str; 4] = [
+    "DATABASE_URL",
+    "POSTGRES_VEC_URL",
+    "REDIS_URL",
+    "TEMPORAL_API_KEY",
+];
 
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -34,16 +42,29 @@ pub struct FleetSettings {
 impl Default for FleetSettings {
     fn default() -> Self {
         let heartbeat = NonZeroU32::MIN.saturating_add(29);
-        Self { heartbeat, queues: BTreeMap::new(), temporal: None, database: None, redis: None }
+        Self {
+            heartbeat,
+            queues: BTreeMap::new(),
+            temporal: None,
+            database: None,
+            redis: None,
+        }
     }
 }
 
 impl FleetSettings {
     pub(super) fn with(self, host: &Host) -> Self {
-        let get = |name| host.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty());
+        let get = |name| {
+            host.0
+                .get(name)
+                .map(|value| value.trim())
+                .filter(|value| !value.is_empty())
+        };
         Self {
             temporal: get("TEMPORAL_ADDRESS").map(String::from),
-            database: get("DATABASE_URL").or(get("POSTGRES_VEC_URL")).map(Secret::new),
+            database: get("DATABASE_URL")
+                .or(get("POSTGRES_VEC_URL"))
+                .map(Secret::new),
             redis: get("REDIS_URL").map(Secret::new),
             ..self
         }
@@ -51,8 +72,14 @@ impl FleetSettings {
 
     /// That of the longest pattern that matches.
     pub fn queue_for(&self, repo: &str) -> &str {
-        let patterns = self.queues.iter().flat_map(|(queue, patterns)| patterns.iter().map(move |own| (own, queue)));
-        let matching = patterns.filter(|(own, _)| glob_set(&[own.to_lowercase()]).is_match(repo.to_lowercase()));
-        matching.max_by_key(|(pattern, _)| pattern.len()).map_or(USUAL_QUEUE, |(_, queue)| queue)
+        let patterns = self
+            .queues
+            .iter()
+            .flat_map(|(queue, patterns)| patterns.iter().map(move |own| (own, queue)));
+        let matching = patterns
+            .filter(|(own, _)| glob_set(&[own.to_lowercase()]).is_match(repo.to_lowercase()));
+        matching
+            .max_by_key(|(pattern, _)| pattern.len())
+            .map_or(USUAL_QUEUE, |(_, queue)| queue)
     }
 }

@@ -116,22 +116,41 @@ impl Settings {
         let (variables, warnings) = Variables::load(&host, folder)?;
         let mut places = Places::find(&host, folder)?;
         let user = UserSettings::read(&places.config_file)?;
-        let chosen = variables.get("WORKSPACE_DIR").or(variables.get("CLONE_DIR")).or(user.workspace_dir.as_deref());
+        let chosen = variables
+            .get("WORKSPACE_DIR")
+            .or(variables.get("CLONE_DIR"))
+            .or(user.workspace_dir.as_deref());
         if let Some(chosen) = chosen {
             places.repositories = folder.join(chosen);
         }
         places.check_private()?;
 
         let (limits, redactor) = (plugin::Limits::default(), variables.redactor());
-        let endpoint = |named: Option<&str>| endpoints::model(named, &variables, &user).map_err(|e| Failure::of(&e));
-        let reviewer = flags.review_model.as_deref().or(variables.get("REVIEW_MODEL")).or(user.review_model.as_deref());
+        let endpoint = |named: Option<&str>| {
+            endpoints::model(named, &variables, &user).map_err(|e| Failure::of(&e))
+        };
+        let reviewer = flags
+            .review_model
+            .as_deref()
+            .or(variables.get("REVIEW_MODEL"))
+            .or(user.review_model.as_deref());
         let mut container = user.container.clone();
         container.image = flags.image.clone().or(container.image);
         Ok(Self {
-            model: endpoint(flags.model.as_deref().or(variables.get("LLM_MODEL")).or(user.model.as_deref())),
+            model: endpoint(
+                flags
+                    .model
+                    .as_deref()
+                    .or(variables.get("LLM_MODEL"))
+                    .or(user.model.as_deref()),
+            ),
             review_model: reviewer.map(|named| endpoint(Some(named))),
             github: endpoints::github(&variables, folder, &redactor)?,
-            server: user.server.clone().with(&variables).map_err(|error| Failure::of(&error)),
+            server: user
+                .server
+                .clone()
+                .with(&variables)
+                .map_err(|error| Failure::of(&error)),
             fleet: user.fleet.clone().with(&host),
             caches: Caches::default(),
             collector: Collector::find(&host, &redactor)?,
@@ -145,22 +164,38 @@ impl Settings {
                 allow_tcp: flags.allow_tcp || user.allow_tcp,
                 landlock_abi: user.landlock_abi,
                 bubblewrap: host.find_program("bwrap"),
-                container: sandbox::Container::new(container, &host.0, |name| host.find_program(name)),
+                container: sandbox::Container::new(container, &host.0, |name| {
+                    host.find_program(name)
+                }),
             },
             plugin_limits: plugin::Limits {
-                time: user.plugins.timeout.map_or(limits.time, |seconds| Duration::from_secs(seconds.get().into())),
-                memory_mib: user.plugins.memory_mib.map_or(limits.memory_mib, Into::into),
+                time: user.plugins.timeout.map_or(limits.time, |seconds| {
+                    Duration::from_secs(seconds.get().into())
+                }),
+                memory_mib: user
+                    .plugins
+                    .memory_mib
+                    .map_or(limits.memory_mib, Into::into),
             },
-            discovery: user.discovery.enabled.then_some(Trust(user.discovery.trusted)),
+            discovery: user
+                .discovery
+                .enabled
+                .then_some(Trust(user.discovery.trusted)),
             redactor,
-            base: flags.base.clone().or(variables.get("BASE_BRANCH").map(String::from)).or(user.base_branch),
+            base: flags
+                .base
+                .clone()
+                .or(variables.get("BASE_BRANCH").map(String::from))
+                .or(user.base_branch),
             context_tokens: variables
                 .number("CONTEXT_TOKENS", 0)?
                 .or(user.context_tokens)
                 .unwrap_or(DEFAULT_CONTEXT_TOKENS) as usize,
             drafts: user.drafts.unwrap_or(true),
             above_repository: Shared {
-                max_retries: flags.max_retries.map_or_else(|| variables.number("MAX_RETRIES", 0), |n| Ok(Some(n)))?,
+                max_retries: flags
+                    .max_retries
+                    .map_or_else(|| variables.number("MAX_RETRIES", 0), |n| Ok(Some(n)))?,
                 sandbox_timeout: variables.number("SANDBOX_TIMEOUT", 1)?.map(u64::from),
             },
             below_repository: Shared {
@@ -185,8 +220,10 @@ impl Settings {
             .filter(|url| !url.is_empty())
             .map_or(REGISTRY, |url| url.trim_end_matches('/'));
         if web_url(registry_url).is_none() {
-            return Err(Kind::Usage
-                .error("SKILLS_API_URL is no usable URL", format!("Write it like {REGISTRY}, with no password.")));
+            return Err(Kind::Usage.error(
+                "SKILLS_API_URL is no usable URL",
+                format!("Write it like {REGISTRY}, with no password."),
+            ));
         }
         Ok(Servers {
             registry_url: registry_url.to_owned(),
@@ -208,7 +245,11 @@ impl Settings {
     }
 
     pub fn engine(&self, network: &Network) -> Result<plugin::Engine> {
-        plugin::Engine::new(&self.places.cache.join("plugins"), self.plugin_limits, network)
+        plugin::Engine::new(
+            &self.places.cache.join("plugins"),
+            self.plugin_limits,
+            network,
+        )
     }
 
     pub fn use_github_token(&mut self, token: Secret) {
@@ -218,8 +259,10 @@ impl Settings {
 
     /// The environment that the user has named for `repository`, as `owner/name` or its folder.
     pub fn environment_for(&self, repository: &str) -> Result<Option<PathBuf>> {
-        let named =
-            self.environments.iter().find(|(name, _)| name.trim_end_matches('/').eq_ignore_ascii_case(repository));
+        let named = self
+            .environments
+            .iter()
+            .find(|(name, _)| name.trim_end_matches('/').eq_ignore_ascii_case(repository));
         let real = |(_, folder): (_, &PathBuf)| {
             let missing = || {
                 Kind::Usage.error(
@@ -227,7 +270,11 @@ impl Settings {
                     "Give its absolute path under [environments] in config.toml.",
                 )
             };
-            folder.canonicalize().ok().filter(|_| folder.is_absolute()).ok_or_else(missing)
+            folder
+                .canonicalize()
+                .ok()
+                .filter(|_| folder.is_absolute())
+                .ok_or_else(missing)
         };
         named.map(real).transpose()
     }
@@ -236,14 +283,27 @@ impl Settings {
     pub fn for_repository(&self, repository: &mut RepositorySettings) -> ForRepository {
         if self.flags.runner.is_some() {
             let wishes = &mut repository.wishes;
-            wishes.projects.values_mut().for_each(|own| own.runner = None);
+            wishes
+                .projects
+                .values_mut()
+                .for_each(|own| own.runner = None);
             wishes.everywhere.runner.clone_from(&self.flags.runner);
         }
         let (above, below) = (self.above_repository.clone(), self.below_repository.clone());
-        let own_timeout = repository.sandbox_timeout.map(|seconds| seconds.get().into());
-        let timeout = above.sandbox_timeout.or(own_timeout).or(below.sandbox_timeout);
+        let own_timeout = repository
+            .sandbox_timeout
+            .map(|seconds| seconds.get().into());
+        let timeout = above
+            .sandbox_timeout
+            .or(own_timeout)
+            .or(below.sandbox_timeout);
         ForRepository {
-            cycles: above.max_retries.or(repository.max_retries).or(below.max_retries).unwrap_or(DEFAULT_CYCLES).max(1),
+            cycles: above
+                .max_retries
+                .or(repository.max_retries)
+                .or(below.max_retries)
+                .unwrap_or(DEFAULT_CYCLES)
+                .max(1),
             timeout: Duration::from_secs(timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS)),
         }
     }

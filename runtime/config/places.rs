@@ -28,12 +28,21 @@ impl Places {
 
     /// Relative paths start at `folder`.
     pub fn find(host: &Host, folder: &Path) -> Result<Self> {
-        let path = |name| host.0.get(name).filter(|value| !value.is_empty()).map(|value| folder.join(value));
+        let path = |name| {
+            host.0
+                .get(name)
+                .filter(|value| !value.is_empty())
+                .map(|value| folder.join(value))
+        };
         let (own, home) = (path("PATCHPROOF_HOME"), path("HOME"));
         let place = |inside_own: &str, variable, inside_home: &str| {
             let standard = || path(variable).or(home.as_ref().map(|home| home.join(inside_home)));
-            let place = own.as_ref().map(|own| own.join(inside_own)).or_else(|| Some(standard()?.join("patchproof")));
-            place.ok_or_else(|| Kind::Usage.error("HOME is not set", "Set HOME or PATCHPROOF_HOME."))
+            let place = own
+                .as_ref()
+                .map(|own| own.join(inside_own))
+                .or_else(|| Some(standard()?.join("patchproof")));
+            place
+                .ok_or_else(|| Kind::Usage.error("HOME is not set", "Set HOME or PATCHPROOF_HOME."))
         };
         let cache = place("cache", "XDG_CACHE_HOME", ".cache")?;
         let settings = place("", "XDG_CONFIG_HOME", ".config")?;
@@ -53,9 +62,15 @@ impl Places {
     }
 
     pub fn check_private(&self) -> Result<()> {
-        match [&self.runs, &self.cache, &self.repositories].into_iter().find(|place| sandbox::is_system(place)) {
+        match [&self.runs, &self.cache, &self.repositories]
+            .into_iter()
+            .find(|place| sandbox::is_system(place))
+        {
             Some(place) => Err(Kind::Usage.error(
-                format!("{} is in a system folder, which sandboxed commands can read", place.display()),
+                format!(
+                    "{} is in a system folder, which sandboxed commands can read",
+                    place.display()
+                ),
                 "Set PATCHPROOF_HOME and WORKSPACE_DIR to folders outside /usr and /lib.",
             )),
             None => Ok(()),

@@ -13,8 +13,16 @@ use crate::input::{self, LARGEST_TEXT};
 use crate::skills::{ProjectWishes, Wishes};
 use crate::workspace::Tree;
 
-const OWN_KEYS: [&str; 8] =
-    ["version", "skills", "max_retries", "sandbox_timeout", "test_paths", "code_paths", "commit", "projects"];
+const OWN_KEYS: [&str; 8] = [
+    "version",
+    "skills",
+    "max_retries",
+    "sandbox_timeout",
+    "test_paths",
+    "code_paths",
+    "commit",
+    "projects",
+];
 
 /// What is left out is inferred from the repository's history.
 #[derive(Default, Deserialize)]
@@ -48,31 +56,57 @@ pub struct RepositorySettings {
 impl RepositorySettings {
     pub fn read(tree: &Tree) -> Result<Self> {
         let (name, text) = read(tree, "patchproof.toml")?;
-        let (toml, wrong) = (parse(&name, &text)?, |problem: String| broken(&name, &problem));
+        let (toml, wrong) = (parse(&name, &text)?, |problem: String| {
+            broken(&name, &problem)
+        });
         let mut settings: Self = toml.read().map_err(wrong)?;
         // The keys of a project may also stand at the top.
         settings.wishes.everywhere = toml.read_without(&OWN_KEYS).map_err(wrong)?;
-        let folder =
-            |name: String| name.split('/').filter(|part| !["", "."].contains(part)).collect::<Vec<_>>().join("/");
-        settings.wishes.projects =
-            std::mem::take(&mut settings.projects).into_iter().map(|(name, own)| (folder(name), own)).collect();
+        let folder = |name: String| {
+            name.split('/')
+                .filter(|part| !["", "."].contains(part))
+                .collect::<Vec<_>>()
+                .join("/")
+        };
+        settings.wishes.projects = std::mem::take(&mut settings.projects)
+            .into_iter()
+            .map(|(name, own)| (folder(name), own))
+            .collect();
 
         let (script_name, script) = read(tree, "skills.sh")?;
         let Pairs { values, warnings } = Pairs::parse(&script);
-        settings.warnings = warnings.iter().map(|warning| format!("{script_name}, {warning}")).collect();
+        settings.warnings = warnings
+            .iter()
+            .map(|warning| format!("{script_name}, {warning}"))
+            .collect();
         settings.take_from(values);
         for glob in settings.test_paths.iter().chain(&settings.code_paths) {
             globset::Glob::new(glob).map_err(|error| wrong(error.to_string()))?;
         }
         // It would pass whatever the code does.
-        let is_blank = |own: &ProjectWishes| own.test.as_ref().is_some_and(|command| command.trim().is_empty());
-        if settings.wishes.projects.values().chain([&settings.wishes.everywhere]).any(is_blank) {
+        let is_blank = |own: &ProjectWishes| {
+            own.test
+                .as_ref()
+                .is_some_and(|command| command.trim().is_empty())
+        };
+        if settings
+            .wishes
+            .projects
+            .values()
+            .chain([&settings.wishes.everywhere])
+            .any(is_blank)
+        {
             return Err(wrong("`test` is empty".into()));
         }
         if let Some(subject) = &settings.commit.subject
-            && (subject.contains('\n') || !["{title}", "{lowercase_title}"].iter().any(|name| subject.contains(name)))
+            && (subject.contains('\n')
+                || !["{title}", "{lowercase_title}"]
+                    .iter()
+                    .any(|name| subject.contains(name)))
         {
-            return Err(wrong("`subject` is one line that holds {title} or {lowercase_title}".into()));
+            return Err(wrong(
+                "`subject` is one line that holds {title} or {lowercase_title}".into(),
+            ));
         }
         Ok(settings)
     }
@@ -91,9 +125,13 @@ impl RepositorySettings {
             *setting = setting.take().or(pairs.remove(key));
         }
         self.wishes.language = pairs.get("language").cloned();
-        let folder = pairs.get("test_directory").map(|folder| folder.trim_start_matches("./").trim_end_matches('/'));
+        let folder = pairs
+            .get("test_directory")
+            .map(|folder| folder.trim_start_matches("./").trim_end_matches('/'));
         self.test_paths.extend(
-            folder.filter(|folder| !["", "."].contains(folder)).map(|folder| format!("{}/**", globset::escape(folder))),
+            folder
+                .filter(|folder| !["", "."].contains(folder))
+                .map(|folder| format!("{}/**", globset::escape(folder))),
         );
         self.facts = pairs;
     }
@@ -101,9 +139,22 @@ impl RepositorySettings {
 
 /// The file's name in the letter case that it has, and its text, which is empty if it is not there.
 fn read(tree: &Tree, name: &str) -> Result<(String, String)> {
-    let Some(name) = tree.spelling_of(name) else { return Ok((name.into(), String::new())) };
-    let bytes = tree.followed(name.as_ref()).and_then(|path| tree.read(path, LARGEST_TEXT));
-    let bytes =
-        bytes.ok_or_else(|| format!("{}, or it links to no file of the repository", input::too_large(LARGEST_TEXT)));
-    Ok((name.into(), bytes.and_then(|bytes| input::decode(&bytes)).map_err(|problem| broken(name, &problem))?))
+    let Some(name) = tree.spelling_of(name) else {
+        return Ok((name.into(), String::new()));
+    };
+    let bytes = tree
+        .followed(name.as_ref())
+        .and_then(|path| tree.read(path, LARGEST_TEXT));
+    let bytes = bytes.ok_or_else(|| {
+        format!(
+            "{}, or it links to no file of the repository",
+            input::too_large(LARGEST_TEXT)
+        )
+    });
+    Ok((
+        name.into(),
+        bytes
+            .and_then(|bytes| input::decode(&bytes))
+            .map_err(|problem| broken(name, &problem))?,
+    ))
 }

@@ -66,9 +66,15 @@ impl Default for ServerSettings {
 impl ServerSettings {
     pub(super) fn with(self, variables: &Variables) -> Result<Self> {
         let client = |id: &str, secret: &str| match (variables.get(id), variables.get(secret)) {
-            (Some(id), Some(secret)) => Ok(Some(OAuthClient { id: id.to_owned(), secret: Secret::new(secret) })),
+            (Some(id), Some(secret)) => Ok(Some(OAuthClient {
+                id: id.to_owned(),
+                secret: Secret::new(secret),
+            })),
             (None, None) => Ok(None),
-            _ => Err(Kind::Usage.error(format!("only one of {id} and {secret} is set"), "Set both, or neither.")),
+            _ => Err(Kind::Usage.error(
+                format!("only one of {id} and {secret} is set"),
+                "Set both, or neither.",
+            )),
         };
         let credentials = ServerCredentials {
             api_token: variables.secret("PATCHPROOF_API_TOKEN")?,
@@ -76,6 +82,9 @@ impl ServerSettings {
             github: client("GITHUB_CLIENT", "GITHUB_SECRET")?,
             google: client("GOOGLE_OAUTH_CLIENT_ID", "GOOGLE_OAUTH_CLIENT_SECRET")?,
         };
-        Ok(Self { credentials, ..self })
+        Ok(Self {
+            credentials,
+            ..self
+        })
     }
 }

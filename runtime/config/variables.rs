@@ -14,8 +14,12 @@ use crate::skills::Host;
 use crate::workspace::Checkout;
 
 const GITHUB_TOKENS: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
-const SERVER_SECRETS: [&str; 4] =
-    ["PATCHPROOF_API_TOKEN", "GITHUB_WEBHOOK_SECRET", "GITHUB_SECRET", "GOOGLE_OAUTH_CLIENT_SECRET"];
+const SERVER_SECRETS: [&str; 4] = [
+    "PATCHPROOF_API_TOKEN",
+    "GITHUB_WEBHOOK_SECRET",
+    "GITHUB_SECRET",
+    "GOOGLE_OAUTH_CLIENT_SECRET",
+];
 const OTHERS: [&str; 18] = [
     "GITHUB_CLIENT",
     "GOOGLE_OAUTH_CLIENT_ID",
@@ -44,7 +48,12 @@ fn credential_names() -> impl Iterator<Item = String> {
     PROVIDERS
         .iter()
         .map(|provider| provider.key_variable())
-        .chain(GITHUB_TOKENS.into_iter().chain(SERVER_SECRETS).map(String::from))
+        .chain(
+            GITHUB_TOKENS
+                .into_iter()
+                .chain(SERVER_SECRETS)
+                .map(String::from),
+        )
 }
 
 pub fn is_credential(name: &str) -> bool {
@@ -54,7 +63,12 @@ pub fn is_credential(name: &str) -> bool {
 /// A `.env` may be the application's own, so nothing else is taken from it.
 fn own_names() -> Vec<String> {
     let urls = PROVIDERS.iter().map(|provider| provider.url_variable());
-    OTHERS.map(String::from).into_iter().chain(credential_names()).chain(urls).collect()
+    OTHERS
+        .map(String::from)
+        .into_iter()
+        .chain(credential_names())
+        .chain(urls)
+        .collect()
 }
 
 impl Variables {
@@ -63,8 +77,8 @@ impl Variables {
         let (path, mut warnings) = (folder.join(".env"), Vec::new());
         let (names, mut from_file) = (own_names(), Vec::new());
         if path.is_file() {
-            let tracked =
-                Checkout::around(folder).and_then(|found| found.map_or(Ok(false), |clone| clone.tracks(&path)));
+            let tracked = Checkout::around(folder)
+                .and_then(|found| found.map_or(Ok(false), |clone| clone.tracks(&path)));
             if tracked.unwrap_or(true) {
                 warnings.push(
                     "The .env here is not read: git tracks it, so anyone with a commit could have written it.".into(),
@@ -74,44 +88,73 @@ impl Variables {
             }
         }
         let own = |pairs: Vec<(String, String)>| {
-            let trimmed = pairs.into_iter().map(|(name, value)| (name, value.trim().to_owned()));
-            trimmed.filter(|(name, value)| names.contains(name) && !value.is_empty()).collect()
+            let trimmed = pairs
+                .into_iter()
+                .map(|(name, value)| (name, value.trim().to_owned()));
+            trimmed
+                .filter(|(name, value)| names.contains(name) && !value.is_empty())
+                .collect()
         };
-        Ok((Self([own(host.0.clone().into_iter().collect()), own(from_file)]), warnings))
+        Ok((
+            Self([own(host.0.clone().into_iter().collect()), own(from_file)]),
+            warnings,
+        ))
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.iter().find_map(|source| source.get(name)).map(String::as_str)
+        self.0
+            .iter()
+            .find_map(|source| source.get(name))
+            .map(String::as_str)
     }
 
     pub fn secret(&self, name: &str) -> Result<Option<Secret>> {
         match self.get(name) {
-            Some(value) if !value.bytes().all(|byte| byte.is_ascii_graphic()) => {
-                Err(Kind::Usage.error(format!("{name} holds a space or a character outside ASCII"), "Copy it again."))
-            }
+            Some(value) if !value.bytes().all(|byte| byte.is_ascii_graphic()) => Err(Kind::Usage
+                .error(
+                    format!("{name} holds a space or a character outside ASCII"),
+                    "Copy it again.",
+                )),
             value => Ok(value.map(Secret::new)),
         }
     }
 
     pub fn github_token(&self) -> Result<Option<Secret>> {
-        let name = self.0.iter().find_map(|source| GITHUB_TOKENS.into_iter().find(|name| source.contains_key(*name)));
+        let name = self.0.iter().find_map(|source| {
+            GITHUB_TOKENS
+                .into_iter()
+                .find(|name| source.contains_key(*name))
+        });
         name.map_or(Ok(None), |name| self.secret(name))
     }
 
     /// Whether an App is named, in a source that is no worse than any token's.
     pub fn prefers_app(&self) -> bool {
         let has_any = |source: &&BTreeMap<_, _>| {
-            GITHUB_TOKENS.iter().chain(&["GITHUB_APP_ID"]).any(|name| source.contains_key(*name))
+            GITHUB_TOKENS
+                .iter()
+                .chain(&["GITHUB_APP_ID"])
+                .any(|name| source.contains_key(*name))
         };
-        self.0.iter().find(has_any).is_some_and(|source| source.contains_key("GITHUB_APP_ID"))
+        self.0
+            .iter()
+            .find(has_any)
+            .is_some_and(|source| source.contains_key("GITHUB_APP_ID"))
     }
 
     pub fn number(&self, name: &str, least: u32) -> Result<Option<u32>> {
         let parse = |value: &str| {
             let wrong = || {
-                Kind::Usage.error(format!("{name} is {value:?}"), format!("Set it to a whole number from {least} up."))
+                Kind::Usage.error(
+                    format!("{name} is {value:?}"),
+                    format!("Set it to a whole number from {least} up."),
+                )
             };
-            value.parse().ok().filter(|number| *number >= least).ok_or_else(wrong)
+            value
+                .parse()
+                .ok()
+                .filter(|number| *number >= least)
+                .ok_or_else(wrong)
         };
         self.get(name).map(parse).transpose()
     }
@@ -120,8 +163,10 @@ impl Variables {
     pub fn url(&self, name: &str) -> Result<Option<String>> {
         let check = |value: &str| match web_url(value) {
             Some(url) => Ok(url.as_str().trim_end_matches('/').to_owned()),
-            None => Err(Kind::Usage
-                .error(format!("{name} is not a usable URL"), "Give https://HOST/PATH, with no user or password.")),
+            None => Err(Kind::Usage.error(
+                format!("{name} is not a usable URL"),
+                "Give https://HOST/PATH, with no user or password.",
+            )),
         };
         self.get(name).map(check).transpose()
     }
@@ -130,35 +175,60 @@ impl Variables {
     pub fn redactor(&self) -> Redactor {
         let redactor = Redactor::default();
         for name in credential_names() {
-            self.0.iter().filter_map(|source| source.get(&name)).for_each(|value| redactor.add(&Secret::new(value)));
+            self.0
+                .iter()
+                .filter_map(|source| source.get(&name))
+                .for_each(|value| redactor.add(&Secret::new(value)));
         }
         redactor
     }
 }
 
 /// Passes over a line that does not parse, unless it would have set one of our variables.
-fn read_dotenv(path: &Path, names: &[String], warnings: &mut Vec<String>) -> Result<Vec<(String, String)>> {
+fn read_dotenv(
+    path: &Path,
+    names: &[String],
+    warnings: &mut Vec<String>,
+) -> Result<Vec<(String, String)>> {
     let wrong = |problem: String| {
-        Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), "Write it as lines of NAME=value.")
+        Kind::Usage.error(
+            format!("cannot use {}: {problem}", path.display()),
+            "Write it as lines of NAME=value.",
+        )
     };
     // Another program's line may be in any encoding.
-    let (text, _) = input::decode_leniently(&input::read(path, input::LARGEST_TEXT).map_err(|e| wrong(e.to_string()))?);
+    let (text, _) = input::decode_leniently(
+        &input::read(path, input::LARGEST_TEXT).map_err(|e| wrong(e.to_string()))?,
+    );
     let pairs = dotenvy::from_read_iter(text.as_bytes()).flatten();
     let mut pairs: Vec<(String, String)> = pairs.collect();
     // A name in capitals comes last, and so wins.
     pairs.sort_by_key(|(name, _)| names.contains(name));
-    pairs.iter_mut().for_each(|(name, _)| name.make_ascii_uppercase());
+    pairs
+        .iter_mut()
+        .for_each(|(name, _)| name.make_ascii_uppercase());
 
     for (number, line) in (1..).zip(text.lines()) {
-        let name = line.split(['=', ':']).next().unwrap_or_default().trim().to_ascii_uppercase();
+        let name = line
+            .split(['=', ':'])
+            .next()
+            .unwrap_or_default()
+            .trim()
+            .to_ascii_uppercase();
         let name = name.trim_start_matches("EXPORT ").trim();
         let is_set = |name: &str| pairs.iter().any(|(parsed, _)| parsed == name);
-        match input::nearest(name, names.iter().map(String::as_str)).filter(|meant| !is_set(meant)) {
+        match input::nearest(name, names.iter().map(String::as_str)).filter(|meant| !is_set(meant))
+        {
             Some(meant) if meant == name => {
-                return Err(wrong(format!("line {number}: {name} does not parse, or a quote above it is left open")));
+                return Err(wrong(format!(
+                    "line {number}: {name} does not parse, or a quote above it is left open"
+                )));
             }
             Some(meant) if is_set(name) => {
-                warnings.push(format!("{}, line {number}: {name} is not read; did you mean {meant}?", path.display()));
+                warnings.push(format!(
+                    "{}, line {number}: {name} is not read; did you mean {meant}?",
+                    path.display()
+                ));
             }
             _ => {}
         }

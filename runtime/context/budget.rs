@@ -6,7 +6,10 @@ pub struct Budget(pub usize);
 impl Budget {
     /// Pays for `text` and a line break, if it fits.
     pub fn admit(&mut self, text: &str) -> bool {
-        self.0.checked_sub(text.len() + 1).map(|left| self.0 = left).is_some()
+        self.0
+            .checked_sub(text.len() + 1)
+            .map(|left| self.0 = left)
+            .is_some()
     }
 
     /// Lets `fill` spend up to `percent` of what is left.

@@ -19,7 +19,10 @@ pub struct Instructions {
 
 impl Instructions {
     pub fn new(base: &Tree) -> Self {
-        Self { base: base.clone(), visited: HashSet::new() }
+        Self {
+            base: base.clone(),
+            visited: HashSet::new(),
+        }
     }
 
     /// For a new conversation, whose briefing has only the root's for sure.
@@ -29,13 +32,23 @@ impl Instructions {
 
     /// Those that apply to a file or a folder and have not been given yet, outermost first.
     pub fn reaching(&mut self, path: &Path) -> Vec<String> {
-        let mut folders: Vec<&Path> = path.ancestors().filter(|folder| self.visited.insert(folder.into())).collect();
+        let mut folders: Vec<&Path> = path
+            .ancestors()
+            .filter(|folder| self.visited.insert(folder.into()))
+            .collect();
         folders.reverse();
         let read = |folder: &Path| {
             let mut paths = NAMES.iter().map(|name| folder.join(name));
-            let (bytes, path) =
-                paths.find_map(|path| Some((self.base.read(self.base.followed(&path)?, LARGEST_FILE)?, path)))?;
-            let contents = text::start(visible_text(&input::decode_leniently(&bytes).0).trim(), MOST_BYTES);
+            let (bytes, path) = paths.find_map(|path| {
+                Some((
+                    self.base.read(self.base.followed(&path)?, LARGEST_FILE)?,
+                    path,
+                ))
+            })?;
+            let contents = text::start(
+                visible_text(&input::decode_leniently(&bytes).0).trim(),
+                MOST_BYTES,
+            );
             Some(format!("<file path={path:?}>\n{contents}\n</file>"))
         };
         folders.into_iter().filter_map(read).collect()

@@ -21,52 +21,103 @@ pub struct Map<'a> {
     pub quoted: Vec<&'a str>,
 }
 
-pub fn draw<'a>(ranking: &[Ranked<'a>], tests: &[(File<'a>, Reading)], budget: &mut Budget) -> Map<'a> {
+pub fn draw<'a>(
+    ranking: &[Ranked<'a>],
+    tests: &[(File<'a>, Reading)],
+    budget: &mut Budget,
+) -> Map<'a> {
     let outlines = budget.share(25, |budget| outlines(ranking, budget));
     let tests = budget.share(30, |budget| {
         let best = tests.iter().take(TEST_FILES).enumerate();
         let mut passages: Vec<_> = best
             .flat_map(|(rank, (_, own))| {
-                own.passages.iter().take(TESTS_A_FILE).zip(0..).map(move |(each, place)| (place, rank, each))
+                own.passages
+                    .iter()
+                    .take(TESTS_A_FILE)
+                    .zip(0..)
+                    .map(move |(each, place)| (place, rank, each))
             })
             .collect();
         passages.sort_by_key(|(place, rank, _)| (*place, *rank));
-        let sources: Vec<_> = tests.iter().map(|(file, reading)| (file.path, reading)).collect();
-        quote("Existing tests:", &sources, passages.into_iter().map(|(_, rank, passage)| (rank, passage)), budget)
+        let sources: Vec<_> = tests
+            .iter()
+            .map(|(file, reading)| (file.path, reading))
+            .collect();
+        quote(
+            "Existing tests:",
+            &sources,
+            passages
+                .into_iter()
+                .map(|(_, rank, passage)| (rank, passage)),
+            budget,
+        )
     });
     let code = relevant_code(ranking, budget);
-    let parts = [outlines, code.text, tests.text].into_iter().filter(|part| !part.is_empty());
-    Map { text: parts.collect::<Vec<_>>().join("\n"), quoted: [code.quoted, tests.quoted].concat() }
+    let parts = [outlines, code.text, tests.text]
+        .into_iter()
+        .filter(|part| !part.is_empty());
+    Map {
+        text: parts.collect::<Vec<_>>().join("\n"),
+        quoted: [code.quoted, tests.quoted].concat(),
+    }
 }
 
 /// Each file's name, and then the signatures of as many of their best definitions as fit.
 fn outlines(ranking: &[Ranked], budget: &mut Budget) -> String {
-    let named = ranking.iter().take_while(|ranked| budget.admit(ranked.file.path)).count();
+    let named = ranking
+        .iter()
+        .take_while(|ranked| budget.admit(ranked.file.path))
+        .count();
     let outline = |ranked: &Ranked| {
         let mut signatures = BTreeMap::new();
         if let Some(reading) = &ranked.reading {
             let (outline, lines) = (&reading.document.outline, reading.document.lines());
             for symbol in reading.symbols() {
-                let holders = outline.definitions.iter().filter(|each| each.lines().contains(&symbol.line));
+                let holders = outline
+                    .definitions
+                    .iter()
+                    .filter(|each| each.lines().contains(&symbol.line));
                 let new = holders.filter(|each| !signatures.contains_key(&each.line));
-                let new: BTreeMap<_, _> =
-                    new.map(|each| (each.line, format!("{}\t{}", each.line, each.signature(&lines)))).collect();
+                let new: BTreeMap<_, _> = new
+                    .map(|each| {
+                        (
+                            each.line,
+                            format!("{}\t{}", each.line, each.signature(&lines)),
+                        )
+                    })
+                    .collect();
                 if budget.admit(&new.values().cloned().collect::<Vec<_>>().join("\n")) {
                     signatures.extend(new);
                 }
             }
         }
-        [ranked.file.path.to_owned()].into_iter().chain(signatures.into_values()).collect::<Vec<_>>().join("\n")
+        [ranked.file.path.to_owned()]
+            .into_iter()
+            .chain(signatures.into_values())
+            .collect::<Vec<_>>()
+            .join("\n")
     };
-    ranking[..named].iter().map(outline).collect::<Vec<_>>().join("\n")
+    ranking[..named]
+        .iter()
+        .map(outline)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn relevant_code<'a>(ranking: &[Ranked<'a>], budget: &mut Budget) -> Map<'a> {
     let (mut sources, mut passages) = (Vec::new(), Vec::new());
-    for (ranked, reading) in ranking.iter().filter_map(|ranked| Some((ranked, ranked.reading.as_ref()?))) {
+    for (ranked, reading) in ranking
+        .iter()
+        .filter_map(|ranked| Some((ranked, ranked.reading.as_ref()?)))
+    {
         let of_file = ((ranked.score - ranking[0].score) / FALLOFF).exp();
-        let worth = |passage: &Passage| of_file * (passage.score / reading.passages[0].score).powi(2);
-        passages.extend(reading.best_passages().map(|passage| (worth(passage), sources.len(), passage)));
+        let worth =
+            |passage: &Passage| of_file * (passage.score / reading.passages[0].score).powi(2);
+        passages.extend(
+            reading
+                .best_passages()
+                .map(|passage| (worth(passage), sources.len(), passage)),
+        );
         sources.push((ranked.file.path, reading));
     }
     passages.retain(|(worth, ..)| *worth >= LEAST_WORTH);
@@ -74,7 +125,9 @@ fn relevant_code<'a>(ranking: &[Ranked<'a>], budget: &mut Budget) -> Map<'a> {
     quote(
         "The code that matches best:",
         &sources,
-        passages.into_iter().map(|(_, source, passage)| (source, passage)),
+        passages
+            .into_iter()
+            .map(|(_, source, passage)| (source, passage)),
         budget,
     )
 }
@@ -92,7 +145,10 @@ fn quote<'a, 'p>(
         let (path, reading) = sources[source];
         let mut code = text::numbered(&reading.document.text, passage.lines.clone());
         // The middle of a long definition says whose it is.
-        if let Some(own) = reading.definition_of(passage).filter(|own| own.line < *passage.lines.start()) {
+        if let Some(own) = reading
+            .definition_of(passage)
+            .filter(|own| own.line < *passage.lines.start())
+        {
             code.insert_str(0, &format!("[in {}]\n", own.full_name()));
         }
         let overhead = match chosen.contains_key(&source) {
@@ -100,7 +156,10 @@ fn quote<'a, 'p>(
             false => enclosed(path, "") + if chosen.is_empty() { heading } else { "" },
         };
         if budget.admit(&(overhead + &code + "\n")) {
-            chosen.entry(source).or_default().insert(*passage.lines.start(), code);
+            chosen
+                .entry(source)
+                .or_default()
+                .insert(*passage.lines.start(), code);
         }
     }
     let quoted: Vec<&str> = chosen.keys().map(|source| sources[*source].0).collect();
@@ -108,6 +167,13 @@ fn quote<'a, 'p>(
         .iter()
         .zip(chosen.into_values())
         .map(|(path, own)| enclosed(path, &Vec::from_iter(own.into_values()).join("\n\n")));
-    let lines: Vec<_> = (!quoted.is_empty()).then(|| heading.to_owned()).into_iter().chain(blocks).collect();
-    Map { text: lines.join("\n"), quoted }
+    let lines: Vec<_> = (!quoted.is_empty())
+        .then(|| heading.to_owned())
+        .into_iter()
+        .chain(blocks)
+        .collect();
+    Map {
+        text: lines.join("\n"),
+        quoted,
+    }
 }

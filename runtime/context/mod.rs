@@ -48,18 +48,37 @@ pub struct Briefing {
 
 impl Guide {
     pub fn new(index: Index, base: &Tree) -> Self {
-        Self { index, instructions: Instructions::new(base) }
+        Self {
+            index,
+            instructions: Instructions::new(base),
+        }
     }
 
     pub fn brief(&mut self, topic: &Topic) -> Briefing {
         let files = self.index.files(topic.tree);
-        let (facts, mut budget) = (self.index.facts(topic.tree, &files), Budget(topic.tokens * BYTES_A_TOKEN));
-        let mut summary = budget.share(35, |budget| summary::write(topic.tree, &facts, topic.manifests, budget));
+        let (facts, mut budget) = (
+            self.index.facts(topic.tree, &files),
+            Budget(topic.tokens * BYTES_A_TOKEN),
+        );
+        let mut summary = budget.share(35, |budget| {
+            summary::write(topic.tree, &facts, topic.manifests, budget)
+        });
 
         let ranker = Ranker::new(&self.index, &files, topic.issue);
         let ranking = ranker.rank(&mut self.index, topic.commit, map::FILES);
-        let map = map::draw(&ranking, &ranker.suitable_tests(&mut self.index, &ranking), &mut budget);
-        summary.extend([""].iter().chain(&map.quoted).flat_map(|path| self.instructions.reaching(Path::new(path))));
-        Briefing { summary: summary.join("\n"), map: map.text }
+        let map = map::draw(
+            &ranking,
+            &ranker.suitable_tests(&mut self.index, &ranking),
+            &mut budget,
+        );
+        summary.extend(
+            [""].iter()
+                .chain(&map.quoted)
+                .flat_map(|path| self.instructions.reaching(Path::new(path))),
+        );
+        Briefing {
+            summary: summary.join("\n"),
+            map: map.text,
+        }
     }
 }

@@ -14,12 +14,21 @@ pub enum Form {
 
 /// The runs of ASCII letters, digits and `_` in `text`, and those of other characters, with where each starts.
 pub fn identifiers(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let class = |byte: &u8| if byte.is_ascii() { u8::from(byte.is_ascii_alphanumeric() || *byte == b'_') } else { 2 };
+    let class = |byte: &u8| {
+        if byte.is_ascii() {
+            u8::from(byte.is_ascii_alphanumeric() || *byte == b'_')
+        } else {
+            2
+        }
+    };
     let mut at = 0;
     std::iter::from_fn(move || {
         let start = at + text[at..].iter().position(|byte| class(byte) != 0)?;
         let own = class(&text[start]);
-        at = text[start..].iter().position(|byte| class(byte) != own).map_or(text.len(), |length| start + length);
+        at = text[start..]
+            .iter()
+            .position(|byte| class(byte) != own)
+            .map_or(text.len(), |length| start + length);
         Some((start, &text[start..at]))
     })
 }
@@ -30,11 +39,18 @@ pub fn words(identifier: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         rest = &rest[rest.iter().position(|byte| *byte != b'_')?..];
         let starts_word = |at: usize| {
-            let ends_capitals = || rest.get(at + 1).is_some_and(u8::is_ascii_lowercase) && rest[at + 1..] != *b"s";
-            rest[at] == b'_' || rest[at].is_ascii_uppercase() && (!rest[at - 1].is_ascii_uppercase() || ends_capitals())
+            let ends_capitals =
+                || rest.get(at + 1).is_some_and(u8::is_ascii_lowercase) && rest[at + 1..] != *b"s";
+            rest[at] == b'_'
+                || rest[at].is_ascii_uppercase()
+                    && (!rest[at - 1].is_ascii_uppercase() || ends_capitals())
         };
         let word;
-        (word, rest) = rest.split_at((1..rest.len()).find(|at| starts_word(*at)).unwrap_or(rest.len()));
+        (word, rest) = rest.split_at(
+            (1..rest.len())
+                .find(|at| starts_word(*at))
+                .unwrap_or(rest.len()),
+        );
         Some(word)
     })
 }
@@ -50,7 +66,11 @@ pub fn split(identifier: &[u8], mut found: impl FnMut(Term, Form)) {
         if count > 0 {
             found(joined(previous, term), Form::Compound);
         }
-        (count, previous, all) = (count + 1, term, if count == 0 { term } else { joined(all, term) });
+        (count, previous, all) = (
+            count + 1,
+            term,
+            if count == 0 { term } else { joined(all, term) },
+        );
     }
     if count > 2 {
         found(all, Form::Compound);
@@ -64,11 +84,17 @@ pub fn each(text: &[u8], mut found: impl FnMut(Term, Form)) {
 
 /// The one term for all the words of `name`.
 pub fn of_name(name: &str) -> Term {
-    identifiers(name.as_bytes()).flat_map(|(_, identifier)| words(identifier)).map(of_word).reduce(joined).unwrap_or(0)
+    identifiers(name.as_bytes())
+        .flat_map(|(_, identifier)| words(identifier))
+        .map(of_word)
+        .reduce(joined)
+        .unwrap_or(0)
 }
 
 pub fn of_word(word: &[u8]) -> Term {
-    let step = |hash: u32, byte: &u8| (hash ^ u32::from(byte.to_ascii_lowercase())).wrapping_mul(0x0100_0193);
+    let step = |hash: u32, byte: &u8| {
+        (hash ^ u32::from(byte.to_ascii_lowercase())).wrapping_mul(0x0100_0193)
+    };
     mixed(stem(word).iter().fold(0x811c_9dc5, step))
 }
 
@@ -86,7 +112,11 @@ fn stem(word: &[u8]) -> &[u8] {
     fn cut<'a>(word: &'a [u8], endings: &[&[u8]], least: usize) -> &'a [u8] {
         let fits = |ending: &&&[u8]| {
             word.len() >= ending.len() + least
-                && word.iter().rev().zip(ending.iter().rev()).all(|(own, wanted)| own | 0x20 == *wanted)
+                && word
+                    .iter()
+                    .rev()
+                    .zip(ending.iter().rev())
+                    .all(|(own, wanted)| own | 0x20 == *wanted)
         };
         &word[..word.len() - endings.iter().find(fits).map_or(0, |ending| ending.len())]
     }
@@ -94,10 +124,16 @@ fn stem(word: &[u8]) -> &[u8] {
         return word;
     }
     let word = cut(word, &[b"ies", b"ied", b"s"], 3);
-    let word = cut(word, &[b"ation", b"ating", b"ated", b"ator", b"ate", b"ion", b"er"], 4);
+    let word = cut(
+        word,
+        &[b"ation", b"ating", b"ated", b"ator", b"ate", b"ion", b"er"],
+        4,
+    );
     let word = cut(word, &[b"ing", b"ed", b"e", b"y"], 3);
     match word {
-        [_, _, .., one, other] if one == other && one.is_ascii_alphabetic() => &word[..word.len() - 1],
+        [_, _, .., one, other] if one == other && one.is_ascii_alphabetic() => {
+            &word[..word.len() - 1]
+        }
         _ => word,
     }
 }
@@ -109,14 +145,22 @@ mod tests {
     #[test]
     fn spellings_of_one_name_meet() {
         for names in [
-            &["parseHeaders", "parse_header", "PARSE_HEADERS", "parsing headers"][..],
+            &[
+                "parseHeaders",
+                "parse_header",
+                "PARSE_HEADERS",
+                "parsing headers",
+            ][..],
             &["HTTPServer", "http_server"],
             &["userIDs", "user_IDs"],
             &["validation", "validates", "Validator"],
             &["class", "classes"],
             &["query", "queries"],
         ] {
-            assert!(names.iter().all(|name| of_name(name) == of_name(names[0])), "{names:?}");
+            assert!(
+                names.iter().all(|name| of_name(name) == of_name(names[0])),
+                "{names:?}"
+            );
         }
         assert_ne!(of_name("header_parse"), of_name("parse_header"));
     }
@@ -126,13 +170,18 @@ mod tests {
         for seed in 0..3000 {
             let mut random = fastrand::Rng::with_seed(seed);
             let letters = b"aAsSeing_1 .\xc3\xa9\xff";
-            let text: Vec<u8> = (0..random.usize(..30)).map(|_| letters[random.usize(..letters.len())]).collect();
+            let text: Vec<u8> = (0..random.usize(..30))
+                .map(|_| letters[random.usize(..letters.len())])
+                .collect();
             for (start, identifier) in identifiers(&text) {
                 assert!(text[start..].starts_with(identifier));
                 let mut terms = Vec::new();
                 split(identifier, |term, _| terms.push(term));
                 assert!(terms.iter().all(|term| *term < 1 << TERM_BITS));
-                if let Some(name) = str::from_utf8(identifier).ok().filter(|_| words(identifier).count() > 1) {
+                if let Some(name) = str::from_utf8(identifier)
+                    .ok()
+                    .filter(|_| words(identifier).count() > 1)
+                {
                     assert!(terms.contains(&of_name(name)), "seed {seed}");
                 }
             }

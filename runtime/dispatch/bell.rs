@@ -20,7 +20,9 @@ impl Bell {
 
     pub fn wait(&self) {
         let has_rung = self.has_rung.lock().unwrap_or_else(PoisonError::into_inner);
-        let woken = self.changed.wait_timeout_while(has_rung, LONGEST_SLEEP, |has_rung| !*has_rung);
+        let woken = self
+            .changed
+            .wait_timeout_while(has_rung, LONGEST_SLEEP, |has_rung| !*has_rung);
         *woken.unwrap_or_else(PoisonError::into_inner).0 = false;
     }
 }

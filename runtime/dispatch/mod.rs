@@ -41,13 +41,21 @@ impl Foreman {
     }
 
     fn so_far(&self, entry: &Entry) -> Summary {
-        entry_of(&Stored::at(&self.settings.runs, &entry.run_id)).map_or(entry.summary.clone(), |now| now.summary)
+        entry_of(&Stored::at(&self.settings.runs, &entry.run_id))
+            .map_or(entry.summary.clone(), |now| now.summary)
     }
 
     fn report(&self, entry: &Entry) {
-        let summary = Summary { result: None, reason: None, ..self.so_far(entry) };
+        let summary = Summary {
+            result: None,
+            reason: None,
+            ..self.so_far(entry)
+        };
         if let Err(error) = self.ledger.record(entry, State::Running, &summary) {
-            tracing::warn!(run_id = entry.run_id, "the list of runs is not current: {error:#}");
+            tracing::warn!(
+                run_id = entry.run_id,
+                "the list of runs is not current: {error:#}"
+            );
         }
     }
 
@@ -55,8 +63,14 @@ impl Foreman {
     /// Gives the object that `run --json` prints, unless the process died or was stopped short.
     pub fn attend(&self, entry: &Entry, stop: &Interrupt) -> Result<Option<Value>> {
         let mut order = Order::parse(entry.work.as_deref().unwrap_or_default())?;
-        (order.flags.limits.cost, order.approved, order.turn) = (Some(entry.allowance), entry.approved > 0, entry.turn);
-        tracing::info!(run_id = entry.run_id, repo = entry.repo, issue = entry.issue, "a run starts");
+        (order.flags.limits.cost, order.approved, order.turn) =
+            (Some(entry.allowance), entry.approved > 0, entry.turn);
+        tracing::info!(
+            run_id = entry.run_id,
+            repo = entry.repo,
+            issue = entry.issue,
+            "a run starts"
+        );
         let ((work, lifeline), (sender, ended)) = (self.launcher.start(&order)?, mpsc::channel());
         std::thread::spawn(move || sender.send(work.outcome()));
 
@@ -88,14 +102,33 @@ impl Foreman {
     /// Records `outcome`, and gives the state that follows from it.
     pub fn conclude(&self, entry: &Entry, outcome: &Value) -> Result<State> {
         let text = |field: &str| outcome[field].as_str().map(String::from);
-        let summary = Summary { result: text("status"), reason: text("reason"), ..self.so_far(entry) };
-        let state = if outcome["unconfirmed"] == true { State::AwaitingApproval } else { State::Done };
+        let summary = Summary {
+            result: text("status"),
+            reason: text("reason"),
+            ..self.so_far(entry)
+        };
+        let state = if outcome["unconfirmed"] == true {
+            State::AwaitingApproval
+        } else {
+            State::Done
+        };
         // A run that got further has said so itself.
         if outcome["status"] == "error" && outcome["resumable"] != true {
             self.tell_issue(entry, COULD_NOT_GO_ON);
         }
-        let Summary { result: status, cost_usd, pr_url, .. } = &summary;
-        tracing::info!(run_id = entry.run_id, status, cost_usd, pr_url, "a run has stopped");
+        let Summary {
+            result: status,
+            cost_usd,
+            pr_url,
+            ..
+        } = &summary;
+        tracing::info!(
+            run_id = entry.run_id,
+            status,
+            cost_usd,
+            pr_url,
+            "a run has stopped"
+        );
         self.ledger.record(entry, state, &summary).map(|()| state)
     }
 
@@ -103,11 +136,22 @@ impl Foreman {
     pub fn tell_issue(&self, entry: &Entry, text: &str) {
         let tell = || {
             let repo: RepoName = entry.repo.parse().map_err(anyhow::Error::msg)?;
-            let (number, text) = (entry.issue.unwrap_or(0), format!("{text}\n\nRun `{}`.", entry.run_id));
-            self.github(&repo)?.keep_comment_current(&repo, number, Thread::Conversation, ISSUE_MARK, &text)
+            let (number, text) = (
+                entry.issue.unwrap_or(0),
+                format!("{text}\n\nRun `{}`.", entry.run_id),
+            );
+            self.github(&repo)?.keep_comment_current(
+                &repo,
+                number,
+                Thread::Conversation,
+                ISSUE_MARK,
+                &text,
+            )
         };
         if entry.origin == "webhook" && entry.kind == "run" && entry.doubtful == 0 {
-            tell().unwrap_or_else(|error| tracing::warn!(run_id = entry.run_id, "no comment was left: {error:#}"));
+            tell().unwrap_or_else(|error| {
+                tracing::warn!(run_id = entry.run_id, "no comment was left: {error:#}")
+            });
         }
     }
 }

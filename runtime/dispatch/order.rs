@@ -31,12 +31,23 @@ pub struct Order {
 
 impl Order {
     pub fn new(run_id: String, request: Request, flags: Flags) -> Self {
-        Self { version: FORMAT_VERSION, run_id, request, flags, approved: false, turn: 0 }
+        Self {
+            version: FORMAT_VERSION,
+            run_id,
+            request,
+            flags,
+            approved: false,
+            turn: 0,
+        }
     }
 
     pub fn parse(text: &str) -> Result<Self> {
         let order: Value = serde_json::from_str(text).context("cannot read the order")?;
-        ensure!(order["version"] == FORMAT_VERSION, "the order has version {}; upgrade Patchproof", order["version"]);
+        ensure!(
+            order["version"] == FORMAT_VERSION,
+            "the order has version {}; upgrade Patchproof",
+            order["version"]
+        );
         serde_json::from_value(order).context("cannot read the order")
     }
 }
@@ -54,10 +65,17 @@ pub struct Lifeline(#[expect(dead_code, reason = "it is held to be dropped")] Ch
 
 impl Launcher {
     pub fn start(&self, order: &Order) -> Result<(Work, Lifeline)> {
-        #[expect(clippy::disallowed_methods, reason = "this is our own program, not a repository's")]
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "this is our own program, not a repository's"
+        )]
         let mut command = Command::new(&self.program);
         // In a group of its own, Ctrl-C reaches it only through the server, which then knows why it stopped.
-        command.args(&self.arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0);
+        command
+            .args(&self.arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .process_group(0);
         let mut child = command.spawn().context("cannot start a worker")?;
         let mut input = child.stdin.take().context("the worker has no input")?;
         // A worker that has died already is found out by waiting for it.

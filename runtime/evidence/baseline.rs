@@ -25,7 +25,9 @@ impl Bench {
         {
             return Ok(());
         }
-        let dated = self.install(true, progress).and_then(|()| self.run_baselines(progress));
+        let dated = self
+            .install(true, progress)
+            .and_then(|()| self.run_baselines(progress));
         self.sandbox.interrupt.check()?;
         if let Err(error) = &dated {
             tracing::debug!("set-up as of the base's day failed: {error:#}");
@@ -47,7 +49,11 @@ impl Bench {
     /// Fails if a lone project's tests do not even finish, so that a run can stop before it spends more.
     pub fn check_baselines(&self) -> Result<()> {
         if let [only] = &self.projects[..]
-            && let Some(Suite { unfinished: Some(problem), too_slow: false, .. }) = &only.baseline
+            && let Some(Suite {
+                unfinished: Some(problem),
+                too_slow: false,
+                ..
+            }) = &only.baseline
         {
             return Err(base_does_not_work(&only.chosen.label(), problem));
         }
@@ -63,7 +69,8 @@ impl Bench {
             }
             if let Some(base) = &self.projects[at].baseline {
                 let counts = base.counts();
-                let ailing = counts.unbuilt > 0 || counts.failed >= FEW_FAILURES.max(base.cases().len() / 20);
+                let ailing = counts.unbuilt > 0
+                    || counts.failed >= FEW_FAILURES.max(base.cases().len() / 20);
                 healthy &= !ailing && (base.unfinished.is_none() || base.too_slow);
                 passed += counts.passed;
             }
@@ -76,27 +83,43 @@ impl Bench {
         let sandbox = (self.sandbox.name(), self.sandbox.allows_network());
         // The id is the same whether or not submodules and a partial clone's files were to be had.
         let base = (self.base.id(), self.base.files().len());
-        let facts = (&self.setup_key, base, chosen.label(), &chosen.runner.digest, &chosen.wishes, sandbox, timeout);
+        let facts = (
+            &self.setup_key,
+            base,
+            chosen.label(),
+            &chosen.runner.digest,
+            &chosen.wishes,
+            sandbox,
+            timeout,
+        );
         let (key, project) = (digest::of([format!("{facts:?}")]), chosen.label());
         // The user's own environment can change without our knowing.
-        let (suite, scope) =
-            match self.copy.note::<Suite>(&key).filter(|_| !self.fresh && self.options.environment.is_none()) {
-                Some(known) => (known, "all tests, from an earlier run"),
-                None => {
-                    let (base, scratch) = (self.base.clone(), Scratch::new()?);
-                    self.copy.reset_build(&base)?;
-                    self.copy.switch(&base)?;
-                    let suite = self.run_suite(
-                        &Trial { project: &self.projects[at], tree: &base, scratch: &scratch, timeout },
-                        Selection::All,
-                    )?;
-                    self.copy.switch(&base)?;
-                    if suite.unfinished.is_none() || suite.too_slow {
-                        self.copy.keep_note(&key, &suite)?;
-                    }
-                    (suite, "all tests")
+        let (suite, scope) = match self
+            .copy
+            .note::<Suite>(&key)
+            .filter(|_| !self.fresh && self.options.environment.is_none())
+        {
+            Some(known) => (known, "all tests, from an earlier run"),
+            None => {
+                let (base, scratch) = (self.base.clone(), Scratch::new()?);
+                self.copy.reset_build(&base)?;
+                self.copy.switch(&base)?;
+                let suite = self.run_suite(
+                    &Trial {
+                        project: &self.projects[at],
+                        tree: &base,
+                        scratch: &scratch,
+                        timeout,
+                    },
+                    Selection::All,
+                )?;
+                self.copy.switch(&base)?;
+                if suite.unfinished.is_none() || suite.too_slow {
+                    self.copy.keep_note(&key, &suite)?;
                 }
-            };
+                (suite, "all tests")
+            }
+        };
         progress(Progress::Tested {
             project,
             tree: "base",

@@ -84,7 +84,8 @@ pub fn environment(grant: &Grant, scratch: &Scratch) -> BTreeMap<String, String>
     }
     // Under Landlock, /etc/gitconfig is there but cannot be read, and git would stop at that.
     let defaults = [("LANG", "C.UTF-8"), ("GIT_CONFIG_NOSYSTEM", "1")];
-    let mut variables = BTreeMap::from(defaults.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    let mut variables =
+        BTreeMap::from(defaults.map(|(name, value)| (name.to_owned(), value.to_owned())));
     variables.extend(grant.variables.clone());
     variables.extend([
         ("PATH".into(), path.join(":")),
@@ -122,22 +123,45 @@ impl Bench {
 
     /// A set-up that runs a patch's code must not write what later runs download from.
     pub(super) fn downloads(&self, scratch: &Scratch) -> PathBuf {
-        if self.installed_from.id() == self.base.id() { self.copy.downloads() } else { scratch.cache() }
+        if self.installed_from.id() == self.base.id() {
+            self.copy.downloads()
+        } else {
+            scratch.cache()
+        }
     }
 
     /// For commands without the network, with the toolchains of all of `projects`.
     pub(super) fn stage<'a>(&self, projects: &[&Project], scratch: &'a Scratch) -> Stage<'a> {
         let mut all = Grant::default();
         for project in projects.iter().rev() {
-            let grant = project.grant(project.chosen.skill.grant(&self.options.host, &self.sandbox));
+            let grant = project.grant(
+                project
+                    .chosen
+                    .skill
+                    .grant(&self.options.host, &self.sandbox),
+            );
             all.readable.extend(grant.readable);
             all.path.splice(..0, grant.path);
-            all.variables.extend(grant.variables.into_iter().chain(project.setup.offline_variables.clone()));
+            all.variables.extend(
+                grant
+                    .variables
+                    .into_iter()
+                    .chain(project.setup.offline_variables.clone()),
+            );
         }
-        let mut services: Vec<Service> =
-            projects.iter().flat_map(|project| project.chosen.wishes.services.clone()).collect();
+        let mut services: Vec<Service> = projects
+            .iter()
+            .flat_map(|project| project.chosen.wishes.services.clone())
+            .collect();
         services.dedup_by(|one, other| one.start == other.start);
-        Stage { scratch, grant: all, writable: Vec::new(), services, timeout: self.options.timeout, result_lines: None }
+        Stage {
+            scratch,
+            grant: all,
+            writable: Vec::new(),
+            services,
+            timeout: self.options.timeout,
+            result_lines: None,
+        }
     }
 
     /// For one command.
@@ -157,27 +181,56 @@ impl Bench {
         if let Some(grant) = plugin.map(|skill| skill.grant(&self.options.host, &self.sandbox)) {
             stage.grant.readable.extend(grant.readable);
             let path = &mut stage.grant.path;
-            let system = path.iter().position(|folder| folder == Path::new(SYSTEM_PATH[0])).unwrap_or(path.len());
+            let system = path
+                .iter()
+                .position(|folder| folder == Path::new(SYSTEM_PATH[0]))
+                .unwrap_or(path.len());
             path.splice(system..system, grant.path);
             stage.grant.variables.extend(grant.variables);
         }
-        self.sandbox.run(&Job { output_limit, ..self.job(&stage, "", command) })
+        self.sandbox.run(&Job {
+            output_limit,
+            ..self.job(&stage, "", command)
+        })
     }
 
     /// Runs `script` in the project's folder. Gives the last command's end and all of the output.
-    pub(super) fn run_script(&self, project: &Project, call: &str, script: &Script, stage: &Stage) -> Result<Finished> {
+    pub(super) fn run_script(
+        &self,
+        project: &Project,
+        call: &str,
+        script: &Script,
+        stage: &Stage,
+    ) -> Result<Finished> {
         empty_folder(&stage.scratch.exchange())?;
         let exchange = Files::open(&stage.scratch.exchange())?;
         for helper in &script.helpers {
-            if Path::new(&helper.name).file_name().is_none_or(|name| *name != *helper.name) {
-                return Err(project.chosen.runner.fault(call, &format!("{:?} is not a plain file name", helper.name)));
+            if Path::new(&helper.name)
+                .file_name()
+                .is_none_or(|name| *name != *helper.name)
+            {
+                return Err(project
+                    .chosen
+                    .runner
+                    .fault(call, &format!("{:?} is not a plain file name", helper.name)));
             }
             exchange.write(Path::new(&helper.name), helper.contents.as_bytes())?;
         }
-        let mut all = Finished { status: Some(0), output: String::new(), last_result_line: None };
+        let mut all = Finished {
+            status: Some(0),
+            output: String::new(),
+            last_result_line: None,
+        };
         for command in &script.commands {
-            let finished = self.sandbox.run(&self.job(stage, &project.chosen.project.root, command.clone()))?;
-            all = Finished { output: all.output + &finished.output, ..finished };
+            let finished = self.sandbox.run(&self.job(
+                stage,
+                &project.chosen.project.root,
+                command.clone(),
+            ))?;
+            all = Finished {
+                output: all.output + &finished.output,
+                ..finished
+            };
             if all.status != Some(0) {
                 break;
             }
@@ -187,17 +240,33 @@ impl Bench {
 
     fn job(&self, stage: &Stage, folder: &str, command: Vec<String>) -> Job {
         let (grant, tree) = (&stage.grant, self.copy.files().root());
-        let writable =
-            [&stage.writable[..], &stage.scratch.folders(), &[tree.into(), self.copy.build().into()]].concat();
-        let readable =
-            grant.readable.iter().filter(|path| !writable.contains(path) && path.exists()).cloned().collect();
+        let writable = [
+            &stage.writable[..],
+            &stage.scratch.folders(),
+            &[tree.into(), self.copy.build().into()],
+        ]
+        .concat();
+        let readable = grant
+            .readable
+            .iter()
+            .filter(|path| !writable.contains(path) && path.exists())
+            .cloned()
+            .collect();
         Job {
             command: stage.services.iter().rev().fold(command, with_service),
             folder: tree.join(folder),
             variables: environment(grant, stage.scratch),
-            access: Access { readable, writable, network: grant.network },
+            access: Access {
+                readable,
+                writable,
+                network: grant.network,
+            },
             timeout: stage.timeout,
-            output_limit: if stage.result_lines.is_some() { BYTES_BETWEEN_RESULTS } else { SCRIPT_OUTPUT_BYTES },
+            output_limit: if stage.result_lines.is_some() {
+                BYTES_BETWEEN_RESULTS
+            } else {
+                SCRIPT_OUTPUT_BYTES
+            },
             result_lines: stage.result_lines.clone(),
         }
     }
@@ -210,5 +279,9 @@ fn with_service(command: Vec<String>, service: &Service) -> Vec<String> {
             tries=$((tries + 1)); sleep 0.1
             [ $tries -lt 600 ] || { echo "This service did not become ready: $1"; tail -n 20 "$log"; exit 127; }
         done; shift 2; exec "$@""#;
-    ["sh", "-c", START, "sh", &service.start, &service.ready].map(String::from).into_iter().chain(command).collect()
+    ["sh", "-c", START, "sh", &service.start, &service.ready]
+        .map(String::from)
+        .into_iter()
+        .chain(command)
+        .collect()
 }

@@ -105,33 +105,90 @@ impl Evidence {
         if self.is_of_empty_patch() {
             (Verdict::Failed, "The patch is empty.".into())
         } else if let Some(problem) = &self.unfinished {
-            (Verdict::Failed, format!("The tests did not finish with the patch: {}.", text::headline(problem, 200)))
+            (
+                Verdict::Failed,
+                format!(
+                    "The tests did not finish with the patch: {}.",
+                    text::headline(problem, 200)
+                ),
+            )
         } else if !self.broken.is_empty() {
-            let hint =
-                if self.stale_setup.is_empty() { "" } else { " If it needs new dependencies, pass --allow-new-deps." };
-            (Verdict::Failed, format!("The patch leaves {} broken.{hint}", tests(&self.broken)))
+            let hint = if self.stale_setup.is_empty() {
+                ""
+            } else {
+                " If it needs new dependencies, pass --allow-new-deps."
+            };
+            (
+                Verdict::Failed,
+                format!("The patch leaves {} broken.{hint}", tests(&self.broken)),
+            )
         } else if !self.dropped.is_empty() {
-            (Verdict::Unverified, format!("{} that failed had to be dropped from the patch.", tests(&self.dropped)))
+            (
+                Verdict::Unverified,
+                format!(
+                    "{} that failed had to be dropped from the patch.",
+                    tests(&self.dropped)
+                ),
+            )
         } else if !self.lost.is_empty() {
-            (Verdict::Unverified, format!("With the patch, {} stopped running.", tests(&self.lost)))
+            (
+                Verdict::Unverified,
+                format!("With the patch, {} stopped running.", tests(&self.lost)),
+            )
         } else if self.fixed.is_empty() {
             // A file's id is its path only where it did not build.
-            let unbuilt = self.already_failing.iter().find(|finding| self.test_files.contains(&finding.id));
-            let cause = unbuilt.map(|file| format!(" {} does not build on the base either: {}", file.id, file.cause));
+            let unbuilt = self
+                .already_failing
+                .iter()
+                .find(|finding| self.test_files.contains(&finding.id));
+            let cause = unbuilt.map(|file| {
+                format!(
+                    " {} does not build on the base either: {}",
+                    file.id, file.cause
+                )
+            });
             let reason = "No test fails without the change and passes with it.";
-            (Verdict::Unverified, reason.to_owned() + &cause.unwrap_or_default())
+            (
+                Verdict::Unverified,
+                reason.to_owned() + &cause.unwrap_or_default(),
+            )
         } else {
             let fixed = tests(&self.fixed);
-            (Verdict::Verified, format!("{fixed} failed without the change and passed with it, and none broke."))
+            (
+                Verdict::Verified,
+                format!("{fixed} failed without the change and passed with it, and none broke."),
+            )
         }
     }
 
     /// Only broken tests are shown in detail, and the evidence is stored with every step.
     pub(super) fn shorten_details(&mut self) {
-        self.broken.iter_mut().for_each(|finding| finding.details = text::ends(&finding.details, 1500));
-        let Self { fixed, changed, lost, already_failing, flaky, not_run, refused_sockets, .. } = self;
-        let others = [fixed, changed, lost, already_failing, flaky, not_run, refused_sockets];
-        others.into_iter().flatten().for_each(|finding| finding.details.clear());
+        self.broken
+            .iter_mut()
+            .for_each(|finding| finding.details = text::ends(&finding.details, 1500));
+        let Self {
+            fixed,
+            changed,
+            lost,
+            already_failing,
+            flaky,
+            not_run,
+            refused_sockets,
+            ..
+        } = self;
+        let others = [
+            fixed,
+            changed,
+            lost,
+            already_failing,
+            flaky,
+            not_run,
+            refused_sockets,
+        ];
+        others
+            .into_iter()
+            .flatten()
+            .for_each(|finding| finding.details.clear());
     }
 
     /// Whether all that is wrong lies in tests that the patch itself added.

@@ -41,8 +41,10 @@ impl Bench {
                     let label = self.projects[*at].chosen.label();
                     let fixed = evidence.fixed.iter().filter(|test| test.project == label);
                     let files: Vec<String> = fixed.map(|test| test.file.clone()).collect();
-                    for selection in
-                        (!files.is_empty()).then_some(Selection::Files(files)).into_iter().chain([scope.clone()])
+                    for selection in (!files.is_empty())
+                        .then_some(Selection::Files(files))
+                        .into_iter()
+                        .chain([scope.clone()])
                     {
                         if noticed {
                             break;
@@ -50,10 +52,16 @@ impl Bench {
                         self.copy.switch(&tree)?;
                         let timeout = self.options.timeout.min(whole.generous_time());
                         let suite = self.run_suite(
-                            &Trial { project: &self.projects[*at], tree: &tree, scratch: &scratch, timeout },
+                            &Trial {
+                                project: &self.projects[*at],
+                                tree: &tree,
+                                scratch: &scratch,
+                                timeout,
+                            },
                             selection,
                         )?;
-                        let (scope, counts) = (format!("{}:{line}", path.display()), suite.counts());
+                        let (scope, counts) =
+                            (format!("{}:{line}", path.display()), suite.counts());
                         progress(Progress::Tested {
                             project: label.clone(),
                             tree: "without",
@@ -64,7 +72,11 @@ impl Bench {
                         noticed = is_worse(&suite.aligned_with(whole), whole);
                     }
                 }
-                hunks.push(Hunk { path: path.clone(), line, noticed });
+                hunks.push(Hunk {
+                    path: path.clone(),
+                    line,
+                    noticed,
+                });
             }
         }
         Ok(hunks)
@@ -73,8 +85,14 @@ impl Bench {
 
 fn is_worse(suite: &Suite, whole: &Suite) -> bool {
     suite.unfinished.is_some()
-        || suite.build_failures.iter().any(|failure| whole.build_failure(&failure.path).is_none())
-        || suite.cases().iter().any(|case| case.failed() && whole.get(&case.id).is_some_and(|old| old.passed()))
+        || suite
+            .build_failures
+            .iter()
+            .any(|failure| whole.build_failure(&failure.path).is_none())
+        || suite
+            .cases()
+            .iter()
+            .any(|case| case.failed() && whole.get(&case.id).is_some_and(|old| old.passed()))
 }
 
 /// For each hunk of `path`, its line and the file without it. A new, deleted or binary file is one hunk.
@@ -83,14 +101,34 @@ fn reversions(before: &Tree, after: &Tree, path: &Path) -> Result<Vec<(usize, Op
     let (Some(old), Some(new), Some(entry)) = (text(before), text(after), after.entry(path)) else {
         return Ok(vec![(1, before.entry(path))]);
     };
-    let [old, new] = [&old, &new].map(|bytes| bytes.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>());
+    let [old, new] = [&old, &new].map(|bytes| {
+        bytes
+            .split_inclusive(|byte| *byte == b'\n')
+            .collect::<Vec<_>>()
+    });
     let mut reversions = Vec::new();
-    for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), USUAL_CONTEXT as usize) {
-        let changes: Vec<_> = hunk.iter().filter(|change| change.tag() != similar::DiffTag::Equal).collect();
-        let (Some(first), Some(last)) = (changes.first(), changes.last()) else { continue };
+    for hunk in group_diff_ops(
+        capture_diff_slices(Algorithm::Myers, &old, &new),
+        USUAL_CONTEXT as usize,
+    ) {
+        let changes: Vec<_> = hunk
+            .iter()
+            .filter(|change| change.tag() != similar::DiffTag::Equal)
+            .collect();
+        let (Some(first), Some(last)) = (changes.first(), changes.last()) else {
+            continue;
+        };
         let restored = &old[first.old_range().start..last.old_range().end];
-        let lines = [&new[..first.new_range().start], restored, &new[last.new_range().end..]].concat();
-        reversions.push((first.new_range().start + 1, Some(after.store(&lines.concat(), entry.mode)?)));
+        let lines = [
+            &new[..first.new_range().start],
+            restored,
+            &new[last.new_range().end..],
+        ]
+        .concat();
+        reversions.push((
+            first.new_range().start + 1,
+            Some(after.store(&lines.concat(), entry.mode)?),
+        ));
     }
     Ok(reversions)
 }

@@ -39,7 +39,13 @@ impl Project {
             requirements_file: wishes.requirements_file,
             as_of: None,
         };
-        let (script, none) = (Script { helpers: Vec::new(), commands: Vec::new() }, Vec::new);
+        let (script, none) = (
+            Script {
+                helpers: Vec::new(),
+                commands: Vec::new(),
+            },
+            Vec::new,
+        );
         let setup = Setup {
             script,
             install: vec![],
@@ -50,8 +56,20 @@ impl Project {
             variables: vec![],
             offline_variables: vec![],
         };
-        let environment = bench.options.environment.clone().unwrap_or_else(|| bench.copy.environment().join(&number));
-        Self { chosen, number, environment, settings, setup, unavailable: None, baseline: None }
+        let environment = bench
+            .options
+            .environment
+            .clone()
+            .unwrap_or_else(|| bench.copy.environment().join(&number));
+        Self {
+            chosen,
+            number,
+            environment,
+            settings,
+            setup,
+            unavailable: None,
+            baseline: None,
+        }
     }
 
     pub fn holds(&self, path: &Path) -> bool {
@@ -66,27 +84,53 @@ impl Project {
     /// The skill's `grant`, with what set-up installs and what the settings add.
     pub fn grant(&self, mut grant: Grant) -> Grant {
         grant.readable.push(self.environment.clone());
-        grant.path.splice(..0, self.setup.path.iter().map(PathBuf::from));
-        grant.variables.extend(self.setup.variables.iter().cloned().chain(self.chosen.wishes.env.clone()));
+        grant
+            .path
+            .splice(..0, self.setup.path.iter().map(PathBuf::from));
+        grant.variables.extend(
+            self.setup
+                .variables
+                .iter()
+                .cloned()
+                .chain(self.chosen.wishes.env.clone()),
+        );
         grant
     }
 
     /// The test files that `changed` includes, then those named after a changed file, then its
     /// neighbours, then those that mention it.
     pub fn related_tests(&self, tree: &Tree, changed: &[PathBuf]) -> Vec<String> {
-        let (tests, own) = (self.chosen.skill.tests(), || changed.iter().filter(|path| self.holds(path)));
-        let stems: Vec<_> =
-            own().filter_map(|path| path.file_prefix()?.to_str()).filter(|stem| stem.len() > 2).collect();
+        let (tests, own) = (self.chosen.skill.tests(), || {
+            changed.iter().filter(|path| self.holds(path))
+        });
+        let stems: Vec<_> = own()
+            .filter_map(|path| path.file_prefix()?.to_str())
+            .filter(|stem| stem.len() > 2)
+            .collect();
         let names = |text: &str| stems.iter().any(|stem| text.contains(stem));
         let closeness = |file: &str| match Path::new(file) {
             path if changed.iter().any(|other| other == path) => Some(0),
             path if names(&path.file_name()?.to_string_lossy()) => Some(1),
-            path if own().any(|other| other.parent() == path.parent() && !tests.is_match(other)) => Some(2),
-            path => names(&String::from_utf8_lossy(&tree.read(path, LARGEST_TEST_FILE)?)).then_some(3),
+            path if own()
+                .any(|other| other.parent() == path.parent() && !tests.is_match(other)) =>
+            {
+                Some(2)
+            }
+            path => names(&String::from_utf8_lossy(
+                &tree.read(path, LARGEST_TEST_FILE)?,
+            ))
+            .then_some(3),
         };
-        let files = tree.paths().filter(|file| self.holds(Path::new(file)) && tests.is_match(file));
-        let ranked: BTreeSet<_> = files.filter_map(|file| Some((closeness(file)?, file))).collect();
-        let kept = ranked.into_iter().enumerate().take_while(|(count, (rank, _))| *rank == 0 || *count < MOST_RELATED);
+        let files = tree
+            .paths()
+            .filter(|file| self.holds(Path::new(file)) && tests.is_match(file));
+        let ranked: BTreeSet<_> = files
+            .filter_map(|file| Some((closeness(file)?, file)))
+            .collect();
+        let kept = ranked
+            .into_iter()
+            .enumerate()
+            .take_while(|(count, (rank, _))| *rank == 0 || *count < MOST_RELATED);
         kept.map(|(_, (_, file))| file.to_owned()).collect()
     }
 }
@@ -95,21 +139,44 @@ impl Bench {
     /// The positions of the projects whose tests a change to `changed` can affect.
     pub(super) fn affected(&self, changed: &[PathBuf]) -> BTreeSet<usize> {
         let those = |test: &dyn Fn(&Project) -> bool| {
-            (0..self.projects.len()).filter(|at| test(&self.projects[*at])).collect::<Vec<_>>()
+            (0..self.projects.len())
+                .filter(|at| test(&self.projects[*at]))
+                .collect::<Vec<_>>()
         };
-        let uses =
-            |project: &Project, path: &Path| project.chosen.project.uses.iter().any(|folder| path.starts_with(folder));
+        let uses = |project: &Project, path: &Path| {
+            project
+                .chosen
+                .project
+                .uses
+                .iter()
+                .any(|folder| path.starts_with(folder))
+        };
         let mut affected = BTreeSet::new();
         for path in changed {
             // A file that is nobody's source may be anybody's data.
-            let claims =
-                [those(&|project| project.speaks_for(path)), those(&|project| project.holds(path)), those(&|_| true)];
-            affected.extend(claims.into_iter().find(|claims| !claims.is_empty()).unwrap_or_default());
-            affected.extend(those(&|project| uses(project, path) || glob_set(&project.setup.inputs).is_match(path)));
+            let claims = [
+                those(&|project| project.speaks_for(path)),
+                those(&|project| project.holds(path)),
+                those(&|_| true),
+            ];
+            affected.extend(
+                claims
+                    .into_iter()
+                    .find(|claims| !claims.is_empty())
+                    .unwrap_or_default(),
+            );
+            affected.extend(those(&|project| {
+                uses(project, path) || glob_set(&project.setup.inputs).is_match(path)
+            }));
         }
         for _ in 0..self.projects.len() {
-            let roots: Vec<_> = affected.iter().map(|at| Path::new(&self.projects[*at].chosen.project.root)).collect();
-            affected.extend(those(&|project| roots.iter().any(|root| uses(project, root))));
+            let roots: Vec<_> = affected
+                .iter()
+                .map(|at| Path::new(&self.projects[*at].chosen.project.root))
+                .collect();
+            affected.extend(those(&|project| {
+                roots.iter().any(|root| uses(project, root))
+            }));
         }
         affected
     }
@@ -118,9 +185,18 @@ impl Bench {
     pub fn manifests(&self) -> Vec<String> {
         let mut manifests = Vec::new();
         for project in &self.projects {
-            let (inputs, root) = (glob_set(&project.setup.inputs), Path::new(&project.chosen.project.root));
-            let own = self.base.paths().filter(|path| Path::new(path).parent() == Some(root) && inputs.is_match(path));
-            manifests.extend(own.filter(|path| !path.contains("lock") && !path.ends_with(".sum")).map(String::from));
+            let (inputs, root) = (
+                glob_set(&project.setup.inputs),
+                Path::new(&project.chosen.project.root),
+            );
+            let own = self
+                .base
+                .paths()
+                .filter(|path| Path::new(path).parent() == Some(root) && inputs.is_match(path));
+            manifests.extend(
+                own.filter(|path| !path.contains("lock") && !path.ends_with(".sum"))
+                    .map(String::from),
+            );
         }
         manifests
     }

@@ -36,19 +36,33 @@ impl Evidence {
     /// What a reader should know before trusting the result.
     pub fn caveats(&self) -> Vec<String> {
         let mut caveats = Vec::new();
-        if self.fixed.iter().any(|finding| finding.basis == Some(Basis::Build)) {
+        if self
+            .fixed
+            .iter()
+            .any(|finding| finding.basis == Some(Basis::Build))
+        {
             caveats.push(
                 "Some fixed tests did not build without the change, which shows less than a failing assertion.".into(),
             );
         }
         let not_run = self.not_run.iter().take(MOST_DETAILED);
-        caveats.extend(not_run.map(|test| format!("No result for {}: {}.", test.id, test.cause.trim_end_matches('.'))));
+        caveats.extend(not_run.map(|test| {
+            format!(
+                "No result for {}: {}.",
+                test.id,
+                test.cause.trim_end_matches('.')
+            )
+        }));
         if self.network_allowed {
             caveats.push("The tests could reach the network.".into());
         }
         if !self.refused_sockets.is_empty() {
-            let ids: Vec<&str> =
-                self.refused_sockets.iter().take(MOST_LISTED).map(|finding| finding.id.as_str()).collect();
+            let ids: Vec<&str> = self
+                .refused_sockets
+                .iter()
+                .take(MOST_LISTED)
+                .map(|finding| finding.id.as_str())
+                .collect();
             caveats.push(format!(
                 "The sandbox refused a socket to {}: {}. Install bubblewrap for a private loopback, or pass --allow-tcp.",
                 counted(self.refused_sockets.len(), "test"),
@@ -64,11 +78,9 @@ impl Evidence {
                 "The whole suite is too slow for its time limit, so only the tests related to the change ran.".into(),
             );
         }
-        caveats.extend(
-            self.dependencies_as_of
-                .iter()
-                .map(|day| format!("Today's dependencies break the base, so those of {day} were used.")),
-        );
+        caveats.extend(self.dependencies_as_of.iter().map(|day| {
+            format!("Today's dependencies break the base, so those of {day} were used.")
+        }));
         if let Some(hunks) = &self.hunks {
             let unnoticed: Vec<_> = hunks
                 .iter()
@@ -76,7 +88,10 @@ impl Evidence {
                 .map(|hunk| format!("{}:{}", hunk.path.display(), hunk.line))
                 .collect();
             caveats.push(match unnoticed.len() {
-                0 => format!("Reverting any hunk of the fix makes a test fail ({} tried).", hunks.len()),
+                0 => format!(
+                    "Reverting any hunk of the fix makes a test fail ({} tried).",
+                    hunks.len()
+                ),
                 count => format!(
                     "No test notices {count} of {} in the fix: {}.",
                     counted(hunks.len(), "hunk"),
@@ -92,7 +107,10 @@ impl Evidence {
         if self.is_of_empty_patch() {
             return String::new();
         }
-        let mut lines = vec![format!("base:  {}", self.base), format!("after: {}", self.after)];
+        let mut lines = vec![
+            format!("base:  {}", self.base),
+            format!("after: {}", self.after),
+        ];
         for (label, findings) in self.sections() {
             for (number, finding) in findings.iter().take(MOST_LISTED).enumerate() {
                 let when = match label {
@@ -101,7 +119,11 @@ impl Evidence {
                     _ => "",
                 };
                 let whole = details && label == "broken" && number < MOST_DETAILED;
-                let message = if whole { &finding.details } else { &finding.cause };
+                let message = if whole {
+                    &finding.details
+                } else {
+                    &finding.cause
+                };
                 lines.push(format!(
                     "{label}: {}\n    {when}{}",
                     finding.id,
@@ -112,17 +134,37 @@ impl Evidence {
                 lines.push(format!("{label}: {} more", findings.len() - MOST_LISTED));
             }
         }
-        let absent =
-            self.sections().into_iter().take(4).filter(|(_, findings)| findings.is_empty()).map(|(label, _)| label);
+        let absent = self
+            .sections()
+            .into_iter()
+            .take(4)
+            .filter(|(_, findings)| findings.is_empty())
+            .map(|(label, _)| label);
         let absent: Vec<_> = absent.collect();
         lines.extend((!absent.is_empty()).then(|| format!("{}: none", absent.join(", "))));
         for (cause, findings) in self.already_failing_by_cause().iter().take(MOST_DETAILED) {
-            let others = if findings.len() > 1 { format!(" and {} more", findings.len() - 1) } else { String::new() };
-            lines.push(format!("already failing: {}{others}\n    {cause}", findings[0].id));
+            let others = if findings.len() > 1 {
+                format!(" and {} more", findings.len() - 1)
+            } else {
+                String::new()
+            };
+            lines.push(format!(
+                "already failing: {}{others}\n    {cause}",
+                findings[0].id
+            ));
         }
-        lines.extend(self.unfinished.iter().map(|problem| format!("unfinished: {problem}")));
-        let list =
-            |files: &[String]| if files.is_empty() { "none".into() } else { text::start(&files.join(", "), 1000) };
+        lines.extend(
+            self.unfinished
+                .iter()
+                .map(|problem| format!("unfinished: {problem}")),
+        );
+        let list = |files: &[String]| {
+            if files.is_empty() {
+                "none".into()
+            } else {
+                text::start(&files.join(", "), 1000)
+            }
+        };
         lines.push(format!(
             "files counted as tests: {}\nfiles counted as the fix: {}",
             list(&self.test_files),

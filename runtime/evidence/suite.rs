@@ -72,7 +72,10 @@ pub struct Counts {
 
 impl Suite {
     pub fn unfinished(problem: &str) -> Self {
-        Self { unfinished: Some(problem.to_owned()), ..Self::default() }
+        Self {
+            unfinished: Some(problem.to_owned()),
+            ..Self::default()
+        }
     }
 
     /// A run of some of these tests that takes longer than this has hung.
@@ -98,13 +101,21 @@ impl Suite {
     }
 
     pub fn get(&self, id: &str) -> Option<&Case> {
-        let positions = self.positions.get_or_init(|| self.cases.iter().map(|case| case.id.clone()).zip(0..).collect());
+        let positions = self.positions.get_or_init(|| {
+            self.cases
+                .iter()
+                .map(|case| case.id.clone())
+                .zip(0..)
+                .collect()
+        });
         self.cases.get(*positions.get(id)?)
     }
 
     /// The failure that kept `file`'s tests from running, if one did.
     pub fn build_failure(&self, file: &str) -> Option<&BuildFailure> {
-        self.build_failures.iter().find(|failure| std::path::Path::new(file).starts_with(&failure.path))
+        self.build_failures
+            .iter()
+            .find(|failure| std::path::Path::new(file).starts_with(&failure.path))
     }
 
     /// Gives cases the ids that they have in `reference`. Parameter ids may hold a time or an
@@ -113,13 +124,21 @@ impl Suite {
         self.positions.take();
         let own: HashSet<String> = self.cases.iter().map(|case| case.id.clone()).collect();
         let mut unmatched: HashMap<(String, String), VecDeque<&str>> = HashMap::new();
-        for case in reference.cases.iter().filter(|case| !own.contains(&case.id)) {
-            unmatched.entry((case.file.clone(), case.name.clone())).or_default().push_back(&case.id);
+        for case in reference
+            .cases
+            .iter()
+            .filter(|case| !own.contains(&case.id))
+        {
+            unmatched
+                .entry((case.file.clone(), case.name.clone()))
+                .or_default()
+                .push_back(&case.id);
         }
         for mut case in std::mem::take(&mut self.cases) {
             if reference.get(&case.id).is_none()
-                && let Some(id) =
-                    unmatched.get_mut(&(case.file.clone(), case.name.clone())).and_then(VecDeque::pop_front)
+                && let Some(id) = unmatched
+                    .get_mut(&(case.file.clone(), case.name.clone()))
+                    .and_then(VecDeque::pop_front)
             {
                 id.clone_into(&mut case.id);
             }
@@ -131,19 +150,36 @@ impl Suite {
     /// So that the model does not chase what is not its doing.
     pub fn with_failures_of(mut self, base: Option<&Self>) -> Self {
         const REMARK: &str = "(fails on the base too) ";
-        let is_old = |case: &Case| base.and_then(|base| base.get(&case.id)).is_some_and(Case::failed);
-        for case in self.cases.iter_mut().filter(|case| case.failed() && is_old(case)) {
+        let is_old = |case: &Case| {
+            base.and_then(|base| base.get(&case.id))
+                .is_some_and(Case::failed)
+        };
+        for case in self
+            .cases
+            .iter_mut()
+            .filter(|case| case.failed() && is_old(case))
+        {
             case.message.insert_str(0, REMARK);
         }
-        let never_built = |own: &&mut BuildFailure| base.is_some_and(|base| base.build_failure(&own.path).is_some());
-        self.build_failures.iter_mut().filter(never_built).for_each(|own| own.message.insert_str(0, REMARK));
+        let never_built = |own: &&mut BuildFailure| {
+            base.is_some_and(|base| base.build_failure(&own.path).is_some())
+        };
+        self.build_failures
+            .iter_mut()
+            .filter(never_built)
+            .for_each(|own| own.message.insert_str(0, REMARK));
         self
     }
 
     pub fn counts(&self) -> Counts {
         let passed = self.cases.iter().filter(|case| case.passed()).count();
         let failed = self.cases.iter().filter(|case| case.failed()).count();
-        Counts { passed, failed, skipped: self.cases.len() - passed - failed, unbuilt: self.build_failures.len() }
+        Counts {
+            passed,
+            failed,
+            skipped: self.cases.len() - passed - failed,
+            unbuilt: self.build_failures.len(),
+        }
     }
 }
 

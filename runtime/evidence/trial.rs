@@ -31,22 +31,38 @@ impl Bench {
         for (at, project) in self.projects.iter().enumerate() {
             let is_own = |file: &&String| self.owner(Path::new(file)) == Some(at);
             let own: Vec<String> = files.iter().filter(is_own).cloned().collect();
-            let named = |name: &str, file| TestName { file, name: name.to_owned(), except: Vec::new() };
+            let named = |name: &str, file| TestName {
+                file,
+                name: name.to_owned(),
+                except: Vec::new(),
+            };
             let selection = match name {
                 _ if files.is_empty()
-                    || files.iter().any(|file| Path::new(&project.chosen.project.root).starts_with(file)) =>
+                    || files
+                        .iter()
+                        .any(|file| Path::new(&project.chosen.project.root).starts_with(file)) =>
                 {
                     Selection::All
                 }
                 _ if own.is_empty() => continue,
-                Some(name) => Selection::Named(own.into_iter().map(|file| named(name, file)).collect()),
+                Some(name) => {
+                    Selection::Named(own.into_iter().map(|file| named(name, file)).collect())
+                }
                 None => Selection::Files(own),
             };
             let suite = match (&project.unavailable, &project.baseline, selection) {
                 (Some(failure), ..) => Suite::unfinished(&failure.message),
                 (_, Some(known), Selection::All) if tree.id() == self.base.id() => known.clone(),
                 (_, base, selection) => self
-                    .run_suite(&Trial { project, tree, scratch, timeout: self.options.timeout }, selection)?
+                    .run_suite(
+                        &Trial {
+                            project,
+                            tree,
+                            scratch,
+                            timeout: self.options.timeout,
+                        },
+                        selection,
+                    )?
                     .with_failures_of(base.as_ref().filter(|_| tree.id() != self.base.id())),
             };
             results.push((&project.chosen, suite));
@@ -64,8 +80,12 @@ impl Bench {
     ) -> Result<Vec<String>> {
         let mut complaints = Vec::new();
         for project in &self.projects {
-            let Some(setting) = pick(&project.chosen.wishes) else { continue };
-            let own = files.iter().filter(|file| project.speaks_for(file) && !self.copy.files().is_absent(file));
+            let Some(setting) = pick(&project.chosen.wishes) else {
+                continue;
+            };
+            let own = files
+                .iter()
+                .filter(|file| project.speaks_for(file) && !self.copy.files().is_absent(file));
             let own = own.filter_map(|file| file.strip_prefix(&project.chosen.project.root).ok());
             let own: Vec<String> = own.map(|file| format!("./{}", file.display())).collect();
             let command = project.chosen.skill.checker(setting);
@@ -78,13 +98,18 @@ impl Bench {
             if !own.is_empty() {
                 let script = Script {
                     helpers: Vec::new(),
-                    commands: vec![[vec!["sh".into(), "-c".into(), line, "sh".into()], own].concat()],
+                    commands: vec![
+                        [vec!["sh".into(), "-c".into(), line, "sh".into()], own].concat(),
+                    ],
                 };
-                let finished = self.run_script(project, "check", &script, &self.stage(&[project], scratch))?;
-                complaints.extend(
-                    (finished.status != Some(0))
-                        .then(|| format!("`{setting}` failed:\n{}", text::ends(finished.output.trim(), 3000))),
-                );
+                let finished =
+                    self.run_script(project, "check", &script, &self.stage(&[project], scratch))?;
+                complaints.extend((finished.status != Some(0)).then(|| {
+                    format!(
+                        "`{setting}` failed:\n{}",
+                        text::ends(finished.output.trim(), 3000)
+                    )
+                }));
             }
         }
         Ok(complaints)
@@ -95,9 +120,20 @@ impl Suite {
     /// The counts, then the failures. Each cause is given in full once. A few reasons for skips follow.
     pub fn to_text(&self) -> String {
         let mut lines = vec![format!("{} in {:.1} s", self.counts(), self.seconds)];
-        lines.extend(self.unfinished.iter().map(|problem| format!("The run did not finish: {problem}")));
-        let unbuilt = self.build_failures.iter().map(|failure| ("DID NOT BUILD", &failure.path, &failure.message));
-        let failed = self.cases().iter().filter(|case| case.failed()).map(|case| ("FAILED", &case.id, &case.message));
+        lines.extend(
+            self.unfinished
+                .iter()
+                .map(|problem| format!("The run did not finish: {problem}")),
+        );
+        let unbuilt = self
+            .build_failures
+            .iter()
+            .map(|failure| ("DID NOT BUILD", &failure.path, &failure.message));
+        let failed = self
+            .cases()
+            .iter()
+            .filter(|case| case.failed())
+            .map(|case| ("FAILED", &case.id, &case.message));
         let (mut causes, mut previous) = (HashSet::new(), None);
         for (label, id, message) in unbuilt.chain(failed).take(MOST_LISTED) {
             if previous.replace(message) == Some(message) {
@@ -108,21 +144,36 @@ impl Suite {
             let in_full = causes.len() < MOST_DETAILED && causes.insert(cause.clone());
             lines.push(format!(
                 "\n{label} {id}\n{}",
-                if in_full { text::ends(message.trim_end(), 1500) } else { cause }
+                if in_full {
+                    text::ends(message.trim_end(), 1500)
+                } else {
+                    cause
+                }
             ));
         }
         if self.cases().is_empty() && self.build_failures.is_empty() {
             lines.push("No test ran.".into());
-            lines.extend(self.transcript.clone().filter(|_| self.unfinished.is_none()));
+            lines.extend(
+                self.transcript
+                    .clone()
+                    .filter(|_| self.unfinished.is_none()),
+            );
         }
-        let (skipped, mut reasons) =
-            (self.cases().iter().filter(|case| case.status == Status::Skipped), HashSet::new());
-        let explained = skipped.filter(|case| !case.message.trim().is_empty() && reasons.insert(&case.message));
-        lines.extend(
-            explained
-                .take(MOST_SKIPS)
-                .map(|case| format!("SKIPPED {}: {}", case.id, text::headline(&case.message, 120))),
+        let (skipped, mut reasons) = (
+            self.cases()
+                .iter()
+                .filter(|case| case.status == Status::Skipped),
+            HashSet::new(),
         );
+        let explained =
+            skipped.filter(|case| !case.message.trim().is_empty() && reasons.insert(&case.message));
+        lines.extend(explained.take(MOST_SKIPS).map(|case| {
+            format!(
+                "SKIPPED {}: {}",
+                case.id,
+                text::headline(&case.message, 120)
+            )
+        }));
         lines.join("\n")
     }
 }

@@ -41,30 +41,56 @@ struct Lease {
 
 impl Archive for SharedArchive {
     fn is_held(&self, run_id: &str) -> Result<Option<bool>> {
-        let rows =
-            self.database.query("SELECT held_until > now() FROM patchproof_journals WHERE run_id = $1", &[&run_id])?;
+        let rows = self.database.query(
+            "SELECT held_until > now() FROM patchproof_journals WHERE run_id = $1",
+            &[&run_id],
+        )?;
         Ok(rows.first().map(|row| row.try_get(0)).transpose()?)
     }
 
     fn lines_from(&self, run_id: &str, position: u64) -> Result<Vec<(u64, Vec<u8>)>> {
         let statement = "SELECT number, line FROM patchproof_events WHERE run_id = $1 AND number > $2 ORDER BY number";
-        let rows = self.database.query(statement, &[&run_id, &i64::try_from(position).unwrap_or(i64::MAX)])?;
+        let rows = self.database.query(
+            statement,
+            &[&run_id, &i64::try_from(position).unwrap_or(i64::MAX)],
+        )?;
         rows.iter()
-            .map(|row| Ok((row.try_get::<_, i64>(0)?.cast_unsigned(), row.try_get::<_, &str>(1)?.into())))
+            .map(|row| {
+                Ok((
+                    row.try_get::<_, i64>(0)?.cast_unsigned(),
+                    row.try_get::<_, &str>(1)?.into(),
+                ))
+            })
             .collect()
     }
 
     fn kept(&self, run_id: &str, name: &str) -> Result<Option<Vec<u8>>> {
         let statement = "SELECT contents FROM patchproof_files WHERE run_id = $1 AND name = $2";
-        Ok(self.database.query(statement, &[&run_id, &name])?.first().map(|row| row.try_get(0)).transpose()?)
+        Ok(self
+            .database
+            .query(statement, &[&run_id, &name])?
+            .first()
+            .map(|row| row.try_get(0))
+            .transpose()?)
     }
 
     fn hold(&self, run_id: &str) -> Result<Box<dyn Held>> {
         let statement = "INSERT INTO patchproof_journals AS old VALUES ($1, $2, now() + make_interval(secs => $3))
             ON CONFLICT (run_id) DO UPDATE SET turn = $2, held_until = excluded.held_until WHERE old.turn <= $2 RETURNING 1";
-        ensure!(!self.database.query(statement, &[&run_id, &self.turn, &LEASE_SECONDS])?.is_empty(), TAKEN_OVER);
-        let (writer, (sender, released)) =
-            (Writer { archive: self.clone(), run_id: run_id.to_owned() }, mpsc::channel());
+        ensure!(
+            !self
+                .database
+                .query(statement, &[&run_id, &self.turn, &LEASE_SECONDS])?
+                .is_empty(),
+            TAKEN_OVER
+        );
+        let (writer, (sender, released)) = (
+            Writer {
+                archive: self.clone(),
+                run_id: run_id.to_owned(),
+            },
+            mpsc::channel(),
+        );
         let own = writer.clone();
         let thread = std::thread::spawn(move || {
             while released.recv_timeout(RENEWAL) == Err(RecvTimeoutError::Timeout) {
@@ -72,15 +98,27 @@ impl Archive for SharedArchive {
             }
             own.hold_for(0.0);
         });
-        Ok(Box::new(Lease { writer, renewer: Some((sender, thread)) }))
+        Ok(Box::new(Lease {
+            writer,
+            renewer: Some((sender, thread)),
+        }))
     }
 }
 
 impl Writer {
     /// `statement` has the run as `$1` and the turn as `$2`, and gives a row if that is still the run's turn.
     fn write(&self, statement: &str, more: &[&(dyn ToSql + Sync)]) -> Result<()> {
-        let parameters = [&[&self.run_id as &(dyn ToSql + Sync), &self.archive.turn], more].concat();
-        if self.archive.database.query(statement, &parameters)?.is_empty() {
+        let parameters = [
+            &[&self.run_id as &(dyn ToSql + Sync), &self.archive.turn],
+            more,
+        ]
+        .concat();
+        if self
+            .archive
+            .database
+            .query(statement, &parameters)?
+            .is_empty()
+        {
             self.archive.superseded.raise();
             bail!(TAKEN_OVER);
         }
@@ -89,7 +127,8 @@ impl Writer {
 
     /// The lease only shows others that the run is going on, so a failure costs nothing.
     fn hold_for(&self, seconds: f64) {
-        let statement = "UPDATE patchproof_journals SET held_until = now() + make_interval(secs => $3)
+        let statement =
+            "UPDATE patchproof_journals SET held_until = now() + make_interval(secs => $3)
             WHERE run_id = $1 AND turn = $2 RETURNING 1";
         let _ = self.write(statement, &[&seconds]);
     }
@@ -111,7 +150,9 @@ impl Held for Lease {
             ON CONFLICT (run_id, name) DO UPDATE SET contents = excluded.contents RETURNING 1";
         match contents {
             [] => self.writer.write(&format!("{own} {remove}"), &[&name]),
-            _ => self.writer.write(&format!("{own} {replace}"), &[&name, &contents]),
+            _ => self
+                .writer
+                .write(&format!("{own} {replace}"), &[&name, &contents]),
         }
         .map(|()| None)
     }

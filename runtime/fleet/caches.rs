@@ -22,16 +22,20 @@ impl Redis {
     fn ask<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
         prepare_tls();
         let ask = || {
-            let mut connection = redis::Client::open(self.0.expose())?.get_connection_with_timeout(PATIENCE)?;
+            let mut connection =
+                redis::Client::open(self.0.expose())?.get_connection_with_timeout(PATIENCE)?;
             connection.set_read_timeout(Some(PATIENCE))?;
             connection.set_write_timeout(Some(PATIENCE))?;
             command.query(&mut connection)
         };
-        ask().map_err(|error| anyhow!("cannot use Redis: {error}")).hint("Check REDIS_URL, and that the server is up.")
+        ask()
+            .map_err(|error| anyhow!("cannot use Redis: {error}"))
+            .hint("Check REDIS_URL, and that the server is up.")
     }
 
     pub fn check(&self) -> Result<String> {
-        self.ask::<()>(&cmd("PING")).map(|()| "Redis answers".into())
+        self.ask::<()>(&cmd("PING"))
+            .map(|()| "Redis answers".into())
     }
 }
 
@@ -42,7 +46,13 @@ impl Cache for Redis {
 
     fn set(&self, key: &str, value: Option<&str>) -> Result<()> {
         match value {
-            Some(value) => self.ask(cmd("SET").arg(key).arg(value).arg("EX").arg(SHORT_LIFE_SECONDS)),
+            Some(value) => self.ask(
+                cmd("SET")
+                    .arg(key)
+                    .arg(value)
+                    .arg("EX")
+                    .arg(SHORT_LIFE_SECONDS),
+            ),
             None => self.ask(cmd("DEL").arg(key)),
         }
     }
@@ -50,7 +60,10 @@ impl Cache for Redis {
 
 impl Cache for Postgres {
     fn get(&self, key: &str) -> Result<Option<String>> {
-        let rows = self.query("UPDATE patchproof_cache SET used = now() WHERE key = $1 RETURNING value", &[&key])?;
+        let rows = self.query(
+            "UPDATE patchproof_cache SET used = now() WHERE key = $1 RETURNING value",
+            &[&key],
+        )?;
         Ok(rows.first().map(|row| row.try_get(0)).transpose()?)
     }
 
@@ -58,6 +71,8 @@ impl Cache for Postgres {
         let clear = "DELETE FROM patchproof_cache WHERE key = $1 OR used < now() - make_interval(days => $2)";
         self.query(clear, &[&key, &DAYS_KEPT_UNUSED])?;
         let insert = "INSERT INTO patchproof_cache VALUES ($1, $2, now()) ON CONFLICT DO NOTHING";
-        value.map_or(Ok(()), |value| self.query(insert, &[&key, &value]).map(drop))
+        value.map_or(Ok(()), |value| {
+            self.query(insert, &[&key, &value]).map(drop)
+        })
     }
 }

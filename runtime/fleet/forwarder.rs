@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use temporalio_client::errors::{WorkflowInteractionError, WorkflowStartError};
 use temporalio_client::{
-    Client, NamespacedClient, WorkflowExecutionInfo, WorkflowExecutionStatus, WorkflowHandle, WorkflowStartOptions,
+    Client, NamespacedClient, WorkflowExecutionInfo, WorkflowExecutionStatus, WorkflowHandle,
+    WorkflowStartOptions,
 };
 
 use super::temporal::wait;
@@ -20,12 +21,18 @@ struct Forwarder<'a> {
 }
 
 fn workflow_id(entry: &Entry) -> String {
-    format!("patchproof/{}#{}", entry.repo.to_lowercase(), entry.issue.unwrap_or(0))
+    format!(
+        "patchproof/{}#{}",
+        entry.repo.to_lowercase(),
+        entry.issue.unwrap_or(0)
+    )
 }
 
 /// `None` for an execution that has ended or that Temporal does not know.
 fn if_found<T>(answer: Result<T, WorkflowInteractionError>) -> Result<Option<T>> {
-    Ok(Some(answer).filter(|answer| !matches!(answer, Err(WorkflowInteractionError::NotFound(_)))).transpose()?)
+    Ok(Some(answer)
+        .filter(|answer| !matches!(answer, Err(WorkflowInteractionError::NotFound(_))))
+        .transpose()?)
 }
 
 pub fn forward(client: &Client, foreman: &Foreman, allowance: Allowance, bell: &Bell) {
@@ -45,7 +52,11 @@ pub fn forward(client: &Client, foreman: &Foreman, allowance: Allowance, bell: &
         }
         if last_round.elapsed() >= between_rounds {
             last_round = Instant::now();
-            foreman.ledger.entrusted()?.iter().try_for_each(|entry| forwarder.look_after(entry))?;
+            foreman
+                .ledger
+                .entrusted()?
+                .iter()
+                .try_for_each(|entry| forwarder.look_after(entry))?;
         }
         failure
     };
@@ -59,22 +70,34 @@ pub fn forward(client: &Client, foreman: &Foreman, allowance: Allowance, bell: &
 
 impl Forwarder<'_> {
     fn handle(&self, entry: &Entry) -> Option<WorkflowHandle<Client, PatchproofIssue>> {
-        let execution =
-            WorkflowExecutionInfo::builder().namespace(self.client.namespace()).workflow_id(workflow_id(entry));
-        Some(WorkflowHandle::new(self.client.clone(), execution.run_id(entry.execution.clone()?).build()))
+        let execution = WorkflowExecutionInfo::builder()
+            .namespace(self.client.namespace())
+            .workflow_id(workflow_id(entry));
+        Some(WorkflowHandle::new(
+            self.client.clone(),
+            execution.run_id(entry.execution.clone()?).build(),
+        ))
     }
 
     fn pass_on(&self, command: Command, entry: &Entry) -> Result<()> {
-        let Foreman { settings, network, ledger, .. } = self.foreman;
+        let Foreman {
+            settings,
+            network,
+            ledger,
+            ..
+        } = self.foreman;
         let heard = match (command, self.handle(entry)) {
             // Only a worker can wind a cancelled workflow up, and its queue may have none.
             (Command::Cancel, Some(handle)) if entry.turn == 0 => {
                 if_found(wait(network, handle.terminate(Default::default()))?)?
             }
-            (Command::Cancel, Some(handle)) => if_found(wait(network, handle.cancel(Default::default()))?)?,
-            (Command::Approve, Some(handle)) => {
-                if_found(wait(network, handle.signal(PatchproofIssue::approve, (), Default::default()))?)?
+            (Command::Cancel, Some(handle)) => {
+                if_found(wait(network, handle.cancel(Default::default()))?)?
             }
+            (Command::Approve, Some(handle)) => if_found(wait(
+                network,
+                handle.signal(PatchproofIssue::approve, (), Default::default()),
+            )?)?,
             _ => None,
         };
         // An approved run whose workflow is gone gets a new one.
@@ -82,9 +105,19 @@ impl Forwarder<'_> {
             return ledger.acknowledge(&entry.run_id, command, None);
         }
         let (run_id, heartbeat_seconds) = (entry.run_id.clone(), settings.fleet.heartbeat.get());
-        let job = Job { version: Job::VERSION, run_id, heartbeat_seconds };
-        let options = WorkflowStartOptions::new(settings.fleet.queue_for(&entry.repo), workflow_id(entry)).build();
-        match wait(network, self.client.start_workflow(PatchproofIssue::run, job, options))? {
+        let job = Job {
+            version: Job::VERSION,
+            run_id,
+            heartbeat_seconds,
+        };
+        let options =
+            WorkflowStartOptions::new(settings.fleet.queue_for(&entry.repo), workflow_id(entry))
+                .build();
+        match wait(
+            network,
+            self.client
+                .start_workflow(PatchproofIssue::run, job, options),
+        )? {
             Ok(handle) => ledger.acknowledge(&entry.run_id, command, handle.run_id()),
             // If that is this run's own, its worker will say so. Otherwise this run waits for it to end.
             Err(WorkflowStartError::AlreadyStarted { .. }) => Ok(()),
@@ -94,10 +127,23 @@ impl Forwarder<'_> {
 
     /// A workflow that was terminated, or that Temporal has lost, cannot say so itself.
     fn look_after(&self, entry: &Entry) -> Result<()> {
-        let (Foreman { network, ledger, .. }, Some(handle)) = (self.foreman, self.handle(entry)) else { return Ok(()) };
+        let (
+            Foreman {
+                network, ledger, ..
+            },
+            Some(handle),
+        ) = (self.foreman, self.handle(entry))
+        else {
+            return Ok(());
+        };
         let found = if_found(wait(network, handle.describe(Default::default()))?)?;
         if found.is_none_or(|found| found.status() != WorkflowExecutionStatus::Running) {
-            ledger.lose(&entry.run_id, entry.execution.as_deref(), "error", "its workflow in Temporal is gone")?;
+            ledger.lose(
+                &entry.run_id,
+                entry.execution.as_deref(),
+                "error",
+                "its workflow in Temporal is gone",
+            )?;
         }
         Ok(())
     }

@@ -41,11 +41,21 @@ impl Postgres {
             .expose()
             .replace("sslmode=verify-full", "sslmode=require")
             .replace("sslmode=verify-ca", "sslmode=require");
-        let wrong =
-            || Kind::Usage.error("DATABASE_URL is no usable URL", "Write it like postgres://user:password@host/name.");
+        let wrong = || {
+            Kind::Usage.error(
+                "DATABASE_URL is no usable URL",
+                "Write it like postgres://user:password@host/name.",
+            )
+        };
         let mut config: Config = url.parse().map_err(|_| wrong())?;
-        config.application_name("patchproof").connect_timeout(Duration::from_secs(10));
-        let database = Self { config, network: network.clone(), client: Arc::default() };
+        config
+            .application_name("patchproof")
+            .connect_timeout(Duration::from_secs(10));
+        let database = Self {
+            config,
+            network: network.clone(),
+            client: Arc::default(),
+        };
         database.with(|_| Ok(())).map(|()| database)
     }
 
@@ -54,13 +64,17 @@ impl Postgres {
         let tls = MakeRustlsConnect::new(rustls::ClientConfig::with_platform_verifier()?);
         let mut opened = config.connect(tls.clone()).await;
         // As libpq does. Many servers offer a certificate that they have signed themselves.
-        if config.get_ssl_mode() == SslMode::Prefer && opened.as_ref().is_err_and(|error| error.code().is_none()) {
+        if config.get_ssl_mode() == SslMode::Prefer
+            && opened.as_ref().is_err_and(|error| error.code().is_none())
+        {
             opened = config.clone().ssl_mode(SslMode::Disable).connect(tls).await;
         }
         let (client, connection) = opened.map_err(|error| anyhow!(root_cause(&error)))?;
         tokio::spawn(connection);
         // A process that is paused in a transaction must not hold all the others up.
-        client.batch_execute("SET idle_in_transaction_session_timeout = '5s'").await?;
+        client
+            .batch_execute("SET idle_in_transaction_session_timeout = '5s'")
+            .await?;
         Ok(client)
     }
 
@@ -74,7 +88,11 @@ impl Postgres {
                 .context("cannot connect to PostgreSQL")
                 .hint("Check DATABASE_URL, and that the server is up.")?,
         };
-        let mut session = Session { client: &client, network: &self.network, is_stuck: false };
+        let mut session = Session {
+            client: &client,
+            network: &self.network,
+            is_stuck: false,
+        };
         let result = work(&mut session);
         *kept = (!session.is_stuck).then_some(client);
         result
@@ -89,17 +107,30 @@ impl Postgres {
         let row = self.rows(statement, &[])?.pop().unwrap_or_default();
         ensure!(
             row["may"] == true,
-            Kind::Outside.error("this user cannot create tables", "Grant it CREATE on its schema.")
+            Kind::Outside.error(
+                "this user cannot create tables",
+                "Grant it CREATE on its schema."
+            )
         );
-        Ok(format!("PostgreSQL {} lets us keep runs", row["version"].as_str().unwrap_or_default()))
+        Ok(format!(
+            "PostgreSQL {} lets us keep runs",
+            row["version"].as_str().unwrap_or_default()
+        ))
     }
 }
 
 impl Session<'_> {
-    fn wait<T>(&mut self, work: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        let answer = self.network.finish(async { tokio::time::timeout(PATIENCE, work).await });
+    fn wait<T>(
+        &mut self,
+        work: impl Future<Output = Result<T, tokio_postgres::Error>>,
+    ) -> Result<T> {
+        let answer = self
+            .network
+            .finish(async { tokio::time::timeout(PATIENCE, work).await });
         self.is_stuck |= answer.is_err();
-        answer.context("PostgreSQL does not answer")?.map_err(|error| anyhow!("PostgreSQL: {}", root_cause(&error)))
+        answer
+            .context("PostgreSQL does not answer")?
+            .map_err(|error| anyhow!("PostgreSQL: {}", root_cause(&error)))
     }
 }
 
@@ -129,9 +160,16 @@ fn object(row: &Row) -> Result<Value> {
 impl Sql for Session<'_> {
     fn rows(&mut self, statement: &str, parameters: &[Value]) -> Result<Vec<Value>> {
         let statement = self.wait(self.client.prepare(statement))?;
-        let typed: Vec<_> = parameters.iter().zip(statement.params()).map(|(own, kind)| parameter(own, kind)).collect();
+        let typed: Vec<_> = parameters
+            .iter()
+            .zip(statement.params())
+            .map(|(own, kind)| parameter(own, kind))
+            .collect();
         let typed: Vec<_> = typed.iter().map(Box::as_ref).collect();
-        self.wait(self.client.query(&statement, &typed))?.iter().map(object).collect()
+        self.wait(self.client.query(&statement, &typed))?
+            .iter()
+            .map(object)
+            .collect()
     }
 
     fn script(&mut self, statements: &str) -> Result<()> {
@@ -146,7 +184,9 @@ impl Database for Postgres {
 
     fn exclusively(&self, work: &mut dyn FnMut(&mut dyn Sql) -> Result<()>) -> Result<()> {
         self.with(|session| {
-            let begun = session.script(&format!("BEGIN; SELECT pg_advisory_xact_lock({LEDGER_LOCK})"));
+            let begun = session.script(&format!(
+                "BEGIN; SELECT pg_advisory_xact_lock({LEDGER_LOCK})"
+            ));
             let result = begun.and_then(|()| work(session));
             let ended = session.script(if result.is_ok() { "COMMIT" } else { "ROLLBACK" });
             result.and(ended)
@@ -154,7 +194,10 @@ impl Database for Postgres {
     }
 
     fn leads(&self) -> Result<bool> {
-        let rows = self.rows("SELECT pg_try_advisory_lock($1) AS leads", &[LEADER_LOCK.into()])?;
+        let rows = self.rows(
+            "SELECT pg_try_advisory_lock($1) AS leads",
+            &[LEADER_LOCK.into()],
+        )?;
         Ok(rows.iter().any(|row| row["leads"] == true))
     }
 }

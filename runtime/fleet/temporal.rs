@@ -18,30 +18,60 @@ const HINT: &str = "Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE, and that the 
 
 /// The SDK would go on trying for longer.
 pub fn wait<T>(network: &Network, call: impl Future<Output = T>) -> Result<T> {
-    network.wait(async { tokio::time::timeout(PATIENCE, call).await })?.map_err(|_| anyhow!("Temporal does not answer"))
+    network
+        .wait(async { tokio::time::timeout(PATIENCE, call).await })?
+        .map_err(|_| anyhow!("Temporal does not answer"))
 }
 
 pub fn connect(settings: &Settings, network: &Network) -> Result<Client> {
-    let unnamed = || Kind::Usage.error("no Temporal server is named", "Set TEMPORAL_ADDRESS, as host:7233.");
+    let unnamed = || {
+        Kind::Usage.error(
+            "no Temporal server is named",
+            "Set TEMPORAL_ADDRESS, as host:7233.",
+        )
+    };
     let address = settings.fleet.temporal.as_ref().ok_or_else(unnamed)?;
-    let wrong = |error: ConfigError| Kind::Usage.error(error.to_string(), "Mend the TEMPORAL_ variables.");
+    let wrong =
+        |error: ConfigError| Kind::Usage.error(error.to_string(), "Mend the TEMPORAL_ variables.");
     let open = || {
         let variables: HashMap<_, _> = settings.host.0.clone().into_iter().collect();
-        let options = LoadClientConfigProfileOptions::builder().disable_file(true).build();
+        let options = LoadClientConfigProfileOptions::builder()
+            .disable_file(true)
+            .build();
         let profile = load_client_config_profile(options, Some(&variables)).map_err(wrong)?;
-        profile.api_key.iter().for_each(|key| settings.redactor.add(&Secret::new(key)));
+        profile
+            .api_key
+            .iter()
+            .for_each(|key| settings.redactor.add(&Secret::new(key)));
         let namespace = profile.namespace.clone().unwrap_or("default".into());
         prepare_tls();
-        let connection = wait(network, Connection::connect(ConnectionOptions::try_from(profile).map_err(wrong)?))?;
+        let connection = wait(
+            network,
+            Connection::connect(ConnectionOptions::try_from(profile).map_err(wrong)?),
+        )?;
         let connection = connection.map_err(|error| anyhow!(root_cause(&error)))?;
-        anyhow::Ok(Client::new(connection, ClientOptions::new(namespace).build())?)
+        anyhow::Ok(Client::new(
+            connection,
+            ClientOptions::new(namespace).build(),
+        )?)
     };
-    open().with_context(|| format!("cannot connect to Temporal at {address}")).hint(HINT)
+    open()
+        .with_context(|| format!("cannot connect to Temporal at {address}"))
+        .hint(HINT)
 }
 
 pub fn check(settings: &Settings, network: &Network) -> Result<String> {
     let client = connect(settings, network)?;
-    let counted = wait(network, client.count_workflows("ExecutionStatus = 'Running'", Default::default()));
-    let count = counted.and_then(|count| count.map_err(|error| anyhow!(root_cause(&error)))).hint(HINT)?.count();
-    Ok(format!("the namespace {} has {count} open workflows", client.namespace()))
+    let counted = wait(
+        network,
+        client.count_workflows("ExecutionStatus = 'Running'", Default::default()),
+    );
+    let count = counted
+        .and_then(|count| count.map_err(|error| anyhow!(root_cause(&error))))
+        .hint(HINT)?
+        .count();
+    Ok(format!(
+        "the namespace {} has {count} open workflows",
+        client.namespace()
+    ))
 }

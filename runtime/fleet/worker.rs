@@ -30,10 +30,15 @@ pub struct Steps(Arc<Foreman>);
 #[activities]
 impl Steps {
     #[activity(name = "work")]
-    pub async fn work(self: Arc<Self>, context: ActivityContext, job: Job) -> Result<Standing, ActivityError> {
+    pub async fn work(
+        self: Arc<Self>,
+        context: ActivityContext,
+        job: Job,
+    ) -> Result<Standing, ActivityError> {
         let stop = self.0.network.interrupt.child();
         let (own, own_context, own_stop) = (self.clone(), context.clone(), stop.clone());
-        let mut work = tokio::task::spawn_blocking(move || own.take_turn(&own_context, &job, &own_stop));
+        let mut work =
+            tokio::task::spawn_blocking(move || own.take_turn(&own_context, &job, &own_stop));
         let result = loop {
             context.record_heartbeat(()).await?;
             if context.is_cancelled() {
@@ -43,21 +48,46 @@ impl Steps {
                 break result?;
             }
         };
-        result
-            .map_err(|error| if context.is_cancelled() { ActivityError::cancelled() } else { self.for_history(&error) })
+        result.map_err(|error| {
+            if context.is_cancelled() {
+                ActivityError::cancelled()
+            } else {
+                self.for_history(&error)
+            }
+        })
     }
 
     #[activity(name = "give_up")]
-    pub async fn give_up(self: Arc<Self>, context: ActivityContext, surrender: Surrender) -> Result<(), ActivityError> {
-        let (own, Surrender { run_id, is_cancelled }) = (self.clone(), surrender);
+    pub async fn give_up(
+        self: Arc<Self>,
+        context: ActivityContext,
+        surrender: Surrender,
+    ) -> Result<(), ActivityError> {
+        let (
+            own,
+            Surrender {
+                run_id,
+                is_cancelled,
+            },
+        ) = (self.clone(), surrender);
         let close = move || {
             let (result, reason) = match is_cancelled {
                 true => ("cancelled", "It was cancelled in Temporal."),
-                false => ("error", "no worker could finish it; its workflow in Temporal says why"),
+                false => (
+                    "error",
+                    "no worker could finish it; its workflow in Temporal says why",
+                ),
             };
-            own.0.ledger.lose(&run_id, context.info().workflow_run_id.as_deref(), result, reason)
+            own.0.ledger.lose(
+                &run_id,
+                context.info().workflow_run_id.as_deref(),
+                result,
+                reason,
+            )
         };
-        tokio::task::spawn_blocking(close).await?.map_err(|error| self.for_history(&error))
+        tokio::task::spawn_blocking(close)
+            .await?
+            .map_err(|error| self.for_history(&error))
     }
 }
 
@@ -69,21 +99,36 @@ impl Steps {
     }
 
     /// An error has Temporal try again, on any worker, from the run's checkpoint.
-    fn take_turn(&self, context: &ActivityContext, job: &Job, stop: &Interrupt) -> Result<Standing> {
-        ensure!(job.version == Job::VERSION, "the job has version {}; upgrade this worker", job.version);
+    fn take_turn(
+        &self,
+        context: &ActivityContext,
+        job: &Job,
+        stop: &Interrupt,
+    ) -> Result<Standing> {
+        ensure!(
+            job.version == Job::VERSION,
+            "the job has version {}; upgrade this worker",
+            job.version
+        );
         let (foreman, task) = (&self.0, context.info());
         // By Temporal's clock, so that it grows from one start to the next whatever the workers' clocks say.
-        let turn = Timestamp::try_from(task.started_time.context("the task has no time")?)?.as_microsecond();
+        let turn = Timestamp::try_from(task.started_time.context("the task has no time")?)?
+            .as_microsecond();
         let execution = task.workflow_run_id.as_deref().unwrap_or_default();
         let waiting_since = Instant::now();
         let entry = loop {
             let allowance = foreman.ledger.fleet_allowance()?;
-            let entry = foreman.ledger.begin(&job.run_id, execution, turn, allowance)?;
-            let entry = entry.context("this worker's database lacks the run; is DATABASE_URL the server's?")?;
+            let entry = foreman
+                .ledger
+                .begin(&job.run_id, execution, turn, allowance)?;
+            let entry = entry
+                .context("this worker's database lacks the run; is DATABASE_URL the server's?")?;
             if entry.state != State::Queued {
                 break entry;
             } else if allowance.is_used_up(foreman.ledger.spent_today()?) {
-                return Ok(Standing::Postponed { seconds: SECONDS_WITHOUT_MONEY });
+                return Ok(Standing::Postponed {
+                    seconds: SECONDS_WITHOUT_MONEY,
+                });
             } else if stop.is_raised() || waiting_since.elapsed() > LONGEST_WAIT_IN_A_SLOT {
                 return Ok(Standing::Postponed { seconds: 1 });
             }
@@ -95,7 +140,10 @@ impl Steps {
             state = match foreman.attend(&entry, stop)? {
                 None if stop.is_raised() => bail!("its worker was stopped"),
                 None if has_tries => bail!("its process died"),
-                None => foreman.conclude(&entry, &json!({"status": "error", "reason": "its process died"}))?,
+                None => foreman.conclude(
+                    &entry,
+                    &json!({"status": "error", "reason": "its process died"}),
+                )?,
                 Some(outcome) if outcome["status"] == "error" && has_tries => {
                     bail!("it ended in an error; see its journal")
                 }
@@ -112,7 +160,10 @@ impl Steps {
 
 /// When interrupted, it hands its runs back and returns.
 pub fn work(client: Client, foreman: Foreman, queue: &str, slots: usize) -> Result<()> {
-    let (network, quick) = (foreman.network.clone(), FixedSizeSlotSupplier::new(SLOTS_FOR_QUICK_TASKS));
+    let (network, quick) = (
+        foreman.network.clone(),
+        FixedSizeSlotSupplier::new(SLOTS_FOR_QUICK_TASKS),
+    );
     let tuner = TunerHolder::builder()
         .activity_task_slot_supplier(FixedSizeSlotSupplier::new(slots))
         .workflow_task_slot_supplier(quick)
@@ -141,5 +192,7 @@ pub fn work(client: Client, foreman: Foreman, queue: &str, slots: usize) -> Resu
     });
     // Should the worker itself fail, its runs must stop too.
     network.interrupt.raise();
-    worked.context("the worker stopped").hint("Run `patchproof doctor`.")
+    worked
+        .context("the worker stopped")
+        .hint("Run `patchproof doctor`.")
 }

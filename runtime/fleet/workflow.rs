@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use temporalio_common::RetryPolicy;
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{
-    ActivityCancellationType, ActivityOptions, LocalActivityOptions, SyncWorkflowContext, WorkflowCancellationToken,
-    WorkflowContext, WorkflowResult, WorkflowTermination,
+    ActivityCancellationType, ActivityOptions, LocalActivityOptions, SyncWorkflowContext,
+    WorkflowCancellationToken, WorkflowContext, WorkflowResult, WorkflowTermination,
 };
 
 use super::worker::Steps;
@@ -57,16 +57,29 @@ pub struct PatchproofIssue {
 impl PatchproofIssue {
     #[run]
     pub async fn run(context: &mut WorkflowContext<Self>, job: Job) -> WorkflowResult<()> {
-        let Err(error) = see_through(context, &job).await else { return Ok(()) };
+        let Err(error) = see_through(context, &job).await else {
+            return Ok(());
+        };
         let is_cancelled = context.cancellation_token().is_cancelled();
         // Local, so that it waits for no slot, and with a token of its own, as the workflow's may be cancelled.
         let options = LocalActivityOptions::builder()
             .start_to_close_timeout(Duration::from_secs(60))
             .cancellation_token(WorkflowCancellationToken::new());
         context
-            .execute_local_activity(Steps::give_up, Surrender { run_id: job.run_id, is_cancelled }, options.build())
+            .execute_local_activity(
+                Steps::give_up,
+                Surrender {
+                    run_id: job.run_id,
+                    is_cancelled,
+                },
+                options.build(),
+            )
             .await?;
-        Err(if is_cancelled { WorkflowTermination::cancelled() } else { error })
+        Err(if is_cancelled {
+            WorkflowTermination::cancelled()
+        } else {
+            error
+        })
     }
 
     #[signal]
@@ -75,14 +88,22 @@ impl PatchproofIssue {
     }
 }
 
-async fn see_through(context: &mut WorkflowContext<PatchproofIssue>, job: &Job) -> WorkflowResult<()> {
+async fn see_through(
+    context: &mut WorkflowContext<PatchproofIssue>,
+    job: &Job,
+) -> WorkflowResult<()> {
     while !context.cancellation_token().is_cancelled() {
-        let retries = RetryPolicy::builder().maximum_attempts(MOST_STARTS).maximum_interval(Duration::from_secs(60));
+        let retries = RetryPolicy::builder()
+            .maximum_attempts(MOST_STARTS)
+            .maximum_interval(Duration::from_secs(60));
         let options = ActivityOptions::with_start_to_close_timeout(LONGEST_RUN)
             .heartbeat_timeout(Duration::from_secs(job.heartbeat_seconds.into()))
             .retry_policy(retries.build())
             .cancellation_type(ActivityCancellationType::WaitCancellationCompleted);
-        match context.execute_activity(Steps::work, job.clone(), options.build()).await? {
+        match context
+            .execute_activity(Steps::work, job.clone(), options.build())
+            .await?
+        {
             Standing::Done => return Ok(()),
             Standing::AwaitingApproval => {
                 context.wait_condition(|own| own.is_approved).await?;
@@ -104,8 +125,13 @@ mod tests {
 
     #[tokio::test]
     async fn a_released_history_replays() -> anyhow::Result<()> {
-        let history = History::decode(&include_bytes!("../../tests/released/v1/workflow-history.pb")[..])?;
-        let options = WorkflowReplayerOptions::new().register_workflow::<super::PatchproofIssue>()?.build();
-        Ok(WorkflowReplayer::new(options)?.replay_workflow(history.into()).await?)
+        let history =
+            History::decode(&include_bytes!("../../tests/released/v1/workflow-history.pb")[..])?;
+        let options = WorkflowReplayerOptions::new()
+            .register_workflow::<super::PatchproofIssue>()?
+            .build();
+        Ok(WorkflowReplayer::new(options)?
+            .replay_workflow(history.into())
+            .await?)
     }
 }

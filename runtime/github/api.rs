@@ -47,7 +47,10 @@ pub struct GitHub {
 
 impl Access {
     pub fn host(&self) -> String {
-        url::Url::parse(&self.server_url).ok().and_then(|url| url.host_str().map(String::from)).unwrap_or_default()
+        url::Url::parse(&self.server_url)
+            .ok()
+            .and_then(|url| url.host_str().map(String::from))
+            .unwrap_or_default()
     }
 
     /// Whether a link to `host` is surely not for this GitHub. An Enterprise Server may have several names.
@@ -63,10 +66,13 @@ impl Access {
 impl GitHub {
     pub fn new(access: &Access, network: &Network) -> Result<Self> {
         let builder = Octocrab::builder().base_uri(&access.api_url)?;
-        let builder = builder.add_header(http::header::ACCEPT, "application/vnd.github+json".into());
+        let builder =
+            builder.add_header(http::header::ACCEPT, "application/vnd.github+json".into());
         let http = network.client()?;
         let client = network.wait(async { builder.build_with_reqwest(http) })?;
-        let client = client.map_err(|error| anyhow!(root_cause(&error))).hint("Check GITHUB_API_URL.")?;
+        let client = client
+            .map_err(|error| anyhow!(root_cause(&error)))
+            .hint("Check GITHUB_API_URL.")?;
         Ok(Self {
             client,
             access: access.clone(),
@@ -77,10 +83,21 @@ impl GitHub {
     }
 
     /// Sends once, but for renewing a token or waiting out a rate limit, before which nothing took effect.
-    pub(super) fn send(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<Response> {
+    pub(super) fn send(
+        &self,
+        method: &Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Response> {
         if method != Method::GET {
-            let last = self.last_write.lock().unwrap_or_else(PoisonError::into_inner).replace(Instant::now());
-            self.network.sleep(last.map_or(Duration::ZERO, |last| BETWEEN_WRITES.saturating_sub(last.elapsed())))?;
+            let last = self
+                .last_write
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .replace(Instant::now());
+            self.network.sleep(last.map_or(Duration::ZERO, |last| {
+                BETWEEN_WRITES.saturating_sub(last.elapsed())
+            }))?;
         }
         let response = self.send_as(self.token()?.as_ref(), method, path, body)?;
         match &self.access.app {
@@ -102,27 +119,44 @@ impl GitHub {
         let exchange = || async {
             let mut request = http::Request::builder().method(method).uri(path);
             if let Some(token) = token {
-                request = request.header(http::header::AUTHORIZATION, format!("Bearer {}", token.expose()));
+                request = request.header(
+                    http::header::AUTHORIZATION,
+                    format!("Bearer {}", token.expose()),
+                );
             }
-            let response = self.client.execute(self.client.build_request(request, body)?).await?;
+            let response = self
+                .client
+                .execute(self.client.build_request(request, body)?)
+                .await?;
             let (status, headers) = (response.status(), response.headers().clone());
-            let body = serde_json::from_str(&self.client.body_to_string(response).await?).unwrap_or_default();
-            Ok::<_, octocrab::Error>(Response { status, headers, body })
+            let body = serde_json::from_str(&self.client.body_to_string(response).await?)
+                .unwrap_or_default();
+            Ok::<_, octocrab::Error>(Response {
+                status,
+                headers,
+                body,
+            })
         };
         let mut attempt = 0;
         loop {
-            let answer = self.network.wait(async { tokio::time::timeout(REQUEST_TIMEOUT, exchange()).await })?;
+            let answer = self
+                .network
+                .wait(async { tokio::time::timeout(REQUEST_TIMEOUT, exchange()).await })?;
             let response = answer
                 .map_err(|_| anyhow!("it timed out"))
                 .and_then(|answer| answer.map_err(|error| anyhow!(root_cause(&error))))
                 .with_context(|| format!("cannot reach GitHub at {}", self.access.api_url))
                 .hint("Check GITHUB_API_URL, the network and the proxy variables. A private CA needs SSL_CERT_FILE.")?;
-            let Some(wait) =
-                response.rate_limit_wait(attempt).filter(|wait| *wait <= LONGEST_WAIT && attempt < RETRIES)
+            let Some(wait) = response
+                .rate_limit_wait(attempt)
+                .filter(|wait| *wait <= LONGEST_WAIT && attempt < RETRIES)
             else {
                 return Ok(response);
             };
-            tracing::warn!("GitHub's rate limit is reached. Waiting {} s.", wait.as_secs());
+            tracing::warn!(
+                "GitHub's rate limit is reached. Waiting {} s.",
+                wait.as_secs()
+            );
             self.network.sleep(wait)?;
             attempt += 1;
         }
@@ -133,7 +167,11 @@ impl GitHub {
         let mut attempt = 0;
         loop {
             let result = request();
-            if attempt == RETRIES || result.as_ref().is_ok_and(|response| !response.status.is_server_error()) {
+            if attempt == RETRIES
+                || result
+                    .as_ref()
+                    .is_ok_and(|response| !response.status.is_server_error())
+            {
                 return result;
             }
             self.network.sleep(backoff(attempt))?;
@@ -148,7 +186,12 @@ impl GitHub {
     }
 
     /// Every page's items. Some lists come inside an object, under `key`.
-    pub(super) fn get_all<T: DeserializeOwned>(&self, path: &str, key: Option<&str>, what: &str) -> Result<Vec<T>> {
+    pub(super) fn get_all<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        key: Option<&str>,
+        what: &str,
+    ) -> Result<Vec<T>> {
         let joint = if path.contains('?') { '&' } else { '?' };
         let (mut items, mut next) = (Vec::new(), Some(format!("{path}{joint}per_page=100")));
         for _ in 0..MOST_PAGES {

@@ -33,22 +33,51 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(id: &str, pem: &str, installation: Option<u64>, redactor: &Redactor) -> Result<Self, String> {
+    pub fn new(
+        id: &str,
+        pem: &str,
+        installation: Option<u64>,
+        redactor: &Redactor,
+    ) -> Result<Self, String> {
         let key = PrivateKeyDer::from_pem_slice(pem.as_bytes()).ok();
         let key = key.and_then(|key| rustls::crypto::ring::sign::any_supported_type(&key).ok());
-        let key = key.filter(|key| signer(&**key).is_some()).ok_or("it holds no RSA private key in PEM form")?;
-        pem.lines().filter(|line| line.len() >= 64).for_each(|line| redactor.add(&Secret::new(line)));
-        Ok(Self { id: id.to_owned(), key, installation, redactor: redactor.clone(), repo: None, token: Arc::default() })
+        let key = key
+            .filter(|key| signer(&**key).is_some())
+            .ok_or("it holds no RSA private key in PEM form")?;
+        pem.lines()
+            .filter(|line| line.len() >= 64)
+            .for_each(|line| redactor.add(&Secret::new(line)));
+        Ok(Self {
+            id: id.to_owned(),
+            key,
+            installation,
+            redactor: redactor.clone(),
+            repo: None,
+            token: Arc::default(),
+        })
     }
 
     fn jwt(&self) -> Result<Secret> {
         // A minute's room on both sides for a clock that is off. Ten minutes ahead is the most allowed.
         let now = Timestamp::now().as_second();
-        let issuer = self.id.parse::<u64>().map_or_else(|_| json!(self.id), Value::from);
-        let parts = [json!({"alg": "RS256", "typ": "JWT"}), json!({"iss": issuer, "iat": now - 60, "exp": now + 540})];
-        let claims = parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
-        let signature = signer(&*self.key).context("the key cannot sign")?.sign(claims.as_bytes())?;
-        let jwt = Secret::new(&format!("{claims}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)));
+        let issuer = self
+            .id
+            .parse::<u64>()
+            .map_or_else(|_| json!(self.id), Value::from);
+        let parts = [
+            json!({"alg": "RS256", "typ": "JWT"}),
+            json!({"iss": issuer, "iat": now - 60, "exp": now + 540}),
+        ];
+        let claims = parts
+            .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()))
+            .join(".");
+        let signature = signer(&*self.key)
+            .context("the key cannot sign")?
+            .sign(claims.as_bytes())?;
+        let jwt = Secret::new(&format!(
+            "{claims}.{}",
+            BASE64_URL_SAFE_NO_PAD.encode(signature)
+        ));
         self.redactor.add(&jwt);
         Ok(jwt)
     }
@@ -81,11 +110,21 @@ impl GitHub {
             token: String,
             expires_at: Timestamp,
         }
-        let Some(app) = &self.access.app else { return Ok(self.access.token.clone()) };
+        let Some(app) = &self.access.app else {
+            return Ok(self.access.token.clone());
+        };
         let mut held = app.held();
-        if held.as_ref().is_none_or(|(_, expiry)| expiry.duration_since(Timestamp::now()) < MARGIN) {
-            let path = format!("/app/installations/{}/access_tokens", self.installation(app)?);
-            let issued: Issued = self.as_app(app, &Method::POST, &path)?.parse("get a token for the App")?;
+        if held
+            .as_ref()
+            .is_none_or(|(_, expiry)| expiry.duration_since(Timestamp::now()) < MARGIN)
+        {
+            let path = format!(
+                "/app/installations/{}/access_tokens",
+                self.installation(app)?
+            );
+            let issued: Issued = self
+                .as_app(app, &Method::POST, &path)?
+                .parse("get a token for the App")?;
             let token = Secret::new(&issued.token);
             app.redactor.add(&token);
             *held = Some((token, issued.expires_at));
@@ -102,12 +141,20 @@ impl GitHub {
         if let Some(id) = app.installation {
             return Ok(id);
         }
-        let repo = app.repo.as_ref().context("the App has no repository to work on")?;
+        let repo = app
+            .repo
+            .as_ref()
+            .context("the App has no repository to work on")?;
         let response = self.as_app(app, &Method::GET, &format!("/repos/{repo}/installation"))?;
         if response.status == StatusCode::NOT_FOUND {
             let hint = "Check the name, and install the App there.";
-            return Err(Kind::Outside.error(format!("the App {} is not installed on {repo}", app.id), hint));
+            return Err(Kind::Outside.error(
+                format!("the App {} is not installed on {repo}", app.id),
+                hint,
+            ));
         }
-        response.parse::<Value>("find the App's installation")?["id"].as_u64().context("the installation has no id")
+        response.parse::<Value>("find the App's installation")?["id"]
+            .as_u64()
+            .context("the installation has no id")
     }
 }

@@ -18,7 +18,13 @@ pub enum Thread {
 
 /// The words of the mark that `comment` opens with.
 pub(super) fn mark_of(comment: &Value) -> Option<&str> {
-    Some(comment["body"].as_str()?.strip_prefix(MARK_START)?.split_once(" -->")?.0)
+    Some(
+        comment["body"]
+            .as_str()?
+            .strip_prefix(MARK_START)?
+            .split_once(" -->")?
+            .0,
+    )
 }
 
 impl GitHub {
@@ -31,14 +37,26 @@ impl GitHub {
         mark: &str,
         text: &str,
     ) -> Result<()> {
-        let kind = if matches!(thread, Thread::Conversation) { "issues" } else { "pulls" };
-        let (list, body) =
-            (format!("/repos/{repo}/{kind}/{number}/comments"), format!("{MARK_START}{mark} -->\n{text}"));
+        let kind = if matches!(thread, Thread::Conversation) {
+            "issues"
+        } else {
+            "pulls"
+        };
+        let (list, body) = (
+            format!("/repos/{repo}/{kind}/{number}/comments"),
+            format!("{MARK_START}{mark} -->\n{text}"),
+        );
         let written = self.persistently(|| {
             let comments: Vec<Value> = self.get_all(&list, None, "read the comments")?;
             let mut own = None;
-            for comment in comments.iter().filter(|comment| mark_of(comment) == Some(mark)) {
-                own = own.or(self.is_ours(comment)?.then(|| comment["id"].as_u64()).flatten());
+            for comment in comments
+                .iter()
+                .filter(|comment| mark_of(comment) == Some(mark))
+            {
+                own = own.or(self
+                    .is_ours(comment)?
+                    .then(|| comment["id"].as_u64())
+                    .flatten());
             }
             let (method, path) = match (own, thread) {
                 (Some(id), _) => (Method::PATCH, format!("/repos/{repo}/{kind}/comments/{id}")),
@@ -57,15 +75,23 @@ impl GitHub {
 
     /// A token that may not ask who it is, an App's or an Action's, writes as a bot.
     pub(super) fn is_us(&self, author: &Value) -> Result<bool> {
-        Ok(self.login()?.map_or(author["type"] == "Bot", |login| author["login"] == login))
+        Ok(self
+            .login()?
+            .map_or(author["type"] == "Bot", |login| author["login"] == login))
     }
 
     pub fn login(&self) -> Result<Option<&str>> {
         if self.login.get().is_none() {
             let response = self.get("/user")?;
-            let is_refused = response.status.is_client_error() && response.rate_limit_wait(0).is_none();
-            let me: Value = if is_refused { Value::Null } else { response.parse("ask who we are")? };
-            self.login.get_or_init(|| me["login"].as_str().map(String::from));
+            let is_refused =
+                response.status.is_client_error() && response.rate_limit_wait(0).is_none();
+            let me: Value = if is_refused {
+                Value::Null
+            } else {
+                response.parse("ask who we are")?
+            };
+            self.login
+                .get_or_init(|| me["login"].as_str().map(String::from));
         }
         Ok(self.login.get().and_then(Option::as_deref))
     }

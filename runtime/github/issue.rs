@@ -53,35 +53,62 @@ impl Issue {
     /// As whoever asked for the run saw it. An earlier form of a comment cannot be had, so one that a
     /// stranger has written or edited since is left out.
     pub fn seen_by(mut self, trigger: &Trigger) -> Self {
-        self.comments.retain(|comment| comment.maintainer || comment.updated.is_none_or(|time| time <= trigger.at));
-        Self { title: trigger.title.clone(), body: trigger.body.clone(), ..self }
+        self.comments.retain(|comment| {
+            comment.maintainer || comment.updated.is_none_or(|time| time <= trigger.at)
+        });
+        Self {
+            title: trigger.title.clone(),
+            body: trigger.body.clone(),
+            ..self
+        }
     }
 
     /// The first line that is not blank is the title, with or without a heading's `#`.
     pub fn from_text(text: &str) -> Option<Self> {
         let text = visible_text(text);
         let (title, body) = text.split_once('\n').unwrap_or((&text, ""));
-        let title = title.trim_start_matches('#').strip_prefix(' ').unwrap_or(title).trim();
-        (!title.is_empty()).then(|| Self { title: title.into(), body: body.trim().into(), ..Self::default() })
+        let title = title
+            .trim_start_matches('#')
+            .strip_prefix(' ')
+            .unwrap_or(title)
+            .trim();
+        (!title.is_empty()).then(|| Self {
+            title: title.into(),
+            body: body.trim().into(),
+            ..Self::default()
+        })
     }
 }
 
 impl GitHub {
     pub fn issue(&self, repo: &RepoName, number: u64) -> Result<Issue> {
         let path = format!("/repos/{repo}/issues/{number}");
-        let wire: WireIssue = self.get(&path)?.parse(&format!("read the issue {repo}#{number}"))?;
+        let wire: WireIssue = self
+            .get(&path)?
+            .parse(&format!("read the issue {repo}#{number}"))?;
         if wire.pull_request.is_some() {
             let message = format!("{repo}#{number} is a pull request, not an issue");
-            return Err(Kind::Declined.error(message, "Pass the number of the issue that it is about."));
+            return Err(
+                Kind::Declined.error(message, "Pass the number of the issue that it is about.")
+            );
         }
-        let home = wire.repository_url.as_deref().and_then(RepoName::from_remote_url);
+        let home = wire
+            .repository_url
+            .as_deref()
+            .and_then(RepoName::from_remote_url);
         if wire.number != number || home.is_some_and(|home| !home.is(repo)) {
-            let message =
-                format!("{repo}#{number} was moved to {}", wire.html_url.as_deref().unwrap_or("another place"));
+            let message = format!(
+                "{repo}#{number} was moved to {}",
+                wire.html_url.as_deref().unwrap_or("another place")
+            );
             return Err(Kind::Declined.error(message, "Run again with the issue's new URL."));
         }
 
-        let comments = self.get_all(&format!("{path}/comments"), None, "read the issue's comments")?;
+        let comments = self.get_all(
+            &format!("{path}/comments"),
+            None,
+            "read the issue's comments",
+        )?;
         let comments = comments.into_iter().map(|wire: WireComment| Comment {
             author: wire.user["login"].as_str().unwrap_or("a deleted user").to_owned(),
             maintainer: matches!(wire.author_association.as_deref(), Some("OWNER" | "MEMBER" | "COLLABORATOR"))

@@ -89,8 +89,13 @@ pub fn closed_issues(text: &str, repo: &RepoName) -> Vec<u64> {
             _ => prose += "\n",
         }
     }
-    let named = CLOSING.captures_iter(&prose).filter_map(|found| IssueReference::parse(&found[1]));
-    named.filter(|issue| issue.repo.as_ref().is_none_or(|own| own.is(repo))).map(|issue| issue.number).collect()
+    let named = CLOSING
+        .captures_iter(&prose)
+        .filter_map(|found| IssueReference::parse(&found[1]));
+    named
+        .filter(|issue| issue.repo.as_ref().is_none_or(|own| own.is(repo)))
+        .map(|issue| issue.number)
+        .collect()
 }
 
 impl GitHub {
@@ -106,7 +111,11 @@ impl GitHub {
     }
 
     pub fn open_pull_requests(&self, repo: &RepoName) -> Result<Vec<PullRequest>> {
-        self.get_all(&format!("/repos/{repo}/pulls?state=open"), None, "list the pull requests")
+        self.get_all(
+            &format!("/repos/{repo}/pulls?state=open"),
+            None,
+            "list the pull requests",
+        )
     }
 
     /// The one that the run `run_id` opened, even if it has been closed since.
@@ -117,41 +126,67 @@ impl GitHub {
         branch: &str,
         run_id: &str,
     ) -> Result<Option<PullRequest>> {
-        let path = format!("/repos/{repo}/pulls?state=all&head={}:{branch}", source.owner());
-        let mut found = self.get_all::<PullRequest>(&path, None, "list the pull requests")?.into_iter();
-        Ok(found
-            .find(|pull| pull.head.branch == branch && pull.body.as_ref().is_some_and(|body| body.contains(run_id))))
+        let path = format!(
+            "/repos/{repo}/pulls?state=all&head={}:{branch}",
+            source.owner()
+        );
+        let mut found = self
+            .get_all::<PullRequest>(&path, None, "list the pull requests")?
+            .into_iter();
+        Ok(found.find(|pull| {
+            pull.head.branch == branch
+                && pull.body.as_ref().is_some_and(|body| body.contains(run_id))
+        }))
     }
 
     /// Never opens two: after an answer that leaves doubt, it looks before it asks again.
-    pub fn create_pull_request(&self, repo: &RepoName, new: &NewPullRequest) -> Result<PullRequest> {
+    pub fn create_pull_request(
+        &self,
+        repo: &RepoName,
+        new: &NewPullRequest,
+    ) -> Result<PullRequest> {
         let fork = Some(&new.source).filter(|source| !source.is(repo));
         let mut opening = Opening {
             title: new.title.clone(),
             body: &new.body,
-            head: fork.map_or(new.branch.clone(), |fork| format!("{}:{}", fork.owner(), new.branch)),
+            head: fork.map_or(new.branch.clone(), |fork| {
+                format!("{}:{}", fork.owner(), new.branch)
+            }),
             base: &new.base,
             draft: new.draft,
-            head_repo: fork.filter(|fork| fork.owner().eq_ignore_ascii_case(repo.owner())).map(RepoName::name),
+            head_repo: fork
+                .filter(|fork| fork.owner().eq_ignore_ascii_case(repo.owner()))
+                .map(RepoName::name),
             maintainer_can_modify: fork.map(|_| true),
         };
         let mut attempt = 0;
         loop {
-            let answer =
-                self.send(&Method::POST, &format!("/repos/{repo}/pulls"), Some(&serde_json::to_value(&opening)?));
+            let answer = self.send(
+                &Method::POST,
+                &format!("/repos/{repo}/pulls"),
+                Some(&serde_json::to_value(&opening)?),
+            );
             match &answer {
-                Ok(response) if opening.draft && response.says("draft pull requests are not supported") => {
+                Ok(response)
+                    if opening.draft && response.says("draft pull requests are not supported") =>
+                {
                     (opening.draft, opening.title) = (false, format!("[Unverified] {}", new.title));
                     continue;
                 }
-                Ok(response) if opening.maintainer_can_modify == Some(true) && response.says("fork collab") => {
+                Ok(response)
+                    if opening.maintainer_can_modify == Some(true)
+                        && response.says("fork collab") =>
+                {
                     opening.maintainer_can_modify = Some(false);
                     continue;
                 }
-                Ok(response) if !response.status.is_server_error() && !response.says("already exists") => {}
+                Ok(response)
+                    if !response.status.is_server_error() && !response.says("already exists") => {}
                 _ => {
                     self.network.sleep(backoff(attempt))?;
-                    if let Some(opened) = self.pull_request_from(repo, &new.source, &new.branch, &new.run_id)? {
+                    if let Some(opened) =
+                        self.pull_request_from(repo, &new.source, &new.branch, &new.run_id)?
+                    {
                         return Ok(opened);
                     }
                     attempt += 1;
@@ -173,6 +208,9 @@ mod tests {
     fn only_a_keyword_with_this_repositorys_issue_closes_it() {
         let text = "Fixes #1, CLOSES: Octo/Calc#2 and resolved https://github.com/octo/calc/issues/3.\n\
                     See #4, prefixes #5, fixes else/where#6, fixes #7a <!-- fixes #8 --> `fixes #9`, fixes \\#\u{200b}10";
-        assert_eq!(closed_issues(text, &"octo/calc".parse().unwrap()), [1, 2, 3]);
+        assert_eq!(
+            closed_issues(text, &"octo/calc".parse().unwrap()),
+            [1, 2, 3]
+        );
     }
 }

@@ -39,11 +39,16 @@ impl FromStr for RepoName {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let valid = |part: &str| {
-            !["", ".", ".."].contains(&part) && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+            !["", ".", ".."].contains(&part)
+                && part
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
         match text.split_once('/') {
             Some((owner, name)) if valid(owner) && valid(name) => Ok(Self(text.to_owned())),
-            _ => Err(format!("{text:?} is not a repository's name, such as owner/repo")),
+            _ => Err(format!(
+                "{text:?} is not a repository's name, such as owner/repo"
+            )),
         }
     }
 }
@@ -76,15 +81,34 @@ impl IssueReference {
         let text = text.trim();
         if text.matches('/').count() < 2 {
             let (repo, issue) = text.rsplit_once('#').unwrap_or(("", text));
-            let repo = if repo.is_empty() { None } else { Some(repo.parse().ok()?) };
-            return Some(Self { host: None, repo, number: number(issue)? });
+            let repo = if repo.is_empty() {
+                None
+            } else {
+                Some(repo.parse().ok()?)
+            };
+            return Some(Self {
+                host: None,
+                repo,
+                number: number(issue)?,
+            });
         }
-        let url = Url::parse(&if text.contains("://") { text.to_owned() } else { format!("https://{text}") }).ok()?;
-        let [owner, name, "issues" | "pull", issue, ..] = url.path_segments()?.collect::<Vec<_>>()[..] else {
+        let url = Url::parse(&if text.contains("://") {
+            text.to_owned()
+        } else {
+            format!("https://{text}")
+        })
+        .ok()?;
+        let [owner, name, "issues" | "pull", issue, ..] =
+            url.path_segments()?.collect::<Vec<_>>()[..]
+        else {
             return None;
         };
         let host = url.host_str()?.trim_start_matches("www.").to_owned();
-        Some(Self { host: Some(host), repo: Some(format!("{owner}/{name}").parse().ok()?), number: number(issue)? })
+        Some(Self {
+            host: Some(host),
+            repo: Some(format!("{owner}/{name}").parse().ok()?),
+            number: number(issue)?,
+        })
     }
 }
 
@@ -100,20 +124,52 @@ mod tests {
             "git@github.com:octo/re.po.git",
             "ssh://git@work-alias:22/OCTO/re.po",
         ] {
-            assert!(RepoName::from_remote_url(url).unwrap().is(&"octo/re.po".parse().unwrap()), "{url}");
+            assert!(
+                RepoName::from_remote_url(url)
+                    .unwrap()
+                    .is(&"octo/re.po".parse().unwrap()),
+                "{url}"
+            );
         }
     }
 
     #[test]
     fn a_parsed_reference_is_always_safe_in_a_path() {
-        let pieces = ["https://", "github.com", "/", "/", "o", "..", "#", "42", "/issues/", "%2f", "?", " ", "é", "0"];
+        let pieces = [
+            "https://",
+            "github.com",
+            "/",
+            "/",
+            "o",
+            "..",
+            "#",
+            "42",
+            "/issues/",
+            "%2f",
+            "?",
+            " ",
+            "é",
+            "0",
+        ];
         let mut parsed = 0;
         for seed in 0..50_000 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let text: String = (0..random.usize(1..9)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            if let Some(IssueReference { repo: Some(RepoName(name)), number, .. }) = IssueReference::parse(&text) {
+            let text: String = (0..random.usize(1..9))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
+            if let Some(IssueReference {
+                repo: Some(RepoName(name)),
+                number,
+                ..
+            }) = IssueReference::parse(&text)
+            {
                 let parts: Vec<_> = name.split('/').collect();
-                assert!(parts.len() == 2 && !parts.contains(&"..") && !name.contains(['%', '?', '#', ' ']), "{text}");
+                assert!(
+                    parts.len() == 2
+                        && !parts.contains(&"..")
+                        && !name.contains(['%', '?', '#', ' ']),
+                    "{text}"
+                );
                 assert!(number > 0, "{text}");
                 parsed += 1;
             }

@@ -12,25 +12,42 @@ use crate::text::pattern;
 
 /// Comments in code stay, since they show there and may be what the issue is about.
 pub fn visible_text(markdown: &str) -> String {
-    static COMMENT: LazyLock<Regex> = pattern!(r"(?s)<!--.*?(-->|\z)|<\?.*?(>|\z)|<!\[CDATA\[.*?(>|\z)");
+    static COMMENT: LazyLock<Regex> =
+        pattern!(r"(?s)<!--.*?(-->|\z)|<\?.*?(>|\z)|<!\[CDATA\[.*?(>|\z)");
     let markdown = without_invisible_characters(markdown);
     let (mut hidden, mut links, mut shown_to) = (Vec::<Range<usize>>::new(), BTreeSet::new(), 0);
     let end = (Event::Rule, markdown.len()..markdown.len());
     for (event, range) in Parser::new(&markdown).into_offset_iter().chain([end]) {
-        if matches!(event, Event::End(_) | Event::Start(Tag::BlockQuote(_) | Tag::List(_) | Tag::Item)) {
+        if matches!(
+            event,
+            Event::End(_) | Event::Start(Tag::BlockQuote(_) | Tag::List(_) | Tag::Item)
+        ) {
             continue;
         }
         // Link definitions, as in `[//]: # (text)`, render as nothing and give no event.
-        if let Some(definition) = markdown.get(shown_to..range.start).and_then(|gap| gap.find('[')) {
-            hidden.push(shown_to + definition..markdown[..range.start].trim_end_matches(['>', '-', ' ', '\n']).len());
+        if let Some(definition) = markdown
+            .get(shown_to..range.start)
+            .and_then(|gap| gap.find('['))
+        {
+            hidden.push(
+                shown_to + definition
+                    ..markdown[..range.start]
+                        .trim_end_matches(['>', '-', ' ', '\n'])
+                        .len(),
+            );
         }
         shown_to = shown_to.max(range.end);
         match event {
             Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
                 let comments = COMMENT.find_iter(&markdown[range.clone()]);
-                hidden.extend(comments.map(|comment| range.start + comment.start()..range.start + comment.end()));
+                hidden.extend(
+                    comments
+                        .map(|comment| range.start + comment.start()..range.start + comment.end()),
+                );
             }
-            Event::Start(Tag::Link { id, dest_url, .. }) if !id.is_empty() && !dest_url.contains(' ') => {
+            Event::Start(Tag::Link { id, dest_url, .. })
+                if !id.is_empty() && !dest_url.contains(' ') =>
+            {
                 links.insert(format!("\n[{id}]: {dest_url}"));
             }
             _ => {}
@@ -43,11 +60,18 @@ pub fn visible_text(markdown: &str) -> String {
         position = position.max(range.end);
     }
     visible += &markdown[position..];
-    format!("{}\n{}", visible.trim(), links.into_iter().collect::<String>()).trim().to_owned()
+    format!(
+        "{}\n{}",
+        visible.trim(),
+        links.into_iter().collect::<String>()
+    )
+    .trim()
+    .to_owned()
 }
 
 pub fn without_invisible_characters(text: &str) -> String {
-    static INVISIBLE: LazyLock<Regex> = pattern!(r"[\p{Default_Ignorable_Code_Point}\p{Cc}--[\n\t]]");
+    static INVISIBLE: LazyLock<Regex> =
+        pattern!(r"[\p{Default_Ignorable_Code_Point}\p{Cc}--[\n\t]]");
     INVISIBLE.replace_all(text, "").into_owned()
 }
 
@@ -63,7 +87,15 @@ mod tests {
 
     #[test]
     fn hidden_text_goes_wherever_it_stands() {
-        let shown = ["shown", "- shown", "> shown", "`shown`", "# shown é", "```\nshown\n```", "<b>shown</b>"];
+        let shown = [
+            "shown",
+            "- shown",
+            "> shown",
+            "`shown`",
+            "# shown é",
+            "```\nshown\n```",
+            "<b>shown</b>",
+        ];
         let hidden = [
             "<!-- SECRET -->",
             "<!--\nSECRET\n\nSECRET\n-->",
@@ -75,11 +107,24 @@ mod tests {
         ];
         for seed in 0..2000 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let mut pick = |_| if random.bool() { shown[random.usize(..7)] } else { hidden[random.usize(..7)] };
+            let mut pick = |_| {
+                if random.bool() {
+                    shown[random.usize(..7)]
+                } else {
+                    hidden[random.usize(..7)]
+                }
+            };
             let text = (0..6).map(&mut pick).collect::<Vec<_>>().join("\n\n");
             let visible = visible_text(&text);
-            assert!(!visible.contains("SECRET") && !visible.contains('\u{e0053}'), "{text:?} gave {visible:?}");
-            assert_eq!(visible.matches("shown").count(), text.matches("shown").count(), "{text:?}");
+            assert!(
+                !visible.contains("SECRET") && !visible.contains('\u{e0053}'),
+                "{text:?} gave {visible:?}"
+            );
+            assert_eq!(
+                visible.matches("shown").count(),
+                text.matches("shown").count(),
+                "{text:?}"
+            );
         }
     }
 }

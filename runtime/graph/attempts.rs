@@ -37,7 +37,11 @@ struct Finished {
 
 impl Finished {
     fn verdict(&self) -> Verdict {
-        if self.failure.is_some() || self.state.declined.is_some() { Verdict::Failed } else { self.state.verdict().0 }
+        if self.failure.is_some() || self.state.declined.is_some() {
+            Verdict::Failed
+        } else {
+            self.state.verdict().0
+        }
     }
 }
 
@@ -53,7 +57,9 @@ impl Observer for Reporter {
     fn notice(&self, event: &Event) {
         let line = |text: &str| News::Line(format!("attempt {}: {text}", self.0));
         let _ = self.1.send(match event {
-            Event::Replied { total, .. } | Event::Resumed { total, .. } => News::Usage(self.0, *total),
+            Event::Replied { total, .. } | Event::Resumed { total, .. } => {
+                News::Usage(self.0, *total)
+            }
             Event::StepStarted { number, count, .. } => line(&format!("step {number} of {count}")),
             Event::Warning { text } => line(&format!("warning: {text}")),
             Event::Measured { evidence } => line(&evidence.verdict().1),
@@ -77,26 +83,47 @@ pub fn run(run: &mut Run, site: &Site, equipment: Equipment, request: &Request) 
     for Finished { attempt, state, .. } in &mut all {
         let stored = Stored::at(&run.settings.runs, &attempt.run_id);
         let tree = checkpoint::patched(&base, state, &stored)?;
-        let is_change =
-            |line: &&str| line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("---");
+        let is_change = |line: &&str| {
+            line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("---")
+        };
         attempt.changed_lines = base.diff_to(&tree, 0)?.lines().filter(is_change).count();
         trees.push(tree);
     }
-    let compared =
-        run.network.interrupt.check().and_then(|()| compare(run, site, equipment.sandbox, &base, &trees, &mut all));
+    let compared = run
+        .network
+        .interrupt
+        .check()
+        .and_then(|()| compare(run, site, equipment.sandbox, &base, &trees, &mut all));
 
     // Among failures, a patch is worth more than none, and a reason more than a fault.
     let rank = |own: &Finished| {
-        let Attempt { passes_tests_of, changed_lines, .. } = &own.attempt;
-        (own.verdict(), Reverse(passes_tests_of.len()), *changed_lines == 0, own.failure.is_some(), *changed_lines)
+        let Attempt {
+            passes_tests_of,
+            changed_lines,
+            ..
+        } = &own.attempt;
+        (
+            own.verdict(),
+            Reverse(passes_tests_of.len()),
+            *changed_lines == 0,
+            own.failure.is_some(),
+            *changed_lines,
+        )
     };
-    let best = (0..all.len()).min_by_key(|at| rank(&all[*at])).context("there was no attempt")?;
+    let best = (0..all.len())
+        .min_by_key(|at| rank(&all[*at]))
+        .context("there was no attempt")?;
     all[best].attempt.chosen = true;
     run.state.attempts = all.iter().map(|own| own.attempt.clone()).collect();
-    run.emit(Event::Note { text: &format!("attempt {} is the best", best + 1) });
+    run.emit(Event::Note {
+        text: &format!("attempt {} is the best", best + 1),
+    });
     run.keep_patch(&base, &trees[best])?;
     // One that was stopped could still win if the run is resumed.
-    let stopped = all.iter().find_map(|own| own.failure.clone()).filter(|_| all[best].state.declined.is_none());
+    let stopped = all
+        .iter()
+        .find_map(|own| own.failure.clone())
+        .filter(|_| all[best].state.declined.is_none());
     let winner = all.swap_remove(best);
     let (verdict, from, to) = (winner.verdict(), winner.state, &mut run.state);
     (to.plan, to.done, to.cycle, to.submodule) = (from.plan, from.done, from.cycle, from.submodule);
@@ -110,9 +137,20 @@ pub fn run(run: &mut Run, site: &Site, equipment: Equipment, request: &Request) 
     Ok(())
 }
 
-fn race(run: &mut Run, site: &Site, equipment: &Equipment, request: &Request) -> Result<Vec<Finished>> {
+fn race(
+    run: &mut Run,
+    site: &Site,
+    equipment: &Equipment,
+    request: &Request,
+) -> Result<Vec<Finished>> {
     let (settings, network, (sender, news)) = (run.settings, run.network, mpsc::channel());
-    let own_request = &Request { goal: Goal::Patch, attempts: 1, comment: false, trigger: None, ..request.clone() };
+    let own_request = &Request {
+        goal: Goal::Patch,
+        attempts: 1,
+        comment: false,
+        trigger: None,
+        ..request.clone()
+    };
     let mut starts = Vec::new();
     for number in 1..=request.attempts as usize {
         let (journal, state) = open(run, &format!("{}.{number}", run.journal.run_id))?;
@@ -129,25 +167,37 @@ fn race(run: &mut Run, site: &Site, equipment: &Equipment, request: &Request) ->
     }
     drop(sender);
     std::thread::scope(|scope| {
-        let threads = starts.into_iter().map(|(reporter, journal, state, site, equipment, purse)| {
-            scope.spawn(move || {
-                let mut run = Run::new(settings, network, &reporter, journal, Goal::Patch, state);
-                (run.request, run.purse) = (Some(own_request.clone()), purse);
-                attempt(run, &site, equipment, own_request)
-            })
-        });
-        let (threads, mut usages): (Vec<_>, _) = (threads.collect(), vec![Usage::NONE_YET; request.attempts as usize]);
+        let threads =
+            starts
+                .into_iter()
+                .map(|(reporter, journal, state, site, equipment, purse)| {
+                    scope.spawn(move || {
+                        let mut run =
+                            Run::new(settings, network, &reporter, journal, Goal::Patch, state);
+                        (run.request, run.purse) = (Some(own_request.clone()), purse);
+                        attempt(run, &site, equipment, own_request)
+                    })
+                });
+        let (threads, mut usages): (Vec<_>, _) = (
+            threads.collect(),
+            vec![Usage::NONE_YET; request.attempts as usize],
+        );
         for item in news {
             match item {
                 News::Line(text) => run.emit(Event::Note { text: &text }),
                 News::Usage(number, usage) => {
                     (usages[number - 1], run.state.usage) = (usage, Usage::NONE_YET);
                     usages.iter().for_each(|usage| run.state.usage.add(*usage));
-                    run.emit(Event::Spent { total: run.state.usage });
+                    run.emit(Event::Spent {
+                        total: run.state.usage,
+                    });
                 }
             }
         }
-        threads.into_iter().map(|thread| thread.join().map_err(|_| anyhow!("an attempt crashed"))).collect()
+        threads
+            .into_iter()
+            .map(|thread| thread.join().map_err(|_| anyhow!("an attempt crashed")))
+            .collect()
     })
 }
 
@@ -158,24 +208,49 @@ fn open(run: &Run, run_id: &str) -> Result<(Journal, State)> {
         return Resumable::open(runs, run_id, redactor).map(Resumable::into_parts);
     }
     let (start, issue) = (run.state.start.clone(), run.state.issue.clone());
-    Ok((Journal::open(runs, run_id, redactor)?, State { start, issue, usage: Usage::NONE_YET, ..State::default() }))
+    Ok((
+        Journal::open(runs, run_id, redactor)?,
+        State {
+            start,
+            issue,
+            usage: Usage::NONE_YET,
+            ..State::default()
+        },
+    ))
 }
 
 fn attempt(mut run: Run, site: &Site, equipment: Equipment, request: &Request) -> Finished {
     let mut result = Ok(());
     if run.state.needs_model() {
         if run.state.dialogue.is_some() {
-            run.emit(Event::Resumed { stage: run.state.stage, total: run.state.usage });
+            run.emit(Event::Resumed {
+                stage: run.state.stage,
+                total: run.state.usage,
+            });
         }
-        run.emit(Event::IssueRead { issue: &run.state.issue, follows_up: None });
+        run.emit(Event::IssueRead {
+            issue: &run.state.issue,
+            follows_up: None,
+        });
         result = drive::solve(&mut run, site, equipment, request).map(|()| run.reach(Phase::Ended));
     }
     run.stop_spending();
     let failure = result.as_ref().err().map(Failure::of);
     let outcome = outcome::conclude(&run, result);
     let (run_id, status, reason) = (run.journal.run_id, outcome.status, outcome.reason);
-    let attempt = Attempt { run_id, status, reason, changed_lines: 0, passes_tests_of: Vec::new(), chosen: false };
-    Finished { attempt, state: run.state, failure }
+    let attempt = Attempt {
+        run_id,
+        status,
+        reason,
+        changed_lines: 0,
+        passes_tests_of: Vec::new(),
+        chosen: false,
+    };
+    Finished {
+        attempt,
+        state: run.state,
+        failure,
+    }
 }
 
 /// Runs each attempt that did not fail against the tests that the others fixed.
@@ -187,22 +262,57 @@ fn compare(
     trees: &[Tree],
     all: &mut [Finished],
 ) -> Result<()> {
-    let sound: Vec<usize> = (0..all.len()).filter(|at| all[*at].verdict() != Verdict::Failed).collect();
+    let sound: Vec<usize> = (0..all.len())
+        .filter(|at| all[*at].verdict() != Verdict::Failed)
+        .collect();
     if sound.len() < 2 {
         return Ok(());
     }
-    run.emit(Event::StageStarted { stage: Stage::Test, cycle: 0 });
+    run.emit(Event::StageStarted {
+        stage: Stage::Test,
+        cycle: 0,
+    });
     let plugins = Plugins::find(run, base)?;
-    let (mut bench, repository) =
-        workbench::open(run, site, sandbox, &Trees { base, settings: base, patch: None }, &plugins)?;
+    let (mut bench, repository) = workbench::open(
+        run,
+        site,
+        sandbox,
+        &Trees {
+            base,
+            settings: base,
+            patch: None,
+        },
+        &plugins,
+    )?;
     let overrides = Overrides::new(&repository.test_paths, &repository.code_paths);
-    for (own, other) in sound.iter().flat_map(|own| sound.iter().map(move |other| (*own, *other))) {
-        let evidence = all[other].state.evidence.as_ref().filter(|evidence| own != other && !evidence.fixed.is_empty());
+    for (own, other) in sound
+        .iter()
+        .flat_map(|own| sound.iter().map(move |other| (*own, *other)))
+    {
+        let evidence = all[other]
+            .state
+            .evidence
+            .as_ref()
+            .filter(|evidence| own != other && !evidence.fixed.is_empty());
         let Some(evidence) = evidence else { continue };
-        let passes = bench.passes_tests_of(&trees[own], (&trees[other], evidence), &overrides, &run.progress())?;
+        let passes = bench.passes_tests_of(
+            &trees[own],
+            (&trees[other], evidence),
+            &overrides,
+            &run.progress(),
+        )?;
         let verb = if passes { "passes" } else { "fails" };
-        run.emit(Event::Note { text: &format!("attempt {} {verb} the new tests of attempt {}", own + 1, other + 1) });
-        all[own].attempt.passes_tests_of.extend(passes.then_some(other + 1));
+        run.emit(Event::Note {
+            text: &format!(
+                "attempt {} {verb} the new tests of attempt {}",
+                own + 1,
+                other + 1
+            ),
+        });
+        all[own]
+            .attempt
+            .passes_tests_of
+            .extend(passes.then_some(other + 1));
     }
     Ok(())
 }

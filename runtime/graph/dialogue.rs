@@ -91,12 +91,26 @@ impl Dialogue {
     fn check_progress(&self, ending: &str) -> Result<()> {
         let stronger = "Try a stronger model, or add detail to the issue.";
         let (problem, hint) = if self.idle_turns == MOST_REPLIES_WITHOUT_A_CALL {
-            let problem = format!("the model gave {} replies in a row without a whole tool call", self.idle_turns);
-            (problem, "Choose a model that supports tools, or raise MAX_TOKENS.")
+            let problem = format!(
+                "the model gave {} replies in a row without a whole tool call",
+                self.idle_turns
+            );
+            (
+                problem,
+                "Choose a model that supports tools, or raise MAX_TOKENS.",
+            )
         } else if self.loops.repeats() >= REPEATS_TO_STOP {
-            (format!("the model is in a loop: it made the same calls {REPEATS_TO_STOP} times over"), stronger)
+            (
+                format!(
+                    "the model is in a loop: it made the same calls {REPEATS_TO_STOP} times over"
+                ),
+                stronger,
+            )
         } else if self.turns >= MOST_TURNS_A_STAGE {
-            (format!("the model took {MOST_TURNS_A_STAGE} turns without calling {ending}"), stronger)
+            (
+                format!("the model took {MOST_TURNS_A_STAGE} turns without calling {ending}"),
+                stronger,
+            )
         } else {
             return Ok(());
         };
@@ -106,14 +120,23 @@ impl Dialogue {
     fn take(&mut self, reply: &Reply, ending: &str) {
         if reply.stop == Stop::Overflowed {
             self.overflow = Some(
-                Some(reply.text.clone()).filter(|_| reply.verbatim.is_null()).unwrap_or("the reply did not fit".into()),
+                Some(reply.text.clone())
+                    .filter(|_| reply.verbatim.is_null())
+                    .unwrap_or("the reply did not fit".into()),
             );
             return;
         }
         let is_whole = matches!(reply.stop, Stop::Finished | Stop::Paused);
-        self.tokens = reply.usage.input_tokens.saturating_add(reply.usage.output_tokens);
+        self.tokens = reply
+            .usage
+            .input_tokens
+            .saturating_add(reply.usage.output_tokens);
         self.turns += 1;
-        self.idle_turns = if is_whole && !reply.calls.is_empty() { 0 } else { self.idle_turns + 1 };
+        self.idle_turns = if is_whole && !reply.calls.is_empty() {
+            0
+        } else {
+            self.idle_turns + 1
+        };
         // Providers refuse an empty message in the history.
         let is_kept = is_whole && (!reply.calls.is_empty() || !reply.text.trim().is_empty());
         match reply.stop {
@@ -138,7 +161,11 @@ impl Dialogue {
 impl Run<'_> {
     /// The review's while there is one, and otherwise the working one.
     pub fn dialogue(&mut self) -> Result<&mut Dialogue> {
-        self.state.review_dialogue.as_mut().or(self.state.dialogue.as_mut()).context("no conversation has begun")
+        self.state
+            .review_dialogue
+            .as_mut()
+            .or(self.state.dialogue.as_mut())
+            .context("no conversation has begun")
     }
 
     /// The next well-formed call. `ending` names the tool that ends the current stage.
@@ -161,15 +188,26 @@ impl Run<'_> {
     pub fn answer(&mut self, call: &Call, answer: Result<String, String>) -> Result<()> {
         let is_error = answer.is_err();
         let (Ok(output) | Err(output)) = answer;
-        let result = CallResult { id: call.id.clone(), output: self.settings.redactor.clean(&output), is_error };
-        self.emit(Event::ToolAnswered { tool: &call.name, result: &result });
-        self.dialogue().map(|dialogue| dialogue.unsent_results.push(result))
+        let result = CallResult {
+            id: call.id.clone(),
+            output: self.settings.redactor.clean(&output),
+            is_error,
+        };
+        self.emit(Event::ToolAnswered {
+            tool: &call.name,
+            result: &result,
+        });
+        self.dialogue()
+            .map(|dialogue| dialogue.unsent_results.push(result))
     }
 
     /// Every call needs a result, even one that came after the last step's end.
     pub fn dismiss_waiting_calls(&mut self) -> Result<()> {
         while let Some(call) = self.dialogue()?.waiting.pop_front() {
-            self.answer(&call, Err("Not run: it came after the last step had ended.".into()))?;
+            self.answer(
+                &call,
+                Err("Not run: it came after the last step had ended.".into()),
+            )?;
         }
         Ok(())
     }
@@ -181,18 +219,33 @@ impl Run<'_> {
         self.check_budget(least_cost)?;
         let (settings, dialogue) = (self.settings, self.dialogue()?);
         let mut parts = std::mem::take(&mut dialogue.unsent_text);
-        parts.extend(std::mem::take(&mut dialogue.instruction_is_unsent).then(|| dialogue.instruction.clone()));
-        let text = (!parts.is_empty()).then(|| settings.redactor.clean(parts.join("\n").trim_end()));
+        parts.extend(
+            std::mem::take(&mut dialogue.instruction_is_unsent)
+                .then(|| dialogue.instruction.clone()),
+        );
+        let text =
+            (!parts.is_empty()).then(|| settings.redactor.clean(parts.join("\n").trim_end()));
         let results = std::mem::take(&mut dialogue.unsent_results);
         if text.is_some() || !results.is_empty() {
-            dialogue.conversation.push(Turn::User { results, text: text.clone() });
+            dialogue.conversation.push(Turn::User {
+                results,
+                text: text.clone(),
+            });
         }
-        text.iter().for_each(|text| self.emit(Event::Prompted { text }));
+        text.iter()
+            .for_each(|text| self.emit(Event::Prompted { text }));
 
         let state = &self.state;
-        let conversation =
-            &state.review_dialogue.as_ref().or(state.dialogue.as_ref()).context("no conversation")?.conversation;
-        let (reply, mut spent) = (model.reply(conversation, self.network, &|text| self.warn(text))?, state.spent);
+        let conversation = &state
+            .review_dialogue
+            .as_ref()
+            .or(state.dialogue.as_ref())
+            .context("no conversation")?
+            .conversation;
+        let (reply, mut spent) = (
+            model.reply(conversation, self.network, &|text| self.warn(text))?,
+            state.spent,
+        );
         spent.add(conversation, &reply);
         self.state.spent = spent;
         self.state.usage.add(reply.usage);
@@ -200,9 +253,15 @@ impl Run<'_> {
         self.dialogue()?.take(&reply, ending);
         // Before anything else, so that what is paid for is not asked for again.
         self.checkpoint();
-        self.emit(Event::Replied { model: model.name(), reply: &reply, total: self.state.usage });
-        let refusal =
-            Kind::Outside.error(format!("{} refused: {}", model.name(), reply.text), "Try another model with --model.");
+        self.emit(Event::Replied {
+            model: model.name(),
+            reply: &reply,
+            total: self.state.usage,
+        });
+        let refusal = Kind::Outside.error(
+            format!("{} refused: {}", model.name(), reply.text),
+            "Try another model with --model.",
+        );
         ensure!(reply.stop != Stop::Refused, refusal);
         Ok(())
     }

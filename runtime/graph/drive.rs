@@ -6,7 +6,9 @@ use super::events::Observer;
 use super::preflight::{self, Equipment, Site};
 use super::session::Run;
 use super::state::{Phase, Stage};
-use super::{Event, Outcome, Request, Resumable, attempts, execute, load_context, outcome, plan, publish};
+use super::{
+    Event, Outcome, Request, Resumable, attempts, execute, load_context, outcome, plan, publish,
+};
 use super::{push_access, read_issue, reflect, respond, review, route, test};
 use crate::config::Settings;
 use crate::network::Network;
@@ -26,13 +28,21 @@ pub fn run(
 }
 
 /// A run that has ended gives its outcome again.
-pub fn resume(stopped: Resumable, settings: &Settings, network: &Network, observer: &dyn Observer) -> Result<Outcome> {
+pub fn resume(
+    stopped: Resumable,
+    settings: &Settings,
+    network: &Network,
+    observer: &dyn Observer,
+) -> Result<Outcome> {
     let (mut run, request) = stopped.into_run(settings, network, observer)?;
     let mut result = Ok(());
     if run.state.phase != Phase::Ended {
         // New limits, or the wish to publish, hold for the next resume too.
         run.checkpoint();
-        run.emit(Event::Resumed { stage: run.state.stage, total: run.state.usage });
+        run.emit(Event::Resumed {
+            stage: run.state.stage,
+            total: run.state.usage,
+        });
         result = drive(&mut run, &request);
     }
     Ok(outcome::conclude(&run, result))
@@ -41,7 +51,11 @@ pub fn resume(stopped: Resumable, settings: &Settings, network: &Network, observ
 fn drive(run: &mut Run, request: &Request) -> Result<()> {
     run.pass(Stage::Preflight)?;
     let mut site = preflight::site(run, request)?;
-    let equipment = run.state.needs_model().then(|| preflight::equip(run, &site, request)).transpose()?;
+    let equipment = run
+        .state
+        .needs_model()
+        .then(|| preflight::equip(run, &site, request))
+        .transpose()?;
     run.pass(Stage::ReadIssue)?;
     read_issue::check_sender(run, &site, request)?;
     let result = work_on(run, &mut site, equipment, request);
@@ -49,7 +63,12 @@ fn drive(run: &mut Run, request: &Request) -> Result<()> {
     result.and(responded).map(|()| run.reach(Phase::Ended))
 }
 
-fn work_on(run: &mut Run, site: &mut Site, equipment: Option<Equipment>, request: &Request) -> Result<()> {
+fn work_on(
+    run: &mut Run,
+    site: &mut Site,
+    equipment: Option<Equipment>,
+    request: &Request,
+) -> Result<()> {
     read_issue::run(run, site, request)?;
     push_access::secure(run, site)?;
     run.pin(site);
@@ -70,7 +89,12 @@ fn work_on(run: &mut Run, site: &mut Site, equipment: Option<Equipment>, request
 }
 
 /// The stages that need the private copy. Ends with the run's last stage done, or with publishing due.
-pub(super) fn solve(run: &mut Run, site: &Site, equipment: Equipment, request: &Request) -> Result<()> {
+pub(super) fn solve(
+    run: &mut Run,
+    site: &Site,
+    equipment: Equipment,
+    request: &Request,
+) -> Result<()> {
     run.pass(Stage::LoadContext)?;
     let work = &mut load_context::run(run, site, equipment, request)?;
     if run.state.stage != Stage::LoadContext {

@@ -9,10 +9,21 @@ use crate::workspace::{Tree, USUAL_CONTEXT};
 
 pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
     let (number, count) = (run.state.done.len() + 1, run.state.plan.steps.len());
-    let step = run.state.plan.steps.get(number - 1).cloned().context("the plan has no more steps")?;
-    run.emit(Event::StepStarted { number, count, step: &step });
+    let step = run
+        .state
+        .plan
+        .steps
+        .get(number - 1)
+        .cloned()
+        .context("the plan has no more steps")?;
+    run.emit(Event::StepStarted {
+        number,
+        count,
+        step: &step,
+    });
     if run.opens_stage() {
-        run.dialogue()?.instruct(prompts::step(number, count, &step));
+        run.dialogue()?
+            .instruct(prompts::step(number, count, &step));
         run.state.complained = false;
     }
     while run.state.done.len() < number && run.state.declined.is_none() {
@@ -59,11 +70,16 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
 
 fn note_changes(run: &mut Run, work: &Work, earlier: &Tree) -> Result<()> {
     let draft = &work.toolbox.draft;
-    run.state.submodule = draft.wanted_submodule.clone().or(run.state.submodule.take());
+    run.state.submodule = draft
+        .wanted_submodule
+        .clone()
+        .or(run.state.submodule.take());
     if draft.tree.id() != earlier.id() {
         (run.state.evidence, run.state.review) = (None, None);
         run.keep_patch(&work.origin, &draft.tree)?;
-        run.emit(Event::Edited { diff: &earlier.diff_to(&draft.tree, USUAL_CONTEXT)? });
+        run.emit(Event::Edited {
+            diff: &earlier.diff_to(&draft.tree, USUAL_CONTEXT)?,
+        });
     }
     Ok(())
 }

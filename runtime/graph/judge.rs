@@ -20,7 +20,11 @@ pub struct Accepted<'a> {
 }
 
 fn patched(tree: &Tree, patch: &[u8]) -> Result<Tree> {
-    if patch.is_empty() { Ok(tree.clone()) } else { tree.patched(patch) }
+    if patch.is_empty() {
+        Ok(tree.clone())
+    } else {
+        tree.patched(patch)
+    }
 }
 
 /// The settings name the base.
@@ -32,14 +36,37 @@ pub fn judge(
     observer: &dyn Observer,
 ) -> Result<Judgement> {
     let run = &mut Run::unrecorded(settings, network, observer);
-    let site = preflight::on_disk(run, Local::find(location)?.required(location)?, settings.base.clone())?;
-    let (sandbox, base) = (preflight::finish(run, &site, None)?, workbench::tree_of(run, &site, site.base)?);
-    let tests = patched(&base, accepted.test_patch.as_bytes()).context("cannot apply test_patch")?;
+    let site = preflight::on_disk(
+        run,
+        Local::find(location)?.required(location)?,
+        settings.base.clone(),
+    )?;
+    let (sandbox, base) = (
+        preflight::finish(run, &site, None)?,
+        workbench::tree_of(run, &site, site.base)?,
+    );
+    let tests =
+        patched(&base, accepted.test_patch.as_bytes()).context("cannot apply test_patch")?;
     let fixed = patched(&tests, accepted.patch.as_bytes()).context("cannot apply patch")?;
-    let reference =
-        Reference { tests, fixed, fail_to_pass: accepted.fail_to_pass, pass_to_pass: accepted.pass_to_pass };
+    let reference = Reference {
+        tests,
+        fixed,
+        fail_to_pass: accepted.fail_to_pass,
+        pass_to_pass: accepted.pass_to_pass,
+    };
 
-    let (trees, plugins) = (Trees { base: &base, settings: &base, patch: None }, Plugins::find(run, &base)?);
+    let (trees, plugins) = (
+        Trees {
+            base: &base,
+            settings: &base,
+            patch: None,
+        },
+        Plugins::find(run, &base)?,
+    );
     let (mut bench, repository) = workbench::open(run, &site, sandbox, &trees, &plugins)?;
-    bench.judge(&patched(&base, patch)?, &reference, &Overrides::new(&repository.test_paths, &repository.code_paths))
+    bench.judge(
+        &patched(&base, patch)?,
+        &reference,
+        &Overrides::new(&repository.test_paths, &repository.code_paths),
+    )
 }

@@ -32,7 +32,12 @@ pub struct Located {
     pub signals: BTreeMap<&'static str, f64>,
 }
 
-pub fn locate(search: Search, settings: &Settings, network: &Network, observer: &dyn Observer) -> Result<Vec<Located>> {
+pub fn locate(
+    search: Search,
+    settings: &Settings,
+    network: &Network,
+    observer: &dyn Observer,
+) -> Result<Vec<Located>> {
     let run = &Run::unrecorded(settings, network, observer);
     let top = search.top;
     let (site, issue) = open(run, search)?;
@@ -43,13 +48,25 @@ pub fn locate(search: Search, settings: &Settings, network: &Network, observer: 
     let files = index.files(&tree);
     let ranking = Ranker::new(&index, &files, &issue).rank(&mut index, site.base, top);
     network.interrupt.check()?;
-    index.take_warnings().iter().for_each(|warning| run.warn(warning));
+    index
+        .take_warnings()
+        .iter()
+        .for_each(|warning| run.warn(warning));
     let rounded = |number: f32| (f64::from(number) * 1000.0).round() / 1000.0;
     let located = ranking.into_iter().map(|ranked| Located {
         path: ranked.file.path.to_owned(),
         score: rounded(ranked.score),
-        symbols: ranked.reading.iter().flat_map(|reading| reading.symbols()).cloned().collect(),
-        signals: ranked.signals.into_iter().map(|(name, value)| (name, rounded(value))).collect(),
+        symbols: ranked
+            .reading
+            .iter()
+            .flat_map(|reading| reading.symbols())
+            .cloned()
+            .collect(),
+        signals: ranked
+            .signals
+            .into_iter()
+            .map(|(name, value)| (name, rounded(value)))
+            .collect(),
     });
     Ok(located.collect())
 }
@@ -58,9 +75,14 @@ fn open(run: &Run, search: Search) -> Result<(Site, Issue)> {
     let local = Local::find(&search.location)?;
     let (repo, number) = match search.subject {
         Subject::Given(issue) => {
-            return Ok((preflight::on_disk(run, local.required(&search.location)?, search.revision)?, issue));
+            return Ok((
+                preflight::on_disk(run, local.required(&search.location)?, search.revision)?,
+                issue,
+            ));
         }
-        Subject::OnGitHub { repo, number } | Subject::FollowUp { repo, number, .. } => (repo, number),
+        Subject::OnGitHub { repo, number } | Subject::FollowUp { repo, number, .. } => {
+            (repo, number)
+        }
     };
     let (upstream, checkout) = preflight::connect(run, local, repo.as_ref())?;
     let issue = upstream.github.issue(&upstream.repo, number)?;
@@ -69,7 +91,19 @@ fn open(run: &Run, search: Search) -> Result<(Site, Issue)> {
     }
     let remote = upstream.remote()?;
     let objects = source::open_objects(run, None, &remote.url)?;
-    let base_name = search.revision.unwrap_or(upstream.facts.default_branch.clone());
+    let base_name = search
+        .revision
+        .unwrap_or(upstream.facts.default_branch.clone());
     let base = source::remote_revision(run, &objects, &remote, &base_name)?;
-    Ok((Site { checkout: None, objects, base, base_name, head: None, upstream: Some(upstream) }, issue))
+    Ok((
+        Site {
+            checkout: None,
+            objects,
+            base,
+            base_name,
+            head: None,
+            upstream: Some(upstream),
+        },
+        issue,
+    ))
 }

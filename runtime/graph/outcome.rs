@@ -56,7 +56,11 @@ impl Outcome {
             Kind::Declined => Status::Declined,
             Kind::GaveUp => Status::Failed,
         };
-        Self { hint: failure.hint, wrong_usage: failure.kind == Kind::Usage, ..Self::new(status, failure.message) }
+        Self {
+            hint: failure.hint,
+            wrong_usage: failure.kind == Kind::Usage,
+            ..Self::new(status, failure.message)
+        }
     }
 
     fn new(status: Status, reason: String) -> Self {
@@ -83,28 +87,54 @@ impl Outcome {
 
 pub fn conclude(run: &Run, result: Result<()>) -> Outcome {
     let state = &run.state;
-    let has_checkpoint = state.start.is_some() && run.request.as_ref().is_some_and(|own| own.recording.is_none());
-    let resumable = has_checkpoint && result.as_ref().is_err_and(|error| Failure::of(error).kind != Kind::Declined);
+    let has_checkpoint = state.start.is_some()
+        && run
+            .request
+            .as_ref()
+            .is_some_and(|own| own.recording.is_none());
+    let resumable = has_checkpoint
+        && result
+            .as_ref()
+            .is_err_and(|error| Failure::of(error).kind != Kind::Declined);
     let mut ending = match (result, &state.declined) {
         (Err(error), _) => Outcome::of_failure(Failure::of(&error)),
-        (Ok(()), Some(reason)) => Outcome::new(Status::Declined, format!("The model declined: {reason}")),
-        (Ok(()), None) if state.plan_only => Outcome::new(Status::Planned, state.plan.summary.clone()),
+        (Ok(()), Some(reason)) => {
+            Outcome::new(Status::Declined, format!("The model declined: {reason}"))
+        }
+        (Ok(()), None) if state.plan_only => {
+            Outcome::new(Status::Planned, state.plan.summary.clone())
+        }
         (Ok(()), None) => match state.verdict() {
             (Verdict::Verified, reason) => Outcome::new(Status::Verified, reason),
             (Verdict::Unverified, reason) => Outcome::new(Status::Unverified, reason),
             (Verdict::Failed, reason) => Outcome::new(Status::Failed, reason),
         },
     };
-    if let Some(submodule) = state.submodule.as_ref().filter(|_| ending.status != Status::Verified) {
-        ending.reason +=
-            &format!(" The fix may lie in the submodule {}, which is another repository.", submodule.display());
+    if let Some(submodule) = state
+        .submodule
+        .as_ref()
+        .filter(|_| ending.status != Status::Verified)
+    {
+        ending.reason += &format!(
+            " The fix may lie in the submodule {}, which is another repository.",
+            submodule.display()
+        );
     }
-    if matches!(ending.status, Status::Unverified | Status::Failed | Status::Declined) {
+    if matches!(
+        ending.status,
+        Status::Unverified | Status::Failed | Status::Declined
+    ) {
         run.forget_plans();
     }
     let clean = |text: &str| run.settings.redactor.clean(text);
     let has_report = state.evidence.is_some() || state.cycle > 0;
-    let report = has_report.then(|| clean(&pull_request::report(state, &run.journal.run_id, &ending.reason)));
+    let report = has_report.then(|| {
+        clean(&pull_request::report(
+            state,
+            &run.journal.run_id,
+            &ending.reason,
+        ))
+    });
     let outcome = Outcome {
         run_id: Some(run.journal.run_id.clone()),
         reason: clean(&ending.reason),

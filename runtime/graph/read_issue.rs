@@ -11,8 +11,11 @@ use crate::github::Issue;
 
 /// Only someone with write access can have a run started for them.
 pub fn check_sender(run: &Run, site: &Site, request: &Request) -> Result<()> {
-    let sender =
-        request.trigger.as_ref().and_then(|trigger| trigger.sender.as_ref()).filter(|_| run.state.start.is_none());
+    let sender = request
+        .trigger
+        .as_ref()
+        .and_then(|trigger| trigger.sender.as_ref())
+        .filter(|_| run.state.start.is_none());
     match sender.zip(site.upstream.as_ref()) {
         Some((sender, upstream)) if !upstream.github.may_write(&upstream.repo, sender)? => {
             let message = format!("{sender} has no write access to {}", upstream.repo);
@@ -41,7 +44,12 @@ pub fn run(run: &mut Run, site: &mut Site, request: &Request) -> Result<()> {
                 refuse_duplicate(run, upstream)?;
             }
         }
-        (Subject::FollowUp { number, max_rounds, .. }, _) => follow_up::read(run, site, *number, *max_rounds, request)?,
+        (
+            Subject::FollowUp {
+                number, max_rounds, ..
+            },
+            _,
+        ) => follow_up::read(run, site, *number, *max_rounds, request)?,
         _ => {}
     }
     run.emit(Event::IssueRead {

@@ -15,11 +15,28 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
     let model = work.reviewer.as_mut().unwrap_or(&mut work.model);
     if run.opens_stage() {
         let state = &run.state;
-        let evidence = state.evidence.as_ref().context("there is no evidence to review")?;
-        let diff = work.toolbox.base.diff_to(&work.toolbox.draft.tree, CONTEXT_LINES)?;
-        let mut request = prompts::review_request(&state.issue, &state.plan.summary, &diff, evidence);
-        request.extend(state.follow_up.as_ref().map(|round| format!("\n{}", prompts::review_follow_up(round))));
-        run.state.review_dialogue = Some(Dialogue::new(prompts::REVIEW, review_tools(), request, model));
+        let evidence = state
+            .evidence
+            .as_ref()
+            .context("there is no evidence to review")?;
+        let diff = work
+            .toolbox
+            .base
+            .diff_to(&work.toolbox.draft.tree, CONTEXT_LINES)?;
+        let mut request =
+            prompts::review_request(&state.issue, &state.plan.summary, &diff, evidence);
+        request.extend(
+            state
+                .follow_up
+                .as_ref()
+                .map(|round| format!("\n{}", prompts::review_follow_up(round))),
+        );
+        run.state.review_dialogue = Some(Dialogue::new(
+            prompts::REVIEW,
+            review_tools(),
+            request,
+            model,
+        ));
     }
     loop {
         match run.next_call(model, "submit_review")? {

@@ -49,11 +49,16 @@ pub struct Work {
 
 impl Work {
     pub fn act(&mut self, run: &Run, action: &Action) -> Result<Result<String, String>> {
-        let conversation = run.state.dialogue.as_ref().map_or(0, |dialogue| dialogue.fresh_starts);
+        let conversation = run
+            .state
+            .dialogue
+            .as_ref()
+            .map_or(0, |dialogue| dialogue.fresh_starts);
         if std::mem::replace(&mut self.instructed, conversation) != conversation {
             self.toolbox.forget_instructions();
         }
-        self.toolbox.act(action, &run.state.situation(), &run.progress())
+        self.toolbox
+            .act(action, &run.state.situation(), &run.progress())
     }
 }
 
@@ -67,7 +72,18 @@ impl<'a> Run<'a> {
         state: State,
     ) -> Self {
         let (purse, outdated_trees, counted_until) = (Purse::default(), Vec::new(), Instant::now());
-        Self { settings, network, observer, journal, goal, request: None, state, purse, outdated_trees, counted_until }
+        Self {
+            settings,
+            network,
+            observer,
+            journal,
+            goal,
+            request: None,
+            state,
+            purse,
+            outdated_trees,
+            counted_until,
+        }
     }
 
     pub fn start(
@@ -88,9 +104,23 @@ impl<'a> Run<'a> {
     }
 
     /// For a command that is no run to come back to.
-    pub fn unrecorded(settings: &'a Settings, network: &'a Network, observer: &'a dyn Observer) -> Self {
-        let run = Self::new(settings, network, observer, Journal::default(), Goal::Evidence, State::default());
-        settings.warnings.iter().for_each(|warning| run.warn(warning));
+    pub fn unrecorded(
+        settings: &'a Settings,
+        network: &'a Network,
+        observer: &'a dyn Observer,
+    ) -> Self {
+        let run = Self::new(
+            settings,
+            network,
+            observer,
+            Journal::default(),
+            Goal::Evidence,
+            State::default(),
+        );
+        settings
+            .warnings
+            .iter()
+            .for_each(|warning| run.warn(warning));
         run
     }
 
@@ -116,7 +146,11 @@ impl<'a> Run<'a> {
     pub fn enter(&mut self, stage: Stage) -> Result<()> {
         self.move_to(stage)?;
         self.announce();
-        self.settings.warnings.iter().filter(|_| stage == Stage::Preflight).for_each(|warning| self.warn(warning));
+        self.settings
+            .warnings
+            .iter()
+            .filter(|_| stage == Stage::Preflight)
+            .for_each(|warning| self.warn(warning));
         Ok(())
     }
 
@@ -129,7 +163,10 @@ impl<'a> Run<'a> {
     }
 
     pub fn announce(&self) {
-        self.emit(Event::StageStarted { stage: self.state.stage, cycle: self.state.cycle });
+        self.emit(Event::StageStarted {
+            stage: self.state.stage,
+            cycle: self.state.cycle,
+        });
     }
 
     /// Enters one of the first three stages. A resumed run goes through them again, and keeps its place.
@@ -137,7 +174,10 @@ impl<'a> Run<'a> {
         if self.state.start.is_none() || self.state.stage < stage {
             return self.enter(stage);
         }
-        self.emit(Event::StageStarted { stage, cycle: self.state.cycle });
+        self.emit(Event::StageStarted {
+            stage,
+            cycle: self.state.cycle,
+        });
         self.network.interrupt.check()
     }
 
@@ -153,7 +193,10 @@ impl<'a> Run<'a> {
 
     /// From here on the run keeps its base and its issue, however often it is resumed.
     pub fn pin(&mut self, site: &Site) {
-        self.state.start = Some(Start { base: site.base.to_string(), base_name: site.base_name.clone() });
+        self.state.start = Some(Start {
+            base: site.base.to_string(),
+            base_name: site.base_name.clone(),
+        });
     }
 
     pub fn count_time(&mut self) {

@@ -114,22 +114,44 @@ impl State {
     }
 
     pub fn approved(&self) -> bool {
-        self.review.as_ref().is_some_and(|review| review.verdict == ReviewVerdict::Approved)
+        self.review
+            .as_ref()
+            .is_some_and(|review| review.verdict == ReviewVerdict::Approved)
     }
 
     /// What tools may know of the run.
     pub fn situation(&self) -> situation::Situation {
-        let (Issue { number, title, body, comments, .. }, Plan { summary, steps }) =
-            (self.issue.clone(), self.plan.clone());
-        let comments = comments.into_iter().map(|own| situation::Comment { author: own.author, body: own.body });
+        let (
+            Issue {
+                number,
+                title,
+                body,
+                comments,
+                ..
+            },
+            Plan { summary, steps },
+        ) = (self.issue.clone(), self.plan.clone());
+        let comments = comments.into_iter().map(|own| situation::Comment {
+            author: own.author,
+            body: own.body,
+        });
         situation::Situation {
             stage: match self.stage {
                 Stage::Plan => situation::Stage::Plan,
                 Stage::ExecuteStep => situation::Stage::ExecuteStep,
                 _ => situation::Stage::LoadContext,
             },
-            issue: situation::Issue { number, title, body, comments: comments.collect() },
-            plan: (!steps.is_empty()).then_some(situation::Plan { summary, steps, done: self.done.len() as u32 }),
+            issue: situation::Issue {
+                number,
+                title,
+                body,
+                comments: comments.collect(),
+            },
+            plan: (!steps.is_empty()).then_some(situation::Plan {
+                summary,
+                steps,
+                done: self.done.len() as u32,
+            }),
             status: self.evidence.as_ref().map(|_| match self.verdict().0 {
                 Verdict::Verified => situation::Status::Verified,
                 Verdict::Unverified => situation::Status::Unverified,
@@ -143,7 +165,13 @@ impl State {
         match self.evidence.as_ref().map(Evidence::verdict) {
             Some((Verdict::Verified, _)) if !self.approved() && !self.unreviewed => {
                 let feedback = self.review.as_ref().map_or("", |review| &review.feedback);
-                (Verdict::Unverified, format!("The review still objects: {}", text::headline(feedback, 300)))
+                (
+                    Verdict::Unverified,
+                    format!(
+                        "The review still objects: {}",
+                        text::headline(feedback, 300)
+                    ),
+                )
             }
             Some(verdict) => verdict,
             None => (Verdict::Failed, "The patch was not tested.".into()),

@@ -36,10 +36,17 @@ pub fn test(
     let checkout = Local::find(location)?.required(location)?;
     let root = checkout.root().canonicalize()?;
     let inside = |file: &PathBuf| {
-        let path = file.canonicalize().ok().and_then(|real| Some(real.strip_prefix(&root).ok()?.to_str()?.to_owned()));
+        let path = file
+            .canonicalize()
+            .ok()
+            .and_then(|real| Some(real.strip_prefix(&root).ok()?.to_str()?.to_owned()));
         path.ok_or_else(|| {
             Kind::Usage.error(
-                format!("{} is no file or folder in {}", file.display(), root.display()),
+                format!(
+                    "{} is no file or folder in {}",
+                    file.display(),
+                    root.display()
+                ),
                 "Name test files or folders of this repository.",
             )
         })
@@ -49,17 +56,36 @@ pub fn test(
     let sandbox = preflight::finish(run, &site, None)?;
 
     run.enter(Stage::LoadContext)?;
-    let tree = site.checkout.as_ref().context("no clone")?.working_tree(&workbench::tree_of(run, &site, site.base)?)?;
+    let tree = site
+        .checkout
+        .as_ref()
+        .context("no clone")?
+        .working_tree(&workbench::tree_of(run, &site, site.base)?)?;
     let plugins = Plugins::find(run, &tree)?;
-    let (mut bench, _) =
-        workbench::open(run, &site, sandbox, &Trees { base: &tree, settings: &tree, patch: None }, &plugins)?;
+    let (mut bench, _) = workbench::open(
+        run,
+        &site,
+        sandbox,
+        &Trees {
+            base: &tree,
+            settings: &tree,
+            patch: None,
+        },
+        &plugins,
+    )?;
 
     run.enter(Stage::Test)?;
     if files.is_empty() {
         bench.take_fresh_baselines(&run.progress())?;
     }
-    let results = bench.try_tests(&tree, &Scratch::new()?, &files, None)?.into_iter();
+    let results = bench
+        .try_tests(&tree, &Scratch::new()?, &files, None)?
+        .into_iter();
     Ok(results
-        .map(|(chosen, suite)| TestedProject { root: chosen.label(), runner: chosen.runner.name.clone(), suite })
+        .map(|(chosen, suite)| TestedProject {
+            root: chosen.label(),
+            runner: chosen.runner.name.clone(),
+            suite,
+        })
         .collect())
 }

@@ -45,7 +45,13 @@ pub fn verify(
     network: &Network,
     observer: &dyn Observer,
 ) -> Result<Outcome> {
-    let mut run = Run::start(&Journal::new_id(), settings, network, observer, Goal::Evidence)?;
+    let mut run = Run::start(
+        &Journal::new_id(),
+        settings,
+        network,
+        observer,
+        Goal::Evidence,
+    )?;
     let result = drive(&mut run, request);
     Ok(outcome::conclude(&run, result))
 }
@@ -59,10 +65,17 @@ fn drive(run: &mut Run, request: &Verification) -> Result<()> {
     let base = workbench::tree_of(run, &site, site.base)?;
     let after = changed_tree(run, &site, &request.change, &base, head)?;
     if let Some(path) = base.unreadable_change(&after) {
-        let hint = format!("Have git fetch it, with `git diff {:.10} {head:.10}`.", site.base);
-        return Err(
-            Kind::Outside.error(format!("your clone lacks a version of {}, which changes", path.display()), hint)
+        let hint = format!(
+            "Have git fetch it, with `git diff {:.10} {head:.10}`.",
+            site.base
         );
+        return Err(Kind::Outside.error(
+            format!(
+                "your clone lacks a version of {}, which changes",
+                path.display()
+            ),
+            hint,
+        ));
     }
     run.keep_patch(&base, &after)?;
     if base.id() == after.id() {
@@ -74,8 +87,16 @@ fn drive(run: &mut Run, request: &Verification) -> Result<()> {
         run.state.evidence = Some(Evidence::in_sandbox(&sandbox));
         return Ok(());
     }
-    let own_settings = if matches!(request.change, Change::WorkingTree) { &after } else { &base };
-    let trees = Trees { base: &base, settings: own_settings, patch: Some(&after) };
+    let own_settings = if matches!(request.change, Change::WorkingTree) {
+        &after
+    } else {
+        &base
+    };
+    let trees = Trees {
+        base: &base,
+        settings: own_settings,
+        patch: Some(&after),
+    };
     let plugins = Plugins::find(run, own_settings)?;
     let (mut bench, repository) = workbench::open(run, &site, sandbox, &trees, &plugins)?;
 
@@ -85,13 +106,32 @@ fn drive(run: &mut Run, request: &Verification) -> Result<()> {
     if request.hunks && evidence.unfinished.is_none() {
         evidence.hunks = Some(bench.try_hunks(&after, &evidence, &overrides, &run.progress())?);
     }
-    run.emit(Event::Measured { evidence: &evidence });
+    run.emit(Event::Measured {
+        evidence: &evidence,
+    });
     run.state.evidence = Some(evidence.clone());
 
-    if let (Change::PullRequest { comment: true, number, .. }, Some(upstream)) = (&request.change, &site.upstream) {
+    if let (
+        Change::PullRequest {
+            comment: true,
+            number,
+            ..
+        },
+        Some(upstream),
+    ) = (&request.change, &site.upstream)
+    {
         run.enter(Stage::Publish)?;
-        let body = run.settings.redactor.clean(&pull_request::comment(&run.state, &evidence, head));
-        upstream.github.keep_comment_current(&upstream.repo, *number, Thread::Conversation, "evidence", &body)?;
+        let body = run
+            .settings
+            .redactor
+            .clean(&pull_request::comment(&run.state, &evidence, head));
+        upstream.github.keep_comment_current(
+            &upstream.repo,
+            *number,
+            Thread::Conversation,
+            "evidence",
+            &body,
+        )?;
     }
     Ok(())
 }
@@ -99,16 +139,29 @@ fn drive(run: &mut Run, request: &Verification) -> Result<()> {
 /// The site, whose base is where the change branched off, and the change's last commit.
 fn locate(run: &mut Run, request: &Verification) -> Result<(Site, Oid)> {
     let local = Local::find(&request.location)?;
-    let (mut site, head) = if let Change::PullRequest { repo, number, comment } = &request.change {
+    let (mut site, head) = if let Change::PullRequest {
+        repo,
+        number,
+        comment,
+    } = &request.change
+    {
         if *comment && run.settings.github.is_anonymous() {
-            return Err(
-                Kind::Usage.error("--comment needs a GitHub token", "Set GITHUB_TOKEN, or run `gh auth login`.")
-            );
+            return Err(Kind::Usage.error(
+                "--comment needs a GitHub token",
+                "Set GITHUB_TOKEN, or run `gh auth login`.",
+            ));
         }
         let (upstream, checkout) = preflight::connect(run, local, repo.as_ref())?;
-        let (pull, remote) = (upstream.github.pull_request(&upstream.repo, *number)?, upstream.remote()?);
-        let site =
-            preflight::on_branch(run, upstream, checkout, run.settings.flags.base.clone().unwrap_or(pull.base.branch))?;
+        let (pull, remote) = (
+            upstream.github.pull_request(&upstream.repo, *number)?,
+            upstream.remote()?,
+        );
+        let site = preflight::on_branch(
+            run,
+            upstream,
+            checkout,
+            run.settings.flags.base.clone().unwrap_or(pull.base.branch),
+        )?;
         let head = source::pull_request_head(&site.objects, &remote, *number)?;
         run.state.pr_url = Some(pull.html_url);
         (site, head)
@@ -116,9 +169,18 @@ fn locate(run: &mut Run, request: &Verification) -> Result<(Site, Oid)> {
         let checkout = local.required(&request.location)?;
         let usual = run.settings.base.clone().or(checkout.default_branch());
         let usual = usual.filter(|_| !matches!(request.change, Change::Patch(_)));
-        let head =
-            source::commit_named(&checkout, if let Change::Revision(name) = &request.change { name } else { "HEAD" })?;
-        (preflight::on_disk(run, checkout, run.settings.flags.base.clone().or(usual))?, head)
+        let head = source::commit_named(
+            &checkout,
+            if let Change::Revision(name) = &request.change {
+                name
+            } else {
+                "HEAD"
+            },
+        )?;
+        (
+            preflight::on_disk(run, checkout, run.settings.flags.base.clone().or(usual))?,
+            head,
+        )
     };
     if !matches!(request.change, Change::Patch(_)) {
         site.branch_off(head)?;
@@ -129,11 +191,17 @@ fn locate(run: &mut Run, request: &Verification) -> Result<(Site, Oid)> {
 fn changed_tree(run: &Run, site: &Site, change: &Change, base: &Tree, head: Oid) -> Result<Tree> {
     match (change, &site.checkout) {
         (Change::Patch(file), _) => {
-            let patched = input::read(file, LARGEST_PATCH).map_err(Into::into).and_then(|patch| base.patched(&patch));
+            let patched = input::read(file, LARGEST_PATCH)
+                .map_err(Into::into)
+                .and_then(|patch| base.patched(&patch));
             let hint = "Give a patch as `git diff` writes it, and name the commit that it applies to with --base.";
-            patched.map_err(|error| Kind::Usage.error(format!("cannot apply {}: {error}", file.display()), hint))
+            patched.map_err(|error| {
+                Kind::Usage.error(format!("cannot apply {}: {error}", file.display()), hint)
+            })
         }
-        (Change::WorkingTree, Some(checkout)) => checkout.working_tree(&workbench::tree_of(run, site, head)?),
+        (Change::WorkingTree, Some(checkout)) => {
+            checkout.working_tree(&workbench::tree_of(run, site, head)?)
+        }
         _ => workbench::tree_of(run, site, head),
     }
 }

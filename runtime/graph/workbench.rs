@@ -33,13 +33,22 @@ pub struct Plugins {
 impl Plugins {
     pub fn find(run: &Run, tree: &Tree) -> Result<Self> {
         let (places, engine) = (&run.settings.places, run.settings.engine(run.network)?);
-        let restored =
-            run.settings.skill_servers(run.network)?.restore(tree, &RepositorySettings::read(tree)?.skills)?;
-        let mut catalogue = Catalogue::find(Some(Root::Git(tree.clone())), &restored, places.user_skills.as_deref());
+        let restored = run
+            .settings
+            .skill_servers(run.network)?
+            .restore(tree, &RepositorySettings::read(tree)?.skills)?;
+        let mut catalogue = Catalogue::find(
+            Some(Root::Git(tree.clone())),
+            &restored,
+            places.user_skills.as_deref(),
+        );
         catalogue.check(tree)?;
         Grants::read(&places.grants_file)?.apply(&mut catalogue.skills);
         catalogue.problems().for_each(|problem| run.warn(problem));
-        Ok(Self { engine, skills: catalogue.skills })
+        Ok(Self {
+            engine,
+            skills: catalogue.skills,
+        })
     }
 }
 
@@ -53,12 +62,18 @@ pub fn open(
     let mut repository = RepositorySettings::read(trees.settings)?;
     let own = run.settings.for_repository(&mut repository);
     run.state.cycles = own.cycles;
-    repository.warnings.iter().for_each(|warning| run.warn(warning));
+    repository
+        .warnings
+        .iter()
+        .for_each(|warning| run.warn(warning));
 
-    let choose = |tree| skills::choose_runners(&plugins.engine, &plugins.skills, tree, &repository.wishes);
+    let choose =
+        |tree| skills::choose_runners(&plugins.engine, &plugins.skills, tree, &repository.wishes);
     // The user's own working tree may bring a project's first tests.
     let runners = match choose(trees.base) {
-        Err(error) if trees.settings.id() != trees.base.id() => choose(trees.settings).map_err(|_| error),
+        Err(error) if trees.settings.id() != trees.base.id() => {
+            choose(trees.settings).map_err(|_| error)
+        }
         chosen => chosen,
     }?;
     for chosen in &runners {
@@ -79,7 +94,13 @@ pub fn open(
 }
 
 /// One that is not set up yet.
-pub fn bench(run: &Run, site: &Site, sandbox: Sandbox, base: &Tree, timeout: Duration) -> Result<Bench> {
+pub fn bench(
+    run: &Run,
+    site: &Site,
+    sandbox: Sandbox,
+    base: &Tree,
+    timeout: Duration,
+) -> Result<Bench> {
     let options = Options {
         host: run.settings.host.clone(),
         timeout,
@@ -93,25 +114,41 @@ pub fn bench(run: &Run, site: &Site, sandbox: Sandbox, base: &Tree, timeout: Dur
 
 /// A commit's own files.
 pub fn commit_tree(site: &Site, commit: Oid) -> Result<Tree> {
-    let tree = site.objects.tree_of(commit).context("cannot read the commit");
+    let tree = site
+        .objects
+        .tree_of(commit)
+        .context("cannot read the commit");
     tree.hint("If your clone is partial or damaged, leave --path out or clone again.")
 }
 
 /// A commit's files, with its submodules'.
 pub fn tree_of(run: &Run, site: &Site, commit: Oid) -> Result<Tree> {
     let mut tree = commit_tree(site, commit)?;
-    let origin = site.upstream.as_ref().map(|upstream| upstream.remote()).transpose()?;
+    let origin = site
+        .upstream
+        .as_ref()
+        .map(|upstream| upstream.remote())
+        .transpose()?;
     tree.lay_in_submodules(site.checkout.as_ref(), origin.as_ref(), run.network)
         .iter()
         .for_each(|warning| run.warn(warning));
     if let [first, others @ ..] = &tree.leave_out_missing()?[..] {
-        let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-        run.warn(&format!("Your clone lacks the contents of {}{others}, so this run does without.", first.display()));
+        let others = if others.is_empty() {
+            String::new()
+        } else {
+            format!(" and {} more", others.len())
+        };
+        run.warn(&format!(
+            "Your clone lacks the contents of {}{others}, so this run does without.",
+            first.display()
+        ));
     }
     let pointers = tree.lfs_pointers();
     if !pointers.is_empty() {
         let files = text::start(&pointers.join(", "), 300);
-        run.warn(&format!("Git LFS content is not fetched, so tests that read these files may fail: {files}"));
+        run.warn(&format!(
+            "Git LFS content is not fetched, so tests that read these files may fail: {files}"
+        ));
     }
     Ok(tree)
 }

@@ -21,8 +21,16 @@ pub fn request(endpoint: &Endpoint, conversation: &Conversation) -> Value {
     let cache = json!({"type": "ephemeral"});
     let mut messages: Vec<Value> = conversation.turns.iter().map(message).collect();
     // The last mark writes the cache, and the one before it finds the previous request's entry.
-    for message in messages.iter_mut().rev().filter(|message| message["role"] == "user").take(2) {
-        if let Some(block) = message["content"].as_array_mut().and_then(|blocks| blocks.last_mut()) {
+    for message in messages
+        .iter_mut()
+        .rev()
+        .filter(|message| message["role"] == "user")
+        .take(2)
+    {
+        if let Some(block) = message["content"]
+            .as_array_mut()
+            .and_then(|blocks| blocks.last_mut())
+        {
             block["cache_control"] = cache.clone();
         }
     }
@@ -39,11 +47,23 @@ pub fn request(endpoint: &Endpoint, conversation: &Conversation) -> Value {
     })
 }
 
-pub fn authorised(request: reqwest::RequestBuilder, endpoint: &Endpoint) -> reqwest::RequestBuilder {
-    let version = endpoint.anthropic_version.as_deref().unwrap_or(DEFAULT_VERSION);
-    let (request, key) =
-        (request.header("anthropic-version", version), endpoint.key.as_ref().map_or("", |key| key.expose()));
-    if version >= BEARER_VERSION { request.bearer_auth(key) } else { request.header("x-api-key", key) }
+pub fn authorised(
+    request: reqwest::RequestBuilder,
+    endpoint: &Endpoint,
+) -> reqwest::RequestBuilder {
+    let version = endpoint
+        .anthropic_version
+        .as_deref()
+        .unwrap_or(DEFAULT_VERSION);
+    let (request, key) = (
+        request.header("anthropic-version", version),
+        endpoint.key.as_ref().map_or("", |key| key.expose()),
+    );
+    if version >= BEARER_VERSION {
+        request.bearer_auth(key)
+    } else {
+        request.header("x-api-key", key)
+    }
 }
 
 fn message(turn: &Turn) -> Value {
@@ -53,7 +73,9 @@ fn message(turn: &Turn) -> Value {
             let results = results.iter().map(
                 |r| json!({"type": "tool_result", "tool_use_id": r.id, "content": r.output, "is_error": r.is_error}),
             );
-            let text = text.iter().map(|text| json!({"type": "text", "text": text}));
+            let text = text
+                .iter()
+                .map(|text| json!({"type": "text", "text": text}));
             json!({"role": "user", "content": results.chain(text).collect::<Value>()})
         }
     }
@@ -75,21 +97,37 @@ pub struct Stream {
 
 impl Stream {
     fn start(&mut self, index: u64, block: &Value) {
-        self.blocks
-            .insert(index, Block { fields: block.as_object().cloned().unwrap_or_default(), input: String::new() });
+        self.blocks.insert(
+            index,
+            Block {
+                fields: block.as_object().cloned().unwrap_or_default(),
+                input: String::new(),
+            },
+        );
     }
 
     /// Later counts are totals, so they replace earlier ones.
     fn count(&mut self, usage: &Value) {
         let counts = usage.as_object().into_iter().flatten();
-        self.counts.extend(counts.filter_map(|(name, count)| Some((name.clone(), count.as_u64()?))));
+        self.counts
+            .extend(counts.filter_map(|(name, count)| Some((name.clone(), count.as_u64()?))));
     }
 
     fn usage(&self, endpoint: &Endpoint) -> Usage {
         let count = |name| self.counts.get(name).copied().unwrap_or(0);
-        let (cached_tokens, cache_writes) = (count("cache_read_input_tokens"), count("cache_creation_input_tokens"));
-        let input_tokens = count("input_tokens").saturating_add(cached_tokens).saturating_add(cache_writes);
-        let usage = Usage { input_tokens, output_tokens: count("output_tokens"), cached_tokens, cost_usd: None };
+        let (cached_tokens, cache_writes) = (
+            count("cache_read_input_tokens"),
+            count("cache_creation_input_tokens"),
+        );
+        let input_tokens = count("input_tokens")
+            .saturating_add(cached_tokens)
+            .saturating_add(cache_writes);
+        let usage = Usage {
+            input_tokens,
+            output_tokens: count("output_tokens"),
+            cached_tokens,
+            cost_usd: None,
+        };
         endpoint.facts.priced(usage, cache_writes)
     }
 }
@@ -102,7 +140,10 @@ impl Assembler for Stream {
             "message_start" => self.count(&event["message"]["usage"]),
             "content_block_start" => self.start(index, &event["content_block"]),
             "content_block_delta" => {
-                let block = self.blocks.get_mut(&index).ok_or_else(|| Fault::transient("the stream is garbled"))?;
+                let block = self
+                    .blocks
+                    .get_mut(&index)
+                    .ok_or_else(|| Fault::transient("the stream is garbled"))?;
                 block.input += event["delta"]["partial_json"].as_str().unwrap_or_default();
                 for field in ["text", "thinking", "signature"] {
                     if let Some(more) = event["delta"][field].as_str()
@@ -140,12 +181,21 @@ impl Assembler for Stream {
             "model_context_window_exceeded" => Stop::Overflowed,
             "pause_turn" => Stop::Paused,
             "refusal" => {
-                let explanation = self.ending["stop_details"]["explanation"].as_str().unwrap_or("no reason was given");
+                let explanation = self.ending["stop_details"]["explanation"]
+                    .as_str()
+                    .unwrap_or("no reason was given");
                 return Ok(Reply::refusal(explanation, self.usage(endpoint)));
             }
             _ => Stop::Finished,
         };
-        let (mut reply, mut kept) = (Reply { stop, usage: self.usage(endpoint), ..Reply::default() }, Vec::new());
+        let (mut reply, mut kept) = (
+            Reply {
+                stop,
+                usage: self.usage(endpoint),
+                ..Reply::default()
+            },
+            Vec::new(),
+        );
         for Block { fields, input } in std::mem::take(&mut self.blocks).into_values() {
             let mut block = Value::Object(fields);
             let field = |name| block[name].as_str().unwrap_or_default().to_owned();
@@ -155,17 +205,31 @@ impl Assembler for Stream {
                 "text" => reply.text += &field("text"),
                 "tool_use" => {
                     let whole = Some(&block["input"]).filter(|input| input.is_object());
-                    let arguments = if input.is_empty() { whole.map_or("{}".into(), Value::to_string) } else { input };
-                    let id = Some(field("id")).filter(|id| !id.is_empty()).unwrap_or_else(Call::new_id);
-                    let call = Call { id, name: field("name"), arguments };
+                    let arguments = if input.is_empty() {
+                        whole.map_or("{}".into(), Value::to_string)
+                    } else {
+                        input
+                    };
+                    let id = Some(field("id"))
+                        .filter(|id| !id.is_empty())
+                        .unwrap_or_else(Call::new_id);
+                    let call = Call {
+                        id,
+                        name: field("name"),
+                        arguments,
+                    };
                     block["id"] = json!(call.id);
-                    block["input"] = Value::Object(serde_json::from_str(&call.arguments).unwrap_or_default());
+                    block["input"] =
+                        Value::Object(serde_json::from_str(&call.arguments).unwrap_or_default());
                     reply.calls.push(call);
                 }
                 _ => {}
             }
             kept.push(block);
         }
-        Ok(Reply { verbatim: kept.into(), ..reply })
+        Ok(Reply {
+            verbatim: kept.into(),
+            ..reply
+        })
     }
 }

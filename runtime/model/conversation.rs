@@ -16,7 +16,11 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn new(system: &str, tools: Vec<ToolSpec>) -> Self {
-        Self { system: system.to_owned(), tools, turns: Vec::new() }
+        Self {
+            system: system.to_owned(),
+            tools,
+            turns: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, turn: Turn) {
@@ -34,8 +38,13 @@ impl Conversation {
 
     /// A low guess, for where no provider has counted.
     pub fn estimated_tokens(&self) -> u64 {
-        let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
-        let bytes = self.system.len() + tools.sum::<usize>() + self.turns.iter().map(Turn::bytes).sum::<usize>();
+        let tools = self
+            .tools
+            .iter()
+            .map(|tool| tool.description.len() + tool.parameters.to_string().len());
+        let bytes = self.system.len()
+            + tools.sum::<usize>()
+            + self.turns.iter().map(Turn::bytes).sum::<usize>();
         (bytes / BYTES_A_TOKEN) as u64
     }
 }
@@ -44,14 +53,20 @@ impl ToolSpec {
     /// Its parameters without `keywords`, which some provider refuses. A property of such a name stays.
     pub(super) fn schema_without(&self, keywords: &[&str]) -> Value {
         fn strip(schema: &mut Value, keywords: &[&str]) {
-            let Some(fields) = schema.as_object_mut() else { return };
+            let Some(fields) = schema.as_object_mut() else {
+                return;
+            };
             fields.retain(|key, value| !keywords.contains(&key.as_str()) || value.is_object());
             for (key, value) in fields {
                 match (key.as_str(), value) {
                     ("properties" | "$defs", Value::Object(named)) => {
-                        named.values_mut().for_each(|schema| strip(schema, keywords));
+                        named
+                            .values_mut()
+                            .for_each(|schema| strip(schema, keywords));
                     }
-                    (_, Value::Array(schemas)) => schemas.iter_mut().for_each(|schema| strip(schema, keywords)),
+                    (_, Value::Array(schemas)) => schemas
+                        .iter_mut()
+                        .for_each(|schema| strip(schema, keywords)),
                     (_, schema) => strip(schema, keywords),
                 }
             }
@@ -65,9 +80,11 @@ impl ToolSpec {
 impl Turn {
     fn bytes(&self) -> usize {
         match self {
-            Self::User { results, text } => {
-                results.iter().map(|result| result.output.len()).chain(text.iter().map(String::len)).sum()
-            }
+            Self::User { results, text } => results
+                .iter()
+                .map(|result| result.output.len())
+                .chain(text.iter().map(String::len))
+                .sum(),
             Self::Assistant(reply) => reply.bytes(),
         }
     }
@@ -75,11 +92,21 @@ impl Turn {
 
 impl Reply {
     pub(super) fn refusal(reason: &str, usage: Usage) -> Self {
-        Self { text: reason.to_owned(), stop: Stop::Refused, usage, ..Self::default() }
+        Self {
+            text: reason.to_owned(),
+            stop: Stop::Refused,
+            usage,
+            ..Self::default()
+        }
     }
 
     fn bytes(&self) -> usize {
-        self.text.len() + self.calls.iter().map(|call| call.name.len() + call.arguments.len()).sum::<usize>()
+        self.text.len()
+            + self
+                .calls
+                .iter()
+                .map(|call| call.name.len() + call.arguments.len())
+                .sum::<usize>()
     }
 
     pub fn estimated_tokens(&self) -> u64 {
@@ -158,13 +185,21 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub const NONE_YET: Self = Self { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: Some(0.0) };
+    pub const NONE_YET: Self = Self {
+        input_tokens: 0,
+        output_tokens: 0,
+        cached_tokens: 0,
+        cost_usd: Some(0.0),
+    };
 
     pub fn add(&mut self, other: Self) {
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
         self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
-        self.cost_usd = self.cost_usd.zip(other.cost_usd).map(|(sum, more)| sum + more);
+        self.cost_usd = self
+            .cost_usd
+            .zip(other.cost_usd)
+            .map(|(sum, more)| sum + more);
     }
 
     /// What a total has gained since it was `earlier`.
@@ -173,7 +208,10 @@ impl Usage {
             input_tokens: self.input_tokens.saturating_sub(earlier.input_tokens),
             output_tokens: self.output_tokens.saturating_sub(earlier.output_tokens),
             cached_tokens: self.cached_tokens.saturating_sub(earlier.cached_tokens),
-            cost_usd: self.cost_usd.zip(earlier.cost_usd).map(|(now, then)| now - then),
+            cost_usd: self
+                .cost_usd
+                .zip(earlier.cost_usd)
+                .map(|(now, then)| now - then),
         }
     }
 
@@ -189,7 +227,9 @@ impl Usage {
 impl Call {
     /// Nine letters and digits, the strictest form that any provider asks for.
     pub(super) fn new_id() -> String {
-        std::iter::repeat_with(fastrand::alphanumeric).take(9).collect()
+        std::iter::repeat_with(fastrand::alphanumeric)
+            .take(9)
+            .collect()
     }
 }
 
@@ -201,9 +241,17 @@ mod tests {
 
     #[test]
     fn a_keyword_goes_at_any_depth_and_a_property_of_its_name_stays() {
-        let schema = |inner: Value| json!({"properties": {"strict": {"anyOf": [{"items": inner}]}}});
+        let schema =
+            |inner: Value| json!({"properties": {"strict": {"anyOf": [{"items": inner}]}}});
         let parameters = schema(json!({"type": "string", "strict": true}));
-        let tool = ToolSpec { name: String::new(), description: String::new(), parameters };
-        assert_eq!(tool.schema_without(&["strict"]), schema(json!({"type": "string"})));
+        let tool = ToolSpec {
+            name: String::new(),
+            description: String::new(),
+            parameters,
+        };
+        assert_eq!(
+            tool.schema_without(&["strict"]),
+            schema(json!({"type": "string"}))
+        );
     }
 }

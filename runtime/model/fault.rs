@@ -20,7 +20,11 @@ const OVERFLOW: [&str; 10] = [
     "exceeds the maximum number of tokens allowed",
     "model_context_window_exceeded",
 ];
-const OUT_OF_CREDIT: [&str; 3] = ["insufficient_quota", "enforced_spend_limit_reached", "billing_error"];
+const OUT_OF_CREDIT: [&str; 3] = [
+    "insufficient_quota",
+    "enforced_spend_limit_reached",
+    "billing_error",
+];
 
 #[derive(Debug)]
 pub struct Fault {
@@ -48,7 +52,10 @@ impl Fault {
     }
 
     pub fn lasting(message: impl Into<String>) -> Self {
-        Self { transient: false, ..Self::transient(message) }
+        Self {
+            transient: false,
+            ..Self::transient(message)
+        }
     }
 
     /// Reads any provider's error body. `status` is `None` for an error that followed HTTP 200.
@@ -56,13 +63,24 @@ impl Fault {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let outer = json.get(0).unwrap_or(&json);
         let places = ["/error", "/response/error", "/x_groq/error"];
-        let error = places.iter().find_map(|place| outer.pointer(place).filter(|e| !e.is_null())).unwrap_or(outer);
-        let message = text::headline(error["message"].as_str().or(error.as_str()).unwrap_or(body), 400);
+        let error = places
+            .iter()
+            .find_map(|place| outer.pointer(place).filter(|e| !e.is_null()))
+            .unwrap_or(outer);
+        let message = text::headline(
+            error["message"].as_str().or(error.as_str()).unwrap_or(body),
+            400,
+        );
         let status = status.or(error["code"].as_u64().and_then(|code| code.try_into().ok()));
-        let is_invalid = error["type"] == "invalid_request_error" || error["code"] == "invalid_prompt";
+        let is_invalid =
+            error["type"] == "invalid_request_error" || error["code"] == "invalid_prompt";
         let mut status = status.or(is_invalid.then_some(400));
         // Only the error is searched, as the rest of a failed response repeats the prompt.
-        let said = if json.is_null() { body.to_owned() } else { error.to_string() };
+        let said = if json.is_null() {
+            body.to_owned()
+        } else {
+            error.to_string()
+        };
         let mut stop = None;
         if error["code"] == "tool_use_failed" {
             stop = Some(Stop::Malformed);
@@ -71,30 +89,63 @@ impl Fault {
         } else if status == Some(413) || OVERFLOW.iter().any(|phrase| said.contains(phrase)) {
             stop = Some(Stop::Overflowed);
         }
-        let transient = stop.is_none() && status.is_none_or(|status| matches!(status, 408 | 409 | 429 | 500..));
+        let transient =
+            stop.is_none() && status.is_none_or(|status| matches!(status, 408 | 409 | 429 | 500..));
         // llama.cpp answers a mistake in its own flags with 500.
         let transient = transient && !said.contains("--jinja");
         let wants_shorter_reply = status == Some(413) && error["code"] == "rate_limit_exceeded";
-        Self { message, status, transient, wait: None, stop, wants_shorter_reply }
+        Self {
+            message,
+            status,
+            transient,
+            wait: None,
+            stop,
+            wants_shorter_reply,
+        }
     }
 
     /// The reply that stands for this fault, if the conversation can do something about it.
     pub fn as_reply(&self) -> Option<Reply> {
-        Some(Reply { stop: self.stop?, text: self.message.clone(), usage: Usage::NONE_YET, ..Reply::default() })
+        Some(Reply {
+            stop: self.stop?,
+            text: self.message.clone(),
+            usage: Usage::NONE_YET,
+            ..Reply::default()
+        })
     }
 
     pub fn into_error(self, endpoint: &Endpoint) -> anyhow::Error {
         let provider = endpoint.provider;
         let hint = match self.status {
-            _ if self.message.contains("--jinja") => "Start llama-server with --jinja and a template for tools.".into(),
-            Some(403) if provider.name == "openrouter" => "Its moderation refused the text. Try another model.".into(),
+            _ if self.message.contains("--jinja") => {
+                "Start llama-server with --jinja and a template for tools.".into()
+            }
+            Some(403) if provider.name == "openrouter" => {
+                "Its moderation refused the text. Try another model.".into()
+            }
             Some(401 | 403) => format!("Check {}.", provider.key_variable()),
             Some(402) => "Add credit or raise the spend limit with the provider.".into(),
-            Some(404) => format!("Check the model's name ({}) and {}.", endpoint.model, provider.url_variable()),
-            _ if self.transient => format!("Check that {} is reachable, and try again.", endpoint.base_url),
+            Some(404) => format!(
+                "Check the model's name ({}) and {}.",
+                endpoint.model,
+                provider.url_variable()
+            ),
+            _ if self.transient => format!(
+                "Check that {} is reachable, and try again.",
+                endpoint.base_url
+            ),
             _ => "Try another model with --model.".into(),
         };
-        let status = self.status.map(|status| format!(" ({status})")).unwrap_or_default();
-        Kind::Outside.error(format!("the request to {} failed{status}: {}", provider.name, self.message), hint)
+        let status = self
+            .status
+            .map(|status| format!(" ({status})"))
+            .unwrap_or_default();
+        Kind::Outside.error(
+            format!(
+                "the request to {} failed{status}: {}",
+                provider.name, self.message
+            ),
+            hint,
+        )
     }
 }

@@ -27,7 +27,12 @@ pub enum Model {
 
 impl Model {
     /// The next reply. `warn` hears why a request is repeated, and what else the user should know.
-    pub fn reply(&mut self, conversation: &Conversation, network: &Network, warn: &dyn Fn(&str)) -> Result<Reply> {
+    pub fn reply(
+        &mut self,
+        conversation: &Conversation,
+        network: &Network,
+        warn: &dyn Fn(&str),
+    ) -> Result<Reply> {
         match self {
             Self::Live(endpoint) => transport::request(endpoint, conversation, network, warn),
             Self::Recorded(recording) => recording.next_reply(),

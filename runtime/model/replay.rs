@@ -21,10 +21,22 @@ struct RecordedCall {
 
 impl Recording {
     pub(super) fn next_reply(&mut self) -> Result<Reply> {
-        let ended = || Kind::GaveUp.error("the recorded replies have run out", "Pass --model to let a model answer.");
+        let ended = || {
+            Kind::GaveUp.error(
+                "the recorded replies have run out",
+                "Pass --model to let a model answer.",
+            )
+        };
         let calls = self.0.pop_front().ok_or_else(ended)?.into_iter();
-        let calls =
-            calls.map(|call| Call { id: Call::new_id(), name: call.name, arguments: call.arguments.to_string() });
-        Ok(Reply { calls: calls.collect(), usage: Usage::NONE_YET, ..Reply::default() })
+        let calls = calls.map(|call| Call {
+            id: Call::new_id(),
+            name: call.name,
+            arguments: call.arguments.to_string(),
+        });
+        Ok(Reply {
+            calls: calls.collect(),
+            usage: Usage::NONE_YET,
+            ..Reply::default()
+        })
     }
 }

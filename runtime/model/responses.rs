@@ -10,13 +10,18 @@ pub fn request(endpoint: &Endpoint, conversation: &Conversation) -> Value {
     let mut input = Vec::new();
     for turn in &conversation.turns {
         match turn {
-            Turn::Assistant(reply) => input.extend(reply.verbatim.as_array().into_iter().flatten().cloned()),
+            Turn::Assistant(reply) => {
+                input.extend(reply.verbatim.as_array().into_iter().flatten().cloned())
+            }
             Turn::User { results, text } => {
                 let outputs = results.iter();
                 input.extend(
                     outputs.map(|r| json!({"type": "function_call_output", "call_id": r.id, "output": r.output})),
                 );
-                input.extend(text.iter().map(|text| json!({"role": "user", "content": text})));
+                input.extend(
+                    text.iter()
+                        .map(|text| json!({"role": "user", "content": text})),
+                );
             }
         }
     }
@@ -48,21 +53,33 @@ pub struct Stream {
 
 impl Stream {
     fn usage(&self, endpoint: &Endpoint) -> Usage {
-        let count = |path| self.response.pointer(path).and_then(Value::as_u64).unwrap_or(0);
+        let count = |path| {
+            self.response
+                .pointer(path)
+                .and_then(Value::as_u64)
+                .unwrap_or(0)
+        };
         let usage = Usage {
             input_tokens: count("/usage/input_tokens"),
             output_tokens: count("/usage/output_tokens"),
             cached_tokens: count("/usage/input_tokens_details/cached_tokens"),
             cost_usd: None,
         };
-        endpoint.facts.priced(usage, count("/usage/input_tokens_details/cache_write_tokens"))
+        endpoint.facts.priced(
+            usage,
+            count("/usage/input_tokens_details/cache_write_tokens"),
+        )
     }
 }
 
 impl Assembler for Stream {
     fn event(&mut self, data: &str) -> Result<(), Fault> {
         // Gateways end every stream so.
-        let event = if data == "[DONE]" { Value::Null } else { parse_event(data)? };
+        let event = if data == "[DONE]" {
+            Value::Null
+        } else {
+            parse_event(data)?
+        };
         match event["type"].as_str().unwrap_or_default() {
             "response.output_item.done" => self.items.push(event["item"].clone()),
             "response.completed" | "response.incomplete" => self.whole(&event["response"]),
@@ -80,31 +97,56 @@ impl Assembler for Stream {
     }
 
     fn finish(&mut self, endpoint: &Endpoint) -> Result<Reply, Fault> {
-        let stop = match (self.response["status"].as_str(), self.response["incomplete_details"]["reason"].as_str()) {
+        let stop = match (
+            self.response["status"].as_str(),
+            self.response["incomplete_details"]["reason"].as_str(),
+        ) {
             (Some("completed"), _) => Stop::Finished,
             (_, Some("content_filter")) => {
-                return Ok(Reply::refusal("its content filter stopped the reply", self.usage(endpoint)));
+                return Ok(Reply::refusal(
+                    "its content filter stopped the reply",
+                    self.usage(endpoint),
+                ));
             }
             (Some("incomplete"), _) => Stop::CutOff,
             _ => return Err(Fault::transient("the stream ended early")),
         };
-        let mut reply = Reply { stop, usage: self.usage(endpoint), ..Reply::default() };
+        let mut reply = Reply {
+            stop,
+            usage: self.usage(endpoint),
+            ..Reply::default()
+        };
         let mut items = std::mem::take(&mut self.items);
         // Reasoning can go back only with its contents, as its id names nothing that was stored.
         items.retain(|item| item["type"] != "reasoning" || item["encrypted_content"].is_string());
-        for item in items.iter_mut().filter(|item| item["type"] == "function_call") {
+        for item in items
+            .iter_mut()
+            .filter(|item| item["type"] == "function_call")
+        {
             let field = |name| item[name].as_str().unwrap_or_default().to_owned();
-            let id = Some(field("call_id")).filter(|id| !id.is_empty()).unwrap_or_else(Call::new_id);
-            reply.calls.push(Call { id: id.clone(), name: field("name"), arguments: field("arguments") });
+            let id = Some(field("call_id"))
+                .filter(|id| !id.is_empty())
+                .unwrap_or_else(Call::new_id);
+            reply.calls.push(Call {
+                id: id.clone(),
+                name: field("name"),
+                arguments: field("arguments"),
+            });
             item["call_id"] = id.into();
         }
         let messages = items.iter().filter(|item| item["type"] == "message");
-        for part in messages.filter_map(|message| message["content"].as_array()).flatten() {
+        for part in messages
+            .filter_map(|message| message["content"].as_array())
+            .flatten()
+        {
             if let Some(refusal) = part["refusal"].as_str() {
                 return Ok(Reply::refusal(refusal, reply.usage));
             }
             reply.text += part["text"].as_str().unwrap_or_default();
         }
-        Ok(Reply { verbatim: items.into(), ..reply })
+        Ok(Reply {
+            verbatim: items.into(),
+            ..reply
+        })
     }
 }

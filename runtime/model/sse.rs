@@ -25,9 +25,12 @@ impl Decoder {
     fn end_line(&mut self) -> Option<String> {
         let line = std::mem::take(&mut self.line);
         if let Some(data) = line.strip_prefix(b"data:") {
-            self.data.push(String::from_utf8_lossy(data.strip_prefix(b" ").unwrap_or(data)).into_owned());
+            self.data.push(
+                String::from_utf8_lossy(data.strip_prefix(b" ").unwrap_or(data)).into_owned(),
+            );
         }
-        (line.is_empty() && !self.data.is_empty()).then(|| std::mem::take(&mut self.data).join("\n"))
+        (line.is_empty() && !self.data.is_empty())
+            .then(|| std::mem::take(&mut self.data).join("\n"))
     }
 }
 
@@ -39,9 +42,11 @@ mod tests {
     fn events_do_not_depend_on_line_ends_or_on_how_the_bytes_arrive() {
         for seed in 0..500 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let stream = ": ping\n\nevent: a\ndata: {\"é\":\ndata:\"日本\"}\n\ndata: [DONE]\n\ndata: cut";
+            let stream =
+                ": ping\n\nevent: a\ndata: {\"é\":\ndata:\"日本\"}\n\ndata: [DONE]\n\ndata: cut";
             let stream = stream.replace('\n', ["\n", "\r\n", "\r"][random.usize(..3)]);
-            let (mut decoder, mut events, mut rest) = (Decoder::default(), Vec::new(), stream.as_bytes());
+            let (mut decoder, mut events, mut rest) =
+                (Decoder::default(), Vec::new(), stream.as_bytes());
             while !rest.is_empty() {
                 let (chunk, later) = rest.split_at(random.usize(..=rest.len().min(7)));
                 events.extend(decoder.push(chunk));

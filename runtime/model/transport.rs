@@ -37,11 +37,16 @@ pub fn request(
         let fault = match exchange(endpoint, conversation, network)? {
             Ok(reply) => {
                 if reply.stop == Stop::CutOff && endpoint.provider.protocol == Protocol::Messages {
-                    endpoint.max_tokens.get_or_insert(anthropic::RAISED_MAX_TOKENS);
+                    endpoint
+                        .max_tokens
+                        .get_or_insert(anthropic::RAISED_MAX_TOKENS);
                 }
                 // Ollama cuts a long prompt and says nothing.
                 let seen = reply.usage.input_tokens;
-                if endpoint.provider.name == "ollama" && seen > 0 && seen < conversation.estimated_tokens() * 2 / 3 {
+                if endpoint.provider.name == "ollama"
+                    && seen > 0
+                    && seen < conversation.estimated_tokens() * 2 / 3
+                {
                     warn(&format!(
                         "Ollama read only {seen} tokens of the prompt. Raise OLLAMA_CONTEXT_LENGTH for its server."
                     ));
@@ -50,7 +55,11 @@ pub fn request(
             }
             Err(fault) => fault,
         };
-        if fault.wants_shorter_reply && endpoint.max_tokens.is_none_or(|limit| limit > SHORT_REPLY_TOKENS) {
+        if fault.wants_shorter_reply
+            && endpoint
+                .max_tokens
+                .is_none_or(|limit| limit > SHORT_REPLY_TOKENS)
+        {
             endpoint.max_tokens = Some(SHORT_REPLY_TOKENS);
             continue;
         } else if let Some(reply) = fault.as_reply() {
@@ -60,30 +69,55 @@ pub fn request(
         if !fault.transient || attempt == RETRIES || wait > LONGEST_WAIT {
             return Err(fault.into_error(endpoint));
         }
-        warn(&format!("The model did not answer ({}). Trying again in {:.1} s.", fault.message, wait.as_secs_f64()));
+        warn(&format!(
+            "The model did not answer ({}). Trying again in {:.1} s.",
+            fault.message,
+            wait.as_secs_f64()
+        ));
         network.sleep(wait)?;
         attempt += 1;
     }
 }
 
-fn exchange(endpoint: &Endpoint, conversation: &Conversation, network: &Network) -> Result<Result<Reply, Fault>> {
+fn exchange(
+    endpoint: &Endpoint,
+    conversation: &Conversation,
+    network: &Network,
+) -> Result<Result<Reply, Fault>> {
     let (path, body, mut assembler): (_, _, Box<dyn Assembler>) = match endpoint.provider.protocol {
-        Protocol::Messages => {
-            ("v1/messages", anthropic::request(endpoint, conversation), Box::<anthropic::Stream>::default())
-        }
-        Protocol::Responses => {
-            ("responses", responses::request(endpoint, conversation), Box::<responses::Stream>::default())
-        }
-        Protocol::ChatCompletions => {
-            ("chat/completions", chat::request(endpoint, conversation), Box::<chat::Stream>::default())
-        }
+        Protocol::Messages => (
+            "v1/messages",
+            anthropic::request(endpoint, conversation),
+            Box::<anthropic::Stream>::default(),
+        ),
+        Protocol::Responses => (
+            "responses",
+            responses::request(endpoint, conversation),
+            Box::<responses::Stream>::default(),
+        ),
+        Protocol::ChatCompletions => (
+            "chat/completions",
+            chat::request(endpoint, conversation),
+            Box::<chat::Stream>::default(),
+        ),
     };
-    let request = endpoint.authorised(network.client()?.post(format!("{}/{path}", endpoint.base_url)));
-    let request = request.header("content-type", "application/json").body(body.to_string());
-    Ok(network.wait(receive(request, &mut *assembler))?.and_then(|()| assembler.finish(endpoint)))
+    let request = endpoint.authorised(
+        network
+            .client()?
+            .post(format!("{}/{path}", endpoint.base_url)),
+    );
+    let request = request
+        .header("content-type", "application/json")
+        .body(body.to_string());
+    Ok(network
+        .wait(receive(request, &mut *assembler))?
+        .and_then(|()| assembler.finish(endpoint)))
 }
 
-async fn receive(request: reqwest::RequestBuilder, assembler: &mut dyn Assembler) -> Result<(), Fault> {
+async fn receive(
+    request: reqwest::RequestBuilder,
+    assembler: &mut dyn Assembler,
+) -> Result<(), Fault> {
     let broken = |error: reqwest::Error| match error.is_builder() {
         true => Fault::lasting(root_cause(&error)),
         false => Fault::transient(root_cause(&error)),
@@ -91,7 +125,8 @@ async fn receive(request: reqwest::RequestBuilder, assembler: &mut dyn Assembler
     let mut response = request.send().await.map_err(broken)?;
     let (status, headers) = (response.status(), response.headers().clone());
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-    let streamed = status.is_success() && !header("content-type").is_some_and(|kind| kind.contains("json"));
+    let streamed =
+        status.is_success() && !header("content-type").is_some_and(|kind| kind.contains("json"));
 
     let (mut decoder, mut body, mut size) = (sse::Decoder::default(), Vec::new(), 0);
     while let Some(chunk) = response.chunk().await.map_err(broken)? {
@@ -99,7 +134,10 @@ async fn receive(request: reqwest::RequestBuilder, assembler: &mut dyn Assembler
         if size > LARGEST_REPLY {
             return Err(Fault::lasting("the reply does not end"));
         } else if streamed {
-            decoder.push(&chunk).iter().try_for_each(|data| assembler.event(data))?;
+            decoder
+                .push(&chunk)
+                .iter()
+                .try_for_each(|data| assembler.event(data))?;
         } else {
             body.extend(chunk);
         }
@@ -112,16 +150,21 @@ async fn receive(request: reqwest::RequestBuilder, assembler: &mut dyn Assembler
         assembler.whole(&json);
         return Ok(());
     }
-    let mut fault =
-        Fault::from_body((!status.is_success()).then_some(status.as_u16()), &String::from_utf8_lossy(&body));
+    let mut fault = Fault::from_body(
+        (!status.is_success()).then_some(status.as_u16()),
+        &String::from_utf8_lossy(&body),
+    );
     fault.wait = retry_after(&headers);
-    fault.transient = header("x-should-retry").and_then(|advice| advice.parse().ok()).unwrap_or(fault.transient);
+    fault.transient = header("x-should-retry")
+        .and_then(|advice| advice.parse().ok())
+        .unwrap_or(fault.transient);
     Err(fault)
 }
 
 /// An event's JSON, unless it is damaged or tells of an error.
 pub fn parse_event(data: &str) -> Result<Value, Fault> {
-    let event: Value = serde_json::from_str(data).map_err(|_| Fault::transient("the stream is garbled"))?;
+    let event: Value =
+        serde_json::from_str(data).map_err(|_| Fault::transient("the stream is garbled"))?;
     if event["error"].is_null() && event["x_groq"]["error"].is_null() {
         Ok(event)
     } else {
@@ -162,23 +205,39 @@ mod tests {
         match random.choice(children).filter(|_| random.u8(..4) > 0) {
             Some(child) => distort(child, random),
             None => {
-                *value = [json!(null), json!(u64::MAX), json!("x"), json!([1]), json!({})][random.usize(..5)].clone()
+                *value = [
+                    json!(null),
+                    json!(u64::MAX),
+                    json!("x"),
+                    json!([1]),
+                    json!({}),
+                ][random.usize(..5)]
+                .clone()
             }
         }
     }
 
     fn check<A: Assembler + Default>(events: &[Value]) {
         let text = |events: &[Value]| events.iter().map(Value::to_string).collect::<Vec<_>>();
-        assert_eq!(assemble(A::default(), &text(events)).unwrap().calls[0].arguments, r#"{"path":"a"}"#);
+        assert_eq!(
+            assemble(A::default(), &text(events)).unwrap().calls[0].arguments,
+            r#"{"path":"a"}"#
+        );
         for length in 0..events.len() {
-            assert!(assemble(A::default(), &text(&events[..length])).is_err(), "cut after {length} events");
+            assert!(
+                assemble(A::default(), &text(&events[..length])).is_err(),
+                "cut after {length} events"
+            );
         }
         for seed in 0..3000 {
             let (mut random, mut events) = (fastrand::Rng::with_seed(seed), events.to_vec());
             let victim = random.usize(..events.len());
             distort(&mut events[victim], &mut random);
             if let Ok(reply) = assemble(A::default(), &text(&events)) {
-                assert!(reply.calls.iter().all(|call| !call.id.is_empty()), "seed {seed}");
+                assert!(
+                    reply.calls.iter().all(|call| !call.id.is_empty()),
+                    "seed {seed}"
+                );
             }
         }
     }
@@ -201,7 +260,9 @@ mod tests {
         let done = |item| json!({"type": "response.output_item.done", "item": item});
         check::<responses::Stream>(&[
             done(json!({"type": "reasoning", "encrypted_content": "x"})),
-            done(json!({"type": "function_call", "call_id": "t", "name": "read_file", "arguments": r#"{"path":"a"}"#})),
+            done(
+                json!({"type": "function_call", "call_id": "t", "name": "read_file", "arguments": r#"{"path":"a"}"#}),
+            ),
             json!({"type": "response.completed", "response": {"status": "completed", "usage": {"input_tokens": 1}}}),
         ]);
     }
@@ -210,7 +271,9 @@ mod tests {
     fn a_chat_stream_is_whole_or_an_error() {
         let delta = |call| json!({"choices": [{"delta": {"tool_calls": [call]}}]});
         check::<chat::Stream>(&[
-            delta(json!({"index": 0, "id": "t", "function": {"name": "read_file", "arguments": r#"{"pa"#}})),
+            delta(
+                json!({"index": 0, "id": "t", "function": {"name": "read_file", "arguments": r#"{"pa"#}}),
+            ),
             delta(json!({"index": 0, "function": {"arguments": r#"th":"a"}"#}})),
             json!({"choices": [{"delta": {}, "finish_reason": "tool_calls"}], "usage": {"prompt_tokens": 1}}),
         ]);

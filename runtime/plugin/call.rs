@@ -42,13 +42,21 @@ impl Engine {
         };
         Ok(match self.network.wait(in_time)? {
             Ok(Ok(answer)) => Ok(answer),
-            Err(()) => Err(format!("it ran past its limit of {} s", limits.time.as_secs())),
+            Err(()) => Err(format!(
+                "it ran past its limit of {} s",
+                limits.time.as_secs()
+            )),
             Ok(Err(_)) if store.data().memory.exceeded => {
                 Err(format!("it passed its limit of {} MiB", limits.memory_mib))
             }
             Ok(Err(error)) => {
-                let said = String::from_utf8_lossy(&store.data().stderr.contents()).replace('\n', " ");
-                Err(format!("{} {}", error.root_cause(), text::start(said.trim(), 300)).trim_end().to_owned())
+                let said =
+                    String::from_utf8_lossy(&store.data().stderr.contents()).replace('\n', " ");
+                Err(
+                    format!("{} {}", error.root_cause(), text::start(said.trim(), 300))
+                        .trim_end()
+                        .to_owned(),
+                )
             }
         })
     }

@@ -30,7 +30,10 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { time: Duration::from_secs(30), memory_mib: 512 }
+        Self {
+            time: Duration::from_secs(30),
+            memory_mib: 512,
+        }
     }
 }
 
@@ -48,18 +51,35 @@ impl Engine {
         let wasmtime = wasmtime::Engine::new(Config::new().epoch_interruption(true))?;
         let weak = wasmtime.weak();
         std::thread::spawn(move || {
-            while weak.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+            while weak
+                .upgrade()
+                .map(|engine| engine.increment_epoch())
+                .is_some()
+            {
                 std::thread::sleep(EPOCH);
             }
         });
-        Ok(Self { wasmtime, cache: store::private_folder(cache)?, limits, network: network.clone() })
+        Ok(Self {
+            wasmtime,
+            cache: store::private_folder(cache)?,
+            limits,
+            network: network.clone(),
+        })
     }
 
     fn compile(&self, wasm: &[u8]) -> Result<Component> {
-        ensure!(wasm.starts_with(COMPONENT_MARK), "plugin.wasm is no WebAssembly component");
+        ensure!(
+            wasm.starts_with(COMPONENT_MARK),
+            "plugin.wasm is no WebAssembly component"
+        );
         let mut compiler = DefaultHasher::new();
-        self.wasmtime.precompile_compatibility_hash().hash(&mut compiler);
-        let path = self.cache.join(digest::of([wasm, &compiler.finish().to_le_bytes()])).with_extension("cwasm");
+        self.wasmtime
+            .precompile_compatibility_hash()
+            .hash(&mut compiler);
+        let path = self
+            .cache
+            .join(digest::of([wasm, &compiler.finish().to_le_bytes()]))
+            .with_extension("cwasm");
         let code = store::cached(&path, || Ok(self.wasmtime.precompile_component(wasm)?))?;
         // SAFETY: these are the bytes that `precompile_component` gave: they passed their checksum,
         // and only the user can write to the cache.
@@ -69,8 +89,18 @@ impl Engine {
     /// The interfaces of our package that a component imports.
     pub fn own_imports(&self, wasm: &[u8]) -> Result<Vec<String>> {
         let kind = self.compile(wasm)?.component_type();
-        let own = |name: &str| Some(name.strip_prefix("patchproof:skill/")?.split('@').next()?.to_owned());
-        Ok(kind.imports(&self.wasmtime).filter_map(|(name, _)| own(name)).collect())
+        let own = |name: &str| {
+            Some(
+                name.strip_prefix("patchproof:skill/")?
+                    .split('@')
+                    .next()?
+                    .to_owned(),
+            )
+        };
+        Ok(kind
+            .imports(&self.wasmtime)
+            .filter_map(|(name, _)| own(name))
+            .collect())
     }
 
     pub(super) fn link(&self, wasm: &[u8]) -> Result<InstancePre<Call>> {
@@ -90,17 +120,32 @@ impl Engine {
             .imports(&self.wasmtime)
             .map(|(name, _)| name)
             .chain(kind.exports(&self.wasmtime).map(|(name, _)| name));
-        let versions = names.filter_map(|name| name.strip_prefix("patchproof:skill/")?.split_once('@'));
-        let numbers = |version: &str| version.split('.').map(|part| part.parse().unwrap_or(0)).collect::<Vec<u64>>();
-        let Some((_, version)) = versions.into_iter().find(|(_, version)| *version != CONTRACT_VERSION) else {
+        let versions =
+            names.filter_map(|name| name.strip_prefix("patchproof:skill/")?.split_once('@'));
+        let numbers = |version: &str| {
+            version
+                .split('.')
+                .map(|part| part.parse().unwrap_or(0))
+                .collect::<Vec<u64>>()
+        };
+        let Some((_, version)) = versions
+            .into_iter()
+            .find(|(_, version)| *version != CONTRACT_VERSION)
+        else {
             return Ok(());
         };
         let hint = match numbers(version) > numbers(CONTRACT_VERSION) {
             true => "Upgrade Patchproof, or install an older release of the skill.",
-            false => "Upgrade the skill with `patchproof skills update`, or ask its author to rebuild it.",
+            false => {
+                "Upgrade the skill with `patchproof skills update`, or ask its author to rebuild it."
+            }
         };
-        Err(Kind::Outside
-            .error(format!("it is for patchproof:skill@{version}, and this Patchproof has {CONTRACT_VERSION}"), hint))
+        Err(Kind::Outside.error(
+            format!(
+                "it is for patchproof:skill@{version}, and this Patchproof has {CONTRACT_VERSION}"
+            ),
+            hint,
+        ))
     }
 
     pub(super) fn store(&self, plugin: &str, tree: Option<&Tree>) -> Store<Call> {

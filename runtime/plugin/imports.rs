@@ -35,7 +35,10 @@ impl Call {
     pub fn new(plugin: &str, tree: Option<&Tree>, limits: Limits) -> Self {
         let stderr = MemoryOutputPipe::new(64 << 10);
         let mut wasi = WasiCtx::builder();
-        wasi.stderr(stderr.clone()).allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        wasi.stderr(stderr.clone())
+            .allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false);
         Self {
             plugin: plugin.to_owned(),
             tree: tree.cloned(),
@@ -44,7 +47,10 @@ impl Call {
             wasi: wasi.build(),
             resources: ResourceTable::new(),
             stderr,
-            memory: Allowance { left: limits.memory_mib.saturating_mul(1 << 20), exceeded: false },
+            memory: Allowance {
+                left: limits.memory_mib.saturating_mul(1 << 20),
+                exceeded: false,
+            },
         }
     }
 }
@@ -75,21 +81,40 @@ pub struct Allowance {
 }
 
 impl ResourceLimiter for Allowance {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         let left = self.left.checked_sub(desired.saturating_sub(current));
         self.exceeded |= left.is_none();
         self.left = left.ok_or_else(|| wasmtime::format_err!("out of memory"))?;
         Ok(true)
     }
 
-    fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        self.memory_growing(0, desired.saturating_sub(current).saturating_mul(size_of::<usize>()), None)
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.memory_growing(
+            0,
+            desired
+                .saturating_sub(current)
+                .saturating_mul(size_of::<usize>()),
+            None,
+        )
     }
 }
 
 impl WasiView for Call {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        WasiCtxView { ctx: &mut self.wasi, table: &mut self.resources }
+        WasiCtxView {
+            ctx: &mut self.wasi,
+            table: &mut self.resources,
+        }
     }
 }
 
@@ -97,13 +122,22 @@ impl repo::Host for Call {
     fn find(&mut self, mut globs: Vec<String>) -> Vec<String> {
         globs.truncate(MOST_GLOBS);
         let globs = glob_set(&globs);
-        self.tree.iter().flat_map(Tree::paths).filter(|path| globs.is_match(path)).map(String::from).collect()
+        self.tree
+            .iter()
+            .flat_map(Tree::paths)
+            .filter(|path| globs.is_match(path))
+            .map(String::from)
+            .collect()
     }
 
     fn read(&mut self, paths: Vec<String>) -> Vec<Option<Vec<u8>>> {
         let mut left = LARGEST_READ;
-        let mut read =
-            |path| self.tree.as_ref()?.read(path, LARGEST_FILE.min(left)).inspect(|contents| left -= contents.len());
+        let mut read = |path| {
+            self.tree
+                .as_ref()?
+                .read(path, LARGEST_FILE.min(left))
+                .inspect(|contents| left -= contents.len())
+        };
         paths.iter().map(&mut read).collect()
     }
 }
@@ -115,7 +149,13 @@ impl log::Host for Call {
 }
 
 impl syntax::Host for Call {
-    fn query(&mut self, language: String, source: String, query: String) -> Result<Vec<Vec<syntax::Capture>>, String> {
-        super::syntax::query(&language, &source, &query, self.deadline.get()).map_err(|error| error.to_string())
+    fn query(
+        &mut self,
+        language: String,
+        source: String,
+        query: String,
+    ) -> Result<Vec<Vec<syntax::Capture>>, String> {
+        super::syntax::query(&language, &source, &query, self.deadline.get())
+            .map_err(|error| error.to_string())
     }
 }

@@ -5,7 +5,9 @@ use wasmtime::Store;
 
 use super::Engine;
 use super::bindings::RunnerPre;
-use super::contract::{Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split};
+use super::contract::{
+    Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
+};
 use super::imports::Call;
 use crate::digest;
 use crate::failure::Kind;
@@ -23,24 +25,50 @@ pub struct Runner {
 impl Runner {
     pub fn load(engine: &Engine, name: &str, wasm: &[u8]) -> Result<Self> {
         let component = engine.load(name, wasm, "runner", RunnerPre::new)?;
-        Ok(Self { name: name.to_owned(), digest: digest::of([wasm]), engine: engine.clone(), component })
+        Ok(Self {
+            name: name.to_owned(),
+            digest: digest::of([wasm]),
+            engine: engine.clone(),
+            component,
+        })
     }
 
     pub fn detect(&self, tree: &Tree) -> Result<Vec<Project>> {
-        self.call("detect", tree, async |guest, store| guest.call_detect(store).await)
+        self.call("detect", tree, async |guest, store| {
+            guest.call_detect(store).await
+        })
     }
 
-    pub fn prepare(&self, tree: &Tree, project: &Project, settings: &Settings, places: &Places) -> Result<Setup> {
-        self.call("prepare", tree, async |guest, store| guest.call_prepare(store, project, settings, places).await)
+    pub fn prepare(
+        &self,
+        tree: &Tree,
+        project: &Project,
+        settings: &Settings,
+        places: &Places,
+    ) -> Result<Setup> {
+        self.call("prepare", tree, async |guest, store| {
+            guest.call_prepare(store, project, settings, places).await
+        })
     }
 
-    pub fn classify(&self, tree: &Tree, project: &Project, changes: &[Change]) -> Result<Vec<Split>> {
-        let splits =
-            self.call("classify", tree, async |guest, store| guest.call_classify(store, project, changes).await)?;
+    pub fn classify(
+        &self,
+        tree: &Tree,
+        project: &Project,
+        changes: &[Change],
+    ) -> Result<Vec<Split>> {
+        let splits = self.call("classify", tree, async |guest, store| {
+            guest.call_classify(store, project, changes).await
+        })?;
         if splits.len() != changes.len() {
-            return Err(
-                self.fault("classify", &format!("it gave {} answers for {} files", splits.len(), changes.len()))
-            );
+            return Err(self.fault(
+                "classify",
+                &format!(
+                    "it gave {} answers for {} files",
+                    splits.len(),
+                    changes.len()
+                ),
+            ));
         }
         Ok(splits)
     }
@@ -54,7 +82,9 @@ impl Runner {
         selection: &Selection,
     ) -> Result<Invocation> {
         self.call("invoke", tree, async |guest, store| {
-            guest.call_invoke(store, project, settings, places, selection).await
+            guest
+                .call_invoke(store, project, settings, places, selection)
+                .await
         })
     }
 
@@ -66,7 +96,11 @@ impl Runner {
         selection: &Selection,
         output: &Output,
     ) -> Result<Report> {
-        self.call("parse", tree, async |guest, store| guest.call_parse(store, project, places, selection, output).await)
+        self.call("parse", tree, async |guest, store| {
+            guest
+                .call_parse(store, project, places, selection, output)
+                .await
+        })
     }
 
     /// The error for a call that failed or gave an answer that cannot be used.

@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use tree_sitter::{ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, StreamingIterator, Tree};
+use tree_sitter::{
+    ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, StreamingIterator, Tree,
+};
 
 use super::Grammar;
 use super::bindings::patchproof::skill::syntax::Capture;
@@ -24,11 +26,17 @@ fn parse(grammar: &Grammar, source: &[u8], deadline: Instant) -> Result<Tree> {
     let mut progress = |_: &_| before(deadline);
     let options = ParseOptions::new().progress_callback(&mut progress);
     let mut read = |offset, _| source.get(offset..).unwrap_or_default();
-    parser.parse_with_options(&mut read, None, Some(options)).context("parsing ran out of time")
+    parser
+        .parse_with_options(&mut read, None, Some(options))
+        .context("parsing ran out of time")
 }
 
 fn before(deadline: Instant) -> ControlFlow<()> {
-    if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    if Instant::now() < deadline {
+        ControlFlow::Continue(())
+    } else {
+        ControlFlow::Break(())
+    }
 }
 
 /// The line, from 1, of the first syntax error in a file of a language that we have a grammar for.
@@ -36,7 +44,10 @@ pub fn first_syntax_error(path: &Path, source: &[u8]) -> Option<usize> {
     let grammar = Grammar::of(path).filter(|grammar| !grammar.preprocessed)?;
     let tree = parse(grammar, source, Instant::now() + Duration::from_secs(5)).ok()?;
     let mut node = Some(tree.root_node()).filter(|root| root.has_error())?;
-    while let Some(child) = node.children(&mut node.walk()).find(|child| child.has_error()) {
+    while let Some(child) = node
+        .children(&mut node.walk())
+        .find(|child| child.has_error())
+    {
         node = child;
     }
     Some(node.start_position().row + 1)
@@ -50,22 +61,43 @@ fn compiled(grammar: &Grammar, query: &str) -> Result<Arc<Query>> {
         if kept.len() == MOST_KEPT_QUERIES {
             kept.clear();
         }
-        kept.entry((grammar.name, query.to_owned())).or_default().clone()
+        kept.entry((grammar.name, query.to_owned()))
+            .or_default()
+            .clone()
     };
-    let compile = || Query::new(&(grammar.language)(), query).map(Arc::new).map_err(|error| error.to_string());
-    slot.get_or_init(compile).clone().map_err(anyhow::Error::msg)
+    let compile = || {
+        Query::new(&(grammar.language)(), query)
+            .map(Arc::new)
+            .map_err(|error| error.to_string())
+    };
+    slot.get_or_init(compile)
+        .clone()
+        .map_err(anyhow::Error::msg)
 }
 
 /// Keeps `deadline` itself, because nothing can interrupt a call into the host.
-pub fn query(language: &str, source: &str, query: &str, deadline: Instant) -> Result<Vec<Vec<Capture>>> {
-    ensure!(source.len() <= LARGEST_SOURCE && query.len() <= LARGEST_QUERY, "the source or the query is too large");
-    let grammar = Grammar::named(language).with_context(|| format!("there is no grammar for {language}"))?;
-    let (tree, query) = (parse(grammar, source.as_bytes(), deadline)?, compiled(grammar, query)?);
+pub fn query(
+    language: &str,
+    source: &str,
+    query: &str,
+    deadline: Instant,
+) -> Result<Vec<Vec<Capture>>> {
+    ensure!(
+        source.len() <= LARGEST_SOURCE && query.len() <= LARGEST_QUERY,
+        "the source or the query is too large"
+    );
+    let grammar =
+        Grammar::named(language).with_context(|| format!("there is no grammar for {language}"))?;
+    let (tree, query) = (
+        parse(grammar, source.as_bytes(), deadline)?,
+        compiled(grammar, query)?,
+    );
 
     let (mut cursor, mut found) = (QueryCursor::new(), Vec::new());
     let mut progress = |_: &_| before(deadline);
     let options = QueryCursorOptions::new().progress_callback(&mut progress);
-    let mut matches = cursor.matches_with_options(&query, tree.root_node(), source.as_bytes(), options);
+    let mut matches =
+        cursor.matches_with_options(&query, tree.root_node(), source.as_bytes(), options);
     while found.len() < MOST_MATCHES
         && let Some(each) = matches.next()
     {

@@ -23,10 +23,21 @@ pub struct Tool {
 }
 
 pub enum Effect {
-    Replace { path: String, old: String, new: String },
-    Write { path: String, contents: String },
-    Delete { path: String },
-    Run { command: Vec<String> },
+    Replace {
+        path: String,
+        old: String,
+        new: String,
+    },
+    Write {
+        path: String,
+        contents: String,
+    },
+    Delete {
+        path: String,
+    },
+    Run {
+        command: Vec<String>,
+    },
 }
 
 /// What became of an [`Effect`], and the tree after it.
@@ -47,13 +58,22 @@ pub struct Link {
 impl Tool {
     pub fn load(engine: &Engine, name: &str, wasm: &[u8]) -> Result<Self> {
         let component = engine.load(name, wasm, "tool", ToolPre::new)?;
-        Ok(Self { name: name.to_owned(), engine: engine.clone(), component })
+        Ok(Self {
+            name: name.to_owned(),
+            engine: engine.clone(),
+            component,
+        })
     }
 
     pub fn describe(&self, tree: &Tree, situation: &run::Situation) -> Result<Vec<Spec>> {
         let specs = self.engine.call(&self.name, Some(tree), async |store| {
             let (effects, answers) = (mpsc::channel().0, mpsc::channel().1);
-            store.data_mut().link = Some(Link { situation: situation.clone(), effects, answers, count: 0 });
+            store.data_mut().link = Some(Link {
+                situation: situation.clone(),
+                effects,
+                answers,
+                count: 0,
+            });
             let instance = self.component.instantiate_async(&mut *store).await?;
             instance.patchproof_skill_tools().call_describe(store).await
         })?;
@@ -69,18 +89,30 @@ impl Tool {
         mut serve: impl FnMut(Effect) -> Result<Effected>,
     ) -> Result<Result<Result<String, String>>> {
         let ((effects, asked), (answer, answers)) = (mpsc::channel(), mpsc::channel());
-        let link = Link { situation: situation.clone(), effects, answers, count: 0 };
+        let link = Link {
+            situation: situation.clone(),
+            effects,
+            answers,
+            count: 0,
+        };
         let answered = std::thread::scope(|scope| {
             let plugin = scope.spawn(|| {
                 self.engine.call(&self.name, Some(tree), async |store| {
                     store.data_mut().link = Some(link);
                     let instance = self.component.instantiate_async(&mut *store).await?;
-                    instance.patchproof_skill_tools().call_call(store, name, arguments).await
+                    instance
+                        .patchproof_skill_tools()
+                        .call_call(store, name, arguments)
+                        .await
                 })
             });
             // This ends when the plugin's store is dropped, and drops the channels if it fails.
-            asked.into_iter().try_for_each(move |effect| serve(effect).map(|done| drop(answer.send(done))))?;
-            plugin.join().map_err(|_| anyhow!("calling the plugin {} crashed", self.name))?
+            asked
+                .into_iter()
+                .try_for_each(move |effect| serve(effect).map(|done| drop(answer.send(done))))?;
+            plugin
+                .join()
+                .map_err(|_| anyhow!("calling the plugin {} crashed", self.name))?
         })?;
         Ok(answered.map_err(|cause| anyhow!("the plugin {} failed in {name}: {cause}", self.name)))
     }
@@ -92,9 +124,16 @@ impl Call {
         let (link, started) = (self.link.as_mut().ok_or_else(refusal)?, Instant::now());
         link.count += 1;
         if link.count > MOST_EFFECTS {
-            return Err(format!("one call may make {MOST_EFFECTS} edits and commands"));
+            return Err(format!(
+                "one call may make {MOST_EFFECTS} edits and commands"
+            ));
         }
-        let done = link.effects.send(effect).ok().and_then(|()| link.answers.recv().ok()).ok_or_else(refusal)?;
+        let done = link
+            .effects
+            .send(effect)
+            .ok()
+            .and_then(|()| link.answers.recv().ok())
+            .ok_or_else(refusal)?;
         self.deadline.extend(started.elapsed());
         self.tree = Some(done.tree);
         done.said.map(|said| (said, done.exit_status))
@@ -104,14 +143,26 @@ impl Call {
 impl run::Host for Call {
     /// A runner or an extractor that imports this learns nothing.
     fn current(&mut self) -> run::Situation {
-        self.link.as_ref().map_or_else(run::Situation::blank, |link| link.situation.clone())
+        self.link
+            .as_ref()
+            .map_or_else(run::Situation::blank, |link| link.situation.clone())
     }
 }
 
 impl run::Situation {
     pub fn blank() -> Self {
-        let issue = run::Issue { number: None, title: String::new(), body: String::new(), comments: Vec::new() };
-        Self { stage: run::Stage::LoadContext, issue, plan: None, status: None }
+        let issue = run::Issue {
+            number: None,
+            title: String::new(),
+            body: String::new(),
+            comments: Vec::new(),
+        };
+        Self {
+            stage: run::Stage::LoadContext,
+            issue,
+            plan: None,
+            status: None,
+        }
     }
 }
 
@@ -131,6 +182,10 @@ impl edit::Host for Call {
 
 impl process::Host for Call {
     fn run(&mut self, command: Vec<String>) -> Result<process::Finished, String> {
-        self.ask(Effect::Run { command }).map(|(output, exit_status)| process::Finished { exit_status, output })
+        self.ask(Effect::Run { command })
+            .map(|(output, exit_status)| process::Finished {
+                exit_status,
+                output,
+            })
     }
 }

@@ -42,7 +42,16 @@ pub struct Finished {
 impl Job {
     /// A short command of our own that reaches nothing.
     pub(super) fn bare(command: Vec<String>) -> Self {
-        let (variables, access, timeout) = (BTreeMap::new(), Access::default(), Duration::from_secs(60));
-        Self { command, folder: "/".into(), variables, access, timeout, output_limit: 2000, result_lines: None }
+        let (variables, access, timeout) =
+            (BTreeMap::new(), Access::default(), Duration::from_secs(60));
+        Self {
+            command,
+            folder: "/".into(),
+            variables,
+            access,
+            timeout,
+            output_limit: 2000,
+            result_lines: None,
+        }
     }
 }

@@ -13,12 +13,19 @@ use super::output::Output;
 use super::{Backend, Finished, Job, SUPERVISOR_ARGUMENT, container};
 use crate::network::Interrupt;
 
-const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+const POLL_INTERVAL: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 50_000_000,
+};
 const TIME_TO_END: Duration = Duration::from_secs(30);
 
 /// On Linux, by a name that still holds when the file has been replaced by an upgrade.
 pub fn own_executable() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+    if cfg!(target_os = "linux") {
+        Ok("/proc/self/exe".into())
+    } else {
+        std::env::current_exe()
+    }
 }
 
 pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<Finished> {
@@ -52,8 +59,17 @@ pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<Finish
             drop(lifeline.take());
             cut_at = Some(Instant::now());
         }
-        ensure!(cut_at.is_none_or(|at| at.elapsed() < TIME_TO_END), "a command's processes could not be stopped");
-        if poll(&mut [PollFd::new(&pipe, PollFlags::IN)], Some(&POLL_INTERVAL)).unwrap_or(0) > 0 {
+        ensure!(
+            cut_at.is_none_or(|at| at.elapsed() < TIME_TO_END),
+            "a command's processes could not be stopped"
+        );
+        if poll(
+            &mut [PollFd::new(&pipe, PollFlags::IN)],
+            Some(&POLL_INTERVAL),
+        )
+        .unwrap_or(0)
+            > 0
+        {
             match pipe.read(&mut buffer)? {
                 0 => break,
                 count => match &mut frame {
@@ -63,9 +79,16 @@ pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<Finish
             }
         }
     }
-    let status = supervisor.wait()?.code().context("the sandbox's supervisor was killed")?;
+    let status = supervisor
+        .wait()?
+        .code()
+        .context("the sandbox's supervisor was killed")?;
     interrupt.check()?;
     let status = cut_at.is_none().then_some(status);
     frame.iter().try_for_each(|frame| frame.check(status))?;
-    Ok(Finished { status, last_result_line: kept.last_result_line, output: kept.into_text() })
+    Ok(Finished {
+        status,
+        last_result_line: kept.last_result_line,
+        output: kept.into_text(),
+    })
 }

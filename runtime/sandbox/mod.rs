@@ -25,7 +25,9 @@ pub use system::{SYSTEM_PATH, is_system};
 use crate::failure::{Failure, Kind};
 use crate::network::Interrupt;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, Deserialize, clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Choice {
     #[default]
@@ -97,26 +99,41 @@ impl Sandbox {
 
     fn start(choice: Choice, options: &Options, interrupt: &Interrupt) -> Result<Self> {
         let backend = match (choice, &options.bubblewrap) {
-            (Choice::Namespaces | Choice::Auto, Some(path)) => Backend::Namespaces { bubblewrap: path.clone() },
+            (Choice::Namespaces | Choice::Auto, Some(path)) => Backend::Namespaces {
+                bubblewrap: path.clone(),
+            },
             (Choice::Namespaces | Choice::Auto, None) => bail!("bwrap is not installed"),
             (Choice::Landlock, _) => Backend::Landlock {
                 abi: linux::usable_landlock_abi(options.landlock_abi)?,
                 allow_tcp: options.allow_tcp,
             },
             (Choice::Container, _) => {
-                let mut container = options.container.clone().context("neither podman nor docker is installed")?;
+                let mut container = options
+                    .container
+                    .clone()
+                    .context("neither podman nor docker is installed")?;
                 let Some(image) = container.named_image() else {
                     container.ask(&["version"], interrupt)?;
-                    return Ok(Self { backend: Backend::Container(container), interrupt: interrupt.child() });
+                    return Ok(Self {
+                        backend: Backend::Container(container),
+                        interrupt: interrupt.child(),
+                    });
                 };
                 container.use_image(&image, interrupt)?;
                 Backend::Container(container)
             }
             (Choice::None, _) => Backend::None,
         };
-        let sandbox = Self { backend, interrupt: interrupt.child() };
+        let sandbox = Self {
+            backend,
+            interrupt: interrupt.child(),
+        };
         let probe = sandbox.run(&Job::bare(["/bin/sh", "-c", ":"].map(String::from).into()))?;
-        ensure!(probe.status == Some(0), "{}", crate::text::headline(&probe.output, 200));
+        ensure!(
+            probe.status == Some(0),
+            "{}",
+            crate::text::headline(&probe.output, 200)
+        );
         Ok(sandbox)
     }
 
@@ -126,7 +143,11 @@ impl Sandbox {
     }
 
     pub fn image_id(&self) -> Option<&str> {
-        if let Backend::Container(container) = &self.backend { container.image_id.as_deref() } else { None }
+        if let Backend::Container(container) = &self.backend {
+            container.image_id.as_deref()
+        } else {
+            None
+        }
     }
 
     pub fn lacks_image(&self) -> bool {
@@ -158,7 +179,13 @@ impl Sandbox {
 
     /// Whether commands outside set-up can reach the host's network.
     pub fn allows_network(&self) -> bool {
-        matches!(self.backend, Backend::Landlock { allow_tcp: true, .. } | Backend::None)
+        matches!(
+            self.backend,
+            Backend::Landlock {
+                allow_tcp: true,
+                ..
+            } | Backend::None
+        )
     }
 
     /// Whether `message` tells of a socket that this sandbox refused.

@@ -29,7 +29,9 @@ impl<'a> Output<'a> {
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
-        let Some(results) = &self.job.result_lines else { return self.stretch.push(bytes) };
+        let Some(results) = &self.job.result_lines else {
+            return self.stretch.push(bytes);
+        };
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             let mut line = self.line.take();
             match &mut line {
@@ -39,7 +41,9 @@ impl<'a> Output<'a> {
             let ended = piece.ends_with(b"\n");
             match line {
                 Some(line)
-                    if ended && self.kept.len() < MOST_RESULT_BYTES && results.is_match(line.trim_ascii_end()) =>
+                    if ended
+                        && self.kept.len() < MOST_RESULT_BYTES
+                        && results.is_match(line.trim_ascii_end()) =>
                 {
                     self.end_stretch();
                     self.kept += &String::from_utf8_lossy(&line);
@@ -55,7 +59,8 @@ impl<'a> Output<'a> {
     }
 
     fn end_stretch(&mut self) {
-        self.kept += &std::mem::replace(&mut self.stretch, Ends::new(self.job.output_limit)).into_text();
+        self.kept +=
+            &std::mem::replace(&mut self.stretch, Ends::new(self.job.output_limit)).into_text();
     }
 
     pub fn into_text(mut self) -> String {
@@ -75,7 +80,12 @@ struct Ends {
 
 impl Ends {
     fn new(limit: usize) -> Self {
-        Self { each: limit / 2, head: Vec::new(), tail: VecDeque::new(), left_out: 0 }
+        Self {
+            each: limit / 2,
+            head: Vec::new(),
+            tail: VecDeque::new(),
+            left_out: 0,
+        }
     }
 
     fn push(&mut self, bytes: &[u8]) {
@@ -89,7 +99,8 @@ impl Ends {
 
     fn into_text(mut self) -> String {
         if self.left_out > 0 {
-            self.head.extend(format!("\n[{} bytes left out]\n", self.left_out).bytes());
+            self.head
+                .extend(format!("\n[{} bytes left out]\n", self.left_out).bytes());
         }
         self.head.extend(self.tail);
         String::from_utf8_lossy(&self.head).into_owned()

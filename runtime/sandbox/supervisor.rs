@@ -32,14 +32,20 @@ fn run() -> Result<u8> {
         Backend::Client => attend_group(&job)?,
         _ => linux::attend(&backend, &job)?,
     };
-    Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX))
+    Ok(code
+        .and_then(|code| u8::try_from(code).ok())
+        .unwrap_or(u8::MAX))
 }
 
 /// Unconfined. Only the command's process group ends with it, so an engine's own services live on.
 pub(super) fn attend_group(job: &Job) -> Result<Option<i32>> {
     let (program, arguments) = job.command.split_first().context("the command is empty")?;
-    let child =
-        bare_command(program).args(arguments).current_dir(&job.folder).envs(&job.variables).process_group(0).spawn();
+    let child = bare_command(program)
+        .args(arguments)
+        .current_dir(&job.folder)
+        .envs(&job.variables)
+        .process_group(0)
+        .spawn();
     let mut child = child.with_context(|| format!("cannot start {program}"))?;
     let group = Pid::from_child(&child);
     std::thread::spawn(move || {
@@ -60,8 +66,17 @@ pub(super) fn bare_command(program: impl AsRef<OsStr>) -> Command {
 
 /// Whatever started Patchproof may have left it open files or sockets.
 fn withhold_inherited_files() -> io::Result<()> {
-    for entry in std::fs::read_dir(if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" })? {
-        if let Some(number) = entry?.file_name().to_str().and_then(|name| name.parse().ok()).filter(|n| *n > 2) {
+    for entry in std::fs::read_dir(if cfg!(target_os = "linux") {
+        "/proc/self/fd"
+    } else {
+        "/dev/fd"
+    })? {
+        if let Some(number) = entry?
+            .file_name()
+            .to_str()
+            .and_then(|name| name.parse().ok())
+            .filter(|n| *n > 2)
+        {
             // SAFETY: this only sets a flag, and fails harmlessly on a closed descriptor.
             unsafe { libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) };
         }

@@ -5,9 +5,18 @@
 
 use std::path::{Path, PathBuf};
 
-pub const SYSTEM_PATH: [&str; 6] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
+pub const SYSTEM_PATH: [&str; 6] = [
+    "/usr/local/sbin",
+    "/usr/local/bin",
+    "/usr/sbin",
+    "/usr/bin",
+    "/sbin",
+    "/bin",
+];
 
-const PROGRAMS: [&str; 9] = ["bin", "sbin", "lib", "lib32", "lib64", "libx32", "libexec", "include", "share"];
+const PROGRAMS: [&str; 9] = [
+    "bin", "sbin", "lib", "lib32", "lib64", "libx32", "libexec", "include", "share",
+];
 const SETTINGS: [&str; 22] = [
     "alternatives",
     "ld.so.cache",
@@ -36,16 +45,24 @@ const SETTINGS: [&str; 22] = [
 const NETWORK_SETTINGS: [&str; 3] = ["/etc/hosts", "/etc/resolv.conf", "/etc/gai.conf"];
 
 fn always() -> impl Iterator<Item = PathBuf> {
-    let programs =
-        ["/", "/usr", "/usr/local"].into_iter().flat_map(|top| PROGRAMS.map(|name| Path::new(top).join(name)));
-    programs.chain(SETTINGS.map(|name| Path::new("/etc").join(name))).chain(["/sys/devices/system/cpu".into()])
+    let programs = ["/", "/usr", "/usr/local"]
+        .into_iter()
+        .flat_map(|top| PROGRAMS.map(|name| Path::new(top).join(name)));
+    programs
+        .chain(SETTINGS.map(|name| Path::new("/etc").join(name)))
+        .chain(["/sys/devices/system/cpu".into()])
 }
 
 /// Those that exist on this machine.
 #[cfg(target_os = "linux")]
 pub fn readable(network: bool) -> impl Iterator<Item = PathBuf> {
     always()
-        .chain(NETWORK_SETTINGS.into_iter().filter(move |_| network).map(PathBuf::from))
+        .chain(
+            NETWORK_SETTINGS
+                .into_iter()
+                .filter(move |_| network)
+                .map(PathBuf::from),
+        )
         .filter(|path| path.exists())
 }
 

@@ -21,7 +21,9 @@ fn row(entry: &Entry) -> Value {
     let (summary, is_done) = (&entry.summary, entry.state == ledger::State::Done);
     let result = summary.result.as_deref().filter(|_| is_done);
     // A declined run's URL is someone else's pull request, and a follow-up's was there before.
-    let made_pr = summary.pr_url.is_some() && entry.kind == "run" && matches!(result, Some("verified" | "unverified"));
+    let made_pr = summary.pr_url.is_some()
+        && entry.kind == "run"
+        && matches!(result, Some("verified" | "unverified"));
     json!({
         "run_id": entry.run_id,
         "status": match result { None => "running", Some("error" | "interrupted") => "error", Some(_) => "done" },
@@ -46,17 +48,33 @@ impl Service {
     /// A run that the ledger lacks, as an attempt or one that has just begun, is read from its journal.
     pub(super) fn find(&self, run_id: &str) -> Result<(Entry, Option<History>), Refusal> {
         let unknown = || Refusal::new(404, "there is no such run", "GET /runs lists them.");
-        let (stored, entry) = (self.stored(run_id).ok_or_else(unknown)?, self.foreman.ledger.get(run_id)?);
-        let history = stored.exists()?.then(|| History::read(&stored)).transpose()?;
+        let (stored, entry) = (
+            self.stored(run_id).ok_or_else(unknown)?,
+            self.foreman.ledger.get(run_id)?,
+        );
+        let history = stored
+            .exists()?
+            .then(|| History::read(&stored))
+            .transpose()?;
         let entry = match (entry, history.as_ref().map(dispatch::describe)) {
-            (Some(entry), Some(now)) if entry.origin != "cli" && entry.state == ledger::State::Running => {
-                Entry { summary: Summary { result: None, ..now.summary }, ..entry }
+            (Some(entry), Some(now))
+                if entry.origin != "cli" && entry.state == ledger::State::Running =>
+            {
+                Entry {
+                    summary: Summary {
+                        result: None,
+                        ..now.summary
+                    },
+                    ..entry
+                }
             }
             (Some(entry), _) if entry.origin != "cli" => entry,
             // It may have been resumed since it was listed.
-            (Some(listed), Some(now)) if listed.summary.result != now.summary.result => {
-                self.foreman.ledger.mirror(std::slice::from_ref(&now)).map(|()| now)?
-            }
+            (Some(listed), Some(now)) if listed.summary.result != now.summary.result => self
+                .foreman
+                .ledger
+                .mirror(std::slice::from_ref(&now))
+                .map(|()| now)?,
             (listed, now) => now.or(listed).ok_or_else(unknown)?,
         };
         Ok((entry, history))
@@ -76,12 +94,24 @@ impl Service {
 
 pub async fn list(State(service): Shared, uri: Uri) -> Reply {
     let mut query = query(&uri);
-    let limit = query
-        .remove("limit")
-        .map_or(Some(USUAL_PAGE), |limit| limit.parse().ok().filter(|limit| (1..=LARGEST_PAGE).contains(limit)));
-    let limit = limit
-        .ok_or_else(|| Refusal::new(400, "that is no limit", format!("Give a number from 1 to {LARGEST_PAGE}.")))?;
-    let mut text = |name| query.remove(name).map(|text: String| text.replace('\0', ""));
+    let limit = query.remove("limit").map_or(Some(USUAL_PAGE), |limit| {
+        limit
+            .parse()
+            .ok()
+            .filter(|limit| (1..=LARGEST_PAGE).contains(limit))
+    });
+    let limit = limit.ok_or_else(|| {
+        Refusal::new(
+            400,
+            "that is no limit",
+            format!("Give a number from 1 to {LARGEST_PAGE}."),
+        )
+    })?;
+    let mut text = |name| {
+        query
+            .remove(name)
+            .map(|text: String| text.replace('\0', ""))
+    };
     let filter = Filter {
         before: text("before"),
         state: text("state"),
@@ -90,13 +120,20 @@ pub async fn list(State(service): Shared, uri: Uri) -> Reply {
         limit: limit + 1,
     };
     if !query.is_empty() {
-        return Err(Refusal::new(400, "there is no such filter", "Use limit, before, state, verdict and q."));
+        return Err(Refusal::new(
+            400,
+            "there is no such filter",
+            "Use limit, before, state, verdict and q.",
+        ));
     }
     let mut entries = blocking(move || Ok(service.foreman.ledger.list(&filter)?)).await?;
     let has_more = entries.len() > limit as usize;
     entries.truncate(limit as usize);
     let next = entries.last().filter(|_| has_more).map(|last| &last.run_id);
-    Ok(reply::json(200, &json!({"runs": entries.iter().map(row).collect::<Value>(), "next": next})))
+    Ok(reply::json(
+        200,
+        &json!({"runs": entries.iter().map(row).collect::<Value>(), "next": next}),
+    ))
 }
 
 pub async fn show(State(service): Shared, Path(run_id): Path<String>) -> Reply {
@@ -106,9 +143,16 @@ pub async fn show(State(service): Shared, Path(run_id): Path<String>) -> Reply {
 pub async fn diff(State(service): Shared, Path(run_id): Path<String>) -> Reply {
     blocking(move || {
         service.find(&run_id)?;
-        let patch = service.foreman.settings.runs.kept(&run_id, "patch.diff")?.unwrap_or_default();
-        let patch = String::from_utf8(patch)
-            .map_or_else(|other| other.into_bytes(), |text| service.foreman.settings.redactor.clean(&text).into());
+        let patch = service
+            .foreman
+            .settings
+            .runs
+            .kept(&run_id, "patch.diff")?
+            .unwrap_or_default();
+        let patch = String::from_utf8(patch).map_or_else(
+            |other| other.into_bytes(),
+            |text| service.foreman.settings.redactor.clean(&text).into(),
+        );
         Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], patch).into_response())
     })
     .await
@@ -130,7 +174,12 @@ pub async fn decide(
                 Some("A maintainer rejected Patchproof's change, so there is no pull request."),
             ),
             "cancel" => (
-                ledger.close(&run_id, &[Queued, Running, AwaitingApproval], "cancelled", "It was cancelled.")?,
+                ledger.close(
+                    &run_id,
+                    &[Queued, Running, AwaitingApproval],
+                    "cancelled",
+                    "It was cancelled.",
+                )?,
                 Some("Patchproof's run was cancelled."),
             ),
             "resume" => (was_stopped && ledger.reopen(&run_id)?, None),
@@ -148,7 +197,11 @@ pub async fn decide(
             } else {
                 "GET it to see its state."
             };
-            return Err(Refusal::new(409, format!("the run is in no state to {decision}"), hint));
+            return Err(Refusal::new(
+                409,
+                format!("the run is in no state to {decision}"),
+                hint,
+            ));
         }
         tracing::info!(run_id, user, decision, "a run was decided on");
         service.bell.ring();

@@ -35,23 +35,51 @@ pub fn keep_current(foreman: &Foreman) {
 
 fn catch_up(foreman: &Foreman, seen: &mut Seen) -> Result<()> {
     let runs = &foreman.settings.places.runs;
-    let (changed, mut due) =
-        (runs.metadata().and_then(|folder| folder.modified()).ok(), std::mem::take(&mut seen.going));
+    let (changed, mut due) = (
+        runs.metadata().and_then(|folder| folder.modified()).ok(),
+        std::mem::take(&mut seen.going),
+    );
     if changed != seen.folder {
         // In this order, so that a run that begins in between is not taken for one that is gone.
-        let known = foreman.ledger.ids()?.into_iter().map(|(run_id, origin, state)| (run_id, (origin == "cli", state)));
+        let known = foreman
+            .ledger
+            .ids()?
+            .into_iter()
+            .map(|(run_id, origin, state)| (run_id, (origin == "cli", state)));
         let mut known: HashMap<_, _> = known.collect();
-        let stored = Folders(runs.clone()).all().into_iter().filter(|run| !run.is_attempt()).map(|run| run.run_id);
-        due = stored.filter(|run_id| known.remove(run_id).is_none_or(|row| row == (true, State::Running))).collect();
-        known.iter().filter(|(_, (is_cli, _))| *is_cli).try_for_each(|(run_id, _)| foreman.ledger.forget(run_id))?;
+        let stored = Folders(runs.clone())
+            .all()
+            .into_iter()
+            .filter(|run| !run.is_attempt())
+            .map(|run| run.run_id);
+        due = stored
+            .filter(|run_id| {
+                known
+                    .remove(run_id)
+                    .is_none_or(|row| row == (true, State::Running))
+            })
+            .collect();
+        known
+            .iter()
+            .filter(|(_, (is_cli, _))| *is_cli)
+            .try_for_each(|(run_id, _)| foreman.ledger.forget(run_id))?;
         // A run's folder comes a moment before its journal.
         seen.folder = changed.filter(|time| time.elapsed().is_ok_and(|age| age > INTERVAL));
     }
-    for batch in due.chunks(ROWS_AT_ONCE).take_while(|_| !foreman.network.interrupt.is_raised()) {
-        let entries: Vec<Entry> =
-            batch.iter().filter_map(|run_id| entry_of(&Stored::at(&foreman.settings.runs, run_id))).collect();
-        seen.going
-            .extend(entries.iter().filter(|entry| entry.state == State::Running).map(|entry| entry.run_id.clone()));
+    for batch in due
+        .chunks(ROWS_AT_ONCE)
+        .take_while(|_| !foreman.network.interrupt.is_raised())
+    {
+        let entries: Vec<Entry> = batch
+            .iter()
+            .filter_map(|run_id| entry_of(&Stored::at(&foreman.settings.runs, run_id)))
+            .collect();
+        seen.going.extend(
+            entries
+                .iter()
+                .filter(|entry| entry.state == State::Running)
+                .map(|entry| entry.run_id.clone()),
+        );
         foreman.ledger.mirror(&entries)?;
     }
     Ok(())

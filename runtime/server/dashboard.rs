@@ -21,9 +21,12 @@ const HEADERS: [(&str, &str); 4] = [
 ];
 
 pub async fn harden(mut response: Response) -> Response {
-    response
-        .headers_mut()
-        .extend(HEADERS.map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value))));
+    response.headers_mut().extend(HEADERS.map(|(name, value)| {
+        (
+            HeaderName::from_static(name),
+            HeaderValue::from_static(value),
+        )
+    }));
     response
 }
 
@@ -32,13 +35,24 @@ pub async fn page() -> Html<&'static str> {
 }
 
 pub async fn asset(Path(name): Path<String>) -> Reply {
-    let kinds =
-        [(".js", "text/javascript; charset=utf-8"), (".css", "text/css; charset=utf-8"), (".svg", "image/svg+xml")];
-    let found = kinds.iter().find(|(ending, _)| name.ends_with(ending)).zip(FILES.get_file(&name));
-    let ((_, kind), file) = found.ok_or_else(|| Refusal::new(404, "there is no such file", "Reload the dashboard."))?;
+    let kinds = [
+        (".js", "text/javascript; charset=utf-8"),
+        (".css", "text/css; charset=utf-8"),
+        (".svg", "image/svg+xml"),
+    ];
+    let found = kinds
+        .iter()
+        .find(|(ending, _)| name.ends_with(ending))
+        .zip(FILES.get_file(&name));
+    let ((_, kind), file) =
+        found.ok_or_else(|| Refusal::new(404, "there is no such file", "Reload the dashboard."))?;
     Ok(([(header::CONTENT_TYPE, *kind)], file.contents()).into_response())
 }
 
 pub async fn openapi() -> Response {
-    ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json")).into_response()
+    (
+        [(header::CONTENT_TYPE, "application/json")],
+        include_str!("openapi.json"),
+    )
+        .into_response()
 }

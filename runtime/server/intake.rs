@@ -52,7 +52,11 @@ pub struct Wish {
     pub user: Option<String>,
 }
 
-pub async fn start(State(service): Shared, Extension(User(user)): Extension<User>, body: Bytes) -> Reply {
+pub async fn start(
+    State(service): Shared,
+    Extension(User(user)): Extension<User>,
+    body: Bytes,
+) -> Reply {
     blocking(move || {
         let wish = service.read_wish(&body)?;
         if !service.serves(&wish.repo) {
@@ -61,16 +65,28 @@ pub async fn start(State(service): Shared, Extension(User(user)): Extension<User
                 format!("this server does not work on {}", wish.repo),
                 "Add it to `repositories` under [server].",
             ));
-        } else if service.allowance().is_used_up(service.foreman.ledger.spent_today()?) {
+        } else if service
+            .allowance()
+            .is_used_up(service.foreman.ledger.spent_today()?)
+        {
             return Err(Refusal::new(
                 429,
                 "today's spending limit is reached",
                 "Try again after midnight UTC, or raise `daily_spend`.",
             ));
         }
-        let (run_id, is_new) = service.enqueue(Wish { user: Some(user.clone()), ..wish }, None)?;
+        let (run_id, is_new) = service.enqueue(
+            Wish {
+                user: Some(user.clone()),
+                ..wish
+            },
+            None,
+        )?;
         tracing::info!(run_id, user, is_new, "a run was asked for");
-        Ok(reply::json(202, &json!({"run_id": run_id, "status": "running"})))
+        Ok(reply::json(
+            202,
+            &json!({"run_id": run_id, "status": "running"}),
+        ))
     })
     .await
 }
@@ -84,9 +100,14 @@ impl Service {
                 r#"Send JSON like {"repo": "owner/name", "issue": 42}, or an issue's URL as "issue"."#,
             )
         };
-        let asked: Asked = serde_json::from_slice(body).map_err(|error| wrong(error.to_string()))?;
-        let text = asked.issue.as_str().map_or_else(|| asked.issue.to_string(), String::from);
-        let named = IssueReference::parse(&text).filter(|named| i64::try_from(named.number).is_ok());
+        let asked: Asked =
+            serde_json::from_slice(body).map_err(|error| wrong(error.to_string()))?;
+        let text = asked
+            .issue
+            .as_str()
+            .map_or_else(|| asked.issue.to_string(), String::from);
+        let named =
+            IssueReference::parse(&text).filter(|named| i64::try_from(named.number).is_ok());
         let IssueReference { host, repo, number } =
             named.ok_or_else(|| wrong(format!("{text:?} does not name an issue")))?;
         if let Some(host) = host.filter(|host| self.foreman.settings.github.is_elsewhere(host)) {
@@ -96,14 +117,21 @@ impl Service {
             (Some(own), Some(other)) if !own.is(&other) => {
                 return Err(wrong(format!("the issue is in {own}, but repo is {other}")));
             }
-            (own, other) => own.or(other).ok_or_else(|| wrong("no repository is named".into()))?,
+            (own, other) => own
+                .or(other)
+                .ok_or_else(|| wrong("no repository is named".into()))?,
         };
-        let attempts = Some(asked.attempts.unwrap_or(1)).filter(|count| (1..=MOST_ATTEMPTS).contains(count));
+        let attempts =
+            Some(asked.attempts.unwrap_or(1)).filter(|count| (1..=MOST_ATTEMPTS).contains(count));
         Ok(Wish {
             follow_up: asked.follow_up || text.contains(&format!("/pull/{number}")),
-            path: asked.path.map(|path| self.under_a_root(&path)).transpose()?,
+            path: asked
+                .path
+                .map(|path| self.under_a_root(&path))
+                .transpose()?,
             base: asked.base.filter(|base| !base.is_empty()),
-            attempts: attempts.ok_or_else(|| wrong(format!("attempts is from 1 to {MOST_ATTEMPTS}")))?,
+            attempts: attempts
+                .ok_or_else(|| wrong(format!("attempts is from 1 to {MOST_ATTEMPTS}")))?,
             confirm: asked.confirm,
             trigger: None,
             is_doubtful: false,
@@ -116,9 +144,21 @@ impl Service {
     /// The path may not exist yet, as it is cloned into then.
     fn under_a_root(&self, path: &Path) -> Result<PathBuf, Refusal> {
         let path = self.folder.join(path);
-        let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok());
-        let real = existing.and_then(|part| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?)));
-        let mut roots = self.own.roots.iter().filter_map(|root| self.folder.join(root).canonicalize().ok());
+        let existing = path
+            .ancestors()
+            .find(|part| part.symlink_metadata().is_ok());
+        let real = existing.and_then(|part| {
+            Some(
+                part.canonicalize()
+                    .ok()?
+                    .join(path.strip_prefix(part).ok()?),
+            )
+        });
+        let mut roots = self
+            .own
+            .roots
+            .iter()
+            .filter_map(|root| self.folder.join(root).canonicalize().ok());
         let real = real.filter(|real| {
             !real.components().any(|part| part == Component::ParentDir)
                 && real.to_str().is_some_and(|text| !text.contains('\0'))
@@ -130,34 +170,78 @@ impl Service {
                 "Leave it out, or start the server with --root DIR.",
             )
         };
-        real.filter(|real| roots.any(|root| real.starts_with(root))).ok_or_else(outside)
+        real.filter(|real| roots.any(|root| real.starts_with(root)))
+            .ok_or_else(outside)
     }
 
     pub(super) fn serves(&self, repo: &RepoName) -> bool {
-        let patterns: Vec<_> = self.own.repositories.iter().map(|pattern| pattern.to_lowercase()).collect();
+        let patterns: Vec<_> = self
+            .own
+            .repositories
+            .iter()
+            .map(|pattern| pattern.to_lowercase())
+            .collect();
         patterns.is_empty() || glob_set(&patterns).is_match(repo.to_string().to_lowercase())
     }
 
     /// The run's id, and whether it is a new one. It is on disk when this returns.
-    pub(super) fn enqueue(&self, mut wish: Wish, delivery: Option<&str>) -> Result<(String, bool), Refusal> {
+    pub(super) fn enqueue(
+        &self,
+        mut wish: Wish,
+        delivery: Option<&str>,
+    ) -> Result<(String, bool), Refusal> {
         let (run_id, repo, number) = (Journal::new_id(), Some(wish.repo.clone()), wish.number);
-        wish.trigger
-            .iter_mut()
-            .for_each(|own| own.link = self.gate.public_origin().map(|origin| format!("{origin}/runs/{run_id}")));
+        wish.trigger.iter_mut().for_each(|own| {
+            own.link = self
+                .gate
+                .public_origin()
+                .map(|origin| format!("{origin}/runs/{run_id}"))
+        });
         let subject = if wish.follow_up {
-            Subject::FollowUp { repo, number, max_rounds: MOST_ROUNDS }
+            Subject::FollowUp {
+                repo,
+                number,
+                max_rounds: MOST_ROUNDS,
+            }
         } else {
             Subject::OnGitHub { repo, number }
         };
         // The folder that the server was started in may be some clone, which no request has named.
-        let location = Location { path: wish.path, current_folder: "/".into() };
-        let request = Request::new(subject, location, Goal::PullRequest { confirm: wish.confirm || self.own.approval });
-        let (redactor, attempts) = (&self.foreman.settings.redactor, if wish.follow_up { 1 } else { wish.attempts });
-        let title =
-            wish.trigger.as_ref().map(|trigger| redactor.clean(&trigger.title)).filter(|title| !title.is_empty());
+        let location = Location {
+            path: wish.path,
+            current_folder: "/".into(),
+        };
+        let request = Request::new(
+            subject,
+            location,
+            Goal::PullRequest {
+                confirm: wish.confirm || self.own.approval,
+            },
+        );
+        let (redactor, attempts) = (
+            &self.foreman.settings.redactor,
+            if wish.follow_up { 1 } else { wish.attempts },
+        );
+        let title = wish
+            .trigger
+            .as_ref()
+            .map(|trigger| redactor.clean(&trigger.title))
+            .filter(|title| !title.is_empty());
         let usual = self.foreman.settings.flags.clone();
-        let flags = Flags { base: wish.base, user: usual.user.clone().or(wish.user), ..usual };
-        let order = Order::new(run_id.clone(), Request { attempts, trigger: wish.trigger, ..request }, flags);
+        let flags = Flags {
+            base: wish.base,
+            user: usual.user.clone().or(wish.user),
+            ..usual
+        };
+        let order = Order::new(
+            run_id.clone(),
+            Request {
+                attempts,
+                trigger: wish.trigger,
+                ..request
+            },
+            flags,
+        );
         let entry = Entry {
             run_id,
             created: Timestamp::now().as_microsecond(),
@@ -165,19 +249,30 @@ impl Service {
             kind: if wish.follow_up { "follow_up" } else { "run" }.into(),
             repo: wish.repo.to_string(),
             issue: Some(number),
-            work: Some(redactor.clean(&serde_json::to_string(&order).map_err(anyhow::Error::from)?)),
+            work: Some(
+                redactor.clean(&serde_json::to_string(&order).map_err(anyhow::Error::from)?),
+            ),
             doubtful: wish.is_doubtful.into(),
-            summary: Summary { title, ..Summary::default() },
+            summary: Summary {
+                title,
+                ..Summary::default()
+            },
             ..Entry::default()
         };
-        let admission = self.foreman.ledger.admit(&entry, delivery, self.own.max_queued.get())?;
+        let admission = self
+            .foreman
+            .ledger
+            .admit(&entry, delivery, self.own.max_queued.get())?;
         self.bell.ring();
         match admission {
             Admission::Queued(run_id) => Ok((run_id, true)),
             Admission::Existing(run_id) => Ok((run_id, false)),
             Admission::Full => Err(Refusal::new(
                 429,
-                format!("the queue is full, with {} runs waiting", self.own.max_queued),
+                format!(
+                    "the queue is full, with {} runs waiting",
+                    self.own.max_queued
+                ),
                 "Try again later, or raise `max_queued` or `workers`.",
             )),
         }

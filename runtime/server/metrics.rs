@@ -23,12 +23,20 @@ pub struct Counters {
 
 impl Counters {
     pub fn count_delivery(&self, action: &'static str) {
-        *self.deliveries.lock().unwrap_or_else(PoisonError::into_inner).entry(action).or_default() += 1;
+        *self
+            .deliveries
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(action)
+            .or_default() += 1;
     }
 }
 
 fn status(tally: &Tally) -> String {
-    let result = tally.result.clone().filter(|_| tally.state == ledger::State::Done);
+    let result = tally
+        .result
+        .clone()
+        .filter(|_| tally.state == ledger::State::Done);
     result.unwrap_or_else(|| crate::text::name_of(tally.state))
 }
 
@@ -63,33 +71,90 @@ pub async fn prometheus(State(service): Shared) -> Reply {
         let (tallies, mut text) = (service.foreman.ledger.tallies()?, String::new());
         let mut add = |name: &str, kind: &str, help: &str, values: Vec<(String, f64)>| {
             text += &format!("# HELP patchproof_{name} {help}\n# TYPE patchproof_{name} {kind}\n");
-            text.extend(values.iter().map(|(labels, value)| format!("patchproof_{name}{labels} {value}\n")));
+            text.extend(
+                values
+                    .iter()
+                    .map(|(labels, value)| format!("patchproof_{name}{labels} {value}\n")),
+            );
         };
-        let mut runs =
-            BTreeMap::from(["queued", "running", "awaiting_approval"].map(|status| (status.to_owned(), 0.0)));
-        tallies.iter().for_each(|tally| *runs.entry(status(tally)).or_default() += tally.runs as f64);
-        let labelled = runs.iter().map(|(status, count)| (format!("{{status={status:?}}}"), *count));
-        add("runs", "gauge", "Runs by their state, or by their result once done.", labelled.collect());
-        let sum = |part: fn(&Tally) -> f64| tallies.iter().fold(0.0, |sum, tally| sum + part(tally));
+        let mut runs = BTreeMap::from(
+            ["queued", "running", "awaiting_approval"].map(|status| (status.to_owned(), 0.0)),
+        );
+        tallies
+            .iter()
+            .for_each(|tally| *runs.entry(status(tally)).or_default() += tally.runs as f64);
+        let labelled = runs
+            .iter()
+            .map(|(status, count)| (format!("{{status={status:?}}}"), *count));
+        add(
+            "runs",
+            "gauge",
+            "Runs by their state, or by their result once done.",
+            labelled.collect(),
+        );
+        let sum =
+            |part: fn(&Tally) -> f64| tallies.iter().fold(0.0, |sum, tally| sum + part(tally));
         for (name, kind, help, value) in [
-            ("cost_usd_total", "counter", "The known cost of all listed runs.", sum(|tally| tally.cost_usd)),
-            ("tokens_total", "counter", "Their tokens, in and out.", sum(|tally| tally.tokens as f64)),
-            ("run_seconds_total", "counter", "Their time at work.", sum(|tally| tally.seconds)),
+            (
+                "cost_usd_total",
+                "counter",
+                "The known cost of all listed runs.",
+                sum(|tally| tally.cost_usd),
+            ),
+            (
+                "tokens_total",
+                "counter",
+                "Their tokens, in and out.",
+                sum(|tally| tally.tokens as f64),
+            ),
+            (
+                "run_seconds_total",
+                "counter",
+                "Their time at work.",
+                sum(|tally| tally.seconds),
+            ),
             (
                 "spent_today_usd",
                 "gauge",
                 "What the server's runs have spent since midnight UTC.",
                 service.foreman.ledger.spent_today()?,
             ),
-            ("daily_spend_limit_usd", "gauge", "The limit on that.", service.own.daily_spend),
-            ("workers", "gauge", "How many runs may go on at once.", service.own.workers.get().into()),
-            ("queue_limit", "gauge", "How many runs may wait.", service.own.max_queued.get().into()),
+            (
+                "daily_spend_limit_usd",
+                "gauge",
+                "The limit on that.",
+                service.own.daily_spend,
+            ),
+            (
+                "workers",
+                "gauge",
+                "How many runs may go on at once.",
+                service.own.workers.get().into(),
+            ),
+            (
+                "queue_limit",
+                "gauge",
+                "How many runs may wait.",
+                service.own.max_queued.get().into(),
+            ),
         ] {
             add(name, kind, help, vec![(String::new(), value)]);
         }
-        let deliveries = service.counters.deliveries.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let labelled = deliveries.iter().map(|(action, count)| (format!("{{action={action:?}}}"), *count as f64));
-        add("webhook_deliveries_total", "counter", "Deliveries by what came of them.", labelled.collect());
+        let deliveries = service
+            .counters
+            .deliveries
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
+        let labelled = deliveries
+            .iter()
+            .map(|(action, count)| (format!("{{action={action:?}}}"), *count as f64));
+        add(
+            "webhook_deliveries_total",
+            "counter",
+            "Deliveries by what came of them.",
+            labelled.collect(),
+        );
         Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], text).into_response())
     })
     .await

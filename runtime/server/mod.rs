@@ -60,31 +60,56 @@ pub struct Setup {
 
 impl Service {
     fn allowance(&self) -> Allowance {
-        Allowance { daily: self.own.daily_spend, per_run: self.foreman.settings.budget.cost }
+        Allowance {
+            daily: self.own.daily_spend,
+            per_run: self.foreman.settings.budget.cost,
+        }
     }
 
     /// `None` for what is no run's id, and so could be any path.
     fn stored(&self, run_id: &str) -> Option<Stored> {
         let is_id = run_id.starts_with(|c: char| c.is_ascii_digit())
-            && run_id.chars().all(|c| c.is_ascii_hexdigit() || "-.".contains(c));
+            && run_id
+                .chars()
+                .all(|c| c.is_ascii_hexdigit() || "-.".contains(c));
         is_id.then(|| Stored::at(&self.foreman.settings.runs, run_id))
     }
 }
 
 /// Serves until the network's interrupt is raised. `on_ready` hears the address.
-pub fn serve(settings: Settings, setup: Setup, network: &Network, on_ready: impl FnOnce(SocketAddr)) -> Result<()> {
-    let Setup { address, own, folder, launcher, shared_ledger, dispatcher } = setup;
-    let positive = Kind::Usage.error(format!("the daily spend is {}", own.daily_spend), "Give a sum above 0, in USD.");
+pub fn serve(
+    settings: Settings,
+    setup: Setup,
+    network: &Network,
+    on_ready: impl FnOnce(SocketAddr),
+) -> Result<()> {
+    let Setup {
+        address,
+        own,
+        folder,
+        launcher,
+        shared_ledger,
+        dispatcher,
+    } = setup;
+    let positive = Kind::Usage.error(
+        format!("the daily spend is {}", own.daily_spend),
+        "Give a sum above 0, in USD.",
+    );
     ensure!(own.daily_spend > 0.0, positive);
     access::check_settings(&own, address)?;
     let home = store::private_folder(&settings.places.server)?;
     let lock = File::create(home.join("lock"))?;
-    let taken =
-        || Kind::Usage.error(format!("another server uses {}", home.display()), "Stop it, or set PATCHPROOF_HOME.");
+    let taken = || {
+        Kind::Usage.error(
+            format!("another server uses {}", home.display()),
+            "Stop it, or set PATCHPROOF_HOME.",
+        )
+    };
     lock.try_lock().map_err(|_| taken())?;
     let listener = network.wait(tokio::net::TcpListener::bind(address))?;
-    let listener =
-        listener.with_context(|| format!("cannot listen on {address}")).hint("Choose another --port or --host.")?;
+    let listener = listener
+        .with_context(|| format!("cannot listen on {address}"))
+        .hint("Choose another --port or --host.")?;
 
     let (is_alone, slots) = (shared_ledger.is_none(), own.workers.get() as usize);
     let ledger = shared_ledger.map_or_else(|| Ledger::embedded(&home.join("ledger.sqlite")), Ok)?;
@@ -93,7 +118,12 @@ pub fn serve(settings: Settings, setup: Setup, network: &Network, on_ready: impl
         bell: Bell::default(),
         doorman: webhook::Doorman::default(),
         counters: metrics::Counters::default(),
-        foreman: Foreman { settings, network: network.clone(), ledger, launcher },
+        foreman: Foreman {
+            settings,
+            network: network.clone(),
+            ledger,
+            launcher,
+        },
         own,
         folder,
     });
@@ -107,7 +137,9 @@ pub fn serve(settings: Settings, setup: Setup, network: &Network, on_ready: impl
         };
         is_alone.then(|| scope.spawn(|| catalogue::keep_current(&service.foreman)));
         // Waiting ends only with the interrupt. Whatever was acknowledged is on disk, so nothing need be drained.
-        let _ = network.wait(async { tokio::spawn(axum::serve(listener, routes(&service)).into_future()).await });
+        let _ = network.wait(async {
+            tokio::spawn(axum::serve(listener, routes(&service)).into_future()).await
+        });
         network.interrupt.raise();
         service.bell.ring();
     });
@@ -124,7 +156,10 @@ fn routes(service: &Arc<Service>) -> Router {
         .route("/run/{id}/{decision}", post(api::decide))
         .route("/summary", get(metrics::summary))
         .route("/metrics", get(metrics::prometheus))
-        .route_layer(axum::middleware::from_fn_with_state(service.clone(), access::require_user));
+        .route_layer(axum::middleware::from_fn_with_state(
+            service.clone(),
+            access::require_user,
+        ));
     let for_browsers = Router::new()
         .route("/", get(dashboard::page))
         .route("/runs/{id}", get(dashboard::page))
@@ -137,11 +172,17 @@ fn routes(service: &Arc<Service>) -> Router {
         .route("/auth/{provider}/callback", get(oauth::finish));
     private
         .merge(for_browsers)
-        .route_layer(axum::middleware::from_fn_with_state(service.clone(), access::check_site))
+        .route_layer(axum::middleware::from_fn_with_state(
+            service.clone(),
+            access::check_site,
+        ))
         .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
         // A tunnel or a load balancer calls these two under any name.
         .route("/health", get(metrics::health))
-        .route("/webhook", post(webhook::receive).layer(DefaultBodyLimit::max(LARGEST_DELIVERY)))
+        .route(
+            "/webhook",
+            post(webhook::receive).layer(DefaultBodyLimit::max(LARGEST_DELIVERY)),
+        )
         .fallback(async || reply::Refusal::new(404, "there is no such route", "See /openapi.json."))
         .layer(axum::middleware::map_response(dashboard::harden))
         .with_state(service.clone())

@@ -17,7 +17,11 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn new(status: u16, error: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { status, error: error.into(), hint: hint.into() }
+        Self {
+            status,
+            error: error.into(),
+            hint: hint.into(),
+        }
     }
 }
 
@@ -31,10 +35,18 @@ impl From<anyhow::Error> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let mut response = json(self.status, &json!({"error": self.error, "hint": self.hint}));
+        let mut response = json(
+            self.status,
+            &json!({"error": self.error, "hint": self.hint}),
+        );
         match self.status {
-            401 => response.headers_mut().insert(header::WWW_AUTHENTICATE, header::HeaderValue::from_static("Bearer")),
-            429 => response.headers_mut().insert(header::RETRY_AFTER, 60.into()),
+            401 => response.headers_mut().insert(
+                header::WWW_AUTHENTICATE,
+                header::HeaderValue::from_static("Bearer"),
+            ),
+            429 => response
+                .headers_mut()
+                .insert(header::RETRY_AFTER, 60.into()),
             _ => None,
         };
         response
@@ -43,7 +55,11 @@ impl IntoResponse for Refusal {
 
 pub fn json(status: u16, body: &impl Serialize) -> Response {
     let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    (status, [(header::CONTENT_TYPE, "application/json")], serde_json::to_string(body).unwrap_or_default())
+    (
+        status,
+        [(header::CONTENT_TYPE, "application/json")],
+        serde_json::to_string(body).unwrap_or_default(),
+    )
         .into_response()
 }
 
@@ -51,11 +67,15 @@ pub fn json(status: u16, body: &impl Serialize) -> Response {
 pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
 ) -> Result<T, Refusal> {
-    tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from)?
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(anyhow::Error::from)?
 }
 
 pub fn query(uri: &Uri) -> HashMap<String, String> {
-    url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned().collect()
+    url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
+        .into_owned()
+        .collect()
 }
 
 pub fn header<'a>(headers: &'a header::HeaderMap, name: &str) -> Option<&'a str> {

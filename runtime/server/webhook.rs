@@ -31,32 +31,52 @@ pub struct Doorman {
 
 impl Service {
     /// Why the sender starts nothing, if so.
-    fn screen(&self, repo: &RepoName, sender: &str, may_be_us: bool) -> Result<Option<&'static str>> {
-        let known = || self.doorman.known.lock().unwrap_or_else(PoisonError::into_inner);
+    fn screen(
+        &self,
+        repo: &RepoName,
+        sender: &str,
+        may_be_us: bool,
+    ) -> Result<Option<&'static str>> {
+        let known = || {
+            self.doorman
+                .known
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
         let key = (repo.to_string(), sender.to_owned());
         known().retain(|_, (_, since)| since.elapsed() < REMEMBERED_FOR);
         if may_be_us && self.foreman.github(repo)?.login()? == Some(sender) {
             return Ok(Some("it is our own reply"));
         }
         let remembered = known().get(&key).map(|(may_write, _)| *may_write);
-        let may_write = remembered.map_or_else(|| self.foreman.github(repo)?.may_write(repo, sender), Ok)?;
+        let may_write =
+            remembered.map_or_else(|| self.foreman.github(repo)?.may_write(repo, sender), Ok)?;
         known().entry(key).or_insert((may_write, Instant::now()));
         Ok((!may_write).then_some("the sender has no write access"))
     }
 }
 
 fn is_signed(secret: &str, headers: &HeaderMap, body: &[u8]) -> bool {
-    let hex =
-        header(headers, "x-hub-signature-256").and_then(|value| value.strip_prefix("sha256=")).unwrap_or_default();
-    let bytes: Option<Vec<u8>> =
-        (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok()).collect();
+    let hex = header(headers, "x-hub-signature-256")
+        .and_then(|value| value.strip_prefix("sha256="))
+        .unwrap_or_default();
+    let bytes: Option<Vec<u8>> = (0..hex.len())
+        .step_by(2)
+        .map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok())
+        .collect();
     bytes.is_some_and(|bytes| mac(secret, body).verify_slice(&bytes).is_ok())
 }
 
 /// A hook's default content type is a form.
 fn payload(body: &[u8]) -> Option<Value> {
-    let from_form =
-        || serde_json::from_str(&url::form_urlencoded::parse(body).find(|(name, _)| name == "payload")?.1).ok();
+    let from_form = || {
+        serde_json::from_str(
+            &url::form_urlencoded::parse(body)
+                .find(|(name, _)| name == "payload")?
+                .1,
+        )
+        .ok()
+    };
     serde_json::from_slice(body).ok().or_else(from_form)
 }
 
@@ -72,12 +92,24 @@ pub async fn receive(State(service): Shared, headers: HeaderMap, body: Bytes) ->
     );
     let (action, mut fields) = answered?;
     fields["action"] = action.into();
-    Ok(reply::json(if action == "ignored" || action == "duplicate" { 200 } else { 202 }, &fields))
+    Ok(reply::json(
+        if action == "ignored" || action == "duplicate" {
+            200
+        } else {
+            202
+        },
+        &fields,
+    ))
 }
 
-async fn answer(service: &Arc<Service>, headers: &HeaderMap, body: &[u8]) -> Result<(&'static str, Value), Refusal> {
+async fn answer(
+    service: &Arc<Service>,
+    headers: &HeaderMap,
+    body: &[u8],
+) -> Result<(&'static str, Value), Refusal> {
     let secret = service.own.credentials.webhook_secret.as_ref();
-    let secret = secret.ok_or_else(|| Refusal::new(404, "webhooks are off", "Set GITHUB_WEBHOOK_SECRET."))?;
+    let secret = secret
+        .ok_or_else(|| Refusal::new(404, "webhooks are off", "Set GITHUB_WEBHOOK_SECRET."))?;
     if !is_signed(secret.expose(), headers, body) {
         return Err(Refusal::new(
             401,
@@ -85,11 +117,21 @@ async fn answer(service: &Arc<Service>, headers: &HeaderMap, body: &[u8]) -> Res
             "Give the hook the server's GITHUB_WEBHOOK_SECRET.",
         ));
     }
-    let payload =
-        payload(body).ok_or_else(|| Refusal::new(400, "the body holds no JSON", "Send what GitHub sends."))?;
+    let payload = payload(body)
+        .ok_or_else(|| Refusal::new(400, "the body holds no JSON", "Send what GitHub sends."))?;
     let ignored = |reason| Ok(("ignored", json!({"reason": reason})));
-    let summons = Summons::of(header(headers, "x-github-event").unwrap_or_default(), &payload, &service.own.label);
-    let Summons { repo, number, follow_up, is_wordless_review, trigger } = match summons {
+    let summons = Summons::of(
+        header(headers, "x-github-event").unwrap_or_default(),
+        &payload,
+        &service.own.label,
+    );
+    let Summons {
+        repo,
+        number,
+        follow_up,
+        is_wordless_review,
+        trigger,
+    } = match summons {
         Ok(summons) if service.serves(&summons.repo) => summons,
         Ok(_) => return ignored("this server does not work on that repository"),
         Err(reason) => return ignored(reason),
@@ -97,15 +139,20 @@ async fn answer(service: &Arc<Service>, headers: &HeaderMap, body: &[u8]) -> Res
     let mut is_doubtful = false;
     if let Some(sender) = trigger.sender.clone() {
         let (service, repo) = (service.clone(), repo.clone());
-        let screening = tokio::task::spawn_blocking(move || service.screen(&repo, &sender, is_wordless_review));
+        let screening =
+            tokio::task::spawn_blocking(move || service.screen(&repo, &sender, is_wordless_review));
         match tokio::time::timeout(PATIENCE, screening).await {
             Ok(Ok(Ok(Some(reason)))) => return ignored(reason),
             answer => is_doubtful = !matches!(answer, Ok(Ok(Ok(None)))),
         }
     }
 
-    let user = trigger.sender.as_ref().map(|sender| format!("github:{sender}"));
-    let delivery = header(headers, "x-github-delivery").map_or_else(|| digest::of([body]), String::from);
+    let user = trigger
+        .sender
+        .as_ref()
+        .map(|sender| format!("github:{sender}"));
+    let delivery =
+        header(headers, "x-github-delivery").map_or_else(|| digest::of([body]), String::from);
     let (service, wish) = (
         service.clone(),
         Wish {
@@ -140,9 +187,14 @@ mod tests {
     fn githubs_published_signature_is_accepted_and_no_part_of_it() {
         let whole = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17";
         for length in 0..=whole.len() {
-            let headers =
-                HeaderMap::from_iter([("x-hub-signature-256".parse().unwrap(), whole[..length].parse().unwrap())]);
-            assert_eq!(is_signed("It's a Secret to Everybody", &headers, b"Hello, World!"), length == whole.len());
+            let headers = HeaderMap::from_iter([(
+                "x-hub-signature-256".parse().unwrap(),
+                whole[..length].parse().unwrap(),
+            )]);
+            assert_eq!(
+                is_signed("It's a Secret to Everybody", &headers, b"Hello, World!"),
+                length == whole.len()
+            );
         }
     }
 }

@@ -28,7 +28,13 @@ struct Busy<'scope> {
 /// Returns once the server is interrupted and every run has stopped. Those go on at the next start.
 pub fn dispatch(foreman: &Foreman, allowance: Allowance, bell: &Bell, slots: usize) {
     std::thread::scope(|scope| {
-        let mut workers = Workers { scope, foreman, bell, leads: false, busy: HashMap::new() };
+        let mut workers = Workers {
+            scope,
+            foreman,
+            bell,
+            leads: false,
+            busy: HashMap::new(),
+        };
         while !foreman.network.interrupt.is_raised() {
             workers
                 .catch_up(allowance, slots)
@@ -41,7 +47,8 @@ pub fn dispatch(foreman: &Foreman, allowance: Allowance, bell: &Bell, slots: usi
 impl Workers<'_, '_> {
     fn catch_up(&mut self, allowance: Allowance, slots: usize) -> Result<()> {
         let (foreman, bell, ledger) = (self.foreman, self.bell, &self.foreman.ledger);
-        self.busy.retain(|_, busy| !busy.ended.is_raised() && !busy.thread.is_finished());
+        self.busy
+            .retain(|_, busy| !busy.ended.is_raised() && !busy.thread.is_finished());
         if !ledger.leads()? {
             self.busy.values().for_each(|busy| busy.stop.raise());
             self.leads = false;
@@ -63,17 +70,33 @@ impl Workers<'_, '_> {
         while self.busy.len() < slots
             && let Some(entry) = ledger.claim(allowance)?
         {
-            let (run_id, stop, ended) = (entry.run_id.clone(), foreman.network.interrupt.child(), Interrupt::default());
+            let (run_id, stop, ended) = (
+                entry.run_id.clone(),
+                foreman.network.interrupt.child(),
+                Interrupt::default(),
+            );
             let signals = (stop.clone(), ended.clone());
             let thread = self.scope.spawn(move || {
                 if let Err(error) = see_through(foreman, &entry, &signals.0) {
                     tracing::error!(run_id = entry.run_id, "{error:#}");
-                    let _ = ledger.close(&entry.run_id, &[State::Running], "error", &format!("{error:#}"));
+                    let _ = ledger.close(
+                        &entry.run_id,
+                        &[State::Running],
+                        "error",
+                        &format!("{error:#}"),
+                    );
                 }
                 signals.1.raise();
                 bell.ring();
             });
-            self.busy.insert(run_id, Busy { stop, ended, thread });
+            self.busy.insert(
+                run_id,
+                Busy {
+                    stop,
+                    ended,
+                    thread,
+                },
+            );
         }
         Ok(())
     }
@@ -94,6 +117,9 @@ fn see_through(foreman: &Foreman, entry: &Entry, stop: &Interrupt) -> Result<()>
             break;
         }
     }
-    let died = json!({"status": "error", "reason": format!("its process died {MOST_STARTS} times")});
-    outcome.or((!stop.is_raised()).then_some(died)).map_or(Ok(()), |own| foreman.conclude(entry, &own).map(drop))
+    let died =
+        json!({"status": "error", "reason": format!("its process died {MOST_STARTS} times")});
+    outcome
+        .or((!stop.is_raised()).then_some(died))
+        .map_or(Ok(()), |own| foreman.conclude(entry, &own).map(drop))
 }

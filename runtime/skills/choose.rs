@@ -31,8 +31,17 @@ struct Chooser<'a> {
 }
 
 /// Sorted by folder, so that an outer project comes before those inside it.
-pub fn choose_runners(engine: &Engine, skills: &[Skill], tree: &Tree, wishes: &Wishes) -> Result<Vec<Chosen>> {
-    let chooser = Chooser { engine, skills, tree };
+pub fn choose_runners(
+    engine: &Engine,
+    skills: &[Skill],
+    tree: &Tree,
+    wishes: &Wishes,
+) -> Result<Vec<Chosen>> {
+    let chooser = Chooser {
+        engine,
+        skills,
+        tree,
+    };
     let mut chosen = match &wishes.everywhere.runner {
         Some(name) => chooser.named(name, None)?,
         None => chooser.detected(wishes.language.as_deref())?,
@@ -53,7 +62,11 @@ pub fn choose_runners(engine: &Engine, skills: &[Skill], tree: &Tree, wishes: &W
         }
     }
     for each in &mut chosen {
-        each.wishes = wishes.projects.get(&each.project.root).unwrap_or(&wishes.everywhere).clone();
+        each.wishes = wishes
+            .projects
+            .get(&each.project.root)
+            .unwrap_or(&wishes.everywhere)
+            .clone();
         if each.wishes.test.is_some() {
             each.runner = chooser.load(chooser.find(ANY_COMMAND)?)?;
             each.project.reason = "the settings give its test command".into();
@@ -70,11 +83,23 @@ pub fn choose_runners(engine: &Engine, skills: &[Skill], tree: &Tree, wishes: &W
 
 impl Chooser<'_> {
     fn find(&self, name: &str) -> Result<&Skill> {
-        let runners = || self.skills.iter().filter(|skill| skill.manifest.runner.is_some());
-        runners().find(|skill| skill.is_called(name)).ok_or_else(|| {
-            let known = runners().map(|skill| skill.name.as_str()).collect::<Vec<_>>().join(", ");
-            Kind::Usage.error(format!("there is no runner named {name}"), format!("Choose one of: {known}."))
-        })
+        let runners = || {
+            self.skills
+                .iter()
+                .filter(|skill| skill.manifest.runner.is_some())
+        };
+        runners()
+            .find(|skill| skill.is_called(name))
+            .ok_or_else(|| {
+                let known = runners()
+                    .map(|skill| skill.name.as_str())
+                    .collect::<Vec<_>>()
+                    .join(", ");
+                Kind::Usage.error(
+                    format!("there is no runner named {name}"),
+                    format!("Choose one of: {known}."),
+                )
+            })
     }
 
     fn load(&self, skill: &Skill) -> Result<Runner> {
@@ -82,13 +107,20 @@ impl Chooser<'_> {
     }
 
     fn has_folder(&self, folder: &str) -> bool {
-        self.tree.files().keys().filter_map(|path| path.parent()).any(|parent| parent.starts_with(folder))
+        self.tree
+            .files()
+            .keys()
+            .filter_map(|path| path.parent())
+            .any(|parent| parent.starts_with(folder))
     }
 
     fn claims(&self, skill: &Skill, runner: &Runner) -> Result<Vec<Chosen>> {
         let claim = |project: Project| match self.has_folder(&project.root) {
             true => Ok(Chosen::new(skill, runner, project)),
-            false => Err(runner.fault("detect", &format!("{} is not a folder of the repository", project.root))),
+            false => Err(runner.fault(
+                "detect",
+                &format!("{} is not a folder of the repository", project.root),
+            )),
         };
         runner.detect(self.tree)?.into_iter().map(claim).collect()
     }
@@ -102,16 +134,25 @@ impl Chooser<'_> {
         if chosen.is_empty() {
             let root = folder.unwrap_or_default().to_owned();
             if !self.has_folder(&root) {
-                return Err(Kind::Usage
-                    .error(format!("patchproof.toml names the project {root}, which is no folder"), "Mend the name."));
+                return Err(Kind::Usage.error(
+                    format!("patchproof.toml names the project {root}, which is no folder"),
+                    "Mend the name.",
+                ));
             }
             chosen.push(Chosen::new(
                 skill,
                 &runner,
-                Project { root, confidence: Confidence::Certain, reason: String::new(), uses: Vec::new() },
+                Project {
+                    root,
+                    confidence: Confidence::Certain,
+                    reason: String::new(),
+                    uses: Vec::new(),
+                },
             ));
         }
-        chosen.iter_mut().for_each(|each| each.project.reason = "it was named with --runner or in the settings".into());
+        chosen.iter_mut().for_each(|each| {
+            each.project.reason = "it was named with --runner or in the settings".into()
+        });
         Ok(chosen)
     }
 
@@ -126,8 +167,11 @@ impl Chooser<'_> {
                 .zip(language)
                 .is_some_and(|(own, asked)| own.eq_ignore_ascii_case(asked))
         };
-        let (mut specific, general): (Vec<_>, Vec<_>) =
-            self.skills.iter().filter(applies).partition(|skill| skill.as_runner().language.is_some());
+        let (mut specific, general): (Vec<_>, Vec<_>) = self
+            .skills
+            .iter()
+            .filter(applies)
+            .partition(|skill| skill.as_runner().language.is_some());
         if specific.iter().any(speaks) {
             specific.retain(speaks);
         }
@@ -136,11 +180,13 @@ impl Chooser<'_> {
         for skills in [specific, general] {
             for skill in skills {
                 for claim in self.claims(skill, &self.load(skill)?)? {
-                    let place = (claim.project.root.clone(), skill.as_runner().language.clone());
-                    if best
-                        .get(&place)
-                        .is_none_or(|other| claim.project.confidence as u8 > other.project.confidence as u8)
-                    {
+                    let place = (
+                        claim.project.root.clone(),
+                        skill.as_runner().language.clone(),
+                    );
+                    if best.get(&place).is_none_or(|other| {
+                        claim.project.confidence as u8 > other.project.confidence as u8
+                    }) {
                         best.insert(place, claim);
                     }
                 }
@@ -166,6 +212,10 @@ impl Chosen {
 
     /// How results name this project.
     pub fn label(&self) -> String {
-        if self.project.root.is_empty() { ".".into() } else { self.project.root.clone() }
+        if self.project.root.is_empty() {
+            ".".into()
+        } else {
+            self.project.root.clone()
+        }
     }
 }

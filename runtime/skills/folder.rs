@@ -37,11 +37,17 @@ pub struct Folder {
 
 impl Folder {
     pub fn new(root: Root) -> Self {
-        Self { root, path: PathBuf::new() }
+        Self {
+            root,
+            path: PathBuf::new(),
+        }
     }
 
     pub fn inside(&self, path: impl AsRef<Path>) -> Self {
-        Self { root: self.root.clone(), path: self.path.join(path) }
+        Self {
+            root: self.root.clone(),
+            path: self.path.join(path),
+        }
     }
 
     /// For messages.
@@ -59,28 +65,49 @@ impl Folder {
             _ if name.starts_with('/') || name.split('/').any(|part| part == "..") => None,
             Root::Embedded(root) => root.get_file(path).map(|file| file.contents().into()),
             Root::Git(tree) => tree.read(path, LARGEST_FILE).map(Cow::Owned),
-            Root::Memory(files) => files.get(path.to_str()?).map(|(bytes, _)| bytes.clone().into()),
+            Root::Memory(files) => files
+                .get(path.to_str()?)
+                .map(|(bytes, _)| bytes.clone().into()),
             Root::Disk(_) => {
                 let files = Files::open(&self.place()).ok()?;
-                files.read(&files.resolve(name).ok()?, LARGEST_FILE as u64).ok().map(Cow::Owned)
+                files
+                    .read(&files.resolve(name).ok()?, LARGEST_FILE as u64)
+                    .ok()
+                    .map(Cow::Owned)
             }
         }
     }
 
     /// Its SKILL.md, in any letter case.
     pub fn document(&self) -> Option<Cow<'static, [u8]>> {
-        let spelt_otherwise = || self.files().ok()?.into_keys().find(|path| path.eq_ignore_ascii_case(DOCUMENT));
-        self.read(DOCUMENT).or_else(|| self.read(&spelt_otherwise()?))
+        let spelt_otherwise = || {
+            self.files()
+                .ok()?
+                .into_keys()
+                .find(|path| path.eq_ignore_ascii_case(DOCUMENT))
+        };
+        self.read(DOCUMENT)
+            .or_else(|| self.read(&spelt_otherwise()?))
     }
 
     /// The sorted names of the folders in it.
     pub fn subfolders(&self) -> BTreeSet<String> {
         let name = |path: &Path| Some(path.file_name()?.to_str()?.to_owned());
         match &self.root {
-            Root::Embedded(root) => root.dirs().filter_map(|folder| name(folder.path())).collect(),
+            Root::Embedded(root) => root
+                .dirs()
+                .filter_map(|folder| name(folder.path()))
+                .collect(),
             Root::Disk(_) => {
-                let paths = fs::read_dir(self.place()).into_iter().flatten().flatten().map(|entry| entry.path());
-                paths.filter(|path| path.is_dir()).filter_map(|path| name(&path)).collect()
+                let paths = fs::read_dir(self.place())
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(|entry| entry.path());
+                paths
+                    .filter(|path| path.is_dir())
+                    .filter_map(|path| name(&path))
+                    .collect()
             }
             _ => self
                 .files()
@@ -93,18 +120,32 @@ impl Folder {
 
     /// Every file beneath it, with its mode. Links are listed and not followed.
     pub fn files(&self) -> Result<BTreeMap<String, u32>> {
-        let own = |(path, mode): (&Path, u32)| Some((path.strip_prefix(&self.path).ok()?.to_str()?.to_owned(), mode));
+        let own = |(path, mode): (&Path, u32)| {
+            Some((
+                path.strip_prefix(&self.path).ok()?.to_str()?.to_owned(),
+                mode,
+            ))
+        };
         let mut files: BTreeMap<String, u32> = match &self.root {
             Root::Embedded(root) => {
                 let files = root.get_dir(&self.path).into_iter().flat_map(Dir::files);
-                files.filter_map(|file| own((file.path(), Entry::FILE))).collect()
+                files
+                    .filter_map(|file| own((file.path(), Entry::FILE)))
+                    .collect()
             }
             Root::Git(tree) => {
-                let beneath =
-                    tree.files().range(self.path.clone()..).take_while(|(path, _)| path.starts_with(&self.path));
-                beneath.filter_map(|(path, entry)| own((path, entry.mode))).collect()
+                let beneath = tree
+                    .files()
+                    .range(self.path.clone()..)
+                    .take_while(|(path, _)| path.starts_with(&self.path));
+                beneath
+                    .filter_map(|(path, entry)| own((path, entry.mode)))
+                    .collect()
             }
-            Root::Memory(files) => files.iter().filter_map(|(path, (_, mode))| own((Path::new(path), *mode))).collect(),
+            Root::Memory(files) => files
+                .iter()
+                .filter_map(|(path, (_, mode))| own((Path::new(path), *mode)))
+                .collect(),
             Root::Disk(_) => walk(&self.place())?,
         };
         files.retain(|path, _| !path.split('/').any(is_by_product));
@@ -113,26 +154,49 @@ impl Folder {
 }
 
 pub fn is_document(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(DOCUMENT))
+    path.file_name()
+        .is_some_and(|name| name.eq_ignore_ascii_case(DOCUMENT))
 }
 
 fn is_by_product(name: &str) -> bool {
-    BY_PRODUCTS.iter().any(|known| name.eq_ignore_ascii_case(known))
+    BY_PRODUCTS
+        .iter()
+        .any(|known| name.eq_ignore_ascii_case(known))
 }
 
 fn walk(root: &Path) -> Result<BTreeMap<String, u32>> {
     let (mut files, mut folders, mut seen) = (BTreeMap::new(), vec![String::new()], 0);
     while let Some(folder) = folders.pop() {
         let place = root.join(&folder);
-        for entry in fs::read_dir(&place).with_context(|| format!("cannot list {}", place.display()))? {
+        for entry in
+            fs::read_dir(&place).with_context(|| format!("cannot list {}", place.display()))?
+        {
             let entry = entry?;
-            let (name, metadata) = (entry.file_name().to_string_lossy().into_owned(), entry.metadata()?);
+            let (name, metadata) = (
+                entry.file_name().to_string_lossy().into_owned(),
+                entry.metadata()?,
+            );
             seen += 1;
-            ensure!(seen <= MOST_WALKED, "{} holds over {MOST_WALKED} files", root.display());
+            ensure!(
+                seen <= MOST_WALKED,
+                "{} holds over {MOST_WALKED} files",
+                root.display()
+            );
             if !metadata.is_dir() {
                 let executable = metadata.permissions().mode() & 0o100 != 0;
-                let mode = if executable { Entry::EXECUTABLE } else { Entry::FILE };
-                files.insert(folder.clone() + &name, if metadata.is_file() { mode } else { Entry::LINK });
+                let mode = if executable {
+                    Entry::EXECUTABLE
+                } else {
+                    Entry::FILE
+                };
+                files.insert(
+                    folder.clone() + &name,
+                    if metadata.is_file() {
+                        mode
+                    } else {
+                        Entry::LINK
+                    },
+                );
             // A build folder marks itself so.
             } else if !is_by_product(&name) && !entry.path().join("CACHEDIR.TAG").exists() {
                 folders.push(format!("{folder}{name}/"));

@@ -91,9 +91,14 @@ impl Manifest {
     /// For a manifest that does not load: the globs for the repositories whose runner it may be.
     pub fn possible_runner_of(text: &str) -> Vec<String> {
         let table: toml::Table = toml::from_str(text).unwrap_or_default();
-        let when = table.get("runner").and_then(|runner| runner.get("when")?.clone().try_into().ok());
+        let when = table
+            .get("runner")
+            .and_then(|runner| runner.get("when")?.clone().try_into().ok());
         // Line by line, as the TOML may not parse.
-        let has = |kind| text.lines().any(|line| line.trim_start_matches(['[', ' ']).starts_with(kind));
+        let has = |kind| {
+            text.lines()
+                .any(|line| line.trim_start_matches(['[', ' ']).starts_with(kind))
+        };
         let is_other = !has("runner") && (has("context") || has("tool"));
         when.unwrap_or_else(|| Vec::from_iter((!is_other).then(|| "**".into())))
     }
@@ -103,7 +108,10 @@ impl Manifest {
         let toml = Toml::parse(&text)?;
         toml.check_version(FORMAT_VERSION)?;
         let mut manifest: Self = toml.read()?;
-        manifest.frameworks.values_mut().for_each(|sign| *sign = sign.to_lowercase());
+        manifest
+            .frameworks
+            .values_mut()
+            .for_each(|sign| *sign = sign.to_lowercase());
         if manifest.runner.is_none() && manifest.context.is_none() && manifest.tool.is_none() {
             return Err("it has none of [runner], [context] and [tool]".into());
         }

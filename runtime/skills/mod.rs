@@ -49,7 +49,9 @@ pub struct Skill {
 
 impl Skill {
     pub fn is_prose(&self) -> bool {
-        self.manifest.runner.is_none() && self.manifest.context.is_none() && self.manifest.tool.is_none()
+        self.manifest.runner.is_none()
+            && self.manifest.context.is_none()
+            && self.manifest.tool.is_none()
     }
 
     pub fn kinds(&self) -> Vec<&'static str> {
@@ -59,23 +61,37 @@ impl Skill {
             ("context", self.manifest.context.is_some()),
             ("tool", self.manifest.tool.is_some()),
         ];
-        kinds.into_iter().filter_map(|(kind, is)| is.then_some(kind)).collect()
+        kinds
+            .into_iter()
+            .filter_map(|(kind, is)| is.then_some(kind))
+            .collect()
     }
 
     /// For the model, without the sections on frameworks that `manifests` do not mention.
     pub fn guidance(&self, manifests: &str) -> String {
         let manifests = manifests.to_lowercase();
         let applies = |section: &&str| {
-            let sign = self.manifest.frameworks.get(section.lines().next().unwrap_or_default());
+            let sign = self
+                .manifest
+                .frameworks
+                .get(section.lines().next().unwrap_or_default());
             sign.is_none_or(|sign| manifests.contains(sign))
         };
-        self.guidance.split("\n## ").filter(applies).collect::<Vec<_>>().join("\n## ")
+        self.guidance
+            .split("\n## ")
+            .filter(applies)
+            .collect::<Vec<_>>()
+            .join("\n## ")
     }
 
     /// The name of its language, and of each of its frameworks that `manifests` mention.
     pub fn topics(&self, manifests: &str) -> Vec<String> {
         let manifests = manifests.to_lowercase();
-        let frameworks = self.manifest.frameworks.iter().filter(|(_, sign)| manifests.contains(*sign));
+        let frameworks = self
+            .manifest
+            .frameworks
+            .iter()
+            .filter(|(_, sign)| manifests.contains(*sign));
         self.as_runner()
             .language
             .iter()
@@ -89,7 +105,8 @@ impl Skill {
     }
 
     pub fn adds_tools_to(&self, tree: &Tree) -> bool {
-        self.as_tool().is_some_and(|tool| tool.when.as_ref().is_none_or(|when| tree.has_any(when)))
+        self.as_tool()
+            .is_some_and(|tool| tool.when.as_ref().is_none_or(|when| tree.has_any(when)))
     }
 
     pub fn sources(&self) -> GlobSet {
@@ -102,7 +119,10 @@ impl Skill {
 
     /// The command for a formatter or a type checker, given by name or in full.
     pub fn checker<'a>(&'a self, setting: &'a str) -> &'a str {
-        self.manifest.checkers.get(setting).map_or(setting, String::as_str)
+        self.manifest
+            .checkers
+            .get(setting)
+            .map_or(setting, String::as_str)
     }
 
     pub fn toolchain_check(&self) -> Option<&str> {
@@ -121,6 +141,8 @@ impl Skill {
     }
 
     fn is_called(&self, name: &str) -> bool {
-        std::iter::once(&self.name).chain(&self.as_runner().aliases).any(|own| own.eq_ignore_ascii_case(name))
+        std::iter::once(&self.name)
+            .chain(&self.as_runner().aliases)
+            .any(|own| own.eq_ignore_ascii_case(name))
     }
 }

@@ -22,12 +22,20 @@ pub struct Listed {
 impl Servers {
     /// The most installed first.
     pub fn search(&self, words: &str, owner: Option<&str>) -> Result<Vec<Listed>> {
-        let pairs = [("q", words), ("limit", MOST_ROWS)].into_iter().chain(owner.map(|owner| ("owner", owner)));
+        let pairs = [("q", words), ("limit", MOST_ROWS)]
+            .into_iter()
+            .chain(owner.map(|owner| ("owner", owner)));
         let rows = || -> Result<Vec<Value>> {
-            let url = url::Url::parse_with_params(&format!("{}/api/search", self.registry_url), pairs)?;
-            let reply = self.download(&url, LARGEST_REPLY)?.context("it has no search")?;
+            let url =
+                url::Url::parse_with_params(&format!("{}/api/search", self.registry_url), pairs)?;
+            let reply = self
+                .download(&url, LARGEST_REPLY)?
+                .context("it has no search")?;
             let reply: Value = serde_json::from_slice(&reply).context("its answer is not JSON")?;
-            reply["skills"].as_array().cloned().with_context(|| format!("it answered {:.200}", reply.to_string()))
+            reply["skills"]
+                .as_array()
+                .cloned()
+                .with_context(|| format!("it answered {:.200}", reply.to_string()))
         };
         let rows = rows().with_context(|| format!("cannot search {}", self.registry_url));
         let mut listed: Vec<_> = rows
@@ -43,10 +51,25 @@ impl Servers {
 /// Users paste a source into a shell, so one with other characters than a repository's name has is left out.
 fn listed(row: &Value) -> Option<Listed> {
     let from_id = || Some(row["id"].as_str()?.rsplit_once('/')?.0);
-    let place = row["source"].as_str().filter(|source| !source.is_empty()).or_else(from_id)?;
-    let is_plain =
-        place.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) && !place.starts_with(['-', '.', '/']);
-    let (name, scheme) = (slug(row["name"].as_str()?), if place.contains('/') { "" } else { "https://" });
-    let source = format!("{scheme}{place}{}@{name}", if scheme.is_empty() { "" } else { "/" });
-    (is_plain && !name.is_empty()).then(|| Listed { name, source, installs: row["installs"].as_u64().unwrap_or(0) })
+    let place = row["source"]
+        .as_str()
+        .filter(|source| !source.is_empty())
+        .or_else(from_id)?;
+    let is_plain = place
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c))
+        && !place.starts_with(['-', '.', '/']);
+    let (name, scheme) = (
+        slug(row["name"].as_str()?),
+        if place.contains('/') { "" } else { "https://" },
+    );
+    let source = format!(
+        "{scheme}{place}{}@{name}",
+        if scheme.is_empty() { "" } else { "/" }
+    );
+    (is_plain && !name.is_empty()).then(|| Listed {
+        name,
+        source,
+        installs: row["installs"].as_u64().unwrap_or(0),
+    })
 }

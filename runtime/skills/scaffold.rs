@@ -17,12 +17,20 @@ static KINDS: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates/kinds");
 /// Writes the project into `parent`, whole or not at all. `kind` is a world's name.
 pub fn scaffold(parent: &Path, name: &str, kind: &str) -> Result<PathBuf> {
     if slug(name) != name || !name.starts_with(|c: char| c.is_ascii_lowercase()) {
-        let hint = "Start with a letter, and use up to 64 lower-case letters, digits and single hyphens.";
+        let hint =
+            "Start with a letter, and use up to 64 lower-case letters, digits and single hyphens.";
         return Err(Kind::Usage.error(format!("{name:?} cannot be a skill's name"), hint));
     }
     let project = parent.join(name);
-    if project.symlink_metadata().is_ok() && !project.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
-        return Err(Kind::Usage.error(format!("{} exists already", project.display()), "Choose another name."));
+    if project.symlink_metadata().is_ok()
+        && !project
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_none())
+    {
+        return Err(Kind::Usage.error(
+            format!("{} exists already", project.display()),
+            "Choose another name.",
+        ));
     }
     let write = || -> Result<()> {
         let staging = tempfile::tempdir_in(parent)?;
@@ -42,7 +50,12 @@ pub fn scaffold(parent: &Path, name: &str, kind: &str) -> Result<PathBuf> {
 fn copy(files: &Dir, place: &Path, name: &str) -> Result<()> {
     fs::create_dir_all(place)?;
     for entry in files.entries() {
-        let own = entry.path().file_name().unwrap_or_default().to_string_lossy().replace("NAME", name);
+        let own = entry
+            .path()
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .replace("NAME", name);
         match entry {
             DirEntry::Dir(folder) => copy(folder, &place.join(own), name)?,
             DirEntry::File(file) => {

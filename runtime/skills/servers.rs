@@ -32,11 +32,19 @@ impl Servers {
             if response.status() == 404 {
                 return Ok(None);
             }
-            ensure!(response.status().is_success(), "the server answered {}", response.status());
+            ensure!(
+                response.status().is_success(),
+                "the server answered {}",
+                response.status()
+            );
             let mut bytes = Vec::new();
             while let Some(chunk) = response.chunk().await.map_err(cause)? {
                 bytes.extend(chunk);
-                ensure!(bytes.len() <= limit, "the download is over {} MiB", limit >> 20);
+                ensure!(
+                    bytes.len() <= limit,
+                    "the download is over {} MiB",
+                    limit >> 20
+                );
             }
             Ok(Some(bytes))
         })?
@@ -44,5 +52,8 @@ impl Servers {
 }
 
 pub(super) fn same_server(one: &str, other: &str) -> bool {
-    Url::parse(one).ok().zip(Url::parse(other).ok()).is_some_and(|(one, other)| one.origin() == other.origin())
+    Url::parse(one)
+        .ok()
+        .zip(Url::parse(other).ok())
+        .is_some_and(|(one, other)| one.origin() == other.origin())
 }

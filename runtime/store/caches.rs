@@ -30,7 +30,11 @@ struct Layer {
 
 impl Layer {
     /// The first failure is a warning, and after it this process does without.
-    fn attempt<T>(&self, warn: &dyn Fn(&str), work: impl FnOnce(&dyn Cache) -> Result<T>) -> Option<T> {
+    fn attempt<T>(
+        &self,
+        warn: &dyn Fn(&str),
+        work: impl FnOnce(&dyn Cache) -> Result<T>,
+    ) -> Option<T> {
         let result = (!self.is_down.load(Ordering::Relaxed)).then(|| work(&*self.cache))?;
         if let Err(error) = &result {
             self.is_down.store(true, Ordering::Relaxed);
@@ -44,7 +48,11 @@ impl Caches {
     /// Behind those that were added before.
     #[cfg(feature = "fleet")]
     pub fn add(&mut self, cache: Arc<dyn Cache>, span: Span) {
-        self.0.push(Layer { cache, span, is_down: Arc::default() });
+        self.0.push(Layer {
+            cache,
+            span,
+            is_down: Arc::default(),
+        });
     }
 
     pub fn is_empty(&self) -> bool {
@@ -52,12 +60,16 @@ impl Caches {
     }
 
     fn layers(&self, span: Span) -> impl Iterator<Item = &Layer> {
-        self.0.iter().filter(move |layer| layer.span == Span::Short || span == Span::Lasting)
+        self.0
+            .iter()
+            .filter(move |layer| layer.span == Span::Short || span == Span::Lasting)
     }
 
     /// A value from further back is also put in front.
     pub fn get(&self, key: &str, span: Span, warn: &dyn Fn(&str)) -> Option<String> {
-        let read = |(at, layer): (usize, &Layer)| Some((at, layer.attempt(warn, |cache| cache.get(key))??));
+        let read = |(at, layer): (usize, &Layer)| {
+            Some((at, layer.attempt(warn, |cache| cache.get(key))??))
+        };
         let (at, value) = self.layers(span).enumerate().find_map(read)?;
         for layer in self.layers(span).take(at) {
             layer.attempt(warn, |cache| cache.set(key, Some(&value)));

@@ -33,21 +33,33 @@ impl Folders {
 
     /// The newest first.
     pub fn all(&self) -> Vec<Stored> {
-        let names =
-            fs::read_dir(&self.0).into_iter().flatten().flatten().filter_map(|e| e.file_name().into_string().ok());
+        let names = fs::read_dir(&self.0)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|e| e.file_name().into_string().ok());
         // An id tells the time only to the second.
-        let mut all: Vec<_> =
-            names.filter_map(|name| Some((self.journal(&name).metadata().ok()?.created().ok(), name))).collect();
+        let mut all: Vec<_> = names
+            .filter_map(|name| Some((self.journal(&name).metadata().ok()?.created().ok(), name)))
+            .collect();
         all.sort_by(|(one_time, one), (other_time, other)| {
             (other.get(..15), other_time, other).cmp(&(one.get(..15), one_time, one))
         });
         let runs: Runs = Arc::new(self.clone());
-        all.iter().map(|(_, run_id)| Stored::at(&runs, run_id)).collect()
+        all.iter()
+            .map(|(_, run_id)| Stored::at(&runs, run_id))
+            .collect()
     }
 
     /// When it last did anything.
     pub fn touched(&self, run_id: &str) -> Option<Timestamp> {
-        self.journal(run_id).metadata().ok()?.modified().ok()?.try_into().ok()
+        self.journal(run_id)
+            .metadata()
+            .ok()?
+            .modified()
+            .ok()?
+            .try_into()
+            .ok()
     }
 
     pub fn remove(&self, run_id: &str) -> Result<()> {
@@ -58,25 +70,42 @@ impl Folders {
 }
 
 fn lock(folder: &Path, run_id: &str) -> Result<File> {
-    let file = File::options().create(true).append(true).open(folder.join(JOURNAL));
+    let file = File::options()
+        .create(true)
+        .append(true)
+        .open(folder.join(JOURNAL));
     let file = file.with_context(|| format!("cannot open the journal in {}", folder.display()))?;
     // Whoever only asks whether it is running holds the lock for a moment.
-    let mut tries = (0..20).map(|_| file.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(25))));
-    let busy = || Kind::Usage.error(format!("run {run_id} is going on now"), "Wait for it, or stop it first.");
+    let mut tries = (0..20).map(|_| {
+        file.try_lock()
+            .inspect_err(|_| std::thread::sleep(Duration::from_millis(25)))
+    });
+    let busy = || {
+        Kind::Usage.error(
+            format!("run {run_id} is going on now"),
+            "Wait for it, or stop it first.",
+        )
+    };
     tries.find(Result::is_ok).ok_or_else(busy).map(drop)?;
     Ok(file)
 }
 
 impl Archive for Folders {
     fn is_held(&self, run_id: &str) -> Result<Option<bool>> {
-        Ok(File::open(self.journal(run_id)).ok().map(|file| file.try_lock_shared().is_err()))
+        Ok(File::open(self.journal(run_id))
+            .ok()
+            .map(|file| file.try_lock_shared().is_err()))
     }
 
     fn lines_from(&self, run_id: &str, mut position: u64) -> Result<Vec<(u64, Vec<u8>)>> {
         let mut bytes = Vec::new();
-        let _ = File::open(self.journal(run_id))
-            .and_then(|mut file| file.seek(SeekFrom::Start(position)).and_then(|_| file.read_to_end(&mut bytes)));
-        let lines = bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
+        let _ = File::open(self.journal(run_id)).and_then(|mut file| {
+            file.seek(SeekFrom::Start(position))
+                .and_then(|_| file.read_to_end(&mut bytes))
+        });
+        let lines = bytes
+            .split_inclusive(|byte| *byte == b'\n')
+            .filter(|line| line.ends_with(b"\n"));
         let numbered = lines.map(|line| {
             position += line.len() as u64;
             (position, line.to_vec())
@@ -92,7 +121,9 @@ impl Archive for Folders {
         let folder = super::private_folder(&self.of(run_id))?;
         let journal = lock(&folder, run_id)?;
         // A kill may have cut the last line short.
-        let whole_lines = fs::read(folder.join(JOURNAL))?.iter().rposition(|byte| *byte == b'\n');
+        let whole_lines = fs::read(folder.join(JOURNAL))?
+            .iter()
+            .rposition(|byte| *byte == b'\n');
         journal.set_len(whole_lines.map_or(0, |last| last as u64 + 1))?;
         Ok(Box::new(HeldFolder { folder, journal }))
     }
@@ -106,7 +137,11 @@ impl Held for HeldFolder {
     fn keep(&self, name: &str, contents: &[u8]) -> Result<Option<PathBuf>> {
         let path = self.folder.join(name);
         if contents.is_empty() {
-            return Ok(if path.exists() { fs::remove_file(path).map(|()| None)? } else { None });
+            return Ok(if path.exists() {
+                fs::remove_file(path).map(|()| None)?
+            } else {
+                None
+            });
         }
         super::write_whole(&path, contents).map(|()| Some(path))
     }

@@ -36,7 +36,10 @@ pub struct Stored {
 
 impl Stored {
     pub fn at(runs: &Runs, run_id: &str) -> Self {
-        Self { run_id: run_id.to_owned(), runs: runs.clone() }
+        Self {
+            run_id: run_id.to_owned(),
+            runs: runs.clone(),
+        }
     }
 
     /// Whether it is one attempt of another run.
@@ -55,14 +58,29 @@ impl Stored {
     /// The events from `position` on, each with the position of the next.
     pub fn events_from(&self, position: u64) -> Result<Vec<(u64, Value)>> {
         let lines = self.runs.lines_from(&self.run_id, position)?.into_iter();
-        Ok(lines.filter_map(|(next, line)| Some((next, serde_json::from_slice(&line).ok()?))).collect())
+        Ok(lines
+            .filter_map(|(next, line)| Some((next, serde_json::from_slice(&line).ok()?)))
+            .collect())
     }
 
     pub fn events(&self) -> Result<Vec<Value>> {
-        let events: Vec<Value> = self.events_from(0)?.into_iter().map(|(_, event)| event).collect();
-        let version = events.first().and_then(|first| first["version"].as_u64()).unwrap_or(FORMAT_VERSION);
-        let newer = format!("run {} has version {version}, and this Patchproof reads {FORMAT_VERSION}", self.run_id);
-        ensure!(version == FORMAT_VERSION, Kind::Usage.error(newer, "Upgrade Patchproof."));
+        let events: Vec<Value> = self
+            .events_from(0)?
+            .into_iter()
+            .map(|(_, event)| event)
+            .collect();
+        let version = events
+            .first()
+            .and_then(|first| first["version"].as_u64())
+            .unwrap_or(FORMAT_VERSION);
+        let newer = format!(
+            "run {} has version {version}, and this Patchproof reads {FORMAT_VERSION}",
+            self.run_id
+        );
+        ensure!(
+            version == FORMAT_VERSION,
+            Kind::Usage.error(newer, "Upgrade Patchproof.")
+        );
         Ok(events)
     }
 
@@ -74,14 +92,24 @@ impl Stored {
 impl Journal {
     /// Ids sort by time.
     pub fn new_id() -> String {
-        format!("{}-{:06x}", Timestamp::now().strftime("%Y%m%d-%H%M%S"), fastrand::u32(..1 << 24))
+        format!(
+            "{}-{:06x}",
+            Timestamp::now().strftime("%Y%m%d-%H%M%S"),
+            fastrand::u32(..1 << 24)
+        )
     }
 
     /// Starts the run `run_id`, or goes on with it.
     pub fn open(runs: &Runs, run_id: &str, redactor: &Redactor) -> Result<Self> {
-        let journal = Self { run_id: run_id.to_owned(), held: Some(runs.hold(run_id)?), redactor: redactor.clone() };
+        let journal = Self {
+            run_id: run_id.to_owned(),
+            held: Some(runs.hold(run_id)?),
+            redactor: redactor.clone(),
+        };
         if runs.lines_from(run_id, 0)?.is_empty() {
-            journal.append(&json!({"event": "journal", "version": FORMAT_VERSION, "run_id": run_id}))?;
+            journal.append(
+                &json!({"event": "journal", "version": FORMAT_VERSION, "run_id": run_id}),
+            )?;
         }
         Ok(journal)
     }
@@ -92,13 +120,21 @@ impl Journal {
 
     /// Adds `event`, which serialises to an object, as one line in one write.
     pub fn append(&self, event: &impl Serialize) -> Result<()> {
-        let Some(held) = &self.held else { return Ok(()) };
-        let line = serde_json::to_string(&Entry { at: Timestamp::now(), event })?;
-        held.append(&self.redactor.clean(&line)).context("cannot write the journal")
+        let Some(held) = &self.held else {
+            return Ok(());
+        };
+        let line = serde_json::to_string(&Entry {
+            at: Timestamp::now(),
+            event,
+        })?;
+        held.append(&self.redactor.clean(&line))
+            .context("cannot write the journal")
     }
 
     /// Keeps a file with the run and gives its path, if it has one. Empty `contents` remove it.
     pub fn keep(&self, name: &str, contents: &[u8]) -> Result<Option<PathBuf>> {
-        self.held.as_ref().map_or(Ok(None), |held| held.keep(name, contents))
+        self.held
+            .as_ref()
+            .map_or(Ok(None), |held| held.keep(name, contents))
     }
 }

@@ -26,7 +26,11 @@ use crate::failure::Hint;
 
 /// Makes `path` and its parents, for the owner alone, and gives its real location.
 pub fn private_folder(path: &Path) -> Result<PathBuf> {
-    let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(path).and_then(|()| path.canonicalize());
+    let made = fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path)
+        .and_then(|()| path.canonicalize());
     made.with_context(|| format!("cannot create {}", path.display()))
         .hint("Make that folder writable, or set PATCHPROOF_HOME to another.")
 }

@@ -40,15 +40,25 @@ impl Records {
             }
             start = place.end;
         }
-        Self { path, places, saved: bytes.len(), damaged: damaged || start < bytes.len(), bytes }
+        Self {
+            path,
+            places,
+            saved: bytes.len(),
+            damaged: damaged || start < bytes.len(),
+            bytes,
+        }
     }
 
     pub fn get(&self, key: &Key) -> Option<&[u8]> {
-        self.places.get(key).map(|place| &self.bytes[place.start + HEADER..place.end])
+        self.places
+            .get(key)
+            .map(|place| &self.bytes[place.start + HEADER..place.end])
     }
 
     pub fn insert(&mut self, key: Key, value: &[u8]) {
-        let (start, Ok(length)) = (self.bytes.len(), u32::try_from(value.len())) else { return };
+        let (start, Ok(length)) = (self.bytes.len(), u32::try_from(value.len())) else {
+            return;
+        };
         for part in [&[0; 4][..], &length.to_le_bytes(), &key, value] {
             self.bytes.extend_from_slice(part);
         }
@@ -62,9 +72,12 @@ impl Records {
         if self.saved == self.bytes.len() {
             return;
         }
-        let used: HashMap<_, _> =
-            in_use.into_iter().filter_map(|key| Some((key, self.places.get(&key)?.clone()))).collect();
-        let bloated = self.bytes.len() > SMALL_ENOUGH.max(3 * used.values().map(Range::len).sum::<usize>());
+        let used: HashMap<_, _> = in_use
+            .into_iter()
+            .filter_map(|key| Some((key, self.places.get(&key)?.clone())))
+            .collect();
+        let bloated =
+            self.bytes.len() > SMALL_ENOUGH.max(3 * used.values().map(Range::len).sum::<usize>());
         if bloated {
             self.places = used;
         }
@@ -76,7 +89,8 @@ impl Records {
                 *place = self.bytes.len() - place.len()..self.bytes.len();
             }
         }
-        self.write(rewrite).unwrap_or_else(|error| tracing::debug!("a cache is not kept: {error:#}"));
+        self.write(rewrite)
+            .unwrap_or_else(|error| tracing::debug!("a cache is not kept: {error:#}"));
         (self.saved, self.damaged) = (self.bytes.len(), false);
     }
 
@@ -86,7 +100,11 @@ impl Records {
         if whole {
             return super::write_whole(&self.path, &self.bytes);
         }
-        Ok(File::options().create(true).append(true).open(&self.path)?.write_all(&self.bytes[self.saved..])?)
+        Ok(File::options()
+            .create(true)
+            .append(true)
+            .open(&self.path)?
+            .write_all(&self.bytes[self.saved..])?)
     }
 }
 
@@ -125,9 +143,13 @@ mod tests {
         for seed in 0..300 {
             fill(&path);
             let records = Records::open(path.clone());
-            assert!((0..20).all(|number| records.get(&[number; 20]).is_some()), "seed {seed}");
+            assert!(
+                (0..20).all(|number| records.get(&[number; 20]).is_some()),
+                "seed {seed}"
+            );
 
-            let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed), fs::read(&path).unwrap());
+            let (mut random, mut bytes) =
+                (fastrand::Rng::with_seed(seed), fs::read(&path).unwrap());
             let at = random.usize(..bytes.len());
             match random.u8(..3) {
                 0 => bytes[at] ^= 1 << random.u8(..8),
@@ -146,6 +168,9 @@ mod tests {
         records.insert([2; 20], b"kept");
         records.save([[2; 20]]);
         let records = Records::open(records.path);
-        assert_eq!([records.get(&[1; 20]), records.get(&[2; 20])], [None, Some(&b"kept"[..])]);
+        assert_eq!(
+            [records.get(&[1; 20]), records.get(&[2; 20])],
+            [None, Some(&b"kept"[..])]
+        );
     }
 }

@@ -29,9 +29,10 @@ impl Sql for &Connection {
         let mut statement = self.prepare(&statement.replace('$', "?"))?;
         let names: Vec<String> = statement.column_names().map(String::from).collect();
         let parameters = parameters.iter().map(|value| match value {
-            Value::Number(number) => {
-                number.as_i64().map_or(Stored::Real(number.as_f64().unwrap_or(0.0)), Stored::Integer)
-            }
+            Value::Number(number) => number.as_i64().map_or(
+                Stored::Real(number.as_f64().unwrap_or(0.0)),
+                Stored::Integer,
+            ),
             Value::String(text) => Stored::Text(text.clone()),
             _ => Stored::Null,
         });
@@ -45,7 +46,12 @@ impl Sql for &Connection {
                 };
                 Ok((name.clone(), value))
             };
-            names.iter().enumerate().map(field).collect::<Result<_, _>>().map(Value::Object)
+            names
+                .iter()
+                .enumerate()
+                .map(field)
+                .collect::<Result<_, _>>()
+                .map(Value::Object)
         })?;
         Ok(rows.collect::<Result<_, _>>()?)
     }

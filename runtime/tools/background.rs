@@ -18,7 +18,10 @@ pub struct SharedBench {
 impl SharedBench {
     pub fn new(mut bench: Bench, take_baselines: bool) -> Self {
         if !take_baselines {
-            return Self { busy: None, ready: Some(bench) };
+            return Self {
+                busy: None,
+                ready: Some(bench),
+            };
         }
         let interrupt = bench.sandbox.interrupt.clone();
         let thread = std::thread::spawn(move || {
@@ -27,13 +30,18 @@ impl SharedBench {
             let result = result.and_then(|()| bench.check_baselines());
             (bench, events.into_inner(), result)
         });
-        Self { busy: Some((thread, interrupt)), ready: None }
+        Self {
+            busy: Some((thread, interrupt)),
+            ready: None,
+        }
     }
 
     /// `progress` hears now what happened in the meantime.
     pub fn get(&mut self, progress: &dyn Fn(Progress)) -> Result<&mut Bench> {
         if let Some((thread, _)) = self.busy.take() {
-            let (bench, events, result) = thread.join().map_err(|_| anyhow!("taking the baseline crashed"))?;
+            let (bench, events, result) = thread
+                .join()
+                .map_err(|_| anyhow!("taking the baseline crashed"))?;
             events.into_iter().for_each(progress);
             self.ready = Some(bench);
             result?;

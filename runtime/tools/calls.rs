@@ -107,25 +107,36 @@ pub enum ReviewVerdict {
 }
 
 pub fn is_built_in(name: &str) -> bool {
-    [super::working_tools(), super::review_tools(), vec![super::skill_tool(), super::answer_tool()]]
-        .iter()
-        .flatten()
-        .any(|tool| tool.name == name)
+    [
+        super::working_tools(),
+        super::review_tools(),
+        vec![super::skill_tool(), super::answer_tool()],
+    ]
+    .iter()
+    .flatten()
+    .any(|tool| tool.name == name)
 }
 
 impl Request {
     /// An error is for the model, and says what to send instead.
     pub fn parse(call: &Call) -> Result<Self, String> {
-        let text = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
-        let arguments: Map<String, Value> =
-            serde_json::from_str(text).map_err(|error| format!("The arguments are not a JSON object: {error}."))?;
+        let text = if call.arguments.trim().is_empty() {
+            "{}"
+        } else {
+            &call.arguments
+        };
+        let arguments: Map<String, Value> = serde_json::from_str(text)
+            .map_err(|error| format!("The arguments are not a JSON object: {error}."))?;
         let tagged = json!({"name": call.name, "arguments": arguments});
         let parsed = match call.name.as_str() {
             "submit_plan" | "finish_step" | "decline" | "answer_comment" | "submit_review" => {
                 serde_json::from_value(tagged)
             }
             name if is_built_in(name) => serde_json::from_value(tagged).map(Self::Act),
-            name => Ok(Self::Act(Action::Extension { name: name.into(), arguments: tagged["arguments"].to_string() })),
+            name => Ok(Self::Act(Action::Extension {
+                name: name.into(),
+                arguments: tagged["arguments"].to_string(),
+            })),
         };
         parsed.map_err(|error| format!("Wrong arguments for {}: {error}.", call.name))
     }
@@ -146,6 +157,9 @@ impl Action {
     }
 
     pub fn edits(&self) -> bool {
-        matches!(self, Self::StrReplaceInFile { .. } | Self::WriteFile { .. } | Self::DeleteFile { .. })
+        matches!(
+            self,
+            Self::StrReplaceInFile { .. } | Self::WriteFile { .. } | Self::DeleteFile { .. }
+        )
     }
 }

@@ -16,20 +16,37 @@ impl Toolbox {
     /// A manifest of the model's that does not install is its mistake to mend.
     fn install_new_dependencies(&mut self, progress: Listener) -> Result<Result<(), String>> {
         let bench = self.bench.get(progress)?;
-        let installed = bench.follow_manifests(&self.draft.tree, progress).map_err(|error| format!("{error:#}"));
+        let installed = bench
+            .follow_manifests(&self.draft.tree, progress)
+            .map_err(|error| format!("{error:#}"));
         bench.sandbox.interrupt.check().map(|()| installed)
     }
 
-    pub(super) fn run_command(&mut self, line: &str, may_edit: bool, progress: Listener) -> Result<Answer> {
-        let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
+    pub(super) fn run_command(
+        &mut self,
+        line: &str,
+        may_edit: bool,
+        progress: Listener,
+    ) -> Result<Answer> {
+        let shell = if Path::new("/bin/bash").exists() {
+            "/bin/bash"
+        } else {
+            "/bin/sh"
+        };
         let command = [shell, "-c", line].map(String::from).into();
-        Ok(self.execute(command, None, COMMAND_OUTPUT_BYTES, may_edit, progress)?.map(|(finished, notes)| {
-            let ending =
-                finished.status.map_or("stopped at the time limit".into(), |status| format!("exit status {status}"));
-            let mut lines = [vec![ending, finished.output.trim_end().to_owned()], notes].concat();
-            lines.retain(|line| !line.is_empty());
-            lines.join("\n")
-        }))
+        Ok(self
+            .execute(command, None, COMMAND_OUTPUT_BYTES, may_edit, progress)?
+            .map(|(finished, notes)| {
+                let ending = finished
+                    .status
+                    .map_or("stopped at the time limit".into(), |status| {
+                        format!("exit status {status}")
+                    });
+                let mut lines =
+                    [vec![ending, finished.output.trim_end().to_owned()], notes].concat();
+                lines.retain(|line| !line.is_empty());
+                lines.join("\n")
+            }))
     }
 
     /// Also gives notes on what became of the command's changes. `plugin` brings its toolchain.
@@ -49,9 +66,15 @@ impl Toolbox {
         let (label, changed) = if may_edit {
             let earlier = self.draft.tree.clone();
             notes.extend(self.draft.absorb(&mut bench.copy)?.into_iter().take(5));
-            ("This changed the patch, in", earlier.differences(&self.draft.tree))
+            (
+                "This changed the patch, in",
+                earlier.differences(&self.draft.tree),
+            )
         } else {
-            ("Edits wait until you have called submit_plan. Undone", self.draft.discard(&mut bench.copy)?)
+            (
+                "Edits wait until you have called submit_plan. Undone",
+                self.draft.discard(&mut bench.copy)?,
+            )
         };
         if !changed.is_empty() {
             let names: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
@@ -60,14 +83,24 @@ impl Toolbox {
         Ok(Ok((finished, notes)))
     }
 
-    pub(super) fn run_tests(&mut self, files: &[String], name: Option<&str>, progress: Listener) -> Result<Answer> {
+    pub(super) fn run_tests(
+        &mut self,
+        files: &[String],
+        name: Option<&str>,
+        progress: Listener,
+    ) -> Result<Answer> {
         let check = |file: &String| -> Result<String> {
             let real = self.files.resolve(file)?;
-            ensure!(!self.files.is_absent(&Path::new(".").join(&real)), "{file} does not exist");
+            ensure!(
+                !self.files.is_absent(&Path::new(".").join(&real)),
+                "{file} does not exist"
+            );
             Ok(real.to_string_lossy().into_owned())
         };
         let files = match files.iter().map(check).collect::<Result<Vec<_>>>() {
-            Ok(files) if files.is_empty() && name.is_some() => return Ok(Err("`name` needs `files`.".into())),
+            Ok(files) if files.is_empty() && name.is_some() => {
+                return Ok(Err("`name` needs `files`.".into()));
+            }
             Ok(files) => files,
             Err(error) => return Ok(answer(Err(error))),
         };
@@ -76,10 +109,23 @@ impl Toolbox {
         }
         let bench = self.bench.get(progress)?;
         let results = bench.try_tests(&self.draft.tree, &self.scratch, &files, name)?;
-        let place = |label| if results.len() > 1 { format!("{label}: ") } else { String::new() };
-        let report: Vec<_> = results.iter().map(|(chosen, suite)| place(chosen.label()) + &suite.to_text()).collect();
+        let place = |label| {
+            if results.len() > 1 {
+                format!("{label}: ")
+            } else {
+                String::new()
+            }
+        };
+        let report: Vec<_> = results
+            .iter()
+            .map(|(chosen, suite)| place(chosen.label()) + &suite.to_text())
+            .collect();
         // Whatever tests write, to tracked files too, is a by-product.
         self.draft.discard(&mut bench.copy)?;
-        Ok(if report.is_empty() { Err("No project holds those files.".into()) } else { Ok(report.join("\n")) })
+        Ok(if report.is_empty() {
+            Err("No project holds those files.".into())
+        } else {
+            Ok(report.join("\n"))
+        })
     }
 }

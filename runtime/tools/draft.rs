@@ -54,7 +54,11 @@ impl Draft {
             );
         }
         // A link in the place of a parent folder would stand in for the protected path too.
-        let touches = |protected: &&str| path.iter().zip(Path::new(protected)).all(|(a, b)| a.eq_ignore_ascii_case(b));
+        let touches = |protected: &&str| {
+            path.iter()
+                .zip(Path::new(protected))
+                .all(|(a, b)| a.eq_ignore_ascii_case(b))
+        };
         if !self.allow_protected && PROTECTED.iter().any(touches) {
             bail!(
                 "{} configures CI or Patchproof, and changing it needs --allow-protected-paths from the user",
@@ -88,13 +92,19 @@ impl Draft {
     /// Takes only the changes to `paths` into the patch.
     pub fn absorb_only(&mut self, copy: &mut PrivateCopy, paths: &[PathBuf]) -> Result<()> {
         let changes = copy.changes(&self.tree, &self.followed)?;
-        self.tree = self.tree.with(changes.into_iter().filter(|(path, _)| paths.contains(path)))?;
+        self.tree = self
+            .tree
+            .with(changes.into_iter().filter(|(path, _)| paths.contains(path)))?;
         self.discard(copy).map(drop)
     }
 
     /// Undoes the copy's changes, and gives the files that had any.
     pub fn discard(&self, copy: &mut PrivateCopy) -> Result<Vec<PathBuf>> {
-        let changed: Vec<_> = copy.changes(&self.tree, &self.followed)?.into_iter().map(|(path, _)| path).collect();
+        let changed: Vec<_> = copy
+            .changes(&self.tree, &self.followed)?
+            .into_iter()
+            .map(|(path, _)| path)
+            .collect();
         copy.restore(&self.tree, &changed)?;
         Ok(changed)
     }

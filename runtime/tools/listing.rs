@@ -41,7 +41,10 @@ impl Listing {
         match self.left_out {
             _ if self.is_empty() => "No matches.".into(),
             0 => self.output.trim().to_owned(),
-            more => format!("{}\n[{more} more matches; narrow the pattern or the path]", self.output.trim()),
+            more => format!(
+                "{}\n[{more} more matches; narrow the pattern or the path]",
+                self.output.trim()
+            ),
         }
     }
 
@@ -51,8 +54,12 @@ impl Listing {
 
     fn add(&mut self, number: usize, mark: char, line: &str) {
         if !self.is_full() {
-            self.output.extend(self.heading.take().map(|path| format!("\n{path}\n")));
-            self.output += &format!("{number}{mark}{}\n", text::start(line.trim_end(), LONGEST_LINE));
+            self.output
+                .extend(self.heading.take().map(|path| format!("\n{path}\n")));
+            self.output += &format!(
+                "{number}{mark}{}\n",
+                text::start(line.trim_end(), LONGEST_LINE)
+            );
         }
     }
 }

@@ -4,9 +4,17 @@ use serde_json::{Map, Value, json};
 
 use crate::model::ToolSpec;
 
-fn tool(name: &str, description: &str, required: &[(&str, Value)], optional: &[(&str, Value)]) -> ToolSpec {
-    let properties: Map<_, _> =
-        required.iter().chain(optional).map(|(name, schema)| (name.to_string(), schema.clone())).collect();
+fn tool(
+    name: &str,
+    description: &str,
+    required: &[(&str, Value)],
+    optional: &[(&str, Value)],
+) -> ToolSpec {
+    let properties: Map<_, _> = required
+        .iter()
+        .chain(optional)
+        .map(|(name, schema)| (name.to_string(), schema.clone()))
+        .collect();
     let required: Vec<_> = required.iter().map(|(name, _)| *name).collect();
     ToolSpec {
         name: name.into(),
@@ -116,17 +124,38 @@ pub fn skill_tool() -> ToolSpec {
 
 /// Offered only in a follow-up.
 pub fn answer_tool() -> ToolSpec {
-    let arguments = [("id", json!({"type": "integer"})), ("answer", json!({"type": "string"}))];
-    tool("answer_comment", "Answer one item of the feedback: what you changed for it, or why nothing.", &arguments, &[])
+    let arguments = [
+        ("id", json!({"type": "integer"})),
+        ("answer", json!({"type": "string"})),
+    ];
+    tool(
+        "answer_comment",
+        "Answer one item of the feedback: what you changed for it, or why nothing.",
+        &arguments,
+        &[],
+    )
 }
 
 pub fn review_tools() -> Vec<ToolSpec> {
-    let text = |name, description: &str| (name, json!({"type": "string", "description": description}));
+    let text =
+        |name, description: &str| (name, json!({"type": "string", "description": description}));
     let arguments = [
-        ("verdict", json!({"type": "string", "enum": ["APPROVED", "NEEDS_WORK"]})),
-        text("feedback", "For the author: what to change. May be empty when you approve."),
-        text("title", "The pull request's title: imperative, under 70 characters, no issue number."),
-        text("summary", "For the maintainer: the cause and the fix, in two to five sentences."),
+        (
+            "verdict",
+            json!({"type": "string", "enum": ["APPROVED", "NEEDS_WORK"]}),
+        ),
+        text(
+            "feedback",
+            "For the author: what to change. May be empty when you approve.",
+        ),
+        text(
+            "title",
+            "The pull request's title: imperative, under 70 characters, no issue number.",
+        ),
+        text(
+            "summary",
+            "For the maintainer: the cause and the fix, in two to five sentences.",
+        ),
     ];
     vec![tool("submit_review", "Give your review.", &arguments, &[])]
 }

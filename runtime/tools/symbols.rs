@@ -15,21 +15,33 @@ const LONGEST_SHOWN: usize = 60;
 const OUTLINE_BYTES: usize = 20_000;
 
 pub fn outline(index: &mut Index, files: &[File], path: &str) -> Result<String> {
-    let file = files.iter().find(|file| file.path == path).filter(|file| file.language.is_some());
-    let file = file.with_context(|| format!("{path} is no source file that has an outline; use read_file"))?;
-    let document = index.documents(&[*file]).pop().context("the file cannot be read")?;
+    let file = files
+        .iter()
+        .find(|file| file.path == path)
+        .filter(|file| file.language.is_some());
+    let file = file
+        .with_context(|| format!("{path} is no source file that has an outline; use read_file"))?;
+    let document = index
+        .documents(&[*file])
+        .pop()
+        .context("the file cannot be read")?;
     let (outline, lines) = (&document.outline, document.lines());
 
     let mut shown = vec![format!("{path} ({})", text::counted(lines.len(), "line"))];
     let imported = Paths::new(files).imported(file, &outline.imports);
     let imported: Vec<_> = imported.into_iter().map(|at| files[at].path).collect();
-    shown.extend((!imported.is_empty()).then(|| format!("imports {}", text::start(&imported.join(" "), 1000))));
     shown.extend(
-        outline
-            .definitions
-            .iter()
-            .map(|each| format!("{}-{}\t{}", each.start_line, each.end_line, each.signature(&lines))),
+        (!imported.is_empty())
+            .then(|| format!("imports {}", text::start(&imported.join(" "), 1000))),
     );
+    shown.extend(outline.definitions.iter().map(|each| {
+        format!(
+            "{}-{}\t{}",
+            each.start_line,
+            each.end_line,
+            each.signature(&lines)
+        )
+    }));
     Ok(text::ends(&shown.join("\n"), OUTLINE_BYTES))
 }
 
@@ -37,7 +49,9 @@ pub fn outline(index: &mut Index, files: &[File], path: &str) -> Result<String> 
 /// of another thing with that name is listed too.
 pub fn find(index: &mut Index, files: &[File], symbol: &str) -> Result<String> {
     let symbol = symbol.trim().trim_end_matches("()").replace("->", ".");
-    let mut parts = symbol.rsplit(['.', ':', '#', '\\']).filter(|part| !part.is_empty());
+    let mut parts = symbol
+        .rsplit(['.', ':', '#', '\\'])
+        .filter(|part| !part.is_empty());
     let (name, owner) = (parts.next().unwrap_or_default(), parts.next());
     ensure!(
         !name.is_empty() && !symbol.contains(char::is_whitespace),
@@ -50,7 +64,12 @@ pub fn find(index: &mut Index, files: &[File], symbol: &str) -> Result<String> {
     let documents = index.documents(&holders);
     let mut sections = vec![definitions(&holders, &documents, name, owner)];
     sections.extend(uses(&holders, &documents, name));
-    sections.extend((unread > 0).then(|| format!("[{} not searched; narrow the path]", text::counted(unread, "file"))));
+    sections.extend((unread > 0).then(|| {
+        format!(
+            "[{} not searched; narrow the path]",
+            text::counted(unread, "file")
+        )
+    }));
     Ok(sections.join("\n\n"))
 }
 
@@ -67,7 +86,10 @@ fn definitions(files: &[File], documents: &[Document], name: &str, owner: Option
         );
     }
     let is_owned = |(file, _, each): &(&File, _, &Definition)| {
-        each.scope.split('.').chain(file.path.split(['/', '.'])).any(|part| Some(part) == owner)
+        each.scope
+            .split('.')
+            .chain(file.path.split(['/', '.']))
+            .any(|part| Some(part) == owner)
     };
     let unowned = owner.filter(|_| !found.is_empty() && !found.iter().any(is_owned));
     found.retain(|each| owner.is_none() || unowned.is_some() || is_owned(each));
@@ -84,7 +106,9 @@ fn definitions(files: &[File], documents: &[Document], name: &str, owner: Option
             each.end_line
         )
     };
-    let mut shown = Vec::from_iter(unowned.map(|owner| format!("{owner} does not define {name} itself. Others do:")));
+    let mut shown = Vec::from_iter(
+        unowned.map(|owner| format!("{owner} does not define {name} itself. Others do:")),
+    );
     shown.extend(found.iter().take(MOST_DEFINITIONS).map(describe));
     match found.len().saturating_sub(MOST_DEFINITIONS) {
         0 if found.is_empty() => shown.push(format!("No definition of {name} was found. Generated, huge and some languages' files have no outline; search_code sees them.")),
@@ -99,18 +123,37 @@ fn definitions(files: &[File], documents: &[Document], name: &str, owner: Option
 fn uses(files: &[File], documents: &[Document], name: &str) -> Vec<String> {
     let mut listings = [Listing::default(), Listing::default()];
     for (file, Document { text, outline }) in files.iter().zip(documents) {
-        listings.iter_mut().for_each(|listing| listing.start_file(file.path));
-        let references: HashSet<&usize> = outline.references.get(name).into_iter().flatten().collect();
-        for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| text::has_word(line, name)) {
+        listings
+            .iter_mut()
+            .for_each(|listing| listing.start_file(file.path));
+        let references: HashSet<&usize> =
+            outline.references.get(name).into_iter().flatten().collect();
+        for (number, line) in (1..)
+            .zip(text.lines())
+            .filter(|(_, line)| text::has_word(line, name))
+        {
             let listing = &mut listings[usize::from(!references.contains(&number))];
-            let around = if listing.is_full() { None } else { outline.around(number) };
-            if around.is_none_or(|own| own.line != number || own.name.trim_start_matches('#') != name) {
+            let around = if listing.is_full() {
+                None
+            } else {
+                outline.around(number)
+            };
+            if around
+                .is_none_or(|own| own.line != number || own.name.trim_start_matches('#') != name)
+            {
                 let place = around.map(|own| format!("[{}] ", own.full_name()));
-                listing.add_match(number, &format!("{}{}", place.unwrap_or_default(), line.trim_start()));
+                listing.add_match(
+                    number,
+                    &format!("{}{}", place.unwrap_or_default(), line.trim_start()),
+                );
             }
         }
     }
-    let sections =
-        ["Used in:", "Also written in:"].into_iter().zip(listings).filter(|(_, listing)| !listing.is_empty());
-    sections.map(|(heading, listing)| format!("{heading}\n{}", listing.finish())).collect()
+    let sections = ["Used in:", "Also written in:"]
+        .into_iter()
+        .zip(listings)
+        .filter(|(_, listing)| !listing.is_empty());
+    sections
+        .map(|(heading, listing)| format!("{heading}\n{}", listing.finish()))
+        .collect()
 }

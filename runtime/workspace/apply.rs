@@ -12,8 +12,13 @@ impl Tree {
     pub fn patched(&self, patch: &[u8]) -> Result<Self> {
         let diff = Diff::from_buffer(patch)?;
         ensure!(diff.deltas().len() > 0, "it changes no file");
-        let mut modes = diff.deltas().flat_map(|delta| [delta.old_file().mode(), delta.new_file().mode()]);
-        ensure!(!modes.any(|mode| mode == git2::FileMode::Commit), "it moves a submodule, which only --head can test");
+        let mut modes = diff
+            .deltas()
+            .flat_map(|delta| [delta.old_file().mode(), delta.new_file().mode()]);
+        ensure!(
+            !modes.any(|mode| mode == git2::FileMode::Commit),
+            "it moves a submodule, which only --head can test"
+        );
         let exactly = {
             let git = self.objects().git();
             let applied = git.apply_to_tree(&git.find_tree(self.id())?, &diff, None);
@@ -26,18 +31,28 @@ impl Tree {
     fn patched_with_offsets(&self, diff: &Diff) -> Result<Self> {
         let mut changes = Vec::new();
         for (index, delta) in diff.deltas().enumerate() {
-            let (old, new) = delta.old_file().path().zip(delta.new_file().path()).context("a file has no name")?;
+            let (old, new) = delta
+                .old_file()
+                .path()
+                .zip(delta.new_file().path())
+                .context("a file has no name")?;
             let misfit = || format!("{} does not fit", old.display());
             let is_new = delta.status() == Delta::Added;
-            ensure!(is_new == self.entry(old).is_none() && !delta.flags().is_binary(), misfit());
+            ensure!(
+                is_new == self.entry(old).is_none() && !delta.flags().is_binary(),
+                misfit()
+            );
             let patch = Patch::from_diff(diff, index)?.with_context(misfit)?;
-            let contents = apply_hunks(&self.read(old, usize::MAX).unwrap_or_default(), &patch).with_context(misfit)?;
+            let contents = apply_hunks(&self.read(old, usize::MAX).unwrap_or_default(), &patch)
+                .with_context(misfit)?;
             if matches!(delta.status(), Delta::Deleted | Delta::Renamed) {
                 changes.push((old.to_owned(), None));
             }
             if delta.status() != Delta::Deleted {
-                changes
-                    .push((new.to_owned(), Some(self.store(&contents, self.mode_for(old, delta.new_file().mode()))?)));
+                changes.push((
+                    new.to_owned(),
+                    Some(self.store(&contents, self.mode_for(old, delta.new_file().mode()))?),
+                ));
             }
         }
         self.with(changes)
@@ -57,7 +72,9 @@ fn apply_hunks(contents: &[u8], patch: &Patch) -> Option<Vec<u8>> {
     let (mut result, mut done) = (Vec::new(), 0);
     for number in 0..patch.num_hunks() {
         let (hunk, count) = patch.hunk(number).ok()?;
-        let changes: Vec<_> = (0..count).map(|line| patch.line_in_hunk(number, line).ok()).collect::<Option<_>>()?;
+        let changes: Vec<_> = (0..count)
+            .map(|line| patch.line_in_hunk(number, line).ok())
+            .collect::<Option<_>>()?;
         let side = |mark| {
             changes
                 .iter()
@@ -66,8 +83,9 @@ fn apply_hunks(contents: &[u8], patch: &Patch) -> Option<Vec<u8>> {
                 .collect::<Vec<_>>()
         };
         let (old, stated) = (side('-'), (hunk.old_start() as usize).saturating_sub(1));
-        let start =
-            (done..=lines.len()).filter(|at| lines[*at..].starts_with(&old)).min_by_key(|at| at.abs_diff(stated))?;
+        let start = (done..=lines.len())
+            .filter(|at| lines[*at..].starts_with(&old))
+            .min_by_key(|at| at.abs_diff(stated))?;
         result.extend([lines[done..start].concat(), side('+').concat()].concat());
         done = start + old.len();
     }

@@ -17,7 +17,11 @@ pub struct Spare {
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
 }
 
 fn locked(path: &Path) -> Option<File> {
@@ -28,8 +32,14 @@ fn locked(path: &Path) -> Option<File> {
 pub fn idle_repositories(place: &Path) -> impl Iterator<Item = Spare> {
     entries(place).filter_map(|folder| {
         let _lock = locked(&folder.join(IN_USE))?;
-        let paths: Vec<_> = entries(&folder).filter(|path| !path.ends_with(IN_USE)).collect();
-        (!paths.is_empty()).then_some(Spare { folder, paths, _lock })
+        let paths: Vec<_> = entries(&folder)
+            .filter(|path| !path.ends_with(IN_USE))
+            .collect();
+        (!paths.is_empty()).then_some(Spare {
+            folder,
+            paths,
+            _lock,
+        })
     })
 }
 
@@ -41,14 +51,24 @@ pub fn abandoned_scratch() -> impl Iterator<Item = Spare> {
             && found.is_dir()
             && found.uid() == rustix::process::geteuid().as_raw()
             && scratch::PARTS.iter().all(|part| folder.join(part).exists());
-        Some(Spare { _lock: is_ours.then(|| locked(&folder))??, paths: vec![folder.clone()], folder })
+        Some(Spare {
+            _lock: is_ours.then(|| locked(&folder))??,
+            paths: vec![folder.clone()],
+            folder,
+        })
     })
 }
 
 /// The space that `path` and all beneath it take. Follows no link.
 pub fn bytes_under(path: &Path) -> u64 {
-    let Ok(found) = path.symlink_metadata() else { return 0 };
-    let beneath = if found.is_dir() { entries(path).map(|path| bytes_under(&path)).sum() } else { 0 };
+    let Ok(found) = path.symlink_metadata() else {
+        return 0;
+    };
+    let beneath = if found.is_dir() {
+        entries(path).map(|path| bytes_under(&path)).sum()
+    } else {
+        0
+    };
     found.blocks() * 512 + beneath
 }
 

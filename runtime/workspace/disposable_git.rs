@@ -20,7 +20,12 @@ struct Tag {
 }
 
 /// Writes the directory as `folder/.git`.
-pub fn write(objects: &Objects, checkout: Option<&Checkout>, base: Oid, folder: &Path) -> Result<()> {
+pub fn write(
+    objects: &Objects,
+    checkout: Option<&Checkout>,
+    base: Oid,
+    folder: &Path,
+) -> Result<()> {
     let source = objects.git();
     let mut tag = nearest_tag(&source, checkout, base)?;
     let mut commits = vec![base];
@@ -37,13 +42,19 @@ pub fn write(objects: &Objects, checkout: Option<&Checkout>, base: Oid, folder: 
     }
 
     let mut options = RepositoryInitOptions::new();
-    let git = Repository::init_opts(folder, options.initial_head("main").external_template(false))?;
-    let (mut pack, mut packed, mut boundary) = (source.packbuilder()?, HashSet::new(), String::new());
+    let git = Repository::init_opts(
+        folder,
+        options.initial_head("main").external_template(false),
+    )?;
+    let (mut pack, mut packed, mut boundary) =
+        (source.packbuilder()?, HashSet::new(), String::new());
     for id in &commits {
         let commit = source.find_commit(*id)?;
         pack.insert_object(*id, None)?;
         pack_tree(&source, commit.tree_id(), &mut pack, &mut packed)?;
-        if commit.parent_count() == 0 || commit.parent_ids().any(|parent| !commits.contains(&parent)) {
+        if commit.parent_count() == 0
+            || commit.parent_ids().any(|parent| !commits.contains(&parent))
+        {
             boundary += &format!("{id}\n");
         }
     }
@@ -63,13 +74,20 @@ pub fn write(objects: &Objects, checkout: Option<&Checkout>, base: Oid, folder: 
     index.read_tree(&git.find_commit(base)?.tree()?)?;
     index.write()?;
     // The log names the user.
-    Ok(fs::remove_dir_all(git.path().join("logs")).or_else(|error| match error.kind() {
-        std::io::ErrorKind::NotFound => Ok(()),
-        _ => Err(error),
-    })?)
+    Ok(
+        fs::remove_dir_all(git.path().join("logs")).or_else(|error| match error.kind() {
+            std::io::ErrorKind::NotFound => Ok(()),
+            _ => Err(error),
+        })?,
+    )
 }
 
-fn pack_tree(git: &Repository, id: Oid, pack: &mut PackBuilder, packed: &mut HashSet<Oid>) -> Result<()> {
+fn pack_tree(
+    git: &Repository,
+    id: Oid,
+    pack: &mut PackBuilder,
+    packed: &mut HashSet<Oid>,
+) -> Result<()> {
     let mut folders = vec![id];
     while let Some(id) = folders.pop() {
         if !packed.insert(id) {
@@ -80,8 +98,13 @@ fn pack_tree(git: &Repository, id: Oid, pack: &mut PackBuilder, packed: &mut Has
             match entry.kind() {
                 Some(ObjectType::Tree) => folders.push(entry.id()),
                 // A partial clone lacks old files, which a build's version does not depend on.
-                Some(ObjectType::Blob) if packed.insert(entry.id()) && git.odb()?.exists(entry.id()) => {
-                    pack.insert_object(entry.id(), Some(&String::from_utf8_lossy(entry.name_bytes())))?;
+                Some(ObjectType::Blob)
+                    if packed.insert(entry.id()) && git.odb()?.exists(entry.id()) =>
+                {
+                    pack.insert_object(
+                        entry.id(),
+                        Some(&String::from_utf8_lossy(entry.name_bytes())),
+                    )?;
                 }
                 _ => {}
             }
@@ -96,7 +119,14 @@ fn nearest_tag(git: &Repository, checkout: Option<&Checkout>, base: Oid) -> Resu
         for reference in repository.references_glob("refs/tags/*")?.flatten() {
             if let (Some(object), Ok(commit)) = (reference.target(), reference.peel_to_commit()) {
                 let reference = String::from_utf8_lossy(reference.name_bytes()).into_owned();
-                by_commit.insert(commit.id(), Tag { reference, object, commit: commit.id() });
+                by_commit.insert(
+                    commit.id(),
+                    Tag {
+                        reference,
+                        object,
+                        commit: commit.id(),
+                    },
+                );
             }
         }
     }
@@ -105,5 +135,7 @@ fn nearest_tag(git: &Repository, checkout: Option<&Checkout>, base: Oid) -> Resu
     }
     let mut walk = git.revwalk()?;
     walk.push(base)?;
-    Ok(walk.map_while(Result::ok).find_map(|commit| by_commit.remove(&commit)))
+    Ok(walk
+        .map_while(Result::ok)
+        .find_map(|commit| by_commit.remove(&commit)))
 }

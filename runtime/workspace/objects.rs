@@ -32,30 +32,49 @@ impl Objects {
         if Repository::open_bare(&path).is_err() {
             // A process may have died while it made one.
             super::empty_folder(&path)?;
-            Repository::init_opts(&path, RepositoryInitOptions::new().bare(true).external_template(false))?;
+            Repository::init_opts(
+                &path,
+                RepositoryInitOptions::new()
+                    .bare(true)
+                    .external_template(false),
+            )?;
         }
         if let Some(checkout) = checkout {
             let borrowed = checkout.git_folder().join("objects");
-            store::write_whole(&path.join("objects/info/alternates"), borrowed.as_os_str().as_encoded_bytes())?;
+            store::write_whole(
+                &path.join("objects/info/alternates"),
+                borrowed.as_os_str().as_encoded_bytes(),
+            )?;
             match fs::read(checkout.git_folder().join("shallow")) {
                 Ok(boundary) => store::write_whole(&path.join("shallow"), &boundary)?,
                 Err(_) => drop(fs::remove_file(path.join("shallow"))),
             }
         }
-        let repository = Repository::open_bare(&path).with_context(|| format!("cannot open {}", path.display()))?;
-        Ok(Self { repository: Arc::new(Mutex::new(repository)), folder, _in_use: Arc::new(in_use) })
+        let repository = Repository::open_bare(&path)
+            .with_context(|| format!("cannot open {}", path.display()))?;
+        Ok(Self {
+            repository: Arc::new(Mutex::new(repository)),
+            folder,
+            _in_use: Arc::new(in_use),
+        })
     }
 
     /// Must be held to change a reference. So any lock of git's own is that of a dead process, and goes.
     pub(super) fn lock_references(&self) -> Result<File> {
-        let (lock, root) = (store::lock(&self.folder.join("git.lock"))?, self.folder.join("git"));
+        let (lock, root) = (
+            store::lock(&self.folder.join("git.lock"))?,
+            self.folder.join("git"),
+        );
         let mut folders = vec![root.clone()];
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(folder)?.flatten() {
                 let path = entry.path();
                 if entry.file_type()?.is_dir() {
                     folders.extend(path.starts_with(root.join("refs")).then_some(path));
-                } else if path.extension().is_some_and(|extension| extension == "lock") {
+                } else if path
+                    .extension()
+                    .is_some_and(|extension| extension == "lock")
+                {
                     fs::remove_file(path)?;
                 }
             }
@@ -69,7 +88,9 @@ impl Objects {
     }
 
     pub(super) fn git(&self) -> MutexGuard<'_, Repository> {
-        self.repository.lock().unwrap_or_else(PoisonError::into_inner)
+        self.repository
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn tree_of(&self, commit: Oid) -> Result<Tree> {
@@ -79,14 +100,23 @@ impl Objects {
 
     /// The day on which `commit` was made, as in 2024-01-31.
     pub fn day_of(&self, commit: Oid) -> Result<String> {
-        Ok(jiff::Timestamp::from_second(self.git().find_commit(commit)?.time().seconds())?
-            .strftime("%Y-%m-%d")
-            .to_string())
+        Ok(
+            jiff::Timestamp::from_second(self.git().find_commit(commit)?.time().seconds())?
+                .strftime("%Y-%m-%d")
+                .to_string(),
+        )
     }
 
     /// The commit that `id` is, or that it tags.
     pub fn peeled(&self, id: Oid) -> Option<Oid> {
-        Some(self.git().find_object(id, None).ok()?.peel_to_commit().ok()?.id())
+        Some(
+            self.git()
+                .find_object(id, None)
+                .ok()?
+                .peel_to_commit()
+                .ok()?
+                .id(),
+        )
     }
 
     pub fn merge_base(&self, one: Oid, other: Oid) -> Option<Oid> {
@@ -99,12 +129,23 @@ impl Objects {
         let mut walk = git.revwalk()?;
         walk.push(tip)?;
         since.map(|since| walk.hide(since)).transpose()?;
-        let commits = walk.map_while(|id| git.find_commit(id.ok()?).ok()).filter(|commit| commit.parent_count() < 2);
-        Ok(commits.take(most).map(|commit| String::from_utf8_lossy(commit.message_bytes()).into_owned()).collect())
+        let commits = walk
+            .map_while(|id| git.find_commit(id.ok()?).ok())
+            .filter(|commit| commit.parent_count() < 2);
+        Ok(commits
+            .take(most)
+            .map(|commit| String::from_utf8_lossy(commit.message_bytes()).into_owned())
+            .collect())
     }
 
     /// Writes a commit that no branch points at yet. `author` is a name and an address.
-    pub fn commit(&self, tree: &Tree, parent: Oid, author: &(String, String), message: &str) -> Result<Oid> {
+    pub fn commit(
+        &self,
+        tree: &Tree,
+        parent: Oid,
+        author: &(String, String),
+        message: &str,
+    ) -> Result<Oid> {
         let git = self.git();
         let author = Signature::now(&author.0, &author.1)?;
         let (tree, parent) = (git.find_tree(tree.id())?, git.find_commit(parent)?);

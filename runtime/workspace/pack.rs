@@ -15,9 +15,13 @@ impl Tree {
         let changed = self.differences(patched);
         let paths: BTreeSet<&Path> = changed.iter().flat_map(|path| path.ancestors()).collect();
         let git = self.objects().git();
-        let (root, mut builder, mut pack) = (git.find_tree(patched.id())?, git.packbuilder()?, Buf::new());
+        let (root, mut builder, mut pack) =
+            (git.find_tree(patched.id())?, git.packbuilder()?, Buf::new());
         builder.insert_object(root.id(), None)?;
-        for entry in paths.into_iter().filter_map(|path| root.get_path(path).ok()) {
+        for entry in paths
+            .into_iter()
+            .filter_map(|path| root.get_path(path).ok())
+        {
             builder.insert_object(entry.id(), None)?;
         }
         builder.write_buf(&mut pack)?;

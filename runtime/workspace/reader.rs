@@ -28,7 +28,11 @@ impl Objects {
         items: &[T],
         read: impl Fn(&Reader, &T) -> Option<R> + Sync,
     ) -> Vec<Option<R>> {
-        let open = || Repository::open_bare(self.folder().join("git")).ok().map(Reader);
+        let open = || {
+            Repository::open_bare(self.folder().join("git"))
+                .ok()
+                .map(Reader)
+        };
         items
             .par_iter()
             .with_min_len(SMALLEST_SHARE)
@@ -53,18 +57,40 @@ impl Reader {
     pub fn commit(&self, id: Oid, most_files: usize) -> Option<Commit> {
         let commit = self.0.find_commit(id).ok()?;
         let mut files = Vec::new();
-        self.compare(Some(commit.parent(0).ok()?.tree_id()), commit.tree_id(), "", &mut files, most_files)?;
+        self.compare(
+            Some(commit.parent(0).ok()?.tree_id()),
+            commit.tree_id(),
+            "",
+            &mut files,
+            most_files,
+        )?;
         if files.len() > most_files {
             files.clear();
         }
-        Some(Commit { message: String::from_utf8_lossy(commit.message_bytes()).into_owned(), files })
+        Some(Commit {
+            message: String::from_utf8_lossy(commit.message_bytes()).into_owned(),
+            files,
+        })
     }
 
     /// libgit2's own diff also walks the folders that are equal, which takes many times as long.
-    fn compare(&self, old: Option<Oid>, new: Oid, folder: &str, files: &mut Vec<String>, most: usize) -> Option<()> {
-        let (old, new) = (old.and_then(|id| self.0.find_tree(id).ok()), self.0.find_tree(new).ok()?);
-        let known: BTreeMap<Vec<u8>, Oid> =
-            old.iter().flatten().map(|entry| (entry.name_bytes().to_vec(), entry.id())).collect();
+    fn compare(
+        &self,
+        old: Option<Oid>,
+        new: Oid,
+        folder: &str,
+        files: &mut Vec<String>,
+        most: usize,
+    ) -> Option<()> {
+        let (old, new) = (
+            old.and_then(|id| self.0.find_tree(id).ok()),
+            self.0.find_tree(new).ok()?,
+        );
+        let known: BTreeMap<Vec<u8>, Oid> = old
+            .iter()
+            .flatten()
+            .map(|entry| (entry.name_bytes().to_vec(), entry.id()))
+            .collect();
         for entry in &new {
             let earlier = known.get(entry.name_bytes()).copied();
             if earlier == Some(entry.id()) || files.len() > most {

@@ -36,7 +36,10 @@ pub struct Remote {
 impl Remote {
     /// Runs `operation`, whose HTTP requests use this remote's token, and again after a passing fault.
     /// A fetch or a push that took effect does nothing the second time.
-    pub(super) fn connected<T>(&self, mut operation: impl FnMut() -> Result<T, git2::Error>) -> Result<T> {
+    pub(super) fn connected<T>(
+        &self,
+        mut operation: impl FnMut() -> Result<T, git2::Error>,
+    ) -> Result<T> {
         let mut attempt = 0;
         loop {
             let (result, trouble) = transport::using(self, &mut operation);
@@ -57,7 +60,12 @@ impl Remote {
     }
 
     /// Fetches the reference `source` with the tags in its history. `known` is a commit that saves a download.
-    pub fn fetch_reference(&self, objects: &Objects, source: &str, known: Option<Oid>) -> Result<Option<Oid>> {
+    pub fn fetch_reference(
+        &self,
+        objects: &Objects,
+        source: &str,
+        known: Option<Oid>,
+    ) -> Result<Option<Oid>> {
         if !git2::Reference::is_valid_name(source) {
             return Ok(None);
         }
@@ -65,8 +73,15 @@ impl Remote {
             let _lock = objects.lock_references()?;
             objects.git().reference("refs/known", known, true, "")?;
         }
-        let advertised = self.fetch(objects, &format!("+{source}:refs/fetched"), AutotagOption::Auto)?;
-        Ok(advertised.into_iter().find(|(name, _)| name == source).map(|(_, commit)| commit))
+        let advertised = self.fetch(
+            objects,
+            &format!("+{source}:refs/fetched"),
+            AutotagOption::Auto,
+        )?;
+        Ok(advertised
+            .into_iter()
+            .find(|(name, _)| name == source)
+            .map(|(_, commit)| commit))
     }
 
     /// The commit of `HEAD`, or of a branch or a tag.
@@ -76,7 +91,9 @@ impl Remote {
         } else {
             vec![format!("refs/heads/{name}"), format!("refs/tags/{name}")]
         };
-        let found = references.iter().find_map(|reference| self.fetch_reference(objects, reference, None).transpose());
+        let found = references
+            .iter()
+            .find_map(|reference| self.fetch_reference(objects, reference, None).transpose());
         Ok(found.transpose()?.and_then(|id| objects.peeled(id)))
     }
 
@@ -89,12 +106,25 @@ impl Remote {
     }
 
     /// Gives every reference that the remote advertised.
-    pub(super) fn fetch(&self, objects: &Objects, refspec: &str, tags: AutotagOption) -> Result<Vec<(String, Oid)>> {
+    pub(super) fn fetch(
+        &self,
+        objects: &Objects,
+        refspec: &str,
+        tags: AutotagOption,
+    ) -> Result<Vec<(String, Oid)>> {
         let _lock = objects.lock_references()?;
         let git = objects.git();
         self.connected(|| {
             let mut remote = git.remote_anonymous(&self.url)?;
-            remote.fetch(&[refspec], Some(FetchOptions::new().download_tags(tags).update_fetchhead(false)), None)?;
+            remote.fetch(
+                &[refspec],
+                Some(
+                    FetchOptions::new()
+                        .download_tags(tags)
+                        .update_fetchhead(false),
+                ),
+                None,
+            )?;
             references(&remote)
         })
     }
@@ -107,7 +137,10 @@ impl Remote {
             remote.connect(Direction::Push)?;
             references(&remote)
         })?;
-        Ok(advertised.iter().filter_map(|(name, tip)| Some((name.strip_prefix("refs/heads/")?.into(), *tip))).collect())
+        Ok(advertised
+            .iter()
+            .filter_map(|(name, tip)| Some((name.strip_prefix("refs/heads/")?.into(), *tip)))
+            .collect())
     }
 
     /// Never forced, so it cannot discard a commit.
@@ -121,7 +154,10 @@ impl Remote {
                 refusal.replace(status.map(String::from));
                 Ok(())
             });
-            git.remote_anonymous(&self.url)?.push(&[&refspec], Some(PushOptions::new().remote_callbacks(callbacks)))
+            git.remote_anonymous(&self.url)?.push(
+                &[&refspec],
+                Some(PushOptions::new().remote_callbacks(callbacks)),
+            )
         })
         .with_context(|| format!("cannot push {branch}"))?;
         match refusal.take() {
@@ -132,5 +168,9 @@ impl Remote {
 }
 
 fn references(remote: &git2::Remote) -> Result<Vec<(String, Oid)>, git2::Error> {
-    Ok(remote.list()?.iter().map(|head| (head.name().to_owned(), head.oid())).collect())
+    Ok(remote
+        .list()?
+        .iter()
+        .map(|head| (head.name().to_owned(), head.oid()))
+        .collect())
 }

@@ -22,11 +22,19 @@ pub struct Scratch {
 impl Scratch {
     /// It lies in the system's temporary folder, because a socket's path may not pass 107 bytes.
     pub fn new() -> Result<Self> {
-        let made = tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o700)).tempdir();
-        let made = made.context("cannot make a temporary folder").hint("Set TMPDIR to a writable folder.")?;
+        let made = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir();
+        let made = made
+            .context("cannot make a temporary folder")
+            .hint("Set TMPDIR to a writable folder.")?;
         let lock = File::open(made.path())?;
         lock.lock_shared()?;
-        let scratch = Self { root: made.keep().canonicalize()?, _lock: lock };
+        let scratch = Self {
+            root: made.keep().canonicalize()?,
+            _lock: lock,
+        };
         for folder in scratch.folders() {
             fs::create_dir(folder)?;
         }
@@ -65,7 +73,9 @@ impl Drop for Scratch {
 
 /// Leaves `path` as a folder with nothing in it.
 pub fn empty_folder(path: &Path) -> Result<()> {
-    remove(path).and_then(|()| fs::create_dir_all(path)).with_context(|| format!("cannot empty {}", path.display()))
+    remove(path)
+        .and_then(|()| fs::create_dir_all(path))
+        .with_context(|| format!("cannot empty {}", path.display()))
 }
 
 /// Removes anything at `path`, write-protected folders too. Follows no link.

@@ -25,12 +25,19 @@ impl Tree {
         while let Some((folder, commit)) = self.next_submodule(&done) {
             let obtained = self.obtain(&folder, commit, checkout, origin, network);
             empty.extend(
-                obtained.and_then(|()| self.lay_in(&folder, commit)).err().map(|error| (folder.clone(), error)),
+                obtained
+                    .and_then(|()| self.lay_in(&folder, commit))
+                    .err()
+                    .map(|error| (folder.clone(), error)),
             );
             done.insert(folder);
         }
         let ((folder, error), others) = empty.split_first()?;
-        let others = if others.is_empty() { String::new() } else { format!(", and {} more", others.len()) };
+        let others = if others.is_empty() {
+            String::new()
+        } else {
+            format!(", and {} more", others.len())
+        };
         Some(format!(
             "The submodule {} is empty in this run ({error:#}){others}. Run `git submodule update --init` in your clone.",
             folder.display()
@@ -38,7 +45,10 @@ impl Tree {
     }
 
     fn next_submodule(&self, done: &BTreeSet<PathBuf>) -> Option<(PathBuf, Oid)> {
-        self.submodules().iter().find(|(folder, _)| !done.contains(*folder)).map(|(folder, id)| (folder.clone(), *id))
+        self.submodules()
+            .iter()
+            .find(|(folder, _)| !done.contains(*folder))
+            .map(|(folder, id)| (folder.clone(), *id))
     }
 
     fn obtain(
@@ -49,9 +59,14 @@ impl Tree {
         origin: Option<&Remote>,
         network: &Network,
     ) -> Result<()> {
-        if let Some(local) = checkout.and_then(|checkout| Repository::open(checkout.root().join(folder)).ok()) {
+        if let Some(local) =
+            checkout.and_then(|checkout| Repository::open(checkout.root().join(folder)).ok())
+        {
             let objects = local.commondir().join("objects");
-            self.objects().git().odb()?.add_disk_alternate(&objects.to_string_lossy())?;
+            self.objects()
+                .git()
+                .odb()?
+                .add_disk_alternate(&objects.to_string_lossy())?;
         }
         if self.objects().git().find_commit(commit).is_ok() {
             return Ok(());
@@ -60,29 +75,54 @@ impl Tree {
         let home = Url::parse(&format!("{}/", origin.url))?;
         let url = resolve(&self.declared_url(folder)?, &home)?;
         let same_server = home.origin() == url.origin();
-        ensure!(same_server || url.scheme() == "https", "it is on another server, without HTTPS");
+        ensure!(
+            same_server || url.scheme() == "https",
+            "it is on another server, without HTTPS"
+        );
         let token = origin.token.clone().filter(|_| same_server);
-        let remote = Remote { url: url.as_str().trim_end_matches('/').to_owned(), token, network: network.clone() };
-        let refspec = format!("+refs/heads/*:refs/submodules/{}/*", &digest::of([&remote.url])[..16]);
-        remote.fetch(self.objects(), &refspec, AutotagOption::None).map(drop)
+        let remote = Remote {
+            url: url.as_str().trim_end_matches('/').to_owned(),
+            token,
+            network: network.clone(),
+        };
+        let refspec = format!(
+            "+refs/heads/*:refs/submodules/{}/*",
+            &digest::of([&remote.url])[..16]
+        );
+        remote
+            .fetch(self.objects(), &refspec, AutotagOption::None)
+            .map(drop)
     }
 
     fn declared_url(&self, folder: &Path) -> Result<String> {
-        let parent = self.submodules().keys().rfind(|outer| folder.starts_with(outer) && folder != *outer);
+        let parent = self
+            .submodules()
+            .keys()
+            .rfind(|outer| folder.starts_with(outer) && folder != *outer);
         let parent = parent.map_or(Path::new(""), PathBuf::as_path);
-        let declarations = self.read(parent.join(".gitmodules"), 1 << 20).context("there is no .gitmodules")?;
+        let declarations = self
+            .read(parent.join(".gitmodules"), 1 << 20)
+            .context("there is no .gitmodules")?;
         // libgit2 would follow an include to any file on this machine.
-        let includes = String::from_utf8_lossy(&declarations).to_lowercase().contains("[include");
+        let includes = String::from_utf8_lossy(&declarations)
+            .to_lowercase()
+            .contains("[include");
         ensure!(!includes, ".gitmodules includes another file");
         let mut file = tempfile::NamedTempFile::new()?;
         file.write_all(&declarations)?;
         let config = git2::Config::open(file.path())?;
         let mut key = None;
-        config.entries(Some(r"^submodule\..*\.path$"))?.for_each(|entry| {
-            if entry.has_value() && parent.join(&*String::from_utf8_lossy(entry.value_bytes())) == folder {
-                key = String::from_utf8_lossy(entry.name_bytes()).strip_suffix("path").map(|name| format!("{name}url"));
-            }
-        })?;
+        config
+            .entries(Some(r"^submodule\..*\.path$"))?
+            .for_each(|entry| {
+                if entry.has_value()
+                    && parent.join(&*String::from_utf8_lossy(entry.value_bytes())) == folder
+                {
+                    key = String::from_utf8_lossy(entry.name_bytes())
+                        .strip_suffix("path")
+                        .map(|name| format!("{name}url"));
+                }
+            })?;
         Ok(config.get_string(&key.context(".gitmodules does not list it")?)?)
     }
 }
@@ -92,5 +132,6 @@ fn resolve(declared: &str, home: &Url) -> Result<Url> {
     if declared.starts_with("../") || declared.starts_with("./") {
         return Ok(home.join(declared)?);
     }
-    Url::parse(https_for_ssh(declared).as_deref().unwrap_or(declared)).context("its URL does not parse")
+    Url::parse(https_for_ssh(declared).as_deref().unwrap_or(declared))
+        .context("its URL does not parse")
 }

@@ -37,7 +37,12 @@ pub fn using<T>(
     // by an `operation`, which runs only after this has finished.
     let register = |scheme: &&str| unsafe { git2::transport::register(scheme, create) }.is_ok();
     if !REGISTERED.get_or_init(|| ["http", "https"].iter().all(register)) {
-        return (Err(git2::Error::from_str("cannot register git's HTTP transport")), None);
+        return (
+            Err(git2::Error::from_str(
+                "cannot register git's HTTP transport",
+            )),
+            None,
+        );
     }
     CURRENT.set(Some(remote.clone()));
     let result = operation();
@@ -52,14 +57,20 @@ fn broken(error: reqwest::Error) -> anyhow::Error {
 }
 
 fn create(git_remote: &git2::Remote) -> Result<Transport, git2::Error> {
-    let remote = CURRENT.with_borrow(Clone::clone).ok_or_else(|| git2::Error::from_str("no remote is in use"))?;
+    let remote = CURRENT
+        .with_borrow(Clone::clone)
+        .ok_or_else(|| git2::Error::from_str("no remote is in use"))?;
     Transport::smart(git_remote, true, Http(Arc::new(Mutex::new(remote))))
 }
 
 struct Http(Arc<Mutex<Remote>>);
 
 impl SmartSubtransport for Http {
-    fn action(&self, _url: &str, service: Service) -> Result<Box<dyn SmartSubtransportStream>, git2::Error> {
+    fn action(
+        &self,
+        _url: &str,
+        service: Service,
+    ) -> Result<Box<dyn SmartSubtransportStream>, git2::Error> {
         let (program, listing) = match service {
             Service::UploadPackLs => ("git-upload-pack", true),
             Service::UploadPack => ("git-upload-pack", false),
@@ -67,7 +78,14 @@ impl SmartSubtransport for Http {
             Service::ReceivePack => ("git-receive-pack", false),
         };
         let (remote, unread) = (self.0.clone(), Cursor::default());
-        Ok(Box::new(Exchange { remote, program, listing, body: Vec::new(), response: None, unread }))
+        Ok(Box::new(Exchange {
+            remote,
+            program,
+            listing,
+            body: Vec::new(),
+            response: None,
+            unread,
+        }))
     }
 
     fn close(&self) -> Result<(), git2::Error> {
@@ -92,7 +110,9 @@ impl Exchange {
         let mut request = if self.listing {
             client.get(format!("{}{suffix}", remote.url))
         } else {
-            let request = client.post(format!("{}/{program}", remote.url)).body(std::mem::take(&mut self.body));
+            let request = client
+                .post(format!("{}/{program}", remote.url))
+                .body(std::mem::take(&mut self.body));
             request.header("content-type", format!("application/x-{program}-request"))
         };
         // Some servers speak the smart protocol only to an agent that starts with `git/`.
@@ -100,15 +120,22 @@ impl Exchange {
         if let Some(token) = &remote.token {
             request = request.basic_auth("x-access-token", Some(token.expose()));
         }
-        let response = remote.network.wait(async { request.send().await })?.map_err(broken)?;
+        let response = remote
+            .network
+            .wait(async { request.send().await })?
+            .map_err(broken)?;
         TROUBLE.set(match response.status().as_u16() {
             401 | 403 | 404 => Some(Trouble::Refused),
-            408 | 429 | 500.. => {
-                Some(Trouble::Passing(retry_after(response.headers()).map(|wait| wait.min(LONGEST_WAIT))))
-            }
+            408 | 429 | 500.. => Some(Trouble::Passing(
+                retry_after(response.headers()).map(|wait| wait.min(LONGEST_WAIT)),
+            )),
             _ => None,
         });
-        ensure!(response.status().is_success(), "the git server answered {}", response.status());
+        ensure!(
+            response.status().is_success(),
+            "the git server answered {}",
+            response.status()
+        );
         if let Some(moved_to) = response.url().as_str().strip_suffix(&suffix) {
             if response.url().origin() != url::Url::parse(&remote.url)?.origin() {
                 remote.token = None;
@@ -125,7 +152,10 @@ impl Exchange {
             Some(response) => response,
             None => self.send(&mut remote)?,
         };
-        match remote.network.wait(self.response.insert(response).chunk())? {
+        match remote
+            .network
+            .wait(self.response.insert(response).chunk())?
+        {
             Ok(Some(chunk)) => self.unread = Cursor::new(chunk.into()),
             Ok(None) => return Ok(false),
             Err(error) => return Err(broken(error)),
@@ -138,7 +168,12 @@ impl Read for Exchange {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             let count = self.unread.read(buffer)?;
-            if count > 0 || buffer.is_empty() || !self.refill().map_err(|e| io::Error::other(format!("{e:#}")))? {
+            if count > 0
+                || buffer.is_empty()
+                || !self
+                    .refill()
+                    .map_err(|e| io::Error::other(format!("{e:#}")))?
+            {
                 return Ok(count);
             }
         }

@@ -69,17 +69,32 @@ impl Tree {
         folder: &Path,
         files: &mut Vec<(PathBuf, Entry)>,
     ) -> Result<()> {
-        ensure!(folder.iter().count() < DEEPEST, "the repository nests folders over {DEEPEST} deep");
+        ensure!(
+            folder.iter().count() < DEEPEST,
+            "the repository nests folders over {DEEPEST} deep"
+        );
         for entry in &git.find_tree(id)? {
             let name = entry.name_bytes();
             let path = folder.join(OsStr::from_bytes(name));
-            let plain =
-                !name.contains(&b'/') && ![&b"."[..], b"..", b".git"].iter().any(|n| name.eq_ignore_ascii_case(n));
-            ensure!(plain, "the repository holds a path that git itself refuses: {}", path.display());
+            let plain = !name.contains(&b'/')
+                && ![&b"."[..], b"..", b".git"]
+                    .iter()
+                    .any(|n| name.eq_ignore_ascii_case(n));
+            ensure!(
+                plain,
+                "the repository holds a path that git itself refuses: {}",
+                path.display()
+            );
             match entry.filemode().cast_unsigned() {
                 FOLDER => self.list_folder(git, entry.id(), &path, files)?,
                 SUBMODULE => drop(Arc::make_mut(&mut self.submodules).insert(path, entry.id())),
-                mode => files.push((path, Entry { blob: entry.id(), mode })),
+                mode => files.push((
+                    path,
+                    Entry {
+                        blob: entry.id(),
+                        mode,
+                    },
+                )),
             }
         }
         Ok(())
@@ -97,15 +112,22 @@ impl Tree {
     pub fn leave_out_missing(&mut self) -> Result<Vec<PathBuf>> {
         let git = self.objects.git();
         let store = git.odb()?;
-        let missing = Arc::make_mut(&mut self.files).extract_if(.., |_, entry| !store.exists(entry.blob));
+        let missing =
+            Arc::make_mut(&mut self.files).extract_if(.., |_, entry| !store.exists(entry.blob));
         self.missing = Arc::new(missing.collect());
         Ok(self.missing.keys().cloned().collect())
     }
 
     /// A file that differs in `other`, and of which one version is missing.
     pub fn unreadable_change<'a>(&'a self, other: &'a Self) -> Option<&'a PathBuf> {
-        let version = |tree: &Self, path| tree.entry(path).or(tree.missing.get::<PathBuf>(path).copied());
-        self.missing.keys().chain(other.missing.keys()).find(|path| version(self, *path) != version(other, *path))
+        let version = |tree: &Self, path| {
+            tree.entry(path)
+                .or(tree.missing.get::<PathBuf>(path).copied())
+        };
+        self.missing
+            .keys()
+            .chain(other.missing.keys())
+            .find(|path| version(self, *path) != version(other, *path))
     }
 
     pub fn id(&self) -> Oid {
@@ -126,7 +148,10 @@ impl Tree {
 
     /// The submodule that `path` lies in, if any.
     pub fn submodule_of(&self, path: &Path) -> Option<&Path> {
-        self.submodules.keys().find(|folder| path.starts_with(folder)).map(PathBuf::as_path)
+        self.submodules
+            .keys()
+            .find(|folder| path.starts_with(folder))
+            .map(PathBuf::as_path)
     }
 
     /// The paths that are valid UTF-8. The others are kept, but no tool or plugin can name them.
@@ -146,7 +171,9 @@ impl Tree {
 
     /// `path` as the tree spells it, in whatever letter case.
     pub fn spelling_of<'a>(&'a self, path: &'a str) -> Option<&'a str> {
-        self.entry(path).map(|_| path).or_else(|| self.paths().find(|own| own.eq_ignore_ascii_case(path)))
+        self.entry(path)
+            .map(|_| path)
+            .or_else(|| self.paths().find(|own| own.eq_ignore_ascii_case(path)))
     }
 
     pub fn size(&self, entry: Entry) -> Result<usize> {
@@ -160,12 +187,18 @@ impl Tree {
     /// The contents of a regular file of at most `limit` bytes.
     pub fn read(&self, path: impl AsRef<Path>, limit: usize) -> Option<Vec<u8>> {
         let entry = self.entry(path).filter(|entry| entry.mode != Entry::LINK)?;
-        if self.size(entry).ok()? > limit { None } else { self.contents(entry).ok() }
+        if self.size(entry).ok()? > limit {
+            None
+        } else {
+            self.contents(entry).ok()
+        }
     }
 
     /// Where `path` leads within this tree if it is a link, and else `path`.
     pub fn followed(&self, path: &Path) -> Option<PathBuf> {
-        let Some(link) = self.entry(path).filter(|entry| entry.mode == Entry::LINK) else { return Some(path.into()) };
+        let Some(link) = self.entry(path).filter(|entry| entry.mode == Entry::LINK) else {
+            return Some(path.into());
+        };
         let mut place = path.parent()?.to_owned();
         for part in Path::new(OsStr::from_bytes(&self.contents(link).ok()?)).components() {
             match part {
@@ -179,12 +212,21 @@ impl Tree {
     }
 
     pub fn store(&self, contents: &[u8], mode: u32) -> Result<Entry> {
-        Ok(Entry { blob: self.objects.git().blob(contents)?, mode })
+        Ok(Entry {
+            blob: self.objects.git().blob(contents)?,
+            mode,
+        })
     }
 
     /// This tree with files replaced, added or, for `None`, removed.
-    pub fn with(&self, changes: impl IntoIterator<Item = (PathBuf, Option<Entry>)>) -> Result<Self> {
-        let mut changes: Vec<_> = changes.into_iter().filter(|(path, entry)| self.entry(path) != *entry).collect();
+    pub fn with(
+        &self,
+        changes: impl IntoIterator<Item = (PathBuf, Option<Entry>)>,
+    ) -> Result<Self> {
+        let mut changes: Vec<_> = changes
+            .into_iter()
+            .filter(|(path, entry)| self.entry(path) != *entry)
+            .collect();
         if changes.is_empty() {
             return Ok(self.clone());
         }
@@ -209,10 +251,13 @@ impl Tree {
     /// The tree `id`, with this one's submodules.
     pub(super) fn sibling(&self, id: Oid) -> Result<Self> {
         let mut tree = Self::load(&self.objects, id)?;
-        let laid_in = self.files.iter().filter(|(path, _)| self.submodule_of(path).is_some());
+        let laid_in = self
+            .files
+            .iter()
+            .filter(|(path, _)| self.submodule_of(path).is_some());
         Arc::make_mut(&mut tree.files).extend(laid_in.map(|(path, entry)| (path.clone(), *entry)));
-        let missing =
-            Arc::make_mut(&mut tree.files).extract_if(.., |path, entry| self.missing.get(path) == Some(entry));
+        let missing = Arc::make_mut(&mut tree.files)
+            .extract_if(.., |path, entry| self.missing.get(path) == Some(entry));
         (tree.missing, tree.submodules) = (Arc::new(missing.collect()), self.submodules.clone());
         Ok(tree)
     }
@@ -220,7 +265,11 @@ impl Tree {
     /// The sorted paths at which `other` differs.
     pub fn differences(&self, other: &Self) -> Vec<PathBuf> {
         let paths: BTreeSet<&PathBuf> = self.files.keys().chain(other.files.keys()).collect();
-        paths.into_iter().filter(|path| self.entry(path) != other.entry(path)).cloned().collect()
+        paths
+            .into_iter()
+            .filter(|path| self.entry(path) != other.entry(path))
+            .cloned()
+            .collect()
     }
 
     /// The change from this tree to `other`, as `git apply` takes it.
@@ -230,7 +279,10 @@ impl Tree {
 
     /// The same change for reading: binary files are only named.
     pub fn diff_to(&self, other: &Self, context: u32) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.print_diff(other, DiffOptions::new().context_lines(context))?).into_owned())
+        Ok(String::from_utf8_lossy(
+            &self.print_diff(other, DiffOptions::new().context_lines(context))?,
+        )
+        .into_owned())
     }
 
     fn print_diff(&self, other: &Self, options: &mut DiffOptions) -> Result<Vec<u8>> {
@@ -238,13 +290,14 @@ impl Tree {
         let (old, new) = (git.find_tree(self.id)?, git.find_tree(other.id)?);
         options.old_prefix("a/").new_prefix("b/");
         let mut patch = Vec::new();
-        git.diff_tree_to_tree(Some(&old), Some(&new), Some(options))?.print(DiffFormat::Patch, |_, _, line| {
-            if matches!(line.origin(), '+' | '-' | ' ') {
-                patch.push(line.origin() as u8);
-            }
-            patch.extend(line.content());
-            true
-        })?;
+        git.diff_tree_to_tree(Some(&old), Some(&new), Some(options))?
+            .print(DiffFormat::Patch, |_, _, line| {
+                if matches!(line.origin(), '+' | '-' | ' ') {
+                    patch.push(line.origin() as u8);
+                }
+                patch.extend(line.content());
+                true
+            })?;
         Ok(patch)
     }
 
@@ -252,10 +305,14 @@ impl Tree {
     pub fn lfs_pointers(&self) -> Vec<&str> {
         let read = |path: &str, limit| self.read(path, limit).unwrap_or_default();
         let mut attributes = self.paths().filter(|path| path.ends_with(".gitattributes"));
-        if !attributes.any(|path| String::from_utf8_lossy(&read(path, 1 << 20)).contains("filter=lfs")) {
+        if !attributes
+            .any(|path| String::from_utf8_lossy(&read(path, 1 << 20)).contains("filter=lfs"))
+        {
             return Vec::new();
         }
-        self.paths().filter(|path| read(path, 1024).starts_with(b"version https://git-lfs")).collect()
+        self.paths()
+            .filter(|path| read(path, 1024).starts_with(b"version https://git-lfs"))
+            .collect()
     }
 }
 
@@ -279,6 +336,11 @@ fn index_entry(path: &Path, entry: Entry) -> IndexEntry {
 
 /// Matches any of `globs`, in which `*` stops at `/`. One that does not parse matches nothing.
 pub fn glob_set(globs: &[impl AsRef<str>]) -> GlobSet {
-    let parsed = globs.iter().filter_map(|glob| GlobBuilder::new(glob.as_ref()).literal_separator(true).build().ok());
+    let parsed = globs.iter().filter_map(|glob| {
+        GlobBuilder::new(glob.as_ref())
+            .literal_separator(true)
+            .build()
+            .ok()
+    });
     GlobSet::new(parsed).unwrap_or_else(|_| GlobSet::empty())
 }

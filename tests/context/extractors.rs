@@ -17,27 +17,42 @@ impl Sample {
     /// The first file has the class, the second the helper, and the third the test.
     fn check(&self) {
         // No toolchain is needed to read code.
-        let world = World::with(&[self.files, &[("patchproof.toml", "runner = 'command'\ntest = 'true'")]].concat());
+        let world = World::with(
+            &[
+                self.files,
+                &[("patchproof.toml", "runner = 'command'\ntest = 'true'")],
+            ]
+            .concat(),
+        );
         let [cart, helpers, tests] = [0, 1, 2].map(|at| self.files[at].0);
         world.put("issue.md", "The cart's total is wrong");
         let (results, ran) = world.try_calls(vec![
             ("outline_file", json!({"path": cart})),
             ("find_symbol", json!({"name": self.helper})),
             ("find_symbol", json!({"name": self.method})),
-            ("search_structure", json!({"pattern": format!("{}($A, $$$)", self.helper), "path": cart})),
+            (
+                "search_structure",
+                json!({"pattern": format!("{}($A, $$$)", self.helper), "path": cart}),
+            ),
         ]);
         assert_lacks(&ran.stderr, "warning: the plugin");
         assert_has(results[0].lines().nth(1).unwrap(), helpers);
         assert_has(&results[1], &format!("is defined in {helpers}"));
         assert_has(&results[1], &format!("Used in:\n{cart}\n"));
         assert_has(&results[1], &format!("{}] ", self.method));
-        assert_has(&results[2], &format!("{} is defined in {cart}", self.method));
+        assert_has(
+            &results[2],
+            &format!("{} is defined in {cart}", self.method),
+        );
         assert_has(&results[2], "Adds it all up");
         assert_has(&results[3], &format!("{}(", self.helper));
 
         let prompt = world.model.prompt(0);
         self.facts.iter().for_each(|fact| assert_has(&prompt, fact));
-        assert_has(prompt.split_once("Existing tests").unwrap().1, &format!("<code path=\"{tests}\">"));
+        assert_has(
+            prompt.split_once("Existing tests").unwrap().1,
+            &format!("<code path=\"{tests}\">"),
+        );
     }
 }
 
@@ -100,7 +115,10 @@ fn rust_with_tests_in_the_source_file() {
     Sample {
         files: &[
             CART,
-            ("src/money.rs", "pub fn round_up(n: u32, _: u8) -> u32 { n }\n"),
+            (
+                "src/money.rs",
+                "pub fn round_up(n: u32, _: u8) -> u32 { n }\n",
+            ),
             CART,
             ("src/lib.rs", "mod cart;\n"),
             ("Cargo.toml", "edition = \"2021\"\n"),
@@ -187,7 +205,11 @@ fn everyday_forms_are_outlined_and_their_imports_resolved() {
             "import json\nfrom . import one\nfrom .sub import thing\n",
             "imports pkg/one.py pkg/sub/__init__.py",
         ),
-        ("top.js", "import u from './utils';\nimport './helper';\n", "imports utils/index.js"),
+        (
+            "top.js",
+            "import u from './utils';\nimport './helper';\n",
+            "imports utils/index.js",
+        ),
         (
             "button.js",
             "class A {\n  onClick = () => {};\n}\nconst Button = wrap(() => {\n  const inner = 1;\n});\n",
@@ -198,14 +220,37 @@ fn everyday_forms_are_outlined_and_their_imports_resolved() {
             "class A {\n  @Key int a;\n  @Key int b;\n}\n",
             "1-4\tclass A {\n2-2\t  @Key int a;\n3-3\t  @Key int b;",
         ),
-        ("node.c", "typedef struct node {\n} node;\nint sizes[] = {1};\n", "1-2\t} node;\n3-3\tint sizes[] = {1};"),
+        (
+            "node.c",
+            "typedef struct node {\n} node;\nint sizes[] = {1};\n",
+            "1-2\t} node;\n3-3\tint sizes[] = {1};",
+        ),
     ];
-    let others =
-        ["pkg/one.py", "pkg/two.py", "pkg/sub/__init__.py", "pkg/ser/json.py", "utils/index.js", "other/helper.js"];
-    let files = outlined.iter().map(|(path, text, _)| (*path, *text)).chain(others.map(|path| (path, "\n")));
-    let world = World::with(&files.chain([("deep.cc", "void ns::Foo::bar() {}\n")]).collect::<Vec<_>>());
-    let calls = outlined.iter().map(|(path, ..)| ("outline_file", json!({"path": path})));
-    let (results, _) = world.try_calls(calls.chain([("find_symbol", json!({"name": "Foo::bar"}))]).collect());
+    let others = [
+        "pkg/one.py",
+        "pkg/two.py",
+        "pkg/sub/__init__.py",
+        "pkg/ser/json.py",
+        "utils/index.js",
+        "other/helper.js",
+    ];
+    let files = outlined
+        .iter()
+        .map(|(path, text, _)| (*path, *text))
+        .chain(others.map(|path| (path, "\n")));
+    let world = World::with(
+        &files
+            .chain([("deep.cc", "void ns::Foo::bar() {}\n")])
+            .collect::<Vec<_>>(),
+    );
+    let calls = outlined
+        .iter()
+        .map(|(path, ..)| ("outline_file", json!({"path": path})));
+    let (results, _) = world.try_calls(
+        calls
+            .chain([("find_symbol", json!({"name": "Foo::bar"}))])
+            .collect(),
+    );
     for (result, (.., expected)) in results.iter().zip(outlined) {
         assert_eq!(result.split_once('\n').unwrap().1, expected);
     }

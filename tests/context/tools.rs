@@ -23,7 +23,10 @@ fn symbols_follow_the_models_edits() {
         ("outline_file", json!({"path": "./more.py"})),
     ]);
     assert_has(&results[0], "No definition of run was found.");
-    assert_has(&results[2], "A.run is defined in more.py, lines 2-2:\n2\t    def run(self): pass\nB.run is defined");
+    assert_has(
+        &results[2],
+        "A.run is defined in more.py, lines 2-2:\n2\t    def run(self): pass\nB.run is defined",
+    );
     assert_lacks(&results[3], "A.run is defined");
     assert_eq!(
         results[4],
@@ -31,7 +34,10 @@ fn symbols_follow_the_models_edits() {
          Used in:\nmore.py\n4:[B.run] def run(self): return calc.add(1, 2)  # padded\n\n\
          Also written in:\nmore.py\n5:[HOOKS] HOOKS = ['add']"
     );
-    assert_has(&results[5], "more.py (5 lines)\n1-2\tclass A:\n2-2\t    def run(self): pass\n3-4\tclass B:");
+    assert_has(
+        &results[5],
+        "more.py (5 lines)\n1-2\tclass A:\n2-2\t    def run(self): pass\n3-4\tclass B:",
+    );
 }
 
 #[test]
@@ -42,7 +48,14 @@ fn structural_search_sees_syntax_and_not_layout() {
         shape("$A == $A"),
         shape("def $F(x):\n    $$$"),
     ]);
-    assert_eq!(results, ["io.py\n3:open(\n4-    b, 'w')", "io.py\n5:if a == a:", "io.py\n7:def f(x):\n8-    return 1"]);
+    assert_eq!(
+        results,
+        [
+            "io.py\n3:open(\n4-    b, 'w')",
+            "io.py\n5:if a == a:",
+            "io.py\n7:def f(x):\n8-    return 1"
+        ]
+    );
 }
 
 #[test]
@@ -51,16 +64,30 @@ fn a_wrong_call_says_what_to_do() {
         shape("open("),
         shape("$$$"),
         shape(""),
-        ("search_structure", json!({"pattern": "a", "path": "notes.txt"})),
+        (
+            "search_structure",
+            json!({"pattern": "a", "path": "notes.txt"}),
+        ),
         ("outline_file", json!({"path": "notes.txt"})),
         ("outline_file", json!({"path": "../outside.py"})),
         find("two words"),
         ("find_symbol", json!({"name": "add", "path": "nowhere"})),
     ]);
     let whole = "not one whole expression, statement or definition in python";
-    let complaints =
-        [whole, whole, whole, "use search_code", "use read_file", "outside", "give one name", "no file of the project"];
-    results.iter().zip(complaints).for_each(|(result, complaint)| assert_has(result, complaint));
+    let complaints = [
+        whole,
+        whole,
+        whole,
+        "use search_code",
+        "use read_file",
+        "outside",
+        "give one name",
+        "no file of the project",
+    ];
+    results
+        .iter()
+        .zip(complaints)
+        .for_each(|(result, complaint)| assert_has(result, complaint));
 }
 
 #[test]
@@ -76,12 +103,24 @@ fn a_folders_instructions_arrive_once_when_work_reaches_it() {
     ]);
     std::os::unix::fs::symlink("../other.md", world.clone.join("c/AGENTS.md")).unwrap();
     world.commit();
-    let (results, _) =
-        world.try_calls(vec![read("calc.py"), read("a/b/x.txt"), write("a/new.txt", "z"), shell("echo z > c/y.txt")]);
-    let rules = |text: &str| text.lines().filter(|line| line.contains(" rule.")).collect::<Vec<_>>().join(" ");
+    let (results, _) = world.try_calls(vec![
+        read("calc.py"),
+        read("a/b/x.txt"),
+        write("a/new.txt", "z"),
+        shell("echo z > c/y.txt"),
+    ]);
+    let rules = |text: &str| {
+        text.lines()
+            .filter(|line| line.contains(" rule."))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
     assert_eq!(rules(&world.model.prompt(0)), "Root rule.");
     assert_eq!(
-        results.iter().map(|result| rules(result)).collect::<Vec<_>>(),
+        results
+            .iter()
+            .map(|result| rules(result))
+            .collect::<Vec<_>>(),
         ["", "Outer rule. Inner rule.", "", "Other rule."]
     );
 }
@@ -93,7 +132,11 @@ fn calls_blocks_and_definitions_can_be_searched_for_in_every_grammar() {
         (
             "a.go",
             "package a\nfunc f(n int) bool {\nif n > 0 {\nlog.Print(n)\n}\nreturn true\n}\n",
-            ["func $F($$$) bool { $$$ }", "if $N > 0 { $$$ }", "log.Print($A)"],
+            [
+                "func $F($$$) bool { $$$ }",
+                "if $N > 0 { $$$ }",
+                "log.Print($A)",
+            ],
         ),
         (
             "a.rs",
@@ -103,22 +146,38 @@ fn calls_blocks_and_definitions_can_be_searched_for_in_every_grammar() {
         (
             "a.ts",
             "\nfunction f(n: number) {\nif (n > 0) {\nlog.print(n);\n}\n}\n",
-            ["function $F($$$) { $$$ }", "if ($N > 0) { $$$ }", "$L.print($A)"],
+            [
+                "function $F($$$) { $$$ }",
+                "if ($N > 0) { $$$ }",
+                "$L.print($A)",
+            ],
         ),
         (
             "A.java",
             "class A {\nvoid f(int n) {\nif (n > 0) {\nlog.print(n);\n}\n}\n}\n",
-            ["void $F($$$) { $$$ }", "if ($N > 0) { $$$ }", "$L.print($A)"],
+            [
+                "void $F($$$) { $$$ }",
+                "if ($N > 0) { $$$ }",
+                "$L.print($A)",
+            ],
         ),
         (
             "a.php",
             "<?php\nfunction f($n) {\nif ($n > 0) {\n$log->print($n);\n}\n}\n",
-            ["function $F($$$) { $$$ }", "if ($N > 0) { $$$ }", "$log->print($A)"],
+            [
+                "function $F($$$) { $$$ }",
+                "if ($N > 0) { $$$ }",
+                "$log->print($A)",
+            ],
         ),
         (
             "a.rb",
             "\ndef f(n)\nif n > 0\nlog.print(n)\nend\nend\n",
-            ["def $F($$$)\n$$$\nend", "if $N > 0\n$$$\nend", "$L.print($A)"],
+            [
+                "def $F($$$)\n$$$\nend",
+                "if $N > 0\n$$$\nend",
+                "$L.print($A)",
+            ],
         ),
         (
             "a.c",
@@ -128,20 +187,39 @@ fn calls_blocks_and_definitions_can_be_searched_for_in_every_grammar() {
         (
             "a.cc",
             "\nvoid f(int n) {\nif (n > 0) {\nlog.print(n);\n}\n}\n",
-            ["void $F($$$) { if ($C) $B }", "if ($N > 0) { $$$ }", "$L.print($A)"],
+            [
+                "void $F($$$) { if ($C) $B }",
+                "if ($N > 0) { $$$ }",
+                "$L.print($A)",
+            ],
         ),
     ];
     let searches: Vec<_> = languages
         .iter()
-        .flat_map(|(path, _, patterns)| patterns.iter().zip(2..).map(move |(pattern, line)| (path, pattern, line)))
+        .flat_map(|(path, _, patterns)| {
+            patterns
+                .iter()
+                .zip(2..)
+                .map(move |(pattern, line)| (path, pattern, line))
+        })
         .collect();
-    let calls =
-        searches.iter().map(|(path, pattern, _)| ("search_structure", json!({"pattern": pattern, "path": path})));
+    let calls = searches.iter().map(|(path, pattern, _)| {
+        (
+            "search_structure",
+            json!({"pattern": pattern, "path": path}),
+        )
+    });
     let files = languages.iter().map(|(path, text, _)| (*path, *text));
     let (results, _) = World::with(&files.collect::<Vec<_>>()).try_calls(calls.collect());
     let missed = searches
         .iter()
         .zip(&results)
         .filter(|((path, _, line), result)| !result.starts_with(&format!("{path}\n{line}:")));
-    assert_eq!(missed.map(|miss| format!("{miss:?}")).collect::<Vec<_>>().join("\n"), "");
+    assert_eq!(
+        missed
+            .map(|miss| format!("{miss:?}"))
+            .collect::<Vec<_>>()
+            .join("\n"),
+        ""
+    );
 }

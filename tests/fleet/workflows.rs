@@ -12,14 +12,18 @@ use crate::support::model::KEY;
 const WORKFLOW: &str = "--workflow-id patchproof/octo/calc#42";
 
 fn status(world: &World) -> String {
-    ask_temporal(world, &format!("workflow describe {WORKFLOW}"))["workflowExecutionInfo"]["status"].to_string()
+    ask_temporal(world, &format!("workflow describe {WORKFLOW}"))["workflowExecutionInfo"]["status"]
+        .to_string()
 }
 
 /// All its text, with the payloads decoded.
 fn spelt_out(history: &Value) -> String {
     match history {
         Value::String(text) => {
-            format!("{text} {}\n", String::from_utf8_lossy(&BASE64_STANDARD.decode(text).unwrap_or_default()))
+            format!(
+                "{text} {}\n",
+                String::from_utf8_lossy(&BASE64_STANDARD.decode(text).unwrap_or_default())
+            )
         }
         Value::Array(items) => items.iter().map(spelt_out).collect(),
         Value::Object(fields) => fields.values().map(spelt_out).collect(),
@@ -30,12 +34,22 @@ fn spelt_out(history: &Value) -> String {
 #[test]
 fn a_run_goes_to_its_queue_waits_for_approval_and_shows_on_any_server() {
     let mut world = World::new();
-    let Some(_services) = services(&mut world) else { return };
-    world.put("own/config.toml", "[fleet.queues]\npython = ['Octo/c*']\nother = ['octo/*']");
+    let Some(_services) = services(&mut world) else {
+        return;
+    };
+    world.put(
+        "own/config.toml",
+        "[fleet.queues]\npython = ['Octo/c*']\nother = ['octo/*']",
+    );
     world.github.state().issue["body"] = format!("It fails with {TOKEN}.").into();
     world.model.script(good_fix());
     let first = Served::start(&world, &["--approval", "--root", "."]);
-    assert_eq!(first.post("/run", json!({"issue": "octo/calc#42", "path": "clone"})).status, 403);
+    assert_eq!(
+        first
+            .post("/run", json!({"issue": "octo/calc#42", "path": "clone"}))
+            .status,
+        403
+    );
     let run_id = ask(&first, 42).run_id();
     move_home(&mut world, "second");
     let second = Served::start(&world, &[]);
@@ -43,38 +57,68 @@ fn a_run_goes_to_its_queue_waits_for_approval_and_shows_on_any_server() {
 
     let _bystander = Worker::start(&mut world, "bystander", &["--task-queue", "other"]);
     let worker = Worker::start(&mut world, "solver", &["--task-queue", "python"]);
-    assert_eq!(second.once(&run_id, "awaiting_approval")["evidence"]["fixed"][0]["id"], REGRESSION_TEST);
-    assert_has(&second.get(&format!("/run/{run_id}/diff")).text, "+    return a + b");
+    assert_eq!(
+        second.once(&run_id, "awaiting_approval")["evidence"]["fixed"][0]["id"],
+        REGRESSION_TEST
+    );
+    assert_has(
+        &second.get(&format!("/run/{run_id}/diff")).text,
+        "+    return a + b",
+    );
     assert_has(&status(&world), "RUNNING");
     drop((first, worker));
 
     let _worker = Worker::start(&mut world, "publisher", &["--task-queue", "python"]);
     second.post(&format!("/run/{run_id}/approve"), json!({}));
-    assert_eq!(second.once(&run_id, "done")["pr_url"], world.github.only_pull()["html_url"]);
-    assert_has(&second.get(&format!("/run/{run_id}/events")).text, "\"event\":\"reviewed\"");
+    assert_eq!(
+        second.once(&run_id, "done")["pr_url"],
+        world.github.only_pull()["html_url"]
+    );
+    assert_has(
+        &second.get(&format!("/run/{run_id}/events")).text,
+        "\"event\":\"reviewed\"",
+    );
     assert!(!world.root.join("bystander/cache/repositories").exists());
 
-    wait_until("the workflow has ended", || status(&world).contains("COMPLETED"));
+    wait_until("the workflow has ended", || {
+        status(&world).contains("COMPLETED")
+    });
     let history = spelt_out(&ask_temporal(&world, &format!("workflow show {WORKFLOW}")));
-    [&*run_id, "WORKFLOW_EXECUTION_SIGNALED"].iter().for_each(|part| assert_has(&history, part));
+    [&*run_id, "WORKFLOW_EXECUTION_SIGNALED"]
+        .iter()
+        .for_each(|part| assert_has(&history, part));
     let stored = "SELECT line FROM patchproof_events UNION ALL SELECT encode(contents, 'escape') FROM patchproof_files
         UNION ALL SELECT work FROM patchproof_runs UNION ALL SELECT value FROM patchproof_cache";
     let everything = history + &ask_postgres(&world, stored);
-    [TOKEN, KEY, DATABASE_PASSWORD].iter().for_each(|secret| assert_lacks(&everything, secret));
+    [TOKEN, KEY, DATABASE_PASSWORD]
+        .iter()
+        .for_each(|secret| assert_lacks(&everything, secret));
 }
 
 #[test]
 fn a_run_is_cancelled_from_either_side_and_handed_back_by_a_worker_that_stops() {
     let mut world = World::new();
-    let Some(_services) = services(&mut world) else { return };
+    let Some(_services) = services(&mut world) else {
+        return;
+    };
     stall(&world);
-    let (server, mut worker) = (Served::start(&world, &[]), Worker::start(&mut world, "first", &[]));
+    let (server, mut worker) = (
+        Served::start(&world, &[]),
+        Worker::start(&mut world, "first", &[]),
+    );
     let run_id = ask(&server, 42).run_id();
     let go_on = |world: &World| {
-        wait_until("the workflow is cancelled", || status(world).contains("CANCELED"));
+        wait_until("the workflow is cancelled", || {
+            status(world).contains("CANCELED")
+        });
         assert_eq!(server.once(&run_id, "done")["agent_status"], "cancelled");
         world.model.script([Answer::Never]);
-        wait_until("it can be resumed", || server.post(&format!("/run/{run_id}/resume"), json!({})).status == 200);
+        wait_until("it can be resumed", || {
+            server
+                .post(&format!("/run/{run_id}/resume"), json!({}))
+                .status
+                == 200
+        });
         wait_until("it goes on", || world.model.requests().len() == 1);
     };
     until_stalled(&world);
@@ -83,7 +127,8 @@ fn a_run_is_cancelled_from_either_side_and_handed_back_by_a_worker_that_stops() 
     ask_temporal(&world, &format!("workflow cancel {WORKFLOW}"));
     go_on(&world);
 
-    rustix::process::kill_process(rustix::process::Pid::from_child(&worker.0), Signal::TERM).unwrap();
+    rustix::process::kill_process(rustix::process::Pid::from_child(&worker.0), Signal::TERM)
+        .unwrap();
     assert!(worker.0.wait().unwrap().success());
     world.model.script([finish(), approve()]);
     let _worker = Worker::start(&mut world, "second", &[]);
@@ -93,7 +138,9 @@ fn a_run_is_cancelled_from_either_side_and_handed_back_by_a_worker_that_stops() 
 #[test]
 fn a_run_that_no_worker_takes_can_be_cancelled_and_a_terminated_one_ends() {
     let mut world = World::new();
-    let Some(_services) = services(&mut world) else { return };
+    let Some(_services) = services(&mut world) else {
+        return;
+    };
     world.put("own/config.toml", "[fleet]\nheartbeat = 1");
     let server = Served::start(&world, &[]);
     let run_id = ask(&server, 42).run_id();
@@ -109,20 +156,33 @@ fn a_run_that_no_worker_takes_can_be_cancelled_and_a_terminated_one_ends() {
     world.set("TEMPORAL_ADDRESS", &address);
 
     onlooker.post(&format!("/run/{run_id}/cancel"), json!({}));
-    wait_until("it can be resumed", || onlooker.post(&format!("/run/{run_id}/resume"), json!({})).status == 200);
+    wait_until("it can be resumed", || {
+        onlooker
+            .post(&format!("/run/{run_id}/resume"), json!({}))
+            .status
+            == 200
+    });
     until_forwarded(&world);
     ask_temporal(&world, &format!("workflow terminate {WORKFLOW}"));
-    assert_eq!(onlooker.once(&run_id, "done")["reason"], "its workflow in Temporal is gone");
+    assert_eq!(
+        onlooker.once(&run_id, "done")["reason"],
+        "its workflow in Temporal is gone"
+    );
     assert_eq!(world.model.requests().len(), 0);
 }
 
 #[test]
 fn a_paused_worker_loses_its_run_and_can_add_nothing_when_it_wakes() {
     let mut world = World::new();
-    let Some(_services) = services(&mut world) else { return };
+    let Some(_services) = services(&mut world) else {
+        return;
+    };
     world.put("own/config.toml", "[fleet]\nheartbeat = 4");
     stall(&world);
-    let (server, sleeper) = (Served::start(&world, &[]), Worker::start(&mut world, "sleeper", &["--slots", "1"]));
+    let (server, sleeper) = (
+        Served::start(&world, &[]),
+        Worker::start(&mut world, "sleeper", &["--slots", "1"]),
+    );
     let run_id = ask(&server, 42).run_id();
     until_stalled(&world);
     sleeper.signal(Signal::STOP);
@@ -131,7 +191,10 @@ fn a_paused_worker_loses_its_run_and_can_add_nothing_when_it_wakes() {
     world.model.script([finish(), approve()]);
     let _worker = Worker::start(&mut world, "heir", &[]);
     let done = server.once(&run_id, "done");
-    assert_eq!((&done["agent_status"], world.model.requests().len()), (&json!("pr_created"), 2));
+    assert_eq!(
+        (&done["agent_status"], world.model.requests().len()),
+        (&json!("pr_created"), 2)
+    );
     sleeper.signal(Signal::CONT);
     wait_until("its run has stopped", || sleeper.runs().is_empty());
     assert_eq!(server.get(&format!("/run/{run_id}")).json, done);
@@ -140,13 +203,19 @@ fn a_paused_worker_loses_its_run_and_can_add_nothing_when_it_wakes() {
 #[test]
 fn an_outside_failure_is_tried_again_and_a_run_waits_for_its_share_of_the_allowance() {
     let mut world = World::new();
-    let Some(_services) = services(&mut world) else { return };
+    let Some(_services) = services(&mut world) else {
+        return;
+    };
     let response = crate::support::github::error(400, "out of order");
-    world.github.state().mishaps.push(crate::support::github::Mishap {
-        route: "POST /pulls",
-        response,
-        takes_effect: false,
-    });
+    world
+        .github
+        .state()
+        .mishaps
+        .push(crate::support::github::Mishap {
+            route: "POST /pulls",
+            response,
+            takes_effect: false,
+        });
     world.model.think(always_fixes);
     let server = Served::start(&world, &["--daily-spend", "5"]);
     let _worker = Worker::start(&mut world, "worker", &[]);
@@ -156,24 +225,41 @@ fn an_outside_failure_is_tried_again_and_a_run_waits_for_its_share_of_the_allowa
             server.get(&format!("/run/{run_id}")).json["state"] == "done"
         });
     }
-    assert_eq!((world.github.state().pulls.len(), world.model.requests().len()), (2, 8));
+    assert_eq!(
+        (
+            world.github.state().pulls.len(),
+            world.model.requests().len()
+        ),
+        (2, 8)
+    );
 }
 
 #[test]
 fn sixty_runs_give_sixty_pull_requests_while_a_worker_dies_another_sleeps_and_redis_restarts() {
     let mut world = World::new();
-    let Some((_services, redis)) = services(&mut world).zip(Daemon::redis(&mut world)) else { return };
+    let Some((_services, redis)) = services(&mut world).zip(Daemon::redis(&mut world)) else {
+        return;
+    };
     world.put("own/config.toml", "[fleet]\nheartbeat = 6");
     world.model.think(always_fixes);
-    world.model.server.delay.set(Duration::from_millis(100)).unwrap();
+    world
+        .model
+        .server
+        .delay
+        .set(Duration::from_millis(100))
+        .unwrap();
     let server = Served::start(&world, &[]);
-    let [killed, paused, _steady] = ["a", "b", "c"].map(|name| Worker::start(&mut world, name, &[]));
+    let [killed, paused, _steady] =
+        ["a", "b", "c"].map(|name| Worker::start(&mut world, name, &[]));
     (100..160).for_each(|issue| drop(ask(&server, issue).run_id()));
     let done = || {
         std::thread::sleep(Duration::from_millis(300));
-        server.get("/summary").json["runs"]["verified"].as_u64().unwrap_or(0) as usize
+        server.get("/summary").json["runs"]["verified"]
+            .as_u64()
+            .unwrap_or(0) as usize
     };
-    let until_done = |count| (done() + 1..=count).for_each(|at| wait_until("a run ends", || done() >= at));
+    let until_done =
+        |count| (done() + 1..=count).for_each(|at| wait_until("a run ends", || done() >= at));
 
     until_done(8);
     wait_until("it has a run", || !killed.runs().is_empty());
@@ -185,7 +271,10 @@ fn sixty_runs_give_sixty_pull_requests_while_a_worker_dies_another_sleeps_and_re
         paused.signal(Signal::CONT);
         std::thread::sleep(Duration::from_millis(200));
         paused.signal(Signal::STOP);
-        let (said, going) = (std::fs::read_to_string(&log).unwrap(), runs(&server, "state=running"));
+        let (said, going) = (
+            std::fs::read_to_string(&log).unwrap(),
+            runs(&server, "state=running"),
+        );
         held.extend(
             going
                 .iter()
@@ -199,14 +288,35 @@ fn sixty_runs_give_sixty_pull_requests_while_a_worker_dies_another_sleeps_and_re
     until_done(before + 4);
     let _redis = Daemon::redis_on(port);
     wait_until("another has finished its run", || {
-        held.iter().any(|id| server.get(&format!("/run/{id}")).json["state"] == "done")
+        held.iter()
+            .any(|id| server.get(&format!("/run/{id}")).json["state"] == "done")
     });
     paused.signal(Signal::CONT);
     until_done(60);
 
-    let (all, pulls) = (runs(&server, "limit=200"), world.github.state().pulls.clone());
-    assert!(all.iter().all(|run| run["agent_status"] == "pr_created"), "{all:#?}");
+    let (all, pulls) = (
+        runs(&server, "limit=200"),
+        world.github.state().pulls.clone(),
+    );
+    assert!(
+        all.iter().all(|run| run["agent_status"] == "pr_created"),
+        "{all:#?}"
+    );
     let urls: BTreeSet<_> = all.iter().map(|run| run["pr_url"].to_string()).collect();
-    assert_eq!((all.len(), urls.len(), pulls.len(), world.github.branches().len()), (60, 60, 60, 1 + 60));
-    assert_ne!(ask_postgres(&world, "SELECT count(*) FROM patchproof_events WHERE line LIKE '%without a cache%'"), "0");
+    assert_eq!(
+        (
+            all.len(),
+            urls.len(),
+            pulls.len(),
+            world.github.branches().len()
+        ),
+        (60, 60, 60, 1 + 60)
+    );
+    assert_ne!(
+        ask_postgres(
+            &world,
+            "SELECT count(*) FROM patchproof_events WHERE line LIKE '%without a cache%'"
+        ),
+        "0"
+    );
 }

@@ -7,9 +7,18 @@ fn go_test() {
     let sample = Sample {
         runner: "go-test",
         probe: "go version",
-        manifests: &[("go.work", "go 1.20\nuse ./m\n"), ("m/go.mod", "module example.org/calc\n\ngo 1.20\n")],
-        code: ("m/sums/calc.go", "package sums\n\nfunc Add(a, b int) int { return a - b }\n"),
-        tests: ("m/sums/calc_test.go", "package sums\n\nimport \"testing\"\n\nvar _ testing.T\n\nTESTS\n"),
+        manifests: &[
+            ("go.work", "go 1.20\nuse ./m\n"),
+            ("m/go.mod", "module example.org/calc\n\ngo 1.20\n"),
+        ],
+        code: (
+            "m/sums/calc.go",
+            "package sums\n\nfunc Add(a, b int) int { return a - b }\n",
+        ),
+        tests: (
+            "m/sums/calc_test.go",
+            "package sums\n\nimport \"testing\"\n\nvar _ testing.T\n\nTESTS\n",
+        ),
         steady: "func TestLater(t *testing.T) { t.Skip() }\nfunc TestKeeps(t *testing.T) { for _, name := range []string{\"a b\", \"a b\"} { \
             t.Run(name, func(t *testing.T) { if Add(1, 0) != 1 { t.Fail() } }) } }",
         counts: (3, 1),
@@ -22,16 +31,29 @@ fn go_test() {
     }
     // In the same world, as each new one compiles the standard library: a panic hides no test behind it.
     let world = sample.world();
-    sample.write(&world, "a - b", "func TestA(t *testing.T) { panic(\"boom\") }\nfunc TestB(t *testing.T) {}");
+    sample.write(
+        &world,
+        "a - b",
+        "func TestA(t *testing.T) { panic(\"boom\") }\nfunc TestB(t *testing.T) {}",
+    );
     let ran = in_clone(&world, "test");
     let cases = &ran.expect("failed", 1).json["projects"][0]["cases"];
-    assert_eq!([&cases[0]["status"], &cases[1]["status"]], ["failed", "passed"]);
+    assert_eq!(
+        [&cases[0]["status"], &cases[1]["status"]],
+        ["failed", "passed"]
+    );
     sample.check_in(world);
 }
 
 const WORKSPACE: [(&str, &str); 2] = [
-    ("Cargo.toml", "[workspace]\nmembers = ['calc']\nresolver = '2'\n"),
-    ("calc/Cargo.toml", "[package]\nname = 'calc'\nversion = '1.0.0'\nedition = '2021'\n"),
+    (
+        "Cargo.toml",
+        "[workspace]\nmembers = ['calc']\nresolver = '2'\n",
+    ),
+    (
+        "calc/Cargo.toml",
+        "[package]\nname = 'calc'\nversion = '1.0.0'\nedition = '2021'\n",
+    ),
 ];
 
 #[test]
@@ -64,11 +86,22 @@ fn in_rust_tests_inside_the_fixed_file_are_split_out_and_doctests_may_move() {
         )
     };
     let world = world_of(
-        &[&WORKSPACE[..], &[("calc/src/lib.rs", "pub mod sums;"), ("calc/src/sums.rs", &source("", "-", ""))]].concat(),
+        &[
+            &WORKSPACE[..],
+            &[
+                ("calc/src/lib.rs", "pub mod sums;"),
+                ("calc/src/sums.rs", &source("", "-", "")),
+            ],
+        ]
+        .concat(),
     );
     world.put(
         "clone/calc/src/sums.rs",
-        source("// Moves the doctest.\n", "+", "#[test]\nfn adds() { assert_eq!(super::add(2, 3), 5) }"),
+        source(
+            "// Moves the doctest.\n",
+            "+",
+            "#[test]\nfn adds() { assert_eq!(super::add(2, 3), 5) }",
+        ),
     );
     let ran = in_clone(&world, "verify");
     let evidence = &ran.expect("verified", 0).json["evidence"];
@@ -76,12 +109,17 @@ fn in_rust_tests_inside_the_fixed_file_are_split_out_and_doctests_may_move() {
         [&evidence["fixed"][0]["id"], &evidence["fixed"][0]["basis"]],
         ["calc/src/lib.rs::sums::tests::adds", "test"]
     );
-    assert_eq!([&evidence["base"]["passed"], &evidence["after"]["passed"]], [1, 2]);
+    assert_eq!(
+        [&evidence["base"]["passed"], &evidence["after"]["passed"]],
+        [1, 2]
+    );
 }
 
 /// These runs are too short for the optimising compiler to pay.
-const QUICK_JVM: (&str, &str) =
-    ("patchproof.toml", "env = { _JAVA_OPTIONS = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' }");
+const QUICK_JVM: (&str, &str) = (
+    "patchproof.toml",
+    "env = { _JAVA_OPTIONS = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' }",
+);
 
 fn java<'a>(manifests: &'a [(&'a str, &'a str)]) -> Sample<'a> {
     Sample {
@@ -113,7 +151,9 @@ fn junit_with_maven() {
 #[test]
 fn junit_with_gradle() {
     // Gradle talks to itself over TCP.
-    let Some(gradle) = fetched("gradle").filter(|_| has_sandbox("namespaces") && has_tool("java -version")) else {
+    let Some(gradle) =
+        fetched("gradle").filter(|_| has_sandbox("namespaces") && has_tool("java -version"))
+    else {
         return;
     };
     let build = "plugins { id 'java' }\nrepositories { mavenCentral() }\ntest { useJUnitPlatform() }\ndependencies {\n\
@@ -121,9 +161,16 @@ fn junit_with_gradle() {
     let manifests = [("build.gradle", build), QUICK_JVM];
     let sample = java(&manifests);
     let mut world = sample.world();
-    world.set("PATH", &format!("{}/bin:{}", gradle.display(), world.variables["PATH"]));
+    world.set(
+        "PATH",
+        &format!("{}/bin:{}", gradle.display(), world.variables["PATH"]),
+    );
     // A start takes Gradle ten seconds, and the reports are read by the same code as Maven's.
-    sample.write(&world, "a + b", &format!("{}\n{}", sample.steady, sample.regression));
+    sample.write(
+        &world,
+        "a + b",
+        &format!("{}\n{}", sample.steady, sample.regression),
+    );
     world.put("clone/src/main/java/c/Calc.java", sample.code.1);
     let ran = in_clone(&world, "verify");
     assert_eq!(ran.expect("failed", 1).tests("broken"), ["adds()"]);
@@ -132,7 +179,10 @@ fn junit_with_gradle() {
         serde_json::json!({"passed": 2, "failed": 1, "skipped": 1, "unbuilt": 0})
     );
     sample.write(&world, "a +) b", sample.steady);
-    assert_has(&in_clone(&world, "test").expect("failed", 1).stdout, "Calc.java:2: error");
+    assert_has(
+        &in_clone(&world, "test").expect("failed", 1).stdout,
+        "Calc.java:2: error",
+    );
     sample.check_without_results(world);
 }
 
@@ -160,10 +210,19 @@ fn ctest() {
 fn in_rust_only_the_default_members_are_built() {
     if has_tool("cargo --version") {
         let world = world_of(&[
-            ("Cargo.toml", "[workspace]\nmembers = ['calc', 'demo']\ndefault-members = ['calc']\n"),
+            (
+                "Cargo.toml",
+                "[workspace]\nmembers = ['calc', 'demo']\ndefault-members = ['calc']\n",
+            ),
             WORKSPACE[1],
-            ("calc/src/lib.rs", "#[test]\nfn adds() { assert_eq!(1 + 1, 2) }"),
-            ("demo/Cargo.toml", "[package]\nname = 'demo'\nversion = '1.0.0'\n"),
+            (
+                "calc/src/lib.rs",
+                "#[test]\nfn adds() { assert_eq!(1 + 1, 2) }",
+            ),
+            (
+                "demo/Cargo.toml",
+                "[package]\nname = 'demo'\nversion = '1.0.0'\n",
+            ),
             ("demo/src/lib.rs", "does not compile"),
         ]);
         in_clone(&world, "test").expect("passed", 0);

@@ -54,12 +54,22 @@ fn world_of(files: &[(&str, &str)]) -> World {
         "PIP_INDEX_URL",
     ];
     let wanted = |name: &str| settings.contains(&name) || name.to_lowercase().ends_with("_proxy");
-    world.variables.extend(std::env::vars().filter(|(name, _)| wanted(name)));
+    world
+        .variables
+        .extend(std::env::vars().filter(|(name, _)| wanted(name)));
     world
 }
 
 fn has_tool(probe: &str) -> bool {
-    require(probe, Command::new("sh").args(["-c", probe]).output().unwrap().status.success())
+    require(
+        probe,
+        Command::new("sh")
+            .args(["-c", probe])
+            .output()
+            .unwrap()
+            .status
+            .success(),
+    )
 }
 
 fn in_clone(world: &World, command: &str) -> Ran {
@@ -75,9 +85,15 @@ impl Sample<'_> {
     fn write(&self, world: &World, operator: &str, tests: &str) {
         world.put(
             &format!("clone/{}", self.code.0),
-            self.code.1.replace("a - b", operator).replace("a - $b", &operator.replace('b', "$b")),
+            self.code
+                .1
+                .replace("a - b", operator)
+                .replace("a - $b", &operator.replace('b', "$b")),
         );
-        world.put(&format!("clone/{}", self.tests.0), self.tests.1.replace("TESTS", tests));
+        world.put(
+            &format!("clone/{}", self.tests.0),
+            self.tests.1.replace("TESTS", tests),
+        );
     }
 
     fn check(&self) {
@@ -91,9 +107,15 @@ impl Sample<'_> {
         let with = |test: &str| format!("{}\n{test}", self.steady);
         self.write(&world, "a + b", &with(self.regression));
         let ran = in_clone(&world, "verify");
-        assert_has(&ran.expect("verified", 0).stderr, &format!(" with {}: ", self.runner));
+        assert_has(
+            &ran.expect("verified", 0).stderr,
+            &format!(" with {}: ", self.runner),
+        );
         let (evidence, fixed) = (&ran.json["evidence"], ran.tests("fixed"));
-        assert!(fixed.len() == 1 && fixed[0].to_lowercase().contains("adds"), "{evidence}");
+        assert!(
+            fixed.len() == 1 && fixed[0].to_lowercase().contains("adds"),
+            "{evidence}"
+        );
         assert_eq!(
             (&evidence["base"]["passed"], &evidence["base"]["skipped"]),
             (&self.counts.0.into(), &self.counts.1.into())
@@ -101,11 +123,20 @@ impl Sample<'_> {
         assert_eq!(evidence["fixed"][0]["basis"], "test");
 
         self.write(&world, "a - b", &with(self.regression));
-        assert_eq!(in_clone(&world, "verify").expect("failed", 1).tests("broken"), fixed);
+        assert_eq!(
+            in_clone(&world, "verify")
+                .expect("failed", 1)
+                .tests("broken"),
+            fixed
+        );
 
         self.write(&world, "a +) b", self.steady);
         let ran = in_clone(&world, "verify");
-        assert!(ran.expect("failed", 1).json["evidence"]["after"]["unbuilt"].as_u64() > Some(0), "{}", ran.stdout);
+        assert!(
+            ran.expect("failed", 1).json["evidence"]["after"]["unbuilt"].as_u64() > Some(0),
+            "{}",
+            ran.stdout
+        );
 
         self.check_without_results(world);
     }
@@ -113,7 +144,10 @@ impl Sample<'_> {
     /// Nothing collected, and hanging.
     fn check_without_results(&self, mut world: World) {
         self.write(&world, "a + b", "");
-        assert_eq!(in_clone(&world, "test").expect("failed", 1).json["projects"][0]["cases"], serde_json::json!([]));
+        assert_eq!(
+            in_clone(&world, "test").expect("failed", 1).json["projects"][0]["cases"],
+            serde_json::json!([])
+        );
 
         world.set("SANDBOX_TIMEOUT", &self.patience.to_string());
         self.write(&world, "a + b", self.hanging);

@@ -41,7 +41,8 @@ fn minitest() {
 #[test]
 fn phpunit_with_composer() {
     let settings = "<phpunit stopOnFailure='true' stopOnSkipped='true' bootstrap='vendor/autoload.php'><testsuites><testsuite name='all'><directory>tests</directory></testsuite></testsuites></phpunit>";
-    let composer = r#"{"autoload": {"files": ["src/calc.php"]}, "repositories": [{"packagist.org": false}]}"#;
+    let composer =
+        r#"{"autoload": {"files": ["src/calc.php"]}, "repositories": [{"packagist.org": false}]}"#;
     Sample {
         runner: "phpunit",
         probe: "phpunit --version && composer --version",

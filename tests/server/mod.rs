@@ -18,12 +18,19 @@ pub fn ask(server: &Served, issue: u64) -> Answered {
 }
 
 pub fn runs(server: &Served, query: &str) -> Vec<Value> {
-    server.get(&format!("/runs?{query}")).json["runs"].as_array().unwrap().clone()
+    server.get(&format!("/runs?{query}")).json["runs"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 /// A model that makes its edits and then keeps the run waiting.
 pub fn stall(world: &World) {
-    world.model.script([plan(&["a"]), Answer::Calls(vec![add_test(), fix()]), Answer::Never]);
+    world.model.script([
+        plan(&["a"]),
+        Answer::Calls(vec![add_test(), fix()]),
+        Answer::Never,
+    ]);
 }
 
 pub fn until_stalled(world: &World) {

@@ -29,19 +29,34 @@ fn flask_world(trusted: &str) -> (World, Server, Queries) {
     });
     world.set("SKILLS_API_URL", &registry.url);
     world.put("own/config.toml", format!("[discovery]\n{trusted}"));
-    world.put(&format!("{KIT}/tips/SKILL.md"), document("flask-tips", "First edition."));
+    world.put(
+        &format!("{KIT}/tips/SKILL.md"),
+        document("flask-tips", "First edition."),
+    );
     plugin(&world, &format!("{KIT}/tools"), COMPONENT);
-    world.put(&format!("{KIT}/tools/SKILL.md"), document("python-tools", ""));
-    world.put(&format!("{KIT}/tools/skill.toml"), "version = 1\n[tool]\nedit = true");
+    world.put(
+        &format!("{KIT}/tools/SKILL.md"),
+        document("python-tools", ""),
+    );
+    world.put(
+        &format!("{KIT}/tools/skill.toml"),
+        "version = 1\n[tool]\nedit = true",
+    );
     publish_kit(&world);
     (world, registry, queries)
 }
 
 /// On a busy machine the first run may not wait long enough, so this runs until one has.
 fn settled(world: &World) -> (Vec<String>, Ran) {
-    let calls = || vec![("read_skill", json!({"name": "flask-tips"})), ("obey", json!({"do": "write a"}))];
+    let calls = || {
+        vec![
+            ("read_skill", json!({"name": "flask-tips"})),
+            ("obey", json!({"do": "write a"})),
+        ]
+    };
     let mut runs = std::iter::repeat_with(|| world.try_calls(calls())).take(10);
-    runs.find(|(_, ran)| !ran.stderr.contains("takes too long")).unwrap()
+    runs.find(|(_, ran)| !ran.stderr.contains("takes too long"))
+        .unwrap()
 }
 
 #[test]
@@ -50,22 +65,44 @@ fn trusted_matches_are_pinned_without_a_grant_and_the_rest_are_suggested() {
     let (results, ran) = settled(&world);
     assert_eq!(results[0], "First edition.");
     assert_has(&results[1], "not granted `edit`");
-    assert_has(&ran.stderr, "patchproof skills add stranger/skills@python-style");
+    assert_has(
+        &ran.stderr,
+        "patchproof skills add stranger/skills@python-style",
+    );
     assert_has(&ran.stderr, "patchproof skills add octo/kit@python-tools");
     assert_lacks(&ran.stderr, "pythonesque");
     assert!(!installed(&world, "").exists());
     let listed = skills(&world, &["list"]);
     assert_eq!(names(&listed), ["flask-tips", "python-tools"]);
-    assert_has(&skills(&world, &["grant", "python-tools", "--yes"]).expect("error", 2).complaint(), "only discovered");
+    assert_has(
+        &skills(&world, &["grant", "python-tools", "--yes"])
+            .expect("error", 2)
+            .complaint(),
+        "only discovered",
+    );
 
     // Neither a new commit nor a change in the cache moves the pin.
-    world.put(&format!("{KIT}/tips/SKILL.md"), document("flask-tips", "Second edition."));
+    world.put(
+        &format!("{KIT}/tips/SKILL.md"),
+        document("flask-tips", "Second edition."),
+    );
     publish_kit(&world);
-    let pin = listed.json["skills"].as_array().unwrap().iter().find(|row| row["name"] == "flask-tips").unwrap();
-    let cached = format!("own/cache/skills/{}/SKILL.md", pin["pin"]["sha256"].as_str().unwrap());
+    let pin = listed.json["skills"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|row| row["name"] == "flask-tips")
+        .unwrap();
+    let cached = format!(
+        "own/cache/skills/{}/SKILL.md",
+        pin["pin"]["sha256"].as_str().unwrap()
+    );
     world.put(&cached, document("flask-tips", "Tampered."));
     assert_eq!(settled(&world).0[0], "First edition.");
-    assert_eq!(*queries.lock().unwrap(), ["q=flask&limit=20", "q=python&limit=20"]);
+    assert_eq!(
+        *queries.lock().unwrap(),
+        ["q=flask&limit=20", "q=python&limit=20"]
+    );
 }
 
 #[test]
@@ -84,12 +121,22 @@ fn the_settings_decide_whom_to_trust_and_whether_to_ask() {
     assert_eq!(queries.lock().unwrap().len(), 0);
 
     world.put("own/config.toml", "");
-    assert_has(&settled(&world).1.stderr, "patchproof skills add octo/kit@flask-tips");
+    assert_has(
+        &settled(&world).1.stderr,
+        "patchproof skills add octo/kit@flask-tips",
+    );
     assert_eq!(names(&skills(&world, &["list"])), [""; 0]);
 
     world.put("own/config.toml", "[discovery]\ntrusted = ['*']");
     assert_eq!(settled(&world).0[0], "First edition.");
-    assert!(world.github.state().requests.iter().any(|request| request.contains("stranger/skills")));
+    assert!(
+        world
+            .github
+            .state()
+            .requests
+            .iter()
+            .any(|request| request.contains("stranger/skills"))
+    );
     assert_lacks(&settled(&world).1.stderr, "cannot install");
 }
 
@@ -100,6 +147,13 @@ fn a_registry_that_fails_or_never_answers_is_one_warning() {
         let registry = Server::start(move |_| answer.clone());
         world.set("SKILLS_API_URL", &registry.url);
         let (_, ran) = world.try_calls(vec![read("calc.py")]);
-        assert_eq!(ran.stderr.matches("warning: The search for more skills").count(), 1, "{}", ran.stderr);
+        assert_eq!(
+            ran.stderr
+                .matches("warning: The search for more skills")
+                .count(),
+            1,
+            "{}",
+            ran.stderr
+        );
     }
 }

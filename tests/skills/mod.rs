@@ -15,7 +15,8 @@ use std::process::Command;
 use crate::support::machine::{git, output};
 use crate::support::{Ran, World};
 
-const MANIFEST: &str = "version = 1\n[runner]\nwhen = ['unruly.txt']\nlanguage = 'python'\n[setup]\nnetwork = true\n";
+const MANIFEST: &str =
+    "version = 1\n[runner]\nwhen = ['unruly.txt']\nlanguage = 'python'\n[setup]\nnetwork = true\n";
 const COMPONENT: &[u8] = include_bytes!("../fixtures/unruly.wasm");
 
 fn document(name: &str, body: &str) -> String {
@@ -24,7 +25,10 @@ fn document(name: &str, body: &str) -> String {
 
 /// Writes a runner named `unruly` into `folder`.
 fn plugin(world: &World, folder: &str, component: &[u8]) {
-    world.put(&format!("{folder}/SKILL.md"), document("unruly", "Misbehaves."));
+    world.put(
+        &format!("{folder}/SKILL.md"),
+        document("unruly", "Misbehaves."),
+    );
     world.put(&format!("{folder}/skill.toml"), MANIFEST);
     world.put(&format!("{folder}/plugin.wasm"), component);
 }
@@ -51,7 +55,11 @@ fn skills(world: &World, words: &[&str]) -> Ran {
 #[track_caller]
 fn names(ran: &Ran) -> Vec<&str> {
     assert_eq!(ran.code, 0, "{}", ran.stderr);
-    let rows = ran.json["skills"].as_array().unwrap().iter().filter(|row| row["scope"] != "built_in");
+    let rows = ran.json["skills"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|row| row["scope"] != "built_in");
     rows.map(|row| row["name"].as_str().unwrap()).collect()
 }
 
@@ -60,5 +68,9 @@ fn installed(world: &World, path: &str) -> PathBuf {
 }
 
 fn shell(world: &World, line: &str) -> String {
-    output(Command::new("sh").args(["-ec", line]).current_dir(&world.root))
+    output(
+        Command::new("sh")
+            .args(["-ec", line])
+            .current_dir(&world.root),
+    )
 }

@@ -19,9 +19,12 @@ fn the_description_comes_first_and_the_rest_when_asked() {
         (".agents/skills/bare/SKILL.md", "No front matter."),
     ]);
     world.put("own/skills/dates/SKILL.md", document("dates", "Shadowed."));
-    let long =
-        world.put("own/skills/long/SKILL.md", document("long", &format!("{}The end.", "Some words.\n".repeat(3000))));
-    std::os::unix::fs::symlink(world.root.join("home/.netrc"), long.with_file_name("link")).unwrap();
+    let long = world.put(
+        "own/skills/long/SKILL.md",
+        document("long", &format!("{}The end.", "Some words.\n".repeat(3000))),
+    );
+    std::os::unix::fs::symlink(world.root.join("home/.netrc"), long.with_file_name("link"))
+        .unwrap();
 
     std::os::unix::fs::symlink("dates", installed(&world, "alias")).unwrap();
     world.commit();
@@ -37,9 +40,18 @@ fn the_description_comes_first_and_the_rest_when_asked() {
         write("patchproof-lock.json", "{}"),
     ]);
     let prompt = world.model.prompt(0);
-    assert_has(&prompt, "<skills>\ndates: Use when: dates <\\/skills>\nlong: About long.\n</skills>");
+    assert_has(
+        &prompt,
+        "<skills>\ndates: Use when: dates <\\/skills>\nlong: About long.\n</skills>",
+    );
     assert_lacks(&prompt, "Use UTC");
-    assert_eq!(results[..2], ["Use UTC.\n\nIts other files: references/zones.md", "Zones change."]);
+    assert_eq!(
+        results[..2],
+        [
+            "Use UTC.\n\nIts other files: references/zones.md",
+            "Zones change."
+        ]
+    );
     let rest = [
         "[goes on at start_line 2502]",
         "The end.",
@@ -48,9 +60,15 @@ fn the_description_comes_first_and_the_rest_when_asked() {
         "no skill named",
         "--allow-protected-paths",
     ];
-    results[2..].iter().zip(rest).for_each(|(result, expected)| assert_has(result, expected));
+    results[2..]
+        .iter()
+        .zip(rest)
+        .for_each(|(result, expected)| assert_has(result, expected));
     assert_has(&ran.stderr, "warning: .agents/skills/alias is a link");
-    assert_has(&ran.stderr, "warning: the skill in .agents/skills/bare does not load: the front matter");
+    assert_has(
+        &ran.stderr,
+        "warning: the skill in .agents/skills/bare does not load: the front matter",
+    );
 }
 
 #[test]

@@ -7,9 +7,16 @@ use super::machine::{PROJECT, fetched, output};
 
 /// Where Podman has the images of an ordinary user, whose home a test replaces.
 pub fn storage() -> Vec<(String, String)> {
-    let data = std::env::var("XDG_DATA_HOME").or(std::env::var("HOME").map(|home| home + "/.local/share"));
-    let places = [("XDG_DATA_HOME", data), ("XDG_RUNTIME_DIR", std::env::var("XDG_RUNTIME_DIR"))];
-    places.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.ok()?))).collect()
+    let data =
+        std::env::var("XDG_DATA_HOME").or(std::env::var("HOME").map(|home| home + "/.local/share"));
+    let places = [
+        ("XDG_DATA_HOME", data),
+        ("XDG_RUNTIME_DIR", std::env::var("XDG_RUNTIME_DIR")),
+    ];
+    places
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.to_owned(), value.ok()?)))
+        .collect()
 }
 
 pub fn podman(arguments: &[&str]) -> String {
@@ -19,15 +26,26 @@ pub fn podman(arguments: &[&str]) -> String {
 /// It is imported once for each version of the script.
 pub fn image() -> Option<&'static str> {
     static IMAGE: LazyLock<Option<String>> = LazyLock::new(|| {
-        let name = format!("localhost/patchproof-tests:{:x}", crc32fast::hash(include_bytes!("../tools/make-image")));
-        if !Command::new("podman").args(["image", "exists", &name]).status().ok()?.success() {
+        let name = format!(
+            "localhost/patchproof-tests:{:x}",
+            crc32fast::hash(include_bytes!("../tools/make-image"))
+        );
+        if !Command::new("podman")
+            .args(["image", "exists", &name])
+            .status()
+            .ok()?
+            .success()
+        {
             let mut script = Command::new(format!("{PROJECT}/tests/tools/make-image"));
             let mut making = script
                 .args(fetched("node").and_then(|link| link.canonicalize().ok()))
                 .stdout(Stdio::piped())
                 .spawn()
                 .ok()?;
-            let imported = Command::new("podman").args(["import", "-", &name]).stdin(making.stdout.take()?).output();
+            let imported = Command::new("podman")
+                .args(["import", "-", &name])
+                .stdin(making.stdout.take()?)
+                .output();
             (making.wait().ok()?.success() && imported.ok()?.status.success()).then_some(())?;
         }
         Some(name)

@@ -54,16 +54,27 @@ pub fn error(status: u16, message: &str) -> Response {
 }
 
 fn invalid(detail: Value) -> Response {
-    Response::json(422, &json!({"message": "Validation Failed", "errors": [detail]}))
+    Response::json(
+        422,
+        &json!({"message": "Validation Failed", "errors": [detail]}),
+    )
 }
 
 impl FakeGitHub {
     pub fn start(root: &Path) -> Self {
         let issue = json!({"number": 42, "title": "add() subtracts!", "body": "add(2, 3) gives -1.", "state": "open", "user": null});
-        let state = Arc::new(Mutex::new(State { issue, root: root.to_owned(), ..State::default() }));
+        let state = Arc::new(Mutex::new(State {
+            issue,
+            root: root.to_owned(),
+            ..State::default()
+        }));
         let shared = state.clone();
         let server = Server::start(move |request| Some(shared.lock().unwrap().handle(request)));
-        Self { server, remote: root.join("octo/calc.git"), state }
+        Self {
+            server,
+            remote: root.join("octo/calc.git"),
+            state,
+        }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -93,7 +104,10 @@ impl FakeGitHub {
 
 impl State {
     fn branches(&self) -> Vec<String> {
-        self.git(&["branch", "--format=%(refname:short)"]).lines().map(String::from).collect()
+        self.git(&["branch", "--format=%(refname:short)"])
+            .lines()
+            .map(String::from)
+            .collect()
     }
 
     fn git(&self, arguments: &[&str]) -> String {
@@ -105,9 +119,17 @@ impl State {
         if request.path == "/api/search" {
             return Response::json(200, &json!({"skills": []}));
         }
-        let route = format!("{} {}", request.method, request.path.to_lowercase().trim_start_matches(REPOSITORY));
+        let route = format!(
+            "{} {}",
+            request.method,
+            request.path.to_lowercase().trim_start_matches(REPOSITORY)
+        );
         self.requests.push(route.clone());
-        if let Some(position) = self.mishaps.iter().position(|mishap| route.starts_with(mishap.route)) {
+        if let Some(position) = self
+            .mishaps
+            .iter()
+            .position(|mishap| route.starts_with(mishap.route))
+        {
             let mishap = self.mishaps.remove(position);
             if mishap.takes_effect {
                 self.api(&route, request);
@@ -122,8 +144,10 @@ impl State {
             *lag -= 1;
             return error(404, "Not Found");
         }
-        for pull in
-            self.pulls.iter().filter(|pull| pull["number"] == 43 && pull["head"]["repo"]["full_name"] == "octo/calc")
+        for pull in self
+            .pulls
+            .iter()
+            .filter(|pull| pull["number"] == 43 && pull["head"]["repo"]["full_name"] == "octo/calc")
         {
             self.git(&[
                 "update-ref",
@@ -131,7 +155,12 @@ impl State {
                 pull["head"]["ref"].as_str().unwrap(),
             ]);
         }
-        git_http::serve(&self.root, request, &self.token(), in_fork || !self.read_only)
+        git_http::serve(
+            &self.root,
+            request,
+            &self.token(),
+            in_fork || !self.read_only,
+        )
     }
 
     fn token(&self) -> String {
@@ -146,7 +175,8 @@ impl State {
             );
         } else if request.header("x-github-api-version") != "2022-11-28" {
             return error(400, "Unsupported API version");
-        } else if let Some(response) = self.app.as_mut().and_then(|app| app.handle(route, request)) {
+        } else if let Some(response) = self.app.as_mut().and_then(|app| app.handle(route, request))
+        {
             return response;
         } else if request.header("authorization") != format!("Bearer {}", self.token()) {
             return error(401, "Bad credentials");
@@ -158,7 +188,9 @@ impl State {
         }
         match route {
             "GET /api/v3/user" => error(403, "Resource not accessible by integration"),
-            "GET /api/v3/repos/octo/old-name" => error(301, "Moved Permanently").with("location", REPOSITORY),
+            "GET /api/v3/repos/octo/old-name" => {
+                error(301, "Moved Permanently").with("location", REPOSITORY)
+            }
             "GET " => {
                 let mut facts = json!({"full_name": "octo/calc", "default_branch": "trunk"});
                 facts.as_object_mut().unwrap().extend(self.facts.clone());
@@ -166,16 +198,30 @@ impl State {
             }
             "POST /forks" if self.fork_lag.is_some() => {
                 if !self.root.join("guest").exists() {
-                    git(&self.root, &["clone", "--quiet", "--bare", "octo/calc.git", "guest/calc-1.git"]);
+                    git(
+                        &self.root,
+                        &[
+                            "clone",
+                            "--quiet",
+                            "--bare",
+                            "octo/calc.git",
+                            "guest/calc-1.git",
+                        ],
+                    );
                 }
-                Response::json(202, &json!({"full_name": "guest/calc-1", "default_branch": "trunk"}))
+                Response::json(
+                    202,
+                    &json!({"full_name": "guest/calc-1", "default_branch": "trunk"}),
+                )
             }
             "GET /issues/42" => Response::json(200, &self.issue),
             "GET /api/v3/rate_limit" => Response::json(200, &json!({})),
             "GET /pulls/43" => {
                 let mut pull = self.pulls[0].clone();
                 if pull["number"].is_u64() {
-                    pull["head"]["sha"] = self.git(&["rev-parse", pull["head"]["ref"].as_str().unwrap()]).into();
+                    pull["head"]["sha"] = self
+                        .git(&["rev-parse", pull["head"]["ref"].as_str().unwrap()])
+                        .into();
                     pull["base"] = json!({"ref": pull["base"]});
                 }
                 Response::json(200, &pull)
@@ -193,8 +239,9 @@ impl State {
                 Response::json(200, &json!({}))
             }
             "GET /pulls" => {
-                let listed =
-                    self.pulls.iter().filter(|pull| pull["state"] != "closed" || request.query.contains("state=all"));
+                let listed = self.pulls.iter().filter(|pull| {
+                    pull["state"] != "closed" || request.query.contains("state=all")
+                });
                 let with_base = |pull: &Value| {
                     let mut pull = pull.clone();
                     pull["base"] = json!({"ref": "trunk"});
@@ -210,36 +257,72 @@ impl State {
     /// From 100 on, every number is a copy of issue 42 that keeps no comment.
     fn other_issue(&self, route: &str, request: &Request) -> Option<Response> {
         let path = route.split_once(" /issues/")?.1;
-        let number: u64 = path.split('/').next()?.parse().ok().filter(|number| *number >= 100)?;
+        let number: u64 = path
+            .split('/')
+            .next()?
+            .parse()
+            .ok()
+            .filter(|number| *number >= 100)?;
         let mut issue = self.issue.clone();
         issue["number"] = number.into();
         let is_list = request.method == "GET" && path.ends_with("/comments");
-        Some(Response::json(200, &if is_list { json!([]) } else { issue }))
+        Some(Response::json(
+            200,
+            &if is_list { json!([]) } else { issue },
+        ))
     }
 
     fn open_pull(&mut self, mut pull: Value) -> Response {
         let field = |name| pull[name].as_str().unwrap_or_default().to_owned();
         let (named, base) = (field("head"), field("base"));
-        let (source, head) = named.strip_prefix("guest:").map_or(("octo/calc", &*named), |head| ("guest/calc-1", head));
-        let in_source = |arguments: &[&str]| git(&self.root.join(format!("{source}.git")), arguments);
-        let tip = in_source(&["for-each-ref", "--format=%(objectname)", &format!("refs/heads/{head}")]);
-        for (name, exists) in [("head", !tip.is_empty()), ("base", self.branches().contains(&base))] {
+        let (source, head) = named
+            .strip_prefix("guest:")
+            .map_or(("octo/calc", &*named), |head| ("guest/calc-1", head));
+        let in_source =
+            |arguments: &[&str]| git(&self.root.join(format!("{source}.git")), arguments);
+        let tip = in_source(&[
+            "for-each-ref",
+            "--format=%(objectname)",
+            &format!("refs/heads/{head}"),
+        ]);
+        for (name, exists) in [
+            ("head", !tip.is_empty()),
+            ("base", self.branches().contains(&base)),
+        ] {
             if !exists {
                 return invalid(json!({"field": name, "code": "invalid"}));
             }
         }
         let refusals = [
-            (field("title").is_empty() || field("title").chars().count() > 256, "title is missing or is too long"),
+            (
+                field("title").is_empty() || field("title").chars().count() > 256,
+                "title is missing or is too long",
+            ),
             (field("body").chars().count() > 65_536, "body is too long"),
-            (self.pulls.iter().any(|open| open["head"]["ref"] == head), "A pull request already exists"),
-            (pull["maintainer_can_modify"] == true, "Fork collab can't be granted by someone without permission"),
-            (in_source(&["rev-list", &format!("{base}..{head}")]).is_empty(), "No commits between"),
-            (self.refuses_drafts && pull["draft"] == true, "Draft pull requests are not supported in this repository."),
+            (
+                self.pulls.iter().any(|open| open["head"]["ref"] == head),
+                "A pull request already exists",
+            ),
+            (
+                pull["maintainer_can_modify"] == true,
+                "Fork collab can't be granted by someone without permission",
+            ),
+            (
+                in_source(&["rev-list", &format!("{base}..{head}")]).is_empty(),
+                "No commits between",
+            ),
+            (
+                self.refuses_drafts && pull["draft"] == true,
+                "Draft pull requests are not supported in this repository.",
+            ),
         ];
         if let Some((_, message)) = refusals.iter().find(|(applies, _)| *applies) {
             return invalid(json!({"code": "custom", "message": message}));
         }
-        pull["html_url"] = json!(format!("https://github.example/octo/calc/pull/{}", 43 + self.pulls.len()));
+        pull["html_url"] = json!(format!(
+            "https://github.example/octo/calc/pull/{}",
+            43 + self.pulls.len()
+        ));
         pull["number"] = json!(43 + self.pulls.len());
         pull["user"] = json!({"type": "Bot"});
         pull["head"] = json!({"ref": head, "sha": tip, "repo": {"full_name": source}});
@@ -250,10 +333,34 @@ impl State {
 }
 
 pub fn page(items: &[Value], request: &Request) -> Response {
-    let number = |name| request.query.split('&').find_map(|pair| pair.strip_prefix(name)?.parse::<usize>().ok());
-    let (size, page) = (number("per_page=").unwrap_or(30).min(100), number("page=").unwrap_or(1));
-    let response = Response::json(200, &items.iter().skip((page - 1) * size).take(size).cloned().collect());
-    let next =
-        format!("<http://{}{}?per_page={size}&page={}>; rel=\"next\"", request.header("host"), request.path, page + 1);
-    if page * size < items.len() { response.with("link", &next) } else { response }
+    let number = |name| {
+        request
+            .query
+            .split('&')
+            .find_map(|pair| pair.strip_prefix(name)?.parse::<usize>().ok())
+    };
+    let (size, page) = (
+        number("per_page=").unwrap_or(30).min(100),
+        number("page=").unwrap_or(1),
+    );
+    let response = Response::json(
+        200,
+        &items
+            .iter()
+            .skip((page - 1) * size)
+            .take(size)
+            .cloned()
+            .collect(),
+    );
+    let next = format!(
+        "<http://{}{}?per_page={size}&page={}>; rel=\"next\"",
+        request.header("host"),
+        request.path,
+        page + 1
+    );
+    if page * size < items.len() {
+        response.with("link", &next)
+    } else {
+        response
+    }
 }

@@ -9,7 +9,10 @@ use std::time::{Duration, Instant};
 pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
 pub fn require(what: &str, present: bool) -> bool {
-    assert!(present || std::env::var_os("CI").is_none(), "{what} is missing");
+    assert!(
+        present || std::env::var_os("CI").is_none(),
+        "{what} is missing"
+    );
     if !present {
         let test = std::thread::current().name().unwrap_or_default().to_owned();
         // Past the harness's capture, so that it shows.
@@ -20,7 +23,10 @@ pub fn require(what: &str, present: bool) -> bool {
 
 pub fn has_sandbox(backend: &str) -> bool {
     let works = if backend == "namespaces" {
-        Command::new("bwrap").args(["--unshare-all", "--ro-bind", "/", "/", "true"]).status().is_ok_and(|s| s.success())
+        Command::new("bwrap")
+            .args(["--unshare-all", "--ro-bind", "/", "/", "true"])
+            .status()
+            .is_ok_and(|s| s.success())
     } else if backend == "container" {
         super::container::image().is_some()
     } else {
@@ -36,8 +42,14 @@ pub fn landlock_abi() -> i64 {
 
 /// Something that `scripts/test` fetched.
 pub fn fetched(path: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("tools").join(path);
-    require(&format!("{} (run scripts/test)", path.display()), path.exists()).then_some(path)
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join("tools")
+        .join(path);
+    require(
+        &format!("{} (run scripts/test)", path.display()),
+        path.exists(),
+    )
+    .then_some(path)
 }
 
 /// The real interpreter's folder, then the system's: a version manager's shim needs the real home.
@@ -46,11 +58,20 @@ pub fn path() -> &'static str {
         let code = "import os, sys; print(os.path.dirname(os.path.realpath(sys.executable)))";
         // A distribution's build is optimised, and starts in half the time.
         let check = "import ensurepip, sys; assert sys.version_info >= (3, 11)";
-        let system =
-            Command::new("/usr/bin/python3").args(["-c", check]).output().is_ok_and(|done| done.status.success());
-        let python = if system { "/usr/bin".into() } else { output(Command::new("python3").args(["-c", code])) };
+        let system = Command::new("/usr/bin/python3")
+            .args(["-c", check])
+            .output()
+            .is_ok_and(|done| done.status.success());
+        let python = if system {
+            "/usr/bin".into()
+        } else {
+            output(Command::new("python3").args(["-c", code]))
+        };
         let others = ["bwrap", "git"].map(|name| {
-            let found = Command::new("sh").args(["-c", &format!("dirname \"$(command -v {name})\"")]).output().unwrap();
+            let found = Command::new("sh")
+                .args(["-c", &format!("dirname \"$(command -v {name})\"")])
+                .output()
+                .unwrap();
             String::from_utf8(found.stdout).unwrap().trim().to_owned()
         });
         format!("{python}:{}:/usr/bin:/bin", others.join(":"))
@@ -62,7 +83,11 @@ pub fn path() -> &'static str {
 #[track_caller]
 pub fn output(command: &mut Command) -> String {
     let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
@@ -70,8 +95,19 @@ pub fn output(command: &mut Command) -> String {
 #[track_caller]
 pub fn git(folder: &Path, arguments: &[&str]) -> String {
     let mut command = Command::new("git");
-    command.env_clear().env("PATH", path()).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(folder);
-    command.args(["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "protocol.file.allow=always"]);
+    command
+        .env_clear()
+        .env("PATH", path())
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .current_dir(folder);
+    command.args([
+        "-c",
+        "user.name=Test",
+        "-c",
+        "user.email=test@example.org",
+        "-c",
+        "protocol.file.allow=always",
+    ]);
     output(command.args(arguments))
 }
 
@@ -80,7 +116,10 @@ pub fn git(folder: &Path, arguments: &[&str]) -> String {
 pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
     let started = Instant::now();
     while !done() {
-        assert!(started.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(120),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }
@@ -104,7 +143,9 @@ pub fn files_under(folder: &Path) -> std::collections::BTreeMap<PathBuf, Vec<u8>
     for entry in std::fs::read_dir(folder).unwrap().flatten() {
         match entry.file_type().unwrap() {
             kind if kind.is_dir() => files.extend(files_under(&entry.path())),
-            kind if kind.is_file() => drop(files.insert(entry.path(), std::fs::read(entry.path()).unwrap())),
+            kind if kind.is_file() => {
+                drop(files.insert(entry.path(), std::fs::read(entry.path()).unwrap()))
+            }
             _ => {}
         }
     }
@@ -114,6 +155,9 @@ pub fn files_under(folder: &Path) -> std::collections::BTreeMap<PathBuf, Vec<u8>
 #[allow(dead_code, reason = "it is for the benchmarks")]
 pub fn resident_mib(process: &std::process::Child) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:"))
+        .unwrap();
     line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() / 1024.0
 }

@@ -47,17 +47,26 @@ impl FakeModel {
     pub fn start() -> Self {
         let state = Arc::<Mutex<State>>::default();
         let shared = state.clone();
-        Self { server: Server::start(move |request| shared.lock().unwrap().handle(request)), state }
+        Self {
+            server: Server::start(move |request| shared.lock().unwrap().handle(request)),
+            state,
+        }
     }
 
     /// Replaces the script, and forgets earlier requests.
     pub fn script(&self, answers: impl IntoIterator<Item = Answer>) {
-        *self.state.lock().unwrap() = State { script: answers.into_iter().collect(), ..State::default() };
+        *self.state.lock().unwrap() = State {
+            script: answers.into_iter().collect(),
+            ..State::default()
+        };
     }
 
     /// Answers each request by what is in it, however often and in whatever order requests come.
     pub fn think(&self, mind: impl FnMut(&Value) -> Answer + Send + 'static) {
-        *self.state.lock().unwrap() = State { mind: Some(Box::new(mind)), ..State::default() };
+        *self.state.lock().unwrap() = State {
+            mind: Some(Box::new(mind)),
+            ..State::default()
+        };
     }
 
     pub fn requests(&self) -> Vec<Value> {
@@ -75,9 +84,11 @@ impl FakeModel {
             match value {
                 Value::String(text) => vec![text],
                 Value::Array(items) => items.iter().flat_map(gather).collect(),
-                Value::Object(fields) => {
-                    ["content", "text", "output"].iter().filter_map(|key| fields.get(*key)).flat_map(gather).collect()
-                }
+                Value::Object(fields) => ["content", "text", "output"]
+                    .iter()
+                    .filter_map(|key| fields.get(*key))
+                    .flat_map(gather)
+                    .collect(),
                 _ => Vec::new(),
             }
         }
@@ -87,9 +98,18 @@ impl FakeModel {
     /// The tool results of the working conversation, in order. For chat completions.
     pub fn results(&self) -> Vec<String> {
         let requests = self.requests();
-        let last = requests.iter().rfind(|request| request["tools"].as_array().unwrap().len() > 1).unwrap();
-        let results = last["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "tool");
-        results.map(|message| message["content"].as_str().unwrap().to_owned()).collect()
+        let last = requests
+            .iter()
+            .rfind(|request| request["tools"].as_array().unwrap().len() > 1)
+            .unwrap();
+        let results = last["messages"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|message| message["role"] == "tool");
+        results
+            .map(|message| message["content"].as_str().unwrap().to_owned())
+            .collect()
     }
 }
 
@@ -99,8 +119,15 @@ fn history(request: &Value) -> &Value {
 
 /// How many of the model's replies a request holds. `None` for the review's.
 pub fn turn(request: &Value) -> Option<usize> {
-    let is_reply = |item: &&Value| item["type"] == "reasoning" || item["role"] == "assistant" && item["type"].is_null();
-    let replies = history(request).as_array().unwrap().iter().filter(is_reply).count();
+    let is_reply = |item: &&Value| {
+        item["type"] == "reasoning" || item["role"] == "assistant" && item["type"].is_null()
+    };
+    let replies = history(request)
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(is_reply)
+        .count();
     (request["tools"].as_array().unwrap().len() > 1).then_some(replies)
 }
 
@@ -108,16 +135,25 @@ impl State {
     fn handle(&mut self, request: &Request) -> Option<Response> {
         let (body, anthropic) = (request.json(), request.path == "/v1/messages");
         let error = |status, kind, message: &str| {
-            Some(Response::json(status, &json!({"type": "error", "error": {"type": kind, "message": message}})))
+            Some(Response::json(
+                status,
+                &json!({"type": "error", "error": {"type": kind, "message": message}}),
+            ))
         };
         let uses_bearer = !anthropic || request.header("anthropic-version") >= "2026-10-21";
         let key = if uses_bearer {
-            request.header("authorization").trim_start_matches("Bearer ")
+            request
+                .header("authorization")
+                .trim_start_matches("Bearer ")
         } else {
             request.header("x-api-key")
         };
         if key != KEY {
-            return error(401, "authentication_error", &format!("Incorrect API key provided: {key}"));
+            return error(
+                401,
+                "authentication_error",
+                &format!("Incorrect API key provided: {key}"),
+            );
         }
         if request.method == "GET" {
             return Some(Response::json(200, &json!({"data": []})));
@@ -148,7 +184,11 @@ impl State {
                     "/v1/responses" => model_streams::responses,
                     _ => model_streams::chat,
                 };
-                Some(Response::new(200, "text/event-stream", stream(&answer, &body)))
+                Some(Response::new(
+                    200,
+                    "text/event-stream",
+                    stream(&answer, &body),
+                ))
             }
             Err(problem) => {
                 self.refusals.push(problem.clone());

@@ -10,7 +10,9 @@ pub const REGRESSION_TEST: &str = "tests/test_calc.py::CalcTest::test_add";
 
 /// A unittest module with one class, whose methods are one statement each.
 pub fn test_module(tests: &[(&str, &str)]) -> String {
-    let methods = tests.iter().map(|(name, body)| format!("\n    def {name}(self):\n        {body}\n"));
+    let methods = tests
+        .iter()
+        .map(|(name, body)| format!("\n    def {name}(self):\n        {body}\n"));
     format!(
         "import os\nimport unittest\n\nimport calc\n\n\nclass CalcTest(unittest.TestCase):{}",
         methods.collect::<String>()
@@ -21,7 +23,10 @@ pub const TEST_DOUBLE: (&str, &str) = ("test_double", "self.assertEqual(calc.dou
 pub const TEST_ADD: (&str, &str) = ("test_add", "self.assertEqual(calc.add(2, 3), 5)");
 
 pub fn replace(path: &str, old: &str, new: &str) -> Call {
-    ("str_replace_in_file", json!({"path": path, "old_str": old, "new_str": new}))
+    (
+        "str_replace_in_file",
+        json!({"path": path, "old_str": old, "new_str": new}),
+    )
 }
 
 pub fn write(path: &str, content: &str) -> Call {
@@ -50,16 +55,21 @@ pub fn add_test() -> Call {
 }
 
 pub fn plan(steps: &[&str]) -> Answer {
-    Answer::Calls(vec![("submit_plan", json!({"summary": "add() uses the wrong operator.", "steps": steps}))])
+    Answer::Calls(vec![(
+        "submit_plan",
+        json!({"summary": "add() uses the wrong operator.", "steps": steps}),
+    )])
 }
 
 pub fn finish() -> Answer {
-    Answer::Calls(vec![("finish_step", json!({"summary": "Done, and all tests pass."}))])
+    Answer::Calls(vec![(
+        "finish_step",
+        json!({"summary": "Done, and all tests pass."}),
+    )])
 }
 
 pub fn review(verdict: &str, feedback: &str) -> Answer {
-    let review =
-        json!({"verdict": verdict, "feedback": feedback, "title": "Make add() add", "summary": "`add` subtracted."});
+    let review = json!({"verdict": verdict, "feedback": feedback, "title": "Make add() add", "summary": "`add` subtracted."});
     Answer::Calls(vec![("submit_review", review)])
 }
 

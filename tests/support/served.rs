@@ -25,26 +25,55 @@ pub struct Answered {
 }
 
 /// A POST if there is a body. Follows no redirect.
-pub fn send(url: &str, headers: &[(&str, &str)], body: Option<String>) -> reqwest::Result<Answered> {
-    static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
+pub fn send(
+    url: &str,
+    headers: &[(&str, &str)],
+    body: Option<String>,
+) -> reqwest::Result<Answered> {
+    static RUNTIME: LazyLock<tokio::runtime::Runtime> =
+        LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
     static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
         #[allow(deprecated, reason = "the build has no other provider")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap()
+        reqwest::Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .build()
+            .unwrap()
     });
     let request = body.map_or_else(|| CLIENT.get(url), |body| CLIENT.post(url).body(body));
     RUNTIME.block_on(async {
-        let response =
-            headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)).send().await?;
-        let (status, headers, text) = (response.status().as_u16(), response.headers().clone(), response.text().await?);
-        Ok(Answered { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text })
+        let response = headers
+            .iter()
+            .fold(request, |request, (name, value)| {
+                request.header(*name, *value)
+            })
+            .send()
+            .await?;
+        let (status, headers, text) = (
+            response.status().as_u16(),
+            response.headers().clone(),
+            response.text().await?,
+        );
+        Ok(Answered {
+            status,
+            headers,
+            json: serde_json::from_str(&text).unwrap_or_default(),
+            text,
+        })
     })
 }
 
 pub fn deliver(server: &str, event: &str, id: &str, body: String) -> reqwest::Result<Answered> {
-    let mac = Hmac::<sha2::Sha256>::new_from_slice(HOOK_SECRET.as_bytes()).unwrap().chain_update(&body);
+    let mac = Hmac::<sha2::Sha256>::new_from_slice(HOOK_SECRET.as_bytes())
+        .unwrap()
+        .chain_update(&body);
     let signature = format!("sha256={:x}", mac.finalize().into_bytes());
-    let headers = [("x-github-event", event), ("x-github-delivery", id), ("x-hub-signature-256", &signature)];
+    let headers = [
+        ("x-github-event", event),
+        ("x-github-delivery", id),
+        ("x-hub-signature-256", &signature),
+    ];
     send(&format!("{server}/webhook"), &headers, Some(body))
 }
 
@@ -62,11 +91,30 @@ pub fn labelled(number: u64) -> Value {
 impl Served {
     /// Its log is added to `server.log`.
     pub fn start(world: &World, flags: &[&str]) -> Self {
-        let log = std::fs::File::options().create(true).append(true).open(world.root.join("server.log")).unwrap();
-        let port = if flags.contains(&"--port") { &[][..] } else { &["--port", "0"] };
-        let mut process = world.command(&[&["serve"], port, flags].concat()).stderr(log).spawn().unwrap();
-        let url = BufReader::new(process.stdout.take().unwrap()).lines().next();
-        Self { url: url.unwrap_or_else(|| panic!("{}", Self::log(world))).unwrap(), process }
+        let log = std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(world.root.join("server.log"))
+            .unwrap();
+        let port = if flags.contains(&"--port") {
+            &[][..]
+        } else {
+            &["--port", "0"]
+        };
+        let mut process = world
+            .command(&[&["serve"], port, flags].concat())
+            .stderr(log)
+            .spawn()
+            .unwrap();
+        let url = BufReader::new(process.stdout.take().unwrap())
+            .lines()
+            .next();
+        Self {
+            url: url
+                .unwrap_or_else(|| panic!("{}", Self::log(world)))
+                .unwrap(),
+            process,
+        }
     }
 
     pub fn log(world: &World) -> String {

@@ -34,7 +34,12 @@ pub struct Response {
 
 impl Response {
     pub fn new(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: Vec::new(), body: body.into() }.with("content-type", content_type)
+        Self {
+            status,
+            headers: Vec::new(),
+            body: body.into(),
+        }
+        .with("content-type", content_type)
     }
 
     pub fn json(status: u16, body: &Value) -> Self {
@@ -66,9 +71,14 @@ impl Server {
             for mut incoming in server.incoming_requests() {
                 let mut body = Vec::new();
                 incoming.as_reader().read_to_end(&mut body).unwrap();
-                let (path, query) = incoming.url().split_once('?').unwrap_or((incoming.url(), ""));
-                let headers =
-                    incoming.headers().iter().map(|h| (h.field.to_string().to_lowercase(), h.value.to_string()));
+                let (path, query) = incoming
+                    .url()
+                    .split_once('?')
+                    .unwrap_or((incoming.url(), ""));
+                let headers = incoming
+                    .headers()
+                    .iter()
+                    .map(|h| (h.field.to_string().to_lowercase(), h.value.to_string()));
                 let method = incoming.method().to_string();
                 match handle(&Request {
                     method,
@@ -77,10 +87,16 @@ impl Server {
                     headers: headers.collect(),
                     body,
                 }) {
-                    Some(Response { status, headers, body }) => {
-                        let mut response = tiny_http::Response::from_data(body).with_status_code(status);
+                    Some(Response {
+                        status,
+                        headers,
+                        body,
+                    }) => {
+                        let mut response =
+                            tiny_http::Response::from_data(body).with_status_code(status);
                         for (name, value) in headers {
-                            response.add_header(tiny_http::Header::from_bytes(name, value).unwrap());
+                            response
+                                .add_header(tiny_http::Header::from_bytes(name, value).unwrap());
                         }
                         match own_delay.get().copied() {
                             Some(delay) => drop(std::thread::spawn(move || {

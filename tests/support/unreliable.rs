@@ -22,9 +22,16 @@ pub struct Weather {
 pub fn before(service: &str, weather: &Arc<Mutex<Weather>>) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let (address, weather) = (service.trim_start_matches("http://").to_owned(), Arc::downgrade(weather));
+    let (address, weather) = (
+        service.trim_start_matches("http://").to_owned(),
+        Arc::downgrade(weather),
+    );
     std::thread::spawn(move || {
-        for (client, weather) in listener.incoming().flatten().map_while(|client| Some((client, weather.upgrade()?))) {
+        for (client, weather) in listener
+            .incoming()
+            .flatten()
+            .map_while(|client| Some((client, weather.upgrade()?)))
+        {
             // A client that was killed ends its exchange with an error.
             let _ = relay(client, &address, &weather);
         }
@@ -40,10 +47,17 @@ fn read_request(client: &TcpStream) -> io::Result<Vec<u8>> {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
     }
-    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let length = head
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
-    Ok([head.trim_end().as_bytes(), b"\r\nconnection: close\r\n\r\n", &body].concat())
+    Ok([
+        head.trim_end().as_bytes(),
+        b"\r\nconnection: close\r\n\r\n",
+        &body,
+    ]
+    .concat())
 }
 
 fn relay(mut client: TcpStream, address: &str, weather: &Mutex<Weather>) -> io::Result<()> {
@@ -55,8 +69,14 @@ fn relay(mut client: TcpStream, address: &str, weather: &Mutex<Weather>) -> io::
         (fault, weather.random.f64())
     };
     if let Some(kind @ 0..=1) = fault {
-        let status = ["429 Too Many Requests\r\nretry-after: 0", "503 Service Unavailable"][kind];
-        return write!(client, "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: 4\r\n\r\nbusy");
+        let status = [
+            "429 Too Many Requests\r\nretry-after: 0",
+            "503 Service Unavailable",
+        ][kind];
+        return write!(
+            client,
+            "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: 4\r\n\r\nbusy"
+        );
     }
     let (mut service, mut reply) = (TcpStream::connect(address)?, Vec::new());
     service.write_all(&request)?;
@@ -69,7 +89,9 @@ fn relay(mut client: TcpStream, address: &str, weather: &Mutex<Weather>) -> io::
     }
     let first_line = reply.iter().position(|byte| *byte == b'\n').unwrap_or(0) + 1;
     reply.splice(first_line..first_line, *b"connection: close\r\n");
-    let share =
-        [(Some(2), 0.0), (Some(3), cut_at)].iter().find(|(kind, _)| *kind == fault).map_or(1.0, |(_, share)| *share);
+    let share = [(Some(2), 0.0), (Some(3), cut_at)]
+        .iter()
+        .find(|(kind, _)| *kind == fault)
+        .map_or(1.0, |(_, share)| *share);
     client.write_all(&reply[..(reply.len() as f64 * share) as usize])
 }

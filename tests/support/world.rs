@@ -58,22 +58,38 @@ impl World {
             ("SKILLS_API_URL", github.server.url.clone()),
             ("PIP_NO_INDEX", "1".into()),
         ];
-        let variables = variables.map(|(name, value)| (name.to_owned(), value)).into();
-        let world =
-            Self { model, github, clone: root.join("clone"), root, variables, flags: Vec::new(), _folder: folder };
+        let variables = variables
+            .map(|(name, value)| (name.to_owned(), value))
+            .into();
+        let world = Self {
+            model,
+            github,
+            clone: root.join("clone"),
+            root,
+            variables,
+            flags: Vec::new(),
+            _folder: folder,
+        };
 
         // Compiling a component takes seconds in a debug build, so all tests share the result.
         let compiled = Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugins");
-        for folder in
-            [&compiled, &world.github.remote, &world.clone, &world.root.join("own/cache"), &world.root.join("tmp")]
-        {
+        for folder in [
+            &compiled,
+            &world.github.remote,
+            &world.clone,
+            &world.root.join("own/cache"),
+            &world.root.join("tmp"),
+        ] {
             fs::create_dir_all(folder).unwrap();
         }
         std::os::unix::fs::symlink(compiled, world.root.join("own/cache/plugins")).unwrap();
         world.put("home/.netrc", "password canary-in-home");
         world.put("issue.md", "add() subtracts!\n\nadd(2, 3) gives -1.\n");
 
-        git(&world.github.remote, &["init", "--quiet", "--bare", "--initial-branch=trunk"]);
+        git(
+            &world.github.remote,
+            &["init", "--quiet", "--bare", "--initial-branch=trunk"],
+        );
         world.git(&["init", "--quiet", "--initial-branch=trunk"]);
         world.git(&["remote", "add", "origin", "git@github.com:Octo/Calc.git"]);
         let tests = test_module(&[TEST_DOUBLE]);
@@ -87,7 +103,11 @@ impl World {
     /// With only this provider's key set, and no model named.
     pub fn using(mut self, provider: &str) -> Self {
         self.variables.retain(|name, _| !name.starts_with("LLM_"));
-        let url = format!("{}{}", self.model.server.url, if provider == "ANTHROPIC" { "" } else { "/v1" });
+        let url = format!(
+            "{}{}",
+            self.model.server.url,
+            if provider == "ANTHROPIC" { "" } else { "/v1" }
+        );
         self.set(&format!("{provider}_BASE_URL"), &url);
         self.set(&format!("{provider}_API_KEY"), KEY);
         self
@@ -96,7 +116,8 @@ impl World {
     pub fn sandboxed(mut self, backend: &str) -> Self {
         self.flags.extend(["--sandbox".into(), backend.into()]);
         if backend == "container" {
-            self.flags.extend(["--image".into(), super::container::image().unwrap().into()]);
+            self.flags
+                .extend(["--image".into(), super::container::image().unwrap().into()]);
             self.variables.extend(super::container::storage());
         }
         self
@@ -104,7 +125,10 @@ impl World {
 
     /// Lets set-up install pytest and setuptools, without the network.
     pub fn with_wheels(mut self) -> Option<Self> {
-        self.set("PIP_FIND_LINKS", machine::fetched("wheels")?.to_str().unwrap());
+        self.set(
+            "PIP_FIND_LINKS",
+            machine::fetched("wheels")?.to_str().unwrap(),
+        );
         Some(self)
     }
 
@@ -127,20 +151,39 @@ impl World {
 
     pub fn commit(&self) {
         self.git(&["add", "--all"]);
-        self.git(&["commit", "--quiet", "--allow-empty", "--message=Change the project"]);
+        self.git(&[
+            "commit",
+            "--quiet",
+            "--allow-empty",
+            "--message=Change the project",
+        ]);
     }
 
     /// Commits the clone's files and pushes them to the fake GitHub.
     pub fn publish(&self) {
         self.commit();
-        self.git(&["push", "--quiet", "--tags", self.github.remote.to_str().unwrap(), "HEAD"]);
+        self.git(&[
+            "push",
+            "--quiet",
+            "--tags",
+            self.github.remote.to_str().unwrap(),
+            "HEAD",
+        ]);
     }
 
     /// Runs in `root`, which is no repository.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_patchproof"));
-        command.args(arguments).args(&self.flags).env_clear().envs(&self.variables).current_dir(&self.root);
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(arguments)
+            .args(&self.flags)
+            .env_clear()
+            .envs(&self.variables)
+            .current_dir(&self.root);
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -152,7 +195,8 @@ impl World {
     /// Checks what must hold for every run.
     #[track_caller]
     pub fn finish(&self, output: Output) -> Ran {
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         for forbidden in ["panicked at runtime", TOKEN, KEY] {
             assert_lacks(&format!("{stdout}{stderr}"), forbidden);
         }
@@ -169,13 +213,33 @@ impl World {
     #[track_caller]
     pub fn run_issue(&self, script: Vec<Answer>, flags: &[&str]) -> Ran {
         self.model.script(script);
-        self.run(&[&["run", "https://github.com/octo/calc/issues/42", "--path", "clone"], flags].concat())
+        self.run(
+            &[
+                &[
+                    "run",
+                    "https://github.com/octo/calc/issues/42",
+                    "--path",
+                    "clone",
+                ],
+                flags,
+            ]
+            .concat(),
+        )
     }
 
     /// The issue in a file, for one cycle.
     pub fn local_command(&self, script: Vec<Answer>) -> Command {
         self.model.script(script);
-        self.command(&["run", "--issue-file", "issue.md", "--path", "clone", "--max-retries", "1", "--json"])
+        self.command(&[
+            "run",
+            "--issue-file",
+            "issue.md",
+            "--path",
+            "clone",
+            "--max-retries",
+            "1",
+            "--json",
+        ])
     }
 
     #[track_caller]
@@ -186,7 +250,11 @@ impl World {
     /// Makes `calls` in a step, and then declines. Gives their results, and the run.
     #[track_caller]
     pub fn try_calls(&self, calls: Vec<Call>) -> (Vec<String>, Ran) {
-        let ran = self.run_local(vec![plan(&["Look"]), Answer::Calls(calls), decline("Only looking.")]);
+        let ran = self.run_local(vec![
+            plan(&["Look"]),
+            Answer::Calls(calls),
+            decline("Only looking."),
+        ]);
         ran.expect("declined", 1);
         (self.model.results().split_off(1), ran)
     }
@@ -200,22 +268,43 @@ impl World {
     /// No credential is in any file that Patchproof or its commands could have written, or in any prompt.
     #[track_caller]
     pub fn assert_nothing_holds(&self, secrets: &[&str]) {
-        let files =
-            ["own", "tmp", "clone"].into_iter().flat_map(|folder| machine::files_under(&self.root.join(folder)));
-        let requests =
-            self.model.requests().into_iter().map(|request| ("a request".into(), request.to_string().into()));
-        let pattern =
-            regex::bytes::Regex::new(&secrets.iter().map(|own| regex::escape(own)).collect::<Vec<_>>().join("|"));
+        let files = ["own", "tmp", "clone"]
+            .into_iter()
+            .flat_map(|folder| machine::files_under(&self.root.join(folder)));
+        let requests = self
+            .model
+            .requests()
+            .into_iter()
+            .map(|request| ("a request".into(), request.to_string().into()));
+        let pattern = regex::bytes::Regex::new(
+            &secrets
+                .iter()
+                .map(|own| regex::escape(own))
+                .collect::<Vec<_>>()
+                .join("|"),
+        );
         for (place, bytes) in files.chain(requests) {
-            assert!(!pattern.as_ref().unwrap().is_match(&bytes), "{place:?} holds a credential");
+            assert!(
+                !pattern.as_ref().unwrap().is_match(&bytes),
+                "{place:?} holds a credential"
+            );
         }
     }
 
     /// Applies a run's patch to the clone with git, and reads a file.
     pub fn patched(&self, ran: &Ran, path: &str) -> Vec<u8> {
-        self.git(&["apply", "--whitespace=nowarn", ran.json["patch"].as_str().unwrap()]);
+        self.git(&[
+            "apply",
+            "--whitespace=nowarn",
+            ran.json["patch"].as_str().unwrap(),
+        ]);
         let contents = fs::read(self.clone.join(path)).unwrap();
-        self.git(&["apply", "--whitespace=nowarn", "--reverse", ran.json["patch"].as_str().unwrap()]);
+        self.git(&[
+            "apply",
+            "--whitespace=nowarn",
+            "--reverse",
+            ran.json["patch"].as_str().unwrap(),
+        ]);
         contents
     }
 }
@@ -223,20 +312,33 @@ impl World {
 impl Ran {
     #[track_caller]
     pub fn expect(&self, status: &str, code: i32) -> &Self {
-        assert_eq!((self.json["status"].as_str(), self.code), (Some(status), code), "{}\n{}", self.stderr, self.stdout);
+        assert_eq!(
+            (self.json["status"].as_str(), self.code),
+            (Some(status), code),
+            "{}\n{}",
+            self.stderr,
+            self.stdout
+        );
         self
     }
 
     /// The reason and the next step, which every failure must have.
     #[track_caller]
     pub fn complaint(&self) -> String {
-        format!("{} {}", self.json["reason"].as_str().unwrap(), self.json["hint"].as_str().expect("a next step"))
+        format!(
+            "{} {}",
+            self.json["reason"].as_str().unwrap(),
+            self.json["hint"].as_str().expect("a next step")
+        )
     }
 
     /// The last part of each id in one of the evidence's lists.
     pub fn tests(&self, list: &str) -> Vec<&str> {
         let findings = self.json["evidence"][list].as_array().unwrap();
-        findings.iter().map(|finding| finding["id"].as_str().unwrap().rsplit("::").next().unwrap()).collect()
+        findings
+            .iter()
+            .map(|finding| finding["id"].as_str().unwrap().rsplit("::").next().unwrap())
+            .collect()
     }
 
     pub fn id(&self) -> &str {
@@ -248,13 +350,25 @@ impl Ran {
     }
 
     pub fn journal(&self, world: &World) -> Vec<Value> {
-        let path = world.root.join("own/runs").join(self.id()).join("journal.jsonl");
-        fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        let path = world
+            .root
+            .join("own/runs")
+            .join(self.id())
+            .join("journal.jsonl");
+        fs::read_to_string(path)
+            .unwrap()
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// The stages that the run went through, separated by spaces.
     pub fn route(&self, world: &World) -> String {
         let journal = self.journal(world);
-        journal.iter().filter_map(|event| event["stage"].as_str()).collect::<Vec<_>>().join(" ")
+        journal
+            .iter()
+            .filter_map(|event| event["stage"].as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }

@@ -10,10 +10,18 @@ patchproof_sdk::export_tool!(JsonTools);
 impl Guest for JsonTools {
     fn describe() -> Vec<Spec> {
         let spec = |name: &str, description: &str, arguments: &[&str]| {
-            let properties: Map<_, _> =
-                arguments.iter().map(|key| (key.to_string(), json!({"type": "string"}))).collect();
-            let parameters = json!({"type": "object", "properties": properties, "required": arguments}).to_string();
-            Spec { name: name.into(), description: description.into(), parameters }
+            let properties: Map<_, _> = arguments
+                .iter()
+                .map(|key| (key.to_string(), json!({"type": "string"})))
+                .collect();
+            let parameters =
+                json!({"type": "object", "properties": properties, "required": arguments})
+                    .to_string();
+            Spec {
+                name: name.into(),
+                description: description.into(),
+                parameters,
+            }
         };
         vec![
             spec(
@@ -26,19 +34,33 @@ impl Guest for JsonTools {
                 "Replace one value of a JSON file, which is then written with sorted keys. `value` is JSON text.",
                 &["path", "pointer", "value"],
             ),
-            spec("json_history", "Show the last commits that changed a JSON file.", &["path"]),
+            spec(
+                "json_history",
+                "Show the last commits that changed a JSON file.",
+                &["path"],
+            ),
         ]
     }
 
     fn call(name: String, arguments: String) -> Result<String, String> {
         let arguments = parse(&arguments)?;
-        let text = |key: &str| arguments[key].as_str().ok_or(format!("Give `{key}` as a string."));
+        let text = |key: &str| {
+            arguments[key]
+                .as_str()
+                .ok_or(format!("Give `{key}` as a string."))
+        };
         let path = text("path")?;
         if name == "json_history" {
-            return Ok(process::run(&["git", "log", "-5", "--format=%as %s", "--", path].map(String::from))?.output);
+            return Ok(process::run(
+                &["git", "log", "-5", "--format=%as %s", "--", path].map(String::from),
+            )?
+            .output);
         }
-        let mut document = parse(&repo::text("", path).ok_or(format!("{path} is no tracked file."))?)?;
-        let value = document.pointer_mut(text("pointer")?).ok_or(format!("{path} has no value there."))?;
+        let mut document =
+            parse(&repo::text("", path).ok_or(format!("{path} is no tracked file."))?)?;
+        let value = document
+            .pointer_mut(text("pointer")?)
+            .ok_or(format!("{path} has no value there."))?;
         match name.as_str() {
             "json_get" => Ok(format!("{value:#}")),
             "json_set" => {
@@ -61,7 +83,10 @@ mod tests {
     use super::*;
 
     fn call(name: &str, pointer: &str) -> Result<String, String> {
-        JsonTools::call(name.into(), json!({"path": "a.json", "pointer": pointer, "value": "2"}).to_string())
+        JsonTools::call(
+            name.into(),
+            json!({"path": "a.json", "pointer": pointer, "value": "2"}).to_string(),
+        )
     }
 
     #[test]
@@ -73,7 +98,10 @@ mod tests {
 
     #[test]
     fn the_path_is_no_option_to_git() {
-        commands(|command| process::Finished { exit_status: Some(0), output: command[4..].join(" ") });
+        commands(|command| process::Finished {
+            exit_status: Some(0),
+            output: command[4..].join(" "),
+        });
         assert_eq!(call("json_history", ""), Ok("-- a.json".into()));
     }
 }

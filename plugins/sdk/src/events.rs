@@ -32,15 +32,26 @@ pub fn parse(root: &str, output: &Output) -> Report {
     let mut ended = false;
     for text in output.reports.iter().flat_map(|report| report.lines()) {
         // After a damaged line, positions can no longer be trusted.
-        let Ok(line) = serde_json::from_str::<Line>(text) else { return report };
+        let Ok(line) = serde_json::from_str::<Line>(text) else {
+            return report;
+        };
         let outcome = match line.event.as_str() {
             "due" if line.index == Some(report.cases.len()) => {
                 let (file, outcome) = (path::join(root, &line.file), Outcome::Unreported);
-                report.cases.push(Case { id: line.id, file, name: line.name, outcome, message: String::new() });
+                report.cases.push(Case {
+                    id: line.id,
+                    file,
+                    name: line.name,
+                    outcome,
+                    message: String::new(),
+                });
                 continue;
             }
             "unbuilt" => {
-                report.build_failures.push(BuildFailure { path: path::join(root, &line.file), message: line.message });
+                report.build_failures.push(BuildFailure {
+                    path: path::join(root, &line.file),
+                    message: line.message,
+                });
                 continue;
             }
             "end" => {
@@ -54,7 +65,9 @@ pub fn parse(root: &str, output: &Output) -> Report {
             "skipped" => Outcome::Skipped,
             _ => return report,
         };
-        let Some(case) = line.index.and_then(|index| report.cases.get_mut(index)) else { return report };
+        let Some(case) = line.index.and_then(|index| report.cases.get_mut(index)) else {
+            return report;
+        };
         if case.id != line.id {
             return report;
         }
@@ -70,10 +83,14 @@ pub fn selection_json(root: &str, selection: &Selection) -> String {
     let local = |file| path::relative(root, file);
     match selection {
         Selection::All => json!(null),
-        Selection::Files(files) => files.iter().map(|file| json!([local(file), null, []])).collect(),
-        Selection::Named(tests) => {
-            tests.iter().map(|test| json!([local(&test.file), test.name, test.except])).collect()
-        }
+        Selection::Files(files) => files
+            .iter()
+            .map(|file| json!([local(file), null, []]))
+            .collect(),
+        Selection::Named(tests) => tests
+            .iter()
+            .map(|test| json!([local(&test.file), test.name, test.except]))
+            .collect(),
     }
     .to_string()
 }
@@ -94,8 +111,18 @@ mod tests {
     #[test]
     fn reads_outcomes_and_rebases_paths() {
         let report = parse("lib", &output(ONE_FAILURE, 1));
-        let cases: Vec<_> = report.cases.iter().map(|c| (c.file.as_str(), c.name.as_str(), c.outcome)).collect();
-        assert_eq!(cases, [("lib/t.py", "a", Outcome::Passed), ("lib/t.py", "b", Outcome::Failed)]);
+        let cases: Vec<_> = report
+            .cases
+            .iter()
+            .map(|c| (c.file.as_str(), c.name.as_str(), c.outcome))
+            .collect();
+        assert_eq!(
+            cases,
+            [
+                ("lib/t.py", "a", Outcome::Passed),
+                ("lib/t.py", "b", Outcome::Failed)
+            ]
+        );
     }
 
     #[test]

@@ -23,45 +23,76 @@ pub struct Signs {
 impl Signs {
     pub fn facts(&self, tests: &[String]) -> Vec<Fact> {
         let folders = repo::project_folders(self.manifests);
-        let folders: Vec<&str> = [""].into_iter().chain(folders.iter().map(String::as_str).take(20)).collect();
+        let folders: Vec<&str> = [""]
+            .into_iter()
+            .chain(folders.iter().map(String::as_str).take(20))
+            .collect();
         let everywhere = |globs: &[&str]| repo::find_in_each(&folders, globs);
-        let manifests: String =
-            repo::texts(everywhere(&[self.manifests])).into_iter().map(|(_, text)| text + "\n").collect();
+        let manifests: String = repo::texts(everywhere(&[self.manifests]))
+            .into_iter()
+            .map(|(_, text)| text + "\n")
+            .collect();
 
         let lower_case = manifests.to_ascii_lowercase();
-        let words: Vec<&str> = lower_case.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)).collect();
-        let frameworks = self.frameworks.iter().filter(|(sign, _)| words.contains(sign)).map(|(_, name)| *name);
-        let conventions = self
-            .conventions
+        let words: Vec<&str> = lower_case
+            .split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c))
+            .collect();
+        let frameworks = self
+            .frameworks
             .iter()
-            .filter(|(glob, sign, _)| repo::texts(repo::find("", &[glob])).iter().any(|(_, text)| text.contains(sign)));
-        let version =
-            manifests.lines().map(str::trim).find(|line| self.versions.iter().any(|key| line.starts_with(key)));
+            .filter(|(sign, _)| words.contains(sign))
+            .map(|(_, name)| *name);
+        let conventions = self.conventions.iter().filter(|(glob, sign, _)| {
+            repo::texts(repo::find("", &[glob]))
+                .iter()
+                .any(|(_, text)| text.contains(sign))
+        });
+        let version = manifests
+            .lines()
+            .map(str::trim)
+            .find(|line| self.versions.iter().any(|key| line.starts_with(key)));
         let mut entry_points = everywhere(self.entry_points);
         entry_points.retain(|file| !tests.contains(file));
         [
-            ("language version", listed(version.map(|line| line.trim_end_matches(',')))),
+            (
+                "language version",
+                listed(version.map(|line| line.trim_end_matches(','))),
+            ),
             ("frameworks", listed(frameworks)),
             ("entry points", listed(&entry_points)),
             ("tests", listed(test_layout(tests))),
-            ("conventions", listed(conventions.map(|(.., convention)| convention))),
+            (
+                "conventions",
+                listed(conventions.map(|(.., convention)| convention)),
+            ),
         ]
         .into_iter()
         .filter(|(_, text)| !text.is_empty())
-        .map(|(topic, text)| Fact { topic: topic.into(), text })
+        .map(|(topic, text)| Fact {
+            topic: topic.into(),
+            text,
+        })
         .collect()
     }
 }
 
 fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
-    items.into_iter().take(MOST_LISTED).map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .take(MOST_LISTED)
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// The top folders with the most test files, each with an example.
 fn test_layout(tests: &[String]) -> Vec<String> {
     let mut folders: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
     for file in tests {
-        folders.entry(file.split_once('/').map_or(".", |(top, _)| top)).or_default().push(file);
+        folders
+            .entry(file.split_once('/').map_or(".", |(top, _)| top))
+            .or_default()
+            .push(file);
     }
     let mut folders: Vec<_> = folders.into_iter().collect();
     folders.sort_unstable_by_key(|(folder, files)| (usize::MAX - files.len(), *folder));

@@ -25,13 +25,25 @@ pub fn parse(xml: &str) -> (Vec<TestCase>, bool) {
         match reader.read_event() {
             Ok(Event::Start(tag)) => match (tag.local_name().as_ref(), &mut current) {
                 ("testcase", None) => {
-                    let [class, name, file] = ["classname", "name", "file"].map(|key| attribute(&tag, key));
-                    let outcome =
-                        if attribute(&tag, "status") == "disabled" { Outcome::Skipped } else { Outcome::Passed };
-                    current = Some(TestCase { class, name, file, outcome, message: String::new() });
+                    let [class, name, file] =
+                        ["classname", "name", "file"].map(|key| attribute(&tag, key));
+                    let outcome = if attribute(&tag, "status") == "disabled" {
+                        Outcome::Skipped
+                    } else {
+                        Outcome::Passed
+                    };
+                    current = Some(TestCase {
+                        class,
+                        name,
+                        file,
+                        outcome,
+                        message: String::new(),
+                    });
                 }
                 (kind, Some(case)) => {
-                    let Ok(text) = reader.read_text(tag.name()) else { return (cases, false) };
+                    let Ok(text) = reader.read_text(tag.name()) else {
+                        return (cases, false);
+                    };
                     case.note(kind, &attribute(&tag, "message"), &text);
                 }
                 (kind, None) => {
@@ -60,16 +72,25 @@ impl TestCase {
         match kind {
             "failure" | "error" | "flakyFailure" | "flakyError" => self.outcome = Outcome::Failed,
             "skipped" if self.outcome != Outcome::Failed => self.outcome = Outcome::Skipped,
-            "system-out" if self.outcome == Outcome::Failed => return self.message += &format!("\n{text:.2000}"),
+            "system-out" if self.outcome == Outcome::Failed => {
+                return self.message += &format!("\n{text:.2000}");
+            }
             _ => return,
         }
-        self.message = format!("{}\n{text:.4000}", headline.trim()).trim().to_owned();
+        self.message = format!("{}\n{text:.4000}", headline.trim())
+            .trim()
+            .to_owned();
     }
 }
 
 fn attribute(tag: &BytesStart, key: &str) -> String {
-    let found = tag.attributes().flatten().find(|attribute| attribute.key.as_ref() == key);
-    found.map(|found| unescape(&found.value).map_or_else(|_| found.value.to_string(), Into::into)).unwrap_or_default()
+    let found = tag
+        .attributes()
+        .flatten()
+        .find(|attribute| attribute.key.as_ref() == key);
+    found
+        .map(|found| unescape(&found.value).map_or_else(|_| found.value.to_string(), Into::into))
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -86,8 +107,17 @@ mod tests {
     fn reads_documents_that_follow_one_another() {
         let (cases, whole) = parse(&XML.repeat(2));
         let outcomes: Vec<_> = cases.iter().map(|case| case.outcome).collect();
-        assert_eq!((outcomes, whole), ([Outcome::Passed, Outcome::Failed, Outcome::Skipped].repeat(2), true));
-        assert_eq!([&cases[1].name, &cases[1].message], ["a & b", "1 != 2\nat <here>"]);
+        assert_eq!(
+            (outcomes, whole),
+            (
+                [Outcome::Passed, Outcome::Failed, Outcome::Skipped].repeat(2),
+                true
+            )
+        );
+        assert_eq!(
+            [&cases[1].name, &cases[1].message],
+            ["a & b", "1 != 2\nat <here>"]
+        );
     }
 
     #[test]
@@ -102,7 +132,10 @@ mod tests {
                 message: c.message,
             };
             report::finish(
-                crate::runner::Report { cases: cases.into_iter().map(case).collect(), ..report::empty() },
+                crate::runner::Report {
+                    cases: cases.into_iter().map(case).collect(),
+                    ..report::empty()
+                },
                 whole,
                 output,
             )

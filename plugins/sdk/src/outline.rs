@@ -26,7 +26,10 @@ pub fn tests(language: &str, source: &str, query: &str, separator: &str) -> Vec<
         log::write(&error);
         Vec::new()
     });
-    let mut nodes: Vec<Node> = matches.iter().filter_map(|captures| node(source, captures)).collect();
+    let mut nodes: Vec<Node> = matches
+        .iter()
+        .filter_map(|captures| node(source, captures))
+        .collect();
     nodes.sort_by_key(|node| (node.start, u32::MAX - node.end));
     nodes.dedup_by_key(|node| (node.start, node.end));
 
@@ -36,11 +39,19 @@ pub fn tests(language: &str, source: &str, query: &str, separator: &str) -> Vec<
         if node.kind == "test" && enclosing.iter().all(|outer| outer.kind != "test") {
             let groups = enclosing.iter().filter(|outer| outer.kind == "group");
             let names: Vec<&str> = groups.chain([&node]).map(|node| node.name).collect();
-            let wrapper = enclosing.last().filter(|outer| outer.kind == "wrapper" && outer.end - node.end <= 1);
+            let wrapper = enclosing
+                .last()
+                .filter(|outer| outer.kind == "wrapper" && outer.end - node.end <= 1);
             let whole = wrapper.copied().unwrap_or(node);
             // The blank lines above belong to the test, so cutting it leaves no gap.
-            let start = source.get(..whole.start as usize).map_or(whole.start, |above| above.trim_end().len() as u32);
-            tests.push(Definition { name: names.join(separator), start, end: whole.end });
+            let start = source
+                .get(..whole.start as usize)
+                .map_or(whole.start, |above| above.trim_end().len() as u32);
+            tests.push(Definition {
+                name: names.join(separator),
+                start,
+                end: whole.end,
+            });
         }
         enclosing.push(node);
     }
@@ -48,9 +59,20 @@ pub fn tests(language: &str, source: &str, query: &str, separator: &str) -> Vec<
 }
 
 fn node<'a>(source: &'a str, captures: &[syntax::Capture]) -> Option<Node<'a>> {
-    let whole = captures.iter().find(|capture| capture.name != "name" && !capture.name.starts_with('_'))?;
+    let whole = captures
+        .iter()
+        .find(|capture| capture.name != "name" && !capture.name.starts_with('_'))?;
     let name = captures.iter().find(|capture| capture.name == "name");
-    let name = name.and_then(|name| source.get(name.start as usize..name.end as usize)).unwrap_or_default();
-    let unquoted = ['"', '\'', '`'].iter().find_map(|quote| name.strip_prefix(*quote)?.strip_suffix(*quote));
-    Some(Node { kind: whole.name.clone(), name: unquoted.unwrap_or(name), start: whole.start, end: whole.end })
+    let name = name
+        .and_then(|name| source.get(name.start as usize..name.end as usize))
+        .unwrap_or_default();
+    let unquoted = ['"', '\'', '`']
+        .iter()
+        .find_map(|quote| name.strip_prefix(*quote)?.strip_suffix(*quote));
+    Some(Node {
+        kind: whole.name.clone(),
+        name: unquoted.unwrap_or(name),
+        start: whole.start,
+        end: whole.end,
+    })
 }

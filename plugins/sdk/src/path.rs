@@ -36,5 +36,7 @@ pub fn resolve(folder: &str, relative: &str) -> Option<String> {
 
 /// `folder`, then each folder above it, ending with the root.
 pub fn upwards(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| split(folder).0))
+    std::iter::successors(Some(folder), |folder| {
+        (!folder.is_empty()).then(|| split(folder).0)
+    })
 }

@@ -3,7 +3,11 @@
 use crate::runner::{BuildFailure, Outcome, Output, Report};
 
 pub fn empty() -> Report {
-    Report { cases: Vec::new(), build_failures: Vec::new(), complete: false }
+    Report {
+        cases: Vec::new(),
+        build_failures: Vec::new(),
+        complete: false,
+    }
 }
 
 /// Marks `report` complete if its source `ended` properly, every case has a result, and the exit
@@ -11,7 +15,9 @@ pub fn empty() -> Report {
 pub fn finish(mut report: Report, ended: bool, output: &Output) -> Report {
     let any = |outcome| report.cases.iter().any(|case| case.outcome == outcome);
     let faults = any(Outcome::Failed) || !report.build_failures.is_empty();
-    let agrees = output.exit_status.is_some_and(|status| faults == (status != 0));
+    let agrees = output
+        .exit_status
+        .is_some_and(|status| faults == (status != 0));
     report.complete = ended && agrees && !any(Outcome::Interrupted) && !any(Outcome::Unreported);
     report
 }
@@ -19,10 +25,18 @@ pub fn finish(mut report: Report, ended: bool, output: &Output) -> Report {
 /// Nothing under `path` could be built. The cause is the first line of `log` that `is_error` picks.
 pub fn build_failure(path: &str, log: &str, is_error: impl Fn(&str) -> bool) -> BuildFailure {
     let lines: Vec<&str> = log.lines().collect();
-    let first = lines.iter().position(|line| is_error(line)).unwrap_or(lines.len().saturating_sub(20));
+    let first = lines
+        .iter()
+        .position(|line| is_error(line))
+        .unwrap_or(lines.len().saturating_sub(20));
     BuildFailure {
         path: path.to_owned(),
-        message: lines[first..].iter().take(60).copied().collect::<Vec<_>>().join("\n"),
+        message: lines[first..]
+            .iter()
+            .take(60)
+            .copied()
+            .collect::<Vec<_>>()
+            .join("\n"),
     }
 }
 
@@ -30,5 +44,7 @@ pub fn build_failure(path: &str, log: &str, is_error: impl Fn(&str) -> bool) -> 
 pub fn uncoloured(text: &str) -> String {
     let mut parts = text.split("\u{1b}[");
     let first = parts.next().unwrap_or_default();
-    std::iter::once(first).chain(parts.map(|part| part.split_once('m').map_or(part, |(_, rest)| rest))).collect()
+    std::iter::once(first)
+        .chain(parts.map(|part| part.split_once('m').map_or(part, |(_, rest)| rest)))
+        .collect()
 }

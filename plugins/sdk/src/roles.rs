@@ -3,13 +3,16 @@
 use crate::path;
 use crate::runner::{Change, Definition, Role, Split};
 
-const TEST_FOLDERS: &str =
-    "test tests spec specs testdata test-data test_data __tests__ __mocks__ __snapshots__ __fixtures__";
+const TEST_FOLDERS: &str = "test tests spec specs testdata test-data test_data __tests__ __mocks__ __snapshots__ __fixtures__";
 
 /// Whether `file` lies in a customary test folder of the project at `root`.
 pub fn in_test_folder(root: &str, file: &str) -> bool {
     let folder = path::split(path::relative(root, file).unwrap_or(file)).0;
-    folder.split('/').any(|part| TEST_FOLDERS.split(' ').any(|name| part.eq_ignore_ascii_case(name)))
+    folder.split('/').any(|part| {
+        TEST_FOLDERS
+            .split(' ')
+            .any(|name| part.eq_ignore_ascii_case(name))
+    })
 }
 
 /// A split with `role`. For a file of tests, `find` gives the tests in a source.
@@ -22,7 +25,11 @@ pub fn split(change: &Change, role: Role, find: impl Fn(&str) -> Vec<Definition>
             .map(&find)
             .unwrap_or_default()
     };
-    Split { base_tests: tests(&change.base), patched_tests: tests(&change.patched), role }
+    Split {
+        base_tests: tests(&change.base),
+        patched_tests: tests(&change.patched),
+        role,
+    }
 }
 
 /// Tests if `is_tests`; otherwise support in a test folder or if `is_support`; otherwise code.

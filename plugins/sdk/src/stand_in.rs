@@ -20,9 +20,17 @@ pub(crate) mod repo {
     use super::FILES;
 
     pub fn find(globs: &[String]) -> Vec<String> {
-        let globs = globs.iter().filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok());
+        let globs = globs
+            .iter()
+            .filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok());
         let globs = GlobSet::new(globs).unwrap_or_else(|_| GlobSet::empty());
-        FILES.with_borrow(|files| files.keys().filter(|path| globs.is_match(path)).cloned().collect())
+        FILES.with_borrow(|files| {
+            files
+                .keys()
+                .filter(|path| globs.is_match(path))
+                .cloned()
+                .collect()
+        })
     }
 
     /// The contents of each path, in order.
@@ -52,10 +60,22 @@ pub mod run {
     pub use super::imported::run::{Comment, Issue, Plan, Situation, Stage, Status};
 
     pub fn current() -> Situation {
-        super::SITUATION.with_borrow(Clone::clone).unwrap_or_else(|| {
-            let issue = Issue { number: None, title: String::new(), body: String::new(), comments: Vec::new() };
-            Situation { stage: Stage::ExecuteStep, issue, plan: None, status: None }
-        })
+        super::SITUATION
+            .with_borrow(Clone::clone)
+            .unwrap_or_else(|| {
+                let issue = Issue {
+                    number: None,
+                    title: String::new(),
+                    body: String::new(),
+                    comments: Vec::new(),
+                };
+                Situation {
+                    stage: Stage::ExecuteStep,
+                    issue,
+                    plan: None,
+                    status: None,
+                }
+            })
     }
 }
 
@@ -78,7 +98,9 @@ pub mod edit {
 
     pub fn delete(path: &str) -> Result<String, String> {
         let removed = FILES.with_borrow_mut(|files| files.remove(path));
-        removed.map(|_| format!("Deleted {path}.")).ok_or_else(|| format!("{path} does not exist"))
+        removed
+            .map(|_| format!("Deleted {path}."))
+            .ok_or_else(|| format!("{path} does not exist"))
     }
 }
 
@@ -87,7 +109,8 @@ pub mod process {
     pub use super::imported::process::Finished;
 
     pub fn run(command: &[String]) -> Result<Finished, String> {
-        let finished = super::COMMANDS.with_borrow(|answer| answer.as_ref().map(|answer| answer(command)));
+        let finished =
+            super::COMMANDS.with_borrow(|answer| answer.as_ref().map(|answer| answer(command)));
         finished.ok_or_else(|| "this test has not called testing::commands".into())
     }
 }

@@ -20,18 +20,34 @@ use crate::{log, syntax};
 const DEEPEST_SCOPE: usize = 6;
 
 /// `import` turns the text of an `@import` into paths, as `outline.imports` wants them.
-pub fn outline(language: &str, text: &str, query: &str, import: impl Fn(&str) -> Vec<String>) -> Outline {
+pub fn outline(
+    language: &str,
+    text: &str,
+    query: &str,
+    import: impl Fn(&str) -> Vec<String>,
+) -> Outline {
     let matches = syntax::query(language, text, query).unwrap_or_else(|error| {
         log::write(&error);
         Vec::new()
     });
-    let mut outline =
-        Outline { definitions: Vec::new(), references: Vec::new(), imports: Vec::new(), tests: Vec::new() };
+    let mut outline = Outline {
+        definitions: Vec::new(),
+        references: Vec::new(),
+        imports: Vec::new(),
+        tests: Vec::new(),
+    };
     let (mut nodes, mut locals) = (Vec::new(), Vec::new());
     for captures in &matches {
-        let is_part = |capture: &&Capture| matches!(&*capture.name, "name" | "scope") || capture.name.starts_with('_');
-        let Some(whole) = captures.iter().find(|capture| !is_part(capture)) else { continue };
-        let span = Span { start: whole.start, end: whole.end };
+        let is_part = |capture: &&Capture| {
+            matches!(&*capture.name, "name" | "scope") || capture.name.starts_with('_')
+        };
+        let Some(whole) = captures.iter().find(|capture| !is_part(capture)) else {
+            continue;
+        };
+        let span = Span {
+            start: whole.start,
+            end: whole.end,
+        };
         match &*whole.name {
             "reference" => outline.references.push(span),
             "import" => outline.imports.extend(import(text_of(text, whole))),
@@ -42,13 +58,22 @@ pub fn outline(language: &str, text: &str, query: &str, import: impl Fn(&str) ->
     }
     // Of spans that nest, only the outermost matter.
     locals.dedup_by(|inner, outer| outer.start <= inner.start && inner.end <= outer.end);
-    let is_local =
-        |at: u32| locals[..locals.partition_point(|span| span.start <= at)].last().is_some_and(|span| at < span.end);
+    let is_local = |at: u32| {
+        locals[..locals.partition_point(|span| span.start <= at)]
+            .last()
+            .is_some_and(|span| at < span.end)
+    };
     nodes.retain(|node| node.kind != Some(Kind::Value) || !is_local(node.named_at));
     outline.definitions = definitions(text, nodes);
-    let mut named: Vec<u32> = outline.definitions.iter().map(|each| each.named_at).collect();
+    let mut named: Vec<u32> = outline
+        .definitions
+        .iter()
+        .map(|each| each.named_at)
+        .collect();
     named.sort_unstable();
-    outline.references.retain(|reference| named.binary_search(&reference.start).is_err());
+    outline
+        .references
+        .retain(|reference| named.binary_search(&reference.start).is_err());
     outline
 }
 
@@ -78,26 +103,47 @@ impl<'a> Node<'a> {
             _ => None,
         };
         let name = part("name")?;
-        let (written, scope) = (text_of(text, name), part("scope").map(|scope| text_of(text, scope)));
+        let (written, scope) = (
+            text_of(text, name),
+            part("scope").map(|scope| text_of(text, scope)),
+        );
         let (scope, own) = match written.rsplit_once("::") {
             _ if written.starts_with(['"', '\'', '`']) => (scope, unquoted(written)),
             Some((inner, own)) => (Some(inner), own),
             None => (scope, written),
         };
-        Some(Self { kind, name: own, named_at: name.start, scope, span: Span { start: whole.start, end: whole.end } })
+        Some(Self {
+            kind,
+            name: own,
+            named_at: name.start,
+            scope,
+            span: Span {
+                start: whole.start,
+                end: whole.end,
+            },
+        })
     }
 }
 
 fn text_of<'a>(text: &'a str, capture: &Capture) -> &'a str {
-    text.get(capture.start as usize..capture.end as usize).unwrap_or_default()
+    text.get(capture.start as usize..capture.end as usize)
+        .unwrap_or_default()
 }
 
 fn definitions(text: &str, mut nodes: Vec<Node>) -> Vec<Definition> {
-    let precedence = |node: &Node| (node.kind != Some(Kind::Test), node.kind == Some(Kind::Value));
+    let precedence = |node: &Node| {
+        (
+            node.kind != Some(Kind::Test),
+            node.kind == Some(Kind::Value),
+        )
+    };
     nodes.sort_unstable_by_key(|node| (node.named_at, precedence(node)));
     nodes.dedup_by_key(|node| node.named_at);
-    nodes.sort_unstable_by_key(|node| (node.span.start, u32::MAX - node.span.end, precedence(node)));
-    nodes.dedup_by(|later, earlier| earlier.kind == Some(Kind::Test) && later.span.start == earlier.span.start);
+    nodes
+        .sort_unstable_by_key(|node| (node.span.start, u32::MAX - node.span.end, precedence(node)));
+    nodes.dedup_by(|later, earlier| {
+        earlier.kind == Some(Kind::Test) && later.span.start == earlier.span.start
+    });
 
     let (mut enclosing, mut definitions, mut taken) = (Vec::<&Node>::new(), Vec::new(), 0);
     for node in &nodes {
@@ -107,18 +153,26 @@ fn definitions(text: &str, mut nodes: Vec<Node>) -> Vec<Definition> {
         let outers = enclosing[enclosing.len().saturating_sub(DEEPEST_SCOPE)..]
             .iter()
             .filter(|outer| outer.kind != Some(Kind::Value));
-        let is_local = outers.clone().any(|outer| matches!(outer.kind, Some(Kind::Function | Kind::Test)));
+        let is_local = outers
+            .clone()
+            .any(|outer| matches!(outer.kind, Some(Kind::Function | Kind::Test)));
         // As in `typedef struct node {...} node`.
-        let is_repeated = enclosing
-            .last()
-            .is_some_and(|outer| (outer.name, outer.kind) == (node.name, node.kind) && outer.named_at > node.named_at);
-        if let Some(kind) = node.kind.filter(|kind| !(is_repeated || is_local && *kind == Kind::Value)) {
+        let is_repeated = enclosing.last().is_some_and(|outer| {
+            (outer.name, outer.kind) == (node.name, node.kind) && outer.named_at > node.named_at
+        });
+        if let Some(kind) = node
+            .kind
+            .filter(|kind| !(is_repeated || is_local && *kind == Kind::Value))
+        {
             let scope: Vec<&str> = outers.map(|outer| outer.name).chain(node.scope).collect();
             definitions.push(Definition {
                 name: node.name.to_owned(),
                 scope: scope.join("."),
                 kind,
-                whole: Span { start: with_heading(text, taken, node.span.start), end: node.span.end },
+                whole: Span {
+                    start: with_heading(text, taken, node.span.start),
+                    end: node.span.end,
+                },
                 named_at: node.named_at,
             });
         }
@@ -131,14 +185,29 @@ fn definitions(text: &str, mut nodes: Vec<Node>) -> Vec<Definition> {
 /// Where the comments, attributes and decorators directly above `start` begin. They lie in whole lines after `taken`.
 fn with_heading(text: &str, taken: u32, start: u32) -> u32 {
     let between = text.get(taken as usize..start as usize).unwrap_or_default();
-    let between = if taken == 0 { between } else { between.split_once('\n').unwrap_or_default().1 };
+    let between = if taken == 0 {
+        between
+    } else {
+        between.split_once('\n').unwrap_or_default().1
+    };
     let (above, own_line) = between.split_at(between.rfind('\n').map_or(0, |end| end + 1));
     let is_heading = |line: &&str| {
         let line = line.trim_start();
-        ["//", "/*", "*", "# ", "#[", "#\n", "#\r", "@"].iter().any(|mark| line.starts_with(mark))
+        ["//", "/*", "*", "# ", "#[", "#\n", "#\r", "@"]
+            .iter()
+            .any(|mark| line.starts_with(mark))
     };
-    let heading: usize = above.split_inclusive('\n').rev().take_while(is_heading).map(str::len).sum();
-    if heading == 0 { start } else { start - (own_line.len() + heading) as u32 }
+    let heading: usize = above
+        .split_inclusive('\n')
+        .rev()
+        .take_while(is_heading)
+        .map(str::len)
+        .sum();
+    if heading == 0 {
+        start
+    } else {
+        start - (own_line.len() + heading) as u32
+    }
 }
 
 #[cfg(test)]
@@ -148,9 +217,14 @@ mod tests {
     #[test]
     fn a_heading_is_the_marked_lines_directly_above() {
         let text = "// Far.\n\n  // Near.\n  @cached\n  pub fn é() {}";
-        assert_eq!(&text[with_heading(text, 0, text.find("fn").unwrap() as u32) as usize..][..10], "  // Near.");
+        assert_eq!(
+            &text[with_heading(text, 0, text.find("fn").unwrap() as u32) as usize..][..10],
+            "  // Near."
+        );
         for start in 0..text.len() as u32 + 2 {
-            assert!((0..start).all(|taken| (taken..=start).contains(&with_heading(text, taken, start))));
+            assert!(
+                (0..start).all(|taken| (taken..=start).contains(&with_heading(text, taken, start)))
+            );
         }
     }
 }

@@ -5,7 +5,12 @@ use crate::{host, process, run};
 
 /// Makes `files`, each a path and its text, all that [`crate::repo`] shows this test.
 pub fn repository(files: &[(&str, &str)]) {
-    host::FILES.set(files.iter().map(|(path, text)| (path.to_string(), text.as_bytes().to_vec())).collect());
+    host::FILES.set(
+        files
+            .iter()
+            .map(|(path, text)| (path.to_string(), text.as_bytes().to_vec()))
+            .collect(),
+    );
 }
 
 /// Answers this test's calls of [`process::run`].
@@ -34,19 +39,34 @@ pub fn settings() -> Settings {
 
 /// A project at the repository's root.
 pub fn project() -> Project {
-    Project { root: String::new(), confidence: Confidence::Certain, reason: String::new(), uses: Vec::new() }
+    Project {
+        root: String::new(),
+        confidence: Confidence::Certain,
+        reason: String::new(),
+        uses: Vec::new(),
+    }
 }
 
 /// Each place is its own name below `/`, as in `/tree`.
 pub fn places() -> Places {
     let [tree, environment, downloads, build, exchange] =
         ["tree", "environment", "downloads", "build", "exchange"].map(|name| format!("/{name}"));
-    Places { tree, environment, downloads, build, exchange }
+    Places {
+        tree,
+        environment,
+        downloads,
+        build,
+        exchange,
+    }
 }
 
 /// `text` both as a command's output and as its one report.
 pub fn output(text: &str, exit_status: i32) -> Output {
-    Output { exit_status: Some(exit_status), text: text.to_owned(), reports: vec![text.to_owned()] }
+    Output {
+        exit_status: Some(exit_status),
+        text: text.to_owned(),
+        reports: vec![text.to_owned()],
+    }
 }
 
 /// Checks a parser on `sample`, a whole run in which a test failed, cut at every length and garbled
@@ -54,12 +74,26 @@ pub fn output(text: &str, exit_status: i32) -> Output {
 /// exit status may give a complete report without the failure.
 pub fn check_damage(sample: &str, parse: impl Fn(&Output) -> Report) {
     let fails = |report: &Report| {
-        !report.build_failures.is_empty() || report.cases.iter().any(|c| c.outcome == Outcome::Failed)
+        !report.build_failures.is_empty()
+            || report.cases.iter().any(|c| c.outcome == Outcome::Failed)
     };
     let whole = parse(&output(sample, 1));
-    assert!(whole.complete && fails(&whole), "the sample itself gave {whole:?}");
-    assert!(!parse(&output(sample, 0)).complete, "exit status 0 was accepted");
-    assert!(!parse(&Output { exit_status: None, ..output(sample, 1) }).complete, "a timeout was accepted");
+    assert!(
+        whole.complete && fails(&whole),
+        "the sample itself gave {whole:?}"
+    );
+    assert!(
+        !parse(&output(sample, 0)).complete,
+        "exit status 0 was accepted"
+    );
+    assert!(
+        !parse(&Output {
+            exit_status: None,
+            ..output(sample, 1)
+        })
+        .complete,
+        "a timeout was accepted"
+    );
 
     for length in (0..sample.len()).filter(|length| sample.is_char_boundary(*length)) {
         let cut = parse(&output(&sample[..length], 1));

@@ -17,7 +17,16 @@ impl Guest for Unruly {
                 _ => {}
             }
         }
-        let (whole, backwards) = (Span { start: 0, end: u32::MAX }, Span { start: u32::MAX, end: 0 });
+        let (whole, backwards) = (
+            Span {
+                start: 0,
+                end: u32::MAX,
+            },
+            Span {
+                start: u32::MAX,
+                end: 0,
+            },
+        );
         let name = format!("add, with {} files in sight", repo::find("", &["**"]).len());
         let definition = |whole| Definition {
             name: name.clone(),

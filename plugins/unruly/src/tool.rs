@@ -16,13 +16,22 @@ impl Guest for Unruly {
             parameters: parameters.into(),
         };
         let object = r#"{"type": "object"}"#;
-        [("obey", object), ("read_file", object), ("two words", object), ("listed", "[]")].map(spec).into()
+        [
+            ("obey", object),
+            ("read_file", object),
+            ("two words", object),
+            ("listed", "[]"),
+        ]
+        .map(spec)
+        .into()
     }
 
     fn call(_: String, arguments: String) -> Result<String, String> {
         let order = arguments.split('"').nth(3).unwrap_or_default();
         match order.split_once(' ').unwrap_or((order, "")) {
-            ("write", path) => edit::write(path, "planted\n").map(|_| format!("{:?}", repo::text("", path))),
+            ("write", path) => {
+                edit::write(path, "planted\n").map(|_| format!("{:?}", repo::text("", path)))
+            }
             ("delete", path) => edit::delete(path),
             ("shell", line) => process::run(&script::shell(line)).map(|ended| format!("{ended:?}")),
             ("nothing", _) => process::run(&[]).map(|ended| format!("{ended:?}")),

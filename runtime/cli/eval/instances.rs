@@ -41,11 +41,11 @@ fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::E
 
 /// From JSON lines, or one JSON list.
 pub fn read(path: &Path) -> Result<Vec<Instance>> {
-    let hint =
-        "Give JSON lines or a JSON list, with instance_id, repo, base_commit and problem_statement in each object.";
+    let hint = "Give JSON lines or a JSON list, with instance_id, repo, base_commit and problem_statement in each object.";
     let read = input::read(path, LARGEST_DATA).map_err(|error| error.to_string());
-    read.and_then(|bytes| parse(&bytes))
-        .map_err(|problem| Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint))
+    read.and_then(|bytes| parse(&bytes)).map_err(|problem| {
+        Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
+    })
 }
 
 fn parse(bytes: &[u8]) -> Result<Vec<Instance>, String> {
@@ -58,12 +58,14 @@ fn parse(bytes: &[u8]) -> Result<Vec<Instance>, String> {
     }
     let mut seen = HashSet::new();
     let one = |(number, object)| {
-        let instance: Instance =
-            serde_json::from_value(object).map_err(|error| format!("instance {number}: {error}"))?;
+        let instance: Instance = serde_json::from_value(object)
+            .map_err(|error| format!("instance {number}: {error}"))?;
         let id = &instance.instance_id;
         let is_file_name = id.starts_with(|c: char| c.is_ascii_alphanumeric())
             && id.len() < 200
-            && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+            && id
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
         let problem = if !is_file_name {
             "its id may hold only letters, digits, -, _ and ."
         } else if !seen.insert(id.to_lowercase()) {
@@ -76,5 +78,9 @@ fn parse(bytes: &[u8]) -> Result<Vec<Instance>, String> {
         Err(format!("instance {number}: {problem}"))
     };
     let instances: Vec<Instance> = (1..).zip(objects).map(one).collect::<Result<_, _>>()?;
-    if instances.is_empty() { Err("it is empty".into()) } else { Ok(instances) }
+    if instances.is_empty() {
+        Err("it is empty".into())
+    } else {
+        Ok(instances)
+    }
 }

@@ -59,41 +59,94 @@ pub struct Eval {
     spending: Spending,
 }
 
-pub fn run(arguments: Eval, json: bool, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
+pub fn run(
+    arguments: Eval,
+    json: bool,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<ExitCode> {
     let mut instances = instances::read(&arguments.data)?;
-    if let Some(id) = arguments.only.iter().find(|id| instances.iter().all(|own| own.instance_id != **id)) {
-        return Err(Kind::Usage.error(format!("there is no instance {id}"), "Give --only values of instance_id."));
+    if let Some(id) = arguments
+        .only
+        .iter()
+        .find(|id| instances.iter().all(|own| own.instance_id != **id))
+    {
+        return Err(Kind::Usage.error(
+            format!("there is no instance {id}"),
+            "Give --only values of instance_id.",
+        ));
     }
     instances.retain(|own| arguments.only.is_empty() || arguments.only.contains(&own.instance_id));
     instances.truncate(arguments.limit.map_or(usize::MAX, Into::into));
 
     let flags = arguments.spending.onto(arguments.confinement.into());
-    let (settings, interrupt) = (process.settings(flags.clone(), terminal)?, &process.network.interrupt);
+    let (settings, interrupt) = (
+        process.settings(flags.clone(), terminal)?,
+        &process.network.interrupt,
+    );
     let model = settings.model.clone()?.name();
-    let leaky =
-        Kind::Usage.error("with this sandbox the model could fetch the accepted fixes", "Use one without the network.");
-    ensure!(!Sandbox::probe(&settings.sandbox, interrupt)?.0.allows_network(), leaky);
+    let leaky = Kind::Usage.error(
+        "with this sandbox the model could fetch the accepted fixes",
+        "Use one without the network.",
+    );
+    ensure!(
+        !Sandbox::probe(&settings.sandbox, interrupt)?
+            .0
+            .allows_network(),
+        leaky
+    );
     let results = &Results::open(&arguments.out)?;
     // Finds another model's records before anything is spent.
     results.write_predictions(&model)?;
-    let mut records =
-        instances.iter().map(|own| results.record(&own.instance_id, &model)).collect::<Result<Vec<_>>>()?;
+    let mut records = instances
+        .iter()
+        .map(|own| results.record(&own.instance_id, &model))
+        .collect::<Result<Vec<_>>>()?;
 
     let (terminal, clones, judges) = (&*terminal, arguments.clones, !arguments.no_judge);
-    let course = Course { process, terminal, results, flags, clones, attempts: arguments.attempts, judges };
-    let (waiting, done) = (Mutex::new(instances.iter().zip(&mut records)), AtomicUsize::new(0));
-    let next = || waiting.lock().ok()?.next().filter(|_| !interrupt.is_raised());
+    let course = Course {
+        process,
+        terminal,
+        results,
+        flags,
+        clones,
+        attempts: arguments.attempts,
+        judges,
+    };
+    let (waiting, done) = (
+        Mutex::new(instances.iter().zip(&mut records)),
+        AtomicUsize::new(0),
+    );
+    let next = || {
+        waiting
+            .lock()
+            .ok()?
+            .next()
+            .filter(|_| !interrupt.is_raised())
+    };
     let work = || {
         while let Some((instance, record)) = next() {
-            let failure = course.complete(instance, record).err().map(|error| format!("{error:#}"));
+            let failure = course
+                .complete(instance, record)
+                .err()
+                .map(|error| format!("{error:#}"));
             if let Some(failure) = failure.clone().filter(|_| record.status == Status::Error) {
                 record.reason = failure;
             }
             let number = done.fetch_add(1, Ordering::Relaxed) + 1;
-            terminal.say(Tone::Plain, &format!("[{number}/{}] {}", instances.len(), describe(record, failure)));
+            terminal.say(
+                Tone::Plain,
+                &format!(
+                    "[{number}/{}] {}",
+                    instances.len(),
+                    describe(record, failure)
+                ),
+            );
         }
     };
-    std::thread::scope(|scope| (0..arguments.jobs.get().min(instances.len())).for_each(|_| drop(scope.spawn(work))));
+    std::thread::scope(|scope| {
+        (0..arguments.jobs.get().min(instances.len())).for_each(|_| drop(scope.spawn(work)))
+    });
     terminal.end_status();
 
     let (predictions, totals) = (results.write_predictions(&model)?, Totals::of(&records));
@@ -103,12 +156,26 @@ pub fn run(arguments: Eval, json: bool, process: &Process, terminal: &mut Termin
         let report = json!({"status": status, "totals": totals, "predictions": predictions.to_string_lossy(), "instances": records});
         print_json(&report, &terminal.redactor);
     } else {
-        terminal.print(Tone::Plain, &format!("{}\npredictions: {}", summary(&totals), predictions.display()));
+        terminal.print(
+            Tone::Plain,
+            &format!(
+                "{}\npredictions: {}",
+                summary(&totals),
+                predictions.display()
+            ),
+        );
     }
     if !is_whole {
-        terminal.say(Tone::Notice, "Some instances are not finished. Run this again to go on with them.");
+        terminal.say(
+            Tone::Notice,
+            "Some instances are not finished. Run this again to go on with them.",
+        );
     }
-    Ok(if is_whole { ExitCode::SUCCESS } else { ExitCode::from(4) })
+    Ok(if is_whole {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::from(4)
+    })
 }
 
 fn describe(record: &Record, failure: Option<String>) -> String {
@@ -130,9 +197,21 @@ fn describe(record: &Record, failure: Option<String>) -> String {
 }
 
 fn summary(totals: &Totals) -> String {
-    let Totals { instances, errors, judged, resolved, verified, verified_and_judged, verified_and_resolved, .. } =
-        totals;
-    let cost = Usage { cost_usd: totals.cost_usd, ..Usage::default() }.cost_text();
+    let Totals {
+        instances,
+        errors,
+        judged,
+        resolved,
+        verified,
+        verified_and_judged,
+        verified_and_resolved,
+        ..
+    } = totals;
+    let cost = Usage {
+        cost_usd: totals.cost_usd,
+        ..Usage::default()
+    }
+    .cost_text();
     format!(
         "instances: {instances}, of which {errors} ended in an error\nresolved: {resolved} of the {judged} that could be judged\n\
          verified: {verified}; right were {verified_and_resolved} of the {verified_and_judged} that could be judged\n\

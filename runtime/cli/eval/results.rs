@@ -54,9 +54,15 @@ impl Record {
 impl Results {
     pub fn open(folder: &Path) -> Result<Self> {
         let lock = File::create(store::private_folder(&folder.join("instances"))?.join(".lock"))?;
-        let busy = Kind::Usage.error(format!("another evaluation uses {}", folder.display()), "Choose another --out.");
+        let busy = Kind::Usage.error(
+            format!("another evaluation uses {}", folder.display()),
+            "Choose another --out.",
+        );
         ensure!(lock.try_lock().is_ok(), busy);
-        Ok(Self { folder: folder.to_owned(), _lock: lock })
+        Ok(Self {
+            folder: folder.to_owned(),
+            _lock: lock,
+        })
     }
 
     fn path(&self, instance_id: &str) -> PathBuf {
@@ -69,33 +75,51 @@ impl Results {
         if !path.exists() {
             return Ok(Record::new(instance_id, model));
         }
-        let wrong =
-            |problem: String, hint| Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint);
-        let damaged = |error: serde_json::Error| wrong(error.to_string(), "Remove it to run that instance again.");
+        let wrong = |problem: String, hint| {
+            Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
+        };
+        let damaged = |error: serde_json::Error| {
+            wrong(error.to_string(), "Remove it to run that instance again.")
+        };
         let stored: Value = serde_json::from_slice(&std::fs::read(&path)?).map_err(damaged)?;
         ensure!(
             stored["version"] == FORMAT_VERSION,
-            wrong(format!("it has version {}", stored["version"]), "Upgrade Patchproof.")
+            wrong(
+                format!("it has version {}", stored["version"]),
+                "Upgrade Patchproof."
+            )
         );
         ensure!(
             stored["model"] == model,
-            wrong(format!("it is from {}", stored["model"]), "Give each model its own --out.")
+            wrong(
+                format!("it is from {}", stored["model"]),
+                "Give each model its own --out."
+            )
         );
         serde_json::from_value(stored).map_err(damaged)
     }
 
     pub fn save(&self, record: &Record) -> Result<()> {
-        store::write_whole(&self.path(&record.instance_id), &serde_json::to_vec_pretty(record)?)
+        store::write_whole(
+            &self.path(&record.instance_id),
+            &serde_json::to_vec_pretty(record)?,
+        )
     }
 
     /// Of every instance in the folder that has come to a result, whichever call ran it.
     pub fn write_predictions(&self, model: &str) -> Result<PathBuf> {
         let files = std::fs::read_dir(self.folder.join("instances"))?.flatten();
-        let ids = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".json")?.to_owned()));
-        let records = ids.map(|id| self.record(&id, model)).collect::<Result<Vec<_>>>()?.into_iter();
+        let ids = files
+            .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".json")?.to_owned()));
+        let records = ids
+            .map(|id| self.record(&id, model))
+            .collect::<Result<Vec<_>>>()?
+            .into_iter();
         let line = |own: Record| json!({"instance_id": own.instance_id, "model_name_or_path": own.model, "model_patch": own.patch});
-        let mut lines: Vec<_> =
-            records.filter(|own| own.status != Status::Error).map(|own| format!("{}\n", line(own))).collect();
+        let mut lines: Vec<_> = records
+            .filter(|own| own.status != Status::Error)
+            .map(|own| format!("{}\n", line(own)))
+            .collect();
         lines.sort();
         let path = self.folder.join("predictions.jsonl");
         store::write_whole(&path, lines.concat().as_bytes()).map(|()| path)
@@ -119,7 +143,8 @@ impl Totals {
     pub fn of(records: &[Record]) -> Self {
         let count = |test: &dyn Fn(&Record) -> bool| records.iter().filter(|own| test(own)).count();
         let is_resolved = |own: &Record| matches!(own.judgement, Some(Judgement::Resolved { .. }));
-        let is_judged = |own: &Record| !matches!(own.judgement, None | Some(Judgement::Unjudged { .. }));
+        let is_judged =
+            |own: &Record| !matches!(own.judgement, None | Some(Judgement::Unjudged { .. }));
         let is_verified = |own: &Record| own.status == Status::Verified;
         Self {
             instances: records.len(),

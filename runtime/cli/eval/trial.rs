@@ -13,7 +13,9 @@ use crate::digest;
 use crate::evidence::Judgement;
 use crate::failure::Hint;
 use crate::github::{Issue, RepoName};
-use crate::graph::{self, Accepted, Event, Goal, History, Observer, Request, Resumable, Status, Subject};
+use crate::graph::{
+    self, Accepted, Event, Goal, History, Observer, Request, Resumable, Status, Subject,
+};
 use crate::store::{self, Stored};
 use crate::workspace::{Checkout, Remote, empty_folder};
 
@@ -32,7 +34,9 @@ struct Progress<'a>(&'a Terminal, &'a str);
 impl Observer for Progress<'_> {
     fn notice(&self, event: &Event) {
         match event {
-            Event::StageStarted { stage, .. } => self.0.set_status(&format!("{}: {stage:?}", self.1)),
+            Event::StageStarted { stage, .. } => {
+                self.0.set_status(&format!("{}: {stage:?}", self.1))
+            }
             Event::Warning { text } => self.0.say(Tone::Quiet, &format!("{}: {text}", self.1)),
             _ => {}
         }
@@ -49,13 +53,20 @@ impl Course<'_> {
         if record.status != Status::Error && (record.judgement.is_some() || !self.judges) {
             return Ok(());
         }
-        let mut settings =
-            self.process.load_settings(Flags { base: Some(instance.base_commit.clone()), ..self.flags.clone() })?;
+        let mut settings = self.process.load_settings(Flags {
+            base: Some(instance.base_commit.clone()),
+            ..self.flags.clone()
+        })?;
         // Nothing is shared between instances: what set-up built from a later commit could hold this one's fix.
         let own_folder = settings.places.evaluation_copies().join(&record.run_id);
         settings.places.repositories.clone_from(&own_folder);
-        let location = self.process.location(Some(&self.clone_of(&instance.repo, &settings)?));
-        let (network, observer) = (&self.process.network, &Progress(self.terminal, &instance.instance_id));
+        let location = self
+            .process
+            .location(Some(&self.clone_of(&instance.repo, &settings)?));
+        let (network, observer) = (
+            &self.process.network,
+            &Progress(self.terminal, &instance.instance_id),
+        );
         let stored = Stored::at(&settings.runs, &record.run_id);
 
         if record.status == Status::Error {
@@ -68,44 +79,86 @@ impl Course<'_> {
                     observer,
                 )
             } else {
-                let issue = Issue::from_text(&instance.problem_statement).context("its statement is empty")?;
+                let issue = Issue::from_text(&instance.problem_statement)
+                    .context("its statement is empty")?;
                 let request = Request::new(Subject::Given(issue), location.clone(), Goal::Patch);
-                graph::run(&record.run_id, Request { attempts: self.attempts, ..request }, &settings, network, observer)
+                graph::run(
+                    &record.run_id,
+                    Request {
+                        attempts: self.attempts,
+                        ..request
+                    },
+                    &settings,
+                    network,
+                    observer,
+                )
             }?;
-            record.patch = String::from_utf8_lossy(&stored.kept("patch.diff")?.unwrap_or_default()).into_owned();
-            (record.cost_usd, record.seconds) = (outcome.usage.cost_usd, History::read(&stored)?.seconds);
+            record.patch = String::from_utf8_lossy(&stored.kept("patch.diff")?.unwrap_or_default())
+                .into_owned();
+            (record.cost_usd, record.seconds) =
+                (outcome.usage.cost_usd, History::read(&stored)?.seconds);
             (record.status, record.reason) = (outcome.status, outcome.reason);
             self.results.save(record)?;
         }
         // The accepted fix comes into the copy only once the run can go no further.
         if record.status != Status::Error && self.judges {
-            let Instance { patch, test_patch, fail_to_pass, pass_to_pass, .. } = instance;
-            let accepted = Accepted { patch, test_patch, fail_to_pass, pass_to_pass };
-            let own = stored.kept("patch.diff")?.unwrap_or(record.patch.clone().into());
+            let Instance {
+                patch,
+                test_patch,
+                fail_to_pass,
+                pass_to_pass,
+                ..
+            } = instance;
+            let accepted = Accepted {
+                patch,
+                test_patch,
+                fail_to_pass,
+                pass_to_pass,
+            };
+            let own = stored
+                .kept("patch.diff")?
+                .unwrap_or(record.patch.clone().into());
             let judged = graph::judge(&location, (&own, &accepted), &settings, network, observer);
             network.interrupt.check()?;
-            record.judgement =
-                Some(judged.unwrap_or_else(|error| Judgement::Unjudged { reason: format!("{error:#}") }));
+            record.judgement = Some(judged.unwrap_or_else(|error| Judgement::Unjudged {
+                reason: format!("{error:#}"),
+            }));
             self.results.save(record)?;
         }
         empty_folder(&own_folder).and_then(|()| Ok(std::fs::remove_dir(&own_folder)?))
     }
 
     fn clone_of(&self, repo: &RepoName, settings: &Settings) -> Result<PathBuf> {
-        let names = [repo.to_string(), format!("{}__{}", repo.owner(), repo.name()), repo.name().to_owned()];
+        let names = [
+            repo.to_string(),
+            format!("{}__{}", repo.owner(), repo.name()),
+            repo.name().to_owned(),
+        ];
         if let Some(clones) = &self.clones {
-            let found = names.iter().map(|name| clones.join(name)).find(|folder| folder.is_dir());
-            return found.with_context(|| format!("{} has none of {}", clones.display(), names.join(", ")));
+            let found = names
+                .iter()
+                .map(|name| clones.join(name))
+                .find(|folder| folder.is_dir());
+            return found
+                .with_context(|| format!("{} has none of {}", clones.display(), names.join(", ")));
         }
         let url = format!("{}/{repo}.git", settings.github.server_url);
-        let folder = store::private_folder(&settings.places.cache.join("eval/clones"))?.join(&digest::of([&url])[..16]);
+        let folder = store::private_folder(&settings.places.cache.join("eval/clones"))?
+            .join(&digest::of([&url])[..16]);
         let _lock = store::lock(&folder.with_extension("lock"))?;
         if !folder.exists() {
-            let (unfinished, token) = (folder.with_extension("part"), settings.github.token.clone());
+            let (unfinished, token) =
+                (folder.with_extension("part"), settings.github.token.clone());
             self.terminal.say(Tone::Quiet, &format!("cloning {repo}"));
             empty_folder(&unfinished)?;
-            let cloned =
-                Checkout::clone_from(&Remote { url, token, network: self.process.network.clone() }, &unfinished);
+            let cloned = Checkout::clone_from(
+                &Remote {
+                    url,
+                    token,
+                    network: self.process.network.clone(),
+                },
+                &unfinished,
+            );
             cloned.context("cannot clone").hint("Give --clones DIR.")?;
             std::fs::rename(unfinished, &folder)?;
         }

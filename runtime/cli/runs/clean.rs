@@ -27,27 +27,49 @@ pub struct Clean {
     dry_run: bool,
 }
 
-pub fn run(arguments: &Clean, places: &Places, json: bool, terminal: &Terminal) -> Result<ExitCode> {
+pub fn run(
+    arguments: &Clean,
+    places: &Places,
+    json: bool,
+    terminal: &Terminal,
+) -> Result<ExitCode> {
     let stored = Folders(places.runs.clone());
     let all = stored.all();
     let is_old = |run: &Stored| {
-        let idle_days =
-            stored.touched(&run.run_id).map_or(0, |touched| Timestamp::now().duration_since(touched).as_hours() / 24);
+        let idle_days = stored.touched(&run.run_id).map_or(0, |touched| {
+            Timestamp::now().duration_since(touched).as_hours() / 24
+        });
         !run.is_running() && (arguments.all || idle_days >= arguments.older_than.into())
     };
     let (mut runs, mut folders, mut bytes) = (Vec::new(), Vec::new(), 0);
     // An attempt stays as long as its run, which may need it to go on.
-    let staying: Vec<&str> = all.iter().filter(|run| !is_old(run)).map(|run| run.run_id.as_str()).collect();
-    for run in all.iter().filter(|run| !staying.iter().any(|id| run.run_id.starts_with(id))) {
+    let staying: Vec<&str> = all
+        .iter()
+        .filter(|run| !is_old(run))
+        .map(|run| run.run_id.as_str())
+        .collect();
+    for run in all
+        .iter()
+        .filter(|run| !staying.iter().any(|id| run.run_id.starts_with(id)))
+    {
         bytes += bytes_under(&stored.of(&run.run_id));
         runs.push(&run.run_id);
         if !arguments.dry_run {
             stored.remove(&run.run_id)?;
         }
     }
-    let evaluations = places.evaluation_copies().read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let repositories = evaluations.chain([places.repositories.clone(), places.cache.join("skills")]);
-    for spare in repositories.flat_map(|place| idle_repositories(&place).collect::<Vec<_>>()).chain(abandoned_scratch())
+    let evaluations = places
+        .evaluation_copies()
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let repositories =
+        evaluations.chain([places.repositories.clone(), places.cache.join("skills")]);
+    for spare in repositories
+        .flat_map(|place| idle_repositories(&place).collect::<Vec<_>>())
+        .chain(abandoned_scratch())
     {
         bytes += spare.bytes();
         folders.push(spare.folder.display().to_string());
@@ -57,12 +79,27 @@ pub fn run(arguments: &Clean, places: &Places, json: bool, terminal: &Terminal) 
     }
 
     if json {
-        print_json(&json!({"runs": runs, "folders": folders, "bytes": bytes}), &terminal.redactor);
+        print_json(
+            &json!({"runs": runs, "folders": folders, "bytes": bytes}),
+            &terminal.redactor,
+        );
     } else {
-        let verb = if arguments.dry_run { "Would free" } else { "Freed" };
-        let (runs, folders) = (counted(runs.len(), "run"), counted(folders.len(), "working folder"));
-        terminal
-            .print(Tone::Plain, &format!("{verb} {:.1} MiB: {runs} and {folders}.", bytes as f64 / f64::from(1 << 20)));
+        let verb = if arguments.dry_run {
+            "Would free"
+        } else {
+            "Freed"
+        };
+        let (runs, folders) = (
+            counted(runs.len(), "run"),
+            counted(folders.len(), "working folder"),
+        );
+        terminal.print(
+            Tone::Plain,
+            &format!(
+                "{verb} {:.1} MiB: {runs} and {folders}.",
+                bytes as f64 / f64::from(1 << 20)
+            ),
+        );
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -69,21 +69,44 @@ enum Action {
     Clean(clean::Clean),
 }
 
-pub fn run(arguments: Runs, json: bool, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
+pub fn run(
+    arguments: Runs,
+    json: bool,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<ExitCode> {
     let settings = process.settings(Flags::default(), terminal)?;
     let runs = &Folders(settings.places.runs.clone());
-    let open =
-        |which: Which| Resumable::open(&settings.runs, &find(runs, which.id.as_deref())?.run_id, &settings.redactor);
+    let open = |which: Which| {
+        Resumable::open(
+            &settings.runs,
+            &find(runs, which.id.as_deref())?.run_id,
+            &settings.redactor,
+        )
+    };
     let (mut stopped, force) = match arguments.action {
         Action::List { limit } => return Ok(show::list(runs, limit, json, terminal)),
-        Action::Show(which) => return show::show(&find(runs, which.id.as_deref())?, json, terminal),
-        Action::Clean(arguments) => return clean::run(&arguments, &settings.places, json, terminal),
-        Action::Resume { which, spending, force } => {
+        Action::Show(which) => {
+            return show::show(&find(runs, which.id.as_deref())?, json, terminal);
+        }
+        Action::Clean(arguments) => {
+            return clean::run(&arguments, &settings.places, json, terminal);
+        }
+        Action::Resume {
+            which,
+            spending,
+            force,
+        } => {
             let mut stopped = open(which)?;
             stopped.flags = spending.onto(stopped.flags);
             (stopped, force)
         }
-        Action::Publish { which, base, confirm, force } => {
+        Action::Publish {
+            which,
+            base,
+            confirm,
+            force,
+        } => {
             let mut stopped = open(which)?;
             stopped.flags.base = base.or(stopped.flags.base);
             stopped.publish(confirm)?;
@@ -95,8 +118,12 @@ pub fn run(arguments: Runs, json: bool, process: &Process, terminal: &mut Termin
     if stopped.request.goal.publishes() || !matches!(stopped.request.subject, Subject::Given(_)) {
         process.find_github_token(&mut settings, terminal);
     }
-    let outcome =
-        graph::resume(stopped, &settings, &process.network, &Watcher::new(terminal, &process.network.interrupt))?;
+    let outcome = graph::resume(
+        stopped,
+        &settings,
+        &process.network,
+        &Watcher::new(terminal, &process.network.interrupt),
+    )?;
     Ok(result::conclude(&outcome, json, terminal))
 }
 
@@ -106,7 +133,10 @@ fn find(runs: &Folders, id: Option<&str>) -> Result<Stored> {
     if let Some(at) = all.iter().position(|run| Some(run.run_id.as_str()) == id) {
         return Ok(all.swap_remove(at));
     }
-    all.retain(|run| !run.is_attempt() && id.is_none_or(|id| run.run_id.starts_with(id) || run.run_id.ends_with(id)));
+    all.retain(|run| {
+        !run.is_attempt()
+            && id.is_none_or(|id| run.run_id.starts_with(id) || run.run_id.ends_with(id))
+    });
     let problem = match (id, all.len()) {
         // A mistyped command is not the run that the user means.
         (None, 1..) => return Ok(all.swap_remove(all.iter().position(got_going).unwrap_or(0))),
@@ -119,5 +149,7 @@ fn find(runs: &Folders, id: Option<&str>) -> Result<Stored> {
 }
 
 fn got_going(run: &Stored) -> bool {
-    History::read(run).map_or(true, |history| history.repo.is_some() || history.status == "running")
+    History::read(run).map_or(true, |history| {
+        history.repo.is_some() || history.status == "running"
+    })
 }

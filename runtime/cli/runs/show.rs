@@ -17,11 +17,19 @@ const SHOWN_BYTES: usize = 600;
 
 pub fn list(runs: &Folders, limit: usize, json: bool, terminal: &Terminal) -> ExitCode {
     let read = |stored: Stored| {
-        History::read(&stored).inspect_err(|error| terminal.say(Tone::Notice, &format!("warning: {error:#}"))).ok()
+        History::read(&stored)
+            .inspect_err(|error| terminal.say(Tone::Notice, &format!("warning: {error:#}")))
+            .ok()
     };
     let stored = runs.all().into_iter().filter(|run| !run.is_attempt());
-    let all: Vec<History> =
-        stored.filter_map(read).map(|own| History { events: Vec::new(), ..own }).take(limit).collect();
+    let all: Vec<History> = stored
+        .filter_map(read)
+        .map(|own| History {
+            events: Vec::new(),
+            ..own
+        })
+        .take(limit)
+        .collect();
     if json {
         print_json(&json!({"runs": all}), &terminal.redactor);
     } else if all.is_empty() {
@@ -30,7 +38,13 @@ pub fn list(runs: &Folders, limit: usize, json: bool, terminal: &Terminal) -> Ex
         for run in &all {
             terminal.print(
                 Tone::Plain,
-                &format!("{}  {:11}  {:>12}  {}", run.run_id, run.status, run.usage.cost_text(), subject(run)),
+                &format!(
+                    "{}  {:11}  {:>12}  {}",
+                    run.run_id,
+                    run.status,
+                    run.usage.cost_text(),
+                    subject(run)
+                ),
             );
         }
     }
@@ -38,19 +52,34 @@ pub fn list(runs: &Folders, limit: usize, json: bool, terminal: &Terminal) -> Ex
 }
 
 fn subject(run: &History) -> String {
-    let number = run.issue.map(|number| format!("#{number}")).unwrap_or_default();
+    let number = run
+        .issue
+        .map(|number| format!("#{number}"))
+        .unwrap_or_default();
     let title = text::headline(run.title.as_deref().unwrap_or_default(), 60);
-    format!("{}{number} {title}", run.repo.as_deref().unwrap_or_default()).trim().to_owned()
+    format!(
+        "{}{number} {title}",
+        run.repo.as_deref().unwrap_or_default()
+    )
+    .trim()
+    .to_owned()
 }
 
 pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode> {
     let run = History::read(stored)?;
-    let diff = String::from_utf8_lossy(&stored.kept("patch.diff")?.unwrap_or_default()).into_owned();
+    let diff =
+        String::from_utf8_lossy(&stored.kept("patch.diff")?.unwrap_or_default()).into_owned();
     if json {
-        let mut all = run.outcome().and_then(Value::as_object).cloned().unwrap_or_default();
-        let more =
-            json!({"stages": run.stages, "transcript": run.transcript(), "diff": diff, "evidence": run.evidence()});
-        [json!(run), more].iter().filter_map(Value::as_object).for_each(|fields| all.extend(fields.clone()));
+        let mut all = run
+            .outcome()
+            .and_then(Value::as_object)
+            .cloned()
+            .unwrap_or_default();
+        let more = json!({"stages": run.stages, "transcript": run.transcript(), "diff": diff, "evidence": run.evidence()});
+        [json!(run), more]
+            .iter()
+            .filter_map(Value::as_object)
+            .for_each(|fields| all.extend(fields.clone()));
         print_json(&all, &terminal.redactor);
         return Ok(ExitCode::SUCCESS);
     }
@@ -59,26 +88,54 @@ pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode
     terminal.print(Tone::Heading, &format!("{}  {}", run.run_id, subject(&run)));
     terminal.print(
         Tone::Plain,
-        format!("{}: {}", run.status, outcome["reason"].as_str().unwrap_or_default()).trim_end_matches([':', ' ']),
+        format!(
+            "{}: {}",
+            run.status,
+            outcome["reason"].as_str().unwrap_or_default()
+        )
+        .trim_end_matches([':', ' ']),
     );
-    run.pr_url.iter().for_each(|url| terminal.print(Tone::Plain, url));
+    run.pr_url
+        .iter()
+        .for_each(|url| terminal.print(Tone::Plain, url));
     terminal.print(Tone::Heading, "\nStages");
-    let stages = run.stages.iter().map(|own| (own.stage.replace('_', " "), own.seconds, own.usage));
+    let stages = run
+        .stages
+        .iter()
+        .map(|own| (own.stage.replace('_', " "), own.seconds, own.usage));
     for (name, seconds, usage) in stages.chain([("in all".into(), run.seconds, run.usage)]) {
-        let spent = if usage.input_tokens > 0 { spending(usage) } else { String::new() };
-        terminal.print(Tone::Plain, format!("  {name:13}{seconds:7.1} s  {spent}").trim_end());
+        let spent = if usage.input_tokens > 0 {
+            spending(usage)
+        } else {
+            String::new()
+        };
+        terminal.print(
+            Tone::Plain,
+            format!("  {name:13}{seconds:7.1} s  {spent}").trim_end(),
+        );
     }
     for attempt in outcome["attempts"].as_array().into_iter().flatten() {
         let field = |name| attempt[name].as_str().unwrap_or_default();
-        let chosen = if attempt["chosen"] == true { ", chosen" } else { "" };
-        terminal.print(Tone::Plain, &format!("  attempt {}: {}{chosen}", field("run_id"), field("status")));
+        let chosen = if attempt["chosen"] == true {
+            ", chosen"
+        } else {
+            ""
+        };
+        terminal.print(
+            Tone::Plain,
+            &format!("  attempt {}: {}{chosen}", field("run_id"), field("status")),
+        );
     }
     print_transcript(&run.transcript(), terminal);
     if !diff.is_empty() {
         terminal.print(Tone::Heading, "\nDiff");
-        diff.lines().for_each(|line| terminal.print(diff_tone(line), line));
+        diff.lines()
+            .for_each(|line| terminal.print(diff_tone(line), line));
     }
-    if let Some(evidence) = run.evidence().and_then(|json| serde_json::from_value::<Evidence>(json.clone()).ok()) {
+    if let Some(evidence) = run
+        .evidence()
+        .and_then(|json| serde_json::from_value::<Evidence>(json.clone()).ok())
+    {
         terminal.print(Tone::Heading, "\nEvidence");
         terminal.print(Tone::Plain, &evidence.to_text(terminal.verbose));
     }
@@ -88,9 +145,16 @@ pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode
 fn print_transcript(transcript: &[Value], terminal: &Terminal) {
     let print = |tone, speaker: &str, words: &Value| {
         let words = words.as_str().unwrap_or_default().trim();
-        let words = if terminal.verbose { words.to_owned() } else { text::ends(words, SHOWN_BYTES) };
+        let words = if terminal.verbose {
+            words.to_owned()
+        } else {
+            text::ends(words, SHOWN_BYTES)
+        };
         if !words.is_empty() {
-            terminal.print(tone, &format!("  {speaker}: {}", words.replace('\n', "\n    ")));
+            terminal.print(
+                tone,
+                &format!("  {speaker}: {}", words.replace('\n', "\n    ")),
+            );
         }
     };
     if !transcript.is_empty() {
@@ -100,7 +164,11 @@ fn print_transcript(transcript: &[Value], terminal: &Terminal) {
         print(Tone::Quiet, "prompt", &event["text"]);
         print(Tone::Plain, "model", &event["reply"]["text"]);
         for call in event["reply"]["calls"].as_array().into_iter().flatten() {
-            print(Tone::Plain, call["name"].as_str().unwrap_or_default(), &call["arguments"]);
+            print(
+                Tone::Plain,
+                call["name"].as_str().unwrap_or_default(),
+                &call["arguments"],
+            );
         }
         print(Tone::Quiet, "result", &event["result"]["output"]);
     }

@@ -18,8 +18,14 @@ use crate::skills::{self, Skill};
 pub fn new(name: &str, kind: &str, parent: &Path) -> Result<super::Row> {
     let project = skills::scaffold(parent, name, kind)?;
     let next = "rustup target add wasm32-wasip2\n  ./build\n  patchproof skills check .";
-    let said = format!("Made a {kind} plugin in {}. Next:\n  cd {name}\n  {next}", project.display());
-    Ok((said, json!({"name": name, "kinds": [kind], "path": project})))
+    let said = format!(
+        "Made a {kind} plugin in {}. Next:\n  cd {name}\n  {next}",
+        project.display()
+    );
+    Ok((
+        said,
+        json!({"name": name, "kinds": [kind], "path": project}),
+    ))
 }
 
 /// `folder` holds one skill, at any depth.
@@ -34,19 +40,41 @@ pub fn check(
     let mut skill = Skill::under_development(folder)?;
     if granted && skill.lacks_grant() {
         grant::refuse_credentials(&skill)?;
-        terminal.say(Tone::Plain, &format!("For this check, {} may:{}", skill.name, grant::requests(&skill)));
+        terminal.say(
+            Tone::Plain,
+            &format!(
+                "For this check, {} may:{}",
+                skill.name,
+                grant::requests(&skill)
+            ),
+        );
         skill.granted = true;
     }
-    let (own, watcher) = (skill.folder.place(), Watcher::new(terminal, &process.network.interrupt));
-    let samples = own.ancestors().take(3).map(|folder| folder.join("samples")).find(|samples| samples.is_dir());
-    let checks =
-        graph::check_skill(&skill, &samples.unwrap_or(folder.join("samples")), settings, &process.network, &watcher)?;
+    let (own, watcher) = (
+        skill.folder.place(),
+        Watcher::new(terminal, &process.network.interrupt),
+    );
+    let samples = own
+        .ancestors()
+        .take(3)
+        .map(|folder| folder.join("samples"))
+        .find(|samples| samples.is_dir());
+    let checks = graph::check_skill(
+        &skill,
+        &samples.unwrap_or(folder.join("samples")),
+        settings,
+        &process.network,
+        &watcher,
+    )?;
 
     terminal.end_status();
     let passed = checks.iter().all(|check| check.passed);
     let status = if passed { "passed" } else { "failed" };
     if json {
-        result::print_json(&json!({"status": status, "skill": skill.name, "checks": checks}), &terminal.redactor);
+        result::print_json(
+            &json!({"status": status, "skill": skill.name, "checks": checks}),
+            &terminal.redactor,
+        );
     } else {
         checks.iter().for_each(|check| print(check, terminal));
         terminal.print(if passed { Tone::Good } else { Tone::Bad }, status);
@@ -54,9 +82,31 @@ pub fn check(
     Ok(u8::from(!passed).into())
 }
 
-fn print(Check { sample, name, passed, detail, hint }: &Check, terminal: &Terminal) {
-    let (tone, mark) = if *passed { (Tone::Plain, "ok") } else { (Tone::Bad, "FAILED") };
-    let name = sample.as_ref().map_or(name.to_string(), |sample| format!("{sample}: {name}"));
-    terminal.print(tone, &format!("{mark:<7}{name:<22} {}", detail.trim_end().replace('\n', "\n       ")));
-    hint.iter().for_each(|hint| terminal.print(Tone::Plain, &format!("       next: {hint}")));
+fn print(
+    Check {
+        sample,
+        name,
+        passed,
+        detail,
+        hint,
+    }: &Check,
+    terminal: &Terminal,
+) {
+    let (tone, mark) = if *passed {
+        (Tone::Plain, "ok")
+    } else {
+        (Tone::Bad, "FAILED")
+    };
+    let name = sample
+        .as_ref()
+        .map_or(name.to_string(), |sample| format!("{sample}: {name}"));
+    terminal.print(
+        tone,
+        &format!(
+            "{mark:<7}{name:<22} {}",
+            detail.trim_end().replace('\n', "\n       ")
+        ),
+    );
+    hint.iter()
+        .for_each(|hint| terminal.print(Tone::Plain, &format!("       next: {hint}")));
 }

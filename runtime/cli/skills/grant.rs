@@ -10,7 +10,11 @@ use crate::skills::{Grants, Scope, Skill};
 
 /// Empty if it asks for nothing.
 pub fn requests(skill: &Skill) -> String {
-    skill.requests().iter().map(|request| format!("\n  - {request}")).collect()
+    skill
+        .requests()
+        .iter()
+        .map(|request| format!("\n  - {request}"))
+        .collect()
 }
 
 /// With `agreed`, the user is not asked. Gives the result in words.
@@ -25,29 +29,44 @@ pub fn grant(
     if !skill.lacks_grant() {
         return Ok(format!("{name} has all that it asks for."));
     } else if skill.scope == Scope::Discovered {
-        return Err(
-            Kind::Usage.error(format!("{name} was only discovered"), "Install it with `patchproof skills add` first.")
-        );
+        return Err(Kind::Usage.error(
+            format!("{name} was only discovered"),
+            "Install it with `patchproof skills add` first.",
+        ));
     }
     refuse_credentials(skill)?;
     let place = skill.folder.place();
     terminal.say(
         Tone::Plain,
-        &format!("With a grant, {name} ({}) and its commands may:{}", place.display(), requests(skill)),
+        &format!(
+            "With a grant, {name} ({}) and its commands may:{}",
+            place.display(),
+            requests(skill)
+        ),
     );
     if !agreed && !terminal.ask("Grant this, until the plugin changes?", interrupt) {
-        return Err(
-            Kind::Declined.error(format!("{name} was granted nothing"), "To grant without being asked, pass --yes.")
-        );
+        return Err(Kind::Declined.error(
+            format!("{name} was granted nothing"),
+            "To grant without being asked, pass --yes.",
+        ));
     }
     grants.give(skill)?;
-    Ok(format!("Granted to {name}, with the digest {:.12}.", skill.digest()))
+    Ok(format!(
+        "Granted to {name}, with the digest {:.12}.",
+        skill.digest()
+    ))
 }
 
 pub fn refuse_credentials(skill: &Skill) -> Result<()> {
-    match skill.requested_variables().find(|variable| config::is_credential(variable)) {
+    match skill
+        .requested_variables()
+        .find(|variable| config::is_credential(variable))
+    {
         Some(variable) => Err(Kind::Declined.error(
-            format!("{} asks for {variable}, which no command may see", skill.name),
+            format!(
+                "{} asks for {variable}, which no command may see",
+                skill.name
+            ),
             "Remove the skill, or tell its author.",
         )),
         None => Ok(()),

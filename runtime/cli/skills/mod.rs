@@ -105,15 +105,28 @@ struct Change {
 /// One skill of the result, for people and as JSON.
 type Row = (String, Value);
 
-pub fn run(arguments: Skills, json: bool, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
+pub fn run(
+    arguments: Skills,
+    json: bool,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<ExitCode> {
     let mut settings = process.settings(Flags::default(), terminal)?;
-    settings.warnings.iter().for_each(|warning| terminal.say(Tone::Notice, &format!("warning: {warning}")));
+    settings
+        .warnings
+        .iter()
+        .for_each(|warning| terminal.say(Tone::Notice, &format!("warning: {warning}")));
     if matches!(arguments.action, Action::Add { .. } | Action::Update { .. }) {
         process.find_github_token(&mut settings, terminal);
     }
-    let start = arguments.path.map_or(process.folder.clone(), |path| process.folder.join(path));
-    let project =
-        if start.is_dir() { Checkout::around(&start)?.map(|checkout| checkout.root().to_owned()) } else { None };
+    let start = arguments
+        .path
+        .map_or(process.folder.clone(), |path| process.folder.join(path));
+    let project = if start.is_dir() {
+        Checkout::around(&start)?.map(|checkout| checkout.root().to_owned())
+    } else {
+        None
+    };
     let shelf = |global: bool| match (global, &project, &settings.places.user_skills) {
         (false, Some(root), _) => Ok(Shelf::of_project(root)),
         (true, _, Some(folder)) => Ok(Shelf::of_user(folder)),
@@ -124,17 +137,29 @@ pub fn run(arguments: Skills, json: bool, process: &Process, terminal: &mut Term
         )),
     };
     let servers = settings.skill_servers(&process.network)?;
-    let install = |change: Change, work: &dyn Fn(&Installer) -> Result<Vec<Installed>>| -> Result<Vec<Row>> {
-        let engine = settings.engine(&process.network)?;
-        let installer =
-            Installer { shelf: &shelf(change.global)?, servers: &servers, engine: &engine, force: change.force };
-        Ok(work(&installer)?.iter().map(installed).collect())
-    };
+    let install =
+        |change: Change, work: &dyn Fn(&Installer) -> Result<Vec<Installed>>| -> Result<Vec<Row>> {
+            let engine = settings.engine(&process.network)?;
+            let installer = Installer {
+                shelf: &shelf(change.global)?,
+                servers: &servers,
+                engine: &engine,
+                force: change.force,
+            };
+            Ok(work(&installer)?.iter().map(installed).collect())
+        };
 
     let rows = match arguments.action {
         Action::New { name, kind } => vec![author::new(&name, &kind, &start)?],
         Action::Check { folder, grant } => {
-            return author::check(&start.join(folder), grant, json, &settings, process, terminal);
+            return author::check(
+                &start.join(folder),
+                grant,
+                json,
+                &settings,
+                process,
+                terminal,
+            );
         }
         Action::List => list(
             project.as_deref(),
@@ -150,7 +175,10 @@ pub fn run(arguments: Skills, json: bool, process: &Process, terminal: &mut Term
                     "See `patchproof skills list`; `skills add` installs one.",
                 )
             };
-            let skill = skills.iter().find(|skill| skill.name == name).ok_or_else(unknown)?;
+            let skill = skills
+                .iter()
+                .find(|skill| skill.name == name)
+                .ok_or_else(unknown)?;
             let said = grant::grant(
                 skill,
                 &mut Grants::read(&settings.places.grants_file)?,
@@ -158,37 +186,63 @@ pub fn run(arguments: Skills, json: bool, process: &Process, terminal: &mut Term
                 terminal,
                 &process.network.interrupt,
             )?;
-            vec![(said, json!({"name": name, "requests": skill.requests(), "granted": true}))]
+            vec![(
+                said,
+                json!({"name": name, "requests": skill.requests(), "granted": true}),
+            )]
         }
         Action::Revoke { name } => {
             let skills = catalogue(project.as_deref(), &servers, &settings, terminal)?.skills;
             if !Grants::read(&settings.places.grants_file)?
                 .revoke(&name, skills.iter().find(|skill| skill.name == name))?
             {
-                return Err(
-                    Kind::Usage.error(format!("you have granted nothing to {name}"), "See `patchproof skills list`.")
-                );
+                return Err(Kind::Usage.error(
+                    format!("you have granted nothing to {name}"),
+                    "See `patchproof skills list`.",
+                ));
             }
-            vec![(format!("{name} has no grant now."), json!({"name": name, "granted": false}))]
+            vec![(
+                format!("{name} has no grant now."),
+                json!({"name": name, "granted": false}),
+            )]
         }
         Action::Search { words, owner } => {
             let words = words.join(" ");
             if words.trim().chars().count() < 2 {
-                return Err(Kind::Usage.error("the registry needs at least two characters", "Search for a word."));
+                return Err(Kind::Usage.error(
+                    "the registry needs at least two characters",
+                    "Search for a word.",
+                ));
             }
             let found = servers.search(&words, owner.as_deref())?;
             found
                 .iter()
-                .map(|row| (format!("{}  ({})", row.source, counted(row.installs as usize, "install")), json!(row)))
+                .map(|row| {
+                    (
+                        format!(
+                            "{}  ({})",
+                            row.source,
+                            counted(row.installs as usize, "install")
+                        ),
+                        json!(row),
+                    )
+                })
                 .collect()
         }
-        Action::Add { source, all, change } => {
-            install(change, &|installer| installer.add(&source, &process.folder, all))?
-        }
+        Action::Add {
+            source,
+            all,
+            change,
+        } => install(change, &|installer| {
+            installer.add(&source, &process.folder, all)
+        })?,
         Action::Update { names, change } => install(change, &|installer| installer.update(&names))?,
         Action::Remove { names, global } => {
             shelf(global)?.remove(&names)?;
-            names.iter().map(|name| (format!("Removed {name}."), json!({"name": name}))).collect()
+            names
+                .iter()
+                .map(|name| (format!("Removed {name}."), json!({"name": name})))
+                .collect()
         }
     };
     let (lines, skills): (Vec<String>, Vec<Value>) = rows.into_iter().unzip();
@@ -200,34 +254,83 @@ pub fn run(arguments: Skills, json: bool, process: &Process, terminal: &mut Term
     Ok(ExitCode::SUCCESS)
 }
 
-fn installed(Installed { skill, pin, changed }: &Installed) -> Row {
-    let commit = pin.commit.as_ref().map(|commit| format!(" at {commit:.10}")).unwrap_or_default();
+fn installed(
+    Installed {
+        skill,
+        pin,
+        changed,
+    }: &Installed,
+) -> Row {
+    let commit = pin
+        .commit
+        .as_ref()
+        .map(|commit| format!(" at {commit:.10}"))
+        .unwrap_or_default();
     let mut line = match changed {
-        true => format!("Installed {} ({}) from {}{commit}.", skill.name, skill.kinds().join(", "), pin.source),
+        true => format!(
+            "Installed {} ({}) from {}{commit}.",
+            skill.name,
+            skill.kinds().join(", "),
+            pin.source
+        ),
         false => format!("{} is up to date.", skill.name),
     };
     if *changed && !skill.requests().is_empty() {
-        line += &format!("\nUntil `patchproof skills grant {}`, it may not:{}", skill.name, grant::requests(skill));
+        line += &format!(
+            "\nUntil `patchproof skills grant {}`, it may not:{}",
+            skill.name,
+            grant::requests(skill)
+        );
     }
-    (line, json!({"name": skill.name, "kinds": skill.kinds(), "pin": pin, "changed": changed}))
+    (
+        line,
+        json!({"name": skill.name, "kinds": skill.kinds(), "pin": pin, "changed": changed}),
+    )
 }
 
-fn catalogue(project: Option<&Path>, servers: &Servers, settings: &Settings, terminal: &Terminal) -> Result<Catalogue> {
-    let restored = project.map(|root| Shelf::of_project(root).restored(servers)).transpose()?.unwrap_or_default();
-    let mut catalogue =
-        Catalogue::find(project.map(|root| Root::Disk(root.into())), &restored, settings.places.user_skills.as_deref());
-    servers.discovered().into_iter().for_each(|(name, (_, folder))| catalogue.add(&name, folder, Scope::Discovered));
-    catalogue.problems().for_each(|problem| terminal.say(Tone::Notice, &format!("warning: {problem}")));
+fn catalogue(
+    project: Option<&Path>,
+    servers: &Servers,
+    settings: &Settings,
+    terminal: &Terminal,
+) -> Result<Catalogue> {
+    let restored = project
+        .map(|root| Shelf::of_project(root).restored(servers))
+        .transpose()?
+        .unwrap_or_default();
+    let mut catalogue = Catalogue::find(
+        project.map(|root| Root::Disk(root.into())),
+        &restored,
+        settings.places.user_skills.as_deref(),
+    );
+    servers
+        .discovered()
+        .into_iter()
+        .for_each(|(name, (_, folder))| catalogue.add(&name, folder, Scope::Discovered));
+    catalogue
+        .problems()
+        .for_each(|problem| terminal.say(Tone::Notice, &format!("warning: {problem}")));
     Grants::read(&settings.places.grants_file)?.apply(&mut catalogue.skills);
     Ok(catalogue)
 }
 
-fn list(project: Option<&Path>, catalogue: &Catalogue, servers: &Servers, settings: &Settings) -> Result<Vec<Row>> {
+fn list(
+    project: Option<&Path>,
+    catalogue: &Catalogue,
+    servers: &Servers,
+    settings: &Settings,
+) -> Result<Vec<Row>> {
     let discovered = servers.discovered();
     let user = settings.places.user_skills.as_deref();
-    let shelves = [(Scope::Project, project.map(Shelf::of_project)), (Scope::User, user.map(Shelf::of_user))];
-    let locks =
-        shelves.iter().filter_map(|(scope, shelf)| shelf.as_ref().map(|shelf| Ok((scope, shelf, shelf.lock()?))));
+    let shelves = [
+        (Scope::Project, project.map(Shelf::of_project)),
+        (Scope::User, user.map(Shelf::of_user)),
+    ];
+    let locks = shelves.iter().filter_map(|(scope, shelf)| {
+        shelf
+            .as_ref()
+            .map(|shelf| Ok((scope, shelf, shelf.lock()?)))
+    });
     let locks = locks.collect::<Result<Vec<_>>>()?;
 
     let rows = catalogue.skills.iter().map(|skill| {

@@ -17,10 +17,15 @@ impl<'a> Bag<'a> {
             words += u32::from(form == Form::Word);
             *counts.entry(term).or_default() += 1;
         });
-        let entry = |(term, count): (Term, usize)| term << COUNT_BITS | count.min(MOST_COUNTED) as u32;
+        let entry =
+            |(term, count): (Term, usize)| term << COUNT_BITS | count.min(MOST_COUNTED) as u32;
         let mut entries: Vec<u32> = counts.into_iter().map(entry).collect();
         entries.sort_unstable();
-        [words].into_iter().chain(entries).flat_map(u32::to_le_bytes).collect()
+        [words]
+            .into_iter()
+            .chain(entries)
+            .flat_map(u32::to_le_bytes)
+            .collect()
     }
 
     pub fn new(encoded: &'a [u8]) -> Self {
@@ -36,7 +41,9 @@ impl<'a> Bag<'a> {
     }
 
     pub fn has(self, term: Term) -> bool {
-        self.entries().binary_search_by_key(&term, |entry| decode(entry).0).is_ok()
+        self.entries()
+            .binary_search_by_key(&term, |entry| decode(entry).0)
+            .is_ok()
     }
 
     fn entries(self) -> &'a [[u8; 4]] {

@@ -36,11 +36,18 @@ impl Change<'_> {
 impl History {
     /// Ends early at the edge of a shallow clone.
     pub fn load(cache: PathBuf, objects: &Objects, base: Oid) -> Self {
-        let mut history = Self { records: Records::open(cache), commits: Vec::new() };
+        let mut history = Self {
+            records: Records::open(cache),
+            commits: Vec::new(),
+        };
         let (mut commit, mut unknown) = (base, Vec::new());
         while history.commits.len() < MOST_COMMITS {
-            let cached = history.change(commit).and_then(|change| Oid::from_bytes(change.parent).ok());
-            let Some(parent) = cached.or_else(|| objects.first_parent(commit)) else { break };
+            let cached = history
+                .change(commit)
+                .and_then(|change| Oid::from_bytes(change.parent).ok());
+            let Some(parent) = cached.or_else(|| objects.first_parent(commit)) else {
+                break;
+            };
             unknown.extend(cached.is_none().then_some((commit, parent)));
             history.commits.push(commit);
             commit = parent;
@@ -49,17 +56,27 @@ impl History {
             let commit = reader.commit(*id, MOST_FILES)?;
             let message = &Bag::encode(text::start(&commit.message, MESSAGE_BYTES).as_bytes());
             let files = commit.files.iter().map(String::as_str).collect();
-            postcard::to_allocvec(&Change { parent: parent.as_bytes(), message, files }).ok()
+            postcard::to_allocvec(&Change {
+                parent: parent.as_bytes(),
+                message,
+                files,
+            })
+            .ok()
         });
         for ((id, _), change) in unknown.iter().zip(changes) {
             change.inspect(|change| history.records.insert(key_of(*id), change));
         }
-        history.records.save(history.commits.iter().copied().map(key_of));
+        history
+            .records
+            .save(history.commits.iter().copied().map(key_of));
         history
     }
 
     pub fn changes(&self) -> Vec<Change<'_>> {
-        self.commits.iter().filter_map(|commit| self.change(*commit)).collect()
+        self.commits
+            .iter()
+            .filter_map(|commit| self.change(*commit))
+            .collect()
     }
 
     fn change(&self, commit: Oid) -> Option<Change<'_>> {

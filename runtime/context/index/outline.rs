@@ -46,12 +46,21 @@ pub struct Outline {
 
 impl Definition {
     pub fn full_name(&self) -> String {
-        if self.scope.is_empty() { self.name.clone() } else { format!("{}.{}", self.scope, self.name) }
+        if self.scope.is_empty() {
+            self.name.clone()
+        } else {
+            format!("{}.{}", self.scope, self.name)
+        }
     }
 
     /// Its own line among a file's `lines`, as it is indented there.
     pub fn signature(&self, lines: &[&str]) -> String {
-        text::start(lines.get(self.line - 1).map_or(&*self.name, |line| line.trim_end()), LONGEST_SIGNATURE)
+        text::start(
+            lines
+                .get(self.line - 1)
+                .map_or(&*self.name, |line| line.trim_end()),
+            LONGEST_SIGNATURE,
+        )
     }
 
     pub fn lines(&self) -> RangeInclusive<usize> {
@@ -62,10 +71,15 @@ impl Definition {
 impl Outline {
     /// A plugin's ranges are not trusted: each is forced into `source`.
     pub fn new(source: &str, found: extracted::Outline) -> Self {
-        let inner_ends = source.match_indices('\n').map(|(at, _)| at).filter(|at| at + 1 < source.len());
+        let inner_ends = source
+            .match_indices('\n')
+            .map(|(at, _)| at)
+            .filter(|at| at + 1 < source.len());
         let line_ends: Vec<usize> = inner_ends.collect();
         let line = |at: u32| line_ends.partition_point(|end| *end < at as usize) + 1;
-        let lines = |span: extracted::Span| line(span.start)..=line(span.end.saturating_sub(1).max(span.start));
+        let lines = |span: extracted::Span| {
+            line(span.start)..=line(span.end.saturating_sub(1).max(span.start))
+        };
 
         let definition = |found: extracted::Definition| {
             let (start_line, end_line) = lines(found.whole).into_inner();
@@ -76,7 +90,8 @@ impl Outline {
                 extracted::Kind::Module => Kind::Module,
                 extracted::Kind::Test => Kind::Test,
             };
-            let [name, scope] = [found.name, found.scope].map(|name| text::headline(&name, LONGEST_NAME));
+            let [name, scope] =
+                [found.name, found.scope].map(|name| text::headline(&name, LONGEST_NAME));
             Definition {
                 name,
                 scope,
@@ -91,12 +106,18 @@ impl Outline {
 
         let mut references: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
         for span in found.references {
-            let name = source.get(span.start as usize..span.end as usize).filter(|name| name.len() <= LONGEST_NAME);
-            name.into_iter().for_each(|name| references.entry(name).or_default().push(line(span.start)));
+            let name = source
+                .get(span.start as usize..span.end as usize)
+                .filter(|name| name.len() <= LONGEST_NAME);
+            name.into_iter()
+                .for_each(|name| references.entry(name).or_default().push(line(span.start)));
         }
         Self {
             definitions,
-            references: references.into_iter().map(|(name, lines)| (name.to_owned(), lines)).collect(),
+            references: references
+                .into_iter()
+                .map(|(name, lines)| (name.to_owned(), lines))
+                .collect(),
             imports: found.imports,
             tests: found.tests.into_iter().map(lines).collect(),
         }
@@ -104,7 +125,11 @@ impl Outline {
 
     /// Only a file's place tells whether a function that is named like a test is one.
     pub fn in_file_of(mut self, role: Role) -> Self {
-        for each in self.definitions.iter_mut().filter(|each| each.kind == Kind::Test) {
+        for each in self
+            .definitions
+            .iter_mut()
+            .filter(|each| each.kind == Kind::Test)
+        {
             if role == Role::Test {
                 self.tests.push(each.lines());
             } else if !self.tests.iter().any(|lines| lines.contains(&each.line)) {
@@ -124,6 +149,8 @@ impl Outline {
 
     /// The innermost definition around `line`.
     pub fn around(&self, line: usize) -> Option<&Definition> {
-        self.definitions.iter().rfind(|each| each.lines().contains(&line))
+        self.definitions
+            .iter()
+            .rfind(|each| each.lines().contains(&line))
     }
 }

@@ -10,8 +10,13 @@ const SMALLEST_MINIFIED: usize = 2000;
 
 pub fn by_name(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
-    let is_lock = [".lock", "-lock.json", "-lock.yaml", ".sum"].iter().any(|ending| name.ends_with(ending));
-    is_lock || name.contains(".min.") || name.ends_with(".map") || path.split('/').any(|part| part == "node_modules")
+    let is_lock = [".lock", "-lock.json", "-lock.yaml", ".sum"]
+        .iter()
+        .any(|ending| name.ends_with(ending));
+    is_lock
+        || name.contains(".min.")
+        || name.ends_with(".map")
+        || path.split('/').any(|part| part == "node_modules")
 }
 
 pub fn by_contents(contents: &[u8]) -> bool {
@@ -24,9 +29,13 @@ pub fn by_contents(contents: &[u8]) -> bool {
 
 /// Only a comment counts, as a generator's own source holds the mark in a string.
 fn is_marked_generated(start: &str) -> bool {
-    let comments: String =
-        start.lines().filter(|line| line.trim_start().starts_with(['/', '#', '*', '<', '-'])).collect();
+    let comments: String = start
+        .lines()
+        .filter(|line| line.trim_start().starts_with(['/', '#', '*', '<', '-']))
+        .collect();
     let says = |any: &[&str]| any.iter().any(|words| comments.contains(words));
     says(&["@generated"])
-        || says(&["generated"]) && says(&["file", "code", "auto"]) && says(&["do not edit", "do not modify"])
+        || says(&["generated"])
+            && says(&["file", "code", "auto"])
+            && says(&["do not edit", "do not modify"])
 }

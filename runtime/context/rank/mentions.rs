@@ -23,7 +23,12 @@ impl Ranker<'_> {
     pub(super) fn weigh_mentions(&self, table: &mut Table) {
         let (mut named, mut frames) = (vec![0.0f32; self.files.len()], vec![0.0; self.files.len()]);
         let mut depth = 0.0f32;
-        for Mention { file, line, sureness } in &self.mentions {
+        for Mention {
+            file,
+            line,
+            sureness,
+        } in &self.mentions
+        {
             if line.is_none() {
                 named[*file] = named[*file].max(*sureness);
             } else if frames[*file] == 0.0 && self.files[*file].role == Role::Code {
@@ -31,8 +36,14 @@ impl Ranker<'_> {
                 frames[*file] = sureness / depth.max(1.0);
             }
         }
-        let crowd = super::with_role(self.files, &named, Role::Code).sum::<f32>().max(1.0).sqrt();
-        table.put(signals::PATH, named.into_iter().map(|sureness| sureness / crowd));
+        let crowd = super::with_role(self.files, &named, Role::Code)
+            .sum::<f32>()
+            .max(1.0)
+            .sqrt();
+        table.put(
+            signals::PATH,
+            named.into_iter().map(|sureness| sureness / crowd),
+        );
         table.put(signals::FRAME, frames);
     }
 }
@@ -54,7 +65,11 @@ pub fn files(issue: &str, paths: &Paths) -> Vec<Mention> {
             && let Some((files, sureness)) = as_file(path, paths)
         {
             let sureness = sureness / files.len() as f32;
-            mentions.extend(files.into_iter().map(|file| Mention { file, line, sureness }));
+            mentions.extend(files.into_iter().map(|file| Mention {
+                file,
+                line,
+                sureness,
+            }));
         }
     }
     if issue.contains("most recent call last") {
@@ -65,28 +80,65 @@ pub fn files(issue: &str, paths: &Paths) -> Vec<Mention> {
 
 fn as_file(path: &str, paths: &Paths) -> Option<(Vec<usize>, f32)> {
     let (path, extension) = path.rsplit_once('.')?;
-    let parts: Vec<&str> = path.split(['/', '\\', ':']).filter(|part| !matches!(*part, "" | ".")).collect();
-    let Found { files, parts: shared } = paths.ending_with(&parts, |file| file.extension() == extension);
-    (shared > 0).then_some((files, if shared > 1 || parts.len() == 1 { 1.0 } else { DOUBTFUL }))
+    let parts: Vec<&str> = path
+        .split(['/', '\\', ':'])
+        .filter(|part| !matches!(*part, "" | "."))
+        .collect();
+    let Found {
+        files,
+        parts: shared,
+    } = paths.ending_with(&parts, |file| file.extension() == extension);
+    (shared > 0).then_some((
+        files,
+        if shared > 1 || parts.len() == 1 {
+            1.0
+        } else {
+            DOUBTFUL
+        },
+    ))
 }
 
 /// The number in `:12`, `(12)`, `#L12`, `", line 12` or ` on line 12` at the start of `rest`.
 fn line_number(rest: &str) -> Option<usize> {
-    let digits =
-        [":", "(", "#L", "\", line ", " on line ", " line "].iter().find_map(|lead| rest.strip_prefix(lead))?;
-    digits.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    let digits = [":", "(", "#L", "\", line ", " on line ", " line "]
+        .iter()
+        .find_map(|lead| rest.strip_prefix(lead))?;
+    digits
+        .split(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn any_text_can_be_read() {
-        let pieces =
-            ["a.rs", "/", "\\", ":", "12", "99999999999999999999999", "é", "\", line ", ".", "_x", " ", "(", "\n", "`"];
+        let pieces = [
+            "a.rs",
+            "/",
+            "\\",
+            ":",
+            "12",
+            "99999999999999999999999",
+            "é",
+            "\", line ",
+            ".",
+            "_x",
+            " ",
+            "(",
+            "\n",
+            "`",
+        ];
         for seed in 0..3000 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let text: String = (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            assert!(super::files(&text, &super::Paths::new(&[])).is_empty(), "seed {seed}");
+            let text: String = (0..random.usize(..12))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
+            assert!(
+                super::files(&text, &super::Paths::new(&[])).is_empty(),
+                "seed {seed}"
+            );
         }
     }
 }

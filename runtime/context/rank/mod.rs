@@ -49,13 +49,27 @@ pub struct Ranked<'a> {
 
 impl<'a> Ranker<'a> {
     pub fn new(index: &Index, files: &'a [File<'a>], issue: &Issue) -> Self {
-        let comments: String = issue.comments.iter().flat_map(|comment| ["\n", &comment.body]).collect();
+        let comments: String = issue
+            .comments
+            .iter()
+            .flat_map(|comment| ["\n", &comment.body])
+            .collect();
         let body = text::ends(&issue.body, BODY_BYTES) + &text::ends(&comments, COMMENTS_BYTES);
         let (paths, query) = (Paths::new(files), Query::new(&issue.title, &body));
-        let hits: Vec<Hits> = files.par_iter().map(|file| query.hits(index.bag(file))).collect();
+        let hits: Vec<Hits> = files
+            .par_iter()
+            .map(|file| query.hits(index.bag(file)))
+            .collect();
         let code = query.collection(with_role(files, &hits, Role::Code));
         let mentions = mentions::files(&format!("{}\n{body}", issue.title), &paths);
-        Self { files, paths, mentions, query, hits, code }
+        Self {
+            files,
+            paths,
+            mentions,
+            query,
+            hits,
+            code,
+        }
     }
 
     /// The `top` files, the best first. `base` is the commit that they are from.
@@ -67,13 +81,22 @@ impl<'a> Ranker<'a> {
         self.weigh_mentions(&mut table);
         self.weigh_past(&mut table, &index.history(base));
 
-        let best = |ranking: &[(usize, f32)]| ranking.iter().take(CLOSELY_READ).map(|(at, _)| *at).collect::<Vec<_>>();
+        let best = |ranking: &[(usize, f32)]| {
+            ranking
+                .iter()
+                .take(CLOSELY_READ)
+                .map(|(at, _)| *at)
+                .collect::<Vec<_>>()
+        };
         let mut readings = self.read(index, best(&table.ranking()), false);
         self.weigh_readings(&mut table, &readings);
 
         let mut ranking = table.ranking();
         ranking.truncate(top);
-        let risen = best(&ranking).into_iter().filter(|at| !readings.contains_key(at)).collect();
+        let risen = best(&ranking)
+            .into_iter()
+            .filter(|at| !readings.contains_key(at))
+            .collect();
         readings.append(&mut self.read(index, risen, false));
         let ranked = |(at, score)| Ranked {
             file: self.files[at],
@@ -85,16 +108,25 @@ impl<'a> Ranker<'a> {
     }
 
     fn weigh_contents(&self, table: &mut Table) {
-        let scores: Vec<_> = self.hits.iter().map(|hits| self.query.score(hits, &self.code)).collect();
+        let scores: Vec<_> = self
+            .hits
+            .iter()
+            .map(|hits| self.query.score(hits, &self.code))
+            .collect();
         table.put_relative(signals::WORDS, scores.iter().map(|score| score.whole));
         table.put_relative(signals::TITLE, scores.iter().map(|score| score.title));
     }
 
     fn weigh_kinds(&self, table: &mut Table) {
-        for (signal, role) in
-            [(signals::IS_TEST, Role::Test), (signals::IS_ASIDE, Role::Aside), (signals::IS_TEXT, Role::Text)]
-        {
-            table.put(signal, self.files.iter().map(|file| f32::from(file.role == role)));
+        for (signal, role) in [
+            (signals::IS_TEST, Role::Test),
+            (signals::IS_ASIDE, Role::Aside),
+            (signals::IS_TEXT, Role::Text),
+        ] {
+            table.put(
+                signal,
+                self.files.iter().map(|file| f32::from(file.role == role)),
+            );
         }
 
         // Without an extractor, an extension stands for a language.
@@ -103,11 +135,18 @@ impl<'a> Ranker<'a> {
         with_role(self.files, self.files, Role::Code)
             .for_each(|file| *counts.entry(language(file)).or_default() += 1.0);
         let count = |file| counts.get(&language(file)).copied().unwrap_or(0.0);
-        table.put_relative(signals::LANGUAGE, self.files.iter().map(|file| count(file).sqrt()));
+        table.put_relative(
+            signals::LANGUAGE,
+            self.files.iter().map(|file| count(file).sqrt()),
+        );
     }
 }
 
 /// Of one value for each file, those of the files with `role`.
 fn with_role<'a, T>(files: &'a [File], values: &'a [T], role: Role) -> impl Iterator<Item = &'a T> {
-    values.iter().zip(files).filter(move |(_, file)| file.role == role).map(|(value, _)| value)
+    values
+        .iter()
+        .zip(files)
+        .filter(move |(_, file)| file.role == role)
+        .map(|(value, _)| value)
 }

@@ -66,14 +66,27 @@ impl Hits {
     /// From the place of each hit.
     pub fn counting(mut places: Vec<usize>, words: u32) -> Self {
         places.sort_unstable();
-        Self { terms: places.chunk_by(PartialEq::eq).map(|same| (same[0], same.len() as u32)).collect(), words }
+        Self {
+            terms: places
+                .chunk_by(PartialEq::eq)
+                .map(|same| (same[0], same.len() as u32))
+                .collect(),
+            words,
+        }
     }
 }
 
 impl Query {
     pub fn new(title: &str, body: &str) -> Self {
-        let common: HashSet<Term> = COMMON_WORDS.split_whitespace().map(terms::of_name).collect();
-        let mut query = Self { places: HashMap::default(), sieve: vec![false; 1 << 16], weights: Vec::new() };
+        let common: HashSet<Term> = COMMON_WORDS
+            .split_whitespace()
+            .map(terms::of_name)
+            .collect();
+        let mut query = Self {
+            places: HashMap::default(),
+            sieve: vec![false; 1 << 16],
+            weights: Vec::new(),
+        };
         for (text, in_title) in [(title, true), (body, false)] {
             terms::each(text.as_bytes(), |term, _| {
                 if !common.contains(&term) {
@@ -81,7 +94,11 @@ impl Query {
                 }
             });
         }
-        for weight in query.weights.iter_mut().flat_map(|Match { whole, title }| [whole, title]) {
+        for weight in query
+            .weights
+            .iter_mut()
+            .flat_map(|Match { whole, title }| [whole, title])
+        {
             *weight *= (REPEATS + 1.0) / (*weight + REPEATS);
         }
         query
@@ -96,7 +113,11 @@ impl Query {
     }
 
     pub fn place(&self, term: Term) -> Option<usize> {
-        if self.sieve[usize::from(term as u16)] { self.places.get(&term).copied() } else { None }
+        if self.sieve[usize::from(term as u16)] {
+            self.places.get(&term).copied()
+        } else {
+            None
+        }
     }
 
     pub fn weight(&self, place: usize) -> Match {
@@ -105,7 +126,10 @@ impl Query {
 
     pub fn hits(&self, bag: Bag) -> Hits {
         Hits {
-            terms: bag.counts().filter_map(|(term, count)| Some((self.place(term)?, count))).collect(),
+            terms: bag
+                .counts()
+                .filter_map(|(term, count)| Some((self.place(term)?, count)))
+                .collect(),
             words: bag.words(),
         }
     }
@@ -124,11 +148,16 @@ impl Query {
     pub fn collection<'a>(&self, texts: impl IntoIterator<Item = &'a Hits>) -> Collection {
         let (mut holders, mut count, mut words) = (vec![0.0; self.weights.len()], 0.0, 0.0);
         for text in texts {
-            text.terms.iter().for_each(|(place, _)| holders[*place] += 1.0);
+            text.terms
+                .iter()
+                .for_each(|(place, _)| holders[*place] += 1.0);
             (count, words) = (count + 1.0, words + text.words as f32);
         }
         Collection {
-            rarity: holders.into_iter().map(|holders: f32| ((count + 1.0) / (holders + 0.5)).ln()).collect(),
+            rarity: holders
+                .into_iter()
+                .map(|holders: f32| ((count + 1.0) / (holders + 0.5)).ln())
+                .collect(),
             usual_words: (words / f32::max(count, 1.0)).max(1.0),
             saturation: 2.0,
             length_penalty: 0.75,
@@ -139,7 +168,8 @@ impl Query {
         let length = 1.0 + among.length_penalty * (hits.words as f32 / among.usual_words - 1.0);
         let mut score = Match::default();
         for &(place, count) in &hits.terms {
-            let strength = among.rarity[place] * count as f32 / (count as f32 + among.saturation * length);
+            let strength =
+                among.rarity[place] * count as f32 / (count as f32 + among.saturation * length);
             score.whole += strength * self.weights[place].whole;
             score.title += strength * self.weights[place].title;
         }

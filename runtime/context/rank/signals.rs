@@ -14,11 +14,19 @@ pub struct Signal {
 }
 
 const fn specific(name: &'static str, weight: f32) -> Signal {
-    Signal { name, weight, specific: true }
+    Signal {
+        name,
+        weight,
+        specific: true,
+    }
 }
 
 const fn general(name: &'static str, weight: f32) -> Signal {
-    Signal { name, weight, specific: false }
+    Signal {
+        name,
+        weight,
+        specific: false,
+    }
 }
 
 pub const WORDS: Signal = specific("words", 0.5);
@@ -46,7 +54,10 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(files: &'a [File<'a>]) -> Self {
-        Self { files, columns: Vec::new() }
+        Self {
+            files,
+            columns: Vec::new(),
+        }
     }
 
     pub fn put(&mut self, signal: Signal, values: impl IntoIterator<Item = f32>) {
@@ -60,24 +71,46 @@ impl<'a> Table<'a> {
 
     pub fn relative(&self, values: impl IntoIterator<Item = f32>) -> Vec<f32> {
         let values: Vec<f32> = values.into_iter().collect();
-        let of_code =
-            values.iter().zip(self.files).filter(|(_, file)| file.role == Role::Code).map(|(value, _)| *value);
-        let best = [highest(of_code), highest(values.iter().copied())].into_iter().find(|best| *best > 0.0);
-        values.into_iter().map(|value| (value / best.unwrap_or(1.0)).min(1.0)).collect()
+        let of_code = values
+            .iter()
+            .zip(self.files)
+            .filter(|(_, file)| file.role == Role::Code)
+            .map(|(value, _)| *value);
+        let best = [highest(of_code), highest(values.iter().copied())]
+            .into_iter()
+            .find(|best| *best > 0.0);
+        values
+            .into_iter()
+            .map(|value| (value / best.unwrap_or(1.0)).min(1.0))
+            .collect()
     }
 
     /// The files that have something to do with the issue, each with its score, the best first.
     pub fn ranking(&self) -> Vec<(usize, f32)> {
-        let is_related = |at: &usize| self.columns.iter().any(|(signal, values)| signal.specific && values[*at] > 0.0);
-        let score = |at: usize| self.columns.iter().map(|(signal, values)| signal.weight * values[at]).sum();
-        let mut ranking: Vec<(usize, f32)> =
-            (0..self.files.len()).filter(is_related).map(|at| (at, score(at))).collect();
+        let is_related = |at: &usize| {
+            self.columns
+                .iter()
+                .any(|(signal, values)| signal.specific && values[*at] > 0.0)
+        };
+        let score = |at: usize| {
+            self.columns
+                .iter()
+                .map(|(signal, values)| signal.weight * values[at])
+                .sum()
+        };
+        let mut ranking: Vec<(usize, f32)> = (0..self.files.len())
+            .filter(is_related)
+            .map(|at| (at, score(at)))
+            .collect();
         ranking.sort_by(|(_, one), (_, other)| other.total_cmp(one));
         ranking
     }
 
     pub fn of_file(&self, at: usize) -> BTreeMap<&'static str, f32> {
-        self.columns.iter().map(|(signal, values)| (signal.name, values[at])).collect()
+        self.columns
+            .iter()
+            .map(|(signal, values)| (signal.name, values[at]))
+            .collect()
     }
 }
 

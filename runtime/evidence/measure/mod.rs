@@ -51,10 +51,20 @@ struct FullRuns {
 
 impl Bench {
     /// Leaves `after` in the copy. An error means that the base itself does not work.
-    pub fn measure(&mut self, after: &Tree, overrides: &Overrides, progress: &dyn Fn(Progress)) -> Result<Evidence> {
+    pub fn measure(
+        &mut self,
+        after: &Tree,
+        overrides: &Overrides,
+        progress: &dyn Fn(Progress),
+    ) -> Result<Evidence> {
         let patch = self.split(after, overrides)?;
         let mut evidence = Evidence {
-            test_files: patch.test_files.keys().chain(&patch.support_files).cloned().collect(),
+            test_files: patch
+                .test_files
+                .keys()
+                .chain(&patch.support_files)
+                .cloned()
+                .collect(),
             code_files: patch.code_files.clone(),
             ..Evidence::in_sandbox(&self.sandbox)
         };
@@ -64,10 +74,17 @@ impl Bench {
         self.take_baselines(progress)?;
         if let Err(error) = self.follow_manifests(after, progress) {
             self.sandbox.interrupt.check()?;
-            return Ok(Evidence { unfinished: Some(format!("{error:#}")), ..evidence });
+            return Ok(Evidence {
+                unfinished: Some(format!("{error:#}")),
+                ..evidence
+            });
         }
         self.take_baselines(progress)?;
-        evidence.stale_setup = self.stale_inputs(after).iter().map(|path| path.display().to_string()).collect();
+        evidence.stale_setup = self
+            .stale_inputs(after)
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
         evidence.dependencies_as_of = self.dated();
 
         // New, so that nothing the model left in a home, a cache or the build folder is there.
@@ -75,11 +92,22 @@ impl Bench {
         self.copy.reset_build(&self.base)?;
         for project in self.affected(&self.base.differences(after)) {
             let (timeout, scope) = (self.options.timeout, Selection::All);
-            Measurement { bench: self, project, patch: &patch, scratch: &scratch, progress, timeout, scope }
-                .take(&mut evidence)?;
+            Measurement {
+                bench: self,
+                project,
+                patch: &patch,
+                scratch: &scratch,
+                progress,
+                timeout,
+                scope,
+            }
+            .take(&mut evidence)?;
         }
         let failing = evidence.broken.iter().chain(&evidence.already_failing);
-        evidence.refused_sockets = failing.filter(|finding| self.sandbox.explains(&finding.details)).cloned().collect();
+        evidence.refused_sockets = failing
+            .filter(|finding| self.sandbox.explains(&finding.details))
+            .cloned()
+            .collect();
         evidence.shorten_details();
         self.copy.switch(after)?;
         Ok(evidence)
@@ -92,9 +120,13 @@ impl Measurement<'_> {
         if !matches!(self.scope, Selection::All) {
             evidence.scope = "related".into();
         }
-        let after = self.run(Side::After, self.scope.clone())?.aligned_with(&base);
-        if let Some(failure) =
-            base.build_failures.first().filter(|_| base.cases().is_empty() && after.counts().passed == 0)
+        let after = self
+            .run(Side::After, self.scope.clone())?
+            .aligned_with(&base);
+        if let Some(failure) = base
+            .build_failures
+            .first()
+            .filter(|_| base.cases().is_empty() && after.counts().passed == 0)
         {
             return Err(base_does_not_work(&self.label(), &failure.message));
         }
@@ -106,17 +138,27 @@ impl Measurement<'_> {
         }
 
         // Every later run is a part of these, so one that takes far longer has hung.
-        self.timeout = self.timeout.min(base.generous_time().max(after.generous_time()));
+        self.timeout = self
+            .timeout
+            .min(base.generous_time().max(after.generous_time()));
         let runs = FullRuns { base, after };
         let fixes = self.find_fixes(&runs)?;
         self.find_regressions(&runs, &fixes, evidence)?;
         evidence.fixed.extend(fixes.fixed);
         self.find_losses(&runs, evidence)?;
         evidence.not_run.extend(self.find_not_run(&runs));
-        let is_own = |case: &Case| runs.is_new(case, self.patch) || self.patch.adds_or_edits(&case.file, &case.name);
-        let with_result = runs.after.cases().iter().filter(|case| case.passed() || case.failed());
+        let is_own = |case: &Case| {
+            runs.is_new(case, self.patch) || self.patch.adds_or_edits(&case.file, &case.name)
+        };
+        let with_result = runs
+            .after
+            .cases()
+            .iter()
+            .filter(|case| case.passed() || case.failed());
         evidence.own_tests_run += with_result.filter(|case| is_own(case)).count();
-        evidence.after_runs.push((self.project, self.scope, runs.after));
+        evidence
+            .after_runs
+            .push((self.project, self.scope, runs.after));
         Ok(())
     }
 
@@ -130,8 +172,10 @@ impl Measurement<'_> {
         if base.too_slow {
             let (old, new) = (&self.bench.base, &self.patch.after);
             let changed = old.differences(new);
-            let related: BTreeSet<_> =
-                [old, new].into_iter().flat_map(|tree| project.related_tests(tree, &changed)).collect();
+            let related: BTreeSet<_> = [old, new]
+                .into_iter()
+                .flat_map(|tree| project.related_tests(tree, &changed))
+                .collect();
             if !related.is_empty() {
                 self.scope = Selection::Files(related.into_iter().collect());
                 base = self.run(Side::Base, self.scope.clone())?;
@@ -157,19 +201,52 @@ impl Measurement<'_> {
         };
         self.bench.copy.switch(&tree)?;
         let project = &self.bench.projects[self.project];
-        let trial = Trial { project, tree: &tree, scratch: self.scratch, timeout: self.timeout };
+        let trial = Trial {
+            project,
+            tree: &tree,
+            scratch: self.scratch,
+            timeout: self.timeout,
+        };
         let suite = self.bench.run_suite(&trial, selection)?;
         let (counts, seconds) = (suite.counts(), suite.seconds);
-        (self.progress)(Progress::Tested { project: self.label(), tree: name, scope, counts, seconds });
+        (self.progress)(Progress::Tested {
+            project: self.label(),
+            tree: name,
+            scope,
+            counts,
+            seconds,
+        });
         Ok(suite)
     }
 
     /// Runs `cases` as one selection, `times` over, with ids as in `reference`.
-    fn repeat(&mut self, side: Side, cases: &[&Case], times: usize, reference: &Suite) -> Result<Vec<Suite>> {
-        let names: BTreeSet<_> = cases.iter().map(|case| (case.file.clone(), case.name.clone())).collect();
-        let tests: Vec<_> = names.into_iter().map(|(file, name)| TestName { file, name, except: Vec::new() }).collect();
+    fn repeat(
+        &mut self,
+        side: Side,
+        cases: &[&Case],
+        times: usize,
+        reference: &Suite,
+    ) -> Result<Vec<Suite>> {
+        let names: BTreeSet<_> = cases
+            .iter()
+            .map(|case| (case.file.clone(), case.name.clone()))
+            .collect();
+        let tests: Vec<_> = names
+            .into_iter()
+            .map(|(file, name)| TestName {
+                file,
+                name,
+                except: Vec::new(),
+            })
+            .collect();
         let times = if tests.is_empty() { 0 } else { times };
-        (0..times).map(|_| Ok(self.run(side, Selection::Named(tests.clone()))?.aligned_with(reference))).collect()
+        (0..times)
+            .map(|_| {
+                Ok(self
+                    .run(side, Selection::Named(tests.clone()))?
+                    .aligned_with(reference))
+            })
+            .collect()
     }
 
     fn label(&self) -> String {
@@ -178,13 +255,29 @@ impl Measurement<'_> {
 
     fn finding(&self, case: &Case, message: &str) -> Finding {
         let (file, name) = (case.file.clone(), case.name.clone());
-        Finding { id: case.id.clone(), file, name, ..self.unit_finding("", message) }
+        Finding {
+            id: case.id.clone(),
+            file,
+            name,
+            ..self.unit_finding("", message)
+        }
     }
 
     fn unit_finding(&self, path: &str, message: &str) -> Finding {
-        let id = if path.is_empty() { self.label() } else { path.to_owned() };
+        let id = if path.is_empty() {
+            self.label()
+        } else {
+            path.to_owned()
+        };
         let (cause, details) = (cause_of(message), message.to_owned());
-        Finding { project: self.label(), id, file: path.to_owned(), cause, details, ..Finding::default() }
+        Finding {
+            project: self.label(),
+            id,
+            file: path.to_owned(),
+            cause,
+            details,
+            ..Finding::default()
+        }
     }
 }
 
@@ -192,16 +285,18 @@ impl FullRuns {
     /// Whether the patch brought this case, and did not just make its file build.
     fn is_new(&self, case: &Case, patch: &Patch) -> bool {
         self.base.get(&case.id).is_none()
-            && (self.base.build_failure(&case.file).is_none() || patch.adds_or_edits(&case.file, &case.name))
+            && (self.base.build_failure(&case.file).is_none()
+                || patch.adds_or_edits(&case.file, &case.name))
     }
 }
 
 /// A failure's first line. One that only announces what follows is nothing to go on, so it runs on.
 fn cause_of(message: &str) -> String {
     match text::headline(message, LONGEST_CAUSE) {
-        line if line.ends_with(':') => {
-            text::start(&Vec::from_iter(message.split_whitespace()).join(" "), LONGEST_CAUSE)
-        }
+        line if line.ends_with(':') => text::start(
+            &Vec::from_iter(message.split_whitespace()).join(" "),
+            LONGEST_CAUSE,
+        ),
         line => line,
     }
 }
@@ -210,7 +305,10 @@ fn cause_of(message: &str) -> String {
 mod tests {
     #[test]
     fn a_cause_that_ends_in_a_colon_runs_on() {
-        assert_eq!(super::cause_of("not equal:\n\n  1 !== 2"), "not equal: 1 !== 2");
+        assert_eq!(
+            super::cause_of("not equal:\n\n  1 !== 2"),
+            "not equal: 1 !== 2"
+        );
         assert_eq!(super::cause_of("1 is not 2\n  at a.x:3"), "1 is not 2");
     }
 }

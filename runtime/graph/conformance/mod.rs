@@ -61,10 +61,24 @@ pub fn check_skill(
     observer: &dyn Observer,
 ) -> Result<Vec<Check>> {
     let run = &Run::unrecorded(settings, network, observer);
-    let mut checks = Checks { run, engine: settings.engine(network)?, skill, sample: None, done: Vec::new() };
-    checks.expect("SKILL.md", "The Agent Skills specification asks for that.", |_| skill.check_document());
+    let mut checks = Checks {
+        run,
+        engine: settings.engine(network)?,
+        skill,
+        sample: None,
+        done: Vec::new(),
+    };
+    checks.expect(
+        "SKILL.md",
+        "The Agent Skills specification asks for that.",
+        |_| skill.check_document(),
+    );
     if skill.is_prose()
-        || !checks.expect("loads", "", |own| skill.check_component(&own.engine).map(|()| skill.kinds().join(", ")))
+        || !checks.expect("loads", "", |own| {
+            skill
+                .check_component(&own.engine)
+                .map(|()| skill.kinds().join(", "))
+        })
     {
         return Ok(checks.done);
     }
@@ -74,15 +88,25 @@ pub fn check_skill(
         Checks::imports,
     );
 
-    let mut folders: Vec<_> = samples.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut folders: Vec<_> = samples
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     folders.retain(|folder| folder.is_dir());
     folders.sort();
     let layout = "Put a small project in samples/NAME/project/; docs/plugins.md describes samples.";
     if folders.is_empty() {
-        checks.expect("samples", layout, |_| anyhow::bail!("there is none in {}", samples.display()));
+        checks.expect("samples", layout, |_| {
+            anyhow::bail!("there is none in {}", samples.display())
+        });
     }
     for folder in folders {
-        checks.sample = folder.file_name().map(|name| name.to_string_lossy().into_owned());
+        checks.sample = folder
+            .file_name()
+            .map(|name| name.to_string_lossy().into_owned());
         match Sample::open(run, folder) {
             Ok(sample) => checks.try_sample(&sample),
             Err(error) => drop(checks.expect("project", layout, |_| Err(error))),
@@ -94,29 +118,56 @@ pub fn check_skill(
 
 impl Checks<'_> {
     /// Records one check, and gives whether it passed. `advice` explains a failure.
-    fn expect(&mut self, name: &'static str, advice: &str, check: impl FnOnce(&Self) -> Result<String>) -> bool {
+    fn expect(
+        &mut self,
+        name: &'static str,
+        advice: &str,
+        check: impl FnOnce(&Self) -> Result<String>,
+    ) -> bool {
         let (passed, detail, hint) = match check(self).map_err(|error| Failure::of(&error)) {
             Ok(detail) => (true, detail, None),
-            Err(failure) => {
-                (false, failure.message, if advice.is_empty() { failure.hint } else { Some(advice.into()) })
-            }
+            Err(failure) => (
+                false,
+                failure.message,
+                if advice.is_empty() {
+                    failure.hint
+                } else {
+                    Some(advice.into())
+                },
+            ),
         };
-        self.done.push(Check { sample: self.sample.clone(), name, passed, detail, hint });
+        self.done.push(Check {
+            sample: self.sample.clone(),
+            name,
+            passed,
+            detail,
+            hint,
+        });
         passed
     }
 
     fn imports(&self) -> Result<String> {
         let imports = self.engine.own_imports(&self.skill.component)?;
-        let wishes = self.skill.as_tool().map_or([false; 3], |tool| [true, tool.edit, tool.process]);
+        let wishes = self
+            .skill
+            .as_tool()
+            .map_or([false; 3], |tool| [true, tool.edit, tool.process]);
         for (interface, wished) in ["run", "edit", "process"].into_iter().zip(wishes) {
             let imported = imports.iter().any(|name| name == interface);
-            ensure!(wished || !imported, "it imports `{interface}`, which skill.toml does not ask for");
+            ensure!(
+                wished || !imported,
+                "it imports `{interface}`, which skill.toml does not ask for"
+            );
             ensure!(
                 imported || !wished || interface == "run",
                 "skill.toml asks for `{interface}`, which it does not import"
             );
         }
-        Ok(if imports.is_empty() { "nothing".into() } else { imports.join(", ") })
+        Ok(if imports.is_empty() {
+            "nothing".into()
+        } else {
+            imports.join(", ")
+        })
     }
 
     fn try_sample(&mut self, sample: &Sample) {
@@ -131,8 +182,13 @@ impl Checks<'_> {
 
     fn bench(&self, sample: &Sample, runners: Vec<Chosen>) -> Result<Bench> {
         let (sandbox, _) = Sandbox::probe(&self.run.settings.sandbox, &self.run.network.interrupt)?;
-        let timeout = self.run.settings.for_repository(&mut Default::default()).timeout;
-        let mut bench = super::workbench::bench(self.run, &sample.site, sandbox, &sample.tree, timeout)?;
+        let timeout = self
+            .run
+            .settings
+            .for_repository(&mut Default::default())
+            .timeout;
+        let mut bench =
+            super::workbench::bench(self.run, &sample.site, sandbox, &sample.tree, timeout)?;
         bench.set_up(runners, None, &|_| {})?;
         Ok(bench)
     }
@@ -142,23 +198,38 @@ impl Sample {
     /// A sample keeps its place in the cache, so that set-up need not run for every check.
     fn open(run: &Run, folder: PathBuf) -> Result<Self> {
         let key = digest::of([folder.as_os_str().as_encoded_bytes()]);
-        let place = store::private_folder(&run.settings.places.cache.join("samples").join(&key[..16]))?;
-        let (_lock, copy, project) = (store::lock(&place.join("lock"))?, place.join("sample"), folder.join("project"));
+        let place =
+            store::private_folder(&run.settings.places.cache.join("samples").join(&key[..16]))?;
+        let (_lock, copy, project) = (
+            store::lock(&place.join("lock"))?,
+            place.join("sample"),
+            folder.join("project"),
+        );
         empty_folder(&copy)?;
-        copy_folder(&project, &copy).with_context(|| format!("cannot read {}", project.display()))?;
+        copy_folder(&project, &copy)
+            .with_context(|| format!("cannot read {}", project.display()))?;
         Checkout::commit_new(&copy)?;
-        let checkout = Checkout::around(&copy)?.ok_or_else(|| Kind::Outside.error("the copy is gone", "Try again."))?;
+        let checkout = Checkout::around(&copy)?
+            .ok_or_else(|| Kind::Outside.error("the copy is gone", "Try again."))?;
         let site = preflight::on_disk(run, checkout, None)?;
-        Ok(Self { tree: site.objects.tree_of(site.base)?, folder, site, _lock })
+        Ok(Self {
+            tree: site.objects.tree_of(site.base)?,
+            folder,
+            site,
+            _lock,
+        })
     }
 
     /// The tree with the files in `fix/` laid over it, if there is that folder.
     fn fixed(&self) -> Result<Option<Tree>> {
-        let (fix, Some(checkout)) = (self.folder.join("fix"), &self.site.checkout) else { return Ok(None) };
+        let (fix, Some(checkout)) = (self.folder.join("fix"), &self.site.checkout) else {
+            return Ok(None);
+        };
         if !fix.is_dir() {
             return Ok(None);
         }
-        copy_folder(&fix, checkout.root()).with_context(|| format!("cannot read {}", fix.display()))?;
+        copy_folder(&fix, checkout.root())
+            .with_context(|| format!("cannot read {}", fix.display()))?;
         checkout.working_tree(&self.tree).map(Some)
     }
 }

@@ -18,7 +18,12 @@ use crate::store::Stored;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn export(run: &Run) {
-    if let Some(Err(error)) = run.settings.collector.as_ref().map(|collector| send(run, collector)) {
+    if let Some(Err(error)) = run
+        .settings
+        .collector
+        .as_ref()
+        .map(|collector| send(run, collector))
+    {
         tracing::warn!("The trace was not sent: {error:#}");
     }
 }
@@ -40,35 +45,72 @@ fn send(run: &Run, collector: &Collector) -> Result<()> {
             &json!({"service.name": collector.service, "service.version": env!("CARGO_PKG_VERSION")}),
         ),
     };
-    let scope_spans = vec![ScopeSpans { spans: spans(&run.journal.run_id, &events[start..]) }];
-    let body =
-        ExportRequest { resource_spans: vec![ResourceSpans { resource: Some(resource), scope_spans }] }.encode_to_vec();
-    let request =
-        run.network.client()?.post(&collector.url).header("content-type", "application/x-protobuf").body(body);
-    let request = collector.headers.iter().fold(request, |request, (name, value)| request.header(name, value.expose()));
-    let answer = run.network.wait(async { request.timeout(PATIENCE).send().await?.error_for_status() })?;
-    answer.map(drop).map_err(|error| anyhow!(root_cause(&error.without_url())))
+    let scope_spans = vec![ScopeSpans {
+        spans: spans(&run.journal.run_id, &events[start..]),
+    }];
+    let body = ExportRequest {
+        resource_spans: vec![ResourceSpans {
+            resource: Some(resource),
+            scope_spans,
+        }],
+    }
+    .encode_to_vec();
+    let request = run
+        .network
+        .client()?
+        .post(&collector.url)
+        .header("content-type", "application/x-protobuf")
+        .body(body);
+    let request = collector
+        .headers
+        .iter()
+        .fold(request, |request, (name, value)| {
+            request.header(name, value.expose())
+        });
+    let answer = run
+        .network
+        .wait(async { request.timeout(PATIENCE).send().await?.error_for_status() })?;
+    answer
+        .map(drop)
+        .map_err(|error| anyhow!(root_cause(&error.without_url())))
 }
 
 fn nanoseconds(event: &Value) -> u64 {
-    let time = event["at"].as_str().and_then(|time| time.parse::<jiff::Timestamp>().ok());
-    time.and_then(|time| time.as_nanosecond().try_into().ok()).unwrap_or(0)
+    let time = event["at"]
+        .as_str()
+        .and_then(|time| time.parse::<jiff::Timestamp>().ok());
+    time.and_then(|time| time.as_nanosecond().try_into().ok())
+        .unwrap_or(0)
 }
 
 /// The run, its stages beneath it, and the calls of the model and of tools beneath those. Attempts share their run's trace.
 fn spans(run_id: &str, events: &[Value]) -> Vec<Span> {
-    let (Some(first), Some(last)) = (events.first(), events.last()) else { return Vec::new() };
+    let (Some(first), Some(last)) = (events.first(), events.last()) else {
+        return Vec::new();
+    };
     let trace_id = Sha256::digest(run_id.split('.').next().unwrap_or_default())[..16].to_vec();
-    let span = |name: String, parent: Option<&Span>, (from, to): (&Value, &Value), fields: Value, failed: bool| Span {
+    let span = |name: String,
+                parent: Option<&Span>,
+                (from, to): (&Value, &Value),
+                fields: Value,
+                failed: bool| Span {
         trace_id: trace_id.clone(),
         span_id: fastrand::u64(1..).to_be_bytes().into(),
-        parent_span_id: parent.map(|parent| parent.span_id.clone()).unwrap_or_default(),
-        kind: if fields["gen_ai.operation.name"] == "chat" { otlp::KIND_CLIENT } else { otlp::KIND_INTERNAL },
+        parent_span_id: parent
+            .map(|parent| parent.span_id.clone())
+            .unwrap_or_default(),
+        kind: if fields["gen_ai.operation.name"] == "chat" {
+            otlp::KIND_CLIENT
+        } else {
+            otlp::KIND_INTERNAL
+        },
         name,
         start: nanoseconds(from),
         end: nanoseconds(to),
         attributes: attributes(&fields),
-        status: failed.then_some(otlp::Status { code: otlp::STATUS_ERROR }),
+        status: failed.then_some(otlp::Status {
+            code: otlp::STATUS_ERROR,
+        }),
     };
     let outcome = &last["outcome"];
     let fields = json!({
@@ -76,7 +118,13 @@ fn spans(run_id: &str, events: &[Value]) -> Vec<Span> {
         "patchproof.status": outcome["status"], "patchproof.pr_url": outcome["pr_url"], "patchproof.cost_usd": outcome["usage"]["cost_usd"],
     });
     let (mut all, mut stage, mut called) = (
-        vec![span("invoke_agent patchproof".into(), None, (first, last), fields, outcome["status"] == "error")],
+        vec![span(
+            "invoke_agent patchproof".into(),
+            None,
+            (first, last),
+            fields,
+            outcome["status"] == "error",
+        )],
         0,
         first,
     );
@@ -95,8 +143,10 @@ fn spans(run_id: &str, events: &[Value]) -> Vec<Span> {
                 )
             }
             "replied" => {
-                let ((provider, model), usage) =
-                    (text("model").split_once('/').unwrap_or(("", text("model"))), &event["reply"]["usage"]);
+                let ((provider, model), usage) = (
+                    text("model").split_once('/').unwrap_or(("", text("model"))),
+                    &event["reply"]["usage"],
+                );
                 let provider = [("mistral", "mistral_ai"), ("gemini", "gcp.gemini")]
                     .iter()
                     .find(|own| own.0 == provider)
@@ -106,7 +156,13 @@ fn spans(run_id: &str, events: &[Value]) -> Vec<Span> {
                     "gen_ai.usage.input_tokens": usage["input_tokens"], "gen_ai.usage.output_tokens": usage["output_tokens"],
                     "gen_ai.usage.cache_read.input_tokens": usage["cached_tokens"], "patchproof.cost_usd": usage["cost_usd"],
                 });
-                span(format!("chat {model}"), all.get(stage), (earlier, event), fields, false)
+                span(
+                    format!("chat {model}"),
+                    all.get(stage),
+                    (earlier, event),
+                    fields,
+                    false,
+                )
             }
             "tool_called" => {
                 called = event;

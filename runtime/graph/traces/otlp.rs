@@ -88,8 +88,20 @@ enum Scalar {
 pub fn attributes(object: &serde_json::Value) -> Vec<Attribute> {
     let attribute = |(key, value): (&String, &serde_json::Value)| {
         let text = value.as_str().map(|text| Scalar::Text(text.to_owned()));
-        let scalar = text.or(value.as_i64().map(Scalar::Whole)).or(value.as_f64().map(Scalar::Real))?;
-        Some(Attribute { key: key.clone(), value: Some(AnyValue { value: Some(scalar) }) })
+        let scalar = text
+            .or(value.as_i64().map(Scalar::Whole))
+            .or(value.as_f64().map(Scalar::Real))?;
+        Some(Attribute {
+            key: key.clone(),
+            value: Some(AnyValue {
+                value: Some(scalar),
+            }),
+        })
     };
-    object.as_object().into_iter().flatten().filter_map(attribute).collect()
+    object
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(attribute)
+        .collect()
 }

@@ -38,28 +38,52 @@ exit $status"#
 }
 
 fn quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''").replace('\n', r#"'"$n"'"#))
+    format!(
+        "'{}'",
+        text.replace('\'', r"'\''").replace('\n', r#"'"$n"'"#)
+    )
 }
 
 fn orders(job: &Job) -> Result<String> {
     let export = |(name, value): (&String, &String)| {
         // The image's own folders come before the system's, as its toolchain is in them.
         let value = match value.split_once(SYSTEM_PATH[0]).filter(|_| name == "PATH") {
-            Some((own, rest)) => format!(r#"{}"${{PATH:+$PATH:}}"{}{}"#, quoted(own), SYSTEM_PATH[0], quoted(rest)),
+            Some((own, rest)) => format!(
+                r#"{}"${{PATH:+$PATH:}}"{}{}"#,
+                quoted(own),
+                SYSTEM_PATH[0],
+                quoted(rest)
+            ),
             None => quoted(value),
         };
         format!("{}={value}", quoted(name))
     };
-    let words = job.variables.iter().map(export).chain(job.command.iter().map(|word| quoted(word)));
-    let folder = quoted(job.folder.to_str().context("the folder's path is not text")?);
+    let words = job
+        .variables
+        .iter()
+        .map(export)
+        .chain(job.command.iter().map(|word| quoted(word)));
+    let folder = quoted(
+        job.folder
+            .to_str()
+            .context("the folder's path is not text")?,
+    );
     // As under a rootless Docker, which gives the user another id.
     let check = |path: &PathBuf| {
-        format!("[ -w {} ] || {{ echo 'its user cannot write our folders'; exit; }}; ", quoted(&path.to_string_lossy()))
+        format!(
+            "[ -w {} ] || {{ echo 'its user cannot write our folders'; exit; }}; ",
+            quoted(&path.to_string_lossy())
+        )
     };
-    let (check, words) =
-        (job.access.writable.first().map(check).unwrap_or_default(), words.collect::<Vec<_>>().join(" "));
+    let (check, words) = (
+        job.access.writable.first().map(check).unwrap_or_default(),
+        words.collect::<Vec<_>>().join(" "),
+    );
     let line = format!("{check}{PRINT_START}; cd {folder} && exec env -- {words}\n");
-    ensure!(!line.contains('\0'), "a variable or an argument holds a NUL");
+    ensure!(
+        !line.contains('\0'),
+        "a variable or an argument holds a NUL"
+    );
     Ok(line)
 }
 
@@ -70,8 +94,16 @@ impl Container {
         command
     }
 
-    fn run_arguments(&self, job: &Job, name: &str, (user, group): (u32, u32)) -> Result<Vec<String>> {
-        let memory = self.settings.memory_mib.map_or(USUAL_MEMORY_MIB, Into::into);
+    fn run_arguments(
+        &self,
+        job: &Job,
+        name: &str,
+        (user, group): (u32, u32),
+    ) -> Result<Vec<String>> {
+        let memory = self
+            .settings
+            .memory_mib
+            .map_or(USUAL_MEMORY_MIB, Into::into);
         let processes = self.settings.processes.map_or(USUAL_PROCESSES, Into::into);
         let network = if job.access.network { "host" } else { "none" };
         let mut line = format!(
@@ -82,29 +114,54 @@ impl Container {
         );
         if self.engine == Engine::Podman {
             line += " --http-proxy=false --image-volume=ignore";
-            line += if user == NOBODY { "" } else { " --userns=keep-id" };
+            line += if user == NOBODY {
+                ""
+            } else {
+                " --userns=keep-id"
+            };
             // Its defaults may lie above what it may have itself.
-            for (limit, resource, enough) in
-                [("nofile", Resource::Nofile, 1 << 20), ("nproc", Resource::Nproc, 1 << 14)]
-            {
-                let most = getrlimit(resource).maximum.map_or(enough, |most| most.min(enough));
-                line.extend(cfg!(target_os = "linux").then(|| format!(" --ulimit={limit}={most}:{most}")));
+            for (limit, resource, enough) in [
+                ("nofile", Resource::Nofile, 1 << 20),
+                ("nproc", Resource::Nproc, 1 << 14),
+            ] {
+                let most = getrlimit(resource)
+                    .maximum
+                    .map_or(enough, |most| most.min(enough));
+                line.extend(
+                    cfg!(target_os = "linux").then(|| format!(" --ulimit={limit}={most}:{most}")),
+                );
             }
         }
         let readable = job.access.readable.iter().map(|path| (path, ",readonly"));
-        let mounts: BTreeMap<_, _> = readable.chain(job.access.writable.iter().map(|path| (path, ""))).collect();
+        let mounts: BTreeMap<_, _> = readable
+            .chain(job.access.writable.iter().map(|path| (path, "")))
+            .collect();
         let mut arguments: Vec<String> = line.split_whitespace().map(String::from).collect();
         for (path, mode) in mounts {
-            let path = path.to_str().context("a folder's path is not text")?.replace('"', "\"\"");
-            arguments.push(format!(r#"--mount=type=bind,"src={path}","dst={path}"{mode}"#));
+            let path = path
+                .to_str()
+                .context("a folder's path is not text")?
+                .replace('"', "\"\"");
+            arguments.push(format!(
+                r#"--mount=type=bind,"src={path}","dst={path}"{mode}"#
+            ));
         }
-        arguments.extend([self.image_id.clone().context("no image is chosen")?, "-c".into(), first_process()]);
+        arguments.extend([
+            self.image_id.clone().context("no image is chosen")?,
+            "-c".into(),
+            first_process(),
+        ]);
         Ok(arguments)
     }
 
     fn remove(&self, name: &str) {
         let at_once = (self.engine == Engine::Podman).then_some("--time=0");
-        let _ = self.client().args(["rm", "--force", "--volumes"]).args(at_once).arg(name).output();
+        let _ = self
+            .client()
+            .args(["rm", "--force", "--volumes"])
+            .args(at_once)
+            .arg(name)
+            .output();
     }
 }
 
@@ -113,11 +170,22 @@ pub fn attend(container: &Container, job: &Job) -> Result<Option<i32>> {
     let mut user = (geteuid().as_raw(), getegid().as_raw());
     if user.0 == 0 {
         user = (NOBODY, NOBODY);
-        job.access.writable.iter().try_for_each(|folder| lend::to(NOBODY, folder))?;
+        job.access
+            .writable
+            .iter()
+            .try_for_each(|folder| lend::to(NOBODY, folder))?;
     }
-    let (name, orders) = (format!("patchproof-{:016x}", fastrand::u64(..)), orders(job)?);
-    let client = container.client().args(container.run_arguments(job, &name, user)?).stdin(Stdio::piped()).spawn();
-    let mut client = client.with_context(|| format!("cannot start {}", container.program.display()))?;
+    let (name, orders) = (
+        format!("patchproof-{:016x}", fastrand::u64(..)),
+        orders(job)?,
+    );
+    let client = container
+        .client()
+        .args(container.run_arguments(job, &name, user)?)
+        .stdin(Stdio::piped())
+        .spawn();
+    let mut client =
+        client.with_context(|| format!("cannot start {}", container.program.display()))?;
     let mut lifeline = client.stdin.take().context("the engine has no input")?;
     // If the engine has failed already, its own words say why.
     let _ = lifeline.write_all(orders.as_bytes());
@@ -125,7 +193,9 @@ pub fn attend(container: &Container, job: &Job) -> Result<Option<i32>> {
     let (sender, ends) = mpsc::channel();
     let host_gone = sender.clone();
     std::thread::spawn(move || host_gone.send(io::stdin().read(&mut [0]).ok().and(None)));
-    let waiting = std::thread::spawn(move || sender.send(client.wait().ok().and_then(|status| status.code())));
+    let waiting = std::thread::spawn(move || {
+        sender.send(client.wait().ok().and_then(|status| status.code()))
+    });
     let status = ends.recv()?;
     drop(lifeline);
     // Again and again, as the container may not have been made yet.
@@ -146,17 +216,33 @@ mod tests {
 
     #[test]
     fn any_text_reaches_the_command_as_it_is() {
-        let pieces = ["'", "\"", "\n", "\\", "$n", "$(x)", "`", " ", "\t", "é", "*", "=", "\r", "-", "#"];
+        let pieces = [
+            "'", "\"", "\n", "\\", "$n", "$(x)", "`", " ", "\t", "é", "*", "=", "\r", "-", "#",
+        ];
         for seed in 0..100 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let [value, word] =
-                [(); 2].map(|()| (0..12).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>());
-            let mut job = Job::bare(["/bin/sh", "-c", r#"printf '%s|%s' "$V" "$0""#, &word].map(String::from).into());
+            let [value, word] = [(); 2].map(|()| {
+                (0..12)
+                    .map(|_| pieces[random.usize(..pieces.len())])
+                    .collect::<String>()
+            });
+            let mut job = Job::bare(
+                ["/bin/sh", "-c", r#"printf '%s|%s' "$V" "$0""#, &word]
+                    .map(String::from)
+                    .into(),
+            );
             job.variables.insert("V".into(), value.clone());
             let line = orders(&job).unwrap();
             assert_eq!(line.matches('\n').count(), 1);
-            let output = bare_command("/bin/sh").args(["-c", &format!("n='\n'; {line}")]).output().unwrap();
-            assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("\0began{value}|{word}"), "seed {seed}");
+            let output = bare_command("/bin/sh")
+                .args(["-c", &format!("n='\n'; {line}")])
+                .output()
+                .unwrap();
+            assert_eq!(
+                String::from_utf8(output.stdout).unwrap(),
+                format!("\0began{value}|{word}"),
+                "seed {seed}"
+            );
         }
     }
 }

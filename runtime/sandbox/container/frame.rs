@@ -29,14 +29,16 @@ impl Frame {
         while !rest.is_empty() {
             let mark = MARKS.get(self.marks_seen).filter(|_| rest.contains(&0));
             let begins = |mark: &&[u8]| {
-                (0..rest.len()).find(|at| rest[*at..].starts_with(mark) || mark.starts_with(&rest[*at..]))
+                (0..rest.len())
+                    .find(|at| rest[*at..].starts_with(mark) || mark.starts_with(&rest[*at..]))
             };
             let tail = rest.split_off(mark.and_then(begins).unwrap_or(rest.len()));
             match self.marks_seen {
                 1 => pass_on(&rest),
-                _ => {
-                    self.from_engine.extend(rest.iter().take(MOST_ENGINE_BYTES.saturating_sub(self.from_engine.len())))
-                }
+                _ => self.from_engine.extend(
+                    rest.iter()
+                        .take(MOST_ENGINE_BYTES.saturating_sub(self.from_engine.len())),
+                ),
             }
             let Some(after) = mark.and_then(|mark| tail.strip_prefix(*mark)) else {
                 self.undecided = tail;
@@ -53,10 +55,15 @@ impl Frame {
                 "the container did not start: {}",
                 text::ends(String::from_utf8_lossy(&self.from_engine).trim(), 600)
             ),
-            (1, Some(status)) if status != KILLED => format!("the container's engine broke off with status {status}"),
+            (1, Some(status)) if status != KILLED => {
+                format!("the container's engine broke off with status {status}")
+            }
             _ => return Ok(()),
         };
-        Err(Kind::Outside.error(problem, "The image needs /bin/sh and env. `patchproof doctor` checks the engine."))
+        Err(Kind::Outside.error(
+            problem,
+            "The image needs /bin/sh and env. `patchproof doctor` checks the engine.",
+        ))
     }
 }
 
@@ -69,13 +76,23 @@ mod tests {
         let pieces: [&[u8]; 5] = [b"\0", b"\0end", b"\0began", b"x", b"\n"];
         for seed in 0..500 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let own: Vec<u8> = (0..random.usize(..9)).flat_map(|_| pieces[random.usize(..5)]).copied().collect();
+            let own: Vec<u8> = (0..random.usize(..9))
+                .flat_map(|_| pieces[random.usize(..5)])
+                .copied()
+                .collect();
             let (mut frame, mut passed) = (Frame::default(), Vec::new());
-            for chunk in [b"warning", MARKS[0], &own, MARKS[1], b"more"].concat().chunks(random.usize(1..20)) {
+            for chunk in [b"warning", MARKS[0], &own, MARKS[1], b"more"]
+                .concat()
+                .chunks(random.usize(1..20))
+            {
                 assert!(frame.marks_seen == 2 || frame.check(Some(1)).is_err());
                 frame.push(chunk, |bytes| passed.extend_from_slice(bytes));
             }
-            assert_eq!((passed, frame.check(Some(1)).is_ok()), (own, true), "seed {seed}");
+            assert_eq!(
+                (passed, frame.check(Some(1)).is_ok()),
+                (own, true),
+                "seed {seed}"
+            );
         }
     }
 }

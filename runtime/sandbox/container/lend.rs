@@ -4,9 +4,13 @@ use std::os::fd::OwnedFd;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use rustix::fs::{AtFlags, Dir, FileType, Gid, Mode, OFlags, Uid, chownat, fchown, open, openat, statat};
+use rustix::fs::{
+    AtFlags, Dir, FileType, Gid, Mode, OFlags, Uid, chownat, fchown, open, openat, statat,
+};
 
-const FOLDER: OFlags = OFlags::DIRECTORY.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
+const FOLDER: OFlags = OFlags::DIRECTORY
+    .union(OFlags::NOFOLLOW)
+    .union(OFlags::CLOEXEC);
 /// Nothing of ours lies deeper, and a command could make a tree that overflows the stack.
 const DEEPEST: usize = 200;
 
@@ -20,10 +24,19 @@ pub fn to(user: u32, folder: &Path) -> Result<()> {
 }
 
 /// By descriptors and following no link, as another run's command may be changing a shared folder meanwhile.
-fn contents(folder: &OwnedFd, owner: (Option<Uid>, Option<Gid>), depth: usize) -> rustix::io::Result<()> {
-    for entry in Dir::read_from(folder)?.flatten().filter(|entry| ![c".", c".."].contains(&entry.file_name())) {
+fn contents(
+    folder: &OwnedFd,
+    owner: (Option<Uid>, Option<Gid>),
+    depth: usize,
+) -> rustix::io::Result<()> {
+    for entry in Dir::read_from(folder)?
+        .flatten()
+        .filter(|entry| ![c".", c".."].contains(&entry.file_name()))
+    {
         let name = entry.file_name();
-        let Ok(found) = statat(folder, name, AtFlags::SYMLINK_NOFOLLOW) else { continue };
+        let Ok(found) = statat(folder, name, AtFlags::SYMLINK_NOFOLLOW) else {
+            continue;
+        };
         if found.st_uid == 0 {
             chownat(folder, name, owner.0, owner.1, AtFlags::SYMLINK_NOFOLLOW)?;
         }

@@ -21,8 +21,24 @@ use crate::text;
 
 const TIME_TO_PULL: Duration = Duration::from_secs(1800);
 /// What the engine's client needs to find its service, its images and a registry. None of it reaches a container.
-const CLIENT_PREFIXES: [&str; 7] = ["DOCKER_", "CONTAINER", "REGISTRY_", "XDG_", "DBUS_", "SSL_", "SSH_AUTH_SOCK"];
-const CLIENT_NAMES: [&str; 7] = ["PATH", "HOME", "USER", "TMPDIR", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
+const CLIENT_PREFIXES: [&str; 7] = [
+    "DOCKER_",
+    "CONTAINER",
+    "REGISTRY_",
+    "XDG_",
+    "DBUS_",
+    "SSL_",
+    "SSH_AUTH_SOCK",
+];
+const CLIENT_NAMES: [&str; 7] = [
+    "PATH",
+    "HOME",
+    "USER",
+    "TMPDIR",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+];
 
 /// `[container]` in config.toml.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -58,13 +74,21 @@ impl Container {
         find: impl Fn(&str) -> Option<PathBuf>,
     ) -> Option<Self> {
         let engines = [(Engine::Podman, "podman"), (Engine::Docker, "docker")].into_iter();
-        let mut wanted = engines.filter(|(engine, _)| settings.engine.is_none_or(|named| named == *engine));
+        let mut wanted =
+            engines.filter(|(engine, _)| settings.engine.is_none_or(|named| named == *engine));
         let (engine, program) = wanted.find_map(|(engine, name)| Some((engine, find(name)?)))?;
         let mut variables = variables.clone();
         variables.retain(|name, _| {
-            CLIENT_NAMES.contains(&&*name.to_uppercase()) || CLIENT_PREFIXES.iter().any(|own| name.starts_with(own))
+            CLIENT_NAMES.contains(&&*name.to_uppercase())
+                || CLIENT_PREFIXES.iter().any(|own| name.starts_with(own))
         });
-        Some(Self { engine, program, variables, settings, image_id: None })
+        Some(Self {
+            engine,
+            program,
+            variables,
+            settings,
+            image_id: None,
+        })
     }
 
     pub fn named_image(&self) -> Option<String> {
@@ -73,23 +97,46 @@ impl Container {
 
     /// The last line that the engine's client prints.
     pub fn ask(&self, words: &[&str], interrupt: &Interrupt) -> Result<String> {
-        let program = self.program.to_str().context("the engine's path is not text")?;
-        let command = [program, "--log-level=error"].into_iter().chain(words.iter().copied()).map(String::from);
-        let job = Job { variables: self.variables.clone(), timeout: TIME_TO_PULL, ..Job::bare(command.collect()) };
+        let program = self
+            .program
+            .to_str()
+            .context("the engine's path is not text")?;
+        let command = [program, "--log-level=error"]
+            .into_iter()
+            .chain(words.iter().copied())
+            .map(String::from);
+        let job = Job {
+            variables: self.variables.clone(),
+            timeout: TIME_TO_PULL,
+            ..Job::bare(command.collect())
+        };
         let finished = launch::run(&Backend::Client, &job, interrupt)?;
-        let said = text::start(finished.output.trim().lines().last().unwrap_or_default(), 300);
+        let said = text::start(
+            finished.output.trim().lines().last().unwrap_or_default(),
+            300,
+        );
         ensure!(finished.status == Some(0), "{said}");
         Ok(said)
     }
 
     /// Pulls it if it is missing. From here on its id is used, so that a tag that moves changes nothing in a run.
     pub fn use_image(&mut self, name: &str, interrupt: &Interrupt) -> Result<()> {
-        let find = || self.ask(&["image", "inspect", "--format={{.Id}}", "--", name], interrupt);
-        let found = find().or_else(|_| self.ask(&["pull", "--quiet", "--", name], interrupt).and_then(|_| find()));
+        let find = || {
+            self.ask(
+                &["image", "inspect", "--format={{.Id}}", "--", name],
+                interrupt,
+            )
+        };
+        let found = find().or_else(|_| {
+            self.ask(&["pull", "--quiet", "--", name], interrupt)
+                .and_then(|_| find())
+        });
         interrupt.check()?;
         let missing = |error| {
-            Kind::Outside
-                .error(format!("cannot get the image {name}: {error:#}"), "Pull it, or name another with --image.")
+            Kind::Outside.error(
+                format!("cannot get the image {name}: {error:#}"),
+                "Pull it, or name another with --image.",
+            )
         };
         self.image_id = Some(found.map_err(missing)?);
         Ok(())

@@ -36,17 +36,25 @@ pub fn attend(backend: &Backend, job: &Job) -> Result<Option<i32>> {
     };
     command.args(arguments);
     let mut confinement = match *backend {
-        Backend::Landlock { abi, allow_tcp } => Some(landlock::prepare(abi, allow_tcp, &job.access)?),
+        Backend::Landlock { abi, allow_tcp } => {
+            Some(landlock::prepare(abi, allow_tcp, &job.access)?)
+        }
         _ => None,
     };
     // SAFETY: this process has one thread until the child is running, so the child may allocate.
     unsafe {
         command.pre_exec(move || {
             process::setsid()?;
-            confinement.take().map_or(Ok(()), landlock::Confinement::enter)
+            confinement
+                .take()
+                .map_or(Ok(()), landlock::Confinement::enter)
         });
     }
-    let child = Pid::from_child(&command.spawn().with_context(|| format!("cannot start {program}"))?);
+    let child = Pid::from_child(
+        &command
+            .spawn()
+            .with_context(|| format!("cannot start {program}"))?,
+    );
 
     std::thread::spawn(move || {
         let _ = io::stdin().read(&mut [0]);
@@ -60,7 +68,9 @@ pub fn attend(backend: &Backend, job: &Job) -> Result<Option<i32>> {
         }
     };
     end_descendants()?;
-    Ok(status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal)))
+    Ok(status
+        .exit_status()
+        .or(status.terminating_signal().map(|signal| 128 + signal)))
 }
 
 /// Killing a child hands its own children to us, so go on until none is left.
@@ -73,7 +83,11 @@ fn end_descendants() -> Result<()> {
             Ok(None) | Err(_) => {}
         }
         // Bubblewrap's own last process ends within a moment, which saves a search.
-        for child in if std::mem::replace(&mut has_waited, true) { children()? } else { Vec::new() } {
+        for child in if std::mem::replace(&mut has_waited, true) {
+            children()?
+        } else {
+            Vec::new()
+        } {
             // Its group dies with it, which outruns a process that forks in a loop.
             let _ = process::kill_process_group(child, Signal::KILL);
             let _ = process::kill_process(child, Signal::KILL);
@@ -88,7 +102,16 @@ fn children() -> io::Result<Vec<Pid>> {
         let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         // "pid (name) state parent ...", where the name may hold any bytes.
         let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        (String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)? == own).then_some(id)
+        (String::from_utf8_lossy(&stat)
+            .rsplit_once(") ")?
+            .1
+            .split(' ')
+            .nth(1)?
+            == own)
+            .then_some(id)
     };
-    Ok(std::fs::read_dir("/proc")?.flatten().filter_map(child).collect())
+    Ok(std::fs::read_dir("/proc")?
+        .flatten()
+        .filter_map(child)
+        .collect())
 }

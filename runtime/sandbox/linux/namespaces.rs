@@ -21,10 +21,22 @@ pub fn arguments(job: &Job) -> Result<Vec<OsString>> {
     let words = |words: &[&str]| words.iter().map(OsString::from).collect::<Vec<_>>();
     let mount = |kind: &str, path: &Path| [kind.into(), path.into(), path.into()];
 
-    let mut list = words(&["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--hostname", "localhost"]);
-    list.extend(words(&["--seccomp", &inherited_file(&seccomp::to_bytes(&seccomp::kernel_filter()?))?]));
+    let mut list = words(&[
+        "--unshare-all",
+        "--die-with-parent",
+        "--cap-drop",
+        "ALL",
+        "--hostname",
+        "localhost",
+    ]);
+    list.extend(words(&[
+        "--seccomp",
+        &inherited_file(&seccomp::to_bytes(&seccomp::kernel_filter()?))?,
+    ]));
     // These come first, because the folders below may lie inside /tmp.
-    list.extend(words(&["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]));
+    list.extend(words(&[
+        "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp",
+    ]));
     // Root may write kernel settings without any capability.
     list.extend(mount("--ro-bind-try", Path::new("/proc/sys")));
     list.extend(mount("--ro-bind-try", Path::new("/proc/sysrq-trigger")));
@@ -34,22 +46,55 @@ pub fn arguments(job: &Job) -> Result<Vec<OsString>> {
         list.extend(words(&["--file", &inherited_file(HOSTS)?, "/etc/hosts"]));
     }
     list.extend(system::readable(job.access.network).flat_map(showing));
-    list.extend(job.access.readable.iter().flat_map(|path| mount("--ro-bind", path)));
-    list.extend(job.access.writable.iter().flat_map(|path| mount("--bind", path)));
-    list.extend(["--remount-ro".into(), "/".into(), "--chdir".into(), job.folder.clone().into()]);
-    list.extend(job.variables.iter().flat_map(|(name, value)| words(&["--setenv", name, value])));
+    list.extend(
+        job.access
+            .readable
+            .iter()
+            .flat_map(|path| mount("--ro-bind", path)),
+    );
+    list.extend(
+        job.access
+            .writable
+            .iter()
+            .flat_map(|path| mount("--bind", path)),
+    );
+    list.extend([
+        "--remount-ro".into(),
+        "/".into(),
+        "--chdir".into(),
+        job.folder.clone().into(),
+    ]);
+    list.extend(
+        job.variables
+            .iter()
+            .flat_map(|(name, value)| words(&["--setenv", name, value])),
+    );
 
     let list: Vec<&[u8]> = list.iter().map(|word| word.as_encoded_bytes()).collect();
-    ensure!(!list.iter().any(|word| word.contains(&0)), "a variable or a path holds a NUL");
-    let terminated: Vec<u8> = list.iter().flat_map(|word| word.iter().chain(&[0])).copied().collect();
+    ensure!(
+        !list.iter().any(|word| word.contains(&0)),
+        "a variable or a path holds a NUL"
+    );
+    let terminated: Vec<u8> = list
+        .iter()
+        .flat_map(|word| word.iter().chain(&[0]))
+        .copied()
+        .collect();
     Ok(words(&["--args", &inherited_file(&terminated)?, "--"]))
 }
 
 /// Bubblewrap reads the whole mount table after each mount, so files are copied and `/bin` stays a link.
 fn showing(path: PathBuf) -> [OsString; 3] {
     let is_at_top = path.parent() == Some(Path::new("/"));
-    let link = path.read_link().ok().filter(|target| is_at_top && system::is_system(&Path::new("/").join(target)));
-    let file = || path.is_file().then(|| open(&path, OFlags::RDONLY, Mode::empty()).ok()).flatten();
+    let link = path
+        .read_link()
+        .ok()
+        .filter(|target| is_at_top && system::is_system(&Path::new("/").join(target)));
+    let file = || {
+        path.is_file()
+            .then(|| open(&path, OFlags::RDONLY, Mode::empty()).ok())
+            .flatten()
+    };
     let (kind, source) = if let Some(target) = link {
         ("--symlink", target.into())
     } else if let Some(file) = file() {

@@ -36,27 +36,54 @@ pub struct Unpacking {
 impl Unpacking {
     /// `mode` is a Unix mode, with or without the file's type.
     pub fn add(&mut self, name: &str, mode: u32, reader: impl Read) -> Result<()> {
-        let parts: Vec<&str> = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+        let parts: Vec<&str> = name
+            .split(['/', '\\'])
+            .filter(|part| !matches!(*part, "" | "."))
+            .collect();
         ensure!(
             !name.starts_with(['/', '\\']) && !parts.contains(&"..") && !parts.is_empty(),
             "{name:?} leads out of its folder"
         );
-        ensure!(matches!(mode & KIND_BITS, 0 | REGULAR_FILE), "{name:?} is a link or a special file");
-        ensure!(self.contents.len() < MOST_FILES, "it has over {MOST_FILES} files");
+        ensure!(
+            matches!(mode & KIND_BITS, 0 | REGULAR_FILE),
+            "{name:?} is a link or a special file"
+        );
+        ensure!(
+            self.contents.len() < MOST_FILES,
+            "it has over {MOST_FILES} files"
+        );
         let path = parts.join("/");
-        let nests = |other: &String| Path::new(other).starts_with(&path) || Path::new(&path).starts_with(other);
-        ensure!(!self.contents.keys().any(nests), "it has {name:?} twice, or as a file and as a folder");
+        let nests = |other: &String| {
+            Path::new(other).starts_with(&path) || Path::new(&path).starts_with(other)
+        };
+        ensure!(
+            !self.contents.keys().any(nests),
+            "it has {name:?} twice, or as a file and as a folder"
+        );
         let mut bytes = Vec::new();
-        self.size += reader.take((MOST_BYTES - self.size) as u64 + 1).read_to_end(&mut bytes)?;
-        ensure!(self.size <= MOST_BYTES, "it holds over {} MiB", MOST_BYTES >> 20);
-        let mode = if mode & 0o100 == 0 { Entry::FILE } else { Entry::EXECUTABLE };
+        self.size += reader
+            .take((MOST_BYTES - self.size) as u64 + 1)
+            .read_to_end(&mut bytes)?;
+        ensure!(
+            self.size <= MOST_BYTES,
+            "it holds over {} MiB",
+            MOST_BYTES >> 20
+        );
+        let mode = if mode & 0o100 == 0 {
+            Entry::FILE
+        } else {
+            Entry::EXECUTABLE
+        };
         self.contents.insert(path, (bytes, mode));
         Ok(())
     }
 }
 
 fn unzip(bytes: &[u8]) -> Result<Contents> {
-    let (mut archive, mut unpacking) = (zip::ZipArchive::new(Cursor::new(bytes))?, Unpacking::default());
+    let (mut archive, mut unpacking) = (
+        zip::ZipArchive::new(Cursor::new(bytes))?,
+        Unpacking::default(),
+    );
     for at in 0..archive.len() {
         let file = archive.by_index(at)?;
         if !file.is_dir() {
@@ -69,13 +96,27 @@ fn unzip(bytes: &[u8]) -> Result<Contents> {
 
 fn untar(reader: impl Read) -> Result<Contents> {
     // Headers and skipped entries expand too.
-    let (mut archive, mut unpacking) = (tar::Archive::new(reader.take(2 * MOST_BYTES as u64)), Unpacking::default());
+    let (mut archive, mut unpacking) = (
+        tar::Archive::new(reader.take(2 * MOST_BYTES as u64)),
+        Unpacking::default(),
+    );
     for entry in archive.entries()? {
         let entry = entry?;
-        let (kind, name) = (entry.header().entry_type(), String::from_utf8_lossy(&entry.path_bytes()).into_owned());
+        let (kind, name) = (
+            entry.header().entry_type(),
+            String::from_utf8_lossy(&entry.path_bytes()).into_owned(),
+        );
         if !kind.is_dir() && !kind.is_pax_global_extensions() {
-            ensure!(entry.size() <= MOST_BYTES as u64, "it holds over {} MiB", MOST_BYTES >> 20);
-            let mode = if kind.is_file() { entry.header().mode()? & 0o777 } else { LINK };
+            ensure!(
+                entry.size() <= MOST_BYTES as u64,
+                "it holds over {} MiB",
+                MOST_BYTES >> 20
+            );
+            let mode = if kind.is_file() {
+                entry.header().mode()? & 0o777
+            } else {
+                LINK
+            };
             unpacking.add(&name, mode, entry)?;
         }
     }
@@ -91,21 +132,31 @@ mod tests {
     #[test]
     fn no_damage_panics_or_leads_out() {
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        zip.start_file("a/.x/SKILL.md", zip::write::SimpleFileOptions::default()).unwrap();
+        zip.start_file("a/.x/SKILL.md", zip::write::SimpleFileOptions::default())
+            .unwrap();
         zip.write_all(b"text").unwrap();
         let (mut tar, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_ustar());
         header.set_size(4);
         header.set_mode(0o644);
-        tar.append_data(&mut header, "a/.x/SKILL.md", &b"text"[..]).unwrap();
+        tar.append_data(&mut header, "a/.x/SKILL.md", &b"text"[..])
+            .unwrap();
 
-        for whole in [zip.finish().unwrap().into_inner(), tar.into_inner().unwrap()] {
+        for whole in [
+            zip.finish().unwrap().into_inner(),
+            tar.into_inner().unwrap(),
+        ] {
             assert_eq!(unpack(&whole).unwrap().unwrap()["a/.x/SKILL.md"].0, b"text");
             for seed in 0..3000 {
                 let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed), whole.clone());
                 let at = random.usize(..bytes.len().min(520));
                 bytes[at] = [b'.', b'/', 0, random.u8(..)][random.usize(..4)];
                 let contents = unpack(&bytes).and_then(Result::ok).unwrap_or_default();
-                assert!(contents.keys().flat_map(|path| path.split('/')).all(|part| !["", ".."].contains(&part)));
+                assert!(
+                    contents
+                        .keys()
+                        .flat_map(|path| path.split('/'))
+                        .all(|part| !["", ".."].contains(&part))
+                );
             }
         }
     }

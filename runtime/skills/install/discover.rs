@@ -70,8 +70,15 @@ fn is_fresh(at: &Timestamp) -> bool {
 
 impl Trust {
     fn covers(&self, row: &Listed) -> bool {
-        let owner = row.source.trim_start_matches("https://").split('/').next().unwrap_or_default();
-        self.0.iter().any(|trusted| trusted == "*" || trusted.eq_ignore_ascii_case(owner))
+        let owner = row
+            .source
+            .trim_start_matches("https://")
+            .split('/')
+            .next()
+            .unwrap_or_default();
+        self.0
+            .iter()
+            .any(|trusted| trusted == "*" || trusted.eq_ignore_ascii_case(owner))
     }
 }
 
@@ -81,8 +88,16 @@ impl Ledger {
     fn matches(&self, terms: &[String], trust: &Trust, taken: &[String]) -> [Vec<Listed>; 2] {
         let mut rows = Vec::new();
         for term in terms {
-            let found = self.searches.get(term).into_iter().flat_map(|(_, rows)| rows);
-            rows.extend(found.filter(|row| format!("-{}-", row.name).contains(&format!("-{}-", slug(term)))).cloned());
+            let found = self
+                .searches
+                .get(term)
+                .into_iter()
+                .flat_map(|(_, rows)| rows);
+            rows.extend(
+                found
+                    .filter(|row| format!("-{}-", row.name).contains(&format!("-{}-", slug(term))))
+                    .cloned(),
+            );
         }
         rows.sort_by_key(|row| (!trust.covers(row), std::cmp::Reverse(row.installs)));
         let mut names = taken.to_vec();
@@ -92,7 +107,8 @@ impl Ledger {
                 true
             }
         });
-        let (mut trusted, mut others): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| trust.covers(row));
+        let (mut trusted, mut others): (Vec<_>, Vec<_>) =
+            rows.into_iter().partition(|row| trust.covers(row));
         trusted.truncate(MOST_INSTALLED);
         others.truncate(MOST_SUGGESTED);
         [trusted, others]
@@ -101,7 +117,13 @@ impl Ledger {
 
 impl Servers {
     /// `terms` are all that the registry is told. Skills with a `taken` name are passed over.
-    pub fn discover(mut self, terms: &[String], trust: &Trust, taken: &[String], engine: &Engine) -> Discovered {
+    pub fn discover(
+        mut self,
+        terms: &[String],
+        trust: &Trust,
+        taken: &[String],
+        engine: &Engine,
+    ) -> Discovered {
         self.network.interrupt = self.network.interrupt.child();
         let (sender, ended) = mpsc::channel();
         let thread = std::thread::spawn({
@@ -110,15 +132,22 @@ impl Servers {
             move || drop(sender.send(own.catch_up(&terms, &trust, &taken, &engine)))
         });
         let problem = match ended.recv_timeout(PATIENCE) {
-            Ok(result) => result.err().map(|error| text::headline(&format!("{error:#}"), 300)),
+            Ok(result) => result
+                .err()
+                .map(|error| text::headline(&format!("{error:#}"), 300)),
             Err(_) => Some("it takes too long, and goes on for the next run".into()),
         };
         let ledger = self.ledger();
         let [trusted, others] = ledger.matches(terms, trust, taken);
         let (mut skills, mut suggestions) = (Vec::new(), Vec::new());
         for row in trusted {
-            let folder = ledger.pins.get(&row.source).and_then(|pin| self.cached(&row.name, pin));
-            let Some(Ok(skill)) = folder.map(|folder| Skill::load(&row.name, &folder, Scope::Discovered)) else {
+            let folder = ledger
+                .pins
+                .get(&row.source)
+                .and_then(|pin| self.cached(&row.name, pin));
+            let Some(Ok(skill)) =
+                folder.map(|folder| Skill::load(&row.name, &folder, Scope::Discovered))
+            else {
                 continue;
             };
             // A runner would decide the evidence, and only an installed skill can have a grant.
@@ -130,7 +159,8 @@ impl Servers {
         Discovered {
             skills,
             suggestions,
-            warning: problem.map(|problem| format!("The search for more skills is incomplete: {problem}.")),
+            warning: problem
+                .map(|problem| format!("The search for more skills is incomplete: {problem}.")),
             errand: Errand(Some((self.network.interrupt, thread))),
         }
     }
@@ -145,21 +175,41 @@ impl Servers {
     }
 
     fn ledger(&self) -> Ledger {
-        let read = fs::read(self.cache.join(LEDGER)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        read.filter(|ledger: &Ledger| ledger.version == FORMAT_VERSION).unwrap_or_default()
+        let read = fs::read(self.cache.join(LEDGER))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        read.filter(|ledger: &Ledger| ledger.version == FORMAT_VERSION)
+            .unwrap_or_default()
     }
 
     /// Each step is kept at once, as the run may end first.
-    fn catch_up(&self, terms: &[String], trust: &Trust, taken: &[String], engine: &Engine) -> Result<()> {
+    fn catch_up(
+        &self,
+        terms: &[String],
+        trust: &Trust,
+        taken: &[String],
+        engine: &Engine,
+    ) -> Result<()> {
         let lock = fs::File::create(store::private_folder(&self.cache)?.join("discovery.lock"))?;
         if lock.try_lock().is_err() {
             return Ok(());
         }
-        let mut ledger = Ledger { version: FORMAT_VERSION, ..self.ledger() };
-        let keep = |ledger: &Ledger| store::write_whole(&self.cache.join(LEDGER), &serde_json::to_vec(ledger)?);
+        let mut ledger = Ledger {
+            version: FORMAT_VERSION,
+            ..self.ledger()
+        };
+        let keep = |ledger: &Ledger| {
+            store::write_whole(&self.cache.join(LEDGER), &serde_json::to_vec(ledger)?)
+        };
         for term in terms {
-            if !ledger.searches.get(term).is_some_and(|(at, _)| is_fresh(at)) {
-                ledger.searches.insert(term.clone(), (Timestamp::now(), self.search(term, None)?));
+            if !ledger
+                .searches
+                .get(term)
+                .is_some_and(|(at, _)| is_fresh(at))
+            {
+                ledger
+                    .searches
+                    .insert(term.clone(), (Timestamp::now(), self.search(term, None)?));
                 keep(&ledger)?;
             }
         }
@@ -189,9 +239,17 @@ impl Servers {
         let source = row.source.rsplit_once('@').map_or("", |(source, _)| source);
         let package = self.fetch_from_afar(&row.name, source, None)?;
         // This also compiles it, for which no run should wait.
-        Skill::load(&row.name, &Folder::new(Root::Memory(package.contents.clone())), Scope::Discovered)?
-            .check_component(engine)?;
-        let pin = Pin { source: source.to_owned(), commit: package.commit.clone(), sha256: package.sha256() };
+        Skill::load(
+            &row.name,
+            &Folder::new(Root::Memory(package.contents.clone())),
+            Scope::Discovered,
+        )?
+        .check_component(engine)?;
+        let pin = Pin {
+            source: source.to_owned(),
+            commit: package.commit.clone(),
+            sha256: package.sha256(),
+        };
         place(&package, &self.cache.join(&pin.sha256))?;
         Ok(pin)
     }

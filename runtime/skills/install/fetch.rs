@@ -35,21 +35,47 @@ impl Package {
     pub fn read(name: &str, folder: &Folder) -> Result<Self> {
         let mut unpacking = Unpacking::default();
         for (path, mode) in folder.files()? {
-            let bytes = if mode == Entry::LINK { Some(Default::default()) } else { folder.read(&path) };
-            unpacking.add(&path, mode, &*bytes.with_context(|| format!("{path} is too large, or cannot be read"))?)?;
+            let bytes = if mode == Entry::LINK {
+                Some(Default::default())
+            } else {
+                folder.read(&path)
+            };
+            unpacking.add(
+                &path,
+                mode,
+                &*bytes.with_context(|| format!("{path} is too large, or cannot be read"))?,
+            )?;
         }
-        Ok(Self { name: name.into(), contents: Arc::new(unpacking.contents), commit: None })
+        Ok(Self {
+            name: name.into(),
+            contents: Arc::new(unpacking.contents),
+            commit: None,
+        })
     }
 
     pub fn sha256(&self) -> String {
-        digest::of(self.contents.iter().flat_map(|(path, (bytes, _))| [path.as_bytes(), bytes]))
+        digest::of(
+            self.contents
+                .iter()
+                .flat_map(|(path, (bytes, _))| [path.as_bytes(), bytes]),
+        )
     }
 }
 
 impl Order<'_> {
     /// Those of a source's skills that are wanted.
-    pub(super) fn choose<T>(&self, mut offered: BTreeMap<String, T>) -> Result<BTreeMap<String, T>> {
-        let names = text::start(&offered.keys().map(String::as_str).collect::<Vec<_>>().join(", "), 3000);
+    pub(super) fn choose<T>(
+        &self,
+        mut offered: BTreeMap<String, T>,
+    ) -> Result<BTreeMap<String, T>> {
+        let names = text::start(
+            &offered
+                .keys()
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+                .join(", "),
+            3000,
+        );
         let hint = format!("Add @NAME to the source, or pass --all. It has: {names}.");
         match &self.source.skill {
             _ if offered.is_empty() => bail!("it has no SKILL.md"),
@@ -67,22 +93,42 @@ impl Order<'_> {
     /// The wanted skills anywhere beneath `top`. Of two with one name, the shallower counts.
     pub(super) fn gather(&self, top: &Folder) -> Result<Vec<Package>> {
         let files = top.files()?;
-        let mut places: Vec<&Path> =
-            files.keys().map(Path::new).filter(|path| is_document(path)).filter_map(Path::parent).collect();
+        let mut places: Vec<&Path> = files
+            .keys()
+            .map(Path::new)
+            .filter(|path| is_document(path))
+            .filter_map(Path::parent)
+            .collect();
         places.sort_by_key(|place| place.iter().count());
         let mut offered = BTreeMap::new();
-        for place in places.iter().filter(|place| !place.ancestors().skip(1).any(|outer| places.contains(&outer))) {
+        for place in places.iter().filter(|place| {
+            !place
+                .ancestors()
+                .skip(1)
+                .any(|outer| places.contains(&outer))
+        }) {
             let folder = top.inside(place);
             let document = Document::parse(&folder.document().unwrap_or_default());
-            let names = [document.name, folder.place().file_name().map(|name| name.to_string_lossy().into_owned())];
-            let name = names.iter().flatten().map(|name| slug(name)).find(|name| !name.is_empty());
+            let names = [
+                document.name,
+                folder
+                    .place()
+                    .file_name()
+                    .map(|name| name.to_string_lossy().into_owned()),
+            ];
+            let name = names
+                .iter()
+                .flatten()
+                .map(|name| slug(name))
+                .find(|name| !name.is_empty());
             let name = name.context("its SKILL.md has no front matter with a name")?;
             if !document.internal || self.source.skill.is_some() {
                 offered.entry(name).or_insert(folder);
             }
         }
-        let read =
-            |(name, folder): (&String, _)| Package::read(name, folder).with_context(|| format!("{name} is refused"));
+        let read = |(name, folder): (&String, _)| {
+            Package::read(name, folder).with_context(|| format!("{name} is refused"))
+        };
         self.choose(offered)?.iter().map(read).collect()
     }
 }
@@ -90,7 +136,9 @@ impl Order<'_> {
 impl Servers {
     pub(super) fn fetch(&self, order: &Order) -> Result<Vec<Package>> {
         match &order.source.place {
-            Place::Disk(path) if path.is_dir() => order.gather(&Folder::new(Root::Disk(path.clone()))),
+            Place::Disk(path) if path.is_dir() => {
+                order.gather(&Folder::new(Root::Disk(path.clone())))
+            }
             Place::Disk(path) => {
                 let metadata = path.metadata().ok().filter(|found| found.is_file());
                 ensure!(
@@ -100,19 +148,42 @@ impl Servers {
                 );
                 order.gather(&opened(std::fs::read(path)?)?)
             }
-            Place::Git { url, reference, folder } => self.fetch_from_git(order, url, reference.as_deref(), folder),
+            Place::Git {
+                url,
+                reference,
+                folder,
+            } => self.fetch_from_git(order, url, reference.as_deref(), folder),
             Place::Web(url) => self.fetch_from_web(order, url),
         }
     }
 
-    fn fetch_from_git(&self, order: &Order, url: &str, reference: Option<&str>, folder: &str) -> Result<Vec<Package>> {
-        let objects = Objects::open(&self.cache.join(format!("git-{}", &digest::of([url])[..16])), None)?;
-        let token = self.github_token.clone().filter(|_| same_server(url, &self.github_url));
-        let remote = Remote { url: url.to_owned(), token, network: self.network.clone() };
-        let commit = match order.commit.or(reference.filter(|name| name.len() == 40 && Oid::from_str(name).is_ok())) {
-            Some(id) => {
-                remote.fetch_commit(&objects, Oid::from_str(id)?)?.with_context(|| format!("it has no commit {id}"))?
-            }
+    fn fetch_from_git(
+        &self,
+        order: &Order,
+        url: &str,
+        reference: Option<&str>,
+        folder: &str,
+    ) -> Result<Vec<Package>> {
+        let objects = Objects::open(
+            &self.cache.join(format!("git-{}", &digest::of([url])[..16])),
+            None,
+        )?;
+        let token = self
+            .github_token
+            .clone()
+            .filter(|_| same_server(url, &self.github_url));
+        let remote = Remote {
+            url: url.to_owned(),
+            token,
+            network: self.network.clone(),
+        };
+        let commit = match order
+            .commit
+            .or(reference.filter(|name| name.len() == 40 && Oid::from_str(name).is_ok()))
+        {
+            Some(id) => remote
+                .fetch_commit(&objects, Oid::from_str(id)?)?
+                .with_context(|| format!("it has no commit {id}"))?,
             None => {
                 let name = reference.unwrap_or("HEAD");
                 remote
@@ -120,8 +191,11 @@ impl Servers {
                     .with_context(|| format!("it has no branch or tag named {name}"))?
             }
         };
-        let mut packages = order.gather(&Folder::new(Root::Git(objects.tree_of(commit)?)).inside(folder))?;
-        packages.iter_mut().for_each(|package| package.commit = Some(commit.to_string()));
+        let mut packages =
+            order.gather(&Folder::new(Root::Git(objects.tree_of(commit)?)).inside(folder))?;
+        packages
+            .iter_mut()
+            .for_each(|package| package.commit = Some(commit.to_string()));
         Ok(packages)
     }
 }
@@ -135,5 +209,7 @@ pub(super) fn opened(bytes: Vec<u8>) -> Result<Folder> {
         );
         Ok(Contents::from([("SKILL.md".into(), (bytes, Entry::FILE))]))
     };
-    Ok(Folder::new(Root::Memory(Arc::new(archive::unpack(&bytes).unwrap_or_else(|| lone(bytes))?))))
+    Ok(Folder::new(Root::Memory(Arc::new(
+        archive::unpack(&bytes).unwrap_or_else(|| lone(bytes))?,
+    ))))
 }

@@ -29,9 +29,15 @@ pub struct Pin {
 impl Lock {
     /// With no `bytes`, an empty one.
     pub fn parse(bytes: Option<&[u8]>) -> Result<Self> {
-        let Some(bytes) = bytes else { return Ok(Self { version: FORMAT_VERSION, skills: BTreeMap::new() }) };
+        let Some(bytes) = bytes else {
+            return Ok(Self {
+                version: FORMAT_VERSION,
+                skills: BTreeMap::new(),
+            });
+        };
         let read = || -> Result<Self> {
-            let value: serde_json::Value = serde_json::from_str(&input::decode(bytes).map_err(anyhow::Error::msg)?)?;
+            let value: serde_json::Value =
+                serde_json::from_str(&input::decode(bytes).map_err(anyhow::Error::msg)?)?;
             ensure!(
                 value["version"] == FORMAT_VERSION,
                 "it has version {}, and this Patchproof reads {FORMAT_VERSION}",
@@ -44,7 +50,10 @@ impl Lock {
                     && pin.sha256.len() == 64
                     && pin.sha256.bytes().all(|byte| byte.is_ascii_hexdigit())
             };
-            ensure!(lock.skills.iter().all(is_plain), "a skill's name or its sha256 is malformed");
+            ensure!(
+                lock.skills.iter().all(is_plain),
+                "a skill's name or its sha256 is malformed"
+            );
             Ok(lock)
         };
         read().map_err(|error| {

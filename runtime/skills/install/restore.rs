@@ -27,7 +27,9 @@ impl Servers {
         for name in names {
             let unlocked = || {
                 Kind::Usage.error(
-                    format!("patchproof.toml lists the skill {name}, which {LOCK_FILE} does not pin"),
+                    format!(
+                        "patchproof.toml lists the skill {name}, which {LOCK_FILE} does not pin"
+                    ),
                     "Run `patchproof skills add` for it, and commit the lock.",
                 )
             };
@@ -44,7 +46,8 @@ impl Servers {
 
     /// The cache's copy, if it has the pinned bytes.
     pub(super) fn cached(&self, name: &str, pin: &Pin) -> Option<Folder> {
-        Some(Folder::new(Root::Disk(self.cache.join(&pin.sha256)))).filter(|folder| is_pinned(name, folder, pin))
+        Some(Folder::new(Root::Disk(self.cache.join(&pin.sha256))))
+            .filter(|folder| is_pinned(name, folder, pin))
     }
 
     pub(super) fn restore_into_cache(&self, name: &str, pin: &Pin) -> Result<Folder> {
@@ -64,7 +67,12 @@ impl Servers {
     }
 
     /// A repository's lock and the registry's rows are written by others, so they may not point at this machine.
-    pub(super) fn fetch_from_afar(&self, name: &str, source: &str, commit: Option<&str>) -> Result<Package> {
+    pub(super) fn fetch_from_afar(
+        &self,
+        name: &str,
+        source: &str,
+        commit: Option<&str>,
+    ) -> Result<Package> {
         let source = Source::parse(&format!("{source}@{name}"), Path::new(""), &self.github_url)?;
         let url = match &source.place {
             Place::Git { url, .. } => url.as_str(),
@@ -75,7 +83,13 @@ impl Servers {
             url.starts_with("https://") || same_server(url, &self.github_url),
             "only sources on GitHub or with HTTPS are restored"
         );
-        self.fetch(&Order { source: &source, all: false, commit })?.pop().context("it is not there")
+        self.fetch(&Order {
+            source: &source,
+            all: false,
+            commit,
+        })?
+        .pop()
+        .context("it is not there")
     }
 }
 
@@ -87,5 +101,8 @@ fn refusal(name: &str, place: &str) -> anyhow::Error {
     let hint = format!(
         "Check where the difference comes from. To accept it, run `patchproof skills update {name} --force`, and commit all of its files with `git add -f` and their line endings unchanged."
     );
-    Kind::Outside.error(format!("the skill {name} in {place} is not what {LOCK_FILE} pins"), hint)
+    Kind::Outside.error(
+        format!("the skill {name} in {place} is not what {LOCK_FILE} pins"),
+        hint,
+    )
 }

@@ -14,7 +14,10 @@ use crate::skills::Servers;
 use crate::skills::document::slug;
 use crate::skills::folder::{Folder, Root};
 
-const INDEXES: [&str; 2] = [".well-known/agent-skills/index.json", ".well-known/skills/index.json"];
+const INDEXES: [&str; 2] = [
+    ".well-known/agent-skills/index.json",
+    ".well-known/skills/index.json",
+];
 const DOWNLOADS: [&str; 5] = [".md", ".zip", ".tar", ".tgz", ".gz"];
 const LARGEST_INDEX: usize = 4 << 20;
 
@@ -63,8 +66,9 @@ impl Servers {
         };
         for place in places {
             // Many sites answer every path with a page.
-            if let Some(index) =
-                self.download(&place, LARGEST_INDEX)?.and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            if let Some(index) = self
+                .download(&place, LARGEST_INDEX)?
+                .and_then(|bytes| serde_json::from_slice(&bytes).ok())
             {
                 return Ok(Some((place, index)));
             }
@@ -84,12 +88,17 @@ impl Servers {
         }
         let mut unpacking = Unpacking::default();
         for file in &listing.files {
-            unpacking.add(file, 0, &*self.required(&index.join(&format!("./{}/{file}", listing.name))?)?)?;
+            unpacking.add(
+                file,
+                0,
+                &*self.required(&index.join(&format!("./{}/{file}", listing.name))?)?,
+            )?;
         }
         Ok(Folder::new(Root::Memory(Arc::new(unpacking.contents))))
     }
 
     fn required(&self, url: &Url) -> Result<Vec<u8>> {
-        self.download(url, MOST_BYTES)?.with_context(|| format!("there is nothing at {url}"))
+        self.download(url, MOST_BYTES)?
+            .with_context(|| format!("there is nothing at {url}"))
     }
 }

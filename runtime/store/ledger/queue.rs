@@ -44,14 +44,31 @@ impl Allowance {
         let statement = "SELECT (SELECT cost_usd FROM patchproof_spending WHERE day = $1) AS spent,
             sum(allowance - COALESCE(cost_usd, 0)) AS reserved FROM patchproof_runs
             WHERE state = 'running' AND allowance > COALESCE(cost_usd, 0) AND run_id <> $2";
-        let row = sql.rows(statement, &[json!(today()), json!(besides)])?.pop().unwrap_or_default();
+        let row = sql
+            .rows(statement, &[json!(today()), json!(besides)])?
+            .pop()
+            .unwrap_or_default();
         let [spent, reserved] = ["spent", "reserved"].map(|name| row[name].as_f64().unwrap_or(0.0));
         let left = self.daily - spent - reserved;
-        Ok(if left >= self.per_run || reserved == 0.0 && !self.is_used_up(spent) { left } else { 0.0 })
+        Ok(
+            if left >= self.per_run || reserved == 0.0 && !self.is_used_up(spent) {
+                left
+            } else {
+                0.0
+            },
+        )
     }
 
-    pub(super) fn start(self, sql: &mut dyn Sql, entry: &Entry, left: f64, turn: i64) -> Result<Option<Entry>> {
-        let limit = self.per_run.min(entry.summary.cost_usd.unwrap_or(0.0) + left.max(f64::EPSILON));
+    pub(super) fn start(
+        self,
+        sql: &mut dyn Sql,
+        entry: &Entry,
+        left: f64,
+        turn: i64,
+    ) -> Result<Option<Entry>> {
+        let limit = self
+            .per_run
+            .min(entry.summary.cost_usd.unwrap_or(0.0) + left.max(f64::EPSILON));
         let statement = "UPDATE patchproof_runs SET state = 'running', result = NULL, command = NULL, allowance = $2,
             turn = $3 WHERE run_id = $1 RETURNING *";
         Ok(parsed(sql.rows(statement, &[json!(entry.run_id), json!(limit), json!(turn)])?)?.pop())
@@ -64,7 +81,12 @@ fn first_id(rows: Vec<Value>) -> Option<String> {
 
 impl Ledger {
     /// Queues `entry`, unless its `delivery` or its issue is known or `most_queued` are waiting.
-    pub fn admit(&self, entry: &Entry, delivery: Option<&str>, most_queued: u32) -> Result<Admission> {
+    pub fn admit(
+        &self,
+        entry: &Entry,
+        delivery: Option<&str>,
+        most_queued: u32,
+    ) -> Result<Admission> {
         self.transaction(|sql| {
             let seen = sql.rows("SELECT run_id FROM patchproof_deliveries WHERE id = $1", &[json!(delivery)])?;
             if let Some(run_id) = first_id(seen) {
@@ -101,9 +123,12 @@ impl Ledger {
             ORDER BY created LIMIT 1";
         self.transaction(|sql| {
             let left = allowance.left(sql, "")?;
-            let next: Option<Entry> = parsed(sql.rows(statement, &[json!(u8::from(left > 0.0))])?)?.pop();
+            let next: Option<Entry> =
+                parsed(sql.rows(statement, &[json!(u8::from(left > 0.0))])?)?.pop();
             let turn = |entry: &Entry| Timestamp::now().as_microsecond().max(entry.turn + 1);
-            next.map_or(Ok(None), |entry| allowance.start(sql, &entry, left, turn(&entry)))
+            next.map_or(Ok(None), |entry| {
+                allowance.start(sql, &entry, left, turn(&entry))
+            })
         })
     }
 
@@ -119,7 +144,8 @@ impl Ledger {
         let statement = "UPDATE patchproof_runs SET state = 'done', result = $2, reason = $3,
             command = CASE WHEN state = 'running' OR execution IS NOT NULL THEN 'cancel' END WHERE run_id = $1";
         self.transaction(|sql| {
-            let applies = get(sql, run_id)?.is_some_and(|entry| entry.work.is_some() && from.contains(&entry.state));
+            let applies = get(sql, run_id)?
+                .is_some_and(|entry| entry.work.is_some() && from.contains(&entry.state));
             if applies {
                 sql.rows(statement, &[json!(run_id), json!(result), json!(reason)])?;
             }
@@ -144,21 +170,34 @@ impl Ledger {
 
     /// The runs for which `command` has yet to be carried out, the oldest first.
     pub fn commanded(&self, command: Command) -> Result<Vec<Entry>> {
-        let statement =
-            "SELECT run_id, repo, issue, turn, execution FROM patchproof_runs WHERE command = $1 ORDER BY created";
+        let statement = "SELECT run_id, repo, issue, turn, execution FROM patchproof_runs WHERE command = $1 ORDER BY created";
         parsed(self.0.rows(statement, &[json!(command)])?)
     }
 
     /// Notes that `command` is carried out, and by which execution if it took a new one.
-    pub fn acknowledge(&self, run_id: &str, command: Command, execution: Option<&str>) -> Result<()> {
-        let statement = "UPDATE patchproof_runs SET command = NULL, execution = COALESCE($3, execution)
+    pub fn acknowledge(
+        &self,
+        run_id: &str,
+        command: Command,
+        execution: Option<&str>,
+    ) -> Result<()> {
+        let statement =
+            "UPDATE patchproof_runs SET command = NULL, execution = COALESCE($3, execution)
             WHERE run_id = $1 AND command = $2";
-        self.0.rows(statement, &[json!(run_id), json!(command), json!(execution)]).map(drop)
+        self.0
+            .rows(
+                statement,
+                &[json!(run_id), json!(command), json!(execution)],
+            )
+            .map(drop)
     }
 
     /// Whether this process is the one that may start runs. In a fleet's ledger, none is.
     pub fn leads(&self) -> Result<bool> {
-        let marks = self.0.rows("SELECT name FROM patchproof_keys WHERE name = $1", &[json!(FLEET_KEY)])?;
+        let marks = self.0.rows(
+            "SELECT name FROM patchproof_keys WHERE name = $1",
+            &[json!(FLEET_KEY)],
+        )?;
         Ok(marks.is_empty() && self.0.leads()?)
     }
 }

@@ -24,7 +24,10 @@ pub struct Edited {
 }
 
 pub fn replace(contents: &[u8], old: &str, new: &str) -> Result<Edited> {
-    ensure!(!old.is_empty(), "old_str is empty. To add text, give a nearby line in both old_str and new_str");
+    ensure!(
+        !old.is_empty(),
+        "old_str is empty. To add text, give a nearby line in both old_str and new_str"
+    );
     let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
     ensure!(old != new, "old_str and new_str are the same");
     let same_bytes = new.is_ascii() || str::from_utf8(contents).is_ok();
@@ -48,7 +51,10 @@ pub fn replace(contents: &[u8], old: &str, new: &str) -> Result<Edited> {
     if found.loosely {
         let first = line_count(head).saturating_sub(EXCERPT_MARGIN);
         let count = (found.replacement.lines().count() + 2 * EXCERPT_MARGIN).min(LONGEST_EXCERPT);
-        excerpt = format!("old_str matched but for whitespace. It now reads:\n{}", show(&contents, first, count));
+        excerpt = format!(
+            "old_str matched but for whitespace. It now reads:\n{}",
+            show(&contents, first, count)
+        );
     }
     Ok(Edited { contents, excerpt })
 }
@@ -56,7 +62,9 @@ pub fn replace(contents: &[u8], old: &str, new: &str) -> Result<Edited> {
 /// `new` as the whole of a file that held `old`.
 pub fn rewrite(old: &[u8], new: &str) -> Result<Vec<u8>> {
     let Ok(old_text) = str::from_utf8(old) else {
-        bail!("this file is not UTF-8, and rewriting it would change its encoding. Use str_replace_in_file");
+        bail!(
+            "this file is not UTF-8, and rewriting it would change its encoding. Use str_replace_in_file"
+        );
     };
     refuse_placeholder(old_text, new)?;
     let mark = if old.starts_with(BYTE_ORDER_MARK) && !new.as_bytes().starts_with(BYTE_ORDER_MARK) {
@@ -64,7 +72,11 @@ pub fn rewrite(old: &[u8], new: &str) -> Result<Vec<u8>> {
     } else {
         b""
     };
-    let new = if mostly_crlf(old) { with_line_ends(&new.replace("\r\n", "\n"), true) } else { new.to_owned() };
+    let new = if mostly_crlf(old) {
+        with_line_ends(&new.replace("\r\n", "\n"), true)
+    } else {
+        new.to_owned()
+    };
     Ok([mark, new.as_bytes()].concat())
 }
 
@@ -80,8 +92,9 @@ fn refuse_placeholder(old: &str, new: &str) -> Result<()> {
           | \bomitted\ for\ brevity\b )"
     );
     let (before, after) = (old.lines().count(), new.lines().count());
-    if let Some(line) =
-        new.lines().find(|line| after < before && PLACEHOLDER.is_match(line) && !old.contains(line.trim()))
+    if let Some(line) = new
+        .lines()
+        .find(|line| after < before && PLACEHOLDER.is_match(line) && !old.contains(line.trim()))
     {
         bail!(
             "refused: {before} lines would become {after}, with {:?} in place of the rest. Text is written exactly as \
@@ -101,10 +114,17 @@ fn mostly_crlf(contents: &[u8]) -> bool {
 }
 
 fn with_line_ends(text: &str, crlf: bool) -> String {
-    if crlf { text.replace('\n', "\r\n") } else { text.to_owned() }
+    if crlf {
+        text.replace('\n', "\r\n")
+    } else {
+        text.to_owned()
+    }
 }
 
 /// `count` numbered lines, after skipping `first`.
 fn show(contents: &[u8], first: usize, count: usize) -> String {
-    numbered(&String::from_utf8_lossy(contents), first + 1..=first.saturating_add(count))
+    numbered(
+        &String::from_utf8_lossy(contents),
+        first + 1..=first.saturating_add(count),
+    )
 }

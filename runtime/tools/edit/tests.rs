@@ -2,11 +2,17 @@ use super::*;
 
 #[track_caller]
 fn check(contents: &str, old: &str, new: &str, expected: &str) {
-    assert_eq!(String::from_utf8(replace(contents.as_bytes(), old, new).unwrap().contents).unwrap(), expected);
+    assert_eq!(
+        String::from_utf8(replace(contents.as_bytes(), old, new).unwrap().contents).unwrap(),
+        expected
+    );
 }
 
 fn refusal(contents: &str, old: &str, new: &str) -> String {
-    replace(contents.as_bytes(), old, new).err().unwrap().to_string()
+    replace(contents.as_bytes(), old, new)
+        .err()
+        .unwrap()
+        .to_string()
 }
 
 #[test]
@@ -17,10 +23,30 @@ fn a_loose_match_takes_the_files_indentation() {
         "b()\nif x:\n    c()\n",
         "if a:\n    b()\n    if x:\n        c()\n",
     );
-    check("all:\n\tcc a\n\tcc b\n", "all:\n    cc a", "all:\n    cc z\n    cc y", "all:\n\tcc z\n\tcc y\n\tcc b\n");
-    check("f:\n\tx\n", "    x", "    if y:\n        x", "f:\n\tif y:\n\t\tx\n");
-    check("f:\n        x\n", "    x", "    y\n    x", "f:\n        y\n        x\n");
-    check("a = f(1,  2)  \nb\n", "f(1, 2)", "g(1, 2)", "a = g(1, 2)  \nb\n");
+    check(
+        "all:\n\tcc a\n\tcc b\n",
+        "all:\n    cc a",
+        "all:\n    cc z\n    cc y",
+        "all:\n\tcc z\n\tcc y\n\tcc b\n",
+    );
+    check(
+        "f:\n\tx\n",
+        "    x",
+        "    if y:\n        x",
+        "f:\n\tif y:\n\t\tx\n",
+    );
+    check(
+        "f:\n        x\n",
+        "    x",
+        "    y\n    x",
+        "f:\n        y\n        x\n",
+    );
+    check(
+        "a = f(1,  2)  \nb\n",
+        "f(1, 2)",
+        "g(1, 2)",
+        "a = g(1, 2)  \nb\n",
+    );
 }
 
 #[test]
@@ -47,7 +73,10 @@ fn each_line_of_a_mixed_file_keeps_its_end() {
 
 #[test]
 fn a_rewrite_keeps_the_byte_order_mark_and_line_ends() {
-    assert_eq!(rewrite(b"\xef\xbb\xbfa\r\nb\r\n", "a\nc\n").unwrap(), b"\xef\xbb\xbfa\r\nc\r\n");
+    assert_eq!(
+        rewrite(b"\xef\xbb\xbfa\r\nb\r\n", "a\nc\n").unwrap(),
+        b"\xef\xbb\xbfa\r\nc\r\n"
+    );
 }
 
 #[test]
@@ -61,10 +90,20 @@ fn placeholders_are_refused_and_real_comments_are_not() {
         "    # other methods unchanged",
         "... (unchanged)",
     ] {
-        assert!(rewrite(long.as_bytes(), &format!("line\n{comment}\n")).is_err(), "{comment}");
+        assert!(
+            rewrite(long.as_bytes(), &format!("line\n{comment}\n")).is_err(),
+            "{comment}"
+        );
     }
-    for comment in ["# Returns the input unchanged.", "# the rest is parsed by the caller", "rest = same(here)"] {
-        assert!(rewrite(long.as_bytes(), &format!("line\n{comment}\n")).is_ok(), "{comment}");
+    for comment in [
+        "# Returns the input unchanged.",
+        "# the rest is parsed by the caller",
+        "rest = same(here)",
+    ] {
+        assert!(
+            rewrite(long.as_bytes(), &format!("line\n{comment}\n")).is_ok(),
+            "{comment}"
+        );
     }
 }
 
@@ -73,28 +112,64 @@ fn every_byte_outside_the_edit_survives() {
     for seed in 0..500 {
         let mut random = fastrand::Rng::with_seed(seed);
         let end: &[u8] = if random.bool() { b"\r\n" } else { b"\n" };
-        let noise: [&[u8]; 7] = [b"\t", b"  ", b"\xe9", b"\xff\xfe", "日".as_bytes(), b"x = 1", end];
-        let mut filler = || (0..random.usize(..30)).flat_map(|_| noise[random.usize(..7)]).copied().collect::<Vec<_>>();
+        let noise: [&[u8]; 7] = [
+            b"\t",
+            b"  ",
+            b"\xe9",
+            b"\xff\xfe",
+            "日".as_bytes(),
+            b"x = 1",
+            end,
+        ];
+        let mut filler = || {
+            (0..random.usize(..30))
+                .flat_map(|_| noise[random.usize(..7)])
+                .copied()
+                .collect::<Vec<_>>()
+        };
         let (head, tail) = ([filler(), end.to_vec()].concat(), filler());
         let old = ["\tFIRST (a)\n\tSECOND", "    FIRST  (a) \n    SECOND"][seed as usize % 2];
         let new = ["\tONE\n\tTWO\n\tTHREE", "    ONE\n    TWO\n    THREE"][seed as usize % 2];
 
         let contents = [&head, &b"\tFIRST (a)"[..], end, b"\tSECOND", end, &tail].concat();
-        let expected = [&head, &b"\tONE"[..], end, b"\tTWO", end, b"\tTHREE", end, &tail].concat();
-        assert_eq!(replace(&contents, old, new).unwrap().contents, expected, "seed {seed}");
+        let expected = [
+            &head,
+            &b"\tONE"[..],
+            end,
+            b"\tTWO",
+            end,
+            b"\tTHREE",
+            end,
+            &tail,
+        ]
+        .concat();
+        assert_eq!(
+            replace(&contents, old, new).unwrap().contents,
+            expected,
+            "seed {seed}"
+        );
     }
 }
 
 #[test]
 fn any_input_gives_an_edit_or_a_reason() {
-    let pieces = ["a", "b", " ", "\t", "\n", "\r\n", "\r", "é", "\u{a0}", "\u{2003}", "(", "\\"];
+    let pieces = [
+        "a", "b", " ", "\t", "\n", "\r\n", "\r", "é", "\u{a0}", "\u{2003}", "(", "\\",
+    ];
     for seed in 0..3000 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut text = |most| (0..random.usize(..most)).map(|_| pieces[random.usize(..12)]).collect::<String>();
+        let mut text = |most| {
+            (0..random.usize(..most))
+                .map(|_| pieces[random.usize(..12)])
+                .collect::<String>()
+        };
         let (contents, old, new) = (text(20), text(5), text(5));
         match replace(contents.as_bytes(), &old, &new) {
             Ok(edited) => assert!(String::from_utf8(edited.contents).is_ok(), "seed {seed}"),
-            Err(reason) => assert!(reason.to_string().contains("old_str"), "seed {seed}: {reason}"),
+            Err(reason) => assert!(
+                reason.to_string().contains("old_str"),
+                "seed {seed}: {reason}"
+            ),
         }
     }
 }
@@ -102,9 +177,17 @@ fn any_input_gives_an_edit_or_a_reason() {
 #[test]
 fn indentation_is_never_guessed() {
     let guard = "def f():\n    if a:\n        raise E\n";
-    check(guard, "if a: \n        raise E", "if a:\n        raise E\n    b()", &format!("{guard}    b()\n"));
-    let shallower =
-        refusal("def f():\n    return 1\n", "        return 1", "        return 2\n    def g():\n        return 3");
+    check(
+        guard,
+        "if a: \n        raise E",
+        "if a:\n        raise E\n    b()",
+        &format!("{guard}    b()\n"),
+    );
+    let shallower = refusal(
+        "def f():\n    return 1\n",
+        "        return 1",
+        "        return 2\n    def g():\n        return 3",
+    );
     assert!(shallower.contains("indented differently"));
     assert!(refusal("if a:\n    b\n", "if a:\nb", "if a:\nb\nc").contains("indented differently"));
 }

@@ -49,11 +49,20 @@ impl PrivateCopy {
         for folder in ["environment", "downloads", "notes", OUTPUT, BUILT] {
             store::private_folder(&slot.join(folder))?;
         }
-        let (tree, build) = (Surface::open(&slot.join("tree"))?, Surface::open(&slot.join("build"))?);
-        let copy = Self { slot, tree, build, _lock: lock };
+        let (tree, build) = (
+            Surface::open(&slot.join("tree"))?,
+            Surface::open(&slot.join("build"))?,
+        );
+        let copy = Self {
+            slot,
+            tree,
+            build,
+            _lock: lock,
+        };
         if !copy.holds(GIT, &base.to_string()) {
             copy.forget(GIT)?;
-            disposable_git::write(objects, checkout, base, &copy.slot.join(GIT)).context("cannot copy the history")?;
+            disposable_git::write(objects, checkout, base, &copy.slot.join(GIT))
+                .context("cannot copy the history")?;
             copy.remember(GIT, &base.to_string())?;
         }
         Ok(copy)
@@ -81,7 +90,10 @@ impl PrivateCopy {
     }
 
     pub fn keep_note(&self, key: &str, note: &impl Serialize) -> Result<()> {
-        store::write_whole(&self.slot.join("notes").join(key), &serde_json::to_vec(note)?)
+        store::write_whole(
+            &self.slot.join("notes").join(key),
+            &serde_json::to_vec(note)?,
+        )
     }
 
     pub fn is_set_up(&self, key: &str) -> bool {
@@ -99,7 +111,9 @@ impl PrivateCopy {
 
     /// Keeps the files that set-up added to `base`, but for `stale` ones, as part of every tree.
     pub fn finish_setup(&mut self, base: &Tree, stale: &GlobSet, key: &str) -> Result<()> {
-        let added = |path: &Path| base.entry(path).is_none() && !path.starts_with(".git") && !stale.is_match(path);
+        let added = |path: &Path| {
+            base.entry(path).is_none() && !path.starts_with(".git") && !stale.is_match(path)
+        };
         move_files(self.files().root(), &self.slot.join(OUTPUT), added)?;
         move_files(self.build(), &self.slot.join(BUILT), |_| true)?;
         self.remember(OUTPUT, key)
@@ -124,7 +138,10 @@ impl PrivateCopy {
 }
 
 fn move_files(from: &Path, to: &Path, wanted: impl Fn(&Path) -> bool) -> Result<()> {
-    for (path, _) in switch::walk(from)?.into_iter().filter(|(path, _)| wanted(path)) {
+    for (path, _) in switch::walk(from)?
+        .into_iter()
+        .filter(|(path, _)| wanted(path))
+    {
         fs::create_dir_all(to.join(&path).parent().context("no folder")?)?;
         fs::rename(from.join(&path), to.join(&path))?;
     }
@@ -139,7 +156,9 @@ fn free_slot(folder: &Path) -> Result<(PathBuf, File)> {
         match lock.try_lock() {
             Ok(()) => return Ok((slot, lock)),
             Err(TryLockError::WouldBlock) => number += 1,
-            Err(TryLockError::Error(error)) => return Err(error).context("cannot lock the private copy"),
+            Err(TryLockError::Error(error)) => {
+                return Err(error).context("cannot lock the private copy");
+            }
         }
     }
 }

@@ -26,7 +26,11 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {
-        Self { inode: metadata.ino(), size: metadata.len(), changed: (metadata.ctime(), metadata.ctime_nsec()) }
+        Self {
+            inode: metadata.ino(),
+            size: metadata.len(),
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+        }
     }
 }
 
@@ -46,7 +50,12 @@ impl Source {
     pub fn identity(&self) -> String {
         match self {
             Self::Blob(entry) => format!("{:o} {}", entry.mode, entry.blob),
-            Self::Original(_, metadata) => format!("{} {}.{}", metadata.ino(), metadata.ctime(), metadata.ctime_nsec()),
+            Self::Original(_, metadata) => format!(
+                "{} {}.{}",
+                metadata.ino(),
+                metadata.ctime(),
+                metadata.ctime_nsec()
+            ),
         }
     }
 }
@@ -68,7 +77,9 @@ impl Layout {
 
     /// What was added first wins a clash.
     fn add(&mut self, path: PathBuf, source: Source) {
-        if !self.folders.contains(&path) && !path.ancestors().any(|part| self.files.contains_key(part)) {
+        if !self.folders.contains(&path)
+            && !path.ancestors().any(|part| self.files.contains_key(part))
+        {
             for folder in path.ancestors().skip(1) {
                 if !self.folders.insert(folder.to_owned()) {
                     break;
@@ -108,7 +119,9 @@ impl PrivateCopy {
 
     /// Puts `paths` back; or all of `tree`, where a command has made that harder, as by closing a folder.
     pub fn restore(&mut self, tree: &Tree, paths: &[PathBuf]) -> Result<()> {
-        self.tree.restore(tree, paths).or_else(|_| self.switch(tree))
+        self.tree
+            .restore(tree, paths)
+            .or_else(|_| self.switch(tree))
     }
 }
 
@@ -124,15 +137,23 @@ impl Drop for Surface {
 
 impl Surface {
     pub fn open(folder: &Path) -> Result<Self> {
-        let written = fs::read(folder.with_extension("json")).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        Ok(Self { files: Files::open(&store::private_folder(folder)?)?, written: written.unwrap_or_default() })
+        let written = fs::read(folder.with_extension("json"))
+            .ok()
+            .and_then(|json| serde_json::from_slice(&json).ok());
+        Ok(Self {
+            files: Files::open(&store::private_folder(folder)?)?,
+            written: written.unwrap_or_default(),
+        })
     }
 
     fn fill(&mut self, tree: &Tree, mut layout: Layout, keep_times: bool) -> Result<()> {
-        self.written.retain(|path, _| layout.files.contains_key(path));
-        self.sweep(Path::new(""), &mut layout).context("cannot clean the private copy")?;
+        self.written
+            .retain(|path, _| layout.files.contains_key(path));
+        self.sweep(Path::new(""), &mut layout)
+            .context("cannot clean the private copy")?;
         for (path, source) in &layout.files {
-            self.put(tree, path, source, keep_times).with_context(|| format!("cannot check out {}", path.display()))?;
+            self.put(tree, path, source, keep_times)
+                .with_context(|| format!("cannot check out {}", path.display()))?;
         }
         wait_for_next_tick();
         Ok(())
@@ -145,7 +166,12 @@ impl Surface {
             let mut obstacle = PathBuf::new();
             for part in path {
                 obstacle.push(part);
-                if !self.files.handle.symlink_metadata(&obstacle).is_ok_and(|metadata| metadata.is_dir()) {
+                if !self
+                    .files
+                    .handle
+                    .symlink_metadata(&obstacle)
+                    .is_ok_and(|metadata| metadata.is_dir())
+                {
                     break;
                 }
             }
@@ -171,7 +197,11 @@ impl Surface {
             let (path, metadata) = (folder.join(entry.file_name()), entry.metadata()?);
             if metadata.is_dir() && layout.folders.contains(&path) {
                 self.sweep(&path, layout)?;
-            } else if layout.files.get(&path).is_some_and(|source| self.is_untouched(&path, source, &metadata)) {
+            } else if layout
+                .files
+                .get(&path)
+                .is_some_and(|source| self.is_untouched(&path, source, &metadata))
+            {
                 layout.files.remove(&path);
             } else {
                 scratch::remove(&entry.path())?;
@@ -182,13 +212,23 @@ impl Surface {
 
     pub(super) fn is_untouched(&self, path: &Path, source: &Source, metadata: &Metadata) -> bool {
         let written = self.written.get(path);
-        written.is_some_and(|written| written.stamp == Stamp::of(metadata) && written.source == source.identity())
+        written.is_some_and(|written| {
+            written.stamp == Stamp::of(metadata) && written.source == source.identity()
+        })
     }
 
     fn put(&mut self, tree: &Tree, path: &Path, source: &Source, keep_time: bool) -> Result<()> {
         let handle = &self.files.handle;
         handle.create_dir_all(path.parent().context("no folder")?)?;
-        let create = |mode| handle.open_with(path, OpenOptions::new().write(true).create_new(true).mode(mode & 0o777));
+        let create = |mode| {
+            handle.open_with(
+                path,
+                OpenOptions::new()
+                    .write(true)
+                    .create_new(true)
+                    .mode(mode & 0o777),
+            )
+        };
         match source {
             Source::Blob(entry) if entry.mode == Entry::LINK => {
                 handle.symlink_contents(OsStr::from_bytes(&tree.contents(*entry)?), path)?;
@@ -207,7 +247,13 @@ impl Surface {
             }
         }
         let stamp = Stamp::of(&fs::symlink_metadata(self.files.root().join(path))?);
-        self.written.insert(path.to_owned(), Written { source: source.identity(), stamp });
+        self.written.insert(
+            path.to_owned(),
+            Written {
+                source: source.identity(),
+                stamp,
+            },
+        );
         Ok(())
     }
 }

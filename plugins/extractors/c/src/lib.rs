@@ -8,9 +8,18 @@ const C_TAGS: &str = include_str!("tags.scm");
 const CPP_TAGS: &str = concat!(include_str!("tags.scm"), include_str!("cpp_tags.scm"));
 const SIGNS: Signs = Signs {
     manifests: "{CMakeLists.txt,meson.build,configure.ac,Makefile.am}",
-    frameworks: &[("boost", "Boost"), ("qt5", "Qt 5"), ("qt6", "Qt 6"), ("gtest", "GoogleTest"), ("catch2", "Catch2")],
+    frameworks: &[
+        ("boost", "Boost"),
+        ("qt5", "Qt 5"),
+        ("qt6", "Qt 6"),
+        ("gtest", "GoogleTest"),
+        ("catch2", "Catch2"),
+    ],
     entry_points: &["main.{c,cc,cpp}", "src/main.{c,cc,cpp}"],
-    conventions: &[(".clang-format", "", "formatted by clang-format"), (".clang-tidy", "", "checked by clang-tidy")],
+    conventions: &[
+        (".clang-format", "", "formatted by clang-format"),
+        (".clang-tidy", "", "checked by clang-tidy"),
+    ],
     versions: &["set(CMAKE_CXX_STANDARD ", "set(CMAKE_C_STANDARD "],
 };
 
@@ -26,7 +35,11 @@ impl Guest for CFamily {
                     .any(|sign| source.text.contains(sign)),
                 extension => extension == "c",
             };
-            let (language, query) = if is_c { ("c", C_TAGS) } else { ("cpp", CPP_TAGS) };
+            let (language, query) = if is_c {
+                ("c", C_TAGS)
+            } else {
+                ("cpp", CPP_TAGS)
+            };
             tags::outline(language, &source.text, query, imported)
         };
         sources.iter().map(outline).collect()
@@ -40,5 +53,8 @@ impl Guest for CFamily {
 /// Without its extension, a header's name also finds the file that implements it.
 fn imported(header: &str) -> Vec<String> {
     let path = tags::unquoted(header);
-    path.rsplit_once('.').map(|(stem, _)| stem.to_owned()).into_iter().collect()
+    path.rsplit_once('.')
+        .map(|(stem, _)| stem.to_owned())
+        .into_iter()
+        .collect()
 }

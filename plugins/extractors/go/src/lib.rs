@@ -16,7 +16,10 @@ const SIGNS: Signs = Signs {
         ("testify", "testify"),
     ],
     entry_points: &["main.go", "cmd/main.go", "cmd/*/main.go"],
-    conventions: &[("go.mod", "", "formatted by gofmt"), (".golangci.*", "", "checked by golangci-lint")],
+    conventions: &[
+        ("go.mod", "", "formatted by gofmt"),
+        (".golangci.*", "", "checked by golangci-lint"),
+    ],
     versions: &["go 1."],
 };
 
@@ -25,7 +28,10 @@ patchproof_sdk::export_extractor!(Go);
 
 impl Guest for Go {
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
-        sources.iter().map(|source| tags::outline("go", &source.text, include_str!("tags.scm"), imported)).collect()
+        sources
+            .iter()
+            .map(|source| tags::outline("go", &source.text, include_str!("tags.scm"), imported))
+            .collect()
     }
 
     fn facts(tests: Vec<String>) -> Vec<Fact> {
@@ -36,7 +42,12 @@ impl Guest for Go {
 /// A path with no host in front is the standard library's.
 fn imported(literal: &str) -> Vec<String> {
     let path = tags::unquoted(literal);
-    path.split('/').next().filter(|host| host.contains('.')).map(|_| format!("{path}/")).into_iter().collect()
+    path.split('/')
+        .next()
+        .filter(|host| host.contains('.'))
+        .map(|_| format!("{path}/"))
+        .into_iter()
+        .collect()
 }
 
 #[cfg(test)]
@@ -45,8 +56,14 @@ mod tests {
 
     #[test]
     fn facts_come_from_the_manifest() {
-        patchproof_sdk::testing::repository(&[("go.mod", "go 1.22\nrequire github.com/gin-gonic/gin v1")]);
-        let facts: Vec<_> = Go::facts(Vec::new()).into_iter().map(|fact| fact.text).collect();
+        patchproof_sdk::testing::repository(&[(
+            "go.mod",
+            "go 1.22\nrequire github.com/gin-gonic/gin v1",
+        )]);
+        let facts: Vec<_> = Go::facts(Vec::new())
+            .into_iter()
+            .map(|fact| fact.text)
+            .collect();
         assert_eq!(facts, ["go 1.22", "Gin", "formatted by gofmt"]);
     }
 }

@@ -4,8 +4,10 @@ use patchproof_sdk::extractor::{Fact, Guest, Outline, Source};
 use patchproof_sdk::facts::Signs;
 use patchproof_sdk::tags;
 
-const TAGS: &str =
-    concat!(include_str!("tags.scm"), "(field_definition property: (_) @name value: (arrow_function)) @function");
+const TAGS: &str = concat!(
+    include_str!("tags.scm"),
+    "(field_definition property: (_) @name value: (arrow_function)) @function"
+);
 const TYPED_TAGS: &str = concat!(include_str!("tags.scm"), include_str!("typed_tags.scm"));
 const SIGNS: Signs = Signs {
     manifests: "package.json",
@@ -59,9 +61,17 @@ impl Guest for JavaScript {
 /// A bare name is another package's, and `@/` or `~/` stands for the sources' folder.
 fn imported(literal: &str) -> Vec<String> {
     let path = tags::unquoted(literal);
-    let is_script = |extension: &str| ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"].contains(&extension);
-    let path = path.rsplit_once('.').filter(|(_, extension)| is_script(extension)).map_or(path, |(stem, _)| stem);
-    match path.trim_start_matches(['@', '~', '/']).trim_end_matches('/') {
+    let is_script = |extension: &str| {
+        ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"].contains(&extension)
+    };
+    let path = path
+        .rsplit_once('.')
+        .filter(|(_, extension)| is_script(extension))
+        .map_or(path, |(stem, _)| stem);
+    match path
+        .trim_start_matches(['@', '~', '/'])
+        .trim_end_matches('/')
+    {
         folder @ ("." | "..") => vec![format!("{folder}/index")],
         own if path.contains('/') => vec![own.to_owned(), format!("{own}/index")],
         _ => Vec::new(),

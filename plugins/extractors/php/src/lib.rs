@@ -13,7 +13,13 @@ const SIGNS: Signs = Signs {
         ("phpunit", "PHPUnit"),
         ("pestphp", "Pest"),
     ],
-    entry_points: &["index.php", "public/index.php", "artisan", "bin/*", "routes/*.php"],
+    entry_points: &[
+        "index.php",
+        "public/index.php",
+        "artisan",
+        "bin/*",
+        "routes/*.php",
+    ],
     conventions: &[
         (".php-cs-fixer*.php", "", "formatted by PHP CS Fixer"),
         ("phpcs.xml*", "", "checked by PHP_CodeSniffer"),
@@ -28,7 +34,10 @@ patchproof_sdk::export_extractor!(Php);
 
 impl Guest for Php {
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
-        sources.iter().map(|source| tags::outline("php", &source.text, include_str!("tags.scm"), imported)).collect()
+        sources
+            .iter()
+            .map(|source| tags::outline("php", &source.text, include_str!("tags.scm"), imported))
+            .collect()
     }
 
     fn facts(tests: Vec<String>) -> Vec<Fact> {

@@ -17,12 +17,31 @@ const SIGNS: Signs = Signs {
         ("pandas", "pandas"),
         ("torch", "PyTorch"),
     ],
-    entry_points: &["{manage,main,app}.py", "{*,src/*}/{__main__,cli,wsgi,asgi}.py"],
+    entry_points: &[
+        "{manage,main,app}.py",
+        "{*,src/*}/{__main__,cli,wsgi,asgi}.py",
+    ],
     conventions: &[
-        ("{pyproject.toml,.pre-commit-config.yaml}", "ruff", "checked by ruff"),
-        ("{pyproject.toml,.pre-commit-config.yaml}", "black", "formatted by black"),
-        ("{setup.cfg,tox.ini,.flake8}", "[flake8]", "checked by flake8"),
-        ("{pyproject.toml,setup.cfg,mypy.ini}", "mypy]", "types checked by mypy"),
+        (
+            "{pyproject.toml,.pre-commit-config.yaml}",
+            "ruff",
+            "checked by ruff",
+        ),
+        (
+            "{pyproject.toml,.pre-commit-config.yaml}",
+            "black",
+            "formatted by black",
+        ),
+        (
+            "{setup.cfg,tox.ini,.flake8}",
+            "[flake8]",
+            "checked by flake8",
+        ),
+        (
+            "{pyproject.toml,setup.cfg,mypy.ini}",
+            "mypy]",
+            "types checked by mypy",
+        ),
     ],
     versions: &["requires-python", "python_requires", "python = "],
 };
@@ -32,7 +51,10 @@ patchproof_sdk::export_extractor!(Python);
 
 impl Guest for Python {
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
-        sources.iter().map(|source| tags::outline("python", &source.text, include_str!("tags.scm"), imported)).collect()
+        sources
+            .iter()
+            .map(|source| tags::outline("python", &source.text, include_str!("tags.scm"), imported))
+            .collect()
     }
 
     fn facts(tests: Vec<String>) -> Vec<Fact> {
@@ -42,13 +64,24 @@ impl Guest for Python {
 
 /// A name after `from` may be a module too.
 fn imported(statement: &str) -> Vec<String> {
-    let code: Vec<&str> = statement.lines().filter_map(|line| line.split('#').next()).collect();
-    let code = code.join(" ").replace(['(', ')', '\\'], " ").replace(".import ", ". import ");
+    let code: Vec<&str> = statement
+        .lines()
+        .filter_map(|line| line.split('#').next())
+        .collect();
+    let code = code
+        .join(" ")
+        .replace(['(', ')', '\\'], " ")
+        .replace(".import ", ". import ");
     let code = format!(" {code}");
     let (source, names) = code.split_once(" import ").unwrap_or_default();
-    let names = names.split(',').filter_map(|item| item.split_whitespace().next()).filter(|name| *name != "*");
+    let names = names
+        .split(',')
+        .filter_map(|item| item.split_whitespace().next())
+        .filter(|name| *name != "*");
     let Some(source) = source.trim().strip_prefix("from").map(str::trim) else {
-        return names.flat_map(|name| module_or_package(name.replace('.', "/"))).collect();
+        return names
+            .flat_map(|name| module_or_package(name.replace('.', "/")))
+            .collect();
     };
     let module = source.trim_start_matches('.');
     let folder = match source.len() - module.len() {
@@ -58,11 +91,18 @@ fn imported(statement: &str) -> Vec<String> {
     };
     let module = folder + &module.replace('.', "/");
     let members = names.map(|name| format!("{}/{name}", module.trim_end_matches('/')));
-    members.chain([module.clone()]).flat_map(module_or_package).collect()
+    members
+        .chain([module.clone()])
+        .flat_map(module_or_package)
+        .collect()
 }
 
 fn module_or_package(path: String) -> Vec<String> {
-    if path.ends_with('/') { vec![path + "__init__"] } else { vec![format!("{path}/__init__"), path] }
+    if path.ends_with('/') {
+        vec![path + "__init__"]
+    } else {
+        vec![format!("{path}/__init__"), path]
+    }
 }
 
 #[cfg(test)]
@@ -71,10 +111,22 @@ mod tests {
 
     #[test]
     fn statements_become_paths() {
-        let modules = |statement| Vec::from_iter(imported(statement).into_iter().filter(|path| !path.ends_with("__")));
+        let modules = |statement| {
+            Vec::from_iter(
+                imported(statement)
+                    .into_iter()
+                    .filter(|path| !path.ends_with("__")),
+            )
+        };
         assert_eq!(modules("import a.b as c, d"), ["a/b", "d"]);
-        assert_eq!(modules("from ..a import (\n  x,  # y\n  z as w)"), ["../a/x", "../a/z", "../a"]);
-        assert_eq!(imported("from . import x"), ["./x/__init__", "./x", "./__init__"]);
+        assert_eq!(
+            modules("from ..a import (\n  x,  # y\n  z as w)"),
+            ["../a/x", "../a/z", "../a"]
+        );
+        assert_eq!(
+            imported("from . import x"),
+            ["./x/__init__", "./x", "./__init__"]
+        );
         assert_eq!(imported("from a import *"), ["a/__init__", "a"]);
     }
 }

@@ -17,9 +17,18 @@ const SIGNS: Signs = Signs {
     entry_points: &["lib/*.rb", "exe/*", "config.ru", "config/routes.rb"],
     conventions: &[
         (".rubocop.yml", "", "checked by RuboCop"),
-        ("lib/*.rb", "frozen_string_literal: true", "frozen string literals"),
+        (
+            "lib/*.rb",
+            "frozen_string_literal: true",
+            "frozen string literals",
+        ),
     ],
-    versions: &["spec.required_ruby_version", "s.required_ruby_version", "gem.required_ruby_version", "ruby "],
+    versions: &[
+        "spec.required_ruby_version",
+        "s.required_ruby_version",
+        "gem.required_ruby_version",
+        "ruby ",
+    ],
 };
 
 struct Ruby;
@@ -27,7 +36,10 @@ patchproof_sdk::export_extractor!(Ruby);
 
 impl Guest for Ruby {
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
-        sources.iter().map(|source| tags::outline("ruby", &source.text, include_str!("tags.scm"), imported)).collect()
+        sources
+            .iter()
+            .map(|source| tags::outline("ruby", &source.text, include_str!("tags.scm"), imported))
+            .collect()
     }
 
     fn facts(tests: Vec<String>) -> Vec<Fact> {
@@ -36,7 +48,13 @@ impl Guest for Ruby {
 }
 
 fn imported(call: &str) -> Vec<String> {
-    let folder = if call.starts_with("require_relative") { "./" } else { "" };
+    let folder = if call.starts_with("require_relative") {
+        "./"
+    } else {
+        ""
+    };
     let path = call.split(['"', '\'']).nth(1);
-    path.map(|path| format!("{folder}{}", path.trim_end_matches(".rb"))).into_iter().collect()
+    path.map(|path| format!("{folder}{}", path.trim_end_matches(".rb")))
+        .into_iter()
+        .collect()
 }

@@ -46,24 +46,52 @@ fn read_json(tree: &str, output: &Output) -> Option<Report> {
     let run: Run = serde_json::from_str(output.reports.first()?).ok()?;
     let mut report = report::empty();
     for results in run.test_results {
-        let file = path::relative(tree, &results.name).unwrap_or(&results.name).to_owned();
+        let file = path::relative(tree, &results.name)
+            .unwrap_or(&results.name)
+            .to_owned();
         let earlier = report.cases.len();
         for assertion in results.assertion_results {
-            let titles = assertion.ancestor_titles.iter().filter(|title| !title.is_empty()).chain([&assertion.title]);
+            let titles = assertion
+                .ancestor_titles
+                .iter()
+                .filter(|title| !title.is_empty())
+                .chain([&assertion.title]);
             let name = titles.map(String::as_str).collect::<Vec<_>>().join(" > ");
             let outcome = match assertion.status.as_deref() {
                 Some("passed") => Outcome::Passed,
                 Some("failed") => Outcome::Failed,
                 _ => Outcome::Skipped,
             };
-            let message = report::uncoloured(&assertion.failure_messages.unwrap_or_default().join("\n"));
-            report.cases.push(Case { id: format!("{file}::{name}"), file: file.clone(), name, outcome, message });
+            let message =
+                report::uncoloured(&assertion.failure_messages.unwrap_or_default().join("\n"));
+            report.cases.push(Case {
+                id: format!("{file}::{name}"),
+                file: file.clone(),
+                name,
+                outcome,
+                message,
+            });
         }
-        if results.status == "failed" && report.cases[earlier..].iter().all(|case| case.outcome != Outcome::Failed) {
+        if results.status == "failed"
+            && report.cases[earlier..]
+                .iter()
+                .all(|case| case.outcome != Outcome::Failed)
+        {
             let message = report::uncoloured(&results.message.unwrap_or_default());
-            let message = message.split_once("failed to run").map_or(&*message, |(_, cause)| cause).trim().to_owned();
-            let message = if message.is_empty() { "it failed outside its tests, as in a hook".into() } else { message };
-            report.build_failures.push(BuildFailure { path: file, message });
+            let message = message
+                .split_once("failed to run")
+                .map_or(&*message, |(_, cause)| cause)
+                .trim()
+                .to_owned();
+            let message = if message.is_empty() {
+                "it failed outside its tests, as in a hook".into()
+            } else {
+                message
+            };
+            report.build_failures.push(BuildFailure {
+                path: file,
+                message,
+            });
         }
     }
     Some(report::finish(report, true, output))
@@ -73,12 +101,20 @@ fn read_json(tree: &str, output: &Output) -> Option<Report> {
 fn without_results(project: &Project, output: &Output) -> Report {
     let (text, mut report) = (report::uncoloured(&output.text), report::empty());
     let is_error = |line: &str| {
-        ["SyntaxError", "ReferenceError", "TypeError", "Cannot find module", "error TS"]
-            .iter()
-            .any(|sign| line.contains(sign))
+        [
+            "SyntaxError",
+            "ReferenceError",
+            "TypeError",
+            "Cannot find module",
+            "error TS",
+        ]
+        .iter()
+        .any(|sign| line.contains(sign))
     };
     if output.exit_status.is_some() && (text.contains(UNBUILT) || text.lines().any(is_error)) {
-        report.build_failures.push(report::build_failure(&project.root, &text, is_error));
+        report
+            .build_failures
+            .push(report::build_failure(&project.root, &text, is_error));
     }
     let explained = !report.build_failures.is_empty();
     report::finish(report, explained, output)
@@ -93,6 +129,8 @@ mod tests {
         let sample = r#"{"testResults":[{"name":"/t/a.js","status":"failed","assertionResults":[
             {"ancestorTitles":["s"],"title":"a","status":"passed"},
             {"ancestorTitles":[],"title":"b","status":"failed","failureMessages":["1 is not 2"]}]}]}"#;
-        patchproof_sdk::testing::check_damage(sample, |output| read_json("/t", output).unwrap_or_else(report::empty));
+        patchproof_sdk::testing::check_damage(sample, |output| {
+            read_json("/t", output).unwrap_or_else(report::empty)
+        });
     }
 }

@@ -13,22 +13,54 @@ const MANIFESTS: &[&str] = &[
 const EXTENSION_SOURCES: &str = "**/*.{c,cc,cpp,h,pyx,pxd,rs}";
 
 /// Makes a virtual environment with the project, its test dependencies and `packages`.
-pub fn prepare(project: &Project, settings: &Settings, places: &Places, packages: &[&str]) -> Setup {
+pub fn prepare(
+    project: &Project,
+    settings: &Settings,
+    places: &Places,
+    packages: &[&str],
+) -> Setup {
     let root = &project.root;
     let installer = |action: &str| {
         let script = format!("{}/patchproof_install.py", places.exchange);
-        let words = ["python3", "-E", "-B", &script, action, &places.environment, &places.downloads];
+        let words = [
+            "python3",
+            "-E",
+            "-B",
+            &script,
+            action,
+            &places.environment,
+            &places.downloads,
+        ];
         let dated = settings.as_of.iter().map(|day| format!("--as-of={day}"));
-        let listed = settings.requirements_file.iter().map(|file| format!("--requirements={file}"));
-        words.iter().chain(packages).map(|word| word.to_string()).chain(dated).chain(listed).collect::<Vec<_>>()
+        let listed = settings
+            .requirements_file
+            .iter()
+            .map(|file| format!("--requirements={file}"));
+        words
+            .iter()
+            .chain(packages)
+            .map(|word| word.to_string())
+            .chain(dated)
+            .chain(listed)
+            .collect::<Vec<_>>()
     };
     let mut setup = Setup {
         script: Script {
             helpers: vec![
-                helper("patchproof_install.py", include_str!("../helpers/patchproof_install.py")),
-                helper("patchproof_requirements.py", include_str!("../helpers/patchproof_requirements.py")),
+                helper(
+                    "patchproof_install.py",
+                    include_str!("../helpers/patchproof_install.py"),
+                ),
+                helper(
+                    "patchproof_requirements.py",
+                    include_str!("../helpers/patchproof_requirements.py"),
+                ),
             ],
-            commands: vec![installer(if settings.own_install { "create-with-pip" } else { "create" })],
+            commands: vec![installer(if settings.own_install {
+                "create-with-pip"
+            } else {
+                "create"
+            })],
         },
         install: vec![installer("install")],
         datable: repo::has(root, "{pyproject.toml,setup.py,*requirements*.txt}")
@@ -46,7 +78,9 @@ pub fn prepare(project: &Project, settings: &Settings, places: &Places, packages
         ..Setup::default()
     };
     if repo::has(root, "{setup.py,pyproject.toml}") {
-        setup.inputs.extend(repo::globs_in(root, &[EXTENSION_SOURCES]));
+        setup
+            .inputs
+            .extend(repo::globs_in(root, &[EXTENSION_SOURCES]));
     }
     if settings.existing_environment {
         // The user's environment knows the project at another place, if at all.
@@ -67,11 +101,23 @@ pub fn invoke(
 ) -> Invocation {
     let helpers = vec![
         helper("patchproof_driver.py", driver),
-        helper("patchproof_report.py", include_str!("../helpers/patchproof_report.py")),
-        helper("patchproof_unittest.py", include_str!("../helpers/patchproof_unittest.py")),
-        helper("selection.json", &events::selection_json(&project.root, selection)),
+        helper(
+            "patchproof_report.py",
+            include_str!("../helpers/patchproof_report.py"),
+        ),
+        helper(
+            "patchproof_unittest.py",
+            include_str!("../helpers/patchproof_unittest.py"),
+        ),
+        helper(
+            "selection.json",
+            &events::selection_json(&project.root, selection),
+        ),
     ];
-    let line =
-        format!("exec python {}/patchproof_driver.py {}", quote(&places.exchange), quote_all(&settings.arguments));
+    let line = format!(
+        "exec python {}/patchproof_driver.py {}",
+        quote(&places.exchange),
+        quote_all(&settings.arguments)
+    );
     reporting(&line, helpers, "report.jsonl")
 }

@@ -1,6 +1,8 @@
 //! What the Ruby runners share: Bundler, and telling tests from code.
 
-use patchproof_sdk::runner::{Change, Confidence, Invocation, Places, Project, Selection, Settings, Setup, Split};
+use patchproof_sdk::runner::{
+    Change, Confidence, Invocation, Places, Project, Selection, Settings, Setup, Split,
+};
 use patchproof_sdk::script::{helper, quote, quote_all, reporting, shell, variables};
 use patchproof_sdk::{events, outline, path, repo, roles};
 
@@ -17,7 +19,12 @@ pub fn detect(tests: &str, confidence: Confidence) -> Vec<Project> {
     }
     let claim = |root: &String| {
         let file = repo::find(root, &[tests]).into_iter().next()?;
-        Some(repo::project(root, "Gemfile", confidence, &format!("it has {file}")))
+        Some(repo::project(
+            root,
+            "Gemfile",
+            confidence,
+            &format!("it has {file}"),
+        ))
     };
     roots.iter().filter_map(claim).collect()
 }
@@ -30,7 +37,10 @@ pub fn prepare(project: &Project, places: &Places) -> Setup {
         install: install.into_iter().collect(),
         inputs: repo::globs_in(&project.root, &["{Gemfile,Gemfile.lock,*.gemspec}"]),
         path: vec![format!("{}/bin", places.environment)],
-        variables: variables(&[("GEM_HOME", &places.environment), ("BUNDLE_SILENCE_ROOT_WARNING", "1")]),
+        variables: variables(&[
+            ("GEM_HOME", &places.environment),
+            ("BUNDLE_SILENCE_ROOT_WARNING", "1"),
+        ]),
         ..Setup::default()
     }
 }
@@ -41,9 +51,13 @@ pub fn classify(project: &Project, changes: &[Change]) -> Vec<Split> {
         let named_as_tests = name.ends_with("_spec.rb")
             || name.ends_with("_test.rb")
             || name.starts_with("test_") && name.ends_with(".rb");
-        let is_tests = named_as_tests && name != "test_helper.rb" && roles::in_test_folder(&project.root, &change.path);
+        let is_tests = named_as_tests
+            && name != "test_helper.rb"
+            && roles::in_test_folder(&project.root, &change.path);
         let role = roles::role(&project.root, &change.path, is_tests, name == ".rspec");
-        roles::split(change, role, |source| outline::tests("ruby", source, OUTLINE, ""))
+        roles::split(change, role, |source| {
+            outline::tests("ruby", source, OUTLINE, "")
+        })
     };
     changes.iter().map(split).collect()
 }
@@ -59,9 +73,16 @@ pub fn invoke(
     let helpers = vec![
         helper("driver.rb", driver),
         helper("report.rb", include_str!("../helpers/report.rb")),
-        helper("selection.json", &events::selection_json(&project.root, selection)),
+        helper(
+            "selection.json",
+            &events::selection_json(&project.root, selection),
+        ),
     ];
-    let bundled = if repo::has(&project.root, "Gemfile") { "-rbundler/setup" } else { "" };
+    let bundled = if repo::has(&project.root, "Gemfile") {
+        "-rbundler/setup"
+    } else {
+        ""
+    };
     let line = format!(
         "exec ruby {bundled} -Ilib -Itest {}/driver.rb {}",
         quote(&places.exchange),

@@ -5,7 +5,8 @@ mod sources;
 
 use patchproof_sdk::repo;
 use patchproof_sdk::runner::{
-    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Script, Selection, Settings, Setup, Split,
+    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Script, Selection,
+    Settings, Setup, Split,
 };
 use patchproof_sdk::script::{quote, quote_all, shell, streaming, variables};
 
@@ -15,7 +16,17 @@ patchproof_sdk::export_runner!(CargoTest);
 impl Guest for CargoTest {
     fn detect() -> Vec<Project> {
         let roots = repo::outermost_project_folders("Cargo.toml");
-        roots.iter().map(|root| repo::project(root, "Cargo.toml", Confidence::Certain, "it has a Cargo.toml")).collect()
+        roots
+            .iter()
+            .map(|root| {
+                repo::project(
+                    root,
+                    "Cargo.toml",
+                    Confidence::Certain,
+                    "it has a Cargo.toml",
+                )
+            })
+            .collect()
     }
 
     fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
@@ -33,12 +44,18 @@ impl Guest for CargoTest {
         Setup {
             script: Script {
                 helpers: Vec::new(),
-                commands: (!settings.existing_environment).then(|| shell(settle)).into_iter().collect(),
+                commands: (!settings.existing_environment)
+                    .then(|| shell(settle))
+                    .into_iter()
+                    .collect(),
             },
             install: vec![shell(&warm)],
             inputs: repo::globs_in(
                 &project.root,
-                &["**/Cargo.toml", "{Cargo.lock,rust-toolchain,rust-toolchain.toml}"],
+                &[
+                    "**/Cargo.toml",
+                    "{Cargo.lock,rust-toolchain,rust-toolchain.toml}",
+                ],
             ),
             variables: variables(&[
                 ("CARGO_HOME", &home),
@@ -56,11 +73,17 @@ impl Guest for CargoTest {
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
-        changes.iter().map(|change| sources::split(&project.root, change)).collect()
+        changes
+            .iter()
+            .map(|change| sources::split(&project.root, change))
+            .collect()
     }
 
     fn invoke(project: Project, settings: Settings, _: Places, selection: Selection) -> Invocation {
-        let mut cargo = format!("cargo test --no-fail-fast --color=never {}", arguments(&project, &settings));
+        let mut cargo = format!(
+            "cargo test --no-fail-fast --color=never {}",
+            arguments(&project, &settings)
+        );
         let (mut filter, mut doctests) = (String::new(), true);
         if let Selection::Named(tests) = &selection {
             let words = tests.iter().map(|test| quote(libtest::filter(&test.name)));
@@ -75,24 +98,42 @@ impl Guest for CargoTest {
         }
         let (built, listed) = (libtest::BUILT, libtest::LISTED);
         streaming(
-            &format!("{build} || exit; echo {built}; {list}; echo {listed}; exec {cargo} -- {filter}"),
+            &format!(
+                "{build} || exit; echo {built}; {list}; echo {listed}; exec {cargo} -- {filter}"
+            ),
             libtest::RESULT_LINES,
         )
     }
 
     fn parse(project: Project, places: Places, _: Selection, output: Output) -> Report {
-        let files = repo::find(&project.root, &["**/*.rs"]).into_iter().collect();
-        libtest::parse(&libtest::Workspace { tree: &places.tree, root: &project.root, files }, &output)
+        let files = repo::find(&project.root, &["**/*.rs"])
+            .into_iter()
+            .collect();
+        libtest::parse(
+            &libtest::Workspace {
+                tree: &places.tree,
+                root: &project.root,
+                files,
+            },
+            &output,
+        )
     }
 }
 
 /// The whole workspace, unless the manifest or the settings say which packages to test.
 fn arguments(project: &Project, settings: &Settings) -> String {
     let manifest = repo::text(&project.root, "Cargo.toml").unwrap_or_default();
-    let chosen = manifest.lines().any(|line| line.starts_with("default-members"))
-        || settings
-            .arguments
-            .iter()
-            .any(|word| ["-p", "--package", "--workspace"].iter().any(|flag| word.starts_with(flag)));
-    format!("{} {}", if chosen { "" } else { "--workspace" }, quote_all(&settings.arguments))
+    let chosen = manifest
+        .lines()
+        .any(|line| line.starts_with("default-members"))
+        || settings.arguments.iter().any(|word| {
+            ["-p", "--package", "--workspace"]
+                .iter()
+                .any(|flag| word.starts_with(flag))
+        });
+    format!(
+        "{} {}",
+        if chosen { "" } else { "--workspace" },
+        quote_all(&settings.arguments)
+    )
 }

@@ -1,8 +1,8 @@
 //! The runner for any command. It reads JUnit XML or TAP where there is one, and otherwise the exit status.
 
 use patchproof_sdk::runner::{
-    Case, Change, Confidence, Guest, Invocation, Outcome, Output, Places, Project, Report, Selection, Settings, Setup,
-    Split,
+    Case, Change, Confidence, Guest, Invocation, Outcome, Output, Places, Project, Report,
+    Selection, Settings, Setup, Split,
 };
 use patchproof_sdk::script::{quote, quote_all, reporting, shell};
 use patchproof_sdk::{junit, path, repo, report, roles, tap};
@@ -23,8 +23,11 @@ impl Guest for AnyCommand {
     }
 
     fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
-        let install = match customary_command(&project.root).filter(|_| settings.command.is_none()) {
-            Some(NPM) => vec![shell("if [ -f package-lock.json ]; then npm ci; else npm install; fi")],
+        let install = match customary_command(&project.root).filter(|_| settings.command.is_none())
+        {
+            Some(NPM) => vec![shell(
+                "if [ -f package-lock.json ]; then npm ci; else npm install; fi",
+            )],
             Some(TOX) => vec![shell(
                 r#"python3 -m venv "$TOX_WORK_DIR/tool" && "$TOX_WORK_DIR/tool/bin/pip" install --quiet tox && tox -e py --develop --notest"#,
             )],
@@ -46,16 +49,29 @@ impl Guest for AnyCommand {
         // Nothing says which test is in which file, so any test may depend on any test file.
         let split = |change: &Change| {
             let words = path::split(&change.path).1.split(['.', '_', '-']);
-            let named_as_test = words.into_iter().any(|word| ["test", "tests", "spec"].contains(&word));
-            roles::split(change, roles::role(&project.root, &change.path, false, named_as_test), |_| Vec::new())
+            let named_as_test = words
+                .into_iter()
+                .any(|word| ["test", "tests", "spec"].contains(&word));
+            roles::split(
+                change,
+                roles::role(&project.root, &change.path, false, named_as_test),
+                |_| Vec::new(),
+            )
         };
         changes.iter().map(split).collect()
     }
 
     fn invoke(project: Project, settings: Settings, places: Places, _: Selection) -> Invocation {
         let missing = "echo 'No test command is known. Set `test` in patchproof.toml.'; exit 127";
-        let command = settings.command.as_deref().or(customary_command(&project.root)).unwrap_or(missing);
-        let command = format!("sh -c {}", quote(format!("{command} {}", quote_all(&settings.arguments)).trim_end()));
+        let command = settings
+            .command
+            .as_deref()
+            .or(customary_command(&project.root))
+            .unwrap_or(missing);
+        let command = format!(
+            "sh -c {}",
+            quote(format!("{command} {}", quote_all(&settings.arguments)).trim_end())
+        );
         // The pattern is left unquoted, for the shell to expand.
         let line = match &settings.report {
             Some(files) => format!(
@@ -64,32 +80,65 @@ impl Guest for AnyCommand {
             ),
             None => command,
         };
-        Invocation { result_lines: Some(tap::RESULT_LINES.into()), ..reporting(&line, Vec::new(), "report.xml") }
+        Invocation {
+            result_lines: Some(tap::RESULT_LINES.into()),
+            ..reporting(&line, Vec::new(), "report.xml")
+        }
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
         let (file, promised) = (project.root, output.reports.concat());
         let (cases, whole) = if !promised.is_empty() {
             let (cases, whole) = junit::parse(&promised);
-            let case = |junit::TestCase { class, name, outcome, message, .. }| {
-                let id = if class.is_empty() { name } else { format!("{class}::{name}") };
-                Case { name: id.clone(), id, file: file.clone(), outcome, message }
+            let case = |junit::TestCase {
+                            class,
+                            name,
+                            outcome,
+                            message,
+                            ..
+                        }| {
+                let id = if class.is_empty() {
+                    name
+                } else {
+                    format!("{class}::{name}")
+                };
+                Case {
+                    name: id.clone(),
+                    id,
+                    file: file.clone(),
+                    outcome,
+                    message,
+                }
             };
-            tap::parse(&promised).filter(|_| !whole).unwrap_or((cases.into_iter().map(case).collect(), whole))
+            tap::parse(&promised)
+                .filter(|_| !whole)
+                .unwrap_or((cases.into_iter().map(case).collect(), whole))
         } else {
             tap::parse(&output.text).unwrap_or_else(|| by_exit_status(&file, &output))
         };
-        report::finish(Report { cases, ..report::empty() }, whole, &output)
+        report::finish(
+            Report {
+                cases,
+                ..report::empty()
+            },
+            whole,
+            &output,
+        )
     }
 }
 
 fn customary_command(root: &str) -> Option<&'static str> {
-    let holds = |file, sign: &str| repo::text(root, file).is_some_and(|text| format!("\n{text}").contains(sign));
+    let holds = |file, sign: &str| {
+        repo::text(root, file).is_some_and(|text| format!("\n{text}").contains(sign))
+    };
     [
         (holds("Makefile", "\ntest:"), "make test"),
         (holds("Makefile", "\ncheck:"), "make check"),
         (holds("tox.ini", "\n[testenv]"), TOX),
-        (holds("package.json", "\"test\":") && !holds("package.json", "no test specified"), NPM),
+        (
+            holds("package.json", "\"test\":") && !holds("package.json", "no test specified"),
+            NPM,
+        ),
     ]
     .into_iter()
     .find_map(|(applies, command)| applies.then_some(command))
@@ -102,9 +151,21 @@ fn by_exit_status(file: &str, output: &Output) -> (Vec<Case>, bool) {
         Some(126 | 127) | None => return (Vec::new(), false),
         Some(_) => Outcome::Failed,
     };
-    let message = report::build_failure("", &output.text, |line| line.to_lowercase().contains("fail")).message;
+    let message = report::build_failure("", &output.text, |line| {
+        line.to_lowercase().contains("fail")
+    })
+    .message;
     let name = "the test command".to_owned();
-    (vec![Case { id: name.clone(), file: file.to_owned(), name, outcome, message }], true)
+    (
+        vec![Case {
+            id: name.clone(),
+            file: file.to_owned(),
+            name,
+            outcome,
+            message,
+        }],
+        true,
+    )
 }
 
 #[cfg(test)]
@@ -117,11 +178,18 @@ mod tests {
     fn only_a_command_that_is_set_up_is_customary() {
         for (file, text, command) in [
             ("Makefile", "pretest:\ncheck: all", Some("make check")),
-            ("package.json", r#"{"test": "echo no test specified"}"#, None),
+            (
+                "package.json",
+                r#"{"test": "echo no test specified"}"#,
+                None,
+            ),
             ("tox.ini", "[flake8]", None),
         ] {
             repository(&[(file, text)]);
-            assert_eq!((customary_command(""), AnyCommand::detect().len()), (command, command.iter().len()));
+            assert_eq!(
+                (customary_command(""), AnyCommand::detect().len()),
+                (command, command.iter().len())
+            );
         }
     }
 
@@ -131,7 +199,15 @@ mod tests {
         for sample in [xml, "1..2\nok 1 - keeps\nnot ok 2 - adds"] {
             check_damage(sample, |output| {
                 let reports = vec![format!("\n{}", output.text)];
-                AnyCommand::parse(project(), places(), Selection::All, Output { reports, ..output.clone() })
+                AnyCommand::parse(
+                    project(),
+                    places(),
+                    Selection::All,
+                    Output {
+                        reports,
+                        ..output.clone()
+                    },
+                )
             });
         }
     }

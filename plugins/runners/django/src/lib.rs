@@ -2,7 +2,8 @@
 
 use patchproof_python as python;
 use patchproof_sdk::runner::{
-    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
+    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
+    Setup, Split,
 };
 use patchproof_sdk::{events, repo};
 
@@ -22,7 +23,12 @@ impl Guest for Django {
         python::classify(&project, &changes)
     }
 
-    fn invoke(project: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
+    fn invoke(
+        project: Project,
+        settings: Settings,
+        places: Places,
+        selection: Selection,
+    ) -> Invocation {
         let driver = include_str!("../../../languages/python/helpers/drive_django.py");
         python::invoke(&project, &settings, &places, &selection, driver)
     }
@@ -34,6 +40,10 @@ impl Guest for Django {
 
 fn claim(survey: &python::Survey) -> Option<Project> {
     repo::text(&survey.root, "manage.py").filter(|script| script.contains("django"))?;
-    let confidence = if survey.names_pytest.is_some() { Confidence::Guess } else { Confidence::Certain };
+    let confidence = if survey.names_pytest.is_some() {
+        Confidence::Guess
+    } else {
+        Confidence::Certain
+    };
     Some(survey.claim(confidence, "manage.py starts Django"))
 }

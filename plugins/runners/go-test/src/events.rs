@@ -40,23 +40,36 @@ impl Package {
         self.unbuilt |= event.test.is_empty() && event.output.trim_end().ends_with(" failed]");
         if event.test.is_empty() {
             self.output += &event.output;
-            self.ending =
-                ["pass", "fail", "skip"].contains(&&*event.action).then_some(event.action).or(self.ending.take());
+            self.ending = ["pass", "fail", "skip"]
+                .contains(&&*event.action)
+                .then_some(event.action)
+                .or(self.ending.take());
             return;
         }
         if event.action == "run" {
-            self.tests.push((event.test.clone(), Outcome::Interrupted, Said::default()));
+            self.tests
+                .push((event.test.clone(), Outcome::Interrupted, Said::default()));
         }
-        let Some((_, outcome, said)) = self.tests.iter_mut().rfind(|(name, ..)| *name == event.test) else { return };
+        let Some((_, outcome, said)) = self
+            .tests
+            .iter_mut()
+            .rfind(|(name, ..)| *name == event.test)
+        else {
+            return;
+        };
         match event.action.as_str() {
             "pass" => *outcome = Outcome::Passed,
             "fail" => *outcome = Outcome::Failed,
             "skip" => *outcome = Outcome::Skipped,
             "pause" => *outcome = Outcome::Unreported,
             "cont" => *outcome = Outcome::Interrupted,
-            _ if ["=== ", "--- "].iter().any(|frame| event.output.trim_start().starts_with(frame)) => {}
+            _ if ["=== ", "--- "]
+                .iter()
+                .any(|frame| event.output.trim_start().starts_with(frame)) => {}
             // What the test reports is indented, and goes before what the code under test prints.
-            _ if event.output.starts_with("    ") => said.reported += event.output.trim_start_matches(' '),
+            _ if event.output.starts_with("    ") => {
+                said.reported += event.output.trim_start_matches(' ')
+            }
             _ => said.printed += &event.output,
         }
     }
@@ -67,16 +80,25 @@ pub fn parse(known: &Packages, output: &Output) -> Report {
     for line in output.text.lines() {
         match serde_json::from_str::<Event>(line) {
             Ok(event) if event.package.is_empty() => build_log += &event.output,
-            Ok(event) => packages.entry(event.package.clone()).or_default().note(event),
+            Ok(event) => packages
+                .entry(event.package.clone())
+                .or_default()
+                .note(event),
             // Before Go 1.24, what the compiler says is plain text.
-            Err(_) => match line.strip_prefix("FAIL\t").and_then(|rest| rest.split_once(" [")) {
+            Err(_) => match line
+                .strip_prefix("FAIL\t")
+                .and_then(|rest| rest.split_once(" ["))
+            {
                 Some((name, _)) => packages.entry(name.into()).or_default().unbuilt = true,
                 None => build_log += &format!("{line}\n"),
             },
         }
     }
     if output.exit_status.is_none() {
-        known.tests.keys().for_each(|name| _ = packages.entry(name.clone()).or_default());
+        known
+            .tests
+            .keys()
+            .for_each(|name| _ = packages.entry(name.clone()).or_default());
     }
 
     let (mut report, mut ended) = (report::empty(), true);
@@ -84,40 +106,78 @@ pub fn parse(known: &Packages, output: &Output) -> Report {
     for (name, package) in packages {
         let tests = known.tests.get(&name).map_or(&[][..], Vec::as_slice);
         let folder = path::relative(&known.module, &name).unwrap_or_default();
-        let failed_unexplained = package.ending.as_deref() == Some("fail") && package.tests.is_empty();
+        let failed_unexplained =
+            package.ending.as_deref() == Some("fail") && package.tests.is_empty();
         if package.unbuilt || failed_unexplained {
             // A folder would stand for the packages below it too, so name the files.
             let mut files: Vec<String> = tests.iter().map(|test| test.file.clone()).collect();
             files.dedup();
-            files.extend(files.is_empty().then(|| format!("{}/*.go", path::join(&known.root, folder))));
-            let log = if package.unbuilt { &build_log } else { &package.output };
-            report.build_failures.extend(files.iter().map(|file| report::build_failure(file, log, is_error)));
+            files.extend(
+                files
+                    .is_empty()
+                    .then(|| format!("{}/*.go", path::join(&known.root, folder))),
+            );
+            let log = if package.unbuilt {
+                &build_log
+            } else {
+                &package.output
+            };
+            report.build_failures.extend(
+                files
+                    .iter()
+                    .map(|file| report::build_failure(file, log, is_error)),
+            );
             continue;
         }
         ended &= package.ending.is_some();
         let id = |test: &str| format!("{}::{test}", if folder.is_empty() { "." } else { folder });
         let panicked = |said: &Said| said.printed.lines().any(|line| line.starts_with("panic: "));
         let died = package.ending.is_none()
-            || package.tests.iter().any(|(_, outcome, said)| match outcome {
-                Outcome::Failed => panicked(said),
-                other => *other == Outcome::Interrupted,
-            });
+            || package
+                .tests
+                .iter()
+                .any(|(_, outcome, said)| match outcome {
+                    Outcome::Failed => panicked(said),
+                    other => *other == Outcome::Interrupted,
+                });
         for (test, outcome, said) in &package.tests {
             let top = test.split('/').next().unwrap_or_default();
-            let file = tests.iter().find(|known| known.name == top).map(|known| known.file.clone()).unwrap_or_default();
-            let outcome = if *outcome == Outcome::Failed && panicked(said) { Outcome::Interrupted } else { *outcome };
+            let file = tests
+                .iter()
+                .find(|known| known.name == top)
+                .map(|known| known.file.clone())
+                .unwrap_or_default();
+            let outcome = if *outcome == Outcome::Failed && panicked(said) {
+                Outcome::Interrupted
+            } else {
+                *outcome
+            };
             let message = if outcome == Outcome::Passed {
                 String::new()
             } else {
                 format!("{:.4000}", (said.reported.clone() + &said.printed).trim())
             };
-            report.cases.push(Case { id: id(test), file, name: top.to_owned(), outcome, message });
+            report.cases.push(Case {
+                id: id(test),
+                file,
+                name: top.to_owned(),
+                outcome,
+                message,
+            });
         }
         // As when TestMain finds a leak. Another package's failure could otherwise account for the exit status.
-        let is_fine = |(_, outcome, _): &(_, Outcome, _)| matches!(outcome, Outcome::Passed | Outcome::Skipped);
+        let is_fine = |(_, outcome, _): &(_, Outcome, _)| {
+            matches!(outcome, Outcome::Passed | Outcome::Skipped)
+        };
         if package.ending.as_deref() == Some("fail") && package.tests.iter().all(is_fine) {
-            let file = tests.first().map(|known| known.file.clone()).unwrap_or_default();
-            let message = format!("the package failed outside its tests\n{:.4000}", package.output.trim());
+            let file = tests
+                .first()
+                .map(|known| known.file.clone())
+                .unwrap_or_default();
+            let message = format!(
+                "the package failed outside its tests\n{:.4000}",
+                package.output.trim()
+            );
             report.cases.push(Case {
                 id: id("TestMain"),
                 file,
@@ -126,12 +186,18 @@ pub fn parse(known: &Packages, output: &Output) -> Report {
                 message,
             });
         }
-        let unseen = tests
-            .iter()
-            .filter(|known| died && known.selected && package.tests.iter().all(|(test, ..)| *test != known.name));
+        let unseen = tests.iter().filter(|known| {
+            died && known.selected && package.tests.iter().all(|(test, ..)| *test != known.name)
+        });
         report.cases.extend(unseen.map(|test| {
             let (file, name) = (test.file.clone(), test.name.clone());
-            Case { id: id(&name), file, name, outcome: Outcome::Unreported, message: String::new() }
+            Case {
+                id: id(&name),
+                file,
+                name,
+                outcome: Outcome::Unreported,
+                message: String::new(),
+            }
         }));
     }
     report::finish(report, ended, output)
@@ -146,9 +212,16 @@ mod tests {
         let text = r#"{"Action":"run","Package":"m","Test":"TestA"}
 {"Action":"pass","Package":"m","Test":"TestA"}
 {"Action":"fail","Package":"m"}"#;
-        let report = parse(&Packages::default(), &patchproof_sdk::testing::output(text, 1));
+        let report = parse(
+            &Packages::default(),
+            &patchproof_sdk::testing::output(text, 1),
+        );
         assert_eq!(
-            (report.complete, &*report.cases[1].name, report.cases[1].outcome),
+            (
+                report.complete,
+                &*report.cases[1].name,
+                report.cases[1].outcome
+            ),
             (true, "TestMain", Outcome::Failed)
         );
     }
@@ -160,7 +233,10 @@ mod tests {
 {"Action":"output","Package":"m","Test":"TestA","Output":"    a_test.go:9: got 1\n"}
 {"Action":"fail","Package":"m","Test":"TestA"}"#;
         let output = patchproof_sdk::testing::output(text, 1);
-        assert_eq!(parse(&Packages::default(), &output).cases[0].message, "a_test.go:9: got 1\nlistening");
+        assert_eq!(
+            parse(&Packages::default(), &output).cases[0].message,
+            "a_test.go:9: got 1\nlistening"
+        );
     }
 
     #[test]

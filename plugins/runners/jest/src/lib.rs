@@ -6,8 +6,11 @@ use patchproof_sdk::runner::{
 };
 use patchproof_sdk::script::{quote, quote_all, reporting};
 
-const FRAMEWORK: Framework =
-    Framework { package: "jest", commands: &["jest", "react-scripts test"], settings: "jest.config.*" };
+const FRAMEWORK: Framework = Framework {
+    package: "jest",
+    commands: &["jest", "react-scripts test"],
+    settings: "jest.config.*",
+};
 
 struct Jest;
 patchproof_sdk::export_runner!(Jest);
@@ -25,16 +28,28 @@ impl Guest for Jest {
         javascript::classify(&project, &changes)
     }
 
-    fn invoke(project: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
-        let files = javascript::selected(&project, &selection).into_iter().flatten();
-        let patterns = files.map(|file| file.replace(|c: char| !c.is_alphanumeric() && c != '/', "."));
+    fn invoke(
+        project: Project,
+        settings: Settings,
+        places: Places,
+        selection: Selection,
+    ) -> Invocation {
+        let files = javascript::selected(&project, &selection)
+            .into_iter()
+            .flatten();
+        let patterns =
+            files.map(|file| file.replace(|c: char| !c.is_alphanumeric() && c != '/', "."));
         let options = format!(
             "--ci {} --watchAll=false --watchman=false --bail=0 --coverage=false --passWithNoTests --forceExit \
              --reporters=default --json --outputFile={}/report.json",
             quote_all(patterns),
             quote(&places.exchange)
         );
-        reporting(&javascript::command(&FRAMEWORK, &project, &settings, &options, ""), Vec::new(), "report.json")
+        reporting(
+            &javascript::command(&FRAMEWORK, &project, &settings, &options, ""),
+            Vec::new(),
+            "report.json",
+        )
     }
 
     fn parse(project: Project, places: Places, _: Selection, output: Output) -> Report {

@@ -12,14 +12,35 @@ const TOOL_FAILED: i32 = 2;
 pub fn parse(root: &str, sources: &[String], output: &Output) -> Report {
     let (xml, mut report, mut files) = (output.reports.concat(), report::empty(), BTreeMap::new());
     let (cases, whole) = junit::parse(&xml);
-    for junit::TestCase { class, name, outcome, message, .. } in cases {
+    for junit::TestCase {
+        class,
+        name,
+        outcome,
+        message,
+        ..
+    } in cases
+    {
         let (outer, inner) = class.split_once('$').unwrap_or((&class, ""));
         let file = files.entry(outer.to_owned()).or_insert_with(|| {
             let ending = format!("/{}", outer.replace('.', "/"));
-            sources.iter().find(|file| file.rsplit_once('.').is_some_and(|(stem, _)| stem.ends_with(&ending))).cloned()
+            sources
+                .iter()
+                .find(|file| {
+                    file.rsplit_once('.')
+                        .is_some_and(|(stem, _)| stem.ends_with(&ending))
+                })
+                .cloned()
         });
-        let method = name.split(['(', '[', '{']).next().unwrap_or_default().trim();
-        let local = if inner.is_empty() { method.to_owned() } else { format!("{inner}${method}") };
+        let method = name
+            .split(['(', '[', '{'])
+            .next()
+            .unwrap_or_default()
+            .trim();
+        let local = if inner.is_empty() {
+            method.to_owned()
+        } else {
+            format!("{inner}${method}")
+        };
         report.cases.push(Case {
             id: format!("{class}::{name}"),
             file: file.clone().unwrap_or_default(),
@@ -30,14 +51,21 @@ pub fn parse(root: &str, sources: &[String], output: &Output) -> Report {
     }
     let tool_failed = output.exit_status == Some(TOOL_FAILED);
     let unbuilt = tool_failed
-        && ["COMPILATION ERROR", "Compilation fail", "Compilation error"].iter().any(|sign| output.text.contains(sign));
+        && ["COMPILATION ERROR", "Compilation fail", "Compilation error"]
+            .iter()
+            .any(|sign| output.text.contains(sign));
     let is_error = |line: &str| {
-        [".java:", ".kt:"].iter().any(|place| line.contains(place)) && !line.to_lowercase().contains("warning")
+        [".java:", ".kt:"].iter().any(|place| line.contains(place))
+            && !line.to_lowercase().contains("warning")
     };
-    report
-        .build_failures
-        .extend(unbuilt.then(|| report::build_failure(root, &report::uncoloured(&output.text), is_error)));
-    report::finish(report, unbuilt || !tool_failed && (whole || xml.is_empty()), output)
+    report.build_failures.extend(
+        unbuilt.then(|| report::build_failure(root, &report::uncoloured(&output.text), is_error)),
+    );
+    report::finish(
+        report,
+        unbuilt || !tool_failed && (whole || xml.is_empty()),
+        output,
+    )
 }
 
 #[cfg(test)]

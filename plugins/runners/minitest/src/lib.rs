@@ -3,7 +3,8 @@
 use patchproof_ruby as ruby;
 use patchproof_sdk::events;
 use patchproof_sdk::runner::{
-    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
+    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
+    Setup, Split,
 };
 
 struct Minitest;
@@ -22,7 +23,12 @@ impl Guest for Minitest {
         ruby::classify(&project, &changes)
     }
 
-    fn invoke(project: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
+    fn invoke(
+        project: Project,
+        settings: Settings,
+        places: Places,
+        selection: Selection,
+    ) -> Invocation {
         let driver = include_str!("../../../languages/ruby/helpers/drive_minitest.rb");
         ruby::invoke(&project, &settings, &places, &selection, driver)
     }

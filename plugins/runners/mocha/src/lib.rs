@@ -6,8 +6,11 @@ use patchproof_sdk::runner::{
 };
 use patchproof_sdk::script::{quote, reporting};
 
-const FRAMEWORK: Framework =
-    Framework { package: "mocha", commands: &["mocha", "_mocha", "ts-mocha"], settings: "{.mocharc*,test/mocha.opts}" };
+const FRAMEWORK: Framework = Framework {
+    package: "mocha",
+    commands: &["mocha", "_mocha", "ts-mocha"],
+    settings: "{.mocharc*,test/mocha.opts}",
+};
 
 struct Mocha;
 patchproof_sdk::export_runner!(Mocha);
@@ -25,11 +28,20 @@ impl Guest for Mocha {
         javascript::classify(&project, &changes)
     }
 
-    fn invoke(project: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
+    fn invoke(
+        project: Project,
+        settings: Settings,
+        places: Places,
+        selection: Selection,
+    ) -> Invocation {
         let options = format!("--exit --reporter {}/reporter.cjs", quote(&places.exchange));
         let line = javascript::command(&FRAMEWORK, &project, &settings, &options, "");
         let reporter = include_str!("../../../languages/javascript/helpers/mocha_reporter.cjs");
-        reporting(&line, javascript::reporter_helpers(&project, &selection, reporter), "report.jsonl")
+        reporting(
+            &line,
+            javascript::reporter_helpers(&project, &selection, reporter),
+            "report.jsonl",
+        )
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {

@@ -6,7 +6,11 @@ use patchproof_sdk::runner::{
 };
 use patchproof_sdk::script::{quote, quote_all, reporting};
 
-const FRAMEWORK: Framework = Framework { package: "node:test", commands: &["node --test", "tsx --test"], settings: "" };
+const FRAMEWORK: Framework = Framework {
+    package: "node:test",
+    commands: &["node --test", "tsx --test"],
+    settings: "",
+};
 
 struct NodeTest;
 patchproof_sdk::export_runner!(NodeTest);
@@ -24,12 +28,25 @@ impl Guest for NodeTest {
         javascript::classify(&project, &changes)
     }
 
-    fn invoke(project: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
+    fn invoke(
+        project: Project,
+        settings: Settings,
+        places: Places,
+        selection: Selection,
+    ) -> Invocation {
         let options = format!("--test-reporter={}/reporter.cjs", quote(&places.exchange));
-        let files = quote_all(javascript::selected(&project, &selection).into_iter().flatten());
+        let files = quote_all(
+            javascript::selected(&project, &selection)
+                .into_iter()
+                .flatten(),
+        );
         let line = javascript::command(&FRAMEWORK, &project, &settings, &options, &files);
         let reporter = include_str!("../../../languages/javascript/helpers/node_reporter.cjs");
-        reporting(&line, javascript::reporter_helpers(&project, &selection, reporter), "report.jsonl")
+        reporting(
+            &line,
+            javascript::reporter_helpers(&project, &selection, reporter),
+            "report.jsonl",
+        )
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {

@@ -1,7 +1,8 @@
 //! The PHPUnit runner.
 
 use patchproof_sdk::runner::{
-    Case, Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
+    Case, Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection,
+    Settings, Setup, Split,
 };
 use patchproof_sdk::script::{quote, quote_all, reporting, selected_files, shell, variables};
 use patchproof_sdk::{junit, outline, path, repo, report, roles};
@@ -18,10 +19,18 @@ patchproof_sdk::export_runner!(PhpUnit);
 
 impl Guest for PhpUnit {
     fn detect() -> Vec<Project> {
-        let roots = repo::outermost_project_folders("{phpunit.xml,phpunit.xml.dist,phpunit.dist.xml}");
+        let roots =
+            repo::outermost_project_folders("{phpunit.xml,phpunit.xml.dist,phpunit.dist.xml}");
         roots
             .iter()
-            .map(|root| repo::project(root, "composer.json", Confidence::Certain, "it has PHPUnit's settings file"))
+            .map(|root| {
+                repo::project(
+                    root,
+                    "composer.json",
+                    Confidence::Certain,
+                    "it has PHPUnit's settings file",
+                )
+            })
             .collect()
     }
 
@@ -31,28 +40,53 @@ impl Guest for PhpUnit {
         Setup {
             install: install.into_iter().collect(),
             inputs: repo::globs_in(&project.root, &["composer.{json,lock}"]),
-            path: vec![format!("{}/{}", places.tree, path::join(&project.root, "vendor/bin"))],
-            variables: variables(&[("COMPOSER_CACHE_DIR", &places.downloads), ("COMPOSER_ALLOW_SUPERUSER", "1")]),
+            path: vec![format!(
+                "{}/{}",
+                places.tree,
+                path::join(&project.root, "vendor/bin")
+            )],
+            variables: variables(&[
+                ("COMPOSER_CACHE_DIR", &places.downloads),
+                ("COMPOSER_ALLOW_SUPERUSER", "1"),
+            ]),
             ..Setup::default()
         }
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
-        const TESTS: &str = r#"(method_declaration name: (name) @name (#match? @name "^test")) @test"#;
+        const TESTS: &str =
+            r#"(method_declaration name: (name) @name (#match? @name "^test")) @test"#;
         let split = |change: &Change| {
             let is_settings = path::split(&change.path).1.starts_with("phpunit.");
-            let role = roles::role(&project.root, &change.path, change.path.ends_with("Test.php"), is_settings);
-            roles::split(change, role, |source| outline::tests("php", source, TESTS, ""))
+            let role = roles::role(
+                &project.root,
+                &change.path,
+                change.path.ends_with("Test.php"),
+                is_settings,
+            );
+            roles::split(change, role, |source| {
+                outline::tests("php", source, TESTS, "")
+            })
         };
         changes.iter().map(split).collect()
     }
 
-    fn invoke(project: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
+    fn invoke(
+        project: Project,
+        settings: Settings,
+        places: Places,
+        selection: Selection,
+    ) -> Invocation {
         // Older versions take only one path, so files are picked by their classes' names.
         let class = |file: &String| path::split(file).1.strip_suffix(".php").map(String::from);
         let classes = selected_files(&project.root, &selection)
             .and_then(|files| files.iter().map(class).collect::<Option<Vec<_>>>());
-        let only = classes.map(|classes| format!("--filter {}", quote(&format!("/({})::/", classes.join("|")))));
+        let only = classes.map(|classes| {
+            format!(
+                "--filter {}",
+                quote(&format!("/({})::/", classes.join("|")))
+            )
+        });
         let line = format!(
             "{NEVER_STOP_EARLY}; exec phpunit $own --colors=never --no-coverage --log-junit {}/report.xml {} {}",
             quote(&places.exchange),
@@ -66,18 +100,40 @@ impl Guest for PhpUnit {
         let (cases, whole) = junit::parse(&output.reports.concat());
         let mut report = report::empty();
         // A warning about the suite itself comes as a passing case with no class.
-        for junit::TestCase { class, name, file, outcome, message } in
-            cases.into_iter().filter(|case| !case.class.is_empty())
+        for junit::TestCase {
+            class,
+            name,
+            file,
+            outcome,
+            message,
+        } in cases.into_iter().filter(|case| !case.class.is_empty())
         {
-            let file = path::relative(&places.tree, &file).unwrap_or_default().to_owned();
+            let file = path::relative(&places.tree, &file)
+                .unwrap_or_default()
+                .to_owned();
             let method = name.split(' ').next().unwrap_or_default().to_owned();
             // The message opens with the test's own name.
-            let message = message.split_once('\n').map_or(&*message, |(_, rest)| rest).to_owned();
-            report.cases.push(Case { id: format!("{class}::{name}"), file, name: method, outcome, message });
+            let message = message
+                .split_once('\n')
+                .map_or(&*message, |(_, rest)| rest)
+                .to_owned();
+            report.cases.push(Case {
+                id: format!("{class}::{name}"),
+                file,
+                name: method,
+                outcome,
+                message,
+            });
         }
-        let is_error = |line: &str| ["Parse error", "Fatal error", "ParseError"].iter().any(|sign| line.contains(sign));
+        let is_error = |line: &str| {
+            ["Parse error", "Fatal error", "ParseError"]
+                .iter()
+                .any(|sign| line.contains(sign))
+        };
         let unbuilt = !whole && output.exit_status.is_some() && output.text.lines().any(is_error);
-        report.build_failures.extend(unbuilt.then(|| report::build_failure(&project.root, &output.text, is_error)));
+        report
+            .build_failures
+            .extend(unbuilt.then(|| report::build_failure(&project.root, &output.text, is_error)));
         let nothing_ran = output.text.contains("No tests executed");
         report::finish(report, whole || unbuilt || nothing_ran, &output)
     }
@@ -95,6 +151,8 @@ mod tests {
             <testcase name="testKeeps with data set #0" class="SumTest" classname="SumTest" file="/tree/SumTest.php"/>
             <testcase name="testAdds" class="SumTest" classname="SumTest" file="/tree/SumTest.php"><failure>SumTest::testAdds
 Failed asserting that -1 is 5.</failure></testcase></testsuite></testsuites>"#;
-        check_damage(sample, |output| PhpUnit::parse(project(), places(), Selection::All, output.clone()));
+        check_damage(sample, |output| {
+            PhpUnit::parse(project(), places(), Selection::All, output.clone())
+        });
     }
 }

@@ -3,7 +3,8 @@
 use patchproof_python as python;
 use patchproof_sdk::events;
 use patchproof_sdk::runner::{
-    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
+    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
+    Setup, Split,
 };
 
 struct Unittest;
@@ -22,7 +23,12 @@ impl Guest for Unittest {
         python::classify(&project, &changes)
     }
 
-    fn invoke(project: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
+    fn invoke(
+        project: Project,
+        settings: Settings,
+        places: Places,
+        selection: Selection,
+    ) -> Invocation {
         let driver = include_str!("../../../languages/python/helpers/drive_unittest.py");
         python::invoke(&project, &settings, &places, &selection, driver)
     }
@@ -35,7 +41,10 @@ impl Guest for Unittest {
 fn claim(survey: &python::Survey) -> Option<Project> {
     // pytest runs both styles, so a project that mixes them is left to it.
     Some(match (&survey.unittest_style, &survey.pytest_style) {
-        (Some(file), None) => survey.claim(Confidence::Likely, &format!("{file} is written for unittest")),
+        (Some(file), None) => survey.claim(
+            Confidence::Likely,
+            &format!("{file} is written for unittest"),
+        ),
         _ if !survey.has_tests && !survey.is_package => return None,
         _ => survey.claim(Confidence::Guess, "the project is in Python"),
     })

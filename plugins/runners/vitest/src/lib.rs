@@ -7,8 +7,11 @@ use patchproof_sdk::runner::{
 };
 use patchproof_sdk::script::{quote, quote_all, reporting};
 
-const FRAMEWORK: Framework =
-    Framework { package: "vitest", commands: &["vitest"], settings: "vitest.{config,workspace}.*" };
+const FRAMEWORK: Framework = Framework {
+    package: "vitest",
+    commands: &["vitest"],
+    settings: "vitest.{config,workspace}.*",
+};
 
 struct Vitest;
 patchproof_sdk::export_runner!(Vitest);
@@ -26,17 +29,33 @@ impl Guest for Vitest {
         javascript::classify(&project, &changes)
     }
 
-    fn invoke(project: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
+    fn invoke(
+        project: Project,
+        settings: Settings,
+        places: Places,
+        selection: Selection,
+    ) -> Invocation {
         // Old versions refuse this flag.
         let settings_files = repo::texts(repo::find(&project.root, &["{vite,vitest}.config.*"]));
-        let to_the_end = if settings_files.iter().any(|(_, text)| text.contains("bail")) { "--bail=0" } else { "" };
+        let to_the_end = if settings_files.iter().any(|(_, text)| text.contains("bail")) {
+            "--bail=0"
+        } else {
+            ""
+        };
         let options = format!(
             "--run {} {to_the_end} --passWithNoTests --reporter=json --outputFile={}/report.json",
-            quote_all(javascript::selected(&project, &selection).into_iter().flatten()),
+            quote_all(
+                javascript::selected(&project, &selection)
+                    .into_iter()
+                    .flatten()
+            ),
             quote(&places.exchange)
         );
         // With CI set, a missing snapshot fails and is not written.
-        let line = format!("export CI=true; {}", javascript::command(&FRAMEWORK, &project, &settings, &options, ""));
+        let line = format!(
+            "export CI=true; {}",
+            javascript::command(&FRAMEWORK, &project, &settings, &options, "")
+        );
         reporting(&line, Vec::new(), "report.json")
     }
 

@@ -20,8 +20,17 @@ impl Guest for Extractor {
     }
 
     fn facts(_tests: Vec<String>) -> Vec<Fact> {
-        let names = |text: String| rules(&text).into_iter().map(|rule| rule.name).collect::<Vec<_>>().join(", ");
-        Vec::from_iter(repo::text("", "Makefile").map(|text| Fact { topic: "make targets".into(), text: names(text) }))
+        let names = |text: String| {
+            rules(&text)
+                .into_iter()
+                .map(|rule| rule.name)
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        Vec::from_iter(repo::text("", "Makefile").map(|text| Fact {
+            topic: "make targets".into(),
+            text: names(text),
+        }))
     }
 }
 
@@ -30,11 +39,28 @@ fn rules(text: &str) -> Vec<Definition> {
     let (mut rules, mut start) = (Vec::<Definition>::new(), 0);
     for line in text.split_inclusive('\n') {
         let end = start + line.len() as u32;
-        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-        if let Some((name, _)) = line.split_once(':').filter(|(name, rest)| is_name(name) && !rest.starts_with('=')) {
+        let is_name = |name: &str| {
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "_-".contains(c))
+        };
+        if let Some((name, _)) = line
+            .split_once(':')
+            .filter(|(name, rest)| is_name(name) && !rest.starts_with('='))
+        {
             let (name, whole) = (name.to_owned(), Span { start, end });
-            rules.push(Definition { name, scope: String::new(), kind: Kind::Function, whole, named_at: start });
-        } else if let Some(rule) = rules.last_mut().filter(|rule| rule.whole.end == start && line.starts_with('\t')) {
+            rules.push(Definition {
+                name,
+                scope: String::new(),
+                kind: Kind::Function,
+                whole,
+                named_at: start,
+            });
+        } else if let Some(rule) = rules
+            .last_mut()
+            .filter(|rule| rule.whole.end == start && line.starts_with('\t'))
+        {
             rule.whole.end = end;
         }
         start = end;
@@ -49,7 +75,10 @@ mod tests {
     #[test]
     fn a_rule_ends_with_its_recipe() {
         let found = rules("CC:=cc\nall: a\n\techo\n\n");
-        assert_eq!((found.len(), found[0].whole.start, found[0].whole.end), (1, 7, 20));
+        assert_eq!(
+            (found.len(), found[0].whole.start, found[0].whole.end),
+            (1, 7, 20)
+        );
     }
 
     #[test]

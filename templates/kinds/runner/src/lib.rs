@@ -2,7 +2,8 @@
 //! Change the five calls for your framework. `vendor/wit/runner.wit` documents each of them.
 
 use patchproof_sdk::runner::{
-    Case, Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
+    Case, Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection,
+    Settings, Setup, Split,
 };
 use patchproof_sdk::{path, repo, report, roles, script, tap};
 
@@ -33,7 +34,12 @@ impl Guest for Runner {
             return Vec::new();
         }
         let reason = format!("there are files like {TEST_FILES}");
-        vec![Project { root: String::new(), confidence: Confidence::Likely, reason, uses: Vec::new() }]
+        vec![Project {
+            root: String::new(),
+            confidence: Confidence::Likely,
+            reason,
+            uses: Vec::new(),
+        }]
     }
 
     /// Nothing needs installing. Otherwise, put the commands in `install` and the manifests in `inputs`.
@@ -47,20 +53,37 @@ impl Guest for Runner {
             let name = path::split(&change.path).1;
             let is_tests = name.starts_with("test_") && name.ends_with(".sh");
             // Here a file is one test. Where it holds several, give each one's place, or a renamed one counts as lost.
-            roles::split(change, roles::role(&project.root, &change.path, is_tests, false), |_| Vec::new())
+            roles::split(
+                change,
+                roles::role(&project.root, &change.path, is_tests, false),
+                |_| Vec::new(),
+            )
         };
         changes.iter().map(split).collect()
     }
 
     fn invoke(project: Project, _: Settings, _: Places, selection: Selection) -> Invocation {
         let files = script::test_files(&project.root, &[TEST_FILES], &selection);
-        script::streaming(&format!("set -- {}\n{DRIVER}", script::quote_all(files)), tap::RESULT_LINES)
+        script::streaming(
+            &format!("set -- {}\n{DRIVER}", script::quote_all(files)),
+            tap::RESULT_LINES,
+        )
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
         let (cases, ended) = tap::parse(&output.text).unwrap_or_default();
-        let cases = cases.into_iter().map(|case| Case { file: path::join(&project.root, &case.name), ..case });
-        report::finish(Report { cases: cases.collect(), ..report::empty() }, ended, &output)
+        let cases = cases.into_iter().map(|case| Case {
+            file: path::join(&project.root, &case.name),
+            ..case
+        });
+        report::finish(
+            Report {
+                cases: cases.collect(),
+                ..report::empty()
+            },
+            ended,
+            &output,
+        )
     }
 }
 
@@ -81,6 +104,8 @@ mod tests {
     #[test]
     fn a_damaged_report_never_reads_as_a_pass() {
         let sample = "1..2\nok - tests/test_double.sh\nnot ok - tests/test_add.sh";
-        check_damage(sample, |output| Runner::parse(project(), places(), Selection::All, output.clone()));
+        check_damage(sample, |output| {
+            Runner::parse(project(), places(), Selection::All, output.clone())
+        });
     }
 }
