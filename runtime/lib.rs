@@ -23,6 +23,7 @@ mod secret;
 mod server;
 mod skills;
 mod store;
+mod testbed;
 mod text;
 mod tools;
 mod workspace;

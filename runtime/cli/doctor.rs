@@ -18,7 +18,7 @@ use crate::network::Network;
 use crate::sandbox::{Access, Job, Sandbox};
 use crate::skills::{self, Skill};
 use crate::workspace::Scratch;
-use crate::{evidence, fleet, store, text};
+use crate::{fleet, store, testbed, text};
 
 const GENERAL: [&str; 4] = ["folders", "sandbox", "model", "github"];
 /// Checked where the settings name them, or on request.
@@ -180,7 +180,7 @@ fn toolchain(skill: &Skill, sandbox: &Sandbox, settings: &Settings) -> Result<St
             .map(String::from)
             .into(),
         folder: scratch.home(),
-        variables: evidence::environment(&grant, &scratch),
+        variables: testbed::environment(&grant, &scratch),
         access: Access {
             readable: grant.readable,
             writable: scratch.folders().into(),

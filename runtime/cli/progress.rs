@@ -5,10 +5,10 @@ use std::cell::{Cell, RefCell};
 use serde_json::Value;
 
 use super::terminal::{Terminal, Tone, diff_tone};
-use crate::evidence::Progress;
 use crate::graph::{Event, Observer, Stage};
 use crate::model::{Call, CallResult, Usage};
 use crate::network::Interrupt;
+use crate::testbed::Progress;
 use crate::text::{self, counted, name_of};
 
 const MOST_DIFF_LINES: usize = 60;

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::files::{broken, parse};
 use super::skills_file::Pairs;
 use crate::input::{self, LARGEST_TEXT};
-use crate::skills::{ProjectWishes, Wishes};
+use crate::skills::{ProjectSettings, TestSettings};
 use crate::workspace::Tree;
 
 const OWN_KEYS: [&str; 8] = [
@@ -43,9 +43,9 @@ pub struct RepositorySettings {
     /// Those that must be as the lock pins them, and are restored from it if the repository lacks them.
     pub skills: Vec<String>,
     pub commit: CommitStyle,
-    projects: BTreeMap<String, ProjectWishes>,
+    projects: BTreeMap<String, ProjectSettings>,
     #[serde(skip)]
-    pub wishes: Wishes,
+    pub wishes: TestSettings,
     /// The other keys of `skills.sh`, for the model.
     #[serde(skip)]
     pub facts: BTreeMap<String, String>,
@@ -84,7 +84,7 @@ impl RepositorySettings {
             globset::Glob::new(glob).map_err(|error| wrong(error.to_string()))?;
         }
         // It would pass whatever the code does.
-        let is_blank = |own: &ProjectWishes| {
+        let is_blank = |own: &ProjectSettings| {
             own.test
                 .as_ref()
                 .is_some_and(|command| command.trim().is_empty())

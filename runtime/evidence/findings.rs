@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::hunks::Hunk;
 use super::{Counts, Suite};
 use crate::plugin::contract::Selection;
 use crate::sandbox::Sandbox;
+use crate::testbed::hunks::Hunk;
 use crate::text::{self, counted};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,7 +72,7 @@ pub struct Evidence {
     pub hunks: Option<Vec<Hunk>>,
     /// Each measured project, with its scope and its results on after.
     #[serde(skip)]
-    pub(super) after_runs: Vec<(usize, Selection, Suite)>,
+    pub after_runs: Vec<(usize, Selection, Suite)>,
 }
 
 /// The best first.
@@ -162,7 +162,7 @@ impl Evidence {
     }
 
     /// Only broken tests are shown in detail, and the evidence is stored with every step.
-    pub(super) fn shorten_details(&mut self) {
+    pub fn shorten_details(&mut self) {
         self.broken
             .iter_mut()
             .for_each(|finding| finding.details = text::ends(&finding.details, 1500));

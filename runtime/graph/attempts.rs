@@ -11,11 +11,12 @@ use super::session::Run;
 use super::state::{Phase, Stage, State};
 use super::workbench::{self, Plugins, Trees};
 use super::{Event, Goal, Observer, Request, Resumable, Status, checkpoint, drive, outcome};
-use crate::evidence::{Overrides, Verdict};
+use crate::evidence::Verdict;
 use crate::failure::Failure;
 use crate::model::Usage;
 use crate::sandbox::Sandbox;
 use crate::store::{Journal, Stored};
+use crate::testbed::Overrides;
 use crate::workspace::Tree;
 
 #[derive(Clone, Serialize, Deserialize)]

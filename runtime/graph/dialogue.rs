@@ -11,7 +11,7 @@ use super::session::Run;
 use super::{Event, prompts};
 use crate::failure::Kind;
 use crate::model::{Call, CallResult, Conversation, Model, Reply, Stop, ToolSpec, Turn};
-use crate::tools::Request;
+use crate::tools::ParsedCall;
 
 const MOST_TURNS_A_STAGE: usize = 60;
 const MOST_REPLIES_WITHOUT_A_CALL: usize = 3;
@@ -169,7 +169,7 @@ impl Run<'_> {
     }
 
     /// The next well-formed call. `ending` names the tool that ends the current stage.
-    pub fn next_call(&mut self, model: &mut Model, ending: &str) -> Result<(Call, Request)> {
+    pub fn next_call(&mut self, model: &mut Model, ending: &str) -> Result<(Call, ParsedCall)> {
         self.checkpoint();
         loop {
             self.network.interrupt.check()?;
@@ -178,7 +178,7 @@ impl Run<'_> {
                 continue;
             };
             self.emit(Event::ToolCalled { call: &call });
-            match Request::parse(&call) {
+            match ParsedCall::parse(&call) {
                 Ok(request) => return Ok((call, request)),
                 Err(problem) => self.answer(&call, Err(problem))?,
             }

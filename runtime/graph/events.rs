@@ -3,9 +3,10 @@
 use serde::Serialize;
 
 use super::{Outcome, Plan, Stage};
-use crate::evidence::{Evidence, Progress};
+use crate::evidence::Evidence;
 use crate::github::Issue;
 use crate::model::{Call, CallResult, Reply, Usage};
+use crate::testbed::Progress;
 use crate::tools::Review;
 
 #[derive(Serialize)]

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use super::session::{Run, Work};
 use super::{Event, prompts};
-use crate::tools::Request;
+use crate::tools::ParsedCall;
 use crate::workspace::{Tree, USUAL_CONTEXT};
 
 pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
@@ -30,12 +30,12 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
         let (call, request) = run.next_call(&mut work.model, "finish_step")?;
         let earlier = work.toolbox.draft.tree.clone();
         let answer = match request {
-            Request::Act(action) => work.act(run, &action)?,
-            Request::AnswerComment { id, answer } => run.state.record_answer(id, answer),
-            Request::FinishStep { .. } if run.dialogue()?.has_unseen_error() => {
+            ParsedCall::Act(action) => work.act(run, &action)?,
+            ParsedCall::AnswerComment { id, answer } => run.state.record_answer(id, answer),
+            ParsedCall::FinishStep { .. } if run.dialogue()?.has_unseen_error() => {
                 Err("The step stays open, because an earlier call in this reply failed.".into())
             }
-            Request::FinishStep { summary, keep } => {
+            ParsedCall::FinishStep { summary, keep } => {
                 let kept = work.toolbox.keep(&keep.unwrap_or_default(), &run.progress())?;
                 let complaints = if number == count { work.toolbox.tidy(&run.progress())? } else { Vec::new() };
                 // Only once, as the complaints may be about code that was there before.
@@ -51,11 +51,11 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
                     })
                 }
             }
-            Request::Decline { reason } => {
+            ParsedCall::Decline { reason } => {
                 run.state.declined = Some(reason);
                 Ok("The run ends here.".into())
             }
-            Request::SubmitPlan { .. } | Request::SubmitReview(_) => {
+            ParsedCall::SubmitPlan { .. } | ParsedCall::SubmitReview(_) => {
                 Err("The plan is set. Depart from it where you must, and end this step with finish_step.".into())
             }
         };

@@ -7,8 +7,8 @@ use super::source::{Local, Location};
 use super::workbench::{self, Plugins, Trees};
 use super::{Observer, preflight};
 use crate::config::Settings;
-use crate::evidence::{Judgement, Overrides, Reference};
 use crate::network::Network;
+use crate::testbed::{Grade, Overrides, Reference};
 use crate::workspace::Tree;
 
 /// The accepted fix, whose patches apply to the base.
@@ -34,7 +34,7 @@ pub fn judge(
     settings: &Settings,
     network: &Network,
     observer: &dyn Observer,
-) -> Result<Judgement> {
+) -> Result<Grade> {
     let run = &mut Run::unrecorded(settings, network, observer);
     let site = preflight::on_disk(
         run,

@@ -11,13 +11,15 @@ use super::workbench::{self, Plugins, Trees};
 use super::{Event, Request, prompts};
 use crate::config::RepositorySettings;
 use crate::context::{Briefing, Guide, Index, Topic};
-use crate::evidence::{Bench, Overrides};
 use crate::github::visible_text;
 use crate::model::Model;
-use crate::skills::{Errand, Scope, Skill};
+use crate::skills::{BackgroundDiscovery, Scope, Skill};
 use crate::store::caches::Span;
+use crate::testbed::{Overrides, Testbed};
 use crate::text;
-use crate::tools::{Extensions, Kit, Library, Toolbox, answer_tool, skill_tool, working_tools};
+use crate::tools::{
+    Extensions, Library, ToolResources, Toolbox, answer_tool, skill_tool, working_tools,
+};
 use crate::workspace::USUAL_CONTEXT;
 
 const GUIDANCE_BYTES: usize = 8000;
@@ -46,7 +48,7 @@ pub fn run(run: &mut Run, site: &Site, equipment: Equipment, request: &Request) 
     // A recording cannot use what it was not made with.
     let errand = match model {
         Model::Live(_) => discover(run, &bench, &signs, &mut plugins)?,
-        Model::Recorded(_) => Errand::default(),
+        Model::Recorded(_) => BackgroundDiscovery::default(),
     };
 
     let mut guide = Guide::new(
@@ -137,7 +139,7 @@ pub fn run(run: &mut Run, site: &Site, equipment: Equipment, request: &Request) 
     }
 
     let overrides = Overrides::new(&repository.test_paths, &repository.code_paths);
-    let kit = Kit {
+    let kit = ToolResources {
         guide,
         library,
         extensions,
@@ -184,9 +186,14 @@ fn brief(run: &Run, site: &Site, guide: &mut Guide, topic: &Topic, skills: &[Ski
 }
 
 /// Adds trusted owners' skills for the project's languages and frameworks. The runners are chosen already.
-fn discover(run: &Run, bench: &Bench, signs: &str, plugins: &mut Plugins) -> Result<Errand> {
+fn discover(
+    run: &Run,
+    bench: &Testbed,
+    signs: &str,
+    plugins: &mut Plugins,
+) -> Result<BackgroundDiscovery> {
     let Some(trust) = &run.settings.discovery else {
-        return Ok(Errand::default());
+        return Ok(BackgroundDiscovery::default());
     };
     let topics: BTreeSet<String> = bench
         .runners()
@@ -229,7 +236,7 @@ fn facts(repository: &RepositorySettings) -> String {
 }
 
 /// The text in which a project names its frameworks.
-fn signs(bench: &Bench, repository: &RepositorySettings) -> String {
+fn signs(bench: &Testbed, repository: &RepositorySettings) -> String {
     let manifests = bench
         .manifests()
         .into_iter()
@@ -241,7 +248,7 @@ fn signs(bench: &Bench, repository: &RepositorySettings) -> String {
 }
 
 /// Each skill's advice, once, and the facts in the repository's `skills.sh`.
-fn guidance(bench: &Bench, repository: &RepositorySettings, signs: &str) -> Vec<String> {
+fn guidance(bench: &Testbed, repository: &RepositorySettings, signs: &str) -> Vec<String> {
     let facts = facts(repository);
     let (mut parts, mut advised) = (Vec::new(), Vec::new());
     for chosen in bench.runners() {

@@ -7,7 +7,7 @@ use super::session::{Run, Work};
 use super::{Event, Plan, prompts};
 use crate::store::Stored;
 use crate::store::caches::Span;
-use crate::tools::Request;
+use crate::tools::ParsedCall;
 
 const MOST_STEPS: usize = 12;
 
@@ -45,21 +45,23 @@ pub fn run(run: &mut Run, site: &Site, work: &mut Work) -> Result<()> {
     loop {
         let (call, request) = run.next_call(&mut work.model, "submit_plan")?;
         let answer = match request {
-            Request::Act(action) => work.act(run, &action)?,
-            Request::AnswerComment { id, answer } => run.state.record_answer(id, answer),
-            Request::SubmitPlan { summary, steps } if are_usable(&steps) => {
+            ParsedCall::Act(action) => work.act(run, &action)?,
+            ParsedCall::AnswerComment { id, answer } => run.state.record_answer(id, answer),
+            ParsedCall::SubmitPlan { summary, steps } if are_usable(&steps) => {
                 run.answer(&call, Ok("The plan is recorded. You can edit now.".into()))?;
                 adopt(run, Plan { summary, steps });
                 slot.iter()
                     .for_each(|slot| run.remember(slot, &run.state.plan));
                 return Ok(());
             }
-            Request::SubmitPlan { .. } => Err(format!("A plan has from 1 to {MOST_STEPS} steps.")),
-            Request::Decline { reason } => {
+            ParsedCall::SubmitPlan { .. } => {
+                Err(format!("A plan has from 1 to {MOST_STEPS} steps."))
+            }
+            ParsedCall::Decline { reason } => {
                 run.state.declined = Some(reason);
                 return Ok(());
             }
-            Request::FinishStep { .. } | Request::SubmitReview(_) => {
+            ParsedCall::FinishStep { .. } | ParsedCall::SubmitReview(_) => {
                 Err("You are planning. End it with submit_plan.".into())
             }
         };

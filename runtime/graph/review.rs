@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use super::dialogue::Dialogue;
 use super::session::{Run, Work};
 use super::{Event, prompts};
-use crate::tools::{Request, review_tools};
+use crate::tools::{ParsedCall, review_tools};
 
 /// The reviewer cannot read files, so it gets more of them than a diff usually shows.
 const CONTEXT_LINES: u32 = 20;
@@ -40,7 +40,7 @@ pub fn run(run: &mut Run, work: &mut Work) -> Result<()> {
     }
     loop {
         match run.next_call(model, "submit_review")? {
-            (_, Request::SubmitReview(review)) => {
+            (_, ParsedCall::SubmitReview(review)) => {
                 run.emit(Event::Reviewed { review: &review });
                 (run.state.review, run.state.review_dialogue) = (Some(review), None);
                 return Ok(());

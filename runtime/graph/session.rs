@@ -9,11 +9,11 @@ use super::preflight::Site;
 use super::state::{Phase, Stage, Start, State};
 use super::{Event, Goal, Observer, Request};
 use crate::config::Settings;
-use crate::evidence::{Overrides, Progress};
 use crate::model::{Model, Usage};
 use crate::network::Network;
-use crate::skills::Errand;
+use crate::skills::BackgroundDiscovery;
 use crate::store::Journal;
+use crate::testbed::{Overrides, Progress};
 use crate::tools::{Action, Toolbox};
 use crate::workspace::Tree;
 
@@ -44,7 +44,7 @@ pub struct Work {
     pub overrides: Overrides,
     /// The conversation that has had the instructions that the toolbox has given.
     pub instructed: u32,
-    pub _errand: Errand,
+    pub _errand: BackgroundDiscovery,
 }
 
 impl Work {

@@ -10,12 +10,13 @@ use super::source::{self, Local, Location};
 use super::workbench::{self, Plugins, Trees};
 use super::{Event, Goal, Observer, Outcome, Stage, outcome, pull_request};
 use crate::config::Settings;
-use crate::evidence::{Evidence, Overrides};
+use crate::evidence::Evidence;
 use crate::failure::Kind;
 use crate::github::{RepoName, Thread};
 use crate::input;
 use crate::network::Network;
 use crate::store::Journal;
+use crate::testbed::Overrides;
 use crate::workspace::{Oid, Tree};
 
 const LARGEST_PATCH: usize = 64 << 20;

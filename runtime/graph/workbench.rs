@@ -8,11 +8,11 @@ use super::Event;
 use super::preflight::Site;
 use super::session::Run;
 use crate::config::RepositorySettings;
-use crate::evidence::{Bench, Options};
 use crate::failure::Hint;
 use crate::plugin::Engine;
 use crate::sandbox::Sandbox;
 use crate::skills::{Catalogue, Grants, Root, Skill};
+use crate::testbed::{Options, Testbed};
 use crate::workspace::{Oid, PrivateCopy, Tree};
 use crate::{skills, text};
 
@@ -58,7 +58,7 @@ pub fn open(
     sandbox: Sandbox,
     trees: &Trees,
     plugins: &Plugins,
-) -> Result<(Bench, RepositorySettings)> {
+) -> Result<(Testbed, RepositorySettings)> {
     let mut repository = RepositorySettings::read(trees.settings)?;
     let own = run.settings.for_repository(&mut repository);
     run.state.cycles = own.cycles;
@@ -100,7 +100,7 @@ pub fn bench(
     sandbox: Sandbox,
     base: &Tree,
     timeout: Duration,
-) -> Result<Bench> {
+) -> Result<Testbed> {
     let options = Options {
         host: run.settings.host.clone(),
         timeout,
@@ -109,7 +109,7 @@ pub fn bench(
         allow_new_deps: run.settings.flags.allow_new_deps,
     };
     let copy = PrivateCopy::open(&site.objects, site.checkout.as_ref(), site.base)?;
-    Ok(Bench::new(copy, base.clone(), sandbox, options))
+    Ok(Testbed::new(copy, base.clone(), sandbox, options))
 }
 
 /// A commit's own files.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::{ProjectWishes, Skill, Wishes};
+use super::{ProjectSettings, Skill, TestSettings};
 use crate::failure::Kind;
 use crate::plugin::contract::{Confidence, Project};
 use crate::plugin::{Engine, Runner};
@@ -14,14 +14,14 @@ use crate::workspace::Tree;
 const ANY_COMMAND: &str = "command";
 
 #[derive(Clone)]
-pub struct Chosen {
+pub struct ProjectRunner {
     pub skill: Skill,
     /// Sets the project up.
     pub installer: Runner,
     /// Tests it. It is another one only where the settings give a test command.
     pub runner: Runner,
     pub project: Project,
-    pub wishes: ProjectWishes,
+    pub wishes: ProjectSettings,
 }
 
 struct Chooser<'a> {
@@ -35,8 +35,8 @@ pub fn choose_runners(
     engine: &Engine,
     skills: &[Skill],
     tree: &Tree,
-    wishes: &Wishes,
-) -> Result<Vec<Chosen>> {
+    wishes: &TestSettings,
+) -> Result<Vec<ProjectRunner>> {
     let chooser = Chooser {
         engine,
         skills,
@@ -114,9 +114,9 @@ impl Chooser<'_> {
             .any(|parent| parent.starts_with(folder))
     }
 
-    fn claims(&self, skill: &Skill, runner: &Runner) -> Result<Vec<Chosen>> {
+    fn claims(&self, skill: &Skill, runner: &Runner) -> Result<Vec<ProjectRunner>> {
         let claim = |project: Project| match self.has_folder(&project.root) {
-            true => Ok(Chosen::new(skill, runner, project)),
+            true => Ok(ProjectRunner::new(skill, runner, project)),
             false => Err(runner.fault(
                 "detect",
                 &format!("{} is not a folder of the repository", project.root),
@@ -126,7 +126,7 @@ impl Chooser<'_> {
     }
 
     /// The runner's projects, or the one in `folder`, whether or not it would have found it.
-    fn named(&self, name: &str, folder: Option<&str>) -> Result<Vec<Chosen>> {
+    fn named(&self, name: &str, folder: Option<&str>) -> Result<Vec<ProjectRunner>> {
         let skill = self.find(name)?;
         let runner = self.load(skill)?;
         let mut chosen = self.claims(skill, &runner)?;
@@ -139,7 +139,7 @@ impl Chooser<'_> {
                     "Mend the name.",
                 ));
             }
-            chosen.push(Chosen::new(
+            chosen.push(ProjectRunner::new(
                 skill,
                 &runner,
                 Project {
@@ -157,7 +157,7 @@ impl Chooser<'_> {
     }
 
     /// The surest runner for each folder and language; the earlier skill wins a tie.
-    fn detected(&self, language: Option<&str>) -> Result<Vec<Chosen>> {
+    fn detected(&self, language: Option<&str>) -> Result<Vec<ProjectRunner>> {
         let applies = |skill: &&Skill| self.tree.has_any(&skill.as_runner().when);
         let speaks = |skill: &&Skill| {
             skill
@@ -176,7 +176,7 @@ impl Chooser<'_> {
             specific.retain(speaks);
         }
 
-        let mut best: BTreeMap<(String, Option<String>), Chosen> = BTreeMap::new();
+        let mut best: BTreeMap<(String, Option<String>), ProjectRunner> = BTreeMap::new();
         for skills in [specific, general] {
             for skill in skills {
                 for claim in self.claims(skill, &self.load(skill)?)? {
@@ -199,14 +199,14 @@ impl Chooser<'_> {
     }
 }
 
-impl Chosen {
+impl ProjectRunner {
     fn new(skill: &Skill, runner: &Runner, project: Project) -> Self {
         Self {
             skill: skill.clone(),
             installer: runner.clone(),
             runner: runner.clone(),
             project,
-            wishes: ProjectWishes::default(),
+            wishes: ProjectSettings::default(),
         }
     }
 

@@ -11,24 +11,24 @@ mod manifest;
 mod registry;
 mod scaffold;
 mod servers;
+mod test_settings;
 mod toolchain;
-mod wishes;
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 pub use catalogue::{Catalogue, Scope};
-pub use choose::{Chosen, choose_runners};
+pub use choose::{ProjectRunner, choose_runners};
 use folder::Folder;
 pub use folder::Root;
 use globset::GlobSet;
 pub use grants::Grants;
-pub use install::{Errand, Installed, Installer, LOCK_FILE, Shelf, Trust};
+pub use install::{BackgroundDiscovery, Installed, InstalledSkills, Installer, LOCK_FILE, Trust};
 use manifest::Manifest;
 pub use scaffold::scaffold;
 pub use servers::Servers;
+pub use test_settings::{ProjectSettings, Service, TestSettings};
 pub use toolchain::{Grant, Host};
-pub use wishes::{ProjectWishes, Service, Wishes};
 
 use crate::workspace::{Tree, glob_set};
 

@@ -5,18 +5,18 @@ use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, anyhow};
 
-use crate::evidence::{Bench, Progress};
 use crate::network::Interrupt;
+use crate::testbed::{Progress, Testbed};
 
-type Baselining = JoinHandle<(Bench, Vec<Progress>, Result<()>)>;
+type Baselining = JoinHandle<(Testbed, Vec<Progress>, Result<()>)>;
 
 pub struct SharedBench {
     busy: Option<(Baselining, Interrupt)>,
-    ready: Option<Bench>,
+    ready: Option<Testbed>,
 }
 
 impl SharedBench {
-    pub fn new(mut bench: Bench, take_baselines: bool) -> Self {
+    pub fn new(mut bench: Testbed, take_baselines: bool) -> Self {
         if !take_baselines {
             return Self {
                 busy: None,
@@ -37,7 +37,7 @@ impl SharedBench {
     }
 
     /// `progress` hears now what happened in the meantime.
-    pub fn get(&mut self, progress: &dyn Fn(Progress)) -> Result<&mut Bench> {
+    pub fn get(&mut self, progress: &dyn Fn(Progress)) -> Result<&mut Testbed> {
         if let Some((thread, _)) = self.busy.take() {
             let (bench, events, result) = thread
                 .join()

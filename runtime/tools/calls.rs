@@ -67,7 +67,7 @@ pub enum Action {
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
-pub enum Request {
+pub enum ParsedCall {
     SubmitPlan {
         summary: String,
         steps: Vec<String>,
@@ -117,7 +117,7 @@ pub fn is_built_in(name: &str) -> bool {
     .any(|tool| tool.name == name)
 }
 
-impl Request {
+impl ParsedCall {
     /// An error is for the model, and says what to send instead.
     pub fn parse(call: &Call) -> Result<Self, String> {
         let text = if call.arguments.trim().is_empty() {

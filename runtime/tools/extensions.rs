@@ -7,12 +7,12 @@ use anyhow::{Result, ensure};
 
 use super::toolbox::{Answer, Listener};
 use super::{Action, Toolbox, calls, schema};
-use crate::evidence::Progress;
 use crate::github::visible_text;
 use crate::model::ToolSpec;
 use crate::plugin::situation::{Situation, Stage};
 use crate::plugin::{Effect, Effected, Engine, Spec, Tool};
 use crate::skills::Skill;
+use crate::testbed::Progress;
 use crate::text;
 use crate::workspace::Tree;
 

@@ -16,8 +16,8 @@ mod structure;
 mod symbols;
 mod toolbox;
 
-pub use calls::{Action, Request, Review, ReviewVerdict};
+pub use calls::{Action, ParsedCall, Review, ReviewVerdict};
 pub use extensions::Extensions;
 pub use library::Library;
 pub use specs::{answer_tool, review_tools, skill_tool, working_tools};
-pub use toolbox::{Kit, Toolbox};
+pub use toolbox::{ToolResources, Toolbox};

@@ -9,9 +9,9 @@ use super::background::SharedBench;
 use super::draft::Draft;
 use super::{Action, Extensions, Library, edit, read, search, structure, symbols};
 use crate::context::{File, Guide, Index};
-use crate::evidence::{Bench, Progress};
 use crate::plugin::first_syntax_error;
 use crate::plugin::situation::{Situation, Stage};
+use crate::testbed::{Progress, Testbed};
 use crate::text;
 use crate::workspace::{Entry, Files, Scratch, Tree};
 
@@ -30,7 +30,7 @@ pub struct Toolbox {
 }
 
 /// What the model can consult besides the files.
-pub struct Kit {
+pub struct ToolResources {
     pub guide: Guide,
     pub library: Library,
     pub extensions: Extensions,
@@ -46,12 +46,12 @@ pub(super) fn answer(result: Result<String>) -> Answer {
 
 impl Toolbox {
     pub fn new(
-        bench: Bench,
-        Kit {
+        bench: Testbed,
+        ToolResources {
             guide,
             library,
             extensions,
-        }: Kit,
+        }: ToolResources,
         allow_protected: bool,
         take_baselines: bool,
     ) -> Result<Self> {

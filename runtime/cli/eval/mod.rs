@@ -20,11 +20,11 @@ use super::arguments::{Confinement, Spending};
 use super::process::Process;
 use super::result::print_json;
 use super::terminal::{Terminal, Tone};
-use crate::evidence::Judgement;
 use crate::failure::Kind;
 use crate::graph::Status;
 use crate::model::Usage;
 use crate::sandbox::Sandbox;
+use crate::testbed::Grade;
 use crate::text;
 use crate::text::name_of;
 
@@ -181,11 +181,11 @@ pub fn run(
 fn describe(record: &Record, failure: Option<String>) -> String {
     let more = match (failure, &record.judgement) {
         (Some(failure), _) => failure,
-        (_, Some(Judgement::Resolved { .. })) => "resolved".into(),
-        (_, Some(Judgement::Unresolved { tests, failing })) => {
+        (_, Some(Grade::Resolved { .. })) => "resolved".into(),
+        (_, Some(Grade::Unresolved { tests, failing })) => {
             format!("not resolved: {} of {tests} tests fail", failing.len())
         }
-        (_, Some(Judgement::Unjudged { reason })) => format!("not judged: {reason}"),
+        (_, Some(Grade::Unjudged { reason })) => format!("not judged: {reason}"),
         (_, None) => record.reason.clone(),
     };
     format!(

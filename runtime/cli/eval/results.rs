@@ -7,10 +7,10 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::evidence::Judgement;
 use crate::failure::Kind;
 use crate::graph::Status;
 use crate::store;
+use crate::testbed::Grade;
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -26,7 +26,7 @@ pub struct Record {
     pub patch: String,
     pub cost_usd: Option<f64>,
     pub seconds: f64,
-    pub judgement: Option<Judgement>,
+    pub judgement: Option<Grade>,
 }
 
 pub struct Results {
@@ -142,9 +142,9 @@ pub struct Totals {
 impl Totals {
     pub fn of(records: &[Record]) -> Self {
         let count = |test: &dyn Fn(&Record) -> bool| records.iter().filter(|own| test(own)).count();
-        let is_resolved = |own: &Record| matches!(own.judgement, Some(Judgement::Resolved { .. }));
+        let is_resolved = |own: &Record| matches!(own.judgement, Some(Grade::Resolved { .. }));
         let is_judged =
-            |own: &Record| !matches!(own.judgement, None | Some(Judgement::Unjudged { .. }));
+            |own: &Record| !matches!(own.judgement, None | Some(Grade::Unjudged { .. }));
         let is_verified = |own: &Record| own.status == Status::Verified;
         Self {
             instances: records.len(),

@@ -10,13 +10,13 @@ use crate::cli::process::Process;
 use crate::cli::terminal::{Terminal, Tone};
 use crate::config::{Flags, Settings};
 use crate::digest;
-use crate::evidence::Judgement;
 use crate::failure::Hint;
 use crate::github::{Issue, RepoName};
 use crate::graph::{
     self, Accepted, Event, Goal, History, Observer, Request, Resumable, Status, Subject,
 };
 use crate::store::{self, Stored};
+use crate::testbed::Grade;
 use crate::workspace::{Checkout, Remote, empty_folder};
 
 pub struct Course<'a> {
@@ -120,7 +120,7 @@ impl Course<'_> {
                 .unwrap_or(record.patch.clone().into());
             let judged = graph::judge(&location, (&own, &accepted), &settings, network, observer);
             network.interrupt.check()?;
-            record.judgement = Some(judged.unwrap_or_else(|error| Judgement::Unjudged {
+            record.judgement = Some(judged.unwrap_or_else(|error| Grade::Unjudged {
                 reason: format!("{error:#}"),
             }));
             self.results.save(record)?;

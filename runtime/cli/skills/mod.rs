@@ -15,7 +15,9 @@ use super::result;
 use super::terminal::{Terminal, Tone};
 use crate::config::{Flags, Settings};
 use crate::failure::Kind;
-use crate::skills::{Catalogue, Grants, Installed, Installer, Root, Scope, Servers, Shelf};
+use crate::skills::{
+    Catalogue, Grants, Installed, InstalledSkills, Installer, Root, Scope, Servers,
+};
 use crate::text::{self, counted};
 use crate::workspace::Checkout;
 
@@ -128,8 +130,8 @@ pub fn run(
         None
     };
     let shelf = |global: bool| match (global, &project, &settings.places.user_skills) {
-        (false, Some(root), _) => Ok(Shelf::of_project(root)),
-        (true, _, Some(folder)) => Ok(Shelf::of_user(folder)),
+        (false, Some(root), _) => Ok(InstalledSkills::of_project(root)),
+        (true, _, Some(folder)) => Ok(InstalledSkills::of_user(folder)),
         (true, ..) => Err(Kind::Usage.error("HOME is not set", "Set HOME or PATCHPROOF_HOME.")),
         (false, ..) => Err(Kind::Usage.error(
             format!("{} is not in a git repository", start.display()),
@@ -295,7 +297,7 @@ fn catalogue(
     terminal: &Terminal,
 ) -> Result<Catalogue> {
     let restored = project
-        .map(|root| Shelf::of_project(root).restored(servers))
+        .map(|root| InstalledSkills::of_project(root).restored(servers))
         .transpose()?
         .unwrap_or_default();
     let mut catalogue = Catalogue::find(
@@ -323,8 +325,8 @@ fn list(
     let discovered = servers.discovered();
     let user = settings.places.user_skills.as_deref();
     let shelves = [
-        (Scope::Project, project.map(Shelf::of_project)),
-        (Scope::User, user.map(Shelf::of_user)),
+        (Scope::Project, project.map(InstalledSkills::of_project)),
+        (Scope::User, user.map(InstalledSkills::of_user)),
     ];
     let locks = shelves.iter().filter_map(|(scope, shelf)| {
         shelf

@@ -13,12 +13,12 @@ use super::Observer;
 use super::preflight::{self, Site};
 use super::session::Run;
 use crate::config::Settings;
-use crate::evidence::Bench;
 use crate::failure::{Failure, Kind};
 use crate::network::Network;
 use crate::plugin::Engine;
 use crate::sandbox::Sandbox;
-use crate::skills::{Chosen, Skill};
+use crate::skills::{ProjectRunner, Skill};
+use crate::testbed::Testbed;
 use crate::workspace::{Checkout, Tree, copy_folder, empty_folder};
 use crate::{digest, store};
 
@@ -180,7 +180,7 @@ impl Checks<'_> {
         }
     }
 
-    fn bench(&self, sample: &Sample, runners: Vec<Chosen>) -> Result<Bench> {
+    fn bench(&self, sample: &Sample, runners: Vec<ProjectRunner>) -> Result<Testbed> {
         let (sandbox, _) = Sandbox::probe(&self.run.settings.sandbox, &self.run.network.interrupt)?;
         let timeout = self
             .run

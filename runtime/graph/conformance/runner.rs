@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Checks, Sample};
-use crate::evidence::{Bench, Overrides, Suite, Verdict};
+use crate::evidence::{Suite, Verdict};
 use crate::graph::session::Run;
 use crate::plugin::contract::{Change, Output, Places, Role, Selection};
-use crate::skills::{Catalogue, Chosen, Wishes, choose_runners};
+use crate::skills::{Catalogue, ProjectRunner, TestSettings, choose_runners};
+use crate::testbed::{Overrides, Testbed};
 use crate::text::{self, counted};
 use crate::workspace::{Scratch, Tree};
 
@@ -20,7 +21,7 @@ impl Checks<'_> {
             let mut skills = Catalogue::find(None, &[], None).skills;
             skills.retain(|skill| skill.name != own.skill.name);
             skills.insert(0, own.skill.clone());
-            runners = choose_runners(&own.engine, &skills, &sample.tree, &Wishes::default())?;
+            runners = choose_runners(&own.engine, &skills, &sample.tree, &TestSettings::default())?;
             let others: Vec<_> = runners
                 .extract_if(.., |chosen| chosen.skill.name != own.skill.name)
                 .collect();
@@ -81,7 +82,7 @@ impl Checks<'_> {
         self.try_fix(sample, &first, &mut bench);
     }
 
-    fn try_fix(&mut self, sample: &Sample, chosen: &Chosen, bench: &mut Bench) {
+    fn try_fix(&mut self, sample: &Sample, chosen: &ProjectRunner, bench: &mut Testbed) {
         let Some(fixed) = sample.fixed().transpose() else {
             return self.run.warn(
                 "This sample has no fix/, so `classify` and failing tests are not checked on it.",
@@ -114,7 +115,7 @@ impl Checks<'_> {
 }
 
 /// The first project's results, which must be whole.
-fn run(bench: &Bench, tree: &Tree, files: &[String], name: Option<&str>) -> Result<Suite> {
+fn run(bench: &Testbed, tree: &Tree, files: &[String], name: Option<&str>) -> Result<Suite> {
     let (_, suite) = bench
         .try_tests(tree, &Scratch::new()?, files, name)?
         .into_iter()
@@ -126,7 +127,7 @@ fn run(bench: &Bench, tree: &Tree, files: &[String], name: Option<&str>) -> Resu
     }
 }
 
-fn damaged_output(chosen: &Chosen, tree: &Tree) -> Result<String> {
+fn damaged_output(chosen: &ProjectRunner, tree: &Tree) -> Result<String> {
     let place = || "/nowhere".to_owned();
     let places = Places {
         tree: place(),
@@ -172,7 +173,7 @@ fn steady_names(first: &Suite, second: &Suite, tree: &Tree) -> Result<String> {
     Ok("a second run gives the same".into())
 }
 
-fn selections(bench: &Bench, tree: &Tree, all: &Suite) -> Result<String> {
+fn selections(bench: &Testbed, tree: &Tree, all: &Suite) -> Result<String> {
     let Some(case) = all.cases().iter().rfind(|case| !case.file.is_empty()) else {
         return Ok("no case names its file, so every selection runs all".into());
     };
@@ -189,7 +190,13 @@ fn selections(bench: &Bench, tree: &Tree, all: &Suite) -> Result<String> {
 }
 
 /// The tests that `classify` finds in a file must be ones that `parse` reports.
-fn definitions(run: &Run, chosen: &Chosen, base: &Tree, fixed: &Tree, suite: &Suite) -> Result<()> {
+fn definitions(
+    run: &Run,
+    chosen: &ProjectRunner,
+    base: &Tree,
+    fixed: &Tree,
+    suite: &Suite,
+) -> Result<()> {
     for path in base.differences(fixed) {
         let [base, patched] = [base, fixed].map(|tree| tree.read(&path, 4 << 20));
         let (size, path) = (

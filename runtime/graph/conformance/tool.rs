@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::{Checks, Sample};
 use crate::context::{Guide, Index};
 use crate::plugin::situation::{Situation, Stage};
-use crate::skills::{Catalogue, Wishes, choose_runners};
-use crate::tools::{Extensions, Kit, Library, Toolbox};
+use crate::skills::{Catalogue, TestSettings, choose_runners};
+use crate::tools::{Extensions, Library, ToolResources, Toolbox};
 use crate::{input, text};
 
 #[derive(Deserialize)]
@@ -41,7 +41,7 @@ impl Checks<'_> {
                     Index::open(&sample.site.objects, &own.engine, &[]),
                     &sample.tree,
                 );
-                let kit = Kit {
+                let kit = ToolResources {
                     guide,
                     library: Library::new(&[]),
                     extensions,
@@ -49,8 +49,12 @@ impl Checks<'_> {
                 // As in a run, its commands get the project's toolchains, where a built-in runner finds any.
                 let mut built_in = Catalogue::find(None, &[], None).skills;
                 built_in.retain(|_| own.skill.may_run_commands());
-                let runners =
-                    choose_runners(&own.engine, &built_in, &sample.tree, &Wishes::default());
+                let runners = choose_runners(
+                    &own.engine,
+                    &built_in,
+                    &sample.tree,
+                    &TestSettings::default(),
+                );
                 toolbox = Some(Toolbox::new(
                     own.bench(sample, runners.unwrap_or_default())?,
                     kit,

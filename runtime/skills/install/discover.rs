@@ -39,13 +39,13 @@ pub struct Discovered {
     pub suggestions: Vec<String>,
     pub warning: Option<String>,
     /// What was not done in time goes on for a later run, until this is dropped.
-    pub errand: Errand,
+    pub errand: BackgroundDiscovery,
 }
 
 #[derive(Default)]
-pub struct Errand(Option<(Interrupt, JoinHandle<()>)>);
+pub struct BackgroundDiscovery(Option<(Interrupt, JoinHandle<()>)>);
 
-impl Drop for Errand {
+impl Drop for BackgroundDiscovery {
     fn drop(&mut self) {
         if let Some((interrupt, thread)) = self.0.take() {
             interrupt.raise();
@@ -161,7 +161,7 @@ impl Servers {
             suggestions,
             warning: problem
                 .map(|problem| format!("The search for more skills is incomplete: {problem}.")),
-            errand: Errand(Some((self.network.interrupt, thread))),
+            errand: BackgroundDiscovery(Some((self.network.interrupt, thread))),
         }
     }
 

@@ -13,7 +13,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-pub use discover::{Errand, Trust};
+pub use discover::{BackgroundDiscovery, Trust};
 use fetch::{Order, Package};
 use lock::Lock;
 pub use lock::{LOCK_FILE, Pin};
@@ -30,14 +30,14 @@ use crate::store;
 const FORMS: &str = "A source is owner/repo[#ref][@skill], a URL, or a path that starts with ./ or /. Nothing was installed.";
 
 /// A folder of installed skills, with its lock.
-pub struct Shelf {
+pub struct InstalledSkills {
     folder: PathBuf,
     /// Holds the lock. A relative path in that starts here.
     home: PathBuf,
 }
 
 pub struct Installer<'a> {
-    pub shelf: &'a Shelf,
+    pub shelf: &'a InstalledSkills,
     pub servers: &'a Servers,
     pub engine: &'a Engine,
     /// Replace a folder that is not as the lock pins it.
@@ -51,7 +51,7 @@ pub struct Installed {
     pub changed: bool,
 }
 
-impl Shelf {
+impl InstalledSkills {
     pub fn of_project(root: &Path) -> Self {
         Self {
             folder: root.join(IN_REPOSITORY),

@@ -8,7 +8,7 @@ use similar::{Algorithm, capture_diff_slices, group_diff_ops};
 
 use super::rerun::Trial;
 use super::suite::Suite;
-use super::{Bench, Evidence, Overrides, Progress};
+use super::{Evidence, Overrides, Progress, Testbed};
 use crate::plugin::contract::Selection;
 use crate::workspace::{Entry, Scratch, Tree, USUAL_CONTEXT};
 
@@ -21,7 +21,7 @@ pub struct Hunk {
     pub noticed: bool,
 }
 
-impl Bench {
+impl Testbed {
     /// `evidence` is that of `after`.
     pub fn try_hunks(
         &mut self,

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 use regex::Regex;
 
-use super::Bench;
+use super::Testbed;
 use super::bench::Stage;
 use super::project::Project;
 use super::suite::{BuildFailure, Case, Status, Suite};
@@ -39,7 +39,7 @@ struct Attempt {
     output: String,
 }
 
-impl Bench {
+impl Testbed {
     pub(super) fn run_suite(&self, trial: &Trial, selection: Selection) -> Result<Suite> {
         let (started, mut suite) = (Instant::now(), Suite::default());
         let mut queue = VecDeque::from([selection]);

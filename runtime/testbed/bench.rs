@@ -49,7 +49,7 @@ pub struct Options {
     pub allow_new_deps: bool,
 }
 
-pub struct Bench {
+pub struct Testbed {
     pub copy: PrivateCopy,
     pub base: Tree,
     pub sandbox: Sandbox,
@@ -96,7 +96,7 @@ pub fn environment(grant: &Grant, scratch: &Scratch) -> BTreeMap<String, String>
     variables
 }
 
-impl Bench {
+impl Testbed {
     pub fn new(copy: PrivateCopy, base: Tree, sandbox: Sandbox, options: Options) -> Self {
         Self {
             copy,

@@ -14,7 +14,7 @@ use super::findings::Finding;
 use super::rerun::Trial;
 use super::split::Patch;
 use super::suite::{Case, Suite};
-use super::{Bench, Evidence, Overrides, Progress};
+use super::{Evidence, Overrides, Progress, Testbed};
 use crate::plugin::contract::{Selection, TestName};
 use crate::text::{self, counted};
 use crate::workspace::{Scratch, Tree};
@@ -33,7 +33,7 @@ enum Side {
 
 /// One project, measured against one patch.
 struct Measurement<'a> {
-    bench: &'a mut Bench,
+    bench: &'a mut Testbed,
     project: usize,
     patch: &'a Patch,
     scratch: &'a Scratch,
@@ -49,7 +49,7 @@ struct FullRuns {
     after: Suite,
 }
 
-impl Bench {
+impl Testbed {
     /// Leaves `after` in the copy. An error means that the base itself does not work.
     pub fn measure(
         &mut self,

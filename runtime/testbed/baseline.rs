@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::rerun::Trial;
 use super::suite::Suite;
-use super::{Bench, Progress};
+use super::{Progress, Testbed};
 use crate::failure::Kind;
 use crate::plugin::contract::Selection;
 use crate::workspace::Scratch;
@@ -14,7 +14,7 @@ use crate::{digest, text};
 /// With at least this many failures, and one test in twenty, the base counts as broken.
 const FEW_FAILURES: usize = 5;
 
-impl Bench {
+impl Testbed {
     /// Leaves the base in the copy. Does nothing that it has done before.
     pub fn take_baselines(&mut self, progress: &dyn Fn(Progress)) -> Result<()> {
         let (passed, healthy) = self.run_baselines(progress)?;

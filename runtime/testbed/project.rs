@@ -3,18 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::Bench;
+use super::Testbed;
 use super::suite::Suite;
 use crate::failure::Failure;
 use crate::plugin::contract::{Script, Settings, Setup};
-use crate::skills::{Chosen, Grant};
+use crate::skills::{Grant, ProjectRunner};
 use crate::workspace::{Tree, glob_set};
 
 const LARGEST_TEST_FILE: usize = 1 << 20;
 const MOST_RELATED: usize = 20;
 
 pub(super) struct Project {
-    pub chosen: Chosen,
+    pub chosen: ProjectRunner,
     /// Names its folders in the private copy.
     pub number: String,
     pub environment: PathBuf,
@@ -27,7 +27,7 @@ pub(super) struct Project {
 }
 
 impl Project {
-    pub fn new(chosen: Chosen, number: usize, bench: &Bench) -> Self {
+    pub fn new(chosen: ProjectRunner, number: usize, bench: &Testbed) -> Self {
         let (wishes, number) = (chosen.wishes.clone(), number.to_string());
         let settings = Settings {
             arguments: wishes.test_args,
@@ -135,7 +135,7 @@ impl Project {
     }
 }
 
-impl Bench {
+impl Testbed {
     /// The positions of the projects whose tests a change to `changed` can affect.
     pub(super) fn affected(&self, changed: &[PathBuf]) -> BTreeSet<usize> {
         let those = |test: &dyn Fn(&Project) -> bool| {
@@ -201,7 +201,7 @@ impl Bench {
         manifests
     }
 
-    pub fn runners(&self) -> impl Iterator<Item = &Chosen> {
+    pub fn runners(&self) -> impl Iterator<Item = &ProjectRunner> {
         self.projects.iter().map(|project| &project.chosen)
     }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::rerun::Trial;
-use super::{Bench, Evidence, Overrides, Progress};
+use super::{Evidence, Overrides, Progress, Testbed};
 use crate::plugin::contract::Selection;
 use crate::workspace::{Scratch, Tree};
 
-impl Bench {
+impl Testbed {
     /// Whether every test that `other` fixed passes with the code of `own`. Not if the two cannot be merged.
     pub fn passes_tests_of(
         &mut self,

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Bench;
+use super::Testbed;
 use super::rerun::Trial;
 use super::suite::{Status, Suite};
 use crate::plugin::contract::{Script, Selection, TestName};
-use crate::skills::{Chosen, ProjectWishes};
+use crate::skills::{ProjectRunner, ProjectSettings};
 use crate::text;
 use crate::workspace::{Scratch, Tree};
 
@@ -18,7 +18,7 @@ const MOST_LISTED: usize = 20;
 const MOST_DETAILED: usize = 5;
 const MOST_SKIPS: usize = 3;
 
-impl Bench {
+impl Testbed {
     /// Each project that holds any of `files`, or every one, with its results. `tree` describes the copy.
     pub fn try_tests(
         &self,
@@ -26,7 +26,7 @@ impl Bench {
         scratch: &Scratch,
         files: &[String],
         name: Option<&str>,
-    ) -> Result<Vec<(&Chosen, Suite)>> {
+    ) -> Result<Vec<(&ProjectRunner, Suite)>> {
         let mut results = Vec::new();
         for (at, project) in self.projects.iter().enumerate() {
             let is_own = |file: &&String| self.owner(Path::new(file)) == Some(at);
@@ -74,7 +74,7 @@ impl Bench {
     /// Gives what those that failed said.
     pub fn try_checker(
         &self,
-        pick: fn(&ProjectWishes) -> Option<&str>,
+        pick: fn(&ProjectSettings) -> Option<&str>,
         files: &[PathBuf],
         scratch: &Scratch,
     ) -> Result<Vec<String>> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use globset::GlobSet;
 
-use super::Bench;
+use super::Testbed;
 use crate::plugin::contract::{Change, Definition, Role, Split};
 use crate::workspace::{Entry, Tree, glob_set};
 
@@ -51,7 +51,7 @@ pub struct Patch {
     pub code_files: Vec<String>,
 }
 
-impl Bench {
+impl Testbed {
     pub(super) fn split(&self, after: &Tree, overrides: &Overrides) -> Result<Patch> {
         let (mut test_side, mut code_side) = (Vec::new(), Vec::new());
         let (mut test_files, mut support_files, mut code_files) =

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rerun::Trial;
 use super::split::words;
-use super::{Bench, Overrides, Suite};
+use super::{Overrides, Suite, Testbed};
 use crate::plugin::contract::Selection;
 use crate::workspace::{Scratch, Tree};
 
@@ -26,7 +26,7 @@ pub struct Reference<'a> {
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "verdict", rename_all = "snake_case")]
-pub enum Judgement {
+pub enum Grade {
     Resolved { tests: usize },
     Unresolved { tests: usize, failing: Vec<String> },
     Unjudged { reason: String },
@@ -67,13 +67,13 @@ fn matching<'a>(names: &[String], ids: &[&'a str]) -> Vec<Vec<&'a str>> {
     names.iter().map(one).collect()
 }
 
-impl Bench {
+impl Testbed {
     pub fn judge(
         &mut self,
         own: &Tree,
         reference: &Reference,
         overrides: &Overrides,
-    ) -> Result<Judgement> {
+    ) -> Result<Grade> {
         let mut files = self.files_for(reference);
         let mut fixed = self.results(&reference.fixed, &files)?;
         if !files.is_empty()
@@ -101,13 +101,13 @@ impl Bench {
                 "here no test tells the accepted fix from the base; with it, {}",
                 fixed.counts()
             );
-            return Ok(Judgement::Unjudged { reason });
+            return Ok(Grade::Unjudged { reason });
         }
         required.extend(matching(reference.pass_to_pass, &all).into_iter().flatten());
         required.retain(|id| passes(&fixed, id));
 
         let Some(tree) = self.with_tests_of(own, reference, overrides)? else {
-            return Ok(Judgement::Unjudged {
+            return Ok(Grade::Unjudged {
                 reason: "the accepted tests cannot be merged with this patch".into(),
             });
         };
@@ -121,9 +121,9 @@ impl Bench {
             .map(String::from)
             .collect();
         Ok(if failing.is_empty() {
-            Judgement::Resolved { tests }
+            Grade::Resolved { tests }
         } else {
-            Judgement::Unresolved { tests, failing }
+            Grade::Unresolved { tests, failing }
         })
     }
 

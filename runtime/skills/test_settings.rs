@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct ProjectWishes {
+pub struct ProjectSettings {
     pub runner: Option<String>,
     /// In place of the runner's own way to install dependencies.
     pub setup: Option<String>,
@@ -34,11 +34,11 @@ pub struct Service {
 }
 
 #[derive(Default)]
-pub struct Wishes {
+pub struct TestSettings {
     /// For every project that has none of its own. A runner named here is the only one used.
-    pub everywhere: ProjectWishes,
+    pub everywhere: ProjectSettings,
     /// By folder.
-    pub projects: BTreeMap<String, ProjectWishes>,
+    pub projects: BTreeMap<String, ProjectSettings>,
     /// Only runners of this language are asked, if there are any.
     pub language: Option<String>,
 }

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::split::Patch;
-use super::{Bench, Evidence, Overrides, Progress};
+use super::{Evidence, Overrides, Progress, Testbed};
 use crate::workspace::{Entry, Tree};
 
-impl Bench {
+impl Testbed {
     /// The tree without `evidence`'s broken tests, and its own evidence.
     pub fn drop_broken_tests(
         &mut self,

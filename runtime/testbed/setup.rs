@@ -7,19 +7,19 @@ use anyhow::{Context, Result};
 
 use super::bench::Stage;
 use super::project::Project;
-use super::{Bench, Progress};
+use super::{Progress, Testbed};
 use crate::failure::{Failure, Kind};
 use crate::plugin::contract::Script;
 use crate::secret::without_url_credentials;
-use crate::skills::Chosen;
+use crate::skills::ProjectRunner;
 use crate::workspace::{Scratch, Tree, empty_folder, glob_set};
 use crate::{digest, store, text};
 
-impl Bench {
+impl Testbed {
     /// Leaves the base in the copy, ready to test. Given `patch`, only the projects that it affects are kept.
     pub fn set_up(
         &mut self,
-        runners: Vec<Chosen>,
+        runners: Vec<ProjectRunner>,
         patch: Option<&Tree>,
         progress: &dyn Fn(Progress),
     ) -> Result<()> {
