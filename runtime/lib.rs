@@ -3,7 +3,9 @@
 //! The stable interfaces are the command line and the plugin contract in `wit/`.
 //! `docs/architecture.md` maps the modules.
 
+mod agent;
 mod cli;
+mod commands;
 mod config;
 mod context;
 mod digest;
@@ -18,11 +20,15 @@ mod input;
 mod model;
 mod network;
 mod plugin;
+mod prepare;
+mod publishing;
+mod run;
 mod sandbox;
 mod secret;
 mod server;
 mod skills;
 mod store;
+mod telemetry;
 mod testbed;
 mod text;
 mod tools;

@@ -12,7 +12,7 @@ use super::run::{read_issue, watch};
 use super::terminal::{Terminal, Tone};
 use crate::config::Flags;
 use crate::failure::Hint;
-use crate::graph::{Goal, Outcome, Request, Subject};
+use crate::run::{Goal, Outcome, Request, Subject};
 use crate::store;
 use crate::workspace::{Checkout, copy_folder, empty_folder};
 

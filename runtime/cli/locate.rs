@@ -10,8 +10,9 @@ use super::process::Process;
 use super::progress::Watcher;
 use super::terminal::{Terminal, Tone};
 use super::{result, run};
+use crate::commands::{self, LocateRequest, LocatedFile};
 use crate::config::Flags;
-use crate::graph::{self, Located, Search};
+use crate::run::Session;
 
 pub fn run(
     arguments: Locate,
@@ -21,14 +22,14 @@ pub fn run(
 ) -> Result<ExitCode> {
     let (subject, settings) = run::subject(arguments.issue, Flags::default(), process, terminal)?;
     let location = process.location(arguments.path.as_deref());
-    let search = Search {
+    let search = LocateRequest {
         subject,
         location,
         revision: arguments.rev,
         top: arguments.top.get(),
     };
     let watcher = Watcher::new(terminal, &process.network.interrupt);
-    let mut files = graph::locate(search, &settings, &process.network, &watcher)?;
+    let mut files = commands::locate(Session::new(&settings, &process.network, &watcher), search)?;
     if !arguments.explain {
         files.iter_mut().for_each(|file| file.signals.clear());
     }
@@ -47,7 +48,7 @@ pub fn run(
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(file: &Located, terminal: &Terminal) {
+fn print(file: &LocatedFile, terminal: &Terminal) {
     terminal.print(Tone::Heading, &format!("{:5.1}  {}", file.score, file.path));
     for symbol in &file.symbols {
         terminal.print(

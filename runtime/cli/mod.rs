@@ -26,7 +26,7 @@ use process::Process;
 use terminal::{Terminal, Tone};
 
 use crate::failure::{Failure, Kind};
-use crate::graph::Outcome;
+use crate::run::Outcome;
 use crate::sandbox;
 
 pub fn main() -> ExitCode {

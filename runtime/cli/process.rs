@@ -11,8 +11,8 @@ use super::terminal::Terminal;
 use crate::config::{Flags, Settings};
 use crate::failure::Hint;
 use crate::fleet;
-use crate::graph::Location;
 use crate::network::Network;
+use crate::run::Location;
 use crate::secret::Secret;
 use crate::skills::Host;
 

@@ -5,9 +5,9 @@ use std::cell::{Cell, RefCell};
 use serde_json::Value;
 
 use super::terminal::{Terminal, Tone, diff_tone};
-use crate::graph::{Event, Observer, Stage};
 use crate::model::{Call, CallResult, Usage};
 use crate::network::Interrupt;
+use crate::run::{Event, Observer, Stage};
 use crate::testbed::Progress;
 use crate::text::{self, counted, name_of};
 
@@ -153,7 +153,7 @@ impl<'a> Watcher<'a> {
 }
 
 impl Observer for Watcher<'_> {
-    fn notice(&self, event: &Event) {
+    fn on_event(&self, event: &Event) {
         match event {
             Event::StageStarted {
                 stage: Stage::ExecuteStep,
@@ -252,6 +252,7 @@ impl Observer for Watcher<'_> {
                     format!("{}: {feedback}", name_of(review.verdict)).trim_end_matches([':', ' ']),
                 );
             }
+            Event::Unknown => {}
             Event::Finished { .. } => return self.terminal.end_status(),
         }
         self.terminal.set_status(&format!(

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::progress::spending;
 use super::terminal::{Terminal, Tone, diff_tone};
-use crate::graph::{Outcome, Status};
+use crate::run::{Outcome, Status};
 use crate::secret::Redactor;
 use crate::text::name_of;
 
@@ -18,7 +18,7 @@ pub fn exit_status(outcome: &Outcome) -> ExitCode {
     ExitCode::from(match outcome.status {
         Status::Verified | Status::Planned => 0,
         Status::Failed | Status::Declined => 1,
-        Status::Error if outcome.wrong_usage => 2,
+        Status::Error if outcome.is_usage_error => 2,
         Status::Unverified => 3,
         Status::Error => 4,
     })

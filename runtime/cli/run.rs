@@ -11,8 +11,9 @@ use super::terminal::Terminal;
 use crate::config::{Flags, Settings};
 use crate::failure::Kind;
 use crate::github::{Issue, IssueReference, RepoName, Trigger};
-use crate::graph::{self, Goal, Location, Outcome, Request, Subject};
+use crate::graph;
 use crate::input;
+use crate::run::{Goal, Location, Outcome, Request, Session, Subject};
 use crate::store::Journal;
 
 const FORMS: &str = "Give a URL, owner/repo#42, or a number inside a clone. \
@@ -142,11 +143,13 @@ pub fn watch(
     terminal: &Terminal,
 ) -> Result<Outcome> {
     graph::run(
+        Session::new(
+            settings,
+            &process.network,
+            &Watcher::new(terminal, &process.network.interrupt),
+        ),
         &Journal::new_id(),
         request,
-        settings,
-        &process.network,
-        &Watcher::new(terminal, &process.network.interrupt),
     )
 }
 

@@ -16,7 +16,8 @@ use super::terminal::{Terminal, Tone};
 use crate::config::Settings;
 use crate::dispatch::{Launcher, Order};
 use crate::failure::Failure;
-use crate::graph::{self, Event, Observer, Outcome, Resumable};
+use crate::graph;
+use crate::run::{Event, Observer, Outcome, Session, StoppedRun, has_checkpoint};
 use crate::server::{self, Setup};
 use crate::store::Stored;
 use crate::{fleet, sandbox};
@@ -133,7 +134,7 @@ pub fn launcher(terminal: &Terminal) -> Result<Launcher> {
 struct Unattended<'a>(&'a Terminal, &'a str);
 
 impl Observer for Unattended<'_> {
-    fn notice(&self, event: &Event) {
+    fn on_event(&self, event: &Event) {
         if let Event::Warning { text } = event {
             tracing::warn!(run_id = self.1, "{}", self.0.printable(text));
         }
@@ -174,8 +175,8 @@ fn carry_out(process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     let mut settings = process.settings(flags, terminal)?;
     fleet::attach_database(&mut settings, &process.network, turn)?;
     let mut stopped = None;
-    if Resumable::is_possible(&Stored::at(&settings.runs, &run_id))? {
-        let stopped = stopped.insert(Resumable::open(
+    if has_checkpoint(&Stored::at(&settings.runs, &run_id))? {
+        let stopped = stopped.insert(StoppedRun::open(
             &settings.runs,
             &run_id,
             &settings.redactor,
@@ -184,13 +185,19 @@ fn carry_out(process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
         settings = process.settings(stopped.flags.clone(), terminal)?;
         fleet::attach_database(&mut settings, &process.network, turn)?;
         if approved {
-            stopped.publish(false)?;
+            graph::reopen_for_publishing(stopped, false)?;
         }
     }
     process.find_github_token(&mut settings, terminal);
     let observer = &Unattended(terminal, &run_id);
     match stopped {
-        Some(stopped) => graph::resume(stopped, &settings, &process.network, observer),
-        None => graph::run(&run_id, request, &settings, &process.network, observer),
+        Some(stopped) => {
+            graph::resume(Session::new(&settings, &process.network, observer), stopped)
+        }
+        None => graph::run(
+            Session::new(&settings, &process.network, observer),
+            &run_id,
+            request,
+        ),
     }
 }

@@ -10,9 +10,10 @@ use super::process::Process;
 use super::progress::Watcher;
 use super::result;
 use super::terminal::{Terminal, Tone};
+use crate::commands::{self, TestedProject};
 use crate::config::Flags;
 use crate::evidence::Suite;
-use crate::graph::{self, TestedProject};
+use crate::run::Session;
 
 pub fn run(
     arguments: Test,
@@ -32,12 +33,14 @@ pub fn run(
         .iter()
         .map(|file| start.join(file))
         .collect();
-    let projects = graph::test(
+    let projects = commands::test(
+        Session::new(
+            &settings,
+            &process.network,
+            &Watcher::new(terminal, &process.network.interrupt),
+        ),
         &location,
         &files,
-        &settings,
-        &process.network,
-        &Watcher::new(terminal, &process.network.interrupt),
     )?;
 
     terminal.end_status();

@@ -7,8 +7,9 @@ use super::process::Process;
 use super::progress::Watcher;
 use super::run::{connect, reference};
 use super::terminal::Terminal;
+use crate::commands::{self, Change, VerifyRequest};
 use crate::config::Flags;
-use crate::graph::{self, Change, Outcome, Verification};
+use crate::run::{Outcome, Session};
 
 pub fn run(arguments: Verify, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     let location = process.location(arguments.testing.path.as_deref());
@@ -32,15 +33,17 @@ pub fn run(arguments: Verify, process: &Process, terminal: &mut Terminal) -> Res
             }
         }
     };
-    let request = Verification {
+    let request = VerifyRequest {
         change,
         location,
         hunks: arguments.hunks,
     };
-    graph::verify(
+    commands::verify(
+        Session::new(
+            &settings,
+            &process.network,
+            &Watcher::new(terminal, &process.network.interrupt),
+        ),
         &request,
-        &settings,
-        &process.network,
-        &Watcher::new(terminal, &process.network.interrupt),
     )
 }

@@ -15,8 +15,8 @@ use serde_json::Value;
 
 use crate::config::Settings;
 use crate::github::{GitHub, RepoName, Thread};
-use crate::graph::{COULD_NOT_GO_ON, ISSUE_MARK};
 use crate::network::{Interrupt, Network};
+use crate::publishing::{ERROR_COMMENT, STATUS_COMMENT_MARK};
 use crate::store::Stored;
 use crate::store::ledger::{Allowance, Entry, Ledger, State, Summary};
 
@@ -114,7 +114,7 @@ impl Foreman {
         };
         // A run that got further has said so itself.
         if outcome["status"] == "error" && outcome["resumable"] != true {
-            self.tell_issue(entry, COULD_NOT_GO_ON);
+            self.tell_issue(entry, ERROR_COMMENT);
         }
         let Summary {
             result: status,
@@ -144,7 +144,7 @@ impl Foreman {
                 &repo,
                 number,
                 Thread::Conversation,
-                ISSUE_MARK,
+                STATUS_COMMENT_MARK,
                 &text,
             )
         };

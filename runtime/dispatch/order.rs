@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::config::Flags;
-use crate::graph::Request;
+use crate::run::Request;
 
 const FORMAT_VERSION: u32 = 1;
 

@@ -1,6 +1,6 @@
 //! What the ledger lists of a journal.
 
-use crate::graph::History;
+use crate::run::{Event, History, HistoryStatus};
 use crate::store::Stored;
 use crate::store::ledger::{Entry, State, Summary};
 
@@ -9,20 +9,24 @@ pub fn entry_of(stored: &Stored) -> Option<Entry> {
     Some(describe(
         &History::read(stored)
             .ok()
-            .filter(|history| !history.events.is_empty())?,
+            .filter(|history| !history.entries.is_empty())?,
     ))
 }
 
 pub fn describe(history: &History) -> Entry {
-    let is_running = history.status == "running";
+    let is_running = history.status == HistoryStatus::Running;
     let has_no_model = history
-        .events
-        .iter()
-        .any(|event| event["event"] == "ready" && event["model"].is_null());
-    let follows_up = history
-        .events
-        .iter()
-        .any(|event| event["follows_up"].is_number());
+        .events()
+        .any(|event| matches!(event, Event::Ready { model: None, .. }));
+    let follows_up = history.events().any(|event| {
+        matches!(
+            event,
+            Event::IssueRead {
+                follows_up: Some(_),
+                ..
+            }
+        )
+    });
     let kind = if has_no_model {
         "verify"
     } else if follows_up {
@@ -32,11 +36,8 @@ pub fn describe(history: &History) -> Entry {
     };
     let summary = Summary {
         title: history.title.clone(),
-        result: Some(history.status.clone()).filter(|_| !is_running),
-        reason: history
-            .outcome()
-            .and_then(|outcome| outcome["reason"].as_str())
-            .map(String::from),
+        result: Some(history.status.to_string()).filter(|_| !is_running),
+        reason: history.outcome().map(|outcome| outcome.reason.clone()),
         pr_url: history.pr_url.clone(),
         cost_usd: history.known_cost(),
         tokens: history

@@ -4,5 +4,5 @@ pub mod findings;
 mod report;
 pub mod suite;
 
-pub use findings::{Evidence, Verdict};
+pub use findings::{Evidence, Finding, Verdict};
 pub use suite::{Counts, Suite};

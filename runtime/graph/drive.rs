@@ -1,124 +1,196 @@
-//! Takes a run through its stages, from the start or from where it stopped.
+//! Takes a run through the graph, from its start or from where it stopped.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::events::Observer;
-use super::preflight::{self, Equipment, Site};
-use super::session::Run;
-use super::state::{Phase, Stage};
-use super::{
-    Event, Outcome, Request, Resumable, attempts, execute, load_context, outcome, plan, publish,
+use super::edge::Edge;
+use super::finish::conclude;
+use super::route::{self, NotPublishable};
+use super::stages::preflight::{self, ModelsAndSandbox};
+use super::stages::{publish, read_issue};
+use super::{attempts, cycle};
+use crate::failure::{Failure, Kind};
+use crate::prepare::LocalClone;
+use crate::publishing;
+use crate::run::{
+    Goal, Outcome, Phase, Request, Run, RunRepository, Session, Stage, StoppedRun, Subject,
 };
-use super::{push_access, read_issue, reflect, respond, review, route, test};
-use crate::config::Settings;
-use crate::network::Network;
 
+/// Carries out `request` as the new run `run_id`.
+///
 /// Fails only if there is nowhere to keep a journal. Every other end is an [`Outcome`].
-pub fn run(
-    run_id: &str,
-    request: Request,
-    settings: &Settings,
-    network: &Network,
-    observer: &dyn Observer,
-) -> Result<Outcome> {
-    let mut run = Run::start(run_id, settings, network, observer, request.goal)?;
-    run.request = Some(request.clone());
+pub fn run(session: Session, run_id: &str, request: Request) -> Result<Outcome> {
+    let mut run = Run::start(session, run_id, request.clone())?;
     let result = drive(&mut run, &request);
-    Ok(outcome::conclude(&run, result))
+    Ok(conclude(&run, result))
 }
 
-/// A run that has ended gives its outcome again.
-pub fn resume(
-    stopped: Resumable,
-    settings: &Settings,
-    network: &Network,
-    observer: &dyn Observer,
-) -> Result<Outcome> {
-    let (mut run, request) = stopped.into_run(settings, network, observer)?;
-    let mut result = Ok(());
-    if run.state.phase != Phase::Ended {
-        // New limits, or the wish to publish, hold for the next resume too.
-        run.checkpoint();
-        run.emit(Event::Resumed {
-            stage: run.state.stage,
-            total: run.state.usage,
-        });
-        result = drive(&mut run, &request);
+/// Goes on with a stopped run. One that has ended gives its outcome again.
+pub fn resume(session: Session, mut stopped: StoppedRun) -> Result<Outcome> {
+    check_same_server(&stopped, &session.settings.github.server_url)?;
+    // The settings may hold credentials that were not known when the journal was opened.
+    stopped.journal.mask(&session.settings.redactor);
+
+    let request = stopped.request;
+    let mut run = Run::continue_from(session, stopped.journal, request.clone(), stopped.state);
+    if run.state.phase == Phase::Ended {
+        return Ok(conclude(&run, Ok(())));
     }
-    Ok(outcome::conclude(&run, result))
+
+    // New limits, or the request to publish, must hold for the next resume too.
+    run.checkpoint();
+    run.announce_resumption();
+    let result = drive(&mut run, &request);
+    Ok(conclude(&run, result))
 }
 
-fn drive(run: &mut Run, request: &Request) -> Result<()> {
-    run.pass(Stage::Preflight)?;
-    let mut site = preflight::site(run, request)?;
-    let equipment = run
-        .state
-        .needs_model()
-        .then(|| preflight::equip(run, &site, request))
-        .transpose()?;
-    run.pass(Stage::ReadIssue)?;
-    read_issue::check_sender(run, &site, request)?;
-    let result = work_on(run, &mut site, equipment, request);
-    let responded = respond::run(run, &site, request, &result);
-    result.and(responded).map(|()| run.reach(Phase::Ended))
-}
+/// Changes a run that ended without publishing, so that [`resume`] publishes it.
+pub fn reopen_for_publishing(stopped: &mut StoppedRun, confirm: bool) -> Result<()> {
+    let run_id = &stopped.journal.run_id;
+    let refuse = |problem: &str, hint: &str| {
+        let message = format!("run {run_id} cannot be published, as {problem}");
+        Err(Kind::Declined.error(message, hint))
+    };
 
-fn work_on(
-    run: &mut Run,
-    site: &mut Site,
-    equipment: Option<Equipment>,
-    request: &Request,
-) -> Result<()> {
-    read_issue::run(run, site, request)?;
-    push_access::secure(run, site)?;
-    run.pin(site);
-    if let Some(equipment) = equipment {
-        respond::show_progress(run, site, request);
-        if request.attempts > 1 {
-            attempts::run(run, site, equipment, request)
-        } else {
-            solve(run, site, equipment, request)
-        }?;
+    let stage = match route::reopen(&stopped.state) {
+        Ok(stage) => stage,
+        Err(NotPublishable::NoPatch) => return refuse("it made no patch", "Start a new run."),
+        Err(NotPublishable::Unfinished) => {
+            let hint = format!("Run `patchproof runs resume {run_id}`.");
+            return refuse("it is not finished", &hint);
+        }
+        Err(NotPublishable::Failed) => {
+            let problem = format!("it failed. {}", stopped.state.verdict_reason());
+            return refuse(&problem, "Start a new run.");
+        }
+    };
+    let request = &mut stopped.request;
+    let is_local_issue = matches!(request.subject, Subject::Given(_));
+    if is_local_issue && LocalClone::find(&request.location)?.origin().is_none() {
+        return refuse(
+            "its clone has no origin on GitHub",
+            "Add one with `git remote add origin URL`.",
+        );
     }
-    if run.state.stage == Stage::Publish && run.state.phase != Phase::Done {
-        run.announce();
-        publish::run(run, site, request.force)?;
-        run.reach(Phase::Done);
+
+    if let Some(stage) = stage {
+        request.goal = Goal::PullRequest { confirm };
+        stopped.state.stage = stage;
+        stopped.state.phase = Phase::Entered;
+        stopped.state.withheld_reason = None;
+        stopped.state.awaits_confirmation = false;
     }
     Ok(())
 }
 
-/// The stages that need the private copy. Ends with the run's last stage done, or with publishing due.
-pub(super) fn solve(
-    run: &mut Run,
-    site: &Site,
-    equipment: Equipment,
-    request: &Request,
-) -> Result<()> {
-    run.pass(Stage::LoadContext)?;
-    let work = &mut load_context::run(run, site, equipment, request)?;
-    if run.state.stage != Stage::LoadContext {
-        run.announce();
+/// The same repository name on another server would be another repository.
+fn check_same_server(stopped: &StoppedRun, server_url: &str) -> Result<()> {
+    let original_url = &stopped.server_url;
+    let is_local_issue = matches!(stopped.request.subject, Subject::Given(_));
+    if is_local_issue || original_url == server_url {
+        return Ok(());
     }
-    loop {
-        match run.state.stage {
-            Stage::Preflight | Stage::ReadIssue | Stage::LoadContext | Stage::Publish => {}
-            Stage::Plan => plan::run(run, site, work)?,
-            Stage::ExecuteStep => execute::run(run, work)?,
-            Stage::Reflect => reflect::run(run),
-            Stage::Test => {
-                respond::show_progress(run, site, request);
-                test::run(run, work)?;
+    Err(Kind::Usage.error(
+        format!("the run is for {original_url}, and the settings now name {server_url}"),
+        format!("Set GITHUB_SERVER_URL={original_url}."),
+    ))
+}
+
+/// What the first stages hand on to the later ones, besides the state.
+#[derive(Default)]
+struct Resources {
+    repository: Option<RunRepository>,
+    /// It is `None` in a resumed run that has only publishing left.
+    models_and_sandbox: Option<ModelsAndSandbox>,
+    /// Whether whoever asked for the run was allowed to. Anyone else gets no answer on GitHub.
+    may_comment: bool,
+}
+
+impl Resources {
+    fn repository(&mut self) -> Result<&mut RunRepository> {
+        self.repository.as_mut().context("preflight has not run")
+    }
+
+    fn take_models_and_sandbox(&mut self) -> Result<ModelsAndSandbox> {
+        self.models_and_sandbox
+            .take()
+            .context("the model is not set up")
+    }
+}
+
+/// Runs the stages, and then reports on GitHub however they ended.
+fn drive(run: &mut Run, request: &Request) -> Result<()> {
+    let mut resources = Resources::default();
+    let result = follow_edges(run, request, &mut resources);
+
+    if resources.may_comment {
+        let failure = result.as_ref().err().map(Failure::of);
+        comment_on_github(run, resources.repository()?, request, failure.as_ref())?;
+    }
+    result?;
+    run.set_phase(Phase::Ended);
+    Ok(())
+}
+
+fn follow_edges(run: &mut Run, request: &Request, resources: &mut Resources) -> Result<()> {
+    let mut next_edge = Some(route::first(&run.state));
+    while let Some(edge) = next_edge {
+        edge.follow(run)?;
+        next_edge = run_stage(edge.stage(), run, request, resources)?;
+    }
+    run.set_phase(Phase::Done);
+    Ok(())
+}
+
+/// Runs `stage`, and returns the edge that leaves it.
+fn run_stage(
+    stage: Stage,
+    run: &mut Run,
+    request: &Request,
+    resources: &mut Resources,
+) -> Result<Option<Edge>> {
+    match stage {
+        Stage::Preflight => {
+            let repository = preflight::open_repository(run, request)?;
+            if run.state.needs_model() {
+                let models_and_sandbox = preflight::models_and_sandbox(run, &repository, request)?;
+                resources.models_and_sandbox = Some(models_and_sandbox);
             }
-            Stage::Review => review::run(run, work)?,
+            resources.repository = Some(repository);
         }
-        match route::next(&run.state) {
-            None => {
-                run.reach(Phase::Done);
-                return Ok(());
-            }
-            Some(Stage::Publish) => return run.move_to(Stage::Publish),
-            Some(stage) => run.enter(stage)?,
+        Stage::ReadIssue => {
+            read_issue::check_sender(run, resources.repository()?, request)?;
+            resources.may_comment = true;
+            read_issue::run(run, resources.repository()?, request)?;
         }
+        // Each attempt loads a context for itself.
+        Stage::LoadContext if run.state.has_several_attempts => {}
+        Stage::Attempts => {
+            let models_and_sandbox = resources.take_models_and_sandbox()?;
+            attempts::run(run, resources.repository()?, models_and_sandbox, request)?;
+        }
+        Stage::Publish => publish::run(run, resources.repository()?, request.force)?,
+        // This is `LoadContext`. The cycles begin with it, and run all stages up to publishing.
+        _ => {
+            let models_and_sandbox = resources.take_models_and_sandbox()?;
+            return cycle::run_cycles(run, resources.repository()?, models_and_sandbox, request);
+        }
+    }
+    Ok(route::next(stage, &run.state))
+}
+
+fn comment_on_github(
+    run: &Run,
+    repository: &RunRepository,
+    request: &Request,
+    failure: Option<&Failure>,
+) -> Result<()> {
+    let Some(round) = &run.state.follow_up else {
+        publishing::post_result(run, repository, request, failure);
+        return Ok(());
+    };
+    match &repository.upstream {
+        Some(upstream) if failure.is_none() => publishing::reply_to_feedback(run, upstream, round),
+        // A follow-up that ended with an error can be resumed, so its feedback stays open.
+        _ => Ok(()),
     }
 }

@@ -1,56 +1,18 @@
-//! A run: an enum of stages, one state, and one function that picks the next stage.
+//! The graph of a run: its stages, the edges between them, and the driver that follows the edges.
+//!
+//! - `route.rs` holds every edge, as pure functions of the state. Start there.
+//! - `stages/` has one file for each stage. A stage changes the state, and never picks the next.
+//! - `drive.rs` takes a run from its start to its end. It hands the stages that need the model to
+//!   `cycle.rs`, or to `attempts.rs` if there are several attempts.
+//! - `finish.rs` turns the final state into the outcome.
 
 mod attempts;
-mod budget;
-mod checkpoint;
-mod commit_style;
-mod conformance;
-mod dialogue;
+mod cycle;
 mod drive;
-mod events;
-mod execute;
-mod follow_up;
-mod fresh_start;
-mod history;
-mod judge;
-mod load_context;
-mod locate;
-mod loops;
-mod outcome;
-mod plan;
-mod preflight;
-mod prompts;
-mod publish;
-mod pull_request;
-mod push_access;
-mod read_issue;
-mod recall;
-mod reflect;
-mod request;
-mod respond;
-mod review;
+mod edge;
+mod finish;
 mod route;
-mod session;
-mod source;
-mod state;
-mod template;
-mod test;
-mod test_only;
-mod traces;
-mod verify;
-mod workbench;
+mod stages;
 
-pub use checkpoint::Resumable;
-pub use conformance::{Check, check_skill};
-pub use drive::{resume, run};
-pub use events::{Event, Observer};
-pub use history::History;
-pub use judge::{Accepted, judge};
-pub use locate::{Located, Search, locate};
-pub use outcome::{Outcome, Status};
-pub use request::{Goal, Request, Subject};
-pub use respond::{COULD_NOT_GO_ON, ISSUE_MARK};
-pub use source::Location;
-pub use state::{Plan, Stage};
-pub use test_only::{TestedProject, test};
-pub use verify::{Change, Verification, verify};
+pub use drive::{reopen_for_publishing, resume, run};
+pub use finish::conclude;

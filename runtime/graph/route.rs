@@ -1,44 +1,148 @@
-//! The graph's edges.
+//! Every edge of the graph.
+//!
+//! ```text
+//! Preflight -> ReadIssue -> LoadContext -> Plan -> ExecuteStep -> Reflect -> Test -> Review -> Publish
+//!                                |          ^      (once a step)                       |  |       ^
+//!                                |          +------------ needs work ------------------+  |       |
+//!                                |                                                   DropTests ---+
+//!                                +------------------> Attempts -----------------------------------+
+//! ```
+//!
+//! The functions here only read the state, so `route/tests.rs` tests them without a model or git.
 
-use super::state::{Stage, State};
+#[cfg(test)]
+mod tests;
+
+use super::edge::Edge::{self, Enter, Revisit};
 use crate::evidence::{Evidence, Verdict};
+use crate::run::{Phase, Stage, State};
 
-/// The stage after `state.stage`, or `None` at the end.
-pub fn next(state: &State) -> Option<Stage> {
-    Some(match state.stage {
-        _ if state.declined.is_some() => return None,
-        Stage::Preflight => Stage::ReadIssue,
-        Stage::ReadIssue => Stage::LoadContext,
-        Stage::LoadContext => Stage::Plan,
-        Stage::Plan if state.plan_only => return None,
-        Stage::Plan | Stage::ExecuteStep if state.done.len() < state.plan.steps.len() => {
-            Stage::ExecuteStep
-        }
-        Stage::Plan | Stage::ExecuteStep => Stage::Reflect,
-        Stage::Reflect => Stage::Test,
-        Stage::Test if state.review.is_none() && !state.evidence.as_ref()?.is_of_empty_patch() => {
-            Stage::Review
-        }
-        // Back to the test stage, which drops the tests that the review found wrong.
-        Stage::Review if state.approved() && state.evidence.as_ref()?.only_new_tests_fail() => {
-            Stage::Test
-        }
-        Stage::Test | Stage::Review => return settle(state, state.evidence.as_ref()?),
-        Stage::Publish => return None,
-    })
+/// Returns the edge into the first stage, for a new run and for a resumed one.
+pub fn first(state: &State) -> Edge {
+    enter_or_revisit(Stage::Preflight, state)
 }
 
-fn settle(state: &State, evidence: &Evidence) -> Option<Stage> {
-    // An approval of a patch with no test that runs is the review's word that it can have none.
-    let is_untested = evidence.test_files.is_empty()
-        || !evidence.not_run.is_empty() && evidence.own_tests_run == 0;
-    let as_good_as_it_gets =
-        evidence.lost.is_empty() && (is_untested || !evidence.dropped.is_empty());
-    match state.verdict().0 {
-        Verdict::Verified => Some(Stage::Publish),
-        Verdict::Unverified if state.approved() && as_good_as_it_gets => Some(Stage::Publish),
-        _ if state.cycle < state.cycles => Some(Stage::Plan),
-        Verdict::Unverified => Some(Stage::Publish),
+/// Returns the edge that leaves the stage `finished`, or `None` if the run is complete.
+pub fn next(finished: Stage, state: &State) -> Option<Edge> {
+    match finished {
+        Stage::Preflight => Some(enter_or_revisit(Stage::ReadIssue, state)),
+        Stage::ReadIssue => after_reading_issue(state),
+        Stage::LoadContext => Some(after_loading_context(state)),
+
+        // The model can decline in any of the stages below, and that ends the run.
+        _ if state.decline_reason.is_some() => None,
+        Stage::Attempts => (state.verdict() != Verdict::Failed).then_some(Enter(Stage::Publish)),
+        Stage::Plan if state.plan_only => None,
+        Stage::Plan | Stage::ExecuteStep => Some(next_step_or_reflect(state)),
+        Stage::Reflect => Some(Enter(Stage::Test)),
+        Stage::Test => after_test(state),
+        Stage::Review => after_review(state),
+        Stage::DropTests => publish_or_retry(state),
+        Stage::Publish => None,
+    }
+}
+
+/// The reason why `runs publish` cannot take a stored run to the publish stage.
+#[derive(Debug, PartialEq, Eq)]
+pub enum NotPublishable {
+    NoPatch,
+    Unfinished,
+    Failed,
+}
+
+/// Returns the stage at which `runs publish` reopens a run, or `None` if it is published already.
+pub fn reopen(state: &State) -> Result<Option<Stage>, NotPublishable> {
+    if state.plan_only || state.decline_reason.is_some() {
+        return Err(NotPublishable::NoPatch);
+    }
+    if state.needs_model() {
+        return Err(NotPublishable::Unfinished);
+    }
+    if state.verdict() == Verdict::Failed {
+        return Err(NotPublishable::Failed);
+    }
+    Ok((!state.is_published).then_some(Stage::Publish))
+}
+
+/// A resumed run goes through the first three stages again, as they open what no checkpoint can
+/// hold: the repository, the sandbox and the private copy.
+fn enter_or_revisit(stage: Stage, state: &State) -> Edge {
+    // A run that stopped before it pinned its base has nothing to keep, and starts over.
+    let has_been_there = state.pinned_base.is_some() && state.stage >= stage;
+    if has_been_there {
+        Revisit(stage)
+    } else {
+        Enter(stage)
+    }
+}
+
+fn after_reading_issue(state: &State) -> Option<Edge> {
+    if state.needs_model() {
+        return Some(enter_or_revisit(Stage::LoadContext, state));
+    }
+    // This is a resumed run whose work with the model is complete.
+    let is_publishing_due = state.stage == Stage::Publish && state.phase != Phase::Done;
+    is_publishing_due.then_some(Revisit(Stage::Publish))
+}
+
+fn after_loading_context(state: &State) -> Edge {
+    if state.has_several_attempts {
+        Enter(Stage::Attempts)
+    } else if state.stage == Stage::LoadContext {
+        Enter(Stage::Plan)
+    } else {
+        // A resumed run goes on with the stage in which it stopped.
+        Revisit(state.stage)
+    }
+}
+
+fn next_step_or_reflect(state: &State) -> Edge {
+    if state.step_summaries.len() < state.plan.steps.len() {
+        Enter(Stage::ExecuteStep)
+    } else {
+        Enter(Stage::Reflect)
+    }
+}
+
+fn after_test(state: &State) -> Option<Edge> {
+    if state.evidence.as_ref()?.is_of_empty_patch() {
+        // There is nothing to review.
+        return publish_or_retry(state);
+    }
+    Some(Enter(Stage::Review))
+}
+
+fn after_review(state: &State) -> Option<Edge> {
+    // Approving a patch whose new tests fail means that the tests are wrong, and the code is not.
+    if state.is_approved() && state.evidence.as_ref()?.only_new_tests_fail() {
+        return Some(Enter(Stage::DropTests));
+    }
+    publish_or_retry(state)
+}
+
+/// Ends a cycle. An unverified patch is published as a draft, and a failed one never is.
+fn publish_or_retry(state: &State) -> Option<Edge> {
+    let evidence = state.evidence.as_ref()?;
+    let has_cycles_left = state.cycle < state.max_cycles;
+    match state.verdict() {
+        Verdict::Verified => Some(Enter(Stage::Publish)),
+        Verdict::Unverified if state.is_approved() && retry_cannot_help(evidence) => {
+            Some(Enter(Stage::Publish))
+        }
+        _ if has_cycles_left => Some(Enter(Stage::Plan)),
+        Verdict::Unverified => Some(Enter(Stage::Publish)),
         Verdict::Failed => None,
     }
+}
+
+/// Whether an approved but unverified patch would get no better evidence in another cycle.
+fn retry_cannot_help(evidence: &Evidence) -> bool {
+    // Approving a patch whose tests never ran means that the change cannot be tested.
+    let has_no_tests = evidence.test_files.is_empty();
+    let none_ran = !evidence.not_run.is_empty() && evidence.own_tests_run == 0;
+    let is_untested = has_no_tests || none_ran;
+    let has_dropped_tests = !evidence.dropped.is_empty();
+
+    // A lost test can always be put back.
+    evidence.lost.is_empty() && (is_untested || has_dropped_tests)
 }

@@ -7,7 +7,7 @@ const BYTES_A_TOKEN: usize = 4;
 
 /// The system prompt and the tools never change and the history only grows. That keeps prompt
 /// caches warm, and Claude models refuse a history that was edited.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Conversation {
     pub(super) system: String,
     pub(super) tools: Vec<ToolSpec>,
@@ -121,7 +121,7 @@ pub struct ToolSpec {
     pub parameters: Value,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Turn {
     /// The results of every call in the last reply, then any new text.

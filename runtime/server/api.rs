@@ -11,7 +11,7 @@ use super::access::User;
 use super::reply::{self, Refusal, Reply, blocking, query};
 use super::{Service, Shared};
 use crate::dispatch;
-use crate::graph::History;
+use crate::run::History;
 use crate::store::ledger::{self, Entry, Filter, Summary};
 
 const USUAL_PAGE: u32 = 50;
@@ -84,7 +84,11 @@ impl Service {
         let (entry, history) = self.find(run_id)?;
         let (mut fields, history) = (row(&entry), history.as_ref());
         let is_going = matches!(entry.state, ledger::State::Queued | ledger::State::Running);
-        fields["result"] = json!(history.and_then(History::outcome).filter(|_| !is_going));
+        fields["result"] = json!(
+            history
+                .and_then(History::outcome_json)
+                .filter(|_| !is_going)
+        );
         fields["evidence"] = json!(history.and_then(History::evidence));
         fields["stages"] = history.map_or(json!([]), |history| json!(history.stages));
         fields["usage"] = json!(history.map(|history| history.usage));

@@ -11,7 +11,7 @@ use futures_util::{StreamExt, stream};
 
 use super::reply::{Refusal, Reply, blocking, header};
 use super::{Service, Shared};
-use crate::graph::History;
+use crate::run::JournalEntry;
 use crate::store::ledger;
 
 const INTERVAL: Duration = Duration::from_millis(200);
@@ -37,7 +37,7 @@ fn news(
     let events = found.into_iter().map(|(next, event)| {
         Event::default()
             .id(next.to_string())
-            .data(History::readable(event).to_string())
+            .data(JournalEntry::parse(event).to_public_json().to_string())
     });
     Ok((
         events

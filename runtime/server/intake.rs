@@ -15,7 +15,7 @@ use super::{Service, Shared};
 use crate::config::Flags;
 use crate::dispatch::Order;
 use crate::github::{IssueReference, RepoName, Trigger};
-use crate::graph::{Goal, Location, Request, Subject};
+use crate::run::{Goal, Location, Request, Subject};
 use crate::store::Journal;
 use crate::store::ledger::{Admission, Entry, Summary};
 use crate::workspace::glob_set;

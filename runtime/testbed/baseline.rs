@@ -122,7 +122,7 @@ impl Testbed {
         };
         progress(Progress::Tested {
             project,
-            tree: "base",
+            tree: "base".into(),
             scope: scope.into(),
             counts: suite.counts(),
             seconds: suite.seconds,

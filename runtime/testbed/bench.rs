@@ -17,7 +17,7 @@ use crate::workspace::{Files, PrivateCopy, Scratch, Tree, empty_folder};
 const SCRIPT_OUTPUT_BYTES: usize = 512 << 10;
 const BYTES_BETWEEN_RESULTS: usize = 16 << 10;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, serde::Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Progress {
     SettingUp {
@@ -30,7 +30,7 @@ pub enum Progress {
     /// `tree` is base, before, after or old tests; `scope` says which tests.
     Tested {
         project: String,
-        tree: &'static str,
+        tree: std::borrow::Cow<'static, str>,
         scope: String,
         counts: Counts,
         seconds: f64,

@@ -64,7 +64,7 @@ impl Testbed {
                             (format!("{}:{line}", path.display()), suite.counts());
                         progress(Progress::Tested {
                             project: label.clone(),
-                            tree: "without",
+                            tree: "without".into(),
                             scope,
                             counts,
                             seconds: suite.seconds,

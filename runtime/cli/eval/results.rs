@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::failure::Kind;
-use crate::graph::Status;
+use crate::run::Status;
 use crate::store;
 use crate::testbed::Grade;
 

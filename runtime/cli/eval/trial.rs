@@ -8,12 +8,14 @@ use super::instances::Instance;
 use super::results::{Record, Results};
 use crate::cli::process::Process;
 use crate::cli::terminal::{Terminal, Tone};
+use crate::commands::{self, AcceptedFix};
 use crate::config::{Flags, Settings};
 use crate::digest;
 use crate::failure::Hint;
 use crate::github::{Issue, RepoName};
-use crate::graph::{
-    self, Accepted, Event, Goal, History, Observer, Request, Resumable, Status, Subject,
+use crate::graph;
+use crate::run::{
+    Event, Goal, History, Observer, Request, Session, Status, StoppedRun, Subject, has_checkpoint,
 };
 use crate::store::{self, Stored};
 use crate::testbed::Grade;
@@ -32,7 +34,7 @@ pub struct Course<'a> {
 struct Progress<'a>(&'a Terminal, &'a str);
 
 impl Observer for Progress<'_> {
-    fn notice(&self, event: &Event) {
+    fn on_event(&self, event: &Event) {
         match event {
             Event::StageStarted { stage, .. } => {
                 self.0.set_status(&format!("{}: {stage:?}", self.1))
@@ -67,30 +69,27 @@ impl Course<'_> {
             &self.process.network,
             &Progress(self.terminal, &instance.instance_id),
         );
+        let session = Session::new(&settings, network, observer);
         let stored = Stored::at(&settings.runs, &record.run_id);
 
         if record.status == Status::Error {
             self.results.save(record)?;
-            let outcome = if Resumable::is_possible(&stored)? {
+            let outcome = if has_checkpoint(&stored)? {
                 graph::resume(
-                    Resumable::open(&settings.runs, &record.run_id, &settings.redactor)?,
-                    &settings,
-                    network,
-                    observer,
+                    session,
+                    StoppedRun::open(&settings.runs, &record.run_id, &settings.redactor)?,
                 )
             } else {
                 let issue = Issue::from_text(&instance.problem_statement)
                     .context("its statement is empty")?;
                 let request = Request::new(Subject::Given(issue), location.clone(), Goal::Patch);
                 graph::run(
+                    session,
                     &record.run_id,
                     Request {
                         attempts: self.attempts,
                         ..request
                     },
-                    &settings,
-                    network,
-                    observer,
                 )
             }?;
             record.patch = String::from_utf8_lossy(&stored.kept("patch.diff")?.unwrap_or_default())
@@ -109,7 +108,7 @@ impl Course<'_> {
                 pass_to_pass,
                 ..
             } = instance;
-            let accepted = Accepted {
+            let accepted = AcceptedFix {
                 patch,
                 test_patch,
                 fail_to_pass,
@@ -118,7 +117,7 @@ impl Course<'_> {
             let own = stored
                 .kept("patch.diff")?
                 .unwrap_or(record.patch.clone().into());
-            let judged = graph::judge(&location, (&own, &accepted), &settings, network, observer);
+            let judged = commands::grade(session, &location, &own, &accepted);
             network.interrupt.check()?;
             record.judgement = Some(judged.unwrap_or_else(|error| Grade::Unjudged {
                 reason: format!("{error:#}"),

@@ -15,7 +15,8 @@ use super::result;
 use super::terminal::Terminal;
 use crate::config::Flags;
 use crate::failure::Kind;
-use crate::graph::{self, History, Resumable, Subject};
+use crate::graph;
+use crate::run::{History, HistoryStatus, Session, StoppedRun, Subject};
 use crate::store::{Folders, Stored};
 
 #[derive(Args)]
@@ -78,7 +79,7 @@ pub fn run(
     let settings = process.settings(Flags::default(), terminal)?;
     let runs = &Folders(settings.places.runs.clone());
     let open = |which: Which| {
-        Resumable::open(
+        StoppedRun::open(
             &settings.runs,
             &find(runs, which.id.as_deref())?.run_id,
             &settings.redactor,
@@ -109,7 +110,7 @@ pub fn run(
         } => {
             let mut stopped = open(which)?;
             stopped.flags.base = base.or(stopped.flags.base);
-            stopped.publish(confirm)?;
+            graph::reopen_for_publishing(&mut stopped, confirm)?;
             (stopped, force)
         }
     };
@@ -119,10 +120,12 @@ pub fn run(
         process.find_github_token(&mut settings, terminal);
     }
     let outcome = graph::resume(
+        Session::new(
+            &settings,
+            &process.network,
+            &Watcher::new(terminal, &process.network.interrupt),
+        ),
         stopped,
-        &settings,
-        &process.network,
-        &Watcher::new(terminal, &process.network.interrupt),
     )?;
     Ok(result::conclude(&outcome, json, terminal))
 }
@@ -150,6 +153,6 @@ fn find(runs: &Folders, id: Option<&str>) -> Result<Stored> {
 
 fn got_going(run: &Stored) -> bool {
     History::read(run).map_or(true, |history| {
-        history.repo.is_some() || history.status == "running"
+        history.repo.is_some() || history.status == HistoryStatus::Running
     })
 }

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use crate::cli::progress::spending;
 use crate::cli::result::print_json;
 use crate::cli::terminal::{Terminal, Tone, diff_tone};
-use crate::evidence::Evidence;
-use crate::graph::History;
+
+use crate::run::{Event, History, JournalEntry};
 use crate::store::{Folders, Stored};
 use crate::text;
 
@@ -25,7 +25,7 @@ pub fn list(runs: &Folders, limit: usize, json: bool, terminal: &Terminal) -> Ex
     let all: Vec<History> = stored
         .filter_map(read)
         .map(|own| History {
-            events: Vec::new(),
+            entries: Vec::new(),
             ..own
         })
         .take(limit)
@@ -71,11 +71,12 @@ pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode
         String::from_utf8_lossy(&stored.kept("patch.diff")?.unwrap_or_default()).into_owned();
     if json {
         let mut all = run
-            .outcome()
+            .outcome_json()
             .and_then(Value::as_object)
             .cloned()
             .unwrap_or_default();
-        let more = json!({"stages": run.stages, "transcript": run.transcript(), "diff": diff, "evidence": run.evidence()});
+        let transcript: Vec<_> = run.transcript().map(JournalEntry::to_public_json).collect();
+        let more = json!({"stages": run.stages, "transcript": transcript, "diff": diff, "evidence": run.evidence()});
         [json!(run), more]
             .iter()
             .filter_map(Value::as_object)
@@ -84,14 +85,14 @@ pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode
         return Ok(ExitCode::SUCCESS);
     }
 
-    let outcome = run.outcome().unwrap_or(&Value::Null);
+    let outcome = run.outcome();
     terminal.print(Tone::Heading, &format!("{}  {}", run.run_id, subject(&run)));
     terminal.print(
         Tone::Plain,
         format!(
             "{}: {}",
             run.status,
-            outcome["reason"].as_str().unwrap_or_default()
+            outcome.map_or("", |outcome| &outcome.reason)
         )
         .trim_end_matches([':', ' ']),
     );
@@ -99,10 +100,13 @@ pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode
         .iter()
         .for_each(|url| terminal.print(Tone::Plain, url));
     terminal.print(Tone::Heading, "\nStages");
-    let stages = run
-        .stages
-        .iter()
-        .map(|own| (own.stage.replace('_', " "), own.seconds, own.usage));
+    let stages = run.stages.iter().map(|own| {
+        (
+            text::name_of(own.stage).replace('_', " "),
+            own.seconds,
+            own.usage,
+        )
+    });
     for (name, seconds, usage) in stages.chain([("in all".into(), run.seconds, run.usage)]) {
         let spent = if usage.input_tokens > 0 {
             spending(usage)
@@ -114,37 +118,33 @@ pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode
             format!("  {name:13}{seconds:7.1} s  {spent}").trim_end(),
         );
     }
-    for attempt in outcome["attempts"].as_array().into_iter().flatten() {
-        let field = |name| attempt[name].as_str().unwrap_or_default();
-        let chosen = if attempt["chosen"] == true {
-            ", chosen"
-        } else {
-            ""
-        };
+    for attempt in outcome.iter().flat_map(|outcome| &outcome.attempts) {
+        let chosen = if attempt.chosen { ", chosen" } else { "" };
         terminal.print(
             Tone::Plain,
-            &format!("  attempt {}: {}{chosen}", field("run_id"), field("status")),
+            &format!(
+                "  attempt {}: {}{chosen}",
+                attempt.run_id,
+                text::name_of(attempt.status)
+            ),
         );
     }
-    print_transcript(&run.transcript(), terminal);
+    print_transcript(&run, terminal);
     if !diff.is_empty() {
         terminal.print(Tone::Heading, "\nDiff");
         diff.lines()
             .for_each(|line| terminal.print(diff_tone(line), line));
     }
-    if let Some(evidence) = run
-        .evidence()
-        .and_then(|json| serde_json::from_value::<Evidence>(json.clone()).ok())
-    {
+    if let Some(evidence) = run.evidence() {
         terminal.print(Tone::Heading, "\nEvidence");
         terminal.print(Tone::Plain, &evidence.to_text(terminal.verbose));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn print_transcript(transcript: &[Value], terminal: &Terminal) {
-    let print = |tone, speaker: &str, words: &Value| {
-        let words = words.as_str().unwrap_or_default().trim();
+fn print_transcript(run: &History, terminal: &Terminal) {
+    let print = |tone, speaker: &str, words: &str| {
+        let words = words.trim();
         let words = if terminal.verbose {
             words.to_owned()
         } else {
@@ -157,19 +157,20 @@ fn print_transcript(transcript: &[Value], terminal: &Terminal) {
             );
         }
     };
-    if !transcript.is_empty() {
+    if run.transcript().next().is_some() {
         terminal.print(Tone::Heading, "\nTranscript");
     }
-    for event in transcript {
-        print(Tone::Quiet, "prompt", &event["text"]);
-        print(Tone::Plain, "model", &event["reply"]["text"]);
-        for call in event["reply"]["calls"].as_array().into_iter().flatten() {
-            print(
-                Tone::Plain,
-                call["name"].as_str().unwrap_or_default(),
-                &call["arguments"],
-            );
+    for entry in run.transcript() {
+        match &entry.event {
+            Event::Prompted { text } => print(Tone::Quiet, "prompt", text),
+            Event::Replied { reply, .. } => {
+                print(Tone::Plain, "model", &reply.text);
+                for call in &reply.calls {
+                    print(Tone::Plain, &call.name, &call.arguments);
+                }
+            }
+            Event::ToolAnswered { result, .. } => print(Tone::Quiet, "result", &result.output),
+            _ => {}
         }
-        print(Tone::Quiet, "result", &event["result"]["output"]);
     }
 }

@@ -11,8 +11,9 @@ use crate::cli::process::Process;
 use crate::cli::progress::Watcher;
 use crate::cli::result;
 use crate::cli::terminal::{Terminal, Tone};
+use crate::commands::{self, Check};
 use crate::config::Settings;
-use crate::graph::{self, Check};
+use crate::run::Session;
 use crate::skills::{self, Skill};
 
 pub fn new(name: &str, kind: &str, parent: &Path) -> Result<super::Row> {
@@ -59,12 +60,10 @@ pub fn check(
         .take(3)
         .map(|folder| folder.join("samples"))
         .find(|samples| samples.is_dir());
-    let checks = graph::check_skill(
+    let checks = commands::check_skill(
+        Session::new(settings, &process.network, &watcher),
         &skill,
         &samples.unwrap_or(folder.join("samples")),
-        settings,
-        &process.network,
-        &watcher,
     )?;
 
     terminal.end_status();

@@ -211,7 +211,7 @@ impl Measurement<'_> {
         let (counts, seconds) = (suite.counts(), suite.seconds);
         (self.progress)(Progress::Tested {
             project: self.label(),
-            tree: name,
+            tree: name.into(),
             scope,
             counts,
             seconds,

@@ -1,0 +1,96 @@
+//! Gathers what the model is told about the project in its first message.
+
+use super::shared_cache::CacheSlot;
+use crate::config::RepositorySettings;
+use crate::context::{Briefing, Guide, Topic};
+use crate::github::visible_text;
+use crate::run::{Run, RunRepository};
+use crate::skills::Skill;
+use crate::store::caches::Span;
+use crate::testbed::Testbed;
+use crate::text;
+
+const MAX_GUIDANCE_BYTES: usize = 8000;
+const MAX_MANIFEST_BYTES: usize = 1 << 20;
+
+/// Writes the summary and the map of the project, or takes them from a fleet's cache.
+pub fn project_briefing(
+    run: &Run,
+    repository: &RunRepository,
+    guide: &mut Guide,
+    topic: &Topic,
+    skills: &[Skill],
+) -> Briefing {
+    let skill_names: Vec<_> = skills.iter().map(|skill| &skill.name).collect();
+    let inputs = format!("{:?}", (topic.tokens, topic.manifests, skill_names));
+    let Some(slot) = CacheSlot::new(run, repository, "context", Span::Lasting, &inputs) else {
+        return guide.brief(topic);
+    };
+
+    if let Some(briefing) = slot.load(run) {
+        guide.instructions.forget();
+        return briefing;
+    }
+    let briefing = guide.brief(topic);
+    // Ctrl-C cuts a briefing short, and other runs must not get such a one.
+    if !run.network.interrupt.is_raised() {
+        slot.store(run, &briefing);
+    }
+    briefing
+}
+
+/// Joins the texts in which a project names its frameworks: its manifests and its stated facts.
+pub fn framework_clues(testbed: &Testbed, repository_settings: &RepositorySettings) -> String {
+    let mut clues = String::new();
+    for path in testbed.manifests() {
+        if let Some(bytes) = testbed.base.read(path, MAX_MANIFEST_BYTES) {
+            clues += &String::from_utf8_lossy(&bytes);
+        }
+    }
+    clues + &stated_facts(repository_settings)
+}
+
+/// Writes paragraphs on how each project is tested, with each runner's advice once.
+pub fn testing_guidance(
+    testbed: &Testbed,
+    repository_settings: &RepositorySettings,
+    framework_clues: &str,
+) -> Vec<String> {
+    let mut paragraphs = Vec::new();
+    let mut seen_skills = Vec::new();
+    for runner in testbed.runners() {
+        let skill = &runner.skill;
+        let command = match &runner.wishes.test {
+            Some(command) => format!(", by the command `{command}`"),
+            None => String::new(),
+        };
+        paragraphs.push(format!(
+            "{}/ is tested with {}{command}.",
+            runner.label(),
+            skill.name
+        ));
+
+        if !seen_skills.contains(&&skill.name) {
+            seen_skills.push(&skill.name);
+            paragraphs.push(text::start(
+                &skill.guidance(framework_clues),
+                MAX_GUIDANCE_BYTES,
+            ));
+        }
+    }
+
+    let facts = stated_facts(repository_settings);
+    if !facts.is_empty() {
+        let facts = text::start(&visible_text(&facts), MAX_GUIDANCE_BYTES);
+        paragraphs.push(format!("The project says of itself:\n{facts}"));
+    }
+    paragraphs
+}
+
+/// Lists the facts that the repository states in its `skills.sh` file, one to a line.
+fn stated_facts(repository_settings: &RepositorySettings) -> String {
+    let facts = repository_settings.facts.iter();
+    facts
+        .map(|(key, value)| format!("{key}: {value}\n"))
+        .collect()
+}

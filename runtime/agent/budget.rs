@@ -1,0 +1,88 @@
+//! The limits that are checked before each call of the model.
+
+use anyhow::Result;
+
+use crate::config::Budget;
+use crate::failure::Kind;
+use crate::model::Usage;
+use crate::run::{Run, Spent};
+
+/// The cap on tokens whose price is unknown. It applies unless the user has capped all tokens.
+const MAX_UNPRICED_TOKENS: u64 = 5_000_000;
+
+/// Fails if the run may not call the model again. The call is known to cost at least `min_cost`.
+pub fn check_budget(run: &mut Run, min_cost: f64) -> Result<()> {
+    run.count_time();
+    let mut spent = run.state.spent;
+    spent.last_cost = spent.last_cost.max(min_cost);
+    let all_attempts = run.shared_spending.update(run.id(), spent);
+    check_limits(&run.settings.budget, &spent, &all_attempts)
+}
+
+/// Frees the cost that was reserved for this attempt's next call, for the other attempts to use.
+pub fn release_reserved_cost(run: &Run) {
+    let spent = Spent {
+        last_cost: 0.0,
+        ..run.state.spent
+    };
+    run.shared_spending.update(run.id(), spent);
+}
+
+/// Cost and tokens are limited for all attempts together, and turns and time for each alone.
+fn check_limits(budget: &Budget, spent: &Spent, all_attempts: &[Spent]) -> Result<()> {
+    let limit_reached = |problem: String, flag: &str| {
+        Err(Kind::GaveUp.error(problem, format!("Raise {flag} to let it go further.")))
+    };
+
+    let mut cost = 0.0;
+    let mut reserved_cost = 0.0;
+    let mut all_tokens: u64 = 0;
+    let mut unpriced_tokens: u64 = 0;
+    for attempt in all_attempts {
+        cost += attempt.cost;
+        // Every attempt may have a call under way, which will cost about as much as its last.
+        reserved_cost += attempt.last_cost;
+        all_tokens = all_tokens.saturating_add(attempt.tokens);
+        unpriced_tokens = unpriced_tokens.saturating_add(attempt.unpriced_tokens);
+    }
+
+    if cost + reserved_cost > budget.cost {
+        let usage = Usage {
+            cost_usd: Some(cost),
+            ..Usage::default()
+        };
+        let problem = format!(
+            "the run has spent {} of its ${}, which leaves too little for a call",
+            usage.cost_text(),
+            budget.cost
+        );
+        return limit_reached(problem, "--max-cost");
+    }
+
+    match budget.total_tokens {
+        Some(limit) if all_tokens >= limit => {
+            let problem = format!("the run has used {all_tokens} tokens, and its limit is {limit}");
+            return limit_reached(problem, "--max-total-tokens");
+        }
+        None if unpriced_tokens >= MAX_UNPRICED_TOKENS => {
+            let problem = format!(
+                "the run has used {unpriced_tokens} tokens of unknown price, \
+                 and its limit is {MAX_UNPRICED_TOKENS}"
+            );
+            return limit_reached(problem, "--max-total-tokens");
+        }
+        _ => {}
+    }
+
+    if spent.turns >= budget.turns {
+        let problem = format!("the model has had all of its {} turns", budget.turns);
+        return limit_reached(problem, "--max-turns");
+    }
+
+    let max_seconds = budget.time.as_secs_f64();
+    if spent.seconds >= max_seconds {
+        let problem = format!("the run has had all of its {} minutes", max_seconds / 60.0);
+        return limit_reached(problem, "--max-minutes");
+    }
+    Ok(())
+}

@@ -1,0 +1,90 @@
+//! What the model works with once the project is set up.
+
+use anyhow::Result;
+
+use crate::evidence::Verdict;
+use crate::model::Model;
+use crate::plugin::situation;
+use crate::run::{Run, Stage, State};
+use crate::skills::BackgroundDiscovery;
+use crate::testbed::Overrides;
+use crate::tools::{Action, Toolbox};
+use crate::workspace::Tree;
+
+/// The text that answers a tool call. `Err` tells the model that the call failed, and the run
+/// goes on.
+pub type ToolAnswer = Result<String, String>;
+
+/// The models and the tools of the stages from planning to review.
+///
+/// None of this is stored. A resumed run builds it again in the `load_context` stage.
+pub struct AgentContext {
+    pub model: Model,
+    /// The model that reviews, if the user named a second one.
+    pub reviewer: Option<Model>,
+    pub toolbox: Toolbox,
+    /// The tree that the patch applies to: the base, or in a follow-up the pull request's head.
+    pub parent_tree: Tree,
+    /// The paths that the repository's settings declare to be tests or code.
+    pub overrides: Overrides,
+    /// The dialogue's number of fresh starts when a tool was last used.
+    pub seen_fresh_starts: u32,
+    /// Is held so that the search for skills can go on until the work is done.
+    pub _discovery: BackgroundDiscovery,
+}
+
+impl AgentContext {
+    /// Carries out a call that reads, edits or runs something.
+    pub fn act(&mut self, run: &Run, action: &Action) -> Result<ToolAnswer> {
+        // Tools show each of the repository's instruction files once. A fresh conversation has
+        // seen none of them.
+        let dialogue = run.state.dialogue.as_ref();
+        let fresh_starts = dialogue.map_or(0, |dialogue| dialogue.fresh_starts);
+        if fresh_starts != self.seen_fresh_starts {
+            self.seen_fresh_starts = fresh_starts;
+            self.toolbox.forget_instructions();
+        }
+        self.toolbox
+            .act(action, &situation(&run.state), &run.session().progress())
+    }
+}
+
+/// Gives the part of the state that plugin tools may see.
+pub fn situation(state: &State) -> situation::Situation {
+    let stage = match state.stage {
+        Stage::Plan => situation::Stage::Plan,
+        Stage::ExecuteStep => situation::Stage::ExecuteStep,
+        _ => situation::Stage::LoadContext,
+    };
+    let comments = state
+        .issue
+        .comments
+        .iter()
+        .map(|comment| situation::Comment {
+            author: comment.author.clone(),
+            body: comment.body.clone(),
+        });
+    let issue = situation::Issue {
+        number: state.issue.number,
+        title: state.issue.title.clone(),
+        body: state.issue.body.clone(),
+        comments: comments.collect(),
+    };
+    let has_plan = !state.plan.steps.is_empty();
+    let plan = has_plan.then(|| situation::Plan {
+        summary: state.plan.summary.clone(),
+        steps: state.plan.steps.clone(),
+        done: state.step_summaries.len() as u32,
+    });
+    let status = state.evidence.is_some().then(|| match state.verdict() {
+        Verdict::Verified => situation::Status::Verified,
+        Verdict::Unverified => situation::Status::Unverified,
+        Verdict::Failed => situation::Status::Failed,
+    });
+    situation::Situation {
+        stage,
+        issue,
+        plan,
+        status,
+    }
+}

@@ -1,0 +1,17 @@
+//! The agent loop: prompts the model, hands its tool calls to the current stage, and keeps the
+//! conversation within its budget and its context.
+
+mod briefing;
+mod budget;
+mod context;
+mod fresh_start;
+mod loops;
+pub mod prompts;
+mod shared_cache;
+mod turns;
+
+pub use briefing::{framework_clues, project_briefing, testing_guidance};
+pub use budget::release_reserved_cost;
+pub use context::{AgentContext, ToolAnswer, situation};
+pub use shared_cache::{CacheSlot, forget_cached_plans};
+pub use turns::{answer_call, dismiss_pending_calls, next_call};

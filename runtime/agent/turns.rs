@@ -1,0 +1,220 @@
+//! Takes turns with the model.
+//!
+//! A stage pulls tool calls from here one at a time, and answers each. The model is asked only
+//! when no call is pending, so one reply may end a stage and begin the next.
+
+use anyhow::Result;
+
+use super::budget::check_budget;
+use super::context::ToolAnswer;
+use super::fresh_start::start_fresh_if_needed;
+use super::loops::{self, REPEATS_TO_STOP};
+use super::prompts;
+use crate::failure::Kind;
+use crate::model::{Call, CallResult, Model, Reply, Stop, Turn};
+use crate::run::{Dialogue, Event, Run};
+use crate::tools::ParsedCall;
+
+const MAX_TURNS_PER_STAGE: usize = 60;
+const MAX_REPLIES_WITHOUT_CALL: usize = 3;
+
+/// Returns the model's next well-formed call. Malformed ones are answered here.
+///
+/// `closing_tool` names the tool that ends the current stage, for reminders and errors.
+pub fn next_call(
+    run: &mut Run,
+    model: &mut Model,
+    closing_tool: &str,
+) -> Result<(Call, ParsedCall)> {
+    run.checkpoint();
+    loop {
+        run.session().check_interrupt()?;
+        let Some(call) = run.state.active_dialogue()?.pending_calls.pop_front() else {
+            ask_model(run, model, closing_tool)?;
+            continue;
+        };
+        run.emit(Event::ToolCalled { call: call.clone() });
+        match ParsedCall::parse(&call) {
+            Ok(parsed) => return Ok((call, parsed)),
+            Err(problem) => answer_call(run, &call, Err(problem))?,
+        }
+    }
+}
+
+/// Records the answer to `call`. The model gets it with the next request.
+pub fn answer_call(run: &mut Run, call: &Call, answer: ToolAnswer) -> Result<()> {
+    let is_error = answer.is_err();
+    let (Ok(output) | Err(output)) = answer;
+    let result = CallResult {
+        id: call.id.clone(),
+        output: run.settings.redactor.clean(&output),
+        is_error,
+    };
+    run.emit(Event::ToolAnswered {
+        tool: call.name.clone(),
+        result: result.clone(),
+    });
+    run.state.active_dialogue()?.unsent_results.push(result);
+    Ok(())
+}
+
+/// Refuses the calls that came after the last step ended. Providers need an answer to each call.
+pub fn dismiss_pending_calls(run: &mut Run) -> Result<()> {
+    while let Some(call) = run.state.active_dialogue()?.pending_calls.pop_front() {
+        let refusal = "Not run: it came after the last step had ended.";
+        answer_call(run, &call, Err(refusal.into()))?;
+    }
+    Ok(())
+}
+
+/// Sends everything that is unsent, and takes in the model's reply.
+fn ask_model(run: &mut Run, model: &mut Model, closing_tool: &str) -> Result<()> {
+    check_progress(run.state.active_dialogue()?, closing_tool)?;
+    start_fresh_if_needed(run, model)?;
+    let min_cost = min_cost_of_next_call(run.state.active_dialogue()?, model);
+    check_budget(run, min_cost)?;
+
+    append_user_turn(run)?;
+    let reply = request_reply(run, model)?;
+    take_reply(run.state.active_dialogue()?, &reply, closing_tool);
+    // The reply is stored before anything else happens, so that it is never paid for twice.
+    run.checkpoint();
+    run.emit(Event::Replied {
+        model: model.name(),
+        reply: reply.clone(),
+        total: run.state.usage,
+    });
+
+    if reply.stop == Stop::Refused {
+        return Err(Kind::Outside.error(
+            format!("{} refused: {}", model.name(), reply.text),
+            "Try another model with --model.",
+        ));
+    }
+    Ok(())
+}
+
+/// Fails if the model is getting nowhere.
+fn check_progress(dialogue: &Dialogue, closing_tool: &str) -> Result<()> {
+    const STRONGER_MODEL_HINT: &str = "Try a stronger model, or add detail to the issue.";
+
+    if dialogue.replies_without_call == MAX_REPLIES_WITHOUT_CALL {
+        return Err(Kind::GaveUp.error(
+            format!(
+                "the model gave {MAX_REPLIES_WITHOUT_CALL} replies in a row \
+                 without a whole tool call"
+            ),
+            "Choose a model that supports tools, or raise MAX_TOKENS.",
+        ));
+    }
+    if loops::repeats(&dialogue.reply_history) >= REPEATS_TO_STOP {
+        return Err(Kind::GaveUp.error(
+            format!("the model is in a loop: it made the same calls {REPEATS_TO_STOP} times over"),
+            STRONGER_MODEL_HINT,
+        ));
+    }
+    if dialogue.turns_in_stage >= MAX_TURNS_PER_STAGE {
+        return Err(Kind::GaveUp.error(
+            format!("the model took {MAX_TURNS_PER_STAGE} turns without calling {closing_tool}"),
+            STRONGER_MODEL_HINT,
+        ));
+    }
+    Ok(())
+}
+
+/// The first call of a conversation finds nothing cached, so it pays for its whole prompt.
+fn min_cost_of_next_call(dialogue: &Dialogue, model: &Model) -> f64 {
+    if dialogue.reply_count() > 0 {
+        return 0.0;
+    }
+    let tokens = dialogue.tokens_of_next_request();
+    model.facts().cost_of_prompt(tokens).unwrap_or(0.0)
+}
+
+/// Moves the unsent results, remarks and instruction into the conversation.
+fn append_user_turn(run: &mut Run) -> Result<()> {
+    let redactor = &run.settings.redactor;
+    let dialogue = run.state.active_dialogue()?;
+
+    let mut parts = std::mem::take(&mut dialogue.unsent_text);
+    if dialogue.instruction_is_unsent {
+        parts.push(dialogue.instruction.clone());
+        dialogue.instruction_is_unsent = false;
+    }
+    let text = (!parts.is_empty()).then(|| redactor.clean(parts.join("\n").trim_end()));
+    let results = std::mem::take(&mut dialogue.unsent_results);
+
+    if text.is_some() || !results.is_empty() {
+        dialogue.conversation.push(Turn::User {
+            results,
+            text: text.clone(),
+        });
+    }
+    if let Some(text) = text {
+        run.emit(Event::Prompted { text });
+    }
+    Ok(())
+}
+
+/// Calls the model, and counts what that cost.
+fn request_reply(run: &mut Run, model: &mut Model) -> Result<Reply> {
+    let session = run.session();
+    let conversation = run.state.active_conversation()?;
+    let reply = model.reply(conversation, run.network, &|text| session.warn(text))?;
+
+    let mut spent = run.state.spent;
+    spent.add(conversation, &reply);
+    run.state.spent = spent;
+    run.state.usage.add(reply.usage);
+    run.shared_spending.update(run.id(), spent);
+    Ok(reply)
+}
+
+/// Adds `reply` to the dialogue, and queues its calls or a remark on what was wrong with it.
+fn take_reply(dialogue: &mut Dialogue, reply: &Reply, closing_tool: &str) {
+    if reply.stop == Stop::Overflowed {
+        // With no message from the model, the text is the provider's explanation.
+        let reason = if reply.verbatim.is_null() {
+            reply.text.clone()
+        } else {
+            "the reply did not fit".into()
+        };
+        dialogue.overflow = Some(reason);
+        return;
+    }
+
+    let is_complete = matches!(reply.stop, Stop::Finished | Stop::Paused);
+    let has_calls = !reply.calls.is_empty();
+    let has_text = !reply.text.trim().is_empty();
+    // Providers refuse a history that holds an empty message.
+    let goes_into_history = is_complete && (has_calls || has_text);
+
+    dialogue.tokens = reply
+        .usage
+        .input_tokens
+        .saturating_add(reply.usage.output_tokens);
+    dialogue.turns_in_stage += 1;
+    if is_complete && has_calls {
+        dialogue.replies_without_call = 0;
+    } else {
+        dialogue.replies_without_call += 1;
+    }
+
+    match reply.stop {
+        Stop::Refused => {}
+        Stop::CutOff => dialogue.mention(prompts::CUT_OFF),
+        Stop::Malformed => dialogue.mention(prompts::MALFORMED),
+        // The model goes on with a paused reply when it is sent back as it is.
+        Stop::Paused if has_text && !has_calls => {}
+        _ if !has_calls => dialogue.mention(&prompts::no_call(closing_tool)),
+        _ => {
+            dialogue.pending_calls.extend(reply.calls.iter().cloned());
+            if loops::record_reply(&mut dialogue.reply_history, &reply.calls) {
+                dialogue.mention(prompts::LOOP);
+            }
+        }
+    }
+    if goes_into_history {
+        dialogue.conversation.push(Turn::Assistant(reply.clone()));
+    }
+}

@@ -1,0 +1,242 @@
+//! `verify`: measures the evidence for anyone's change.
+//!
+//! It is recorded as a run, with a journal and a report, but it has no model and cannot be resumed.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::evidence::Evidence;
+use crate::failure::Kind;
+use crate::github::{RepoName, Thread};
+use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
+use crate::run::{Goal, Location, Outcome, Run, RunRepository, Session, Stage, Upstream};
+use crate::workspace::{Oid, Tree};
+use crate::{graph, input, publishing};
+
+const MAX_PATCH_BYTES: usize = 64 << 20;
+/// The hidden mark by which a later `verify` finds its comment, and replaces it.
+const COMMENT_MARK: &str = "evidence";
+
+/// The change to verify.
+pub enum Change {
+    /// The committed and uncommitted work in the clone, since it left the default branch.
+    WorkingTree,
+    /// The commits up to this branch, tag or commit.
+    Revision(String),
+    /// A patch file.
+    Patch(PathBuf),
+    PullRequest {
+        repo: Option<RepoName>,
+        number: u64,
+        /// Whether to post the evidence on the pull request.
+        comment: bool,
+    },
+}
+
+/// What the user asked of `verify`.
+pub struct VerifyRequest {
+    pub change: Change,
+    pub location: Location,
+    /// Whether to also revert each hunk of the fix, to see if a test notices.
+    pub hunks: bool,
+}
+
+/// Fails only if there is nowhere to keep a journal. Every other end is an [`Outcome`].
+pub fn verify(session: Session, request: &VerifyRequest) -> Result<Outcome> {
+    let mut run = Run::start_verification(session)?;
+    let result = measure_change(&mut run, request);
+    Ok(graph::conclude(&run, result))
+}
+
+fn measure_change(run: &mut Run, request: &VerifyRequest) -> Result<()> {
+    run.enter(Stage::Preflight)?;
+    let (repository, head) = open_repository(run, request)?;
+    let sandbox = prepare::start_sandbox(run.session(), &repository, None)?;
+
+    run.enter(Stage::LoadContext)?;
+    let base = prepare::tree_with_submodules(run.session(), &repository, repository.base)?;
+    let after = changed_tree(run.session(), &repository, &request.change, &base, head)?;
+    check_readable(&repository, &base, &after, head)?;
+    run.store_patch(&base, &after)?;
+    if base.id() == after.id() {
+        run.session().note(format!(
+            "nothing differs from {}; to verify commits that are on it, pass --base, \
+             as in --base HEAD~1",
+            repository.base_name
+        ));
+        run.state.evidence = Some(Evidence::in_sandbox(&sandbox));
+        return Ok(());
+    }
+
+    // The user's working tree is trusted with its settings. Anyone else's change is not.
+    let settings_tree = match request.change {
+        Change::WorkingTree => &after,
+        _ => &base,
+    };
+    let trees = SetupTrees {
+        base: &base,
+        settings: settings_tree,
+        patched: Some(&after),
+    };
+    let plugins = Plugins::find(run.session(), settings_tree)?;
+    let mut prepared =
+        prepare::set_up_testbed(run.session(), &repository, sandbox, &trees, &plugins)?;
+
+    run.enter(Stage::Test)?;
+    let session = run.session();
+    let testbed = &mut prepared.testbed;
+    let mut evidence = testbed.measure(&after, &prepared.overrides, &session.progress())?;
+    if request.hunks && evidence.unfinished.is_none() {
+        let hunks =
+            testbed.try_hunks(&after, &evidence, &prepared.overrides, &session.progress())?;
+        evidence.hunks = Some(hunks);
+    }
+    run.record_evidence(evidence.clone());
+
+    if let Change::PullRequest {
+        comment: true,
+        number,
+        ..
+    } = request.change
+        && let Some(upstream) = &repository.upstream
+    {
+        run.enter(Stage::Publish)?;
+        post_evidence(run, upstream, number, &evidence, head)?;
+    }
+    Ok(())
+}
+
+/// Opens the repository at the change's base, and also returns the change's last commit.
+fn open_repository(run: &mut Run, request: &VerifyRequest) -> Result<(RunRepository, Oid)> {
+    let local = LocalClone::find(&request.location)?;
+    let settings = run.settings;
+    let revision = match &request.change {
+        Change::PullRequest {
+            repo,
+            number,
+            comment,
+        } => {
+            if *comment && settings.github.is_anonymous() {
+                return Err(Kind::Usage.error(
+                    "--comment needs a GitHub token",
+                    "Set GITHUB_TOKEN, or run `gh auth login`.",
+                ));
+            }
+            return open_pull_request(run, local, repo.as_ref(), *number);
+        }
+        Change::Revision(name) => name,
+        Change::WorkingTree | Change::Patch(_) => "HEAD",
+    };
+
+    let checkout = local.require(&request.location)?;
+    let head = prepare::commit_named(&checkout, revision)?;
+    let base_flag = settings.flags.base.clone();
+    // A patch applies to exactly the commit that `--base` names, or else to HEAD.
+    if matches!(request.change, Change::Patch(_)) {
+        return Ok((
+            prepare::open_checkout(run.session(), checkout, base_flag)?,
+            head,
+        ));
+    }
+
+    let base = base_flag
+        .or(settings.base.clone())
+        .or(checkout.default_branch());
+    let mut repository = prepare::open_checkout(run.session(), checkout, base)?;
+    repository.move_to_merge_base(head)?;
+    Ok((repository, head))
+}
+
+fn open_pull_request(
+    run: &mut Run,
+    local: LocalClone,
+    repo: Option<&RepoName>,
+    number: u64,
+) -> Result<(RunRepository, Oid)> {
+    let session = run.session();
+    let connection = prepare::connect(session, Goal::Evidence, local, repo)?;
+    let upstream = &connection.upstream;
+    let pull = upstream.github.pull_request(&upstream.repo, number)?;
+    let remote = upstream.remote()?;
+
+    // Only the flag can replace a pull request's base. A setting is a default for other changes.
+    let branch = session
+        .settings
+        .flags
+        .base
+        .clone()
+        .unwrap_or(pull.base.branch);
+    let mut repository = prepare::open_branch(session, Goal::Evidence, connection, branch)?;
+    let head = prepare::fetch_pull_request_head(&repository.objects, &remote, number)?;
+    run.state.pr_url = Some(pull.html_url);
+    repository.move_to_merge_base(head)?;
+    Ok((repository, head))
+}
+
+/// Returns the tree with the change in it.
+fn changed_tree(
+    session: Session,
+    repository: &RunRepository,
+    change: &Change,
+    base: &Tree,
+    head: Oid,
+) -> Result<Tree> {
+    if let Change::Patch(file) = change {
+        return apply_patch_file(base, file).map_err(|error| {
+            Kind::Usage.error(
+                format!("cannot apply {}: {error}", file.display()),
+                "Give a patch as `git diff` writes it, \
+                 and name the commit that it applies to with --base.",
+            )
+        });
+    }
+    let committed = prepare::tree_with_submodules(session, repository, head)?;
+    match (change, &repository.checkout) {
+        (Change::WorkingTree, Some(checkout)) => checkout.working_tree(&committed),
+        _ => Ok(committed),
+    }
+}
+
+fn apply_patch_file(base: &Tree, file: &Path) -> Result<Tree> {
+    base.patched(&input::read(file, MAX_PATCH_BYTES)?)
+}
+
+/// A partial clone may lack the contents of a changed file, whose change would then go untested.
+fn check_readable(repository: &RunRepository, base: &Tree, after: &Tree, head: Oid) -> Result<()> {
+    let Some(path) = base.unreadable_change(after) else {
+        return Ok(());
+    };
+    Err(Kind::Outside.error(
+        format!(
+            "your clone lacks a version of {}, which changes",
+            path.display()
+        ),
+        format!(
+            "Have git fetch it, with `git diff {:.10} {head:.10}`.",
+            repository.base
+        ),
+    ))
+}
+
+fn post_evidence(
+    run: &Run,
+    upstream: &Upstream,
+    number: u64,
+    evidence: &Evidence,
+    head: Oid,
+) -> Result<()> {
+    let comment = publishing::evidence_comment(&run.state, evidence);
+    let body = run
+        .settings
+        .redactor
+        .clean(&format!("{comment}\nMeasured at {head}.\n"));
+    let github = &upstream.github;
+    github.keep_comment_current(
+        &upstream.repo,
+        number,
+        Thread::Conversation,
+        COMMENT_MARK,
+        &body,
+    )
+}

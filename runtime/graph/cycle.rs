@@ -1,0 +1,48 @@
+//! Runs the stages that need the model and the private copy: cycles of planning, editing, testing
+//! and review. A run with one attempt uses this once, and otherwise each attempt does.
+
+use anyhow::Result;
+
+use super::edge::Edge;
+use super::route;
+use super::stages::preflight::ModelsAndSandbox;
+use super::stages::{drop_tests, execute_step, load_context, plan, reflect, review, test};
+use crate::run::{Request, Run, RunRepository, Stage};
+
+/// Loads the context, and follows the edges from there.
+///
+/// Returns the first edge that leads out of the cycles, or `None` if the run is complete. The
+/// private copy is given up by then.
+pub fn run_cycles(
+    run: &mut Run,
+    repository: &RunRepository,
+    models_and_sandbox: ModelsAndSandbox,
+    request: &Request,
+) -> Result<Option<Edge>> {
+    let agent = &mut load_context::run(run, repository, models_and_sandbox, request)?;
+
+    let mut finished = Stage::LoadContext;
+    while let Some(edge) = route::next(finished, &run.state) {
+        let stage = edge.stage();
+        if stage == Stage::Publish {
+            return Ok(Some(edge));
+        }
+
+        edge.follow(run)?;
+        match stage {
+            Stage::Plan => plan::run(run, repository, agent)?,
+            Stage::ExecuteStep => execute_step::run(run, agent)?,
+            Stage::Reflect => reflect::run(run),
+            Stage::Test => test::run(run, repository, agent, request)?,
+            Stage::Review => review::run(run, agent)?,
+            Stage::DropTests => drop_tests::run(run, repository, agent, request)?,
+            Stage::Preflight
+            | Stage::ReadIssue
+            | Stage::LoadContext
+            | Stage::Attempts
+            | Stage::Publish => anyhow::bail!("the stage {stage:?} is no part of a cycle"),
+        }
+        finished = stage;
+    }
+    Ok(None)
+}

@@ -1,0 +1,123 @@
+//! The stage in which the model carries out one step of its plan.
+
+use anyhow::{Context, Result};
+
+use crate::agent::{self, AgentContext, ToolAnswer, prompts};
+use crate::publishing;
+use crate::run::{Event, Run};
+use crate::tools::ParsedCall;
+use crate::workspace::{Tree, USUAL_CONTEXT};
+
+pub fn run(run: &mut Run, agent: &mut AgentContext) -> Result<()> {
+    let steps = &run.state.plan.steps;
+    let count = steps.len();
+    let number = run.state.step_summaries.len() + 1;
+    let step = steps
+        .get(number - 1)
+        .cloned()
+        .context("the plan has no more steps")?;
+    run.emit(Event::StepStarted {
+        number,
+        count,
+        step: step.clone(),
+    });
+
+    if run.state.start_instructing() {
+        run.state
+            .active_dialogue()?
+            .instruct(prompts::step(number, count, &step));
+        run.state.has_shown_complaints = false;
+    }
+
+    while run.state.step_summaries.len() < number && run.state.decline_reason.is_none() {
+        let (call, parsed) = agent::next_call(run, &mut agent.model, "finish_step")?;
+        let tree_before_call = agent.toolbox.draft.tree.clone();
+        let answer = carry_out(run, agent, parsed)?;
+        agent::answer_call(run, &call, answer)?;
+        record_edits(run, agent, &tree_before_call)?;
+    }
+
+    if number == count {
+        agent::dismiss_pending_calls(run)?;
+    }
+    Ok(())
+}
+
+fn carry_out(run: &mut Run, agent: &mut AgentContext, call: ParsedCall) -> Result<ToolAnswer> {
+    Ok(match call {
+        ParsedCall::Act(action) => agent.act(run, &action)?,
+        ParsedCall::AnswerComment { id, answer } => {
+            publishing::record_answer(&mut run.state, id, answer)
+        }
+        ParsedCall::FinishStep { summary, keep } => {
+            finish_step(run, agent, summary, &keep.unwrap_or_default())?
+        }
+        ParsedCall::Decline { reason } => {
+            run.state.decline_reason = Some(reason);
+            Ok("The run ends here.".into())
+        }
+        ParsedCall::SubmitPlan { .. } | ParsedCall::SubmitReview(_) => Err(
+            "The plan is set. Depart from it where you must, and end this step with finish_step."
+                .into(),
+        ),
+    })
+}
+
+/// Ends the current step, or tells the model why it stays open.
+///
+/// `paths_to_keep` are files that a command made, and that the model wants in the patch.
+fn finish_step(
+    run: &mut Run,
+    agent: &mut AgentContext,
+    summary: String,
+    paths_to_keep: &[String],
+) -> Result<ToolAnswer> {
+    if run.state.active_dialogue()?.has_unsent_error() {
+        let refusal = "The step stays open, because an earlier call in this reply failed.";
+        return Ok(Err(refusal.into()));
+    }
+    let count = run.state.plan.steps.len();
+    let number = run.state.step_summaries.len() + 1;
+
+    let keep_result = agent
+        .toolbox
+        .keep(paths_to_keep, &run.session().progress())?;
+    // The project's formatter and type checker run once, after the last step.
+    let complaints = if number == count {
+        agent.toolbox.tidy(&run.session().progress())?
+    } else {
+        Vec::new()
+    };
+    if let Err(problem) = keep_result {
+        return Ok(Err(problem));
+    }
+
+    // Complaints are shown only once, as they may be about code that was there before.
+    if !complaints.is_empty() && !run.state.has_shown_complaints {
+        run.state.has_shown_complaints = true;
+        return Ok(Err(format!(
+            "{}\nMend what your change caused, then call finish_step again.",
+            complaints.join("\n")
+        )));
+    }
+    run.state.step_summaries.push(summary);
+    Ok(Ok(format!("Step {number} of {count} is done.")))
+}
+
+/// Stores and shows whatever the last call changed.
+fn record_edits(run: &mut Run, agent: &AgentContext, tree_before_call: &Tree) -> Result<()> {
+    let draft = &agent.toolbox.draft;
+    if let Some(submodule) = &draft.wanted_submodule {
+        run.state.refused_submodule = Some(submodule.clone());
+    }
+    if draft.tree.id() == tree_before_call.id() {
+        return Ok(());
+    }
+
+    run.state.clear_evidence_and_review();
+    run.store_patch(&agent.parent_tree, &draft.tree)?;
+    run.emit(Event::Edited {
+        diff: tree_before_call.diff_to(&draft.tree, USUAL_CONTEXT)?,
+    });
+    Ok(())
+}

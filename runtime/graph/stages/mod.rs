@@ -1,0 +1,12 @@
+//! One file for each stage. `Stage` says what each does, and `route.rs` in which order they run.
+
+pub mod drop_tests;
+pub mod execute_step;
+pub mod load_context;
+pub mod plan;
+pub mod preflight;
+pub mod publish;
+pub mod read_issue;
+pub mod reflect;
+pub mod review;
+pub mod test;

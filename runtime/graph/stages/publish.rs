@@ -1,0 +1,79 @@
+//! The publish stage: decides whether the patch may go to GitHub, and has `publishing` send it.
+
+use anyhow::Result;
+
+use crate::evidence::Verdict;
+use crate::failure::Kind;
+use crate::prepare;
+use crate::publishing::{self, CommitFormat, TestedChange};
+use crate::run::{Goal, Run, RunRepository};
+use crate::secret::Redactor;
+use crate::workspace::USUAL_CONTEXT;
+
+/// With `force`, another pull request for the same issue does not stop this one.
+pub fn run(run: &mut Run, repository: &RunRepository, force: bool) -> Result<()> {
+    let Goal::PullRequest { confirm } = run.goal else {
+        return Ok(());
+    };
+    let Some(upstream) = &repository.upstream else {
+        return Ok(());
+    };
+
+    let is_draft = run.state.verdict() != Verdict::Verified;
+    if is_draft && let Some(reason) = reason_to_withhold_draft(run) {
+        run.state.withheld_reason = Some(format!("Nothing was published, as {reason}."));
+        return Ok(());
+    }
+
+    let base = prepare::commit_tree(repository, repository.base)?;
+    let parent = match repository.head {
+        Some(head) => prepare::commit_tree(repository, head)?,
+        None => base.clone(),
+    };
+    let patched = run.patched_tree(&parent)?;
+    let commit_format = CommitFormat::of(repository, &base)?;
+    let title = run
+        .settings
+        .redactor
+        .clean(&commit_format.subject(&run.state));
+    let diff = parent.diff_to(&patched, USUAL_CONTEXT)?;
+    refuse_credentials(&diff, &run.settings.redactor)?;
+
+    // A run that has begun to push was confirmed before it stopped.
+    let needs_confirmation = confirm && run.state.push.is_none();
+    if needs_confirmation && !run.observer.confirm(&title, &diff) {
+        run.state.withheld_reason = Some("Nothing was published, as it was not confirmed.".into());
+        run.state.awaits_confirmation = true;
+        return run.session().check_interrupt();
+    }
+
+    let change = TestedChange {
+        base,
+        patched,
+        title,
+        commit_format,
+        is_draft,
+    };
+    publishing::publish_change(run, repository, upstream, change, force)
+}
+
+fn reason_to_withhold_draft(run: &Run) -> Option<&'static str> {
+    if !run.settings.drafts {
+        return Some("`drafts` is off in config.toml");
+    }
+    if run.state.follow_up.is_some() {
+        return Some("a follow-up adds only verified commits");
+    }
+    None
+}
+
+fn refuse_credentials(diff: &str, redactor: &Redactor) -> Result<()> {
+    let mut added_lines = diff.lines().filter(|line| line.starts_with('+'));
+    if added_lines.any(|line| redactor.clean(line) != line) {
+        return Err(Kind::Outside.error(
+            "the patch holds one of your credentials",
+            "Nothing was published. Revoke that credential, and find out how the run came by it.",
+        ));
+    }
+    Ok(())
+}

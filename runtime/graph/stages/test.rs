@@ -1,0 +1,23 @@
+//! The test stage: the runtime measures the evidence. It calls no model.
+
+use anyhow::Result;
+
+use crate::agent::AgentContext;
+use crate::publishing;
+use crate::run::{Request, Run, RunRepository};
+
+pub fn run(
+    run: &mut Run,
+    repository: &RunRepository,
+    agent: &mut AgentContext,
+    request: &Request,
+) -> Result<()> {
+    publishing::post_progress(run, repository, request);
+
+    let session = run.session();
+    let testbed = agent.toolbox.bench.get(&session.progress())?;
+    let patched_tree = &agent.toolbox.draft.tree;
+    let evidence = testbed.measure(patched_tree, &agent.overrides, &session.progress())?;
+    run.record_evidence(evidence);
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! Finds the skills that apply to a repository.
+
+use anyhow::Result;
+
+use crate::config::RepositorySettings;
+use crate::plugin::Engine;
+use crate::run::Session;
+use crate::skills::{Catalogue, Grants, Root, Skill};
+use crate::workspace::Tree;
+
+/// The repository's skills, the user's and the built-in ones, with the engine that runs them.
+pub struct Plugins {
+    pub engine: Engine,
+    pub skills: Vec<Skill>,
+}
+
+impl Plugins {
+    /// Finds the skills, reading the repository's from `tree`, and applies the user's grants.
+    pub fn find(session: Session, tree: &Tree) -> Result<Self> {
+        let settings = session.settings;
+        let engine = settings.engine(session.network)?;
+
+        // Skills that the repository pins but does not commit are fetched first.
+        let servers = settings.skill_servers(session.network)?;
+        let restored = servers.restore(tree, &RepositorySettings::read(tree)?.skills)?;
+
+        let repository_root = Some(Root::Git(tree.clone()));
+        let user_skills = settings.places.user_skills.as_deref();
+        let mut catalogue = Catalogue::find(repository_root, &restored, user_skills);
+        catalogue.check(tree)?;
+        Grants::read(&settings.places.grants_file)?.apply(&mut catalogue.skills);
+        session.warn_all(catalogue.problems());
+
+        Ok(Self {
+            engine,
+            skills: catalogue.skills,
+        })
+    }
+}

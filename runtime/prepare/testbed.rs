@@ -1,0 +1,128 @@
+//! Makes the private copy of a repository and sets its projects up, so that tests can run.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::plugins::Plugins;
+use crate::config::RepositorySettings;
+use crate::run::{Event, RunRepository, Session};
+use crate::sandbox::Sandbox;
+use crate::skills::{self, ProjectRunner};
+use crate::testbed::{Options, Overrides, Testbed};
+use crate::workspace::{PrivateCopy, Tree};
+
+/// The trees that decide how a testbed is set up.
+pub struct SetupTrees<'a> {
+    pub base: &'a Tree,
+    /// The tree from which the repository's settings are read.
+    pub settings: &'a Tree,
+    /// The patched tree, if it is known already. Then only the projects it affects are set up.
+    pub patched: Option<&'a Tree>,
+}
+
+impl<'a> SetupTrees<'a> {
+    /// Sets every project of `base` up, by the settings in `base`.
+    pub fn only(base: &'a Tree) -> Self {
+        Self {
+            base,
+            settings: base,
+            patched: None,
+        }
+    }
+}
+
+/// A testbed that is set up, and what the repository's settings say about using it.
+pub struct PreparedTestbed {
+    pub testbed: Testbed,
+    pub repository_settings: RepositorySettings,
+    /// The paths that the settings declare to be tests or code.
+    pub overrides: Overrides,
+    pub max_cycles: u32,
+}
+
+/// Chooses a runner for each project, and installs the projects' dependencies.
+pub fn set_up_testbed(
+    session: Session,
+    repository: &RunRepository,
+    sandbox: Sandbox,
+    trees: &SetupTrees,
+    plugins: &Plugins,
+) -> Result<PreparedTestbed> {
+    let mut repository_settings = RepositorySettings::read(trees.settings)?;
+    let limits = session.settings.for_repository(&mut repository_settings);
+    session.warn_all(&repository_settings.warnings);
+
+    let runners = choose_runners(trees, plugins, &repository_settings)?;
+    for runner in &runners {
+        announce_runner(session, runner);
+    }
+
+    let mut testbed = new_testbed(session, repository, sandbox, trees.base, limits.timeout)?;
+    testbed.set_up(runners, trees.patched, &session.progress())?;
+
+    let overrides = Overrides::new(
+        &repository_settings.test_paths,
+        &repository_settings.code_paths,
+    );
+    Ok(PreparedTestbed {
+        testbed,
+        repository_settings,
+        overrides,
+        max_cycles: limits.cycles,
+    })
+}
+
+/// Makes a testbed whose projects are not set up yet. `timeout` is for one command.
+pub fn new_testbed(
+    session: Session,
+    repository: &RunRepository,
+    sandbox: Sandbox,
+    base: &Tree,
+    timeout: Duration,
+) -> Result<Testbed> {
+    let settings = session.settings;
+    let options = Options {
+        host: settings.host.clone(),
+        timeout,
+        base_day: repository.objects.day_of(repository.base)?,
+        environment: settings.environment_for(&repository.name())?,
+        allow_new_deps: settings.flags.allow_new_deps,
+    };
+    let checkout = repository.checkout.as_ref();
+    let copy = PrivateCopy::open(&repository.objects, checkout, repository.base)?;
+    Ok(Testbed::new(copy, base.clone(), sandbox, options))
+}
+
+fn choose_runners(
+    trees: &SetupTrees,
+    plugins: &Plugins,
+    repository_settings: &RepositorySettings,
+) -> Result<Vec<ProjectRunner>> {
+    let test_settings = &repository_settings.wishes;
+    let choose_in =
+        |tree| skills::choose_runners(&plugins.engine, &plugins.skills, tree, test_settings);
+
+    match choose_in(trees.base) {
+        // The user's working tree may bring a project's first tests.
+        Err(error) if trees.settings.id() != trees.base.id() => {
+            choose_in(trees.settings).map_err(|_| error)
+        }
+        result => result,
+    }
+}
+
+fn announce_runner(session: Session, project_runner: &ProjectRunner) {
+    session.emit(Event::RunnerChosen {
+        project: project_runner.label(),
+        runner: project_runner.runner.name.clone(),
+        reason: project_runner.project.reason.clone(),
+    });
+    if project_runner.skill.lacks_grant() {
+        let name = &project_runner.skill.name;
+        session.warn(format!(
+            "{name} has no grant, so it works offline with the system's programs. \
+             See `patchproof skills grant {name}`."
+        ));
+    }
+}

@@ -1,0 +1,118 @@
+//! Writes the evidence as Markdown, for a pull request's body or for a comment.
+
+use crate::evidence::{Evidence, Finding};
+use crate::github::inert;
+use crate::run::State;
+use crate::text;
+
+// With these limits a body stays within GitHub's 65,536 characters, even if each is escaped.
+const MAX_ROWS_PER_CLASS: usize = 10;
+const MAX_CELL_BYTES: usize = 200;
+const MAX_CAVEAT_BYTES: usize = 1000;
+const MAX_LISTED_FILES: usize = 30;
+
+const TABLE_HEADER: &str = "| Result | Test | Without the fix | With it |\n|---|---|---|---|";
+
+/// Writes the verdict, the measurements and the changed files, without any words of a model.
+pub fn evidence_comment(state: &State, evidence: &Evidence) -> String {
+    let mut blocks = vec![format!("## Evidence\n\n{}", verdict_line(state))];
+    blocks.extend(measurements(evidence));
+    blocks.push(changed_files(evidence));
+    blocks.join("\n\n") + "\n"
+}
+
+/// Writes the verdict in bold, followed by its reason.
+pub fn verdict_line(state: &State) -> String {
+    format!(
+        "**{:?}.** {}",
+        state.verdict(),
+        inert::line(&state.verdict_reason())
+    )
+}
+
+/// Writes one block each for the table of tests, the totals, and every caveat.
+pub fn measurements(evidence: &Evidence) -> Vec<String> {
+    let mut blocks = Vec::new();
+    let rows = table_rows(evidence);
+    if !rows.is_empty() {
+        blocks.push(format!("{TABLE_HEADER}\n{}", rows.join("\n")));
+    }
+
+    let scope = if evidence.scope == "all" {
+        "Whole suite"
+    } else {
+        "Related tests"
+    };
+    blocks.push(format!(
+        "{scope}: {} on the base; {} with this change. \
+         Patchproof measured this with the sandbox `{}`; no model wrote it.",
+        evidence.base, evidence.after, evidence.sandbox
+    ));
+
+    for caveat in evidence.caveats() {
+        blocks.push(inert::line(&text::start(&caveat, MAX_CAVEAT_BYTES)));
+    }
+    blocks
+}
+
+/// Lists the files that the patch changes, with the code first.
+pub fn changed_files(evidence: &Evidence) -> String {
+    let mut lines = Vec::new();
+    for file in &evidence.code_files {
+        lines.push(format!("- {}", code_span(file)));
+    }
+    for file in &evidence.test_files {
+        lines.push(format!("- {} (test change)", code_span(file)));
+    }
+    if lines.len() > MAX_LISTED_FILES {
+        let unlisted = lines.len() - MAX_LISTED_FILES;
+        lines.truncate(MAX_LISTED_FILES);
+        lines.push(format!("- and {unlisted} more"));
+    }
+    lines.join("\n")
+}
+
+/// Shows untrusted text as code, cut to the size of a table's cell.
+pub fn code_span(text: &str) -> String {
+    inert::code(&text::start(text, MAX_CELL_BYTES))
+}
+
+fn table_rows(evidence: &Evidence) -> Vec<String> {
+    let mut rows = Vec::new();
+    for (class, findings) in evidence.sections() {
+        for finding in findings.iter().take(MAX_ROWS_PER_CLASS) {
+            rows.push(finding_row(class, finding));
+        }
+        if findings.len() > MAX_ROWS_PER_CLASS {
+            let unlisted = findings.len() - MAX_ROWS_PER_CLASS;
+            rows.push(format!("| **{class}** | {unlisted} more | | |"));
+        }
+    }
+
+    // Tests that fail already often share a cause, so each cause gets one row.
+    let by_cause = evidence.already_failing_by_cause();
+    for (cause, findings) in by_cause.iter().take(MAX_ROWS_PER_CLASS) {
+        let first = code_span(&findings[0].id);
+        let others = match findings.len() - 1 {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        let cause = code_span(cause);
+        rows.push(format!(
+            "| already failing | {first}{others} | fails | fails: {cause} |"
+        ));
+    }
+    rows
+}
+
+fn finding_row(class: &str, finding: &Finding) -> String {
+    let cause = code_span(&finding.cause);
+    let results = match class {
+        "fixed" => format!("fails: {cause} | passes"),
+        "changed" => format!("its old version passes | its old version fails: {cause}"),
+        "flaky" => format!("{cause} | counts for nothing"),
+        _ if finding.new => format!("is not there | {cause}"),
+        _ => format!("does not fail | {cause}"),
+    };
+    format!("| **{class}** | {} | {results} |", code_span(&finding.id))
+}

@@ -1,0 +1,25 @@
+//! Everything that a run writes to GitHub: its commit, its pull request, and its comments.
+//!
+//! Only the runtime's words are Markdown here. Whatever came from the model, an issue or a test
+//! goes through `github::inert`, so that it stays text.
+
+mod branch;
+mod commit_style;
+mod evidence_markdown;
+mod follow_up;
+mod follow_up_replies;
+mod issue_comment;
+mod pull_request;
+mod push;
+mod push_access;
+mod report;
+mod template;
+
+pub use commit_style::CommitFormat;
+pub use evidence_markdown::evidence_comment;
+pub use follow_up::{read_feedback, record_answer};
+pub use follow_up_replies::reply_to_feedback;
+pub use issue_comment::{ERROR_COMMENT, STATUS_COMMENT_MARK, post_progress, post_result};
+pub use pull_request::{TestedChange, publish_change, refuse_duplicate};
+pub use push_access::ensure_push_access;
+pub use report::run_report;

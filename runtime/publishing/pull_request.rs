@@ -1,0 +1,152 @@
+//! Opens the pull request, or adds a commit to the one that is followed up.
+//!
+//! Any step here may have happened already, in a process that died before it could record that.
+
+use std::fs::File;
+
+use anyhow::{Context, Result};
+
+use super::branch::is_branch_for_issue;
+use super::commit_style::CommitFormat;
+use super::push::push_tree;
+use super::report::pull_request_body;
+use super::template;
+use crate::failure::Kind;
+use crate::github::{NewPullRequest, closed_issues};
+use crate::run::{Run, RunRepository, Upstream};
+use crate::workspace::Tree;
+use crate::{digest, store};
+
+const LOCK_NAME_CHARS: usize = 16;
+
+/// A change that has been tested, and is cleared for publishing.
+pub struct TestedChange {
+    pub base: Tree,
+    pub patched: Tree,
+    pub title: String,
+    pub commit_format: CommitFormat,
+    pub is_draft: bool,
+}
+
+/// Publishes `change`. With `force`, another pull request for the same issue does not stop that.
+pub fn publish_change(
+    run: &mut Run,
+    repository: &RunRepository,
+    upstream: &Upstream,
+    change: TestedChange,
+    force: bool,
+) -> Result<()> {
+    let _lock = lock_issue(run, upstream)?;
+
+    if run.state.follow_up.is_some() {
+        refresh_token(upstream)?;
+        push_tree(
+            run,
+            repository,
+            upstream,
+            &change.patched,
+            &change.commit_format,
+        )?;
+    } else if !adopt_earlier_pull_request(run, upstream)? {
+        if force {
+            refresh_token(upstream)?;
+        } else {
+            refuse_duplicate(run, upstream)?;
+        }
+        push_and_open(run, repository, upstream, change)?;
+    }
+    run.state.is_published = true;
+    Ok(())
+}
+
+/// Fails if the issue has an open pull request, whoever opened it.
+pub fn refuse_duplicate(run: &mut Run, upstream: &Upstream) -> Result<()> {
+    let Some(number) = run.state.issue.number else {
+        return Ok(());
+    };
+    let repo = &upstream.repo;
+    for pull in upstream.github.open_pull_requests(repo)? {
+        let body = pull.body.as_deref().unwrap_or_default();
+        let is_for_issue = is_branch_for_issue(&pull.head.branch, number)
+            || closed_issues(body, repo).contains(&number);
+        if is_for_issue {
+            let message = format!(
+                "{repo}#{number} already has a pull request: {}",
+                pull.html_url
+            );
+            run.state.pr_url = Some(pull.html_url);
+            return Err(Kind::Declined.error(
+                message,
+                "Close it first, or pass --force to go on all the same.",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Makes runs for one issue on this machine take turns, so the second sees the first's pull request.
+fn lock_issue(run: &Run, upstream: &Upstream) -> Result<File> {
+    let issue = format!("{} {:?}", upstream.repo, run.state.issue.number).to_lowercase();
+    let folder = store::private_folder(&run.settings.places.cache.join("locks"))?;
+    store::lock(&folder.join(&digest::of([issue])[..LOCK_NAME_CHARS]))
+}
+
+/// Any call of the API renews an App's token if it has expired. Git's requests do not.
+fn refresh_token(upstream: &Upstream) -> Result<()> {
+    upstream.github.repository(&upstream.repo)?;
+    Ok(())
+}
+
+/// Looks for a pull request that this run opened before it was stopped, and says if there is one.
+fn adopt_earlier_pull_request(run: &mut Run, upstream: &Upstream) -> Result<bool> {
+    let Some(push) = &run.state.push else {
+        return Ok(false);
+    };
+    let github = &upstream.github;
+    let Some(pull) =
+        github.pull_request_from(&upstream.repo, &push.repo, &push.branch, run.id())?
+    else {
+        return Ok(false);
+    };
+    run.state.branch = Some(push.branch.clone());
+    run.state.pr_url = Some(pull.html_url);
+    Ok(true)
+}
+
+fn push_and_open(
+    run: &mut Run,
+    repository: &RunRepository,
+    upstream: &Upstream,
+    change: TestedChange,
+) -> Result<()> {
+    let push = push_tree(
+        run,
+        repository,
+        upstream,
+        &change.patched,
+        &change.commit_format,
+    )?;
+
+    let evidence = run.state.evidence.as_ref();
+    let evidence = evidence.context("there is no evidence to publish")?;
+    let body = pull_request_body(
+        &run.state,
+        evidence,
+        run.id(),
+        &template::read(&change.base),
+    );
+    let new_pull = NewPullRequest {
+        title: change.title,
+        body: run.settings.redactor.clean(&body),
+        source: push.repo,
+        branch: push.branch,
+        run_id: run.id().to_owned(),
+        base: repository.base_name.clone(),
+        draft: change.is_draft,
+    };
+    let pull = upstream
+        .github
+        .create_pull_request(&upstream.repo, &new_pull)?;
+    run.state.pr_url = Some(pull.html_url);
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! Makes sure, before anything is spent, that there is somewhere to push.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::failure::{Hint, Kind};
+use crate::github::RepoName;
+use crate::network::{Network, backoff};
+use crate::run::{Run, RunRepository, Upstream};
+use crate::workspace::{Objects, Refused};
+
+/// GitHub fills a new fork in the background, which can take minutes.
+const FORK_TIMEOUT: Duration = Duration::from_secs(300);
+const NO_ACCESS_HINT: &str = "Use a token with write access to the repository's contents, \
+                              or pass --no-pr to get only the patch.";
+
+/// Checks that the token can push to the repository, and otherwise makes a fork if it may.
+pub fn ensure_push_access(run: &mut Run, repository: &RunRepository) -> Result<()> {
+    let Some(upstream) = &repository.upstream else {
+        return Ok(());
+    };
+    if !run.goal.publishes() || run.state.push.is_some() {
+        return Ok(());
+    }
+    if let Some(reason) = upstream.details.refusal() {
+        return Err(Kind::Declined.error(
+            format!("{} takes no pull request, as {reason}", upstream.repo),
+            "Pass --no-pr to get only the patch.",
+        ));
+    }
+
+    let target = match &run.state.follow_up {
+        Some(round) => &round.head_repo,
+        None => &upstream.repo,
+    };
+    // Git itself is asked, because the API's `permissions` say nothing of an App's token.
+    let remote = upstream.github.remote(target)?;
+    let Err(error) = remote.branches_for_push(&repository.objects) else {
+        run.state.fork = None;
+        return Ok(());
+    };
+    let refusal = error.context(format!("the token cannot push to {target}"));
+
+    let may_fork = run.settings.fork
+        && run.state.follow_up.is_none()
+        && upstream.details.takes_strangers_pull_requests();
+    // An outage is no reason to fork.
+    if !may_fork || !refusal.is::<Refused>() {
+        return Err(refusal).hint(NO_ACCESS_HINT);
+    }
+
+    let fork = create_fork(upstream, &refusal)?;
+    run.session()
+        .note(format!("{refusal}, so the branch goes to the fork {fork}"));
+    wait_for_fork(run.network, upstream, &fork, &repository.objects)?;
+    run.state.fork = Some(fork);
+    Ok(())
+}
+
+/// `refusal` is why a fork is needed. It is part of any error.
+fn create_fork(upstream: &Upstream, refusal: &anyhow::Error) -> Result<RepoName> {
+    let problem = match upstream.github.fork(&upstream.repo) {
+        // GitHub answers with the repository itself to its owner, whose token may only read.
+        Ok(fork) if fork.is(&upstream.repo) => format!("{refusal:#}"),
+        Ok(fork) => return Ok(fork),
+        Err(error) => format!("{refusal}, and {error:#}"),
+    };
+    Err(Kind::Outside.error(problem, NO_ACCESS_HINT))
+}
+
+fn wait_for_fork(
+    network: &Network,
+    upstream: &Upstream,
+    fork: &RepoName,
+    objects: &Objects,
+) -> Result<()> {
+    let started = Instant::now();
+    let mut attempt = 0;
+    loop {
+        let problem = match upstream.github.remote(fork)?.branches_for_push(objects) {
+            Ok(branches) if branches.is_empty() => "it is empty".to_owned(),
+            Ok(_) => return Ok(()),
+            Err(error) => format!("{error:#}"),
+        };
+        if started.elapsed() >= FORK_TIMEOUT {
+            let message = format!("the fork {fork} is not ready: {problem}");
+            return Err(Kind::Outside.error(message, NO_ACCESS_HINT));
+        }
+        network.sleep(backoff(attempt))?;
+        attempt += 1;
+    }
+}

@@ -1,0 +1,161 @@
+//! Writes the title and the body of a pull request. A run stores the same text as `report.md`.
+
+use super::evidence_markdown::{
+    changed_files, code_span, evidence_comment, measurements, verdict_line,
+};
+use super::template::{self, Section};
+use crate::evidence::{Evidence, Verdict};
+use crate::github::inert;
+use crate::run::State;
+use crate::text::{self, counted};
+
+const MAX_TITLE_BYTES: usize = 120;
+const MAX_SUMMARY_BYTES: usize = 4000;
+/// GitHub refuses a body of more than 65,536 characters.
+const MAX_BODY_BYTES: usize = 65_000;
+
+/// Takes the title that the review wrote, or else makes one from the issue's.
+pub fn title(state: &State) -> String {
+    let title = match &state.review {
+        Some(review) if !review.title.trim().is_empty() => review.title.clone(),
+        _ => format!("Fix: {}", state.issue.title),
+    };
+    inert::plain(&text::headline(&title, MAX_TITLE_BYTES))
+}
+
+/// Takes the summary that the review wrote, or else the plan's. The caller must make it inert.
+pub fn summary(state: &State) -> String {
+    let summary = match &state.review {
+        Some(review) if !review.summary.trim().is_empty() => &review.summary,
+        _ => &state.plan.summary,
+    };
+    text::start(summary.trim(), MAX_SUMMARY_BYTES)
+}
+
+/// Writes the body, within the repository's `template` unless that would make it too long.
+pub fn pull_request_body(
+    state: &State,
+    evidence: &Evidence,
+    run_id: &str,
+    template: &str,
+) -> String {
+    let mut blocks = Vec::new();
+    // A reader must not miss that a change is not verified, so that comes first.
+    if state.verdict() != Verdict::Verified {
+        blocks.push(verdict_line(state));
+    }
+    blocks.extend(template::fill(template, sections(state, evidence, run_id)));
+    if let Some(number) = state.issue.number
+        && state.follow_up.is_none()
+    {
+        blocks.push(format!("Closes #{number}"));
+    }
+
+    let body = blocks.join("\n\n") + "\n";
+    if body.len() > MAX_BODY_BYTES && !template.is_empty() {
+        return pull_request_body(state, evidence, run_id, "");
+    }
+    body
+}
+
+/// Writes a run's `report.md`. `reason` says how the run ended.
+pub fn run_report(state: &State, run_id: &str, reason: &str) -> String {
+    match &state.evidence {
+        None => untested_report(state, run_id, reason),
+        Some(evidence) if state.skips_review => evidence_comment(state, evidence),
+        Some(evidence) => pull_request_body(state, evidence, run_id, ""),
+    }
+}
+
+fn sections(state: &State, evidence: &Evidence, run_id: &str) -> Vec<Section> {
+    let mut sections = vec![Section {
+        heading: "Summary",
+        text: inert::prose(&summary(state)),
+        heading_keywords: &["summary", "description", "what ", "why", "motivation"],
+    }];
+    if state.review.is_some() && !state.is_approved() {
+        sections.push(Section {
+            heading: "What the review asks for",
+            text: inert::prose(&text::start(state.review_feedback(), MAX_SUMMARY_BYTES)),
+            heading_keywords: &[],
+        });
+    }
+    sections.push(Section {
+        heading: "Changes",
+        text: changed_files(evidence),
+        heading_keywords: &["changes"],
+    });
+    sections.push(Section {
+        heading: "Evidence",
+        text: evidence_section(state, evidence),
+        heading_keywords: &["test", "verif", "evidence"],
+    });
+    sections.push(Section {
+        heading: "Cost",
+        text: cost_section(state, run_id),
+        heading_keywords: &[],
+    });
+    sections
+}
+
+fn evidence_section(state: &State, evidence: &Evidence) -> String {
+    let mut blocks = Vec::new();
+    if state.verdict() == Verdict::Verified {
+        blocks.push(verdict_line(state));
+    }
+    blocks.extend(measurements(evidence));
+    if let Some(winner) = state.attempts.iter().find(|attempt| attempt.chosen) {
+        blocks.push(format!(
+            "This is the best of {} attempts. It also passes the new tests of {}.",
+            state.attempts.len(),
+            counted(winner.passes_tests_of.len(), "other attempt")
+        ));
+    }
+    blocks.join("\n\n")
+}
+
+fn cost_section(state: &State, run_id: &str) -> String {
+    let usage = state.usage;
+    format!(
+        "{}: {} tokens in ({} cached) and {} out, over {}. Run `{run_id}`.",
+        usage.cost_text(),
+        usage.input_tokens,
+        usage.cached_tokens,
+        usage.output_tokens,
+        counted(state.cycle as usize, "cycle")
+    )
+}
+
+/// Says how far a run came that ended before its patch was tested.
+fn untested_report(state: &State, run_id: &str, reason: &str) -> String {
+    let reason = inert::prose(&text::start(reason, MAX_SUMMARY_BYTES));
+    let mut blocks = vec![format!("**Not tested.** {reason}")];
+
+    if !state.plan.steps.is_empty() {
+        let summary = inert::prose(&summary(state));
+        blocks.push(format!("## Plan\n\n{summary}\n\n{}", step_checklist(state)));
+    }
+    if !state.changed_files.is_empty() {
+        let files: Vec<_> = state
+            .changed_files
+            .iter()
+            .map(|file| format!("- {}", code_span(file)))
+            .collect();
+        blocks.push(format!("## Changes\n\n{}", files.join("\n")));
+    }
+    blocks.push(format!(
+        "## Cost\n\n{}. Run `{run_id}`.\n",
+        state.usage.cost_text()
+    ));
+    blocks.join("\n\n")
+}
+
+fn step_checklist(state: &State) -> String {
+    let mut lines = Vec::new();
+    for (index, step) in state.plan.steps.iter().enumerate() {
+        let is_done = index < state.step_summaries.len();
+        let tick = if is_done { 'x' } else { ' ' };
+        lines.push(format!("- [{tick}] {}", inert::line(step)));
+    }
+    lines.join("\n")
+}

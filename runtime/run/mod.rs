@@ -1,0 +1,43 @@
+//! The data of a run: what was asked, what is known so far, the events, and how it ended.
+//!
+//! This module decides nothing about the order of stages. That is the job of `graph`.
+
+mod active_run;
+mod checkpoint;
+mod dialogue;
+mod event;
+mod history;
+mod outcome;
+mod records;
+mod repository;
+mod request;
+mod session;
+mod spending;
+mod stage;
+mod state;
+
+pub use active_run::Run;
+pub use checkpoint::{StoppedRun, has_checkpoint, stored_patched_tree};
+pub use dialogue::{Dialogue, ReplyHistory};
+pub use event::{Event, Observer, StepRecord};
+pub use history::{History, HistoryStatus, JournalEntry};
+pub use outcome::{Attempt, Outcome, Status};
+pub use records::{FollowUpRound, PinnedBase, Plan, Push};
+pub use repository::{RunRepository, Upstream};
+pub use request::{Goal, Location, Request, Subject};
+pub use session::Session;
+pub use spending::Spent;
+pub use stage::{Phase, Stage};
+pub use state::State;
+
+/// Reads every file called `name` among the runs that the first release stored.
+#[cfg(test)]
+fn released_samples(name: &str) -> Vec<String> {
+    let released = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/v1");
+    let runs = std::fs::read_dir(released.join("server-home/runs")).unwrap();
+    let samples: Vec<String> = runs
+        .filter_map(|run| std::fs::read_to_string(run.unwrap().path().join(name)).ok())
+        .collect();
+    assert!(!samples.is_empty(), "no released run has {name}");
+    samples
+}

@@ -1,0 +1,62 @@
+//! What a run has used of its budget. `agent/budget.rs` checks this against the limits.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Conversation, Reply};
+
+/// What one run, or one attempt of a run, has used so far.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Spent {
+    /// The cost in USD of the calls whose price is known.
+    pub cost: f64,
+    /// The cost of the last call. The next call repeats its prompt, so it will cost about as much.
+    pub last_cost: f64,
+    /// All tokens. They are estimated where the server does not count them.
+    pub tokens: u64,
+    /// The tokens of the calls whose price is unknown.
+    pub unpriced_tokens: u64,
+    pub turns: u32,
+    /// The time that the run has been working, without the time for which it was stopped.
+    pub seconds: f64,
+}
+
+impl Spent {
+    /// Counts one call of the model, which answered `conversation` with `reply`.
+    pub fn add(&mut self, conversation: &Conversation, reply: &Reply) {
+        let usage = reply.usage;
+        let is_uncounted = usage.input_tokens == 0 && usage.cost_usd.is_none();
+        let tokens = if is_uncounted {
+            conversation.estimated_tokens() + reply.estimated_tokens()
+        } else {
+            usage.input_tokens.saturating_add(usage.output_tokens)
+        };
+
+        self.tokens = self.tokens.saturating_add(tokens);
+        self.turns += 1;
+        match usage.cost_usd {
+            Some(cost) => {
+                self.cost += cost;
+                if cost > 0.0 {
+                    self.last_cost = cost;
+                }
+            }
+            None => self.unpriced_tokens = self.unpriced_tokens.saturating_add(tokens),
+        }
+    }
+}
+
+/// What each attempt of a run has spent, by the attempt's run id. The attempts share one budget.
+#[derive(Clone, Default)]
+pub struct SharedSpending(Arc<Mutex<HashMap<String, Spent>>>);
+
+impl SharedSpending {
+    /// Records what one attempt has spent, and returns the figures of all attempts.
+    pub fn update(&self, run_id: &str, spent: Spent) -> Vec<Spent> {
+        let mut by_run = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        by_run.insert(run_id.to_owned(), spent);
+        by_run.values().copied().collect()
+    }
+}
