@@ -1,103 +1,128 @@
-//! Fetching from and pushing to a repository over HTTP.
+//! Fetching from and pushing to a git repository over HTTP.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::fmt;
 
 use anyhow::{Context, Result, bail};
 use git2::{AutotagOption, Direction, FetchOptions, Oid, PushOptions, RemoteCallbacks};
 
-use super::Objects;
-use super::transport::{self, Trouble};
-use crate::network::{Network, backoff};
+use super::objects::Objects;
+use super::transport::{self, Connection, FailureCause, TransportError};
+use crate::network::{Network, backoff, retry};
 use crate::secret::Secret;
 
-const RETRIES: u32 = 3;
+const MAX_RETRIES: u32 = 3;
 
-/// The server does not let this token do that.
+/// The error for an operation that the git server does not allow with this token.
 #[derive(Debug)]
+// RENAME: AccessDenied
 pub struct Refused(String);
 
-impl std::fmt::Display for Refused {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl fmt::Display for Refused {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.0)
     }
 }
 
 impl std::error::Error for Refused {}
 
+/// A git repository on an HTTP server, with the token to access it.
 #[derive(Clone)]
 pub struct Remote {
     pub url: String,
-    /// Travels in a header, so it is never in a URL or a git setting.
+    /// The token is sent in a header, so it never appears in a URL or in git's configuration.
     pub token: Option<Secret>,
     pub network: Network,
 }
 
 impl Remote {
-    /// Runs `operation`, whose HTTP requests use this remote's token, and again after a passing fault.
-    /// A fetch or a push that took effect does nothing the second time.
+    /// Runs a libgit2 `operation` whose HTTP requests go to this remote, with its token.
+    ///
+    /// The operation is retried after a transient failure. That is safe, because a fetch or a push
+    /// that took effect does nothing the second time.
+    // RENAME: with_connection
     pub(super) fn connected<T>(
         &self,
         mut operation: impl FnMut() -> Result<T, git2::Error>,
     ) -> Result<T> {
-        let mut attempt = 0;
-        loop {
-            let (result, trouble) = transport::using(self, &mut operation);
-            self.network.interrupt.check()?;
-            let problem = match result {
-                Ok(value) => return Ok(value),
-                Err(error) => format!("{}: {}", self.url, error.message()),
+        let attempt = || {
+            let connection = Connection {
+                url: self.url.clone(),
+                token: self.token.clone(),
+                network: self.network.clone(),
             };
-            match trouble {
-                Some(Trouble::Passing(wait)) if attempt < RETRIES => {
-                    self.network.sleep(wait.unwrap_or(backoff(attempt)))?
+            let outcome = transport::run(connection, &mut operation);
+            // libgit2 reports an interrupted request as just another failure.
+            self.network.interrupt.check()?;
+            Ok(outcome)
+        };
+        let outcome = retry(
+            &self.network,
+            MAX_RETRIES,
+            attempt,
+            |outcome, retries_so_far| match outcome.as_ref().err()?.cause {
+                FailureCause::Transient { retry_after } => {
+                    Some(retry_after.unwrap_or_else(|| backoff(retries_so_far)))
                 }
-                Some(Trouble::Refused) => return Err(Refused(problem).into()),
-                _ => bail!(problem),
-            }
-            attempt += 1;
+                FailureCause::AccessDenied | FailureCause::Other => None,
+            },
+        )?;
+        outcome.map_err(|error| self.describe_error(&error))
+    }
+
+    fn describe_error(&self, error: &TransportError) -> anyhow::Error {
+        let message = format!("{}: {}", self.url, error.git_error.message());
+        match error.cause {
+            FailureCause::AccessDenied => Refused(message).into(),
+            FailureCause::Transient { .. } | FailureCause::Other => anyhow::Error::msg(message),
         }
     }
 
-    /// Fetches the reference `source` with the tags in its history. `known` is a commit that saves a download.
+    /// Fetches a full reference such as `refs/heads/main`, with the tags in its history. It returns
+    /// what the reference points to, or `None` if the remote has no such reference.
+    ///
+    /// `local_commit` is a commit that we have already, whose history need not be downloaded.
     pub fn fetch_reference(
         &self,
         objects: &Objects,
-        source: &str,
-        known: Option<Oid>,
+        reference: &str,
+        local_commit: Option<Oid>,
     ) -> Result<Option<Oid>> {
-        if !git2::Reference::is_valid_name(source) {
+        if !git2::Reference::is_valid_name(reference) {
             return Ok(None);
         }
-        if let Some(known) = known {
+        // Git tells the server only about the commits that a local reference leads to.
+        if let Some(commit) = local_commit {
             let _lock = objects.lock_references()?;
-            objects.git().reference("refs/known", known, true, "")?;
+            objects.git().reference("refs/known", commit, true, "")?;
         }
-        let advertised = self.fetch(
-            objects,
-            &format!("+{source}:refs/fetched"),
-            AutotagOption::Auto,
-        )?;
-        Ok(advertised
+
+        let refspec = format!("+{reference}:refs/fetched");
+        let advertised_references = self.fetch(objects, &refspec, AutotagOption::Auto)?;
+        Ok(advertised_references
             .into_iter()
-            .find(|(name, _)| name == source)
-            .map(|(_, commit)| commit))
+            .find(|(name, _)| name == reference)
+            .map(|(_, target)| target))
     }
 
-    /// The commit of `HEAD`, or of a branch or a tag.
+    /// Fetches `HEAD`, or the branch or else the tag called `name`, and returns its commit.
     pub fn fetch_revision(&self, objects: &Objects, name: &str) -> Result<Option<Oid>> {
-        let references = if name == "HEAD" {
+        let candidates = if name == "HEAD" {
             vec![name.to_owned()]
         } else {
             vec![format!("refs/heads/{name}"), format!("refs/tags/{name}")]
         };
-        let found = references
-            .iter()
-            .find_map(|reference| self.fetch_reference(objects, reference, None).transpose());
-        Ok(found.transpose()?.and_then(|id| objects.peeled(id)))
+        for reference in &candidates {
+            if let Some(target) = self.fetch_reference(objects, reference, None)? {
+                return Ok(objects.peeled(target));
+            }
+        }
+        Ok(None)
     }
 
-    /// A commit of any branch or tag. Fetches nothing if it is here already.
+    /// Fetches every branch and tag, unless we have `commit` already. It returns `None` if the
+    /// commit is still missing afterwards.
     pub fn fetch_commit(&self, objects: &Objects, commit: Oid) -> Result<Option<Oid>> {
         if objects.peeled(commit).is_none() {
             self.fetch(objects, "+refs/heads/*:refs/branches/*", AutotagOption::All)?;
@@ -105,7 +130,7 @@ impl Remote {
         Ok(objects.peeled(commit))
     }
 
-    /// Gives every reference that the remote advertised.
+    /// Fetches `refspec`, and returns the name and target of every reference that the remote has.
     pub(super) fn fetch(
         &self,
         objects: &Objects,
@@ -116,60 +141,64 @@ impl Remote {
         let git = objects.git();
         self.connected(|| {
             let mut remote = git.remote_anonymous(&self.url)?;
-            remote.fetch(
-                &[refspec],
-                Some(
-                    FetchOptions::new()
-                        .download_tags(tags)
-                        .update_fetchhead(false),
-                ),
-                None,
-            )?;
-            references(&remote)
+            let mut options = FetchOptions::new();
+            options.download_tags(tags).update_fetchhead(false);
+            remote.fetch(&[refspec], Some(&mut options), None)?;
+            list_references(&remote)
         })
     }
 
-    /// The remote's branches, as it shows them to someone who may push. Fails for anyone else.
+    /// Lists the remote's branches with their tips. It connects as if to push, so it also proves
+    /// that the token may push, and fails if it may not.
     pub fn branches_for_push(&self, objects: &Objects) -> Result<BTreeMap<String, Oid>> {
         let git = objects.git();
-        let advertised = self.connected(|| {
+        let advertised_references = self.connected(|| {
             let mut remote = git.remote_anonymous(&self.url)?;
             remote.connect(Direction::Push)?;
-            references(&remote)
+            list_references(&remote)
         })?;
-        Ok(advertised
-            .iter()
-            .filter_map(|(name, tip)| Some((name.strip_prefix("refs/heads/")?.into(), *tip)))
-            .collect())
+
+        let mut branches = BTreeMap::new();
+        for (reference, tip) in advertised_references {
+            if let Some(branch) = reference.strip_prefix("refs/heads/") {
+                branches.insert(branch.to_owned(), tip);
+            }
+        }
+        Ok(branches)
     }
 
-    /// Never forced, so it cannot discard a commit.
+    /// Pushes `commit` to `branch`. The push is never forced, so it cannot discard a commit.
     pub fn push(&self, objects: &Objects, commit: Oid, branch: &str) -> Result<()> {
         let git = objects.git();
-        let refusal = RefCell::new(None);
         let refspec = format!("{commit}:refs/heads/{branch}");
+
+        // When the server rejects the update, libgit2 still succeeds and tells only this callback.
+        let rejection = RefCell::new(None);
         self.connected(|| {
             let mut callbacks = RemoteCallbacks::new();
-            callbacks.push_update_reference(|_, status| {
-                refusal.replace(status.map(String::from));
+            callbacks.push_update_reference(|_, reason| {
+                rejection.replace(reason.map(String::from));
                 Ok(())
             });
-            git.remote_anonymous(&self.url)?.push(
-                &[&refspec],
-                Some(PushOptions::new().remote_callbacks(callbacks)),
-            )
+            let mut options = PushOptions::new();
+            options.remote_callbacks(callbacks);
+
+            let mut remote = git.remote_anonymous(&self.url)?;
+            remote.push(&[&refspec], Some(&mut options))
         })
         .with_context(|| format!("cannot push {branch}"))?;
-        match refusal.take() {
-            Some(reason) => bail!("{} refused {branch}: {reason}", self.url),
-            None => Ok(()),
+
+        if let Some(reason) = rejection.take() {
+            bail!("{} refused {branch}: {reason}", self.url);
         }
+        Ok(())
     }
 }
 
-fn references(remote: &git2::Remote) -> Result<Vec<(String, Oid)>, git2::Error> {
-    Ok(remote
-        .list()?
+/// Returns the name and target of every reference that `remote` advertised when it connected.
+fn list_references(remote: &git2::Remote) -> Result<Vec<(String, Oid)>, git2::Error> {
+    let heads = remote.list()?;
+    Ok(heads
         .iter()
         .map(|head| (head.name().to_owned(), head.oid()))
         .collect())

@@ -1,5 +1,7 @@
-//! Carries git's smart HTTP protocol over our own client, so that git and the APIs share one TLS
-//! stack, one set of certificates and one set of proxy variables.
+//! A libgit2 transport that carries git's smart HTTP protocol over Patchproof's HTTP client.
+//!
+//! That way git and the APIs share one TLS stack, one set of certificates and one set of proxy
+//! variables.
 
 use std::cell::{Cell, RefCell};
 use std::io::{self, Cursor, Read, Write};
@@ -8,83 +10,115 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use git2::transport::{Service, SmartSubtransport, SmartSubtransportStream, Transport};
+use url::Url;
 
-use super::Remote;
-use crate::network::{retry_after, root_cause};
+use crate::network::{Network, retry_after, root_cause};
+use crate::secret::Secret;
 
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(120);
 
-/// What went wrong beneath libgit2, which passes on only a message.
-#[derive(Clone, Copy)]
-pub enum Trouble {
-    /// With the wait that the server asks for.
-    Passing(Option<Duration>),
-    Refused,
+/// Where the requests of one git operation go. A redirect changes it for the later requests.
+#[derive(Clone)]
+pub struct Connection {
+    pub url: String,
+    pub token: Option<Secret>,
+    pub network: Network,
 }
 
+/// A failed git operation.
+pub struct TransportError {
+    pub git_error: git2::Error,
+    /// Says what happened at the level of HTTP, of which libgit2 passes on only a message.
+    pub cause: FailureCause,
+}
+
+/// Why a git operation failed, as far as the last HTTP request shows.
+#[derive(Clone, Copy, Default)]
+pub enum FailureCause {
+    /// Another attempt may succeed. The server may have said how long to wait before it.
+    Transient { retry_after: Option<Duration> },
+    /// The server does not allow this with the token, or hides the repository from it.
+    AccessDenied,
+    /// The server is unreachable, or the failure is of any other kind.
+    #[default]
+    Other,
+}
+
+// libgit2 has one global table of transports and cannot pass them data of ours. It calls them on
+// the operation's thread, so the data goes in and out through these.
 thread_local! {
-    /// libgit2 has one global table of transports and passes them no data of ours.
-    static CURRENT: RefCell<Option<Remote>> = const { RefCell::new(None) };
-    static TROUBLE: Cell<Option<Trouble>> = const { Cell::new(None) };
+    static CURRENT_CONNECTION: RefCell<Option<Connection>> = const { RefCell::new(None) };
+    static FAILURE_CAUSE: Cell<FailureCause> = const { Cell::new(FailureCause::Other) };
 }
 
-pub fn using<T>(
-    remote: &Remote,
+/// Runs a libgit2 `operation`, and sends its HTTP requests over `connection`.
+pub fn run<T>(
+    connection: Connection,
     operation: impl FnOnce() -> Result<T, git2::Error>,
-) -> (Result<T, git2::Error>, Option<Trouble>) {
-    static REGISTERED: OnceLock<bool> = OnceLock::new();
-    // SAFETY: registering must not race with the creation of a transport, and every one is created
-    // by an `operation`, which runs only after this has finished.
-    let register = |scheme: &&str| unsafe { git2::transport::register(scheme, create) }.is_ok();
-    if !REGISTERED.get_or_init(|| ["http", "https"].iter().all(register)) {
-        return (
-            Err(git2::Error::from_str(
-                "cannot register git's HTTP transport",
-            )),
-            None,
-        );
-    }
-    CURRENT.set(Some(remote.clone()));
+) -> Result<T, TransportError> {
+    register_once().map_err(|git_error| TransportError {
+        git_error,
+        cause: FailureCause::Other,
+    })?;
+
+    CURRENT_CONNECTION.set(Some(connection));
     let result = operation();
-    CURRENT.set(None);
-    (result, TROUBLE.take())
+    CURRENT_CONNECTION.set(None);
+
+    let cause = FAILURE_CAUSE.take();
+    result.map_err(|git_error| TransportError { git_error, cause })
 }
 
-/// A server that cannot be reached at all is not asked again, so that working offline stays quick.
-fn broken(error: reqwest::Error) -> anyhow::Error {
-    TROUBLE.set((!error.is_connect()).then_some(Trouble::Passing(None)));
-    anyhow!(root_cause(&error))
+/// Makes libgit2 use this transport for HTTP and HTTPS.
+fn register_once() -> Result<(), git2::Error> {
+    static IS_REGISTERED: OnceLock<bool> = OnceLock::new();
+    let is_registered = *IS_REGISTERED.get_or_init(|| {
+        ["http", "https"].into_iter().all(|scheme| {
+            // SAFETY: Registering must not race with the creation of a transport. Every transport
+            // is created by an operation that `run` starts only after this has finished.
+            unsafe { git2::transport::register(scheme, create_transport) }.is_ok()
+        })
+    });
+    if !is_registered {
+        let message = "cannot register git's HTTP transport";
+        return Err(git2::Error::from_str(message));
+    }
+    Ok(())
 }
 
-fn create(git_remote: &git2::Remote) -> Result<Transport, git2::Error> {
-    let remote = CURRENT
-        .with_borrow(Clone::clone)
-        .ok_or_else(|| git2::Error::from_str("no remote is in use"))?;
-    Transport::smart(git_remote, true, Http(Arc::new(Mutex::new(remote))))
+fn create_transport(remote: &git2::Remote) -> Result<Transport, git2::Error> {
+    let Some(connection) = CURRENT_CONNECTION.with_borrow(Clone::clone) else {
+        return Err(git2::Error::from_str("no remote is in use"));
+    };
+    let subtransport = HttpSubtransport {
+        connection: Arc::new(Mutex::new(connection)),
+    };
+    let is_stateless = true;
+    Transport::smart(remote, is_stateless, subtransport)
 }
 
-struct Http(Arc<Mutex<Remote>>);
+/// Opens an [`Exchange`] for each step of the protocol that libgit2 takes.
+struct HttpSubtransport {
+    connection: Arc<Mutex<Connection>>,
+}
 
-impl SmartSubtransport for Http {
+impl SmartSubtransport for HttpSubtransport {
     fn action(
         &self,
         _url: &str,
         service: Service,
     ) -> Result<Box<dyn SmartSubtransportStream>, git2::Error> {
-        let (program, listing) = match service {
-            Service::UploadPackLs => ("git-upload-pack", true),
-            Service::UploadPack => ("git-upload-pack", false),
-            Service::ReceivePackLs => ("git-receive-pack", true),
-            Service::ReceivePack => ("git-receive-pack", false),
+        let service_name = match service {
+            Service::UploadPackLs | Service::UploadPack => "git-upload-pack",
+            Service::ReceivePackLs | Service::ReceivePack => "git-receive-pack",
         };
-        let (remote, unread) = (self.0.clone(), Cursor::default());
         Ok(Box::new(Exchange {
-            remote,
-            program,
-            listing,
-            body: Vec::new(),
+            connection: self.connection.clone(),
+            service_name,
+            is_listing: matches!(service, Service::UploadPackLs | Service::ReceivePackLs),
+            request_body: Vec::new(),
             response: None,
-            unread,
+            current_chunk: Cursor::default(),
         }))
     }
 
@@ -93,88 +127,102 @@ impl SmartSubtransport for Http {
     }
 }
 
-/// One request. Writes gather its body, and the first read sends it.
+/// One HTTP request and its response, as a stream. Writes collect the request's body, and the first
+/// read sends it.
 struct Exchange {
-    remote: Arc<Mutex<Remote>>,
-    program: &'static str,
-    listing: bool,
-    body: Vec<u8>,
+    connection: Arc<Mutex<Connection>>,
+    service_name: &'static str,
+    /// An operation's first request only lists the server's references.
+    is_listing: bool,
+    request_body: Vec<u8>,
+    /// This is `None` until the request has been sent.
     response: Option<reqwest::Response>,
-    unread: Cursor<Vec<u8>>,
+    /// The part of the response's body that libgit2 is reading.
+    current_chunk: Cursor<Vec<u8>>,
 }
 
 impl Exchange {
-    fn send(&mut self, remote: &mut Remote) -> Result<reqwest::Response> {
-        let (client, program) = (remote.network.client()?, self.program);
-        let suffix = format!("/info/refs?service={program}");
-        let mut request = if self.listing {
-            client.get(format!("{}{suffix}", remote.url))
+    /// Returns what is appended to the repository's URL to list its references.
+    fn listing_suffix(&self) -> String {
+        format!("/info/refs?service={}", self.service_name)
+    }
+
+    fn build_request(&mut self, connection: &Connection) -> Result<reqwest::RequestBuilder> {
+        let client = connection.network.client()?;
+        let service = self.service_name;
+        let mut request = if self.is_listing {
+            client.get(format!("{}{}", connection.url, self.listing_suffix()))
         } else {
-            let request = client
-                .post(format!("{}/{program}", remote.url))
-                .body(std::mem::take(&mut self.body));
-            request.header("content-type", format!("application/x-{program}-request"))
+            client
+                .post(format!("{}/{service}", connection.url))
+                .body(std::mem::take(&mut self.request_body))
+                .header("content-type", format!("application/x-{service}-request"))
         };
-        // Some servers speak the smart protocol only to an agent that starts with `git/`.
+
+        // Some servers speak the smart protocol only to a user agent that starts with `git/`.
         request = request.header("user-agent", "git/2.0 (patchproof)");
-        if let Some(token) = &remote.token {
+        if let Some(token) = &connection.token {
             request = request.basic_auth("x-access-token", Some(token.expose()));
         }
-        let response = remote
+        Ok(request)
+    }
+
+    fn send(&mut self, connection: &mut Connection) -> Result<reqwest::Response> {
+        let request = self.build_request(connection)?;
+        let response = connection
             .network
             .wait(async { request.send().await })?
-            .map_err(broken)?;
-        TROUBLE.set(match response.status().as_u16() {
-            401 | 403 | 404 => Some(Trouble::Refused),
-            408 | 429 | 500.. => Some(Trouble::Passing(
-                retry_after(response.headers()).map(|wait| wait.min(LONGEST_WAIT)),
-            )),
-            _ => None,
-        });
-        ensure!(
-            response.status().is_success(),
-            "the git server answered {}",
-            response.status()
-        );
-        if let Some(moved_to) = response.url().as_str().strip_suffix(&suffix) {
-            if response.url().origin() != url::Url::parse(&remote.url)?.origin() {
-                remote.token = None;
+            .map_err(record_network_error)?;
+
+        FAILURE_CAUSE.set(failure_cause_of(&response));
+        let status = response.status();
+        ensure!(status.is_success(), "the git server answered {status}");
+
+        // If the listing was redirected, the later requests go straight to the new address. The
+        // token must not follow them to another server.
+        let final_url = response.url();
+        if let Some(repository_url) = final_url.as_str().strip_suffix(&self.listing_suffix()) {
+            if final_url.origin() != Url::parse(&connection.url)?.origin() {
+                connection.token = None;
             }
-            remote.url = moved_to.to_owned();
+            connection.url = repository_url.to_owned();
         }
         Ok(response)
     }
 
-    fn refill(&mut self) -> Result<bool> {
-        let shared = self.remote.clone();
-        let mut remote = shared.lock().unwrap_or_else(PoisonError::into_inner);
+    /// Returns the next chunk of the response's body, or `None` at its end. The first call sends
+    /// the request.
+    fn next_chunk(&mut self) -> Result<Option<Vec<u8>>> {
+        let shared_connection = self.connection.clone();
+        let mut connection = shared_connection
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+
         let response = match self.response.take() {
             Some(response) => response,
-            None => self.send(&mut remote)?,
+            None => self.send(&mut connection)?,
         };
-        match remote
+        let response = self.response.insert(response);
+
+        let chunk = connection
             .network
-            .wait(self.response.insert(response).chunk())?
-        {
-            Ok(Some(chunk)) => self.unread = Cursor::new(chunk.into()),
-            Ok(None) => return Ok(false),
-            Err(error) => return Err(broken(error)),
-        }
-        Ok(true)
+            .wait(response.chunk())?
+            .map_err(record_network_error)?;
+        Ok(chunk.map(Vec::from))
     }
 }
 
 impl Read for Exchange {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            let count = self.unread.read(buffer)?;
-            if count > 0
-                || buffer.is_empty()
-                || !self
-                    .refill()
-                    .map_err(|e| io::Error::other(format!("{e:#}")))?
-            {
+            let count = self.current_chunk.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
                 return Ok(count);
+            }
+            match self.next_chunk() {
+                Ok(Some(chunk)) => self.current_chunk = Cursor::new(chunk),
+                Ok(None) => return Ok(0),
+                Err(error) => return Err(io::Error::other(format!("{error:#}"))),
             }
         }
     }
@@ -182,10 +230,33 @@ impl Read for Exchange {
 
 impl Write for Exchange {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.body.write(bytes)
+        self.request_body.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// Returns the cause to report if the operation fails after `response`.
+fn failure_cause_of(response: &reqwest::Response) -> FailureCause {
+    match response.status().as_u16() {
+        401 | 403 | 404 => FailureCause::AccessDenied,
+        408 | 429 | 500.. => FailureCause::Transient {
+            retry_after: retry_after(response.headers()).map(|delay| delay.min(MAX_RETRY_DELAY)),
+        },
+        _ => FailureCause::Other,
+    }
+}
+
+/// Records whether `error` is worth a retry, and converts it to the error that libgit2 is given.
+fn record_network_error(error: reqwest::Error) -> anyhow::Error {
+    // A server that cannot be reached at all is not tried again, so working offline stays quick.
+    let cause = if error.is_connect() {
+        FailureCause::Other
+    } else {
+        FailureCause::Transient { retry_after: None }
+    };
+    FAILURE_CAUSE.set(cause);
+    anyhow!(root_cause(&error))
 }

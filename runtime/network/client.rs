@@ -1,0 +1,94 @@
+//! The shared HTTP client, and the bridge from blocking code to the async runtime that drives it.
+
+use std::error::Error;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::runtime::Handle;
+
+use super::interrupt::Interrupt;
+use crate::failure::Hint;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// The time allowed between two bytes of a response. It is long because a model may be thinking.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// What blocking code needs to make HTTP requests. All clones share one connection pool.
+#[derive(Clone)]
+pub struct Network {
+    runtime: Handle,
+    client: Arc<OnceLock<reqwest::Client>>,
+    /// Raising this ends the requests and sleeps that are in progress.
+    pub interrupt: Interrupt,
+}
+
+impl Network {
+    pub fn new(runtime: Handle) -> Self {
+        Self {
+            runtime,
+            client: Arc::default(),
+            interrupt: Interrupt::default(),
+        }
+    }
+
+    /// Returns the HTTP client. It is built on first use, so that an offline run never loads the
+    /// system's certificates.
+    pub fn client(&self) -> Result<reqwest::Client> {
+        if let Some(client) = self.client.get() {
+            return Ok(client.clone());
+        }
+
+        prepare_tls();
+        let client = reqwest::Client::builder()
+            .user_agent(concat!("patchproof/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(CONNECT_TIMEOUT)
+            .read_timeout(IDLE_TIMEOUT)
+            .build()
+            .context("cannot set up HTTPS")
+            .hint("Install your system's CA certificates, or point SSL_CERT_FILE at them.")?;
+        Ok(self.client.get_or_init(|| client).clone())
+    }
+
+    /// Blocks until `future` completes. It fails only if the run is interrupted first.
+    // RENAME: block_on
+    pub fn wait<T>(&self, future: impl Future<Output = T>) -> Result<T> {
+        self.runtime
+            .block_on(self.interrupt.run_until_raised(future))
+    }
+
+    /// Blocks until `future` completes, even after an interrupt. An interrupted run needs this to
+    /// store its state.
+    #[cfg(feature = "fleet")]
+    // RENAME: block_on_uninterruptible
+    pub fn finish<T>(&self, future: impl Future<Output = T>) -> T {
+        self.runtime.block_on(future)
+    }
+
+    /// Sleeps for `duration`. It fails only if the run is interrupted first.
+    pub fn sleep(&self, duration: Duration) -> Result<()> {
+        // The `async` block delays creating the timer until we are inside the runtime.
+        self.wait(async { tokio::time::sleep(duration).await })
+    }
+}
+
+/// Chooses the cryptography that rustls uses in this process. Call it before setting up TLS.
+// RENAME: install_tls_provider
+pub fn prepare_tls() {
+    // This fails only if a provider is installed already.
+    #[allow(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but builds minutes faster than aws-lc"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// Returns the innermost cause of `error`, such as "Connection refused", without the layers that
+/// HTTP libraries wrap around it.
+pub fn root_cause(error: &(dyn Error + 'static)) -> String {
+    let mut cause = error;
+    while let Some(source) = cause.source() {
+        cause = source;
+    }
+    cause.to_string()
+}

@@ -1,0 +1,15 @@
+//! The HTTP client that the model, GitHub and git share, and ways to wait that Ctrl-C can end.
+//!
+//! A run is ordinary blocking code. It enters the async runtime only through [`Network`].
+
+mod client;
+mod interrupt;
+mod retry;
+mod urls;
+
+#[cfg(feature = "fleet")]
+pub use client::prepare_tls;
+pub use client::{Network, root_cause};
+pub use interrupt::Interrupt;
+pub use retry::{backoff, retry, retry_after};
+pub use urls::{https_for_ssh, web_url};
