@@ -1,0 +1,29 @@
+//! Reading a file from disk within a size limit.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::encoding::decode;
+use super::size_limit::{LARGEST_TEXT, too_large};
+
+/// Reads a file, and fails if it is larger than `max_bytes`.
+///
+/// Reading stops just past the limit, so an endless file such as `/dev/zero` is refused as quickly
+/// as a large one.
+pub fn read(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?
+        .take(max_bytes as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    if bytes.len() > max_bytes {
+        return Err(io::Error::other(too_large(max_bytes)));
+    }
+    Ok(bytes)
+}
+
+/// Reads and decodes a text file. The error completes "cannot use FILE: ".
+pub fn read_text(path: &Path) -> Result<String, String> {
+    let bytes = read(path, LARGEST_TEXT).map_err(|error| error.to_string())?;
+    decode(&bytes)
+}

@@ -1,0 +1,14 @@
+//! Reading the files that users write: within a size limit, in any common encoding, and with errors
+//! that name the line.
+
+mod encoding;
+mod file;
+mod size_limit;
+mod suggestion;
+mod toml_file;
+
+pub use encoding::{decode, decode_any_size, decode_leniently};
+pub use file::{read, read_text};
+pub use size_limit::{LARGEST_TEXT, too_large};
+pub use suggestion::nearest;
+pub use toml_file::Toml;
