@@ -1,259 +1,356 @@
-//! The chat-completions protocol, which most providers and local servers speak.
+//! Writing requests and reading replies in the Chat Completions API.
+//!
+//! Most providers and local servers speak this protocol, each with a few deviations.
 
 use serde_json::{Map, Value, json};
 
-use super::fault::Fault;
-use super::transport::{Assembler, parse_event};
-use super::{Call, Conversation, Endpoint, Reply, Stop, Turn, Usage};
+use super::assembler::{
+    Assembler, CONTENT_FILTER_REASON, array_or_empty, parse_event, str_or_empty,
+};
+use super::conversation::{Conversation, Turn};
+use super::endpoint::Endpoint;
+use super::facts::Facts;
+use super::reply::{Call, Reply, Stop, call_id_or_new};
+use super::request_error::RequestError;
+use super::tool_spec::ToolSpec;
+use super::usage::Usage;
 
-const REFUSED_BY_MISTRAL: &[&str] = &["$schema", "$id", "strict", "additionalProperties"];
+const SCHEMA_KEYWORDS_REFUSED_BY_MISTRAL: &[&str] =
+    &["$schema", "$id", "strict", "additionalProperties"];
 
-pub fn request(endpoint: &Endpoint, conversation: &Conversation) -> Value {
-    // Mistral refuses fields that it does not know, and a user's message straight after a tool's.
+/// Builds the body of a request.
+pub fn request_body(endpoint: &Endpoint, conversation: &Conversation) -> Value {
     let is_mistral = endpoint.provider.name == "mistral";
-    let mut messages = vec![json!({"role": "system", "content": conversation.system})];
-    for turn in &conversation.turns {
-        match turn {
-            Turn::Assistant(reply) => messages.push(reply.verbatim.clone()),
-            Turn::User { results, text } => {
-                messages.extend(
-                    results.iter().map(
-                        |r| json!({"role": "tool", "tool_call_id": r.id, "content": r.output}),
-                    ),
-                );
-                if is_mistral
-                    && text.is_some()
-                    && messages.last().is_some_and(|last| last["role"] == "tool")
-                {
-                    messages.push(json!({"role": "assistant", "content": "Noted."}));
-                }
-                messages.extend(
-                    text.iter()
-                        .map(|text| json!({"role": "user", "content": text})),
-                );
-            }
-        }
-    }
-    let tools = conversation.tools.iter().map(|tool| {
-        let parameters = tool.schema_without(if is_mistral { REFUSED_BY_MISTRAL } else { &[] });
-        let function =
-            json!({"name": tool.name, "description": tool.description, "parameters": parameters});
-        json!({"type": "function", "function": function})
+    let is_groq = endpoint.provider.name == "groq";
+    let tools: Value = conversation
+        .tools
+        .iter()
+        .map(|tool| tool_definition(tool, is_mistral))
+        .collect();
+
+    let mut body = json!({
+        "model": endpoint.model,
+        "stream": true,
+        "tools": tools,
+        "messages": messages_for(conversation, is_mistral),
     });
-    let mut body = json!({"model": endpoint.model, "stream": true, "tools": tools.collect::<Value>(), "messages": messages});
-    // Groq reports usage unasked.
-    if !is_mistral && endpoint.provider.name != "groq" {
+    // Mistral refuses fields that it does not know, and Groq reports usage without being asked.
+    if !is_mistral && !is_groq {
         body["stream_options"] = json!({"include_usage": true});
     }
-    if let Some(limit) = endpoint.max_tokens {
-        body["max_tokens"] = limit.into();
+    if let Some(max_tokens) = endpoint.max_tokens {
+        body["max_tokens"] = max_tokens.into();
     }
     body
 }
 
+fn tool_definition(tool: &ToolSpec, is_mistral: bool) -> Value {
+    let refused_keywords = if is_mistral {
+        SCHEMA_KEYWORDS_REFUSED_BY_MISTRAL
+    } else {
+        &[]
+    };
+    json!({
+        "type": "function",
+        "function": {
+            "name": tool.name,
+            "description": tool.description,
+            "parameters": tool.schema_without(refused_keywords),
+        },
+    })
+}
+
+fn messages_for(conversation: &Conversation, is_mistral: bool) -> Vec<Value> {
+    let mut messages = vec![json!({"role": "system", "content": conversation.system_prompt})];
+    for turn in &conversation.turns {
+        match turn {
+            Turn::Assistant(reply) => messages.push(reply.verbatim.clone()),
+            Turn::User { results, text } => {
+                for result in results {
+                    messages.push(json!({
+                        "role": "tool",
+                        "tool_call_id": result.id,
+                        "content": result.output,
+                    }));
+                }
+                let Some(text) = text else { continue };
+
+                // Mistral refuses a user's message that comes straight after a tool's.
+                let follows_tool = messages.last().is_some_and(|last| last["role"] == "tool");
+                if is_mistral && follows_tool {
+                    messages.push(json!({"role": "assistant", "content": "Noted."}));
+                }
+                messages.push(json!({"role": "user", "content": text}));
+            }
+        }
+    }
+    messages
+}
+
+/// One fragment of a tool call, as it arrives in a chunk. Its id and name are empty if missing.
+struct CallDelta<'a> {
+    index: Option<u64>,
+    id: &'a str,
+    name: &'a str,
+    arguments: &'a Value,
+    extra_content: Option<&'a Value>,
+}
+
+impl<'a> CallDelta<'a> {
+    fn parse(delta: &'a Value) -> Self {
+        let id = match str_or_empty(&delta["id"]) {
+            // Mistral writes a missing id as this string.
+            "null" => "",
+            id => id,
+        };
+        Self {
+            index: delta["index"].as_u64(),
+            id,
+            name: str_or_empty(&delta["function"]["name"]),
+            arguments: &delta["function"]["arguments"],
+            extra_content: delta.get("extra_content"),
+        }
+    }
+}
+
+/// A tool call of which only a part may have arrived.
 struct PartialCall {
     index: Option<u64>,
     call: Call,
-    /// Gemini's signature, which must go back unchanged.
+    /// Gemini puts a signature here, which must be sent back unchanged.
     extra_content: Option<Value>,
 }
 
-#[derive(Default)]
-pub struct Stream {
-    text: String,
-    calls: Vec<PartialCall>,
-    /// OpenRouter's signed reasoning, which must go back unchanged.
-    reasoning_details: Vec<Value>,
-    usage: Value,
-    finish_reason: Option<String>,
-}
-
-impl Stream {
-    /// `part` is `delta` in a stream, and `message` otherwise.
-    fn take(&mut self, chunk: &Value, part: &str) {
-        let choice = &chunk["choices"][0];
-        match &choice[part]["content"] {
-            Value::Array(pieces) => self
-                .text
-                .extend(pieces.iter().filter_map(|piece| piece["text"].as_str())),
-            content => self.text += content.as_str().unwrap_or_default(),
-        }
-        for delta in choice[part]["tool_calls"].as_array().into_iter().flatten() {
-            self.extend_call(delta);
-        }
-        if let Some(reason) = choice["finish_reason"].as_str() {
-            self.finish_reason = Some(reason.to_owned());
-        }
-        for detail in choice[part]["reasoning_details"]
-            .as_array()
-            .into_iter()
-            .flatten()
-        {
-            self.extend_reasoning(detail);
-        }
-        if let Some(usage) = [&chunk["usage"], &chunk["x_groq"]["usage"]]
-            .into_iter()
-            .find(|usage| usage.is_object())
-        {
-            self.usage = usage.clone();
-        }
-    }
-
-    /// A block's text comes in pieces, and its signature in the last of them.
-    fn extend_reasoning(&mut self, detail: &Value) {
-        let continues = |last: &&mut Value| {
-            detail.get("data").is_none()
-                && ["type", "index"].iter().all(|key| last[key] == detail[key])
-        };
-        let (Some(Value::Object(last)), Some(fields)) = (
-            self.reasoning_details.last_mut().filter(continues),
-            detail.as_object(),
-        ) else {
-            return self.reasoning_details.push(detail.clone());
-        };
-        for (key, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
-            match (last.entry(key).or_insert(Value::Null), value) {
-                (Value::String(text), Value::String(more)) if key == "text" || key == "summary" => {
-                    *text += more
-                }
-                (field, _) => *field = value.clone(),
-            }
-        }
-    }
-
-    /// Some servers send no index, or the same one for every call; a new id tells those apart.
-    fn extend_call(&mut self, delta: &Value) {
-        // Mistral spells a missing id so.
-        let (index, id) = (
-            delta["index"].as_u64(),
-            delta["id"]
-                .as_str()
-                .filter(|id| *id != "null")
-                .unwrap_or_default(),
-        );
-        let name = delta["function"]["name"].as_str().unwrap_or_default();
-        let continues = |partial: &PartialCall| match id {
-            "" => {
-                partial.index == index
-                    && (name.is_empty() || (index.is_some() && !partial.is_whole()))
-            }
-            id => partial.index == index && partial.call.id == id,
-        };
-        let position = self.calls.iter().rposition(continues).unwrap_or_else(|| {
-            let id = if id.is_empty() {
-                Call::new_id()
-            } else {
-                id.to_owned()
-            };
-            let call = Call {
-                id,
+impl PartialCall {
+    fn start(delta: &CallDelta) -> Self {
+        let mut partial_call = Self {
+            index: delta.index,
+            call: Call {
+                id: call_id_or_new(delta.id),
                 name: String::new(),
                 arguments: String::new(),
-            };
-            self.calls.push(PartialCall {
-                index,
-                call,
-                extra_content: None,
-            });
-            self.calls.len() - 1
-        });
-        let partial = &mut self.calls[position];
-        if partial.call.name.is_empty() {
-            name.clone_into(&mut partial.call.name);
-        }
-        match &delta["function"]["arguments"] {
-            object @ Value::Object(_) => partial.call.arguments = object.to_string(),
-            fragment => partial.call.arguments += fragment.as_str().unwrap_or_default(),
-        }
-        partial.extra_content = delta
-            .get("extra_content")
-            .cloned()
-            .or(partial.extra_content.take());
-    }
-
-    fn usage(&self, endpoint: &Endpoint) -> Usage {
-        let count = |value: &Value| value.as_u64().unwrap_or(0);
-        let usage = Usage {
-            input_tokens: count(&self.usage["prompt_tokens"]),
-            // Gemini leaves its thinking out of the second count, and bills it.
-            output_tokens: count(&self.usage["completion_tokens"]).max(
-                count(&self.usage["total_tokens"])
-                    .saturating_sub(count(&self.usage["prompt_tokens"])),
-            ),
-            cached_tokens: count(&self.usage["prompt_tokens_details"]["cached_tokens"]),
-            cost_usd: None,
+            },
+            extra_content: None,
         };
-        let usage = endpoint.facts.priced(usage, 0);
-        // OpenRouter says what it charged.
-        Usage {
-            cost_usd: self.usage["cost"]
-                .as_f64()
-                .filter(|cost| *cost >= 0.0)
-                .or(usage.cost_usd),
-            ..usage
+        partial_call.apply_delta(delta);
+        partial_call
+    }
+
+    /// Returns whether `delta` belongs to this call. The index alone cannot tell, because some
+    /// servers send none, and others send the same one for every call.
+    fn is_continued_by(&self, delta: &CallDelta) -> bool {
+        if delta.index != self.index {
+            return false;
+        }
+        if !delta.id.is_empty() {
+            return delta.id == self.call.id;
+        }
+        if delta.name.is_empty() {
+            return true;
+        }
+        // A name starts a new call, unless it comes with the index of a call that is unfinished.
+        delta.index.is_some() && !self.has_valid_arguments()
+    }
+
+    fn apply_delta(&mut self, delta: &CallDelta) {
+        if self.call.name.is_empty() {
+            self.call.name = delta.name.to_owned();
+        }
+        // Arguments normally come as fragments of JSON text, but some servers send the object.
+        if delta.arguments.is_object() {
+            self.call.arguments = delta.arguments.to_string();
+        } else {
+            self.call.arguments += str_or_empty(delta.arguments);
+        }
+        if let Some(extra_content) = delta.extra_content {
+            self.extra_content = Some(extra_content.clone());
         }
     }
-}
 
-impl PartialCall {
-    fn is_whole(&self) -> bool {
+    fn has_valid_arguments(&self) -> bool {
         serde_json::from_str::<Map<String, Value>>(&self.call.arguments).is_ok()
     }
 
-    fn verbatim(&self) -> Value {
+    /// Returns the call in the form in which later requests send it back.
+    fn to_wire_format(&self) -> Value {
         // Servers that render a chat template refuse a history whose arguments do not parse.
-        let valid = self.is_whole();
-        let function = json!({"name": self.call.name, "arguments": if valid { &self.call.arguments } else { "{}" }});
-        let mut call = json!({"id": self.call.id, "type": "function", "function": function});
-        if let Some(extra) = &self.extra_content {
-            call["extra_content"] = extra.clone();
+        let arguments = if self.has_valid_arguments() {
+            &self.call.arguments
+        } else {
+            "{}"
+        };
+        let mut call = json!({
+            "id": self.call.id,
+            "type": "function",
+            "function": {"name": self.call.name, "arguments": arguments},
+        });
+        if let Some(extra_content) = &self.extra_content {
+            call["extra_content"] = extra_content.clone();
         }
         call
     }
 }
 
-impl Assembler for Stream {
-    fn event(&mut self, data: &str) -> Result<(), Fault> {
+/// Builds a reply from the chunks of the Chat Completions API.
+#[derive(Default)]
+pub struct ChatAssembler {
+    text: String,
+    calls: Vec<PartialCall>,
+    /// OpenRouter sends these blocks of signed reasoning, which must be sent back unchanged.
+    reasoning_details: Vec<Value>,
+    reported_usage: Value,
+    /// This is `None` until the reply is complete, and empty if it ended without a reason.
+    finish_reason: Option<String>,
+}
+
+impl ChatAssembler {
+    /// Takes a chunk of a stream, where `message_key` is "delta", or a whole response, where it is
+    /// "message". The two have the same shape otherwise.
+    fn push_chunk(&mut self, chunk: &Value, message_key: &str) {
+        let choice = &chunk["choices"][0];
+        let message = &choice[message_key];
+
+        self.push_content(&message["content"]);
+        for delta in array_or_empty(&message["tool_calls"]) {
+            self.push_call_delta(&CallDelta::parse(delta));
+        }
+        for detail in array_or_empty(&message["reasoning_details"]) {
+            self.push_reasoning(detail);
+        }
+        if let Some(reason) = choice["finish_reason"].as_str() {
+            self.finish_reason = Some(reason.to_owned());
+        }
+
+        if chunk["usage"].is_object() {
+            self.reported_usage = chunk["usage"].clone();
+        } else if chunk["x_groq"]["usage"].is_object() {
+            self.reported_usage = chunk["x_groq"]["usage"].clone();
+        }
+    }
+
+    /// Content is normally a string, but Mistral may send a list of parts.
+    fn push_content(&mut self, content: &Value) {
+        if let Some(parts) = content.as_array() {
+            for part in parts {
+                self.text += str_or_empty(&part["text"]);
+            }
+        } else {
+            self.text += str_or_empty(content);
+        }
+    }
+
+    fn push_call_delta(&mut self, delta: &CallDelta) {
+        let mut calls = self.calls.iter_mut();
+        match calls.rfind(|call| call.is_continued_by(delta)) {
+            Some(call) => call.apply_delta(delta),
+            None => self.calls.push(PartialCall::start(delta)),
+        }
+    }
+
+    /// A reasoning block's text arrives in fragments, and its signature in the last of them.
+    fn push_reasoning(&mut self, detail: &Value) {
+        if let Some(last_block) = self.reasoning_details.last_mut()
+            && is_same_reasoning_block(last_block, detail)
+            && let Some(block) = last_block.as_object_mut()
+            && let Some(fragment) = detail.as_object()
+        {
+            merge_reasoning(block, fragment);
+        } else {
+            self.reasoning_details.push(detail.clone());
+        }
+    }
+
+    fn usage(&self, facts: &Facts) -> Usage {
+        let count = |value: &Value| value.as_u64().unwrap_or(0);
+        let report = &self.reported_usage;
+        let input_tokens = count(&report["prompt_tokens"]);
+        // Gemini bills its thinking, but counts it only in `total_tokens`.
+        let non_input_tokens = count(&report["total_tokens"]).saturating_sub(input_tokens);
+
+        let mut usage = Usage {
+            input_tokens,
+            output_tokens: count(&report["completion_tokens"]).max(non_input_tokens),
+            cached_tokens: count(&report["prompt_tokens_details"]["cached_tokens"]),
+            cost_usd: None,
+        };
+        // OpenRouter says what it charged, which is more exact than our price list.
+        usage.cost_usd = match report["cost"].as_f64() {
+            Some(cost) if cost >= 0.0 => Some(cost),
+            _ => facts.cost_usd(&usage, 0),
+        };
+        usage
+    }
+
+    /// Returns the reply as the message that later requests send back.
+    fn to_wire_format(&self) -> Value {
+        let content = (!self.text.is_empty()).then_some(&self.text);
+        let mut message = json!({"role": "assistant", "content": content});
+        if !self.calls.is_empty() {
+            message["tool_calls"] = self.calls.iter().map(PartialCall::to_wire_format).collect();
+        }
+        if !self.reasoning_details.is_empty() {
+            message["reasoning_details"] = self.reasoning_details.clone().into();
+        }
+        message
+    }
+}
+
+impl Assembler for ChatAssembler {
+    fn push_event(&mut self, data: &str) -> Result<(), RequestError> {
         if data == "[DONE]" {
             self.finish_reason.get_or_insert_default();
         } else {
-            self.take(&parse_event(data)?, "delta");
+            self.push_chunk(&parse_event(data)?, "delta");
         }
         Ok(())
     }
 
-    fn whole(&mut self, body: &Value) {
+    fn push_body(&mut self, body: &Value) {
+        // A body with choices is complete, even if it gives no reason for finishing.
         self.finish_reason = body["choices"].is_array().then(String::new);
-        self.take(body, "message");
+        self.push_chunk(body, "message");
     }
 
-    fn finish(&mut self, endpoint: &Endpoint) -> Result<Reply, Fault> {
+    fn finish(&mut self, facts: &Facts) -> Result<Reply, RequestError> {
+        let usage = self.usage(facts);
         let stop = match self.finish_reason.as_deref() {
-            None | Some("error") => return Err(Fault::transient("the stream ended early")),
-            Some("content_filter") => {
-                return Ok(Reply::refusal(
-                    "its content filter stopped the reply",
-                    self.usage(endpoint),
-                ));
-            }
+            None | Some("error") => return Err(RequestError::incomplete_stream()),
+            Some("content_filter") => return Ok(Reply::refusal(CONTENT_FILTER_REASON, usage)),
             Some("length") => Stop::CutOff,
             Some("model_length") => Stop::Overflowed,
             Some(_) => Stop::Finished,
         };
-        let mut verbatim = json!({"role": "assistant", "content": Some(&self.text).filter(|text| !text.is_empty())});
-        if !self.calls.is_empty() {
-            verbatim["tool_calls"] = self.calls.iter().map(PartialCall::verbatim).collect();
-        }
-        if !self.reasoning_details.is_empty() {
-            verbatim["reasoning_details"] = std::mem::take(&mut self.reasoning_details).into();
-        }
-        let calls = self.calls.drain(..).map(|partial| partial.call).collect();
+
+        let verbatim = self.to_wire_format();
         Ok(Reply {
             text: std::mem::take(&mut self.text),
-            calls,
+            calls: self.calls.drain(..).map(|partial| partial.call).collect(),
             stop,
-            usage: self.usage(endpoint),
+            usage,
             verbatim,
         })
+    }
+}
+
+fn is_same_reasoning_block(block: &Value, detail: &Value) -> bool {
+    // Encrypted reasoning has `data`, and always arrives whole.
+    let is_encrypted = detail.get("data").is_some();
+    !is_encrypted && block["type"] == detail["type"] && block["index"] == detail["index"]
+}
+
+/// Appends the text of `fragment` to that of `block`. Its other fields replace the block's.
+fn merge_reasoning(block: &mut Map<String, Value>, fragment: &Map<String, Value>) {
+    for (key, value) in fragment {
+        if value.is_null() {
+            continue;
+        }
+        if matches!(key.as_str(), "text" | "summary")
+            && let Some(Value::String(text)) = block.get_mut(key)
+            && let Some(addition) = value.as_str()
+        {
+            text.push_str(addition);
+        } else {
+            block.insert(key.clone(), value.clone());
+        }
     }
 }

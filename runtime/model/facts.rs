@@ -1,28 +1,104 @@
-//! What a model's tokens cost, and how many it takes at once.
+//! What a model's tokens cost, and how many of them fit into a request.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 
 use serde::Deserialize;
 
-use super::Usage;
+use super::usage::Usage;
 
-/// Writing to a prompt cache, where a provider counts that, costs this many times the input price.
-const CACHE_WRITE_FACTOR: f64 = 1.25;
+/// Where a provider counts the tokens that it writes to its prompt cache, they cost this many times
+/// the input price.
+const CACHE_WRITE_PRICE_FACTOR: f64 = 1.25;
+/// Prices are in USD for this many tokens.
+const TOKENS_PER_PRICE: f64 = 1e6;
 
-/// Prices are USD for a million tokens.
+/// A model's prices and context size, any of which may be unknown.
+///
+/// This is one entry of `facts.toml`, or of `[models]` in the user's `config.toml`.
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Facts {
     input: Option<Price>,
     output: Option<Price>,
-    /// For input read from the cache. Where it is unknown, the full price applies.
+    /// This is the price of input that is read from the cache. It defaults to the input price.
     cached: Option<Price>,
     long_prompt: Option<Surcharge>,
-    /// The most tokens in one request.
+    /// One request can hold at most this many tokens.
+    #[serde(rename = "context")]
+    // RENAME: context_tokens
     pub context: Option<NonZeroU64>,
 }
 
+impl Facts {
+    /// Looks up a model, given as `PROVIDER/NAME`, in the built-in table. Nothing is known about a
+    /// model that is not listed.
+    // RENAME: built_in
+    pub fn listed(model: &str) -> Self {
+        let table: BTreeMap<String, Self> =
+            toml::from_str(include_str!("facts.toml")).unwrap_or_default();
+        table.get(model).copied().unwrap_or_default()
+    }
+
+    /// Fills in what is unknown here from `fallback`.
+    // RENAME: with_fallback
+    pub fn over(self, mut fallback: Self) -> Self {
+        // These two belong with the fallback's input price, so another input price outdates them.
+        if self.input.is_some() {
+            fallback.cached = None;
+            fallback.long_prompt = None;
+        }
+        Self {
+            input: self.input.or(fallback.input),
+            output: self.output.or(fallback.output),
+            cached: self.cached.or(fallback.cached),
+            long_prompt: self.long_prompt.or(fallback.long_prompt),
+            context: self.context.or(fallback.context),
+        }
+    }
+
+    /// Returns the cost in USD of a prompt of which nothing is cached, if the prices are known.
+    pub fn cost_of_prompt(&self, input_tokens: u64) -> Option<f64> {
+        let usage = Usage {
+            input_tokens,
+            ..Usage::default()
+        };
+        self.cost_usd(&usage, 0)
+    }
+
+    /// Returns the cost of one request, if the prices and the token counts are known.
+    ///
+    /// `cache_write_tokens` is the part of the input that the provider stored in its cache.
+    pub(super) fn cost_usd(&self, usage: &Usage, cache_write_tokens: u64) -> Option<f64> {
+        let Price(input_price) = self.input?;
+        let Price(output_price) = self.output?;
+        let Price(cached_price) = self.cached.unwrap_or(Price(input_price));
+        // Every prompt has tokens, so zero means that the provider did not count them.
+        if usage.input_tokens == 0 {
+            return None;
+        }
+
+        let ordinary_tokens = usage
+            .input_tokens
+            .saturating_sub(usage.cached_tokens)
+            .saturating_sub(cache_write_tokens);
+        let weighted_tokens =
+            ordinary_tokens as f64 + cache_write_tokens as f64 * CACHE_WRITE_PRICE_FACTOR;
+        let cache_read_cost = usage.cached_tokens as f64 * cached_price;
+        let mut input_cost = weighted_tokens * input_price + cache_read_cost;
+        let mut output_cost = usage.output_tokens as f64 * output_price;
+
+        if let Some(surcharge) = self.long_prompt
+            && usage.input_tokens > surcharge.threshold_tokens
+        {
+            input_cost *= surcharge.factor.0;
+            output_cost *= surcharge.output_factor.unwrap_or(surcharge.factor).0;
+        }
+        Some((input_cost + output_cost) / TOKENS_PER_PRICE)
+    }
+}
+
+/// A price, or a factor for one. It is finite and not negative.
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(try_from = "f64")]
 struct Price(f64);
@@ -39,79 +115,17 @@ impl TryFrom<f64> for Price {
     }
 }
 
+/// The higher prices that apply to a whole request when its prompt is longer than a threshold.
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Surcharge {
-    over: u64,
-    times: Price,
-    /// Where it is not `times`.
-    output_times: Option<Price>,
-}
-
-impl Facts {
-    /// What is built in about `PROVIDER/NAME`.
-    pub fn listed(model: &str) -> Self {
-        let all = toml::from_str::<BTreeMap<String, Self>>(include_str!("facts.toml"));
-        all.ok()
-            .and_then(|mut all| all.remove(model))
-            .unwrap_or_default()
-    }
-
-    /// These, with `listed` filling the gaps. A new input price outdates those that go with the old.
-    pub fn over(self, listed: Self) -> Self {
-        let related = if self.input.is_some() {
-            Self::default()
-        } else {
-            listed
-        };
-        Self {
-            input: self.input.or(listed.input),
-            output: self.output.or(listed.output),
-            cached: self.cached.or(related.cached),
-            long_prompt: self.long_prompt.or(related.long_prompt),
-            context: self.context.or(listed.context),
-        }
-    }
-
-    /// Of one that is not cached.
-    pub fn cost_of_prompt(&self, input_tokens: u64) -> Option<f64> {
-        self.priced(
-            Usage {
-                input_tokens,
-                ..Usage::default()
-            },
-            0,
-        )
-        .cost_usd
-    }
-
-    /// `usage` with its cost, if the prices and the counts are known. `cache_writes` is the part of
-    /// the input that was stored in the cache.
-    pub(super) fn priced(&self, usage: Usage, cache_writes: u64) -> Usage {
-        let cost = |(Price(input), Price(output))| {
-            let plain = usage
-                .input_tokens
-                .saturating_sub(usage.cached_tokens)
-                .saturating_sub(cache_writes);
-            let read = usage.cached_tokens as f64 * self.cached.map_or(input, |cached| cached.0);
-            let prompt = (plain as f64 + cache_writes as f64 * CACHE_WRITE_FACTOR) * input + read;
-            let long = self
-                .long_prompt
-                .filter(|long| usage.input_tokens > long.over);
-            let factors = long.map_or((1.0, 1.0), |long| {
-                (long.times.0, long.output_times.unwrap_or(long.times).0)
-            });
-            (prompt * factors.0 + usage.output_tokens as f64 * output * factors.1) / 1e6
-        };
-        Usage {
-            cost_usd: self
-                .input
-                .zip(self.output)
-                .filter(|_| usage.input_tokens > 0)
-                .map(cost),
-            ..usage
-        }
-    }
+    #[serde(rename = "over")]
+    threshold_tokens: u64,
+    #[serde(rename = "times")]
+    factor: Price,
+    /// This replaces `factor` for the output, if the two differ.
+    #[serde(rename = "output_times")]
+    output_factor: Option<Price>,
 }
 
 #[cfg(test)]
@@ -121,11 +135,10 @@ mod tests {
 
     #[test]
     fn every_default_model_but_a_router_is_listed() {
-        for provider in PROVIDERS
-            .iter()
-            .filter(|provider| provider.name != "openrouter")
-        {
-            if let Some(model) = provider.default_model {
+        for provider in &PROVIDERS {
+            if provider.name != "openrouter"
+                && let Some(model) = provider.default_model
+            {
                 let facts = Facts::listed(&format!("{}/{model}", provider.name));
                 assert!(facts.input.is_some() && facts.context.is_some(), "{model}");
             }
@@ -134,19 +147,14 @@ mod tests {
 
     #[test]
     fn a_long_prompt_raises_both_prices() {
-        let cost = |input_tokens| {
+        let facts = Facts::listed("openai/gpt-6.2-sol");
+        for (input_tokens, cost) in [(250_000, Some(1.5)), (500_000, Some(3.5)), (0, None)] {
             let usage = Usage {
                 input_tokens,
                 output_tokens: 100_000,
                 ..Usage::default()
             };
-            Facts::listed("openai/gpt-6.2-sol")
-                .priced(usage, 0)
-                .cost_usd
-        };
-        assert_eq!(
-            [cost(250_000), cost(500_000), cost(0)],
-            [Some(1.5), Some(3.5), None]
-        );
+            assert_eq!(facts.cost_usd(&usage, 0), cost, "{input_tokens}");
+        }
     }
 }

@@ -1,55 +1,32 @@
-//! Talking to a model: one conversation type, and one file for each wire protocol.
+//! Talking to a language model.
+//!
+//! Callers keep a [`Conversation`], which is the same for every provider, and ask a [`Model`] for
+//! the next [`Reply`]. `transport` sends the request, and `anthropic`, `responses` and `chat` each
+//! translate to and from one wire protocol.
 
 mod anthropic;
+mod assembler;
+mod backend;
 mod chat;
 mod conversation;
+mod endpoint;
 mod facts;
-mod fault;
 mod provider;
 mod replay;
+mod reply;
+mod request_error;
 mod responses;
 mod sse;
+mod tool_spec;
 mod transport;
+mod usage;
 
-use anyhow::Result;
-pub use conversation::{Call, CallResult, Conversation, Reply, Stop, ToolSpec, Turn, Usage};
+pub use backend::Model;
+pub use conversation::{CallResult, Conversation, Turn};
+pub use endpoint::Endpoint;
 pub use facts::Facts;
-pub use provider::{Endpoint, PROVIDERS};
+pub use provider::PROVIDERS;
 pub use replay::Recording;
-
-use crate::network::Network;
-
-#[derive(Clone)]
-pub enum Model {
-    Live(Box<Endpoint>),
-    Recorded(Recording),
-}
-
-impl Model {
-    /// The next reply. `warn` hears why a request is repeated, and what else the user should know.
-    pub fn reply(
-        &mut self,
-        conversation: &Conversation,
-        network: &Network,
-        warn: &dyn Fn(&str),
-    ) -> Result<Reply> {
-        match self {
-            Self::Live(endpoint) => transport::request(endpoint, conversation, network, warn),
-            Self::Recorded(recording) => recording.next_reply(),
-        }
-    }
-
-    pub fn name(&self) -> String {
-        match self {
-            Self::Live(endpoint) => endpoint.name(),
-            Self::Recorded(_) => "recorded replies".into(),
-        }
-    }
-
-    pub fn facts(&self) -> Facts {
-        match self {
-            Self::Live(endpoint) => endpoint.facts,
-            Self::Recorded(_) => Facts::default(),
-        }
-    }
-}
+pub use reply::{Call, Reply, Stop};
+pub use tool_spec::ToolSpec;
+pub use usage::Usage;

@@ -1,4 +1,4 @@
-//! Recorded replies, given in order whatever was asked. The demo uses them in place of a model.
+//! Playing back recorded replies, which the demo uses in place of a model.
 
 use std::collections::VecDeque;
 
@@ -6,10 +6,13 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Call, Reply, Usage};
+use super::reply::{Call, Reply, new_call_id};
+use super::usage::Usage;
 use crate::failure::Kind;
 
-/// A JSON list of replies, each a list of tool calls.
+/// Replies that are given in order, whatever the conversation says.
+///
+/// In JSON it is a list of replies, each of which is a list of tool calls.
 #[derive(Clone, Deserialize)]
 pub struct Recording(VecDeque<Vec<RecordedCall>>);
 
@@ -21,15 +24,14 @@ struct RecordedCall {
 
 impl Recording {
     pub(super) fn next_reply(&mut self) -> Result<Reply> {
-        let ended = || {
-            Kind::GaveUp.error(
+        let Some(recorded_calls) = self.0.pop_front() else {
+            return Err(Kind::GaveUp.error(
                 "the recorded replies have run out",
                 "Pass --model to let a model answer.",
-            )
+            ));
         };
-        let calls = self.0.pop_front().ok_or_else(ended)?.into_iter();
-        let calls = calls.map(|call| Call {
-            id: Call::new_id(),
+        let calls = recorded_calls.into_iter().map(|call| Call {
+            id: new_call_id(),
             name: call.name,
             arguments: call.arguments.to_string(),
         });

@@ -1,152 +1,171 @@
-//! OpenAI's Responses API. Nothing is stored there, so each request carries the whole history.
+//! Writing requests and reading replies in OpenAI's Responses API.
+//!
+//! We ask OpenAI to store nothing, so each request carries the whole history.
 
 use serde_json::{Value, json};
 
-use super::fault::Fault;
-use super::transport::{Assembler, parse_event};
-use super::{Call, Conversation, Endpoint, Reply, Stop, Turn, Usage};
+use super::assembler::{
+    Assembler, CONTENT_FILTER_REASON, array_or_empty, parse_event, str_or_empty,
+};
+use super::conversation::{Conversation, Turn};
+use super::endpoint::Endpoint;
+use super::facts::Facts;
+use super::reply::{Call, Reply, Stop, call_id_or_new};
+use super::request_error::RequestError;
+use super::tool_spec::ToolSpec;
+use super::usage::Usage;
 
-pub fn request(endpoint: &Endpoint, conversation: &Conversation) -> Value {
-    let mut input = Vec::new();
-    for turn in &conversation.turns {
-        match turn {
-            Turn::Assistant(reply) => {
-                input.extend(reply.verbatim.as_array().into_iter().flatten().cloned())
-            }
-            Turn::User { results, text } => {
-                let outputs = results.iter();
-                input.extend(
-                    outputs.map(|r| json!({"type": "function_call_output", "call_id": r.id, "output": r.output})),
-                );
-                input.extend(
-                    text.iter()
-                        .map(|text| json!({"role": "user", "content": text})),
-                );
-            }
-        }
-    }
-    // A strict tool may have no optional argument.
-    let tools = conversation.tools.iter().map(|tool| {
-        json!({"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.parameters, "strict": false})
-    });
+/// Builds the body of a request.
+pub fn request_body(endpoint: &Endpoint, conversation: &Conversation) -> Value {
+    let tools: Value = conversation.tools.iter().map(tool_definition).collect();
     let mut body = json!({
         "model": endpoint.model,
         "stream": true,
         "store": false,
         "include": ["reasoning.encrypted_content"],
-        "instructions": conversation.system,
-        "tools": tools.collect::<Value>(),
-        "input": input,
+        "instructions": conversation.system_prompt,
+        "tools": tools,
+        "input": input_items(conversation),
     });
-    if let Some(limit) = endpoint.max_tokens {
-        body["max_output_tokens"] = limit.into();
+    if let Some(max_tokens) = endpoint.max_tokens {
+        body["max_output_tokens"] = max_tokens.into();
     }
     body
 }
 
-/// Each item arrives whole at its end, so the deltas before that are not read.
+fn tool_definition(tool: &ToolSpec) -> Value {
+    json!({
+        "type": "function",
+        "name": tool.name,
+        "description": tool.description,
+        "parameters": tool.parameters,
+        // A strict tool may not have optional arguments, and ours do.
+        "strict": false,
+    })
+}
+
+fn input_items(conversation: &Conversation) -> Vec<Value> {
+    let mut items = Vec::new();
+    for turn in &conversation.turns {
+        match turn {
+            Turn::Assistant(reply) => items.extend_from_slice(array_or_empty(&reply.verbatim)),
+            Turn::User { results, text } => {
+                for result in results {
+                    items.push(json!({
+                        "type": "function_call_output",
+                        "call_id": result.id,
+                        "output": result.output,
+                    }));
+                }
+                if let Some(text) = text {
+                    items.push(json!({"role": "user", "content": text}));
+                }
+            }
+        }
+    }
+    items
+}
+
+/// Builds a reply from the events of the Responses API.
+///
+/// The event that ends an output item repeats the whole item, so the deltas before it are ignored.
 #[derive(Default)]
-pub struct Stream {
-    items: Vec<Value>,
+pub struct ResponsesAssembler {
+    output_items: Vec<Value>,
+    /// This is the final response object, which holds the status and the usage.
     response: Value,
 }
 
-impl Stream {
-    fn usage(&self, endpoint: &Endpoint) -> Usage {
-        let count = |path| {
-            self.response
-                .pointer(path)
-                .and_then(Value::as_u64)
-                .unwrap_or(0)
-        };
-        let usage = Usage {
-            input_tokens: count("/usage/input_tokens"),
-            output_tokens: count("/usage/output_tokens"),
-            cached_tokens: count("/usage/input_tokens_details/cached_tokens"),
+impl ResponsesAssembler {
+    fn usage(&self, facts: &Facts) -> Usage {
+        let count = |value: &Value| value.as_u64().unwrap_or(0);
+        let report = &self.response["usage"];
+        let input_details = &report["input_tokens_details"];
+
+        let mut usage = Usage {
+            input_tokens: count(&report["input_tokens"]),
+            output_tokens: count(&report["output_tokens"]),
+            cached_tokens: count(&input_details["cached_tokens"]),
             cost_usd: None,
         };
-        endpoint.facts.priced(
-            usage,
-            count("/usage/input_tokens_details/cache_write_tokens"),
-        )
+        usage.cost_usd = facts.cost_usd(&usage, count(&input_details["cache_write_tokens"]));
+        usage
     }
 }
 
-impl Assembler for Stream {
-    fn event(&mut self, data: &str) -> Result<(), Fault> {
-        // Gateways end every stream so.
-        let event = if data == "[DONE]" {
-            Value::Null
-        } else {
-            parse_event(data)?
-        };
-        match event["type"].as_str().unwrap_or_default() {
-            "response.output_item.done" => self.items.push(event["item"].clone()),
-            "response.completed" | "response.incomplete" => self.whole(&event["response"]),
-            "response.failed" | "error" => return Err(Fault::from_body(None, data)),
+impl Assembler for ResponsesAssembler {
+    fn push_event(&mut self, data: &str) -> Result<(), RequestError> {
+        // This is not part of the protocol, but gateways end every stream with it.
+        if data == "[DONE]" {
+            return Ok(());
+        }
+        let event = parse_event(data)?;
+        match str_or_empty(&event["type"]) {
+            "response.output_item.done" => self.output_items.push(event["item"].clone()),
+            "response.completed" | "response.incomplete" => self.push_body(&event["response"]),
+            "response.failed" | "error" => return Err(RequestError::from_body(None, data)),
             _ => {}
         }
         Ok(())
     }
 
-    fn whole(&mut self, body: &Value) {
-        if self.items.is_empty() {
-            self.items = body["output"].as_array().cloned().unwrap_or_default();
+    fn push_body(&mut self, body: &Value) {
+        if self.output_items.is_empty() {
+            self.output_items = array_or_empty(&body["output"]).to_vec();
         }
         self.response = body.clone();
     }
 
-    fn finish(&mut self, endpoint: &Endpoint) -> Result<Reply, Fault> {
-        let stop = match (
-            self.response["status"].as_str(),
-            self.response["incomplete_details"]["reason"].as_str(),
-        ) {
-            (Some("completed"), _) => Stop::Finished,
-            (_, Some("content_filter")) => {
-                return Ok(Reply::refusal(
-                    "its content filter stopped the reply",
-                    self.usage(endpoint),
-                ));
-            }
-            (Some("incomplete"), _) => Stop::CutOff,
-            _ => return Err(Fault::transient("the stream ended early")),
+    fn finish(&mut self, facts: &Facts) -> Result<Reply, RequestError> {
+        let usage = self.usage(facts);
+        let is_filtered = self.response["incomplete_details"]["reason"] == "content_filter";
+        let stop = match str_or_empty(&self.response["status"]) {
+            "completed" => Stop::Finished,
+            _ if is_filtered => return Ok(Reply::refusal(CONTENT_FILTER_REASON, usage)),
+            "incomplete" => Stop::CutOff,
+            _ => return Err(RequestError::incomplete_stream()),
         };
-        let mut reply = Reply {
-            stop,
-            usage: self.usage(endpoint),
-            ..Reply::default()
-        };
-        let mut items = std::mem::take(&mut self.items);
-        // Reasoning can go back only with its contents, as its id names nothing that was stored.
-        items.retain(|item| item["type"] != "reasoning" || item["encrypted_content"].is_string());
-        for item in items
-            .iter_mut()
-            .filter(|item| item["type"] == "function_call")
-        {
-            let field = |name| item[name].as_str().unwrap_or_default().to_owned();
-            let id = Some(field("call_id"))
-                .filter(|id| !id.is_empty())
-                .unwrap_or_else(Call::new_id);
-            reply.calls.push(Call {
-                id: id.clone(),
-                name: field("name"),
-                arguments: field("arguments"),
-            });
-            item["call_id"] = id.into();
-        }
-        let messages = items.iter().filter(|item| item["type"] == "message");
-        for part in messages
-            .filter_map(|message| message["content"].as_array())
-            .flatten()
-        {
-            if let Some(refusal) = part["refusal"].as_str() {
-                return Ok(Reply::refusal(refusal, reply.usage));
+
+        let mut items = std::mem::take(&mut self.output_items);
+        items.retain(can_be_sent_back);
+
+        let mut text = String::new();
+        let mut calls = Vec::new();
+        for item in &mut items {
+            if item["type"] == "function_call" {
+                calls.push(complete_call(item));
+            } else if item["type"] == "message" {
+                for part in array_or_empty(&item["content"]) {
+                    if let Some(reason) = part["refusal"].as_str() {
+                        return Ok(Reply::refusal(reason, usage));
+                    }
+                    text += str_or_empty(&part["text"]);
+                }
             }
-            reply.text += part["text"].as_str().unwrap_or_default();
         }
+
         Ok(Reply {
+            text,
+            calls,
+            stop,
+            usage,
             verbatim: items.into(),
-            ..reply
         })
     }
+}
+
+/// Reasoning can be sent back only with its contents, since OpenAI stored nothing under its id.
+fn can_be_sent_back(item: &Value) -> bool {
+    item["type"] != "reasoning" || item["encrypted_content"].is_string()
+}
+
+/// Returns the call that a `function_call` item makes, and gives the item an id if it has none.
+fn complete_call(item: &mut Value) -> Call {
+    let call = Call {
+        id: call_id_or_new(str_or_empty(&item["call_id"])),
+        name: str_or_empty(&item["name"]).to_owned(),
+        arguments: str_or_empty(&item["arguments"]).to_owned(),
+    };
+    item["call_id"] = json!(call.id);
+    call
 }

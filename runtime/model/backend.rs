@@ -1,0 +1,54 @@
+//! The choice between a live model and recorded replies, behind one type.
+
+use anyhow::Result;
+
+use super::conversation::Conversation;
+use super::endpoint::Endpoint;
+use super::facts::Facts;
+use super::replay::Recording;
+use super::reply::Reply;
+use super::transport;
+use crate::network::Network;
+
+/// The source of the replies in a conversation.
+#[derive(Clone)]
+pub enum Model {
+    /// A provider's model answers over HTTP.
+    Live(Box<Endpoint>),
+    /// Replies are played back from a recording, without the network.
+    Recorded(Recording),
+}
+
+impl Model {
+    /// Gets the next reply to `conversation`.
+    ///
+    /// `warn` is called with messages for the user, such as why a request is being retried.
+    // RENAME: request_reply
+    pub fn reply(
+        &mut self,
+        conversation: &Conversation,
+        network: &Network,
+        warn: &dyn Fn(&str),
+    ) -> Result<Reply> {
+        match self {
+            Self::Live(endpoint) => transport::request_reply(endpoint, conversation, network, warn),
+            Self::Recorded(recording) => recording.next_reply(),
+        }
+    }
+
+    /// Returns the name to show the user, which is `PROVIDER/NAME` for a live model.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Live(endpoint) => endpoint.name(),
+            Self::Recorded(_) => "recorded replies".into(),
+        }
+    }
+
+    /// Returns the model's prices and context size, as far as they are known.
+    pub fn facts(&self) -> Facts {
+        match self {
+            Self::Live(endpoint) => endpoint.facts,
+            Self::Recorded(_) => Facts::default(),
+        }
+    }
+}
