@@ -1,128 +1,72 @@
-//! An issue with its comments, holding only what a person reading it would see.
+//! An issue with its comments.
 
-use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::comments::MARK_START;
-use super::{GitHub, RepoName, Trigger, visible_text};
-use crate::failure::Kind;
+use super::trigger::Trigger;
+use super::visible::visible_text;
 
+/// The issue that a run works on. It holds only text that a person reading it would see.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Issue {
-    /// `None` for an issue read from a file.
+    /// An issue that was read from a file has no number.
     pub number: Option<u64>,
     pub title: String,
     pub body: String,
+    #[serde(rename = "closed")]
+    // RENAME: is_closed
     pub closed: bool,
     pub comments: Vec<Comment>,
 }
 
+/// A comment on an issue.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Comment {
     pub author: String,
-    /// Whether the author has a role in the repository.
+    /// This is true if the author has a role in the repository, and Patchproof did not write it.
+    #[serde(rename = "maintainer")]
+    // RENAME: is_by_maintainer
     pub maintainer: bool,
     pub body: String,
-    #[serde(default)]
-    pub updated: Option<Timestamp>,
-}
-
-#[derive(Deserialize)]
-struct WireIssue {
-    number: u64,
-    title: String,
-    body: Option<String>,
-    state: Option<String>,
-    html_url: Option<String>,
-    repository_url: Option<String>,
-    pull_request: Option<Value>,
-}
-
-#[derive(Deserialize)]
-struct WireComment {
-    body: Option<String>,
-    #[serde(default)]
-    user: Value,
-    author_association: Option<String>,
-    updated_at: Option<String>,
+    /// This is when the comment was written or last edited.
+    #[serde(default, rename = "updated")]
+    pub updated_at: Option<Timestamp>,
 }
 
 impl Issue {
-    /// As whoever asked for the run saw it. An earlier form of a comment cannot be had, so one that a
-    /// stranger has written or edited since is left out.
-    pub fn seen_by(mut self, trigger: &Trigger) -> Self {
-        self.comments.retain(|comment| {
-            comment.maintainer || comment.updated.is_none_or(|time| time <= trigger.at)
-        });
-        Self {
-            title: trigger.title.clone(),
-            body: trigger.body.clone(),
-            ..self
-        }
-    }
-
-    /// The first line that is not blank is the title, with or without a heading's `#`.
+    /// Reads an issue from the text of a file, or returns `None` if that has no title.
+    ///
+    /// The first line that is not blank is the title, and may be written as a Markdown heading.
     pub fn from_text(text: &str) -> Option<Self> {
         let text = visible_text(text);
-        let (title, body) = text.split_once('\n').unwrap_or((&text, ""));
-        let title = title
-            .trim_start_matches('#')
-            .strip_prefix(' ')
-            .unwrap_or(title)
-            .trim();
-        (!title.is_empty()).then(|| Self {
+        let (first_line, body) = text.split_once('\n').unwrap_or((&text, ""));
+        let heading = first_line.trim_start_matches('#').strip_prefix(' ');
+        let title = heading.unwrap_or(first_line).trim();
+        if title.is_empty() {
+            return None;
+        }
+        Some(Self {
             title: title.into(),
             body: body.trim().into(),
             ..Self::default()
         })
     }
-}
 
-impl GitHub {
-    pub fn issue(&self, repo: &RepoName, number: u64) -> Result<Issue> {
-        let path = format!("/repos/{repo}/issues/{number}");
-        let wire: WireIssue = self
-            .get(&path)?
-            .parse(&format!("read the issue {repo}#{number}"))?;
-        if wire.pull_request.is_some() {
-            let message = format!("{repo}#{number} is a pull request, not an issue");
-            return Err(
-                Kind::Declined.error(message, "Pass the number of the issue that it is about.")
-            );
-        }
-        let home = wire
-            .repository_url
-            .as_deref()
-            .and_then(RepoName::from_remote_url);
-        if wire.number != number || home.is_some_and(|home| !home.is(repo)) {
-            let message = format!(
-                "{repo}#{number} was moved to {}",
-                wire.html_url.as_deref().unwrap_or("another place")
-            );
-            return Err(Kind::Declined.error(message, "Run again with the issue's new URL."));
-        }
-
-        let comments = self.get_all(
-            &format!("{path}/comments"),
-            None,
-            "read the issue's comments",
-        )?;
-        let comments = comments.into_iter().map(|wire: WireComment| Comment {
-            author: wire.user["login"].as_str().unwrap_or("a deleted user").to_owned(),
-            maintainer: matches!(wire.author_association.as_deref(), Some("OWNER" | "MEMBER" | "COLLABORATOR"))
-                // Our own comments are a model's words, whoever's token posted them.
-                && !wire.body.as_ref().is_some_and(|body| body.starts_with(MARK_START)),
-            updated: wire.updated_at.and_then(|time| time.parse().ok()),
-            body: visible_text(&wire.body.unwrap_or_default()),
+    /// Returns the issue as the person who triggered the run saw it, so that nobody can slip in
+    /// other instructions afterwards.
+    ///
+    /// GitHub does not give us a comment's earlier text. So a comment that has been written or
+    /// edited since is left out, unless it is by a maintainer.
+    // RENAME: as_of_trigger
+    pub fn seen_by(mut self, trigger: &Trigger) -> Self {
+        self.title = trigger.title.clone();
+        self.body = trigger.body.clone();
+        self.comments.retain(|comment| {
+            let is_newer = comment
+                .updated_at
+                .is_some_and(|time| time > trigger.seen_at);
+            comment.maintainer || !is_newer
         });
-        Ok(Issue {
-            number: Some(number),
-            title: super::visible::without_invisible_characters(&wire.title),
-            body: visible_text(&wire.body.unwrap_or_default()),
-            closed: wire.state.as_deref() == Some("closed"),
-            comments: comments.collect(),
-        })
+        self
     }
 }

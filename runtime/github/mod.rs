@@ -1,26 +1,36 @@
-//! GitHub: naming things on it, its API, and the text that comes from and goes to it.
+//! GitHub: the things on it, the text that comes from and goes to it, and its REST API.
+//!
+//! The client is in `api`. The other files hold data types and pure functions, and make no
+//! requests. Text from GitHub passes through `visible` before a model sees it, and untrusted text
+//! passes through [`inert`] before it is published.
 
+mod access;
 mod api;
 mod app;
-mod checks;
-mod comments;
+mod closing_keywords;
+mod comment;
 mod feedback;
 pub mod inert;
 mod issue;
-mod pulls;
-mod reference;
+mod issue_reference;
+mod pull_request;
+mod repo_name;
 mod repository;
-mod response;
+mod trigger;
 mod visible;
 mod webhook;
 
-pub use api::{Access, GitHub};
+pub use access::Access;
+pub use api::GitHub;
 pub use app::App;
-pub use comments::Thread;
+pub use closing_keywords::closed_issues;
+pub use comment::Thread;
 pub use feedback::{Feedback, Origin};
 pub use issue::Issue;
-pub use pulls::{NewPullRequest, PullRequest, closed_issues};
-pub use reference::{IssueReference, RepoName};
+pub use issue_reference::IssueReference;
+pub use pull_request::{BRANCH_PREFIX, NewPullRequest, PullRequest};
+pub use repo_name::RepoName;
 pub use repository::Repository;
+pub use trigger::Trigger;
 pub use visible::visible_text;
-pub use webhook::{BRANCH_PREFIX, Summons, Trigger};
+pub use webhook::Summons;

@@ -1,152 +1,141 @@
-//! What an event from GitHub asks for, if anything.
+//! Deciding whether a webhook event from GitHub asks for a run.
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::comments::mark_of;
-use super::visible::without_invisible_characters;
-use super::{RepoName, visible_text};
+use super::comment::marker_of;
+use super::pull_request::BRANCH_PREFIX;
+use super::repo_name::RepoName;
+use super::trigger::Trigger;
 
-/// Of every branch that Patchproof makes.
-pub const BRANCH_PREFIX: &str = "patchproof/";
-const COMMAND: &str = "/patchproof";
+const SLASH_COMMAND: &str = "/patchproof";
 
-/// Who asked for a run, and what they saw.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Trigger {
-    /// Must have write access. A failed check has none.
-    pub sender: Option<String>,
-    pub title: String,
-    pub body: String,
-    pub at: Timestamp,
-    /// Where the run can be watched.
-    pub link: Option<String>,
-    /// A review or a check asks for nothing in words, so it counts only on a pull request that we opened.
-    #[serde(default)]
-    pub is_implied: bool,
-}
+/// The explanation of why an event starts no run.
+type IgnoreReason = &'static str;
 
+const NOT_OUR_PULL_REQUEST: IgnoreReason = "it is not our pull request";
+
+/// The run that a webhook event asks for. Whether its sender may do so is not checked here.
+// RENAME: WebhookRequest
 pub struct Summons {
     pub repo: RepoName,
+    /// This is the number of the issue or the pull request.
     pub number: u64,
+    /// This is true if the run is to answer feedback on a pull request, and not to solve an issue.
+    // RENAME: is_follow_up
     pub follow_up: bool,
-    /// A reply in a thread also arrives as a review without words, and may be our own.
+    /// This is true for a review that only comments and has no text. GitHub sends one for every
+    /// reply in a thread on the diff, including our replies.
+    // RENAME: is_empty_review
     pub is_wordless_review: bool,
     pub trigger: Trigger,
 }
 
-impl Trigger {
-    /// `subject` is the event's issue or pull request.
-    pub fn of(payload: &Value, subject: &Value) -> Self {
-        Self {
-            sender: Some(
-                payload["sender"]["login"]
-                    .as_str()
-                    .unwrap_or_default()
-                    .to_owned(),
-            ),
-            title: without_invisible_characters(subject["title"].as_str().unwrap_or_default()),
-            body: visible_text(subject["body"].as_str().unwrap_or_default()),
-            at: subject["updated_at"]
-                .as_str()
-                .and_then(|time| time.parse().ok())
-                .unwrap_or_else(Timestamp::now),
-            link: None,
-            is_implied: false,
-        }
-    }
-}
-
-fn is_ours(pull: &&Value) -> bool {
-    pull["head"]["ref"]
-        .as_str()
-        .is_some_and(|branch| branch.starts_with(BRANCH_PREFIX))
-}
-
 impl Summons {
-    /// The error says why the event starts nothing.
-    pub fn of(event: &str, payload: &Value, label: &str) -> Result<Self, &'static str> {
-        let only_if = |holds: bool, otherwise: &'static str| holds.then_some(()).ok_or(otherwise);
-        let (issue, pull, review) = (
-            &payload["issue"],
-            &payload["pull_request"],
-            &payload["review"],
-        );
-        let (subject, is_check) = match (event, payload["action"].as_str().unwrap_or_default()) {
-            ("issues", "labeled") => {
-                let name = payload["label"]["name"].as_str().unwrap_or_default();
-                only_if(
-                    name.to_lowercase() == label.to_lowercase(),
-                    "it is another label",
-                )
-                .map(|()| (issue, false))?
-            }
-            ("issue_comment", "created") => {
-                let first_word = payload["comment"]["body"]
-                    .as_str()
-                    .and_then(|body| body.split_whitespace().next());
-                let is_command = first_word.is_some_and(|word| word.eq_ignore_ascii_case(COMMAND));
-                only_if(is_command, "the comment does not start with /patchproof")
-                    .map(|()| (issue, false))?
-            }
+    /// Interprets the `payload` of the event called `event`. `trigger_label` is the label that
+    /// starts a run when it is put on an issue. The error says why the event starts nothing.
+    // RENAME: from_event
+    pub fn of(event: &str, payload: &Value, trigger_label: &str) -> Result<Self, IgnoreReason> {
+        let action = payload["action"].as_str().unwrap_or_default();
+        let is_check = matches!(event, "check_run" | "check_suite" | "workflow_run");
+        let subject = match (event, action) {
+            ("issues", "labeled") => labelled_issue(payload, trigger_label)?,
+            ("issue_comment", "created") => issue_with_command(payload)?,
             ("pull_request_review", "submitted") | ("pull_request_review_comment", "created") => {
-                only_if(is_ours(&pull), "it is not our pull request")?;
-                only_if(
-                    mark_of(&payload["comment"]).is_none(),
-                    "it is our own comment",
-                )?;
-                let approves = review["state"]
-                    .as_str()
-                    .is_some_and(|state| state.eq_ignore_ascii_case("approved"));
-                only_if(!approves, "the review approves").map(|()| (pull, false))?
+                reviewed_pull_request(payload)?
             }
-            ("check_run" | "check_suite" | "workflow_run", "completed") => {
-                let check = &payload[event];
-                only_if(
-                    matches!(check["conclusion"].as_str(), Some("failure" | "timed_out")),
-                    "the check did not fail",
-                )?;
-                // The list also has other repositories' pull requests from this branch.
-                let is_here = |pull: &&Value| {
-                    pull["base"]["repo"]["id"]
-                        .as_u64()
-                        .is_none_or(|id| payload["repository"]["id"] == id)
-                };
-                let mut pulls = check["pull_requests"]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .filter(is_here);
-                (
-                    pulls.find(is_ours).ok_or("it is not our pull request")?,
-                    true,
-                )
-            }
+            (_, "completed") if is_check => failing_pull_request(payload, &payload[event])?,
             _ => return Err("nothing follows from this event"),
         };
-        only_if(
-            is_check || payload["sender"]["type"] != "Bot",
-            "a bot sent it",
-        )?;
-        only_if(subject["state"] != "closed", "it is closed")?;
-        let repo = payload["repository"]["full_name"]
-            .as_str()
-            .and_then(|name| name.parse().ok());
-        let number = subject["number"].as_i64().filter(|number| *number > 0);
-        let (repo, number) = repo
-            .zip(number)
-            .ok_or("it names no repository or no number")?;
+
+        if !is_check && payload["sender"]["type"] == "Bot" {
+            return Err("a bot sent it");
+        }
+        if subject["state"] == "closed" {
+            return Err("it is closed");
+        }
+        let (repo, number) =
+            repo_and_number(payload, subject).ok_or("it names no repository or no number")?;
+
         let mut trigger = Trigger::of(payload, subject);
-        trigger.sender.take_if(|_| is_check);
-        trigger.is_implied = !event.starts_with("issue");
+        trigger.is_implied = !matches!(event, "issues" | "issue_comment");
+        if is_check {
+            trigger.sender = None;
+        }
+        // A comment on a pull request arrives as a comment on an issue that has this field.
+        let is_comment_on_pull_request = payload["issue"]["pull_request"].is_object();
         Ok(Self {
             repo,
-            number: number.cast_unsigned(),
-            follow_up: trigger.is_implied || issue["pull_request"].is_object(),
-            is_wordless_review: review["body"].as_str().is_none_or(str::is_empty)
-                && review["state"] == "commented",
+            number,
+            follow_up: trigger.is_implied || is_comment_on_pull_request,
+            is_wordless_review: has_only_inline_comments(&payload["review"]),
             trigger,
         })
     }
+}
+
+/// Returns the issue, if the label that was put on it is `trigger_label`.
+fn labelled_issue<'a>(payload: &'a Value, trigger_label: &str) -> Result<&'a Value, IgnoreReason> {
+    let label = payload["label"]["name"].as_str().unwrap_or_default();
+    if label.to_lowercase() != trigger_label.to_lowercase() {
+        return Err("it is another label");
+    }
+    Ok(&payload["issue"])
+}
+
+/// Returns the issue or pull request, if the new comment on it starts with our command.
+fn issue_with_command(payload: &Value) -> Result<&Value, IgnoreReason> {
+    let body = payload["comment"]["body"].as_str().unwrap_or_default();
+    let first_word = body.split_whitespace().next().unwrap_or_default();
+    if !first_word.eq_ignore_ascii_case(SLASH_COMMAND) {
+        return Err("the comment does not start with /patchproof");
+    }
+    Ok(&payload["issue"])
+}
+
+/// Returns the pull request, if it is ours and the review or review comment needs an answer.
+fn reviewed_pull_request(payload: &Value) -> Result<&Value, IgnoreReason> {
+    let pull = &payload["pull_request"];
+    if !is_from_our_branch(pull) {
+        return Err(NOT_OUR_PULL_REQUEST);
+    }
+    if marker_of(&payload["comment"]).is_some() {
+        return Err("it is our own comment");
+    }
+    let state = payload["review"]["state"].as_str().unwrap_or_default();
+    if state.eq_ignore_ascii_case("approved") {
+        return Err("the review approves");
+    }
+    Ok(pull)
+}
+
+/// Returns the pull request of ours on which `check` ran, if the check failed.
+fn failing_pull_request<'a>(payload: &Value, check: &'a Value) -> Result<&'a Value, IgnoreReason> {
+    if !matches!(check["conclusion"].as_str(), Some("failure" | "timed_out")) {
+        return Err("the check did not fail");
+    }
+    for pull in check["pull_requests"].as_array().into_iter().flatten() {
+        // The list also has pull requests from this branch into other repositories.
+        let base_repo_id = pull["base"]["repo"]["id"].as_u64();
+        let is_into_this_repo = base_repo_id.is_none_or(|id| payload["repository"]["id"] == id);
+        if is_into_this_repo && is_from_our_branch(pull) {
+            return Ok(pull);
+        }
+    }
+    Err(NOT_OUR_PULL_REQUEST)
+}
+
+fn is_from_our_branch(pull: &Value) -> bool {
+    let branch = pull["head"]["ref"].as_str().unwrap_or_default();
+    branch.starts_with(BRANCH_PREFIX)
+}
+
+fn has_only_inline_comments(review: &Value) -> bool {
+    let body = review["body"].as_str().unwrap_or_default();
+    review["state"] == "commented" && body.is_empty()
+}
+
+fn repo_and_number(payload: &Value, subject: &Value) -> Option<(RepoName, u64)> {
+    let repo = payload["repository"]["full_name"].as_str()?.parse().ok()?;
+    let number = subject["number"].as_i64()?;
+    (number > 0).then_some((repo, number.cast_unsigned()))
 }

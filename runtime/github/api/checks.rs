@@ -1,4 +1,4 @@
-//! A commit's failing checks and statuses, with the end of each job's log.
+//! Reading a commit's failing checks and statuses, with the end of each job's log.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -7,133 +7,169 @@ use anyhow::Result;
 use regex::Regex;
 use serde_json::Value;
 
-use super::api::REQUEST_TIMEOUT;
-use super::visible::without_invisible_characters;
-use super::{Feedback, GitHub, Origin, RepoName, visible_text};
+use super::client::GitHub;
+use super::transport::REQUEST_TIMEOUT;
+use crate::github::feedback::{Feedback, Origin};
+use crate::github::repo_name::RepoName;
+use crate::github::visible::{visible_text, without_invisible_characters};
 use crate::text::{self, pattern};
 
-const MOST_CHECKS: usize = 10;
-const OUTPUT_BYTES: usize = 4000;
-const LOG_BYTES: usize = 12_000;
-/// How much of a log's end is searched for its last error.
-const HELD_BYTES: usize = 1 << 20;
+const MAX_CHECKS: usize = 10;
+const MAX_NAME_BYTES: usize = 100;
+const MAX_OUTPUT_BYTES: usize = 4000;
+const MAX_LOG_EXCERPT_BYTES: usize = 12_000;
+/// At least this much of a log's end is searched for its last error.
+const MIN_LOG_TAIL_BYTES: usize = 1 << 20;
+
+/// A failure that CI has reported on a commit, in either of GitHub's two ways.
+struct FailingCheck {
+    /// This is "check" for a check run, and "status" for a commit status, which is the older way.
+    key_prefix: &'static str,
+    is_actions_job: bool,
+    json: Value,
+}
 
 impl GitHub {
-    pub(super) fn failing_checks(
+    /// Returns the failing checks of `commit` as feedback, except for those in `answered_keys`.
+    pub(super) fn check_feedback(
         &self,
         repo: &RepoName,
         commit: &str,
-        answered: &HashSet<&str>,
+        answered_keys: &HashSet<&str>,
     ) -> Result<Vec<Feedback>> {
-        let list = |path: &str, key| {
-            self.get_all::<Value>(
-                &format!("/repos/{repo}/commits/{commit}/{path}"),
-                Some(key),
-                "read the checks",
-            )
-        };
-        let runs = list("check-runs", "check_runs")?;
-        // Some tokens may read checks and not the older statuses.
-        let statuses = list("status", "statuses")
-            .or_else(|_| self.network.interrupt.check().map(|()| Vec::new()))?;
-        let runs = runs
-            .iter()
-            .filter(|run| matches!(run["conclusion"].as_str(), Some("failure" | "timed_out")));
-        let statuses = statuses
-            .iter()
-            .filter(|status| matches!(status["state"].as_str(), Some("failure" | "error")));
-
         let mut items = Vec::new();
-        for (kind, check) in runs
-            .map(|run| ("check", run))
-            .chain(statuses.map(|status| ("status", status)))
-        {
-            let id = check["id"].as_u64().unwrap_or_default();
-            let key = format!("{kind}-{id}");
-            if answered.contains(key.as_str()) || items.len() == MOST_CHECKS {
+        for check in self.list_failing_checks(repo, commit)? {
+            if items.len() == MAX_CHECKS {
+                break;
+            }
+            let id = check.json["id"].as_u64().unwrap_or_default();
+            let key = format!("{}-{id}", check.key_prefix);
+            if answered_keys.contains(key.as_str()) {
                 continue;
             }
-            let words = [
-                "/output/title",
-                "/output/summary",
-                "/output/text",
-                "/description",
-            ];
-            let words: Vec<&str> = words
-                .iter()
-                .filter_map(|place| check.pointer(place)?.as_str())
-                .collect();
-            // A job of GitHub Actions has its check's id.
-            let is_job = kind == "check"
-                && check["app"]["slug"]
-                    .as_str()
-                    .is_none_or(|app| app == "github-actions");
-            let log = if is_job {
-                self.job_log(repo, id)?
+
+            // A job of GitHub Actions has the same id as its check run.
+            let log = if check.is_actions_job {
+                self.job_log_excerpt(repo, id)?.unwrap_or_default()
             } else {
-                None
+                String::new()
             };
-            let name = check["name"]
-                .as_str()
-                .or(check["context"].as_str())
-                .unwrap_or_default();
-            let text = format!(
-                "{}\n{}",
-                text::ends(&visible_text(&words.join("\n")), OUTPUT_BYTES),
-                log.unwrap_or_default()
-            );
-            let label = format!("failing check {}", text::headline(name, 100));
+            let text = format!("{}\n{log}", output_of(&check.json));
             items.push(Feedback {
                 key,
                 origin: Origin::Check,
-                label,
+                label: format!("failing check {}", name_of(&check.json)),
                 text: text.trim().to_owned(),
             });
         }
         Ok(items)
     }
 
-    /// `None` where it has expired or cannot be had. The client drops the token at a redirect to another server.
-    fn job_log(&self, repo: &RepoName, job: u64) -> Result<Option<String>> {
-        let url = format!(
-            "{}/repos/{repo}/actions/jobs/{job}/logs",
-            self.access.api_url
-        );
-        let mut request = self
-            .network
+    fn list_failing_checks(&self, repo: &RepoName, commit: &str) -> Result<Vec<FailingCheck>> {
+        let list = |endpoint: &str, list_key| {
+            let path = format!("/repos/{repo}/commits/{commit}/{endpoint}");
+            self.get_all::<Value>(&path, Some(list_key), "read the checks")
+        };
+        let check_runs = list("check-runs", "check_runs")?;
+        let statuses = match list("status", "statuses") {
+            Ok(statuses) => statuses,
+            // Some tokens may read check runs but not statuses, so only an interrupt is an error.
+            Err(_) => {
+                self.transport.network.interrupt.check()?;
+                Vec::new()
+            }
+        };
+
+        let mut checks = Vec::new();
+        for check_run in check_runs {
+            let conclusion = check_run["conclusion"].as_str();
+            if matches!(conclusion, Some("failure" | "timed_out")) {
+                let app = check_run["app"]["slug"].as_str();
+                checks.push(FailingCheck {
+                    key_prefix: "check",
+                    is_actions_job: matches!(app, None | Some("github-actions")),
+                    json: check_run,
+                });
+            }
+        }
+        for status in statuses {
+            if matches!(status["state"].as_str(), Some("failure" | "error")) {
+                checks.push(FailingCheck {
+                    key_prefix: "status",
+                    is_actions_job: false,
+                    json: status,
+                });
+            }
+        }
+        Ok(checks)
+    }
+
+    /// Returns the part of a job's log that ends with its last error, or `None` if the log has
+    /// expired or cannot be downloaded.
+    fn job_log_excerpt(&self, repo: &RepoName, job_id: u64) -> Result<Option<String>> {
+        // A log may be huge, so it is streamed with the plain HTTP client. GitHub redirects to
+        // another server, to which that client does not pass the token on.
+        let network = &self.transport.network;
+        let api_url = &self.access.api_url;
+        let mut request = network
             .client()?
-            .get(url)
-            .header("x-github-api-version", "2022-11-28");
+            .get(format!("{api_url}/repos/{repo}/actions/jobs/{job_id}/logs"))
+            .header("x-github-api-version", "2022-11-28")
+            .timeout(REQUEST_TIMEOUT);
         if let Some(token) = self.token()? {
             request = request.bearer_auth(token.expose());
         }
-        self.network.wait(async {
-            let mut response = request
-                .timeout(REQUEST_TIMEOUT)
-                .send()
-                .await
-                .ok()?
-                .error_for_status()
-                .ok()?;
-            let mut end = Vec::new();
-            while let Ok(Some(chunk)) = response.chunk().await {
-                end.extend(chunk);
-                if end.len() > 2 * HELD_BYTES {
-                    end.drain(..end.len() - HELD_BYTES);
-                }
-            }
-            Some(up_to_last_error(&String::from_utf8_lossy(&end)))
-        })
+
+        let log_tail = network.wait(download_log_tail(request))?;
+        Ok(log_tail.map(|bytes| excerpt_up_to_last_error(&String::from_utf8_lossy(&bytes))))
     }
 }
 
-/// What follows a job's last error is its cleaning up.
-fn up_to_last_error(log: &str) -> String {
-    static NOISE: LazyLock<Regex> = pattern!(r"(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[0-9;]*m");
-    let log = without_invisible_characters(&NOISE.replace_all(log, ""));
-    let end = log
-        .rfind("##[error]")
-        .and_then(|at| Some(at + log[at..].find('\n')?))
-        .unwrap_or(log.len());
-    log[log.ceil_char_boundary(end.saturating_sub(LOG_BYTES))..end].to_owned()
+/// A check run has a `name`, and a status has a `context`.
+fn name_of(check: &Value) -> String {
+    let name = check["name"].as_str().or(check["context"].as_str());
+    text::headline(name.unwrap_or_default(), MAX_NAME_BYTES)
+}
+
+/// A check run has an `output`, and a status has a `description`.
+fn output_of(check: &Value) -> String {
+    let fields = [
+        &check["output"]["title"],
+        &check["output"]["summary"],
+        &check["output"]["text"],
+        &check["description"],
+    ];
+    let parts: Vec<&str> = fields.into_iter().filter_map(Value::as_str).collect();
+    text::ends(&visible_text(&parts.join("\n")), MAX_OUTPUT_BYTES)
+}
+
+/// Downloads a log, and keeps only its end. If the download breaks off, what has arrived is used.
+async fn download_log_tail(request: reqwest::RequestBuilder) -> Option<Vec<u8>> {
+    let mut response = request.send().await.ok()?.error_for_status().ok()?;
+    let mut tail = Vec::new();
+    while let Ok(Some(chunk)) = response.chunk().await {
+        tail.extend(chunk);
+        // Letting the buffer double before it is cut avoids moving it for every chunk.
+        if tail.len() > 2 * MIN_LOG_TAIL_BYTES {
+            tail.drain(..tail.len() - MIN_LOG_TAIL_BYTES);
+        }
+    }
+    Some(tail)
+}
+
+/// Returns the end of `log`, without what follows its last error, which is only the job's cleanup.
+fn excerpt_up_to_last_error(log: &str) -> String {
+    static TIMESTAMP_OR_COLOUR: LazyLock<Regex> =
+        pattern!(r"(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[0-9;]*m");
+    let log = without_invisible_characters(&TIMESTAMP_OR_COLOUR.replace_all(log, ""));
+
+    let end = end_of_last_error_line(&log).unwrap_or(log.len());
+    let start = log.ceil_char_boundary(end.saturating_sub(MAX_LOG_EXCERPT_BYTES));
+    log[start..end].to_owned()
+}
+
+fn end_of_last_error_line(log: &str) -> Option<usize> {
+    let error_start = log.rfind("##[error]")?;
+    let error_length = log[error_start..].find('\n')?;
+    Some(error_start + error_length)
 }

@@ -1,98 +1,62 @@
-//! Our own comments. Each opens with a hidden mark, by which it is found again, so none is written twice.
+//! Posting and editing our comments on issues and pull requests.
 
 use anyhow::Result;
 use http::Method;
 use serde_json::{Value, json};
 
-use super::{GitHub, RepoName};
-
-pub(super) const MARK_START: &str = "<!-- patchproof ";
-
-#[derive(Clone, Copy)]
-pub enum Thread {
-    /// Of an issue, or a pull request's main one.
-    Conversation,
-    /// Beneath this comment on a line of the diff.
-    Inline(u64),
-}
-
-/// The words of the mark that `comment` opens with.
-pub(super) fn mark_of(comment: &Value) -> Option<&str> {
-    Some(
-        comment["body"]
-            .as_str()?
-            .strip_prefix(MARK_START)?
-            .split_once(" -->")?
-            .0,
-    )
-}
+use super::client::GitHub;
+use crate::github::comment::{Thread, body_with_marker, marker_of};
+use crate::github::repo_name::RepoName;
 
 impl GitHub {
-    /// Edits our comment that has `mark`, or else writes it.
+    /// Makes our comment with `marker` on the issue or pull request `number` say `text`. It edits
+    /// that comment if it exists, and otherwise posts it to `thread`.
+    // RENAME: upsert_comment
     pub fn keep_comment_current(
         &self,
         repo: &RepoName,
         number: u64,
         thread: Thread,
-        mark: &str,
+        marker: &str,
         text: &str,
     ) -> Result<()> {
-        let kind = if matches!(thread, Thread::Conversation) {
-            "issues"
-        } else {
-            "pulls"
+        // The API treats a pull request's main conversation as that of an issue.
+        let resource = match thread {
+            Thread::Conversation => format!("/repos/{repo}/issues"),
+            Thread::Inline(_) => format!("/repos/{repo}/pulls"),
         };
-        let (list, body) = (
-            format!("/repos/{repo}/{kind}/{number}/comments"),
-            format!("{MARK_START}{mark} -->\n{text}"),
-        );
-        let written = self.persistently(|| {
-            let comments: Vec<Value> = self.get_all(&list, None, "read the comments")?;
-            let mut own = None;
-            for comment in comments
-                .iter()
-                .filter(|comment| mark_of(comment) == Some(mark))
-            {
-                own = own.or(self
-                    .is_ours(comment)?
-                    .then(|| comment["id"].as_u64())
-                    .flatten());
+        let list_path = format!("{resource}/{number}/comments");
+        let post_path = match thread {
+            Thread::Conversation => list_path.clone(),
+            Thread::Inline(first_comment_id) => format!("{list_path}/{first_comment_id}/replies"),
+        };
+        let body = json!({"body": body_with_marker(marker, text)});
+
+        // Every attempt looks for the comment again, since one that failed may have posted it.
+        let response = self.transport.retry_idempotent(|| {
+            match self.find_our_comment(&list_path, marker)? {
+                Some(id) => {
+                    let edit_path = format!("{resource}/comments/{id}");
+                    self.send(&Method::PATCH, &edit_path, Some(&body))
+                }
+                None => self.send(&Method::POST, &post_path, Some(&body)),
             }
-            let (method, path) = match (own, thread) {
-                (Some(id), _) => (Method::PATCH, format!("/repos/{repo}/{kind}/comments/{id}")),
-                (None, Thread::Conversation) => (Method::POST, list.clone()),
-                (None, Thread::Inline(top)) => (Method::POST, format!("{list}/{top}/replies")),
-            };
-            self.send(&method, &path, Some(&json!({"body": body})))
-        });
-        written?.parse::<Value>("write the comment").map(drop)
+        })?;
+        response.ensure_success("write the comment")
     }
 
-    /// Anyone can copy a mark.
-    pub(super) fn is_ours(&self, comment: &Value) -> Result<bool> {
-        self.is_us(&comment["user"])
-    }
-
-    /// A token that may not ask who it is, an App's or an Action's, writes as a bot.
-    pub(super) fn is_us(&self, author: &Value) -> Result<bool> {
-        Ok(self
-            .login()?
-            .map_or(author["type"] == "Bot", |login| author["login"] == login))
-    }
-
-    pub fn login(&self) -> Result<Option<&str>> {
-        if self.login.get().is_none() {
-            let response = self.get("/user")?;
-            let is_refused =
-                response.status.is_client_error() && response.rate_limit_wait(0).is_none();
-            let me: Value = if is_refused {
-                Value::Null
-            } else {
-                response.parse("ask who we are")?
-            };
-            self.login
-                .get_or_init(|| me["login"].as_str().map(String::from));
+    /// Returns the id of our first comment with `marker` in the list at `list_path`.
+    fn find_our_comment(&self, list_path: &str, marker: &str) -> Result<Option<u64>> {
+        let comments: Vec<Value> = self.get_all(list_path, None, "read the comments")?;
+        for comment in &comments {
+            // Anyone can copy a marker, so the author is checked too.
+            if marker_of(comment) == Some(marker)
+                && self.is_current_user(&comment["user"])?
+                && let Some(id) = comment["id"].as_u64()
+            {
+                return Ok(Some(id));
+            }
         }
-        Ok(self.login.get().and_then(Option::as_deref))
+        Ok(None)
     }
 }

@@ -1,55 +1,19 @@
 //! Finding and opening pull requests.
 
-use std::sync::LazyLock;
-
 use anyhow::Result;
 use http::Method;
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-use regex::Regex;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Serialize;
 
-use super::api::RETRIES;
-use super::{GitHub, IssueReference, RepoName};
+use super::client::GitHub;
+use super::response::Response;
+use super::transport::MAX_RETRIES;
+use crate::github::pull_request::{NewPullRequest, PullRequest};
+use crate::github::repo_name::RepoName;
 use crate::network::backoff;
-use crate::text::pattern;
 
-pub struct NewPullRequest {
-    pub title: String,
-    pub body: String,
-    /// The repository that has `branch`, which may be a fork.
-    pub source: RepoName,
-    pub branch: String,
-    /// The body names it.
-    pub run_id: String,
-    pub base: String,
-    pub draft: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct PullRequest {
-    pub html_url: String,
-    pub number: u64,
-    pub title: String,
-    pub body: Option<String>,
-    state: String,
-    user: Value,
-    pub head: Side,
-    pub base: Side,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Side {
-    #[serde(rename = "ref")]
-    pub branch: String,
-    pub sha: String,
-    repo: Value,
-}
-
+/// The body of the request that opens a pull request.
 #[derive(Serialize)]
-struct Opening<'a> {
+struct CreateRequest<'a> {
     title: String,
     body: &'a str,
     head: String,
@@ -61,156 +25,130 @@ struct Opening<'a> {
     maintainer_can_modify: Option<bool>,
 }
 
-impl Side {
-    /// `None` for a fork that was deleted.
-    pub fn repo(&self) -> Option<RepoName> {
-        self.repo["full_name"].as_str()?.parse().ok()
-    }
-}
+impl<'a> CreateRequest<'a> {
+    fn new(repo: &RepoName, pull: &'a NewPullRequest) -> Self {
+        let mut request = Self {
+            title: pull.title.clone(),
+            body: &pull.body,
+            head: pull.branch.clone(),
+            base: &pull.base,
+            draft: pull.draft,
+            head_repo: None,
+            maintainer_can_modify: None,
+        };
 
-impl PullRequest {
-    pub fn is_closed(&self) -> bool {
-        self.state == "closed"
-    }
-}
-
-/// The issues of `repo` that `text` closes by one of GitHub's keywords.
-pub fn closed_issues(text: &str, repo: &RepoName) -> Vec<u64> {
-    static CLOSING: LazyLock<Regex> = pattern!(
-        r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +((?:[\w.-]+/[\w.-]+)?#\d+|https?://\S+/issues/\d+)\b"
-    );
-    // Code and HTML comments close nothing.
-    let (mut prose, mut is_code) = (String::new(), false);
-    for event in Parser::new(text) {
-        match event {
-            Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => is_code = !is_code,
-            Event::Text(words) if !is_code => prose += &words,
-            Event::Start(_) | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
-            _ => prose += "\n",
+        let is_from_fork = !pull.source.is(repo);
+        if is_from_fork {
+            let fork = &pull.source;
+            request.head = format!("{}:{}", fork.owner(), pull.branch);
+            request.maintainer_can_modify = Some(true);
+            // If both repositories have one owner, `head` alone does not say which is meant.
+            if fork.owner().eq_ignore_ascii_case(repo.owner()) {
+                request.head_repo = Some(fork.name());
+            }
         }
+        request
     }
-    let named = CLOSING
-        .captures_iter(&prose)
-        .filter_map(|found| IssueReference::parse(&found[1]));
-    named
-        .filter(|issue| issue.repo.as_ref().is_none_or(|own| own.is(repo)))
-        .map(|issue| issue.number)
-        .collect()
 }
 
 impl GitHub {
+    // RENAME: get_pull_request
     pub fn pull_request(&self, repo: &RepoName, number: u64) -> Result<PullRequest> {
-        let pull = self
-            .get(&format!("/repos/{repo}/pulls/{number}"))?
-            .parse(&format!("read the pull request {repo}#{number}"))?;
-        Ok(PullRequest { number, ..pull })
+        let response = self.get(&format!("/repos/{repo}/pulls/{number}"))?;
+        let action = format!("read the pull request {repo}#{number}");
+        let mut pull: PullRequest = response.parse(&action)?;
+        pull.number = number;
+        Ok(pull)
     }
 
+    /// Returns whether we are the author of `pull`.
+    // RENAME: is_author_of
     pub fn has_opened(&self, pull: &PullRequest) -> Result<bool> {
-        self.is_us(&pull.user)
+        self.is_current_user(&pull.author)
     }
 
+    // RENAME: list_open_pull_requests
     pub fn open_pull_requests(&self, repo: &RepoName) -> Result<Vec<PullRequest>> {
-        self.get_all(
-            &format!("/repos/{repo}/pulls?state=open"),
-            None,
-            "list the pull requests",
-        )
+        let path = format!("/repos/{repo}/pulls?state=open");
+        self.get_all(&path, None, "list the pull requests")
     }
 
-    /// The one that the run `run_id` opened, even if it has been closed since.
+    /// Finds the pull request that the run `run_id` opened from `branch` in `head_repo`, even if it
+    /// has been closed since.
+    // RENAME: find_pull_request_of_run
     pub fn pull_request_from(
         &self,
         repo: &RepoName,
-        source: &RepoName,
+        head_repo: &RepoName,
         branch: &str,
         run_id: &str,
     ) -> Result<Option<PullRequest>> {
-        let path = format!(
-            "/repos/{repo}/pulls?state=all&head={}:{branch}",
-            source.owner()
-        );
-        let mut found = self
-            .get_all::<PullRequest>(&path, None, "list the pull requests")?
-            .into_iter();
-        Ok(found.find(|pull| {
-            pull.head.branch == branch
-                && pull.body.as_ref().is_some_and(|body| body.contains(run_id))
+        let owner = head_repo.owner();
+        let path = format!("/repos/{repo}/pulls?state=all&head={owner}:{branch}");
+        let pulls: Vec<PullRequest> = self.get_all(&path, None, "list the pull requests")?;
+        Ok(pulls.into_iter().find(|pull| {
+            let names_run = pull.body.as_ref().is_some_and(|body| body.contains(run_id));
+            pull.head.branch == branch && names_run
         }))
     }
 
-    /// Never opens two: after an answer that leaves doubt, it looks before it asks again.
+    /// Opens a pull request, and never opens it twice.
     pub fn create_pull_request(
         &self,
         repo: &RepoName,
-        new: &NewPullRequest,
+        pull: &NewPullRequest,
     ) -> Result<PullRequest> {
-        let fork = Some(&new.source).filter(|source| !source.is(repo));
-        let mut opening = Opening {
-            title: new.title.clone(),
-            body: &new.body,
-            head: fork.map_or(new.branch.clone(), |fork| {
-                format!("{}:{}", fork.owner(), new.branch)
-            }),
-            base: &new.base,
-            draft: new.draft,
-            head_repo: fork
-                .filter(|fork| fork.owner().eq_ignore_ascii_case(repo.owner()))
-                .map(RepoName::name),
-            maintainer_can_modify: fork.map(|_| true),
-        };
-        let mut attempt = 0;
+        let mut request = CreateRequest::new(repo, pull);
+        let mut retries_so_far = 0;
+
+        // A request that seems to fail may have opened the pull request. So after each such request
+        // we wait and look for it. That includes the last one, which `network::retry` cannot do.
         loop {
-            let answer = self.send(
-                &Method::POST,
-                &format!("/repos/{repo}/pulls"),
-                Some(&serde_json::to_value(&opening)?),
-            );
-            match &answer {
-                Ok(response)
-                    if opening.draft && response.says("draft pull requests are not supported") =>
-                {
-                    (opening.draft, opening.title) = (false, format!("[Unverified] {}", new.title));
-                    continue;
+            let result = self.post_with_fallbacks(repo, &mut request);
+            if !result.as_ref().is_ok_and(is_conclusive) {
+                self.transport.network.sleep(backoff(retries_so_far))?;
+                let existing_pull =
+                    self.pull_request_from(repo, &pull.source, &pull.branch, &pull.run_id)?;
+                if let Some(existing_pull) = existing_pull {
+                    return Ok(existing_pull);
                 }
-                Ok(response)
-                    if opening.maintainer_can_modify == Some(true)
-                        && response.says("fork collab") =>
-                {
-                    opening.maintainer_can_modify = Some(false);
+                if retries_so_far < MAX_RETRIES {
+                    retries_so_far += 1;
                     continue;
-                }
-                Ok(response)
-                    if !response.status.is_server_error() && !response.says("already exists") => {}
-                _ => {
-                    self.network.sleep(backoff(attempt))?;
-                    if let Some(opened) =
-                        self.pull_request_from(repo, &new.source, &new.branch, &new.run_id)?
-                    {
-                        return Ok(opened);
-                    }
-                    attempt += 1;
-                    if attempt <= RETRIES {
-                        continue;
-                    }
                 }
             }
-            return answer?.parse("open the pull request");
+            return result?.parse("open the pull request");
+        }
+    }
+
+    /// Posts `request`. If GitHub refuses an option that we can do without, it turns that option
+    /// off in `request` and posts it again.
+    fn post_with_fallbacks(
+        &self,
+        repo: &RepoName,
+        request: &mut CreateRequest,
+    ) -> Result<Response> {
+        let path = format!("/repos/{repo}/pulls");
+        loop {
+            let body = serde_json::to_value(&*request)?;
+            let response = self.send(&Method::POST, &path, Some(&body))?;
+
+            if request.draft && response.error_mentions("draft pull requests are not supported") {
+                // The title has to give the warning that the draft status would have given.
+                request.draft = false;
+                request.title = format!("[Unverified] {}", request.title);
+            } else if request.maintainer_can_modify == Some(true)
+                && response.error_mentions("fork collab")
+            {
+                request.maintainer_can_modify = Some(false);
+            } else {
+                return Ok(response);
+            }
         }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_keyword_with_this_repositorys_issue_closes_it() {
-        let text = "Fixes #1, CLOSES: Octo/Calc#2 and resolved https://github.com/octo/calc/issues/3.\n\
-                    See #4, prefixes #5, fixes else/where#6, fixes #7a <!-- fixes #8 --> `fixes #9`, fixes \\#\u{200b}10";
-        assert_eq!(
-            closed_issues(text, &"octo/calc".parse().unwrap()),
-            [1, 2, 3]
-        );
-    }
+/// Returns whether `response` leaves no doubt about whether our pull request exists.
+fn is_conclusive(response: &Response) -> bool {
+    !response.status.is_server_error() && !response.error_mentions("already exists")
 }

@@ -1,9 +1,10 @@
-//! One answer of the REST API: its paging, its rate limits and its errors.
+//! Interpreting a response of the REST API: its paging, its rate limits and its errors.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use http::{HeaderMap, StatusCode};
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -11,98 +12,138 @@ use crate::failure::{Hint, Kind};
 use crate::network::retry_after;
 use crate::text;
 
+const MAX_MESSAGE_BYTES: usize = 400;
+/// This is the wait for a rate limit whose end GitHub does not name. It doubles with each retry.
+const DEFAULT_RATE_LIMIT_DELAY: Duration = Duration::from_secs(60);
+
+/// A complete response, with any status.
 pub struct Response {
     pub status: StatusCode,
     pub headers: HeaderMap,
+    /// The body is null if it is not JSON.
     pub body: Value,
 }
 
 impl Response {
-    fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
+    /// Deserializes the body of a success, or else explains the failure. `action` completes
+    /// "cannot ..." in the error.
+    pub fn parse<T: DeserializeOwned>(self, action: &str) -> Result<T> {
+        self.ensure_success(action)?;
+        serde_json::from_value(self.body)
+            .with_context(|| format!("cannot {action}: unexpected answer"))
+            .hint(
+                "Check that GITHUB_API_URL is GitHub's API; \
+                 on Enterprise Server it ends in /api/v3.",
+            )
     }
 
-    /// Only the link's path is used, so the token goes to no other host.
+    /// Works like [`Response::parse`], for a request whose result is not needed.
+    pub fn ensure_success(&self, action: &str) -> Result<()> {
+        if self.status.is_success() {
+            return Ok(());
+        }
+        let message = format!(
+            "cannot {action}: GitHub answered {} ({})",
+            self.status.as_u16(),
+            self.error_message()
+        );
+        Err(Kind::Outside.error(message, self.error_hint()))
+    }
+
+    /// Returns the path and query of a list's next page, if it has one.
+    ///
+    /// The link's host is dropped, so that the token is never sent to another server.
     pub fn next_page(&self) -> Option<String> {
-        let link = self
-            .header("link")?
-            .split(',')
-            .find(|link| link.contains("rel=\"next\""))?;
-        let uri: http::Uri = link.split_once('<')?.1.split_once('>')?.0.parse().ok()?;
+        // The header looks like `<URL>; rel="next", <URL>; rel="last"`.
+        let mut links = self.header("link")?.split(',');
+        let link = links.find(|link| link.contains("rel=\"next\""))?;
+        let (_, after_bracket) = link.split_once('<')?;
+        let (url, _) = after_bracket.split_once('>')?;
+
+        let uri: http::Uri = url.parse().ok()?;
         Some(uri.path_and_query()?.to_string())
     }
 
-    /// `attempt` counts the limits that this request has met before.
-    pub fn rate_limit_wait(&self, attempt: u32) -> Option<Duration> {
-        if ![StatusCode::FORBIDDEN, StatusCode::TOO_MANY_REQUESTS].contains(&self.status) {
+    pub fn is_rate_limited(&self) -> bool {
+        self.rate_limit_delay(0).is_some()
+    }
+
+    /// Returns how long to wait if the request hit a rate limit, and `None` if it did not.
+    pub fn rate_limit_delay(&self, retries_so_far: u32) -> Option<Duration> {
+        // GitHub uses both statuses for rate limits, but 403 also for a lack of permission.
+        let is_too_many_requests = self.status == StatusCode::TOO_MANY_REQUESTS;
+        if !is_too_many_requests && self.status != StatusCode::FORBIDDEN {
             return None;
         }
-        let until_reset = || {
-            let reset: i64 = self.header("x-ratelimit-reset")?.parse().ok()?;
-            let seconds = reset
-                .saturating_sub(jiff::Timestamp::now().as_second())
-                .max(1)
-                .cast_unsigned();
-            (self.header("x-ratelimit-remaining")? == "0").then_some(Duration::from_secs(seconds))
-        };
-        let unhinted = self.status == StatusCode::TOO_MANY_REQUESTS || self.says("rate limit");
-        retry_after(&self.headers)
-            .or_else(until_reset)
-            .or(unhinted.then_some(Duration::from_secs(60 << attempt)))
-    }
 
-    /// GitHub's explanation, which may be at either of two levels.
-    fn message(&self) -> String {
-        let details = self.body["errors"].as_array().into_iter().flatten();
-        let details = details.map(|error| {
-            error["message"]
-                .as_str()
-                .map_or_else(|| error.to_string(), String::from)
-        });
-        let parts: Vec<String> = self.body["message"]
-            .as_str()
-            .map(String::from)
-            .into_iter()
-            .chain(details)
-            .collect();
-        text::start(&parts.join(": "), 400)
-    }
-
-    pub fn says(&self, phrase: &str) -> bool {
-        self.message().to_lowercase().contains(phrase)
-    }
-
-    /// The body of a success. `what` ends the sentence "cannot ...".
-    pub fn parse<T: DeserializeOwned>(self, what: &str) -> Result<T> {
-        if self.status.is_success() {
-            let parsed = serde_json::from_value(self.body)
-                .with_context(|| format!("cannot {what}: unexpected answer"));
-            return parsed.hint("Check that GITHUB_API_URL is GitHub's API; on Enterprise Server it ends in /api/v3.");
+        if let Some(delay) = retry_after(&self.headers).or_else(|| self.time_until_quota_resets()) {
+            return Some(delay);
         }
-        let hint = match self.status.as_u16() {
-            _ if self.rate_limit_wait(0).is_some() => {
-                "Wait for the rate limit to reset. With a token it is higher."
+        if is_too_many_requests || self.error_mentions("rate limit") {
+            return Some(DEFAULT_RATE_LIMIT_DELAY * 2_u32.pow(retries_so_far));
+        }
+        None
+    }
+
+    /// Returns `None` unless the quota of requests is used up.
+    fn time_until_quota_resets(&self) -> Option<Duration> {
+        if self.header("x-ratelimit-remaining")? != "0" {
+            return None;
+        }
+        let reset_time: i64 = self.header("x-ratelimit-reset")?.parse().ok()?;
+        let seconds = reset_time.saturating_sub(Timestamp::now().as_second());
+        Some(Duration::from_secs(seconds.max(1).cast_unsigned()))
+    }
+
+    /// Returns whether GitHub's error message contains `phrase`, which must be in lower case.
+    pub fn error_mentions(&self, phrase: &str) -> bool {
+        self.error_message().to_lowercase().contains(phrase)
+    }
+
+    /// Joins GitHub's general message with the details that it lists under `errors`.
+    fn error_message(&self) -> String {
+        let mut parts = Vec::new();
+        if let Some(message) = self.body["message"].as_str() {
+            parts.push(message.to_owned());
+        }
+        for error in self.body["errors"].as_array().into_iter().flatten() {
+            parts.push(match error["message"].as_str() {
+                Some(message) => message.to_owned(),
+                None => error.to_string(),
+            });
+        }
+        text::start(&parts.join(": "), MAX_MESSAGE_BYTES)
+    }
+
+    fn error_hint(&self) -> &'static str {
+        if self.is_rate_limited() {
+            return "Wait for the rate limit to reset. With a token it is higher.";
+        }
+        match self.status {
+            StatusCode::UNAUTHORIZED => {
+                "Set GITHUB_TOKEN to a valid token, or run `gh auth login`. \
+                 For an App, check its id and key."
             }
-            401 => {
-                "Set GITHUB_TOKEN to a valid token, or run `gh auth login`. For an App, check its id and key."
+            StatusCode::FORBIDDEN if self.error_mentions("actions is not permitted") => {
+                "Turn on \"Allow GitHub Actions to create and approve pull requests\" \
+                 in the repository's settings."
             }
-            403 if self.says("actions is not permitted") => {
-                "Turn on \"Allow GitHub Actions to create and approve pull requests\" in the repository's settings."
+            StatusCode::FORBIDDEN => {
+                "Give the token access to this repository's issues, contents and pull requests."
             }
-            403 => "Give the token access to this repository's issues, contents and pull requests.",
-            404 => {
-                "Check the name and the number. A private repository needs a GITHUB_TOKEN that can read it."
+            StatusCode::NOT_FOUND => {
+                "Check the name and the number. \
+                 A private repository needs a GITHUB_TOKEN that can read it."
             }
-            410 => {
-                "It was deleted, or issues are turned off there. Save its text and pass --issue-file."
+            StatusCode::GONE => {
+                "It was deleted, or issues are turned off there. \
+                 Save its text and pass --issue-file."
             }
             _ => "Try again later.",
-        };
-        let message = format!(
-            "cannot {what}: GitHub answered {} ({})",
-            self.status.as_u16(),
-            self.message()
-        );
-        Err(Kind::Outside.error(message, hint))
+        }
+    }
+
+    fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
     }
 }

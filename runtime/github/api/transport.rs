@@ -1,0 +1,137 @@
+//! Sending a request to the REST API with a given token, and retrying it.
+//!
+//! Only octocrab's raw requests are used. Its retries are off, because they repeat POSTs and do not
+//! wait. Its models are not used, because they refuse nulls that GitHub sends.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use http::Method;
+use http::header::{ACCEPT, AUTHORIZATION};
+use octocrab::Octocrab;
+use serde_json::Value;
+
+use super::response::Response;
+use crate::failure::Hint;
+use crate::network::{Network, backoff, retry, root_cause};
+use crate::secret::Secret;
+
+pub const MAX_RETRIES: u32 = 3;
+pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
+/// If a rate limit lasts longer than this, the request fails instead of waiting.
+const MAX_RATE_LIMIT_DELAY: Duration = Duration::from_secs(15 * 60);
+
+/// The connection to the REST API. It knows nothing about where tokens come from.
+#[derive(Clone)]
+pub struct Transport {
+    octocrab: Octocrab,
+    api_url: String,
+    pub network: Network,
+}
+
+impl Transport {
+    pub fn new(api_url: &str, network: &Network) -> Result<Self> {
+        let builder = Octocrab::builder()
+            .base_uri(api_url)?
+            .add_header(ACCEPT, "application/vnd.github+json".into());
+        let http_client = network.client()?;
+        // octocrab can be built only inside the async runtime.
+        let octocrab = network
+            .wait(async { builder.build_with_reqwest(http_client) })?
+            .map_err(|error| anyhow!(root_cause(&error)))
+            .hint("Check GITHUB_API_URL.")?;
+        Ok(Self {
+            octocrab,
+            api_url: api_url.to_owned(),
+            network: network.clone(),
+        })
+    }
+
+    /// Sends a request, and returns the response whatever its status.
+    ///
+    /// The request is repeated only after waiting out a rate limit. That is safe for any method,
+    /// because a request that hit the limit had no effect.
+    pub fn send(
+        &self,
+        token: Option<&Secret>,
+        method: &Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Response> {
+        retry(
+            &self.network,
+            MAX_RETRIES,
+            || self.send_once(token, method, path, body),
+            |response, retries_so_far| {
+                let delay = response.rate_limit_delay(retries_so_far)?;
+                if delay > MAX_RATE_LIMIT_DELAY {
+                    return None;
+                }
+                let seconds = delay.as_secs();
+                tracing::warn!("GitHub's rate limit is reached. Waiting {seconds} s.");
+                Some(delay)
+            },
+        )
+    }
+
+    /// Calls `request`, and retries it after any error or a 5xx response. It may have taken effect
+    /// by then, so repeating it must do no harm.
+    pub fn retry_idempotent(&self, request: impl Fn() -> Result<Response>) -> Result<Response> {
+        retry(
+            &self.network,
+            MAX_RETRIES,
+            || Ok(request()),
+            |result, retries_so_far| match result {
+                Ok(response) if !response.status.is_server_error() => None,
+                _ => Some(backoff(retries_so_far)),
+            },
+        )?
+    }
+
+    fn send_once(
+        &self,
+        token: Option<&Secret>,
+        method: &Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Response> {
+        let exchange = self.exchange(token, method, path, body);
+        let timed_result = self
+            .network
+            .wait(async { tokio::time::timeout(REQUEST_TIMEOUT, exchange).await })?;
+        let result = match timed_result {
+            Ok(result) => result.map_err(|error| anyhow!(root_cause(&error))),
+            Err(_) => Err(anyhow!("it timed out")),
+        };
+        result
+            .with_context(|| format!("cannot reach GitHub at {}", self.api_url))
+            .hint(
+                "Check GITHUB_API_URL, the network and the proxy variables. \
+                 A private CA needs SSL_CERT_FILE.",
+            )
+    }
+
+    async fn exchange(
+        &self,
+        token: Option<&Secret>,
+        method: &Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Response, octocrab::Error> {
+        let mut builder = http::Request::builder().method(method).uri(path);
+        if let Some(token) = token {
+            builder = builder.header(AUTHORIZATION, format!("Bearer {}", token.expose()));
+        }
+        let request = self.octocrab.build_request(builder, body)?;
+        let response = self.octocrab.execute(request).await?;
+
+        let status = response.status();
+        let headers = response.headers().clone();
+        let text = self.octocrab.body_to_string(response).await?;
+        Ok(Response {
+            status,
+            headers,
+            body: serde_json::from_str(&text).unwrap_or_default(),
+        })
+    }
+}
