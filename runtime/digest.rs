@@ -1,12 +1,16 @@
-//! Keys for caches.
+//! Hashing for cache keys and checksums.
 
 use sha2::{Digest, Sha256};
 
-/// The SHA-256 of a sequence, in hexadecimal. Moving a byte from one part to the next changes it.
+/// Returns the SHA-256 of a sequence of parts, in hexadecimal.
+///
+/// Each part's length is hashed before the part, so `["ab", "c"]` and `["a", "bc"]` differ.
+// RENAME: sha256_hex
 pub fn of<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     let mut hasher = Sha256::new();
     for part in parts {
-        hasher.update((part.as_ref().len() as u64).to_le_bytes());
+        let length = part.as_ref().len() as u64;
+        hasher.update(length.to_le_bytes());
         hasher.update(part);
     }
     format!("{:x}", hasher.finalize())

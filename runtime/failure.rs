@@ -1,40 +1,52 @@
-//! Errors that a user can act on: what went wrong, and what to do next.
+//! Errors that a user can act on, because they say what went wrong and what to do next.
+//!
+//! Functions return `anyhow::Error` throughout. A [`Failure`] travels inside one, and is taken out
+//! again where the error is shown.
 
 use std::fmt;
 
-/// Decides a run's status and the exit status.
+/// The category of a failure, which decides a run's status and the program's exit status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+// RENAME: FailureKind
 pub enum Kind {
     /// A flag or a setting is wrong.
     Usage,
-    /// There is a reason not to start.
+    /// There is a reason not to start the work, such as an issue that was moved.
     Declined,
     /// The model ran out of turns or money.
     GaveUp,
-    /// Something outside failed.
+    /// Something that Patchproof depends on failed, such as the network or a provider.
+    // RENAME: External
     Outside,
 }
 
-#[derive(Debug, Clone)]
-pub struct Failure {
-    pub kind: Kind,
-    pub message: String,
-    pub hint: Option<String>,
-}
-
 impl Kind {
+    /// Builds an error of this kind. `hint` tells the user what to do next.
     pub fn error(self, message: impl Into<String>, hint: impl Into<String>) -> anyhow::Error {
-        Failure {
+        let failure = Failure {
             kind: self,
             message: message.into(),
             hint: Some(hint.into()),
-        }
-        .into()
+        };
+        failure.into()
     }
 }
 
+/// An error in the form in which the user sees it.
+#[derive(Debug, Clone)]
+pub struct Failure {
+    pub kind: Kind,
+    /// Says what went wrong.
+    pub message: String,
+    /// Says what the user can do about it.
+    pub hint: Option<String>,
+}
+
 impl Failure {
-    /// Any error, with its whole chain of causes as the message.
+    /// Converts any error, with its whole chain of causes as the message.
+    ///
+    /// An error that holds no `Failure` counts as external, and has no hint.
+    // RENAME: from_error
     pub fn of(error: &anyhow::Error) -> Self {
         let inner = error.downcast_ref::<Self>();
         Self {
@@ -53,8 +65,10 @@ impl fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
-/// Gives the next step to an error that has none yet.
+/// Extends `anyhow::Result` with a way to tell the user what to do about its error.
 pub trait Hint<T> {
+    /// Turns the error into an external failure with `hint`. An error that is a [`Failure`] already
+    /// is left alone, because the hint from nearer the cause is the more precise one.
     fn hint(self, hint: &str) -> anyhow::Result<T>;
 }
 

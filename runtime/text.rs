@@ -1,10 +1,11 @@
-//! Fitting text into a limit, and a few ways to spell things.
+//! Shortening and formatting text for messages and prompts.
 
 use std::ops::RangeInclusive;
 
-const LONGEST_LINE: usize = 1000;
+/// A numbered line is cut at this length, so that a minified file cannot fill a prompt.
+const MAX_LINE_BYTES: usize = 1000;
 
-/// A regular expression that is compiled on first use.
+/// Makes a `LazyLock<Regex>` from a literal, so that the expression is compiled on first use.
 macro_rules! pattern {
     ($source:literal) => {
         std::sync::LazyLock::new(|| {
@@ -15,81 +16,106 @@ macro_rules! pattern {
 }
 pub(crate) use pattern;
 
-/// At most `limit` bytes from the start, with an ellipsis if any were cut.
-pub fn start(text: &str, limit: usize) -> String {
-    if text.len() <= limit {
-        text.to_owned()
-    } else {
-        format!("{}…", &text[..text.floor_char_boundary(limit)])
-    }
-}
-
-/// About `limit` bytes from both ends, saying how much was left out between them.
-pub fn ends(text: &str, limit: usize) -> String {
-    if text.len() <= limit {
+/// Keeps at most `max_bytes` from the start of `text`, and adds an ellipsis if anything was cut.
+// RENAME: truncate
+pub fn start(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
         return text.to_owned();
     }
-    let (head, tail) = (
-        text.floor_char_boundary(limit / 2),
-        text.ceil_char_boundary(text.len() - limit / 2),
-    );
-    format!(
-        "{}\n[{} bytes left out]\n{}",
-        &text[..head],
-        tail - head,
-        &text[tail..]
-    )
+    let end = text.floor_char_boundary(max_bytes);
+    format!("{}…", &text[..end])
 }
 
-/// The first line that is not blank, within `limit` bytes.
-pub fn headline(text: &str, limit: usize) -> String {
-    start(
-        text.trim_start()
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .trim_end(),
-        limit,
-    )
+/// Keeps at most `max_bytes` of `text`, half from each end. A line between the halves says how much
+/// was left out.
+// RENAME: truncate_middle
+pub fn ends(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
+        return text.to_owned();
+    }
+    let head_end = text.floor_char_boundary(max_bytes / 2);
+    let tail_start = text.ceil_char_boundary(text.len() - max_bytes / 2);
+
+    let head = &text[..head_end];
+    let tail = &text[tail_start..];
+    let omitted_bytes = tail_start - head_end;
+    format!("{head}\n[{omitted_bytes} bytes left out]\n{tail}")
 }
 
-/// `count` with its noun, as in "1 test" and "2 tests".
+/// Returns the first line that is not blank, trimmed and truncated to `max_bytes`.
+// RENAME: first_line
+pub fn headline(text: &str, max_bytes: usize) -> String {
+    let line = text.trim_start().lines().next().unwrap_or_default();
+    start(line.trim_end(), max_bytes)
+}
+
+/// Writes `count` with its noun, as in "1 test" and "2 tests".
+// RENAME: pluralize
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let suffix = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{suffix}")
 }
 
-/// How an enum's value is spelt in JSON.
+/// Returns the ending for a list that leaves items out: " and 3 more", or "" if it leaves none out.
+#[allow(dead_code)] // SHIM
+pub fn and_more(omitted_count: usize) -> String {
+    if omitted_count == 0 {
+        String::new()
+    } else {
+        format!(" and {omitted_count} more")
+    }
+}
+
+/// Returns the name that an enum's unit variant has in JSON, or "" if `value` is no JSON string.
+// RENAME: json_name
 pub fn name_of(value: impl serde::Serialize) -> String {
-    serde_json::to_value(value)
-        .ok()
-        .and_then(|name| name.as_str().map(String::from))
-        .unwrap_or_default()
+    match serde_json::to_value(value) {
+        Ok(serde_json::Value::String(name)) => name,
+        _ => String::new(),
+    }
 }
 
-/// One line as the model sees it. `number` counts from 1.
+/// Formats one line of a file as the model sees it. `number` counts from 1.
 pub fn numbered_line(number: usize, line: &str) -> String {
-    format!(
-        "{number}\t{}",
-        start(line.trim_end_matches(['\r', '\n']), LONGEST_LINE)
-    )
+    let content = start(line.trim_end_matches(['\r', '\n']), MAX_LINE_BYTES);
+    format!("{number}\t{content}")
 }
 
-/// Those `lines` of `text`, each with its number.
-pub fn numbered(text: &str, lines: RangeInclusive<usize>) -> String {
-    let shown = (1..)
+/// Formats a range of the lines of `text` as the model sees them. The range counts from 1.
+// RENAME: numbered_lines
+pub fn numbered(text: &str, range: RangeInclusive<usize>) -> String {
+    let lines: Vec<String> = (1..)
         .zip(text.lines())
-        .take(*lines.end())
-        .skip(lines.start().saturating_sub(1));
-    shown
+        .take(*range.end())
+        .skip(range.start().saturating_sub(1))
         .map(|(number, line)| numbered_line(number, line))
-        .collect::<Vec<_>>()
-        .join("\n")
+        .collect();
+    lines.join("\n")
 }
 
-/// Whether `word` is in `text` other than as a part of a longer name.
+/// Returns whether `text` contains `word` other than as part of a longer identifier.
 pub fn has_word(text: &str, word: &str) -> bool {
-    let is_inner = |c: char| c.is_alphanumeric() || c == '_';
-    text.match_indices(word).any(|(at, _)| {
-        !text[..at].ends_with(is_inner) && !text[at + word.len()..].starts_with(is_inner)
+    let is_identifier_char = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(word).any(|(offset, _)| {
+        let before = &text[..offset];
+        let after = &text[offset + word.len()..];
+        !before.ends_with(is_identifier_char) && !after.starts_with(is_identifier_char)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_mentions_only_items_that_it_left_out() {
+        assert_eq!(and_more(0), "");
+        assert_eq!(and_more(3), " and 3 more");
+    }
+
+    #[test]
+    fn truncating_never_splits_a_character() {
+        assert_eq!(start("aéb", 2), "a…");
+        assert_eq!(ends("aé--éb", 4), "a\n[6 bytes left out]\nb");
+    }
 }
