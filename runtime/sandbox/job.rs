@@ -1,4 +1,4 @@
-//! One command, what it may reach, and how it ended.
+//! Describes one command to run, what it may reach, and how it ended.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -6,52 +6,62 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-/// What a command may reach besides the system's folders.
+const INTERNAL_JOB_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_INTERNAL_JOB_OUTPUT_BYTES: usize = 2000;
+
+/// What a command may reach besides the system's folders, which every command can read.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Access {
     pub readable: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
+    /// Whether the command shares the host's network.
     pub network: bool,
 }
 
+/// One command to run in the sandbox, with its environment and its limits.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
-    /// A program and its arguments.
+    /// The program comes first, and then its arguments.
     pub command: Vec<String>,
+    /// The command starts in this folder.
     pub folder: PathBuf,
-    /// The whole environment. Nothing is inherited.
+    /// These are all of the command's environment variables. Nothing is inherited.
     pub variables: BTreeMap<String, String>,
     pub access: Access,
     pub timeout: Duration,
-    /// How many bytes of output to keep, half from each end.
+    /// This many bytes of output are kept, half from the start and half from the end.
     pub output_limit: usize,
-    /// Lines that match are all kept, and the limit holds for each stretch between them.
+    /// Lines that match this pattern report test results, so they are kept wherever they appear.
+    /// `output_limit` then applies separately to the output between each two of them.
     #[serde(skip)]
     pub result_lines: Option<regex::bytes::Regex>,
 }
 
-#[derive(Debug, Clone)]
-pub struct Finished {
-    /// `None` if it was stopped at its deadline. A signal gives 128 plus its number.
-    pub status: Option<i32>,
-    /// Both ends of standard output and error.
-    pub output: String,
-    pub last_result_line: Option<SystemTime>,
-}
-
 impl Job {
-    /// A short command of our own that reaches nothing.
-    pub(super) fn bare(command: Vec<String>) -> Self {
-        let (variables, access, timeout) =
-            (BTreeMap::new(), Access::default(), Duration::from_secs(60));
+    /// Makes a job for a short command of Patchproof's, which has no variables and no extra access.
+    pub(super) fn internal(command: Vec<String>) -> Self {
         Self {
             command,
             folder: "/".into(),
-            variables,
-            access,
-            timeout,
-            output_limit: 2000,
+            variables: BTreeMap::new(),
+            access: Access::default(),
+            timeout: INTERNAL_JOB_TIMEOUT,
+            output_limit: MAX_INTERNAL_JOB_OUTPUT_BYTES,
             result_lines: None,
         }
     }
+}
+
+/// How a job ended, and what it printed.
+#[derive(Debug, Clone)]
+// RENAME: JobOutcome
+pub struct Finished {
+    /// This is the exit status, or `None` if the command was stopped at its deadline. A command
+    /// that a signal killed has 128 plus the signal's number.
+    pub status: Option<i32>,
+    /// This is standard output and standard error together, cut to the job's `output_limit`.
+    pub output: String,
+    /// This is when the command last printed a line that matches the job's `result_lines`.
+    // RENAME: last_result_time
+    pub last_result_line: Option<SystemTime>,
 }

@@ -1,195 +1,197 @@
-//! The only code that starts a repository's commands.
+//! Runs a repository's commands in confinement. No other module may start them.
 //!
-//! Each command gets a supervisor: this executable, started again, which confines the command and
-//! ends its whole process tree. `docs/security.md` says what each backend stops.
+//! Three processes take part in each command:
+//!
+//! ```text
+//! host          Patchproof itself. It collects the output and keeps the deadline (`launch`).
+//!  supervisor   This executable, started again. It confines the command, and kills whatever the
+//!               command leaves running (`supervisor`).
+//!   command     The repository's code.
+//! ```
+//!
+//! The host holds the supervisor's standard input open. When that pipe closes, because the deadline
+//! passed or because the host died, the supervisor ends the command.
+//!
+//! `docs/security.md` says what each backend stops.
 
+mod backend;
 mod container;
+mod image;
 mod job;
 mod launch;
-#[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "not_linux.rs")]
 mod linux;
+mod options;
 mod output;
+mod process;
+mod process_group;
 mod supervisor;
 mod system;
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, bail, ensure};
+use backend::Backend;
 pub use container::{Container, ContainerSettings};
 pub use job::{Access, Finished, Job};
 pub use launch::own_executable;
-use serde::{Deserialize, Serialize};
+pub use options::{Choice, Options};
 pub use supervisor::{SUPERVISOR_ARGUMENT, supervise};
 pub use system::{SYSTEM_PATH, is_system};
 
 use crate::failure::{Failure, Kind};
 use crate::network::Interrupt;
+use crate::text;
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, Deserialize, clap::ValueEnum,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Choice {
-    #[default]
-    Auto,
-    Namespaces,
-    Landlock,
-    Container,
-    None,
-}
+/// How much of a failed probe's output is quoted as the reason.
+const MAX_REASON_BYTES: usize = 200;
 
-#[derive(Debug, Clone, Default)]
-pub struct Options {
-    pub choice: Choice,
-    /// Landlock has no private loopback, so tests that need one get the host's network or none.
-    pub allow_tcp: bool,
-    /// Use no Landlock feature newer than this version.
-    pub landlock_abi: Option<u8>,
-    /// Where the user's `PATH` has bubblewrap.
-    pub bubblewrap: Option<PathBuf>,
-    /// Where it has Podman or Docker.
-    pub container: Option<Container>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-enum Backend {
-    Namespaces {
-        bubblewrap: PathBuf,
-    },
-    Landlock {
-        abi: u8,
-        allow_tcp: bool,
-    },
-    Container(Container),
-    /// For the container engine's own commands.
-    Client,
-    None,
-}
-
+/// Runs commands under one backend, which is known to work on this machine.
 #[derive(Clone)]
 pub struct Sandbox {
     backend: Backend,
-    /// Raising it stops this sandbox's commands and nothing else.
+    /// Raising this interrupt stops this sandbox's commands and nothing else.
     pub interrupt: Interrupt,
 }
 
 impl Sandbox {
-    /// Tries each backend that `options` allow by running a command in it. Also gives the reasons
-    /// for which better ones were passed over.
+    /// Finds the best backend that `options` allow, by running a command in each until one works.
+    /// Also returns the reason why each better backend was rejected.
     pub fn probe(options: &Options, interrupt: &Interrupt) -> Result<(Self, Vec<String>)> {
         let candidates = match options.choice {
             Choice::Auto => vec![Choice::Namespaces, Choice::Landlock],
-            only => vec![only],
+            choice => vec![choice],
         };
+
         let mut reasons = Vec::new();
         for choice in candidates {
             match Self::start(choice, options, interrupt) {
                 Ok(sandbox) => return Ok((sandbox, reasons)),
+                // A `Failure` has its own hint, which is more useful than the general one below.
                 Err(error) if error.is::<Failure>() => return Err(error),
                 Err(error) => reasons.push(format!("{choice:?}: {error:#}").to_lowercase()),
             }
             interrupt.check()?;
         }
+
         Err(Kind::Outside.error(
             format!("no sandbox works here ({})", reasons.join("; ")),
-            "Install bubblewrap, or use Linux 6.2 or later for Landlock. `--sandbox container` needs Podman or Docker. \
-             `--sandbox none` runs the repository's code unconfined, so use it only on a disposable machine.",
+            "Install bubblewrap, or use Linux 6.2 or later for Landlock. \
+             `--sandbox container` needs Podman or Docker. \
+             `--sandbox none` runs the repository's code unconfined, \
+             so use it only on a disposable machine.",
         ))
     }
 
+    /// Sets up one backend and checks that it can run a command.
     fn start(choice: Choice, options: &Options, interrupt: &Interrupt) -> Result<Self> {
-        let backend = match (choice, &options.bubblewrap) {
-            (Choice::Namespaces | Choice::Auto, Some(path)) => Backend::Namespaces {
-                bubblewrap: path.clone(),
-            },
-            (Choice::Namespaces | Choice::Auto, None) => bail!("bwrap is not installed"),
-            (Choice::Landlock, _) => Backend::Landlock {
-                abi: linux::usable_landlock_abi(options.landlock_abi)?,
-                allow_tcp: options.allow_tcp,
-            },
-            (Choice::Container, _) => {
-                let mut container = options
-                    .container
-                    .clone()
-                    .context("neither podman nor docker is installed")?;
-                let Some(image) = container.named_image() else {
-                    container.ask(&["version"], interrupt)?;
-                    return Ok(Self {
-                        backend: Backend::Container(container),
-                        interrupt: interrupt.child(),
-                    });
-                };
-                container.use_image(&image, interrupt)?;
-                Backend::Container(container)
-            }
-            (Choice::None, _) => Backend::None,
-        };
         let sandbox = Self {
-            backend,
+            backend: prepare_backend(choice, options, interrupt)?,
             interrupt: interrupt.child(),
         };
-        let probe = sandbox.run(&Job::bare(["/bin/sh", "-c", ":"].map(String::from).into()))?;
+        // A container cannot run anything until a runner has suggested its image.
+        if sandbox.lacks_image() {
+            return Ok(sandbox);
+        }
+
+        let do_nothing = ["/bin/sh", "-c", ":"].map(String::from);
+        let probe = sandbox.run(&Job::internal(do_nothing.into()))?;
         ensure!(
             probe.status == Some(0),
             "{}",
-            crate::text::headline(&probe.output, 200)
+            text::headline(&probe.output, MAX_REASON_BYTES)
         );
         Ok(sandbox)
     }
 
-    /// Whether commands use an image's toolchains, in place of this machine's.
+    /// Whether commands run in a container, and so use its image's toolchains instead of the
+    /// host's.
+    // RENAME: is_container
     pub fn has_own_toolchains(&self) -> bool {
         matches!(self.backend, Backend::Container(_))
     }
 
+    /// The id of the image that commands run in, if this is a container and its image is chosen.
     pub fn image_id(&self) -> Option<&str> {
-        if let Backend::Container(container) = &self.backend {
-            container.image_id.as_deref()
-        } else {
-            None
+        match &self.backend {
+            Backend::Container(container) => container.image_id.as_deref(),
+            _ => None,
         }
     }
 
+    /// Whether [`Self::use_image`] must be called before a command can run.
+    // RENAME: needs_image
     pub fn lacks_image(&self) -> bool {
         self.has_own_toolchains() && self.image_id().is_none()
     }
 
+    /// Runs later commands in the image `name`, which is pulled if it is missing. This does nothing
+    /// unless the sandbox is a container.
     pub fn use_image(&mut self, name: &str) -> Result<()> {
         if let Backend::Container(container) = &mut self.backend {
-            container.use_image(name, &self.interrupt)
-        } else {
-            Ok(())
+            container.image_id = Some(image::resolve_id(container, name, &self.interrupt)?);
         }
+        Ok(())
     }
 
-    /// Returns when the command and everything that it started have ended.
+    /// Runs `job`, and returns when the command and everything that it started have ended.
     pub fn run(&self, job: &Job) -> Result<Finished> {
         tracing::debug!("running {:?}", job.command);
         launch::run(&self.backend, job, &self.interrupt)
     }
 
+    /// The backend's name, as `--sandbox` spells it.
     pub fn name(&self) -> &'static str {
         match self.backend {
             Backend::Namespaces { .. } => "namespaces",
             Backend::Landlock { .. } => "landlock",
             Backend::Container(_) => "container",
-            Backend::Client | Backend::None => "none",
+            Backend::EngineClient | Backend::None => "none",
         }
     }
 
-    /// Whether commands outside set-up can reach the host's network.
+    /// Whether commands can reach the host's network even outside set-up.
     pub fn allows_network(&self) -> bool {
-        matches!(
-            self.backend,
-            Backend::Landlock {
-                allow_tcp: true,
-                ..
-            } | Backend::None
-        )
+        match self.backend {
+            Backend::Landlock { allow_tcp, .. } => allow_tcp,
+            Backend::None => true,
+            Backend::Namespaces { .. } | Backend::Container(_) | Backend::EngineClient => false,
+        }
     }
 
-    /// Whether `message` tells of a socket that this sandbox refused.
+    /// Whether a test's failure `message` describes a socket that this sandbox refused to open.
+    // RENAME: is_socket_refusal
     pub fn explains(&self, message: &str) -> bool {
-        matches!(self.backend, Backend::Landlock { .. }) && linux::is_refusal(message)
+        matches!(self.backend, Backend::Landlock { .. }) && linux::is_socket_refusal(message)
     }
+}
+
+/// Gathers what the backend `choice` needs, or fails with the reason why it is unavailable.
+fn prepare_backend(choice: Choice, options: &Options, interrupt: &Interrupt) -> Result<Backend> {
+    match choice {
+        Choice::Namespaces | Choice::Auto => {
+            let Some(bubblewrap) = options.bubblewrap.clone() else {
+                bail!("bwrap is not installed");
+            };
+            Ok(Backend::Namespaces { bubblewrap })
+        }
+        Choice::Landlock => Ok(Backend::Landlock {
+            abi: linux::usable_landlock_abi(options.landlock_abi)?,
+            allow_tcp: options.allow_tcp,
+        }),
+        Choice::Container => prepare_container(options, interrupt).map(Backend::Container),
+        Choice::None => Ok(Backend::None),
+    }
+}
+
+/// Obtains the image that the user named. If they named none, only checks that the engine answers.
+fn prepare_container(options: &Options, interrupt: &Interrupt) -> Result<Container> {
+    let mut container = options
+        .container
+        .clone()
+        .context("neither podman nor docker is installed")?;
+
+    match &container.settings.image {
+        Some(name) => container.image_id = Some(image::resolve_id(&container, name, interrupt)?),
+        None => image::check_engine(&container, interrupt)?,
+    }
+    Ok(container)
 }

@@ -1,84 +1,80 @@
-//! The process between the host and a command. It reads its orders from standard input, and ends
-//! every descendant when the command exits or that input closes.
+//! The entry point of the supervisor, the process that stands between the host and a command.
+//!
+//! It reads one line of JSON from standard input, which holds the backend and the job. It then runs
+//! the command, and cleans up when the command exits or standard input closes. There are three ways
+//! to clean up:
+//!
+//! - `supervise_as_subreaper` adopts and kills every descendant of a command that runs on the host.
+//! - `supervise_container` removes the container that the command runs in.
+//! - `supervise_process_group` kills only the command's process group.
 
-use std::ffi::OsStr;
-use std::io::{self, Read, Write};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitCode, Stdio};
+use std::io::{self, Write};
+use std::os::fd::RawFd;
+use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use rustix::process::{self, Pid, Signal};
+use anyhow::Result;
 
-use super::{Backend, Job, container, linux};
+use super::backend::Backend;
+use super::container::supervise_container;
+use super::job::Job;
+use super::linux::supervise_as_subreaper;
+use super::process_group::supervise_process_group;
 
+/// With this as its first argument, the executable acts as a supervisor.
 pub const SUPERVISOR_ARGUMENT: &str = "__supervise";
-const COULD_NOT_START: u8 = 127;
 
+/// Shells use the same status for a command that they cannot find.
+const COULD_NOT_START_STATUS: u8 = 127;
+const UNKNOWN_STATUS: u8 = u8::MAX;
+
+/// Acts as a supervisor, and returns the command's exit status for this process to exit with.
+// RENAME: supervisor_main
 pub fn supervise() -> ExitCode {
-    ExitCode::from(run().unwrap_or_else(|error| {
-        // This stream is the command's output, not the user's terminal.
-        let _ = writeln!(io::stderr(), "{error:#}");
-        COULD_NOT_START
-    }))
+    match run_requested_job() {
+        Ok(status) => ExitCode::from(status),
+        Err(error) => {
+            // This stream is the command's output, not the user's terminal.
+            let _ = writeln!(io::stderr(), "{error:#}");
+            ExitCode::from(COULD_NOT_START_STATUS)
+        }
+    }
 }
 
-fn run() -> Result<u8> {
-    let mut orders = String::new();
-    io::stdin().read_line(&mut orders)?;
-    let (backend, job): (Backend, Job) = serde_json::from_str(&orders)?;
-    withhold_inherited_files()?;
-    let code = match &backend {
-        Backend::Container(container) => container::attend(container, &job)?,
-        Backend::Client => attend_group(&job)?,
-        _ => linux::attend(&backend, &job)?,
+fn run_requested_job() -> Result<u8> {
+    let mut request = String::new();
+    io::stdin().read_line(&mut request)?;
+    let (backend, job): (Backend, Job) = serde_json::from_str(&request)?;
+
+    close_inherited_descriptors_on_exec()?;
+    let status = match &backend {
+        Backend::Container(container) => supervise_container(container, &job)?,
+        Backend::EngineClient => supervise_process_group(&job)?,
+        Backend::Namespaces { .. } | Backend::Landlock { .. } | Backend::None => {
+            supervise_as_subreaper(&backend, &job)?
+        }
     };
-    Ok(code
-        .and_then(|code| u8::try_from(code).ok())
-        .unwrap_or(u8::MAX))
+
+    let status = status.and_then(|status| u8::try_from(status).ok());
+    Ok(status.unwrap_or(UNKNOWN_STATUS))
 }
 
-/// Unconfined. Only the command's process group ends with it, so an engine's own services live on.
-pub(super) fn attend_group(job: &Job) -> Result<Option<i32>> {
-    let (program, arguments) = job.command.split_first().context("the command is empty")?;
-    let child = bare_command(program)
-        .args(arguments)
-        .current_dir(&job.folder)
-        .envs(&job.variables)
-        .process_group(0)
-        .spawn();
-    let mut child = child.with_context(|| format!("cannot start {program}"))?;
-    let group = Pid::from_child(&child);
-    std::thread::spawn(move || {
-        let _ = io::stdin().read(&mut [0]);
-        let _ = process::kill_process_group(group, Signal::KILL);
-    });
-    let status = child.wait()?;
-    let _ = process::kill_process_group(group, Signal::KILL);
-    Ok(status.code().or(status.signal().map(|signal| 128 + signal)))
-}
-
-#[expect(clippy::disallowed_methods, reason = "this is the sandbox")]
-pub(super) fn bare_command(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new(program);
-    command.env_clear().stdin(Stdio::null());
-    command
-}
-
-/// Whatever started Patchproof may have left it open files or sockets.
-fn withhold_inherited_files() -> io::Result<()> {
-    for entry in std::fs::read_dir(if cfg!(target_os = "linux") {
+/// Keeps the command from inheriting any descriptor but the three standard streams. Whatever
+/// started Patchproof may have left files or sockets open.
+fn close_inherited_descriptors_on_exec() -> io::Result<()> {
+    let descriptor_folder = if cfg!(target_os = "linux") {
         "/proc/self/fd"
     } else {
         "/dev/fd"
-    })? {
-        if let Some(number) = entry?
-            .file_name()
-            .to_str()
-            .and_then(|name| name.parse().ok())
-            .filter(|n| *n > 2)
+    };
+
+    for entry in std::fs::read_dir(descriptor_folder)? {
+        let name = entry?.file_name();
+        let descriptor: Option<RawFd> = name.to_str().and_then(|name| name.parse().ok());
+        if let Some(descriptor) = descriptor
+            && descriptor > libc::STDERR_FILENO
         {
             // SAFETY: this only sets a flag, and fails harmlessly on a closed descriptor.
-            unsafe { libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) };
+            unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
         }
     }
     Ok(())

@@ -1,10 +1,11 @@
-//! The parts of the operating system that every command may read.
+//! Lists the parts of the operating system that every command may read.
 //!
-//! They are listed one by one: all of `/etc` would expose keys, and all of `/usr` would expose
+//! They are named one by one. All of `/etc` would expose keys, and all of `/usr` would expose
 //! `/usr/src/app`, where containers keep their application and its `.env`.
 
 use std::path::{Path, PathBuf};
 
+/// These folders end every command's `PATH`.
 pub const SYSTEM_PATH: [&str; 6] = [
     "/usr/local/sbin",
     "/usr/local/bin",
@@ -14,10 +15,14 @@ pub const SYSTEM_PATH: [&str; 6] = [
     "/bin",
 ];
 
-const PROGRAMS: [&str; 9] = [
+/// Each of these may hold any of [`PROGRAM_FOLDERS`].
+const INSTALL_PREFIXES: [&str; 3] = ["/", "/usr", "/usr/local"];
+const PROGRAM_FOLDERS: [&str; 9] = [
     "bin", "sbin", "lib", "lib32", "lib64", "libx32", "libexec", "include", "share",
 ];
-const SETTINGS: [&str; 22] = [
+
+/// These files and folders under `/etc` are needed by ordinary programs and hold no secrets.
+const ETC_ENTRIES: [&str; 22] = [
     "alternatives",
     "ld.so.cache",
     "ld.so.conf",
@@ -41,32 +46,38 @@ const SETTINGS: [&str; 22] = [
     "pki/tls/certs",
     "pki/ca-trust",
 ];
-#[cfg(target_os = "linux")]
-const NETWORK_SETTINGS: [&str; 3] = ["/etc/hosts", "/etc/resolv.conf", "/etc/gai.conf"];
 
-fn always() -> impl Iterator<Item = PathBuf> {
-    let programs = ["/", "/usr", "/usr/local"]
+/// Programs read this folder to count the processors.
+const CPU_FOLDER: &str = "/sys/devices/system/cpu";
+
+/// A command needs these files to resolve host names.
+#[cfg(target_os = "linux")]
+const RESOLVER_FILES: [&str; 3] = ["/etc/hosts", "/etc/resolv.conf", "/etc/gai.conf"];
+
+/// Lists the paths that every command may read, whether or not they exist.
+fn system_paths() -> impl Iterator<Item = PathBuf> {
+    let program_folders = INSTALL_PREFIXES
         .into_iter()
-        .flat_map(|top| PROGRAMS.map(|name| Path::new(top).join(name)));
-    programs
-        .chain(SETTINGS.map(|name| Path::new("/etc").join(name)))
-        .chain(["/sys/devices/system/cpu".into()])
+        .flat_map(|prefix| PROGRAM_FOLDERS.map(|name| Path::new(prefix).join(name)));
+    let etc_entries = ETC_ENTRIES.map(|name| Path::new("/etc").join(name));
+
+    program_folders
+        .chain(etc_entries)
+        .chain([CPU_FOLDER.into()])
 }
 
-/// Those that exist on this machine.
+/// Lists the system paths that exist here, with the resolver's files if `with_resolver` is set.
 #[cfg(target_os = "linux")]
-pub fn readable(network: bool) -> impl Iterator<Item = PathBuf> {
-    always()
-        .chain(
-            NETWORK_SETTINGS
-                .into_iter()
-                .filter(move |_| network)
-                .map(PathBuf::from),
-        )
+pub fn readable_paths(with_resolver: bool) -> impl Iterator<Item = PathBuf> {
+    let resolver_files: &[&str] = if with_resolver { &RESOLVER_FILES } else { &[] };
+
+    system_paths()
+        .chain(resolver_files.iter().map(PathBuf::from))
         .filter(|path| path.exists())
 }
 
-/// Whether every command can read `path`.
+/// Whether `path` is part of the system, so that every command can read it.
+// RENAME: is_system_path
 pub fn is_system(path: &Path) -> bool {
-    always().any(|folder| path.starts_with(folder))
+    system_paths().any(|system_path| path.starts_with(system_path))
 }

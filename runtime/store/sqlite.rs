@@ -1,20 +1,23 @@
-//! The embedded database.
+//! Implements the SQL interface with SQLite, for a server that has no PostgreSQL.
 
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
-use rusqlite::types::{Value as Stored, ValueRef};
-use rusqlite::{Connection, TransactionBehavior};
-use serde_json::Value;
+use rusqlite::types::{Value as SqliteValue, ValueRef};
+use rusqlite::{Connection, Row, TransactionBehavior};
+use serde_json::{Map, Value};
 
 use super::sql::{Database, Sql};
 
+/// One connection to a SQLite file, which threads use in turn.
 pub struct Sqlite(Mutex<Connection>);
 
 impl Sqlite {
+    /// Opens the database at `path`, and creates it if it is missing.
     pub fn open(path: &Path) -> Result<Self> {
         let connection = Connection::open(path)?;
+        // `Database::exclusively` promises that a commit is on disk, which needs `FULL`.
         connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
         Ok(Self(Mutex::new(connection)))
     }
@@ -24,57 +27,69 @@ impl Sqlite {
     }
 }
 
-impl Sql for &Connection {
-    fn rows(&mut self, statement: &str, parameters: &[Value]) -> Result<Vec<Value>> {
-        let mut statement = self.prepare(&statement.replace('$', "?"))?;
-        let names: Vec<String> = statement.column_names().map(String::from).collect();
-        let parameters = parameters.iter().map(|value| match value {
-            Value::Number(number) => number.as_i64().map_or(
-                Stored::Real(number.as_f64().unwrap_or(0.0)),
-                Stored::Integer,
-            ),
-            Value::String(text) => Stored::Text(text.clone()),
-            _ => Stored::Null,
-        });
-        let rows = statement.query_map(rusqlite::params_from_iter(parameters), |row| {
-            let field = |(at, name): (usize, &String)| {
-                let value = match row.get_ref(at)? {
-                    ValueRef::Integer(number) => number.into(),
-                    ValueRef::Real(number) => number.into(),
-                    ValueRef::Text(text) => String::from_utf8_lossy(text).into(),
-                    ValueRef::Null | ValueRef::Blob(_) => Value::Null,
-                };
-                Ok((name.clone(), value))
-            };
-            names
-                .iter()
-                .enumerate()
-                .map(field)
-                .collect::<Result<_, _>>()
-                .map(Value::Object)
-        })?;
-        Ok(rows.collect::<Result<_, _>>()?)
-    }
-
-    fn script(&mut self, statements: &str) -> Result<()> {
-        Ok(self.execute_batch(statements)?)
-    }
-}
-
 impl Database for Sqlite {
     fn rows(&self, statement: &str, parameters: &[Value]) -> Result<Vec<Value>> {
-        Sql::rows(&mut &*self.connection(), statement, parameters)
+        query(&self.connection(), statement, parameters)
     }
 
     fn exclusively(&self, work: &mut dyn FnMut(&mut dyn Sql) -> Result<()>) -> Result<()> {
         let mut connection = self.connection();
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        work(&mut &*transaction)?;
-        Ok(transaction.commit()?)
+        let mut transaction =
+            connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        work(&mut transaction)?;
+        transaction.commit()?;
+        Ok(())
     }
 
-    /// Its server has locked the folder.
+    /// A server locks the folder that holds its database, so no other process can be asking.
     fn leads(&self) -> Result<bool> {
         Ok(true)
     }
+}
+
+impl Sql for rusqlite::Transaction<'_> {
+    fn rows(&mut self, statement: &str, parameters: &[Value]) -> Result<Vec<Value>> {
+        query(self, statement, parameters)
+    }
+
+    fn script(&mut self, statements: &str) -> Result<()> {
+        self.execute_batch(statements)?;
+        Ok(())
+    }
+}
+
+fn query(connection: &Connection, statement: &str, parameters: &[Value]) -> Result<Vec<Value>> {
+    // SQLite spells a numbered parameter `?1`.
+    let mut statement = connection.prepare(&statement.replace('$', "?"))?;
+    let column_names: Vec<String> = statement.column_names().map(String::from).collect();
+
+    let parameters = rusqlite::params_from_iter(parameters.iter().map(to_sqlite_value));
+    let rows = statement.query_map(parameters, |row| to_json_object(row, &column_names))?;
+    Ok(rows.collect::<Result<_, _>>()?)
+}
+
+/// Converts a parameter. Anything but a number or a string becomes `NULL`.
+fn to_sqlite_value(value: &Value) -> SqliteValue {
+    match value {
+        Value::Number(number) => match number.as_i64() {
+            Some(integer) => SqliteValue::Integer(integer),
+            None => SqliteValue::Real(number.as_f64().unwrap_or(0.0)),
+        },
+        Value::String(text) => SqliteValue::Text(text.clone()),
+        _ => SqliteValue::Null,
+    }
+}
+
+fn to_json_object(row: &Row, column_names: &[String]) -> rusqlite::Result<Value> {
+    let mut object = Map::new();
+    for (index, name) in column_names.iter().enumerate() {
+        let value = match row.get_ref(index)? {
+            ValueRef::Integer(number) => number.into(),
+            ValueRef::Real(number) => number.into(),
+            ValueRef::Text(text) => String::from_utf8_lossy(text).into(),
+            ValueRef::Null | ValueRef::Blob(_) => Value::Null,
+        };
+        object.insert(name.clone(), value);
+    }
+    Ok(Value::Object(object))
 }

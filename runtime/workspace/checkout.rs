@@ -1,180 +1,158 @@
-//! The user's own clone. Patchproof reads it and never writes to one that exists.
+//! Reads the user's clone. Patchproof may create a clone, but never writes to one that exists.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use git2::{
-    ErrorCode, IndexAddOption, Oid, Repository, RepositoryInitOptions, Signature, StatusOptions,
+    Config, ErrorCode, IndexAddOption, Oid, Repository, RepositoryInitOptions, Signature,
+    StatusOptions, Time,
 };
 
-use super::{Entry, Remote, Tree};
 use crate::failure::Kind;
 
-pub struct Checkout(Repository);
+const DEFAULT_AUTHOR_NAME: &str = "Patchproof";
+const DEFAULT_AUTHOR_EMAIL: &str = "patchproof@localhost";
+
+/// The first of these that exists is taken to be the default branch.
+const DEFAULT_BRANCH_CANDIDATES: [&str; 6] = [
+    "origin/HEAD",
+    "origin/main",
+    "origin/master",
+    "main",
+    "master",
+    "trunk",
+];
+
+/// The user's clone of a repository.
+pub struct Checkout {
+    repository: Repository,
+}
 
 impl Checkout {
-    /// The repository that holds `folder`, if there is one.
+    pub(super) fn new(repository: Repository) -> Self {
+        Self { repository }
+    }
+
+    /// Opens the repository that contains `folder`, if there is one.
+    // RENAME: discover
     pub fn around(folder: &Path) -> Result<Option<Self>> {
         match Repository::discover(folder) {
-            Ok(repository) => Ok(Some(Self(repository))),
+            Ok(repository) => Ok(Some(Self::new(repository))),
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
             Err(error) => Err(Kind::Outside.error(
-                format!("cannot open the repository at {}: {}", folder.display(), error.message()),
-                "Check that `git status` works there, or pass --path with a new folder to clone into.",
+                format!(
+                    "cannot open the repository at {}: {}",
+                    folder.display(),
+                    error.message()
+                ),
+                "Check that `git status` works there, \
+                 or pass --path with a new folder to clone into.",
             )),
         }
     }
 
-    pub fn clone_from(remote: &Remote, folder: &Path) -> Result<Self> {
-        remote
-            .connected(|| git2::build::RepoBuilder::new().clone(&remote.url, folder))
-            .map(Self)
-    }
-
-    /// Makes `folder`, with the files in it, a new repository of one commit.
+    /// Turns `folder` into a new repository, with one commit that holds its files.
+    // RENAME: init_and_commit
     pub fn commit_new(folder: &Path) -> Result<()> {
-        let repository = Repository::init_opts(
-            folder,
-            RepositoryInitOptions::new()
-                .initial_head("main")
-                .external_template(false),
-        )?;
+        let mut options = RepositoryInitOptions::new();
+        options.initial_head("main").external_template(false);
+        let repository = Repository::init_opts(folder, &options)?;
+
         let mut index = repository.index()?;
         index.add_all(["*"], IndexAddOption::DEFAULT, None)?;
         index.write()?;
         let tree = repository.find_tree(index.write_tree()?)?;
-        let author = Signature::new("Patchproof", "patchproof@localhost", &git2::Time::new(0, 0))?;
-        repository.commit(
-            Some("HEAD"),
-            &author,
-            &author,
-            "Add the project",
-            &tree,
-            &[],
-        )?;
+
+        // With a fixed time, the same files always give the same commit id.
+        let author = Signature::new(DEFAULT_AUTHOR_NAME, DEFAULT_AUTHOR_EMAIL, &Time::new(0, 0))?;
+        let message = "Add the project";
+        repository.commit(Some("HEAD"), &author, &author, message, &tree, &[])?;
         Ok(())
     }
 
+    /// Returns the top folder of the working tree, or the git directory of a bare repository.
     pub fn root(&self) -> &Path {
-        self.0
-            .workdir()
-            .unwrap_or(self.0.path())
-            .components()
-            .as_path()
+        let root = self.repository.workdir().unwrap_or(self.repository.path());
+        // This drops the slash that libgit2 puts at the end.
+        root.components().as_path()
     }
 
-    /// Holds the objects, also for a linked working tree.
+    /// Returns the git directory that holds the objects. For a linked worktree, that is the main
+    /// repository's.
     pub(super) fn git_folder(&self) -> &Path {
-        self.0.commondir()
+        self.repository.commondir()
     }
 
     pub(super) fn git(&self) -> &Repository {
-        &self.0
+        &self.repository
     }
 
+    /// Returns the URL of the remote called `origin`.
+    // RENAME: origin_url
     pub fn origin(&self) -> Option<String> {
-        self.0.config().ok()?.get_string("remote.origin.url").ok()
+        let config = self.repository.config().ok()?;
+        config.get_string("remote.origin.url").ok()
     }
 
+    /// Returns the commit that `revision` names, in any spelling that `git rev-parse` takes.
     pub fn commit_at(&self, revision: &str) -> Option<Oid> {
-        Some(
-            self.0
-                .revparse_single(revision)
-                .ok()?
-                .peel_to_commit()
-                .ok()?
-                .id(),
-        )
+        let object = self.repository.revparse_single(revision).ok()?;
+        let commit = object.peel_to_commit().ok()?;
+        Some(commit.id())
     }
 
-    /// The branch that `origin` starts on, or else the one that looks like it.
+    /// Returns a revision that names the default branch of `origin`. If the clone does not record
+    /// which that is, a branch with a conventional name is taken.
     pub fn default_branch(&self) -> Option<String> {
-        let names = [
-            "origin/HEAD",
-            "origin/main",
-            "origin/master",
-            "main",
-            "master",
-            "trunk",
-        ];
-        names
+        DEFAULT_BRANCH_CANDIDATES
             .into_iter()
             .find(|name| self.commit_at(name).is_some())
             .map(String::from)
     }
 
+    /// Whether any tracked file differs from `HEAD`. Untracked files and submodules do not count.
     pub fn has_uncommitted_edits(&self) -> bool {
-        self.0
-            .statuses(Some(StatusOptions::new().exclude_submodules(true)))
-            .is_ok_and(|found| !found.is_empty())
-    }
-
-    /// `head` with the uncommitted changes, and the new files that git does not ignore.
-    pub fn working_tree(&self, head: &Tree) -> Result<Tree> {
         let mut options = StatusOptions::new();
-        options
-            .include_untracked(true)
-            .recurse_untracked_dirs(true)
-            .exclude_submodules(true);
-        let mut changes = Vec::new();
-        for status in &self.0.statuses(Some(&mut options))? {
-            let path = PathBuf::from(OsStr::from_bytes(status.path_bytes()));
-            let file = self.root().join(&path);
-            let entry = match file.symlink_metadata() {
-                Ok(found) if found.is_symlink() => {
-                    Some(head.store(file.read_link()?.as_os_str().as_bytes(), Entry::LINK)?)
-                }
-                Ok(found) if found.is_file() => {
-                    let mode = if found.mode() & 0o100 == 0 {
-                        Entry::FILE
-                    } else {
-                        Entry::EXECUTABLE
-                    };
-                    Some(
-                        head.store(
-                            &std::fs::read(&file)
-                                .with_context(|| format!("cannot read {}", file.display()))?,
-                            mode,
-                        )?,
-                    )
-                }
-                _ => None,
-            };
-            changes.push((path, entry));
-        }
-        head.with(changes)
+        options.exclude_submodules(true);
+        self.repository
+            .statuses(Some(&mut options))
+            .is_ok_and(|statuses| !statuses.is_empty())
     }
 
+    /// Whether `file`, which is a path on disk, is in git's index.
+    // RENAME: is_tracked
     pub fn tracks(&self, file: &Path) -> Result<bool> {
+        // Only the folder is resolved, because the file may itself be a tracked link.
         let folder = file.parent().context("no folder")?.canonicalize()?;
-        let inside = folder
-            .strip_prefix(self.root().canonicalize()?)
-            .map(PathBuf::from)
-            .unwrap_or_default();
-        Ok(self
-            .0
-            .index()?
-            .get_path(&inside.join(file.file_name().context("no name")?), 0)
-            .is_some())
+        let root = self.root().canonicalize()?;
+        let relative_folder = folder.strip_prefix(root).unwrap_or(Path::new(""));
+
+        let index = self.repository.index()?;
+        let relative_path = relative_folder.join(file.file_name().context("no name")?);
+        Ok(index.get_path(&relative_path, 0).is_some())
     }
 
-    /// The name and address for commits: git's settings for `checkout` or the user, else our own.
+    /// Returns the name and the email address for new commits.
+    ///
+    /// They come from git's settings for `checkout`, or from the user's global settings if there is
+    /// no checkout. Unless both are set, Patchproof's name and address are used.
     pub fn author(checkout: Option<&Self>) -> (String, String) {
-        let config =
-            checkout.map_or_else(git2::Config::open_default, |checkout| checkout.0.config());
-        let get = |key| {
-            config
-                .as_ref()
-                .ok()?
-                .get_string(key)
-                .ok()
-                .filter(|value| !value.trim().is_empty())
+        let config = match checkout {
+            Some(checkout) => checkout.repository.config(),
+            None => Config::open_default(),
         };
-        get("user.name")
-            .zip(get("user.email"))
-            .unwrap_or(("Patchproof".into(), "patchproof@localhost".into()))
+
+        if let Ok(config) = config
+            && let Some(name) = non_blank_setting(&config, "user.name")
+            && let Some(email) = non_blank_setting(&config, "user.email")
+        {
+            return (name, email);
+        }
+        (DEFAULT_AUTHOR_NAME.into(), DEFAULT_AUTHOR_EMAIL.into())
     }
+}
+
+fn non_blank_setting(config: &Config, key: &str) -> Option<String> {
+    let value = config.get_string(key).ok()?;
+    (!value.trim().is_empty()).then_some(value)
 }

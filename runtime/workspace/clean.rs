@@ -1,88 +1,133 @@
-//! Frees the disk space that no running command needs.
+//! Finds and frees the disk space that no running Patchproof process needs.
 
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use rustix::process::geteuid;
 
-use super::objects::IN_USE;
-use super::scratch;
+use super::objects::IN_USE_LOCK_FILE;
+use super::scratch::{SCRATCH_PREFIX, SCRATCH_SUBFOLDERS};
+use super::whole_folder::force_remove;
 
-/// What can go. While this exists, nothing starts to use it.
-pub struct Spare {
+/// `stat` counts blocks of this size, whatever the file system uses.
+const STAT_BLOCK_BYTES: u64 = 512;
+
+/// A folder whose contents no process is using. It stays locked while this value exists, so no
+/// process can start to use it.
+pub struct UnusedFolder {
     pub folder: PathBuf,
-    paths: Vec<PathBuf>,
+    removable_paths: Vec<PathBuf>,
     _lock: File,
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
+impl UnusedFolder {
+    /// Returns how much space [`Self::remove`] would free.
+    pub fn bytes(&self) -> u64 {
+        self.removable_paths
+            .iter()
+            .map(|path| bytes_under(path))
+            .sum()
+    }
+
+    /// Removes the unused contents.
+    pub fn remove(self) -> Result<()> {
+        for path in &self.removable_paths {
+            // Each path is renamed first, so that an interrupted removal cannot leave half of it
+            // where a later run would use it.
+            let renamed_path = path.with_extension(format!("{:x}", fastrand::u64(..)));
+            fs::rename(path, &renamed_path)
+                .and_then(|()| force_remove(&renamed_path))
+                .with_context(|| format!("cannot remove {}", path.display()))?;
+        }
+        Ok(())
+    }
 }
 
-fn locked(path: &Path) -> Option<File> {
-    File::open(path).ok().filter(|file| file.try_lock().is_ok())
+/// Lists the folders in `parent` that hold a repository's object store and private copies, and that
+/// no process is using.
+pub fn idle_repositories(parent: &Path) -> impl Iterator<Item = UnusedFolder> {
+    list_folder(parent).filter_map(lock_if_idle_repository)
 }
 
-/// Each repository's git directory and private copies. The lock file tells ours from the user's folders.
-pub fn idle_repositories(place: &Path) -> impl Iterator<Item = Spare> {
-    entries(place).filter_map(|folder| {
-        let _lock = locked(&folder.join(IN_USE))?;
-        let paths: Vec<_> = entries(&folder)
-            .filter(|path| !path.ends_with(IN_USE))
-            .collect();
-        (!paths.is_empty()).then_some(Spare {
-            folder,
-            paths,
-            _lock,
-        })
+fn lock_if_idle_repository(folder: PathBuf) -> Option<UnusedFolder> {
+    // A folder of the user's has no such file, so it is never taken for one of Patchproof's.
+    let lock = try_lock(&folder.join(IN_USE_LOCK_FILE))?;
+
+    let removable_paths: Vec<_> = list_folder(&folder)
+        .filter(|path| !path.ends_with(IN_USE_LOCK_FILE))
+        .collect();
+    if removable_paths.is_empty() {
+        return None;
+    }
+
+    Some(UnusedFolder {
+        folder,
+        removable_paths,
+        _lock: lock,
     })
 }
 
-/// The scratch folders of processes that were killed.
-pub fn abandoned_scratch() -> impl Iterator<Item = Spare> {
-    entries(&tempfile::env::temp_dir()).filter_map(|folder| {
-        let found = folder.symlink_metadata().ok()?;
-        let is_ours = folder.file_name()?.to_str()?.starts_with(scratch::PREFIX)
-            && found.is_dir()
-            && found.uid() == rustix::process::geteuid().as_raw()
-            && scratch::PARTS.iter().all(|part| folder.join(part).exists());
-        Some(Spare {
-            _lock: is_ours.then(|| locked(&folder))??,
-            paths: vec![folder.clone()],
-            folder,
-        })
+/// Lists the scratch folders that were left behind by processes that were killed.
+pub fn abandoned_scratch() -> impl Iterator<Item = UnusedFolder> {
+    list_folder(&tempfile::env::temp_dir()).filter_map(lock_if_abandoned_scratch)
+}
+
+fn lock_if_abandoned_scratch(folder: PathBuf) -> Option<UnusedFolder> {
+    if !is_scratch_of_this_user(&folder) {
+        return None;
+    }
+
+    let lock = try_lock(&folder)?;
+    Some(UnusedFolder {
+        removable_paths: vec![folder.clone()],
+        folder,
+        _lock: lock,
     })
 }
 
-/// The space that `path` and all beneath it take. Follows no link.
+fn is_scratch_of_this_user(path: &Path) -> bool {
+    let Ok(metadata) = path.symlink_metadata() else {
+        return false;
+    };
+    let name = path.file_name().and_then(|name| name.to_str());
+
+    let has_prefix = name.is_some_and(|name| name.starts_with(SCRATCH_PREFIX));
+    let belongs_to_user = metadata.uid() == geteuid().as_raw();
+    if !(has_prefix && metadata.is_dir() && belongs_to_user) {
+        return false;
+    }
+    SCRATCH_SUBFOLDERS
+        .iter()
+        .all(|subfolder| path.join(subfolder).exists())
+}
+
+/// Returns the disk space that `path` and everything beneath it take. It follows no link.
+// RENAME: disk_usage
 pub fn bytes_under(path: &Path) -> u64 {
-    let Ok(found) = path.symlink_metadata() else {
+    let Ok(metadata) = path.symlink_metadata() else {
         return 0;
     };
-    let beneath = if found.is_dir() {
-        entries(path).map(|path| bytes_under(&path)).sum()
-    } else {
-        0
-    };
-    found.blocks() * 512 + beneath
+
+    let mut bytes = metadata.blocks() * STAT_BLOCK_BYTES;
+    if metadata.is_dir() {
+        for child in list_folder(path) {
+            bytes += bytes_under(&child);
+        }
+    }
+    bytes
 }
 
-impl Spare {
-    pub fn bytes(&self) -> u64 {
-        self.paths.iter().map(|path| bytes_under(path)).sum()
-    }
+/// Lists the paths in `folder`, and skips whatever cannot be read.
+fn list_folder(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten();
+    entries.filter_map(Result::ok).map(|entry| entry.path())
+}
 
-    /// Each part is renamed first, so that a removal that is cut short leaves no half of one in use.
-    pub fn remove(self) -> Result<()> {
-        self.paths.iter().try_for_each(|path| {
-            let aside = path.with_extension(format!("{:x}", fastrand::u64(..)));
-            let removed = fs::rename(path, &aside).and_then(|()| scratch::remove(&aside));
-            removed.with_context(|| format!("cannot remove {}", path.display()))
-        })
-    }
+/// Takes an exclusive lock on `path`, unless it is missing or some process has a lock on it.
+fn try_lock(path: &Path) -> Option<File> {
+    let file = File::open(path).ok()?;
+    file.try_lock().ok()?;
+    Some(file)
 }

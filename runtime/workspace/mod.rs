@@ -1,25 +1,47 @@
-//! Git and files: the host's own git directory, trees in it, and the private copy that commands see.
+//! Handles git and files: the trees that are tested, and the private copy in which commands run.
+//!
+//! - A [`Checkout`] is the user's clone, which is only ever read.
+//! - An [`ObjectStore`] is Patchproof's git directory, which borrows the clone's objects.
+//! - A [`Tree`] is one immutable version of the repository's files in that store.
+//! - A [`PrivateCopy`] is a folder on disk that holds one tree at a time, for commands to run in.
 
 mod apply;
 mod checkout;
 pub mod clean;
+mod clone;
 mod copy;
 mod disposable_git;
+mod entry;
 mod files;
+mod git_tree;
+mod glob;
+mod merge;
 mod objects;
 mod pack;
 mod reader;
 mod remote;
 mod scratch;
+mod shims;
 mod submodules;
 mod transport;
 mod tree;
+mod whole_folder;
+mod working_tree;
 
+pub use apply::apply_patch;
 pub use checkout::Checkout;
+pub use clone::clone_repository;
 pub use copy::PrivateCopy;
+pub use entry::Entry;
 pub use files::Files;
 pub use git2::Oid;
+pub use glob::glob_set;
+pub use merge::merge_trees;
 pub use objects::Objects;
+pub use pack::{pack_changes, unpack_changes};
 pub use remote::{Refused, Remote};
-pub use scratch::{Scratch, copy_folder, empty_folder};
-pub use tree::{Entry, Tree, USUAL_CONTEXT, glob_set};
+pub use scratch::Scratch;
+pub use submodules::load_submodules;
+pub use tree::{Tree, USUAL_CONTEXT};
+pub use whole_folder::{copy_folder, empty_folder};
+pub use working_tree::read_working_tree;

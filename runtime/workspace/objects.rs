@@ -1,5 +1,4 @@
-//! The git directory that the host uses. No command can reach it, and the user's own repository is
-//! only ever read through it.
+//! Manages the bare git repository in which the host keeps one repository's trees and commits.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -7,148 +6,208 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
 use git2::{Oid, Repository, RepositoryInitOptions, Signature};
+use jiff::Timestamp;
+use rayon::prelude::*;
 
-use super::{Checkout, Tree};
+use super::checkout::Checkout;
+use super::reader::ObjectReader;
+use super::whole_folder::empty_folder;
 use crate::store;
 
-/// Everyone who uses the folder holds a shared lock on this file.
-pub(super) const IN_USE: &str = "in-use.lock";
+/// Every process that uses the folder holds a shared lock on this file, so `runs clean` skips it.
+pub(super) const IN_USE_LOCK_FILE: &str = "in-use.lock";
+/// A process holds an exclusive lock on this file to set up the repository or change a reference.
+const GIT_LOCK_FILE: &str = "git.lock";
+const GIT_FOLDER: &str = "git";
 
+/// Opening a reader costs about as much as reading ten objects, so each is given at least this
+/// many.
+const MIN_ITEMS_PER_READER: usize = 16;
+
+/// The host's bare git repository for one project, which no command can reach.
+///
+/// It borrows the objects of the user's clone, and takes all that Patchproof fetches or writes. So
+/// the user's clone never changes. Clones of this value share one open repository.
 #[derive(Clone)]
+// RENAME: ObjectStore
 pub struct Objects {
     repository: Arc<Mutex<Repository>>,
     folder: PathBuf,
-    _in_use: Arc<File>,
+    _in_use_lock: Arc<File>,
 }
 
 impl Objects {
-    /// Opens or makes the directory under `folder`. It borrows `checkout`'s objects without copying them.
+    /// Opens the repository in `folder`, and creates it if it is missing. The objects of `checkout`
+    /// become readable through it without being copied.
     pub fn open(folder: &Path, checkout: Option<&Checkout>) -> Result<Self> {
         let folder = store::private_folder(folder)?;
-        let in_use = File::create(folder.join(IN_USE))?;
-        in_use.lock_shared()?;
-        let _lock = store::lock(&folder.join("git.lock"))?;
-        let path = folder.join("git");
-        if Repository::open_bare(&path).is_err() {
-            // A process may have died while it made one.
-            super::empty_folder(&path)?;
-            Repository::init_opts(
-                &path,
-                RepositoryInitOptions::new()
-                    .bare(true)
-                    .external_template(false),
-            )?;
+        let in_use_lock = File::create(folder.join(IN_USE_LOCK_FILE))?;
+        in_use_lock.lock_shared()?;
+
+        let _git_lock = store::lock(&folder.join(GIT_LOCK_FILE))?;
+        let git_folder = folder.join(GIT_FOLDER);
+        if Repository::open_bare(&git_folder).is_err() {
+            create_bare_repository(&git_folder)?;
         }
         if let Some(checkout) = checkout {
-            let borrowed = checkout.git_folder().join("objects");
-            store::write_whole(
-                &path.join("objects/info/alternates"),
-                borrowed.as_os_str().as_encoded_bytes(),
-            )?;
-            match fs::read(checkout.git_folder().join("shallow")) {
-                Ok(boundary) => store::write_whole(&path.join("shallow"), &boundary)?,
-                Err(_) => drop(fs::remove_file(path.join("shallow"))),
-            }
+            borrow_objects(&git_folder, checkout)?;
         }
-        let repository = Repository::open_bare(&path)
-            .with_context(|| format!("cannot open {}", path.display()))?;
+
+        let repository = Repository::open_bare(&git_folder)
+            .with_context(|| format!("cannot open {}", git_folder.display()))?;
         Ok(Self {
             repository: Arc::new(Mutex::new(repository)),
             folder,
-            _in_use: Arc::new(in_use),
+            _in_use_lock: Arc::new(in_use_lock),
         })
     }
 
-    /// Must be held to change a reference. So any lock of git's own is that of a dead process, and goes.
+    /// Takes the lock that a process must hold to change a reference.
     pub(super) fn lock_references(&self) -> Result<File> {
-        let (lock, root) = (
-            store::lock(&self.folder.join("git.lock"))?,
-            self.folder.join("git"),
-        );
-        let mut folders = vec![root.clone()];
-        while let Some(folder) = folders.pop() {
-            for entry in fs::read_dir(folder)?.flatten() {
-                let path = entry.path();
-                if entry.file_type()?.is_dir() {
-                    folders.extend(path.starts_with(root.join("refs")).then_some(path));
-                } else if path
-                    .extension()
-                    .is_some_and(|extension| extension == "lock")
-                {
-                    fs::remove_file(path)?;
-                }
-            }
-        }
+        let lock = store::lock(&self.folder.join(GIT_LOCK_FILE))?;
+        // No other process is changing a reference, so any lock file of git's is a dead process's.
+        remove_git_lock_files(&self.folder.join(GIT_FOLDER))?;
         Ok(lock)
     }
 
-    /// Holds this directory and the private copies of the same repository.
+    /// Returns the folder that holds this repository and the same project's private copies.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
+    /// Locks the open repository for this thread. The lock is not reentrant, so drop the guard
+    /// before calling anything else that reads this store, such as a `Tree` method.
     pub(super) fn git(&self) -> MutexGuard<'_, Repository> {
         self.repository
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn tree_of(&self, commit: Oid) -> Result<Tree> {
-        let id = self.git().find_commit(commit)?.tree_id();
-        Tree::load(self, id)
-    }
-
-    /// The day on which `commit` was made, as in 2024-01-31.
+    /// Returns the UTC date on which `commit` was made, written like 2024-01-31.
+    // RENAME: commit_date
     pub fn day_of(&self, commit: Oid) -> Result<String> {
-        Ok(
-            jiff::Timestamp::from_second(self.git().find_commit(commit)?.time().seconds())?
-                .strftime("%Y-%m-%d")
-                .to_string(),
-        )
+        let seconds = self.git().find_commit(commit)?.time().seconds();
+        let time = Timestamp::from_second(seconds)?;
+        Ok(time.strftime("%Y-%m-%d").to_string())
     }
 
-    /// The commit that `id` is, or that it tags.
+    /// Returns `id` if it is a commit, or the commit that it points to if it is a tag. Returns
+    /// `None` if the store lacks it.
+    // RENAME: peel_to_commit
     pub fn peeled(&self, id: Oid) -> Option<Oid> {
-        Some(
-            self.git()
-                .find_object(id, None)
-                .ok()?
-                .peel_to_commit()
-                .ok()?
-                .id(),
-        )
+        let git = self.git();
+        let object = git.find_object(id, None).ok()?;
+        let commit = object.peel_to_commit().ok()?;
+        Some(commit.id())
     }
 
-    pub fn merge_base(&self, one: Oid, other: Oid) -> Option<Oid> {
-        self.git().merge_base(one, other).ok()
+    pub fn first_parent(&self, commit: Oid) -> Option<Oid> {
+        self.git().find_commit(commit).ok()?.parent_id(0).ok()
     }
 
-    /// The messages of the newest commits up to `tip` that are no merges, and that `since` lacks.
-    pub fn messages(&self, tip: Oid, since: Option<Oid>, most: usize) -> Result<Vec<String>> {
+    /// Returns the nearest common ancestor of two commits.
+    pub fn merge_base(&self, left: Oid, right: Oid) -> Option<Oid> {
+        self.git().merge_base(left, right).ok()
+    }
+
+    /// Returns the messages that `git log --no-merges since..tip` would show, with the newest first
+    /// and no more than `max_count` of them.
+    // RENAME: commit_messages
+    pub fn messages(&self, tip: Oid, since: Option<Oid>, max_count: usize) -> Result<Vec<String>> {
         let git = self.git();
         let mut walk = git.revwalk()?;
         walk.push(tip)?;
-        since.map(|since| walk.hide(since)).transpose()?;
-        let commits = walk
-            .map_while(|id| git.find_commit(id.ok()?).ok())
-            .filter(|commit| commit.parent_count() < 2);
-        Ok(commits
-            .take(most)
-            .map(|commit| String::from_utf8_lossy(commit.message_bytes()).into_owned())
-            .collect())
+        if let Some(since) = since {
+            walk.hide(since)?;
+        }
+
+        // The walk ends at the first commit that cannot be read.
+        let commits = walk.map_while(|id| git.find_commit(id.ok()?).ok());
+        let messages = commits
+            .filter(|commit| commit.parent_count() <= 1)
+            .take(max_count)
+            .map(|commit| String::from_utf8_lossy(commit.message_bytes()).into_owned());
+        Ok(messages.collect())
     }
 
-    /// Writes a commit that no branch points at yet. `author` is a name and an address.
-    pub fn commit(
+    /// Writes a commit of the tree `tree_id`, without pointing any branch at it. `author` is a name
+    /// and an email address.
+    pub fn write_commit(
         &self,
-        tree: &Tree,
+        tree_id: Oid,
         parent: Oid,
         author: &(String, String),
         message: &str,
     ) -> Result<Oid> {
         let git = self.git();
-        let author = Signature::now(&author.0, &author.1)?;
-        let (tree, parent) = (git.find_tree(tree.id())?, git.find_commit(parent)?);
-        Ok(git.commit(None, &author, &author, message, &tree, &[&parent])?)
+        let (name, email) = author;
+        let signature = Signature::now(name, email)?;
+        let tree = git.find_tree(tree_id)?;
+        let parent = git.find_commit(parent)?;
+        Ok(git.commit(None, &signature, &signature, message, &tree, &[&parent])?)
     }
+
+    /// Calls `read` for each of `items` on all cores, and returns the results in the same order.
+    // RENAME: read_in_parallel
+    pub fn read_each<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        read: impl Fn(&ObjectReader, &T) -> Option<R> + Sync,
+    ) -> Vec<Option<R>> {
+        let open_reader = || ObjectReader::open(&self.folder.join(GIT_FOLDER));
+        items
+            .par_iter()
+            .with_min_len(MIN_ITEMS_PER_READER)
+            .map_init(open_reader, |reader, item| read(reader.as_ref()?, item))
+            .collect()
+    }
+}
+
+fn create_bare_repository(git_folder: &Path) -> Result<()> {
+    // Another process may have died halfway through creating one here.
+    empty_folder(git_folder)?;
+
+    let mut options = RepositoryInitOptions::new();
+    options.bare(true).external_template(false);
+    Repository::init_opts(git_folder, &options)?;
+    Ok(())
+}
+
+/// Makes the repository in `git_folder` read the objects of `checkout` as an alternate.
+fn borrow_objects(git_folder: &Path, checkout: &Checkout) -> Result<()> {
+    let borrowed_objects = checkout.git_folder().join("objects");
+    store::write_whole(
+        &git_folder.join("objects/info/alternates"),
+        borrowed_objects.as_os_str().as_encoded_bytes(),
+    )?;
+
+    // If the checkout is a shallow clone, this repository must know where its history stops.
+    let shallow_file = git_folder.join("shallow");
+    match fs::read(checkout.git_folder().join("shallow")) {
+        Ok(shallow_commits) => store::write_whole(&shallow_file, &shallow_commits)?,
+        Err(_) => {
+            let _ = fs::remove_file(shallow_file);
+        }
+    }
+    Ok(())
+}
+
+/// Removes the `*.lock` files at the top of `git_folder` and anywhere beneath its `refs`.
+fn remove_git_lock_files(git_folder: &Path) -> Result<()> {
+    let refs_folder = git_folder.join("refs");
+    let mut pending_folders = vec![git_folder.to_owned()];
+
+    while let Some(folder) = pending_folders.pop() {
+        for entry in fs::read_dir(folder)?.flatten() {
+            let path = entry.path();
+            if entry.file_type()?.is_dir() {
+                if path.starts_with(&refs_folder) {
+                    pending_folders.push(path);
+                }
+            } else if path.extension() == Some("lock".as_ref()) {
+                fs::remove_file(path)?;
+            }
+        }
+    }
+    Ok(())
 }

@@ -1,4 +1,5 @@
-//! Carries a patched tree as a git pack, so that it outlives the cache, and merges two of them.
+//! Saves a patched tree as a git pack, so that a run can be resumed after the cache is cleaned or
+//! on another machine.
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -7,50 +8,45 @@ use std::path::Path;
 use anyhow::Result;
 use git2::{Buf, Oid};
 
-use super::Tree;
+use super::objects::Objects;
+use super::tree::Tree;
 
-impl Tree {
-    /// Every object that `patched` has and this tree lacks.
-    pub fn pack_to(&self, patched: &Self) -> Result<Vec<u8>> {
-        let changed = self.differences(patched);
-        let paths: BTreeSet<&Path> = changed.iter().flat_map(|path| path.ancestors()).collect();
-        let git = self.objects().git();
-        let (root, mut builder, mut pack) =
-            (git.find_tree(patched.id())?, git.packbuilder()?, Buf::new());
-        builder.insert_object(root.id(), None)?;
-        for entry in paths
-            .into_iter()
-            .filter_map(|path| root.get_path(path).ok())
-        {
+/// Returns a pack of every object that `patched` has and `base` lacks.
+pub fn pack_changes(base: &Tree, patched: &Tree) -> Result<Vec<u8>> {
+    // Each folder above a changed file has a new tree object too.
+    let changed_files = base.differences(patched);
+    let changed_paths: BTreeSet<&Path> = changed_files
+        .iter()
+        .flat_map(|path| path.ancestors())
+        .collect();
+
+    let git = base.objects().git();
+    let root = git.find_tree(patched.id())?;
+    let mut builder = git.packbuilder()?;
+    builder.insert_object(root.id(), None)?;
+    for path in changed_paths {
+        // A path that was removed has no object.
+        if let Ok(entry) = root.get_path(path) {
             builder.insert_object(entry.id(), None)?;
         }
-        builder.write_buf(&mut pack)?;
-        Ok(pack.to_vec())
     }
 
-    /// The tree `id`, of which [`Self::pack_to`] made `pack`.
-    pub fn unpacked(&self, id: Oid, pack: &[u8]) -> Result<Self> {
-        {
-            let git = self.objects().git();
-            let store = git.odb()?;
-            let mut writer = store.packwriter()?;
-            writer.write_all(pack)?;
-            writer.commit()?;
-        }
-        self.sibling(id)
-    }
+    let mut pack = Buf::new();
+    builder.write_buf(&mut pack)?;
+    Ok(pack.to_vec())
+}
 
-    /// This tree with the changes of both `one` and `other`, unless they clash.
-    pub fn merged(&self, one: &Self, other: &Self) -> Result<Option<Self>> {
-        let id = {
-            let git = self.objects().git();
-            let [base, one, other] = [self, one, other].map(|tree| git.find_tree(tree.id()));
-            let mut index = git.merge_trees(&base?, &one?, &other?, None)?;
-            if index.has_conflicts() {
-                return Ok(None);
-            }
-            index.write_tree_to(&git)?
-        };
-        self.sibling(id).map(Some)
-    }
+/// Restores the tree `id` from the `pack` that [`pack_changes`] made with the same `base`.
+pub fn unpack_changes(base: &Tree, id: Oid, pack: &[u8]) -> Result<Tree> {
+    add_pack(base.objects(), pack)?;
+    base.load_derived(id)
+}
+
+fn add_pack(objects: &Objects, pack: &[u8]) -> Result<()> {
+    let git = objects.git();
+    let database = git.odb()?;
+    let mut writer = database.packwriter()?;
+    writer.write_all(pack)?;
+    writer.commit()?;
+    Ok(())
 }

@@ -1,108 +1,111 @@
-//! Reading many objects on all cores.
+//! Reads blobs and commits from one thread, so that many threads can read at the same time.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use git2::{Oid, Repository};
-use rayon::prelude::*;
+use git2::{ObjectType, Oid, Repository};
 
-use super::Objects;
+/// A folder that is nested deeper than this is reported as if it were one changed file.
+const MAX_DEPTH: usize = 64;
 
-/// Opening a reader costs about as much as reading ten objects.
-const SMALLEST_SHARE: usize = 16;
-const DEEPEST: usize = 64;
+/// One thread's handle on the object store, which needs no lock.
+///
+/// Each method returns `None` for an object that a partial or damaged clone lacks.
+pub struct ObjectReader {
+    repository: Repository,
+}
 
-/// One thread's own way into the git directory. Whatever a partial or damaged clone lacks is `None`.
-pub struct Reader(Repository);
-
-/// A commit, as its first parent sees it.
-pub struct Commit {
+/// A commit's message, and how the commit differs from its first parent.
+pub struct CommitChanges {
     pub message: String,
-    /// The files that it added or changed. Empty if there are more than were asked for.
+    /// These are the files that it added or changed. The list is empty if there are too many.
     pub files: Vec<String>,
 }
 
-impl Objects {
-    /// What `read` gives for each item, in order.
-    pub fn read_each<T: Sync, R: Send>(
-        &self,
-        items: &[T],
-        read: impl Fn(&Reader, &T) -> Option<R> + Sync,
-    ) -> Vec<Option<R>> {
-        let open = || {
-            Repository::open_bare(self.folder().join("git"))
-                .ok()
-                .map(Reader)
-        };
-        items
-            .par_iter()
-            .with_min_len(SMALLEST_SHARE)
-            .map_init(open, |reader, item| read(reader.as_ref()?, item))
-            .collect()
+impl ObjectReader {
+    pub(super) fn open(git_folder: &Path) -> Option<Self> {
+        let repository = Repository::open_bare(git_folder).ok()?;
+        Some(Self { repository })
     }
 
-    pub fn first_parent(&self, commit: Oid) -> Option<Oid> {
-        self.git().find_commit(commit).ok()?.parent_id(0).ok()
-    }
-}
-
-impl Reader {
+    /// Returns a blob's size in bytes, without reading its contents.
     pub fn size(&self, blob: Oid) -> Option<usize> {
-        Some(self.0.odb().ok()?.read_header(blob).ok()?.0)
+        let database = self.repository.odb().ok()?;
+        let (size, _) = database.read_header(blob).ok()?;
+        Some(size)
     }
 
+    /// Calls `read` with a blob's contents, which saves copying them.
     pub fn with_contents<R>(&self, blob: Oid, read: impl FnOnce(&[u8]) -> R) -> Option<R> {
-        Some(read(self.0.odb().ok()?.read(blob).ok()?.data()))
+        let database = self.repository.odb().ok()?;
+        let object = database.read(blob).ok()?;
+        Some(read(object.data()))
     }
 
-    pub fn commit(&self, id: Oid, most_files: usize) -> Option<Commit> {
-        let commit = self.0.find_commit(id).ok()?;
+    /// Returns what the commit `id` changed, or `None` if it has no parent. If it changed more than
+    /// `max_files` files, none is listed.
+    // RENAME: commit_changes
+    pub fn commit(&self, id: Oid, max_files: usize) -> Option<CommitChanges> {
+        let commit = self.repository.find_commit(id).ok()?;
+        let parent_tree = commit.parent(0).ok()?.tree_id();
+
         let mut files = Vec::new();
-        self.compare(
-            Some(commit.parent(0).ok()?.tree_id()),
+        self.add_changed_files(
+            Some(parent_tree),
             commit.tree_id(),
             "",
             &mut files,
-            most_files,
+            max_files,
         )?;
-        if files.len() > most_files {
+        if files.len() > max_files {
             files.clear();
         }
-        Some(Commit {
-            message: String::from_utf8_lossy(commit.message_bytes()).into_owned(),
-            files,
-        })
+
+        let message = String::from_utf8_lossy(commit.message_bytes()).into_owned();
+        Some(CommitChanges { message, files })
     }
 
-    /// libgit2's own diff also walks the folders that are equal, which takes many times as long.
-    fn compare(
+    /// Adds the files that are new or different in the tree `new_id` to `files`, with `prefix`
+    /// before each path. It stops adding once there are more than `max_files`.
+    ///
+    /// libgit2's diff is not used, because it also walks the folders that are equal, which takes
+    /// many times as long.
+    fn add_changed_files(
         &self,
-        old: Option<Oid>,
-        new: Oid,
-        folder: &str,
+        old_id: Option<Oid>,
+        new_id: Oid,
+        prefix: &str,
         files: &mut Vec<String>,
-        most: usize,
+        max_files: usize,
     ) -> Option<()> {
-        let (old, new) = (
-            old.and_then(|id| self.0.find_tree(id).ok()),
-            self.0.find_tree(new).ok()?,
-        );
-        let known: BTreeMap<Vec<u8>, Oid> = old
-            .iter()
-            .flatten()
-            .map(|entry| (entry.name_bytes().to_vec(), entry.id()))
-            .collect();
-        for entry in &new {
-            let earlier = known.get(entry.name_bytes()).copied();
-            if earlier == Some(entry.id()) || files.len() > most {
+        let old_ids_by_name = old_id.map(|id| self.ids_by_name(id)).unwrap_or_default();
+
+        for entry in &self.repository.find_tree(new_id).ok()? {
+            let old_entry_id = old_ids_by_name.get(entry.name_bytes()).copied();
+            let is_unchanged = old_entry_id == Some(entry.id());
+            if is_unchanged || files.len() > max_files {
                 continue;
             }
-            let path = format!("{folder}{}", String::from_utf8_lossy(entry.name_bytes()));
-            if entry.kind() == Some(git2::ObjectType::Tree) && path.matches('/').count() < DEEPEST {
-                self.compare(earlier, entry.id(), &(path + "/"), files, most)?;
+
+            let path = format!("{prefix}{}", String::from_utf8_lossy(entry.name_bytes()));
+            let is_folder = entry.kind() == Some(ObjectType::Tree);
+            if is_folder && path.matches('/').count() < MAX_DEPTH {
+                let prefix = path + "/";
+                self.add_changed_files(old_entry_id, entry.id(), &prefix, files, max_files)?;
             } else {
                 files.push(path);
             }
         }
         Some(())
+    }
+
+    /// Lists the entries of the tree `id`. There are none if `id` is missing or is not a tree.
+    fn ids_by_name(&self, id: Oid) -> BTreeMap<Vec<u8>, Oid> {
+        let Ok(tree) = self.repository.find_tree(id) else {
+            return BTreeMap::new();
+        };
+        tree.iter()
+            .map(|entry| (entry.name_bytes().to_vec(), entry.id()))
+            .collect()
     }
 }

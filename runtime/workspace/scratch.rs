@@ -1,38 +1,47 @@
-//! Folders that commands write to, and removing whatever they leave there.
+//! Provides the throwaway folders that commands use as their home and for temporary files.
 
 use std::fs::{self, File, Permissions};
-use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use super::whole_folder::force_remove;
 use crate::failure::Hint;
 
-pub(super) const PREFIX: &str = "patchproof-";
-pub(super) const PARTS: [&str; 4] = ["home", "tmp", "cache", "exchange"];
+/// `runs clean` recognises a scratch folder by this start of its name, and by its subfolders.
+pub(super) const SCRATCH_PREFIX: &str = "patchproof-";
+pub(super) const SCRATCH_SUBFOLDERS: [&str; 4] = [HOME, TEMPORARY, CACHE, EXCHANGE];
 
-/// A home, a temporary folder and a cache that last for one phase of one run.
+const HOME: &str = "home";
+const TEMPORARY: &str = "tmp";
+const CACHE: &str = "cache";
+const EXCHANGE: &str = "exchange";
+
+/// A set of empty folders for the commands of one phase of a run. Dropping it removes them.
 pub struct Scratch {
     root: PathBuf,
-    /// Tells `runs clean` that it is in use.
+    /// This lock tells `runs clean` that the folders are in use.
     _lock: File,
 }
 
 impl Scratch {
-    /// It lies in the system's temporary folder, because a socket's path may not pass 107 bytes.
+    /// Creates the folders inside the system's temporary folder. That keeps their paths short,
+    /// which matters because tests create sockets there and a socket's path is limited to 107
+    /// bytes.
     pub fn new() -> Result<Self> {
-        let made = tempfile::Builder::new()
-            .prefix(PREFIX)
+        let root = tempfile::Builder::new()
+            .prefix(SCRATCH_PREFIX)
             .permissions(Permissions::from_mode(0o700))
-            .tempdir();
-        let made = made
+            .tempdir()
             .context("cannot make a temporary folder")
             .hint("Set TMPDIR to a writable folder.")?;
-        let lock = File::open(made.path())?;
+
+        let lock = File::open(root.path())?;
         lock.lock_shared()?;
+
         let scratch = Self {
-            root: made.keep().canonicalize()?,
+            root: root.keep().canonicalize()?,
             _lock: lock,
         };
         for folder in scratch.folders() {
@@ -41,67 +50,37 @@ impl Scratch {
         Ok(scratch)
     }
 
+    /// Returns the commands' home folder.
     pub fn home(&self) -> PathBuf {
-        self.root.join("home")
+        self.root.join(HOME)
     }
 
+    /// Returns the folder for the commands' temporary files.
     pub fn temporary(&self) -> PathBuf {
-        self.root.join("tmp")
+        self.root.join(TEMPORARY)
     }
 
+    /// Returns the folder for the caches of the tools that the commands run.
     pub fn cache(&self) -> PathBuf {
-        self.root.join("cache")
+        self.root.join(CACHE)
     }
 
+    /// Returns the folder in which the host leaves helper files and commands leave test reports.
     pub fn exchange(&self) -> PathBuf {
-        self.root.join("exchange")
+        self.root.join(EXCHANGE)
     }
 
-    /// Commands get these and not their parent, so they cannot swap one for a link.
+    /// Returns all four folders. Commands are given access to these and not to their parent, so
+    /// they cannot replace one with a link.
     pub fn folders(&self) -> [PathBuf; 4] {
-        PARTS.map(|part| self.root.join(part))
+        SCRATCH_SUBFOLDERS.map(|name| self.root.join(name))
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        if let Err(error) = remove(&self.root) {
+        if let Err(error) = force_remove(&self.root) {
             tracing::debug!("cannot remove {}: {error}", self.root.display());
         }
     }
-}
-
-/// Leaves `path` as a folder with nothing in it.
-pub fn empty_folder(path: &Path) -> Result<()> {
-    remove(path)
-        .and_then(|()| fs::create_dir_all(path))
-        .with_context(|| format!("cannot empty {}", path.display()))
-}
-
-/// Removes anything at `path`, write-protected folders too. Follows no link.
-pub(super) fn remove(path: &Path) -> io::Result<()> {
-    match fs::symlink_metadata(path) {
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            fs::set_permissions(path, Permissions::from_mode(0o700))?;
-            fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
-            fs::remove_dir(path)
-        }),
-        Ok(_) => fs::remove_file(path),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        Err(error) => Err(error),
-    }
-}
-
-/// Copies all but `.git`, over what `to` has.
-pub fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir_all(to)?;
-    for entry in fs::read_dir(from)? {
-        let entry = entry?;
-        if !entry.file_type()?.is_dir() {
-            fs::copy(entry.path(), to.join(entry.file_name()))?;
-        } else if entry.file_name() != ".git" {
-            copy_folder(&entry.path(), &to.join(entry.file_name()))?;
-        }
-    }
-    Ok(())
 }

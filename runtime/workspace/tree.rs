@@ -1,4 +1,4 @@
-//! An unchanging set of files: a git tree, with its submodules' files laid in.
+//! Represents one version of a repository's files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -6,130 +6,120 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use git2::{DiffFormat, DiffOptions, Index, IndexEntry, IndexTime, Oid, Repository};
-use globset::{GlobBuilder, GlobSet};
+use anyhow::Result;
+use git2::{DiffOptions, Oid, Repository};
 
-use super::Objects;
+use super::entry::{Entry, FileChange};
+use super::git_tree;
+use super::glob::glob_set;
+use super::objects::Objects;
 
-/// Lines around each change in a diff.
+/// A diff shows this many unchanged lines around each change, as git does by default.
+// RENAME: DEFAULT_CONTEXT_LINES
 pub const USUAL_CONTEXT: u32 = 3;
-const FOLDER: u32 = 0o040_000;
-const SUBMODULE: u32 = 0o160_000;
-const DEEPEST: usize = 256;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Entry {
-    pub blob: Oid,
-    pub mode: u32,
-}
+const MAX_GITATTRIBUTES_BYTES: usize = 1 << 20;
+const MAX_LFS_POINTER_BYTES: usize = 1024;
 
-impl Entry {
-    pub const FILE: u32 = 0o100_644;
-    pub const EXECUTABLE: u32 = 0o100_755;
-    pub const LINK: u32 = 0o120_000;
-}
-
+/// One version of a repository's files: a git tree, plus the files of any loaded submodules.
+///
+/// The contents are in the object store, not in a folder, and cloning a tree is cheap. An edit
+/// makes a new tree and leaves this one as it is.
 #[derive(Clone)]
 pub struct Tree {
     objects: Objects,
     id: Oid,
     files: Arc<BTreeMap<PathBuf, Entry>>,
-    /// Each submodule's folder and commit.
+    /// This maps each submodule's folder to its commit.
     submodules: Arc<BTreeMap<PathBuf, Oid>>,
-    /// Files that the git tree names and whose contents are not to be had.
-    missing: Arc<BTreeMap<PathBuf, Entry>>,
+    /// The git tree names these files, but a partial clone lacks their contents.
+    missing_files: Arc<BTreeMap<PathBuf, Entry>>,
 }
 
 impl Tree {
-    pub(super) fn load(objects: &Objects, id: Oid) -> Result<Self> {
+    /// Loads the files of `commit`, without those of its submodules.
+    pub fn of_commit(objects: &Objects, commit: Oid) -> Result<Self> {
+        let id = objects.git().find_commit(commit)?.tree_id();
+        Self::load(objects, id)
+    }
+
+    fn load(objects: &Objects, id: Oid) -> Result<Self> {
         let mut tree = Self {
             objects: objects.clone(),
             id,
             files: Arc::default(),
             submodules: Arc::default(),
-            missing: Arc::default(),
+            missing_files: Arc::default(),
         };
         tree.add_folder(&objects.git(), id, Path::new(""))?;
         Ok(tree)
     }
 
-    /// Comparing paths is slow, and building a map from a list that is nearly sorted compares few.
-    fn add_folder(&mut self, git: &Repository, id: Oid, folder: &Path) -> Result<()> {
-        let mut files = Vec::new();
-        self.list_folder(git, id, folder, &mut files)?;
-        Arc::make_mut(&mut self.files).append(&mut files.into_iter().collect());
-        Ok(())
-    }
+    /// Loads the tree object `id`, which is an edited version of this tree. It inherits this tree's
+    /// submodules with their files, and leaves out the same missing files.
+    pub(super) fn load_derived(&self, id: Oid) -> Result<Self> {
+        let mut tree = Self::load(&self.objects, id)?;
+        let files = Arc::make_mut(&mut tree.files);
 
-    fn list_folder(
-        &mut self,
-        git: &Repository,
-        id: Oid,
-        folder: &Path,
-        files: &mut Vec<(PathBuf, Entry)>,
-    ) -> Result<()> {
-        ensure!(
-            folder.iter().count() < DEEPEST,
-            "the repository nests folders over {DEEPEST} deep"
-        );
-        for entry in &git.find_tree(id)? {
-            let name = entry.name_bytes();
-            let path = folder.join(OsStr::from_bytes(name));
-            let plain = !name.contains(&b'/')
-                && ![&b"."[..], b"..", b".git"]
-                    .iter()
-                    .any(|n| name.eq_ignore_ascii_case(n));
-            ensure!(
-                plain,
-                "the repository holds a path that git itself refuses: {}",
-                path.display()
-            );
-            match entry.filemode().cast_unsigned() {
-                FOLDER => self.list_folder(git, entry.id(), &path, files)?,
-                SUBMODULE => drop(Arc::make_mut(&mut self.submodules).insert(path, entry.id())),
-                mode => files.push((
-                    path,
-                    Entry {
-                        blob: entry.id(),
-                        mode,
-                    },
-                )),
+        for (path, entry) in self.files.iter() {
+            if self.submodule_of(path).is_some() {
+                files.insert(path.clone(), *entry);
             }
         }
-        Ok(())
+        let still_missing = files.extract_if(.., |path, entry| {
+            self.missing_files.get(path) == Some(entry)
+        });
+
+        tree.missing_files = Arc::new(still_missing.collect());
+        tree.submodules = self.submodules.clone();
+        Ok(tree)
     }
 
-    /// Adds the files of the submodule at `folder`, whose commit must be in the object store.
-    pub(super) fn lay_in(&mut self, folder: &Path, commit: Oid) -> Result<()> {
+    /// Adds the files of the submodule at `folder`, whose `commit` must be in the object store.
+    pub(super) fn add_submodule_files(&mut self, folder: &Path, commit: Oid) -> Result<()> {
         let objects = self.objects.clone();
         let git = objects.git();
         let id = git.find_commit(commit)?.tree_id();
         self.add_folder(&git, id, folder)
     }
 
-    /// Leaves out the files whose contents a partial clone lacks, and gives their paths.
+    fn add_folder(&mut self, git: &Repository, id: Oid, folder: &Path) -> Result<()> {
+        let mut listed_files = Vec::new();
+        let submodules = Arc::make_mut(&mut self.submodules);
+        git_tree::list(git, id, folder, &mut listed_files, submodules)?;
+
+        // Comparing paths is slow. Building a map from a nearly sorted list needs far fewer
+        // comparisons than inserting the files one at a time.
+        let mut new_files: BTreeMap<_, _> = listed_files.into_iter().collect();
+        Arc::make_mut(&mut self.files).append(&mut new_files);
+        Ok(())
+    }
+
+    /// Leaves out the files whose contents a partial clone lacks, and returns their paths.
     pub fn leave_out_missing(&mut self) -> Result<Vec<PathBuf>> {
         let git = self.objects.git();
-        let store = git.odb()?;
-        let missing =
-            Arc::make_mut(&mut self.files).extract_if(.., |_, entry| !store.exists(entry.blob));
-        self.missing = Arc::new(missing.collect());
-        Ok(self.missing.keys().cloned().collect())
+        let database = git.odb()?;
+        let files = Arc::make_mut(&mut self.files);
+        let missing_files = files.extract_if(.., |_, entry| !database.exists(entry.blob));
+
+        self.missing_files = Arc::new(missing_files.collect());
+        Ok(self.missing_files.keys().cloned().collect())
     }
 
-    /// A file that differs in `other`, and of which one version is missing.
+    /// Finds a file that differs between this tree and `other`, and whose contents are missing on
+    /// at least one side. Such a change cannot be tested.
     pub fn unreadable_change<'a>(&'a self, other: &'a Self) -> Option<&'a PathBuf> {
-        let version = |tree: &Self, path| {
-            tree.entry(path)
-                .or(tree.missing.get::<PathBuf>(path).copied())
-        };
-        self.missing
+        self.missing_files
             .keys()
-            .chain(other.missing.keys())
-            .find(|path| version(self, *path) != version(other, *path))
+            .chain(other.missing_files.keys())
+            .find(|path| self.entry_even_if_missing(path) != other.entry_even_if_missing(path))
     }
 
+    fn entry_even_if_missing(&self, path: &Path) -> Option<Entry> {
+        self.entry(path).or(self.missing_files.get(path).copied())
+    }
+
+    /// Returns the id of the git tree object, which a commit of these files would point to.
     pub fn id(&self) -> Oid {
         self.id
     }
@@ -138,6 +128,7 @@ impl Tree {
         &self.objects
     }
 
+    /// Returns every file and link, by its path from the repository's root.
     pub fn files(&self) -> &BTreeMap<PathBuf, Entry> {
         &self.files
     }
@@ -146,7 +137,7 @@ impl Tree {
         &self.submodules
     }
 
-    /// The submodule that `path` lies in, if any.
+    /// Returns the folder of the outermost submodule that `path` lies in, if there is one.
     pub fn submodule_of(&self, path: &Path) -> Option<&Path> {
         self.submodules
             .keys()
@@ -154,14 +145,16 @@ impl Tree {
             .map(PathBuf::as_path)
     }
 
-    /// The paths that are valid UTF-8. The others are kept, but no tool or plugin can name them.
+    /// Lists the paths that are valid UTF-8. Other files stay in the tree, but no tool or plugin
+    /// can name them.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.files.keys().filter_map(|path| path.to_str())
     }
 
-    /// Whether a path matches any of `globs`.
-    pub fn has_any(&self, globs: &[String]) -> bool {
-        let globs = glob_set(globs);
+    /// Whether any path matches any of the glob `patterns`.
+    // RENAME: has_path_matching
+    pub fn has_any(&self, patterns: &[String]) -> bool {
+        let globs = glob_set(patterns);
         self.paths().any(|path| globs.is_match(path))
     }
 
@@ -169,60 +162,73 @@ impl Tree {
         self.files.get(path.as_ref()).copied()
     }
 
-    /// `path` as the tree spells it, in whatever letter case.
+    /// Finds `path` in any letter case, and returns it as the tree spells it. An exact match wins.
+    // RENAME: find_ignoring_case
     pub fn spelling_of<'a>(&'a self, path: &'a str) -> Option<&'a str> {
-        self.entry(path)
-            .map(|_| path)
-            .or_else(|| self.paths().find(|own| own.eq_ignore_ascii_case(path)))
+        if self.entry(path).is_some() {
+            return Some(path);
+        }
+        self.paths()
+            .find(|candidate| candidate.eq_ignore_ascii_case(path))
     }
 
+    /// Returns a file's size in bytes, without reading its contents.
     pub fn size(&self, entry: Entry) -> Result<usize> {
-        Ok(self.objects.git().odb()?.read_header(entry.blob)?.0)
+        let (size, _) = self.objects.git().odb()?.read_header(entry.blob)?;
+        Ok(size)
     }
 
     pub(super) fn contents(&self, entry: Entry) -> Result<Vec<u8>> {
         Ok(self.objects.git().find_blob(entry.blob)?.content().to_vec())
     }
 
-    /// The contents of a regular file of at most `limit` bytes.
-    pub fn read(&self, path: impl AsRef<Path>, limit: usize) -> Option<Vec<u8>> {
-        let entry = self.entry(path).filter(|entry| entry.mode != Entry::LINK)?;
-        if self.size(entry).ok()? > limit {
-            None
-        } else {
-            self.contents(entry).ok()
+    /// Returns a file's contents, unless it is absent, is a link, or is larger than `max_bytes`.
+    pub fn read(&self, path: impl AsRef<Path>, max_bytes: usize) -> Option<Vec<u8>> {
+        let entry = self.entry(path)?;
+        if entry.mode == Entry::LINK || self.size(entry).ok()? > max_bytes {
+            return None;
         }
+        self.contents(entry).ok()
     }
 
-    /// Where `path` leads within this tree if it is a link, and else `path`.
+    /// Returns the target of the link at `path`, or `path` itself if it is not a link. Only one
+    /// link is followed, and a target outside the tree gives `None`.
+    // RENAME: follow_link
     pub fn followed(&self, path: &Path) -> Option<PathBuf> {
-        let Some(link) = self.entry(path).filter(|entry| entry.mode == Entry::LINK) else {
-            return Some(path.into());
+        let link = match self.entry(path) {
+            Some(entry) if entry.mode == Entry::LINK => entry,
+            _ => return Some(path.into()),
         };
-        let mut place = path.parent()?.to_owned();
-        for part in Path::new(OsStr::from_bytes(&self.contents(link).ok()?)).components() {
-            match part {
-                Component::Normal(name) => place.push(name),
+
+        let mut resolved = path.parent()?.to_owned();
+        let target = self.contents(link).ok()?;
+        for component in Path::new(OsStr::from_bytes(&target)).components() {
+            match component {
+                Component::Normal(name) => resolved.push(name),
                 Component::CurDir => {}
-                Component::ParentDir if place.pop() => {}
-                _ => return None,
+                Component::ParentDir => {
+                    let was_at_root = !resolved.pop();
+                    if was_at_root {
+                        return None;
+                    }
+                }
+                Component::RootDir | Component::Prefix(_) => return None,
             }
         }
-        Some(place)
+        Some(resolved)
     }
 
+    /// Writes `contents` to the object store, and returns an entry to pass to
+    /// [`Self::with_changes`]. The tree itself does not change.
+    // RENAME: write_blob
     pub fn store(&self, contents: &[u8], mode: u32) -> Result<Entry> {
-        Ok(Entry {
-            blob: self.objects.git().blob(contents)?,
-            mode,
-        })
+        let blob = self.objects.git().blob(contents)?;
+        Ok(Entry { blob, mode })
     }
 
-    /// This tree with files replaced, added or, for `None`, removed.
-    pub fn with(
-        &self,
-        changes: impl IntoIterator<Item = (PathBuf, Option<Entry>)>,
-    ) -> Result<Self> {
+    /// Returns a new tree in which each changed path has its new entry, or is removed for `None`.
+    // RENAME: with_changes
+    pub fn with(&self, changes: impl IntoIterator<Item = FileChange>) -> Result<Self> {
         let mut changes: Vec<_> = changes
             .into_iter()
             .filter(|(path, entry)| self.entry(path) != *entry)
@@ -230,117 +236,59 @@ impl Tree {
         if changes.is_empty() {
             return Ok(self.clone());
         }
-        // Removals go first, so that a file can take a folder's place.
+
+        // Removals go first, so that a file can take the place of a folder.
         changes.sort_by_key(|(_, entry)| entry.is_some());
-        let id = {
-            let git = self.objects.git();
-            let mut index = Index::new()?;
-            index.read_tree(&git.find_tree(self.id)?)?;
-            for (path, entry) in &changes {
-                match entry {
-                    Some(entry) => index.add(&index_entry(path, *entry)),
-                    None => index.remove(path, 0),
-                }
-                .with_context(|| format!("git cannot hold {}", path.display()))?;
-            }
-            index.write_tree_to(&git)?
-        };
-        self.sibling(id)
+        let id = git_tree::write_changed(&self.objects.git(), self.id, &changes)?;
+        self.load_derived(id)
     }
 
-    /// The tree `id`, with this one's submodules.
-    pub(super) fn sibling(&self, id: Oid) -> Result<Self> {
-        let mut tree = Self::load(&self.objects, id)?;
-        let laid_in = self
-            .files
-            .iter()
-            .filter(|(path, _)| self.submodule_of(path).is_some());
-        Arc::make_mut(&mut tree.files).extend(laid_in.map(|(path, entry)| (path.clone(), *entry)));
-        let missing = Arc::make_mut(&mut tree.files)
-            .extract_if(.., |path, entry| self.missing.get(path) == Some(entry));
-        (tree.missing, tree.submodules) = (Arc::new(missing.collect()), self.submodules.clone());
-        Ok(tree)
-    }
-
-    /// The sorted paths at which `other` differs.
+    /// Returns the sorted paths of the files that `other` adds, removes or changes.
+    // RENAME: changed_paths
     pub fn differences(&self, other: &Self) -> Vec<PathBuf> {
-        let paths: BTreeSet<&PathBuf> = self.files.keys().chain(other.files.keys()).collect();
-        paths
+        let all_paths: BTreeSet<&PathBuf> = self.files.keys().chain(other.files.keys()).collect();
+        all_paths
             .into_iter()
             .filter(|path| self.entry(path) != other.entry(path))
             .cloned()
             .collect()
     }
 
-    /// The change from this tree to `other`, as `git apply` takes it.
+    /// Returns the change from this tree to `other` as a patch for `git apply`, binary files
+    /// included.
     pub fn patch_to(&self, other: &Self) -> Result<Vec<u8>> {
-        self.print_diff(other, DiffOptions::new().show_binary(true))
+        let mut options = DiffOptions::new();
+        options.show_binary(true);
+        git_tree::diff(&self.objects.git(), self.id, other.id, &mut options)
     }
 
-    /// The same change for reading: binary files are only named.
-    pub fn diff_to(&self, other: &Self, context: u32) -> Result<String> {
-        Ok(String::from_utf8_lossy(
-            &self.print_diff(other, DiffOptions::new().context_lines(context))?,
-        )
-        .into_owned())
+    /// Returns the change from this tree to `other` as text for a person or a model to read. Binary
+    /// files are only named.
+    pub fn diff_to(&self, other: &Self, context_lines: u32) -> Result<String> {
+        let mut options = DiffOptions::new();
+        options.context_lines(context_lines);
+        let diff = git_tree::diff(&self.objects.git(), self.id, other.id, &mut options)?;
+        Ok(String::from_utf8_lossy(&diff).into_owned())
     }
 
-    fn print_diff(&self, other: &Self, options: &mut DiffOptions) -> Result<Vec<u8>> {
-        let git = self.objects.git();
-        let (old, new) = (git.find_tree(self.id)?, git.find_tree(other.id)?);
-        options.old_prefix("a/").new_prefix("b/");
-        let mut patch = Vec::new();
-        git.diff_tree_to_tree(Some(&old), Some(&new), Some(options))?
-            .print(DiffFormat::Patch, |_, _, line| {
-                if matches!(line.origin(), '+' | '-' | ' ') {
-                    patch.push(line.origin() as u8);
-                }
-                patch.extend(line.content());
-                true
-            })?;
-        Ok(patch)
-    }
-
-    /// The files that hold a Git LFS pointer in place of their content.
+    /// Lists the files that hold a Git LFS pointer instead of their real contents.
     pub fn lfs_pointers(&self) -> Vec<&str> {
-        let read = |path: &str, limit| self.read(path, limit).unwrap_or_default();
-        let mut attributes = self.paths().filter(|path| path.ends_with(".gitattributes"));
-        if !attributes
-            .any(|path| String::from_utf8_lossy(&read(path, 1 << 20)).contains("filter=lfs"))
-        {
+        // Looking at every file is slow, so first check that the repository uses LFS at all.
+        if !self.uses_lfs() {
             return Vec::new();
         }
+
+        let is_pointer = |path: &&str| {
+            let contents = self.read(path, MAX_LFS_POINTER_BYTES).unwrap_or_default();
+            contents.starts_with(b"version https://git-lfs")
+        };
+        self.paths().filter(is_pointer).collect()
+    }
+
+    fn uses_lfs(&self) -> bool {
         self.paths()
-            .filter(|path| read(path, 1024).starts_with(b"version https://git-lfs"))
-            .collect()
+            .filter(|path| path.ends_with(".gitattributes"))
+            .filter_map(|path| self.read(path, MAX_GITATTRIBUTES_BYTES))
+            .any(|attributes| String::from_utf8_lossy(&attributes).contains("filter=lfs"))
     }
-}
-
-fn index_entry(path: &Path, entry: Entry) -> IndexEntry {
-    let never = IndexTime::new(0, 0);
-    IndexEntry {
-        path: path.as_os_str().as_bytes().to_vec(),
-        id: entry.blob,
-        mode: entry.mode,
-        ctime: never,
-        mtime: never,
-        dev: 0,
-        ino: 0,
-        uid: 0,
-        gid: 0,
-        file_size: 0,
-        flags: 0,
-        flags_extended: 0,
-    }
-}
-
-/// Matches any of `globs`, in which `*` stops at `/`. One that does not parse matches nothing.
-pub fn glob_set(globs: &[impl AsRef<str>]) -> GlobSet {
-    let parsed = globs.iter().filter_map(|glob| {
-        GlobBuilder::new(glob.as_ref())
-            .literal_separator(true)
-            .build()
-            .ok()
-    });
-    GlobSet::new(parsed).unwrap_or_else(|_| GlobSet::empty())
 }

@@ -1,253 +1,278 @@
-//! The server's record of runs: its queue, and a row for each run to list it by. Journals hold the rest.
+//! The server's database of runs, which is both its queue and its list. Journals hold the details.
+//!
+//! Each run has one row, which moves through these states:
+//!
+//! ```text
+//!           claim             record
+//! queued ----------> running --------> done
+//!  ^  ^                 |               |
+//!  |  |  approve        | record        |
+//!  |  +-------- awaiting approval       |
+//!  +------------------------------------+
+//!                  reopen
+//! ```
+//!
+//! [`Ledger`] is the whole interface. The SQL behind its methods is in the files beside this one.
 
+mod entry;
 #[cfg(feature = "fleet")]
-mod executions;
+mod fleet;
+mod keys;
+mod limits;
 mod queries;
 mod queue;
+mod rows;
+mod spending;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use jiff::Timestamp;
+pub use entry::{Command, Entry, State, Summary};
+pub use limits::Allowance;
 pub use queries::{Filter, Tally};
-pub use queue::{Admission, Allowance, Command};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+pub use queue::Admission;
 
-use super::sql::{self, Database, Sql, parsed};
+use super::sql::{self, Database, Sql};
 use super::sqlite::Sqlite;
 use crate::failure::Hint;
 
-const SCHEMA: [&str; 1] = [include_str!("schema-1.sql")];
+const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
 
-pub struct Ledger(Box<dyn Database>);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum State {
-    #[default]
-    Queued,
-    Running,
-    AwaitingApproval,
-    Done,
-}
-
-/// `schema-1.sql` explains the fields.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-pub struct Entry {
-    pub run_id: String,
-    pub created: i64,
-    /// `api`, `webhook` or `cli`.
-    pub origin: String,
-    /// `run`, `follow_up` or `verify`.
-    pub kind: String,
-    pub repo: String,
-    pub issue: Option<u64>,
-    pub state: State,
-    pub work: Option<String>,
-    pub approved: u8,
-    pub doubtful: u8,
-    pub command: Option<Command>,
-    pub allowance: f64,
-    pub turn: i64,
-    pub execution: Option<String>,
-    #[serde(flatten)]
-    pub summary: Summary,
-}
-
-/// What a run has come to so far.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Summary {
-    pub title: Option<String>,
-    /// The run's status once it has one, or `cancelled`, `rejected` or `interrupted`.
-    pub result: Option<String>,
-    pub reason: Option<String>,
-    pub pr_url: Option<String>,
-    /// As far as it is known.
-    pub cost_usd: Option<f64>,
-    pub tokens: u64,
-    pub seconds: f64,
-}
-
-fn today() -> String {
-    Timestamp::now().strftime("%Y-%m-%d").to_string()
-}
-
-fn get(sql: &mut dyn Sql, run_id: &str) -> Result<Option<Entry>> {
-    Ok(parsed(sql.rows(
-        "SELECT * FROM patchproof_runs WHERE run_id = $1",
-        &[json!(run_id)],
-    )?)?
-    .pop())
-}
-
-fn insert(sql: &mut dyn Sql, entry: &Entry) -> Result<()> {
-    let Entry {
-        run_id,
-        created,
-        origin,
-        kind,
-        repo,
-        issue,
-        state,
-        work,
-        doubtful,
-        command,
-        summary,
-        ..
-    } = entry;
-    let values = json!([
-        run_id,
-        created,
-        origin,
-        kind,
-        repo,
-        issue,
-        state,
-        work,
-        doubtful,
-        command,
-        summary.title
-    ]);
-    let statement = "INSERT INTO patchproof_runs
-        (run_id, created, origin, kind, repo, issue, state, work, doubtful, command, title)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING";
-    sql.rows(statement, values.as_array().map_or(&[], Vec::as_slice))
-        .map(drop)
-}
-
-fn update(sql: &mut dyn Sql, run_id: &str, summary: &Summary) -> Result<()> {
-    let Summary {
-        title,
-        result,
-        reason,
-        pr_url,
-        cost_usd,
-        tokens,
-        seconds,
-    } = summary;
-    let values = json!([
-        run_id,
-        title,
-        result,
-        reason,
-        pr_url,
-        cost_usd,
-        i64::try_from(*tokens).unwrap_or(i64::MAX),
-        seconds
-    ]);
-    let statement = "UPDATE patchproof_runs SET title = COALESCE($2, title), result = $3, reason = $4, pr_url = $5,
-        cost_usd = $6, tokens = $7, seconds = $8 WHERE run_id = $1";
-    sql.rows(statement, values.as_array().map_or(&[], Vec::as_slice))
-        .map(drop)
+/// The server's database of runs, in SQLite or in PostgreSQL.
+pub struct Ledger {
+    database: Box<dyn Database>,
 }
 
 impl Ledger {
+    /// Opens the ledger in the SQLite file at `path`, and creates it if it is missing.
+    // RENAME: open_sqlite
     pub fn embedded(path: &Path) -> Result<Self> {
-        let opened = Sqlite::open(path).and_then(|database| Self::on(Box::new(database)));
-        opened
+        Sqlite::open(path)
+            .and_then(|database| Self::on(Box::new(database)))
             .with_context(|| format!("cannot use {}", path.display()))
             .hint("Move it away to start with an empty queue.")
     }
 
+    /// Opens the ledger in `database`, and creates or migrates its tables.
+    // RENAME: open
     pub fn on(database: Box<dyn Database>) -> Result<Self> {
-        sql::migrate(&*database, "ledger", &SCHEMA).map(|()| Self(database))
+        sql::migrate(&*database, "ledger", &MIGRATIONS)?;
+        Ok(Self { database })
     }
 
-    fn transaction<T>(&self, mut work: impl FnMut(&mut dyn Sql) -> Result<T>) -> Result<T> {
-        let mut result = None;
-        self.0
-            .exclusively(&mut |sql| work(sql).map(|value| result = Some(value)))?;
-        result.context("the transaction did not run")
+    // These methods read the ledger.
+
+    pub fn get(&self, run_id: &str) -> Result<Option<Entry>> {
+        queries::get(&*self.database, run_id)
     }
 
-    /// Records what a start of one of the server's runs has come to, and moves it to `state` if it is still running.
-    /// What it has spent since the last time counts for today.
-    pub fn record(
+    /// Lists the runs that match `filter`, with the newest first.
+    pub fn list(&self, filter: &Filter) -> Result<Vec<Entry>> {
+        queries::list(&*self.database, filter)
+    }
+
+    /// Lists the id, the origin and the state of every run.
+    // RENAME: origins_and_states
+    pub fn ids(&self) -> Result<Vec<(String, String, State)>> {
+        queries::origins_and_states(&*self.database)
+    }
+
+    /// Adds up all runs by day, state and result, with the earliest day first.
+    // RENAME: daily_totals
+    pub fn tallies(&self) -> Result<Vec<Tally>> {
+        queries::daily_totals(&*self.database)
+    }
+
+    /// Returns what the server's runs have spent since midnight UTC, in US dollars.
+    pub fn spent_today(&self) -> Result<f64> {
+        spending::spent_today(&*self.database)
+    }
+
+    // These methods move the server's runs through the queue.
+
+    /// Queues `entry`, unless it is a duplicate or `max_queued` runs are waiting already.
+    /// `delivery_id` identifies the request, so that one which is sent twice starts only one run.
+    // RENAME: enqueue
+    pub fn admit(
         &self,
-        Entry { run_id, turn, .. }: &Entry,
-        state: State,
-        summary: &Summary,
+        entry: &Entry,
+        delivery_id: Option<&str>,
+        max_queued: u32,
+    ) -> Result<Admission> {
+        self.in_transaction(|transaction| {
+            queue::enqueue(transaction, entry, delivery_id, max_queued)
+        })
+    }
+
+    /// Marks the next queued run as running, and returns it.
+    ///
+    /// That is the oldest one whose issue or pull request has no other run that is running or
+    /// awaiting approval. If the day's money is spent, only an approved run can start, because it
+    /// has nothing left to do but publish.
+    pub fn claim(&self, limits: Allowance) -> Result<Option<Entry>> {
+        self.in_transaction(|transaction| queue::claim(transaction, limits))
+    }
+
+    /// Stores the latest `summary` of a run that was started as `entry`, and adds what it has spent
+    /// since the last call to today's total. If the run is still running, it moves to `state`.
+    ///
+    /// This does nothing if the run has been started again since `entry` was read.
+    // RENAME: record_progress
+    pub fn record(&self, entry: &Entry, state: State, summary: &Summary) -> Result<()> {
+        self.in_transaction(|transaction| {
+            queue::record_progress(transaction, entry, state, summary)
+        })
+    }
+
+    /// Queues the runs that were running when the last dispatcher stopped, and returns how many
+    /// there are.
+    // RENAME: requeue_running
+    pub fn requeue(&self) -> Result<usize> {
+        queue::requeue_running(&*self.database)
+    }
+
+    /// Ends one of the server's runs with `result`, if it is in one of `from_states`. Returns
+    /// whether it was.
+    pub fn close(
+        &self,
+        run_id: &str,
+        from_states: &[State],
+        result: &str,
+        reason: &str,
+    ) -> Result<bool> {
+        self.in_transaction(|transaction| {
+            queue::close(transaction, run_id, from_states, result, reason)
+        })
+    }
+
+    /// Queues a run for publishing if it is awaiting approval. Returns whether it was.
+    pub fn approve(&self, run_id: &str) -> Result<bool> {
+        queue::approve(&*self.database, run_id)
+    }
+
+    /// Queues one of the server's runs again, if it is done and has no cancellation pending.
+    /// Returns whether it was queued.
+    pub fn reopen(&self, run_id: &str) -> Result<bool> {
+        queue::reopen(&*self.database, run_id)
+    }
+
+    /// Lists the runs for which `command` has yet to be carried out, with the oldest first. Only
+    /// `run_id`, `repo`, `issue`, `turn` and `execution` are filled in.
+    // RENAME: runs_with_command
+    pub fn commanded(&self, command: Command) -> Result<Vec<Entry>> {
+        queue::runs_with_command(&*self.database, command)
+    }
+
+    /// Records that `command` has been carried out. If that took a new execution of the fleet's
+    /// workflow, `execution` is its id.
+    pub fn acknowledge(
+        &self,
+        run_id: &str,
+        command: Command,
+        execution: Option<&str>,
     ) -> Result<()> {
-        self.transaction(|sql| {
-            let Some(earlier) = get(sql, run_id)?.filter(|now| now.turn == *turn) else {
-                return Ok(());
-            };
-            let more = (summary.cost_usd.unwrap_or(0.0) - earlier.summary.cost_usd.unwrap_or(0.0))
-                .max(0.0);
-            let spend = "INSERT INTO patchproof_spending VALUES ($1, $2)
-                ON CONFLICT (day) DO UPDATE SET cost_usd = patchproof_spending.cost_usd + $2";
-            sql.rows(spend, &[json!(today()), json!(more)])?;
-            if earlier.state != State::Running {
-                let Summary { result, reason, .. } = earlier.summary;
-                return update(
-                    sql,
-                    run_id,
-                    &Summary {
-                        result,
-                        reason,
-                        ..summary.clone()
-                    },
-                );
-            }
-            sql.rows(
-                "UPDATE patchproof_runs SET state = $2 WHERE run_id = $1",
-                &[json!(run_id), json!(state)],
-            )?;
-            update(sql, run_id, summary)
-        })
+        queue::acknowledge(&*self.database, run_id, command, execution)
     }
 
-    /// Adds or refreshes the rows of the command line's runs.
+    /// Whether this process is the one that may start runs. Once a fleet has the ledger, none is.
+    // RENAME: is_leader
+    pub fn leads(&self) -> Result<bool> {
+        if keys::is_fleet_ledger(&*self.database)? {
+            return Ok(false);
+        }
+        self.database.leads()
+    }
+
+    // These methods keep rows for the command line's runs, which the server lists but never starts.
+
+    /// Adds or refreshes the rows of runs that were started from the command line.
+    // RENAME: upsert_cli_runs
     pub fn mirror(&self, entries: &[Entry]) -> Result<()> {
-        self.transaction(|sql| {
-            entries.iter().try_for_each(|entry| {
-                insert(sql, entry)?;
-                let statement =
-                    "UPDATE patchproof_runs SET state = $2, kind = $3, repo = $4, issue = $5
-                    WHERE run_id = $1 AND work IS NULL RETURNING run_id";
-                let mirrored = sql.rows(
-                    statement,
-                    &[
-                        json!(entry.run_id),
-                        json!(entry.state),
-                        json!(entry.kind),
-                        json!(entry.repo),
-                        json!(entry.issue),
-                    ],
-                )?;
-                mirrored
-                    .iter()
-                    .try_for_each(|_| update(sql, &entry.run_id, &entry.summary))
-            })
+        self.in_transaction(|transaction| {
+            for entry in entries {
+                rows::upsert_cli_run(transaction, entry)?;
+            }
+            Ok(())
         })
     }
 
-    /// For a run of the command line that was cleaned away.
+    /// Removes the row of a command-line run whose folder has been deleted.
+    // RENAME: delete_cli_run
     pub fn forget(&self, run_id: &str) -> Result<()> {
-        self.0
-            .rows(
-                "DELETE FROM patchproof_runs WHERE run_id = $1 AND work IS NULL",
-                &[json!(run_id)],
-            )
-            .map(drop)
+        rows::delete_cli_run(&*self.database, run_id)
     }
 
-    /// The key called `name`, which becomes `fresh` if there is none yet.
-    pub fn key(&self, name: &str, fresh: &str) -> Result<String> {
-        self.0.rows(
-            "INSERT INTO patchproof_keys VALUES ($1, $2) ON CONFLICT DO NOTHING",
-            &[json!(name), json!(fresh)],
-        )?;
-        let rows = self.0.rows(
-            "SELECT value FROM patchproof_keys WHERE name = $1",
-            &[json!(name)],
-        )?;
-        rows.first()
-            .and_then(|row| row["value"].as_str())
-            .map(String::from)
-            .context("the key was not stored")
+    /// Returns the stored key called `name`. If there is none yet, `new_value` is stored first, so
+    /// all servers that share the ledger agree on one value.
+    // RENAME: get_or_insert_key
+    pub fn key(&self, name: &str, new_value: &str) -> Result<String> {
+        keys::get_or_insert(&*self.database, name, new_value)
+    }
+
+    // These methods are for a fleet, where an execution of a Temporal workflow drives each run.
+
+    /// Marks the ledger as a fleet's. From then on only workers start runs, within `limits`.
+    #[cfg(feature = "fleet")]
+    pub fn hand_to_fleet(&self, limits: Allowance) -> Result<()> {
+        fleet::store_limits(&*self.database, limits)
+    }
+
+    /// Returns the limits that a server stored with [`Self::hand_to_fleet`].
+    #[cfg(feature = "fleet")]
+    // RENAME: fleet_limits
+    pub fn fleet_allowance(&self) -> Result<Allowance> {
+        fleet::load_limits(&*self.database)
+    }
+
+    /// Assigns a run to `execution`, and starts it if `limits` permit. Nothing changes if the run
+    /// is done, is awaiting approval, or has been started with a later `turn`.
+    ///
+    /// Returns the run's row in every case, so that the caller can see whether it started.
+    #[cfg(feature = "fleet")]
+    // RENAME: claim_for_execution
+    pub fn begin(
+        &self,
+        run_id: &str,
+        execution: &str,
+        turn: i64,
+        limits: Allowance,
+    ) -> Result<Option<Entry>> {
+        self.in_transaction(|transaction| {
+            fleet::claim_for_execution(transaction, run_id, execution, turn, limits)
+        })
+    }
+
+    /// Lists the queued and running runs that an execution should be driving. Only `run_id`,
+    /// `repo`, `issue` and `execution` are filled in.
+    #[cfg(feature = "fleet")]
+    // RENAME: runs_with_execution
+    pub fn entrusted(&self) -> Result<Vec<Entry>> {
+        fleet::runs_with_execution(&*self.database)
+    }
+
+    /// Ends a run with `result` because its `execution` has ended without finishing it. This does
+    /// nothing if another execution has taken the run over, or a pending command will see to that.
+    #[cfg(feature = "fleet")]
+    // RENAME: close_orphaned
+    pub fn lose(
+        &self,
+        run_id: &str,
+        execution: Option<&str>,
+        result: &str,
+        reason: &str,
+    ) -> Result<()> {
+        self.in_transaction(|transaction| {
+            fleet::close_orphaned(transaction, run_id, execution, result, reason)
+        })
+    }
+
+    /// Runs `work` in an exclusive transaction, and returns its result.
+    fn in_transaction<T>(&self, mut work: impl FnMut(&mut dyn Sql) -> Result<T>) -> Result<T> {
+        let mut result = None;
+        self.database.exclusively(&mut |transaction| {
+            result = Some(work(transaction)?);
+            Ok(())
+        })?;
+        result.context("the transaction did not run")
     }
 }

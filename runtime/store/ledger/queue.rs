@@ -1,203 +1,251 @@
-//! A run's way through the ledger: queued, started within the day's allowance, and ended or queued again.
+//! Moves the server's runs from state to state: queued, running, awaiting approval and done.
+//!
+//! Most of these functions carry out the `Ledger` method of the same name, which documents them.
 
 use anyhow::Result;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Entry, Ledger, State, get, insert, today};
-use crate::store::sql::{Sql, parsed};
+use super::entry::{Command, Entry, State, Summary};
+use super::limits::Allowance;
+use super::{rows, spending};
+use crate::store::sql::{Database, Sql, parse_rows};
 
-/// Marks a fleet's ledger, and holds its allowance.
-pub(super) const FLEET_KEY: &str = "fleet";
-
+/// What became of a request to queue a run.
+// RENAME: EnqueueOutcome
 pub enum Admission {
+    /// The run was queued, and has this id.
     Queued(String),
-    /// This run is on the same issue already, or was started by the same delivery.
+    /// The run with this id is on the same issue already, or came from the same delivery.
     Existing(String),
+    /// Too many runs are waiting.
     Full,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Command {
-    Start,
-    Approve,
-    Cancel,
-}
-
-/// In USD.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Allowance {
-    pub daily: f64,
-    pub per_run: f64,
-}
-
-impl Allowance {
-    /// With less than a fifth of its limit a run would most likely fail, and use up its place in the queue.
-    pub fn is_used_up(self, spent: f64) -> bool {
-        self.daily - spent < self.per_run.min(self.daily) / 5.0
+/// Queues `entry`, unless it is a duplicate or the queue is full.
+pub fn enqueue(
+    transaction: &mut dyn Sql,
+    entry: &Entry,
+    delivery_id: Option<&str>,
+    max_queued: u32,
+) -> Result<Admission> {
+    if let Some(run_id) = run_for_delivery(transaction, delivery_id)? {
+        return Ok(Admission::Existing(run_id));
     }
 
-    /// What a run that starts now may spend, or 0. What running ones may still spend is set aside.
-    pub(super) fn left(self, sql: &mut dyn Sql, besides: &str) -> Result<f64> {
-        let statement = "SELECT (SELECT cost_usd FROM patchproof_spending WHERE day = $1) AS spent,
-            sum(allowance - COALESCE(cost_usd, 0)) AS reserved FROM patchproof_runs
-            WHERE state = 'running' AND allowance > COALESCE(cost_usd, 0) AND run_id <> $2";
-        let row = sql
-            .rows(statement, &[json!(today()), json!(besides)])?
-            .pop()
-            .unwrap_or_default();
-        let [spent, reserved] = ["spent", "reserved"].map(|name| row[name].as_f64().unwrap_or(0.0));
-        let left = self.daily - spent - reserved;
-        Ok(
-            if left >= self.per_run || reserved == 0.0 && !self.is_used_up(spent) {
-                left
-            } else {
-                0.0
-            },
-        )
+    if let Some(run_id) = find_duplicate(transaction, entry)? {
+        record_delivery(transaction, delivery_id, &run_id)?;
+        return Ok(Admission::Existing(run_id));
     }
 
-    pub(super) fn start(
-        self,
-        sql: &mut dyn Sql,
-        entry: &Entry,
-        left: f64,
-        turn: i64,
-    ) -> Result<Option<Entry>> {
-        let limit = self
-            .per_run
-            .min(entry.summary.cost_usd.unwrap_or(0.0) + left.max(f64::EPSILON));
-        let statement = "UPDATE patchproof_runs SET state = 'running', result = NULL, command = NULL, allowance = $2,
-            turn = $3 WHERE run_id = $1 RETURNING *";
-        Ok(parsed(sql.rows(statement, &[json!(entry.run_id), json!(limit), json!(turn)])?)?.pop())
+    if is_full(transaction, max_queued)? {
+        return Ok(Admission::Full);
     }
+
+    let queued_entry = Entry {
+        command: Some(Command::Start),
+        ..entry.clone()
+    };
+    rows::insert(transaction, &queued_entry)?;
+    record_delivery(transaction, delivery_id, &entry.run_id)?;
+    Ok(Admission::Queued(queued_entry.run_id))
 }
 
-fn first_id(rows: Vec<Value>) -> Option<String> {
-    Some(rows.first()?["run_id"].as_str()?.to_owned())
+fn run_for_delivery(
+    transaction: &mut dyn Sql,
+    delivery_id: Option<&str>,
+) -> Result<Option<String>> {
+    let statement = "SELECT run_id FROM patchproof_deliveries WHERE id = $1";
+    let rows = transaction.rows(statement, &[json!(delivery_id)])?;
+    Ok(first_run_id(&rows))
 }
 
-impl Ledger {
-    /// Queues `entry`, unless its `delivery` or its issue is known or `most_queued` are waiting.
-    pub fn admit(
-        &self,
-        entry: &Entry,
-        delivery: Option<&str>,
-        most_queued: u32,
-    ) -> Result<Admission> {
-        self.transaction(|sql| {
-            let seen = sql.rows("SELECT run_id FROM patchproof_deliveries WHERE id = $1", &[json!(delivery)])?;
-            if let Some(run_id) = first_id(seen) {
-                return Ok(Admission::Existing(run_id));
-            }
-            // A follow-up that has begun has read its feedback, so newer feedback needs another.
-            let same = "SELECT run_id FROM patchproof_runs WHERE issue = $1 AND lower(repo) = lower($2) AND kind = $3
-                AND work IS NOT NULL AND (state = 'queued' OR state <> 'done' AND kind = 'run')
-                AND (doubtful = 0 OR doubtful = $4) LIMIT 1";
-            let subject = [json!(entry.issue), json!(entry.repo), json!(entry.kind), json!(entry.doubtful)];
-            let existing = first_id(sql.rows(same, &subject)?);
-            if existing.is_none() {
-                let queued = sql.rows("SELECT count(*) AS queued FROM patchproof_runs WHERE state = 'queued'", &[])?;
-                if queued.first().and_then(|row| row["queued"].as_u64()) >= Some(most_queued.into()) {
-                    return Ok(Admission::Full);
-                }
-                insert(sql, &Entry { command: Some(Command::Start), ..entry.clone() })?;
-            }
-            if let Some(delivery) = delivery {
-                let run_id = existing.as_ref().unwrap_or(&entry.run_id);
-                sql.rows("INSERT INTO patchproof_deliveries VALUES ($1, $2)", &[json!(delivery), json!(run_id)])?;
-            }
-            Ok(existing.map_or(Admission::Queued(entry.run_id.clone()), Admission::Existing))
-        })
+fn record_delivery(
+    transaction: &mut dyn Sql,
+    delivery_id: Option<&str>,
+    run_id: &str,
+) -> Result<()> {
+    if let Some(delivery_id) = delivery_id {
+        let statement = "INSERT INTO patchproof_deliveries VALUES ($1, $2)";
+        transaction.rows(statement, &[json!(delivery_id), json!(run_id)])?;
     }
+    Ok(())
+}
 
-    /// Starts the oldest queued run whose issue or pull request no other is working or waiting on.
-    /// With nothing left to spend, only one that has just to be published.
-    pub fn claim(&self, allowance: Allowance) -> Result<Option<Entry>> {
-        let statement = "SELECT * FROM patchproof_runs AS own WHERE state = 'queued' AND approved + $1 > 0
+/// Finds a run of the server's that makes `entry` unnecessary.
+///
+/// A `run` counts until it is done. A follow-up counts only while it is queued, because once it has
+/// started it has read its feedback, and newer feedback needs another. A run whose sender is
+/// unconfirmed may yet be refused, so it never stands in for one whose sender is confirmed.
+fn find_duplicate(transaction: &mut dyn Sql, entry: &Entry) -> Result<Option<String>> {
+    let statement = "SELECT run_id FROM patchproof_runs
+        WHERE issue = $1 AND lower(repo) = lower($2) AND kind = $3
+            AND work IS NOT NULL
+            AND (state = 'queued' OR state <> 'done' AND kind = 'run')
+            AND (doubtful = 0 OR doubtful = $4)
+        LIMIT 1";
+    let parameters = [
+        json!(entry.issue),
+        json!(entry.repo),
+        json!(entry.kind),
+        json!(entry.doubtful),
+    ];
+    Ok(first_run_id(&transaction.rows(statement, &parameters)?))
+}
+
+fn is_full(transaction: &mut dyn Sql, max_queued: u32) -> Result<bool> {
+    let statement = "SELECT count(*) AS queued FROM patchproof_runs WHERE state = 'queued'";
+    let rows = transaction.rows(statement, &[])?;
+    let queued_count = rows.first().and_then(|row| row["queued"].as_u64());
+    Ok(queued_count.is_some_and(|count| count >= u64::from(max_queued)))
+}
+
+fn first_run_id(rows: &[Value]) -> Option<String> {
+    rows.first()?["run_id"].as_str().map(String::from)
+}
+
+/// Starts the oldest queued run that can start, and returns it.
+pub fn claim(transaction: &mut dyn Sql, limits: Allowance) -> Result<Option<Entry>> {
+    let available_usd = spending::available_now(transaction, limits, None)?;
+    let has_money = available_usd > 0.0;
+
+    // `approved + $1 > 0` holds if the run is approved or there is money. The subquery looks for
+    // another run on the same issue that must finish first.
+    let statement = "SELECT * FROM patchproof_runs AS own
+        WHERE state = 'queued' AND approved + $1 > 0
             AND NOT EXISTS (
-                SELECT 1 FROM patchproof_runs WHERE issue = own.issue AND lower(repo) = lower(own.repo)
-                    AND work IS NOT NULL AND (state = 'running' OR state = 'awaiting_approval' AND own.approved = 0))
-            ORDER BY created LIMIT 1";
-        self.transaction(|sql| {
-            let left = allowance.left(sql, "")?;
-            let next: Option<Entry> =
-                parsed(sql.rows(statement, &[json!(u8::from(left > 0.0))])?)?.pop();
-            let turn = |entry: &Entry| Timestamp::now().as_microsecond().max(entry.turn + 1);
-            next.map_or(Ok(None), |entry| {
-                allowance.start(sql, &entry, left, turn(&entry))
-            })
-        })
+                SELECT 1 FROM patchproof_runs
+                WHERE issue = own.issue AND lower(repo) = lower(own.repo)
+                    AND work IS NOT NULL
+                    AND (state = 'running' OR state = 'awaiting_approval' AND own.approved = 0))
+        ORDER BY created LIMIT 1";
+    let candidates = transaction.rows(statement, &[json!(u8::from(has_money))])?;
+    let Some(entry) = rows::parse_entry(candidates)? else {
+        return Ok(None);
+    };
+
+    // The turn must grow even if the clock has been set back.
+    let turn = Timestamp::now().as_microsecond().max(entry.turn + 1);
+    mark_running(transaction, &entry, limits, available_usd, turn)
+}
+
+/// Starts a new `turn` of a run, with the cost limit that `available_usd` permits. Returns the
+/// updated row.
+pub fn mark_running(
+    transaction: &mut dyn Sql,
+    entry: &Entry,
+    limits: Allowance,
+    available_usd: f64,
+    turn: i64,
+) -> Result<Option<Entry>> {
+    let cost_so_far = entry.summary.cost_usd.unwrap_or(0.0);
+    let cost_limit = limits.cost_limit(cost_so_far, available_usd);
+
+    let statement = "UPDATE patchproof_runs
+        SET state = 'running', result = NULL, command = NULL, allowance = $2, turn = $3
+        WHERE run_id = $1 RETURNING *";
+    let parameters = [json!(entry.run_id), json!(cost_limit), json!(turn)];
+    rows::parse_entry(transaction.rows(statement, &parameters)?)
+}
+
+/// Stores the `summary` and the `state` that the start of a run described by `entry` has reached.
+pub fn record_progress(
+    transaction: &mut dyn Sql,
+    entry: &Entry,
+    state: State,
+    summary: &Summary,
+) -> Result<()> {
+    let run_id = &entry.run_id;
+    let Some(stored_entry) = rows::get(transaction, run_id)? else {
+        return Ok(());
+    };
+    let was_started_again = stored_entry.turn != entry.turn;
+    if was_started_again {
+        return Ok(());
     }
 
-    /// Puts back what was running when the last dispatcher stopped.
-    pub fn requeue(&self) -> Result<usize> {
-        let statement = "UPDATE patchproof_runs SET state = 'queued', command = 'start'
-            WHERE state = 'running' AND work IS NOT NULL RETURNING run_id";
-        Ok(self.0.rows(statement, &[])?.len())
+    let previous_cost = stored_entry.summary.cost_usd.unwrap_or(0.0);
+    let added_cost = summary.cost_usd.unwrap_or(0.0) - previous_cost;
+    spending::add_to_today(transaction, added_cost.max(0.0))?;
+
+    if stored_entry.state != State::Running {
+        // Something else, such as a cancellation, has moved the run on. Its result stands, and only
+        // the figures are brought up to date.
+        let merged_summary = Summary {
+            result: stored_entry.summary.result,
+            reason: stored_entry.summary.reason,
+            ..summary.clone()
+        };
+        return rows::update_summary(transaction, run_id, &merged_summary);
     }
 
-    /// Ends one of the server's runs with `result`, if it is in one of the states `from`. Gives whether it was.
-    pub fn close(&self, run_id: &str, from: &[State], result: &str, reason: &str) -> Result<bool> {
-        let statement = "UPDATE patchproof_runs SET state = 'done', result = $2, reason = $3,
-            command = CASE WHEN state = 'running' OR execution IS NOT NULL THEN 'cancel' END WHERE run_id = $1";
-        self.transaction(|sql| {
-            let applies = get(sql, run_id)?
-                .is_some_and(|entry| entry.work.is_some() && from.contains(&entry.state));
-            if applies {
-                sql.rows(statement, &[json!(run_id), json!(result), json!(reason)])?;
-            }
-            Ok(applies)
-        })
+    let statement = "UPDATE patchproof_runs SET state = $2 WHERE run_id = $1";
+    transaction.rows(statement, &[json!(run_id), json!(state)])?;
+    rows::update_summary(transaction, run_id, summary)
+}
+
+pub fn requeue_running(database: &dyn Database) -> Result<usize> {
+    let statement = "UPDATE patchproof_runs SET state = 'queued', command = 'start'
+        WHERE state = 'running' AND work IS NOT NULL RETURNING run_id";
+    Ok(database.rows(statement, &[])?.len())
+}
+
+pub fn close(
+    transaction: &mut dyn Sql,
+    run_id: &str,
+    from_states: &[State],
+    result: &str,
+    reason: &str,
+) -> Result<bool> {
+    let Some(entry) = rows::get(transaction, run_id)? else {
+        return Ok(false);
+    };
+    let is_server_run = entry.work.is_some();
+    if !is_server_run || !from_states.contains(&entry.state) {
+        return Ok(false);
     }
 
-    /// Queues a run that waits for approval. Gives whether it did wait.
-    pub fn approve(&self, run_id: &str) -> Result<bool> {
-        let statement = "UPDATE patchproof_runs SET state = 'queued', result = NULL, approved = 1, command = 'approve'
-            WHERE run_id = $1 AND state = 'awaiting_approval' RETURNING run_id";
-        Ok(!self.0.rows(statement, &[json!(run_id)])?.is_empty())
-    }
+    // If a process or a workflow is working on the run, the dispatcher must still cancel that.
+    let statement = "UPDATE patchproof_runs SET state = 'done', result = $2, reason = $3,
+            command = CASE WHEN state = 'running' OR execution IS NOT NULL THEN 'cancel' END
+        WHERE run_id = $1";
+    transaction.rows(statement, &[json!(run_id), json!(result), json!(reason)])?;
+    Ok(true)
+}
 
-    /// Queues one of the server's runs again, if it is done and has wound down. Gives whether it was.
-    pub fn reopen(&self, run_id: &str) -> Result<bool> {
-        let statement =
-            "UPDATE patchproof_runs SET state = 'queued', result = NULL, command = 'start', execution = NULL
-            WHERE run_id = $1 AND state = 'done' AND command IS NULL AND work IS NOT NULL RETURNING run_id";
-        Ok(!self.0.rows(statement, &[json!(run_id)])?.is_empty())
-    }
+pub fn approve(database: &dyn Database, run_id: &str) -> Result<bool> {
+    let statement = "UPDATE patchproof_runs
+        SET state = 'queued', result = NULL, approved = 1, command = 'approve'
+        WHERE run_id = $1 AND state = 'awaiting_approval' RETURNING run_id";
+    let updated_rows = database.rows(statement, &[json!(run_id)])?;
+    Ok(!updated_rows.is_empty())
+}
 
-    /// The runs for which `command` has yet to be carried out, the oldest first.
-    pub fn commanded(&self, command: Command) -> Result<Vec<Entry>> {
-        let statement = "SELECT run_id, repo, issue, turn, execution FROM patchproof_runs WHERE command = $1 ORDER BY created";
-        parsed(self.0.rows(statement, &[json!(command)])?)
-    }
+pub fn reopen(database: &dyn Database, run_id: &str) -> Result<bool> {
+    let statement = "UPDATE patchproof_runs
+        SET state = 'queued', result = NULL, command = 'start', execution = NULL
+        WHERE run_id = $1 AND state = 'done' AND command IS NULL AND work IS NOT NULL
+        RETURNING run_id";
+    let updated_rows = database.rows(statement, &[json!(run_id)])?;
+    Ok(!updated_rows.is_empty())
+}
 
-    /// Notes that `command` is carried out, and by which execution if it took a new one.
-    pub fn acknowledge(
-        &self,
-        run_id: &str,
-        command: Command,
-        execution: Option<&str>,
-    ) -> Result<()> {
-        let statement =
-            "UPDATE patchproof_runs SET command = NULL, execution = COALESCE($3, execution)
-            WHERE run_id = $1 AND command = $2";
-        self.0
-            .rows(
-                statement,
-                &[json!(run_id), json!(command), json!(execution)],
-            )
-            .map(drop)
-    }
+pub fn runs_with_command(database: &dyn Database, command: Command) -> Result<Vec<Entry>> {
+    let statement = "SELECT run_id, repo, issue, turn, execution FROM patchproof_runs
+        WHERE command = $1 ORDER BY created";
+    parse_rows(database.rows(statement, &[json!(command)])?)
+}
 
-    /// Whether this process is the one that may start runs. In a fleet's ledger, none is.
-    pub fn leads(&self) -> Result<bool> {
-        let marks = self.0.rows(
-            "SELECT name FROM patchproof_keys WHERE name = $1",
-            &[json!(FLEET_KEY)],
-        )?;
-        Ok(marks.is_empty() && self.0.leads()?)
-    }
+/// Clears a run's pending `command`. If another command has replaced it meanwhile, that one stays.
+pub fn acknowledge(
+    database: &dyn Database,
+    run_id: &str,
+    command: Command,
+    execution: Option<&str>,
+) -> Result<()> {
+    let statement = "UPDATE patchproof_runs SET command = NULL, execution = COALESCE($3, execution)
+        WHERE run_id = $1 AND command = $2";
+    let parameters = [json!(run_id), json!(command), json!(execution)];
+    database.rows(statement, &parameters)?;
+    Ok(())
 }

@@ -1,69 +1,64 @@
-//! Reads changes back out of the copy.
+//! Reads the changes that commands made to the private copy back into the object store.
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::PrivateCopy;
-use super::switch::Source;
-use crate::workspace::{Entry, Tree};
+use super::layout::Source;
+use super::managed_folder::ManagedFolder;
+use crate::workspace::entry::{Entry, FileChange, regular_file_mode};
+use crate::workspace::tree::Tree;
 
-/// GitHub refuses larger files.
-const LARGEST_FILE: u64 = 100 << 20;
+/// GitHub refuses a push that has a larger file.
+const MAX_FILE_BYTES: u64 = 100 << 20;
 
-impl PrivateCopy {
-    /// Where the copy differs from `tree`, among that tree's files and `others`. Any other file is
-    /// a by-product. What is neither a readable regular file nor a link counts as removed.
-    pub fn changes(
-        &self,
-        tree: &Tree,
-        others: &BTreeSet<PathBuf>,
-    ) -> Result<Vec<(PathBuf, Option<Entry>)>> {
-        let mut changes = Vec::new();
-        for path in tree
-            .files()
-            .keys()
-            .chain(others.iter().filter(|path| tree.entry(path).is_none()))
-        {
-            let found = self.entry_at(tree, path)?;
-            if found != tree.entry(path) {
-                changes.push((path.clone(), found));
-            }
+/// Returns how `folder` differs from `tree`, looking only at that tree's files and `extra_paths`.
+pub fn read_changes(
+    folder: &ManagedFolder,
+    tree: &Tree,
+    extra_paths: &BTreeSet<PathBuf>,
+) -> Result<Vec<FileChange>> {
+    let new_paths = extra_paths.iter().filter(|path| tree.entry(path).is_none());
+
+    let mut changes = Vec::new();
+    for path in tree.files().keys().chain(new_paths) {
+        let current_entry = read_entry(folder, tree, path)?;
+        if current_entry != tree.entry(path) {
+            changes.push((path.clone(), current_entry));
         }
-        Ok(changes)
+    }
+    Ok(changes)
+}
+
+/// Returns an entry for what is at `path` in `folder`, or `None` if that is neither a readable
+/// regular file nor a link. New contents are written to the object store of `tree`.
+fn read_entry(folder: &ManagedFolder, tree: &Tree, path: &Path) -> Result<Option<Entry>> {
+    let files = folder.files();
+    // This call may follow a link that has replaced one of the folders on the way. That is safe,
+    // because contents are read only through the directory handle.
+    let Ok(metadata) = fs::symlink_metadata(files.root().join(path)) else {
+        return Ok(None);
+    };
+
+    if let Some(tree_entry) = tree.entry(path)
+        && folder.is_untouched(path, &Source::Blob(tree_entry), &metadata)
+    {
+        return Ok(Some(tree_entry));
     }
 
-    fn entry_at(&self, tree: &Tree, path: &Path) -> Result<Option<Entry>> {
-        // This look may follow a link in a folder's place; contents come only through the handle.
-        let Ok(metadata) = fs::symlink_metadata(self.files().root().join(path)) else {
+    let entry = if metadata.is_symlink() {
+        let Ok(target) = files.handle.read_link_contents(path) else {
             return Ok(None);
         };
-        let expected = tree.entry(path);
-        if expected.is_some_and(|entry| {
-            self.tree
-                .is_untouched(path, &Source::Blob(entry), &metadata)
-        }) {
-            return Ok(expected);
-        }
-        let (contents, mode) = if metadata.is_symlink() {
-            let target = self.files().handle.read_link_contents(path).ok();
-            (
-                target.map(|target| target.into_os_string().into_encoded_bytes()),
-                Entry::LINK,
-            )
-        } else {
-            let mode = if metadata.mode() & 0o100 == 0 {
-                Entry::FILE
-            } else {
-                Entry::EXECUTABLE
-            };
-            (self.files().read(path, LARGEST_FILE).ok(), mode)
+        tree.store(target.as_os_str().as_bytes(), Entry::LINK)?
+    } else {
+        let Ok(contents) = files.read(path, MAX_FILE_BYTES) else {
+            return Ok(None);
         };
-        contents
-            .map(|contents| tree.store(&contents, mode))
-            .transpose()
-    }
+        tree.store(&contents, regular_file_mode(&metadata))?
+    };
+    Ok(Some(entry))
 }

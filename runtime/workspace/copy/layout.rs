@@ -1,0 +1,75 @@
+//! Describes which files a folder should hold, and where the contents of each come from.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::Metadata;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use crate::workspace::entry::Entry;
+use crate::workspace::whole_folder::walk;
+
+/// Where a file's contents come from.
+pub enum Source {
+    /// The file is part of a tree, so its contents are in the object store.
+    Blob(Entry),
+    /// The file is a copy of the file, link or empty folder at `path`, in one of the slot's layers.
+    Original { path: PathBuf, metadata: Metadata },
+}
+
+impl Source {
+    /// Returns a short text that changes whenever the source's contents or mode do.
+    pub fn fingerprint(&self) -> String {
+        match self {
+            Self::Blob(entry) => format!("{:o} {}", entry.mode, entry.blob),
+            Self::Original { metadata, .. } => format!(
+                "{} {}.{}",
+                metadata.ino(),
+                metadata.ctime(),
+                metadata.ctime_nsec()
+            ),
+        }
+    }
+}
+
+/// The complete contents that a folder should have. All paths start from that folder.
+#[derive(Default)]
+pub struct Layout {
+    pub files: HashMap<PathBuf, Source>,
+    /// These are all the folders above `files`.
+    pub folders: HashSet<PathBuf>,
+}
+
+impl Layout {
+    /// Adds everything in the folder `layer`.
+    pub fn add_layer(&mut self, layer: &Path) -> io::Result<()> {
+        for (path, metadata) in walk(layer)? {
+            let source = Source::Original {
+                path: layer.join(&path),
+                metadata,
+            };
+            self.add(path, source);
+        }
+        Ok(())
+    }
+
+    /// Adds a file, unless it clashes with a file or a folder that was added earlier.
+    pub fn add(&mut self, path: PathBuf, source: Source) {
+        if self.folders.contains(&path) {
+            return;
+        }
+        let is_at_or_under_a_file = path.ancestors().any(|part| self.files.contains_key(part));
+        if is_at_or_under_a_file {
+            return;
+        }
+
+        for folder in path.ancestors().skip(1) {
+            let is_new = self.folders.insert(folder.to_owned());
+            if !is_new {
+                // The folders above this one were added along with it.
+                break;
+            }
+        }
+        self.files.insert(path, source);
+    }
+}
