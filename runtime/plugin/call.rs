@@ -1,63 +1,89 @@
-//! One call into a component of any world: a new store, the limits, and an error that names both.
+//! Runs one call into a component, stops it at its limits, and explains why it failed.
 
 use anyhow::Result;
 use wasmtime::Store;
-use wasmtime::component::InstancePre;
 
-use super::Engine;
-use super::engine::CONTRACT_VERSION;
-use super::imports::Call;
-use crate::failure::{Failure, Kind};
+use super::call_state::{CallState, ToolContext};
+use super::limits::Limits;
+use crate::network::Network;
 use crate::text;
-use crate::workspace::Tree;
 
-impl Engine {
-    /// `check` makes sure that the component has the exports of `world`.
-    pub(super) fn load<T>(
-        &self,
-        plugin: &str,
-        wasm: &[u8],
-        world: &str,
-        check: impl FnOnce(InstancePre<Call>) -> wasmtime::Result<T>,
-    ) -> Result<T> {
-        self.link(wasm).and_then(|linked| Ok(check(linked)?)).map_err(|error| {
-            let Failure { message, hint, .. } = Failure::of(&error);
-            let rebuild = format!("Build it as a component of the world `{world}` in patchproof:skill@{CONTRACT_VERSION}, or remove the skill.");
-            Kind::Outside.error(format!("the plugin {plugin} does not load: {}", text::headline(&message, 300)), hint.unwrap_or(rebuild))
-        })
+/// This limits how much of a failed plugin's standard error goes into the message.
+const MAX_QUOTED_STDERR_BYTES: usize = 300;
+
+/// The result of a call. The outer error means that the run was interrupted. The inner error says
+/// why the plugin failed, in words that can follow "the plugin X failed in Y:".
+pub type CallResult<T> = Result<Result<T, String>>;
+
+/// One call into a component. Each has a new store, so a plugin remembers nothing between calls.
+pub struct Call {
+    store: Store<CallState>,
+    limits: Limits,
+    /// This supplies the async runtime that drives the call, and the run's interrupt.
+    network: Network,
+}
+
+impl Call {
+    pub fn new(
+        engine: &wasmtime::Engine,
+        state: CallState,
+        limits: Limits,
+        network: Network,
+    ) -> Self {
+        let mut store = Store::new(engine, state);
+        store.limiter(|state| &mut state.memory);
+        // Yielding at every epoch lets `run` check the deadline while the plugin is computing.
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_async_yield_and_update(1);
+        Self {
+            store,
+            limits,
+            network,
+        }
     }
 
-    /// The inner error is why the plugin failed; the outer, that the run was interrupted.
-    pub(super) fn call<T>(
-        &self,
-        plugin: &str,
-        tree: Option<&Tree>,
-        work: impl AsyncFnOnce(&mut Store<Call>) -> wasmtime::Result<T>,
-    ) -> Result<Result<T, String>> {
-        let (limits, mut store) = (self.limits, self.store(plugin, tree));
-        // The deadline also ends a plugin that sleeps in WASI, where no epoch passes for it.
-        let deadline = store.data().deadline.clone();
-        let in_time = async {
-            tokio::select! { biased; answer = work(&mut store) => Ok(answer), () = deadline.passed() => Err(()) }
+    /// Lets the plugin see the run and ask for effects, as only a tool may.
+    pub fn with_tool_context(mut self, context: ToolContext) -> Self {
+        self.store.data_mut().tool_context = Some(context);
+        self
+    }
+
+    /// Blocks until `work`, which instantiates the component and calls it, ends or is stopped.
+    pub fn run<T>(
+        mut self,
+        work: impl AsyncFnOnce(&mut Store<CallState>) -> wasmtime::Result<T>,
+    ) -> CallResult<T> {
+        // A timer enforces the deadline, because epochs would miss a plugin that sleeps in WASI.
+        let deadline = self.store.data().deadline.clone();
+        let store = &mut self.store;
+        let work_until_deadline = async {
+            tokio::select! {
+                biased;
+                result = work(store) => Some(result),
+                () = deadline.expired() => None,
+            }
         };
-        Ok(match self.network.wait(in_time)? {
-            Ok(Ok(answer)) => Ok(answer),
-            Err(()) => Err(format!(
+
+        let result = match self.network.wait(work_until_deadline)? {
+            Some(Ok(answer)) => Ok(answer),
+            Some(Err(error)) => Err(self.describe_failure(&error)),
+            None => Err(format!(
                 "it ran past its limit of {} s",
-                limits.time.as_secs()
+                self.limits.time.as_secs()
             )),
-            Ok(Err(_)) if store.data().memory.exceeded => {
-                Err(format!("it passed its limit of {} MiB", limits.memory_mib))
-            }
-            Ok(Err(error)) => {
-                let said =
-                    String::from_utf8_lossy(&store.data().stderr.contents()).replace('\n', " ");
-                Err(
-                    format!("{} {}", error.root_cause(), text::start(said.trim(), 300))
-                        .trim_end()
-                        .to_owned(),
-                )
-            }
-        })
+        };
+        Ok(result)
+    }
+
+    fn describe_failure(&self, error: &wasmtime::Error) -> String {
+        let state = self.store.data();
+        if state.memory.is_exceeded() {
+            return format!("it passed its limit of {} MiB", self.limits.memory_mib);
+        }
+
+        let stderr = String::from_utf8_lossy(&state.stderr.contents()).replace('\n', " ");
+        let excerpt = text::start(stderr.trim(), MAX_QUOTED_STDERR_BYTES);
+        let description = format!("{} {excerpt}", error.root_cause());
+        description.trim_end().to_owned()
     }
 }

@@ -1,158 +1,106 @@
-//! Compiles components, caches the result, and makes the store for each call.
+//! Compiles components, caches their machine code, and starts calls into them.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
-use wasmtime::{Config, Store};
+use wasmtime::Config;
+use wasmtime::component::Component;
 
-use super::imports::Call;
-use super::tool_bindings;
-use crate::failure::Kind;
+use super::call::Call;
+use super::call_state::CallState;
+use super::limits::Limits;
+use super::versions::PACKAGE_PREFIX;
 use crate::network::Network;
 use crate::workspace::Tree;
 use crate::{digest, store};
 
-/// Of the package in `wit/`.
-pub(super) const CONTRACT_VERSION: &str = "0.1.0";
-const COMPONENT_MARK: &[u8] = b"\0asm\x0d\0\x01\0";
-/// How often running code stops to let the host check its deadline.
-const EPOCH: Duration = Duration::from_millis(50);
+/// Every component starts with these bytes. A core WebAssembly module differs in the last four.
+const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
+/// Running code pauses this often, so that the host can check its deadline.
+const EPOCH_INTERVAL: Duration = Duration::from_millis(50);
 
-/// What one call may use.
-#[derive(Debug, Clone, Copy)]
-pub struct Limits {
-    pub time: Duration,
-    pub memory_mib: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            time: Duration::from_secs(30),
-            memory_mib: 512,
-        }
-    }
-}
-
+/// The compiler and the limits that all plugins share. It is cheap to clone.
 #[derive(Clone)]
 pub struct Engine {
     wasmtime: wasmtime::Engine,
-    cache: PathBuf,
-    pub(super) limits: Limits,
-    pub(super) network: Network,
+    cache_folder: PathBuf,
+    limits: Limits,
+    network: Network,
 }
 
 impl Engine {
-    /// `cache` holds machine code, so it must be where no sandboxed command can write.
-    pub fn new(cache: &Path, limits: Limits, network: &Network) -> Result<Self> {
+    /// Creates an engine. `cache_folder` will hold machine code that the host runs, so it must be
+    /// somewhere that no sandboxed command can write.
+    pub fn new(cache_folder: &Path, limits: Limits, network: &Network) -> Result<Self> {
         let wasmtime = wasmtime::Engine::new(Config::new().epoch_interruption(true))?;
-        let weak = wasmtime.weak();
-        std::thread::spawn(move || {
-            while weak
-                .upgrade()
-                .map(|engine| engine.increment_epoch())
-                .is_some()
-            {
-                std::thread::sleep(EPOCH);
-            }
-        });
+        spawn_epoch_ticker(&wasmtime);
         Ok(Self {
             wasmtime,
-            cache: store::private_folder(cache)?,
+            cache_folder: store::private_folder(cache_folder)?,
             limits,
             network: network.clone(),
         })
     }
 
-    fn compile(&self, wasm: &[u8]) -> Result<Component> {
+    /// Returns the names of the `patchproof:skill` interfaces that a component imports, such as
+    /// `repo` and `edit`.
+    // RENAME: imported_interfaces
+    pub fn own_imports(&self, wasm: &[u8]) -> Result<Vec<String>> {
+        let component_type = self.compile(wasm)?.component_type();
+        let mut interfaces = Vec::new();
+        for (import, _) in component_type.imports(&self.wasmtime) {
+            if let Some(versioned_name) = import.strip_prefix(PACKAGE_PREFIX) {
+                let name = versioned_name.split('@').next().unwrap_or_default();
+                interfaces.push(name.to_owned());
+            }
+        }
+        Ok(interfaces)
+    }
+
+    /// Compiles a component, or loads its machine code from the cache. None of its code runs.
+    pub(super) fn compile(&self, wasm: &[u8]) -> Result<Component> {
         ensure!(
-            wasm.starts_with(COMPONENT_MARK),
+            wasm.starts_with(COMPONENT_HEADER),
             "plugin.wasm is no WebAssembly component"
         );
-        let mut compiler = DefaultHasher::new();
+        let precompile = || Ok(self.wasmtime.precompile_component(wasm)?);
+        let machine_code = store::cached(&self.cache_path(wasm), precompile)?;
+        // SAFETY: These are the bytes that `precompile_component` returned. They passed their
+        // checksum, and only the user can write to the cache.
+        Ok(unsafe { Component::deserialize(&self.wasmtime, machine_code) }?)
+    }
+
+    /// Prepares a call and starts its clock. The plugin can read `tree` and no other files.
+    pub(super) fn new_call(&self, plugin_name: &str, tree: Option<&Tree>) -> Call {
+        let state = CallState::new(plugin_name, tree, self.limits);
+        Call::new(&self.wasmtime, state, self.limits, self.network.clone())
+    }
+
+    /// Machine code fits only the compiler version and settings that made it, so the file's name
+    /// depends on those as well as on the component.
+    fn cache_path(&self, wasm: &[u8]) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
         self.wasmtime
             .precompile_compatibility_hash()
-            .hash(&mut compiler);
-        let path = self
-            .cache
-            .join(digest::of([wasm, &compiler.finish().to_le_bytes()]))
-            .with_extension("cwasm");
-        let code = store::cached(&path, || Ok(self.wasmtime.precompile_component(wasm)?))?;
-        // SAFETY: these are the bytes that `precompile_component` gave: they passed their checksum,
-        // and only the user can write to the cache.
-        Ok(unsafe { Component::deserialize(&self.wasmtime, code) }?)
-    }
+            .hash(&mut hasher);
+        let compiler_id = hasher.finish().to_le_bytes();
 
-    /// The interfaces of our package that a component imports.
-    pub fn own_imports(&self, wasm: &[u8]) -> Result<Vec<String>> {
-        let kind = self.compile(wasm)?.component_type();
-        let own = |name: &str| {
-            Some(
-                name.strip_prefix("patchproof:skill/")?
-                    .split('@')
-                    .next()?
-                    .to_owned(),
-            )
-        };
-        Ok(kind
-            .imports(&self.wasmtime)
-            .filter_map(|(name, _)| own(name))
-            .collect())
+        let key = digest::of([wasm, &compiler_id]);
+        self.cache_folder.join(key).with_extension("cwasm")
     }
+}
 
-    pub(super) fn link(&self, wasm: &[u8]) -> Result<InstancePre<Call>> {
-        let component = self.compile(wasm)?;
-        self.check_version(&component)?;
-
-        let mut linker = Linker::new(&self.wasmtime);
-        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
-        // The tool world has every import. Those that a call has no right to refuse it.
-        tool_bindings::Tool::add_to_linker::<_, HasSelf<_>>(&mut linker, |call| call)?;
-        Ok(linker.instantiate_pre(&component)?)
-    }
-
-    fn check_version(&self, component: &Component) -> Result<()> {
-        let kind = component.component_type();
-        let names = kind
-            .imports(&self.wasmtime)
-            .map(|(name, _)| name)
-            .chain(kind.exports(&self.wasmtime).map(|(name, _)| name));
-        let versions =
-            names.filter_map(|name| name.strip_prefix("patchproof:skill/")?.split_once('@'));
-        let numbers = |version: &str| {
-            version
-                .split('.')
-                .map(|part| part.parse().unwrap_or(0))
-                .collect::<Vec<u64>>()
-        };
-        let Some((_, version)) = versions
-            .into_iter()
-            .find(|(_, version)| *version != CONTRACT_VERSION)
-        else {
-            return Ok(());
-        };
-        let hint = match numbers(version) > numbers(CONTRACT_VERSION) {
-            true => "Upgrade Patchproof, or install an older release of the skill.",
-            false => {
-                "Upgrade the skill with `patchproof skills update`, or ask its author to rebuild it."
-            }
-        };
-        Err(Kind::Outside.error(
-            format!(
-                "it is for patchproof:skill@{version}, and this Patchproof has {CONTRACT_VERSION}"
-            ),
-            hint,
-        ))
-    }
-
-    pub(super) fn store(&self, plugin: &str, tree: Option<&Tree>) -> Store<Call> {
-        let mut store = Store::new(&self.wasmtime, Call::new(plugin, tree, self.limits));
-        store.limiter(|call| &mut call.memory);
-        store.set_epoch_deadline(1);
-        store.epoch_deadline_async_yield_and_update(1);
-        store
-    }
+/// Starts a thread that advances the engine's epoch until the engine is dropped.
+fn spawn_epoch_ticker(engine: &wasmtime::Engine) {
+    let weak_engine = engine.weak();
+    std::thread::spawn(move || {
+        while let Some(engine) = weak_engine.upgrade() {
+            engine.increment_epoch();
+            // The thread must not keep the engine alive while it sleeps.
+            drop(engine);
+            std::thread::sleep(EPOCH_INTERVAL);
+        }
+    });
 }

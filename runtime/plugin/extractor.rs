@@ -1,55 +1,65 @@
-//! A component of the `context` world. Every error names the plugin and the call.
+//! Calls an extractor plugin, which outlines the source files of one language.
+
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
-use super::Engine;
-use super::context_bindings::ContextPre;
-use super::extracted::{Fact, Outline, Source};
-use super::imports::Call;
+use super::adapter::ExtractorAdapter;
+use super::engine::Engine;
+use super::loader;
+use super::types::extractor::{Fact, Outline, Source};
 use crate::workspace::Tree;
 
+/// A loaded component of the `context` world. Every error names the plugin and the call.
 pub struct Extractor {
     name: String,
     engine: Engine,
-    component: ContextPre<Call>,
+    adapter: Arc<dyn ExtractorAdapter>,
 }
 
 impl Extractor {
+    /// Compiles and links the component, without running any of its code.
     pub fn load(engine: &Engine, name: &str, wasm: &[u8]) -> Result<Self> {
-        let component = engine.load(name, wasm, "context", ContextPre::new)?;
+        let adapter = loader::load(engine, name, wasm, "context", |bindings, component| {
+            bindings.adapt_extractor(component)
+        })?;
         Ok(Self {
             name: name.to_owned(),
             engine: engine.clone(),
-            component,
+            adapter,
         })
     }
 
+    /// Returns one outline for each source, in the same order.
     pub fn extract(&self, sources: &[Source]) -> Result<Vec<Outline>> {
-        let outlines = self.engine.call(&self.name, None, async |store| {
-            let instance = self.component.instantiate_async(&mut *store).await?;
-            instance
-                .patchproof_skill_extractor()
-                .call_extract(store, sources)
-                .await
-        })?;
-        let whole = outlines.and_then(|outlines| match outlines.len() {
-            count if count == sources.len() => Ok(outlines),
-            count => Err(format!(
-                "it gave {count} answers for {} files",
+        // An outline is cached by its source alone, so the plugin must not see the repository.
+        let call = self.engine.new_call(&self.name, None);
+        let outlines = self
+            .adapter
+            .extract(call, sources)?
+            .map_err(|cause| self.call_error("extract", &cause))?;
+
+        if outlines.len() != sources.len() {
+            let cause = format!(
+                "it gave {} answers for {} files",
+                outlines.len(),
                 sources.len()
-            )),
-        });
-        whole.map_err(|cause| anyhow!("the plugin {} failed in extract: {cause}", self.name))
+            );
+            return Err(self.call_error("extract", &cause));
+        }
+        Ok(outlines)
     }
 
-    pub fn facts(&self, tree: &Tree, tests: &[String]) -> Result<Vec<Fact>> {
-        let facts = self.engine.call(&self.name, Some(tree), async |store| {
-            let instance = self.component.instantiate_async(&mut *store).await?;
-            instance
-                .patchproof_skill_extractor()
-                .call_facts(store, tests)
-                .await
-        })?;
-        facts.map_err(|cause| anyhow!("the plugin {} failed in facts: {cause}", self.name))
+    /// Asks what a newcomer should know about the project in `tree`. `test_files` are the paths of
+    /// the test files in this extractor's language.
+    pub fn facts(&self, tree: &Tree, test_files: &[String]) -> Result<Vec<Fact>> {
+        let call = self.engine.new_call(&self.name, Some(tree));
+        self.adapter
+            .facts(call, test_files)?
+            .map_err(|cause| self.call_error("facts", &cause))
+    }
+
+    fn call_error(&self, function: &str, cause: &str) -> anyhow::Error {
+        anyhow!("the plugin {} failed in {function}: {cause}", self.name)
     }
 }

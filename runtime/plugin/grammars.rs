@@ -1,36 +1,43 @@
-//! The bundled grammars. This table is all that the runtime knows of languages.
+//! The bundled tree-sitter grammars. This table is all that the runtime knows about languages.
 
 use std::path::Path;
 
 use tree_sitter::Language;
 
+/// A tree-sitter grammar, with what the host needs to know to use it.
 #[derive(Clone, Copy)]
 pub struct Grammar {
+    /// Plugins ask for the grammar by this name.
     pub name: &'static str,
-    extensions: &'static str,
+    extensions: &'static [&'static str],
     pub language: fn() -> Language,
-    /// The places, marked `@`, in which a piece of code may be valid. The likeliest comes first.
+    /// A search pattern is a fragment of code, which may only parse inside a function or a class.
+    /// These are templates to try it in, the likeliest first, with `@` where the fragment goes.
+    // RENAME: pattern_contexts
     pub surroundings: &'static [&'static str],
-    /// Macros hide the syntax, so an error may be none.
-    pub preprocessed: bool,
+    /// Macros can hide the real syntax, so a parse error does not prove that a file is wrong.
+    pub has_preprocessor: bool,
 }
 
-const fn grammar(
-    name: &'static str,
-    extensions: &'static str,
-    language: fn() -> Language,
-) -> Grammar {
-    Grammar {
-        name,
-        extensions,
-        language,
-        surroundings: &["@", "class C {\n@\n}"],
-        preprocessed: false,
+impl Grammar {
+    /// Returns the grammar with this name.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        GRAMMARS.iter().find(|grammar| grammar.name == name)
+    }
+
+    /// Returns the grammar for a file, judging by its extension.
+    // RENAME: for_path
+    pub fn of(path: &Path) -> Option<&'static Self> {
+        let extension = path.extension()?.to_str()?;
+        GRAMMARS
+            .iter()
+            .find(|grammar| grammar.extensions.contains(&extension))
     }
 }
 
-const IN_C: &[&str] = &["void f() {\n@;\n}", "@", "@;"];
-const IN_JAVA: &[&str] = &[
+const DEFAULT_CONTEXTS: &[&str] = &["@", "class C {\n@\n}"];
+const C_CONTEXTS: &[&str] = &["void f() {\n@;\n}", "@", "@;"];
+const JAVA_CONTEXTS: &[&str] = &[
     "class C { void f() {\n@;\n} }",
     "class C { Object o = @; }",
     "class C {\n@\n}",
@@ -39,56 +46,80 @@ const IN_JAVA: &[&str] = &[
 
 static GRAMMARS: [Grammar; 11] = [
     Grammar {
-        preprocessed: true,
-        surroundings: IN_C,
-        ..grammar("c", "c", || tree_sitter_c::LANGUAGE.into())
+        name: "c",
+        extensions: &["c"],
+        language: || tree_sitter_c::LANGUAGE.into(),
+        surroundings: C_CONTEXTS,
+        has_preprocessor: true,
     },
     Grammar {
-        preprocessed: true,
-        surroundings: IN_C,
-        ..grammar("cpp", "h cc cpp cxx hh hpp hxx", || {
-            tree_sitter_cpp::LANGUAGE.into()
-        })
+        name: "cpp",
+        extensions: &["h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"],
+        language: || tree_sitter_cpp::LANGUAGE.into(),
+        surroundings: C_CONTEXTS,
+        has_preprocessor: true,
     },
     Grammar {
+        name: "go",
+        extensions: &["go"],
+        language: || tree_sitter_go::LANGUAGE.into(),
         surroundings: &["func f() {\n@\n}\n", "@\n"],
-        ..grammar("go", "go", || tree_sitter_go::LANGUAGE.into())
+        has_preprocessor: false,
     },
     Grammar {
-        surroundings: IN_JAVA,
-        ..grammar("java", "java", || tree_sitter_java::LANGUAGE.into())
+        name: "java",
+        extensions: &["java"],
+        language: || tree_sitter_java::LANGUAGE.into(),
+        surroundings: JAVA_CONTEXTS,
+        has_preprocessor: false,
     },
-    grammar("javascript", "js mjs cjs jsx", || {
-        tree_sitter_javascript::LANGUAGE.into()
-    }),
     Grammar {
+        name: "javascript",
+        extensions: &["js", "mjs", "cjs", "jsx"],
+        language: || tree_sitter_javascript::LANGUAGE.into(),
+        surroundings: DEFAULT_CONTEXTS,
+        has_preprocessor: false,
+    },
+    Grammar {
+        name: "php",
+        extensions: &["php"],
+        language: || tree_sitter_php::LANGUAGE_PHP.into(),
         surroundings: &["<?php @;", "<?php class C {\n@\n}"],
-        ..grammar("php", "php", || tree_sitter_php::LANGUAGE_PHP.into())
+        has_preprocessor: false,
     },
-    grammar("python", "py pyi", || tree_sitter_python::LANGUAGE.into()),
-    grammar("ruby", "rb rake", || tree_sitter_ruby::LANGUAGE.into()),
     Grammar {
-        surroundings: &["fn f() {\n@\n}"],
-        ..grammar("rust", "rs", || tree_sitter_rust::LANGUAGE.into())
+        name: "python",
+        extensions: &["py", "pyi"],
+        language: || tree_sitter_python::LANGUAGE.into(),
+        surroundings: DEFAULT_CONTEXTS,
+        has_preprocessor: false,
     },
-    grammar("tsx", "tsx", || tree_sitter_typescript::LANGUAGE_TSX.into()),
-    grammar("typescript", "ts mts cts", || {
-        tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into()
-    }),
+    Grammar {
+        name: "ruby",
+        extensions: &["rb", "rake"],
+        language: || tree_sitter_ruby::LANGUAGE.into(),
+        surroundings: DEFAULT_CONTEXTS,
+        has_preprocessor: false,
+    },
+    Grammar {
+        name: "rust",
+        extensions: &["rs"],
+        language: || tree_sitter_rust::LANGUAGE.into(),
+        surroundings: &["fn f() {\n@\n}"],
+        has_preprocessor: false,
+    },
+    Grammar {
+        name: "tsx",
+        extensions: &["tsx"],
+        language: || tree_sitter_typescript::LANGUAGE_TSX.into(),
+        surroundings: DEFAULT_CONTEXTS,
+        has_preprocessor: false,
+    },
+    Grammar {
+        name: "typescript",
+        extensions: &["ts", "mts", "cts"],
+        language: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+        surroundings: DEFAULT_CONTEXTS,
+        has_preprocessor: false,
+    },
 ];
-
-impl Grammar {
-    pub fn named(name: &str) -> Option<&'static Self> {
-        GRAMMARS.iter().find(|grammar| grammar.name == name)
-    }
-
-    pub fn of(path: &Path) -> Option<&'static Self> {
-        let extension = path.extension()?;
-        GRAMMARS.iter().find(|grammar| {
-            grammar
-                .extensions
-                .split(' ')
-                .any(|known| extension == known)
-        })
-    }
-}

@@ -1,54 +1,46 @@
-//! The only code that names wasmtime: it compiles components, gives them their imports, and holds
-//! each call to its limits.
+//! The plugin host: it compiles WebAssembly components, gives them their imports, and holds each
+//! call to its limits. No other module names wasmtime.
+//!
+//! The rest of the program loads a [`Runner`], an [`Extractor`] or a [`Tool`], and talks to it in
+//! the plain Rust types of [`types`]. Each served version of the WIT package has a folder, such as
+//! `v0_1`, that holds its generated bindings and converts them to and from those types. The table
+//! in `versions.rs` decides which folder serves a component, and says how to add one.
 
+mod adapter;
 mod call;
+mod call_state;
+mod effects;
 mod engine;
 mod extractor;
 mod grammars;
-mod imports;
+mod limits;
+mod loader;
 mod runner;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod tool;
+pub mod types;
+mod v0_1;
+mod versions;
 
-pub use bindings::exports::patchproof::skill::tests as contract;
-pub use context_bindings::exports::patchproof::skill::extractor as extracted;
-pub use engine::{Engine, Limits};
+pub use effects::{Effect, Effected};
+pub use engine::Engine;
 pub use extractor::Extractor;
 pub use grammars::Grammar;
+pub use limits::Limits;
 pub use runner::Runner;
 pub use syntax::first_syntax_error;
-pub use tool::{Effect, Effected, Spec, Tool};
-pub use tool_bindings::patchproof::skill::run as situation;
+pub use tool::Tool;
 
-#[allow(missing_docs, clippy::undocumented_unsafe_blocks)]
-mod bindings {
-    wasmtime::component::bindgen!({ path: "wit", world: "runner", exports: { default: async } });
-}
+// SHIM: import `types::extractor` instead.
+pub use types::extractor as extracted;
 
-#[allow(missing_docs, clippy::undocumented_unsafe_blocks)]
-mod context_bindings {
-    wasmtime::component::bindgen!({
-        path: "wit",
-        world: "context",
-        exports: { default: async },
-        with: {
-            "patchproof:skill/repo": super::bindings::patchproof::skill::repo,
-            "patchproof:skill/log": super::bindings::patchproof::skill::log,
-            "patchproof:skill/syntax": super::bindings::patchproof::skill::syntax,
-        },
-    });
-}
+// SHIM: import `types::runner` instead.
+pub use types::runner as contract;
 
-#[allow(missing_docs, clippy::undocumented_unsafe_blocks)]
-mod tool_bindings {
-    wasmtime::component::bindgen!({
-        path: "wit",
-        world: "tool",
-        exports: { default: async },
-        with: {
-            "patchproof:skill/repo": super::bindings::patchproof::skill::repo,
-            "patchproof:skill/log": super::bindings::patchproof::skill::log,
-            "patchproof:skill/syntax": super::bindings::patchproof::skill::syntax,
-        },
-    });
-}
+// SHIM: import `types::tool` instead.
+pub use types::tool as situation;
+
+// SHIM: import `types::tool::Spec` instead.
+pub use types::tool::Spec;

@@ -1,44 +1,55 @@
-//! A component of the `runner` world. Every error names the plugin and the call.
+//! Calls a runner plugin, which knows one test framework.
+
+use std::sync::Arc;
 
 use anyhow::Result;
-use wasmtime::Store;
 
-use super::Engine;
-use super::bindings::RunnerPre;
-use super::contract::{
-    Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
+use super::adapter::RunnerAdapter;
+use super::call::Call;
+use super::engine::Engine;
+use super::loader;
+use super::types::runner::{
+    Change, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
-use super::imports::Call;
 use crate::digest;
 use crate::failure::Kind;
 use crate::workspace::Tree;
 
+/// A loaded component of the `runner` world.
+///
+/// A runner only describes commands and reads their output; the host runs them. In each call, the
+/// plugin can read the files of `tree`. Every error names the plugin and the call.
 #[derive(Clone)]
 pub struct Runner {
     pub name: String,
-    /// Of the component, for caches of what it did.
+    /// This is a hash of the component, for the keys of caches that depend on its answers.
     pub digest: String,
     engine: Engine,
-    component: RunnerPre<Call>,
+    adapter: Arc<dyn RunnerAdapter>,
 }
 
 impl Runner {
+    /// Compiles and links the component, without running any of its code.
     pub fn load(engine: &Engine, name: &str, wasm: &[u8]) -> Result<Self> {
-        let component = engine.load(name, wasm, "runner", RunnerPre::new)?;
+        let adapter = loader::load(engine, name, wasm, "runner", |bindings, component| {
+            bindings.adapt_runner(component)
+        })?;
         Ok(Self {
             name: name.to_owned(),
             digest: digest::of([wasm]),
             engine: engine.clone(),
-            component,
+            adapter,
         })
     }
 
+    /// Asks for the projects in `tree` that this runner can test.
     pub fn detect(&self, tree: &Tree) -> Result<Vec<Project>> {
-        self.call("detect", tree, async |guest, store| {
-            guest.call_detect(store).await
-        })
+        self.adapter
+            .detect(self.new_call(tree))?
+            .map_err(|cause| self.fault("detect", &cause))
     }
 
+    /// Asks how to install what the project's tests need.
     pub fn prepare(
         &self,
         tree: &Tree,
@@ -46,33 +57,36 @@ impl Runner {
         settings: &Settings,
         places: &Places,
     ) -> Result<Setup> {
-        self.call("prepare", tree, async |guest, store| {
-            guest.call_prepare(store, project, settings, places).await
-        })
+        self.adapter
+            .prepare(self.new_call(tree), project, settings, places)?
+            .map_err(|cause| self.fault("prepare", &cause))
     }
 
+    /// Asks which changed files are code and which are tests. The result has one entry for each
+    /// change, in the same order.
     pub fn classify(
         &self,
         tree: &Tree,
         project: &Project,
         changes: &[Change],
     ) -> Result<Vec<Split>> {
-        let splits = self.call("classify", tree, async |guest, store| {
-            guest.call_classify(store, project, changes).await
-        })?;
+        let splits = self
+            .adapter
+            .classify(self.new_call(tree), project, changes)?
+            .map_err(|cause| self.fault("classify", &cause))?;
+
         if splits.len() != changes.len() {
-            return Err(self.fault(
-                "classify",
-                &format!(
-                    "it gave {} answers for {} files",
-                    splits.len(),
-                    changes.len()
-                ),
-            ));
+            let cause = format!(
+                "it gave {} answers for {} files",
+                splits.len(),
+                changes.len()
+            );
+            return Err(self.fault("classify", &cause));
         }
         Ok(splits)
     }
 
+    /// Asks for the commands that run the selected tests. It does not run them.
     pub fn invoke(
         &self,
         tree: &Tree,
@@ -81,13 +95,12 @@ impl Runner {
         places: &Places,
         selection: &Selection,
     ) -> Result<Invocation> {
-        self.call("invoke", tree, async |guest, store| {
-            guest
-                .call_invoke(store, project, settings, places, selection)
-                .await
-        })
+        self.adapter
+            .invoke(self.new_call(tree), project, settings, places, selection)?
+            .map_err(|cause| self.fault("invoke", &cause))
     }
 
+    /// Asks the runner to read the test results from the output of an invocation.
     pub fn parse(
         &self,
         tree: &Tree,
@@ -96,31 +109,22 @@ impl Runner {
         selection: &Selection,
         output: &Output,
     ) -> Result<Report> {
-        self.call("parse", tree, async |guest, store| {
-            guest
-                .call_parse(store, project, places, selection, output)
-                .await
-        })
+        self.adapter
+            .parse(self.new_call(tree), project, places, selection, output)?
+            .map_err(|cause| self.fault("parse", &cause))
     }
 
-    /// The error for a call that failed or gave an answer that cannot be used.
-    pub fn fault(&self, call: &str, cause: &str) -> anyhow::Error {
+    /// Builds the error for a call that failed, or that gave an answer which cannot be used.
+    // RENAME: call_error
+    pub fn fault(&self, function: &str, cause: &str) -> anyhow::Error {
         Kind::Outside.error(
-            format!("the plugin {} failed in {call}: {cause}", self.name),
-            "Tell the skill's author, or choose another runner with --runner. Limits are under [plugins] in config.toml.",
+            format!("the plugin {} failed in {function}: {cause}", self.name),
+            "Tell the skill's author, or choose another runner with --runner. \
+             Limits are under [plugins] in config.toml.",
         )
     }
 
-    fn call<T>(
-        &self,
-        name: &str,
-        tree: &Tree,
-        call: impl AsyncFnOnce(&Guest, &mut Store<Call>) -> wasmtime::Result<T>,
-    ) -> Result<T> {
-        let answer = self.engine.call(&self.name, Some(tree), async |store| {
-            let instance = self.component.instantiate_async(&mut *store).await?;
-            call(instance.patchproof_skill_tests(), store).await
-        })?;
-        answer.map_err(|cause| self.fault(name, &cause))
+    fn new_call(&self, tree: &Tree) -> Call {
+        self.engine.new_call(&self.name, Some(tree))
     }
 }

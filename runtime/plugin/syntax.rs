@@ -1,4 +1,4 @@
-//! Parsing with the bundled grammars, and queries over the result.
+//! Parses source code with the bundled grammars, and runs tree-sitter queries on the result.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -11,39 +11,37 @@ use tree_sitter::{
     ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, StreamingIterator, Tree,
 };
 
-use super::Grammar;
-use super::bindings::patchproof::skill::syntax::Capture;
+use super::grammars::Grammar;
+use super::types::syntax::Capture;
 
-const LARGEST_SOURCE: usize = 4 << 20;
-const LARGEST_QUERY: usize = 64 << 10;
-const MOST_MATCHES: usize = 200_000;
-/// Compiling a query can take as long as parsing a megabyte.
-const MOST_KEPT_QUERIES: usize = 64;
+const MAX_SOURCE_BYTES: usize = 4 << 20;
+const MAX_QUERY_BYTES: usize = 64 << 10;
+const MAX_MATCHES: usize = 200_000;
+const MAX_CACHED_QUERIES: usize = 64;
+const SYNTAX_CHECK_TIMEOUT: Duration = Duration::from_secs(5);
 
-fn parse(grammar: &Grammar, source: &[u8], deadline: Instant) -> Result<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&(grammar.language)())?;
-    let mut progress = |_: &_| before(deadline);
-    let options = ParseOptions::new().progress_callback(&mut progress);
-    let mut read = |offset, _| source.get(offset..).unwrap_or_default();
-    parser
-        .parse_with_options(&mut read, None, Some(options))
-        .context("parsing ran out of time")
-}
+/// A query that the first thread to need it compiles, while any others wait for the result.
+type QuerySlot = Arc<OnceLock<Result<Arc<Query>, String>>>;
 
-fn before(deadline: Instant) -> ControlFlow<()> {
-    if Instant::now() < deadline {
-        ControlFlow::Continue(())
-    } else {
-        ControlFlow::Break(())
-    }
-}
+/// Compiling a query can take as long as parsing a megabyte, so compiled queries are cached by the
+/// grammar's name and the query's text.
+static QUERY_CACHE: Mutex<BTreeMap<(&str, String), QuerySlot>> = Mutex::new(BTreeMap::new());
 
-/// The line, from 1, of the first syntax error in a file of a language that we have a grammar for.
+/// Returns the line of the first syntax error in a file, counting from 1. It also returns `None` if
+/// it cannot tell, for example because there is no grammar for the file's language.
 pub fn first_syntax_error(path: &Path, source: &[u8]) -> Option<usize> {
-    let grammar = Grammar::of(path).filter(|grammar| !grammar.preprocessed)?;
-    let tree = parse(grammar, source, Instant::now() + Duration::from_secs(5)).ok()?;
-    let mut node = Some(tree.root_node()).filter(|root| root.has_error())?;
+    let grammar = Grammar::of(path)?;
+    if grammar.has_preprocessor {
+        return None;
+    }
+
+    let tree = parse(grammar, source, Instant::now() + SYNTAX_CHECK_TIMEOUT).ok()?;
+    let mut node = tree.root_node();
+    if !node.has_error() {
+        return None;
+    }
+
+    // A node also reports the errors of its descendants, so go down to the innermost one.
     while let Some(child) = node
         .children(&mut node.walk())
         .find(|child| child.has_error())
@@ -53,61 +51,84 @@ pub fn first_syntax_error(path: &Path, source: &[u8]) -> Option<usize> {
     Some(node.start_position().row + 1)
 }
 
-fn compiled(grammar: &Grammar, query: &str) -> Result<Arc<Query>> {
-    type Slot = Arc<OnceLock<Result<Arc<Query>, String>>>;
-    static KEPT: Mutex<BTreeMap<(&str, String), Slot>> = Mutex::new(BTreeMap::new());
-    let slot = {
-        let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-        if kept.len() == MOST_KEPT_QUERIES {
-            kept.clear();
-        }
-        kept.entry((grammar.name, query.to_owned()))
-            .or_default()
-            .clone()
-    };
-    let compile = || {
-        Query::new(&(grammar.language)(), query)
-            .map(Arc::new)
-            .map_err(|error| error.to_string())
-    };
-    slot.get_or_init(compile)
-        .clone()
-        .map_err(anyhow::Error::msg)
-}
-
-/// Keeps `deadline` itself, because nothing can interrupt a call into the host.
-pub fn query(
+/// Runs a plugin's query on `source`, and returns the captures of each match.
+///
+/// It checks `deadline` itself, because nothing can interrupt a plugin's call into the host.
+pub fn run_query(
     language: &str,
     source: &str,
     query: &str,
     deadline: Instant,
 ) -> Result<Vec<Vec<Capture>>> {
     ensure!(
-        source.len() <= LARGEST_SOURCE && query.len() <= LARGEST_QUERY,
+        source.len() <= MAX_SOURCE_BYTES && query.len() <= MAX_QUERY_BYTES,
         "the source or the query is too large"
     );
     let grammar =
         Grammar::named(language).with_context(|| format!("there is no grammar for {language}"))?;
-    let (tree, query) = (
-        parse(grammar, source.as_bytes(), deadline)?,
-        compiled(grammar, query)?,
-    );
+    let tree = parse(grammar, source.as_bytes(), deadline)?;
+    let query = compile_query(grammar, query)?;
 
-    let (mut cursor, mut found) = (QueryCursor::new(), Vec::new());
-    let mut progress = |_: &_| before(deadline);
-    let options = QueryCursorOptions::new().progress_callback(&mut progress);
+    let mut cursor = QueryCursor::new();
+    let mut on_progress = |_: &_| continue_until(deadline);
+    let options = QueryCursorOptions::new().progress_callback(&mut on_progress);
     let mut matches =
         cursor.matches_with_options(&query, tree.root_node(), source.as_bytes(), options);
-    while found.len() < MOST_MATCHES
-        && let Some(each) = matches.next()
+
+    let mut captures_by_match = Vec::new();
+    while captures_by_match.len() < MAX_MATCHES
+        && let Some(query_match) = matches.next()
     {
-        let captures = each.captures().iter().map(|capture| Capture {
+        let captures = query_match.captures().iter().map(|capture| Capture {
             name: query.capture_names()[capture.index as usize].to_owned(),
             start: capture.node.start_byte() as u32,
             end: capture.node.end_byte() as u32,
         });
-        found.push(captures.collect());
+        captures_by_match.push(captures.collect());
     }
-    ensure!(before(deadline).is_continue(), "the query ran out of time");
-    Ok(found)
+
+    // A cursor that is stopped at the deadline looks like one that has no more matches.
+    ensure!(Instant::now() < deadline, "the query ran out of time");
+    Ok(captures_by_match)
+}
+
+fn parse(grammar: &Grammar, source: &[u8], deadline: Instant) -> Result<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&(grammar.language)())?;
+
+    let mut on_progress = |_: &_| continue_until(deadline);
+    let options = ParseOptions::new().progress_callback(&mut on_progress);
+    let mut read_from = |offset, _| source.get(offset..).unwrap_or_default();
+    parser
+        .parse_with_options(&mut read_from, None, Some(options))
+        .context("parsing ran out of time")
+}
+
+/// Tells tree-sitter, from one of its progress callbacks, whether to go on.
+fn continue_until(deadline: Instant) -> ControlFlow<()> {
+    if Instant::now() < deadline {
+        ControlFlow::Continue(())
+    } else {
+        ControlFlow::Break(())
+    }
+}
+
+fn compile_query(grammar: &Grammar, query: &str) -> Result<Arc<Query>> {
+    // The cache is unlocked again before compiling, so different queries compile in parallel.
+    let slot = query_slot(grammar, query);
+    let result = slot.get_or_init(|| {
+        Query::new(&(grammar.language)(), query)
+            .map(Arc::new)
+            .map_err(|error| error.to_string())
+    });
+    result.clone().map_err(anyhow::Error::msg)
+}
+
+fn query_slot(grammar: &Grammar, query: &str) -> QuerySlot {
+    let mut cache = QUERY_CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    if cache.len() == MAX_CACHED_QUERIES {
+        cache.clear();
+    }
+    let key = (grammar.name, query.to_owned());
+    cache.entry(key).or_default().clone()
 }

@@ -1,191 +1,88 @@
-//! A component of the `tool` world. It runs on a thread of its own, and whatever it asks to change or
-//! run is handed back to the caller, which owns the private copy.
+//! Calls a tool plugin, which gives the model more tools.
 
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::Instant;
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
-use super::Engine;
-use super::imports::Call;
-use super::tool_bindings::ToolPre;
-pub use super::tool_bindings::exports::patchproof::skill::tools::Spec;
-use super::tool_bindings::patchproof::skill::{edit, process, run};
+use super::adapter::ToolAdapter;
+use super::call::Call;
+use super::call_state::ToolContext;
+use super::effects::{self, Effect, EffectClient, Effected};
+use super::engine::Engine;
+use super::loader;
+use super::types::tool::{Situation, Spec};
 use crate::workspace::Tree;
 
-/// A call's clock stops while the host works for it, so the number of requests needs a limit.
-const MOST_EFFECTS: usize = 200;
-
+/// A loaded component of the `tool` world. One component may offer several tools.
 pub struct Tool {
+    /// This is the plugin's name, not that of any tool which it offers.
     pub name: String,
     engine: Engine,
-    component: ToolPre<Call>,
-}
-
-pub enum Effect {
-    Replace {
-        path: String,
-        old: String,
-        new: String,
-    },
-    Write {
-        path: String,
-        contents: String,
-    },
-    Delete {
-        path: String,
-    },
-    Run {
-        command: Vec<String>,
-    },
-}
-
-/// What became of an [`Effect`], and the tree after it.
-pub struct Effected {
-    pub said: Result<String, String>,
-    pub exit_status: Option<i32>,
-    pub tree: Tree,
-}
-
-/// What only a tool's call has.
-pub struct Link {
-    situation: run::Situation,
-    effects: Sender<Effect>,
-    answers: Receiver<Effected>,
-    count: usize,
+    adapter: Arc<dyn ToolAdapter>,
 }
 
 impl Tool {
+    /// Compiles and links the component, without running any of its code.
     pub fn load(engine: &Engine, name: &str, wasm: &[u8]) -> Result<Self> {
-        let component = engine.load(name, wasm, "tool", ToolPre::new)?;
+        let adapter = loader::load(engine, name, wasm, "tool", |bindings, component| {
+            bindings.adapt_tool(component)
+        })?;
         Ok(Self {
             name: name.to_owned(),
             engine: engine.clone(),
-            component,
+            adapter,
         })
     }
 
-    pub fn describe(&self, tree: &Tree, situation: &run::Situation) -> Result<Vec<Spec>> {
-        let specs = self.engine.call(&self.name, Some(tree), async |store| {
-            let (effects, answers) = (mpsc::channel().0, mpsc::channel().1);
-            store.data_mut().link = Some(Link {
-                situation: situation.clone(),
-                effects,
-                answers,
-                count: 0,
-            });
-            let instance = self.component.instantiate_async(&mut *store).await?;
-            instance.patchproof_skill_tools().call_describe(store).await
-        })?;
-        specs.map_err(|cause| anyhow!("the plugin {} failed in describe: {cause}", self.name))
+    /// Asks which tools the plugin offers for `tree`. It cannot edit or run commands meanwhile.
+    pub fn describe(&self, tree: &Tree, situation: &Situation) -> Result<Vec<Spec>> {
+        let call = self.new_call(tree, situation, EffectClient::disconnected());
+        self.adapter
+            .describe(call)?
+            .map_err(|cause| self.call_error("describe", &cause))
     }
 
-    /// The errors, from the outside in: the run cannot go on; the plugin failed; the model was wrong.
+    /// Calls one of the plugin's tools with the model's JSON arguments. The plugin runs on another
+    /// thread, while `carry_out` handles each edit and command that it asks for on this one.
+    ///
+    /// The three layers of the result are, from the outside in:
+    /// 1. The run cannot go on, because it was interrupted or `carry_out` failed.
+    /// 2. The plugin failed, for example by trapping or by passing a limit.
+    /// 3. The tool answered with an error, which is meant for the model.
     pub fn call(
         &self,
-        (name, arguments): (&str, &str),
+        (tool_name, arguments): (&str, &str),
         tree: &Tree,
-        situation: &run::Situation,
-        mut serve: impl FnMut(Effect) -> Result<Effected>,
+        situation: &Situation,
+        carry_out: impl FnMut(Effect) -> Result<Effected>,
     ) -> Result<Result<Result<String, String>>> {
-        let ((effects, asked), (answer, answers)) = (mpsc::channel(), mpsc::channel());
-        let link = Link {
-            situation: situation.clone(),
-            effects,
-            answers,
-            count: 0,
-        };
-        let answered = std::thread::scope(|scope| {
-            let plugin = scope.spawn(|| {
-                self.engine.call(&self.name, Some(tree), async |store| {
-                    store.data_mut().link = Some(link);
-                    let instance = self.component.instantiate_async(&mut *store).await?;
-                    instance
-                        .patchproof_skill_tools()
-                        .call_call(store, name, arguments)
-                        .await
-                })
+        let (effect_client, effect_server) = effects::channel();
+
+        let answer = std::thread::scope(|scope| {
+            let plugin_thread = scope.spawn(|| {
+                let call = self.new_call(tree, situation, effect_client);
+                self.adapter.call(call, tool_name, arguments)
             });
-            // This ends when the plugin's store is dropped, and drops the channels if it fails.
-            asked
-                .into_iter()
-                .try_for_each(move |effect| serve(effect).map(|done| drop(answer.send(done))))?;
-            plugin
+            // The call holds the client, so serving ends when the call does.
+            effect_server.serve(carry_out)?;
+            plugin_thread
                 .join()
                 .map_err(|_| anyhow!("calling the plugin {} crashed", self.name))?
         })?;
-        Ok(answered.map_err(|cause| anyhow!("the plugin {} failed in {name}: {cause}", self.name)))
+        Ok(answer.map_err(|cause| self.call_error(tool_name, &cause)))
     }
-}
 
-impl Call {
-    fn ask(&mut self, effect: Effect) -> Result<(String, Option<i32>), String> {
-        let refusal = || "only a tool's `call` may edit or run commands".to_owned();
-        let (link, started) = (self.link.as_mut().ok_or_else(refusal)?, Instant::now());
-        link.count += 1;
-        if link.count > MOST_EFFECTS {
-            return Err(format!(
-                "one call may make {MOST_EFFECTS} edits and commands"
-            ));
-        }
-        let done = link
-            .effects
-            .send(effect)
-            .ok()
-            .and_then(|()| link.answers.recv().ok())
-            .ok_or_else(refusal)?;
-        self.deadline.extend(started.elapsed());
-        self.tree = Some(done.tree);
-        done.said.map(|said| (said, done.exit_status))
-    }
-}
-
-impl run::Host for Call {
-    /// A runner or an extractor that imports this learns nothing.
-    fn current(&mut self) -> run::Situation {
-        self.link
-            .as_ref()
-            .map_or_else(run::Situation::blank, |link| link.situation.clone())
-    }
-}
-
-impl run::Situation {
-    pub fn blank() -> Self {
-        let issue = run::Issue {
-            number: None,
-            title: String::new(),
-            body: String::new(),
-            comments: Vec::new(),
+    fn new_call(&self, tree: &Tree, situation: &Situation, effects: EffectClient) -> Call {
+        let context = ToolContext {
+            situation: situation.clone(),
+            effects,
         };
-        Self {
-            stage: run::Stage::LoadContext,
-            issue,
-            plan: None,
-            status: None,
-        }
-    }
-}
-
-impl edit::Host for Call {
-    fn replace(&mut self, path: String, old: String, new: String) -> Result<String, String> {
-        Ok(self.ask(Effect::Replace { path, old, new })?.0)
+        self.engine
+            .new_call(&self.name, Some(tree))
+            .with_tool_context(context)
     }
 
-    fn write(&mut self, path: String, contents: String) -> Result<String, String> {
-        Ok(self.ask(Effect::Write { path, contents })?.0)
-    }
-
-    fn delete(&mut self, path: String) -> Result<String, String> {
-        Ok(self.ask(Effect::Delete { path })?.0)
-    }
-}
-
-impl process::Host for Call {
-    fn run(&mut self, command: Vec<String>) -> Result<process::Finished, String> {
-        self.ask(Effect::Run { command })
-            .map(|(output, exit_status)| process::Finished {
-                exit_status,
-                output,
-            })
+    fn call_error(&self, function: &str, cause: &str) -> anyhow::Error {
+        anyhow!("the plugin {} failed in {function}: {cause}", self.name)
     }
 }

@@ -1,0 +1,82 @@
+//! The traits that each served WIT version implements, so that the rest of the host need not know
+//! which version a component was built for.
+//!
+//! An adapter holds a linked component. Each of its methods converts the arguments to the generated
+//! types, runs the export of the same name in the given [`Call`], and converts the answer back.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use wasmtime::component::{InstancePre, Linker};
+
+use super::call::{Call, CallResult};
+use super::call_state::CallState;
+use super::types::extractor::{Fact, Outline, Source};
+use super::types::runner::{
+    Change, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
+};
+use super::types::tool::Spec;
+
+/// A component whose imports are all resolved, and which is ready to be instantiated.
+pub type LinkedComponent = InstancePre<CallState>;
+
+/// The entry point of one WIT version. The methods that make an adapter fail if the component lacks
+/// the exports of that world.
+pub trait Bindings: Sync {
+    /// Defines every import of this version in `linker`.
+    fn add_imports(&self, linker: &mut Linker<CallState>) -> Result<()>;
+
+    fn adapt_runner(&self, component: LinkedComponent) -> Result<Arc<dyn RunnerAdapter>>;
+
+    fn adapt_extractor(&self, component: LinkedComponent) -> Result<Arc<dyn ExtractorAdapter>>;
+
+    fn adapt_tool(&self, component: LinkedComponent) -> Result<Arc<dyn ToolAdapter>>;
+}
+
+/// The exports of the `runner` world. `Runner` documents them.
+pub trait RunnerAdapter: Send + Sync {
+    fn detect(&self, call: Call) -> CallResult<Vec<Project>>;
+
+    fn prepare(
+        &self,
+        call: Call,
+        project: &Project,
+        settings: &Settings,
+        places: &Places,
+    ) -> CallResult<Setup>;
+
+    fn classify(&self, call: Call, project: &Project, changes: &[Change])
+    -> CallResult<Vec<Split>>;
+
+    fn invoke(
+        &self,
+        call: Call,
+        project: &Project,
+        settings: &Settings,
+        places: &Places,
+        selection: &Selection,
+    ) -> CallResult<Invocation>;
+
+    fn parse(
+        &self,
+        call: Call,
+        project: &Project,
+        places: &Places,
+        selection: &Selection,
+        output: &Output,
+    ) -> CallResult<Report>;
+}
+
+/// The exports of the `context` world. `Extractor` documents them.
+pub trait ExtractorAdapter: Send + Sync {
+    fn extract(&self, call: Call, sources: &[Source]) -> CallResult<Vec<Outline>>;
+
+    fn facts(&self, call: Call, test_files: &[String]) -> CallResult<Vec<Fact>>;
+}
+
+/// The exports of the `tool` world. `Tool` documents them.
+pub trait ToolAdapter: Send + Sync {
+    fn describe(&self, call: Call) -> CallResult<Vec<Spec>>;
+
+    fn call(&self, call: Call, name: &str, arguments: &str) -> CallResult<Result<String, String>>;
+}
