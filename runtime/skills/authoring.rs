@@ -1,89 +1,73 @@
-//! A skill as its author has it, and what can be checked without running it.
+//! The parts of `skills check` that only read files: finding the author's skill, and checking its
+//! SKILL.md.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::document::Document;
-use super::folder::{Folder, Root, is_document};
-use super::{Scope, Skill};
+use super::folder::{DOCUMENT_FILE, Folder, is_document};
 use crate::failure::Kind;
-use crate::plugin::{Engine, Extractor, Runner, Tool};
 
-impl Skill {
-    /// The one skill beneath `top`, outside its samples.
-    pub fn under_development(top: &Path) -> Result<Self> {
-        let wrong = |problem: String, hint| {
-            Kind::Usage.error(format!("cannot check {}: {problem}", top.display()), hint)
-        };
-        let one = "Name the folder of one skill, or of a project from `skills new`.";
-        let top = top
-            .canonicalize()
-            .map_err(|error| wrong(error.to_string(), one))?;
-        let files = Folder::new(Root::Disk(top.clone()))
-            .files()
-            .map_err(|error| wrong(error.to_string(), one))?;
-        let documents = files
-            .keys()
-            .map(Path::new)
-            .filter(|path| is_document(path) && !path.starts_with("samples"));
-        let places: Vec<_> = documents
-            .filter_map(|path| Some(top.join(path).parent()?.to_owned()))
-            .collect();
-        let [place] = &places[..] else {
-            return Err(wrong(
-                format!("it has {} SKILL.md files", places.len()),
-                one,
-            ));
-        };
-        let name = place.file_name().unwrap_or_default().to_string_lossy();
-        Self::load(&name, &Folder::new(Root::Disk(place.clone())), Scope::User).map_err(|error| {
-            wrong(
-                format!("{error:#}"),
-                "Build it first; docs/plugins.md describes a skill's files.",
-            )
-        })
-    }
+/// The Agent Skills specification sets this limit.
+const MAX_DESCRIPTION_CHARS: usize = 1024;
 
-    /// What other agents and installers need of SKILL.md, though we do without.
-    pub fn check_document(&self) -> Result<String> {
-        let document = Document::parse(
-            &self
-                .folder
-                .read("SKILL.md")
-                .context("its name is not in capitals")?,
-        );
-        ensure!(
-            document.name.as_ref() == Some(&self.name),
-            "its `name` is not its folder's, {}",
-            self.name
-        );
-        let description = document.description.context("it has no `description`")?;
-        ensure!(
-            description.chars().count() <= 1024,
-            "its `description` is over 1,024 characters"
-        );
-        Ok(self.name.clone())
-    }
+/// Returns the folder of the one skill beneath `project`. Skills inside its sample projects, in
+/// `samples/`, do not count.
+pub fn find_skill_folder(project: &Path) -> Result<PathBuf> {
+    let usage_error = |problem: String| {
+        let hint = "Name the folder of one skill, or of a project from `skills new`.";
+        check_error(project, &problem, hint)
+    };
+    let root = project
+        .canonicalize()
+        .map_err(|error| usage_error(error.to_string()))?;
+    let files = Folder::on_disk(&root)
+        .files()
+        .map_err(|error| usage_error(error.to_string()))?;
 
-    /// Whether the component has the exports of each world that skill.toml names.
-    pub fn check_component(&self, engine: &Engine) -> Result<()> {
-        let (name, wasm) = (&self.name, &self.component);
-        self.manifest
-            .runner
-            .as_ref()
-            .map(|_| Runner::load(engine, name, wasm))
-            .transpose()?;
-        self.manifest
-            .context
-            .as_ref()
-            .map(|_| Extractor::load(engine, name, wasm))
-            .transpose()?;
-        self.manifest
-            .tool
-            .as_ref()
-            .map(|_| Tool::load(engine, name, wasm))
-            .transpose()
-            .map(drop)
+    let skill_folders: Vec<PathBuf> = files
+        .keys()
+        .map(Path::new)
+        .filter(|path| is_document(path) && !path.starts_with("samples"))
+        .filter_map(|path| root.join(path).parent().map(Path::to_owned))
+        .collect();
+    match &skill_folders[..] {
+        [folder] => Ok(folder.clone()),
+        folders => Err(usage_error(format!(
+            "it has {} SKILL.md files",
+            folders.len()
+        ))),
     }
+}
+
+/// Builds the error for a project whose skill was found but does not load.
+pub fn load_error(project: &Path, cause: &anyhow::Error) -> anyhow::Error {
+    let hint = "Build it first; docs/plugins.md describes a skill's files.";
+    check_error(project, &format!("{cause:#}"), hint)
+}
+
+/// Checks the rules for SKILL.md that other agents and installers enforce. Patchproof itself loads
+/// a skill that breaks them.
+pub fn check_document(folder: &Folder, folder_name: &str) -> Result<()> {
+    let bytes = folder
+        .read(DOCUMENT_FILE)
+        .context("its name is not in capitals")?;
+    let document = Document::parse(&bytes);
+    ensure!(
+        document.name.as_deref() == Some(folder_name),
+        "its `name` is not its folder's, {folder_name}"
+    );
+
+    let description = document.description.context("it has no `description`")?;
+    ensure!(
+        description.chars().count() <= MAX_DESCRIPTION_CHARS,
+        "its `description` is over 1,024 characters"
+    );
+    Ok(())
+}
+
+fn check_error(project: &Path, problem: &str, hint: &str) -> anyhow::Error {
+    let message = format!("cannot check {}: {problem}", project.display());
+    Kind::Usage.error(message, hint)
 }

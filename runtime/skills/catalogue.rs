@@ -1,172 +1,151 @@
-//! Where skills come from: the repository, the user's folder, and this executable.
+//! Gathers the skills of the repository, the user's folder and this executable.
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::Result;
 use include_dir::{Dir, include_dir};
-use serde::Serialize;
 
-use super::document::Document;
 use super::folder::{Folder, Root};
-use super::{Manifest, Skill};
+use super::manifest::{self, COMPONENT_FILE, MANIFEST_FILE};
+use super::skill::{Scope, Skill};
 use crate::failure::Kind;
-use crate::input::{self, LARGEST_TEXT};
+use crate::input;
 use crate::workspace::{Entry, Tree};
 
-static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
-pub const IN_REPOSITORY: &str = ".agents/skills";
+/// A repository keeps its skills in this folder.
+pub const PROJECT_SKILLS_FOLDER: &str = ".agents/skills";
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Scope {
-    Project,
-    User,
-    BuiltIn,
-    Discovered,
-}
+static BUILT_IN_SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
 
-/// Of two skills with one name, the one that was added first wins.
+/// The skills that are available, and the reasons why others are not. If two skills have the same
+/// name, the one that was added first wins.
 #[derive(Default)]
 pub struct Catalogue {
     pub skills: Vec<Skill>,
-    /// About skills that were passed over.
+    /// These are about skipped skills that are not plugins.
     warnings: Vec<String>,
-    /// Plugins that do not load, each with the globs for the repositories whose runner it may be.
-    faults: Vec<(String, Vec<String>)>,
+    broken_plugins: Vec<BrokenPlugin>,
+}
+
+/// A plugin that does not load.
+struct BrokenPlugin {
+    problem: String,
+    /// The plugin might have been the runner for a repository with a file that matches these.
+    runner_globs: Vec<String>,
 }
 
 impl Catalogue {
-    /// `repository` is a project's root, and `restored` its skills that lie elsewhere.
+    /// Loads the project's skills, then the user's, then the built-in ones.
+    ///
+    /// `restored_skills` are the names and folders of skills that the project pins in its lock file
+    /// but does not hold itself.
+    // RENAME: load
     pub fn find(
         repository: Option<Root>,
-        restored: &[(String, Folder)],
+        restored_skills: &[(String, Folder)],
         user_folder: Option<&Path>,
     ) -> Self {
         let mut catalogue = Self::default();
-        if let Some(Root::Git(tree)) = &repository {
-            let shelf = Path::new(IN_REPOSITORY);
-            let links = tree.files().iter().filter(|(path, entry)| {
-                entry.mode == Entry::LINK
-                    && (shelf.starts_with(path) || path.parent() == Some(shelf))
-            });
-            catalogue.warnings.extend(links.map(|(path, _)| {
-                format!(
-                    "{} is a link, and a run follows none to a project's skills",
-                    path.display()
-                )
-            }));
+
+        if let Some(root) = repository {
+            if let Root::Git(tree) = &root {
+                catalogue.warn_about_links(tree);
+            }
+            let project_folder = Folder::new(root).join(PROJECT_SKILLS_FOLDER);
+            catalogue.add_all(&project_folder, Scope::Project);
         }
-        repository.into_iter().for_each(|root| {
-            catalogue.add_all(&Folder::new(root).inside(IN_REPOSITORY), Scope::Project)
-        });
-        restored
-            .iter()
-            .for_each(|(name, folder)| catalogue.add(name, folder.clone(), Scope::Project));
-        user_folder.into_iter().for_each(|folder| {
-            catalogue.add_all(&Folder::new(Root::Disk(folder.into())), Scope::User)
-        });
-        catalogue.add_all(&Folder::new(Root::Embedded(&BUILT_IN)), Scope::BuiltIn);
+        for (name, folder) in restored_skills {
+            catalogue.add(name, folder.clone(), Scope::Project);
+        }
+
+        if let Some(user_folder) = user_folder {
+            catalogue.add_all(&Folder::on_disk(user_folder), Scope::User);
+        }
+
+        let built_in_folder = Folder::new(Root::Embedded(&BUILT_IN_SKILLS));
+        catalogue.add_all(&built_in_folder, Scope::BuiltIn);
         catalogue
     }
 
-    /// Passing over what may be the runner for `tree` could change the evidence, so that is an error.
+    /// Fails if a plugin that does not load might be the runner for `tree`. Going on with another
+    /// runner could change the evidence, so a warning would not be enough.
+    // RENAME: ensure_no_broken_runner
     pub fn check(&self, tree: &Tree) -> Result<()> {
-        match self.faults.iter().find(|(_, when)| tree.has_any(when)) {
-            Some((fault, _)) => Err(Kind::Usage.error(
-                fault,
-                "Mend or remove that folder; docs/plugins.md describes it.",
-            )),
-            None => Ok(()),
+        for plugin in &self.broken_plugins {
+            if tree.has_any(&plugin.runner_globs) {
+                let hint = "Mend or remove that folder; docs/plugins.md describes it.";
+                return Err(Kind::Usage.error(&plugin.problem, hint));
+            }
         }
+        Ok(())
     }
 
+    /// Returns a message for each skill that was skipped.
     pub fn problems(&self) -> impl Iterator<Item = &String> {
-        self.faults
+        self.broken_plugins
             .iter()
-            .map(|(fault, _)| fault)
+            .map(|plugin| &plugin.problem)
             .chain(&self.warnings)
     }
 
-    fn add_all(&mut self, shelf: &Folder, scope: Scope) {
-        for name in shelf
-            .subfolders()
-            .into_iter()
-            .filter(|name| !name.starts_with('.'))
-        {
-            self.add(&name, shelf.inside(&name), scope);
-        }
-    }
-
+    /// Loads the skill in `folder`, unless its name is taken. A failure goes into
+    /// [`Self::problems`].
     pub fn add(&mut self, name: &str, folder: Folder, scope: Scope) {
         if self.skills.iter().any(|skill| skill.name == name) {
             return;
         }
         match Skill::load(name, &folder, scope) {
             Ok(skill) => self.skills.push(skill),
-            Err(error) => {
-                let problem = format!(
-                    "the skill in {} does not load: {error:#}",
-                    folder.place().display()
-                );
-                let manifest = folder
-                    .read("skill.toml")
-                    .map(|text| input::decode_leniently(&text).0);
-                // Other programs have a skill.toml too.
-                match manifest.filter(|text| {
-                    text.contains("[runner]") || folder.read("plugin.wasm").is_some()
-                }) {
-                    Some(text) => self
-                        .faults
-                        .push((problem, Manifest::possible_runner_of(&text))),
-                    None => self.warnings.push(problem),
-                }
+            Err(error) => self.record_load_failure(&folder, &error),
+        }
+    }
+
+    /// Adds each subfolder of `parent` as a skill, except for hidden ones.
+    fn add_all(&mut self, parent: &Folder, scope: Scope) {
+        for name in parent.subfolders() {
+            if !name.starts_with('.') {
+                self.add(&name, parent.join(&name), scope);
+            }
+        }
+    }
+
+    fn record_load_failure(&mut self, folder: &Folder, error: &anyhow::Error) {
+        let problem = format!(
+            "the skill in {} does not load: {error:#}",
+            folder.place().display()
+        );
+        match read_plugin_manifest(folder) {
+            Some(text) => self.broken_plugins.push(BrokenPlugin {
+                problem,
+                runner_globs: manifest::guess_runner_globs(&text),
+            }),
+            None => self.warnings.push(problem),
+        }
+    }
+
+    /// Links in a git tree are not followed, so the skills behind one would be silently missing.
+    fn warn_about_links(&mut self, tree: &Tree) {
+        let skills_folder = Path::new(PROJECT_SKILLS_FOLDER);
+        for (path, entry) in tree.files() {
+            if entry.mode != Entry::LINK {
+                continue;
+            }
+            let leads_to_all_skills = skills_folder.starts_with(path);
+            let leads_to_one_skill = path.parent() == Some(skills_folder);
+            if leads_to_all_skills || leads_to_one_skill {
+                self.warnings.push(format!(
+                    "{} is a link, and a run follows none to a project's skills",
+                    path.display()
+                ));
             }
         }
     }
 }
 
-impl Skill {
-    pub(super) fn load(name: &str, folder: &Folder, scope: Scope) -> Result<Self> {
-        let read = |name| {
-            folder
-                .read(name)
-                .with_context(|| format!("{name} is missing"))
-        };
-        let document = folder.document().context("SKILL.md is missing")?;
-        ensure!(
-            document.len() <= LARGEST_TEXT,
-            "SKILL.md: {}",
-            input::too_large(LARGEST_TEXT)
-        );
-        let document = Document::parse(&document);
-        let (manifest, component) = match folder.read("skill.toml") {
-            Some(text) => (
-                Manifest::parse(&text).map_err(|problem| anyhow!("skill.toml: {problem}"))?,
-                read("plugin.wasm")?,
-            ),
-            None => {
-                ensure!(
-                    document.description.is_some(),
-                    "the front matter of SKILL.md has no description"
-                );
-                Default::default()
-            }
-        };
-        let is_pointer = component.starts_with(b"version https://git-lfs");
-        ensure!(
-            !is_pointer,
-            "plugin.wasm is a Git LFS pointer, and a component must be committed as a plain file"
-        );
-        let description = document.description.unwrap_or_default();
-        Ok(Self {
-            name: name.into(),
-            description,
-            scope,
-            folder: folder.clone(),
-            guidance: document.body,
-            manifest,
-            component,
-            granted: scope == Scope::BuiltIn,
-        })
-    }
+/// Returns the text of the folder's skill.toml, if the folder looks like a Patchproof plugin. The
+/// file alone does not show that, because other programs use the same name.
+fn read_plugin_manifest(folder: &Folder) -> Option<String> {
+    let (text, _) = input::decode_leniently(&folder.read(MANIFEST_FILE)?);
+    let is_plugin = text.contains("[runner]") || folder.read(COMPONENT_FILE).is_some();
+    is_plugin.then_some(text)
 }

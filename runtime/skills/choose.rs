@@ -4,199 +4,29 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::{ProjectSettings, Skill, TestSettings};
+use super::skill::Skill;
+use super::test_settings::{ProjectSettings, TestSettings};
 use crate::failure::Kind;
-use crate::plugin::contract::{Confidence, Project};
+use crate::plugin::types::runner::{Confidence, Project};
 use crate::plugin::{Engine, Runner};
 use crate::workspace::Tree;
 
-/// The runner that takes a command from the settings.
-const ANY_COMMAND: &str = "command";
+/// This built-in runner runs whatever test command the settings give.
+const COMMAND_RUNNER: &str = "command";
 
+/// A project, together with the runner and the settings that it is tested with.
 #[derive(Clone)]
 pub struct ProjectRunner {
+    /// This is the skill that was chosen for the project. It supplies the toolchain and the advice.
     pub skill: Skill,
-    /// Sets the project up.
+    /// This is the skill's runner, which sets the project up.
+    // RENAME: setup_runner
     pub installer: Runner,
-    /// Tests it. It is another one only where the settings give a test command.
+    /// This runs the tests. It is the skill's runner too, unless the settings give a test command.
     pub runner: Runner,
     pub project: Project,
+    // RENAME: settings
     pub wishes: ProjectSettings,
-}
-
-struct Chooser<'a> {
-    engine: &'a Engine,
-    skills: &'a [Skill],
-    tree: &'a Tree,
-}
-
-/// Sorted by folder, so that an outer project comes before those inside it.
-pub fn choose_runners(
-    engine: &Engine,
-    skills: &[Skill],
-    tree: &Tree,
-    wishes: &TestSettings,
-) -> Result<Vec<ProjectRunner>> {
-    let chooser = Chooser {
-        engine,
-        skills,
-        tree,
-    };
-    let mut chosen = match &wishes.everywhere.runner {
-        Some(name) => chooser.named(name, None)?,
-        None => chooser.detected(wishes.language.as_deref())?,
-    };
-    // One test command covers the whole repository.
-    if wishes.everywhere.test.is_some() {
-        chosen.retain(|each| each.project.root.is_empty());
-        chosen.truncate(1);
-        if chosen.is_empty() {
-            chosen = chooser.named(ANY_COMMAND, Some(""))?;
-        }
-    }
-    for (folder, own) in wishes.projects.iter().filter(|(_, own)| !own.skip) {
-        let missing = own.test.is_some() && chosen.iter().all(|each| each.project.root != *folder);
-        if let Some(name) = own.runner.as_deref().or(missing.then_some(ANY_COMMAND)) {
-            chosen.retain(|each| each.project.root != *folder);
-            chosen.extend(chooser.named(name, Some(folder))?);
-        }
-    }
-    for each in &mut chosen {
-        each.wishes = wishes
-            .projects
-            .get(&each.project.root)
-            .unwrap_or(&wishes.everywhere)
-            .clone();
-        if each.wishes.test.is_some() {
-            each.runner = chooser.load(chooser.find(ANY_COMMAND)?)?;
-            each.project.reason = "the settings give its test command".into();
-        }
-    }
-    chosen.retain(|each| !each.wishes.skip);
-    chosen.sort_by(|one, other| one.project.root.cmp(&other.project.root));
-    if chosen.is_empty() {
-        let hint = "Commit a first test, give the command as `test` in patchproof.toml, or add a skill; docs/runners.md shows how.";
-        return Err(Kind::Outside.error("no runner finds a project here that it can test", hint));
-    }
-    Ok(chosen)
-}
-
-impl Chooser<'_> {
-    fn find(&self, name: &str) -> Result<&Skill> {
-        let runners = || {
-            self.skills
-                .iter()
-                .filter(|skill| skill.manifest.runner.is_some())
-        };
-        runners()
-            .find(|skill| skill.is_called(name))
-            .ok_or_else(|| {
-                let known = runners()
-                    .map(|skill| skill.name.as_str())
-                    .collect::<Vec<_>>()
-                    .join(", ");
-                Kind::Usage.error(
-                    format!("there is no runner named {name}"),
-                    format!("Choose one of: {known}."),
-                )
-            })
-    }
-
-    fn load(&self, skill: &Skill) -> Result<Runner> {
-        Runner::load(self.engine, &skill.name, &skill.component)
-    }
-
-    fn has_folder(&self, folder: &str) -> bool {
-        self.tree
-            .files()
-            .keys()
-            .filter_map(|path| path.parent())
-            .any(|parent| parent.starts_with(folder))
-    }
-
-    fn claims(&self, skill: &Skill, runner: &Runner) -> Result<Vec<ProjectRunner>> {
-        let claim = |project: Project| match self.has_folder(&project.root) {
-            true => Ok(ProjectRunner::new(skill, runner, project)),
-            false => Err(runner.fault(
-                "detect",
-                &format!("{} is not a folder of the repository", project.root),
-            )),
-        };
-        runner.detect(self.tree)?.into_iter().map(claim).collect()
-    }
-
-    /// The runner's projects, or the one in `folder`, whether or not it would have found it.
-    fn named(&self, name: &str, folder: Option<&str>) -> Result<Vec<ProjectRunner>> {
-        let skill = self.find(name)?;
-        let runner = self.load(skill)?;
-        let mut chosen = self.claims(skill, &runner)?;
-        chosen.retain(|each| folder.is_none_or(|folder| each.project.root == folder));
-        if chosen.is_empty() {
-            let root = folder.unwrap_or_default().to_owned();
-            if !self.has_folder(&root) {
-                return Err(Kind::Usage.error(
-                    format!("patchproof.toml names the project {root}, which is no folder"),
-                    "Mend the name.",
-                ));
-            }
-            chosen.push(ProjectRunner::new(
-                skill,
-                &runner,
-                Project {
-                    root,
-                    confidence: Confidence::Certain,
-                    reason: String::new(),
-                    uses: Vec::new(),
-                },
-            ));
-        }
-        chosen.iter_mut().for_each(|each| {
-            each.project.reason = "it was named with --runner or in the settings".into()
-        });
-        Ok(chosen)
-    }
-
-    /// The surest runner for each folder and language; the earlier skill wins a tie.
-    fn detected(&self, language: Option<&str>) -> Result<Vec<ProjectRunner>> {
-        let applies = |skill: &&Skill| self.tree.has_any(&skill.as_runner().when);
-        let speaks = |skill: &&Skill| {
-            skill
-                .as_runner()
-                .language
-                .as_deref()
-                .zip(language)
-                .is_some_and(|(own, asked)| own.eq_ignore_ascii_case(asked))
-        };
-        let (mut specific, general): (Vec<_>, Vec<_>) = self
-            .skills
-            .iter()
-            .filter(applies)
-            .partition(|skill| skill.as_runner().language.is_some());
-        if specific.iter().any(speaks) {
-            specific.retain(speaks);
-        }
-
-        let mut best: BTreeMap<(String, Option<String>), ProjectRunner> = BTreeMap::new();
-        for skills in [specific, general] {
-            for skill in skills {
-                for claim in self.claims(skill, &self.load(skill)?)? {
-                    let place = (
-                        claim.project.root.clone(),
-                        skill.as_runner().language.clone(),
-                    );
-                    if best.get(&place).is_none_or(|other| {
-                        claim.project.confidence as u8 > other.project.confidence as u8
-                    }) {
-                        best.insert(place, claim);
-                    }
-                }
-            }
-            if !best.is_empty() {
-                break;
-            }
-        }
-        Ok(best.into_values().collect())
-    }
 }
 
 impl ProjectRunner {
@@ -210,12 +40,230 @@ impl ProjectRunner {
         }
     }
 
-    /// How results name this project.
+    /// Returns the name that results use for this project: its folder, or `.` for the root.
     pub fn label(&self) -> String {
         if self.project.root.is_empty() {
             ".".into()
         } else {
             self.project.root.clone()
         }
+    }
+}
+
+/// Finds the projects in `tree` and chooses a runner for each. It fails if there are none.
+///
+/// The result is sorted by folder, so an outer project comes before those inside it.
+pub fn choose_runners(
+    engine: &Engine,
+    skills: &[Skill],
+    tree: &Tree,
+    settings: &TestSettings,
+) -> Result<Vec<ProjectRunner>> {
+    let chooser = Chooser {
+        engine,
+        skills,
+        tree,
+        settings,
+    };
+    let mut choices = chooser.choose_by_default_settings()?;
+    chooser.apply_project_overrides(&mut choices)?;
+    for choice in &mut choices {
+        chooser.attach_settings(choice)?;
+    }
+
+    choices.retain(|choice| !choice.wishes.skip);
+    if choices.is_empty() {
+        return Err(Kind::Outside.error(
+            "no runner finds a project here that it can test",
+            "Commit a first test, give the command as `test` in patchproof.toml, or add a skill; \
+             docs/runners.md shows how.",
+        ));
+    }
+    choices.sort_by(|left, right| left.project.root.cmp(&right.project.root));
+    Ok(choices)
+}
+
+/// The inputs that every step of [`choose_runners`] needs.
+struct Chooser<'a> {
+    engine: &'a Engine,
+    skills: &'a [Skill],
+    tree: &'a Tree,
+    settings: &'a TestSettings,
+}
+
+impl Chooser<'_> {
+    /// Makes a first choice, from the settings that apply to the whole repository.
+    fn choose_by_default_settings(&self) -> Result<Vec<ProjectRunner>> {
+        let defaults = &self.settings.everywhere;
+        let mut choices = match &defaults.runner {
+            Some(name) => self.use_named_runner(name, None)?,
+            None => self.detect_runners()?,
+        };
+
+        // One test command covers the whole repository, so there is only one project, at the root.
+        if defaults.test.is_some() {
+            choices.retain(|choice| choice.project.root.is_empty());
+            choices.truncate(1);
+            if choices.is_empty() {
+                choices = self.use_named_runner(COMMAND_RUNNER, Some(""))?;
+            }
+        }
+        Ok(choices)
+    }
+
+    /// Replaces the choice for each folder whose settings name a runner. Also adds each folder that
+    /// has a test command in the settings, but that no runner detected.
+    fn apply_project_overrides(&self, choices: &mut Vec<ProjectRunner>) -> Result<()> {
+        for (folder, settings) in &self.settings.projects {
+            if settings.skip {
+                continue;
+            }
+            let has_runner = choices.iter().any(|choice| choice.project.root == *folder);
+            let runner_name = match &settings.runner {
+                Some(name) => name.as_str(),
+                None if settings.test.is_some() && !has_runner => COMMAND_RUNNER,
+                None => continue,
+            };
+
+            choices.retain(|choice| choice.project.root != *folder);
+            choices.extend(self.use_named_runner(runner_name, Some(folder))?);
+        }
+        Ok(())
+    }
+
+    /// Gives a project its settings. If they have a test command, the command runner tests the
+    /// project, and the runner that was chosen only sets it up.
+    fn attach_settings(&self, choice: &mut ProjectRunner) -> Result<()> {
+        let project_settings = self.settings.projects.get(&choice.project.root);
+        choice.wishes = project_settings
+            .unwrap_or(&self.settings.everywhere)
+            .clone();
+
+        if choice.wishes.test.is_some() {
+            choice.runner = self.load_runner(self.find_runner_skill(COMMAND_RUNNER)?)?;
+            choice.project.reason = "the settings give its test command".into();
+        }
+        Ok(())
+    }
+
+    /// Returns the projects that the named runner detects, or only those in `folder`. If it detects
+    /// none, the user's word wins, and `folder` or the repository's root becomes a project anyway.
+    fn use_named_runner(&self, name: &str, folder: Option<&str>) -> Result<Vec<ProjectRunner>> {
+        let skill = self.find_runner_skill(name)?;
+        let runner = self.load_runner(skill)?;
+
+        let mut projects = self.detect_projects(&runner)?;
+        if let Some(folder) = folder {
+            projects.retain(|project| project.root == folder);
+        }
+        if projects.is_empty() {
+            projects.push(self.assume_project(folder.unwrap_or_default())?);
+        }
+
+        let mut choices = Vec::new();
+        for mut project in projects {
+            project.reason = "it was named with --runner or in the settings".into();
+            choices.push(ProjectRunner::new(skill, &runner, project));
+        }
+        Ok(choices)
+    }
+
+    fn assume_project(&self, root: &str) -> Result<Project> {
+        if !self.has_folder(root) {
+            return Err(Kind::Usage.error(
+                format!("patchproof.toml names the project {root}, which is no folder"),
+                "Mend the name.",
+            ));
+        }
+        Ok(Project {
+            root: root.to_owned(),
+            confidence: Confidence::Certain,
+            reason: String::new(),
+            uses: Vec::new(),
+        })
+    }
+
+    /// Asks the runners whose `when` globs match the tree. Those that belong to no language are a
+    /// fallback, and are asked only if the others find nothing.
+    fn detect_runners(&self) -> Result<Vec<ProjectRunner>> {
+        let (mut language_skills, fallback_skills): (Vec<_>, Vec<_>) = self
+            .skills
+            .iter()
+            .filter(|skill| self.tree.has_any(&skill.runner_table().when))
+            .partition(|skill| skill.runner_table().language.is_some());
+
+        let is_preferred = |skill: &&Skill| self.is_for_preferred_language(skill);
+        if language_skills.iter().any(is_preferred) {
+            language_skills.retain(is_preferred);
+        }
+
+        let choices = self.choose_most_confident(&language_skills)?;
+        if !choices.is_empty() {
+            return Ok(choices);
+        }
+        self.choose_most_confident(&fallback_skills)
+    }
+
+    fn is_for_preferred_language(&self, skill: &Skill) -> bool {
+        match (&skill.runner_table().language, &self.settings.language) {
+            (Some(language), Some(preferred)) => language.eq_ignore_ascii_case(preferred),
+            _ => false,
+        }
+    }
+
+    /// Picks the most confident runner for each folder and language. The earlier skill wins a tie.
+    fn choose_most_confident(&self, skills: &[&Skill]) -> Result<Vec<ProjectRunner>> {
+        let mut best_choices: BTreeMap<_, ProjectRunner> = BTreeMap::new();
+        for skill in skills {
+            let runner = self.load_runner(skill)?;
+            for project in self.detect_projects(&runner)? {
+                let key = (project.root.clone(), &skill.runner_table().language);
+                let is_best = best_choices
+                    .get(&key)
+                    .is_none_or(|best| project.confidence > best.project.confidence);
+                if is_best {
+                    best_choices.insert(key, ProjectRunner::new(skill, &runner, project));
+                }
+            }
+        }
+        Ok(best_choices.into_values().collect())
+    }
+
+    /// Asks a runner for its projects. Commands will run in their folders, so each must really be a
+    /// folder of the repository.
+    fn detect_projects(&self, runner: &Runner) -> Result<Vec<Project>> {
+        let projects = runner.detect(self.tree)?;
+        for project in &projects {
+            if !self.has_folder(&project.root) {
+                let cause = format!("{} is not a folder of the repository", project.root);
+                return Err(runner.fault("detect", &cause));
+            }
+        }
+        Ok(projects)
+    }
+
+    fn find_runner_skill(&self, name: &str) -> Result<&Skill> {
+        let runner_skills = || self.skills.iter().filter(|skill| skill.is_runner());
+        if let Some(skill) = runner_skills().find(|skill| skill.has_name(name)) {
+            return Ok(skill);
+        }
+
+        let names: Vec<&str> = runner_skills().map(|skill| skill.name.as_str()).collect();
+        Err(Kind::Usage.error(
+            format!("there is no runner named {name}"),
+            format!("Choose one of: {}.", names.join(", ")),
+        ))
+    }
+
+    fn load_runner(&self, skill: &Skill) -> Result<Runner> {
+        Runner::load(self.engine, &skill.name, &skill.component)
+    }
+
+    fn has_folder(&self, folder: &str) -> bool {
+        self.tree
+            .files()
+            .keys()
+            .filter_map(|path| path.parent())
+            .any(|parent| parent.starts_with(folder))
     }
 }

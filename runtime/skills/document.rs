@@ -1,184 +1,218 @@
-//! SKILL.md, read as leniently as the Agent Skills specification advises.
+//! Parses SKILL.md, as leniently as the Agent Skills specification advises.
 
 use yaml_rust2::scanner::{Scanner, Token, TokenType};
 use yaml_rust2::{Yaml, YamlLoader};
 
 use crate::input;
 
-const DEEPEST: usize = 32;
+const MAX_YAML_DEPTH: usize = 32;
+const MAX_SLUG_CHARS: usize = 64;
 
+/// The contents of a SKILL.md: the fields of its YAML front matter, and the Markdown after that.
 #[derive(Default)]
 pub struct Document {
     pub name: Option<String>,
-    /// On one line.
+    /// The description is always on one line, however it was written.
     pub description: Option<String>,
-    /// Not offered unless it is asked for by name.
-    pub internal: bool,
+    /// An internal skill is installed from its source only if the user asks for it by name.
+    pub is_internal: bool,
     pub body: String,
 }
 
 impl Document {
+    /// Parses any bytes without failing. A field that cannot be understood is left out.
     pub fn parse(bytes: &[u8]) -> Self {
         let (text, _) = input::decode_leniently(bytes);
+        let is_delimiter = |line: &&str| line.trim_end() == "---";
+
         let mut lines = text.trim_start().lines().peekable();
-        let mut front = Vec::new();
-        if lines.next_if(|line| line.trim_end() == "---").is_some() {
-            front.extend(lines.by_ref().take_while(|line| line.trim_end() != "---"));
+        let mut front_matter_lines = Vec::new();
+        if lines.next_if(is_delimiter).is_some() {
+            front_matter_lines.extend(lines.by_ref().take_while(|line| !is_delimiter(line)));
         }
-        let fields = load(&front.join("\n"));
-        let field = |key: &str| {
-            let value = fields
-                .as_ref()
-                .and_then(|all| all[key].as_str().map(String::from));
-            let value = value.or_else(|| loose_value(&front, key))?;
-            Some(value.split_whitespace().collect::<Vec<_>>().join(" "))
-                .filter(|value| !value.is_empty())
-        };
+        let front_matter = FrontMatter::parse(front_matter_lines);
+        let body_lines: Vec<&str> = lines.collect();
+
         Self {
-            name: field("name"),
-            description: field("description"),
-            internal: fields
-                .as_ref()
-                .is_some_and(|all| all["metadata"]["internal"].as_bool() == Some(true)),
-            body: lines.collect::<Vec<_>>().join("\n").trim().to_owned(),
+            name: front_matter.field("name"),
+            description: front_matter.field("description"),
+            is_internal: front_matter.is_internal(),
+            body: body_lines.join("\n").trim().to_owned(),
         }
     }
 }
 
-fn load(front: &str) -> Option<Yaml> {
-    // A few aliases can expand to gigabytes, and deep nesting to more stack than there is.
-    let mut depth = 0usize;
-    let is_plain = Scanner::new(front.chars()).all(|Token(_, kind)| {
-        use TokenType::*;
-        depth += usize::from(matches!(
-            kind,
-            BlockMappingStart | BlockSequenceStart | FlowMappingStart | FlowSequenceStart
-        ));
-        depth = depth.saturating_sub(usize::from(matches!(
-            kind,
-            BlockEnd | FlowMappingEnd | FlowSequenceEnd
-        )));
-        depth <= DEEPEST && !matches!(kind, Alias(_))
-    });
-    is_plain.then(|| YamlLoader::load_from_str(front).ok()?.into_iter().next())?
+/// The text between the two `---` lines.
+struct FrontMatter<'a> {
+    lines: Vec<&'a str>,
+    /// This is `None` if the lines are not valid YAML, or are not safe to load.
+    yaml: Option<Yaml>,
 }
 
-/// For front matter that is no YAML, most often for a `: ` in a value, or has a key in capitals: the rest of the key's line, and the indented lines below.
-fn loose_value(front: &[&str], key: &str) -> Option<String> {
-    let mut lines = front.iter();
-    let is_key = |(name, _): &(&str, &str)| name.trim_end().eq_ignore_ascii_case(key);
-    let first = lines
-        .find_map(|line| line.split_once(':').filter(is_key))?
-        .1
-        .trim();
-    let first = if first.starts_with(['>', '|']) && first.len() <= 2 {
-        ""
-    } else {
-        first
-    };
-    let value = [first]
+impl<'a> FrontMatter<'a> {
+    fn parse(lines: Vec<&'a str>) -> Self {
+        let yaml = load_yaml(&lines.join("\n"));
+        Self { lines, yaml }
+    }
+
+    /// Returns a field's text on one line, or `None` if it is missing or blank.
+    fn field(&self, key: &str) -> Option<String> {
+        let yaml_value = self.yaml.as_ref().and_then(|yaml| yaml[key].as_str());
+        let value = match yaml_value {
+            Some(value) => value.to_owned(),
+            None => self.field_without_yaml(key)?,
+        };
+
+        let words: Vec<&str> = value.split_whitespace().collect();
+        (!words.is_empty()).then(|| words.join(" "))
+    }
+
+    /// Reads a field as the rest of its key's line, and the indented lines below that.
+    ///
+    /// This rescues a key in capitals, and front matter that is not valid YAML. The commonest cause
+    /// of the latter is a `: ` inside a value.
+    fn field_without_yaml(&self, key: &str) -> Option<String> {
+        let mut lines = self.lines.iter().copied();
+        let first_line = lines.find_map(|line| {
+            let (name, value) = line.split_once(':')?;
+            let is_key = name.trim_end().eq_ignore_ascii_case(key);
+            is_key.then_some(value.trim())
+        })?;
+
+        // A header such as `>-` or `|` only announces that the text is on the following lines.
+        let is_block_header = first_line.starts_with(['>', '|']) && first_line.len() <= 2;
+        let mut parts = vec![if is_block_header { "" } else { first_line }];
+        parts.extend(lines.take_while(|line| line.starts_with([' ', '\t'])));
+        Some(strip_quotes(&parts.join(" ")).to_owned())
+    }
+
+    fn is_internal(&self) -> bool {
+        self.yaml
+            .as_ref()
+            .is_some_and(|yaml| yaml["metadata"]["internal"].as_bool() == Some(true))
+    }
+}
+
+fn strip_quotes(value: &str) -> &str {
+    ['"', '\'']
         .into_iter()
-        .chain(
-            lines
-                .copied()
-                .take_while(|line| line.starts_with([' ', '\t'])),
-        )
-        .collect::<Vec<_>>()
-        .join(" ");
-    let unquoted = ['"', '\'']
-        .iter()
-        .find_map(|quote| value.trim().strip_prefix(*quote)?.strip_suffix(*quote));
-    Some(unquoted.unwrap_or(&value).to_owned())
+        .find_map(|quote| value.trim().strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(value)
 }
 
-/// `name` as the ecosystem names a skill's folder. May be empty.
+fn load_yaml(text: &str) -> Option<Yaml> {
+    if !is_safe_to_load(text) {
+        return None;
+    }
+    YamlLoader::load_from_str(text).ok()?.into_iter().next()
+}
+
+/// A few aliases can expand to gigabytes, and deep nesting can overflow the stack. Scanning the
+/// tokens finds both without building anything.
+fn is_safe_to_load(text: &str) -> bool {
+    let mut depth = 0usize;
+    for Token(_, token_type) in Scanner::new(text.chars()) {
+        match token_type {
+            TokenType::Alias(_) => return false,
+            TokenType::BlockMappingStart
+            | TokenType::BlockSequenceStart
+            | TokenType::FlowMappingStart
+            | TokenType::FlowSequenceStart => depth += 1,
+            TokenType::BlockEnd | TokenType::FlowMappingEnd | TokenType::FlowSequenceEnd => {
+                depth = depth.saturating_sub(1);
+            }
+            _ => {}
+        }
+        if depth > MAX_YAML_DEPTH {
+            return false;
+        }
+    }
+    true
+}
+
+/// Turns a skill's name into the name of its folder, as other installers do: `My_Skill` becomes
+/// `my-skill`. The result may be empty.
 pub fn slug(name: &str) -> String {
-    let spaced = name
+    let hyphenated = name
         .to_lowercase()
-        .replace(|c: char| c.is_whitespace() || c == '_', "-");
-    let plain = spaced.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "");
-    plain
+        .replace(|c: char| c.is_whitespace() || c == '_', "-")
+        .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "");
+    let words: Vec<&str> = hyphenated
         .split('-')
         .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join("-")
-        .chars()
-        .take(64)
-        .collect()
+        .collect();
+    words.join("-").chars().take(MAX_SLUG_CHARS).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const DESCRIPTION_SPELLINGS: [&str; 5] = [
+        "description: \"Use when: it fails\"",
+        "Description: Use when: it fails",
+        "description: >-\n  Use when:\n  it fails",
+        "description: |\n  Use when:\n  it fails",
+        "description: 'Use when:\n  it fails'",
+    ];
+    const OTHER_FIELDS: [&str; 7] = [
+        "version: 1.0",
+        "tags: [a, b]",
+        "# note",
+        "metadata:\n  a: 1",
+        "x: &a [1]",
+        "broken: [",
+        "y: a: b",
+    ];
+
     #[test]
     fn deep_nesting_and_aliases_are_not_expanded() {
         let aliases: String = (1..30)
             .map(|n| format!("a{n}:  &a{n} [*a{0},*a{0},*a{0}]\n", n - 1))
             .collect();
-        for more in [
+        for costly_field in [
             format!("x:\n  {}a", "? ".repeat(15_000)),
             format!("x: {}", "[".repeat(200)),
             format!("a0:  &a0 [x]\n{aliases}"),
         ] {
-            let document =
-                Document::parse(format!("---\ndescription: Kept.\n{more}\n---\n").as_bytes());
+            let text = format!("---\ndescription: Kept.\n{costly_field}\n---\n");
+            let document = Document::parse(text.as_bytes());
             assert_eq!(document.description.as_deref(), Some("Kept."));
         }
     }
 
+    /// Returns one of many ways to write the same name, description and body.
+    fn random_document(random: &mut fastrand::Rng) -> String {
+        let mut fields = [
+            DESCRIPTION_SPELLINGS[random.usize(..DESCRIPTION_SPELLINGS.len())],
+            OTHER_FIELDS[random.usize(..OTHER_FIELDS.len())],
+            "name: My_Skill",
+        ];
+        random.shuffle(&mut fields);
+
+        let prefix = ["", "\u{feff}", "\n"][random.usize(..3)];
+        let line_ending = ["\n", "\r\n"][random.usize(..2)];
+        let text = format!("{prefix}---\n{}\n---\nBody\n---\nMore", fields.join("\n"));
+        text.replace('\n', line_ending)
+    }
+
     #[test]
     fn a_description_survives_any_spelling_any_neighbour_and_any_damage() {
-        let spellings = [
-            "description: \"Use when: it fails\"",
-            "Description: Use when: it fails",
-            "description: >-\n  Use when:\n  it fails",
-            "description: |\n  Use when:\n  it fails",
-            "description: 'Use when:\n  it fails'",
-        ];
-        let others = [
-            "version: 1.0",
-            "tags: [a, b]",
-            "# note",
-            "metadata:\n  a: 1",
-            "x: &a [1]",
-            "broken: [",
-            "y: a: b",
-        ];
         for seed in 0..1000 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let mut fields = [
-                spellings[random.usize(..5)],
-                others[random.usize(..7)],
-                "name: My_Skill",
-            ];
-            random.shuffle(&mut fields);
-            let text = format!(
-                "{}---\n{}\n---\nBody\n---\nMore",
-                ["", "\u{feff}", "\n"][random.usize(..3)],
-                fields.join("\n")
-            );
-            let mut bytes = text
-                .replace('\n', ["\n", "\r\n"][random.usize(..2)])
-                .into_bytes();
-            let document = Document::parse(&bytes);
-            assert_eq!(
-                document.description.as_deref(),
-                Some("Use when: it fails"),
-                "{text}"
-            );
-            assert_eq!(
-                (slug(&document.name.unwrap()), document.body),
-                ("my-skill".into(), "Body\n---\nMore".into())
-            );
+            let text = random_document(&mut random);
 
-            let at = random.usize(..bytes.len());
-            bytes[at] = random.u8(..);
-            assert!(
-                Document::parse(&bytes)
-                    .description
-                    .is_none_or(|description| !description.contains('\n'))
-            );
+            let document = Document::parse(text.as_bytes());
+            let description = document.description.as_deref();
+            assert_eq!(description, Some("Use when: it fails"), "{text}");
+            assert_eq!(slug(&document.name.unwrap()), "my-skill");
+            assert_eq!(document.body, "Body\n---\nMore");
+
+            let mut damaged_bytes = text.into_bytes();
+            let position = random.usize(..damaged_bytes.len());
+            damaged_bytes[position] = random.u8(..);
+            let description = Document::parse(&damaged_bytes).description;
+            assert!(description.is_none_or(|text| !text.contains('\n')));
         }
     }
 }

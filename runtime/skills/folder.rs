@@ -1,4 +1,5 @@
-//! A folder of files, wherever it is: in this executable, on disk, in a git tree, or unpacked in memory.
+//! Reads a folder of files in the same way wherever it is: embedded in this executable, on disk, in
+//! a git tree, or unpacked in memory.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,30 +13,46 @@ use include_dir::Dir;
 
 use crate::workspace::{Entry, Files, Tree};
 
-pub const LARGEST_FILE: usize = 64 << 20;
-const DOCUMENT: &str = "SKILL.md";
-const MOST_WALKED: usize = 50_000;
-/// No part of a skill.
-const BY_PRODUCTS: [&str; 4] = [".git", "node_modules", "__pycache__", "__MACOSX"];
+pub const DOCUMENT_FILE: &str = "SKILL.md";
+pub const MAX_FILE_BYTES: usize = 64 << 20;
+/// This limits how many files and folders are listed beneath one folder on disk.
+const MAX_WALKED_ENTRIES: usize = 50_000;
+/// Tools leave files and folders with these names behind. They are never part of a skill.
+const IGNORED_NAMES: [&str; 4] = [".git", "node_modules", "__pycache__", "__MACOSX"];
+/// Build tools put a file with this name into their output folders.
+const CACHE_FOLDER_MARKER: &str = "CACHEDIR.TAG";
+const OWNER_EXECUTE_BIT: u32 = 0o100;
 
-/// Each file by its path, with its contents and git's mode for it.
-pub type Contents = BTreeMap<String, (Vec<u8>, u32)>;
+/// A file that is held in memory.
+pub struct MemoryFile {
+    pub bytes: Vec<u8>,
+    /// This is git's mode for the file.
+    pub mode: u32,
+}
 
+/// A set of files in memory, keyed by their relative paths.
+pub type MemoryFiles = BTreeMap<String, MemoryFile>;
+
+/// The storage that holds a [`Folder`].
 #[derive(Clone)]
+// RENAME: FolderRoot
 pub enum Root {
     Embedded(&'static Dir<'static>),
     Disk(PathBuf),
     Git(Tree),
-    Memory(Arc<Contents>),
+    Memory(Arc<MemoryFiles>),
 }
 
+/// A read-only view of a folder. The folder need not exist.
 #[derive(Clone)]
 pub struct Folder {
     root: Root,
+    /// This is relative to `root`, and empty for the root itself.
     path: PathBuf,
 }
 
 impl Folder {
+    /// Returns the top folder of `root`.
     pub fn new(root: Root) -> Self {
         Self {
             root,
@@ -43,14 +60,25 @@ impl Folder {
         }
     }
 
-    pub fn inside(&self, path: impl AsRef<Path>) -> Self {
+    pub fn on_disk(path: impl Into<PathBuf>) -> Self {
+        Self::new(Root::Disk(path.into()))
+    }
+
+    pub fn in_memory(files: Arc<MemoryFiles>) -> Self {
+        Self::new(Root::Memory(files))
+    }
+
+    /// Returns the folder at `path` beneath this one.
+    pub fn join(&self, path: impl AsRef<Path>) -> Self {
         Self {
             root: self.root.clone(),
             path: self.path.join(path),
         }
     }
 
-    /// For messages.
+    /// Returns the real path of a folder on disk. For any other folder, it returns the path within
+    /// its root, which is only good for messages.
+    // RENAME: location
     pub fn place(&self) -> PathBuf {
         match &self.root {
             Root::Disk(root) => root.join(&self.path),
@@ -58,148 +86,163 @@ impl Folder {
         }
     }
 
-    /// A regular file within this folder. No `..` or link leads out of it.
-    pub fn read(&self, name: &str) -> Option<Cow<'static, [u8]>> {
-        let path = self.path.join(name);
+    /// Reads a regular file within this folder. No `..` or link can lead out of the folder.
+    pub fn read(&self, relative_path: &str) -> Option<Cow<'static, [u8]>> {
+        let has_parent_part = relative_path.split('/').any(|part| part == "..");
+        if relative_path.starts_with('/') || has_parent_part {
+            return None;
+        }
+
+        let path = self.path.join(relative_path);
         match &self.root {
-            _ if name.starts_with('/') || name.split('/').any(|part| part == "..") => None,
-            Root::Embedded(root) => root.get_file(path).map(|file| file.contents().into()),
-            Root::Git(tree) => tree.read(path, LARGEST_FILE).map(Cow::Owned),
-            Root::Memory(files) => files
-                .get(path.to_str()?)
-                .map(|(bytes, _)| bytes.clone().into()),
+            Root::Embedded(root) => Some(root.get_file(path)?.contents().into()),
+            Root::Git(tree) => Some(tree.read(path, MAX_FILE_BYTES)?.into()),
+            Root::Memory(files) => Some(files.get(path.to_str()?)?.bytes.clone().into()),
             Root::Disk(_) => {
                 let files = Files::open(&self.place()).ok()?;
-                files
-                    .read(&files.resolve(name).ok()?, LARGEST_FILE as u64)
-                    .ok()
-                    .map(Cow::Owned)
+                let resolved_path = files.resolve(relative_path).ok()?;
+                let bytes = files.read(&resolved_path, MAX_FILE_BYTES as u64).ok()?;
+                Some(bytes.into())
             }
         }
     }
 
-    /// Its SKILL.md, in any letter case.
-    pub fn document(&self) -> Option<Cow<'static, [u8]>> {
-        let spelt_otherwise = || {
-            self.files()
-                .ok()?
-                .into_keys()
-                .find(|path| path.eq_ignore_ascii_case(DOCUMENT))
-        };
-        self.read(DOCUMENT)
-            .or_else(|| self.read(&spelt_otherwise()?))
+    /// Reads the folder's SKILL.md, whose name may be in any letter case.
+    pub fn read_document(&self) -> Option<Cow<'static, [u8]>> {
+        if let Some(bytes) = self.read(DOCUMENT_FILE) {
+            return Some(bytes);
+        }
+        let mut paths = self.files().ok()?.into_keys();
+        let path = paths.find(|path| path.eq_ignore_ascii_case(DOCUMENT_FILE))?;
+        self.read(&path)
     }
 
-    /// The sorted names of the folders in it.
+    /// Returns the names of the folders directly inside this one.
     pub fn subfolders(&self) -> BTreeSet<String> {
-        let name = |path: &Path| Some(path.file_name()?.to_str()?.to_owned());
         match &self.root {
+            // An embedded folder is only ever listed at its top.
             Root::Embedded(root) => root
                 .dirs()
-                .filter_map(|folder| name(folder.path()))
+                .filter_map(|folder| file_name(folder.path()))
                 .collect(),
             Root::Disk(_) => {
-                let paths = fs::read_dir(self.place())
-                    .into_iter()
+                let Ok(entries) = fs::read_dir(self.place()) else {
+                    return BTreeSet::new();
+                };
+                entries
                     .flatten()
-                    .flatten()
-                    .map(|entry| entry.path());
-                paths
+                    .map(|entry| entry.path())
                     .filter(|path| path.is_dir())
-                    .filter_map(|path| name(&path))
+                    .filter_map(|path| file_name(&path))
                     .collect()
             }
-            _ => self
-                .files()
-                .into_iter()
-                .flatten()
-                .filter_map(|(path, _)| Some(path.split_once('/')?.0.to_owned()))
-                .collect(),
+            Root::Git(_) | Root::Memory(_) => {
+                let files = self.files().unwrap_or_default();
+                files
+                    .keys()
+                    .filter_map(|path| path.split_once('/'))
+                    .map(|(subfolder, _)| subfolder.to_owned())
+                    .collect()
+            }
         }
     }
 
-    /// Every file beneath it, with its mode. Links are listed and not followed.
+    /// Returns the relative path and git's mode of every file beneath this folder. Links are listed
+    /// but not followed.
     pub fn files(&self) -> Result<BTreeMap<String, u32>> {
-        let own = |(path, mode): (&Path, u32)| {
-            Some((
-                path.strip_prefix(&self.path).ok()?.to_str()?.to_owned(),
-                mode,
-            ))
-        };
-        let mut files: BTreeMap<String, u32> = match &self.root {
+        let mut files = match &self.root {
             Root::Embedded(root) => {
                 let files = root.get_dir(&self.path).into_iter().flat_map(Dir::files);
-                files
-                    .filter_map(|file| own((file.path(), Entry::FILE)))
-                    .collect()
+                self.make_relative(files.map(|file| (file.path(), Entry::FILE)))
             }
             Root::Git(tree) => {
-                let beneath = tree
+                // The tree is sorted by path, so a folder's files are next to each other.
+                let files = tree
                     .files()
                     .range(self.path.clone()..)
                     .take_while(|(path, _)| path.starts_with(&self.path));
-                beneath
-                    .filter_map(|(path, entry)| own((path, entry.mode)))
-                    .collect()
+                self.make_relative(files.map(|(path, entry)| (path.as_path(), entry.mode)))
             }
-            Root::Memory(files) => files
-                .iter()
-                .filter_map(|(path, (_, mode))| own((Path::new(path), *mode)))
-                .collect(),
-            Root::Disk(_) => walk(&self.place())?,
+            Root::Memory(files) => {
+                let files = files.iter();
+                self.make_relative(files.map(|(path, file)| (Path::new(path), file.mode)))
+            }
+            Root::Disk(_) => list_files_on_disk(&self.place())?,
         };
-        files.retain(|path, _| !path.split('/').any(is_by_product));
+        files.retain(|path, _| !path.split('/').any(is_ignored_name));
         Ok(files)
+    }
+
+    /// Makes paths relative to this folder, dropping any that are outside it or not UTF-8.
+    fn make_relative<'a>(
+        &self,
+        files: impl Iterator<Item = (&'a Path, u32)>,
+    ) -> BTreeMap<String, u32> {
+        files
+            .filter_map(|(path, mode)| {
+                let relative_path = path.strip_prefix(&self.path).ok()?.to_str()?;
+                Some((relative_path.to_owned(), mode))
+            })
+            .collect()
     }
 }
 
+/// Returns whether `path` names a SKILL.md, in any letter case.
 pub fn is_document(path: &Path) -> bool {
     path.file_name()
-        .is_some_and(|name| name.eq_ignore_ascii_case(DOCUMENT))
+        .is_some_and(|name| name.eq_ignore_ascii_case(DOCUMENT_FILE))
 }
 
-fn is_by_product(name: &str) -> bool {
-    BY_PRODUCTS
+/// Returns git's mode for a regular file that has these Unix permissions.
+pub fn regular_file_mode(permissions: u32) -> u32 {
+    if permissions & OWNER_EXECUTE_BIT == 0 {
+        Entry::FILE
+    } else {
+        Entry::EXECUTABLE
+    }
+}
+
+fn is_ignored_name(name: &str) -> bool {
+    IGNORED_NAMES
         .iter()
-        .any(|known| name.eq_ignore_ascii_case(known))
+        .any(|ignored_name| name.eq_ignore_ascii_case(ignored_name))
 }
 
-fn walk(root: &Path) -> Result<BTreeMap<String, u32>> {
-    let (mut files, mut folders, mut seen) = (BTreeMap::new(), vec![String::new()], 0);
-    while let Some(folder) = folders.pop() {
-        let place = root.join(&folder);
-        for entry in
-            fs::read_dir(&place).with_context(|| format!("cannot list {}", place.display()))?
-        {
+fn file_name(path: &Path) -> Option<String> {
+    Some(path.file_name()?.to_str()?.to_owned())
+}
+
+fn list_files_on_disk(root: &Path) -> Result<BTreeMap<String, u32>> {
+    let mut files = BTreeMap::new();
+    let mut entry_count = 0;
+    // Each of these is a folder's relative path with a trailing slash, or empty for `root`.
+    let mut pending_prefixes = vec![String::new()];
+
+    while let Some(prefix) = pending_prefixes.pop() {
+        let folder = root.join(&prefix);
+        let entries =
+            fs::read_dir(&folder).with_context(|| format!("cannot list {}", folder.display()))?;
+
+        for entry in entries {
             let entry = entry?;
-            let (name, metadata) = (
-                entry.file_name().to_string_lossy().into_owned(),
-                entry.metadata()?,
-            );
-            seen += 1;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let metadata = entry.metadata()?;
+
+            entry_count += 1;
             ensure!(
-                seen <= MOST_WALKED,
-                "{} holds over {MOST_WALKED} files",
+                entry_count <= MAX_WALKED_ENTRIES,
+                "{} holds over {MAX_WALKED_ENTRIES} files",
                 root.display()
             );
-            if !metadata.is_dir() {
-                let executable = metadata.permissions().mode() & 0o100 != 0;
-                let mode = if executable {
-                    Entry::EXECUTABLE
-                } else {
-                    Entry::FILE
-                };
-                files.insert(
-                    folder.clone() + &name,
-                    if metadata.is_file() {
-                        mode
-                    } else {
-                        Entry::LINK
-                    },
-                );
-            // A build folder marks itself so.
-            } else if !is_by_product(&name) && !entry.path().join("CACHEDIR.TAG").exists() {
-                folders.push(format!("{folder}{name}/"));
+
+            if metadata.is_file() {
+                let mode = regular_file_mode(metadata.permissions().mode());
+                files.insert(format!("{prefix}{name}"), mode);
+            } else if !metadata.is_dir() {
+                // Special files count as links, so that installing refuses both alike.
+                files.insert(format!("{prefix}{name}"), Entry::LINK);
+            } else if !is_ignored_name(&name) && !entry.path().join(CACHE_FOLDER_MARKER).exists() {
+                pending_prefixes.push(format!("{prefix}{name}/"));
             }
         }
     }

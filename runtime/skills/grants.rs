@@ -1,5 +1,6 @@
-//! What the user has allowed other people's plugins. It is kept beside the user's settings, where no
-//! repository can write.
+//! Records which third-party plugins the user has granted the permissions that they ask for.
+//!
+//! The file lies beside the user's settings, where no repository can write.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,44 +8,34 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Manifest, Scope, Skill};
+use super::skill::{Scope, Skill};
 use crate::failure::Kind;
-use crate::{digest, store};
+use crate::store;
 
 const FORMAT_VERSION: u32 = 1;
 
+/// The user's grants, and the file that they are saved in.
 pub struct Grants {
     path: PathBuf,
     stored: Stored,
 }
 
+/// The contents of the grants file.
 #[derive(Serialize, Deserialize)]
 struct Stored {
     version: u32,
-    /// Each granted plugin's digest, and its name.
+    /// This maps each granted plugin's [`Skill::digest`] to its name.
     granted: BTreeMap<String, String>,
 }
 
 impl Grants {
+    /// Reads the grants at `path`. A missing file holds none.
     pub fn read(path: &Path) -> Result<Self> {
-        let read = || -> Result<Stored> {
-            if !path.exists() {
-                return Ok(Stored {
-                    version: FORMAT_VERSION,
-                    granted: BTreeMap::new(),
-                });
-            }
-            let stored: Stored = serde_json::from_slice(&std::fs::read(path)?)?;
-            ensure!(
-                stored.version == FORMAT_VERSION,
-                "it has version {}, and this Patchproof reads {FORMAT_VERSION}",
-                stored.version
-            );
-            Ok(stored)
-        };
-        let hint = "Upgrade Patchproof, or remove the file and grant again.";
-        let stored = read().map_err(|error| {
-            Kind::Usage.error(format!("cannot use {}: {error}", path.display()), hint)
+        let stored = read_file(path).map_err(|error| {
+            Kind::Usage.error(
+                format!("cannot use {}: {error}", path.display()),
+                "Upgrade Patchproof, or remove the file and grant again.",
+            )
         })?;
         Ok(Self {
             path: path.to_owned(),
@@ -52,138 +43,68 @@ impl Grants {
         })
     }
 
+    /// Marks each of `skills` that has a grant. A discovered skill must be installed to get one.
     pub fn apply(&self, skills: &mut [Skill]) {
-        for skill in skills
-            .iter_mut()
-            .filter(|skill| skill.lacks_grant() && skill.scope != Scope::Discovered)
-        {
-            skill.granted = self.stored.granted.contains_key(&skill.digest());
+        for skill in skills {
+            if skill.lacks_grant() && skill.scope != Scope::Discovered {
+                skill.granted = self.stored.granted.contains_key(&skill.digest());
+            }
         }
     }
 
+    /// Grants this exact version of `skill` what it asks for, and saves the file.
+    // RENAME: grant
     pub fn give(&mut self, skill: &Skill) -> Result<()> {
-        self.change(|granted| drop(granted.insert(skill.digest(), skill.name.clone())))
+        self.update(|names_by_digest| {
+            names_by_digest.insert(skill.digest(), skill.name.clone());
+        })
     }
 
-    /// From every version of the skills called `name`, and from `current` under any name. Gives whether there was any.
-    pub fn revoke(&mut self, name: &str, current: Option<&Skill>) -> Result<bool> {
-        let (mut any, current) = (false, current.map(Skill::digest));
-        self.change(|granted| {
-            any = granted
-                .extract_if(.., |digest, own| {
-                    own == name || Some(digest) == current.as_ref()
-                })
-                .count()
-                > 0
-        })?;
-        Ok(any)
+    /// Revokes the grants of every version of the skill called `name`. It also revokes that of
+    /// `installed_skill`, which may have been granted under another name.
+    ///
+    /// Returns whether there was anything to revoke.
+    pub fn revoke(&mut self, name: &str, installed_skill: Option<&Skill>) -> Result<bool> {
+        let installed_digest = installed_skill.map(Skill::digest);
+        self.update(|names_by_digest| {
+            let count_before = names_by_digest.len();
+            names_by_digest.retain(|digest, granted_name| {
+                granted_name != name && Some(digest) != installed_digest.as_ref()
+            });
+            names_by_digest.len() < count_before
+        })
     }
 
-    fn change(&mut self, change: impl FnOnce(&mut BTreeMap<String, String>)) -> Result<()> {
-        self.path.parent().map(store::private_folder).transpose()?;
+    /// Applies `change` to the grants and saves them.
+    fn update<T>(&mut self, change: impl FnOnce(&mut BTreeMap<String, String>) -> T) -> Result<T> {
+        if let Some(folder) = self.path.parent() {
+            store::private_folder(folder)?;
+        }
         let _lock = store::lock(&self.path.with_extension("lock"))?;
+
+        // Another process may have changed the file since it was read.
         *self = Self::read(&self.path)?;
-        change(&mut self.stored.granted);
-        store::write_whole(
-            &self.path,
-            (serde_json::to_string_pretty(&self.stored)? + "\n").as_bytes(),
-        )
+        let result = change(&mut self.stored.granted);
+
+        let json = serde_json::to_string_pretty(&self.stored)? + "\n";
+        store::write_whole(&self.path, json.as_bytes())?;
+        Ok(result)
     }
 }
 
-impl Skill {
-    /// Of its component and of what that asks for.
-    pub fn digest(&self) -> String {
-        digest::of([
-            &self.folder.read("skill.toml").unwrap_or_default(),
-            &self.component,
-        ])
+fn read_file(path: &Path) -> Result<Stored> {
+    if !path.exists() {
+        return Ok(Stored {
+            version: FORMAT_VERSION,
+            granted: BTreeMap::new(),
+        });
     }
 
-    pub fn lacks_grant(&self) -> bool {
-        !self.granted && !self.requests().is_empty()
-    }
-
-    pub fn may_edit(&self) -> bool {
-        self.granted && self.as_tool().is_some_and(|tool| tool.edit)
-    }
-
-    pub fn may_run_commands(&self) -> bool {
-        self.granted && self.as_tool().is_some_and(|tool| tool.process)
-    }
-
-    /// What a grant would let it and its commands do, in plain words.
-    pub fn requests(&self) -> Vec<String> {
-        let Manifest {
-            toolchain, setup, ..
-        } = &self.manifest;
-        let folders = toolchain.folders.iter().cloned().chain(
-            toolchain
-                .homes
-                .iter()
-                .map(|(name, usual)| format!("${name} or {usual}")),
-        );
-        let lists: [(&str, Vec<String>); 7] = [
-            (
-                "run these programs of yours, and read the folders they are installed in",
-                toolchain.programs.clone(),
-            ),
-            (
-                "read these folders beside those programs",
-                toolchain.parts.clone(),
-            ),
-            ("read all that is in", folders.collect()),
-            (
-                "with the container sandbox, have this image pulled and run",
-                Vec::from_iter(toolchain.image.clone()),
-            ),
-            ("see the variables", toolchain.variables.clone()),
-            ("during set-up, read", setup.files.clone()),
-            (
-                "during set-up, see these variables and read the files that they name",
-                setup.variables.clone(),
-            ),
-        ];
-        let lists = lists.into_iter().filter(|(_, items)| !items.is_empty());
-        let quoted = |items: Vec<String>| {
-            items
-                .iter()
-                .map(|item| format!("{item:?}"))
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        let network = "during set-up, use the network and your proxy settings, and so send all that it can read to anyone";
-        let tool = self.as_tool().cloned().unwrap_or_default();
-        let powers = [
-            (
-                tool.edit,
-                "change the files that go into the pull request, as the model can",
-            ),
-            (
-                tool.process,
-                "run commands of its choice in the sandbox, with the project's toolchains and no network, and leave files there that the model's commands may run",
-            ),
-            (setup.network, network),
-        ];
-        let powers = powers
-            .into_iter()
-            .filter(|(asked, _)| *asked)
-            .map(|(_, words)| words.to_owned());
-        lists
-            .map(|(words, items)| format!("{words}: {}", quoted(items)))
-            .chain(powers)
-            .collect()
-    }
-
-    /// Every variable whose value a grant would show it.
-    pub fn requested_variables(&self) -> impl Iterator<Item = &String> {
-        let Manifest {
-            toolchain, setup, ..
-        } = &self.manifest;
-        toolchain
-            .variables
-            .iter()
-            .chain(toolchain.homes.keys())
-            .chain(&setup.variables)
-    }
+    let stored: Stored = serde_json::from_slice(&std::fs::read(path)?)?;
+    ensure!(
+        stored.version == FORMAT_VERSION,
+        "it has version {}, and this Patchproof reads {FORMAT_VERSION}",
+        stored.version
+    );
+    Ok(stored)
 }

@@ -1,13 +1,14 @@
-//! Turns what a skill asks for into folders and variables of this machine.
+//! Turns what a skill.toml asks for into the folders and variables of this machine that the skill's
+//! commands may see.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::Skill;
+use super::host_environment::Host;
+use super::manifest::{Setup, Toolchain};
 use crate::sandbox::{SYSTEM_PATH, Sandbox, is_system};
 
-/// Proxy and certificate settings, which every set-up with the network gets.
+/// Every set-up that has the network gets the user's proxy and certificate settings.
 const NETWORK_VARIABLES: [&str; 11] = [
     "HTTP_PROXY",
     "HTTPS_PROXY",
@@ -21,209 +22,171 @@ const NETWORK_VARIABLES: [&str; 11] = [
     "SSL_CERT_DIR",
     "CURL_CA_BUNDLE",
 ];
-/// The parts of an installation that a program needs. Its settings and credentials lie beside them.
-const INSTALLATION: [&str; 5] = ["bin", "lib", "lib64", "libexec", "include"];
 
-/// The user's environment variables.
-#[derive(Clone, Default)]
-pub struct Host(pub BTreeMap<String, String>);
+/// A program needs these folders of its installation. The installation as a whole stays hidden,
+/// because settings and credentials may lie beside them.
+const INSTALLATION_FOLDERS: [&str; 5] = ["bin", "lib", "lib64", "libexec", "include"];
 
-/// What one skill's commands get from this machine.
+/// What one skill's sandboxed commands get from this machine.
 #[derive(Clone, Default)]
+// RENAME: HostAccess
 pub struct Grant {
+    /// Commands may read these files and folders, as well as the system's.
+    // RENAME: readable_paths
     pub readable: Vec<PathBuf>,
-    /// The folders of `PATH`.
+    /// These are the folders of `PATH`, in order.
     pub path: Vec<PathBuf>,
     pub variables: BTreeMap<String, String>,
+    /// This says whether commands may use the network.
     pub network: bool,
 }
 
-impl Host {
-    fn path(&self) -> impl Iterator<Item = PathBuf> {
-        std::env::split_paths(self.0.get("PATH").map_or("", String::as_str))
-            .filter(|folder| folder.is_absolute())
-    }
-
-    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
-        let runs = |file: &PathBuf| {
-            file.metadata()
-                .is_ok_and(|m| m.is_file() && m.permissions().mode() & 0o111 != 0)
-        };
-        self.path().map(|folder| folder.join(name)).find(runs)
-    }
-
-    /// An existing path that starts with `/`, `~` or a `$VARIABLE`.
-    fn expand(&self, pattern: &str) -> Option<PathBuf> {
-        let (first, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
-        let path: PathBuf = match first.strip_prefix('$').or((first == "~").then_some("HOME")) {
-            Some(variable) => Path::new(self.0.get(variable)?)
-                .join(rest)
-                .components()
-                .collect(),
-            None => pattern.into(),
-        };
-        (path.is_absolute() && path.exists()).then_some(path)
-    }
-
-    /// As [`Self::expand`], where the last name may end in `*`.
-    fn expand_all(&self, pattern: &str) -> Vec<PathBuf> {
-        let Some((folder, start)) = pattern
-            .strip_suffix('*')
-            .and_then(|rest| rest.rsplit_once('/'))
-        else {
-            return self.expand(pattern).into_iter().collect();
-        };
-        let entries = self
-            .expand(folder)
-            .and_then(|folder| folder.read_dir().ok())
-            .into_iter()
-            .flatten()
-            .flatten();
-        entries
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with(start))
-            .map(|entry| entry.path())
-            .collect()
-    }
-
-    fn pick<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> BTreeMap<String, String> {
-        names
-            .into_iter()
-            .filter_map(|name| Some((name.to_owned(), self.0.get(name)?.clone())))
-            .collect()
-    }
-}
-
-impl Skill {
-    /// For the tests and the model's commands.
-    pub fn grant(&self, host: &Host, sandbox: &Sandbox) -> Grant {
-        let mut grant = Grant::default();
-        if self.granted && !sandbox.has_own_toolchains() {
-            let toolchain = &self.manifest.toolchain;
-            grant.readable.extend(
-                toolchain
-                    .folders
-                    .iter()
-                    .flat_map(|folder| host.expand_all(folder)),
-            );
-            grant.variables = host.pick(toolchain.variables.iter().map(String::as_str));
-            for (name, usual) in &toolchain.homes {
-                if let Some(folder) = host
-                    .expand(&format!("${name}"))
-                    .or_else(|| host.expand(usual))
-                {
-                    grant
-                        .variables
-                        .insert(name.clone(), folder.to_string_lossy().into_owned());
-                    grant
-                        .readable
-                        .extend(Some(folder).filter(|folder| !is_system(folder)));
-                }
-            }
-            // The real file, because the first on `PATH` may be a link in the user's own checkout.
-            for program in toolchain
-                .programs
-                .iter()
-                .filter_map(|name| host.find_program(name)?.canonicalize().ok())
-            {
-                grant.add_program(&program, &toolchain.parts, host);
-            }
-            let visible: Vec<_> = host
-                .path()
-                .filter(|folder| grant.can_read(folder))
-                .collect();
-            grant.path.extend(visible);
-        }
-        grant.path.extend(SYSTEM_PATH.map(PathBuf::from));
-        grant
-    }
-
-    /// The container image that it suggests.
-    pub fn image(&self) -> Option<&str> {
-        self.manifest
-            .toolchain
-            .image
-            .as_deref()
-            .filter(|_| self.granted)
-    }
-
-    /// For set-up: the same, with the network and the user's mirror, proxy and certificate settings.
-    pub fn setup_grant(&self, host: &Host, sandbox: &Sandbox) -> Grant {
-        let (mut grant, setup) = (self.grant(host, sandbox), &self.manifest.setup);
-        if self.granted && setup.network {
-            grant.network = true;
-            let variables = host.pick(
-                setup
-                    .variables
-                    .iter()
-                    .map(String::as_str)
-                    .chain(NETWORK_VARIABLES),
-            );
-            let words = variables
-                .values()
-                .flat_map(|value| value.split_whitespace());
-            let named = words
-                .map(|word| word.trim_start_matches("file://"))
-                .filter(|word| word.starts_with('/'));
-            let files = setup
-                .files
-                .iter()
-                .map(String::as_str)
-                .filter(|file| !file.starts_with('~'));
-            let readable: Vec<_> = named
-                .chain(files)
-                .filter_map(|path| host.expand(path))
-                .collect();
-            grant.readable.extend(
-                readable
-                    .into_iter()
-                    .filter(|path| sandbox.has_own_toolchains() || !is_system(path)),
-            );
-            grant.variables.extend(variables);
-        }
-        grant
-    }
-
-    /// Settings files that set-up finds in its home: each one's place there, and the original.
-    pub fn setup_home_files(&self, host: &Host) -> Vec<(PathBuf, PathBuf)> {
-        let files = self.manifest.setup.files.iter().filter(|_| self.granted);
-        files
-            .filter_map(|file| Some((file.strip_prefix("~/")?.into(), host.expand(file)?)))
-            .collect()
-    }
-}
-
 impl Grant {
+    /// Gives access to the system's programs, and to nothing of the user's.
+    pub(super) fn system_only() -> Self {
+        let mut access = Self::default();
+        access.add_system_path();
+        access
+    }
+
+    /// Gives access to the user's installation of `toolchain`, ahead of the system's programs.
+    pub(super) fn for_toolchain(toolchain: &Toolchain, host: &Host) -> Self {
+        let mut access = Self::default();
+        for pattern in &toolchain.folders {
+            access.readable.extend(host.expand_wildcard(pattern));
+        }
+
+        access.variables = host.select_variables(toolchain.variables.iter().map(String::as_str));
+        for (variable, default_folder) in &toolchain.homes {
+            access.add_home_variable(variable, default_folder, host);
+        }
+
+        for name in &toolchain.programs {
+            // Use the real file, because the first on `PATH` may be a link in the user's checkout.
+            if let Some(program) = host.find_program(name)
+                && let Ok(program) = program.canonicalize()
+            {
+                access.add_program(&program, &toolchain.parts, host);
+            }
+        }
+
+        for folder in host.path_folders() {
+            if access.can_read(&folder) {
+                access.path.push(folder);
+            }
+        }
+        access.add_system_path();
+        access
+    }
+
+    /// Adds the network, with the variables and files that configure mirrors, proxies and
+    /// certificates.
+    pub(super) fn allow_network(&mut self, setup: &Setup, host: &Host, sandbox: &Sandbox) {
+        self.network = true;
+
+        let variable_names = setup.variables.iter().map(String::as_str);
+        let variables = host.select_variables(variable_names.chain(NETWORK_VARIABLES));
+
+        // A variable may name files, such as a certificate bundle or a local mirror.
+        let paths_in_variables = variables
+            .values()
+            .flat_map(|value| value.split_whitespace())
+            .map(|word| word.trim_start_matches("file://"))
+            .filter(|word| word.starts_with('/'));
+        // Files in the user's home appear in set-up's home instead; see `home_files`.
+        let files_outside_home = setup
+            .files
+            .iter()
+            .map(String::as_str)
+            .filter(|file| !file.starts_with('~'));
+
+        for pattern in paths_in_variables.chain(files_outside_home) {
+            let Some(path) = host.expand_path(pattern) else {
+                continue;
+            };
+            // This machine's system folders are visible already, except in a container.
+            if sandbox.has_own_toolchains() || !is_system(&path) {
+                self.readable.push(path);
+            }
+        }
+        self.variables.extend(variables);
+    }
+
     fn can_read(&self, path: &Path) -> bool {
         is_system(path) || self.readable.iter().any(|folder| path.starts_with(folder))
     }
 
-    fn add_program(&mut self, program: &Path, parts: &[String], host: &Host) {
-        let Some(folder) = program.parent() else {
+    fn add_system_path(&mut self) {
+        self.path.extend(SYSTEM_PATH.map(PathBuf::from));
+    }
+
+    /// Sets `variable` to the folder that the user set it to, or else to `default_folder`, and
+    /// makes that folder readable. Commands have a fresh home, so they would not find the default.
+    fn add_home_variable(&mut self, variable: &str, default_folder: &str, host: &Host) {
+        let folder = host
+            .expand_path(&format!("${variable}"))
+            .or_else(|| host.expand_path(default_folder));
+        let Some(folder) = folder else {
             return;
         };
+
+        let value = folder.to_string_lossy().into_owned();
+        self.variables.insert(variable.to_owned(), value);
+        if !is_system(&folder) {
+            self.readable.push(folder);
+        }
+    }
+
+    /// Makes a program and its installation readable, and puts its folder on `PATH`.
+    fn add_program(&mut self, program: &Path, extra_folders: &[String], host: &Host) {
+        let Some(program_folder) = program.parent() else {
+            return;
+        };
+
         if !self.can_read(program) {
-            let home = host.expand("~").unwrap_or_default();
-            // A program in ~/bin or ~/.local/bin shares its prefix with the user's own files.
-            let shared =
-                |prefix: &&Path| home.starts_with(prefix) || **prefix == home.join(".local");
-            match folder
-                .parent()
-                .filter(|prefix| folder.ends_with("bin") && !shared(prefix))
-            {
+            match installation_prefix(program_folder, host) {
                 Some(prefix) => {
-                    self.readable.extend(
-                        INSTALLATION
-                            .into_iter()
-                            .chain(parts.iter().map(String::as_str))
-                            .map(|part| prefix.join(part)),
-                    );
+                    let extra_folders = extra_folders.iter().map(String::as_str);
+                    for name in INSTALLATION_FOLDERS.into_iter().chain(extra_folders) {
+                        self.readable.push(prefix.join(name));
+                    }
                 }
                 None => self.readable.push(program.to_owned()),
             }
             self.readable.retain(|path| path.exists());
         }
-        // A system's program is found through its link, and its own folder would hide the user's others.
-        self.path
-            .extend((!is_system(program)).then(|| folder.to_owned()));
+
+        // A system program is still found through the link that led to it. Putting its folder first
+        // on `PATH` would hide the user's versions of other programs.
+        if !is_system(program) {
+            self.path.push(program_folder.to_owned());
+        }
     }
+}
+
+/// Returns `PREFIX` for a program in `PREFIX/bin`, if that looks like a separate installation.
+fn installation_prefix<'a>(program_folder: &'a Path, host: &Host) -> Option<&'a Path> {
+    if !program_folder.ends_with("bin") {
+        return None;
+    }
+    let prefix = program_folder.parent()?;
+
+    // A program in ~/bin or ~/.local/bin shares its prefix with the user's personal files.
+    let home = host.expand_path("~").unwrap_or_default();
+    let holds_personal_files = home.starts_with(prefix) || prefix == home.join(".local");
+    (!holds_personal_files).then_some(prefix)
+}
+
+/// Returns each file of `setup.files` that exists in the user's home, as its path relative to the
+/// home and its absolute path.
+pub fn home_files(setup: &Setup, host: &Host) -> Vec<(PathBuf, PathBuf)> {
+    let mut files = Vec::new();
+    for pattern in &setup.files {
+        if let Some(relative_path) = pattern.strip_prefix("~/")
+            && let Some(absolute_path) = host.expand_path(pattern)
+        {
+            files.push((relative_path.into(), absolute_path));
+        }
+    }
+    files
 }

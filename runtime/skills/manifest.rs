@@ -1,4 +1,4 @@
-//! skill.toml: when a skill applies, and what it asks for.
+//! Parses skill.toml, which says when a plugin applies and what permissions it asks for.
 
 use std::collections::BTreeMap;
 
@@ -6,11 +6,15 @@ use serde::Deserialize;
 
 use crate::input::{self, Toml};
 
+pub const MANIFEST_FILE: &str = "skill.toml";
+pub const COMPONENT_FILE: &str = "plugin.wasm";
 const FORMAT_VERSION: u32 = 1;
 
+/// The contents of a skill.toml. It has a table for each world that the plugin implements.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
+    /// The version is checked before the rest is read. This field only makes its key known.
     #[serde(rename = "version")]
     _version: u32,
     pub runner: Option<Runner>,
@@ -20,101 +24,167 @@ pub struct Manifest {
     pub toolchain: Toolchain,
     #[serde(default)]
     pub setup: Setup,
-    /// For each framework, the text in a manifest that shows it. Its `## Name` section of SKILL.md is only for those projects.
+    /// This maps a framework's name to the lower-case text that marks it in a project's list of
+    /// dependencies. The `## Name` section of SKILL.md is shown only for projects with that text.
     #[serde(default)]
     pub frameworks: BTreeMap<String, String>,
-    /// The command for each formatter or type checker that settings may give by name.
+    /// This maps the name of a formatter or a type checker to its command.
     #[serde(default)]
     pub checkers: BTreeMap<String, String>,
 }
 
+/// The `[runner]` table, which says which repositories and files a runner is for.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Runner {
-    /// The component is compiled only for a repository with a file that matches one of these.
+    /// The component is compiled only for a repository with a file that matches one of these globs.
     pub when: Vec<String>,
-    /// Runners of one language compete for a folder. One without is used only where no other is.
+    /// Runners of one language compete for a folder. A runner without a language is used only if no
+    /// runner with one finds a project.
     pub language: Option<String>,
-    /// The language's source files, and the test files among them.
+    /// These globs match the language's source files.
     #[serde(default)]
     pub sources: Vec<String>,
+    /// These globs match the test files among the sources.
     #[serde(default)]
     pub tests: Vec<String>,
-    /// Other names by which settings may ask for this runner.
+    /// Settings may also ask for the runner by these names.
     #[serde(default)]
     pub aliases: Vec<String>,
 }
 
+/// The `[context]` table, which says which files an extractor outlines.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Context {
-    /// The files that the extractor outlines, and the test files among them.
+    /// These globs match the files to outline.
     pub sources: Vec<String>,
+    /// These globs match the test files among the sources.
     #[serde(default)]
     pub tests: Vec<String>,
 }
 
+/// The `[tool]` table, which says when a plugin's tools are offered and what they ask to do.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Tool {
-    /// Its tools are offered only in a repository with a file that matches one of these. Without it, in any.
+    /// The tools are offered only in a repository with a file that matches one of these globs.
+    /// Without this key, they are offered everywhere.
     pub when: Option<Vec<String>>,
+    /// The tools ask to change the patch.
     pub edit: bool,
+    /// The tools ask to run commands in the sandbox.
     pub process: bool,
 }
 
+/// The `[toolchain]` table, which lists what the skill's commands need from the user's machine.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Toolchain {
+    /// These programs are looked up on the user's `PATH`.
     pub programs: Vec<String>,
-    /// More parts of a program's installation, beside its `bin` and `lib`.
+    /// The programs need these folders of their installation too, beside `bin` and `lib`.
     pub parts: Vec<String>,
+    /// Commands may read these folders. Each may start with `~` or `$VARIABLE`, and end in `*`.
     pub folders: Vec<String>,
-    /// Variables that name a folder, with the folder to use if the user has not set them.
+    /// This maps a variable that names a folder to the folder to use if the user has not set it.
     pub homes: BTreeMap<String, String>,
-    /// A container image that has the toolchain.
+    /// This container image has the toolchain.
     pub image: Option<String>,
-    /// A shell line that shows whether the toolchain works.
+    /// This shell command shows whether the toolchain works.
     pub check: Option<String>,
+    /// Commands get the user's values of these variables.
     pub variables: Vec<String>,
 }
 
+/// The `[setup]` table, which lists what more the skill needs while it installs dependencies.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Setup {
     pub network: bool,
+    /// Set-up may read these settings files, such as a package manager's choice of mirror.
     pub files: Vec<String>,
+    /// Set-up gets the user's values of these variables, and may read the files that they name.
     pub variables: Vec<String>,
 }
 
 impl Manifest {
-    /// For a manifest that does not load: the globs for the repositories whose runner it may be.
-    pub fn possible_runner_of(text: &str) -> Vec<String> {
-        let table: toml::Table = toml::from_str(text).unwrap_or_default();
-        let when = table
-            .get("runner")
-            .and_then(|runner| runner.get("when")?.clone().try_into().ok());
-        // Line by line, as the TOML may not parse.
-        let has = |kind| {
-            text.lines()
-                .any(|line| line.trim_start_matches(['[', ' ']).starts_with(kind))
-        };
-        let is_other = !has("runner") && (has("context") || has("tool"));
-        when.unwrap_or_else(|| Vec::from_iter((!is_other).then(|| "**".into())))
-    }
-
+    /// Parses a skill.toml. The error is a phrase that can follow the file's name.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = input::decode(bytes)?;
         let toml = Toml::parse(&text)?;
         toml.check_version(FORMAT_VERSION)?;
+
         let mut manifest: Self = toml.read()?;
-        manifest
-            .frameworks
-            .values_mut()
-            .for_each(|sign| *sign = sign.to_lowercase());
-        if manifest.runner.is_none() && manifest.context.is_none() && manifest.tool.is_none() {
+        if !manifest.has_plugin() {
             return Err("it has none of [runner], [context] and [tool]".into());
         }
+        for marker in manifest.frameworks.values_mut() {
+            *marker = marker.to_lowercase();
+        }
         Ok(manifest)
+    }
+
+    /// Returns whether the manifest names at least one world for a plugin to implement.
+    pub fn has_plugin(&self) -> bool {
+        self.runner.is_some() || self.context.is_some() || self.tool.is_some()
+    }
+}
+
+/// Guesses `runner.when` from the skill.toml of a plugin that does not load.
+///
+/// The result matches the repositories that the plugin might have been the runner for. That is all
+/// of them, unless the text narrows it down or shows that the plugin is no runner.
+pub fn guess_runner_globs(text: &str) -> Vec<String> {
+    if let Some(globs) = declared_runner_globs(text) {
+        return globs;
+    }
+
+    // The text may not be valid TOML, so look at it line by line.
+    let mentions_table = |name| {
+        text.lines()
+            .any(|line| line.trim_start_matches(['[', ' ']).starts_with(name))
+    };
+    let is_another_kind = mentions_table("context") || mentions_table("tool");
+    if is_another_kind && !mentions_table("runner") {
+        Vec::new()
+    } else {
+        vec!["**".into()]
+    }
+}
+
+fn declared_runner_globs(text: &str) -> Option<Vec<String>> {
+    let table: toml::Table = toml::from_str(text).ok()?;
+    let globs = table.get("runner")?.get("when")?;
+    globs.clone().try_into().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_manifest_that_does_not_load_says_why() {
+        for (text, expected) in [
+            ("version = 2\nnovelty = true", "it has version 2"),
+            ("version = 1\n[runer]", "unknown field `runer`"),
+            ("version = 1", "it has none of [runner]"),
+        ] {
+            let error = Manifest::parse(text.as_bytes()).err().unwrap();
+            assert!(error.contains(expected), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_broken_plugin_may_be_any_repositorys_runner_unless_its_manifest_says_otherwise() {
+        for (text, expected) in [
+            ("[runner]\nwhen = ['*.sh']\ntypo = 1", &["*.sh"][..]),
+            ("[runner]\nwhen = [", &["**"]),
+            ("[tool]\n[runner]", &["**"]),
+            ("version = 2", &["**"]),
+            ("[context]\nsources = [", &[]),
+        ] {
+            assert_eq!(guess_runner_globs(text), expected, "{text}");
+        }
     }
 }

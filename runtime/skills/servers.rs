@@ -1,59 +1,67 @@
-//! The servers that skills come from, and plain downloads from them.
+//! The servers that skills come from, and anonymous downloads from them.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
+use reqwest::StatusCode;
 use url::Url;
 
 use crate::network::{Network, root_cause};
 use crate::secret::Secret;
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(120);
 
+/// Everything that is needed to search for skills and to fetch them.
 #[derive(Clone)]
+// RENAME: SkillServers
 pub struct Servers {
     pub registry_url: String,
+    /// A source of the form `owner/repo` is on this server.
     pub github_url: String,
-    /// For `github_url` alone.
+    /// This token is sent to `github_url` and nowhere else.
     pub github_token: Option<Secret>,
     pub network: Network,
-    /// For fetched repositories and restored skills.
+    /// This folder holds fetched git repositories, and restored and discovered skills.
+    // RENAME: cache_folder
     pub cache: PathBuf,
 }
 
 impl Servers {
-    /// `None` if the server has nothing there. No credential is sent.
-    pub(super) fn download(&self, url: &Url, limit: usize) -> Result<Option<Vec<u8>>> {
-        let request = self.network.client()?.get(url.clone()).timeout(PATIENCE);
-        let cause = |error: reqwest::Error| anyhow!(root_cause(&error));
-        self.network.wait(async {
-            let mut response = request.send().await.map_err(cause)?;
-            if response.status() == 404 {
-                return Ok(None);
-            }
-            ensure!(
-                response.status().is_success(),
-                "the server answered {}",
-                response.status()
-            );
-            let mut bytes = Vec::new();
-            while let Some(chunk) = response.chunk().await.map_err(cause)? {
-                bytes.extend(chunk);
-                ensure!(
-                    bytes.len() <= limit,
-                    "the download is over {} MiB",
-                    limit >> 20
-                );
-            }
-            Ok(Some(bytes))
-        })?
+    /// Downloads `url` without sending any credential. Returns `None` if the server answers 404.
+    pub(super) fn download(&self, url: &Url, max_bytes: usize) -> Result<Option<Vec<u8>>> {
+        let client = self.network.client()?;
+        let request = client.get(url.clone()).timeout(DOWNLOAD_TIMEOUT);
+        self.network.wait(fetch_body(request, max_bytes))?
+    }
+
+    /// Returns whether `url` has the same scheme, host and port as the configured GitHub server.
+    pub(super) fn is_on_github(&self, url: &str) -> bool {
+        match (Url::parse(url), Url::parse(&self.github_url)) {
+            (Ok(url), Ok(github_url)) => url.origin() == github_url.origin(),
+            _ => false,
+        }
     }
 }
 
-pub(super) fn same_server(one: &str, other: &str) -> bool {
-    Url::parse(one)
-        .ok()
-        .zip(Url::parse(other).ok())
-        .is_some_and(|(one, other)| one.origin() == other.origin())
+async fn fetch_body(request: reqwest::RequestBuilder, max_bytes: usize) -> Result<Option<Vec<u8>>> {
+    let to_root_cause = |error: reqwest::Error| anyhow!(root_cause(&error));
+
+    let mut response = request.send().await.map_err(to_root_cause)?;
+    let status = response.status();
+    if status == StatusCode::NOT_FOUND {
+        return Ok(None);
+    }
+    ensure!(status.is_success(), "the server answered {status}");
+
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(to_root_cause)? {
+        body.extend(chunk);
+        ensure!(
+            body.len() <= max_bytes,
+            "the download is over {} MiB",
+            max_bytes >> 20
+        );
+    }
+    Ok(Some(body))
 }

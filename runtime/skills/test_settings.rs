@@ -4,41 +4,55 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+/// The settings in patchproof.toml that say how to set up and test one project.
+///
+/// Its `Debug` text is part of the cache key for the base's test results.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProjectSettings {
+    /// This names the runner to use, in place of the one that would be detected.
     pub runner: Option<String>,
-    /// In place of the runner's own way to install dependencies.
+    /// This shell command replaces the runner's way of installing dependencies.
     pub setup: Option<String>,
-    /// In place of the runner's own test command.
+    /// This shell command replaces the runner's test command.
     pub test: Option<String>,
-    /// The JUnit XML or TAP files that `test` writes.
+    /// This names the JUnit XML or TAP files that `test` writes.
     pub report: Option<String>,
+    /// These arguments are added to the test framework's command line.
     pub test_args: Vec<String>,
+    /// The project's commands get these environment variables.
     pub env: BTreeMap<String, String>,
     pub services: Vec<Service>,
+    /// This is a command, or the name of a formatter that the runner's skill knows.
     pub formatter: Option<String>,
+    /// This is a command, or the name of a type checker that the runner's skill knows.
     pub type_checker: Option<String>,
     pub package_manager: Option<String>,
     pub requirements_file: Option<String>,
+    /// If this is set, the project is neither set up nor tested.
     pub skip: bool,
 }
 
-/// Started inside the sandbox before each command, and ended with it.
+/// A server that the tests need, such as a database. It is started inside the sandbox before each
+/// command, and stopped when that command ends.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Service {
+    /// This shell command starts the service.
     pub start: String,
-    /// Succeeds once the service can be used.
+    /// This shell command succeeds once the service can be used.
     pub ready: String,
 }
 
+/// The test settings for all of a repository's projects.
 #[derive(Default)]
 pub struct TestSettings {
-    /// For every project that has none of its own. A runner named here is the only one used.
+    /// These apply to every project that has no entry in `projects`. If they name a runner, no
+    /// other runner is asked to detect projects.
+    // RENAME: defaults
     pub everywhere: ProjectSettings,
-    /// By folder.
+    /// This maps a project's folder to its settings.
     pub projects: BTreeMap<String, ProjectSettings>,
-    /// Only runners of this language are asked, if there are any.
+    /// If any runner for this language applies, runners for other languages are not asked.
     pub language: Option<String>,
 }

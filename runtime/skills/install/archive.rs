@@ -1,126 +1,99 @@
-//! Unpacks a zip, tar or gzipped tar in memory, so that a refused one leaves nothing behind.
+//! Unpacks a download: a zip, a tar, a gzipped tar, or a single SKILL.md.
+//!
+//! It all happens in memory, so a download that is refused leaves nothing behind.
 
 use std::io::{Cursor, Read};
-use std::path::Path;
+use std::ops::Range;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::skills::folder::{Contents, LARGEST_FILE};
+use super::package::{FileCollector, MAX_PACKAGE_BYTES, MAX_PACKAGE_MIB, PERMISSION_BITS};
+use crate::skills::document::Document;
+use crate::skills::folder::{DOCUMENT_FILE, Folder, MemoryFile, MemoryFiles};
 use crate::workspace::Entry;
 
-/// In an entry's mode, whatever system made the archive.
-const KIND_BITS: u32 = 0o170_000;
-const REGULAR_FILE: u32 = 0o100_000;
-const LINK: u32 = 0o120_000;
-pub const MOST_FILES: usize = 1000;
-/// Of one skill, and of one archive, packed or not.
-pub const MOST_BYTES: usize = LARGEST_FILE;
+const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+const TAR_MAGIC: &[u8] = b"ustar";
+const TAR_MAGIC_POSITION: Range<usize> = 257..262;
 
-/// `None` if `bytes` are no archive.
-pub fn unpack(bytes: &[u8]) -> Option<Result<Contents>> {
-    let unpacked = match bytes {
-        [b'P', b'K', 3, 4, ..] => unzip(bytes),
-        [0x1f, 0x8b, ..] => untar(flate2::read::GzDecoder::new(bytes)),
-        _ if bytes.get(257..262) == Some(b"ustar") => untar(bytes),
-        _ => return None,
+/// Headers and skipped entries are decompressed too, so a tar's whole stream needs a limit as well.
+const MAX_TAR_STREAM_BYTES: u64 = 2 * MAX_PACKAGE_BYTES as u64;
+
+/// Returns the files of an archive, or a folder with just a SKILL.md if that is what `bytes` are.
+pub fn unpack_download(bytes: Vec<u8>) -> Result<Folder> {
+    let files = match unpack_archive(&bytes)? {
+        Some(files) => files,
+        None => wrap_single_document(bytes)?,
     };
-    Some(unpacked.context("the archive is refused"))
+    Ok(Folder::in_memory(Arc::new(files)))
 }
 
-#[derive(Default)]
-pub struct Unpacking {
-    pub contents: Contents,
-    size: usize,
+/// Returns `None` if `bytes` are not an archive of any known format.
+fn unpack_archive(bytes: &[u8]) -> Result<Option<MemoryFiles>> {
+    let files = if bytes.starts_with(ZIP_MAGIC) {
+        unpack_zip(bytes)
+    } else if bytes.starts_with(GZIP_MAGIC) {
+        unpack_tar(flate2::read::GzDecoder::new(bytes))
+    } else if bytes.get(TAR_MAGIC_POSITION) == Some(TAR_MAGIC) {
+        unpack_tar(bytes)
+    } else {
+        return Ok(None);
+    };
+    files.map(Some).context("the archive is refused")
 }
 
-impl Unpacking {
-    /// `mode` is a Unix mode, with or without the file's type.
-    pub fn add(&mut self, name: &str, mode: u32, reader: impl Read) -> Result<()> {
-        let parts: Vec<&str> = name
-            .split(['/', '\\'])
-            .filter(|part| !matches!(*part, "" | "."))
-            .collect();
-        ensure!(
-            !name.starts_with(['/', '\\']) && !parts.contains(&"..") && !parts.is_empty(),
-            "{name:?} leads out of its folder"
-        );
-        ensure!(
-            matches!(mode & KIND_BITS, 0 | REGULAR_FILE),
-            "{name:?} is a link or a special file"
-        );
-        ensure!(
-            self.contents.len() < MOST_FILES,
-            "it has over {MOST_FILES} files"
-        );
-        let path = parts.join("/");
-        let nests = |other: &String| {
-            Path::new(other).starts_with(&path) || Path::new(&path).starts_with(other)
-        };
-        ensure!(
-            !self.contents.keys().any(nests),
-            "it has {name:?} twice, or as a file and as a folder"
-        );
-        let mut bytes = Vec::new();
-        self.size += reader
-            .take((MOST_BYTES - self.size) as u64 + 1)
-            .read_to_end(&mut bytes)?;
-        ensure!(
-            self.size <= MOST_BYTES,
-            "it holds over {} MiB",
-            MOST_BYTES >> 20
-        );
-        let mode = if mode & 0o100 == 0 {
-            Entry::FILE
-        } else {
-            Entry::EXECUTABLE
-        };
-        self.contents.insert(path, (bytes, mode));
-        Ok(())
-    }
-}
-
-fn unzip(bytes: &[u8]) -> Result<Contents> {
-    let (mut archive, mut unpacking) = (
-        zip::ZipArchive::new(Cursor::new(bytes))?,
-        Unpacking::default(),
+fn wrap_single_document(bytes: Vec<u8>) -> Result<MemoryFiles> {
+    ensure!(
+        Document::parse(&bytes).description.is_some(),
+        "it is neither a zip or tar archive nor a SKILL.md with a description"
     );
-    for at in 0..archive.len() {
-        let file = archive.by_index(at)?;
-        if !file.is_dir() {
-            let name = String::from_utf8_lossy(file.name_raw()).into_owned();
-            unpacking.add(&name, file.unix_mode().unwrap_or(0), file)?;
+    let file = MemoryFile {
+        bytes,
+        mode: Entry::FILE,
+    };
+    Ok(MemoryFiles::from([(DOCUMENT_FILE.into(), file)]))
+}
+
+fn unpack_zip(bytes: &[u8]) -> Result<MemoryFiles> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
+    let mut collector = FileCollector::default();
+    for index in 0..archive.len() {
+        let entry = archive.by_index(index)?;
+        if entry.is_dir() {
+            continue;
         }
+        let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
+        collector.add(&name, entry.unix_mode().unwrap_or(0), entry)?;
     }
-    Ok(unpacking.contents)
+    Ok(collector.finish())
 }
 
-fn untar(reader: impl Read) -> Result<Contents> {
-    // Headers and skipped entries expand too.
-    let (mut archive, mut unpacking) = (
-        tar::Archive::new(reader.take(2 * MOST_BYTES as u64)),
-        Unpacking::default(),
-    );
+fn unpack_tar(reader: impl Read) -> Result<MemoryFiles> {
+    let mut archive = tar::Archive::new(reader.take(MAX_TAR_STREAM_BYTES));
+    let mut collector = FileCollector::default();
     for entry in archive.entries()? {
         let entry = entry?;
-        let (kind, name) = (
-            entry.header().entry_type(),
-            String::from_utf8_lossy(&entry.path_bytes()).into_owned(),
-        );
-        if !kind.is_dir() && !kind.is_pax_global_extensions() {
-            ensure!(
-                entry.size() <= MOST_BYTES as u64,
-                "it holds over {} MiB",
-                MOST_BYTES >> 20
-            );
-            let mode = if kind.is_file() {
-                entry.header().mode()? & 0o777
-            } else {
-                LINK
-            };
-            unpacking.add(&name, mode, entry)?;
+        let entry_type = entry.header().entry_type();
+        if entry_type.is_dir() || entry_type.is_pax_global_extensions() {
+            continue;
         }
+        ensure!(
+            entry.size() <= MAX_PACKAGE_BYTES as u64,
+            "it holds over {MAX_PACKAGE_MIB} MiB"
+        );
+
+        // Anything but a regular file is passed on as a link, which the collector refuses.
+        let mode = if entry_type.is_file() {
+            entry.header().mode()? & PERMISSION_BITS
+        } else {
+            Entry::LINK
+        };
+        let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        collector.add(&name, mode, entry)?;
     }
-    Ok(unpacking.contents)
+    Ok(collector.finish())
 }
 
 #[cfg(test)]
@@ -129,34 +102,46 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn no_damage_panics_or_leads_out() {
-        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        zip.start_file("a/.x/SKILL.md", zip::write::SimpleFileOptions::default())
-            .unwrap();
-        zip.write_all(b"text").unwrap();
-        let (mut tar, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_ustar());
-        header.set_size(4);
-        header.set_mode(0o644);
-        tar.append_data(&mut header, "a/.x/SKILL.md", &b"text"[..])
-            .unwrap();
+    /// Damaging one byte of this path can make it absolute, or give it a `..` part.
+    const PATH: &str = "a/.x/SKILL.md";
+    const TEXT: &[u8] = b"text";
 
-        for whole in [
-            zip.finish().unwrap().into_inner(),
-            tar.into_inner().unwrap(),
-        ] {
-            assert_eq!(unpack(&whole).unwrap().unwrap()["a/.x/SKILL.md"].0, b"text");
+    fn sample_zip() -> Vec<u8> {
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        zip.start_file(PATH, zip::write::SimpleFileOptions::default())
+            .unwrap();
+        zip.write_all(TEXT).unwrap();
+        zip.finish().unwrap().into_inner()
+    }
+
+    fn sample_tar() -> Vec<u8> {
+        let mut header = tar::Header::new_ustar();
+        header.set_size(TEXT.len() as u64);
+        header.set_mode(0o644);
+
+        let mut tar = tar::Builder::new(Vec::new());
+        tar.append_data(&mut header, PATH, TEXT).unwrap();
+        tar.into_inner().unwrap()
+    }
+
+    #[test]
+    fn a_damaged_archive_never_panics_or_leads_out_of_its_folder() {
+        for archive in [sample_zip(), sample_tar()] {
+            let files = unpack_archive(&archive).unwrap().unwrap();
+            assert_eq!(files[PATH].bytes, TEXT);
+
             for seed in 0..3000 {
-                let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed), whole.clone());
-                let at = random.usize(..bytes.len().min(520));
-                bytes[at] = [b'.', b'/', 0, random.u8(..)][random.usize(..4)];
-                let contents = unpack(&bytes).and_then(Result::ok).unwrap_or_default();
-                assert!(
-                    contents
-                        .keys()
-                        .flat_map(|path| path.split('/'))
-                        .all(|part| !["", ".."].contains(&part))
-                );
+                let mut random = fastrand::Rng::with_seed(seed);
+                let mut damaged_archive = archive.clone();
+                // A tar is only padding after its 512-byte header and the text.
+                let position = random.usize(..archive.len().min(520));
+                damaged_archive[position] = [b'.', b'/', 0, random.u8(..)][random.usize(..4)];
+
+                let Ok(Some(files)) = unpack_archive(&damaged_archive) else {
+                    continue;
+                };
+                let mut parts = files.keys().flat_map(|path| path.split('/'));
+                assert!(parts.all(|part| !["", ".."].contains(&part)));
             }
         }
     }

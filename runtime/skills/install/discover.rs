@@ -1,47 +1,69 @@
-//! Finds skills for a project's languages and frameworks while a run starts. Trusted owners' are
-//! installed into the cache and pinned there; the others' are only suggested.
+//! Finds skills for a project's languages and frameworks while a run starts.
+//!
+//! A background thread searches the registry, installs the skills of trusted owners into the cache,
+//! and records what it did in the discovery cache. The run waits for it briefly, and then uses
+//! whatever the cache holds. Skills of other owners are only suggested to the user.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::sync::mpsc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
+use jiff::Timestamp;
 
-use super::{Pin, place};
+use super::discovery_cache::DiscoveryCache;
+use super::fetch::fetch_from_untrusted_source;
+use super::lock::Pin;
+use super::restore::{find_in_cache, restore_into_cache};
 use crate::network::Interrupt;
 use crate::plugin::Engine;
 use crate::skills::document::slug;
-use crate::skills::folder::{Folder, Root};
-use crate::skills::registry::Listed;
-use crate::skills::{Scope, Servers, Skill};
+use crate::skills::folder::Folder;
+use crate::skills::registry::{SearchResult, search_registry};
+use crate::skills::servers::Servers;
+use crate::skills::skill::{Scope, Skill};
 use crate::{store, text};
 
-const FORMAT_VERSION: u32 = 1;
-const LEDGER: &str = "discovered.json";
-/// Less than the 2 s that a run may lose, as the results must still be read.
-const PATIENCE: Duration = Duration::from_millis(1800);
-const FRESH_FOR: SignedDuration = SignedDuration::from_hours(24);
-const MOST_INSTALLED: usize = 5;
-const MOST_SUGGESTED: usize = 3;
+/// Discovery may delay a run by 2 s in all. This leaves some of that for reading the results.
+const WAIT_TIMEOUT: Duration = Duration::from_millis(1800);
+const MAX_INSTALLED_SKILLS: usize = 5;
+const MAX_SUGGESTED_SKILLS: usize = 3;
+const MAX_PROBLEM_BYTES: usize = 300;
 
-/// GitHub's users and organisations, or sites, whose skills are installed unasked. `*` is everyone.
+/// The GitHub users, organisations and web sites whose skills are installed without asking. The
+/// entry `*` stands for everyone.
 #[derive(Clone)]
+// RENAME: TrustedOwners
 pub struct Trust(pub Vec<String>);
 
+impl Trust {
+    fn is_trusted(&self, result: &SearchResult) -> bool {
+        let location = result.source.trim_start_matches("https://");
+        let owner = location.split('/').next().unwrap_or_default();
+        self.0
+            .iter()
+            .any(|entry| entry == "*" || entry.eq_ignore_ascii_case(owner))
+    }
+}
+
+/// What discovery found for one run.
 #[derive(Default)]
 pub struct Discovered {
+    /// These skills are ready to use.
     pub skills: Vec<Skill>,
-    /// Sources for `skills add`.
+    /// These are sources that the user may want to pass to `skills add`.
     pub suggestions: Vec<String>,
+    /// This says why discovery is incomplete, if it is.
     pub warning: Option<String>,
-    /// What was not done in time goes on for a later run, until this is dropped.
+    /// Work that was not done in time goes on until this is dropped, which helps the next run.
+    // RENAME: background
     pub errand: BackgroundDiscovery,
 }
 
+/// A handle on discovery's thread. Dropping it stops the thread and waits for it to end.
 #[derive(Default)]
 pub struct BackgroundDiscovery(Option<(Interrupt, JoinHandle<()>)>);
 
@@ -54,203 +76,213 @@ impl Drop for BackgroundDiscovery {
     }
 }
 
-/// It is a cache, so one that cannot be read is an empty one.
-#[derive(Default, Serialize, Deserialize)]
-struct Ledger {
-    version: u32,
-    searches: BTreeMap<String, (Timestamp, Vec<Listed>)>,
-    /// By the source with its `@name`.
-    pins: BTreeMap<String, Pin>,
-    refused: BTreeMap<String, Timestamp>,
-}
+/// Discovers skills for `terms`, which are all that the registry is told about the project. A skill
+/// whose name is among `taken_names` is passed over.
+pub fn discover_skills(
+    mut servers: Servers,
+    terms: &[String],
+    trust: &Trust,
+    taken_names: &[String],
+    engine: &Engine,
+) -> Discovered {
+    // With a child of the run's interrupt, the thread can be stopped without stopping the run.
+    servers.network.interrupt = servers.network.interrupt.child();
+    let discovery = Discovery {
+        servers,
+        engine: engine.clone(),
+        terms: terms.to_vec(),
+        trust: trust.clone(),
+        taken_names: taken_names.to_vec(),
+    };
 
-fn is_fresh(at: &Timestamp) -> bool {
-    (SignedDuration::ZERO..FRESH_FOR).contains(&Timestamp::now().duration_since(*at))
-}
+    let (sender, receiver) = mpsc::channel();
+    let background_discovery = discovery.clone();
+    let thread = std::thread::spawn(move || {
+        // Nobody is listening any more if this took too long.
+        let _ = sender.send(background_discovery.update_cache());
+    });
+    let problem = match receiver.recv_timeout(WAIT_TIMEOUT) {
+        Ok(Ok(())) => None,
+        Ok(Err(error)) => Some(text::headline(&format!("{error:#}"), MAX_PROBLEM_BYTES)),
+        Err(_) => Some("it takes too long, and goes on for the next run".into()),
+    };
 
-impl Trust {
-    fn covers(&self, row: &Listed) -> bool {
-        let owner = row
-            .source
-            .trim_start_matches("https://")
-            .split('/')
-            .next()
-            .unwrap_or_default();
-        self.0
-            .iter()
-            .any(|trusted| trusted == "*" || trusted.eq_ignore_ascii_case(owner))
+    let (skills, suggestions) = discovery.read_results();
+    let warning =
+        problem.map(|problem| format!("The search for more skills is incomplete: {problem}."));
+    Discovered {
+        skills,
+        suggestions,
+        warning,
+        errand: BackgroundDiscovery(Some((discovery.servers.network.interrupt, thread))),
     }
 }
 
-impl Ledger {
-    /// The rows to install and those to suggest, the most installed first. The registry's search is
-    /// loose, so a row counts only if its name holds the term as a word.
-    fn matches(&self, terms: &[String], trust: &Trust, taken: &[String]) -> [Vec<Listed>; 2] {
-        let mut rows = Vec::new();
-        for term in terms {
-            let found = self
-                .searches
-                .get(term)
-                .into_iter()
-                .flat_map(|(_, rows)| rows);
-            rows.extend(
-                found
-                    .filter(|row| format!("-{}-", row.name).contains(&format!("-{}-", slug(term))))
-                    .cloned(),
-            );
-        }
-        rows.sort_by_key(|row| (!trust.covers(row), std::cmp::Reverse(row.installs)));
-        let mut names = taken.to_vec();
-        rows.retain(|row| {
-            !names.contains(&row.name) && {
-                names.push(row.name.clone());
-                true
-            }
-        });
-        let (mut trusted, mut others): (Vec<_>, Vec<_>) =
-            rows.into_iter().partition(|row| trust.covers(row));
-        trusted.truncate(MOST_INSTALLED);
-        others.truncate(MOST_SUGGESTED);
-        [trusted, others]
-    }
-}
-
-impl Servers {
-    /// `terms` are all that the registry is told. Skills with a `taken` name are passed over.
-    pub fn discover(
-        mut self,
-        terms: &[String],
-        trust: &Trust,
-        taken: &[String],
-        engine: &Engine,
-    ) -> Discovered {
-        self.network.interrupt = self.network.interrupt.child();
-        let (sender, ended) = mpsc::channel();
-        let thread = std::thread::spawn({
-            let (own, engine) = (self.clone(), engine.clone());
-            let (terms, trust, taken) = (terms.to_vec(), trust.clone(), taken.to_vec());
-            move || drop(sender.send(own.catch_up(&terms, &trust, &taken, &engine)))
-        });
-        let problem = match ended.recv_timeout(PATIENCE) {
-            Ok(result) => result
-                .err()
-                .map(|error| text::headline(&format!("{error:#}"), 300)),
-            Err(_) => Some("it takes too long, and goes on for the next run".into()),
-        };
-        let ledger = self.ledger();
-        let [trusted, others] = ledger.matches(terms, trust, taken);
-        let (mut skills, mut suggestions) = (Vec::new(), Vec::new());
-        for row in trusted {
-            let folder = ledger
-                .pins
-                .get(&row.source)
-                .and_then(|pin| self.cached(&row.name, pin));
-            let Some(Ok(skill)) =
-                folder.map(|folder| Skill::load(&row.name, &folder, Scope::Discovered))
-            else {
-                continue;
-            };
-            // A runner would decide the evidence, and only an installed skill can have a grant.
-            let is_runner = skill.manifest.runner.is_some();
-            suggestions.extend((is_runner || skill.lacks_grant()).then_some(row.source));
-            skills.extend((!is_runner).then_some(skill));
-        }
-        suggestions.extend(others.into_iter().map(|row| row.source));
-        Discovered {
-            skills,
-            suggestions,
-            warning: problem
-                .map(|problem| format!("The search for more skills is incomplete: {problem}.")),
-            errand: BackgroundDiscovery(Some((self.network.interrupt, thread))),
+/// Returns the pin and the folder of every skill that any run has discovered, keyed by its name.
+pub fn list_discovered_skills(servers: &Servers) -> BTreeMap<String, (Pin, Folder)> {
+    let mut skills = BTreeMap::new();
+    for (source, pin) in DiscoveryCache::read(&servers.cache).pins {
+        let name = source.rsplit('@').next().unwrap_or_default();
+        if let Some(folder) = find_in_cache(servers, name, &pin) {
+            skills.insert(name.to_owned(), (pin, folder));
         }
     }
+    skills
+}
 
-    /// Every skill that a run has discovered, by its name.
-    pub fn discovered(&self) -> BTreeMap<String, (Pin, Folder)> {
-        let entry = |(source, pin): (String, Pin)| {
-            let name = source.rsplit('@').next()?.to_owned();
-            self.cached(&name, &pin).map(|folder| (name, (pin, folder)))
-        };
-        self.ledger().pins.into_iter().filter_map(entry).collect()
-    }
+/// The inputs of one discovery, which both the run's thread and the background thread need.
+#[derive(Clone)]
+struct Discovery {
+    servers: Servers,
+    engine: Engine,
+    terms: Vec<String>,
+    trust: Trust,
+    taken_names: Vec<String>,
+}
 
-    fn ledger(&self) -> Ledger {
-        let read = fs::read(self.cache.join(LEDGER))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        read.filter(|ledger: &Ledger| ledger.version == FORMAT_VERSION)
-            .unwrap_or_default()
-    }
+/// The search results that are worth acting on. In each list, the most installed comes first.
+struct Shortlist {
+    to_install: Vec<SearchResult>,
+    to_suggest: Vec<SearchResult>,
+}
 
-    /// Each step is kept at once, as the run may end first.
-    fn catch_up(
-        &self,
-        terms: &[String],
-        trust: &Trust,
-        taken: &[String],
-        engine: &Engine,
-    ) -> Result<()> {
-        let lock = fs::File::create(store::private_folder(&self.cache)?.join("discovery.lock"))?;
-        if lock.try_lock().is_err() {
+impl Discovery {
+    /// Searches and installs whatever the cache lacks. It saves the cache after each step, because
+    /// the run may end before it is done.
+    fn update_cache(&self) -> Result<()> {
+        let cache_folder = store::private_folder(&self.servers.cache)?;
+        let guard = fs::File::create(cache_folder.join("discovery.lock"))?;
+        if guard.try_lock().is_err() {
+            // Another run is updating the cache already.
             return Ok(());
         }
-        let mut ledger = Ledger {
-            version: FORMAT_VERSION,
-            ..self.ledger()
-        };
-        let keep = |ledger: &Ledger| {
-            store::write_whole(&self.cache.join(LEDGER), &serde_json::to_vec(ledger)?)
-        };
-        for term in terms {
-            if !ledger
-                .searches
-                .get(term)
-                .is_some_and(|(at, _)| is_fresh(at))
-            {
-                ledger
-                    .searches
-                    .insert(term.clone(), (Timestamp::now(), self.search(term, None)?));
-                keep(&ledger)?;
-            }
-        }
-        let ([trusted, _], mut result) = (ledger.matches(terms, trust, taken), Ok(()));
-        for row in &trusted {
-            if ledger.refused.get(&row.source).is_some_and(is_fresh) {
-                continue;
-            }
-            let installed = self.install_found(row, ledger.pins.get(&row.source), engine);
-            self.network.interrupt.check()?;
-            match installed.with_context(|| format!("cannot install {}", row.source)) {
-                Ok(pin) => drop(ledger.pins.insert(row.source.clone(), pin)),
-                Err(error) => {
-                    ledger.refused.insert(row.source.clone(), Timestamp::now());
-                    result = result.and(Err(error));
-                }
-            }
-            keep(&ledger)?;
-        }
-        result
+
+        let mut cache = DiscoveryCache::read(&self.servers.cache);
+        self.refresh_searches(&mut cache)?;
+        self.install_trusted_skills(&mut cache)
     }
 
-    fn install_found(&self, row: &Listed, pinned: Option<&Pin>, engine: &Engine) -> Result<Pin> {
-        if let Some(pin) = pinned {
-            return self.restore_into_cache(&row.name, pin).map(|_| pin.clone());
+    fn refresh_searches(&self, cache: &mut DiscoveryCache) -> Result<()> {
+        for term in &self.terms {
+            if cache.has_recent_search(term) {
+                continue;
+            }
+            let started_at = Timestamp::now();
+            let results = search_registry(&self.servers, term, None)?;
+            cache.record_search(term, started_at, results);
+            cache.write(&self.servers.cache)?;
         }
-        let source = row.source.rsplit_once('@').map_or("", |(source, _)| source);
-        let package = self.fetch_from_afar(&row.name, source, None)?;
-        // This also compiles it, for which no run should wait.
-        Skill::load(
-            &row.name,
-            &Folder::new(Root::Memory(package.contents.clone())),
-            Scope::Discovered,
-        )?
-        .check_component(engine)?;
-        let pin = Pin {
-            source: source.to_owned(),
-            commit: package.commit.clone(),
-            sha256: package.sha256(),
-        };
-        place(&package, &self.cache.join(&pin.sha256))?;
+        Ok(())
+    }
+
+    /// One skill's failure does not stop the others. The first failure is returned at the end.
+    fn install_trusted_skills(&self, cache: &mut DiscoveryCache) -> Result<()> {
+        let mut first_error = None;
+        for result in self.shortlist(cache).to_install {
+            if cache.has_recent_failure(&result.source) {
+                continue;
+            }
+
+            let outcome = self
+                .install(&result, cache.pins.get(&result.source))
+                .with_context(|| format!("cannot install {}", result.source));
+            // An interruption is not the skill's fault, so it must not be recorded as a failure.
+            self.servers.network.interrupt.check()?;
+
+            match outcome {
+                Ok(pin) => {
+                    cache.pins.insert(result.source, pin);
+                }
+                Err(error) => {
+                    cache.record_failure(&result.source);
+                    first_error.get_or_insert(error);
+                }
+            }
+            cache.write(&self.servers.cache)?;
+        }
+        first_error.map_or(Ok(()), Err)
+    }
+
+    /// Puts a skill into the cache and returns its pin. Once a skill has a pin, it stays at that
+    /// version.
+    fn install(&self, result: &SearchResult, existing_pin: Option<&Pin>) -> Result<Pin> {
+        if let Some(pin) = existing_pin {
+            restore_into_cache(&self.servers, &result.name, pin)?;
+            return Ok(pin.clone());
+        }
+
+        let (source, _name) = result.source.rsplit_once('@').unwrap_or_default();
+        let package = fetch_from_untrusted_source(&self.servers, &result.name, source, None)?;
+        let skill = Skill::load(&result.name, &package.to_folder(), Scope::Discovered)?;
+        // The check also compiles the component, so no run has to wait for that later.
+        skill.check_component(&self.engine)?;
+
+        let pin = package.pin(source);
+        package.write_to(&self.servers.cache.join(&pin.sha256))?;
         Ok(pin)
     }
+
+    /// Returns the skills to use and the sources to suggest, from what the cache holds by now.
+    fn read_results(&self) -> (Vec<Skill>, Vec<String>) {
+        let cache = DiscoveryCache::read(&self.servers.cache);
+        let shortlist = self.shortlist(&cache);
+
+        let mut skills = Vec::new();
+        let mut suggestions = Vec::new();
+        for result in shortlist.to_install {
+            let Some(skill) = self.load_from_cache(&result, &cache) else {
+                continue;
+            };
+            if skill.is_runner() {
+                // A runner would decide the evidence, so the user must choose to install it.
+                suggestions.push(result.source);
+                continue;
+            }
+            if skill.lacks_grant() {
+                // It can be used as it is, but only an installed skill can get its grant.
+                suggestions.push(result.source);
+            }
+            skills.push(skill);
+        }
+
+        suggestions.extend(shortlist.to_suggest.into_iter().map(|result| result.source));
+        (skills, suggestions)
+    }
+
+    fn load_from_cache(&self, result: &SearchResult, cache: &DiscoveryCache) -> Option<Skill> {
+        let pin = cache.pins.get(&result.source)?;
+        let folder = find_in_cache(&self.servers, &result.name, pin)?;
+        Skill::load(&result.name, &folder, Scope::Discovered).ok()
+    }
+
+    /// Picks the best of the cached search results, with at most one for each name.
+    fn shortlist(&self, cache: &DiscoveryCache) -> Shortlist {
+        let mut results = Vec::new();
+        for term in &self.terms {
+            let term_results = cache.search_results(term).iter();
+            results.extend(term_results.filter(|result| has_term_in_name(result, term)));
+        }
+
+        // Of two skills with one name, a trusted one wins, and then the more popular one.
+        results.sort_by_key(|result| (!self.trust.is_trusted(result), Reverse(result.installs)));
+        let mut used_names: BTreeSet<&String> = self.taken_names.iter().collect();
+        results.retain(|result| used_names.insert(&result.name));
+
+        let (mut to_install, mut to_suggest): (Vec<_>, Vec<_>) = results
+            .into_iter()
+            .cloned()
+            .partition(|result| self.trust.is_trusted(result));
+        to_install.truncate(MAX_INSTALLED_SKILLS);
+        to_suggest.truncate(MAX_SUGGESTED_SKILLS);
+        Shortlist {
+            to_install,
+            to_suggest,
+        }
+    }
+}
+
+/// The registry's search is loose, so a result counts only if its name has the term as whole words.
+fn has_term_in_name(result: &SearchResult, term: &str) -> bool {
+    let delimited_name = format!("-{}-", result.name);
+    delimited_name.contains(&format!("-{}-", slug(term)))
 }

@@ -1,4 +1,4 @@
-//! Skills from a site: through its well-known index, or as one download.
+//! Fetches skills from a web site, either through its well-known index or as a single download.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,27 +8,31 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::archive::{MOST_BYTES, Unpacking};
-use super::fetch::{Order, Package, opened};
-use crate::skills::Servers;
+use super::archive::unpack_download;
+use super::package::{FileCollector, MAX_PACKAGE_BYTES, Package};
+use super::request::FetchRequest;
 use crate::skills::document::slug;
-use crate::skills::folder::{Folder, Root};
+use crate::skills::folder::Folder;
+use crate::skills::servers::Servers;
 
-const INDEXES: [&str; 2] = [
+/// A site may have its index at either of these paths. They are tried in this order.
+const INDEX_PATHS: [&str; 2] = [
     ".well-known/agent-skills/index.json",
     ".well-known/skills/index.json",
 ];
-const DOWNLOADS: [&str; 5] = [".md", ".zip", ".tar", ".tgz", ".gz"];
-const LARGEST_INDEX: usize = 4 << 20;
+/// A URL that ends in one of these is a file to download, so it has no index beneath it.
+const DOWNLOAD_SUFFIXES: [&str; 5] = [".md", ".zip", ".tar", ".tgz", ".gz"];
+const MAX_INDEX_BYTES: usize = 4 << 20;
 
+/// A site's list of its skills.
 #[derive(Deserialize)]
 struct Index {
-    skills: Vec<Listing>,
+    skills: Vec<IndexEntry>,
 }
 
-/// Version 0.2 has `url` and `digest`, and 0.1 has `files`.
+/// One skill in an index. Version 0.2 of the format has `url` and `digest`, and 0.1 has `files`.
 #[derive(Deserialize)]
-struct Listing {
+struct IndexEntry {
     name: String,
     url: Option<String>,
     digest: Option<String>,
@@ -36,69 +40,98 @@ struct Listing {
     files: Vec<String>,
 }
 
-impl Servers {
-    pub(super) fn fetch_from_web(&self, order: &Order, url: &Url) -> Result<Vec<Package>> {
-        let Some((place, index)) = self.find_index(url)? else {
-            return order.gather(&opened(self.required(url)?)?);
+/// Fetches the requested skills from the site's index. If there is none, it downloads `url` itself.
+pub fn fetch_from_web(
+    servers: &Servers,
+    request: &FetchRequest,
+    url: &Url,
+) -> Result<Vec<Package>> {
+    let Some((index_url, index)) = find_index(servers, url)? else {
+        let folder = unpack_download(download_file(servers, url)?)?;
+        return request.read_packages(&folder);
+    };
+
+    let entries_by_name: BTreeMap<String, IndexEntry> = index
+        .skills
+        .into_iter()
+        .map(|entry| (slug(&entry.name), entry))
+        .filter(|(name, _)| !name.is_empty())
+        .collect();
+
+    let mut packages = Vec::new();
+    for (name, entry) in request.select(entries_by_name)? {
+        let package = fetch_entry(servers, &index_url, &entry)
+            .and_then(|folder| Package::read(&name, &folder))
+            .with_context(|| format!("{name} is refused"))?;
+        packages.push(package);
+    }
+    Ok(packages)
+}
+
+/// Returns the site's index and the URL that it was found at.
+fn find_index(servers: &Servers, site: &Url) -> Result<Option<(Url, Index)>> {
+    for url in possible_index_urls(site)? {
+        let Some(body) = servers.download(&url, MAX_INDEX_BYTES)? else {
+            continue;
         };
-        let offered: BTreeMap<_, _> = index
-            .skills
-            .into_iter()
-            .map(|listing| (slug(&listing.name), listing))
-            .filter(|(name, _)| !name.is_empty())
-            .collect();
-        let fetch = |(name, listing): (&String, _)| {
-            self.fetch_listed(&place, listing)
-                .and_then(|folder| Package::read(name, &folder))
-                .with_context(|| format!("{name} is refused"))
-        };
-        order.choose(offered)?.iter().map(fetch).collect()
+        // Many sites answer every path with a web page, so a body that is no index is no error.
+        if let Ok(index) = serde_json::from_slice(&body) {
+            return Ok(Some((url, index)));
+        }
+    }
+    Ok(None)
+}
+
+fn possible_index_urls(site: &Url) -> Result<Vec<Url>> {
+    let path = site.path();
+    let is_download = DOWNLOAD_SUFFIXES
+        .iter()
+        .any(|suffix| path.ends_with(suffix));
+    if is_download {
+        return Ok(Vec::new());
+    }
+    if path.ends_with("/index.json") {
+        return Ok(vec![site.clone()]);
     }
 
-    fn find_index(&self, site: &Url) -> Result<Option<(Url, Index)>> {
-        let places = match site.path() {
-            path if DOWNLOADS.iter().any(|ending| path.ends_with(ending)) => Vec::new(),
-            path if path.ends_with("/index.json") => vec![site.clone()],
-            path => INDEXES
-                .iter()
-                .map(|index| site.join(&format!("{}/{index}", path.trim_end_matches('/'))))
-                .collect::<Result<_, _>>()?,
-        };
-        for place in places {
-            // Many sites answer every path with a page.
-            if let Some(index) = self
-                .download(&place, LARGEST_INDEX)?
-                .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-            {
-                return Ok(Some((place, index)));
-            }
-        }
-        Ok(None)
+    let folder = path.trim_end_matches('/');
+    let mut urls = Vec::new();
+    for index_path in INDEX_PATHS {
+        urls.push(site.join(&format!("{folder}/{index_path}"))?);
     }
+    Ok(urls)
+}
 
-    fn fetch_listed(&self, index: &Url, listing: &Listing) -> Result<Folder> {
-        if let Some(url) = &listing.url {
-            let bytes = self.required(&index.join(url)?)?;
-            let digest = format!("sha256:{:x}", Sha256::digest(&bytes));
-            ensure!(
-                listing.digest.as_ref() == Some(&digest),
-                "its download has {digest}, which is not the index's digest"
-            );
-            return opened(bytes);
-        }
-        let mut unpacking = Unpacking::default();
-        for file in &listing.files {
-            unpacking.add(
-                file,
-                0,
-                &*self.required(&index.join(&format!("./{}/{file}", listing.name))?)?,
-            )?;
-        }
-        Ok(Folder::new(Root::Memory(Arc::new(unpacking.contents))))
-    }
+fn fetch_entry(servers: &Servers, index_url: &Url, entry: &IndexEntry) -> Result<Folder> {
+    let Some(relative_url) = &entry.url else {
+        return fetch_separate_files(servers, index_url, entry);
+    };
 
-    fn required(&self, url: &Url) -> Result<Vec<u8>> {
-        self.download(url, MOST_BYTES)?
-            .with_context(|| format!("there is nothing at {url}"))
+    let bytes = download_file(servers, &index_url.join(relative_url)?)?;
+    let digest = format!("sha256:{:x}", Sha256::digest(&bytes));
+    ensure!(
+        entry.digest.as_ref() == Some(&digest),
+        "its download has {digest}, which is not the index's digest"
+    );
+    unpack_download(bytes)
+}
+
+/// In version 0.1 of the format, a skill's files lie in a folder of its name beside the index.
+fn fetch_separate_files(servers: &Servers, index_url: &Url, entry: &IndexEntry) -> Result<Folder> {
+    const NO_MODE: u32 = 0;
+
+    let mut collector = FileCollector::default();
+    for path in &entry.files {
+        let url = index_url.join(&format!("./{}/{path}", entry.name))?;
+        let bytes = download_file(servers, &url)?;
+        collector.add(path, NO_MODE, bytes.as_slice())?;
     }
+    Ok(Folder::in_memory(Arc::new(collector.finish())))
+}
+
+/// Downloads a file that must exist.
+fn download_file(servers: &Servers, url: &Url) -> Result<Vec<u8>> {
+    servers
+        .download(url, MAX_PACKAGE_BYTES)?
+        .with_context(|| format!("there is nothing at {url}"))
 }
