@@ -1,203 +1,262 @@
-//! What was measured, and the verdict that follows from it alone.
+//! The evidence for a patch: what was found out about each test, and under which conditions.
+//!
+//! These types are stored with a run and printed by `--json`, so their serialised names are fixed.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Counts, Suite};
+use super::suite::{Case, Counts, Suite};
 use crate::plugin::contract::Selection;
-use crate::sandbox::Sandbox;
-use crate::testbed::hunks::Hunk;
-use crate::text::{self, counted};
+use crate::text;
 
+const MAX_CAUSE_BYTES: usize = 200;
+const MAX_DETAILS_BYTES: usize = 1500;
+
+/// How a fixed test failed without the fix.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
-    /// The test ran without the fix, and failed, crashed or hung.
+    /// The test ran, and failed, crashed or hung.
     Test,
-    /// Its file did not build without the fix, which shows less.
+    /// The test's file did not build. That is weaker evidence, since no assertion was reached.
     Build,
 }
 
-/// One test, or one file that did not build.
+/// One entry in the evidence. It describes a test case, or a file that gave no results.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Finding {
+    /// This is the label of the project that the test belongs to.
     pub project: String,
+    /// This is the id of the case, or the path of the file.
     pub id: String,
-    /// The first line of its failure, or what happened to it.
+    /// This is the first line of the failure, or a phrase that says what happened to the test.
     pub cause: String,
+    /// Only a fixed test has a basis.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub basis: Option<Basis>,
-    /// Whether the patch added it.
+    /// This is true if the patch added the test or the file.
     pub new: bool,
     pub file: String,
-    /// Without parameters.
+    /// This is the test's name without parameters. It is empty for a file.
     pub name: String,
-    /// More of the failure, for a broken test.
+    /// This holds more of the failure than `cause`. Only a broken test keeps it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub details: String,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Evidence {
+impl Finding {
+    /// Returns a finding about one test case, which `message` explains.
+    pub(super) fn for_case(project: &str, case: &Case, message: &str) -> Self {
+        Self {
+            id: case.id.clone(),
+            name: case.name.clone(),
+            ..Self::for_path(project, &case.file, message)
+        }
+    }
+
+    /// Returns a finding about a file or folder. An empty path stands for the whole project.
+    pub(super) fn for_path(project: &str, path: &str, message: &str) -> Self {
+        let id = if path.is_empty() { project } else { path };
+        Self {
+            project: project.to_owned(),
+            id: id.to_owned(),
+            file: path.to_owned(),
+            cause: cause_of(message),
+            details: message.to_owned(),
+            ..Self::default()
+        }
+    }
+}
+
+/// Returns the first line of a failure message. A line that ends in a colon only announces what
+/// follows, so the next lines are then joined to it.
+fn cause_of(message: &str) -> String {
+    let first_line = text::headline(message, MAX_CAUSE_BYTES);
+    if !first_line.ends_with(':') {
+        return first_line;
+    }
+    let words: Vec<&str> = message.split_whitespace().collect();
+    text::start(&words.join(" "), MAX_CAUSE_BYTES)
+}
+
+/// The tests of one project, sorted into classes. [`Evidence`] describes the fields.
+#[derive(Debug, Default)]
+pub struct Findings {
     pub fixed: Vec<Finding>,
     pub broken: Vec<Finding>,
     pub changed: Vec<Finding>,
     pub lost: Vec<Finding>,
     pub already_failing: Vec<Finding>,
     pub flaky: Vec<Finding>,
-    /// New tests that failed and were taken out of the patch.
-    pub dropped: Vec<Finding>,
-    /// The patch's own tests that were skipped, and its test files that gave no result through no fault of the fix.
     pub not_run: Vec<Finding>,
-    /// How many cases that the patch added or edited gave a result on after.
-    #[serde(default)]
+    pub patch_tests_run: usize,
+}
+
+/// One hunk of the fix, and whether the tests depend on it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Hunk {
+    pub path: PathBuf,
+    /// This is the hunk's first changed line in the patched file, counted from 1.
+    pub line: usize,
+    /// This is true if reverting the hunk makes a test fail that passes with the whole patch.
+    pub noticed: bool,
+}
+
+/// One project's full run on the after tree.
+#[derive(Debug, Clone)]
+pub struct AfterRun {
+    /// This is the project's position in the testbed.
+    pub project_index: usize,
+    /// This selects the tests that were run.
+    pub scope: Selection,
+    pub suite: Suite,
+}
+
+/// Everything that was measured about one patch, across all the projects that it affects.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Evidence {
+    /// These tests fail without the fix and pass with it, every time.
+    pub fixed: Vec<Finding>,
+    /// These tests fail with the patch, and are new or did not fail on the base.
+    pub broken: Vec<Finding>,
+    /// These tests pass with the patch, but their old versions fail on the patched code.
+    pub changed: Vec<Finding>,
+    /// These tests passed on the base, and are skipped or missing with the patch.
+    pub lost: Vec<Finding>,
+    /// These tests fail both on the base and with the patch.
+    pub already_failing: Vec<Finding>,
+    /// These tests both pass and fail without the fix, so they count for nothing.
+    pub flaky: Vec<Finding>,
+    /// These new tests failed and were taken out of the patch.
+    pub dropped: Vec<Finding>,
+    /// These are new tests that were skipped, and changed test files that gave no result although
+    /// the fix is not to blame.
+    pub not_run: Vec<Finding>,
+    /// This counts the cases that the patch added or edited and that passed or failed on after.
+    #[serde(default, rename = "own_tests_run")]
+    // RENAME: patch_tests_run
     pub own_tests_run: usize,
-    /// Tests that failed on a socket that the sandbox refused.
+    /// These tests failed because the sandbox refused them a socket.
     pub refused_sockets: Vec<Finding>,
+    /// This is [`Self::SCOPE_ALL`] or [`Self::SCOPE_RELATED`].
     pub scope: String,
+    /// This names the sandbox backend that the tests ran in.
     pub sandbox: String,
-    /// Whether the tests could reach the host's network.
+    /// This is true if the tests could reach the host's network.
     pub network_allowed: bool,
     pub base: Counts,
     pub after: Counts,
-    /// How the patch was split.
+    /// These changed files were counted as tests, or as support for tests.
     pub test_files: Vec<String>,
+    /// These changed files were counted as the fix. A file with both code and tests is in both
+    /// lists.
     pub code_files: Vec<String>,
-    /// Changed files that set-up had read in their old form.
+    /// The patch changes these files, but set-up read them in their old form.
     pub stale_setup: Vec<String>,
-    /// Why the tests did not finish on the patched tree.
+    /// If the tests did not finish on the after tree, this says why.
     pub unfinished: Option<String>,
-    /// The day as of which dependencies were resolved, where today's break the base.
+    /// If today's dependencies break the base, this is the day whose dependencies were used.
     pub dependencies_as_of: Option<String>,
-    /// Only if they were tried.
+    /// This is `None` unless the user asked for each hunk to be reverted and tested.
     pub hunks: Option<Vec<Hunk>>,
-    /// Each measured project, with its scope and its results on after.
+    /// Checking the hunks compares its results with these. They are not stored.
     #[serde(skip)]
-    pub after_runs: Vec<(usize, Selection, Suite)>,
-}
-
-/// The best first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Verified,
-    Unverified,
-    Failed,
+    pub after_runs: Vec<AfterRun>,
 }
 
 impl Evidence {
-    /// With nothing measured yet.
-    pub fn in_sandbox(sandbox: &Sandbox) -> Self {
-        Self {
-            scope: "all".into(),
-            sandbox: sandbox.name().into(),
-            network_allowed: sandbox.allows_network(),
-            ..Self::default()
-        }
+    /// This scope says that every project ran its whole suite.
+    pub const SCOPE_ALL: &str = "all";
+    /// This scope says that a suite was too slow, so only the tests related to the change ran.
+    pub const SCOPE_RELATED: &str = "related";
+
+    /// Adds the findings of one project.
+    pub fn add(&mut self, findings: Findings) {
+        self.fixed.extend(findings.fixed);
+        self.broken.extend(findings.broken);
+        self.changed.extend(findings.changed);
+        self.lost.extend(findings.lost);
+        self.already_failing.extend(findings.already_failing);
+        self.flaky.extend(findings.flaky);
+        self.not_run.extend(findings.not_run);
+        self.own_tests_run += findings.patch_tests_run;
     }
 
+    // RENAME: is_patch_empty
     pub fn is_of_empty_patch(&self) -> bool {
         self.test_files.is_empty() && self.code_files.is_empty()
     }
 
-    /// The verdict, with its reason as a sentence.
-    pub fn verdict(&self) -> (Verdict, String) {
-        let tests = |findings: &[Finding]| counted(findings.len(), "test");
-        if self.is_of_empty_patch() {
-            (Verdict::Failed, "The patch is empty.".into())
-        } else if let Some(problem) = &self.unfinished {
-            (
-                Verdict::Failed,
-                format!(
-                    "The tests did not finish with the patch: {}.",
-                    text::headline(problem, 200)
-                ),
-            )
-        } else if !self.broken.is_empty() {
-            let hint = if self.stale_setup.is_empty() {
-                ""
-            } else {
-                " If it needs new dependencies, pass --allow-new-deps."
-            };
-            (
-                Verdict::Failed,
-                format!("The patch leaves {} broken.{hint}", tests(&self.broken)),
-            )
-        } else if !self.dropped.is_empty() {
-            (
-                Verdict::Unverified,
-                format!(
-                    "{} that failed had to be dropped from the patch.",
-                    tests(&self.dropped)
-                ),
-            )
-        } else if !self.lost.is_empty() {
-            (
-                Verdict::Unverified,
-                format!("With the patch, {} stopped running.", tests(&self.lost)),
-            )
-        } else if self.fixed.is_empty() {
-            // A file's id is its path only where it did not build.
-            let unbuilt = self
-                .already_failing
-                .iter()
-                .find(|finding| self.test_files.contains(&finding.id));
-            let cause = unbuilt.map(|file| {
-                format!(
-                    " {} does not build on the base either: {}",
-                    file.id, file.cause
-                )
-            });
-            let reason = "No test fails without the change and passes with it.";
-            (
-                Verdict::Unverified,
-                reason.to_owned() + &cause.unwrap_or_default(),
-            )
-        } else {
-            let fixed = tests(&self.fixed);
-            (
-                Verdict::Verified,
-                format!("{fixed} failed without the change and passed with it, and none broke."),
-            )
-        }
-    }
-
-    /// Only broken tests are shown in detail, and the evidence is stored with every step.
-    pub fn shorten_details(&mut self) {
-        self.broken
-            .iter_mut()
-            .for_each(|finding| finding.details = text::ends(&finding.details, 1500));
-        let Self {
-            fixed,
-            changed,
-            lost,
-            already_failing,
-            flaky,
-            not_run,
-            refused_sockets,
-            ..
-        } = self;
-        let others = [
-            fixed,
-            changed,
-            lost,
-            already_failing,
-            flaky,
-            not_run,
-            refused_sockets,
-        ];
-        others
-            .into_iter()
-            .flatten()
-            .for_each(|finding| finding.details.clear());
-    }
-
-    /// Whether all that is wrong lies in tests that the patch itself added.
+    /// Returns whether the patch has a fix, and its only problem is that tests which it added
+    /// fail. Such tests can be dropped if the review finds them wrong.
+    // RENAME: has_only_new_test_failures
     pub fn only_new_tests_fail(&self) -> bool {
-        let added = |finding: &Finding| finding.new && self.test_files.contains(&finding.file);
+        let is_added_test =
+            |finding: &Finding| finding.new && self.test_files.contains(&finding.file);
+
         self.unfinished.is_none()
             && self.stale_setup.is_empty()
             && !self.code_files.is_empty()
             && !self.broken.is_empty()
-            && self.broken.iter().all(added)
+            && self.broken.iter().all(is_added_test)
+    }
+
+    /// Returns each class that reports list test by test, with its label, in the order of display.
+    pub fn sections(&self) -> [(&'static str, &[Finding]); 6] {
+        [
+            ("changed", &self.changed),
+            ("fixed", &self.fixed),
+            ("broken", &self.broken),
+            ("lost", &self.lost),
+            ("dropped", &self.dropped),
+            ("flaky", &self.flaky),
+        ]
+    }
+
+    /// Groups the already failing tests by cause, with the largest group first. A problem with the
+    /// sandbox then stands out as one large group.
+    pub fn already_failing_by_cause(&self) -> Vec<(&str, Vec<&Finding>)> {
+        let mut by_cause: BTreeMap<&str, Vec<&Finding>> = BTreeMap::new();
+        for finding in &self.already_failing {
+            by_cause.entry(&finding.cause).or_default().push(finding);
+        }
+
+        let mut groups: Vec<_> = by_cause.into_iter().collect();
+        groups.sort_by_key(|(_, findings)| std::cmp::Reverse(findings.len()));
+        groups
+    }
+
+    /// Shortens the details of broken tests and removes those of the others, which no report
+    /// shows. The evidence is stored with every step of a run, so it has to stay small.
+    pub fn shorten_details(&mut self) {
+        for finding in &mut self.broken {
+            finding.details = text::ends(&finding.details, MAX_DETAILS_BYTES);
+        }
+
+        let other_classes = [
+            &mut self.fixed,
+            &mut self.changed,
+            &mut self.lost,
+            &mut self.already_failing,
+            &mut self.flaky,
+            &mut self.not_run,
+            &mut self.refused_sockets,
+        ];
+        for finding in other_classes.into_iter().flatten() {
+            finding.details.clear();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::cause_of;
+
+    #[test]
+    fn a_cause_that_ends_in_a_colon_continues_on_the_next_lines() {
+        assert_eq!(cause_of("not equal:\n\n  1 !== 2"), "not equal: 1 !== 2");
+        assert_eq!(cause_of("1 is not 2\n  at a.x:3"), "1 is not 2");
     }
 }

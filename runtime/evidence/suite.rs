@@ -1,76 +1,95 @@
-//! The results of one selection on one tree.
+//! The results of one test run: a selection of tests, run on one tree.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::fmt;
+use std::ops::AddAssign;
+use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+/// A rerun may take this many times as long as the first run, plus [`RERUN_MARGIN_SECONDS`].
+const RERUN_TIME_FACTOR: f64 = 5.0;
+const RERUN_MARGIN_SECONDS: f64 = 20.0;
+
+/// How one test case ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum CaseStatus {
     Passed,
-    /// Also a crash.
+    /// The test failed, or it crashed the test process.
     Failed,
+    /// The test was still running when the process was stopped at its deadline.
     Hung,
     Skipped,
 }
 
+/// A file or folder whose tests could not be compiled or imported.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct BuildFailure {
+    /// The path is empty if nothing in the repository could be built.
     pub path: String,
     pub message: String,
 }
 
+/// The result of one test case. A parameterised test has one case for each set of parameters.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Case {
-    /// Unique within its suite.
+    /// The id includes the parameters, and is unique within its suite.
     pub id: String,
     pub file: String,
-    /// Without parameters.
+    /// This is the test's name within its file, without parameters.
     pub name: String,
-    pub status: Status,
+    pub status: CaseStatus,
+    /// This says why the case failed or was skipped.
     pub message: String,
 }
 
 impl Case {
     pub fn passed(&self) -> bool {
-        self.status == Status::Passed
+        self.status == CaseStatus::Passed
     }
 
+    /// Returns whether the case failed, crashed or hung. A skipped case neither passed nor failed.
     pub fn failed(&self) -> bool {
-        matches!(self.status, Status::Failed | Status::Hung)
+        matches!(self.status, CaseStatus::Failed | CaseStatus::Hung)
+    }
+
+    pub fn hung(&self) -> bool {
+        self.status == CaseStatus::Hung
+    }
+
+    pub fn skipped(&self) -> bool {
+        self.status == CaseStatus::Skipped
+    }
+
+    /// Returns the file and name of the test, which all of its cases share.
+    pub fn test(&self) -> (&str, &str) {
+        (&self.file, &self.name)
     }
 }
 
+/// The results of running one selection of tests on one tree.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Suite {
     cases: Vec<Case>,
-    /// By id. Made on first use.
+    /// This maps each id to its index in `cases`. It is built on first use.
     #[serde(skip)]
-    positions: OnceLock<HashMap<String, usize>>,
+    index_by_id: OnceLock<HashMap<String, usize>>,
     pub build_failures: Vec<BuildFailure>,
-    /// Why these results cannot be trusted to be whole.
+    /// If the run did not reach its end, this says why. Results may then be missing.
     pub unfinished: Option<String>,
-    /// It was stopped at its deadline with no one test to blame.
+    /// This is true if the run was stopped at its deadline and no single test had hung.
     pub too_slow: bool,
     pub seconds: f64,
-    /// Where no test ran, the command and its output.
+    /// If no test ran, this holds the command and its output, to help the reader find out why.
     #[serde(skip)]
     pub transcript: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Counts {
-    pub passed: usize,
-    pub failed: usize,
-    pub skipped: usize,
-    /// Files or folders whose tests did not compile or import.
-    pub unbuilt: usize,
-}
-
 impl Suite {
+    /// Returns a suite with no results, for a run that `problem` kept from happening.
     pub fn unfinished(problem: &str) -> Self {
         Self {
             unfinished: Some(problem.to_owned()),
@@ -78,102 +97,112 @@ impl Suite {
         }
     }
 
-    /// A run of some of these tests that takes longer than this has hung.
-    pub fn generous_time(&self) -> Duration {
-        Duration::from_secs_f64(20.0 + 5.0 * self.seconds)
+    /// Returns the time limit for running some or all of these tests again. It is so generous that
+    /// a run which exceeds it has hung.
+    pub fn rerun_timeout(&self) -> Duration {
+        Duration::from_secs_f64(RERUN_MARGIN_SECONDS + RERUN_TIME_FACTOR * self.seconds)
     }
 
-    /// Numbers an id that repeats.
+    /// Adds a case. If its id is taken, a number is appended, as in `test_add (2)`.
     pub fn add(&mut self, mut case: Case) {
-        let (plain, mut repeat) = (case.id.clone(), 1);
+        let reported_id = case.id.clone();
+        let mut occurrence = 1;
         while self.get(&case.id).is_some() {
-            repeat += 1;
-            case.id = format!("{plain} ({repeat})");
+            occurrence += 1;
+            case.id = format!("{reported_id} ({occurrence})");
         }
-        if let Some(positions) = self.positions.get_mut() {
-            positions.insert(case.id.clone(), self.cases.len());
+
+        if let Some(index_by_id) = self.index_by_id.get_mut() {
+            index_by_id.insert(case.id.clone(), self.cases.len());
         }
         self.cases.push(case);
     }
 
+    /// Returns the cases in the order in which they were reported.
     pub fn cases(&self) -> &[Case] {
         &self.cases
     }
 
-    pub fn get(&self, id: &str) -> Option<&Case> {
-        let positions = self.positions.get_or_init(|| {
-            self.cases
-                .iter()
-                .map(|case| case.id.clone())
-                .zip(0..)
-                .collect()
-        });
-        self.cases.get(*positions.get(id)?)
+    pub fn passed_cases(&self) -> impl Iterator<Item = &Case> {
+        self.cases.iter().filter(|case| case.passed())
     }
 
-    /// The failure that kept `file`'s tests from running, if one did.
+    pub fn failed_cases(&self) -> impl Iterator<Item = &Case> {
+        self.cases.iter().filter(|case| case.failed())
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Case> {
+        let index_by_id = self.index_by_id.get_or_init(|| {
+            let ids = self.cases.iter().map(|case| case.id.clone());
+            ids.zip(0..).collect()
+        });
+        self.cases.get(*index_by_id.get(id)?)
+    }
+
+    /// Returns whether the case with this id is present and passed.
+    pub fn has_passed(&self, id: &str) -> bool {
+        self.get(id).is_some_and(Case::passed)
+    }
+
+    /// Returns whether the case with this id is present and failed, crashed or hung.
+    pub fn has_failed(&self, id: &str) -> bool {
+        self.get(id).is_some_and(Case::failed)
+    }
+
+    /// Returns the build failure that kept the tests of `file` from running, if there is one.
     pub fn build_failure(&self, file: &str) -> Option<&BuildFailure> {
         self.build_failures
             .iter()
-            .find(|failure| std::path::Path::new(file).starts_with(&failure.path))
+            .find(|failure| Path::new(file).starts_with(&failure.path))
     }
 
-    /// Gives cases the ids that they have in `reference`. Parameter ids may hold a time or an
-    /// address, so the unmatched cases of one test are paired in order.
+    /// Gives the cases the ids that they have in `reference`, so that the two can be compared.
+    ///
+    /// The id of a parameterised case may hold a time or a memory address, and so differ between
+    /// runs. Cases of one test whose ids have no match are therefore paired in order.
     pub fn aligned_with(mut self, reference: &Self) -> Self {
-        self.positions.take();
-        let own: HashSet<String> = self.cases.iter().map(|case| case.id.clone()).collect();
-        let mut unmatched: HashMap<(String, String), VecDeque<&str>> = HashMap::new();
-        for case in reference
-            .cases
-            .iter()
-            .filter(|case| !own.contains(&case.id))
-        {
-            unmatched
-                .entry((case.file.clone(), case.name.clone()))
-                .or_default()
-                .push_back(&case.id);
+        let reported_ids: HashSet<&str> = self.cases.iter().map(|case| case.id.as_str()).collect();
+        let mut unmatched_ids: HashMap<(String, String), VecDeque<&str>> = HashMap::new();
+        for case in &reference.cases {
+            if !reported_ids.contains(case.id.as_str()) {
+                let test = (case.file.clone(), case.name.clone());
+                unmatched_ids.entry(test).or_default().push_back(&case.id);
+            }
         }
+
+        self.index_by_id.take();
         for mut case in std::mem::take(&mut self.cases) {
             if reference.get(&case.id).is_none()
-                && let Some(id) = unmatched
-                    .get_mut(&(case.file.clone(), case.name.clone()))
-                    .and_then(VecDeque::pop_front)
+                && let Some(ids) = unmatched_ids.get_mut(&(case.file.clone(), case.name.clone()))
+                && let Some(reference_id) = ids.pop_front()
             {
-                id.clone_into(&mut case.id);
+                reference_id.clone_into(&mut case.id);
             }
             self.add(case);
         }
         self
     }
 
-    /// So that the model does not chase what is not its doing.
-    pub fn with_failures_of(mut self, base: Option<&Self>) -> Self {
+    /// Adds a remark to each failure that `base` has too, so that the model does not chase a
+    /// failure that it did not cause.
+    pub fn mark_failures_shared_with(&mut self, base: &Self) {
         const REMARK: &str = "(fails on the base too) ";
-        let is_old = |case: &Case| {
-            base.and_then(|base| base.get(&case.id))
-                .is_some_and(Case::failed)
-        };
-        for case in self
-            .cases
-            .iter_mut()
-            .filter(|case| case.failed() && is_old(case))
-        {
-            case.message.insert_str(0, REMARK);
+
+        for case in &mut self.cases {
+            if case.failed() && base.has_failed(&case.id) {
+                case.message.insert_str(0, REMARK);
+            }
         }
-        let never_built = |own: &&mut BuildFailure| {
-            base.is_some_and(|base| base.build_failure(&own.path).is_some())
-        };
-        self.build_failures
-            .iter_mut()
-            .filter(never_built)
-            .for_each(|own| own.message.insert_str(0, REMARK));
-        self
+        for failure in &mut self.build_failures {
+            if base.build_failure(&failure.path).is_some() {
+                failure.message.insert_str(0, REMARK);
+            }
+        }
     }
 
     pub fn counts(&self) -> Counts {
-        let passed = self.cases.iter().filter(|case| case.passed()).count();
-        let failed = self.cases.iter().filter(|case| case.failed()).count();
+        let passed = self.passed_cases().count();
+        let failed = self.failed_cases().count();
         Counts {
             passed,
             failed,
@@ -183,7 +212,17 @@ impl Suite {
     }
 }
 
-impl std::ops::AddAssign for Counts {
+/// How many cases of a run ended in each way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counts {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    /// This counts the files or folders whose tests could not be compiled or imported.
+    pub unbuilt: usize,
+}
+
+impl AddAssign for Counts {
     fn add_assign(&mut self, other: Self) {
         self.passed += other.passed;
         self.failed += other.failed;
@@ -195,10 +234,11 @@ impl std::ops::AddAssign for Counts {
 impl fmt::Display for Counts {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{} passed, {} failed", self.passed, self.failed)?;
-        for (count, label) in [(self.skipped, "skipped"), (self.unbuilt, "did not build")] {
-            if count > 0 {
-                write!(formatter, ", {count} {label}")?;
-            }
+        if self.skipped > 0 {
+            write!(formatter, ", {} skipped", self.skipped)?;
+        }
+        if self.unbuilt > 0 {
+            write!(formatter, ", {} did not build", self.unbuilt)?;
         }
         Ok(())
     }

@@ -1,140 +1,171 @@
-//! The whole suite on the base commit. It is kept for later runs, and it decides whether today's
-//! dependencies will do.
+//! Takes each project's baseline, which is the result of its whole suite on the base commit.
+//!
+//! Baselines are cached for later runs. They also show whether today's dependencies work, or
+//! whether those of the base's day are needed.
 
 use anyhow::Result;
 
-use super::rerun::Trial;
-use super::suite::Suite;
-use super::{Progress, Testbed};
+use super::dated_dependencies::{DependencyDate, cache_date, cached_date, is_dating_possible};
+use super::install::install;
+use super::progress::Progress;
+use super::project::Project;
+use super::run_suite::run_suite;
+use super::state::Testbed;
+use super::test_process::TestTarget;
+use crate::evidence::{Suite, TreeKind, is_base_healthy};
 use crate::failure::Kind;
 use crate::plugin::contract::Selection;
 use crate::workspace::Scratch;
 use crate::{digest, text};
 
-/// With at least this many failures, and one test in twenty, the base counts as broken.
-const FEW_FAILURES: usize = 5;
+const MAX_PROBLEM_BYTES: usize = 2500;
 
-impl Testbed {
-    /// Leaves the base in the copy. Does nothing that it has done before.
-    pub fn take_baselines(&mut self, progress: &dyn Fn(Progress)) -> Result<()> {
-        let (passed, healthy) = self.run_baselines(progress)?;
-        if healthy
-            || !self.is_datable()
-            || self.installed_from.id() != self.base.id()
-            || self.remembered_dating().is_some()
-        {
-            return Ok(());
-        }
-        let dated = self
-            .install(true, progress)
-            .and_then(|()| self.run_baselines(progress));
-        self.sandbox.interrupt.check()?;
-        if let Err(error) = &dated {
-            tracing::debug!("set-up as of the base's day failed: {error:#}");
-        }
-        let better = dated.is_ok_and(|(dated, _)| dated > passed);
-        if !better {
-            self.install(false, progress)?;
-            self.run_baselines(progress)?;
-        }
-        self.remember_dating(better)
-    }
+/// Takes the baseline of each project that has none yet, so calling it again is cheap. If any
+/// tests have to run, the base is left in the copy.
+///
+/// If the base looks unhealthy, this also tries the dependencies of the base's day.
+pub fn take_baselines(testbed: &mut Testbed, progress: &dyn Fn(Progress)) -> Result<()> {
+    take_missing_baselines(testbed, progress)?;
 
-    /// As [`Self::take_baselines`], but trusts no earlier run's results.
-    pub fn take_fresh_baselines(&mut self, progress: &dyn Fn(Progress)) -> Result<()> {
-        self.fresh = true;
-        self.take_baselines(progress)
+    let may_try_base_day = !baselines(testbed).all(is_base_healthy)
+        && is_dating_possible(testbed)
+        && !testbed.has_patched_manifests()
+        && cached_date(testbed).is_none();
+    if may_try_base_day {
+        choose_dependency_date(testbed, progress)?;
     }
-
-    /// Fails if a lone project's tests do not even finish, so that a run can stop before it spends more.
-    pub fn check_baselines(&self) -> Result<()> {
-        if let [only] = &self.projects[..]
-            && let Some(Suite {
-                unfinished: Some(problem),
-                too_slow: false,
-                ..
-            }) = &only.baseline
-        {
-            return Err(base_does_not_work(&only.chosen.label(), problem));
-        }
-        Ok(())
-    }
-
-    /// How many tests pass in all, and whether every project looks well.
-    fn run_baselines(&mut self, progress: &dyn Fn(Progress)) -> Result<(usize, bool)> {
-        let (mut passed, mut healthy) = (0, true);
-        for at in 0..self.projects.len() {
-            if self.projects[at].baseline.is_none() && self.projects[at].unavailable.is_none() {
-                self.projects[at].baseline = Some(self.baseline(at, progress)?);
-            }
-            if let Some(base) = &self.projects[at].baseline {
-                let counts = base.counts();
-                let ailing = counts.unbuilt > 0
-                    || counts.failed >= FEW_FAILURES.max(base.cases().len() / 20);
-                healthy &= !ailing && (base.unfinished.is_none() || base.too_slow);
-                passed += counts.passed;
-            }
-        }
-        Ok((passed, healthy))
-    }
-
-    fn baseline(&mut self, at: usize, progress: &dyn Fn(Progress)) -> Result<Suite> {
-        let (chosen, timeout) = (&self.projects[at].chosen, self.options.timeout);
-        let sandbox = (self.sandbox.name(), self.sandbox.allows_network());
-        // The id is the same whether or not submodules and a partial clone's files were to be had.
-        let base = (self.base.id(), self.base.files().len());
-        let facts = (
-            &self.setup_key,
-            base,
-            chosen.label(),
-            &chosen.runner.digest,
-            &chosen.wishes,
-            sandbox,
-            timeout,
-        );
-        let (key, project) = (digest::of([format!("{facts:?}")]), chosen.label());
-        // The user's own environment can change without our knowing.
-        let (suite, scope) = match self
-            .copy
-            .note::<Suite>(&key)
-            .filter(|_| !self.fresh && self.options.environment.is_none())
-        {
-            Some(known) => (known, "all tests, from an earlier run"),
-            None => {
-                let (base, scratch) = (self.base.clone(), Scratch::new()?);
-                self.copy.reset_build(&base)?;
-                self.copy.switch(&base)?;
-                let suite = self.run_suite(
-                    &Trial {
-                        project: &self.projects[at],
-                        tree: &base,
-                        scratch: &scratch,
-                        timeout,
-                    },
-                    Selection::All,
-                )?;
-                self.copy.switch(&base)?;
-                if suite.unfinished.is_none() || suite.too_slow {
-                    self.copy.keep_note(&key, &suite)?;
-                }
-                (suite, "all tests")
-            }
-        };
-        progress(Progress::Tested {
-            project,
-            tree: "base".into(),
-            scope: scope.into(),
-            counts: suite.counts(),
-            seconds: suite.seconds,
-        });
-        Ok(suite)
-    }
+    Ok(())
 }
 
-pub(super) fn base_does_not_work(project: &str, problem: &str) -> anyhow::Error {
+/// Does the same as [`take_baselines`], but never reuses the results of an earlier run.
+pub fn take_fresh_baselines(testbed: &mut Testbed, progress: &dyn Fn(Progress)) -> Result<()> {
+    testbed.ignore_cached_baselines = true;
+    take_baselines(testbed, progress)
+}
+
+/// Returns an error if there is only one project and its tests do not finish on the base. No patch
+/// could then be verified, so a run can stop before it spends more.
+pub fn check_baselines(testbed: &Testbed) -> Result<()> {
+    if let [project] = testbed.projects.as_slice()
+        && let Some(baseline) = &project.baseline
+        && let Some(problem) = &baseline.unfinished
+        && !baseline.too_slow
+    {
+        return Err(unusable_base_error(&project.label(), problem));
+    }
+    Ok(())
+}
+
+/// Returns the error for a project whose tests do not run on the base commit.
+pub(super) fn unusable_base_error(project: &str, problem: &str) -> anyhow::Error {
+    let problem = text::ends(problem, MAX_PROBLEM_BYTES);
     Kind::Outside.error(
-        format!("the tests in {project} do not run on the base commit: {}", text::ends(problem, 2500)),
-        "This is not the patch's fault. See `patchproof test`, and mend it with `setup`, `test_args` or `runner` in \
-         patchproof.toml, or raise SANDBOX_TIMEOUT.",
+        format!("the tests in {project} do not run on the base commit: {problem}"),
+        "This is not the patch's fault. See `patchproof test`, and mend it with `setup`, \
+         `test_args` or `runner` in patchproof.toml, or raise SANDBOX_TIMEOUT.",
     )
+}
+
+/// Installs the dependencies of the base's day, and keeps them if more tests pass than with
+/// today's. Otherwise it goes back to today's.
+fn choose_dependency_date(testbed: &mut Testbed, progress: &dyn Fn(Progress)) -> Result<()> {
+    let passed_today = count_passed(testbed);
+
+    let attempt = install(testbed, DependencyDate::BaseDay, progress)
+        .and_then(|()| take_missing_baselines(testbed, progress));
+    testbed.sandbox.interrupt.check()?;
+    if let Err(error) = &attempt {
+        tracing::debug!("set-up as of the base's day failed: {error:#}");
+    }
+    if attempt.is_ok() && count_passed(testbed) > passed_today {
+        return cache_date(testbed, DependencyDate::BaseDay);
+    }
+
+    install(testbed, DependencyDate::Today, progress)?;
+    take_missing_baselines(testbed, progress)?;
+    cache_date(testbed, DependencyDate::Today)
+}
+
+fn baselines(testbed: &Testbed) -> impl Iterator<Item = &Suite> {
+    let projects = testbed.projects.iter();
+    projects.filter_map(|project| project.baseline.as_ref())
+}
+
+fn count_passed(testbed: &Testbed) -> usize {
+    baselines(testbed).map(|suite| suite.counts().passed).sum()
+}
+
+fn take_missing_baselines(testbed: &mut Testbed, progress: &dyn Fn(Progress)) -> Result<()> {
+    for index in 0..testbed.projects.len() {
+        let project = &testbed.projects[index];
+        if project.baseline.is_none() && project.setup_failure.is_none() {
+            let baseline = load_or_run_baseline(testbed, index, progress)?;
+            testbed.projects[index].baseline = Some(baseline);
+        }
+    }
+    Ok(())
+}
+
+fn load_or_run_baseline(
+    testbed: &mut Testbed,
+    project_index: usize,
+    progress: &dyn Fn(Progress),
+) -> Result<Suite> {
+    let label = testbed.projects[project_index].label();
+    let key = cache_key(testbed, &testbed.projects[project_index]);
+    let tree_name = TreeKind::Base.name();
+
+    // An environment that the user manages can change without the key changing.
+    let may_use_cache = !testbed.ignore_cached_baselines && testbed.options.environment.is_none();
+    if may_use_cache && let Some(suite) = testbed.copy.note::<Suite>(&key) {
+        let scope = "all tests, from an earlier run".into();
+        progress(Progress::tested(label, tree_name, scope, &suite));
+        return Ok(suite);
+    }
+
+    let suite = run_baseline(testbed, project_index)?;
+    // A slow suite will be slow again, but any other failure to finish deserves another try.
+    if suite.unfinished.is_none() || suite.too_slow {
+        testbed.copy.keep_note(&key, &suite)?;
+    }
+    let scope = "all tests".into();
+    progress(Progress::tested(label, tree_name, scope, &suite));
+    Ok(suite)
+}
+
+fn run_baseline(testbed: &mut Testbed, project_index: usize) -> Result<Suite> {
+    let scratch = Scratch::new()?;
+    testbed.copy.reset_build(&testbed.base)?;
+    testbed.copy.switch(&testbed.base)?;
+
+    let target = TestTarget {
+        project: &testbed.projects[project_index],
+        tree: &testbed.base,
+        scratch: &scratch,
+        timeout: testbed.timeout(),
+    };
+    let suite = run_suite(testbed, &target, Selection::All)?;
+
+    // Switching again removes whatever the tests left behind.
+    testbed.copy.switch(&testbed.base)?;
+    Ok(suite)
+}
+
+/// Returns a digest of everything that a project's baseline depends on.
+fn cache_key(testbed: &Testbed, project: &Project) -> String {
+    // A tree has the same id whether or not its submodules and a partial clone's files could be
+    // fetched. The number of files tells those cases apart.
+    let base = (testbed.base.id(), testbed.base.files().len());
+    let sandbox = (testbed.sandbox.name(), testbed.sandbox.allows_network());
+
+    let facts = (
+        &testbed.setup_key,
+        base,
+        project.label(),
+        &project.runner().digest,
+        project.user_settings(),
+        sandbox,
+        testbed.timeout(),
+    );
+    digest::of([format!("{facts:?}")])
 }

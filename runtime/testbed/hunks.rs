@@ -1,134 +1,162 @@
-//! Reverts each hunk of the fix in turn, to find those that no test notices.
+//! Reverts each hunk of the fix in turn, to find the hunks that no test depends on.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
-use similar::{Algorithm, capture_diff_slices, group_diff_ops};
 
-use super::rerun::Trial;
-use super::suite::Suite;
-use super::{Evidence, Overrides, Progress, Testbed};
+use super::progress::Progress;
+use super::run_suite::run_suite;
+use super::split_patch::{Overrides, split_patch};
+use super::state::Testbed;
+use super::test_process::TestTarget;
+use crate::evidence::{Evidence, Hunk, Suite};
 use crate::plugin::contract::Selection;
-use crate::workspace::{Entry, Scratch, Tree, USUAL_CONTEXT};
+use crate::workspace::{Entry, Scratch, Tree, USUAL_CONTEXT, diff_hunks};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Hunk {
-    pub path: PathBuf,
-    /// Its first changed line in the patched file.
-    pub line: usize,
-    /// Whether, without it, a test that passes with the whole patch no longer does.
-    pub noticed: bool,
+/// A larger file is not diffed. Its whole change counts as one hunk.
+const MAX_FILE_BYTES: usize = 4 << 20;
+
+/// A patched file with one hunk undone.
+struct RevertedHunk {
+    /// This is the hunk's first changed line in the patched file, counted from 1.
+    line: usize,
+    /// This is the file without the hunk, or `None` if the hunk creates the file.
+    entry: Option<Entry>,
 }
 
-impl Testbed {
-    /// `evidence` is that of `after`.
-    pub fn try_hunks(
-        &mut self,
-        after: &Tree,
-        evidence: &Evidence,
-        overrides: &Overrides,
-        progress: &dyn Fn(Progress),
-    ) -> Result<Vec<Hunk>> {
-        let (before, scratch) = (self.split(after, overrides)?.before, Scratch::new()?);
-        let mut hunks = Vec::new();
-        for path in before.differences(after) {
-            for (line, entry) in reversions(&before, after, &path)? {
-                let tree = after.with([(path.clone(), entry)])?;
-                let mut noticed = false;
-                for (at, scope, whole) in &evidence.after_runs {
-                    // The fixed tests are the likeliest to notice, and far quicker than the suite.
-                    let label = self.projects[*at].chosen.label();
-                    let fixed = evidence.fixed.iter().filter(|test| test.project == label);
-                    let files: Vec<String> = fixed.map(|test| test.file.clone()).collect();
-                    for selection in (!files.is_empty())
-                        .then_some(Selection::Files(files))
-                        .into_iter()
-                        .chain([scope.clone()])
-                    {
-                        if noticed {
-                            break;
-                        }
-                        self.copy.switch(&tree)?;
-                        let timeout = self.options.timeout.min(whole.generous_time());
-                        let suite = self.run_suite(
-                            &Trial {
-                                project: &self.projects[*at],
-                                tree: &tree,
-                                scratch: &scratch,
-                                timeout,
-                            },
-                            selection,
-                        )?;
-                        let (scope, counts) =
-                            (format!("{}:{line}", path.display()), suite.counts());
-                        progress(Progress::Tested {
-                            project: label.clone(),
-                            tree: "without".into(),
-                            scope,
-                            counts,
-                            seconds: suite.seconds,
-                        });
-                        noticed = is_worse(&suite.aligned_with(whole), whole);
-                    }
-                }
-                hunks.push(Hunk {
-                    path: path.clone(),
-                    line,
-                    noticed,
-                });
+/// Returns each hunk of the fix, and whether a test notices when that hunk alone is reverted.
+/// `evidence` must come from measuring `after` in the same testbed.
+pub fn check_hunks(
+    testbed: &mut Testbed,
+    after: &Tree,
+    evidence: &Evidence,
+    overrides: &Overrides,
+    progress: &dyn Fn(Progress),
+) -> Result<Vec<Hunk>> {
+    let before = split_patch(testbed, after, overrides)?.before;
+    let scratch = Scratch::new()?;
+
+    let mut hunks = Vec::new();
+    for path in before.differences(after) {
+        for RevertedHunk { line, entry } in revert_each_hunk(&before, after, &path)? {
+            let tree = after.with([(path.clone(), entry)])?;
+            let location = format!("{}:{line}", path.display());
+            let noticed = is_noticed(testbed, &tree, &location, evidence, &scratch, progress)?;
+            hunks.push(Hunk {
+                path: path.clone(),
+                line,
+                noticed,
+            });
+        }
+    }
+    Ok(hunks)
+}
+
+/// Runs tests on `tree`, which lacks the hunk at `location`, until some do worse than on after.
+fn is_noticed(
+    testbed: &mut Testbed,
+    tree: &Tree,
+    location: &str,
+    evidence: &Evidence,
+    scratch: &Scratch,
+    progress: &dyn Fn(Progress),
+) -> Result<bool> {
+    for after_run in &evidence.after_runs {
+        let project = &testbed.projects[after_run.project_index];
+        let target = TestTarget {
+            project,
+            tree,
+            scratch,
+            timeout: testbed.timeout().min(after_run.suite.rerun_timeout()),
+        };
+
+        for selection in selections_to_try(evidence, &project.label(), &after_run.scope) {
+            testbed.copy.switch(tree)?;
+            let suite = run_suite(testbed, &target, selection)?;
+            let scope = location.to_owned();
+            progress(Progress::tested(project.label(), "without", scope, &suite));
+
+            if is_worse(&suite.aligned_with(&after_run.suite), &after_run.suite) {
+                return Ok(true);
             }
         }
-        Ok(hunks)
+    }
+    Ok(false)
+}
+
+/// Returns the files of a project's fixed tests, and then its whole scope. The fixed tests are the
+/// likeliest to notice a missing hunk, and they take far less time.
+fn selections_to_try(evidence: &Evidence, project: &str, scope: &Selection) -> Vec<Selection> {
+    let fixed_files: Vec<String> = evidence
+        .fixed
+        .iter()
+        .filter(|test| test.project == project)
+        .map(|test| test.file.clone())
+        .collect();
+
+    if fixed_files.is_empty() {
+        vec![scope.clone()]
+    } else {
+        vec![Selection::Files(fixed_files), scope.clone()]
     }
 }
 
-fn is_worse(suite: &Suite, whole: &Suite) -> bool {
-    suite.unfinished.is_some()
-        || suite
-            .build_failures
-            .iter()
-            .any(|failure| whole.build_failure(&failure.path).is_none())
-        || suite
-            .cases()
-            .iter()
-            .any(|case| case.failed() && whole.get(&case.id).is_some_and(|old| old.passed()))
+fn is_worse(suite: &Suite, after: &Suite) -> bool {
+    let has_new_build_failure = suite
+        .build_failures
+        .iter()
+        .any(|failure| after.build_failure(&failure.path).is_none());
+    let has_new_failure = suite.failed_cases().any(|case| after.has_passed(&case.id));
+
+    suite.unfinished.is_some() || has_new_build_failure || has_new_failure
 }
 
-/// For each hunk of `path`, its line and the file without it. A new, deleted or binary file is one hunk.
-fn reversions(before: &Tree, after: &Tree, path: &Path) -> Result<Vec<(usize, Option<Entry>)>> {
-    let text = |tree: &Tree| tree.read(path, 4 << 20).filter(|bytes| !bytes.contains(&0));
-    let (Some(old), Some(new), Some(entry)) = (text(before), text(after), after.entry(path)) else {
-        return Ok(vec![(1, before.entry(path))]);
+/// Returns one version of `path` for each of its hunks. A new, deleted or binary file is one hunk.
+fn revert_each_hunk(before: &Tree, after: &Tree, path: &Path) -> Result<Vec<RevertedHunk>> {
+    if let Some(old_text) = read_text(before, path)
+        && let Some(new_text) = read_text(after, path)
+        && let Some(entry) = after.entry(path)
+    {
+        return revert_text_hunks(after, &old_text, &new_text, entry.mode);
+    }
+
+    let whole_file = RevertedHunk {
+        line: 1,
+        entry: before.entry(path),
     };
-    let [old, new] = [&old, &new].map(|bytes| {
-        bytes
-            .split_inclusive(|byte| *byte == b'\n')
-            .collect::<Vec<_>>()
-    });
-    let mut reversions = Vec::new();
-    for hunk in group_diff_ops(
-        capture_diff_slices(Algorithm::Myers, &old, &new),
-        USUAL_CONTEXT as usize,
-    ) {
-        let changes: Vec<_> = hunk
-            .iter()
-            .filter(|change| change.tag() != similar::DiffTag::Equal)
-            .collect();
-        let (Some(first), Some(last)) = (changes.first(), changes.last()) else {
-            continue;
-        };
-        let restored = &old[first.old_range().start..last.old_range().end];
-        let lines = [
-            &new[..first.new_range().start],
-            restored,
-            &new[last.new_range().end..],
-        ]
-        .concat();
-        reversions.push((
-            first.new_range().start + 1,
-            Some(after.store(&lines.concat(), entry.mode)?),
-        ));
+    Ok(vec![whole_file])
+}
+
+/// Stores `new_text` once for each hunk, with that hunk's lines taken from `old_text`.
+fn revert_text_hunks(
+    after: &Tree,
+    old_text: &[u8],
+    new_text: &[u8],
+    mode: u32,
+) -> Result<Vec<RevertedHunk>> {
+    let old_lines = split_lines(old_text);
+    let new_lines = split_lines(new_text);
+
+    let mut reverted_hunks = Vec::new();
+    for hunk in diff_hunks(old_text, new_text, USUAL_CONTEXT)? {
+        let mut lines = new_lines[..hunk.new.start].to_vec();
+        lines.extend(&old_lines[hunk.old]);
+        lines.extend(&new_lines[hunk.new.end..]);
+
+        reverted_hunks.push(RevertedHunk {
+            line: hunk.new.start + 1,
+            entry: Some(after.store(&lines.concat(), mode)?),
+        });
     }
-    Ok(reversions)
+    Ok(reverted_hunks)
+}
+
+/// Returns the contents of a file, unless it is missing, too large or binary.
+fn read_text(tree: &Tree, path: &Path) -> Option<Vec<u8>> {
+    tree.read(path, MAX_FILE_BYTES)
+        .filter(|bytes| !bytes.contains(&0))
+}
+
+fn split_lines(text: &[u8]) -> Vec<&[u8]> {
+    text.split_inclusive(|byte| *byte == b'\n').collect()
 }

@@ -1,19 +1,41 @@
-//! Sets projects up, and runs their tests on the base, before and after trees.
+//! Sets projects up and runs their tests in the sandbox, on the base, before and after trees.
+//!
+//! A [`Testbed`] holds the state, and the functions exported here act on it. The usual order is
+//! [`set_up`], [`take_baselines`] and [`measure()`]. This module decides what to run and runs it;
+//! `evidence` decides what the results mean.
 
+mod affected;
 mod baseline;
-mod bench;
-mod cross;
+mod checkers;
+mod command;
+mod cross_check;
+mod dated_dependencies;
 mod drop_tests;
-pub mod hunks;
-mod judge;
+mod grade;
+mod hunks;
+mod install;
 mod measure;
+mod progress;
 mod project;
-mod rerun;
+mod quick_tests;
+mod run_suite;
 mod setup;
-mod split;
-mod trial;
+mod shim;
+mod split_patch;
+mod state;
+mod test_names;
+mod test_process;
 
-use crate::evidence::{Evidence, Suite, findings, suite};
-pub use bench::{Options, Progress, Testbed, environment};
-pub use judge::{Grade, Reference};
-pub use split::Overrides;
+pub use baseline::{check_baselines, take_baselines, take_fresh_baselines};
+pub use checkers::run_checker;
+pub use command::{environment, run_command};
+pub use cross_check::passes_tests_of;
+pub use drop_tests::drop_broken_tests;
+pub use grade::{Grade, Reference, grade_against_reference};
+pub use hunks::check_hunks;
+pub use measure::{empty_evidence, measure};
+pub use progress::Progress;
+pub use quick_tests::run_tests;
+pub use setup::{install_new_dependencies, set_up};
+pub use split_patch::Overrides;
+pub use state::{Options, Testbed};

@@ -1,207 +1,146 @@
-//! One project of the repository, and which projects and tests a change can affect.
+//! One project of the repository: a folder with a test runner and its installed dependencies.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::Testbed;
-use super::suite::Suite;
+use crate::evidence::Suite;
 use crate::failure::Failure;
+use crate::plugin::Runner;
 use crate::plugin::contract::{Script, Settings, Setup};
-use crate::skills::{Grant, ProjectRunner};
-use crate::workspace::{Tree, glob_set};
+use crate::skills::{Grant, ProjectRunner, ProjectSettings, Skill};
+use crate::workspace::{PrivateCopy, Tree, glob_set};
 
-const LARGEST_TEST_FILE: usize = 1 << 20;
-const MOST_RELATED: usize = 20;
-
+/// A project, and what the testbed has learnt about it so far.
 pub(super) struct Project {
-    pub chosen: ProjectRunner,
-    /// Names its folders in the private copy.
-    pub number: String,
+    /// This says where the project is, and which plugin and settings were chosen for it.
+    pub project_runner: ProjectRunner,
+    /// This names the project's environment and build folders in the private copy.
+    pub folder_name: String,
+    /// The project's dependencies are installed in this folder.
     pub environment: PathBuf,
-    pub settings: Settings,
+    /// These are the settings in the form in which the runner receives them.
+    pub runner_settings: Settings,
+    /// This is the runner's description of how to install the dependencies.
     pub setup: Setup,
-    /// Why set-up failed. That matters only if the patch affects this project.
-    pub unavailable: Option<Failure>,
-    /// The whole suite on the base, which does not change during a run.
+    /// If set-up failed, this says why. That matters only if a patch affects this project.
+    pub setup_failure: Option<Failure>,
+    /// These are the results of the whole suite on the base, once it has been run.
     pub baseline: Option<Suite>,
 }
 
 impl Project {
-    pub fn new(chosen: ProjectRunner, number: usize, bench: &Testbed) -> Self {
-        let (wishes, number) = (chosen.wishes.clone(), number.to_string());
-        let settings = Settings {
-            arguments: wishes.test_args,
-            command: wishes.test,
-            report: wishes.report,
-            own_install: wishes.setup.is_some(),
-            existing_environment: bench.options.environment.is_some(),
-            package_manager: wishes.package_manager,
-            requirements_file: wishes.requirements_file,
+    /// Returns a project that is not set up yet. `index` must be unique within the repository.
+    pub fn new(
+        project_runner: ProjectRunner,
+        index: usize,
+        user_environment: Option<&Path>,
+        copy: &PrivateCopy,
+    ) -> Self {
+        let folder_name = index.to_string();
+        let environment = match user_environment {
+            Some(folder) => folder.to_owned(),
+            None => copy.environment().join(&folder_name),
+        };
+
+        let user_settings = project_runner.wishes.clone();
+        let runner_settings = Settings {
+            arguments: user_settings.test_args,
+            command: user_settings.test,
+            report: user_settings.report,
+            own_install: user_settings.setup.is_some(),
+            existing_environment: user_environment.is_some(),
+            package_manager: user_settings.package_manager,
+            requirements_file: user_settings.requirements_file,
             as_of: None,
         };
-        let (script, none) = (
-            Script {
-                helpers: Vec::new(),
-                commands: Vec::new(),
-            },
-            Vec::new,
-        );
-        let setup = Setup {
-            script,
-            install: vec![],
-            datable: false,
-            inputs: none(),
-            stale: none(),
-            path: none(),
-            variables: vec![],
-            offline_variables: vec![],
-        };
-        let environment = bench
-            .options
-            .environment
-            .clone()
-            .unwrap_or_else(|| bench.copy.environment().join(&number));
+
         Self {
-            chosen,
-            number,
+            project_runner,
+            folder_name,
             environment,
-            settings,
-            setup,
-            unavailable: None,
+            runner_settings,
+            setup: empty_setup(),
+            setup_failure: None,
             baseline: None,
         }
     }
 
-    pub fn holds(&self, path: &Path) -> bool {
-        path.starts_with(&self.chosen.project.root)
+    /// Returns the name that results and messages use for this project.
+    pub fn label(&self) -> String {
+        self.project_runner.label()
     }
 
-    /// Whether `path` is one of this project's source files.
-    pub fn speaks_for(&self, path: &Path) -> bool {
-        self.holds(path) && self.chosen.skill.sources().is_match(path)
+    /// Returns the project's folder, which is empty for the repository's root.
+    pub fn root(&self) -> &Path {
+        Path::new(&self.project_runner.project.root)
     }
 
-    /// The skill's `grant`, with what set-up installs and what the settings add.
-    pub fn grant(&self, mut grant: Grant) -> Grant {
+    pub fn skill(&self) -> &Skill {
+        &self.project_runner.skill
+    }
+
+    /// Returns the plugin that writes this project's test commands and parses their reports.
+    pub fn runner(&self) -> &Runner {
+        &self.project_runner.runner
+    }
+
+    /// Returns what the user or the repository has configured for this project.
+    pub fn user_settings(&self) -> &ProjectSettings {
+        &self.project_runner.wishes
+    }
+
+    /// Returns whether `path` lies in the project's folder.
+    pub fn contains(&self, path: &Path) -> bool {
+        path.starts_with(self.root())
+    }
+
+    /// Returns whether `path` lies in the project's folder and is written in its language.
+    pub fn owns_source(&self, path: &Path) -> bool {
+        self.contains(path) && self.skill().sources().is_match(path)
+    }
+
+    /// Returns whether `path` lies in another folder whose code this project uses.
+    pub fn depends_on(&self, path: &Path) -> bool {
+        let used_folders = &self.project_runner.project.uses;
+        used_folders.iter().any(|folder| path.starts_with(folder))
+    }
+
+    /// Lists the files of `tree` that set-up reads, each with its hash, for use in a cache key.
+    pub fn describe_setup_inputs(&self, tree: &Tree) -> String {
+        let input_globs = glob_set(&self.setup.inputs);
+        let input_files: Vec<_> = tree
+            .files()
+            .iter()
+            .filter(|(path, _)| input_globs.is_match(path))
+            .collect();
+        format!("{input_files:?}")
+    }
+
+    /// Adds to a skill's grant what set-up installs and the variables that the user has set.
+    pub fn extend_grant(&self, mut grant: Grant) -> Grant {
         grant.readable.push(self.environment.clone());
-        grant
-            .path
-            .splice(..0, self.setup.path.iter().map(PathBuf::from));
-        grant.variables.extend(
-            self.setup
-                .variables
-                .iter()
-                .cloned()
-                .chain(self.chosen.wishes.env.clone()),
-        );
-        grant
-    }
 
-    /// The test files that `changed` includes, then those named after a changed file, then its
-    /// neighbours, then those that mention it.
-    pub fn related_tests(&self, tree: &Tree, changed: &[PathBuf]) -> Vec<String> {
-        let (tests, own) = (self.chosen.skill.tests(), || {
-            changed.iter().filter(|path| self.holds(path))
-        });
-        let stems: Vec<_> = own()
-            .filter_map(|path| path.file_prefix()?.to_str())
-            .filter(|stem| stem.len() > 2)
-            .collect();
-        let names = |text: &str| stems.iter().any(|stem| text.contains(stem));
-        let closeness = |file: &str| match Path::new(file) {
-            path if changed.iter().any(|other| other == path) => Some(0),
-            path if names(&path.file_name()?.to_string_lossy()) => Some(1),
-            path if own()
-                .any(|other| other.parent() == path.parent() && !tests.is_match(other)) =>
-            {
-                Some(2)
-            }
-            path => names(&String::from_utf8_lossy(
-                &tree.read(path, LARGEST_TEST_FILE)?,
-            ))
-            .then_some(3),
-        };
-        let files = tree
-            .paths()
-            .filter(|file| self.holds(Path::new(file)) && tests.is_match(file));
-        let ranked: BTreeSet<_> = files
-            .filter_map(|file| Some((closeness(file)?, file)))
-            .collect();
-        let kept = ranked
-            .into_iter()
-            .enumerate()
-            .take_while(|(count, (rank, _))| *rank == 0 || *count < MOST_RELATED);
-        kept.map(|(_, (_, file))| file.to_owned()).collect()
+        let installed_programs = self.setup.path.iter().map(PathBuf::from);
+        grant.path.splice(..0, installed_programs);
+
+        grant.variables.extend(self.setup.variables.clone());
+        grant.variables.extend(self.user_settings().env.clone());
+        grant
     }
 }
 
-impl Testbed {
-    /// The positions of the projects whose tests a change to `changed` can affect.
-    pub(super) fn affected(&self, changed: &[PathBuf]) -> BTreeSet<usize> {
-        let those = |test: &dyn Fn(&Project) -> bool| {
-            (0..self.projects.len())
-                .filter(|at| test(&self.projects[*at]))
-                .collect::<Vec<_>>()
-        };
-        let uses = |project: &Project, path: &Path| {
-            project
-                .chosen
-                .project
-                .uses
-                .iter()
-                .any(|folder| path.starts_with(folder))
-        };
-        let mut affected = BTreeSet::new();
-        for path in changed {
-            // A file that is nobody's source may be anybody's data.
-            let claims = [
-                those(&|project| project.speaks_for(path)),
-                those(&|project| project.holds(path)),
-                those(&|_| true),
-            ];
-            affected.extend(
-                claims
-                    .into_iter()
-                    .find(|claims| !claims.is_empty())
-                    .unwrap_or_default(),
-            );
-            affected.extend(those(&|project| {
-                uses(project, path) || glob_set(&project.setup.inputs).is_match(path)
-            }));
-        }
-        for _ in 0..self.projects.len() {
-            let roots: Vec<_> = affected
-                .iter()
-                .map(|at| Path::new(&self.projects[*at].chosen.project.root))
-                .collect();
-            affected.extend(those(&|project| {
-                roots.iter().any(|root| uses(project, root))
-            }));
-        }
-        affected
-    }
-
-    /// The files that set-up reads in each project's own folder.
-    pub fn manifests(&self) -> Vec<String> {
-        let mut manifests = Vec::new();
-        for project in &self.projects {
-            let (inputs, root) = (
-                glob_set(&project.setup.inputs),
-                Path::new(&project.chosen.project.root),
-            );
-            let own = self
-                .base
-                .paths()
-                .filter(|path| Path::new(path).parent() == Some(root) && inputs.is_match(path));
-            manifests.extend(
-                own.filter(|path| !path.contains("lock") && !path.ends_with(".sum"))
-                    .map(String::from),
-            );
-        }
-        manifests
-    }
-
-    pub fn runners(&self) -> impl Iterator<Item = &ProjectRunner> {
-        self.projects.iter().map(|project| &project.chosen)
+/// Returns a set-up that does nothing, which stands in until the runner has been asked.
+fn empty_setup() -> Setup {
+    Setup {
+        script: Script {
+            helpers: Vec::new(),
+            commands: Vec::new(),
+        },
+        install: Vec::new(),
+        datable: false,
+        inputs: Vec::new(),
+        stale: Vec::new(),
+        path: Vec::new(),
+        variables: Vec::new(),
+        offline_variables: Vec::new(),
     }
 }

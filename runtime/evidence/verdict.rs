@@ -1,0 +1,83 @@
+//! Turns the evidence for a patch into a verdict.
+
+use serde::Serialize;
+
+use super::findings::{Evidence, Finding};
+use crate::text::{self, counted};
+
+const MAX_PROBLEM_BYTES: usize = 200;
+
+/// What the evidence says about a patch. The variants are ordered from best to worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// A test is fixed, and none is broken, lost or dropped.
+    Verified,
+    /// No test is broken, but none is fixed, or some were lost or dropped.
+    Unverified,
+    /// A test is broken, the tests did not finish, or the patch is empty.
+    Failed,
+}
+
+/// Returns the verdict, and its reason as a sentence. The first rule that applies decides.
+pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
+    if evidence.is_of_empty_patch() {
+        return (Verdict::Failed, "The patch is empty.".into());
+    }
+
+    if let Some(problem) = &evidence.unfinished {
+        let problem = text::headline(problem, MAX_PROBLEM_BYTES);
+        let reason = format!("The tests did not finish with the patch: {problem}.");
+        return (Verdict::Failed, reason);
+    }
+
+    if !evidence.broken.is_empty() {
+        let mut reason = format!("The patch leaves {} broken.", count_tests(&evidence.broken));
+        if !evidence.stale_setup.is_empty() {
+            reason.push_str(" If it needs new dependencies, pass --allow-new-deps.");
+        }
+        return (Verdict::Failed, reason);
+    }
+
+    if !evidence.dropped.is_empty() {
+        let tests = count_tests(&evidence.dropped);
+        let reason = format!("{tests} that failed had to be dropped from the patch.");
+        return (Verdict::Unverified, reason);
+    }
+
+    if !evidence.lost.is_empty() {
+        let tests = count_tests(&evidence.lost);
+        let reason = format!("With the patch, {tests} stopped running.");
+        return (Verdict::Unverified, reason);
+    }
+
+    if evidence.fixed.is_empty() {
+        return (Verdict::Unverified, explain_nothing_fixed(evidence));
+    }
+
+    let tests = count_tests(&evidence.fixed);
+    let reason = format!("{tests} failed without the change and passed with it, and none broke.");
+    (Verdict::Verified, reason)
+}
+
+/// Says that no test is fixed, and names a changed test file that never built, if there is one.
+fn explain_nothing_fixed(evidence: &Evidence) -> String {
+    const REASON: &str = "No test fails without the change and passes with it.";
+
+    // A finding has a path for its id only if it describes a file that did not build.
+    let unbuilt_test_file = evidence
+        .already_failing
+        .iter()
+        .find(|finding| evidence.test_files.contains(&finding.id));
+
+    match unbuilt_test_file {
+        Some(Finding { id, cause, .. }) => {
+            format!("{REASON} {id} does not build on the base either: {cause}")
+        }
+        None => REASON.to_owned(),
+    }
+}
+
+fn count_tests(findings: &[Finding]) -> String {
+    counted(findings.len(), "test")
+}

@@ -1,0 +1,171 @@
+//! Works out which projects and which test files a change can affect.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use globset::GlobSet;
+
+use super::project::Project;
+use crate::workspace::{Tree, glob_set};
+
+const MAX_TEST_FILE_BYTES: usize = 1 << 20;
+/// The list of related test files stops growing here, but it always has all the changed ones.
+const MAX_RELATED_FILES: usize = 20;
+/// A shorter file name would turn up in unrelated text by chance.
+const MIN_STEM_BYTES: usize = 3;
+
+/// Returns the index of the project that `path` belongs to. That is the innermost project that has
+/// it among its sources, or else the innermost one whose folder contains it.
+pub(super) fn project_of(projects: &[Project], path: &Path) -> Option<usize> {
+    projects
+        .iter()
+        .rposition(|project| project.owns_source(path))
+        .or_else(|| projects.iter().rposition(|project| project.contains(path)))
+}
+
+/// Returns those of `files` that belong to the project at `project_index`.
+pub(super) fn files_of_project<'a>(
+    projects: &[Project],
+    project_index: usize,
+    files: impl IntoIterator<Item = &'a String>,
+) -> Vec<String> {
+    files
+        .into_iter()
+        .filter(|file| project_of(projects, Path::new(file)) == Some(project_index))
+        .cloned()
+        .collect()
+}
+
+/// Returns the indices of the projects whose tests a change to `changed_paths` can affect.
+pub(super) fn affected_projects(
+    projects: &[Project],
+    changed_paths: &[PathBuf],
+) -> BTreeSet<usize> {
+    let mut affected = BTreeSet::new();
+    for path in changed_paths {
+        affected.extend(projects_that_may_read(projects, path));
+        affected.extend(indices_where(projects, |project| {
+            project.depends_on(path) || glob_set(&project.setup.inputs).is_match(path)
+        }));
+    }
+
+    // A project that depends on an affected one is affected too. No chain of dependencies is
+    // longer than the number of projects.
+    for _ in 0..projects.len() {
+        let dependents = indices_where(projects, |project| {
+            let mut affected_roots = affected.iter().map(|&index| projects[index].root());
+            affected_roots.any(|root| project.depends_on(root))
+        });
+        affected.extend(dependents);
+    }
+    affected
+}
+
+/// Returns the projects that have `path` among their sources. A file that is nobody's source may
+/// be data for the projects around it, or for any project if it lies outside them all.
+fn projects_that_may_read(projects: &[Project], path: &Path) -> Vec<usize> {
+    let source_owners = indices_where(projects, |project| project.owns_source(path));
+    if !source_owners.is_empty() {
+        return source_owners;
+    }
+    let enclosing_projects = indices_where(projects, |project| project.contains(path));
+    if !enclosing_projects.is_empty() {
+        return enclosing_projects;
+    }
+    (0..projects.len()).collect()
+}
+
+fn indices_where(projects: &[Project], predicate: impl Fn(&Project) -> bool) -> Vec<usize> {
+    (0..projects.len())
+        .filter(|&index| predicate(&projects[index]))
+        .collect()
+}
+
+/// How a test file is related to a change. The closest relation comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Relation {
+    IsChanged,
+    NamedAfterChangedFile,
+    BesideChangedCode,
+    MentionsChangedFile,
+}
+
+/// Returns the test files of `project` in `tree` that are most closely related to the change.
+pub(super) fn related_test_files(
+    project: &Project,
+    tree: &Tree,
+    changed_paths: &[PathBuf],
+) -> Vec<String> {
+    let change = ProjectChange::new(project, changed_paths);
+
+    let mut ranked_files = BTreeSet::new();
+    for file in tree.paths() {
+        if project.contains(Path::new(file))
+            && change.test_globs.is_match(file)
+            && let Some(relation) = change.relation_to(tree, Path::new(file))
+        {
+            ranked_files.insert((relation, file));
+        }
+    }
+
+    let mut related_files = Vec::new();
+    for (relation, file) in ranked_files {
+        if relation != Relation::IsChanged && related_files.len() >= MAX_RELATED_FILES {
+            break;
+        }
+        related_files.push(file.to_owned());
+    }
+    related_files
+}
+
+/// The part of a change that lies in one project.
+struct ProjectChange<'a> {
+    paths: Vec<&'a Path>,
+    /// These are the names of the changed files, without their extensions.
+    stems: Vec<&'a str>,
+    /// These match the project's test files.
+    test_globs: GlobSet,
+}
+
+impl<'a> ProjectChange<'a> {
+    fn new(project: &Project, changed_paths: &'a [PathBuf]) -> Self {
+        let paths: Vec<&Path> = changed_paths
+            .iter()
+            .map(PathBuf::as_path)
+            .filter(|path| project.contains(path))
+            .collect();
+        let stems = paths
+            .iter()
+            .filter_map(|&path| path.file_prefix()?.to_str())
+            .filter(|stem| stem.len() >= MIN_STEM_BYTES)
+            .collect();
+        Self {
+            paths,
+            stems,
+            test_globs: project.skill().tests(),
+        }
+    }
+
+    fn relation_to(&self, tree: &Tree, test_file: &Path) -> Option<Relation> {
+        if self.paths.contains(&test_file) {
+            return Some(Relation::IsChanged);
+        }
+        if self.is_mentioned_in(&test_file.file_name()?.to_string_lossy()) {
+            return Some(Relation::NamedAfterChangedFile);
+        }
+
+        let is_code_beside_test =
+            |path: &&Path| path.parent() == test_file.parent() && !self.test_globs.is_match(path);
+        if self.paths.iter().any(is_code_beside_test) {
+            return Some(Relation::BesideChangedCode);
+        }
+
+        let contents = tree.read(test_file, MAX_TEST_FILE_BYTES)?;
+        self.is_mentioned_in(&String::from_utf8_lossy(&contents))
+            .then_some(Relation::MentionsChangedFile)
+    }
+
+    fn is_mentioned_in(&self, text: &str) -> bool {
+        self.stems.iter().any(|stem| text.contains(stem))
+    }
+}

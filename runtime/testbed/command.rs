@@ -1,0 +1,262 @@
+//! Runs commands in the sandbox, with the toolchains and variables that the projects need.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::project::Project;
+use super::state::Testbed;
+use crate::plugin::contract::Script;
+use crate::sandbox::{Access, Finished, Job, SYSTEM_PATH};
+use crate::skills::{Grant, Service, Skill};
+use crate::workspace::{Files, Scratch, empty_folder};
+
+const MAX_SCRIPT_OUTPUT_BYTES: usize = 512 << 10;
+/// Where results arrive as lines of output, this much of the text between two of them is kept.
+const MAX_BYTES_BETWEEN_RESULTS: usize = 16 << 10;
+
+/// This shell script starts the service `$1`, waits up to a minute for the check `$2` to succeed,
+/// and then runs its remaining arguments as a command.
+const START_SERVICE_SCRIPT: &str = concat!(
+    r#"log=$(mktemp); sh -c "$1" >"$log" 2>&1 & tries=0
+        until sh -c "$2" >/dev/null 2>&1; do
+            tries=$((tries + 1)); sleep 0.1
+            [ $tries -lt 600 ] || { echo "This service did not become ready: $1"; "#,
+    r#"tail -n 20 "$log"; exit 127; }
+        done; shift 2; exec "$@""#
+);
+
+/// What a command may reach, and the limits that it runs under.
+pub(super) struct CommandEnvironment<'a> {
+    /// This provides the command's home, temporary and cache folders.
+    pub scratch: &'a Scratch,
+    pub grant: Grant,
+    /// The command may write these folders, besides the copy and the scratch folders.
+    pub writable: Vec<PathBuf>,
+    /// These services, such as a database, are started before the command.
+    pub services: Vec<Service>,
+    pub timeout: Duration,
+    /// This matches the lines of output that hold test results, which are never cut.
+    pub result_lines: Option<regex::bytes::Regex>,
+}
+
+impl<'a> CommandEnvironment<'a> {
+    /// Returns an environment without the network, with the toolchains of all of `projects`.
+    pub fn offline(testbed: &Testbed, projects: &[&Project], scratch: &'a Scratch) -> Self {
+        // Going backwards lets the first project's programs and variables take precedence.
+        let mut grant = Grant::default();
+        for project in projects.iter().rev() {
+            let project_grant = project_grant(testbed, project);
+            grant.readable.extend(project_grant.readable);
+            grant.path.splice(..0, project_grant.path);
+            grant.variables.extend(project_grant.variables);
+
+            let offline_variables = project.setup.offline_variables.clone();
+            grant.variables.extend(offline_variables);
+        }
+
+        let mut services: Vec<Service> = projects
+            .iter()
+            .flat_map(|project| project.user_settings().services.clone())
+            .collect();
+        services.dedup_by(|service, previous| service.start == previous.start);
+
+        Self {
+            scratch,
+            grant,
+            writable: Vec::new(),
+            services,
+            timeout: testbed.timeout(),
+            result_lines: None,
+        }
+    }
+}
+
+/// Returns the toolchain, dependencies and variables that `project`'s commands get.
+pub(super) fn project_grant(testbed: &Testbed, project: &Project) -> Grant {
+    let skill = project.skill();
+    project.extend_grant(skill.grant(&testbed.options.host, &testbed.sandbox))
+}
+
+/// Returns all the environment variables of a command: those of `grant`, and the few that every
+/// command gets.
+// RENAME: command_variables
+pub fn environment(grant: &Grant, scratch: &Scratch) -> BTreeMap<String, String> {
+    let to_string = |path: &Path| path.to_string_lossy().into_owned();
+
+    let mut search_path: Vec<String> = Vec::new();
+    for folder in &grant.path {
+        let folder = to_string(folder);
+        if !search_path.contains(&folder) {
+            search_path.push(folder);
+        }
+    }
+
+    // The grant may override these two defaults.
+    let mut variables = BTreeMap::new();
+    variables.insert("LANG".into(), "C.UTF-8".into());
+    // Under Landlock, /etc/gitconfig exists but cannot be read, which would make git give up.
+    variables.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
+
+    variables.extend(grant.variables.clone());
+    variables.extend([
+        ("PATH".into(), search_path.join(":")),
+        ("HOME".into(), to_string(&scratch.home())),
+        ("TMPDIR".into(), to_string(&scratch.temporary())),
+        ("XDG_CACHE_HOME".into(), to_string(&scratch.cache())),
+    ]);
+    variables
+}
+
+/// Runs a command for the model or for a plugin, in the repository's root and with every project's
+/// toolchain. A `plugin` brings its toolchain too.
+pub fn run_command(
+    testbed: &Testbed,
+    command: Vec<String>,
+    plugin: Option<&Skill>,
+    scratch: &Scratch,
+    output_limit: usize,
+) -> Result<Finished> {
+    let projects: Vec<&Project> = testbed.projects.iter().collect();
+    let mut command_environment = CommandEnvironment::offline(testbed, &projects, scratch);
+    if let Some(skill) = plugin {
+        let plugin_grant = skill.grant(&testbed.options.host, &testbed.sandbox);
+        add_plugin_grant(&mut command_environment.grant, plugin_grant);
+    }
+
+    testbed.sandbox.run(&Job {
+        output_limit,
+        ..build_job(testbed, &command_environment, Path::new(""), command)
+    })
+}
+
+/// Adds a plugin's toolchain. Its programs rank below the projects' and above the system's.
+fn add_plugin_grant(grant: &mut Grant, plugin_grant: Grant) {
+    let system_start = grant
+        .path
+        .iter()
+        .position(|folder| folder == Path::new(SYSTEM_PATH[0]))
+        .unwrap_or(grant.path.len());
+    grant
+        .path
+        .splice(system_start..system_start, plugin_grant.path);
+    grant.readable.extend(plugin_grant.readable);
+    grant.variables.extend(plugin_grant.variables);
+}
+
+/// Runs the commands of `script` in the project's folder until one fails. The result has the last
+/// command's exit status and the output of them all.
+///
+/// `runner_call` names the plugin function that returned the script, for error messages.
+pub(super) fn run_script(
+    testbed: &Testbed,
+    project: &Project,
+    runner_call: &str,
+    script: &Script,
+    command_environment: &CommandEnvironment,
+) -> Result<Finished> {
+    write_helpers(project, runner_call, script, command_environment.scratch)?;
+
+    let mut result = Finished {
+        status: Some(0),
+        output: String::new(),
+        last_result_line: None,
+    };
+    for command in &script.commands {
+        let job = build_job(
+            testbed,
+            command_environment,
+            project.root(),
+            command.clone(),
+        );
+        let finished = testbed.sandbox.run(&job)?;
+        result = Finished {
+            output: result.output + &finished.output,
+            ..finished
+        };
+        if result.status != Some(0) {
+            break;
+        }
+    }
+    Ok(result)
+}
+
+/// Empties the exchange folder, and writes the script's helper files into it.
+fn write_helpers(
+    project: &Project,
+    runner_call: &str,
+    script: &Script,
+    scratch: &Scratch,
+) -> Result<()> {
+    empty_folder(&scratch.exchange())?;
+    let exchange = Files::open(&scratch.exchange())?;
+
+    for helper in &script.helpers {
+        let path = Path::new(&helper.name);
+        if path.file_name() != Some(path.as_os_str()) {
+            let problem = format!("{:?} is not a plain file name", helper.name);
+            return Err(project.runner().fault(runner_call, &problem));
+        }
+        exchange.write(path, helper.contents.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// Describes `command` to the sandbox. `folder` is relative to the repository's root.
+fn build_job(
+    testbed: &Testbed,
+    command_environment: &CommandEnvironment,
+    folder: &Path,
+    mut command: Vec<String>,
+) -> Job {
+    let CommandEnvironment { grant, scratch, .. } = command_environment;
+    let copy_root = testbed.copy.files().root();
+
+    let mut writable = command_environment.writable.clone();
+    writable.extend(scratch.folders());
+    writable.push(copy_root.into());
+    writable.push(testbed.copy.build().into());
+
+    let readable = grant
+        .readable
+        .iter()
+        .filter(|path| !writable.contains(path) && path.exists())
+        .cloned()
+        .collect();
+
+    // The first service must start first, so it becomes the outermost wrapper.
+    for service in command_environment.services.iter().rev() {
+        command = wrap_with_service(command, service);
+    }
+
+    let output_limit = match command_environment.result_lines {
+        Some(_) => MAX_BYTES_BETWEEN_RESULTS,
+        None => MAX_SCRIPT_OUTPUT_BYTES,
+    };
+    Job {
+        command,
+        folder: copy_root.join(folder),
+        variables: environment(grant, scratch),
+        access: Access {
+            readable,
+            writable,
+            network: grant.network,
+        },
+        timeout: command_environment.timeout,
+        output_limit,
+        result_lines: command_environment.result_lines.clone(),
+    }
+}
+
+/// Returns a command that starts `service` and then runs `command`. Each sandboxed command has a
+/// private network, so a service that was started separately could not be reached.
+fn wrap_with_service(command: Vec<String>, service: &Service) -> Vec<String> {
+    let shell = ["sh", "-c", START_SERVICE_SCRIPT, "sh"];
+    let mut wrapped: Vec<String> = shell.map(String::from).into();
+    wrapped.push(service.start.clone());
+    wrapped.push(service.ready.clone());
+    wrapped.extend(command);
+    wrapped
+}

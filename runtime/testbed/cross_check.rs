@@ -1,0 +1,79 @@
+//! Tests one patch's fix with the tests of another patch, to compare attempts at the same issue.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::progress::Progress;
+use super::run_suite::run_suite;
+use super::setup::install_new_dependencies;
+use super::split_patch::{Overrides, split_patch};
+use super::state::Testbed;
+use super::test_process::TestTarget;
+use crate::evidence::{Evidence, Finding, Suite};
+use crate::plugin::contract::Selection;
+use crate::workspace::{Scratch, Tree};
+
+/// Returns whether every test that `other_tree` fixed also passes with the fix in `patched_tree`.
+/// The answer is no if that fix cannot be merged with those tests, or cannot be set up.
+pub fn passes_tests_of(
+    testbed: &mut Testbed,
+    patched_tree: &Tree,
+    other_tree: &Tree,
+    other_evidence: &Evidence,
+    overrides: &Overrides,
+    progress: &dyn Fn(Progress),
+) -> Result<bool> {
+    let fix_only = split_patch(testbed, patched_tree, overrides)?.old_tests;
+    let other_tests_only = split_patch(testbed, other_tree, overrides)?.before;
+    let Some(merged_tree) = testbed.base.merged(&fix_only, &other_tests_only)? else {
+        return Ok(false);
+    };
+    if install_new_dependencies(testbed, &merged_tree, progress).is_err() {
+        testbed.sandbox.interrupt.check()?;
+        return Ok(false);
+    }
+
+    let scratch = Scratch::new()?;
+    for project in &testbed.projects {
+        let label = project.label();
+        let fixed_tests: Vec<&Finding> = other_evidence
+            .fixed
+            .iter()
+            .filter(|test| test.project == label)
+            .collect();
+        if fixed_tests.is_empty() {
+            continue;
+        }
+
+        let files: BTreeSet<String> = fixed_tests.iter().map(|test| test.file.clone()).collect();
+        let selection = Selection::Files(files.into_iter().collect());
+        testbed.copy.switch(&merged_tree)?;
+        let target = TestTarget {
+            project,
+            tree: &merged_tree,
+            scratch: &scratch,
+            timeout: testbed.timeout(),
+        };
+        let suite = run_suite(testbed, &target, selection)?;
+
+        if !fixed_tests.iter().all(|test| has_passed(&suite, test)) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn has_passed(suite: &Suite, test: &Finding) -> bool {
+    if let Some(case) = suite.get(&test.id) {
+        return case.passed();
+    }
+
+    // The id of a parameterised case may differ between runs. All of the test's cases then count.
+    let cases: Vec<_> = suite
+        .cases()
+        .iter()
+        .filter(|case| case.name == test.name)
+        .collect();
+    !cases.is_empty() && cases.iter().all(|case| case.passed())
+}

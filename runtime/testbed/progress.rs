@@ -1,0 +1,47 @@
+//! The events that the testbed reports while it works.
+
+use serde::Serialize;
+
+use crate::evidence::{Counts, Suite};
+
+/// Something that happened in the testbed and that the user may want to see.
+#[derive(Debug, Clone, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+// RENAME: TestbedProgress
+pub enum Progress {
+    /// A project's dependencies are about to be installed.
+    SettingUp {
+        project: String,
+        /// If this is set, the versions of that day are installed instead of today's.
+        as_of: Option<String>,
+    },
+    /// Something went wrong, but the work goes on.
+    Warning { text: String },
+    /// A test run has ended.
+    Tested {
+        project: String,
+        /// This is "base", "before", "after" or "old tests", or "without" for a reverted hunk.
+        tree: &'static str,
+        /// This says which tests ran, or which hunk was reverted.
+        scope: String,
+        counts: Counts,
+        seconds: f64,
+    },
+}
+
+impl Progress {
+    pub(super) fn tested(
+        project: String,
+        tree: &'static str,
+        scope: String,
+        suite: &Suite,
+    ) -> Self {
+        Self::Tested {
+            project,
+            tree,
+            scope,
+            counts: suite.counts(),
+            seconds: suite.seconds,
+        }
+    }
+}

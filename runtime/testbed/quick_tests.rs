@@ -1,0 +1,97 @@
+//! Runs tests on the copy as it stands, for the model and for `patchproof test`.
+//!
+//! Such a run gives quick feedback. It proves nothing about a patch; only `measure` does that.
+
+use anyhow::Result;
+
+use super::affected::files_of_project;
+use super::project::Project;
+use super::run_suite::run_suite;
+use super::state::Testbed;
+use super::test_process::TestTarget;
+use crate::evidence::Suite;
+use crate::plugin::contract::{Selection, TestName};
+use crate::skills::ProjectRunner;
+use crate::workspace::{Scratch, Tree};
+
+/// Runs the tests in `files`, or all tests if `files` is empty, and returns the results of each
+/// project that was involved. `test_name` narrows the run to one test in those files.
+///
+/// `tree` must be the tree that is in the copy.
+pub fn run_tests<'a>(
+    testbed: &'a Testbed,
+    tree: &Tree,
+    scratch: &Scratch,
+    files: &[String],
+    test_name: Option<&str>,
+) -> Result<Vec<(&'a ProjectRunner, Suite)>> {
+    let mut results = Vec::new();
+    for (index, project) in testbed.projects.iter().enumerate() {
+        if let Some(selection) = select_tests(&testbed.projects, index, files, test_name) {
+            let suite = run_project_tests(testbed, project, tree, scratch, selection)?;
+            results.push((&project.project_runner, suite));
+        }
+    }
+    Ok(results)
+}
+
+/// Returns what one project has to run, or `None` if none of `files` concerns it.
+fn select_tests(
+    projects: &[Project],
+    project_index: usize,
+    files: &[String],
+    test_name: Option<&str>,
+) -> Option<Selection> {
+    // An entry of `files` may also be a folder that contains the whole project.
+    let root = projects[project_index].root();
+    if files.is_empty() || files.iter().any(|folder| root.starts_with(folder)) {
+        return Some(Selection::All);
+    }
+
+    let project_files = files_of_project(projects, project_index, files);
+    if project_files.is_empty() {
+        return None;
+    }
+
+    let Some(name) = test_name else {
+        return Some(Selection::Files(project_files));
+    };
+    let tests = project_files.into_iter().map(|file| TestName {
+        file,
+        name: name.to_owned(),
+        except: Vec::new(),
+    });
+    Some(Selection::Named(tests.collect()))
+}
+
+fn run_project_tests(
+    testbed: &Testbed,
+    project: &Project,
+    tree: &Tree,
+    scratch: &Scratch,
+    selection: Selection,
+) -> Result<Suite> {
+    if let Some(failure) = &project.setup_failure {
+        return Ok(Suite::unfinished(&failure.message));
+    }
+
+    let is_base = tree.id() == testbed.base.id();
+    if is_base
+        && matches!(selection, Selection::All)
+        && let Some(baseline) = &project.baseline
+    {
+        return Ok(baseline.clone());
+    }
+
+    let target = TestTarget {
+        project,
+        tree,
+        scratch,
+        timeout: testbed.timeout(),
+    };
+    let mut suite = run_suite(testbed, &target, selection)?;
+    if !is_base && let Some(baseline) = &project.baseline {
+        suite.mark_failures_shared_with(baseline);
+    }
+    Ok(suite)
+}

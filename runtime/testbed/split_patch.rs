@@ -1,0 +1,200 @@
+//! Splits a patch into its test changes and its fix, and builds a tree from each half.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use globset::GlobSet;
+
+use super::affected::project_of;
+use super::state::Testbed;
+use crate::evidence::{PatchFacts, TestFile};
+use crate::plugin::contract::{Change, Definition, Role, Split};
+use crate::workspace::{Entry, Tree, glob_set};
+
+const MAX_FILE_BYTES: usize = 4 << 20;
+
+/// The repository's `test_paths` and `code_paths` settings, which overrule the runner on whether a
+/// changed file belongs to the tests or to the fix.
+// RENAME: FileRoleOverrides
+pub struct Overrides {
+    test_paths: GlobSet,
+    code_paths: GlobSet,
+}
+
+impl Overrides {
+    pub fn new(test_paths: &[String], code_paths: &[String]) -> Self {
+        Self {
+            test_paths: glob_set(test_paths),
+            code_paths: glob_set(code_paths),
+        }
+    }
+
+    /// Returns the role of `path`, given the one that the runner assigned to it.
+    fn apply(&self, path: &Path, role: Role) -> Role {
+        if self.code_paths.is_match(path) {
+            Role::Code
+        } else if matches!(role, Role::Code) && self.test_paths.is_match(path) {
+            // The runner sees no tests in this file, so it can only be something that tests read.
+            Role::Support
+        } else {
+            role
+        }
+    }
+}
+
+/// A patch, split into its test changes and its fix.
+pub(super) struct SplitPatch {
+    /// This is the base with the whole patch.
+    pub after: Tree,
+    /// This is the base with only the test changes.
+    pub before: Tree,
+    /// This is the base with only the fix.
+    pub old_tests: Tree,
+    pub facts: PatchFacts,
+}
+
+/// A file that the patch changes, with the role that it plays.
+struct ChangedFile {
+    path: PathBuf,
+    /// This holds both versions of the file's contents.
+    change: Change,
+    /// This holds the file's role, and where its tests are written.
+    split: Split,
+}
+
+/// Splits the change from the base to `after`.
+pub(super) fn split_patch(
+    testbed: &Testbed,
+    after: &Tree,
+    overrides: &Overrides,
+) -> Result<SplitPatch> {
+    let mut facts = PatchFacts::default();
+    let mut test_changes = Vec::new();
+    let mut code_changes = Vec::new();
+
+    for mut file in file_roles(testbed, after)? {
+        file.split.role = overrides.apply(&file.path, file.split.role);
+        let entry = after.entry(&file.path);
+        record_file(&mut facts, &file, entry.is_none());
+
+        match &file.split.role {
+            Role::Tests | Role::Support => test_changes.push((file.path, entry)),
+            Role::Code => code_changes.push((file.path, entry)),
+            Role::Mixed(halves) => {
+                let mode = entry.map_or(Entry::FILE, |entry| entry.mode);
+                let test_half = after.store(&halves.old_code_new_tests, mode)?;
+                let code_half = after.store(&halves.new_code_old_tests, mode)?;
+                test_changes.push((file.path.clone(), Some(test_half)));
+                code_changes.push((file.path, Some(code_half)));
+            }
+        }
+    }
+
+    Ok(SplitPatch {
+        after: after.clone(),
+        before: testbed.base.with(test_changes)?,
+        old_tests: testbed.base.with(code_changes)?,
+        facts,
+    })
+}
+
+/// Adds `file` to the lists in `facts` that fit its role.
+fn record_file(facts: &mut PatchFacts, file: &ChangedFile, is_deleted: bool) {
+    let ChangedFile { change, split, .. } = file;
+    let path = change.path.clone();
+    let test_file = || TestFile {
+        base_sources: test_sources(change.base.as_deref(), &split.base_tests),
+        patched_sources: test_sources(change.patched.as_deref(), &split.patched_tests),
+        patched_definitions: split.patched_tests.clone(),
+        is_deleted,
+    };
+
+    match split.role {
+        Role::Code => facts.code_files.push(path),
+        Role::Support => facts.support_files.push(path),
+        Role::Tests => {
+            facts.test_files.insert(path, test_file());
+        }
+        Role::Mixed(_) => {
+            facts.code_files.push(path.clone());
+            if split.base_tests.is_empty() && split.patched_tests.is_empty() {
+                // The test half defines no test. It may be the test settings in a manifest, which
+                // any test may depend on.
+                facts.support_files.push(path);
+            } else {
+                facts.test_files.insert(path, test_file());
+            }
+        }
+    }
+}
+
+/// Asks the runner of each changed file's project for the file's role. A file that lies outside
+/// every project counts as code.
+fn file_roles(testbed: &Testbed, after: &Tree) -> Result<Vec<ChangedFile>> {
+    let mut paths_by_project: BTreeMap<Option<usize>, Vec<PathBuf>> = BTreeMap::new();
+    for path in testbed.base.differences(after) {
+        let project_index = project_of(&testbed.projects, &path);
+        paths_by_project
+            .entry(project_index)
+            .or_default()
+            .push(path);
+    }
+
+    let mut files = Vec::new();
+    for (project_index, paths) in paths_by_project {
+        let changes: Vec<Change> = paths
+            .iter()
+            .map(|path| read_change(&testbed.base, after, path))
+            .collect();
+
+        let splits = match project_index {
+            Some(index) => {
+                let project = &testbed.projects[index];
+                let description = &project.project_runner.project;
+                project.runner().classify(after, description, &changes)?
+            }
+            None => vec![plain_code(); changes.len()],
+        };
+
+        for ((path, change), split) in paths.into_iter().zip(changes).zip(splits) {
+            files.push(ChangedFile {
+                path,
+                change,
+                split,
+            });
+        }
+    }
+    Ok(files)
+}
+
+fn read_change(base: &Tree, after: &Tree, path: &Path) -> Change {
+    Change {
+        path: path.to_string_lossy().into_owned(),
+        base: base.read(path, MAX_FILE_BYTES),
+        patched: after.read(path, MAX_FILE_BYTES),
+    }
+}
+
+fn plain_code() -> Split {
+    Split {
+        role: Role::Code,
+        base_tests: Vec::new(),
+        patched_tests: Vec::new(),
+    }
+}
+
+/// Returns the source of each test that `definitions` locate in `contents`, by the test's name.
+fn test_sources(contents: Option<&[u8]>, definitions: &[Definition]) -> BTreeMap<String, String> {
+    let mut sources = BTreeMap::new();
+    let Some(contents) = contents else {
+        return sources;
+    };
+    for test in definitions {
+        if let Some(bytes) = contents.get(test.start as usize..test.end as usize) {
+            let source = String::from_utf8_lossy(bytes).trim().to_owned();
+            sources.insert(test.name.clone(), source);
+        }
+    }
+    sources
+}

@@ -1,0 +1,120 @@
+//! Defines the `Testbed`, the state that every function in this module works on.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::project::Project;
+use crate::plugin::contract::Places;
+use crate::sandbox::Sandbox;
+use crate::skills::{Host, ProjectRunner};
+use crate::workspace::{PrivateCopy, Scratch, Tree, glob_set};
+
+/// The settings of a [`Testbed`], which stay the same throughout a run.
+// RENAME: TestbedOptions
+pub struct Options {
+    /// This describes the machine whose toolchains the commands may use.
+    pub host: Host,
+    /// This is the time limit for one command.
+    // RENAME: command_timeout
+    pub timeout: Duration,
+    /// This is the day of the base commit, as in 2024-01-31.
+    pub base_day: String,
+    /// This is a folder of dependencies that the user has installed. Nothing is then installed.
+    // RENAME: user_environment
+    pub environment: Option<PathBuf>,
+    /// This allows set-up to run again, with the network, when a patch changes a manifest.
+    pub allow_new_deps: bool,
+}
+
+/// The place where a repository's tests run: a private copy of its files, the sandbox, and the
+/// projects that were found in it.
+pub struct Testbed {
+    /// Commands run in this copy. It holds one tree at a time, always at the same path.
+    pub copy: PrivateCopy,
+    /// This is the tree of the base commit.
+    pub base: Tree,
+    pub sandbox: Sandbox,
+    pub(super) options: Options,
+    /// An outer project comes before the projects inside it.
+    pub(super) projects: Vec<Project>,
+    /// Set-up ran on this tree. It is the base, with a patch's manifests if those were allowed.
+    pub(super) installed_from: Tree,
+    /// This is a digest of everything that decided what set-up installed.
+    pub(super) setup_key: String,
+    /// This is true if the base's results from earlier runs must not be reused.
+    pub(super) ignore_cached_baselines: bool,
+}
+
+impl Testbed {
+    /// Returns a testbed without projects. Call `set_up` before running anything in it.
+    pub fn new(copy: PrivateCopy, base: Tree, sandbox: Sandbox, options: Options) -> Self {
+        Self {
+            copy,
+            installed_from: base.clone(),
+            base,
+            sandbox,
+            options,
+            projects: Vec::new(),
+            setup_key: String::new(),
+            ignore_cached_baselines: false,
+        }
+    }
+
+    /// Returns the time limit for one command.
+    // RENAME: command_timeout
+    pub fn timeout(&self) -> Duration {
+        self.options.timeout
+    }
+
+    /// Returns the runner of each project.
+    pub fn runners(&self) -> impl Iterator<Item = &ProjectRunner> {
+        self.projects.iter().map(|project| &project.project_runner)
+    }
+
+    /// Returns the files that set-up reads from each project's top folder, except for lock files.
+    pub fn manifests(&self) -> Vec<String> {
+        let mut manifests = Vec::new();
+        for project in &self.projects {
+            let setup_inputs = glob_set(&project.setup.inputs);
+            for path in self.base.paths() {
+                let is_manifest =
+                    Path::new(path).parent() == Some(project.root()) && setup_inputs.is_match(path);
+                if is_manifest && !is_lock_file(path) {
+                    manifests.push(path.to_owned());
+                }
+            }
+        }
+        manifests
+    }
+
+    /// Returns whether set-up ran on a patch's manifests, which are less trusted than the base's.
+    pub(super) fn has_patched_manifests(&self) -> bool {
+        self.installed_from.id() != self.base.id()
+    }
+
+    /// Returns the absolute paths that `project`'s runner needs in order to write its commands.
+    pub(super) fn places(&self, project: &Project, scratch: &Scratch) -> Places {
+        let to_string = |path: &Path| path.to_string_lossy().into_owned();
+        Places {
+            tree: to_string(self.copy.files().root()),
+            environment: to_string(&project.environment),
+            downloads: to_string(&self.downloads_folder(scratch)),
+            build: to_string(&self.copy.build().join(&project.folder_name)),
+            exchange: to_string(&scratch.exchange()),
+        }
+    }
+
+    /// Returns the folder in which set-up caches its downloads.
+    pub(super) fn downloads_folder(&self, scratch: &Scratch) -> PathBuf {
+        if self.has_patched_manifests() {
+            // This set-up may run a patch's code, which must not poison the cache of later runs.
+            scratch.cache()
+        } else {
+            self.copy.downloads()
+        }
+    }
+}
+
+fn is_lock_file(path: &str) -> bool {
+    path.contains("lock") || path.ends_with(".sum")
+}
