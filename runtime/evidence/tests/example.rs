@@ -1,8 +1,9 @@
 //! A short notation for observations, and the `check` function that every example goes through.
 //!
-//! A run is written as its results, separated by commas, as in `a pass, b[1] fail: why`. Each result
-//! is an id, a status and an optional message. The status is `pass`, `fail`, `hang` or `skip`. The
-//! result `unbuilt` says that the test file did not build, and `died` that the run did not finish.
+//! A run is written as its results, separated by commas, as in `a pass, b[1] fail: why`. Each
+//! result is an id, a status and an optional message. The status is `pass`, `fail`, `hang` or
+//! `skip`. The result `unbuilt` says that the test file did not build, and `died` says that the run
+//! did not finish.
 
 use std::collections::{BTreeMap, HashSet};
 

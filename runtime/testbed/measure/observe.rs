@@ -165,7 +165,8 @@ fn search_for_fixes(
     let before = before.aligned_with(after);
 
     // The candidates are repeated on both trees, so that a test which fails only because it runs
-    // without its neighbours is not mistaken for a fix. Waiting for a hang again would show nothing.
+    // without its neighbours is not mistaken for a fix. A test that hung on before is not repeated
+    // there, since waiting for it again would show nothing new.
     let mut before_cases = Vec::new();
     let mut after_cases = Vec::new();
     for candidate in fix_candidates(observations, &selection, &before) {
