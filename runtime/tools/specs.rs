@@ -159,3 +159,6 @@ pub fn review_tools() -> Vec<ToolSpec> {
     ];
     vec![tool("submit_review", "Give your review.", &arguments, &[])]
 }
+
+#[cfg(test)]
+mod tests;

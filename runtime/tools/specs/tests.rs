@@ -1,0 +1,25 @@
+//! Pins the exact JSON that describes the built-in tools to the model.
+
+use serde_json::json;
+
+use super::*;
+
+/// The specs are part of the prompt, so a change to them should be deliberate. Make the same change
+/// in `expected.json`.
+#[test]
+fn the_model_is_sent_the_expected_specs() {
+    let specs = json!({
+        "working": working_tools(),
+        "skill": skill_tool(),
+        "answer": answer_tool(),
+        "review": review_tools(),
+    });
+
+    // Comparing text checks the order of the keys too.
+    let actual = format!("{specs:#}\n");
+    let expected = include_str!("expected.json");
+    for (number, (actual_line, expected_line)) in (1..).zip(actual.lines().zip(expected.lines())) {
+        assert_eq!(actual_line, expected_line, "line {number} of expected.json");
+    }
+    assert_eq!(actual, expected);
+}
