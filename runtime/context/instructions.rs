@@ -1,4 +1,4 @@
-//! The project's instructions for agents. Those of a folder are given once, when work first reaches it.
+//! Gives the model the project's instructions for agents, such as `AGENTS.md`.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -7,50 +7,65 @@ use crate::github::visible_text;
 use crate::workspace::Tree;
 use crate::{input, text};
 
-const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
-const LARGEST_FILE: usize = 1 << 20;
-const MOST_BYTES: usize = 16_000;
+/// Of these files, only the first that a folder has is used.
+const FILE_NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+const MAX_FILE_BYTES: usize = 1 << 20;
+const MAX_QUOTED_BYTES: usize = 16_000;
 
+/// The project's instruction files, and a record of which ones the model has been given.
+///
+/// Any folder can have instructions, which apply to everything beneath it. They are given once,
+/// when the work first reaches that folder.
 pub struct Instructions {
-    /// The model cannot write its own.
+    /// Instructions are read from the base, so that the model cannot write any for itself.
     base: Tree,
-    visited: HashSet<PathBuf>,
+    visited_folders: HashSet<PathBuf>,
 }
 
 impl Instructions {
     pub fn new(base: &Tree) -> Self {
         Self {
             base: base.clone(),
-            visited: HashSet::new(),
+            visited_folders: HashSet::new(),
         }
     }
 
-    /// For a new conversation, whose briefing has only the root's for sure.
+    /// Starts over for a new conversation. Only the root's instructions still count as given,
+    /// because every briefing includes them.
+    // RENAME: reset_to_root
     pub fn forget(&mut self) {
-        self.visited = HashSet::from([PathBuf::new()]);
+        self.visited_folders = HashSet::from([PathBuf::new()]);
     }
 
-    /// Those that apply to a file or a folder and have not been given yet, outermost first.
-    pub fn reaching(&mut self, path: &Path) -> Vec<String> {
-        let mut folders: Vec<&Path> = path
-            .ancestors()
-            .filter(|folder| self.visited.insert(folder.into()))
-            .collect();
-        folders.reverse();
-        let read = |folder: &Path| {
-            let mut paths = NAMES.iter().map(|name| folder.join(name));
-            let (bytes, path) = paths.find_map(|path| {
-                Some((
-                    self.base.read(self.base.followed(&path)?, LARGEST_FILE)?,
-                    path,
-                ))
-            })?;
-            let contents = text::start(
-                visible_text(&input::decode_leniently(&bytes).0).trim(),
-                MOST_BYTES,
-            );
-            Some(format!("<file path={path:?}>\n{contents}\n</file>"))
-        };
-        folders.into_iter().filter_map(read).collect()
+    /// Returns the instructions that apply to a file or a folder and have not been given yet, the
+    /// outermost first. From then on they count as given.
+    pub fn take_new_for(&mut self, path: &Path) -> Vec<String> {
+        let mut new_folders = Vec::new();
+        for folder in path.ancestors() {
+            if self.visited_folders.insert(folder.into()) {
+                new_folders.push(folder);
+            }
+        }
+
+        let outermost_first = new_folders.into_iter().rev();
+        outermost_first
+            .filter_map(|folder| self.quote_for_folder(folder))
+            .collect()
+    }
+
+    fn quote_for_folder(&self, folder: &Path) -> Option<String> {
+        FILE_NAMES
+            .iter()
+            .find_map(|name| self.quote_file(&folder.join(name)))
+    }
+
+    fn quote_file(&self, path: &Path) -> Option<String> {
+        // One of the two names is often a symbolic link to the other.
+        let target = self.base.followed(path)?;
+        let bytes = self.base.read(target, MAX_FILE_BYTES)?;
+        let (contents, _) = input::decode_leniently(&bytes);
+
+        let contents = text::start(visible_text(&contents).trim(), MAX_QUOTED_BYTES);
+        Some(format!("<file path={path:?}>\n{contents}\n</file>"))
     }
 }

@@ -1,165 +1,125 @@
-//! A tool call with its arguments checked.
+//! Parses a tool call from the model and checks its arguments.
 
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::model::Call;
+use super::action::Action;
+use super::derive_specs::derive_specs;
+use crate::model::{Call, ToolSpec};
 
-/// A call that works on the private copy.
-#[derive(Debug, Deserialize)]
-#[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
-pub enum Action {
-    ReadFile {
-        path: String,
-        start_line: Option<usize>,
-        end_line: Option<usize>,
-    },
-    ListDirectory {
-        path: String,
-    },
-    SearchCode {
-        pattern: String,
-        path: Option<String>,
-        context: Option<usize>,
-    },
-    FindSymbol {
-        name: String,
-        path: Option<String>,
-    },
-    OutlineFile {
-        path: String,
-    },
-    SearchStructure {
-        pattern: String,
-        path: Option<String>,
-    },
-    ReadSkill {
-        name: String,
-        path: Option<String>,
-        start_line: Option<usize>,
-    },
-    StrReplaceInFile {
-        path: String,
-        old_str: String,
-        new_str: String,
-    },
-    WriteFile {
-        path: String,
-        content: String,
-    },
-    DeleteFile {
-        path: String,
-    },
-    RunCommand {
-        command: String,
-    },
-    RunTests {
-        files: Option<Vec<String>>,
-        name: Option<String>,
-    },
-    /// Any other name, which may be a plugin's.
-    #[serde(skip)]
-    Extension {
-        name: String,
-        arguments: String,
-    },
-}
+/// The tools that the toolbox carries out.
+static ACTION_SPECS: LazyLock<Vec<ToolSpec>> = LazyLock::new(derive_specs::<Action>);
+/// The tools that steer the run, which the current stage handles.
+static CONTROL_SPECS: LazyLock<Vec<ToolSpec>> = LazyLock::new(derive_specs::<ParsedCall>);
 
-#[derive(Debug, Deserialize)]
+/// A tool call whose arguments have the right types.
+///
+/// Each variant but `Act` is a tool that steers the run. The doc comments on variants and fields
+/// are sent to the model as their descriptions, so editing one changes the prompt.
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
 pub enum ParsedCall {
-    SubmitPlan {
-        summary: String,
-        steps: Vec<String>,
-    },
+    /// End planning. `summary` gives the cause and the fix. Each step is one sentence.
+    SubmitPlan { summary: String, steps: Vec<String> },
+
+    /// End the current step and say what you did. `keep` adds files that a command made to the
+    /// patch.
     FinishStep {
         summary: String,
         keep: Option<Vec<String>>,
     },
-    Decline {
-        reason: String,
-    },
-    AnswerComment {
-        id: u64,
-        answer: String,
-    },
+
+    /// Stop without a pull request: it is not a bug, is already fixed, or needs a maintainer's
+    /// answer.
+    Decline { reason: String },
+
+    /// Answer one item of the feedback: what you changed for it, or why nothing.
+    AnswerComment { id: u64, answer: String },
+
+    /// Give your review.
     SubmitReview(Review),
+
+    /// A call for the toolbox to carry out. This variant is not described to the model.
     #[serde(skip)]
     Act(Action),
 }
 
-#[derive(Debug, Clone, Deserialize, Serialize)]
+/// The reviewer's opinion of a patch, which is also the arguments of `submit_review`.
+///
+/// The doc comments on the fields are sent to the model. The schema asks for every field
+/// (`!default`), but a reply that gives only the verdict is accepted.
+#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
 pub struct Review {
     pub verdict: ReviewVerdict,
+
+    /// For the author: what to change. May be empty when you approve.
     #[serde(default)]
+    #[schemars(!default)]
     pub feedback: String,
+
+    /// The pull request's title: imperative, under 70 characters, no issue number.
     #[serde(default)]
+    #[schemars(!default)]
     pub title: String,
+
+    /// For the maintainer: the cause and the fix, in two to five sentences.
     #[serde(default)]
+    #[schemars(!default)]
     pub summary: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
+/// Whether the reviewer accepts the patch. The empty description keeps this comment out of the
+/// schema.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[schemars(description = "")]
 pub enum ReviewVerdict {
     Approved,
     NeedsWork,
 }
 
-pub fn is_built_in(name: &str) -> bool {
-    [
-        super::working_tools(),
-        super::review_tools(),
-        vec![super::skill_tool(), super::answer_tool()],
-    ]
-    .iter()
-    .flatten()
-    .any(|tool| tool.name == name)
-}
-
 impl ParsedCall {
-    /// An error is for the model, and says what to send instead.
+    /// Parses a call as the model wrote it. An error is a message that tells the model what was
+    /// wrong.
     pub fn parse(call: &Call) -> Result<Self, String> {
-        let text = if call.arguments.trim().is_empty() {
+        let arguments_text = if call.arguments.trim().is_empty() {
             "{}"
         } else {
             &call.arguments
         };
-        let arguments: Map<String, Value> = serde_json::from_str(text)
+        let arguments: Map<String, Value> = serde_json::from_str(arguments_text)
             .map_err(|error| format!("The arguments are not a JSON object: {error}."))?;
-        let tagged = json!({"name": call.name, "arguments": arguments});
-        let parsed = match call.name.as_str() {
-            "submit_plan" | "finish_step" | "decline" | "answer_comment" | "submit_review" => {
-                serde_json::from_value(tagged)
-            }
-            name if is_built_in(name) => serde_json::from_value(tagged).map(Self::Act),
-            name => Ok(Self::Act(Action::Extension {
-                name: name.into(),
-                arguments: tagged["arguments"].to_string(),
-            })),
-        };
-        parsed.map_err(|error| format!("Wrong arguments for {}: {error}.", call.name))
-    }
-}
 
-impl Action {
-    /// The file or folder that it works on.
-    pub fn path(&self) -> Option<&str> {
-        match self {
-            Self::ReadFile { path, .. }
-            | Self::ListDirectory { path }
-            | Self::OutlineFile { path }
-            | Self::StrReplaceInFile { path, .. }
-            | Self::WriteFile { path, .. }
-            | Self::DeleteFile { path } => Some(path),
-            _ => None,
+        if !is_built_in(&call.name) {
+            return Ok(Self::Act(Action::PluginTool {
+                name: call.name.clone(),
+                arguments: Value::Object(arguments).to_string(),
+            }));
         }
-    }
 
-    pub fn edits(&self) -> bool {
-        matches!(
-            self,
-            Self::StrReplaceInFile { .. } | Self::WriteFile { .. } | Self::DeleteFile { .. }
-        )
+        let tagged_call = json!({"name": call.name, "arguments": arguments});
+        let is_control_tool = CONTROL_SPECS.iter().any(|spec| spec.name == call.name);
+        let parsed_call = if is_control_tool {
+            serde_json::from_value(tagged_call)
+        } else {
+            serde_json::from_value(tagged_call).map(Self::Act)
+        };
+        parsed_call.map_err(|error| format!("Wrong arguments for {}: {error}.", call.name))
     }
 }
+
+/// Returns the spec of every built-in tool, in the order in which the variants are declared.
+pub fn built_in_specs() -> impl Iterator<Item = &'static ToolSpec> {
+    ACTION_SPECS.iter().chain(CONTROL_SPECS.iter())
+}
+
+/// Whether a built-in tool has this name, even one that the current conversation is not offered.
+pub fn is_built_in(name: &str) -> bool {
+    built_in_specs().any(|spec| spec.name == name)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,131 +1,193 @@
-//! Runs commands and tests for the model and for plugins, and settles what they changed.
+//! Runs commands and tests for the model and for plugins, and keeps or undoes what they changed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::Toolbox;
-use super::toolbox::{Answer, Listener, answer};
+use super::answer::{Answer, to_answer};
+use super::work_area::{EDIT_BEFORE_PLAN, WorkArea};
 use crate::sandbox::Finished;
 use crate::skills::Skill;
 use crate::text;
+use crate::workspace::Files;
 
-const COMMAND_OUTPUT_BYTES: usize = 10_000;
+const MAX_SHELL_OUTPUT_BYTES: usize = 10_000;
+/// How many changes to protected paths or submodules are explained after one command.
+const MAX_REFUSAL_NOTES: usize = 5;
+const MAX_PATH_LIST_BYTES: usize = 1000;
 
-impl Toolbox {
-    /// A manifest of the model's that does not install is its mistake to mend.
-    fn install_new_dependencies(&mut self, progress: Listener) -> Result<Result<(), String>> {
-        let bench = self.bench.get(progress)?;
-        let installed = bench
-            .follow_manifests(&self.draft.tree, progress)
-            .map_err(|error| format!("{error:#}"));
-        bench.sandbox.interrupt.check().map(|()| installed)
+/// A command to run in the sandbox, in the repository's root.
+pub struct ToolCommand<'a> {
+    /// The program, followed by its arguments.
+    pub words: Vec<String>,
+    /// The plugin that asks for the command, whose toolchain is made available to it.
+    pub plugin: Option<&'a Skill>,
+    pub max_output_bytes: usize,
+    /// Whether changes to tracked files join the patch. Otherwise they are undone.
+    pub may_edit: bool,
+}
+
+/// The result of a [`ToolCommand`].
+pub struct CommandOutcome {
+    pub finished: Finished,
+    /// Sentences that tell the model what became of the files that the command changed.
+    pub notes: Vec<String>,
+}
+
+/// Runs a line of shell, for `run_command`.
+pub fn run_shell_line(area: &mut WorkArea, line: &str, may_edit: bool) -> Result<Answer> {
+    let shell = if Path::new("/bin/bash").exists() {
+        "/bin/bash"
+    } else {
+        "/bin/sh"
+    };
+    let command = ToolCommand {
+        words: vec![shell.into(), "-c".into(), line.into()],
+        plugin: None,
+        max_output_bytes: MAX_SHELL_OUTPUT_BYTES,
+        may_edit,
+    };
+    Ok(run_command(area, command)?.map(describe_outcome))
+}
+
+fn describe_outcome(outcome: CommandOutcome) -> String {
+    let ending = match outcome.finished.status {
+        Some(status) => format!("exit status {status}"),
+        None => "stopped at the time limit".to_owned(),
+    };
+
+    let mut parts = vec![ending, outcome.finished.output.trim_end().to_owned()];
+    parts.extend(outcome.notes);
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
+
+/// Runs a command, and then takes its changes into the patch or undoes them.
+///
+/// The inner error tells the model that the dependencies which its patch names do not install.
+pub fn run_command(
+    area: &mut WorkArea,
+    command: ToolCommand,
+) -> Result<Result<CommandOutcome, String>> {
+    if let Err(problem) = install_new_dependencies(area)? {
+        return Ok(Err(problem));
     }
 
-    pub(super) fn run_command(
-        &mut self,
-        line: &str,
-        may_edit: bool,
-        progress: Listener,
-    ) -> Result<Answer> {
-        let shell = if Path::new("/bin/bash").exists() {
-            "/bin/bash"
-        } else {
-            "/bin/sh"
-        };
-        let command = [shell, "-c", line].map(String::from).into();
-        Ok(self
-            .execute(command, None, COMMAND_OUTPUT_BYTES, may_edit, progress)?
-            .map(|(finished, notes)| {
-                let ending = finished
-                    .status
-                    .map_or("stopped at the time limit".into(), |status| {
-                        format!("exit status {status}")
-                    });
-                let mut lines =
-                    [vec![ending, finished.output.trim_end().to_owned()], notes].concat();
-                lines.retain(|line| !line.is_empty());
-                lines.join("\n")
-            }))
-    }
+    let testbed = area.testbed.get(area.progress)?;
+    let finished = testbed.command(
+        command.words,
+        command.plugin,
+        area.scratch,
+        command.max_output_bytes,
+    )?;
 
-    /// Also gives notes on what became of the command's changes. `plugin` brings its toolchain.
-    pub(super) fn execute(
-        &mut self,
-        command: Vec<String>,
-        plugin: Option<&Skill>,
-        output_limit: usize,
-        may_edit: bool,
-        progress: Listener,
-    ) -> Result<Result<(Finished, Vec<String>), String>> {
-        if let Err(problem) = self.install_new_dependencies(progress)? {
-            return Ok(Err(problem));
+    let mut notes = Vec::new();
+    if command.may_edit {
+        let previous_tree = area.draft.tree.clone();
+        let refusals = area.draft.absorb_changes(&mut testbed.copy)?;
+        notes.extend(refusals.into_iter().take(MAX_REFUSAL_NOTES));
+
+        let changed_paths = previous_tree.differences(&area.draft.tree);
+        if let Some(paths) = list_paths(&changed_paths) {
+            notes.push(format!("This changed the patch, in: {paths}"));
         }
-        let (bench, mut notes) = (self.bench.get(progress)?, Vec::new());
-        let finished = bench.command(command, plugin, &self.scratch, output_limit)?;
-        let (label, changed) = if may_edit {
-            let earlier = self.draft.tree.clone();
-            notes.extend(self.draft.absorb(&mut bench.copy)?.into_iter().take(5));
-            (
-                "This changed the patch, in",
-                earlier.differences(&self.draft.tree),
-            )
-        } else {
-            (
-                "Edits wait until you have called submit_plan. Undone",
-                self.draft.discard(&mut bench.copy)?,
-            )
-        };
-        if !changed.is_empty() {
-            let names: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
-            notes.push(format!("{label}: {}", text::start(&names.join(", "), 1000)));
+    } else {
+        let undone_paths = area.draft.discard_changes(&mut testbed.copy)?;
+        if let Some(paths) = list_paths(&undone_paths) {
+            notes.push(format!("{EDIT_BEFORE_PLAN} Undone: {paths}"));
         }
-        Ok(Ok((finished, notes)))
+    }
+    Ok(Ok(CommandOutcome { finished, notes }))
+}
+
+/// Joins `paths` with commas, or returns `None` if there are none.
+fn list_paths(paths: &[PathBuf]) -> Option<String> {
+    if paths.is_empty() {
+        return None;
+    }
+    let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+    Some(text::start(&names.join(", "), MAX_PATH_LIST_BYTES))
+}
+
+/// Runs the tests in `paths`, or all tests if it is empty, for `run_tests`.
+pub fn run_tests(area: &mut WorkArea, paths: &[String], test_name: Option<&str>) -> Result<Answer> {
+    let real_paths = match resolve_existing(area.files, paths) {
+        Ok(real_paths) => real_paths,
+        Err(error) => return Ok(to_answer(Err(error))),
+    };
+    if real_paths.is_empty() && test_name.is_some() {
+        return Ok(Err("`name` needs `files`.".into()));
+    }
+    if let Err(problem) = install_new_dependencies(area)? {
+        return Ok(Err(problem));
     }
 
-    pub(super) fn run_tests(
-        &mut self,
-        files: &[String],
-        name: Option<&str>,
-        progress: Listener,
-    ) -> Result<Answer> {
-        let check = |file: &String| -> Result<String> {
-            let real = self.files.resolve(file)?;
-            ensure!(
-                !self.files.is_absent(&Path::new(".").join(&real)),
-                "{file} does not exist"
-            );
-            Ok(real.to_string_lossy().into_owned())
-        };
-        let files = match files.iter().map(check).collect::<Result<Vec<_>>>() {
-            Ok(files) if files.is_empty() && name.is_some() => {
-                return Ok(Err("`name` needs `files`.".into()));
-            }
-            Ok(files) => files,
-            Err(error) => return Ok(answer(Err(error))),
-        };
-        if let Err(problem) = self.install_new_dependencies(progress)? {
-            return Ok(Err(problem));
-        }
-        let bench = self.bench.get(progress)?;
-        let results = bench.try_tests(&self.draft.tree, &self.scratch, &files, name)?;
-        let place = |label| {
-            if results.len() > 1 {
-                format!("{label}: ")
-            } else {
-                String::new()
-            }
-        };
-        let report: Vec<_> = results
-            .iter()
-            .map(|(chosen, suite)| place(chosen.label()) + &suite.to_text())
-            .collect();
-        // Whatever tests write, to tracked files too, is a by-product.
-        self.draft.discard(&mut bench.copy)?;
-        Ok(if report.is_empty() {
-            Err("No project holds those files.".into())
+    let testbed = area.testbed.get(area.progress)?;
+    let results = testbed.try_tests(&area.draft.tree, area.scratch, &real_paths, test_name)?;
+
+    let has_several_projects = results.len() > 1;
+    let mut reports = Vec::new();
+    for (runner, suite) in &results {
+        if has_several_projects {
+            reports.push(format!("{}: {}", runner.label(), suite.to_text()));
         } else {
-            Ok(report.join("\n"))
-        })
+            reports.push(suite.to_text());
+        }
     }
+
+    // What tests write is a by-product and never joins the patch, even in a tracked file.
+    area.draft.discard_changes(&mut testbed.copy)?;
+
+    if reports.is_empty() {
+        return Ok(Err("No project holds those files.".into()));
+    }
+    Ok(Ok(reports.join("\n")))
+}
+
+/// Resolves each of `paths` to a path from the repository's root, and checks that it exists.
+fn resolve_existing(files: &Files, paths: &[String]) -> Result<Vec<String>> {
+    let mut real_paths = Vec::new();
+    for path in paths {
+        let real_path = files.resolve(path)?;
+        // The root resolves to the empty path, which can be looked up only as `.`.
+        let is_absent = files.is_absent(&Path::new(".").join(&real_path));
+        ensure!(!is_absent, "{path} does not exist");
+        real_paths.push(real_path.to_string_lossy().into_owned());
+    }
+    Ok(real_paths)
+}
+
+/// Runs each project's formatter and then its type checker on the files that the patch changes.
+/// Returns the output of those that failed.
+pub fn format_and_type_check(area: &mut WorkArea) -> Result<Vec<String>> {
+    let testbed = area.testbed.get(area.progress)?;
+    let changed_paths = area.base.differences(&area.draft.tree);
+
+    let mut failures = testbed.try_checker(
+        |settings| settings.formatter.as_deref(),
+        &changed_paths,
+        area.scratch,
+    )?;
+    // A formatter may rewrite the whole project, which would bloat the patch.
+    area.draft
+        .absorb_changes_to(&mut testbed.copy, &changed_paths)?;
+
+    failures.extend(testbed.try_checker(
+        |settings| settings.type_checker.as_deref(),
+        &changed_paths,
+        area.scratch,
+    )?);
+    area.draft.discard_changes(&mut testbed.copy)?;
+    Ok(failures)
+}
+
+/// Installs the dependencies again if the patch changed a manifest and the user allows that.
+///
+/// A manifest that does not install is the model's mistake to fix, so that is the inner error. Only
+/// an interruption or a failed baseline ends the run.
+fn install_new_dependencies(area: &mut WorkArea) -> Result<Result<(), String>> {
+    let testbed = area.testbed.get(area.progress)?;
+    let install_result = testbed.follow_manifests(&area.draft.tree, area.progress);
+    testbed.sandbox.interrupt.check()?;
+    Ok(install_result.map_err(|error| format!("{error:#}")))
 }

@@ -1,4 +1,4 @@
-//! The patch so far, and what may be part of it.
+//! The patch that the model has made so far, and the rules for what may be part of it.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -7,8 +7,9 @@ use anyhow::{Result, bail};
 
 use crate::workspace::{PrivateCopy, Tree};
 
-/// These run with the repository's secrets, or decide how later runs behave.
-const PROTECTED: [&str; 13] = [
+/// The files and folders that a patch may change only with the user's permission. They run with the
+/// repository's secrets, or decide how later runs behave.
+const PROTECTED_PATHS: [&str; 13] = [
     ".github/workflows",
     ".github/actions",
     ".gitlab-ci.yml",
@@ -24,88 +25,109 @@ const PROTECTED: [&str; 13] = [
     "skills.sh",
 ];
 
+/// The patch so far.
+///
+/// Tools change files in the private copy on disk. After each tool, those changes are either
+/// absorbed into the draft or discarded, so that the copy's tracked files match the draft again.
 pub struct Draft {
     /// The base with the patch applied.
     pub tree: Tree,
-    /// A submodule in which the model tried to make a change.
+    /// The last submodule in which the model tried to make a change, which was refused.
+    // RENAME: refused_submodule
     pub wanted_submodule: Option<PathBuf>,
-    /// Files that belong to the patch whenever they exist: the base's, and those the model added.
-    followed: BTreeSet<PathBuf>,
+    /// The files whose changes count: those of the base, and those that the model added. Any other
+    /// file in the copy, such as build output, is ignored.
+    tracked_paths: BTreeSet<PathBuf>,
     allow_protected: bool,
 }
 
 impl Draft {
+    /// Creates an empty patch. `allow_protected` lets it change the protected paths.
     pub fn new(base: &Tree, allow_protected: bool) -> Self {
         Self {
             tree: base.clone(),
             wanted_submodule: None,
-            followed: base.files().keys().cloned().collect(),
+            tracked_paths: base.files().keys().cloned().collect(),
             allow_protected,
         }
     }
 
+    /// Fails with a message for the model if `path` is protected or lies in a submodule. It
+    /// remembers such a submodule, so that the run can tell the user about it.
     pub fn check_editable(&mut self, path: &Path) -> Result<()> {
         if let Some(submodule) = self.tree.submodule_of(path) {
             self.wanted_submodule = Some(submodule.to_owned());
             bail!(
-                "{} lies in the submodule {}, which is another repository. If the fix belongs there, call decline and say so",
+                "{} lies in the submodule {}, which is another repository. If the fix belongs \
+                 there, call decline and say so",
                 path.display(),
                 submodule.display()
             );
         }
-        // A link in the place of a parent folder would stand in for the protected path too.
-        let touches = |protected: &&str| {
-            path.iter()
-                .zip(Path::new(protected))
-                .all(|(a, b)| a.eq_ignore_ascii_case(b))
-        };
-        if !self.allow_protected && PROTECTED.iter().any(touches) {
+
+        if !self.allow_protected && is_protected(path) {
             bail!(
-                "{} configures CI or Patchproof, and changing it needs --allow-protected-paths from the user",
+                "{} configures CI or Patchproof, and changing it needs --allow-protected-paths \
+                 from the user",
                 path.display()
             );
         }
         Ok(())
     }
 
-    pub fn follow(&mut self, path: PathBuf) {
-        self.followed.insert(path);
+    /// Makes changes to `path` count from here on, as `git add` does for a new file.
+    pub fn track(&mut self, path: PathBuf) {
+        self.tracked_paths.insert(path);
     }
 
-    /// Takes the copy's changes into the patch. Undoes those that may not join it, and gives the reasons.
-    pub fn absorb(&mut self, copy: &mut PrivateCopy) -> Result<Vec<String>> {
-        let (mut accepted, mut refused, mut reasons) = (Vec::new(), Vec::new(), Vec::new());
-        for (path, entry) in copy.changes(&self.tree, &self.followed)? {
+    /// Takes the copy's changes into the patch, and undoes those that may not join it. Returns one
+    /// explanation for each change that was undone.
+    pub fn absorb_changes(&mut self, copy: &mut PrivateCopy) -> Result<Vec<String>> {
+        let mut accepted_changes = Vec::new();
+        let mut refused_paths = Vec::new();
+        let mut reasons = Vec::new();
+        for (path, entry) in copy.changes(&self.tree, &self.tracked_paths)? {
             match self.check_editable(&path) {
-                Ok(()) => accepted.push((path, entry)),
+                Ok(()) => accepted_changes.push((path, entry)),
                 Err(reason) => {
                     reasons.push(format!("Undone: {reason}."));
-                    refused.push(path);
+                    refused_paths.push(path);
                 }
             }
         }
-        self.tree = self.tree.with(accepted)?;
-        copy.restore(&self.tree, &refused)?;
+
+        self.tree = self.tree.with(accepted_changes)?;
+        copy.restore(&self.tree, &refused_paths)?;
         Ok(reasons)
     }
 
-    /// Takes only the changes to `paths` into the patch.
-    pub fn absorb_only(&mut self, copy: &mut PrivateCopy, paths: &[PathBuf]) -> Result<()> {
-        let changes = copy.changes(&self.tree, &self.followed)?;
-        self.tree = self
-            .tree
-            .with(changes.into_iter().filter(|(path, _)| paths.contains(path)))?;
-        self.discard(copy).map(drop)
+    /// Takes the copy's changes to `paths` into the patch, and undoes all others.
+    pub fn absorb_changes_to(&mut self, copy: &mut PrivateCopy, paths: &[PathBuf]) -> Result<()> {
+        let changes = copy.changes(&self.tree, &self.tracked_paths)?;
+        let accepted_changes = changes.into_iter().filter(|(path, _)| paths.contains(path));
+        self.tree = self.tree.with(accepted_changes)?;
+
+        self.discard_changes(copy)?;
+        Ok(())
     }
 
-    /// Undoes the copy's changes, and gives the files that had any.
-    pub fn discard(&self, copy: &mut PrivateCopy) -> Result<Vec<PathBuf>> {
-        let changed: Vec<_> = copy
-            .changes(&self.tree, &self.followed)?
-            .into_iter()
-            .map(|(path, _)| path)
-            .collect();
-        copy.restore(&self.tree, &changed)?;
-        Ok(changed)
+    /// Undoes the copy's changes, and returns the paths of the files that had any.
+    pub fn discard_changes(&self, copy: &mut PrivateCopy) -> Result<Vec<PathBuf>> {
+        let changes = copy.changes(&self.tree, &self.tracked_paths)?;
+        let changed_paths: Vec<PathBuf> = changes.into_iter().map(|(path, _)| path).collect();
+        copy.restore(&self.tree, &changed_paths)?;
+        Ok(changed_paths)
     }
+}
+
+/// Whether `path` is a protected path, lies inside one, or is a folder above one.
+///
+/// A folder above counts because a symbolic link named `.github` would redirect `.github/workflows`
+/// too. Case is ignored, as some file systems ignore it.
+fn is_protected(path: &Path) -> bool {
+    PROTECTED_PATHS.iter().any(|protected_path| {
+        // `zip` stops at the end of the shorter path, so either may be a prefix of the other.
+        let mut part_pairs = path.iter().zip(Path::new(protected_path));
+        part_pairs.all(|(part, protected_part)| part.eq_ignore_ascii_case(protected_part))
+    })
 }

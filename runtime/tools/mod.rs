@@ -1,23 +1,34 @@
-//! What the model may call, and the patch that its calls build.
+//! The tools that the model may call, and the patch that its calls build.
+//!
+//! `specs` describes the tools to the model, and [`ParsedCall::parse`] checks each call that comes
+//! back. A call that steers the run, such as `submit_plan`, is left to the current stage. Any other
+//! call is an [`Action`], which the [`Toolbox`] carries out in the private copy of the repository.
 
-mod background;
+mod action;
+mod answer;
+mod background_testbed;
 mod calls;
 mod commands;
+mod derive_specs;
 mod draft;
 mod edit;
-mod extensions;
-mod library;
+mod file_edits;
 mod listing;
+mod plugin_calls;
+mod plugin_schema;
+mod plugin_tools;
 mod read;
-mod schema;
 mod search;
+mod skill_library;
 mod specs;
 mod structure;
 mod symbols;
 mod toolbox;
+mod work_area;
 
-pub use calls::{Action, ParsedCall, Review, ReviewVerdict};
-pub use extensions::Extensions;
-pub use library::Library;
+pub use action::Action;
+pub use calls::{ParsedCall, Review, ReviewVerdict};
+pub use plugin_tools::Extensions;
+pub use skill_library::Library;
 pub use specs::{answer_tool, review_tools, skill_tool, working_tools};
 pub use toolbox::{ToolResources, Toolbox};

@@ -1,73 +1,85 @@
-//! Text search over the files of the patched tree.
+//! The tool that searches the patched project's files for a regular expression.
 
 use std::io;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use grep_regex::RegexMatcherBuilder;
+use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 
 use super::listing::Listing;
-use super::toolbox::LARGEST_FILE;
+use super::read::MAX_FILE_BYTES;
 use crate::workspace::{Files, Tree, glob_set};
 
-const MOST_CONTEXT: usize = 40;
+const MAX_CONTEXT_LINES: usize = 40;
 
-/// The paths that a tool's `path` argument takes in. That is a file, a folder or a glob.
-pub fn paths_within<'a>(
+/// Returns the paths of `tree` that a search's `path` argument selects, and fails if there is none.
+///
+/// `scope` is a file, a folder, or a glob that may match at any depth. `None` selects every path.
+pub fn paths_in_scope<'a>(
     files: &Files,
     tree: &'a Tree,
-    within: Option<&str>,
+    scope: Option<&str>,
 ) -> Result<Vec<&'a str>> {
-    let within = within.unwrap_or_default();
-    let (folder, globs) = (
-        files.resolve(within)?,
-        glob_set(&[within.to_owned(), format!("**/{within}")]),
-    );
-    let wanted = |path: &&str| Path::new(path).starts_with(&folder) || globs.is_match(path);
-    let paths: Vec<&str> = tree.paths().filter(wanted).collect();
+    let scope = scope.unwrap_or_default();
+    let prefix = files.resolve(scope)?;
+    let globs = glob_set(&[scope.to_owned(), format!("**/{scope}")]);
+
+    let paths: Vec<&str> = tree
+        .paths()
+        .filter(|path| Path::new(path).starts_with(&prefix) || globs.is_match(path))
+        .collect();
     ensure!(
         !paths.is_empty(),
-        "no file of the project matches the path {within}"
+        "no file of the project matches the path {scope}"
     );
     Ok(paths)
 }
 
-pub fn search(files: &Files, paths: &[&str], pattern: &str, context: usize) -> Result<String> {
-    let build = |literal| {
-        RegexMatcherBuilder::new()
-            .fixed_strings(literal)
-            .line_terminator(Some(b'\n'))
-            .build(pattern)
-    };
-    // Models often search for code such as `call(` without escaping it.
-    let matcher = build(false).or_else(|_| build(true))?;
-    let context = context.min(MOST_CONTEXT);
-    let mut searcher = SearcherBuilder::new();
-    searcher
+/// Lists the lines of `paths` that match `pattern`, for `search_code`. It skips a file that is
+/// binary, too large or unreadable.
+pub fn search_code(
+    files: &Files,
+    paths: &[&str],
+    pattern: &str,
+    context_lines: usize,
+) -> Result<String> {
+    let matcher = build_matcher(pattern)?;
+    let context_lines = context_lines.min(MAX_CONTEXT_LINES);
+    let mut searcher = SearcherBuilder::new()
         .binary_detection(BinaryDetection::quit(0))
-        .before_context(context)
-        .after_context(context);
-    let mut searcher = searcher.build();
+        .before_context(context_lines)
+        .after_context(context_lines)
+        .build();
 
     let mut listing = Listing::default();
     for path in paths {
-        if let Ok(contents) = files.read(Path::new(path), LARGEST_FILE) {
+        if let Ok(contents) = files.read(Path::new(path), MAX_FILE_BYTES) {
             listing.start_file(path);
             searcher.search_slice(&matcher, &contents, &mut listing)?;
         }
     }
-    Ok(listing.finish())
+    Ok(listing.render())
 }
 
+/// Compiles `pattern` as a regular expression, or as literal text if it is not a valid one. Models
+/// often search for code such as `call(` without escaping it.
+fn build_matcher(pattern: &str) -> Result<RegexMatcher> {
+    let mut builder = RegexMatcherBuilder::new();
+    builder.line_terminator(Some(b'\n'));
+    match builder.build(pattern) {
+        Ok(matcher) => Ok(matcher),
+        Err(_) => Ok(builder.fixed_strings(true).build(pattern)?),
+    }
+}
+
+/// Each method returns `true` to keep searching, since even a full listing counts further matches.
 impl Sink for Listing {
     type Error = io::Error;
 
-    fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> io::Result<bool> {
-        self.add_match(
-            found.line_number().unwrap_or(0) as usize,
-            &String::from_utf8_lossy(found.bytes()),
-        );
+    fn matched(&mut self, _: &Searcher, line: &SinkMatch) -> io::Result<bool> {
+        let number = line.line_number().unwrap_or(0) as usize;
+        self.add_match(number, &String::from_utf8_lossy(line.bytes()));
         Ok(true)
     }
 
@@ -76,11 +88,9 @@ impl Sink for Listing {
         Ok(true)
     }
 
-    fn context(&mut self, _: &Searcher, near: &SinkContext) -> io::Result<bool> {
-        self.add_context(
-            near.line_number().unwrap_or(0) as usize,
-            &String::from_utf8_lossy(near.bytes()),
-        );
+    fn context(&mut self, _: &Searcher, line: &SinkContext) -> io::Result<bool> {
+        let number = line.line_number().unwrap_or(0) as usize;
+        self.add_context(number, &String::from_utf8_lossy(line.bytes()));
         Ok(true)
     }
 }

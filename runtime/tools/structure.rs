@@ -1,6 +1,7 @@
-//! Structural search: code that has the shape of a pattern, by ast-grep over the bundled grammars.
+//! The tool that finds code by its syntax, using ast-grep and the bundled tree-sitter grammars.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -13,139 +14,201 @@ use rayon::prelude::*;
 use regex::{Captures, Regex};
 
 use super::listing::Listing;
-use crate::context::{File, Index};
+use crate::context::{Index, IndexedFile};
 use crate::plugin::Grammar;
 use crate::text;
 
-const LONGEST_PATTERN: usize = 2000;
-const MOST_LINES_A_MATCH: usize = 4;
-const FILES_AT_ONCE: usize = 32;
-const PATIENCE: Duration = Duration::from_secs(20);
-/// Stands for a wildcard's `$`, as every grammar allows it in a name.
-const WILDCARD: char = 'µ';
+const MAX_PATTERN_BYTES: usize = 2000;
+const MAX_LINES_PER_MATCH: usize = 4;
+/// How many files are parsed in parallel between two checks of the timeout.
+const FILES_PER_BATCH: usize = 32;
+const SEARCH_TIMEOUT: Duration = Duration::from_secs(20);
+/// Replaces the `$` of a wildcard before a pattern is parsed. Every grammar allows this letter in
+/// an identifier, while many do not allow `$`.
+const WILDCARD_PREFIX: char = 'µ';
 
-pub fn search(index: &Index, files: &[File], pattern: &str) -> Result<String> {
+/// The pattern as compiled for each grammar, by the grammar's name. It is `None` for a grammar in
+/// which the pattern is not valid.
+type PatternsByGrammar = BTreeMap<&'static str, Option<Pattern>>;
+
+/// Lists the code in `files` that has the shape of `pattern`, for `search_structure`.
+pub fn search_structure(index: &Index, files: &[IndexedFile], pattern: &str) -> Result<String> {
     ensure!(
-        pattern.len() <= LONGEST_PATTERN,
-        "the pattern is over {LONGEST_PATTERN} bytes"
+        pattern.len() <= MAX_PATTERN_BYTES,
+        "the pattern is over {MAX_PATTERN_BYTES} bytes"
     );
-    let mut patterns = BTreeMap::new();
-    let mut searchable = Vec::new();
-    for (file, grammar) in files
-        .iter()
-        .filter_map(|file| Some((file, Grammar::of(Path::new(file.path))?)))
-    {
-        let compiled = patterns
+
+    let mut patterns = PatternsByGrammar::new();
+    let mut searchable_files = Vec::new();
+    for file in files {
+        let Some(grammar) = Grammar::of(Path::new(file.path)) else {
+            continue;
+        };
+        let compiled_pattern = patterns
             .entry(grammar.name)
-            .or_insert_with(|| Syntax(grammar).compile(pattern.trim()));
-        searchable.extend(compiled.is_some().then_some(*file));
+            .or_insert_with(|| AstGrepLanguage(grammar).compile(pattern.trim()));
+        if compiled_pattern.is_some() {
+            searchable_files.push(*file);
+        }
     }
     ensure!(
         !patterns.is_empty(),
         "none of those files is in a language with a grammar; use search_code"
     );
-    let unfit: Vec<&str> = patterns
+
+    let rejecting_grammars: Vec<&str> = patterns
         .iter()
-        .filter(|(_, compiled)| compiled.is_none())
+        .filter(|(_, compiled_pattern)| compiled_pattern.is_none())
         .map(|(name, _)| *name)
         .collect();
-    let complaint = format!(
+    let rejection = format!(
         "the pattern is not one whole expression, statement or definition in {}",
-        unfit.join(" or ")
+        rejecting_grammars.join(" or ")
     );
-    ensure!(!searchable.is_empty(), complaint);
+    ensure!(!searchable_files.is_empty(), rejection);
 
-    let (started, mut listing) = (Instant::now(), Listing::default());
-    for share in searchable.chunks(FILES_AT_ONCE) {
-        if started.elapsed() > PATIENCE {
+    let start_time = Instant::now();
+    let mut listing = Listing::default();
+    for batch in searchable_files.chunks(FILES_PER_BATCH) {
+        if start_time.elapsed() > SEARCH_TIMEOUT {
             return Ok(format!(
                 "{}\n[stopped before {}; narrow the path]",
-                listing.finish(),
-                share[0].path
+                listing.render(),
+                batch[0].path
             ));
         }
-        let texts = index.texts(share);
-        let matches = share.par_iter().zip(&texts).map(|(file, text)| {
-            let grammar = Grammar::of(Path::new(file.path))?;
-            Syntax(grammar).matches(patterns.get(grammar.name)?.as_ref()?, text)
-        });
-        for ((file, text), found) in share.iter().zip(&texts).zip(matches.collect::<Vec<_>>()) {
-            listing.start_file(file.path);
-            let lines: Vec<&str> = text.lines().collect();
-            for (first, last) in found.unwrap_or_default() {
-                let mut own = (first..=last)
-                    .take(MOST_LINES_A_MATCH)
-                    .filter_map(|at| Some((at + 1, *lines.get(at)?)));
-                own.next()
-                    .into_iter()
-                    .for_each(|(number, line)| listing.add_match(number, line));
-                own.for_each(|(number, line)| listing.add_context(number, line));
-            }
-        }
+        search_batch(index, batch, &patterns, &mut listing);
     }
-    Ok(if unfit.is_empty() {
-        listing.finish()
-    } else {
-        format!(
-            "{}\n[some files not searched: {complaint}]",
-            listing.finish()
-        )
-    })
+
+    let mut output = listing.render();
+    if !rejecting_grammars.is_empty() {
+        output += &format!("\n[some files not searched: {rejection}]");
+    }
+    Ok(output)
 }
 
-#[derive(Clone, Copy)]
-struct Syntax(&'static Grammar);
+/// Searches `files` in parallel, and adds their matches to `listing` in order.
+fn search_batch(
+    index: &Index,
+    files: &[IndexedFile],
+    patterns: &PatternsByGrammar,
+    listing: &mut Listing,
+) {
+    let sources = index.read_texts(files);
+    let matches_by_file: Vec<_> = files
+        .par_iter()
+        .zip(&sources)
+        .map(|(file, source)| {
+            let grammar = Grammar::of(Path::new(file.path))?;
+            let pattern = patterns.get(grammar.name)?.as_ref()?;
+            AstGrepLanguage(grammar).find_matches(pattern, source)
+        })
+        .collect();
 
-impl Syntax {
-    /// Tries the pattern in each of the grammar's surroundings, and takes the first in which it is one
-    /// node with the fewest errors.
+    for ((file, source), matches) in files.iter().zip(&sources).zip(matches_by_file) {
+        listing.start_file(file.path);
+        let lines: Vec<&str> = source.lines().collect();
+        for line_indexes in matches.unwrap_or_default() {
+            list_match(listing, &lines, line_indexes);
+        }
+    }
+}
+
+/// Lists the first line of a match as the match, and the next few as its context.
+fn list_match(listing: &mut Listing, lines: &[&str], line_indexes: RangeInclusive<usize>) {
+    let first_index = *line_indexes.start();
+    for line_index in line_indexes.take(MAX_LINES_PER_MATCH) {
+        let Some(line) = lines.get(line_index) else {
+            return;
+        };
+        if line_index == first_index {
+            listing.add_match(line_index + 1, line);
+        } else {
+            listing.add_context(line_index + 1, line);
+        }
+    }
+}
+
+/// One of the bundled grammars, in the form that ast-grep needs.
+#[derive(Clone, Copy)]
+struct AstGrepLanguage(&'static Grammar);
+
+/// One way to read a pattern as a syntax node.
+struct ParsedPattern {
+    pattern: Pattern,
+    error_count: usize,
+}
+
+impl AstGrepLanguage {
+    /// Compiles a pattern, or returns `None` if it is not a single node of this grammar.
+    ///
+    /// A piece of code often parses only in the right place, such as a method inside a class. So
+    /// each of the grammar's templates is tried, and the first with the fewest errors wins.
     fn compile(self, pattern: &str) -> Option<Pattern> {
-        static WILDCARDS: LazyLock<Regex> = text::pattern!(r"\$\$\$|\$\$?[A-Z_][A-Z0-9_]*(?-u:\b)");
-        let pattern = WILDCARDS.replace_all(pattern, |found: &Captures| {
-            found[0].replace('$', &WILDCARD.to_string())
+        static WILDCARD: LazyLock<Regex> = text::pattern!(r"\$\$\$|\$\$?[A-Z_][A-Z0-9_]*(?-u:\b)");
+        let pattern = WILDCARD.replace_all(pattern, |wildcard: &Captures| {
+            wildcard[0].replace('$', &WILDCARD_PREFIX.to_string())
         });
-        let readings = self.0.surroundings.iter().filter_map(|surrounding| {
-            let (before, after) = surrounding.split_once('@')?;
-            let parsed = AstGrep::try_new(&format!("{before}{pattern}{after}"), self).ok()?;
-            let range = before.len()..before.len() + pattern.len();
-            let node = parsed
-                .root()
-                .dfs()
-                .filter(|node| node.is_named() && node.range() == range)
-                .last()?;
-            // A wildcard for statements or parameters is seldom valid code, and ast-grep copes with that.
-            let errors: Vec<_> = parsed.root().dfs().filter(|node| node.is_error()).collect();
-            let is_bare_wildcard = pattern.starts_with(WILDCARD) && node.is_leaf();
-            let is_sound = errors
-                .iter()
-                .all(|error| error.text().starts_with(WILDCARD));
-            (is_sound && !is_bare_wildcard && !pattern.is_empty())
-                .then(|| (errors.len(), Pattern::from(node)))
-        });
-        readings
-            .min_by_key(|(errors, _)| *errors)
-            .map(|(_, pattern)| pattern)
+
+        let templates = self.0.surroundings.iter();
+        let best_parse = templates
+            .filter_map(|template| self.parse_in_template(&pattern, template))
+            .min_by_key(|parse| parse.error_count)?;
+        Some(best_parse.pattern)
     }
 
-    /// The first and last line of each match, from 0.
-    fn matches(self, pattern: &Pattern, text: &str) -> Option<Vec<(usize, usize)>> {
-        if !text.contains(&*pattern.fixed_string()) {
+    /// Parses `template` with `pattern` in place of its `@`, and picks out the pattern's node.
+    fn parse_in_template(self, pattern: &str, template: &str) -> Option<ParsedPattern> {
+        let (prefix, suffix) = template.split_once('@')?;
+        let syntax_tree = AstGrep::try_new(&format!("{prefix}{pattern}{suffix}"), self).ok()?;
+        let root = syntax_tree.root();
+
+        // Of the nodes that span exactly the pattern, the last in depth-first order is innermost.
+        let pattern_range = prefix.len()..prefix.len() + pattern.len();
+        let pattern_node = root
+            .dfs()
+            .filter(|node| node.is_named() && node.range() == pattern_range)
+            .last()?;
+
+        // A wildcard that stands for statements or parameters is seldom valid code. ast-grep copes
+        // with that, so only the other errors count against the pattern.
+        let errors: Vec<_> = root.dfs().filter(|node| node.is_error()).collect();
+        let has_real_error = errors
+            .iter()
+            .any(|error| !error.text().starts_with(WILDCARD_PREFIX));
+        let matches_everything = pattern.starts_with(WILDCARD_PREFIX) && pattern_node.is_leaf();
+        if has_real_error || matches_everything || pattern.is_empty() {
             return None;
         }
-        let parsed = AstGrep::try_new(text, self).ok()?;
-        let mut lines: Vec<_> = parsed
+
+        Some(ParsedPattern {
+            pattern: Pattern::from(pattern_node),
+            error_count: errors.len(),
+        })
+    }
+
+    /// Returns the lines of each match, counted from 0. Of several matches that start on one line,
+    /// only the first is returned.
+    fn find_matches(self, pattern: &Pattern, source: &str) -> Option<Vec<RangeInclusive<usize>>> {
+        // Parsing is slow, so first look for literal text that any match must contain.
+        if !source.contains(&*pattern.fixed_string()) {
+            return None;
+        }
+
+        let syntax_tree = AstGrep::try_new(source, self).ok()?;
+        let mut matches: Vec<_> = syntax_tree
             .root()
             .find_all(pattern)
-            .map(|found| (found.start_pos().line(), found.end_pos().line()))
+            .map(|node| node.start_pos().line()..=node.end_pos().line())
             .collect();
-        lines.dedup_by_key(|(first, _)| *first);
-        Some(lines)
+        matches.dedup_by_key(|lines| *lines.start());
+        Some(matches)
     }
 }
 
-impl Language for Syntax {
+impl Language for AstGrepLanguage {
     fn expando_char(&self) -> char {
-        WILDCARD
+        WILDCARD_PREFIX
     }
 
     fn kind_to_id(&self, kind: &str) -> u16 {
@@ -163,7 +226,7 @@ impl Language for Syntax {
     }
 }
 
-impl LanguageExt for Syntax {
+impl LanguageExt for AstGrepLanguage {
     fn get_ts_language(&self) -> TSLanguage {
         (self.0.language)()
     }

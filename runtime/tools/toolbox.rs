@@ -1,335 +1,303 @@
-//! Carries out the model's actions in the private copy.
+//! Passes each of the model's actions to the tool that carries it out.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::background::SharedBench;
+use super::action::Action;
+use super::answer::{Answer, to_answer};
+use super::background_testbed::BackgroundTestbed;
 use super::draft::Draft;
-use super::{Action, Extensions, Library, edit, read, search, structure, symbols};
-use crate::context::{File, Guide, Index};
-use crate::plugin::first_syntax_error;
+use super::plugin_tools::Extensions;
+use super::skill_library::Library;
+use super::work_area::{EDIT_BEFORE_PLAN, WorkArea};
+use super::{commands, file_edits, plugin_calls, read, search, structure, symbols};
+use crate::context::{Guide, IndexedFile};
 use crate::plugin::situation::{Situation, Stage};
 use crate::testbed::{Progress, Testbed};
-use crate::text;
-use crate::workspace::{Entry, Files, Scratch, Tree};
+use crate::workspace::{Files, Scratch, Tree};
 
-pub(super) const LARGEST_FILE: u64 = 16 << 20;
-
+/// Carries out the model's actions in the private copy, and keeps the patch that results.
 pub struct Toolbox {
-    pub bench: SharedBench,
+    /// The testbed owns the private copy and the sandbox.
+    // RENAME: testbed
+    pub bench: BackgroundTestbed,
+    /// The repository's files without the patch.
     pub base: Tree,
+    /// The patch so far.
     pub draft: Draft,
-    guide: Guide,
-    library: Library,
-    pub(super) extensions: Extensions,
-    pub(super) files: Files,
-    /// The model's own home and caches, which the evidence never sees.
-    pub(super) scratch: Scratch,
+    project: Guide,
+    skill_library: Library,
+    plugin_tools: Extensions,
+    /// The private copy's files, opened separately so that reading need not wait for the testbed.
+    files: Files,
+    /// The home folder and caches for the model's commands. The test runs that count as evidence
+    /// never see them.
+    scratch: Scratch,
 }
 
-/// What the model can consult besides the files.
+/// What the model's tools can consult besides the repository's files.
 pub struct ToolResources {
+    /// The project's index and its instructions for agents.
+    // RENAME: project
     pub guide: Guide,
+    /// The skills that the model can read.
+    // RENAME: skill_library
     pub library: Library,
+    /// The tools that plugins add.
+    // RENAME: plugin_tools
     pub extensions: Extensions,
 }
 
-/// A tool's answer for the model. `Err` is the model's mistake, not the run's.
-pub type Answer = Result<String, String>;
-pub(super) type Listener<'a> = &'a dyn Fn(Progress);
-
-pub(super) fn answer(result: Result<String>) -> Answer {
-    result.map_err(|error| format!("{error:#}"))
-}
-
 impl Toolbox {
+    /// Creates a toolbox with an empty patch.
+    ///
+    /// `allow_protected` lets the patch change the configuration of CI and of Patchproof. With
+    /// `take_baselines`, the base's tests start in the background.
     pub fn new(
-        bench: Testbed,
-        ToolResources {
-            guide,
-            library,
-            extensions,
-        }: ToolResources,
+        testbed: Testbed,
+        resources: ToolResources,
         allow_protected: bool,
         take_baselines: bool,
     ) -> Result<Self> {
-        let (base, files) = (bench.base.clone(), Files::open(bench.copy.files().root())?);
-        let (draft, scratch) = (Draft::new(&base, allow_protected), Scratch::new()?);
+        let base = testbed.base.clone();
+        let files = Files::open(testbed.copy.files().root())?;
+        let draft = Draft::new(&base, allow_protected);
+        let scratch = Scratch::new()?;
+
         Ok(Self {
-            bench: SharedBench::new(bench, take_baselines),
+            bench: BackgroundTestbed::new(testbed, take_baselines),
             base,
             draft,
-            guide,
-            library,
-            extensions,
+            project: resources.guide,
+            skill_library: resources.library,
+            plugin_tools: resources.extensions,
             files,
             scratch,
         })
     }
 
-    /// Goes on from a patch that was made elsewhere.
-    pub fn adopt(&mut self, tree: &Tree, progress: Listener) -> Result<()> {
-        if tree.id() != self.draft.tree.id() {
-            self.bench.get(progress)?.copy.switch(tree)?;
-            self.base
-                .differences(tree)
-                .into_iter()
-                .for_each(|path| self.draft.follow(path));
-            self.draft.tree = tree.clone();
+    /// Continues from a patch that was made elsewhere, such as before a run was resumed. `tree` is
+    /// the base with that patch applied.
+    // RENAME: adopt_patch
+    pub fn adopt(&mut self, tree: &Tree, progress: &dyn Fn(Progress)) -> Result<()> {
+        if tree.id() == self.draft.tree.id() {
+            return Ok(());
         }
+
+        self.bench.get(progress)?.copy.switch(tree)?;
+        for path in self.base.differences(tree) {
+            self.draft.track(path);
+        }
+        self.draft.tree = tree.clone();
         Ok(())
     }
 
-    /// Gives each folder's instructions again, for a conversation that has not had them.
+    /// Makes the tools give each folder's instructions again, as a new conversation needs.
+    // RENAME: reset_instructions
     pub fn forget_instructions(&mut self) {
-        self.guide.instructions.forget();
+        self.project.instructions.forget();
     }
 
-    /// Outside a step, the patch stays as it is.
+    /// Carries out one action. It can change the patch only while a step of the plan is executed.
+    ///
+    /// The first time that an action succeeds in a folder, the project's instructions for that
+    /// folder are added to the answer.
+    // RENAME: run_action
     pub fn act(
         &mut self,
         action: &Action,
         situation: &Situation,
-        progress: Listener,
+        progress: &dyn Fn(Progress),
     ) -> Result<Answer> {
-        let earlier = self.draft.tree.clone();
-        let answer = self.carry_out(action, situation, progress)?;
-        self.guide
-            .index
-            .take_warnings()
-            .into_iter()
-            .for_each(|text| progress(Progress::Warning { text }));
-
-        let mut reached =
-            Vec::from_iter(action.path().and_then(|path| self.files.resolve(path).ok()));
-        if earlier.id() != self.draft.tree.id() {
-            reached.extend(earlier.differences(&self.draft.tree));
+        let previous_tree = self.draft.tree.clone();
+        let answer = self.dispatch(action, situation, progress)?;
+        for text in self.project.index.take_warnings() {
+            progress(Progress::Warning { text });
         }
-        Ok(answer.map(|said| {
-            let instructions: Vec<_> = reached
-                .iter()
-                .flat_map(|path| self.guide.instructions.reaching(path))
-                .collect();
-            match &instructions[..] {
-                [] => said,
-                _ => format!(
-                    "{said}\n\nThe project's instructions for work in this folder:\n{}",
-                    instructions.join("\n")
-                ),
-            }
-        }))
+
+        let touched_paths = self.touched_paths(action, &previous_tree);
+        Ok(answer.map(|output| self.append_instructions(output, &touched_paths)))
     }
 
-    pub(super) fn carry_out(
+    /// Calls a plugin's tool with its name and JSON arguments.
+    ///
+    /// The outer error ends the run. The middle one is a failure of the plugin, such as a panic.
+    // RENAME: call_plugin_tool
+    pub fn call_extension(
+        &mut self,
+        (name, arguments): (&str, &str),
+        situation: &Situation,
+        progress: &dyn Fn(Progress),
+    ) -> Result<Result<Answer>> {
+        let Some(plugin) = self.plugin_tools.provider_of(name) else {
+            return Ok(Ok(Err(format!("There is no tool named {name:?}."))));
+        };
+        let area = &mut self.work_area(progress);
+        plugin_calls::call_tool(area, &plugin, name, arguments, situation)
+    }
+
+    /// Adds files that a command created to the patch. If one of them cannot be added, none is.
+    // RENAME: add_to_patch
+    pub fn keep(&mut self, paths: &[String], progress: &dyn Fn(Progress)) -> Result<Answer> {
+        file_edits::add_to_patch(&mut self.work_area(progress), paths)
+    }
+
+    /// Runs the formatter and the type checker that the project's settings name on the changed
+    /// files. Returns the output of those that failed.
+    // RENAME: format_and_type_check
+    pub fn tidy(&mut self, progress: &dyn Fn(Progress)) -> Result<Vec<String>> {
+        commands::format_and_type_check(&mut self.work_area(progress))
+    }
+
+    fn dispatch(
         &mut self,
         action: &Action,
         situation: &Situation,
-        progress: Listener,
+        progress: &dyn Fn(Progress),
     ) -> Result<Answer> {
         let may_edit = situation.stage == Stage::ExecuteStep;
-        match action {
-            _ if action.edits() && !may_edit => {
-                Ok(Err("Edits wait until you have called submit_plan.".into()))
-            }
+
+        let answer = match action {
             Action::ReadFile {
                 path,
                 start_line,
                 end_line,
-            } => Ok(answer(read::file(
-                &self.files,
-                path,
-                *start_line,
-                *end_line,
-            ))),
-            Action::ListDirectory { path } => Ok(answer(read::folder(&self.files, path))),
-            Action::SearchCode {
-                pattern,
-                path,
-                context,
-            } => {
-                let paths = search::paths_within(&self.files, &self.draft.tree, path.as_deref());
-                Ok(answer(paths.and_then(|paths| {
-                    search::search(&self.files, &paths, pattern, context.unwrap_or(0))
-                })))
-            }
-            Action::FindSymbol { name, path } => Ok(self
-                .consult(path.as_deref(), |index, files| {
-                    symbols::find(index, files, name)
-                })),
-            Action::OutlineFile { path } => {
-                let real = self.files.resolve(path);
-                Ok(self.consult(None, |index, files| {
-                    symbols::outline(index, files, &real?.to_string_lossy())
-                }))
-            }
-            Action::SearchStructure { pattern, path } => Ok(self
-                .consult(path.as_deref(), |index, files| {
-                    structure::search(index, files, pattern)
-                })),
+            } => to_answer(read::read_file(&self.files, path, *start_line, *end_line)),
+            Action::ListDirectory { path } => to_answer(read::list_directory(&self.files, path)),
             Action::ReadSkill {
                 name,
                 path,
                 start_line,
-            } => Ok(answer(self.library.read(
-                name,
-                path.as_deref(),
-                start_line.unwrap_or(1),
-            ))),
-            Action::Extension { name, arguments } => {
-                self.use_extension((name, arguments), situation, progress)
+            } => {
+                let start_line = start_line.unwrap_or(1);
+                to_answer(self.skill_library.read(name, path.as_deref(), start_line))
             }
-            Action::RunCommand { command } => self.run_command(command, may_edit, progress),
-            Action::RunTests { files, name } => self.run_tests(
-                files.as_deref().unwrap_or_default(),
-                name.as_deref(),
-                progress,
-            ),
+
+            Action::SearchCode {
+                pattern,
+                path,
+                context,
+            } => to_answer(self.search_code(pattern, path.as_deref(), context.unwrap_or(0))),
+            Action::FindSymbol { name, path } => to_answer(self.find_symbol(name, path.as_deref())),
+            Action::OutlineFile { path } => to_answer(self.outline_file(path)),
+            Action::SearchStructure { pattern, path } => {
+                to_answer(self.search_structure(pattern, path.as_deref()))
+            }
+
+            Action::StrReplaceInFile { .. }
+            | Action::WriteFile { .. }
+            | Action::DeleteFile { .. }
+                if !may_edit =>
+            {
+                Err(EDIT_BEFORE_PLAN.into())
+            }
             Action::StrReplaceInFile {
                 path,
                 old_str,
                 new_str,
-            } => self.edit(progress, |own| own.replace(path, old_str, new_str)),
+            } => file_edits::replace(&mut self.work_area(progress), path, old_str, new_str)?,
             Action::WriteFile { path, content } => {
-                self.edit(progress, |own| own.write(path, content))
+                file_edits::write(&mut self.work_area(progress), path, content)?
             }
-            Action::DeleteFile { path } => self.edit(progress, |own| own.delete(path)),
+            Action::DeleteFile { path } => file_edits::delete(&mut self.work_area(progress), path)?,
+
+            Action::RunCommand { command } => {
+                commands::run_shell_line(&mut self.work_area(progress), command, may_edit)?
+            }
+            Action::RunTests { files, name } => {
+                let files = files.as_deref().unwrap_or_default();
+                commands::run_tests(&mut self.work_area(progress), files, name.as_deref())?
+            }
+            Action::PluginTool { name, arguments } => self
+                .call_extension((name, arguments), situation, progress)?
+                .unwrap_or_else(|error| report_plugin_failure(&error, progress)),
+        };
+        Ok(answer)
+    }
+
+    fn search_code(&self, pattern: &str, scope: Option<&str>, context: usize) -> Result<String> {
+        let paths = search::paths_in_scope(&self.files, &self.draft.tree, scope)?;
+        search::search_code(&self.files, &paths, pattern, context)
+    }
+
+    fn find_symbol(&mut self, name: &str, scope: Option<&str>) -> Result<String> {
+        let files = indexed_files(&mut self.project, &self.files, &self.draft.tree, scope)?;
+        symbols::find_symbol(&mut self.project.index, &files, name)
+    }
+
+    fn outline_file(&mut self, path: &str) -> Result<String> {
+        // Resolving the file's imports takes all of the project's files.
+        let files = indexed_files(&mut self.project, &self.files, &self.draft.tree, None)?;
+        let real_path = self.files.resolve(path)?;
+        let index = &mut self.project.index;
+        symbols::outline_file(index, &files, &real_path.to_string_lossy())
+    }
+
+    fn search_structure(&mut self, pattern: &str, scope: Option<&str>) -> Result<String> {
+        let files = indexed_files(&mut self.project, &self.files, &self.draft.tree, scope)?;
+        structure::search_structure(&self.project.index, &files, pattern)
+    }
+
+    /// Returns the path that an action names, and the paths that it changed.
+    fn touched_paths(&self, action: &Action, previous_tree: &Tree) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        if let Some(path) = action.path()
+            && let Ok(real_path) = self.files.resolve(path)
+        {
+            paths.push(real_path);
+        }
+        if previous_tree.id() != self.draft.tree.id() {
+            paths.extend(previous_tree.differences(&self.draft.tree));
+        }
+        paths
+    }
+
+    /// Adds the instructions that apply to `paths` and that the model has not been given yet.
+    fn append_instructions(&mut self, output: String, paths: &[PathBuf]) -> String {
+        let instructions: Vec<String> = paths
+            .iter()
+            .flat_map(|path| self.project.instructions.take_new_for(path))
+            .collect();
+        if instructions.is_empty() {
+            return output;
+        }
+
+        let instructions = instructions.join("\n");
+        format!("{output}\n\nThe project's instructions for work in this folder:\n{instructions}")
+    }
+
+    fn work_area<'a>(&'a mut self, progress: &'a dyn Fn(Progress)) -> WorkArea<'a> {
+        WorkArea {
+            testbed: &mut self.bench,
+            base: &self.base,
+            draft: &mut self.draft,
+            files: &self.files,
+            scratch: &self.scratch,
+            progress,
         }
     }
+}
 
-    /// Asks the index about the patched tree's files that lie `within` a path.
-    fn consult(
-        &mut self,
-        within: Option<&str>,
-        ask: impl FnOnce(&mut Index, &[File]) -> Result<String>,
-    ) -> Answer {
-        answer(
-            search::paths_within(&self.files, &self.draft.tree, within).and_then(|paths| {
-                let (paths, mut files) = (
-                    HashSet::<&str>::from_iter(paths),
-                    self.guide.index.files(&self.draft.tree),
-                );
-                files.retain(|file| paths.contains(file.path));
-                ask(&mut self.guide.index, &files)
-            }),
-        )
-    }
+/// Indexes `tree`, and returns its files that lie in `scope`, which is a tool's `path` argument.
+fn indexed_files<'a>(
+    project: &mut Guide,
+    files: &Files,
+    tree: &'a Tree,
+    scope: Option<&str>,
+) -> Result<Vec<IndexedFile<'a>>> {
+    let paths: HashSet<&str> = HashSet::from_iter(search::paths_in_scope(files, tree, scope)?);
+    let mut indexed_files = project.index.files(tree);
+    indexed_files.retain(|file| paths.contains(file.path));
+    Ok(indexed_files)
+}
 
-    /// Adds files that a command made to the patch: all of them, or none.
-    pub fn keep(&mut self, paths: &[String], progress: Listener) -> Result<Answer> {
-        self.edit(progress, |own| {
-            let mut check = |path: &String| -> Result<PathBuf> {
-                let real = own.files.resolve_name(path)?;
-                own.files.read(&own.files.resolve(path)?, LARGEST_FILE)?;
-                own.draft.check_editable(&real).map(|()| real)
-            };
-            paths
-                .iter()
-                .map(&mut check)
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .for_each(|path| own.draft.follow(path));
-            Ok(String::new())
-        })
-    }
-
-    /// Formats the changed files and checks their types, where the project's settings say how.
-    /// Gives the complaints.
-    pub fn tidy(&mut self, progress: Listener) -> Result<Vec<String>> {
-        let (bench, changed) = (
-            self.bench.get(progress)?,
-            self.base.differences(&self.draft.tree),
-        );
-        let mut complaints = bench.try_checker(
-            |wishes| wishes.formatter.as_deref(),
-            &changed,
-            &self.scratch,
-        )?;
-        self.draft.absorb_only(&mut bench.copy, &changed)?;
-        complaints.extend(bench.try_checker(
-            |wishes| wishes.type_checker.as_deref(),
-            &changed,
-            &self.scratch,
-        )?);
-        self.draft.discard(&mut bench.copy)?;
-        Ok(complaints)
-    }
-
-    /// A syntax error that the edit brings is reported, and the edit stays.
-    fn edit(
-        &mut self,
-        progress: Listener,
-        change: impl FnOnce(&mut Self) -> Result<String>,
-    ) -> Result<Answer> {
-        self.bench.get(progress)?;
-        let (earlier, result) = (self.draft.tree.clone(), answer(change(self)));
-        self.draft.absorb(&mut self.bench.get(progress)?.copy)?;
-        let error_in =
-            |tree: &Tree, path: &Path| first_syntax_error(path, &tree.read(path, 1 << 20)?);
-        // A grammar can lag behind its language, so a file that never parsed is not judged.
-        let broken = earlier
-            .differences(&self.draft.tree)
-            .into_iter()
-            .filter(|path| error_in(&self.base, path).is_none());
-        let complaints = broken.filter_map(|path| {
-            let (line, name) = (error_in(&self.draft.tree, &path)?, path.to_str()?);
-            let excerpt = read::file(
-                &self.files,
-                name,
-                Some(line.saturating_sub(2)),
-                Some(line + 3),
-            )
-            .ok()?;
-            Some(format!(
-                "\nBut {name} now has a syntax error near line {line}:\n{excerpt}"
-            ))
-        });
-        Ok(result.map(|said| said.trim_end().to_owned() + &complaints.collect::<String>()))
-    }
-
-    fn editable(&mut self, path: &str) -> Result<PathBuf> {
-        let real = self.files.resolve(path)?;
-        self.draft.check_editable(&real).map(|()| real)
-    }
-
-    fn replace(&mut self, path: &str, old: &str, new: &str) -> Result<String> {
-        let real = self.editable(path)?;
-        let edited = edit::replace(&self.files.read(&real, LARGEST_FILE)?, old, new)?;
-        self.files.write(&real, &edited.contents)?;
-        let outside = self.draft.tree.entry(&real).is_none();
-        let note = if outside {
-            " This file is not part of the patch; name it in finish_step's `keep` to add it."
-        } else {
-            ""
-        };
-        Ok(format!("Edited {path}.{note}\n{}", edited.excerpt))
-    }
-
-    fn write(&mut self, path: &str, content: &str) -> Result<String> {
-        let (real, files) = (self.editable(path)?, &self.files);
-        let contents = if files.is_absent(&real) {
-            content.into()
-        } else {
-            edit::rewrite(&files.read(&real, LARGEST_FILE)?, content)?
-        };
-        // Git refuses some names that the file system takes.
-        self.draft.tree.with([(
-            real.clone(),
-            Some(self.draft.tree.store(&contents, Entry::FILE)?),
-        )])?;
-        files.write(&real, &contents)?;
-        self.draft.follow(real);
-        Ok(format!(
-            "Wrote {path} ({}).",
-            text::counted(content.lines().count(), "line")
-        ))
-    }
-
-    fn delete(&mut self, path: &str) -> Result<String> {
-        let real = self.files.resolve_name(path)?;
-        self.draft.check_editable(&real)?;
-        self.files.delete(&real)?;
-        Ok(format!("Deleted {path}."))
-    }
+/// A plugin that fails does not end the run. The user gets a warning, and the model is told to
+/// manage without the tool.
+fn report_plugin_failure(error: &anyhow::Error, progress: &dyn Fn(Progress)) -> Answer {
+    progress(Progress::Warning {
+        text: format!("{error:#}"),
+    });
+    Err(format!("Go on without this tool, as {error:#}"))
 }

@@ -1,85 +1,121 @@
-//! The commits that led to the base: what each said, and which files it changed.
+//! Caches the commits that led to the base: the terms of each message, and the files it changed.
 
 use std::path::PathBuf;
 
-use super::{Bag, key_of};
+use serde::{Deserialize, Serialize};
+
+use super::bag::TermBag;
+use super::keys::object_key;
 use crate::store::Records;
 use crate::text;
 use crate::workspace::{Objects, Oid};
 
-const MOST_COMMITS: usize = 1000;
-/// A commit that changes more is a reformatting or a release, and says nothing of any one file.
-const MOST_FILES: usize = 20;
-const MESSAGE_BYTES: usize = 1000;
+const MAX_COMMITS: usize = 1000;
+/// A commit that changes more files is a reformatting or a release, and says nothing about any one
+/// of them.
+const MAX_FILES_PER_COMMIT: usize = 20;
+const MAX_MESSAGE_BYTES: usize = 1000;
 
-/// First parents only, so a merged branch counts as one change. Newest first.
+/// The most recent commits up to the base, the newest first.
+///
+/// Only first parents are followed, so a merged branch counts as one change.
 pub struct History {
     records: Records,
     commits: Vec<Oid>,
 }
 
-/// As it is cached.
-#[derive(serde::Serialize, serde::Deserialize)]
-pub struct Change<'a> {
+/// One commit as it is cached. The order of the fields is part of the cache's format.
+#[derive(Serialize, Deserialize)]
+pub struct CommitRecord<'a> {
+    /// The first parent's id, with which a cached history can be walked without asking git.
     parent: &'a [u8],
+    /// The message as an encoded [`TermBag`].
     message: &'a [u8],
+    /// The paths of the files that the commit changed.
     #[serde(borrow)]
     pub files: Vec<&'a str>,
 }
 
-impl Change<'_> {
-    pub fn message(&self) -> Bag<'_> {
-        Bag::new(self.message)
+impl CommitRecord<'_> {
+    pub fn message_terms(&self) -> TermBag<'_> {
+        TermBag::new(self.message)
     }
 }
 
+/// A commit that has to be read from git.
+struct UncachedCommit {
+    id: Oid,
+    parent: Oid,
+}
+
 impl History {
-    /// Ends early at the edge of a shallow clone.
-    pub fn load(cache: PathBuf, objects: &Objects, base: Oid) -> Self {
+    /// Loads the history of `base`, and adds the commits that are new to the file `cache_path`. In
+    /// a shallow clone, the history ends where the clone does.
+    pub fn load(cache_path: PathBuf, objects: &Objects, base: Oid) -> Self {
         let mut history = Self {
-            records: Records::open(cache),
+            records: Records::open(cache_path),
             commits: Vec::new(),
         };
-        let (mut commit, mut unknown) = (base, Vec::new());
-        while history.commits.len() < MOST_COMMITS {
-            let cached = history
-                .change(commit)
-                .and_then(|change| Oid::from_bytes(change.parent).ok());
-            let Some(parent) = cached.or_else(|| objects.first_parent(commit)) else {
-                break;
-            };
-            unknown.extend(cached.is_none().then_some((commit, parent)));
-            history.commits.push(commit);
-            commit = parent;
-        }
-        let changes = objects.read_each(&unknown, |reader, (id, parent)| {
-            let commit = reader.commit(*id, MOST_FILES)?;
-            let message = &Bag::encode(text::start(&commit.message, MESSAGE_BYTES).as_bytes());
-            let files = commit.files.iter().map(String::as_str).collect();
-            postcard::to_allocvec(&Change {
-                parent: parent.as_bytes(),
-                message,
-                files,
-            })
-            .ok()
-        });
-        for ((id, _), change) in unknown.iter().zip(changes) {
-            change.inspect(|change| history.records.insert(key_of(*id), change));
-        }
-        history
-            .records
-            .save(history.commits.iter().copied().map(key_of));
+        let uncached_commits = history.walk_first_parents(objects, base);
+        history.cache_commits(objects, &uncached_commits);
         history
     }
 
-    pub fn changes(&self) -> Vec<Change<'_>> {
+    /// Returns the record of each commit that could be read, the newest first.
+    pub fn commit_records(&self) -> Vec<CommitRecord<'_>> {
         self.commits
             .iter()
-            .filter_map(|commit| self.change(*commit))
+            .filter_map(|id| self.record_of(*id))
             .collect()
     }
 
-    fn change(&self, commit: Oid) -> Option<Change<'_>> {
-        postcard::from_bytes(self.records.get(&key_of(commit))?).ok()
+    /// Fills `self.commits`, and returns those of them that are not in the cache.
+    fn walk_first_parents(&mut self, objects: &Objects, base: Oid) -> Vec<UncachedCommit> {
+        let mut uncached_commits = Vec::new();
+        let mut id = base;
+
+        while self.commits.len() < MAX_COMMITS {
+            let parent = if let Some(parent) = self.cached_parent_of(id) {
+                parent
+            } else if let Some(parent) = objects.first_parent(id) {
+                uncached_commits.push(UncachedCommit { id, parent });
+                parent
+            } else {
+                break;
+            };
+            self.commits.push(id);
+            id = parent;
+        }
+        uncached_commits
+    }
+
+    /// Reads `commits` from git on all cores, and saves their records.
+    fn cache_commits(&mut self, objects: &Objects, commits: &[UncachedCommit]) {
+        let encoded_records = objects.read_each(commits, |reader, commit| {
+            let details = reader.commit(commit.id, MAX_FILES_PER_COMMIT)?;
+            let message = text::start(&details.message, MAX_MESSAGE_BYTES);
+            let record = CommitRecord {
+                parent: commit.parent.as_bytes(),
+                message: &TermBag::encode(message.as_bytes()),
+                files: details.files.iter().map(String::as_str).collect(),
+            };
+            postcard::to_allocvec(&record).ok()
+        });
+
+        for (commit, encoded_record) in commits.iter().zip(encoded_records) {
+            if let Some(bytes) = encoded_record {
+                self.records.insert(object_key(commit.id), &bytes);
+            }
+        }
+        let keys_in_use = self.commits.iter().copied().map(object_key);
+        self.records.save(keys_in_use);
+    }
+
+    fn cached_parent_of(&self, id: Oid) -> Option<Oid> {
+        Oid::from_bytes(self.record_of(id)?.parent).ok()
+    }
+
+    fn record_of(&self, id: Oid) -> Option<CommitRecord<'_>> {
+        postcard::from_bytes(self.records.get(&object_key(id))?).ok()
     }
 }

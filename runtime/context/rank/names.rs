@@ -1,64 +1,81 @@
-//! Signals from a file's name and folder.
+//! The signals that come from the words in a file's name and in its folder's path.
 
 use foldhash::HashMap;
 
-use super::query::Match;
-use super::signals::{self, Table};
-use super::{Ranker, with_role};
-use crate::context::index::Role;
-use crate::context::{paths, terms};
+use super::bm25::Bm25;
+use super::candidates::Candidates;
+use super::query::IssueScore;
+use super::score_table::{ScoreTable, of_code_files};
+use super::signals;
+use crate::context::paths;
+use crate::context::terms::{self, Term};
 
-/// A name that is rarer than this in the code is no better a sign.
-const RARE: f32 = 4.0;
+/// A name with this IDF is in about one code file in 55. Being rarer makes it no better evidence.
+const MAX_NAME_IDF: f32 = 4.0;
 
-impl Ranker<'_> {
-    pub(super) fn weigh_names(&self, table: &mut Table) {
-        let in_title = table.relative(self.match_part(paths::stem).map(|score| score.title));
-        table.put(
-            signals::NAME_IN_TITLE,
-            in_title.into_iter().map(|share| share * share),
-        );
-        table.put_relative(
-            signals::FOLDER,
-            self.match_part(paths::folder).map(|score| score.whole),
-        );
+/// Adds the signals for how well each file's name and folder match the issue.
+pub fn add_name_signals(table: &mut ScoreTable, candidates: &Candidates) {
+    // Many names share a word with the title. Squaring leaves little to all but the best matches.
+    let name_scores = score_path_part(candidates, paths::stem);
+    let title_matches = table.normalize(name_scores.map(|score| score.title));
+    let squared_matches = title_matches.into_iter().map(|value| value * value);
+    table.add(signals::NAME_IN_TITLE, squared_matches);
 
-        let names: Vec<_> = self
-            .files
-            .iter()
-            .map(|file| terms::of_name(paths::stem(file.path)))
-            .collect();
-        let mut namesakes: HashMap<_, f32> = HashMap::default();
-        with_role(self.files, &names, Role::Code)
-            .for_each(|name| *namesakes.entry(name).or_default() += 1.0);
-        let named = |name| {
-            let place = self.query.place(name)?;
-            let rarity = (self.code.rarity[place].min(RARE) + 1.0) / (RARE + 1.0);
-            Some(
-                rarity
-                    * (self.query.weight(place).whole / namesakes.get(&name).unwrap_or(&1.0))
-                        .sqrt(),
-            )
+    let folder_scores = score_path_part(candidates, paths::folder);
+    let folder_matches = folder_scores.map(|score| score.whole_issue);
+    table.add_normalized(signals::FOLDER, folder_matches);
+
+    table.add(signals::NAMED, score_whole_names(candidates));
+}
+
+/// Returns each file's BM25 score, taking as its text only the part of its path that `part_of`
+/// selects.
+fn score_path_part(
+    candidates: &Candidates,
+    part_of: fn(&str) -> &str,
+) -> impl Iterator<Item = IssueScore> {
+    let files = candidates.files;
+    let query = &candidates.query;
+
+    // The files of a folder are next to each other, so its path is split into terms only once.
+    let mut file_hits = Vec::with_capacity(files.len());
+    for group in files.chunk_by(|left, right| part_of(left.path) == part_of(right.path)) {
+        let hits = query.hits_in_text([part_of(group[0].path)]);
+        file_hits.extend(std::iter::repeat_n(hits, group.len()));
+    }
+
+    let bm25 = Bm25::new(query, of_code_files(files, &file_hits));
+    file_hits
+        .into_iter()
+        .map(move |hits| bm25.score(query, &hits))
+}
+
+/// Returns for each file how strongly the issue uses its whole name as a word.
+///
+/// That counts for more if the issue repeats the name. It counts for less if the word is common in
+/// the code, or if several files have that name.
+fn score_whole_names(candidates: &Candidates) -> Vec<f32> {
+    let names: Vec<Term> = candidates
+        .files
+        .iter()
+        .map(|file| terms::name_term(paths::stem(file.path)))
+        .collect();
+
+    let mut code_files_by_name: HashMap<Term, f32> = HashMap::default();
+    for name in of_code_files(candidates.files, &names) {
+        *code_files_by_name.entry(*name).or_default() += 1.0;
+    }
+
+    let score_name = |name: Term| {
+        let Some(term_index) = candidates.query.index_of(name) else {
+            return 0.0;
         };
-        table.put(
-            signals::NAMED,
-            names.iter().map(|name| named(*name).unwrap_or(0.0)),
-        );
-    }
+        let idf = candidates.code_bm25.idf[term_index].min(MAX_NAME_IDF);
+        let rarity = (idf + 1.0) / (MAX_NAME_IDF + 1.0);
 
-    /// BM25 over one `part` of each file's path.
-    fn match_part(&self, part: fn(&str) -> &str) -> impl Iterator<Item = Match> {
-        // Neighbours share their folder.
-        let alike = self
-            .files
-            .chunk_by(|one, other| part(one.path) == part(other.path));
-        let hits: Vec<_> = alike
-            .flat_map(|files| vec![self.query.hits_in([part(files[0].path)]); files.len()])
-            .collect();
-        let among = self
-            .query
-            .collection(with_role(self.files, &hits, Role::Code));
-        hits.into_iter()
-            .map(move |hits| self.query.score(&hits, &among))
-    }
+        let weight_in_issue = candidates.query.weight(term_index).whole_issue;
+        let files_with_name = code_files_by_name.get(&name).copied().unwrap_or(1.0);
+        rarity * (weight_in_issue / files_with_name).sqrt()
+    };
+    names.into_iter().map(score_name).collect()
 }

@@ -1,178 +1,176 @@
-//! The issue as weighted terms, and BM25 over a text's terms.
+//! Turns the issue into a search query, and finds the query's terms in a text.
 
 use foldhash::{HashMap, HashSet};
 
-use crate::context::index::Bag;
-use crate::context::terms::{self, Form, Term};
+use crate::context::index::TermBag;
+use crate::context::terms::{self, Term, TermKind};
 
-/// Words of any bug report. They are rare in code, so their rarity there would mislead.
-const COMMON_WORDS: &str = "a about above actual actually after again all already also always am an and any anything appear are as \
-    at be because been before behavior behaviour being believe below both bug but by can cannot com correct correctly could \
-    current currently describe description did do does doesn don during each either even example expect expected few fine fix \
-    follow following for from get getting github give go got had happen has have hello help here hi how however http https i if \
-    in incorrect instead into is isn issue it its just know last latest let like look make may maybe me might more most much my need \
-    no not note now of on one only or other our out please possible pr problem propose provide rather really recent report \
-    reproduce reproduction result same say see seem should similar since so solution some something step still such suggest sure \
-    than thank that the their them then there these they thing think this those though through to too traceback try up us \
-    use used using ve very want was way we well were what when where whether which while who why will willing with without \
-    work would wrong www you your";
+/// Words that any bug report uses, which are left out of the query. They are rare in code, so BM25
+/// would take a chance match in a comment for strong evidence.
+const STOP_WORDS: &str = "\
+    a about above actual actually after again all already also always am an and any anything \
+    appear are as at be because been before behavior behaviour being believe below both bug but \
+    by can cannot com correct correctly could current currently describe description did do does \
+    doesn don during each either even example expect expected few fine fix follow following for \
+    from get getting github give go got had happen has have hello help here hi how however http \
+    https i if in incorrect instead into is isn issue it its just know last latest let like look \
+    make may maybe me might more most much my need no not note now of on one only or other our \
+    out please possible pr problem propose provide rather really recent report reproduce \
+    reproduction result same say see seem should similar since so solution some something step \
+    still such suggest sure than thank that the their them then there these they thing think this \
+    those though through to too traceback try up us use used using ve very want was way we well \
+    were what when where whether which while who why will willing with without work would wrong \
+    www you your";
 
-/// How soon a term's repeats in the issue stop adding to its weight.
-const REPEATS: f32 = 4.0;
+/// A term's repeats in the issue add less and less to its weight, as they do in a text under BM25.
+/// This is the `k1` of that curve.
+const QUERY_K1: f32 = 4.0;
+/// A title names the problem in few words, so its score is added this many times more.
+const TITLE_BOOST: f32 = 2.0;
+/// The term filter has a slot for each value of a term's low 16 bits.
+const FILTER_SLOTS: usize = 1 << u16::BITS;
 
-/// A term's weight, or a text's score.
+/// A term's weight or a text's score, worked out both for the whole issue and for its title alone.
 #[derive(Clone, Copy, Default)]
-pub struct Match {
-    /// By all of the issue.
-    pub whole: f32,
+pub struct IssueScore {
+    /// The value for the title, the body and the comments together.
+    pub whole_issue: f32,
     pub title: f32,
 }
 
-pub struct Query {
-    places: HashMap<Term, usize>,
-    /// Which terms may be in `places`, by their low bits. Most of a file's are not.
-    sieve: Vec<bool>,
-    weights: Vec<Match>,
+impl IssueScore {
+    /// Returns one number for both, in which the title counts extra.
+    pub fn combined(self) -> f32 {
+        self.whole_issue + TITLE_BOOST * self.title
+    }
 }
 
-/// The query's terms in one text.
+/// All that BM25 needs to know about one text: which of the query's terms it has, and its length.
 #[derive(Clone, Default)]
 pub struct Hits {
-    /// Each one's place in the query, and its count.
-    pub terms: Vec<(usize, u32)>,
-    /// The text's length.
-    pub words: u32,
-}
-
-/// BM25's view of some texts.
-#[derive(Clone)]
-pub struct Collection {
-    /// Of each of the query's terms.
-    pub rarity: Vec<f32>,
-    pub usual_words: f32,
-    /// BM25's k1.
-    pub saturation: f32,
-    /// BM25's b.
-    pub length_penalty: f32,
-}
-
-impl Match {
-    pub fn total(self) -> f32 {
-        self.whole + 2.0 * self.title
-    }
+    /// For each query term in the text, its index in the query and how often it occurs.
+    pub term_counts: Vec<(usize, u32)>,
+    /// The length of the whole text, in words.
+    pub word_count: u32,
 }
 
 impl Hits {
-    /// From the place of each hit.
-    pub fn counting(mut places: Vec<usize>, words: u32) -> Self {
-        places.sort_unstable();
+    /// Counts a list that has a term's index once for each time that the term occurs.
+    pub fn from_occurrences(mut term_indexes: Vec<usize>, word_count: u32) -> Self {
+        term_indexes.sort_unstable();
+        let term_counts = term_indexes
+            .chunk_by(PartialEq::eq)
+            .map(|repeats| (repeats[0], repeats.len() as u32))
+            .collect();
         Self {
-            terms: places
-                .chunk_by(PartialEq::eq)
-                .map(|same| (same[0], same.len() as u32))
-                .collect(),
-            words,
+            term_counts,
+            word_count,
         }
     }
+}
+
+/// The distinct terms of an issue, each with a weight that grows with how often the issue uses it.
+///
+/// The terms are numbered from 0, so that data about them can be kept in plain vectors.
+pub struct Query {
+    term_indexes: HashMap<Term, usize>,
+    /// Says whether any query term has given low bits. Every term of every file is looked up and
+    /// most are not in the query, so this spares most lookups in `term_indexes`.
+    term_filter: Vec<bool>,
+    /// The weight of each term, by its index.
+    weights: Vec<IssueScore>,
 }
 
 impl Query {
     pub fn new(title: &str, body: &str) -> Self {
-        let common: HashSet<Term> = COMMON_WORDS
+        let stop_terms: HashSet<Term> = STOP_WORDS
             .split_whitespace()
-            .map(terms::of_name)
+            .map(terms::name_term)
             .collect();
         let mut query = Self {
-            places: HashMap::default(),
-            sieve: vec![false; 1 << 16],
+            term_indexes: HashMap::default(),
+            term_filter: vec![false; FILTER_SLOTS],
             weights: Vec::new(),
         };
-        for (text, in_title) in [(title, true), (body, false)] {
-            terms::each(text.as_bytes(), |term, _| {
-                if !common.contains(&term) {
-                    query.count(term, in_title);
+
+        for (text, is_title) in [(title, true), (body, false)] {
+            terms::for_each_term(text.as_bytes(), |term, _| {
+                if !stop_terms.contains(&term) {
+                    query.count_occurrence(term, is_title);
                 }
             });
         }
-        for weight in query
-            .weights
-            .iter_mut()
-            .flat_map(|Match { whole, title }| [whole, title])
-        {
-            *weight *= (REPEATS + 1.0) / (*weight + REPEATS);
+
+        // So far the weights are plain counts.
+        for weight in &mut query.weights {
+            weight.whole_issue = weight_for_count(weight.whole_issue);
+            weight.title = weight_for_count(weight.title);
         }
         query
     }
 
-    fn count(&mut self, term: Term, in_title: bool) {
-        let place = *self.places.entry(term).or_insert(self.weights.len());
-        self.weights.resize(self.places.len(), Match::default());
-        self.weights[place].whole += 1.0;
-        self.weights[place].title += f32::from(in_title);
-        self.sieve[usize::from(term as u16)] = true;
+    /// Returns the number of distinct terms.
+    pub fn term_count(&self) -> usize {
+        self.weights.len()
     }
 
-    pub fn place(&self, term: Term) -> Option<usize> {
-        if self.sieve[usize::from(term as u16)] {
-            self.places.get(&term).copied()
-        } else {
-            None
+    /// Returns a term's index, or `None` if the query does not have the term.
+    pub fn index_of(&self, term: Term) -> Option<usize> {
+        if !self.term_filter[filter_slot(term)] {
+            return None;
         }
+        self.term_indexes.get(&term).copied()
     }
 
-    pub fn weight(&self, place: usize) -> Match {
-        self.weights[place]
+    pub fn weight(&self, term_index: usize) -> IssueScore {
+        self.weights[term_index]
     }
 
-    pub fn hits(&self, bag: Bag) -> Hits {
+    /// Finds the query's terms in a text whose terms are already counted.
+    pub fn hits_in_bag(&self, bag: TermBag) -> Hits {
+        let term_counts = bag
+            .term_counts()
+            .filter_map(|(term, count)| Some((self.index_of(term)?, count)))
+            .collect();
         Hits {
-            terms: bag
-                .counts()
-                .filter_map(|(term, count)| Some((self.place(term)?, count)))
-                .collect(),
-            words: bag.words(),
+            term_counts,
+            word_count: bag.word_count(),
         }
     }
 
-    pub fn hits_in<'a>(&self, texts: impl IntoIterator<Item = &'a str>) -> Hits {
-        let (mut places, mut words) = (Vec::new(), 0);
-        for text in texts {
-            terms::each(text.as_bytes(), |term, form| {
-                words += u32::from(form == Form::Word);
-                places.extend(self.place(term));
+    /// Finds the query's terms in a text that is given in pieces, such as lines.
+    pub fn hits_in_text<'a>(&self, pieces: impl IntoIterator<Item = &'a str>) -> Hits {
+        let mut term_indexes = Vec::new();
+        let mut word_count = 0;
+        for piece in pieces {
+            terms::for_each_term(piece.as_bytes(), |term, kind| {
+                word_count += u32::from(kind == TermKind::Word);
+                term_indexes.extend(self.index_of(term));
             });
         }
-        Hits::counting(places, words)
+        Hits::from_occurrences(term_indexes, word_count)
     }
 
-    pub fn collection<'a>(&self, texts: impl IntoIterator<Item = &'a Hits>) -> Collection {
-        let (mut holders, mut count, mut words) = (vec![0.0; self.weights.len()], 0.0, 0.0);
-        for text in texts {
-            text.terms
-                .iter()
-                .for_each(|(place, _)| holders[*place] += 1.0);
-            (count, words) = (count + 1.0, words + text.words as f32);
-        }
-        Collection {
-            rarity: holders
-                .into_iter()
-                .map(|holders: f32| ((count + 1.0) / (holders + 0.5)).ln())
-                .collect(),
-            usual_words: (words / f32::max(count, 1.0)).max(1.0),
-            saturation: 2.0,
-            length_penalty: 0.75,
-        }
-    }
+    fn count_occurrence(&mut self, term: Term, is_title: bool) {
+        let term_index = *self.term_indexes.entry(term).or_insert_with(|| {
+            self.weights.push(IssueScore::default());
+            self.weights.len() - 1
+        });
+        self.term_filter[filter_slot(term)] = true;
 
-    pub fn score(&self, hits: &Hits, among: &Collection) -> Match {
-        let length = 1.0 + among.length_penalty * (hits.words as f32 / among.usual_words - 1.0);
-        let mut score = Match::default();
-        for &(place, count) in &hits.terms {
-            let strength =
-                among.rarity[place] * count as f32 / (count as f32 + among.saturation * length);
-            score.whole += strength * self.weights[place].whole;
-            score.title += strength * self.weights[place].title;
+        let weight = &mut self.weights[term_index];
+        weight.whole_issue += 1.0;
+        if is_title {
+            weight.title += 1.0;
         }
-        score
     }
+}
+
+/// Gives 1 for one occurrence, and approaches `QUERY_K1 + 1` for many.
+fn weight_for_count(count: f32) -> f32 {
+    count * ((QUERY_K1 + 1.0) / (count + QUERY_K1))
+}
+
+fn filter_slot(term: Term) -> usize {
+    usize::from(term as u16)
 }

@@ -1,120 +1,70 @@
-//! What a file's score is made of. `benchmarks/fit_weights.py` gives the weights, and docs/locating.md
-//! says what each signal is worth.
+//! The signals that make up a file's score, with their weights.
+//!
+//! A signal's value lies between 0 and about 1, so its weight is roughly the most that it can add
+//! to a score. `benchmarks/fit_weights.py` fits the weights to real issues whose fixes are known.
+//! It models the chance that a file is the right one as proportional to `exp(score)`, so one more
+//! point makes a file about 2.7 times as likely. The signals overlap, so after changing one, fit
+//! them all again. `docs/locating.md` says how much accuracy each one adds.
 
-use std::collections::BTreeMap;
-
-use crate::context::index::{File, Role};
-
+/// One kind of evidence that the fix for an issue belongs in a file.
 #[derive(Clone, Copy)]
 pub struct Signal {
-    name: &'static str,
-    weight: f32,
-    /// Whether it depends on the issue.
-    specific: bool,
+    /// The name under which `locate --explain` shows the signal, and the benchmarks read it.
+    pub name: &'static str,
+    pub weight: f32,
+    /// A file is listed only if it has some signal that depends on the issue.
+    pub depends_on_issue: bool,
 }
 
-const fn specific(name: &'static str, weight: f32) -> Signal {
+const fn issue_signal(name: &'static str, weight: f32) -> Signal {
     Signal {
         name,
         weight,
-        specific: true,
+        depends_on_issue: true,
     }
 }
 
-const fn general(name: &'static str, weight: f32) -> Signal {
+/// A prior says how likely a file is to need a fix, whatever the issue is.
+const fn prior(name: &'static str, weight: f32) -> Signal {
     Signal {
         name,
         weight,
-        specific: false,
+        depends_on_issue: false,
     }
 }
 
-pub const WORDS: Signal = specific("words", 0.5);
-pub const TITLE: Signal = specific("title", 1.6);
-pub const NAMED: Signal = specific("named", 0.7);
-pub const NAME_IN_TITLE: Signal = specific("name_in_title", 0.8);
-pub const FOLDER: Signal = specific("folder", 0.6);
-pub const PATH: Signal = specific("path", 0.3);
-pub const FRAME: Signal = specific("frame", 1.4);
-pub const COMMITS: Signal = specific("commits", 1.6);
-pub const TESTS: Signal = specific("tests", 1.1);
-pub const PASSAGES: Signal = specific("passages", 2.4);
-pub const IMPORTED: Signal = specific("imported", 1.1);
-pub const LANGUAGE: Signal = general("language", 2.0);
-// The data's fixes are all in code, so it cannot say how far back the rest belongs.
-pub const IS_ASIDE: Signal = general("is_aside", -2.5);
-pub const IS_TEXT: Signal = general("is_text", -2.5);
-pub const IS_TEST: Signal = general("is_test", -6.0);
+/// The file's text matches the whole issue.
+pub const WORDS: Signal = issue_signal("words", 0.5);
+/// The file's text matches the issue's title.
+pub const TITLE: Signal = issue_signal("title", 1.6);
+/// The issue uses the file's whole name as a word, as `HttpClient` names `http_client.c`.
+pub const NAMED: Signal = issue_signal("named", 0.7);
+/// The words of the file's name match the issue's title.
+pub const NAME_IN_TITLE: Signal = issue_signal("name_in_title", 0.8);
+/// The words in the path of the file's folder match the issue.
+pub const FOLDER: Signal = issue_signal("folder", 0.6);
+/// The issue gives the file's path without a line number.
+pub const PATH: Signal = issue_signal("path", 0.3);
+/// The issue gives the file's path with a line number, as a frame of a stack trace does.
+pub const FRAME: Signal = issue_signal("frame", 1.4);
+/// The messages of the commits that changed the file match the issue.
+pub const COMMITS: Signal = issue_signal("commits", 1.6);
+/// The file has changed together with tests that match the issue.
+pub const TESTS: Signal = issue_signal("tests", 1.1);
+/// The file's best few passages match the issue. Only files of the second pass have this signal.
+pub const PASSAGES: Signal = issue_signal("passages", 2.4);
+/// The best files import this file.
+pub const IMPORTED: Signal = issue_signal("imported", 1.1);
 
-/// Each signal's value for each file. Values lie between 0 and about 1.
-pub struct Table<'a> {
-    files: &'a [File<'a>],
-    columns: Vec<(Signal, Vec<f32>)>,
-}
+/// The file is in a language that much of the project's code is in.
+pub const LANGUAGE: Signal = prior("language", 2.0);
 
-impl<'a> Table<'a> {
-    pub fn new(files: &'a [File<'a>]) -> Self {
-        Self {
-            files,
-            columns: Vec::new(),
-        }
-    }
+// The last three weights are chosen and not fitted. Every fix in the benchmark data is in product
+// code, so the data cannot say how far behind it the other files belong.
 
-    pub fn put(&mut self, signal: Signal, values: impl IntoIterator<Item = f32>) {
-        self.columns.push((signal, values.into_iter().collect()));
-    }
-
-    /// As shares of the highest value that a code file has.
-    pub fn put_relative(&mut self, signal: Signal, values: impl IntoIterator<Item = f32>) {
-        self.put(signal, self.relative(values));
-    }
-
-    pub fn relative(&self, values: impl IntoIterator<Item = f32>) -> Vec<f32> {
-        let values: Vec<f32> = values.into_iter().collect();
-        let of_code = values
-            .iter()
-            .zip(self.files)
-            .filter(|(_, file)| file.role == Role::Code)
-            .map(|(value, _)| *value);
-        let best = [highest(of_code), highest(values.iter().copied())]
-            .into_iter()
-            .find(|best| *best > 0.0);
-        values
-            .into_iter()
-            .map(|value| (value / best.unwrap_or(1.0)).min(1.0))
-            .collect()
-    }
-
-    /// The files that have something to do with the issue, each with its score, the best first.
-    pub fn ranking(&self) -> Vec<(usize, f32)> {
-        let is_related = |at: &usize| {
-            self.columns
-                .iter()
-                .any(|(signal, values)| signal.specific && values[*at] > 0.0)
-        };
-        let score = |at: usize| {
-            self.columns
-                .iter()
-                .map(|(signal, values)| signal.weight * values[at])
-                .sum()
-        };
-        let mut ranking: Vec<(usize, f32)> = (0..self.files.len())
-            .filter(is_related)
-            .map(|at| (at, score(at)))
-            .collect();
-        ranking.sort_by(|(_, one), (_, other)| other.total_cmp(one));
-        ranking
-    }
-
-    pub fn of_file(&self, at: usize) -> BTreeMap<&'static str, f32> {
-        self.columns
-            .iter()
-            .map(|(signal, values)| (signal.name, values[at]))
-            .collect()
-    }
-}
-
-/// At least 0.
-pub fn highest(values: impl IntoIterator<Item = f32>) -> f32 {
-    values.into_iter().fold(0.0, f32::max)
-}
+/// The file is a sample, a benchmark, build output or vendored code.
+pub const IS_AUXILIARY: Signal = prior("is_aside", -2.5);
+/// The file is prose, settings or data.
+pub const IS_TEXT: Signal = prior("is_text", -2.5);
+/// The file is a test. Tests match an issue's words well, but the fix is seldom in them.
+pub const IS_TEST: Signal = prior("is_test", -6.0);

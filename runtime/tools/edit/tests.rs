@@ -1,18 +1,25 @@
+//! Tests of replacing and rewriting a file's text.
+
 use super::*;
 
+/// Asserts that replacing `old` with `new` in `contents` gives `expected`.
 #[track_caller]
 fn check(contents: &str, old: &str, new: &str, expected: &str) {
-    assert_eq!(
-        String::from_utf8(replace(contents.as_bytes(), old, new).unwrap().contents).unwrap(),
-        expected
-    );
+    let edited = replace(contents.as_bytes(), old, new).unwrap();
+    assert_eq!(String::from_utf8(edited.contents).unwrap(), expected);
 }
 
+/// Returns the message with which a replacement is refused.
 fn refusal(contents: &str, old: &str, new: &str) -> String {
-    replace(contents.as_bytes(), old, new)
-        .err()
-        .unwrap()
-        .to_string()
+    let result = replace(contents.as_bytes(), old, new);
+    result.err().unwrap().to_string()
+}
+
+/// Picks fewer than `limit` of `pieces` at random, with repeats.
+fn random_pieces<T: Copy>(random: &mut fastrand::Rng, pieces: &[T], limit: usize) -> Vec<T> {
+    (0..random.usize(..limit))
+        .map(|_| pieces[random.usize(..pieces.len())])
+        .collect()
 }
 
 #[test]
@@ -81,7 +88,7 @@ fn a_rewrite_keeps_the_byte_order_mark_and_line_ends() {
 
 #[test]
 fn placeholders_are_refused_and_real_comments_are_not() {
-    let long = "line\n".repeat(200);
+    let long_file = "line\n".repeat(200);
     for comment in [
         "# ... rest unchanged",
         "// rest of the file stays the same",
@@ -91,7 +98,7 @@ fn placeholders_are_refused_and_real_comments_are_not() {
         "... (unchanged)",
     ] {
         assert!(
-            rewrite(long.as_bytes(), &format!("line\n{comment}\n")).is_err(),
+            rewrite(long_file.as_bytes(), &format!("line\n{comment}\n")).is_err(),
             "{comment}"
         );
     }
@@ -101,7 +108,7 @@ fn placeholders_are_refused_and_real_comments_are_not() {
         "rest = same(here)",
     ] {
         assert!(
-            rewrite(long.as_bytes(), &format!("line\n{comment}\n")).is_ok(),
+            rewrite(long_file.as_bytes(), &format!("line\n{comment}\n")).is_ok(),
             "{comment}"
         );
     }
@@ -111,7 +118,7 @@ fn placeholders_are_refused_and_real_comments_are_not() {
 fn every_byte_outside_the_edit_survives() {
     for seed in 0..500 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let end: &[u8] = if random.bool() { b"\r\n" } else { b"\n" };
+        let line_end = if random.bool() { "\r\n" } else { "\n" };
         let noise: [&[u8]; 7] = [
             b"\t",
             b"  ",
@@ -119,30 +126,21 @@ fn every_byte_outside_the_edit_survives() {
             b"\xff\xfe",
             "日".as_bytes(),
             b"x = 1",
-            end,
+            line_end.as_bytes(),
         ];
-        let mut filler = || {
-            (0..random.usize(..30))
-                .flat_map(|_| noise[random.usize(..7)])
-                .copied()
-                .collect::<Vec<_>>()
+        let head = random_pieces(&mut random, &noise, 30).concat();
+        let tail = random_pieces(&mut random, &noise, 30).concat();
+        let surround = |lines: &str| {
+            let lines = format!("\n{lines}\n").replace('\n', line_end);
+            [&head, lines.as_bytes(), &tail].concat()
         };
-        let (head, tail) = ([filler(), end.to_vec()].concat(), filler());
-        let old = ["\tFIRST (a)\n\tSECOND", "    FIRST  (a) \n    SECOND"][seed as usize % 2];
-        let new = ["\tONE\n\tTWO\n\tTHREE", "    ONE\n    TWO\n    THREE"][seed as usize % 2];
+        let contents = surround("\tFIRST (a)\n\tSECOND");
+        let expected = surround("\tONE\n\tTWO\n\tTHREE");
 
-        let contents = [&head, &b"\tFIRST (a)"[..], end, b"\tSECOND", end, &tail].concat();
-        let expected = [
-            &head,
-            &b"\tONE"[..],
-            end,
-            b"\tTWO",
-            end,
-            b"\tTHREE",
-            end,
-            &tail,
-        ]
-        .concat();
+        // Even seeds match exactly, and odd ones loosely.
+        let variant = seed as usize % 2;
+        let old = ["\tFIRST (a)\n\tSECOND", "    FIRST  (a) \n    SECOND"][variant];
+        let new = ["\tONE\n\tTWO\n\tTHREE", "    ONE\n    TWO\n    THREE"][variant];
         assert_eq!(
             replace(&contents, old, new).unwrap().contents,
             expected,
@@ -158,12 +156,10 @@ fn any_input_gives_an_edit_or_a_reason() {
     ];
     for seed in 0..3000 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut text = |most| {
-            (0..random.usize(..most))
-                .map(|_| pieces[random.usize(..12)])
-                .collect::<String>()
-        };
-        let (contents, old, new) = (text(20), text(5), text(5));
+        let contents = random_pieces(&mut random, &pieces, 20).concat();
+        let old = random_pieces(&mut random, &pieces, 5).concat();
+        let new = random_pieces(&mut random, &pieces, 5).concat();
+
         match replace(contents.as_bytes(), &old, &new) {
             Ok(edited) => assert!(String::from_utf8(edited.contents).is_ok(), "seed {seed}"),
             Err(reason) => assert!(
@@ -176,19 +172,20 @@ fn any_input_gives_an_edit_or_a_reason() {
 
 #[test]
 fn indentation_is_never_guessed() {
-    let guard = "def f():\n    if a:\n        raise E\n";
+    let contents = "def f():\n    if a:\n        raise E\n";
     check(
-        guard,
+        contents,
         "if a: \n        raise E",
         "if a:\n        raise E\n    b()",
-        &format!("{guard}    b()\n"),
+        &format!("{contents}    b()\n"),
     );
-    let shallower = refusal(
+
+    let message = refusal(
         "def f():\n    return 1\n",
         "        return 1",
         "        return 2\n    def g():\n        return 3",
     );
-    assert!(shallower.contains("indented differently"));
+    assert!(message.contains("indented differently"));
     assert!(refusal("if a:\n    b\n", "if a:\nb", "if a:\nb\nc").contains("indented differently"));
 }
 

@@ -1,0 +1,89 @@
+//! Writes the briefing, which is what the model's first request says about the project.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::budget::Budget;
+use super::index::Index;
+use super::instructions::Instructions;
+use super::rank::Ranker;
+use super::{map, summary};
+use crate::github::Issue;
+use crate::workspace::{Oid, Tree};
+
+/// A low estimate, so that the budget holds for code with line numbers under any model's tokenizer.
+const BYTES_PER_TOKEN: usize = 3;
+/// The summary may use this much of the budget, and the map gets whatever it leaves.
+const SUMMARY_PERCENT: usize = 35;
+
+/// What a run knows about the project. It writes the briefing, and then serves the model's tools.
+// RENAME: ProjectContext
+pub struct Guide {
+    pub index: Index,
+    pub instructions: Instructions,
+}
+
+/// What a briefing is to be about, and how long it may be.
+// RENAME: BriefingRequest
+pub struct Topic<'a> {
+    pub issue: &'a Issue,
+    /// The commit whose history helps to rank the files.
+    pub commit: Oid,
+    /// The files of that commit.
+    pub tree: &'a Tree,
+    /// The paths of the project's manifests. The first few are quoted.
+    pub manifests: &'a [String],
+    /// The limit for the summary and the map together.
+    // RENAME: max_tokens
+    pub tokens: usize,
+}
+
+/// What the model is told about the project at the start of a run.
+#[derive(Serialize, Deserialize)]
+pub struct Briefing {
+    /// An overview of the project, followed by its instructions for agents. The instructions do not
+    /// count against the budget.
+    pub summary: String,
+    /// The files, code and tests that best match the issue.
+    pub map: String,
+}
+
+impl Guide {
+    /// Creates a context that takes the project's instructions from `base`.
+    pub fn new(index: Index, base: &Tree) -> Self {
+        Self {
+            index,
+            instructions: Instructions::new(base),
+        }
+    }
+
+    /// Ranks the project's files for the issue and writes the briefing. The instructions that it
+    /// includes count as given, so the tools do not repeat them.
+    // RENAME: write_briefing
+    pub fn brief(&mut self, request: &Topic) -> Briefing {
+        let files = self.index.files(request.tree);
+        let facts = self.index.project_facts(request.tree, &files);
+
+        let mut budget = Budget::new(request.tokens * BYTES_PER_TOKEN);
+        let mut summary_parts = budget.with_share(SUMMARY_PERCENT, |budget| {
+            summary::summarize(request.tree, &facts, request.manifests, budget)
+        });
+
+        let ranker = Ranker::new(&self.index, &files, request.issue);
+        let ranking = ranker.rank(&mut self.index, request.commit, map::MAX_FILES);
+        let test_files = ranker.suitable_tests(&mut self.index, &ranking);
+        let map = map::render(&ranking, &test_files, &mut budget);
+
+        let root = Path::new("");
+        summary_parts.extend(self.instructions.take_new_for(root));
+        for path in &map.quoted_paths {
+            summary_parts.extend(self.instructions.take_new_for(Path::new(path)));
+        }
+
+        Briefing {
+            summary: summary_parts.join("\n"),
+            map: map.text,
+        }
+    }
+}
