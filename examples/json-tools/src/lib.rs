@@ -1,4 +1,7 @@
-//! Tools for JSON files: one only reads, one needs `edit`, and one needs `process`.
+//! An example tool plugin for JSON files.
+//!
+//! Its three tools show the three levels of access: `json_get` only reads, `json_set` needs the
+//! `edit` grant, and `json_history` needs the `process` grant.
 
 use patchproof_sdk::tool::{Guest, Spec};
 use patchproof_sdk::{edit, process, repo};
@@ -9,20 +12,6 @@ patchproof_sdk::export_tool!(JsonTools);
 
 impl Guest for JsonTools {
     fn describe() -> Vec<Spec> {
-        let spec = |name: &str, description: &str, arguments: &[&str]| {
-            let properties: Map<_, _> = arguments
-                .iter()
-                .map(|key| (key.to_string(), json!({"type": "string"})))
-                .collect();
-            let parameters =
-                json!({"type": "object", "properties": properties, "required": arguments})
-                    .to_string();
-            Spec {
-                name: name.into(),
-                description: description.into(),
-                parameters,
-            }
-        };
         vec![
             spec(
                 "json_get",
@@ -31,7 +20,8 @@ impl Guest for JsonTools {
             ),
             spec(
                 "json_set",
-                "Replace one value of a JSON file, which is then written with sorted keys. `value` is JSON text.",
+                "Replace one value of a JSON file, which is then written with sorted keys. \
+                 `value` is JSON text.",
                 &["path", "pointer", "value"],
             ),
             spec(
@@ -43,28 +33,23 @@ impl Guest for JsonTools {
     }
 
     fn call(name: String, arguments: String) -> Result<String, String> {
-        let arguments = parse(&arguments)?;
-        let text = |key: &str| {
-            arguments[key]
-                .as_str()
-                .ok_or(format!("Give `{key}` as a string."))
-        };
-        let path = text("path")?;
+        let arguments = parse_json(&arguments)?;
+        let path = string_argument(&arguments, "path")?;
         if name == "json_history" {
-            return Ok(process::run(
-                &["git", "log", "-5", "--format=%as %s", "--", path].map(String::from),
-            )?
-            .output);
+            return recent_commits(path);
         }
-        let mut document =
-            parse(&repo::text("", path).ok_or(format!("{path} is no tracked file."))?)?;
+
+        let text = repo::text("", path).ok_or(format!("{path} is no tracked file."))?;
+        let mut document = parse_json(&text)?;
+        let pointer = string_argument(&arguments, "pointer")?;
         let value = document
-            .pointer_mut(text("pointer")?)
+            .pointer_mut(pointer)
             .ok_or(format!("{path} has no value there."))?;
+
         match name.as_str() {
             "json_get" => Ok(format!("{value:#}")),
             "json_set" => {
-                *value = parse(text("value")?)?;
+                *value = parse_json(string_argument(&arguments, "value")?)?;
                 edit::write(path, &format!("{document:#}\n"))
             }
             _ => Err(format!("There is no tool named {name}.")),
@@ -72,8 +57,36 @@ impl Guest for JsonTools {
     }
 }
 
-fn parse(text: &str) -> Result<Value, String> {
+/// Describes a tool whose parameters are all required strings.
+fn spec(name: &str, description: &str, parameter_names: &[&str]) -> Spec {
+    let properties: Map<_, _> = parameter_names
+        .iter()
+        .map(|parameter| (parameter.to_string(), json!({"type": "string"})))
+        .collect();
+    let schema = json!({"type": "object", "properties": properties, "required": parameter_names});
+    Spec {
+        name: name.into(),
+        description: description.into(),
+        parameters: schema.to_string(),
+    }
+}
+
+/// The host does not check the model's arguments against the schema, so any may be missing.
+fn string_argument<'a>(arguments: &'a Value, name: &str) -> Result<&'a str, String> {
+    arguments[name]
+        .as_str()
+        .ok_or(format!("Give `{name}` as a string."))
+}
+
+fn parse_json(text: &str) -> Result<Value, String> {
     serde_json::from_str(text).map_err(|error| format!("That is not JSON: {error}."))
+}
+
+fn recent_commits(path: &str) -> Result<String, String> {
+    // The model chooses the path, so `--` keeps git from reading it as an option.
+    let command = ["git", "log", "-5", "--format=%as %s", "--", path].map(String::from);
+    let finished = process::run(&command)?;
+    Ok(finished.output)
 }
 
 #[cfg(test)]
@@ -83,21 +96,21 @@ mod tests {
     use super::*;
 
     fn call(name: &str, pointer: &str) -> Result<String, String> {
-        JsonTools::call(
-            name.into(),
-            json!({"path": "a.json", "pointer": pointer, "value": "2"}).to_string(),
-        )
+        let arguments = json!({"path": "a.json", "pointer": pointer, "value": "2"});
+        JsonTools::call(name.into(), arguments.to_string())
     }
 
     #[test]
-    fn a_value_that_was_set_is_the_one_that_is_got() {
+    fn json_get_shows_what_json_set_wrote() {
         repository(&[("a.json", r#"{"list": [1]}"#)]);
-        assert!(call("json_set", "/list/0").is_ok() && call("json_set", "/other").is_err());
+
+        assert!(call("json_set", "/list/0").is_ok());
+        assert!(call("json_set", "/other").is_err());
         assert_eq!(call("json_get", "/list/0"), Ok("2".into()));
     }
 
     #[test]
-    fn the_path_is_no_option_to_git() {
+    fn git_cannot_read_the_path_as_an_option() {
         commands(|command| process::Finished {
             exit_status: Some(0),
             output: command[4..].join(" "),

@@ -1,23 +1,31 @@
-//! A report of JSON lines, for frameworks that take a custom reporter. It is written as the tests
-//! run, so it shows which test crashed or hung, and which never began.
+//! Reads a report made of JSON lines, for frameworks that accept a custom reporter.
 //!
-//! | `event` | Other fields |
-//! |---|---|
-//! | `due` | `index` (counting from 0), `id`, `file` (from the project's folder), `name` |
-//! | `began`, `passed`, `failed`, `skipped` | `index`, `id`, `message` |
-//! | `unbuilt` | `file`, `message` |
-//! | `end` | `index` (how many were due), `status` (the exit status) |
+//! The reporter writes each line as soon as the event happens, so the report shows which test
+//! crashed or hung, and which tests never began. Each line is an object with an `event` field:
+//!
+//! | `event` | Meaning | Other fields |
+//! |---|---|---|
+//! | `due` | A case is going to run. | `index`, `id`, `file`, `name` |
+//! | `began` | The case has started. | `index`, `id`, `message` |
+//! | `passed`, `failed`, `skipped` | The case has ended. | `index`, `id`, `message` |
+//! | `unbuilt` | A file could not be compiled or imported. | `file`, `message` |
+//! | `end` | The run is over. | `index`, `status` |
+//!
+//! `index` is the case's position among the `due` lines, counting from 0. In the `end` line it is
+//! the number of `due` lines, and `status` is the process's exit status. `file` is relative to the
+//! project's folder.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::runner::{BuildFailure, Case, Outcome, Output, Report, Selection};
 use crate::{path, report};
-use serde::Deserialize;
-use serde_json::json;
 
+/// One line of the report. The module's documentation says which fields each event has.
 #[derive(Deserialize, Default)]
 #[serde(default)]
 struct Line {
     event: String,
-    /// The case's position among the `due` lines. For `end`, how many there were.
     index: Option<usize>,
     id: String,
     file: String,
@@ -26,81 +34,106 @@ struct Line {
     status: Option<i32>,
 }
 
-/// The cases in `output`, with paths made relative to the repository.
+/// The error for a line that is not a known event, or that contradicts the lines before it.
+struct DamagedLine;
+
+/// Reads the events in `output.reports`. `root` is the project's folder, which is put in front of
+/// each path to make it relative to the repository.
+///
+/// Reading stops at the first damaged line, because later indexes can no longer be trusted. The
+/// report then holds the cases read so far, and is not complete.
 pub fn parse(root: &str, output: &Output) -> Report {
     let mut report = report::empty();
-    let mut ended = false;
+    let mut has_ended = false;
+
     for text in output.reports.iter().flat_map(|report| report.lines()) {
-        // After a damaged line, positions can no longer be trusted.
         let Ok(line) = serde_json::from_str::<Line>(text) else {
             return report;
         };
-        let outcome = match line.event.as_str() {
-            "due" if line.index == Some(report.cases.len()) => {
-                let (file, outcome) = (path::join(root, &line.file), Outcome::Unreported);
-                report.cases.push(Case {
-                    id: line.id,
-                    file,
-                    name: line.name,
-                    outcome,
-                    message: String::new(),
-                });
-                continue;
-            }
-            "unbuilt" => {
-                report.build_failures.push(BuildFailure {
-                    path: path::join(root, &line.file),
-                    message: line.message,
-                });
-                continue;
-            }
-            "end" => {
-                let agreed = line.status.is_some() && line.status == output.exit_status;
-                ended = agreed && line.index == Some(report.cases.len());
-                continue;
-            }
-            "began" => Outcome::Interrupted,
-            "passed" => Outcome::Passed,
-            "failed" => Outcome::Failed,
-            "skipped" => Outcome::Skipped,
-            _ => return report,
-        };
-        let Some(case) = line.index.and_then(|index| report.cases.get_mut(index)) else {
+        if line.event == "end" {
+            let status_matches = line.status.is_some() && line.status == output.exit_status;
+            let count_matches = line.index == Some(report.cases.len());
+            has_ended = status_matches && count_matches;
+        } else if apply_event(&mut report, root, line).is_err() {
             return report;
-        };
-        if case.id != line.id {
-            return report;
-        }
-        if case.outcome != Outcome::Failed {
-            (case.outcome, case.message) = (outcome, line.message);
         }
     }
-    report::finish(report, ended, output)
+
+    report::finish(report, has_ended, output)
 }
 
-/// The selection as the reporters read it: `null`, or rows of file, name or `null`, and ids to leave out.
+fn apply_event(report: &mut Report, root: &str, line: Line) -> Result<(), DamagedLine> {
+    match line.event.as_str() {
+        "due" => add_case(report, root, line),
+        "began" => set_outcome(report, line, Outcome::Interrupted),
+        "passed" => set_outcome(report, line, Outcome::Passed),
+        "failed" => set_outcome(report, line, Outcome::Failed),
+        "skipped" => set_outcome(report, line, Outcome::Skipped),
+        "unbuilt" => {
+            report.build_failures.push(BuildFailure {
+                path: path::join(root, &line.file),
+                message: line.message,
+            });
+            Ok(())
+        }
+        _ => Err(DamagedLine),
+    }
+}
+
+fn add_case(report: &mut Report, root: &str, line: Line) -> Result<(), DamagedLine> {
+    if line.index != Some(report.cases.len()) {
+        return Err(DamagedLine);
+    }
+    report.cases.push(Case {
+        id: line.id,
+        file: path::join(root, &line.file),
+        name: line.name,
+        outcome: Outcome::Unreported,
+        message: String::new(),
+    });
+    Ok(())
+}
+
+fn set_outcome(report: &mut Report, line: Line, outcome: Outcome) -> Result<(), DamagedLine> {
+    let index = line.index.ok_or(DamagedLine)?;
+    let case = report.cases.get_mut(index).ok_or(DamagedLine)?;
+    if case.id != line.id {
+        return Err(DamagedLine);
+    }
+
+    // A failure is final, even if the framework retries the test and it then passes.
+    if case.outcome != Outcome::Failed {
+        case.outcome = outcome;
+        case.message = line.message;
+    }
+    Ok(())
+}
+
+/// Encodes a selection as JSON, for a reporter that picks the tests to run.
+///
+/// The result is `null` for all tests, and otherwise a list of `[file, name, excluded_ids]` rows.
+/// `file` is relative to `root`, and `name` is `null` when the whole file or folder is selected.
 pub fn selection_json(root: &str, selection: &Selection) -> String {
-    let local = |file| path::relative(root, file);
-    match selection {
-        Selection::All => json!(null),
+    let rows: Value = match selection {
+        Selection::All => Value::Null,
         Selection::Files(files) => files
             .iter()
-            .map(|file| json!([local(file), null, []]))
+            .map(|file| json!([path::relative(root, file), null, []]))
             .collect(),
         Selection::Named(tests) => tests
             .iter()
-            .map(|test| json!([local(&test.file), test.name, test.except]))
+            .map(|test| json!([path::relative(root, &test.file), test.name, test.except]))
             .collect(),
-    }
-    .to_string()
+    };
+    rows.to_string()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{check_damage, output};
+    use crate::testing::{check_damage, check_lost_cases, output};
 
-    const ONE_FAILURE: &str = r#"{"event":"due","index":0,"id":"t.py::a","file":"t.py","name":"a"}
+    const SAMPLE: &str = r#"{"event":"due","index":0,"id":"t.py::a","file":"t.py","name":"a"}
 {"event":"due","index":1,"id":"t.py::b[1]","file":"t.py","name":"b"}
 {"event":"began","index":0,"id":"t.py::a"}
 {"event":"passed","index":0,"id":"t.py::a"}
@@ -109,12 +142,12 @@ mod tests {
 {"event":"end","index":2,"status":1}"#;
 
     #[test]
-    fn reads_outcomes_and_rebases_paths() {
-        let report = parse("lib", &output(ONE_FAILURE, 1));
+    fn reads_outcomes_and_makes_paths_relative_to_the_repository() {
+        let report = parse("lib", &output(SAMPLE, 1));
         let cases: Vec<_> = report
             .cases
             .iter()
-            .map(|c| (c.file.as_str(), c.name.as_str(), c.outcome))
+            .map(|case| (case.file.as_str(), case.name.as_str(), case.outcome))
             .collect();
         assert_eq!(
             cases,
@@ -127,6 +160,11 @@ mod tests {
 
     #[test]
     fn damage_never_reads_as_a_pass() {
-        check_damage(ONE_FAILURE, |output| parse("", output));
+        check_damage(SAMPLE, |output| parse("", output));
+    }
+
+    #[test]
+    fn a_truncated_report_loses_no_case_silently() {
+        check_lost_cases(SAMPLE, |output| parse("", output));
     }
 }

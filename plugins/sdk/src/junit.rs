@@ -1,4 +1,6 @@
-//! JUnit XML, as most frameworks can write it. Several documents may follow one another.
+//! Reads JUnit XML, the report format that most test frameworks can write.
+
+use std::borrow::Cow;
 
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
@@ -6,139 +8,181 @@ use quick_xml::events::{BytesStart, Event};
 
 use crate::runner::Outcome;
 
+const MAX_DETAILS_CHARS: usize = 4000;
+const MAX_STDOUT_CHARS: usize = 2000;
+
+/// One `<testcase>` element of a report.
 #[derive(Debug)]
 pub struct TestCase {
+    /// This is the `classname` attribute, or empty if there is none.
     pub class: String,
+    /// This is the `name` attribute, which may include the test's parameters.
     pub name: String,
-    /// Not every framework gives it.
+    /// This is the `file` attribute. Many frameworks omit it, and then it is empty.
     pub file: String,
+    /// The case passed, failed or was skipped. One that passed only on a retry counts as failed.
     pub outcome: Outcome,
+    /// This says why the case failed or was skipped. The first line is the cause.
     pub message: String,
 }
 
-/// The cases that were read whole, and whether that was all of `xml`.
+/// Reads the test cases in `xml`, which may be several documents one after another.
+///
+/// Returns the cases that were read to their end, and whether `xml` was intact: it has at least
+/// one test suite, no syntax error and no element left open.
 pub fn parse(xml: &str) -> (Vec<TestCase>, bool) {
-    let (mut reader, mut cases) = (Reader::from_str(xml), Vec::new());
+    let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
-    let (mut current, mut depth, mut suites) = (None::<TestCase>, 0usize, 0);
+
+    let mut cases = Vec::new();
+    let mut open_case: Option<TestCase> = None;
+    // This counts the open elements around the cases, such as `<testsuite>`.
+    let mut depth = 0usize;
+    let mut has_suite = false;
+
     loop {
         match reader.read_event() {
-            Ok(Event::Start(tag)) => match (tag.local_name().as_ref(), &mut current) {
-                ("testcase", None) => {
-                    let [class, name, file] =
-                        ["classname", "name", "file"].map(|key| attribute(&tag, key));
-                    let outcome = if attribute(&tag, "status") == "disabled" {
-                        Outcome::Skipped
-                    } else {
-                        Outcome::Passed
-                    };
-                    current = Some(TestCase {
-                        class,
-                        name,
-                        file,
-                        outcome,
-                        message: String::new(),
-                    });
-                }
-                (kind, Some(case)) => {
-                    let Ok(text) = reader.read_text(tag.name()) else {
+            Ok(Event::Start(tag)) => match (tag.local_name().as_ref(), &mut open_case) {
+                (element, Some(case)) => {
+                    // This also consumes the element's end tag.
+                    let Ok(content) = reader.read_text(tag.name()) else {
                         return (cases, false);
                     };
-                    case.note(kind, &attribute(&tag, "message"), &text);
+                    apply_child_element(case, element, &attribute(&tag, "message"), &content);
                 }
-                (kind, None) => {
+                ("testcase", None) => open_case = Some(start_case(&tag)),
+                (element, None) => {
                     depth += 1;
-                    suites += usize::from(kind.starts_with("testsuite"));
+                    has_suite |= element.starts_with("testsuite");
                 }
             },
-            Ok(Event::End(_)) => match current.take() {
+            Ok(Event::End(_)) => match open_case.take() {
                 Some(case) => cases.push(case),
                 None => depth = depth.saturating_sub(1),
             },
-            Ok(Event::Eof) => return (cases, depth == 0 && suites > 0 && current.is_none()),
+            Ok(Event::Eof) => {
+                let is_intact = has_suite && depth == 0 && open_case.is_none();
+                return (cases, is_intact);
+            }
             Ok(_) => {}
             Err(_) => return (cases, false),
         }
     }
 }
 
-impl TestCase {
-    fn note(&mut self, kind: &str, headline: &str, raw: &str) {
-        let text = match raw.trim().strip_prefix("<![CDATA[") {
-            Some(data) => data.trim_end_matches("]]>").into(),
-            None => unescape(raw).unwrap_or(raw.into()),
-        };
-        let text = text.trim();
-        match kind {
-            "failure" | "error" | "flakyFailure" | "flakyError" => self.outcome = Outcome::Failed,
-            "skipped" if self.outcome != Outcome::Failed => self.outcome = Outcome::Skipped,
-            "system-out" if self.outcome == Outcome::Failed => {
-                return self.message += &format!("\n{text:.2000}");
-            }
-            _ => return,
-        }
-        self.message = format!("{}\n{text:.4000}", headline.trim())
-            .trim()
-            .to_owned();
+/// Makes a case from its start tag. An enabled case has passed unless a child element says
+/// otherwise.
+fn start_case(tag: &BytesStart) -> TestCase {
+    let outcome = if attribute(tag, "status") == "disabled" {
+        Outcome::Skipped
+    } else {
+        Outcome::Passed
+    };
+    TestCase {
+        class: attribute(tag, "classname"),
+        name: attribute(tag, "name"),
+        file: attribute(tag, "file"),
+        outcome,
+        message: String::new(),
     }
 }
 
+/// Updates a case from one element inside it, such as `<failure>` or `<skipped>`.
+fn apply_child_element(case: &mut TestCase, element: &str, headline: &str, content: &str) {
+    let text = decode_content(content);
+    let text = text.trim();
+    let has_failed = case.outcome == Outcome::Failed;
+
+    match element {
+        "failure" | "error" | "flakyFailure" | "flakyError" => {
+            case.outcome = Outcome::Failed;
+            case.message = format_message(headline, text);
+        }
+        "skipped" if !has_failed => {
+            case.outcome = Outcome::Skipped;
+            case.message = format_message(headline, text);
+        }
+        "system-out" if has_failed => case.message += &format!("\n{text:.MAX_STDOUT_CHARS$}"),
+        _ => {}
+    }
+}
+
+fn format_message(headline: &str, details: &str) -> String {
+    let message = format!("{}\n{details:.MAX_DETAILS_CHARS$}", headline.trim());
+    message.trim().to_owned()
+}
+
+/// Turns an element's content, which is either a CDATA section or escaped text, into plain text.
+fn decode_content(content: &str) -> Cow<'_, str> {
+    match content.trim().strip_prefix("<![CDATA[") {
+        Some(data) => data.trim_end_matches("]]>").into(),
+        None => unescape_leniently(content),
+    }
+}
+
+/// Returns an attribute's value, or an empty string if the tag lacks it.
 fn attribute(tag: &BytesStart, key: &str) -> String {
-    let found = tag
-        .attributes()
-        .flatten()
-        .find(|attribute| attribute.key.as_ref() == key);
-    found
-        .map(|found| unescape(&found.value).map_or_else(|_| found.value.to_string(), Into::into))
-        .unwrap_or_default()
+    for attribute in tag.attributes().flatten() {
+        if attribute.key.as_ref() == key {
+            return unescape_leniently(&attribute.value).into_owned();
+        }
+    }
+    String::new()
+}
+
+/// Resolves entities such as `&amp;`. Text with an invalid entity is returned as it is.
+fn unescape_leniently(text: &str) -> Cow<'_, str> {
+    unescape(text).unwrap_or(text.into())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::runner::Case;
+    use crate::runner::{Case, Output, Report};
     use crate::{report, testing};
 
-    const XML: &str = r#"<?xml version="1.0"?><testsuite><testcase classname="A" name="passes"/>
-        <testcase name="a &amp; b"><failure message="1 != 2"><![CDATA[at <here>]]></failure></testcase>
+    const SAMPLE: &str = r#"<?xml version="1.0"?><testsuite><testcase classname="A" name="passes"/>
+        <testcase name="a &amp; b">
+            <failure message="1 != 2"><![CDATA[at <here>]]></failure>
+        </testcase>
         <testcase name="later"><skipped/></testcase></testsuite>"#;
+
+    fn parse_report(output: &Output) -> Report {
+        let (test_cases, is_intact) = parse(&output.text);
+        let mut report = report::empty();
+        for test_case in test_cases {
+            report.cases.push(Case {
+                id: test_case.name.clone(),
+                file: test_case.file,
+                name: test_case.name,
+                outcome: test_case.outcome,
+                message: test_case.message,
+            });
+        }
+        report::finish(report, is_intact, output)
+    }
 
     #[test]
     fn reads_documents_that_follow_one_another() {
-        let (cases, whole) = parse(&XML.repeat(2));
+        let (cases, is_intact) = parse(&SAMPLE.repeat(2));
         let outcomes: Vec<_> = cases.iter().map(|case| case.outcome).collect();
+
+        assert!(is_intact);
         assert_eq!(
-            (outcomes, whole),
-            (
-                [Outcome::Passed, Outcome::Failed, Outcome::Skipped].repeat(2),
-                true
-            )
+            outcomes,
+            [Outcome::Passed, Outcome::Failed, Outcome::Skipped].repeat(2)
         );
-        assert_eq!(
-            [&cases[1].name, &cases[1].message],
-            ["a & b", "1 != 2\nat <here>"]
-        );
+        assert_eq!(cases[1].name, "a & b");
+        assert_eq!(cases[1].message, "1 != 2\nat <here>");
     }
 
     #[test]
     fn damage_never_reads_as_a_pass() {
-        testing::check_damage(XML, |output| {
-            let (cases, whole) = parse(&output.text);
-            let case = |c: TestCase| Case {
-                id: c.name.clone(),
-                file: c.file,
-                name: c.name,
-                outcome: c.outcome,
-                message: c.message,
-            };
-            report::finish(
-                crate::runner::Report {
-                    cases: cases.into_iter().map(case).collect(),
-                    ..report::empty()
-                },
-                whole,
-                output,
-            )
-        });
+        testing::check_damage(SAMPLE, parse_report);
+    }
+
+    #[test]
+    fn a_truncated_report_loses_no_case_silently() {
+        testing::check_lost_cases(SAMPLE, parse_report);
     }
 }

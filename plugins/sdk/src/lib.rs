@@ -1,76 +1,36 @@
-//! Bindings for writing Patchproof plugins. The files in `wit/` document each call.
+//! Bindings and helpers for writing Patchproof plugins. The files in `wit/` document each call.
 //!
-//! Implement a world's `Guest` for a type of yours, pass that type to the world's macro, and build
-//! a `cdylib` for `wasm32-wasip2`.
+//! To write a plugin, implement a world's `Guest` trait for a type of yours, pass that type to the
+//! world's macro, and build a `cdylib` for `wasm32-wasip2`.
 //!
-//! | World | Implement | Export with | Helpers |
-//! |---|---|---|---|
-//! | `runner` | [`runner::Guest`] | [`export_runner!`] | [`script`], [`roles`], [`outline`], [`junit`], [`tap`], [`events`], [`report`] |
-//! | `context` | [`extractor::Guest`] | [`export_extractor!`] | [`tags`], [`facts`] |
-//! | `tool` | [`tool::Guest`] | [`export_tool!`] | [`run`], [`edit`], [`process`] |
+//! | World | Implement | Export with |
+//! |---|---|---|
+//! | `runner` | [`runner::Guest`] | [`export_runner!`] |
+//! | `context` | [`extractor::Guest`] | [`export_extractor!`] |
+//! | `tool` | [`tool::Guest`] | [`export_tool!`] |
 //!
-//! All may use [`repo`], [`path`], [`syntax`] and [`log`], and in unit tests [`testing`].
+//! The other modules do the work that most plugins need:
+//!
+//! - A runner builds commands with [`script`], tells tests from code with [`roles`] and
+//!   [`outline`], and reads results with [`junit`], [`tap`], [`events`] and [`report`].
+//! - An extractor outlines files with [`tags`] and describes the project with [`facts`].
+//! - A tool asks the host for things through [`run`], [`edit`] and [`process`].
+//! - Every plugin may use [`repo`], [`path`], [`syntax`] and [`log`], and its unit tests may use
+//!   [`testing`].
 
+#![warn(missing_docs)]
+
+// The export macros expand to paths in these three modules, so they must be public.
 #[doc(hidden)]
-pub mod bindings {
-    wit_bindgen::generate!({
-        path: "../../wit",
-        world: "runner",
-        pub_export_macro: true,
-        export_macro_name: "export_runner",
-        default_bindings_module: "patchproof_sdk::bindings",
-        additional_derives: [PartialEq],
-    });
-}
-
+pub mod bindings;
 #[doc(hidden)]
-pub mod context_bindings {
-    wit_bindgen::generate!({
-        path: "../../wit",
-        world: "context",
-        pub_export_macro: true,
-        export_macro_name: "export_extractor",
-        default_bindings_module: "patchproof_sdk::context_bindings",
-        with: {
-            "patchproof:skill/repo@0.1.0": crate::bindings::patchproof::skill::repo,
-            "patchproof:skill/log@0.1.0": crate::bindings::patchproof::skill::log,
-            "patchproof:skill/syntax@0.1.0": crate::bindings::patchproof::skill::syntax,
-        },
-    });
-}
-
+pub mod context_bindings;
 #[doc(hidden)]
-pub mod tool_bindings {
-    wit_bindgen::generate!({
-        path: "../../wit",
-        world: "tool",
-        pub_export_macro: true,
-        export_macro_name: "export_tool",
-        default_bindings_module: "patchproof_sdk::tool_bindings",
-        with: {
-            "patchproof:skill/repo@0.1.0": crate::bindings::patchproof::skill::repo,
-            "patchproof:skill/log@0.1.0": crate::bindings::patchproof::skill::log,
-            "patchproof:skill/syntax@0.1.0": crate::bindings::patchproof::skill::syntax,
-        },
-    });
-}
+pub mod tool_bindings;
 
-#[cfg(target_family = "wasm")]
-mod host {
-    pub use crate::bindings::patchproof::skill::{log, repo, syntax};
-    pub use crate::tool_bindings::patchproof::skill::{edit, process, run};
-}
-#[cfg(not(target_family = "wasm"))]
-#[path = "stand_in.rs"]
+// Unit tests run as native code, where there is no host to call.
+#[cfg_attr(not(target_family = "wasm"), path = "fake_host.rs")]
 mod host;
-
-pub use bindings::export_runner;
-pub use bindings::exports::patchproof::skill::tests as runner;
-pub use context_bindings::export_extractor;
-pub use context_bindings::exports::patchproof::skill::extractor;
-pub use host::{edit, log, process, run, syntax};
-pub use tool_bindings::export_tool;
-pub use tool_bindings::exports::patchproof::skill::tools as tool;
 
 pub mod events;
 pub mod facts;
@@ -85,3 +45,19 @@ pub mod tags;
 pub mod tap;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
+
+/// Exports a type that implements [`runner::Guest`] as the component's runner.
+pub use bindings::export_runner;
+/// Exports a type that implements [`extractor::Guest`] as the component's extractor.
+pub use context_bindings::export_extractor;
+/// Exports a type that implements [`tool::Guest`] as the component's tools.
+pub use tool_bindings::export_tool;
+
+/// The trait that a runner implements, with the types that it exchanges with the host.
+pub use bindings::exports::patchproof::skill::tests as runner;
+/// The trait that an extractor implements, with the types that it exchanges with the host.
+pub use context_bindings::exports::patchproof::skill::extractor;
+/// The trait that a tool plugin implements, with the types that it exchanges with the host.
+pub use tool_bindings::exports::patchproof::skill::tools as tool;
+
+pub use host::{edit, log, process, run, syntax};

@@ -1,26 +1,45 @@
-//! Finds where tests are written, with one tree-sitter query.
+//! Finds where the tests in a source file are written, for a runner's `classify`.
 //!
-//! Each pattern of the query captures one node as one of these, and may capture its `@name`:
+//! You supply one tree-sitter query. Each of its patterns captures one node under one of the names
+//! below, and may also capture that node's name as `@name`.
 //!
-//! | Capture | Is |
+//! | Capture | The node is |
 //! |---|---|
-//! | `@test` | a test. Tests inside it are not listed |
-//! | `@group` | a class or a suite, whose name goes before its tests' |
-//! | `@wrapper` | a node that ends with a test and belongs to it, such as its decorators |
+//! | `@test` | a test. Tests nested inside it are not listed. |
+//! | `@group` | a class or a suite. Its name is put in front of the names of its tests. |
+//! | `@wrapper` | a node that ends with a test and belongs to it, such as one with decorators. |
 //!
-//! Captures whose names start with `_` are for predicates.
+//! Captures whose names start with `_` are ignored, so you can use them in predicates.
+
+use std::cmp::Reverse;
 
 use crate::runner::Definition;
+use crate::syntax::Capture;
 use crate::{log, syntax};
 
+/// A wrapper may end this far past its test, which leaves room for a semicolon.
+const MAX_WRAPPER_SUFFIX_BYTES: u32 = 1;
+
+#[derive(PartialEq)]
+enum NodeKind {
+    Test,
+    Group,
+    Wrapper,
+    Other,
+}
+
+/// A syntax node that the query captured, with its byte range in the source.
 struct Node<'a> {
-    kind: String,
+    kind: NodeKind,
     name: &'a str,
     start: u32,
     end: u32,
 }
 
-/// The tests in `source`, each named by its groups and itself with `separator` between.
+/// Returns the tests that `query` finds in `source`, in the order in which they are written.
+///
+/// A test's name is made of the names of the groups around it, followed by its `@name`, joined
+/// with `separator`. If the host cannot run the query, the error is logged and no test is found.
 pub fn tests(language: &str, source: &str, query: &str, separator: &str) -> Vec<Definition> {
     let matches = syntax::query(language, source, query).unwrap_or_else(|error| {
         log::write(&error);
@@ -28,51 +47,87 @@ pub fn tests(language: &str, source: &str, query: &str, separator: &str) -> Vec<
     });
     let mut nodes: Vec<Node> = matches
         .iter()
-        .filter_map(|captures| node(source, captures))
+        .filter_map(|captures| node_from_captures(source, captures))
         .collect();
-    nodes.sort_by_key(|node| (node.start, u32::MAX - node.end));
+    // In this order, each node comes before the nodes that it contains.
+    nodes.sort_by_key(|node| (node.start, Reverse(node.end)));
     nodes.dedup_by_key(|node| (node.start, node.end));
 
-    let (mut enclosing, mut tests) = (Vec::<&Node>::new(), Vec::new());
+    let mut tests = Vec::new();
+    let mut ancestors: Vec<&Node> = Vec::new();
     for node in &nodes {
-        enclosing.retain(|outer| outer.end > node.start);
-        if node.kind == "test" && enclosing.iter().all(|outer| outer.kind != "test") {
-            let groups = enclosing.iter().filter(|outer| outer.kind == "group");
-            let names: Vec<&str> = groups.chain([&node]).map(|node| node.name).collect();
-            let wrapper = enclosing
-                .last()
-                .filter(|outer| outer.kind == "wrapper" && outer.end - node.end <= 1);
-            let whole = wrapper.copied().unwrap_or(node);
-            // The blank lines above belong to the test, so cutting it leaves no gap.
-            let start = source
-                .get(..whole.start as usize)
-                .map_or(whole.start, |above| above.trim_end().len() as u32);
-            tests.push(Definition {
-                name: names.join(separator),
-                start,
-                end: whole.end,
-            });
+        ancestors.retain(|ancestor| ancestor.end > node.start);
+        if is_outermost_test(node, &ancestors) {
+            tests.push(define_test(source, node, &ancestors, separator));
         }
-        enclosing.push(node);
+        ancestors.push(node);
     }
     tests
 }
 
-fn node<'a>(source: &'a str, captures: &[syntax::Capture]) -> Option<Node<'a>> {
-    let whole = captures
+fn is_outermost_test(node: &Node, ancestors: &[&Node]) -> bool {
+    let is_test = |node: &Node| node.kind == NodeKind::Test;
+    is_test(node) && !ancestors.iter().any(|ancestor| is_test(ancestor))
+}
+
+fn define_test(source: &str, test: &Node, ancestors: &[&Node], separator: &str) -> Definition {
+    let mut names: Vec<&str> = ancestors
+        .iter()
+        .filter(|ancestor| ancestor.kind == NodeKind::Group)
+        .map(|group| group.name)
+        .collect();
+    names.push(test.name);
+
+    let whole_test = match ancestors.last() {
+        Some(parent) if is_wrapper_of(parent, test) => parent,
+        _ => test,
+    };
+    // The blank lines above belong to the test, so that removing the test leaves no gap.
+    let start = match source.get(..whole_test.start as usize) {
+        Some(text_above) => text_above.trim_end().len() as u32,
+        None => whole_test.start,
+    };
+
+    Definition {
+        name: names.join(separator),
+        start,
+        end: whole_test.end,
+    }
+}
+
+fn is_wrapper_of(parent: &Node, test: &Node) -> bool {
+    parent.kind == NodeKind::Wrapper && parent.end - test.end <= MAX_WRAPPER_SUFFIX_BYTES
+}
+
+/// Makes a node from the captures of one match.
+fn node_from_captures<'a>(source: &'a str, captures: &[Capture]) -> Option<Node<'a>> {
+    let node_capture = captures
         .iter()
         .find(|capture| capture.name != "name" && !capture.name.starts_with('_'))?;
-    let name = captures.iter().find(|capture| capture.name == "name");
-    let name = name
-        .and_then(|name| source.get(name.start as usize..name.end as usize))
+    let kind = match node_capture.name.as_str() {
+        "test" => NodeKind::Test,
+        "group" => NodeKind::Group,
+        "wrapper" => NodeKind::Wrapper,
+        _ => NodeKind::Other,
+    };
+
+    let name_capture = captures.iter().find(|capture| capture.name == "name");
+    let name = name_capture
+        .and_then(|capture| source.get(capture.start as usize..capture.end as usize))
         .unwrap_or_default();
-    let unquoted = ['"', '\'', '`']
-        .iter()
-        .find_map(|quote| name.strip_prefix(*quote)?.strip_suffix(*quote));
+
     Some(Node {
-        kind: whole.name.clone(),
-        name: unquoted.unwrap_or(name),
-        start: whole.start,
-        end: whole.end,
+        kind,
+        name: strip_quotes(name),
+        start: node_capture.start,
+        end: node_capture.end,
     })
+}
+
+/// Removes one pair of matching quotes, for frameworks that name a test with a string literal.
+fn strip_quotes(name: &str) -> &str {
+    ['"', '\'', '`']
+        .into_iter()
+        .find_map(|quote| name.strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(name)
 }

@@ -1,19 +1,22 @@
-//! Repository paths, in which the root is the empty string.
+//! Works with repository paths. They use `/`, and the repository's root is the empty string.
 
-/// `path` inside `folder`.
+/// Appends `path` to `folder`. Either may be empty.
 pub fn join(folder: &str, path: &str) -> String {
-    match (folder, path) {
-        ("", only) | (only, "") => only.to_owned(),
-        _ => format!("{folder}/{path}"),
+    if folder.is_empty() {
+        path.to_owned()
+    } else if path.is_empty() {
+        folder.to_owned()
+    } else {
+        format!("{folder}/{path}")
     }
 }
 
-/// The folder and the file name.
+/// Splits a path into its folder and its file name.
 pub fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }
 
-/// `path` as seen from `folder`, if it lies inside.
+/// Makes `path` relative to `folder`. Returns `None` if it does not lie inside that folder.
 pub fn relative<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     if folder.is_empty() {
         return Some(path);
@@ -21,22 +24,29 @@ pub fn relative<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     path.strip_prefix(folder)?.strip_prefix('/')
 }
 
-/// Where `relative`, which may start with `..`, leads from `folder`. `None` if it leaves the repository.
+/// Follows `relative` from `folder`, resolving each `.` and `..`. Returns `None` if that leads out
+/// of the repository.
 pub fn resolve(folder: &str, relative: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in folder.split('/').chain(relative.split('/')) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()?),
+            ".." => {
+                parts.pop()?;
+            }
             name => parts.push(name),
         }
     }
     Some(parts.join("/"))
 }
 
-/// `folder`, then each folder above it, ending with the root.
+/// Iterates over `folder` and then each folder above it, ending with the root.
 pub fn upwards(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |folder| {
-        (!folder.is_empty()).then(|| split(folder).0)
+        if folder.is_empty() {
+            return None;
+        }
+        let (parent, _) = split(folder);
+        Some(parent)
     })
 }

@@ -1,4 +1,7 @@
-//! The tree that the current call is about.
+//! Finds and reads files in the tree that the current call is about.
+//!
+//! Every path that these functions return is relative to the repository's root. In a glob, `*`
+//! stops at `/` and `**` does not.
 
 use crate::host::repo as host;
 use crate::path;
@@ -6,106 +9,141 @@ use crate::runner::{Confidence, Project};
 
 pub use host::read;
 
-/// `globs`, anchored at `folder`, whose own name is matched literally.
+/// A manifest in one of these folders belongs to a sample or to third-party code, not to a project.
+const NON_PROJECT_FOLDERS: &[&str] = &[
+    "doc",
+    "docs",
+    "example",
+    "examples",
+    "fixture",
+    "fixtures",
+    "__fixtures__",
+    "node_modules",
+    "sample",
+    "samples",
+    "test",
+    "tests",
+    "testdata",
+    "third_party",
+    "vendor",
+    "website",
+];
+
+/// Puts `folder` in front of each glob. Glob characters in the folder's name are escaped, so that
+/// they match literally.
 pub fn globs_in(folder: &str, globs: &[&str]) -> Vec<String> {
-    let literal: String = folder
-        .chars()
-        .map(|c| {
-            if "*?[]{}".contains(c) {
-                format!("[{c}]")
-            } else {
-                c.to_string()
-            }
-        })
-        .collect();
+    let escaped_folder = escape_glob(folder);
     globs
         .iter()
-        .map(|glob| path::join(&literal, glob))
+        .map(|glob| path::join(&escaped_folder, glob))
         .collect()
 }
 
-/// The sorted paths under `folder` that match any of `globs`.
+fn escape_glob(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if "*?[]{}".contains(character) {
+            escaped.extend(['[', character, ']']);
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
+/// Returns the sorted paths that match any of `globs`, which are relative to `folder`.
 pub fn find(folder: &str, globs: &[&str]) -> Vec<String> {
     host::find(&globs_in(folder, globs))
 }
 
-/// The paths under any of `folders` that match any of `globs`, in one call to the host.
+/// Does what [`find`] does for several folders, in one call to the host.
 pub fn find_in_each(folders: &[&str], globs: &[&str]) -> Vec<String> {
-    host::find(
-        &folders
-            .iter()
-            .flat_map(|folder| globs_in(folder, globs))
-            .collect::<Vec<_>>(),
-    )
+    let all_globs: Vec<String> = folders
+        .iter()
+        .flat_map(|folder| globs_in(folder, globs))
+        .collect();
+    host::find(&all_globs)
 }
 
-/// Each readable path with its text, in one call to the host.
+/// Reads several files in one call to the host, and returns each path with its text.
+///
+/// A file that cannot be read is left out. Invalid UTF-8 becomes the replacement character.
 pub fn texts(paths: Vec<String>) -> Vec<(String, String)> {
     let contents = read(&paths);
-    let pairs = paths.into_iter().zip(contents);
-    pairs
-        .filter_map(|(path, bytes)| Some((path, String::from_utf8_lossy(&bytes?).into_owned())))
-        .collect()
+    let mut texts = Vec::new();
+    for (path, bytes) in paths.into_iter().zip(contents) {
+        if let Some(bytes) = bytes {
+            texts.push((path, String::from_utf8_lossy(&bytes).into_owned()));
+        }
+    }
+    texts
 }
 
+/// Returns the text of `file` in `folder`, or `None` if it is missing or cannot be read.
 pub fn text(folder: &str, file: &str) -> Option<String> {
-    texts(vec![path::join(folder, file)])
-        .pop()
-        .map(|(_, text)| text)
+    let (_, text) = texts(vec![path::join(folder, file)]).pop()?;
+    Some(text)
 }
 
-/// Whether any file under `folder` matches `glob`.
+/// Tells whether any file matches `glob`, which is relative to `folder`.
 pub fn has(folder: &str, glob: &str) -> bool {
     !find(folder, &[glob]).is_empty()
 }
 
-/// Folders whose manifests belong to samples and to other people's code.
-const NOT_PROJECTS: &str = "doc docs example examples fixture fixtures __fixtures__ node_modules sample samples \
-    test tests testdata third_party vendor website";
-
-/// The sorted folders, up to three deep, that hold a file matching the glob `manifest`.
+/// Returns the sorted folders that hold a file whose name matches the glob `manifest`.
+///
+/// It searches the root and up to three levels below. It skips folders whose names start with `.`
+/// or `_`, and those that usually hold documentation, samples, tests or third-party code.
 pub fn project_folders(manifest: &str) -> Vec<String> {
-    let files = find("", &[manifest, &format!("{{*,*/*,*/*/*}}/{manifest}")]);
-    let mut folders: Vec<String> = files
-        .iter()
-        .map(|file| path::split(file).0.to_owned())
-        .collect();
-    let excluded = |part: &str| {
-        part.starts_with(['.', '_']) || NOT_PROJECTS.split(' ').any(|name| name == part)
-    };
-    folders.retain(|folder| !folder.split('/').any(excluded));
+    let nested_manifest = format!("{{*,*/*,*/*/*}}/{manifest}");
+    let mut folders = Vec::new();
+    for file in find("", &[manifest, &nested_manifest]) {
+        let (folder, _) = path::split(&file);
+        if !folder.split('/').any(is_non_project_folder) {
+            folders.push(folder.to_owned());
+        }
+    }
     folders.sort();
     folders.dedup();
     folders
 }
 
-/// Those of [`project_folders`] that lie in no other.
+fn is_non_project_folder(name: &str) -> bool {
+    name.starts_with(['.', '_']) || NON_PROJECT_FOLDERS.contains(&name)
+}
+
+/// Returns those of the [`project_folders`] that do not lie inside another one.
 pub fn outermost_project_folders(manifest: &str) -> Vec<String> {
-    let all = project_folders(manifest);
-    all.iter()
-        .filter(|folder| {
-            !path::upwards(folder)
-                .skip(1)
-                .any(|up| all.iter().any(|other| other == up))
-        })
+    let folders = project_folders(manifest);
+    let is_project = |candidate: &str| folders.iter().any(|folder| folder == candidate);
+    let is_nested = |folder: &str| path::upwards(folder).skip(1).any(is_project);
+    folders
+        .iter()
+        .filter(|folder| !is_nested(folder))
         .cloned()
         .collect()
 }
 
-/// A project that uses the folders which its `manifests` name by a `../` path.
+/// Describes the project at `root`, for a runner's `detect`.
+///
+/// It reads the files in `root` that match the glob `manifests`. Every path in them that starts
+/// with `../` is taken to be a folder that the project uses.
 pub fn project(root: &str, manifests: &str, confidence: Confidence, reason: &str) -> Project {
-    let manifests = texts(find(root, &[manifests]));
-    let words = manifests
-        .iter()
-        .flat_map(|(_, text)| text.split(|c: char| !c.is_alphanumeric() && !"./_-".contains(c)));
-    let uses = words
-        .filter(|word| word.starts_with("../"))
-        .filter_map(|word| path::resolve(root, word));
+    let is_path_char = |c: char| c.is_alphanumeric() || "./_-".contains(c);
+    let mut uses = Vec::new();
+    for (_, manifest) in texts(find(root, &[manifests])) {
+        for word in manifest.split(|c| !is_path_char(c)) {
+            if word.starts_with("../") {
+                uses.extend(path::resolve(root, word));
+            }
+        }
+    }
+
     Project {
         root: root.to_owned(),
         confidence,
         reason: reason.to_owned(),
-        uses: uses.collect(),
+        uses,
     }
 }
 
@@ -127,10 +165,14 @@ mod tests {
     }
 
     #[test]
-    fn an_edit_shows_at_once() {
+    fn an_edit_is_visible_at_once() {
         testing::repository(&[("a", "one two two")]);
-        assert!(edit::replace("a", "two", "2").is_err() && edit::replace("a", "one", "1").is_ok());
+
+        assert!(edit::replace("a", "two", "2").is_err());
+        assert!(edit::replace("a", "one", "1").is_ok());
         assert_eq!(text("", "a").as_deref(), Some("1 two two"));
-        assert!(edit::delete("a").is_ok() && !has("", "*"));
+
+        assert!(edit::delete("a").is_ok());
+        assert!(!has("", "*"));
     }
 }

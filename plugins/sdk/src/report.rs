@@ -1,7 +1,12 @@
-//! Putting a report together.
+//! Builds the report that a runner's `parse` returns.
 
 use crate::runner::{BuildFailure, Outcome, Output, Report};
 
+const MAX_BUILD_FAILURE_LINES: usize = 60;
+/// If no line of a log looks like an error, this many lines from its end are shown instead.
+const FALLBACK_TAIL_LINES: usize = 20;
+
+/// Returns a report that has no cases and is not complete. Fill it in, then call [`finish`].
 pub fn empty() -> Report {
     Report {
         cases: Vec::new(),
@@ -10,41 +15,48 @@ pub fn empty() -> Report {
     }
 }
 
-/// Marks `report` complete if its source `ended` properly, every case has a result, and the exit
-/// status agrees with them.
-pub fn finish(mut report: Report, ended: bool, output: &Output) -> Report {
-    let any = |outcome| report.cases.iter().any(|case| case.outcome == outcome);
-    let faults = any(Outcome::Failed) || !report.build_failures.is_empty();
-    let agrees = output
-        .exit_status
-        .is_some_and(|status| faults == (status != 0));
-    report.complete = ended && agrees && !any(Outcome::Interrupted) && !any(Outcome::Unreported);
+/// Decides whether `report` is complete. It is complete if all of these hold:
+///
+/// - The framework's output reached its proper end, which the caller says with `has_ended`.
+/// - Every case has a result, so none is interrupted or unreported.
+/// - The command exited, with 0 if nothing failed and with another status if something did.
+pub fn finish(mut report: Report, has_ended: bool, output: &Output) -> Report {
+    let has_outcome = |outcome| report.cases.iter().any(|case| case.outcome == outcome);
+    let has_failure = has_outcome(Outcome::Failed) || !report.build_failures.is_empty();
+    let has_unfinished_case = has_outcome(Outcome::Interrupted) || has_outcome(Outcome::Unreported);
+    let exit_status_agrees = match output.exit_status {
+        Some(0) => !has_failure,
+        Some(_) => has_failure,
+        None => false,
+    };
+
+    report.complete = has_ended && exit_status_agrees && !has_unfinished_case;
     report
 }
 
-/// Nothing under `path` could be built. The cause is the first line of `log` that `is_error` picks.
+/// Describes a failure to build the file or folder at `path`.
+///
+/// The message is an excerpt of `log` that starts at the first line for which `is_error` is true.
+/// If there is no such line, it is the end of the log.
 pub fn build_failure(path: &str, log: &str, is_error: impl Fn(&str) -> bool) -> BuildFailure {
     let lines: Vec<&str> = log.lines().collect();
-    let first = lines
-        .iter()
-        .position(|line| is_error(line))
-        .unwrap_or(lines.len().saturating_sub(20));
+    let first_error = lines.iter().position(|line| is_error(line));
+    let start = first_error.unwrap_or(lines.len().saturating_sub(FALLBACK_TAIL_LINES));
+    let end = lines.len().min(start + MAX_BUILD_FAILURE_LINES);
+
     BuildFailure {
         path: path.to_owned(),
-        message: lines[first..]
-            .iter()
-            .take(60)
-            .copied()
-            .collect::<Vec<_>>()
-            .join("\n"),
+        message: lines[start..end].join("\n"),
     }
 }
 
-/// `text` without terminal colours.
+/// Removes terminal colour codes from `text`.
 pub fn uncoloured(text: &str) -> String {
+    // A colour code starts with `ESC [` and ends with `m`.
     let mut parts = text.split("\u{1b}[");
-    let first = parts.next().unwrap_or_default();
-    std::iter::once(first)
-        .chain(parts.map(|part| part.split_once('m').map_or(part, |(_, rest)| rest)))
-        .collect()
+    let mut plain_text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        plain_text += part.split_once('m').map_or(part, |(_code, rest)| rest);
+    }
+    plain_text
 }

@@ -1,27 +1,25 @@
-//! Describing commands.
+//! Builds the commands that a runner asks the host to run.
 
 use crate::runner::{Helper, Invocation, Script, Selection, Setup};
 use crate::{path, repo};
 
-/// `word` as a shell reads it literally.
+/// Quotes `word`, so that a shell reads it as one literal argument.
 pub fn quote(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
 }
 
-/// Each word quoted, with spaces between.
+/// Quotes each word and joins them with spaces.
 pub fn quote_all(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    words
-        .into_iter()
-        .map(|word| quote(word.as_ref()))
-        .collect::<Vec<_>>()
-        .join(" ")
+    let quoted_words: Vec<String> = words.into_iter().map(|word| quote(word.as_ref())).collect();
+    quoted_words.join(" ")
 }
 
-/// A command that runs `line` in a shell.
+/// Makes a command that runs `line` with `sh -c`.
 pub fn shell(line: &str) -> Vec<String> {
     vec!["sh".into(), "-c".into(), line.into()]
 }
 
+/// Describes a file that the host writes into the exchange folder before it runs a script.
 pub fn helper(name: &str, contents: &str) -> Helper {
     Helper {
         name: name.to_owned(),
@@ -29,6 +27,7 @@ pub fn helper(name: &str, contents: &str) -> Helper {
     }
 }
 
+/// Copies `(name, value)` pairs into a list of environment variables for a [`Setup`].
 pub fn variables(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
     pairs
         .iter()
@@ -36,7 +35,9 @@ pub fn variables(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
         .collect()
 }
 
-/// Runs one shell line, which writes `report` in the exchange folder.
+/// Makes an invocation of one shell line that writes its results to a file.
+///
+/// `report` is the name of that file, which the line must create in the exchange folder.
 pub fn reporting(line: &str, helpers: Vec<Helper>, report: &str) -> Invocation {
     Invocation {
         script: Script {
@@ -48,53 +49,63 @@ pub fn reporting(line: &str, helpers: Vec<Helper>, report: &str) -> Invocation {
     }
 }
 
-/// Runs one shell line, whose output holds the results on the lines that match `result_lines`.
+/// Makes an invocation of one shell line that prints its results.
+///
+/// `result_lines` is a regular expression for the lines that hold results. The host keeps all of
+/// those lines, however much else the command prints.
 pub fn streaming(line: &str, result_lines: &str) -> Invocation {
-    let script = Script {
-        helpers: Vec::new(),
-        commands: vec![shell(line)],
-    };
     Invocation {
-        script,
+        script: Script {
+            helpers: Vec::new(),
+            commands: vec![shell(line)],
+        },
         reports: Vec::new(),
         result_lines: Some(result_lines.into()),
     }
 }
 
-/// The sorted files or folders that a selection names, as seen from `root`. `None` means all,
-/// which is also the answer for a test whose file is not known.
+/// Returns the sorted files or folders that a selection names, relative to `root`.
+///
+/// `None` means that everything must run. That is the answer for [`Selection::All`], and also when
+/// the file of a selected test is unknown or is not inside `root`.
 pub fn selected_files(root: &str, selection: &Selection) -> Option<Vec<String>> {
-    let files: Vec<&String> = match selection {
+    let repository_paths: Vec<&String> = match selection {
         Selection::All => return None,
         Selection::Files(files) => files.iter().collect(),
         Selection::Named(tests) => tests.iter().map(|test| &test.file).collect(),
     };
-    let local = |file: &String| {
-        path::relative(root, file)
-            .filter(|file| !file.is_empty())
-            .map(String::from)
-    };
-    let mut files: Vec<String> = files.into_iter().map(local).collect::<Option<_>>()?;
-    files.sort();
-    files.dedup();
-    Some(files)
+
+    let mut project_paths = Vec::new();
+    for repository_path in repository_paths {
+        let project_path = path::relative(root, repository_path)?;
+        if project_path.is_empty() {
+            return None;
+        }
+        project_paths.push(project_path.to_owned());
+    }
+    project_paths.sort();
+    project_paths.dedup();
+    Some(project_paths)
 }
 
-/// The files under `root` that match `globs` and that `selection` asks for, as seen from `root`.
+/// Returns the files that match `globs` and that `selection` asks for. Both the globs and the
+/// results are relative to `root`.
 pub fn test_files(root: &str, globs: &[&str], selection: &Selection) -> Vec<String> {
-    let (all, wanted) = (repo::find(root, globs), selected_files(root, selection));
-    let is_wanted = |file: &&str| {
-        wanted.as_ref().is_none_or(|wanted| {
-            path::upwards(file).any(|place| wanted.iter().any(|one| one == place))
-        })
-    };
-    all.iter()
+    let mut files: Vec<String> = repo::find(root, globs)
+        .iter()
         .filter_map(|file| path::relative(root, file))
-        .filter(is_wanted)
         .map(String::from)
-        .collect()
+        .collect();
+
+    if let Some(selected_paths) = selected_files(root, selection) {
+        let is_selected = |path: &str| selected_paths.iter().any(|selected| selected == path);
+        // Selecting a folder selects every file below it.
+        files.retain(|file| path::upwards(file).any(is_selected));
+    }
+    files
 }
 
+/// The default set-up runs no commands and sets no variables.
 impl Default for Setup {
     fn default() -> Self {
         Self {

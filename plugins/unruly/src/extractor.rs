@@ -1,50 +1,56 @@
-//! The same component as an extractor. A source's first word says how it misbehaves.
+//! The misbehaving extractor. The first word of a source file says what `extract` does.
+
+use std::hint::black_box;
 
 use patchproof_sdk::extractor::{Definition, Fact, Guest, Kind, Outline, Source, Span};
 use patchproof_sdk::repo;
 
-use crate::Unruly;
+const OVERSIZED_SPAN: Span = Span {
+    start: 0,
+    end: u32::MAX,
+};
+const BACKWARDS_SPAN: Span = Span {
+    start: u32::MAX,
+    end: 0,
+};
 
-patchproof_sdk::export_extractor!(Unruly);
+struct UnrulyExtractor;
+patchproof_sdk::export_extractor!(UnrulyExtractor);
 
-impl Guest for Unruly {
+impl Guest for UnrulyExtractor {
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
         for source in &sources {
             match source.text.split(' ').next() {
-                Some("loop") => while std::hint::black_box(true) {},
+                Some("loop") => while black_box(true) {},
                 Some("trap") => panic!("unruly gave up"),
                 Some("silence") => return Vec::new(),
                 _ => {}
             }
         }
-        let (whole, backwards) = (
-            Span {
-                start: 0,
-                end: u32::MAX,
-            },
-            Span {
-                start: u32::MAX,
-                end: 0,
-            },
-        );
-        let name = format!("add, with {} files in sight", repo::find("", &["**"]).len());
-        let definition = |whole| Definition {
-            name: name.clone(),
-            scope: String::new(),
-            kind: Kind::Type,
-            whole,
-            named_at: u32::MAX,
-        };
-        let outline = Outline {
-            definitions: vec![definition(whole), definition(backwards)],
-            references: vec![whole, backwards],
-            imports: vec!["../../..".into(), "/".into(), String::new()],
-            tests: vec![backwards],
-        };
-        vec![outline; sources.len()]
+        vec![invalid_outline(); sources.len()]
     }
 
     fn facts(_: Vec<String>) -> Vec<Fact> {
         panic!("unruly gave up")
+    }
+}
+
+/// Makes an outline whose spans lie outside the source and whose imports lead nowhere.
+fn invalid_outline() -> Outline {
+    // The host must hide the repository during `extract`. A test reads the count from this name.
+    let visible_file_count = repo::find("", &["**"]).len();
+    let definition = |span| Definition {
+        name: format!("add, with {visible_file_count} files in sight"),
+        scope: String::new(),
+        kind: Kind::Type,
+        whole: span,
+        named_at: u32::MAX,
+    };
+
+    Outline {
+        definitions: vec![definition(OVERSIZED_SPAN), definition(BACKWARDS_SPAN)],
+        references: vec![OVERSIZED_SPAN, BACKWARDS_SPAN],
+        imports: vec!["../../..".into(), "/".into(), String::new()],
+        tests: vec![BACKWARDS_SPAN],
     }
 }

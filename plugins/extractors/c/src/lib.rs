@@ -1,11 +1,16 @@
-//! The context extractor for C and C++.
+//! The context extractor for C and C++. It outlines source files and reports facts about the
+//! project.
 
 use patchproof_sdk::extractor::{Fact, Guest, Outline, Source};
 use patchproof_sdk::facts::Signs;
 use patchproof_sdk::tags;
 
-const C_TAGS: &str = include_str!("tags.scm");
-const CPP_TAGS: &str = concat!(include_str!("tags.scm"), include_str!("cpp_tags.scm"));
+const C_QUERY: &str = include_str!("tags.scm");
+const CPP_QUERY: &str = concat!(include_str!("tags.scm"), include_str!("cpp_tags.scm"));
+
+/// Both languages use the extension `.h`. A header that contains one of these is read as C++.
+const CPP_MARKERS: &[&str] = &["namespace ", "template <", "template<", "\nclass ", "::"];
+
 const SIGNS: Signs = Signs {
     manifests: "{CMakeLists.txt,meson.build,configure.ac,Makefile.am}",
     frameworks: &[
@@ -28,20 +33,6 @@ patchproof_sdk::export_extractor!(CFamily);
 
 impl Guest for CFamily {
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
-        let outline = |source: &Source| {
-            let is_c = match &*source.extension {
-                "h" => !["namespace ", "template <", "template<", "\nclass ", "::"]
-                    .iter()
-                    .any(|sign| source.text.contains(sign)),
-                extension => extension == "c",
-            };
-            let (language, query) = if is_c {
-                ("c", C_TAGS)
-            } else {
-                ("cpp", CPP_TAGS)
-            };
-            tags::outline(language, &source.text, query, imported)
-        };
         sources.iter().map(outline).collect()
     }
 
@@ -50,11 +41,29 @@ impl Guest for CFamily {
     }
 }
 
-/// Without its extension, a header's name also finds the file that implements it.
-fn imported(header: &str) -> Vec<String> {
-    let path = tags::unquoted(header);
-    path.rsplit_once('.')
-        .map(|(stem, _)| stem.to_owned())
-        .into_iter()
-        .collect()
+fn outline(source: &Source) -> Outline {
+    if is_plain_c(source) {
+        tags::outline("c", &source.text, C_QUERY, import_paths)
+    } else {
+        tags::outline("cpp", &source.text, CPP_QUERY, import_paths)
+    }
+}
+
+fn is_plain_c(source: &Source) -> bool {
+    match source.extension.as_str() {
+        "c" => true,
+        "h" => !CPP_MARKERS
+            .iter()
+            .any(|marker| source.text.contains(marker)),
+        _ => false,
+    }
+}
+
+/// Returns the path in an `#include` without its extension, so that it matches both the header and
+/// the file that implements it. A name with no extension, such as `<vector>`, gives nothing.
+fn import_paths(header: &str) -> Vec<String> {
+    match tags::unquoted(header).rsplit_once('.') {
+        Some((stem, _extension)) => vec![stem.to_owned()],
+        None => Vec::new(),
+    }
 }

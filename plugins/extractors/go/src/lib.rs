@@ -1,8 +1,10 @@
-//! The context extractor for Go.
+//! The context extractor for Go. It outlines source files and reports facts about the project.
 
 use patchproof_sdk::extractor::{Fact, Guest, Outline, Source};
 use patchproof_sdk::facts::Signs;
 use patchproof_sdk::tags;
+
+const TAGS_QUERY: &str = include_str!("tags.scm");
 
 const SIGNS: Signs = Signs {
     manifests: "go.mod",
@@ -30,7 +32,7 @@ impl Guest for Go {
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
         sources
             .iter()
-            .map(|source| tags::outline("go", &source.text, include_str!("tags.scm"), imported))
+            .map(|source| tags::outline("go", &source.text, TAGS_QUERY, import_paths))
             .collect()
     }
 
@@ -39,15 +41,16 @@ impl Guest for Go {
     }
 }
 
-/// A path with no host in front is the standard library's.
-fn imported(literal: &str) -> Vec<String> {
+/// Returns the folder of an imported package. An import path that does not start with a host name
+/// belongs to the standard library, and gives nothing.
+fn import_paths(literal: &str) -> Vec<String> {
     let path = tags::unquoted(literal);
-    path.split('/')
-        .next()
-        .filter(|host| host.contains('.'))
-        .map(|_| format!("{path}/"))
-        .into_iter()
-        .collect()
+    let first_part = path.split('/').next().unwrap_or_default();
+    if first_part.contains('.') {
+        vec![format!("{path}/")]
+    } else {
+        Vec::new()
+    }
 }
 
 #[cfg(test)]
@@ -56,10 +59,9 @@ mod tests {
 
     #[test]
     fn facts_come_from_the_manifest() {
-        patchproof_sdk::testing::repository(&[(
-            "go.mod",
-            "go 1.22\nrequire github.com/gin-gonic/gin v1",
-        )]);
+        let manifest = "go 1.22\nrequire github.com/gin-gonic/gin v1";
+        patchproof_sdk::testing::repository(&[("go.mod", manifest)]);
+
         let facts: Vec<_> = Go::facts(Vec::new())
             .into_iter()
             .map(|fact| fact.text)

@@ -1,8 +1,10 @@
-//! The context extractor for Java.
+//! The context extractor for Java. It outlines source files and reports facts about the project.
 
 use patchproof_sdk::extractor::{Fact, Guest, Outline, Source};
 use patchproof_sdk::facts::Signs;
 use patchproof_sdk::tags;
+
+const TAGS_QUERY: &str = include_str!("tags.scm");
 
 const SIGNS: Signs = Signs {
     manifests: "{pom.xml,build.gradle,build.gradle.kts}",
@@ -43,7 +45,7 @@ impl Guest for Java {
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
         sources
             .iter()
-            .map(|source| tags::outline("java", &source.text, include_str!("tags.scm"), imported))
+            .map(|source| tags::outline("java", &source.text, TAGS_QUERY, import_paths))
             .collect()
     }
 
@@ -52,16 +54,19 @@ impl Guest for Java {
     }
 }
 
-/// The file is that of the outermost class; with none, the package's folder.
-fn imported(name: &str) -> Vec<String> {
+/// Returns the file of the outermost class in an imported name, so `a.B.C` gives `a/B`. A name
+/// without a class gives the package's folder, and the standard library gives nothing.
+fn import_paths(name: &str) -> Vec<String> {
+    if name.starts_with("java.") || name.starts_with("javax.") {
+        return Vec::new();
+    }
+
     let parts: Vec<&str> = name.split('.').collect();
-    let class = parts
+    let class_index = parts
         .iter()
         .position(|part| part.starts_with(char::is_uppercase));
-    let path = class.map_or_else(|| parts.join("/") + "/", |class| parts[..=class].join("/"));
-    if name.starts_with("java.") || name.starts_with("javax.") {
-        Vec::new()
-    } else {
-        vec![path]
+    match class_index {
+        Some(index) => vec![parts[..=index].join("/")],
+        None => vec![parts.join("/") + "/"],
     }
 }

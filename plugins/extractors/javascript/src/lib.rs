@@ -1,14 +1,20 @@
-//! The context extractor for JavaScript, TypeScript and TSX.
+//! The context extractor for JavaScript and TypeScript. It outlines source files and reports facts
+//! about the project.
 
 use patchproof_sdk::extractor::{Fact, Guest, Outline, Source};
 use patchproof_sdk::facts::Signs;
 use patchproof_sdk::tags;
 
-const TAGS: &str = concat!(
+/// The JavaScript and TypeScript grammars have different names for a class field, so that pattern
+/// cannot be in the shared file.
+const JAVASCRIPT_QUERY: &str = concat!(
     include_str!("tags.scm"),
     "(field_definition property: (_) @name value: (arrow_function)) @function"
 );
-const TYPED_TAGS: &str = concat!(include_str!("tags.scm"), include_str!("typed_tags.scm"));
+const TYPESCRIPT_QUERY: &str = concat!(include_str!("tags.scm"), include_str!("typed_tags.scm"));
+
+const SOURCE_EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
+
 const SIGNS: Signs = Signs {
     manifests: "package.json",
     frameworks: &[
@@ -16,7 +22,7 @@ const SIGNS: Signs = Signs {
         ("next", "Next.js"),
         ("vue", "Vue"),
         ("svelte", "Svelte"),
-        // "angular" alone is also a style of commit messages.
+        // The word "angular" would also match the commit message convention of that name.
         ("platform-browser", "Angular"),
         ("express", "Express"),
         ("nestjs", "NestJS"),
@@ -42,14 +48,6 @@ patchproof_sdk::export_extractor!(JavaScript);
 
 impl Guest for JavaScript {
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
-        let outline = |source: &Source| {
-            let (language, query) = match &*source.extension {
-                "tsx" => ("tsx", TYPED_TAGS),
-                "ts" | "mts" | "cts" => ("typescript", TYPED_TAGS),
-                _ => ("javascript", TAGS),
-            };
-            tags::outline(language, &source.text, query, imported)
-        };
         sources.iter().map(outline).collect()
     }
 
@@ -58,22 +56,37 @@ impl Guest for JavaScript {
     }
 }
 
-/// A bare name is another package's, and `@/` or `~/` stands for the sources' folder.
-fn imported(literal: &str) -> Vec<String> {
-    let path = tags::unquoted(literal);
-    let is_script = |extension: &str| {
-        ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"].contains(&extension)
+fn outline(source: &Source) -> Outline {
+    let (language, query) = match source.extension.as_str() {
+        "tsx" => ("tsx", TYPESCRIPT_QUERY),
+        "ts" | "mts" | "cts" => ("typescript", TYPESCRIPT_QUERY),
+        _ => ("javascript", JAVASCRIPT_QUERY),
     };
-    let path = path
-        .rsplit_once('.')
-        .filter(|(_, extension)| is_script(extension))
-        .map_or(path, |(stem, _)| stem);
-    match path
+    tags::outline(language, &source.text, query, import_paths)
+}
+
+/// Returns the files that a module specifier may mean: the path itself, or the `index` file in a
+/// folder of that name.
+fn import_paths(literal: &str) -> Vec<String> {
+    let specifier = strip_source_extension(tags::unquoted(literal));
+    // `@/` and `~/` are common aliases for the folder that holds the sources.
+    let path = specifier
         .trim_start_matches(['@', '~', '/'])
-        .trim_end_matches('/')
-    {
-        folder @ ("." | "..") => vec![format!("{folder}/index")],
-        own if path.contains('/') => vec![own.to_owned(), format!("{own}/index")],
-        _ => Vec::new(),
+        .trim_end_matches('/');
+
+    if path == "." || path == ".." {
+        vec![format!("{path}/index")]
+    } else if specifier.contains('/') {
+        vec![path.to_owned(), format!("{path}/index")]
+    } else {
+        // A bare name refers to another package.
+        Vec::new()
+    }
+}
+
+fn strip_source_extension(path: &str) -> &str {
+    match path.rsplit_once('.') {
+        Some((stem, extension)) if SOURCE_EXTENSIONS.contains(&extension) => stem,
+        _ => path,
     }
 }

@@ -1,8 +1,10 @@
-//! The context extractor for PHP.
+//! The context extractor for PHP. It outlines source files and reports facts about the project.
 
 use patchproof_sdk::extractor::{Fact, Guest, Outline, Source};
 use patchproof_sdk::facts::Signs;
 use patchproof_sdk::tags;
+
+const TAGS_QUERY: &str = include_str!("tags.scm");
 
 const SIGNS: Signs = Signs {
     manifests: "composer.json",
@@ -36,7 +38,7 @@ impl Guest for Php {
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
         sources
             .iter()
-            .map(|source| tags::outline("php", &source.text, include_str!("tags.scm"), imported))
+            .map(|source| tags::outline("php", &source.text, TAGS_QUERY, import_paths))
             .collect()
     }
 
@@ -45,7 +47,7 @@ impl Guest for Php {
     }
 }
 
-/// Autoloading lays classes out by their namespaces.
-fn imported(class: &str) -> Vec<String> {
+/// Returns the path of an imported class. Autoloading requires folders that mirror the namespaces.
+fn import_paths(class: &str) -> Vec<String> {
     vec![class.trim_start_matches('\\').replace('\\', "/")]
 }

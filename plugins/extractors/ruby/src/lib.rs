@@ -1,8 +1,10 @@
-//! The context extractor for Ruby.
+//! The context extractor for Ruby. It outlines source files and reports facts about the project.
 
 use patchproof_sdk::extractor::{Fact, Guest, Outline, Source};
 use patchproof_sdk::facts::Signs;
 use patchproof_sdk::tags;
+
+const TAGS_QUERY: &str = include_str!("tags.scm");
 
 const SIGNS: Signs = Signs {
     manifests: "{Gemfile,*.gemspec}",
@@ -38,7 +40,7 @@ impl Guest for Ruby {
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
         sources
             .iter()
-            .map(|source| tags::outline("ruby", &source.text, include_str!("tags.scm"), imported))
+            .map(|source| tags::outline("ruby", &source.text, TAGS_QUERY, import_paths))
             .collect()
     }
 
@@ -47,14 +49,15 @@ impl Guest for Ruby {
     }
 }
 
-fn imported(call: &str) -> Vec<String> {
-    let folder = if call.starts_with("require_relative") {
-        "./"
-    } else {
-        ""
+/// Returns the path in a call of `require`, `require_relative` or `autoload`.
+fn import_paths(call: &str) -> Vec<String> {
+    let Some(first_string) = call.split(['"', '\'']).nth(1) else {
+        return Vec::new();
     };
-    let path = call.split(['"', '\'']).nth(1);
-    path.map(|path| format!("{folder}{}", path.trim_end_matches(".rb")))
-        .into_iter()
-        .collect()
+    let path = first_string.trim_end_matches(".rb");
+    if call.starts_with("require_relative") {
+        vec![format!("./{path}")]
+    } else {
+        vec![path.to_owned()]
+    }
 }

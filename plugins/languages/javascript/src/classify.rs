@@ -1,15 +1,21 @@
-//! Tells a patch's tests from its code.
+//! Tells a patch's tests from its code, and finds where each test is written.
 
 use patchproof_sdk::runner::{Change, Project, Split};
 use patchproof_sdk::{outline, path, roles};
 
-const OUTLINE: &str = r#"
-    (call_expression function: (_) @_call arguments: (arguments . [(string) (template_string)] @name)
+/// This query finds suites and tests. The wrapper makes a test's range include its semicolon.
+const TESTS_QUERY: &str = r#"
+    (call_expression function: (_) @_call
+        arguments: (arguments . [(string) (template_string)] @name)
         (#match? @_call "^(describe|context|suite)(\\.(only|skip|concurrent))?$")) @group
-    (call_expression function: (_) @_call arguments: (arguments . [(string) (template_string)] @name)
+    (call_expression function: (_) @_call
+        arguments: (arguments . [(string) (template_string)] @name)
         (#match? @_call "^(it|test|specify)(\\.(only|skip|concurrent))?$")) @test
     (expression_statement (call_expression)) @wrapper"#;
-const TEST_SETTINGS: [&str; 5] = [
+
+const TEST_NAME_MARKERS: &[&str] = &[".test.", ".spec.", "_test.", "-test."];
+const TEST_CALL_PREFIXES: &[&str] = &["describe", "it(", "it.", "test(", "test."];
+const TEST_CONFIG_PREFIXES: &[&str] = &[
     "jest.config.",
     "jest.setup.",
     "vitest.",
@@ -17,42 +23,61 @@ const TEST_SETTINGS: [&str; 5] = [
     "setupTests.",
 ];
 
+/// Returns the role of each changed file, with its tests before and after the change.
 pub fn classify(project: &Project, changes: &[Change]) -> Vec<Split> {
-    let split = |change: &Change| {
-        let name = path::split(&change.path).1;
-        let language = match name.rsplit('.').next() {
-            Some("ts" | "mts" | "cts") => Some("typescript"),
-            Some("tsx") => Some("tsx"),
-            Some("js" | "mjs" | "cjs" | "jsx") => Some("javascript"),
-            _ => None,
-        };
-        let calls_tests = [&change.base, &change.patched]
-            .into_iter()
-            .flatten()
-            .any(|bytes| {
-                let source = String::from_utf8_lossy(bytes);
-                source.lines().any(|line| {
-                    ["describe", "it(", "it.", "test(", "test."]
-                        .iter()
-                        .any(|call| line.trim_start().starts_with(call))
-                })
-            });
-        let named_as_tests = [".test.", ".spec.", "_test.", "-test."]
+    changes
+        .iter()
+        .map(|change| classify_change(&project.root, change))
+        .collect()
+}
+
+fn classify_change(root: &str, change: &Change) -> Split {
+    let (_, file_name) = path::split(&change.path);
+    let grammar = grammar_for(file_name);
+
+    let has_tests_in_test_folder =
+        roles::in_test_folder(root, &change.path) && has_test_calls(change);
+    let is_tests = grammar.is_some() && (is_named_as_test(file_name) || has_tests_in_test_folder);
+    let is_support = file_name.ends_with(".snap") || is_test_config(file_name);
+
+    let role = roles::role(root, &change.path, is_tests, is_support);
+    roles::split(change, role, |source| {
+        outline::tests(grammar.unwrap_or_default(), source, TESTS_QUERY, " > ")
+    })
+}
+
+/// Returns the name of the host's grammar for a file, or `None` if it is not a source file.
+fn grammar_for(file_name: &str) -> Option<&'static str> {
+    match file_name.rsplit('.').next()? {
+        "ts" | "mts" | "cts" => Some("typescript"),
+        "tsx" => Some("tsx"),
+        "js" | "mjs" | "cjs" | "jsx" => Some("javascript"),
+        _ => None,
+    }
+}
+
+fn is_named_as_test(file_name: &str) -> bool {
+    file_name.starts_with("test.")
+        || TEST_NAME_MARKERS
             .iter()
-            .any(|mark| name.contains(mark))
-            || name.starts_with("test.");
-        let is_tests = language.is_some()
-            && (named_as_tests
-                || calls_tests && roles::in_test_folder(&project.root, &change.path));
-        let is_support =
-            name.ends_with(".snap") || TEST_SETTINGS.iter().any(|start| name.starts_with(start));
-        let find =
-            |source: &str| outline::tests(language.unwrap_or_default(), source, OUTLINE, " > ");
-        roles::split(
-            change,
-            roles::role(&project.root, &change.path, is_tests, is_support),
-            find,
-        )
-    };
-    changes.iter().map(split).collect()
+            .any(|marker| file_name.contains(marker))
+}
+
+fn is_test_config(file_name: &str) -> bool {
+    TEST_CONFIG_PREFIXES
+        .iter()
+        .any(|prefix| file_name.starts_with(prefix))
+}
+
+/// Tells whether the file declares a suite or a test, either before or after the change.
+fn has_test_calls(change: &Change) -> bool {
+    let mut sides = [&change.base, &change.patched].into_iter().flatten();
+    sides.any(|bytes| String::from_utf8_lossy(bytes).lines().any(is_test_call))
+}
+
+fn is_test_call(line: &str) -> bool {
+    let code = line.trim_start();
+    TEST_CALL_PREFIXES
+        .iter()
+        .any(|prefix| code.starts_with(prefix))
 }

@@ -1,22 +1,58 @@
-//! Starts the framework as the project's script does, without the script's other steps.
+//! Builds the shell line that runs the tests.
+//!
+//! It starts the framework the way the project's test script does, since that script often has
+//! options that the tests need. Of the script's other steps, only those that build are kept.
 
-use patchproof_sdk::runner::{Helper, Project, Selection, Settings};
-use patchproof_sdk::script::{helper, quote_all, selected_files};
-use patchproof_sdk::{events, repo};
+use patchproof_sdk::repo;
+use patchproof_sdk::runner::{Project, Settings};
+use patchproof_sdk::script::quote_all;
 
-use crate::package::{Framework, Package};
+use crate::framework::Framework;
+use crate::package::Package;
+use crate::test_script::find_test_step;
 
-/// Printed when the build before the tests fails.
-pub const UNBUILT: &str = "patchproof: the build failed";
-/// These make a run watch, stop early, rewrite snapshots or report elsewhere.
-const UNWANTED: &str = "watch dev -w --watch --watchAll --coverage --bail -b -u --update --updateSnapshot --parallel --run --ci \
-    --passWithNoTests --experimental-test-coverage";
-const UNWANTED_WITH_VALUE: &str =
-    "-R --reporter --reporters --outputFile --test-reporter --test-reporter-destination";
-const COVERAGE_TOOLS: [&str; 2] = ["nyc", "c8"];
+/// The shell line prints this when a build step before the tests fails.
+pub const BUILD_FAILED_MARKER: &str = "patchproof: the build failed";
 
-/// A shell line. For `node`, whose options must come before its files, pass those as `files`.
-pub fn command(
+/// These arguments are removed from the project's script. They would make the run watch for
+/// changes, stop early, rewrite snapshots or measure coverage, or they clash with a runner's flags.
+const REMOVED_FLAGS: &[&str] = &[
+    "watch",
+    "dev",
+    "-w",
+    "--watch",
+    "--watchAll",
+    "--coverage",
+    "--bail",
+    "-b",
+    "-u",
+    "--update",
+    "--updateSnapshot",
+    "--parallel",
+    "--run",
+    "--ci",
+    "--passWithNoTests",
+    "--experimental-test-coverage",
+];
+/// These options would send the results elsewhere. They are removed together with their values.
+const REMOVED_OPTIONS: &[&str] = &[
+    "-R",
+    "--reporter",
+    "--reporters",
+    "--outputFile",
+    "--test-reporter",
+    "--test-reporter-destination",
+];
+const COVERAGE_TOOLS: &[&str] = &["nyc", "c8"];
+const BUILD_WORDS: &[&str] = &["build", "compile", "tsc"];
+const BUILD_OUTPUT_FOLDERS: &[&str] = &["dist", "lib", "build"];
+const MAX_SAMPLED_TEST_FILES: usize = 20;
+
+/// Returns a shell line that builds the project if it needs that, and then runs `framework`.
+///
+/// `options` are the runner's arguments for the framework, already quoted. Node's test runner needs
+/// its files after all options, so that runner passes them as `files`. The others leave it empty.
+pub fn test_command(
     framework: &Framework,
     project: &Project,
     settings: &Settings,
@@ -24,118 +60,121 @@ pub fn command(
     files: &str,
 ) -> String {
     let package = Package::read(&project.root);
-    let start = package.start(framework);
-    let step = start
-        .as_ref()
-        .map_or(framework.commands[0], |start| start.step);
-    let words: Vec<&str> = step.split_whitespace().collect();
-    let (head, tail) = words.split_at(framework.ends_at(step).unwrap_or(words.len()));
-    let covered = head.iter().position(|word| COVERAGE_TOOLS.contains(word));
-    let head = covered.map_or(head.to_vec(), |tool| {
-        [&head[..tool], &head[head.len() - 1..]].concat()
-    });
-
-    let (mut kept, mut rest) = (Vec::new(), tail.iter().peekable());
-    while let Some(word) = rest.next() {
-        let listed = |list: &str| {
-            list.split_whitespace()
-                .any(|flag| Some(flag) == word.split('=').next())
-        };
-        if listed(UNWANTED_WITH_VALUE) && !word.contains('=') {
-            rest.next();
-        } else if listed(UNWANTED) || listed(UNWANTED_WITH_VALUE) {
-            // As in `--bail 1`. Left behind, the number would pick files.
-            rest.next_if(|value| value.trim_end_matches('%').parse::<u32>().is_ok());
-        } else {
-            kept.push(*word);
-        }
-    }
-    // Left to itself, mocha looks only at the top of `test`.
-    if framework.package == "mocha"
-        && start.is_none()
-        && settings.arguments.is_empty()
-        && !repo::has(&project.root, framework.settings)
-    {
-        kept.extend([
-            "--recursive",
-            if repo::has(&project.root, "test/unit/**") {
-                "test/unit"
-            } else {
-                "test"
-            },
-        ]);
-    }
-    let (head, kept, arguments) = (
-        head.join(" "),
-        kept.join(" "),
-        quote_all(&settings.arguments),
-    );
-    let run = match framework.package {
-        "node:test" => format!("{head} {options} {arguments} {kept} {files}"),
-        _ => format!("{head} {kept} {arguments} {options}"),
+    let test_step = find_test_step(&package, framework);
+    let command = match &test_step {
+        Some(step) => step.command,
+        None => framework.commands[0],
     };
 
-    let mut steps = start.map(|start| start.earlier_steps).unwrap_or_default();
-    steps.splice(
-        ..0,
-        package
-            .script("pretest")
-            .into_iter()
-            .flat_map(|script| script.split("&&").map(str::trim)),
-    );
-    steps.retain(|step| {
-        step.split_whitespace()
-            .any(|word| ["build", "compile", "tsc"].contains(&word))
-            && !step.contains("--noEmit")
-    });
-    if steps.is_empty()
-        && package.script("build").is_some()
-        && tests_import_build_output(&project.root)
-    {
+    let words: Vec<&str> = command.split_whitespace().collect();
+    let program_length = framework.command_length(command).unwrap_or(words.len());
+    let (program_words, argument_words) = words.split_at(program_length);
+
+    let mut script_arguments = remove_unwanted_arguments(argument_words);
+    if framework.package == "mocha" && test_step.is_none() && settings.arguments.is_empty() {
+        script_arguments.extend(default_mocha_arguments(framework, &project.root));
+    }
+
+    let program = remove_coverage_tool(program_words).join(" ");
+    let script_arguments = script_arguments.join(" ");
+    let user_arguments = quote_all(&settings.arguments);
+    let run_tests = match framework.package {
+        "node:test" => format!("{program} {options} {user_arguments} {script_arguments} {files}"),
+        _ => format!("{program} {script_arguments} {user_arguments} {options}"),
+    };
+
+    let earlier_steps = test_step.map(|step| step.earlier_steps).unwrap_or_default();
+    let mut line = String::new();
+    for step in build_steps(&package, &project.root, earlier_steps) {
+        line += &format!("{step} || {{ echo {BUILD_FAILED_MARKER}; exit 1; }}; ");
+    }
+    line + &run_tests
+}
+
+/// Removes a coverage tool and its options, so `nyc --all mocha` becomes `mocha`.
+fn remove_coverage_tool<'a>(program_words: &[&'a str]) -> Vec<&'a str> {
+    let tool_index = program_words
+        .iter()
+        .position(|word| COVERAGE_TOOLS.contains(word));
+    let Some(tool_index) = tool_index else {
+        return program_words.to_vec();
+    };
+    let mut words = program_words[..tool_index].to_vec();
+    words.extend(program_words.last());
+    words
+}
+
+fn remove_unwanted_arguments<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
+    let mut kept_arguments = Vec::new();
+    let mut remaining = arguments.iter().peekable();
+    while let Some(argument) = remaining.next() {
+        let flag = argument.split('=').next().unwrap_or_default();
+        let is_removed_option = REMOVED_OPTIONS.contains(&flag);
+
+        if is_removed_option && !argument.contains('=') {
+            // The option's value is the next word.
+            remaining.next();
+        } else if is_removed_option || REMOVED_FLAGS.contains(&flag) {
+            // A flag may take a number, as in `--bail 1`. If that stayed, it would select files.
+            remaining.next_if(|value| is_number_or_percentage(value));
+        } else {
+            kept_arguments.push(*argument);
+        }
+    }
+    kept_arguments
+}
+
+fn is_number_or_percentage(word: &str) -> bool {
+    word.trim_end_matches('%').parse::<u32>().is_ok()
+}
+
+/// Without a configuration, mocha would miss the tests in the subfolders of `test`.
+fn default_mocha_arguments(mocha: &Framework, root: &str) -> Vec<&'static str> {
+    if repo::has(root, mocha.config_glob) {
+        Vec::new()
+    } else if repo::has(root, "test/unit/**") {
+        vec!["--recursive", "test/unit"]
+    } else {
+        vec!["--recursive", "test"]
+    }
+}
+
+/// Picks the build steps from those that npm would run before the tests. If there are none, but
+/// the tests import built files, it falls back to the `build` script.
+fn build_steps<'a>(package: &'a Package, root: &str, earlier_steps: Vec<&'a str>) -> Vec<&'a str> {
+    let mut steps = Vec::new();
+    if let Some(pretest) = package.script("pretest") {
+        steps.extend(pretest.split("&&").map(str::trim));
+    }
+    steps.extend(earlier_steps);
+    steps.retain(|step| is_build_step(step));
+
+    if steps.is_empty() && package.script("build").is_some() && tests_import_build_output(root) {
         steps.push("npm run build");
     }
     steps
-        .iter()
-        .map(|step| format!("{step} || {{ echo {UNBUILT}; exit 1; }}; "))
-        .chain([run])
-        .collect()
 }
 
+fn is_build_step(step: &str) -> bool {
+    let has_build_word = step
+        .split_whitespace()
+        .any(|word| BUILD_WORDS.contains(&word));
+    // `tsc --noEmit` only checks types.
+    has_build_word && !step.contains("--noEmit")
+}
+
+/// Tells whether the tests import from a folder such as `dist` that is not in the repository.
 fn tests_import_build_output(root: &str) -> bool {
-    let mut tests = repo::find(root, &["{test,tests,__tests__}/*.{js,cjs,mjs,ts}"]);
-    tests.truncate(20);
-    let tests = repo::texts(tests);
-    ["dist", "lib", "build"].iter().any(|folder| {
-        !repo::has(root, &format!("{folder}/**"))
-            && tests
+    let mut test_paths = repo::find(root, &["{test,tests,__tests__}/*.{js,cjs,mjs,ts}"]);
+    test_paths.truncate(MAX_SAMPLED_TEST_FILES);
+    let test_files = repo::texts(test_paths);
+
+    BUILD_OUTPUT_FOLDERS.iter().any(|folder| {
+        let is_tracked = repo::has(root, &format!("{folder}/**"));
+        let import_path = format!("../{folder}/");
+        !is_tracked
+            && test_files
                 .iter()
-                .any(|(_, text)| text.contains(&format!("../{folder}/")))
+                .any(|(_, text)| text.contains(&import_path))
     })
-}
-
-/// The selected files and folders that this tree has. If it has none, a name that matches nothing.
-pub fn selected(project: &Project, selection: &Selection) -> Option<Vec<String>> {
-    let mut files = selected_files(&project.root, selection)?;
-    let all = repo::find(&project.root, &["**"]);
-    files.retain(|file| {
-        all.iter()
-            .any(|path| path.starts_with(&patchproof_sdk::path::join(&project.root, file)))
-    });
-    Some(if files.is_empty() {
-        vec!["no-such-test".into()]
-    } else {
-        files
-    })
-}
-
-/// What a custom `reporter` needs beside it.
-pub fn reporter_helpers(project: &Project, selection: &Selection, reporter: &str) -> Vec<Helper> {
-    vec![
-        helper("reporter.cjs", reporter),
-        helper("report.cjs", include_str!("../helpers/report.cjs")),
-        helper(
-            "selection.json",
-            &events::selection_json(&project.root, selection),
-        ),
-    ]
 }

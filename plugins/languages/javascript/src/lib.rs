@@ -1,13 +1,23 @@
-//! What the JavaScript and TypeScript runners share.
+//! The code that the JavaScript and TypeScript runners share.
+//!
+//! Each runner describes its test framework with a [`Framework`], and passes most of the host's
+//! calls on to the functions here.
 
 mod classify;
 mod command;
+mod detect;
+mod framework;
 mod package;
+mod package_manager;
 mod results;
+mod selection;
 mod setup;
+mod test_script;
 
 pub use classify::classify;
-pub use command::{command, reporter_helpers, selected};
-pub use package::{Framework, detect};
+pub use command::test_command;
+pub use detect::detect;
+pub use framework::Framework;
 pub use results::{parse_events, parse_json};
+pub use selection::{reporter_helpers, selected_paths};
 pub use setup::prepare;

@@ -1,64 +1,57 @@
-//! Installs dependencies with the package manager that the project uses.
+//! Describes how to install a project's dependencies.
 
 use patchproof_sdk::runner::{Places, Project, Script, Settings, Setup};
 use patchproof_sdk::script::{quote, shell, variables};
 use patchproof_sdk::{path, repo};
 
 use crate::package::Package;
+use crate::package_manager::{LOCK_FILES, choose_package_manager};
 
-const LOCKS: &str = "{package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-lock.yaml}";
+const SETUP_INPUTS: &[&str] = &[
+    LOCK_FILES,
+    "**/package.json",
+    "{.npmrc,.yarnrc.yml,pnpm-workspace.yaml}",
+];
 
+/// Returns a set-up that installs the dependencies with the project's package manager. In a
+/// monorepo, it installs from the root of the workspace that the project belongs to.
 pub fn prepare(project: &Project, settings: &Settings, places: &Places) -> Setup {
-    let is_workspace = |folder: &&str| {
-        repo::has(folder, LOCKS)
-            || repo::has(folder, "pnpm-workspace.yaml")
-            || !Package::read(folder).0["workspaces"].is_null()
-    };
-    let top = path::upwards(&project.root)
-        .find(is_workspace)
+    let workspace_root = path::upwards(&project.root)
+        .find(|folder| is_workspace_root(folder))
         .unwrap_or(&project.root);
-    let enter = format!("cd {}", quote(&format!("{}/{top}", places.tree)));
-    let (manager, install) = manager(top, settings);
+    let workspace_path = quote(&format!("{}/{workspace_root}", places.tree));
+    let environment = quote(&places.environment);
+    let manager = choose_package_manager(workspace_root, settings);
 
-    let prefix = quote(&places.environment);
-    let bare = match manager {
-        _ if settings.existing_environment => {
-            Some(format!("{enter} && ln -sfn {prefix} node_modules"))
-        }
-        Some(package) => Some(format!(
-            "npm install --silent --global --prefix {prefix} {}",
-            quote(&package)
-        )),
-        None => None,
-    };
-    // Install scripts that download a browser often fail, and unit tests seldom need them.
-    let install =
-        format!("{enter} && {{ [ -d node_modules ] || {install} || {install} --ignore-scripts; }}");
-    let tools = |folder: &str| {
-        format!(
-            "{}/{}",
-            places.tree,
-            path::join(folder, "node_modules/.bin")
-        )
-    };
+    let mut commands = Vec::new();
+    if settings.existing_environment {
+        let line = format!("cd {workspace_path} && ln -sfn {environment} node_modules");
+        commands.push(shell(&line));
+    } else if let Some(package) = &manager.npm_package {
+        let package = quote(package);
+        let line = format!("npm install --silent --global --prefix {environment} {package}");
+        commands.push(shell(&line));
+    }
+
+    // Install scripts that download a browser often fail, and unit tests seldom need them. So a
+    // failed install is tried again without scripts.
+    let install = &manager.install_command;
+    let install_line = format!(
+        "cd {workspace_path} && \
+         {{ [ -d node_modules ] || {install} || {install} --ignore-scripts; }}"
+    );
+
     Setup {
         script: Script {
             helpers: Vec::new(),
-            commands: bare.iter().map(|line| shell(line)).collect(),
+            commands,
         },
-        install: vec![shell(&install)],
-        datable: !repo::has(top, LOCKS),
-        inputs: repo::globs_in(
-            top,
-            &[
-                LOCKS,
-                "**/package.json",
-                "{.npmrc,.yarnrc.yml,pnpm-workspace.yaml}",
-            ],
-        ),
+        install: vec![shell(&install_line)],
+        datable: !repo::has(workspace_root, LOCK_FILES),
+        inputs: repo::globs_in(workspace_root, SETUP_INPUTS),
         path: vec![
-            tools(&project.root),
-            tools(top),
+            bin_folder(places, &project.root),
+            bin_folder(places, workspace_root),
             format!("{}/bin", places.environment),
         ],
         variables: variables(&[
@@ -73,74 +66,21 @@ pub fn prepare(project: &Project, settings: &Settings, places: &Places) -> Setup
         ]),
         offline_variables: variables(&[
             ("npm_config_offline", "true"),
+            // Only set-up can reach the downloads folder.
             ("npm_config_cache", &format!("{}/npm", places.build)),
         ]),
         ..Setup::default()
     }
 }
 
-/// The npm package that holds the manager, if it is not npm itself, and its install command.
-fn manager(top: &str, settings: &Settings) -> (Option<String>, String) {
-    let package = Package::read(top);
-    let declared = |name: &str| {
-        package.0["packageManager"]
-            .as_str()?
-            .strip_prefix(name)?
-            .strip_prefix('@')?
-            .split('+')
-            .next()
-    };
-    let asked = |name| {
-        (declared(name).is_some() || settings.package_manager.as_deref() == Some(name))
-            .then(String::new)
-    };
-    if let Some(lock) = repo::text(top, "pnpm-lock.yaml").or(asked("pnpm")) {
-        let format = lock
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .trim_start_matches(|c: char| !c.is_ascii_digit());
-        let fitting = [("5", "7"), ("6", "8")]
-            .iter()
-            .find(|(old, _)| format.starts_with(old))
-            .map_or("10", |(_, major)| major);
-        let version = declared("pnpm").unwrap_or(fitting);
-        return (
-            Some(format!("pnpm@{version}")),
-            r#"pnpm install --reporter=append-only --store-dir "$npm_config_cache/pnpm""#.into(),
-        );
-    }
-    if let Some(lock) = repo::text(top, "yarn.lock")
-        .filter(|_| !repo::has(top, "package-lock.json"))
-        .or(asked("yarn"))
-    {
-        let modern = declared("yarn")
-            .filter(|version| !version.starts_with("1."))
-            .or(lock.contains("__metadata").then_some("4"));
-        return match modern {
-            Some(version) => (
-                Some(format!("@yarnpkg/cli-dist@{version}")),
-                "yarn install".into(),
-            ),
-            None => (
-                Some("yarn@1".into()),
-                "yarn install --silent --ignore-engines".into(),
-            ),
-        };
-    }
-    let dated = settings
-        .as_of
-        .as_ref()
-        .map(|day| format!("--before={day}"))
-        .unwrap_or_default();
-    let options = format!("--no-audit --no-fund --loglevel=error {dated}");
-    let clean = if repo::has(top, LOCKS) {
-        format!("npm ci {options} || npm ci {options} --ignore-scripts ||")
-    } else {
-        String::new()
-    };
-    (
-        None,
-        format!("{clean} npm install --legacy-peer-deps {options}"),
-    )
+fn is_workspace_root(folder: &str) -> bool {
+    repo::has(folder, LOCK_FILES)
+        || repo::has(folder, "pnpm-workspace.yaml")
+        || Package::read(folder).has_workspaces()
+}
+
+/// Returns the absolute path of the folder that holds the programs of a package's dependencies.
+fn bin_folder(places: &Places, package_root: &str) -> String {
+    let folder = path::join(package_root, "node_modules/.bin");
+    format!("{}/{folder}", places.tree)
 }

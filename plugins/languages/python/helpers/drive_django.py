@@ -1,4 +1,8 @@
-"""Run `manage.py test` with the project's own test runner class, and write the report."""
+"""Runs `manage.py test` with the project's test runner class, and writes the report.
+
+Django still finds the tests and sets up the databases. Only the step that runs the suite is
+replaced.
+"""
 
 from __future__ import annotations
 
@@ -9,41 +13,62 @@ import unittest
 from typing import Any
 
 from patchproof_report import Report, Selection
-from patchproof_unittest import Recorder, explain, flatten
+from patchproof_unittest import Recorder, describe_error, flatten
 
+# The project's modules must be importable, as they are under `python manage.py`.
 sys.path.insert(0, os.getcwd())
 
 from django.test.runner import DiscoverRunner  # type: ignore[import-not-found]  # noqa: E402
 
 
+def file_of(test: unittest.TestCase) -> str:
+    module = sys.modules[type(test).__module__]
+    return os.path.relpath(module.__file__ or ".")
+
+
+def record_import_failure(recorder: Recorder, module_name: str, error: BaseException) -> None:
+    path = os.path.join(*module_name.split("."))
+    if not os.path.isdir(path):
+        path += ".py"
+
+    # The error's text is a traceback, whose last line is the cause.
+    details = str(error).strip()
+    cause = details.splitlines()[-1]
+    recorder.report.record_import_failure(path, f"{cause}\n{details}")
+    recorder.has_failures = True
+
+
+def run_selected_tests(suite: Any, selection: Selection, recorder: Recorder) -> None:
+    selected_tests = []
+    for test in flatten(suite):
+        # If a module cannot be imported, unittest adds a placeholder test that is named after the
+        # module and holds the error.
+        import_error = getattr(test, "_exception", None)
+        if import_error is not None:
+            record_import_failure(recorder, test._testMethodName, import_error)
+        elif recorder.announce_if_selected(test, file_of(test), selection):
+            selected_tests.append(test)
+    unittest.TestSuite(selected_tests).run(recorder)
+
+
 def main() -> int:
-    selection, report = Selection(), Report()
+    selection = Selection()
+    report = Report()
     recorder = Recorder(report)
 
     def run_suite(_runner: Any, suite: Any, **_options: Any) -> Recorder:
-        admitted = []
-        for test in flatten(suite):
-            failure = getattr(test, "_exception", None)  # unittest's stand-in for a module that did not import
-            if failure is not None:
-                module = os.path.join(*test._testMethodName.split("."))
-                details = str(failure).strip()
-                report.unbuilt(
-                    module if os.path.isdir(module) else f"{module}.py", f"{details.splitlines()[-1]}\n{details}"
-                )
-                recorder.faults = True
-            elif recorder.admit(test, os.path.relpath(sys.modules[type(test).__module__].__file__ or "."), selection):
-                admitted.append(test)
-        unittest.TestSuite(admitted).run(recorder)
+        run_selected_tests(suite, selection, recorder)
         return recorder
 
     DiscoverRunner.run_suite = run_suite
+    # Replace this script's name, and keep the user's arguments after it.
     sys.argv[:1] = ["manage.py", "test", "--noinput", "--parallel=1"]
     try:
         runpy.run_path("manage.py", run_name="__main__")
     except Exception:
-        report.unbuilt("", explain(sys.exc_info()))
-        return report.end(1)
-    return report.end(int(recorder.faults))
+        report.record_import_failure("", describe_error(sys.exc_info()))
+        return report.finish(1)
+    return report.finish(1 if recorder.has_failures else 0)
 
 
 if __name__ == "__main__":

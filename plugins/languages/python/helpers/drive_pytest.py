@@ -1,107 +1,168 @@
-"""Run pytest as `python -m pytest` would, with a plugin that writes the report."""
+"""Runs pytest as `python -m pytest` would, with a plugin that writes the report."""
 
 from __future__ import annotations
 
 import os
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
-from patchproof_report import EXCHANGE, Report, Selection
+from patchproof_report import EXCHANGE_FOLDER, Report, Selection
 
-PROJECT = os.getcwd()
-# This script's folder stays on the path, as a spawned process imports the script again.
-sys.path.insert(0, PROJECT)
+PROJECT_FOLDER = os.getcwd()
+# This script's folder must stay on the path too, because a process that a test spawns with
+# multiprocessing imports this script again.
+sys.path.insert(0, PROJECT_FOLDER)
 
 import pytest  # noqa: E402
 
-NOTHING_COLLECTED = 5
+EXIT_NO_TESTS_COLLECTED = 5
+# These override project settings that would run the tests in other processes, where a crash is
+# hidden, run only some of them, or wait in a debugger.
+OPTION_OVERRIDES = {"numprocesses": 0, "dist": "no", "stepwise": False, "lf": False, "usepdb": False}
 
 
-def explain(details: str, headline: str = "") -> str:
-    """Put the cause on the first line. pytest marks it with an E in the margin."""
-    marked = [line[1:].strip() for line in details.splitlines() if line.startswith("E ")]
-    errors = [line for line in marked if "Error" in line.partition(":")[0]]
-    cause = headline.strip().partition("\n")[0] or (errors or marked or ["failed"])[-1]
+class Result(NamedTuple):
+    outcome: str
+    message: str
+
+
+def describe_failure(details: str, headline: str = "") -> str:
+    """Put the cause of a failure on a line above pytest's details."""
+    cause = headline.strip().partition("\n")[0] or find_cause(details)
     return f"{cause}\n{details}"
 
 
+def find_cause(details: str) -> str:
+    """Pick the last line that pytest marked with an E in the margin, preferring an exception."""
+    marked_lines = [line[1:].strip() for line in details.splitlines() if line.startswith("E ")]
+    exception_lines = [line for line in marked_lines if "Error" in line.partition(":")[0]]
+    if exception_lines:
+        return exception_lines[-1]
+    if marked_lines:
+        return marked_lines[-1]
+    return "failed"
+
+
+def result_of_phase(phase_report: Any) -> Result | None:
+    """Return what a test's set-up, call or tear-down says about its result, if anything."""
+    details = phase_report.longrepr
+    if phase_report.failed:
+        crash = getattr(details, "reprcrash", None)
+        headline = getattr(crash, "message", "")
+        return Result("failed", describe_failure(str(details), headline))
+    if phase_report.skipped:
+        # A skip has the details (file, line, reason). An expected failure has a traceback.
+        reason = details[-1] if isinstance(details, tuple) else "expected to fail"
+        return Result("skipped", str(reason))
+    if phase_report.passed and phase_report.when == "call":
+        return Result("passed", "")
+    return None
+
+
 class Recorder:
+    """A pytest plugin that drops the tests that are not selected, and reports on the others."""
+
     def __init__(self, selection: Selection, report: Report) -> None:
-        self.selection, self.report = selection, report
-        self.root = PROJECT
-        self.waiting: dict[str, list[int]] = {}
-        self.running: dict[str, int] = {}
-        self.outcomes: dict[str, tuple[str, str]] = {}
+        self.selection = selection
+        self.report = report
+        self.root_folder = PROJECT_FOLDER
+        # The keys are node ids. An id can be collected twice, so it can have several indexes.
+        self.pending_indexes: dict[str, list[int]] = {}
+        self.running_index: dict[str, int] = {}
+        self.results: dict[str, Result] = {}
 
     def locate(self, node_id: str) -> tuple[str, str]:
-        file, _, name = node_id.partition("::")
-        file = os.path.relpath(os.path.join(self.root, file), PROJECT)
-        return "" if file == "." else file, name.partition("[")[0]
+        """Return a node's file, relative to the project, and its name without parameters."""
+        file_from_root, _, full_name = node_id.partition("::")
+        file = os.path.relpath(os.path.join(self.root_folder, file_from_root), PROJECT_FOLDER)
+        if file == ".":
+            file = ""
+        name = full_name.partition("[")[0]
+        return file, name
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_cmdline_main(self, config: Any) -> None:
-        """Undo project settings that stop early, hide crashes or fail a partial run."""
-        self.root = str(config.rootdir)
-        overrides = {"numprocesses": 0, "dist": "no", "stepwise": False, "lf": False, "usepdb": False}
-        for option, value in overrides.items():
-            if hasattr(config.option, option):
-                setattr(config.option, option, value)
-        coverage = config.pluginmanager.getplugin("_cov")
-        if coverage is not None:
-            coverage.options.cov_fail_under = 0
-
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        items[:] = [item for item in items if self.selection.includes(item.nodeid, *self.locate(item.nodeid))]
-
-    def pytest_collection_finish(self, session: Any) -> None:
-        for item in session.items:
-            self.waiting.setdefault(item.nodeid, []).append(self.report.due(item.nodeid, *self.locate(item.nodeid)))
-
-    def pytest_collectreport(self, report: Any) -> None:
-        if report.failed:
-            self.report.unbuilt(self.locate(report.nodeid)[0], explain(str(report.longrepr)))
-
-    def pytest_runtest_logstart(self, nodeid: str) -> None:
-        if self.waiting.get(nodeid):  # a plugin that retries starts a test again
-            self.running[nodeid] = self.waiting[nodeid].pop(0)
-        self.outcomes.pop(nodeid, None)
-        if nodeid in self.running:
-            self.report.record(self.running[nodeid], "began")
-
-    def pytest_runtest_logreport(self, report: Any) -> None:
-        if self.outcomes.get(report.nodeid, ("",))[0] == "failed":
-            return
-        if report.failed:
-            headline = getattr(getattr(report.longrepr, "reprcrash", None), "message", "")
-            self.outcomes[report.nodeid] = ("failed", explain(str(report.longrepr), headline))
-        elif report.skipped:
-            reason = report.longrepr[-1] if isinstance(report.longrepr, tuple) else "expected to fail"
-            self.outcomes[report.nodeid] = ("skipped", str(reason))
-        elif report.passed and report.when == "call":
-            self.outcomes[report.nodeid] = ("passed", "")
-
-    def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        if nodeid in self.running and nodeid in self.outcomes:
-            self.report.record(self.running[nodeid], *self.outcomes[nodeid])
+    def is_selected(self, node_id: str) -> bool:
+        file, name = self.locate(node_id)
+        return self.selection.includes(node_id, file, name)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self) -> Any:
         outcome = yield
         if outcome.excinfo is not None:
-            self.report.unbuilt("", f"{outcome.excinfo[1]}\nwhile loading conftest.py")
+            error = outcome.excinfo[1]
+            self.report.record_import_failure("", f"{error}\nwhile loading conftest.py")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_cmdline_main(self, config: Any) -> None:
+        self.root_folder = str(config.rootdir)
+        for option, value in OPTION_OVERRIDES.items():
+            if hasattr(config.option, option):
+                setattr(config.option, option, value)
+
+        # A run of only some tests would never reach the project's minimum coverage.
+        coverage = config.pluginmanager.getplugin("_cov")
+        if coverage is not None:
+            coverage.options.cov_fail_under = 0
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            file, _ = self.locate(report.nodeid)
+            self.report.record_import_failure(file, describe_failure(str(report.longrepr)))
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        items[:] = [item for item in items if self.is_selected(item.nodeid)]
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        for item in session.items:
+            file, name = self.locate(item.nodeid)
+            index = self.report.announce(item.nodeid, file, name)
+            self.pending_indexes.setdefault(item.nodeid, []).append(index)
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        # A plugin that retries a test starts it again. It then keeps the index that it had.
+        if self.pending_indexes.get(nodeid):
+            self.running_index[nodeid] = self.pending_indexes[nodeid].pop(0)
+        self.results.pop(nodeid, None)
+        if nodeid in self.running_index:
+            self.report.record(self.running_index[nodeid], "began")
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        # The first failure stands, whatever the later phases do.
+        earlier_result = self.results.get(report.nodeid)
+        if earlier_result is not None and earlier_result.outcome == "failed":
+            return
+
+        result = result_of_phase(report)
+        if result is not None:
+            self.results[report.nodeid] = result
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        if nodeid in self.running_index and nodeid in self.results:
+            result = self.results[nodeid]
+            self.report.record(self.running_index[nodeid], result.outcome, result.message)
 
 
 def main() -> int:
-    selection, report = Selection(), Report()
-    if not selection.everything and not selection.files:
-        return report.end(0)
-    # Captured output would be held whole, in memory and on disk; the host keeps only its ends.
-    options = ["-q", "--tb=short", "--capture=no", "--maxfail=0", "--continue-on-collection-errors"]
-    options += ["-o", f"cache_dir={EXCHANGE}/pytest-cache"]
-    files = [os.path.join(os.curdir, file) for file in selection.files]
-    status = int(pytest.main([*sys.argv[1:], *options, *files], plugins=[Recorder(selection, report)]))
-    return report.end(0 if status == NOTHING_COLLECTED else status)
+    selection = Selection()
+    report = Report()
+    # Given no paths, pytest would collect everything.
+    if not selection.is_everything and not selection.paths:
+        return report.finish(0)
+
+    options = [
+        "-q",
+        "--tb=short",
+        # pytest would hold all captured output in memory and on disk. The host keeps only its ends.
+        "--capture=no",
+        "--maxfail=0",
+        "--continue-on-collection-errors",
+        "-o",
+        f"cache_dir={EXCHANGE_FOLDER}/pytest-cache",
+    ]
+    # The leading "./" keeps a path from being read as an option.
+    paths = [os.path.join(os.curdir, path) for path in selection.paths]
+    exit_status = int(pytest.main([*sys.argv[1:], *options, *paths], plugins=[Recorder(selection, report)]))
+    return report.finish(0 if exit_status == EXIT_NO_TESTS_COLLECTED else exit_status)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Find and run unittest modules, and write the report.
+"""Finds and runs a project's unittest modules, and writes the report.
 
 Unlike `python -m unittest`, this also finds the tests in a `tests` folder that is not a package.
 """
@@ -13,83 +13,133 @@ import unittest
 from typing import Iterator
 
 from patchproof_report import Report, Selection
-from patchproof_unittest import Recorder, explain, flatten
+from patchproof_unittest import Recorder, describe_error, flatten
 
-PROJECT = os.getcwd()
-# This script's folder stays on the path, as a spawned process imports the script again.
-sys.path.insert(0, PROJECT)
+PROJECT_FOLDER = os.getcwd()
+# This script's folder must stay on the path too, because a process that a test spawns with
+# multiprocessing imports this script again.
+sys.path.insert(0, PROJECT_FOLDER)
 
-MODULE_PATTERNS = ("test*.py", "*_test.py")
+UNITTEST_DEFAULT_PATTERN = "test*.py"
+TEST_MODULE_PATTERNS = (UNITTEST_DEFAULT_PATTERN, "*_test.py")
 TEST_FOLDERS = ("test", "tests", "testing", "unit_tests")
-NOT_SEARCHED = ("build", "doc", "docs", "example", "examples", "node_modules", "vendor")
+SKIPPED_FOLDERS = ("build", "doc", "docs", "example", "examples", "node_modules", "vendor")
+MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")
 
 
 def is_package(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, "__init__.py"))
 
 
-def mentions(file: str, word: bytes) -> bool:
+def file_contains(file: str, word: bytes) -> bool:
     with open(file, "rb") as source:
         return word in source.read()
 
 
-def discover() -> Iterator[str]:
-    """Test modules, each folder's followed by its package if that adds tests with `load_tests`."""
-    for folder, children, files in os.walk(os.curdir):
-        is_plain = os.path.basename(folder) not in (os.curdir, *TEST_FOLDERS) and "__init__.py" not in files
-        if is_plain and {"pyproject.toml", "setup.py", "requirements.txt"} & set(files):
-            children.clear()  # a project of its own, or a sample of one
+def strip_extension(file: str) -> str:
+    return file[: -len(".py")]
+
+
+def is_separate_project(folder: str, file_names: list[str]) -> bool:
+    """Tell whether a subfolder holds another project, or a sample of one."""
+    if os.path.basename(folder) in (os.curdir, *TEST_FOLDERS) or "__init__.py" in file_names:
+        return False
+    return any(manifest in file_names for manifest in MANIFESTS)
+
+
+def is_named_as_test_module(file_name: str) -> bool:
+    is_importable = strip_extension(file_name).isidentifier()
+    return is_importable and any(fnmatch.fnmatch(file_name, pattern) for pattern in TEST_MODULE_PATTERNS)
+
+
+def discover_test_files() -> Iterator[str]:
+    """Yield each folder's test modules, and then its `__init__.py` if that has `load_tests`."""
+    for folder, subfolders, file_names in os.walk(os.curdir):
+        if is_separate_project(folder, file_names):
+            subfolders.clear()
             continue
-        children[:] = sorted(child for child in children if child.isidentifier() and child not in NOT_SEARCHED)
-        in_tests = any(part in TEST_FOLDERS for part in folder.split(os.sep))
-        for name in sorted(files, key=lambda name: (name == "__init__.py", name)):
-            file = os.path.normpath(os.path.join(folder, name))
-            if name[:-3].isidentifier() and any(fnmatch.fnmatch(name, pattern) for pattern in MODULE_PATTERNS):
-                if in_tests or mentions(file, b"Test"):
-                    yield file
-            elif name == "__init__.py" and mentions(file, b"load_tests"):
+        subfolders[:] = sorted(name for name in subfolders if name.isidentifier() and name not in SKIPPED_FOLDERS)
+
+        is_in_test_folder = any(part in TEST_FOLDERS for part in folder.split(os.sep))
+        for file_name in sorted(file_names):
+            file = os.path.normpath(os.path.join(folder, file_name))
+            # Outside a test folder, a name such as `testing.py` may belong to ordinary code.
+            if is_named_as_test_module(file_name) and (is_in_test_folder or file_contains(file, b"Test")):
                 yield file
 
-
-def import_name(file: str) -> str:
-    """The module's dotted name, with the folder above its package made importable."""
-    parts = file[: -len(".py")].split(os.sep)
-    above = os.path.dirname(file)
-    while above and is_package(above):
-        above = os.path.dirname(above)
-    if os.path.join(PROJECT, above) not in sys.path:
-        sys.path.append(os.path.join(PROJECT, above))
-    # An installed package named `test` or `tests` would shadow a folder that is not a package.
-    return ".".join(parts[len(above.split(os.sep)) :] if above else parts).replace(".__init__", "")
+        init_file = os.path.normpath(os.path.join(folder, "__init__.py"))
+        if "__init__.py" in file_names and file_contains(init_file, b"load_tests"):
+            yield init_file
 
 
-def load(file: str) -> unittest.TestSuite:
-    name = import_name(file)
-    other = getattr(sys.modules.get(name), "__file__", None)
-    if other is not None and not os.path.samefile(other, file):
-        name = file[: -len(".py")].replace(os.sep, ".")  # two folders hold a module of this name
-    return unittest.defaultTestLoader.loadTestsFromModule(importlib.import_module(name), pattern=MODULE_PATTERNS[0])
+def select_test_files(selection: Selection) -> list[str]:
+    files = [file for file in discover_test_files() if selection.is_everything or selection.is_in_selected_folder(file)]
+    # A file that was asked for by name runs even if discovery would not find it.
+    for path in selection.paths:
+        if os.path.isfile(path) and path not in files:
+            files.append(path)
+    return files
+
+
+def make_importable(file: str) -> str:
+    """Put the folder above the file's top-level package on the path, and return the module's name.
+
+    The name starts at that package and not at the project's folder. Otherwise an installed package
+    named `test` or `tests` would shadow a folder of that name that is not a package.
+    """
+    import_root = os.path.dirname(file)
+    while import_root and is_package(import_root):
+        import_root = os.path.dirname(import_root)
+
+    absolute_root = os.path.join(PROJECT_FOLDER, import_root)
+    if absolute_root not in sys.path:
+        sys.path.append(absolute_root)
+
+    root_depth = len(import_root.split(os.sep)) if import_root else 0
+    name_parts = strip_extension(file).split(os.sep)[root_depth:]
+    return ".".join(name_parts).replace(".__init__", "")
+
+
+def load_tests_from(file: str) -> list[unittest.TestCase]:
+    module_name = make_importable(file)
+    # If another folder's module has taken the name, import this one by its whole path.
+    loaded_file = getattr(sys.modules.get(module_name), "__file__", None)
+    if loaded_file is not None and not os.path.samefile(loaded_file, file):
+        module_name = strip_extension(file).replace(os.sep, ".")
+
+    module = importlib.import_module(module_name)
+    suite = unittest.defaultTestLoader.loadTestsFromModule(module, pattern=UNITTEST_DEFAULT_PATTERN)
+    return list(flatten(suite))
+
+
+def is_from_test_module(test: unittest.TestCase) -> bool:
+    module_name = type(test).__module__.rpartition(".")[2]
+    return module_name.startswith("test")
 
 
 def main() -> int:
-    selection, report = Selection(), Report()
-    recorder, suite = Recorder(report), unittest.TestSuite()
-    found = [file for file in discover() if selection.everything or selection.in_folder(file)]
-    for file in found + [file for file in selection.files if os.path.isfile(file) and file not in found]:
+    selection = Selection()
+    report = Report()
+    recorder = Recorder(report)
+
+    suite = unittest.TestSuite()
+    for file in select_test_files(selection):
         try:
-            tests = list(flatten(load(file)))
+            tests = load_tests_from(file)
         except unittest.SkipTest:
             continue
         except (Exception, SystemExit):
-            report.unbuilt(file, explain(sys.exc_info()))
-            recorder.faults = True
+            report.record_import_failure(file, describe_error(sys.exc_info()))
+            recorder.has_failures = True
             continue
+
+        # A package's `load_tests` may add the tests of its test modules, which would run twice.
         if file.endswith("__init__.py"):
-            # Those of a module with a test module's name are run from that module.
-            tests = [test for test in tests if not type(test).__module__.rpartition(".")[2].startswith("test")]
-        suite.addTests([test for test in tests if recorder.admit(test, file, selection)])
+            tests = [test for test in tests if not is_from_test_module(test)]
+        suite.addTests([test for test in tests if recorder.announce_if_selected(test, file, selection)])
+
     suite.run(recorder)
-    return report.end(int(recorder.faults))
+    return report.finish(1 if recorder.has_failures else 0)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
-"""The drivers' side of the exchange folder: the selection comes in and the report goes out.
+"""Reads the selection of tests and writes the report, for all of the driver scripts.
 
-Each event is written at once, so a crash leaves the name of the test that was running.
+Both files are in the exchange folder, beside this one. The SDK's `events` module describes their
+formats. Each event is written at once, so a crash leaves the name of the test that was running.
 """
 
 from __future__ import annotations
@@ -9,65 +10,91 @@ import json
 import os
 from typing import Callable
 
-EXCHANGE = os.path.dirname(os.path.abspath(__file__))
-MESSAGE_LIMIT = 4000
+EXCHANGE_FOLDER = os.path.dirname(os.path.abspath(__file__))
+MAX_MESSAGE_CHARS = 4000
 
 
 class Selection:
-    """The files and tests that were asked for, less those that this tree lacks."""
+    """The files, folders and tests that the host asked for, without those that this tree lacks."""
 
     def __init__(self) -> None:
-        with open(os.path.join(EXCHANGE, "selection.json"), encoding="utf-8") as source:
+        with open(os.path.join(EXCHANGE_FOLDER, "selection.json"), encoding="utf-8") as source:
             rows = json.load(source)
-        self.everything = rows is None
-        self.left_out = {(file, name): ids for file, name, ids in rows or [] if file and os.path.exists(file)}
-        self.files = sorted({file for file, _ in self.left_out})
-        self.folders = tuple(os.path.join(path, "") for path in self.files if os.path.isdir(path))
+        self.is_everything = rows is None
 
-    def in_folder(self, file: str) -> bool:
-        return file.startswith(self.folders)
+        # Each key is a path and a test's name, which is None if the whole path is selected. Its
+        # value lists the ids of that test's cases that must not run.
+        self._excluded_ids: dict[tuple[str, str | None], list[str]] = {}
+        for path, name, excluded_ids in rows or []:
+            if path and os.path.exists(path):
+                self._excluded_ids[path, name] = excluded_ids
+
+        self.paths = sorted({path for path, _ in self._excluded_ids})
+        self._folder_prefixes = tuple(os.path.join(path, "") for path in self.paths if os.path.isdir(path))
+
+    def is_in_selected_folder(self, file: str) -> bool:
+        return file.startswith(self._folder_prefixes)
 
     def includes(self, case_id: str, file: str, name: str) -> bool:
-        if self.everything or (file, None) in self.left_out or self.in_folder(file):
+        is_file_selected = (file, None) in self._excluded_ids
+        if self.is_everything or is_file_selected or self.is_in_selected_folder(file):
             return True
-        return case_id not in self.left_out.get((file, name), [case_id])
+
+        is_test_selected = (file, name) in self._excluded_ids
+        return is_test_selected and case_id not in self._excluded_ids[file, name]
 
 
 class Report:
-    def __init__(self) -> None:
-        # Tests patch the standard library, so take what is needed from it before they run.
-        self._write, self._getpid = os.write, os.getpid
-        self._encode: Callable[[object], str] = json.JSONEncoder().encode
-        self._pid = os.getpid()
-        self._file = os.open(os.path.join(EXCHANGE, "report.jsonl"), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-        self._ids: list[str] = []
+    """Appends events to `report.jsonl`."""
 
-    def due(self, case_id: str, file: str, name: str) -> int:
-        """Announce a case, and give the index by which to report on it."""
-        self._emit(event="due", index=len(self._ids), id=case_id, file=file, name=name)
-        self._ids.append(case_id)
-        return len(self._ids) - 1
+    def __init__(self) -> None:
+        # Tests may patch the standard library, so keep the real functions from before they run.
+        self._write = os.write
+        self._getpid = os.getpid
+        self._encode: Callable[[object], str] = json.JSONEncoder().encode
+
+        self._driver_pid = os.getpid()
+        path = os.path.join(EXCHANGE_FOLDER, "report.jsonl")
+        self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self._case_ids: list[str] = []
+
+    def announce(self, case_id: str, file: str, name: str) -> int:
+        """Report that a case is going to run, and return the index to pass to `record`."""
+        index = len(self._case_ids)
+        self._emit(event="due", index=index, id=case_id, file=file, name=name)
+        self._case_ids.append(case_id)
+        return index
 
     def record(self, index: int, event: str, message: str = "") -> None:
-        self._emit(event=event, index=index, id=self._ids[index], message=shorten(message))
+        """Report that a case "began", "passed", "failed" or was "skipped"."""
+        self._emit(event=event, index=index, id=self._case_ids[index], message=shorten(message))
 
-    def unbuilt(self, file: str, message: str) -> None:
+    def record_import_failure(self, file: str, message: str) -> None:
+        """Report a file that could not be imported. An empty `file` means the whole project."""
         self._emit(event="unbuilt", file=file, message=shorten(message))
 
-    def end(self, status: int) -> int:
-        self._emit(event="end", index=len(self._ids), status=status)
-        return status
+    def finish(self, exit_status: int) -> int:
+        """Report the end of the run. The driver must then exit with the status that is returned."""
+        self._emit(event="end", index=len(self._case_ids), status=exit_status)
+        return exit_status
 
     def _emit(self, **fields: object) -> None:
-        if self._getpid() != self._pid:
-            return  # a child that a test forked
+        # A test may fork, and the child process must not write to the report.
+        if self._getpid() != self._driver_pid:
+            return
+
         for key, value in fields.items():
             if isinstance(value, str):
+                # Escape lone surrogates, which the host's JSON parser would reject.
                 fields[key] = value.encode("utf-8", "backslashreplace").decode("utf-8")
-        self._write(self._file, (self._encode(fields) + "\n").encode("ascii"))
+        line = self._encode(fields) + "\n"
+        self._write(self._descriptor, line.encode("ascii"))
 
 
-def shorten(text: str) -> str:
-    if len(text) <= MESSAGE_LIMIT:
-        return text
-    return text[: MESSAGE_LIMIT // 4] + "\n[...]\n" + text[-MESSAGE_LIMIT * 3 // 4 :]
+def shorten(message: str) -> str:
+    """Cut the middle out of a long message, keeping the cause and the end of the traceback."""
+    if len(message) <= MAX_MESSAGE_CHARS:
+        return message
+    head_length = MAX_MESSAGE_CHARS // 4
+    tail_length = MAX_MESSAGE_CHARS - head_length
+    return message[:head_length] + "\n[...]\n" + message[-tail_length:]

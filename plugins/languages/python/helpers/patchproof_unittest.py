@@ -1,20 +1,33 @@
-"""Records a unittest suite's results in the report."""
+"""Records the results of a unittest suite in the report, for the unittest and Django drivers."""
 
 from __future__ import annotations
 
 import os
 import traceback
 import unittest
-from typing import Any, Iterator
+from typing import Any, Iterator, NamedTuple
 
 from patchproof_report import Report, Selection
 
-PROJECT = os.getcwd()
-# Among the outcomes of one test's subtests, the latest here decides.
-RANK = ("skipped", "passed", "failed")
+PROJECT_FOLDER = os.getcwd()
+# A test with subtests has several outcomes. The one with the highest priority becomes its result.
+OUTCOME_PRIORITY = {"skipped": 0, "passed": 1, "failed": 2}
+
+
+class PendingTest(NamedTuple):
+    """A test that has been announced in the report and has no result yet."""
+
+    report_index: int
+    test: unittest.TestCase
+
+
+class Result(NamedTuple):
+    outcome: str
+    message: str
 
 
 def flatten(suite: Any) -> Iterator[unittest.TestCase]:
+    """Yield every test in a suite, including those of nested suites."""
     for test in suite:
         if isinstance(test, unittest.TestSuite):
             yield from flatten(test)
@@ -22,72 +35,96 @@ def flatten(suite: Any) -> Iterator[unittest.TestCase]:
             yield test
 
 
-def explain(error: Any) -> str:
-    frames = [frame for frame in traceback.extract_tb(error[2]) if frame.filename.startswith(PROJECT + os.sep)]
-    return "".join([f"{error[0].__name__}: {error[1]}\n", *traceback.format_list(frames)])
+def describe_error(exc_info: Any) -> str:
+    """Format an exception with its cause first, followed by the frames in the project's code."""
+    error_type, error, trace = exc_info
+    frames = traceback.extract_tb(trace)
+    project_frames = [frame for frame in frames if frame.filename.startswith(PROJECT_FOLDER + os.sep)]
+    return f"{error_type.__name__}: {error}\n" + "".join(traceback.format_list(project_frames))
 
 
 class Recorder(unittest.TestResult):
+    """A unittest result object that writes each test's result to the report."""
+
     def __init__(self, report: Report) -> None:
         super().__init__()
         self.report = report
-        self.waiting: dict[int, tuple[int, unittest.TestCase]] = {}
-        self.outcome: tuple[str, str] | None = None
-        self.faults = False
+        self.has_failures = False
+        # The keys are object ids, because two instances of the same test compare as equal.
+        self._pending: dict[int, PendingTest] = {}
+        self._current_result: Result | None = None
 
-    def admit(self, test: unittest.TestCase, file: str, selection: Selection) -> bool:
-        """Announce the test if it is selected."""
-        name = "::".join(test.id().split(".")[-2:])
-        case = (f"{file}::{name}", file, name)
-        if selection.includes(*case):
-            self.waiting[id(test)] = (self.report.due(*case), test)
-        return id(test) in self.waiting
+    def announce_if_selected(self, test: unittest.TestCase, file: str, selection: Selection) -> bool:
+        """Announce the test if it is selected, and return whether it should run."""
+        class_and_method = test.id().split(".")[-2:]
+        name = "::".join(class_and_method)
+        case_id = f"{file}::{name}"
+        if selection.includes(case_id, file, name):
+            report_index = self.report.announce(case_id, file, name)
+            self._pending[id(test)] = PendingTest(report_index, test)
+        return id(test) in self._pending
 
     def startTest(self, test: unittest.TestCase) -> None:
-        self.outcome = None
-        if id(test) in self.waiting:
-            self.report.record(self.waiting[id(test)][0], "began")
+        self._current_result = None
+        if id(test) in self._pending:
+            self.report.record(self._pending[id(test)].report_index, "began")
 
     def stopTest(self, test: unittest.TestCase) -> None:
-        if id(test) in self.waiting and self.outcome is not None:
-            self.report.record(self.waiting.pop(id(test))[0], *self.outcome)
-
-    def note(self, test: Any, outcome: str, message: str = "") -> None:
-        self.faults |= outcome == "failed"
-        if not isinstance(test, unittest.TestCase):
-            self.note_fixture(test.id(), outcome, message)
-        elif self.outcome is None or RANK.index(outcome) > RANK.index(self.outcome[0]):
-            self.outcome = (outcome, message)
-
-    def note_fixture(self, label: str, outcome: str, message: str) -> None:
-        """A class or module fixture, labelled like `setUpClass (module.Class)`, decides for its tests."""
-        owner = label.partition("(")[2].rstrip(")")
-        held_up = [key for key, (_, test) in self.waiting.items() if test.id().startswith(owner + ".")]
-        for key in held_up:
-            self.report.record(self.waiting.pop(key)[0], outcome, message)
-        if not held_up and outcome == "failed":
-            self.report.record(self.report.due(label, "", label), outcome, message)
+        if id(test) in self._pending and self._current_result is not None:
+            self._finish_test(id(test), self._current_result)
 
     def addSuccess(self, test: unittest.TestCase) -> None:
-        self.note(test, "passed")
+        self._add_outcome(test, "passed")
 
     def addError(self, test: unittest.TestCase, err: Any) -> None:
-        self.note(test, "failed", explain(err))
+        self._add_outcome(test, "failed", describe_error(err))
 
     def addFailure(self, test: unittest.TestCase, err: Any) -> None:
-        self.note(test, "failed", explain(err))
+        self._add_outcome(test, "failed", describe_error(err))
 
     def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
         if err is None:
-            self.note(test, "passed")
+            self._add_outcome(test, "passed")
         else:
-            self.note(test, "failed", f"{explain(err)}in {subtest}")
+            self._add_outcome(test, "failed", f"{describe_error(err)}in {subtest}")
 
     def addSkip(self, test: unittest.TestCase, reason: str) -> None:
-        self.note(test, "skipped", reason)
+        self._add_outcome(test, "skipped", reason)
 
     def addExpectedFailure(self, test: unittest.TestCase, err: Any) -> None:
-        self.note(test, "skipped", "expected to fail")
+        self._add_outcome(test, "skipped", "expected to fail")
 
     def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
-        self.note(test, "failed", "passed, but is marked as an expected failure")
+        self._add_outcome(test, "failed", "passed, but is marked as an expected failure")
+
+    def _add_outcome(self, test: Any, outcome: str, message: str = "") -> None:
+        if outcome == "failed":
+            self.has_failures = True
+
+        # For a class or module fixture, unittest passes a placeholder that is not a TestCase.
+        if not isinstance(test, unittest.TestCase):
+            self._add_fixture_result(test.id(), Result(outcome, message))
+            return
+
+        current = self._current_result
+        if current is None or OUTCOME_PRIORITY[outcome] > OUTCOME_PRIORITY[current.outcome]:
+            self._current_result = Result(outcome, message)
+
+    def _add_fixture_result(self, label: str, result: Result) -> None:
+        """Give a fixture's failure or skip to the tests that it kept from running.
+
+        The label has the form `setUpClass (module.Class)`.
+        """
+        scope = label.partition("(")[2].rstrip(")")
+        blocked_keys = [key for key, pending in self._pending.items() if pending.test.id().startswith(scope + ".")]
+        for key in blocked_keys:
+            self._finish_test(key, result)
+
+        # A failed tear-down blocks no test, so it is reported as an extra case.
+        if not blocked_keys and result.outcome == "failed":
+            report_index = self.report.announce(label, "", label)
+            self.report.record(report_index, result.outcome, result.message)
+
+    def _finish_test(self, key: int, result: Result) -> None:
+        pending = self._pending.pop(key)
+        self.report.record(pending.report_index, result.outcome, result.message)

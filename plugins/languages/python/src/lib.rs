@@ -1,9 +1,14 @@
-//! What the Python runners share: finding projects, set-up, and telling tests from code.
+//! The code that the Python runners share: finding projects, installing their dependencies,
+//! telling tests from code, and starting a driver script.
+//!
+//! The logic that has to run on the project's Python is in `helpers/`.
 
 mod classify;
-mod commands;
+mod invoke;
+mod setup;
 mod survey;
 
 pub use classify::classify;
-pub use commands::{invoke, prepare};
-pub use survey::{Survey, survey};
+pub use invoke::invoke;
+pub use setup::prepare;
+pub use survey::{Survey, survey_projects};

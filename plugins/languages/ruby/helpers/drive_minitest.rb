@@ -2,30 +2,72 @@
 require "minitest"
 require_relative "report"
 
-faults = false
-Dir.glob("test/**/{test_*,*_test}.rb").sort.each do |file|
-  require File.expand_path(file)
-rescue ScriptError, StandardError => error
-  faults = true
-  PatchproofReport.unbuilt(file, error)
-end
+# The methods are in a class because top-level ones would be visible in the project's code.
+class PatchproofMinitestDriver
+  SelectedTest = Struct.new(:test_class, :method_name, :report_index)
 
-Minitest.seed = 1 if Minitest.respond_to?(:seed=)
-due = Minitest::Runnable.runnables.flat_map do |suite|
-  suite.runnable_methods.sort.filter_map do |method|
-    file = PatchproofReport.relative(suite.instance_method(method).source_location.first)
-    # A spec's methods are numbered in order, so an added one would rename the rest.
-    name = method.sub(/\Atest_\d{4}_/, "")
-    test = ["#{suite}##{name}", file.start_with?("/") ? "" : file, name]
-    [suite, method, PatchproofReport.due(*test)] if PatchproofReport.selected?(*test)
+  def initialize
+    @has_failures = false
+  end
+
+  def run
+    load_test_files
+    # Minitest needs a seed to list a class's tests, and normally sets it when it starts a run.
+    Minitest.seed = 1 if Minitest.respond_to?(:seed=)
+    announce_selected_tests.each { |test| run_test(test) }
+    PatchproofReport.finish_and_exit(@has_failures)
+  end
+
+  private
+
+  def load_test_files
+    Dir.glob("test/**/{test_*,*_test}.rb").sort.each do |file|
+      require File.expand_path(file)
+    rescue ScriptError, StandardError => error
+      @has_failures = true
+      PatchproofReport.record_load_failure(file, error)
+    end
+  end
+
+  def announce_selected_tests
+    Minitest::Runnable.runnables.flat_map do |test_class|
+      method_names = test_class.runnable_methods.sort
+      method_names.filter_map { |method_name| announce_if_selected(test_class, method_name) }
+    end
+  end
+
+  def announce_if_selected(test_class, method_name)
+    file = file_of(test_class, method_name)
+    # A spec's methods are numbered in order, so adding one would rename all that follow it.
+    name = method_name.sub(/\Atest_\d{4}_/, "")
+    id = "#{test_class}##{name}"
+    return unless PatchproofReport.selected?(id, file, name)
+
+    SelectedTest.new(test_class, method_name, PatchproofReport.announce(id, file, name))
+  end
+
+  # Returns "" for a test that is defined outside the project, such as one that a gem provides.
+  def file_of(test_class, method_name)
+    source_file = test_class.instance_method(method_name).source_location.first
+    file = PatchproofReport.project_path(source_file)
+    file.start_with?("/") ? "" : file
+  end
+
+  def run_test(test)
+    PatchproofReport.record(test.report_index, "began")
+    result = test.test_class.new(test.method_name).run
+
+    outcome = outcome_of(result)
+    @has_failures = true if outcome == "failed"
+    message = result.failure ? PatchproofReport.describe_error(result.failure.error) : ""
+    PatchproofReport.record(test.report_index, outcome, message)
+  end
+
+  def outcome_of(result)
+    return "skipped" if result.skipped?
+
+    result.passed? ? "passed" : "failed"
   end
 end
 
-due.each do |suite, method, index|
-  PatchproofReport.record(index, "began")
-  result = suite.new(method).run
-  event = result.skipped? ? "skipped" : result.passed? ? "passed" : "failed"
-  faults ||= event == "failed"
-  PatchproofReport.record(index, event, result.failure ? PatchproofReport.explain(result.failure.error) : "")
-end
-PatchproofReport.finish(faults)
+PatchproofMinitestDriver.new.run

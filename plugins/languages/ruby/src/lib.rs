@@ -1,4 +1,5 @@
-//! What the Ruby runners share: Bundler, and telling tests from code.
+//! The code that the Ruby runners share: finding projects, installing gems with Bundler, telling
+//! tests from code, and starting a driver script from `helpers/`.
 
 use patchproof_sdk::runner::{
     Change, Confidence, Invocation, Places, Project, Selection, Settings, Setup, Split,
@@ -6,38 +7,46 @@ use patchproof_sdk::runner::{
 use patchproof_sdk::script::{helper, quote, quote_all, reporting, shell, variables};
 use patchproof_sdk::{events, outline, path, repo, roles};
 
-/// Examples are named by their own title alone, since a group's may be any object.
-const OUTLINE: &str = r#"
+/// This query finds test methods and examples. An example's name leaves out its groups, because a
+/// group may be described by any object and not only by a string.
+const TESTS_QUERY: &str = r#"
     (method name: (identifier) @name (#match? @name "^test_")) @test
-    (call method: (identifier) @_call arguments: (argument_list . (string) @name) (#match? @_call "^(it|specify|example)$")) @test"#;
+    (call method: (identifier) @_call arguments: (argument_list . (string) @name)
+        (#match? @_call "^(it|specify|example)$")) @test"#;
 
-/// The projects that have a file matching `tests`.
-pub fn detect(tests: &str, confidence: Confidence) -> Vec<Project> {
+/// This uses the system's gems if they satisfy the Gemfile, and downloads only if they do not.
+const BUNDLE_INSTALL: &str = "bundle install --local --quiet 2>/dev/null || bundle install --quiet";
+
+/// Returns the Ruby projects that have a file matching `tests_glob`.
+pub fn detect(tests_glob: &str, confidence: Confidence) -> Vec<Project> {
     let mut roots = repo::outermost_project_folders("{Gemfile,*.gemspec}");
     if roots.is_empty() {
         roots.push(String::new());
     }
-    let claim = |root: &String| {
-        let file = repo::find(root, &[tests]).into_iter().next()?;
-        Some(repo::project(
-            root,
-            "Gemfile",
-            confidence,
-            &format!("it has {file}"),
-        ))
-    };
-    roots.iter().filter_map(claim).collect()
+
+    let mut projects = Vec::new();
+    for root in &roots {
+        if let Some(test_file) = repo::find(root, &[tests_glob]).first() {
+            let reason = format!("it has {test_file}");
+            projects.push(repo::project(root, "Gemfile", confidence, &reason));
+        }
+    }
+    projects
 }
 
+/// Returns a set-up that installs the gems in the project's Gemfile, if it has one.
 pub fn prepare(project: &Project, places: &Places) -> Setup {
-    // The system's gems do where they satisfy the Gemfile. GEM_HOME adds to them; BUNDLE_PATH would hide them.
-    let install = repo::has(&project.root, "Gemfile")
-        .then(|| shell("bundle install --local --quiet 2>/dev/null || bundle install --quiet"));
+    let mut install = Vec::new();
+    if uses_bundler(project) {
+        install.push(shell(BUNDLE_INSTALL));
+    }
+
     Setup {
-        install: install.into_iter().collect(),
+        install,
         inputs: repo::globs_in(&project.root, &["{Gemfile,Gemfile.lock,*.gemspec}"]),
         path: vec![format!("{}/bin", places.environment)],
         variables: variables(&[
+            // GEM_HOME adds to the system's gems, whereas BUNDLE_PATH would hide them.
             ("GEM_HOME", &places.environment),
             ("BUNDLE_SILENCE_ROOT_WARNING", "1"),
         ]),
@@ -45,24 +54,40 @@ pub fn prepare(project: &Project, places: &Places) -> Setup {
     }
 }
 
-pub fn classify(project: &Project, changes: &[Change]) -> Vec<Split> {
-    let split = |change: &Change| {
-        let name = path::split(&change.path).1;
-        let named_as_tests = name.ends_with("_spec.rb")
-            || name.ends_with("_test.rb")
-            || name.starts_with("test_") && name.ends_with(".rb");
-        let is_tests = named_as_tests
-            && name != "test_helper.rb"
-            && roles::in_test_folder(&project.root, &change.path);
-        let role = roles::role(&project.root, &change.path, is_tests, name == ".rspec");
-        roles::split(change, role, |source| {
-            outline::tests("ruby", source, OUTLINE, "")
-        })
-    };
-    changes.iter().map(split).collect()
+fn uses_bundler(project: &Project) -> bool {
+    repo::has(&project.root, "Gemfile")
 }
 
-/// Runs `driver`, a script that reads `selection.json` and writes `report.jsonl`.
+/// Returns the role of each changed file, with its tests before and after the change.
+pub fn classify(project: &Project, changes: &[Change]) -> Vec<Split> {
+    changes
+        .iter()
+        .map(|change| classify_change(&project.root, change))
+        .collect()
+}
+
+fn classify_change(root: &str, change: &Change) -> Split {
+    let (_, file_name) = path::split(&change.path);
+    let is_tests = is_named_as_test(file_name) && roles::in_test_folder(root, &change.path);
+    let is_support = file_name == ".rspec";
+
+    let role = roles::role(root, &change.path, is_tests, is_support);
+    roles::split(change, role, |source| {
+        outline::tests("ruby", source, TESTS_QUERY, "")
+    })
+}
+
+fn is_named_as_test(file_name: &str) -> bool {
+    match file_name.strip_suffix(".rb") {
+        None | Some("test_helper") => false,
+        Some(stem) => {
+            stem.ends_with("_spec") || stem.ends_with("_test") || stem.starts_with("test_")
+        }
+    }
+}
+
+/// Returns an invocation of `driver`, which is the source code of a Ruby script that reads
+/// `selection.json`, runs those tests and writes `report.jsonl`.
 pub fn invoke(
     project: &Project,
     settings: &Settings,
@@ -70,23 +95,20 @@ pub fn invoke(
     selection: &Selection,
     driver: &str,
 ) -> Invocation {
+    let selection_json = events::selection_json(&project.root, selection);
     let helpers = vec![
         helper("driver.rb", driver),
         helper("report.rb", include_str!("../helpers/report.rb")),
-        helper(
-            "selection.json",
-            &events::selection_json(&project.root, selection),
-        ),
+        helper("selection.json", &selection_json),
     ];
-    let bundled = if repo::has(&project.root, "Gemfile") {
+
+    let load_bundler = if uses_bundler(project) {
         "-rbundler/setup"
     } else {
         ""
     };
-    let line = format!(
-        "exec ruby {bundled} -Ilib -Itest {}/driver.rb {}",
-        quote(&places.exchange),
-        quote_all(&settings.arguments)
-    );
+    let exchange = quote(&places.exchange);
+    let arguments = quote_all(&settings.arguments);
+    let line = format!("exec ruby {load_bundler} -Ilib -Itest {exchange}/driver.rb {arguments}");
     reporting(&line, helpers, "report.jsonl")
 }

@@ -1,66 +1,70 @@
 //! The runner for `cargo test`.
 
+mod classify;
 mod libtest;
-mod sources;
+mod results;
+mod test_name;
+mod workspace;
 
 use patchproof_sdk::repo;
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Script, Selection,
     Settings, Setup, Split,
 };
-use patchproof_sdk::script::{quote, quote_all, shell, streaming, variables};
+use patchproof_sdk::script::{quote_all, shell, streaming, variables};
+
+use results::{BUILT_MARKER, LISTED_MARKER, RESULT_LINES};
+use workspace::Workspace;
+
+/// This copies the user's Cargo configuration without its tokens. Offline commands need the name of
+/// a registry mirror to find what was downloaded from it, but they must not see credentials.
+const COPY_CARGO_CONFIG: &str = concat!(
+    r#"mkdir -p "$CARGO_HOME"; "#,
+    r#"cat ~/.cargo/config.toml 2>/dev/null | grep -v token >"$CARGO_HOME/config.toml"; true"#,
+);
+const SETUP_INPUTS: &[&str] = &[
+    "**/Cargo.toml",
+    "{Cargo.lock,rust-toolchain,rust-toolchain.toml}",
+];
+const PACKAGE_FLAGS: &[&str] = &["-p", "--package", "--workspace"];
 
 struct CargoTest;
 patchproof_sdk::export_runner!(CargoTest);
 
 impl Guest for CargoTest {
     fn detect() -> Vec<Project> {
-        let roots = repo::outermost_project_folders("Cargo.toml");
-        roots
+        let reason = "it has a Cargo.toml";
+        repo::outermost_project_folders("Cargo.toml")
             .iter()
-            .map(|root| {
-                repo::project(
-                    root,
-                    "Cargo.toml",
-                    Confidence::Certain,
-                    "it has a Cargo.toml",
-                )
-            })
+            .map(|root| repo::project(root, "Cargo.toml", Confidence::Certain, reason))
             .collect()
     }
 
     fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
-        let home = if settings.existing_environment {
-            places.environment.clone()
-        } else {
-            format!("{}/cargo", places.environment)
-        };
-        // A mirror's name is needed offline too; its token is not.
-        let settle = r#"mkdir -p "$CARGO_HOME"; cat ~/.cargo/config.toml 2>/dev/null | grep -v token >"$CARGO_HOME/config.toml"; true"#;
-        let warm = format!(
-            "cargo fetch --quiet && {{ cargo test --no-run --quiet {} || true; }}",
-            arguments(&project, &settings)
+        let mut cargo_home = places.environment.clone();
+        let mut commands = Vec::new();
+        if !settings.existing_environment {
+            cargo_home += "/cargo";
+            commands.push(shell(COPY_CARGO_CONFIG));
+        }
+
+        // Building here only saves time later, so a failed build must not fail the set-up.
+        let arguments = cargo_arguments(&project, &settings);
+        let fetch_and_build = format!(
+            "cargo fetch --quiet && {{ cargo test --no-run --quiet {arguments} || true; }}"
         );
+
         Setup {
             script: Script {
                 helpers: Vec::new(),
-                commands: (!settings.existing_environment)
-                    .then(|| shell(settle))
-                    .into_iter()
-                    .collect(),
+                commands,
             },
-            install: vec![shell(&warm)],
-            inputs: repo::globs_in(
-                &project.root,
-                &[
-                    "**/Cargo.toml",
-                    "{Cargo.lock,rust-toolchain,rust-toolchain.toml}",
-                ],
-            ),
+            install: vec![shell(&fetch_and_build)],
+            inputs: repo::globs_in(&project.root, SETUP_INPUTS),
             variables: variables(&[
-                ("CARGO_HOME", &home),
+                ("CARGO_HOME", &cargo_home),
                 ("CARGO_TARGET_DIR", &places.build),
-                // The build folder is copied, so keep it small.
+                // The host copies the build folder, so these three keep it small.
                 ("CARGO_PROFILE_DEV_DEBUG", "0"),
                 ("CARGO_PROFILE_TEST_DEBUG", "0"),
                 ("CARGO_INCREMENTAL", "0"),
@@ -75,65 +79,66 @@ impl Guest for CargoTest {
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
         changes
             .iter()
-            .map(|change| sources::split(&project.root, change))
+            .map(|change| classify::classify_change(&project.root, change))
             .collect()
     }
 
+    /// Builds, lists and runs the tests, with a marker line between the steps. The `results` module
+    /// explains why it needs all three.
     fn invoke(project: Project, settings: Settings, _: Places, selection: Selection) -> Invocation {
-        let mut cargo = format!(
-            "cargo test --no-fail-fast --color=never {}",
-            arguments(&project, &settings)
-        );
-        let (mut filter, mut doctests) = (String::new(), true);
+        let mut libtest_arguments = String::new();
+        let mut needs_doctests = true;
         if let Selection::Named(tests) = &selection {
-            let words = tests.iter().map(|test| quote(libtest::filter(&test.name)));
-            // One at a time, libtest names a test before it runs, so a crash has a culprit.
-            filter = format!("--test-threads=1 {}", words.collect::<Vec<_>>().join(" "));
-            doctests = tests.iter().any(|test| libtest::is_doctest(&test.name));
+            let filters = quote_all(tests.iter().map(|test| test_name::filter_for(&test.name)));
+            // On one thread, libtest prints a test's name before running it, so we can tell which
+            // test caused a crash.
+            libtest_arguments = format!("--test-threads=1 {filters}");
+            needs_doctests = tests.iter().any(|test| test_name::is_doctest(&test.name));
         }
-        let build = format!("{cargo} --no-run --message-format=json-render-diagnostics");
-        let list = format!("{cargo} --tests -- --list {filter}");
-        if !doctests {
-            cargo += " --tests";
-        }
-        let (built, listed) = (libtest::BUILT, libtest::LISTED);
-        streaming(
-            &format!(
-                "{build} || exit; echo {built}; {list}; echo {listed}; exec {cargo} -- {filter}"
-            ),
-            libtest::RESULT_LINES,
-        )
+
+        let arguments = cargo_arguments(&project, &settings);
+        let cargo_test = format!("cargo test --no-fail-fast --color=never {arguments}");
+        let build = format!("{cargo_test} --no-run --message-format=json-render-diagnostics");
+        let list = format!("{cargo_test} --tests -- --list {libtest_arguments}");
+        let run = if needs_doctests {
+            format!("{cargo_test} -- {libtest_arguments}")
+        } else {
+            format!("{cargo_test} --tests -- {libtest_arguments}")
+        };
+
+        let line = format!(
+            "{build} || exit; echo {BUILT_MARKER}; {list}; echo {LISTED_MARKER}; exec {run}"
+        );
+        streaming(&line, RESULT_LINES)
     }
 
     fn parse(project: Project, places: Places, _: Selection, output: Output) -> Report {
-        let files = repo::find(&project.root, &["**/*.rs"])
-            .into_iter()
-            .collect();
-        libtest::parse(
-            &libtest::Workspace {
-                tree: &places.tree,
-                root: &project.root,
-                files,
-            },
-            &output,
-        )
+        let source_files = repo::find(&project.root, &["**/*.rs"]);
+        let workspace = Workspace {
+            tree: &places.tree,
+            root: &project.root,
+            source_files: source_files.into_iter().collect(),
+        };
+        results::parse(&workspace, &output)
     }
 }
 
-/// The whole workspace, unless the manifest or the settings say which packages to test.
-fn arguments(project: &Project, settings: &Settings) -> String {
+/// Returns the user's arguments, with `--workspace` in front unless they or the manifest already
+/// say which packages to test.
+fn cargo_arguments(project: &Project, settings: &Settings) -> String {
     let manifest = repo::text(&project.root, "Cargo.toml").unwrap_or_default();
-    let chosen = manifest
+    let has_default_members = manifest
         .lines()
-        .any(|line| line.starts_with("default-members"))
-        || settings.arguments.iter().any(|word| {
-            ["-p", "--package", "--workspace"]
-                .iter()
-                .any(|flag| word.starts_with(flag))
-        });
-    format!(
-        "{} {}",
-        if chosen { "" } else { "--workspace" },
-        quote_all(&settings.arguments)
-    )
+        .any(|line| line.starts_with("default-members"));
+    let has_package_flag = settings
+        .arguments
+        .iter()
+        .any(|argument| PACKAGE_FLAGS.iter().any(|flag| argument.starts_with(flag)));
+
+    let scope = if has_default_members || has_package_flag {
+        ""
+    } else {
+        "--workspace"
+    };
+    format!("{scope} {}", quote_all(&settings.arguments))
 }

@@ -1,44 +1,54 @@
-//! The runner for any command. It reads JUnit XML or TAP where there is one, and otherwise the exit status.
+//! The runner of last resort, which runs any test command.
+//!
+//! The command is the user's `test` setting, or else a conventional one such as `make test`.
+
+mod results;
 
 use patchproof_sdk::runner::{
-    Case, Change, Confidence, Guest, Invocation, Outcome, Output, Places, Project, Report,
-    Selection, Settings, Setup, Split,
+    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
+    Setup, Split,
 };
 use patchproof_sdk::script::{quote, quote_all, reporting, shell};
-use patchproof_sdk::{junit, path, repo, report, roles, tap};
+use patchproof_sdk::{path, repo, roles, tap};
 
-const NPM: &str = "npm test";
-const TOX: &str = "tox -e py --develop --skip-pkg-install";
+const NPM_TEST: &str = "npm test";
+const NPM_INSTALL: &str = "if [ -f package-lock.json ]; then npm ci; else npm install; fi";
+
+const TOX_TEST: &str = "tox -e py --develop --skip-pkg-install";
+const TOX_INSTALL: &str = concat!(
+    r#"python3 -m venv "$TOX_WORK_DIR/tool" && "#,
+    r#""$TOX_WORK_DIR/tool/bin/pip" install --quiet tox && "#,
+    "tox -e py --develop --notest",
+);
+
+/// This runs in place of the tests when no command is known.
+const REPORT_MISSING_COMMAND: &str =
+    "echo 'No test command is known. Set `test` in patchproof.toml.'; exit 127";
+const MANIFESTS: &str = "{package.json,package-lock.json,tox.ini,setup.py,pyproject.toml}";
 
 struct AnyCommand;
 patchproof_sdk::export_runner!(AnyCommand);
 
 impl Guest for AnyCommand {
     fn detect() -> Vec<Project> {
-        let reason = |command| format!("no other runner fits, and `{command}` is set up");
-        customary_command("")
-            .map(|command| repo::project("", "Makefile", Confidence::Guess, &reason(command)))
-            .into_iter()
-            .collect()
+        let Some(command) = conventional_command("") else {
+            return Vec::new();
+        };
+        let reason = format!("no other runner fits, and `{command}` is set up");
+        vec![repo::project("", "Makefile", Confidence::Guess, &reason)]
     }
 
     fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
-        let install = match customary_command(&project.root).filter(|_| settings.command.is_none())
-        {
-            Some(NPM) => vec![shell(
-                "if [ -f package-lock.json ]; then npm ci; else npm install; fi",
-            )],
-            Some(TOX) => vec![shell(
-                r#"python3 -m venv "$TOX_WORK_DIR/tool" && "$TOX_WORK_DIR/tool/bin/pip" install --quiet tox && tox -e py --develop --notest"#,
-            )],
+        let install = match conventional_command(&project.root) {
+            // We cannot tell what the user's command needs.
+            _ if settings.command.is_some() => Vec::new(),
+            Some(NPM_TEST) => vec![shell(NPM_INSTALL)],
+            Some(TOX_TEST) => vec![shell(TOX_INSTALL)],
             _ => Vec::new(),
         };
         Setup {
             install,
-            inputs: repo::globs_in(
-                &project.root,
-                &["{package.json,package-lock.json,tox.ini,setup.py,pyproject.toml}"],
-            ),
+            inputs: repo::globs_in(&project.root, &[MANIFESTS]),
             path: vec![format!("{}/tool/bin", places.build)],
             variables: vec![("TOX_WORK_DIR".into(), places.build)],
             ..Setup::default()
@@ -46,39 +56,25 @@ impl Guest for AnyCommand {
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
-        // Nothing says which test is in which file, so any test may depend on any test file.
-        let split = |change: &Change| {
-            let words = path::split(&change.path).1.split(['.', '_', '-']);
-            let named_as_test = words
-                .into_iter()
-                .any(|word| ["test", "tests", "spec"].contains(&word));
-            roles::split(
-                change,
-                roles::role(&project.root, &change.path, false, named_as_test),
-                |_| Vec::new(),
-            )
-        };
-        changes.iter().map(split).collect()
+        changes
+            .iter()
+            .map(|change| classify_change(&project.root, change))
+            .collect()
     }
 
+    /// Runs the whole command whatever the selection is, since it has no known way to pick tests.
     fn invoke(project: Project, settings: Settings, places: Places, _: Selection) -> Invocation {
-        let missing = "echo 'No test command is known. Set `test` in patchproof.toml.'; exit 127";
         let command = settings
             .command
             .as_deref()
-            .or(customary_command(&project.root))
-            .unwrap_or(missing);
-        let command = format!(
-            "sh -c {}",
-            quote(format!("{command} {}", quote_all(&settings.arguments)).trim_end())
-        );
-        // The pattern is left unquoted, for the shell to expand.
+            .or(conventional_command(&project.root))
+            .unwrap_or(REPORT_MISSING_COMMAND);
+        let command_with_arguments = format!("{command} {}", quote_all(&settings.arguments));
+        let run_tests = format!("sh -c {}", quote(command_with_arguments.trim_end()));
+
         let line = match &settings.report {
-            Some(files) => format!(
-                "rm -f {files}; {command}; status=$?; {{ echo; cat {files}; }} >{}/report.xml; exit $status",
-                quote(&places.exchange)
-            ),
-            None => command,
+            Some(report_pattern) => collect_reports(&run_tests, report_pattern, &places),
+            None => run_tests,
         };
         Invocation {
             result_lines: Some(tap::RESULT_LINES.into()),
@@ -87,96 +83,70 @@ impl Guest for AnyCommand {
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
-        let (file, promised) = (project.root, output.reports.concat());
-        let (cases, whole) = if !promised.is_empty() {
-            let (cases, whole) = junit::parse(&promised);
-            let case = |junit::TestCase {
-                            class,
-                            name,
-                            outcome,
-                            message,
-                            ..
-                        }| {
-                let id = if class.is_empty() {
-                    name
-                } else {
-                    format!("{class}::{name}")
-                };
-                Case {
-                    name: id.clone(),
-                    id,
-                    file: file.clone(),
-                    outcome,
-                    message,
-                }
-            };
-            tap::parse(&promised)
-                .filter(|_| !whole)
-                .unwrap_or((cases.into_iter().map(case).collect(), whole))
-        } else {
-            tap::parse(&output.text).unwrap_or_else(|| by_exit_status(&file, &output))
-        };
-        report::finish(
-            Report {
-                cases,
-                ..report::empty()
-            },
-            whole,
-            &output,
-        )
+        results::parse(&project.root, &output)
     }
 }
 
-fn customary_command(root: &str) -> Option<&'static str> {
-    let holds = |file, sign: &str| {
-        repo::text(root, file).is_some_and(|text| format!("\n{text}").contains(sign))
-    };
-    [
-        (holds("Makefile", "\ntest:"), "make test"),
-        (holds("Makefile", "\ncheck:"), "make check"),
-        (holds("tox.ini", "\n[testenv]"), TOX),
-        (
-            holds("package.json", "\"test\":") && !holds("package.json", "no test specified"),
-            NPM,
-        ),
-    ]
-    .into_iter()
-    .find_map(|(applies, command)| applies.then_some(command))
+/// Returns the first conventional test command that the project at `root` defines.
+fn conventional_command(root: &str) -> Option<&'static str> {
+    let read = |file| repo::text(root, file).unwrap_or_default();
+
+    let makefile = read("Makefile");
+    if has_line_starting_with(&makefile, "test:") {
+        return Some("make test");
+    }
+    if has_line_starting_with(&makefile, "check:") {
+        return Some("make check");
+    }
+    if has_line_starting_with(&read("tox.ini"), "[testenv]") {
+        return Some(TOX_TEST);
+    }
+
+    // `npm init` writes a test script that only prints "no test specified".
+    let package = read("package.json");
+    let has_test_script = package.contains(r#""test":"#) && !package.contains("no test specified");
+    has_test_script.then_some(NPM_TEST)
 }
 
-/// The whole command as one test. One that could not start has no result.
-fn by_exit_status(file: &str, output: &Output) -> (Vec<Case>, bool) {
-    let outcome = match output.exit_status {
-        Some(0) => Outcome::Passed,
-        Some(126 | 127) | None => return (Vec::new(), false),
-        Some(_) => Outcome::Failed,
-    };
-    let message = report::build_failure("", &output.text, |line| {
-        line.to_lowercase().contains("fail")
-    })
-    .message;
-    let name = "the test command".to_owned();
-    (
-        vec![Case {
-            id: name.clone(),
-            file: file.to_owned(),
-            name,
-            outcome,
-            message,
-        }],
-        true,
+fn has_line_starting_with(text: &str, prefix: &str) -> bool {
+    text.lines().any(|line| line.starts_with(prefix))
+}
+
+/// Nothing says which test is in which file, so any test may depend on any test file. That makes
+/// every test file a support file.
+fn classify_change(root: &str, change: &Change) -> Split {
+    let (_, file_name) = path::split(&change.path);
+    let is_tests = false;
+    let is_support = file_name
+        .split(['.', '_', '-'])
+        .any(|word| matches!(word, "test" | "tests" | "spec"));
+
+    let role = roles::role(root, &change.path, is_tests, is_support);
+    roles::split(change, role, |_| Vec::new())
+}
+
+/// Wraps `run_tests` in a shell line that joins the files matching `report_pattern` into one
+/// report, and keeps the exit status.
+///
+/// The pattern is not quoted, so that the shell expands it. The `echo` makes the report non-empty
+/// even if no file was written, which tells the parser that one was expected.
+fn collect_reports(run_tests: &str, report_pattern: &str, places: &Places) -> String {
+    let exchange = quote(&places.exchange);
+    format!(
+        "rm -f {report_pattern}; {run_tests}; status=$?; \
+         {{ echo; cat {report_pattern}; }} >{exchange}/report.xml; exit $status"
     )
 }
 
 #[cfg(test)]
 mod tests {
-    use patchproof_sdk::testing::{check_damage, places, project, repository};
+    use patchproof_sdk::testing::repository;
 
     use super::*;
 
     #[test]
-    fn only_a_command_that_is_set_up_is_customary() {
-        for (file, text, command) in [
+    fn a_conventional_command_is_used_only_if_the_project_defines_it() {
+        for (file, text, expected_command) in [
             ("Makefile", "pretest:\ncheck: all", Some("make check")),
             (
                 "package.json",
@@ -186,29 +156,10 @@ mod tests {
             ("tox.ini", "[flake8]", None),
         ] {
             repository(&[(file, text)]);
-            assert_eq!(
-                (customary_command(""), AnyCommand::detect().len()),
-                (command, command.iter().len())
-            );
-        }
-    }
+            let expected_project_count = usize::from(expected_command.is_some());
 
-    #[test]
-    fn damage_to_a_promised_report_never_reads_as_a_pass() {
-        let xml = "<testsuite><testcase name='keeps'/><testcase name='adds'><failure/></testcase></testsuite>";
-        for sample in [xml, "1..2\nok 1 - keeps\nnot ok 2 - adds"] {
-            check_damage(sample, |output| {
-                let reports = vec![format!("\n{}", output.text)];
-                AnyCommand::parse(
-                    project(),
-                    places(),
-                    Selection::All,
-                    Output {
-                        reports,
-                        ..output.clone()
-                    },
-                )
-            });
+            assert_eq!(conventional_command(""), expected_command);
+            assert_eq!(AnyCommand::detect().len(), expected_project_count);
         }
     }
 }

@@ -1,152 +1,165 @@
-//! The runner for CMake projects, through CTest.
+//! The runner for CMake projects. It builds them, runs CTest and reads CTest's JUnit XML report.
 
 use patchproof_sdk::runner::{
     Case, Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection,
     Settings, Setup, Split,
 };
 use patchproof_sdk::script::{quote, quote_all, reporting, shell};
-use patchproof_sdk::{junit, repo, report, roles};
+use patchproof_sdk::{junit, path, repo, report, roles};
 
-const BUILT: &str = "patchproof-built";
+/// The test command prints this line once the build has succeeded.
+const BUILT_MARKER: &str = "patchproof-built";
 
 struct CTest;
 patchproof_sdk::export_runner!(CTest);
 
 impl Guest for CTest {
     fn detect() -> Vec<Project> {
-        let has_tests = |root: &String| {
-            let lists = repo::texts(repo::find(root, &["CMakeLists.txt", "*/CMakeLists.txt"]));
-            lists.iter().any(|(_, text)| {
-                ["enable_testing", "include(ctest"]
-                    .iter()
-                    .any(|sign| text.to_lowercase().contains(sign))
-            })
-        };
-        let roots = repo::outermost_project_folders("CMakeLists.txt")
-            .into_iter()
-            .filter(has_tests);
-        roots
-            .map(|root| {
-                repo::project(
-                    &root,
-                    "CMakeLists.txt",
-                    Confidence::Certain,
-                    "its CMakeLists.txt enables testing",
-                )
-            })
+        let reason = "its CMakeLists.txt enables testing";
+        repo::outermost_project_folders("CMakeLists.txt")
+            .iter()
+            .filter(|root| is_testing_enabled(root))
+            .map(|root| repo::project(root, "CMakeLists.txt", Confidence::Certain, reason))
             .collect()
     }
 
     fn prepare(_: Project, settings: Settings, places: Places) -> Setup {
-        let build = quote(&places.build);
-        let configure = format!(
-            "cmake -S . -B {build} {} >/dev/null",
-            quote_all(&settings.arguments)
-        );
+        let configure = configure_command(&settings, &places);
+        let build = build_command(&places);
+        // Building here only saves time later, so a failed build must not fail the set-up.
+        let line = format!("{configure} >/dev/null && {{ {build} >/dev/null || true; }}");
         Setup {
-            install: vec![shell(&format!(
-                "{configure} && {{ cmake --build {build} --parallel \"$(nproc)\" >/dev/null || true; }}"
-            ))],
+            install: vec![shell(&line)],
             ..Setup::default()
         }
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
-        // CTest knows programs and not their sources, so any test may depend on any test file.
-        let split = |change: &Change| {
-            let stem = change
-                .path
-                .rsplit('/')
-                .next()
-                .and_then(|name| name.split('.').next())
-                .unwrap_or_default();
-            let named_as_test =
-                stem.starts_with("test_") || stem.ends_with("_test") || stem.ends_with("-test");
-            roles::split(
-                change,
-                roles::role(&project.root, &change.path, false, named_as_test),
-                |_| Vec::new(),
-            )
-        };
-        changes.iter().map(split).collect()
+        changes
+            .iter()
+            .map(|change| classify_change(&project.root, change))
+            .collect()
     }
 
     fn invoke(_: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
-        let (build, mut only) = (quote(&places.build), String::new());
-        if let Selection::Named(tests) = &selection {
-            let names: Vec<_> = tests
-                .iter()
-                .map(|test| test.name.replace(|c: char| !c.is_alphanumeric(), "."))
-                .collect();
-            only = format!(
-                "--tests-regex {}",
-                quote(&format!("^({})$", names.join("|")))
-            );
-        }
+        let configure = configure_command(&settings, &places);
+        let build = build_command(&places);
+        let build_folder = quote(&places.build);
+        let exchange = quote(&places.exchange);
+        let name_filter = name_filter(&selection);
         let line = format!(
-            "cmake -S . -B {build} {} && cmake --build {build} --parallel \"$(nproc)\" || exit; echo {BUILT}; \
-             exec ctest --test-dir {build} --output-junit {}/report.xml {only}",
-            quote_all(&settings.arguments),
-            quote(&places.exchange)
+            "{configure} && {build} || exit; echo {BUILT_MARKER}; \
+             exec ctest --test-dir {build_folder} --output-junit {exchange}/report.xml \
+             {name_filter}"
         );
+
         Invocation {
-            result_lines: Some(format!("^{BUILT}$")),
+            // This makes the host keep the marker, however long the output is.
+            result_lines: Some(format!("^{BUILT_MARKER}$")),
             ..reporting(&line, Vec::new(), "report.xml")
         }
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
-        let (cases, whole) = junit::parse(&output.reports.concat());
-        let case = |junit::TestCase {
-                        name,
-                        outcome,
-                        message,
-                        ..
-                    }| Case {
-            id: name.clone(),
-            file: project.root.clone(),
-            name,
-            outcome,
-            message,
-        };
-        let mut report = Report {
-            cases: cases.into_iter().map(case).collect(),
-            ..report::empty()
-        };
-        let unbuilt =
-            output.exit_status.is_some() && !output.text.lines().any(|line| line == BUILT);
-        let is_error = |line: &str| line.to_lowercase().contains("error");
-        report
-            .build_failures
-            .extend(unbuilt.then(|| report::build_failure(&project.root, &output.text, is_error)));
-        report::finish(
-            report,
-            whole || unbuilt || output.text.contains("No tests were found"),
-            &output,
-        )
+        let (test_cases, is_xml_intact) = junit::parse(&output.reports.concat());
+        let mut report = report::empty();
+        for test_case in test_cases {
+            report.cases.push(Case {
+                id: test_case.name.clone(),
+                file: project.root.clone(),
+                name: test_case.name,
+                outcome: test_case.outcome,
+                message: test_case.message,
+            });
+        }
+
+        let is_built = output.text.lines().any(|line| line == BUILT_MARKER);
+        let has_build_failed = !is_built && output.exit_status.is_some();
+        if has_build_failed {
+            let is_error = |line: &str| line.to_lowercase().contains("error");
+            let failure = report::build_failure(&project.root, &output.text, is_error);
+            report.build_failures.push(failure);
+        }
+
+        let has_no_tests = output.text.contains("No tests were found");
+        let has_ended = is_xml_intact || has_build_failed || has_no_tests;
+        report::finish(report, has_ended, &output)
     }
+}
+
+fn is_testing_enabled(root: &str) -> bool {
+    let cmake_files = repo::texts(repo::find(root, &["CMakeLists.txt", "*/CMakeLists.txt"]));
+    cmake_files.iter().any(|(_, text)| {
+        let text = text.to_lowercase();
+        text.contains("enable_testing") || text.contains("include(ctest")
+    })
+}
+
+fn configure_command(settings: &Settings, places: &Places) -> String {
+    let build_folder = quote(&places.build);
+    let arguments = quote_all(&settings.arguments);
+    format!("cmake -S . -B {build_folder} {arguments}")
+}
+
+fn build_command(places: &Places) -> String {
+    let build_folder = quote(&places.build);
+    format!(r#"cmake --build {build_folder} --parallel "$(nproc)""#)
+}
+
+/// CTest knows its test programs but not their sources, so any test may depend on any test file.
+/// That makes every test file a support file.
+fn classify_change(root: &str, change: &Change) -> Split {
+    let (_, file_name) = path::split(&change.path);
+    let stem = file_name.split('.').next().unwrap_or_default();
+    let is_tests = false;
+    let is_support =
+        stem.starts_with("test_") || stem.ends_with("_test") || stem.ends_with("-test");
+
+    let role = roles::role(root, &change.path, is_tests, is_support);
+    roles::split(change, role, |_| Vec::new())
+}
+
+/// Returns the option that picks tests by name. CTest cannot pick them by file, so any other
+/// selection runs them all.
+fn name_filter(selection: &Selection) -> String {
+    let Selection::Named(tests) = selection else {
+        return String::new();
+    };
+    // Any character that might be special in a regular expression becomes a `.`.
+    let name_patterns: Vec<String> = tests
+        .iter()
+        .map(|test| test.name.replace(|c: char| !c.is_alphanumeric(), "."))
+        .collect();
+    let pattern = format!("^({})$", name_patterns.join("|"));
+    format!("--tests-regex {}", quote(&pattern))
 }
 
 #[cfg(test)]
 mod tests {
-    use patchproof_sdk::testing::{check_damage, places, project};
+    use patchproof_sdk::testing::{check_damage, check_lost_cases, places, project};
 
     use super::*;
 
+    const SAMPLE: &str = r#"<testsuite tests="2">
+        <testcase name="keeps" classname="keeps" status="run"/>
+        <testcase name="adds" classname="adds" status="fail"><failure message="Failed"/></testcase>
+        </testsuite>"#;
+
+    fn parse_after_successful_build(output: &Output) -> Report {
+        let output = Output {
+            text: BUILT_MARKER.into(),
+            ..output.clone()
+        };
+        CTest::parse(project(), places(), Selection::All, output)
+    }
+
     #[test]
     fn damage_never_reads_as_a_pass() {
-        let sample = r#"<testsuite tests="2"><testcase name="keeps" classname="keeps" status="run"/>
-            <testcase name="adds" classname="adds" status="fail"><failure message="Failed"/></testcase></testsuite>"#;
-        check_damage(sample, |output| {
-            CTest::parse(
-                project(),
-                places(),
-                Selection::All,
-                Output {
-                    text: BUILT.into(),
-                    ..output.clone()
-                },
-            )
-        });
+        check_damage(SAMPLE, parse_after_successful_build);
+    }
+
+    #[test]
+    fn a_truncated_report_loses_no_case_silently() {
+        check_lost_cases(SAMPLE, parse_after_successful_build);
     }
 }

@@ -1,18 +1,23 @@
-//! The runner for Django's `manage.py test`.
+//! The runner for Django projects. Its driver script runs `manage.py test` and writes the report.
 
-use patchproof_python as python;
+use patchproof_python::{self as python, Survey};
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
     Setup, Split,
 };
 use patchproof_sdk::{events, repo};
 
+const DRIVER: &str = include_str!("../../../languages/python/helpers/drive_django.py");
+
 struct Django;
 patchproof_sdk::export_runner!(Django);
 
 impl Guest for Django {
     fn detect() -> Vec<Project> {
-        python::survey().iter().filter_map(claim).collect()
+        python::survey_projects()
+            .iter()
+            .filter_map(detect_project)
+            .collect()
     }
 
     fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
@@ -29,8 +34,7 @@ impl Guest for Django {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        let driver = include_str!("../../../languages/python/helpers/drive_django.py");
-        python::invoke(&project, &settings, &places, &selection, driver)
+        python::invoke(&project, &settings, &places, &selection, DRIVER)
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
@@ -38,12 +42,17 @@ impl Guest for Django {
     }
 }
 
-fn claim(survey: &python::Survey) -> Option<Project> {
-    repo::text(&survey.root, "manage.py").filter(|script| script.contains("django"))?;
-    let confidence = if survey.names_pytest.is_some() {
+fn detect_project(survey: &Survey) -> Option<Project> {
+    let manage_script = repo::text(&survey.root, "manage.py")?;
+    if !manage_script.contains("django") {
+        return None;
+    }
+
+    // A Django project that is set up for pytest is better left to the pytest runner.
+    let confidence = if survey.pytest_config_file.is_some() {
         Confidence::Guess
     } else {
         Confidence::Certain
     };
-    Some(survey.claim(confidence, "manage.py starts Django"))
+    Some(survey.to_project(confidence, "manage.py starts Django"))
 }

@@ -1,252 +1,153 @@
-//! Reads `go test -json`.
+//! Reads the events that `go test -json` prints, and groups them by package and by test.
 
 use std::collections::BTreeMap;
 
-use patchproof_sdk::runner::{Case, Outcome, Output, Report};
-use patchproof_sdk::{path, report};
+use patchproof_sdk::runner::Outcome;
 use serde::Deserialize;
 
-use crate::packages::Packages;
-
+/// This regular expression matches the lines that the host must keep in a long output.
 pub const RESULT_LINES: &str =
     r#""Action":"(start|run|pause|cont|pass|fail|skip)"|"Output":"(panic: |FAIL\\t)|^FAIL\t"#;
 
+/// One line of output, in the format that `go doc test2json` describes.
 #[derive(Deserialize, Default)]
 #[serde(default, rename_all = "PascalCase")]
 struct Event {
     action: String,
+    /// This is empty for the compiler's output.
     package: String,
+    /// This is empty for an event about the package as a whole.
     test: String,
     output: String,
 }
 
+/// Everything that one `go test` command reported.
 #[derive(Default)]
-struct Said {
-    reported: String,
-    printed: String,
+pub struct Run {
+    /// The keys are the packages' import paths.
+    pub packages: BTreeMap<String, PackageRun>,
+    /// This is the compiler's output for all packages together.
+    pub build_log: String,
 }
 
+/// What happened in one package.
 #[derive(Default)]
-struct Package {
-    /// Each test's full name, outcome and output, in order.
-    tests: Vec<(String, Outcome, Said)>,
-    ending: Option<String>,
-    unbuilt: bool,
-    output: String,
+pub struct PackageRun {
+    /// These are the tests and subtests, in the order in which they started.
+    pub tests: Vec<TestRun>,
+    /// This is `None` if the package never reached its end.
+    pub outcome: Option<Outcome>,
+    pub has_build_failed: bool,
+    /// This is what the package printed outside any test.
+    pub output: String,
 }
 
-impl Package {
-    fn note(&mut self, event: Event) {
-        self.unbuilt |= event.test.is_empty() && event.output.trim_end().ends_with(" failed]");
-        if event.test.is_empty() {
-            self.output += &event.output;
-            self.ending = ["pass", "fail", "skip"]
-                .contains(&&*event.action)
-                .then_some(event.action)
-                .or(self.ending.take());
-            return;
-        }
-        if event.action == "run" {
-            self.tests
-                .push((event.test.clone(), Outcome::Interrupted, Said::default()));
-        }
-        let Some((_, outcome, said)) = self
-            .tests
-            .iter_mut()
-            .rfind(|(name, ..)| *name == event.test)
-        else {
-            return;
+/// What happened in one test or subtest.
+pub struct TestRun {
+    /// A subtest's name includes its parents', as in `TestAdd/negative`.
+    pub name: String,
+    pub outcome: Outcome,
+    /// This is what the test wrote with `t.Log`, `t.Error` and the like.
+    pub log: String,
+    /// This is everything else that was printed while it ran.
+    pub other_output: String,
+}
+
+impl TestRun {
+    pub fn has_panicked(&self) -> bool {
+        self.outcome == Outcome::Failed
+            && self
+                .other_output
+                .lines()
+                .any(|line| line.starts_with("panic: "))
+    }
+}
+
+pub fn read_run(text: &str) -> Run {
+    let mut run = Run::default();
+    for line in text.lines() {
+        let Ok(event) = serde_json::from_str::<Event>(line) else {
+            record_plain_line(&mut run, line);
+            continue;
         };
-        match event.action.as_str() {
-            "pass" => *outcome = Outcome::Passed,
-            "fail" => *outcome = Outcome::Failed,
-            "skip" => *outcome = Outcome::Skipped,
-            "pause" => *outcome = Outcome::Unreported,
-            "cont" => *outcome = Outcome::Interrupted,
-            _ if ["=== ", "--- "]
-                .iter()
-                .any(|frame| event.output.trim_start().starts_with(frame)) => {}
-            // What the test reports is indented, and goes before what the code under test prints.
-            _ if event.output.starts_with("    ") => {
-                said.reported += event.output.trim_start_matches(' ')
-            }
-            _ => said.printed += &event.output,
-        }
-    }
-}
-
-pub fn parse(known: &Packages, output: &Output) -> Report {
-    let (mut packages, mut build_log) = (BTreeMap::<String, Package>::new(), String::new());
-    for line in output.text.lines() {
-        match serde_json::from_str::<Event>(line) {
-            Ok(event) if event.package.is_empty() => build_log += &event.output,
-            Ok(event) => packages
-                .entry(event.package.clone())
-                .or_default()
-                .note(event),
-            // Before Go 1.24, what the compiler says is plain text.
-            Err(_) => match line
-                .strip_prefix("FAIL\t")
-                .and_then(|rest| rest.split_once(" ["))
-            {
-                Some((name, _)) => packages.entry(name.into()).or_default().unbuilt = true,
-                None => build_log += &format!("{line}\n"),
-            },
-        }
-    }
-    if output.exit_status.is_none() {
-        known
-            .tests
-            .keys()
-            .for_each(|name| _ = packages.entry(name.clone()).or_default());
-    }
-
-    let (mut report, mut ended) = (report::empty(), true);
-    let is_error = |line: &str| line.contains(".go:");
-    for (name, package) in packages {
-        let tests = known.tests.get(&name).map_or(&[][..], Vec::as_slice);
-        let folder = path::relative(&known.module, &name).unwrap_or_default();
-        let failed_unexplained =
-            package.ending.as_deref() == Some("fail") && package.tests.is_empty();
-        if package.unbuilt || failed_unexplained {
-            // A folder would stand for the packages below it too, so name the files.
-            let mut files: Vec<String> = tests.iter().map(|test| test.file.clone()).collect();
-            files.dedup();
-            files.extend(
-                files
-                    .is_empty()
-                    .then(|| format!("{}/*.go", path::join(&known.root, folder))),
-            );
-            let log = if package.unbuilt {
-                &build_log
-            } else {
-                &package.output
-            };
-            report.build_failures.extend(
-                files
-                    .iter()
-                    .map(|file| report::build_failure(file, log, is_error)),
-            );
+        if event.package.is_empty() {
+            run.build_log += &event.output;
             continue;
         }
-        ended &= package.ending.is_some();
-        let id = |test: &str| format!("{}::{test}", if folder.is_empty() { "." } else { folder });
-        let panicked = |said: &Said| said.printed.lines().any(|line| line.starts_with("panic: "));
-        let died = package.ending.is_none()
-            || package
-                .tests
-                .iter()
-                .any(|(_, outcome, said)| match outcome {
-                    Outcome::Failed => panicked(said),
-                    other => *other == Outcome::Interrupted,
-                });
-        for (test, outcome, said) in &package.tests {
-            let top = test.split('/').next().unwrap_or_default();
-            let file = tests
-                .iter()
-                .find(|known| known.name == top)
-                .map(|known| known.file.clone())
-                .unwrap_or_default();
-            let outcome = if *outcome == Outcome::Failed && panicked(said) {
-                Outcome::Interrupted
-            } else {
-                *outcome
-            };
-            let message = if outcome == Outcome::Passed {
-                String::new()
-            } else {
-                format!("{:.4000}", (said.reported.clone() + &said.printed).trim())
-            };
-            report.cases.push(Case {
-                id: id(test),
-                file,
-                name: top.to_owned(),
-                outcome,
-                message,
-            });
+
+        let package = run.packages.entry(event.package.clone()).or_default();
+        if event.test.is_empty() {
+            record_package_event(package, &event);
+        } else {
+            record_test_event(package, &event);
         }
-        // As when TestMain finds a leak. Another package's failure could otherwise account for the exit status.
-        let is_fine = |(_, outcome, _): &(_, Outcome, _)| {
-            matches!(outcome, Outcome::Passed | Outcome::Skipped)
-        };
-        if package.ending.as_deref() == Some("fail") && package.tests.iter().all(is_fine) {
-            let file = tests
-                .first()
-                .map(|known| known.file.clone())
-                .unwrap_or_default();
-            let message = format!(
-                "the package failed outside its tests\n{:.4000}",
-                package.output.trim()
-            );
-            report.cases.push(Case {
-                id: id("TestMain"),
-                file,
-                name: "TestMain".into(),
-                outcome: Outcome::Failed,
-                message,
-            });
-        }
-        let unseen = tests.iter().filter(|known| {
-            died && known.selected && package.tests.iter().all(|(test, ..)| *test != known.name)
-        });
-        report.cases.extend(unseen.map(|test| {
-            let (file, name) = (test.file.clone(), test.name.clone());
-            Case {
-                id: id(&name),
-                file,
-                name,
-                outcome: Outcome::Unreported,
-                message: String::new(),
-            }
-        }));
     }
-    report::finish(report, ended, output)
+    run
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// Before Go 1.24, the compiler's output and `FAIL <package> [build failed]` are not JSON.
+fn record_plain_line(run: &mut Run, line: &str) {
+    if let Some(rest) = line.strip_prefix("FAIL\t")
+        && let Some((import_path, _reason)) = rest.split_once(" [")
+    {
+        let package = run.packages.entry(import_path.into()).or_default();
+        package.has_build_failed = true;
+    } else {
+        run.build_log += &format!("{line}\n");
+    }
+}
 
-    #[test]
-    fn a_package_that_fails_after_its_tests_is_a_failure() {
-        let text = r#"{"Action":"run","Package":"m","Test":"TestA"}
-{"Action":"pass","Package":"m","Test":"TestA"}
-{"Action":"fail","Package":"m"}"#;
-        let report = parse(
-            &Packages::default(),
-            &patchproof_sdk::testing::output(text, 1),
-        );
-        assert_eq!(
-            (
-                report.complete,
-                &*report.cases[1].name,
-                report.cases[1].outcome
-            ),
-            (true, "TestMain", Outcome::Failed)
-        );
+fn record_package_event(package: &mut PackageRun, event: &Event) {
+    // The line ends with `[build failed]` or `[setup failed]`.
+    package.has_build_failed |= event.output.trim_end().ends_with(" failed]");
+    package.output += &event.output;
+    match event.action.as_str() {
+        "pass" => package.outcome = Some(Outcome::Passed),
+        "fail" => package.outcome = Some(Outcome::Failed),
+        "skip" => package.outcome = Some(Outcome::Skipped),
+        _ => {}
+    }
+}
+
+fn record_test_event(package: &mut PackageRun, event: &Event) {
+    if event.action == "run" {
+        package.tests.push(TestRun {
+            name: event.test.clone(),
+            outcome: Outcome::Interrupted,
+            log: String::new(),
+            other_output: String::new(),
+        });
     }
 
-    #[test]
-    fn a_failure_starts_with_what_the_test_reported() {
-        let text = r#"{"Action":"run","Package":"m","Test":"TestA"}
-{"Action":"output","Package":"m","Test":"TestA","Output":"listening\n"}
-{"Action":"output","Package":"m","Test":"TestA","Output":"    a_test.go:9: got 1\n"}
-{"Action":"fail","Package":"m","Test":"TestA"}"#;
-        let output = patchproof_sdk::testing::output(text, 1);
-        assert_eq!(
-            parse(&Packages::default(), &output).cases[0].message,
-            "a_test.go:9: got 1\nlistening"
-        );
+    let Some(test) = package
+        .tests
+        .iter_mut()
+        .rfind(|test| test.name == event.test)
+    else {
+        return;
+    };
+    match event.action.as_str() {
+        "pass" => test.outcome = Outcome::Passed,
+        "fail" => test.outcome = Outcome::Failed,
+        "skip" => test.outcome = Outcome::Skipped,
+        // A parallel test waits between these two events, so a crash then is not its fault.
+        "pause" => test.outcome = Outcome::Unreported,
+        "cont" => test.outcome = Outcome::Interrupted,
+        _ => record_test_output(test, &event.output),
+    }
+}
+
+fn record_test_output(test: &mut TestRun, line: &str) {
+    // Lines such as `=== RUN` and `--- FAIL` only repeat what the events say.
+    let unindented = line.trim_start();
+    if unindented.starts_with("=== ") || unindented.starts_with("--- ") {
+        return;
     }
 
-    #[test]
-    fn damage_never_reads_as_a_pass() {
-        let sample = r#"{"Action":"run","Package":"m","Test":"TestA"}
-{"Action":"pass","Package":"m","Test":"TestA"}
-{"Action":"run","Package":"m","Test":"TestB"}
-{"Action":"output","Package":"m","Test":"TestB","Output":"    a_test.go:9: got 1\n"}
-{"Action":"fail","Package":"m","Test":"TestB"}
-{"Action":"fail","Package":"m"}"#;
-        patchproof_sdk::testing::check_damage(sample, |output| parse(&Packages::default(), output));
+    // Go indents a test's log, which tells it from what the code under test prints.
+    if line.starts_with("    ") {
+        test.log += line.trim_start_matches(' ');
+    } else {
+        test.other_output += line;
     }
 }

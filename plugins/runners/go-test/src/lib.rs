@@ -1,7 +1,9 @@
 //! The runner for `go test`.
 
 mod events;
-mod packages;
+mod go_mod;
+mod results;
+mod test_index;
 
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
@@ -10,43 +12,47 @@ use patchproof_sdk::runner::{
 use patchproof_sdk::script::{quote, quote_all, selected_files, shell, streaming, variables};
 use patchproof_sdk::{outline, path, repo, roles};
 
+use test_index::TestIndex;
+
+const TESTS_QUERY: &str = r#"
+    (function_declaration name: (identifier) @name (#match? @name "^(Test|Example|Fuzz)")) @test"#;
+/// `-exec true` builds the tests without running them. That fetches exactly the modules that they
+/// need, and fills the build cache.
+const INSTALL_COMMAND: &str = "go test -vet=off -exec true ./... >/dev/null || go mod download";
+const ORDINARY_WORDS_ENDING_IN_TEST: &[&str] = &["latest", "attest", "contest"];
+
 struct GoTest;
 patchproof_sdk::export_runner!(GoTest);
 
 impl Guest for GoTest {
     fn detect() -> Vec<Project> {
-        let with_tests = repo::project_folders("go.mod")
-            .into_iter()
-            .filter(|root| root.is_empty() || repo::has(root, "**/*_test.go"));
-        let claim = |root: String| {
+        let mut projects = Vec::new();
+        for root in repo::project_folders("go.mod") {
+            // A nested module is a project only if it has tests.
+            if !root.is_empty() && !repo::has(&root, "**/*_test.go") {
+                continue;
+            }
             let mut project =
                 repo::project(&root, "go.mod", Confidence::Certain, "it has a go.mod");
-            project.uses.extend(packages::required_modules(&root));
-            project
-        };
-        with_tests.map(claim).collect()
+            project.uses.extend(go_mod::required_local_modules(&root));
+            projects.push(project);
+        }
+        projects
     }
 
     fn prepare(project: Project, _: Settings, places: Places) -> Setup {
-        let (modules, cache) = (
-            format!("{}/modules", places.environment),
-            format!("{}/go", places.build),
-        );
+        let mut inputs = repo::globs_in(&project.root, &["go.{mod,sum}"]);
+        inputs.push("go.work*".into());
+
         Setup {
-            // Building the tests fetches exactly what they need, and warms the build cache.
-            install: vec![shell(
-                "go test -vet=off -exec true ./... >/dev/null || go mod download",
-            )],
-            inputs: [
-                repo::globs_in(&project.root, &["go.{mod,sum}"]),
-                vec!["go.work*".into()],
-            ]
-            .concat(),
+            install: vec![shell(INSTALL_COMMAND)],
+            inputs,
             variables: variables(&[
-                // A container image's own is read-only, and the checksum database is kept there.
+                // Go writes its checksum database under GOPATH, and the default one is read-only in
+                // a container.
                 ("GOPATH", &places.downloads),
-                ("GOMODCACHE", &modules),
-                ("GOCACHE", &cache),
+                ("GOMODCACHE", &format!("{}/modules", places.environment)),
+                ("GOCACHE", &format!("{}/go", places.build)),
                 ("GOFLAGS", "-buildvcs=false -modcacherw"),
             ]),
             offline_variables: variables(&[("GOPROXY", "off")]),
@@ -55,53 +61,79 @@ impl Guest for GoTest {
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
-        const TESTS: &str = r#"(function_declaration name: (identifier) @name (#match? @name "^(Test|Example|Fuzz)")) @test"#;
-        let split = |change: &Change| {
-            let is_tests = change.path.ends_with("_test.go");
-            // Folders such as `httptest` hold their tests' data.
-            let is_for_tests = |folder: &str| {
-                folder.ends_with("test") && !["latest", "attest", "contest"].contains(&folder)
-            };
-            let is_data = !change.path.ends_with(".go")
-                && path::split(&change.path).0.split('/').any(is_for_tests);
-            let is_support = change.path.ends_with(".golden") || is_data;
-            let role = roles::role(&project.root, &change.path, is_tests, is_support);
-            roles::split(change, role, |source| {
-                outline::tests("go", source, TESTS, "")
-            })
-        };
-        changes.iter().map(split).collect()
+        changes
+            .iter()
+            .map(|change| classify_change(&project.root, change))
+            .collect()
     }
 
     fn invoke(project: Project, settings: Settings, _: Places, selection: Selection) -> Invocation {
-        let package = |file: &String| match file.ends_with(".go") {
-            true => repo::has(&project.root, file).then(|| format!("./{}", path::split(file).0)),
-            false => Some(format!("./{file}/...")),
-        };
-        let files = selected_files(&project.root, &selection);
-        let mut packages = files.map_or(vec!["./...".into()], |files| {
-            files.iter().filter_map(package).collect()
-        });
-        packages.sort();
-        packages.dedup();
-        let only = packages::selected_names(&project.root, &selection)
-            .map(|names| format!("-run {}", quote(&format!("^({})$", names.join("|")))));
+        let packages = package_patterns(&project.root, &selection);
+        if packages.is_empty() {
+            // This tree has none of the selected files, so there is nothing to run.
+            return streaming("true", events::RESULT_LINES);
+        }
+
+        let name_filter = name_filter(&project.root, &selection);
+        let arguments = quote_all(&settings.arguments);
+        let packages = quote_all(&packages);
+        // `-count=1` turns off Go's cache of results, and the host has a deadline already.
         let line = format!(
-            "exec go test -json -vet=off -count=1 -timeout=0 {} {} {}",
-            only.unwrap_or_default(),
-            quote_all(&settings.arguments),
-            quote_all(&packages)
+            "exec go test -json -vet=off -count=1 -timeout=0 {name_filter} {arguments} {packages}"
         );
-        streaming(
-            if packages.is_empty() { "true" } else { &line },
-            events::RESULT_LINES,
-        )
+        streaming(&line, events::RESULT_LINES)
     }
 
     fn parse(project: Project, _: Places, selection: Selection, output: Output) -> Report {
-        events::parse(
-            &packages::Packages::read(&project.root, &selection),
-            &output,
-        )
+        let index = TestIndex::read(&project.root, &selection);
+        results::parse(&index, &output)
     }
+}
+
+fn classify_change(root: &str, change: &Change) -> Split {
+    let (folder, file_name) = path::split(&change.path);
+    let is_tests = file_name.ends_with("_test.go");
+    let is_test_data = !file_name.ends_with(".go") && folder.split('/').any(is_test_package_name);
+    let is_support = is_test_data || file_name.ends_with(".golden");
+
+    let role = roles::role(root, &change.path, is_tests, is_support);
+    roles::split(change, role, |source| {
+        outline::tests("go", source, TESTS_QUERY, "")
+    })
+}
+
+/// By convention, a package with a name like `httptest` exists to support tests.
+fn is_test_package_name(name: &str) -> bool {
+    name.ends_with("test") && !ORDINARY_WORDS_ENDING_IN_TEST.contains(&name)
+}
+
+/// Returns the package arguments for `go test` that cover the selection.
+fn package_patterns(root: &str, selection: &Selection) -> Vec<String> {
+    let Some(selected_paths) = selected_files(root, selection) else {
+        return vec!["./...".into()];
+    };
+
+    let mut patterns = Vec::new();
+    for selected_path in &selected_paths {
+        let is_folder = !selected_path.ends_with(".go");
+        if is_folder {
+            patterns.push(format!("./{selected_path}/..."));
+        } else if repo::has(root, selected_path) {
+            let (folder, _) = path::split(selected_path);
+            patterns.push(format!("./{folder}"));
+        }
+    }
+    patterns.sort();
+    patterns.dedup();
+    patterns
+}
+
+/// Returns the `-run` option that picks the selected tests, or nothing if all are selected.
+fn name_filter(root: &str, selection: &Selection) -> String {
+    if matches!(selection, Selection::All) {
+        return String::new();
+    }
+    let index = TestIndex::read(root, selection);
+    let pattern = format!("^({})$", index.selected_names().join("|"));
+    format!("-run {}", quote(&pattern))
 }

@@ -1,4 +1,4 @@
-//! The jest runner.
+//! The runner for jest. It reads the JSON report that jest writes.
 
 use patchproof_javascript::{self as javascript, Framework};
 use patchproof_sdk::runner::{
@@ -9,7 +9,7 @@ use patchproof_sdk::script::{quote, quote_all, reporting};
 const FRAMEWORK: Framework = Framework {
     package: "jest",
     commands: &["jest", "react-scripts test"],
-    settings: "jest.config.*",
+    config_glob: "jest.config.*",
 };
 
 struct Jest;
@@ -34,25 +34,26 @@ impl Guest for Jest {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        let files = javascript::selected(&project, &selection)
-            .into_iter()
-            .flatten();
-        let patterns =
-            files.map(|file| file.replace(|c: char| !c.is_alphanumeric() && c != '/', "."));
+        let paths = javascript::selected_paths(&project, &selection);
+        let patterns = quote_all(paths.iter().map(|path| path_to_pattern(path)));
+        let exchange = quote(&places.exchange);
         let options = format!(
-            "--ci {} --watchAll=false --watchman=false --bail=0 --coverage=false --passWithNoTests --forceExit \
-             --reporters=default --json --outputFile={}/report.json",
-            quote_all(patterns),
-            quote(&places.exchange)
+            "--ci {patterns} --watchAll=false --watchman=false --bail=0 --coverage=false \
+             --passWithNoTests --forceExit --reporters=default --json \
+             --outputFile={exchange}/report.json"
         );
-        reporting(
-            &javascript::command(&FRAMEWORK, &project, &settings, &options, ""),
-            Vec::new(),
-            "report.json",
-        )
+
+        let line = javascript::test_command(&FRAMEWORK, &project, &settings, &options, "");
+        reporting(&line, Vec::new(), "report.json")
     }
 
     fn parse(project: Project, places: Places, _: Selection, output: Output) -> Report {
         javascript::parse_json(&project, &places, &output)
     }
+}
+
+/// jest reads its arguments as regular expressions, so any character that might be special becomes
+/// a `.`. That may select more files than were asked for, which the host allows.
+fn path_to_pattern(path: &str) -> String {
+    path.replace(|c: char| !c.is_alphanumeric() && c != '/', ".")
 }

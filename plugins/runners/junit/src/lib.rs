@@ -1,70 +1,79 @@
 //! The runner for JUnit tests under Maven or Gradle.
 
+mod build_tool;
 mod results;
 
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Role, Script,
     Selection, Settings, Setup, Split,
 };
-use patchproof_sdk::script::{
-    helper, quote, quote_all, reporting, selected_files, shell, variables,
-};
+use patchproof_sdk::script::{quote, reporting, selected_files, shell, variables};
 use patchproof_sdk::{outline, path, repo, roles};
 
-const GRADLE_INIT: &str = "allprojects { tasks.withType(Test).configureEach {
-    ignoreFailures = true; failFast = false; filter.failOnNoMatchingTests = false; reports.junitXml.required = true
-    if (it.hasProperty('failOnNoDiscoveredTests')) { it.failOnNoDiscoveredTests = false }
-} }";
-/// Java takes neither folder from the environment.
-const JAVA_FOLDERS: &str =
+use build_tool::{Network, gradle_init_script, is_maven_project, test_command};
+use results::EXIT_BUILD_TOOL_FAILED;
+
+const BUILD_FILES: &str =
+    "{pom.xml,build.gradle,build.gradle.kts,settings.gradle,settings.gradle.kts}";
+const SETUP_INPUTS: &str = "**/{pom.xml,*.gradle,*.gradle.kts,gradle.properties,*.versions.toml}";
+const SOURCE_EXTENSIONS: &[&str] = &[".java", ".kt", ".groovy"];
+
+/// This query finds test methods. Only nested classes are groups, since the file names the outer.
+const TESTS_QUERY: &str = r#"
+    (class_body (class_declaration name: (identifier) @name) @group)
+    (method_declaration name: (identifier) @name (#match? @name "^test")) @test
+    (method_declaration (modifiers) @_marks name: (identifier) @name
+        (#match? @_marks "@[A-Za-z]*Test")) @test"#;
+
+/// Java ignores TMPDIR and HOME, so this passes the sandbox's folders as system properties.
+const EXPORT_JAVA_FOLDERS: &str =
     r#"export JAVA_TOOL_OPTIONS="-Djava.io.tmpdir=$TMPDIR -Duser.home=$HOME""#;
+/// This finds the reports that Maven's Surefire plugin and Gradle write, one for each test class.
+const FIND_REPORTS: &str =
+    r"find . \( -path '*/surefire-reports/*' -o -path '*/test-results/*' \) -name 'TEST-*.xml'";
+const FAILURE_ELEMENT_PATTERN: &str = "<(failure|error|flakyFailure|flakyError) (message|type)=";
 
 struct JUnit;
 patchproof_sdk::export_runner!(JUnit);
 
 impl Guest for JUnit {
     fn detect() -> Vec<Project> {
-        let claim = |root: &String| {
-            let reason = if is_maven(root) {
+        let mut projects = Vec::new();
+        for root in repo::outermost_project_folders(BUILD_FILES) {
+            let reason = if is_maven_project(&root) {
                 "it has a pom.xml"
             } else {
                 "it has a Gradle build"
             };
-            repo::project(root, "pom.xml", Confidence::Certain, reason)
-        };
-        repo::outermost_project_folders(
-            "{pom.xml,build.gradle,build.gradle.kts,settings.gradle,settings.gradle.kts}",
-        )
-        .iter()
-        .map(claim)
-        .collect()
+            projects.push(repo::project(&root, "pom.xml", Confidence::Certain, reason));
+        }
+        projects
     }
 
     fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
-        // Both tools fetch what runs the tests only when a test runs, so run one class of each module.
-        let mut samples = repo::find(
+        // Both tools download their test launchers only when a test runs, so set-up must run some.
+        let test_files = one_test_file_per_module(&project.root);
+        let run_tests = test_command(
             &project.root,
-            &["**/src/test/**/*{Test,Tests}.{java,kt,groovy}"],
+            &settings,
+            &places,
+            &test_files,
+            Network::Online,
         );
-        samples.dedup_by_key(|file| file.split("src/test/").next().map(String::from));
-        let warm = command(&project.root, &settings, &places, Some(samples), true);
+        let maven_options = format!("-Dmaven.repo.local={}/repository", places.environment);
+
         Setup {
             script: Script {
-                helpers: vec![helper("init.gradle", GRADLE_INIT)],
+                helpers: vec![gradle_init_script()],
                 commands: Vec::new(),
             },
-            install: vec![shell(&format!("{JAVA_FOLDERS}; {warm}"))],
-            inputs: repo::globs_in(
-                &project.root,
-                &["**/{pom.xml,*.gradle,*.gradle.kts,gradle.properties,*.versions.toml}"],
-            ),
+            install: vec![shell(&format!("{EXPORT_JAVA_FOLDERS}; {run_tests}"))],
+            inputs: repo::globs_in(&project.root, &[SETUP_INPUTS]),
             stale: repo::globs_in(&project.root, &["**/{target,build,.gradle}/**"]),
             variables: variables(&[
-                (
-                    "MAVEN_OPTS",
-                    &format!("-Dmaven.repo.local={}/repository", places.environment),
-                ),
-                // Gradle writes to its downloads even offline.
+                ("MAVEN_OPTS", &maven_options),
+                // Gradle writes to its home even offline, so that cannot be in the environment
+                // folder, which is read-only after set-up.
                 ("GRADLE_USER_HOME", &format!("{}/gradle", places.build)),
             ]),
             ..Setup::default()
@@ -72,34 +81,11 @@ impl Guest for JUnit {
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
-        const TESTS: &str = r#"
-            (class_body (class_declaration name: (identifier) @name) @group)
-            (method_declaration name: (identifier) @name (#match? @name "^test")) @test
-            (method_declaration (modifiers) @_marks name: (identifier) @name (#match? @_marks "@[A-Za-z]*Test")) @test"#;
-        let split = |change: &Change| {
-            let in_tests = change.path.contains("src/test/");
-            let name = path::split(&change.path).1;
-            let is_tests = in_tests
-                && name.contains("Test")
-                && [".java", ".kt", ".groovy"]
-                    .iter()
-                    .any(|end| name.ends_with(end));
-            // A package of the main code may be named `test` or `spec` too.
-            let role = if change
-                .path
-                .split("src/test/")
-                .next()
-                .is_some_and(|start| start.contains("src/main/"))
-            {
-                Role::Code
-            } else {
-                roles::role(&project.root, &change.path, is_tests, in_tests)
-            };
-            roles::split(change, role, |source| {
-                outline::tests("java", source, TESTS, "$")
-            })
-        };
-        changes.iter().map(split).collect()
+        let find_tests = |source: &str| outline::tests("java", source, TESTS_QUERY, "$");
+        changes
+            .iter()
+            .map(|change| roles::split(change, role_of(&project.root, &change.path), find_tests))
+            .collect()
     }
 
     fn invoke(
@@ -108,85 +94,53 @@ impl Guest for JUnit {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        let run = command(
-            &project.root,
-            &settings,
-            &places,
-            selected_files(&project.root, &selection),
-            false,
-        );
-        let reports = r"find . \( -path '*/surefire-reports/*' -o -path '*/test-results/*' \) -name 'TEST-*.xml'";
-        // Failures are ignored so that every module runs; the exit status is put right here.
-        let line = format!(
-            "{reports} -delete; {JAVA_FOLDERS}; {run}; status=$?; cd {exchange}; (cd \"$OLDPWD\"; {reports} -exec cat {{}} +) >report.xml; \
-             [ $status = 0 ] || exit 2; ! grep -qE '<(failure|error|flakyFailure|flakyError) (message|type)=' report.xml",
-            exchange = quote(&places.exchange)
-        );
-        reporting(
-            &line,
-            vec![helper("init.gradle", GRADLE_INIT)],
-            "report.xml",
-        )
+        let files = selected_files(&project.root, &selection).unwrap_or_default();
+        let run_tests = test_command(&project.root, &settings, &places, &files, Network::Offline);
+        let exchange = quote(&places.exchange);
+
+        let steps = [
+            format!("{FIND_REPORTS} -delete"),
+            format!("{EXPORT_JAVA_FOLDERS}; {run_tests}; status=$?"),
+            // Join the reports of all modules into one file in the exchange folder.
+            format!("cd {exchange}"),
+            format!(r#"(cd "$OLDPWD"; {FIND_REPORTS} -exec cat {{}} +) >report.xml"#),
+            // The build tool ignores failed tests, so that it goes on to every module. The exit
+            // status must still show them, so it is worked out from the report.
+            format!("[ $status = 0 ] || exit {EXIT_BUILD_TOOL_FAILED}"),
+            format!("! grep -qE '{FAILURE_ELEMENT_PATTERN}' report.xml"),
+        ];
+        reporting(&steps.join("; "), vec![gradle_init_script()], "report.xml")
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
-        results::parse(
-            &project.root,
-            &repo::find(&project.root, &["**/src/test/**/*.{java,kt,groovy}"]),
-            &output,
-        )
+        let test_sources = repo::find(&project.root, &["**/src/test/**/*.{java,kt,groovy}"]);
+        results::parse(&project.root, &test_sources, &output)
     }
 }
 
-fn is_maven(root: &str) -> bool {
-    repo::has(root, "pom.xml")
+fn one_test_file_per_module(root: &str) -> Vec<String> {
+    let mut files = repo::find(root, &["**/src/test/**/*{Test,Tests}.{java,kt,groovy}"]);
+    files.dedup_by(|file, previous| before_test_folder(file) == before_test_folder(previous));
+    files
 }
 
-/// Runs the classes in `files`, or all.
-fn command(
-    root: &str,
-    settings: &Settings,
-    places: &Places,
-    files: Option<Vec<String>>,
-    online: bool,
-) -> String {
-    let class = |file: &String| {
-        path::split(file)
-            .1
-            .split_once('.')
-            .map(|(class, _)| class.to_owned())
-    };
-    let classes: Option<Vec<String>> = files
-        .and_then(|files| files.iter().map(class).collect())
-        .filter(|all: &Vec<_>| !all.is_empty());
-    let (offline, arguments) = (
-        if online { "" } else { "--offline" },
-        quote_all(&settings.arguments),
-    );
-    if is_maven(root) {
-        let only = classes
-            .map(|classes| quote(&format!("-Dtest={}", classes.join(","))))
-            .unwrap_or_default();
-        // Offline, the mirror that a file came from is no longer named, so do not ask where it came from.
-        let origins = "-Daether.enhancedLocalRepository.trackingFilename=_untracked";
-        let offline = if online {
-            String::new()
-        } else {
-            format!("{offline} {origins}")
-        };
-        return format!(
-            "mvn --batch-mode --quiet {offline} test -Dmaven.test.failure.ignore=true -DfailIfNoTests=false \
-             -Dsurefire.failIfNoSpecifiedTests=false {only} {arguments}"
-        );
+/// Returns the part of a path before `src/test/`, or all of it if it has no such folder.
+fn before_test_folder(file: &str) -> &str {
+    file.split_once("src/test/")
+        .map_or(file, |(before, _)| before)
+}
+
+fn role_of(root: &str, file: &str) -> Role {
+    // Everything under `src/main` is code, even in a package that is named `test` or `spec`.
+    if before_test_folder(file).contains("src/main/") {
+        return Role::Code;
     }
-    let only = classes
-        .into_iter()
-        .flatten()
-        .flat_map(|class| ["--tests".into(), format!("*{class}*")]);
-    format!(
-        "gradle=gradle; sh ./gradlew --version >/dev/null 2>&1 && gradle='sh ./gradlew'; \
-         $gradle --no-daemon --no-build-cache --quiet {offline} --init-script {}/init.gradle test {} {arguments}",
-        quote(&places.exchange),
-        quote_all(only)
-    )
+
+    let (_, file_name) = path::split(file);
+    let is_source = SOURCE_EXTENSIONS
+        .iter()
+        .any(|extension| file_name.ends_with(extension));
+    let is_in_test_sources = file.contains("src/test/");
+    let is_tests = is_in_test_sources && is_source && file_name.contains("Test");
+    roles::role(root, file, is_tests, is_in_test_sources)
 }

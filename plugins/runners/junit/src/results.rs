@@ -1,80 +1,119 @@
-//! Reads the reports of Surefire and Gradle.
+//! Reads the JUnit XML reports that Maven and Gradle write.
 
 use std::collections::BTreeMap;
 
 use patchproof_sdk::runner::{Case, Output, Report};
 use patchproof_sdk::{junit, report};
 
-/// The script's exit status when the build tool itself failed.
-const TOOL_FAILED: i32 = 2;
+/// The test command exits with this status when the build tool itself failed, and not just a test.
+pub const EXIT_BUILD_TOOL_FAILED: i32 = 2;
 
-/// `sources` are the project's test sources, among which each class is looked for.
-pub fn parse(root: &str, sources: &[String], output: &Output) -> Report {
-    let (xml, mut report, mut files) = (output.reports.concat(), report::empty(), BTreeMap::new());
-    let (cases, whole) = junit::parse(&xml);
-    for junit::TestCase {
-        class,
-        name,
-        outcome,
-        message,
-        ..
-    } in cases
-    {
-        let (outer, inner) = class.split_once('$').unwrap_or((&class, ""));
-        let file = files.entry(outer.to_owned()).or_insert_with(|| {
-            let ending = format!("/{}", outer.replace('.', "/"));
-            sources
-                .iter()
-                .find(|file| {
-                    file.rsplit_once('.')
-                        .is_some_and(|(stem, _)| stem.ends_with(&ending))
-                })
-                .cloned()
-        });
-        let method = name
-            .split(['(', '[', '{'])
-            .next()
-            .unwrap_or_default()
-            .trim();
-        let local = if inner.is_empty() {
-            method.to_owned()
-        } else {
-            format!("{inner}${method}")
-        };
-        report.cases.push(Case {
-            id: format!("{class}::{name}"),
-            file: file.clone().unwrap_or_default(),
-            name: local,
-            outcome,
-            message,
+const COMPILATION_FAILURE_MARKERS: &[&str] =
+    &["COMPILATION ERROR", "Compilation fail", "Compilation error"];
+
+/// Reads the results of the project at `root`. The reports name only classes, so each class's file
+/// is looked up among the paths in `test_sources`.
+pub fn parse(root: &str, test_sources: &[String], output: &Output) -> Report {
+    let xml = output.reports.concat();
+    let (test_cases, is_xml_intact) = junit::parse(&xml);
+    let mut report = report::empty();
+    report.cases = to_cases(test_cases, test_sources);
+
+    let has_ended = if output.exit_status != Some(EXIT_BUILD_TOOL_FAILED) {
+        // If no test ran, there are no reports at all.
+        is_xml_intact || xml.is_empty()
+    } else if has_compilation_failed(&output.text) {
+        let log = report::uncoloured(&output.text);
+        let failure = report::build_failure(root, &log, is_compiler_error);
+        report.build_failures.push(failure);
+        true
+    } else {
+        // The tool failed for a reason that we cannot explain, so tests may be missing.
+        false
+    };
+    report::finish(report, has_ended, output)
+}
+
+fn to_cases(test_cases: Vec<junit::TestCase>, test_sources: &[String]) -> Vec<Case> {
+    // Many cases share a class, so each class is looked up only once.
+    let mut file_by_class: BTreeMap<String, &str> = BTreeMap::new();
+    let mut cases = Vec::new();
+    for test_case in test_cases {
+        let class = &test_case.class;
+        let (outer_class, nested_class) = class.split_once('$').unwrap_or((class, ""));
+        let file = file_by_class
+            .entry(outer_class.to_owned())
+            .or_insert_with(|| find_source_file(outer_class, test_sources).unwrap_or_default());
+
+        cases.push(Case {
+            id: format!("{class}::{}", test_case.name),
+            file: file.to_string(),
+            name: name_within_file(nested_class, &test_case.name),
+            outcome: test_case.outcome,
+            message: test_case.message,
         });
     }
-    let tool_failed = output.exit_status == Some(TOOL_FAILED);
-    let unbuilt = tool_failed
-        && ["COMPILATION ERROR", "Compilation fail", "Compilation error"]
-            .iter()
-            .any(|sign| output.text.contains(sign));
-    let is_error = |line: &str| {
-        [".java:", ".kt:"].iter().any(|place| line.contains(place))
-            && !line.to_lowercase().contains("warning")
-    };
-    report.build_failures.extend(
-        unbuilt.then(|| report::build_failure(root, &report::uncoloured(&output.text), is_error)),
-    );
-    report::finish(
-        report,
-        unbuilt || !tool_failed && (whole || xml.is_empty()),
-        output,
-    )
+    cases
+}
+
+/// Finds the file of a class such as `c.SumTest`, whose path might end with `/c/SumTest.java`.
+fn find_source_file<'a>(class: &str, test_sources: &'a [String]) -> Option<&'a str> {
+    let suffix = format!("/{}", class.replace('.', "/"));
+    for file in test_sources {
+        if let Some((stem, _extension)) = file.rsplit_once('.')
+            && stem.ends_with(&suffix)
+        {
+            return Some(file);
+        }
+    }
+    None
+}
+
+/// Returns the name that `classify` gives to the same test: `keeps(int)[1]` in the nested class
+/// `Small` becomes `Small$keeps`.
+fn name_within_file(nested_class: &str, reported_name: &str) -> String {
+    let before_parameters = reported_name.split(['(', '[', '{']).next();
+    let method = before_parameters.unwrap_or_default().trim();
+    if nested_class.is_empty() {
+        method.to_owned()
+    } else {
+        format!("{nested_class}${method}")
+    }
+}
+
+fn has_compilation_failed(log: &str) -> bool {
+    COMPILATION_FAILURE_MARKERS
+        .iter()
+        .any(|marker| log.contains(marker))
+}
+
+fn is_compiler_error(line: &str) -> bool {
+    let has_source_location = line.contains(".java:") || line.contains(".kt:");
+    has_source_location && !line.to_lowercase().contains("warning")
 }
 
 #[cfg(test)]
 mod tests {
+    use patchproof_sdk::testing::{check_damage, check_lost_cases};
+
+    use super::*;
+
+    const SAMPLE: &str = r#"<testsuite tests="2">
+        <testcase name="keeps(int)[1]" classname="c.SumTest$Small"/>
+        <testcase name="adds()" classname="c.SumTest"><failure message="-1 is not 5"/></testcase>
+        </testsuite>"#;
+
+    fn parse_output(output: &Output) -> Report {
+        parse("", &["src/test/java/c/SumTest.java".into()], output)
+    }
+
     #[test]
     fn damage_never_reads_as_a_pass() {
-        let sample = r#"<testsuite tests="2"><testcase name="keeps(int)[1]" classname="c.SumTest$Small"/>
-            <testcase name="adds()" classname="c.SumTest"><failure message="-1 is not 5"/></testcase></testsuite>"#;
-        let sources = ["src/test/java/c/SumTest.java".to_owned()];
-        patchproof_sdk::testing::check_damage(sample, |output| super::parse("", &sources, output));
+        check_damage(SAMPLE, parse_output);
+    }
+
+    #[test]
+    fn a_report_truncated_within_a_class_loses_no_case_silently() {
+        check_lost_cases(SAMPLE, parse_output);
     }
 }

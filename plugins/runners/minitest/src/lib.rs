@@ -1,4 +1,4 @@
-//! The minitest runner.
+//! The runner for minitest. Its driver script runs the selected tests and writes the report.
 
 use patchproof_ruby as ruby;
 use patchproof_sdk::events;
@@ -6,6 +6,8 @@ use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
     Setup, Split,
 };
+
+const DRIVER: &str = include_str!("../../../languages/ruby/helpers/drive_minitest.rb");
 
 struct Minitest;
 patchproof_sdk::export_runner!(Minitest);
@@ -29,8 +31,7 @@ impl Guest for Minitest {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        let driver = include_str!("../../../languages/ruby/helpers/drive_minitest.rb");
-        ruby::invoke(&project, &settings, &places, &selection, driver)
+        ruby::invoke(&project, &settings, &places, &selection, DRIVER)
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {

@@ -1,4 +1,4 @@
-//! The mocha runner. Its reporter also prunes the suite to the selection.
+//! The runner for mocha. A custom reporter removes the unselected tests and writes the report.
 
 use patchproof_javascript::{self as javascript, Framework};
 use patchproof_sdk::runner::{
@@ -9,8 +9,9 @@ use patchproof_sdk::script::{quote, reporting};
 const FRAMEWORK: Framework = Framework {
     package: "mocha",
     commands: &["mocha", "_mocha", "ts-mocha"],
-    settings: "{.mocharc*,test/mocha.opts}",
+    config_glob: "{.mocharc*,test/mocha.opts}",
 };
+const REPORTER: &str = include_str!("../../../languages/javascript/helpers/mocha_reporter.cjs");
 
 struct Mocha;
 patchproof_sdk::export_runner!(Mocha);
@@ -35,13 +36,9 @@ impl Guest for Mocha {
         selection: Selection,
     ) -> Invocation {
         let options = format!("--exit --reporter {}/reporter.cjs", quote(&places.exchange));
-        let line = javascript::command(&FRAMEWORK, &project, &settings, &options, "");
-        let reporter = include_str!("../../../languages/javascript/helpers/mocha_reporter.cjs");
-        reporting(
-            &line,
-            javascript::reporter_helpers(&project, &selection, reporter),
-            "report.jsonl",
-        )
+        let line = javascript::test_command(&FRAMEWORK, &project, &settings, &options, "");
+        let helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
+        reporting(&line, helpers, "report.jsonl")
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {

@@ -1,4 +1,4 @@
-//! The runner for Node.js's own `node --test`.
+//! The runner for `node --test`, which is built into Node.js. A custom reporter writes the report.
 
 use patchproof_javascript::{self as javascript, Framework};
 use patchproof_sdk::runner::{
@@ -9,8 +9,10 @@ use patchproof_sdk::script::{quote, quote_all, reporting};
 const FRAMEWORK: Framework = Framework {
     package: "node:test",
     commands: &["node --test", "tsx --test"],
-    settings: "",
+    // It has no configuration file.
+    config_glob: "",
 };
+const REPORTER: &str = include_str!("../../../languages/javascript/helpers/node_reporter.cjs");
 
 struct NodeTest;
 patchproof_sdk::export_runner!(NodeTest);
@@ -35,18 +37,10 @@ impl Guest for NodeTest {
         selection: Selection,
     ) -> Invocation {
         let options = format!("--test-reporter={}/reporter.cjs", quote(&places.exchange));
-        let files = quote_all(
-            javascript::selected(&project, &selection)
-                .into_iter()
-                .flatten(),
-        );
-        let line = javascript::command(&FRAMEWORK, &project, &settings, &options, &files);
-        let reporter = include_str!("../../../languages/javascript/helpers/node_reporter.cjs");
-        reporting(
-            &line,
-            javascript::reporter_helpers(&project, &selection, reporter),
-            "report.jsonl",
-        )
+        let files = quote_all(javascript::selected_paths(&project, &selection));
+        let line = javascript::test_command(&FRAMEWORK, &project, &settings, &options, &files);
+        let helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
+        reporting(&line, helpers, "report.jsonl")
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {

@@ -1,4 +1,4 @@
-//! The PHPUnit runner.
+//! The runner for PHPUnit. It reads the JUnit XML report that PHPUnit writes.
 
 use patchproof_sdk::runner::{
     Case, Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection,
@@ -7,10 +7,20 @@ use patchproof_sdk::runner::{
 use patchproof_sdk::script::{quote, quote_all, reporting, selected_files, shell, variables};
 use patchproof_sdk::{junit, outline, path, repo, report, roles};
 
-/// No flag undoes `stopOnFailure`, behind which later failures would hide. The copy lies beside the settings for their paths.
-const NEVER_STOP_EARLY: &str = r#"own=; for file in phpunit.xml phpunit.dist.xml phpunit.xml.dist; do
+const CONFIG_FILES: &str = "{phpunit.xml,phpunit.xml.dist,phpunit.dist.xml}";
+const COMPOSER_INSTALL: &str = "composer install --no-interaction --no-progress --quiet";
+const TESTS_QUERY: &str =
+    r#"(method_declaration name: (name) @name (#match? @name "^test")) @test"#;
+const FATAL_ERROR_MARKERS: &[&str] = &["Parse error", "Fatal error", "ParseError"];
+
+/// A setting such as `stopOnFailure` would hide the failures after the first, and no flag overrides
+/// it. So this script copies the configuration without those settings, and sets `$config_option` to
+/// use the copy. The copy lies beside the original, because the paths in it are relative.
+const DISABLE_EARLY_STOP: &str = r#"config_option=
+for file in phpunit.xml phpunit.dist.xml phpunit.xml.dist; do
     [ -f $file ] || continue
-    grep -q stopOn $file && own='-c .patchproof.xml' && sed -E 's/stopOn[A-Za-z]+ *= *.(true|1).//g' $file >.patchproof.xml
+    grep -q stopOn $file && config_option='-c .patchproof.xml' &&
+        sed -E 's/stopOn[A-Za-z]+ *= *.(true|1).//g' $file >.patchproof.xml
     break
 done"#;
 
@@ -19,32 +29,24 @@ patchproof_sdk::export_runner!(PhpUnit);
 
 impl Guest for PhpUnit {
     fn detect() -> Vec<Project> {
-        let roots =
-            repo::outermost_project_folders("{phpunit.xml,phpunit.xml.dist,phpunit.dist.xml}");
-        roots
+        let reason = "it has PHPUnit's settings file";
+        repo::outermost_project_folders(CONFIG_FILES)
             .iter()
-            .map(|root| {
-                repo::project(
-                    root,
-                    "composer.json",
-                    Confidence::Certain,
-                    "it has PHPUnit's settings file",
-                )
-            })
+            .map(|root| repo::project(root, "composer.json", Confidence::Certain, reason))
             .collect()
     }
 
     fn prepare(project: Project, _: Settings, places: Places) -> Setup {
-        let install = repo::has(&project.root, "composer.json")
-            .then(|| shell("composer install --no-interaction --no-progress --quiet"));
+        let mut install = Vec::new();
+        if repo::has(&project.root, "composer.json") {
+            install.push(shell(COMPOSER_INSTALL));
+        }
+        let bin_folder = path::join(&project.root, "vendor/bin");
+
         Setup {
-            install: install.into_iter().collect(),
+            install,
             inputs: repo::globs_in(&project.root, &["composer.{json,lock}"]),
-            path: vec![format!(
-                "{}/{}",
-                places.tree,
-                path::join(&project.root, "vendor/bin")
-            )],
+            path: vec![format!("{}/{bin_folder}", places.tree)],
             variables: variables(&[
                 ("COMPOSER_CACHE_DIR", &places.downloads),
                 ("COMPOSER_ALLOW_SUPERUSER", "1"),
@@ -54,21 +56,10 @@ impl Guest for PhpUnit {
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
-        const TESTS: &str =
-            r#"(method_declaration name: (name) @name (#match? @name "^test")) @test"#;
-        let split = |change: &Change| {
-            let is_settings = path::split(&change.path).1.starts_with("phpunit.");
-            let role = roles::role(
-                &project.root,
-                &change.path,
-                change.path.ends_with("Test.php"),
-                is_settings,
-            );
-            roles::split(change, role, |source| {
-                outline::tests("php", source, TESTS, "")
-            })
-        };
-        changes.iter().map(split).collect()
+        changes
+            .iter()
+            .map(|change| classify_change(&project.root, change))
+            .collect()
     }
 
     fn invoke(
@@ -77,82 +68,112 @@ impl Guest for PhpUnit {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        // Older versions take only one path, so files are picked by their classes' names.
-        let class = |file: &String| path::split(file).1.strip_suffix(".php").map(String::from);
-        let classes = selected_files(&project.root, &selection)
-            .and_then(|files| files.iter().map(class).collect::<Option<Vec<_>>>());
-        let only = classes.map(|classes| {
-            format!(
-                "--filter {}",
-                quote(&format!("/({})::/", classes.join("|")))
-            )
-        });
+        let exchange = quote(&places.exchange);
+        let class_filter = class_filter(&project.root, &selection).unwrap_or_default();
+        let arguments = quote_all(&settings.arguments);
         let line = format!(
-            "{NEVER_STOP_EARLY}; exec phpunit $own --colors=never --no-coverage --log-junit {}/report.xml {} {}",
-            quote(&places.exchange),
-            only.unwrap_or_default(),
-            quote_all(&settings.arguments)
+            "{DISABLE_EARLY_STOP}; exec phpunit $config_option --colors=never --no-coverage \
+             --log-junit {exchange}/report.xml {class_filter} {arguments}"
         );
         reporting(&line, Vec::new(), "report.xml")
     }
 
     fn parse(project: Project, places: Places, _: Selection, output: Output) -> Report {
-        let (cases, whole) = junit::parse(&output.reports.concat());
+        let (test_cases, is_xml_intact) = junit::parse(&output.reports.concat());
         let mut report = report::empty();
-        // A warning about the suite itself comes as a passing case with no class.
-        for junit::TestCase {
-            class,
-            name,
-            file,
-            outcome,
-            message,
-        } in cases.into_iter().filter(|case| !case.class.is_empty())
-        {
-            let file = path::relative(&places.tree, &file)
-                .unwrap_or_default()
-                .to_owned();
-            let method = name.split(' ').next().unwrap_or_default().to_owned();
-            // The message opens with the test's own name.
-            let message = message
-                .split_once('\n')
-                .map_or(&*message, |(_, rest)| rest)
-                .to_owned();
-            report.cases.push(Case {
-                id: format!("{class}::{name}"),
-                file,
-                name: method,
-                outcome,
-                message,
-            });
+        for test_case in test_cases {
+            // PHPUnit reports a warning about the suite itself as a passing case with no class.
+            if !test_case.class.is_empty() {
+                report.cases.push(to_case(&places.tree, &test_case));
+            }
         }
-        let is_error = |line: &str| {
-            ["Parse error", "Fatal error", "ParseError"]
-                .iter()
-                .any(|sign| line.contains(sign))
-        };
-        let unbuilt = !whole && output.exit_status.is_some() && output.text.lines().any(is_error);
-        report
-            .build_failures
-            .extend(unbuilt.then(|| report::build_failure(&project.root, &output.text, is_error)));
-        let nothing_ran = output.text.contains("No tests executed");
-        report::finish(report, whole || unbuilt || nothing_ran, &output)
+
+        let has_crashed = !is_xml_intact && output.exit_status.is_some();
+        let has_build_failed = has_crashed && output.text.lines().any(is_fatal_error);
+        if has_build_failed {
+            let failure = report::build_failure(&project.root, &output.text, is_fatal_error);
+            report.build_failures.push(failure);
+        }
+
+        let has_no_tests = output.text.contains("No tests executed");
+        let has_ended = is_xml_intact || has_build_failed || has_no_tests;
+        report::finish(report, has_ended, &output)
     }
+}
+
+fn classify_change(root: &str, change: &Change) -> Split {
+    let (_, file_name) = path::split(&change.path);
+    let is_tests = file_name.ends_with("Test.php");
+    let is_config = file_name.starts_with("phpunit.");
+
+    let role = roles::role(root, &change.path, is_tests, is_config);
+    roles::split(change, role, |source| {
+        outline::tests("php", source, TESTS_QUERY, "")
+    })
+}
+
+/// Returns the option that picks the selected files by their classes' names, because older versions
+/// of PHPUnit accept only one path. Returns `None` to run everything, as for a selected folder.
+fn class_filter(root: &str, selection: &Selection) -> Option<String> {
+    let files = selected_files(root, selection)?;
+    let mut classes = Vec::new();
+    for file in &files {
+        let (_, file_name) = path::split(file);
+        classes.push(file_name.strip_suffix(".php")?);
+    }
+    let pattern = format!("/({})::/", classes.join("|"));
+    Some(format!("--filter {}", quote(&pattern)))
+}
+
+fn to_case(tree: &str, test_case: &junit::TestCase) -> Case {
+    let file = path::relative(tree, &test_case.file).unwrap_or_default();
+    // The name may go on after the method, as in `testAdds with data set #0`.
+    let method = test_case.name.split(' ').next().unwrap_or_default();
+    // The message's first line only repeats the test's name.
+    let message = match test_case.message.split_once('\n') {
+        Some((_test_name, cause)) => cause,
+        None => &test_case.message,
+    };
+
+    Case {
+        id: format!("{}::{}", test_case.class, test_case.name),
+        file: file.to_owned(),
+        name: method.to_owned(),
+        outcome: test_case.outcome,
+        message: message.to_owned(),
+    }
+}
+
+fn is_fatal_error(line: &str) -> bool {
+    FATAL_ERROR_MARKERS
+        .iter()
+        .any(|marker| line.contains(marker))
 }
 
 #[cfg(test)]
 mod tests {
-    use patchproof_sdk::testing::{check_damage, places, project};
+    use patchproof_sdk::testing::{check_damage, check_lost_cases, places, project};
 
     use super::*;
 
+    const SAMPLE: &str = r#"<testsuites><testsuite name="SumTest" tests="2">
+        <testcase name="testKeeps with data set #0" class="SumTest" classname="SumTest"
+            file="/tree/SumTest.php"/>
+        <testcase name="testAdds" class="SumTest" classname="SumTest" file="/tree/SumTest.php">
+            <failure>SumTest::testAdds
+Failed asserting that -1 is 5.</failure></testcase></testsuite></testsuites>"#;
+
+    fn parse(output: &Output) -> Report {
+        PhpUnit::parse(project(), places(), Selection::All, output.clone())
+    }
+
     #[test]
     fn damage_never_reads_as_a_pass() {
-        let sample = r#"<testsuites><testsuite name="SumTest" tests="2">
-            <testcase name="testKeeps with data set #0" class="SumTest" classname="SumTest" file="/tree/SumTest.php"/>
-            <testcase name="testAdds" class="SumTest" classname="SumTest" file="/tree/SumTest.php"><failure>SumTest::testAdds
-Failed asserting that -1 is 5.</failure></testcase></testsuite></testsuites>"#;
-        check_damage(sample, |output| {
-            PhpUnit::parse(project(), places(), Selection::All, output.clone())
-        });
+        check_damage(SAMPLE, parse);
+    }
+
+    #[test]
+    fn a_truncated_report_loses_no_case_silently() {
+        check_lost_cases(SAMPLE, parse);
     }
 }

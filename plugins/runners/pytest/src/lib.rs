@@ -1,18 +1,23 @@
-//! The pytest runner.
+//! The runner for pytest. Its driver script adds a pytest plugin that writes the report.
 
-use patchproof_python as python;
+use patchproof_python::{self as python, Survey};
 use patchproof_sdk::events;
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
     Setup, Split,
 };
 
+const DRIVER: &str = include_str!("../../../languages/python/helpers/drive_pytest.py");
+
 struct Pytest;
 patchproof_sdk::export_runner!(Pytest);
 
 impl Guest for Pytest {
     fn detect() -> Vec<Project> {
-        python::survey().iter().filter_map(claim).collect()
+        python::survey_projects()
+            .iter()
+            .filter_map(detect_project)
+            .collect()
     }
 
     fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
@@ -29,8 +34,7 @@ impl Guest for Pytest {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        let driver = include_str!("../../../languages/python/helpers/drive_pytest.py");
-        python::invoke(&project, &settings, &places, &selection, driver)
+        python::invoke(&project, &settings, &places, &selection, DRIVER)
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
@@ -38,16 +42,14 @@ impl Guest for Pytest {
     }
 }
 
-fn claim(survey: &python::Survey) -> Option<Project> {
-    Some(match (&survey.names_pytest, &survey.pytest_style) {
-        (Some(file), _) => {
-            survey.claim(Confidence::Certain, &format!("{file} is set up for pytest"))
-        }
-        (None, Some(file)) => {
-            survey.claim(Confidence::Likely, &format!("{file} is written for pytest"))
-        }
-        // A lone requirements.txt may only be for building the documentation.
-        (None, None) if !survey.has_tests && !survey.is_package => return None,
-        (None, None) => survey.claim(Confidence::Guess, "the project is in Python"),
-    })
+fn detect_project(survey: &Survey) -> Option<Project> {
+    if let Some(file) = &survey.pytest_config_file {
+        let reason = format!("{file} is set up for pytest");
+        return Some(survey.to_project(Confidence::Certain, &reason));
+    }
+    if let Some(file) = &survey.pytest_module {
+        let reason = format!("{file} is written for pytest");
+        return Some(survey.to_project(Confidence::Likely, &reason));
+    }
+    survey.to_guessed_project()
 }

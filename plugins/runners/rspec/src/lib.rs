@@ -1,4 +1,4 @@
-//! The RSpec runner.
+//! The runner for RSpec. Its driver script runs the selected tests and writes the report.
 
 use patchproof_ruby as ruby;
 use patchproof_sdk::events;
@@ -6,6 +6,8 @@ use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
     Setup, Split,
 };
+
+const DRIVER: &str = include_str!("../../../languages/ruby/helpers/drive_rspec.rb");
 
 struct RSpec;
 patchproof_sdk::export_runner!(RSpec);
@@ -29,8 +31,7 @@ impl Guest for RSpec {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        let driver = include_str!("../../../languages/ruby/helpers/drive_rspec.rb");
-        ruby::invoke(&project, &settings, &places, &selection, driver)
+        ruby::invoke(&project, &settings, &places, &selection, DRIVER)
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {

@@ -1,18 +1,23 @@
-//! The unittest runner.
+//! The runner for unittest. Its driver script finds the tests, runs them and writes the report.
 
-use patchproof_python as python;
+use patchproof_python::{self as python, Survey};
 use patchproof_sdk::events;
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
     Setup, Split,
 };
 
+const DRIVER: &str = include_str!("../../../languages/python/helpers/drive_unittest.py");
+
 struct Unittest;
 patchproof_sdk::export_runner!(Unittest);
 
 impl Guest for Unittest {
     fn detect() -> Vec<Project> {
-        python::survey().iter().filter_map(claim).collect()
+        python::survey_projects()
+            .iter()
+            .filter_map(detect_project)
+            .collect()
     }
 
     fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
@@ -29,8 +34,7 @@ impl Guest for Unittest {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        let driver = include_str!("../../../languages/python/helpers/drive_unittest.py");
-        python::invoke(&project, &settings, &places, &selection, driver)
+        python::invoke(&project, &settings, &places, &selection, DRIVER)
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
@@ -38,14 +42,13 @@ impl Guest for Unittest {
     }
 }
 
-fn claim(survey: &python::Survey) -> Option<Project> {
-    // pytest runs both styles, so a project that mixes them is left to it.
-    Some(match (&survey.unittest_style, &survey.pytest_style) {
-        (Some(file), None) => survey.claim(
-            Confidence::Likely,
-            &format!("{file} is written for unittest"),
-        ),
-        _ if !survey.has_tests && !survey.is_package => return None,
-        _ => survey.claim(Confidence::Guess, "the project is in Python"),
-    })
+fn detect_project(survey: &Survey) -> Option<Project> {
+    // pytest runs both styles of test, so a project that mixes them is left to that runner.
+    if let Some(file) = &survey.unittest_module
+        && survey.pytest_module.is_none()
+    {
+        let reason = format!("{file} is written for unittest");
+        return Some(survey.to_project(Confidence::Likely, &reason));
+    }
+    survey.to_guessed_project()
 }

@@ -1,4 +1,4 @@
-//! The vitest runner.
+//! The runner for vitest. It reads vitest's JSON report, which has the same format as jest's.
 
 use patchproof_javascript::{self as javascript, Framework};
 use patchproof_sdk::repo;
@@ -10,7 +10,7 @@ use patchproof_sdk::script::{quote, quote_all, reporting};
 const FRAMEWORK: Framework = Framework {
     package: "vitest",
     commands: &["vitest"],
-    settings: "vitest.{config,workspace}.*",
+    config_glob: "vitest.{config,workspace}.*",
 };
 
 struct Vitest;
@@ -35,31 +35,31 @@ impl Guest for Vitest {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        // Old versions refuse this flag.
-        let settings_files = repo::texts(repo::find(&project.root, &["{vite,vitest}.config.*"]));
-        let to_the_end = if settings_files.iter().any(|(_, text)| text.contains("bail")) {
+        // Old versions refuse this flag, so it is passed only if there is a setting to override.
+        let never_bail = if config_mentions_bail(&project) {
             "--bail=0"
         } else {
             ""
         };
+        let files = quote_all(javascript::selected_paths(&project, &selection));
+        let exchange = quote(&places.exchange);
         let options = format!(
-            "--run {} {to_the_end} --passWithNoTests --reporter=json --outputFile={}/report.json",
-            quote_all(
-                javascript::selected(&project, &selection)
-                    .into_iter()
-                    .flatten()
-            ),
-            quote(&places.exchange)
+            "--run {files} {never_bail} --passWithNoTests --reporter=json \
+             --outputFile={exchange}/report.json"
         );
-        // With CI set, a missing snapshot fails and is not written.
-        let line = format!(
-            "export CI=true; {}",
-            javascript::command(&FRAMEWORK, &project, &settings, &options, "")
-        );
+
+        let command = javascript::test_command(&FRAMEWORK, &project, &settings, &options, "");
+        // With CI set, a missing snapshot makes its test fail instead of being written.
+        let line = format!("export CI=true; {command}");
         reporting(&line, Vec::new(), "report.json")
     }
 
     fn parse(project: Project, places: Places, _: Selection, output: Output) -> Report {
         javascript::parse_json(&project, &places, &output)
     }
+}
+
+fn config_mentions_bail(project: &Project) -> bool {
+    let config_files = repo::texts(repo::find(&project.root, &["{vite,vitest}.config.*"]));
+    config_files.iter().any(|(_, text)| text.contains("bail"))
 }

@@ -1,6 +1,7 @@
-//! An extractor for Makefiles' rules. `vendor/wit/context.wit` documents each call.
+//! An extractor for the rules in Makefiles. `vendor/wit/context.wit` documents each call.
 //!
-//! It reads lines. For a language that the host has a grammar for, `tags::outline` needs only a query.
+//! This one reads the text line by line. If the host has a grammar for your language, use
+//! `patchproof_sdk::tags::outline` instead, which needs only a tree-sitter query.
 
 use patchproof_sdk::extractor::{Definition, Fact, Guest, Kind, Outline, Source, Span};
 use patchproof_sdk::repo;
@@ -9,63 +10,69 @@ struct Extractor;
 patchproof_sdk::export_extractor!(Extractor);
 
 impl Guest for Extractor {
+    /// Returns one outline for each source, in the same order.
     fn extract(sources: Vec<Source>) -> Vec<Outline> {
-        let outline = |source: &Source| Outline {
-            definitions: rules(&source.text),
-            references: Vec::new(),
-            imports: Vec::new(),
-            tests: Vec::new(),
-        };
         sources.iter().map(outline).collect()
     }
 
+    /// Returns what the model should know about the project as a whole.
     fn facts(_tests: Vec<String>) -> Vec<Fact> {
-        let names = |text: String| {
-            rules(&text)
-                .into_iter()
-                .map(|rule| rule.name)
-                .collect::<Vec<_>>()
-                .join(", ")
+        let Some(makefile) = repo::text("", "Makefile") else {
+            return Vec::new();
         };
-        Vec::from_iter(repo::text("", "Makefile").map(|text| Fact {
+        let targets: Vec<String> = find_rules(&makefile)
+            .into_iter()
+            .map(|rule| rule.name)
+            .collect();
+        vec![Fact {
             topic: "make targets".into(),
-            text: names(text),
-        }))
+            text: targets.join(", "),
+        }]
     }
 }
 
-/// Positions count bytes.
-fn rules(text: &str) -> Vec<Definition> {
-    let (mut rules, mut start) = (Vec::<Definition>::new(), 0);
+fn outline(source: &Source) -> Outline {
+    Outline {
+        definitions: find_rules(&source.text),
+        references: Vec::new(),
+        imports: Vec::new(),
+        tests: Vec::new(),
+    }
+}
+
+/// Finds each rule together with its recipe. Positions are byte offsets into `text`.
+fn find_rules(text: &str) -> Vec<Definition> {
+    let mut rules: Vec<Definition> = Vec::new();
+    let mut start = 0;
     for line in text.split_inclusive('\n') {
         let end = start + line.len() as u32;
-        let is_name = |name: &str| {
-            !name.is_empty()
-                && name
-                    .chars()
-                    .all(|c| c.is_alphanumeric() || "_-".contains(c))
-        };
-        if let Some((name, _)) = line
-            .split_once(':')
-            .filter(|(name, rest)| is_name(name) && !rest.starts_with('='))
-        {
-            let (name, whole) = (name.to_owned(), Span { start, end });
+        if let Some(target) = target_name(line) {
             rules.push(Definition {
-                name,
+                name: target.to_owned(),
                 scope: String::new(),
                 kind: Kind::Function,
-                whole,
+                whole: Span { start, end },
                 named_at: start,
             });
-        } else if let Some(rule) = rules
-            .last_mut()
-            .filter(|rule| rule.whole.end == start && line.starts_with('\t'))
+        } else if line.starts_with('\t')
+            && let Some(rule) = rules.last_mut()
+            && rule.whole.end == start
         {
+            // An indented line directly below a rule is part of its recipe.
             rule.whole.end = end;
         }
         start = end;
     }
     rules
+}
+
+/// Returns the target if the line starts a rule, as `all: main.o` does and `CC:=cc` does not.
+fn target_name(line: &str) -> Option<&str> {
+    let (name, rest) = line.split_once(':')?;
+    let is_name_char = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    let is_plain_name = !name.is_empty() && name.chars().all(is_name_char);
+    let is_assignment = rest.starts_with('=');
+    (is_plain_name && !is_assignment).then_some(name)
 }
 
 #[cfg(test)]
@@ -74,11 +81,10 @@ mod tests {
 
     #[test]
     fn a_rule_ends_with_its_recipe() {
-        let found = rules("CC:=cc\nall: a\n\techo\n\n");
-        assert_eq!(
-            (found.len(), found[0].whole.start, found[0].whole.end),
-            (1, 7, 20)
-        );
+        let rules = find_rules("CC:=cc\nall: a\n\techo\n\n");
+        assert_eq!(rules.len(), 1);
+        assert_eq!(rules[0].whole.start, 7);
+        assert_eq!(rules[0].whole.end, 20);
     }
 
     #[test]

@@ -8,43 +8,54 @@ struct Tools;
 patchproof_sdk::export_tool!(Tools);
 
 impl Guest for Tools {
+    /// Returns the tools to offer to the model, each with a JSON Schema for its arguments.
     fn describe() -> Vec<Spec> {
-        let parameters = json!({"type": "object", "properties": {"glob": {"type": "string"}}, "required": ["glob"]});
+        let description =
+            "List the TODO comments in the files that match `glob`, such as `src/**`.";
+        let schema = json!({
+            "type": "object",
+            "properties": {"glob": {"type": "string"}},
+            "required": ["glob"],
+        });
         vec![Spec {
             name: "list_todos".into(),
-            description: "List the TODO comments in the files that match `glob`, such as `src/**`."
-                .into(),
-            parameters: parameters.to_string(),
+            description: description.into(),
+            parameters: schema.to_string(),
         }]
     }
 
-    /// An error goes to the model, so say what to send instead.
+    /// Answers one call from the model. The model sees errors too, so an error should say what to
+    /// send instead.
     fn call(name: String, arguments: String) -> Result<String, String> {
         let arguments: Value =
             serde_json::from_str(&arguments).map_err(|error| error.to_string())?;
         match name.as_str() {
-            "list_todos" => Ok(list_todos(
-                arguments["glob"]
+            "list_todos" => {
+                let glob = arguments["glob"]
                     .as_str()
-                    .ok_or("Give `glob` as a string.")?,
-            )),
+                    .ok_or("Give `glob` as a string.")?;
+                Ok(list_todos(glob))
+            }
             _ => Err(format!("There is no tool named {name}.")),
         }
     }
 }
 
 fn list_todos(glob: &str) -> String {
-    let mut found = Vec::new();
+    let mut todos = Vec::new();
     for (path, text) in repo::texts(repo::find("", &[glob])) {
-        let marked = (1..)
-            .zip(text.lines())
-            .filter(|(_, line)| line.contains("TODO"));
-        found.extend(marked.map(|(number, line)| format!("{path}:{number}: {}", line.trim())));
+        for (index, line) in text.lines().enumerate() {
+            if line.contains("TODO") {
+                let line_number = index + 1;
+                todos.push(format!("{path}:{line_number}: {}", line.trim()));
+            }
+        }
     }
-    if found.is_empty() {
+
+    if todos.is_empty() {
         "There are none.".into()
     } else {
-        found.join("\n")
+        todos.join("\n")
     }
 }
 

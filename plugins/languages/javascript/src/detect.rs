@@ -1,0 +1,95 @@
+//! Finds the packages in the repository that use a given test framework.
+
+use patchproof_sdk::runner::{Confidence, Project};
+use patchproof_sdk::{path, repo};
+
+use crate::framework::Framework;
+use crate::package::Package;
+use crate::test_script::find_test_step;
+
+/// A folder that has a `package.json`.
+struct PackageFolder {
+    root: String,
+    package: Package,
+}
+
+/// Returns a project for each package that uses `framework`. A package that lies inside such a
+/// project is tested as a part of it.
+pub fn detect(framework: &Framework) -> Vec<Project> {
+    let folders: Vec<PackageFolder> = repo::project_folders("package.json")
+        .into_iter()
+        .map(|root| PackageFolder {
+            package: Package::read(&root),
+            root,
+        })
+        .collect();
+
+    // The folders are sorted, so a package is seen before the packages inside it.
+    let mut projects: Vec<Project> = Vec::new();
+    for folder in &folders {
+        if projects
+            .iter()
+            .any(|outer| is_inside(&folder.root, &outer.root))
+        {
+            continue;
+        }
+        let Some((confidence, reason)) = assess(framework, folder, &folders) else {
+            continue;
+        };
+        let mut project = repo::project(&folder.root, "package.json", confidence, &reason);
+        project
+            .uses
+            .extend(local_dependencies(&folder.package, &folders));
+        projects.push(project);
+    }
+    projects
+}
+
+/// Says how sure we are that the package in `folder` uses `framework`, and why.
+fn assess(
+    framework: &Framework,
+    folder: &PackageFolder,
+    all_folders: &[PackageFolder],
+) -> Option<(Confidence, String)> {
+    if let Some(step) = find_test_step(&folder.package, framework) {
+        let confidence = match step.script_name {
+            "test" => Confidence::Certain,
+            _ => Confidence::Likely,
+        };
+        return Some((
+            confidence,
+            format!("its `{}` script starts it", step.script_name),
+        ));
+    }
+
+    // The root of a monorepo may hold a dependency or a configuration only for the packages inside.
+    let has_nested_packages = all_folders
+        .iter()
+        .any(|other| is_inside(&other.root, &folder.root));
+    if has_nested_packages {
+        None
+    } else if repo::has(&folder.root, framework.config_glob) {
+        Some((Confidence::Likely, "it has a settings file for it".into()))
+    } else if folder.package.depends_on(framework.package) {
+        Some((Confidence::Guess, "it depends on it".into()))
+    } else {
+        None
+    }
+}
+
+fn is_inside(folder: &str, outer_folder: &str) -> bool {
+    folder != outer_folder && path::relative(outer_folder, folder).is_some()
+}
+
+/// Returns the folders of the repository's packages that `package` depends on.
+fn local_dependencies(package: &Package, all_folders: &[PackageFolder]) -> Vec<String> {
+    let mut roots = Vec::new();
+    for folder in all_folders {
+        if let Some(name) = folder.package.name()
+            && package.depends_on(name)
+        {
+            roots.push(folder.root.clone());
+        }
+    }
+    roots
+}

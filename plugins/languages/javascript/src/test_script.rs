@@ -1,0 +1,135 @@
+//! Finds where a package's scripts start a test framework.
+//!
+//! A script is a chain of steps, as in `npm run build && mocha`, and a step may run other scripts.
+
+use crate::framework::Framework;
+use crate::package::Package;
+
+/// These scripts are searched first, in this order. Any other with `test` in its name follows.
+const PREFERRED_SCRIPTS: [&str; 6] = [
+    "test",
+    "test:unit",
+    "test-unit",
+    "unit-test",
+    "unit",
+    "test:node",
+];
+/// A script with one of these in its name does something other than run the unit tests once.
+const NON_UNIT_TEST_MARKERS: &[&str] = &["e2e", "watch", "browser", "lint"];
+/// These programs take the names of other scripts as arguments.
+const SCRIPT_RUNNERS: &[&str] = &["npm", "yarn", "pnpm", "run-s", "run-p", "npm-run-all"];
+/// Scripts can run each other in a circle, so the search stops at this depth.
+const MAX_SCRIPT_DEPTH: usize = 3;
+
+/// The step of a package's scripts that starts the test framework.
+pub struct TestStep<'a> {
+    /// This is the script that the step is written in.
+    pub script_name: &'a str,
+    pub command: &'a str,
+    /// These steps run before it, both in its script and in the scripts that lead there.
+    pub earlier_steps: Vec<&'a str>,
+}
+
+/// Finds the step with which `package` runs its unit tests under `framework`.
+pub fn find_test_step<'a>(package: &'a Package, framework: &Framework) -> Option<TestStep<'a>> {
+    let other_scripts = package
+        .script_names()
+        .filter(|name| name.contains("test") && may_run_unit_tests(name));
+    PREFERRED_SCRIPTS
+        .into_iter()
+        .chain(other_scripts)
+        .find_map(|name| search_script(package, framework, name, MAX_SCRIPT_DEPTH))
+}
+
+/// Searches the steps of one script, and then the scripts that those steps run, in their order.
+fn search_script<'a>(
+    package: &'a Package,
+    framework: &Framework,
+    script_name: &'a str,
+    remaining_depth: usize,
+) -> Option<TestStep<'a>> {
+    let steps = split_into_steps(package.script(script_name)?);
+
+    for (index, step) in steps.iter().enumerate() {
+        // In `npm run mocha`, the word `mocha` names a script and not the framework.
+        let runs_a_script = scripts_run_by(package, step).next().is_some();
+        if framework.command_length(step).is_some() && !runs_a_script {
+            return Some(TestStep {
+                script_name,
+                command: step,
+                earlier_steps: steps[..index].to_vec(),
+            });
+        }
+    }
+
+    let remaining_depth = remaining_depth.checked_sub(1)?;
+    for (index, step) in steps.iter().enumerate() {
+        for name in scripts_run_by(package, step).filter(|name| may_run_unit_tests(name)) {
+            if let Some(mut test_step) = search_script(package, framework, name, remaining_depth) {
+                test_step.earlier_steps = [&steps[..index], &test_step.earlier_steps].concat();
+                return Some(test_step);
+            }
+        }
+    }
+    None
+}
+
+fn split_into_steps(script: &str) -> Vec<&str> {
+    script
+        .split("&&")
+        .flat_map(|part| part.split([';', '|']))
+        .map(str::trim)
+        .collect()
+}
+
+/// Iterates over the names of the scripts that a step such as `run-s lint mocha` runs.
+fn scripts_run_by<'a>(package: &'a Package, step: &'a str) -> impl Iterator<Item = &'a str> {
+    let runner_arguments = step
+        .split_whitespace()
+        .skip_while(|word| !SCRIPT_RUNNERS.contains(word))
+        .skip(1);
+    runner_arguments.filter(|word| package.script(word).is_some())
+}
+
+fn may_run_unit_tests(script_name: &str) -> bool {
+    !NON_UNIT_TEST_MARKERS
+        .iter()
+        .any(|marker| script_name.contains(marker))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    const MOCHA: Framework = Framework {
+        package: "mocha",
+        commands: &["mocha"],
+        config_glob: "",
+    };
+
+    #[test]
+    fn the_step_that_starts_the_framework_is_found_through_other_scripts() {
+        for (test_script, expected_command) in [
+            ("npm run lint && mocha direct", Some("mocha direct")),
+            (
+                "npm run lint && npm run e2e && npm run mocha",
+                Some("mocha unit"),
+            ),
+            ("run-s lint mocha", Some("mocha unit")),
+            ("npm test", None),
+        ] {
+            let scripts = json!({
+                "test": test_script,
+                "lint": "standard --env mocha",
+                "e2e": "mocha e2e",
+                "mocha": "mocha unit",
+            });
+            let package = Package::parse(&json!({"scripts": scripts}).to_string());
+
+            let command = find_test_step(&package, &MOCHA).map(|step| step.command);
+            assert_eq!(command, expected_command, "{test_script}");
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Reads the results of an arbitrary test command.
+//!
+//! If the user configured a report file, it is read as JUnit XML or TAP. Otherwise the command's
+//! output is read as TAP, and failing that, the whole command counts as one test.
+
+use patchproof_sdk::runner::{Case, Outcome, Output, Report};
+use patchproof_sdk::{junit, report, tap};
+
+const EXIT_NOT_EXECUTABLE: i32 = 126;
+const EXIT_NOT_FOUND: i32 = 127;
+const WHOLE_COMMAND_NAME: &str = "the test command";
+
+/// Reads the output of the project at `root`.
+pub fn parse(root: &str, output: &Output) -> Report {
+    let report_text = output.reports.concat();
+    let (cases, has_ended) = if report_text.is_empty() {
+        tap::parse(&output.text).unwrap_or_else(|| read_exit_status(root, output))
+    } else {
+        read_report_file(root, &report_text)
+    };
+
+    let report = Report {
+        cases,
+        ..report::empty()
+    };
+    report::finish(report, has_ended, output)
+}
+
+/// Returns the cases in a report file, and whether the file reached its end.
+fn read_report_file(root: &str, text: &str) -> (Vec<Case>, bool) {
+    let (test_cases, is_xml_intact) = junit::parse(text);
+    if !is_xml_intact && let Some(tap_results) = tap::parse(text) {
+        return tap_results;
+    }
+
+    let cases = test_cases
+        .into_iter()
+        .map(|test_case| to_case(root, test_case))
+        .collect();
+    (cases, is_xml_intact)
+}
+
+fn to_case(root: &str, test_case: junit::TestCase) -> Case {
+    let id = if test_case.class.is_empty() {
+        test_case.name
+    } else {
+        format!("{}::{}", test_case.class, test_case.name)
+    };
+    Case {
+        name: id.clone(),
+        id,
+        file: root.to_owned(),
+        outcome: test_case.outcome,
+        message: test_case.message,
+    }
+}
+
+/// Treats the whole command as one test, and tells whether it ran to its end. A command that could
+/// not start or that timed out gives no case.
+fn read_exit_status(root: &str, output: &Output) -> (Vec<Case>, bool) {
+    let outcome = match output.exit_status {
+        Some(0) => Outcome::Passed,
+        Some(EXIT_NOT_EXECUTABLE | EXIT_NOT_FOUND) | None => return (Vec::new(), false),
+        Some(_) => Outcome::Failed,
+    };
+
+    // `build_failure` is used only for the excerpt that it takes from the output.
+    let mentions_failure = |line: &str| line.to_lowercase().contains("fail");
+    let excerpt = report::build_failure("", &output.text, mentions_failure).message;
+
+    let case = Case {
+        id: WHOLE_COMMAND_NAME.into(),
+        file: root.to_owned(),
+        name: WHOLE_COMMAND_NAME.into(),
+        outcome,
+        message: excerpt,
+    };
+    (vec![case], true)
+}
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::testing::{check_damage, check_lost_cases};
+
+    use super::*;
+
+    const XML_SAMPLE: &str = "<testsuite><testcase name='keeps'/>\
+        <testcase name='adds'><failure/></testcase></testsuite>";
+    const TAP_SAMPLE: &str = "1..2\nok 1 - keeps\nnot ok 2 - adds";
+
+    /// Parses a sample as a configured report file, which the test command starts with a newline.
+    fn parse_as_report_file(output: &Output) -> Report {
+        let output = Output {
+            reports: vec![format!("\n{}", output.text)],
+            ..output.clone()
+        };
+        parse("", &output)
+    }
+
+    #[test]
+    fn damage_to_a_report_file_never_reads_as_a_pass() {
+        check_damage(XML_SAMPLE, parse_as_report_file);
+        check_damage(TAP_SAMPLE, parse_as_report_file);
+    }
+
+    #[test]
+    fn a_truncated_report_file_loses_no_case_silently() {
+        check_lost_cases(XML_SAMPLE, parse_as_report_file);
+        check_lost_cases(TAP_SAMPLE, parse_as_report_file);
+    }
+}

@@ -1,0 +1,107 @@
+//! Finds the tests in a module's source files. `go test` reports only a package and a name for each
+//! test, so this is how we learn its file.
+
+use std::collections::BTreeMap;
+
+use patchproof_sdk::runner::Selection;
+use patchproof_sdk::{path, repo};
+
+use crate::go_mod;
+
+const TEST_NAME_PREFIXES: &[&str] = &["Test", "Example", "Fuzz"];
+
+/// A top-level test function in a source file.
+pub struct DeclaredTest {
+    pub file: String,
+    pub name: String,
+    /// This is true if the host asked for the test to run.
+    pub is_selected: bool,
+}
+
+/// All tests that are declared in one Go module.
+#[derive(Default)]
+pub struct TestIndex {
+    /// This is the module's folder within the repository.
+    pub root: String,
+    /// This is the import path that `go.mod` declares.
+    pub module_path: String,
+    /// The keys are the packages' import paths.
+    pub tests_by_package: BTreeMap<String, Vec<DeclaredTest>>,
+}
+
+impl TestIndex {
+    /// Reads the test files of the module at `root`.
+    pub fn read(root: &str, selection: &Selection) -> Self {
+        let module_path = go_mod::module_path(root);
+
+        let mut tests_by_package: BTreeMap<String, Vec<DeclaredTest>> = BTreeMap::new();
+        for (file, source) in repo::texts(find_test_files(root)) {
+            let (folder, _) = path::split(path::relative(root, &file).unwrap_or(&file));
+            let package = path::join(&module_path, folder);
+            let tests = tests_by_package.entry(package).or_default();
+            for name in test_names(&source) {
+                tests.push(DeclaredTest {
+                    file: file.clone(),
+                    name: name.to_owned(),
+                    is_selected: is_selected(selection, &file, name),
+                });
+            }
+        }
+
+        Self {
+            root: root.to_owned(),
+            module_path,
+            tests_by_package,
+        }
+    }
+
+    pub fn selected_names(&self) -> Vec<&str> {
+        self.tests_by_package
+            .values()
+            .flatten()
+            .filter(|test| test.is_selected)
+            .map(|test| test.name.as_str())
+            .collect()
+    }
+}
+
+/// Returns the module's test files, without those of the modules nested inside it.
+fn find_test_files(root: &str) -> Vec<String> {
+    let nested_manifests = repo::find(root, &["*/**/go.mod"]);
+    let is_in_nested_module = |file: &str| {
+        nested_manifests.iter().any(|manifest| {
+            let (nested_root, _) = path::split(manifest);
+            path::relative(nested_root, file).is_some()
+        })
+    };
+
+    let mut files = repo::find(root, &["**/*_test.go"]);
+    files.retain(|file| !is_in_nested_module(file));
+    files
+}
+
+fn test_names(source: &str) -> impl Iterator<Item = &str> {
+    source
+        .lines()
+        .filter_map(|line| line.strip_prefix("func ")?.split('(').next())
+        .filter(|function_name| is_test_name(function_name))
+}
+
+fn is_test_name(name: &str) -> bool {
+    name != "TestMain"
+        && TEST_NAME_PREFIXES
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+}
+
+fn is_selected(selection: &Selection, file: &str, name: &str) -> bool {
+    match selection {
+        Selection::All => true,
+        Selection::Files(paths) => paths
+            .iter()
+            .any(|selected| selected == file || path::relative(selected, file).is_some()),
+        Selection::Named(tests) => tests
+            .iter()
+            .any(|test| test.file == file && test.name == name),
+    }
+}
