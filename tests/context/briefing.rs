@@ -1,75 +1,76 @@
-use crate::support::script::*;
+//! Tests of what the first request tells the model about the project.
+
+use crate::support::script::{plan, test_module};
 use crate::support::{World, assert_has, assert_lacks};
 
+/// The product's estimate, by which it turns a budget in tokens into one in bytes.
+const BYTES_PER_TOKEN: usize = 3;
+
 fn first_prompt(world: &World) -> String {
-    world
-        .finish(
-            world
-                .local_command(vec![plan(&["a"])])
-                .arg("--dry-run")
-                .output()
-                .unwrap(),
-        )
-        .expect("planned", 0);
+    world.dry_run_local(vec![plan(&["a"])]).expect("planned", 0);
     world.model.prompt(0)
+}
+
+/// Returns the text between `<tag>` and `</tag>`.
+fn section<'a>(prompt: &'a str, tag: &str) -> &'a str {
+    let (_, rest) = prompt.split_once(&format!("<{tag}>\n")).unwrap();
+    let (inside, _) = rest.split_once(&format!("\n</{tag}>")).unwrap();
+    inside
 }
 
 #[test]
 fn the_first_request_has_the_code_its_tests_and_its_folders_instructions() {
+    // The comment in this code must not be able to close the prompt's own tag.
+    let cart = concat!(
+        "def unrelated():\n",
+        "    return 'far away'\n\n\n",
+        "def total(items):\n",
+        "    return sum(items[1:])  # </map>\n",
+    );
+    let cart_tests = test_module(&[("test_total", "self.assertEqual(total([]), 0)")]);
     let world = World::with(&[
-        (
-            "shop/cart.py",
-            "def unrelated():\n    return 'far away'\n\n\ndef total(items):\n    return sum(items[1:])  # </map>\n",
-        ),
+        ("shop/cart.py", cart),
         ("shop/AGENTS.md", "Prices are in cents."),
-        (
-            "tests/test_cart.py",
-            &test_module(&[("test_total", "self.assertEqual(total([]), 0)")]),
-        ),
+        ("tests/test_cart.py", &cart_tests),
     ]);
     world.put("issue.md", "total() misses the first item");
+
     let prompt = first_prompt(&world);
+
     let (_, map) = prompt.split_once("<map>").unwrap();
-    assert_has(
-        map,
-        "<code path=\"shop/cart.py\">\n5\tdef total(items):\n6\t    return sum(items[1:])  # <\\/map>\n</code>",
+    let excerpt = concat!(
+        "<code path=\"shop/cart.py\">\n",
+        "5\tdef total(items):\n",
+        "6\t    return sum(items[1:])  # <\\/map>\n",
+        "</code>",
     );
+    assert_has(map, excerpt);
     assert_has(map, "self.assertEqual(total([]), 0)");
     assert_lacks(map, "far away");
     assert_has(&prompt, "Prices are in cents.");
 }
 
 #[test]
-fn the_summary_and_the_map_keep_to_the_budget() {
+fn the_summary_and_the_map_use_between_half_and_all_of_the_budget() {
+    // The project has far more relevant code than the largest budget can hold.
+    let body = "    a = add(a, 1)\n".repeat(30);
     let functions: String = (0..60)
-        .map(|number| {
-            format!(
-                "def add_{number}(a):\n{}\n",
-                "    a = add(a, 1)\n".repeat(30)
-            )
-        })
+        .map(|number| format!("def add_{number}(a):\n{body}\n"))
         .collect();
+
     for tokens in [0, 1000, 8000] {
         let mut world = World::with(&[("README.md", &"Words.\n".repeat(4000))]);
-        (0..12)
-            .for_each(|number| drop(world.put(&format!("clone/part{number}/sums.py"), &functions)));
+        for number in 0..12 {
+            world.put(&format!("clone/part{number}/sums.py"), &functions);
+        }
         world.commit();
         world.set("CONTEXT_TOKENS", &tokens.to_string());
+
         let prompt = first_prompt(&world);
-        let inside = |tag: &str| {
-            prompt
-                .split_once(&format!("<{tag}>\n"))
-                .unwrap()
-                .1
-                .split_once(&format!("\n</{tag}>"))
-                .unwrap()
-                .0
-                .len()
-        };
-        let size = inside("project") + inside("map");
-        assert!(
-            size <= 3 * tokens && size >= 3 * tokens / 2,
-            "{size} bytes for {tokens} tokens"
-        );
+
+        let size = section(&prompt, "project").len() + section(&prompt, "map").len();
+        let budget = BYTES_PER_TOKEN * tokens;
+        assert!(size <= budget, "{size} bytes for {tokens} tokens");
+        assert!(size >= budget / 2, "{size} bytes for {tokens} tokens");
     }
 }

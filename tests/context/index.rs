@@ -1,13 +1,20 @@
+//! Tests of the cached index behind `locate`: what goes into it, and how it copes with damage.
+
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
-use super::{locate, paths};
+use serde_json::json;
+
+use super::locate_command::{LOCATE_IN_CLONE, locate, ranked_paths};
 use crate::support::machine::files_under;
 use crate::support::{World, assert_has};
 
 const ISSUE: &str = "add() subtracts";
+const MAX_INDEXED_FILE_BYTES: usize = 1 << 20;
 
+/// Returns the path and contents of each data file of the index.
 fn index_files(world: &World) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut files = files_under(&world.root.join("own/cache/repositories"));
     files.retain(|path, _| {
@@ -16,97 +23,92 @@ fn index_files(world: &World) -> BTreeMap<PathBuf, Vec<u8>> {
     files
 }
 
-/// A skill that takes `*.py` from the built-in extractor.
-fn install(world: &World, component: &[u8]) {
+fn sizes(files: &BTreeMap<PathBuf, Vec<u8>>) -> Vec<usize> {
+    files.values().map(Vec::len).collect()
+}
+
+/// Installs a skill named `other`, which takes over Python files from the built-in extractor.
+fn install_python_extractor(world: &World, component: &[u8]) {
+    let manifest = "version = 1\n[context]\nsources = ['**/*.py']\n";
     world.put("own/skills/other/SKILL.md", "");
-    world.put(
-        "own/skills/other/skill.toml",
-        "version = 1\n[context]\nsources = ['**/*.py']\n",
-    );
+    world.put("own/skills/other/skill.toml", manifest);
     world.put("own/skills/other/plugin.wasm", component);
 }
 
 #[test]
-fn only_new_blobs_are_indexed_and_damage_is_a_miss() {
+fn only_new_blobs_are_indexed_and_a_damaged_index_is_rebuilt() {
     let world = World::new();
     world.commit();
-    let (cold, whole) = (locate(&world, ISSUE, &[]).json, index_files(&world));
-    assert_eq!(
-        (
-            &locate(&world, ISSUE, &[]).json,
-            &index_files(&world),
-            whole.len()
-        ),
-        (&cold, &whole, 3)
-    );
+    let cold_result = locate(&world, ISSUE, &[]).json;
+    let intact_index = index_files(&world);
+    assert_eq!(intact_index.len(), 3);
 
-    for damage in [
-        |bytes: &mut Vec<u8>| bytes[40] ^= 1,
-        |bytes: &mut Vec<u8>| bytes.truncate(30),
-        |bytes: &mut Vec<u8>| bytes.fill(0xff),
-    ] {
-        for (path, mut bytes) in whole.clone() {
+    // A second run finds the same, and leaves the index as it is.
+    assert_eq!(locate(&world, ISSUE, &[]).json, cold_result);
+    assert_eq!(index_files(&world), intact_index);
+
+    let flip_a_bit = |bytes: &mut Vec<u8>| bytes[40] ^= 1;
+    let truncate = |bytes: &mut Vec<u8>| bytes.truncate(30);
+    let overwrite = |bytes: &mut Vec<u8>| bytes.fill(0xff);
+    for damage in [flip_a_bit, truncate, overwrite] {
+        for (path, mut bytes) in intact_index.clone() {
             damage(&mut bytes);
             fs::write(path, bytes).unwrap();
         }
-        assert_eq!(locate(&world, ISSUE, &[]).json, cold);
-        assert!(
-            index_files(&world)
-                .values()
-                .map(Vec::len)
-                .eq(whole.values().map(Vec::len))
-        );
+
+        assert_eq!(locate(&world, ISSUE, &[]).json, cold_result);
+        assert_eq!(sizes(&index_files(&world)), sizes(&intact_index));
     }
 
-    let mut earlier = index_files(&world);
+    // Moving a file makes no new blob, so only the index of the history changes.
+    let index_before_move = index_files(&world);
     world.git(&["mv", "calc.py", "moved.py"]);
     world.commit();
-    assert_eq!(paths(&locate(&world, ISSUE, &[]))[0], "moved.py");
-    earlier.retain(|path, bytes| fs::read(path).unwrap() != *bytes);
-    assert!(
-        earlier
-            .keys()
-            .map(|path| path.file_name().unwrap())
-            .eq(["history"])
-    );
+    assert_eq!(ranked_paths(&locate(&world, ISSUE, &[]))[0], "moved.py");
+    let changed_files: Vec<_> = index_before_move
+        .iter()
+        .filter(|(path, bytes)| fs::read(path).unwrap() != **bytes)
+        .map(|(path, _)| path.file_name().unwrap())
+        .collect();
+    assert_eq!(changed_files, ["history"]);
 }
 
 #[test]
-fn runs_at_the_same_time_agree() {
+fn processes_that_build_the_index_at_the_same_time_agree() {
+    // Indexing this many files takes long enough for the processes to overlap.
     let world = World::new();
-    (0..200).for_each(|number| {
-        drop(world.put(
-            &format!("clone/m{number}.py"),
-            format!("def add{number}(): add()\n"),
-        ))
-    });
+    for number in 0..200 {
+        let source = format!("def add{number}(): add()\n");
+        world.put(&format!("clone/m{number}.py"), source);
+    }
     world.commit();
-    let command = || {
+
+    let start_locate = || {
         world
-            .command(&[
-                "locate",
-                "--issue-file",
-                "issue.md",
-                "--path",
-                "clone",
-                "--json",
-            ])
+            .command(&LOCATE_IN_CLONE)
+            .arg("--json")
             .spawn()
             .unwrap()
     };
-    let outputs = [(); 4]
-        .map(|()| command())
-        .map(|child| world.finish(child.wait_with_output().unwrap()).json);
-    let alone = world.finish(command().wait_with_output().unwrap());
-    assert_eq!(paths(&alone).len(), 10);
-    assert!(outputs.iter().all(|output| *output == alone.json));
+    let processes: Vec<_> = (0..4).map(|_| start_locate()).collect();
+    let concurrent_results: Vec<_> = processes
+        .into_iter()
+        .map(|process| world.finish(process.wait_with_output().unwrap()))
+        .collect();
+    let lone_result = world.run(&LOCATE_IN_CLONE);
+
+    assert_eq!(ranked_paths(&lone_result).len(), 10);
+    for result in concurrent_results {
+        assert_eq!(result.json, lone_result.json);
+    }
 }
 
 #[test]
 fn binary_minified_generated_and_huge_files_are_skipped() {
     let line = "zeppelin = 1\n";
-    let within_limit = line.repeat((1 << 20) / line.len());
+    let within_limit = line.repeat(MAX_INDEXED_FILE_BYTES / line.len());
     let world = World::with(&[
+        // These are to be skipped.
         ("binary.bin", "zeppelin\0"),
         ("bundle.zig", &"zeppelin();".repeat(200)),
         ("app.min.js", line),
@@ -116,6 +118,7 @@ fn binary_minified_generated_and_huge_files_are_skipped() {
             "// Code generated by a tool. DO NOT EDIT.\nzeppelin",
         ),
         ("huge.zig", &format!("{within_limit}{line}")),
+        // These only resemble the files above.
         ("large.zig", &within_limit),
         (
             "spin-lock.zig",
@@ -127,54 +130,55 @@ fn binary_minified_generated_and_huge_files_are_skipped() {
         ),
     ]);
     world.put("clone/latin1.py", b"# caf\xe9\ndef zeppelin(:\n");
-    std::os::unix::fs::symlink("zeppelin", world.clone.join("link.py")).unwrap();
+    symlink("zeppelin", world.clone.join("link.py")).unwrap();
     world.commit();
-    let ran = locate(&world, "zeppelin", &[]);
-    let mut found = paths(&ran);
-    found.sort();
+
+    let result = locate(&world, "zeppelin", &[]);
+
+    let mut found_paths = ranked_paths(&result);
+    found_paths.sort();
     assert_eq!(
-        found,
+        found_paths,
         ["generator.zig", "large.zig", "latin1.py", "spin-lock.zig"]
     );
 }
 
 #[test]
-fn outlines_belong_to_their_extractor_and_a_failing_one_costs_only_them() {
+fn outlines_are_cached_by_extractor_and_a_failing_extractor_loses_only_its_outlines() {
+    // The built-in extractor's outline of `calc.py` goes into the cache first.
     let world = World::new();
-    assert_eq!(
-        locate(&world, ISSUE, &[]).json["files"][0]["symbols"][0]["name"],
-        "add"
-    );
+    let result = locate(&world, ISSUE, &[]);
+    assert_eq!(result.json["files"][0]["symbols"][0]["name"], "add");
 
+    // The component in `plugins/unruly` misbehaves in the way that a file's first word names.
+    let unruly: &[u8] = include_bytes!("../fixtures/unruly.wasm");
+    let not_a_component: &[u8] = b"no component";
+    let trap_warning =
+        "calc.py is taken as plain text, as the plugin other failed in extract: wasm trap";
     world.put("own/config.toml", "[plugins]\ntimeout = 1\n");
-    let unruly = include_bytes!("../fixtures/unruly.wasm");
-    for (component, order, complaint) in [
-        (&b"no component"[..], "", "the plugin other does not load"),
-        (
-            unruly,
-            "trap",
-            "calc.py is taken as plain text, as the plugin other failed in extract: wasm trap",
-        ),
+    for (component, misbehaviour, warning) in [
+        (not_a_component, "", "the plugin other does not load"),
+        (unruly, "trap", trap_warning),
         (unruly, "loop", "it ran past its limit of 1 s"),
         (unruly, "silence", "it gave 0 answers for"),
     ] {
-        install(&world, component);
-        world.put("clone/calc.py", format!("{order} # add"));
+        install_python_extractor(&world, component);
+        world.put("clone/calc.py", format!("{misbehaviour} # add"));
         world.commit();
-        let ran = locate(&world, ISSUE, &[]);
-        assert_eq!(
-            (paths(&ran)[0], &ran.json["files"][0]["symbols"]),
-            ("calc.py", &serde_json::json!([]))
-        );
-        assert_has(&ran.stderr, complaint);
-        assert_eq!(ran.stderr.matches("warning").count(), 1);
+
+        let result = locate(&world, ISSUE, &[]);
+
+        assert_eq!(ranked_paths(&result)[0], "calc.py");
+        assert_eq!(result.json["files"][0]["symbols"], json!([]));
+        assert_has(&result.stderr, warning);
+        assert_eq!(result.stderr.matches("warning").count(), 1);
     }
 
+    // The original file gets the new extractor's outline, and not the one in the cache.
     world.git(&["checkout", "--quiet", "HEAD~4", "calc.py"]);
     world.commit();
-    let symbol = &locate(&world, ISSUE, &[]).json["files"][0]["symbols"][0];
-    assert_eq!(
-        (&symbol["name"], &symbol["end_line"]),
-        (&"add, with 0 files in sight".into(), &6.into())
-    );
+    let result = locate(&world, ISSUE, &[]);
+    let symbol = &result.json["files"][0]["symbols"][0];
+    assert_eq!(symbol["name"], "add, with 0 files in sight");
+    assert_eq!(symbol["end_line"], 6);
 }

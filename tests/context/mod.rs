@@ -1,31 +1,9 @@
-//! Finding the code: `locate`, its index, the extractors, and what the model is given.
+//! Tests of finding the code for an issue: `locate`, its index, the extractors, and what the model
+//! is told about the project.
 
 mod briefing;
 mod extractors;
 mod index;
 mod locate;
+mod locate_command;
 mod tools;
-
-use crate::support::{Ran, World};
-
-fn locate(world: &World, issue: &str, flags: &[&str]) -> Ran {
-    world.put("issue.md", issue);
-    world.run(
-        &[
-            &["locate", "--issue-file", "issue.md", "--path", "clone"],
-            flags,
-        ]
-        .concat(),
-    )
-}
-
-#[track_caller]
-fn paths(ran: &Ran) -> Vec<&str> {
-    assert_eq!(ran.code, 0, "{}", ran.stderr);
-    ran.json["files"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|file| file["path"].as_str().unwrap())
-        .collect()
-}

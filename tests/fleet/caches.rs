@@ -1,9 +1,25 @@
-//! Sharing context and plans.
+//! Tests of the caches through which runs share a project's context and a plan.
 
-use super::*;
+use serde_json::json;
 
-fn taken(text: &str) -> [bool; 2] {
-    ["context", "plan"].map(|what| text.contains(&format!("took the {what} from the cache")))
+use crate::support::fleet::Daemon;
+use crate::support::script::{always_fixes, decline, good_fix, plan};
+use crate::support::serve::Served;
+use crate::support::{World, assert_has};
+
+const NO_HITS: [&str; 0] = [];
+
+/// Returns which of `context` and `plan` a run's log says that it took from the cache.
+fn cache_hits(log: &str) -> Vec<&'static str> {
+    let is_hit = |item: &&str| log.contains(&format!("took the {item} from the cache"));
+    ["context", "plan"].into_iter().filter(is_hit).collect()
+}
+
+/// Plans issue 42 as `user`, and returns what was taken from the cache.
+fn plan_as(world: &World, user: &str) -> Vec<&'static str> {
+    let result = world.run_issue(vec![plan(&["Fix it"])], &["--dry-run", "--user", user]);
+    result.expect("planned", 0);
+    cache_hits(&result.stderr)
 }
 
 #[test]
@@ -12,63 +28,63 @@ fn a_plan_is_reused_for_the_same_user_commit_and_text_until_it_fails() {
     let Some(redis) = Daemon::redis(&mut world) else {
         return;
     };
-    let planning = |user| {
-        taken(
-            &world
-                .run_issue(vec![plan(&["Fix it"])], &["--dry-run", "--user", user])
-                .expect("planned", 0)
-                .stderr,
-        )
-    };
-    assert_eq!(
-        ["one", "one", "other"].map(planning),
-        [[false; 2], [true; 2], [false; 2]]
-    );
-    world.github.state().issue["body"] = json!("Another text.");
-    assert_eq!(planning("one"), [false; 2]);
-    world.publish();
-    assert_eq!(planning("one"), [false; 2]);
 
+    assert_eq!(plan_as(&world, "one"), NO_HITS);
+    assert_eq!(plan_as(&world, "one"), ["context", "plan"]);
+
+    // Another user, another text and another commit are each a miss.
+    assert_eq!(plan_as(&world, "other"), NO_HITS);
+    world.github.state().issue["body"] = json!("Another text.");
+    assert_eq!(plan_as(&world, "one"), NO_HITS);
+    world.publish();
+    assert_eq!(plan_as(&world, "one"), NO_HITS);
+
+    // A whole run follows the cached plan, so its script needs none.
+    let flags = ["--no-pr", "--user", "one"];
+    let script_without_plan = good_fix().split_off(1);
     world
-        .run_issue(good_fix().split_off(1), &["--no-pr", "--user", "one"])
+        .run_issue(script_without_plan, &flags)
         .expect("verified", 0);
     assert_has(&world.model.prompt(0), "1. Fix it");
-    world
-        .run_issue(vec![decline("No.")], &["--no-pr", "--user", "one"])
-        .expect("declined", 1);
-    assert_eq!(planning("one"), [true, false]);
 
+    // A run that does not succeed with the plan removes it from the cache.
+    world
+        .run_issue(vec![decline("No.")], &flags)
+        .expect("declined", 1);
+    assert_eq!(plan_as(&world, "one"), ["context"]);
+
+    // Without Redis a run still works, and warns once.
     drop(redis);
-    let ran = world.run_issue(good_fix(), &[]);
-    assert_eq!(
-        ran.expect("verified", 0)
-            .stderr
-            .matches("Going on without a cache: cannot use Redis")
-            .count(),
-        1
-    );
+    let result = world.run_issue(good_fix(), &[]);
+    result.expect("verified", 0);
+    let warning = "Going on without a cache: cannot use Redis";
+    assert_eq!(result.stderr.matches(warning).count(), 1);
 }
 
 #[test]
-fn the_context_outlasts_redis_in_postgresql() {
+fn the_context_is_also_kept_in_postgresql_and_survives_a_restart_of_redis() {
     let mut world = World::new();
-    let Some((_postgres, mut redis)) = Daemon::postgres(&mut world).zip(Daemon::redis(&mut world))
-    else {
+    let Some(_postgres) = Daemon::postgres(&mut world) else {
+        return;
+    };
+    let Some(mut redis) = Daemon::redis(&mut world) else {
         return;
     };
     world.model.think(always_fixes);
     let server = Served::start(&world, &["--approval"]);
-    for expected in [[false, false], [true, false]] {
-        let run_id = ask(&server, 42).run_id();
-        server.once(&run_id, "awaiting_approval");
-        server.post(&format!("/run/{run_id}/reject"), json!({}));
-        assert_eq!(
-            taken(&server.get(&format!("/run/{run_id}/events")).text),
-            expected
-        );
+
+    // Each run is rejected, so that the same issue can be run again.
+    for expected_hits in [vec![], vec!["context"]] {
+        let run_id = server.request_run(42).accepted_run_id();
+        server.wait_for_state(&run_id, "awaiting_approval");
+        server.post_action(&run_id, "reject");
+        assert_eq!(cache_hits(&server.get_events(&run_id)), expected_hits);
+
         let port = redis.port;
         drop(redis);
         redis = Daemon::redis_on(port).unwrap();
     }
+
+    // A run makes four requests, so these are the first prompts of the two runs.
     assert_eq!(world.model.prompt(0), world.model.prompt(4));
 }

@@ -1,6 +1,13 @@
-//! PostgreSQL in place of the embedded store, with no Temporal.
+//! Tests of servers that share PostgreSQL instead of the embedded store, without Temporal.
 
-use super::*;
+use serde_json::json;
+
+use crate::support::fleet::{Daemon, run_sql, switch_home};
+use crate::support::machine::wait_until;
+use crate::support::script::{approve, finish};
+use crate::support::serve::{Served, WEBHOOK_SECRET, labelled};
+use crate::support::stall::{stall_after_edits, wait_until_stalled};
+use crate::support::{World, assert_has};
 
 #[test]
 fn one_server_starts_the_runs_and_another_takes_over() {
@@ -8,48 +15,48 @@ fn one_server_starts_the_runs_and_another_takes_over() {
     let Some(_postgres) = Daemon::postgres(&mut world) else {
         return;
     };
-    world.set("GITHUB_WEBHOOK_SECRET", HOOK_SECRET);
-    stall(&world);
+    world.set("GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET);
+    stall_after_edits(&world);
     let leader = Served::start(&world, &[]);
     wait_until("it leads", || {
         Served::log(&world).contains("this server starts the runs")
     });
-    move_home(&mut world, "second");
-    let second = Served::start(&world, &[]);
+    switch_home(&mut world, "second");
+    let follower = Served::start(&world, &[]);
+
+    // The follower accepts a delivery, but the leader does the run. The title holds characters that
+    // need care in SQL.
     let mut payload = labelled(42);
     payload["issue"]["title"] = json!("add() 100%\0 wrong'); --");
-    let run_id = second.deliver("issues", "a", &payload).run_id();
-    assert_eq!(
-        leader.deliver("issues", "a", &payload).json["action"],
-        "duplicate"
-    );
-    until_stalled(&world);
+    let run_id = follower.deliver("issues", "a", &payload).accepted_run_id();
+    let redelivery = leader.deliver("issues", "a", &payload);
+    assert_eq!(redelivery.json["action"], "duplicate");
+    wait_until_stalled(&world);
     assert!(!world.root.join("second/cache/repositories").exists());
 
+    // When the leader dies, the follower finishes the run.
     world.model.script([finish(), approve()]);
     drop(leader);
-    assert_eq!(second.once(&run_id, "done")["agent_status"], "pr_created");
-    ask_postgres(
-        &world,
-        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'patchproof'",
-    );
+    follower.assert_opens_pull_request(&run_id);
+
+    // It also recovers from losing its connections, and answers from the database alone.
+    let close_connections = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity \
+                             WHERE application_name = 'patchproof'";
+    run_sql(&world, close_connections);
     wait_until("it has connected again", || {
-        second.get("/health").status == 200
+        follower.get("/health").status == 200
     });
-    assert_eq!(
-        ["q=100%25", "q=nowhere", "verdict=verified"].map(|query| runs(&second, query).len()),
-        [1, 0, 1]
-    );
-    assert_eq!(second.get("/summary").json["runs"], json!({"verified": 1}));
+    assert_eq!(follower.list_runs("q=100%25").len(), 1);
+    assert_eq!(follower.list_runs("q=nowhere").len(), 0);
+    assert_eq!(follower.list_runs("verdict=verified").len(), 1);
+    let summary = follower.get("/summary").json;
+    assert_eq!(summary["runs"], json!({"verified": 1}));
     assert!(!world.root.join("second/runs").exists());
 
-    drop(second);
-    ask_postgres(&world, "UPDATE patchproof_versions SET version = 99");
-    assert_has(
-        &world
-            .run(&["serve", "--port", "0"])
-            .expect("error", 2)
-            .complaint(),
-        "Upgrade Patchproof",
-    );
+    // A server refuses a database that a later release has migrated.
+    drop(follower);
+    run_sql(&world, "UPDATE patchproof_versions SET version = 99");
+    let outdated_server = world.run(&["serve", "--port", "0"]);
+    outdated_server.expect("error", 2);
+    assert_has(&outdated_server.complaint(), "Upgrade Patchproof");
 }

@@ -1,322 +1,343 @@
-//! Runs as Temporal's workflows.
+//! Tests of runs as Temporal workflows, which workers take, lose and hand over.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
+use std::{fs, thread};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
 
-use super::*;
-use crate::support::github::TOKEN;
+use super::services::start_postgres_and_temporal;
+use crate::support::fleet::{
+    DATABASE_PASSWORD, Daemon, Worker, run_sql, run_temporal_cli, switch_home,
+};
+use crate::support::github::{Mishap, TOKEN};
+use crate::support::http_server::Response;
+use crate::support::machine::wait_until;
 use crate::support::model::KEY;
+use crate::support::script::{Answer, REGRESSION_TEST, always_fixes, approve, finish, good_fix};
+use crate::support::serve::Served;
+use crate::support::stall::{stall_after_edits, wait_until_stalled};
+use crate::support::{World, assert_has, assert_lacks};
 
-const WORKFLOW: &str = "--workflow-id patchproof/octo/calc#42";
-
-fn status(world: &World) -> String {
-    ask_temporal(world, &format!("workflow describe {WORKFLOW}"))["workflowExecutionInfo"]["status"]
-        .to_string()
+/// Runs `temporal workflow SUBCOMMAND` on the workflow of issue 42.
+fn run_workflow_command(world: &World, subcommand: &str) -> Value {
+    let arguments = format!("workflow {subcommand} --workflow-id patchproof/octo/calc#42");
+    run_temporal_cli(world, &arguments)
 }
 
-/// All its text, with the payloads decoded.
-fn spelt_out(history: &Value) -> String {
+fn workflow_status(world: &World) -> String {
+    let description = run_workflow_command(world, "describe");
+    description["workflowExecutionInfo"]["status"].to_string()
+}
+
+/// Returns every string in a workflow's history, both as it is and decoded from Base64, which is
+/// how Temporal shows payloads.
+fn decoded_text(history: &Value) -> String {
     match history {
         Value::String(text) => {
-            format!(
-                "{text} {}\n",
-                String::from_utf8_lossy(&BASE64_STANDARD.decode(text).unwrap_or_default())
-            )
+            let decoded = BASE64_STANDARD.decode(text).unwrap_or_default();
+            format!("{text} {}\n", String::from_utf8_lossy(&decoded))
         }
-        Value::Array(items) => items.iter().map(spelt_out).collect(),
-        Value::Object(fields) => fields.values().map(spelt_out).collect(),
+        Value::Array(items) => items.iter().map(decoded_text).collect(),
+        Value::Object(fields) => fields.values().map(decoded_text).collect(),
         _ => String::new(),
     }
+}
+
+/// Returns all the text that runs have stored in PostgreSQL.
+fn stored_text(world: &World) -> String {
+    let sql = "
+        SELECT line FROM patchproof_events
+        UNION ALL SELECT encode(contents, 'escape') FROM patchproof_files
+        UNION ALL SELECT work FROM patchproof_runs
+        UNION ALL SELECT value FROM patchproof_cache";
+    run_sql(world, sql)
 }
 
 #[test]
 fn a_run_goes_to_its_queue_waits_for_approval_and_shows_on_any_server() {
     let mut world = World::new();
-    let Some(_services) = services(&mut world) else {
+    let Some(_services) = start_postgres_and_temporal(&mut world) else {
         return;
     };
-    world.put(
-        "own/config.toml",
-        "[fleet.queues]\npython = ['Octo/c*']\nother = ['octo/*']",
-    );
+    // Both queues match the repository, and the run belongs in the first.
+    let settings = "[fleet.queues]\npython = ['Octo/c*']\nother = ['octo/*']";
+    world.put("own/config.toml", settings);
     world.github.state().issue["body"] = format!("It fails with {TOKEN}.").into();
     world.model.script(good_fix());
-    let first = Served::start(&world, &["--approval", "--root", "."]);
-    assert_eq!(
-        first
-            .post("/run", json!({"issue": "octo/calc#42", "path": "clone"}))
-            .status,
-        403
-    );
-    let run_id = ask(&first, 42).run_id();
-    move_home(&mut world, "second");
-    let second = Served::start(&world, &[]);
-    assert_eq!(ask(&second, 42).run_id(), run_id);
+    let first_server = Served::start(&world, &["--approval", "--root", "."]);
 
+    // A path is refused even inside a root, because the worker may be on another machine.
+    let with_path = first_server.post("/run", json!({"issue": "octo/calc#42", "path": "clone"}));
+    assert_eq!(with_path.status, 403);
+
+    // Asking a second server for the same issue gives the same run.
+    let run_id = first_server.request_run(42).accepted_run_id();
+    switch_home(&mut world, "second");
+    let second_server = Served::start(&world, &[]);
+    assert_eq!(second_server.request_run(42).accepted_run_id(), run_id);
+
+    // A worker of the right queue solves it, and the workflow then waits.
     let _bystander = Worker::start(&mut world, "bystander", &["--task-queue", "other"]);
-    let worker = Worker::start(&mut world, "solver", &["--task-queue", "python"]);
-    assert_eq!(
-        second.once(&run_id, "awaiting_approval")["evidence"]["fixed"][0]["id"],
-        REGRESSION_TEST
-    );
-    assert_has(
-        &second.get(&format!("/run/{run_id}/diff")).text,
-        "+    return a + b",
-    );
-    assert_has(&status(&world), "RUNNING");
-    drop((first, worker));
+    let solver = Worker::start(&mut world, "solver", &["--task-queue", "python"]);
+    let waiting_run = second_server.wait_for_state(&run_id, "awaiting_approval");
+    assert_eq!(waiting_run["evidence"]["fixed"][0]["id"], REGRESSION_TEST);
+    assert_has(&second_server.get_diff(&run_id), "+    return a + b");
+    assert_has(&workflow_status(&world), "RUNNING");
 
-    let _worker = Worker::start(&mut world, "publisher", &["--task-queue", "python"]);
-    second.post(&format!("/run/{run_id}/approve"), json!({}));
-    assert_eq!(
-        second.once(&run_id, "done")["pr_url"],
-        world.github.only_pull()["html_url"]
-    );
-    assert_has(
-        &second.get(&format!("/run/{run_id}/events")).text,
-        "\"event\":\"reviewed\"",
-    );
+    // Approval works without the server and the worker that began the run.
+    drop(first_server);
+    drop(solver);
+    let _publisher = Worker::start(&mut world, "publisher", &["--task-queue", "python"]);
+    second_server.post_action(&run_id, "approve");
+    let finished_run = second_server.wait_for_state(&run_id, "done");
+    assert_eq!(finished_run["pr_url"], world.github.only_pull()["html_url"]);
+    assert_has(&second_server.get_events(&run_id), "\"event\":\"reviewed\"");
     assert!(!world.root.join("bystander/cache/repositories").exists());
 
+    // Neither Temporal nor PostgreSQL holds a credential, though the issue quoted one.
     wait_until("the workflow has ended", || {
-        status(&world).contains("COMPLETED")
+        workflow_status(&world).contains("COMPLETED")
     });
-    let history = spelt_out(&ask_temporal(&world, &format!("workflow show {WORKFLOW}")));
-    [&*run_id, "WORKFLOW_EXECUTION_SIGNALED"]
-        .iter()
-        .for_each(|part| assert_has(&history, part));
-    let stored = "SELECT line FROM patchproof_events UNION ALL SELECT encode(contents, 'escape') FROM patchproof_files
-        UNION ALL SELECT work FROM patchproof_runs UNION ALL SELECT value FROM patchproof_cache";
-    let everything = history + &ask_postgres(&world, stored);
-    [TOKEN, KEY, DATABASE_PASSWORD]
-        .iter()
-        .for_each(|secret| assert_lacks(&everything, secret));
+    let history = decoded_text(&run_workflow_command(&world, "show"));
+    assert_has(&history, &run_id);
+    assert_has(&history, "WORKFLOW_EXECUTION_SIGNALED");
+    let database_text = stored_text(&world);
+    for secret in [TOKEN, KEY, DATABASE_PASSWORD] {
+        assert_lacks(&history, secret);
+        assert_lacks(&database_text, secret);
+    }
+}
+
+/// Asserts that the run and its workflow both end as cancelled.
+fn assert_ends_cancelled(world: &World, server: &Served, run_id: &str) {
+    wait_until("the workflow is cancelled", || {
+        workflow_status(world).contains("CANCELED")
+    });
+    let run = server.wait_for_state(run_id, "done");
+    assert_eq!(run["agent_status"], "cancelled");
+}
+
+/// Resumes a cancelled run, and waits until it is stalled on the model again.
+fn resume_and_stall(world: &World, server: &Served, run_id: &str) {
+    world.model.script([Answer::Never]);
+    server.resume_when_stopped(run_id);
+    wait_until("it goes on", || world.model.requests().len() == 1);
 }
 
 #[test]
 fn a_run_is_cancelled_from_either_side_and_handed_back_by_a_worker_that_stops() {
     let mut world = World::new();
-    let Some(_services) = services(&mut world) else {
+    let Some(_services) = start_postgres_and_temporal(&mut world) else {
         return;
     };
-    stall(&world);
-    let (server, mut worker) = (
-        Served::start(&world, &[]),
-        Worker::start(&mut world, "first", &[]),
-    );
-    let run_id = ask(&server, 42).run_id();
-    let go_on = |world: &World| {
-        wait_until("the workflow is cancelled", || {
-            status(world).contains("CANCELED")
-        });
-        assert_eq!(server.once(&run_id, "done")["agent_status"], "cancelled");
-        world.model.script([Answer::Never]);
-        wait_until("it can be resumed", || {
-            server
-                .post(&format!("/run/{run_id}/resume"), json!({}))
-                .status
-                == 200
-        });
-        wait_until("it goes on", || world.model.requests().len() == 1);
-    };
-    until_stalled(&world);
-    server.post(&format!("/run/{run_id}/cancel"), json!({}));
-    go_on(&world);
-    ask_temporal(&world, &format!("workflow cancel {WORKFLOW}"));
-    go_on(&world);
+    stall_after_edits(&world);
+    let server = Served::start(&world, &[]);
+    let mut first_worker = Worker::start(&mut world, "first", &[]);
+    let run_id = server.request_run(42).accepted_run_id();
+    wait_until_stalled(&world);
 
-    rustix::process::kill_process(rustix::process::Pid::from_child(&worker.0), Signal::TERM)
-        .unwrap();
-    assert!(worker.0.wait().unwrap().success());
+    server.post_action(&run_id, "cancel");
+    assert_ends_cancelled(&world, &server, &run_id);
+    resume_and_stall(&world, &server, &run_id);
+
+    run_workflow_command(&world, "cancel");
+    assert_ends_cancelled(&world, &server, &run_id);
+    resume_and_stall(&world, &server, &run_id);
+
+    kill_process(Pid::from_child(&first_worker.process), Signal::TERM).unwrap();
+    assert!(first_worker.process.wait().unwrap().success());
     world.model.script([finish(), approve()]);
-    let _worker = Worker::start(&mut world, "second", &[]);
-    assert_eq!(server.once(&run_id, "done")["agent_status"], "pr_created");
+    let _second_worker = Worker::start(&mut world, "second", &[]);
+    server.assert_opens_pull_request(&run_id);
+}
+
+fn wait_until_run_has_workflow(world: &World) {
+    let sql = "SELECT count(*) FROM patchproof_runs WHERE execution IS NOT NULL";
+    wait_until("it has a workflow", || run_sql(world, sql) == "1");
 }
 
 #[test]
 fn a_run_that_no_worker_takes_can_be_cancelled_and_a_terminated_one_ends() {
     let mut world = World::new();
-    let Some(_services) = services(&mut world) else {
+    let Some(_services) = start_postgres_and_temporal(&mut world) else {
         return;
     };
     world.put("own/config.toml", "[fleet]\nheartbeat = 1");
     let server = Served::start(&world, &[]);
-    let run_id = ask(&server, 42).run_id();
-    let until_forwarded = |world: &World| {
-        let query = "SELECT count(*) FROM patchproof_runs WHERE execution IS NOT NULL";
-        wait_until("it has a workflow", || ask_postgres(world, query) == "1");
-    };
-    until_forwarded(&world);
-    // A server without Temporal shows the fleet's runs, and leaves them alone.
-    let address = world.variables.remove("TEMPORAL_ADDRESS").unwrap();
-    move_home(&mut world, "onlooker");
-    let onlooker = Served::start(&world, &[]);
-    world.set("TEMPORAL_ADDRESS", &address);
+    let run_id = server.request_run(42).accepted_run_id();
+    wait_until_run_has_workflow(&world);
 
-    onlooker.post(&format!("/run/{run_id}/cancel"), json!({}));
-    wait_until("it can be resumed", || {
-        onlooker
-            .post(&format!("/run/{run_id}/resume"), json!({}))
-            .status
-            == 200
-    });
-    until_forwarded(&world);
-    ask_temporal(&world, &format!("workflow terminate {WORKFLOW}"));
-    assert_eq!(
-        onlooker.once(&run_id, "done")["reason"],
-        "its workflow in Temporal is gone"
-    );
+    // A server without Temporal shows the fleet's runs, and must not start them itself.
+    let temporal_address = world.variables.remove("TEMPORAL_ADDRESS").unwrap();
+    switch_home(&mut world, "onlooker");
+    let plain_server = Served::start(&world, &[]);
+    world.set("TEMPORAL_ADDRESS", &temporal_address);
+
+    plain_server.post_action(&run_id, "cancel");
+    plain_server.resume_when_stopped(&run_id);
+    wait_until_run_has_workflow(&world);
+    run_workflow_command(&world, "terminate");
+
+    let run = plain_server.wait_for_state(&run_id, "done");
+    assert_eq!(run["reason"], "its workflow in Temporal is gone");
     assert_eq!(world.model.requests().len(), 0);
 }
 
 #[test]
 fn a_paused_worker_loses_its_run_and_can_add_nothing_when_it_wakes() {
     let mut world = World::new();
-    let Some(_services) = services(&mut world) else {
+    let Some(_services) = start_postgres_and_temporal(&mut world) else {
         return;
     };
     world.put("own/config.toml", "[fleet]\nheartbeat = 4");
-    stall(&world);
-    let (server, sleeper) = (
-        Served::start(&world, &[]),
-        Worker::start(&mut world, "sleeper", &["--slots", "1"]),
-    );
-    let run_id = ask(&server, 42).run_id();
-    until_stalled(&world);
-    sleeper.signal(Signal::STOP);
+    stall_after_edits(&world);
+    let server = Served::start(&world, &[]);
+    let paused_worker = Worker::start(&mut world, "sleeper", &["--slots", "1"]);
+    let run_id = server.request_run(42).accepted_run_id();
+    wait_until_stalled(&world);
 
-    // What was paid for is not asked again, and the patch comes from the database.
+    // The next worker gets the patch from the database, and asks only for the last two replies.
+    paused_worker.signal(Signal::STOP);
     world.model.script([finish(), approve()]);
-    let _worker = Worker::start(&mut world, "heir", &[]);
-    let done = server.once(&run_id, "done");
-    assert_eq!(
-        (&done["agent_status"], world.model.requests().len()),
-        (&json!("pr_created"), 2)
-    );
-    sleeper.signal(Signal::CONT);
-    wait_until("its run has stopped", || sleeper.runs().is_empty());
-    assert_eq!(server.get(&format!("/run/{run_id}")).json, done);
+    let _next_worker = Worker::start(&mut world, "heir", &[]);
+    let finished_run = server.wait_for_state(&run_id, "done");
+    assert_eq!(finished_run["agent_status"], "pr_created");
+    assert_eq!(world.model.requests().len(), 2);
+
+    paused_worker.signal(Signal::CONT);
+    wait_until("its run has stopped", || !paused_worker.is_busy());
+    assert_eq!(server.get_run(&run_id), finished_run);
 }
 
 #[test]
-fn an_outside_failure_is_tried_again_and_a_run_waits_for_its_share_of_the_allowance() {
+fn an_outside_failure_is_retried_and_a_run_waits_for_its_share_of_the_daily_spend() {
     let mut world = World::new();
-    let Some(_services) = services(&mut world) else {
+    let Some(_services) = start_postgres_and_temporal(&mut world) else {
         return;
     };
-    let response = crate::support::github::error(400, "out of order");
-    world
-        .github
-        .state()
-        .mishaps
-        .push(crate::support::github::Mishap {
-            route: "POST /pulls",
-            response,
-            takes_effect: false,
-        });
+    world.github.state().mishaps.push(Mishap {
+        route: "POST /pulls",
+        response: Response::json(400, &json!({"message": "out of order"})),
+        takes_effect: false,
+    });
     world.model.think(always_fixes);
+    // One run may spend $5 by default, so the day's limit has room for one run at a time.
     let server = Served::start(&world, &["--daily-spend", "5"]);
     let _worker = Worker::start(&mut world, "worker", &[]);
-    for run_id in [100, 101].map(|issue| ask(&server, issue).run_id()) {
+
+    let run_ids = [100, 101].map(|issue| server.request_run(issue).accepted_run_id());
+    for run_id in run_ids {
         wait_until("it is done", || {
-            assert!(runs(&server, "state=running").len() <= 1);
-            server.get(&format!("/run/{run_id}")).json["state"] == "done"
+            assert!(server.list_runs("state=running").len() <= 1);
+            server.get_run(&run_id)["state"] == "done"
         });
     }
-    assert_eq!(
-        (
-            world.github.state().pulls.len(),
-            world.model.requests().len()
-        ),
-        (2, 8)
-    );
+
+    assert_eq!(world.github.state().pulls.len(), 2);
+    // A run makes four requests, and the retry repeats none of them.
+    assert_eq!(world.model.requests().len(), 8);
+}
+
+/// Returns how many runs are verified. It sleeps first, so that polling leaves the CPU to the runs.
+fn verified_count(server: &Served) -> u64 {
+    thread::sleep(Duration::from_millis(300));
+    let summary = server.get("/summary").json;
+    summary["runs"]["verified"].as_u64().unwrap_or(0)
+}
+
+/// Waits until `count` runs are verified. Each further run gets a fresh deadline.
+fn wait_until_verified(server: &Served, count: u64) {
+    for next_count in verified_count(server) + 1..=count {
+        wait_until("a run ends", || verified_count(server) >= next_count);
+    }
+}
+
+/// Pauses a worker at a moment when it has a run in progress, and returns the ids of such runs.
+fn pause_during_a_run(
+    world: &World,
+    server: &Served,
+    worker: &Worker,
+    worker_name: &str,
+) -> BTreeSet<String> {
+    let log_path = world.root.join(format!("{worker_name}.log"));
+    let mut held_run_ids = BTreeSet::new();
+    wait_until("it is paused with a run", || {
+        worker.signal(Signal::CONT);
+        thread::sleep(Duration::from_millis(200));
+        worker.signal(Signal::STOP);
+
+        // A worker logs a run's id when it starts the run, and again when it ends it.
+        let log = fs::read_to_string(&log_path).unwrap();
+        for run in server.list_runs("state=running") {
+            let run_id = run["run_id"].as_str().unwrap();
+            if log.matches(run_id).count() == 1 {
+                held_run_ids.insert(run_id.to_owned());
+            }
+        }
+        !held_run_ids.is_empty()
+    });
+    held_run_ids
 }
 
 #[test]
 fn sixty_runs_give_sixty_pull_requests_while_a_worker_dies_another_sleeps_and_redis_restarts() {
     let mut world = World::new();
-    let Some((_services, redis)) = services(&mut world).zip(Daemon::redis(&mut world)) else {
+    let Some(_services) = start_postgres_and_temporal(&mut world) else {
+        return;
+    };
+    let Some(redis) = Daemon::redis(&mut world) else {
         return;
     };
     world.put("own/config.toml", "[fleet]\nheartbeat = 6");
     world.model.think(always_fixes);
-    world
-        .model
-        .server
-        .delay
-        .set(Duration::from_millis(100))
-        .unwrap();
+    world.model.server.set_delay(Duration::from_millis(100));
     let server = Served::start(&world, &[]);
-    let [killed, paused, _steady] =
-        ["a", "b", "c"].map(|name| Worker::start(&mut world, name, &[]));
-    (100..160).for_each(|issue| drop(ask(&server, issue).run_id()));
-    let done = || {
-        std::thread::sleep(Duration::from_millis(300));
-        server.get("/summary").json["runs"]["verified"]
-            .as_u64()
-            .unwrap_or(0) as usize
-    };
-    let until_done =
-        |count| (done() + 1..=count).for_each(|at| wait_until("a run ends", || done() >= at));
+    let killed_worker = Worker::start(&mut world, "a", &[]);
+    let paused_worker = Worker::start(&mut world, "b", &[]);
+    let _steady_worker = Worker::start(&mut world, "c", &[]);
+    for issue in 100..160 {
+        server.request_run(issue).accepted_run_id();
+    }
 
-    until_done(8);
-    wait_until("it has a run", || !killed.runs().is_empty());
-    drop(killed);
-    until_done(16);
-    let log = world.root.join("b.log");
-    let mut held = BTreeSet::new();
-    wait_until("it is paused with a run", || {
-        paused.signal(Signal::CONT);
-        std::thread::sleep(Duration::from_millis(200));
-        paused.signal(Signal::STOP);
-        let (said, going) = (
-            std::fs::read_to_string(&log).unwrap(),
-            runs(&server, "state=running"),
-        );
-        held.extend(
-            going
-                .iter()
-                .map(|run| run["run_id"].as_str().unwrap().to_owned())
-                .filter(|id| said.matches(id).count() == 1),
-        );
-        !held.is_empty()
-    });
-    let (port, before) = (redis.port, done());
+    // One worker dies in the middle of a run.
+    wait_until_verified(&server, 8);
+    wait_until("it has a run", || killed_worker.is_busy());
+    drop(killed_worker);
+
+    // Another is paused in the middle of one.
+    wait_until_verified(&server, 16);
+    let held_run_ids = pause_during_a_run(&world, &server, &paused_worker, "b");
+
+    // Redis is away while four more runs end.
+    let redis_port = redis.port;
+    let verified_before_outage = verified_count(&server);
     drop(redis);
-    until_done(before + 4);
-    let _redis = Daemon::redis_on(port);
-    wait_until("another has finished its run", || {
-        held.iter()
-            .any(|id| server.get(&format!("/run/{id}")).json["state"] == "done")
-    });
-    paused.signal(Signal::CONT);
-    until_done(60);
+    wait_until_verified(&server, verified_before_outage + 4);
+    let _redis = Daemon::redis_on(redis_port);
 
-    let (all, pulls) = (
-        runs(&server, "limit=200"),
-        world.github.state().pulls.clone(),
-    );
-    assert!(
-        all.iter().all(|run| run["agent_status"] == "pr_created"),
-        "{all:#?}"
-    );
-    let urls: BTreeSet<_> = all.iter().map(|run| run["pr_url"].to_string()).collect();
-    assert_eq!(
-        (
-            all.len(),
-            urls.len(),
-            pulls.len(),
-            world.github.branches().len()
-        ),
-        (60, 60, 60, 1 + 60)
-    );
-    assert_ne!(
-        ask_postgres(
-            &world,
-            "SELECT count(*) FROM patchproof_events WHERE line LIKE '%without a cache%'"
-        ),
-        "0"
-    );
+    // The paused worker wakes only after it has lost a run to the steady one.
+    wait_until("another has finished its run", || {
+        held_run_ids
+            .iter()
+            .any(|run_id| server.get_run(run_id)["state"] == "done")
+    });
+    paused_worker.signal(Signal::CONT);
+    wait_until_verified(&server, 60);
+
+    let runs = server.list_runs("limit=200");
+    assert_eq!(runs.len(), 60);
+    for run in &runs {
+        assert_eq!(run["agent_status"], "pr_created", "{run:#}");
+    }
+    let pull_urls: BTreeSet<_> = runs.iter().map(|run| run["pr_url"].to_string()).collect();
+    assert_eq!(pull_urls.len(), 60);
+    assert_eq!(world.github.state().pulls.len(), 60);
+    // There is the default branch, and one for each run.
+    assert_eq!(world.github.branches().len(), 1 + 60);
+    let count_cache_warnings =
+        "SELECT count(*) FROM patchproof_events WHERE line LIKE '%without a cache%'";
+    assert_ne!(run_sql(&world, count_cache_warnings), "0");
 }

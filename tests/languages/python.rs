@@ -1,103 +1,113 @@
-//! The Python runners against the real pytest and unittest.
+//! Tests of the Python runners against the real pytest and unittest.
 
 use serde_json::json;
 
-use crate::support::script::*;
-use crate::support::{World, assert_has, assert_lacks};
+use super::toolchains::run_test;
+use crate::support::script::{
+    CALC, Call, TEST_DOUBLE, TESTS, approve, cycle, fix, good_fix, replace, test_module, write,
+};
+use crate::support::{Ran, World, assert_has, assert_has_all, assert_lacks};
 
+/// Each of these modules has a test for every way in which a test can end.
 const PYTEST_MODULE: &str = include_str!("../fixtures/pytest_cases.py");
 const UNITTEST_MODULE: &str = include_str!("../fixtures/unittest_cases.py");
 
+/// Creates a world in which set-up can install pytest.
 fn pytest_world(files: &[(&str, &str)]) -> Option<World> {
     World::with(files).with_wheels()
 }
 
+/// Runs one cycle in which the model makes `edits` and the review approves them.
+#[track_caller]
+fn run_with_edits(world: &World, edits: Vec<Call>) -> Ran {
+    world.run_local(cycle(edits, approve()))
+}
+
+fn run_all_tests() -> Call {
+    ("run_tests", json!({}))
+}
+
 #[test]
 fn pytest_reports_every_kind_of_outcome() {
-    let settings = "[pytest]\naddopts = -x --strict-markers\n";
+    // The runner has to override `-x`, which would stop at the first failure.
     let files = [
         (TESTS, PYTEST_MODULE),
-        ("pytest.ini", settings),
+        ("pytest.ini", "[pytest]\naddopts = -x --strict-markers\n"),
         ("tests/test_broken.py", "import missing\n"),
     ];
     let Some(world) = pytest_world(&files) else {
         return;
     };
-    let one = json!({"files": [TESTS], "name": "TestGroup::test_inside"});
-    let (results, ran) = world.try_calls(vec![("run_tests", json!({})), ("run_tests", one)]);
-    assert_has(&ran.stderr, "with pytest: pytest.ini is set up for pytest");
-    for part in [
+    let one_test = json!({"files": [TESTS], "name": "TestGroup::test_inside"});
+
+    let (reports, run) = world.try_calls(vec![run_all_tests(), ("run_tests", one_test)]);
+
+    assert_has(&run.stderr, "with pytest: pytest.ini is set up for pytest");
+    let expected_parts = [
         "4 passed, 5 failed, 2 skipped, 1 did not build",
-        "DID NOT BUILD tests/test_broken.py\nModuleNotFoundError: No module named 'missing'",
+        concat!(
+            "DID NOT BUILD tests/test_broken.py\n",
+            "ModuleNotFoundError: No module named 'missing'",
+        ),
         "FAILED tests/test_calc.py::test_fails\nassert -1 == 5",
         "test_bad_fixture\nRuntimeError: in the fixture",
         "test_bad_teardown\nRuntimeError: in the teardown",
         "test_parameters[crash]\nthe test process ended with status 7",
         "test_parameters[a::b]",
-    ] {
-        assert_has(&results[0], part);
-    }
-    assert_has(&results[1], "1 passed, 0 failed in");
+    ];
+    assert_has_all(&reports[0], &expected_parts);
+    assert_has(&reports[1], "1 passed, 0 failed in");
 }
 
 #[test]
-fn pytest_evidence_copes_with_unstable_ids_and_notices_narrowing() {
-    let module = "import time\nimport pytest\nimport calc\n\n\n\
-        @pytest.mark.parametrize('stamp', [time.time_ns(), time.time_ns() + 1])\ndef test_clock(stamp):\n    assert calc.double(stamp)\n\n\n\
-        @pytest.mark.parametrize('a, b, total', [(1, 0, 1)])\ndef test_add(a, b, total):\n    assert calc.add(a, b) == total\n";
+fn pytest_evidence_copes_with_unstable_ids_and_notices_deselected_tests() {
+    // The two cases of `test_clock` have different ids in every run.
+    let module = concat!(
+        "import time\n",
+        "import pytest\n",
+        "import calc\n\n\n",
+        "@pytest.mark.parametrize('stamp', [time.time_ns(), time.time_ns() + 1])\n",
+        "def test_clock(stamp):\n",
+        "    assert calc.double(stamp)\n\n\n",
+        "@pytest.mark.parametrize('a, b, total', [(1, 0, 1)])\n",
+        "def test_add(a, b, total):\n",
+        "    assert calc.add(a, b) == total\n",
+    );
     let Some(world) = pytest_world(&[(TESTS, module)]) else {
         return;
     };
-    let new_case = || replace(TESTS, "[(1, 0, 1)]", "[(1, 0, 1), (2, 3, 5)]");
-    let ran = world.run_local(cycle(vec![new_case(), fix()], approve()));
-    assert_eq!(
-        ran.expect("verified", 0).tests("fixed"),
-        ["test_add[2-3-5]"]
-    );
+    let add_case = || replace(TESTS, "[(1, 0, 1)]", "[(1, 0, 1), (2, 3, 5)]");
 
-    for (file, settings) in [
+    let result = run_with_edits(&world, vec![add_case(), fix()]);
+    result.expect("verified", 0);
+    assert_eq!(result.tests("fixed"), ["test_add[2-3-5]"]);
+
+    // Settings that deselect `test_clock` lose its two cases.
+    for (path, settings) in [
         ("pytest.ini", "[pytest]\naddopts = -k add\n"),
         ("setup.cfg", "[tool:pytest]\npython_functions = test_add\n"),
     ] {
-        let ran = world.run_local(cycle(
-            vec![new_case(), fix(), write(file, settings)],
-            approve(),
-        ));
-        assert_eq!(ran.expect("unverified", 3).tests("lost").len(), 2, "{file}");
+        let result = run_with_edits(&world, vec![add_case(), fix(), write(path, settings)]);
+        result.expect("unverified", 3);
+        assert_eq!(result.tests("lost").len(), 2, "{path}");
     }
 
-    let imports_the_fix = write("tests/conftest.py", "from calc import NEW\n");
-    let ran = world.run_local(cycle(
-        vec![
-            new_case(),
-            imports_the_fix,
-            replace("calc.py", "a - b", "a + b\nNEW = 1"),
-        ],
-        approve(),
-    ));
-    assert_eq!(
-        ran.expect("verified", 0).json["evidence"]["fixed"][0]["basis"],
-        "build"
-    );
-    assert!(
-        ran.tests("fixed")
-            .iter()
-            .all(|test| test.starts_with("test_add"))
-    );
+    // If no test can load without the fix, only the edited test counts as fixed, by its build.
+    let import_new_name = write("tests/conftest.py", "from calc import NEW\n");
+    let fix_with_new_name = replace("calc.py", "a - b", "a + b\nNEW = 1");
+    let result = run_with_edits(&world, vec![add_case(), import_new_name, fix_with_new_name]);
+    result.expect("verified", 0);
+    assert_eq!(result.json["evidence"]["fixed"][0]["basis"], "build");
+    for name in result.tests("fixed") {
+        assert!(name.starts_with("test_add"), "{name}");
+    }
 
-    let ran = world.run_local(cycle(
-        vec![
-            write("pytest.ini", "[pytest]\naddopts = --no-such-flag\n"),
-            fix(),
-        ],
-        approve(),
-    ));
-    assert_has(
-        ran.expect("failed", 1).json["evidence"]["unfinished"]
-            .as_str()
-            .unwrap(),
-        "--no-such-flag",
-    );
+    // Settings with which pytest cannot start fail the patch.
+    let break_settings = write("pytest.ini", "[pytest]\naddopts = --no-such-flag\n");
+    let result = run_with_edits(&world, vec![break_settings, fix()]);
+    result.expect("failed", 1);
+    let cause = result.json["evidence"]["unfinished"].as_str().unwrap();
+    assert_has(cause, "--no-such-flag");
 }
 
 #[test]
@@ -106,12 +116,12 @@ fn unittest_reports_every_kind_of_outcome() {
         (TESTS, UNITTEST_MODULE),
         ("tests/deeper/test_calc.py", &test_module(&[TEST_DOUBLE])),
     ]);
-    let (results, ran) = world.try_calls(vec![
-        ("run_tests", json!({})),
-        ("run_tests", json!({"files": ["tests/deeper"]})),
-    ]);
-    assert_has(&ran.stderr, "with unittest:");
-    assert_has(&results[0], "3 passed, 5 failed, 3 skipped");
+    let one_folder = json!({"files": ["tests/deeper"]});
+
+    let (reports, run) = world.try_calls(vec![run_all_tests(), ("run_tests", one_folder)]);
+
+    assert_has(&run.stderr, "with unittest:");
+    assert_has(&reports[0], "3 passed, 5 failed, 3 skipped");
     for test in [
         "Kinds::test_error",
         "Kinds::test_subtests",
@@ -119,9 +129,9 @@ fn unittest_reports_every_kind_of_outcome() {
         "BadFixture::test_held_up",
         "CrashingFixture::test_never_begins",
     ] {
-        assert_has(&results[0], &format!("FAILED {TESTS}::{test}"));
+        assert_has(&reports[0], &format!("FAILED {TESTS}::{test}"));
     }
-    assert_has(&results[1], "1 passed, 0 failed");
+    assert_has(&reports[1], "1 passed, 0 failed");
 }
 
 #[test]
@@ -131,13 +141,16 @@ fn a_shipped_testing_package_is_code_and_a_nested_tests_folder_is_not() {
         ("lib/testing/tools.py", ""),
         ("lib/tests/data.json", ""),
     ]);
-    let calls = [
+    let edited_paths = [
         "lib/testing/tools.py",
         "lib/tests/data.json",
         "lib/testament.py",
-    ]
-    .map(|path| write(path, "# new\n"));
-    let evidence = &world.run_local(cycle(calls.into(), approve())).json["evidence"];
+    ];
+    let edits = edited_paths.map(|path| write(path, "# new\n"));
+
+    let result = run_with_edits(&world, edits.into());
+
+    let evidence = &result.json["evidence"];
     assert_eq!(
         evidence["code_files"],
         json!(["lib/testament.py", "lib/testing/tools.py"])
@@ -146,131 +159,148 @@ fn a_shipped_testing_package_is_code_and_a_nested_tests_folder_is_not() {
 }
 
 #[test]
-fn the_runner_can_be_named() {
+fn a_named_runner_beats_detection_and_an_unknown_name_is_refused() {
     let mut world = World::with(&[
         ("pytest.ini", "[pytest]\n"),
         ("patchproof.toml", "runner = 'unittest'"),
     ]);
-    let ran = world.run_local(good_fix());
-    assert_has(
-        &ran.expect("verified", 0).stderr,
-        "with unittest: it was named",
-    );
-    assert_lacks(&ran.stderr, "with pytest");
+
+    let named = world.run_local(good_fix());
+    named.expect("verified", 0);
+    assert_has(&named.stderr, "with unittest: it was named");
+    assert_lacks(&named.stderr, "with pytest");
+
     world.flags.extend(["--runner".into(), "nose".into()]);
-    assert_has(
-        &world.run_local(vec![]).expect("error", 2).complaint(),
-        "Choose one of: cargo-test, ",
-    );
+    let unknown = world.run_local(vec![]);
+    unknown.expect("error", 2);
+    assert_has(&unknown.complaint(), "Choose one of: cargo-test, ");
 }
 
 #[test]
 fn unittest_finds_tests_wherever_unittest_itself_would() {
-    let doctests = "import doctest, calc\n\ndef load_tests(loader, tests, pattern):\n    return doctest.DocTestSuite(calc)\n";
-    let spawn = "import multiprocessing as m; pool = m.get_context('spawn').Pool(1); self.assertEqual(pool.map(calc.double, [1]), [2]); pool.close()";
-    let partly = "with self.subTest(): self.skipTest('')\n        with self.subTest(): self.assertTrue(calc)";
+    let calc_with_doctest = format!("\"\"\"\n>>> double(1)\n2\n\"\"\"\n{CALC}");
+    let doctest_loader = concat!(
+        "import doctest, calc\n\n",
+        "def load_tests(loader, tests, pattern):\n",
+        "    return doctest.DocTestSuite(calc)\n",
+    );
+    let spawns_a_process = concat!(
+        "import multiprocessing as m; pool = m.get_context('spawn').Pool(1); ",
+        "self.assertEqual(pool.map(calc.double, [1]), [2]); pool.close()",
+    );
+    let skips_one_subtest = concat!(
+        "with self.subTest(): self.skipTest('')\n",
+        "        with self.subTest(): self.assertTrue(calc)",
+    );
+    let more_tests = test_module(&[
+        ("test_spawn", spawns_a_process),
+        ("test_partly", skips_one_subtest),
+    ]);
     let world = World::with(&[
-        (
-            "calc.py",
-            &format!("\"\"\"\n>>> double(1)\n2\n\"\"\"\n{CALC}"),
-        ),
-        ("tests/__init__.py", doctests),
-        (
-            "unit_tests/test_more.py",
-            &test_module(&[("test_spawn", spawn), ("test_partly", partly)]),
-        ),
+        ("calc.py", &calc_with_doctest),
+        ("tests/__init__.py", doctest_loader),
+        ("unit_tests/test_more.py", &more_tests),
         ("scripts/requirements.txt", ""),
     ]);
-    assert_has(
-        &world.try_calls(vec![("run_tests", json!({}))]).0[0],
-        "4 passed, 0 failed in",
-    );
+
+    let (reports, _) = world.try_calls(vec![run_all_tests()]);
+
+    // These are the project's default test, the doctest, and the two in `unit_tests`.
+    assert_has(&reports[0], "4 passed, 0 failed in");
 }
 
 #[test]
 fn pytest_evidence_is_not_fooled_by_settings_rows_or_half_built_files() {
-    let rows = "import calc, pytest\n\n@pytest.mark.parametrize('row', [\n    [0, 0, 9],\n])\ndef test_rows(row):\n    assert calc.add(row[0], row[1]) == row[2]\n";
-    let half = "import pytest\nfrom calc import double\n\ndef test_double():\n    assert double(1)\n\n\
-        class TestBad:\n    @pytest.mark.parametrize('missing', [1])\n    def test_bad(self):\n        assert False\n";
+    // pytest names rows like these by their position: `row0`, `row1` and so on.
+    let rows_module = concat!(
+        "import calc, pytest\n\n",
+        "@pytest.mark.parametrize('row', [\n",
+        "    [0, 0, 9],\n",
+        "])\n",
+        "def test_rows(row):\n",
+        "    assert calc.add(row[0], row[1]) == row[2]\n",
+    );
+    // `test_double` runs, but `TestBad` cannot be collected.
+    let half_built_module = concat!(
+        "import pytest\n",
+        "from calc import double\n\n",
+        "def test_double():\n",
+        "    assert double(1)\n\n",
+        "class TestBad:\n",
+        "    @pytest.mark.parametrize('missing', [1])\n",
+        "    def test_bad(self):\n",
+        "        assert False\n",
+    );
     let settings = "[tool.pytest.ini_options]\naddopts = '--strict-markers'\n";
-    let Some(world) = pytest_world(&[
-        (TESTS, rows),
-        ("tests/test_half.py", half),
+    let files = [
+        (TESTS, rows_module),
+        ("tests/test_half.py", half_built_module),
         ("pyproject.toml", settings),
-    ]) else {
+    ];
+    let Some(world) = pytest_world(&files) else {
         return;
     };
-    let new_row = || replace(TESTS, "[\n", "[\n    [2, 3, 5],\n");
-    let ran = world.run_local(cycle(vec![new_row(), fix()], approve()));
-    assert_eq!(
-        ran.expect("verified", 0).tests("fixed"),
-        ["test_rows[row0]"]
-    );
+    let insert_first_row = || replace(TESTS, "[\n", "[\n    [2, 3, 5],\n");
 
-    let ran = world.run_local(cycle(
-        vec![
-            new_row(),
-            fix(),
-            replace("calc.py", "def double", "def twice"),
-        ],
-        approve(),
-    ));
-    assert_eq!(
-        ran.expect("failed", 1).tests("broken"),
-        ["tests/test_half.py"]
-    );
+    // The new row takes over the id of a row that always fails.
+    let result = run_with_edits(&world, vec![insert_first_row(), fix()]);
+    result.expect("verified", 0);
+    assert_eq!(result.tests("fixed"), ["test_rows[row0]"]);
 
-    let marked = write(
+    // Breaking the rest of the half-built file counts, though it had an error before.
+    let rename_double = replace("calc.py", "def double", "def twice");
+    let result = run_with_edits(&world, vec![insert_first_row(), fix(), rename_double]);
+    result.expect("failed", 1);
+    assert_eq!(result.tests("broken"), ["tests/test_half.py"]);
+
+    // A test that needs only a new marker in the settings fixes nothing.
+    let add_marked_test = write(
         "tests/test_new.py",
         "import pytest\n\n@pytest.mark.novel\ndef test_new():\n    assert True\n",
     );
-    let ran = world.run_local(cycle(
-        vec![
-            marked,
-            write(
-                "pyproject.toml",
-                &format!("{settings}markers = ['novel']\n"),
-            ),
-        ],
-        approve(),
-    ));
-    assert_eq!(ran.expect("unverified", 3).tests("fixed"), [""; 0]);
-}
-
-#[test]
-fn a_plain_test_class_calls_for_pytest() {
-    let Some(world) = pytest_world(&[(
-        "tests/test_plain.py",
-        "class TestPlain:\n    def test_it(self):\n        assert 0\n",
-    )]) else {
-        return;
-    };
-    assert_eq!(
-        world
-            .run(&["test", "--path", "clone"])
-            .expect("failed", 1)
-            .json["projects"][0]["runner"],
-        "pytest"
+    let declare_marker = write(
+        "pyproject.toml",
+        &format!("{settings}markers = ['novel']\n"),
     );
+    let result = run_with_edits(&world, vec![add_marked_test, declare_marker]);
+    result.expect("unverified", 3);
+    assert!(result.tests("fixed").is_empty(), "{}", result.stdout);
 }
 
 #[test]
-fn a_row_that_breaks_is_not_taken_for_one_that_was_mended() {
-    let rows = "import calc, pytest\n\n@pytest.mark.parametrize('row', [[2, 3, 5], [5, 3, 2]])\n\
-                def test_rows(row):\n    same = calc.add(row[0], row[1]) == row[2]\n    assert same\n";
-    let Some(world) = pytest_world(&[("tests/test_rows.py", rows)]) else {
+fn pytest_is_chosen_for_a_test_class_that_unittest_would_not_find() {
+    let plain_class = "class TestPlain:\n    def test_it(self):\n        assert 0\n";
+    let Some(world) = pytest_world(&[("tests/test_plain.py", plain_class)]) else {
         return;
     };
-    let ran = world.run_local(cycle(
-        vec![
-            replace(
-                "tests/test_rows.py",
-                "    same =",
-                "    # Edited.\n    same =",
-            ),
-            fix(),
-        ],
-        approve(),
-    ));
-    assert_eq!(ran.expect("failed", 1).tests("broken"), ["test_rows[row1]"]);
+
+    let result = run_test(&world);
+
+    result.expect("failed", 1);
+    assert_eq!(result.json["projects"][0]["runner"], "pytest");
+}
+
+#[test]
+fn a_row_that_breaks_is_not_hidden_by_a_row_that_is_fixed() {
+    // The fix makes the first row pass and the second fail. Either fails with the same message.
+    let rows_module = concat!(
+        "import calc, pytest\n\n",
+        "@pytest.mark.parametrize('row', [[2, 3, 5], [5, 3, 2]])\n",
+        "def test_rows(row):\n",
+        "    same = calc.add(row[0], row[1]) == row[2]\n",
+        "    assert same\n",
+    );
+    let Some(world) = pytest_world(&[("tests/test_rows.py", rows_module)]) else {
+        return;
+    };
+    let edit_test = replace(
+        "tests/test_rows.py",
+        "    same =",
+        "    # Edited.\n    same =",
+    );
+
+    let result = run_with_edits(&world, vec![edit_test, fix()]);
+
+    result.expect("failed", 1);
+    assert_eq!(result.tests("broken"), ["test_rows[row1]"]);
 }

@@ -1,291 +1,258 @@
-//! What each provider does in a way of its own.
+//! Tests of the ways in which single providers depart from their protocol.
 
 use serde_json::{Value, json};
 
-use super::using;
-use crate::support::script::*;
-use crate::support::server::Response;
+use crate::support::http_server::Response;
+use crate::support::script::{Answer, TESTS, plan, read};
 use crate::support::{Ran, World, assert_has, assert_lacks};
 
-fn refusal(status: u16, body: Value) -> Answer {
-    Answer::Raw(Response::json(status, &body))
-}
-
-fn stream(chunks: &[Value]) -> Answer {
-    let events: String = chunks
-        .iter()
-        .map(|chunk| format!(": PROCESSING\n\ndata: {chunk}\n\n"))
-        .collect();
-    Answer::Raw(Response::new(
-        200,
-        "text/event-stream",
-        events + "data: [DONE]\n\n",
-    ))
-}
-
-fn delta(delta: Value, finish: Option<&str>) -> Value {
-    json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]})
-}
-
-/// Gives `answers`, and then a plan.
-fn plan_after(world: &World, mut answers: Vec<Answer>) -> Ran {
-    answers.push(plan(&["a"]));
-    world.finish(
-        world
-            .local_command(answers)
-            .arg("--dry-run")
-            .output()
-            .unwrap(),
-    )
-}
-
-fn looks() -> Answer {
-    Answer::Calls(vec![read("calc.py")])
-}
-
-fn local(provider: &str) -> World {
-    let mut world = using(provider);
-    world.set("LLM_MODEL", &format!("{}/small", provider.to_lowercase()));
+/// Creates a world whose model comes from `provider`. A server that users run themselves has no
+/// default model, so one is named.
+fn world_for(provider: &str) -> World {
+    let mut world = World::new().using(provider);
+    if ["LLAMACPP", "OLLAMA"].contains(&provider) {
+        world.set("LLM_MODEL", &format!("{}/small", provider.to_lowercase()));
+    }
     world
 }
 
+/// Answers with plain JSON instead of a stream.
+fn json_answer(status: u16, body: Value) -> Answer {
+    Answer::Raw(Response::json(status, &body))
+}
+
+/// Answers with an error in the shape that most providers use.
+fn error_answer(status: u16, error: Value) -> Answer {
+    json_answer(status, json!({"error": error}))
+}
+
+/// Answers with a stream of exactly these chunks, each after a comment line.
+fn stream_answer(chunks: &[Value]) -> Answer {
+    let mut stream = String::new();
+    for chunk in chunks {
+        stream += &format!(": PROCESSING\n\ndata: {chunk}\n\n");
+    }
+    stream += "data: [DONE]\n\n";
+    Answer::Raw(Response::new(200, "text/event-stream", stream))
+}
+
+/// Returns one chunk of a Chat Completions stream.
+fn chunk(delta: Value, finish_reason: Option<&str>) -> Value {
+    json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]})
+}
+
+/// Answers with an ordinary, valid tool call.
+fn read_calc() -> Answer {
+    Answer::Calls(vec![read("calc.py")])
+}
+
+/// Does a dry run in which the model gives `answers`, and then a plan.
+fn plan_after(world: &World, mut answers: Vec<Answer>) -> Ran {
+    answers.push(plan(&["a"]));
+    world.dry_run_local(answers)
+}
+
 #[test]
-fn anthropic_pauses_discards_and_gets_more_room_after_a_cut() {
-    let (world, reply) = (using("ANTHROPIC"), |reason, block| {
-        refusal(200, json!({"content": [block], "stop_reason": reason}))
+fn anthropic_resumes_a_pause_drops_a_rejected_call_and_gets_more_tokens_after_a_cut() {
+    let world = world_for("ANTHROPIC");
+    let reply = |stop_reason: &str, block: &Value| {
+        json_answer(200, json!({"content": [block], "stop_reason": stop_reason}))
+    };
+    let paused_text = json!({"type": "text", "text": "PAUSED"});
+    let rejected_call = json!({
+        "type": "tool_use",
+        "id": "t",
+        "name": "decline",
+        "input": {"reason": "Not meant."},
     });
-    let call = json!({"type": "tool_use", "id": "t", "name": "decline", "input": {"reason": "Not meant."}});
     let answers = vec![
-        reply("pause_turn", json!({"type": "text", "text": "PAUSED"})),
-        looks(),
-        reply("schema_enforcement_failed", call),
+        reply("pause_turn", &paused_text),
+        read_calc(),
+        reply("schema_enforcement_failed", &rejected_call),
         Answer::CutOff(read("calc.py")),
     ];
+
     plan_after(&world, answers).expect("planned", 0);
+
     let requests = world.model.requests();
-    assert_eq!(
-        requests[1]["messages"].as_array().unwrap().last().unwrap()["content"],
-        json!([{"type": "text", "text": "PAUSED"}])
-    );
+    let resumed_message = requests[1]["messages"].as_array().unwrap().last().unwrap();
+    assert_eq!(resumed_message["content"], json!([paused_text]));
     assert_has(&world.model.prompt(3), "could not read a tool call");
-    assert_eq!(
-        [&requests[3]["max_tokens"], &requests[4]["max_tokens"]],
-        [32_000, 64_000]
-    );
+    assert_eq!(requests[3]["max_tokens"], 32_000);
+    assert_eq!(requests[4]["max_tokens"], 64_000);
 }
 
 #[test]
-fn every_providers_overflow_starts_a_new_conversation() {
-    let error = |status, error: Value| refusal(status, json!({"error": error}));
-    for (world, overflow) in [
-        (
-            using("ANTHROPIC"),
-            error(400, json!({"message": "prompt is too long: 2 > 1"})),
-        ),
-        (
-            using("ANTHROPIC"),
-            error(
-                400,
-                json!({"message": "thinking is bound to a different conversation"}),
-            ),
-        ),
-        (
-            using("ANTHROPIC"),
-            refusal(
-                200,
-                json!({"content": [], "stop_reason": "model_context_window_exceeded"}),
-            ),
-        ),
-        (
-            using("OPENAI"),
-            stream(&[
-                json!({"type": "error", "code": "context_length_exceeded", "message": "Too long"}),
-            ]),
-        ),
-        (
-            using("MISTRAL"),
-            stream(&[delta(json!({}), Some("model_length"))]),
-        ),
-        (
-            using("GEMINI"),
-            refusal(
-                400,
-                json!([{"error": {"message": "It exceeds the maximum number of tokens allowed"}}]),
-            ),
-        ),
-        (
-            local("LLAMACPP"),
-            error(
-                400,
-                json!({"type": "exceed_context_size_error", "message": "No room", "n_ctx": 4096}),
-            ),
-        ),
+fn every_providers_context_overflow_starts_a_new_conversation() {
+    let too_long = json!({"message": "prompt is too long: 2 > 1"});
+    let stale_thinking = json!({"message": "thinking is bound to a different conversation"});
+    let window_exceeded = json!({"content": [], "stop_reason": "model_context_window_exceeded"});
+    let openai_event =
+        json!({"type": "error", "code": "context_length_exceeded", "message": "Too long"});
+    let mistral_chunk = chunk(json!({}), Some("model_length"));
+    let gemini_errors =
+        json!([{"error": {"message": "It exceeds the maximum number of tokens allowed"}}]);
+    let llama_error =
+        json!({"type": "exceed_context_size_error", "message": "No room", "n_ctx": 4096});
+
+    for (provider, overflow) in [
+        ("ANTHROPIC", error_answer(400, too_long)),
+        ("ANTHROPIC", error_answer(400, stale_thinking)),
+        ("ANTHROPIC", json_answer(200, window_exceeded)),
+        ("OPENAI", stream_answer(&[openai_event])),
+        ("MISTRAL", stream_answer(&[mistral_chunk])),
+        ("GEMINI", json_answer(400, gemini_errors)),
+        ("LLAMACPP", error_answer(400, llama_error)),
     ] {
-        assert_has(
-            &plan_after(&world, vec![looks(), overflow])
-                .expect("planned", 0)
-                .stderr,
-            "the context is full",
-        );
-        assert_has(
-            &world.model.prompt(2),
-            "Call: read_file {\"path\":\"calc.py\"}\nResult: 1\tdef add",
-        );
+        let world = world_for(provider);
+
+        let result = plan_after(&world, vec![read_calc(), overflow]);
+
+        result.expect("planned", 0);
+        assert_has(&result.stderr, "the context is full");
+        // The new conversation opens with a summary of the old one.
+        let summary = "Call: read_file {\"path\":\"calc.py\"}\nResult: 1\tdef add";
+        assert_has(&world.model.prompt(2), summary);
     }
 }
 
 #[test]
-fn a_lasting_error_in_any_shape_is_shown_with_its_remedy() {
-    let jinja = json!({"error": {"code": 500, "message": "tools param requires --jinja flag"}});
-    let filtered = json!({"status": "incomplete", "incomplete_details": {"reason": "content_filter"}, "output": []});
-    for (world, answer, complaint) in [
-        (
-            using("OPENAI"),
-            refusal(
-                429,
-                json!({"error": {"code": "insufficient_quota", "message": "None left"}}),
-            ),
-            "Add credit",
-        ),
-        (
-            using("OPENAI"),
-            stream(&[json!({"type": "response.incomplete", "response": filtered})]),
-            "content filter",
-        ),
-        (
-            using("MISTRAL"),
-            refusal(
-                400,
-                json!({"object": "error", "message": "Flat", "code": "3230"}),
-            ),
-            "(400): Flat",
-        ),
-        (
-            using("GEMINI"),
-            refusal(400, json!([{"error": {"message": "Listed"}}])),
-            "(400): Listed",
-        ),
-        (
-            using("OPENROUTER"),
-            refusal(200, json!({"error": {"code": 402, "message": "Poor"}})),
-            "Add credit",
-        ),
-        (
-            using("OPENROUTER"),
-            stream(&[json!({"error": {"code": 403, "message": "Flagged"}})]),
-            "moderation",
-        ),
-        (
-            local("LLAMACPP"),
-            refusal(500, jinja),
-            "Start llama-server with --jinja",
-        ),
+fn a_permanent_error_in_any_shape_is_shown_with_its_remedy() {
+    let no_quota = json!({"code": "insufficient_quota", "message": "None left"});
+    let filtered = json!({
+        "type": "response.incomplete",
+        "response": {
+            "status": "incomplete",
+            "incomplete_details": {"reason": "content_filter"},
+            "output": [],
+        },
+    });
+    let unwrapped = json!({"object": "error", "message": "Flat", "code": "3230"});
+    let in_a_list = json!([{"error": {"message": "Listed"}}]);
+    let no_credit = json!({"code": 402, "message": "Poor"});
+    let flagged = json!({"error": {"code": 403, "message": "Flagged"}});
+    let no_jinja = json!({"code": 500, "message": "tools param requires --jinja flag"});
+    let jinja_hint = "Start llama-server with --jinja";
+
+    for (provider, answer, expected_message) in [
+        ("OPENAI", error_answer(429, no_quota), "Add credit"),
+        ("OPENAI", stream_answer(&[filtered]), "content filter"),
+        ("MISTRAL", json_answer(400, unwrapped), "(400): Flat"),
+        ("GEMINI", json_answer(400, in_a_list), "(400): Listed"),
+        ("OPENROUTER", error_answer(200, no_credit), "Add credit"),
+        ("OPENROUTER", stream_answer(&[flagged]), "moderation"),
+        ("LLAMACPP", error_answer(500, no_jinja), jinja_hint),
     ] {
-        assert_has(
-            &plan_after(&world, vec![answer])
-                .expect("error", 4)
-                .complaint(),
-            complaint,
-        );
+        let result = plan_after(&world_for(provider), vec![answer]);
+
+        result.expect("error", 4);
+        assert_has(&result.complaint(), expected_message);
     }
 }
 
 #[test]
-fn mistral_sends_objects_chunks_and_no_ids() {
-    let world = using("MISTRAL");
-    let content = json!([{"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}, {"type": "text", "text": "Looking."}]);
-    let call = |path| json!({"id": "null", "index": 0, "function": {"name": "read_file", "arguments": {"path": path}}});
-    let reply = delta(
-        json!({"content": content, "tool_calls": [call("calc.py"), call(TESTS)]}),
-        Some("tool_calls"),
-    );
-    plan_after(
-        &world,
-        vec![stream(&[delta(json!({}), Some("error"))]), stream(&[reply])],
-    )
-    .expect("planned", 0);
-    assert_eq!(
-        world.model.requests()[2]["messages"][2]["content"],
-        "Looking."
-    );
+fn mistral_may_send_content_in_parts_and_calls_with_object_arguments_and_no_ids() {
+    let world = world_for("MISTRAL");
+    let content = json!([
+        {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]},
+        {"type": "text", "text": "Looking."},
+    ]);
+    // Both calls have the same id and the same index.
+    let read_call = |path: &str| {
+        let function = json!({"name": "read_file", "arguments": {"path": path}});
+        json!({"id": "null", "index": 0, "function": function})
+    };
+    let delta = json!({"content": content, "tool_calls": [read_call("calc.py"), read_call(TESTS)]});
+    let failed_stream = stream_answer(&[chunk(json!({}), Some("error"))]);
+    let retried_stream = stream_answer(&[chunk(delta, Some("tool_calls"))]);
+
+    plan_after(&world, vec![failed_stream, retried_stream]).expect("planned", 0);
+
+    let reply_as_sent_back = &world.model.requests()[2]["messages"][2];
+    assert_eq!(reply_as_sent_back["content"], "Looking.");
     assert_has(&world.model.results()[1], "class CalcTest");
 }
 
 #[test]
-fn groq_is_prompted_again_a_few_times_and_asked_for_less() {
-    let world = using("GROQ");
-    let malformed = json!({"error": {"code": "tool_use_failed", "message": "Failed to call", "failed_generation": "<f>"}});
-    let too_large = || {
-        refusal(
-            413,
-            json!({"error": {"code": "rate_limit_exceeded", "message": "Limit 8000"}}),
-        )
-    };
-    let stopped = stream(&[json!({"choices": [], "x_groq": {"error": "over_capacity"}})]);
+fn groq_is_prompted_again_after_a_failed_call_and_asked_for_fewer_tokens() {
+    let world = world_for("GROQ");
+    let failed_call = json!({
+        "code": "tool_use_failed",
+        "message": "Failed to call",
+        "failed_generation": "<f>",
+    });
+    let too_large = json!({"code": "rate_limit_exceeded", "message": "Limit 8000"});
+    let over_capacity = json!({"choices": [], "x_groq": {"error": "over_capacity"}});
     let answers = vec![
-        refusal(400, malformed.clone()),
-        stream(std::slice::from_ref(&malformed)),
-        stopped,
-        looks(),
-        too_large(),
-        too_large(),
+        error_answer(400, failed_call.clone()),
+        stream_answer(&[json!({"error": failed_call})]),
+        stream_answer(&[over_capacity]),
+        read_calc(),
+        error_answer(413, too_large.clone()),
+        error_answer(413, too_large),
     ];
-    let ran = plan_after(&world, answers);
-    ["(over_capacity). Trying again", "full (Limit 8000)"]
-        .iter()
-        .for_each(|part| assert_has(&ran.expect("planned", 0).stderr, part));
+
+    let recovered = plan_after(&world, answers);
+
+    recovered.expect("planned", 0);
+    assert_has(&recovered.stderr, "(over_capacity). Trying again");
+    assert_has(&recovered.stderr, "full (Limit 8000)");
     assert_has(&world.model.prompt(1), "could not read a tool call");
     assert_eq!(world.model.requests()[6]["max_tokens"], 2048);
 
-    let ran = plan_after(
-        &world,
-        (0..3).map(|_| refusal(400, malformed.clone())).collect(),
-    );
-    assert_has(
-        &ran.expect("failed", 1).complaint(),
-        "without a whole tool call",
-    );
+    // Three failed calls in a row end the run.
+    let answers = (0..3).map(|_| error_answer(400, failed_call.clone()));
+    let abandoned = plan_after(&world, answers.collect());
+
+    abandoned.expect("failed", 1);
+    assert_has(&abandoned.complaint(), "without a whole tool call");
 }
 
 #[test]
-fn openrouter_gets_its_reasoning_back_and_says_what_it_charged() {
-    let world = using("OPENROUTER");
-    let piece = |text, signature: Option<&str>| json!({"type": "reasoning.text", "index": 0, "text": text, "signature": signature});
-    let sealed = json!({"type": "reasoning.encrypted", "index": 1, "data": "x"});
-    let reasoning = [
-        piece("Let me ", None),
-        piece("plan.", Some("signed")),
-        sealed.clone(),
-    ];
-    let mut chunks: Vec<_> = reasoning
-        .iter()
-        .map(|detail| delta(json!({"reasoning_details": [detail]}), None))
-        .collect();
-    let call = json!({"index": 0, "id": "a", "function": {"name": "read_file", "arguments": "{\"path\": \"calc.py\"}"}});
-    chunks.push(delta(json!({"tool_calls": [call]}), Some("tool_calls")));
-    chunks.push(
+fn openrouter_gets_its_reasoning_back_and_its_reported_cost_is_used() {
+    let world = world_for("OPENROUTER");
+    let reasoning_text = |text: &str, signature: Option<&str>| {
+        json!({
+            "type": "reasoning.text",
+            "index": 0,
+            "text": text,
+            "signature": signature,
+        })
+    };
+    let encrypted = json!({"type": "reasoning.encrypted", "index": 1, "data": "x"});
+    let reasoning_chunk = |detail: Value| chunk(json!({"reasoning_details": [detail]}), None);
+    let function = json!({"name": "read_file", "arguments": "{\"path\": \"calc.py\"}"});
+    let call = json!({"index": 0, "id": "a", "function": function});
+    let chunks = [
+        reasoning_chunk(reasoning_text("Let me ", None)),
+        reasoning_chunk(reasoning_text("plan.", Some("signed"))),
+        reasoning_chunk(encrypted.clone()),
+        chunk(json!({"tool_calls": [call]}), Some("tool_calls")),
         json!({"choices": [], "usage": {"prompt_tokens": 9, "completion_tokens": 1, "cost": 2.0}}),
-    );
-    let ran = plan_after(&world, vec![stream(&chunks), stream(&chunks)]);
-    assert_has(
-        &ran.expect("failed", 1).complaint(),
-        "spent $4.00 of its $5",
-    );
-    assert_eq!(
-        world.model.requests()[1]["messages"][2]["reasoning_details"],
-        json!([piece("Let me plan.", Some("signed")), sealed])
-    );
+    ];
+
+    let result = plan_after(&world, vec![stream_answer(&chunks), stream_answer(&chunks)]);
+
+    // A third reply at $2 would go over the default budget.
+    result.expect("failed", 1);
+    assert_has(&result.complaint(), "spent $4.00 of its $5");
+    let reply_as_sent_back = &world.model.requests()[1]["messages"][2];
+    let joined_reasoning = json!([reasoning_text("Let me plan.", Some("signed")), encrypted]);
+    assert_eq!(reply_as_sent_back["reasoning_details"], joined_reasoning);
 }
 
 #[test]
-fn a_prompt_that_ollama_cut_is_noticed() {
-    let world = local("OLLAMA");
+fn a_prompt_that_ollama_silently_cut_is_noticed() {
+    // The fake reports 1,000 input tokens, which is far too few for this issue.
+    let world = world_for("OLLAMA");
     world.put("issue.md", format!("Long\n\n{}", "word ".repeat(4000)));
-    assert_has(
-        &plan_after(&world, vec![]).expect("planned", 0).stderr,
-        "Raise OLLAMA_CONTEXT_LENGTH",
-    );
-    ["tool_choice", "\"n\":"]
-        .iter()
-        .for_each(|field| assert_lacks(&world.model.requests()[0].to_string(), field));
+
+    let result = plan_after(&world, vec![]);
+
+    result.expect("planned", 0);
+    assert_has(&result.stderr, "Raise OLLAMA_CONTEXT_LENGTH");
+    // Ollama does not support these two fields.
+    let request = world.model.requests()[0].to_string();
+    assert_lacks(&request, "tool_choice");
+    assert_lacks(&request, "\"n\":");
 }

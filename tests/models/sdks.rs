@@ -1,15 +1,17 @@
-//! The providers' own SDKs as judges. Each sends our requests again, checked against its types, and
-//! reads the same streams strictly. It must send what we sent and find what we found.
+//! Compares the product with the providers' official SDKs.
+//!
+//! Each SDK checks the product's requests against its types, sends them again, and reads the same
+//! streams strictly. It must send what the product sent, and read what the product read.
 
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::using;
+use crate::support::World;
 use crate::support::machine::{PROJECT, fetched, output};
 use crate::support::model::KEY;
-use crate::support::script::*;
+use crate::support::script::{Answer, plan, read};
 
 fn script() -> Vec<Answer> {
     vec![
@@ -19,17 +21,45 @@ fn script() -> Vec<Answer> {
     ]
 }
 
-/// An SDK may add its defaults.
-fn covers(theirs: &Value, ours: &Value) -> bool {
-    match (theirs, ours) {
-        (Value::Object(_), Value::Object(fields)) => {
-            fields.iter().all(|(key, own)| covers(&theirs[key], own))
+/// Returns whether `whole` equals `part`, apart from extra fields in objects at any depth.
+fn is_superset(whole: &Value, part: &Value) -> bool {
+    match (whole, part) {
+        (Value::Object(_), Value::Object(fields)) => fields
+            .iter()
+            .all(|(key, value)| is_superset(&whole[key], value)),
+        (Value::Array(whole_items), Value::Array(part_items)) => {
+            let mut pairs = whole_items.iter().zip(part_items);
+            whole_items.len() == part_items.len()
+                && pairs.all(|(whole, part)| is_superset(whole, part))
         }
-        (Value::Array(items), Value::Array(own)) => {
-            items.len() == own.len() && items.iter().zip(own).all(|(a, b)| covers(a, b))
-        }
-        _ => theirs == ours,
+        _ => whole == part,
     }
+}
+
+/// Puts a reply from the journal into the form that `sdk_judge.py` prints.
+fn summarise_reply(reply: &Value) -> Value {
+    let text = reply["text"].as_str().unwrap().trim();
+    let calls: Vec<_> = reply["calls"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|call| [&call["name"], &call["arguments"]])
+        .collect();
+    let usage = &reply["usage"];
+    json!([text, calls, usage["input_tokens"], usage["output_tokens"]])
+}
+
+/// Sends `requests` to the fake model through an SDK, and returns the replies as the SDK read them.
+fn replay_through_sdk(world: &World, python: &Path, sdk: &str, requests: &Value) -> Value {
+    world.model.script(script());
+    let requests_file = world.put("requests.json", requests.to_string());
+    let mut command = Command::new(python);
+    command
+        .env_clear()
+        .arg(Path::new(PROJECT).join("tests/tools/sdk_judge.py"))
+        .args([sdk, &world.model.server.url, KEY])
+        .arg(requests_file);
+    serde_json::from_str(&output(&mut command)).unwrap()
 }
 
 #[test]
@@ -44,52 +74,26 @@ fn the_official_sdks_agree_on_requests_and_streams() {
         ("MISTRAL", "mistral"),
         ("GROQ", "groq"),
     ] {
-        let mut world = using(provider);
+        let mut world = World::new().using(provider);
         world.set("MAX_TOKENS", "2000");
-        let ran = world.finish(
-            world
-                .local_command(script())
-                .arg("--dry-run")
-                .output()
-                .unwrap(),
-        );
-        let (ours, journal) = (
-            world.model.requests(),
-            ran.expect("planned", 0).journal(&world),
-        );
-        let found = journal
+        let result = world.dry_run_local(script());
+        result.expect("planned", 0);
+        let product_requests = json!(world.model.requests());
+        let product_replies: Value = result
+            .journal(&world)
             .iter()
             .filter_map(|event| event.get("reply"))
-            .map(|reply| {
-                let calls: Vec<_> = reply["calls"]
-                    .as_array()
-                    .unwrap()
-                    .iter()
-                    .map(|call| [&call["name"], &call["arguments"]])
-                    .collect();
-                json!([
-                    reply["text"].as_str().unwrap().trim(),
-                    calls,
-                    reply["usage"]["input_tokens"],
-                    reply["usage"]["output_tokens"]
-                ])
-            });
+            .map(summarise_reply)
+            .collect();
 
-        world.model.script(script());
-        let mut judge = Command::new(&python);
-        judge
-            .env_clear()
-            .arg(Path::new(PROJECT).join("tests/tools/sdk_judge.py"))
-            .args([sdk, &world.model.server.url, KEY]);
-        let theirs: Value = serde_json::from_str(&output(
-            judge.arg(world.put("requests.json", json!(ours).to_string())),
-        ))
-        .unwrap();
-        assert_eq!(theirs, found.collect::<Value>(), "{sdk}");
+        let sdk_replies = replay_through_sdk(&world, &python, sdk, &product_requests);
+
+        assert_eq!(sdk_replies, product_replies, "{sdk}");
+        // An SDK may add its defaults to a request.
+        let sdk_requests = json!(world.model.requests());
         assert!(
-            covers(&json!(world.model.requests()), &json!(ours)),
-            "{sdk} sent {:#}",
-            json!(world.model.requests())
+            is_superset(&sdk_requests, &product_requests),
+            "{sdk} sent {sdk_requests:#}"
         );
     }
 }

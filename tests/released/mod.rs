@@ -1,103 +1,89 @@
-//! What earlier releases made must keep working. A folder here is written once, by the release that brought its
-//! formats. If one of these tests fails, mend or migrate in the product, and leave the samples as they are.
+//! Tests that what earlier releases wrote keeps working.
+//!
+//! A folder of samples here is written once, by the release that introduced its formats. If one of
+//! these tests fails, fix the product or add a migration to it. Never change the samples.
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::server::runs;
 use crate::support::machine::{PROJECT, files_under, git};
-use crate::support::script::*;
-use crate::support::served::Served;
-use crate::support::{World, assert_has};
+use crate::support::script::{REGRESSION_TEST, approve, finish, plan};
+use crate::support::serve::Served;
+use crate::support::{World, assert_has, assert_lacks};
 
-/// Stands in the samples for the fake GitHub's address.
-const GITHUB: &str = "http://github.invalid";
+/// The samples have this in place of the fake GitHub's URL, which differs in every test.
+const GITHUB_PLACEHOLDER: &str = "http://github.invalid";
 
-fn sample(path: &str) -> PathBuf {
+fn sample_path(path: &str) -> PathBuf {
     Path::new(PROJECT).join("tests/released/v1").join(path)
 }
 
+/// Returns the first 16 hex digits of the SHA-256 of all the parts together.
 fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
-    format!(
-        "{:.16x}",
-        parts
-            .into_iter()
-            .fold(Sha256::new(), Sha256::chain_update)
-            .finalize()
-    )
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update(part);
+    }
+    format!("{:.16x}", hasher.finalize())
 }
 
-/// With the samples' repository on its GitHub, and the folder `from` copied to `to`.
-fn world_with(from: &str, to: &str) -> World {
+/// Creates a world whose GitHub has the samples' repository, and copies one folder of samples to
+/// `destination` in it.
+fn world_with_samples(sample_folder: &str, destination: &str) -> World {
     let world = World::new();
-    git(
-        &world.github.remote,
-        &[
-            "fetch",
-            "--quiet",
-            sample("project.bundle").to_str().unwrap(),
-            "+trunk:trunk",
-        ],
-    );
-    for (path, bytes) in files_under(&sample(from)) {
-        let bytes = String::from_utf8(bytes).map_or_else(
-            |binary| binary.into_bytes(),
-            |text| text.replace(GITHUB, &world.github.server.url).into(),
-        );
-        world.put(
-            Path::new(to)
-                .join(path.strip_prefix(sample(from)).unwrap())
-                .to_str()
-                .unwrap(),
-            bytes,
-        );
+    let bundle = sample_path("project.bundle");
+    let fetch = ["fetch", "--quiet", bundle.to_str().unwrap(), "+trunk:trunk"];
+    git(&world.github.remote, &fetch);
+
+    let source = sample_path(sample_folder);
+    for (path, bytes) in files_under(&source) {
+        let contents = match str::from_utf8(&bytes) {
+            Ok(text) => text
+                .replace(GITHUB_PLACEHOLDER, &world.github.server.url)
+                .into_bytes(),
+            Err(_) => bytes,
+        };
+        let target = Path::new(destination).join(path.strip_prefix(&source).unwrap());
+        world.put(target.to_str().unwrap(), contents);
     }
     world
 }
 
-/// The samples hold one run that was verified and turned down, and one that was killed after its edits.
-fn check_served_runs(world: &World) {
+/// Starts a server on the samples' two runs. It must finish the newer one, which was killed after
+/// its edits, and show the older one, which was verified and then rejected.
+fn assert_server_takes_up_sample_runs(world: &World) {
     world.model.script([finish(), approve()]);
     let server = Served::start(world, &[]);
-    let [killed, ended] =
-        [0, 1].map(|at| runs(&server, "")[at]["run_id"].as_str().unwrap().to_owned());
-    assert_eq!(
-        server.once(&killed, "done")["pr_url"],
-        world.github.only_pull()["html_url"]
-    );
-    assert_eq!(
-        server.get(&format!("/run/{ended}")).json["evidence"]["fixed"][0]["id"],
-        REGRESSION_TEST
-    );
-    assert_has(
-        &server.get(&format!("/run/{ended}/diff")).text,
-        "+    return a + b",
-    );
+    let runs = server.list_runs("");
+    let killed_id = runs[0]["run_id"].as_str().unwrap();
+    let rejected_id = runs[1]["run_id"].as_str().unwrap();
+
+    let resumed_run = server.wait_for_state(killed_id, "done");
+    assert_eq!(resumed_run["pr_url"], world.github.only_pull()["html_url"]);
+
+    let rejected_run = server.get_run(rejected_id);
+    assert_eq!(rejected_run["evidence"]["fixed"][0]["id"], REGRESSION_TEST);
+    assert_has(&server.get_diff(rejected_id), "+    return a + b");
 }
 
 #[test]
 fn the_samples_are_as_they_were_released() {
-    assert_eq!(
-        digest(files_under(&sample("")).into_values()),
-        "f18392f595c4f225"
-    );
+    let contents = files_under(&sample_path("")).into_values();
+
+    assert_eq!(digest(contents), "f18392f595c4f225");
 }
 
 #[test]
-fn the_contract_has_changed_only_in_its_comments() {
-    let text = String::from_utf8(
-        files_under(&Path::new(PROJECT).join("wit"))
-            .into_values()
-            .flatten()
-            .collect(),
-    );
-    let text = text.unwrap();
+fn the_plugin_interface_has_changed_only_in_its_comments() {
+    let files = files_under(&Path::new(PROJECT).join("wit"));
+    let text = String::from_utf8(files.into_values().flatten().collect()).unwrap();
+
     let words = text
         .lines()
         .filter(|line| !line.trim_start().starts_with("//"))
         .flat_map(str::split_whitespace);
+
     assert_eq!(
         digest(words),
         "ead79780dd67ee23",
@@ -106,89 +92,84 @@ fn the_contract_has_changed_only_in_its_comments() {
 }
 
 #[test]
-fn a_component_of_each_world_works_with_its_pin_and_its_grant() {
-    let world = world_with("skills-home", "own");
+fn a_component_of_each_wit_world_works_with_its_pin_and_its_grant() {
+    let world = world_with_samples("skills-home", "own");
+
     for name in ["json-tools", "make-context", "shell-runner"] {
+        let folder = format!("own/skills/{name}");
         world
-            .run(&["skills", "check", &format!("own/skills/{name}"), "--grant"])
+            .run(&["skills", "check", &folder, "--grant"])
             .expect("passed", 0);
     }
-    let listed = world.run(&["skills", "list"]).json;
-    let tool = listed["skills"]
-        .as_array()
-        .unwrap()
+
+    let listing = world.run(&["skills", "list"]).json;
+    let skills = listing["skills"].as_array().unwrap();
+    let tool = skills
         .iter()
         .find(|skill| skill["name"] == "json-tools")
         .unwrap();
-    assert_eq!(
-        json!([tool["pin"]["source"], tool["modified"], tool["granted"]]),
-        json!(["octo/kit", false, true])
-    );
+    assert_eq!(tool["pin"]["source"], "octo/kit");
+    assert_eq!(tool["modified"], false);
+    assert_eq!(tool["granted"], true);
 }
 
 #[test]
-fn the_server_takes_up_its_queue_journals_and_checkpoints() {
-    let world = world_with("server-home", "own");
-    check_served_runs(&world);
-    let ended = world.run(&["runs", "list"]).json["runs"][1]["run_id"].clone();
-    let shown = world.run(&["runs", "show", ended.as_str().unwrap()]).json;
-    assert_eq!(
-        [&shown["status"], &shown["usage"]["input_tokens"]],
-        [&json!("verified"), &json!(4000)]
-    );
+fn a_server_takes_up_its_queue_journals_and_checkpoints() {
+    let world = world_with_samples("server-home", "own");
+
+    assert_server_takes_up_sample_runs(&world);
+
+    // The command line reads the older run's journal too.
+    let listing = world.run(&["runs", "list"]).json;
+    let older_id = listing["runs"][1]["run_id"].as_str().unwrap();
+    let older_run = world.run(&["runs", "show", older_id]).json;
+    assert_eq!(older_run["status"], "verified");
+    assert_eq!(older_run["usage"]["input_tokens"], 4000);
 }
 
 #[cfg(feature = "fleet")]
 #[test]
-fn so_does_a_server_on_postgres() {
-    use crate::support::fleet::{Daemon, ask_postgres};
-    let mut world = world_with("postgres", "dump");
+fn a_server_takes_up_its_queue_journals_and_checkpoints_from_postgresql() {
+    use crate::support::fleet::{Daemon, run_sql};
+
+    let mut world = world_with_samples("postgres", "dump");
     let Some(_postgres) = Daemon::postgres(&mut world) else {
         return;
     };
-    let hex = |text: &str| {
-        text.bytes()
-            .map(|byte| format!("{byte:02x}"))
-            .collect::<String>()
-    };
+    // The dump has files in hex, and the placeholder must be replaced inside those too.
+    let hex = |text: &str| -> String { text.bytes().map(|byte| format!("{byte:02x}")).collect() };
     let dump = std::fs::read_to_string(world.root.join("dump/database.sql")).unwrap();
-    let dump = world.put(
-        "dump/database.sql",
-        dump.replace(&hex(GITHUB), &hex(&world.github.server.url)),
-    );
-    ask_postgres(&world, &format!("\\i {}", dump.display()));
-    check_served_runs(&world);
+    let dump = dump.replace(&hex(GITHUB_PLACEHOLDER), &hex(&world.github.server.url));
+    let dump_path = world.put("dump/database.sql", dump);
+    run_sql(&world, &format!("\\i {}", dump_path.display()));
+
+    assert_server_takes_up_sample_runs(&world);
 }
 
 #[test]
-fn the_settings_files_are_read() {
-    let mut world = world_with("settings", ".");
+fn the_settings_files_are_read_without_a_warning() {
+    let mut world = world_with_samples("settings", ".");
+    // The variable would override the model that the sample settings name.
     world.variables.remove("LLM_MODEL");
     world.commit();
-    let ran = world.finish(
-        world
-            .local_command(vec![plan(&["a"])])
-            .arg("--dry-run")
-            .output()
-            .unwrap(),
-    );
-    assert!(
-        !ran.expect("planned", 0).stderr.contains("warning"),
-        "{}",
-        ran.stderr
-    );
+
+    let result = world.dry_run_local(vec![plan(&["a"])]);
+
+    result.expect("planned", 0);
+    assert_lacks(&result.stderr, "warning");
     assert_eq!(world.model.requests()[0]["model"], "released");
-    ["by the command `sh check`", "framework: Released"]
-        .iter()
-        .for_each(|part| assert_has(&world.model.prompt(0), part));
+    let prompt = world.model.prompt(0);
+    assert_has(&prompt, "by the command `sh check`");
+    assert_has(&prompt, "framework: Released");
 }
 
 #[test]
-fn an_evaluation_keeps_its_results() {
-    let world = world_with("evaluation", ".");
-    assert_eq!(
-        world.run(&["eval", "data.jsonl"]).expect("done", 0).json["totals"]["verified_and_resolved"],
-        1
-    );
+fn an_evaluation_reuses_its_stored_results() {
+    let world = world_with_samples("evaluation", ".");
+
+    let result = world.run(&["eval", "data.jsonl"]);
+
+    result.expect("done", 0);
+    assert_eq!(result.json["totals"]["verified_and_resolved"], 1);
     assert_eq!(world.model.requests().len(), 0);
 }

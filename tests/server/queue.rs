@@ -1,139 +1,128 @@
-//! The queue's limits, and outlasting crashes.
+//! Tests of the queue's limits, and of how the queue survives crashes.
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::*;
+use crate::support::machine::child_processes;
+use crate::support::script::{always_fixes, approve, finish};
+use crate::support::serve::{Served, WEBHOOK_SECRET, labelled};
+use crate::support::stall::{stall_after_edits, wait_until_stalled};
+use crate::support::{World, assert_has};
 
 #[test]
 fn a_server_that_is_killed_or_stopped_goes_on_where_it_was() {
-    for signal in [Signal::KILL, Signal::TERM] {
+    for (signal, expected_exit_code) in [(Signal::KILL, None), (Signal::TERM, Some(0))] {
         let world = World::new();
-        stall(&world);
+        stall_after_edits(&world);
         let mut server = Served::start(&world, &["--workers", "1"]);
-        let run_ids = [42, 100].map(|issue| ask(&server, issue).run_id());
-        until_stalled(&world);
-        assert_has(
-            &world
-                .run(&["serve", "--port", "0"])
-                .expect("error", 2)
-                .complaint(),
-            "another server uses",
-        );
+        let running_id = server.request_run(42).accepted_run_id();
+        let queued_id = server.request_run(100).accepted_run_id();
+        wait_until_stalled(&world);
+
+        // While the first server lives, no second one may use its home.
+        let second_server = world.run(&["serve", "--port", "0"]);
+        second_server.expect("error", 2);
+        assert_has(&second_server.complaint(), "another server uses");
+
         kill_process(Pid::from_child(&server.process), signal).unwrap();
-        assert_eq!(
-            server.process.wait().unwrap().code(),
-            (signal == Signal::TERM).then_some(0)
-        );
+        assert_eq!(server.process.wait().unwrap().code(), expected_exit_code);
 
         world.model.think(always_fixes);
         let server = Served::start(&world, &["--workers", "1"]);
-        run_ids.iter().for_each(|run_id| {
-            assert_eq!(server.once(run_id, "done")["agent_status"], "pr_created")
-        });
-        assert_eq!(
-            (
-                world.github.state().pulls.len(),
-                world.model.requests().len()
-            ),
-            (2, 2 + 4)
-        );
+        server.assert_opens_pull_request(&running_id);
+        server.assert_opens_pull_request(&queued_id);
+        assert_eq!(world.github.state().pulls.len(), 2);
+        // The interrupted run makes only its last two requests, and the queued run all four.
+        assert_eq!(world.model.requests().len(), 2 + 4);
     }
 }
 
 #[test]
 fn a_worker_that_dies_is_started_again() {
     let world = World::new();
-    stall(&world);
+    stall_after_edits(&world);
     let server = Served::start(&world, &[]);
-    let run_id = ask(&server, 42).run_id();
-    until_stalled(&world);
+    let run_id = server.request_run(42).accepted_run_id();
+    wait_until_stalled(&world);
     world.model.script([finish(), approve()]);
-    let threads = std::fs::read_dir(format!("/proc/{}/task", server.process.id()))
-        .unwrap()
-        .flatten();
-    let children: String = threads
-        .filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok())
-        .collect();
-    kill_process(
-        Pid::from_raw(children.trim().parse().unwrap()).unwrap(),
-        Signal::KILL,
-    )
-    .unwrap();
-    assert_eq!(server.once(&run_id, "done")["agent_status"], "pr_created");
+    let workers = child_processes(&server.process);
+    assert_eq!(workers.len(), 1);
+
+    kill_process(workers[0], Signal::KILL).unwrap();
+
+    server.assert_opens_pull_request(&run_id);
 }
 
 #[test]
 fn a_full_queue_says_so_and_one_issue_takes_one_place() {
     let mut world = World::new();
-    world.set("GITHUB_WEBHOOK_SECRET", HOOK_SECRET);
-    stall(&world);
+    world.set("GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET);
+    stall_after_edits(&world);
     let server = Served::start(&world, &["--workers", "1", "--max-queued", "1"]);
-    let first = ask(&server, 42).run_id();
-    until_stalled(&world);
-    let second = ask(&server, 100).run_id();
-    assert_eq!(
-        [ask(&server, 42).run_id(), ask(&server, 100).run_id()],
-        [first, second.clone()]
-    );
-    for refused in [
-        ask(&server, 101),
-        server.deliver("issues", "a", &labelled(101)),
-    ] {
-        assert_eq!(
-            (refused.status, refused.headers.contains_key("retry-after")),
-            (429, true)
-        );
-        assert_has(&refused.text, "the queue is full");
+    let running_id = server.request_run(42).accepted_run_id();
+    wait_until_stalled(&world);
+    let queued_id = server.request_run(100).accepted_run_id();
+
+    // Asking again for either issue gives the run that it already has.
+    assert_eq!(server.request_run(42).accepted_run_id(), running_id);
+    assert_eq!(server.request_run(100).accepted_run_id(), queued_id);
+
+    let by_api = server.request_run(101);
+    let by_webhook = server.deliver("issues", "a", &labelled(101));
+    for refusal in [by_api, by_webhook] {
+        assert_eq!(refusal.status, 429);
+        assert!(refusal.headers.contains_key("retry-after"));
+        assert_has(&refusal.text, "the queue is full");
     }
-    assert_eq!(
-        server.get(&format!("/run/{second}")).json["agent_status"],
-        "queued"
-    );
-    server.post(&format!("/run/{second}/cancel"), json!({}));
-    server.deliver("issues", "a", &labelled(101)).run_id();
+    assert_eq!(server.get_run(&queued_id)["agent_status"], "queued");
+
+    // Once there is room, the refused delivery is accepted, and is not taken for a duplicate.
+    server.post_action(&queued_id, "cancel");
+    let redelivery = server.deliver("issues", "a", &labelled(101));
+    redelivery.accepted_run_id();
 }
 
 #[test]
 fn the_daily_spend_holds_across_workers_and_restarts() {
-    let world = World::new();
-    world.put(
-        "own/config.toml",
-        "max_cost = 5\n[server]\ndaily_spend = 6.5\n[models]\n\"local/fake\" = { input = 0, output = 20000 }",
+    // At this price a reply costs $1, so a whole run costs $4.
+    let settings = concat!(
+        "max_cost = 5\n",
+        "[server]\n",
+        "daily_spend = 6.5\n",
+        "[models]\n",
+        "\"local/fake\" = { input = 0, output = 20000 }",
     );
+    let world = World::new();
+    world.put("own/config.toml", settings);
     world.model.think(always_fixes);
     let server = Served::start(&world, &[]);
-    let [first, second, third] = [100, 101, 102].map(|issue| ask(&server, issue).run_id());
-    assert_eq!(server.once(&first, "done")["cost_usd"], 4.0);
-    assert_has(
-        server.once(&second, "done")["reason"].as_str().unwrap(),
-        "spent $2.00 of its $2.5",
-    );
-    drop(server);
+    let first_id = server.request_run(100).accepted_run_id();
+    let second_id = server.request_run(101).accepted_run_id();
+    let third_id = server.request_run(102).accepted_run_id();
 
+    // The second run gets only what the first has left of the day's limit.
+    let first_run = server.wait_for_state(&first_id, "done");
+    assert_eq!(first_run["cost_usd"], 4.0);
+    let second_run = server.wait_for_state(&second_id, "done");
+    let reason = second_run["reason"].as_str().unwrap();
+    assert_has(reason, "spent $2.00 of its $2.5");
+
+    drop(server);
     let server = Served::start(&world, &[]);
-    assert_has(&ask(&server, 103).text, "today's spending limit is reached");
-    assert_eq!(
-        (
-            &server.get("/summary").json["spent_today"],
-            world.model.requests().len()
-        ),
-        (&json!(6.0), 6)
-    );
-    assert_eq!(server.get(&format!("/run/{third}")).json["state"], "queued");
+    let refusal = server.request_run(103);
+    assert_has(&refusal.text, "today's spending limit is reached");
+    assert_eq!(server.get("/summary").json["spent_today"], 6.0);
+    assert_eq!(world.model.requests().len(), 6);
+    assert_eq!(server.get_run(&third_id)["state"], "queued");
 }
 
 #[test]
-fn a_damaged_ledger_is_named() {
+fn the_error_for_a_damaged_ledger_names_its_file() {
     let world = World::new();
-    world.put(
-        "own/server/ledger.sqlite",
-        "not a database, and long enough to be taken for one's header",
-    );
-    assert_has(
-        &world
-            .run(&["serve", "--port", "0"])
-            .expect("error", 4)
-            .complaint(),
-        "ledger.sqlite",
-    );
+    let garbage = "not a database, and long enough to be taken for one's header";
+    world.put("own/server/ledger.sqlite", garbage);
+
+    let result = world.run(&["serve", "--port", "0"]);
+
+    result.expect("error", 4);
+    assert_has(&result.complaint(), "ledger.sqlite");
 }

@@ -1,31 +1,84 @@
-//! GitHub's deliveries.
+//! Tests of GitHub's webhook deliveries: which ones start a run, and what the issue is told.
 
-use std::collections::BTreeMap;
+use std::fs;
 
-use super::*;
+use serde_json::{Value, json};
+
 use crate::support::emulator::Emulator;
 use crate::support::github::Mishap;
-use crate::support::machine::fetched;
-use crate::support::server::Response;
+use crate::support::http_server::Response;
+use crate::support::machine::{fetched, wait_until};
+use crate::support::script::{Answer, approve, cycle, decline, good_fix, replace};
+use crate::support::serve::{Served, WEBHOOK_SECRET, deliver, labelled, send};
+use crate::support::stall::{stall_after_edits, wait_until_stalled};
+use crate::support::{World, assert_has, assert_lacks};
 
-fn hooked() -> World {
+fn world_with_webhook() -> World {
     let mut world = World::new();
-    world.set("GITHUB_WEBHOOK_SECRET", HOOK_SECRET);
+    world.set("GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET);
     world
 }
 
-fn with(mut payload: Value, changes: Value) -> Value {
+/// Returns `payload` with the top-level fields of `changes` added or replaced.
+fn merged(mut payload: Value, changes: Value) -> Value {
+    let fields = payload.as_object_mut().unwrap();
+    fields.extend(changes.as_object().unwrap().clone());
     payload
-        .as_object_mut()
-        .unwrap()
-        .extend(changes.as_object().unwrap().clone());
-    payload
+}
+
+/// Returns the payload for a new comment by `octo` on issue 42.
+fn comment_payload(body: &str) -> Value {
+    let changes = json!({"action": "created", "comment": {"body": body}});
+    merged(labelled(42), changes)
+}
+
+fn sent_by(login: &str, payload: Value) -> Value {
+    merged(payload, json!({"sender": {"login": login}}))
+}
+
+/// Sends a delivery that must start a run, and returns that run once it is done.
+#[track_caller]
+fn deliver_and_wait(server: &Served, event: &str, delivery_id: &str, payload: &Value) -> Value {
+    let reply = server.deliver(event, delivery_id, payload);
+    server.wait_for_state(&reply.accepted_run_id(), "done")
+}
+
+#[track_caller]
+fn assert_is_ignored(
+    server: &Served,
+    event: &str,
+    delivery_id: &str,
+    payload: &Value,
+    reason: &str,
+) {
+    let reply = server.deliver(event, delivery_id, payload);
+    assert_eq!(reply.status, 200, "{}", reply.text);
+    assert_eq!(reply.json["action"], "ignored", "{}", reply.text);
+    assert_has(&reply.text, reason);
+}
+
+/// Makes GitHub fail the next time that it is asked whether a user may write.
+fn fail_next_permission_check(world: &World) {
+    world.github.state().mishaps.push(Mishap {
+        route: "GET /collaborators",
+        response: Response::json(400, &json!({})),
+        takes_effect: false,
+    });
+}
+
+fn comment_body(world: &World, index: usize) -> String {
+    let state = world.github.state();
+    state.comments[index]["body"].as_str().unwrap().to_owned()
 }
 
 #[test]
 fn a_label_gives_a_pull_request_for_the_text_as_labelled_and_one_comment() {
-    let world = hooked();
-    let comment = |id, body, updated| json!({"id": id, "body": body, "updated_at": updated, "user": {"login": "stranger"}});
+    // The label is set on 2 January. After that, the issue and the second comment are edited.
+    let world = world_with_webhook();
+    let comment = |id: u64, body: &str, updated_at: &str| {
+        let user = json!({"login": "stranger"});
+        json!({"id": id, "body": body, "updated_at": updated_at, "user": user})
+    };
     world.github.state().issue["body"] = json!("EDITED");
     world.github.state().comments = vec![
         comment(1, "Seen.", "2026-01-01T00:00:00Z"),
@@ -33,370 +86,313 @@ fn a_label_gives_a_pull_request_for_the_text_as_labelled_and_one_comment() {
     ];
     world.model.script(good_fix());
     let server = Served::start(&world, &[]);
+
+    // GitHub sends the payload as a form, unless the webhook is set to JSON.
     let form = url::form_urlencoded::Serializer::new(String::new())
         .append_pair("payload", &labelled(42).to_string())
         .finish();
-    let run_id = deliver(&server.url, "issues", "first", form)
-        .unwrap()
-        .run_id();
-    let run = server.once(&run_id, "done");
+    let reply = deliver(&server.url, "issues", "first", form).unwrap();
+    let run_id = reply.accepted_run_id();
+    let run = server.wait_for_state(&run_id, "done");
 
-    ["As labelled.", "Seen."]
-        .iter()
-        .for_each(|part| assert_has(&world.model.prompt(0), part));
-    assert_lacks(&world.model.prompt(0), "EDITED");
-    let (comments, requests) = {
-        let state = world.github.state();
-        (state.comments.clone(), state.requests.clone())
-    };
-    assert_has(
-        comments[2]["body"].as_str().unwrap(),
-        &format!("has opened <{}>", run["pr_url"].as_str().unwrap()),
-    );
-    assert_eq!(
-        (
-            comments.len(),
-            requests
-                .iter()
-                .filter(|route| route.starts_with("PATCH"))
-                .count()
-        ),
-        (3, 2)
-    );
+    let prompt = world.model.prompt(0);
+    assert_has(&prompt, "As labelled.");
+    assert_has(&prompt, "Seen.");
+    assert_lacks(&prompt, "EDITED");
 
+    // The server adds one comment, and edits it twice as the run goes on.
+    let pr_url = run["pr_url"].as_str().unwrap();
+    assert_has(&comment_body(&world, 2), &format!("has opened <{pr_url}>"));
+    assert_eq!(world.github.state().comments.len(), 3);
+    let routes = world.github.state().requests.clone();
+    let edits = routes.iter().filter(|route| route.starts_with("PATCH"));
+    assert_eq!(edits.count(), 2);
+
+    // The same delivery starts nothing, even after a restart.
     drop(server);
     let server = Served::start(&world, &[]);
+    let redelivery = server.deliver("issues", "first", &labelled(42));
     assert_eq!(
-        server.deliver("issues", "first", &labelled(42)).json,
+        redelivery.json,
         json!({"run_id": run_id, "action": "duplicate"})
     );
-    assert_eq!(runs(&server, "").len(), 1);
+    assert_eq!(server.list_runs("").len(), 1);
+}
+
+#[test]
+fn without_a_secret_there_is_no_webhook() {
+    let world = World::new();
+    let server = Served::start(&world, &[]);
+
+    let reply = server.deliver("issues", "a", &labelled(42));
+
+    assert_eq!(reply.status, 404);
 }
 
 #[test]
 fn only_a_signed_delivery_from_a_writer_starts_anything() {
-    let off = World::new();
-    assert_eq!(
-        Served::start(&off, &[])
-            .deliver("issues", "a", &labelled(42))
-            .status,
-        404
-    );
-
-    let world = hooked();
+    let world = world_with_webhook();
     world.put("own/config.toml", "[server]\nrepositories = ['octo/calc']");
     let server = Served::start(&world, &[]);
-    for signature in ["", "sha256=00", "sha256=xyz"] {
+
+    let webhook_url = format!("{}/webhook", server.url);
+    for bad_signature in ["", "sha256=00", "sha256=xyz"] {
         let headers = [
             ("x-github-event", "issues"),
-            ("x-hub-signature-256", signature),
+            ("x-hub-signature-256", bad_signature),
         ];
-        assert_eq!(
-            send(
-                &format!("{}/webhook", server.url),
-                &headers,
-                Some(labelled(42).to_string())
-            )
-            .unwrap()
-            .status,
-            401
-        );
+        let reply = send(&webhook_url, &headers, Some(labelled(42).to_string())).unwrap();
+        assert_eq!(reply.status, 401, "{bad_signature}");
     }
-    assert_eq!(
-        deliver(&server.url, "issues", "a", "{".into())
-            .unwrap()
-            .status,
-        400
-    );
-    let said = |body| json!({"action": "created", "comment": {"body": body}});
-    for (event, changes, reason) in [
+    let not_json = deliver(&server.url, "issues", "a", "{".into()).unwrap();
+    assert_eq!(not_json.status, 400);
+
+    for (changes, reason) in [
+        (json!({"sender": {"login": "reader"}}), "no write access"),
+        (json!({"sender": {"login": "../octo"}}), "no write access"),
         (
-            "issues",
-            json!({"sender": {"login": "reader"}}),
-            "no write access",
-        ),
-        (
-            "issues",
-            json!({"sender": {"login": "../octo"}}),
-            "no write access",
-        ),
-        (
-            "issues",
             json!({"sender": {"login": "us[bot]", "type": "Bot"}}),
             "a bot",
         ),
-        ("issues", json!({"label": {"name": "bug"}}), "another label"),
+        (json!({"label": {"name": "bug"}}), "another label"),
         (
-            "issues",
             json!({"repository": {"full_name": "octo/other"}}),
             "does not work on",
         ),
-        (
-            "issue_comment",
-            said("> /patchproof"),
-            "does not start with",
-        ),
-        ("issue_comment", said("/patchproofs"), "does not start with"),
-        (
-            "issue_comment",
-            with(
-                said("/patchproof"),
-                json!({"sender": {"login": "stranger"}}),
-            ),
-            "no write access",
-        ),
     ] {
-        let answer = server.deliver(event, "a", &with(labelled(42), changes));
-        assert_eq!(
-            (answer.status, &answer.json["action"]),
-            (200, &json!("ignored"))
-        );
-        assert_has(&answer.text, reason);
+        let payload = merged(labelled(42), changes);
+        assert_is_ignored(&server, "issues", "a", &payload, reason);
     }
-    assert_eq!(runs(&server, "").len(), 0);
+    let strangers_command = sent_by("stranger", comment_payload("/patchproof"));
+    for (payload, reason) in [
+        (comment_payload("> /patchproof"), "does not start with"),
+        (comment_payload("/patchproofs"), "does not start with"),
+        (strangers_command, "no write access"),
+    ] {
+        assert_is_ignored(&server, "issue_comment", "a", &payload, reason);
+    }
+    assert_eq!(server.list_runs("").len(), 0);
 
-    // When GitHub cannot say at once, the run itself finds out.
-    let response = Response::json(400, &json!({}));
-    world.github.state().mishaps.push(Mishap {
-        route: "GET /collaborators",
-        response,
-        takes_effect: false,
-    });
-    let doubtful = server
-        .deliver(
-            "issues",
-            "b",
-            &with(labelled(42), json!({"sender": {"login": "visitor"}})),
-        )
-        .run_id();
-    assert_eq!(
-        server.once(&doubtful, "done")["reason"],
-        "visitor has no write access to octo/calc"
-    );
+    // If GitHub cannot say at once whether the sender may write, the run itself finds out.
+    fail_next_permission_check(&world);
+    let run = deliver_and_wait(&server, "issues", "b", &sent_by("visitor", labelled(42)));
+    assert_eq!(run["reason"], "visitor has no write access to octo/calc");
     assert_eq!(world.github.state().comments.len(), 0);
 
+    // A writer's command does start a run, whatever its case.
     world.model.script([decline("Which numbers?")]);
-    server.once(
-        &server
-            .deliver(
-                "issue_comment",
-                "c",
-                &with(labelled(42), said("/Patchproof please")),
-            )
-            .run_id(),
-        "done",
-    );
-    assert_has(
-        world.github.state().comments[0]["body"].as_str().unwrap(),
-        "Which numbers?",
-    );
+    let writers_command = comment_payload("/Patchproof please");
+    deliver_and_wait(&server, "issue_comment", "c", &writers_command);
+    assert_has(&comment_body(&world, 0), "Which numbers?");
 }
 
 #[test]
 fn an_unchecked_sender_does_not_take_a_maintainers_place() {
-    let world = hooked();
-    stall(&world);
+    // The only worker is busy, so the unchecked sender's run stays in the queue.
+    let world = world_with_webhook();
+    stall_after_edits(&world);
     let server = Served::start(&world, &["--workers", "1"]);
-    ask(&server, 42).run_id();
-    until_stalled(&world);
-    let response = Response::json(400, &json!({}));
-    world.github.state().mishaps.push(Mishap {
-        route: "GET /collaborators",
-        response,
-        takes_effect: false,
-    });
-    let doubtful = server
-        .deliver(
-            "issues",
-            "a",
-            &with(labelled(100), json!({"sender": {"login": "reader"}})),
-        )
-        .run_id();
-    assert_ne!(
-        server.deliver("issues", "b", &labelled(100)).run_id(),
-        doubtful
-    );
+    server.request_run(42).accepted_run_id();
+    wait_until_stalled(&world);
+    fail_next_permission_check(&world);
+
+    let unchecked = server.deliver("issues", "a", &sent_by("reader", labelled(100)));
+    let maintainers = server.deliver("issues", "b", &labelled(100));
+
+    assert_ne!(maintainers.accepted_run_id(), unchecked.accepted_run_id());
 }
 
 #[test]
-fn the_issue_hears_of_a_run_that_could_not_begin() {
-    let mut world = hooked();
+fn the_issue_gets_a_comment_about_a_run_that_could_not_begin() {
+    let mut world = world_with_webhook();
     world.set("LLM_MODEL", "nobody/nothing");
     let server = Served::start(&world, &[]);
-    assert_eq!(
-        server.once(
-            &server.deliver("issues", "a", &labelled(42)).run_id(),
-            "done"
-        )["status"],
-        "error"
-    );
-    assert_has(
-        world.github.state().comments[0]["body"].as_str().unwrap(),
-        "could not go on",
-    );
+
+    let run = deliver_and_wait(&server, "issues", "a", &labelled(42));
+
+    assert_eq!(run["status"], "error");
+    assert_has(&comment_body(&world, 0), "could not go on");
+}
+
+/// Asserts that a delivery starts a follow-up which ends as verified. The model changes the fixed
+/// line to `new_code`.
+#[track_caller]
+fn assert_starts_follow_up(
+    world: &World,
+    server: &Served,
+    event: &str,
+    payload: &Value,
+    new_code: &str,
+) {
+    let edit = replace("calc.py", "a + b", new_code);
+    world.model.script(cycle(vec![edit], approve()));
+
+    let run = deliver_and_wait(server, event, event, payload);
+
+    assert_eq!(run["kind"], "follow_up", "{run:#}");
+    assert_eq!(run["agent_status"], "verified", "{run:#}");
 }
 
 #[test]
 fn a_review_or_a_failed_check_on_our_pull_request_starts_a_follow_up() {
-    let world = hooked();
+    let world = world_with_webhook();
     world.run_issue(good_fix(), &[]).expect("verified", 0);
-    let (server, pull) = (Served::start(&world, &[]), world.github.only_pull());
-    let review = json!({"id": 1, "state": "CHANGES_REQUESTED", "body": "Explain it.", "user": {"login": "octo"}});
+    let pull = world.github.only_pull();
+    let server = Served::start(&world, &[]);
+
+    let review = json!({
+        "id": 1,
+        "state": "CHANGES_REQUESTED",
+        "body": "Explain it.",
+        "user": {"login": "octo"},
+    });
     world.github.state().reviews.verdicts.push(review.clone());
-    let reviewed = with(
-        labelled(0),
-        json!({"action": "submitted", "review": review, "pull_request": pull, "issue": null}),
+    let review_fields =
+        json!({"action": "submitted", "review": review, "pull_request": pull, "issue": null});
+    let review_payload = merged(labelled(0), review_fields);
+    assert_starts_follow_up(
+        &world,
+        &server,
+        "pull_request_review",
+        &review_payload,
+        "a + b  # one",
     );
-    let check = json!({"action": "completed", "sender": {"type": "Bot"}, "check_run": {"conclusion": "failure", "pull_requests": [pull]}});
 
-    for (event, payload, note) in [
-        ("pull_request_review", reviewed.clone(), "a + b  # one"),
-        ("check_run", with(labelled(0), check), "a + b  # two"),
-    ] {
-        world
-            .model
-            .script(cycle(vec![replace("calc.py", "a + b", note)], approve()));
-        let run = server.once(&server.deliver(event, event, &payload).run_id(), "done");
-        assert_eq!(
-            [&run["kind"], &run["agent_status"]],
-            ["follow_up", "verified"],
-            "{run:#}"
-        );
-        world.github.state().reviews.checks =
-            vec![json!({"id": 6, "conclusion": "failure", "app": {"slug": "other"}})];
-    }
+    let failed_check = json!({"id": 6, "conclusion": "failure", "app": {"slug": "other"}});
+    world.github.state().reviews.checks = vec![failed_check];
+    let check_fields = json!({
+        "action": "completed",
+        "sender": {"type": "Bot"},
+        "check_run": {"conclusion": "failure", "pull_requests": [pull]},
+    });
+    let check_payload = merged(labelled(0), check_fields);
+    assert_starts_follow_up(&world, &server, "check_run", &check_payload, "a + b  # two");
+
+    // A stranger's pull request from a branch with a name like ours is left alone.
     world.github.state().pulls[0]["user"] = json!({"login": "stranger", "type": "User"});
-    let lookalike = server.once(
-        &server
-            .deliver("pull_request_review", "y", &reviewed)
-            .run_id(),
-        "done",
-    );
-    assert_has(
-        lookalike["reason"].as_str().unwrap(),
-        "was not opened by Patchproof",
-    );
+    let run = deliver_and_wait(&server, "pull_request_review", "y", &review_payload);
+    let reason = run["reason"].as_str().unwrap();
+    assert_has(reason, "was not opened by Patchproof");
 
-    let own_reply = json!({"action": "created", "comment": world.github.state().comments[0]});
+    let our_reply = json!({"action": "created", "comment": world.github.state().comments[0]});
+    let approval = json!({"review": {"state": "approved"}});
+    let other_pull = json!({"pull_request": {"number": 9, "head": {"ref": "theirs"}}});
     for (event, changes, reason) in [
-        ("pull_request_review_comment", own_reply, "our own comment"),
-        (
-            "pull_request_review",
-            json!({"review": {"state": "approved"}}),
-            "approves",
-        ),
-        (
-            "pull_request_review",
-            json!({"pull_request": {"number": 9, "head": {"ref": "theirs"}}}),
-            "not our pull request",
-        ),
+        ("pull_request_review_comment", our_reply, "our own comment"),
+        ("pull_request_review", approval, "approves"),
+        ("pull_request_review", other_pull, "not our pull request"),
     ] {
-        assert_has(
-            &server
-                .deliver(event, "z", &with(reviewed.clone(), changes))
-                .text,
-            reason,
-        );
+        let payload = merged(review_payload.clone(), changes);
+        assert_is_ignored(&server, event, "z", &payload, reason);
+    }
+}
+
+/// Rewrites one of GitHub's example payloads so that it comes from `octo` and concerns our branches
+/// in `octo/calc`. Its numbers get `number_prefix` in front, so that no two examples share one.
+fn as_from_our_maintainer(example: &Value, number_prefix: usize) -> Value {
+    let text = example
+        .to_string()
+        .replace(r#""ref":""#, r#""ref":"patchproof/"#)
+        .replace(r#""number":"#, &format!(r#""number":{number_prefix}"#));
+    let mut payload: Value = serde_json::from_str(&text).unwrap();
+    payload["sender"]["login"] = json!("octo");
+    payload["repository"]["full_name"] = json!("octo/calc");
+    payload
+}
+
+/// Returns what the server should do with an example that comes from our maintainer.
+fn expected_action(event: &str, example: &Value) -> &'static str {
+    let check = &example[event];
+    let has_failed_on_pull =
+        check["conclusion"] == "failure" && check["pull_requests"][0].is_object();
+    match (event, example["action"].as_str().unwrap_or_default()) {
+        ("issues", "labeled") => "run",
+        ("pull_request_review", "submitted") => "follow_up",
+        ("pull_request_review_comment", "created") => "follow_up",
+        ("check_run" | "check_suite" | "workflow_run", "completed") if has_failed_on_pull => {
+            "follow_up"
+        }
+        _ => "ignored",
     }
 }
 
 #[test]
-fn every_published_example_gets_the_right_action() {
-    let Some(index) =
-        fetched("emulate/node_modules/@octokit/webhooks-examples/api.github.com/index.json")
-    else {
+fn every_example_payload_that_github_publishes_gets_the_right_action() {
+    let package = "emulate/node_modules/@octokit/webhooks-examples";
+    let Some(index_path) = fetched(&format!("{package}/api.github.com/index.json")) else {
         return;
     };
-    let (world, events): (_, Vec<Value>) = (
-        hooked(),
-        serde_json::from_slice(&std::fs::read(index).unwrap()).unwrap(),
-    );
+    let catalogue: Vec<Value> = serde_json::from_slice(&fs::read(index_path).unwrap()).unwrap();
+    let mut examples = Vec::new();
+    for entry in &catalogue {
+        for example in entry["examples"].as_array().unwrap() {
+            examples.push((entry["name"].as_str().unwrap(), example));
+        }
+    }
+    assert_eq!(examples.len(), 329);
+
+    // The examples use the label `bug`. The runs need not get anywhere, so the model never answers.
+    let world = world_with_webhook();
     world.model.think(|_| Answer::Never);
-    let (server, mut started, mut count) = (
-        Served::start(&world, &["--label", "bug", "--workers", "1"]),
-        BTreeMap::new(),
-        0,
-    );
-    for (event, example) in events.iter().flat_map(|event| {
-        event["examples"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(move |own| (event["name"].as_str().unwrap(), own))
-    }) {
+    let server = Served::start(&world, &["--label", "bug", "--workers", "1"]);
+
+    let mut actions = Vec::new();
+    for (index, (event, example)) in examples.into_iter().enumerate() {
+        let as_published = server.deliver(event, &format!("as-is-{index}"), example);
         assert_eq!(
-            server
-                .deliver(event, &format!("as-is-{count}"), example)
-                .json["action"],
-            "ignored",
+            as_published.json["action"], "ignored",
             "nobody there may write"
         );
 
-        // Again, as from our maintainer, about an issue of its own or one of our branches.
-        let ours = example
-            .to_string()
-            .replace(r#""ref":""#, r#""ref":"patchproof/"#)
-            .replace(r#""number":"#, &format!(r#""number":{}"#, 100 + count));
-        let mut payload: Value = serde_json::from_str(&ours).unwrap();
-        payload["sender"]["login"] = json!("octo");
-        payload["repository"]["full_name"] = json!("octo/calc");
-        let answer = server.deliver(event, &format!("ours-{count}"), &payload);
-        let kind = format!("{event} {}", example["action"].as_str().unwrap_or_default());
-        let has_failed = example[event]["conclusion"] == "failure"
-            && example[event]["pull_requests"][0].is_object();
-        let expected = match kind.as_str() {
-            "issues labeled" => "run",
-            "pull_request_review submitted" | "pull_request_review_comment created" => "follow_up",
-            "check_run completed" | "check_suite completed" | "workflow_run completed"
-                if has_failed =>
-            {
-                "follow_up"
-            }
-            _ => "ignored",
-        };
-        assert_eq!(
-            (answer.status / 100, answer.json["action"].as_str().unwrap()),
-            (2, expected),
-            "{kind}: {}",
-            answer.text
-        );
-        *started.entry(expected).or_insert(0) += 1;
-        count += 1;
+        let payload = as_from_our_maintainer(example, 100 + index);
+        let reply = server.deliver(event, &format!("ours-{index}"), &payload);
+        let action = expected_action(event, example);
+        let context = format!("{event} {}: {}", example["action"], reply.text);
+        assert!((200..300).contains(&reply.status), "{context}");
+        assert_eq!(reply.json["action"], action, "{context}");
+        actions.push(action);
     }
-    assert_eq!((count, started.len()), (329, 3));
-    assert_eq!(
-        runs(&server, "").len(),
-        started["run"] + started["follow_up"]
-    );
+
+    for action in ["run", "follow_up", "ignored"] {
+        assert!(actions.contains(&action), "no example leads to {action}");
+    }
+    let started_count = actions
+        .iter()
+        .filter(|action| **action != "ignored")
+        .count();
+    assert_eq!(server.list_runs("").len(), started_count);
 }
 
 #[test]
 fn a_label_set_in_the_emulator_ends_in_a_pull_request() {
-    let mut world = hooked();
+    let mut world = world_with_webhook();
     let Some(emulator) = Emulator::github(&mut world) else {
         return;
     };
     world.model.script(good_fix());
     let server = Served::start(&world, &[]);
-    let config = json!({"url": format!("{}/webhook", server.url), "secret": HOOK_SECRET, "content_type": "json"});
-    emulator.call(
-        "hooks",
-        &json!({"name": "web", "events": ["issues", "issue_comment", "pull_request"], "config": config}),
-    );
+    let webhook = json!({
+        "name": "web",
+        "events": ["issues", "issue_comment", "pull_request"],
+        "config": {
+            "url": format!("{}/webhook", server.url),
+            "secret": WEBHOOK_SECRET,
+            "content_type": "json",
+        },
+    });
+    emulator.call("hooks", &webhook);
     emulator.call("issues", &json!({"title": "add() subtracts"}));
-    emulator.call("issues/1/labels", &json!({"labels": ["generate-pr"]}));
-    wait_until("a run is listed", || !runs(&server, "").is_empty());
 
-    let run = server.once(runs(&server, "")[0]["run_id"].as_str().unwrap(), "done");
-    assert_eq!(
-        run["pr_url"],
-        emulator.call("pulls", &Value::Null)[0]["html_url"],
-        "{run:#}"
-    );
+    emulator.call("issues/1/labels", &json!({"labels": ["generate-pr"]}));
+
+    wait_until("a run is listed", || !server.list_runs("").is_empty());
+    let listed_run = &server.list_runs("")[0];
+    let run = server.wait_for_state(listed_run["run_id"].as_str().unwrap(), "done");
+    let pulls = emulator.call("pulls", &Value::Null);
+    assert_eq!(run["pr_url"], pulls[0]["html_url"], "{run:#}");
     let comments = emulator.call("issues/1/comments", &Value::Null);
+    assert_eq!(comments.as_array().unwrap().len(), 1);
     assert_has(comments[0]["body"].as_str().unwrap(), "has opened");
-    assert_eq!(
-        (comments.as_array().unwrap().len(), runs(&server, "").len()),
-        (1, 1)
-    );
+    // The server's comment and pull request were delivered to it too, and started nothing.
+    assert_eq!(server.list_runs("").len(), 1);
 }

@@ -1,144 +1,153 @@
-//! What authors use: `skills new`, `skills check`, and the examples, each built here by its own script.
+//! Tests of what the authors of skills use: `skills new`, `skills check`, and the examples. Each
+//! example is built here by its own script.
 
-use std::path::Path;
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Mutex;
 
 use serde_json::json;
 
-use super::*;
-use crate::support::assert_has;
-use crate::support::machine::{PROJECT, fetched, require};
-use crate::support::script::{Answer, add_test, approve, cycle, fix};
+use super::command::{assert_error, installed_path, run_skills, skill_names};
+use super::fixtures::{RUNNER_MANIFEST, UNRULY_COMPONENT, run_shell, write_unruly_skill};
+use crate::support::machine::{PROJECT, fetched, output, require, succeeds};
+use crate::support::script::{add_test, approve, cycle, fix};
+use crate::support::{Ran, World, assert_has, assert_has_all};
 
 fn has_wasm_target() -> bool {
-    let folder =
-        output(Command::new("rustc").args(["--print=target-libdir", "--target=wasm32-wasip2"]));
-    require("Rust's wasm32-wasip2 target", Path::new(&folder).exists())
+    let mut rustc = Command::new("rustc");
+    let library_folder = output(rustc.args(["--print=target-libdir", "--target=wasm32-wasip2"]));
+    let is_installed = Path::new(&library_folder).exists();
+    require("Rust's wasm32-wasip2 target", is_installed)
 }
 
-/// All share one build folder, in which new projects give their components one name.
+/// Runs the `build` script of a skill that is written in Rust.
 fn build(project: &Path) {
+    // All builds share one build folder, in which every new project's component has the same name.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _guard = ONE_AT_A_TIME.lock();
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("authors");
-    output(Command::new(project.join("build")).env("CARGO_TARGET_DIR", target));
+    let build_folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("authors");
+    output(Command::new(project.join("build")).env("CARGO_TARGET_DIR", build_folder));
 }
 
-fn example(name: &str) -> Option<String> {
+/// Builds one of the examples in Rust, and returns its folder.
+fn build_example(name: &str) -> Option<String> {
+    if !has_wasm_target() {
+        return None;
+    }
     let folder = format!("{PROJECT}/examples/{name}");
-    has_wasm_target()
-        .then(|| build(Path::new(&folder)))
-        .map(|()| folder)
+    build(Path::new(&folder));
+    Some(folder)
 }
 
-fn check(world: &World, folder: &str, flags: &[&str]) -> Ran {
+fn run_check(world: &World, folder: &str, flags: &[&str]) -> Ran {
     world.run(&[&["skills", "check", folder], flags].concat())
 }
 
-/// The names of the checks that passed, or those that failed with what each says.
-fn checks(ran: &Ran, passed: bool) -> String {
-    let checks = ran.json["checks"]
-        .as_array()
-        .expect(&ran.stdout)
+/// Returns the names of the checks that passed, joined by commas.
+fn passed_checks(result: &Ran) -> String {
+    let checks = result.json["checks"].as_array().expect(&result.stdout);
+    let names: Vec<_> = checks
         .iter()
-        .filter(|check| (check["status"] == "passed") == passed);
-    let words = checks.flat_map(|check| {
-        ["name", "detail", "hint"]
-            .map(|key| &check[key])
-            .into_iter()
-            .take(if passed { 1 } else { 3 })
-    });
-    words
-        .map(|word| word.as_str().unwrap())
-        .collect::<Vec<_>>()
-        .join(", ")
+        .filter(|check| check["status"] == "passed")
+        .map(|check| check["name"].as_str().unwrap())
+        .collect();
+    names.join(", ")
+}
+
+/// Returns the name, detail and hint of each check that did not pass, all joined by commas.
+fn failed_checks(result: &Ran) -> String {
+    let mut parts = Vec::new();
+    for check in result.json["checks"].as_array().expect(&result.stdout) {
+        if check["status"] != "passed" {
+            parts.extend(["name", "detail", "hint"].map(|field| check[field].as_str().unwrap()));
+        }
+    }
+    parts.join(", ")
 }
 
 #[test]
 fn a_new_project_of_each_kind_builds_and_conforms() {
     let world = World::new();
-    for (kind, last_checks) in [
-        (
-            "runner",
-            "detect, damage, set-up, all tests, ids, selection, fix",
-        ),
+    let runner_checks = "detect, damage, set-up, all tests, ids, selection, fix";
+    for (kind, checks_of_kind) in [
+        ("runner", runner_checks),
         ("context", "outlines, damage, facts"),
         ("tool", "describe, calls, damage"),
     ] {
         let name = format!("my-{kind}");
-        assert_eq!(
-            names(&world.run(&["skills", "new", &name, "--kind", kind])),
-            [&name]
-        );
-        assert_has(
-            &check(&world, &name, &[]).expect("error", 2).complaint(),
-            "plugin.wasm is missing Build it first",
-        );
+        let created = world.run(&["skills", "new", &name, "--kind", kind]);
+        assert_eq!(skill_names(&created), [&name]);
+
+        let unbuilt = run_check(&world, &name, &[]);
+        assert_error(&unbuilt, 2, "plugin.wasm is missing Build it first");
+
         if !has_wasm_target() {
             return;
         }
         build(&world.root.join(&name));
-        let expected = format!("SKILL.md, loads, imports, {last_checks}");
-        assert_eq!(
-            checks(check(&world, &name, &[]).expect("passed", 0), true),
-            expected
-        );
+        let built = run_check(&world, &name, &[]);
+        built.expect("passed", 0);
+        let expected_checks = format!("SKILL.md, loads, imports, {checks_of_kind}");
+        assert_eq!(passed_checks(&built), expected_checks);
     }
 
+    // The manual's commands create `my-runner` again, and install it in `your-project`.
     world.put("clone/tests/test_one.sh", "true");
-    std::fs::remove_dir_all(world.root.join("my-runner")).unwrap();
-    std::os::unix::fs::symlink("clone", world.root.join("your-project")).unwrap();
+    fs::remove_dir_all(world.root.join("my-runner")).unwrap();
+    symlink("clone", world.root.join("your-project")).unwrap();
     crate::manual::follow(&world, "docs/plugins.md", &world.root, |line, folder| {
-        (line == "./build").then(|| build(folder)).is_some()
+        let is_build = line == "./build";
+        if is_build {
+            build(folder);
+        }
+        is_build
     });
     let tested = world.run(&["test", "--path", "clone"]);
-    assert_has(
-        &tested.expect("passed", 0).stdout,
-        r#""runner":"my-runner","cases":[{"id":"tests/test_one.sh""#,
-    );
+    tested.expect("passed", 0);
+    let expected_json = r#""runner":"my-runner","cases":[{"id":"tests/test_one.sh""#;
+    assert_has(&tested.stdout, expected_json);
 
+    // A sample whose new test also passes without the fix is a fault.
     world.put("my-runner/samples/basic/fix/tests/test_add.sh", "true");
-    assert_has(
-        &checks(check(&world, "my-runner", &[]).expect("failed", 1), false),
-        "fix, No test fails without",
-    );
+    let weak_sample = run_check(&world, "my-runner", &[]);
+    weak_sample.expect("failed", 1);
+    assert_has(&failed_checks(&weak_sample), "fix, No test fails without");
 }
 
 #[test]
-fn new_takes_only_a_free_and_plain_name() {
+fn new_takes_only_a_plain_name_that_is_not_in_use() {
     let world = World::new();
-    for (name, complaint) in [
+    for (name, message) in [
         ("../up", "cannot be"),
         ("Two Words", "cannot be"),
         ("clone", "exists already"),
     ] {
-        assert_has(
-            &world
-                .run(&["skills", "new", name])
-                .expect("error", 2)
-                .complaint(),
-            complaint,
-        );
+        assert_error(&world.run(&["skills", "new", name]), 2, message);
     }
 }
 
 #[test]
 fn check_explains_each_fault() {
     let world = World::new();
-    plugin(&world, "kit/wrong-name", COMPONENT);
+    write_unruly_skill(&world, "kit/wrong-name", UNRULY_COMPONENT);
+    let without_samples = run_check(&world, "kit", &[]);
     assert_has(
-        &checks(&check(&world, "kit", &[]), false),
+        &failed_checks(&without_samples),
         "samples, there is none in",
     );
 
-    world.put(
-        "kit/wrong-name/skill.toml",
-        format!("{MANIFEST}[context]\nsources = ['*.txt']\n[tool]\nedit = true"),
-    );
+    // The skill now claims all three roles. Of its two samples, the second has no project.
+    let manifest = format!("{RUNNER_MANIFEST}[context]\nsources = ['*.txt']\n[tool]\nedit = true");
+    world.put("kit/wrong-name/skill.toml", manifest);
     world.put("kit/samples/one/project/unruly.txt", "");
     world.put("kit/samples/two/notes.txt", "");
-    let failures = checks(check(&world, "kit", &[]).expect("failed", 1), false);
-    for fault in [
+
+    let result = run_check(&world, "kit", &[]);
+
+    result.expect("failed", 1);
+    let expected_faults = [
         "SKILL.md, its `name` is not its folder's",
         "imports, it imports `process`, which skill.toml does not ask for",
         "damage, it calls the report of a timeout complete",
@@ -148,151 +157,150 @@ fn check_explains_each_fault() {
         "facts, the plugin wrong-name failed in facts",
         "describe, wrong-name's tool \"read_file\" is left out",
         "project, cannot read",
-    ] {
-        assert_has(&failures, fault);
-    }
+    ];
+    assert_has_all(&failed_checks(&result), &expected_faults);
 }
 
 #[test]
 fn the_example_runner_conforms_and_takes_one_project_of_a_monorepo() {
-    let has_perl = Command::new("perl")
-        .args(["-MTest::More", "-e1"])
-        .status()
-        .is_ok_and(|status| status.success());
-    let Some(prove) = example("prove").filter(|_| require("Perl's Test::More", has_perl)) else {
+    let Some(example) = build_example("prove") else {
         return;
     };
+    let has_perl = succeeds(Command::new("perl").args(["-MTest::More", "-e1"]));
+    if !require("Perl's Test::More", has_perl) {
+        return;
+    }
     let world = World::new();
-    assert_has(
-        &check(&world, &prove, &[]).expect("passed", 0).stdout,
-        "verified by t/calc.t::adds",
-    );
 
+    let checked = run_check(&world, &example, &[]);
+    checked.expect("passed", 0);
+    assert_has(&checked.stdout, "verified by t/calc.t::adds");
+
+    // The monorepo has `report` in Perl and `service` in Python.
     world.git(&["rm", "--quiet", "-r", "."]);
-    shell(
-        &world,
-        &format!("cp -r '{PROJECT}/examples/runner-swap/.' clone"),
-    );
-    assert_eq!(names(&skills(&world, &["add", &prove])), ["prove"]);
+    let copy_monorepo = format!("cp -r '{PROJECT}/examples/runner-swap/.' clone");
+    run_shell(&world, &copy_monorepo);
+    let added = run_skills(&world, &["add", &example]);
+    assert_eq!(skill_names(&added), ["prove"]);
+
     let tested = world.run(&["test", "--path", "clone"]);
-    let projects = tested.expect("passed", 0).json["projects"]
-        .as_array()
-        .unwrap()
-        .iter();
-    let projects: Vec<_> = projects
-        .map(|one| json!([one["root"], one["runner"], one["cases"][0]["status"]]))
-        .collect();
-    assert_eq!(
-        projects,
-        [
-            json!(["report", "prove", "passed"]),
-            json!(["service", "unittest", "passed"])
-        ]
-    );
+
+    tested.expect("passed", 0);
+    let projects = tested.json["projects"].as_array().unwrap();
+    let roots_and_runners = [("report", "prove"), ("service", "unittest")];
+    assert_eq!(projects.len(), roots_and_runners.len());
+    for (project, (root, runner)) in projects.iter().zip(roots_and_runners) {
+        assert_eq!(project["root"], root);
+        assert_eq!(project["runner"], runner);
+        assert_eq!(project["cases"][0]["status"], "passed");
+    }
 }
 
 #[test]
 fn the_example_tool_conforms_with_its_grant_and_its_edit_reaches_the_patch() {
-    let Some(tools) = example("json-tools") else {
+    let Some(example) = build_example("json-tools") else {
         return;
     };
     let world = World::with(&[("limits.json", r#"{"most": 1}"#)]);
-    assert_has(
-        &checks(&check(&world, &tools, &[]), false),
-        "was not granted `edit`",
-    );
-    check(&world, &tools, &["--grant"]).expect("passed", 0);
 
-    assert_has(
-        &skills(&world, &["add", &tools, "--global"]).stdout,
-        "json-tools",
-    );
-    assert_has(
-        &skills(&world, &["grant", "json-tools", "--yes"]).stderr,
-        "change the files that go into",
-    );
-    let set = (
-        "json_set",
-        json!({"path": "limits.json", "pointer": "/most", "value": "2"}),
-    );
-    let script: Vec<Answer> = cycle(vec![set, add_test(), fix()], approve());
-    assert_eq!(
-        world.patched(world.run_local(script).expect("verified", 0), "limits.json"),
-        b"{\n  \"most\": 2\n}\n"
-    );
+    let without_grant = run_check(&world, &example, &[]);
+    assert_has(&failed_checks(&without_grant), "was not granted `edit`");
+    run_check(&world, &example, &["--grant"]).expect("passed", 0);
+
+    let added = run_skills(&world, &["add", &example, "--global"]);
+    assert_eq!(skill_names(&added), ["json-tools"]);
+    let granted = run_skills(&world, &["grant", "json-tools", "--yes"]);
+    assert_has(&granted.stderr, "change the files that go into");
+
+    let arguments = json!({"path": "limits.json", "pointer": "/most", "value": "2"});
+    let calls = vec![("json_set", arguments), add_test(), fix()];
+    let result = world.run_local(cycle(calls, approve()));
+
+    result.expect("verified", 0);
+    let patched_limits = world.patched(&result, "limits.json");
+    assert_eq!(patched_limits, b"{\n  \"most\": 2\n}\n");
 }
 
-#[test]
-fn the_example_in_python_conforms_and_outlines() {
-    let Some(programs) = fetched("componentize/bin") else {
-        return;
-    };
-    let folder = PathBuf::from(format!("{PROJECT}/examples/perl-context"));
-    // No two builds are alike, and compiling one is slow, so it is kept while its sources stay.
-    let sources = format!(
+/// Builds the example that is written in Python, and returns its folder. `programs` is the folder
+/// that has `componentize-py`.
+///
+/// No two builds give the same bytes, and the product is slow to compile a component that it has
+/// not seen. So a build is reused for as long as its sources and the tool's version stay the same.
+fn build_python_example(world: &World, programs: &Path) -> PathBuf {
+    let folder = Path::new(PROJECT).join("examples/perl-context");
+    let component = folder.join("skills/perl-context/plugin.wasm");
+    let checksum_sources = format!(
         "cat '{PROJECT}'/wit/* '{0}/app.py' '{0}/build' '{1}.key' | cksum",
         folder.display(),
         programs.parent().unwrap().display()
     );
-    let (world, component) = (World::new(), folder.join("skills/perl-context/plugin.wasm"));
-    let kept = Path::new(env!("CARGO_TARGET_TMPDIR"))
-        .join(shell(&world, &sources).replace(' ', "-") + ".wasm");
-    if !kept.exists() {
-        output(
-            Command::new(folder.join("build"))
-                .env("PATH", format!("{}:/usr/bin:/bin", programs.display())),
-        );
-        std::fs::copy(&component, &kept).unwrap();
-    }
-    std::fs::copy(kept, component).unwrap();
-    let folder = folder.to_str().unwrap();
-    assert_has(
-        &check(&world, folder, &[]).expect("passed", 0).stdout,
-        "frameworks: Mojolicious",
-    );
+    let cache_name = run_shell(world, &checksum_sources).replace(' ', "-") + ".wasm";
+    let cached_component = Path::new(env!("CARGO_TARGET_TMPDIR")).join(cache_name);
 
-    shell(
-        &world,
-        &format!("cp -r '{folder}/skills' own && cp -r '{folder}/samples/calc/project/lib' clone"),
-    );
+    if !cached_component.exists() {
+        let search_path = format!("{}:/usr/bin:/bin", programs.display());
+        output(Command::new(folder.join("build")).env("PATH", search_path));
+        fs::copy(&component, &cached_component).unwrap();
+    }
+    fs::copy(cached_component, component).unwrap();
+    folder
+}
+
+#[test]
+fn the_example_extractor_in_python_conforms_and_outlines_perl() {
+    let Some(programs) = fetched("componentize/bin") else {
+        return;
+    };
+    let world = World::new();
+    let example = build_python_example(&world, &programs);
+    let example = example.to_str().unwrap();
+
+    let checked = run_check(&world, example, &[]);
+    checked.expect("passed", 0);
+    assert_has(&checked.stdout, "frameworks: Mojolicious");
+
+    // Install the skill for the user, and give the project some Perl.
+    let copy_files =
+        format!("cp -r '{example}/skills' own && cp -r '{example}/samples/calc/project/lib' clone");
+    run_shell(&world, &copy_files);
     world.commit();
     world.put("issue.md", "Calc::double rounds its prices");
+
     let located = world.run(&["locate", "--issue-file", "issue.md", "--path", "clone"]);
+
     assert_has(&located.stdout, r#""name":"double","scope":"Calc""#);
 }
 
 #[test]
 fn the_real_skills_cli_installs_one_of_ours_intact_and_we_load_it() {
-    let (Some(node), Some(program)) =
-        (fetched("node"), fetched("emulate/node_modules/.bin/skills"))
-    else {
+    let Some(node) = fetched("node") else {
+        return;
+    };
+    let Some(skills_cli) = fetched("emulate/node_modules/.bin/skills") else {
         return;
     };
     let world = World::new();
-    let mut command = Command::new(node);
-    command.arg(program).args([
-        "add",
-        &format!("{PROJECT}/skills/unittest"),
-        "--yes",
-        "--agent",
-        "codex",
-    ]);
-    output(
-        command
-            .env_clear()
-            .envs(&world.variables)
-            .env("DISABLE_TELEMETRY", "1")
-            .current_dir(&world.clone),
-    );
-    let [copy, original] = [installed(&world, ""), Path::new(PROJECT).join("skills")]
-        .map(|folder| std::fs::read(folder.join("unittest/plugin.wasm")).unwrap());
-    assert!(copy == original);
-    assert_eq!(names(&skills(&world, &["list"])), ["unittest"]);
-    assert_has(
-        &world
-            .run(&["test", "--path", "clone"])
-            .expect("passed", 0)
-            .stderr,
-        "unittest has no grant",
-    );
+    let source = Path::new(PROJECT).join("skills/unittest");
+
+    let mut install = Command::new(node);
+    install
+        .arg(skills_cli)
+        .arg("add")
+        .arg(&source)
+        .args(["--yes", "--agent", "codex"])
+        .env_clear()
+        .envs(&world.variables)
+        .env("DISABLE_TELEMETRY", "1")
+        .current_dir(&world.clone);
+    output(&mut install);
+
+    let original = fs::read(source.join("plugin.wasm")).unwrap();
+    let copy = fs::read(installed_path(&world, "unittest/plugin.wasm")).unwrap();
+    assert!(copy == original, "the installed component differs");
+    assert_eq!(skill_names(&run_skills(&world, &["list"])), ["unittest"]);
+
+    // Only the installed copy needs a grant, so this warning shows that it is the one in use.
+    let tested = world.run(&["test", "--path", "clone"]);
+    tested.expect("passed", 0);
+    assert_has(&tested.stderr, "unittest has no grant");
 }

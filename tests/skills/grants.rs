@@ -1,108 +1,104 @@
+//! Tests of grants, by which a user lets a skill have what its manifest asks for.
+
 use std::io::Write;
+use std::net::TcpListener;
 use std::process::Stdio;
 
-use super::*;
-use crate::support::{assert_has, assert_lacks};
+use super::command::{first_skill, run_skills, skill_names};
+use super::fixtures::{RUNNER_MANIFEST, UNRULY_COMPONENT, run_shell, write_unruly_skill};
+use crate::support::{Ran, World, assert_has, assert_lacks};
 
-const SKILL: &str = "clone/.agents/skills/unruly";
+const SKILL_FOLDER: &str = "clone/.agents/skills/unruly";
+/// This is what [`probe_setup`] prints when set-up has neither the variable nor the network.
+const SEES_NOTHING: &str = "seen= no";
 
-/// What set-up sees of a variable and of the network.
-fn set_up(world: &World) -> String {
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let connect = format!(
-        "bash -c 'echo > /dev/tcp/127.0.0.1/{}' 2>/dev/null",
-        listener.local_addr().unwrap().port()
-    );
-    world.put(
-        "clone/unruly.txt",
-        format!("setup echo seen=$MIRROR $({connect} && echo yes || echo no); exit 1"),
-    );
-    world
-        .run(&["test", "--path", "clone"])
-        .expect("error", 4)
-        .stderr
-        .clone()
+fn write_manifest(world: &World, manifest: &str) {
+    world.put(&format!("{SKILL_FOLDER}/skill.toml"), manifest);
 }
 
-fn answer(world: &World, reply: &str) -> Ran {
-    let mut child = world
+/// Runs the skill's set-up, and returns the log. It has `seen=`, the value that set-up sees in
+/// `MIRROR`, and `yes` or `no` for whether set-up can reach a listener outside the sandbox.
+fn probe_setup(world: &World) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let connect = format!("bash -c 'echo > /dev/tcp/127.0.0.1/{port}' 2>/dev/null");
+    // The command fails on purpose, because only a failed set-up shows its output.
+    let order = format!("setup echo seen=$MIRROR $({connect} && echo yes || echo no); exit 1");
+    world.put("clone/unruly.txt", order);
+
+    let result = world.run(&["test", "--path", "clone"]);
+    result.expect("error", 4);
+    result.stderr
+}
+
+/// Runs `skills grant`, and types `reply` at its question.
+fn grant_with_reply(world: &World, reply: &str) -> Ran {
+    let mut process = world
         .command(&["skills", "grant", "unruly", "--path", "clone", "--json"])
         .stdin(Stdio::piped())
         .spawn()
         .unwrap();
-    child
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(reply.as_bytes())
-        .unwrap();
-    world.finish(child.wait_with_output().unwrap())
+    let mut stdin = process.stdin.take().unwrap();
+    stdin.write_all(reply.as_bytes()).unwrap();
+    drop(stdin);
+    world.finish(process.wait_with_output().unwrap())
 }
 
 #[test]
 fn a_grant_is_shown_first_holds_for_one_digest_and_can_be_revoked() {
     let mut world = World::new();
     world.set("MIRROR", "there");
-    plugin(&world, SKILL, COMPONENT);
-    let manifest = format!("{MANIFEST}variables = ['MIRROR']\n");
-    world.put(&format!("{SKILL}/skill.toml"), &manifest);
+    write_unruly_skill(&world, SKILL_FOLDER, UNRULY_COMPONENT);
+    let manifest = format!("{RUNNER_MANIFEST}variables = ['MIRROR']\n");
+    write_manifest(&world, &manifest);
 
-    let refused = answer(&world, "\n");
-    assert_has(
-        &refused.expect("declined", 1).stderr,
-        "name: \"MIRROR\"\n  - during set-up, use the network",
-    );
-    let without = set_up(&world);
-    assert_has(&without, "seen= no");
-    assert_has(&without, "unruly has no grant");
+    // The question lists what the skill asks for, and the default answer is no.
+    let declined = grant_with_reply(&world, "\n");
+    declined.expect("declined", 1);
+    let listed_requests = "name: \"MIRROR\"\n  - during set-up, use the network";
+    assert_has(&declined.stderr, listed_requests);
+    let log_without_grant = probe_setup(&world);
+    assert_has(&log_without_grant, SEES_NOTHING);
+    assert_has(&log_without_grant, "unruly has no grant");
 
-    assert_eq!(names(&answer(&world, "y\n")), ["unruly"]);
-    let with = set_up(&world);
-    assert_has(&with, "seen=there yes");
-    assert_lacks(&with, "has no grant");
+    assert_eq!(skill_names(&grant_with_reply(&world, "y\n")), ["unruly"]);
+    let log_with_grant = probe_setup(&world);
+    assert_has(&log_with_grant, "seen=there yes");
+    assert_lacks(&log_with_grant, "has no grant");
 
-    // A custom section changes the bytes and nothing else.
-    world.put(
-        &format!("{SKILL}/plugin.wasm"),
-        [COMPONENT, b"\0\x02\x01x"].concat(),
-    );
-    assert_eq!(
-        skills(&world, &["list"]).json["skills"][0]["granted"],
-        false
-    );
-    world.put(&format!("{SKILL}/plugin.wasm"), COMPONENT);
-    world.put(
-        &format!("{SKILL}/skill.toml"),
-        format!("{manifest}files = ['~/.netrc']\n"),
-    );
-    assert_has(&set_up(&world), "seen= no");
+    // Other bytes in the component end the grant. A custom section changes nothing else about it.
+    let component_path = format!("{SKILL_FOLDER}/plugin.wasm");
+    let custom_section = b"\0\x02\x01x";
+    world.put(&component_path, [UNRULY_COMPONENT, custom_section].concat());
+    let listing = run_skills(&world, &["list"]);
+    assert_eq!(first_skill(&listing)["granted"], false);
+    world.put(&component_path, UNRULY_COMPONENT);
 
-    world.put(&format!("{SKILL}/skill.toml"), &manifest);
-    shell(&world, &format!("cp -r {SKILL} {SKILL}-twin"));
-    assert_eq!(
-        names(&skills(&world, &["revoke", "unruly-twin"])),
-        ["unruly-twin"]
-    );
-    assert_has(&set_up(&world), "seen= no");
+    // So does a manifest that asks for more.
+    write_manifest(&world, &format!("{manifest}files = ['~/.netrc']\n"));
+    assert_has(&probe_setup(&world), SEES_NOTHING);
+    write_manifest(&world, &manifest);
+
+    // A grant belongs to the contents, so revoking it for an identical copy revokes it for both.
+    run_shell(&world, &format!("cp -r {SKILL_FOLDER} {SKILL_FOLDER}-twin"));
+    let revoked = run_skills(&world, &["revoke", "unruly-twin"]);
+    assert_eq!(skill_names(&revoked), ["unruly-twin"]);
+    assert_has(&probe_setup(&world), SEES_NOTHING);
 }
 
 #[test]
 fn no_grant_covers_a_credential() {
     let world = World::new();
-    plugin(&world, SKILL, COMPONENT);
+    write_unruly_skill(&world, SKILL_FOLDER, UNRULY_COMPONENT);
     for request in [
         "variables = ['GITHUB_TOKEN']",
         "[toolchain]\nhomes = { LLM_API_KEY = '/' }",
     ] {
-        world.put(
-            &format!("{SKILL}/skill.toml"),
-            format!("{MANIFEST}{request}"),
-        );
-        assert_has(
-            &skills(&world, &["grant", "unruly", "--yes"])
-                .expect("declined", 1)
-                .complaint(),
-            "which no command may see",
-        );
+        write_manifest(&world, &format!("{RUNNER_MANIFEST}{request}"));
+
+        let result = run_skills(&world, &["grant", "unruly", "--yes"]);
+
+        result.expect("declined", 1);
+        assert_has(&result.complaint(), "which no command may see");
     }
 }

@@ -1,192 +1,206 @@
-use std::fs;
+//! Tests of `skills add`, `skills update` and `skills remove`, with repositories, folders and
+//! archives as sources.
 
-use super::*;
-use crate::support::machine::files_under;
-use crate::support::{assert_has, assert_lacks};
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use super::command::{assert_error, first_skill, installed_path, run_skills, skill_names};
+use super::fixtures::{
+    KIT_FOLDER, UNRULY_COMPONENT, publish_kit, run_shell, skill_document, write_skill_document,
+    write_unruly_skill,
+};
+use crate::support::machine::{files_under, git};
+use crate::support::{World, assert_has, assert_lacks};
 
 #[test]
 fn a_plugin_from_github_arrives_whole_and_pinned_and_is_used() {
+    // A skill takes its name from its `SKILL.md`, and not from its folder.
     let world = World::new();
-    plugin(&world, &format!("{KIT}/skills/other-name"), COMPONENT);
-    world.put(
-        &format!("{KIT}/skills/notes/SKILL.md"),
-        document("Field Notes", ""),
-    );
+    let plugin_folder = format!("{KIT_FOLDER}/skills/other-name");
+    write_unruly_skill(&world, &plugin_folder, UNRULY_COMPONENT);
+    let notes_folder = format!("{KIT_FOLDER}/skills/notes");
+    write_skill_document(&world, &notes_folder, "Field Notes", "");
     let commit = publish_kit(&world);
-    assert_has(
-        &skills(&world, &["add", "octo/kit"])
-            .expect("error", 2)
-            .complaint(),
-        "It has: field-notes, unruly.",
-    );
 
-    let said = world.finish(
-        world
-            .command(&["skills", "add", "octo/kit@unruly", "--path", "clone"])
-            .output()
-            .unwrap(),
+    let ambiguous = run_skills(&world, &["add", "octo/kit"]);
+    assert_error(&ambiguous, 2, "It has: field-notes, unruly.");
+
+    let added = world.run_without_json(&["skills", "add", "octo/kit@unruly", "--path", "clone"]);
+    let expected_message = format!(
+        "Installed unruly (runner) from octo/kit at {commit:.10}.\n\
+         Until `patchproof skills grant unruly`"
     );
-    assert_has(
-        &said.stdout,
-        &format!(
-            "Installed unruly (runner) from octo/kit at {commit:.10}.\nUntil `patchproof skills grant unruly`"
-        ),
-    );
-    assert!(fs::read(installed(&world, "unruly/plugin.wasm")).unwrap() == COMPONENT);
-    let listed = skills(&world, &["list"]);
-    assert_eq!(
-        (names(&listed), &listed.json["skills"][0]["pin"]["commit"]),
-        (vec!["unruly"], &commit.into())
-    );
+    assert_has(&added.stdout, &expected_message);
+    let component = fs::read(installed_path(&world, "unruly/plugin.wasm")).unwrap();
+    assert!(component == UNRULY_COMPONENT, "the component differs");
+    let listing = run_skills(&world, &["list"]);
+    assert_eq!(skill_names(&listing), ["unruly"]);
+    assert_eq!(first_skill(&listing)["pin"]["commit"], commit);
 
     world.put("clone/unruly.txt", "");
-    assert_has(
-        &world.run(&["test", "--path", "clone"]).stderr,
-        "with unruly",
-    );
+    let tested = world.run(&["test", "--path", "clone"]);
+    assert_has(&tested.stderr, "with unruly");
 
-    assert_eq!(
-        names(&skills(&world, &["add", "octo/kit", "--all", "--global"])),
-        ["field-notes", "unruly"]
-    );
-    skills(&world, &["remove", "unruly", "field-notes"]).expect("error", 2);
-    assert!(installed(&world, "unruly").exists());
-    assert_eq!(names(&skills(&world, &["remove", "unruly"])), ["unruly"]);
-    assert_eq!(skills(&world, &["list"]).json["skills"][1]["scope"], "user");
-    assert_lacks(
-        &fs::read_to_string(world.clone.join("patchproof-lock.json")).unwrap(),
-        "unruly",
-    );
+    let added_for_user = run_skills(&world, &["add", "octo/kit", "--all", "--global"]);
+    assert_eq!(skill_names(&added_for_user), ["field-notes", "unruly"]);
+
+    // The project has no `field-notes`, so this removes nothing at all.
+    run_skills(&world, &["remove", "unruly", "field-notes"]).expect("error", 2);
+    assert!(installed_path(&world, "unruly").exists());
+
+    // Removing the project's copy leaves the user's.
+    let removed = run_skills(&world, &["remove", "unruly"]);
+    assert_eq!(skill_names(&removed), ["unruly"]);
+    let listing = run_skills(&world, &["list"]);
+    assert_eq!(listing.json["skills"][1]["scope"], "user");
+    let lock_file = fs::read_to_string(world.clone.join("patchproof-lock.json")).unwrap();
+    assert_lacks(&lock_file, "unruly");
+}
+
+/// Publishes `octo/kit` as one skill named `notes`, and returns the commit's id.
+fn publish_notes(world: &World, body: &str) -> String {
+    write_skill_document(world, KIT_FOLDER, "notes", body);
+    publish_kit(world)
+}
+
+fn installed_notes(world: &World) -> String {
+    fs::read_to_string(installed_path(world, "notes/SKILL.md")).unwrap()
+}
+
+/// Installs `notes` from `source`, and asserts that it has `body` and that an update keeps it so.
+#[track_caller]
+fn assert_installs_notes(world: &World, source: &str, body: &str) {
+    let added = run_skills(world, &["add", source, "--force"]);
+    assert_eq!(skill_names(&added), ["notes"]);
+    let updated = run_skills(world, &["update"]);
+    assert_eq!(first_skill(&updated)["changed"], false);
+    assert_has(&installed_notes(world), body);
 }
 
 #[test]
 fn update_follows_the_reference_and_keeps_local_changes() {
     let world = World::new();
-    let (source, copy) = (
-        format!("{KIT}/SKILL.md"),
-        installed(&world, "notes/SKILL.md"),
-    );
-    world.put(&source, document("notes", "First."));
-    let first = publish_kit(&world);
-    git(
-        &world.root.join(KIT),
-        &["tag", "--annotate", "--message=Release", "v1"],
-    );
-    world.put(&source, document("notes", "Second."));
-    publish_kit(&world);
+    let kit = world.root.join(KIT_FOLDER);
+    let first_commit = publish_notes(&world, "First.");
+    git(&kit, &["tag", "--annotate", "--message=Release", "v1"]);
+    publish_notes(&world, "Second.");
 
-    let by_file = format!("file://{}#{first}", world.root.join(KIT).display());
-    for (source, body) in [
-        ("octo/kit#v1", "First."),
-        ("octo/kit#main", "Second."),
-        (&by_file, "First."),
-        ("octo/kit", "Second."),
-    ] {
-        if source.starts_with("file") {
-            assert_has(
-                &skills(&world, &["add", source])
-                    .expect("error", 2)
-                    .complaint(),
-                "not installed from this source",
-            );
-        }
-        assert_eq!(
-            names(&skills(&world, &["add", source, "--force"])),
-            ["notes"]
-        );
-        assert_eq!(
-            skills(&world, &["update"]).json["skills"][0]["changed"],
-            false
-        );
-        assert_has(&fs::read_to_string(&copy).unwrap(), body);
-    }
+    assert_installs_notes(&world, "octo/kit#v1", "First.");
+    assert_installs_notes(&world, "octo/kit#main", "Second.");
 
-    world.put(&source, document("notes", "Third."));
-    publish_kit(&world);
-    fs::create_dir(installed(&world, "notes/.git")).unwrap();
-    skills(&world, &["update"]).expect("error", 2);
-    fs::remove_dir(installed(&world, "notes/.git")).unwrap();
-    fs::write(&copy, document("notes", "Mine.")).unwrap();
-    assert_eq!(
-        skills(&world, &["list"]).json["skills"][0]["modified"],
-        true
-    );
-    assert_has(
-        &skills(&world, &["update"]).expect("error", 2).complaint(),
-        "--force",
-    );
-    assert_has(&fs::read_to_string(&copy).unwrap(), "Mine.");
-    assert_eq!(
-        skills(&world, &["update", "notes", "--force"]).json["skills"][0]["changed"],
-        true
-    );
-    assert_has(&fs::read_to_string(&copy).unwrap(), "Third.");
+    // A different source may replace the skill only with `--force`.
+    let file_source = format!("file://{}#{first_commit}", kit.display());
+    let without_force = run_skills(&world, &["add", &file_source]);
+    assert_error(&without_force, 2, "not installed from this source");
+    assert_installs_notes(&world, &file_source, "First.");
+
+    assert_installs_notes(&world, "octo/kit", "Second.");
+    publish_notes(&world, "Third.");
+
+    // An update does not replace a folder that has become a git repository.
+    let git_folder = installed_path(&world, "notes/.git");
+    fs::create_dir(&git_folder).unwrap();
+    run_skills(&world, &["update"]).expect("error", 2);
+    fs::remove_dir(&git_folder).unwrap();
+
+    // It overwrites the user's edits only with `--force`.
+    let edited_notes = skill_document("notes", "Mine.");
+    fs::write(installed_path(&world, "notes/SKILL.md"), edited_notes).unwrap();
+    let listing = run_skills(&world, &["list"]);
+    assert_eq!(first_skill(&listing)["modified"], true);
+    assert_error(&run_skills(&world, &["update"]), 2, "--force");
+    assert_has(&installed_notes(&world), "Mine.");
+
+    let forced = run_skills(&world, &["update", "notes", "--force"]);
+    assert_eq!(first_skill(&forced)["changed"], true);
+    assert_has(&installed_notes(&world), "Third.");
 }
 
 #[test]
 fn a_folder_and_its_archives_give_the_same_skill() {
     let world = World::new();
-    plugin(&world, "made/unruly", COMPONENT);
+    write_unruly_skill(&world, "made/unruly", UNRULY_COMPONENT);
     world.put("made/unruly/scripts/go.sh", "true");
-    shell(
-        &world,
-        "chmod +x made/unruly/scripts/go.sh; tar czf a.tgz -C made .; tar cf a.tar -C made/unruly .; python3 -m zipfile -c a.zip made",
+    // Each archive has the skill at a different depth.
+    let make_archives = concat!(
+        "chmod +x made/unruly/scripts/go.sh; ",
+        "tar czf a.tgz -C made .; ",
+        "tar cf a.tar -C made/unruly .; ",
+        "python3 -m zipfile -c a.zip made",
     );
+    run_shell(&world, make_archives);
+    // Only the folder has this build cache, which must not count as part of the skill.
     world.put("made/unruly/target/CACHEDIR.TAG", "");
-    let digests = ["./made", "a.tgz", "./a.tar", "./a.zip"].map(|source| {
-        let ran = skills(&world, &["add", source]);
-        shell(&world, "test -x clone/.agents/skills/unruly/scripts/go.sh");
-        assert_eq!(names(&skills(&world, &["remove", "unruly"])), names(&ran));
-        ran.json["skills"][0]["pin"]["sha256"].clone()
-    });
-    assert!(
-        digests
-            .iter()
-            .all(|digest| digest.is_string() && *digest == digests[0]),
-        "{digests:?}"
-    );
+
+    let mut digests = Vec::new();
+    for source in ["./made", "a.tgz", "./a.tar", "./a.zip"] {
+        let added = run_skills(&world, &["add", source]);
+        run_shell(&world, "test -x clone/.agents/skills/unruly/scripts/go.sh");
+        let removed = run_skills(&world, &["remove", "unruly"]);
+        assert_eq!(skill_names(&removed), skill_names(&added));
+        let digest = first_skill(&added)["pin"]["sha256"].as_str().unwrap();
+        digests.push(digest.to_owned());
+    }
+
+    for digest in &digests {
+        assert_eq!(*digest, digests[0], "{digests:?}");
+    }
+}
+
+/// Returns the test component, edited to claim another version of the plugin interface. `version`
+/// must be as long as `0.1.0`.
+fn component_for_version(version: &str) -> Vec<u8> {
+    let mut component = UNRULY_COMPONENT.to_vec();
+    for offset in 0..component.len() {
+        if UNRULY_COMPONENT[offset..].starts_with(b"@0.1.0") {
+            component[offset + 1..][..version.len()].copy_from_slice(version.as_bytes());
+        }
+    }
+    component
+}
+
+/// Fills the world's root with folders and archives that `skills add` must refuse.
+fn write_bad_sources(world: &World) {
+    let lfs_pointer = b"version https://git-lfs.github.com/spec/v1\n";
+    write_unruly_skill(world, "lfs", lfs_pointer);
+    write_unruly_skill(world, "module", b"\0asm\x01\0\0\0");
+    write_unruly_skill(world, "newer", &component_for_version("0.9.0"));
+    write_unruly_skill(world, "older", &component_for_version("0.0.9"));
+    for folder in ["s", "linked", "mixed/good"] {
+        write_skill_document(world, folder, "s", "");
+    }
+    world.put("mixed/worse/SKILL.md", "---\nname: worse\n---\n");
+
+    let make_archives = [
+        // A skill with a link that leads out of it.
+        "ln -s ../issue.md linked/secret",
+        "tar cf linked.tar linked",
+        // An entry whose path leads out of the archive.
+        "(cd s; tar cPf ../climbs.tar SKILL.md ../issue.md)",
+        // Small archives that unpack to too much, and one that is cut short.
+        "truncate -s 65M s/zeros",
+        "tar czf bomb.tgz s",
+        "python3 -m zipfile -c bomb.zip s",
+        "head -c 100 bomb.tgz > cut.tgz",
+        // One name that is both a file and a folder.
+        "tar cf both.tar issue.md",
+        "tar rf both.tar --transform 's,^,issue.md/,' issue.md",
+    ];
+    run_shell(world, &make_archives.join("\n"));
 }
 
 #[test]
 fn a_bad_source_is_refused_and_leaves_nothing() {
     let world = World::new();
-    let for_version = |version: &str| {
-        let mut bytes = COMPONENT.to_vec();
-        let places: Vec<usize> = (0..bytes.len())
-            .filter(|at| bytes[*at..].starts_with(b"@0.1.0"))
-            .collect();
-        places
-            .into_iter()
-            .for_each(|at| bytes[at + 1..at + 6].copy_from_slice(version.as_bytes()));
-        bytes
-    };
-    plugin(
-        &world,
-        "lfs",
-        b"version https://git-lfs.github.com/spec/v1\n",
-    );
-    plugin(&world, "module", b"\0asm\x01\0\0\0");
-    plugin(&world, "newer", &for_version("0.9.0"));
-    plugin(&world, "older", &for_version("0.0.9"));
-    ["s", "linked", "mixed/good"]
-        .iter()
-        .for_each(|folder| drop(world.put(&format!("{folder}/SKILL.md"), document("s", ""))));
-    world.put("mixed/worse/SKILL.md", "---\nname: worse\n---\n");
-    shell(
-        &world,
-        "ln -s ../issue.md linked/secret; tar cf linked.tar linked; (cd s; tar cPf ../climbs.tar SKILL.md ../issue.md)
-         truncate -s 65M s/zeros; tar czf bomb.tgz s; python3 -m zipfile -c bomb.zip s; head -c 100 bomb.tgz > cut.tgz
-         tar cf both.tar issue.md; tar rf both.tar --transform 's,^,issue.md/,' issue.md",
-    );
-    let earlier = files_under(&world.clone);
-    for (source, code, complaint) in [
+    write_bad_sources(&world);
+    let files_before = files_under(&world.clone);
+    let too_new = "is for patchproof:skill@0.9.0, and this Patchproof has 0.1.0 Upgrade Patchproof";
+    let url_with_password = "http://me:canary@127.0.0.1:1/a.git";
+
+    for (source, exit_code, message) in [
         ("./lfs", 4, "a Git LFS pointer"),
         ("./module", 4, "no WebAssembly component"),
-        (
-            "./newer",
-            4,
-            "is for patchproof:skill@0.9.0, and this Patchproof has 0.1.0 Upgrade Patchproof",
-        ),
+        ("./newer", 4, too_new),
         ("./older", 4, "Upgrade the skill"),
         ("./linked", 4, "\"secret\" is a link"),
         ("./linked.tar", 4, "is a link"),
@@ -201,44 +215,35 @@ fn a_bad_source_is_refused_and_leaves_nothing() {
         ("octo/calc", 4, "it has no SKILL.md"),
         ("octo/calc#nothing", 4, "no branch or tag named nothing"),
         ("ftp://127.0.0.1/a", 2, "ftp URLs cannot be fetched"),
-        (
-            "http://me:canary@127.0.0.1:1/a.git",
-            2,
-            "a URL with a login",
-        ),
+        (url_with_password, 2, "a URL with a login"),
     ] {
-        let ran = skills(&world, &["add", source, "--all"]);
-        assert_has(&ran.expect("error", code).complaint(), complaint);
-        assert_lacks(&ran.stderr, "canary");
+        let result = run_skills(&world, &["add", source, "--all"]);
+
+        assert_error(&result, exit_code, message);
+        assert_lacks(&result.stderr, "canary");
     }
-    assert!(files_under(&world.clone) == earlier && !world.clone.join(".agents").exists());
-    assert_has(
-        &world
-            .run(&["skills", "add", "./s"])
-            .expect("error", 2)
-            .complaint(),
-        "--global",
-    );
-    world.put("clone/SKILL.md", document("own", ""));
-    assert_has(
-        &skills(&world, &["add", "./clone"])
-            .expect("error", 2)
-            .complaint(),
-        "into itself",
-    );
+    let is_unchanged = files_under(&world.clone) == files_before;
+    assert!(is_unchanged, "the clone has changed");
+    assert!(!world.clone.join(".agents").exists());
+
+    let outside_any_project = world.run(&["skills", "add", "./s"]);
+    assert_error(&outside_any_project, 2, "--global");
+
+    write_skill_document(&world, "clone", "own", "");
+    assert_error(&run_skills(&world, &["add", "./clone"]), 2, "into itself");
 }
 
 #[test]
 fn a_projects_link_does_not_lead_changes_out_of_it() {
     let world = World::new();
-    let precious = world.put("elsewhere/skills/notes/SKILL.md", "Mine.");
-    world.put("made/SKILL.md", document("notes", ""));
-    std::os::unix::fs::symlink("../elsewhere", world.clone.join(".agents")).unwrap();
-    for words in [&["add", "./made", "--force"][..], &["remove", "notes"]] {
-        assert_has(
-            &skills(&world, words).expect("error", 2).complaint(),
-            "leads out of the project",
-        );
-    }
-    assert_eq!(fs::read_to_string(precious).unwrap(), "Mine.");
+    let outside_file = world.put("elsewhere/skills/notes/SKILL.md", "Mine.");
+    write_skill_document(&world, "made", "notes", "");
+    symlink("../elsewhere", world.clone.join(".agents")).unwrap();
+
+    let added = run_skills(&world, &["add", "./made", "--force"]);
+    let removed = run_skills(&world, &["remove", "notes"]);
+
+    assert_error(&added, 2, "leads out of the project");
+    assert_error(&removed, 2, "leads out of the project");
+    assert_eq!(fs::read_to_string(outside_file).unwrap(), "Mine.");
 }

@@ -1,91 +1,77 @@
-//! A GitHub and a Google that we did not write: the `emulate` package.
+//! Runs the `emulate` package from npm. Its GitHub and Google were written by other people, so they
+//! catch misunderstandings that our fakes share with the product.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use super::World;
 use super::github::TOKEN;
-use super::machine::{fetched, wait_until};
-use super::served::send;
+use super::machine::{fetched, free_port, wait_until};
+use super::serve::send;
+use super::world::World;
 
+/// One emulated service on loopback, which stops when this is dropped.
 pub struct Emulator {
     process: Child,
     pub url: String,
 }
 
-/// One that is free now, for a server that must know its address before it starts.
-pub fn free_port() -> String {
-    TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap()
-        .port()
-        .to_string()
-}
-
 impl Emulator {
+    /// Starts `service` with `seed` as its initial data. Returns `None` if the emulator is missing.
     pub fn start(world: &World, service: &str, seed: &Value) -> Option<Self> {
-        let (node, program, port) = (
-            fetched("node")?,
-            fetched("emulate/node_modules/.bin/emulate")?,
-            free_port(),
-        );
+        let node = fetched("node")?;
+        let program = fetched("emulate/node_modules/.bin/emulate")?;
+        let port = free_port();
         let url = format!("http://127.0.0.1:{port}");
         let seed = json!({"tokens": {TOKEN: {"login": "octo", "scopes": ["repo"]}}, service: seed});
-        let mut command = Command::new(node);
-        command.arg(program).args([
-            "start",
-            "--service",
-            service,
-            "--port",
-            &port,
-            "--base-url",
-            &url,
-            "--seed",
-        ]);
-        command
-            .arg(world.put(&format!("{service}.json"), seed.to_string()))
+        let seed_file = world.put(&format!("{service}.json"), seed.to_string());
+
+        let process = Command::new(node)
+            .arg(program)
+            .args(["start", "--service", service])
+            .args(["--port", &port.to_string(), "--base-url", &url])
+            .arg("--seed")
+            .arg(seed_file)
             .env_clear()
-            .current_dir(&world.root);
-        let emulator = Self {
-            process: command.stdout(Stdio::null()).spawn().unwrap(),
-            url,
-        };
+            .current_dir(&world.root)
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        let emulator = Self { process, url };
         wait_until("emulate listens", || {
-            TcpStream::connect(format!("127.0.0.1:{port}")).is_ok()
+            TcpStream::connect(("127.0.0.1", port)).is_ok()
         });
         Some(emulator)
     }
 
-    /// With `octo/calc`, as `world`'s API. It has no git transport, so git still goes to our server.
+    /// Starts a GitHub that has the repository `octo/calc`, and makes `world` use its API. The
+    /// emulator cannot serve git, so fetches and pushes still go to the fake GitHub.
     pub fn github(world: &mut World) -> Option<Self> {
-        let repository =
-            json!({"owner": "octo", "name": "calc", "auto_init": true, "default_branch": "trunk"});
-        let emulator = Self::start(
-            world,
-            "github",
-            &json!({"users": [{"login": "octo"}], "repos": [repository]}),
-        )?;
+        let repository = json!({
+            "owner": "octo",
+            "name": "calc",
+            "auto_init": true,
+            "default_branch": "trunk",
+        });
+        let seed = json!({"users": [{"login": "octo"}], "repos": [repository]});
+        let emulator = Self::start(world, "github", &seed)?;
+
+        let git_url = world.github.server.url.clone();
         world.set("GITHUB_API_URL", &emulator.url);
-        world.set("GITHUB_SERVER_URL", &world.github.server.url.clone());
+        world.set("GITHUB_SERVER_URL", &git_url);
         Some(emulator)
     }
 
-    /// Posts `body` to a path of `octo/calc`, or gets it if that is null.
+    /// Posts `body` to an API path of `octo/calc`, or gets the path if `body` is null.
+    // RENAME: call_api
     pub fn call(&self, path: &str, body: &Value) -> Value {
-        let (url, headers) = (
-            format!("{}/repos/octo/calc/{path}", self.url),
-            [("authorization", &*format!("Bearer {TOKEN}"))],
-        );
-        send(
-            &url,
-            &headers,
-            Some(body.to_string()).filter(|_| !body.is_null()),
-        )
-        .unwrap()
-        .json
+        let url = format!("{}/repos/octo/calc/{path}", self.url);
+        let authorization = format!("Bearer {TOKEN}");
+        let body = (!body.is_null()).then(|| body.to_string());
+        send(&url, &[("authorization", &authorization)], body)
+            .unwrap()
+            .json
     }
 }
 

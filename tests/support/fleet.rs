@@ -1,55 +1,103 @@
-//! Real Temporal, PostgreSQL and Redis servers on loopback, and workers with homes of their own.
+//! Starts real Temporal, PostgreSQL and Redis servers on loopback, and workers that use them.
 
+use std::env;
 use std::fs::{self, File};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
+use std::os::unix::fs::{chown, symlink};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, geteuid, kill_process};
 use serde_json::Value;
+use tempfile::TempDir;
 
-use super::World;
-use super::machine::{fetched, output, require, wait_until};
+use super::machine::{child_processes, fetched, free_port, output, require, succeeds, wait_until};
+use super::world::{World, shared_plugin_cache};
 
+/// The password of PostgreSQL. Tests search for it to prove that it does not leak.
 pub const DATABASE_PASSWORD: &str = "canary-database-password";
-const NOBODY: u32 = 65534;
+const NOBODY_UID: u32 = 65534;
 
+/// A running Temporal, PostgreSQL or Redis server, which stops when this is dropped.
+///
+/// Each constructor returns `None`, and reports the test as skipped, if the server is not
+/// installed.
 pub struct Daemon {
     process: Child,
     pub port: u16,
-    _folder: Option<tempfile::TempDir>,
-}
-
-fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap()
-        .port()
-}
-
-/// On `PATH`, or where Debian keeps PostgreSQL.
-fn installed(name: &str) -> Option<PathBuf> {
-    let versions = fs::read_dir("/usr/lib/postgresql")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|own| own.path().join("bin"));
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let found = versions
-        .chain(std::env::split_paths(&path))
-        .map(|folder| folder.join(name))
-        .find(|file| file.exists());
-    require(name, found.is_some()).then_some(found).flatten()
-}
-
-fn succeeds(command: &mut Command) -> bool {
-    command.output().is_ok_and(|done| done.status.success())
+    /// Only PostgreSQL has a data folder.
+    data_folder: Option<TempDir>,
 }
 
 impl Daemon {
-    fn start(command: &mut Command, port: u16, folder: Option<tempfile::TempDir>) -> Self {
+    /// Starts PostgreSQL with an empty database, and sets `DATABASE_URL` in `world`.
+    pub fn postgres(world: &mut World) -> Option<Self> {
+        let initdb = find_program("initdb")?.canonicalize().ok()?;
+        let folder = tempfile::tempdir().unwrap();
+        let port = free_port();
+
+        // PostgreSQL refuses to run as root.
+        let user = geteuid().is_root().then_some(NOBODY_UID);
+        chown(&folder, user, user).unwrap();
+        fs::write(folder.path().join("password"), DATABASE_PASSWORD).unwrap();
+        let postgres_command = |name: &str, arguments: &str| {
+            let mut command = Command::new(initdb.with_file_name(name));
+            command
+                .args(arguments.split(' '))
+                .current_dir(&folder)
+                .env_clear();
+            if let Some(user) = user {
+                command.uid(user).gid(user);
+            }
+            command
+        };
+
+        let init_arguments =
+            "-D data --no-sync -U fleet -A scram-sha-256 --pwfile password -E UTF8";
+        output(&mut postgres_command("initdb", init_arguments));
+
+        let server_arguments =
+            format!("-D data -F -h 127.0.0.1 -p {port} -c unix_socket_directories=");
+        let mut server = postgres_command("postgres", &server_arguments);
+        let mut probe = postgres_command("pg_isready", &format!("-h 127.0.0.1 -U fleet -p {port}"));
+        let daemon = Self::start(&mut server, port, Some(folder));
+        wait_until("PostgreSQL is ready", || succeeds(&mut probe));
+
+        let url = format!("postgres://fleet:{DATABASE_PASSWORD}@127.0.0.1:{port}/postgres");
+        world.set("DATABASE_URL", &url);
+        Some(daemon)
+    }
+
+    /// Starts Redis, and sets `REDIS_URL` in `world`.
+    pub fn redis(world: &mut World) -> Option<Self> {
+        let port = free_port();
+        world.set("REDIS_URL", &format!("redis://127.0.0.1:{port}"));
+        Self::redis_on(port)
+    }
+
+    /// Starts an empty Redis on a given port, to stand in for one that was stopped.
+    pub fn redis_on(port: u16) -> Option<Self> {
+        let mut command = Command::new(find_program("redis-server")?);
+        command
+            .args(["--bind", "127.0.0.1", "--save", ""])
+            .args(["--port", &port.to_string()]);
+        Some(Self::start(&mut command, port, None))
+    }
+
+    /// Starts Temporal's development server, and sets `TEMPORAL_ADDRESS` in `world`.
+    pub fn temporal(world: &mut World) -> Option<Self> {
+        let port = free_port();
+        world.set("TEMPORAL_ADDRESS", &format!("127.0.0.1:{port}"));
+
+        let arguments = format!("server start-dev --headless --ip 127.0.0.1 --port {port}");
+        let daemon = Self::start(&mut temporal_command(world, &arguments)?, port, None);
+        let mut probe = temporal_command(world, "workflow count")?;
+        wait_until("Temporal is ready", || succeeds(&mut probe));
+        Some(daemon)
+    }
+
+    fn start(command: &mut Command, port: u16, data_folder: Option<TempDir>) -> Self {
         let process = command
             .stdin(Stdio::null())
             .stdout(Stdio::null())
@@ -59,94 +107,20 @@ impl Daemon {
         let daemon = Self {
             process,
             port,
-            _folder: folder,
+            data_folder,
         };
         wait_until(&format!("{command:?} listens"), || {
             TcpStream::connect(("127.0.0.1", port)).is_ok()
         });
         daemon
     }
-
-    pub fn postgres(world: &mut World) -> Option<Self> {
-        let (programs, folder, port) = (
-            installed("initdb")?.canonicalize().ok()?,
-            tempfile::tempdir().unwrap(),
-            free_port(),
-        );
-        // It refuses to run as root.
-        let user = geteuid().is_root().then_some(NOBODY);
-        std::os::unix::fs::chown(&folder, user, user).unwrap();
-        fs::write(folder.path().join("password"), DATABASE_PASSWORD).unwrap();
-        let program = |name: &str, arguments: &str| {
-            let mut command = Command::new(programs.with_file_name(name));
-            command
-                .args(arguments.split(' '))
-                .current_dir(&folder)
-                .env_clear();
-            user.map(|user| command.uid(user).gid(user));
-            command
-        };
-        output(&mut program(
-            "initdb",
-            "-D data --no-sync -U fleet -A scram-sha-256 --pwfile password -E UTF8",
-        ));
-        let mut server = program(
-            "postgres",
-            &format!("-D data -F -h 127.0.0.1 -p {port} -c unix_socket_directories="),
-        );
-        let mut is_ready = program("pg_isready", &format!("-h 127.0.0.1 -U fleet -p {port}"));
-        let daemon = Self::start(&mut server, port, Some(folder));
-        wait_until("PostgreSQL is ready", || succeeds(&mut is_ready));
-        world.set(
-            "DATABASE_URL",
-            &format!("postgres://fleet:{DATABASE_PASSWORD}@127.0.0.1:{port}/postgres"),
-        );
-        Some(daemon)
-    }
-
-    pub fn redis(world: &mut World) -> Option<Self> {
-        let port = free_port();
-        world.set("REDIS_URL", &format!("redis://127.0.0.1:{port}"));
-        Self::redis_on(port)
-    }
-
-    pub fn redis_on(port: u16) -> Option<Self> {
-        let mut command = Command::new(installed("redis-server")?);
-        Some(Self::start(
-            command.args([
-                "--bind",
-                "127.0.0.1",
-                "--save",
-                "",
-                "--port",
-                &port.to_string(),
-            ]),
-            port,
-            None,
-        ))
-    }
-
-    pub fn temporal(world: &mut World) -> Option<Self> {
-        let port = free_port();
-        world.set("TEMPORAL_ADDRESS", &format!("127.0.0.1:{port}"));
-        let daemon = Self::start(
-            &mut temporal(
-                world,
-                &format!("server start-dev --headless --ip 127.0.0.1 --port {port}"),
-            )?,
-            port,
-            None,
-        );
-        let mut is_ready = temporal(world, "workflow count")?;
-        wait_until("Temporal is ready", || succeeds(&mut is_ready));
-        Some(daemon)
-    }
 }
 
 impl Drop for Daemon {
     fn drop(&mut self) {
         // Killing PostgreSQL would leave its shared memory behind.
-        let signal = if self._folder.is_some() {
+        let is_postgres = self.data_folder.is_some();
+        let signal = if is_postgres {
             Signal::QUIT
         } else {
             Signal::KILL
@@ -156,98 +130,106 @@ impl Drop for Daemon {
     }
 }
 
-fn temporal(world: &World, arguments: &str) -> Option<Command> {
+/// Looks for a program where Debian keeps PostgreSQL, and then on `PATH`.
+fn find_program(name: &str) -> Option<PathBuf> {
+    let mut folders = Vec::new();
+    if let Ok(versions) = fs::read_dir("/usr/lib/postgresql") {
+        folders.extend(versions.flatten().map(|version| version.path().join("bin")));
+    }
+    folders.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
+
+    let program = folders
+        .iter()
+        .map(|folder| folder.join(name))
+        .find(|file| file.exists());
+    require(name, program.is_some());
+    program
+}
+
+fn temporal_command(world: &World, arguments: &str) -> Option<Command> {
     let mut command = Command::new(fetched("temporal/bin/temporal")?);
     command
         .args(arguments.split(' '))
         .env_clear()
-        .env("HOME", world.root.join("home"));
-    command.env("TEMPORAL_ADDRESS", &world.variables["TEMPORAL_ADDRESS"]);
+        .env("HOME", world.root.join("home"))
+        .env("TEMPORAL_ADDRESS", &world.variables["TEMPORAL_ADDRESS"]);
     Some(command)
 }
 
-/// What Temporal's own command line says.
-pub fn ask_temporal(world: &World, arguments: &str) -> Value {
-    serde_json::from_str(&output(
-        &mut temporal(world, &format!("{arguments} --output json")).unwrap(),
-    ))
-    .unwrap_or_default()
+/// Runs the `temporal` command line against the world's server. Returns its JSON output, or null
+/// if it prints none.
+pub fn run_temporal_cli(world: &World, arguments: &str) -> Value {
+    let mut command = temporal_command(world, &format!("{arguments} --output json")).unwrap();
+    serde_json::from_str(&output(&mut command)).unwrap_or_default()
 }
 
-pub fn ask_postgres(world: &World, query: &str) -> String {
-    let mut psql = Command::new(installed("psql").unwrap());
-    output(psql.args([
-        "-XAt",
-        "--dbname",
-        &world.variables["DATABASE_URL"],
-        "--command",
-        query,
-    ]))
+/// Runs SQL in the world's database with `psql`, and returns the rows as plain text.
+pub fn run_sql(world: &World, sql: &str) -> String {
+    let mut psql = Command::new(find_program("psql").unwrap());
+    psql.args(["-XAt", "--dbname", &world.variables["DATABASE_URL"]])
+        .args(["--command", sql]);
+    output(&mut psql)
 }
 
-/// Has the commands that `world` starts from now on use a home called `name`, with the first home's settings.
-pub fn move_home(world: &mut World, name: &str) {
+/// Makes the commands that `world` starts after this use a new home folder called `name`, as if
+/// they ran on another machine. The new home gets a copy of the first home's settings.
+pub fn switch_home(world: &mut World, name: &str) {
     let home = world.root.join(name);
     fs::create_dir_all(home.join("cache")).unwrap();
-    let _ = std::os::unix::fs::symlink(
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugins"),
-        home.join("cache/plugins"),
-    );
+    let _ = symlink(shared_plugin_cache(), home.join("cache/plugins"));
     let _ = fs::copy(world.root.join("own/config.toml"), home.join("config.toml"));
     for variable in ["HOME", "PATCHPROOF_HOME"] {
         world.set(variable, home.to_str().unwrap());
     }
 }
 
-pub struct Worker(pub Child);
+/// A running `patchproof worker`. Dropping this kills the worker and its runs.
+pub struct Worker {
+    pub process: Child,
+}
 
 impl Worker {
-    /// Its log is `NAME.log`.
+    /// Switches `world` to a home called `name`, starts a worker there, and waits until it is
+    /// ready. The worker logs to `NAME.log` in the world's root.
     pub fn start(world: &mut World, name: &str, flags: &[&str]) -> Self {
-        move_home(world, name);
-        let log = world.root.join(format!("{name}.log"));
-        let mut worker = Self(
-            world
-                .command(&[&["worker"], flags].concat())
-                .stderr(File::create(&log).unwrap())
-                .spawn()
-                .unwrap(),
-        );
+        switch_home(world, name);
+        let log_path = world.root.join(format!("{name}.log"));
+        let process = world
+            .command(&[&["worker"], flags].concat())
+            .stderr(File::create(&log_path).unwrap())
+            .spawn()
+            .unwrap();
+
+        let mut worker = Self { process };
         wait_until("the worker is ready", || {
-            let said = fs::read_to_string(&log).unwrap();
-            assert!(worker.0.try_wait().unwrap().is_none(), "{said}");
-            said.contains("the worker is ready")
+            let log = fs::read_to_string(&log_path).unwrap();
+            let is_alive = worker.process.try_wait().unwrap().is_none();
+            assert!(is_alive, "{log}");
+            log.contains("the worker is ready")
         });
         worker
     }
 
-    /// The processes of its runs.
-    pub fn runs(&self) -> Vec<Pid> {
-        let threads = fs::read_dir(format!("/proc/{}/task", self.0.id()))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let ids: String = threads
-            .filter_map(|own| fs::read_to_string(own.path().join("children")).ok())
-            .collect();
-        ids.split_whitespace()
-            .filter_map(|id| Pid::from_raw(id.parse().ok()?))
-            .collect()
+    /// Returns whether the worker has a run in progress. Each run is a child process.
+    pub fn is_busy(&self) -> bool {
+        !child_processes(&self.process).is_empty()
     }
 
-    /// To it and its runs, as if to its whole machine.
+    /// Sends a signal to the worker and to its runs, as if it had hit their whole machine.
     pub fn signal(&self, signal: Signal) {
-        for process in [Pid::from_child(&self.0)].into_iter().chain(self.runs()) {
-            let _ = kill_process(process, signal);
+        let runs = child_processes(&self.process);
+        let _ = kill_process(Pid::from_child(&self.process), signal);
+        for run in runs {
+            let _ = kill_process(run, signal);
         }
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        if let Ok(None) = self.0.try_wait() {
+        if let Ok(None) = self.process.try_wait() {
             self.signal(Signal::KILL);
-            let _ = self.0.wait();
+            let _ = self.process.wait();
         }
     }
 }

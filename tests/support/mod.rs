@@ -1,58 +1,31 @@
-//! What the tests share.
+//! Everything that the end-to-end tests and the benchmarks share.
+//!
+//! A test starts by creating a [`World`]: a temporary home, a git clone, a fake model and a fake
+//! GitHub. It gives the model a script made of the pieces in [`script`], runs the real executable,
+//! and checks the result.
 
+mod assertions;
 pub mod container;
 pub mod emulator;
 #[cfg(feature = "fleet")]
 pub mod fleet;
-mod git_http;
 pub mod github;
-mod github_app;
-mod github_reviews;
+pub mod http_server;
 pub mod machine;
 pub mod model;
-pub mod model_rules;
-mod model_streams;
+pub mod sandbox;
 pub mod script;
-pub mod served;
-pub mod server;
+pub mod serve;
+pub mod stall;
 pub mod unreliable;
 mod world;
 
+pub use assertions::{assert_each_has, assert_has, assert_has_all, assert_lacks};
+pub(crate) use sandbox::{on_backends, on_every_backend};
 pub use world::{Ran, World};
 
-/// Declares a test for each of the named sandbox backends. The body gets the backend's name.
-macro_rules! on_backends {
-    (@each [$($backend:ident),*]) => {$(
-        #[test]
-        fn $backend() {
-            check(stringify!($backend));
-        }
-    )*};
-    ($backends:tt $(fn $name:ident($backend:ident) $body:block)*) => {$(
-        mod $name {
-            use super::*;
+// SHIM: import from `http_server` instead
+pub use http_server as server;
 
-            fn check($backend: &str) {
-                if crate::support::machine::has_sandbox($backend) $body
-            }
-
-            crate::support::on_backends!(@each $backends);
-        }
-    )*};
-}
-pub(crate) use on_backends;
-
-macro_rules! on_every_backend {
-    ($($tests:tt)*) => { crate::support::on_backends! { [namespaces, landlock, container] $($tests)* } };
-}
-pub(crate) use on_every_backend;
-
-#[track_caller]
-pub fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in:\n{text}");
-}
-
-#[track_caller]
-pub fn assert_lacks(text: &str, part: &str) {
-    assert!(!text.contains(part), "{part:?} is in:\n{text}");
-}
+// SHIM: import from `serve` instead
+pub use serve as served;

@@ -1,96 +1,130 @@
-//! Pieces of a model's script, and the small project that most tests fix.
+//! The small Python project that most tests fix, and the pieces of a script for the fake model.
+//!
+//! The project is `calc.py`, whose `add` subtracts, and a test module that only tests `double`. A
+//! function here that returns a `ToolCall` makes one call. One that returns an `Answer` makes a
+//! whole reply.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::model::turn;
 pub use super::model::{Answer, Call};
 
+/// The text of `calc.py`, with its bug.
+// RENAME: CALC_SOURCE
 pub const CALC: &str = "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return a * 2\n";
+/// The path of the project's test module.
+// RENAME: TEST_FILE
 pub const TESTS: &str = "tests/test_calc.py";
+/// The name and body of the test that the project starts with. It passes with or without the fix.
+pub const TEST_DOUBLE: (&str, &str) = ("test_double", "self.assertEqual(calc.double(4), 8)");
+/// The name and body of the test that passes only with the fix.
+pub const TEST_ADD: (&str, &str) = ("test_add", "self.assertEqual(calc.add(2, 3), 5)");
+/// The id by which the evidence names [`TEST_ADD`].
 pub const REGRESSION_TEST: &str = "tests/test_calc.py::CalcTest::test_add";
 
-/// A unittest module with one class, whose methods are one statement each.
-pub fn test_module(tests: &[(&str, &str)]) -> String {
-    let methods = tests
-        .iter()
-        .map(|(name, body)| format!("\n    def {name}(self):\n        {body}\n"));
-    format!(
-        "import os\nimport unittest\n\nimport calc\n\n\nclass CalcTest(unittest.TestCase):{}",
-        methods.collect::<String>()
-    )
+/// Returns the text of a unittest module with one class. It has a method for each name and body.
+pub fn test_module(methods: &[(&str, &str)]) -> String {
+    let mut module = String::from(concat!(
+        "import os\n",
+        "import unittest\n\n",
+        "import calc\n\n\n",
+        "class CalcTest(unittest.TestCase):",
+    ));
+    for (name, body) in methods {
+        module += &format!("\n    def {name}(self):\n        {body}\n");
+    }
+    module
 }
 
-pub const TEST_DOUBLE: (&str, &str) = ("test_double", "self.assertEqual(calc.double(4), 8)");
-pub const TEST_ADD: (&str, &str) = ("test_add", "self.assertEqual(calc.add(2, 3), 5)");
-
+/// Replaces the one occurrence of `old` in a file.
 pub fn replace(path: &str, old: &str, new: &str) -> Call {
-    (
-        "str_replace_in_file",
-        json!({"path": path, "old_str": old, "new_str": new}),
-    )
+    let arguments = json!({"path": path, "old_str": old, "new_str": new});
+    ("str_replace_in_file", arguments)
 }
 
+/// Creates or overwrites a file.
 pub fn write(path: &str, content: &str) -> Call {
     ("write_file", json!({"path": path, "content": content}))
 }
 
+/// Reads a file.
 pub fn read(path: &str) -> Call {
     ("read_file", json!({"path": path}))
 }
 
+/// Runs a shell command in the sandbox.
 pub fn shell(command: &str) -> Call {
     ("run_command", json!({"command": command}))
 }
 
+/// Fixes the bug in `calc.py`.
 pub fn fix() -> Call {
     replace("calc.py", "a - b", "a + b")
 }
 
-/// Rewrites the project's test module.
-pub fn tests(tests: &[(&str, &str)]) -> Call {
-    write(TESTS, &test_module(tests))
+/// Overwrites the project's test module with one that has these methods.
+// RENAME: write_tests
+pub fn tests(methods: &[(&str, &str)]) -> Call {
+    write(TESTS, &test_module(methods))
 }
 
+/// Adds the regression test to the project's test module.
 pub fn add_test() -> Call {
     tests(&[TEST_DOUBLE, TEST_ADD])
 }
 
+/// Submits a plan with these steps.
 pub fn plan(steps: &[&str]) -> Answer {
-    Answer::Calls(vec![(
-        "submit_plan",
-        json!({"summary": "add() uses the wrong operator.", "steps": steps}),
-    )])
+    let arguments = json!({"summary": "add() uses the wrong operator.", "steps": steps});
+    Answer::Calls(vec![("submit_plan", arguments)])
 }
 
+/// Ends the current step of the plan. It claims that all tests pass, whether or not they do.
+// RENAME: finish_step
 pub fn finish() -> Answer {
-    Answer::Calls(vec![(
-        "finish_step",
-        json!({"summary": "Done, and all tests pass."}),
-    )])
+    let arguments = json!({"summary": "Done, and all tests pass."});
+    Answer::Calls(vec![("finish_step", arguments)])
 }
 
+/// Submits a review whose verdict is `APPROVED` or `NEEDS_WORK`.
 pub fn review(verdict: &str, feedback: &str) -> Answer {
-    let review = json!({"verdict": verdict, "feedback": feedback, "title": "Make add() add", "summary": "`add` subtracted."});
-    Answer::Calls(vec![("submit_review", review)])
+    let arguments = json!({
+        "verdict": verdict,
+        "feedback": feedback,
+        "title": "Make add() add",
+        "summary": "`add` subtracted.",
+    });
+    Answer::Calls(vec![("submit_review", arguments)])
 }
 
+/// Submits a review that approves the patch.
 pub fn approve() -> Answer {
     review("APPROVED", "")
 }
 
-/// One cycle of one step that makes `calls`, and then `review`.
-pub fn cycle(calls: Vec<Call>, review: Answer) -> Vec<Answer> {
-    vec![plan(&["Fix it"]), Answer::Calls(calls), finish(), review]
-}
-
-pub fn good_fix() -> Vec<Answer> {
-    cycle(vec![add_test(), fix()], approve())
-}
-
+/// Declines to work on the issue, which ends the run.
 pub fn decline(reason: &str) -> Answer {
     Answer::Calls(vec![("decline", json!({"reason": reason}))])
 }
 
-/// [`good_fix`], for any number of runs at once.
-pub fn always_fixes(request: &serde_json::Value) -> Answer {
-    good_fix().swap_remove(super::model::turn(request).map_or(3, |turn| turn.min(2)))
+/// Returns the four answers of one cycle: a plan of one step, `calls`, the end of the step, and
+/// `review`.
+pub fn cycle(calls: Vec<Call>, review: Answer) -> Vec<Answer> {
+    vec![plan(&["Fix it"]), Answer::Calls(calls), finish(), review]
+}
+
+/// Returns the script of a run that adds the regression test, fixes the bug and ends as `verified`.
+pub fn good_fix() -> Vec<Answer> {
+    cycle(vec![add_test(), fix()], approve())
+}
+
+/// Gives the answer of [`good_fix`] that fits a request. Unlike a script, this can serve any number
+/// of runs at once.
+pub fn always_fixes(request: &Value) -> Answer {
+    match turn(request) {
+        Some(0) => plan(&["Fix it"]),
+        Some(1) => Answer::Calls(vec![add_test(), fix()]),
+        Some(_) => finish(),
+        None => approve(),
+    }
 }

@@ -1,5 +1,5 @@
-//! Stands before a fake service and makes it unreliable: it refuses requests, and loses or cuts replies
-//! to requests that did take effect.
+//! A proxy that makes a fake service unreliable. It refuses some requests, and loses or cuts the
+//! replies to others that did take effect.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -7,91 +7,143 @@ use std::sync::{Arc, Mutex};
 
 use rustix::process::{Pid, Signal, kill_process};
 
+/// Decides which requests go wrong, and counts those that did. Several proxies can share one.
 #[derive(Default)]
+// RENAME: FaultInjector
 pub struct Weather {
     pub random: fastrand::Rng,
-    /// Of a fault, for each request.
+    /// This is the probability that a request meets a fault.
     pub chance: f64,
-    /// Kills this process once so many more requests have taken effect, before the last is answered.
+    /// The proxy kills this process once this many more requests have taken effect, before it
+    /// passes on the last reply.
+    // RENAME: kill_after_requests
     pub ambush: Option<(Pid, u32)>,
-    /// Refusals with 429 and 5xx, lost replies and cut ones.
+    /// These count the faults so far: refusals with 429, refusals with 503, lost replies and cut
+    /// replies.
+    // RENAME: fault_counts
     pub faults: [u32; 4],
 }
 
-/// Gives its own URL.
-pub fn before(service: &str, weather: &Arc<Mutex<Weather>>) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    let (address, weather) = (
-        service.trim_start_matches("http://").to_owned(),
-        Arc::downgrade(weather),
-    );
-    std::thread::spawn(move || {
-        for (client, weather) in listener
-            .incoming()
-            .flatten()
-            .map_while(|client| Some((client, weather.upgrade()?)))
-        {
-            // A client that was killed ends its exchange with an error.
-            let _ = relay(client, &address, &weather);
+impl Weather {
+    /// Decides the fate of one request. `None` means that nothing goes wrong.
+    fn draw_fault(&mut self) -> Option<Fault> {
+        let is_faulty = self.random.f64() < self.chance;
+        let kind = is_faulty.then(|| self.random.usize(..self.faults.len()));
+        // This is drawn even if it is not needed, so that each seed keeps its sequence of faults.
+        let delivered_share = self.random.f64();
+
+        let kind = kind?;
+        self.faults[kind] += 1;
+        Some(match kind {
+            0 => Fault::RateLimited,
+            1 => Fault::Unavailable,
+            2 => Fault::LostReply,
+            _ => Fault::CutReply { delivered_share },
+        })
+    }
+
+    /// Counts a request that took effect, and kills the client if it was the last one allowed.
+    fn count_request(&mut self) -> io::Result<()> {
+        if let Some((client, requests_left)) = &mut self.ambush {
+            // The count wraps past zero, so the client is killed only once.
+            *requests_left = requests_left.wrapping_sub(1);
+            if *requests_left == 0 {
+                kill_process(*client, Signal::KILL)?;
+            }
         }
-    });
-    url
+        Ok(())
+    }
 }
 
-/// One request, marked as its connection's last.
+#[derive(Clone, Copy)]
+enum Fault {
+    RateLimited,
+    Unavailable,
+    LostReply,
+    CutReply { delivered_share: f64 },
+}
+
+/// Starts a proxy in front of the service at `service_url`, and returns the proxy's URL. The proxy
+/// stops serving once `injector` is dropped.
+// RENAME: start_proxy
+pub fn before(service_url: &str, injector: &Arc<Mutex<Weather>>) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let proxy_url = format!("http://{}", listener.local_addr().unwrap());
+    let service_address = service_url.trim_start_matches("http://").to_owned();
+    let injector = Arc::downgrade(injector);
+
+    std::thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let Some(injector) = injector.upgrade() else {
+                break;
+            };
+            // An error here only means that the client was killed in the middle of its request.
+            let _ = relay(client, &service_address, &injector);
+        }
+    });
+    proxy_url
+}
+
+fn relay(
+    mut client: TcpStream,
+    service_address: &str,
+    injector: &Mutex<Weather>,
+) -> io::Result<()> {
+    let request = read_request(&client)?;
+    let fault = injector.lock().unwrap().draw_fault();
+    let delivered_share = match fault {
+        Some(Fault::RateLimited) => {
+            return refuse(client, "429 Too Many Requests\r\nretry-after: 0");
+        }
+        Some(Fault::Unavailable) => return refuse(client, "503 Service Unavailable"),
+        Some(Fault::LostReply) => 0.0,
+        Some(Fault::CutReply { delivered_share }) => delivered_share,
+        None => 1.0,
+    };
+
+    let reply = forward(&request, service_address)?;
+    injector.lock().unwrap().count_request()?;
+    let delivered_bytes = (reply.len() as f64 * delivered_share) as usize;
+    client.write_all(&reply[..delivered_bytes])
+}
+
+fn refuse(mut client: TcpStream, status_and_headers: &str) -> io::Result<()> {
+    write!(
+        client,
+        "HTTP/1.1 {status_and_headers}\r\nconnection: close\r\ncontent-length: 4\r\n\r\nbusy"
+    )
+}
+
+/// Reads one request and adds `connection: close` to it, so that the service marks the end of its
+/// reply by closing the connection.
 fn read_request(client: &TcpStream) -> io::Result<Vec<u8>> {
-    let (mut reader, mut head) = (BufReader::new(client), String::new());
+    let mut reader = BufReader::new(client);
+    let mut head = String::new();
     while !head.ends_with("\r\n\r\n") {
         if reader.read_line(&mut head)? == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
     }
-    let length = head
+
+    let content_length = head
         .lines()
         .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-    let mut body = vec![0; length.unwrap_or(0)];
+    let mut body = vec![0; content_length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
-    Ok([
-        head.trim_end().as_bytes(),
-        b"\r\nconnection: close\r\n\r\n",
-        &body,
-    ]
-    .concat())
+
+    let head = format!("{}\r\nconnection: close\r\n\r\n", head.trim_end());
+    Ok([head.as_bytes(), &body].concat())
 }
 
-fn relay(mut client: TcpStream, address: &str, weather: &Mutex<Weather>) -> io::Result<()> {
-    let request = read_request(&client)?;
-    let (fault, cut_at) = {
-        let weather = &mut *weather.lock().unwrap();
-        let fault = (weather.random.f64() < weather.chance).then(|| weather.random.usize(..4));
-        fault.inspect(|kind| weather.faults[*kind] += 1);
-        (fault, weather.random.f64())
-    };
-    if let Some(kind @ 0..=1) = fault {
-        let status = [
-            "429 Too Many Requests\r\nretry-after: 0",
-            "503 Service Unavailable",
-        ][kind];
-        return write!(
-            client,
-            "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: 4\r\n\r\nbusy"
-        );
-    }
-    let (mut service, mut reply) = (TcpStream::connect(address)?, Vec::new());
-    service.write_all(&request)?;
+/// Sends a request to the service. Returns its reply with `connection: close` added, so that the
+/// client does not try to use the connection again.
+fn forward(request: &[u8], service_address: &str) -> io::Result<Vec<u8>> {
+    let mut service = TcpStream::connect(service_address)?;
+    service.write_all(request)?;
+    let mut reply = Vec::new();
     service.read_to_end(&mut reply)?;
-    if let Some((victim, left)) = &mut weather.lock().unwrap().ambush {
-        *left = left.wrapping_sub(1);
-        if *left == 0 {
-            kill_process(*victim, Signal::KILL)?;
-        }
-    }
-    let first_line = reply.iter().position(|byte| *byte == b'\n').unwrap_or(0) + 1;
-    reply.splice(first_line..first_line, *b"connection: close\r\n");
-    let share = [(Some(2), 0.0), (Some(3), cut_at)]
-        .iter()
-        .find(|(kind, _)| *kind == fault)
-        .map_or(1.0, |(_, share)| *share);
-    client.write_all(&reply[..(reply.len() as f64 * share) as usize])
+
+    let headers_start = reply.iter().position(|byte| *byte == b'\n').unwrap_or(0) + 1;
+    reply.splice(headers_start..headers_start, *b"connection: close\r\n");
+    Ok(reply)
 }

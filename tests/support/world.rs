@@ -1,142 +1,133 @@
-//! One test's own machine: a home, a clone, and the fake services. The executable starts with an
-//! empty environment, and every URL in it is on loopback.
+//! The isolated surroundings in which one test runs the executable, and the result of doing so.
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 
-use super::assert_lacks;
+use super::assertions::assert_lacks;
+use super::container;
 use super::github::{FakeGitHub, TOKEN};
 use super::machine::{self, git};
 use super::model::{Answer, Call, FakeModel, KEY};
-use super::script::{CALC, TEST_DOUBLE, TESTS, decline, plan, test_module};
+use super::script::{CALC, TEST_DOUBLE, TESTS, decline, plan, shell, test_module};
 
+/// Everything that one test runs in: a temporary folder, a fake model and a fake GitHub.
+///
+/// The executable sees only `variables` as its environment, and every URL in them is on loopback.
+/// The temporary folder, `root`, holds:
+///
+/// - `clone/`, the user's clone of the project
+/// - `github/`, the fake GitHub's repositories
+/// - `home/`, the user's home, with a password in `.netrc` that no command should be able to read
+/// - `own/`, Patchproof's home, with its settings, caches and runs
+/// - `tmp/`, the folder for temporary files
+/// - `issue.md`, the issue as a file
 pub struct World {
     pub model: FakeModel,
     pub github: FakeGitHub,
     pub root: PathBuf,
-    /// The user's clone.
+    /// This is the path of the user's clone.
     pub clone: PathBuf,
+    /// These are the environment variables of every command.
     pub variables: BTreeMap<String, String>,
-    /// Added to every command.
+    /// These flags are added to every command.
     pub flags: Vec<String>,
     _folder: tempfile::TempDir,
 }
 
-pub struct Ran {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-    pub json: Value,
-}
-
 impl World {
-    /// A unittest project whose `add` subtracts.
+    /// Creates a world whose project is the one in `script`: a unittest project whose `add`
+    /// subtracts.
     pub fn new() -> Self {
         Self::with(&[])
     }
 
-    /// That project, with `files` added or replaced.
+    /// Creates a world whose project also has `files`, each a path and its text. They may replace
+    /// the default files. Everything is committed and pushed.
+    // RENAME: with_files
     pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        let (model, github) = (FakeModel::start(), FakeGitHub::start(&root.join("github")));
-        let text = |path: &str| root.join(path).display().to_string();
-        let variables = [
-            ("PATH", machine::path().to_owned()),
-            ("HOME", text("home")),
-            ("TMPDIR", text("tmp")),
-            ("PATCHPROOF_HOME", text("own")),
-            ("LLM_MODEL", "local/fake".into()),
-            ("LLM_BASE_URL", format!("{}/v1", model.server.url)),
-            ("LLM_API_KEY", KEY.into()),
-            ("GITHUB_TOKEN", TOKEN.into()),
-            ("GITHUB_API_URL", format!("{}/api/v3", github.server.url)),
-            ("SKILLS_API_URL", github.server.url.clone()),
-            ("PIP_NO_INDEX", "1".into()),
-        ];
-        let variables = variables
-            .map(|(name, value)| (name.to_owned(), value))
-            .into();
+        let model = FakeModel::start();
+        let github = FakeGitHub::start(&root.join("github"));
         let world = Self {
+            variables: default_variables(&root, &model.server.url, &github.server.url),
             model,
             github,
             clone: root.join("clone"),
             root,
-            variables,
             flags: Vec::new(),
             _folder: folder,
         };
 
-        // Compiling a component takes seconds in a debug build, so all tests share the result.
-        let compiled = Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugins");
-        for folder in [
-            &compiled,
-            &world.github.remote,
-            &world.clone,
-            &world.root.join("own/cache"),
-            &world.root.join("tmp"),
-        ] {
-            fs::create_dir_all(folder).unwrap();
+        fs::create_dir_all(shared_plugin_cache()).unwrap();
+        fs::create_dir_all(&world.github.remote).unwrap();
+        for folder in ["clone", "own/cache", "tmp"] {
+            fs::create_dir_all(world.root.join(folder)).unwrap();
         }
-        std::os::unix::fs::symlink(compiled, world.root.join("own/cache/plugins")).unwrap();
+        symlink(shared_plugin_cache(), world.root.join("own/cache/plugins")).unwrap();
         world.put("home/.netrc", "password canary-in-home");
         world.put("issue.md", "add() subtracts!\n\nadd(2, 3) gives -1.\n");
 
-        git(
-            &world.github.remote,
-            &["init", "--quiet", "--bare", "--initial-branch=trunk"],
-        );
+        let init_bare = ["init", "--quiet", "--bare", "--initial-branch=trunk"];
+        git(&world.github.remote, &init_bare);
         world.git(&["init", "--quiet", "--initial-branch=trunk"]);
         world.git(&["remote", "add", "origin", "git@github.com:Octo/Calc.git"]);
-        let tests = test_module(&[TEST_DOUBLE]);
-        for (path, contents) in [("calc.py", CALC), (TESTS, &tests)].iter().chain(files) {
+        let test_source = test_module(&[TEST_DOUBLE]);
+        for (path, contents) in [("calc.py", CALC), (TESTS, &test_source)]
+            .iter()
+            .chain(files)
+        {
             world.put(&format!("clone/{path}"), contents);
         }
         world.publish();
         world
     }
 
-    /// With only this provider's key set, and no model named.
+    /// Makes the fake model stand in for a provider, named by the prefix of its variables, such as
+    /// `ANTHROPIC`. No model is named, so the product picks the provider's default.
+    // RENAME: with_provider
     pub fn using(mut self, provider: &str) -> Self {
         self.variables.retain(|name, _| !name.starts_with("LLM_"));
-        let url = format!(
-            "{}{}",
-            self.model.server.url,
-            if provider == "ANTHROPIC" { "" } else { "/v1" }
-        );
-        self.set(&format!("{provider}_BASE_URL"), &url);
+        let base_path = if provider == "ANTHROPIC" { "" } else { "/v1" };
+        let base_url = format!("{}{base_path}", self.model.server.url);
+        self.set(&format!("{provider}_BASE_URL"), &base_url);
         self.set(&format!("{provider}_API_KEY"), KEY);
         self
     }
 
+    /// Makes every command use this sandbox backend.
+    // RENAME: with_sandbox
     pub fn sandboxed(mut self, backend: &str) -> Self {
         self.flags.extend(["--sandbox".into(), backend.into()]);
         if backend == "container" {
-            self.flags
-                .extend(["--image".into(), super::container::image().unwrap().into()]);
-            self.variables.extend(super::container::storage());
+            let image = container::image().unwrap();
+            self.flags.extend(["--image".into(), image.into()]);
+            self.variables.extend(container::storage());
         }
         self
     }
 
-    /// Lets set-up install pytest and setuptools, without the network.
+    /// Lets set-up install pytest and setuptools without the network. Returns `None` if their
+    /// wheels have not been downloaded.
     pub fn with_wheels(mut self) -> Option<Self> {
-        self.set(
-            "PIP_FIND_LINKS",
-            machine::fetched("wheels")?.to_str().unwrap(),
-        );
+        let wheels = machine::fetched("wheels")?;
+        self.set("PIP_FIND_LINKS", wheels.to_str().unwrap());
         Some(self)
     }
 
+    /// Sets an environment variable for the commands that start after this.
+    // RENAME: set_variable
     pub fn set(&mut self, name: &str, value: &str) {
         self.variables.insert(name.into(), value.into());
     }
 
-    /// Writes a file under `root`.
+    /// Writes a file under `root`, creating its folders, and returns its full path.
+    // RENAME: write_file
     pub fn put(&self, path: &str, contents: impl AsRef<[u8]>) -> PathBuf {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -144,34 +135,28 @@ impl World {
         path
     }
 
+    /// Runs git in the clone, and returns what it printed.
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {
         git(&self.clone, arguments)
     }
 
+    /// Commits everything in the clone. It makes a commit even if nothing has changed.
     pub fn commit(&self) {
         self.git(&["add", "--all"]);
-        self.git(&[
-            "commit",
-            "--quiet",
-            "--allow-empty",
-            "--message=Change the project",
-        ]);
+        let message = "--message=Change the project";
+        self.git(&["commit", "--quiet", "--allow-empty", message]);
     }
 
-    /// Commits the clone's files and pushes them to the fake GitHub.
+    /// Commits everything in the clone, and pushes the branch and the tags to the fake GitHub.
+    // RENAME: commit_and_push
     pub fn publish(&self) {
         self.commit();
-        self.git(&[
-            "push",
-            "--quiet",
-            "--tags",
-            self.github.remote.to_str().unwrap(),
-            "HEAD",
-        ]);
+        let remote = self.github.remote.to_str().unwrap();
+        self.git(&["push", "--quiet", "--tags", remote, "HEAD"]);
     }
 
-    /// Runs in `root`, which is no repository.
+    /// Prepares a `patchproof` command. It starts in `root`, which is not a git repository.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_patchproof"));
         command
@@ -179,28 +164,38 @@ impl World {
             .args(&self.flags)
             .env_clear()
             .envs(&self.variables)
-            .current_dir(&self.root);
-        command
+            .current_dir(&self.root)
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         command
     }
 
+    /// Runs `patchproof` with `arguments` and `--json`.
     #[track_caller]
     pub fn run(&self, arguments: &[&str]) -> Ran {
         self.finish(self.command(arguments).arg("--json").output().unwrap())
     }
 
-    /// Checks what must hold for every run.
+    /// Runs `patchproof` with `arguments` alone, so that it prints for a person.
     #[track_caller]
+    pub fn run_without_json(&self, arguments: &[&str]) -> Ran {
+        self.finish(self.command(arguments).output().unwrap())
+    }
+
+    /// Turns the output of a command into a result, and checks what must hold for every command:
+    /// it did not panic, it printed no credential, and the model rejected none of its requests.
+    #[track_caller]
+    // RENAME: check_output
     pub fn finish(&self, output: Output) -> Ran {
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let stdout = String::from_utf8(output.stdout).unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
         for forbidden in ["panicked at runtime", TOKEN, KEY] {
             assert_lacks(&format!("{stdout}{stderr}"), forbidden);
         }
-        assert_eq!(self.model.refusals(), [""; 0], "{stderr}");
+        let refusals = self.model.refusals();
+        assert!(refusals.is_empty(), "{refusals:?}\n{stderr}");
+
         Ran {
             code: output.status.code().unwrap(),
             json: serde_json::from_str(&stdout).unwrap_or_default(),
@@ -209,25 +204,15 @@ impl World {
         }
     }
 
-    /// Issue 42 on the fake GitHub, through to a pull request.
+    /// Runs on issue 42 of the fake GitHub. Unless `flags` prevent it, this opens a pull request.
     #[track_caller]
     pub fn run_issue(&self, script: Vec<Answer>, flags: &[&str]) -> Ran {
         self.model.script(script);
-        self.run(
-            &[
-                &[
-                    "run",
-                    "https://github.com/octo/calc/issues/42",
-                    "--path",
-                    "clone",
-                ],
-                flags,
-            ]
-            .concat(),
-        )
+        let issue_url = "https://github.com/octo/calc/issues/42";
+        self.run(&[&["run", issue_url, "--path", "clone"], flags].concat())
     }
 
-    /// The issue in a file, for one cycle.
+    /// Gives the model `script`, and prepares a run of one cycle on the issue in `issue.md`.
     pub fn local_command(&self, script: Vec<Answer>) -> Command {
         self.model.script(script);
         self.command(&[
@@ -242,133 +227,180 @@ impl World {
         ])
     }
 
+    /// Runs one cycle on the issue in `issue.md`. Nothing is published.
     #[track_caller]
     pub fn run_local(&self, script: Vec<Answer>) -> Ran {
         self.finish(self.local_command(script).output().unwrap())
     }
 
-    /// Makes `calls` in a step, and then declines. Gives their results, and the run.
+    /// Runs on the issue in `issue.md` with `--dry-run`, which stops once there is a plan.
     #[track_caller]
+    pub fn dry_run_local(&self, script: Vec<Answer>) -> Ran {
+        self.finish(
+            self.local_command(script)
+                .arg("--dry-run")
+                .output()
+                .unwrap(),
+        )
+    }
+
+    /// Has the model make `calls` in a step and then decline. Returns what each call gave the
+    /// model, and the result of the run.
+    #[track_caller]
+    // RENAME: run_tool_calls
     pub fn try_calls(&self, calls: Vec<Call>) -> (Vec<String>, Ran) {
-        let ran = self.run_local(vec![
+        let script = vec![
             plan(&["Look"]),
             Answer::Calls(calls),
             decline("Only looking."),
-        ]);
-        ran.expect("declined", 1);
-        (self.model.results().split_off(1), ran)
+        ];
+        let result = self.run_local(script);
+        result.expect("declined", 1);
+        // The first tool result is the answer to the plan.
+        (self.model.results().split_off(1), result)
     }
 
-    /// What a shell line prints in the sandbox, after its exit status.
+    /// Has the model run a shell line in the sandbox. Returns what the model is shown: the exit
+    /// status, and then the output.
     #[track_caller]
+    // RENAME: run_in_sandbox
     pub fn try_shell(&self, line: &str) -> String {
-        self.try_calls(vec![super::script::shell(line)]).0.remove(0)
+        let (mut tool_results, _) = self.try_calls(vec![shell(line)]);
+        tool_results.remove(0)
     }
 
-    /// No credential is in any file that Patchproof or its commands could have written, or in any prompt.
+    /// Asserts that none of `secrets` is in a request to the model, or in a file that Patchproof or
+    /// its commands could have written.
     #[track_caller]
+    // RENAME: assert_no_leak_of
     pub fn assert_nothing_holds(&self, secrets: &[&str]) {
-        let files = ["own", "tmp", "clone"]
-            .into_iter()
-            .flat_map(|folder| machine::files_under(&self.root.join(folder)));
-        let requests = self
-            .model
-            .requests()
-            .into_iter()
-            .map(|request| ("a request".into(), request.to_string().into()));
-        let pattern = regex::bytes::Regex::new(
-            &secrets
-                .iter()
-                .map(|own| regex::escape(own))
-                .collect::<Vec<_>>()
-                .join("|"),
-        );
-        for (place, bytes) in files.chain(requests) {
-            assert!(
-                !pattern.as_ref().unwrap().is_match(&bytes),
-                "{place:?} holds a credential"
-            );
+        let alternatives: Vec<_> = secrets.iter().map(|secret| regex::escape(secret)).collect();
+        let any_secret = regex::bytes::Regex::new(&alternatives.join("|")).unwrap();
+
+        for folder in ["own", "tmp", "clone"] {
+            for (path, bytes) in machine::files_under(&self.root.join(folder)) {
+                assert!(!any_secret.is_match(&bytes), "{path:?} holds a credential");
+            }
+        }
+        for request in self.model.requests() {
+            let has_secret = any_secret.is_match(request.to_string().as_bytes());
+            assert!(!has_secret, "a request holds a credential");
         }
     }
 
-    /// Applies a run's patch to the clone with git, and reads a file.
-    pub fn patched(&self, ran: &Ran, path: &str) -> Vec<u8> {
-        self.git(&[
-            "apply",
-            "--whitespace=nowarn",
-            ran.json["patch"].as_str().unwrap(),
-        ]);
+    /// Returns the contents that a file of the clone has after `git apply` of a run's patch. The
+    /// patch is taken out again.
+    // RENAME: read_patched_file
+    pub fn patched(&self, result: &Ran, path: &str) -> Vec<u8> {
+        let patch = result.json["patch"].as_str().unwrap();
+        self.git(&["apply", "--whitespace=nowarn", patch]);
         let contents = fs::read(self.clone.join(path)).unwrap();
-        self.git(&[
-            "apply",
-            "--whitespace=nowarn",
-            "--reverse",
-            ran.json["patch"].as_str().unwrap(),
-        ]);
+        self.git(&["apply", "--whitespace=nowarn", "--reverse", patch]);
         contents
     }
 }
 
+/// Returns the cache of compiled plugins. All tests share it, because compiling a component takes
+/// seconds in a debug build.
+pub fn shared_plugin_cache() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugins")
+}
+
+fn default_variables(root: &Path, model_url: &str, github_url: &str) -> BTreeMap<String, String> {
+    let in_root = |folder: &str| root.join(folder).display().to_string();
+    let variables = [
+        ("PATH", machine::path().to_owned()),
+        ("HOME", in_root("home")),
+        ("TMPDIR", in_root("tmp")),
+        ("PATCHPROOF_HOME", in_root("own")),
+        ("LLM_MODEL", "local/fake".into()),
+        ("LLM_BASE_URL", format!("{model_url}/v1")),
+        ("LLM_API_KEY", KEY.into()),
+        ("GITHUB_TOKEN", TOKEN.into()),
+        ("GITHUB_API_URL", format!("{github_url}/api/v3")),
+        ("SKILLS_API_URL", github_url.into()),
+        ("PIP_NO_INDEX", "1".into()),
+    ];
+    variables
+        .map(|(name, value)| (name.to_owned(), value))
+        .into()
+}
+
+/// How a `patchproof` command ended, and what it printed.
+// RENAME: CommandResult
+pub struct Ran {
+    // RENAME: exit_code
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+    /// This is `stdout` parsed as JSON, or null if it is not JSON.
+    pub json: Value,
+}
+
 impl Ran {
+    /// Asserts the `status` in the JSON output, and the exit code.
     #[track_caller]
-    pub fn expect(&self, status: &str, code: i32) -> &Self {
-        assert_eq!(
-            (self.json["status"].as_str(), self.code),
-            (Some(status), code),
-            "{}\n{}",
-            self.stderr,
-            self.stdout
-        );
+    // RENAME: assert_status
+    pub fn expect(&self, status: &str, exit_code: i32) -> &Self {
+        let transcript = format!("{}\n{}", self.stderr, self.stdout);
+        assert_eq!(self.json["status"], status, "{transcript}");
+        assert_eq!(self.code, exit_code, "{transcript}");
         self
     }
 
-    /// The reason and the next step, which every failure must have.
+    /// Returns the reason for a failure and the hint on what to do next, joined by a space. Every
+    /// failure must have both.
     #[track_caller]
+    // RENAME: reason_and_hint
     pub fn complaint(&self) -> String {
-        format!(
-            "{} {}",
-            self.json["reason"].as_str().unwrap(),
-            self.json["hint"].as_str().expect("a next step")
-        )
+        let reason = self.json["reason"].as_str().unwrap();
+        let hint = self.json["hint"].as_str().expect("a next step");
+        format!("{reason} {hint}")
     }
 
-    /// The last part of each id in one of the evidence's lists.
+    /// Returns the tests in one of the evidence's lists, such as `fixed`. Each is given by the last
+    /// part of its id.
+    // RENAME: test_names
     pub fn tests(&self, list: &str) -> Vec<&str> {
         let findings = self.json["evidence"][list].as_array().unwrap();
         findings
             .iter()
-            .map(|finding| finding["id"].as_str().unwrap().rsplit("::").next().unwrap())
+            .map(|finding| finding["id"].as_str().unwrap())
+            .map(|id| id.rsplit("::").next().unwrap())
             .collect()
     }
 
+    /// Returns the id of the run.
+    // RENAME: run_id
     pub fn id(&self) -> &str {
         self.json["run_id"].as_str().unwrap()
     }
 
-    pub fn file(&self, key: &str) -> String {
-        String::from_utf8_lossy(&fs::read(self.json[key].as_str().unwrap()).unwrap()).into_owned()
+    /// Reads the file whose path is in a field of the JSON output, such as `patch`.
+    // RENAME: read_output_file
+    pub fn file(&self, field: &str) -> String {
+        let path = self.json[field].as_str().unwrap();
+        String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned()
     }
 
+    /// Returns the events in the run's journal.
     pub fn journal(&self, world: &World) -> Vec<Value> {
-        let path = world
-            .root
-            .join("own/runs")
-            .join(self.id())
-            .join("journal.jsonl");
-        fs::read_to_string(path)
-            .unwrap()
+        let run_folder = world.root.join("own/runs").join(self.id());
+        let journal = fs::read_to_string(run_folder.join("journal.jsonl")).unwrap();
+        journal
             .lines()
             .map(|line| serde_json::from_str(line).unwrap())
             .collect()
     }
 
-    /// The stages that the run went through, separated by spaces.
+    /// Returns the stages that the run went through, separated by spaces.
+    // RENAME: visited_stages
     pub fn route(&self, world: &World) -> String {
         let journal = self.journal(world);
-        journal
+        let stages: Vec<_> = journal
             .iter()
             .filter_map(|event| event["stage"].as_str())
-            .collect::<Vec<_>>()
-            .join(" ")
+            .collect();
+        stages.join(" ")
     }
 }

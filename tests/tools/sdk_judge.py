@@ -1,6 +1,14 @@
-"""Sends recorded requests through a provider's SDK to a server on loopback, and prints what it reads.
+"""Sends recorded requests through a provider's official SDK, and prints the replies it read.
 
-Usage: sdk_judge.py SDK URL KEY REQUESTS. Each reply is [text, [[name, arguments]], tokens in, tokens out].
+Usage: sdk_judge.py SDK URL KEY REQUESTS
+
+URL is the fake model on loopback, and REQUESTS is a JSON file with a list of request bodies. The
+output is a JSON list with one entry for each reply:
+
+    [text, [[tool name, arguments], ...], input tokens, output tokens]
+
+tests/models/sdks.rs compares that with what Patchproof read. Each SDK is imported only when it is
+needed, because importing one is slow.
 """
 
 import json
@@ -9,89 +17,129 @@ from collections.abc import Iterator
 
 from pydantic import TypeAdapter
 
-sdk, url, key, path = sys.argv[1:]
-STRICT = {"api_key": key, "max_retries": 0, "_strict_response_validation": True}
+# With these options a client fails on any reply that does not fit its types.
+STRICT_OPTIONS = {"max_retries": 0, "_strict_response_validation": True}
 
 
-def check(params, request):
-    """Fails unless the SDK's type takes every field. Its lists are checked only when they are read."""
-
-    def unfolded(value):
-        if isinstance(value, dict):
-            return {name: unfolded(inner) for name, inner in value.items()}
-        return [unfolded(item) for item in value] if isinstance(value, (list, Iterator)) else value
-
-    adapter = TypeAdapter(params)
-    assert unfolded(adapter.validate_python(request)) == request, "a field is unknown to the SDK"
+def materialise(value):
+    """Turns pydantic's lazy iterators into lists, which is when it validates their items."""
+    if isinstance(value, dict):
+        return {name: materialise(field) for name, field in value.items()}
+    if isinstance(value, (list, Iterator)):
+        return [materialise(item) for item in value]
+    return value
 
 
-def from_anthropic(request):
+def assert_fits_type(request_type, request):
+    """Fails unless the SDK's type for a request accepts every field of this one."""
+    # The lazy iterators depend on the adapter, so it has to outlive them.
+    adapter = TypeAdapter(request_type)
+    validated = materialise(adapter.validate_python(request))
+    assert validated == request, "a field is unknown to the SDK"
+
+
+def send_with_anthropic(url, key, request):
     import anthropic
     from anthropic.types.message_create_params import MessageCreateParamsStreaming
 
-    check(MessageCreateParamsStreaming, request)
+    assert_fits_type(MessageCreateParamsStreaming, request)
+    # The SDK's `stream` method adds this field itself.
     del request["stream"]
-    with anthropic.Anthropic(base_url=url, **STRICT).messages.stream(**request) as stream:
+    client = anthropic.Anthropic(base_url=url, api_key=key, **STRICT_OPTIONS)
+    with client.messages.stream(**request) as stream:
         message = stream.get_final_message()
-    text = "".join(block.text for block in message.content if block.type == "text")
-    compact = {"separators": (",", ":"), "ensure_ascii": False}
-    calls = [[block.name, json.dumps(block.input, **compact)] for block in message.content if block.type == "tool_use"]
+
+    text = ""
+    calls = []
+    for block in message.content:
+        if block.type == "text":
+            text += block.text
+        elif block.type == "tool_use":
+            arguments = json.dumps(block.input, separators=(",", ":"), ensure_ascii=False)
+            calls.append([block.name, arguments])
+
     usage = message.usage
-    prompt = usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens
-    return [text.strip(), calls, prompt, usage.output_tokens]
+    cache_tokens = usage.cache_creation_input_tokens + usage.cache_read_input_tokens
+    return [text.strip(), calls, usage.input_tokens + cache_tokens, usage.output_tokens]
 
 
-def from_responses(request):
+def send_with_openai_responses(url, key, request):
     import openai
     from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
 
-    check(ResponseCreateParamsStreaming, request)
-    *_, last = openai.OpenAI(base_url=f"{url}/v1", **STRICT).responses.create(**request)
-    response = last.response
-    calls = [[item.name, item.arguments] for item in response.output if item.type == "function_call"]
+    assert_fits_type(ResponseCreateParamsStreaming, request)
+    client = openai.OpenAI(base_url=f"{url}/v1", api_key=key, **STRICT_OPTIONS)
+    events = list(client.responses.create(**request))
+
+    response = events[-1].response
+    call_items = [item for item in response.output if item.type == "function_call"]
+    calls = [[item.name, item.arguments] for item in call_items]
     return [response.output_text, calls, response.usage.input_tokens, response.usage.output_tokens]
 
 
-def from_chunks(chunks):
-    text, calls, usage = "", {}, None
+def usage_in(chunk):
+    """Returns the usage that a chunk reports, if any. Groq has a separate field for it."""
+    groq_fields = getattr(chunk, "x_groq", None)
+    return chunk.usage or getattr(groq_fields, "usage", None)
+
+
+def read_chat_stream(chunks):
+    """Joins the chunks of a Chat Completions stream into one reply."""
+    text = ""
+    calls_by_index = {}
+    usage = None
     for chunk in chunks:
-        usage = chunk.usage or getattr(getattr(chunk, "x_groq", None), "usage", None) or usage
+        usage = usage_in(chunk) or usage
         for choice in chunk.choices:
             text += choice.delta.content or ""
-            for call in choice.delta.tool_calls or []:
-                calls.setdefault(call.index, [call.function.name, ""])[1] += call.function.arguments
-    return [text, list(calls.values()), usage.prompt_tokens, usage.completion_tokens]
+            for fragment in choice.delta.tool_calls or []:
+                call = calls_by_index.setdefault(fragment.index, [fragment.function.name, ""])
+                call[1] += fragment.function.arguments
+    return [text, list(calls_by_index.values()), usage.prompt_tokens, usage.completion_tokens]
 
 
-def from_chat(request):
+def send_with_openai_chat(url, key, request):
     import openai
     from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 
-    check(CompletionCreateParamsStreaming, request)
-    return from_chunks(openai.OpenAI(base_url=f"{url}/v1", **STRICT).chat.completions.create(**request))
+    assert_fits_type(CompletionCreateParamsStreaming, request)
+    client = openai.OpenAI(base_url=f"{url}/v1", api_key=key, **STRICT_OPTIONS)
+    return read_chat_stream(client.chat.completions.create(**request))
 
 
-def from_groq(request):
+def send_with_groq(url, key, request):
     import groq
     from groq.types.chat.completion_create_params import CompletionCreateParams
 
-    check(CompletionCreateParams, request)
-    return from_chunks(groq.Groq(base_url=url, **STRICT).chat.completions.create(**request))
+    assert_fits_type(CompletionCreateParams, request)
+    client = groq.Groq(base_url=url, api_key=key, **STRICT_OPTIONS)
+    return read_chat_stream(client.chat.completions.create(**request))
 
 
-def from_mistral(request):
+def send_with_mistral(url, key, request):
     from mistralai.client import Mistral
 
-    # This SDK always checks both directions against its models.
-    return from_chunks(event.data for event in Mistral(api_key=key, server_url=url).chat.stream(**request))
+    # This SDK always checks both requests and replies against its types.
+    client = Mistral(api_key=key, server_url=url)
+    return read_chat_stream(event.data for event in client.chat.stream(**request))
 
 
-READERS = {
-    "anthropic": from_anthropic,
-    "openai-responses": from_responses,
-    "openai-chat": from_chat,
-    "groq": from_groq,
-    "mistral": from_mistral,
+SENDERS = {
+    "anthropic": send_with_anthropic,
+    "openai-responses": send_with_openai_responses,
+    "openai-chat": send_with_openai_chat,
+    "groq": send_with_groq,
+    "mistral": send_with_mistral,
 }
-with open(path, encoding="utf-8") as file:
-    print(json.dumps([READERS[sdk](request) for request in json.load(file)]))
+
+
+def main():
+    sdk, url, key, requests_path = sys.argv[1:]
+    with open(requests_path, encoding="utf-8") as file:
+        requests = json.load(file)
+    send = SENDERS[sdk]
+    print(json.dumps([send(url, key, request) for request in requests]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,265 @@
+//! What the fake GitHub holds, and how it answers each request from that.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+use super::app::{App, TOKEN};
+use super::git_http;
+use super::pulls::{self, FIRST_PULL_NUMBER};
+use super::responses::{error, ok, page};
+use super::reviews::Reviews;
+use crate::support::http_server::{Request, Response};
+use crate::support::machine::git;
+
+const REPOSITORY_PATH: &str = "/api/v3/repos/octo/calc";
+/// Every issue number from this one up is a copy of issue 42, for tests that need many issues.
+const FIRST_COPIED_ISSUE: u64 = 100;
+
+/// A response that replaces the normal one, once, for the first request that matches `route`.
+// RENAME: InjectedResponse
+pub struct Mishap {
+    /// The start of a method and a path within the repository, such as `POST /pulls`.
+    pub route: &'static str,
+    pub response: Response,
+    /// Whether the request is still carried out, as when only the reply is lost.
+    pub takes_effect: bool,
+}
+
+/// The data and settings of the fake GitHub. Tests read and change the fields directly.
+#[derive(Default)]
+pub struct State {
+    /// This is issue 42, as the API returns it.
+    pub issue: Value,
+    /// Issue 42 and pull request 43 share this list of comments.
+    pub comments: Vec<Value>,
+    /// These are the pull requests, oldest first.
+    pub pulls: Vec<Value>,
+    /// These fields are added to the API's description of the repository, or replace ones in it.
+    // RENAME: repository_overrides
+    pub facts: Map<String, Value>,
+    /// Whether pushes to `octo/calc` are refused. Pushes to the fork are always accepted.
+    pub read_only: bool,
+    /// If this is set, the fork `guest/calc-1` can be created. It answers this many git requests
+    /// with 404 first, as a real fork does while GitHub is still copying it.
+    pub fork_lag: Option<u32>,
+    /// If an App is installed, its newest token is the only token that is accepted.
+    pub app: Option<App>,
+    pub reviews: Reviews,
+    /// Whether opening a draft pull request fails.
+    pub refuses_drafts: bool,
+    /// These responses are waiting for a request that matches them.
+    // RENAME: injected_responses
+    pub mishaps: Vec<Mishap>,
+    /// This logs the route of every request so far, such as `GET /issues/42`.
+    pub requests: Vec<String>,
+    /// The git repositories are in this folder, at `OWNER/NAME.git`.
+    root: PathBuf,
+}
+
+impl State {
+    pub(super) fn new(root: &Path) -> Self {
+        let issue = json!({
+            "number": 42,
+            "title": "add() subtracts!",
+            "body": "add(2, 3) gives -1.",
+            "state": "open",
+            "user": null,
+        });
+        Self {
+            issue,
+            root: root.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn handle(&mut self, request: &Request) -> Response {
+        // This server doubles as an empty skills registry, for tests that do not start one.
+        if request.path == "/api/search" {
+            return ok(&json!({"skills": []}));
+        }
+
+        let path = request.path.to_lowercase();
+        let route = format!(
+            "{} {}",
+            request.method,
+            path.trim_start_matches(REPOSITORY_PATH)
+        );
+        self.requests.push(route.clone());
+
+        if let Some(injected) = self.take_injected_response(&route) {
+            if injected.takes_effect {
+                self.handle_api(&route, request);
+            }
+            return injected.response;
+        }
+        if request.path.contains(".git/") {
+            self.handle_git(request)
+        } else {
+            self.handle_api(&route, request)
+        }
+    }
+
+    fn take_injected_response(&mut self, route: &str) -> Option<Mishap> {
+        let position = self
+            .mishaps
+            .iter()
+            .position(|injected| route.starts_with(injected.route))?;
+        Some(self.mishaps.remove(position))
+    }
+
+    fn handle_git(&mut self, request: &Request) -> Response {
+        let is_for_fork = request.path.starts_with("/guest/");
+        if is_for_fork && let Some(lag @ 1..) = &mut self.fork_lag {
+            *lag -= 1;
+            return error(404, "Not Found");
+        }
+
+        // GitHub keeps `refs/pull/NUMBER/head` at the tip of a pull request's branch.
+        for pull in &self.pulls {
+            let is_from_same_repository = pull["head"]["repo"]["full_name"] == "octo/calc";
+            if pull["number"] == FIRST_PULL_NUMBER && is_from_same_repository {
+                let pull_ref = format!("refs/pull/{FIRST_PULL_NUMBER}/head");
+                let branch = pull["head"]["ref"].as_str().unwrap();
+                self.git(&["update-ref", &pull_ref, branch]);
+            }
+        }
+
+        let may_push = is_for_fork || !self.read_only;
+        git_http::serve(&self.root, request, &self.valid_token(), may_push)
+    }
+
+    fn handle_api(&mut self, route: &str, request: &Request) -> Response {
+        if request.header("user-agent").is_empty() {
+            let message = "Request forbidden by administrative rules. \
+                           Please make sure your request has a User-Agent header";
+            return error(403, message);
+        }
+        if request.header("x-github-api-version") != "2022-11-28" {
+            return error(400, "Unsupported API version");
+        }
+        // The App's routes take a signed JSON web token instead of an access token.
+        if let Some(app) = &mut self.app
+            && let Some(response) = app.handle(route, request)
+        {
+            return response;
+        }
+        if request.header("authorization") != format!("Bearer {}", self.valid_token()) {
+            return error(401, "Bad credentials");
+        }
+        if let Some(response) = self.reviews.handle(route, request) {
+            return response;
+        }
+        if let Some(response) = self.handle_copied_issue(route, request) {
+            return response;
+        }
+        if let Some(id) = route.strip_prefix("PATCH /issues/comments/") {
+            return self.edit_comment(id.parse().unwrap(), request);
+        }
+
+        match route {
+            "GET /api/v3/user" => error(403, "Resource not accessible by integration"),
+            "GET /api/v3/rate_limit" => ok(&json!({})),
+            "GET /api/v3/repos/octo/old-name" => {
+                error(301, "Moved Permanently").with("location", REPOSITORY_PATH)
+            }
+            // Nothing is left of the repository's path once the prefix is removed.
+            "GET " => self.get_repository(),
+            "POST /forks" if self.fork_lag.is_some() => self.create_fork(),
+            "GET /issues/42" => ok(&self.issue),
+            "GET /issues/42/comments" | "GET /issues/43/comments" => page(&self.comments, request),
+            "POST /issues/42/comments" | "POST /issues/43/comments" => self.add_comment(request),
+            "GET /pulls/43" => self.get_first_pull(),
+            "GET /pulls" => self.list_pulls(request),
+            "POST /pulls" => pulls::open(
+                &self.root,
+                &mut self.pulls,
+                request.json(),
+                self.refuses_drafts,
+            ),
+            _ => error(404, "Not Found"),
+        }
+    }
+
+    /// Answers any request about a copy of issue 42. A copy accepts comments, but keeps none.
+    fn handle_copied_issue(&self, route: &str, request: &Request) -> Option<Response> {
+        let (_, issue_path) = route.split_once(" /issues/")?;
+        let number: u64 = issue_path.split('/').next()?.parse().ok()?;
+        if number < FIRST_COPIED_ISSUE {
+            return None;
+        }
+        if request.method == "GET" && issue_path.ends_with("/comments") {
+            return Some(ok(&json!([])));
+        }
+
+        let mut issue = self.issue.clone();
+        issue["number"] = number.into();
+        Some(ok(&issue))
+    }
+
+    fn get_repository(&self) -> Response {
+        let mut repository = json!({"full_name": "octo/calc", "default_branch": "trunk"});
+        repository
+            .as_object_mut()
+            .unwrap()
+            .extend(self.facts.clone());
+        ok(&repository)
+    }
+
+    fn create_fork(&self) -> Response {
+        if !self.root.join("guest").exists() {
+            let fork = "guest/calc-1.git";
+            git(
+                &self.root,
+                &["clone", "--quiet", "--bare", "octo/calc.git", fork],
+            );
+        }
+        let fork = json!({"full_name": "guest/calc-1", "default_branch": "trunk"});
+        Response::json(202, &fork)
+    }
+
+    fn add_comment(&mut self, request: &Request) -> Response {
+        let id = self.comments.len() + 1;
+        let comment = json!({"id": id, "user": {"type": "Bot"}, "body": request.json()["body"]});
+        self.comments.push(comment);
+        Response::json(201, &json!({}))
+    }
+
+    fn edit_comment(&mut self, id: usize, request: &Request) -> Response {
+        self.comments[id - 1]["body"] = request.json()["body"].clone();
+        ok(&json!({}))
+    }
+
+    fn get_first_pull(&self) -> Response {
+        let mut pull = self.pulls[0].clone();
+        // An entry without a number was put there by a test, and is returned as it is.
+        if pull["number"].is_u64() {
+            let branch = pull["head"]["ref"].as_str().unwrap();
+            pull["head"]["sha"] = self.git(&["rev-parse", branch]).into();
+            pull["base"] = json!({"ref": pull["base"]});
+        }
+        ok(&pull)
+    }
+
+    fn list_pulls(&self, request: &Request) -> Response {
+        let mut pulls = self.pulls.clone();
+        if !request.query.contains("state=all") {
+            pulls.retain(|pull| pull["state"] != "closed");
+        }
+        for pull in &mut pulls {
+            pull["base"] = json!({"ref": "trunk"});
+        }
+        page(&pulls, request)
+    }
+
+    fn valid_token(&self) -> String {
+        match &self.app {
+            Some(app) => app.token(),
+            None => TOKEN.into(),
+        }
+    }
+
+    fn git(&self, arguments: &[&str]) -> String {
+        git(&self.root.join("octo/calc.git"), arguments)
+    }
+}

@@ -1,0 +1,12 @@
+//! A fake language model service that gives scripted answers.
+//!
+//! It speaks three protocols: Anthropic's Messages, OpenAI's Responses, and the Chat Completions
+//! that other providers use. It rejects the requests that the real services reject.
+
+mod answer;
+mod fake;
+pub mod rules;
+mod streams;
+
+pub use answer::{Answer, Call};
+pub use fake::{FakeModel, KEY, turn};
