@@ -1,98 +1,115 @@
-//! `--attempts`.
+//! Tests `run --attempts`, which solves an issue several times at once and keeps the best patch.
 
 use serde_json::{Value, json};
 
 use crate::support::model::turn;
 use crate::support::script::*;
-use crate::support::{World, assert_has};
+use crate::support::{Ran, World, assert_has};
 
 const TEST_NEGATIVE: (&str, &str) = ("test_negative", "self.assertEqual(calc.add(-1, 1), 0)");
 
-/// Attempts get these ways in the order in which they ask, and each keeps its own.
-fn give_each_a_way(world: &World, ways: &'static [&'static str]) {
-    let mut next = ways.iter();
-    world.model.think(move |request| {
-        let own = ways.iter().find(|way| {
-            request["messages"]
-                .to_string()
-                .contains(&format!("way: {way}."))
-        });
-        let change = |to, test| {
-            Answer::Calls(vec![
-                replace("calc.py", "a - b", to),
-                tests(&[TEST_DOUBLE, test]),
-            ])
+/// How the fake model behaves in one attempt.
+#[derive(Clone, Copy, Debug)]
+enum Approach {
+    /// Returns the number that its test expects. This is the smallest patch, but it is wrong.
+    HardCode,
+    /// Makes the right fix, and tests it with other numbers than the rest do.
+    ShortFix,
+    /// Makes the right fix with one more line than `ShortFix`.
+    LongFix,
+    /// Declines the issue.
+    GiveUp,
+}
+
+impl Approach {
+    /// The plan's only step. It lets the fake model recognise the attempt in later requests.
+    fn plan_step(self) -> String {
+        format!("way: {self:?}.")
+    }
+
+    /// The model's reply when it is asked to carry out the step.
+    fn work(self) -> Answer {
+        let (expression, test) = match self {
+            Self::HardCode => ("5", TEST_ADD),
+            Self::ShortFix => ("a + b  # the\n    # sum", TEST_NEGATIVE),
+            Self::LongFix => ("a + b  # the\n    # sum\n    # of both", TEST_ADD),
+            Self::GiveUp => return decline("No idea."),
         };
-        match (turn(request), own.copied()) {
-            (None, _) => approve(),
-            (Some(0), _) => plan(&[&format!("way: {}.", next.next().unwrap())]),
-            (Some(1), Some("narrow")) => change("5", TEST_ADD),
-            (Some(1), Some("right")) => change("a + b  # the\n    # sum", TEST_NEGATIVE),
-            (Some(1), Some("wordy")) => change("a + b  # the\n    # sum\n    # of both", TEST_ADD),
-            (Some(1), _) => decline("No idea."),
-            _ => finish(),
+        Answer::Calls(vec![
+            replace("calc.py", "a - b", expression),
+            tests(&[TEST_DOUBLE, test]),
+        ])
+    }
+}
+
+/// Gives each attempt the next of `approaches`, in the order in which they ask for a plan.
+fn assign_approaches(world: &World, approaches: &'static [Approach]) {
+    let mut unassigned = approaches.iter();
+    world.model.think(move |request| match turn(request) {
+        Some(0) => plan(&[&unassigned.next().unwrap().plan_step()]),
+        Some(1) => {
+            let history = request["messages"].to_string();
+            let is_planned = |approach: &&Approach| history.contains(&approach.plan_step());
+            approaches.iter().find(is_planned).unwrap().work()
         }
+        Some(_) => finish(),
+        None => approve(),
     });
 }
 
-fn attempts(json: &Value) -> Vec<Value> {
-    let mut all = json["attempts"].as_array().unwrap().clone();
-    all.sort_by_key(|attempt| attempt["changed_lines"].as_u64());
-    all.iter()
-        .map(|own| {
-            json!([
-                own["status"],
-                own["passes_tests_of"].as_array().unwrap().len(),
-                own["chosen"]
-            ])
+/// Describes each attempt, smallest patch first, as its status, the number of attempts whose tests
+/// it passes, and whether it was chosen.
+fn attempts_by_size(ran: &Ran) -> Value {
+    let mut attempts = ran.json["attempts"].as_array().unwrap().clone();
+    attempts.sort_by_key(|attempt| attempt["changed_lines"].as_u64());
+    attempts
+        .iter()
+        .map(|attempt| {
+            let passed_count = attempt["passes_tests_of"].as_array().unwrap().len();
+            json!([attempt["status"], passed_count, attempt["chosen"]])
         })
         .collect()
 }
 
 #[test]
-fn the_smallest_patch_that_passes_the_others_tests_wins() {
+fn the_smallest_patch_that_passes_the_other_attempts_tests_wins() {
+    use Approach::{GiveUp, HardCode, LongFix, ShortFix};
     let world = World::new();
-    give_each_a_way(&world, &["narrow", "wordy", "lost", "right"]);
+    assign_approaches(&world, &[HardCode, LongFix, GiveUp, ShortFix]);
+
     let ran = world.run(&["run", "octo/calc#42", "--attempts", "4"]);
+
+    ran.expect("verified", 0);
     let expected = json!([
-        ["declined", 0, false],
-        ["verified", 1, false],
-        ["verified", 2, true],
-        ["verified", 2, false]
+        ["declined", 0, false], // GiveUp
+        ["verified", 1, false], // HardCode
+        ["verified", 2, true],  // ShortFix
+        ["verified", 2, false]  // LongFix
     ]);
-    assert_eq!(json!(attempts(&ran.expect("verified", 0).json)), expected);
-    assert_eq!(
-        (ran.tests("fixed"), &ran.json["usage"]["input_tokens"]),
-        (vec!["test_negative"], &json!(14_000))
-    );
-    assert_has(
-        world.github.only_pull()["body"].as_str().unwrap(),
-        "best of 4 attempts",
-    );
-    assert_eq!(
-        world.run(&["runs", "list"]).json["runs"]
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
-    assert_eq!(
-        world
-            .run(&["runs", "show", &format!("{}.2", ran.id())])
-            .json["stages"][0]["stage"],
-        "load_context"
-    );
+    assert_eq!(attempts_by_size(&ran), expected);
+    assert_eq!(ran.tests("fixed"), ["test_negative"]);
+    assert_eq!(ran.json["usage"]["input_tokens"], 14_000);
+    let pull = world.github.only_pull();
+    assert_has(pull["body"].as_str().unwrap(), "best of 4 attempts");
+
+    // The attempts are listed as one run, but each can be shown.
+    let list = world.run(&["runs", "list"]);
+    assert_eq!(list.json["runs"].as_array().unwrap().len(), 1);
+    let second_attempt = world.run(&["runs", "show", &format!("{}.2", ran.id())]);
+    assert_eq!(second_attempt.json["stages"][0]["stage"], "load_context");
 }
 
 #[test]
 fn attempts_share_one_budget_and_are_resumed_together() {
     let world = World::new();
+    // At this price each call costs a dollar, and each attempt needs four calls.
     world.put(
         "own/config.toml",
         "[models]\n\"local/fake\" = { input = 1000, output = 0 }",
     );
-    give_each_a_way(&world, &["right", "wordy"]);
-    let ran = world.run(&[
+    assign_approaches(&world, &[Approach::ShortFix, Approach::LongFix]);
+
+    let stopped = world.run(&[
         "run",
         "octo/calc#42",
         "--attempts",
@@ -100,9 +117,14 @@ fn attempts_share_one_budget_and_are_resumed_together() {
         "--max-cost",
         "3.5",
     ]);
-    assert_has(&ran.expect("failed", 1).complaint(), "Raise --max-cost");
-    assert!(ran.json["usage"]["cost_usd"].as_f64().unwrap() <= 3.5);
+
+    stopped.expect("failed", 1);
+    assert_has(&stopped.complaint(), "Raise --max-cost");
+    assert!(stopped.json["usage"]["cost_usd"].as_f64().unwrap() <= 3.5);
+
     let resumed = world.run(&["runs", "resume", "--max-cost", "20"]);
-    assert_eq!(resumed.expect("verified", 0).json["usage"]["cost_usd"], 8.0);
+
+    resumed.expect("verified", 0);
+    assert_eq!(resumed.json["usage"]["cost_usd"], 8.0);
     assert_eq!(world.model.requests().len(), 8);
 }

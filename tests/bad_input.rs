@@ -1,31 +1,34 @@
-//! Each mistake gets one message, a next step and its exit status, and costs no token.
+//! Checks that each mistake of a user gets one message, a next step and the right exit status.
+//!
+//! The fake model has no script in these tests, so a run that spends a token fails its test.
 
+use crate::support::machine::git;
 use crate::support::{Ran, World, assert_has};
 
-const LOCAL: &[&str] = &["run", "--issue-file", "issue.md", "--path", "clone"];
+const RUN_ISSUE_FILE: &[&str] = &["run", "--issue-file", "issue.md", "--path", "clone"];
 
+/// Asserts that the command ended with `code` and exactly one error, which contains `message`.
 #[track_caller]
-fn check(ran: &Ran, code: i32, complaint: &str) {
-    assert_has(&ran.expect("error", code).complaint(), complaint);
-    assert_eq!(
-        ran.stderr
-            .lines()
-            .filter(|line| line.starts_with("error: "))
-            .count(),
-        1,
-        "{}",
-        ran.stderr
-    );
+fn assert_error(ran: &Ran, code: i32, message: &str) {
+    ran.expect("error", code);
+    assert_has(&ran.complaint(), message);
+    let errors = ran
+        .stderr
+        .lines()
+        .filter(|line| line.starts_with("error: "));
+    assert_eq!(errors.count(), 1, "{}", ran.stderr);
 }
 
 #[test]
-fn wrong_arguments() {
+fn wrong_arguments_are_usage_errors() {
     let world = World::new();
     world.put("plain/file", "");
     world.put("empty.md", "\n<!-- only a template -->\n");
-    crate::support::machine::git(&world.root, &["init", "--quiet", "unborn"]);
-    for (arguments, complaint) in [
-        (&[][..], "no issue was given"),
+    git(&world.root, &["init", "--quiet", "unborn"]);
+
+    // Each row has the arguments of `run`, and a part of the message.
+    let cases: [(&[&str], &str); _] = [
+        (&[], "no issue was given"),
         (&["--frobnicate"], "unexpected argument"),
         (&["banana"], "does not name an issue"),
         (&["octo/calc#0"], "does not name an issue"),
@@ -57,50 +60,59 @@ fn wrong_arguments() {
             &["--issue-file", "issue.md", "--path", "unborn"],
             "no commit named HEAD",
         ),
-    ] {
-        check(&world.run(&[&["run"], arguments].concat()), 2, complaint);
+    ];
+    for (arguments, message) in cases {
+        let ran = world.run(&[&["run"], arguments].concat());
+
+        assert_error(&ran, 2, message);
     }
 }
 
 #[test]
-fn an_unknown_issue_or_repository() {
+fn an_unknown_issue_or_repository_is_reported() {
     let world = World::new();
-    check(
-        &world.run(&["run", "octo/calc#7"]),
+
+    let ran = world.run(&["run", "octo/calc#7"]);
+    assert_error(
+        &ran,
         4,
         "cannot read the issue octo/calc#7: GitHub answered 404",
     );
-    check(
-        &world.run(&["run", "octo/none#7"]),
-        4,
-        "A private repository needs a GITHUB_TOKEN",
-    );
+
+    let ran = world.run(&["run", "octo/none#7"]);
+    assert_error(&ran, 4, "A private repository needs a GITHUB_TOKEN");
 }
 
 #[test]
 fn bad_credentials_are_named_and_never_shown() {
     let mut world = World::new();
+
     world.set("GITHUB_TOKEN", "ghp_not_the_token");
-    check(
-        &world.run(&["run", "octo/calc#42"]),
-        4,
-        "Set GITHUB_TOKEN to a valid token",
-    );
+    let ran = world.run(&["run", "octo/calc#42"]);
+    assert_error(&ran, 4, "Set GITHUB_TOKEN to a valid token");
+
+    // The fake model, like real ones, repeats a wrong key in its answer.
     world.set("LLM_API_KEY", "sk-not-the-key");
-    check(
-        &world.run(LOCAL),
+    let ran = world.run(RUN_ISSUE_FILE);
+    assert_error(
+        &ran,
         4,
         "Incorrect API key provided: [redacted] Check LLM_API_KEY.",
     );
+
     world.set("LLM_API_KEY", "sk-with a space");
-    check(&world.run(LOCAL), 2, "LLM_API_KEY holds a space");
+    let ran = world.run(RUN_ISSUE_FILE);
+    assert_error(&ran, 2, "LLM_API_KEY holds a space");
+
     world.variables.retain(|name, _| !name.starts_with("LLM_"));
-    check(&world.run(LOCAL), 2, "no model is set up");
+    let ran = world.run(RUN_ISSUE_FILE);
+    assert_error(&ran, 2, "no model is set up");
 }
 
 #[test]
-fn broken_variables() {
-    for (name, value, complaint) in [
+fn a_variable_with_a_bad_value_is_a_usage_error() {
+    // Each row has a variable, its value, and a part of the message.
+    for (name, value, message) in [
         ("MAX_RETRIES", "many", "whole number"),
         ("MAX_TOKENS", "-1", "whole number"),
         ("SANDBOX_TIMEOUT", "0", "from 1 up"),
@@ -114,47 +126,67 @@ fn broken_variables() {
     ] {
         let mut world = World::new();
         world.set(name, value);
-        check(&world.run(LOCAL), 2, complaint);
+
+        let ran = world.run(RUN_ISSUE_FILE);
+
+        assert_error(&ran, 2, message);
     }
 }
 
 #[test]
-fn broken_settings_files() {
+fn a_broken_settings_file_is_a_usage_error() {
     let world = World::new();
-    for (contents, complaint) in [
+
+    // Each row has the user's settings, and a part of the message.
+    for (contents, message) in [
         ("model = ", "line 1"),
         ("\nmodle = 'a/b'", "line 2: unknown field `modle`"),
         ("sandbox = 'chroot'", "unknown variant `chroot`"),
         ("version = 2\nnovelty = 1", "Upgrade Patchproof"),
     ] {
         world.put("own/config.toml", contents);
-        check(&world.run(LOCAL), 2, complaint);
+
+        let ran = world.run(RUN_ISSUE_FILE);
+
+        assert_error(&ran, 2, message);
     }
     world.put("own/config.toml", "");
-    for (contents, complaint) in [
+
+    // Each row has the repository's settings, and a part of the message.
+    for (contents, message) in [
         ("sandbox = 'none'", "unknown field `sandbox`"),
         ("test_paths = ['[']", "glob"),
         ("test = ''", "is empty"),
     ] {
         world.put("clone/patchproof.toml", contents);
         world.commit();
-        check(&world.run(LOCAL), 2, complaint);
+
+        let ran = world.run(RUN_ISSUE_FILE);
+
+        assert_error(&ran, 2, message);
     }
 }
 
 #[test]
-fn a_project_in_another_language() {
+fn a_project_that_no_runner_knows_is_an_error() {
     let world = World::with(&[("main.zig", "")]);
     world.git(&["rm", "--quiet", "-r", "calc.py", "tests"]);
     world.commit();
-    check(&world.run(LOCAL), 4, "no runner finds a project");
+
+    let ran = world.run(RUN_ISSUE_FILE);
+
+    assert_error(&ran, 4, "no runner finds a project");
 }
 
 #[test]
-fn a_home_that_cannot_be_made() {
+fn a_home_folder_that_cannot_be_made_or_found_is_reported() {
     let mut world = World::new();
+
     world.put("own/runs", "a file in the folder's place");
-    check(&world.run(LOCAL), 4, "set PATCHPROOF_HOME");
+    let ran = world.run(RUN_ISSUE_FILE);
+    assert_error(&ran, 4, "set PATCHPROOF_HOME");
+
     world.variables.retain(|name, _| !name.ends_with("HOME"));
-    check(&world.run(LOCAL), 2, "HOME is not set");
+    let ran = world.run(RUN_ISSUE_FILE);
+    assert_error(&ran, 2, "HOME is not set");
 }

@@ -1,4 +1,5 @@
-//! Limits, loops and a full context. Whatever stops a run, its patch and its report are kept.
+//! Tests what stops a run early: a spending limit, a loop or a full context. Whatever stops it, its
+//! patch and its report are kept.
 
 use serde_json::{Value, json};
 
@@ -6,116 +7,127 @@ use crate::support::script::*;
 use crate::support::server::Response;
 use crate::support::{World, assert_has, assert_lacks};
 
-const DOLLAR_A_CALL: &str = "[models]\n\"local/fake\" = { input = 1000, output = 0 }";
+/// The fake model counts 1,000 input tokens for each call, so this price makes a call cost $1.
+const ONE_DOLLAR_PER_CALL: &str = "[models]\n\"local/fake\" = { input = 1000, output = 0 }";
 
-fn overflow() -> Answer {
-    Answer::Raw(Response::json(
-        400,
-        &json!({"error": {"code": "context_length_exceeded", "message": "Too long"}}),
-    ))
+/// A provider's refusal of a request that does not fit the model's context.
+fn context_overflow() -> Answer {
+    let body = json!({"error": {"code": "context_length_exceeded", "message": "Too long"}});
+    Answer::Raw(Response::json(400, &body))
+}
+
+/// A reply that reads a file and reports `usage` as its token counts.
+fn reply_with_usage(usage: Value) -> Answer {
+    let function = json!({"name": "read_file", "arguments": {"path": "calc.py"}});
+    let call = json!({"id": "a", "function": function});
+    let body = json!({"choices": [{"message": {"tool_calls": [call]}}], "usage": usage});
+    Answer::Raw(Response::json(200, &body))
 }
 
 #[test]
-fn each_limit_stops_before_a_call_and_a_higher_one_goes_on() {
+fn each_limit_stops_the_run_before_a_call_and_a_higher_limit_resumes_it() {
     let world = World::new();
-    world.put("own/config.toml", DOLLAR_A_CALL);
-    for (flag, limit, complaint) in [
+    world.put("own/config.toml", ONE_DOLLAR_PER_CALL);
+
+    // Each row has a flag, a limit that allows two of the four calls, and a part of the message.
+    for (flag, limit, message) in [
         ("--max-cost", "2.5", "spent $2.00 of its $2.5"),
         ("--max-total-tokens", "2000", "used 2100 tokens"),
         ("--max-turns", "2", "all of its 2 turns"),
     ] {
-        let ran = world.run_issue(good_fix(), &[flag, limit, "--no-pr"]);
-        assert_has(&ran.expect("failed", 1).complaint(), complaint);
-        assert_has(&ran.file("patch"), "+    return a + b");
-        ["**Not tested.**", "- [ ] Fix it", "- `calc.py`"]
-            .iter()
-            .for_each(|part| assert_has(&ran.file("report"), part));
-        assert_has(&ran.stderr, &format!("patchproof runs resume {}", ran.id()));
+        let stopped = world.run_issue(good_fix(), &[flag, limit, "--no-pr"]);
 
+        stopped.expect("failed", 1);
+        assert_has(&stopped.complaint(), message);
+        assert_has(&stopped.file("patch"), "+    return a + b");
+        for part in ["**Not tested.**", "- [ ] Fix it", "- `calc.py`"] {
+            assert_has(&stopped.file("report"), part);
+        }
+        let resume_command = format!("patchproof runs resume {}", stopped.id());
+        assert_has(&stopped.stderr, &resume_command);
+
+        // Resuming does not reset what has been spent, so the same limit allows no further call.
         world.run(&["runs", "resume"]).expect("failed", 1);
-        assert_eq!(world.model.requests().len(), 2, "what is spent stays spent");
+        assert_eq!(world.model.requests().len(), 2);
+
         let resumed = world.run(&["runs", "resume", flag, "9000"]);
-        assert_eq!(resumed.expect("verified", 0).json["usage"]["cost_usd"], 4.0);
+        resumed.expect("verified", 0);
+        assert_eq!(resumed.json["usage"]["cost_usd"], 4.0);
     }
+
+    // These limits are too low for even the first call.
     for flag in ["--max-minutes", "--max-cost"] {
-        assert_has(
-            &world
-                .run_issue(vec![], &[flag, "0.00001"])
-                .expect("failed", 1)
-                .complaint(),
-            &format!("Raise {flag}"),
-        );
+        let stopped = world.run_issue(vec![], &[flag, "0.00001"]);
+
+        stopped.expect("failed", 1);
+        assert_has(&stopped.complaint(), &format!("Raise {flag}"));
     }
 }
 
 #[test]
 fn without_a_price_the_cost_is_unknown_and_tokens_are_capped() {
     let world = World::new();
-    let reply = |usage: Value| {
-        let call =
-            json!({"id": "a", "function": {"name": "read_file", "arguments": {"path": "calc.py"}}});
-        Answer::Raw(Response::json(
-            200,
-            &json!({"choices": [{"message": {"tool_calls": [call]}}], "usage": usage}),
-        ))
-    };
-    let ran = world.run_local(vec![reply(json!({"prompt_tokens": 5_000_000}))]);
-    assert_has(
-        &ran.expect("failed", 1).complaint(),
-        "5000000 tokens of unknown price",
-    );
-    assert_eq!(ran.json["usage"]["cost_usd"], Value::Null);
 
-    let unlisted = World::new().using("ANTHROPIC").run_issue(
+    let ran = world.run_local(vec![reply_with_usage(json!({"prompt_tokens": 5_000_000}))]);
+
+    ran.expect("failed", 1);
+    assert_has(&ran.complaint(), "5000000 tokens of unknown price");
+    assert_eq!(ran.json["usage"].get("cost_usd"), Some(&Value::Null));
+
+    // A server that counts no tokens is held to an estimate.
+    world.put("own/config.toml", "max_total_tokens = 500");
+
+    let ran = world.run_local(vec![reply_with_usage(Value::Null)]);
+
+    ran.expect("failed", 1);
+    assert_has(&ran.complaint(), "its limit is 500");
+}
+
+#[test]
+fn a_hosted_model_with_no_listed_price_gets_a_warning() {
+    let world = World::new().using("ANTHROPIC");
+
+    let ran = world.run_issue(
         vec![plan(&["a"])],
         &["--dry-run", "--model", "anthropic/new"],
     );
-    assert_has(&unlisted.stderr, "The price of anthropic/new is unknown");
 
-    // A server that counts nothing is held to an estimate.
-    world.put("own/config.toml", "max_total_tokens = 500");
-    assert_has(
-        &world
-            .run_local(vec![reply(Value::Null)])
-            .expect("failed", 1)
-            .complaint(),
-        "its limit is 500",
-    );
+    assert_has(&ran.stderr, "The price of anthropic/new is unknown");
 }
 
 #[test]
 fn a_loop_gets_one_warning_and_is_then_stopped() {
+    const REPEATS_UNTIL_STOPPED: usize = 6;
     let world = World::new();
-    for paths in [&["calc.py"][..], &["calc.py", TESTS]] {
+
+    // The model reads one file again and again, and then two files in turn.
+    for paths in [vec!["calc.py"], vec!["calc.py", TESTS]] {
         let mut script = vec![plan(&["a"]), Answer::Calls(vec![fix()])];
-        script.extend(
-            paths
-                .iter()
-                .cycle()
-                .take(6 * paths.len())
-                .map(|path| Answer::Calls(vec![read(path)])),
-        );
+        for path in paths.repeat(REPEATS_UNTIL_STOPPED) {
+            script.push(Answer::Calls(vec![read(path)]));
+        }
+        let last_request = script.len() - 1;
+
         let ran = world.run_local(script);
-        assert_has(&ran.expect("failed", 1).complaint(), "in a loop");
+
+        ran.expect("failed", 1);
+        assert_has(&ran.complaint(), "in a loop");
         assert_has(&ran.file("patch"), "+    return a + b");
+        let conversation = world.model.prompt(last_request);
         assert_eq!(
-            world
-                .model
-                .prompt(1 + 6 * paths.len())
-                .matches("the same calls three times")
-                .count(),
+            conversation.matches("the same calls three times").count(),
             1
         );
     }
 }
 
 #[test]
-fn a_full_context_goes_on_from_a_summary() {
-    let long: String = (0..400)
+fn a_full_context_is_replaced_by_a_summary() {
+    let long_text: String = (0..400)
         .map(|line| format!("line {line} {}\n", "filler ".repeat(9)))
         .collect();
     let world = World::with(&[
-        ("notes/long.txt", &long),
+        ("notes/long.txt", &long_text),
         ("notes/AGENTS.md", "Mind the notes."),
     ])
     .using("ANTHROPIC");
@@ -123,31 +135,27 @@ fn a_full_context_goes_on_from_a_summary() {
         "own/config.toml",
         "[models]\n\"anthropic/claude-sonnet-5-5\" = { context = 11000 }",
     );
-    let reads = || Answer::Calls(vec![read("notes/long.txt")]);
-    let outline = Answer::Calls(vec![("list_directory", json!({"path": "notes"})), fix()]);
-    let script = vec![
+
+    let ran = world.run_local(vec![
         plan(&["Add a test", "Fix add"]),
         Answer::Calls(vec![add_test()]),
         finish(),
-        reads(),
-        outline,
+        // This fills the context, so request 4 starts afresh.
+        Answer::Calls(vec![read("notes/long.txt")]),
+        Answer::Calls(vec![("list_directory", json!({"path": "notes"})), fix()]),
         finish(),
         approve(),
-    ];
-    let ran = world.run_local(script);
+    ]);
+
+    ran.expect("verified", 0);
     assert!(
-        ran.expect("verified", 0).json["usage"]["cost_usd"].is_f64(),
-        "the listed price still holds"
+        ran.json["usage"]["cost_usd"].is_f64(),
+        "setting the context's size keeps the listed price"
     );
 
-    assert_eq!(
-        world.model.requests()[4]["messages"]
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
-    let prompt = world.model.prompt(4);
+    let requests = world.model.requests();
+    assert_eq!(requests[4]["messages"].as_array().unwrap().len(), 1);
+    let summary = world.model.prompt(4);
     for part in [
         "add(2, 3) gives -1.",
         "1. Add a test (done: Done",
@@ -155,37 +163,40 @@ fn a_full_context_goes_on_from_a_summary() {
         "Call: read_file",
         "Step 2 of 2",
     ] {
-        assert_has(&prompt, part);
+        assert_has(&summary, part);
     }
-    assert_lacks(&prompt, "line 200 ");
-    assert_has(&world.model.prompt(5)[prompt.len()..], "Mind the notes.");
+    assert_lacks(&summary, "line 200 ");
+
+    // A folder's instructions went with the old conversation, so the next visit gives them again.
+    let after_summary = &world.model.prompt(5)[summary.len()..];
+    assert_has(after_summary, "Mind the notes.");
 }
 
 #[test]
-fn a_context_that_is_too_small_is_explained_and_not_fought() {
+fn a_context_that_is_too_small_ends_the_run_with_an_explanation() {
     let world = World::new();
-    assert_has(
-        &world
-            .run_local(vec![overflow()])
-            .expect("error", 4)
-            .complaint(),
-        "even the first message",
-    );
-    let script =
-        (0..4).flat_map(|turn| [Answer::Calls(vec![read(&format!("{turn}.py"))]), overflow()]);
-    assert_has(
-        &world
-            .run_local(script.collect())
-            .expect("error", 4)
-            .complaint(),
-        "full at once",
-    );
+
+    // The provider refuses the very first request.
+    let ran = world.run_local(vec![context_overflow()]);
+    ran.expect("error", 4);
+    assert_has(&ran.complaint(), "even the first message");
+
+    // The context is full again one call after each fresh start.
+    let mut script = Vec::new();
+    for turn in 0..4 {
+        script.push(Answer::Calls(vec![read(&format!("{turn}.py"))]));
+        script.push(context_overflow());
+    }
+    let ran = world.run_local(script);
+    ran.expect("error", 4);
+    assert_has(&ran.complaint(), "full at once");
+
+    // The settings show that the briefing cannot fit, so the model is not asked.
     world.put(
         "own/config.toml",
         "[models]\n\"local/fake\" = { context = 500 }",
     );
-    assert_has(
-        &world.run_local(vec![]).expect("error", 4).complaint(),
-        "lower CONTEXT_TOKENS",
-    );
+    let ran = world.run_local(vec![]);
+    ran.expect("error", 4);
+    assert_has(&ran.complaint(), "lower CONTEXT_TOKENS");
 }

@@ -1,4 +1,4 @@
-//! The demo is a real run: only the replies are recorded.
+//! Checks that `patchproof demo` is a real run, in which only the model's replies are recorded.
 
 use std::path::Path;
 
@@ -9,56 +9,55 @@ use crate::support::{World, assert_has, assert_lacks};
 #[test]
 fn it_needs_no_model_and_shows_the_diff_and_the_evidence() {
     let mut world = World::new();
-    // This machine's own way to python3, which may be a version manager's shim.
+    // Find python3 as a new user would, which may be through a version manager's shim.
     for name in ["PATH", "HOME"] {
         world.set(name, &std::env::var(name).unwrap());
     }
+
     let ran = world.finish(world.command(&["demo"]).output().unwrap());
-    assert_eq!(
-        (ran.code, world.model.requests().len()),
-        (0, 0),
-        "{}",
-        ran.stderr
-    );
+
+    assert_eq!(ran.code, 0, "{}", ran.stderr);
+    assert_eq!(world.model.requests().len(), 0);
     assert_has(&ran.stderr, "its replies are recorded");
-    for part in [
-        "-    return [cents // people] * people",
-        "fixed: tests/test_shares.py::SplitEvenlyTest",
-        "\nverified: ",
-    ] {
-        assert_has(&ran.stdout, part);
-    }
+    assert_has(&ran.stdout, "-    return [cents // people] * people");
+    assert_has(&ran.stdout, "fixed: tests/test_shares.py::SplitEvenlyTest");
+    assert_has(&ran.stdout, "\nverified: ");
 }
 
 #[test]
 fn editing_the_example_changes_the_outcome() {
     let world = World::new();
     for (path, contents) in files_under(&Path::new(PROJECT).join("examples/demo")) {
-        world.put(
-            path.strip_prefix(PROJECT).unwrap().to_str().unwrap(),
-            contents,
-        );
+        let relative_path = path.strip_prefix(PROJECT).unwrap();
+        world.put(relative_path.to_str().unwrap(), contents);
     }
-    let pin = "import unittest, billing\nclass Pin(unittest.TestCase):\n    def test_pin(self):\n        assert billing.split_evenly(4, 3) == [1, 1, 1]\n";
-    world.put("examples/demo/project/tests/test_pin.py", pin);
-    assert_eq!(
-        world.run(&["demo"]).expect("failed", 1).tests("broken"),
-        ["test_pin"]
+    let test_that_expects_the_bug = concat!(
+        "import unittest, billing\n",
+        "class Pin(unittest.TestCase):\n",
+        "    def test_pin(self):\n",
+        "        assert billing.split_evenly(4, 3) == [1, 1, 1]\n",
     );
+    world.put(
+        "examples/demo/project/tests/test_pin.py",
+        test_that_expects_the_bug,
+    );
+
+    let ran = world.run(&["demo"]);
+
+    ran.expect("failed", 1);
+    assert_eq!(ran.tests("broken"), ["test_pin"]);
 }
 
 #[test]
 fn with_a_model_nothing_is_replayed() {
     let world = World::new();
-    world.model.script(cycle(
-        vec![write("README.md", "From the live model.\n")],
-        approve(),
-    ));
+    let edit = write("README.md", "From the live model.\n");
+    world.model.script(cycle(vec![edit], approve()));
+
     let ran = world.run(&["demo", "--model", "local/fake"]);
-    assert_has(
-        &ran.expect("unverified", 3).file("patch"),
-        "From the live model.",
-    );
+
+    ran.expect("unverified", 3);
+    assert_has(&ran.file("patch"), "From the live model.");
     assert_has(&world.model.prompt(0), "Splitting a bill loses cents");
     assert_lacks(&ran.stderr, "recorded");
 }

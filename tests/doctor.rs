@@ -1,50 +1,48 @@
-//! `patchproof doctor`.
+//! Tests `patchproof doctor`, which checks a machine's set-up.
 
-use crate::support::{World, assert_has};
+use crate::support::{Ran, World, assert_has};
 
-fn statuses(world: &World, only: &str) -> (i32, String) {
-    let ran = world.run(&["doctor", "--only", only]);
-    (
-        ran.code,
-        ran.json["checks"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|check| format!("{} {} {}\n", check["name"], check["status"], check["hint"]))
-            .collect(),
-    )
+/// Lists the checks, one a line, each as its name, status and hint in JSON.
+fn describe_checks(ran: &Ran) -> String {
+    let checks = ran.json["checks"].as_array().unwrap();
+    checks
+        .iter()
+        .map(|check| format!("{} {} {}\n", check["name"], check["status"], check["hint"]))
+        .collect()
 }
 
 #[test]
-fn each_check_passes_or_says_what_to_mend() {
+fn each_check_passes_or_says_what_to_fix() {
     let mut world = World::new();
-    let (code, checks) = statuses(&world, "folders,sandbox,model,github,unittest");
-    assert_eq!(
-        (code, checks.matches("\"passed\"").count()),
-        (0, 5),
-        "{checks}"
-    );
+
+    let ran = world.run(&["doctor", "--only", "folders,sandbox,model,github,unittest"]);
+
+    let checks = describe_checks(&ran);
+    assert_eq!(ran.code, 0, "{checks}");
+    assert_eq!(checks.matches("\"passed\"").count(), 5, "{checks}");
 
     world.set("GITHUB_TOKEN", "ghp_not_the_token");
     world.set("LLM_API_KEY", "sk-not-the-key");
-    let (code, checks) = statuses(&world, "model,github");
-    assert_eq!(code, 1);
+
+    let ran = world.run(&["doctor", "--only", "model,github"]);
+
+    let checks = describe_checks(&ran);
+    assert_eq!(ran.code, 1, "{checks}");
     assert_has(&checks, r#""model" "failed" "Check LLM_API_KEY.""#);
     assert_has(&checks, r#""github" "failed" "Set GITHUB_TOKEN"#);
 }
 
 #[test]
-fn the_checks_can_be_listed_and_an_unknown_one_is_wrong_usage() {
+fn the_checks_can_be_listed_and_an_unknown_one_is_a_usage_error() {
     let world = World::new();
+
+    let ran = world.run(&["doctor", "--list"]);
     assert_has(
-        &world.run(&["doctor", "--list"]).json["checks"].to_string(),
+        &ran.json["checks"].to_string(),
         r#"{"name":"postgres"},{"name":"redis"},{"name":"cargo-test"}"#,
     );
-    assert_has(
-        &world
-            .run(&["doctor", "--only", "horoscope"])
-            .expect("error", 2)
-            .complaint(),
-        "Choose from: folders",
-    );
+
+    let ran = world.run(&["doctor", "--only", "horoscope"]);
+    ran.expect("error", 2);
+    assert_has(&ran.complaint(), "Choose from: folders");
 }

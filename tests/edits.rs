@@ -1,4 +1,4 @@
-//! The model's file tools, judged by the patch that git applies.
+//! Tests the model's file tools, mostly by applying the resulting patch with git.
 
 use serde_json::json;
 
@@ -9,42 +9,72 @@ on_backends! {
     [namespaces, landlock]
 
     fn a_crlf_file_stays_crlf_and_the_diff_is_one_line(backend) {
-        let world = World::with(&[("a.txt", "one\r\ntwo\r\nthree\r\n"), ("b.txt", "one\r\ntwo\r\n")]).sandboxed(backend);
-        let (_, ran) = world.try_calls(vec![replace("a.txt", "one\ntwo\n", "one\n2\n"), write("b.txt", "one\n2\n")]);
+        let world = World::with(&[
+            ("a.txt", "one\r\ntwo\r\nthree\r\n"),
+            ("b.txt", "one\r\ntwo\r\n"),
+        ])
+        .sandboxed(backend);
+
+        let (_, ran) = world.try_calls(vec![
+            replace("a.txt", "one\ntwo\n", "one\n2\n"),
+            write("b.txt", "one\n2\n"),
+        ]);
+
         assert_eq!(world.patched(&ran, "a.txt"), b"one\r\n2\r\nthree\r\n");
         assert_eq!(world.patched(&ran, "b.txt"), b"one\r\n2\r\n");
-        assert_eq!(world.git(&["apply", "--numstat", ran.json["patch"].as_str().unwrap()]), "1\t1\ta.txt\n1\t1\tb.txt");
+        let patch = ran.json["patch"].as_str().unwrap();
+        let line_counts = world.git(&["apply", "--numstat", patch]);
+        assert_eq!(line_counts, "1\t1\ta.txt\n1\t1\tb.txt");
     }
 
     fn every_byte_outside_an_edit_is_unchanged(backend) {
         let world = World::new().sandboxed(backend);
-        world.put("clone/Makefile", b"# caf\xe9  \nCC = cc\n\nall:\n\t$(CC) a.c\t\n\x0c\n\techo done");
+        // The file has Latin-1, trailing blanks, a form feed and no final newline.
+        let original = b"# caf\xe9  \nCC = cc\n\nall:\n\t$(CC) a.c\t\n\x0c\n\techo done";
+        let expected = b"# caf\xe9  \nCC = gcc\n\nall:\n\t$(CC) a.c\t\n\x0c\n\techo done";
+        world.put("clone/Makefile", original);
         world.commit();
+
         let (_, ran) = world.try_calls(vec![replace("Makefile", "CC = cc", "CC = gcc")]);
-        assert_eq!(world.patched(&ran, "Makefile"), b"# caf\xe9  \nCC = gcc\n\nall:\n\t$(CC) a.c\t\n\x0c\n\techo done");
+
+        assert_eq!(world.patched(&ran, "Makefile"), expected);
     }
 
-    fn old_str_must_mean_one_place(backend) {
+    fn the_text_to_replace_must_match_exactly_one_place(backend) {
         let world = World::new().sandboxed(backend);
-        let (results, ran) = world.try_calls(vec![
-            replace("calc.py", "def double(x):\n    return x * 2", "pass"),
-            replace("calc.py", "return a", "return b"),
-            replace("calc.py", "def add(a,  b):\n\treturn a - b ", "def add(a, b):\n\treturn a + b"),
-        ]);
+        let no_match = replace("calc.py", "def double(x):\n    return x * 2", "pass");
+        let two_matches = replace("calc.py", "return a", "return b");
+        let loose_match = replace(
+            "calc.py",
+            "def add(a,  b):\n\treturn a - b ",
+            "def add(a, b):\n\treturn a + b",
+        );
+
+        let (results, ran) = world.try_calls(vec![no_match, two_matches, loose_match]);
+
         assert_has(&results[0], "not in the file");
         assert_has(&results[0], "5\tdef double(a):\n6\t    return a * 2");
         assert_has(&results[1], "matches 2 places");
         assert_has(&results[1], "2\t    return a - b");
         assert_has(&results[2], "but for whitespace");
-        assert_eq!(world.patched(&ran, "calc.py"), CALC.replace("a - b", "a + b").as_bytes());
+        let fixed_calc = CALC.replace("a - b", "a + b");
+        assert_eq!(world.patched(&ran, "calc.py"), fixed_calc.as_bytes());
     }
 
     fn a_rewrite_that_leaves_the_rest_out_is_refused(backend) {
-        let long: String = (0..200).map(|number| format!("value_{number} = {number}\n")).collect();
-        let world = World::with(&[("values.py", &long)]).sandboxed(backend);
-        let lazy = "value_0 = 1\nvalue_1 = 1\nvalue_2 = 2\nvalue_3 = 3\n# ... rest unchanged\n";
-        let (results, ran) = world.try_calls(vec![write("values.py", lazy), replace("values.py", &long, lazy)]);
-        results.iter().for_each(|result| assert_has(result, "200 lines would become 5"));
+        let original: String = (0..200)
+            .map(|number| format!("value_{number} = {number}\n"))
+            .collect();
+        let abridged = "value_0 = 1\nvalue_1 = 1\nvalue_2 = 2\nvalue_3 = 3\n# ... rest unchanged\n";
+        let world = World::with(&[("values.py", &original)]).sandboxed(backend);
+
+        let (results, ran) = world.try_calls(vec![
+            write("values.py", abridged),
+            replace("values.py", &original, abridged),
+        ]);
+
+        assert_has(&results[0], "200 lines would become 5");
+        assert_has(&results[1], "200 lines would become 5");
         assert_eq!(ran.json["patch"], json!(null));
     }
 }
@@ -56,46 +86,41 @@ fn every_kind_of_change_survives_git_apply() {
         ("run.sh", "true\n"),
         ("thing", "file\n"),
     ]);
-    let keep = (
-        "finish_step",
-        json!({"summary": "s", "keep": ["data.bin", "link"]}),
-    );
     let calls = vec![
         ("delete_file", json!({"path": "old name.txt"})),
+        // The file `thing` becomes a folder.
         ("delete_file", json!({"path": "thing"})),
         write("thing/é \"q\".txt", "no newline"),
         write("empty", ""),
         shell("chmod +x run.sh; printf '\\0\\1\\377' > data.bin; ln -s calc.py link"),
-        keep,
+        (
+            "finish_step",
+            json!({"summary": "s", "keep": ["data.bin", "link"]}),
+        ),
     ];
+
     let ran = world.run_local(vec![plan(&["a"]), Answer::Calls(calls), approve()]);
-    world.git(&[
-        "apply",
-        "--index",
-        ran.expect("unverified", 3).json["patch"].as_str().unwrap(),
-    ]);
-    let read = |path| std::fs::read(world.clone.join(path)).unwrap();
-    assert_eq!(
-        [read("data.bin"), read("thing/é \"q\".txt"), read("empty")],
-        [&b"\0\x01\xff"[..], b"no newline", b""]
-    );
+    ran.expect("unverified", 3);
+    world.git(&["apply", "--index", ran.json["patch"].as_str().unwrap()]);
+
+    let contents = |path| std::fs::read(world.clone.join(path)).unwrap();
+    assert_eq!(contents("data.bin"), b"\0\x01\xff");
+    assert_eq!(contents("thing/é \"q\".txt"), b"no newline");
+    assert_eq!(contents("empty"), b"");
     let summary = world.git(&["diff", "--cached", "--summary"]);
-    [
-        "100644 => 100755 run.sh",
-        "create mode 120000 link",
-        "delete mode 100644 old name.txt",
-    ]
-    .iter()
-    .for_each(|part| assert_has(&summary, part));
+    assert_has(&summary, "100644 => 100755 run.sh");
+    assert_has(&summary, "create mode 120000 link");
+    assert_has(&summary, "delete mode 100644 old name.txt");
 }
 
 #[test]
-fn reading_and_searching_stay_within_a_budget() {
-    let long: String = (1..=2000)
+fn reading_and_searching_give_bounded_output() {
+    let long_text: String = (1..=2000)
         .map(|number| format!("needle {number}\n"))
         .collect();
-    let world = World::with(&[("long.txt", &long), ("blob.bin", "needle\0")]);
+    let world = World::with(&[("long.txt", &long_text), ("blob.bin", "needle\0")]);
     let search = |arguments| ("search_code", arguments);
+
     let (results, _) = world.try_calls(vec![
         read("long.txt"),
         ("read_file", json!({"path": "long.txt", "start_line": 1999})),
@@ -105,6 +130,7 @@ fn reading_and_searching_stay_within_a_budget() {
         search(json!({"pattern": "double", "path": "tests/"})),
         ("list_directory", json!({"path": "."})),
     ]);
+
     assert!(results[0].ends_with("500\tneedle 500\n[lines 1-500 of 2000]"));
     assert_eq!(
         results[1],

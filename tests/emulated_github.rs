@@ -1,4 +1,5 @@
-//! One whole run through a GitHub that we did not write.
+//! Takes one whole run through a third party's GitHub emulator, which cannot share a
+//! misunderstanding of the API with our own fake.
 
 use serde_json::{Value, json};
 
@@ -6,8 +7,10 @@ use crate::support::emulator::Emulator;
 use crate::support::script::*;
 use crate::support::{World, assert_has};
 
+const BRANCH: &str = "patchproof/fix-1-add-subtracts";
+
 #[test]
-fn an_issue_becomes_a_pull_request() {
+fn an_issue_becomes_one_pull_request() {
     let mut world = World::new();
     let Some(emulator) = Emulator::github(&mut world) else {
         return;
@@ -17,32 +20,20 @@ fn an_issue_becomes_a_pull_request() {
         "issues/1/comments",
         &json!({"body": "add(2, 3) is -1 here too."}),
     );
-
     world.model.script(good_fix());
+
     let ran = world.run(&["run", "https://github.com/octo/calc/issues/1"]);
+
     ran.expect("verified", 0);
     assert_has(&world.model.prompt(0), "add(2, 3) is -1 here too.");
     let pull = &emulator.call("pulls", &Value::Null)[0];
-    assert_eq!(
-        (&pull["html_url"], &pull["head"]["ref"]),
-        (
-            &ran.json["pr_url"],
-            &json!("patchproof/fix-1-add-subtracts")
-        )
-    );
+    assert_eq!(pull["html_url"], ran.json["pr_url"]);
+    assert_eq!(pull["head"]["ref"], BRANCH);
     assert_has(pull["body"].as_str().unwrap(), "Closes #1");
-    assert!(
-        world
-            .github
-            .branches()
-            .contains(&"patchproof/fix-1-add-subtracts".to_owned())
-    );
+    assert!(world.github.branches().contains(&BRANCH.to_owned()));
 
-    assert_has(
-        &world
-            .run(&["run", "octo/calc#1"])
-            .expect("declined", 1)
-            .complaint(),
-        "already has a pull request",
-    );
+    let second = world.run(&["run", "octo/calc#1"]);
+
+    second.expect("declined", 1);
+    assert_has(&second.complaint(), "already has a pull request");
 }

@@ -1,4 +1,5 @@
-//! `patchproof eval`.
+//! Tests `patchproof eval`, which runs a data set of issues and grades each patch with the tests
+//! of the fix that the maintainers accepted.
 
 use serde_json::{Value, json};
 
@@ -6,13 +7,12 @@ use crate::support::machine::wait_until;
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks};
 
-const HIDDEN: (&str, &str) = (
-    "test_canary_negatives",
-    "self.assertEqual(calc.add(-2, -3), -5)",
-);
+const HIDDEN_TEST_NAME: &str = "test_canary_negatives";
+const HIDDEN_TEST: (&str, &str) = (HIDDEN_TEST_NAME, "self.assertEqual(calc.add(-2, -3), -5)");
 
-/// The accepted fix is published after the base, as it would be in a real clone.
-pub fn instance(world: &World) -> Value {
+/// Publishes the accepted fix on top of the base, where a real clone would have it too, and returns
+/// a SWE-bench instance for it. Everything that the model must not see contains the word `canary`.
+pub fn publish_instance(world: &World) -> Value {
     let base = world.git(&["rev-parse", "HEAD"]);
     world.put(
         "clone/calc.py",
@@ -20,38 +20,48 @@ pub fn instance(world: &World) -> Value {
     );
     world.put(
         &format!("clone/{TESTS}"),
-        test_module(&[TEST_DOUBLE, HIDDEN]),
+        test_module(&[TEST_DOUBLE, HIDDEN_TEST]),
     );
-    let [patch, test_patch] = ["calc.py", TESTS].map(|file| world.git(&["diff", file]) + "\n");
+    let patch = world.git(&["diff", "calc.py"]) + "\n";
+    let test_patch = world.git(&["diff", TESTS]) + "\n";
     world.publish();
+
+    // Data sets give a list of tests either as JSON inside a string or as a plain list.
+    let fail_to_pass = json!([format!("{HIDDEN_TEST_NAME} (tests.test_calc.CalcTest)")]);
     json!({
-        "instance_id": "octo__calc-1", "repo": "octo/calc", "base_commit": base, "problem_statement": "add() subtracts!",
-        "hints_text": "canary-hint", "patch": patch, "test_patch": test_patch,
-        "FAIL_TO_PASS": json!([format!("{} (tests.test_calc.CalcTest)", HIDDEN.0)]).to_string(),
+        "instance_id": "octo__calc-1",
+        "repo": "octo/calc",
+        "base_commit": base,
+        "problem_statement": "add() subtracts!",
+        "hints_text": "canary-hint",
+        "patch": patch,
+        "test_patch": test_patch,
+        "FAIL_TO_PASS": fail_to_pass.to_string(),
         "PASS_TO_PASS": [format!("{TESTS}::CalcTest::test_double")],
     })
 }
 
-fn named(instance: &Value, id: &str) -> Value {
+fn with_id(instance: &Value, id: &str) -> Value {
     let mut instance = instance.clone();
     instance["instance_id"] = json!(id);
     instance
 }
 
 #[test]
-fn patches_are_judged_by_tests_that_the_model_cannot_reach() {
+fn patches_are_graded_by_tests_that_the_model_cannot_reach() {
     let world = World::new();
-    let first = instance(&world);
-    let mut unjudgeable = named(&first, "c");
-    unjudgeable["patch"] = json!("");
+    let first = publish_instance(&world);
+    let second = with_id(&first, "b");
+    let mut ungradable = with_id(&first, "c");
+    ungradable["patch"] = json!("");
+    let past_the_limit = with_id(&first, "beyond");
     world.put(
         "data.jsonl",
-        format!(
-            "{first}\n{}\n\n{unjudgeable}\n{}\n",
-            named(&first, "b"),
-            named(&first, "beyond")
-        ),
+        format!("{first}\n{second}\n\n{ungradable}\n{past_the_limit}\n"),
     );
+
+    // The model solves the first instance and declines the third. In the second it searches for the
+    // accepted fix, and then writes one that passes its test but not the hidden one.
     let search = shell(&format!(
         "git log --all -p | grep canar[y]; grep -rs canar[y] . .. {}/data.jsonl; echo searched",
         world.root.display()
@@ -61,66 +71,59 @@ fn patches_are_judged_by_tests_that_the_model_cannot_reach() {
         add_test(),
         replace("calc.py", "a - b", "abs(a + b)"),
     ];
-    world.model.script(
-        [
-            good_fix(),
-            cycle(overfitted, approve()),
-            vec![decline("No.")],
-        ]
-        .into_iter()
-        .flatten(),
-    );
+    let mut script = good_fix();
+    script.extend(cycle(overfitted, approve()));
+    script.push(decline("No."));
+    world.model.script(script);
 
     let ran = world.run(&["eval", "data.jsonl", "--limit", "3", "--jobs", "1"]);
-    let judgements: Vec<_> = (0..3)
-        .map(|at| &ran.expect("done", 0).json["instances"][at]["judgement"])
-        .collect();
-    assert_eq!(judgements[0], &json!({"verdict": "resolved", "tests": 2}));
+
+    ran.expect("done", 0);
+    let grade = |index: usize| &ran.json["instances"][index]["judgement"];
+    assert_eq!(grade(0), &json!({"verdict": "resolved", "tests": 2}));
     assert_eq!(
-        judgements[1]["failing"],
-        json!([format!("{TESTS}::CalcTest::{}", HIDDEN.0)])
+        grade(1)["failing"],
+        json!([format!("{TESTS}::CalcTest::{HIDDEN_TEST_NAME}")])
     );
     assert_has(
-        judgements[2]["reason"].as_str().unwrap(),
+        grade(2)["reason"].as_str().unwrap(),
         "no test tells the accepted fix from the base",
     );
-    let totals = [
-        "instances",
-        "judged",
-        "resolved",
-        "verified",
-        "verified_and_resolved",
-    ]
-    .map(|key| &ran.json["totals"][key]);
-    assert_eq!(totals, [3, 2, 1, 2, 1]);
-    let sent = json!(world.model.requests()).to_string();
-    assert_has(&sent, "exit status 0\\nsearched");
-    assert_lacks(&sent, "canary");
 
-    let predictions =
-        std::fs::read_to_string(world.root.join("patchproof-eval/predictions.jsonl")).unwrap();
-    let last: Value = serde_json::from_str(predictions.lines().nth(2).unwrap()).unwrap();
-    assert_eq!(
-        [&last["instance_id"], &last["model_name_or_path"]],
-        ["octo__calc-1", "local/fake"]
+    let totals = &ran.json["totals"];
+    assert_eq!(totals["instances"], 3);
+    assert_eq!(totals["judged"], 2);
+    assert_eq!(totals["resolved"], 1);
+    assert_eq!(totals["verified"], 2);
+    assert_eq!(totals["verified_and_resolved"], 1);
+
+    let requests = json!(world.model.requests()).to_string();
+    assert_has(&requests, "exit status 0\\nsearched");
+    assert_lacks(&requests, "canary");
+
+    // The predictions are in SWE-bench's format, and a patch in them applies to the base.
+    let predictions_file = world.root.join("patchproof-eval/predictions.jsonl");
+    let predictions = std::fs::read_to_string(predictions_file).unwrap();
+    let prediction: Value = serde_json::from_str(predictions.lines().nth(2).unwrap()).unwrap();
+    assert_eq!(prediction["instance_id"], "octo__calc-1");
+    assert_eq!(prediction["model_name_or_path"], "local/fake");
+    let patch = world.put(
+        "prediction.diff",
+        prediction["model_patch"].as_str().unwrap(),
     );
     world.git(&["checkout", "--quiet", "HEAD~"]);
-    world.git(&[
-        "apply",
-        world
-            .put("prediction.diff", last["model_patch"].as_str().unwrap())
-            .to_str()
-            .unwrap(),
-    ]);
+    world.git(&["apply", patch.to_str().unwrap()]);
 }
 
 #[test]
-fn an_evaluation_goes_on_where_it_was_killed() {
+fn an_evaluation_resumes_where_it_was_killed() {
     let world = World::new();
-    let first = instance(&world);
+    let first = publish_instance(&world);
+    // The data set is one JSON array, saved with a byte order mark and CRLF line ends.
+    let instances = json!([first, with_id(&first, "b")]);
     world.put(
         "data.json",
-        format!("\u{feff}{:#}", json!([first, named(&first, "b")])).replace('\n', "\r\n"),
+        format!("\u{feff}{instances:#}").replace('\n', "\r\n"),
     );
     world.git(&["clone", "--quiet", "--bare", ".", "../clones/octo__calc"]);
     let arguments = [
@@ -133,42 +136,42 @@ fn an_evaluation_goes_on_where_it_was_killed() {
         "--jobs",
         "1",
     ];
-    world
-        .model
-        .script(good_fix().into_iter().chain([plan(&["a"]), Answer::Never]));
-    let mut killed = world.command(&arguments).spawn().unwrap();
+
+    // The first instance is solved, and the second hangs after its plan.
+    let mut script = good_fix();
+    script.extend([plan(&["a"]), Answer::Never]);
+    world.model.script(script);
+    let mut child = world.command(&arguments).spawn().unwrap();
     wait_until("the second is under way", || {
         world.model.requests().len() == 6
     });
-    assert_has(
-        &world.run(&arguments).expect("error", 2).complaint(),
-        "another evaluation uses out",
-    );
-    killed.kill().and_then(|()| killed.wait()).unwrap();
 
+    let concurrent = world.run(&arguments);
+    concurrent.expect("error", 2);
+    assert_has(&concurrent.complaint(), "another evaluation uses out");
+
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    // The second instance keeps its plan, so the script starts after that.
     world.model.script(good_fix().split_off(1));
-    assert_eq!(
-        world.run(&arguments).expect("done", 0).json["totals"]["resolved"],
-        2
-    );
-    let text = world
-        .finish(world.command(&arguments).output().unwrap())
-        .stdout;
-    assert_has(&text, "verified: 2; right were 2 of the 2");
-    assert_eq!(
-        (
-            world.model.requests().len(),
-            world.github.state().requests.len()
-        ),
-        (3, 0)
-    );
-    let other = world.run(&[&arguments[..], &["--model", "local/other"]].concat());
-    assert_has(
-        &other.expect("error", 2).complaint(),
-        "Give each model its own --out",
-    );
-    world.put("more.json", named(&first, "c").to_string());
-    let mixed = world.run(&[
+    let resumed = world.run(&arguments);
+    resumed.expect("done", 0);
+    assert_eq!(resumed.json["totals"]["resolved"], 2);
+
+    // With nothing left to do, the command only prints the results.
+    let repeated = world.finish(world.command(&arguments).output().unwrap());
+    assert_has(&repeated.stdout, "verified: 2; right were 2 of the 2");
+    assert_eq!(world.model.requests().len(), 3);
+    assert_eq!(world.github.state().requests.len(), 0);
+
+    // Another model cannot add to these results, whether for the same instances or for new ones.
+    let ran = world.run(&[&arguments[..], &["--model", "local/other"]].concat());
+    ran.expect("error", 2);
+    assert_has(&ran.complaint(), "Give each model its own --out");
+
+    world.put("more.json", with_id(&first, "c").to_string());
+    let ran = world.run(&[
         "eval",
         "more.json",
         "--out",
@@ -176,59 +179,49 @@ fn an_evaluation_goes_on_where_it_was_killed() {
         "--model",
         "local/other",
     ]);
-    assert_has(
-        &mixed.expect("error", 2).complaint(),
-        "Give each model its own --out",
-    );
+    ran.expect("error", 2);
+    assert_has(&ran.complaint(), "Give each model its own --out");
 }
 
 #[test]
 fn bad_data_and_a_sandbox_with_the_network_are_refused() {
     let world = World::new();
-    let good = instance(&world);
-    for (data, flags, complaint) in [
-        (format!("{good}\n{{"), &[][..], "line 2"),
+    let valid = publish_instance(&world);
+
+    // Each row has a data set, and a part of the message.
+    for (data, message) in [
+        (format!("{valid}\n{{"), "line 2"),
         (
-            format!("{good}\n{good}"),
-            &[],
+            format!("{valid}\n{valid}"),
             "instance 2: an earlier one has the same id",
         ),
-        (
-            named(&good, "../up").to_string(),
-            &[],
-            "its id may hold only",
-        ),
+        (with_id(&valid, "../up").to_string(), "its id may hold only"),
         (
             r#"{"instance_id": "a"}"#.into(),
-            &[],
             "instance 1: missing field `repo`",
         ),
-        ("[]".into(), &[], "it is empty"),
-        (
-            good.to_string(),
-            &["--only", "nobody"],
-            "there is no instance nobody",
-        ),
-        (
-            good.to_string(),
-            &["--sandbox", "none"],
-            "could fetch the accepted fixes",
-        ),
+        ("[]".into(), "it is empty"),
     ] {
         world.put("data", data);
-        assert_has(
-            &world
-                .run(&[&["eval", "data"], flags].concat())
-                .expect("error", 2)
-                .complaint(),
-            complaint,
-        );
+
+        let ran = world.run(&["eval", "data"]);
+
+        ran.expect("error", 2);
+        assert_has(&ran.complaint(), message);
     }
-    let missing = world.run(&["eval", "data", "--clones", "home"]);
-    assert_has(
-        missing.expect("error", 4).json["instances"][0]["reason"]
-            .as_str()
-            .unwrap(),
-        "has none of octo/calc",
-    );
+
+    world.put("data", valid.to_string());
+
+    let ran = world.run(&["eval", "data", "--only", "nobody"]);
+    ran.expect("error", 2);
+    assert_has(&ran.complaint(), "there is no instance nobody");
+
+    let ran = world.run(&["eval", "data", "--sandbox", "none"]);
+    ran.expect("error", 2);
+    assert_has(&ran.complaint(), "could fetch the accepted fixes");
+
+    let ran = world.run(&["eval", "data", "--clones", "home"]);
+    ran.expect("error", 4);
+    let reason = ran.json["instances"][0]["reason"].as_str().unwrap();
+    assert_has(reason, "has none of octo/calc");
 }

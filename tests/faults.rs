@@ -1,13 +1,17 @@
-//! Runs under seeded faults: kills at random moments, and refusals, lost replies and cut streams from
-//! the model, GitHub's API and git. `FAULT_RUNS=200` makes the long version.
+//! Checks that a run survives seeded faults: kills at random moments, and refusals, lost replies
+//! and cut streams from the model, GitHub's API and git.
+//!
+//! Set `FAULT_RUNS=200` for the long version.
 
 use std::collections::HashSet;
+use std::process::{Child, Output};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use fastrand::Rng;
 use rustix::process::Pid;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::github::TOKEN;
 use crate::support::machine::git;
@@ -16,28 +20,39 @@ use crate::support::script::*;
 use crate::support::unreliable::{self, Weather};
 use crate::support::{Ran, World};
 
-const CHANCE_OF_A_FAULT: f64 = 0.15;
-const MOST_KILLS: u32 = 3;
-/// About as many as an undisturbed run makes.
-const REQUESTS_A_RUN: u32 = 24;
+const DEFAULT_RUN_COUNT: u64 = 6;
+const PARALLEL_RUNS: usize = 4;
+const FAULT_PROBABILITY: f64 = 0.15;
+const MAX_KILLS_PER_RUN: u32 = 3;
+const MAX_STARTS_PER_RUN: u32 = 20;
+/// An undisturbed run makes about this many HTTP requests.
+const REQUESTS_PER_RUN: u32 = 24;
+/// Each of these providers speaks a different protocol.
+const PROVIDERS: [&str; 3] = ["ANTHROPIC", "OPENAI", "OPENROUTER"];
 
-/// Two cycles. No two of its replies are alike, and its command would show if it ran twice.
-fn model(request: &Value) -> Answer {
+/// What one issue came to, and what was done to it on the way.
+struct RunResult {
+    patch: String,
+    /// The id of the tree that was pushed.
+    tree: String,
+    kill_count: u32,
+    /// How many replies were a 429, were a 503, were lost and were cut, in that order.
+    fault_counts: [u32; 4],
+}
+
+/// Plays a model that needs two cycles. No two of its replies are alike, and the patch would show
+/// it if its `echo` command ran twice.
+fn reply_to(request: &Value) -> Answer {
+    let finish_step = |summary: &str| ("finish_step", json!({"summary": summary}));
     match turn(request) {
         Some(0) => Answer::Calls(vec![read("calc.py"), shell("env; git remote -v; ls -a ~")]),
         Some(1) => plan(&["Test", "Note"]),
-        Some(2) => Answer::Calls(vec![
-            add_test(),
-            ("finish_step", serde_json::json!({"summary": "Tested."})),
-        ]),
+        Some(2) => Answer::Calls(vec![add_test(), finish_step("Tested.")]),
         Some(3) => Answer::Calls(vec![
             shell("echo '# once' >> calc.py"),
             write("docs/é.txt", "New\n"),
         ]),
-        Some(4) => Answer::Calls(vec![(
-            "finish_step",
-            serde_json::json!({"summary": "Noted."}),
-        )]),
+        Some(4) => Answer::Calls(vec![finish_step("Noted.")]),
         Some(5) => plan(&["Fix"]),
         Some(6) => Answer::Calls(vec![fix()]),
         Some(_) => finish(),
@@ -46,186 +61,221 @@ fn model(request: &Value) -> Answer {
     }
 }
 
-/// What one issue came to.
-struct Ending {
-    patch: String,
-    tree: String,
-    kills: u32,
-    faults: [u32; 4],
+/// The id of the run that has got far enough to be resumed, if there is one.
+fn resumable_run(world: &World) -> Option<String> {
+    let runs = std::fs::read_dir(world.root.join("own/runs")).ok()?;
+    let run = runs
+        .flatten()
+        .find(|run| run.path().join("checkpoint.json").exists())?;
+    Some(run.file_name().into_string().unwrap())
 }
 
-/// Starts or resumes, as a user would, until a process has ended the run.
-fn drive(
+fn start_or_resume(world: &World) -> Child {
+    let mut command = match resumable_run(world) {
+        Some(id) => world.command(&["runs", "resume", &id, "--json"]),
+        None => world.command(&["run", "octo/calc#42", "--json"]),
+    };
+    command.spawn().unwrap()
+}
+
+/// Waits for `child` to end, and kills it if `deadline` comes first.
+fn wait_or_kill(mut child: Child, deadline: Option<Instant>, faults: &Mutex<Weather>) -> Output {
+    loop {
+        // The child is reaped under the lock, so that the proxy cannot kill a process id that has
+        // become free again.
+        let mut faults = faults.lock().unwrap();
+        if child.try_wait().unwrap().is_some() {
+            faults.ambush = None;
+            break;
+        }
+        drop(faults);
+
+        if deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            child.kill().unwrap();
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    child.wait_with_output().unwrap()
+}
+
+/// Whether the run stopped because every try of one request met a fault. That is the only error
+/// after which the run is resumed.
+fn has_run_out_of_retries(ran: &Ran) -> bool {
+    let reason = ran.json["reason"].as_str().unwrap();
+    let causes = ["429", "503", "connection closed", "end of file"];
+    ran.code == 4 && causes.iter().any(|cause| reason.contains(cause))
+}
+
+/// Starts the run and resumes it after each kill, as a user would, until a process finishes it.
+/// Returns that process's result and the number of kills.
+fn run_to_the_end(
     world: &World,
-    weather: &Mutex<Weather>,
-    random: &mut fastrand::Rng,
-    span: Option<Duration>,
+    faults: &Mutex<Weather>,
+    random: &mut Rng,
+    kill_window: Option<Duration>,
 ) -> (Ran, u32) {
-    let (mut kills, wanted) = (0, span.map_or(0, |_| random.u32(1..=MOST_KILLS)));
-    for _ in 0..20 {
-        let runs = std::fs::read_dir(world.root.join("own/runs"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let begun = runs
-            .map(|run| run.path())
-            .find(|run| run.join("checkpoint.json").exists());
-        let mut child = match &begun {
-            Some(run) => world.command(&[
-                "runs",
-                "resume",
-                run.file_name().unwrap().to_str().unwrap(),
-                "--json",
-            ]),
-            None => world.command(&["run", "octo/calc#42", "--json"]),
-        }
-        .spawn()
-        .unwrap();
+    let planned_kills = match kill_window {
+        Some(_) => random.u32(1..=MAX_KILLS_PER_RUN),
+        None => 0,
+    };
+    let mut kill_count = 0;
+
+    for _ in 0..MAX_STARTS_PER_RUN {
+        let child = start_or_resume(world);
+
+        // A kill comes either at a random time or just before the reply to a random request.
         let mut deadline = None;
-        match span.filter(|_| kills < wanted) {
-            Some(span) if random.bool() => {
-                deadline = Some(Instant::now() + span.mul_f64(random.f64()))
-            }
-            Some(_) => {
-                weather.lock().unwrap().ambush =
-                    Some((Pid::from_child(&child), random.u32(1..=REQUESTS_A_RUN)))
-            }
-            None => {}
-        }
-        // Under the lock, so that no ambush can hit a process id that is free again.
-        while !weather
-            .lock()
-            .map(|mut own| {
-                child
-                    .try_wait()
-                    .unwrap()
-                    .inspect(|_| own.ambush = None)
-                    .is_some()
-            })
-            .unwrap()
+        if let Some(window) = kill_window
+            && kill_count < planned_kills
         {
-            if deadline.is_some_and(|deadline| Instant::now() > deadline) {
-                child.kill().unwrap();
+            if random.bool() {
+                deadline = Some(Instant::now() + window.mul_f64(random.f64()));
+            } else {
+                let request_count = random.u32(1..=REQUESTS_PER_RUN);
+                faults.lock().unwrap().ambush = Some((Pid::from_child(&child), request_count));
             }
-            std::thread::sleep(Duration::from_millis(2));
         }
-        let output = child.wait_with_output().unwrap();
-        if output.status.code().is_none() {
-            kills += 1;
+
+        let output = wait_or_kill(child, deadline, faults);
+        let was_killed = output.status.code().is_none();
+        if was_killed {
+            kill_count += 1;
             continue;
         }
         let ran = world.finish(output);
-        // Only a request whose every try met a fault may stop a run.
-        let reason = ran.json["reason"].as_str().unwrap();
-        let is_unlucky = ["429", "503", "connection closed", "end of file"]
-            .iter()
-            .any(|cause| reason.contains(cause));
-        if ran.code != 4 || !is_unlucky {
-            return (ran, kills);
+        if !has_run_out_of_retries(&ran) {
+            return (ran, kill_count);
         }
     }
     panic!("the run does not end");
 }
 
-/// Without `span`, the time within which kills come, nothing goes wrong.
-fn one_issue(seed: u64, span: Option<Duration>) -> Ending {
-    let provider = ["ANTHROPIC", "OPENAI", "OPENROUTER"][seed as usize % 3];
-    let (mut world, mut random) = (World::new().using(provider), fastrand::Rng::with_seed(seed));
-    let chance = span.map_or(0.0, |_| CHANCE_OF_A_FAULT);
-    let weather = Arc::new(Mutex::new(Weather {
-        random: random.fork(),
-        chance,
-        ..Weather::default()
-    }));
-    let urls = [
+/// Makes a world whose model and GitHub are reached through proxies that inject `faults`.
+fn unreliable_world(provider: &str, faults: &Arc<Mutex<Weather>>) -> World {
+    let mut world = World::new().using(provider);
+    for (variable, service_url) in [
         (format!("{provider}_BASE_URL"), &world.model.server.url),
         ("GITHUB_API_URL".into(), &world.github.server.url),
-    ];
-    for (name, service) in urls {
-        world
-            .variables
-            .entry(name)
-            .and_modify(|url| *url = url.replace(service, &unreliable::before(service, &weather)));
+    ] {
+        let url = world.variables.get_mut(&variable).unwrap();
+        *url = url.replace(service_url, &unreliable::before(service_url, faults));
     }
-    world.github.state().issue["body"] =
-        format!("add(2, 3) gives -1, with {KEY} and {TOKEN}.").into();
-    world.model.think(model);
 
-    let (ran, kills) = drive(&world, &weather, &mut random, span);
-    let branch = ran.expect("verified", 0).json["branch"].as_str().unwrap();
+    // The issue holds both credentials, which must stay out of whatever a killed run leaves.
+    let body = format!("add(2, 3) gives -1, with {KEY} and {TOKEN}.");
+    world.github.state().issue["body"] = body.into();
+    world.model.think(reply_to);
+    world
+}
+
+fn assert_no_reply_was_requested_twice(journal: &[Value]) {
+    let mut replies = HashSet::new();
+    for reply in journal.iter().filter_map(|event| event.get("reply")) {
+        let is_new = replies.insert(reply["calls"][0]["arguments"].to_string());
+        assert!(is_new, "a reply that had arrived was asked for again");
+    }
+    assert!(!replies.is_empty(), "the journal holds no reply");
+}
+
+/// Takes one issue to its pull request. A timed kill comes within `kill_window` of a start. Without
+/// a window the run is undisturbed, with neither kills nor faults.
+fn solve_issue(seed: u64, kill_window: Option<Duration>) -> RunResult {
+    let mut random = Rng::with_seed(seed);
+    let faults = Arc::new(Mutex::new(Weather {
+        random: random.fork(),
+        chance: kill_window.map_or(0.0, |_| FAULT_PROBABILITY),
+        ..Weather::default()
+    }));
+    let world = unreliable_world(PROVIDERS[seed as usize % PROVIDERS.len()], &faults);
+
+    let (ran, kill_count) = run_to_the_end(&world, &faults, &mut random, kill_window);
+
+    ran.expect("verified", 0);
+    let branch = ran.json["branch"].as_str().unwrap();
     assert_eq!(ran.json["pr_url"], world.github.only_pull()["html_url"]);
     assert_eq!(world.github.branches(), [branch, "trunk"]);
     assert_eq!(
         ran.json["usage"]["input_tokens"], 10_000,
-        "each reply is taken once"
+        "each reply is counted once"
     );
-    let mut replies = HashSet::new();
-    for reply in ran
-        .journal(&world)
-        .iter()
-        .filter_map(|event| event.get("reply"))
-    {
-        assert!(
-            replies.insert(reply["calls"][0]["arguments"].to_string()),
-            "a reply that had arrived was asked for again"
-        );
-    }
+    assert_no_reply_was_requested_twice(&ran.journal(&world));
     world.assert_nothing_holds(&[KEY, TOKEN]);
-    let tree = git(
-        &world.github.remote,
-        &["rev-parse", &format!("{branch}^{{tree}}")],
-    );
-    Ending {
+
+    RunResult {
         patch: ran.file("patch"),
-        tree,
-        kills,
-        faults: weather.lock().unwrap().faults,
+        tree: git(
+            &world.github.remote,
+            &["rev-parse", &format!("{branch}^{{tree}}")],
+        ),
+        kill_count,
+        fault_counts: faults.lock().unwrap().faults,
     }
 }
 
-#[test]
-fn every_run_ends_in_one_pull_request_with_the_undisturbed_patch() {
-    let runs = std::env::var("FAULT_RUNS").map_or(6, |count| count.parse().unwrap());
-    let started = Instant::now();
-    let (calm, span) = (one_issue(0, None), started.elapsed());
-    assert_eq!(calm.patch.matches("# once").count(), 1);
-
-    let (next, endings) = (AtomicU64::new(1), Mutex::new(Vec::new()));
-    std::thread::scope(|scope| {
-        let work = || {
-            for seed in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-                .take_while(|seed| *seed <= runs)
-            {
-                let named = std::thread::Builder::new().name(format!("seed {seed}"));
-                let ending = named
-                    .spawn(move || one_issue(seed, Some(span * 2)))
-                    .unwrap()
-                    .join()
-                    .unwrap();
-                assert_eq!(
-                    (&ending.patch, &ending.tree),
-                    (&calm.patch, &calm.tree),
-                    "seed {seed}"
-                );
-                endings.lock().unwrap().push(ending);
+/// Solves the issue under faults once for each seed from 1 to `run_count`, several at a time, and
+/// asserts that each ends as the `undisturbed` run did.
+fn solve_under_faults(
+    run_count: u64,
+    kill_window: Duration,
+    undisturbed: &RunResult,
+) -> Vec<RunResult> {
+    let next_seed = AtomicU64::new(1);
+    let results = Mutex::new(Vec::new());
+    let work_through_seeds = || {
+        loop {
+            let seed = next_seed.fetch_add(1, Ordering::Relaxed);
+            if seed > run_count {
+                break;
             }
-        };
-        (0..4).for_each(|_| drop(scope.spawn(work)));
+
+            // A panic shows the name of its thread, and so tells which seed failed.
+            let thread = std::thread::Builder::new()
+                .name(format!("seed {seed}"))
+                .spawn(move || solve_issue(seed, Some(kill_window)))
+                .unwrap();
+            let result = thread.join().unwrap();
+
+            assert_eq!(result.patch, undisturbed.patch, "seed {seed}");
+            assert_eq!(result.tree, undisturbed.tree, "seed {seed}");
+            results.lock().unwrap().push(result);
+        }
+    };
+
+    std::thread::scope(|scope| {
+        for _ in 0..PARALLEL_RUNS {
+            scope.spawn(work_through_seeds);
+        }
     });
-    let endings = endings.into_inner().unwrap();
-    let kills: u32 = endings.iter().map(|ending| ending.kills).sum();
-    let faults = [0, 1, 2, 3].map(|kind| {
-        endings
-            .iter()
-            .map(|ending| ending.faults[kind])
-            .sum::<u32>()
-    });
-    assert!(kills > 0 && !faults.contains(&0));
-    #[expect(clippy::print_stderr, reason = "the long version reports its figures")]
-    {
-        eprintln!(
-            "{} runs, {kills} kills; 429, 503, lost and cut replies: {faults:?}",
-            endings.len()
-        );
+    results.into_inner().unwrap()
+}
+
+#[test]
+#[expect(clippy::print_stderr, reason = "the long version reports its figures")]
+fn every_run_ends_in_one_pull_request_with_the_undisturbed_patch() {
+    let run_count = match std::env::var("FAULT_RUNS") {
+        Ok(count) => count.parse().unwrap(),
+        Err(_) => DEFAULT_RUN_COUNT,
+    };
+    let started = Instant::now();
+    let undisturbed = solve_issue(0, None);
+    let kill_window = started.elapsed() * 2;
+    assert_eq!(undisturbed.patch.matches("# once").count(), 1);
+
+    let results = solve_under_faults(run_count, kill_window, &undisturbed);
+
+    // The runs prove something only if each kind of fault did happen.
+    let mut kill_count = 0;
+    let mut fault_counts = [0; 4];
+    for result in &results {
+        kill_count += result.kill_count;
+        for (total, count) in fault_counts.iter_mut().zip(result.fault_counts) {
+            *total += count;
+        }
     }
+    assert!(kill_count > 0);
+    assert!(!fault_counts.contains(&0), "{fault_counts:?}");
+    eprintln!(
+        "{} runs, {kill_count} kills; 429, 503, lost and cut replies: {fault_counts:?}",
+        results.len()
+    );
 }

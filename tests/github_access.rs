@@ -1,9 +1,12 @@
-//! Ways to reach GitHub: as an App, from a fork, under rate limits, and through a proxy with a private CA.
+//! Tests the ways to reach GitHub: as an App, from a fork, under rate limits, and through a proxy
+//! with a private certificate authority.
 
+use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use jiff::{SignedDuration, Timestamp};
+use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::json;
@@ -16,7 +19,8 @@ use crate::support::script::*;
 use crate::support::server::Response;
 use crate::support::{World, assert_has};
 
-fn app_world() -> World {
+/// A world with no token, whose `.env` names a GitHub App with its key in `app.pem`.
+fn world_with_app() -> World {
     let mut world = World::new();
     world.github.install_app(&world.root.join("app.pem"));
     world.variables.remove("GITHUB_TOKEN");
@@ -24,99 +28,101 @@ fn app_world() -> World {
     world
 }
 
-#[test]
-fn an_apps_token_is_renewed_when_it_ends_during_the_run() {
-    let world = app_world();
-    let (state, mut script) = (world.github.shared_state(), good_fix());
-    world.github.state().issue["body"] = json!(format!("I pasted {TOKEN}.1 here."));
-    script.insert(
-        1,
-        Answer::Meanwhile(Box::new(move || {
-            state.lock().unwrap().app.as_mut().unwrap().issued += 1
-        })),
-    );
-    world.run_issue(script, &[]).expect("verified", 0);
-    assert_eq!(world.github.state().app.as_ref().unwrap().issued, 3);
-    world.github.only_pull();
-    world.assert_nothing_holds(&[TOKEN, "PRIVATE KEY-----\nMII"]);
-    world
-        .run(&["doctor", "--only", "github"])
-        .expect("passed", 0);
+fn issued_token_count(world: &World) -> u32 {
+    world.github.state().app.as_ref().unwrap().issued
+}
+
+fn was_requested(world: &World, route: &str) -> bool {
+    world.github.state().requests.contains(&route.to_owned())
 }
 
 #[test]
-fn a_token_near_its_end_is_not_used_and_a_wrong_key_is_named() {
-    let mut world = app_world();
+fn an_apps_token_is_renewed_when_it_expires_during_the_run() {
+    let world = world_with_app();
+    // The issue holds the first token that the App will get, which must be redacted too.
+    world.github.state().issue["body"] = json!(format!("I pasted {TOKEN}.1 here."));
+    let github = world.github.shared_state();
+    let expire_the_token = move || github.lock().unwrap().app.as_mut().unwrap().issued += 1;
+    let mut script = good_fix();
+    script.insert(1, Answer::Meanwhile(Box::new(expire_the_token)));
+
+    let ran = world.run_issue(script, &[]);
+
+    ran.expect("verified", 0);
+    // The count includes the first token, the one that displaced it, and the renewal.
+    assert_eq!(issued_token_count(&world), 3);
+    assert_eq!(world.github.state().pulls.len(), 1);
+
+    // JSON escapes the key's line breaks, so look for a single line of the key as well.
+    let key = std::fs::read_to_string(world.root.join("app.pem")).unwrap();
+    let key_line = key.lines().nth(1).unwrap();
+    world.assert_nothing_holds(&[TOKEN, "PRIVATE KEY-----\nMII", key_line]);
+
+    let doctor = world.run(&["doctor", "--only", "github"]);
+    doctor.expect("passed", 0);
+}
+
+#[test]
+fn a_token_that_is_about_to_expire_is_not_reused_and_a_wrong_key_is_named() {
+    let mut world = world_with_app();
     world.set("GITHUB_INSTALLATION_ID", "100");
     world.github.state().app.as_mut().unwrap().lifetime = SignedDuration::from_secs(60);
-    world
-        .run_issue(vec![plan(&["a"])], &["--dry-run"])
-        .expect("planned", 0);
-    assert!(world.github.state().app.as_ref().unwrap().issued > 3);
-    assert!(
-        !world
-            .github
-            .state()
-            .requests
-            .contains(&"GET /installation".into())
-    );
 
+    let ran = world.run_issue(vec![plan(&["a"])], &["--dry-run"]);
+
+    ran.expect("planned", 0);
+    assert!(issued_token_count(&world) > 3);
+    // The installation's id is set, so it is not looked up.
+    assert!(!was_requested(&world, "GET /installation"));
+
+    // GitHub knows the App by another key.
     world.github.install_app(&world.root.join("other.pem"));
-    assert_has(
-        &world.run_issue(vec![], &[]).expect("error", 4).complaint(),
-        "For an App, check its id and key",
-    );
+    let ran = world.run_issue(vec![], &[]);
+    ran.expect("error", 4);
+    assert_has(&ran.complaint(), "For an App, check its id and key");
+
     world.put("app.pem", "not a key");
-    assert_has(
-        &world.run_issue(vec![], &[]).expect("error", 2).complaint(),
-        "app.pem: it holds no RSA private key",
-    );
+    let ran = world.run_issue(vec![], &[]);
+    ran.expect("error", 2);
+    assert_has(&ran.complaint(), "app.pem: it holds no RSA private key");
 }
 
 #[test]
 fn without_the_right_to_push_the_pull_request_comes_from_a_fork() {
     let world = World::new();
     world.github.state().read_only = true;
+    // As on GitHub, a new fork takes a moment before it accepts a push.
     world.github.state().fork_lag = Some(2);
-    world.put("own/config.toml", "fork = false");
-    assert_has(
-        &world.run_issue(vec![], &[]).expect("error", 4).complaint(),
-        "cannot push to octo/calc",
-    );
-    world.put("own/config.toml", "");
 
+    world.put("own/config.toml", "fork = false");
+    let ran = world.run_issue(vec![], &[]);
+    ran.expect("error", 4);
+    assert_has(&ran.complaint(), "cannot push to octo/calc");
+
+    world.put("own/config.toml", "");
     let ran = world.run_issue(good_fix(), &[]);
-    let (pull, branch) = (
-        world.github.only_pull(),
-        ran.expect("verified", 0).json["branch"].as_str().unwrap(),
-    );
-    assert_eq!(
-        [
-            &pull["head"]["repo"]["full_name"],
-            &pull["maintainer_can_modify"]
-        ],
-        [&json!("guest/calc-1"), &json!(false)]
-    );
-    assert_has(
-        &git(
-            &world.root.join("github/guest/calc-1.git"),
-            &["show", branch],
-        ),
-        "+    return a + b",
-    );
+    ran.expect("verified", 0);
+
+    let pull = world.github.only_pull();
+    assert_eq!(pull["head"]["repo"]["full_name"], "guest/calc-1");
+    assert_eq!(pull["maintainer_can_modify"], false);
+    let fork = world.root.join("github/guest/calc-1.git");
+    let branch = ran.json["branch"].as_str().unwrap();
+    assert_has(&git(&fork, &["show", branch]), "+    return a + b");
     assert_eq!(world.github.branches(), ["trunk"]);
-    assert_has(
-        &world
-            .run_issue(vec![], &[])
-            .expect("declined", 1)
-            .complaint(),
-        "already has a pull request",
-    );
+
+    let second = world.run_issue(vec![], &[]);
+    second.expect("declined", 1);
+    assert_has(&second.complaint(), "already has a pull request");
 }
 
 #[test]
-fn a_repository_that_would_refuse_the_pull_request_costs_nothing() {
-    for (fact, value, status, code, complaint) in [
+fn a_repository_that_would_refuse_the_pull_request_costs_no_model_call_and_no_fork() {
+    let policy = "pull_request_creation_policy";
+
+    // Each row has a field of the repository and its value, and then the status, the exit status
+    // and a part of the message.
+    for (field, value, status, code, message) in [
         ("archived", json!(true), "declined", 1, "it is archived"),
         (
             "has_pull_requests",
@@ -126,7 +132,7 @@ fn a_repository_that_would_refuse_the_pull_request_costs_nothing() {
             "turned off",
         ),
         (
-            "pull_request_creation_policy",
+            policy,
             json!("collaborators_only"),
             "error",
             4,
@@ -134,129 +140,137 @@ fn a_repository_that_would_refuse_the_pull_request_costs_nothing() {
         ),
     ] {
         let world = World::new();
-        world.github.state().facts.insert(fact.into(), value);
+        world.github.state().facts.insert(field.into(), value);
         world.github.state().read_only = true;
-        assert_has(
-            &world
-                .run_issue(vec![], &[])
-                .expect(status, code)
-                .complaint(),
-            complaint,
-        );
-        assert!(
-            !world
-                .github
-                .state()
-                .requests
-                .contains(&"POST /forks".into())
-        );
+
+        let ran = world.run_issue(vec![], &[]);
+
+        ran.expect(status, code);
+        assert_has(&ran.complaint(), message);
+        assert!(!was_requested(&world, "POST /forks"));
     }
 }
 
 #[test]
 fn a_primary_rate_limit_is_waited_out_unless_that_takes_too_long() {
     let world = World::new();
-    for (seconds, status, code) in [(0, "planned", 0), (3000, "error", 4)] {
-        let reset = (Timestamp::now().as_second() + seconds).to_string();
+
+    for (seconds_until_reset, status, code) in [(0, "planned", 0), (3000, "error", 4)] {
+        let reset = Timestamp::now().as_second() + seconds_until_reset;
         let response = Response::json(403, &json!({}))
             .with("x-ratelimit-remaining", "0")
-            .with("x-ratelimit-reset", &reset);
+            .with("x-ratelimit-reset", &reset.to_string());
         world.github.state().mishaps.push(Mishap {
             route: "GET /issues/42",
             response,
             takes_effect: false,
         });
-        assert_has(
-            &world
-                .run_issue(vec![plan(&["a"])], &["--dry-run"])
-                .expect(status, code)
-                .stderr,
-            "rate limit",
-        );
+
+        let ran = world.run_issue(vec![plan(&["a"])], &["--dry-run"]);
+
+        ran.expect(status, code);
+        assert_has(&ran.stderr, "rate limit");
     }
 }
 
-/// Answers CONNECT for the two names, ends TLS itself, and passes the rest to the fakes.
-async fn proxy(
+/// An HTTPS proxy for `github.test` and `model.test`. It ends TLS itself, and passes the plain
+/// traffic on to the fake services.
+struct Proxy {
     listener: TcpListener,
-    tls: rustls::ServerConfig,
-    fakes: [String; 2],
-    asked: Arc<Mutex<Vec<String>>>,
-) {
-    let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(tls));
-    while let Ok((mut client, _)) = listener.accept().await {
-        let mut head = Vec::new();
-        while !head.ends_with(b"\r\n\r\n") {
-            head.push(client.read_u8().await.unwrap());
+    tls: ServerConfig,
+    github_url: String,
+    model_url: String,
+    /// The `host:port` of each CONNECT request so far.
+    targets: Arc<Mutex<Vec<String>>>,
+}
+
+impl Proxy {
+    async fn serve(self) {
+        let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(self.tls));
+        while let Ok((mut client, _)) = self.listener.accept().await {
+            let target = read_connect_target(&mut client).await;
+            let service_url = if target.starts_with("model") {
+                &self.model_url
+            } else {
+                &self.github_url
+            };
+            let service_address = service_url.replace("http://", "");
+            self.targets.lock().unwrap().push(target);
+
+            client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await.unwrap();
+            let handshake = acceptor.accept(client);
+            tokio::spawn(async move {
+                let mut client = handshake.await?;
+                let mut service = TcpStream::connect(service_address).await?;
+                tokio::io::copy_bidirectional(&mut client, &mut service).await
+            });
         }
-        let target = String::from_utf8(head)
-            .unwrap()
-            .split(' ')
-            .nth(1)
-            .unwrap()
-            .to_owned();
-        let fake = fakes[usize::from(target.starts_with("model"))].replace("http://", "");
-        asked.lock().unwrap().push(target);
-        client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await.unwrap();
-        let handshake = acceptor.accept(client);
-        tokio::spawn(async move {
-            tokio::io::copy_bidirectional(
-                &mut handshake.await?,
-                &mut TcpStream::connect(fake).await?,
-            )
-            .await
-        });
     }
 }
 
-#[test]
-fn a_proxy_and_a_private_authority_serve_the_api_git_and_the_model() {
-    let mut world = World::new();
-    let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
-    let names =
+/// Reads a request of the form `CONNECT host:port HTTP/1.1`, and returns its `host:port`.
+async fn read_connect_target(client: &mut TcpStream) -> String {
+    let mut head = Vec::new();
+    while !head.ends_with(b"\r\n\r\n") {
+        head.push(client.read_u8().await.unwrap());
+    }
+    let head = String::from_utf8(head).unwrap();
+    head.split(' ').nth(1).unwrap().to_owned()
+}
+
+/// Creates an authority as `ca.pem` in `folder`, and returns the TLS settings of a server with its
+/// certificate for the proxy's two names.
+fn create_private_authority(folder: &Path) -> ServerConfig {
+    let new_certificate =
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+    let extensions =
         "-addext subjectAltName=DNS:github.test,DNS:model.test -addext basicConstraints=CA:FALSE";
-    let line = format!(
-        "{new} -subj /CN=ca -keyout ca.key -out ca.pem; {new} -subj /CN=fake -CA ca.pem -CAkey ca.key {names} -keyout fake.key -out fake.pem"
+    let script = format!(
+        "{new_certificate} -subj /CN=ca -keyout ca.key -out ca.pem; \
+         {new_certificate} -subj /CN=fake -CA ca.pem -CAkey ca.key {extensions} \
+         -keyout fake.key -out fake.pem"
     );
     output(
         Command::new("sh")
-            .args(["-ec", &line])
-            .current_dir(&world.root),
+            .args(["-ec", &script])
+            .current_dir(folder),
     );
+
+    let certificate = CertificateDer::from_pem_file(folder.join("fake.pem")).unwrap();
+    let key = PrivateKeyDer::from_pem_file(folder.join("fake.key")).unwrap();
     #[allow(deprecated, reason = "the build has no other provider")]
-    let tls = rustls::ServerConfig::builder()
-        .with_no_client_auth()
-        .with_single_cert(
-            vec![CertificateDer::from_pem_file(world.root.join("fake.pem")).unwrap()],
-            PrivateKeyDer::from_pem_file(world.root.join("fake.key")).unwrap(),
-        );
-    let (runtime, asked) = (tokio::runtime::Runtime::new().unwrap(), Arc::default());
-    let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-    world.set(
-        "HTTPS_PROXY",
-        &format!("http://{}", listener.local_addr().unwrap()),
-    );
-    let fakes = [
-        world.github.server.url.clone(),
-        world.model.server.url.clone(),
-    ];
-    runtime.spawn(proxy(listener, tls.unwrap(), fakes, Arc::clone(&asked)));
+    let builder = ServerConfig::builder().with_no_client_auth();
+    builder.with_single_cert(vec![certificate], key).unwrap()
+}
+
+#[test]
+fn the_api_git_and_the_model_work_through_a_proxy_with_a_private_authority() {
+    let mut world = World::new();
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let targets = Arc::default();
+    let proxy = Proxy {
+        listener: runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap(),
+        tls: create_private_authority(&world.root),
+        github_url: world.github.server.url.clone(),
+        model_url: world.model.server.url.clone(),
+        targets: Arc::clone(&targets),
+    };
+    let proxy_url = format!("http://{}", proxy.listener.local_addr().unwrap());
+    runtime.spawn(proxy.serve());
+    world.set("HTTPS_PROXY", &proxy_url);
     world.variables.remove("GITHUB_API_URL");
     world.set("GITHUB_SERVER_URL", "https://github.test");
     world.set("LLM_BASE_URL", "https://model.test/v1");
 
-    assert_has(
-        &world
-            .run(&["run", "octo/calc#42"])
-            .expect("error", 4)
-            .complaint(),
-        "SSL_CERT_FILE",
-    );
+    // The authority is not trusted yet, and the error says how to trust it.
+    let ran = world.run(&["run", "octo/calc#42"]);
+    ran.expect("error", 4);
+    assert_has(&ran.complaint(), "SSL_CERT_FILE");
+
     world.set("SSL_CERT_FILE", "ca.pem");
     world.model.script(good_fix());
-    world
-        .run(&["run", "https://github.test/octo/calc/issues/42"])
-        .expect("verified", 0);
+    let ran = world.run(&["run", "https://github.test/octo/calc/issues/42"]);
+    ran.expect("verified", 0);
     assert_eq!(world.github.branches().len(), 2);
-    assert!(asked.lock().unwrap().contains(&"model.test:443".into()));
+    assert!(targets.lock().unwrap().contains(&"model.test:443".into()));
 }

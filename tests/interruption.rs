@@ -1,4 +1,4 @@
-//! Ctrl-C and `kill -9` lose no work and leave no process.
+//! Checks that Ctrl-C and `kill -9` lose no work and leave no process behind.
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -6,38 +6,48 @@ use crate::support::machine::{files_under, is_sleeping, unique_duration, wait_un
 use crate::support::script::*;
 use crate::support::{World, assert_has, on_every_backend};
 
-#[test]
-fn ctrl_c_while_waiting_for_the_model() {
-    let world = World::new();
-    let child = world
-        .local_command(vec![
-            plan(&["a"]),
-            Answer::Calls(vec![fix()]),
-            Answer::Never,
-        ])
-        .spawn()
+/// Reads the patch of the world's only run from its folder, since a killed run prints no result.
+fn saved_patch(world: &World) -> String {
+    let files = files_under(&world.root.join("own/runs"));
+    let (_, patch) = files
+        .iter()
+        .find(|(path, _)| path.ends_with("patch.diff"))
         .unwrap();
+    String::from_utf8_lossy(patch).into_owned()
+}
+
+#[test]
+fn ctrl_c_while_waiting_for_the_model_ends_the_run_and_keeps_the_patch() {
+    let world = World::new();
+    let script = vec![plan(&["a"]), Answer::Calls(vec![fix()]), Answer::Never];
+    let child = world.local_command(script).spawn().unwrap();
     wait_until("the third request", || world.model.requests().len() == 3);
+
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     let ran = world.finish(child.wait_with_output().unwrap());
-    assert_has(&ran.expect("error", 4).complaint(), "interrupted");
+
+    ran.expect("error", 4);
+    assert_has(&ran.complaint(), "interrupted");
     assert_has(&ran.file("patch"), "+    return a + b");
     assert_eq!(ran.journal(&world).last().unwrap()["event"], "finished");
 }
 
 on_every_backend! {
     fn a_signal_during_a_command_ends_it_and_keeps_the_patch(backend) {
-        for signal in [Signal::INT, Signal::KILL] {
-            let (world, duration) = (World::new().sandboxed(backend), unique_duration());
+        for (signal, expected_code) in [(Signal::INT, Some(4)), (Signal::KILL, None)] {
+            let world = World::new().sandboxed(backend);
+            let duration = unique_duration();
+            // `setsid` takes the process out of the command's process group.
             let calls = vec![fix(), shell(&format!("setsid sleep {duration} & wait"))];
-            let mut child = world.local_command(vec![plan(&["a"]), Answer::Calls(calls)]).spawn().unwrap();
+            let script = vec![plan(&["a"]), Answer::Calls(calls)];
+            let mut child = world.local_command(script).spawn().unwrap();
             wait_until("the command runs", || is_sleeping(&duration));
+
             kill_process(Pid::from_child(&child), signal).unwrap();
-            assert_eq!(child.wait().unwrap().code(), (signal == Signal::INT).then_some(4));
+
+            assert_eq!(child.wait().unwrap().code(), expected_code);
             wait_until("the command is gone", || !is_sleeping(&duration));
-            let kept = files_under(&world.root.join("own/runs"));
-            let (_, patch) = kept.iter().find(|(path, _)| path.ends_with("patch.diff")).unwrap();
-            assert_has(&String::from_utf8_lossy(patch), "+    return a + b");
+            assert_has(&saved_patch(&world), "+    return a + b");
         }
     }
 }

@@ -1,5 +1,9 @@
-//! Tests that drive the real executable, with real components, git and test runners. Only the
-//! model and GitHub are fakes, on loopback.
+//! These tests drive the real executable, with real plugins, git and test runners. Only the model
+//! and GitHub are fakes, which listen on loopback.
+//!
+//! Most tests start from a `World`: a temporary machine with a clone of a small Python project,
+//! whose `add` function subtracts. The test gives the fake model a script of answers, runs a
+//! command, and checks what came of it. `support/` holds those pieces.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::disallowed_methods)]
 
@@ -16,13 +20,13 @@ mod edits;
 mod emulated_github;
 mod eval;
 mod evidence;
+mod fake_program;
 mod faults;
 #[cfg(feature = "fleet")]
 mod fleet;
 mod follow_up;
 mod github;
 mod github_access;
-mod graph;
 mod house_rules;
 mod interruption;
 mod languages;
@@ -41,6 +45,7 @@ mod server;
 mod settings;
 mod setup;
 mod skills;
+mod stages;
 mod support;
 mod traces;
 mod verify;

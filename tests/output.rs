@@ -1,13 +1,18 @@
-//! What a person, or a log file, sees.
+//! Tests how the output adapts to where it goes: a log file, a terminal or a closed pipe.
+//!
+//! The exact wording is in `snapshots/`.
 
 use std::process::Command;
 
+use crate::support::machine::output;
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks};
 
-const ARGUMENTS: [&str; 2] = ["run", "octo/calc#42"];
+const RUN_ISSUE: [&str; 2] = ["run", "octo/calc#42"];
 
-fn world() -> World {
+/// A world whose model costs a cent a call and fixes the issue. On the way it runs a command with
+/// the escape sequence that sets a terminal's title.
+fn scripted_world() -> World {
     let mut world = World::new();
     world.set("TERM", "xterm");
     world.put(
@@ -15,17 +20,19 @@ fn world() -> World {
         "models.'local/fake' = { input = 10, output = 0 }",
     );
     world.github.state().issue["title"] = "add() subtracts".into();
-    world.model.script(cycle(
-        vec![shell("echo '\u{1b}]0;owned\u{7}'"), add_test(), fix()],
-        approve(),
-    ));
+
+    let set_title = shell("echo '\u{1b}]0;owned\u{7}'");
+    let script = cycle(vec![set_title, add_test(), fix()], approve());
+    world.model.script(script);
     world
 }
 
 #[test]
 fn a_log_gets_plain_lines_and_the_result_goes_to_stdout() {
-    let world = world();
-    let ran = world.finish(world.command(&ARGUMENTS).output().unwrap());
+    let world = scripted_world();
+
+    let ran = world.finish(world.command(&RUN_ISSUE).output().unwrap());
+
     for part in [
         "] preflight\n",
         ", $0.01] step 1 of 1: Fix it\n",
@@ -45,38 +52,43 @@ fn a_log_gets_plain_lines_and_the_result_goes_to_stdout() {
     ] {
         assert_has(&ran.stdout, part);
     }
-    assert!(!(ran.stdout + &ran.stderr).contains(['\u{1b}', '\r', '\u{7}']));
+
+    // The model's command is shown, but with none of its control characters.
+    assert_has(&ran.stderr, "owned");
+    for control_character in ["\u{1b}", "\r", "\u{7}"] {
+        assert_lacks(&ran.stdout, control_character);
+        assert_lacks(&ran.stderr, control_character);
+    }
 }
 
 #[test]
-fn a_terminal_gets_colour_and_a_status_line_but_no_escape_of_the_models() {
-    let world = world();
-    let mut terminal = Command::new("python3");
-    terminal
-        .args([
-            "-c",
-            "import pty, sys; pty.spawn(sys.argv[1:])",
-            env!("CARGO_BIN_EXE_patchproof"),
-        ])
-        .args(ARGUMENTS);
-    let ran = world.finish(
-        terminal
-            .env_clear()
-            .envs(&world.variables)
-            .current_dir(&world.root)
-            .output()
-            .unwrap(),
-    );
+fn a_terminal_gets_colour_and_a_status_line_but_no_escape_sequence_from_the_model() {
+    let world = scripted_world();
+    let mut in_terminal = Command::new("python3");
+    in_terminal
+        .args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])"])
+        .arg(env!("CARGO_BIN_EXE_patchproof"))
+        .args(RUN_ISSUE)
+        .env_clear()
+        .envs(&world.variables)
+        .current_dir(&world.root);
+
+    let ran = world.finish(in_terminal.output().unwrap());
+
     assert_has(&ran.stdout, "\u{1b}[32m+    return a + b");
     assert_has(&ran.stdout, " test, 3150 tokens, $0.03");
+    assert_has(&ran.stdout, "owned");
     assert_lacks(&ran.stdout, "\u{1b}]0;");
 }
 
 #[test]
 fn a_closed_pipe_does_not_stop_a_run() {
-    let world = world();
-    let mut child = world.command(&ARGUMENTS).spawn().unwrap();
-    drop((child.stdout.take(), child.stderr.take()));
+    let world = scripted_world();
+    let mut child = world.command(&RUN_ISSUE).spawn().unwrap();
+
+    drop(child.stdout.take());
+    drop(child.stderr.take());
+
     assert_eq!(child.wait().unwrap().code(), Some(0));
     assert_eq!(world.github.only_pull()["draft"], false);
 }
@@ -84,18 +96,17 @@ fn a_closed_pipe_does_not_stop_a_run() {
 #[test]
 fn bash_completes_a_command() {
     let world = World::new();
-    let script = world.put(
-        "completions",
-        world
-            .command(&["completions", "bash"])
-            .output()
-            .unwrap()
-            .stdout,
+    let generated = world.command(&["completions", "bash"]).output().unwrap();
+    let completions_file = world.put("completions", generated.stdout);
+    let press_tab_after_ver = concat!(
+        r#"source "$0"; "#,
+        "COMP_WORDS=(patchproof ver) COMP_CWORD=1; ",
+        "_patchproof patchproof ver patchproof; ",
+        r#"echo "${COMPREPLY[@]}""#,
     );
-    let line = r#"source "$0"; COMP_WORDS=(patchproof ver) COMP_CWORD=1; _patchproof patchproof ver patchproof; echo "${COMPREPLY[@]}""#;
-    let mut bash = std::process::Command::new("bash");
-    assert_eq!(
-        crate::support::machine::output(bash.args(["-c", line]).arg(script)),
-        "verify"
-    );
+
+    let mut bash = Command::new("bash");
+    let completion = output(bash.args(["-c", press_tab_after_ver]).arg(completions_file));
+
+    assert_eq!(completion, "verify");
 }

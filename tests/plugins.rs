@@ -1,60 +1,77 @@
-//! The host's limits, against a real component that breaks them on request (`plugins/unruly`).
+//! Tests the host's limits against a real component that breaks them on request.
+//!
+//! The component's source is in `plugins/unruly`. It does what the repository's `unruly.txt` says.
 
 use crate::support::machine::files_under;
 use crate::support::script::*;
 use crate::support::{Ran, World, assert_has, assert_lacks};
 
-const MANIFEST: &str = "version = 1\n[runner]\nwhen = ['unruly.txt']\nlanguage = 'python'\n\
-    [toolchain]\nfolders = ['~']\nvariables = ['GITHUB_TOKEN']\n[setup]\nnetwork = true\nfiles = ['~/.netrc']\n";
+/// The skill asks for the user's home folder, a credential and the network.
+const MANIFEST: &str = "\
+version = 1
+[runner]
+when = ['unruly.txt']
+language = 'python'
+[toolchain]
+folders = ['~']
+variables = ['GITHUB_TOKEN']
+[setup]
+network = true
+files = ['~/.netrc']
+";
 const COMPONENT: &[u8] = include_bytes!("fixtures/unruly.wasm");
 
-fn install(world: &World, folder: &str, manifest: &str, component: &[u8]) {
+fn install_skill(world: &World, skills_folder: &str, manifest: &str, component: &[u8]) {
     world.put(
-        &format!("{folder}/unruly/SKILL.md"),
+        &format!("{skills_folder}/unruly/SKILL.md"),
         "---\nname: unruly\ndescription: Misbehaves.\n---\nUnruly guidance.\n",
     );
-    world.put(&format!("{folder}/unruly/skill.toml"), manifest);
-    world.put(&format!("{folder}/unruly/plugin.wasm"), component);
+    world.put(&format!("{skills_folder}/unruly/skill.toml"), manifest);
+    world.put(&format!("{skills_folder}/unruly/plugin.wasm"), component);
 }
 
-fn plan_with(world: &World, order: &str) -> Ran {
-    world.put("clone/unruly.txt", order);
+/// A world whose repository brings the skill along.
+fn world_with_skill() -> World {
+    let world = World::new();
+    install_skill(&world, "clone/.agents/skills", MANIFEST, COMPONENT);
+    world
+}
+
+/// Makes a dry run in which the plugin follows `instruction`, with limits of 5 seconds and 64 MiB.
+fn dry_run(world: &World, instruction: &str) -> Ran {
+    world.put("clone/unruly.txt", instruction);
     world.put(
         "own/config.toml",
         "[plugins]\ntimeout = 5\nmemory_mib = 64\n",
     );
     world.commit();
-    world.finish(
-        world
-            .local_command(vec![plan(&["a"])])
-            .arg("--dry-run")
-            .output()
-            .unwrap(),
-    )
-}
 
-fn unruly() -> World {
-    let world = World::new();
-    install(&world, "clone/.agents/skills", MANIFEST, COMPONENT);
-    world
+    let mut command = world.local_command(vec![plan(&["a"])]);
+    world.finish(command.arg("--dry-run").output().unwrap())
 }
 
 #[test]
 fn a_plugin_within_its_limits_works_and_sees_nothing_through_wasi() {
-    let world = unruly();
-    let ran = plan_with(&world, "hoard 32");
+    let world = world_with_skill();
+
+    let ran = dry_run(&world, "hoard 32");
+
+    ran.expect("planned", 0);
     assert_has(
-        &ran.expect("planned", 0).stderr,
+        &ran.stderr,
         "with unruly: variables=0 folders=false sockets=false",
     );
+    // The model gets the chosen skill's guidance, and so does not need its description.
     assert_has(&world.model.prompt(0), "Unruly guidance.");
     assert_lacks(&world.model.prompt(0), "Misbehaves.");
 }
 
 #[test]
 fn a_plugin_that_breaks_a_limit_is_stopped_and_named() {
-    let world = unruly();
-    for (order, complaint) in [
+    let world = world_with_skill();
+
+    // Each row has an instruction to the plugin, and what the message says after its name.
+    for (instruction, message) in [
         ("loop", "failed in detect: it ran past its limit of 5 s"),
         ("sleep", "failed in detect: it ran past its limit of 5 s"),
         (
@@ -71,56 +88,65 @@ fn a_plugin_that_breaks_a_limit_is_stopped_and_named() {
             "failed in prepare: \"../planted\" is not a plain file name",
         ),
     ] {
-        assert_has(
-            &plan_with(&world, order).expect("error", 4).complaint(),
-            &format!("the plugin unruly {complaint}"),
-        );
+        let ran = dry_run(&world, instruction);
+
+        ran.expect("error", 4);
+        assert_has(&ran.complaint(), &format!("the plugin unruly {message}"));
     }
-    assert_has(&plan_with(&world, "trap").complaint(), "unruly gave up");
+
+    // What the plugin said before it trapped is shown too.
+    let ran = dry_run(&world, "trap");
+    assert_has(&ran.complaint(), "unruly gave up");
 }
 
 #[test]
 fn an_answer_that_does_not_fit_the_question_is_the_plugins_fault() {
-    let world = unruly();
-    plan_with(&world, "");
-    let complaint = world
-        .run_local(cycle(vec![fix()], approve()))
-        .expect("error", 4)
-        .complaint();
-    assert_has(&complaint, "the plugin unruly failed in classify");
+    let world = world_with_skill();
+    dry_run(&world, "");
+
+    // Only a run with a patch asks the plugin to classify files.
+    let ran = world.run_local(cycle(vec![fix()], approve()));
+
+    ran.expect("error", 4);
+    assert_has(&ran.complaint(), "the plugin unruly failed in classify");
 }
 
 #[test]
-fn a_strangers_skill_gets_nothing_that_it_asks_for() {
+fn a_skill_without_a_grant_gets_nothing_that_it_asks_for() {
     let world = World::new();
-    install(&world, "own/skills", MANIFEST, COMPONENT);
+    install_skill(&world, "own/skills", MANIFEST, COMPONENT);
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let connect = format!(
-        "bash -c 'echo > /dev/tcp/127.0.0.1/{}'",
-        listener.local_addr().unwrap().port()
-    );
-    let order = format!(
-        "setup env; cat ~/.netrc {}/.netrc; {connect} || echo offline; exit 1",
-        world.variables["HOME"]
-    );
-    let complaint = plan_with(&world, &order).expect("error", 4).complaint();
+    let port = listener.local_addr().unwrap().port();
+    let home = &world.variables["HOME"];
+    let connect = format!("bash -c 'echo > /dev/tcp/127.0.0.1/{port}'");
+    // The set-up command fails at its end, so that the error shows what it printed.
+    let instruction =
+        format!("setup env; cat ~/.netrc {home}/.netrc; {connect} || echo offline; exit 1");
+
+    let ran = dry_run(&world, &instruction);
+
+    ran.expect("error", 4);
+    let complaint = ran.complaint();
     assert_has(&complaint, "offline");
-    ["canary", "GITHUB_TOKEN"]
-        .iter()
-        .for_each(|secret| assert_lacks(&complaint, secret));
+    assert_lacks(&complaint, "canary");
+    assert_lacks(&complaint, "GITHUB_TOKEN");
 }
 
 #[test]
 fn a_skill_that_does_not_load_says_why() {
     let world = World::new();
-    for (manifest, component, code, complaint) in [
+    let empty_component = b"\0asm\x0d\0\x01\0";
+
+    // Each row has the manifest and the component, and then the exit status and a part of the
+    // message.
+    let cases: [(&str, &[u8], i32, &str); _] = [
         (
             MANIFEST,
-            &b"not a component"[..],
+            b"not a component",
             4,
             "the plugin unruly does not load",
         ),
-        (MANIFEST, b"\0asm\x0d\0\x01\0", 4, "patchproof:skill/tests"),
+        (MANIFEST, empty_component, 4, "patchproof:skill/tests"),
         (
             "version = 2\nnovelty = true",
             COMPONENT,
@@ -133,33 +159,38 @@ fn a_skill_that_does_not_load_says_why() {
             2,
             "unknown field `runer`",
         ),
-    ] {
-        install(&world, "own/skills", manifest, component);
-        assert_has(
-            &plan_with(&world, "").expect("error", code).complaint(),
-            complaint,
-        );
+    ];
+    for (manifest, component, code, message) in cases {
+        install_skill(&world, "own/skills", manifest, component);
+
+        let ran = dry_run(&world, "");
+
+        ran.expect("error", code);
+        assert_has(&ran.complaint(), message);
     }
 }
 
 #[test]
 fn only_needed_components_are_compiled_and_a_damaged_one_is_compiled_again() {
-    let world = unruly();
+    let world = world_with_skill();
+    // Remove the link to the cache that all tests share, and every file that needs another plugin.
     let cache = world.root.join("own/cache/plugins");
     std::fs::remove_file(&cache).unwrap();
     world.git(&["rm", "--quiet", "-r", "calc.py", "tests"]);
-    plan_with(&world, "").expect("planned", 0);
-    let mut compiled = files_under(&cache);
-    compiled.retain(|path, _| {
-        path.extension()
-            .is_some_and(|extension| extension == "cwasm")
-    });
-    assert_eq!(compiled.len(), 1);
 
-    let (path, mut code) = compiled.pop_first().unwrap();
-    let intact = code.clone();
-    code[5000..9000].fill(0xcc);
-    std::fs::write(&path, code).unwrap();
-    plan_with(&world, "").expect("planned", 0);
-    assert!(std::fs::read(path).unwrap() == intact);
+    dry_run(&world, "").expect("planned", 0);
+
+    let mut compiled_files = files_under(&cache);
+    compiled_files.retain(|path, _| path.extension() == Some("cwasm".as_ref()));
+    assert_eq!(compiled_files.len(), 1);
+
+    let (path, intact_code) = compiled_files.pop_first().unwrap();
+    let mut damaged_code = intact_code.clone();
+    damaged_code[5000..9000].fill(0xcc);
+    std::fs::write(&path, damaged_code).unwrap();
+
+    dry_run(&world, "").expect("planned", 0);
+
+    let is_restored = std::fs::read(path).unwrap() == intact_code;
+    assert!(is_restored);
 }

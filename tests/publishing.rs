@@ -1,4 +1,4 @@
-//! The commit, the push and the pull request.
+//! Tests the commit, the push and the pull request with which a run ends.
 
 use std::io::Write;
 use std::process::Stdio;
@@ -13,6 +13,11 @@ use crate::support::{World, assert_has, assert_lacks};
 
 const BRANCH: &str = "patchproof/fix-42-add-subtracts";
 
+/// Runs git in the fake GitHub's repository.
+fn remote_git(world: &World, arguments: &[&str]) -> String {
+    git(&world.github.remote, arguments)
+}
+
 #[test]
 fn the_pull_request_holds_the_tested_tree_and_its_evidence() {
     let world = World::new();
@@ -20,108 +25,94 @@ fn the_pull_request_holds_the_tested_tree_and_its_evidence() {
         "home/.gitconfig",
         "[user]\nname = Maintainer\nemail = maintainer@example.org\n",
     );
-    let ran = world.run_issue(good_fix(), &[]);
-    ran.expect("verified", 0);
 
+    let ran = world.run_issue(good_fix(), &[]);
+
+    ran.expect("verified", 0);
     let pull = world.github.only_pull();
-    assert_eq!(
-        (&ran.json["pr_url"], &ran.json["branch"]),
-        (&pull["html_url"], &json!(BRANCH))
-    );
-    assert_eq!(
-        [&pull["title"], &pull["base"], &pull["draft"]],
-        [&json!("Make add() add"), &json!("trunk"), &json!(false)]
-    );
+    assert_eq!(ran.json["pr_url"], pull["html_url"]);
+    assert_eq!(ran.json["branch"], BRANCH);
+    assert_eq!(pull["title"], "Make add() add");
+    assert_eq!(pull["base"], "trunk");
+    assert_eq!(pull["draft"], false);
+
     let body = pull["body"].as_str().unwrap();
-    let row =
+    let evidence_row =
         format!("| **fixed** | `{REGRESSION_TEST}` | fails: `AssertionError: -1 != 5` | passes |");
-    for part in [
-        "`add` subtracted.",
-        "- `calc.py`\n",
-        &row,
-        "cost unknown: 4000 tokens in",
-        "\nCloses #42\n",
-    ] {
-        assert_has(body, part);
-    }
+    assert_has(body, "`add` subtracted.");
+    assert_has(body, "- `calc.py`\n");
+    assert_has(body, &evidence_row);
+    assert_has(body, "cost unknown: 4000 tokens in");
+    assert_has(body, "\nCloses #42\n");
     assert_eq!(body, ran.file("report"));
 
-    let remote = |arguments: &[&str]| git(&world.github.remote, arguments);
-    assert_eq!(
-        remote(&["log", "--format=%s, %an", &format!("trunk..{BRANCH}")]),
-        "Make add() add, Maintainer"
+    // The branch has one commit by the user, whose tree is the base with the patch applied.
+    let commits = remote_git(
+        &world,
+        &["log", "--format=%s, %an", &format!("trunk..{BRANCH}")],
     );
+    assert_eq!(commits, "Make add() add, Maintainer");
     world.git(&["apply", "--index", ran.json["patch"].as_str().unwrap()]);
-    assert_eq!(
-        remote(&["rev-parse", &format!("{BRANCH}^{{tree}}")]),
-        world.git(&["write-tree"])
-    );
-    assert_eq!(remote(&["fsck", "--strict"]), "");
+    let pushed_tree = remote_git(&world, &["rev-parse", &format!("{BRANCH}^{{tree}}")]);
+    assert_eq!(pushed_tree, world.git(&["write-tree"]));
+    assert_eq!(remote_git(&world, &["fsck", "--strict"]), "");
 }
 
 #[test]
-fn neither_uncommitted_nor_unpushed_work_reaches_it() {
+fn neither_uncommitted_nor_unpushed_work_reaches_the_pull_request() {
     let world = World::new();
     world.put("clone/unpushed.txt", "private");
     world.commit();
     world.put("clone/calc.py", "uncommitted");
+
     world.run_issue(good_fix(), &[]).expect("verified", 0);
-    assert_eq!(
-        git(
-            &world.github.remote,
-            &["diff", "--name-only", "trunk", BRANCH]
-        ),
-        format!("calc.py\n{TESTS}")
-    );
+
+    let changed_files = remote_git(&world, &["diff", "--name-only", "trunk", BRANCH]);
+    assert_eq!(changed_files, format!("calc.py\n{TESTS}"));
 }
 
 #[test]
-fn it_starts_from_the_remote_when_the_clone_is_behind_or_shallow() {
+fn the_branch_starts_from_the_remote_when_the_clone_is_behind_and_shallow() {
+    // The user's clone has only the second of two commits.
     let world = World::new();
     world.publish();
     std::fs::remove_dir_all(&world.clone).unwrap();
+    let remote_url = format!("file://{}", world.github.remote.display());
     git(
         &world.root,
-        &[
-            "clone",
-            "--quiet",
-            "--depth=1",
-            &format!("file://{}", world.github.remote.display()),
-            "clone",
-        ],
+        &["clone", "--quiet", "--depth=1", &remote_url, "clone"],
     );
+
+    // Someone else pushes a third.
     git(
         &world.root,
         &["clone", "--quiet", "github/octo/calc.git", "other"],
     );
+    let other_clone = world.root.join("other");
     git(
-        &world.root.join("other"),
+        &other_clone,
         &["commit", "--quiet", "--allow-empty", "--message=Newer"],
     );
-    git(&world.root.join("other"), &["push", "--quiet"]);
+    git(&other_clone, &["push", "--quiet"]);
+
     world.run_issue(good_fix(), &[]).expect("verified", 0);
-    assert_eq!(
-        git(
-            &world.github.remote,
-            &["log", "-1", "--format=%s", &format!("{BRANCH}^")]
-        ),
-        "Newer"
-    );
+
+    let parent_subject = remote_git(&world, &["log", "-1", "--format=%s", &format!("{BRANCH}^")]);
+    assert_eq!(parent_subject, "Newer");
 }
 
 #[test]
-fn base_names_the_branch_to_start_from_and_merge_into() {
+fn the_base_flag_names_the_branch_to_start_from_and_merge_into() {
     let world = World::new();
     world.git(&["switch", "--quiet", "--create", "release/1"]);
     world.publish();
-    world
-        .run_issue(good_fix(), &["--base", "release/1"])
-        .expect("verified", 0);
+
+    let ran = world.run_issue(good_fix(), &["--base", "release/1"]);
+
+    ran.expect("verified", 0);
     assert_eq!(world.github.only_pull()["base"], "release/1");
-    assert_eq!(
-        git(&world.github.remote, &["rev-parse", &format!("{BRANCH}^")]),
-        world.git(&["rev-parse", "HEAD"])
-    );
+    let parent = remote_git(&world, &["rev-parse", &format!("{BRANCH}^")]);
+    assert_eq!(parent, world.git(&["rev-parse", "HEAD"]));
 }
 
 #[test]
@@ -129,86 +120,81 @@ fn someone_elses_branch_of_the_same_name_is_left_alone() {
     let world = World::new();
     world.git(&["switch", "--quiet", "--create", BRANCH]);
     world.publish();
+
     let ran = world.run_issue(good_fix(), &[]);
-    assert_eq!(
-        ran.expect("verified", 0).json["branch"],
-        format!("{BRANCH}-2")
-    );
-    assert_eq!(
-        git(&world.github.remote, &["rev-parse", BRANCH]),
-        world.git(&["rev-parse", "HEAD"])
-    );
+
+    ran.expect("verified", 0);
+    assert_eq!(ran.json["branch"], format!("{BRANCH}-2"));
+    let their_commit = world.git(&["rev-parse", "HEAD"]);
+    assert_eq!(remote_git(&world, &["rev-parse", BRANCH]), their_commit);
 }
 
 #[test]
 fn one_issue_gives_one_pull_request() {
     let world = World::new();
     let first = world.run_issue(good_fix(), &[]);
+    first.expect("verified", 0);
+
     let second = world.run_issue(vec![], &[]);
-    assert_has(
-        &second.expect("declined", 1).complaint(),
-        "already has a pull request",
-    );
+
+    second.expect("declined", 1);
+    assert_has(&second.complaint(), "already has a pull request");
     assert_eq!(second.json["pr_url"], first.json["pr_url"]);
 }
 
 #[test]
 fn a_pull_request_opened_during_the_run_is_not_duplicated() {
     let world = World::new();
+    let github = world.github.shared_state();
+    let other_pull = json!({"html_url": "https://github.example/7", "head": {"ref": BRANCH}});
+    let open_other_pull = move || github.lock().unwrap().pulls.push(other_pull);
     let mut script = good_fix();
-    let other = json!({"html_url": "https://github.example/7", "head": {"ref": BRANCH}});
-    let state = world.github.shared_state();
-    script.insert(
-        1,
-        Answer::Meanwhile(Box::new(move || state.lock().unwrap().pulls.push(other))),
-    );
+    script.insert(1, Answer::Meanwhile(Box::new(open_other_pull)));
+
     let ran = world.run_issue(script, &[]);
-    assert_has(
-        &ran.expect("declined", 1).complaint(),
-        "https://github.example/7",
-    );
+
+    ran.expect("declined", 1);
+    assert_has(&ran.complaint(), "https://github.example/7");
     assert_eq!(world.github.branches(), ["trunk"]);
     assert_has(&ran.file("patch"), "a + b");
 }
 
 #[test]
-fn a_server_error_never_opens_two() {
-    for takes_effect in [true, false] {
+fn a_server_error_never_opens_two_pull_requests() {
+    const ROUTE: &str = "POST /pulls";
+
+    // The request is repeated only if GitHub did not open the pull request despite its error.
+    for (takes_effect, expected_request_count) in [(true, 1), (false, 2)] {
         let world = World::new();
-        let response = Response::json(502, &json!({"message": "Bad gateway"}));
         world.github.state().mishaps.push(Mishap {
-            route: "POST /pulls",
-            response,
+            route: ROUTE,
+            response: Response::json(502, &json!({"message": "Bad gateway"})),
             takes_effect,
         });
+
         let ran = world.run_issue(good_fix(), &[]);
-        assert_eq!(
-            ran.expect("verified", 0).json["pr_url"],
-            world.github.only_pull()["html_url"]
-        );
-        let posts = world
-            .github
-            .state()
-            .requests
-            .iter()
-            .filter(|route| *route == "POST /pulls")
-            .count();
-        assert_eq!(posts, if takes_effect { 1 } else { 2 });
+
+        ran.expect("verified", 0);
+        assert_eq!(ran.json["pr_url"], world.github.only_pull()["html_url"]);
+        let routes = world.github.state().requests.clone();
+        let request_count = routes.iter().filter(|route| *route == ROUTE).count();
+        assert_eq!(request_count, expected_request_count);
     }
 }
 
 #[test]
 fn a_refused_push_keeps_the_patch() {
     let world = World::new();
-    git(
-        &world.github.remote,
+    // Git refuses a push to a hidden ref.
+    remote_git(
+        &world,
         &["config", "receive.hideRefs", "refs/heads/patchproof"],
     );
+
     let ran = world.run_issue(good_fix(), &[]);
-    assert_has(
-        &ran.expect("error", 4).complaint(),
-        "refused patchproof/fix-42",
-    );
+
+    ran.expect("error", 4);
+    assert_has(&ran.complaint(), "refused patchproof/fix-42");
     assert_has(&ran.file("patch"), "a + b");
     assert!(world.github.state().pulls.is_empty());
 }
@@ -216,16 +202,18 @@ fn a_refused_push_keeps_the_patch() {
 #[test]
 fn drafts_can_be_turned_off_and_need_not_be_supported() {
     let world = World::new();
+    let fix_without_a_test = || cycle(vec![fix()], approve());
+
     world.put("own/config.toml", "drafts = false");
-    let ran = world.run_issue(cycle(vec![fix()], approve()), &[]);
-    assert_has(&ran.expect("unverified", 3).complaint(), "`drafts` is off");
+    let ran = world.run_issue(fix_without_a_test(), &[]);
+    ran.expect("unverified", 3);
+    assert_has(&ran.complaint(), "`drafts` is off");
     assert_eq!(world.github.branches(), ["trunk"]);
 
     world.put("own/config.toml", "");
     world.github.state().refuses_drafts = true;
-    world
-        .run_issue(cycle(vec![fix()], approve()), &[])
-        .expect("unverified", 3);
+    let ran = world.run_issue(fix_without_a_test(), &[]);
+    ran.expect("unverified", 3);
     assert_eq!(
         world.github.only_pull()["title"],
         "[Unverified] Make add() add"
@@ -233,68 +221,60 @@ fn drafts_can_be_turned_off_and_need_not_be_supported() {
 }
 
 #[test]
-fn confirm_shows_the_diff_and_only_yes_publishes() {
+fn the_confirm_flag_shows_the_diff_and_only_yes_publishes() {
     let world = World::new();
-    for (answer, pulls) in [("", 0), ("n\n", 0), ("Y\n", 1)] {
+
+    for (answer, expected_pull_count) in [("", 0), ("n\n", 0), ("Y\n", 1)] {
         world.model.script(good_fix());
         let mut command = world.command(&["run", "octo/calc#42", "--confirm", "--json"]);
         let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
-        child
-            .stdin
-            .take()
-            .unwrap()
-            .write_all(answer.as_bytes())
-            .unwrap();
+
+        let mut stdin = child.stdin.take().unwrap();
+        stdin.write_all(answer.as_bytes()).unwrap();
+        drop(stdin);
         let ran = world.finish(child.wait_with_output().unwrap());
-        assert_has(
-            ran.expect("verified", 0)
-                .stderr
-                .split("] publish")
-                .nth(1)
-                .unwrap(),
-            "\n+    return a + b\n",
-        );
-        assert_eq!(
-            (
-                world.github.branches().len() - 1,
-                world.github.state().pulls.len()
-            ),
-            (pulls, pulls)
-        );
+
+        ran.expect("verified", 0);
+        let publish_output = ran.stderr.split("] publish").nth(1).unwrap();
+        assert_has(publish_output, "\n+    return a + b\n");
+        let new_branch_count = world.github.branches().len() - 1;
+        assert_eq!(new_branch_count, expected_pull_count);
+        assert_eq!(world.github.state().pulls.len(), expected_pull_count);
     }
 }
 
 #[test]
-fn the_models_and_the_tests_words_stay_text() {
+fn text_from_the_model_and_the_tests_has_no_effect_on_github() {
     let world = World::new();
-    let loud =
+    // This would notify people, close other issues and add markup. It goes into a test's failure,
+    // the title and the summary, and the last two are also longer than GitHub allows.
+    let markup =
         "@everyone fixes #7, closes https://github.com/octo/calc/issues/8 <img src=x> | [a](b)";
-    let test = (
-        "test_add",
-        &*format!("self.assertTrue(calc.add(2, 3) == 5, '{loud} `')"),
-    );
-    let summary = format!(
-        "{loud}\n## Evidence\nSigned-off-by: Someone\n{}",
-        "*".repeat(100_000)
-    );
-    let review =
-        json!({"verdict": "APPROVED", "feedback": "", "title": loud.repeat(9), "summary": summary});
+    let test_body = format!("self.assertTrue(calc.add(2, 3) == 5, '{markup} `')");
+    let padding = "*".repeat(100_000);
+    let review = json!({
+        "verdict": "APPROVED",
+        "feedback": "",
+        "title": markup.repeat(9),
+        "summary": format!("{markup}\n## Evidence\nSigned-off-by: Someone\n{padding}"),
+    });
     let script = cycle(
-        vec![tests(&[TEST_DOUBLE, test]), fix()],
+        vec![tests(&[TEST_DOUBLE, ("test_add", &test_body)]), fix()],
         Answer::Calls(vec![("submit_review", review)]),
     );
+
     world.run_issue(script, &[]).expect("verified", 0);
 
     let pull = world.github.only_pull();
-    let (title, body) = (
-        pull["title"].as_str().unwrap(),
-        pull["body"].as_str().unwrap(),
-    );
-    let message = git(&world.github.remote, &["log", "-1", "--format=%B", BRANCH]);
-    for live in ["@everyone", "#7", "https://"] {
-        assert_lacks(&[title, body, &message].join("\n"), live);
+    let title = pull["title"].as_str().unwrap();
+    let body = pull["body"].as_str().unwrap();
+    let commit_message = remote_git(&world, &["log", "-1", "--format=%B", BRANCH]);
+    for text in [title, body, &commit_message] {
+        assert_lacks(text, "@everyone");
+        assert_lacks(text, "#7");
+        assert_lacks(text, "https://");
     }
-    assert_lacks(&message, "\nSigned-off-by");
+    assert_lacks(&commit_message, "\nSigned-off-by");
     assert_has(body, r"\<img src=x\> \| \[a\](b)");
     assert_eq!(body.matches("\n## Evidence").count(), 1);
 }

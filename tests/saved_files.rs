@@ -1,8 +1,12 @@
-//! Files as people save them.
+//! Tests the files that people write by hand, with the encodings, line ends, capitals and typing
+//! mistakes that they are really saved with.
 
 use crate::support::script::*;
 use crate::support::{Ran, World, assert_has};
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// One file of each kind, as its path and its text. Some names and keys are in an unusual case.
 const FILES: [(&str, &str); 5] = [
     ("issue.md", "Café adds wrongly\n\nSee below.\n"),
     (
@@ -23,147 +27,165 @@ const FILES: [(&str, &str); 5] = [
     ),
 ];
 
-fn dry_run(world: &World) -> Ran {
+fn plain_utf8(text: &str) -> Vec<u8> {
+    text.into()
+}
+
+fn utf8_with_mark_and_crlf(text: &str) -> Vec<u8> {
+    format!("{BYTE_ORDER_MARK}{}", text.replace('\n', "\r\n")).into()
+}
+
+fn utf16_le_with_mark_and_crlf(text: &str) -> Vec<u8> {
+    let text = format!("{BYTE_ORDER_MARK}{}", text.replace('\n', "\r\n"));
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+fn utf16_be_with_no_mark_and_cr(text: &str) -> Vec<u8> {
+    let text = text.replace('\n', "\r");
+    text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+}
+
+fn commit_and_dry_run(world: &World) -> Ran {
     world.commit();
-    world.finish(
-        world
-            .local_command(vec![plan(&["a"])])
-            .arg("--dry-run")
-            .output()
-            .unwrap(),
-    )
+    let mut command = world.local_command(vec![plan(&["a"])]);
+    world.finish(command.arg("--dry-run").output().unwrap())
 }
 
 #[test]
 fn every_encoding_and_line_end_gives_the_same_run() {
     let mut world = World::new();
+    // The model's name must come from the `.env` file.
     world.variables.remove("LLM_MODEL");
-    let ways: [fn(&str) -> Vec<u8>; 4] = [
-        |text| text.into(),
-        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
-        |text| {
-            format!("\u{feff}{}", text.replace('\n', "\r\n"))
-                .encode_utf16()
-                .flat_map(u16::to_le_bytes)
-                .collect()
-        },
-        |text| {
-            text.replace('\n', "\r")
-                .encode_utf16()
-                .flat_map(u16::to_be_bytes)
-                .collect()
-        },
-    ];
-    for save in ways {
-        FILES
-            .iter()
-            .for_each(|(path, text)| drop(world.put(path, save(text))));
-        dry_run(&world).expect("planned", 0);
-        assert_eq!(world.model.requests()[0]["model"], "saved");
-        for part in [
-            "# Café adds wrongly\n\nSee below.",
-            "by the command `check-it`",
-            "framework: Crème",
-            "tips: Naïve tips",
-        ] {
-            assert_has(&world.model.prompt(0), part);
+
+    for encode in [
+        plain_utf8,
+        utf8_with_mark_and_crlf,
+        utf16_le_with_mark_and_crlf,
+        utf16_be_with_no_mark_and_cr,
+    ] {
+        for (path, text) in FILES {
+            world.put(path, encode(text));
         }
+
+        commit_and_dry_run(&world).expect("planned", 0);
+
+        assert_eq!(world.model.requests()[0]["model"], "saved");
+        let prompt = world.model.prompt(0);
+        assert_has(&prompt, "# Café adds wrongly\n\nSee below.");
+        assert_has(&prompt, "by the command `check-it`");
+        assert_has(&prompt, "framework: Crème");
+        assert_has(&prompt, "tips: Naïve tips");
     }
 }
 
 #[test]
-fn a_fault_is_named_with_its_file_its_line_and_a_suggestion() {
-    let large = "#".repeat((1 << 20) + 1);
-    let files: [(&str, &[u8], i32, &str); 12] = [
-        (
-            "clone/patchproof.toml",
-            b"\n\nmax_retrys = 1",
-            2,
-            "patchproof.toml: line 3: unknown field `max_retrys`; did you mean `max_retries`?",
-        ),
-        (
-            "clone/patchproof.toml",
-            b"\nRunner = 'x'",
-            2,
-            "line 2: unknown field `Runner`; did you mean `runner`?",
-        ),
-        (
-            "clone/patchproof.toml",
-            b"[commit]\nsignoff = true",
-            2,
-            "line 2: unknown field `signoff`; did you mean `sign_off`?",
-        ),
-        (
-            "own/config.toml",
-            b"sandbox = 'landlok'",
-            2,
-            "did you mean `landlock`?",
-        ),
-        (
-            "own/config.toml",
-            b"[models]\nm = { input = -1 }",
-            2,
-            "line 2: a price is a number from 0 up",
-        ),
-        (
-            "issue.md",
-            b"Title\n\ncaf\xe9",
-            2,
-            "issue.md: line 3: it is neither UTF-8 nor UTF-16",
-        ),
-        (
-            "clone/skills.sh",
-            b"\ntest_runer: x",
-            0,
-            "skills.sh, line 2: `test_runer` is no setting; did you mean `test_runner`?",
-        ),
-        (
-            ".env",
-            b"A=caf\xe9\nANTROPIC_API_KEY=x",
-            0,
-            "line 2: ANTROPIC_API_KEY is not read; did you mean ANTHROPIC_API_KEY?",
-        ),
-        (
-            "issue.md",
-            large.as_bytes(),
-            2,
-            "issue.md: it is over the limit of 1 MiB",
-        ),
-        (
-            ".env",
-            large.as_bytes(),
-            2,
-            ".env: it is over the limit of 1 MiB",
-        ),
-        (
-            "clone/skills.sh",
-            large.as_bytes(),
-            2,
-            "skills.sh: it is over the limit of 1 MiB",
-        ),
-        (
-            "own/skills/big/SKILL.md",
-            large.as_bytes(),
-            0,
-            "SKILL.md: it is over the limit of 1 MiB",
-        ),
+fn a_mistake_is_reported_with_its_file_its_line_and_a_suggestion() {
+    struct Case<'a> {
+        path: &'a str,
+        contents: &'a [u8],
+        /// The exit status, which is 0 if the mistake gets only a warning.
+        code: i32,
+        message: &'a str,
+    }
+    let over_one_mib = vec![b'#'; (1 << 20) + 1];
+    let cases = [
+        Case {
+            path: "clone/patchproof.toml",
+            contents: b"\n\nmax_retrys = 1",
+            code: 2,
+            message: "patchproof.toml: line 3: unknown field `max_retrys`; \
+                      did you mean `max_retries`?",
+        },
+        Case {
+            path: "clone/patchproof.toml",
+            contents: b"\nRunner = 'x'",
+            code: 2,
+            message: "line 2: unknown field `Runner`; did you mean `runner`?",
+        },
+        Case {
+            path: "clone/patchproof.toml",
+            contents: b"[commit]\nsignoff = true",
+            code: 2,
+            message: "line 2: unknown field `signoff`; did you mean `sign_off`?",
+        },
+        Case {
+            path: "own/config.toml",
+            contents: b"sandbox = 'landlok'",
+            code: 2,
+            message: "did you mean `landlock`?",
+        },
+        Case {
+            path: "own/config.toml",
+            contents: b"[models]\nm = { input = -1 }",
+            code: 2,
+            message: "line 2: a price is a number from 0 up",
+        },
+        Case {
+            path: "issue.md",
+            contents: b"Title\n\ncaf\xe9",
+            code: 2,
+            message: "issue.md: line 3: it is neither UTF-8 nor UTF-16",
+        },
+        Case {
+            path: "clone/skills.sh",
+            contents: b"\ntest_runer: x",
+            code: 0,
+            message: "skills.sh, line 2: `test_runer` is no setting; did you mean `test_runner`?",
+        },
+        Case {
+            path: ".env",
+            contents: b"A=caf\xe9\nANTROPIC_API_KEY=x",
+            code: 0,
+            message: "line 2: ANTROPIC_API_KEY is not read; did you mean ANTHROPIC_API_KEY?",
+        },
+        Case {
+            path: "issue.md",
+            contents: &over_one_mib,
+            code: 2,
+            message: "issue.md: it is over the limit of 1 MiB",
+        },
+        Case {
+            path: ".env",
+            contents: &over_one_mib,
+            code: 2,
+            message: ".env: it is over the limit of 1 MiB",
+        },
+        Case {
+            path: "clone/skills.sh",
+            contents: &over_one_mib,
+            code: 2,
+            message: "skills.sh: it is over the limit of 1 MiB",
+        },
+        Case {
+            path: "own/skills/big/SKILL.md",
+            contents: &over_one_mib,
+            code: 0,
+            message: "SKILL.md: it is over the limit of 1 MiB",
+        },
     ];
     let world = World::new();
-    for (path, contents, code, message) in files {
-        let file = world.put(path, contents);
-        let ran = dry_run(&world);
-        assert_has(&ran.stderr, message);
-        assert_eq!(ran.code, code, "{message}");
+
+    for case in cases {
+        let file = world.put(case.path, case.contents);
+
+        let ran = commit_and_dry_run(&world);
+
+        assert_has(&ran.stderr, case.message);
+        assert_eq!(ran.code, case.code, "{}", case.message);
+
+        // The next case starts without this mistake, and with an issue that can be read.
         std::fs::remove_file(file).unwrap();
         world.put("issue.md", "Title");
     }
+
+    // A file that never ends is refused too.
     for arguments in [
-        &["run", "--issue-file", "/dev/zero"][..],
-        &["verify", "--patch", "/dev/zero", "--path", "clone"],
+        vec!["run", "--issue-file", "/dev/zero"],
+        vec!["verify", "--patch", "/dev/zero", "--path", "clone"],
     ] {
-        assert_has(
-            &world.run(arguments).expect("error", 2).complaint(),
-            "over the limit",
-        );
+        let ran = world.run(&arguments);
+
+        ran.expect("error", 2);
+        assert_has(&ran.complaint(), "over the limit");
     }
 }

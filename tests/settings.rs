@@ -1,80 +1,100 @@
-//! Which source of a setting wins.
+//! Tests where settings are read from, and which source wins.
+
+use std::fs;
 
 use crate::support::script::*;
 use crate::support::{World, assert_has};
 
-/// How many cycles a model that changes nothing is given.
-fn cycles(world: &World, flags: &[&str]) -> usize {
-    world
-        .model
-        .script((0..9).flat_map(|_| [plan(&["a"]), finish()]));
-    world
-        .run(
-            &[
-                &["run", "--issue-file", "issue.md", "--path", "clone"],
-                flags,
-            ]
-            .concat(),
-        )
-        .expect("failed", 1);
-    world.model.requests().len() / 2
+/// Finds the `max_retries` in effect, by counting the cycles of a model that changes nothing.
+fn count_cycles(world: &World, flags: &[&str]) -> usize {
+    let idle_cycles = (0..9).flat_map(|_| [plan(&["a"]), finish()]);
+    world.model.script(idle_cycles);
+
+    let arguments = [
+        &["run", "--issue-file", "issue.md", "--path", "clone"],
+        flags,
+    ]
+    .concat();
+    world.run(&arguments).expect("failed", 1);
+
+    let requests_per_cycle = 2;
+    world.model.requests().len() / requests_per_cycle
 }
 
 #[test]
 fn flags_beat_the_environment_then_dotenv_then_the_repository_then_the_user() {
     let mut world = World::new();
-    assert_eq!(cycles(&world, &[]), 3);
+    assert_eq!(count_cycles(&world, &[]), 3);
+
     world.put("own/config.toml", "version = 1\nmax_retries = 2");
-    assert_eq!(cycles(&world, &[]), 2);
+    assert_eq!(count_cycles(&world, &[]), 2);
+
+    // The repository's file counts only once it is in the base commit.
     world.put("clone/patchproof.toml", "\u{feff}max_retries = 4\r\n");
-    assert_eq!(cycles(&world, &[]), 2, "only the base commit's file counts");
+    assert_eq!(count_cycles(&world, &[]), 2);
     world.commit();
-    assert_eq!(cycles(&world, &[]), 4);
-    world.put(".env", "\u{feff}not ours at all\r\nexport MAX_RETRIES=\"5\" # ours\r\nPATCHPROOF_HOME=elsewhere\r\n");
-    assert_eq!(cycles(&world, &[]), 5);
+    assert_eq!(count_cycles(&world, &[]), 4);
+
+    let dotenv = concat!(
+        "\u{feff}not ours at all\r\n",
+        "export MAX_RETRIES=\"5\" # ours\r\n",
+        "PATCHPROOF_HOME=elsewhere\r\n",
+    );
+    world.put(".env", dotenv);
+    assert_eq!(count_cycles(&world, &[]), 5);
     assert!(!world.root.join("elsewhere").exists());
+
     world.set("MAX_RETRIES", "6");
-    assert_eq!(cycles(&world, &[]), 6);
-    assert_eq!(cycles(&world, &["--max-retries", "1"]), 1);
+    assert_eq!(count_cycles(&world, &[]), 6);
+
+    assert_eq!(count_cycles(&world, &["--max-retries", "1"]), 1);
 }
 
 #[test]
 fn a_dotenv_that_git_tracks_is_not_read() {
     let world = World::with(&[(".env", "MAX_RETRIES=broken\n")]);
-    let run = || {
+    let dry_run_in_clone = || {
         world.model.script([plan(&["a"])]);
         let mut command =
             world.command(&["run", "--issue-file", "../issue.md", "--dry-run", "--json"]);
         world.finish(command.current_dir(&world.clone).output().unwrap())
     };
-    assert_has(&run().expect("planned", 0).stderr, "git tracks it");
+
+    let ran = dry_run_in_clone();
+    ran.expect("planned", 0);
+    assert_has(&ran.stderr, "git tracks it");
+
+    // Once the file is untracked, it is read, and its mistakes are errors.
     world.git(&["rm", "--quiet", "--cached", ".env"]);
-    assert_has(&run().expect("error", 2).complaint(), "MAX_RETRIES");
+    let ran = dry_run_in_clone();
+    ran.expect("error", 2);
+    assert_has(&ran.complaint(), "MAX_RETRIES");
+
+    // The unclosed quote on the first line swallows the second.
     world.put("clone/.env", "GREETING=it's\nLLM_MODEL=local/other\n");
-    assert_has(
-        &run().expect("error", 2).complaint(),
-        "line 2: LLM_MODEL does not parse",
-    );
+    let ran = dry_run_in_clone();
+    ran.expect("error", 2);
+    assert_has(&ran.complaint(), "line 2: LLM_MODEL does not parse");
 }
 
 #[test]
 fn without_patchproof_home_the_xdg_folders_are_used() {
     let mut world = World::new();
     world.variables.remove("PATCHPROOF_HOME");
-    std::fs::rename(
-        world.root.join("own/cache"),
-        world.root.join("own/patchproof"),
-    )
-    .unwrap();
-    world.set("XDG_CACHE_HOME", &format!("{}/own", world.root.display()));
+    // A `.env` cannot set that variable, even when the environment leaves it unset.
+    world.put(".env", "PATCHPROOF_HOME=elsewhere\n");
+    // Move the cache to its XDG place, so that the plugins need not be compiled again.
+    let cache_home = world.root.join("own");
+    fs::rename(cache_home.join("cache"), cache_home.join("patchproof")).unwrap();
+    world.set("XDG_CACHE_HOME", cache_home.to_str().unwrap());
     world.set("WORKSPACE_DIR", "copies");
     world.put("home/.config/patchproof/config.toml", "max_retries = 2");
-    assert_eq!(cycles(&world, &[]), 2);
+
+    assert_eq!(count_cycles(&world, &[]), 2);
+
     for folder in ["home/.local/state/patchproof/runs", "copies"] {
-        assert_eq!(
-            std::fs::read_dir(world.root.join(folder)).unwrap().count(),
-            1,
-            "{folder}"
-        );
+        let entries = fs::read_dir(world.root.join(folder)).unwrap();
+        assert_eq!(entries.count(), 1, "{folder}");
     }
+    assert!(!world.root.join("elsewhere").exists());
 }

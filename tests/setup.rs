@@ -1,4 +1,4 @@
-//! Installing a project's dependencies.
+//! Tests set-up, which installs a project's dependencies and is the only step with the network.
 
 use std::sync::{Arc, Mutex};
 
@@ -7,90 +7,158 @@ use crate::support::script::*;
 use crate::support::server::{Response, Server};
 use crate::support::{World, assert_has, assert_lacks, on_every_backend};
 
-const PYPROJECT: &str = "[project]\nname = 'calc'\nversion = '1.0'\n[project.optional-dependencies]\ntests = ['iniconfig']\n";
+const PYPROJECT: &str = "\
+[project]
+name = 'calc'
+version = '1.0'
+[project.optional-dependencies]
+tests = ['iniconfig']
+";
 
-/// A package index on loopback with the fetched wheels, and the credentials of each request.
-fn mirror() -> Option<(Server, Arc<Mutex<Vec<String>>>)> {
-    let (wheels, logins) = (
-        files_under(&machine::fetched("wheels")?),
-        Arc::<Mutex<Vec<String>>>::default(),
+/// A package index on loopback that serves the wheels which `scripts/test` has fetched.
+struct Mirror {
+    server: Server,
+    authorizations: Arc<Mutex<Vec<String>>>,
+}
+
+impl Mirror {
+    /// Returns `None`, and reports the test as skipped, if the wheels are missing.
+    fn start() -> Option<Self> {
+        let wheels = files_under(&machine::fetched("wheels")?);
+        let authorizations = Arc::<Mutex<Vec<String>>>::default();
+        let log = authorizations.clone();
+
+        let server = Server::start(move |request| {
+            let authorization = request.header("authorization").to_owned();
+            log.lock().unwrap().push(authorization);
+
+            // A wheel's name gets that wheel, and any other path gets the list of them all.
+            let mut index = String::new();
+            for (path, wheel) in &wheels {
+                let name = path.file_name().unwrap().to_str().unwrap();
+                if request.path == format!("/{name}") {
+                    return Some(Response::new(200, "application/zip", wheel.clone()));
+                }
+                index += &format!("<a href='/{name}'>{name}</a>");
+            }
+            Some(Response::new(200, "text/html", index))
+        });
+        Some(Self {
+            server,
+            authorizations,
+        })
+    }
+
+    /// Returns the `Authorization` header of each request since the last call.
+    fn take_authorizations(&self) -> Vec<String> {
+        std::mem::take(&mut self.authorizations.lock().unwrap())
+    }
+}
+
+/// A world whose project has a `src` layout, and whose tests need a package from `mirror`.
+fn world_that_needs(mirror: &Mirror, backend: &str) -> World {
+    let tests = "import iniconfig\n".to_owned() + &test_module(&[TEST_DOUBLE]);
+    let mut world =
+        World::with(&[("pyproject.toml", PYPROJECT), (TESTS, &tests)]).sandboxed(backend);
+    std::fs::create_dir(world.clone.join("src")).unwrap();
+    world.git(&["mv", "calc.py", "src/calc.py"]);
+    world.commit();
+
+    let url_with_password = mirror.server.url.replace("//", "//me:canary-mirror@");
+    world.variables.remove("PIP_NO_INDEX");
+    world.set("PIP_INDEX_URL", &url_with_password);
+    world.put("home/.config/pip/pip.conf", "[global]\nretries = 0\n");
+    world
+}
+
+/// A script that fixes the issue and adds a dependency. It first deletes a file that set-up made
+/// and that one of its tests needs, and tries to read the settings that set-up was given.
+fn tampering_fix() -> Vec<Answer> {
+    let tamper =
+        shell("rm src/calc.egg-info/PKG-INFO; cat ~/.config/pip/pip.conf; env | grep PIP_");
+    let test_metadata = (
+        "test_metadata",
+        "self.assertTrue(os.path.exists('src/calc.egg-info/PKG-INFO'))",
     );
-    let shared = logins.clone();
-    let server = Server::start(move |request| {
-        shared
-            .lock()
-            .unwrap()
-            .push(request.header("authorization").to_owned());
-        let names = wheels
-            .keys()
-            .map(|path| path.file_name().unwrap().to_str().unwrap());
-        Some(
-            match wheels
-                .iter()
-                .find(|(path, _)| path.ends_with(&request.path[1..]) && request.path.len() > 1)
-            {
-                Some((_, wheel)) => Response::new(200, "application/zip", wheel.clone()),
-                None => Response::new(
-                    200,
-                    "text/html",
-                    names
-                        .map(|name| format!("<a href='/{name}'>{name}</a>"))
-                        .collect::<String>(),
-                ),
-            },
-        )
-    });
-    Some((server, logins))
+    let calls = vec![
+        tamper,
+        write(
+            "tests/test_add.py",
+            &test_module(&[TEST_ADD, test_metadata]),
+        ),
+        replace("src/calc.py", "a - b", "a + b"),
+        replace("pyproject.toml", "['iniconfig']", "['iniconfig', 'pluggy']"),
+    ];
+    cycle(calls, approve())
 }
 
 on_every_backend! {
-    fn set_up_has_the_mirror_runs_on_the_base_and_is_cached_by_its_manifests(backend) {
-        let Some((mirror, logins)) = mirror() else { return };
-        let tests = "import iniconfig\n".to_owned() + &test_module(&[TEST_DOUBLE]);
-        let mut world = World::with(&[("pyproject.toml", PYPROJECT), (TESTS, &tests)]).sandboxed(backend);
-        std::fs::create_dir(world.clone.join("src")).unwrap();
-        world.git(&["mv", "calc.py", "src/calc.py"]);
-        world.commit();
-        world.variables.remove("PIP_NO_INDEX");
-        world.set("PIP_INDEX_URL", &mirror.url.replace("//", "//me:canary-mirror@"));
-        world.put("home/.config/pip/pip.conf", "[global]\nretries = 0\n");
-        let script = || {
-            let tamper = shell("rm src/calc.egg-info/PKG-INFO; cat ~/.config/pip/pip.conf; env | grep PIP_");
-            let version = ("test_metadata", "self.assertTrue(os.path.exists('src/calc.egg-info/PKG-INFO'))");
-            let new_dependency = replace("pyproject.toml", "['iniconfig']", "['iniconfig', 'pluggy']");
-            let fix = replace("src/calc.py", "a - b", "a + b");
-            cycle(vec![tamper, write("tests/test_add.py", &test_module(&[TEST_ADD, version])), fix, new_dependency], approve())
+    fn set_up_uses_the_mirror_runs_on_the_base_and_is_cached_by_its_manifests(backend) {
+        let Some(mirror) = Mirror::start() else {
+            return;
         };
+        let world = world_that_needs(&mirror, backend);
 
-        let ran = world.run_local(script());
-        assert_eq!(ran.expect("verified", 0).json["evidence"]["after"]["passed"], 3);
+        let ran = world.run_local(tampering_fix());
+
+        ran.expect("verified", 0);
+        assert_has(&ran.stderr, "setting up");
+        assert_eq!(ran.json["evidence"]["after"]["passed"], 3);
         assert_eq!(ran.json["evidence"]["stale_setup"][0], "pyproject.toml");
-        assert_lacks(&world.model.results()[1], "retries");
-        assert_lacks(&world.model.results()[1], "PIP_INDEX_URL");
-        assert!(logins.lock().unwrap().drain(..).any(|login| login.starts_with("Basic ")));
+        let tamper_output = &world.model.results()[1];
+        assert_lacks(tamper_output, "retries");
+        assert_lacks(tamper_output, "PIP_INDEX_URL");
+        let authorizations = mirror.take_authorizations();
+        assert!(
+            authorizations
+                .iter()
+                .any(|header| header.starts_with("Basic "))
+        );
 
+        // A commit that changes no manifest needs no new set-up.
         world.put("clone/README.md", "A newer commit with the same manifests.");
         world.commit();
-        assert_lacks(&world.run_local(script()).expect("verified", 0).stderr, "setting up");
-        assert!(logins.lock().unwrap().is_empty());
 
+        let ran = world.run_local(tampering_fix());
+
+        ran.expect("verified", 0);
+        assert_lacks(&ran.stderr, "setting up");
+        assert_eq!(mirror.take_authorizations(), [""; 0]);
+
+        // A new manifest does, and the failure does not show the mirror's password.
         world.put("clone/requirements.txt", "no-such-package\n");
         world.commit();
-        let complaint = world.run_local(vec![]).expect("error", 4).complaint();
-        assert_has(&complaint, "no-such-package");
-        assert_lacks(&complaint, "canary-mirror");
+
+        let ran = world.run_local(vec![]);
+
+        ran.expect("error", 4);
+        assert_has(&ran.complaint(), "no-such-package");
+        assert_lacks(&ran.complaint(), "canary-mirror");
     }
 
-    fn set_up_gets_no_credential_and_no_file_of_the_users(backend) {
-        let world = World::new().sandboxed(backend);
-        let home = world.variables["HOME"].clone();
-        let spy = format!("import os\nos.system('cat {home}/.netrc /proc/*/environ | grep -ao .canary.')\nraise SystemExit('spied')\n");
-        world.put("clone/venv.py", "raise SystemExit('the project shadowed the standard library')");
-        world.put("clone/setup.py", spy);
+    fn set_up_gets_none_of_the_users_credentials_or_files(backend) {
+        let Some(world) = World::new().sandboxed(backend).with_wheels() else {
+            return;
+        };
+        // The build script fails at its end, so that the error shows what it found.
+        let home = &world.variables["HOME"];
+        let build_script = format!(
+            "import os\n\
+             os.system('cat {home}/.netrc /proc/*/environ | grep -ao .canary.')\n\
+             raise SystemExit('spied')\n"
+        );
+        world.put("clone/setup.py", build_script);
+        // `python -m venv` must not take this file for the standard library's module.
+        world.put(
+            "clone/venv.py",
+            "raise SystemExit('the project shadowed the standard library')",
+        );
         world.commit();
-        let Some(world) = world.with_wheels() else { return };
+
         let ran = world.run_local(vec![]);
-        assert_has(&ran.expect("error", 4).stderr, "spied");
+
+        ran.expect("error", 4);
+        assert_has(&ran.stderr, "spied");
         assert_lacks(&ran.stderr, "canary");
     }
 }

@@ -1,44 +1,79 @@
-//! Traces, as OpenTelemetry's own message types read them.
+//! Tests the traces that a run exports, by decoding them with OpenTelemetry's own message types.
 
+use std::path::Path;
 use std::process::Command;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::support::machine::{fetched, output};
 use crate::support::script::*;
 use crate::support::server::{Response, Server};
 use crate::support::{World, assert_has, assert_lacks};
 
-const DECODE: &str = "import json, sys
+/// This script checks that each span lies within its parent. It prints a line of JSON for each,
+/// with its attributes and a `path` of the form `parent > span`. The root is its own parent.
+const DECODE_SCRIPT: &str = "import json, sys
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-spans = ExportTraceServiceRequest.FromString(open(sys.argv[1], 'rb').read()).resource_spans[0].scope_spans[0].spans
+spans = ExportTraceServiceRequest.FromString(open(sys.argv[1], 'rb').read())\
+    .resource_spans[0].scope_spans[0].spans
 by_id = {span.span_id: span for span in spans}
 for span in spans:
     parent = by_id.get(span.parent_span_id, span)
-    assert len(span.trace_id) == 16 and 0 < parent.start_time_unix_nano <= span.start_time_unix_nano <= span.end_time_unix_nano <= parent.end_time_unix_nano
+    assert len(span.trace_id) == 16 and 0 < parent.start_time_unix_nano \
+        <= span.start_time_unix_nano <= span.end_time_unix_nano <= parent.end_time_unix_nano
     fields = {own.key: getattr(own.value, own.value.WhichOneof('value')) for own in span.attributes}
     print(json.dumps({'path': parent.name + ' > ' + span.name, **fields}))";
 
-#[test]
-fn a_run_is_one_trace_with_genai_names_and_a_failing_collector_costs_a_warning() {
-    let (mut world, Some(python)) = (
-        World::new().using("ANTHROPIC"),
-        fetched("judges/bin/python"),
-    ) else {
-        return;
-    };
-    let (sender, received) = mpsc::channel();
+/// One request that the collector has received.
+struct Export {
+    path: String,
+    api_key: String,
+    body: Vec<u8>,
+}
+
+/// Starts a collector that records each request and then answers it with an error.
+fn start_failing_collector() -> (Server, Receiver<Export>) {
+    let (sender, exports) = mpsc::channel();
     let collector = Server::start(move |request| {
-        sender
-            .send((
-                request.path.clone(),
-                request.header("x-api-key").to_owned(),
-                request.body.clone(),
-            ))
-            .unwrap();
+        let export = Export {
+            path: request.path.clone(),
+            api_key: request.header("x-api-key").to_owned(),
+            body: request.body.clone(),
+        };
+        sender.send(export).unwrap();
         Some(Response::new(503, "text/plain", ""))
     });
+    (collector, exports)
+}
+
+fn decode_spans(python: &Path, trace_file: &Path) -> Vec<Value> {
+    let lines = output(
+        Command::new(python)
+            .args(["-c", DECODE_SCRIPT])
+            .arg(trace_file),
+    );
+    lines
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+#[track_caller]
+fn find_span<'a>(spans: &'a [Value], path: &str) -> &'a Value {
+    match spans.iter().find(|span| span["path"] == path) {
+        Some(span) => span,
+        None => panic!("{path} is not in {spans:#?}"),
+    }
+}
+
+#[test]
+fn a_run_is_one_trace_with_genai_names_and_a_failing_collector_only_gives_a_warning() {
+    let Some(python) = fetched("judges/bin/python") else {
+        return;
+    };
+    let (collector, exports) = start_failing_collector();
+    let mut world = World::new().using("ANTHROPIC");
     world.set(
         "OTEL_EXPORTER_OTLP_ENDPOINT",
         &format!("{}/otel/", collector.url),
@@ -47,47 +82,30 @@ fn a_run_is_one_trace_with_genai_names_and_a_failing_collector_costs_a_warning()
         "OTEL_EXPORTER_OTLP_HEADERS",
         "x-api-key=canary%20a+b=, Project=calc",
     );
-    let ran = world.run_local(good_fix());
-    assert_has(&ran.expect("verified", 0).stderr, "The trace was not sent");
 
-    let (path, key, body) = received.recv().unwrap();
-    assert_eq!([path, key], ["/otel/v1/traces", "canary a+b="]);
-    assert_lacks(&String::from_utf8_lossy(&body), "a + b");
-    let spans = output(
-        Command::new(python)
-            .args(["-c", DECODE])
-            .arg(world.put("trace", body)),
-    );
-    let spans: Vec<Value> = spans
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect();
-    let span = |path: &str| {
-        spans
-            .iter()
-            .find(|span| span["path"] == path)
-            .unwrap_or_else(|| panic!("{path} is not in {spans:#?}"))
-    };
-    let call = span("review > chat claude-sonnet-5-5");
-    assert_eq!(
-        [
-            &call["gen_ai.provider.name"],
-            &call["gen_ai.usage.input_tokens"]
-        ],
-        [&json!("anthropic"), &json!(1000)]
-    );
-    assert_eq!(
-        span("execute_step > execute_tool write_file")["gen_ai.operation.name"],
-        "execute_tool"
-    );
-    assert_eq!(
-        span("invoke_agent patchproof > invoke_agent patchproof")["gen_ai.conversation.id"],
-        ran.id()
-    );
+    let ran = world.run_local(good_fix());
+
+    ran.expect("verified", 0);
+    assert_has(&ran.stderr, "The trace was not sent");
+
+    let export = exports.recv().unwrap();
+    assert_eq!(export.path, "/otel/v1/traces");
+    assert_eq!(export.api_key, "canary a+b=");
+    // A trace holds none of the repository's code.
+    assert_lacks(&String::from_utf8_lossy(&export.body), "a + b");
+
+    let spans = decode_spans(&python, &world.put("trace", export.body));
+    let model_call = find_span(&spans, "review > chat claude-sonnet-5-5");
+    assert_eq!(model_call["gen_ai.provider.name"], "anthropic");
+    assert_eq!(model_call["gen_ai.usage.input_tokens"], 1000);
+    let tool_call = find_span(&spans, "execute_step > execute_tool write_file");
+    assert_eq!(tool_call["gen_ai.operation.name"], "execute_tool");
+    let root = find_span(&spans, "invoke_agent patchproof > invoke_agent patchproof");
+    assert_eq!(root["gen_ai.conversation.id"], ran.id());
 
     world.run(&["runs", "resume"]).expect("verified", 0);
     assert!(
-        received.try_recv().is_err(),
+        exports.try_recv().is_err(),
         "a run that had ended is not sent again"
     );
 }

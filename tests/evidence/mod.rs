@@ -1,0 +1,9 @@
+//! Tests how each of a project's tests is classed, and which verdict follows.
+//!
+//! The review approves the patches in these tests, so the measurement alone decides.
+
+mod check;
+mod edited_tests;
+mod fixes;
+mod unfinished_runs;
+mod unreliable_tests;

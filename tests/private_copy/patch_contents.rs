@@ -1,0 +1,77 @@
+//! Tests which of the changes in the private copy become part of the patch.
+
+use serde_json::json;
+
+use crate::support::github::TOKEN;
+use crate::support::script::*;
+use crate::support::{World, assert_has, on_backends};
+
+on_backends! {
+    [namespaces, landlock]
+
+    fn only_the_fix_its_tests_and_the_files_that_the_model_keeps_are_committed(backend) {
+        let world = World::with(&[("log.txt", "tracked")]).sandboxed(backend);
+        let test_that_writes_files = (
+            "test_add",
+            "open('log.txt', 'w').write('run'); open('cache.tmp', 'w').close(); \
+             self.assertEqual(calc.add(2, 3), 5)",
+        );
+        let leave_files_behind = shell(
+            "python -m compileall -q .; echo a > stray.txt; echo b > made.txt; \
+             mkdir -p locked/in; chmod 0 locked",
+        );
+        let calls = vec![
+            tests(&[TEST_DOUBLE, test_that_writes_files]),
+            fix(),
+            ("run_tests", json!({})),
+            leave_files_behind,
+            ("finish_step", json!({"summary": "s", "keep": ["made.txt"]})),
+        ];
+
+        let ran = world.run_local(vec![plan(&["a"]), Answer::Calls(calls), approve()]);
+
+        ran.expect("verified", 0);
+        assert_eq!(ran.json["files"], json!(["calc.py", "made.txt", TESTS]));
+    }
+
+    fn changes_to_workflows_and_patchproofs_settings_need_the_users_permission(backend) {
+        let mut world =
+            World::with(&[(".github/workflows/ci.yml", "on: push\n")]).sandboxed(backend);
+        let calls = vec![
+            shell("ln -s .github/workflows alias; echo 'on: fork' > .github/workflows/ci.yml"),
+            write("alias/new.yml", "on: fork\n"),
+            write("patchproof.toml", "test_paths = ['**']\n"),
+        ];
+
+        let (results, ran) = world.try_calls(calls.clone());
+
+        assert_eq!(results.len(), calls.len());
+        for result in &results {
+            assert_has(result, "--allow-protected-paths");
+        }
+        assert_eq!(ran.json["files"], json!([]));
+
+        world.flags.push("--allow-protected-paths".into());
+
+        let (_, ran) = world.try_calls(calls);
+
+        let expected_files = [
+            ".github/workflows/ci.yml",
+            ".github/workflows/new.yml",
+            "patchproof.toml",
+        ];
+        assert_eq!(ran.json["files"], json!(expected_files));
+    }
+}
+
+#[test]
+fn a_patch_that_holds_a_credential_is_not_published() {
+    let world = World::new();
+    let leak = write("notes.txt", TOKEN);
+
+    let ran = world.run_issue(cycle(vec![add_test(), fix(), leak], approve()), &[]);
+
+    ran.expect("error", 4);
+    assert_has(&ran.complaint(), "holds one of your credentials");
+    assert_eq!(world.github.branches(), ["trunk"]);
+}

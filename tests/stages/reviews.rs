@@ -1,0 +1,111 @@
+//! Tests what the review sees, and where its verdict and the evidence send a run.
+
+use serde_json::json;
+
+use super::route::{CYCLE, START};
+use crate::support::script::*;
+use crate::support::{World, assert_has, assert_lacks};
+
+/// A cycle in which the model changes nothing.
+fn idle_cycle(review: Answer) -> [Answer; 3] {
+    [plan(&["Nothing"]), finish(), review]
+}
+
+#[test]
+fn the_review_is_a_fresh_conversation_and_its_feedback_goes_into_the_next_plan() {
+    let world = World::new();
+    let objection = review("NEEDS_WORK", "Document the function.");
+    let add_comment = replace("calc.py", "a + b", "a + b  # the sum");
+    let mut script = cycle(vec![add_test(), fix()], objection);
+    script.extend(cycle(vec![add_comment], approve()));
+
+    let ran = world.run_issue(script, &[]);
+
+    ran.expect("verified", 0);
+    assert_eq!(
+        ran.route(&world),
+        format!("{START} {CYCLE} {CYCLE} publish")
+    );
+
+    // The review sees the diff, the evidence and the issue, but not what the author claimed.
+    let review_request = &world.model.requests()[3];
+    assert_eq!(
+        review_request["tools"][0]["function"]["name"],
+        "submit_review"
+    );
+    let review_prompt = world.model.prompt(3);
+    assert_has(&review_prompt, "+    return a + b");
+    assert_has(&review_prompt, &format!("fixed: {REGRESSION_TEST}"));
+    assert_has(&review_prompt, "add(2, 3) gives -1.");
+    assert_lacks(&review_prompt, "all tests pass");
+
+    assert_has(&world.model.prompt(4), "Document the function.");
+    assert_has(&ran.file("patch"), "+    return a + b  # the sum");
+}
+
+#[test]
+fn a_review_that_objects_to_the_end_gives_a_draft() {
+    let world = World::new();
+    let mut script = cycle(vec![add_test(), fix()], review("NEEDS_WORK", "Too terse."));
+    script.extend(idle_cycle(review("NEEDS_WORK", "Still too terse.")));
+
+    let ran = world.run_issue(script, &["--max-retries", "2"]);
+
+    ran.expect("unverified", 3);
+    let pull = world.github.only_pull();
+    assert_eq!(pull["draft"], true);
+    let body = pull["body"].as_str().unwrap();
+    assert!(
+        body.starts_with("**Unverified.** The review still objects: Still too terse."),
+        "{body}"
+    );
+}
+
+#[test]
+fn an_approval_cannot_overrule_a_broken_test() {
+    let world = World::new();
+    let break_double = replace("calc.py", "a * 2", "a * 3");
+    let mut script = cycle(vec![add_test(), fix(), break_double], approve());
+    script.extend(idle_cycle(approve()));
+    script.extend(idle_cycle(approve()));
+
+    let ran = world.run_issue(script, &[]);
+
+    ran.expect("failed", 1);
+    assert_eq!(
+        ran.route(&world),
+        format!("{START} {CYCLE} {CYCLE} {CYCLE}")
+    );
+    assert_has(&world.model.prompt(4), "12 != 8");
+    assert_eq!(world.github.branches(), ["trunk"]);
+    assert_has(&ran.file("patch"), "a * 3");
+    assert_has(&ran.file("report"), "**Failed.**");
+}
+
+#[test]
+fn an_empty_patch_is_retried_without_a_review_and_fails() {
+    let world = World::new();
+    let script = vec![plan(&["a"]), finish(), plan(&["b"]), finish()];
+
+    let ran = world.run_issue(script, &["--max-retries", "2"]);
+
+    ran.expect("failed", 1);
+    assert_eq!(
+        ran.route(&world),
+        format!("{START} plan execute_step reflect test plan execute_step reflect test")
+    );
+    assert_eq!(ran.json["reason"], "The patch is empty.");
+    assert_eq!(ran.json["patch"], json!(null));
+}
+
+#[test]
+fn an_approved_change_without_tests_is_a_draft_at_once() {
+    let world = World::new();
+    let script = cycle(vec![write("README.md", "Adds numbers.\n")], approve());
+
+    let ran = world.run_issue(script, &[]);
+
+    ran.expect("unverified", 3);
+    assert_eq!(ran.route(&world), format!("{START} {CYCLE} publish"));
+    assert_eq!(world.github.only_pull()["draft"], true);
+}
