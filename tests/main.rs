@@ -45,6 +45,7 @@ mod server;
 mod settings;
 mod setup;
 mod skills;
+mod snapshots;
 mod stages;
 mod support;
 mod traces;
