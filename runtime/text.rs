@@ -57,7 +57,6 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// Returns the ending for a list that leaves items out: " and 3 more", or "" if it leaves none out.
-#[allow(dead_code)] // SHIM
 pub fn and_more(omitted_count: usize) -> String {
     if omitted_count == 0 {
         String::new()

@@ -8,7 +8,7 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 use crate::support::machine::{PROJECT, fetched, output};
 use crate::support::script::*;
-use crate::support::served::labelled;
+use crate::support::serve::labelled;
 use crate::support::{World, assert_has, assert_lacks};
 
 /// How a job that used the action ended.

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use crate::fake_program;
 use crate::support::container::{image, podman, storage};
-use crate::support::machine::{has_sandbox, is_sleeping, unique_duration, wait_until};
+use crate::support::machine::{is_sleeping, unique_duration, wait_until};
+use crate::support::sandbox::has_sandbox;
 use crate::support::script::*;
 use crate::support::{World, assert_has};
 

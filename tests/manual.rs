@@ -9,7 +9,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use crate::support::machine::{PROJECT, files_under, git, output};
 use crate::support::script::always_fixes;
-use crate::support::served::Served;
+use crate::support::serve::Served;
 use crate::support::{World, assert_has};
 use crate::{eval, follow_up};
 

@@ -5,7 +5,8 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::machine::{files_under, has_sandbox, output};
+use crate::support::machine::{files_under, output};
+use crate::support::sandbox::has_sandbox;
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks};
 use crate::verify::{verify, write_fix_and_test};

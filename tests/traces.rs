@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::support::machine::{fetched, output};
 use crate::support::script::*;
-use crate::support::server::{Response, Server};
+use crate::support::http_server::{Response, Server};
 use crate::support::{World, assert_has, assert_lacks};
 
 /// This script checks that each span lies within its parent. It prints a line of JSON for each,

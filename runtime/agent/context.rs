@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::evidence::Verdict;
 use crate::model::Model;
-use crate::plugin::situation;
+use crate::plugin::types::tool;
 use crate::run::{Run, Stage, State};
 use crate::skills::BackgroundDiscovery;
 use crate::testbed::Overrides;
@@ -50,38 +50,38 @@ impl AgentContext {
 }
 
 /// Gives the part of the state that plugin tools may see.
-pub fn situation(state: &State) -> situation::Situation {
+pub fn situation(state: &State) -> tool::Situation {
     let stage = match state.stage {
-        Stage::Plan => situation::Stage::Plan,
-        Stage::ExecuteStep => situation::Stage::ExecuteStep,
-        _ => situation::Stage::LoadContext,
+        Stage::Plan => tool::Stage::Plan,
+        Stage::ExecuteStep => tool::Stage::ExecuteStep,
+        _ => tool::Stage::LoadContext,
     };
     let comments = state
         .issue
         .comments
         .iter()
-        .map(|comment| situation::Comment {
+        .map(|comment| tool::Comment {
             author: comment.author.clone(),
             body: comment.body.clone(),
         });
-    let issue = situation::Issue {
+    let issue = tool::Issue {
         number: state.issue.number,
         title: state.issue.title.clone(),
         body: state.issue.body.clone(),
         comments: comments.collect(),
     };
     let has_plan = !state.plan.steps.is_empty();
-    let plan = has_plan.then(|| situation::Plan {
+    let plan = has_plan.then(|| tool::Plan {
         summary: state.plan.summary.clone(),
         steps: state.plan.steps.clone(),
         done: state.step_summaries.len() as u32,
     });
     let status = state.evidence.is_some().then(|| match state.verdict() {
-        Verdict::Verified => situation::Status::Verified,
-        Verdict::Unverified => situation::Status::Unverified,
-        Verdict::Failed => situation::Status::Failed,
+        Verdict::Verified => tool::Status::Verified,
+        Verdict::Unverified => tool::Status::Unverified,
+        Verdict::Failed => tool::Status::Failed,
     });
-    situation::Situation {
+    tool::Situation {
         stage,
         issue,
         plan,

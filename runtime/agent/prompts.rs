@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::context::Briefing;
-use crate::evidence::Evidence;
+use crate::evidence::{self, Evidence};
 use crate::github::Issue;
 use crate::run::{FollowUpRound, Plan};
 use crate::text::{self, pattern};
@@ -229,8 +229,8 @@ fn max_bytes_per_comment(issue: &Issue) -> usize {
 }
 
 fn evidence_text(evidence: &Evidence) -> String {
-    let (_, reason) = evidence.verdict();
-    let details = evidence.to_text(true);
+    let (_, reason) = evidence::verdict(evidence, );
+    let details = evidence::report_text(evidence, true);
     format!("{reason}\n{details}").trim_end().to_owned()
 }
 

@@ -5,6 +5,7 @@ use std::cell::{Cell, RefCell};
 use serde_json::Value;
 
 use super::terminal::{Terminal, Tone, diff_tone};
+use crate::evidence;
 use crate::model::{Call, CallResult, Usage};
 use crate::network::Interrupt;
 use crate::run::{Event, Observer, Stage};
@@ -244,7 +245,7 @@ impl Observer for Watcher<'_> {
                 );
             }
             Event::Testing { progress } => self.testing(progress),
-            Event::Measured { evidence } => self.detail(Tone::Plain, &evidence.verdict().1),
+            Event::Measured { evidence } => self.detail(Tone::Plain, &evidence::verdict(evidence, ).1),
             Event::Reviewed { review } => {
                 let feedback = text::start(review.feedback.trim(), 600);
                 self.detail(

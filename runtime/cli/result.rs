@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::progress::spending;
 use super::terminal::{Terminal, Tone, diff_tone};
+use crate::evidence;
 use crate::run::{Outcome, Status};
 use crate::secret::Redactor;
 use crate::text::name_of;
@@ -118,6 +119,6 @@ fn print_work(outcome: &Outcome, terminal: &Terminal) {
             Tone::Heading,
             &format!("\nEvidence, measured with the sandbox {}", evidence.sandbox),
         );
-        terminal.print(Tone::Plain, &format!("{}\n", evidence.to_text(false)));
+        terminal.print(Tone::Plain, &format!("{}\n", evidence::report_text(evidence, false)));
     }
 }

@@ -12,7 +12,7 @@ use super::result;
 use super::terminal::{Terminal, Tone};
 use crate::commands::{self, TestedProject};
 use crate::config::Flags;
-use crate::evidence::Suite;
+use crate::evidence::{self, Suite};
 use crate::run::Session;
 
 pub fn run(
@@ -68,7 +68,7 @@ pub fn run(
         {
             terminal.print(
                 Tone::Plain,
-                &format!("{root}/ with {runner}: {}\n", suite.to_text()),
+                &format!("{root}/ with {runner}: {}\n", evidence::suite_text(suite, )),
             );
         }
         terminal.print(tone, status);

@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 
 use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
 use crate::run::{Location, Session};
-use crate::testbed::{Grade, Reference};
-use crate::workspace::Tree;
+use crate::testbed::{self, Grade, Reference};
+use crate::workspace::{self, Tree};
 
 /// The maintainers' fix, in the terms of SWE-bench. Both patches apply to the base.
 pub struct AcceptedFix<'a> {
@@ -44,9 +44,7 @@ pub fn grade(
     let plugins = Plugins::find(session, &base)?;
     let trees = SetupTrees::only(&base);
     let mut prepared = prepare::set_up_testbed(session, &repository, sandbox, &trees, &plugins)?;
-    prepared
-        .testbed
-        .judge(&apply(&base, patch)?, &reference, &prepared.overrides)
+    testbed::grade_against_reference(prepared.testbed, &apply(&base, patch)?, &reference, &prepared.overrides)
 }
 
 /// Applies `patch`, which may be empty.
@@ -54,5 +52,5 @@ fn apply(tree: &Tree, patch: &[u8]) -> Result<Tree> {
     if patch.is_empty() {
         return Ok(tree.clone());
     }
-    tree.patched(patch)
+    workspace::apply_patch(tree, patch)
 }

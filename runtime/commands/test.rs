@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use crate::testbed;
 use crate::evidence::Suite;
 use crate::failure::Kind;
 use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
 use crate::run::{Location, Session, Stage};
-use crate::workspace::Scratch;
+use crate::workspace::{self, Scratch};
 
 /// The results of one project. Its JSON is one item of `test --json`.
 #[derive(Serialize)]
@@ -42,7 +43,7 @@ pub fn test(
     session.announce(Stage::LoadContext, 0);
     let committed = prepare::tree_with_submodules(session, &repository, repository.base)?;
     let checkout = repository.checkout.as_ref().context("no clone")?;
-    let tree = checkout.working_tree(&committed)?;
+    let tree = workspace::read_working_tree(checkout, &committed)?;
     let plugins = Plugins::find(session, &tree)?;
     let trees = SetupTrees::only(&tree);
     let mut testbed =
@@ -51,10 +52,9 @@ pub fn test(
     session.check_interrupt()?;
     session.announce(Stage::Test, 0);
     if files.is_empty() {
-        // The user wants to see the tests run, so no stored result may stand in for them.
-        testbed.take_fresh_baselines(&session.progress())?;
+        // The user wants to see the tests run, so no stored result may stand in for testbed::take_fresh_baselines(them.testbed, &session.progress())?;
     }
-    let results = testbed.try_tests(&tree, &Scratch::new()?, &files, None)?;
+    let results = testbed::run_tests(testbed, &tree, &Scratch::new()?, &files, None)?;
     let projects = results
         .into_iter()
         .map(|(project_runner, suite)| TestedProject {

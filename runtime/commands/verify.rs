@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::testbed;
 use crate::evidence::Evidence;
 use crate::failure::Kind;
 use crate::github::{RepoName, Thread};
 use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
 use crate::run::{Goal, Location, Outcome, Run, RunRepository, Session, Stage, Upstream};
-use crate::workspace::{Oid, Tree};
+use crate::workspace::{self, Oid, Tree};
 use crate::{graph, input, publishing};
 
 const MAX_PATCH_BYTES: usize = 64 << 20;
@@ -65,7 +66,7 @@ fn measure_change(run: &mut Run, request: &VerifyRequest) -> Result<()> {
              as in --base HEAD~1",
             repository.base_name
         ));
-        run.state.evidence = Some(Evidence::in_sandbox(&sandbox));
+        run.state.evidence = Some(testbed::empty_evidence(&sandbox));
         return Ok(());
     }
 
@@ -86,10 +87,10 @@ fn measure_change(run: &mut Run, request: &VerifyRequest) -> Result<()> {
     run.enter(Stage::Test)?;
     let session = run.session();
     let testbed = &mut prepared.testbed;
-    let mut evidence = testbed.measure(&after, &prepared.overrides, &session.progress())?;
+    let mut evidence = testbed::measure(testbed, &after, &prepared.overrides, &session.progress())?;
     if request.hunks && evidence.unfinished.is_none() {
         let hunks =
-            testbed.try_hunks(&after, &evidence, &prepared.overrides, &session.progress())?;
+            testbed::check_hunks(testbed, &after, &evidence, &prepared.overrides, &session.progress())?;
         evidence.hunks = Some(hunks);
     }
     run.record_evidence(evidence.clone());
@@ -193,13 +194,13 @@ fn changed_tree(
     }
     let committed = prepare::tree_with_submodules(session, repository, head)?;
     match (change, &repository.checkout) {
-        (Change::WorkingTree, Some(checkout)) => checkout.working_tree(&committed),
+        (Change::WorkingTree, Some(checkout)) => workspace::read_working_tree(checkout, &committed),
         _ => Ok(committed),
     }
 }
 
 fn apply_patch_file(base: &Tree, file: &Path) -> Result<Tree> {
-    base.patched(&input::read(file, MAX_PATCH_BYTES)?)
+    workspace::apply_patch(base, &input::read(file, MAX_PATCH_BYTES)?)
 }
 
 /// A partial clone may lack the contents of a changed file, whose change would then go untested.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::budget::Budget;
 use crate::github::visible_text;
-use crate::plugin::extracted::Fact;
+use crate::plugin::types::extractor::Fact;
 use crate::text;
 use crate::workspace::Tree;
 

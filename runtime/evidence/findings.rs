@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::suite::{Case, Counts, Suite};
-use crate::plugin::contract::Selection;
+use crate::plugin::types::runner::Selection;
 use crate::text;
 
 const MAX_CAUSE_BYTES: usize = 200;

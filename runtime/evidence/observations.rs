@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::patch::PatchFacts;
 use super::suite::{Case, Suite};
-use crate::plugin::contract::Selection;
+use crate::plugin::types::runner::Selection;
 
 /// The four versions of the repository that tests are run on.
 ///

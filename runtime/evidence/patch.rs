@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::similarity::{similarity_if_at_least, words};
-use crate::plugin::contract::Definition;
+use crate::plugin::types::runner::Definition;
 
 /// An added test counts as a removed test under a new name if they share this much of their words.
 const MIN_RENAME_SIMILARITY: f32 = 0.7;

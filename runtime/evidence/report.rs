@@ -81,10 +81,7 @@ fn already_failing_lines(evidence: &Evidence) -> Vec<String> {
     let mut lines = Vec::new();
     for (cause, findings) in groups.iter().take(MAX_DETAILED) {
         let first_id = &findings[0].id;
-        let others = match findings.len() - 1 {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
+        let others = text::and_more(findings.len() - 1);
         lines.push(format!("already failing: {first_id}{others}\n    {cause}"));
     }
     lines

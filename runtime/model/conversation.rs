@@ -10,7 +10,7 @@ use super::usage::estimate_tokens;
 ///
 /// The system prompt and the tools never change, and the history only grows. That keeps prompt
 /// caches warm, and Claude models refuse a history that was edited.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Conversation {
     #[serde(rename = "system")]
     pub(super) system_prompt: String,
@@ -56,7 +56,7 @@ impl Conversation {
 }
 
 /// One entry in a conversation's history.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Turn {
     /// Patchproof sends the results of every tool call in the last reply, and then any new text.

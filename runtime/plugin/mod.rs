@@ -32,15 +32,3 @@ pub use limits::Limits;
 pub use runner::Runner;
 pub use syntax::first_syntax_error;
 pub use tool::Tool;
-
-// SHIM: import `types::extractor` instead.
-pub use types::extractor as extracted;
-
-// SHIM: import `types::runner` instead.
-pub use types::runner as contract;
-
-// SHIM: import `types::tool` instead.
-pub use types::tool as situation;
-
-// SHIM: import `types::tool::Spec` instead.
-pub use types::tool::Spec;

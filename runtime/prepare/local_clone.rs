@@ -9,7 +9,7 @@ use crate::failure::{Hint, Kind};
 use crate::github::RepoName;
 use crate::run::{Location, Session};
 use crate::secret::without_url_credentials;
-use crate::workspace::{Checkout, Remote};
+use crate::workspace::{self, Checkout, Remote};
 
 /// What was found at `--path`, or else around the current folder.
 pub enum LocalClone {
@@ -86,7 +86,7 @@ impl LocalClone {
             Self::AroundCurrentFolder(_) | Self::Absent => Ok(None),
             Self::EmptyPath(path) => {
                 session.note(format!("cloning into {}", path.display()));
-                let checkout = Checkout::clone_from(remote, &path)
+                let checkout = workspace::clone_repository(remote, &path)
                     .context("cannot clone")
                     .hint(GIT_ACCESS_HINT)?;
                 Ok(Some(checkout))

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::config::RepositorySettings;
 use crate::plugin::Engine;
 use crate::run::Session;
-use crate::skills::{Catalogue, Grants, Root, Skill};
+use crate::skills::{self, Catalogue, Grants, Root, Skill};
 use crate::workspace::Tree;
 
 /// The repository's skills, the user's and the built-in ones, with the engine that runs them.
@@ -22,7 +22,7 @@ impl Plugins {
 
         // Skills that the repository pins but does not commit are fetched first.
         let servers = settings.skill_servers(session.network)?;
-        let restored = servers.restore(tree, &RepositorySettings::read(tree)?.skills)?;
+        let restored = skills::restore_pinned_skills(servers, tree, &RepositorySettings::read(tree)?.skills)?;
 
         let repository_root = Some(Root::Git(tree.clone()));
         let user_skills = settings.places.user_skills.as_deref();

@@ -9,7 +9,7 @@ use crate::config::RepositorySettings;
 use crate::run::{Event, RunRepository, Session};
 use crate::sandbox::Sandbox;
 use crate::skills::{self, ProjectRunner};
-use crate::testbed::{Options, Overrides, Testbed};
+use crate::testbed::{self, Options, Overrides, Testbed};
 use crate::workspace::{PrivateCopy, Tree};
 
 /// The trees that decide how a testbed is set up.
@@ -59,7 +59,7 @@ pub fn set_up_testbed(
     }
 
     let mut testbed = new_testbed(session, repository, sandbox, trees.base, limits.timeout)?;
-    testbed.set_up(runners, trees.patched, &session.progress())?;
+    testbed::set_up(testbed, runners, trees.patched, &session.progress())?;
 
     let overrides = Overrides::new(
         &repository_settings.test_paths,

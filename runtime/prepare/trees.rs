@@ -5,15 +5,13 @@ use anyhow::{Context, Result};
 use crate::failure::Hint;
 use crate::run::{RunRepository, Session, Upstream};
 use crate::text;
-use crate::workspace::{Oid, Tree};
+use crate::workspace::{self, Oid, Tree};
 
 const MAX_FILE_LIST_BYTES: usize = 300;
 
 /// Reads the files of `commit`, without those of its submodules.
 pub fn commit_tree(repository: &RunRepository, commit: Oid) -> Result<Tree> {
-    repository
-        .objects
-        .tree_of(commit)
+    Tree::of_commit(repository.objects, commit)
         .context("cannot read the commit")
         .hint("If your clone is partial or damaged, leave --path out or clone again.")
 }
@@ -32,14 +30,11 @@ pub fn tree_with_submodules(
         .as_ref()
         .map(Upstream::remote)
         .transpose()?;
-    session.warn_all(tree.lay_in_submodules(checkout, origin.as_ref(), session.network));
+    session.warn_all(workspace::load_submodules(tree, checkout, origin.as_ref(), session.network));
 
     let missing_files = tree.leave_out_missing()?;
     if let Some(first) = missing_files.first() {
-        let others = match missing_files.len() - 1 {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
+        let others = text::and_more(missing_files.len() - 1);
         session.warn(format!(
             "Your clone lacks the contents of {}{others}, so this run does without.",
             first.display()

@@ -1,6 +1,6 @@
 //! Writes the evidence as Markdown, for a pull request's body or for a comment.
 
-use crate::evidence::{Evidence, Finding};
+use crate::evidence::{self, Evidence, Finding};
 use crate::github::inert;
 use crate::run::State;
 use crate::text;
@@ -49,7 +49,7 @@ pub fn measurements(evidence: &Evidence) -> Vec<String> {
         evidence.base, evidence.after, evidence.sandbox
     ));
 
-    for caveat in evidence.caveats() {
+    for caveat in evidence::caveats(evidence, ) {
         blocks.push(inert::line(&text::start(&caveat, MAX_CAVEAT_BYTES)));
     }
     blocks
@@ -93,10 +93,7 @@ fn table_rows(evidence: &Evidence) -> Vec<String> {
     let by_cause = evidence.already_failing_by_cause();
     for (cause, findings) in by_cause.iter().take(MAX_ROWS_PER_CLASS) {
         let first = code_span(&findings[0].id);
-        let others = match findings.len() - 1 {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
+        let others = text::and_more(findings.len() - 1);
         let cause = code_span(cause);
         rows.push(format!(
             "| already failing | {first}{others} | fails | fails: {cause} |"

@@ -9,7 +9,7 @@ use super::outcome::Attempt;
 use super::records::{FollowUpRound, PinnedBase, Plan, Push};
 use super::spending::Spent;
 use super::stage::{Phase, Stage};
-use crate::evidence::{Evidence, Verdict};
+use crate::evidence::{self, Evidence, Verdict};
 use crate::github::{Issue, RepoName};
 use crate::model::{Conversation, Usage};
 use crate::text;
@@ -119,7 +119,7 @@ impl State {
         let Some(evidence) = &self.evidence else {
             return (Verdict::Failed, "The patch was not tested.".into());
         };
-        let (verdict, reason) = evidence.verdict();
+        let (verdict, reason) = evidence::verdict(evidence, );
 
         let review_objects = !self.skips_review && !self.is_approved();
         if verdict == Verdict::Verified && review_objects {

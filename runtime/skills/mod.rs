@@ -17,7 +17,6 @@ mod permissions;
 mod registry;
 mod scaffold;
 mod servers;
-mod shims;
 mod skill;
 mod test_settings;
 

@@ -14,7 +14,7 @@ use super::state::Testbed;
 use super::test_process::TestTarget;
 use crate::evidence::{Suite, TreeKind, is_base_healthy};
 use crate::failure::Kind;
-use crate::plugin::contract::Selection;
+use crate::plugin::types::runner::Selection;
 use crate::workspace::Scratch;
 use crate::{digest, text};
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::command::{CommandEnvironment, run_script};
 use super::project::Project;
 use super::state::Testbed;
-use crate::plugin::contract::Script;
+use crate::plugin::types::runner::Script;
 use crate::skills::ProjectSettings;
 use crate::text;
 use crate::workspace::Scratch;

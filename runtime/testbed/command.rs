@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::project::Project;
 use super::state::Testbed;
-use crate::plugin::contract::Script;
+use crate::plugin::types::runner::Script;
 use crate::sandbox::{Access, Finished, Job, SYSTEM_PATH};
 use crate::skills::{Grant, Service, Skill};
 use crate::workspace::{Files, Scratch, empty_folder};

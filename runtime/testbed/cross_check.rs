@@ -11,8 +11,8 @@ use super::split_patch::{Overrides, split_patch};
 use super::state::Testbed;
 use super::test_process::TestTarget;
 use crate::evidence::{Evidence, Finding, Suite};
-use crate::plugin::contract::Selection;
-use crate::workspace::{Scratch, Tree};
+use crate::plugin::types::runner::Selection;
+use crate::workspace::{self, Scratch, Tree};
 
 /// Returns whether every test that `other_tree` fixed also passes with the fix in `patched_tree`.
 /// The answer is no if that fix cannot be merged with those tests, or cannot be set up.
@@ -26,7 +26,7 @@ pub fn passes_tests_of(
 ) -> Result<bool> {
     let fix_only = split_patch(testbed, patched_tree, overrides)?.old_tests;
     let other_tests_only = split_patch(testbed, other_tree, overrides)?.before;
-    let Some(merged_tree) = testbed.base.merged(&fix_only, &other_tests_only)? else {
+    let Some(merged_tree) = workspace::merge_trees(testbed.base, &fix_only, &other_tests_only)? else {
         return Ok(false);
     };
     if install_new_dependencies(testbed, &merged_tree, progress).is_err() {

@@ -16,8 +16,8 @@ use super::state::Testbed;
 use super::test_names::match_test_names;
 use super::test_process::TestTarget;
 use crate::evidence::Suite;
-use crate::plugin::contract::Selection;
-use crate::workspace::{Scratch, Tree};
+use crate::plugin::types::runner::Selection;
+use crate::workspace::{self, Scratch, Tree};
 
 /// The accepted fix for an issue, with the tests that a data set lists for it. The names of those
 /// tests may be spelt in the way of any runner.
@@ -165,7 +165,7 @@ fn add_reference_tests(
 
     let is_test_path = |file: &str| test_paths.iter().any(|path| path.as_os_str() == file);
     if patch.facts.code_files.iter().any(|file| is_test_path(file)) {
-        return testbed.base.merged(&patch.old_tests, &reference.tests);
+        return workspace::merge_trees(testbed.base, &patch.old_tests, &reference.tests);
     }
 
     let replacements = test_paths

@@ -10,7 +10,7 @@ use super::split_patch::{Overrides, split_patch};
 use super::state::Testbed;
 use super::test_process::TestTarget;
 use crate::evidence::{Evidence, Hunk, Suite};
-use crate::plugin::contract::Selection;
+use crate::plugin::types::runner::Selection;
 use crate::workspace::{Entry, Scratch, Tree, USUAL_CONTEXT, diff_hunks};
 
 /// A larger file is not diffed. Its whole change counts as one hunk.

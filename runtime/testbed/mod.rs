@@ -20,7 +20,6 @@ mod project;
 mod quick_tests;
 mod run_suite;
 mod setup;
-mod shim;
 mod split_patch;
 mod state;
 mod test_names;

@@ -1,11 +1,13 @@
 //! The events that the testbed reports while it works.
 
-use serde::Serialize;
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
 
 use crate::evidence::{Counts, Suite};
 
 /// Something that happened in the testbed and that the user may want to see.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 // RENAME: TestbedProgress
 pub enum Progress {
@@ -21,7 +23,7 @@ pub enum Progress {
     Tested {
         project: String,
         /// This is "base", "before", "after" or "old tests", or "without" for a reverted hunk.
-        tree: &'static str,
+        tree: Cow<'static, str>,
         /// This says which tests ran, or which hunk was reverted.
         scope: String,
         counts: Counts,
@@ -38,7 +40,7 @@ impl Progress {
     ) -> Self {
         Self::Tested {
             project,
-            tree,
+            tree: tree.into(),
             scope,
             counts: suite.counts(),
             seconds: suite.seconds,

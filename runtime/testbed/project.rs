@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::evidence::Suite;
 use crate::failure::Failure;
 use crate::plugin::Runner;
-use crate::plugin::contract::{Script, Settings, Setup};
+use crate::plugin::types::runner::{Script, Settings, Setup};
 use crate::skills::{Grant, ProjectRunner, ProjectSettings, Skill};
 use crate::workspace::{PrivateCopy, Tree, glob_set};
 

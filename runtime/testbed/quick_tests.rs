@@ -10,7 +10,7 @@ use super::run_suite::run_suite;
 use super::state::Testbed;
 use super::test_process::TestTarget;
 use crate::evidence::Suite;
-use crate::plugin::contract::{Selection, TestName};
+use crate::plugin::types::runner::{Selection, TestName};
 use crate::skills::ProjectRunner;
 use crate::workspace::{Scratch, Tree};
 

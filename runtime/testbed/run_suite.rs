@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::state::Testbed;
 use super::test_process::{ProcessResult, TestTarget, run_test_process};
 use crate::evidence::{BuildFailure, Case, CaseStatus, Suite};
-use crate::plugin::contract::{Outcome, Report, Selection, TestName};
+use crate::plugin::types::runner::{Outcome, Report, Selection, TestName};
 
 /// A run is given up after starting this many test processes.
 const MAX_PROCESSES: usize = 25;

@@ -9,7 +9,7 @@ use globset::GlobSet;
 use super::affected::project_of;
 use super::state::Testbed;
 use crate::evidence::{PatchFacts, TestFile};
-use crate::plugin::contract::{Change, Definition, Role, Split};
+use crate::plugin::types::runner::{Change, Definition, Role, Split};
 use crate::workspace::{Entry, Tree, glob_set};
 
 const MAX_FILE_BYTES: usize = 4 << 20;

@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::project::Project;
-use crate::plugin::contract::Places;
+use crate::plugin::types::runner::Places;
 use crate::sandbox::Sandbox;
 use crate::skills::{Host, ProjectRunner};
 use crate::workspace::{PrivateCopy, Scratch, Tree, glob_set};
+
+const LOCK_FILE_WORDS: [&str; 4] = ["lock", "lockb", "lockfile", "pylock"];
 
 /// The settings of a [`Testbed`], which stay the same throughout a run.
 // RENAME: TestbedOptions
@@ -115,6 +117,24 @@ impl Testbed {
     }
 }
 
+/// Returns whether a file only pins versions, such as `Cargo.lock` or `package-lock.json`.
 fn is_lock_file(path: &str) -> bool {
-    path.contains("lock") || path.ends_with(".sum")
+    let file_name = path.rsplit('/').next().unwrap_or(path);
+    let mut words = file_name.split(['.', '-', '_']);
+    file_name.ends_with(".sum") || words.any(|word| LOCK_FILE_WORDS.contains(&word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_lock_file;
+
+    #[test]
+    fn a_lock_file_is_known_by_a_word_of_its_name() {
+        for path in ["Cargo.lock", "web/package-lock.json", "bun.lockb", "go.sum"] {
+            assert!(is_lock_file(path), "{path}");
+        }
+        for path in ["blocks/package.json", "lock/Cargo.toml", "clock.gemspec"] {
+            assert!(!is_lock_file(path), "{path}");
+        }
+    }
 }

@@ -10,7 +10,7 @@ use regex::Regex;
 use super::command::{CommandEnvironment, run_script};
 use super::project::Project;
 use super::state::Testbed;
-use crate::plugin::contract::{Output, Places, Report, Script, Selection};
+use crate::plugin::types::runner::{Output, Places, Report, Script, Selection};
 use crate::text;
 use crate::workspace::{Files, Scratch, Tree};
 

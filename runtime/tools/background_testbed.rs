@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 use anyhow::{Context, Result, anyhow};
 
 use crate::network::Interrupt;
-use crate::testbed::{Progress, Testbed};
+use crate::testbed::{self, Progress, Testbed};
 
 const CRASH_MESSAGE: &str = "taking the baseline crashed";
 
@@ -78,9 +78,8 @@ impl Drop for BackgroundTestbed {
 fn run_baselines(mut testbed: Testbed) -> BaselineOutcome {
     // The run's progress callback cannot be called from this thread, so events are saved for later.
     let events = RefCell::new(Vec::new());
-    let result = testbed
-        .take_baselines(&|event| events.borrow_mut().push(event))
-        .and_then(|()| testbed.check_baselines());
+    let result = testbed::take_baselines(testbed, &|event| events.borrow_mut().push(event))
+        .and_then(|()| testbed::check_baselines(testbed, ));
 
     BaselineOutcome {
         testbed,

@@ -6,6 +6,8 @@ use anyhow::{Result, ensure};
 
 use super::answer::{Answer, to_answer};
 use super::work_area::{EDIT_BEFORE_PLAN, WorkArea};
+use crate::evidence;
+use crate::testbed;
 use crate::sandbox::Finished;
 use crate::skills::Skill;
 use crate::text;
@@ -74,7 +76,7 @@ pub fn run_command(
     }
 
     let testbed = area.testbed.get(area.progress)?;
-    let finished = testbed.command(
+    let finished = testbed::run_command(testbed, 
         command.words,
         command.plugin,
         area.scratch,
@@ -123,15 +125,15 @@ pub fn run_tests(area: &mut WorkArea, paths: &[String], test_name: Option<&str>)
     }
 
     let testbed = area.testbed.get(area.progress)?;
-    let results = testbed.try_tests(&area.draft.tree, area.scratch, &real_paths, test_name)?;
+    let results = testbed::run_tests(testbed, &area.draft.tree, area.scratch, &real_paths, test_name)?;
 
     let has_several_projects = results.len() > 1;
     let mut reports = Vec::new();
     for (runner, suite) in &results {
         if has_several_projects {
-            reports.push(format!("{}: {}", runner.label(), suite.to_text()));
+            reports.push(format!("{}: {}", runner.label(), evidence::suite_text(suite, )));
         } else {
-            reports.push(suite.to_text());
+            reports.push(evidence::suite_text(suite, ));
         }
     }
 
@@ -163,7 +165,7 @@ pub fn format_and_type_check(area: &mut WorkArea) -> Result<Vec<String>> {
     let testbed = area.testbed.get(area.progress)?;
     let changed_paths = area.base.differences(&area.draft.tree);
 
-    let mut failures = testbed.try_checker(
+    let mut failures = testbed::run_checker(testbed, 
         |settings| settings.formatter.as_deref(),
         &changed_paths,
         area.scratch,
@@ -172,7 +174,7 @@ pub fn format_and_type_check(area: &mut WorkArea) -> Result<Vec<String>> {
     area.draft
         .absorb_changes_to(&mut testbed.copy, &changed_paths)?;
 
-    failures.extend(testbed.try_checker(
+    failures.extend(testbed::run_checker(testbed, 
         |settings| settings.type_checker.as_deref(),
         &changed_paths,
         area.scratch,
@@ -187,7 +189,7 @@ pub fn format_and_type_check(area: &mut WorkArea) -> Result<Vec<String>> {
 /// an interruption or a failed baseline ends the run.
 fn install_new_dependencies(area: &mut WorkArea) -> Result<Result<(), String>> {
     let testbed = area.testbed.get(area.progress)?;
-    let install_result = testbed.follow_manifests(&area.draft.tree, area.progress);
+    let install_result = testbed::install_new_dependencies(testbed, &area.draft.tree, area.progress);
     testbed.sandbox.interrupt.check()?;
     Ok(install_result.map_err(|error| format!("{error:#}")))
 }

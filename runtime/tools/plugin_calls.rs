@@ -12,7 +12,7 @@ use super::commands::{self, ToolCommand};
 use super::file_edits;
 use super::plugin_tools::ToolPlugin;
 use super::work_area::{EDIT_BEFORE_PLAN, WorkArea};
-use crate::plugin::situation::{Situation, Stage};
+use crate::plugin::types::tool::{Situation, Stage};
 use crate::plugin::{Effect, Effected};
 use crate::skills::Skill;
 use crate::text;

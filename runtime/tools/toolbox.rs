@@ -14,7 +14,7 @@ use super::skill_library::Library;
 use super::work_area::{EDIT_BEFORE_PLAN, WorkArea};
 use super::{commands, file_edits, plugin_calls, read, search, structure, symbols};
 use crate::context::{Guide, IndexedFile};
-use crate::plugin::situation::{Situation, Stage};
+use crate::plugin::types::tool::{Situation, Stage};
 use crate::testbed::{Progress, Testbed};
 use crate::workspace::{Files, Scratch, Tree};
 

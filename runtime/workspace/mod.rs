@@ -19,7 +19,6 @@ mod pack;
 mod reader;
 mod remote;
 mod scratch;
-mod shims;
 mod submodules;
 mod transport;
 mod tree;

@@ -6,7 +6,7 @@ use crate::support::github::Mishap;
 use crate::support::machine::git;
 use crate::support::model::turn;
 use crate::support::script::*;
-use crate::support::server::Response;
+use crate::support::http_server::Response;
 use crate::support::{World, assert_has};
 
 #[test]

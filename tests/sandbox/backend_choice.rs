@@ -1,7 +1,7 @@
 //! Tests which backend is used when the user names none.
 
 use crate::fake_program;
-use crate::support::machine::has_sandbox;
+use crate::support::sandbox::has_sandbox;
 use crate::support::script::*;
 use crate::support::{World, assert_has};
 

@@ -11,9 +11,6 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
-// SHIM: call `sandbox::has_sandbox` instead
-pub use super::sandbox::has_sandbox;
-
 /// The root folder of Patchproof's source tree.
 // RENAME: PROJECT_ROOT
 pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");

@@ -23,9 +23,3 @@ mod world;
 pub use assertions::{assert_each_has, assert_has, assert_has_all, assert_lacks};
 pub(crate) use sandbox::{on_backends, on_every_backend};
 pub use world::{Ran, World};
-
-// SHIM: import from `http_server` instead
-pub use http_server as server;
-
-// SHIM: import from `serve` instead
-pub use serve as served;

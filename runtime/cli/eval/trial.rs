@@ -19,7 +19,7 @@ use crate::run::{
 };
 use crate::store::{self, Stored};
 use crate::testbed::Grade;
-use crate::workspace::{Checkout, Remote, empty_folder};
+use crate::workspace::{self, Checkout, Remote, empty_folder};
 
 pub struct Course<'a> {
     pub process: &'a Process,
@@ -150,7 +150,7 @@ impl Course<'_> {
                 (folder.with_extension("part"), settings.github.token.clone());
             self.terminal.say(Tone::Quiet, &format!("cloning {repo}"));
             empty_folder(&unfinished)?;
-            let cloned = Checkout::clone_from(
+            let cloned = workspace::clone_repository(
                 &Remote {
                     url,
                     token,

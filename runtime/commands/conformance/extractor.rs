@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Checks, Sample};
 use crate::plugin::Extractor;
-use crate::plugin::extracted::{Outline, Source};
+use crate::plugin::types::extractor::{Outline, Source};
 use crate::text::{self, counted};
 use crate::workspace::glob_set;
 

@@ -15,8 +15,8 @@ use crate::prepare;
 use crate::run::{RunRepository, Session};
 use crate::sandbox::Sandbox;
 use crate::skills::{ProjectRunner, Skill};
-use crate::testbed::Testbed;
-use crate::workspace::{Checkout, Tree, copy_folder, empty_folder};
+use crate::testbed::{self, Testbed};
+use crate::workspace::{self, Checkout, Tree, copy_folder, empty_folder};
 use crate::{digest, store};
 
 #[derive(Serialize)]
@@ -188,7 +188,7 @@ impl Checks<'_> {
             &sample.tree,
             timeout,
         )?;
-        bench.set_up(runners, None, &|_| {})?;
+        testbed::set_up(bench, runners, None, &|_| {})?;
         Ok(bench)
     }
 }
@@ -218,7 +218,7 @@ impl Sample {
             .ok_or_else(|| Kind::Outside.error("the copy is gone", "Try again."))?;
         let repository = prepare::open_checkout(session, checkout, None)?;
         Ok(Self {
-            tree: repository.objects.tree_of(repository.base)?,
+            tree: Tree::of_commit(repository.objects, repository.base)?,
             folder,
             repository,
             _lock,
@@ -235,6 +235,6 @@ impl Sample {
         }
         copy_folder(&fix, checkout.root())
             .with_context(|| format!("cannot read {}", fix.display()))?;
-        checkout.working_tree(&self.tree).map(Some)
+        workspace::read_working_tree(checkout, &self.tree).map(Some)
     }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Checks, Sample};
-use crate::evidence::{Suite, Verdict};
-use crate::plugin::contract::{Change, Output, Places, Role, Selection};
+use crate::evidence::{self, Suite, Verdict};
+use crate::plugin::types::runner::{Change, Output, Places, Role, Selection};
 use crate::run::Session;
 use crate::skills::{Catalogue, ProjectRunner, TestSettings, choose_runners};
-use crate::testbed::{Overrides, Testbed};
+use crate::testbed::{self, Overrides, Testbed};
 use crate::text::{self, counted};
 use crate::workspace::{Scratch, Tree};
 
@@ -64,7 +64,7 @@ impl Checks<'_> {
         );
         if !self.expect("all tests", &advice, |_| {
             all = run(&bench, tree, &[], None)?;
-            ensure!(all.counts().passed > 0, "no test passed: {}", all.to_text());
+            ensure!(all.counts().passed > 0, "no test passed: {}", evidence::suite_text(all, ));
             Ok(all.counts().to_string())
         }) {
             return;
@@ -91,8 +91,8 @@ impl Checks<'_> {
         let advice = "fix/ needs a change to the code and a test that fails without it, and `classify` must tell the two apart.";
         self.expect("fix", advice, |own| {
             let (fixed, overrides) = (fixed?, Overrides::new(&[], &[]));
-            let evidence = bench.measure(&fixed, &overrides, &|_| {})?;
-            let (verdict, reason) = evidence.verdict();
+            let evidence = testbed::measure(bench, &fixed, &overrides, &|_| {})?;
+            let (verdict, reason) = evidence::verdict(evidence, );
             let split = format!(
                 "Tests: {:?}. Code: {:?}.",
                 evidence.test_files, evidence.code_files
@@ -100,7 +100,7 @@ impl Checks<'_> {
             ensure!(
                 verdict == Verdict::Verified,
                 "{reason} {split}\n{}",
-                evidence.to_text(true).trim_end()
+                evidence::report_text(evidence, true).trim_end()
             );
             definitions(
                 own.session,
@@ -116,8 +116,7 @@ impl Checks<'_> {
 
 /// The first project's results, which must be whole.
 fn run(bench: &Testbed, tree: &Tree, files: &[String], name: Option<&str>) -> Result<Suite> {
-    let (_, suite) = bench
-        .try_tests(tree, &Scratch::new()?, files, name)?
+    let (_, suite) = testbed::run_tests(bench, tree, &Scratch::new()?, files, name)?
         .into_iter()
         .next()
         .context("no project ran")?;

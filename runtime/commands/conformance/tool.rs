@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Checks, Sample};
 use crate::context::{Guide, Index};
-use crate::plugin::situation::{Situation, Stage};
+use crate::plugin::types::tool::{Situation, Stage};
 use crate::skills::{Catalogue, TestSettings, choose_runners};
 use crate::tools::{Extensions, Library, ToolResources, Toolbox};
 use crate::{input, text};

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::outline::Outline;
 use super::roles::Role;
 use crate::digest;
-use crate::plugin::extracted::{Fact, Source};
+use crate::plugin::types::extractor::{Fact, Source};
 use crate::plugin::{Engine, Extractor};
 use crate::skills::Skill;
 use crate::store::Key;

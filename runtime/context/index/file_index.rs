@@ -14,7 +14,7 @@ use super::roles::{self, Role};
 use super::skip;
 use crate::context::terms;
 use crate::plugin::Engine;
-use crate::plugin::extracted::{Fact, Source};
+use crate::plugin::types::extractor::{Fact, Source};
 use crate::skills::Skill;
 use crate::store::{Key, Records};
 use crate::text;

@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::roles::Role;
-use crate::plugin::extracted;
+use crate::plugin::types::extractor;
 use crate::text;
 
 const MAX_NAME_BYTES: usize = 200;
@@ -85,7 +85,7 @@ impl Definition {
 impl Outline {
     /// Converts what an extractor returned for `source`. A plugin's offsets are not trusted, so
     /// each is clamped to the source.
-    pub fn new(source: &str, raw_outline: extracted::Outline) -> Self {
+    pub fn new(source: &str, raw_outline: extractor::Outline) -> Self {
         let line_table = LineTable::new(source);
 
         let mut definitions: Vec<Definition> = raw_outline
@@ -161,19 +161,19 @@ impl LineTable {
         breaks_before + 1
     }
 
-    fn lines_of(&self, span: extracted::Span) -> RangeInclusive<usize> {
+    fn lines_of(&self, span: extractor::Span) -> RangeInclusive<usize> {
         let last_offset = span.end.saturating_sub(1).max(span.start);
         self.line_of(span.start)..=self.line_of(last_offset)
     }
 }
 
-fn convert_definition(definition: extracted::Definition, line_table: &LineTable) -> Definition {
+fn convert_definition(definition: extractor::Definition, line_table: &LineTable) -> Definition {
     let kind = match definition.kind {
-        extracted::Kind::Function => DefinitionKind::Function,
-        extracted::Kind::Type => DefinitionKind::Type,
-        extracted::Kind::Value => DefinitionKind::Value,
-        extracted::Kind::Module => DefinitionKind::Module,
-        extracted::Kind::Test => DefinitionKind::Test,
+        extractor::Kind::Function => DefinitionKind::Function,
+        extractor::Kind::Type => DefinitionKind::Type,
+        extractor::Kind::Value => DefinitionKind::Value,
+        extractor::Kind::Module => DefinitionKind::Module,
+        extractor::Kind::Test => DefinitionKind::Test,
     };
     let (start_line, end_line) = line_table.lines_of(definition.whole).into_inner();
     let name_line = line_table.line_of(definition.named_at);
@@ -191,7 +191,7 @@ fn convert_definition(definition: extracted::Definition, line_table: &LineTable)
 /// Reads the name at each of `spans`, and returns the lines on which each name occurs.
 fn group_references(
     source: &str,
-    spans: Vec<extracted::Span>,
+    spans: Vec<extractor::Span>,
     line_table: &LineTable,
 ) -> BTreeMap<String, Vec<usize>> {
     // Names repeat a lot, so each is borrowed here and copied only once at the end.

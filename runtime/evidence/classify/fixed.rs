@@ -3,7 +3,7 @@
 use crate::evidence::findings::{Basis, Finding};
 use crate::evidence::observations::{FixSearch, Observations};
 use crate::evidence::suite::{Case, Suite};
-use crate::plugin::contract::Selection;
+use crate::plugin::types::runner::Selection;
 
 /// A test that passed in the full run on after and failed once on before. It is fixed if repeating
 /// it confirms both results.

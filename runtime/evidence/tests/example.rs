@@ -11,7 +11,7 @@ use crate::evidence::{
     BuildFailure, Case, CaseStatus, Evidence, FixSearch, Observations, PatchFacts, Suite, TestFile,
     Verdict, classify, verdict,
 };
-use crate::plugin::contract::Selection;
+use crate::plugin::types::runner::Selection;
 
 /// Every test of an example is in this file.
 const TEST_FILE: &str = "tests/calc.x";

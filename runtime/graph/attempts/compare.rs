@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use anyhow::Result;
 
 use super::parallel::FinishedAttempt;
+use crate::testbed;
 use crate::config::Settings;
 use crate::evidence::Verdict;
 use crate::failure::Failure;
@@ -109,7 +110,7 @@ pub fn cross_test(
             if code_index == tests_index || evidence.fixed.is_empty() {
                 continue;
             }
-            let passes = prepared.testbed.passes_tests_of(
+            let passes = testbed::passes_tests_of(prepared.testbed, 
                 &candidates[code_index].tree,
                 (&candidates[tests_index].tree, evidence),
                 &prepared.overrides,

@@ -4,6 +4,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use anyhow::{Result, anyhow};
 
+use crate::evidence;
 use crate::failure::Failure;
 use crate::graph::stages::preflight::ModelsAndSandbox;
 use crate::graph::{cycle, finish, route};
@@ -71,7 +72,7 @@ impl Observer for Reporter {
             }
             Event::StepStarted { number, count, .. } => format!("step {number} of {count}"),
             Event::Warning { text } => format!("warning: {text}"),
-            Event::Measured { evidence } => evidence.verdict().1,
+            Event::Measured { evidence } => evidence::verdict(evidence, ).1,
             Event::Finished { outcome } => text::name_of(outcome.status),
             _ => return,
         };

@@ -3,6 +3,7 @@
 
 use anyhow::{Context, Result};
 
+use crate::testbed;
 use crate::agent::AgentContext;
 use crate::publishing;
 use crate::run::{Request, Run, RunRepository};
@@ -25,7 +26,7 @@ pub fn run(
         .as_ref()
         .context("the patch was not tested")?;
     let draft = &mut agent.toolbox.draft;
-    let (tree, evidence) = testbed.drop_broken_tests(
+    let (tree, evidence) = testbed::drop_broken_tests(testbed, 
         &draft.tree,
         first_evidence,
         &agent.overrides,

@@ -10,7 +10,7 @@ use crate::context::{Briefing, Guide, Index, Topic};
 use crate::model::Model;
 use crate::prepare::{self, Plugins, PreparedTestbed, SetupTrees};
 use crate::run::{Dialogue, Request, Run, RunRepository, Session};
-use crate::skills::{BackgroundDiscovery, Scope};
+use crate::skills::{self, BackgroundDiscovery, Scope};
 use crate::testbed::Testbed;
 use crate::tools::{
     Extensions, Library, ToolResources, Toolbox, answer_tool, skill_tool, working_tools,
@@ -134,7 +134,7 @@ fn discover_skills(
         .collect();
 
     let servers = session.settings.discovery_servers(session.network)?;
-    let discovered = servers.discover(&terms, trust, &taken_names, &plugins.engine);
+    let discovered = skills::discover_skills(servers, &terms, trust, &taken_names, &plugins.engine);
     session.warn_all(discovered.warning);
     for skill in &discovered.skills {
         session.note(format!("discovered the skill {}", skill.name));

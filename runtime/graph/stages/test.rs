@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::testbed;
 use crate::agent::AgentContext;
 use crate::publishing;
 use crate::run::{Request, Run, RunRepository};
@@ -17,7 +18,7 @@ pub fn run(
     let session = run.session();
     let testbed = agent.toolbox.bench.get(&session.progress())?;
     let patched_tree = &agent.toolbox.draft.tree;
-    let evidence = testbed.measure(patched_tree, &agent.overrides, &session.progress())?;
+    let evidence = testbed::measure(testbed, patched_tree, &agent.overrides, &session.progress())?;
     run.record_evidence(evidence);
     Ok(())
 }

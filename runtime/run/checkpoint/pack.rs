@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use crate::run::state::State;
 use crate::store::{Journal, Stored};
-use crate::workspace::{Oid, Tree};
+use crate::workspace::{self, Oid, Tree};
 
 /// The name of the patch that is stored beside the pack, for people to read and apply.
 pub const PATCH_FILE: &str = "patch.diff";
@@ -16,7 +16,7 @@ fn pack_name(tree_id: &str) -> String {
 /// Stores the git objects that `patched` has and `parent` lacks.
 pub fn write_pack(journal: &Journal, parent: &Tree, patched: &Tree) -> Result<()> {
     let name = pack_name(&patched.id().to_string());
-    journal.keep(&name, &parent.pack_to(patched)?)?;
+    journal.keep(&name, &workspace::pack_changes(parent, patched)?)?;
     Ok(())
 }
 
@@ -34,7 +34,6 @@ pub fn stored_patched_tree(stored: &Stored, state: &State, parent: &Tree) -> Res
     let pack = stored
         .kept(&pack_name(tree_id))?
         .context("the stored run lacks its patch")?;
-    parent
-        .unpacked(Oid::from_str(tree_id)?, &pack)
+    workspace::unpack_changes(parent, Oid::from_str(tree_id)?, &pack)
         .context("cannot read the run's patch")
 }

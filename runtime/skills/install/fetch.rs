@@ -106,7 +106,7 @@ fn fetch_from_git(
             .with_context(|| format!("it has no branch or tag named {reference}"))?,
     };
 
-    let repository_root = Folder::new(Root::Git(objects.tree_of(commit)?));
+    let repository_root = Folder::new(Root::Git(Tree::of_commit(objects, commit)?));
     let mut packages = request.read_packages(&repository_root.join(&location.folder))?;
     for package in &mut packages {
         package.commit = Some(commit.to_string());

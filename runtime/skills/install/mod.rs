@@ -22,6 +22,3 @@ pub use installed_skills::InstalledSkills;
 pub use installer::{Installed, Installer};
 pub use lock::LOCK_FILE;
 pub use restore::restore_pinned_skills;
-
-// SHIM: only skills/shims.rs needs these two.
-pub use {discover::Discovered, lock::Pin};

@@ -21,7 +21,7 @@ use crate::evidence::{
     AfterRun, Evidence, FixSearch, Observations, Suite, TreeKind, classify, fatal_build_failure,
     find_fixes, fix_candidates, flaky_suspects, regressions,
 };
-use crate::plugin::contract::Selection;
+use crate::plugin::types::runner::Selection;
 use crate::testbed::affected::{files_of_project, related_test_files};
 use crate::testbed::baseline::unusable_base_error;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::evidence::{Case, Suite, TreeKind};
-use crate::plugin::contract::{Selection, TestName};
+use crate::plugin::types::runner::{Selection, TestName};
 use crate::testbed::progress::Progress;
 use crate::testbed::project::Project;
 use crate::testbed::run_suite::run_suite;

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use crate::evidence::{Observations, find_fixes};
-use crate::plugin::contract::Selection;
+use crate::plugin::types::runner::Selection;
 
 /// Selects the files that are likely to hold a fixed test. Such a file has a test that passes on
 /// after, and either the patch changes the file or the test did not pass on base.
