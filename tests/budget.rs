@@ -3,8 +3,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::script::*;
 use crate::support::http_server::Response;
+use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks};
 
 /// The fake model counts 1,000 input tokens for each call, so this price makes a call cost $1.

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::support::github::Mishap;
+use crate::support::http_server::{Response, Server};
 use crate::support::machine::git;
 use crate::support::script::*;
-use crate::support::http_server::{Response, Server};
 use crate::support::{Ran, World, assert_has, assert_lacks};
 
 const BRANCH: &str = "patchproof/fix-42-add-subtracts";

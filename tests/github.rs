@@ -5,9 +5,9 @@ use serde_json::json;
 
 use crate::fake_program;
 use crate::support::github::{Mishap, TOKEN};
+use crate::support::http_server::Response;
 use crate::support::machine::git;
 use crate::support::script::*;
-use crate::support::http_server::Response;
 use crate::support::{World, assert_has, assert_lacks};
 
 /// Makes a dry run from `folder`, which must succeed, and returns the first prompt to the model.

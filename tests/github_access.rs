@@ -14,9 +14,9 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
 use crate::support::github::{Mishap, TOKEN};
+use crate::support::http_server::Response;
 use crate::support::machine::{git, output};
 use crate::support::script::*;
-use crate::support::http_server::Response;
 use crate::support::{World, assert_has};
 
 /// A world with no token, whose `.env` names a GitHub App with its key in `app.pem`.

@@ -6,9 +6,9 @@ use std::process::Stdio;
 use serde_json::json;
 
 use crate::support::github::Mishap;
+use crate::support::http_server::Response;
 use crate::support::machine::git;
 use crate::support::script::*;
-use crate::support::http_server::Response;
 use crate::support::{World, assert_has, assert_lacks};
 
 const BRANCH: &str = "patchproof/fix-42-add-subtracts";

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
+use crate::support::http_server::{Response, Server};
 use crate::support::machine::{self, files_under};
 use crate::support::script::*;
-use crate::support::http_server::{Response, Server};
 use crate::support::{World, assert_has, assert_lacks, on_every_backend};
 
 const PYPROJECT: &str = "\

@@ -6,9 +6,9 @@ use std::sync::mpsc::{self, Receiver};
 
 use serde_json::Value;
 
+use crate::support::http_server::{Response, Server};
 use crate::support::machine::{fetched, output};
 use crate::support::script::*;
-use crate::support::http_server::{Response, Server};
 use crate::support::{World, assert_has, assert_lacks};
 
 /// This script checks that each span lies within its parent. It prints a line of JSON for each,

@@ -56,14 +56,10 @@ pub fn situation(state: &State) -> tool::Situation {
         Stage::ExecuteStep => tool::Stage::ExecuteStep,
         _ => tool::Stage::LoadContext,
     };
-    let comments = state
-        .issue
-        .comments
-        .iter()
-        .map(|comment| tool::Comment {
-            author: comment.author.clone(),
-            body: comment.body.clone(),
-        });
+    let comments = state.issue.comments.iter().map(|comment| tool::Comment {
+        author: comment.author.clone(),
+        body: comment.body.clone(),
+    });
     let issue = tool::Issue {
         number: state.issue.number,
         title: state.issue.title.clone(),

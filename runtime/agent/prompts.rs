@@ -229,7 +229,7 @@ fn max_bytes_per_comment(issue: &Issue) -> usize {
 }
 
 fn evidence_text(evidence: &Evidence) -> String {
-    let (_, reason) = evidence::verdict(evidence, );
+    let (_, reason) = evidence::verdict(evidence);
     let details = evidence::report_text(evidence, true);
     format!("{reason}\n{details}").trim_end().to_owned()
 }

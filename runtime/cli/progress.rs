@@ -245,7 +245,9 @@ impl Observer for Watcher<'_> {
                 );
             }
             Event::Testing { progress } => self.testing(progress),
-            Event::Measured { evidence } => self.detail(Tone::Plain, &evidence::verdict(evidence, ).1),
+            Event::Measured { evidence } => {
+                self.detail(Tone::Plain, &evidence::verdict(evidence).1)
+            }
             Event::Reviewed { review } => {
                 let feedback = text::start(review.feedback.trim(), 600);
                 self.detail(

@@ -119,6 +119,9 @@ fn print_work(outcome: &Outcome, terminal: &Terminal) {
             Tone::Heading,
             &format!("\nEvidence, measured with the sandbox {}", evidence.sandbox),
         );
-        terminal.print(Tone::Plain, &format!("{}\n", evidence::report_text(evidence, false)));
+        terminal.print(
+            Tone::Plain,
+            &format!("{}\n", evidence::report_text(evidence, false)),
+        );
     }
 }

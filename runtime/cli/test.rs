@@ -68,7 +68,7 @@ pub fn run(
         {
             terminal.print(
                 Tone::Plain,
-                &format!("{root}/ with {runner}: {}\n", evidence::suite_text(suite, )),
+                &format!("{root}/ with {runner}: {}\n", evidence::suite_text(suite,)),
             );
         }
         terminal.print(tone, status);

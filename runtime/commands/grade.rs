@@ -44,7 +44,12 @@ pub fn grade(
     let plugins = Plugins::find(session, &base)?;
     let trees = SetupTrees::only(&base);
     let mut prepared = prepare::set_up_testbed(session, &repository, sandbox, &trees, &plugins)?;
-    testbed::grade_against_reference(prepared.testbed, &apply(&base, patch)?, &reference, &prepared.overrides)
+    testbed::grade_against_reference(
+        &mut prepared.testbed,
+        &apply(&base, patch)?,
+        &reference,
+        &prepared.overrides,
+    )
 }
 
 /// Applies `patch`, which may be empty.

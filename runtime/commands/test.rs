@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::testbed;
 use crate::evidence::Suite;
 use crate::failure::Kind;
 use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
 use crate::run::{Location, Session, Stage};
+use crate::testbed;
 use crate::workspace::{self, Scratch};
 
 /// The results of one project. Its JSON is one item of `test --json`.
@@ -52,9 +52,10 @@ pub fn test(
     session.check_interrupt()?;
     session.announce(Stage::Test, 0);
     if files.is_empty() {
-        // The user wants to see the tests run, so no stored result may stand in for testbed::take_fresh_baselines(them.testbed, &session.progress())?;
+        // The user wants to see the tests run, so no stored result may stand in for them.
+        testbed::take_fresh_baselines(&mut testbed, &session.progress())?;
     }
-    let results = testbed::run_tests(testbed, &tree, &Scratch::new()?, &files, None)?;
+    let results = testbed::run_tests(&testbed, &tree, &Scratch::new()?, &files, None)?;
     let projects = results
         .into_iter()
         .map(|(project_runner, suite)| TestedProject {

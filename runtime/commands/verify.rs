@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::testbed;
 use crate::evidence::Evidence;
 use crate::failure::Kind;
 use crate::github::{RepoName, Thread};
 use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
 use crate::run::{Goal, Location, Outcome, Run, RunRepository, Session, Stage, Upstream};
+use crate::testbed;
 use crate::workspace::{self, Oid, Tree};
 use crate::{graph, input, publishing};
 
@@ -89,8 +89,13 @@ fn measure_change(run: &mut Run, request: &VerifyRequest) -> Result<()> {
     let testbed = &mut prepared.testbed;
     let mut evidence = testbed::measure(testbed, &after, &prepared.overrides, &session.progress())?;
     if request.hunks && evidence.unfinished.is_none() {
-        let hunks =
-            testbed::check_hunks(testbed, &after, &evidence, &prepared.overrides, &session.progress())?;
+        let hunks = testbed::check_hunks(
+            testbed,
+            &after,
+            &evidence,
+            &prepared.overrides,
+            &session.progress(),
+        )?;
         evidence.hunks = Some(hunks);
     }
     run.record_evidence(evidence.clone());

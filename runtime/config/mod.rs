@@ -24,7 +24,7 @@ pub use collector::Collector;
 use files::UserSettings;
 pub use fleet::{FleetSettings, USUAL_QUEUE};
 pub use places::Places;
-pub use repository::{CommitStyle, RepositorySettings};
+pub use repository::RepositorySettings;
 use serde::{Deserialize, Serialize};
 pub use server::{OAuthClient, ServerSettings};
 use variables::Variables;

@@ -58,7 +58,7 @@ impl Fixture {
         let author = git2::Signature::now("Test", "test@example.com").unwrap();
         let tree = git.find_tree(tree).unwrap();
         let commit = git.commit(None, &author, &author, "", &tree, &[]).unwrap();
-        Tree::of_commit(objects, commit).unwrap()
+        Tree::of_commit(&objects, commit).unwrap()
     }
 }
 

@@ -22,7 +22,8 @@ impl Plugins {
 
         // Skills that the repository pins but does not commit are fetched first.
         let servers = settings.skill_servers(session.network)?;
-        let restored = skills::restore_pinned_skills(servers, tree, &RepositorySettings::read(tree)?.skills)?;
+        let restored =
+            skills::restore_pinned_skills(&servers, tree, &RepositorySettings::read(tree)?.skills)?;
 
         let repository_root = Some(Root::Git(tree.clone()));
         let user_skills = settings.places.user_skills.as_deref();

@@ -59,7 +59,7 @@ pub fn set_up_testbed(
     }
 
     let mut testbed = new_testbed(session, repository, sandbox, trees.base, limits.timeout)?;
-    testbed::set_up(testbed, runners, trees.patched, &session.progress())?;
+    testbed::set_up(&mut testbed, runners, trees.patched, &session.progress())?;
 
     let overrides = Overrides::new(
         &repository_settings.test_paths,

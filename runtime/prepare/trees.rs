@@ -11,7 +11,7 @@ const MAX_FILE_LIST_BYTES: usize = 300;
 
 /// Reads the files of `commit`, without those of its submodules.
 pub fn commit_tree(repository: &RunRepository, commit: Oid) -> Result<Tree> {
-    Tree::of_commit(repository.objects, commit)
+    Tree::of_commit(&repository.objects, commit)
         .context("cannot read the commit")
         .hint("If your clone is partial or damaged, leave --path out or clone again.")
 }
@@ -30,7 +30,12 @@ pub fn tree_with_submodules(
         .as_ref()
         .map(Upstream::remote)
         .transpose()?;
-    session.warn_all(workspace::load_submodules(tree, checkout, origin.as_ref(), session.network));
+    session.warn_all(workspace::load_submodules(
+        &mut tree,
+        checkout,
+        origin.as_ref(),
+        session.network,
+    ));
 
     let missing_files = tree.leave_out_missing()?;
     if let Some(first) = missing_files.first() {

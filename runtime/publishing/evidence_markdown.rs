@@ -49,7 +49,7 @@ pub fn measurements(evidence: &Evidence) -> Vec<String> {
         evidence.base, evidence.after, evidence.sandbox
     ));
 
-    for caveat in evidence::caveats(evidence, ) {
+    for caveat in evidence::caveats(evidence) {
         blocks.push(inert::line(&text::start(&caveat, MAX_CAVEAT_BYTES)));
     }
     blocks

@@ -111,7 +111,7 @@ fn commit_tree(
     let message = run.settings.redactor.clean(&message);
     repository
         .objects
-        .commit(tree, repository.parent_commit(), &author, &message)
+        .write_commit(tree.id(), repository.parent_commit(), &author, &message)
 }
 
 /// Adds the next step to an error from git.

@@ -119,7 +119,7 @@ impl State {
         let Some(evidence) = &self.evidence else {
             return (Verdict::Failed, "The patch was not tested.".into());
         };
-        let (verdict, reason) = evidence::verdict(evidence, );
+        let (verdict, reason) = evidence::verdict(evidence);
 
         let review_objects = !self.skips_review && !self.is_approved();
         if verdict == Verdict::Verified && review_objects {

@@ -26,7 +26,8 @@ pub fn passes_tests_of(
 ) -> Result<bool> {
     let fix_only = split_patch(testbed, patched_tree, overrides)?.old_tests;
     let other_tests_only = split_patch(testbed, other_tree, overrides)?.before;
-    let Some(merged_tree) = workspace::merge_trees(testbed.base, &fix_only, &other_tests_only)? else {
+    let Some(merged_tree) = workspace::merge_trees(&testbed.base, &fix_only, &other_tests_only)?
+    else {
         return Ok(false);
     };
     if install_new_dependencies(testbed, &merged_tree, progress).is_err() {

@@ -165,7 +165,7 @@ fn add_reference_tests(
 
     let is_test_path = |file: &str| test_paths.iter().any(|path| path.as_os_str() == file);
     if patch.facts.code_files.iter().any(|file| is_test_path(file)) {
-        return workspace::merge_trees(testbed.base, &patch.old_tests, &reference.tests);
+        return workspace::merge_trees(&testbed.base, &patch.old_tests, &reference.tests);
     }
 
     let replacements = test_paths

@@ -78,8 +78,8 @@ impl Drop for BackgroundTestbed {
 fn run_baselines(mut testbed: Testbed) -> BaselineOutcome {
     // The run's progress callback cannot be called from this thread, so events are saved for later.
     let events = RefCell::new(Vec::new());
-    let result = testbed::take_baselines(testbed, &|event| events.borrow_mut().push(event))
-        .and_then(|()| testbed::check_baselines(testbed, ));
+    let result = testbed::take_baselines(&mut testbed, &|event| events.borrow_mut().push(event))
+        .and_then(|()| testbed::check_baselines(&testbed));
 
     BaselineOutcome {
         testbed,

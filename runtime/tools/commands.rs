@@ -7,9 +7,9 @@ use anyhow::{Result, ensure};
 use super::answer::{Answer, to_answer};
 use super::work_area::{EDIT_BEFORE_PLAN, WorkArea};
 use crate::evidence;
-use crate::testbed;
 use crate::sandbox::Finished;
 use crate::skills::Skill;
+use crate::testbed;
 use crate::text;
 use crate::workspace::Files;
 
@@ -76,7 +76,8 @@ pub fn run_command(
     }
 
     let testbed = area.testbed.get(area.progress)?;
-    let finished = testbed::run_command(testbed, 
+    let finished = testbed::run_command(
+        testbed,
         command.words,
         command.plugin,
         area.scratch,
@@ -125,15 +126,25 @@ pub fn run_tests(area: &mut WorkArea, paths: &[String], test_name: Option<&str>)
     }
 
     let testbed = area.testbed.get(area.progress)?;
-    let results = testbed::run_tests(testbed, &area.draft.tree, area.scratch, &real_paths, test_name)?;
+    let results = testbed::run_tests(
+        testbed,
+        &area.draft.tree,
+        area.scratch,
+        &real_paths,
+        test_name,
+    )?;
 
     let has_several_projects = results.len() > 1;
     let mut reports = Vec::new();
     for (runner, suite) in &results {
         if has_several_projects {
-            reports.push(format!("{}: {}", runner.label(), evidence::suite_text(suite, )));
+            reports.push(format!(
+                "{}: {}",
+                runner.label(),
+                evidence::suite_text(suite,)
+            ));
         } else {
-            reports.push(evidence::suite_text(suite, ));
+            reports.push(evidence::suite_text(suite));
         }
     }
 
@@ -165,7 +176,8 @@ pub fn format_and_type_check(area: &mut WorkArea) -> Result<Vec<String>> {
     let testbed = area.testbed.get(area.progress)?;
     let changed_paths = area.base.differences(&area.draft.tree);
 
-    let mut failures = testbed::run_checker(testbed, 
+    let mut failures = testbed::run_checker(
+        testbed,
         |settings| settings.formatter.as_deref(),
         &changed_paths,
         area.scratch,
@@ -174,7 +186,8 @@ pub fn format_and_type_check(area: &mut WorkArea) -> Result<Vec<String>> {
     area.draft
         .absorb_changes_to(&mut testbed.copy, &changed_paths)?;
 
-    failures.extend(testbed::run_checker(testbed, 
+    failures.extend(testbed::run_checker(
+        testbed,
         |settings| settings.type_checker.as_deref(),
         &changed_paths,
         area.scratch,
@@ -189,7 +202,8 @@ pub fn format_and_type_check(area: &mut WorkArea) -> Result<Vec<String>> {
 /// an interruption or a failed baseline ends the run.
 fn install_new_dependencies(area: &mut WorkArea) -> Result<Result<(), String>> {
     let testbed = area.testbed.get(area.progress)?;
-    let install_result = testbed::install_new_dependencies(testbed, &area.draft.tree, area.progress);
+    let install_result =
+        testbed::install_new_dependencies(testbed, &area.draft.tree, area.progress);
     testbed.sandbox.interrupt.check()?;
     Ok(install_result.map_err(|error| format!("{error:#}")))
 }

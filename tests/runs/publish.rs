@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use crate::support::github::Mishap;
+use crate::support::http_server::Response;
 use crate::support::machine::git;
 use crate::support::model::turn;
 use crate::support::script::*;
-use crate::support::http_server::Response;
 use crate::support::{World, assert_has};
 
 #[test]

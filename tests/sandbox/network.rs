@@ -5,7 +5,7 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener};
 
 use super::processes::CONCURRENCY_SCRIPT;
-use crate::support::machine::{unique_duration};
+use crate::support::machine::unique_duration;
 use crate::support::sandbox::has_sandbox;
 use crate::support::script::*;
 use crate::support::{World, assert_has, on_every_backend};

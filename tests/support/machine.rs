@@ -23,11 +23,27 @@ pub fn require(what: &str, present: bool) -> bool {
         "{what} is missing"
     );
     if !present {
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        // Past the harness's capture, so that it shows.
-        let _ = writeln!(std::io::stderr(), "SKIPPED {test}: {what} is missing");
+        record_skip(what);
     }
     present
+}
+
+/// Rust's test harness has no way to skip a running test, and counts it as passed. So the skip is
+/// printed, and added to the list that `scripts/test` shows at its end.
+fn record_skip(missing: &str) {
+    let thread = std::thread::current();
+    let test = thread.name().unwrap_or_default();
+    let line = format!("{test}: {missing} is missing\n");
+
+    // The harness hides what `eprint!` prints in a test that passes.
+    let _ = write!(std::io::stderr(), "SKIPPED {line}");
+
+    let list_path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("skipped.txt");
+    let list = fs::File::options()
+        .create(true)
+        .append(true)
+        .open(list_path);
+    list.unwrap().write_all(line.as_bytes()).unwrap();
 }
 
 /// Returns the version of Landlock that the kernel has, or a negative number if it has none.

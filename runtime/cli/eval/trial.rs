@@ -19,7 +19,7 @@ use crate::run::{
 };
 use crate::store::{self, Stored};
 use crate::testbed::Grade;
-use crate::workspace::{self, Checkout, Remote, empty_folder};
+use crate::workspace::{self, Remote, empty_folder};
 
 pub struct Course<'a> {
     pub process: &'a Process,

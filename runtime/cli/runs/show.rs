@@ -5,10 +5,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::evidence;
 use crate::cli::progress::spending;
 use crate::cli::result::print_json;
 use crate::cli::terminal::{Terminal, Tone, diff_tone};
+use crate::evidence;
 
 use crate::run::{Event, History, JournalEntry};
 use crate::store::{Folders, Stored};
@@ -138,7 +138,10 @@ pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode
     }
     if let Some(evidence) = run.evidence() {
         terminal.print(Tone::Heading, "\nEvidence");
-        terminal.print(Tone::Plain, &evidence::report_text(evidence, terminal.verbose));
+        terminal.print(
+            Tone::Plain,
+            &evidence::report_text(evidence, terminal.verbose),
+        );
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -15,8 +15,8 @@ use super::result;
 use super::terminal::{Terminal, Tone};
 use crate::config::{Flags, Settings};
 use crate::failure::Kind;
-use crate::skills::{self, 
-    Catalogue, Grants, Installed, InstalledSkills, Installer, Root, Scope, Servers,
+use crate::skills::{
+    self, Catalogue, Grants, Installed, InstalledSkills, Installer, Root, Scope, Servers,
 };
 use crate::text::{self, counted};
 use crate::workspace::Checkout;
@@ -216,7 +216,7 @@ pub fn run(
                     "Search for a word.",
                 ));
             }
-            let found = skills::search_registry(servers, &words, owner.as_deref())?;
+            let found = skills::search_registry(&servers, &words, owner.as_deref())?;
             found
                 .iter()
                 .map(|row| {
@@ -305,7 +305,7 @@ fn catalogue(
         &restored,
         settings.places.user_skills.as_deref(),
     );
-    skills::list_discovered_skills(servers, )
+    skills::list_discovered_skills(servers)
         .into_iter()
         .for_each(|(name, (_, folder))| catalogue.add(&name, folder, Scope::Discovered));
     catalogue
@@ -321,7 +321,7 @@ fn list(
     servers: &Servers,
     settings: &Settings,
 ) -> Result<Vec<Row>> {
-    let discovered = skills::list_discovered_skills(servers, );
+    let discovered = skills::list_discovered_skills(servers);
     let user = settings.places.user_skills.as_deref();
     let shelves = [
         (Scope::Project, project.map(InstalledSkills::of_project)),

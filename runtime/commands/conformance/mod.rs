@@ -188,7 +188,7 @@ impl Checks<'_> {
             &sample.tree,
             timeout,
         )?;
-        testbed::set_up(bench, runners, None, &|_| {})?;
+        testbed::set_up(&mut bench, runners, None, &|_| {})?;
         Ok(bench)
     }
 }
@@ -218,7 +218,7 @@ impl Sample {
             .ok_or_else(|| Kind::Outside.error("the copy is gone", "Try again."))?;
         let repository = prepare::open_checkout(session, checkout, None)?;
         Ok(Self {
-            tree: Tree::of_commit(repository.objects, repository.base)?,
+            tree: Tree::of_commit(&repository.objects, repository.base)?,
             folder,
             repository,
             _lock,

@@ -64,7 +64,11 @@ impl Checks<'_> {
         );
         if !self.expect("all tests", &advice, |_| {
             all = run(&bench, tree, &[], None)?;
-            ensure!(all.counts().passed > 0, "no test passed: {}", evidence::suite_text(all, ));
+            ensure!(
+                all.counts().passed > 0,
+                "no test passed: {}",
+                evidence::suite_text(&all,)
+            );
             Ok(all.counts().to_string())
         }) {
             return;
@@ -92,7 +96,7 @@ impl Checks<'_> {
         self.expect("fix", advice, |own| {
             let (fixed, overrides) = (fixed?, Overrides::new(&[], &[]));
             let evidence = testbed::measure(bench, &fixed, &overrides, &|_| {})?;
-            let (verdict, reason) = evidence::verdict(evidence, );
+            let (verdict, reason) = evidence::verdict(&evidence);
             let split = format!(
                 "Tests: {:?}. Code: {:?}.",
                 evidence.test_files, evidence.code_files
@@ -100,7 +104,7 @@ impl Checks<'_> {
             ensure!(
                 verdict == Verdict::Verified,
                 "{reason} {split}\n{}",
-                evidence::report_text(evidence, true).trim_end()
+                evidence::report_text(&evidence, true).trim_end()
             );
             definitions(
                 own.session,

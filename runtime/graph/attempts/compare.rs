@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use anyhow::Result;
 
 use super::parallel::FinishedAttempt;
-use crate::testbed;
 use crate::config::Settings;
 use crate::evidence::Verdict;
 use crate::failure::Failure;
@@ -13,6 +12,7 @@ use crate::prepare::{self, Plugins, SetupTrees};
 use crate::run::{Attempt, RunRepository, Session, Stage, State, stored_patched_tree};
 use crate::sandbox::Sandbox;
 use crate::store::Stored;
+use crate::testbed;
 use crate::workspace::Tree;
 
 /// A finished attempt, with its patch.
@@ -110,9 +110,11 @@ pub fn cross_test(
             if code_index == tests_index || evidence.fixed.is_empty() {
                 continue;
             }
-            let passes = testbed::passes_tests_of(prepared.testbed, 
+            let passes = testbed::passes_tests_of(
+                &mut prepared.testbed,
                 &candidates[code_index].tree,
-                (&candidates[tests_index].tree, evidence),
+                &candidates[tests_index].tree,
+                evidence,
                 &prepared.overrides,
                 &session.progress(),
             )?;

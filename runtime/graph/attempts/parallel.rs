@@ -72,7 +72,7 @@ impl Observer for Reporter {
             }
             Event::StepStarted { number, count, .. } => format!("step {number} of {count}"),
             Event::Warning { text } => format!("warning: {text}"),
-            Event::Measured { evidence } => evidence::verdict(evidence, ).1,
+            Event::Measured { evidence } => evidence::verdict(evidence).1,
             Event::Finished { outcome } => text::name_of(outcome.status),
             _ => return,
         };

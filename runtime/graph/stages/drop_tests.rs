@@ -3,10 +3,10 @@
 
 use anyhow::{Context, Result};
 
-use crate::testbed;
 use crate::agent::AgentContext;
 use crate::publishing;
 use crate::run::{Request, Run, RunRepository};
+use crate::testbed;
 
 pub fn run(
     run: &mut Run,
@@ -26,7 +26,8 @@ pub fn run(
         .as_ref()
         .context("the patch was not tested")?;
     let draft = &mut agent.toolbox.draft;
-    let (tree, evidence) = testbed::drop_broken_tests(testbed, 
+    let (tree, evidence) = testbed::drop_broken_tests(
+        testbed,
         &draft.tree,
         first_evidence,
         &agent.overrides,

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use crate::testbed;
 use crate::agent::AgentContext;
 use crate::publishing;
 use crate::run::{Request, Run, RunRepository};
+use crate::testbed;
 
 pub fn run(
     run: &mut Run,

@@ -12,7 +12,7 @@ use super::web::fetch_from_web;
 use crate::digest;
 use crate::skills::folder::{Folder, Root};
 use crate::skills::servers::Servers;
-use crate::workspace::{Objects, Oid, Remote};
+use crate::workspace::{Objects, Oid, Remote, Tree};
 
 const COMMIT_ID_HEX_DIGITS: usize = 40;
 /// A cached repository's folder is named after this many digits of the hash of its URL.
@@ -106,7 +106,7 @@ fn fetch_from_git(
             .with_context(|| format!("it has no branch or tag named {reference}"))?,
     };
 
-    let repository_root = Folder::new(Root::Git(Tree::of_commit(objects, commit)?));
+    let repository_root = Folder::new(Root::Git(Tree::of_commit(&objects, commit)?));
     let mut packages = request.read_packages(&repository_root.join(&location.folder))?;
     for package in &mut packages {
         package.commit = Some(commit.to_string());
