@@ -26,7 +26,7 @@ use support::World;
 use support::fleet::{Daemon, Worker, run_sql};
 use support::machine::resident_mib;
 use support::script::always_fixes;
-use support::serve::Served;
+use support::serve::ServeProcess;
 
 const RUNS_PER_SLOT: u64 = 12;
 /// The fake model takes this long over each reply, so that runs mostly wait, as real ones do.
@@ -50,9 +50,9 @@ fn measure_runs_per_minute(worker_count: u64, slots: u64) -> f64 {
     let _postgres = Daemon::postgres(&mut world).unwrap();
     let _temporal = Daemon::temporal(&mut world).unwrap();
     let _redis = Daemon::redis(&mut world).unwrap();
-    world.model.think(always_fixes);
+    world.model.answer_with(always_fixes);
     world.model.server.set_delay(MODEL_DELAY);
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
     let flags = ["--slots", &slots.to_string()];
     let workers: Vec<_> = (0..worker_count)
         .map(|number| Worker::start(&mut world, &format!("worker-{number}"), &flags))
@@ -74,7 +74,7 @@ fn measure_runs_per_minute(worker_count: u64, slots: u64) -> f64 {
 }
 
 /// Asks for a run on each issue, and returns the time until all have opened a pull request.
-fn time_runs(server: &Served, issues: Range<u64>) -> Duration {
+fn time_runs(server: &ServeProcess, issues: Range<u64>) -> Duration {
     let started = Instant::now();
     let run_ids: Vec<_> = issues
         .map(|issue| server.request_run(issue).accepted_run_id())

@@ -27,7 +27,7 @@ use serde_json::Value;
 use support::World;
 use support::machine::{resident_mib, wait_until};
 use support::script::always_fixes;
-use support::serve::{Served, WEBHOOK_SECRET, deliver, labelled};
+use support::serve::{ServeProcess, WEBHOOK_SECRET, deliver, label_payload};
 
 /// The fake GitHub has an issue for every number from this one up.
 const FIRST_ISSUE: u64 = 100;
@@ -57,8 +57,8 @@ fn main() {
 
 fn world_with_webhook() -> World {
     let mut world = World::new();
-    world.set("GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET);
-    world.model.think(always_fixes);
+    world.set_variable("GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET);
+    world.model.answer_with(always_fixes);
     world
 }
 
@@ -84,7 +84,7 @@ fn measure_deliveries() {
     let unsent_at_kill = unsent.lock().unwrap().len();
     deliver_then_kill(&world, &unsent, &acknowledgements, DELIVERY_COUNT);
 
-    let runs = list_all_runs(&Served::start(&world, &[]));
+    let runs = list_all_runs(&ServeProcess::start(&world, &[]));
     let acknowledgements = acknowledgements.into_inner().unwrap();
     let run_id_by_issue: HashMap<_, _> = runs
         .iter()
@@ -116,7 +116,7 @@ fn deliver_then_kill(
     acknowledgements: &Mutex<Vec<Acknowledgement>>,
     kill_at: usize,
 ) {
-    let server = Served::start(world, &["--max-queued", "2000"]);
+    let server = ServeProcess::start(world, &["--max-queued", "2000"]);
     let url = server.url.clone();
     thread::scope(|scope| {
         for _ in 0..SENDER_COUNT {
@@ -140,7 +140,7 @@ fn send_deliveries(
         let Some(issue) = unsent.lock().unwrap().pop() else {
             return;
         };
-        let mut payload = labelled(issue);
+        let mut payload = label_payload(issue);
         payload["padding"] = "x".repeat(PADDING_BYTES).into();
 
         let started = Instant::now();
@@ -156,7 +156,7 @@ fn send_deliveries(
     }
 }
 
-fn list_all_runs(server: &Served) -> Vec<Value> {
+fn list_all_runs(server: &ServeProcess) -> Vec<Value> {
     let mut runs = Vec::new();
     let mut path = "/runs?limit=200".to_owned();
     loop {
@@ -171,7 +171,7 @@ fn list_all_runs(server: &Served) -> Vec<Value> {
 
 /// Prints the idle server's memory after each batch of runs, and returns the id of the last run.
 fn measure_memory(world: &World) -> String {
-    let server = Served::start(world, &[]);
+    let server = ServeProcess::start(world, &[]);
     let idle_mib = || {
         thread::sleep(IDLE_TIME);
         resident_mib(&server.process)
@@ -201,11 +201,11 @@ fn measure_listing(world: &World, template_run_id: &str) {
     let copy_id = |number: usize| format!("20260101-000000-{number:06x}");
     let journal = fs::read(world.root.join(journal_path(template_run_id))).unwrap();
     for number in RUN_COUNT as usize..LISTED_RUN_COUNT {
-        world.put(&journal_path(&copy_id(number)), &journal);
+        world.write_file(&journal_path(&copy_id(number)), &journal);
     }
 
     let started = Instant::now();
-    let server = Served::start(world, &[]);
+    let server = ServeProcess::start(world, &[]);
     wait_until("all are listed", || {
         server.get("/summary").json["runs"]["verified"] == LISTED_RUN_COUNT
     });

@@ -5,8 +5,7 @@ use sha2::{Digest, Sha256};
 /// Returns the SHA-256 of a sequence of parts, in hexadecimal.
 ///
 /// Each part's length is hashed before the part, so `["ab", "c"]` and `["a", "bc"]` differ.
-// RENAME: sha256_hex
-pub fn of<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
+pub fn sha256_hex<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     let mut hasher = Sha256::new();
     for part in parts {
         let length = part.as_ref().len() as u64;

@@ -7,8 +7,7 @@ use std::fmt;
 
 /// The category of a failure, which decides a run's status and the program's exit status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-// RENAME: FailureKind
-pub enum Kind {
+pub enum FailureKind {
     /// A flag or a setting is wrong.
     Usage,
     /// There is a reason not to start the work, such as an issue that was moved.
@@ -16,11 +15,10 @@ pub enum Kind {
     /// The model ran out of turns or money.
     GaveUp,
     /// Something that Patchproof depends on failed, such as the network or a provider.
-    // RENAME: External
-    Outside,
+    External,
 }
 
-impl Kind {
+impl FailureKind {
     /// Builds an error of this kind. `hint` tells the user what to do next.
     pub fn error(self, message: impl Into<String>, hint: impl Into<String>) -> anyhow::Error {
         let failure = Failure {
@@ -35,7 +33,7 @@ impl Kind {
 /// An error in the form in which the user sees it.
 #[derive(Debug, Clone)]
 pub struct Failure {
-    pub kind: Kind,
+    pub kind: FailureKind,
     /// Says what went wrong.
     pub message: String,
     /// Says what the user can do about it.
@@ -46,11 +44,10 @@ impl Failure {
     /// Converts any error, with its whole chain of causes as the message.
     ///
     /// An error that holds no `Failure` counts as external, and has no hint.
-    // RENAME: from_error
-    pub fn of(error: &anyhow::Error) -> Self {
+    pub fn from_error(error: &anyhow::Error) -> Self {
         let inner = error.downcast_ref::<Self>();
         Self {
-            kind: inner.map_or(Kind::Outside, |failure| failure.kind),
+            kind: inner.map_or(FailureKind::External, |failure| failure.kind),
             message: format!("{error:#}"),
             hint: inner.and_then(|failure| failure.hint.clone()),
         }
@@ -78,7 +75,7 @@ impl<T> Hint<T> for anyhow::Result<T> {
             if error.is::<Failure>() {
                 error
             } else {
-                Kind::Outside.error(format!("{error:#}"), hint)
+                FailureKind::External.error(format!("{error:#}"), hint)
             }
         })
     }

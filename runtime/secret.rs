@@ -52,8 +52,7 @@ impl Redactor {
     }
 
     /// Returns `text` with every known secret masked.
-    // RENAME: redact
-    pub fn clean(&self, text: &str) -> String {
+    pub fn redact(&self, text: &str) -> String {
         let secrets = self.0.read().unwrap_or_else(PoisonError::into_inner);
         let mut redacted = text.to_owned();
         for secret in secrets.iter() {

@@ -17,8 +17,7 @@ macro_rules! pattern {
 pub(crate) use pattern;
 
 /// Keeps at most `max_bytes` from the start of `text`, and adds an ellipsis if anything was cut.
-// RENAME: truncate
-pub fn start(text: &str, max_bytes: usize) -> String {
+pub fn truncate(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text.to_owned();
     }
@@ -28,8 +27,7 @@ pub fn start(text: &str, max_bytes: usize) -> String {
 
 /// Keeps at most `max_bytes` of `text`, half from each end. A line between the halves says how much
 /// was left out.
-// RENAME: truncate_middle
-pub fn ends(text: &str, max_bytes: usize) -> String {
+pub fn truncate_middle(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text.to_owned();
     }
@@ -43,15 +41,13 @@ pub fn ends(text: &str, max_bytes: usize) -> String {
 }
 
 /// Returns the first line that is not blank, trimmed and truncated to `max_bytes`.
-// RENAME: first_line
-pub fn headline(text: &str, max_bytes: usize) -> String {
+pub fn first_line(text: &str, max_bytes: usize) -> String {
     let line = text.trim_start().lines().next().unwrap_or_default();
-    start(line.trim_end(), max_bytes)
+    truncate(line.trim_end(), max_bytes)
 }
 
 /// Writes `count` with its noun, as in "1 test" and "2 tests".
-// RENAME: pluralize
-pub fn counted(count: usize, noun: &str) -> String {
+pub fn pluralize(count: usize, noun: &str) -> String {
     let suffix = if count == 1 { "" } else { "s" };
     format!("{count} {noun}{suffix}")
 }
@@ -66,8 +62,7 @@ pub fn and_more(omitted_count: usize) -> String {
 }
 
 /// Returns the name that an enum's unit variant has in JSON, or "" if `value` is no JSON string.
-// RENAME: json_name
-pub fn name_of(value: impl serde::Serialize) -> String {
+pub fn json_name(value: impl serde::Serialize) -> String {
     match serde_json::to_value(value) {
         Ok(serde_json::Value::String(name)) => name,
         _ => String::new(),
@@ -76,13 +71,12 @@ pub fn name_of(value: impl serde::Serialize) -> String {
 
 /// Formats one line of a file as the model sees it. `number` counts from 1.
 pub fn numbered_line(number: usize, line: &str) -> String {
-    let content = start(line.trim_end_matches(['\r', '\n']), MAX_LINE_BYTES);
+    let content = truncate(line.trim_end_matches(['\r', '\n']), MAX_LINE_BYTES);
     format!("{number}\t{content}")
 }
 
 /// Formats a range of the lines of `text` as the model sees them. The range counts from 1.
-// RENAME: numbered_lines
-pub fn numbered(text: &str, range: RangeInclusive<usize>) -> String {
+pub fn numbered_lines(text: &str, range: RangeInclusive<usize>) -> String {
     let lines: Vec<String> = (1..)
         .zip(text.lines())
         .take(*range.end())
@@ -114,7 +108,7 @@ mod tests {
 
     #[test]
     fn truncating_never_splits_a_character() {
-        assert_eq!(start("aéb", 2), "a…");
-        assert_eq!(ends("aé--éb", 4), "a\n[6 bytes left out]\nb");
+        assert_eq!(truncate("aéb", 2), "a…");
+        assert_eq!(truncate_middle("aé--éb", 4), "a\n[6 bytes left out]\nb");
     }
 }

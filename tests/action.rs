@@ -6,9 +6,9 @@ use std::process::Command;
 use serde_json::{Value, json};
 use yaml_rust2::{Yaml, YamlLoader};
 
-use crate::support::machine::{PROJECT, fetched, output};
+use crate::support::machine::{PROJECT_ROOT, fetched_tool, stdout_of};
 use crate::support::script::*;
-use crate::support::serve::labelled;
+use crate::support::serve::label_payload;
 use crate::support::{World, assert_has, assert_lacks};
 
 /// How a job that used the action ended.
@@ -20,7 +20,7 @@ struct JobResult {
 }
 
 fn read_project_file(path: &str) -> String {
-    std::fs::read_to_string(Path::new(PROJECT).join(path)).unwrap()
+    std::fs::read_to_string(Path::new(PROJECT_ROOT).join(path)).unwrap()
 }
 
 /// Evaluates an expression of the form `${{ inputs.NAME }}`, which is the only form that the
@@ -41,8 +41,8 @@ fn run_action(world: &World, inputs: &[(&str, &str)], event: &Value) -> JobResul
     let mut inputs = inputs.to_vec();
     inputs.push(("binary", env!("CARGO_BIN_EXE_patchproof")));
     inputs.push(("github-token", &world.variables["GITHUB_TOKEN"]));
-    let event_file = world.put("event.json", event.to_string());
-    let outputs_file = world.put("written", "");
+    let event_file = world.write_file("event.json", event.to_string());
+    let outputs_file = world.write_file("written", "");
 
     let mut last_code = None;
     for step in action["runs"]["steps"].as_vec().unwrap() {
@@ -62,7 +62,7 @@ fn run_action(world: &World, inputs: &[(&str, &str)], event: &Value) -> JobResul
             .env_clear()
             .envs(&world.variables)
             .env_remove("GITHUB_TOKEN")
-            .env("GITHUB_ACTION_PATH", PROJECT)
+            .env("GITHUB_ACTION_PATH", PROJECT_ROOT)
             .env("GITHUB_REPOSITORY", "octo/calc")
             .env("RUNNER_TEMP", &world.variables["TMPDIR"])
             .env("GITHUB_EVENT_PATH", &event_file)
@@ -72,7 +72,7 @@ fn run_action(world: &World, inputs: &[(&str, &str)], event: &Value) -> JobResul
             let value = evaluate(expression.as_str().unwrap(), action, &inputs);
             command.env(name.as_str().unwrap(), value);
         }
-        last_code = Some(world.finish(command.output().unwrap()).code);
+        last_code = Some(world.check_output(command.output().unwrap()).exit_code);
     }
 
     JobResult {
@@ -84,10 +84,10 @@ fn run_action(world: &World, inputs: &[(&str, &str)], event: &Value) -> JobResul
 #[test]
 fn a_label_gives_a_pull_request_which_verify_then_confirms() {
     let world = World::new();
-    let mut event = labelled(42);
+    let mut event = label_payload(42);
     // If any step let a shell expand the title, it would create the file `ran`.
     event["issue"]["title"] = json!("$(touch ran) `touch ran`\"; touch ran");
-    world.model.script(good_fix());
+    world.model.set_script(good_fix());
 
     let job = run_action(&world, &[("model", "local/named")], &event);
 
@@ -118,7 +118,7 @@ fn a_label_gives_a_pull_request_which_verify_then_confirms() {
 #[test]
 fn a_label_from_someone_who_cannot_write_or_a_wrong_input_fails_the_job() {
     let world = World::new();
-    let mut event = labelled(42);
+    let mut event = label_payload(42);
     event["sender"]["login"] = json!("reader");
 
     let job = run_action(&world, &[], &event);
@@ -140,21 +140,21 @@ fn a_label_from_someone_who_cannot_write_or_a_wrong_input_fails_the_job() {
 
 #[test]
 fn actionlint_accepts_the_action_and_the_workflows() {
-    let Some(actionlint) = fetched("actionlint/bin/actionlint") else {
+    let Some(actionlint) = fetched_tool("actionlint/bin/actionlint") else {
         return;
     };
     let world = World::new();
-    world.put("clone/action.yml", read_project_file("action.yml"));
+    world.write_file("clone/action.yml", read_project_file("action.yml"));
     for name in ["label-to-pr.yml", "verify.yml"] {
         // Pointing at the local action lets actionlint check the inputs that the example passes.
         let workflow = read_project_file(&format!("examples/workflows/{name}"))
             .replace("OWNER/patchproof@COMMIT", "./");
-        world.put(&format!("clone/.github/workflows/{name}"), workflow);
+        world.write_file(&format!("clone/.github/workflows/{name}"), workflow);
     }
     let release = read_project_file(".github/workflows/release.yml");
-    world.put("clone/.github/workflows/release.yml", release);
+    world.write_file("clone/.github/workflows/release.yml", release);
 
-    let findings = output(Command::new(actionlint).current_dir(&world.clone));
+    let findings = stdout_of(Command::new(actionlint).current_dir(&world.clone));
 
     assert_eq!(findings, "");
 }

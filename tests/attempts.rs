@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::support::model::turn;
+use crate::support::model::turn_number;
 use crate::support::script::*;
-use crate::support::{Ran, World, assert_has};
+use crate::support::{CommandResult, World, assert_has};
 
 const TEST_NEGATIVE: (&str, &str) = ("test_negative", "self.assertEqual(calc.add(-1, 1), 0)");
 
@@ -37,7 +37,7 @@ impl Approach {
         };
         Answer::Calls(vec![
             replace("calc.py", "a - b", expression),
-            tests(&[TEST_DOUBLE, test]),
+            write_tests(&[TEST_DOUBLE, test]),
         ])
     }
 }
@@ -45,21 +45,23 @@ impl Approach {
 /// Gives each attempt the next of `approaches`, in the order in which they ask for a plan.
 fn assign_approaches(world: &World, approaches: &'static [Approach]) {
     let mut unassigned = approaches.iter();
-    world.model.think(move |request| match turn(request) {
-        Some(0) => plan(&[&unassigned.next().unwrap().plan_step()]),
-        Some(1) => {
-            let history = request["messages"].to_string();
-            let is_planned = |approach: &&Approach| history.contains(&approach.plan_step());
-            approaches.iter().find(is_planned).unwrap().work()
-        }
-        Some(_) => finish(),
-        None => approve(),
-    });
+    world
+        .model
+        .answer_with(move |request| match turn_number(request) {
+            Some(0) => plan(&[&unassigned.next().unwrap().plan_step()]),
+            Some(1) => {
+                let history = request["messages"].to_string();
+                let is_planned = |approach: &&Approach| history.contains(&approach.plan_step());
+                approaches.iter().find(is_planned).unwrap().work()
+            }
+            Some(_) => finish_step(),
+            None => approve(),
+        });
 }
 
 /// Describes each attempt, smallest patch first, as its status, the number of attempts whose tests
 /// it passes, and whether it was chosen.
-fn attempts_by_size(ran: &Ran) -> Value {
+fn attempts_by_size(ran: &CommandResult) -> Value {
     let mut attempts = ran.json["attempts"].as_array().unwrap().clone();
     attempts.sort_by_key(|attempt| attempt["changed_lines"].as_u64());
     attempts
@@ -79,7 +81,7 @@ fn the_smallest_patch_that_passes_the_other_attempts_tests_wins() {
 
     let ran = world.run(&["run", "octo/calc#42", "--attempts", "4"]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     let expected = json!([
         ["declined", 0, false], // GiveUp
         ["verified", 1, false], // HardCode
@@ -87,7 +89,7 @@ fn the_smallest_patch_that_passes_the_other_attempts_tests_wins() {
         ["verified", 2, false]  // LongFix
     ]);
     assert_eq!(attempts_by_size(&ran), expected);
-    assert_eq!(ran.tests("fixed"), ["test_negative"]);
+    assert_eq!(ran.test_names("fixed"), ["test_negative"]);
     assert_eq!(ran.json["usage"]["input_tokens"], 14_000);
     let pull = world.github.only_pull();
     assert_has(pull["body"].as_str().unwrap(), "best of 4 attempts");
@@ -95,7 +97,7 @@ fn the_smallest_patch_that_passes_the_other_attempts_tests_wins() {
     // The attempts are listed as one run, but each can be shown.
     let list = world.run(&["runs", "list"]);
     assert_eq!(list.json["runs"].as_array().unwrap().len(), 1);
-    let second_attempt = world.run(&["runs", "show", &format!("{}.2", ran.id())]);
+    let second_attempt = world.run(&["runs", "show", &format!("{}.2", ran.run_id())]);
     assert_eq!(second_attempt.json["stages"][0]["stage"], "load_context");
 }
 
@@ -103,7 +105,7 @@ fn the_smallest_patch_that_passes_the_other_attempts_tests_wins() {
 fn attempts_share_one_budget_and_are_resumed_together() {
     let world = World::new();
     // At this price each call costs a dollar, and each attempt needs four calls.
-    world.put(
+    world.write_file(
         "own/config.toml",
         "[models]\n\"local/fake\" = { input = 1000, output = 0 }",
     );
@@ -118,13 +120,13 @@ fn attempts_share_one_budget_and_are_resumed_together() {
         "3.5",
     ]);
 
-    stopped.expect("failed", 1);
-    assert_has(&stopped.complaint(), "Raise --max-cost");
+    stopped.assert_status("failed", 1);
+    assert_has(&stopped.reason_and_hint(), "Raise --max-cost");
     assert!(stopped.json["usage"]["cost_usd"].as_f64().unwrap() <= 3.5);
 
     let resumed = world.run(&["runs", "resume", "--max-cost", "20"]);
 
-    resumed.expect("verified", 0);
+    resumed.assert_status("verified", 0);
     assert_eq!(resumed.json["usage"]["cost_usd"], 8.0);
     assert_eq!(world.model.requests().len(), 8);
 }

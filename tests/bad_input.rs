@@ -3,15 +3,15 @@
 //! The fake model has no script in these tests, so a run that spends a token fails its test.
 
 use crate::support::machine::git;
-use crate::support::{Ran, World, assert_has};
+use crate::support::{CommandResult, World, assert_has};
 
 const RUN_ISSUE_FILE: &[&str] = &["run", "--issue-file", "issue.md", "--path", "clone"];
 
 /// Asserts that the command ended with `code` and exactly one error, which contains `message`.
 #[track_caller]
-fn assert_error(ran: &Ran, code: i32, message: &str) {
-    ran.expect("error", code);
-    assert_has(&ran.complaint(), message);
+fn assert_error(ran: &CommandResult, code: i32, message: &str) {
+    ran.assert_status("error", code);
+    assert_has(&ran.reason_and_hint(), message);
     let errors = ran
         .stderr
         .lines()
@@ -22,8 +22,8 @@ fn assert_error(ran: &Ran, code: i32, message: &str) {
 #[test]
 fn wrong_arguments_are_usage_errors() {
     let world = World::new();
-    world.put("plain/file", "");
-    world.put("empty.md", "\n<!-- only a template -->\n");
+    world.write_file("plain/file", "");
+    world.write_file("empty.md", "\n<!-- only a template -->\n");
     git(&world.root, &["init", "--quiet", "unborn"]);
 
     // Each row has the arguments of `run`, and a part of the message.
@@ -87,12 +87,12 @@ fn an_unknown_issue_or_repository_is_reported() {
 fn bad_credentials_are_named_and_never_shown() {
     let mut world = World::new();
 
-    world.set("GITHUB_TOKEN", "ghp_not_the_token");
+    world.set_variable("GITHUB_TOKEN", "ghp_not_the_token");
     let ran = world.run(&["run", "octo/calc#42"]);
     assert_error(&ran, 4, "Set GITHUB_TOKEN to a valid token");
 
     // The fake model, like real ones, repeats a wrong key in its answer.
-    world.set("LLM_API_KEY", "sk-not-the-key");
+    world.set_variable("LLM_API_KEY", "sk-not-the-key");
     let ran = world.run(RUN_ISSUE_FILE);
     assert_error(
         &ran,
@@ -100,7 +100,7 @@ fn bad_credentials_are_named_and_never_shown() {
         "Incorrect API key provided: [redacted] Check LLM_API_KEY.",
     );
 
-    world.set("LLM_API_KEY", "sk-with a space");
+    world.set_variable("LLM_API_KEY", "sk-with a space");
     let ran = world.run(RUN_ISSUE_FILE);
     assert_error(&ran, 2, "LLM_API_KEY holds a space");
 
@@ -125,7 +125,7 @@ fn a_variable_with_a_bad_value_is_a_usage_error() {
         ),
     ] {
         let mut world = World::new();
-        world.set(name, value);
+        world.set_variable(name, value);
 
         let ran = world.run(RUN_ISSUE_FILE);
 
@@ -144,13 +144,13 @@ fn a_broken_settings_file_is_a_usage_error() {
         ("sandbox = 'chroot'", "unknown variant `chroot`"),
         ("version = 2\nnovelty = 1", "Upgrade Patchproof"),
     ] {
-        world.put("own/config.toml", contents);
+        world.write_file("own/config.toml", contents);
 
         let ran = world.run(RUN_ISSUE_FILE);
 
         assert_error(&ran, 2, message);
     }
-    world.put("own/config.toml", "");
+    world.write_file("own/config.toml", "");
 
     // Each row has the repository's settings, and a part of the message.
     for (contents, message) in [
@@ -158,7 +158,7 @@ fn a_broken_settings_file_is_a_usage_error() {
         ("test_paths = ['[']", "glob"),
         ("test = ''", "is empty"),
     ] {
-        world.put("clone/patchproof.toml", contents);
+        world.write_file("clone/patchproof.toml", contents);
         world.commit();
 
         let ran = world.run(RUN_ISSUE_FILE);
@@ -169,7 +169,7 @@ fn a_broken_settings_file_is_a_usage_error() {
 
 #[test]
 fn a_project_that_no_runner_knows_is_an_error() {
-    let world = World::with(&[("main.zig", "")]);
+    let world = World::with_files(&[("main.zig", "")]);
     world.git(&["rm", "--quiet", "-r", "calc.py", "tests"]);
     world.commit();
 
@@ -182,7 +182,7 @@ fn a_project_that_no_runner_knows_is_an_error() {
 fn a_home_folder_that_cannot_be_made_or_found_is_reported() {
     let mut world = World::new();
 
-    world.put("own/runs", "a file in the folder's place");
+    world.write_file("own/runs", "a file in the folder's place");
     let ran = world.run(RUN_ISSUE_FILE);
     assert_error(&ran, 4, "set PATCHPROOF_HOME");
 

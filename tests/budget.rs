@@ -27,7 +27,7 @@ fn reply_with_usage(usage: Value) -> Answer {
 #[test]
 fn each_limit_stops_the_run_before_a_call_and_a_higher_limit_resumes_it() {
     let world = World::new();
-    world.put("own/config.toml", ONE_DOLLAR_PER_CALL);
+    world.write_file("own/config.toml", ONE_DOLLAR_PER_CALL);
 
     // Each row has a flag, a limit that allows two of the four calls, and a part of the message.
     for (flag, limit, message) in [
@@ -37,21 +37,21 @@ fn each_limit_stops_the_run_before_a_call_and_a_higher_limit_resumes_it() {
     ] {
         let stopped = world.run_issue(good_fix(), &[flag, limit, "--no-pr"]);
 
-        stopped.expect("failed", 1);
-        assert_has(&stopped.complaint(), message);
-        assert_has(&stopped.file("patch"), "+    return a + b");
+        stopped.assert_status("failed", 1);
+        assert_has(&stopped.reason_and_hint(), message);
+        assert_has(&stopped.read_output_file("patch"), "+    return a + b");
         for part in ["**Not tested.**", "- [ ] Fix it", "- `calc.py`"] {
-            assert_has(&stopped.file("report"), part);
+            assert_has(&stopped.read_output_file("report"), part);
         }
-        let resume_command = format!("patchproof runs resume {}", stopped.id());
+        let resume_command = format!("patchproof runs resume {}", stopped.run_id());
         assert_has(&stopped.stderr, &resume_command);
 
         // Resuming does not reset what has been spent, so the same limit allows no further call.
-        world.run(&["runs", "resume"]).expect("failed", 1);
+        world.run(&["runs", "resume"]).assert_status("failed", 1);
         assert_eq!(world.model.requests().len(), 2);
 
         let resumed = world.run(&["runs", "resume", flag, "9000"]);
-        resumed.expect("verified", 0);
+        resumed.assert_status("verified", 0);
         assert_eq!(resumed.json["usage"]["cost_usd"], 4.0);
     }
 
@@ -59,8 +59,8 @@ fn each_limit_stops_the_run_before_a_call_and_a_higher_limit_resumes_it() {
     for flag in ["--max-minutes", "--max-cost"] {
         let stopped = world.run_issue(vec![], &[flag, "0.00001"]);
 
-        stopped.expect("failed", 1);
-        assert_has(&stopped.complaint(), &format!("Raise {flag}"));
+        stopped.assert_status("failed", 1);
+        assert_has(&stopped.reason_and_hint(), &format!("Raise {flag}"));
     }
 }
 
@@ -70,22 +70,22 @@ fn without_a_price_the_cost_is_unknown_and_tokens_are_capped() {
 
     let ran = world.run_local(vec![reply_with_usage(json!({"prompt_tokens": 5_000_000}))]);
 
-    ran.expect("failed", 1);
-    assert_has(&ran.complaint(), "5000000 tokens of unknown price");
+    ran.assert_status("failed", 1);
+    assert_has(&ran.reason_and_hint(), "5000000 tokens of unknown price");
     assert_eq!(ran.json["usage"].get("cost_usd"), Some(&Value::Null));
 
     // A server that counts no tokens is held to an estimate.
-    world.put("own/config.toml", "max_total_tokens = 500");
+    world.write_file("own/config.toml", "max_total_tokens = 500");
 
     let ran = world.run_local(vec![reply_with_usage(Value::Null)]);
 
-    ran.expect("failed", 1);
-    assert_has(&ran.complaint(), "its limit is 500");
+    ran.assert_status("failed", 1);
+    assert_has(&ran.reason_and_hint(), "its limit is 500");
 }
 
 #[test]
 fn a_hosted_model_with_no_listed_price_gets_a_warning() {
-    let world = World::new().using("ANTHROPIC");
+    let world = World::new().with_provider("ANTHROPIC");
 
     let ran = world.run_issue(
         vec![plan(&["a"])],
@@ -101,7 +101,7 @@ fn a_loop_gets_one_warning_and_is_then_stopped() {
     let world = World::new();
 
     // The model reads one file again and again, and then two files in turn.
-    for paths in [vec!["calc.py"], vec!["calc.py", TESTS]] {
+    for paths in [vec!["calc.py"], vec!["calc.py", TEST_FILE]] {
         let mut script = vec![plan(&["a"]), Answer::Calls(vec![fix()])];
         for path in paths.repeat(REPEATS_UNTIL_STOPPED) {
             script.push(Answer::Calls(vec![read(path)]));
@@ -110,9 +110,9 @@ fn a_loop_gets_one_warning_and_is_then_stopped() {
 
         let ran = world.run_local(script);
 
-        ran.expect("failed", 1);
-        assert_has(&ran.complaint(), "in a loop");
-        assert_has(&ran.file("patch"), "+    return a + b");
+        ran.assert_status("failed", 1);
+        assert_has(&ran.reason_and_hint(), "in a loop");
+        assert_has(&ran.read_output_file("patch"), "+    return a + b");
         let conversation = world.model.prompt(last_request);
         assert_eq!(
             conversation.matches("the same calls three times").count(),
@@ -126,12 +126,12 @@ fn a_full_context_is_replaced_by_a_summary() {
     let long_text: String = (0..400)
         .map(|line| format!("line {line} {}\n", "filler ".repeat(9)))
         .collect();
-    let world = World::with(&[
+    let world = World::with_files(&[
         ("notes/long.txt", &long_text),
         ("notes/AGENTS.md", "Mind the notes."),
     ])
-    .using("ANTHROPIC");
-    world.put(
+    .with_provider("ANTHROPIC");
+    world.write_file(
         "own/config.toml",
         "[models]\n\"anthropic/claude-sonnet-5-5\" = { context = 11000 }",
     );
@@ -139,15 +139,15 @@ fn a_full_context_is_replaced_by_a_summary() {
     let ran = world.run_local(vec![
         plan(&["Add a test", "Fix add"]),
         Answer::Calls(vec![add_test()]),
-        finish(),
+        finish_step(),
         // This fills the context, so request 4 starts afresh.
         Answer::Calls(vec![read("notes/long.txt")]),
         Answer::Calls(vec![("list_directory", json!({"path": "notes"})), fix()]),
-        finish(),
+        finish_step(),
         approve(),
     ]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert!(
         ran.json["usage"]["cost_usd"].is_f64(),
         "setting the context's size keeps the listed price"
@@ -178,8 +178,8 @@ fn a_context_that_is_too_small_ends_the_run_with_an_explanation() {
 
     // The provider refuses the very first request.
     let ran = world.run_local(vec![context_overflow()]);
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "even the first message");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "even the first message");
 
     // The context is full again one call after each fresh start.
     let mut script = Vec::new();
@@ -188,15 +188,15 @@ fn a_context_that_is_too_small_ends_the_run_with_an_explanation() {
         script.push(context_overflow());
     }
     let ran = world.run_local(script);
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "full at once");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "full at once");
 
     // The settings show that the briefing cannot fit, so the model is not asked.
-    world.put(
+    world.write_file(
         "own/config.toml",
         "[models]\n\"local/fake\" = { context = 500 }",
     );
     let ran = world.run_local(vec![]);
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "lower CONTEXT_TOKENS");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "lower CONTEXT_TOKENS");
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::fake_program;
-use crate::support::container::{image, podman, storage};
+use crate::support::container::{image, podman, storage_variables};
 use crate::support::machine::{is_sleeping, unique_duration, wait_until};
 use crate::support::sandbox::has_sandbox;
 use crate::support::script::*;
@@ -43,8 +43,8 @@ fn a_command_has_no_privileges_and_is_held_to_its_limits() {
     if !has_sandbox("container") {
         return;
     }
-    let world = World::new().sandboxed("container");
-    world.put(
+    let world = World::new().with_sandbox("container");
+    world.write_file(
         "own/config.toml",
         "[container]\nmemory_mib = 200\nprocesses = 30",
     );
@@ -60,7 +60,7 @@ fn a_command_has_no_privileges_and_is_held_to_its_limits() {
     // Podman uses this status for its own failures, but here it is the command's.
     let exit_like_podman = shell("exit 125");
 
-    let (results, _) = world.try_calls(vec![
+    let (results, _) = world.run_tool_calls(vec![
         show_privileges,
         use_400_mib,
         start_60_processes,
@@ -81,7 +81,7 @@ fn the_container_is_removed_when_patchproof_is_killed() {
     if !has_sandbox("container") {
         return;
     }
-    let world = World::new().sandboxed("container");
+    let world = World::new().with_sandbox("container");
     let duration = unique_duration();
     // The command first kills the process inside the container that would otherwise end it.
     let command = shell(&format!("kill -KILL -1; sleep {duration}"));
@@ -104,21 +104,24 @@ fn the_runner_suggests_an_image_and_a_container_that_cannot_start_is_an_error() 
         return;
     }
     let mut world = World::new();
-    world.variables.extend(storage());
-    world.put("own/config.toml", "sandbox = 'container'");
+    world.variables.extend(storage_variables());
+    world.write_file("own/config.toml", "sandbox = 'container'");
     let failure_switch = world.root.join("broken");
     fake_program::install(&mut world, "podman", &offline_podman(&failure_switch));
 
     let ran = world.run_local(good_fix());
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(ran.json["evidence"]["sandbox"], "container");
 
     let ran = world.run(&["test", "--path", "clone", "--image", "other"]);
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "cannot get the image other: no such");
+    ran.assert_status("error", 4);
+    assert_has(
+        &ran.reason_and_hint(),
+        "cannot get the image other: no such",
+    );
 
     std::fs::write(failure_switch, "").unwrap();
     let ran = world.run(&["test", "--path", "clone"]);
-    ran.expect("error", 4);
+    ran.assert_status("error", 4);
     assert_has(&ran.stdout, "the container did not start: out of order");
 }

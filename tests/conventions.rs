@@ -10,7 +10,7 @@ use crate::support::{World, assert_has, assert_lacks};
 /// Fixes the issue, even if it has a pull request already, and returns the commit's message.
 fn publish_and_read_commit_message(world: &World) -> String {
     let ran = world.run_issue(good_fix(), &["--force"]);
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     let branch = ran.json["branch"].as_str().unwrap();
     git(&world.github.remote, &["log", "-1", "--format=%B", branch])
 }
@@ -42,9 +42,11 @@ fn the_body_fills_in_the_template_and_ticks_no_box() {
         "## Checklist\r\n",
         "- [ ] I read the guide\r\n",
     );
-    let world = World::with(&[(".github/PULL_REQUEST_TEMPLATE.md", template)]);
+    let world = World::with_files(&[(".github/PULL_REQUEST_TEMPLATE.md", template)]);
 
-    world.run_issue(good_fix(), &[]).expect("verified", 0);
+    world
+        .run_issue(good_fix(), &[])
+        .assert_status("verified", 0);
 
     let pull = world.github.only_pull();
     let body = pull["body"].as_str().unwrap();
@@ -60,7 +62,7 @@ fn the_body_fills_in_the_template_and_ticks_no_box() {
 #[test]
 fn the_commit_follows_the_style_of_the_history_unless_the_settings_say_otherwise() {
     let world = World::new();
-    world.put(
+    world.write_file(
         "home/.gitconfig",
         "[user]\nname = Maintainer\nemail = maintainer@example.org\n",
     );
@@ -86,11 +88,11 @@ fn the_commit_follows_the_style_of_the_history_unless_the_settings_say_otherwise
     );
     assert_eq!(world.github.only_pull()["title"], "fix: make add() add");
 
-    world.put(
+    world.write_file(
         "clone/patchproof.toml",
         "[commit]\nsign_off = false\nsubject = 'gh-{issue}: {title}'",
     );
-    world.publish();
+    world.commit_and_push();
 
     let message = publish_and_read_commit_message(&world);
 
@@ -107,17 +109,17 @@ fn anyones_open_pull_request_for_the_issue_stops_a_run_unless_it_is_forced() {
         .map(|number| someone_elses_pull(number, "Fixes #420, see #42"))
         .collect();
     let ran = world.run_issue(vec![plan(&["a"])], &["--dry-run"]);
-    ran.expect("planned", 0);
+    ran.assert_status("planned", 0);
 
     let closing_pull = someone_elses_pull(7, "This resolves #42.");
     world.github.state().pulls.push(closing_pull);
     let ran = world.run_issue(vec![], &["--no-pr", "--comment"]);
-    ran.expect("declined", 1);
-    assert_has(&ran.complaint(), "https://github.example/7");
+    ran.assert_status("declined", 1);
+    assert_has(&ran.reason_and_hint(), "https://github.example/7");
     assert_eq!(world.github.state().comments.len(), 0);
 
     let ran = world.run_issue(good_fix(), &["--force"]);
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
 }
 
 #[test]
@@ -126,18 +128,18 @@ fn the_comment_flag_keeps_one_comment_with_the_latest_question_or_findings() {
 
     // Without the flag, nothing is posted.
     let ran = world.run_issue(vec![decline("Which?")], &[]);
-    ran.expect("declined", 1);
+    ran.assert_status("declined", 1);
     assert_eq!(world.github.state().comments.len(), 0);
 
     // The model asks a question. A zero-width space keeps its mention from notifying anyone.
     let ran = world.run_issue(vec![decline("Should it round, @octo?")], &["--comment"]);
-    ran.expect("declined", 1);
+    ran.assert_status("declined", 1);
     assert_has(&only_comment(&world), "Should it round, @\u{200b}octo?");
 
     // The patch breaks a test.
     let breaking = cycle(vec![replace("calc.py", "a * 2", "a * 3")], approve());
     let ran = world.run_issue(breaking, &["--comment", "--max-retries", "1"]);
-    ran.expect("failed", 1);
+    ran.assert_status("failed", 1);
     assert_has(
         &only_comment(&world),
         "uses the wrong operator.\n\nIts attempt left `tests/test_calc.py",
@@ -145,7 +147,7 @@ fn the_comment_flag_keeps_one_comment_with_the_latest_question_or_findings() {
 
     // The run reaches a limit.
     let ran = world.run_issue(good_fix(), &["--comment", "--max-turns", "1"]);
-    ran.expect("failed", 1);
+    ran.assert_status("failed", 1);
     assert_has(
         &only_comment(&world),
         "It stopped, as the model has had all",

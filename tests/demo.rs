@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::machine::{PROJECT, files_under};
+use crate::support::machine::{PROJECT_ROOT, files_under};
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks};
 
@@ -11,12 +11,12 @@ fn it_needs_no_model_and_shows_the_diff_and_the_evidence() {
     let mut world = World::new();
     // Find python3 as a new user would, which may be through a version manager's shim.
     for name in ["PATH", "HOME"] {
-        world.set(name, &std::env::var(name).unwrap());
+        world.set_variable(name, &std::env::var(name).unwrap());
     }
 
-    let ran = world.finish(world.command(&["demo"]).output().unwrap());
+    let ran = world.check_output(world.command(&["demo"]).output().unwrap());
 
-    assert_eq!(ran.code, 0, "{}", ran.stderr);
+    assert_eq!(ran.exit_code, 0, "{}", ran.stderr);
     assert_eq!(world.model.requests().len(), 0);
     assert_has(&ran.stderr, "its replies are recorded");
     assert_has(&ran.stdout, "-    return [cents // people] * people");
@@ -27,9 +27,9 @@ fn it_needs_no_model_and_shows_the_diff_and_the_evidence() {
 #[test]
 fn editing_the_example_changes_the_outcome() {
     let world = World::new();
-    for (path, contents) in files_under(&Path::new(PROJECT).join("examples/demo")) {
-        let relative_path = path.strip_prefix(PROJECT).unwrap();
-        world.put(relative_path.to_str().unwrap(), contents);
+    for (path, contents) in files_under(&Path::new(PROJECT_ROOT).join("examples/demo")) {
+        let relative_path = path.strip_prefix(PROJECT_ROOT).unwrap();
+        world.write_file(relative_path.to_str().unwrap(), contents);
     }
     let test_that_expects_the_bug = concat!(
         "import unittest, billing\n",
@@ -37,27 +37,27 @@ fn editing_the_example_changes_the_outcome() {
         "    def test_pin(self):\n",
         "        assert billing.split_evenly(4, 3) == [1, 1, 1]\n",
     );
-    world.put(
+    world.write_file(
         "examples/demo/project/tests/test_pin.py",
         test_that_expects_the_bug,
     );
 
     let ran = world.run(&["demo"]);
 
-    ran.expect("failed", 1);
-    assert_eq!(ran.tests("broken"), ["test_pin"]);
+    ran.assert_status("failed", 1);
+    assert_eq!(ran.test_names("broken"), ["test_pin"]);
 }
 
 #[test]
 fn with_a_model_nothing_is_replayed() {
     let world = World::new();
     let edit = write("README.md", "From the live model.\n");
-    world.model.script(cycle(vec![edit], approve()));
+    world.model.set_script(cycle(vec![edit], approve()));
 
     let ran = world.run(&["demo", "--model", "local/fake"]);
 
-    ran.expect("unverified", 3);
-    assert_has(&ran.file("patch"), "From the live model.");
+    ran.assert_status("unverified", 3);
+    assert_has(&ran.read_output_file("patch"), "From the live model.");
     assert_has(&world.model.prompt(0), "Splitting a bill loses cents");
     assert_lacks(&ran.stderr, "recorded");
 }

@@ -1,9 +1,9 @@
 //! Tests `patchproof doctor`, which checks a machine's set-up.
 
-use crate::support::{Ran, World, assert_has};
+use crate::support::{CommandResult, World, assert_has};
 
 /// Lists the checks, one a line, each as its name, status and hint in JSON.
-fn describe_checks(ran: &Ran) -> String {
+fn describe_checks(ran: &CommandResult) -> String {
     let checks = ran.json["checks"].as_array().unwrap();
     checks
         .iter()
@@ -18,16 +18,16 @@ fn each_check_passes_or_says_what_to_fix() {
     let ran = world.run(&["doctor", "--only", "folders,sandbox,model,github,unittest"]);
 
     let checks = describe_checks(&ran);
-    assert_eq!(ran.code, 0, "{checks}");
+    assert_eq!(ran.exit_code, 0, "{checks}");
     assert_eq!(checks.matches("\"passed\"").count(), 5, "{checks}");
 
-    world.set("GITHUB_TOKEN", "ghp_not_the_token");
-    world.set("LLM_API_KEY", "sk-not-the-key");
+    world.set_variable("GITHUB_TOKEN", "ghp_not_the_token");
+    world.set_variable("LLM_API_KEY", "sk-not-the-key");
 
     let ran = world.run(&["doctor", "--only", "model,github"]);
 
     let checks = describe_checks(&ran);
-    assert_eq!(ran.code, 1, "{checks}");
+    assert_eq!(ran.exit_code, 1, "{checks}");
     assert_has(&checks, r#""model" "failed" "Check LLM_API_KEY.""#);
     assert_has(&checks, r#""github" "failed" "Set GITHUB_TOKEN"#);
 }
@@ -43,6 +43,6 @@ fn the_checks_can_be_listed_and_an_unknown_one_is_a_usage_error() {
     );
 
     let ran = world.run(&["doctor", "--only", "horoscope"]);
-    ran.expect("error", 2);
-    assert_has(&ran.complaint(), "Choose from: folders");
+    ran.assert_status("error", 2);
+    assert_has(&ran.reason_and_hint(), "Choose from: folders");
 }

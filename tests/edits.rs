@@ -9,39 +9,39 @@ on_backends! {
     [namespaces, landlock]
 
     fn a_crlf_file_stays_crlf_and_the_diff_is_one_line(backend) {
-        let world = World::with(&[
+        let world = World::with_files(&[
             ("a.txt", "one\r\ntwo\r\nthree\r\n"),
             ("b.txt", "one\r\ntwo\r\n"),
         ])
-        .sandboxed(backend);
+        .with_sandbox(backend);
 
-        let (_, ran) = world.try_calls(vec![
+        let (_, ran) = world.run_tool_calls(vec![
             replace("a.txt", "one\ntwo\n", "one\n2\n"),
             write("b.txt", "one\n2\n"),
         ]);
 
-        assert_eq!(world.patched(&ran, "a.txt"), b"one\r\n2\r\nthree\r\n");
-        assert_eq!(world.patched(&ran, "b.txt"), b"one\r\n2\r\n");
+        assert_eq!(world.read_patched_file(&ran, "a.txt"), b"one\r\n2\r\nthree\r\n");
+        assert_eq!(world.read_patched_file(&ran, "b.txt"), b"one\r\n2\r\n");
         let patch = ran.json["patch"].as_str().unwrap();
         let line_counts = world.git(&["apply", "--numstat", patch]);
         assert_eq!(line_counts, "1\t1\ta.txt\n1\t1\tb.txt");
     }
 
     fn every_byte_outside_an_edit_is_unchanged(backend) {
-        let world = World::new().sandboxed(backend);
+        let world = World::new().with_sandbox(backend);
         // The file has Latin-1, trailing blanks, a form feed and no final newline.
         let original = b"# caf\xe9  \nCC = cc\n\nall:\n\t$(CC) a.c\t\n\x0c\n\techo done";
         let expected = b"# caf\xe9  \nCC = gcc\n\nall:\n\t$(CC) a.c\t\n\x0c\n\techo done";
-        world.put("clone/Makefile", original);
+        world.write_file("clone/Makefile", original);
         world.commit();
 
-        let (_, ran) = world.try_calls(vec![replace("Makefile", "CC = cc", "CC = gcc")]);
+        let (_, ran) = world.run_tool_calls(vec![replace("Makefile", "CC = cc", "CC = gcc")]);
 
-        assert_eq!(world.patched(&ran, "Makefile"), expected);
+        assert_eq!(world.read_patched_file(&ran, "Makefile"), expected);
     }
 
     fn the_text_to_replace_must_match_exactly_one_place(backend) {
-        let world = World::new().sandboxed(backend);
+        let world = World::new().with_sandbox(backend);
         let no_match = replace("calc.py", "def double(x):\n    return x * 2", "pass");
         let two_matches = replace("calc.py", "return a", "return b");
         let loose_match = replace(
@@ -50,15 +50,15 @@ on_backends! {
             "def add(a, b):\n\treturn a + b",
         );
 
-        let (results, ran) = world.try_calls(vec![no_match, two_matches, loose_match]);
+        let (results, ran) = world.run_tool_calls(vec![no_match, two_matches, loose_match]);
 
         assert_has(&results[0], "not in the file");
         assert_has(&results[0], "5\tdef double(a):\n6\t    return a * 2");
         assert_has(&results[1], "matches 2 places");
         assert_has(&results[1], "2\t    return a - b");
         assert_has(&results[2], "but for whitespace");
-        let fixed_calc = CALC.replace("a - b", "a + b");
-        assert_eq!(world.patched(&ran, "calc.py"), fixed_calc.as_bytes());
+        let fixed_calc = CALC_SOURCE.replace("a - b", "a + b");
+        assert_eq!(world.read_patched_file(&ran, "calc.py"), fixed_calc.as_bytes());
     }
 
     fn a_rewrite_that_leaves_the_rest_out_is_refused(backend) {
@@ -66,9 +66,9 @@ on_backends! {
             .map(|number| format!("value_{number} = {number}\n"))
             .collect();
         let abridged = "value_0 = 1\nvalue_1 = 1\nvalue_2 = 2\nvalue_3 = 3\n# ... rest unchanged\n";
-        let world = World::with(&[("values.py", &original)]).sandboxed(backend);
+        let world = World::with_files(&[("values.py", &original)]).with_sandbox(backend);
 
-        let (results, ran) = world.try_calls(vec![
+        let (results, ran) = world.run_tool_calls(vec![
             write("values.py", abridged),
             replace("values.py", &original, abridged),
         ]);
@@ -81,7 +81,7 @@ on_backends! {
 
 #[test]
 fn every_kind_of_change_survives_git_apply() {
-    let world = World::with(&[
+    let world = World::with_files(&[
         ("old name.txt", "text\n"),
         ("run.sh", "true\n"),
         ("thing", "file\n"),
@@ -100,7 +100,7 @@ fn every_kind_of_change_survives_git_apply() {
     ];
 
     let ran = world.run_local(vec![plan(&["a"]), Answer::Calls(calls), approve()]);
-    ran.expect("unverified", 3);
+    ran.assert_status("unverified", 3);
     world.git(&["apply", "--index", ran.json["patch"].as_str().unwrap()]);
 
     let contents = |path| std::fs::read(world.clone.join(path)).unwrap();
@@ -118,10 +118,10 @@ fn reading_and_searching_give_bounded_output() {
     let long_text: String = (1..=2000)
         .map(|number| format!("needle {number}\n"))
         .collect();
-    let world = World::with(&[("long.txt", &long_text), ("blob.bin", "needle\0")]);
+    let world = World::with_files(&[("long.txt", &long_text), ("blob.bin", "needle\0")]);
     let search = |arguments| ("search_code", arguments);
 
-    let (results, _) = world.try_calls(vec![
+    let (results, _) = world.run_tool_calls(vec![
         read("long.txt"),
         ("read_file", json!({"path": "long.txt", "start_line": 1999})),
         read("blob.bin"),

@@ -15,18 +15,18 @@ fn an_issue_becomes_one_pull_request() {
     let Some(emulator) = Emulator::github(&mut world) else {
         return;
     };
-    emulator.call("issues", &json!({"title": "add() subtracts"}));
-    emulator.call(
+    emulator.call_api("issues", &json!({"title": "add() subtracts"}));
+    emulator.call_api(
         "issues/1/comments",
         &json!({"body": "add(2, 3) is -1 here too."}),
     );
-    world.model.script(good_fix());
+    world.model.set_script(good_fix());
 
     let ran = world.run(&["run", "https://github.com/octo/calc/issues/1"]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_has(&world.model.prompt(0), "add(2, 3) is -1 here too.");
-    let pull = &emulator.call("pulls", &Value::Null)[0];
+    let pull = &emulator.call_api("pulls", &Value::Null)[0];
     assert_eq!(pull["html_url"], ran.json["pr_url"]);
     assert_eq!(pull["head"]["ref"], BRANCH);
     assert_has(pull["body"].as_str().unwrap(), "Closes #1");
@@ -34,6 +34,6 @@ fn an_issue_becomes_one_pull_request() {
 
     let second = world.run(&["run", "octo/calc#1"]);
 
-    second.expect("declined", 1);
-    assert_has(&second.complaint(), "already has a pull request");
+    second.assert_status("declined", 1);
+    assert_has(&second.reason_and_hint(), "already has a pull request");
 }

@@ -14,17 +14,17 @@ const HIDDEN_TEST: (&str, &str) = (HIDDEN_TEST_NAME, "self.assertEqual(calc.add(
 /// a SWE-bench instance for it. Everything that the model must not see contains the word `canary`.
 pub fn publish_instance(world: &World) -> Value {
     let base = world.git(&["rev-parse", "HEAD"]);
-    world.put(
+    world.write_file(
         "clone/calc.py",
-        CALC.replace("a - b", "b + a  # canary-fix"),
+        CALC_SOURCE.replace("a - b", "b + a  # canary-fix"),
     );
-    world.put(
-        &format!("clone/{TESTS}"),
+    world.write_file(
+        &format!("clone/{TEST_FILE}"),
         test_module(&[TEST_DOUBLE, HIDDEN_TEST]),
     );
     let patch = world.git(&["diff", "calc.py"]) + "\n";
-    let test_patch = world.git(&["diff", TESTS]) + "\n";
-    world.publish();
+    let test_patch = world.git(&["diff", TEST_FILE]) + "\n";
+    world.commit_and_push();
 
     // Data sets give a list of tests either as JSON inside a string or as a plain list.
     let fail_to_pass = json!([format!("{HIDDEN_TEST_NAME} (tests.test_calc.CalcTest)")]);
@@ -37,7 +37,7 @@ pub fn publish_instance(world: &World) -> Value {
         "patch": patch,
         "test_patch": test_patch,
         "FAIL_TO_PASS": fail_to_pass.to_string(),
-        "PASS_TO_PASS": [format!("{TESTS}::CalcTest::test_double")],
+        "PASS_TO_PASS": [format!("{TEST_FILE}::CalcTest::test_double")],
     })
 }
 
@@ -55,7 +55,7 @@ fn patches_are_graded_by_tests_that_the_model_cannot_reach() {
     let mut ungradable = with_id(&first, "c");
     ungradable["patch"] = json!("");
     let past_the_limit = with_id(&first, "beyond");
-    world.put(
+    world.write_file(
         "data.jsonl",
         format!("{first}\n{second}\n\n{ungradable}\n{past_the_limit}\n"),
     );
@@ -74,16 +74,16 @@ fn patches_are_graded_by_tests_that_the_model_cannot_reach() {
     let mut script = good_fix();
     script.extend(cycle(overfitted, approve()));
     script.push(decline("No."));
-    world.model.script(script);
+    world.model.set_script(script);
 
     let ran = world.run(&["eval", "data.jsonl", "--limit", "3", "--jobs", "1"]);
 
-    ran.expect("done", 0);
+    ran.assert_status("done", 0);
     let grade = |index: usize| &ran.json["instances"][index]["judgement"];
     assert_eq!(grade(0), &json!({"verdict": "resolved", "tests": 2}));
     assert_eq!(
         grade(1)["failing"],
-        json!([format!("{TESTS}::CalcTest::{HIDDEN_TEST_NAME}")])
+        json!([format!("{TEST_FILE}::CalcTest::{HIDDEN_TEST_NAME}")])
     );
     assert_has(
         grade(2)["reason"].as_str().unwrap(),
@@ -107,7 +107,7 @@ fn patches_are_graded_by_tests_that_the_model_cannot_reach() {
     let prediction: Value = serde_json::from_str(predictions.lines().nth(2).unwrap()).unwrap();
     assert_eq!(prediction["instance_id"], "octo__calc-1");
     assert_eq!(prediction["model_name_or_path"], "local/fake");
-    let patch = world.put(
+    let patch = world.write_file(
         "prediction.diff",
         prediction["model_patch"].as_str().unwrap(),
     );
@@ -121,7 +121,7 @@ fn an_evaluation_resumes_where_it_was_killed() {
     let first = publish_instance(&world);
     // The data set is one JSON array, saved with a byte order mark and CRLF line ends.
     let instances = json!([first, with_id(&first, "b")]);
-    world.put(
+    world.write_file(
         "data.json",
         format!("\u{feff}{instances:#}").replace('\n', "\r\n"),
     );
@@ -140,37 +140,37 @@ fn an_evaluation_resumes_where_it_was_killed() {
     // The first instance is solved, and the second hangs after its plan.
     let mut script = good_fix();
     script.extend([plan(&["a"]), Answer::Never]);
-    world.model.script(script);
+    world.model.set_script(script);
     let mut child = world.command(&arguments).spawn().unwrap();
     wait_until("the second is under way", || {
         world.model.requests().len() == 6
     });
 
     let concurrent = world.run(&arguments);
-    concurrent.expect("error", 2);
-    assert_has(&concurrent.complaint(), "another evaluation uses out");
+    concurrent.assert_status("error", 2);
+    assert_has(&concurrent.reason_and_hint(), "another evaluation uses out");
 
     child.kill().unwrap();
     child.wait().unwrap();
 
     // The second instance keeps its plan, so the script starts after that.
-    world.model.script(good_fix().split_off(1));
+    world.model.set_script(good_fix().split_off(1));
     let resumed = world.run(&arguments);
-    resumed.expect("done", 0);
+    resumed.assert_status("done", 0);
     assert_eq!(resumed.json["totals"]["resolved"], 2);
 
     // With nothing left to do, the command only prints the results.
-    let repeated = world.finish(world.command(&arguments).output().unwrap());
+    let repeated = world.check_output(world.command(&arguments).output().unwrap());
     assert_has(&repeated.stdout, "verified: 2; right were 2 of the 2");
     assert_eq!(world.model.requests().len(), 3);
     assert_eq!(world.github.state().requests.len(), 0);
 
     // Another model cannot add to these results, whether for the same instances or for new ones.
     let ran = world.run(&[&arguments[..], &["--model", "local/other"]].concat());
-    ran.expect("error", 2);
-    assert_has(&ran.complaint(), "Give each model its own --out");
+    ran.assert_status("error", 2);
+    assert_has(&ran.reason_and_hint(), "Give each model its own --out");
 
-    world.put("more.json", with_id(&first, "c").to_string());
+    world.write_file("more.json", with_id(&first, "c").to_string());
     let ran = world.run(&[
         "eval",
         "more.json",
@@ -179,8 +179,8 @@ fn an_evaluation_resumes_where_it_was_killed() {
         "--model",
         "local/other",
     ]);
-    ran.expect("error", 2);
-    assert_has(&ran.complaint(), "Give each model its own --out");
+    ran.assert_status("error", 2);
+    assert_has(&ran.reason_and_hint(), "Give each model its own --out");
 }
 
 #[test]
@@ -202,26 +202,26 @@ fn bad_data_and_a_sandbox_with_the_network_are_refused() {
         ),
         ("[]".into(), "it is empty"),
     ] {
-        world.put("data", data);
+        world.write_file("data", data);
 
         let ran = world.run(&["eval", "data"]);
 
-        ran.expect("error", 2);
-        assert_has(&ran.complaint(), message);
+        ran.assert_status("error", 2);
+        assert_has(&ran.reason_and_hint(), message);
     }
 
-    world.put("data", valid.to_string());
+    world.write_file("data", valid.to_string());
 
     let ran = world.run(&["eval", "data", "--only", "nobody"]);
-    ran.expect("error", 2);
-    assert_has(&ran.complaint(), "there is no instance nobody");
+    ran.assert_status("error", 2);
+    assert_has(&ran.reason_and_hint(), "there is no instance nobody");
 
     let ran = world.run(&["eval", "data", "--sandbox", "none"]);
-    ran.expect("error", 2);
-    assert_has(&ran.complaint(), "could fetch the accepted fixes");
+    ran.assert_status("error", 2);
+    assert_has(&ran.reason_and_hint(), "could fetch the accepted fixes");
 
     let ran = world.run(&["eval", "data", "--clones", "home"]);
-    ran.expect("error", 4);
+    ran.assert_status("error", 4);
     let reason = ran.json["instances"][0]["reason"].as_str().unwrap();
     assert_has(reason, "has none of octo/calc");
 }

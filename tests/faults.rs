@@ -15,10 +15,10 @@ use serde_json::{Value, json};
 
 use crate::support::github::TOKEN;
 use crate::support::machine::git;
-use crate::support::model::{KEY, turn};
+use crate::support::model::{MODEL_API_KEY, turn_number};
 use crate::support::script::*;
-use crate::support::unreliable::{self, Weather};
-use crate::support::{Ran, World};
+use crate::support::unreliable::{self, FaultInjector};
+use crate::support::{CommandResult, World};
 
 const DEFAULT_RUN_COUNT: u64 = 6;
 const PARALLEL_RUNS: usize = 4;
@@ -43,19 +43,19 @@ struct RunResult {
 /// Plays a model that needs two cycles. No two of its replies are alike, and the patch would show
 /// it if its `echo` command ran twice.
 fn reply_to(request: &Value) -> Answer {
-    let finish_step = |summary: &str| ("finish_step", json!({"summary": summary}));
-    match turn(request) {
+    let finish_with = |summary: &str| ("finish_step", json!({"summary": summary}));
+    match turn_number(request) {
         Some(0) => Answer::Calls(vec![read("calc.py"), shell("env; git remote -v; ls -a ~")]),
         Some(1) => plan(&["Test", "Note"]),
-        Some(2) => Answer::Calls(vec![add_test(), finish_step("Tested.")]),
+        Some(2) => Answer::Calls(vec![add_test(), finish_with("Tested.")]),
         Some(3) => Answer::Calls(vec![
             shell("echo '# once' >> calc.py"),
             write("docs/é.txt", "New\n"),
         ]),
-        Some(4) => Answer::Calls(vec![finish_step("Noted.")]),
+        Some(4) => Answer::Calls(vec![finish_with("Noted.")]),
         Some(5) => plan(&["Fix"]),
         Some(6) => Answer::Calls(vec![fix()]),
-        Some(_) => finish(),
+        Some(_) => finish_step(),
         None if request.to_string().contains("+    return a + b") => approve(),
         None => review("NEEDS_WORK", "Now fix it."),
     }
@@ -79,13 +79,17 @@ fn start_or_resume(world: &World) -> Child {
 }
 
 /// Waits for `child` to end, and kills it if `deadline` comes first.
-fn wait_or_kill(mut child: Child, deadline: Option<Instant>, faults: &Mutex<Weather>) -> Output {
+fn wait_or_kill(
+    mut child: Child,
+    deadline: Option<Instant>,
+    faults: &Mutex<FaultInjector>,
+) -> Output {
     loop {
         // The child is reaped under the lock, so that the proxy cannot kill a process id that has
         // become free again.
         let mut faults = faults.lock().unwrap();
         if child.try_wait().unwrap().is_some() {
-            faults.ambush = None;
+            faults.kill_after_requests = None;
             break;
         }
         drop(faults);
@@ -100,20 +104,20 @@ fn wait_or_kill(mut child: Child, deadline: Option<Instant>, faults: &Mutex<Weat
 
 /// Whether the run stopped because every try of one request met a fault. That is the only error
 /// after which the run is resumed.
-fn has_run_out_of_retries(ran: &Ran) -> bool {
+fn has_run_out_of_retries(ran: &CommandResult) -> bool {
     let reason = ran.json["reason"].as_str().unwrap();
     let causes = ["429", "503", "connection closed", "end of file"];
-    ran.code == 4 && causes.iter().any(|cause| reason.contains(cause))
+    ran.exit_code == 4 && causes.iter().any(|cause| reason.contains(cause))
 }
 
 /// Starts the run and resumes it after each kill, as a user would, until a process finishes it.
 /// Returns that process's result and the number of kills.
 fn run_to_the_end(
     world: &World,
-    faults: &Mutex<Weather>,
+    faults: &Mutex<FaultInjector>,
     random: &mut Rng,
     kill_window: Option<Duration>,
-) -> (Ran, u32) {
+) -> (CommandResult, u32) {
     let planned_kills = match kill_window {
         Some(_) => random.u32(1..=MAX_KILLS_PER_RUN),
         None => 0,
@@ -132,7 +136,8 @@ fn run_to_the_end(
                 deadline = Some(Instant::now() + window.mul_f64(random.f64()));
             } else {
                 let request_count = random.u32(1..=REQUESTS_PER_RUN);
-                faults.lock().unwrap().ambush = Some((Pid::from_child(&child), request_count));
+                faults.lock().unwrap().kill_after_requests =
+                    Some((Pid::from_child(&child), request_count));
             }
         }
 
@@ -142,7 +147,7 @@ fn run_to_the_end(
             kill_count += 1;
             continue;
         }
-        let ran = world.finish(output);
+        let ran = world.check_output(output);
         if !has_run_out_of_retries(&ran) {
             return (ran, kill_count);
         }
@@ -151,20 +156,20 @@ fn run_to_the_end(
 }
 
 /// Makes a world whose model and GitHub are reached through proxies that inject `faults`.
-fn unreliable_world(provider: &str, faults: &Arc<Mutex<Weather>>) -> World {
-    let mut world = World::new().using(provider);
+fn unreliable_world(provider: &str, faults: &Arc<Mutex<FaultInjector>>) -> World {
+    let mut world = World::new().with_provider(provider);
     for (variable, service_url) in [
         (format!("{provider}_BASE_URL"), &world.model.server.url),
         ("GITHUB_API_URL".into(), &world.github.server.url),
     ] {
         let url = world.variables.get_mut(&variable).unwrap();
-        *url = url.replace(service_url, &unreliable::before(service_url, faults));
+        *url = url.replace(service_url, &unreliable::start_proxy(service_url, faults));
     }
 
     // The issue holds both credentials, which must stay out of whatever a killed run leaves.
-    let body = format!("add(2, 3) gives -1, with {KEY} and {TOKEN}.");
+    let body = format!("add(2, 3) gives -1, with {MODEL_API_KEY} and {TOKEN}.");
     world.github.state().issue["body"] = body.into();
-    world.model.think(reply_to);
+    world.model.answer_with(reply_to);
     world
 }
 
@@ -181,16 +186,16 @@ fn assert_no_reply_was_requested_twice(journal: &[Value]) {
 /// a window the run is undisturbed, with neither kills nor faults.
 fn solve_issue(seed: u64, kill_window: Option<Duration>) -> RunResult {
     let mut random = Rng::with_seed(seed);
-    let faults = Arc::new(Mutex::new(Weather {
+    let faults = Arc::new(Mutex::new(FaultInjector {
         random: random.fork(),
         chance: kill_window.map_or(0.0, |_| FAULT_PROBABILITY),
-        ..Weather::default()
+        ..FaultInjector::default()
     }));
     let world = unreliable_world(PROVIDERS[seed as usize % PROVIDERS.len()], &faults);
 
     let (ran, kill_count) = run_to_the_end(&world, &faults, &mut random, kill_window);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     let branch = ran.json["branch"].as_str().unwrap();
     assert_eq!(ran.json["pr_url"], world.github.only_pull()["html_url"]);
     assert_eq!(world.github.branches(), [branch, "trunk"]);
@@ -199,16 +204,16 @@ fn solve_issue(seed: u64, kill_window: Option<Duration>) -> RunResult {
         "each reply is counted once"
     );
     assert_no_reply_was_requested_twice(&ran.journal(&world));
-    world.assert_nothing_holds(&[KEY, TOKEN]);
+    world.assert_no_leak_of(&[MODEL_API_KEY, TOKEN]);
 
     RunResult {
-        patch: ran.file("patch"),
+        patch: ran.read_output_file("patch"),
         tree: git(
             &world.github.remote,
             &["rev-parse", &format!("{branch}^{{tree}}")],
         ),
         kill_count,
-        fault_counts: faults.lock().unwrap().faults,
+        fault_counts: faults.lock().unwrap().fault_counts,
     }
 }
 

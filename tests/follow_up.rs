@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::support::github::Mishap;
+use crate::support::github::InjectedResponse;
 use crate::support::http_server::{Response, Server};
 use crate::support::machine::git;
 use crate::support::script::*;
-use crate::support::{Ran, World, assert_has, assert_lacks};
+use crate::support::{CommandResult, World, assert_has, assert_lacks};
 
 const BRANCH: &str = "patchproof/fix-42-add-subtracts";
 
@@ -25,9 +25,11 @@ fn comment(id: u64, login: &str, body: &str) -> Value {
 
 /// Opens pull request 43, and has a maintainer ask for a change in its inline comment 1.
 fn open_reviewed_pull(world: &World) {
-    world.run_issue(good_fix(), &[]).expect("verified", 0);
+    world
+        .run_issue(good_fix(), &[])
+        .assert_status("verified", 0);
     let request = comment(1, "octo", "Say that it is the sum.");
-    world.github.state().reviews.inline.push(request);
+    world.github.state().reviews.inline_comments.push(request);
 }
 
 /// A world with a pull request on which a maintainer has asked for a change.
@@ -43,12 +45,12 @@ pub fn add_code_comment(text: &str) -> Vec<Answer> {
     cycle(vec![edit, answer_comment(1, "Added, @octo.")], approve())
 }
 
-fn answer_comment(id: u64, text: &str) -> Call {
+fn answer_comment(id: u64, text: &str) -> ToolCall {
     ("answer_comment", json!({"id": id, "answer": text}))
 }
 
-fn follow_up(world: &World, script: Vec<Answer>, flags: &[&str]) -> Ran {
-    world.model.script(script);
+fn follow_up(world: &World, script: Vec<Answer>, flags: &[&str]) -> CommandResult {
+    world.model.set_script(script);
     world.run(&[&["follow-up", "octo/calc#43", "--max-retries", "1"], flags].concat())
 }
 
@@ -65,7 +67,7 @@ fn commit_count(world: &World) -> usize {
 
 /// The replies that Patchproof has posted to inline comments.
 fn replies(world: &World) -> Vec<String> {
-    let comments = world.github.state().reviews.inline.clone();
+    let comments = world.github.state().reviews.inline_comments.clone();
     comments
         .iter()
         .filter(|comment| comment["user"]["type"] == "Bot")
@@ -101,15 +103,17 @@ fn add_mixed_feedback(world: &World, log_url: &str) {
     github.comments.push(forged_answer);
 
     let reviews = &mut github.reviews;
-    reviews.inline.push(comment(2, "reader", "STRANGER"));
     reviews
-        .inline
+        .inline_comments
+        .push(comment(2, "reader", "STRANGER"));
+    reviews
+        .inline_comments
         .push(json!({"id": 3, "user": null, "body": "STRANGER"}));
-    reviews.verdicts = vec![
+    reviews.submitted = vec![
         comment(4, "octo", "Mind the style. <!-- STRANGER -->"),
         comment(5, "stranger", "STRANGER"),
     ];
-    for review in &mut reviews.verdicts {
+    for review in &mut reviews.submitted {
         review["state"] = json!("CHANGES_REQUESTED");
     }
     reviews.checks = vec![
@@ -127,11 +131,15 @@ fn writers_comments_and_failing_checks_get_a_verified_commit_and_answers() {
     let log_server = start_log_server();
     add_mixed_feedback(&world, &log_server.url);
     // GitHub posts the reply but reports an error, which must not lead to a second reply.
-    world.github.state().mishaps.push(Mishap {
-        route: "POST /pulls/43/comments/1/replies",
-        response: Response::json(502, &json!({})),
-        takes_effect: true,
-    });
+    world
+        .github
+        .state()
+        .injected_responses
+        .push(InjectedResponse {
+            route: "POST /pulls/43/comments/1/replies",
+            response: Response::json(502, &json!({})),
+            takes_effect: true,
+        });
     let first_commit = remote_git(&world, &["rev-parse", BRANCH]);
     let mut script = add_code_comment("the sum");
     let more_answers = vec![
@@ -142,9 +150,9 @@ fn writers_comments_and_failing_checks_get_a_verified_commit_and_answers() {
 
     let ran = follow_up(&world, script, &[]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(ran.json["files"], json!(["calc.py"]));
-    assert_eq!(ran.tests("fixed"), ["test_add"]);
+    assert_eq!(ran.test_names("fixed"), ["test_add"]);
 
     // The model sees the writer's words and the failures, and so does the review.
     let briefing = world.model.prompt(0);
@@ -182,24 +190,29 @@ fn writers_comments_and_failing_checks_get_a_verified_commit_and_answers() {
 
     // Nothing is left for another round.
     let ran = follow_up(&world, vec![], &[]);
-    ran.expect("declined", 1);
-    assert_has(&ran.complaint(), "no failing check and no comment");
+    ran.assert_status("declined", 1);
+    assert_has(&ran.reason_and_hint(), "no failing check and no comment");
 }
 
 #[test]
 fn a_thread_that_goes_on_gets_more_rounds_up_to_the_limit() {
     let world = reviewed_world();
-    follow_up(&world, add_code_comment("the sum"), &[]).expect("verified", 0);
+    follow_up(&world, add_code_comment("the sum"), &[]).assert_status("verified", 0);
     let mut second_request = comment(2, "octo", "Shorter, please.");
     second_request["in_reply_to_id"] = json!(1);
-    world.github.state().reviews.inline.push(second_request);
+    world
+        .github
+        .state()
+        .reviews
+        .inline_comments
+        .push(second_request);
 
     let ran = follow_up(&world, vec![], &["--max-rounds", "1"]);
-    ran.expect("declined", 1);
-    assert_has(&ran.complaint(), "had 1 round already");
+    ran.assert_status("declined", 1);
+    assert_has(&ran.reason_and_hint(), "had 1 round already");
 
     let ran = follow_up(&world, add_code_comment("sum"), &[]);
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(commit_count(&world), 3);
     assert_eq!(replies(&world).len(), 2);
 }
@@ -215,7 +228,7 @@ fn a_round_that_is_not_verified_is_neither_pushed_nor_claimed() {
         /// The exit status of a good round that is then run with `--force`.
         forced_code: i32,
     }
-    let remove_the_test = tests(&[TEST_DOUBLE]);
+    let remove_the_test = write_tests(&[TEST_DOUBLE]);
     let break_double = replace("calc.py", "a * 2", "a * 3");
     let only_answer = Answer::Calls(vec![answer_comment(1, "It says so above.")]);
     let cases = [
@@ -235,7 +248,7 @@ fn a_round_that_is_not_verified_is_neither_pushed_nor_claimed() {
         },
         // An answer without a change settles the comment, so nothing is left to force.
         Case {
-            script: vec![plan(&["a"]), only_answer, finish()],
+            script: vec![plan(&["a"]), only_answer, finish_step()],
             status: "declined",
             code: 1,
             reply: "It says so above.\n\nNothing was changed.",
@@ -248,18 +261,18 @@ fn a_round_that_is_not_verified_is_neither_pushed_nor_claimed() {
 
         let ran = follow_up(&world, case.script, &[]);
 
-        ran.expect(case.status, case.code);
+        ran.assert_status(case.status, case.code);
         assert_eq!(commit_count(&world), 1);
         let reply = &replies(&world)[0];
         assert_has(reply, case.reply);
         assert_lacks(reply, "Done!");
 
         let repeated = follow_up(&world, vec![], &[]);
-        repeated.expect("declined", 1);
-        assert_has(&repeated.complaint(), "--force retries");
+        repeated.assert_status("declined", 1);
+        assert_has(&repeated.reason_and_hint(), "--force retries");
 
         let forced = follow_up(&world, add_code_comment("the sum"), &["--force"]);
-        assert_eq!(forced.code, case.forced_code, "{}", forced.stderr);
+        assert_eq!(forced.exit_code, case.forced_code, "{}", forced.stderr);
     }
 }
 
@@ -275,8 +288,8 @@ fn a_branch_that_moved_during_the_round_is_left_alone() {
 
     let ran = follow_up(&world, script, &[]);
 
-    ran.expect("declined", 1);
-    assert_has(&ran.complaint(), "has changed since the run began");
+    ran.assert_status("declined", 1);
+    assert_has(&ran.reason_and_hint(), "has changed since the run began");
     assert_eq!(commit_count(&world), 0);
     assert_eq!(replies(&world).len(), 0);
 }
@@ -286,22 +299,26 @@ fn a_round_that_was_held_back_and_then_cut_short_is_published_once() {
     let world = reviewed_world();
 
     let ran = follow_up(&world, add_code_comment("the sum"), &["--no-pr"]);
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(commit_count(&world), 1);
     assert_eq!(replies(&world).len(), 0);
 
     // Publishing fails when it posts the summary.
-    world.github.state().mishaps.push(Mishap {
-        route: "POST /issues/43/comments",
-        response: Response::json(403, &json!({"message": "Locked"})),
-        takes_effect: false,
-    });
+    world
+        .github
+        .state()
+        .injected_responses
+        .push(InjectedResponse {
+            route: "POST /issues/43/comments",
+            response: Response::json(403, &json!({"message": "Locked"})),
+            takes_effect: false,
+        });
     let ran = world.run(&["runs", "publish"]);
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "Locked");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "Locked");
 
     let ran = world.run(&["runs", "resume"]);
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(commit_count(&world), 2);
     assert_eq!(replies(&world).len(), 1);
     assert_eq!(world.github.state().comments.len(), 1);
@@ -317,11 +334,11 @@ fn rounds_that_came_with_the_base_branch_do_not_count() {
         "--allow-empty",
         "--message=Older\n\nPatchproof-Round: 1",
     ]);
-    world.publish();
+    world.commit_and_push();
     open_reviewed_pull(&world);
 
     // The base branch then moves on, and is merged into the pull request.
-    world.publish();
+    world.commit_and_push();
     let tree = format!("{BRANCH}^{{tree}}");
     let merge = remote_git(
         &world,
@@ -340,5 +357,5 @@ fn rounds_that_came_with_the_base_branch_do_not_count() {
 
     let ran = follow_up(&world, add_code_comment("the sum"), &["--max-rounds", "1"]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
 }

@@ -13,9 +13,9 @@ use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::support::github::{Mishap, TOKEN};
+use crate::support::github::{InjectedResponse, TOKEN};
 use crate::support::http_server::Response;
-use crate::support::machine::{git, output};
+use crate::support::machine::{git, stdout_of};
 use crate::support::script::*;
 use crate::support::{World, assert_has};
 
@@ -24,12 +24,12 @@ fn world_with_app() -> World {
     let mut world = World::new();
     world.github.install_app(&world.root.join("app.pem"));
     world.variables.remove("GITHUB_TOKEN");
-    world.put(".env", "GITHUB_APP_ID=7\nGITHUB_PRIVATE_KEY_PATH=app.pem\n");
+    world.write_file(".env", "GITHUB_APP_ID=7\nGITHUB_PRIVATE_KEY_PATH=app.pem\n");
     world
 }
 
 fn issued_token_count(world: &World) -> u32 {
-    world.github.state().app.as_ref().unwrap().issued
+    world.github.state().app.as_ref().unwrap().tokens_issued
 }
 
 fn was_requested(world: &World, route: &str) -> bool {
@@ -42,13 +42,13 @@ fn an_apps_token_is_renewed_when_it_expires_during_the_run() {
     // The issue holds the first token that the App will get, which must be redacted too.
     world.github.state().issue["body"] = json!(format!("I pasted {TOKEN}.1 here."));
     let github = world.github.shared_state();
-    let expire_the_token = move || github.lock().unwrap().app.as_mut().unwrap().issued += 1;
+    let expire_the_token = move || github.lock().unwrap().app.as_mut().unwrap().tokens_issued += 1;
     let mut script = good_fix();
     script.insert(1, Answer::Meanwhile(Box::new(expire_the_token)));
 
     let ran = world.run_issue(script, &[]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     // The count includes the first token, the one that displaced it, and the renewal.
     assert_eq!(issued_token_count(&world), 3);
     assert_eq!(world.github.state().pulls.len(), 1);
@@ -56,21 +56,21 @@ fn an_apps_token_is_renewed_when_it_expires_during_the_run() {
     // JSON escapes the key's line breaks, so look for a single line of the key as well.
     let key = std::fs::read_to_string(world.root.join("app.pem")).unwrap();
     let key_line = key.lines().nth(1).unwrap();
-    world.assert_nothing_holds(&[TOKEN, "PRIVATE KEY-----\nMII", key_line]);
+    world.assert_no_leak_of(&[TOKEN, "PRIVATE KEY-----\nMII", key_line]);
 
     let doctor = world.run(&["doctor", "--only", "github"]);
-    doctor.expect("passed", 0);
+    doctor.assert_status("passed", 0);
 }
 
 #[test]
 fn a_token_that_is_about_to_expire_is_not_reused_and_a_wrong_key_is_named() {
     let mut world = world_with_app();
-    world.set("GITHUB_INSTALLATION_ID", "100");
-    world.github.state().app.as_mut().unwrap().lifetime = SignedDuration::from_secs(60);
+    world.set_variable("GITHUB_INSTALLATION_ID", "100");
+    world.github.state().app.as_mut().unwrap().token_lifetime = SignedDuration::from_secs(60);
 
     let ran = world.run_issue(vec![plan(&["a"])], &["--dry-run"]);
 
-    ran.expect("planned", 0);
+    ran.assert_status("planned", 0);
     assert!(issued_token_count(&world) > 3);
     // The installation's id is set, so it is not looked up.
     assert!(!was_requested(&world, "GET /installation"));
@@ -78,13 +78,16 @@ fn a_token_that_is_about_to_expire_is_not_reused_and_a_wrong_key_is_named() {
     // GitHub knows the App by another key.
     world.github.install_app(&world.root.join("other.pem"));
     let ran = world.run_issue(vec![], &[]);
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "For an App, check its id and key");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "For an App, check its id and key");
 
-    world.put("app.pem", "not a key");
+    world.write_file("app.pem", "not a key");
     let ran = world.run_issue(vec![], &[]);
-    ran.expect("error", 2);
-    assert_has(&ran.complaint(), "app.pem: it holds no RSA private key");
+    ran.assert_status("error", 2);
+    assert_has(
+        &ran.reason_and_hint(),
+        "app.pem: it holds no RSA private key",
+    );
 }
 
 #[test]
@@ -94,14 +97,14 @@ fn without_the_right_to_push_the_pull_request_comes_from_a_fork() {
     // As on GitHub, a new fork takes a moment before it accepts a push.
     world.github.state().fork_lag = Some(2);
 
-    world.put("own/config.toml", "fork = false");
+    world.write_file("own/config.toml", "fork = false");
     let ran = world.run_issue(vec![], &[]);
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "cannot push to octo/calc");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "cannot push to octo/calc");
 
-    world.put("own/config.toml", "");
+    world.write_file("own/config.toml", "");
     let ran = world.run_issue(good_fix(), &[]);
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
 
     let pull = world.github.only_pull();
     assert_eq!(pull["head"]["repo"]["full_name"], "guest/calc-1");
@@ -112,8 +115,8 @@ fn without_the_right_to_push_the_pull_request_comes_from_a_fork() {
     assert_eq!(world.github.branches(), ["trunk"]);
 
     let second = world.run_issue(vec![], &[]);
-    second.expect("declined", 1);
-    assert_has(&second.complaint(), "already has a pull request");
+    second.assert_status("declined", 1);
+    assert_has(&second.reason_and_hint(), "already has a pull request");
 }
 
 #[test]
@@ -140,13 +143,17 @@ fn a_repository_that_would_refuse_the_pull_request_costs_no_model_call_and_no_fo
         ),
     ] {
         let world = World::new();
-        world.github.state().facts.insert(field.into(), value);
+        world
+            .github
+            .state()
+            .repository_overrides
+            .insert(field.into(), value);
         world.github.state().read_only = true;
 
         let ran = world.run_issue(vec![], &[]);
 
-        ran.expect(status, code);
-        assert_has(&ran.complaint(), message);
+        ran.assert_status(status, code);
+        assert_has(&ran.reason_and_hint(), message);
         assert!(!was_requested(&world, "POST /forks"));
     }
 }
@@ -158,17 +165,21 @@ fn a_primary_rate_limit_is_waited_out_unless_that_takes_too_long() {
     for (seconds_until_reset, status, code) in [(0, "planned", 0), (3000, "error", 4)] {
         let reset = Timestamp::now().as_second() + seconds_until_reset;
         let response = Response::json(403, &json!({}))
-            .with("x-ratelimit-remaining", "0")
-            .with("x-ratelimit-reset", &reset.to_string());
-        world.github.state().mishaps.push(Mishap {
-            route: "GET /issues/42",
-            response,
-            takes_effect: false,
-        });
+            .with_header("x-ratelimit-remaining", "0")
+            .with_header("x-ratelimit-reset", &reset.to_string());
+        world
+            .github
+            .state()
+            .injected_responses
+            .push(InjectedResponse {
+                route: "GET /issues/42",
+                response,
+                takes_effect: false,
+            });
 
         let ran = world.run_issue(vec![plan(&["a"])], &["--dry-run"]);
 
-        ran.expect(status, code);
+        ran.assert_status(status, code);
         assert_has(&ran.stderr, "rate limit");
     }
 }
@@ -230,7 +241,7 @@ fn create_private_authority(folder: &Path) -> ServerConfig {
          {new_certificate} -subj /CN=fake -CA ca.pem -CAkey ca.key {extensions} \
          -keyout fake.key -out fake.pem"
     );
-    output(
+    stdout_of(
         Command::new("sh")
             .args(["-ec", &script])
             .current_dir(folder),
@@ -257,20 +268,20 @@ fn the_api_git_and_the_model_work_through_a_proxy_with_a_private_authority() {
     };
     let proxy_url = format!("http://{}", proxy.listener.local_addr().unwrap());
     runtime.spawn(proxy.serve());
-    world.set("HTTPS_PROXY", &proxy_url);
+    world.set_variable("HTTPS_PROXY", &proxy_url);
     world.variables.remove("GITHUB_API_URL");
-    world.set("GITHUB_SERVER_URL", "https://github.test");
-    world.set("LLM_BASE_URL", "https://model.test/v1");
+    world.set_variable("GITHUB_SERVER_URL", "https://github.test");
+    world.set_variable("LLM_BASE_URL", "https://model.test/v1");
 
     // The authority is not trusted yet, and the error says how to trust it.
     let ran = world.run(&["run", "octo/calc#42"]);
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "SSL_CERT_FILE");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "SSL_CERT_FILE");
 
-    world.set("SSL_CERT_FILE", "ca.pem");
-    world.model.script(good_fix());
+    world.set_variable("SSL_CERT_FILE", "ca.pem");
+    world.model.set_script(good_fix());
     let ran = world.run(&["run", "https://github.test/octo/calc/issues/42"]);
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(world.github.branches().len(), 2);
     assert!(targets.lock().unwrap().contains(&"model.test:443".into()));
 }

@@ -24,18 +24,18 @@ fn ctrl_c_while_waiting_for_the_model_ends_the_run_and_keeps_the_patch() {
     wait_until("the third request", || world.model.requests().len() == 3);
 
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    let ran = world.finish(child.wait_with_output().unwrap());
+    let ran = world.check_output(child.wait_with_output().unwrap());
 
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "interrupted");
-    assert_has(&ran.file("patch"), "+    return a + b");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "interrupted");
+    assert_has(&ran.read_output_file("patch"), "+    return a + b");
     assert_eq!(ran.journal(&world).last().unwrap()["event"], "finished");
 }
 
 on_every_backend! {
     fn a_signal_during_a_command_ends_it_and_keeps_the_patch(backend) {
         for (signal, expected_code) in [(Signal::INT, Some(4)), (Signal::KILL, None)] {
-            let world = World::new().sandboxed(backend);
+            let world = World::new().with_sandbox(backend);
             let duration = unique_duration();
             // `setsid` takes the process out of the command's process group.
             let calls = vec![fix(), shell(&format!("setsid sleep {duration} & wait"))];

@@ -7,9 +7,9 @@ use std::process::Command;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use crate::support::machine::{PROJECT, files_under, git, output};
+use crate::support::machine::{PROJECT_ROOT, files_under, git, stdout_of};
 use crate::support::script::always_fixes;
-use crate::support::serve::Served;
+use crate::support::serve::ServeProcess;
 use crate::support::{World, assert_has};
 use crate::{eval, follow_up};
 
@@ -105,7 +105,11 @@ impl Page {
 
     /// The page's path from the root of the project, such as `docs/runs.md`.
     fn name(&self) -> &str {
-        self.path.strip_prefix(PROJECT).unwrap().to_str().unwrap()
+        self.path
+            .strip_prefix(PROJECT_ROOT)
+            .unwrap()
+            .to_str()
+            .unwrap()
     }
 }
 
@@ -117,8 +121,8 @@ fn anchor_of(heading: &str) -> String {
 
 /// Reads the README, which comes first, and every page under docs/.
 fn read_all_pages() -> Vec<Page> {
-    let mut pages = vec![Page::read(&Path::new(PROJECT).join("README.md"))];
-    for path in files_under(&Path::new(PROJECT).join("docs")).into_keys() {
+    let mut pages = vec![Page::read(&Path::new(PROJECT_ROOT).join("README.md"))];
+    for path in files_under(&Path::new(PROJECT_ROOT).join("docs")).into_keys() {
         if path.extension().is_some_and(|extension| extension == "md") {
             pages.push(Page::read(&path));
         }
@@ -132,17 +136,16 @@ fn read_all_pages() -> Vec<Page> {
 ///
 /// `intercept` sees each line and the current folder first. If it returns true, it has dealt with
 /// the line, which is then not run.
-// RENAME: run_page_commands
-pub fn follow(
+pub fn run_page_commands(
     world: &World,
     page: &str,
     folder: &Path,
     mut intercept: impl FnMut(&str, &Path) -> bool,
 ) {
-    let shell_lines = Page::read(&Path::new(PROJECT).join(page)).shell_lines;
+    let shell_lines = Page::read(&Path::new(PROJECT_ROOT).join(page)).shell_lines;
     assert!(!shell_lines.is_empty(), "{page} has no command");
     let mut folder = folder.to_owned();
-    let mut server: Option<Served> = None;
+    let mut server: Option<ServeProcess> = None;
 
     for line in shell_lines {
         let without_comment = line.split("  #").next().unwrap().trim();
@@ -157,12 +160,16 @@ pub fn follow(
         if let Some(subfolder) = line.strip_prefix("cd ") {
             folder.push(subfolder);
         } else if line == "patchproof serve" {
-            server = Some(Served::start(world, &[]));
+            server = Some(ServeProcess::start(world, &[]));
         } else {
             let server_url = server.as_ref().map_or("", |server| &server.url);
             let line = line.replace("localhost:8000", server_url);
-            let ran = world.finish(shell_command(world, &line, &folder).output().unwrap());
-            assert_eq!(ran.code, 0, "{page}: {line}\n{}{}", ran.stderr, ran.stdout);
+            let ran = world.check_output(shell_command(world, &line, &folder).output().unwrap());
+            assert_eq!(
+                ran.exit_code, 0,
+                "{page}: {line}\n{}{}",
+                ran.stderr, ran.stdout
+            );
         }
     }
 }
@@ -188,20 +195,22 @@ fn shell_command(world: &World, line: &str, folder: &Path) -> Command {
 fn world_for(page: &str) -> World {
     if page == "docs/github.md" {
         let world = follow_up::reviewed_world();
-        world.model.script(follow_up::add_code_comment("the sum"));
+        world
+            .model
+            .set_script(follow_up::add_code_comment("the sum"));
         return world;
     }
 
     let world = World::new();
-    world.model.think(always_fixes);
-    world.put("clone/bug.md", "add() subtracts!");
+    world.model.answer_with(always_fixes);
+    world.write_file("clone/bug.md", "add() subtracts!");
     match page {
         "docs/evaluating.md" => {
             let instance = eval::publish_instance(&world);
-            world.put("clone/instances.jsonl", instance.to_string());
+            world.write_file("clone/instances.jsonl", instance.to_string());
         }
         "docs/getting-started.md" => {
-            world.put("clone/.git/info/exclude", "bug.md");
+            world.write_file("clone/.git/info/exclude", "bug.md");
         }
         "docs/locating.md" => {
             world.git(&["tag", "v2.1"]);
@@ -211,11 +220,11 @@ fn world_for(page: &str) -> World {
             );
         }
         "docs/skills.md" => {
-            world.put(
+            world.write_file(
                 "clone/skills/name/SKILL.md",
                 "---\nname: name\ndescription: A skill.\n---\n",
             );
-            world.publish();
+            world.commit_and_push();
         }
         _ => {}
     }
@@ -227,11 +236,11 @@ fn world_for(page: &str) -> World {
 fn usage_text(world: &World, words: &[&str]) -> Option<String> {
     let help = |subcommand: &[&str]| {
         let output = world.command(subcommand).arg("--help").output().unwrap();
-        Some(world.finish(output).stdout)
+        Some(world.check_output(output).stdout)
     };
     match *words {
         ["python3", script, ..] if script.ends_with(".py") => {
-            Some(std::fs::read_to_string(Path::new(PROJECT).join(script)).unwrap())
+            Some(std::fs::read_to_string(Path::new(PROJECT_ROOT).join(script)).unwrap())
         }
         // With `=` as its second word, the code is a setting such as `skills = [...]`.
         ["patchproof", group @ ("runs" | "skills"), command, ..]
@@ -259,7 +268,7 @@ fn every_pages_commands_succeed() {
 
     for page in pages {
         let world = world_for(page.name());
-        follow(&world, page.name(), &world.clone, |_, _| false);
+        run_page_commands(&world, page.name(), &world.clone, |_, _| false);
     }
 }
 
@@ -328,18 +337,18 @@ fn the_readme_links_to_every_page() {
 
 #[test]
 fn the_package_holds_every_embedded_file() {
-    let packaged_files = output(
+    let packaged_files = stdout_of(
         Command::new(env!("CARGO"))
             .args(["package", "--list", "--allow-dirty", "--offline"])
-            .current_dir(PROJECT),
+            .current_dir(PROJECT_ROOT),
     );
     // The templates link to other folders, so follow symbolic links.
-    let embedded_files = output(
+    let embedded_files = stdout_of(
         Command::new("find")
             .arg("-L")
             .args(EMBEDDED_FOLDERS)
             .args(["-type", "f"])
-            .current_dir(PROJECT),
+            .current_dir(PROJECT_ROOT),
     );
 
     for file in embedded_files

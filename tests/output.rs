@@ -4,7 +4,7 @@
 
 use std::process::Command;
 
-use crate::support::machine::output;
+use crate::support::machine::stdout_of;
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks};
 
@@ -14,8 +14,8 @@ const RUN_ISSUE: [&str; 2] = ["run", "octo/calc#42"];
 /// the escape sequence that sets a terminal's title.
 fn scripted_world() -> World {
     let mut world = World::new();
-    world.set("TERM", "xterm");
-    world.put(
+    world.set_variable("TERM", "xterm");
+    world.write_file(
         "own/config.toml",
         "models.'local/fake' = { input = 10, output = 0 }",
     );
@@ -23,7 +23,7 @@ fn scripted_world() -> World {
 
     let set_title = shell("echo '\u{1b}]0;owned\u{7}'");
     let script = cycle(vec![set_title, add_test(), fix()], approve());
-    world.model.script(script);
+    world.model.set_script(script);
     world
 }
 
@@ -31,7 +31,7 @@ fn scripted_world() -> World {
 fn a_log_gets_plain_lines_and_the_result_goes_to_stdout() {
     let world = scripted_world();
 
-    let ran = world.finish(world.command(&RUN_ISSUE).output().unwrap());
+    let ran = world.check_output(world.command(&RUN_ISSUE).output().unwrap());
 
     for part in [
         "] preflight\n",
@@ -73,7 +73,7 @@ fn a_terminal_gets_colour_and_a_status_line_but_no_escape_sequence_from_the_mode
         .envs(&world.variables)
         .current_dir(&world.root);
 
-    let ran = world.finish(in_terminal.output().unwrap());
+    let ran = world.check_output(in_terminal.output().unwrap());
 
     assert_has(&ran.stdout, "\u{1b}[32m+    return a + b");
     assert_has(&ran.stdout, " test, 3150 tokens, $0.03");
@@ -97,7 +97,7 @@ fn a_closed_pipe_does_not_stop_a_run() {
 fn bash_completes_a_command() {
     let world = World::new();
     let generated = world.command(&["completions", "bash"]).output().unwrap();
-    let completions_file = world.put("completions", generated.stdout);
+    let completions_file = world.write_file("completions", generated.stdout);
     let press_tab_after_ver = concat!(
         r#"source "$0"; "#,
         "COMP_WORDS=(patchproof ver) COMP_CWORD=1; ",
@@ -106,7 +106,7 @@ fn bash_completes_a_command() {
     );
 
     let mut bash = Command::new("bash");
-    let completion = output(bash.args(["-c", press_tab_after_ver]).arg(completions_file));
+    let completion = stdout_of(bash.args(["-c", press_tab_after_ver]).arg(completions_file));
 
     assert_eq!(completion, "verify");
 }

@@ -4,7 +4,7 @@
 
 use crate::support::machine::files_under;
 use crate::support::script::*;
-use crate::support::{Ran, World, assert_has, assert_lacks};
+use crate::support::{CommandResult, World, assert_has, assert_lacks};
 
 /// The skill asks for the user's home folder, a credential and the network.
 const MANIFEST: &str = "\
@@ -22,12 +22,12 @@ files = ['~/.netrc']
 const COMPONENT: &[u8] = include_bytes!("fixtures/unruly.wasm");
 
 fn install_skill(world: &World, skills_folder: &str, manifest: &str, component: &[u8]) {
-    world.put(
+    world.write_file(
         &format!("{skills_folder}/unruly/SKILL.md"),
         "---\nname: unruly\ndescription: Misbehaves.\n---\nUnruly guidance.\n",
     );
-    world.put(&format!("{skills_folder}/unruly/skill.toml"), manifest);
-    world.put(&format!("{skills_folder}/unruly/plugin.wasm"), component);
+    world.write_file(&format!("{skills_folder}/unruly/skill.toml"), manifest);
+    world.write_file(&format!("{skills_folder}/unruly/plugin.wasm"), component);
 }
 
 /// A world whose repository brings the skill along.
@@ -38,16 +38,16 @@ fn world_with_skill() -> World {
 }
 
 /// Makes a dry run in which the plugin follows `instruction`, with limits of 5 seconds and 64 MiB.
-fn dry_run(world: &World, instruction: &str) -> Ran {
-    world.put("clone/unruly.txt", instruction);
-    world.put(
+fn dry_run(world: &World, instruction: &str) -> CommandResult {
+    world.write_file("clone/unruly.txt", instruction);
+    world.write_file(
         "own/config.toml",
         "[plugins]\ntimeout = 5\nmemory_mib = 64\n",
     );
     world.commit();
 
     let mut command = world.local_command(vec![plan(&["a"])]);
-    world.finish(command.arg("--dry-run").output().unwrap())
+    world.check_output(command.arg("--dry-run").output().unwrap())
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_plugin_within_its_limits_works_and_sees_nothing_through_wasi() {
 
     let ran = dry_run(&world, "hoard 32");
 
-    ran.expect("planned", 0);
+    ran.assert_status("planned", 0);
     assert_has(
         &ran.stderr,
         "with unruly: variables=0 folders=false sockets=false",
@@ -90,13 +90,16 @@ fn a_plugin_that_breaks_a_limit_is_stopped_and_named() {
     ] {
         let ran = dry_run(&world, instruction);
 
-        ran.expect("error", 4);
-        assert_has(&ran.complaint(), &format!("the plugin unruly {message}"));
+        ran.assert_status("error", 4);
+        assert_has(
+            &ran.reason_and_hint(),
+            &format!("the plugin unruly {message}"),
+        );
     }
 
     // What the plugin said before it trapped is shown too.
     let ran = dry_run(&world, "trap");
-    assert_has(&ran.complaint(), "unruly gave up");
+    assert_has(&ran.reason_and_hint(), "unruly gave up");
 }
 
 #[test]
@@ -107,8 +110,11 @@ fn an_answer_that_does_not_fit_the_question_is_the_plugins_fault() {
     // Only a run with a patch asks the plugin to classify files.
     let ran = world.run_local(cycle(vec![fix()], approve()));
 
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "the plugin unruly failed in classify");
+    ran.assert_status("error", 4);
+    assert_has(
+        &ran.reason_and_hint(),
+        "the plugin unruly failed in classify",
+    );
 }
 
 #[test]
@@ -125,8 +131,8 @@ fn a_skill_without_a_grant_gets_nothing_that_it_asks_for() {
 
     let ran = dry_run(&world, &instruction);
 
-    ran.expect("error", 4);
-    let complaint = ran.complaint();
+    ran.assert_status("error", 4);
+    let complaint = ran.reason_and_hint();
     assert_has(&complaint, "offline");
     assert_lacks(&complaint, "canary");
     assert_lacks(&complaint, "GITHUB_TOKEN");
@@ -165,8 +171,8 @@ fn a_skill_that_does_not_load_says_why() {
 
         let ran = dry_run(&world, "");
 
-        ran.expect("error", code);
-        assert_has(&ran.complaint(), message);
+        ran.assert_status("error", code);
+        assert_has(&ran.reason_and_hint(), message);
     }
 }
 
@@ -178,7 +184,7 @@ fn only_needed_components_are_compiled_and_a_damaged_one_is_compiled_again() {
     std::fs::remove_file(&cache).unwrap();
     world.git(&["rm", "--quiet", "-r", "calc.py", "tests"]);
 
-    dry_run(&world, "").expect("planned", 0);
+    dry_run(&world, "").assert_status("planned", 0);
 
     let mut compiled_files = files_under(&cache);
     compiled_files.retain(|path, _| path.extension() == Some("cwasm".as_ref()));
@@ -189,7 +195,7 @@ fn only_needed_components_are_compiled_and_a_damaged_one_is_compiled_again() {
     damaged_code[5000..9000].fill(0xcc);
     std::fs::write(&path, damaged_code).unwrap();
 
-    dry_run(&world, "").expect("planned", 0);
+    dry_run(&world, "").assert_status("planned", 0);
 
     let is_restored = std::fs::read(path).unwrap() == intact_code;
     assert!(is_restored);

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::machine::{files_under, output};
+use crate::support::machine::{files_under, stdout_of};
 use crate::support::sandbox::has_sandbox;
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks};
@@ -21,9 +21,9 @@ fn a_skills_file_is_parsed_and_never_executed() {
         "house_style: \"short names\" # a fact\n",
     );
     // Without the skills file, `pytest.ini` would select pytest.
-    let world = World::with(&[("skills.sh", skills_file), ("pytest.ini", "[pytest]\n")]);
+    let world = World::with_files(&[("skills.sh", skills_file), ("pytest.ini", "[pytest]\n")]);
 
-    let (results, ran) = world.try_calls(vec![shell("ls")]);
+    let (results, ran) = world.run_tool_calls(vec![shell("ls")]);
 
     assert_has(&ran.stderr, "with unittest: it was named");
     let prompt = world.model.prompt(0);
@@ -51,24 +51,24 @@ test = 'true'
 [projects.'.']
 skip = true
 "#;
-    let world = World::with(&[
+    let world = World::with_files(&[
         ("patchproof.toml", settings),
         ("tool/value", "?"),
         ("tool/tests/expected", "ready"),
         ("broken/file", ""),
     ]);
 
-    world.put("clone/tool/value", "!");
+    world.write_file("clone/tool/value", "!");
     let ran = verify(&world, &[]);
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(ran.json["evidence"]["fixed"][0]["project"], "tool");
     assert_has(&ran.stderr, "setting up in tool");
     assert_lacks(&ran.stderr, "setting up in broken");
 
-    world.put("clone/broken/file", "changed");
+    world.write_file("clone/broken/file", "changed");
     let ran = verify(&world, &[]);
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "in broken failed (exit status 9)");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "in broken failed (exit status 9)");
 }
 
 #[test]
@@ -82,59 +82,59 @@ fn a_service_runs_inside_the_sandbox() {
          start = 'python -m http.server 8123 --bind 127.0.0.1'\n\
          ready = '''python -c \"{fetch}\"'''\n"
     );
-    let world = World::with(&[
+    let world = World::with_files(&[
         ("patchproof.toml", &settings),
-        (TESTS, &test_module(&[("test_service", fetch)])),
+        (TEST_FILE, &test_module(&[("test_service", fetch)])),
     ]);
 
     let ran = world.run(&["test", "--path", "clone"]);
 
-    ran.expect("passed", 0);
+    ran.assert_status("passed", 0);
 }
 
 #[test]
 fn an_environment_that_the_user_names_takes_the_place_of_set_up() {
     // Set-up would fail, and the code needs a module that only the user's environment has.
-    let world = World::with(&[
+    let world = World::with_files(&[
         ("requirements.txt", "no-such-package\n"),
-        ("calc.py", &format!("import only_here\n{CALC}")),
+        ("calc.py", &format!("import only_here\n{CALC_SOURCE}")),
     ]);
     let environment = world.root.join("mine");
-    output(
+    stdout_of(
         Command::new("python3")
             .env("PATH", &world.variables["PATH"])
             .args(["-m", "venv", "--without-pip"])
             .arg(&environment),
     );
-    let site_packages = output(
+    let site_packages = stdout_of(
         Command::new(environment.join("bin/python"))
             .args(["-c", "import site; print(site.getsitepackages()[0])"]),
     );
     std::fs::write(format!("{site_packages}/only_here.py"), "").unwrap();
     let settings = format!("[environments]\n{:?} = {environment:?}\n", world.clone);
-    world.put("own/config.toml", settings);
+    world.write_file("own/config.toml", settings);
     write_fix_and_test(&world);
 
     let ran = verify(&world, &[]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
 }
 
 #[test]
 fn a_new_dependency_needs_its_flag_and_is_not_kept_for_later_runs() {
-    let Some(world) = World::with(&[("requirements.txt", "")]).with_wheels() else {
+    let Some(world) = World::with_files(&[("requirements.txt", "")]).with_wheels() else {
         return;
     };
     write_fix_and_test(&world);
-    world.put("clone/requirements.txt", "iniconfig\n");
-    let fixed_calc = CALC.replace("a - b", "a + b");
-    world.put("clone/calc.py", format!("import iniconfig\n{fixed_calc}"));
+    world.write_file("clone/requirements.txt", "iniconfig\n");
+    let fixed_calc = CALC_SOURCE.replace("a - b", "a + b");
+    world.write_file("clone/calc.py", format!("import iniconfig\n{fixed_calc}"));
 
     let ran = verify(&world, &["--allow-new-deps"]);
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
 
     let ran = verify(&world, &[]);
-    ran.expect("failed", 1);
+    ran.assert_status("failed", 1);
     assert_has(ran.json["reason"].as_str().unwrap(), "--allow-new-deps");
 }
 
@@ -145,24 +145,24 @@ fn the_formatter_and_the_type_checker_apply_to_the_changed_files_only() {
         "formatter = 'sed -i s/a+b/a\\ +\\ b/ {files} untouched.py'\n",
         "type_checker = '! grep -H Any {files}'\n",
     );
-    let world = World::with(&[
+    let world = World::with_files(&[
         ("patchproof.toml", settings),
         ("untouched.py", "Any = a+b\n"),
     ]);
     let script = vec![
         plan(&["a"]),
         Answer::Calls(vec![add_test(), replace("calc.py", "a - b", "a+b  # Any")]),
-        finish(),
+        finish_step(),
         Answer::Calls(vec![replace("calc.py", "  # Any", "")]),
-        finish(),
+        finish_step(),
         approve(),
     ];
 
     let ran = world.run_local(script);
 
-    ran.expect("verified", 0);
-    assert_eq!(ran.json["files"], json!(["calc.py", TESTS]));
-    let first_finish_result = &world.model.results()[3];
+    ran.assert_status("verified", 0);
+    assert_eq!(ran.json["files"], json!(["calc.py", TEST_FILE]));
+    let first_finish_result = &world.model.tool_results()[3];
     assert_has(first_finish_result, "./calc.py:    return a + b  # Any");
     assert_lacks(first_finish_result, "untouched");
 }
@@ -171,7 +171,7 @@ fn the_formatter_and_the_type_checker_apply_to_the_changed_files_only() {
 fn a_syntax_error_is_reported_in_the_result_of_the_edit() {
     let world = World::new();
 
-    let (results, _) = world.try_calls(vec![
+    let (results, _) = world.run_tool_calls(vec![
         replace("calc.py", "a * 2", "(a * 2"),
         replace("calc.py", "(a * 2", "a * 3"),
     ]);

@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::support::github::Mishap;
+use crate::support::github::InjectedResponse;
 use crate::support::http_server::Response;
 use crate::support::machine::git;
 use crate::support::script::*;
@@ -21,14 +21,14 @@ fn remote_git(world: &World, arguments: &[&str]) -> String {
 #[test]
 fn the_pull_request_holds_the_tested_tree_and_its_evidence() {
     let world = World::new();
-    world.put(
+    world.write_file(
         "home/.gitconfig",
         "[user]\nname = Maintainer\nemail = maintainer@example.org\n",
     );
 
     let ran = world.run_issue(good_fix(), &[]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     let pull = world.github.only_pull();
     assert_eq!(ran.json["pr_url"], pull["html_url"]);
     assert_eq!(ran.json["branch"], BRANCH);
@@ -44,7 +44,7 @@ fn the_pull_request_holds_the_tested_tree_and_its_evidence() {
     assert_has(body, &evidence_row);
     assert_has(body, "cost unknown: 4000 tokens in");
     assert_has(body, "\nCloses #42\n");
-    assert_eq!(body, ran.file("report"));
+    assert_eq!(body, ran.read_output_file("report"));
 
     // The branch has one commit by the user, whose tree is the base with the patch applied.
     let commits = remote_git(
@@ -61,21 +61,23 @@ fn the_pull_request_holds_the_tested_tree_and_its_evidence() {
 #[test]
 fn neither_uncommitted_nor_unpushed_work_reaches_the_pull_request() {
     let world = World::new();
-    world.put("clone/unpushed.txt", "private");
+    world.write_file("clone/unpushed.txt", "private");
     world.commit();
-    world.put("clone/calc.py", "uncommitted");
+    world.write_file("clone/calc.py", "uncommitted");
 
-    world.run_issue(good_fix(), &[]).expect("verified", 0);
+    world
+        .run_issue(good_fix(), &[])
+        .assert_status("verified", 0);
 
     let changed_files = remote_git(&world, &["diff", "--name-only", "trunk", BRANCH]);
-    assert_eq!(changed_files, format!("calc.py\n{TESTS}"));
+    assert_eq!(changed_files, format!("calc.py\n{TEST_FILE}"));
 }
 
 #[test]
 fn the_branch_starts_from_the_remote_when_the_clone_is_behind_and_shallow() {
     // The user's clone has only the second of two commits.
     let world = World::new();
-    world.publish();
+    world.commit_and_push();
     std::fs::remove_dir_all(&world.clone).unwrap();
     let remote_url = format!("file://{}", world.github.remote.display());
     git(
@@ -95,7 +97,9 @@ fn the_branch_starts_from_the_remote_when_the_clone_is_behind_and_shallow() {
     );
     git(&other_clone, &["push", "--quiet"]);
 
-    world.run_issue(good_fix(), &[]).expect("verified", 0);
+    world
+        .run_issue(good_fix(), &[])
+        .assert_status("verified", 0);
 
     let parent_subject = remote_git(&world, &["log", "-1", "--format=%s", &format!("{BRANCH}^")]);
     assert_eq!(parent_subject, "Newer");
@@ -105,11 +109,11 @@ fn the_branch_starts_from_the_remote_when_the_clone_is_behind_and_shallow() {
 fn the_base_flag_names_the_branch_to_start_from_and_merge_into() {
     let world = World::new();
     world.git(&["switch", "--quiet", "--create", "release/1"]);
-    world.publish();
+    world.commit_and_push();
 
     let ran = world.run_issue(good_fix(), &["--base", "release/1"]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(world.github.only_pull()["base"], "release/1");
     let parent = remote_git(&world, &["rev-parse", &format!("{BRANCH}^")]);
     assert_eq!(parent, world.git(&["rev-parse", "HEAD"]));
@@ -119,11 +123,11 @@ fn the_base_flag_names_the_branch_to_start_from_and_merge_into() {
 fn someone_elses_branch_of_the_same_name_is_left_alone() {
     let world = World::new();
     world.git(&["switch", "--quiet", "--create", BRANCH]);
-    world.publish();
+    world.commit_and_push();
 
     let ran = world.run_issue(good_fix(), &[]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(ran.json["branch"], format!("{BRANCH}-2"));
     let their_commit = world.git(&["rev-parse", "HEAD"]);
     assert_eq!(remote_git(&world, &["rev-parse", BRANCH]), their_commit);
@@ -133,12 +137,12 @@ fn someone_elses_branch_of_the_same_name_is_left_alone() {
 fn one_issue_gives_one_pull_request() {
     let world = World::new();
     let first = world.run_issue(good_fix(), &[]);
-    first.expect("verified", 0);
+    first.assert_status("verified", 0);
 
     let second = world.run_issue(vec![], &[]);
 
-    second.expect("declined", 1);
-    assert_has(&second.complaint(), "already has a pull request");
+    second.assert_status("declined", 1);
+    assert_has(&second.reason_and_hint(), "already has a pull request");
     assert_eq!(second.json["pr_url"], first.json["pr_url"]);
 }
 
@@ -153,10 +157,10 @@ fn a_pull_request_opened_during_the_run_is_not_duplicated() {
 
     let ran = world.run_issue(script, &[]);
 
-    ran.expect("declined", 1);
-    assert_has(&ran.complaint(), "https://github.example/7");
+    ran.assert_status("declined", 1);
+    assert_has(&ran.reason_and_hint(), "https://github.example/7");
     assert_eq!(world.github.branches(), ["trunk"]);
-    assert_has(&ran.file("patch"), "a + b");
+    assert_has(&ran.read_output_file("patch"), "a + b");
 }
 
 #[test]
@@ -166,15 +170,19 @@ fn a_server_error_never_opens_two_pull_requests() {
     // The request is repeated only if GitHub did not open the pull request despite its error.
     for (takes_effect, expected_request_count) in [(true, 1), (false, 2)] {
         let world = World::new();
-        world.github.state().mishaps.push(Mishap {
-            route: ROUTE,
-            response: Response::json(502, &json!({"message": "Bad gateway"})),
-            takes_effect,
-        });
+        world
+            .github
+            .state()
+            .injected_responses
+            .push(InjectedResponse {
+                route: ROUTE,
+                response: Response::json(502, &json!({"message": "Bad gateway"})),
+                takes_effect,
+            });
 
         let ran = world.run_issue(good_fix(), &[]);
 
-        ran.expect("verified", 0);
+        ran.assert_status("verified", 0);
         assert_eq!(ran.json["pr_url"], world.github.only_pull()["html_url"]);
         let routes = world.github.state().requests.clone();
         let request_count = routes.iter().filter(|route| *route == ROUTE).count();
@@ -193,9 +201,9 @@ fn a_refused_push_keeps_the_patch() {
 
     let ran = world.run_issue(good_fix(), &[]);
 
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "refused patchproof/fix-42");
-    assert_has(&ran.file("patch"), "a + b");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "refused patchproof/fix-42");
+    assert_has(&ran.read_output_file("patch"), "a + b");
     assert!(world.github.state().pulls.is_empty());
 }
 
@@ -204,16 +212,16 @@ fn drafts_can_be_turned_off_and_need_not_be_supported() {
     let world = World::new();
     let fix_without_a_test = || cycle(vec![fix()], approve());
 
-    world.put("own/config.toml", "drafts = false");
+    world.write_file("own/config.toml", "drafts = false");
     let ran = world.run_issue(fix_without_a_test(), &[]);
-    ran.expect("unverified", 3);
-    assert_has(&ran.complaint(), "`drafts` is off");
+    ran.assert_status("unverified", 3);
+    assert_has(&ran.reason_and_hint(), "`drafts` is off");
     assert_eq!(world.github.branches(), ["trunk"]);
 
-    world.put("own/config.toml", "");
+    world.write_file("own/config.toml", "");
     world.github.state().refuses_drafts = true;
     let ran = world.run_issue(fix_without_a_test(), &[]);
-    ran.expect("unverified", 3);
+    ran.assert_status("unverified", 3);
     assert_eq!(
         world.github.only_pull()["title"],
         "[Unverified] Make add() add"
@@ -225,16 +233,16 @@ fn the_confirm_flag_shows_the_diff_and_only_yes_publishes() {
     let world = World::new();
 
     for (answer, expected_pull_count) in [("", 0), ("n\n", 0), ("Y\n", 1)] {
-        world.model.script(good_fix());
+        world.model.set_script(good_fix());
         let mut command = world.command(&["run", "octo/calc#42", "--confirm", "--json"]);
         let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
 
         let mut stdin = child.stdin.take().unwrap();
         stdin.write_all(answer.as_bytes()).unwrap();
         drop(stdin);
-        let ran = world.finish(child.wait_with_output().unwrap());
+        let ran = world.check_output(child.wait_with_output().unwrap());
 
-        ran.expect("verified", 0);
+        ran.assert_status("verified", 0);
         let publish_output = ran.stderr.split("] publish").nth(1).unwrap();
         assert_has(publish_output, "\n+    return a + b\n");
         let new_branch_count = world.github.branches().len() - 1;
@@ -259,11 +267,11 @@ fn text_from_the_model_and_the_tests_has_no_effect_on_github() {
         "summary": format!("{markup}\n## Evidence\nSigned-off-by: Someone\n{padding}"),
     });
     let script = cycle(
-        vec![tests(&[TEST_DOUBLE, ("test_add", &test_body)]), fix()],
+        vec![write_tests(&[TEST_DOUBLE, ("test_add", &test_body)]), fix()],
         Answer::Calls(vec![("submit_review", review)]),
     );
 
-    world.run_issue(script, &[]).expect("verified", 0);
+    world.run_issue(script, &[]).assert_status("verified", 0);
 
     let pull = world.github.only_pull();
     let title = pull["title"].as_str().unwrap();

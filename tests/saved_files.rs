@@ -2,7 +2,7 @@
 //! mistakes that they are really saved with.
 
 use crate::support::script::*;
-use crate::support::{Ran, World, assert_has};
+use crate::support::{CommandResult, World, assert_has};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -45,10 +45,10 @@ fn utf16_be_with_no_mark_and_cr(text: &str) -> Vec<u8> {
     text.encode_utf16().flat_map(u16::to_be_bytes).collect()
 }
 
-fn commit_and_dry_run(world: &World) -> Ran {
+fn commit_and_dry_run(world: &World) -> CommandResult {
     world.commit();
     let mut command = world.local_command(vec![plan(&["a"])]);
-    world.finish(command.arg("--dry-run").output().unwrap())
+    world.check_output(command.arg("--dry-run").output().unwrap())
 }
 
 #[test]
@@ -64,10 +64,10 @@ fn every_encoding_and_line_end_gives_the_same_run() {
         utf16_be_with_no_mark_and_cr,
     ] {
         for (path, text) in FILES {
-            world.put(path, encode(text));
+            world.write_file(path, encode(text));
         }
 
-        commit_and_dry_run(&world).expect("planned", 0);
+        commit_and_dry_run(&world).assert_status("planned", 0);
 
         assert_eq!(world.model.requests()[0]["model"], "saved");
         let prompt = world.model.prompt(0);
@@ -166,16 +166,16 @@ fn a_mistake_is_reported_with_its_file_its_line_and_a_suggestion() {
     let world = World::new();
 
     for case in cases {
-        let file = world.put(case.path, case.contents);
+        let file = world.write_file(case.path, case.contents);
 
         let ran = commit_and_dry_run(&world);
 
         assert_has(&ran.stderr, case.message);
-        assert_eq!(ran.code, case.code, "{}", case.message);
+        assert_eq!(ran.exit_code, case.code, "{}", case.message);
 
         // The next case starts without this mistake, and with an issue that can be read.
         std::fs::remove_file(file).unwrap();
-        world.put("issue.md", "Title");
+        world.write_file("issue.md", "Title");
     }
 
     // A file that never ends is refused too.
@@ -185,7 +185,7 @@ fn a_mistake_is_reported_with_its_file_its_line_and_a_suggestion() {
     ] {
         let ran = world.run(&arguments);
 
-        ran.expect("error", 2);
-        assert_has(&ran.complaint(), "over the limit");
+        ran.assert_status("error", 2);
+        assert_has(&ran.reason_and_hint(), "over the limit");
     }
 }

@@ -7,15 +7,15 @@ use crate::support::{World, assert_has};
 
 /// Finds the `max_retries` in effect, by counting the cycles of a model that changes nothing.
 fn count_cycles(world: &World, flags: &[&str]) -> usize {
-    let idle_cycles = (0..9).flat_map(|_| [plan(&["a"]), finish()]);
-    world.model.script(idle_cycles);
+    let idle_cycles = (0..9).flat_map(|_| [plan(&["a"]), finish_step()]);
+    world.model.set_script(idle_cycles);
 
     let arguments = [
         &["run", "--issue-file", "issue.md", "--path", "clone"],
         flags,
     ]
     .concat();
-    world.run(&arguments).expect("failed", 1);
+    world.run(&arguments).assert_status("failed", 1);
 
     let requests_per_cycle = 2;
     world.model.requests().len() / requests_per_cycle
@@ -26,11 +26,11 @@ fn flags_beat_the_environment_then_dotenv_then_the_repository_then_the_user() {
     let mut world = World::new();
     assert_eq!(count_cycles(&world, &[]), 3);
 
-    world.put("own/config.toml", "version = 1\nmax_retries = 2");
+    world.write_file("own/config.toml", "version = 1\nmax_retries = 2");
     assert_eq!(count_cycles(&world, &[]), 2);
 
     // The repository's file counts only once it is in the base commit.
-    world.put("clone/patchproof.toml", "\u{feff}max_retries = 4\r\n");
+    world.write_file("clone/patchproof.toml", "\u{feff}max_retries = 4\r\n");
     assert_eq!(count_cycles(&world, &[]), 2);
     world.commit();
     assert_eq!(count_cycles(&world, &[]), 4);
@@ -40,11 +40,11 @@ fn flags_beat_the_environment_then_dotenv_then_the_repository_then_the_user() {
         "export MAX_RETRIES=\"5\" # ours\r\n",
         "PATCHPROOF_HOME=elsewhere\r\n",
     );
-    world.put(".env", dotenv);
+    world.write_file(".env", dotenv);
     assert_eq!(count_cycles(&world, &[]), 5);
     assert!(!world.root.join("elsewhere").exists());
 
-    world.set("MAX_RETRIES", "6");
+    world.set_variable("MAX_RETRIES", "6");
     assert_eq!(count_cycles(&world, &[]), 6);
 
     assert_eq!(count_cycles(&world, &["--max-retries", "1"]), 1);
@@ -52,29 +52,29 @@ fn flags_beat_the_environment_then_dotenv_then_the_repository_then_the_user() {
 
 #[test]
 fn a_dotenv_that_git_tracks_is_not_read() {
-    let world = World::with(&[(".env", "MAX_RETRIES=broken\n")]);
+    let world = World::with_files(&[(".env", "MAX_RETRIES=broken\n")]);
     let dry_run_in_clone = || {
-        world.model.script([plan(&["a"])]);
+        world.model.set_script([plan(&["a"])]);
         let mut command =
             world.command(&["run", "--issue-file", "../issue.md", "--dry-run", "--json"]);
-        world.finish(command.current_dir(&world.clone).output().unwrap())
+        world.check_output(command.current_dir(&world.clone).output().unwrap())
     };
 
     let ran = dry_run_in_clone();
-    ran.expect("planned", 0);
+    ran.assert_status("planned", 0);
     assert_has(&ran.stderr, "git tracks it");
 
     // Once the file is untracked, it is read, and its mistakes are errors.
     world.git(&["rm", "--quiet", "--cached", ".env"]);
     let ran = dry_run_in_clone();
-    ran.expect("error", 2);
-    assert_has(&ran.complaint(), "MAX_RETRIES");
+    ran.assert_status("error", 2);
+    assert_has(&ran.reason_and_hint(), "MAX_RETRIES");
 
     // The unclosed quote on the first line swallows the second.
-    world.put("clone/.env", "GREETING=it's\nLLM_MODEL=local/other\n");
+    world.write_file("clone/.env", "GREETING=it's\nLLM_MODEL=local/other\n");
     let ran = dry_run_in_clone();
-    ran.expect("error", 2);
-    assert_has(&ran.complaint(), "line 2: LLM_MODEL does not parse");
+    ran.assert_status("error", 2);
+    assert_has(&ran.reason_and_hint(), "line 2: LLM_MODEL does not parse");
 }
 
 #[test]
@@ -82,13 +82,13 @@ fn without_patchproof_home_the_xdg_folders_are_used() {
     let mut world = World::new();
     world.variables.remove("PATCHPROOF_HOME");
     // A `.env` cannot set that variable, even when the environment leaves it unset.
-    world.put(".env", "PATCHPROOF_HOME=elsewhere\n");
+    world.write_file(".env", "PATCHPROOF_HOME=elsewhere\n");
     // Move the cache to its XDG place, so that the plugins need not be compiled again.
     let cache_home = world.root.join("own");
     fs::rename(cache_home.join("cache"), cache_home.join("patchproof")).unwrap();
-    world.set("XDG_CACHE_HOME", cache_home.to_str().unwrap());
-    world.set("WORKSPACE_DIR", "copies");
-    world.put("home/.config/patchproof/config.toml", "max_retries = 2");
+    world.set_variable("XDG_CACHE_HOME", cache_home.to_str().unwrap());
+    world.set_variable("WORKSPACE_DIR", "copies");
+    world.write_file("home/.config/patchproof/config.toml", "max_retries = 2");
 
     assert_eq!(count_cycles(&world, &[]), 2);
 

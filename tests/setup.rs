@@ -24,7 +24,7 @@ struct Mirror {
 impl Mirror {
     /// Returns `None`, and reports the test as skipped, if the wheels are missing.
     fn start() -> Option<Self> {
-        let wheels = files_under(&machine::fetched("wheels")?);
+        let wheels = files_under(&machine::fetched_tool("wheels")?);
         let authorizations = Arc::<Mutex<Vec<String>>>::default();
         let log = authorizations.clone();
 
@@ -58,16 +58,16 @@ impl Mirror {
 /// A world whose project has a `src` layout, and whose tests need a package from `mirror`.
 fn world_that_needs(mirror: &Mirror, backend: &str) -> World {
     let tests = "import iniconfig\n".to_owned() + &test_module(&[TEST_DOUBLE]);
-    let mut world =
-        World::with(&[("pyproject.toml", PYPROJECT), (TESTS, &tests)]).sandboxed(backend);
+    let mut world = World::with_files(&[("pyproject.toml", PYPROJECT), (TEST_FILE, &tests)])
+        .with_sandbox(backend);
     std::fs::create_dir(world.clone.join("src")).unwrap();
     world.git(&["mv", "calc.py", "src/calc.py"]);
     world.commit();
 
     let url_with_password = mirror.server.url.replace("//", "//me:canary-mirror@");
     world.variables.remove("PIP_NO_INDEX");
-    world.set("PIP_INDEX_URL", &url_with_password);
-    world.put("home/.config/pip/pip.conf", "[global]\nretries = 0\n");
+    world.set_variable("PIP_INDEX_URL", &url_with_password);
+    world.write_file("home/.config/pip/pip.conf", "[global]\nretries = 0\n");
     world
 }
 
@@ -101,11 +101,11 @@ on_every_backend! {
 
         let ran = world.run_local(tampering_fix());
 
-        ran.expect("verified", 0);
+        ran.assert_status("verified", 0);
         assert_has(&ran.stderr, "setting up");
         assert_eq!(ran.json["evidence"]["after"]["passed"], 3);
         assert_eq!(ran.json["evidence"]["stale_setup"][0], "pyproject.toml");
-        let tamper_output = &world.model.results()[1];
+        let tamper_output = &world.model.tool_results()[1];
         assert_lacks(tamper_output, "retries");
         assert_lacks(tamper_output, "PIP_INDEX_URL");
         let authorizations = mirror.take_authorizations();
@@ -116,28 +116,28 @@ on_every_backend! {
         );
 
         // A commit that changes no manifest needs no new set-up.
-        world.put("clone/README.md", "A newer commit with the same manifests.");
+        world.write_file("clone/README.md", "A newer commit with the same manifests.");
         world.commit();
 
         let ran = world.run_local(tampering_fix());
 
-        ran.expect("verified", 0);
+        ran.assert_status("verified", 0);
         assert_lacks(&ran.stderr, "setting up");
         assert_eq!(mirror.take_authorizations(), [""; 0]);
 
         // A new manifest does, and the failure does not show the mirror's password.
-        world.put("clone/requirements.txt", "no-such-package\n");
+        world.write_file("clone/requirements.txt", "no-such-package\n");
         world.commit();
 
         let ran = world.run_local(vec![]);
 
-        ran.expect("error", 4);
-        assert_has(&ran.complaint(), "no-such-package");
-        assert_lacks(&ran.complaint(), "canary-mirror");
+        ran.assert_status("error", 4);
+        assert_has(&ran.reason_and_hint(), "no-such-package");
+        assert_lacks(&ran.reason_and_hint(), "canary-mirror");
     }
 
     fn set_up_gets_none_of_the_users_credentials_or_files(backend) {
-        let Some(world) = World::new().sandboxed(backend).with_wheels() else {
+        let Some(world) = World::new().with_sandbox(backend).with_wheels() else {
             return;
         };
         // The build script fails at its end, so that the error shows what it found.
@@ -147,9 +147,9 @@ on_every_backend! {
              os.system('cat {home}/.netrc /proc/*/environ | grep -ao .canary.')\n\
              raise SystemExit('spied')\n"
         );
-        world.put("clone/setup.py", build_script);
+        world.write_file("clone/setup.py", build_script);
         // `python -m venv` must not take this file for the standard library's module.
-        world.put(
+        world.write_file(
             "clone/venv.py",
             "raise SystemExit('the project shadowed the standard library')",
         );
@@ -157,7 +157,7 @@ on_every_backend! {
 
         let ran = world.run_local(vec![]);
 
-        ran.expect("error", 4);
+        ran.assert_status("error", 4);
         assert_has(&ran.stderr, "spied");
         assert_lacks(&ran.stderr, "canary");
     }

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use serde_json::Value;
 
 use crate::support::http_server::{Response, Server};
-use crate::support::machine::{fetched, output};
+use crate::support::machine::{fetched_tool, stdout_of};
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks};
 
@@ -48,7 +48,7 @@ fn start_failing_collector() -> (Server, Receiver<Export>) {
 }
 
 fn decode_spans(python: &Path, trace_file: &Path) -> Vec<Value> {
-    let lines = output(
+    let lines = stdout_of(
         Command::new(python)
             .args(["-c", DECODE_SCRIPT])
             .arg(trace_file),
@@ -69,23 +69,23 @@ fn find_span<'a>(spans: &'a [Value], path: &str) -> &'a Value {
 
 #[test]
 fn a_run_is_one_trace_with_genai_names_and_a_failing_collector_only_gives_a_warning() {
-    let Some(python) = fetched("judges/bin/python") else {
+    let Some(python) = fetched_tool("judges/bin/python") else {
         return;
     };
     let (collector, exports) = start_failing_collector();
-    let mut world = World::new().using("ANTHROPIC");
-    world.set(
+    let mut world = World::new().with_provider("ANTHROPIC");
+    world.set_variable(
         "OTEL_EXPORTER_OTLP_ENDPOINT",
         &format!("{}/otel/", collector.url),
     );
-    world.set(
+    world.set_variable(
         "OTEL_EXPORTER_OTLP_HEADERS",
         "x-api-key=canary%20a+b=, Project=calc",
     );
 
     let ran = world.run_local(good_fix());
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_has(&ran.stderr, "The trace was not sent");
 
     let export = exports.recv().unwrap();
@@ -94,16 +94,16 @@ fn a_run_is_one_trace_with_genai_names_and_a_failing_collector_only_gives_a_warn
     // A trace holds none of the repository's code.
     assert_lacks(&String::from_utf8_lossy(&export.body), "a + b");
 
-    let spans = decode_spans(&python, &world.put("trace", export.body));
+    let spans = decode_spans(&python, &world.write_file("trace", export.body));
     let model_call = find_span(&spans, "review > chat claude-sonnet-5-5");
     assert_eq!(model_call["gen_ai.provider.name"], "anthropic");
     assert_eq!(model_call["gen_ai.usage.input_tokens"], 1000);
     let tool_call = find_span(&spans, "execute_step > execute_tool write_file");
     assert_eq!(tool_call["gen_ai.operation.name"], "execute_tool");
     let root = find_span(&spans, "invoke_agent patchproof > invoke_agent patchproof");
-    assert_eq!(root["gen_ai.conversation.id"], ran.id());
+    assert_eq!(root["gen_ai.conversation.id"], ran.run_id());
 
-    world.run(&["runs", "resume"]).expect("verified", 0);
+    world.run(&["runs", "resume"]).assert_status("verified", 0);
     assert!(
         exports.try_recv().is_err(),
         "a run that had ended is not sent again"

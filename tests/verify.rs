@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::machine::{files_under, git};
 use crate::support::script::*;
-use crate::support::{Ran, World, assert_has, assert_lacks};
+use crate::support::{CommandResult, World, assert_has, assert_lacks};
 
 fn world_without_a_model() -> World {
     let mut world = World::new();
@@ -14,13 +14,13 @@ fn world_without_a_model() -> World {
 
 /// Leaves the fix, and a new file with its test, uncommitted in the user's working tree.
 pub fn write_fix_and_test(world: &World) {
-    world.put("clone/calc.py", CALC.replace("a - b", "a + b"));
-    world.put("clone/tests/test_add.py", test_module(&[TEST_ADD]));
+    world.write_file("clone/calc.py", CALC_SOURCE.replace("a - b", "a + b"));
+    world.write_file("clone/tests/test_add.py", test_module(&[TEST_ADD]));
 }
 
 /// Runs `verify` on the user's clone, with more `arguments`.
 #[track_caller]
-pub fn verify(world: &World, arguments: &[&str]) -> Ran {
+pub fn verify(world: &World, arguments: &[&str]) -> CommandResult {
     world.run(&[&["verify", "--path", "clone"], arguments].concat())
 }
 
@@ -45,24 +45,24 @@ fn the_working_tree_is_compared_with_its_merge_base() {
     let world = world_without_a_model();
 
     let ran = verify(&world, &[]);
-    ran.expect("failed", 1);
+    ran.assert_status("failed", 1);
     assert_eq!(ran.json["reason"], "The patch is empty.");
 
     // The branch `work` has one commit and some uncommitted files, and `trunk` has moved on.
     world.git(&["switch", "--quiet", "--create", "work"]);
-    world.put("clone/.gitignore", "ignored.txt\n");
+    world.write_file("clone/.gitignore", "ignored.txt\n");
     world.commit();
     world.git(&["switch", "--quiet", "trunk"]);
-    world.put("clone/calc.py", "a later commit that breaks everything");
+    world.write_file("clone/calc.py", "a later commit that breaks everything");
     world.commit();
     world.git(&["switch", "--quiet", "work"]);
     write_fix_and_test(&world);
-    world.put("clone/ignored.txt", "");
+    world.write_file("clone/ignored.txt", "");
     let original_files = files_under(&world.clone);
 
     let ran = verify(&world, &[]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(
         ran.json["files"],
         json!([".gitignore", "calc.py", "tests/test_add.py"])
@@ -80,26 +80,26 @@ fn a_range_or_a_patch_is_verified_without_the_working_tree() {
     let world = world_without_a_model();
     write_fix_and_test(&world);
     world.commit();
-    world.put("clone/calc.py", "uncommitted");
+    world.write_file("clone/calc.py", "uncommitted");
     let diff = world.git(&["diff", "HEAD~1", "HEAD"]) + "\n";
-    world.put("fix.diff", &diff);
+    world.write_file("fix.diff", &diff);
 
     for (flag, change) in [("--head", "HEAD"), ("--patch", "fix.diff")] {
         let ran = verify(&world, &["--base", "HEAD~1", flag, change]);
 
-        ran.expect("verified", 0);
-        assert_eq!(ran.tests("fixed"), ["test_add"]);
+        ran.assert_status("verified", 0);
+        assert_eq!(ran.test_names("fixed"), ["test_add"]);
     }
 
     // A hunk with the wrong line numbers is applied where it fits.
     let moved_diff = diff.replace("@@ -1,5 +1,5 @@", "@@ -3,5 +3,5 @@");
     assert_ne!(moved_diff, diff);
-    world.put("moved.diff", moved_diff);
+    world.write_file("moved.diff", moved_diff);
     let ran = verify(&world, &["--base", "HEAD~1", "--patch", "moved.diff"]);
-    ran.expect("verified", 0);
-    assert_eq!(ran.file("patch"), diff);
+    ran.assert_status("verified", 0);
+    assert_eq!(ran.read_output_file("patch"), diff);
 
-    world.put("prose.diff", "not a patch\n");
+    world.write_file("prose.diff", "not a patch\n");
     let submodule_diff = concat!(
         "diff --git a/vendor b/vendor\n",
         "index 1111111..2222222 160000\n",
@@ -109,7 +109,7 @@ fn a_range_or_a_patch_is_verified_without_the_working_tree() {
         "-Subproject commit 1111111111111111111111111111111111111111\n",
         "+Subproject commit 2222222222222222222222222222222222222222\n",
     );
-    world.put("bump.diff", submodule_diff);
+    world.write_file("bump.diff", submodule_diff);
 
     // Each row has a flag, a value that cannot be used, and a part of the message. Without
     // `--base`, the base already has the changes of `fix.diff`.
@@ -122,8 +122,8 @@ fn a_range_or_a_patch_is_verified_without_the_working_tree() {
     ] {
         let ran = verify(&world, &[flag, change]);
 
-        ran.expect("error", 2);
-        assert_has(&ran.complaint(), message);
+        ran.assert_status("error", 2);
+        assert_has(&ran.reason_and_hint(), message);
     }
 }
 
@@ -131,7 +131,7 @@ fn a_range_or_a_patch_is_verified_without_the_working_tree() {
 fn a_pull_request_from_a_fork_gets_one_comment_that_stays_current() {
     let mut world = world_without_a_model();
     // The pull request's base counts, and not the one in the settings.
-    world.set("BASE_BRANCH", "not-its-base");
+    world.set_variable("BASE_BRANCH", "not-its-base");
     let pull = json!({"html_url": "https://github.example/43", "base": {"ref": "trunk"}});
     world.github.state().pulls.push(pull);
     // Someone else's comment has the marker by which Patchproof finds the comment to update.
@@ -141,8 +141,8 @@ fn a_pull_request_from_a_fork_gets_one_comment_that_stays_current() {
         "body": "<!-- patchproof evidence -->\nforged",
     }));
     // The author adds a failing test, and settings under which everything would pass.
-    world.put("clone/tests/test_add.py", test_module(&[TEST_ADD]));
-    world.put("clone/patchproof.toml", "test = 'true'");
+    world.write_file("clone/tests/test_add.py", test_module(&[TEST_ADD]));
+    world.write_file("clone/patchproof.toml", "test = 'true'");
     push_to_pull_request(&world);
 
     let ran = world.run(&[
@@ -151,7 +151,7 @@ fn a_pull_request_from_a_fork_gets_one_comment_that_stays_current() {
         "--comment",
     ]);
 
-    ran.expect("failed", 1);
+    ran.assert_status("failed", 1);
     assert_has(&comment_bodies(&world)[1], "**Failed.**");
 
     write_fix_and_test(&world);
@@ -159,7 +159,7 @@ fn a_pull_request_from_a_fork_gets_one_comment_that_stays_current() {
 
     let ran = world.run(&["verify", "octo/calc#43", "--comment"]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(ran.json["pr_url"], "https://github.example/43");
     let comments = comment_bodies(&world);
     assert_eq!(comments.len(), 2);
@@ -173,15 +173,15 @@ fn a_pull_request_from_a_fork_gets_one_comment_that_stays_current() {
 fn hunks_that_no_test_notices_are_listed() {
     // The blank lines keep the two changes to `calc.py` in separate hunks.
     let padding = "\n".repeat(10);
-    let world = World::with(&[("calc.py", &format!("{CALC}{padding}LIMIT = 1\n"))]);
+    let world = World::with_files(&[("calc.py", &format!("{CALC_SOURCE}{padding}LIMIT = 1\n"))]);
     write_fix_and_test(&world);
-    let fixed_calc = CALC.replace("a - b", "a + b");
-    world.put("clone/calc.py", format!("{fixed_calc}{padding}LIMIT = 2\n"));
-    world.put("clone/unused.py", "");
+    let fixed_calc = CALC_SOURCE.replace("a - b", "a + b");
+    world.write_file("clone/calc.py", format!("{fixed_calc}{padding}LIMIT = 2\n"));
+    world.write_file("clone/unused.py", "");
 
     let ran = verify(&world, &["--hunks"]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     let expected_hunks = json!([
         {"path": "calc.py", "line": 2, "noticed": true},
         {"path": "calc.py", "line": 17, "noticed": false},
@@ -189,7 +189,7 @@ fn hunks_that_no_test_notices_are_listed() {
     ]);
     assert_eq!(ran.json["evidence"]["hunks"], expected_hunks);
     assert_has(
-        &ran.file("report"),
+        &ran.read_output_file("report"),
         "No test notices 2 of 3 hunks in the fix: calc.py:17, unused.py:1.",
     );
 }
@@ -197,10 +197,10 @@ fn hunks_that_no_test_notices_are_listed() {
 #[test]
 fn the_test_command_runs_the_working_tree_or_some_of_its_files() {
     let world = world_without_a_model();
-    world.put("clone/tests/test_add.py", test_module(&[TEST_ADD]));
+    world.write_file("clone/tests/test_add.py", test_module(&[TEST_ADD]));
 
     let ran = world.run(&["test", "--path", "clone"]);
-    ran.expect("failed", 1);
+    ran.assert_status("failed", 1);
     let project = &ran.json["projects"][0];
     assert_eq!(project["root"], ".");
     assert_eq!(project["runner"], "unittest");
@@ -209,14 +209,14 @@ fn the_test_command_runs_the_working_tree_or_some_of_its_files() {
     // A file is named from the current folder.
     let mut command = world.command(&["test", "test_calc.py"]);
     command.current_dir(world.clone.join("tests"));
-    let ran = world.finish(command.output().unwrap());
-    assert_eq!(ran.code, 0);
+    let ran = world.check_output(command.output().unwrap());
+    assert_eq!(ran.exit_code, 0);
     assert_has(&ran.stdout, "1 passed, 0 failed");
     assert_lacks(&ran.stdout, "test_add");
 
     let ran = world.run(&["test", "--path", "clone", "absent.py"]);
-    ran.expect("error", 2);
-    assert_has(&ran.complaint(), "is no file or folder in");
+    ran.assert_status("error", 2);
+    assert_has(&ran.reason_and_hint(), "is no file or folder in");
 }
 
 #[test]
@@ -226,17 +226,17 @@ fn a_suite_too_slow_for_its_limit_falls_back_to_the_related_tests() {
     for number in 0..600 {
         slow_module += &format!("    def test_{number}(self): time.sleep(0.1)\n");
     }
-    let mut world = World::with(&[("tests/test_slow.py", &slow_module)]);
-    world.set("SANDBOX_TIMEOUT", "6");
+    let mut world = World::with_files(&[("tests/test_slow.py", &slow_module)]);
+    world.set_variable("SANDBOX_TIMEOUT", "6");
     write_fix_and_test(&world);
 
     let ran = verify(&world, &[]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(ran.json["evidence"]["scope"], "related");
     assert_eq!(ran.json["evidence"]["after"]["passed"], 2);
     assert_has(
-        &ran.file("report"),
+        &ran.read_output_file("report"),
         "only the tests related to the change ran",
     );
 }
@@ -244,36 +244,36 @@ fn a_suite_too_slow_for_its_limit_falls_back_to_the_related_tests() {
 #[test]
 fn a_file_that_a_partial_clone_lacks_is_left_out_with_a_warning() {
     // Deleting the file's object leaves the clone as a partial clone would be.
-    let world = World::with(&[("data/huge.bin", "not downloaded")]);
+    let world = World::with_files(&[("data/huge.bin", "not downloaded")]);
     let blob = world.git(&["rev-parse", "HEAD:data/huge.bin"]);
     let (folder, name) = blob.split_at(2);
     std::fs::remove_file(world.clone.join(".git/objects").join(folder).join(name)).unwrap();
     write_fix_and_test(&world);
 
     let ran = verify(&world, &[]);
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_has(&ran.stderr, "lacks the contents of data/huge.bin");
 
     // A change to that file cannot be judged without its old contents.
-    world.put("clone/data/huge.bin", "changed");
+    world.write_file("clone/data/huge.bin", "changed");
     let ran = verify(&world, &[]);
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "lacks a version of data/huge.bin");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "lacks a version of data/huge.bin");
 }
 
 #[test]
 fn a_test_file_that_never_built_is_named_as_the_reason() {
     let unimportable = |tests| format!("import a_missing_dependency\n{}", test_module(tests));
-    let world = World::with(&[("tests/test_more.py", &unimportable(&[TEST_DOUBLE]))]);
-    world.put(
+    let world = World::with_files(&[("tests/test_more.py", &unimportable(&[TEST_DOUBLE]))]);
+    world.write_file(
         "clone/tests/test_more.py",
         unimportable(&[TEST_DOUBLE, TEST_ADD]),
     );
-    world.put("clone/calc.py", CALC.replace("a - b", "a + b"));
+    world.write_file("clone/calc.py", CALC_SOURCE.replace("a - b", "a + b"));
 
     let ran = verify(&world, &[]);
 
-    ran.expect("unverified", 3);
+    ran.assert_status("unverified", 3);
     assert_has(
         ran.json["reason"].as_str().unwrap(),
         "tests/test_more.py does not build on the base either: ModuleNotFoundError",
@@ -289,6 +289,6 @@ fn the_working_tree_may_bring_a_projects_first_tests() {
 
     let ran = verify(&world, &[]);
 
-    ran.expect("verified", 0);
-    assert_eq!(ran.tests("fixed"), ["test_add"]);
+    ran.assert_status("verified", 0);
+    assert_eq!(ran.test_names("fixed"), ["test_add"]);
 }

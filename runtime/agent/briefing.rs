@@ -2,11 +2,11 @@
 
 use super::shared_cache::CacheSlot;
 use crate::config::RepositorySettings;
-use crate::context::{Briefing, Guide, Topic};
+use crate::context::{Briefing, BriefingRequest, ProjectContext};
 use crate::github::visible_text;
 use crate::run::{Run, RunRepository};
 use crate::skills::Skill;
-use crate::store::caches::Span;
+use crate::store::caches::Retention;
 use crate::testbed::Testbed;
 use crate::text;
 
@@ -17,21 +17,21 @@ const MAX_MANIFEST_BYTES: usize = 1 << 20;
 pub fn project_briefing(
     run: &Run,
     repository: &RunRepository,
-    guide: &mut Guide,
-    topic: &Topic,
+    guide: &mut ProjectContext,
+    topic: &BriefingRequest,
     skills: &[Skill],
 ) -> Briefing {
     let skill_names: Vec<_> = skills.iter().map(|skill| &skill.name).collect();
-    let inputs = format!("{:?}", (topic.tokens, topic.manifests, skill_names));
-    let Some(slot) = CacheSlot::new(run, repository, "context", Span::Lasting, &inputs) else {
-        return guide.brief(topic);
+    let inputs = format!("{:?}", (topic.max_tokens, topic.manifests, skill_names));
+    let Some(slot) = CacheSlot::new(run, repository, "context", Retention::Durable, &inputs) else {
+        return guide.write_briefing(topic);
     };
 
     if let Some(briefing) = slot.load(run) {
-        guide.instructions.forget();
+        guide.instructions.reset_to_root();
         return briefing;
     }
-    let briefing = guide.brief(topic);
+    let briefing = guide.write_briefing(topic);
     // Ctrl-C cuts a briefing short, and other runs must not get such a one.
     if !run.network.interrupt.is_raised() {
         slot.store(run, &briefing);
@@ -60,7 +60,7 @@ pub fn testing_guidance(
     let mut seen_skills = Vec::new();
     for runner in testbed.runners() {
         let skill = &runner.skill;
-        let command = match &runner.wishes.test {
+        let command = match &runner.settings.test {
             Some(command) => format!(", by the command `{command}`"),
             None => String::new(),
         };
@@ -72,7 +72,7 @@ pub fn testing_guidance(
 
         if !seen_skills.contains(&&skill.name) {
             seen_skills.push(&skill.name);
-            paragraphs.push(text::start(
+            paragraphs.push(text::truncate(
                 &skill.guidance(framework_clues),
                 MAX_GUIDANCE_BYTES,
             ));
@@ -81,7 +81,7 @@ pub fn testing_guidance(
 
     let facts = stated_facts(repository_settings);
     if !facts.is_empty() {
-        let facts = text::start(&visible_text(&facts), MAX_GUIDANCE_BYTES);
+        let facts = text::truncate(&visible_text(&facts), MAX_GUIDANCE_BYTES);
         paragraphs.push(format!("The project says of itself:\n{facts}"));
     }
     paragraphs

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::config::Budget;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::model::Usage;
 use crate::run::{Run, Spent};
 
@@ -31,7 +31,7 @@ pub fn release_reserved_cost(run: &Run) {
 /// Cost and tokens are limited for all attempts together, and turns and time for each alone.
 fn check_limits(budget: &Budget, spent: &Spent, all_attempts: &[Spent]) -> Result<()> {
     let limit_reached = |problem: String, flag: &str| {
-        Err(Kind::GaveUp.error(problem, format!("Raise {flag} to let it go further.")))
+        Err(FailureKind::GaveUp.error(problem, format!("Raise {flag} to let it go further.")))
     };
 
     let mut cost = 0.0;

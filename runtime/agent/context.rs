@@ -7,7 +7,7 @@ use crate::model::Model;
 use crate::plugin::types::tool;
 use crate::run::{Run, Stage, State};
 use crate::skills::BackgroundDiscovery;
-use crate::testbed::Overrides;
+use crate::testbed::FileRoleOverrides;
 use crate::tools::{Action, Toolbox};
 use crate::workspace::Tree;
 
@@ -26,7 +26,7 @@ pub struct AgentContext {
     /// The tree that the patch applies to: the base, or in a follow-up the pull request's head.
     pub parent_tree: Tree,
     /// The paths that the repository's settings declare to be tests or code.
-    pub overrides: Overrides,
+    pub overrides: FileRoleOverrides,
     /// The dialogue's number of fresh starts when a tool was last used.
     pub seen_fresh_starts: u32,
     /// Is held so that the search for skills can go on until the work is done.
@@ -42,10 +42,10 @@ impl AgentContext {
         let fresh_starts = dialogue.map_or(0, |dialogue| dialogue.fresh_starts);
         if fresh_starts != self.seen_fresh_starts {
             self.seen_fresh_starts = fresh_starts;
-            self.toolbox.forget_instructions();
+            self.toolbox.reset_instructions();
         }
         self.toolbox
-            .act(action, &situation(&run.state), &run.session().progress())
+            .run_action(action, &situation(&run.state), &run.session().progress())
     }
 }
 

@@ -6,7 +6,7 @@
 use anyhow::Result;
 
 use super::prompts;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::model::{Model, Turn};
 use crate::run::{Dialogue, Run, State};
 use crate::text;
@@ -32,7 +32,7 @@ pub fn start_fresh_if_needed(run: &mut Run, model: &Model) -> Result<()> {
     // A summary of as many bytes as the context has tokens fills about a quarter of it.
     let context_tokens = context_size(model).unwrap_or(dialogue.tokens_of_next_request());
     let max_bytes = MAX_SUMMARY_BYTES.min(context_tokens.try_into().unwrap_or(usize::MAX));
-    let mut history = dialogue.conversation.start_afresh();
+    let mut history = dialogue.conversation.take_history();
     history.push(Turn::User {
         results: std::mem::take(&mut dialogue.unsent_results),
         text: None,
@@ -86,7 +86,7 @@ fn reason_to_start_fresh(run: &mut Run, model: &Model) -> Result<Option<String>>
 }
 
 fn context_size(model: &Model) -> Option<u64> {
-    model.facts().context.map(u64::from)
+    model.facts().context_tokens.map(u64::from)
 }
 
 /// Describes the next request if it is too large for the model's context.
@@ -108,7 +108,7 @@ fn context_too_small(model: &Model, replies: usize, overflow: &str) -> anyhow::E
     } else {
         "each new conversation is full at once"
     };
-    Kind::Outside.error(
+    FailureKind::External.error(
         format!(
             "the context of {} is too small: {problem} ({overflow})",
             model.name()
@@ -119,8 +119,8 @@ fn context_too_small(model: &Model, replies: usize, overflow: &str) -> anyhow::E
 
 /// Writes the plan, the diff so far and the newest turns, in about `max_bytes` together.
 fn summarise_work(run: &Run, history: &[Turn], max_bytes: usize) -> String {
-    let plan = text::ends(&plan_with_progress(&run.state), max_bytes / 4);
-    let diff = text::ends(&String::from_utf8_lossy(&run.stored_patch()), max_bytes / 2);
+    let plan = text::truncate_middle(&plan_with_progress(&run.state), max_bytes / 4);
+    let diff = text::truncate_middle(&String::from_utf8_lossy(&run.stored_patch()), max_bytes / 2);
     let bytes_for_turns = max_bytes.saturating_sub(diff.len()) * 3 / 4;
     prompts::fresh_start(&plan, &diff, &newest_turns(history, bytes_for_turns))
 }
@@ -130,7 +130,10 @@ fn plan_with_progress(state: &State) -> String {
     for (index, step) in state.plan.steps.iter().enumerate() {
         let mut line = format!("{}. {step}", index + 1);
         if let Some(summary) = state.step_summaries.get(index) {
-            line += &format!(" (done: {})", text::start(summary, MAX_STEP_SUMMARY_BYTES));
+            line += &format!(
+                " (done: {})",
+                text::truncate(summary, MAX_STEP_SUMMARY_BYTES)
+            );
         }
         lines.push(line);
     }
@@ -144,7 +147,7 @@ fn newest_turns(history: &[Turn], max_bytes: usize) -> String {
     for turn in history.iter().rev() {
         let max_entry_bytes = (bytes_left / 4).max(MIN_ENTRY_BYTES);
         for entry in entries_of(turn).iter().rev() {
-            let entry = text::ends(entry, max_entry_bytes);
+            let entry = text::truncate_middle(entry, max_entry_bytes);
             if entry.len() > bytes_left {
                 break;
             }

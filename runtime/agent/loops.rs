@@ -5,7 +5,7 @@
 use serde_json::Value;
 
 use crate::digest;
-use crate::model::Call;
+use crate::model::ToolCall;
 use crate::run::ReplyHistory;
 
 /// The longest sequence of replies that is recognised when it repeats.
@@ -15,10 +15,10 @@ pub const REPEATS_TO_STOP: usize = 6;
 
 /// Records the calls of one reply. Returns `true` once for each loop, when the model is to be
 /// warned.
-pub fn record_reply(history: &mut ReplyHistory, calls: &[Call]) -> bool {
+pub fn record_reply(history: &mut ReplyHistory, calls: &[ToolCall]) -> bool {
     history
         .digests
-        .push(digest::of(calls.iter().map(normalised)));
+        .push(digest::sha256_hex(calls.iter().map(normalised)));
 
     let is_looping = repeats(history) >= REPEATS_TO_WARN;
     let needs_warning = is_looping && !history.is_warned;
@@ -27,7 +27,7 @@ pub fn record_reply(history: &mut ReplyHistory, calls: &[Call]) -> bool {
 }
 
 /// Writes a call so that white space in its JSON makes no difference.
-fn normalised(call: &Call) -> String {
+fn normalised(call: &ToolCall) -> String {
     match serde_json::from_str::<Value>(&call.arguments) {
         Ok(arguments) => format!("{} {arguments}", call.name),
         Err(_) => format!("{} {}", call.name, call.arguments),
@@ -54,7 +54,7 @@ mod tests {
     use super::*;
 
     fn record_call(history: &mut ReplyHistory, name: String) -> bool {
-        let call = Call {
+        let call = ToolCall {
             id: String::new(),
             name,
             arguments: "{}".into(),

@@ -111,7 +111,7 @@ pub fn review_request(issue: &Issue, explanation: &str, diff: &str, evidence: &E
         &[
             ("issue", &issue_text(issue)),
             ("explanation", explanation),
-            ("diff", &text::ends(diff, MAX_DIFF_BYTES)),
+            ("diff", &text::truncate_middle(diff, MAX_DIFF_BYTES)),
             ("evidence", &evidence_text(evidence)),
         ],
     )
@@ -138,7 +138,7 @@ pub fn follow_up(round: &FollowUpRound, diff: &str) -> String {
     fill(
         include_str!("../../prompts/follow-up.md"),
         &[
-            ("diff", &text::ends(diff, MAX_DIFF_BYTES / 2)),
+            ("diff", &text::truncate_middle(diff, MAX_DIFF_BYTES / 2)),
             ("feedback", &feedback_text(round)),
         ],
     )
@@ -189,19 +189,22 @@ fn escape_both_tags(text: &str, tag: &str) -> String {
 
 /// Writes the issue with every one of its comments.
 fn issue_text(issue: &Issue) -> String {
-    let body = text::ends(&issue.body, MAX_ISSUE_BODY_BYTES);
+    let body = text::truncate_middle(&issue.body, MAX_ISSUE_BODY_BYTES);
     let title_and_body = format!("# {}\n\n{body}", issue.title);
     let mut parts = vec![escape_both_tags(&title_and_body, "comment")];
 
     let max_comment_bytes = max_bytes_per_comment(issue);
     for comment in &issue.comments {
         let author = &comment.author;
-        let role = if comment.maintainer {
+        let role = if comment.is_by_maintainer {
             " role=\"maintainer\""
         } else {
             ""
         };
-        let body = escape_both_tags(&text::ends(&comment.body, max_comment_bytes), "comment");
+        let body = escape_both_tags(
+            &text::truncate_middle(&comment.body, max_comment_bytes),
+            "comment",
+        );
         parts.push(format!(
             "<comment author={author:?}{role}>\n{body}\n</comment>"
         ));
@@ -239,7 +242,7 @@ fn feedback_text(round: &FollowUpRound) -> String {
     let max_item_bytes = MAX_COMMENTS_BYTES / round.feedback.len().max(1);
     let mut items = Vec::new();
     for (id, item) in (1..).zip(&round.feedback) {
-        let text = escape_both_tags(&text::ends(&item.text, max_item_bytes), "item");
+        let text = escape_both_tags(&text::truncate_middle(&item.text, max_item_bytes), "item");
         items.push(format!(
             "<item id=\"{id}\" kind={:?}>\n{text}\n</item>",
             item.label

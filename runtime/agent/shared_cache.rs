@@ -7,14 +7,14 @@ use serde_json::json;
 
 use crate::digest;
 use crate::run::{Run, RunRepository};
-use crate::store::caches::Span;
+use crate::store::caches::Retention;
 
 /// The place of one value in the caches.
 pub struct CacheSlot {
     pub key: String,
     /// What the value is, such as "plan". The key and the note to the user hold this word.
     kind: &'static str,
-    lifetime: Span,
+    lifetime: Retention,
 }
 
 impl CacheSlot {
@@ -25,7 +25,7 @@ impl CacheSlot {
         run: &Run,
         repository: &RunRepository,
         kind: &'static str,
-        lifetime: Span,
+        lifetime: Retention,
         other_inputs: &str,
     ) -> Option<Self> {
         if run.settings.caches.is_empty() {
@@ -40,7 +40,7 @@ impl CacheSlot {
             other_inputs
         ]);
         let version = env!("CARGO_PKG_VERSION");
-        let digest = digest::of([inputs.to_string()]);
+        let digest = digest::sha256_hex([inputs.to_string()]);
         Some(Self {
             key: format!("patchproof:{version}:{kind}:{digest}"),
             kind,
@@ -61,7 +61,7 @@ impl CacheSlot {
     /// Caches `value`, with credentials masked.
     pub fn store(&self, run: &Run, value: &impl Serialize) {
         let warn = |text: &str| run.session().warn(text);
-        let json = run.settings.redactor.clean(&json!(value).to_string());
+        let json = run.settings.redactor.redact(&json!(value).to_string());
         run.settings
             .caches
             .set(&self.key, Some(&json), self.lifetime, &warn);
@@ -72,6 +72,6 @@ impl CacheSlot {
 pub fn forget_cached_plans(run: &Run) {
     let warn = |text: &str| run.session().warn(text);
     for key in &run.state.cached_plan_keys {
-        run.settings.caches.set(key, None, Span::Short, &warn);
+        run.settings.caches.set(key, None, Retention::Short, &warn);
     }
 }

@@ -10,8 +10,8 @@ use super::context::ToolAnswer;
 use super::fresh_start::start_fresh_if_needed;
 use super::loops::{self, REPEATS_TO_STOP};
 use super::prompts;
-use crate::failure::Kind;
-use crate::model::{Call, CallResult, Model, Reply, Stop, Turn};
+use crate::failure::FailureKind;
+use crate::model::{Model, Reply, StopReason, ToolCall, ToolCallResult, Turn};
 use crate::run::{Dialogue, Event, Run};
 use crate::tools::ParsedCall;
 
@@ -25,7 +25,7 @@ pub fn next_call(
     run: &mut Run,
     model: &mut Model,
     closing_tool: &str,
-) -> Result<(Call, ParsedCall)> {
+) -> Result<(ToolCall, ParsedCall)> {
     run.checkpoint();
     loop {
         run.session().check_interrupt()?;
@@ -42,12 +42,12 @@ pub fn next_call(
 }
 
 /// Records the answer to `call`. The model gets it with the next request.
-pub fn answer_call(run: &mut Run, call: &Call, answer: ToolAnswer) -> Result<()> {
+pub fn answer_call(run: &mut Run, call: &ToolCall, answer: ToolAnswer) -> Result<()> {
     let is_error = answer.is_err();
     let (Ok(output) | Err(output)) = answer;
-    let result = CallResult {
+    let result = ToolCallResult {
         id: call.id.clone(),
-        output: run.settings.redactor.clean(&output),
+        output: run.settings.redactor.redact(&output),
         is_error,
     };
     run.emit(Event::ToolAnswered {
@@ -85,8 +85,8 @@ fn ask_model(run: &mut Run, model: &mut Model, closing_tool: &str) -> Result<()>
         total: run.state.usage,
     });
 
-    if reply.stop == Stop::Refused {
-        return Err(Kind::Outside.error(
+    if reply.stop == StopReason::Refused {
+        return Err(FailureKind::External.error(
             format!("{} refused: {}", model.name(), reply.text),
             "Try another model with --model.",
         ));
@@ -99,7 +99,7 @@ fn check_progress(dialogue: &Dialogue, closing_tool: &str) -> Result<()> {
     const STRONGER_MODEL_HINT: &str = "Try a stronger model, or add detail to the issue.";
 
     if dialogue.replies_without_call == MAX_REPLIES_WITHOUT_CALL {
-        return Err(Kind::GaveUp.error(
+        return Err(FailureKind::GaveUp.error(
             format!(
                 "the model gave {MAX_REPLIES_WITHOUT_CALL} replies in a row \
                  without a whole tool call"
@@ -108,13 +108,13 @@ fn check_progress(dialogue: &Dialogue, closing_tool: &str) -> Result<()> {
         ));
     }
     if loops::repeats(&dialogue.reply_history) >= REPEATS_TO_STOP {
-        return Err(Kind::GaveUp.error(
+        return Err(FailureKind::GaveUp.error(
             format!("the model is in a loop: it made the same calls {REPEATS_TO_STOP} times over"),
             STRONGER_MODEL_HINT,
         ));
     }
     if dialogue.turns_in_stage >= MAX_TURNS_PER_STAGE {
-        return Err(Kind::GaveUp.error(
+        return Err(FailureKind::GaveUp.error(
             format!("the model took {MAX_TURNS_PER_STAGE} turns without calling {closing_tool}"),
             STRONGER_MODEL_HINT,
         ));
@@ -141,7 +141,7 @@ fn append_user_turn(run: &mut Run) -> Result<()> {
         parts.push(dialogue.instruction.clone());
         dialogue.instruction_is_unsent = false;
     }
-    let text = (!parts.is_empty()).then(|| redactor.clean(parts.join("\n").trim_end()));
+    let text = (!parts.is_empty()).then(|| redactor.redact(parts.join("\n").trim_end()));
     let results = std::mem::take(&mut dialogue.unsent_results);
 
     if text.is_some() || !results.is_empty() {
@@ -160,7 +160,7 @@ fn append_user_turn(run: &mut Run) -> Result<()> {
 fn request_reply(run: &mut Run, model: &mut Model) -> Result<Reply> {
     let session = run.session();
     let conversation = run.state.active_conversation()?;
-    let reply = model.reply(conversation, run.network, &|text| session.warn(text))?;
+    let reply = model.request_reply(conversation, run.network, &|text| session.warn(text))?;
 
     let mut spent = run.state.spent;
     spent.add(conversation, &reply);
@@ -172,7 +172,7 @@ fn request_reply(run: &mut Run, model: &mut Model) -> Result<Reply> {
 
 /// Adds `reply` to the dialogue, and queues its calls or a remark on what was wrong with it.
 fn take_reply(dialogue: &mut Dialogue, reply: &Reply, closing_tool: &str) {
-    if reply.stop == Stop::Overflowed {
+    if reply.stop == StopReason::Overflowed {
         // With no message from the model, the text is the provider's explanation.
         let reason = if reply.verbatim.is_null() {
             reply.text.clone()
@@ -183,7 +183,7 @@ fn take_reply(dialogue: &mut Dialogue, reply: &Reply, closing_tool: &str) {
         return;
     }
 
-    let is_complete = matches!(reply.stop, Stop::Finished | Stop::Paused);
+    let is_complete = matches!(reply.stop, StopReason::Finished | StopReason::Paused);
     let has_calls = !reply.calls.is_empty();
     let has_text = !reply.text.trim().is_empty();
     // Providers refuse a history that holds an empty message.
@@ -201,11 +201,11 @@ fn take_reply(dialogue: &mut Dialogue, reply: &Reply, closing_tool: &str) {
     }
 
     match reply.stop {
-        Stop::Refused => {}
-        Stop::CutOff => dialogue.mention(prompts::CUT_OFF),
-        Stop::Malformed => dialogue.mention(prompts::MALFORMED),
+        StopReason::Refused => {}
+        StopReason::CutOff => dialogue.mention(prompts::CUT_OFF),
+        StopReason::Malformed => dialogue.mention(prompts::MALFORMED),
         // The model goes on with a paused reply when it is sent back as it is.
-        Stop::Paused if has_text && !has_calls => {}
+        StopReason::Paused if has_text && !has_calls => {}
         _ if !has_calls => dialogue.mention(&prompts::no_call(closing_tool)),
         _ => {
             dialogue.pending_calls.extend(reply.calls.iter().cloned());

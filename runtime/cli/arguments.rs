@@ -279,7 +279,7 @@ pub struct Spending {
 pub struct Confinement {
     /// How to confine the repository's commands [default: auto]
     #[arg(long)]
-    sandbox: Option<sandbox::Choice>,
+    sandbox: Option<sandbox::BackendChoice>,
     /// The image for `--sandbox container`, which it implies [default: the one that the runner suggests]
     #[arg(long)]
     image: Option<String>,

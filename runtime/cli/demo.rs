@@ -14,7 +14,7 @@ use crate::config::Flags;
 use crate::failure::Hint;
 use crate::run::{Goal, Outcome, Request, Subject};
 use crate::store;
-use crate::workspace::{Checkout, copy_folder, empty_folder};
+use crate::workspace::{Checkout, copy_folder, make_empty_folder};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples/demo");
 const IN_CHECKOUT: &str = "examples/demo";
@@ -31,9 +31,10 @@ pub fn run(arguments: Demo, process: &Process, terminal: &mut Terminal) -> Resul
     }
     let settings = process.settings(flags, terminal)?;
 
-    let _lock = store::lock(&store::private_folder(&settings.places.cache)?.join("demo.lock"))?;
+    let _lock =
+        store::lock_file(&store::create_private_folder(&settings.places.cache)?.join("demo.lock"))?;
     let example = settings.places.cache.join("demo");
-    empty_folder(&example)?;
+    make_empty_folder(&example)?;
     let source = arguments.path.or_else(|| {
         Path::new(IN_CHECKOUT)
             .join(RECORDING)
@@ -46,7 +47,7 @@ pub fn run(arguments: Demo, process: &Process, terminal: &mut Terminal) -> Resul
             .with_context(|| format!("cannot read {}", source.display())),
         None => BUILT_IN.extract(&example).map_err(Into::into),
     };
-    let laid_out = laid_out.and_then(|()| Checkout::commit_new(&project));
+    let laid_out = laid_out.and_then(|()| Checkout::init_and_commit(&project));
     let layout = "Pass --path with a copy of examples/demo: issue.md, replies.json and project/.";
     laid_out.hint(layout)?;
 

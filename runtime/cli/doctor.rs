@@ -12,7 +12,7 @@ use super::process::Process;
 use super::result;
 use super::terminal::{Terminal, Tone};
 use crate::config::{Flags, Settings};
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, FailureKind};
 use crate::github::GitHub;
 use crate::network::Network;
 use crate::sandbox::{Access, Job, Sandbox};
@@ -39,7 +39,7 @@ pub fn run(
     process: &Process,
     terminal: &mut Terminal,
 ) -> Result<ExitCode> {
-    let skills = skills::Catalogue::find(None, &[], None).skills;
+    let skills = skills::Catalogue::load(None, &[], None).skills;
     let toolchains = skills
         .iter()
         .filter(|skill| skill.toolchain_check().is_some())
@@ -54,7 +54,7 @@ pub fn run(
         .iter()
         .find(|name| !names.contains(&name.as_str()))
     {
-        return Err(Kind::Usage.error(
+        return Err(FailureKind::Usage.error(
             format!("there is no check named {unknown}"),
             format!("Choose from: {}.", names.join(", ")),
         ));
@@ -89,7 +89,7 @@ pub fn run(
     let one = |name: &str| {
         let skill = skills.iter().find(|skill| skill.name == name);
         let (status, detail, hint) = match check(name, skill, &settings, &process.network)
-            .map_err(|error| Failure::of(&error))
+            .map_err(|error| Failure::from_error(&error))
         {
             Ok(detail) => ("passed", detail, None),
             Err(failure) if skill.is_some() && arguments.only.is_empty() => {
@@ -152,11 +152,11 @@ fn check(
                 .join("; not ")
         }),
         _ if SERVICES.contains(&name) => fleet::check(name, settings, network),
-        ("model", _) => settings.model.clone()?.check(network),
-        ("github", _) => GitHub::new(&settings.github, network)?.check(),
+        ("model", _) => settings.model.clone()?.check_connection(network),
+        ("github", _) => GitHub::new(&settings.github, network)?.check_credentials(),
         _ => {
             for folder in [&settings.places.runs, &settings.places.repositories] {
-                tempfile::tempfile_in(store::private_folder(folder)?)?;
+                tempfile::tempfile_in(store::create_private_folder(folder)?)?;
             }
             Ok(format!(
                 "runs are kept in {}",
@@ -168,21 +168,21 @@ fn check(
 
 /// In the sandbox, where a program that works in the user's shell may not.
 fn toolchain(skill: &Skill, sandbox: &Sandbox, settings: &Settings) -> Result<String> {
-    if sandbox.lacks_image() {
+    if sandbox.needs_image() {
         return Ok(format!(
             "not tried; a run would use {}",
             skill.image().unwrap_or("the image that --image names")
         ));
     }
-    let (grant, scratch) = (skill.grant(&settings.host, sandbox), Scratch::new()?);
+    let (grant, scratch) = (skill.host_access(&settings.host, sandbox), Scratch::new()?);
     let finished = sandbox.run(&Job {
         command: ["sh", "-c", skill.toolchain_check().unwrap_or_default()]
             .map(String::from)
             .into(),
         folder: scratch.home(),
-        variables: testbed::environment(&grant, &scratch),
+        variables: testbed::command_variables(&grant, &scratch),
         access: Access {
-            readable: grant.readable,
+            readable: grant.readable_paths,
             writable: scratch.folders().into(),
             network: false,
         },
@@ -190,10 +190,10 @@ fn toolchain(skill: &Skill, sandbox: &Sandbox, settings: &Settings) -> Result<St
         output_limit: 2000,
         result_lines: None,
     })?;
-    let said = text::headline(&finished.output, 100);
+    let said = text::first_line(&finished.output, 100);
     ensure!(
         finished.status == Some(0),
-        Kind::Outside.error(said, "Install it, and put it on your PATH.")
+        FailureKind::External.error(said, "Install it, and put it on your PATH.")
     );
     Ok(said)
 }

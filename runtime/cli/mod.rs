@@ -25,7 +25,7 @@ use clap::{CommandFactory, Parser};
 use process::Process;
 use terminal::{Terminal, Tone};
 
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, FailureKind};
 use crate::run::Outcome;
 use crate::sandbox;
 
@@ -34,7 +34,7 @@ pub fn main() -> ExitCode {
         .nth(1)
         .is_some_and(|first| first == sandbox::SUPERVISOR_ARGUMENT)
     {
-        return sandbox::supervise();
+        return sandbox::supervisor_main();
     }
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
@@ -47,8 +47,8 @@ pub fn main() -> ExitCode {
                 .next()
                 .unwrap_or_default()
                 .replace("error: ", "");
-            let outcome = Outcome::of_failure(Failure::of(
-                &Kind::Usage.error(message, "See `patchproof --help`."),
+            let outcome = Outcome::of_failure(Failure::from_error(
+                &FailureKind::Usage.error(message, "See `patchproof --help`."),
             ));
             result::print_json(&outcome, &Default::default());
             return result::exit_status(&outcome);
@@ -66,7 +66,7 @@ pub fn main() -> ExitCode {
     );
     dispatch(arguments.command, arguments.json, &mut terminal).unwrap_or_else(|error| {
         result::conclude(
-            &Outcome::of_failure(Failure::of(&error)),
+            &Outcome::of_failure(Failure::from_error(&error)),
             arguments.json,
             &terminal,
         )

@@ -14,12 +14,12 @@ use crate::fleet;
 use crate::network::Network;
 use crate::run::Location;
 use crate::secret::Secret;
-use crate::skills::Host;
+use crate::skills::HostEnvironment;
 
 const INTERRUPTED: i32 = 130;
 
 pub struct Process {
-    host: Host,
+    host: HostEnvironment,
     pub folder: PathBuf,
     pub network: Network,
     _runtime: Runtime,
@@ -53,7 +53,7 @@ impl Process {
             .context("the current folder is gone")
             .hint("Change to one that exists.")?;
         Ok(Self {
-            host: Host(std::env::vars_os().filter_map(text).collect()),
+            host: HostEnvironment(std::env::vars_os().filter_map(text).collect()),
             folder,
             network,
             _runtime: runtime,

@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::terminal::{Terminal, Tone, diff_tone};
 use crate::evidence;
-use crate::model::{Call, CallResult, Usage};
+use crate::model::{ToolCall, ToolCallResult, Usage};
 use crate::network::Interrupt;
 use crate::run::{Event, Observer, Stage};
-use crate::testbed::Progress;
-use crate::text::{self, counted, name_of};
+use crate::testbed::TestbedProgress;
+use crate::text::{self, json_name, pluralize};
 
 const MOST_DIFF_LINES: usize = 60;
 const LONGEST_LINE: usize = 160;
@@ -35,7 +35,7 @@ impl<'a> Watcher<'a> {
             terminal,
             interrupt,
             activity: RefCell::default(),
-            usage: Cell::new(Usage::NONE_YET),
+            usage: Cell::new(Usage::ZERO),
         }
     }
 
@@ -48,7 +48,7 @@ impl<'a> Watcher<'a> {
 
     fn heading(&self, activity: String, more: &str) {
         let seconds = self.terminal.started.elapsed().as_secs_f64();
-        let spent = Some(self.usage.get()).filter(|usage| *usage != Usage::NONE_YET);
+        let spent = Some(self.usage.get()).filter(|usage| *usage != Usage::ZERO);
         let spent = spent
             .map(|usage| format!(", {}", usage.cost_text()))
             .unwrap_or_default();
@@ -59,7 +59,7 @@ impl<'a> Watcher<'a> {
         self.activity.replace(activity);
     }
 
-    fn call(&self, call: &Call) {
+    fn call(&self, call: &ToolCall) {
         let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
         let files = arguments["files"].as_array().into_iter().flatten();
         let shown = ["pattern", "path", "command"]
@@ -74,11 +74,11 @@ impl<'a> Watcher<'a> {
             .join(" ");
         self.detail(
             Tone::Plain,
-            &format!("{} {}", call.name, text::start(&shown, LONGEST_LINE)),
+            &format!("{} {}", call.name, text::truncate(&shown, LONGEST_LINE)),
         );
     }
 
-    fn answer(&self, tool: &str, result: &CallResult) {
+    fn answer(&self, tool: &str, result: &ToolCallResult) {
         let tone = if result.is_error {
             Tone::Notice
         } else {
@@ -89,7 +89,7 @@ impl<'a> Watcher<'a> {
         } else if result.is_error || tool.starts_with("run_") {
             self.detail(
                 tone,
-                &format!("  {}", text::headline(&result.output, LONGEST_LINE)),
+                &format!("  {}", text::first_line(&result.output, LONGEST_LINE)),
             );
         }
     }
@@ -102,7 +102,7 @@ impl<'a> Watcher<'a> {
         for line in lines.iter().take(MOST_DIFF_LINES) {
             self.detail(
                 diff_tone(line),
-                &format!("  {}", text::start(line, LONGEST_LINE)),
+                &format!("  {}", text::truncate(line, LONGEST_LINE)),
             );
         }
         if lines.len() > MOST_DIFF_LINES {
@@ -110,13 +110,13 @@ impl<'a> Watcher<'a> {
                 Tone::Quiet,
                 &format!(
                     "  and {}",
-                    counted(lines.len() - MOST_DIFF_LINES, "more line")
+                    pluralize(lines.len() - MOST_DIFF_LINES, "more line")
                 ),
             );
         }
     }
 
-    fn testing(&self, progress: &Progress) {
+    fn testing(&self, progress: &TestbedProgress) {
         let place = |project: &str| {
             if project == "." {
                 String::new()
@@ -125,7 +125,7 @@ impl<'a> Watcher<'a> {
             }
         };
         match progress {
-            Progress::SettingUp { project, as_of } => {
+            TestbedProgress::SettingUp { project, as_of } => {
                 let day = as_of
                     .as_ref()
                     .map(|day| format!(" with the dependencies of {day}"))
@@ -133,8 +133,8 @@ impl<'a> Watcher<'a> {
                 self.detail(Tone::Plain, &format!("setting up{}{day}", place(project)));
             }
             // The run makes an event of its own of this.
-            Progress::Warning { .. } => {}
-            Progress::Tested {
+            TestbedProgress::Warning { .. } => {}
+            TestbedProgress::Tested {
                 project,
                 tree,
                 scope,
@@ -165,7 +165,9 @@ impl Observer for Watcher<'_> {
                 stage: Stage::Plan,
                 cycle: cycle @ 2..,
             } => self.heading(format!("plan, cycle {cycle}"), ""),
-            Event::StageStarted { stage, .. } => self.heading(name_of(stage).replace('_', " "), ""),
+            Event::StageStarted { stage, .. } => {
+                self.heading(json_name(stage).replace('_', " "), "")
+            }
             Event::StepStarted {
                 number,
                 count,
@@ -173,14 +175,14 @@ impl Observer for Watcher<'_> {
             } => {
                 self.heading(
                     format!("step {number} of {count}"),
-                    &format!(": {}", text::headline(step, LONGEST_LINE)),
+                    &format!(": {}", text::first_line(step, LONGEST_LINE)),
                 );
             }
             Event::Resumed { stage, total } => {
                 self.usage.set(*total);
                 self.terminal.say(
                     Tone::Plain,
-                    &format!("Going on from {}.", name_of(stage).replace('_', " ")),
+                    &format!("Going on from {}.", json_name(stage).replace('_', " ")),
                 );
             }
             Event::Spent { total } => self.usage.set(*total),
@@ -207,7 +209,7 @@ impl Observer for Watcher<'_> {
                     &format!(
                         "{} ({})",
                         issue.title,
-                        counted(issue.comments.len(), "comment")
+                        pluralize(issue.comments.len(), "comment")
                     ),
                 );
             }
@@ -224,7 +226,7 @@ impl Observer for Watcher<'_> {
             Event::Replied { reply, total, .. } => {
                 self.usage.set(*total);
                 if !reply.text.trim().is_empty() {
-                    self.detail(Tone::Quiet, &text::headline(&reply.text, LONGEST_LINE));
+                    self.detail(Tone::Quiet, &text::first_line(&reply.text, LONGEST_LINE));
                 }
             }
             Event::ToolCalled { call } => self.call(call),
@@ -232,15 +234,15 @@ impl Observer for Watcher<'_> {
             Event::Edited { diff } => self.edit(diff),
             Event::Planned { plan } => self.detail(
                 Tone::Quiet,
-                &format!("  {}", text::start(&plan.summary, 600)),
+                &format!("  {}", text::truncate(&plan.summary, 600)),
             ),
             Event::Reflected { steps, files } => {
                 self.detail(
                     Tone::Plain,
                     &format!(
                         "{} done, {} changed",
-                        counted(steps.len(), "step"),
-                        counted(files.len(), "file")
+                        pluralize(steps.len(), "step"),
+                        pluralize(files.len(), "file")
                     ),
                 );
             }
@@ -249,10 +251,11 @@ impl Observer for Watcher<'_> {
                 self.detail(Tone::Plain, &evidence::verdict(evidence).1)
             }
             Event::Reviewed { review } => {
-                let feedback = text::start(review.feedback.trim(), 600);
+                let feedback = text::truncate(review.feedback.trim(), 600);
                 self.detail(
                     Tone::Plain,
-                    format!("{}: {feedback}", name_of(review.verdict)).trim_end_matches([':', ' ']),
+                    format!("{}: {feedback}", json_name(review.verdict))
+                        .trim_end_matches([':', ' ']),
                 );
             }
             Event::Unknown => {}

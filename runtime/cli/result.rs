@@ -10,7 +10,7 @@ use super::terminal::{Terminal, Tone, diff_tone};
 use crate::evidence;
 use crate::run::{Outcome, Status};
 use crate::secret::Redactor;
-use crate::text::name_of;
+use crate::text::json_name;
 
 /// A longer patch is only named.
 const MOST_DIFF_LINES: usize = 200;
@@ -29,7 +29,7 @@ pub fn print_json(result: &impl Serialize, redactor: &Redactor) {
     let json = serde_json::to_string(result).unwrap_or_else(|error| {
         serde_json::json!({"status": "error", "reason": error.to_string()}).to_string()
     });
-    let _ = writeln!(std::io::stdout(), "{}", redactor.clean(&json));
+    let _ = writeln!(std::io::stdout(), "{}", redactor.redact(&json));
 }
 
 /// A result goes to stdout. What stopped a run from having one goes to stderr, as does all prose under `--json`.
@@ -53,7 +53,7 @@ pub fn conclude(outcome: &Outcome, json: bool, terminal: &Terminal) -> ExitCode 
     };
     write(
         tone,
-        &format!("{}: {}", name_of(outcome.status), outcome.reason),
+        &format!("{}: {}", json_name(outcome.status), outcome.reason),
     );
     let path =
         |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| path.display().to_string());
@@ -113,7 +113,7 @@ fn print_work(outcome: &Outcome, terminal: &Terminal) {
     if let Some(evidence) = outcome
         .evidence
         .as_ref()
-        .filter(|evidence| !evidence.is_of_empty_patch())
+        .filter(|evidence| !evidence.is_patch_empty())
     {
         terminal.print(
             Tone::Heading,

@@ -9,7 +9,7 @@ use super::process::Process;
 use super::progress::Watcher;
 use super::terminal::Terminal;
 use crate::config::{Flags, Settings};
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::github::{Issue, IssueReference, RepoName, Trigger};
 use crate::graph;
 use crate::input;
@@ -34,7 +34,7 @@ pub fn run(arguments: Run, process: &Process, terminal: &mut Terminal) -> Result
         terminal,
     )?;
     if arguments.comment && settings.github.is_anonymous() {
-        return Err(Kind::Usage.error(
+        return Err(FailureKind::Usage.error(
             "--comment needs a GitHub token",
             "Set GITHUB_TOKEN, or run `gh auth login`.",
         ));
@@ -148,7 +148,7 @@ pub fn watch(
             &process.network,
             &Watcher::new(terminal, &process.network.interrupt),
         ),
-        &Journal::new_id(),
+        &Journal::new_run_id(),
         request,
     )
 }
@@ -157,10 +157,10 @@ pub fn watch(
 pub fn reference(words: &[String], repo: Option<&RepoName>) -> Result<IssueReference> {
     let text = words.join("#").replace("##", "#");
     if text.is_empty() {
-        return Err(Kind::Usage.error("no issue was given", FORMS));
+        return Err(FailureKind::Usage.error("no issue was given", FORMS));
     }
     let wrong = || {
-        Kind::Usage.error(
+        FailureKind::Usage.error(
             format!(
                 "{:?} does not name an issue or a pull request",
                 words.join(" ")
@@ -170,8 +170,8 @@ pub fn reference(words: &[String], repo: Option<&RepoName>) -> Result<IssueRefer
     };
     let mut reference = IssueReference::parse(&text).ok_or_else(wrong)?;
     match (&reference.repo, repo) {
-        (Some(own), Some(flag)) if !own.is(flag) => {
-            return Err(Kind::Usage.error(
+        (Some(own), Some(flag)) if !own.is_same_as(flag) => {
+            return Err(FailureKind::Usage.error(
                 format!("the issue is in {own}, but --repo is {flag}"),
                 "Leave --repo out.",
             ));
@@ -193,11 +193,13 @@ pub fn connect(
     if let Some(host) = reference
         .host
         .as_ref()
-        .filter(|host| settings.github.is_elsewhere(host))
+        .filter(|host| settings.github.is_other_host(host))
     {
         let hint =
             format!("If that is a GitHub Enterprise Server, set GITHUB_SERVER_URL=https://{host}.");
-        return Err(Kind::Usage.error(format!("the issue is on {host}, not on github.com"), hint));
+        return Err(
+            FailureKind::Usage.error(format!("the issue is on {host}, not on github.com"), hint)
+        );
     }
     Ok(())
 }
@@ -205,7 +207,7 @@ pub fn connect(
 pub fn read_issue(path: &Path) -> Result<Issue> {
     let hint = "Write the title on the first line and the description below it.";
     let wrong = |problem: String| {
-        Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
+        FailureKind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
     };
     let text = input::read_text(path).map_err(wrong)?;
     Issue::from_text(&text).ok_or_else(|| wrong("it is empty".into()))
@@ -214,13 +216,13 @@ pub fn read_issue(path: &Path) -> Result<Issue> {
 fn read_event(path: &Path, subject: &Subject) -> Result<Trigger> {
     let hint = "Give the payload of an `issues` or `issue_comment` event for this issue, such as $GITHUB_EVENT_PATH.";
     let wrong = |problem: String| {
-        Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
+        FailureKind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
     };
     let payload: serde_json::Value = serde_json::from_str(&input::read_text(path).map_err(wrong)?)
         .map_err(|error| wrong(error.to_string()))?;
     match subject {
         Subject::OnGitHub { number, .. } if payload["issue"]["number"] == *number => {
-            Ok(Trigger::of(&payload, &payload["issue"]))
+            Ok(Trigger::from_event(&payload, &payload["issue"]))
         }
         _ => Err(wrong("it is not about that issue".into())),
     }

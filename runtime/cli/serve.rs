@@ -19,7 +19,7 @@ use crate::failure::Failure;
 use crate::graph;
 use crate::run::{Event, Observer, Outcome, Session, StoppedRun, has_checkpoint};
 use crate::server::{self, Setup};
-use crate::store::Stored;
+use crate::store::StoredRun;
 use crate::{fleet, sandbox};
 
 #[derive(Args)]
@@ -120,7 +120,7 @@ pub fn warn_of_gaps(settings: &Settings, needs_model: bool) {
 }
 
 pub fn launcher(terminal: &Terminal) -> Result<Launcher> {
-    let program = sandbox::own_executable()?;
+    let program = sandbox::current_executable()?;
     let format = if terminal.logs_json { "json" } else { "text" };
     Ok(Launcher {
         program,
@@ -147,7 +147,7 @@ impl Observer for Unattended<'_> {
 
 pub fn take_order(process: &Process, terminal: &mut Terminal) -> ExitCode {
     let outcome = carry_out(process, terminal)
-        .unwrap_or_else(|error| Outcome::of_failure(Failure::of(&error)));
+        .unwrap_or_else(|error| Outcome::of_failure(Failure::from_error(&error)));
     result::print_json(&outcome, &terminal.redactor);
     result::exit_status(&outcome)
 }
@@ -175,7 +175,7 @@ fn carry_out(process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
     let mut settings = process.settings(flags, terminal)?;
     fleet::attach_database(&mut settings, &process.network, turn)?;
     let mut stopped = None;
-    if has_checkpoint(&Stored::at(&settings.runs, &run_id))? {
+    if has_checkpoint(&StoredRun::new(&settings.runs, &run_id))? {
         let stopped = stopped.insert(StoppedRun::open(
             &settings.runs,
             &run_id,

@@ -124,7 +124,7 @@ impl Terminal {
     /// Text from a model or a test may hold escape sequences, which could redraw the screen.
     pub fn printable(&self, text: &str) -> String {
         let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        let text = self.redactor.clean(text).replace("\r\n", "\n");
+        let text = self.redactor.redact(text).replace("\r\n", "\n");
         text.replace(
             |c: char| (c.is_control() && c != '\n' && c != '\t') || reorders(c),
             "\u{fffd}",

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
 use crate::run::{Location, Session};
-use crate::testbed::{self, Grade, Reference};
+use crate::testbed::{self, Grade, ReferenceFix};
 use crate::workspace::{self, Tree};
 
 /// The maintainers' fix, in the terms of SWE-bench. Both patches apply to the base.
@@ -34,9 +34,9 @@ pub fn grade(
 
     let tests = apply(&base, accepted.test_patch.as_bytes()).context("cannot apply test_patch")?;
     let fixed = apply(&tests, accepted.patch.as_bytes()).context("cannot apply patch")?;
-    let reference = Reference {
-        tests,
-        fixed,
+    let reference = ReferenceFix {
+        tests_tree: tests,
+        fixed_tree: fixed,
         fail_to_pass: accepted.fail_to_pass,
         pass_to_pass: accepted.pass_to_pass,
     };

@@ -41,14 +41,14 @@ pub fn locate(session: Session, request: LocateRequest) -> Result<Vec<LocatedFil
     let plugins = Plugins::find(session, &tree)?;
 
     let mut index = Index::open(&repository.objects, &plugins.engine, &plugins.skills);
-    let files = index.files(&tree);
+    let files = index.index_tree(&tree);
     let ranking = Ranker::new(&index, &files, &issue).rank(&mut index, repository.base, top);
     session.check_interrupt()?;
     session.warn_all(index.take_warnings());
 
     let mut located_files = Vec::new();
     for ranked in ranking {
-        let symbols = ranked.reading.iter().flat_map(|reading| reading.symbols());
+        let symbols = ranked.analysis.iter().flat_map(|reading| reading.symbols());
         let signals = ranked.signals.into_iter();
         located_files.push(LocatedFile {
             path: ranked.file.path.to_owned(),
@@ -84,7 +84,7 @@ fn open_repository_and_issue(
 
     let Connection { upstream, checkout } =
         prepare::connect(session, Goal::Evidence, local, repo.as_ref())?;
-    let issue = upstream.github.issue(&upstream.repo, number)?;
+    let issue = upstream.github.get_issue(&upstream.repo, number)?;
     let repository = match checkout {
         Some(checkout) => prepare::open_checkout(session, checkout, request.revision)?,
         None => {

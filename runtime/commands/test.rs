@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::evidence::Suite;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
 use crate::run::{Location, Session, Stage};
 use crate::testbed;
@@ -74,7 +74,7 @@ fn path_in_repository(file: &Path, root: &Path) -> Result<String> {
     {
         return Ok(path.to_owned());
     }
-    Err(Kind::Usage.error(
+    Err(FailureKind::Usage.error(
         format!(
             "{} is no file or folder in {}",
             file.display(),

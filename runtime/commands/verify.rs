@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::evidence::Evidence;
-use crate::failure::Kind;
-use crate::github::{RepoName, Thread};
+use crate::failure::FailureKind;
+use crate::github::{CommentThread, RepoName};
 use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
 use crate::run::{Goal, Location, Outcome, Run, RunRepository, Session, Stage, Upstream};
 use crate::testbed;
@@ -124,7 +124,7 @@ fn open_repository(run: &mut Run, request: &VerifyRequest) -> Result<(RunReposit
             comment,
         } => {
             if *comment && settings.github.is_anonymous() {
-                return Err(Kind::Usage.error(
+                return Err(FailureKind::Usage.error(
                     "--comment needs a GitHub token",
                     "Set GITHUB_TOKEN, or run `gh auth login`.",
                 ));
@@ -163,7 +163,7 @@ fn open_pull_request(
     let session = run.session();
     let connection = prepare::connect(session, Goal::Evidence, local, repo)?;
     let upstream = &connection.upstream;
-    let pull = upstream.github.pull_request(&upstream.repo, number)?;
+    let pull = upstream.github.get_pull_request(&upstream.repo, number)?;
     let remote = upstream.remote()?;
 
     // Only the flag can replace a pull request's base. A setting is a default for other changes.
@@ -190,7 +190,7 @@ fn changed_tree(
 ) -> Result<Tree> {
     if let Change::Patch(file) = change {
         return apply_patch_file(base, file).map_err(|error| {
-            Kind::Usage.error(
+            FailureKind::Usage.error(
                 format!("cannot apply {}: {error}", file.display()),
                 "Give a patch as `git diff` writes it, \
                  and name the commit that it applies to with --base.",
@@ -213,7 +213,7 @@ fn check_readable(repository: &RunRepository, base: &Tree, after: &Tree, head: O
     let Some(path) = base.unreadable_change(after) else {
         return Ok(());
     };
-    Err(Kind::Outside.error(
+    Err(FailureKind::External.error(
         format!(
             "your clone lacks a version of {}, which changes",
             path.display()
@@ -236,12 +236,12 @@ fn post_evidence(
     let body = run
         .settings
         .redactor
-        .clean(&format!("{comment}\nMeasured at {head}.\n"));
+        .redact(&format!("{comment}\nMeasured at {head}.\n"));
     let github = &upstream.github;
-    github.keep_comment_current(
+    github.upsert_comment(
         &upstream.repo,
         number,
-        Thread::Conversation,
+        CommentThread::Conversation,
         COMMENT_MARK,
         &body,
     )

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::files::UserSettings;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 
 const DEFAULT_COST: f64 = 5.0;
 const DEFAULT_TURNS: u32 = 200;
@@ -47,7 +47,7 @@ impl Limits {
         let cost = self.cost.or(user.max_cost).unwrap_or(DEFAULT_COST);
         ensure!(
             cost > 0.0 && cost.is_finite(),
-            Kind::Usage.error(
+            FailureKind::Usage.error(
                 format!("the cost limit is {cost}"),
                 "Give --max-cost a sum above 0, in USD."
             )
@@ -57,7 +57,7 @@ impl Limits {
             .ok()
             .filter(|time| !time.is_zero());
         let wrong = || {
-            Kind::Usage.error(
+            FailureKind::Usage.error(
                 format!("the time limit is {minutes}"),
                 "Give --max-minutes a number above 0.",
             )

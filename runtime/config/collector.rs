@@ -2,10 +2,10 @@
 
 use anyhow::{Result, ensure};
 
-use crate::failure::Kind;
-use crate::network::web_url;
+use crate::failure::FailureKind;
+use crate::network::parse_web_url;
 use crate::secret::{Redactor, Secret};
-use crate::skills::Host;
+use crate::skills::HostEnvironment;
 
 pub struct Collector {
     pub url: String,
@@ -14,7 +14,7 @@ pub struct Collector {
 }
 
 impl Collector {
-    pub(super) fn find(host: &Host, redactor: &Redactor) -> Result<Option<Self>> {
+    pub(super) fn find(host: &HostEnvironment, redactor: &Redactor) -> Result<Option<Self>> {
         let get = |name: &str| {
             host.0
                 .get(&format!("OTEL_{name}"))
@@ -31,11 +31,11 @@ impl Collector {
         else {
             return Ok(None);
         };
-        let wrong = Kind::Usage.error(
+        let wrong = FailureKind::Usage.error(
             "the OTLP endpoint is no usable URL",
             "Write it like http://localhost:4318, with no password.",
         );
-        ensure!(web_url(&url).is_some(), wrong);
+        ensure!(parse_web_url(&url).is_some(), wrong);
         // The list is percent-encoded, and a plus stands for itself.
         let list = get("EXPORTER_OTLP_TRACES_HEADERS")
             .or(get("EXPORTER_OTLP_HEADERS"))

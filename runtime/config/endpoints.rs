@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::files::UserSettings;
 use super::variables::Variables;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::model::{Endpoint, Facts, PROVIDERS};
 use crate::secret::Redactor;
 use crate::{github, input};
@@ -25,7 +25,7 @@ pub fn model(named: Option<&str>, variables: &Variables, user: &UserSettings) ->
         .join(", ");
     let unknown = || {
         let hint = format!("Write PROVIDER/NAME, where PROVIDER is one of: {known}.");
-        Kind::Usage.error(
+        FailureKind::Usage.error(
             format!("{:?} does not name a model", named.unwrap_or_default()),
             hint,
         )
@@ -45,7 +45,7 @@ pub fn model(named: Option<&str>, variables: &Variables, user: &UserSettings) ->
 
     let full_name = format!("{}/{model}", provider.name);
     let missing = |name: String| {
-        Kind::Usage.error(
+        FailureKind::Usage.error(
             format!("{full_name} needs {name}"),
             format!("Set {name}, in the environment or in .env."),
         )
@@ -71,7 +71,7 @@ pub fn model(named: Option<&str>, variables: &Variables, user: &UserSettings) ->
             .get(&full_name)
             .copied()
             .unwrap_or_default()
-            .over(Facts::listed(&full_name)),
+            .with_fallback(Facts::built_in(&full_name)),
     })
 }
 
@@ -92,12 +92,12 @@ fn only_provider_with_a_key(variables: &Variables) -> Result<&'static str> {
                 .map(|provider| provider.key_variable())
                 .collect::<Vec<_>>()
                 .join(", ");
-            Err(Kind::Usage.error(
+            Err(FailureKind::Usage.error(
                 "no model is set up",
                 format!("Set one of {keys}; or pass --model ollama/NAME, or local/NAME with LLM_BASE_URL."),
             ))
         }
-        _ => Err(Kind::Usage.error(
+        _ => Err(FailureKind::Usage.error(
             format!(
                 "there are keys for {}, and no model is named",
                 with_key.join(" and ")
@@ -108,7 +108,11 @@ fn only_provider_with_a_key(variables: &Variables) -> Result<&'static str> {
 }
 
 /// Either URL follows from the other, so that a token for one server never goes to github.com.
-pub fn github(variables: &Variables, folder: &Path, redactor: &Redactor) -> Result<github::Access> {
+pub fn github(
+    variables: &Variables,
+    folder: &Path,
+    redactor: &Redactor,
+) -> Result<github::GitHubAccess> {
     let (api, server) = (
         variables.url("GITHUB_API_URL")?,
         variables.url("GITHUB_SERVER_URL")?,
@@ -135,7 +139,7 @@ pub fn github(variables: &Variables, folder: &Path, redactor: &Redactor) -> Resu
     } else {
         variables.github_token()?
     };
-    Ok(github::Access {
+    Ok(github::GitHubAccess {
         api_url,
         server_url,
         token,
@@ -150,7 +154,8 @@ fn github_app(
     redactor: &Redactor,
 ) -> Result<github::App> {
     let hint = "Set GITHUB_PRIVATE_KEY_PATH to the .pem file from the App's settings.";
-    let missing = || Kind::Usage.error("GITHUB_APP_ID is set, but the App's key is not", hint);
+    let missing =
+        || FailureKind::Usage.error("GITHUB_APP_ID is set, but the App's key is not", hint);
     let path = folder.join(
         variables
             .get("GITHUB_PRIVATE_KEY_PATH")
@@ -162,6 +167,6 @@ fn github_app(
     let app =
         input::read_text(&path).and_then(|key| github::App::new(id, &key, installation, redactor));
     app.map_err(|problem| {
-        Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
+        FailureKind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
     })
 }

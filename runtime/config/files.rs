@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::input::{self, Toml};
 use crate::model::Facts;
 use crate::sandbox;
@@ -32,7 +32,7 @@ pub struct UserSettings {
     pub workspace_dir: Option<String>,
     pub drafts: Option<bool>,
     pub fork: Option<bool>,
-    pub sandbox: Option<sandbox::Choice>,
+    pub sandbox: Option<sandbox::BackendChoice>,
     pub sandbox_timeout: Option<NonZeroU32>,
     pub allow_tcp: bool,
     pub landlock_abi: Option<u8>,
@@ -77,7 +77,7 @@ impl UserSettings {
         }
         let text = input::read_text(path).map_err(|problem| broken(&name, &problem))?;
         parse(&name, &text)?
-            .read()
+            .deserialize()
             .map_err(|problem| broken(&name, &problem))
     }
 }
@@ -85,7 +85,7 @@ impl UserSettings {
 pub fn parse<'a>(name: &str, text: &'a str) -> Result<Toml<'a>> {
     let toml = Toml::parse(text).map_err(|problem| broken(name, &problem))?;
     let newer = |problem| {
-        Kind::Usage.error(
+        FailureKind::Usage.error(
             format!("cannot use {name}: {problem}"),
             "Upgrade Patchproof.",
         )
@@ -96,7 +96,7 @@ pub fn parse<'a>(name: &str, text: &'a str) -> Result<Toml<'a>> {
 }
 
 pub fn broken(name: &str, problem: &str) -> anyhow::Error {
-    Kind::Usage.error(
+    FailureKind::Usage.error(
         format!("cannot use {name}: {problem}"),
         "Mend the file; docs/settings.md lists its keys.",
     )

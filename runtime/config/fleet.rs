@@ -13,7 +13,7 @@ use std::num::NonZeroU32;
 use serde::Deserialize;
 
 use crate::secret::Secret;
-use crate::skills::Host;
+use crate::skills::HostEnvironment;
 use crate::workspace::glob_set;
 
 pub const USUAL_QUEUE: &str = "patchproof";
@@ -53,7 +53,7 @@ impl Default for FleetSettings {
 }
 
 impl FleetSettings {
-    pub(super) fn with(self, host: &Host) -> Self {
+    pub(super) fn with(self, host: &HostEnvironment) -> Self {
         let get = |name| {
             host.0
                 .get(name)

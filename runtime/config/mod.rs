@@ -30,12 +30,12 @@ pub use server::{OAuthClient, ServerSettings};
 use variables::Variables;
 pub use variables::is_credential;
 
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, FailureKind};
 use crate::model::Endpoint;
-use crate::network::{Network, web_url};
+use crate::network::{Network, parse_web_url};
 use crate::secret::{Redactor, Secret};
-use crate::skills::{Host, Servers, Trust};
-use crate::store::{Caches, Folders, Runs};
+use crate::skills::{HostEnvironment, SkillServers, TrustedOwners};
+use crate::store::{Caches, RunFolders, SharedArchive};
 use crate::{github, plugin, sandbox};
 
 const REGISTRY: &str = "https://skills.sh";
@@ -51,7 +51,7 @@ pub struct Flags {
     pub review_model: Option<String>,
     pub base: Option<String>,
     pub runner: Option<String>,
-    pub sandbox: Option<sandbox::Choice>,
+    pub sandbox: Option<sandbox::BackendChoice>,
     pub image: Option<String>,
     pub max_retries: Option<u32>,
     pub limits: Limits,
@@ -65,12 +65,12 @@ pub struct Settings {
     pub flags: Flags,
     pub places: Places,
     /// The folders of `places`, unless a fleet's database takes their place.
-    pub runs: Runs,
+    pub runs: SharedArchive,
     /// A command that needs no model ignores the failure.
     pub model: Result<Endpoint, Failure>,
     /// Only where one is named.
     pub review_model: Option<Result<Endpoint, Failure>>,
-    pub github: github::Access,
+    pub github: github::GitHubAccess,
     /// Only `serve` minds the failure.
     pub server: Result<ServerSettings, Failure>,
     pub fleet: FleetSettings,
@@ -80,8 +80,8 @@ pub struct Settings {
     pub sandbox: sandbox::Options,
     plugin_limits: plugin::Limits,
     /// `None` where discovery is off.
-    pub discovery: Option<Trust>,
-    pub host: Host,
+    pub discovery: Option<TrustedOwners>,
+    pub host: HostEnvironment,
     pub redactor: Redactor,
     pub base: Option<String>,
     pub budget: Budget,
@@ -112,7 +112,7 @@ pub struct ForRepository {
 
 impl Settings {
     /// `folder` is where to look for `.env`.
-    pub fn load(flags: Flags, host: Host, folder: &Path) -> Result<Self> {
+    pub fn load(flags: Flags, host: HostEnvironment, folder: &Path) -> Result<Self> {
         let (variables, warnings) = Variables::load(&host, folder)?;
         let mut places = Places::find(&host, folder)?;
         let user = UserSettings::read(&places.config_file)?;
@@ -127,7 +127,7 @@ impl Settings {
 
         let (limits, redactor) = (plugin::Limits::default(), variables.redactor());
         let endpoint = |named: Option<&str>| {
-            endpoints::model(named, &variables, &user).map_err(|e| Failure::of(&e))
+            endpoints::model(named, &variables, &user).map_err(|e| Failure::from_error(&e))
         };
         let reviewer = flags
             .review_model
@@ -150,7 +150,7 @@ impl Settings {
                 .server
                 .clone()
                 .with(&variables)
-                .map_err(|error| Failure::of(&error)),
+                .map_err(|error| Failure::from_error(&error)),
             fleet: user.fleet.clone().with(&host),
             caches: Caches::default(),
             collector: Collector::find(&host, &redactor)?,
@@ -158,18 +158,21 @@ impl Settings {
             sandbox: sandbox::Options {
                 choice: flags
                     .sandbox
-                    .or(flags.image.as_ref().map(|_| sandbox::Choice::Container))
+                    .or(flags
+                        .image
+                        .as_ref()
+                        .map(|_| sandbox::BackendChoice::Container))
                     .or(user.sandbox)
                     .unwrap_or_default(),
                 allow_tcp: flags.allow_tcp || user.allow_tcp,
                 landlock_abi: user.landlock_abi,
                 bubblewrap: host.find_program("bwrap"),
-                container: sandbox::Container::new(container, &host.0, |name| {
+                container: sandbox::ContainerBackend::find_engine(container, &host.0, |name| {
                     host.find_program(name)
                 }),
             },
             plugin_limits: plugin::Limits {
-                time: user.plugins.timeout.map_or(limits.time, |seconds| {
+                timeout: user.plugins.timeout.map_or(limits.timeout, |seconds| {
                     Duration::from_secs(seconds.get().into())
                 }),
                 memory_mib: user
@@ -180,7 +183,7 @@ impl Settings {
             discovery: user
                 .discovery
                 .enabled
-                .then_some(Trust(user.discovery.trusted)),
+                .then_some(TrustedOwners(user.discovery.trusted)),
             redactor,
             base: flags
                 .base
@@ -204,7 +207,7 @@ impl Settings {
             },
             fork: user.fork.unwrap_or(true),
             environments: user.environments,
-            runs: Arc::new(Folders(places.runs.clone())),
+            runs: Arc::new(RunFolders(places.runs.clone())),
             flags,
             places,
             host,
@@ -212,31 +215,31 @@ impl Settings {
         })
     }
 
-    pub fn skill_servers(&self, network: &Network) -> Result<Servers> {
+    pub fn skill_servers(&self, network: &Network) -> Result<SkillServers> {
         let registry_url = self
             .host
             .0
             .get("SKILLS_API_URL")
             .filter(|url| !url.is_empty())
             .map_or(REGISTRY, |url| url.trim_end_matches('/'));
-        if web_url(registry_url).is_none() {
-            return Err(Kind::Usage.error(
+        if parse_web_url(registry_url).is_none() {
+            return Err(FailureKind::Usage.error(
                 "SKILLS_API_URL is no usable URL",
                 format!("Write it like {REGISTRY}, with no password."),
             ));
         }
-        Ok(Servers {
+        Ok(SkillServers {
             registry_url: registry_url.to_owned(),
             github_url: self.github.server_url.clone(),
             github_token: self.github.token.clone(),
             network: network.clone(),
-            cache: self.places.cache.join("skills"),
+            cache_folder: self.places.cache.join("skills"),
         })
     }
 
     /// As [`Self::skill_servers`]. The public registry's `owner/repo` is on github.com, and on an
     /// Enterprise Server anyone could have taken a trusted owner's name.
-    pub fn discovery_servers(&self, network: &Network) -> Result<Servers> {
+    pub fn discovery_servers(&self, network: &Network) -> Result<SkillServers> {
         let mut servers = self.skill_servers(network)?;
         if servers.registry_url == REGISTRY && servers.github_url != endpoints::PUBLIC_GITHUB {
             (servers.github_url, servers.github_token) = (endpoints::PUBLIC_GITHUB.into(), None);
@@ -265,7 +268,7 @@ impl Settings {
             .find(|(name, _)| name.trim_end_matches('/').eq_ignore_ascii_case(repository));
         let real = |(_, folder): (_, &PathBuf)| {
             let missing = || {
-                Kind::Usage.error(
+                FailureKind::Usage.error(
                     format!("the environment {} is not there", folder.display()),
                     "Give its absolute path under [environments] in config.toml.",
                 )
@@ -287,7 +290,7 @@ impl Settings {
                 .projects
                 .values_mut()
                 .for_each(|own| own.runner = None);
-            wishes.everywhere.runner.clone_from(&self.flags.runner);
+            wishes.defaults.runner.clone_from(&self.flags.runner);
         }
         let (above, below) = (self.above_repository.clone(), self.below_repository.clone());
         let own_timeout = repository

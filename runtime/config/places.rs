@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::sandbox;
-use crate::skills::Host;
+use crate::skills::HostEnvironment;
 
 pub struct Places {
     pub config_file: PathBuf,
@@ -27,7 +27,7 @@ impl Places {
     }
 
     /// Relative paths start at `folder`.
-    pub fn find(host: &Host, folder: &Path) -> Result<Self> {
+    pub fn find(host: &HostEnvironment, folder: &Path) -> Result<Self> {
         let path = |name| {
             host.0
                 .get(name)
@@ -41,8 +41,9 @@ impl Places {
                 .as_ref()
                 .map(|own| own.join(inside_own))
                 .or_else(|| Some(standard()?.join("patchproof")));
-            place
-                .ok_or_else(|| Kind::Usage.error("HOME is not set", "Set HOME or PATCHPROOF_HOME."))
+            place.ok_or_else(|| {
+                FailureKind::Usage.error("HOME is not set", "Set HOME or PATCHPROOF_HOME.")
+            })
         };
         let cache = place("cache", "XDG_CACHE_HOME", ".cache")?;
         let settings = place("", "XDG_CONFIG_HOME", ".config")?;
@@ -64,9 +65,9 @@ impl Places {
     pub fn check_private(&self) -> Result<()> {
         match [&self.runs, &self.cache, &self.repositories]
             .into_iter()
-            .find(|place| sandbox::is_system(place))
+            .find(|place| sandbox::is_system_path(place))
         {
-            Some(place) => Err(Kind::Usage.error(
+            Some(place) => Err(FailureKind::Usage.error(
                 format!(
                     "{} is in a system folder, which sandboxed commands can read",
                     place.display()

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::files::{broken, parse};
 use super::skills_file::Pairs;
-use crate::input::{self, LARGEST_TEXT};
+use crate::input::{self, MAX_TEXT_BYTES};
 use crate::skills::{ProjectSettings, TestSettings};
 use crate::workspace::Tree;
 
@@ -59,9 +59,9 @@ impl RepositorySettings {
         let (toml, wrong) = (parse(&name, &text)?, |problem: String| {
             broken(&name, &problem)
         });
-        let mut settings: Self = toml.read().map_err(wrong)?;
+        let mut settings: Self = toml.deserialize().map_err(wrong)?;
         // The keys of a project may also stand at the top.
-        settings.wishes.everywhere = toml.read_without(&OWN_KEYS).map_err(wrong)?;
+        settings.wishes.defaults = toml.deserialize_without(&OWN_KEYS).map_err(wrong)?;
         let folder = |name: String| {
             name.split('/')
                 .filter(|part| !["", "."].contains(part))
@@ -93,7 +93,7 @@ impl RepositorySettings {
             .wishes
             .projects
             .values()
-            .chain([&settings.wishes.everywhere])
+            .chain([&settings.wishes.defaults])
             .any(is_blank)
         {
             return Err(wrong("`test` is empty".into()));
@@ -112,7 +112,7 @@ impl RepositorySettings {
     }
 
     fn take_from(&mut self, mut pairs: BTreeMap<String, String>) {
-        let own = &mut self.wishes.everywhere;
+        let own = &mut self.wishes.defaults;
         for (key, setting) in [
             ("test_runner", &mut own.runner),
             ("setup_command", &mut own.setup),
@@ -139,16 +139,16 @@ impl RepositorySettings {
 
 /// The file's name in the letter case that it has, and its text, which is empty if it is not there.
 fn read(tree: &Tree, name: &str) -> Result<(String, String)> {
-    let Some(name) = tree.spelling_of(name) else {
+    let Some(name) = tree.find_ignoring_case(name) else {
         return Ok((name.into(), String::new()));
     };
     let bytes = tree
-        .followed(name.as_ref())
-        .and_then(|path| tree.read(path, LARGEST_TEXT));
+        .follow_link(name.as_ref())
+        .and_then(|path| tree.read(path, MAX_TEXT_BYTES));
     let bytes = bytes.ok_or_else(|| {
         format!(
             "{}, or it links to no file of the repository",
-            input::too_large(LARGEST_TEXT)
+            input::too_large_message(MAX_TEXT_BYTES)
         )
     });
     Ok((

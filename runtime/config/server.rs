@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::variables::Variables;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::secret::Secret;
 
 #[derive(Clone, Deserialize)]
@@ -71,7 +71,7 @@ impl ServerSettings {
                 secret: Secret::new(secret),
             })),
             (None, None) => Ok(None),
-            _ => Err(Kind::Usage.error(
+            _ => Err(FailureKind::Usage.error(
                 format!("only one of {id} and {secret} is set"),
                 "Set both, or neither.",
             )),

@@ -32,7 +32,7 @@ impl Pairs {
             .zip(text.lines())
             .filter_map(|(number, line)| Some((number, pair(line)?)))
         {
-            if let Some(meant) = input::nearest(&key, KEYS).filter(|meant| *meant != key) {
+            if let Some(meant) = input::closest_name(&key, KEYS).filter(|meant| *meant != key) {
                 pairs.warnings.push(format!(
                     "line {number}: `{key}` is no setting; did you mean `{meant}`?"
                 ));

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::input;
 use crate::model::PROVIDERS;
-use crate::network::web_url;
+use crate::network::parse_web_url;
 use crate::secret::{Redactor, Secret};
-use crate::skills::Host;
+use crate::skills::HostEnvironment;
 use crate::workspace::Checkout;
 
 const GITHUB_TOKENS: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
@@ -73,12 +73,12 @@ fn own_names() -> Vec<String> {
 
 impl Variables {
     /// Also gives warnings.
-    pub fn load(host: &Host, folder: &Path) -> Result<(Self, Vec<String>)> {
+    pub fn load(host: &HostEnvironment, folder: &Path) -> Result<(Self, Vec<String>)> {
         let (path, mut warnings) = (folder.join(".env"), Vec::new());
         let (names, mut from_file) = (own_names(), Vec::new());
         if path.is_file() {
-            let tracked = Checkout::around(folder)
-                .and_then(|found| found.map_or(Ok(false), |clone| clone.tracks(&path)));
+            let tracked = Checkout::discover(folder)
+                .and_then(|found| found.map_or(Ok(false), |clone| clone.is_tracked(&path)));
             if tracked.unwrap_or(true) {
                 warnings.push(
                     "The .env here is not read: git tracks it, so anyone with a commit could have written it.".into(),
@@ -110,11 +110,12 @@ impl Variables {
 
     pub fn secret(&self, name: &str) -> Result<Option<Secret>> {
         match self.get(name) {
-            Some(value) if !value.bytes().all(|byte| byte.is_ascii_graphic()) => Err(Kind::Usage
-                .error(
+            Some(value) if !value.bytes().all(|byte| byte.is_ascii_graphic()) => {
+                Err(FailureKind::Usage.error(
                     format!("{name} holds a space or a character outside ASCII"),
                     "Copy it again.",
-                )),
+                ))
+            }
             value => Ok(value.map(Secret::new)),
         }
     }
@@ -145,7 +146,7 @@ impl Variables {
     pub fn number(&self, name: &str, least: u32) -> Result<Option<u32>> {
         let parse = |value: &str| {
             let wrong = || {
-                Kind::Usage.error(
+                FailureKind::Usage.error(
                     format!("{name} is {value:?}"),
                     format!("Set it to a whole number from {least} up."),
                 )
@@ -161,9 +162,9 @@ impl Variables {
 
     /// Without a final `/`.
     pub fn url(&self, name: &str) -> Result<Option<String>> {
-        let check = |value: &str| match web_url(value) {
+        let check = |value: &str| match parse_web_url(value) {
             Some(url) => Ok(url.as_str().trim_end_matches('/').to_owned()),
-            None => Err(Kind::Usage.error(
+            None => Err(FailureKind::Usage.error(
                 format!("{name} is not a usable URL"),
                 "Give https://HOST/PATH, with no user or password.",
             )),
@@ -191,14 +192,14 @@ fn read_dotenv(
     warnings: &mut Vec<String>,
 ) -> Result<Vec<(String, String)>> {
     let wrong = |problem: String| {
-        Kind::Usage.error(
+        FailureKind::Usage.error(
             format!("cannot use {}: {problem}", path.display()),
             "Write it as lines of NAME=value.",
         )
     };
     // Another program's line may be in any encoding.
     let (text, _) = input::decode_leniently(
-        &input::read(path, input::LARGEST_TEXT).map_err(|e| wrong(e.to_string()))?,
+        &input::read(path, input::MAX_TEXT_BYTES).map_err(|e| wrong(e.to_string()))?,
     );
     let pairs = dotenvy::from_read_iter(text.as_bytes()).flatten();
     let mut pairs: Vec<(String, String)> = pairs.collect();
@@ -217,7 +218,8 @@ fn read_dotenv(
             .to_ascii_uppercase();
         let name = name.trim_start_matches("EXPORT ").trim();
         let is_set = |name: &str| pairs.iter().any(|(parsed, _)| parsed == name);
-        match input::nearest(name, names.iter().map(String::as_str)).filter(|meant| !is_set(meant))
+        match input::closest_name(name, names.iter().map(String::as_str))
+            .filter(|meant| !is_set(meant))
         {
             Some(meant) if meant == name => {
                 return Err(wrong(format!(

@@ -18,15 +18,13 @@ const BYTES_PER_TOKEN: usize = 3;
 const SUMMARY_PERCENT: usize = 35;
 
 /// What a run knows about the project. It writes the briefing, and then serves the model's tools.
-// RENAME: ProjectContext
-pub struct Guide {
+pub struct ProjectContext {
     pub index: Index,
     pub instructions: Instructions,
 }
 
 /// What a briefing is to be about, and how long it may be.
-// RENAME: BriefingRequest
-pub struct Topic<'a> {
+pub struct BriefingRequest<'a> {
     pub issue: &'a Issue,
     /// The commit whose history helps to rank the files.
     pub commit: Oid,
@@ -35,8 +33,7 @@ pub struct Topic<'a> {
     /// The paths of the project's manifests. The first few are quoted.
     pub manifests: &'a [String],
     /// The limit for the summary and the map together.
-    // RENAME: max_tokens
-    pub tokens: usize,
+    pub max_tokens: usize,
 }
 
 /// What the model is told about the project at the start of a run.
@@ -49,7 +46,7 @@ pub struct Briefing {
     pub map: String,
 }
 
-impl Guide {
+impl ProjectContext {
     /// Creates a context that takes the project's instructions from `base`.
     pub fn new(index: Index, base: &Tree) -> Self {
         Self {
@@ -60,12 +57,11 @@ impl Guide {
 
     /// Ranks the project's files for the issue and writes the briefing. The instructions that it
     /// includes count as given, so the tools do not repeat them.
-    // RENAME: write_briefing
-    pub fn brief(&mut self, request: &Topic) -> Briefing {
-        let files = self.index.files(request.tree);
+    pub fn write_briefing(&mut self, request: &BriefingRequest) -> Briefing {
+        let files = self.index.index_tree(request.tree);
         let facts = self.index.project_facts(request.tree, &files);
 
-        let mut budget = Budget::new(request.tokens * BYTES_PER_TOKEN);
+        let mut budget = Budget::new(request.max_tokens * BYTES_PER_TOKEN);
         let mut summary_parts = budget.with_share(SUMMARY_PERCENT, |budget| {
             summary::summarize(request.tree, &facts, request.manifests, budget)
         });

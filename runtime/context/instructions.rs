@@ -32,8 +32,7 @@ impl Instructions {
 
     /// Starts over for a new conversation. Only the root's instructions still count as given,
     /// because every briefing includes them.
-    // RENAME: reset_to_root
-    pub fn forget(&mut self) {
+    pub fn reset_to_root(&mut self) {
         self.visited_folders = HashSet::from([PathBuf::new()]);
     }
 
@@ -61,11 +60,11 @@ impl Instructions {
 
     fn quote_file(&self, path: &Path) -> Option<String> {
         // One of the two names is often a symbolic link to the other.
-        let target = self.base.followed(path)?;
+        let target = self.base.follow_link(path)?;
         let bytes = self.base.read(target, MAX_FILE_BYTES)?;
         let (contents, _) = input::decode_leniently(&bytes);
 
-        let contents = text::start(visible_text(&contents).trim(), MAX_QUOTED_BYTES);
+        let contents = text::truncate(visible_text(&contents).trim(), MAX_QUOTED_BYTES);
         Some(format!("<file path={path:?}>\n{contents}\n</file>"))
     }
 }

@@ -74,7 +74,7 @@ fn render_outlines(ranking: &[RankedFile], budget: &mut Budget) -> String {
     let mut lines = Vec::new();
     for ranked_file in &ranking[..listed_count] {
         lines.push(ranked_file.file.path.to_owned());
-        if let Some(analysis) = &ranked_file.reading {
+        if let Some(analysis) = &ranked_file.analysis {
             lines.extend(best_signatures(analysis, budget));
         }
     }
@@ -134,7 +134,7 @@ fn code_quotes<'path, 'analysis>(
 ) -> Vec<Quote<'path, 'analysis>> {
     let mut rated_quotes = Vec::new();
     for (file_rank, ranked_file) in ranking.iter().enumerate() {
-        let Some(analysis) = &ranked_file.reading else {
+        let Some(analysis) = &ranked_file.analysis else {
             continue;
         };
 
@@ -208,7 +208,7 @@ fn render_quotes<'a>(
 /// Returns a passage's lines with their numbers. A passage from the middle of a definition is
 /// labelled with that definition's name.
 fn numbered_code(analysis: &FileAnalysis, passage: &Passage) -> String {
-    let code = text::numbered(&analysis.document.text, passage.lines.clone());
+    let code = text::numbered_lines(&analysis.document.text, passage.lines.clone());
     match analysis.definition_of(passage) {
         Some(definition) if definition.line < *passage.lines.start() => {
             format!("[in {}]\n{code}", definition.full_name())

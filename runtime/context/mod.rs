@@ -18,7 +18,7 @@ mod rank;
 mod summary;
 mod terms;
 
-pub use briefing::{Briefing, Guide, Topic};
+pub use briefing::{Briefing, BriefingRequest, ProjectContext};
 pub use index::{Definition, Document, Index, IndexedFile};
 pub use paths::PathResolver;
 pub use rank::Ranker;

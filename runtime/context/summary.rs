@@ -48,7 +48,7 @@ fn fact_lines(facts: &[Fact], budget: &mut Budget) -> Vec<String> {
     let mut lines = Vec::new();
     for fact in facts {
         let full_text = visible_text(&format!("{}: {}", fact.topic, fact.text));
-        let line = text::headline(&full_text, MAX_FACT_BYTES);
+        let line = text::first_line(&full_text, MAX_FACT_BYTES);
         if budget.try_spend(&line) {
             lines.push(line);
         }
@@ -84,7 +84,7 @@ fn excerpt(path: &str, contents: &str, budget: &mut Budget) -> Option<String> {
         return None;
     }
 
-    let start = text::start(contents.trim(), max_bytes);
+    let start = text::truncate(contents.trim(), max_bytes);
     let part = format!("<file path={path:?}>\n{start}\n</file>");
     budget.try_spend(&part).then_some(part)
 }
@@ -122,7 +122,7 @@ fn list_folders(tree: &Tree, max_bytes: usize) -> String {
     let mut lines: Vec<String> = lines_by_folder.into_values().collect();
     let unlisted_count = names_by_folder.len() - lines.len();
     if unlisted_count > 0 {
-        let unlisted_folders = text::counted(unlisted_count, "folder");
+        let unlisted_folders = text::pluralize(unlisted_count, "folder");
         lines.push(format!("({unlisted_folders} not listed)"));
     }
     lines.join("\n")
@@ -137,6 +137,6 @@ fn folder_line(folder: &Path, names: &[&str], limit: usize) -> Option<String> {
     if full_line.len() < limit {
         return Some(full_line);
     }
-    let short_line = format!("{label}/: ({})", text::counted(names.len(), "file"));
+    let short_line = format!("{label}/: ({})", text::pluralize(names.len(), "file"));
     (short_line.len() < limit).then_some(short_line)
 }

@@ -14,11 +14,11 @@ pub use row::{describe, entry_of};
 use serde_json::Value;
 
 use crate::config::Settings;
-use crate::github::{GitHub, RepoName, Thread};
+use crate::github::{CommentThread, GitHub, RepoName};
 use crate::network::{Interrupt, Network};
 use crate::publishing::{ERROR_COMMENT, STATUS_COMMENT_MARK};
-use crate::store::Stored;
-use crate::store::ledger::{Allowance, Entry, Ledger, State, Summary};
+use crate::store::StoredRun;
+use crate::store::ledger::{Ledger, LedgerEntry, QueueState, SpendingLimits, Summary};
 
 /// For a run whose process dies, as when memory runs out.
 pub const MOST_STARTS: usize = 3;
@@ -26,7 +26,7 @@ const REACTION: Duration = Duration::from_millis(50);
 const BETWEEN_REPORTS: Duration = Duration::from_secs(1);
 
 /// Has queued runs done, until the network's interrupt is raised.
-pub type Dispatcher = Box<dyn FnOnce(&Foreman, Allowance, &Bell) + Send>;
+pub type Dispatcher = Box<dyn FnOnce(&Foreman, SpendingLimits, &Bell) + Send>;
 
 pub struct Foreman {
     pub settings: Settings,
@@ -37,21 +37,24 @@ pub struct Foreman {
 
 impl Foreman {
     pub fn github(&self, repo: &RepoName) -> Result<GitHub> {
-        Ok(GitHub::new(&self.settings.github, &self.network)?.working_on(repo))
+        Ok(GitHub::new(&self.settings.github, &self.network)?.for_repo(repo))
     }
 
-    fn so_far(&self, entry: &Entry) -> Summary {
-        entry_of(&Stored::at(&self.settings.runs, &entry.run_id))
+    fn so_far(&self, entry: &LedgerEntry) -> Summary {
+        entry_of(&StoredRun::new(&self.settings.runs, &entry.run_id))
             .map_or(entry.summary.clone(), |now| now.summary)
     }
 
-    fn report(&self, entry: &Entry) {
+    fn report(&self, entry: &LedgerEntry) {
         let summary = Summary {
             result: None,
             reason: None,
             ..self.so_far(entry)
         };
-        if let Err(error) = self.ledger.record(entry, State::Running, &summary) {
+        if let Err(error) = self
+            .ledger
+            .record_progress(entry, QueueState::Running, &summary)
+        {
             tracing::warn!(
                 run_id = entry.run_id,
                 "the list of runs is not current: {error:#}"
@@ -61,7 +64,7 @@ impl Foreman {
 
     /// Has one process work on a started run until it ends or `stop` is raised, and keeps its row current.
     /// Gives the object that `run --json` prints, unless the process died or was stopped short.
-    pub fn attend(&self, entry: &Entry, stop: &Interrupt) -> Result<Option<Value>> {
+    pub fn attend(&self, entry: &LedgerEntry, stop: &Interrupt) -> Result<Option<Value>> {
         let mut order = Order::parse(entry.work.as_deref().unwrap_or_default())?;
         (order.flags.limits.cost, order.approved, order.turn) =
             (Some(entry.allowance), entry.approved > 0, entry.turn);
@@ -74,7 +77,7 @@ impl Foreman {
         let ((work, lifeline), (sender, ended)) = (self.launcher.start(&order)?, mpsc::channel());
         std::thread::spawn(move || sender.send(work.outcome()));
 
-        let (stored, mut position) = (Stored::at(&self.settings.runs, &entry.run_id), 0);
+        let (stored, mut position) = (StoredRun::new(&self.settings.runs, &entry.run_id), 0);
         let (mut lifeline, mut reported) = (Some(lifeline), Instant::now());
         let outcome = loop {
             match ended.recv_timeout(REACTION) {
@@ -88,7 +91,8 @@ impl Foreman {
                 }
                 // However else word of a cancellation or a takeover may come.
                 let now = self.ledger.get(&entry.run_id).ok().flatten();
-                if now.is_some_and(|now| (now.state, now.turn) != (State::Running, entry.turn)) {
+                if now.is_some_and(|now| (now.state, now.turn) != (QueueState::Running, entry.turn))
+                {
                     stop.raise();
                 }
                 reported = Instant::now();
@@ -100,7 +104,7 @@ impl Foreman {
     }
 
     /// Records `outcome`, and gives the state that follows from it.
-    pub fn conclude(&self, entry: &Entry, outcome: &Value) -> Result<State> {
+    pub fn conclude(&self, entry: &LedgerEntry, outcome: &Value) -> Result<QueueState> {
         let text = |field: &str| outcome[field].as_str().map(String::from);
         let summary = Summary {
             result: text("status"),
@@ -108,9 +112,9 @@ impl Foreman {
             ..self.so_far(entry)
         };
         let state = if outcome["unconfirmed"] == true {
-            State::AwaitingApproval
+            QueueState::AwaitingApproval
         } else {
-            State::Done
+            QueueState::Done
         };
         // A run that got further has said so itself.
         if outcome["status"] == "error" && outcome["resumable"] != true {
@@ -129,21 +133,23 @@ impl Foreman {
             pr_url,
             "a run has stopped"
         );
-        self.ledger.record(entry, state, &summary).map(|()| state)
+        self.ledger
+            .record_progress(entry, state, &summary)
+            .map(|()| state)
     }
 
     /// For a run that a maintainer asked for on GitHub, and that cannot speak for itself.
-    pub fn tell_issue(&self, entry: &Entry, text: &str) {
+    pub fn tell_issue(&self, entry: &LedgerEntry, text: &str) {
         let tell = || {
             let repo: RepoName = entry.repo.parse().map_err(anyhow::Error::msg)?;
             let (number, text) = (
                 entry.issue.unwrap_or(0),
                 format!("{text}\n\nRun `{}`.", entry.run_id),
             );
-            self.github(&repo)?.keep_comment_current(
+            self.github(&repo)?.upsert_comment(
                 &repo,
                 number,
-                Thread::Conversation,
+                CommentThread::Conversation,
                 STATUS_COMMENT_MARK,
                 &text,
             )

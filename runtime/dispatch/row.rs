@@ -1,11 +1,11 @@
 //! What the ledger lists of a journal.
 
 use crate::run::{Event, History, HistoryStatus};
-use crate::store::Stored;
-use crate::store::ledger::{Entry, State, Summary};
+use crate::store::StoredRun;
+use crate::store::ledger::{LedgerEntry, QueueState, Summary};
 
 /// A run's row as its journal alone gives it.
-pub fn entry_of(stored: &Stored) -> Option<Entry> {
+pub fn entry_of(stored: &StoredRun) -> Option<LedgerEntry> {
     Some(describe(
         &History::read(stored)
             .ok()
@@ -13,7 +13,7 @@ pub fn entry_of(stored: &Stored) -> Option<Entry> {
     ))
 }
 
-pub fn describe(history: &History) -> Entry {
+pub fn describe(history: &History) -> LedgerEntry {
     let is_running = history.status == HistoryStatus::Running;
     let has_no_model = history
         .events()
@@ -46,7 +46,7 @@ pub fn describe(history: &History) -> Entry {
             .saturating_add(history.usage.output_tokens),
         seconds: history.seconds,
     };
-    Entry {
+    LedgerEntry {
         run_id: history.run_id.clone(),
         created: history.started.map_or(0, |time| time.as_microsecond()),
         origin: "cli".into(),
@@ -54,11 +54,11 @@ pub fn describe(history: &History) -> Entry {
         repo: history.repo.clone().unwrap_or_default(),
         issue: history.issue,
         state: if is_running {
-            State::Running
+            QueueState::Running
         } else {
-            State::Done
+            QueueState::Done
         },
         summary,
-        ..Entry::default()
+        ..LedgerEntry::default()
     }
 }

@@ -73,12 +73,12 @@ impl Finding {
 /// Returns the first line of a failure message. A line that ends in a colon only announces what
 /// follows, so the next lines are then joined to it.
 fn cause_of(message: &str) -> String {
-    let first_line = text::headline(message, MAX_CAUSE_BYTES);
+    let first_line = text::first_line(message, MAX_CAUSE_BYTES);
     if !first_line.ends_with(':') {
         return first_line;
     }
     let words: Vec<&str> = message.split_whitespace().collect();
-    text::start(&words.join(" "), MAX_CAUSE_BYTES)
+    text::truncate(&words.join(" "), MAX_CAUSE_BYTES)
 }
 
 /// The tests of one project, sorted into classes. [`Evidence`] describes the fields.
@@ -136,8 +136,7 @@ pub struct Evidence {
     pub not_run: Vec<Finding>,
     /// This counts the cases that the patch added or edited and that passed or failed on after.
     #[serde(default, rename = "own_tests_run")]
-    // RENAME: patch_tests_run
-    pub own_tests_run: usize,
+    pub patch_tests_run: usize,
     /// These tests failed because the sandbox refused them a socket.
     pub refused_sockets: Vec<Finding>,
     /// This is [`Self::SCOPE_ALL`] or [`Self::SCOPE_RELATED`].
@@ -181,18 +180,16 @@ impl Evidence {
         self.already_failing.extend(findings.already_failing);
         self.flaky.extend(findings.flaky);
         self.not_run.extend(findings.not_run);
-        self.own_tests_run += findings.patch_tests_run;
+        self.patch_tests_run += findings.patch_tests_run;
     }
 
-    // RENAME: is_patch_empty
-    pub fn is_of_empty_patch(&self) -> bool {
+    pub fn is_patch_empty(&self) -> bool {
         self.test_files.is_empty() && self.code_files.is_empty()
     }
 
     /// Returns whether the patch has a fix, and its only problem is that tests which it added
     /// fail. Such tests can be dropped if the review finds them wrong.
-    // RENAME: has_only_new_test_failures
-    pub fn only_new_tests_fail(&self) -> bool {
+    pub fn has_only_new_test_failures(&self) -> bool {
         let is_added_test =
             |finding: &Finding| finding.new && self.test_files.contains(&finding.file);
 
@@ -232,7 +229,7 @@ impl Evidence {
     /// shows. The evidence is stored with every step of a run, so it has to stay small.
     pub fn shorten_details(&mut self) {
         for finding in &mut self.broken {
-            finding.details = text::ends(&finding.details, MAX_DETAILS_BYTES);
+            finding.details = text::truncate_middle(&finding.details, MAX_DETAILS_BYTES);
         }
 
         let other_classes = [

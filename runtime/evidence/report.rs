@@ -1,7 +1,7 @@
 //! Writes the evidence as plain text, for the model and the terminal.
 
 use super::findings::{Basis, Evidence, Finding, Hunk};
-use crate::text::{self, counted};
+use crate::text::{self, pluralize};
 
 /// A list of tests is cut off after this many.
 const MAX_LISTED: usize = 20;
@@ -14,7 +14,7 @@ const MAIN_SECTIONS: [&str; 4] = ["changed", "fixed", "broken", "lost"];
 /// Returns the whole report, which is empty for an empty patch. With `show_details`, the first few
 /// broken tests come with their full failure message.
 pub fn report_text(evidence: &Evidence, show_details: bool) -> String {
-    if evidence.is_of_empty_patch() {
+    if evidence.is_patch_empty() {
         return String::new();
     }
 
@@ -91,7 +91,7 @@ fn file_list(files: &[String]) -> String {
     if files.is_empty() {
         "none".into()
     } else {
-        text::start(&files.join(", "), MAX_FILE_LIST_BYTES)
+        text::truncate(&files.join(", "), MAX_FILE_LIST_BYTES)
     }
 }
 
@@ -158,7 +158,7 @@ fn refused_sockets_caveat(findings: &[Finding]) -> String {
     format!(
         "The sandbox refused a socket to {}: {}. Install bubblewrap for a private loopback, or \
          pass --allow-tcp.",
-        counted(findings.len(), "test"),
+        pluralize(findings.len(), "test"),
         ids.join(", ")
     )
 }
@@ -179,7 +179,7 @@ fn hunks_caveat(hunks: &[Hunk]) -> String {
     format!(
         "No test notices {} of {} in the fix: {}.",
         unnoticed_locations.len(),
-        counted(hunks.len(), "hunk"),
+        pluralize(hunks.len(), "hunk"),
         unnoticed_locations.join(", ")
     )
 }

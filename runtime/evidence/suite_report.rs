@@ -53,9 +53,9 @@ fn failure_lines(suite: &Suite) -> Vec<String> {
         }
         previous_message = Some(message);
 
-        let cause = text::headline(message, MAX_CAUSE_BYTES);
+        let cause = text::first_line(message, MAX_CAUSE_BYTES);
         if detailed_causes.len() < MAX_DETAILED_FAILURES && !detailed_causes.contains(&cause) {
-            let details = text::ends(message.trim_end(), MAX_DETAILS_BYTES);
+            let details = text::truncate_middle(message.trim_end(), MAX_DETAILS_BYTES);
             lines.push(format!("\n{heading}\n{details}"));
             detailed_causes.insert(cause);
         } else {
@@ -75,7 +75,7 @@ fn skip_lines(suite: &Suite) -> Vec<String> {
         }
         let has_reason = !case.message.trim().is_empty();
         if has_reason && seen_reasons.insert(&case.message) {
-            let reason = text::headline(&case.message, MAX_SKIP_REASON_BYTES);
+            let reason = text::first_line(&case.message, MAX_SKIP_REASON_BYTES);
             lines.push(format!("SKIPPED {}: {reason}", case.id));
         }
     }

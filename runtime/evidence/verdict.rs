@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::findings::{Evidence, Finding};
-use crate::text::{self, counted};
+use crate::text::{self, pluralize};
 
 const MAX_PROBLEM_BYTES: usize = 200;
 
@@ -21,12 +21,12 @@ pub enum Verdict {
 
 /// Returns the verdict, and its reason as a sentence. The first rule that applies decides.
 pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
-    if evidence.is_of_empty_patch() {
+    if evidence.is_patch_empty() {
         return (Verdict::Failed, "The patch is empty.".into());
     }
 
     if let Some(problem) = &evidence.unfinished {
-        let problem = text::headline(problem, MAX_PROBLEM_BYTES);
+        let problem = text::first_line(problem, MAX_PROBLEM_BYTES);
         let reason = format!("The tests did not finish with the patch: {problem}.");
         return (Verdict::Failed, reason);
     }
@@ -79,5 +79,5 @@ fn explain_nothing_fixed(evidence: &Evidence) -> String {
 }
 
 fn count_tests(findings: &[Finding]) -> String {
-    counted(findings.len(), "test")
+    pluralize(findings.len(), "test")
 }

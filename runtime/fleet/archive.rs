@@ -13,7 +13,7 @@ use tokio_postgres::types::ToSql;
 
 use super::postgres::Postgres;
 use crate::network::Interrupt;
-use crate::store::{Archive, Held};
+use crate::store::{Archive, RunWriter};
 
 const RENEWAL: Duration = Duration::from_secs(2);
 const LEASE_SECONDS: f64 = 10.0;
@@ -74,7 +74,7 @@ impl Archive for SharedArchive {
             .transpose()?)
     }
 
-    fn hold(&self, run_id: &str) -> Result<Box<dyn Held>> {
+    fn hold(&self, run_id: &str) -> Result<Box<dyn RunWriter>> {
         let statement = "INSERT INTO patchproof_journals AS old VALUES ($1, $2, now() + make_interval(secs => $3))
             ON CONFLICT (run_id) DO UPDATE SET turn = $2, held_until = excluded.held_until WHERE old.turn <= $2 RETURNING 1";
         ensure!(
@@ -134,7 +134,7 @@ impl Writer {
     }
 }
 
-impl Held for Lease {
+impl RunWriter for Lease {
     fn append(&self, line: &str) -> Result<()> {
         let statement = "WITH own AS (
                 UPDATE patchproof_journals SET lines = lines + 1 WHERE run_id = $1 AND turn = $2 RETURNING run_id, lines)

@@ -7,7 +7,7 @@ use redis::{Cmd, FromRedisValue, cmd};
 
 use super::postgres::Postgres;
 use crate::failure::Hint;
-use crate::network::prepare_tls;
+use crate::network::install_tls_provider;
 use crate::secret::Secret;
 use crate::store::caches::Cache;
 
@@ -20,7 +20,7 @@ pub struct Redis(pub Secret);
 
 impl Redis {
     fn ask<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
-        prepare_tls();
+        install_tls_provider();
         let ask = || {
             let mut connection =
                 redis::Client::open(self.0.expose())?.get_connection_with_timeout(PATIENCE)?;

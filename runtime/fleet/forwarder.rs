@@ -13,14 +13,14 @@ use temporalio_client::{
 use super::temporal::wait;
 use super::workflow::{Job, PatchproofIssue};
 use crate::dispatch::{Bell, Foreman};
-use crate::store::ledger::{Allowance, Command, Entry};
+use crate::store::ledger::{LedgerEntry, PendingCommand, SpendingLimits};
 
 struct Forwarder<'a> {
     client: &'a Client,
     foreman: &'a Foreman,
 }
 
-fn workflow_id(entry: &Entry) -> String {
+fn workflow_id(entry: &LedgerEntry) -> String {
     format!(
         "patchproof/{}#{}",
         entry.repo.to_lowercase(),
@@ -35,7 +35,7 @@ fn if_found<T>(answer: Result<T, WorkflowInteractionError>) -> Result<Option<T>>
         .transpose()?)
 }
 
-pub fn forward(client: &Client, foreman: &Foreman, allowance: Allowance, bell: &Bell) {
+pub fn forward(client: &Client, foreman: &Foreman, allowance: SpendingLimits, bell: &Bell) {
     let (forwarder, interrupt) = (Forwarder { client, foreman }, &foreman.network.interrupt);
     let between_rounds = Duration::from_secs(foreman.settings.fleet.heartbeat.get().into()) * 2;
     let (mut is_handed_over, mut last_round) = (false, Instant::now());
@@ -45,8 +45,12 @@ pub fn forward(client: &Client, foreman: &Foreman, allowance: Allowance, bell: &
             is_handed_over = true;
         }
         let mut failure = Ok(());
-        for command in [Command::Cancel, Command::Approve, Command::Start] {
-            for entry in foreman.ledger.commanded(command)? {
+        for command in [
+            PendingCommand::Cancel,
+            PendingCommand::Approve,
+            PendingCommand::Start,
+        ] {
+            for entry in foreman.ledger.runs_with_command(command)? {
                 failure = failure.and(forwarder.pass_on(command, &entry));
             }
         }
@@ -54,7 +58,7 @@ pub fn forward(client: &Client, foreman: &Foreman, allowance: Allowance, bell: &
             last_round = Instant::now();
             foreman
                 .ledger
-                .entrusted()?
+                .runs_with_execution()?
                 .iter()
                 .try_for_each(|entry| forwarder.look_after(entry))?;
         }
@@ -69,7 +73,7 @@ pub fn forward(client: &Client, foreman: &Foreman, allowance: Allowance, bell: &
 }
 
 impl Forwarder<'_> {
-    fn handle(&self, entry: &Entry) -> Option<WorkflowHandle<Client, PatchproofIssue>> {
+    fn handle(&self, entry: &LedgerEntry) -> Option<WorkflowHandle<Client, PatchproofIssue>> {
         let execution = WorkflowExecutionInfo::builder()
             .namespace(self.client.namespace())
             .workflow_id(workflow_id(entry));
@@ -79,7 +83,7 @@ impl Forwarder<'_> {
         ))
     }
 
-    fn pass_on(&self, command: Command, entry: &Entry) -> Result<()> {
+    fn pass_on(&self, command: PendingCommand, entry: &LedgerEntry) -> Result<()> {
         let Foreman {
             settings,
             network,
@@ -88,20 +92,20 @@ impl Forwarder<'_> {
         } = self.foreman;
         let heard = match (command, self.handle(entry)) {
             // Only a worker can wind a cancelled workflow up, and its queue may have none.
-            (Command::Cancel, Some(handle)) if entry.turn == 0 => {
+            (PendingCommand::Cancel, Some(handle)) if entry.turn == 0 => {
                 if_found(wait(network, handle.terminate(Default::default()))?)?
             }
-            (Command::Cancel, Some(handle)) => {
+            (PendingCommand::Cancel, Some(handle)) => {
                 if_found(wait(network, handle.cancel(Default::default()))?)?
             }
-            (Command::Approve, Some(handle)) => if_found(wait(
+            (PendingCommand::Approve, Some(handle)) => if_found(wait(
                 network,
                 handle.signal(PatchproofIssue::approve, (), Default::default()),
             )?)?,
             _ => None,
         };
         // An approved run whose workflow is gone gets a new one.
-        if heard.is_some() || command == Command::Cancel {
+        if heard.is_some() || command == PendingCommand::Cancel {
             return ledger.acknowledge(&entry.run_id, command, None);
         }
         let (run_id, heartbeat_seconds) = (entry.run_id.clone(), settings.fleet.heartbeat.get());
@@ -126,7 +130,7 @@ impl Forwarder<'_> {
     }
 
     /// A workflow that was terminated, or that Temporal has lost, cannot say so itself.
-    fn look_after(&self, entry: &Entry) -> Result<()> {
+    fn look_after(&self, entry: &LedgerEntry) -> Result<()> {
         let (
             Foreman {
                 network, ledger, ..
@@ -138,7 +142,7 @@ impl Forwarder<'_> {
         };
         let found = if_found(wait(network, handle.describe(Default::default()))?)?;
         if found.is_none_or(|found| found.status() != WorkflowExecutionStatus::Running) {
-            ledger.lose(
+            ledger.close_orphaned(
                 &entry.run_id,
                 entry.execution.as_deref(),
                 "error",

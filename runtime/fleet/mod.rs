@@ -19,10 +19,10 @@ use postgres::Postgres;
 
 use crate::config::Settings;
 use crate::dispatch::{Dispatcher, Foreman, Launcher};
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::network::Network;
 use crate::secret::Secret;
-use crate::store::caches::Span;
+use crate::store::caches::Retention;
 use crate::store::ledger::Ledger;
 use crate::store::sql;
 
@@ -41,7 +41,7 @@ pub fn attach_cache(settings: &mut Settings) {
         mask(settings, url);
         settings
             .caches
-            .add(Arc::new(Redis(url.clone())), Span::Short);
+            .add(Arc::new(Redis(url.clone())), Retention::Short);
     }
 }
 
@@ -64,12 +64,12 @@ pub fn attach_database(
     });
     settings
         .caches
-        .add(Arc::new(database.clone()), Span::Lasting);
-    Ledger::on(Box::new(database)).map(Some)
+        .add(Arc::new(database.clone()), Retention::Durable);
+    Ledger::open(Box::new(database)).map(Some)
 }
 
 fn no_database() -> anyhow::Error {
-    Kind::Usage.error(
+    FailureKind::Usage.error(
         "a fleet needs PostgreSQL",
         "Set DATABASE_URL, as postgres://user:password@host/name.",
     )
@@ -125,7 +125,7 @@ pub fn services(Settings { fleet, .. }: &Settings) -> Vec<&'static str> {
 /// Changes nothing in the service.
 pub fn check(service: &str, settings: &Settings, network: &Network) -> Result<String> {
     let no_redis =
-        || Kind::Usage.error("no Redis is named", "Set REDIS_URL, as redis://host:6379.");
+        || FailureKind::Usage.error("no Redis is named", "Set REDIS_URL, as redis://host:6379.");
     match service {
         "temporal" => temporal::check(settings, network),
         "postgres" => Postgres::connect(

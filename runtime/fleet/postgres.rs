@@ -11,10 +11,10 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Config, Row};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::failure::{Hint, Kind};
-use crate::network::{Network, prepare_tls, root_cause};
+use crate::failure::{FailureKind, Hint};
+use crate::network::{Network, install_tls_provider, root_cause};
 use crate::secret::Secret;
-use crate::store::sql::{Database, Sql};
+use crate::store::sql::{Database, Transaction};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Advisory locks are numbers that all of a database's users share. These spell `ptchprf` and a digit.
@@ -42,7 +42,7 @@ impl Postgres {
             .replace("sslmode=verify-full", "sslmode=require")
             .replace("sslmode=verify-ca", "sslmode=require");
         let wrong = || {
-            Kind::Usage.error(
+            FailureKind::Usage.error(
                 "DATABASE_URL is no usable URL",
                 "Write it like postgres://user:password@host/name.",
             )
@@ -60,7 +60,7 @@ impl Postgres {
     }
 
     async fn open(config: &Config) -> Result<Client> {
-        prepare_tls();
+        install_tls_provider();
         let tls = MakeRustlsConnect::new(rustls::ClientConfig::with_platform_verifier()?);
         let mut opened = config.connect(tls.clone()).await;
         // As libpq does. Many servers offer a certificate that they have signed themselves.
@@ -84,7 +84,9 @@ impl Postgres {
             Some(client) => client,
             None => self
                 .network
-                .finish(async { tokio::time::timeout(PATIENCE, Self::open(&self.config)).await? })
+                .block_on_uninterruptible(async {
+                    tokio::time::timeout(PATIENCE, Self::open(&self.config)).await?
+                })
                 .context("cannot connect to PostgreSQL")
                 .hint("Check DATABASE_URL, and that the server is up.")?,
         };
@@ -107,7 +109,7 @@ impl Postgres {
         let row = self.rows(statement, &[])?.pop().unwrap_or_default();
         ensure!(
             row["may"] == true,
-            Kind::Outside.error(
+            FailureKind::External.error(
                 "this user cannot create tables",
                 "Grant it CREATE on its schema."
             )
@@ -126,7 +128,7 @@ impl Session<'_> {
     ) -> Result<T> {
         let answer = self
             .network
-            .finish(async { tokio::time::timeout(PATIENCE, work).await });
+            .block_on_uninterruptible(async { tokio::time::timeout(PATIENCE, work).await });
         self.is_stuck |= answer.is_err();
         answer
             .context("PostgreSQL does not answer")?
@@ -157,7 +159,7 @@ fn object(row: &Row) -> Result<Value> {
     fields.collect::<Result<_>>().map(Value::Object)
 }
 
-impl Sql for Session<'_> {
+impl Transaction for Session<'_> {
     fn rows(&mut self, statement: &str, parameters: &[Value]) -> Result<Vec<Value>> {
         let statement = self.wait(self.client.prepare(statement))?;
         let typed: Vec<_> = parameters
@@ -182,7 +184,7 @@ impl Database for Postgres {
         self.with(|session| session.rows(statement, parameters))
     }
 
-    fn exclusively(&self, work: &mut dyn FnMut(&mut dyn Sql) -> Result<()>) -> Result<()> {
+    fn exclusively(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> Result<()>) -> Result<()> {
         self.with(|session| {
             let begun = session.script(&format!(
                 "BEGIN; SELECT pg_advisory_xact_lock({LEDGER_LOCK})"

@@ -9,8 +9,8 @@ use temporalio_client::{Client, ClientOptions, Connection, ConnectionOptions, Na
 use temporalio_common::envconfig::load_client_config_profile;
 
 use crate::config::Settings;
-use crate::failure::{Hint, Kind};
-use crate::network::{Network, prepare_tls, root_cause};
+use crate::failure::{FailureKind, Hint};
+use crate::network::{Network, install_tls_provider, root_cause};
 use crate::secret::Secret;
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -19,20 +19,21 @@ const HINT: &str = "Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE, and that the 
 /// The SDK would go on trying for longer.
 pub fn wait<T>(network: &Network, call: impl Future<Output = T>) -> Result<T> {
     network
-        .wait(async { tokio::time::timeout(PATIENCE, call).await })?
+        .block_on(async { tokio::time::timeout(PATIENCE, call).await })?
         .map_err(|_| anyhow!("Temporal does not answer"))
 }
 
 pub fn connect(settings: &Settings, network: &Network) -> Result<Client> {
     let unnamed = || {
-        Kind::Usage.error(
+        FailureKind::Usage.error(
             "no Temporal server is named",
             "Set TEMPORAL_ADDRESS, as host:7233.",
         )
     };
     let address = settings.fleet.temporal.as_ref().ok_or_else(unnamed)?;
-    let wrong =
-        |error: ConfigError| Kind::Usage.error(error.to_string(), "Mend the TEMPORAL_ variables.");
+    let wrong = |error: ConfigError| {
+        FailureKind::Usage.error(error.to_string(), "Mend the TEMPORAL_ variables.")
+    };
     let open = || {
         let variables: HashMap<_, _> = settings.host.0.clone().into_iter().collect();
         let options = LoadClientConfigProfileOptions::builder()
@@ -44,7 +45,7 @@ pub fn connect(settings: &Settings, network: &Network) -> Result<Client> {
             .iter()
             .for_each(|key| settings.redactor.add(&Secret::new(key)));
         let namespace = profile.namespace.clone().unwrap_or("default".into());
-        prepare_tls();
+        install_tls_provider();
         let connection = wait(
             network,
             Connection::connect(ConnectionOptions::try_from(profile).map_err(wrong)?),

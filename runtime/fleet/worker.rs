@@ -16,7 +16,7 @@ use super::workflow::{Job, PatchproofIssue, Standing, Surrender};
 use crate::dispatch::{Foreman, MOST_STARTS};
 use crate::failure::Hint;
 use crate::network::Interrupt;
-use crate::store::ledger::State;
+use crate::store::ledger::QueueState;
 
 /// A cancellation arrives with the answer to a heartbeat.
 const BEAT: Duration = Duration::from_millis(500);
@@ -78,7 +78,7 @@ impl Steps {
                     "no worker could finish it; its workflow in Temporal says why",
                 ),
             };
-            own.0.ledger.lose(
+            own.0.ledger.close_orphaned(
                 &run_id,
                 context.info().workflow_run_id.as_deref(),
                 result,
@@ -93,7 +93,7 @@ impl Steps {
 
 impl Steps {
     fn for_history(&self, error: &anyhow::Error) -> ActivityError {
-        let message = self.0.settings.redactor.clean(&format!("{error:#}"));
+        let message = self.0.settings.redactor.redact(&format!("{error:#}"));
         tracing::warn!("a run goes back to Temporal: {message}");
         anyhow!(message).into()
     }
@@ -117,13 +117,14 @@ impl Steps {
         let execution = task.workflow_run_id.as_deref().unwrap_or_default();
         let waiting_since = Instant::now();
         let entry = loop {
-            let allowance = foreman.ledger.fleet_allowance()?;
-            let entry = foreman
-                .ledger
-                .begin(&job.run_id, execution, turn, allowance)?;
+            let allowance = foreman.ledger.fleet_limits()?;
+            let entry =
+                foreman
+                    .ledger
+                    .claim_for_execution(&job.run_id, execution, turn, allowance)?;
             let entry = entry
                 .context("this worker's database lacks the run; is DATABASE_URL the server's?")?;
-            if entry.state != State::Queued {
+            if entry.state != QueueState::Queued {
                 break entry;
             } else if allowance.is_used_up(foreman.ledger.spent_today()?) {
                 return Ok(Standing::Postponed {
@@ -135,7 +136,7 @@ impl Steps {
             std::thread::sleep(BEAT);
         };
         let mut state = entry.state;
-        if state == State::Running && entry.turn == turn {
+        if state == QueueState::Running && entry.turn == turn {
             let has_tries = (task.attempt as usize) < MOST_STARTS;
             state = match foreman.attend(&entry, stop)? {
                 None if stop.is_raised() => bail!("its worker was stopped"),
@@ -151,9 +152,9 @@ impl Steps {
             };
         }
         match state {
-            State::Done => Ok(Standing::Done),
-            State::AwaitingApproval => Ok(Standing::AwaitingApproval),
-            State::Queued | State::Running => bail!("another worker has the run"),
+            QueueState::Done => Ok(Standing::Done),
+            QueueState::AwaitingApproval => Ok(Standing::AwaitingApproval),
+            QueueState::Queued | QueueState::Running => bail!("another worker has the run"),
         }
     }
 }
@@ -175,7 +176,7 @@ pub fn work(client: Client, foreman: Foreman, queue: &str, slots: usize) -> Resu
         .tuner(tuner.build())
         .max_heartbeat_throttle_interval(BEAT * 2)
         .sticky_queue_schedule_to_start_timeout(Duration::from_secs(2));
-    let worked = network.finish(async {
+    let worked = network.block_on_uninterruptible(async {
         let runtime = Runtime::from_current_tokio(Default::default())?;
         let mut worker = Worker::new(&runtime, client, options.build())?;
         let (shut_down, interrupt) = (worker.shutdown_handle(), &network.interrupt);

@@ -7,8 +7,7 @@ use crate::secret::Secret;
 
 /// The address of github.com or of an Enterprise Server, and our credentials there.
 #[derive(Clone)]
-// RENAME: GitHubAccess
-pub struct Access {
+pub struct GitHubAccess {
     /// This is the root of the REST API, without a trailing `/`.
     pub api_url: String,
     /// This is the root of the web pages and the git repositories, without a trailing `/`.
@@ -18,7 +17,7 @@ pub struct Access {
     pub app: Option<App>,
 }
 
-impl Access {
+impl GitHubAccess {
     /// Returns the host name in `server_url`, or "" if it has none.
     pub fn host(&self) -> String {
         match Url::parse(&self.server_url) {
@@ -29,8 +28,7 @@ impl Access {
 
     /// Returns whether a link to `host` is certainly for another GitHub than this one. That is
     /// never certain on an Enterprise Server, which may have several names.
-    // RENAME: is_other_host
-    pub fn is_elsewhere(&self, host: &str) -> bool {
+    pub fn is_other_host(&self, host: &str) -> bool {
         self.host() == "github.com" && host != "github.com"
     }
 

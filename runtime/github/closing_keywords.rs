@@ -10,8 +10,7 @@ use super::repo_name::RepoName;
 use crate::text::pattern;
 
 /// Returns the numbers of the issues in `repo` that a pull request with this body would close.
-// RENAME: issues_closed_by
-pub fn closed_issues(markdown: &str, repo: &RepoName) -> Vec<u64> {
+pub fn issues_closed_by(markdown: &str, repo: &RepoName) -> Vec<u64> {
     static KEYWORD_AND_ISSUE: LazyLock<Regex> = pattern!(
         r"(?ix)
         \b (?: close[sd]? | fix(?:e[sd])? | resolve[sd]? ) :? \x20+
@@ -23,7 +22,10 @@ pub fn closed_issues(markdown: &str, repo: &RepoName) -> Vec<u64> {
         let Some(issue) = IssueReference::parse(&captures[1]) else {
             continue;
         };
-        if issue.repo.is_none_or(|issue_repo| issue_repo.is(repo)) {
+        if issue
+            .repo
+            .is_none_or(|issue_repo| issue_repo.is_same_as(repo))
+        {
             numbers.push(issue.number);
         }
     }
@@ -58,6 +60,6 @@ mod tests {
                     See #4, prefixes #5, fixes else/where#6, fixes #7a <!-- fixes #8 --> \
                     `fixes #9`, fixes \\#\u{200b}10";
         let repo = "octo/calc".parse().unwrap();
-        assert_eq!(closed_issues(text, &repo), [1, 2, 3]);
+        assert_eq!(issues_closed_by(text, &repo), [1, 2, 3]);
     }
 }

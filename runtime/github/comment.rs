@@ -10,8 +10,7 @@ const MARKER_END: &str = " -->";
 
 /// The place on an issue or a pull request where a comment goes.
 #[derive(Clone, Copy)]
-// RENAME: CommentThread
-pub enum Thread {
+pub enum CommentThread {
     /// The comment goes into the main conversation.
     Conversation,
     /// The comment replies to the comment with this id, which is on a line of the diff.

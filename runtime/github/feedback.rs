@@ -10,7 +10,7 @@ const FAILED_ATTEMPT_PREFIX: &str = "tried ";
 pub struct Feedback {
     /// This identifies the item, as in `review-7`. The marker of our answer lists it.
     pub key: String,
-    pub origin: Origin,
+    pub origin: FeedbackOrigin,
     /// This says in a few words who gave the feedback or where, as in "review by octocat".
     pub label: String,
     pub text: String,
@@ -19,8 +19,7 @@ pub struct Feedback {
 /// The place that an item of feedback comes from.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-// RENAME: FeedbackOrigin
-pub enum Origin {
+pub enum FeedbackOrigin {
     /// It is a thread on a line of the diff, whose first comment has this id.
     Inline(u64),
     /// It is a review, or a comment in the main conversation.
@@ -34,8 +33,10 @@ impl Feedback {
     ///
     /// `is_failed_attempt` records that we tried to address them and could not. A forced follow-up
     /// takes such items up again.
-    // RENAME: answer_marker
-    pub fn mark<'a>(items: impl IntoIterator<Item = &'a Self>, is_failed_attempt: bool) -> String {
+    pub fn answer_marker<'a>(
+        items: impl IntoIterator<Item = &'a Self>,
+        is_failed_attempt: bool,
+    ) -> String {
         let prefix = if is_failed_attempt {
             FAILED_ATTEMPT_PREFIX
         } else {

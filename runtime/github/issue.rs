@@ -14,8 +14,7 @@ pub struct Issue {
     pub title: String,
     pub body: String,
     #[serde(rename = "closed")]
-    // RENAME: is_closed
-    pub closed: bool,
+    pub is_closed: bool,
     pub comments: Vec<Comment>,
 }
 
@@ -25,8 +24,7 @@ pub struct Comment {
     pub author: String,
     /// This is true if the author has a role in the repository, and Patchproof did not write it.
     #[serde(rename = "maintainer")]
-    // RENAME: is_by_maintainer
-    pub maintainer: bool,
+    pub is_by_maintainer: bool,
     pub body: String,
     /// This is when the comment was written or last edited.
     #[serde(default, rename = "updated")]
@@ -57,15 +55,14 @@ impl Issue {
     ///
     /// GitHub does not give us a comment's earlier text. So a comment that has been written or
     /// edited since is left out, unless it is by a maintainer.
-    // RENAME: as_of_trigger
-    pub fn seen_by(mut self, trigger: &Trigger) -> Self {
+    pub fn as_of_trigger(mut self, trigger: &Trigger) -> Self {
         self.title = trigger.title.clone();
         self.body = trigger.body.clone();
         self.comments.retain(|comment| {
             let is_newer = comment
                 .updated_at
                 .is_some_and(|time| time > trigger.seen_at);
-            comment.maintainer || !is_newer
+            comment.is_by_maintainer || !is_newer
         });
         self
     }

@@ -13,15 +13,13 @@ pub struct NewPullRequest {
     pub title: String,
     pub body: String,
     /// This repository holds `branch`, and may be a fork.
-    // RENAME: head_repo
-    pub source: RepoName,
+    pub head_repo: RepoName,
     pub branch: String,
     /// `body` must contain this id, because that is how the pull request is found again.
     pub run_id: String,
     /// This is the branch to merge into.
     pub base: String,
-    // RENAME: is_draft
-    pub draft: bool,
+    pub is_draft: bool,
 }
 
 /// A pull request as the REST API describes it.

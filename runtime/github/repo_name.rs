@@ -35,8 +35,7 @@ impl RepoName {
 
     /// Returns whether both name the same repository. Unlike `==`, it ignores letter case, as
     /// GitHub does.
-    // RENAME: is_same_as
-    pub fn is(&self, other: &Self) -> bool {
+    pub fn is_same_as(&self, other: &Self) -> bool {
         self.0.eq_ignore_ascii_case(&other.0)
     }
 }
@@ -91,7 +90,7 @@ mod tests {
             "ssh://git@work-alias:22/OCTO/re.po",
         ] {
             let name = RepoName::from_remote_url(url).unwrap();
-            assert!(name.is(&expected), "{url}");
+            assert!(name.is_same_as(&expected), "{url}");
         }
     }
 }

@@ -17,8 +17,7 @@ pub struct Repository {
 
 impl Repository {
     /// Returns the reason why nobody can open a pull request here, if there is one.
-    // RENAME: reason_against_pull_requests
-    pub fn refusal(&self) -> Option<&'static str> {
+    pub fn reason_against_pull_requests(&self) -> Option<&'static str> {
         if self.archived == Some(true) {
             Some("it is archived")
         } else if self.has_pull_requests == Some(false) {
@@ -29,8 +28,7 @@ impl Repository {
     }
 
     /// Returns whether people other than collaborators may open pull requests.
-    // RENAME: is_open_to_outside_contributors
-    pub fn takes_strangers_pull_requests(&self) -> bool {
+    pub fn is_open_to_outside_contributors(&self) -> bool {
         self.pull_request_creation_policy.as_deref() != Some("collaborators_only")
     }
 }

@@ -27,8 +27,7 @@ pub struct Trigger {
 
 impl Trigger {
     /// Reads an event's `payload`. `subject` is the issue or the pull request inside it.
-    // RENAME: from_event
-    pub fn of(payload: &Value, subject: &Value) -> Self {
+    pub fn from_event(payload: &Value, subject: &Value) -> Self {
         let sender = payload["sender"]["login"].as_str().unwrap_or_default();
         let title = subject["title"].as_str().unwrap_or_default();
         let body = subject["body"].as_str().unwrap_or_default();

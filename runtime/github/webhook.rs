@@ -15,26 +15,26 @@ type IgnoreReason = &'static str;
 const NOT_OUR_PULL_REQUEST: IgnoreReason = "it is not our pull request";
 
 /// The run that a webhook event asks for. Whether its sender may do so is not checked here.
-// RENAME: WebhookRequest
-pub struct Summons {
+pub struct WebhookRequest {
     pub repo: RepoName,
     /// This is the number of the issue or the pull request.
     pub number: u64,
     /// This is true if the run is to answer feedback on a pull request, and not to solve an issue.
-    // RENAME: is_follow_up
-    pub follow_up: bool,
+    pub is_follow_up: bool,
     /// This is true for a review that only comments and has no text. GitHub sends one for every
     /// reply in a thread on the diff, including our replies.
-    // RENAME: is_empty_review
-    pub is_wordless_review: bool,
+    pub is_empty_review: bool,
     pub trigger: Trigger,
 }
 
-impl Summons {
+impl WebhookRequest {
     /// Interprets the `payload` of the event called `event`. `trigger_label` is the label that
     /// starts a run when it is put on an issue. The error says why the event starts nothing.
-    // RENAME: from_event
-    pub fn of(event: &str, payload: &Value, trigger_label: &str) -> Result<Self, IgnoreReason> {
+    pub fn from_event(
+        event: &str,
+        payload: &Value,
+        trigger_label: &str,
+    ) -> Result<Self, IgnoreReason> {
         let action = payload["action"].as_str().unwrap_or_default();
         let is_check = matches!(event, "check_run" | "check_suite" | "workflow_run");
         let subject = match (event, action) {
@@ -56,7 +56,7 @@ impl Summons {
         let (repo, number) =
             repo_and_number(payload, subject).ok_or("it names no repository or no number")?;
 
-        let mut trigger = Trigger::of(payload, subject);
+        let mut trigger = Trigger::from_event(payload, subject);
         trigger.is_implied = !matches!(event, "issues" | "issue_comment");
         if is_check {
             trigger.sender = None;
@@ -66,8 +66,8 @@ impl Summons {
         Ok(Self {
             repo,
             number,
-            follow_up: trigger.is_implied || is_comment_on_pull_request,
-            is_wordless_review: has_only_inline_comments(&payload["review"]),
+            is_follow_up: trigger.is_implied || is_comment_on_pull_request,
+            is_empty_review: has_only_inline_comments(&payload["review"]),
             trigger,
         })
     }

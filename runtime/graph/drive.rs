@@ -8,7 +8,7 @@ use super::route::{self, NotPublishable};
 use super::stages::preflight::{self, ModelsAndSandbox};
 use super::stages::{publish, read_issue};
 use super::{attempts, cycle};
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, FailureKind};
 use crate::prepare::LocalClone;
 use crate::publishing;
 use crate::run::{
@@ -28,7 +28,7 @@ pub fn run(session: Session, run_id: &str, request: Request) -> Result<Outcome> 
 pub fn resume(session: Session, mut stopped: StoppedRun) -> Result<Outcome> {
     check_same_server(&stopped, &session.settings.github.server_url)?;
     // The settings may hold credentials that were not known when the journal was opened.
-    stopped.journal.mask(&session.settings.redactor);
+    stopped.journal.set_redactor(&session.settings.redactor);
 
     let request = stopped.request;
     let mut run = Run::continue_from(session, stopped.journal, request.clone(), stopped.state);
@@ -48,7 +48,7 @@ pub fn reopen_for_publishing(stopped: &mut StoppedRun, confirm: bool) -> Result<
     let run_id = &stopped.journal.run_id;
     let refuse = |problem: &str, hint: &str| {
         let message = format!("run {run_id} cannot be published, as {problem}");
-        Err(Kind::Declined.error(message, hint))
+        Err(FailureKind::Declined.error(message, hint))
     };
 
     let stage = match route::reopen(&stopped.state) {
@@ -89,7 +89,7 @@ fn check_same_server(stopped: &StoppedRun, server_url: &str) -> Result<()> {
     if is_local_issue || original_url == server_url {
         return Ok(());
     }
-    Err(Kind::Usage.error(
+    Err(FailureKind::Usage.error(
         format!("the run is for {original_url}, and the settings now name {server_url}"),
         format!("Set GITHUB_SERVER_URL={original_url}."),
     ))
@@ -123,7 +123,7 @@ fn drive(run: &mut Run, request: &Request) -> Result<()> {
     let result = follow_edges(run, request, &mut resources);
 
     if resources.may_comment {
-        let failure = result.as_ref().err().map(Failure::of);
+        let failure = result.as_ref().err().map(Failure::from_error);
         comment_on_github(run, resources.repository()?, request, failure.as_ref())?;
     }
     result?;

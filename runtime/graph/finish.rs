@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, FailureKind};
 use crate::run::{Event, Outcome, Run, State, Status};
 use crate::{agent, publishing, telemetry};
 
 /// Ends `run`. `result` holds the error that stopped its stages, if one did.
 pub fn conclude(run: &Run, result: Result<()>) -> Outcome {
     let state = &run.state;
-    let failure = result.err().map(|error| Failure::of(&error));
+    let failure = result.err().map(|error| Failure::from_error(&error));
     let resumable = is_resumable(run, failure.as_ref());
     let ending = status_and_reason(state, failure);
 
@@ -26,7 +26,7 @@ pub fn conclude(run: &Run, result: Result<()>) -> Outcome {
     let outcome = Outcome {
         run_id: Some(run.id().to_owned()),
         status: ending.status,
-        reason: run.settings.redactor.clean(&ending.reason),
+        reason: run.settings.redactor.redact(&ending.reason),
         hint: ending.hint.or(state.withheld_reason.clone()),
         pr_url: state.pr_url.clone(),
         branch: state.branch.clone(),
@@ -51,7 +51,7 @@ pub fn conclude(run: &Run, result: Result<()>) -> Outcome {
 /// A run that was declined would only be declined again.
 fn is_resumable(run: &Run, failure: Option<&Failure>) -> bool {
     let has_checkpoint = run.writes_checkpoints() && run.state.pinned_base.is_some();
-    has_checkpoint && failure.is_some_and(|failure| failure.kind != Kind::Declined)
+    has_checkpoint && failure.is_some_and(|failure| failure.kind != FailureKind::Declined)
 }
 
 /// Returns an outcome with only the status, the reason and the hint filled in.
@@ -84,6 +84,8 @@ fn store_report(run: &Run, reason: &str) -> Option<PathBuf> {
         return None;
     }
     let report = publishing::run_report(&run.state, run.id(), reason);
-    let report = run.settings.redactor.clean(&report);
-    run.journal.keep("report.md", report.as_bytes()).ok()?
+    let report = run.settings.redactor.redact(&report);
+    run.journal
+        .write_file("report.md", report.as_bytes())
+        .ok()?
 }

@@ -105,7 +105,7 @@ fn next_step_or_reflect(state: &State) -> Edge {
 }
 
 fn after_test(state: &State) -> Option<Edge> {
-    if state.evidence.as_ref()?.is_of_empty_patch() {
+    if state.evidence.as_ref()?.is_patch_empty() {
         // There is nothing to review.
         return publish_or_retry(state);
     }
@@ -114,7 +114,7 @@ fn after_test(state: &State) -> Option<Edge> {
 
 fn after_review(state: &State) -> Option<Edge> {
     // Approving a patch whose new tests fail means that the tests are wrong, and the code is not.
-    if state.is_approved() && state.evidence.as_ref()?.only_new_tests_fail() {
+    if state.is_approved() && state.evidence.as_ref()?.has_only_new_test_failures() {
         return Some(Enter(Stage::DropTests));
     }
     publish_or_retry(state)
@@ -139,7 +139,7 @@ fn publish_or_retry(state: &State) -> Option<Edge> {
 fn retry_cannot_help(evidence: &Evidence) -> bool {
     // Approving a patch whose tests never ran means that the change cannot be tested.
     let has_no_tests = evidence.test_files.is_empty();
-    let none_ran = !evidence.not_run.is_empty() && evidence.own_tests_run == 0;
+    let none_ran = !evidence.not_run.is_empty() && evidence.patch_tests_run == 0;
     let is_untested = has_no_tests || none_ran;
     let has_dropped_tests = !evidence.dropped.is_empty();
 

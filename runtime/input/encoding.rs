@@ -2,7 +2,7 @@
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::size_limit::{LARGEST_TEXT, too_large};
+use super::size_limit::{MAX_TEXT_BYTES, too_large_message};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -10,8 +10,8 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 ///
 /// It fails if the file is over the size limit for text, or holds anything that is not text.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    if bytes.len() > LARGEST_TEXT {
-        return Err(too_large(LARGEST_TEXT));
+    if bytes.len() > MAX_TEXT_BYTES {
+        return Err(too_large_message(MAX_TEXT_BYTES));
     }
     decode_any_size(bytes)
 }
@@ -138,7 +138,7 @@ mod tests {
 
     #[test]
     fn one_byte_over_the_limit_is_refused() {
-        let bytes = vec![b'#'; LARGEST_TEXT + 1];
+        let bytes = vec![b'#'; MAX_TEXT_BYTES + 1];
         assert_eq!(decode(&bytes).unwrap_err(), "it is over the limit of 1 MiB");
         assert!(decode(&bytes[1..]).is_ok());
         assert!(decode_any_size(&bytes).is_ok());

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::encoding::decode;
-use super::size_limit::{LARGEST_TEXT, too_large};
+use super::size_limit::{MAX_TEXT_BYTES, too_large_message};
 
 /// Reads a file, and fails if it is larger than `max_bytes`.
 ///
@@ -17,13 +17,13 @@ pub fn read(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
         .take(max_bytes as u64 + 1)
         .read_to_end(&mut bytes)?;
     if bytes.len() > max_bytes {
-        return Err(io::Error::other(too_large(max_bytes)));
+        return Err(io::Error::other(too_large_message(max_bytes)));
     }
     Ok(bytes)
 }
 
 /// Reads and decodes a text file. The error completes "cannot use FILE: ".
 pub fn read_text(path: &Path) -> Result<String, String> {
-    let bytes = read(path, LARGEST_TEXT).map_err(|error| error.to_string())?;
+    let bytes = read(path, MAX_TEXT_BYTES).map_err(|error| error.to_string())?;
     decode(&bytes)
 }

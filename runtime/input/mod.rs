@@ -9,6 +9,6 @@ mod toml_file;
 
 pub use encoding::{decode, decode_any_size, decode_leniently};
 pub use file::{read, read_text};
-pub use size_limit::{LARGEST_TEXT, too_large};
-pub use suggestion::nearest;
+pub use size_limit::{MAX_TEXT_BYTES, too_large_message};
+pub use suggestion::closest_name;
 pub use toml_file::Toml;

@@ -3,11 +3,9 @@
 const BYTES_PER_MIB: usize = 1 << 20;
 
 /// The size limit for every text file that a user writes.
-// RENAME: MAX_TEXT_BYTES
-pub const LARGEST_TEXT: usize = BYTES_PER_MIB;
+pub const MAX_TEXT_BYTES: usize = BYTES_PER_MIB;
 
 /// Explains that a file exceeds `max_bytes`. The message completes "cannot use FILE: ".
-// RENAME: too_large_message
-pub fn too_large(max_bytes: usize) -> String {
+pub fn too_large_message(max_bytes: usize) -> String {
     format!("it is over the limit of {} MiB", max_bytes / BYTES_PER_MIB)
 }

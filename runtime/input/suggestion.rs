@@ -7,8 +7,7 @@ const MIN_NAME_BYTES_PER_EDIT: usize = 3;
 /// Returns the one of `names` that `word` most likely misspells, if any is close enough.
 ///
 /// Letter case and the difference between `-` and `_` do not count as edits.
-// RENAME: closest_name
-pub fn nearest<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn closest_name<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = normalize(word);
     let (_, closest) = names
         .into_iter()
@@ -41,7 +40,7 @@ mod tests {
             ("retries", None),
             ("if", None),
         ] {
-            assert_eq!(nearest(word, names), expected, "{word}");
+            assert_eq!(closest_name(word, names), expected, "{word}");
         }
     }
 }

@@ -5,7 +5,7 @@ use toml::Spanned;
 use toml::de::{DeTable, Deserializer};
 
 use super::encoding::line_number_at;
-use super::suggestion::nearest;
+use super::suggestion::closest_name;
 
 /// A parsed TOML file.
 ///
@@ -37,14 +37,15 @@ impl<'a> Toml<'a> {
     }
 
     /// Deserializes the whole file.
-    // RENAME: deserialize
-    pub fn read<T: DeserializeOwned>(&self) -> Result<T, String> {
-        self.read_without(&[])
+    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, String> {
+        self.deserialize_without(&[])
     }
 
     /// Deserializes the file without the top-level `skipped_keys`, which another type reads.
-    // RENAME: deserialize_without
-    pub fn read_without<T: DeserializeOwned>(&self, skipped_keys: &[&str]) -> Result<T, String> {
+    pub fn deserialize_without<T: DeserializeOwned>(
+        &self,
+        skipped_keys: &[&str],
+    ) -> Result<T, String> {
         let mut table = self.table.clone();
         for key in skipped_keys {
             table.get_mut().remove(*key);
@@ -76,10 +77,12 @@ fn with_suggestion(message: &str, extra_keys: &[&str]) -> Option<String> {
     let mut valid_names: Vec<&str> = backquoted_words(expectation).collect();
     valid_names.extend(extra_keys);
 
-    Some(match nearest(unknown_name, valid_names.iter().copied()) {
-        Some(suggestion) => format!("{problem}; did you mean `{suggestion}`?"),
-        None => format!("{problem}, expected one of `{}`", valid_names.join("`, `")),
-    })
+    Some(
+        match closest_name(unknown_name, valid_names.iter().copied()) {
+            Some(suggestion) => format!("{problem}; did you mean `{suggestion}`?"),
+            None => format!("{problem}, expected one of `{}`", valid_names.join("`, `")),
+        },
+    )
 }
 
 fn backquoted_words(text: &str) -> impl Iterator<Item = &str> {
@@ -114,7 +117,9 @@ mod tests {
             ),
         ] {
             let file = Toml::parse(text).unwrap();
-            let error = file.read_without::<Settings>(&["max_retries"]).unwrap_err();
+            let error = file
+                .deserialize_without::<Settings>(&["max_retries"])
+                .unwrap_err();
             assert_eq!(error, expected);
         }
     }

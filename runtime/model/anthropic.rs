@@ -8,7 +8,7 @@ use super::assembler::{Assembler, array_or_empty, parse_event, str_or_empty};
 use super::conversation::{Conversation, Turn};
 use super::endpoint::Endpoint;
 use super::facts::Facts;
-use super::reply::{Call, Reply, Stop, call_id_or_new};
+use super::reply::{Reply, StopReason, ToolCall, call_id_or_new};
 use super::request_error::RequestError;
 use super::tool_spec::ToolSpec;
 use super::usage::Usage;
@@ -200,16 +200,16 @@ impl Assembler for MessagesAssembler {
         }
         let usage = self.usage(facts);
         let stop = match str_or_empty(&self.stop_fields["stop_reason"]) {
-            "max_tokens" => Stop::CutOff,
-            "schema_enforcement_failed" => Stop::Malformed,
-            "model_context_window_exceeded" => Stop::Overflowed,
-            "pause_turn" => Stop::Paused,
+            "max_tokens" => StopReason::CutOff,
+            "schema_enforcement_failed" => StopReason::Malformed,
+            "model_context_window_exceeded" => StopReason::Overflowed,
+            "pause_turn" => StopReason::Paused,
             "refusal" => {
                 let explanation = self.stop_fields["stop_details"]["explanation"].as_str();
                 let reason = explanation.unwrap_or("no reason was given");
                 return Ok(Reply::refusal(reason, usage));
             }
-            _ => Stop::Finished,
+            _ => StopReason::Finished,
         };
 
         let mut text = String::new();
@@ -242,7 +242,7 @@ impl Assembler for MessagesAssembler {
 
 /// Returns the call that a `tool_use` block makes. It also gives the block the id and the `input`
 /// object without which it cannot be sent back.
-fn complete_call(block: &mut Value, streamed_arguments: String) -> Call {
+fn complete_call(block: &mut Value, streamed_arguments: String) -> ToolCall {
     let arguments = if !streamed_arguments.is_empty() {
         streamed_arguments
     } else if block["input"].is_object() {
@@ -250,7 +250,7 @@ fn complete_call(block: &mut Value, streamed_arguments: String) -> Call {
     } else {
         "{}".to_owned()
     };
-    let call = Call {
+    let call = ToolCall {
         id: call_id_or_new(str_or_empty(&block["id"])),
         name: str_or_empty(&block["name"]).to_owned(),
         arguments,

@@ -23,8 +23,7 @@ impl Model {
     /// Gets the next reply to `conversation`.
     ///
     /// `warn` is called with messages for the user, such as why a request is being retried.
-    // RENAME: request_reply
-    pub fn reply(
+    pub fn request_reply(
         &mut self,
         conversation: &Conversation,
         network: &Network,

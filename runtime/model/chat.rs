@@ -10,7 +10,7 @@ use super::assembler::{
 use super::conversation::{Conversation, Turn};
 use super::endpoint::Endpoint;
 use super::facts::Facts;
-use super::reply::{Call, Reply, Stop, call_id_or_new};
+use super::reply::{Reply, StopReason, ToolCall, call_id_or_new};
 use super::request_error::RequestError;
 use super::tool_spec::ToolSpec;
 use super::usage::Usage;
@@ -116,7 +116,7 @@ impl<'a> CallDelta<'a> {
 /// A tool call of which only a part may have arrived.
 struct PartialCall {
     index: Option<u64>,
-    call: Call,
+    call: ToolCall,
     /// Gemini puts a signature here, which must be sent back unchanged.
     extra_content: Option<Value>,
 }
@@ -125,7 +125,7 @@ impl PartialCall {
     fn start(delta: &CallDelta) -> Self {
         let mut partial_call = Self {
             index: delta.index,
-            call: Call {
+            call: ToolCall {
                 id: call_id_or_new(delta.id),
                 name: String::new(),
                 arguments: String::new(),
@@ -316,9 +316,9 @@ impl Assembler for ChatAssembler {
         let stop = match self.finish_reason.as_deref() {
             None | Some("error") => return Err(RequestError::incomplete_stream()),
             Some("content_filter") => return Ok(Reply::refusal(CONTENT_FILTER_REASON, usage)),
-            Some("length") => Stop::CutOff,
-            Some("model_length") => Stop::Overflowed,
-            Some(_) => Stop::Finished,
+            Some("length") => StopReason::CutOff,
+            Some("model_length") => StopReason::Overflowed,
+            Some(_) => StopReason::Finished,
         };
 
         let verbatim = self.to_wire_format();

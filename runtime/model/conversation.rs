@@ -37,8 +37,7 @@ impl Conversation {
 
     /// Removes and returns the history, which leaves a new conversation with the same system prompt
     /// and tools.
-    // RENAME: take_history
-    pub fn start_afresh(&mut self) -> Vec<Turn> {
+    pub fn take_history(&mut self) -> Vec<Turn> {
         std::mem::take(&mut self.turns)
     }
 
@@ -61,7 +60,7 @@ impl Conversation {
 pub enum Turn {
     /// Patchproof sends the results of every tool call in the last reply, and then any new text.
     User {
-        results: Vec<CallResult>,
+        results: Vec<ToolCallResult>,
         text: Option<String>,
     },
     /// The model replies.
@@ -82,8 +81,7 @@ impl Turn {
 
 /// What the model is told about one of its tool calls.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-// RENAME: ToolCallResult
-pub struct CallResult {
+pub struct ToolCallResult {
     /// This is the id of the call that is being answered.
     pub id: String,
     pub output: String,

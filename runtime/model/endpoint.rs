@@ -8,7 +8,7 @@ use reqwest::RequestBuilder;
 use super::facts::Facts;
 use super::provider::{Protocol, Provider};
 use super::request_error::{LLAMACPP_TEMPLATE_FLAG, RequestError};
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::network::{Network, root_cause};
 use crate::secret::Secret;
 
@@ -42,8 +42,7 @@ impl Endpoint {
 
     /// Checks the URL and the key by asking for the list of models, which costs nothing. It returns
     /// a sentence for the user on what that showed.
-    // RENAME: check_connection
-    pub fn check(&self, network: &Network) -> Result<String> {
+    pub fn check_connection(&self, network: &Network) -> Result<String> {
         let path = match self.provider.protocol {
             Protocol::Messages => "v1/models",
             Protocol::Responses | Protocol::ChatCompletions => "models",
@@ -51,7 +50,7 @@ impl Endpoint {
         let url = format!("{}/{path}", self.base_url);
         let request = self.authenticate(network.client()?.get(&url));
         let response = network
-            .wait(async { request.timeout(CHECK_TIMEOUT).send().await })?
+            .block_on(async { request.timeout(CHECK_TIMEOUT).send().await })?
             .map_err(|error| self.describe_error(&RequestError::transient(root_cause(&error))))?;
 
         let status = response.status().as_u16();
@@ -104,7 +103,7 @@ impl Endpoint {
             "the request to {} failed{status}: {}",
             self.provider.name, error.message
         );
-        Kind::Outside.error(message, self.hint_for(error))
+        FailureKind::External.error(message, self.hint_for(error))
     }
 
     fn hint_for(&self, error: &RequestError) -> String {

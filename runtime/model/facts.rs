@@ -26,23 +26,20 @@ pub struct Facts {
     long_prompt: Option<Surcharge>,
     /// One request can hold at most this many tokens.
     #[serde(rename = "context")]
-    // RENAME: context_tokens
-    pub context: Option<NonZeroU64>,
+    pub context_tokens: Option<NonZeroU64>,
 }
 
 impl Facts {
     /// Looks up a model, given as `PROVIDER/NAME`, in the built-in table. Nothing is known about a
     /// model that is not listed.
-    // RENAME: built_in
-    pub fn listed(model: &str) -> Self {
+    pub fn built_in(model: &str) -> Self {
         let table: BTreeMap<String, Self> =
             toml::from_str(include_str!("facts.toml")).unwrap_or_default();
         table.get(model).copied().unwrap_or_default()
     }
 
     /// Fills in what is unknown here from `fallback`.
-    // RENAME: with_fallback
-    pub fn over(self, mut fallback: Self) -> Self {
+    pub fn with_fallback(self, mut fallback: Self) -> Self {
         // These two belong with the fallback's input price, so another input price outdates them.
         if self.input.is_some() {
             fallback.cached = None;
@@ -53,7 +50,7 @@ impl Facts {
             output: self.output.or(fallback.output),
             cached: self.cached.or(fallback.cached),
             long_prompt: self.long_prompt.or(fallback.long_prompt),
-            context: self.context.or(fallback.context),
+            context_tokens: self.context_tokens.or(fallback.context_tokens),
         }
     }
 
@@ -139,15 +136,18 @@ mod tests {
             if provider.name != "openrouter"
                 && let Some(model) = provider.default_model
             {
-                let facts = Facts::listed(&format!("{}/{model}", provider.name));
-                assert!(facts.input.is_some() && facts.context.is_some(), "{model}");
+                let facts = Facts::built_in(&format!("{}/{model}", provider.name));
+                assert!(
+                    facts.input.is_some() && facts.context_tokens.is_some(),
+                    "{model}"
+                );
             }
         }
     }
 
     #[test]
     fn a_long_prompt_raises_both_prices() {
-        let facts = Facts::listed("openai/gpt-6.2-sol");
+        let facts = Facts::built_in("openai/gpt-6.2-sol");
         for (input_tokens, cost) in [(250_000, Some(1.5)), (500_000, Some(3.5)), (0, None)] {
             let usage = Usage {
                 input_tokens,

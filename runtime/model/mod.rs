@@ -22,11 +22,11 @@ mod transport;
 mod usage;
 
 pub use backend::Model;
-pub use conversation::{CallResult, Conversation, Turn};
+pub use conversation::{Conversation, ToolCallResult, Turn};
 pub use endpoint::Endpoint;
 pub use facts::Facts;
 pub use provider::PROVIDERS;
 pub use replay::Recording;
-pub use reply::{Call, Reply, Stop};
+pub use reply::{Reply, StopReason, ToolCall};
 pub use tool_spec::ToolSpec;
 pub use usage::Usage;

@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::reply::{Call, Reply, new_call_id};
+use super::reply::{Reply, ToolCall, new_call_id};
 use super::usage::Usage;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 
 /// Replies that are given in order, whatever the conversation says.
 ///
@@ -25,19 +25,19 @@ struct RecordedCall {
 impl Recording {
     pub(super) fn next_reply(&mut self) -> Result<Reply> {
         let Some(recorded_calls) = self.0.pop_front() else {
-            return Err(Kind::GaveUp.error(
+            return Err(FailureKind::GaveUp.error(
                 "the recorded replies have run out",
                 "Pass --model to let a model answer.",
             ));
         };
-        let calls = recorded_calls.into_iter().map(|call| Call {
+        let calls = recorded_calls.into_iter().map(|call| ToolCall {
             id: new_call_id(),
             name: call.name,
             arguments: call.arguments.to_string(),
         });
         Ok(Reply {
             calls: calls.collect(),
-            usage: Usage::NONE_YET,
+            usage: Usage::ZERO,
             ..Reply::default()
         })
     }

@@ -13,8 +13,8 @@ const CALL_ID_LENGTH: usize = 9;
 pub struct Reply {
     pub text: String,
     /// The model asks for these tools to be run, in this order.
-    pub calls: Vec<Call>,
-    pub stop: Stop,
+    pub calls: Vec<ToolCall>,
+    pub stop: StopReason,
     pub usage: Usage,
     /// This is the reply in its wire format, with any signed reasoning. Later requests send it back
     /// unchanged. It is null if there is nothing to send back.
@@ -26,7 +26,7 @@ impl Reply {
     pub(super) fn refusal(reason: &str, usage: Usage) -> Self {
         Self {
             text: reason.to_owned(),
-            stop: Stop::Refused,
+            stop: StopReason::Refused,
             usage,
             ..Self::default()
         }
@@ -50,8 +50,7 @@ impl Reply {
 /// The reason why a reply ended.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-// RENAME: StopReason
-pub enum Stop {
+pub enum StopReason {
     /// The model ended its turn normally.
     #[default]
     Finished,
@@ -70,8 +69,7 @@ pub enum Stop {
 
 /// A model's request to run one tool.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-// RENAME: ToolCall
-pub struct Call {
+pub struct ToolCall {
     /// The call's result must carry the same id. It is never empty.
     pub id: String,
     pub name: String,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::reply::{Reply, Stop};
+use super::reply::{Reply, StopReason};
 use super::usage::Usage;
 use crate::text;
 
@@ -50,7 +50,7 @@ pub struct RequestError {
     /// maximum length. Asking for a shorter reply may then help.
     pub needs_shorter_reply: bool,
     /// This is set if the caller can recover by changing the conversation.
-    stop: Option<Stop>,
+    stop: Option<StopReason>,
 }
 
 impl RequestError {
@@ -103,11 +103,11 @@ impl RequestError {
         let mut status = http_status.or_else(|| implied_status(error));
         let mut stop = None;
         if error["code"] == "tool_use_failed" {
-            stop = Some(Stop::Malformed);
+            stop = Some(StopReason::Malformed);
         } else if mentions_any(&OUT_OF_CREDIT_PHRASES) {
             status = Some(PAYMENT_REQUIRED);
         } else if status == Some(CONTENT_TOO_LARGE) || mentions_any(&OVERFLOW_PHRASES) {
-            stop = Some(Stop::Overflowed);
+            stop = Some(StopReason::Overflowed);
         }
 
         let has_transient_status = matches!(status, None | Some(408 | 409 | 429 | 500..));
@@ -115,7 +115,7 @@ impl RequestError {
         let is_misconfigured = error_text.contains(LLAMACPP_TEMPLATE_FLAG);
         let is_rate_limited = error["code"] == "rate_limit_exceeded";
         Self {
-            message: text::headline(message, MAX_MESSAGE_BYTES),
+            message: text::first_line(message, MAX_MESSAGE_BYTES),
             status,
             is_transient: has_transient_status && stop.is_none() && !is_misconfigured,
             retry_after: None,
@@ -130,7 +130,7 @@ impl RequestError {
         Some(Reply {
             stop: self.stop?,
             text: self.message.clone(),
-            usage: Usage::NONE_YET,
+            usage: Usage::ZERO,
             ..Reply::default()
         })
     }

@@ -10,7 +10,7 @@ use super::assembler::{
 use super::conversation::{Conversation, Turn};
 use super::endpoint::Endpoint;
 use super::facts::Facts;
-use super::reply::{Call, Reply, Stop, call_id_or_new};
+use super::reply::{Reply, StopReason, ToolCall, call_id_or_new};
 use super::request_error::RequestError;
 use super::tool_spec::ToolSpec;
 use super::usage::Usage;
@@ -120,9 +120,9 @@ impl Assembler for ResponsesAssembler {
         let usage = self.usage(facts);
         let is_filtered = self.response["incomplete_details"]["reason"] == "content_filter";
         let stop = match str_or_empty(&self.response["status"]) {
-            "completed" => Stop::Finished,
+            "completed" => StopReason::Finished,
             _ if is_filtered => return Ok(Reply::refusal(CONTENT_FILTER_REASON, usage)),
-            "incomplete" => Stop::CutOff,
+            "incomplete" => StopReason::CutOff,
             _ => return Err(RequestError::incomplete_stream()),
         };
 
@@ -160,8 +160,8 @@ fn can_be_sent_back(item: &Value) -> bool {
 }
 
 /// Returns the call that a `function_call` item makes, and gives the item an id if it has none.
-fn complete_call(item: &mut Value) -> Call {
-    let call = Call {
+fn complete_call(item: &mut Value) -> ToolCall {
+    let call = ToolCall {
         id: call_id_or_new(str_or_empty(&item["call_id"])),
         name: str_or_empty(&item["name"]).to_owned(),
         arguments: str_or_empty(&item["arguments"]).to_owned(),

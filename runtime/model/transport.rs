@@ -15,7 +15,7 @@ use super::chat::{self, ChatAssembler};
 use super::conversation::Conversation;
 use super::endpoint::Endpoint;
 use super::provider::Protocol;
-use super::reply::{Reply, Stop};
+use super::reply::{Reply, StopReason};
 use super::request_error::RequestError;
 use super::responses::{self, ResponsesAssembler};
 use super::sse;
@@ -60,7 +60,7 @@ pub fn request_reply(
 
     // The Messages API has a default limit of ours, which we raise once it proves too low. A limit
     // that is set already stays.
-    if reply.stop == Stop::CutOff && endpoint.provider.protocol == Protocol::Messages {
+    if reply.stop == StopReason::CutOff && endpoint.provider.protocol == Protocol::Messages {
         endpoint
             .max_tokens
             .get_or_insert(anthropic::RAISED_MAX_TOKENS);
@@ -147,7 +147,7 @@ fn send(endpoint: &Endpoint, conversation: &Conversation, network: &Network) -> 
         .header("content-type", "application/json")
         .body(body.to_string());
 
-    network.wait(async {
+    network.block_on(async {
         feed_response(request, assembler.as_mut()).await?;
         assembler.finish(&endpoint.facts)
     })

@@ -20,8 +20,7 @@ pub struct Usage {
 
 impl Usage {
     /// The value with which a total starts. Unlike the default, it has a known cost.
-    // RENAME: ZERO
-    pub const NONE_YET: Self = Self {
+    pub const ZERO: Self = Self {
         input_tokens: 0,
         output_tokens: 0,
         cached_tokens: 0,

@@ -39,7 +39,7 @@ impl Network {
             return Ok(client.clone());
         }
 
-        prepare_tls();
+        install_tls_provider();
         let client = reqwest::Client::builder()
             .user_agent(concat!("patchproof/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_TIMEOUT)
@@ -51,8 +51,7 @@ impl Network {
     }
 
     /// Blocks until `future` completes. It fails only if the run is interrupted first.
-    // RENAME: block_on
-    pub fn wait<T>(&self, future: impl Future<Output = T>) -> Result<T> {
+    pub fn block_on<T>(&self, future: impl Future<Output = T>) -> Result<T> {
         self.runtime
             .block_on(self.interrupt.run_until_raised(future))
     }
@@ -60,21 +59,19 @@ impl Network {
     /// Blocks until `future` completes, even after an interrupt. An interrupted run needs this to
     /// store its state.
     #[cfg(feature = "fleet")]
-    // RENAME: block_on_uninterruptible
-    pub fn finish<T>(&self, future: impl Future<Output = T>) -> T {
+    pub fn block_on_uninterruptible<T>(&self, future: impl Future<Output = T>) -> T {
         self.runtime.block_on(future)
     }
 
     /// Sleeps for `duration`. It fails only if the run is interrupted first.
     pub fn sleep(&self, duration: Duration) -> Result<()> {
         // The `async` block delays creating the timer until we are inside the runtime.
-        self.wait(async { tokio::time::sleep(duration).await })
+        self.block_on(async { tokio::time::sleep(duration).await })
     }
 }
 
 /// Chooses the cryptography that rustls uses in this process. Call it before setting up TLS.
-// RENAME: install_tls_provider
-pub fn prepare_tls() {
+pub fn install_tls_provider() {
     // This fails only if a provider is installed already.
     #[allow(
         deprecated,

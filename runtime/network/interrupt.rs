@@ -3,7 +3,7 @@
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 
 /// A flag that tells every wait and every command of a run to stop. All clones share it.
 #[derive(Clone, Default)]
@@ -40,7 +40,7 @@ impl Interrupt {
 
     /// Builds the error with which interrupted work ends.
     pub fn error() -> anyhow::Error {
-        Kind::Outside.error("interrupted", "Run the command again.")
+        FailureKind::External.error("interrupted", "Run the command again.")
     }
 
     /// Awaits `future`, but drops it and fails as soon as the interrupt is raised.

@@ -8,8 +8,8 @@ mod retry;
 mod urls;
 
 #[cfg(feature = "fleet")]
-pub use client::prepare_tls;
+pub use client::install_tls_provider;
 pub use client::{Network, root_cause};
 pub use interrupt::Interrupt;
 pub use retry::{backoff, retry, retry_after};
-pub use urls::{https_for_ssh, web_url};
+pub use urls::{parse_web_url, ssh_to_https};

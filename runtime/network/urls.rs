@@ -4,8 +4,7 @@ use url::Url;
 
 /// Parses an HTTP or HTTPS URL. One with a user name or a password is refused, because URLs appear
 /// in messages.
-// RENAME: parse_web_url
-pub fn web_url(text: &str) -> Option<Url> {
+pub fn parse_web_url(text: &str) -> Option<Url> {
     let url = Url::parse(text).ok()?;
     let is_http = matches!(url.scheme(), "http" | "https");
     let has_credentials = !url.username().is_empty() || url.password().is_some();
@@ -14,8 +13,7 @@ pub fn web_url(text: &str) -> Option<Url> {
 
 /// Converts a git address for SSH, which Patchproof does not speak, to the same one for HTTPS.
 /// It returns `None` for any other address.
-// RENAME: ssh_to_https
-pub fn https_for_ssh(address: &str) -> Option<String> {
+pub fn ssh_to_https(address: &str) -> Option<String> {
     if let Some(host_and_path) = address.strip_prefix("ssh://git@") {
         return Some(format!("https://{host_and_path}"));
     }

@@ -64,12 +64,12 @@ impl Call {
             }
         };
 
-        let result = match self.network.wait(work_until_deadline)? {
+        let result = match self.network.block_on(work_until_deadline)? {
             Some(Ok(answer)) => Ok(answer),
             Some(Err(error)) => Err(self.describe_failure(&error)),
             None => Err(format!(
                 "it ran past its limit of {} s",
-                self.limits.time.as_secs()
+                self.limits.timeout.as_secs()
             )),
         };
         Ok(result)
@@ -82,7 +82,7 @@ impl Call {
         }
 
         let stderr = String::from_utf8_lossy(&state.stderr.contents()).replace('\n', " ");
-        let excerpt = text::start(stderr.trim(), MAX_QUOTED_STDERR_BYTES);
+        let excerpt = text::truncate(stderr.trim(), MAX_QUOTED_STDERR_BYTES);
         let description = format!("{} {excerpt}", error.root_cause());
         description.trim_end().to_owned()
     }

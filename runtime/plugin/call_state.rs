@@ -65,7 +65,7 @@ impl CallState {
             plugin_name: plugin_name.to_owned(),
             tree: tree.cloned(),
             tool_context: None,
-            deadline: Deadline::after(limits.time),
+            deadline: Deadline::after(limits.timeout),
             memory: MemoryBudget::new(limits.memory_mib),
             stderr,
             wasi,
@@ -109,7 +109,7 @@ impl CallState {
         tracing::debug!(
             "{}: {:?}",
             self.plugin_name,
-            text::start(message, MAX_LOG_MESSAGE_BYTES)
+            text::truncate(message, MAX_LOG_MESSAGE_BYTES)
         );
     }
 
@@ -128,7 +128,7 @@ impl CallState {
     pub fn situation(&self) -> Situation {
         match &self.tool_context {
             Some(context) => context.situation.clone(),
-            None => Situation::blank(),
+            None => Situation::empty(),
         }
     }
 
@@ -144,7 +144,7 @@ impl CallState {
 
         self.tree = Some(result.tree);
         Ok(EffectOutput {
-            text: result.said?,
+            text: result.output?,
             exit_status: result.exit_status,
         })
     }

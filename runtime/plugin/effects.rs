@@ -37,11 +37,9 @@ pub enum Effect {
 }
 
 /// The result of an [`Effect`].
-// RENAME: EffectResult
-pub struct Effected {
+pub struct EffectResult {
     /// This is the text for the plugin: a confirmation, a command's output, or why it was refused.
-    // RENAME: output
-    pub said: Result<String, String>,
+    pub output: Result<String, String>,
     /// This is `None` for an edit, and for a command that did not run to its end.
     pub exit_status: Option<i32>,
     /// This is the tree after the effect, which the plugin reads from then on.
@@ -67,7 +65,7 @@ pub fn channel() -> (EffectClient, EffectServer) {
 /// The plugin's end of the channel.
 pub struct EffectClient {
     requests: Sender<Effect>,
-    results: Receiver<Effected>,
+    results: Receiver<EffectResult>,
     request_count: usize,
 }
 
@@ -79,7 +77,7 @@ impl EffectClient {
     }
 
     /// Sends `effect` and blocks until it has been carried out. The error is meant for the plugin.
-    pub fn request(&mut self, effect: Effect) -> Result<Effected, String> {
+    pub fn request(&mut self, effect: Effect) -> Result<EffectResult, String> {
         self.request_count += 1;
         if self.request_count > MAX_EFFECTS_PER_CALL {
             return Err(format!(
@@ -99,7 +97,7 @@ impl EffectClient {
 /// The caller's end of the channel.
 pub struct EffectServer {
     requests: Receiver<Effect>,
-    results: Sender<Effected>,
+    results: Sender<EffectResult>,
 }
 
 impl EffectServer {
@@ -107,7 +105,7 @@ impl EffectServer {
     ///
     /// It consumes the server so that a failure closes the channel. Otherwise the plugin's thread
     /// would wait for its answer for ever.
-    pub fn serve(self, mut carry_out: impl FnMut(Effect) -> Result<Effected>) -> Result<()> {
+    pub fn serve(self, mut carry_out: impl FnMut(Effect) -> Result<EffectResult>) -> Result<()> {
         for effect in self.requests {
             let result = carry_out(effect)?;
             // If the client is gone, the loop is about to end anyway.

@@ -38,7 +38,7 @@ impl Engine {
         spawn_epoch_ticker(&wasmtime);
         Ok(Self {
             wasmtime,
-            cache_folder: store::private_folder(cache_folder)?,
+            cache_folder: store::create_private_folder(cache_folder)?,
             limits,
             network: network.clone(),
         })
@@ -46,8 +46,7 @@ impl Engine {
 
     /// Returns the names of the `patchproof:skill` interfaces that a component imports, such as
     /// `repo` and `edit`.
-    // RENAME: imported_interfaces
-    pub fn own_imports(&self, wasm: &[u8]) -> Result<Vec<String>> {
+    pub fn imported_interfaces(&self, wasm: &[u8]) -> Result<Vec<String>> {
         let component_type = self.compile(wasm)?.component_type();
         let mut interfaces = Vec::new();
         for (import, _) in component_type.imports(&self.wasmtime) {
@@ -66,7 +65,7 @@ impl Engine {
             "plugin.wasm is no WebAssembly component"
         );
         let precompile = || Ok(self.wasmtime.precompile_component(wasm)?);
-        let machine_code = store::cached(&self.cache_path(wasm), precompile)?;
+        let machine_code = store::read_or_build(&self.cache_path(wasm), precompile)?;
         // SAFETY: These are the bytes that `precompile_component` returned. They passed their
         // checksum, and only the user can write to the cache.
         Ok(unsafe { Component::deserialize(&self.wasmtime, machine_code) }?)
@@ -87,7 +86,7 @@ impl Engine {
             .hash(&mut hasher);
         let compiler_id = hasher.finish().to_le_bytes();
 
-        let key = digest::of([wasm, &compiler_id]);
+        let key = digest::sha256_hex([wasm, &compiler_id]);
         self.cache_folder.join(key).with_extension("cwasm")
     }
 }

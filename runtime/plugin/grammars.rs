@@ -13,8 +13,7 @@ pub struct Grammar {
     pub language: fn() -> Language,
     /// A search pattern is a fragment of code, which may only parse inside a function or a class.
     /// These are templates to try it in, the likeliest first, with `@` where the fragment goes.
-    // RENAME: pattern_contexts
-    pub surroundings: &'static [&'static str],
+    pub pattern_contexts: &'static [&'static str],
     /// Macros can hide the real syntax, so a parse error does not prove that a file is wrong.
     pub has_preprocessor: bool,
 }
@@ -26,8 +25,7 @@ impl Grammar {
     }
 
     /// Returns the grammar for a file, judging by its extension.
-    // RENAME: for_path
-    pub fn of(path: &Path) -> Option<&'static Self> {
+    pub fn for_path(path: &Path) -> Option<&'static Self> {
         let extension = path.extension()?.to_str()?;
         GRAMMARS
             .iter()
@@ -49,77 +47,77 @@ static GRAMMARS: [Grammar; 11] = [
         name: "c",
         extensions: &["c"],
         language: || tree_sitter_c::LANGUAGE.into(),
-        surroundings: C_CONTEXTS,
+        pattern_contexts: C_CONTEXTS,
         has_preprocessor: true,
     },
     Grammar {
         name: "cpp",
         extensions: &["h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"],
         language: || tree_sitter_cpp::LANGUAGE.into(),
-        surroundings: C_CONTEXTS,
+        pattern_contexts: C_CONTEXTS,
         has_preprocessor: true,
     },
     Grammar {
         name: "go",
         extensions: &["go"],
         language: || tree_sitter_go::LANGUAGE.into(),
-        surroundings: &["func f() {\n@\n}\n", "@\n"],
+        pattern_contexts: &["func f() {\n@\n}\n", "@\n"],
         has_preprocessor: false,
     },
     Grammar {
         name: "java",
         extensions: &["java"],
         language: || tree_sitter_java::LANGUAGE.into(),
-        surroundings: JAVA_CONTEXTS,
+        pattern_contexts: JAVA_CONTEXTS,
         has_preprocessor: false,
     },
     Grammar {
         name: "javascript",
         extensions: &["js", "mjs", "cjs", "jsx"],
         language: || tree_sitter_javascript::LANGUAGE.into(),
-        surroundings: DEFAULT_CONTEXTS,
+        pattern_contexts: DEFAULT_CONTEXTS,
         has_preprocessor: false,
     },
     Grammar {
         name: "php",
         extensions: &["php"],
         language: || tree_sitter_php::LANGUAGE_PHP.into(),
-        surroundings: &["<?php @;", "<?php class C {\n@\n}"],
+        pattern_contexts: &["<?php @;", "<?php class C {\n@\n}"],
         has_preprocessor: false,
     },
     Grammar {
         name: "python",
         extensions: &["py", "pyi"],
         language: || tree_sitter_python::LANGUAGE.into(),
-        surroundings: DEFAULT_CONTEXTS,
+        pattern_contexts: DEFAULT_CONTEXTS,
         has_preprocessor: false,
     },
     Grammar {
         name: "ruby",
         extensions: &["rb", "rake"],
         language: || tree_sitter_ruby::LANGUAGE.into(),
-        surroundings: DEFAULT_CONTEXTS,
+        pattern_contexts: DEFAULT_CONTEXTS,
         has_preprocessor: false,
     },
     Grammar {
         name: "rust",
         extensions: &["rs"],
         language: || tree_sitter_rust::LANGUAGE.into(),
-        surroundings: &["fn f() {\n@\n}"],
+        pattern_contexts: &["fn f() {\n@\n}"],
         has_preprocessor: false,
     },
     Grammar {
         name: "tsx",
         extensions: &["tsx"],
         language: || tree_sitter_typescript::LANGUAGE_TSX.into(),
-        surroundings: DEFAULT_CONTEXTS,
+        pattern_contexts: DEFAULT_CONTEXTS,
         has_preprocessor: false,
     },
     Grammar {
         name: "typescript",
         extensions: &["ts", "mts", "cts"],
         language: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
-        surroundings: DEFAULT_CONTEXTS,
+        pattern_contexts: DEFAULT_CONTEXTS,
         has_preprocessor: false,
     },
 ];

@@ -10,15 +10,14 @@ const MIB: usize = 1 << 20;
 /// The most time and memory that one call may use.
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
-    // RENAME: timeout
-    pub time: Duration,
+    pub timeout: Duration,
     pub memory_mib: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            time: Duration::from_secs(30),
+            timeout: Duration::from_secs(30),
             memory_mib: 512,
         }
     }

@@ -6,7 +6,7 @@ use wasmtime::component::Linker;
 use super::adapter::{Bindings, LinkedComponent};
 use super::engine::Engine;
 use super::versions;
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, FailureKind};
 use crate::text;
 
 /// This limits how much of the compiler's or the linker's error goes into the message.
@@ -37,8 +37,8 @@ fn link(engine: &Engine, wasm: &[u8]) -> Result<(&'static dyn Bindings, LinkedCo
 }
 
 fn load_error(plugin_name: &str, world: &str, error: &anyhow::Error) -> anyhow::Error {
-    let failure = Failure::of(error);
-    let cause = text::headline(&failure.message, MAX_CAUSE_BYTES);
+    let failure = Failure::from_error(error);
+    let cause = text::first_line(&failure.message, MAX_CAUSE_BYTES);
     let hint = failure.hint.unwrap_or_else(|| {
         let version = &versions::newest().version;
         format!(
@@ -46,7 +46,7 @@ fn load_error(plugin_name: &str, world: &str, error: &anyhow::Error) -> anyhow::
              or remove the skill."
         )
     });
-    Kind::Outside.error(
+    FailureKind::External.error(
         format!("the plugin {plugin_name} does not load: {cause}"),
         hint,
     )

@@ -24,7 +24,7 @@ pub mod types;
 mod v0_1;
 mod versions;
 
-pub use effects::{Effect, Effected};
+pub use effects::{Effect, EffectResult};
 pub use engine::Engine;
 pub use extractor::Extractor;
 pub use grammars::Grammar;

@@ -12,7 +12,7 @@ use super::types::runner::{
     Change, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
 use crate::digest;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::workspace::Tree;
 
 /// A loaded component of the `runner` world.
@@ -36,7 +36,7 @@ impl Runner {
         })?;
         Ok(Self {
             name: name.to_owned(),
-            digest: digest::of([wasm]),
+            digest: digest::sha256_hex([wasm]),
             engine: engine.clone(),
             adapter,
         })
@@ -46,7 +46,7 @@ impl Runner {
     pub fn detect(&self, tree: &Tree) -> Result<Vec<Project>> {
         self.adapter
             .detect(self.new_call(tree))?
-            .map_err(|cause| self.fault("detect", &cause))
+            .map_err(|cause| self.call_error("detect", &cause))
     }
 
     /// Asks how to install what the project's tests need.
@@ -59,7 +59,7 @@ impl Runner {
     ) -> Result<Setup> {
         self.adapter
             .prepare(self.new_call(tree), project, settings, places)?
-            .map_err(|cause| self.fault("prepare", &cause))
+            .map_err(|cause| self.call_error("prepare", &cause))
     }
 
     /// Asks which changed files are code and which are tests. The result has one entry for each
@@ -73,7 +73,7 @@ impl Runner {
         let splits = self
             .adapter
             .classify(self.new_call(tree), project, changes)?
-            .map_err(|cause| self.fault("classify", &cause))?;
+            .map_err(|cause| self.call_error("classify", &cause))?;
 
         if splits.len() != changes.len() {
             let cause = format!(
@@ -81,7 +81,7 @@ impl Runner {
                 splits.len(),
                 changes.len()
             );
-            return Err(self.fault("classify", &cause));
+            return Err(self.call_error("classify", &cause));
         }
         Ok(splits)
     }
@@ -97,7 +97,7 @@ impl Runner {
     ) -> Result<Invocation> {
         self.adapter
             .invoke(self.new_call(tree), project, settings, places, selection)?
-            .map_err(|cause| self.fault("invoke", &cause))
+            .map_err(|cause| self.call_error("invoke", &cause))
     }
 
     /// Asks the runner to read the test results from the output of an invocation.
@@ -111,13 +111,12 @@ impl Runner {
     ) -> Result<Report> {
         self.adapter
             .parse(self.new_call(tree), project, places, selection, output)?
-            .map_err(|cause| self.fault("parse", &cause))
+            .map_err(|cause| self.call_error("parse", &cause))
     }
 
     /// Builds the error for a call that failed, or that gave an answer which cannot be used.
-    // RENAME: call_error
-    pub fn fault(&self, function: &str, cause: &str) -> anyhow::Error {
-        Kind::Outside.error(
+    pub fn call_error(&self, function: &str, cause: &str) -> anyhow::Error {
+        FailureKind::External.error(
             format!("the plugin {} failed in {function}: {cause}", self.name),
             "Tell the skill's author, or choose another runner with --runner. \
              Limits are under [plugins] in config.toml.",

@@ -30,7 +30,7 @@ static QUERY_CACHE: Mutex<BTreeMap<(&str, String), QuerySlot>> = Mutex::new(BTre
 /// Returns the line of the first syntax error in a file, counting from 1. It also returns `None` if
 /// it cannot tell, for example because there is no grammar for the file's language.
 pub fn first_syntax_error(path: &Path, source: &[u8]) -> Option<usize> {
-    let grammar = Grammar::of(path)?;
+    let grammar = Grammar::for_path(path)?;
     if grammar.has_preprocessor {
         return None;
     }

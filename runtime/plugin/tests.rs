@@ -6,7 +6,7 @@ use super::types::extractor::Source;
 use super::types::tool::Situation;
 use super::{Engine, Extractor, Limits, Runner, Tool};
 use crate::network::Network;
-use crate::workspace::{Objects, Tree};
+use crate::workspace::{ObjectStore, Tree};
 
 /// These components were released for 0.1.0, and are never rebuilt.
 const RELEASED_SKILLS: &str = concat!(
@@ -45,7 +45,7 @@ impl Fixture {
 
     /// Returns a tree that holds one file.
     fn tree_with(&self, path: &str, contents: &str) -> Tree {
-        let objects = Objects::open(self.folder.path(), None).unwrap();
+        let objects = ObjectStore::open(self.folder.path(), None).unwrap();
         let git = git2::Repository::open_bare(self.folder.path().join("git")).unwrap();
 
         let empty_tree = git.treebuilder(None).unwrap().write().unwrap();
@@ -96,7 +96,7 @@ fn a_tool_for_a_compatible_version_runs() {
     let tool = Tool::load(&fixture.engine, "tool", &wasm).unwrap();
 
     let tree = fixture.tree_with("data.json", "{}");
-    let specs = tool.describe(&tree, &Situation::blank()).unwrap();
+    let specs = tool.describe(&tree, &Situation::empty()).unwrap();
     assert!(!specs.is_empty());
 }
 

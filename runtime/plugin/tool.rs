@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use super::adapter::ToolAdapter;
 use super::call::Call;
 use super::call_state::ToolContext;
-use super::effects::{self, Effect, EffectClient, Effected};
+use super::effects::{self, Effect, EffectClient, EffectResult};
 use super::engine::Engine;
 use super::loader;
 use super::types::tool::{Situation, Spec};
@@ -54,7 +54,7 @@ impl Tool {
         (tool_name, arguments): (&str, &str),
         tree: &Tree,
         situation: &Situation,
-        carry_out: impl FnMut(Effect) -> Result<Effected>,
+        carry_out: impl FnMut(Effect) -> Result<EffectResult>,
     ) -> Result<Result<Result<String, String>>> {
         let (effect_client, effect_server) = effects::channel();
 

@@ -9,7 +9,7 @@ use wasmtime::component::Component;
 
 use super::adapter::Bindings;
 use super::v0_1;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 
 /// The name of each of our interfaces starts with this, as in `patchproof:skill/repo@0.1.0`.
 pub const PACKAGE_PREFIX: &str = "patchproof:skill/";
@@ -97,7 +97,7 @@ fn unsupported_version_error(version: &str) -> anyhow::Error {
         "it is for patchproof:skill@{version}, and this Patchproof has {}",
         served_versions.join(" and ")
     );
-    Kind::Outside.error(message, hint)
+    FailureKind::External.error(message, hint)
 }
 
 #[cfg(test)]
@@ -109,7 +109,7 @@ mod tests {
     fn choose(names: &[&str]) -> String {
         match choose_for_interfaces(names.iter().copied()) {
             Ok(served) => served.version.to_string(),
-            Err(error) => format!("{error}. {}", Failure::of(&error).hint.unwrap()),
+            Err(error) => format!("{error}. {}", Failure::from_error(&error).hint.unwrap()),
         }
     }
 

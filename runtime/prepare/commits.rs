@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 
-use crate::failure::{Hint, Kind};
+use crate::failure::{FailureKind, Hint};
 use crate::run::{Goal, Session};
-use crate::workspace::{Checkout, Objects, Oid, Remote};
+use crate::workspace::{Checkout, ObjectStore, Oid, Remote};
 
 pub(super) const GIT_ACCESS_HINT: &str =
     "Check GITHUB_SERVER_URL, and that the token can read the repository's contents.";
@@ -15,7 +15,7 @@ pub fn commit_named(checkout: &Checkout, name: &str) -> Result<Oid> {
         .commit_at(name)
         .or_else(|| checkout.commit_at(&format!("origin/{name}")));
     commit.ok_or_else(|| {
-        Kind::Usage.error(
+        FailureKind::Usage.error(
             format!("{} has no commit named {name}", checkout.root().display()),
             "Commit the project first, or name a branch or a commit that the clone has.",
         )
@@ -29,7 +29,7 @@ pub fn commit_named(checkout: &Checkout, name: &str) -> Result<Oid> {
 pub(super) fn fetch_branch(
     session: Session,
     goal: Goal,
-    objects: &Objects,
+    objects: &ObjectStore,
     checkout: Option<&Checkout>,
     remote: &Remote,
     branch: &str,
@@ -52,7 +52,7 @@ pub(super) fn fetch_branch(
             ));
             Ok(commit)
         }
-        (Ok(None), None) => Err(Kind::Usage.error(
+        (Ok(None), None) => Err(FailureKind::Usage.error(
             format!("{} has no branch named {branch}", remote.url),
             "Name one with --base.",
         )),
@@ -63,7 +63,7 @@ pub(super) fn fetch_branch(
 }
 
 /// Fetches the last commit of a pull request.
-pub fn fetch_pull_request_head(objects: &Objects, remote: &Remote, number: u64) -> Result<Oid> {
+pub fn fetch_pull_request_head(objects: &ObjectStore, remote: &Remote, number: u64) -> Result<Oid> {
     // A fork's branch is not in the repository, but this reference is.
     let reference = format!("refs/pull/{number}/head");
     remote
@@ -75,7 +75,7 @@ pub fn fetch_pull_request_head(objects: &Objects, remote: &Remote, number: u64) 
 /// Fetches the commit of a branch or a tag.
 pub(super) fn fetch_revision(
     session: Session,
-    objects: &Objects,
+    objects: &ObjectStore,
     remote: &Remote,
     name: &str,
 ) -> Result<Oid> {
@@ -86,7 +86,7 @@ pub(super) fn fetch_revision(
         .with_context(|| format!("cannot fetch {name}"))
         .hint(GIT_ACCESS_HINT)?;
     commit.ok_or_else(|| {
-        Kind::Usage.error(
+        FailureKind::Usage.error(
             format!("{} has no branch or tag named {name}", remote.url),
             "Name a branch or a tag with --rev. For any other commit, pass --path with a clone.",
         )

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::commits::GIT_ACCESS_HINT;
-use crate::failure::{Hint, Kind};
+use crate::failure::{FailureKind, Hint};
 use crate::github::RepoName;
 use crate::run::{Location, Session};
 use crate::secret::without_url_credentials;
@@ -26,7 +26,7 @@ pub enum LocalClone {
 impl LocalClone {
     pub fn find(location: &Location) -> Result<Self> {
         let Some(path) = &location.path else {
-            let checkout = Checkout::around(&location.current_folder)?;
+            let checkout = Checkout::discover(&location.current_folder)?;
             return Ok(checkout.map_or(Self::Absent, Self::AroundCurrentFolder));
         };
 
@@ -37,7 +37,7 @@ impl LocalClone {
             return Ok(Self::EmptyPath(path.clone()));
         }
         if path.is_dir()
-            && let Some(checkout) = Checkout::around(path)?
+            && let Some(checkout) = Checkout::discover(path)?
         {
             return Ok(Self::AtPath(checkout));
         }
@@ -57,14 +57,14 @@ impl LocalClone {
     pub fn origin(&self) -> Option<RepoName> {
         match self {
             Self::AtPath(checkout) | Self::AroundCurrentFolder(checkout) => {
-                RepoName::from_remote_url(&checkout.origin()?)
+                RepoName::from_remote_url(&checkout.origin_url()?)
             }
             Self::EmptyPath(_) | Self::Absent => None,
         }
     }
 
     fn has_origin(&self, repo: &RepoName) -> bool {
-        self.origin().is_some_and(|origin| origin.is(repo))
+        self.origin().is_some_and(|origin| origin.is_same_as(repo))
     }
 
     /// Returns the clone to use for a repository on GitHub, or `None` to work from the cache.
@@ -106,7 +106,7 @@ impl LocalClone {
 }
 
 fn not_a_repository(path: &Path) -> anyhow::Error {
-    Kind::Usage.error(
+    FailureKind::Usage.error(
         format!("{} is not a git repository", path.display()),
         "Pass --path with a clone of the project, or `git init` and commit it. \
          For an issue on GitHub, a new folder will do too.",
@@ -115,11 +115,11 @@ fn not_a_repository(path: &Path) -> anyhow::Error {
 
 fn wrong_repository(checkout: &Checkout, repo: &RepoName) -> anyhow::Error {
     let folder = checkout.root().display();
-    let origin = match checkout.origin() {
+    let origin = match checkout.origin_url() {
         Some(url) => without_url_credentials(&url).into_owned(),
         None => "not set".into(),
     };
-    Kind::Declined.error(
+    FailureKind::Declined.error(
         format!("the issue is in {repo}, but the origin of {folder} is {origin}"),
         format!("Pass --path with a clone of {repo}, or leave --path out to use a cached clone."),
     )

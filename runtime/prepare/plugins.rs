@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::config::RepositorySettings;
 use crate::plugin::Engine;
 use crate::run::Session;
-use crate::skills::{self, Catalogue, Grants, Root, Skill};
+use crate::skills::{self, Catalogue, FolderRoot, Grants, Skill};
 use crate::workspace::Tree;
 
 /// The repository's skills, the user's and the built-in ones, with the engine that runs them.
@@ -25,10 +25,10 @@ impl Plugins {
         let restored =
             skills::restore_pinned_skills(&servers, tree, &RepositorySettings::read(tree)?.skills)?;
 
-        let repository_root = Some(Root::Git(tree.clone()));
+        let repository_root = Some(FolderRoot::Git(tree.clone()));
         let user_skills = settings.places.user_skills.as_deref();
-        let mut catalogue = Catalogue::find(repository_root, &restored, user_skills);
-        catalogue.check(tree)?;
+        let mut catalogue = Catalogue::load(repository_root, &restored, user_skills);
+        catalogue.ensure_no_broken_runner(tree)?;
         Grants::read(&settings.places.grants_file)?.apply(&mut catalogue.skills);
         session.warn_all(catalogue.problems());
 

@@ -6,11 +6,11 @@ use super::commits::{commit_named, fetch_branch, fetch_revision};
 use super::local_clone::LocalClone;
 use crate::config::Settings;
 use crate::digest;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::github::{GitHub, RepoName};
 use crate::run::{Goal, RunRepository, Session, Upstream};
-use crate::sandbox::Choice;
-use crate::workspace::{Checkout, Objects};
+use crate::sandbox::BackendChoice;
+use crate::workspace::{Checkout, ObjectStore};
 
 /// A cache folder is named by the start of the repository's name, and the start of a digest.
 const FOLDER_NAME_CHARS: usize = 24;
@@ -30,21 +30,21 @@ pub fn connect(
     repo: Option<&RepoName>,
 ) -> Result<Connection> {
     let Some(requested_name) = repo.cloned().or_else(|| local.origin()) else {
-        return Err(Kind::Usage.error(
+        return Err(FailureKind::Usage.error(
             "an issue or a pull request of which repository?",
             "Write owner/repo#NUMBER, or run inside a clone that has an origin.",
         ));
     };
 
     let access = &session.settings.github;
-    let github = GitHub::new(access, session.network)?.working_on(&requested_name);
+    let github = GitHub::new(access, session.network)?.for_repo(&requested_name);
     let details = if goal.publishes() && access.is_anonymous() {
-        Err(Kind::Usage.error(
+        Err(FailureKind::Usage.error(
             "opening a pull request needs a GitHub token",
             "Set GITHUB_TOKEN, run `gh auth login`, or pass --no-pr to get only the patch.",
         ))
     } else {
-        github.repository(&requested_name)
+        github.get_repository(&requested_name)
     };
     // If the look-up fails and `--path` is another repository's clone, that is the likelier mistake.
     let details = details.map_err(|error| {
@@ -125,7 +125,11 @@ pub fn open_remote_revision(
 /// Opens the repository's folder in the cache.
 ///
 /// Each clone of the user's has one folder, and so has each remote `url` that has no clone.
-fn open_objects(settings: &Settings, checkout: Option<&Checkout>, url: &str) -> Result<Objects> {
+fn open_objects(
+    settings: &Settings,
+    checkout: Option<&Checkout>,
+    url: &str,
+) -> Result<ObjectStore> {
     let identity = match checkout {
         Some(checkout) => checkout.root().to_string_lossy().into_owned(),
         None => url.to_lowercase(),
@@ -136,13 +140,13 @@ fn open_objects(settings: &Settings, checkout: Option<&Checkout>, url: &str) -> 
         .filter(char::is_ascii_alphanumeric)
         .take(FOLDER_NAME_CHARS)
         .collect();
-    let digest = digest::of([&identity]);
+    let digest = digest::sha256_hex([&identity]);
     // A container's downloads are for another system, and its files may be another user's.
     let suffix = match settings.sandbox.choice {
-        Choice::Container => "-container",
+        BackendChoice::Container => "-container",
         _ => "",
     };
 
     let folder = format!("{name}-{}{suffix}", &digest[..FOLDER_DIGEST_CHARS]);
-    Objects::open(&settings.places.repositories.join(folder), checkout)
+    ObjectStore::open(&settings.places.repositories.join(folder), checkout)
 }

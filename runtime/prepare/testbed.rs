@@ -9,7 +9,7 @@ use crate::config::RepositorySettings;
 use crate::run::{Event, RunRepository, Session};
 use crate::sandbox::Sandbox;
 use crate::skills::{self, ProjectRunner};
-use crate::testbed::{self, Options, Overrides, Testbed};
+use crate::testbed::{self, FileRoleOverrides, Testbed, TestbedOptions};
 use crate::workspace::{PrivateCopy, Tree};
 
 /// The trees that decide how a testbed is set up.
@@ -37,7 +37,7 @@ pub struct PreparedTestbed {
     pub testbed: Testbed,
     pub repository_settings: RepositorySettings,
     /// The paths that the settings declare to be tests or code.
-    pub overrides: Overrides,
+    pub overrides: FileRoleOverrides,
     pub max_cycles: u32,
 }
 
@@ -61,7 +61,7 @@ pub fn set_up_testbed(
     let mut testbed = new_testbed(session, repository, sandbox, trees.base, limits.timeout)?;
     testbed::set_up(&mut testbed, runners, trees.patched, &session.progress())?;
 
-    let overrides = Overrides::new(
+    let overrides = FileRoleOverrides::new(
         &repository_settings.test_paths,
         &repository_settings.code_paths,
     );
@@ -82,11 +82,11 @@ pub fn new_testbed(
     timeout: Duration,
 ) -> Result<Testbed> {
     let settings = session.settings;
-    let options = Options {
+    let options = TestbedOptions {
         host: settings.host.clone(),
-        timeout,
-        base_day: repository.objects.day_of(repository.base)?,
-        environment: settings.environment_for(&repository.name())?,
+        command_timeout: timeout,
+        base_day: repository.objects.commit_date(repository.base)?,
+        user_environment: settings.environment_for(&repository.name())?,
         allow_new_deps: settings.flags.allow_new_deps,
     };
     let checkout = repository.checkout.as_ref();

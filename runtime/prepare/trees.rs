@@ -48,7 +48,7 @@ pub fn tree_with_submodules(
 
     let lfs_pointers = tree.lfs_pointers();
     if !lfs_pointers.is_empty() {
-        let files = text::start(&lfs_pointers.join(", "), MAX_FILE_LIST_BYTES);
+        let files = text::truncate(&lfs_pointers.join(", "), MAX_FILE_LIST_BYTES);
         session.warn(format!(
             "Git LFS content is not fetched, so tests that read these files may fail: {files}"
         ));

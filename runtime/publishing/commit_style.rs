@@ -40,7 +40,7 @@ impl CommitFormat {
         let configured = RepositorySettings::read(base)?.commit;
         let messages = repository
             .objects
-            .messages(repository.base, None, RECENT_COMMITS)?;
+            .commit_messages(repository.base, None, RECENT_COMMITS)?;
 
         let inferred_subject =
             if is_convention(&messages, |message| CONVENTIONAL_PREFIX.is_match(message)) {

@@ -50,7 +50,7 @@ pub fn measurements(evidence: &Evidence) -> Vec<String> {
     ));
 
     for caveat in evidence::caveats(evidence) {
-        blocks.push(inert::line(&text::start(&caveat, MAX_CAVEAT_BYTES)));
+        blocks.push(inert::line(&text::truncate(&caveat, MAX_CAVEAT_BYTES)));
     }
     blocks
 }
@@ -74,7 +74,7 @@ pub fn changed_files(evidence: &Evidence) -> String {
 
 /// Shows untrusted text as code, cut to the size of a table's cell.
 pub fn code_span(text: &str) -> String {
-    inert::code(&text::start(text, MAX_CELL_BYTES))
+    inert::code(&text::truncate(text, MAX_CELL_BYTES))
 }
 
 fn table_rows(evidence: &Evidence) -> Vec<String> {

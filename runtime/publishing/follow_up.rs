@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 
 use super::commit_style::ROUND_TRAILER;
 use crate::agent::ToolAnswer;
-use crate::failure::Kind;
-use crate::github::{Issue, PullRequest, RepoName, closed_issues, visible_text};
+use crate::failure::FailureKind;
+use crate::github::{Issue, PullRequest, RepoName, issues_closed_by, visible_text};
 use crate::prepare;
 use crate::run::{FollowUpRound, Request, Run, RunRepository, State};
-use crate::text::counted;
+use crate::text::pluralize;
 use crate::workspace::Oid;
 
 /// Earlier rounds are looked for in no more of the pull request's commits than this.
@@ -30,10 +30,10 @@ pub fn read_feedback(
     let github = &upstream.github;
     let repo = &upstream.repo;
     let declined = |problem: &str, hint: &str| {
-        Err(Kind::Declined.error(format!("{repo}#{number} {problem}"), hint))
+        Err(FailureKind::Declined.error(format!("{repo}#{number} {problem}"), hint))
     };
 
-    let pull = github.pull_request(repo, number)?;
+    let pull = github.get_pull_request(repo, number)?;
     run.state.pr_url = Some(pull.html_url.clone());
     if pull.is_closed() {
         return declined("is closed", "Reopen it.");
@@ -43,7 +43,7 @@ pub fn read_feedback(
         .trigger
         .as_ref()
         .is_some_and(|trigger| trigger.is_implied);
-    if is_unasked && !github.has_opened(&pull)? {
+    if is_unasked && !github.is_author_of(&pull)? {
         return declined(
             "was not opened by Patchproof",
             "A maintainer can comment /patchproof on it.",
@@ -63,7 +63,7 @@ pub fn read_feedback(
 
     repository.move_to_merge_base(head)?;
     repository.head = Some(head);
-    let feedback = github.feedback(repo, &pull, request.force)?;
+    let feedback = github.unanswered_feedback(repo, &pull, request.force)?;
     if feedback.is_empty() {
         return declined(
             "has no failing check and no comment from a maintainer that is new",
@@ -73,7 +73,7 @@ pub fn read_feedback(
     let earlier_rounds = count_rounds(repository, head)?;
     if earlier_rounds >= max_rounds as usize {
         return declined(
-            &format!("has had {} already", counted(earlier_rounds, "round")),
+            &format!("has had {} already", pluralize(earlier_rounds, "round")),
             "Raise --max-rounds, or go on by hand.",
         );
     }
@@ -112,7 +112,7 @@ pub fn record_answer(state: &mut State, id: u64, answer: String) -> ToolAnswer {
 
 fn count_rounds(repository: &RunRepository, head: Oid) -> Result<usize> {
     let objects = &repository.objects;
-    let messages = objects.messages(head, Some(repository.base), MAX_COMMITS_READ)?;
+    let messages = objects.commit_messages(head, Some(repository.base), MAX_COMMITS_READ)?;
     let is_round = |message: &&String| message.lines().any(|line| line.starts_with(ROUND_TRAILER));
     Ok(messages.iter().filter(is_round).count())
 }
@@ -122,7 +122,7 @@ fn count_rounds(repository: &RunRepository, head: Oid) -> Result<usize> {
 /// The issue itself is not read, as a stranger could have rewritten it since the review.
 fn as_issue(repo: &RepoName, pull: &PullRequest) -> Issue {
     let body = pull.body.as_deref().unwrap_or_default();
-    let closed_issue = closed_issues(body, repo).last().copied();
+    let closed_issue = issues_closed_by(body, repo).last().copied();
     Issue {
         number: Some(closed_issue.unwrap_or(pull.number)),
         title: visible_text(&pull.title),

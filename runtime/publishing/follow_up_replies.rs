@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::evidence_markdown::evidence_comment;
 use super::issue_comment::quote_model;
 use crate::evidence::Verdict;
-use crate::github::{Feedback, Origin, Thread, inert};
+use crate::github::{CommentThread, Feedback, FeedbackOrigin, inert};
 use crate::run::{FollowUpRound, Run, State, Upstream};
-use crate::text::counted;
+use crate::text::pluralize;
 
 /// The limit for the answers in one comment. It leaves the evidence room within GitHub's limit.
 const MAX_ANSWERS_BYTES: usize = 6000;
@@ -24,9 +24,9 @@ pub fn reply_to_feedback(run: &Run, upstream: &Upstream, round: &FollowUpRound) 
     }
 
     let post = |thread, mark: &str, text: &str| {
-        let text = run.settings.redactor.clean(text.trim());
+        let text = run.settings.redactor.redact(text.trim());
         let github = &upstream.github;
-        github.keep_comment_current(&upstream.repo, round.pull_number, thread, mark, &text)
+        github.upsert_comment(&upstream.repo, round.pull_number, thread, mark, &text)
     };
     let result = result_sentence(state);
     let has_failed = state.push.is_none() && state.decline_reason.is_none();
@@ -35,10 +35,10 @@ pub fn reply_to_feedback(run: &Run, upstream: &Upstream, round: &FollowUpRound) 
     let mut general_answers = String::new();
     for (id, item) in (1..).zip(&round.feedback) {
         let answer = answer_to(id, state, round);
-        if let Origin::Inline(first_comment) = item.origin {
-            let mark = Feedback::mark([item], has_failed);
+        if let FeedbackOrigin::Inline(first_comment) = item.origin {
+            let mark = Feedback::answer_marker([item], has_failed);
             let text = format!("{}\n\n{result}", answer.unwrap_or_default());
-            post(Thread::Inline(first_comment), &mark, &text)?;
+            post(CommentThread::Inline(first_comment), &mark, &text)?;
             continue;
         }
         general_items.push(item);
@@ -54,12 +54,16 @@ pub fn reply_to_feedback(run: &Run, upstream: &Upstream, round: &FollowUpRound) 
         _ => String::new(),
     };
     if !general_items.is_empty() || !evidence.is_empty() {
-        let mark = format!("{} {}", Feedback::mark(general_items, has_failed), run.id());
+        let mark = format!(
+            "{} {}",
+            Feedback::answer_marker(general_items, has_failed),
+            run.id()
+        );
         let text = format!("{general_answers}{result}\n\n{evidence}");
-        post(Thread::Conversation, &mark, &text)?;
+        post(CommentThread::Conversation, &mark, &text)?;
     }
 
-    let items = counted(round.feedback.len(), "item");
+    let items = pluralize(round.feedback.len(), "item");
     run.session().note(format!("answered {items} of feedback"));
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! Keeps one comment on the issue up to date, with the run's progress and then its result.
 
 use crate::evidence::Verdict;
-use crate::failure::{Failure, Kind};
-use crate::github::{Thread, inert};
+use crate::failure::{Failure, FailureKind};
+use crate::github::{CommentThread, inert};
 use crate::run::{Request, Run, RunRepository, Stage, State, Subject};
 use crate::text;
 
@@ -51,13 +51,13 @@ pub fn post_result(
 
 /// Cuts the model's words to the size of a comment, and keeps them from acting as Markdown.
 pub fn quote_model(text: &str) -> String {
-    inert::prose(&text::start(text.trim(), MAX_QUOTE_BYTES))
+    inert::prose(&text::truncate(text.trim(), MAX_QUOTE_BYTES))
 }
 
 /// Returns `None` if the run has a fix, or ended for a reason that is not about the issue.
 fn why_there_is_no_fix(state: &State, failure: Option<&Failure>) -> Option<String> {
     if let Some(failure) = failure {
-        let has_given_up = failure.kind == Kind::GaveUp;
+        let has_given_up = failure.kind == FailureKind::GaveUp;
         return has_given_up.then(|| no_fix_text(state, &format!("It stopped, as {failure}.")));
     }
     if let Some(reason) = &state.decline_reason {
@@ -79,7 +79,7 @@ fn no_fix_text(state: &State, reason: &str) -> String {
     }
     if let Some(evidence) = &state.evidence {
         for test in evidence.broken.iter().take(MAX_LISTED_TESTS) {
-            let id = inert::code(&text::start(&test.id, MAX_TEST_ID_BYTES));
+            let id = inert::code(&text::truncate(&test.id, MAX_TEST_ID_BYTES));
             text += &format!("\n\nIts attempt left {id} failing.");
         }
     }
@@ -96,7 +96,7 @@ fn result_text(state: &State, failure: Option<&Failure>) -> String {
             "Patchproof has a change, which waits for a maintainer's approval.".into()
         }
         (None, None) => "Patchproof has finished, and is set not to publish this result.".into(),
-        (Some(Kind::Declined), Some(url)) => {
+        (Some(FailureKind::Declined), Some(url)) => {
             format!("Patchproof stopped, as there is a pull request already: <{url}>.")
         }
         (Some(_), _) => ERROR_COMMENT.into(),
@@ -121,12 +121,12 @@ fn post(run: &Run, repository: &RunRepository, request: &Request, text: &str) {
         Some(link) => format!("{text}\n\n[{run_name}]({link})."),
         None => format!("{text}\n\n{run_name}."),
     };
-    let result = upstream.github.keep_comment_current(
+    let result = upstream.github.upsert_comment(
         &upstream.repo,
         number,
-        Thread::Conversation,
+        CommentThread::Conversation,
         STATUS_COMMENT_MARK,
-        &run.settings.redactor.clean(&body),
+        &run.settings.redactor.redact(&body),
     );
     if let Err(error) = result
         && !run.network.interrupt.is_raised()

@@ -11,8 +11,8 @@ use super::commit_style::CommitFormat;
 use super::push::push_tree;
 use super::report::pull_request_body;
 use super::template;
-use crate::failure::Kind;
-use crate::github::{NewPullRequest, closed_issues};
+use crate::failure::FailureKind;
+use crate::github::{NewPullRequest, issues_closed_by};
 use crate::run::{Run, RunRepository, Upstream};
 use crate::workspace::Tree;
 use crate::{digest, store};
@@ -65,17 +65,17 @@ pub fn refuse_duplicate(run: &mut Run, upstream: &Upstream) -> Result<()> {
         return Ok(());
     };
     let repo = &upstream.repo;
-    for pull in upstream.github.open_pull_requests(repo)? {
+    for pull in upstream.github.list_open_pull_requests(repo)? {
         let body = pull.body.as_deref().unwrap_or_default();
         let is_for_issue = is_branch_for_issue(&pull.head.branch, number)
-            || closed_issues(body, repo).contains(&number);
+            || issues_closed_by(body, repo).contains(&number);
         if is_for_issue {
             let message = format!(
                 "{repo}#{number} already has a pull request: {}",
                 pull.html_url
             );
             run.state.pr_url = Some(pull.html_url);
-            return Err(Kind::Declined.error(
+            return Err(FailureKind::Declined.error(
                 message,
                 "Close it first, or pass --force to go on all the same.",
             ));
@@ -87,13 +87,13 @@ pub fn refuse_duplicate(run: &mut Run, upstream: &Upstream) -> Result<()> {
 /// Makes runs for one issue on this machine take turns, so the second sees the first's pull request.
 fn lock_issue(run: &Run, upstream: &Upstream) -> Result<File> {
     let issue = format!("{} {:?}", upstream.repo, run.state.issue.number).to_lowercase();
-    let folder = store::private_folder(&run.settings.places.cache.join("locks"))?;
-    store::lock(&folder.join(&digest::of([issue])[..LOCK_NAME_CHARS]))
+    let folder = store::create_private_folder(&run.settings.places.cache.join("locks"))?;
+    store::lock_file(&folder.join(&digest::sha256_hex([issue])[..LOCK_NAME_CHARS]))
 }
 
 /// Any call of the API renews an App's token if it has expired. Git's requests do not.
 fn refresh_token(upstream: &Upstream) -> Result<()> {
-    upstream.github.repository(&upstream.repo)?;
+    upstream.github.get_repository(&upstream.repo)?;
     Ok(())
 }
 
@@ -104,7 +104,7 @@ fn adopt_earlier_pull_request(run: &mut Run, upstream: &Upstream) -> Result<bool
     };
     let github = &upstream.github;
     let Some(pull) =
-        github.pull_request_from(&upstream.repo, &push.repo, &push.branch, run.id())?
+        github.find_pull_request_of_run(&upstream.repo, &push.repo, &push.branch, run.id())?
     else {
         return Ok(false);
     };
@@ -137,12 +137,12 @@ fn push_and_open(
     );
     let new_pull = NewPullRequest {
         title: change.title,
-        body: run.settings.redactor.clean(&body),
-        source: push.repo,
+        body: run.settings.redactor.redact(&body),
+        head_repo: push.repo,
         branch: push.branch,
         run_id: run.id().to_owned(),
         base: repository.base_name.clone(),
-        draft: change.is_draft,
+        is_draft: change.is_draft,
     };
     let pull = upstream
         .github

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::branch::unused_branch_name;
 use super::commit_style::CommitFormat;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::github::RepoName;
 use crate::run::{Push, Run, RunRepository, State, Upstream};
 use crate::workspace::{Checkout, Oid, Tree};
@@ -76,8 +76,8 @@ fn has_arrived(push: &Push, tips: &BranchTips) -> bool {
 
 /// A push can be repeated if nobody has moved its branch, and its commit is on this machine.
 fn can_be_repeated(push: &Push, tips: &BranchTips, repository: &RunRepository) -> bool {
-    let has_commit =
-        Oid::from_str(&push.commit).is_ok_and(|commit| repository.objects.peeled(commit).is_some());
+    let has_commit = Oid::from_str(&push.commit)
+        .is_ok_and(|commit| repository.objects.peel_to_commit(commit).is_some());
     has_commit && is_unmoved(&push.branch, tips, repository)
 }
 
@@ -92,7 +92,7 @@ fn choose_branch(state: &State, repository: &RunRepository, tips: &BranchTips) -
         None => unused_branch_name(&state.issue, |name| tips.contains_key(name)),
     };
     if !is_unmoved(&branch, tips, repository) {
-        return Err(Kind::Declined.error(
+        return Err(FailureKind::Declined.error(
             format!("{branch} has changed since the run began"),
             "Run follow-up again.",
         ));
@@ -108,7 +108,7 @@ fn commit_tree(
 ) -> Result<Oid> {
     let author = Checkout::author(repository.checkout.as_ref());
     let message = format.message(&run.state, run.id(), &author);
-    let message = run.settings.redactor.clean(&message);
+    let message = run.settings.redactor.redact(&message);
     repository
         .objects
         .write_commit(tree.id(), repository.parent_commit(), &author, &message)
@@ -122,5 +122,5 @@ fn with_hint(error: anyhow::Error) -> anyhow::Error {
     } else {
         "The tested patch is kept: `git apply` it on the base branch to publish it yourself."
     };
-    Kind::Outside.error(message, hint)
+    FailureKind::External.error(message, hint)
 }

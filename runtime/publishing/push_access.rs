@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::failure::{Hint, Kind};
+use crate::failure::{FailureKind, Hint};
 use crate::github::RepoName;
 use crate::network::{Network, backoff};
 use crate::run::{Run, RunRepository, Upstream};
-use crate::workspace::{Objects, Refused};
+use crate::workspace::{AccessDenied, ObjectStore};
 
 /// GitHub fills a new fork in the background, which can take minutes.
 const FORK_TIMEOUT: Duration = Duration::from_secs(300);
@@ -23,8 +23,8 @@ pub fn ensure_push_access(run: &mut Run, repository: &RunRepository) -> Result<(
     if !run.goal.publishes() || run.state.push.is_some() {
         return Ok(());
     }
-    if let Some(reason) = upstream.details.refusal() {
-        return Err(Kind::Declined.error(
+    if let Some(reason) = upstream.details.reason_against_pull_requests() {
+        return Err(FailureKind::Declined.error(
             format!("{} takes no pull request, as {reason}", upstream.repo),
             "Pass --no-pr to get only the patch.",
         ));
@@ -44,9 +44,9 @@ pub fn ensure_push_access(run: &mut Run, repository: &RunRepository) -> Result<(
 
     let may_fork = run.settings.fork
         && run.state.follow_up.is_none()
-        && upstream.details.takes_strangers_pull_requests();
+        && upstream.details.is_open_to_outside_contributors();
     // An outage is no reason to fork.
-    if !may_fork || !refusal.is::<Refused>() {
+    if !may_fork || !refusal.is::<AccessDenied>() {
         return Err(refusal).hint(NO_ACCESS_HINT);
     }
 
@@ -62,18 +62,18 @@ pub fn ensure_push_access(run: &mut Run, repository: &RunRepository) -> Result<(
 fn create_fork(upstream: &Upstream, refusal: &anyhow::Error) -> Result<RepoName> {
     let problem = match upstream.github.fork(&upstream.repo) {
         // GitHub answers with the repository itself to its owner, whose token may only read.
-        Ok(fork) if fork.is(&upstream.repo) => format!("{refusal:#}"),
+        Ok(fork) if fork.is_same_as(&upstream.repo) => format!("{refusal:#}"),
         Ok(fork) => return Ok(fork),
         Err(error) => format!("{refusal}, and {error:#}"),
     };
-    Err(Kind::Outside.error(problem, NO_ACCESS_HINT))
+    Err(FailureKind::External.error(problem, NO_ACCESS_HINT))
 }
 
 fn wait_for_fork(
     network: &Network,
     upstream: &Upstream,
     fork: &RepoName,
-    objects: &Objects,
+    objects: &ObjectStore,
 ) -> Result<()> {
     let started = Instant::now();
     let mut attempt = 0;
@@ -85,7 +85,7 @@ fn wait_for_fork(
         };
         if started.elapsed() >= FORK_TIMEOUT {
             let message = format!("the fork {fork} is not ready: {problem}");
-            return Err(Kind::Outside.error(message, NO_ACCESS_HINT));
+            return Err(FailureKind::External.error(message, NO_ACCESS_HINT));
         }
         network.sleep(backoff(attempt))?;
         attempt += 1;

@@ -7,7 +7,7 @@ use super::template::{self, Section};
 use crate::evidence::{Evidence, Verdict};
 use crate::github::inert;
 use crate::run::State;
-use crate::text::{self, counted};
+use crate::text::{self, pluralize};
 
 const MAX_TITLE_BYTES: usize = 120;
 const MAX_SUMMARY_BYTES: usize = 4000;
@@ -20,7 +20,7 @@ pub fn title(state: &State) -> String {
         Some(review) if !review.title.trim().is_empty() => review.title.clone(),
         _ => format!("Fix: {}", state.issue.title),
     };
-    inert::plain(&text::headline(&title, MAX_TITLE_BYTES))
+    inert::plain(&text::first_line(&title, MAX_TITLE_BYTES))
 }
 
 /// Takes the summary that the review wrote, or else the plan's. The caller must make it inert.
@@ -29,7 +29,7 @@ pub fn summary(state: &State) -> String {
         Some(review) if !review.summary.trim().is_empty() => &review.summary,
         _ => &state.plan.summary,
     };
-    text::start(summary.trim(), MAX_SUMMARY_BYTES)
+    text::truncate(summary.trim(), MAX_SUMMARY_BYTES)
 }
 
 /// Writes the body, within the repository's `template` unless that would make it too long.
@@ -76,7 +76,7 @@ fn sections(state: &State, evidence: &Evidence, run_id: &str) -> Vec<Section> {
     if state.review.is_some() && !state.is_approved() {
         sections.push(Section {
             heading: "What the review asks for",
-            text: inert::prose(&text::start(state.review_feedback(), MAX_SUMMARY_BYTES)),
+            text: inert::prose(&text::truncate(state.review_feedback(), MAX_SUMMARY_BYTES)),
             heading_keywords: &[],
         });
     }
@@ -108,7 +108,7 @@ fn evidence_section(state: &State, evidence: &Evidence) -> String {
         blocks.push(format!(
             "This is the best of {} attempts. It also passes the new tests of {}.",
             state.attempts.len(),
-            counted(winner.passes_tests_of.len(), "other attempt")
+            pluralize(winner.passes_tests_of.len(), "other attempt")
         ));
     }
     blocks.join("\n\n")
@@ -122,13 +122,13 @@ fn cost_section(state: &State, run_id: &str) -> String {
         usage.input_tokens,
         usage.cached_tokens,
         usage.output_tokens,
-        counted(state.cycle as usize, "cycle")
+        pluralize(state.cycle as usize, "cycle")
     )
 }
 
 /// Says how far a run came that ended before its patch was tested.
 fn untested_report(state: &State, run_id: &str, reason: &str) -> String {
-    let reason = inert::prose(&text::start(reason, MAX_SUMMARY_BYTES));
+    let reason = inert::prose(&text::truncate(reason, MAX_SUMMARY_BYTES));
     let mut blocks = vec![format!("**Not tested.** {reason}")];
 
     if !state.plan.steps.is_empty() {

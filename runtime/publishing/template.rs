@@ -41,7 +41,7 @@ pub fn read(base: &Tree) -> String {
         TEMPLATE_EXTENSIONS.map(|extension| format!("{folder}pull_request_template{extension}"))
     });
     let bytes = paths
-        .find_map(|path| base.read(base.spelling_of(&path)?, MAX_TEMPLATE_BYTES))
+        .find_map(|path| base.read(base.find_ignoring_case(&path)?, MAX_TEMPLATE_BYTES))
         .unwrap_or_default();
     let text = visible_text(&input::decode_leniently(&bytes).0);
     CLOSING_LINE.replace_all(&text, "").trim().to_owned()

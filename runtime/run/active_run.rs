@@ -15,7 +15,7 @@ use crate::config::Settings;
 use crate::evidence::Evidence;
 use crate::model::Usage;
 use crate::network::Network;
-use crate::store::{Journal, Stored};
+use crate::store::{Journal, StoredRun};
 use crate::workspace::Tree;
 
 /// A run's state, with the journal and the checkpoints that record it.
@@ -46,7 +46,7 @@ impl<'a> Run<'a> {
 
     /// Starts a run that only measures a change. It has a journal, but cannot be resumed.
     pub fn start_verification(session: Session<'a>) -> Result<Self> {
-        Self::start_for_goal(session, &Journal::new_id(), Goal::Evidence)
+        Self::start_for_goal(session, &Journal::new_run_id(), Goal::Evidence)
     }
 
     /// Goes on from `state`, in a journal that is open already.
@@ -67,7 +67,7 @@ impl<'a> Run<'a> {
         let state = State {
             plan_only: goal == Goal::Plan,
             skips_review: goal == Goal::Evidence,
-            usage: Usage::NONE_YET,
+            usage: Usage::ZERO,
             ..State::default()
         };
         Ok(Self::new(session, journal, goal, state))
@@ -93,8 +93,8 @@ impl<'a> Run<'a> {
     }
 
     /// Gives read access to what this run has stored.
-    pub fn stored(&self) -> Stored {
-        Stored::at(&self.settings.runs, self.id())
+    pub fn stored(&self) -> StoredRun {
+        StoredRun::new(&self.settings.runs, self.id())
     }
 
     /// Returns a session whose events go to this run's journal too.
@@ -197,9 +197,11 @@ impl<'a> Run<'a> {
     ///
     /// It is called after every edit, so that no way of ending the run loses one.
     pub fn store_patch(&mut self, parent: &Tree, patched: &Tree) -> Result<()> {
-        self.state.patch_path = self.journal.keep(PATCH_FILE, &parent.patch_to(patched)?)?;
+        self.state.patch_path = self
+            .journal
+            .write_file(PATCH_FILE, &parent.patch_to(patched)?)?;
         self.state.changed_files = parent
-            .differences(patched)
+            .changed_paths(patched)
             .iter()
             .map(|path| path.to_string_lossy().into_owned())
             .collect();
@@ -220,7 +222,7 @@ impl<'a> Run<'a> {
 
     /// The stored patch, in the form of `git diff`. It is empty if it cannot be read.
     pub fn stored_patch(&self) -> Vec<u8> {
-        let patch = self.stored().kept(PATCH_FILE);
+        let patch = self.stored().read_file(PATCH_FILE);
         patch.ok().flatten().unwrap_or_default()
     }
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Call, CallResult, Conversation, ToolSpec, Turn};
+use crate::model::{Conversation, ToolCall, ToolCallResult, ToolSpec, Turn};
 
 /// A conversation, and everything that is waiting to be done or sent in it.
 ///
@@ -21,9 +21,9 @@ pub struct Dialogue {
     pub instruction: String,
     /// Calls of the last reply that have not been carried out yet.
     #[serde(rename = "waiting")]
-    pub pending_calls: VecDeque<Call>,
+    pub pending_calls: VecDeque<ToolCall>,
     /// Results of calls, which go out with the next request.
-    pub unsent_results: Vec<CallResult>,
+    pub unsent_results: Vec<ToolCallResult>,
     /// Remarks that go out with the next request.
     pub unsent_text: Vec<String>,
     pub instruction_is_unsent: bool,

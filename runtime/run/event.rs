@@ -10,8 +10,8 @@ use super::records::Plan;
 use super::stage::Stage;
 use crate::evidence::Evidence;
 use crate::github::Issue;
-use crate::model::{Call, CallResult, Reply, Usage};
-use crate::testbed::Progress;
+use crate::model::{Reply, ToolCall, ToolCallResult, Usage};
+use crate::testbed::TestbedProgress;
 use crate::tools::Review;
 
 /// Something that happened in a run. A field named `total` is the run's usage up to the event.
@@ -67,11 +67,11 @@ pub enum Event {
         total: Usage,
     },
     ToolCalled {
-        call: Call,
+        call: ToolCall,
     },
     ToolAnswered {
         tool: String,
-        result: CallResult,
+        result: ToolCallResult,
     },
     /// One tool call made the change `diff`.
     Edited {
@@ -93,7 +93,7 @@ pub enum Event {
     },
     /// Set-up or a run of the tests has made progress.
     Testing {
-        progress: Progress,
+        progress: TestbedProgress,
     },
     Measured {
         evidence: Box<Evidence>,

@@ -12,7 +12,7 @@ use super::outcome::{Outcome, Status};
 use super::stage::Stage;
 use crate::evidence::Evidence;
 use crate::model::Usage;
-use crate::store::Stored;
+use crate::store::StoredRun;
 use crate::text;
 
 /// One line of a journal.
@@ -35,7 +35,7 @@ impl JournalEntry {
     }
 
     /// Reads the whole journal of a run.
-    pub fn read_all(stored: &Stored) -> Result<Vec<Self>> {
+    pub fn read_all(stored: &StoredRun) -> Result<Vec<Self>> {
         Ok(stored.events()?.into_iter().map(Self::parse).collect())
     }
 
@@ -64,7 +64,7 @@ impl fmt::Display for HistoryStatus {
         match self {
             Self::Running => formatter.pad("running"),
             Self::Interrupted => formatter.pad("interrupted"),
-            Self::Finished(status) => formatter.pad(&text::name_of(status)),
+            Self::Finished(status) => formatter.pad(&text::json_name(status)),
         }
     }
 }
@@ -105,7 +105,7 @@ pub struct StageRecord {
 }
 
 impl History {
-    pub fn read(stored: &Stored) -> Result<Self> {
+    pub fn read(stored: &StoredRun) -> Result<Self> {
         // This is asked first, or a run that ends meanwhile would look interrupted.
         let is_running = stored.is_running();
         let entries = JournalEntry::read_all(stored)?;
@@ -219,7 +219,7 @@ fn final_outcome(entries: &[JournalEntry]) -> Option<&Outcome> {
 /// Divides the time and the usage of a journal among its stages.
 fn stages_and_total_usage(entries: &[JournalEntry]) -> (Vec<StageRecord>, Usage) {
     let mut stages: Vec<StageRecord> = Vec::new();
-    let mut total = Usage::NONE_YET;
+    let mut total = Usage::ZERO;
     for (previous, entry) in entries.iter().zip(entries.iter().skip(1)) {
         if let Some(current_stage) = stages.last_mut() {
             current_stage.seconds += working_seconds(previous, entry);
@@ -236,7 +236,7 @@ fn stages_and_total_usage(entries: &[JournalEntry]) -> (Vec<StageRecord>, Usage)
                 stage,
                 cycle,
                 seconds: 0.0,
-                usage: Usage::NONE_YET,
+                usage: Usage::ZERO,
             });
         }
     }
@@ -296,7 +296,7 @@ mod tests {
 
     #[test]
     fn the_time_for_which_a_run_was_stopped_belongs_to_no_stage() {
-        let total = json!(Usage::NONE_YET);
+        let total = json!(Usage::ZERO);
         let history = history_of([
             json!({"at": "2026-01-01T00:00:00Z", "event": "journal"}),
             json!({"at": "2026-01-01T00:00:01Z", "event": "stage_started", "stage": "plan", "cycle": 1}),

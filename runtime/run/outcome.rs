@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::records::Plan;
 use crate::evidence::{Evidence, Verdict};
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, FailureKind};
 use crate::model::Usage;
 
 /// The one-word result of a run. `docs/running.md` gives the exit status of each.
@@ -96,7 +96,7 @@ impl Outcome {
             files: Vec::new(),
             plan: None,
             evidence: None,
-            usage: Usage::NONE_YET,
+            usage: Usage::ZERO,
             attempts: Vec::new(),
             resumable: false,
             unconfirmed: false,
@@ -107,13 +107,13 @@ impl Outcome {
     /// Makes the outcome of a command that ended with `failure`.
     pub fn of_failure(failure: Failure) -> Self {
         let status = match failure.kind {
-            Kind::Usage | Kind::Outside => Status::Error,
-            Kind::Declined => Status::Declined,
-            Kind::GaveUp => Status::Failed,
+            FailureKind::Usage | FailureKind::External => Status::Error,
+            FailureKind::Declined => Status::Declined,
+            FailureKind::GaveUp => Status::Failed,
         };
         Self {
             hint: failure.hint,
-            is_usage_error: failure.kind == Kind::Usage,
+            is_usage_error: failure.kind == FailureKind::Usage,
             ..Self::new(status, failure.message)
         }
     }

@@ -2,16 +2,16 @@
 
 use anyhow::Result;
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::github::{GitHub, RepoName, Repository};
-use crate::workspace::{Checkout, Objects, Oid, Remote};
+use crate::workspace::{Checkout, ObjectStore, Oid, Remote};
 
 /// A repository, and the commit in it that the work starts from.
 pub struct RunRepository {
     /// The user's clone, if there is one. It is only ever read.
     pub checkout: Option<Checkout>,
     /// Patchproof's store of git objects for this repository.
-    pub objects: Objects,
+    pub objects: ObjectStore,
     pub base: Oid,
     /// The branch or revision that named `base`.
     pub base_name: String,
@@ -55,7 +55,7 @@ impl RunRepository {
     /// Makes a copy for another thread. The clone is opened again, as threads cannot share it.
     pub fn try_clone(&self) -> Result<Self> {
         let checkout = match &self.checkout {
-            Some(checkout) => Checkout::around(checkout.root())?,
+            Some(checkout) => Checkout::discover(checkout.root())?,
             None => None,
         };
         Ok(Self {
@@ -71,7 +71,7 @@ impl RunRepository {
     /// Moves the base back to the commit where `head` branched off from it.
     pub fn move_to_merge_base(&mut self, head: Oid) -> Result<()> {
         let Some(merge_base) = self.objects.merge_base(self.base, head) else {
-            return Err(Kind::Usage.error(
+            return Err(FailureKind::Usage.error(
                 format!("the change and {} have no commit in common", self.base_name),
                 "Name its base with --base. A shallow clone may need `git fetch --unshallow`.",
             ));

@@ -7,7 +7,7 @@ use super::stage::Stage;
 use crate::config::Settings;
 use crate::network::Network;
 use crate::store::Journal;
-use crate::testbed::Progress;
+use crate::testbed::TestbedProgress;
 
 /// The settings, the network, and the place where events go.
 ///
@@ -71,9 +71,9 @@ impl<'a> Session<'a> {
     }
 
     /// Returns the callback that turns the testbed's progress into events.
-    pub fn progress(self) -> impl Fn(Progress) + 'a {
+    pub fn progress(self) -> impl Fn(TestbedProgress) + 'a {
         move |progress| match progress {
-            Progress::Warning { text } => self.warn(text),
+            TestbedProgress::Warning { text } => self.warn(text),
             progress => self.emit(Event::Testing { progress }),
         }
     }

@@ -123,7 +123,7 @@ impl State {
 
         let review_objects = !self.skips_review && !self.is_approved();
         if verdict == Verdict::Verified && review_objects {
-            let objection = text::headline(self.review_feedback(), MAX_OBJECTION_BYTES);
+            let objection = text::first_line(self.review_feedback(), MAX_OBJECTION_BYTES);
             let reason = format!("The review still objects: {objection}");
             return (Verdict::Unverified, reason);
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::container::Container;
+use super::container::ContainerBackend;
 
 /// How a command is confined. The host sends this to the supervisor along with each job.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ pub enum Backend {
     /// Version `abi` of Landlock limits the command's files, and seccomp limits its sockets.
     Landlock { abi: u8, allow_tcp: bool },
     /// Podman or Docker runs the command in a new container.
-    Container(Container),
+    Container(ContainerBackend),
     /// The command is `podman` or `docker` itself, as when it pulls an image. It is not confined,
     /// and any service that it starts may outlive it.
     #[serde(rename = "Client")]

@@ -5,10 +5,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::backend::Backend;
-use super::container::Container;
+use super::container::ContainerBackend;
 use super::job::Job;
 use super::launch;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::network::Interrupt;
 use crate::text;
 
@@ -17,7 +17,7 @@ const ENGINE_TIMEOUT: Duration = Duration::from_secs(1800);
 const MAX_REPLY_BYTES: usize = 300;
 
 /// Fails unless the engine answers.
-pub fn check_engine(container: &Container, interrupt: &Interrupt) -> Result<()> {
+pub fn check_engine(container: &ContainerBackend, interrupt: &Interrupt) -> Result<()> {
     run_engine(container, &["version"], interrupt)?;
     Ok(())
 }
@@ -25,20 +25,28 @@ pub fn check_engine(container: &Container, interrupt: &Interrupt) -> Result<()> 
 /// Returns the id of the image `name`, after pulling it if it is missing.
 ///
 /// Containers are started by id, so a tag that moves in the middle of a run changes nothing.
-pub fn resolve_id(container: &Container, name: &str, interrupt: &Interrupt) -> Result<String> {
+pub fn resolve_id(
+    container: &ContainerBackend,
+    name: &str,
+    interrupt: &Interrupt,
+) -> Result<String> {
     let image_id = inspect_or_pull(container, name, interrupt);
     // An interrupted pull must not be reported as a missing image.
     interrupt.check()?;
 
     image_id.map_err(|error| {
-        Kind::Outside.error(
+        FailureKind::External.error(
             format!("cannot get the image {name}: {error:#}"),
             "Pull it, or name another with --image.",
         )
     })
 }
 
-fn inspect_or_pull(container: &Container, name: &str, interrupt: &Interrupt) -> Result<String> {
+fn inspect_or_pull(
+    container: &ContainerBackend,
+    name: &str,
+    interrupt: &Interrupt,
+) -> Result<String> {
     let inspect = ["image", "inspect", "--format={{.Id}}", "--", name];
     if let Ok(image_id) = run_engine(container, &inspect, interrupt) {
         return Ok(image_id);
@@ -50,7 +58,11 @@ fn inspect_or_pull(container: &Container, name: &str, interrupt: &Interrupt) -> 
 
 /// Runs the engine's client and returns the last line that it prints. If the client fails, that
 /// line is the error.
-fn run_engine(container: &Container, arguments: &[&str], interrupt: &Interrupt) -> Result<String> {
+fn run_engine(
+    container: &ContainerBackend,
+    arguments: &[&str],
+    interrupt: &Interrupt,
+) -> Result<String> {
     let program = container
         .program
         .to_str()
@@ -66,7 +78,7 @@ fn run_engine(container: &Container, arguments: &[&str], interrupt: &Interrupt) 
     let outcome = launch::run(&Backend::EngineClient, &job, interrupt)?;
 
     let last_line = outcome.output.trim().lines().last().unwrap_or_default();
-    let reply = text::start(last_line, MAX_REPLY_BYTES);
+    let reply = text::truncate(last_line, MAX_REPLY_BYTES);
     ensure!(outcome.status == Some(0), "{reply}");
     Ok(reply)
 }

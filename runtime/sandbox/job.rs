@@ -54,14 +54,12 @@ impl Job {
 
 /// How a job ended, and what it printed.
 #[derive(Debug, Clone)]
-// RENAME: JobOutcome
-pub struct Finished {
+pub struct JobOutcome {
     /// This is the exit status, or `None` if the command was stopped at its deadline. A command
     /// that a signal killed has 128 plus the signal's number.
     pub status: Option<i32>,
     /// This is standard output and standard error together, cut to the job's `output_limit`.
     pub output: String,
     /// This is when the command last printed a line that matches the job's `result_lines`.
-    // RENAME: last_result_time
-    pub last_result_line: Option<SystemTime>,
+    pub last_result_time: Option<SystemTime>,
 }

@@ -11,7 +11,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::backend::Backend;
 use super::container::OutputFilter;
-use super::job::{Finished, Job};
+use super::job::{Job, JobOutcome};
 use super::output::OutputCollector;
 use super::supervisor::SUPERVISOR_ARGUMENT;
 use crate::network::Interrupt;
@@ -27,8 +27,7 @@ const READ_BUFFER_BYTES: usize = 64 << 10;
 
 /// Returns a path by which this program can be started again. On Linux the path stays valid even
 /// if an upgrade replaces the file.
-// RENAME: current_executable
-pub fn own_executable() -> io::Result<PathBuf> {
+pub fn current_executable() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") {
         Ok("/proc/self/exe".into())
     } else {
@@ -37,7 +36,7 @@ pub fn own_executable() -> io::Result<PathBuf> {
 }
 
 /// Runs `job` under a new supervisor, and returns once that supervisor has exited.
-pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<Finished> {
+pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<JobOutcome> {
     interrupt.check()?;
     let (mut output_reader, output_writer) = io::pipe()?;
     let mut supervisor = spawn_supervisor(output_writer)?;
@@ -89,9 +88,9 @@ pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<Finish
     if let Some(filter) = &container_filter {
         filter.check_engine(status)?;
     }
-    Ok(Finished {
+    Ok(JobOutcome {
         status,
-        last_result_line: output.last_result_time,
+        last_result_time: output.last_result_time,
         output: output.into_text(),
     })
 }
@@ -99,7 +98,7 @@ pub fn run(backend: &Backend, job: &Job, interrupt: &Interrupt) -> Result<Finish
 /// Starts a supervisor whose standard output and standard error both go to `output`.
 fn spawn_supervisor(output: PipeWriter) -> Result<Child> {
     #[expect(clippy::disallowed_methods, reason = "this is the sandbox")]
-    let mut command = std::process::Command::new(own_executable()?);
+    let mut command = std::process::Command::new(current_executable()?);
     command
         .arg0("patchproof")
         .arg(SUPERVISOR_ARGUMENT)

@@ -30,14 +30,14 @@ mod system;
 
 use anyhow::{Context, Result, bail, ensure};
 use backend::Backend;
-pub use container::{Container, ContainerSettings};
-pub use job::{Access, Finished, Job};
-pub use launch::own_executable;
-pub use options::{Choice, Options};
-pub use supervisor::{SUPERVISOR_ARGUMENT, supervise};
-pub use system::{SYSTEM_PATH, is_system};
+pub use container::{ContainerBackend, ContainerSettings};
+pub use job::{Access, Job, JobOutcome};
+pub use launch::current_executable;
+pub use options::{BackendChoice, Options};
+pub use supervisor::{SUPERVISOR_ARGUMENT, supervisor_main};
+pub use system::{SYSTEM_PATH, is_system_path};
 
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, FailureKind};
 use crate::network::Interrupt;
 use crate::text;
 
@@ -57,7 +57,7 @@ impl Sandbox {
     /// Also returns the reason why each better backend was rejected.
     pub fn probe(options: &Options, interrupt: &Interrupt) -> Result<(Self, Vec<String>)> {
         let candidates = match options.choice {
-            Choice::Auto => vec![Choice::Namespaces, Choice::Landlock],
+            BackendChoice::Auto => vec![BackendChoice::Namespaces, BackendChoice::Landlock],
             choice => vec![choice],
         };
 
@@ -72,7 +72,7 @@ impl Sandbox {
             interrupt.check()?;
         }
 
-        Err(Kind::Outside.error(
+        Err(FailureKind::External.error(
             format!("no sandbox works here ({})", reasons.join("; ")),
             "Install bubblewrap, or use Linux 6.2 or later for Landlock. \
              `--sandbox container` needs Podman or Docker. \
@@ -82,13 +82,13 @@ impl Sandbox {
     }
 
     /// Sets up one backend and checks that it can run a command.
-    fn start(choice: Choice, options: &Options, interrupt: &Interrupt) -> Result<Self> {
+    fn start(choice: BackendChoice, options: &Options, interrupt: &Interrupt) -> Result<Self> {
         let sandbox = Self {
             backend: prepare_backend(choice, options, interrupt)?,
             interrupt: interrupt.child(),
         };
         // A container cannot run anything until a runner has suggested its image.
-        if sandbox.lacks_image() {
+        if sandbox.needs_image() {
             return Ok(sandbox);
         }
 
@@ -97,15 +97,14 @@ impl Sandbox {
         ensure!(
             probe.status == Some(0),
             "{}",
-            text::headline(&probe.output, MAX_REASON_BYTES)
+            text::first_line(&probe.output, MAX_REASON_BYTES)
         );
         Ok(sandbox)
     }
 
     /// Whether commands run in a container, and so use its image's toolchains instead of the
     /// host's.
-    // RENAME: is_container
-    pub fn has_own_toolchains(&self) -> bool {
+    pub fn is_container(&self) -> bool {
         matches!(self.backend, Backend::Container(_))
     }
 
@@ -118,9 +117,8 @@ impl Sandbox {
     }
 
     /// Whether [`Self::use_image`] must be called before a command can run.
-    // RENAME: needs_image
-    pub fn lacks_image(&self) -> bool {
-        self.has_own_toolchains() && self.image_id().is_none()
+    pub fn needs_image(&self) -> bool {
+        self.is_container() && self.image_id().is_none()
     }
 
     /// Runs later commands in the image `name`, which is pulled if it is missing. This does nothing
@@ -133,7 +131,7 @@ impl Sandbox {
     }
 
     /// Runs `job`, and returns when the command and everything that it started have ended.
-    pub fn run(&self, job: &Job) -> Result<Finished> {
+    pub fn run(&self, job: &Job) -> Result<JobOutcome> {
         tracing::debug!("running {:?}", job.command);
         launch::run(&self.backend, job, &self.interrupt)
     }
@@ -158,32 +156,35 @@ impl Sandbox {
     }
 
     /// Whether a test's failure `message` describes a socket that this sandbox refused to open.
-    // RENAME: is_socket_refusal
-    pub fn explains(&self, message: &str) -> bool {
+    pub fn is_socket_refusal(&self, message: &str) -> bool {
         matches!(self.backend, Backend::Landlock { .. }) && linux::is_socket_refusal(message)
     }
 }
 
 /// Gathers what the backend `choice` needs, or fails with the reason why it is unavailable.
-fn prepare_backend(choice: Choice, options: &Options, interrupt: &Interrupt) -> Result<Backend> {
+fn prepare_backend(
+    choice: BackendChoice,
+    options: &Options,
+    interrupt: &Interrupt,
+) -> Result<Backend> {
     match choice {
-        Choice::Namespaces | Choice::Auto => {
+        BackendChoice::Namespaces | BackendChoice::Auto => {
             let Some(bubblewrap) = options.bubblewrap.clone() else {
                 bail!("bwrap is not installed");
             };
             Ok(Backend::Namespaces { bubblewrap })
         }
-        Choice::Landlock => Ok(Backend::Landlock {
+        BackendChoice::Landlock => Ok(Backend::Landlock {
             abi: linux::usable_landlock_abi(options.landlock_abi)?,
             allow_tcp: options.allow_tcp,
         }),
-        Choice::Container => prepare_container(options, interrupt).map(Backend::Container),
-        Choice::None => Ok(Backend::None),
+        BackendChoice::Container => prepare_container(options, interrupt).map(Backend::Container),
+        BackendChoice::None => Ok(Backend::None),
     }
 }
 
 /// Obtains the image that the user named. If they named none, only checks that the engine answers.
-fn prepare_container(options: &Options, interrupt: &Interrupt) -> Result<Container> {
+fn prepare_container(options: &Options, interrupt: &Interrupt) -> Result<ContainerBackend> {
     let mut container = options
         .container
         .clone()

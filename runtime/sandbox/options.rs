@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::container::Container;
+use super::container::ContainerBackend;
 
 // The variants have no doc comments, because clap would print them in `--help`.
 /// The backend that the user asks for with `--sandbox` or in config.toml.
@@ -13,8 +13,7 @@ use super::container::Container;
 /// confines nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-// RENAME: BackendChoice
-pub enum Choice {
+pub enum BackendChoice {
     #[default]
     Auto,
     Namespaces,
@@ -26,7 +25,7 @@ pub enum Choice {
 /// The user's settings for the sandbox, and the programs on their machine that can provide one.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
-    pub choice: Choice,
+    pub choice: BackendChoice,
     /// Whether commands under Landlock may use TCP. Landlock has no private loopback, so a test
     /// that needs one gets either the host's network or no network.
     pub allow_tcp: bool,
@@ -35,5 +34,5 @@ pub struct Options {
     /// The path of bubblewrap, if it is on the user's `PATH`.
     pub bubblewrap: Option<PathBuf>,
     /// The container engine, if Podman or Docker is on the user's `PATH`.
-    pub container: Option<Container>,
+    pub container: Option<ContainerBackend>,
 }

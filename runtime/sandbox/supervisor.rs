@@ -28,8 +28,7 @@ const COULD_NOT_START_STATUS: u8 = 127;
 const UNKNOWN_STATUS: u8 = u8::MAX;
 
 /// Acts as a supervisor, and returns the command's exit status for this process to exit with.
-// RENAME: supervisor_main
-pub fn supervise() -> ExitCode {
+pub fn supervisor_main() -> ExitCode {
     match run_requested_job() {
         Ok(status) => ExitCode::from(status),
         Err(error) => {

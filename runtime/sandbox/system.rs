@@ -77,7 +77,6 @@ pub fn readable_paths(with_resolver: bool) -> impl Iterator<Item = PathBuf> {
 }
 
 /// Whether `path` is part of the system, so that every command can read it.
-// RENAME: is_system_path
-pub fn is_system(path: &Path) -> bool {
+pub fn is_system_path(path: &Path) -> bool {
     system_paths().any(|system_path| path.starts_with(system_path))
 }

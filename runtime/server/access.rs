@@ -18,7 +18,7 @@ use url::Url;
 use super::reply::{self, Refusal, Reply, header};
 use super::{Service, Shared};
 use crate::config::ServerSettings;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::store::ledger::Ledger;
 
 const LOGIN_COOKIE: &str = "patchproof_login";
@@ -57,7 +57,7 @@ fn needs_login(own: &ServerSettings) -> bool {
 
 pub fn check_settings(own: &ServerSettings, address: SocketAddr) -> Result<()> {
     let (credentials, wrong) = (&own.credentials, |problem, hint| {
-        Kind::Usage.error(problem, hint)
+        FailureKind::Usage.error(problem, hint)
     });
     let is_exposed = !address.ip().is_loopback() || own.public_url.is_some();
     ensure!(
@@ -95,9 +95,9 @@ pub fn check_settings(own: &ServerSettings, address: SocketAddr) -> Result<()> {
 impl Gate {
     pub fn new(own: &ServerSettings, address: SocketAddr, ledger: &Ledger) -> Result<Self> {
         let parse = |url: &String| {
-            let usable = crate::network::web_url(url).filter(|url| url.path() == "/");
+            let usable = crate::network::parse_web_url(url).filter(|url| url.path() == "/");
             usable.ok_or_else(|| {
-                Kind::Usage.error(
+                FailureKind::Usage.error(
                     format!("the public URL is {url:?}"),
                     "Write it like https://patchproof.example.org.",
                 )
@@ -109,7 +109,7 @@ impl Gate {
             .as_ref()
             .map_or("", |token| token.expose());
         Ok(Self {
-            key: ledger.key("cookies", &random_text()?)? + token,
+            key: ledger.get_or_insert_key("cookies", &random_text()?)? + token,
             on_loopback: address.ip().is_loopback(),
             public_url: own.public_url.as_ref().map(parse).transpose()?,
         })

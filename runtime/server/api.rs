@@ -12,13 +12,13 @@ use super::reply::{self, Refusal, Reply, blocking, query};
 use super::{Service, Shared};
 use crate::dispatch;
 use crate::run::History;
-use crate::store::ledger::{self, Entry, Filter, Summary};
+use crate::store::ledger::{self, Filter, LedgerEntry, Summary};
 
 const USUAL_PAGE: u32 = 50;
 const LARGEST_PAGE: u32 = 200;
 
-fn row(entry: &Entry) -> Value {
-    let (summary, is_done) = (&entry.summary, entry.state == ledger::State::Done);
+fn row(entry: &LedgerEntry) -> Value {
+    let (summary, is_done) = (&entry.summary, entry.state == ledger::QueueState::Done);
     let result = summary.result.as_deref().filter(|_| is_done);
     // A declined run's URL is someone else's pull request, and a follow-up's was there before.
     let made_pr = summary.pr_url.is_some()
@@ -46,7 +46,7 @@ fn row(entry: &Entry) -> Value {
 
 impl Service {
     /// A run that the ledger lacks, as an attempt or one that has just begun, is read from its journal.
-    pub(super) fn find(&self, run_id: &str) -> Result<(Entry, Option<History>), Refusal> {
+    pub(super) fn find(&self, run_id: &str) -> Result<(LedgerEntry, Option<History>), Refusal> {
         let unknown = || Refusal::new(404, "there is no such run", "GET /runs lists them.");
         let (stored, entry) = (
             self.stored(run_id).ok_or_else(unknown)?,
@@ -58,9 +58,9 @@ impl Service {
             .transpose()?;
         let entry = match (entry, history.as_ref().map(dispatch::describe)) {
             (Some(entry), Some(now))
-                if entry.origin != "cli" && entry.state == ledger::State::Running =>
+                if entry.origin != "cli" && entry.state == ledger::QueueState::Running =>
             {
-                Entry {
+                LedgerEntry {
                     summary: Summary {
                         result: None,
                         ..now.summary
@@ -73,7 +73,7 @@ impl Service {
             (Some(listed), Some(now)) if listed.summary.result != now.summary.result => self
                 .foreman
                 .ledger
-                .mirror(std::slice::from_ref(&now))
+                .upsert_cli_runs(std::slice::from_ref(&now))
                 .map(|()| now)?,
             (listed, now) => now.or(listed).ok_or_else(unknown)?,
         };
@@ -83,7 +83,10 @@ impl Service {
     fn details(&self, run_id: &str) -> Reply {
         let (entry, history) = self.find(run_id)?;
         let (mut fields, history) = (row(&entry), history.as_ref());
-        let is_going = matches!(entry.state, ledger::State::Queued | ledger::State::Running);
+        let is_going = matches!(
+            entry.state,
+            ledger::QueueState::Queued | ledger::QueueState::Running
+        );
         fields["result"] = json!(
             history
                 .and_then(History::outcome_json)
@@ -155,7 +158,7 @@ pub async fn diff(State(service): Shared, Path(run_id): Path<String>) -> Reply {
             .unwrap_or_default();
         let patch = String::from_utf8(patch).map_or_else(
             |other| other.into_bytes(),
-            |text| service.foreman.settings.redactor.clean(&text).into(),
+            |text| service.foreman.settings.redactor.redact(&text).into(),
         );
         Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], patch).into_response())
     })
@@ -167,7 +170,7 @@ pub async fn decide(
     Extension(User(user)): Extension<User>,
     Path((run_id, decision)): Path<(String, String)>,
 ) -> Reply {
-    use ledger::State::{AwaitingApproval, Queued, Running};
+    use ledger::QueueState::{AwaitingApproval, Queued, Running};
     blocking(move || {
         let ((entry, history), ledger) = (service.find(&run_id)?, &service.foreman.ledger);
         let was_stopped = matches!(entry.summary.result.as_deref(), Some("error" | "cancelled"));

@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 
 use crate::dispatch::{Foreman, entry_of};
-use crate::store::ledger::{Entry, State};
-use crate::store::{Folders, Stored};
+use crate::store::ledger::{LedgerEntry, QueueState};
+use crate::store::{RunFolders, StoredRun};
 
 const INTERVAL: Duration = Duration::from_secs(1);
 /// So that one transaction does not keep deliveries waiting.
@@ -43,12 +43,12 @@ fn catch_up(foreman: &Foreman, seen: &mut Seen) -> Result<()> {
         // In this order, so that a run that begins in between is not taken for one that is gone.
         let known = foreman
             .ledger
-            .ids()?
+            .origins_and_states()?
             .into_iter()
             .map(|(run_id, origin, state)| (run_id, (origin == "cli", state)));
         let mut known: HashMap<_, _> = known.collect();
-        let stored = Folders(runs.clone())
-            .all()
+        let stored = RunFolders(runs.clone())
+            .list()
             .into_iter()
             .filter(|run| !run.is_attempt())
             .map(|run| run.run_id);
@@ -56,13 +56,13 @@ fn catch_up(foreman: &Foreman, seen: &mut Seen) -> Result<()> {
             .filter(|run_id| {
                 known
                     .remove(run_id)
-                    .is_none_or(|row| row == (true, State::Running))
+                    .is_none_or(|row| row == (true, QueueState::Running))
             })
             .collect();
         known
             .iter()
             .filter(|(_, (is_cli, _))| *is_cli)
-            .try_for_each(|(run_id, _)| foreman.ledger.forget(run_id))?;
+            .try_for_each(|(run_id, _)| foreman.ledger.delete_cli_run(run_id))?;
         // A run's folder comes a moment before its journal.
         seen.folder = changed.filter(|time| time.elapsed().is_ok_and(|age| age > INTERVAL));
     }
@@ -70,17 +70,17 @@ fn catch_up(foreman: &Foreman, seen: &mut Seen) -> Result<()> {
         .chunks(ROWS_AT_ONCE)
         .take_while(|_| !foreman.network.interrupt.is_raised())
     {
-        let entries: Vec<Entry> = batch
+        let entries: Vec<LedgerEntry> = batch
             .iter()
-            .filter_map(|run_id| entry_of(&Stored::at(&foreman.settings.runs, run_id)))
+            .filter_map(|run_id| entry_of(&StoredRun::new(&foreman.settings.runs, run_id)))
             .collect();
         seen.going.extend(
             entries
                 .iter()
-                .filter(|entry| entry.state == State::Running)
+                .filter(|entry| entry.state == QueueState::Running)
                 .map(|entry| entry.run_id.clone()),
         );
-        foreman.ledger.mirror(&entries)?;
+        foreman.ledger.upsert_cli_runs(&entries)?;
     }
     Ok(())
 }

@@ -30,7 +30,7 @@ fn news(
         .foreman
         .ledger
         .get(run_id)?
-        .is_some_and(|entry| entry.origin != "cli" && entry.state != ledger::State::Done);
+        .is_some_and(|entry| entry.origin != "cli" && entry.state != ledger::QueueState::Done);
     let goes_on = is_awaited || stored.is_running();
     let found = stored.events_from(position)?;
     let next = found.last().map_or(position, |(next, _)| *next);

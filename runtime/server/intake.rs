@@ -17,7 +17,7 @@ use crate::dispatch::Order;
 use crate::github::{IssueReference, RepoName, Trigger};
 use crate::run::{Goal, Location, Request, Subject};
 use crate::store::Journal;
-use crate::store::ledger::{Admission, Entry, Summary};
+use crate::store::ledger::{EnqueueOutcome, LedgerEntry, Summary};
 use crate::workspace::glob_set;
 
 const MOST_ROUNDS: u32 = 3;
@@ -110,11 +110,11 @@ impl Service {
             IssueReference::parse(&text).filter(|named| i64::try_from(named.number).is_ok());
         let IssueReference { host, repo, number } =
             named.ok_or_else(|| wrong(format!("{text:?} does not name an issue")))?;
-        if let Some(host) = host.filter(|host| self.foreman.settings.github.is_elsewhere(host)) {
+        if let Some(host) = host.filter(|host| self.foreman.settings.github.is_other_host(host)) {
             return Err(wrong(format!("the issue is on {host}, not on github.com")));
         }
         let repo = match (repo, asked.repo) {
-            (Some(own), Some(other)) if !own.is(&other) => {
+            (Some(own), Some(other)) if !own.is_same_as(&other) => {
                 return Err(wrong(format!("the issue is in {own}, but repo is {other}")));
             }
             (own, other) => own
@@ -190,7 +190,7 @@ impl Service {
         mut wish: Wish,
         delivery: Option<&str>,
     ) -> Result<(String, bool), Refusal> {
-        let (run_id, repo, number) = (Journal::new_id(), Some(wish.repo.clone()), wish.number);
+        let (run_id, repo, number) = (Journal::new_run_id(), Some(wish.repo.clone()), wish.number);
         wish.trigger.iter_mut().for_each(|own| {
             own.link = self
                 .gate
@@ -225,7 +225,7 @@ impl Service {
         let title = wish
             .trigger
             .as_ref()
-            .map(|trigger| redactor.clean(&trigger.title))
+            .map(|trigger| redactor.redact(&trigger.title))
             .filter(|title| !title.is_empty());
         let usual = self.foreman.settings.flags.clone();
         let flags = Flags {
@@ -242,7 +242,7 @@ impl Service {
             },
             flags,
         );
-        let entry = Entry {
+        let entry = LedgerEntry {
             run_id,
             created: Timestamp::now().as_microsecond(),
             origin: if delivery.is_some() { "webhook" } else { "api" }.into(),
@@ -250,24 +250,24 @@ impl Service {
             repo: wish.repo.to_string(),
             issue: Some(number),
             work: Some(
-                redactor.clean(&serde_json::to_string(&order).map_err(anyhow::Error::from)?),
+                redactor.redact(&serde_json::to_string(&order).map_err(anyhow::Error::from)?),
             ),
             doubtful: wish.is_doubtful.into(),
             summary: Summary {
                 title,
                 ..Summary::default()
             },
-            ..Entry::default()
+            ..LedgerEntry::default()
         };
         let admission = self
             .foreman
             .ledger
-            .admit(&entry, delivery, self.own.max_queued.get())?;
+            .enqueue(&entry, delivery, self.own.max_queued.get())?;
         self.bell.ring();
         match admission {
-            Admission::Queued(run_id) => Ok((run_id, true)),
-            Admission::Existing(run_id) => Ok((run_id, false)),
-            Admission::Full => Err(Refusal::new(
+            EnqueueOutcome::Queued(run_id) => Ok((run_id, true)),
+            EnqueueOutcome::Existing(run_id) => Ok((run_id, false)),
+            EnqueueOutcome::Full => Err(Refusal::new(
                 429,
                 format!(
                     "the queue is full, with {} runs waiting",

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::Shared;
 use super::reply::{self, Reply, blocking};
-use crate::store::ledger::{self, Tally};
+use crate::store::ledger::{self, DailyTotals};
 
 const DAYS_SUMMARISED: i64 = 14;
 
@@ -32,12 +32,12 @@ impl Counters {
     }
 }
 
-fn status(tally: &Tally) -> String {
+fn status(tally: &DailyTotals) -> String {
     let result = tally
         .result
         .clone()
-        .filter(|_| tally.state == ledger::State::Done);
-    result.unwrap_or_else(|| crate::text::name_of(tally.state))
+        .filter(|_| tally.state == ledger::QueueState::Done);
+    result.unwrap_or_else(|| crate::text::json_name(tally.state))
 }
 
 pub async fn health(State(service): Shared) -> Reply {
@@ -47,7 +47,7 @@ pub async fn health(State(service): Shared) -> Reply {
 
 pub async fn summary(State(service): Shared) -> Reply {
     blocking(move || {
-        let (today, tallies) = (Timestamp::now().as_second() / 86_400, service.foreman.ledger.tallies()?);
+        let (today, tallies) = (Timestamp::now().as_second() / 86_400, service.foreman.ledger.daily_totals()?);
         let count = |days: &dyn Fn(i64) -> bool| {
             let mut counts: BTreeMap<String, u64> = BTreeMap::new();
             tallies.iter().filter(|tally| days(tally.day)).for_each(|tally| *counts.entry(status(tally)).or_default() += tally.runs);
@@ -68,7 +68,7 @@ pub async fn summary(State(service): Shared) -> Reply {
 
 pub async fn prometheus(State(service): Shared) -> Reply {
     blocking(move || {
-        let (tallies, mut text) = (service.foreman.ledger.tallies()?, String::new());
+        let (tallies, mut text) = (service.foreman.ledger.daily_totals()?, String::new());
         let mut add = |name: &str, kind: &str, help: &str, values: Vec<(String, f64)>| {
             text += &format!("# HELP patchproof_{name} {help}\n# TYPE patchproof_{name} {kind}\n");
             text.extend(
@@ -92,8 +92,9 @@ pub async fn prometheus(State(service): Shared) -> Reply {
             "Runs by their state, or by their result once done.",
             labelled.collect(),
         );
-        let sum =
-            |part: fn(&Tally) -> f64| tallies.iter().fold(0.0, |sum, tally| sum + part(tally));
+        let sum = |part: fn(&DailyTotals) -> f64| {
+            tallies.iter().fold(0.0, |sum, tally| sum + part(tally))
+        };
         for (name, kind, help, value) in [
             (
                 "cost_usd_total",

@@ -24,10 +24,10 @@ use axum::routing::{get, post};
 
 use crate::config::{ServerSettings, Settings};
 use crate::dispatch::{Bell, Dispatcher, Foreman, Launcher};
-use crate::failure::{Hint, Kind};
+use crate::failure::{FailureKind, Hint};
 use crate::network::Network;
-use crate::store::ledger::{Allowance, Ledger};
-use crate::store::{self, Stored};
+use crate::store::ledger::{Ledger, SpendingLimits};
+use crate::store::{self, StoredRun};
 
 const LARGEST_REQUEST: usize = 64 << 10;
 /// GitHub's own limit.
@@ -59,20 +59,20 @@ pub struct Setup {
 }
 
 impl Service {
-    fn allowance(&self) -> Allowance {
-        Allowance {
+    fn allowance(&self) -> SpendingLimits {
+        SpendingLimits {
             daily: self.own.daily_spend,
             per_run: self.foreman.settings.budget.cost,
         }
     }
 
     /// `None` for what is no run's id, and so could be any path.
-    fn stored(&self, run_id: &str) -> Option<Stored> {
+    fn stored(&self, run_id: &str) -> Option<StoredRun> {
         let is_id = run_id.starts_with(|c: char| c.is_ascii_digit())
             && run_id
                 .chars()
                 .all(|c| c.is_ascii_hexdigit() || "-.".contains(c));
-        is_id.then(|| Stored::at(&self.foreman.settings.runs, run_id))
+        is_id.then(|| StoredRun::new(&self.foreman.settings.runs, run_id))
     }
 }
 
@@ -91,28 +91,29 @@ pub fn serve(
         shared_ledger,
         dispatcher,
     } = setup;
-    let positive = Kind::Usage.error(
+    let positive = FailureKind::Usage.error(
         format!("the daily spend is {}", own.daily_spend),
         "Give a sum above 0, in USD.",
     );
     ensure!(own.daily_spend > 0.0, positive);
     access::check_settings(&own, address)?;
-    let home = store::private_folder(&settings.places.server)?;
+    let home = store::create_private_folder(&settings.places.server)?;
     let lock = File::create(home.join("lock"))?;
     let taken = || {
-        Kind::Usage.error(
+        FailureKind::Usage.error(
             format!("another server uses {}", home.display()),
             "Stop it, or set PATCHPROOF_HOME.",
         )
     };
     lock.try_lock().map_err(|_| taken())?;
-    let listener = network.wait(tokio::net::TcpListener::bind(address))?;
+    let listener = network.block_on(tokio::net::TcpListener::bind(address))?;
     let listener = listener
         .with_context(|| format!("cannot listen on {address}"))
         .hint("Choose another --port or --host.")?;
 
     let (is_alone, slots) = (shared_ledger.is_none(), own.workers.get() as usize);
-    let ledger = shared_ledger.map_or_else(|| Ledger::embedded(&home.join("ledger.sqlite")), Ok)?;
+    let ledger =
+        shared_ledger.map_or_else(|| Ledger::open_sqlite(&home.join("ledger.sqlite")), Ok)?;
     let service = Arc::new(Service {
         gate: access::Gate::new(&own, address, &ledger)?,
         bell: Bell::default(),
@@ -137,7 +138,7 @@ pub fn serve(
         };
         is_alone.then(|| scope.spawn(|| catalogue::keep_current(&service.foreman)));
         // Waiting ends only with the interrupt. Whatever was acknowledged is on disk, so nothing need be drained.
-        let _ = network.wait(async {
+        let _ = network.block_on(async {
             tokio::spawn(axum::serve(listener, routes(&service)).into_future()).await
         });
         network.interrupt.raise();

@@ -16,7 +16,7 @@ use super::intake::Wish;
 use super::reply::{self, Refusal, Reply, blocking, header};
 use super::{Service, Shared};
 use crate::digest;
-use crate::github::{RepoName, Summons};
+use crate::github::{RepoName, WebhookRequest};
 
 /// GitHub waits ten seconds for an answer.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -49,8 +49,10 @@ impl Service {
             return Ok(Some("it is our own reply"));
         }
         let remembered = known().get(&key).map(|(may_write, _)| *may_write);
-        let may_write =
-            remembered.map_or_else(|| self.foreman.github(repo)?.may_write(repo, sender), Ok)?;
+        let may_write = remembered.map_or_else(
+            || self.foreman.github(repo)?.has_write_access(repo, sender),
+            Ok,
+        )?;
         known().entry(key).or_insert((may_write, Instant::now()));
         Ok((!may_write).then_some("the sender has no write access"))
     }
@@ -120,16 +122,16 @@ async fn answer(
     let payload = payload(body)
         .ok_or_else(|| Refusal::new(400, "the body holds no JSON", "Send what GitHub sends."))?;
     let ignored = |reason| Ok(("ignored", json!({"reason": reason})));
-    let summons = Summons::of(
+    let summons = WebhookRequest::from_event(
         header(headers, "x-github-event").unwrap_or_default(),
         &payload,
         &service.own.label,
     );
-    let Summons {
+    let WebhookRequest {
         repo,
         number,
-        follow_up,
-        is_wordless_review,
+        is_follow_up: follow_up,
+        is_empty_review: is_wordless_review,
         trigger,
     } = match summons {
         Ok(summons) if service.serves(&summons.repo) => summons,
@@ -151,8 +153,8 @@ async fn answer(
         .sender
         .as_ref()
         .map(|sender| format!("github:{sender}"));
-    let delivery =
-        header(headers, "x-github-delivery").map_or_else(|| digest::of([body]), String::from);
+    let delivery = header(headers, "x-github-delivery")
+        .map_or_else(|| digest::sha256_hex([body]), String::from);
     let (service, wish) = (
         service.clone(),
         Wish {

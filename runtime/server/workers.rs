@@ -8,8 +8,8 @@ use serde_json::json;
 
 use crate::dispatch::{Bell, Foreman, MOST_STARTS};
 use crate::network::Interrupt;
-use crate::store::Stored;
-use crate::store::ledger::{Allowance, Command, Entry, State};
+use crate::store::StoredRun;
+use crate::store::ledger::{LedgerEntry, PendingCommand, QueueState, SpendingLimits};
 
 struct Workers<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
@@ -26,7 +26,7 @@ struct Busy<'scope> {
 }
 
 /// Returns once the server is interrupted and every run has stopped. Those go on at the next start.
-pub fn dispatch(foreman: &Foreman, allowance: Allowance, bell: &Bell, slots: usize) {
+pub fn dispatch(foreman: &Foreman, allowance: SpendingLimits, bell: &Bell, slots: usize) {
     std::thread::scope(|scope| {
         let mut workers = Workers {
             scope,
@@ -45,11 +45,11 @@ pub fn dispatch(foreman: &Foreman, allowance: Allowance, bell: &Bell, slots: usi
 }
 
 impl Workers<'_, '_> {
-    fn catch_up(&mut self, allowance: Allowance, slots: usize) -> Result<()> {
+    fn catch_up(&mut self, allowance: SpendingLimits, slots: usize) -> Result<()> {
         let (foreman, bell, ledger) = (self.foreman, self.bell, &self.foreman.ledger);
         self.busy
             .retain(|_, busy| !busy.ended.is_raised() && !busy.thread.is_finished());
-        if !ledger.leads()? {
+        if !ledger.is_leader()? {
             self.busy.values().for_each(|busy| busy.stop.raise());
             self.leads = false;
             return Ok(());
@@ -57,14 +57,14 @@ impl Workers<'_, '_> {
             if !self.busy.is_empty() {
                 return Ok(());
             }
-            let resumed = ledger.requeue()?;
+            let resumed = ledger.requeue_running()?;
             tracing::info!(resumed, "this server starts the runs");
             self.leads = true;
         }
-        for Entry { run_id, .. } in ledger.commanded(Command::Cancel)? {
+        for LedgerEntry { run_id, .. } in ledger.runs_with_command(PendingCommand::Cancel)? {
             match self.busy.get(&run_id) {
                 Some(busy) => busy.stop.raise(),
-                None => ledger.acknowledge(&run_id, Command::Cancel, None)?,
+                None => ledger.acknowledge(&run_id, PendingCommand::Cancel, None)?,
             }
         }
         while self.busy.len() < slots
@@ -81,7 +81,7 @@ impl Workers<'_, '_> {
                     tracing::error!(run_id = entry.run_id, "{error:#}");
                     let _ = ledger.close(
                         &entry.run_id,
-                        &[State::Running],
+                        &[QueueState::Running],
                         "error",
                         &format!("{error:#}"),
                     );
@@ -102,8 +102,8 @@ impl Workers<'_, '_> {
     }
 }
 
-fn see_through(foreman: &Foreman, entry: &Entry, stop: &Interrupt) -> Result<()> {
-    let (stored, mut outcome) = (Stored::at(&foreman.settings.runs, &entry.run_id), None);
+fn see_through(foreman: &Foreman, entry: &LedgerEntry, stop: &Interrupt) -> Result<()> {
+    let (stored, mut outcome) = (StoredRun::new(&foreman.settings.runs, &entry.run_id), None);
     for _ in 0..MOST_STARTS {
         // The last server's worker may still be winding down.
         while stored.is_running() && !stop.is_raised() {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::document::Document;
 use super::folder::{DOCUMENT_FILE, Folder, is_document};
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 
 /// The Agent Skills specification sets this limit.
 const MAX_DESCRIPTION_CHARS: usize = 1024;
@@ -69,5 +69,5 @@ pub fn check_document(folder: &Folder, folder_name: &str) -> Result<()> {
 
 fn check_error(project: &Path, problem: &str, hint: &str) -> anyhow::Error {
     let message = format!("cannot check {}: {problem}", project.display());
-    Kind::Usage.error(message, hint)
+    FailureKind::Usage.error(message, hint)
 }

@@ -5,12 +5,12 @@ use std::path::Path;
 use anyhow::Result;
 use include_dir::{Dir, include_dir};
 
-use super::folder::{Folder, Root};
+use super::folder::{Folder, FolderRoot};
 use super::manifest::{self, COMPONENT_FILE, MANIFEST_FILE};
 use super::skill::{Scope, Skill};
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::input;
-use crate::workspace::{Entry, Tree};
+use crate::workspace::{Tree, TreeEntry};
 
 /// A repository keeps its skills in this folder.
 pub const PROJECT_SKILLS_FOLDER: &str = ".agents/skills";
@@ -39,16 +39,15 @@ impl Catalogue {
     ///
     /// `restored_skills` are the names and folders of skills that the project pins in its lock file
     /// but does not hold itself.
-    // RENAME: load
-    pub fn find(
-        repository: Option<Root>,
+    pub fn load(
+        repository: Option<FolderRoot>,
         restored_skills: &[(String, Folder)],
         user_folder: Option<&Path>,
     ) -> Self {
         let mut catalogue = Self::default();
 
         if let Some(root) = repository {
-            if let Root::Git(tree) = &root {
+            if let FolderRoot::Git(tree) = &root {
                 catalogue.warn_about_links(tree);
             }
             let project_folder = Folder::new(root).join(PROJECT_SKILLS_FOLDER);
@@ -62,19 +61,18 @@ impl Catalogue {
             catalogue.add_all(&Folder::on_disk(user_folder), Scope::User);
         }
 
-        let built_in_folder = Folder::new(Root::Embedded(&BUILT_IN_SKILLS));
+        let built_in_folder = Folder::new(FolderRoot::Embedded(&BUILT_IN_SKILLS));
         catalogue.add_all(&built_in_folder, Scope::BuiltIn);
         catalogue
     }
 
     /// Fails if a plugin that does not load might be the runner for `tree`. Going on with another
     /// runner could change the evidence, so a warning would not be enough.
-    // RENAME: ensure_no_broken_runner
-    pub fn check(&self, tree: &Tree) -> Result<()> {
+    pub fn ensure_no_broken_runner(&self, tree: &Tree) -> Result<()> {
         for plugin in &self.broken_plugins {
-            if tree.has_any(&plugin.runner_globs) {
+            if tree.has_path_matching(&plugin.runner_globs) {
                 let hint = "Mend or remove that folder; docs/plugins.md describes it.";
-                return Err(Kind::Usage.error(&plugin.problem, hint));
+                return Err(FailureKind::Usage.error(&plugin.problem, hint));
             }
         }
         Ok(())
@@ -112,7 +110,7 @@ impl Catalogue {
     fn record_load_failure(&mut self, folder: &Folder, error: &anyhow::Error) {
         let problem = format!(
             "the skill in {} does not load: {error:#}",
-            folder.place().display()
+            folder.location().display()
         );
         match read_plugin_manifest(folder) {
             Some(text) => self.broken_plugins.push(BrokenPlugin {
@@ -127,7 +125,7 @@ impl Catalogue {
     fn warn_about_links(&mut self, tree: &Tree) {
         let skills_folder = Path::new(PROJECT_SKILLS_FOLDER);
         for (path, entry) in tree.files() {
-            if entry.mode != Entry::LINK {
+            if entry.mode != TreeEntry::LINK {
                 continue;
             }
             let leads_to_all_skills = skills_folder.starts_with(path);

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::skill::Skill;
 use super::test_settings::{ProjectSettings, TestSettings};
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::plugin::types::runner::{Confidence, Project};
 use crate::plugin::{Engine, Runner};
 use crate::workspace::Tree;
@@ -20,23 +20,21 @@ pub struct ProjectRunner {
     /// This is the skill that was chosen for the project. It supplies the toolchain and the advice.
     pub skill: Skill,
     /// This is the skill's runner, which sets the project up.
-    // RENAME: setup_runner
-    pub installer: Runner,
+    pub setup_runner: Runner,
     /// This runs the tests. It is the skill's runner too, unless the settings give a test command.
     pub runner: Runner,
     pub project: Project,
-    // RENAME: settings
-    pub wishes: ProjectSettings,
+    pub settings: ProjectSettings,
 }
 
 impl ProjectRunner {
     fn new(skill: &Skill, runner: &Runner, project: Project) -> Self {
         Self {
             skill: skill.clone(),
-            installer: runner.clone(),
+            setup_runner: runner.clone(),
             runner: runner.clone(),
             project,
-            wishes: ProjectSettings::default(),
+            settings: ProjectSettings::default(),
         }
     }
 
@@ -71,9 +69,9 @@ pub fn choose_runners(
         chooser.attach_settings(choice)?;
     }
 
-    choices.retain(|choice| !choice.wishes.skip);
+    choices.retain(|choice| !choice.settings.skip);
     if choices.is_empty() {
-        return Err(Kind::Outside.error(
+        return Err(FailureKind::External.error(
             "no runner finds a project here that it can test",
             "Commit a first test, give the command as `test` in patchproof.toml, or add a skill; \
              docs/runners.md shows how.",
@@ -94,7 +92,7 @@ struct Chooser<'a> {
 impl Chooser<'_> {
     /// Makes a first choice, from the settings that apply to the whole repository.
     fn choose_by_default_settings(&self) -> Result<Vec<ProjectRunner>> {
-        let defaults = &self.settings.everywhere;
+        let defaults = &self.settings.defaults;
         let mut choices = match &defaults.runner {
             Some(name) => self.use_named_runner(name, None)?,
             None => self.detect_runners()?,
@@ -135,11 +133,9 @@ impl Chooser<'_> {
     /// project, and the runner that was chosen only sets it up.
     fn attach_settings(&self, choice: &mut ProjectRunner) -> Result<()> {
         let project_settings = self.settings.projects.get(&choice.project.root);
-        choice.wishes = project_settings
-            .unwrap_or(&self.settings.everywhere)
-            .clone();
+        choice.settings = project_settings.unwrap_or(&self.settings.defaults).clone();
 
-        if choice.wishes.test.is_some() {
+        if choice.settings.test.is_some() {
             choice.runner = self.load_runner(self.find_runner_skill(COMMAND_RUNNER)?)?;
             choice.project.reason = "the settings give its test command".into();
         }
@@ -170,7 +166,7 @@ impl Chooser<'_> {
 
     fn assume_project(&self, root: &str) -> Result<Project> {
         if !self.has_folder(root) {
-            return Err(Kind::Usage.error(
+            return Err(FailureKind::Usage.error(
                 format!("patchproof.toml names the project {root}, which is no folder"),
                 "Mend the name.",
             ));
@@ -189,7 +185,7 @@ impl Chooser<'_> {
         let (mut language_skills, fallback_skills): (Vec<_>, Vec<_>) = self
             .skills
             .iter()
-            .filter(|skill| self.tree.has_any(&skill.runner_table().when))
+            .filter(|skill| self.tree.has_path_matching(&skill.runner_table().when))
             .partition(|skill| skill.runner_table().language.is_some());
 
         let is_preferred = |skill: &&Skill| self.is_for_preferred_language(skill);
@@ -236,7 +232,7 @@ impl Chooser<'_> {
         for project in &projects {
             if !self.has_folder(&project.root) {
                 let cause = format!("{} is not a folder of the repository", project.root);
-                return Err(runner.fault("detect", &cause));
+                return Err(runner.call_error("detect", &cause));
             }
         }
         Ok(projects)
@@ -249,7 +245,7 @@ impl Chooser<'_> {
         }
 
         let names: Vec<&str> = runner_skills().map(|skill| skill.name.as_str()).collect();
-        Err(Kind::Usage.error(
+        Err(FailureKind::Usage.error(
             format!("there is no runner named {name}"),
             format!("Choose one of: {}.", names.join(", ")),
         ))

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use include_dir::Dir;
 
-use crate::workspace::{Entry, Files, Tree};
+use crate::workspace::{ConfinedFolder, Tree, TreeEntry};
 
 pub const DOCUMENT_FILE: &str = "SKILL.md";
 pub const MAX_FILE_BYTES: usize = 64 << 20;
@@ -35,8 +35,7 @@ pub type MemoryFiles = BTreeMap<String, MemoryFile>;
 
 /// The storage that holds a [`Folder`].
 #[derive(Clone)]
-// RENAME: FolderRoot
-pub enum Root {
+pub enum FolderRoot {
     Embedded(&'static Dir<'static>),
     Disk(PathBuf),
     Git(Tree),
@@ -46,14 +45,14 @@ pub enum Root {
 /// A read-only view of a folder. The folder need not exist.
 #[derive(Clone)]
 pub struct Folder {
-    root: Root,
+    root: FolderRoot,
     /// This is relative to `root`, and empty for the root itself.
     path: PathBuf,
 }
 
 impl Folder {
     /// Returns the top folder of `root`.
-    pub fn new(root: Root) -> Self {
+    pub fn new(root: FolderRoot) -> Self {
         Self {
             root,
             path: PathBuf::new(),
@@ -61,11 +60,11 @@ impl Folder {
     }
 
     pub fn on_disk(path: impl Into<PathBuf>) -> Self {
-        Self::new(Root::Disk(path.into()))
+        Self::new(FolderRoot::Disk(path.into()))
     }
 
     pub fn in_memory(files: Arc<MemoryFiles>) -> Self {
-        Self::new(Root::Memory(files))
+        Self::new(FolderRoot::Memory(files))
     }
 
     /// Returns the folder at `path` beneath this one.
@@ -78,10 +77,9 @@ impl Folder {
 
     /// Returns the real path of a folder on disk. For any other folder, it returns the path within
     /// its root, which is only good for messages.
-    // RENAME: location
-    pub fn place(&self) -> PathBuf {
+    pub fn location(&self) -> PathBuf {
         match &self.root {
-            Root::Disk(root) => root.join(&self.path),
+            FolderRoot::Disk(root) => root.join(&self.path),
             _ => self.path.clone(),
         }
     }
@@ -95,11 +93,11 @@ impl Folder {
 
         let path = self.path.join(relative_path);
         match &self.root {
-            Root::Embedded(root) => Some(root.get_file(path)?.contents().into()),
-            Root::Git(tree) => Some(tree.read(path, MAX_FILE_BYTES)?.into()),
-            Root::Memory(files) => Some(files.get(path.to_str()?)?.bytes.clone().into()),
-            Root::Disk(_) => {
-                let files = Files::open(&self.place()).ok()?;
+            FolderRoot::Embedded(root) => Some(root.get_file(path)?.contents().into()),
+            FolderRoot::Git(tree) => Some(tree.read(path, MAX_FILE_BYTES)?.into()),
+            FolderRoot::Memory(files) => Some(files.get(path.to_str()?)?.bytes.clone().into()),
+            FolderRoot::Disk(_) => {
+                let files = ConfinedFolder::open(&self.location()).ok()?;
                 let resolved_path = files.resolve(relative_path).ok()?;
                 let bytes = files.read(&resolved_path, MAX_FILE_BYTES as u64).ok()?;
                 Some(bytes.into())
@@ -121,12 +119,12 @@ impl Folder {
     pub fn subfolders(&self) -> BTreeSet<String> {
         match &self.root {
             // An embedded folder is only ever listed at its top.
-            Root::Embedded(root) => root
+            FolderRoot::Embedded(root) => root
                 .dirs()
                 .filter_map(|folder| file_name(folder.path()))
                 .collect(),
-            Root::Disk(_) => {
-                let Ok(entries) = fs::read_dir(self.place()) else {
+            FolderRoot::Disk(_) => {
+                let Ok(entries) = fs::read_dir(self.location()) else {
                     return BTreeSet::new();
                 };
                 entries
@@ -136,7 +134,7 @@ impl Folder {
                     .filter_map(|path| file_name(&path))
                     .collect()
             }
-            Root::Git(_) | Root::Memory(_) => {
+            FolderRoot::Git(_) | FolderRoot::Memory(_) => {
                 let files = self.files().unwrap_or_default();
                 files
                     .keys()
@@ -151,11 +149,11 @@ impl Folder {
     /// but not followed.
     pub fn files(&self) -> Result<BTreeMap<String, u32>> {
         let mut files = match &self.root {
-            Root::Embedded(root) => {
+            FolderRoot::Embedded(root) => {
                 let files = root.get_dir(&self.path).into_iter().flat_map(Dir::files);
-                self.make_relative(files.map(|file| (file.path(), Entry::FILE)))
+                self.make_relative(files.map(|file| (file.path(), TreeEntry::FILE)))
             }
-            Root::Git(tree) => {
+            FolderRoot::Git(tree) => {
                 // The tree is sorted by path, so a folder's files are next to each other.
                 let files = tree
                     .files()
@@ -163,11 +161,11 @@ impl Folder {
                     .take_while(|(path, _)| path.starts_with(&self.path));
                 self.make_relative(files.map(|(path, entry)| (path.as_path(), entry.mode)))
             }
-            Root::Memory(files) => {
+            FolderRoot::Memory(files) => {
                 let files = files.iter();
                 self.make_relative(files.map(|(path, file)| (Path::new(path), file.mode)))
             }
-            Root::Disk(_) => list_files_on_disk(&self.place())?,
+            FolderRoot::Disk(_) => list_files_on_disk(&self.location())?,
         };
         files.retain(|path, _| !path.split('/').any(is_ignored_name));
         Ok(files)
@@ -196,9 +194,9 @@ pub fn is_document(path: &Path) -> bool {
 /// Returns git's mode for a regular file that has these Unix permissions.
 pub fn regular_file_mode(permissions: u32) -> u32 {
     if permissions & OWNER_EXECUTE_BIT == 0 {
-        Entry::FILE
+        TreeEntry::FILE
     } else {
-        Entry::EXECUTABLE
+        TreeEntry::EXECUTABLE
     }
 }
 
@@ -240,7 +238,7 @@ fn list_files_on_disk(root: &Path) -> Result<BTreeMap<String, u32>> {
                 files.insert(format!("{prefix}{name}"), mode);
             } else if !metadata.is_dir() {
                 // Special files count as links, so that installing refuses both alike.
-                files.insert(format!("{prefix}{name}"), Entry::LINK);
+                files.insert(format!("{prefix}{name}"), TreeEntry::LINK);
             } else if !is_ignored_name(&name) && !entry.path().join(CACHE_FOLDER_MARKER).exists() {
                 pending_prefixes.push(format!("{prefix}{name}/"));
             }

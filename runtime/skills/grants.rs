@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::skill::{Scope, Skill};
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::store;
 
 const FORMAT_VERSION: u32 = 1;
@@ -32,7 +32,7 @@ impl Grants {
     /// Reads the grants at `path`. A missing file holds none.
     pub fn read(path: &Path) -> Result<Self> {
         let stored = read_file(path).map_err(|error| {
-            Kind::Usage.error(
+            FailureKind::Usage.error(
                 format!("cannot use {}: {error}", path.display()),
                 "Upgrade Patchproof, or remove the file and grant again.",
             )
@@ -53,8 +53,7 @@ impl Grants {
     }
 
     /// Grants this exact version of `skill` what it asks for, and saves the file.
-    // RENAME: grant
-    pub fn give(&mut self, skill: &Skill) -> Result<()> {
+    pub fn grant(&mut self, skill: &Skill) -> Result<()> {
         self.update(|names_by_digest| {
             names_by_digest.insert(skill.digest(), skill.name.clone());
         })
@@ -78,16 +77,16 @@ impl Grants {
     /// Applies `change` to the grants and saves them.
     fn update<T>(&mut self, change: impl FnOnce(&mut BTreeMap<String, String>) -> T) -> Result<T> {
         if let Some(folder) = self.path.parent() {
-            store::private_folder(folder)?;
+            store::create_private_folder(folder)?;
         }
-        let _lock = store::lock(&self.path.with_extension("lock"))?;
+        let _lock = store::lock_file(&self.path.with_extension("lock"))?;
 
         // Another process may have changed the file since it was read.
         *self = Self::read(&self.path)?;
         let result = change(&mut self.stored.granted);
 
         let json = serde_json::to_string_pretty(&self.stored)? + "\n";
-        store::write_whole(&self.path, json.as_bytes())?;
+        store::write_atomically(&self.path, json.as_bytes())?;
         Ok(result)
     }
 }

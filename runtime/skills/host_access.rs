@@ -4,9 +4,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::host_environment::Host;
+use super::host_environment::HostEnvironment;
 use super::manifest::{Setup, Toolchain};
-use crate::sandbox::{SYSTEM_PATH, Sandbox, is_system};
+use crate::sandbox::{SYSTEM_PATH, Sandbox, is_system_path};
 
 /// Every set-up that has the network gets the user's proxy and certificate settings.
 const NETWORK_VARIABLES: [&str; 11] = [
@@ -29,11 +29,9 @@ const INSTALLATION_FOLDERS: [&str; 5] = ["bin", "lib", "lib64", "libexec", "incl
 
 /// What one skill's sandboxed commands get from this machine.
 #[derive(Clone, Default)]
-// RENAME: HostAccess
-pub struct Grant {
+pub struct HostAccess {
     /// Commands may read these files and folders, as well as the system's.
-    // RENAME: readable_paths
-    pub readable: Vec<PathBuf>,
+    pub readable_paths: Vec<PathBuf>,
     /// These are the folders of `PATH`, in order.
     pub path: Vec<PathBuf>,
     pub variables: BTreeMap<String, String>,
@@ -41,7 +39,7 @@ pub struct Grant {
     pub network: bool,
 }
 
-impl Grant {
+impl HostAccess {
     /// Gives access to the system's programs, and to nothing of the user's.
     pub(super) fn system_only() -> Self {
         let mut access = Self::default();
@@ -50,10 +48,10 @@ impl Grant {
     }
 
     /// Gives access to the user's installation of `toolchain`, ahead of the system's programs.
-    pub(super) fn for_toolchain(toolchain: &Toolchain, host: &Host) -> Self {
+    pub(super) fn for_toolchain(toolchain: &Toolchain, host: &HostEnvironment) -> Self {
         let mut access = Self::default();
         for pattern in &toolchain.folders {
-            access.readable.extend(host.expand_wildcard(pattern));
+            access.readable_paths.extend(host.expand_wildcard(pattern));
         }
 
         access.variables = host.select_variables(toolchain.variables.iter().map(String::as_str));
@@ -81,7 +79,12 @@ impl Grant {
 
     /// Adds the network, with the variables and files that configure mirrors, proxies and
     /// certificates.
-    pub(super) fn allow_network(&mut self, setup: &Setup, host: &Host, sandbox: &Sandbox) {
+    pub(super) fn allow_network(
+        &mut self,
+        setup: &Setup,
+        host: &HostEnvironment,
+        sandbox: &Sandbox,
+    ) {
         self.network = true;
 
         let variable_names = setup.variables.iter().map(String::as_str);
@@ -105,15 +108,19 @@ impl Grant {
                 continue;
             };
             // This machine's system folders are visible already, except in a container.
-            if sandbox.has_own_toolchains() || !is_system(&path) {
-                self.readable.push(path);
+            if sandbox.is_container() || !is_system_path(&path) {
+                self.readable_paths.push(path);
             }
         }
         self.variables.extend(variables);
     }
 
     fn can_read(&self, path: &Path) -> bool {
-        is_system(path) || self.readable.iter().any(|folder| path.starts_with(folder))
+        is_system_path(path)
+            || self
+                .readable_paths
+                .iter()
+                .any(|folder| path.starts_with(folder))
     }
 
     fn add_system_path(&mut self) {
@@ -122,7 +129,7 @@ impl Grant {
 
     /// Sets `variable` to the folder that the user set it to, or else to `default_folder`, and
     /// makes that folder readable. Commands have a fresh home, so they would not find the default.
-    fn add_home_variable(&mut self, variable: &str, default_folder: &str, host: &Host) {
+    fn add_home_variable(&mut self, variable: &str, default_folder: &str, host: &HostEnvironment) {
         let folder = host
             .expand_path(&format!("${variable}"))
             .or_else(|| host.expand_path(default_folder));
@@ -132,13 +139,13 @@ impl Grant {
 
         let value = folder.to_string_lossy().into_owned();
         self.variables.insert(variable.to_owned(), value);
-        if !is_system(&folder) {
-            self.readable.push(folder);
+        if !is_system_path(&folder) {
+            self.readable_paths.push(folder);
         }
     }
 
     /// Makes a program and its installation readable, and puts its folder on `PATH`.
-    fn add_program(&mut self, program: &Path, extra_folders: &[String], host: &Host) {
+    fn add_program(&mut self, program: &Path, extra_folders: &[String], host: &HostEnvironment) {
         let Some(program_folder) = program.parent() else {
             return;
         };
@@ -148,24 +155,24 @@ impl Grant {
                 Some(prefix) => {
                     let extra_folders = extra_folders.iter().map(String::as_str);
                     for name in INSTALLATION_FOLDERS.into_iter().chain(extra_folders) {
-                        self.readable.push(prefix.join(name));
+                        self.readable_paths.push(prefix.join(name));
                     }
                 }
-                None => self.readable.push(program.to_owned()),
+                None => self.readable_paths.push(program.to_owned()),
             }
-            self.readable.retain(|path| path.exists());
+            self.readable_paths.retain(|path| path.exists());
         }
 
         // A system program is still found through the link that led to it. Putting its folder first
         // on `PATH` would hide the user's versions of other programs.
-        if !is_system(program) {
+        if !is_system_path(program) {
             self.path.push(program_folder.to_owned());
         }
     }
 }
 
 /// Returns `PREFIX` for a program in `PREFIX/bin`, if that looks like a separate installation.
-fn installation_prefix<'a>(program_folder: &'a Path, host: &Host) -> Option<&'a Path> {
+fn installation_prefix<'a>(program_folder: &'a Path, host: &HostEnvironment) -> Option<&'a Path> {
     if !program_folder.ends_with("bin") {
         return None;
     }
@@ -179,7 +186,7 @@ fn installation_prefix<'a>(program_folder: &'a Path, host: &Host) -> Option<&'a 
 
 /// Returns each file of `setup.files` that exists in the user's home, as its path relative to the
 /// home and its absolute path.
-pub fn home_files(setup: &Setup, host: &Host) -> Vec<(PathBuf, PathBuf)> {
+pub fn home_files(setup: &Setup, host: &HostEnvironment) -> Vec<(PathBuf, PathBuf)> {
     let mut files = Vec::new();
     for pattern in &setup.files {
         if let Some(relative_path) = pattern.strip_prefix("~/")

@@ -9,10 +9,9 @@ const EXECUTE_BITS: u32 = 0o111;
 
 /// The user's environment variables, which `cli` reads once and passes down.
 #[derive(Clone, Default)]
-// RENAME: HostEnvironment
-pub struct Host(pub BTreeMap<String, String>);
+pub struct HostEnvironment(pub BTreeMap<String, String>);
 
-impl Host {
+impl HostEnvironment {
     /// Returns the first executable file called `name` on the user's `PATH`.
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         self.path_folders()

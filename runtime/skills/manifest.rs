@@ -115,7 +115,7 @@ impl Manifest {
         let toml = Toml::parse(&text)?;
         toml.check_version(FORMAT_VERSION)?;
 
-        let mut manifest: Self = toml.read()?;
+        let mut manifest: Self = toml.deserialize()?;
         if !manifest.has_plugin() {
             return Err("it has none of [runner], [context] and [tool]".into());
         }

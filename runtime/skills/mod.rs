@@ -22,16 +22,16 @@ mod test_settings;
 
 pub use catalogue::Catalogue;
 pub use choose::{ProjectRunner, choose_runners};
-pub use folder::Root;
+pub use folder::FolderRoot;
 pub use grants::Grants;
-pub use host_access::Grant;
-pub use host_environment::Host;
+pub use host_access::HostAccess;
+pub use host_environment::HostEnvironment;
 pub use install::{
-    BackgroundDiscovery, Installed, InstalledSkills, Installer, LOCK_FILE, Trust, discover_skills,
-    list_discovered_skills, restore_pinned_skills,
+    BackgroundDiscovery, InstallOutcome, InstalledSkills, Installer, LOCK_FILE, TrustedOwners,
+    discover_skills, list_discovered_skills, restore_pinned_skills,
 };
 pub use registry::search_registry;
 pub use scaffold::scaffold;
-pub use servers::Servers;
+pub use servers::SkillServers;
 pub use skill::{Scope, Skill};
 pub use test_settings::{ProjectSettings, Service, TestSettings};

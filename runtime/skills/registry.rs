@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::document::slug;
-use super::servers::Servers;
+use super::servers::SkillServers;
 use crate::failure::Hint;
 
 const MAX_RESULTS: &str = "20";
@@ -27,7 +27,7 @@ pub struct SearchResult {
 /// Searches for `words`, optionally among the skills of one GitHub user or organisation. The most
 /// installed skill comes first.
 pub fn search_registry(
-    servers: &Servers,
+    servers: &SkillServers,
     words: &str,
     owner: Option<&str>,
 ) -> Result<Vec<SearchResult>> {
@@ -40,7 +40,7 @@ pub fn search_registry(
     Ok(results)
 }
 
-fn fetch_rows(servers: &Servers, words: &str, owner: Option<&str>) -> Result<Vec<Value>> {
+fn fetch_rows(servers: &SkillServers, words: &str, owner: Option<&str>) -> Result<Vec<Value>> {
     let mut parameters = vec![("q", words), ("limit", MAX_RESULTS)];
     if let Some(owner) = owner {
         parameters.push(("owner", owner));

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::document::slug;
-use crate::failure::{Hint, Kind};
+use crate::failure::{FailureKind, Hint};
 
 /// Every new project gets these files. Their `vendor` folder links to the SDK and the WIT files.
 static SHARED_TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates/common");
@@ -21,7 +21,7 @@ static KIND_TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates/kinds")
 /// the name of a WIT world.
 pub fn scaffold(parent: &Path, name: &str, kind: &str) -> Result<PathBuf> {
     if !is_valid_name(name) {
-        return Err(Kind::Usage.error(
+        return Err(FailureKind::Usage.error(
             format!("{name:?} cannot be a skill's name"),
             "Start with a letter, and use up to 64 lower-case letters, digits and single hyphens.",
         ));
@@ -30,7 +30,7 @@ pub fn scaffold(parent: &Path, name: &str, kind: &str) -> Result<PathBuf> {
     let project = parent.join(name);
     let exists = project.symlink_metadata().is_ok();
     if exists && !is_empty_folder(&project) {
-        return Err(Kind::Usage.error(
+        return Err(FailureKind::Usage.error(
             format!("{} exists already", project.display()),
             "Choose another name.",
         ));

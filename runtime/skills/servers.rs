@@ -14,8 +14,7 @@ const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Everything that is needed to search for skills and to fetch them.
 #[derive(Clone)]
-// RENAME: SkillServers
-pub struct Servers {
+pub struct SkillServers {
     pub registry_url: String,
     /// A source of the form `owner/repo` is on this server.
     pub github_url: String,
@@ -23,16 +22,15 @@ pub struct Servers {
     pub github_token: Option<Secret>,
     pub network: Network,
     /// This folder holds fetched git repositories, and restored and discovered skills.
-    // RENAME: cache_folder
-    pub cache: PathBuf,
+    pub cache_folder: PathBuf,
 }
 
-impl Servers {
+impl SkillServers {
     /// Downloads `url` without sending any credential. Returns `None` if the server answers 404.
     pub(super) fn download(&self, url: &Url, max_bytes: usize) -> Result<Option<Vec<u8>>> {
         let client = self.network.client()?;
         let request = client.get(url.clone()).timeout(DOWNLOAD_TIMEOUT);
-        self.network.wait(fetch_body(request, max_bytes))?
+        self.network.block_on(fetch_body(request, max_bytes))?
     }
 
     /// Returns whether `url` has the same scheme, host and port as the configured GitHub server.

@@ -10,12 +10,12 @@ use serde::Serialize;
 
 use super::document::Document;
 use super::folder::Folder;
-use super::host_access::{self, Grant};
-use super::host_environment::Host;
+use super::host_access::{self, HostAccess};
+use super::host_environment::HostEnvironment;
 use super::manifest::{self, COMPONENT_FILE, MANIFEST_FILE, Manifest};
 use super::{authoring, permissions};
 use crate::digest;
-use crate::input::{self, LARGEST_TEXT};
+use crate::input::{self, MAX_TEXT_BYTES};
 use crate::plugin::{Engine, Extractor, Runner, Tool};
 use crate::sandbox::Sandbox;
 use crate::workspace::{Tree, glob_set};
@@ -61,9 +61,9 @@ impl Skill {
     pub(super) fn load(name: &str, folder: &Folder, scope: Scope) -> Result<Self> {
         let document_bytes = folder.read_document().context("SKILL.md is missing")?;
         ensure!(
-            document_bytes.len() <= LARGEST_TEXT,
+            document_bytes.len() <= MAX_TEXT_BYTES,
             "SKILL.md: {}",
-            input::too_large(LARGEST_TEXT)
+            input::too_large_message(MAX_TEXT_BYTES)
         );
         let document = Document::parse(&document_bytes);
 
@@ -96,8 +96,7 @@ impl Skill {
     }
 
     /// Loads the one skill in an author's project, for `skills check`.
-    // RENAME: load_from_project
-    pub fn under_development(project: &Path) -> Result<Self> {
+    pub fn load_from_project(project: &Path) -> Result<Self> {
         let path = authoring::find_skill_folder(project)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         Self::load(&name, &Folder::on_disk(&path), Scope::User)
@@ -172,23 +171,22 @@ impl Skill {
     }
 
     /// Returns whether the skill is a tool plugin that applies to the repository in `tree`.
-    // RENAME: has_tools_for
-    pub fn adds_tools_to(&self, tree: &Tree) -> bool {
+    pub fn has_tools_for(&self, tree: &Tree) -> bool {
         let Some(tool) = self.as_tool() else {
             return false;
         };
-        tool.when.as_ref().is_none_or(|globs| tree.has_any(globs))
+        tool.when
+            .as_ref()
+            .is_none_or(|globs| tree.has_path_matching(globs))
     }
 
     /// Returns the globs for the source files in this runner's language.
-    // RENAME: source_globs
-    pub fn sources(&self) -> GlobSet {
+    pub fn source_globs(&self) -> GlobSet {
         glob_set(&self.runner_table().sources)
     }
 
     /// Returns the globs for the test files in this runner's language.
-    // RENAME: test_globs
-    pub fn tests(&self) -> GlobSet {
+    pub fn test_globs(&self) -> GlobSet {
         glob_set(&self.runner_table().tests)
     }
 
@@ -230,8 +228,7 @@ impl Skill {
 
     /// Returns the command for a `formatter` or `type_checker` setting, which is either a name that
     /// this skill knows or a whole command.
-    // RENAME: checker_command
-    pub fn checker<'a>(&'a self, setting: &'a str) -> &'a str {
+    pub fn checker_command<'a>(&'a self, setting: &'a str) -> &'a str {
         match self.manifest.checkers.get(setting) {
             Some(command) => command,
             None => setting,
@@ -247,12 +244,11 @@ impl Skill {
     /// when the plugin's code or its requests change.
     pub fn digest(&self) -> String {
         let manifest_bytes = self.folder.read(MANIFEST_FILE).unwrap_or_default();
-        digest::of([&manifest_bytes, &self.component])
+        digest::sha256_hex([&manifest_bytes, &self.component])
     }
 
     /// Describes, in plain words, each thing that a grant would let the skill and its commands do.
-    // RENAME: requested_permissions
-    pub fn requests(&self) -> Vec<String> {
+    pub fn requested_permissions(&self) -> Vec<String> {
         permissions::describe(&self.manifest)
     }
 
@@ -268,7 +264,7 @@ impl Skill {
 
     /// Returns whether the skill asks for permissions that it has not been granted.
     pub fn lacks_grant(&self) -> bool {
-        !self.granted && !self.requests().is_empty()
+        !self.granted && !self.requested_permissions().is_empty()
     }
 
     /// Returns whether the skill's tools may change the patch.
@@ -290,20 +286,18 @@ impl Skill {
     }
 
     /// Returns what the tests and the model's commands get from this machine.
-    // RENAME: host_access
-    pub fn grant(&self, host: &Host, sandbox: &Sandbox) -> Grant {
-        if self.granted && !sandbox.has_own_toolchains() {
-            Grant::for_toolchain(&self.manifest.toolchain, host)
+    pub fn host_access(&self, host: &HostEnvironment, sandbox: &Sandbox) -> HostAccess {
+        if self.granted && !sandbox.is_container() {
+            HostAccess::for_toolchain(&self.manifest.toolchain, host)
         } else {
-            Grant::system_only()
+            HostAccess::system_only()
         }
     }
 
     /// Returns what set-up gets from this machine. That is what the tests get, and, with a grant,
     /// the network and the user's mirror, proxy and certificate settings.
-    // RENAME: setup_host_access
-    pub fn setup_grant(&self, host: &Host, sandbox: &Sandbox) -> Grant {
-        let mut access = self.grant(host, sandbox);
+    pub fn setup_host_access(&self, host: &HostEnvironment, sandbox: &Sandbox) -> HostAccess {
+        let mut access = self.host_access(host, sandbox);
         if self.granted && self.manifest.setup.network {
             access.allow_network(&self.manifest.setup, host, sandbox);
         }
@@ -312,7 +306,7 @@ impl Skill {
 
     /// Returns the user's settings files that set-up should find in its home folder. Each pair is
     /// the path within that home, and the path of the user's original.
-    pub fn setup_home_files(&self, host: &Host) -> Vec<(PathBuf, PathBuf)> {
+    pub fn setup_home_files(&self, host: &HostEnvironment) -> Vec<(PathBuf, PathBuf)> {
         if !self.granted {
             return Vec::new();
         }

@@ -49,8 +49,7 @@ pub struct Service {
 pub struct TestSettings {
     /// These apply to every project that has no entry in `projects`. If they name a runner, no
     /// other runner is asked to detect projects.
-    // RENAME: defaults
-    pub everywhere: ProjectSettings,
+    pub defaults: ProjectSettings,
     /// This maps a project's folder to its settings.
     pub projects: BTreeMap<String, ProjectSettings>,
     /// If any runner for this language applies, runners for other languages are not asked.

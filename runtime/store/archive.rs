@@ -6,8 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 /// An [`Archive`] of either kind, which can be cloned and shared between threads.
-// RENAME: SharedArchive
-pub type Runs = Arc<dyn Archive>;
+pub type SharedArchive = Arc<dyn Archive>;
 
 /// Stores each run's journal, and named files such as its patch and its checkpoint.
 ///
@@ -24,12 +23,11 @@ pub trait Archive: Send + Sync {
     fn kept(&self, run_id: &str, name: &str) -> Result<Option<Vec<u8>>>;
 
     /// Creates the run or reopens it. No other process can write to it until the writer is dropped.
-    fn hold(&self, run_id: &str) -> Result<Box<dyn Held>>;
+    fn hold(&self, run_id: &str) -> Result<Box<dyn RunWriter>>;
 }
 
 /// Writes to one run, which this process holds for as long as the writer exists.
-// RENAME: RunWriter
-pub trait Held: Send + Sync {
+pub trait RunWriter: Send + Sync {
     /// Adds `line`, which has no newline, to the journal.
     fn append(&self, line: &str) -> Result<()>;
 

@@ -17,13 +17,11 @@ pub trait Cache: Send + Sync {
 
 /// How long a cache keeps its values, or how long a value should be kept.
 #[derive(Clone, Copy, PartialEq)]
-// RENAME: Retention
-pub enum Span {
+pub enum Retention {
     /// A value with this retention goes only into short-lived caches.
     Short,
     /// A value with this retention goes into every cache.
-    // RENAME: Durable
-    Lasting,
+    Durable,
 }
 
 /// All the caches that this process uses, in the order in which they are read.
@@ -36,7 +34,7 @@ pub struct Caches(Vec<Layer>);
 impl Caches {
     /// Adds a cache behind those that were added before it.
     #[cfg(feature = "fleet")]
-    pub fn add(&mut self, cache: Arc<dyn Cache>, retention: Span) {
+    pub fn add(&mut self, cache: Arc<dyn Cache>, retention: Retention) {
         self.0.push(Layer {
             cache,
             retention,
@@ -49,7 +47,7 @@ impl Caches {
     }
 
     /// Returns the value from the first cache that has `key`, and copies it to the caches in front.
-    pub fn get(&self, key: &str, retention: Span, warn: &dyn Fn(&str)) -> Option<String> {
+    pub fn get(&self, key: &str, retention: Retention, warn: &dyn Fn(&str)) -> Option<String> {
         for (index, layer) in self.layers_for(retention).enumerate() {
             let Some(value) = layer.call(warn, |cache| cache.get(key)).flatten() else {
                 continue;
@@ -63,16 +61,16 @@ impl Caches {
     }
 
     /// Stores `value` in each cache that suits `retention`. A `value` of `None` removes the key.
-    pub fn set(&self, key: &str, value: Option<&str>, retention: Span, warn: &dyn Fn(&str)) {
+    pub fn set(&self, key: &str, value: Option<&str>, retention: Retention, warn: &dyn Fn(&str)) {
         for layer in self.layers_for(retention) {
             layer.call(warn, |cache| cache.set(key, value));
         }
     }
 
-    fn layers_for(&self, retention: Span) -> impl Iterator<Item = &Layer> {
+    fn layers_for(&self, retention: Retention) -> impl Iterator<Item = &Layer> {
         self.0.iter().filter(move |layer| match retention {
-            Span::Short => layer.retention == Span::Short,
-            Span::Lasting => true,
+            Retention::Short => layer.retention == Retention::Short,
+            Retention::Durable => true,
         })
     }
 }
@@ -80,7 +78,7 @@ impl Caches {
 #[derive(Clone)]
 struct Layer {
     cache: Arc<dyn Cache>,
-    retention: Span,
+    retention: Retention,
     has_failed: Arc<AtomicBool>,
 }
 

@@ -15,8 +15,7 @@ const CHECKSUM_BYTES: usize = 64;
 
 /// Creates the folder `path` and its parents, if they are missing, so that only this user can open
 /// them. Returns the folder's canonical path.
-// RENAME: create_private_folder
-pub fn private_folder(path: &Path) -> Result<PathBuf> {
+pub fn create_private_folder(path: &Path) -> Result<PathBuf> {
     fs::DirBuilder::new()
         .recursive(true)
         .mode(0o700)
@@ -28,8 +27,7 @@ pub fn private_folder(path: &Path) -> Result<PathBuf> {
 
 /// Writes a file so that readers see either all of the old contents or all of the new, even if this
 /// process dies.
-// RENAME: write_atomically
-pub fn write_whole(path: &Path, contents: &[u8]) -> Result<()> {
+pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
     write_and_rename(path, contents).with_context(|| format!("cannot write {}", path.display()))
 }
 
@@ -42,8 +40,7 @@ fn write_and_rename(path: &Path, contents: &[u8]) -> Result<()> {
 }
 
 /// Waits for an exclusive lock on the file at `path`. Dropping the returned file releases the lock.
-// RENAME: lock_file
-pub fn lock(path: &Path) -> Result<File> {
+pub fn lock_file(path: &Path) -> Result<File> {
     let file = File::create(path).with_context(|| format!("cannot create {}", path.display()))?;
     file.lock()?;
     Ok(file)
@@ -51,21 +48,20 @@ pub fn lock(path: &Path) -> Result<File> {
 
 /// Returns the bytes that are cached at `path`. If they are missing or damaged, one process calls
 /// `build` and stores the result while any others wait.
-// RENAME: read_or_build
-pub fn cached(path: &Path, build: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+pub fn read_or_build(path: &Path, build: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
     if let Some(bytes) = read_if_intact(path) {
         return Ok(bytes);
     }
 
-    let _lock = lock(&path.with_extension("lock"))?;
+    let _lock = lock_file(&path.with_extension("lock"))?;
     // Another process may have built it while this one waited for the lock.
     if let Some(bytes) = read_if_intact(path) {
         return Ok(bytes);
     }
 
     let bytes = build()?;
-    let checksum = digest::of([&bytes]);
-    write_whole(path, &[&bytes, checksum.as_bytes()].concat())?;
+    let checksum = digest::sha256_hex([&bytes]);
+    write_atomically(path, &[&bytes, checksum.as_bytes()].concat())?;
     Ok(bytes)
 }
 
@@ -75,6 +71,6 @@ fn read_if_intact(path: &Path) -> Option<Vec<u8>> {
     let contents_length = bytes.len().checked_sub(CHECKSUM_BYTES)?;
     let checksum = bytes.split_off(contents_length);
 
-    let is_intact = digest::of([&bytes]).as_bytes() == checksum;
+    let is_intact = digest::sha256_hex([&bytes]).as_bytes() == checksum;
     is_intact.then_some(bytes)
 }

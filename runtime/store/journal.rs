@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::archive::{Held, Runs};
-use crate::failure::Kind;
+use super::archive::{RunWriter, SharedArchive};
+use crate::failure::FailureKind;
 use crate::secret::Redactor;
 
 /// The first line of each journal records this.
@@ -22,7 +22,7 @@ const ID_RANDOM_BITS: u32 = 24;
 #[derive(Default)]
 pub struct Journal {
     pub run_id: String,
-    writer: Option<Box<dyn Held>>,
+    writer: Option<Box<dyn RunWriter>>,
     redactor: Redactor,
 }
 
@@ -36,8 +36,7 @@ struct Line<'a, E> {
 
 impl Journal {
     /// Makes an id for a new run. Ids sort by the second in which they were made.
-    // RENAME: new_run_id
-    pub fn new_id() -> String {
+    pub fn new_run_id() -> String {
         let time = Timestamp::now().strftime("%Y%m%d-%H%M%S");
         let random = fastrand::u32(..1 << ID_RANDOM_BITS);
         format!("{time}-{random:06x}")
@@ -45,7 +44,7 @@ impl Journal {
 
     /// Starts the journal of the run `run_id`, or continues it if it exists. No other process can
     /// write to the run until this is dropped.
-    pub fn open(archive: &Runs, run_id: &str, redactor: &Redactor) -> Result<Self> {
+    pub fn open(archive: &SharedArchive, run_id: &str, redactor: &Redactor) -> Result<Self> {
         let journal = Self {
             run_id: run_id.to_owned(),
             writer: Some(archive.hold(run_id)?),
@@ -61,8 +60,7 @@ impl Journal {
     }
 
     /// Replaces the redactor that masks secrets in the events that are appended from here on.
-    // RENAME: set_redactor
-    pub fn mask(&mut self, redactor: &Redactor) {
+    pub fn set_redactor(&mut self, redactor: &Redactor) {
         self.redactor = redactor.clone();
     }
 
@@ -77,14 +75,13 @@ impl Journal {
             event,
         })?;
         writer
-            .append(&self.redactor.clean(&line))
+            .append(&self.redactor.redact(&line))
             .context("cannot write the journal")
     }
 
     /// Stores the file `name` with the run, or removes it if `contents` are empty. Returns the
     /// file's path if it is on this machine's disk.
-    // RENAME: write_file
-    pub fn keep(&self, name: &str, contents: &[u8]) -> Result<Option<PathBuf>> {
+    pub fn write_file(&self, name: &str, contents: &[u8]) -> Result<Option<PathBuf>> {
         match &self.writer {
             Some(writer) => writer.keep(name, contents),
             None => Ok(None),
@@ -93,16 +90,14 @@ impl Journal {
 }
 
 /// Reads one run's events and files. This is safe at any time, even while the run is going on.
-// RENAME: StoredRun
-pub struct Stored {
+pub struct StoredRun {
     pub run_id: String,
-    archive: Runs,
+    archive: SharedArchive,
 }
 
-impl Stored {
+impl StoredRun {
     /// Refers to the run `run_id` in `archive`, without checking that it exists.
-    // RENAME: new
-    pub fn at(archive: &Runs, run_id: &str) -> Self {
+    pub fn new(archive: &SharedArchive, run_id: &str) -> Self {
         Self {
             run_id: run_id.to_owned(),
             archive: archive.clone(),
@@ -152,7 +147,7 @@ impl Stored {
         let run_id = &self.run_id;
         ensure!(
             version == FORMAT_VERSION,
-            Kind::Usage.error(
+            FailureKind::Usage.error(
                 format!(
                     "run {run_id} has version {version}, and this Patchproof reads {FORMAT_VERSION}"
                 ),
@@ -163,8 +158,7 @@ impl Stored {
     }
 
     /// Returns the contents of the run's file `name`, if it has one.
-    // RENAME: read_file
-    pub fn kept(&self, name: &str) -> Result<Option<Vec<u8>>> {
+    pub fn read_file(&self, name: &str) -> Result<Option<Vec<u8>>> {
         self.archive.kept(&self.run_id, name)
     }
 }

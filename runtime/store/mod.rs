@@ -10,9 +10,9 @@ mod run_folders;
 pub mod sql;
 mod sqlite;
 
-pub use archive::{Archive, Held, Runs};
+pub use archive::{Archive, RunWriter, SharedArchive};
 pub use caches::Caches;
-pub use disk::{cached, lock, private_folder, write_whole};
-pub use journal::{Journal, Stored};
-pub use records::{Key, Records};
-pub use run_folders::Folders;
+pub use disk::{create_private_folder, lock_file, read_or_build, write_atomically};
+pub use journal::{Journal, StoredRun};
+pub use records::{RecordCache, RecordKey};
+pub use run_folders::RunFolders;

@@ -19,15 +19,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 use foldhash::HashMap;
 
-use super::disk::{lock, private_folder, write_whole};
+use super::disk::{create_private_folder, lock_file, write_atomically};
 
 /// The key of a cached value. It has the size of a git object's id.
-// RENAME: RecordKey
-pub type Key = [u8; 20];
+pub type RecordKey = [u8; 20];
 
 const CHECKSUM_BYTES: usize = size_of::<u32>();
 const LENGTH_BYTES: usize = size_of::<u32>();
-const HEADER_BYTES: usize = CHECKSUM_BYTES + LENGTH_BYTES + size_of::<Key>();
+const HEADER_BYTES: usize = CHECKSUM_BYTES + LENGTH_BYTES + size_of::<RecordKey>();
 
 /// Unused records are dropped only when the file is larger than this.
 const MIN_BYTES_TO_COMPACT: usize = 24 << 20;
@@ -35,18 +34,17 @@ const MIN_BYTES_TO_COMPACT: usize = 24 << 20;
 const MAX_GROWTH_FACTOR: usize = 3;
 
 /// One cache file, held in memory. Inserted values reach the disk only in [`Self::save`].
-// RENAME: RecordCache
-pub struct Records {
+pub struct RecordCache {
     path: PathBuf,
     bytes: Vec<u8>,
     /// This says where each key's record, with its header, lies in `bytes`.
-    ranges: HashMap<Key, Range<usize>>,
+    ranges: HashMap<RecordKey, Range<usize>>,
     /// This many of `bytes` are on disk already.
     saved_length: usize,
     is_file_damaged: bool,
 }
 
-impl Records {
+impl RecordCache {
     /// Reads the cache at `path`. A missing file is an empty cache.
     pub fn open(path: PathBuf) -> Self {
         let bytes = fs::read(&path).unwrap_or_default();
@@ -74,13 +72,13 @@ impl Records {
         }
     }
 
-    pub fn get(&self, key: &Key) -> Option<&[u8]> {
+    pub fn get(&self, key: &RecordKey) -> Option<&[u8]> {
         let record = self.ranges.get(key)?;
         Some(&self.bytes[record.start + HEADER_BYTES..record.end])
     }
 
     /// Adds or replaces a value in memory. A value of 4 GiB or more is not cached.
-    pub fn insert(&mut self, key: Key, value: &[u8]) {
+    pub fn insert(&mut self, key: RecordKey, value: &[u8]) {
         let Ok(value_length) = u32::try_from(value.len()) else {
             return;
         };
@@ -100,12 +98,12 @@ impl Records {
 
     /// Writes the inserted values to disk. If the file has grown too large, every record that is
     /// not among `keys_in_use` is dropped.
-    pub fn save(&mut self, keys_in_use: impl IntoIterator<Item = Key>) {
+    pub fn save(&mut self, keys_in_use: impl IntoIterator<Item = RecordKey>) {
         if self.saved_length == self.bytes.len() {
             return;
         }
 
-        let ranges_in_use: HashMap<Key, Range<usize>> = keys_in_use
+        let ranges_in_use: HashMap<RecordKey, Range<usize>> = keys_in_use
             .into_iter()
             .filter_map(|key| Some((key, self.ranges.get(&key)?.clone())))
             .collect();
@@ -142,7 +140,7 @@ impl Records {
 
     fn rewrite_file(&self) -> Result<()> {
         let _lock = self.lock_for_writing()?;
-        write_whole(&self.path, &self.bytes)
+        write_atomically(&self.path, &self.bytes)
     }
 
     fn append_to_file(&self) -> Result<()> {
@@ -154,9 +152,9 @@ impl Records {
 
     fn lock_for_writing(&self) -> Result<File> {
         if let Some(folder) = self.path.parent() {
-            private_folder(folder)?;
+            create_private_folder(folder)?;
         }
-        lock(&self.path.with_extension("lock"))
+        lock_file(&self.path.with_extension("lock"))
     }
 }
 
@@ -164,7 +162,7 @@ impl Records {
 struct Header {
     checksum: u32,
     value_length: usize,
-    key: Key,
+    key: RecordKey,
 }
 
 impl Header {
@@ -196,7 +194,7 @@ mod tests {
 
     const RECORD_COUNT: u8 = 20;
 
-    fn key(number: u8) -> Key {
+    fn key(number: u8) -> RecordKey {
         [number; 20]
     }
 
@@ -206,7 +204,7 @@ mod tests {
 
     /// Checks the records that the file at `path` has, and adds those that it lacks.
     fn check_and_fill(path: &Path) {
-        let mut records = Records::open(path.into());
+        let mut records = RecordCache::open(path.into());
         for number in 0..RECORD_COUNT {
             match records.get(&key(number)) {
                 Some(cached_value) => assert_eq!(cached_value, value(number)),
@@ -235,7 +233,7 @@ mod tests {
         for seed in 0..300 {
             check_and_fill(&path);
 
-            let records = Records::open(path.clone());
+            let records = RecordCache::open(path.clone());
             for number in 0..RECORD_COUNT {
                 assert!(records.get(&key(number)).is_some(), "seed {seed}");
             }
@@ -247,12 +245,12 @@ mod tests {
     #[test]
     fn a_file_that_is_too_large_keeps_only_what_is_in_use() {
         let folder = tempfile::tempdir().unwrap();
-        let mut records = Records::open(folder.path().join("records"));
+        let mut records = RecordCache::open(folder.path().join("records"));
         records.insert(key(1), &vec![0; MIN_BYTES_TO_COMPACT]);
         records.insert(key(2), b"kept");
         records.save([key(2)]);
 
-        let records = Records::open(records.path);
+        let records = RecordCache::open(records.path);
         assert_eq!(records.get(&key(1)), None);
         assert_eq!(records.get(&key(2)), Some(&b"kept"[..]));
     }

@@ -11,10 +11,10 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::archive::{Archive, Held, Runs};
-use super::disk::{private_folder, write_whole};
-use super::journal::Stored;
-use crate::failure::Kind;
+use super::archive::{Archive, RunWriter, SharedArchive};
+use super::disk::{create_private_folder, write_atomically};
+use super::journal::StoredRun;
+use crate::failure::FailureKind;
 
 const JOURNAL_FILE: &str = "journal.jsonl";
 const MAX_LOCK_ATTEMPTS: usize = 20;
@@ -25,19 +25,16 @@ const ID_TIME_BYTES: usize = "YYYYMMDD-HHMMSS".len();
 /// The [`Archive`] on this machine's disk. The path is the folder that holds one folder for each
 /// run.
 #[derive(Clone)]
-// RENAME: RunFolders
-pub struct Folders(pub PathBuf);
+pub struct RunFolders(pub PathBuf);
 
-impl Folders {
+impl RunFolders {
     /// Returns the path of a run's folder, which need not exist.
-    // RENAME: folder_of
-    pub fn of(&self, run_id: &str) -> PathBuf {
+    pub fn folder_of(&self, run_id: &str) -> PathBuf {
         self.0.join(run_id)
     }
 
     /// Lists every run that has a journal, with the newest first.
-    // RENAME: list
-    pub fn all(&self) -> Vec<Stored> {
+    pub fn list(&self) -> Vec<StoredRun> {
         let Ok(entries) = fs::read_dir(&self.0) else {
             return Vec::new();
         };
@@ -53,16 +50,15 @@ impl Folders {
         }
         listed_runs.sort_by(|left, right| right.sort_key().cmp(&left.sort_key()));
 
-        let archive: Runs = Arc::new(self.clone());
+        let archive: SharedArchive = Arc::new(self.clone());
         listed_runs
             .iter()
-            .map(|run| Stored::at(&archive, &run.run_id))
+            .map(|run| StoredRun::new(&archive, &run.run_id))
             .collect()
     }
 
     /// Returns when the run last wrote to its journal.
-    // RENAME: last_modified
-    pub fn touched(&self, run_id: &str) -> Option<Timestamp> {
+    pub fn last_modified(&self, run_id: &str) -> Option<Timestamp> {
         let metadata = self.journal_path(run_id).metadata().ok()?;
         let modified = metadata.modified().ok()?;
         Timestamp::try_from(modified).ok()
@@ -70,17 +66,17 @@ impl Folders {
 
     /// Deletes a run's folder. Fails if some process holds the run.
     pub fn remove(&self, run_id: &str) -> Result<()> {
-        let folder = self.of(run_id);
+        let folder = self.folder_of(run_id);
         let _lock = lock_journal(&folder, run_id)?;
         fs::remove_dir_all(&folder).with_context(|| format!("cannot remove {}", folder.display()))
     }
 
     fn journal_path(&self, run_id: &str) -> PathBuf {
-        self.of(run_id).join(JOURNAL_FILE)
+        self.folder_of(run_id).join(JOURNAL_FILE)
     }
 }
 
-impl Archive for Folders {
+impl Archive for RunFolders {
     fn is_held(&self, run_id: &str) -> Result<Option<bool>> {
         let Ok(journal) = File::open(self.journal_path(run_id)) else {
             return Ok(None);
@@ -106,11 +102,11 @@ impl Archive for Folders {
     }
 
     fn kept(&self, run_id: &str, name: &str) -> Result<Option<Vec<u8>>> {
-        Ok(fs::read(self.of(run_id).join(name)).ok())
+        Ok(fs::read(self.folder_of(run_id).join(name)).ok())
     }
 
-    fn hold(&self, run_id: &str) -> Result<Box<dyn Held>> {
-        let folder = private_folder(&self.of(run_id))?;
+    fn hold(&self, run_id: &str) -> Result<Box<dyn RunWriter>> {
+        let folder = create_private_folder(&self.folder_of(run_id))?;
         let journal = lock_journal(&folder, run_id)?;
 
         // A process that was killed may have left half a line, which must go before more is added.
@@ -145,7 +141,7 @@ struct FolderWriter {
     journal: File,
 }
 
-impl Held for FolderWriter {
+impl RunWriter for FolderWriter {
     fn append(&self, line: &str) -> Result<()> {
         (&self.journal).write_all(format!("{line}\n").as_bytes())?;
         Ok(())
@@ -160,7 +156,7 @@ impl Held for FolderWriter {
             return Ok(None);
         }
 
-        write_whole(&path, contents)?;
+        write_atomically(&path, contents)?;
         Ok(Some(path))
     }
 }
@@ -180,7 +176,7 @@ fn lock_journal(folder: &Path, run_id: &str) -> Result<File> {
         }
         std::thread::sleep(LOCK_RETRY_INTERVAL);
     }
-    Err(Kind::Usage.error(
+    Err(FailureKind::Usage.error(
         format!("run {run_id} is going on now"),
         "Wait for it, or stop it first.",
     ))

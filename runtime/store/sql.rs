@@ -7,11 +7,10 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 
 /// Runs statements inside one open transaction.
-// RENAME: Transaction
-pub trait Sql {
+pub trait Transaction {
     /// Runs one statement and returns its rows.
     fn rows(&mut self, statement: &str, parameters: &[Value]) -> Result<Vec<Value>>;
 
@@ -26,7 +25,7 @@ pub trait Database: Send + Sync {
 
     /// Runs `work` in a transaction, while no other call of this method runs in any process. The
     /// changes are on disk when this returns.
-    fn exclusively(&self, work: &mut dyn FnMut(&mut dyn Sql) -> Result<()>) -> Result<()>;
+    fn exclusively(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> Result<()>) -> Result<()>;
 
     /// Elects a leader. Of all the processes that ask, one gets `true` for as long as it lives.
     fn leads(&self) -> Result<bool>;
@@ -44,7 +43,7 @@ pub fn migrate(database: &dyn Database, name: &str, migrations: &[&str]) -> Resu
         let version = stored_version(transaction, name)?;
         let latest_version = migrations.len();
         if version > latest_version {
-            return Err(Kind::Usage.error(
+            return Err(FailureKind::Usage.error(
                 format!(
                     "the database has version {version}, and this Patchproof reads {latest_version}"
                 ),
@@ -64,7 +63,7 @@ pub fn migrate(database: &dyn Database, name: &str, migrations: &[&str]) -> Resu
 }
 
 /// Returns the version of the part of the schema called `name`, which is 0 in a new database.
-fn stored_version(transaction: &mut dyn Sql, name: &str) -> Result<usize> {
+fn stored_version(transaction: &mut dyn Transaction, name: &str) -> Result<usize> {
     transaction.script(
         "CREATE TABLE IF NOT EXISTS patchproof_versions \
          (name TEXT PRIMARY KEY, version BIGINT NOT NULL)",

@@ -8,7 +8,7 @@ use rusqlite::types::{Value as SqliteValue, ValueRef};
 use rusqlite::{Connection, Row, TransactionBehavior};
 use serde_json::{Map, Value};
 
-use super::sql::{Database, Sql};
+use super::sql::{Database, Transaction};
 
 /// One connection to a SQLite file, which threads use in turn.
 pub struct Sqlite(Mutex<Connection>);
@@ -32,7 +32,7 @@ impl Database for Sqlite {
         query(&self.connection(), statement, parameters)
     }
 
-    fn exclusively(&self, work: &mut dyn FnMut(&mut dyn Sql) -> Result<()>) -> Result<()> {
+    fn exclusively(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> Result<()>) -> Result<()> {
         let mut connection = self.connection();
         let mut transaction =
             connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -47,7 +47,7 @@ impl Database for Sqlite {
     }
 }
 
-impl Sql for rusqlite::Transaction<'_> {
+impl Transaction for rusqlite::Transaction<'_> {
     fn rows(&mut self, statement: &str, parameters: &[Value]) -> Result<Vec<Value>> {
         query(self, statement, parameters)
     }

@@ -70,7 +70,7 @@ fn post(network: &Network, collector: &Collector, spans: Vec<Span>) -> Result<()
     for (name, value) in &collector.headers {
         request = request.header(name, value.expose());
     }
-    match network.wait(async { request.send().await?.error_for_status() })? {
+    match network.block_on(async { request.send().await?.error_for_status() })? {
         Ok(_) => Ok(()),
         Err(error) => Err(anyhow!(root_cause(&error.without_url()))),
     }

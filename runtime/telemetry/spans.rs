@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::otlp::{self, Span, attributes};
-use crate::model::{CallResult, Usage};
+use crate::model::{ToolCallResult, Usage};
 use crate::run::{Event, JournalEntry, Outcome, Status};
 use crate::text;
 
@@ -32,7 +32,7 @@ pub fn spans_of(run_id: &str, entries: &[JournalEntry]) -> Vec<Span> {
         match &entry.event {
             Event::StageStarted { stage, cycle } => {
                 let fields = json!({ "patchproof.cycle": cycle });
-                let span = child_span(&spans[0], text::name_of(stage), &fields);
+                let span = child_span(&spans[0], text::json_name(stage), &fields);
                 stage_index = spans.len();
                 spans.push(timed(span, entry, entry));
             }
@@ -96,7 +96,7 @@ fn chat_span(stage: &Span, full_model_name: &str, usage: Usage) -> Span {
     }
 }
 
-fn tool_span(stage: &Span, tool: &str, result: &CallResult) -> Span {
+fn tool_span(stage: &Span, tool: &str, result: &ToolCallResult) -> Span {
     let fields = json!({
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": tool,

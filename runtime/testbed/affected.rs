@@ -142,7 +142,7 @@ impl<'a> ProjectChange<'a> {
         Self {
             paths,
             stems,
-            test_globs: project.skill().tests(),
+            test_globs: project.skill().test_globs(),
         }
     }
 

@@ -7,13 +7,13 @@ use anyhow::Result;
 
 use super::dated_dependencies::{DependencyDate, cache_date, cached_date, is_dating_possible};
 use super::install::install;
-use super::progress::Progress;
+use super::progress::TestbedProgress;
 use super::project::Project;
 use super::run_suite::run_suite;
 use super::state::Testbed;
 use super::test_process::TestTarget;
 use crate::evidence::{Suite, TreeKind, is_base_healthy};
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::plugin::types::runner::Selection;
 use crate::workspace::Scratch;
 use crate::{digest, text};
@@ -24,7 +24,7 @@ const MAX_PROBLEM_BYTES: usize = 2500;
 /// tests have to run, the base is left in the copy.
 ///
 /// If the base looks unhealthy, this also tries the dependencies of the base's day.
-pub fn take_baselines(testbed: &mut Testbed, progress: &dyn Fn(Progress)) -> Result<()> {
+pub fn take_baselines(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgress)) -> Result<()> {
     take_missing_baselines(testbed, progress)?;
 
     let may_try_base_day = !baselines(testbed).all(is_base_healthy)
@@ -38,7 +38,10 @@ pub fn take_baselines(testbed: &mut Testbed, progress: &dyn Fn(Progress)) -> Res
 }
 
 /// Does the same as [`take_baselines`], but never reuses the results of an earlier run.
-pub fn take_fresh_baselines(testbed: &mut Testbed, progress: &dyn Fn(Progress)) -> Result<()> {
+pub fn take_fresh_baselines(
+    testbed: &mut Testbed,
+    progress: &dyn Fn(TestbedProgress),
+) -> Result<()> {
     testbed.ignore_cached_baselines = true;
     take_baselines(testbed, progress)
 }
@@ -58,8 +61,8 @@ pub fn check_baselines(testbed: &Testbed) -> Result<()> {
 
 /// Returns the error for a project whose tests do not run on the base commit.
 pub(super) fn unusable_base_error(project: &str, problem: &str) -> anyhow::Error {
-    let problem = text::ends(problem, MAX_PROBLEM_BYTES);
-    Kind::Outside.error(
+    let problem = text::truncate_middle(problem, MAX_PROBLEM_BYTES);
+    FailureKind::External.error(
         format!("the tests in {project} do not run on the base commit: {problem}"),
         "This is not the patch's fault. See `patchproof test`, and mend it with `setup`, \
          `test_args` or `runner` in patchproof.toml, or raise SANDBOX_TIMEOUT.",
@@ -68,7 +71,7 @@ pub(super) fn unusable_base_error(project: &str, problem: &str) -> anyhow::Error
 
 /// Installs the dependencies of the base's day, and keeps them if more tests pass than with
 /// today's. Otherwise it goes back to today's.
-fn choose_dependency_date(testbed: &mut Testbed, progress: &dyn Fn(Progress)) -> Result<()> {
+fn choose_dependency_date(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgress)) -> Result<()> {
     let passed_today = count_passed(testbed);
 
     let attempt = install(testbed, DependencyDate::BaseDay, progress)
@@ -95,7 +98,7 @@ fn count_passed(testbed: &Testbed) -> usize {
     baselines(testbed).map(|suite| suite.counts().passed).sum()
 }
 
-fn take_missing_baselines(testbed: &mut Testbed, progress: &dyn Fn(Progress)) -> Result<()> {
+fn take_missing_baselines(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgress)) -> Result<()> {
     for index in 0..testbed.projects.len() {
         let project = &testbed.projects[index];
         if project.baseline.is_none() && project.setup_failure.is_none() {
@@ -109,27 +112,28 @@ fn take_missing_baselines(testbed: &mut Testbed, progress: &dyn Fn(Progress)) ->
 fn load_or_run_baseline(
     testbed: &mut Testbed,
     project_index: usize,
-    progress: &dyn Fn(Progress),
+    progress: &dyn Fn(TestbedProgress),
 ) -> Result<Suite> {
     let label = testbed.projects[project_index].label();
     let key = cache_key(testbed, &testbed.projects[project_index]);
     let tree_name = TreeKind::Base.name();
 
     // An environment that the user manages can change without the key changing.
-    let may_use_cache = !testbed.ignore_cached_baselines && testbed.options.environment.is_none();
-    if may_use_cache && let Some(suite) = testbed.copy.note::<Suite>(&key) {
+    let may_use_cache =
+        !testbed.ignore_cached_baselines && testbed.options.user_environment.is_none();
+    if may_use_cache && let Some(suite) = testbed.copy.read_note::<Suite>(&key) {
         let scope = "all tests, from an earlier run".into();
-        progress(Progress::tested(label, tree_name, scope, &suite));
+        progress(TestbedProgress::tested(label, tree_name, scope, &suite));
         return Ok(suite);
     }
 
     let suite = run_baseline(testbed, project_index)?;
     // A slow suite will be slow again, but any other failure to finish deserves another try.
     if suite.unfinished.is_none() || suite.too_slow {
-        testbed.copy.keep_note(&key, &suite)?;
+        testbed.copy.write_note(&key, &suite)?;
     }
     let scope = "all tests".into();
-    progress(Progress::tested(label, tree_name, scope, &suite));
+    progress(TestbedProgress::tested(label, tree_name, scope, &suite));
     Ok(suite)
 }
 
@@ -142,7 +146,7 @@ fn run_baseline(testbed: &mut Testbed, project_index: usize) -> Result<Suite> {
         project: &testbed.projects[project_index],
         tree: &testbed.base,
         scratch: &scratch,
-        timeout: testbed.timeout(),
+        timeout: testbed.command_timeout(),
     };
     let suite = run_suite(testbed, &target, Selection::All)?;
 
@@ -165,7 +169,7 @@ fn cache_key(testbed: &Testbed, project: &Project) -> String {
         &project.runner().digest,
         project.user_settings(),
         sandbox,
-        testbed.timeout(),
+        testbed.command_timeout(),
     );
-    digest::of([format!("{facts:?}")])
+    digest::sha256_hex([format!("{facts:?}")])
 }

@@ -34,11 +34,11 @@ pub fn run_checker(
             continue;
         }
 
-        let script = checker_script(project.skill().checker(checker), arguments);
+        let script = checker_script(project.skill().checker_command(checker), arguments);
         let command_environment = CommandEnvironment::offline(testbed, &[project], scratch);
         let finished = run_script(testbed, project, "check", &script, &command_environment)?;
         if finished.status != Some(0) {
-            let output = text::ends(finished.output.trim(), MAX_OUTPUT_BYTES);
+            let output = text::truncate_middle(finished.output.trim(), MAX_OUTPUT_BYTES);
             failure_messages.push(format!("`{checker}` failed:\n{output}"));
         }
     }

@@ -9,9 +9,9 @@ use anyhow::Result;
 use super::project::Project;
 use super::state::Testbed;
 use crate::plugin::types::runner::Script;
-use crate::sandbox::{Access, Finished, Job, SYSTEM_PATH};
-use crate::skills::{Grant, Service, Skill};
-use crate::workspace::{Files, Scratch, empty_folder};
+use crate::sandbox::{Access, Job, JobOutcome, SYSTEM_PATH};
+use crate::skills::{HostAccess, Service, Skill};
+use crate::workspace::{ConfinedFolder, Scratch, make_empty_folder};
 
 const MAX_SCRIPT_OUTPUT_BYTES: usize = 512 << 10;
 /// Where results arrive as lines of output, this much of the text between two of them is kept.
@@ -32,7 +32,7 @@ const START_SERVICE_SCRIPT: &str = concat!(
 pub(super) struct CommandEnvironment<'a> {
     /// This provides the command's home, temporary and cache folders.
     pub scratch: &'a Scratch,
-    pub grant: Grant,
+    pub grant: HostAccess,
     /// The command may write these folders, besides the copy and the scratch folders.
     pub writable: Vec<PathBuf>,
     /// These services, such as a database, are started before the command.
@@ -46,10 +46,10 @@ impl<'a> CommandEnvironment<'a> {
     /// Returns an environment without the network, with the toolchains of all of `projects`.
     pub fn offline(testbed: &Testbed, projects: &[&Project], scratch: &'a Scratch) -> Self {
         // Going backwards lets the first project's programs and variables take precedence.
-        let mut grant = Grant::default();
+        let mut grant = HostAccess::default();
         for project in projects.iter().rev() {
             let project_grant = project_grant(testbed, project);
-            grant.readable.extend(project_grant.readable);
+            grant.readable_paths.extend(project_grant.readable_paths);
             grant.path.splice(..0, project_grant.path);
             grant.variables.extend(project_grant.variables);
 
@@ -68,22 +68,21 @@ impl<'a> CommandEnvironment<'a> {
             grant,
             writable: Vec::new(),
             services,
-            timeout: testbed.timeout(),
+            timeout: testbed.command_timeout(),
             result_lines: None,
         }
     }
 }
 
 /// Returns the toolchain, dependencies and variables that `project`'s commands get.
-pub(super) fn project_grant(testbed: &Testbed, project: &Project) -> Grant {
+pub(super) fn project_grant(testbed: &Testbed, project: &Project) -> HostAccess {
     let skill = project.skill();
-    project.extend_grant(skill.grant(&testbed.options.host, &testbed.sandbox))
+    project.extend_grant(skill.host_access(&testbed.options.host, &testbed.sandbox))
 }
 
 /// Returns all the environment variables of a command: those of `grant`, and the few that every
 /// command gets.
-// RENAME: command_variables
-pub fn environment(grant: &Grant, scratch: &Scratch) -> BTreeMap<String, String> {
+pub fn command_variables(grant: &HostAccess, scratch: &Scratch) -> BTreeMap<String, String> {
     let to_string = |path: &Path| path.to_string_lossy().into_owned();
 
     let mut search_path: Vec<String> = Vec::new();
@@ -118,11 +117,11 @@ pub fn run_command(
     plugin: Option<&Skill>,
     scratch: &Scratch,
     output_limit: usize,
-) -> Result<Finished> {
+) -> Result<JobOutcome> {
     let projects: Vec<&Project> = testbed.projects.iter().collect();
     let mut command_environment = CommandEnvironment::offline(testbed, &projects, scratch);
     if let Some(skill) = plugin {
-        let plugin_grant = skill.grant(&testbed.options.host, &testbed.sandbox);
+        let plugin_grant = skill.host_access(&testbed.options.host, &testbed.sandbox);
         add_plugin_grant(&mut command_environment.grant, plugin_grant);
     }
 
@@ -133,7 +132,7 @@ pub fn run_command(
 }
 
 /// Adds a plugin's toolchain. Its programs rank below the projects' and above the system's.
-fn add_plugin_grant(grant: &mut Grant, plugin_grant: Grant) {
+fn add_plugin_grant(grant: &mut HostAccess, plugin_grant: HostAccess) {
     let system_start = grant
         .path
         .iter()
@@ -142,7 +141,7 @@ fn add_plugin_grant(grant: &mut Grant, plugin_grant: Grant) {
     grant
         .path
         .splice(system_start..system_start, plugin_grant.path);
-    grant.readable.extend(plugin_grant.readable);
+    grant.readable_paths.extend(plugin_grant.readable_paths);
     grant.variables.extend(plugin_grant.variables);
 }
 
@@ -156,13 +155,13 @@ pub(super) fn run_script(
     runner_call: &str,
     script: &Script,
     command_environment: &CommandEnvironment,
-) -> Result<Finished> {
+) -> Result<JobOutcome> {
     write_helpers(project, runner_call, script, command_environment.scratch)?;
 
-    let mut result = Finished {
+    let mut result = JobOutcome {
         status: Some(0),
         output: String::new(),
-        last_result_line: None,
+        last_result_time: None,
     };
     for command in &script.commands {
         let job = build_job(
@@ -172,7 +171,7 @@ pub(super) fn run_script(
             command.clone(),
         );
         let finished = testbed.sandbox.run(&job)?;
-        result = Finished {
+        result = JobOutcome {
             output: result.output + &finished.output,
             ..finished
         };
@@ -190,14 +189,14 @@ fn write_helpers(
     script: &Script,
     scratch: &Scratch,
 ) -> Result<()> {
-    empty_folder(&scratch.exchange())?;
-    let exchange = Files::open(&scratch.exchange())?;
+    make_empty_folder(&scratch.exchange())?;
+    let exchange = ConfinedFolder::open(&scratch.exchange())?;
 
     for helper in &script.helpers {
         let path = Path::new(&helper.name);
         if path.file_name() != Some(path.as_os_str()) {
             let problem = format!("{:?} is not a plain file name", helper.name);
-            return Err(project.runner().fault(runner_call, &problem));
+            return Err(project.runner().call_error(runner_call, &problem));
         }
         exchange.write(path, helper.contents.as_bytes())?;
     }
@@ -217,10 +216,10 @@ fn build_job(
     let mut writable = command_environment.writable.clone();
     writable.extend(scratch.folders());
     writable.push(copy_root.into());
-    writable.push(testbed.copy.build().into());
+    writable.push(testbed.copy.build_folder().into());
 
     let readable = grant
-        .readable
+        .readable_paths
         .iter()
         .filter(|path| !writable.contains(path) && path.exists())
         .cloned()
@@ -238,7 +237,7 @@ fn build_job(
     Job {
         command,
         folder: copy_root.join(folder),
-        variables: environment(grant, scratch),
+        variables: command_variables(grant, scratch),
         access: Access {
             readable,
             writable,

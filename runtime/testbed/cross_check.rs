@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::progress::Progress;
+use super::progress::TestbedProgress;
 use super::run_suite::run_suite;
 use super::setup::install_new_dependencies;
-use super::split_patch::{Overrides, split_patch};
+use super::split_patch::{FileRoleOverrides, split_patch};
 use super::state::Testbed;
 use super::test_process::TestTarget;
 use crate::evidence::{Evidence, Finding, Suite};
@@ -21,8 +21,8 @@ pub fn passes_tests_of(
     patched_tree: &Tree,
     other_tree: &Tree,
     other_evidence: &Evidence,
-    overrides: &Overrides,
-    progress: &dyn Fn(Progress),
+    overrides: &FileRoleOverrides,
+    progress: &dyn Fn(TestbedProgress),
 ) -> Result<bool> {
     let fix_only = split_patch(testbed, patched_tree, overrides)?.old_tests;
     let other_tests_only = split_patch(testbed, other_tree, overrides)?.before;
@@ -54,7 +54,7 @@ pub fn passes_tests_of(
             project,
             tree: &merged_tree,
             scratch: &scratch,
-            timeout: testbed.timeout(),
+            timeout: testbed.command_timeout(),
         };
         let suite = run_suite(testbed, &target, selection)?;
 

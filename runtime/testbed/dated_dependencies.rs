@@ -18,11 +18,11 @@ pub(super) enum DependencyDate {
 
 /// Returns whether installing as of the base's day could make a difference to any project.
 pub(super) fn is_dating_possible(testbed: &Testbed) -> bool {
-    if testbed.options.environment.is_some() {
+    if testbed.options.user_environment.is_some() {
         return false;
     }
     let mut projects = testbed.projects.iter();
-    projects.any(|project| project.setup.datable && !project.runner_settings.own_install)
+    projects.any(|project| project.setup.datable && !project.runner_settings.custom_install)
 }
 
 /// Returns the day as of which the dependencies are installed, or `None` if they are today's.
@@ -36,7 +36,7 @@ pub(super) fn installed_as_of(testbed: &Testbed) -> Option<String> {
 
 /// Returns the date that works better for these manifests, if both have been tried before.
 pub(super) fn cached_date(testbed: &Testbed) -> Option<DependencyDate> {
-    let is_base_day: bool = testbed.copy.note(&cache_key(testbed))?;
+    let is_base_day: bool = testbed.copy.read_note(&cache_key(testbed))?;
     if is_base_day {
         Some(DependencyDate::BaseDay)
     } else {
@@ -47,7 +47,7 @@ pub(super) fn cached_date(testbed: &Testbed) -> Option<DependencyDate> {
 /// Records the date that works better, for later runs.
 pub(super) fn cache_date(testbed: &Testbed, date: DependencyDate) -> Result<()> {
     let is_base_day = date == DependencyDate::BaseDay;
-    testbed.copy.keep_note(&cache_key(testbed), &is_base_day)
+    testbed.copy.write_note(&cache_key(testbed), &is_base_day)
 }
 
 fn cache_key(testbed: &Testbed) -> String {
@@ -56,10 +56,10 @@ fn cache_key(testbed: &Testbed) -> String {
         let facts = (
             project.describe_setup_inputs(&testbed.installed_from),
             project.user_settings(),
-            &project.project_runner.installer.digest,
+            &project.project_runner.setup_runner.digest,
         );
         parts.push(format!("{facts:?}"));
     }
     parts.push(testbed.options.base_day.clone());
-    digest::of(parts)
+    digest::sha256_hex(parts)
 }

@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::measure::measure;
-use super::progress::Progress;
-use super::split_patch::{Overrides, SplitPatch, split_patch};
+use super::progress::TestbedProgress;
+use super::split_patch::{FileRoleOverrides, SplitPatch, split_patch};
 use super::state::Testbed;
 use crate::evidence::Evidence;
-use crate::workspace::{Entry, Tree};
+use crate::workspace::{Tree, TreeEntry};
 
 /// Removes the tests that `evidence` lists as broken from `after`, and measures the patch again.
 /// Returns the new tree and its evidence, which lists those tests as dropped.
@@ -19,8 +19,8 @@ pub fn drop_broken_tests(
     testbed: &mut Testbed,
     after: &Tree,
     evidence: &Evidence,
-    overrides: &Overrides,
-    progress: &dyn Fn(Progress),
+    overrides: &FileRoleOverrides,
+    progress: &dyn Fn(TestbedProgress),
 ) -> Result<(Tree, Evidence)> {
     let patch = split_patch(testbed, after, overrides)?;
 
@@ -34,7 +34,7 @@ pub fn drop_broken_tests(
     let base_versions = broken_names_by_file
         .keys()
         .map(|file| (PathBuf::from(file), testbed.base.entry(file)));
-    let reverted_tree = after.with(base_versions)?;
+    let reverted_tree = after.with_changes(base_versions)?;
 
     // Where possible, cut out only the broken tests, so that the file's other changes survive.
     let mut cut_versions = Vec::new();
@@ -43,7 +43,7 @@ pub fn drop_broken_tests(
             cut_versions.push((PathBuf::from(file), Some(entry)));
         }
     }
-    let mut tree = reverted_tree.with(cut_versions)?;
+    let mut tree = reverted_tree.with_changes(cut_versions)?;
     let mut new_evidence = measure(testbed, &tree, overrides, progress)?;
 
     // A cut can leave a file that does not build, such as a class with no body.
@@ -60,7 +60,7 @@ pub fn drop_broken_tests(
 ///
 /// Returns `None` if the whole change to the file should be undone instead, because a test cannot
 /// be cut out cleanly or because no other test in the file was added or edited.
-fn cut_tests(patch: &SplitPatch, file: &str, names: &[&str]) -> Result<Option<Entry>> {
+fn cut_tests(patch: &SplitPatch, file: &str, names: &[&str]) -> Result<Option<TreeEntry>> {
     let Some(test_file) = patch.facts.test_files.get(file) else {
         return Ok(None);
     };
@@ -92,5 +92,5 @@ fn cut_tests(patch: &SplitPatch, file: &str, names: &[&str]) -> Result<Option<En
             remaining_bytes.push(byte);
         }
     }
-    Ok(Some(patch.after.store(&remaining_bytes, entry.mode)?))
+    Ok(Some(patch.after.write_blob(&remaining_bytes, entry.mode)?))
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::affected::files_of_project;
 use super::run_suite::run_suite;
-use super::split_patch::{Overrides, split_patch};
+use super::split_patch::{FileRoleOverrides, split_patch};
 use super::state::Testbed;
 use super::test_names::match_test_names;
 use super::test_process::TestTarget;
@@ -21,14 +21,11 @@ use crate::workspace::{self, Scratch, Tree};
 
 /// The accepted fix for an issue, with the tests that a data set lists for it. The names of those
 /// tests may be spelt in the way of any runner.
-// RENAME: ReferenceFix
-pub struct Reference<'a> {
+pub struct ReferenceFix<'a> {
     /// This is the base with only the reference's test changes.
-    // RENAME: tests_tree
-    pub tests: Tree,
+    pub tests_tree: Tree,
     /// This is the base with the reference's tests and its fix.
-    // RENAME: fixed_tree
-    pub fixed: Tree,
+    pub fixed_tree: Tree,
     /// These tests should fail without a fix and pass with one.
     pub fail_to_pass: &'a [String],
     /// These tests should pass both with and without a fix.
@@ -51,17 +48,18 @@ pub enum Grade {
 pub fn grade_against_reference(
     testbed: &mut Testbed,
     patched_tree: &Tree,
-    reference: &Reference,
-    overrides: &Overrides,
+    reference: &ReferenceFix,
+    overrides: &FileRoleOverrides,
 ) -> Result<Grade> {
     let mut files = reference_test_files(testbed, reference);
-    let mut with_fix = run_all_projects(testbed, &reference.fixed, &files)?;
+    let mut with_fix = run_all_projects(testbed, &reference.fixed_tree, &files)?;
     if !files.is_empty() && lacks_any_test(&with_fix, reference.fail_to_pass) {
         // A listed test is in some other file, so fall back to running every test.
         files.clear();
-        with_fix = run_all_projects(testbed, &reference.fixed, &files)?;
+        with_fix = run_all_projects(testbed, &reference.fixed_tree, &files)?;
     }
-    let without_fix = run_all_projects(testbed, &reference.tests, &files)?.aligned_with(&with_fix);
+    let without_fix =
+        run_all_projects(testbed, &reference.tests_tree, &files)?.aligned_with(&with_fix);
 
     let Some(required_ids) = required_tests(reference, &with_fix, &without_fix) else {
         let reason = format!(
@@ -93,7 +91,7 @@ pub fn grade_against_reference(
 /// Returns the ids of the cases that a patch must pass. Returns `None` if none of them tells the
 /// reference fix from the base, since passing them would then prove nothing.
 fn required_tests<'a>(
-    reference: &Reference,
+    reference: &ReferenceFix,
     with_fix: &'a Suite,
     without_fix: &Suite,
 ) -> Option<BTreeSet<&'a str>> {
@@ -128,22 +126,22 @@ fn case_ids(suite: &Suite) -> Vec<&str> {
 }
 
 /// Returns the test files that the reference changes, or that begin the name of a listed test.
-fn reference_test_files(testbed: &Testbed, reference: &Reference) -> Vec<String> {
+fn reference_test_files(testbed: &Testbed, reference: &ReferenceFix) -> Vec<String> {
     let listed_names = reference.fail_to_pass.iter().chain(reference.pass_to_pass);
     let listed_files: HashSet<&str> = listed_names
         .filter_map(|name| name.split([':', ' ']).next())
         .collect();
 
-    let changed_paths = testbed.base.differences(&reference.tests);
+    let changed_paths = testbed.base.changed_paths(&reference.tests_tree);
     let test_globs: Vec<_> = testbed
         .runners()
-        .map(|runner| runner.skill.tests())
+        .map(|runner| runner.skill.test_globs())
         .collect();
     let is_changed = |file: &str| changed_paths.iter().any(|path| path.as_os_str() == file);
     let is_test_file = |file: &str| test_globs.iter().any(|globs| globs.is_match(file));
 
     reference
-        .tests
+        .tests_tree
         .paths()
         .filter(|file| listed_files.contains(file) || (is_changed(file) && is_test_file(file)))
         .map(String::from)
@@ -157,21 +155,21 @@ fn reference_test_files(testbed: &Testbed, reference: &Reference) -> Vec<String>
 fn add_reference_tests(
     testbed: &Testbed,
     patched_tree: &Tree,
-    reference: &Reference,
-    overrides: &Overrides,
+    reference: &ReferenceFix,
+    overrides: &FileRoleOverrides,
 ) -> Result<Option<Tree>> {
-    let test_paths = testbed.base.differences(&reference.tests);
+    let test_paths = testbed.base.changed_paths(&reference.tests_tree);
     let patch = split_patch(testbed, patched_tree, overrides)?;
 
     let is_test_path = |file: &str| test_paths.iter().any(|path| path.as_os_str() == file);
     if patch.facts.code_files.iter().any(|file| is_test_path(file)) {
-        return workspace::merge_trees(&testbed.base, &patch.old_tests, &reference.tests);
+        return workspace::merge_trees(&testbed.base, &patch.old_tests, &reference.tests_tree);
     }
 
     let replacements = test_paths
         .into_iter()
-        .map(|path| (path.clone(), reference.tests.entry(path)));
-    Ok(Some(patched_tree.with(replacements)?))
+        .map(|path| (path.clone(), reference.tests_tree.entry(path)));
+    Ok(Some(patched_tree.with_changes(replacements)?))
 }
 
 /// Runs the tests in `files` on `tree`, or all tests if `files` is empty. The results of all
@@ -198,7 +196,7 @@ fn run_all_projects(testbed: &mut Testbed, tree: &Tree, files: &[String]) -> Res
             project,
             tree,
             scratch: &scratch,
-            timeout: testbed.timeout(),
+            timeout: testbed.command_timeout(),
         };
         let suite = run_suite(testbed, &target, selection)?;
 

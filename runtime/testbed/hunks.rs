@@ -4,14 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::progress::Progress;
+use super::progress::TestbedProgress;
 use super::run_suite::run_suite;
-use super::split_patch::{Overrides, split_patch};
+use super::split_patch::{FileRoleOverrides, split_patch};
 use super::state::Testbed;
 use super::test_process::TestTarget;
 use crate::evidence::{Evidence, Hunk, Suite};
 use crate::plugin::types::runner::Selection;
-use crate::workspace::{Entry, Scratch, Tree, USUAL_CONTEXT, diff_hunks};
+use crate::workspace::{DEFAULT_CONTEXT_LINES, Scratch, Tree, TreeEntry, diff_hunks};
 
 /// A larger file is not diffed. Its whole change counts as one hunk.
 const MAX_FILE_BYTES: usize = 4 << 20;
@@ -21,7 +21,7 @@ struct RevertedHunk {
     /// This is the hunk's first changed line in the patched file, counted from 1.
     line: usize,
     /// This is the file without the hunk, or `None` if the hunk creates the file.
-    entry: Option<Entry>,
+    entry: Option<TreeEntry>,
 }
 
 /// Returns each hunk of the fix, and whether a test notices when that hunk alone is reverted.
@@ -30,16 +30,16 @@ pub fn check_hunks(
     testbed: &mut Testbed,
     after: &Tree,
     evidence: &Evidence,
-    overrides: &Overrides,
-    progress: &dyn Fn(Progress),
+    overrides: &FileRoleOverrides,
+    progress: &dyn Fn(TestbedProgress),
 ) -> Result<Vec<Hunk>> {
     let before = split_patch(testbed, after, overrides)?.before;
     let scratch = Scratch::new()?;
 
     let mut hunks = Vec::new();
-    for path in before.differences(after) {
+    for path in before.changed_paths(after) {
         for RevertedHunk { line, entry } in revert_each_hunk(&before, after, &path)? {
-            let tree = after.with([(path.clone(), entry)])?;
+            let tree = after.with_changes([(path.clone(), entry)])?;
             let location = format!("{}:{line}", path.display());
             let noticed = is_noticed(testbed, &tree, &location, evidence, &scratch, progress)?;
             hunks.push(Hunk {
@@ -59,7 +59,7 @@ fn is_noticed(
     location: &str,
     evidence: &Evidence,
     scratch: &Scratch,
-    progress: &dyn Fn(Progress),
+    progress: &dyn Fn(TestbedProgress),
 ) -> Result<bool> {
     for after_run in &evidence.after_runs {
         let project = &testbed.projects[after_run.project_index];
@@ -67,14 +67,21 @@ fn is_noticed(
             project,
             tree,
             scratch,
-            timeout: testbed.timeout().min(after_run.suite.rerun_timeout()),
+            timeout: testbed
+                .command_timeout()
+                .min(after_run.suite.rerun_timeout()),
         };
 
         for selection in selections_to_try(evidence, &project.label(), &after_run.scope) {
             testbed.copy.switch(tree)?;
             let suite = run_suite(testbed, &target, selection)?;
             let scope = location.to_owned();
-            progress(Progress::tested(project.label(), "without", scope, &suite));
+            progress(TestbedProgress::tested(
+                project.label(),
+                "without",
+                scope,
+                &suite,
+            ));
 
             if is_worse(&suite.aligned_with(&after_run.suite), &after_run.suite) {
                 return Ok(true);
@@ -138,14 +145,14 @@ fn revert_text_hunks(
     let new_lines = split_lines(new_text);
 
     let mut reverted_hunks = Vec::new();
-    for hunk in diff_hunks(old_text, new_text, USUAL_CONTEXT)? {
+    for hunk in diff_hunks(old_text, new_text, DEFAULT_CONTEXT_LINES)? {
         let mut lines = new_lines[..hunk.new.start].to_vec();
         lines.extend(&old_lines[hunk.old]);
         lines.extend(&new_lines[hunk.new.end..]);
 
         reverted_hunks.push(RevertedHunk {
             line: hunk.new.start + 1,
-            entry: Some(after.store(&lines.concat(), mode)?),
+            entry: Some(after.write_blob(&lines.concat(), mode)?),
         });
     }
     Ok(reverted_hunks)

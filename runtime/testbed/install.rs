@@ -7,12 +7,12 @@ use anyhow::{Context, Result};
 
 use super::command::{CommandEnvironment, project_grant, run_script};
 use super::dated_dependencies::DependencyDate;
-use super::progress::Progress;
+use super::progress::TestbedProgress;
 use super::project::Project;
 use super::state::Testbed;
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, FailureKind};
 use crate::secret::without_url_credentials;
-use crate::workspace::{Scratch, empty_folder, glob_set};
+use crate::workspace::{Scratch, glob_set, make_empty_folder};
 use crate::{digest, store, text};
 
 const MAX_WARNING_BYTES: usize = 200;
@@ -27,7 +27,7 @@ const COMMAND_NOT_FOUND_STATUS: i32 = 127;
 pub(super) fn install(
     testbed: &mut Testbed,
     date: DependencyDate,
-    progress: &dyn Fn(Progress),
+    progress: &dyn Fn(TestbedProgress),
 ) -> Result<()> {
     let scratch = Scratch::new()?;
     testbed.setup_key = plan_setup(testbed, date, &scratch)?;
@@ -64,7 +64,7 @@ pub(super) fn plan_setup(
 
         let project = &mut testbed.projects[index];
         project.runner_settings.as_of = as_of.clone();
-        project.setup = project.project_runner.installer.prepare(
+        project.setup = project.project_runner.setup_runner.prepare(
             &testbed.installed_from,
             &project.project_runner.project,
             &project.runner_settings,
@@ -83,7 +83,7 @@ pub(super) fn plan_setup(
     if testbed.has_patched_manifests() {
         key_parts.push(fastrand::u128(..).to_string());
     }
-    Ok(digest::of(key_parts))
+    Ok(digest::sha256_hex(key_parts))
 }
 
 /// Describes everything that decides what one project's set-up installs, for use in a cache key.
@@ -107,17 +107,17 @@ fn describe_setup(testbed: &Testbed, project: &Project) -> String {
 fn install_projects(
     testbed: &mut Testbed,
     scratch: &Scratch,
-    progress: &dyn Fn(Progress),
+    progress: &dyn Fn(TestbedProgress),
 ) -> Result<()> {
     let mut failures = Vec::new();
     for index in 0..testbed.projects.len() {
         let project = &testbed.projects[index];
-        progress(Progress::SettingUp {
+        progress(TestbedProgress::SettingUp {
             project: project.label(),
             as_of: project.runner_settings.as_of.clone(),
         });
         if let Err(error) = install_project(testbed, project, scratch) {
-            let failure = Failure::of(&error);
+            let failure = Failure::from_error(&error);
             testbed.projects[index].setup_failure = Some(failure.clone());
             failures.push(failure);
         }
@@ -130,8 +130,8 @@ fn install_projects(
         return Err(first_failure.clone().into());
     }
     for failure in &failures {
-        progress(Progress::Warning {
-            text: text::headline(&failure.message, MAX_WARNING_BYTES),
+        progress(TestbedProgress::Warning {
+            text: text::first_line(&failure.message, MAX_WARNING_BYTES),
         });
     }
     Ok(())
@@ -161,14 +161,14 @@ fn save_setup_output(testbed: &mut Testbed) -> Result<()> {
 fn install_project(testbed: &Testbed, project: &Project, scratch: &Scratch) -> Result<()> {
     let mut script = project.setup.script.clone();
     let mut writable = vec![testbed.downloads_folder(scratch)];
-    if testbed.options.environment.is_none() {
+    if testbed.options.user_environment.is_none() {
         script.commands.extend(project.setup.install.clone());
-        writable.push(store::private_folder(&project.environment)?);
+        writable.push(store::create_private_folder(&project.environment)?);
     }
     prepare_home(testbed, project, scratch)?;
 
     let host = &testbed.options.host;
-    let skill_grant = project.skill().setup_grant(host, &testbed.sandbox);
+    let skill_grant = project.skill().setup_host_access(host, &testbed.sandbox);
     let command_environment = CommandEnvironment {
         grant: project.extend_grant(skill_grant),
         writable,
@@ -177,7 +177,7 @@ fn install_project(testbed: &Testbed, project: &Project, scratch: &Scratch) -> R
     let finished = run_script(testbed, project, "prepare", &script, &command_environment)?;
 
     let output = without_url_credentials(&finished.output);
-    let output = text::ends(output.trim(), MAX_OUTPUT_BYTES);
+    let output = text::truncate_middle(output.trim(), MAX_OUTPUT_BYTES);
     tracing::debug!("set-up said: {output}");
 
     if finished.status == Some(0) {
@@ -189,7 +189,7 @@ fn install_project(testbed: &Testbed, project: &Project, scratch: &Scratch) -> R
 
 /// Empties the scratch home, and copies into it the user's settings files that the skill asks for.
 fn prepare_home(testbed: &Testbed, project: &Project, scratch: &Scratch) -> Result<()> {
-    empty_folder(&scratch.home())?;
+    make_empty_folder(&scratch.home())?;
     for (path_in_home, original) in project.skill().setup_home_files(&testbed.options.host) {
         let destination = scratch.home().join(path_in_home);
         fs::create_dir_all(destination.parent().context("no folder")?)?;
@@ -224,5 +224,5 @@ fn setup_error(
         project.skill().name,
         project.label()
     );
-    Kind::Outside.error(message, hint)
+    FailureKind::External.error(message, hint)
 }

@@ -9,8 +9,7 @@ use crate::evidence::{Counts, Suite};
 /// Something that happened in the testbed and that the user may want to see.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-// RENAME: TestbedProgress
-pub enum Progress {
+pub enum TestbedProgress {
     /// A project's dependencies are about to be installed.
     SettingUp {
         project: String,
@@ -31,7 +30,7 @@ pub enum Progress {
     },
 }
 
-impl Progress {
+impl TestbedProgress {
     pub(super) fn tested(
         project: String,
         tree: &'static str,

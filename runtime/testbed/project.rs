@@ -6,7 +6,7 @@ use crate::evidence::Suite;
 use crate::failure::Failure;
 use crate::plugin::Runner;
 use crate::plugin::types::runner::{Script, Settings, Setup};
-use crate::skills::{Grant, ProjectRunner, ProjectSettings, Skill};
+use crate::skills::{HostAccess, ProjectRunner, ProjectSettings, Skill};
 use crate::workspace::{PrivateCopy, Tree, glob_set};
 
 /// A project, and what the testbed has learnt about it so far.
@@ -38,15 +38,15 @@ impl Project {
         let folder_name = index.to_string();
         let environment = match user_environment {
             Some(folder) => folder.to_owned(),
-            None => copy.environment().join(&folder_name),
+            None => copy.environment_folder().join(&folder_name),
         };
 
-        let user_settings = project_runner.wishes.clone();
+        let user_settings = project_runner.settings.clone();
         let runner_settings = Settings {
             arguments: user_settings.test_args,
             command: user_settings.test,
             report: user_settings.report,
-            own_install: user_settings.setup.is_some(),
+            custom_install: user_settings.setup.is_some(),
             existing_environment: user_environment.is_some(),
             package_manager: user_settings.package_manager,
             requirements_file: user_settings.requirements_file,
@@ -85,7 +85,7 @@ impl Project {
 
     /// Returns what the user or the repository has configured for this project.
     pub fn user_settings(&self) -> &ProjectSettings {
-        &self.project_runner.wishes
+        &self.project_runner.settings
     }
 
     /// Returns whether `path` lies in the project's folder.
@@ -95,7 +95,7 @@ impl Project {
 
     /// Returns whether `path` lies in the project's folder and is written in its language.
     pub fn owns_source(&self, path: &Path) -> bool {
-        self.contains(path) && self.skill().sources().is_match(path)
+        self.contains(path) && self.skill().source_globs().is_match(path)
     }
 
     /// Returns whether `path` lies in another folder whose code this project uses.
@@ -116,8 +116,8 @@ impl Project {
     }
 
     /// Adds to a skill's grant what set-up installs and the variables that the user has set.
-    pub fn extend_grant(&self, mut grant: Grant) -> Grant {
-        grant.readable.push(self.environment.clone());
+    pub fn extend_grant(&self, mut grant: HostAccess) -> HostAccess {
+        grant.readable_paths.push(self.environment.clone());
 
         let installed_programs = self.setup.path.iter().map(PathBuf::from);
         grant.path.splice(..0, installed_programs);

@@ -87,7 +87,7 @@ fn run_project_tests(
         project,
         tree,
         scratch,
-        timeout: testbed.timeout(),
+        timeout: testbed.command_timeout(),
     };
     let mut suite = run_suite(testbed, &target, selection)?;
     if !is_base && let Some(baseline) = &project.baseline {

@@ -9,10 +9,10 @@ use super::dated_dependencies::{
     DependencyDate, cache_date, cached_date, installed_as_of, is_dating_possible,
 };
 use super::install::{install, plan_setup};
-use super::progress::Progress;
+use super::progress::TestbedProgress;
 use super::project::Project;
 use super::state::Testbed;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::skills::ProjectRunner;
 use crate::workspace::{Scratch, Tree, glob_set};
 
@@ -22,9 +22,9 @@ pub fn set_up(
     testbed: &mut Testbed,
     runners: Vec<ProjectRunner>,
     patched_tree: Option<&Tree>,
-    progress: &dyn Fn(Progress),
+    progress: &dyn Fn(TestbedProgress),
 ) -> Result<()> {
-    let user_environment = testbed.options.environment.as_deref();
+    let user_environment = testbed.options.user_environment.as_deref();
     testbed.projects = runners
         .into_iter()
         .enumerate()
@@ -46,7 +46,7 @@ pub fn set_up(
 }
 
 fn keep_affected_projects(testbed: &mut Testbed, patched_tree: &Tree) {
-    let changed_paths = testbed.base.differences(patched_tree);
+    let changed_paths = testbed.base.changed_paths(patched_tree);
     let affected = affected_projects(&testbed.projects, &changed_paths);
 
     let all_projects = std::mem::take(&mut testbed.projects);
@@ -59,20 +59,20 @@ fn keep_affected_projects(testbed: &mut Testbed, patched_tree: &Tree) {
 
 /// If the sandbox is a container and the user has named no image, uses the one that the first
 /// project's skill suggests.
-fn choose_image(testbed: &mut Testbed, progress: &dyn Fn(Progress)) -> Result<()> {
+fn choose_image(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgress)) -> Result<()> {
     const HINT: &str = "Name one that has the project's toolchain with --image.";
 
-    if !testbed.sandbox.lacks_image() {
+    if !testbed.sandbox.needs_image() {
         return Ok(());
     }
 
     let projects = testbed.projects.iter();
     let mut suggested_images = projects.filter_map(|project| project.skill().image());
     let Some(image) = suggested_images.next() else {
-        return Err(Kind::Usage.error("no runner suggests an image", HINT));
+        return Err(FailureKind::Usage.error("no runner suggests an image", HINT));
     };
     if let Some(other) = suggested_images.find(|other| *other != image) {
-        progress(Progress::Warning {
+        progress(TestbedProgress::Warning {
             text: format!("Using {image}, though a project suggests {other}. {HINT}"),
         });
     }
@@ -80,7 +80,7 @@ fn choose_image(testbed: &mut Testbed, progress: &dyn Fn(Progress)) -> Result<()
 }
 
 /// Installs today's dependencies or, if that fails, those of the base's day.
-fn install_with_fallback(testbed: &mut Testbed, progress: &dyn Fn(Progress)) -> Result<()> {
+fn install_with_fallback(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgress)) -> Result<()> {
     let Err(first_error) = install(testbed, DependencyDate::Today, progress) else {
         return Ok(());
     };
@@ -104,7 +104,7 @@ pub(super) fn stale_setup_inputs(testbed: &Testbed, tree: &Tree) -> Vec<PathBuf>
         .collect();
     let input_globs = glob_set(&input_patterns);
 
-    let changed_paths = testbed.installed_from.differences(tree).into_iter();
+    let changed_paths = testbed.installed_from.changed_paths(tree).into_iter();
     changed_paths
         .filter(|path| input_globs.is_match(path))
         .collect()
@@ -115,7 +115,7 @@ pub(super) fn stale_setup_inputs(testbed: &Testbed, tree: &Tree) -> Vec<PathBuf>
 pub fn install_new_dependencies(
     testbed: &mut Testbed,
     tree: &Tree,
-    progress: &dyn Fn(Progress),
+    progress: &dyn Fn(TestbedProgress),
 ) -> Result<()> {
     if !testbed.options.allow_new_deps {
         return Ok(());
@@ -128,7 +128,7 @@ pub fn install_new_dependencies(
     let new_manifests = stale_paths
         .into_iter()
         .map(|path| (path.clone(), tree.entry(path)));
-    testbed.installed_from = testbed.installed_from.with(new_manifests)?;
+    testbed.installed_from = testbed.installed_from.with_changes(new_manifests)?;
 
     let date = match installed_as_of(testbed) {
         Some(_) => DependencyDate::BaseDay,

@@ -10,19 +10,18 @@ use super::affected::project_of;
 use super::state::Testbed;
 use crate::evidence::{PatchFacts, TestFile};
 use crate::plugin::types::runner::{Change, Definition, Role, Split};
-use crate::workspace::{Entry, Tree, glob_set};
+use crate::workspace::{Tree, TreeEntry, glob_set};
 
 const MAX_FILE_BYTES: usize = 4 << 20;
 
 /// The repository's `test_paths` and `code_paths` settings, which overrule the runner on whether a
 /// changed file belongs to the tests or to the fix.
-// RENAME: FileRoleOverrides
-pub struct Overrides {
+pub struct FileRoleOverrides {
     test_paths: GlobSet,
     code_paths: GlobSet,
 }
 
-impl Overrides {
+impl FileRoleOverrides {
     pub fn new(test_paths: &[String], code_paths: &[String]) -> Self {
         Self {
             test_paths: glob_set(test_paths),
@@ -67,7 +66,7 @@ struct ChangedFile {
 pub(super) fn split_patch(
     testbed: &Testbed,
     after: &Tree,
-    overrides: &Overrides,
+    overrides: &FileRoleOverrides,
 ) -> Result<SplitPatch> {
     let mut facts = PatchFacts::default();
     let mut test_changes = Vec::new();
@@ -82,9 +81,9 @@ pub(super) fn split_patch(
             Role::Tests | Role::Support => test_changes.push((file.path, entry)),
             Role::Code => code_changes.push((file.path, entry)),
             Role::Mixed(halves) => {
-                let mode = entry.map_or(Entry::FILE, |entry| entry.mode);
-                let test_half = after.store(&halves.old_code_new_tests, mode)?;
-                let code_half = after.store(&halves.new_code_old_tests, mode)?;
+                let mode = entry.map_or(TreeEntry::FILE, |entry| entry.mode);
+                let test_half = after.write_blob(&halves.old_code_new_tests, mode)?;
+                let code_half = after.write_blob(&halves.new_code_old_tests, mode)?;
                 test_changes.push((file.path.clone(), Some(test_half)));
                 code_changes.push((file.path, Some(code_half)));
             }
@@ -93,8 +92,8 @@ pub(super) fn split_patch(
 
     Ok(SplitPatch {
         after: after.clone(),
-        before: testbed.base.with(test_changes)?,
-        old_tests: testbed.base.with(code_changes)?,
+        before: testbed.base.with_changes(test_changes)?,
+        old_tests: testbed.base.with_changes(code_changes)?,
         facts,
     })
 }
@@ -133,7 +132,7 @@ fn record_file(facts: &mut PatchFacts, file: &ChangedFile, is_deleted: bool) {
 /// every project counts as code.
 fn file_roles(testbed: &Testbed, after: &Tree) -> Result<Vec<ChangedFile>> {
     let mut paths_by_project: BTreeMap<Option<usize>, Vec<PathBuf>> = BTreeMap::new();
-    for path in testbed.base.differences(after) {
+    for path in testbed.base.changed_paths(after) {
         let project_index = project_of(&testbed.projects, &path);
         paths_by_project
             .entry(project_index)

@@ -6,24 +6,21 @@ use std::time::Duration;
 use super::project::Project;
 use crate::plugin::types::runner::Places;
 use crate::sandbox::Sandbox;
-use crate::skills::{Host, ProjectRunner};
+use crate::skills::{HostEnvironment, ProjectRunner};
 use crate::workspace::{PrivateCopy, Scratch, Tree, glob_set};
 
 const LOCK_FILE_WORDS: [&str; 4] = ["lock", "lockb", "lockfile", "pylock"];
 
 /// The settings of a [`Testbed`], which stay the same throughout a run.
-// RENAME: TestbedOptions
-pub struct Options {
+pub struct TestbedOptions {
     /// This describes the machine whose toolchains the commands may use.
-    pub host: Host,
+    pub host: HostEnvironment,
     /// This is the time limit for one command.
-    // RENAME: command_timeout
-    pub timeout: Duration,
+    pub command_timeout: Duration,
     /// This is the day of the base commit, as in 2024-01-31.
     pub base_day: String,
     /// This is a folder of dependencies that the user has installed. Nothing is then installed.
-    // RENAME: user_environment
-    pub environment: Option<PathBuf>,
+    pub user_environment: Option<PathBuf>,
     /// This allows set-up to run again, with the network, when a patch changes a manifest.
     pub allow_new_deps: bool,
 }
@@ -36,7 +33,7 @@ pub struct Testbed {
     /// This is the tree of the base commit.
     pub base: Tree,
     pub sandbox: Sandbox,
-    pub(super) options: Options,
+    pub(super) options: TestbedOptions,
     /// An outer project comes before the projects inside it.
     pub(super) projects: Vec<Project>,
     /// Set-up ran on this tree. It is the base, with a patch's manifests if those were allowed.
@@ -49,7 +46,7 @@ pub struct Testbed {
 
 impl Testbed {
     /// Returns a testbed without projects. Call `set_up` before running anything in it.
-    pub fn new(copy: PrivateCopy, base: Tree, sandbox: Sandbox, options: Options) -> Self {
+    pub fn new(copy: PrivateCopy, base: Tree, sandbox: Sandbox, options: TestbedOptions) -> Self {
         Self {
             copy,
             installed_from: base.clone(),
@@ -63,9 +60,8 @@ impl Testbed {
     }
 
     /// Returns the time limit for one command.
-    // RENAME: command_timeout
-    pub fn timeout(&self) -> Duration {
-        self.options.timeout
+    pub fn command_timeout(&self) -> Duration {
+        self.options.command_timeout
     }
 
     /// Returns the runner of each project.
@@ -101,7 +97,7 @@ impl Testbed {
             tree: to_string(self.copy.files().root()),
             environment: to_string(&project.environment),
             downloads: to_string(&self.downloads_folder(scratch)),
-            build: to_string(&self.copy.build().join(&project.folder_name)),
+            build: to_string(&self.copy.build_folder().join(&project.folder_name)),
             exchange: to_string(&scratch.exchange()),
         }
     }
@@ -112,7 +108,7 @@ impl Testbed {
             // This set-up may run a patch's code, which must not poison the cache of later runs.
             scratch.cache()
         } else {
-            self.copy.downloads()
+            self.copy.downloads_folder()
         }
     }
 }

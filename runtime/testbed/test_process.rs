@@ -12,7 +12,7 @@ use super::project::Project;
 use super::state::Testbed;
 use crate::plugin::types::runner::{Output, Places, Report, Script, Selection};
 use crate::text;
-use crate::workspace::{Files, Scratch, Tree};
+use crate::workspace::{ConfinedFolder, Scratch, Tree};
 
 const MAX_REPORT_BYTES: u64 = 64 << 20;
 const MAX_COMMAND_BYTES: usize = 500;
@@ -61,7 +61,7 @@ pub(super) fn run_test_process(
         .as_deref()
         .map(regex::bytes::Regex::new)
         .transpose()
-        .map_err(|error| runner.fault("invoke", &error.to_string()))?;
+        .map_err(|error| runner.call_error("invoke", &error.to_string()))?;
     let command_environment = CommandEnvironment {
         timeout: target.timeout,
         result_lines,
@@ -70,12 +70,12 @@ pub(super) fn run_test_process(
     let script = &invocation.script;
     let finished = run_script(testbed, project, "invoke", script, &command_environment)?;
 
-    let exchange = Files::open(&target.scratch.exchange())?;
+    let exchange = ConfinedFolder::open(&target.scratch.exchange())?;
     let last_result_time = invocation
         .reports
         .iter()
         .filter_map(|name| exchange.modified(Path::new(name)))
-        .chain(finished.last_result_line)
+        .chain(finished.last_result_time)
         .max();
     let too_slow = finished.status.is_none() && !has_stalled(last_result_time, target.timeout);
 
@@ -98,7 +98,7 @@ pub(super) fn run_test_process(
         exit_status: finished.status,
         too_slow,
         command: display_command(script, &places),
-        output: text::ends(printed_text.trim(), MAX_OUTPUT_BYTES),
+        output: text::truncate_middle(printed_text.trim(), MAX_OUTPUT_BYTES),
     })
 }
 
@@ -113,7 +113,7 @@ fn has_stalled(last_result_time: Option<SystemTime>, timeout: Duration) -> bool 
 }
 
 /// Returns the text of each report file. One that cannot be read counts as empty.
-fn read_reports(exchange: &Files, names: &[String]) -> Vec<String> {
+fn read_reports(exchange: &ConfinedFolder, names: &[String]) -> Vec<String> {
     let mut reports = Vec::new();
     for name in names {
         let contents = exchange.read(Path::new(name), MAX_REPORT_BYTES);
@@ -137,5 +137,5 @@ fn display_command(script: &Script, places: &Places) -> String {
         return String::new();
     };
     let command = words.join(" ").replace(&places.exchange, "[helpers]");
-    text::ends(&clean_for_display(&command, places), MAX_COMMAND_BYTES)
+    text::truncate_middle(&clean_for_display(&command, places), MAX_COMMAND_BYTES)
 }

@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 use anyhow::{Context, Result, anyhow};
 
 use crate::network::Interrupt;
-use crate::testbed::{self, Progress, Testbed};
+use crate::testbed::{self, Testbed, TestbedProgress};
 
 const CRASH_MESSAGE: &str = "taking the baseline crashed";
 
@@ -28,7 +28,7 @@ struct BaselineThread {
 /// What the thread hands back when it ends.
 struct BaselineOutcome {
     testbed: Testbed,
-    events: Vec<Progress>,
+    events: Vec<TestbedProgress>,
     result: Result<()>,
 }
 
@@ -54,8 +54,7 @@ impl BackgroundTestbed {
     /// Waits until the baselines are taken, and returns the testbed.
     ///
     /// The first call passes the thread's events on to `progress`, and returns its error, if any.
-    // RENAME: wait
-    pub fn get(&mut self, progress: &dyn Fn(Progress)) -> Result<&mut Testbed> {
+    pub fn wait(&mut self, progress: &dyn Fn(TestbedProgress)) -> Result<&mut Testbed> {
         if let Some(thread) = self.baseline_thread.take() {
             let outcome = thread.handle.join().map_err(|_| anyhow!(CRASH_MESSAGE))?;
             outcome.events.into_iter().for_each(progress);

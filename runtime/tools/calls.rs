@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::action::Action;
 use super::derive_specs::derive_specs;
-use crate::model::{Call, ToolSpec};
+use crate::model::{ToolCall, ToolSpec};
 
 /// The tools that the toolbox carries out.
 static ACTION_SPECS: LazyLock<Vec<ToolSpec>> = LazyLock::new(derive_specs::<Action>);
@@ -84,7 +84,7 @@ pub enum ReviewVerdict {
 impl ParsedCall {
     /// Parses a call as the model wrote it. An error is a message that tells the model what was
     /// wrong.
-    pub fn parse(call: &Call) -> Result<Self, String> {
+    pub fn parse(call: &ToolCall) -> Result<Self, String> {
         let arguments_text = if call.arguments.trim().is_empty() {
             "{}"
         } else {

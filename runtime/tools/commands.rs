@@ -7,11 +7,11 @@ use anyhow::{Result, ensure};
 use super::answer::{Answer, to_answer};
 use super::work_area::{EDIT_BEFORE_PLAN, WorkArea};
 use crate::evidence;
-use crate::sandbox::Finished;
+use crate::sandbox::JobOutcome;
 use crate::skills::Skill;
 use crate::testbed;
 use crate::text;
-use crate::workspace::Files;
+use crate::workspace::ConfinedFolder;
 
 const MAX_SHELL_OUTPUT_BYTES: usize = 10_000;
 /// How many changes to protected paths or submodules are explained after one command.
@@ -31,7 +31,7 @@ pub struct ToolCommand<'a> {
 
 /// The result of a [`ToolCommand`].
 pub struct CommandOutcome {
-    pub finished: Finished,
+    pub finished: JobOutcome,
     /// Sentences that tell the model what became of the files that the command changed.
     pub notes: Vec<String>,
 }
@@ -75,7 +75,7 @@ pub fn run_command(
         return Ok(Err(problem));
     }
 
-    let testbed = area.testbed.get(area.progress)?;
+    let testbed = area.testbed.wait(area.progress)?;
     let finished = testbed::run_command(
         testbed,
         command.words,
@@ -90,7 +90,7 @@ pub fn run_command(
         let refusals = area.draft.absorb_changes(&mut testbed.copy)?;
         notes.extend(refusals.into_iter().take(MAX_REFUSAL_NOTES));
 
-        let changed_paths = previous_tree.differences(&area.draft.tree);
+        let changed_paths = previous_tree.changed_paths(&area.draft.tree);
         if let Some(paths) = list_paths(&changed_paths) {
             notes.push(format!("This changed the patch, in: {paths}"));
         }
@@ -109,7 +109,7 @@ fn list_paths(paths: &[PathBuf]) -> Option<String> {
         return None;
     }
     let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-    Some(text::start(&names.join(", "), MAX_PATH_LIST_BYTES))
+    Some(text::truncate(&names.join(", "), MAX_PATH_LIST_BYTES))
 }
 
 /// Runs the tests in `paths`, or all tests if it is empty, for `run_tests`.
@@ -125,7 +125,7 @@ pub fn run_tests(area: &mut WorkArea, paths: &[String], test_name: Option<&str>)
         return Ok(Err(problem));
     }
 
-    let testbed = area.testbed.get(area.progress)?;
+    let testbed = area.testbed.wait(area.progress)?;
     let results = testbed::run_tests(
         testbed,
         &area.draft.tree,
@@ -158,7 +158,7 @@ pub fn run_tests(area: &mut WorkArea, paths: &[String], test_name: Option<&str>)
 }
 
 /// Resolves each of `paths` to a path from the repository's root, and checks that it exists.
-fn resolve_existing(files: &Files, paths: &[String]) -> Result<Vec<String>> {
+fn resolve_existing(files: &ConfinedFolder, paths: &[String]) -> Result<Vec<String>> {
     let mut real_paths = Vec::new();
     for path in paths {
         let real_path = files.resolve(path)?;
@@ -173,8 +173,8 @@ fn resolve_existing(files: &Files, paths: &[String]) -> Result<Vec<String>> {
 /// Runs each project's formatter and then its type checker on the files that the patch changes.
 /// Returns the output of those that failed.
 pub fn format_and_type_check(area: &mut WorkArea) -> Result<Vec<String>> {
-    let testbed = area.testbed.get(area.progress)?;
-    let changed_paths = area.base.differences(&area.draft.tree);
+    let testbed = area.testbed.wait(area.progress)?;
+    let changed_paths = area.base.changed_paths(&area.draft.tree);
 
     let mut failures = testbed::run_checker(
         testbed,
@@ -201,7 +201,7 @@ pub fn format_and_type_check(area: &mut WorkArea) -> Result<Vec<String>> {
 /// A manifest that does not install is the model's mistake to fix, so that is the inner error. Only
 /// an interruption or a failed baseline ends the run.
 fn install_new_dependencies(area: &mut WorkArea) -> Result<Result<(), String>> {
-    let testbed = area.testbed.get(area.progress)?;
+    let testbed = area.testbed.wait(area.progress)?;
     let install_result =
         testbed::install_new_dependencies(testbed, &area.draft.tree, area.progress);
     testbed.sandbox.interrupt.check()?;

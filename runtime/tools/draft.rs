@@ -33,8 +33,7 @@ pub struct Draft {
     /// The base with the patch applied.
     pub tree: Tree,
     /// The last submodule in which the model tried to make a change, which was refused.
-    // RENAME: refused_submodule
-    pub wanted_submodule: Option<PathBuf>,
+    pub refused_submodule: Option<PathBuf>,
     /// The files whose changes count: those of the base, and those that the model added. Any other
     /// file in the copy, such as build output, is ignored.
     tracked_paths: BTreeSet<PathBuf>,
@@ -46,7 +45,7 @@ impl Draft {
     pub fn new(base: &Tree, allow_protected: bool) -> Self {
         Self {
             tree: base.clone(),
-            wanted_submodule: None,
+            refused_submodule: None,
             tracked_paths: base.files().keys().cloned().collect(),
             allow_protected,
         }
@@ -56,7 +55,7 @@ impl Draft {
     /// remembers such a submodule, so that the run can tell the user about it.
     pub fn check_editable(&mut self, path: &Path) -> Result<()> {
         if let Some(submodule) = self.tree.submodule_of(path) {
-            self.wanted_submodule = Some(submodule.to_owned());
+            self.refused_submodule = Some(submodule.to_owned());
             bail!(
                 "{} lies in the submodule {}, which is another repository. If the fix belongs \
                  there, call decline and say so",
@@ -96,7 +95,7 @@ impl Draft {
             }
         }
 
-        self.tree = self.tree.with(accepted_changes)?;
+        self.tree = self.tree.with_changes(accepted_changes)?;
         copy.restore(&self.tree, &refused_paths)?;
         Ok(reasons)
     }
@@ -105,7 +104,7 @@ impl Draft {
     pub fn absorb_changes_to(&mut self, copy: &mut PrivateCopy, paths: &[PathBuf]) -> Result<()> {
         let changes = copy.changes(&self.tree, &self.tracked_paths)?;
         let accepted_changes = changes.into_iter().filter(|(path, _)| paths.contains(path));
-        self.tree = self.tree.with(accepted_changes)?;
+        self.tree = self.tree.with_changes(accepted_changes)?;
 
         self.discard_changes(copy)?;
         Ok(())

@@ -10,7 +10,7 @@ use super::read::{self, MAX_FILE_BYTES};
 use super::work_area::WorkArea;
 use crate::plugin::first_syntax_error;
 use crate::text;
-use crate::workspace::{Entry, Tree};
+use crate::workspace::{Tree, TreeEntry};
 
 /// A larger file is not checked for syntax errors.
 const MAX_PARSED_BYTES: usize = 1 << 20;
@@ -47,13 +47,15 @@ pub fn write(area: &mut WorkArea, path: &str, content: &str) -> Result<Answer> {
         };
 
         // Git refuses some names that the file system accepts, so try the name in a tree first.
-        let entry = area.draft.tree.store(&new_contents, Entry::FILE)?;
-        area.draft.tree.with([(real_path.clone(), Some(entry))])?;
+        let entry = area.draft.tree.write_blob(&new_contents, TreeEntry::FILE)?;
+        area.draft
+            .tree
+            .with_changes([(real_path.clone(), Some(entry))])?;
 
         area.files.write(&real_path, &new_contents)?;
         area.draft.track(real_path);
 
-        let line_count = text::counted(content.lines().count(), "line");
+        let line_count = text::pluralize(content.lines().count(), "line");
         Ok(format!("Wrote {path} ({line_count})."))
     })
 }
@@ -61,7 +63,7 @@ pub fn write(area: &mut WorkArea, path: &str, content: &str) -> Result<Answer> {
 /// Deletes a file, for `delete_file`. Of a symbolic link, it deletes the link and not the target.
 pub fn delete(area: &mut WorkArea, path: &str) -> Result<Answer> {
     apply_change(area, |area| {
-        let real_path = area.files.resolve_name(path)?;
+        let real_path = area.files.resolve_no_follow(path)?;
         area.draft.check_editable(&real_path)?;
         area.files.delete(&real_path)?;
         Ok(format!("Deleted {path}."))
@@ -73,7 +75,7 @@ pub fn add_to_patch(area: &mut WorkArea, paths: &[String]) -> Result<Answer> {
     apply_change(area, |area| {
         let mut real_paths = Vec::new();
         for path in paths {
-            let real_path = area.files.resolve_name(path)?;
+            let real_path = area.files.resolve_no_follow(path)?;
 
             // Reading proves that the path leads to a file that exists and is not too large.
             let target = area.files.resolve(path)?;
@@ -99,17 +101,17 @@ fn apply_change(
     change: impl FnOnce(&mut WorkArea) -> Result<String>,
 ) -> Result<Answer> {
     // The base's tests may still be running in the copy.
-    area.testbed.get(area.progress)?;
+    area.testbed.wait(area.progress)?;
 
     let previous_tree = area.draft.tree.clone();
     let answer = to_answer(change(area));
 
-    let testbed = area.testbed.get(area.progress)?;
+    let testbed = area.testbed.wait(area.progress)?;
     area.draft.absorb_changes(&mut testbed.copy)?;
 
     Ok(answer.map(|output| {
         let mut output = output.trim_end().to_owned();
-        for path in previous_tree.differences(&area.draft.tree) {
+        for path in previous_tree.changed_paths(&area.draft.tree) {
             output.extend(describe_new_syntax_error(area, &path));
         }
         output

@@ -68,7 +68,7 @@ impl Listing {
         if let Some(path) = self.pending_heading.take() {
             self.output += &format!("\n{path}\n");
         }
-        let line = text::start(line.trim_end(), MAX_LINE_BYTES);
+        let line = text::truncate(line.trim_end(), MAX_LINE_BYTES);
         self.output += &format!("{number}{separator}{line}\n");
     }
 }

@@ -28,7 +28,7 @@ mod work_area;
 
 pub use action::Action;
 pub use calls::{ParsedCall, Review, ReviewVerdict};
-pub use plugin_tools::Extensions;
-pub use skill_library::Library;
+pub use plugin_tools::PluginTools;
+pub use skill_library::SkillLibrary;
 pub use specs::{answer_tool, review_tools, skill_tool, working_tools};
 pub use toolbox::{ToolResources, Toolbox};

@@ -13,7 +13,7 @@ use super::file_edits;
 use super::plugin_tools::ToolPlugin;
 use super::work_area::{EDIT_BEFORE_PLAN, WorkArea};
 use crate::plugin::types::tool::{Situation, Stage};
-use crate::plugin::{Effect, Effected};
+use crate::plugin::{Effect, EffectResult};
 use crate::skills::Skill;
 use crate::text;
 
@@ -61,7 +61,7 @@ fn format_output(output: String, notes: Vec<String>) -> String {
 
     let mut parts = vec![output];
     parts.extend(notes);
-    text::ends(&parts.join("\n"), MAX_ANSWER_BYTES)
+    text::truncate_middle(&parts.join("\n"), MAX_ANSWER_BYTES)
 }
 
 /// Carries out the effects that a plugin asks for during one call.
@@ -76,9 +76,13 @@ struct EffectHandler<'call, 'area> {
 }
 
 impl EffectHandler<'_, '_> {
-    fn handle(&mut self, effect: Effect) -> Result<Effected> {
+    fn handle(&mut self, effect: Effect) -> Result<EffectResult> {
         // The plugin's clock stops while the host works for it, so its effects share a time limit.
-        let timeout = self.area.testbed.get(self.area.progress)?.timeout();
+        let timeout = self
+            .area
+            .testbed
+            .wait(self.area.progress)?
+            .command_timeout();
         let first_effect_time = self.first_effect_time.get_or_insert_with(Instant::now);
         if first_effect_time.elapsed() >= timeout {
             return Ok(self.refuse("this call has had all the time that one command gets"));
@@ -99,7 +103,7 @@ impl EffectHandler<'_, '_> {
         Ok(self.reply(answer, None))
     }
 
-    fn run_command(&mut self, words: Vec<String>) -> Result<Effected> {
+    fn run_command(&mut self, words: Vec<String>) -> Result<EffectResult> {
         if !self.skill.may_run_commands() {
             return Ok(self.refuse_without_grant("process"));
         }
@@ -124,21 +128,21 @@ impl EffectHandler<'_, '_> {
         Ok(self.reply(Ok(outcome.finished.output), outcome.finished.status))
     }
 
-    fn refuse_without_grant(&self, capability: &str) -> Effected {
+    fn refuse_without_grant(&self, capability: &str) -> EffectResult {
         let plugin_name = &self.skill.name;
         self.refuse(&format!(
             "the plugin {plugin_name} was not granted `{capability}`"
         ))
     }
 
-    fn refuse(&self, reason: &str) -> Effected {
+    fn refuse(&self, reason: &str) -> EffectResult {
         self.reply(Err(reason.to_owned()), None)
     }
 
     /// Every reply carries the current tree, so that the plugin can read what it has changed.
-    fn reply(&self, answer: Answer, exit_status: Option<i32>) -> Effected {
-        Effected {
-            said: answer,
+    fn reply(&self, answer: Answer, exit_status: Option<i32>) -> EffectResult {
+        EffectResult {
+            output: answer,
             exit_status,
             tree: self.area.draft.tree.clone(),
         }

@@ -24,8 +24,7 @@ const MAX_QUOTED_NAME_BYTES: usize = 80;
 
 /// The tools that plugins add to the built-in ones.
 #[derive(Default)]
-// RENAME: PluginTools
-pub struct Extensions {
+pub struct PluginTools {
     tools: Vec<PluginTool>,
 }
 
@@ -41,7 +40,7 @@ pub struct ToolPlugin {
     pub component: Tool,
 }
 
-impl Extensions {
+impl PluginTools {
     /// Asks each tool plugin that applies to `tree` for its tools. Also returns a warning for each
     /// plugin or tool that had to be left out.
     pub fn load(
@@ -52,7 +51,7 @@ impl Extensions {
     ) -> (Self, Vec<String>) {
         let mut plugin_tools = Self::default();
         let mut warnings = Vec::new();
-        for skill in skills.iter().filter(|skill| skill.adds_tools_to(tree)) {
+        for skill in skills.iter().filter(|skill| skill.has_tools_for(tree)) {
             match plugin_tools.add_plugin(engine, skill, tree, situation) {
                 Ok(tool_warnings) => warnings.extend(tool_warnings),
                 Err(error) => warnings.push(format!("Some tools are missing, as {error:#}.")),
@@ -90,7 +89,7 @@ impl Extensions {
         // Looking at just one tool over the limit gives one warning, however many there are.
         let mut warnings = Vec::new();
         for (position, spec) in specs.into_iter().enumerate().take(MAX_TOOLS_PER_PLUGIN + 1) {
-            let name = text::start(&spec.name, MAX_QUOTED_NAME_BYTES);
+            let name = text::truncate(&spec.name, MAX_QUOTED_NAME_BYTES);
             match self.validate(spec, position) {
                 Ok(spec) => self.tools.push(PluginTool {
                     spec,

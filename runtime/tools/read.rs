@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use crate::text;
-use crate::workspace::Files;
+use crate::workspace::ConfinedFolder;
 
 /// No tool reads, searches or edits a file that is larger than this.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -16,7 +16,7 @@ const MAX_DIRECTORY_LISTING_BYTES: usize = 10_000;
 /// Lines count from 1, and `end_line` is included. Unless the whole file is shown, a last line says
 /// which part is.
 pub fn read_file(
-    files: &Files,
+    files: &ConfinedFolder,
     path: &str,
     start_line: Option<usize>,
     end_line: Option<usize>,
@@ -40,7 +40,7 @@ pub fn read_file(
     ensure!(
         start_line <= end_line,
         "that range is empty; {path} has {}",
-        text::counted(total_lines, "line")
+        text::pluralize(total_lines, "line")
     );
 
     let mut output = numbered_lines_within_limits(&contents, start_line, end_line);
@@ -73,10 +73,13 @@ fn numbered_lines_within_limits(contents: &str, start_line: usize, end_line: usi
 }
 
 /// Lists the names in one folder, for `list_directory`.
-pub fn list_directory(files: &Files, path: &str) -> Result<String> {
+pub fn list_directory(files: &ConfinedFolder, path: &str) -> Result<String> {
     let names = files.list(&files.resolve(path)?)?;
     if names.is_empty() {
         return Ok(format!("{path} is empty."));
     }
-    Ok(text::ends(&names.join("\n"), MAX_DIRECTORY_LISTING_BYTES))
+    Ok(text::truncate_middle(
+        &names.join("\n"),
+        MAX_DIRECTORY_LISTING_BYTES,
+    ))
 }

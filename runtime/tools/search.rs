@@ -9,7 +9,7 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContex
 
 use super::listing::Listing;
 use super::read::MAX_FILE_BYTES;
-use crate::workspace::{Files, Tree, glob_set};
+use crate::workspace::{ConfinedFolder, Tree, glob_set};
 
 const MAX_CONTEXT_LINES: usize = 40;
 
@@ -17,7 +17,7 @@ const MAX_CONTEXT_LINES: usize = 40;
 ///
 /// `scope` is a file, a folder, or a glob that may match at any depth. `None` selects every path.
 pub fn paths_in_scope<'a>(
-    files: &Files,
+    files: &ConfinedFolder,
     tree: &'a Tree,
     scope: Option<&str>,
 ) -> Result<Vec<&'a str>> {
@@ -39,7 +39,7 @@ pub fn paths_in_scope<'a>(
 /// Lists the lines of `paths` that match `pattern`, for `search_code`. It skips a file that is
 /// binary, too large or unreadable.
 pub fn search_code(
-    files: &Files,
+    files: &ConfinedFolder,
     paths: &[&str],
     pattern: &str,
     context_lines: usize,

@@ -18,12 +18,11 @@ const MAX_PAGE_BYTES: usize = 30_000;
 const MAX_FILE_LIST_BYTES: usize = 3000;
 
 /// The skills that the model can read: prose skills, and tool plugins that come with instructions.
-// RENAME: SkillLibrary
-pub struct Library {
+pub struct SkillLibrary {
     skills: Vec<Skill>,
 }
 
-impl Library {
+impl SkillLibrary {
     /// Picks the readable skills out of `skills`.
     pub fn new(skills: &[Skill]) -> Self {
         let readable_skills = skills.iter().filter(|skill| is_readable(skill));
@@ -34,8 +33,7 @@ impl Library {
 
     /// Returns a line for each skill with its name and description, or `None` if there are no
     /// skills. The more skills there are, the shorter each description is cut.
-    // RENAME: overview
-    pub fn offer(&self) -> Option<String> {
+    pub fn overview(&self) -> Option<String> {
         if self.skills.is_empty() {
             return None;
         }
@@ -43,7 +41,7 @@ impl Library {
         let max_bytes = (MAX_OVERVIEW_BYTES / self.skills.len()).min(MAX_DESCRIPTION_BYTES);
         let mut lines = Vec::new();
         for skill in &self.skills {
-            let description = text::start(&visible_text(&skill.description), max_bytes);
+            let description = text::truncate(&visible_text(&skill.description), max_bytes);
             lines.push(format!("{}: {description}", skill.name));
         }
         Some(lines.join("\n"))
@@ -77,7 +75,7 @@ fn read_instructions(skill: &Skill, start_line: usize) -> Result<String> {
 
     let mut output = page(&visible_text(&skill.guidance("")), start_line);
     if !other_paths.is_empty() {
-        let file_list = text::start(&other_paths.join(" "), MAX_FILE_LIST_BYTES);
+        let file_list = text::truncate(&other_paths.join(" "), MAX_FILE_LIST_BYTES);
         output += &format!("\n\nIts other files: {file_list}");
     }
     Ok(output)
@@ -107,7 +105,7 @@ fn page(contents: &str, start_line: usize) -> String {
         if output.len() > MAX_PAGE_BYTES {
             return format!("{output}[goes on at start_line {number}]");
         }
-        output += &text::start(line, MAX_PAGE_BYTES);
+        output += &text::truncate(line, MAX_PAGE_BYTES);
         output.push('\n');
     }
     output.trim_end().to_owned()

@@ -41,7 +41,7 @@ pub fn search_structure(index: &Index, files: &[IndexedFile], pattern: &str) -> 
     let mut patterns = PatternsByGrammar::new();
     let mut searchable_files = Vec::new();
     for file in files {
-        let Some(grammar) = Grammar::of(Path::new(file.path)) else {
+        let Some(grammar) = Grammar::for_path(Path::new(file.path)) else {
             continue;
         };
         let compiled_pattern = patterns
@@ -99,7 +99,7 @@ fn search_batch(
         .par_iter()
         .zip(&sources)
         .map(|(file, source)| {
-            let grammar = Grammar::of(Path::new(file.path))?;
+            let grammar = Grammar::for_path(Path::new(file.path))?;
             let pattern = patterns.get(grammar.name)?.as_ref()?;
             AstGrepLanguage(grammar).find_matches(pattern, source)
         })
@@ -150,7 +150,7 @@ impl AstGrepLanguage {
             wildcard[0].replace('$', &WILDCARD_PREFIX.to_string())
         });
 
-        let templates = self.0.surroundings.iter();
+        let templates = self.0.pattern_contexts.iter();
         let best_parse = templates
             .filter_map(|template| self.parse_in_template(&pattern, template))
             .min_by_key(|parse| parse.error_count)?;

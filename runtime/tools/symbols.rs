@@ -28,7 +28,7 @@ pub fn outline_file(index: &mut Index, files: &[IndexedFile], path: &str) -> Res
         .context("the file cannot be read")?;
     let lines = document.lines();
 
-    let mut output = vec![format!("{path} ({})", text::counted(lines.len(), "line"))];
+    let mut output = vec![format!("{path} ({})", text::pluralize(lines.len(), "line"))];
 
     let imported_paths: Vec<&str> = PathResolver::new(files)
         .resolve_imports(file, &document.outline.imports)
@@ -36,7 +36,7 @@ pub fn outline_file(index: &mut Index, files: &[IndexedFile], path: &str) -> Res
         .map(|file_index| files[file_index].path)
         .collect();
     if !imported_paths.is_empty() {
-        let import_list = text::start(&imported_paths.join(" "), MAX_IMPORT_LIST_BYTES);
+        let import_list = text::truncate(&imported_paths.join(" "), MAX_IMPORT_LIST_BYTES);
         output.push(format!("imports {import_list}"));
     }
 
@@ -48,7 +48,7 @@ pub fn outline_file(index: &mut Index, files: &[IndexedFile], path: &str) -> Res
             definition.signature(&lines)
         ));
     }
-    Ok(text::ends(&output.join("\n"), MAX_OUTLINE_BYTES))
+    Ok(text::truncate_middle(&output.join("\n"), MAX_OUTLINE_BYTES))
 }
 
 /// Lists the definitions and uses of a symbol in `files`, for `find_symbol`.
@@ -78,7 +78,7 @@ pub fn find_symbol(index: &mut Index, files: &[IndexedFile], symbol: &str) -> Re
     let mut sections = vec![describe_definitions(definitions, name, qualifier)];
     sections.extend(describe_uses(&matching_files, &documents, name));
     if skipped_count > 0 {
-        let skipped_files = text::counted(skipped_count, "file");
+        let skipped_files = text::pluralize(skipped_count, "file");
         sections.push(format!("[{skipped_files} not searched; narrow the path]"));
     }
     Ok(sections.join("\n\n"))
@@ -104,7 +104,7 @@ impl DefinitionSite<'_> {
         let definition = self.definition;
         let is_short = definition.lines().count() <= MAX_QUOTED_DEFINITION_LINES;
         let code = if is_only_definition && is_short {
-            text::numbered(&self.document.text, definition.lines())
+            text::numbered_lines(&self.document.text, definition.lines())
         } else {
             let signature = definition.signature(&self.document.lines());
             format!("{}\t{signature}", definition.line)

@@ -9,29 +9,28 @@ use super::action::Action;
 use super::answer::{Answer, to_answer};
 use super::background_testbed::BackgroundTestbed;
 use super::draft::Draft;
-use super::plugin_tools::Extensions;
-use super::skill_library::Library;
+use super::plugin_tools::PluginTools;
+use super::skill_library::SkillLibrary;
 use super::work_area::{EDIT_BEFORE_PLAN, WorkArea};
 use super::{commands, file_edits, plugin_calls, read, search, structure, symbols};
-use crate::context::{Guide, IndexedFile};
+use crate::context::{IndexedFile, ProjectContext};
 use crate::plugin::types::tool::{Situation, Stage};
-use crate::testbed::{Progress, Testbed};
-use crate::workspace::{Files, Scratch, Tree};
+use crate::testbed::{Testbed, TestbedProgress};
+use crate::workspace::{ConfinedFolder, Scratch, Tree};
 
 /// Carries out the model's actions in the private copy, and keeps the patch that results.
 pub struct Toolbox {
     /// The testbed owns the private copy and the sandbox.
-    // RENAME: testbed
-    pub bench: BackgroundTestbed,
+    pub testbed: BackgroundTestbed,
     /// The repository's files without the patch.
     pub base: Tree,
     /// The patch so far.
     pub draft: Draft,
-    project: Guide,
-    skill_library: Library,
-    plugin_tools: Extensions,
+    project: ProjectContext,
+    skill_library: SkillLibrary,
+    plugin_tools: PluginTools,
     /// The private copy's files, opened separately so that reading need not wait for the testbed.
-    files: Files,
+    files: ConfinedFolder,
     /// The home folder and caches for the model's commands. The test runs that count as evidence
     /// never see them.
     scratch: Scratch,
@@ -40,14 +39,11 @@ pub struct Toolbox {
 /// What the model's tools can consult besides the repository's files.
 pub struct ToolResources {
     /// The project's index and its instructions for agents.
-    // RENAME: project
-    pub guide: Guide,
+    pub project: ProjectContext,
     /// The skills that the model can read.
-    // RENAME: skill_library
-    pub library: Library,
+    pub skill_library: SkillLibrary,
     /// The tools that plugins add.
-    // RENAME: plugin_tools
-    pub extensions: Extensions,
+    pub plugin_tools: PluginTools,
 }
 
 impl Toolbox {
@@ -62,17 +58,17 @@ impl Toolbox {
         take_baselines: bool,
     ) -> Result<Self> {
         let base = testbed.base.clone();
-        let files = Files::open(testbed.copy.files().root())?;
+        let files = ConfinedFolder::open(testbed.copy.files().root())?;
         let draft = Draft::new(&base, allow_protected);
         let scratch = Scratch::new()?;
 
         Ok(Self {
-            bench: BackgroundTestbed::new(testbed, take_baselines),
+            testbed: BackgroundTestbed::new(testbed, take_baselines),
             base,
             draft,
-            project: resources.guide,
-            skill_library: resources.library,
-            plugin_tools: resources.extensions,
+            project: resources.project,
+            skill_library: resources.skill_library,
+            plugin_tools: resources.plugin_tools,
             files,
             scratch,
         })
@@ -80,14 +76,13 @@ impl Toolbox {
 
     /// Continues from a patch that was made elsewhere, such as before a run was resumed. `tree` is
     /// the base with that patch applied.
-    // RENAME: adopt_patch
-    pub fn adopt(&mut self, tree: &Tree, progress: &dyn Fn(Progress)) -> Result<()> {
+    pub fn adopt_patch(&mut self, tree: &Tree, progress: &dyn Fn(TestbedProgress)) -> Result<()> {
         if tree.id() == self.draft.tree.id() {
             return Ok(());
         }
 
-        self.bench.get(progress)?.copy.switch(tree)?;
-        for path in self.base.differences(tree) {
+        self.testbed.wait(progress)?.copy.switch(tree)?;
+        for path in self.base.changed_paths(tree) {
             self.draft.track(path);
         }
         self.draft.tree = tree.clone();
@@ -95,26 +90,24 @@ impl Toolbox {
     }
 
     /// Makes the tools give each folder's instructions again, as a new conversation needs.
-    // RENAME: reset_instructions
-    pub fn forget_instructions(&mut self) {
-        self.project.instructions.forget();
+    pub fn reset_instructions(&mut self) {
+        self.project.instructions.reset_to_root();
     }
 
     /// Carries out one action. It can change the patch only while a step of the plan is executed.
     ///
     /// The first time that an action succeeds in a folder, the project's instructions for that
     /// folder are added to the answer.
-    // RENAME: run_action
-    pub fn act(
+    pub fn run_action(
         &mut self,
         action: &Action,
         situation: &Situation,
-        progress: &dyn Fn(Progress),
+        progress: &dyn Fn(TestbedProgress),
     ) -> Result<Answer> {
         let previous_tree = self.draft.tree.clone();
         let answer = self.dispatch(action, situation, progress)?;
         for text in self.project.index.take_warnings() {
-            progress(Progress::Warning { text });
+            progress(TestbedProgress::Warning { text });
         }
 
         let touched_paths = self.touched_paths(action, &previous_tree);
@@ -124,12 +117,11 @@ impl Toolbox {
     /// Calls a plugin's tool with its name and JSON arguments.
     ///
     /// The outer error ends the run. The middle one is a failure of the plugin, such as a panic.
-    // RENAME: call_plugin_tool
-    pub fn call_extension(
+    pub fn call_plugin_tool(
         &mut self,
         (name, arguments): (&str, &str),
         situation: &Situation,
-        progress: &dyn Fn(Progress),
+        progress: &dyn Fn(TestbedProgress),
     ) -> Result<Result<Answer>> {
         let Some(plugin) = self.plugin_tools.provider_of(name) else {
             return Ok(Ok(Err(format!("There is no tool named {name:?}."))));
@@ -139,15 +131,20 @@ impl Toolbox {
     }
 
     /// Adds files that a command created to the patch. If one of them cannot be added, none is.
-    // RENAME: add_to_patch
-    pub fn keep(&mut self, paths: &[String], progress: &dyn Fn(Progress)) -> Result<Answer> {
+    pub fn add_to_patch(
+        &mut self,
+        paths: &[String],
+        progress: &dyn Fn(TestbedProgress),
+    ) -> Result<Answer> {
         file_edits::add_to_patch(&mut self.work_area(progress), paths)
     }
 
     /// Runs the formatter and the type checker that the project's settings name on the changed
     /// files. Returns the output of those that failed.
-    // RENAME: format_and_type_check
-    pub fn tidy(&mut self, progress: &dyn Fn(Progress)) -> Result<Vec<String>> {
+    pub fn format_and_type_check(
+        &mut self,
+        progress: &dyn Fn(TestbedProgress),
+    ) -> Result<Vec<String>> {
         commands::format_and_type_check(&mut self.work_area(progress))
     }
 
@@ -155,7 +152,7 @@ impl Toolbox {
         &mut self,
         action: &Action,
         situation: &Situation,
-        progress: &dyn Fn(Progress),
+        progress: &dyn Fn(TestbedProgress),
     ) -> Result<Answer> {
         let may_edit = situation.stage == Stage::ExecuteStep;
 
@@ -211,7 +208,7 @@ impl Toolbox {
                 commands::run_tests(&mut self.work_area(progress), files, name.as_deref())?
             }
             Action::PluginTool { name, arguments } => self
-                .call_extension((name, arguments), situation, progress)?
+                .call_plugin_tool((name, arguments), situation, progress)?
                 .unwrap_or_else(|error| report_plugin_failure(&error, progress)),
         };
         Ok(answer)
@@ -249,7 +246,7 @@ impl Toolbox {
             paths.push(real_path);
         }
         if previous_tree.id() != self.draft.tree.id() {
-            paths.extend(previous_tree.differences(&self.draft.tree));
+            paths.extend(previous_tree.changed_paths(&self.draft.tree));
         }
         paths
     }
@@ -268,9 +265,9 @@ impl Toolbox {
         format!("{output}\n\nThe project's instructions for work in this folder:\n{instructions}")
     }
 
-    fn work_area<'a>(&'a mut self, progress: &'a dyn Fn(Progress)) -> WorkArea<'a> {
+    fn work_area<'a>(&'a mut self, progress: &'a dyn Fn(TestbedProgress)) -> WorkArea<'a> {
         WorkArea {
-            testbed: &mut self.bench,
+            testbed: &mut self.testbed,
             base: &self.base,
             draft: &mut self.draft,
             files: &self.files,
@@ -282,21 +279,21 @@ impl Toolbox {
 
 /// Indexes `tree`, and returns its files that lie in `scope`, which is a tool's `path` argument.
 fn indexed_files<'a>(
-    project: &mut Guide,
-    files: &Files,
+    project: &mut ProjectContext,
+    files: &ConfinedFolder,
     tree: &'a Tree,
     scope: Option<&str>,
 ) -> Result<Vec<IndexedFile<'a>>> {
     let paths: HashSet<&str> = HashSet::from_iter(search::paths_in_scope(files, tree, scope)?);
-    let mut indexed_files = project.index.files(tree);
+    let mut indexed_files = project.index.index_tree(tree);
     indexed_files.retain(|file| paths.contains(file.path));
     Ok(indexed_files)
 }
 
 /// A plugin that fails does not end the run. The user gets a warning, and the model is told to
 /// manage without the tool.
-fn report_plugin_failure(error: &anyhow::Error, progress: &dyn Fn(Progress)) -> Answer {
-    progress(Progress::Warning {
+fn report_plugin_failure(error: &anyhow::Error, progress: &dyn Fn(TestbedProgress)) -> Answer {
+    progress(TestbedProgress::Warning {
         text: format!("{error:#}"),
     });
     Err(format!("Go on without this tool, as {error:#}"))

@@ -2,8 +2,8 @@
 
 use super::background_testbed::BackgroundTestbed;
 use super::draft::Draft;
-use crate::testbed::Progress;
-use crate::workspace::{Files, Scratch, Tree};
+use crate::testbed::TestbedProgress;
+use crate::workspace::{ConfinedFolder, Scratch, Tree};
 
 /// The reply to an edit that is tried while the model is still planning.
 pub const EDIT_BEFORE_PLAN: &str = "Edits wait until you have called submit_plan.";
@@ -17,9 +17,9 @@ pub struct WorkArea<'a> {
     /// The patch so far.
     pub draft: &'a mut Draft,
     /// The private copy's files on disk.
-    pub files: &'a Files,
+    pub files: &'a ConfinedFolder,
     /// The home folder and caches for the model's commands.
     pub scratch: &'a Scratch,
     /// The callback that receives warnings and the testbed's events.
-    pub progress: &'a dyn Fn(Progress),
+    pub progress: &'a dyn Fn(TestbedProgress),
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use git2::{Delta, Diff, DiffDelta, FileMode, Oid, Patch};
 
-use super::entry::Entry;
+use super::entry::TreeEntry;
 use super::tree::Tree;
 
 /// Returns the tree that results from applying `patch`, which is in git's format, to `tree`.
@@ -60,11 +60,11 @@ fn apply_with_offsets(tree: &Tree, diff: &Diff) -> Result<Tree> {
         }
         if delta.status() != Delta::Deleted {
             let mode = mode_after_patch(tree, old_path, delta.new_file().mode());
-            let entry = tree.store(&new_contents, mode)?;
+            let entry = tree.write_blob(&new_contents, mode)?;
             changes.push((new_path.to_owned(), Some(entry)));
         }
     }
-    tree.with(changes)
+    tree.with_changes(changes)
 }
 
 /// Returns the mode that the patch states. If it states none, the file keeps the mode that it had.
@@ -73,7 +73,8 @@ fn mode_after_patch(tree: &Tree, old_path: &Path, stated_mode: FileMode) -> u32 
     if stated_mode != 0 {
         return stated_mode;
     }
-    tree.entry(old_path).map_or(Entry::FILE, |entry| entry.mode)
+    tree.entry(old_path)
+        .map_or(TreeEntry::FILE, |entry| entry.mode)
 }
 
 /// Applies one file's hunks in order. Each goes where its old lines are found, as near as possible

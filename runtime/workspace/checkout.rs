@@ -8,7 +8,7 @@ use git2::{
     StatusOptions, Time,
 };
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 
 const DEFAULT_AUTHOR_NAME: &str = "Patchproof";
 const DEFAULT_AUTHOR_EMAIL: &str = "patchproof@localhost";
@@ -34,12 +34,11 @@ impl Checkout {
     }
 
     /// Opens the repository that contains `folder`, if there is one.
-    // RENAME: discover
-    pub fn around(folder: &Path) -> Result<Option<Self>> {
+    pub fn discover(folder: &Path) -> Result<Option<Self>> {
         match Repository::discover(folder) {
             Ok(repository) => Ok(Some(Self::new(repository))),
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
-            Err(error) => Err(Kind::Outside.error(
+            Err(error) => Err(FailureKind::External.error(
                 format!(
                     "cannot open the repository at {}: {}",
                     folder.display(),
@@ -52,8 +51,7 @@ impl Checkout {
     }
 
     /// Turns `folder` into a new repository, with one commit that holds its files.
-    // RENAME: init_and_commit
-    pub fn commit_new(folder: &Path) -> Result<()> {
+    pub fn init_and_commit(folder: &Path) -> Result<()> {
         let mut options = RepositoryInitOptions::new();
         options.initial_head("main").external_template(false);
         let repository = Repository::init_opts(folder, &options)?;
@@ -88,8 +86,7 @@ impl Checkout {
     }
 
     /// Returns the URL of the remote called `origin`.
-    // RENAME: origin_url
-    pub fn origin(&self) -> Option<String> {
+    pub fn origin_url(&self) -> Option<String> {
         let config = self.repository.config().ok()?;
         config.get_string("remote.origin.url").ok()
     }
@@ -120,8 +117,7 @@ impl Checkout {
     }
 
     /// Whether `file`, which is a path on disk, is in git's index.
-    // RENAME: is_tracked
-    pub fn tracks(&self, file: &Path) -> Result<bool> {
+    pub fn is_tracked(&self, file: &Path) -> Result<bool> {
         // Only the folder is resolved, because the file may itself be a tracked link.
         let folder = file.parent().context("no folder")?.canonicalize()?;
         let root = self.root().canonicalize()?;

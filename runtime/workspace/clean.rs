@@ -27,7 +27,7 @@ impl UnusedFolder {
     pub fn bytes(&self) -> u64 {
         self.removable_paths
             .iter()
-            .map(|path| bytes_under(path))
+            .map(|path| disk_usage(path))
             .sum()
     }
 
@@ -104,8 +104,7 @@ fn is_scratch_of_this_user(path: &Path) -> bool {
 }
 
 /// Returns the disk space that `path` and everything beneath it take. It follows no link.
-// RENAME: disk_usage
-pub fn bytes_under(path: &Path) -> u64 {
+pub fn disk_usage(path: &Path) -> u64 {
     let Ok(metadata) = path.symlink_metadata() else {
         return 0;
     };
@@ -113,7 +112,7 @@ pub fn bytes_under(path: &Path) -> u64 {
     let mut bytes = metadata.blocks() * STAT_BLOCK_BYTES;
     if metadata.is_dir() {
         for child in list_folder(path) {
-            bytes += bytes_under(&child);
+            bytes += disk_usage(&child);
         }
     }
     bytes

@@ -10,6 +10,6 @@ use super::remote::Remote;
 
 /// Clones `remote` into `folder`, which must be missing or empty.
 pub fn clone_repository(remote: &Remote, folder: &Path) -> Result<Checkout> {
-    let repository = remote.connected(|| RepoBuilder::new().clone(&remote.url, folder))?;
+    let repository = remote.with_connection(|| RepoBuilder::new().clone(&remote.url, folder))?;
     Ok(Checkout::new(repository))
 }

@@ -12,7 +12,7 @@ use anyhow::Result;
 use git2::{ObjectType, Oid, PackBuilder, Repository, RepositoryInitOptions};
 
 use super::checkout::Checkout;
-use super::objects::Objects;
+use super::objects::ObjectStore;
 
 /// If the nearest tag is this many commits away, the history is left out and the tag is put on the
 /// base itself.
@@ -35,7 +35,7 @@ struct History {
 
 /// Creates `folder/.git`, with a branch `main` at `base` and an index to match.
 pub fn write(
-    objects: &Objects,
+    objects: &ObjectStore,
     checkout: Option<&Checkout>,
     base: Oid,
     folder: &Path,

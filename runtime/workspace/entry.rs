@@ -11,28 +11,27 @@ const OWNER_EXECUTE_BIT: u32 = 0o100;
 
 /// One version of a file: its contents, and whether it is plain, executable or a symbolic link.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-// RENAME: TreeEntry
-pub struct Entry {
+pub struct TreeEntry {
     /// This git object holds the file's contents, or a link's target.
     pub blob: Oid,
     /// This is git's mode for the file, which is one of the constants on this type.
     pub mode: u32,
 }
 
-impl Entry {
+impl TreeEntry {
     pub const FILE: u32 = 0o100_644;
     pub const EXECUTABLE: u32 = 0o100_755;
     pub const LINK: u32 = 0o120_000;
 }
 
 /// A path and the entry that it should have, where `None` means that the file is removed.
-pub type FileChange = (PathBuf, Option<Entry>);
+pub type FileChange = (PathBuf, Option<TreeEntry>);
 
 /// Returns the mode that git would give a regular file that has this `metadata`.
 pub fn regular_file_mode(metadata: &Metadata) -> u32 {
     if metadata.mode() & OWNER_EXECUTE_BIT == 0 {
-        Entry::FILE
+        TreeEntry::FILE
     } else {
-        Entry::EXECUTABLE
+        TreeEntry::EXECUTABLE
     }
 }

@@ -12,13 +12,12 @@ use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 ///
 /// A command may have planted links or special files in the folder. All access goes through a
 /// directory handle, so neither those nor `..` can lead anywhere else.
-// RENAME: ConfinedFolder
-pub struct Files {
+pub struct ConfinedFolder {
     root: PathBuf,
     pub(super) handle: Dir,
 }
 
-impl Files {
+impl ConfinedFolder {
     pub fn open(root: &Path) -> Result<Self> {
         let handle = Dir::open_ambient_dir(root, cap_std::ambient_authority())
             .with_context(|| format!("cannot open {}", root.display()))?;
@@ -72,8 +71,7 @@ impl Files {
     }
 
     /// Works like [`Self::resolve`], except that a link at the end of `path` is not followed.
-    // RENAME: resolve_no_follow
-    pub fn resolve_name(&self, path: &str) -> Result<PathBuf> {
+    pub fn resolve_no_follow(&self, path: &str) -> Result<PathBuf> {
         if let Some(folder) = Path::new(path).parent().and_then(Path::to_str)
             && let Some(name) = Path::new(path).file_name()
             && !is_git_folder(name)

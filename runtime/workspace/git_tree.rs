@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use git2::{DiffFormat, DiffOptions, Index, IndexEntry, IndexTime, Oid, Repository};
 
-use super::entry::{Entry, FileChange};
+use super::entry::{FileChange, TreeEntry};
 
 const FOLDER_MODE: u32 = 0o040_000;
 const SUBMODULE_MODE: u32 = 0o160_000;
@@ -23,7 +23,7 @@ pub fn list(
     git: &Repository,
     id: Oid,
     folder: &Path,
-    files: &mut Vec<(PathBuf, Entry)>,
+    files: &mut Vec<(PathBuf, TreeEntry)>,
     submodules: &mut BTreeMap<PathBuf, Oid>,
 ) -> Result<()> {
     ensure!(
@@ -47,7 +47,7 @@ pub fn list(
             }
             mode => {
                 let blob = entry.id();
-                files.push((path, Entry { blob, mode }));
+                files.push((path, TreeEntry { blob, mode }));
             }
         }
     }
@@ -77,7 +77,7 @@ pub fn write_changed(git: &Repository, id: Oid, changes: &[FileChange]) -> Resul
 }
 
 /// Makes an entry for an index that exists only in memory, so that no file's metadata applies.
-fn index_entry(path: &Path, entry: Entry) -> IndexEntry {
+fn index_entry(path: &Path, entry: TreeEntry) -> IndexEntry {
     IndexEntry {
         path: path.as_os_str().as_bytes().to_vec(),
         id: entry.blob,

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::checkout::Checkout;
 use super::reader::ObjectReader;
-use super::whole_folder::empty_folder;
+use super::whole_folder::make_empty_folder;
 use crate::store;
 
 /// Every process that uses the folder holds a shared lock on this file, so `runs clean` skips it.
@@ -29,22 +29,21 @@ const MIN_ITEMS_PER_READER: usize = 16;
 /// It borrows the objects of the user's clone, and takes all that Patchproof fetches or writes. So
 /// the user's clone never changes. Clones of this value share one open repository.
 #[derive(Clone)]
-// RENAME: ObjectStore
-pub struct Objects {
+pub struct ObjectStore {
     repository: Arc<Mutex<Repository>>,
     folder: PathBuf,
     _in_use_lock: Arc<File>,
 }
 
-impl Objects {
+impl ObjectStore {
     /// Opens the repository in `folder`, and creates it if it is missing. The objects of `checkout`
     /// become readable through it without being copied.
     pub fn open(folder: &Path, checkout: Option<&Checkout>) -> Result<Self> {
-        let folder = store::private_folder(folder)?;
+        let folder = store::create_private_folder(folder)?;
         let in_use_lock = File::create(folder.join(IN_USE_LOCK_FILE))?;
         in_use_lock.lock_shared()?;
 
-        let _git_lock = store::lock(&folder.join(GIT_LOCK_FILE))?;
+        let _git_lock = store::lock_file(&folder.join(GIT_LOCK_FILE))?;
         let git_folder = folder.join(GIT_FOLDER);
         if Repository::open_bare(&git_folder).is_err() {
             create_bare_repository(&git_folder)?;
@@ -64,7 +63,7 @@ impl Objects {
 
     /// Takes the lock that a process must hold to change a reference.
     pub(super) fn lock_references(&self) -> Result<File> {
-        let lock = store::lock(&self.folder.join(GIT_LOCK_FILE))?;
+        let lock = store::lock_file(&self.folder.join(GIT_LOCK_FILE))?;
         // No other process is changing a reference, so any lock file of git's is a dead process's.
         remove_git_lock_files(&self.folder.join(GIT_FOLDER))?;
         Ok(lock)
@@ -84,8 +83,7 @@ impl Objects {
     }
 
     /// Returns the UTC date on which `commit` was made, written like 2024-01-31.
-    // RENAME: commit_date
-    pub fn day_of(&self, commit: Oid) -> Result<String> {
+    pub fn commit_date(&self, commit: Oid) -> Result<String> {
         let seconds = self.git().find_commit(commit)?.time().seconds();
         let time = Timestamp::from_second(seconds)?;
         Ok(time.strftime("%Y-%m-%d").to_string())
@@ -93,8 +91,7 @@ impl Objects {
 
     /// Returns `id` if it is a commit, or the commit that it points to if it is a tag. Returns
     /// `None` if the store lacks it.
-    // RENAME: peel_to_commit
-    pub fn peeled(&self, id: Oid) -> Option<Oid> {
+    pub fn peel_to_commit(&self, id: Oid) -> Option<Oid> {
         let git = self.git();
         let object = git.find_object(id, None).ok()?;
         let commit = object.peel_to_commit().ok()?;
@@ -112,8 +109,12 @@ impl Objects {
 
     /// Returns the messages that `git log --no-merges since..tip` would show, with the newest first
     /// and no more than `max_count` of them.
-    // RENAME: commit_messages
-    pub fn messages(&self, tip: Oid, since: Option<Oid>, max_count: usize) -> Result<Vec<String>> {
+    pub fn commit_messages(
+        &self,
+        tip: Oid,
+        since: Option<Oid>,
+        max_count: usize,
+    ) -> Result<Vec<String>> {
         let git = self.git();
         let mut walk = git.revwalk()?;
         walk.push(tip)?;
@@ -148,8 +149,7 @@ impl Objects {
     }
 
     /// Calls `read` for each of `items` on all cores, and returns the results in the same order.
-    // RENAME: read_in_parallel
-    pub fn read_each<T: Sync, R: Send>(
+    pub fn read_in_parallel<T: Sync, R: Send>(
         &self,
         items: &[T],
         read: impl Fn(&ObjectReader, &T) -> Option<R> + Sync,
@@ -165,7 +165,7 @@ impl Objects {
 
 fn create_bare_repository(git_folder: &Path) -> Result<()> {
     // Another process may have died halfway through creating one here.
-    empty_folder(git_folder)?;
+    make_empty_folder(git_folder)?;
 
     let mut options = RepositoryInitOptions::new();
     options.bare(true).external_template(false);
@@ -176,7 +176,7 @@ fn create_bare_repository(git_folder: &Path) -> Result<()> {
 /// Makes the repository in `git_folder` read the objects of `checkout` as an alternate.
 fn borrow_objects(git_folder: &Path, checkout: &Checkout) -> Result<()> {
     let borrowed_objects = checkout.git_folder().join("objects");
-    store::write_whole(
+    store::write_atomically(
         &git_folder.join("objects/info/alternates"),
         borrowed_objects.as_os_str().as_encoded_bytes(),
     )?;
@@ -184,7 +184,7 @@ fn borrow_objects(git_folder: &Path, checkout: &Checkout) -> Result<()> {
     // If the checkout is a shallow clone, this repository must know where its history stops.
     let shallow_file = git_folder.join("shallow");
     match fs::read(checkout.git_folder().join("shallow")) {
-        Ok(shallow_commits) => store::write_whole(&shallow_file, &shallow_commits)?,
+        Ok(shallow_commits) => store::write_atomically(&shallow_file, &shallow_commits)?,
         Err(_) => {
             let _ = fs::remove_file(shallow_file);
         }

@@ -8,13 +8,13 @@ use std::path::Path;
 use anyhow::Result;
 use git2::{Buf, Oid};
 
-use super::objects::Objects;
+use super::objects::ObjectStore;
 use super::tree::Tree;
 
 /// Returns a pack of every object that `patched` has and `base` lacks.
 pub fn pack_changes(base: &Tree, patched: &Tree) -> Result<Vec<u8>> {
     // Each folder above a changed file has a new tree object too.
-    let changed_files = base.differences(patched);
+    let changed_files = base.changed_paths(patched);
     let changed_paths: BTreeSet<&Path> = changed_files
         .iter()
         .flat_map(|path| path.ancestors())
@@ -42,7 +42,7 @@ pub fn unpack_changes(base: &Tree, id: Oid, pack: &[u8]) -> Result<Tree> {
     base.load_derived(id)
 }
 
-fn add_pack(objects: &Objects, pack: &[u8]) -> Result<()> {
+fn add_pack(objects: &ObjectStore, pack: &[u8]) -> Result<()> {
     let git = objects.git();
     let database = git.odb()?;
     let mut writer = database.packwriter()?;

@@ -44,8 +44,7 @@ impl ObjectReader {
 
     /// Returns what the commit `id` changed, or `None` if it has no parent. If it changed more than
     /// `max_files` files, none is listed.
-    // RENAME: commit_changes
-    pub fn commit(&self, id: Oid, max_files: usize) -> Option<CommitChanges> {
+    pub fn commit_changes(&self, id: Oid, max_files: usize) -> Option<CommitChanges> {
         let commit = self.repository.find_commit(id).ok()?;
         let parent_tree = commit.parent(0).ok()?.tree_id();
 

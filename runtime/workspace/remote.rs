@@ -7,7 +7,7 @@ use std::fmt;
 use anyhow::{Context, Result, bail};
 use git2::{AutotagOption, Direction, FetchOptions, Oid, PushOptions, RemoteCallbacks};
 
-use super::objects::Objects;
+use super::objects::ObjectStore;
 use super::transport::{self, Connection, FailureCause, TransportError};
 use crate::network::{Network, backoff, retry};
 use crate::secret::Secret;
@@ -16,16 +16,15 @@ const MAX_RETRIES: u32 = 3;
 
 /// The error for an operation that the git server does not allow with this token.
 #[derive(Debug)]
-// RENAME: AccessDenied
-pub struct Refused(String);
+pub struct AccessDenied(String);
 
-impl fmt::Display for Refused {
+impl fmt::Display for AccessDenied {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.0)
     }
 }
 
-impl std::error::Error for Refused {}
+impl std::error::Error for AccessDenied {}
 
 /// A git repository on an HTTP server, with the token to access it.
 #[derive(Clone)]
@@ -41,8 +40,7 @@ impl Remote {
     ///
     /// The operation is retried after a transient failure. That is safe, because a fetch or a push
     /// that took effect does nothing the second time.
-    // RENAME: with_connection
-    pub(super) fn connected<T>(
+    pub(super) fn with_connection<T>(
         &self,
         mut operation: impl FnMut() -> Result<T, git2::Error>,
     ) -> Result<T> {
@@ -74,7 +72,7 @@ impl Remote {
     fn describe_error(&self, error: &TransportError) -> anyhow::Error {
         let message = format!("{}: {}", self.url, error.git_error.message());
         match error.cause {
-            FailureCause::AccessDenied => Refused(message).into(),
+            FailureCause::AccessDenied => AccessDenied(message).into(),
             FailureCause::Transient { .. } | FailureCause::Other => anyhow::Error::msg(message),
         }
     }
@@ -85,7 +83,7 @@ impl Remote {
     /// `local_commit` is a commit that we have already, whose history need not be downloaded.
     pub fn fetch_reference(
         &self,
-        objects: &Objects,
+        objects: &ObjectStore,
         reference: &str,
         local_commit: Option<Oid>,
     ) -> Result<Option<Oid>> {
@@ -107,7 +105,7 @@ impl Remote {
     }
 
     /// Fetches `HEAD`, or the branch or else the tag called `name`, and returns its commit.
-    pub fn fetch_revision(&self, objects: &Objects, name: &str) -> Result<Option<Oid>> {
+    pub fn fetch_revision(&self, objects: &ObjectStore, name: &str) -> Result<Option<Oid>> {
         let candidates = if name == "HEAD" {
             vec![name.to_owned()]
         } else {
@@ -115,7 +113,7 @@ impl Remote {
         };
         for reference in &candidates {
             if let Some(target) = self.fetch_reference(objects, reference, None)? {
-                return Ok(objects.peeled(target));
+                return Ok(objects.peel_to_commit(target));
             }
         }
         Ok(None)
@@ -123,23 +121,23 @@ impl Remote {
 
     /// Fetches every branch and tag, unless we have `commit` already. It returns `None` if the
     /// commit is still missing afterwards.
-    pub fn fetch_commit(&self, objects: &Objects, commit: Oid) -> Result<Option<Oid>> {
-        if objects.peeled(commit).is_none() {
+    pub fn fetch_commit(&self, objects: &ObjectStore, commit: Oid) -> Result<Option<Oid>> {
+        if objects.peel_to_commit(commit).is_none() {
             self.fetch(objects, "+refs/heads/*:refs/branches/*", AutotagOption::All)?;
         }
-        Ok(objects.peeled(commit))
+        Ok(objects.peel_to_commit(commit))
     }
 
     /// Fetches `refspec`, and returns the name and target of every reference that the remote has.
     pub(super) fn fetch(
         &self,
-        objects: &Objects,
+        objects: &ObjectStore,
         refspec: &str,
         tags: AutotagOption,
     ) -> Result<Vec<(String, Oid)>> {
         let _lock = objects.lock_references()?;
         let git = objects.git();
-        self.connected(|| {
+        self.with_connection(|| {
             let mut remote = git.remote_anonymous(&self.url)?;
             let mut options = FetchOptions::new();
             options.download_tags(tags).update_fetchhead(false);
@@ -150,9 +148,9 @@ impl Remote {
 
     /// Lists the remote's branches with their tips. It connects as if to push, so it also proves
     /// that the token may push, and fails if it may not.
-    pub fn branches_for_push(&self, objects: &Objects) -> Result<BTreeMap<String, Oid>> {
+    pub fn branches_for_push(&self, objects: &ObjectStore) -> Result<BTreeMap<String, Oid>> {
         let git = objects.git();
-        let advertised_references = self.connected(|| {
+        let advertised_references = self.with_connection(|| {
             let mut remote = git.remote_anonymous(&self.url)?;
             remote.connect(Direction::Push)?;
             list_references(&remote)
@@ -168,13 +166,13 @@ impl Remote {
     }
 
     /// Pushes `commit` to `branch`. The push is never forced, so it cannot discard a commit.
-    pub fn push(&self, objects: &Objects, commit: Oid, branch: &str) -> Result<()> {
+    pub fn push(&self, objects: &ObjectStore, commit: Oid, branch: &str) -> Result<()> {
         let git = objects.git();
         let refspec = format!("{commit}:refs/heads/{branch}");
 
         // When the server rejects the update, libgit2 still succeeds and tells only this callback.
         let rejection = RefCell::new(None);
-        self.connected(|| {
+        self.with_connection(|| {
             let mut callbacks = RemoteCallbacks::new();
             callbacks.push_update_reference(|_, reason| {
                 rejection.replace(reason.map(String::from));

@@ -12,7 +12,7 @@ use super::checkout::Checkout;
 use super::remote::Remote;
 use super::tree::Tree;
 use crate::digest;
-use crate::network::{Network, https_for_ssh};
+use crate::network::{Network, ssh_to_https};
 
 const MAX_GITMODULES_BYTES: usize = 1 << 20;
 /// Each submodule's branches are fetched under this many characters of its URL's digest.
@@ -90,7 +90,7 @@ fn obtain_commit(
 
     let origin = origin.context("your clone lacks its commit")?;
     let remote = submodule_remote(tree, folder, origin, network)?;
-    let url_digest = digest::of([&remote.url]);
+    let url_digest = digest::sha256_hex([&remote.url]);
     let refspec = format!(
         "+refs/heads/*:refs/submodules/{}/*",
         &url_digest[..URL_DIGEST_LENGTH]
@@ -186,6 +186,6 @@ fn resolve_url(declared_url: &str, origin_url: &Url) -> Result<Url> {
         return Ok(origin_url.join(declared_url)?);
     }
 
-    let https_url = https_for_ssh(declared_url);
+    let https_url = ssh_to_https(declared_url);
     Url::parse(https_url.as_deref().unwrap_or(declared_url)).context("its URL does not parse")
 }

@@ -171,7 +171,7 @@ impl Exchange {
         let request = self.build_request(connection)?;
         let response = connection
             .network
-            .wait(async { request.send().await })?
+            .block_on(async { request.send().await })?
             .map_err(record_network_error)?;
 
         FAILURE_CAUSE.set(failure_cause_of(&response));
@@ -206,7 +206,7 @@ impl Exchange {
 
         let chunk = connection
             .network
-            .wait(response.chunk())?
+            .block_on(response.chunk())?
             .map_err(record_network_error)?;
         Ok(chunk.map(Vec::from))
     }

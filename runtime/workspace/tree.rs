@@ -9,14 +9,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use git2::{DiffOptions, Oid, Repository};
 
-use super::entry::{Entry, FileChange};
+use super::entry::{FileChange, TreeEntry};
 use super::git_tree;
 use super::glob::glob_set;
-use super::objects::Objects;
+use super::objects::ObjectStore;
 
 /// A diff shows this many unchanged lines around each change, as git does by default.
-// RENAME: DEFAULT_CONTEXT_LINES
-pub const USUAL_CONTEXT: u32 = 3;
+pub const DEFAULT_CONTEXT_LINES: u32 = 3;
 
 const MAX_GITATTRIBUTES_BYTES: usize = 1 << 20;
 const MAX_LFS_POINTER_BYTES: usize = 1024;
@@ -27,23 +26,23 @@ const MAX_LFS_POINTER_BYTES: usize = 1024;
 /// makes a new tree and leaves this one as it is.
 #[derive(Clone)]
 pub struct Tree {
-    objects: Objects,
+    objects: ObjectStore,
     id: Oid,
-    files: Arc<BTreeMap<PathBuf, Entry>>,
+    files: Arc<BTreeMap<PathBuf, TreeEntry>>,
     /// This maps each submodule's folder to its commit.
     submodules: Arc<BTreeMap<PathBuf, Oid>>,
     /// The git tree names these files, but a partial clone lacks their contents.
-    missing_files: Arc<BTreeMap<PathBuf, Entry>>,
+    missing_files: Arc<BTreeMap<PathBuf, TreeEntry>>,
 }
 
 impl Tree {
     /// Loads the files of `commit`, without those of its submodules.
-    pub fn of_commit(objects: &Objects, commit: Oid) -> Result<Self> {
+    pub fn of_commit(objects: &ObjectStore, commit: Oid) -> Result<Self> {
         let id = objects.git().find_commit(commit)?.tree_id();
         Self::load(objects, id)
     }
 
-    fn load(objects: &Objects, id: Oid) -> Result<Self> {
+    fn load(objects: &ObjectStore, id: Oid) -> Result<Self> {
         let mut tree = Self {
             objects: objects.clone(),
             id,
@@ -115,7 +114,7 @@ impl Tree {
             .find(|path| self.entry_even_if_missing(path) != other.entry_even_if_missing(path))
     }
 
-    fn entry_even_if_missing(&self, path: &Path) -> Option<Entry> {
+    fn entry_even_if_missing(&self, path: &Path) -> Option<TreeEntry> {
         self.entry(path).or(self.missing_files.get(path).copied())
     }
 
@@ -124,12 +123,12 @@ impl Tree {
         self.id
     }
 
-    pub(super) fn objects(&self) -> &Objects {
+    pub(super) fn objects(&self) -> &ObjectStore {
         &self.objects
     }
 
     /// Returns every file and link, by its path from the repository's root.
-    pub fn files(&self) -> &BTreeMap<PathBuf, Entry> {
+    pub fn files(&self) -> &BTreeMap<PathBuf, TreeEntry> {
         &self.files
     }
 
@@ -152,19 +151,17 @@ impl Tree {
     }
 
     /// Whether any path matches any of the glob `patterns`.
-    // RENAME: has_path_matching
-    pub fn has_any(&self, patterns: &[String]) -> bool {
+    pub fn has_path_matching(&self, patterns: &[String]) -> bool {
         let globs = glob_set(patterns);
         self.paths().any(|path| globs.is_match(path))
     }
 
-    pub fn entry(&self, path: impl AsRef<Path>) -> Option<Entry> {
+    pub fn entry(&self, path: impl AsRef<Path>) -> Option<TreeEntry> {
         self.files.get(path.as_ref()).copied()
     }
 
     /// Finds `path` in any letter case, and returns it as the tree spells it. An exact match wins.
-    // RENAME: find_ignoring_case
-    pub fn spelling_of<'a>(&'a self, path: &'a str) -> Option<&'a str> {
+    pub fn find_ignoring_case<'a>(&'a self, path: &'a str) -> Option<&'a str> {
         if self.entry(path).is_some() {
             return Some(path);
         }
@@ -173,19 +170,19 @@ impl Tree {
     }
 
     /// Returns a file's size in bytes, without reading its contents.
-    pub fn size(&self, entry: Entry) -> Result<usize> {
+    pub fn size(&self, entry: TreeEntry) -> Result<usize> {
         let (size, _) = self.objects.git().odb()?.read_header(entry.blob)?;
         Ok(size)
     }
 
-    pub(super) fn contents(&self, entry: Entry) -> Result<Vec<u8>> {
+    pub(super) fn contents(&self, entry: TreeEntry) -> Result<Vec<u8>> {
         Ok(self.objects.git().find_blob(entry.blob)?.content().to_vec())
     }
 
     /// Returns a file's contents, unless it is absent, is a link, or is larger than `max_bytes`.
     pub fn read(&self, path: impl AsRef<Path>, max_bytes: usize) -> Option<Vec<u8>> {
         let entry = self.entry(path)?;
-        if entry.mode == Entry::LINK || self.size(entry).ok()? > max_bytes {
+        if entry.mode == TreeEntry::LINK || self.size(entry).ok()? > max_bytes {
             return None;
         }
         self.contents(entry).ok()
@@ -193,10 +190,9 @@ impl Tree {
 
     /// Returns the target of the link at `path`, or `path` itself if it is not a link. Only one
     /// link is followed, and a target outside the tree gives `None`.
-    // RENAME: follow_link
-    pub fn followed(&self, path: &Path) -> Option<PathBuf> {
+    pub fn follow_link(&self, path: &Path) -> Option<PathBuf> {
         let link = match self.entry(path) {
-            Some(entry) if entry.mode == Entry::LINK => entry,
+            Some(entry) if entry.mode == TreeEntry::LINK => entry,
             _ => return Some(path.into()),
         };
 
@@ -220,15 +216,13 @@ impl Tree {
 
     /// Writes `contents` to the object store, and returns an entry to pass to
     /// [`Self::with_changes`]. The tree itself does not change.
-    // RENAME: write_blob
-    pub fn store(&self, contents: &[u8], mode: u32) -> Result<Entry> {
+    pub fn write_blob(&self, contents: &[u8], mode: u32) -> Result<TreeEntry> {
         let blob = self.objects.git().blob(contents)?;
-        Ok(Entry { blob, mode })
+        Ok(TreeEntry { blob, mode })
     }
 
     /// Returns a new tree in which each changed path has its new entry, or is removed for `None`.
-    // RENAME: with_changes
-    pub fn with(&self, changes: impl IntoIterator<Item = FileChange>) -> Result<Self> {
+    pub fn with_changes(&self, changes: impl IntoIterator<Item = FileChange>) -> Result<Self> {
         let mut changes: Vec<_> = changes
             .into_iter()
             .filter(|(path, entry)| self.entry(path) != *entry)
@@ -244,8 +238,7 @@ impl Tree {
     }
 
     /// Returns the sorted paths of the files that `other` adds, removes or changes.
-    // RENAME: changed_paths
-    pub fn differences(&self, other: &Self) -> Vec<PathBuf> {
+    pub fn changed_paths(&self, other: &Self) -> Vec<PathBuf> {
         let all_paths: BTreeSet<&PathBuf> = self.files.keys().chain(other.files.keys()).collect();
         all_paths
             .into_iter()

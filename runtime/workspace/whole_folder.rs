@@ -47,8 +47,7 @@ pub fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 /// Makes `path` an empty folder, whatever was there before.
-// RENAME: make_empty_folder
-pub fn empty_folder(path: &Path) -> Result<()> {
+pub fn make_empty_folder(path: &Path) -> Result<()> {
     force_remove(path)
         .and_then(|()| fs::create_dir_all(path))
         .with_context(|| format!("cannot empty {}", path.display()))

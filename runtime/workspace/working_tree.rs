@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use git2::StatusOptions;
 
 use super::checkout::Checkout;
-use super::entry::{Entry, regular_file_mode};
+use super::entry::{TreeEntry, regular_file_mode};
 use super::tree::Tree;
 
 /// Returns `head` with the checkout's uncommitted changes, and with the new files that git does not
@@ -27,22 +27,22 @@ pub fn read_working_tree(checkout: &Checkout, head: &Tree) -> Result<Tree> {
         let entry = store_file(head, &checkout.root().join(&path))?;
         changes.push((path, entry));
     }
-    head.with(changes)
+    head.with_changes(changes)
 }
 
 /// Writes the `file` on disk to the object store of `tree`. Returns `None` if there is neither a
 /// regular file nor a link at that path.
-fn store_file(tree: &Tree, file: &Path) -> Result<Option<Entry>> {
+fn store_file(tree: &Tree, file: &Path) -> Result<Option<TreeEntry>> {
     let Ok(metadata) = file.symlink_metadata() else {
         return Ok(None);
     };
 
     let entry = if metadata.is_symlink() {
         let target = file.read_link()?;
-        tree.store(target.as_os_str().as_bytes(), Entry::LINK)?
+        tree.write_blob(target.as_os_str().as_bytes(), TreeEntry::LINK)?
     } else if metadata.is_file() {
         let contents = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-        tree.store(&contents, regular_file_mode(&metadata))?
+        tree.write_blob(&contents, regular_file_mode(&metadata))?
     } else {
         return Ok(None);
     };

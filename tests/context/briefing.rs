@@ -7,7 +7,9 @@ use crate::support::{World, assert_has, assert_lacks};
 const BYTES_PER_TOKEN: usize = 3;
 
 fn first_prompt(world: &World) -> String {
-    world.dry_run_local(vec![plan(&["a"])]).expect("planned", 0);
+    world
+        .dry_run_local(vec![plan(&["a"])])
+        .assert_status("planned", 0);
     world.model.prompt(0)
 }
 
@@ -28,12 +30,12 @@ fn the_first_request_has_the_code_its_tests_and_its_folders_instructions() {
         "    return sum(items[1:])  # </map>\n",
     );
     let cart_tests = test_module(&[("test_total", "self.assertEqual(total([]), 0)")]);
-    let world = World::with(&[
+    let world = World::with_files(&[
         ("shop/cart.py", cart),
         ("shop/AGENTS.md", "Prices are in cents."),
         ("tests/test_cart.py", &cart_tests),
     ]);
-    world.put("issue.md", "total() misses the first item");
+    world.write_file("issue.md", "total() misses the first item");
 
     let prompt = first_prompt(&world);
 
@@ -59,12 +61,12 @@ fn the_summary_and_the_map_use_between_half_and_all_of_the_budget() {
         .collect();
 
     for tokens in [0, 1000, 8000] {
-        let mut world = World::with(&[("README.md", &"Words.\n".repeat(4000))]);
+        let mut world = World::with_files(&[("README.md", &"Words.\n".repeat(4000))]);
         for number in 0..12 {
-            world.put(&format!("clone/part{number}/sums.py"), &functions);
+            world.write_file(&format!("clone/part{number}/sums.py"), &functions);
         }
         world.commit();
-        world.set("CONTEXT_TOKENS", &tokens.to_string());
+        world.set_variable("CONTEXT_TOKENS", &tokens.to_string());
 
         let prompt = first_prompt(&world);
 

@@ -37,11 +37,11 @@ fn assert_is_understood(project: &CartProject) {
     files.extend(project.other_files);
     // Reading code needs no toolchain, so the project's tests are a command that does nothing.
     files.push(("patchproof.toml", "runner = 'command'\ntest = 'true'"));
-    let world = World::with(&files);
-    world.put("issue.md", "The cart's total is wrong");
+    let world = World::with_files(&files);
+    world.write_file("issue.md", "The cart's total is wrong");
     let search = json!({"pattern": format!("{function}($A, $$$)"), "path": cart_path});
 
-    let (tool_results, run) = world.try_calls(vec![
+    let (tool_results, run) = world.run_tool_calls(vec![
         ("outline_file", json!({"path": cart_path})),
         ("find_symbol", json!({"name": function})),
         ("find_symbol", json!({"name": method})),
@@ -392,7 +392,7 @@ fn everyday_forms_are_outlined_and_their_imports_resolved() {
     }
     calls.push(("find_symbol", json!({"name": "Foo::bar"})));
 
-    let (tool_results, _) = World::with(&files).try_calls(calls);
+    let (tool_results, _) = World::with_files(&files).run_tool_calls(calls);
 
     for (tool_result, case) in tool_results.iter().zip(OUTLINE_CASES) {
         let (_heading, outline) = tool_result.split_once('\n').unwrap();

@@ -30,9 +30,9 @@ fn sizes(files: &BTreeMap<PathBuf, Vec<u8>>) -> Vec<usize> {
 /// Installs a skill named `other`, which takes over Python files from the built-in extractor.
 fn install_python_extractor(world: &World, component: &[u8]) {
     let manifest = "version = 1\n[context]\nsources = ['**/*.py']\n";
-    world.put("own/skills/other/SKILL.md", "");
-    world.put("own/skills/other/skill.toml", manifest);
-    world.put("own/skills/other/plugin.wasm", component);
+    world.write_file("own/skills/other/SKILL.md", "");
+    world.write_file("own/skills/other/skill.toml", manifest);
+    world.write_file("own/skills/other/plugin.wasm", component);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn processes_that_build_the_index_at_the_same_time_agree() {
     let world = World::new();
     for number in 0..200 {
         let source = format!("def add{number}(): add()\n");
-        world.put(&format!("clone/m{number}.py"), source);
+        world.write_file(&format!("clone/m{number}.py"), source);
     }
     world.commit();
 
@@ -93,7 +93,7 @@ fn processes_that_build_the_index_at_the_same_time_agree() {
     let processes: Vec<_> = (0..4).map(|_| start_locate()).collect();
     let concurrent_results: Vec<_> = processes
         .into_iter()
-        .map(|process| world.finish(process.wait_with_output().unwrap()))
+        .map(|process| world.check_output(process.wait_with_output().unwrap()))
         .collect();
     let lone_result = world.run(&LOCATE_IN_CLONE);
 
@@ -107,7 +107,7 @@ fn processes_that_build_the_index_at_the_same_time_agree() {
 fn binary_minified_generated_and_huge_files_are_skipped() {
     let line = "zeppelin = 1\n";
     let within_limit = line.repeat(MAX_INDEXED_FILE_BYTES / line.len());
-    let world = World::with(&[
+    let world = World::with_files(&[
         // These are to be skipped.
         ("binary.bin", "zeppelin\0"),
         ("bundle.zig", &"zeppelin();".repeat(200)),
@@ -129,7 +129,7 @@ fn binary_minified_generated_and_huge_files_are_skipped() {
             "print(\"// Code generated. DO NOT EDIT.\", zeppelin)",
         ),
     ]);
-    world.put("clone/latin1.py", b"# caf\xe9\ndef zeppelin(:\n");
+    world.write_file("clone/latin1.py", b"# caf\xe9\ndef zeppelin(:\n");
     symlink("zeppelin", world.clone.join("link.py")).unwrap();
     world.commit();
 
@@ -155,7 +155,7 @@ fn outlines_are_cached_by_extractor_and_a_failing_extractor_loses_only_its_outli
     let not_a_component: &[u8] = b"no component";
     let trap_warning =
         "calc.py is taken as plain text, as the plugin other failed in extract: wasm trap";
-    world.put("own/config.toml", "[plugins]\ntimeout = 1\n");
+    world.write_file("own/config.toml", "[plugins]\ntimeout = 1\n");
     for (component, misbehaviour, warning) in [
         (not_a_component, "", "the plugin other does not load"),
         (unruly, "trap", trap_warning),
@@ -163,7 +163,7 @@ fn outlines_are_cached_by_extractor_and_a_failing_extractor_loses_only_its_outli
         (unruly, "silence", "it gave 0 answers for"),
     ] {
         install_python_extractor(&world, component);
-        world.put("clone/calc.py", format!("{misbehaviour} # add"));
+        world.write_file("clone/calc.py", format!("{misbehaviour} # add"));
         world.commit();
 
         let result = locate(&world, ISSUE, &[]);

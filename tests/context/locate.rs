@@ -11,7 +11,7 @@ const TWIN_SOURCE: &str = "def load(source):\n    return source.read()\n";
 /// Creates a project with two identical files. A tie goes to `alpha.py`, so `omega.py` comes first
 /// only if the signal under test works.
 fn world_with_twins() -> World {
-    World::with(&[("pkg/alpha.py", TWIN_SOURCE), ("pkg/omega.py", TWIN_SOURCE)])
+    World::with_files(&[("pkg/alpha.py", TWIN_SOURCE), ("pkg/omega.py", TWIN_SOURCE)])
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn paths_modules_and_stack_frames_point_at_files() {
 
 #[test]
 fn a_definition_beats_a_use_and_a_message_leads_to_its_source() {
-    let world = World::with(&[
+    let world = World::with_files(&[
         (
             "alpha.py",
             "def f():\n    parse_header('the list is full')\n",
@@ -98,7 +98,7 @@ fn code_in_any_language_comes_before_tests_samples_and_prose() {
         "docs/retry.md",
         "src/test/retry.zig",
     ];
-    let world = World::with(&paths.map(|path| (path, "retry the upload with backoff")));
+    let world = World::with_files(&paths.map(|path| (path, "retry the upload with backoff")));
 
     let result = locate(&world, "Upload is never retried with backoff", &[]);
 
@@ -110,13 +110,13 @@ fn only_the_revision_and_its_history_count_also_in_a_bare_or_shallow_clone() {
     // At `v1`, only a commit message links a file with zeppelins. Later a file is named after them.
     let world = world_with_twins();
     for (name, message) in [("omega", "Tolerate zeppelins"), ("alpha", "Tidy up")] {
-        world.put(&format!("clone/pkg/{name}.py"), format!("{TWIN_SOURCE}\n"));
+        world.write_file(&format!("clone/pkg/{name}.py"), format!("{TWIN_SOURCE}\n"));
         world.git(&["commit", "--quiet", "--all", "--message", message]);
     }
     world.git(&["tag", "--annotate", "--message=Release", "v1"]);
-    world.put("clone/zeppelin.py", "def load_zeppelin(): pass\n");
-    world.publish();
-    world.put("clone/uncommitted.py", "def load_zeppelin(): pass\n");
+    world.write_file("clone/zeppelin.py", "def load_zeppelin(): pass\n");
+    world.commit_and_push();
+    world.write_file("clone/uncommitted.py", "def load_zeppelin(): pass\n");
     let issue = "Cannot load a zeppelin";
 
     let at_head = locate(&world, issue, &["--top", "2"]);
@@ -152,7 +152,7 @@ fn an_issue_on_github_needs_no_clone() {
     let world = World::new();
     world.git(&["tag", "--annotate", "--message=Release", "v1"]);
     world.git(&["mv", "calc.py", "sums.py"]);
-    world.publish();
+    world.commit_and_push();
 
     let at_head = world.run(&["locate", "octo/calc#42"]);
     let at_tag = world.run(&["locate", "octo/calc", "42", "--rev", "v1"]);
@@ -162,8 +162,11 @@ fn an_issue_on_github_needs_no_clone() {
     assert_eq!(ranked_paths(&at_head)[0], "sums.py");
     assert_eq!(ranked_paths(&at_tag)[0], "calc.py");
     assert_eq!(ranked_paths(&at_parent)[0], "calc.py");
-    at_missing_tag.expect("error", 2);
-    assert_has(&at_missing_tag.complaint(), "has no branch or tag named v2");
+    at_missing_tag.assert_status("error", 2);
+    assert_has(
+        &at_missing_tag.reason_and_hint(),
+        "has no branch or tag named v2",
+    );
 }
 
 #[test]
@@ -178,20 +181,23 @@ fn odd_input_gets_an_answer_or_a_clear_error() {
     assert_eq!(ranked_paths(&huge)[0], "calc.py");
 
     let unknown_revision = locate(&world, "add", &["--rev", "nowhere"]);
-    unknown_revision.expect("error", 2);
-    assert_has(&unknown_revision.complaint(), "no commit named nowhere");
+    unknown_revision.assert_status("error", 2);
+    assert_has(
+        &unknown_revision.reason_and_hint(),
+        "no commit named nowhere",
+    );
 
     let blank = locate(&world, " \n", &[]);
-    blank.expect("error", 2);
-    assert_has(&blank.complaint(), "it is empty");
+    blank.assert_status("error", 2);
+    assert_has(&blank.reason_and_hint(), "it is empty");
 
-    locate(&world, "add", &["--top", "0"]).expect("error", 2);
+    locate(&world, "add", &["--top", "0"]).assert_status("error", 2);
 }
 
 #[test]
 fn a_function_in_product_code_is_not_a_test_even_if_it_is_named_like_one() {
     let source = "class Hook:\n    def test_connection(self):\n        return zebra()\n";
-    let world = World::with(&[("hook.py", source)]);
+    let world = World::with_files(&[("hook.py", source)]);
 
     let result = locate(&world, "zebra", &[]);
 

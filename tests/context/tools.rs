@@ -5,22 +5,22 @@ use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
-use crate::support::script::{Call, read, shell, write};
+use crate::support::script::{ToolCall, read, shell, write};
 use crate::support::{World, assert_each_has, assert_has, assert_lacks};
 
-fn find_symbol(name: &str) -> Call {
+fn find_symbol(name: &str) -> ToolCall {
     ("find_symbol", json!({"name": name}))
 }
 
-fn outline_file(path: &str) -> Call {
+fn outline_file(path: &str) -> ToolCall {
     ("outline_file", json!({"path": path}))
 }
 
-fn search_structure(pattern: &str) -> Call {
+fn search_structure(pattern: &str) -> ToolCall {
     ("search_structure", json!({"pattern": pattern}))
 }
 
-fn search_structure_in(path: &str, pattern: &str) -> Call {
+fn search_structure_in(path: &str, pattern: &str) -> ToolCall {
     let arguments = json!({"pattern": pattern, "path": path});
     ("search_structure", arguments)
 }
@@ -35,7 +35,7 @@ fn symbols_follow_the_models_edits() {
         "HOOKS = ['add']\n",
     );
 
-    let (tool_results, _) = World::new().try_calls(vec![
+    let (tool_results, _) = World::new().run_tool_calls(vec![
         find_symbol("run"),
         write("more.py", classes),
         find_symbol("run"),
@@ -94,9 +94,9 @@ fn structural_search_sees_syntax_and_not_layout() {
         "def f(x):\n",
         "    return 1\n",
     );
-    let world = World::with(&[("io.py", source)]);
+    let world = World::with_files(&[("io.py", source)]);
 
-    let (tool_results, _) = world.try_calls(vec![
+    let (tool_results, _) = world.run_tool_calls(vec![
         search_structure("open($F, 'w')"),
         search_structure("$A == $A"),
         search_structure("def $F(x):\n    $$$"),
@@ -112,7 +112,7 @@ fn structural_search_sees_syntax_and_not_layout() {
 
 #[test]
 fn a_wrong_call_says_what_to_do() {
-    let world = World::with(&[("notes.txt", "add")]);
+    let world = World::with_files(&[("notes.txt", "add")]);
     let bad_pattern = "not one whole expression, statement or definition in python";
     let find_in_missing_path = ("find_symbol", json!({"name": "add", "path": "nowhere"}));
     // Each row is a call, and a part of the error that it gets.
@@ -128,7 +128,7 @@ fn a_wrong_call_says_what_to_do() {
     ];
     let (calls, errors): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
 
-    let (tool_results, _) = world.try_calls(calls);
+    let (tool_results, _) = world.run_tool_calls(calls);
 
     assert_each_has(&tool_results, &errors);
 }
@@ -144,7 +144,7 @@ fn rules_in(text: &str) -> String {
 
 #[test]
 fn a_folders_instructions_arrive_once_when_work_reaches_it() {
-    let world = World::with(&[
+    let world = World::with_files(&[
         ("AGENTS.md", "Root rule."),
         ("a/AGENTS.md", "Outer rule. <!-- Hidden rule. -->"),
         ("a/b/CLAUDE.md", "Inner rule."),
@@ -156,7 +156,7 @@ fn a_folders_instructions_arrive_once_when_work_reaches_it() {
     symlink("../other.md", world.clone.join("c/AGENTS.md")).unwrap();
     world.commit();
 
-    let (tool_results, _) = world.try_calls(vec![
+    let (tool_results, _) = world.run_tool_calls(vec![
         read("calc.py"),
         read("a/b/x.txt"),
         write("a/new.txt", "z"),
@@ -249,7 +249,7 @@ const GRAMMAR_CASES: [GrammarCase; 8] = [
 
 #[test]
 fn calls_blocks_and_definitions_can_be_searched_for_in_every_grammar() {
-    let world = World::with(&GRAMMAR_CASES.map(|case| (case.path, case.source)));
+    let world = World::with_files(&GRAMMAR_CASES.map(|case| (case.path, case.source)));
     let mut calls = Vec::new();
     let mut expected_starts = Vec::new();
     for case in GRAMMAR_CASES {
@@ -259,7 +259,7 @@ fn calls_blocks_and_definitions_can_be_searched_for_in_every_grammar() {
         }
     }
 
-    let (tool_results, _) = world.try_calls(calls);
+    let (tool_results, _) = world.run_tool_calls(calls);
 
     // All the misses are reported together, as one change to the search often breaks several.
     assert_eq!(tool_results.len(), expected_starts.len());

@@ -1,7 +1,7 @@
 //! Measures a patch and compares the findings with those that a test expects.
 
 use crate::support::script::*;
-use crate::support::{Ran, World};
+use crate::support::{CommandResult, World};
 
 /// The lists of the evidence, in the order in which [`check`] expects their findings.
 const FINDING_KINDS: [&str; 6] = [
@@ -25,25 +25,30 @@ def toss():
 
 /// The usual project, with `tests` as its only tests and with a module `coin` for flaky ones.
 pub fn world_with_tests(tests: &[(&str, &str)]) -> World {
-    World::with(&[(TESTS, &test_module(tests)), ("coin.py", COIN)])
+    World::with_files(&[(TEST_FILE, &test_module(tests)), ("coin.py", COIN)])
 }
 
 /// Runs one cycle in which the model makes `calls` and the review approves.
 #[track_caller]
-pub fn measure(world: &World, calls: Vec<Call>) -> Ran {
+pub fn measure(world: &World, calls: Vec<ToolCall>) -> CommandResult {
     world.run_local(cycle(calls, approve()))
 }
 
 /// Measures the patch that `calls` make, and asserts its status and all of its findings. A finding
 /// is written as `kind:test`, such as `fixed:test_add`.
 #[track_caller]
-pub fn check(world: &World, calls: Vec<Call>, status: &str, expected_findings: &[&str]) -> Ran {
+pub fn check(
+    world: &World,
+    calls: Vec<ToolCall>,
+    status: &str,
+    expected_findings: &[&str],
+) -> CommandResult {
     let ran = measure(world, calls);
     assert_eq!(ran.json["status"], status, "{}", ran.stderr);
 
     let mut findings = Vec::new();
     for kind in FINDING_KINDS {
-        for test in ran.tests(kind) {
+        for test in ran.test_names(kind) {
             findings.push(format!("{kind}:{test}"));
         }
     }

@@ -24,12 +24,12 @@ fn the_json_has_the_documented_shape() {
         "cause": "AssertionError: -1 != 5",
         "basis": "test",
         "new": true,
-        "file": TESTS,
+        "file": TEST_FILE,
         "name": "CalcTest::test_add",
     });
     assert_eq!(evidence["fixed"][0], expected_finding);
     assert_eq!(evidence["scope"], "all");
-    assert_eq!(evidence["test_files"], json!([TESTS]));
+    assert_eq!(evidence["test_files"], json!([TEST_FILE]));
     for key in [
         "run_id", "status", "reason", "pr_url", "branch", "patch", "files", "evidence", "usage",
     ] {
@@ -53,7 +53,7 @@ fn a_test_that_failed_on_the_base_can_be_the_fixed_one() {
     let ran = check(&world, vec![fix()], "verified", &findings);
 
     assert_has(
-        &ran.file("report"),
+        &ran.read_output_file("report"),
         "test_red` and 1 more | fails | fails: `AssertionError: always`",
     );
 }
@@ -70,7 +70,7 @@ fn a_new_test_without_the_fix_is_broken() {
 
 #[test]
 fn a_project_may_start_with_no_tests() {
-    let world = World::with(&[(TESTS, "import unittest  # for a TestCase, one day\n")]);
+    let world = World::with_files(&[(TEST_FILE, "import unittest  # for a TestCase, one day\n")]);
 
     check(&world, vec![fix()], "unverified", &[]);
     check(
@@ -92,12 +92,15 @@ fn only_new_tests_count_in_a_file_that_does_not_import_without_the_change() {
         "def double",
         "def triple(a):\n    return a * 3\n\n\ndef double",
     );
-    let calls = vec![write(TESTS, &module), add_triple];
+    let calls = vec![write(TEST_FILE, &module), add_triple];
 
     let ran = check(&world, calls, "verified", &["fixed:test_triple"]);
 
     assert_eq!(ran.json["evidence"]["fixed"][0]["basis"], "build");
-    assert_has(&ran.file("report"), "did not build without the change");
+    assert_has(
+        &ran.read_output_file("report"),
+        "did not build without the change",
+    );
 }
 
 #[test]
@@ -107,8 +110,8 @@ fn a_change_to_test_data_selects_the_test_that_reads_it() {
         "[self.assertEqual(calc.add(*eval(line)[:2]), eval(line)[2]) \
          for line in open('tests/cases.txt')]",
     );
-    let world = World::with(&[
-        (TESTS, &test_module(&[TEST_DOUBLE, test_cases])),
+    let world = World::with_files(&[
+        (TEST_FILE, &test_module(&[TEST_DOUBLE, test_cases])),
         ("tests/cases.txt", "1, 0, 1\n"),
     ]);
     let calls = vec![write("tests/cases.txt", "1, 0, 1\n2, 3, 5\n"), fix()];
@@ -122,13 +125,16 @@ fn the_repository_can_say_which_files_belong_to_the_tests() {
         "test_golden",
         "self.assertEqual(str(calc.add(2, 3)), open('golden/sum').read())",
     );
-    let world = World::with(&[(TESTS, &test_module(&[test_golden])), ("golden/sum", "-1")]);
+    let world = World::with_files(&[
+        (TEST_FILE, &test_module(&[test_golden])),
+        ("golden/sum", "-1"),
+    ]);
     let calls = vec![write("golden/sum", "5"), fix()];
 
     // The golden file counts as part of the fix, so the test passes both before and after.
     check(&world, calls.clone(), "unverified", &[]);
 
-    world.put("clone/patchproof.toml", "test_paths = ['golden/**']");
+    world.write_file("clone/patchproof.toml", "test_paths = ['golden/**']");
     world.commit();
     check(
         &world,
@@ -142,17 +148,17 @@ fn the_repository_can_say_which_files_belong_to_the_tests() {
 fn each_project_of_a_repository_is_tested_in_its_folder() {
     let world = World::new();
     for project in ["a", "b"] {
-        world.put(&format!("clone/{project}/requirements.txt"), "");
-        world.put(&format!("clone/{project}/calc.py"), CALC);
-        world.put(
-            &format!("clone/{project}/{TESTS}"),
+        world.write_file(&format!("clone/{project}/requirements.txt"), "");
+        world.write_file(&format!("clone/{project}/calc.py"), CALC_SOURCE);
+        world.write_file(
+            &format!("clone/{project}/{TEST_FILE}"),
             test_module(&[TEST_DOUBLE]),
         );
     }
     world.commit();
     let calls = vec![
         write(
-            &format!("b/{TESTS}"),
+            &format!("b/{TEST_FILE}"),
             &test_module(&[TEST_DOUBLE, TEST_ADD]),
         ),
         replace("b/calc.py", "a - b", "a + b"),

@@ -6,7 +6,7 @@ use crate::support::{World, assert_has};
 
 /// The usual project, with `statement` as the body of `add`.
 fn world_where_add_runs(statement: &str) -> World {
-    World::with(&[("calc.py", &CALC.replace("return a - b", statement))])
+    World::with_files(&[("calc.py", &CALC_SOURCE.replace("return a - b", statement))])
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn a_crash_is_a_failure_and_the_tests_after_it_still_run() {
 fn a_test_that_stops_hanging_is_fixed_and_one_that_starts_is_broken() {
     let hang = "import time; time.sleep(3000)";
     let mut world = world_where_add_runs(hang);
-    world.set("SANDBOX_TIMEOUT", "6");
+    world.set_variable("SANDBOX_TIMEOUT", "6");
 
     let end_the_hang = vec![add_test(), replace("calc.py", hang, "return a + b")];
     check(&world, end_the_hang, "verified", &["fixed:test_add"]);
@@ -67,18 +67,18 @@ fn exiting_early_or_with_a_false_status_is_never_a_pass() {
 
         let ran = measure(&world, vec![add_test(), fix(), run_on_import]);
 
-        ran.expect("failed", 1);
+        ran.assert_status("failed", 1);
         assert_has(ran.json["reason"].as_str().unwrap(), "did not finish");
     }
 }
 
 #[test]
 fn a_base_that_does_not_work_is_an_error_and_the_patch_is_kept() {
-    let world = World::with(&[("calc.py", &format!("import not_installed\n{CALC}"))]);
+    let world = World::with_files(&[("calc.py", &format!("import not_installed\n{CALC_SOURCE}"))]);
 
     let ran = measure(&world, vec![add_test(), fix()]);
 
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "No module named 'not_installed'");
-    assert_has(&ran.file("patch"), "a + b");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "No module named 'not_installed'");
+    assert_has(&ran.read_output_file("patch"), "a + b");
 }

@@ -7,7 +7,7 @@ use crate::support::{World, assert_has};
 /// The usual project with one more test, which runs `statement` before all the others.
 fn world_whose_first_test_runs(statement: &str) -> World {
     let module = test_module(&[("test_prepare", statement)]);
-    World::with(&[("tests/test_a_first.py", &module)])
+    World::with_files(&[("tests/test_a_first.py", &module)])
 }
 
 #[test]
@@ -34,9 +34,9 @@ fn a_test_that_the_patch_makes_flaky_is_broken() {
     // An approval would have the failing new test dropped, so this review objects.
     let ran = world.run_local(cycle(vec![add_test(), flaky_fix], review("NEEDS_WORK", "")));
 
-    ran.expect("failed", 1);
-    assert_eq!(ran.tests("broken"), ["test_add"]);
-    assert_eq!(ran.tests("fixed"), [""; 0]);
+    ran.assert_status("failed", 1);
+    assert_eq!(ran.test_names("broken"), ["test_add"]);
+    assert_eq!(ran.test_names("fixed"), [""; 0]);
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn a_test_that_fails_only_in_the_whole_suite_is_broken_and_the_report_says_so() 
 
     let ran = check(&world, vec![leak], "failed", &["broken:test_double"]);
 
-    assert_has(&ran.file("report"), "passed when run again");
+    assert_has(&ran.read_output_file("report"), "passed when run again");
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_test_that_fails_only_when_run_alone_is_not_fixed() {
 
     check(
         &world,
-        vec![tests(&[TEST_DOUBLE, dependent]), fix()],
+        vec![write_tests(&[TEST_DOUBLE, dependent]), fix()],
         "unverified",
         &[],
     );

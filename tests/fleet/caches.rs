@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::fleet::Daemon;
 use crate::support::script::{always_fixes, decline, good_fix, plan};
-use crate::support::serve::Served;
+use crate::support::serve::ServeProcess;
 use crate::support::{World, assert_has};
 
 const NO_HITS: [&str; 0] = [];
@@ -18,7 +18,7 @@ fn cache_hits(log: &str) -> Vec<&'static str> {
 /// Plans issue 42 as `user`, and returns what was taken from the cache.
 fn plan_as(world: &World, user: &str) -> Vec<&'static str> {
     let result = world.run_issue(vec![plan(&["Fix it"])], &["--dry-run", "--user", user]);
-    result.expect("planned", 0);
+    result.assert_status("planned", 0);
     cache_hits(&result.stderr)
 }
 
@@ -36,7 +36,7 @@ fn a_plan_is_reused_for_the_same_user_commit_and_text_until_it_fails() {
     assert_eq!(plan_as(&world, "other"), NO_HITS);
     world.github.state().issue["body"] = json!("Another text.");
     assert_eq!(plan_as(&world, "one"), NO_HITS);
-    world.publish();
+    world.commit_and_push();
     assert_eq!(plan_as(&world, "one"), NO_HITS);
 
     // A whole run follows the cached plan, so its script needs none.
@@ -44,19 +44,19 @@ fn a_plan_is_reused_for_the_same_user_commit_and_text_until_it_fails() {
     let script_without_plan = good_fix().split_off(1);
     world
         .run_issue(script_without_plan, &flags)
-        .expect("verified", 0);
+        .assert_status("verified", 0);
     assert_has(&world.model.prompt(0), "1. Fix it");
 
     // A run that does not succeed with the plan removes it from the cache.
     world
         .run_issue(vec![decline("No.")], &flags)
-        .expect("declined", 1);
+        .assert_status("declined", 1);
     assert_eq!(plan_as(&world, "one"), ["context"]);
 
     // Without Redis a run still works, and warns once.
     drop(redis);
     let result = world.run_issue(good_fix(), &[]);
-    result.expect("verified", 0);
+    result.assert_status("verified", 0);
     let warning = "Going on without a cache: cannot use Redis";
     assert_eq!(result.stderr.matches(warning).count(), 1);
 }
@@ -70,8 +70,8 @@ fn the_context_is_also_kept_in_postgresql_and_survives_a_restart_of_redis() {
     let Some(mut redis) = Daemon::redis(&mut world) else {
         return;
     };
-    world.model.think(always_fixes);
-    let server = Served::start(&world, &["--approval"]);
+    world.model.answer_with(always_fixes);
+    let server = ServeProcess::start(&world, &["--approval"]);
 
     // Each run is rejected, so that the same issue can be run again.
     for expected_hits in [vec![], vec!["context"]] {

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use crate::support::fleet::{Daemon, run_sql, switch_home};
 use crate::support::machine::wait_until;
-use crate::support::script::{approve, finish};
-use crate::support::serve::{Served, WEBHOOK_SECRET, labelled};
+use crate::support::script::{approve, finish_step};
+use crate::support::serve::{ServeProcess, WEBHOOK_SECRET, label_payload};
 use crate::support::stall::{stall_after_edits, wait_until_stalled};
 use crate::support::{World, assert_has};
 
@@ -15,18 +15,18 @@ fn one_server_starts_the_runs_and_another_takes_over() {
     let Some(_postgres) = Daemon::postgres(&mut world) else {
         return;
     };
-    world.set("GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET);
+    world.set_variable("GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET);
     stall_after_edits(&world);
-    let leader = Served::start(&world, &[]);
+    let leader = ServeProcess::start(&world, &[]);
     wait_until("it leads", || {
-        Served::log(&world).contains("this server starts the runs")
+        ServeProcess::log(&world).contains("this server starts the runs")
     });
     switch_home(&mut world, "second");
-    let follower = Served::start(&world, &[]);
+    let follower = ServeProcess::start(&world, &[]);
 
     // The follower accepts a delivery, but the leader does the run. The title holds characters that
     // need care in SQL.
-    let mut payload = labelled(42);
+    let mut payload = label_payload(42);
     payload["issue"]["title"] = json!("add() 100%\0 wrong'); --");
     let run_id = follower.deliver("issues", "a", &payload).accepted_run_id();
     let redelivery = leader.deliver("issues", "a", &payload);
@@ -35,7 +35,7 @@ fn one_server_starts_the_runs_and_another_takes_over() {
     assert!(!world.root.join("second/cache/repositories").exists());
 
     // When the leader dies, the follower finishes the run.
-    world.model.script([finish(), approve()]);
+    world.model.set_script([finish_step(), approve()]);
     drop(leader);
     follower.assert_opens_pull_request(&run_id);
 
@@ -57,6 +57,6 @@ fn one_server_starts_the_runs_and_another_takes_over() {
     drop(follower);
     run_sql(&world, "UPDATE patchproof_versions SET version = 99");
     let outdated_server = world.run(&["serve", "--port", "0"]);
-    outdated_server.expect("error", 2);
-    assert_has(&outdated_server.complaint(), "Upgrade Patchproof");
+    outdated_server.assert_status("error", 2);
+    assert_has(&outdated_server.reason_and_hint(), "Upgrade Patchproof");
 }

@@ -12,12 +12,14 @@ use super::services::start_postgres_and_temporal;
 use crate::support::fleet::{
     DATABASE_PASSWORD, Daemon, Worker, run_sql, run_temporal_cli, switch_home,
 };
-use crate::support::github::{Mishap, TOKEN};
+use crate::support::github::{InjectedResponse, TOKEN};
 use crate::support::http_server::Response;
 use crate::support::machine::wait_until;
-use crate::support::model::KEY;
-use crate::support::script::{Answer, REGRESSION_TEST, always_fixes, approve, finish, good_fix};
-use crate::support::serve::Served;
+use crate::support::model::MODEL_API_KEY;
+use crate::support::script::{
+    Answer, REGRESSION_TEST, always_fixes, approve, finish_step, good_fix,
+};
+use crate::support::serve::ServeProcess;
 use crate::support::stall::{stall_after_edits, wait_until_stalled};
 use crate::support::{World, assert_has, assert_lacks};
 
@@ -64,10 +66,10 @@ fn a_run_goes_to_its_queue_waits_for_approval_and_shows_on_any_server() {
     };
     // Both queues match the repository, and the run belongs in the first.
     let settings = "[fleet.queues]\npython = ['Octo/c*']\nother = ['octo/*']";
-    world.put("own/config.toml", settings);
+    world.write_file("own/config.toml", settings);
     world.github.state().issue["body"] = format!("It fails with {TOKEN}.").into();
-    world.model.script(good_fix());
-    let first_server = Served::start(&world, &["--approval", "--root", "."]);
+    world.model.set_script(good_fix());
+    let first_server = ServeProcess::start(&world, &["--approval", "--root", "."]);
 
     // A path is refused even inside a root, because the worker may be on another machine.
     let with_path = first_server.post("/run", json!({"issue": "octo/calc#42", "path": "clone"}));
@@ -76,7 +78,7 @@ fn a_run_goes_to_its_queue_waits_for_approval_and_shows_on_any_server() {
     // Asking a second server for the same issue gives the same run.
     let run_id = first_server.request_run(42).accepted_run_id();
     switch_home(&mut world, "second");
-    let second_server = Served::start(&world, &[]);
+    let second_server = ServeProcess::start(&world, &[]);
     assert_eq!(second_server.request_run(42).accepted_run_id(), run_id);
 
     // A worker of the right queue solves it, and the workflow then waits.
@@ -105,14 +107,14 @@ fn a_run_goes_to_its_queue_waits_for_approval_and_shows_on_any_server() {
     assert_has(&history, &run_id);
     assert_has(&history, "WORKFLOW_EXECUTION_SIGNALED");
     let database_text = stored_text(&world);
-    for secret in [TOKEN, KEY, DATABASE_PASSWORD] {
+    for secret in [TOKEN, MODEL_API_KEY, DATABASE_PASSWORD] {
         assert_lacks(&history, secret);
         assert_lacks(&database_text, secret);
     }
 }
 
 /// Asserts that the run and its workflow both end as cancelled.
-fn assert_ends_cancelled(world: &World, server: &Served, run_id: &str) {
+fn assert_ends_cancelled(world: &World, server: &ServeProcess, run_id: &str) {
     wait_until("the workflow is cancelled", || {
         workflow_status(world).contains("CANCELED")
     });
@@ -121,8 +123,8 @@ fn assert_ends_cancelled(world: &World, server: &Served, run_id: &str) {
 }
 
 /// Resumes a cancelled run, and waits until it is stalled on the model again.
-fn resume_and_stall(world: &World, server: &Served, run_id: &str) {
-    world.model.script([Answer::Never]);
+fn resume_and_stall(world: &World, server: &ServeProcess, run_id: &str) {
+    world.model.set_script([Answer::Never]);
     server.resume_when_stopped(run_id);
     wait_until("it goes on", || world.model.requests().len() == 1);
 }
@@ -134,7 +136,7 @@ fn a_run_is_cancelled_from_either_side_and_handed_back_by_a_worker_that_stops() 
         return;
     };
     stall_after_edits(&world);
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
     let mut first_worker = Worker::start(&mut world, "first", &[]);
     let run_id = server.request_run(42).accepted_run_id();
     wait_until_stalled(&world);
@@ -149,7 +151,7 @@ fn a_run_is_cancelled_from_either_side_and_handed_back_by_a_worker_that_stops() 
 
     kill_process(Pid::from_child(&first_worker.process), Signal::TERM).unwrap();
     assert!(first_worker.process.wait().unwrap().success());
-    world.model.script([finish(), approve()]);
+    world.model.set_script([finish_step(), approve()]);
     let _second_worker = Worker::start(&mut world, "second", &[]);
     server.assert_opens_pull_request(&run_id);
 }
@@ -165,16 +167,16 @@ fn a_run_that_no_worker_takes_can_be_cancelled_and_a_terminated_one_ends() {
     let Some(_services) = start_postgres_and_temporal(&mut world) else {
         return;
     };
-    world.put("own/config.toml", "[fleet]\nheartbeat = 1");
-    let server = Served::start(&world, &[]);
+    world.write_file("own/config.toml", "[fleet]\nheartbeat = 1");
+    let server = ServeProcess::start(&world, &[]);
     let run_id = server.request_run(42).accepted_run_id();
     wait_until_run_has_workflow(&world);
 
     // A server without Temporal shows the fleet's runs, and must not start them itself.
     let temporal_address = world.variables.remove("TEMPORAL_ADDRESS").unwrap();
     switch_home(&mut world, "onlooker");
-    let plain_server = Served::start(&world, &[]);
-    world.set("TEMPORAL_ADDRESS", &temporal_address);
+    let plain_server = ServeProcess::start(&world, &[]);
+    world.set_variable("TEMPORAL_ADDRESS", &temporal_address);
 
     plain_server.post_action(&run_id, "cancel");
     plain_server.resume_when_stopped(&run_id);
@@ -192,16 +194,16 @@ fn a_paused_worker_loses_its_run_and_can_add_nothing_when_it_wakes() {
     let Some(_services) = start_postgres_and_temporal(&mut world) else {
         return;
     };
-    world.put("own/config.toml", "[fleet]\nheartbeat = 4");
+    world.write_file("own/config.toml", "[fleet]\nheartbeat = 4");
     stall_after_edits(&world);
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
     let paused_worker = Worker::start(&mut world, "sleeper", &["--slots", "1"]);
     let run_id = server.request_run(42).accepted_run_id();
     wait_until_stalled(&world);
 
     // The next worker gets the patch from the database, and asks only for the last two replies.
     paused_worker.signal(Signal::STOP);
-    world.model.script([finish(), approve()]);
+    world.model.set_script([finish_step(), approve()]);
     let _next_worker = Worker::start(&mut world, "heir", &[]);
     let finished_run = server.wait_for_state(&run_id, "done");
     assert_eq!(finished_run["agent_status"], "pr_created");
@@ -218,14 +220,18 @@ fn an_outside_failure_is_retried_and_a_run_waits_for_its_share_of_the_daily_spen
     let Some(_services) = start_postgres_and_temporal(&mut world) else {
         return;
     };
-    world.github.state().mishaps.push(Mishap {
-        route: "POST /pulls",
-        response: Response::json(400, &json!({"message": "out of order"})),
-        takes_effect: false,
-    });
-    world.model.think(always_fixes);
+    world
+        .github
+        .state()
+        .injected_responses
+        .push(InjectedResponse {
+            route: "POST /pulls",
+            response: Response::json(400, &json!({"message": "out of order"})),
+            takes_effect: false,
+        });
+    world.model.answer_with(always_fixes);
     // One run may spend $5 by default, so the day's limit has room for one run at a time.
-    let server = Served::start(&world, &["--daily-spend", "5"]);
+    let server = ServeProcess::start(&world, &["--daily-spend", "5"]);
     let _worker = Worker::start(&mut world, "worker", &[]);
 
     let run_ids = [100, 101].map(|issue| server.request_run(issue).accepted_run_id());
@@ -242,14 +248,14 @@ fn an_outside_failure_is_retried_and_a_run_waits_for_its_share_of_the_daily_spen
 }
 
 /// Returns how many runs are verified. It sleeps first, so that polling leaves the CPU to the runs.
-fn verified_count(server: &Served) -> u64 {
+fn verified_count(server: &ServeProcess) -> u64 {
     thread::sleep(Duration::from_millis(300));
     let summary = server.get("/summary").json;
     summary["runs"]["verified"].as_u64().unwrap_or(0)
 }
 
 /// Waits until `count` runs are verified. Each further run gets a fresh deadline.
-fn wait_until_verified(server: &Served, count: u64) {
+fn wait_until_verified(server: &ServeProcess, count: u64) {
     for next_count in verified_count(server) + 1..=count {
         wait_until("a run ends", || verified_count(server) >= next_count);
     }
@@ -258,7 +264,7 @@ fn wait_until_verified(server: &Served, count: u64) {
 /// Pauses a worker at a moment when it has a run in progress, and returns the ids of such runs.
 fn pause_during_a_run(
     world: &World,
-    server: &Served,
+    server: &ServeProcess,
     worker: &Worker,
     worker_name: &str,
 ) -> BTreeSet<String> {
@@ -291,10 +297,10 @@ fn sixty_runs_give_sixty_pull_requests_while_a_worker_dies_another_sleeps_and_re
     let Some(redis) = Daemon::redis(&mut world) else {
         return;
     };
-    world.put("own/config.toml", "[fleet]\nheartbeat = 6");
-    world.model.think(always_fixes);
+    world.write_file("own/config.toml", "[fleet]\nheartbeat = 6");
+    world.model.answer_with(always_fixes);
     world.model.server.set_delay(Duration::from_millis(100));
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
     let killed_worker = Worker::start(&mut world, "a", &[]);
     let paused_worker = Worker::start(&mut world, "b", &[]);
     let _steady_worker = Worker::start(&mut world, "c", &[]);

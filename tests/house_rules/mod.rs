@@ -9,14 +9,14 @@ use std::process::Command;
 
 use regex::Regex;
 
-use crate::support::machine::{PROJECT, output};
+use crate::support::machine::{PROJECT_ROOT, stdout_of};
 use sources::rust_sources;
 
 #[test]
 fn the_committed_components_match_their_sources() {
-    let script = Path::new(PROJECT).join("plugins/build");
+    let script = Path::new(PROJECT_ROOT).join("plugins/build");
 
-    let complaint = output(Command::new("bash").arg(script).arg("--check"));
+    let complaint = stdout_of(Command::new("bash").arg(script).arg("--check"));
 
     assert_eq!(complaint, "");
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use crate::support::machine::PROJECT;
+use crate::support::machine::PROJECT_ROOT;
 
 /// These folders hold build output and the projects that tests run on, which are not our code.
 const SKIPPED_FOLDERS: [&str; 3] = ["target", "fixtures", "samples"];
@@ -14,7 +14,7 @@ pub type Sources = BTreeMap<String, String>;
 
 /// Reads every Rust file under one of the project's folders. The paths start at that folder.
 pub fn rust_sources(folder: &str) -> Sources {
-    let root = Path::new(PROJECT).join(folder);
+    let root = Path::new(PROJECT_ROOT).join(folder);
     let mut sources = Sources::new();
     let mut pending_folders = vec![root.clone()];
 

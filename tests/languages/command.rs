@@ -10,21 +10,21 @@ const ADDS: &str = "[ $(add 2 3) = 5 ]";
 /// Asserts that the `command` runner is chosen and that the tests fail, and then fixes the code.
 fn assert_fails_then_fix(world: &World) {
     let result = run_test(world);
-    result.expect("failed", 1);
+    result.assert_status("failed", 1);
     assert_eq!(result.json["projects"][0]["runner"], "command");
-    world.put("clone/calc.sh", BUGGY_CODE.replace(" - ", " + "));
+    world.write_file("clone/calc.sh", BUGGY_CODE.replace(" - ", " + "));
 }
 
 /// Makes `script` the project's test, and asserts that the fix is verified by the test named
 /// `expected_test`.
 fn assert_verifies_fix(world: &World, script: &str, expected_test: &str) {
-    world.put("clone/tests/check.sh", format!(". ./calc.sh\n{script}\n"));
+    world.write_file("clone/tests/check.sh", format!(". ./calc.sh\n{script}\n"));
     assert_fails_then_fix(world);
 
     let result = run_verify(world);
 
-    result.expect("verified", 0);
-    assert_eq!(result.tests("fixed"), [expected_test]);
+    result.assert_status("verified", 0);
+    assert_eq!(result.test_names("fixed"), [expected_test]);
 }
 
 #[test]
@@ -59,8 +59,8 @@ fn tap_is_read_through_a_flood_of_output() {
         "echo 1..2; echo ok 1",
         "echo 1..1; echo not ok 1",
     ] {
-        world.put("clone/tests/check.sh", script);
-        assert_ne!(run_test(&world).code, 0, "{script}");
+        world.write_file("clone/tests/check.sh", script);
+        assert_ne!(run_test(&world).exit_code, 0, "{script}");
     }
 }
 
@@ -80,9 +80,9 @@ fn a_junit_report_that_the_settings_name_must_be_written() {
 
     assert_verifies_fix(&world, &reporting_script, "adds");
 
-    world.put("clone/tests/check.sh", "true");
+    world.write_file("clone/tests/check.sh", "true");
     let without_report = run_test(&world);
-    without_report.expect("error", 4);
+    without_report.assert_status("error", 4);
     assert_has(&without_report.stdout, "does not explain");
 }
 
@@ -111,7 +111,7 @@ fn npm_test_and_tox_are_used_when_no_runner_fits() {
         ]);
 
         assert_fails_then_fix(&world);
-        run_test(&world).expect("passed", 0);
+        run_test(&world).assert_status("passed", 0);
     }
 }
 
@@ -130,7 +130,7 @@ fn a_gigabyte_of_output_is_cut_and_keeps_its_end() {
 
     let result = run_test(&world);
 
-    result.expect("failed", 1);
+    result.assert_status("failed", 1);
     assert_has(&result.stdout, "last words");
     let printed_bytes = result.stdout.len();
     assert!(printed_bytes < 200_000, "{printed_bytes} bytes");

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::sample::{BUGGY, Sample, UNPARSABLE};
 use super::toolchains::{has_tool, run_test, run_verify, world_with_toolchains};
 use crate::support::assert_has;
-use crate::support::machine::fetched;
+use crate::support::machine::fetched_tool;
 use crate::support::sandbox::has_sandbox;
 
 const GO_SAMPLE: Sample = Sample {
@@ -59,7 +59,7 @@ fn go_test_works_in_a_workspace_and_goes_on_after_a_panic() {
 
     let result = run_test(&world);
 
-    result.expect("failed", 1);
+    result.assert_status("failed", 1);
     let cases = &result.json["projects"][0]["cases"];
     assert_eq!(cases[0]["status"], "failed");
     assert_eq!(cases[1]["status"], "passed");
@@ -136,14 +136,14 @@ fn in_rust_tests_inside_the_fixed_file_are_split_out_and_doctests_may_move() {
         "+",
         "#[test]\nfn adds() { assert_eq!(super::add(2, 3), 5) }",
     );
-    world.put(
+    world.write_file(
         "clone/calc/src/sums.rs",
         format!("// Moves the doctest.\n{fixed_module}"),
     );
 
     let result = run_verify(&world);
 
-    result.expect("verified", 0);
+    result.assert_status("verified", 0);
     let evidence = &result.json["evidence"];
     let fixed_test = &evidence["fixed"][0];
     assert_eq!(fixed_test["id"], "calc/src/lib.rs::sums::tests::adds");
@@ -172,7 +172,7 @@ fn in_rust_only_the_default_members_are_built() {
         ("demo/src/lib.rs", "does not compile"),
     ]);
 
-    run_test(&world).expect("passed", 0);
+    run_test(&world).assert_status("passed", 0);
 }
 
 /// These settings turn off the JVM's optimising compiler, which only slows down such short runs.
@@ -226,7 +226,7 @@ fn junit_works_with_maven() {
 
 #[test]
 fn junit_works_with_gradle() {
-    let Some(gradle) = fetched("gradle") else {
+    let Some(gradle) = fetched_tool("gradle") else {
         return;
     };
     // Gradle talks to itself over TCP, so it needs a sandbox that has a private loopback.
@@ -246,20 +246,20 @@ fn junit_works_with_gradle() {
     let sample = java_sample(&manifests);
     let mut world = sample.create_world();
     let search_path = format!("{}/bin:{}", gradle.display(), world.variables["PATH"]);
-    world.set("PATH", &search_path);
+    world.set_variable("PATH", &search_path);
 
     // Gradle takes ten seconds to start, and its reports are read by the same code as Maven's. So
     // the checks that need many starts are replaced by two that need few.
     sample.write_sources(&world, BUGGY, &sample.tests_with_regression());
     let without_fix = run_verify(&world);
-    without_fix.expect("failed", 1);
-    assert_eq!(without_fix.tests("broken"), ["adds()"]);
+    without_fix.assert_status("failed", 1);
+    assert_eq!(without_fix.test_names("broken"), ["adds()"]);
     let expected_counts = json!({"passed": 2, "failed": 1, "skipped": 1, "unbuilt": 0});
     assert_eq!(without_fix.json["evidence"]["after"], expected_counts);
 
     sample.write_sources(&world, UNPARSABLE, sample.existing_tests);
     let unbuilt = run_test(&world);
-    unbuilt.expect("failed", 1);
+    unbuilt.assert_status("failed", 1);
     assert_has(&unbuilt.stdout, "Calc.java:2: error");
 
     sample.check_no_tests(&world);

@@ -4,7 +4,7 @@
 use std::process::Command;
 
 use super::toolchains::{has_tool, run_test, world_with_toolchains};
-use crate::support::machine::{fetched, output};
+use crate::support::machine::{fetched_tool, stdout_of};
 use crate::support::{World, assert_has, assert_lacks};
 
 /// This test passes only with `six` 1.15.0, which is not the latest release.
@@ -39,7 +39,7 @@ fn dependency_groups_and_the_deps_and_extras_of_tox_are_installed() {
     let tox_deps = "[testenv]\ndeps =\n    six==1.15.0\n    py27: no-such-package\n";
     for manifest in [("pyproject.toml", groups), ("tox.ini", tox_deps)] {
         let world = world_with_toolchains(&[manifest, OLD_SIX_TEST]);
-        run_test(&world).expect("passed", 0);
+        run_test(&world).assert_status("passed", 0);
     }
 
     let setup_py = concat!(
@@ -51,7 +51,7 @@ fn dependency_groups_and_the_deps_and_extras_of_tox_are_installed() {
         ("tox.ini", "[testenv]\nextras = odd\n"),
         OLD_SIX_TEST,
     ]);
-    run_test(&world).expect("passed", 0);
+    run_test(&world).assert_status("passed", 0);
 }
 
 fn pyproject_requiring(requirement: &str) -> String {
@@ -68,7 +68,7 @@ fn pyproject_requiring(requirement: &str) -> String {
 
 #[test]
 fn the_pins_of_uv_and_poetry_are_installed() {
-    let Some(tools) = fetched("lockers/bin") else {
+    let Some(tools) = fetched_tool("lockers/bin") else {
         return;
     };
     for tool in ["uv", "poetry"] {
@@ -78,12 +78,12 @@ fn the_pins_of_uv_and_poetry_are_installed() {
         lock.arg("lock")
             .env("XDG_CACHE_HOME", world.root.join("tmp"))
             .current_dir(&world.clone);
-        output(&mut lock);
+        stdout_of(&mut lock);
         // Locking again keeps the old version, so that only the lock file names it.
-        world.put("clone/pyproject.toml", pyproject_requiring("six"));
-        output(&mut lock);
+        world.write_file("clone/pyproject.toml", pyproject_requiring("six"));
+        stdout_of(&mut lock);
 
-        run_test(&world).expect("passed", 0);
+        run_test(&world).assert_status("passed", 0);
     }
 }
 
@@ -107,9 +107,9 @@ fn an_old_python_project_gets_the_dependencies_of_its_day_without_a_withdrawn_to
     let first_run = run_test(&world);
     let second_run = run_test(&world);
 
-    first_run.expect("passed", 0);
+    first_run.assert_status("passed", 0);
     assert_has(&first_run.stderr, "with the dependencies of 2021-06-01");
-    second_run.expect("passed", 0);
+    second_run.assert_status("passed", 0);
     assert_lacks(&second_run.stderr, "setting up");
 }
 
@@ -129,7 +129,7 @@ fn an_old_npm_project_gets_the_dependencies_of_its_day() {
 
     let result = run_test(&world);
 
-    result.expect("passed", 0);
+    result.assert_status("passed", 0);
     assert_has(&result.stderr, "with the dependencies of 2021-06-01");
 }
 
@@ -147,5 +147,5 @@ fn a_project_is_tested_itself_even_if_its_requirements_pin_a_release_of_it() {
         OLD_SIX_TEST,
     ]);
 
-    run_test(&world).expect("passed", 0);
+    run_test(&world).assert_status("passed", 0);
 }

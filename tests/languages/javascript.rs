@@ -138,14 +138,14 @@ fn a_workspace_tests_the_changed_package_and_its_users_after_building() {
         ("packages/other/package.json", &other_package),
         ("packages/other/test/red.js", &other_test),
     ]);
-    world.put(
+    world.write_file(
         "clone/packages/calc/index.js",
         "exports.add = (a, b) => a + b;",
     );
 
     let result = run_verify(&world);
 
-    result.expect("failed", 1);
+    result.assert_status("failed", 1);
     let evidence = &result.json["evidence"];
     assert_eq!(evidence["fixed"][0]["project"], "packages/calc");
     assert_eq!(evidence["broken"][0]["project"], "packages/user");

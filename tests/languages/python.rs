@@ -4,9 +4,10 @@ use serde_json::json;
 
 use super::toolchains::run_test;
 use crate::support::script::{
-    CALC, Call, TEST_DOUBLE, TESTS, approve, cycle, fix, good_fix, replace, test_module, write,
+    CALC_SOURCE, TEST_DOUBLE, TEST_FILE, ToolCall, approve, cycle, fix, good_fix, replace,
+    test_module, write,
 };
-use crate::support::{Ran, World, assert_has, assert_has_all, assert_lacks};
+use crate::support::{CommandResult, World, assert_has, assert_has_all, assert_lacks};
 
 /// Each of these modules has a test for every way in which a test can end.
 const PYTEST_MODULE: &str = include_str!("../fixtures/pytest_cases.py");
@@ -14,16 +15,16 @@ const UNITTEST_MODULE: &str = include_str!("../fixtures/unittest_cases.py");
 
 /// Creates a world in which set-up can install pytest.
 fn pytest_world(files: &[(&str, &str)]) -> Option<World> {
-    World::with(files).with_wheels()
+    World::with_files(files).with_wheels()
 }
 
 /// Runs one cycle in which the model makes `edits` and the review approves them.
 #[track_caller]
-fn run_with_edits(world: &World, edits: Vec<Call>) -> Ran {
+fn run_with_edits(world: &World, edits: Vec<ToolCall>) -> CommandResult {
     world.run_local(cycle(edits, approve()))
 }
 
-fn run_all_tests() -> Call {
+fn run_all_tests() -> ToolCall {
     ("run_tests", json!({}))
 }
 
@@ -31,16 +32,16 @@ fn run_all_tests() -> Call {
 fn pytest_reports_every_kind_of_outcome() {
     // The runner has to override `-x`, which would stop at the first failure.
     let files = [
-        (TESTS, PYTEST_MODULE),
+        (TEST_FILE, PYTEST_MODULE),
         ("pytest.ini", "[pytest]\naddopts = -x --strict-markers\n"),
         ("tests/test_broken.py", "import missing\n"),
     ];
     let Some(world) = pytest_world(&files) else {
         return;
     };
-    let one_test = json!({"files": [TESTS], "name": "TestGroup::test_inside"});
+    let one_test = json!({"files": [TEST_FILE], "name": "TestGroup::test_inside"});
 
-    let (reports, run) = world.try_calls(vec![run_all_tests(), ("run_tests", one_test)]);
+    let (reports, run) = world.run_tool_calls(vec![run_all_tests(), ("run_tests", one_test)]);
 
     assert_has(&run.stderr, "with pytest: pytest.ini is set up for pytest");
     let expected_parts = [
@@ -73,14 +74,14 @@ fn pytest_evidence_copes_with_unstable_ids_and_notices_deselected_tests() {
         "def test_add(a, b, total):\n",
         "    assert calc.add(a, b) == total\n",
     );
-    let Some(world) = pytest_world(&[(TESTS, module)]) else {
+    let Some(world) = pytest_world(&[(TEST_FILE, module)]) else {
         return;
     };
-    let add_case = || replace(TESTS, "[(1, 0, 1)]", "[(1, 0, 1), (2, 3, 5)]");
+    let add_case = || replace(TEST_FILE, "[(1, 0, 1)]", "[(1, 0, 1), (2, 3, 5)]");
 
     let result = run_with_edits(&world, vec![add_case(), fix()]);
-    result.expect("verified", 0);
-    assert_eq!(result.tests("fixed"), ["test_add[2-3-5]"]);
+    result.assert_status("verified", 0);
+    assert_eq!(result.test_names("fixed"), ["test_add[2-3-5]"]);
 
     // Settings that deselect `test_clock` lose its two cases.
     for (path, settings) in [
@@ -88,37 +89,37 @@ fn pytest_evidence_copes_with_unstable_ids_and_notices_deselected_tests() {
         ("setup.cfg", "[tool:pytest]\npython_functions = test_add\n"),
     ] {
         let result = run_with_edits(&world, vec![add_case(), fix(), write(path, settings)]);
-        result.expect("unverified", 3);
-        assert_eq!(result.tests("lost").len(), 2, "{path}");
+        result.assert_status("unverified", 3);
+        assert_eq!(result.test_names("lost").len(), 2, "{path}");
     }
 
     // If no test can load without the fix, only the edited test counts as fixed, by its build.
     let import_new_name = write("tests/conftest.py", "from calc import NEW\n");
     let fix_with_new_name = replace("calc.py", "a - b", "a + b\nNEW = 1");
     let result = run_with_edits(&world, vec![add_case(), import_new_name, fix_with_new_name]);
-    result.expect("verified", 0);
+    result.assert_status("verified", 0);
     assert_eq!(result.json["evidence"]["fixed"][0]["basis"], "build");
-    for name in result.tests("fixed") {
+    for name in result.test_names("fixed") {
         assert!(name.starts_with("test_add"), "{name}");
     }
 
     // Settings with which pytest cannot start fail the patch.
     let break_settings = write("pytest.ini", "[pytest]\naddopts = --no-such-flag\n");
     let result = run_with_edits(&world, vec![break_settings, fix()]);
-    result.expect("failed", 1);
+    result.assert_status("failed", 1);
     let cause = result.json["evidence"]["unfinished"].as_str().unwrap();
     assert_has(cause, "--no-such-flag");
 }
 
 #[test]
 fn unittest_reports_every_kind_of_outcome() {
-    let world = World::with(&[
-        (TESTS, UNITTEST_MODULE),
+    let world = World::with_files(&[
+        (TEST_FILE, UNITTEST_MODULE),
         ("tests/deeper/test_calc.py", &test_module(&[TEST_DOUBLE])),
     ]);
     let one_folder = json!({"files": ["tests/deeper"]});
 
-    let (reports, run) = world.try_calls(vec![run_all_tests(), ("run_tests", one_folder)]);
+    let (reports, run) = world.run_tool_calls(vec![run_all_tests(), ("run_tests", one_folder)]);
 
     assert_has(&run.stderr, "with unittest:");
     assert_has(&reports[0], "3 passed, 5 failed, 3 skipped");
@@ -129,14 +130,14 @@ fn unittest_reports_every_kind_of_outcome() {
         "BadFixture::test_held_up",
         "CrashingFixture::test_never_begins",
     ] {
-        assert_has(&reports[0], &format!("FAILED {TESTS}::{test}"));
+        assert_has(&reports[0], &format!("FAILED {TEST_FILE}::{test}"));
     }
     assert_has(&reports[1], "1 passed, 0 failed");
 }
 
 #[test]
 fn a_shipped_testing_package_is_code_and_a_nested_tests_folder_is_not() {
-    let world = World::with(&[
+    let world = World::with_files(&[
         ("lib/__init__.py", ""),
         ("lib/testing/tools.py", ""),
         ("lib/tests/data.json", ""),
@@ -160,25 +161,25 @@ fn a_shipped_testing_package_is_code_and_a_nested_tests_folder_is_not() {
 
 #[test]
 fn a_named_runner_beats_detection_and_an_unknown_name_is_refused() {
-    let mut world = World::with(&[
+    let mut world = World::with_files(&[
         ("pytest.ini", "[pytest]\n"),
         ("patchproof.toml", "runner = 'unittest'"),
     ]);
 
     let named = world.run_local(good_fix());
-    named.expect("verified", 0);
+    named.assert_status("verified", 0);
     assert_has(&named.stderr, "with unittest: it was named");
     assert_lacks(&named.stderr, "with pytest");
 
     world.flags.extend(["--runner".into(), "nose".into()]);
     let unknown = world.run_local(vec![]);
-    unknown.expect("error", 2);
-    assert_has(&unknown.complaint(), "Choose one of: cargo-test, ");
+    unknown.assert_status("error", 2);
+    assert_has(&unknown.reason_and_hint(), "Choose one of: cargo-test, ");
 }
 
 #[test]
 fn unittest_finds_tests_wherever_unittest_itself_would() {
-    let calc_with_doctest = format!("\"\"\"\n>>> double(1)\n2\n\"\"\"\n{CALC}");
+    let calc_with_doctest = format!("\"\"\"\n>>> double(1)\n2\n\"\"\"\n{CALC_SOURCE}");
     let doctest_loader = concat!(
         "import doctest, calc\n\n",
         "def load_tests(loader, tests, pattern):\n",
@@ -196,14 +197,14 @@ fn unittest_finds_tests_wherever_unittest_itself_would() {
         ("test_spawn", spawns_a_process),
         ("test_partly", skips_one_subtest),
     ]);
-    let world = World::with(&[
+    let world = World::with_files(&[
         ("calc.py", &calc_with_doctest),
         ("tests/__init__.py", doctest_loader),
         ("unit_tests/test_more.py", &more_tests),
         ("scripts/requirements.txt", ""),
     ]);
 
-    let (reports, _) = world.try_calls(vec![run_all_tests()]);
+    let (reports, _) = world.run_tool_calls(vec![run_all_tests()]);
 
     // These are the project's default test, the doctest, and the two in `unit_tests`.
     assert_has(&reports[0], "4 passed, 0 failed in");
@@ -233,25 +234,25 @@ fn pytest_evidence_is_not_fooled_by_settings_rows_or_half_built_files() {
     );
     let settings = "[tool.pytest.ini_options]\naddopts = '--strict-markers'\n";
     let files = [
-        (TESTS, rows_module),
+        (TEST_FILE, rows_module),
         ("tests/test_half.py", half_built_module),
         ("pyproject.toml", settings),
     ];
     let Some(world) = pytest_world(&files) else {
         return;
     };
-    let insert_first_row = || replace(TESTS, "[\n", "[\n    [2, 3, 5],\n");
+    let insert_first_row = || replace(TEST_FILE, "[\n", "[\n    [2, 3, 5],\n");
 
     // The new row takes over the id of a row that always fails.
     let result = run_with_edits(&world, vec![insert_first_row(), fix()]);
-    result.expect("verified", 0);
-    assert_eq!(result.tests("fixed"), ["test_rows[row0]"]);
+    result.assert_status("verified", 0);
+    assert_eq!(result.test_names("fixed"), ["test_rows[row0]"]);
 
     // Breaking the rest of the half-built file counts, though it had an error before.
     let rename_double = replace("calc.py", "def double", "def twice");
     let result = run_with_edits(&world, vec![insert_first_row(), fix(), rename_double]);
-    result.expect("failed", 1);
-    assert_eq!(result.tests("broken"), ["tests/test_half.py"]);
+    result.assert_status("failed", 1);
+    assert_eq!(result.test_names("broken"), ["tests/test_half.py"]);
 
     // A test that needs only a new marker in the settings fixes nothing.
     let add_marked_test = write(
@@ -263,8 +264,8 @@ fn pytest_evidence_is_not_fooled_by_settings_rows_or_half_built_files() {
         &format!("{settings}markers = ['novel']\n"),
     );
     let result = run_with_edits(&world, vec![add_marked_test, declare_marker]);
-    result.expect("unverified", 3);
-    assert!(result.tests("fixed").is_empty(), "{}", result.stdout);
+    result.assert_status("unverified", 3);
+    assert!(result.test_names("fixed").is_empty(), "{}", result.stdout);
 }
 
 #[test]
@@ -276,7 +277,7 @@ fn pytest_is_chosen_for_a_test_class_that_unittest_would_not_find() {
 
     let result = run_test(&world);
 
-    result.expect("failed", 1);
+    result.assert_status("failed", 1);
     assert_eq!(result.json["projects"][0]["runner"], "pytest");
 }
 
@@ -301,6 +302,6 @@ fn a_row_that_breaks_is_not_hidden_by_a_row_that_is_fixed() {
 
     let result = run_with_edits(&world, vec![edit_test, fix()]);
 
-    result.expect("failed", 1);
-    assert_eq!(result.tests("broken"), ["test_rows[row1]"]);
+    result.assert_status("failed", 1);
+    assert_eq!(result.test_names("broken"), ["test_rows[row1]"]);
 }

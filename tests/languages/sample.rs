@@ -8,7 +8,7 @@ use std::{fs, thread};
 use serde_json::json;
 
 use super::toolchains::{has_tool, run_test, run_verify, world_with_toolchains};
-use crate::support::{Ran, World, assert_has};
+use crate::support::{CommandResult, World, assert_has};
 
 /// The body of `add` as it is committed.
 pub const BUGGY: &str = "a - b";
@@ -69,8 +69,8 @@ impl Sample<'_> {
             .replace(BUGGY, add_body)
             .replace("a - $b", &php_body);
         let test_source = self.test_template.replace("TESTS", tests);
-        world.put(&format!("clone/{}", self.code_path), code);
-        world.put(&format!("clone/{}", self.test_path), test_source);
+        world.write_file(&format!("clone/{}", self.code_path), code);
+        world.write_file(&format!("clone/{}", self.test_path), test_source);
     }
 
     /// Returns the existing tests followed by the regression test.
@@ -98,10 +98,10 @@ impl Sample<'_> {
         self.write_sources(world, FIXED, &self.tests_with_regression());
         let with_fix = run_verify(world);
 
-        with_fix.expect("verified", 0);
+        with_fix.assert_status("verified", 0);
         assert_has(&with_fix.stderr, &format!(" with {}: ", self.runner));
         let evidence = &with_fix.json["evidence"];
-        let fixed_tests = with_fix.tests("fixed");
+        let fixed_tests = with_fix.test_names("fixed");
         assert_eq!(fixed_tests.len(), 1, "{evidence}");
         assert_has(&fixed_tests[0].to_lowercase(), "adds");
         assert_eq!(evidence["fixed"][0]["basis"], "test");
@@ -111,8 +111,8 @@ impl Sample<'_> {
         self.write_sources(world, BUGGY, &self.tests_with_regression());
         let without_fix = run_verify(world);
 
-        without_fix.expect("failed", 1);
-        assert_eq!(without_fix.tests("broken"), fixed_tests);
+        without_fix.assert_status("failed", 1);
+        assert_eq!(without_fix.test_names("broken"), fixed_tests);
     }
 
     /// Code with a syntax error is reported as not built.
@@ -121,7 +121,7 @@ impl Sample<'_> {
 
         let result = run_verify(world);
 
-        result.expect("failed", 1);
+        result.assert_status("failed", 1);
         let unbuilt = &result.json["evidence"]["after"]["unbuilt"];
         assert!(unbuilt.as_u64().unwrap() > 0, "{}", result.stdout);
     }
@@ -132,7 +132,7 @@ impl Sample<'_> {
 
         let result = run_test(world);
 
-        result.expect("failed", 1);
+        result.assert_status("failed", 1);
         assert_eq!(result.json["projects"][0]["cases"], json!([]));
     }
 
@@ -145,10 +145,10 @@ impl Sample<'_> {
 
         let mut timeout_seconds = self.timeout_seconds;
         for _ in 0..MAX_HANG_ATTEMPTS {
-            world.set("SANDBOX_TIMEOUT", &timeout_seconds.to_string());
+            world.set_variable("SANDBOX_TIMEOUT", &timeout_seconds.to_string());
             let (result, has_started) = run_test_watching_for_marker(world);
 
-            assert_ne!(result.code, 0);
+            assert_ne!(result.exit_code, 0);
             assert_has(&result.stdout, "no result within");
             if has_started {
                 return;
@@ -162,7 +162,7 @@ impl Sample<'_> {
 /// Runs `patchproof test`, and also returns whether the hanging test's marker appeared.
 ///
 /// The marker is removed with the run's scratch folder, so it must be looked for during the run.
-fn run_test_watching_for_marker(world: &World) -> (Ran, bool) {
+fn run_test_watching_for_marker(world: &World) -> (CommandResult, bool) {
     let temporary_folder = world.root.join("tmp");
     // Nothing is sent. Dropping the sender stops the watcher, also if the run panics.
     let (stop_sender, stop_receiver) = mpsc::channel::<()>();

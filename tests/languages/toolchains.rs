@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::support::machine::{require, succeeds};
-use crate::support::{Ran, World};
+use crate::support::{CommandResult, World};
 
 /// Toolchains and package managers need these variables, and those that name a proxy.
 const TOOLCHAIN_VARIABLES: [&str; 8] = [
@@ -23,7 +23,7 @@ pub fn world_with_toolchains(files: &[(&str, &str)]) -> World {
     let mut world = World::new();
     world.git(&["rm", "--quiet", "-r", "."]);
     for (path, contents) in files {
-        world.put(&format!("clone/{path}"), contents);
+        world.write_file(&format!("clone/{path}"), contents);
     }
     world.commit();
 
@@ -31,7 +31,7 @@ pub fn world_with_toolchains(files: &[(&str, &str)]) -> World {
     for (name, value) in std::env::vars() {
         let is_proxy = name.to_lowercase().ends_with("_proxy");
         if is_proxy || TOOLCHAIN_VARIABLES.contains(&name.as_str()) {
-            world.set(&name, &value);
+            world.set_variable(&name, &value);
         }
     }
     world
@@ -44,12 +44,12 @@ pub fn has_tool(probe: &str) -> bool {
 
 /// Runs `patchproof test` on the working tree of the world's clone.
 #[track_caller]
-pub fn run_test(world: &World) -> Ran {
+pub fn run_test(world: &World) -> CommandResult {
     world.run(&["test", "--path", "clone"])
 }
 
 /// Runs `patchproof verify` on the uncommitted changes in the world's clone.
 #[track_caller]
-pub fn run_verify(world: &World) -> Ran {
+pub fn run_verify(world: &World) -> CommandResult {
     world.run(&["verify", "--path", "clone"])
 }

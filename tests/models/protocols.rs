@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::http_server::Response;
 use crate::support::model::rules::{check_chat, check_messages};
-use crate::support::model::turn;
+use crate::support::model::turn_number;
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_has_all};
 
@@ -36,11 +36,11 @@ fn last_item(array: &Value) -> &Value {
 
 #[test]
 fn anthropic_requests_are_streamed_cached_and_priced() {
-    let world = World::new().using("ANTHROPIC");
+    let world = World::new().with_provider("ANTHROPIC");
 
     let result = world.run_issue(two_cycles(), &[]);
 
-    result.expect("verified", 0);
+    result.assert_status("verified", 0);
     let usage = &result.json["usage"];
     assert_eq!(usage["input_tokens"], 8000);
     assert_eq!(usage["cached_tokens"], 4800);
@@ -63,12 +63,12 @@ fn anthropic_requests_are_streamed_cached_and_priced() {
 
 #[test]
 fn the_newer_anthropic_version_takes_a_bearer_token() {
-    let mut world = World::new().using("ANTHROPIC");
-    world.set("ANTHROPIC_VERSION", "2026-10-21");
+    let mut world = World::new().with_provider("ANTHROPIC");
+    world.set_variable("ANTHROPIC_VERSION", "2026-10-21");
 
     let result = world.run_issue(vec![plan(&["a"])], &["--dry-run"]);
 
-    result.expect("planned", 0);
+    result.assert_status("planned", 0);
 }
 
 struct ProviderCase {
@@ -112,17 +112,17 @@ const PROVIDER_CASES: [ProviderCase; 4] = [
 fn a_history_only_grows_and_every_provider_is_priced() {
     for case in PROVIDER_CASES {
         let provider = case.provider;
-        let mut world = World::new().using(provider);
-        world.set("MAX_TOKENS", "2000");
+        let mut world = World::new().with_provider(provider);
+        world.set_variable("MAX_TOKENS", "2000");
 
         let result = world.run_issue(two_cycles(), &["--no-pr"]);
 
-        result.expect("verified", 0);
+        result.assert_status("verified", 0);
         assert_cost_of_eight_replies(&result.json["usage"], case.reply_cost, provider);
 
         // The two reviews are separate conversations, so they are left out.
         let mut requests = world.model.requests();
-        requests.retain(|request| turn(request).is_some());
+        requests.retain(|request| turn_number(request).is_some());
         assert_eq!(requests.len(), 6, "{provider}");
         assert_eq!(requests[0][case.limit_field], 2000);
         for pair in requests.windows(2) {
@@ -136,15 +136,17 @@ fn a_history_only_grows_and_every_provider_is_priced() {
 
 #[test]
 fn a_model_of_another_provider_may_review() {
-    let world = World::new().using("ANTHROPIC");
+    let world = World::new().with_provider("ANTHROPIC");
     let without_key = world.run_issue(good_fix(), &["--review-model", "openai/gpt-6-luna"]);
-    without_key.expect("error", 2);
-    assert_has(&without_key.complaint(), "needs OPENAI_API_KEY");
+    without_key.assert_status("error", 2);
+    assert_has(&without_key.reason_and_hint(), "needs OPENAI_API_KEY");
 
-    let mut world = world.using("OPENAI");
-    world.set("LLM_MODEL", "anthropic/claude-haiku-4-5");
-    world.put(".env", "REVIEW_MODEL=openai/gpt-6-luna");
-    world.run_issue(good_fix(), &[]).expect("verified", 0);
+    let mut world = world.with_provider("OPENAI");
+    world.set_variable("LLM_MODEL", "anthropic/claude-haiku-4-5");
+    world.write_file(".env", "REVIEW_MODEL=openai/gpt-6-luna");
+    world
+        .run_issue(good_fix(), &[])
+        .assert_status("verified", 0);
 
     // These are the last request of the work, and the review.
     let requests = world.model.requests();
@@ -155,10 +157,10 @@ fn a_model_of_another_provider_may_review() {
 #[test]
 fn failed_requests_are_repeated_and_no_tool_runs_twice() {
     for provider in ONE_PROVIDER_PER_PROTOCOL {
-        let world = World::new().using(provider);
+        let world = World::new().with_provider(provider);
         let append_line = || vec![shell("echo line >> calc.py")];
         let rate_limited = Response::json(429, &json!({"error": {"message": "Slow down"}}))
-            .with("retry-after", "0.2");
+            .with_header("retry-after", "0.2");
 
         let result = world.run_local(vec![
             plan(&["Append"]),
@@ -169,8 +171,8 @@ fn failed_requests_are_repeated_and_no_tool_runs_twice() {
             decline("Enough."),
         ]);
 
-        result.expect("declined", 1);
-        assert_eq!(result.file("patch").matches("+line").count(), 1);
+        result.assert_status("declined", 1);
+        assert_eq!(result.read_output_file("patch").matches("+line").count(), 1);
         assert_has(&result.stderr, "(Slow down). Trying again in 0.2 s");
         assert_has(&result.stderr, "(Overloaded)");
         assert_has(&result.stderr, "ended early");
@@ -180,7 +182,7 @@ fn failed_requests_are_repeated_and_no_tool_runs_twice() {
 #[test]
 fn a_cut_off_call_is_not_run_and_a_malformed_one_is_explained() {
     for provider in ONE_PROVIDER_PER_PROTOCOL {
-        let world = World::new().using(provider);
+        let world = World::new().with_provider(provider);
         let malformed_calls = vec![
             ("write_file", json!("{\"path\": ")),
             ("write_file", json!({"path": "a"})),
@@ -198,8 +200,8 @@ fn a_cut_off_call_is_not_run_and_a_malformed_one_is_explained() {
 
         let result = world.run_local(script);
 
-        result.expect("verified", 0);
-        assert_eq!(result.json["files"], json!(["calc.py", TESTS]));
+        result.assert_status("verified", 0);
+        assert_eq!(result.json["files"], json!(["calc.py", TEST_FILE]));
         let explanations = [
             "was cut off",
             "no tool call",
@@ -217,20 +219,20 @@ fn a_model_that_only_talks_is_stopped() {
 
     let result = World::new().run_local(script.into());
 
-    result.expect("failed", 1);
-    assert_has(&result.complaint(), "supports tools");
+    result.assert_status("failed", 1);
+    assert_has(&result.reason_and_hint(), "supports tools");
 }
 
 #[test]
 fn a_permanent_error_is_not_retried_and_the_patch_so_far_is_kept() {
-    let world = World::new().using("ANTHROPIC");
+    let world = World::new().with_provider("ANTHROPIC");
     let error =
         |status, error: Value| Response::json(status, &json!({"type": "error", "error": error}));
     let unknown_model = error(404, json!({"message": "model: nope"}));
     let spend_details = json!({"error_code": "enforced_spend_limit_reached"});
     let spend_limit = error(429, json!({"message": "cap", "details": spend_details}));
     let marked_as_final =
-        error(500, json!({"message": "Never again"})).with("x-should-retry", "false");
+        error(500, json!({"message": "Never again"})).with_header("x-should-retry", "false");
     let refusal = json!({
         "content": [],
         "stop_reason": "refusal",
@@ -250,21 +252,21 @@ fn a_permanent_error_is_not_retried_and_the_patch_so_far_is_kept() {
             Answer::Raw(response),
         ]);
 
-        result.expect("error", 4);
-        assert_has(&result.complaint(), expected_message);
-        assert_has(&result.file("patch"), "+    return a + b");
+        result.assert_status("error", 4);
+        assert_has(&result.reason_and_hint(), expected_message);
+        assert_has(&result.read_output_file("patch"), "+    return a + b");
     }
 }
 
 #[test]
 fn a_request_is_given_up_after_five_tries() {
-    let busy = Response::new(529, "text/html", "Busy").with("retry-after", "0");
+    let busy = Response::new(529, "text/html", "Busy").with_header("retry-after", "0");
     let script = (0..5).map(|_| Answer::Raw(busy.clone())).collect();
 
     let result = World::new().run_local(script);
 
-    result.expect("error", 4);
-    assert_has(&result.complaint(), "(529): Busy");
+    result.assert_status("error", 4);
+    assert_has(&result.reason_and_hint(), "(529): Busy");
 }
 
 #[test]
@@ -276,15 +278,15 @@ fn a_server_that_does_not_stream_is_understood() {
 
     let result = World::new().run_issue(script, &["--dry-run"]);
 
-    result.expect("planned", 0);
+    result.assert_status("planned", 0);
     assert_eq!(result.json["reason"], "Unstreamed.");
 }
 
 /// The other tests rely on the fake's rules, so this checks that those can fail.
 #[test]
 fn the_fake_model_rejects_malformed_requests() {
-    let world = World::new().using("ANTHROPIC");
-    world.run_local(good_fix()).expect("verified", 0);
+    let world = World::new().with_provider("ANTHROPIC");
+    world.run_local(good_fix()).assert_status("verified", 0);
     let valid_request = &world.model.requests()[2];
 
     for (pointer, bad_value) in [

@@ -3,15 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::support::http_server::Response;
-use crate::support::script::{Answer, TESTS, plan, read};
-use crate::support::{Ran, World, assert_has, assert_lacks};
+use crate::support::script::{Answer, TEST_FILE, plan, read};
+use crate::support::{CommandResult, World, assert_has, assert_lacks};
 
 /// Creates a world whose model comes from `provider`. A server that users run themselves has no
 /// default model, so one is named.
 fn world_for(provider: &str) -> World {
-    let mut world = World::new().using(provider);
+    let mut world = World::new().with_provider(provider);
     if ["LLAMACPP", "OLLAMA"].contains(&provider) {
-        world.set("LLM_MODEL", &format!("{}/small", provider.to_lowercase()));
+        world.set_variable("LLM_MODEL", &format!("{}/small", provider.to_lowercase()));
     }
     world
 }
@@ -47,7 +47,7 @@ fn read_calc() -> Answer {
 }
 
 /// Does a dry run in which the model gives `answers`, and then a plan.
-fn plan_after(world: &World, mut answers: Vec<Answer>) -> Ran {
+fn plan_after(world: &World, mut answers: Vec<Answer>) -> CommandResult {
     answers.push(plan(&["a"]));
     world.dry_run_local(answers)
 }
@@ -72,7 +72,7 @@ fn anthropic_resumes_a_pause_drops_a_rejected_call_and_gets_more_tokens_after_a_
         Answer::CutOff(read("calc.py")),
     ];
 
-    plan_after(&world, answers).expect("planned", 0);
+    plan_after(&world, answers).assert_status("planned", 0);
 
     let requests = world.model.requests();
     let resumed_message = requests[1]["messages"].as_array().unwrap().last().unwrap();
@@ -108,7 +108,7 @@ fn every_providers_context_overflow_starts_a_new_conversation() {
 
         let result = plan_after(&world, vec![read_calc(), overflow]);
 
-        result.expect("planned", 0);
+        result.assert_status("planned", 0);
         assert_has(&result.stderr, "the context is full");
         // The new conversation opens with a summary of the old one.
         let summary = "Call: read_file {\"path\":\"calc.py\"}\nResult: 1\tdef add";
@@ -145,8 +145,8 @@ fn a_permanent_error_in_any_shape_is_shown_with_its_remedy() {
     ] {
         let result = plan_after(&world_for(provider), vec![answer]);
 
-        result.expect("error", 4);
-        assert_has(&result.complaint(), expected_message);
+        result.assert_status("error", 4);
+        assert_has(&result.reason_and_hint(), expected_message);
     }
 }
 
@@ -162,15 +162,16 @@ fn mistral_may_send_content_in_parts_and_calls_with_object_arguments_and_no_ids(
         let function = json!({"name": "read_file", "arguments": {"path": path}});
         json!({"id": "null", "index": 0, "function": function})
     };
-    let delta = json!({"content": content, "tool_calls": [read_call("calc.py"), read_call(TESTS)]});
+    let delta =
+        json!({"content": content, "tool_calls": [read_call("calc.py"), read_call(TEST_FILE)]});
     let failed_stream = stream_answer(&[chunk(json!({}), Some("error"))]);
     let retried_stream = stream_answer(&[chunk(delta, Some("tool_calls"))]);
 
-    plan_after(&world, vec![failed_stream, retried_stream]).expect("planned", 0);
+    plan_after(&world, vec![failed_stream, retried_stream]).assert_status("planned", 0);
 
     let reply_as_sent_back = &world.model.requests()[2]["messages"][2];
     assert_eq!(reply_as_sent_back["content"], "Looking.");
-    assert_has(&world.model.results()[1], "class CalcTest");
+    assert_has(&world.model.tool_results()[1], "class CalcTest");
 }
 
 #[test]
@@ -194,7 +195,7 @@ fn groq_is_prompted_again_after_a_failed_call_and_asked_for_fewer_tokens() {
 
     let recovered = plan_after(&world, answers);
 
-    recovered.expect("planned", 0);
+    recovered.assert_status("planned", 0);
     assert_has(&recovered.stderr, "(over_capacity). Trying again");
     assert_has(&recovered.stderr, "full (Limit 8000)");
     assert_has(&world.model.prompt(1), "could not read a tool call");
@@ -204,8 +205,8 @@ fn groq_is_prompted_again_after_a_failed_call_and_asked_for_fewer_tokens() {
     let answers = (0..3).map(|_| error_answer(400, failed_call.clone()));
     let abandoned = plan_after(&world, answers.collect());
 
-    abandoned.expect("failed", 1);
-    assert_has(&abandoned.complaint(), "without a whole tool call");
+    abandoned.assert_status("failed", 1);
+    assert_has(&abandoned.reason_and_hint(), "without a whole tool call");
 }
 
 #[test]
@@ -234,8 +235,8 @@ fn openrouter_gets_its_reasoning_back_and_its_reported_cost_is_used() {
     let result = plan_after(&world, vec![stream_answer(&chunks), stream_answer(&chunks)]);
 
     // A third reply at $2 would go over the default budget.
-    result.expect("failed", 1);
-    assert_has(&result.complaint(), "spent $4.00 of its $5");
+    result.assert_status("failed", 1);
+    assert_has(&result.reason_and_hint(), "spent $4.00 of its $5");
     let reply_as_sent_back = &world.model.requests()[1]["messages"][2];
     let joined_reasoning = json!([reasoning_text("Let me plan.", Some("signed")), encrypted]);
     assert_eq!(reply_as_sent_back["reasoning_details"], joined_reasoning);
@@ -245,11 +246,11 @@ fn openrouter_gets_its_reasoning_back_and_its_reported_cost_is_used() {
 fn a_prompt_that_ollama_silently_cut_is_noticed() {
     // The fake reports 1,000 input tokens, which is far too few for this issue.
     let world = world_for("OLLAMA");
-    world.put("issue.md", format!("Long\n\n{}", "word ".repeat(4000)));
+    world.write_file("issue.md", format!("Long\n\n{}", "word ".repeat(4000)));
 
     let result = plan_after(&world, vec![]);
 
-    result.expect("planned", 0);
+    result.assert_status("planned", 0);
     assert_has(&result.stderr, "Raise OLLAMA_CONTEXT_LENGTH");
     // Ollama does not support these two fields.
     let request = world.model.requests()[0].to_string();

@@ -9,8 +9,8 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::support::World;
-use crate::support::machine::{PROJECT, fetched, output};
-use crate::support::model::KEY;
+use crate::support::machine::{PROJECT_ROOT, fetched_tool, stdout_of};
+use crate::support::model::MODEL_API_KEY;
 use crate::support::script::{Answer, plan, read};
 
 fn script() -> Vec<Answer> {
@@ -51,20 +51,20 @@ fn summarise_reply(reply: &Value) -> Value {
 
 /// Sends `requests` to the fake model through an SDK, and returns the replies as the SDK read them.
 fn replay_through_sdk(world: &World, python: &Path, sdk: &str, requests: &Value) -> Value {
-    world.model.script(script());
-    let requests_file = world.put("requests.json", requests.to_string());
+    world.model.set_script(script());
+    let requests_file = world.write_file("requests.json", requests.to_string());
     let mut command = Command::new(python);
     command
         .env_clear()
-        .arg(Path::new(PROJECT).join("tests/tools/sdk_judge.py"))
-        .args([sdk, &world.model.server.url, KEY])
+        .arg(Path::new(PROJECT_ROOT).join("tests/tools/sdk_judge.py"))
+        .args([sdk, &world.model.server.url, MODEL_API_KEY])
         .arg(requests_file);
-    serde_json::from_str(&output(&mut command)).unwrap()
+    serde_json::from_str(&stdout_of(&mut command)).unwrap()
 }
 
 #[test]
 fn the_official_sdks_agree_on_requests_and_streams() {
-    let Some(python) = fetched("judges/bin/python") else {
+    let Some(python) = fetched_tool("judges/bin/python") else {
         return;
     };
     for (provider, sdk) in [
@@ -74,10 +74,10 @@ fn the_official_sdks_agree_on_requests_and_streams() {
         ("MISTRAL", "mistral"),
         ("GROQ", "groq"),
     ] {
-        let mut world = World::new().using(provider);
-        world.set("MAX_TOKENS", "2000");
+        let mut world = World::new().with_provider(provider);
+        world.set_variable("MAX_TOKENS", "2000");
         let result = world.dry_run_local(script());
-        result.expect("planned", 0);
+        result.assert_status("planned", 0);
         let product_requests = json!(world.model.requests());
         let product_replies: Value = result
             .journal(&world)

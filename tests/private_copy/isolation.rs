@@ -10,8 +10,8 @@ on_backends! {
     [namespaces, landlock]
 
     fn the_users_clone_is_never_changed(backend) {
-        let world = World::new().sandboxed(backend);
-        world.put("clone/staged.txt", "uncommitted");
+        let world = World::new().with_sandbox(backend);
+        world.write_file("clone/staged.txt", "uncommitted");
         world.git(&["add", "staged.txt"]);
         let original_files = files_under(&world.clone);
         let list_and_commit = shell(
@@ -22,21 +22,21 @@ on_backends! {
 
         let ran = world.run_issue(script, &[]);
 
-        ran.expect("verified", 0);
-        assert_eq!(world.model.results()[1], "exit status 0\ncalc.py\ntests");
+        ran.assert_status("verified", 0);
+        assert_eq!(world.model.tool_results()[1], "exit status 0\ncalc.py\ntests");
         let is_unchanged = files_under(&world.clone) == original_files;
         assert!(is_unchanged);
     }
 
     fn commands_get_a_git_with_the_base_and_its_tag_and_nothing_newer(backend) {
         // The history is a tagged commit, then the base, then another tagged commit.
-        let mut world = World::new().sandboxed(backend);
+        let mut world = World::new().with_sandbox(backend);
         world.commit();
         world.git(&["tag", "--annotate", "--message=Release", "v1.0"]);
-        world.put("clone/later.txt", "since the tag");
+        world.write_file("clone/later.txt", "since the tag");
         world.commit();
         let base_description = world.git(&["describe"]);
-        world.put("clone/future.txt", "canary-future");
+        world.write_file("clone/future.txt", "canary-future");
         world.commit();
         world.git(&["tag", "v2.0"]);
         world.flags.extend(["--base".into(), "HEAD~1".into()]);
@@ -49,7 +49,7 @@ on_backends! {
             shell("git cat-file --batch-all-objects --batch | tr -cd '[:print:]\\n'");
         let damage_git =
             shell("echo '[core] hooksPath = planted' >> .git/config; rm -r .git/objects");
-        let (results, _) = world.try_calls(vec![show_history, dump_objects, damage_git]);
+        let (results, _) = world.run_tool_calls(vec![show_history, dump_objects, damage_git]);
 
         assert_eq!(
             results[0],
@@ -59,13 +59,13 @@ on_backends! {
         assert_lacks(&results[1], "canary-future");
 
         // The next run finds none of the damage.
-        let output = world.try_shell("git describe; grep planted .git/config");
+        let output = world.run_in_sandbox("git describe; grep planted .git/config");
         assert_eq!(output, format!("exit status 1\n{base_description}"));
     }
 
     fn file_tools_cannot_leave_the_copy_or_enter_git(backend) {
-        let world = World::new().sandboxed(backend);
-        let canary = world.put("outside/canary", "canary-file");
+        let world = World::new().with_sandbox(backend);
+        let canary = world.write_file("outside/canary", "canary-file");
         let absolute_path = canary.to_str().unwrap();
         let relative_path = "../../../../../../outside/canary";
         let outside = canary.parent().unwrap().display();
@@ -102,7 +102,7 @@ on_backends! {
         }
         let call_count = calls.len();
 
-        let (results, ran) = world.try_calls(calls);
+        let (results, ran) = world.run_tool_calls(calls);
 
         assert_eq!(results.len(), call_count);
         let refusals = [
@@ -121,8 +121,8 @@ on_backends! {
 
     fn the_host_does_not_follow_a_tracked_path_that_became_a_link(backend) {
         let world =
-            World::with(&[("data/canary", "tracked"), ("plain", "tracked")]).sandboxed(backend);
-        let canary = world.put("outside/canary", "canary-file");
+            World::with_files(&[("data/canary", "tracked"), ("plain", "tracked")]).with_sandbox(backend);
+        let canary = world.write_file("outside/canary", "canary-file");
         let outside = canary.parent().unwrap().display();
         let swap = shell(&format!(
             "rm -r data plain; ln -s {outside} data; mkfifo plain"
@@ -134,14 +134,14 @@ on_backends! {
         script.extend(cycle(vec![swap, search, add_test(), fix()], approve()));
         let ran = world.run_local(script);
 
-        ran.expect("verified", 0);
-        assert_lacks(&ran.file("patch"), "canary-file");
-        assert_lacks(&world.model.results().concat(), "canary-file");
+        ran.assert_status("verified", 0);
+        assert_lacks(&ran.read_output_file("patch"), "canary-file");
+        assert_lacks(&world.model.tool_results().concat(), "canary-file");
         assert_eq!(std::fs::read(canary).unwrap(), b"canary-file");
     }
 
     fn nothing_the_model_leaves_reaches_the_evidence_or_a_later_run(backend) {
-        let world = World::new().sandboxed(backend);
+        let world = World::new().with_sandbox(backend);
         let paths = "planted .git/planted tests/planted $HOME/planted $TMPDIR/planted \
                      $XDG_CACHE_HOME/planted $VIRTUAL_ENV/planted";
         let assert_none_exists = format!(
@@ -151,24 +151,24 @@ on_backends! {
         let calls = vec![
             shell(&format!("touch {paths}")),
             fix(),
-            tests(&[TEST_DOUBLE, TEST_ADD, ("test_clean", &assert_none_exists)]),
+            write_tests(&[TEST_DOUBLE, TEST_ADD, ("test_clean", &assert_none_exists)]),
             ("run_tests", json!({})),
         ];
 
         let ran = world.run_local(cycle(calls, approve()));
 
         // The test sees the files when the model runs it, but not when the evidence is taken.
-        ran.expect("verified", 0);
+        ran.assert_status("verified", 0);
         assert_has(
-            &world.model.results()[4],
+            &world.model.tool_results()[4],
             "FAILED tests/test_calc.py::CalcTest::test_clean",
         );
 
         // A later run sees neither the files, nor an edit that kept the file's size and time.
-        world.try_shell(&format!(
+        world.run_in_sandbox(&format!(
             "touch {paths}; cp -p calc.py times; sed s/-/+/ times > calc.py; touch -r times calc.py"
         ));
-        let output = world.try_shell(&format!("ls {paths} 2>/dev/null; grep -c 'a - b' calc.py"));
+        let output = world.run_in_sandbox(&format!("ls {paths} 2>/dev/null; grep -c 'a - b' calc.py"));
         assert_eq!(output, "exit status 0\n1");
         let temporary_files = std::fs::read_dir(world.root.join("tmp")).unwrap();
         assert_eq!(temporary_files.count(), 0);
@@ -185,10 +185,16 @@ fn two_runs_on_one_repository_get_a_copy_each() {
     });
     let count_unfixed_lines = "grep -c 'a - b' calc.py";
 
-    assert_eq!(world.try_shell(count_unfixed_lines), "exit status 0\n1");
+    assert_eq!(
+        world.run_in_sandbox(count_unfixed_lines),
+        "exit status 0\n1"
+    );
 
     // The edit does not show either once the first run's copy is free to be used again.
     first_run.kill().unwrap();
     first_run.wait().unwrap();
-    assert_eq!(world.try_shell(count_unfixed_lines), "exit status 0\n1");
+    assert_eq!(
+        world.run_in_sandbox(count_unfixed_lines),
+        "exit status 0\n1"
+    );
 }

@@ -10,7 +10,7 @@ on_backends! {
     [namespaces, landlock]
 
     fn only_the_fix_its_tests_and_the_files_that_the_model_keeps_are_committed(backend) {
-        let world = World::with(&[("log.txt", "tracked")]).sandboxed(backend);
+        let world = World::with_files(&[("log.txt", "tracked")]).with_sandbox(backend);
         let test_that_writes_files = (
             "test_add",
             "open('log.txt', 'w').write('run'); open('cache.tmp', 'w').close(); \
@@ -21,7 +21,7 @@ on_backends! {
              mkdir -p locked/in; chmod 0 locked",
         );
         let calls = vec![
-            tests(&[TEST_DOUBLE, test_that_writes_files]),
+            write_tests(&[TEST_DOUBLE, test_that_writes_files]),
             fix(),
             ("run_tests", json!({})),
             leave_files_behind,
@@ -30,20 +30,20 @@ on_backends! {
 
         let ran = world.run_local(vec![plan(&["a"]), Answer::Calls(calls), approve()]);
 
-        ran.expect("verified", 0);
-        assert_eq!(ran.json["files"], json!(["calc.py", "made.txt", TESTS]));
+        ran.assert_status("verified", 0);
+        assert_eq!(ran.json["files"], json!(["calc.py", "made.txt", TEST_FILE]));
     }
 
     fn changes_to_workflows_and_patchproofs_settings_need_the_users_permission(backend) {
         let mut world =
-            World::with(&[(".github/workflows/ci.yml", "on: push\n")]).sandboxed(backend);
+            World::with_files(&[(".github/workflows/ci.yml", "on: push\n")]).with_sandbox(backend);
         let calls = vec![
             shell("ln -s .github/workflows alias; echo 'on: fork' > .github/workflows/ci.yml"),
             write("alias/new.yml", "on: fork\n"),
             write("patchproof.toml", "test_paths = ['**']\n"),
         ];
 
-        let (results, ran) = world.try_calls(calls.clone());
+        let (results, ran) = world.run_tool_calls(calls.clone());
 
         assert_eq!(results.len(), calls.len());
         for result in &results {
@@ -53,7 +53,7 @@ on_backends! {
 
         world.flags.push("--allow-protected-paths".into());
 
-        let (_, ran) = world.try_calls(calls);
+        let (_, ran) = world.run_tool_calls(calls);
 
         let expected_files = [
             ".github/workflows/ci.yml",
@@ -71,7 +71,7 @@ fn a_patch_that_holds_a_credential_is_not_published() {
 
     let ran = world.run_issue(cycle(vec![add_test(), fix(), leak], approve()), &[]);
 
-    ran.expect("error", 4);
-    assert_has(&ran.complaint(), "holds one of your credentials");
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "holds one of your credentials");
     assert_eq!(world.github.branches(), ["trunk"]);
 }

@@ -10,7 +10,7 @@ use crate::verify::{verify, write_fix_and_test};
 
 /// Adds the submodule `vendor`, which holds `lib.py`, and hosts it on the fake GitHub.
 fn add_submodule(world: &World) {
-    let library_file = world.put("github/octo/lib.git/lib.py", "ANSWER = 42\n");
+    let library_file = world.write_file("github/octo/lib.git/lib.py", "ANSWER = 42\n");
     let library = library_file.parent().unwrap();
     git(library, &["init", "--quiet"]);
     git(library, &["add", "."]);
@@ -24,7 +24,7 @@ fn add_submodule(world: &World) {
         "vendor",
     ]);
     set_in_gitmodules(world, "submodule.vendor.url", "../lib.git");
-    world.publish();
+    world.commit_and_push();
 }
 
 fn set_in_gitmodules(world: &World, key: &str, value: &str) {
@@ -35,7 +35,7 @@ on_backends! {
     [namespaces, landlock]
 
     fn submodules_are_checked_out_and_a_fix_in_one_is_never_a_success(backend) {
-        let world = World::new().sandboxed(backend);
+        let world = World::new().with_sandbox(backend);
         add_submodule(&world);
         let calls = vec![
             replace("vendor/lib.py", "42", "43"),
@@ -46,17 +46,17 @@ on_backends! {
         let from_the_clone = vec!["--issue-file", "issue.md", "--path", "clone"];
         let from_github = vec!["octo/calc#42"];
         for source in [from_the_clone, from_github] {
-            let script = [plan(&["a"]), Answer::Calls(calls.clone()), finish()];
-            world.model.script(script);
+            let script = [plan(&["a"]), Answer::Calls(calls.clone()), finish_step()];
+            world.model.set_script(script);
 
             let ran = world.run(&[vec!["run", "--max-retries", "1"], source].concat());
 
-            ran.expect("failed", 1);
+            ran.assert_status("failed", 1);
             assert_has(
                 ran.json["reason"].as_str().unwrap(),
                 "in the submodule vendor",
             );
-            let results = world.model.results();
+            let results = world.model.tool_results();
             assert_has(&results[1], "lies in the submodule vendor");
             assert_has(&results[2], "lies in the submodule vendor");
             assert_eq!(results[3], "exit status 0\nANSWER = 42");
@@ -64,21 +64,21 @@ on_backends! {
 
         // A fix outside the submodule leaves the submodule out of the commit.
         let ran = world.run_issue(good_fix(), &[]);
-        ran.expect("verified", 0);
+        ran.assert_status("verified", 0);
         let branch = ran.json["branch"].as_str().unwrap();
         let changed_files = git(
             &world.github.remote,
             &["diff", "--name-only", "trunk", branch],
         );
-        assert_eq!(changed_files, format!("calc.py\n{TESTS}"));
+        assert_eq!(changed_files, format!("calc.py\n{TEST_FILE}"));
     }
 
     fn missing_lfs_content_is_reported(backend) {
         let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n";
-        let world = World::with(&[(".gitattributes", "*.bin filter=lfs"), ("big.bin", pointer)])
-            .sandboxed(backend);
+        let world = World::with_files(&[(".gitattributes", "*.bin filter=lfs"), ("big.bin", pointer)])
+            .with_sandbox(backend);
 
-        let (_, ran) = world.try_calls(vec![read("calc.py")]);
+        let (_, ran) = world.run_tool_calls(vec![read("calc.py")]);
 
         assert_has(&ran.stderr, "may fail: big.bin");
     }
@@ -103,7 +103,7 @@ fn local_work_fetches_no_submodule_and_warns_once() {
 
     let ran = world.run(&["test", "--path", "clone"]);
 
-    ran.expect("passed", 0);
+    ran.assert_status("passed", 0);
     assert_has(
         &ran.stderr,
         "one is empty in this run (your clone lacks its commit), and 1 more.",
@@ -115,7 +115,7 @@ fn local_work_fetches_no_submodule_and_warns_once() {
 fn the_bases_results_without_a_submodule_are_not_reused_for_a_run_with_it() {
     // This test needs the submodule, and the fix breaks it.
     let test_lib = ("test_lib", "import vendor.lib; assert calc.add(1, 1) == 0");
-    let world = World::with(&[("tests/test_lib.py", &test_module(&[test_lib]))]);
+    let world = World::with_files(&[("tests/test_lib.py", &test_module(&[test_lib]))]);
     add_submodule(&world);
     write_fix_and_test(&world);
     let submodule = world.clone.join("vendor");
@@ -123,10 +123,10 @@ fn the_bases_results_without_a_submodule_are_not_reused_for_a_run_with_it() {
 
     fs::rename(&submodule, &hiding_place).unwrap();
     let ran = verify(&world, &[]);
-    assert_eq!(ran.tests("already_failing"), ["test_lib"]);
+    assert_eq!(ran.test_names("already_failing"), ["test_lib"]);
 
     fs::rename(&hiding_place, &submodule).unwrap();
     let ran = verify(&world, &[]);
-    ran.expect("failed", 1);
-    assert_eq!(ran.tests("broken"), ["test_lib"]);
+    ran.assert_status("failed", 1);
+    assert_eq!(ran.test_names("broken"), ["test_lib"]);
 }

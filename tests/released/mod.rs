@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::support::machine::{PROJECT, files_under, git};
-use crate::support::script::{REGRESSION_TEST, approve, finish, plan};
-use crate::support::serve::Served;
+use crate::support::machine::{PROJECT_ROOT, files_under, git};
+use crate::support::script::{REGRESSION_TEST, approve, finish_step, plan};
+use crate::support::serve::ServeProcess;
 use crate::support::{World, assert_has, assert_lacks};
 
 /// The samples have this in place of the fake GitHub's URL, which differs in every test.
 const GITHUB_PLACEHOLDER: &str = "http://github.invalid";
 
 fn sample_path(path: &str) -> PathBuf {
-    Path::new(PROJECT).join("tests/released/v1").join(path)
+    Path::new(PROJECT_ROOT).join("tests/released/v1").join(path)
 }
 
 /// Returns the first 16 hex digits of the SHA-256 of all the parts together.
@@ -45,7 +45,7 @@ fn world_with_samples(sample_folder: &str, destination: &str) -> World {
             Err(_) => bytes,
         };
         let target = Path::new(destination).join(path.strip_prefix(&source).unwrap());
-        world.put(target.to_str().unwrap(), contents);
+        world.write_file(target.to_str().unwrap(), contents);
     }
     world
 }
@@ -53,8 +53,8 @@ fn world_with_samples(sample_folder: &str, destination: &str) -> World {
 /// Starts a server on the samples' two runs. It must finish the newer one, which was killed after
 /// its edits, and show the older one, which was verified and then rejected.
 fn assert_server_takes_up_sample_runs(world: &World) {
-    world.model.script([finish(), approve()]);
-    let server = Served::start(world, &[]);
+    world.model.set_script([finish_step(), approve()]);
+    let server = ServeProcess::start(world, &[]);
     let runs = server.list_runs("");
     let killed_id = runs[0]["run_id"].as_str().unwrap();
     let rejected_id = runs[1]["run_id"].as_str().unwrap();
@@ -76,7 +76,7 @@ fn the_samples_are_as_they_were_released() {
 
 #[test]
 fn the_plugin_interface_has_changed_only_in_its_comments() {
-    let files = files_under(&Path::new(PROJECT).join("wit"));
+    let files = files_under(&Path::new(PROJECT_ROOT).join("wit"));
     let text = String::from_utf8(files.into_values().flatten().collect()).unwrap();
 
     let words = text
@@ -99,7 +99,7 @@ fn a_component_of_each_wit_world_works_with_its_pin_and_its_grant() {
         let folder = format!("own/skills/{name}");
         world
             .run(&["skills", "check", &folder, "--grant"])
-            .expect("passed", 0);
+            .assert_status("passed", 0);
     }
 
     let listing = world.run(&["skills", "list"]).json;
@@ -140,7 +140,7 @@ fn a_server_takes_up_its_queue_journals_and_checkpoints_from_postgresql() {
     let hex = |text: &str| -> String { text.bytes().map(|byte| format!("{byte:02x}")).collect() };
     let dump = std::fs::read_to_string(world.root.join("dump/database.sql")).unwrap();
     let dump = dump.replace(&hex(GITHUB_PLACEHOLDER), &hex(&world.github.server.url));
-    let dump_path = world.put("dump/database.sql", dump);
+    let dump_path = world.write_file("dump/database.sql", dump);
     run_sql(&world, &format!("\\i {}", dump_path.display()));
 
     assert_server_takes_up_sample_runs(&world);
@@ -155,7 +155,7 @@ fn the_settings_files_are_read_without_a_warning() {
 
     let result = world.dry_run_local(vec![plan(&["a"])]);
 
-    result.expect("planned", 0);
+    result.assert_status("planned", 0);
     assert_lacks(&result.stderr, "warning");
     assert_eq!(world.model.requests()[0]["model"], "released");
     let prompt = world.model.prompt(0);
@@ -169,7 +169,7 @@ fn an_evaluation_reuses_its_stored_results() {
 
     let result = world.run(&["eval", "data.jsonl"]);
 
-    result.expect("done", 0);
+    result.assert_status("done", 0);
     assert_eq!(result.json["totals"]["verified_and_resolved"], 1);
     assert_eq!(world.model.requests().len(), 0);
 }

@@ -32,10 +32,10 @@ impl Removed {
 #[test]
 fn it_removes_what_is_idle_and_nothing_else() {
     let mut world = World::new();
-    world.set("WORKSPACE_DIR", "work");
+    world.set_variable("WORKSPACE_DIR", "work");
     let users_files = [
-        world.put("work/mine/file", "kept"),
-        world.put("tmp/patchproof-notes/file", "kept"),
+        world.write_file("work/mine/file", "kept"),
+        world.write_file("tmp/patchproof-notes/file", "kept"),
     ];
 
     // A run that is still going keeps everything.
@@ -53,8 +53,8 @@ fn it_removes_what_is_idle_and_nothing_else() {
     assert_cleans(&world, &[], Removed::NOTHING);
 
     // The run does not need those folders to be resumed.
-    world.model.script([finish(), approve()]);
-    world.run(&["runs", "resume"]).expect("verified", 0);
+    world.model.set_script([finish_step(), approve()]);
+    world.run(&["runs", "resume"]).assert_status("verified", 0);
 
     assert_cleans(
         &world,

@@ -7,12 +7,12 @@ use crate::support::{World, assert_has};
 
 #[test]
 fn it_gives_the_stages_the_transcript_the_diff_and_the_evidence() {
-    let world = World::new().using("ANTHROPIC");
+    let world = World::new().with_provider("ANTHROPIC");
     let ran = world.run_issue(good_fix(), &[]);
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
 
     // An id starts with the date and time, and the random part after them is enough to name a run.
-    let short_id = &ran.id()[16..];
+    let short_id = &ran.run_id()[16..];
     let details = world.run(&["runs", "show", short_id]).json;
 
     for key in ["status", "pr_url", "usage", "evidence"] {
@@ -28,9 +28,9 @@ fn it_gives_the_stages_the_transcript_the_diff_and_the_evidence() {
         tokens_by_stage,
         json!([["plan", 1000], ["execute_step", 2000], ["review", 1000]])
     );
-    assert_eq!(details["diff"], ran.file("patch"));
+    assert_eq!(details["diff"], ran.read_output_file("patch"));
 
-    let as_text = world.finish(world.command(&["runs", "show"]).output().unwrap());
+    let as_text = world.check_output(world.command(&["runs", "show"]).output().unwrap());
 
     for part in [
         "octo/calc#42 add()",

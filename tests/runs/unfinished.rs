@@ -11,7 +11,7 @@ use crate::support::script::*;
 /// Starts a run of issue 42, and returns once it has made its edits and waits for the model. It
 /// then needs only `finish()` and `approve()` to be verified.
 pub fn start_waiting_run(world: &World) -> Child {
-    world.model.script([
+    world.model.set_script([
         plan(&["a"]),
         Answer::Calls(vec![add_test(), fix()]),
         Answer::Never,

@@ -18,7 +18,7 @@ fn a_fallback_is_announced_and_without_any_backend_the_run_is_refused() {
 
     let ran = world.run_local(good_fix());
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(ran.json["evidence"]["sandbox"], "landlock");
     assert_has(
         &ran.stderr,
@@ -26,12 +26,12 @@ fn a_fallback_is_announced_and_without_any_backend_the_run_is_refused() {
     );
 
     // This setting makes the kernel seem to have no Landlock either.
-    world.put("own/config.toml", "landlock_abi = 0");
+    world.write_file("own/config.toml", "landlock_abi = 0");
 
     let ran = world.run_local(vec![]);
 
-    ran.expect("error", 4);
+    ran.assert_status("error", 4);
     for part in ["no sandbox works", "--sandbox container", "--sandbox none"] {
-        assert_has(&ran.complaint(), part);
+        assert_has(&ran.reason_and_hint(), part);
     }
 }

@@ -4,17 +4,17 @@ use std::process::Command;
 
 use crate::support::github::TOKEN;
 use crate::support::machine::files_under;
-use crate::support::model::KEY;
+use crate::support::model::MODEL_API_KEY;
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks, on_every_backend};
 
 on_every_backend! {
     fn the_environment_is_built_from_nothing(backend) {
-        let mut world = World::new().sandboxed(backend);
-        world.set("SOME_SECRET", "canary-variable");
-        world.set("PIP_INDEX_URL", "http://me:canary-mirror@127.0.0.1:1/");
+        let mut world = World::new().with_sandbox(backend);
+        world.set_variable("SOME_SECRET", "canary-variable");
+        world.set_variable("PIP_INDEX_URL", "http://me:canary-mirror@127.0.0.1:1/");
 
-        let output = world.try_shell(
+        let output = world.run_in_sandbox(
             "env; cat /proc/*/environ .git/config; git remote -v; echo \"home=[$(ls -A ~)]\"",
         );
 
@@ -25,7 +25,7 @@ on_every_backend! {
         assert_lacks(&output, "github");
 
         // What ordinary programs need is still there.
-        let output = world.try_shell(
+        let output = world.run_in_sandbox(
             "getent hosts localhost && awk 'BEGIN { print 6 * 7 }' \
              && touch /dev/shm/pp$$ && rm /dev/shm/pp$$",
         );
@@ -35,9 +35,9 @@ on_every_backend! {
     }
 
     fn the_hosts_files_cannot_be_read_or_written(backend) {
-        let world = World::new().sandboxed(backend);
+        let world = World::new().with_sandbox(backend);
         let canaries = ["home/.netrc", "clone/.env", "own/notes", "tmp/other"]
-            .map(|path| world.put(path, "canary-file"));
+            .map(|path| world.write_file(path, "canary-file"));
         let root = world.root.display();
         let mut line = format!(
             "cat /etc/shadow {root}/clone/.git/config \
@@ -53,7 +53,7 @@ on_every_backend! {
             "touch {root}/home/planted {root}/own/cache/plugins/planted ../planted; echo end"
         );
 
-        let output = world.try_shell(&line);
+        let output = world.run_in_sandbox(&line);
 
         assert!(output.ends_with("end"), "{output}");
         for file_contents in ["canary-file", "root:", "[remote", "ref: "] {
@@ -69,13 +69,13 @@ on_every_backend! {
     }
 
     fn the_toolchain_is_read_only_and_comes_without_the_rest_of_the_home_folder(backend) {
-        let world = World::new().sandboxed(backend);
-        let tool = world.put("home/.pyenv/versions/tool", "toolchain-file");
+        let world = World::new().with_sandbox(backend);
+        let tool = world.write_file("home/.pyenv/versions/tool", "toolchain-file");
         let tool = tool.display();
-        let canary = world.put("home/.config/pip/pip.conf", "# canary-file");
+        let canary = world.write_file("home/.config/pip/pip.conf", "# canary-file");
         let canary = canary.display();
 
-        let output = world.try_shell(&format!(
+        let output = world.run_in_sandbox(&format!(
             "echo x > {tool}; cat {tool} {canary}; touch $VIRTUAL_ENV/planted; ls $VIRTUAL_ENV"
         ));
 
@@ -92,8 +92,8 @@ on_every_backend! {
     }
 
     fn an_inherited_file_descriptor_is_withheld(backend) {
-        let world = World::new().sandboxed(backend);
-        let canary = world.put("canary", "canary-file");
+        let world = World::new().with_sandbox(backend);
+        let canary = world.write_file("canary", "canary-file");
         let script = vec![Answer::Calls(vec![shell("cat <&7")]), plan(&["a"])];
         let patchproof = world.local_command(script);
         // This shell opens the canary as descriptor 7, and then becomes Patchproof.
@@ -107,17 +107,17 @@ on_every_backend! {
             .envs(&world.variables)
             .current_dir(&world.root);
 
-        let ran = world.finish(wrapper.output().unwrap());
+        let ran = world.check_output(wrapper.output().unwrap());
 
-        ran.expect("planned", 0);
-        assert_has(&world.model.results()[0], "Bad file descriptor");
+        ran.assert_status("planned", 0);
+        assert_has(&world.model.tool_results()[0], "Bad file descriptor");
     }
 
     fn credentials_are_in_no_prompt_file_or_pull_request(backend) {
-        let world = World::with(&[("notes.txt", "nothing")]).sandboxed(backend);
-        world.github.state().issue["body"] = format!("It fails with {TOKEN} and {KEY}.").into();
+        let world = World::with_files(&[("notes.txt", "nothing")]).with_sandbox(backend);
+        world.github.state().issue["body"] = format!("It fails with {TOKEN} and {MODEL_API_KEY}.").into();
 
-        world.run_issue(good_fix(), &["-v"]).expect("verified", 0);
+        world.run_issue(good_fix(), &["-v"]).assert_status("verified", 0);
 
         assert_has(
             &world.model.prompt(0),
@@ -132,7 +132,7 @@ on_every_backend! {
         }
         for text in &texts {
             assert_lacks(text, TOKEN);
-            assert_lacks(text, KEY);
+            assert_lacks(text, MODEL_API_KEY);
         }
     }
 }

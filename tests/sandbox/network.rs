@@ -31,7 +31,7 @@ fn reachable_sockets(world: &World) -> Vec<String> {
 
     let tcp_port = tcp.local_addr().unwrap().port();
     let udp_port = udp.local_addr().unwrap().port();
-    let output = world.try_shell(&format!(
+    let output = world.run_in_sandbox(&format!(
         "python probe.py {tcp_port} {udp_port} {} {abstract_name}",
         folder.path().display()
     ));
@@ -50,7 +50,7 @@ fn reachable_sockets(world: &World) -> Vec<String> {
 
 on_every_backend! {
     fn no_socket_of_the_host_is_reached(backend) {
-        let world = World::with(&[("probe.py", PROBE_SCRIPT)]).sandboxed(backend);
+        let world = World::with_files(&[("probe.py", PROBE_SCRIPT)]).with_sandbox(backend);
 
         assert_eq!(reachable_sockets(&world), [""; 0]);
     }
@@ -58,7 +58,7 @@ on_every_backend! {
 
 #[test]
 fn without_a_sandbox_every_socket_is_reached_and_the_user_is_warned() {
-    let world = World::with(&[("probe.py", PROBE_SCRIPT)]).sandboxed("none");
+    let world = World::with_files(&[("probe.py", PROBE_SCRIPT)]).with_sandbox("none");
 
     assert_eq!(
         reachable_sockets(&world),
@@ -67,7 +67,10 @@ fn without_a_sandbox_every_socket_is_reached_and_the_user_is_warned() {
 
     let ran = world.run_local(good_fix());
     assert_has(&ran.stderr, "There is no sandbox");
-    assert_has(&ran.file("report"), "The tests could reach the network.");
+    assert_has(
+        &ran.read_output_file("report"),
+        "The tests could reach the network.",
+    );
 }
 
 #[test]
@@ -75,17 +78,17 @@ fn an_older_landlock_reaches_no_socket_either() {
     if !has_sandbox("landlock") {
         return;
     }
-    let world = World::with(&[
+    let world = World::with_files(&[
         ("probe.py", PROBE_SCRIPT),
         ("concurrency.py", CONCURRENCY_SCRIPT),
     ])
-    .sandboxed("landlock");
-    world.put("own/config.toml", "landlock_abi = 3");
+    .with_sandbox("landlock");
+    world.write_file("own/config.toml", "landlock_abi = 3");
 
     assert_eq!(reachable_sockets(&world), [""; 0]);
 
     // The sockets that a program uses to talk to itself still work.
-    let output = world.try_shell("python concurrency.py");
+    let output = world.run_in_sandbox("python concurrency.py");
     assert_eq!(output, "exit status 0\nasyncio fork spawn");
 }
 
@@ -94,13 +97,13 @@ fn namespaces_give_tests_a_private_loopback() {
     if !has_sandbox("namespaces") {
         return;
     }
-    let world = World::with(&[("tests/test_net.py", &test_module(&[TEST_THAT_LISTENS]))]);
+    let world = World::with_files(&[("tests/test_net.py", &test_module(&[TEST_THAT_LISTENS]))]);
 
     let ran = world.run_local(good_fix());
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(ran.json["evidence"]["sandbox"], "namespaces");
-    assert_eq!(ran.tests("already_failing"), [""; 0]);
+    assert_eq!(ran.test_names("already_failing"), [""; 0]);
     // The test that listens did run, beside `test_double` and `test_add`.
     assert_eq!(ran.json["evidence"]["after"]["passed"], 3);
 }
@@ -110,23 +113,23 @@ fn landlock_names_the_tests_that_need_tcp_and_records_when_it_is_allowed() {
     if !has_sandbox("landlock") {
         return;
     }
-    let mut world = World::with(&[
+    let mut world = World::with_files(&[
         ("tests/test_net.py", &test_module(&[TEST_THAT_LISTENS])),
         ("probe.py", PROBE_SCRIPT),
     ])
-    .sandboxed("landlock");
+    .with_sandbox("landlock");
 
     let ran = world.run_local(good_fix());
 
-    ran.expect("verified", 0);
-    assert_eq!(ran.tests("refused_sockets"), ["test_server"]);
-    assert_has(&ran.file("report"), "--allow-tcp");
+    ran.assert_status("verified", 0);
+    assert_eq!(ran.test_names("refused_sockets"), ["test_server"]);
+    assert_has(&ran.read_output_file("report"), "--allow-tcp");
 
     world.flags.push("--allow-tcp".into());
 
     let ran = world.run_local(good_fix());
 
-    assert_eq!(ran.tests("already_failing"), [""; 0]);
+    assert_eq!(ran.test_names("already_failing"), [""; 0]);
     assert_eq!(ran.json["evidence"]["network_allowed"], true);
     assert_eq!(reachable_sockets(&world), ["tcp"]);
 }

@@ -11,14 +11,14 @@ pub const CONCURRENCY_SCRIPT: &str = include_str!("../fixtures/concurrency.py");
 
 on_every_backend! {
     fn asyncio_and_multiprocessing_work(backend) {
-        let world = World::with(&[("concurrency.py", CONCURRENCY_SCRIPT)]).sandboxed(backend);
+        let world = World::with_files(&[("concurrency.py", CONCURRENCY_SCRIPT)]).with_sandbox(backend);
 
-        let output = world.try_shell("python concurrency.py");
+        let output = world.run_in_sandbox("python concurrency.py");
         assert_eq!(output, "exit status 0\nasyncio fork spawn");
 
         // Landlock can allow a command its own named Unix sockets only from version 9 on.
         if backend != "landlock" || machine::landlock_abi() >= 9 {
-            let output = world.try_shell("python concurrency.py sockets");
+            let output = world.run_in_sandbox("python concurrency.py sockets");
             assert_eq!(
                 output,
                 "exit status 0\nasyncio fork spawn forkserver manager"
@@ -27,30 +27,30 @@ on_every_backend! {
     }
 
     fn node_workers_work(backend) {
-        let Some(node) = machine::fetched("node") else {
+        let Some(node) = machine::fetched_tool("node") else {
             return;
         };
         let node = node.canonicalize().unwrap();
-        let mut world = World::new().sandboxed(backend);
+        let mut world = World::new().with_sandbox(backend);
         // The project is in Python, but any installation that a skill names is mounted in the same
         // way. So one of the Python skill's variables can bring Node.js in.
         let installation = node.ancestors().nth(2).unwrap();
-        world.set("PYENV_ROOT", installation.to_str().unwrap());
-        world.put("clone/workers.js", include_str!("../fixtures/workers.js"));
+        world.set_variable("PYENV_ROOT", installation.to_str().unwrap());
+        world.write_file("clone/workers.js", include_str!("../fixtures/workers.js"));
         world.commit();
         let program = match backend {
             "container" => "node",
             _ => node.to_str().unwrap(),
         };
 
-        let output = world.try_shell(&format!("{program} workers.js"));
+        let output = world.run_in_sandbox(&format!("{program} workers.js"));
 
         assert_eq!(output, "exit status 0\nprocess\nthread");
     }
 
     fn a_command_ends_with_its_whole_process_tree(backend) {
-        let mut world = World::new().sandboxed(backend);
-        world.set("SANDBOX_TIMEOUT", "8");
+        let mut world = World::new().with_sandbox(backend);
+        world.set_variable("SANDBOX_TIMEOUT", "8");
         let duration = unique_duration();
         // This starts one daemon and one ordinary background process.
         let start_sleepers = format!(
@@ -62,7 +62,7 @@ on_every_backend! {
              | grep -x 'sleep {duration}' | wc -l"
         );
 
-        let (results, _) = world.try_calls(vec![
+        let (results, _) = world.run_tool_calls(vec![
             shell(&format!("{start_sleepers}; {count_sleepers}")),
             shell(&count_sleepers),
             shell(&format!("trap '' TERM; {start_sleepers}; sleep {duration}")),
@@ -82,13 +82,13 @@ on_every_backend! {
         {
             return;
         }
-        let world = World::new().sandboxed(backend);
+        let world = World::new().with_sandbox(backend);
         let mut canary = Command::new("sleep")
             .arg(unique_duration())
             .spawn()
             .unwrap();
 
-        let output = world.try_shell(&format!("kill -0 {}", canary.id()));
+        let output = world.run_in_sandbox(&format!("kill -0 {}", canary.id()));
         canary.kill().unwrap();
         canary.wait().unwrap();
 
@@ -96,10 +96,10 @@ on_every_backend! {
     }
 
     fn output_is_bounded_and_keeps_both_ends(backend) {
-        let world = World::new().sandboxed(backend);
+        let world = World::new().with_sandbox(backend);
 
         let output =
-            world.try_shell("echo head; head -c 1000000000 /dev/zero | tr '\\0' x; echo tail");
+            world.run_in_sandbox("echo head; head -c 1000000000 /dev/zero | tr '\\0' x; echo tail");
 
         assert!(output.len() < 11_000);
         assert!(output.starts_with("exit status 0\nhead\nxx"));

@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use crate::support::serve::{Served, send};
+use crate::support::serve::{ServeProcess, send};
 use crate::support::{World, assert_has};
 
 const API_TOKEN: &str = "canary-api-token-0123456789";
 
 type Headers<'a> = &'a [(&'a str, &'a str)];
 
-fn get_status(server: &Served, path: &str, headers: Headers) -> u16 {
+fn get_status(server: &ServeProcess, path: &str, headers: Headers) -> u16 {
     let url = format!("{}{path}", server.url);
     send(&url, headers, None).unwrap().status
 }
@@ -17,7 +17,7 @@ fn get_status(server: &Served, path: &str, headers: Headers) -> u16 {
 #[test]
 fn on_loopback_other_host_names_and_other_sites_are_refused() {
     let world = World::new();
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
     let same_site = [("host", "localhost:1"), ("origin", "http://localhost:1")];
     let cases: [(Headers, u16); 7] = [
         (&same_site, 200),
@@ -52,8 +52,8 @@ fn on_loopback_other_host_names_and_other_sites_are_refused() {
 #[track_caller]
 fn assert_refuses_to_start(world: &World, flags: &[&str], expected_message: &str) {
     let result = world.run(&[&["serve", "--port", "0"], flags].concat());
-    result.expect("error", 2);
-    assert_has(&result.complaint(), expected_message);
+    result.assert_status("error", 2);
+    assert_has(&result.reason_and_hint(), expected_message);
 }
 
 #[test]
@@ -64,18 +64,18 @@ fn a_server_that_others_could_reach_does_not_start_without_a_way_to_log_in() {
     assert_refuses_to_start(&world, &on_all_interfaces, "Set PATCHPROOF_API_TOKEN");
     assert_refuses_to_start(&world, &behind_proxy, "Set PATCHPROOF_API_TOKEN");
 
-    world.set("PATCHPROOF_API_TOKEN", "short");
+    world.set_variable("PATCHPROOF_API_TOKEN", "short");
     assert_refuses_to_start(&world, &on_all_interfaces, "could be guessed");
 
-    world.set("GITHUB_CLIENT", "id");
+    world.set_variable("GITHUB_CLIENT", "id");
     assert_refuses_to_start(&world, &[], "only one of GITHUB_CLIENT and GITHUB_SECRET");
 
-    world.set("GITHUB_SECRET", "secret");
+    world.set_variable("GITHUB_SECRET", "secret");
     assert_refuses_to_start(&world, &[], "nobody is allowed");
 }
 
 /// Asserts that every route in the OpenAPI document needs credentials, except the two public ones.
-fn assert_routes_need_credentials(server: &Served) {
+fn assert_routes_need_credentials(server: &ServeProcess) {
     let document = server.get("/openapi.json").json;
     for (path, methods) in document["paths"].as_object().unwrap() {
         if path == "/health" || path == "/webhook" {
@@ -93,8 +93,8 @@ fn assert_routes_need_credentials(server: &Served) {
 #[test]
 fn with_a_token_every_route_with_data_needs_it_or_its_cookie() {
     let mut world = World::new();
-    world.set("PATCHPROOF_API_TOKEN", API_TOKEN);
-    let server = Served::start(&world, &["--public-url", "https://patchproof.example"]);
+    world.set_variable("PATCHPROOF_API_TOKEN", API_TOKEN);
+    let server = ServeProcess::start(&world, &["--public-url", "https://patchproof.example"]);
     assert_routes_need_credentials(&server);
 
     // Only the right token is exchanged for a cookie.
@@ -125,14 +125,14 @@ fn with_a_token_every_route_with_data_needs_it_or_its_cookie() {
         let status = get_status(&server, "/runs", headers);
         assert_eq!(status, expected_status, "{headers:?}");
     }
-    world.assert_nothing_holds(&[API_TOKEN]);
+    world.assert_no_leak_of(&[API_TOKEN]);
 
     // The cookie survives a restart, but not a change of the token.
     drop(server);
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
     assert_eq!(get_status(&server, "/runs", &[("cookie", cookie)]), 200);
     drop(server);
-    world.set("PATCHPROOF_API_TOKEN", "another");
-    let server = Served::start(&world, &[]);
+    world.set_variable("PATCHPROOF_API_TOKEN", "another");
+    let server = ServeProcess::start(&world, &[]);
     assert_eq!(get_status(&server, "/runs", &[("cookie", cookie)]), 401);
 }

@@ -7,24 +7,24 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::support::github::TOKEN;
-use crate::support::machine::{fetched, output, wait_until};
-use crate::support::model::KEY;
-use crate::support::script::{always_fixes, approve, decline, finish, good_fix};
-use crate::support::serve::{Served, send};
+use crate::support::machine::{fetched_tool, stdout_of, wait_until};
+use crate::support::model::MODEL_API_KEY;
+use crate::support::script::{always_fixes, approve, decline, finish_step, good_fix};
+use crate::support::serve::{ServeProcess, send};
 use crate::support::stall::{stall_after_edits, wait_until_stalled};
 use crate::support::{World, assert_has, assert_lacks};
 
 /// Runs on an issue that the fake GitHub does not have, and returns the run, which soon fails.
-fn run_missing_issue(server: &Served) -> Value {
+fn run_missing_issue(server: &ServeProcess) -> Value {
     let run_id = server.request_run(7).accepted_run_id();
     server.wait_for_state(&run_id, "done")
 }
 
 #[test]
 fn a_request_becomes_a_pull_request_with_its_events_and_a_json_log() {
-    let world = World::new().using("ANTHROPIC");
-    world.model.script(good_fix());
-    let server = Served::start(&world, &["--log-format", "json"]);
+    let world = World::new().with_provider("ANTHROPIC");
+    world.model.set_script(good_fix());
+    let server = ServeProcess::start(&world, &["--log-format", "json"]);
 
     let reply = server.request_run(42);
     let run_id = reply.accepted_run_id();
@@ -64,7 +64,7 @@ fn a_request_becomes_a_pull_request_with_its_events_and_a_json_log() {
     assert_eq!(second_run["status"], "done");
     assert_eq!(second_run["agent_status"], "declined");
 
-    let log: Vec<Value> = Served::log(&world)
+    let log: Vec<Value> = ServeProcess::log(&world)
         .lines()
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
@@ -73,14 +73,14 @@ fn a_request_becomes_a_pull_request_with_its_events_and_a_json_log() {
         .find(|line| line["run_id"] == run_id && line["status"] == "verified")
         .expect("a log line with the outcome");
     assert!(outcome_line["timestamp"].is_string(), "{outcome_line}");
-    world.assert_nothing_holds(&[KEY, TOKEN]);
+    world.assert_no_leak_of(&[MODEL_API_KEY, TOKEN]);
 }
 
 #[test]
 fn approval_publishes_rejection_does_not_and_both_work_after_a_restart() {
     let world = World::new();
-    world.model.think(always_fixes);
-    let server = Served::start(&world, &["--approval"]);
+    world.model.answer_with(always_fixes);
+    let server = ServeProcess::start(&world, &["--approval"]);
     let approved_id = server.request_run(42).accepted_run_id();
     let rejected_id = server.request_run(100).accepted_run_id();
     for run_id in [&approved_id, &rejected_id] {
@@ -90,7 +90,7 @@ fn approval_publishes_rejection_does_not_and_both_work_after_a_restart() {
     }
     assert_eq!(world.github.branches(), ["trunk"]);
     drop(server);
-    let server = Served::start(&world, &["--approval"]);
+    let server = ServeProcess::start(&world, &["--approval"]);
 
     // A rejection is final.
     let rejection = server.post_action(&rejected_id, "reject");
@@ -110,7 +110,7 @@ fn approval_publishes_rejection_does_not_and_both_work_after_a_restart() {
 fn a_cancelled_run_keeps_its_patch_and_can_be_resumed() {
     let world = World::new();
     stall_after_edits(&world);
-    let server = Served::start(&world, &["--workers", "1"]);
+    let server = ServeProcess::start(&world, &["--workers", "1"]);
     let running_id = server.request_run(42).accepted_run_id();
     let queued_id = server.request_run(100).accepted_run_id();
     wait_until_stalled(&world);
@@ -122,7 +122,7 @@ fn a_cancelled_run_keeps_its_patch_and_can_be_resumed() {
     assert_has(&server.get_events(&running_id), "interrupted");
     assert_has(&server.get_diff(&running_id), "+    return a + b");
 
-    world.model.script([finish(), approve()]);
+    world.model.set_script([finish_step(), approve()]);
     server.resume_when_stopped(&running_id);
     server.assert_opens_pull_request(&running_id);
     assert_eq!(server.get_run(&queued_id)["stages"], json!([]));
@@ -130,7 +130,7 @@ fn a_cancelled_run_keeps_its_patch_and_can_be_resumed() {
 
 /// Asserts that `POST /run` is refused with this status, this message and a hint.
 #[track_caller]
-fn assert_run_is_refused(server: &Served, body: Value, status: u16, message: &str) {
+fn assert_run_is_refused(server: &ServeProcess, body: Value, status: u16, message: &str) {
     let reply = server.post("/run", body);
     assert_eq!(reply.status, status, "{}", reply.text);
     assert!(reply.json["hint"].is_string(), "{}", reply.text);
@@ -140,10 +140,10 @@ fn assert_run_is_refused(server: &Served, body: Value, status: u16, message: &st
 #[test]
 fn a_wrong_request_is_refused_with_the_next_step() {
     let world = World::new();
-    world.put("own/config.toml", "[server]\nrepositories = ['Octo/*']");
+    world.write_file("own/config.toml", "[server]\nrepositories = ['Octo/*']");
     fs::create_dir(world.root.join("roots")).unwrap();
     symlink(&world.clone, world.root.join("roots/link")).unwrap();
-    let server = Served::start(&world, &["--root", "roots"]);
+    let server = ServeProcess::start(&world, &["--root", "roots"]);
 
     for (body, message) in [
         (json!("42"), "invalid type"),
@@ -195,7 +195,7 @@ fn a_wrong_request_is_refused_with_the_next_step() {
     assert_eq!(server.list_runs("").len(), 0);
 
     // A new folder inside a root is accepted, and the repository is cloned into it.
-    world.model.script(good_fix());
+    world.model.set_script(good_fix());
     let reply = server.post("/run", with_path("roots/new"));
     server.assert_opens_pull_request(&reply.accepted_run_id());
     assert!(world.root.join("roots/new/calc.py").exists());
@@ -210,7 +210,7 @@ fn a_wrong_request_is_refused_with_the_next_step() {
 fn the_list_is_paged_and_includes_runs_from_the_command_line() {
     let world = World::new();
     let oldest_cli_run = world.run_local(vec![decline("100% fine")]);
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
     let server_run = run_missing_issue(&server);
     let server_run_id = server_run["run_id"].as_str().unwrap();
     let newest_cli_run = world.run_issue(good_fix(), &[]);
@@ -219,7 +219,7 @@ fn the_list_is_paged_and_includes_runs_from_the_command_line() {
     });
 
     let first_page = server.get("/runs?limit=2").json;
-    assert_eq!(first_page["runs"][0]["run_id"], newest_cli_run.id());
+    assert_eq!(first_page["runs"][0]["run_id"], newest_cli_run.run_id());
     assert_eq!(first_page["runs"][0]["origin"], "cli");
     assert_eq!(first_page["runs"][0]["agent_status"], "pr_created");
     assert_eq!(first_page["next"], server_run_id);
@@ -227,7 +227,7 @@ fn the_list_is_paged_and_includes_runs_from_the_command_line() {
     let second_page = server
         .get(&format!("/runs?limit=2&before={server_run_id}"))
         .json;
-    assert_eq!(second_page["runs"][0]["run_id"], oldest_cli_run.id());
+    assert_eq!(second_page["runs"][0]["run_id"], oldest_cli_run.run_id());
     assert_eq!(second_page["next"], Value::Null);
 
     // A search ignores case, and takes `%` and `'--` as plain text.
@@ -239,7 +239,7 @@ fn the_list_is_paged_and_includes_runs_from_the_command_line() {
     ] {
         assert_eq!(server.list_runs(query).len(), expected_count, "{query}");
     }
-    let cancellation = server.post_action(newest_cli_run.id(), "cancel");
+    let cancellation = server.post_action(newest_cli_run.run_id(), "cancel");
     assert_eq!(cancellation.status, 409);
 
     // Cleaning takes the command line's runs off the list, and leaves the server's.
@@ -265,11 +265,11 @@ fn field_names(object: &Value) -> Vec<&String> {
 
 #[test]
 fn the_openapi_document_matches_the_server_and_it_and_the_metrics_are_valid() {
-    let Some(python) = fetched("judges/bin/python") else {
+    let Some(python) = fetched_tool("judges/bin/python") else {
         return;
     };
     let world = World::new();
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
     let run = run_missing_issue(&server);
     let run_id = run["run_id"].as_str().unwrap();
     let document = server.get("/openapi.json").json;
@@ -302,5 +302,5 @@ fn the_openapi_document_matches_the_server_and_it_and_the_metrics_are_valid() {
         .args(["-c", VALIDATOR_SCRIPT])
         .arg(document.to_string())
         .arg(server.get("/metrics").text);
-    assert_eq!(output(&mut validator), "1");
+    assert_eq!(stdout_of(&mut validator), "1");
 }

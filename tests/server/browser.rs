@@ -9,10 +9,12 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::support::emulator::Emulator;
-use crate::support::machine::{PROJECT, fetched, free_port, output, require, wait_until};
-use crate::support::model::turn;
+use crate::support::machine::{
+    PROJECT_ROOT, fetched_tool, free_port, require, stdout_of, wait_until,
+};
+use crate::support::model::turn_number;
 use crate::support::script::*;
-use crate::support::serve::Served;
+use crate::support::serve::ServeProcess;
 use crate::support::{World, assert_lacks};
 
 /// The dashboard must show this as text. `browser.mjs` looks for the same string.
@@ -28,15 +30,15 @@ fn find_chromium() -> Option<String> {
 }
 
 /// Runs a scenario of `browser.mjs`, which must pass. Returns `None` if a tool is missing.
-fn run_scenario(world: &World, server: &Served, scenario: &str) -> Option<()> {
+fn run_scenario(world: &World, server: &ServeProcess, scenario: &str) -> Option<()> {
     let chromium = find_chromium()?;
-    let node = fetched("node")?;
-    let playwright = fetched("emulate/node_modules/playwright-core/index.mjs")?;
+    let node = fetched_tool("node")?;
+    let playwright = fetched_tool("emulate/node_modules/playwright-core/index.mjs")?;
     let screenshots = Path::new(env!("CARGO_TARGET_TMPDIR")).join("screenshots");
 
     let mut command = Command::new(node);
     command
-        .arg(Path::new(PROJECT).join("tests/tools/browser.mjs"))
+        .arg(Path::new(PROJECT_ROOT).join("tests/tools/browser.mjs"))
         .args([scenario, &server.url])
         .current_dir(&world.root)
         .env_clear()
@@ -44,30 +46,30 @@ fn run_scenario(world: &World, server: &Served, scenario: &str) -> Option<()> {
         .env("PLAYWRIGHT", playwright)
         .env("CHROMIUM", chromium)
         .env("SCREENSHOTS", screenshots);
-    assert_eq!(output(&mut command), "done");
+    assert_eq!(stdout_of(&mut command), "done");
     Some(())
 }
 
 #[test]
 fn a_user_can_paste_an_issue_watch_its_run_and_approve_it() {
-    let world = World::new().using("ANTHROPIC");
+    let world = World::new().with_provider("ANTHROPIC");
     // The scenario also looks for this run from the command line in the list.
     world.run_local(vec![decline("The function is meant to round.")]);
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
     // The run waits in its second step until the scenario has checked the live view.
     let seen_marker = world.root.join("seen-live");
     let wait_for_browser = move || wait_until("the browser has looked", || seen_marker.exists());
-    world.model.script([
+    world.model.set_script([
         Answer::Calls(vec![
             read("calc.py"),
             shell("python -c 'import calc; print(calc.add(2, 3))'"),
         ]),
         plan(&["Add a test that shows the wrong sum", "Use + in add()"]),
         Answer::Calls(vec![add_test(), ("run_tests", json!({}))]),
-        finish(),
+        finish_step(),
         Answer::Meanwhile(Box::new(wait_for_browser)),
         Answer::Calls(vec![fix()]),
-        finish(),
+        finish_step(),
         approve(),
     ]);
 
@@ -82,12 +84,12 @@ fn a_user_can_paste_an_issue_watch_its_run_and_approve_it() {
 /// Fixes the issue, and puts markup in the plan, a test's message, a file's name and a command. The
 /// file holds a character that reverses the direction of text.
 fn fix_with_markup_everywhere(request: &Value) -> Answer {
-    match turn(request) {
+    match turn_number(request) {
         Some(0) => plan(&[MARKUP]),
         Some(1) => {
             let test_body = format!("self.assertTrue(calc.add(2, 3) == 5, '{MARKUP}')");
             Answer::Calls(vec![
-                tests(&[TEST_DOUBLE, ("test_add", &test_body)]),
+                write_tests(&[TEST_DOUBLE, ("test_add", &test_body)]),
                 fix(),
                 write(MARKUP, "a\u{202e}b"),
                 shell(&format!("echo '{MARKUP}'")),
@@ -101,8 +103,8 @@ fn fix_with_markup_everywhere(request: &Value) -> Answer {
 fn untrusted_text_stays_text_and_a_run_can_be_rejected() {
     let world = World::new();
     world.github.state().issue["title"] = json!(MARKUP);
-    world.model.think(fix_with_markup_everywhere);
-    let server = Served::start(&world, &[]);
+    world.model.answer_with(fix_with_markup_everywhere);
+    let server = ServeProcess::start(&world, &[]);
 
     if run_scenario(&world, &server, "reject").is_none() {
         return;
@@ -145,20 +147,20 @@ fn an_allowed_user_can_log_in_with_github_google_or_the_token() {
         return;
     };
     let settings = format!("[server]\ngoogle_issuer = '{}'", google.url);
-    world.put("own/config.toml", settings);
-    world.set("GITHUB_API_URL", &github.url);
-    world.set("GITHUB_SERVER_URL", &github.url);
-    world.set("GITHUB_CLIENT", "id");
-    world.set("GITHUB_SECRET", "canary-secret");
-    world.set("GOOGLE_OAUTH_CLIENT_ID", "id");
-    world.set("GOOGLE_OAUTH_CLIENT_SECRET", "canary-secret");
-    world.set("PATCHPROOF_API_TOKEN", "the-token");
+    world.write_file("own/config.toml", settings);
+    world.set_variable("GITHUB_API_URL", &github.url);
+    world.set_variable("GITHUB_SERVER_URL", &github.url);
+    world.set_variable("GITHUB_CLIENT", "id");
+    world.set_variable("GITHUB_SECRET", "canary-secret");
+    world.set_variable("GOOGLE_OAUTH_CLIENT_ID", "id");
+    world.set_variable("GOOGLE_OAUTH_CLIENT_SECRET", "canary-secret");
+    world.set_variable("PATCHPROOF_API_TOKEN", "the-token");
     let flags = ["--port", &port.to_string(), "--allow", "Octo,@team.example"];
-    let server = Served::start(&world, &flags);
+    let server = ServeProcess::start(&world, &flags);
 
     let forged_callback = server.get("/auth/github/callback?code=a&state=forged");
     assert_eq!(forged_callback.headers["location"], "/?login=expired");
 
     run_scenario(&world, &server, "login");
-    assert_lacks(&Served::log(&world), "canary");
+    assert_lacks(&ServeProcess::log(&world), "canary");
 }

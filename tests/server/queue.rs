@@ -3,8 +3,8 @@
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::machine::child_processes;
-use crate::support::script::{always_fixes, approve, finish};
-use crate::support::serve::{Served, WEBHOOK_SECRET, labelled};
+use crate::support::script::{always_fixes, approve, finish_step};
+use crate::support::serve::{ServeProcess, WEBHOOK_SECRET, label_payload};
 use crate::support::stall::{stall_after_edits, wait_until_stalled};
 use crate::support::{World, assert_has};
 
@@ -13,21 +13,21 @@ fn a_server_that_is_killed_or_stopped_goes_on_where_it_was() {
     for (signal, expected_exit_code) in [(Signal::KILL, None), (Signal::TERM, Some(0))] {
         let world = World::new();
         stall_after_edits(&world);
-        let mut server = Served::start(&world, &["--workers", "1"]);
+        let mut server = ServeProcess::start(&world, &["--workers", "1"]);
         let running_id = server.request_run(42).accepted_run_id();
         let queued_id = server.request_run(100).accepted_run_id();
         wait_until_stalled(&world);
 
         // While the first server lives, no second one may use its home.
         let second_server = world.run(&["serve", "--port", "0"]);
-        second_server.expect("error", 2);
-        assert_has(&second_server.complaint(), "another server uses");
+        second_server.assert_status("error", 2);
+        assert_has(&second_server.reason_and_hint(), "another server uses");
 
         kill_process(Pid::from_child(&server.process), signal).unwrap();
         assert_eq!(server.process.wait().unwrap().code(), expected_exit_code);
 
-        world.model.think(always_fixes);
-        let server = Served::start(&world, &["--workers", "1"]);
+        world.model.answer_with(always_fixes);
+        let server = ServeProcess::start(&world, &["--workers", "1"]);
         server.assert_opens_pull_request(&running_id);
         server.assert_opens_pull_request(&queued_id);
         assert_eq!(world.github.state().pulls.len(), 2);
@@ -40,10 +40,10 @@ fn a_server_that_is_killed_or_stopped_goes_on_where_it_was() {
 fn a_worker_that_dies_is_started_again() {
     let world = World::new();
     stall_after_edits(&world);
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
     let run_id = server.request_run(42).accepted_run_id();
     wait_until_stalled(&world);
-    world.model.script([finish(), approve()]);
+    world.model.set_script([finish_step(), approve()]);
     let workers = child_processes(&server.process);
     assert_eq!(workers.len(), 1);
 
@@ -55,9 +55,9 @@ fn a_worker_that_dies_is_started_again() {
 #[test]
 fn a_full_queue_says_so_and_one_issue_takes_one_place() {
     let mut world = World::new();
-    world.set("GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET);
+    world.set_variable("GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET);
     stall_after_edits(&world);
-    let server = Served::start(&world, &["--workers", "1", "--max-queued", "1"]);
+    let server = ServeProcess::start(&world, &["--workers", "1", "--max-queued", "1"]);
     let running_id = server.request_run(42).accepted_run_id();
     wait_until_stalled(&world);
     let queued_id = server.request_run(100).accepted_run_id();
@@ -67,7 +67,7 @@ fn a_full_queue_says_so_and_one_issue_takes_one_place() {
     assert_eq!(server.request_run(100).accepted_run_id(), queued_id);
 
     let by_api = server.request_run(101);
-    let by_webhook = server.deliver("issues", "a", &labelled(101));
+    let by_webhook = server.deliver("issues", "a", &label_payload(101));
     for refusal in [by_api, by_webhook] {
         assert_eq!(refusal.status, 429);
         assert!(refusal.headers.contains_key("retry-after"));
@@ -77,7 +77,7 @@ fn a_full_queue_says_so_and_one_issue_takes_one_place() {
 
     // Once there is room, the refused delivery is accepted, and is not taken for a duplicate.
     server.post_action(&queued_id, "cancel");
-    let redelivery = server.deliver("issues", "a", &labelled(101));
+    let redelivery = server.deliver("issues", "a", &label_payload(101));
     redelivery.accepted_run_id();
 }
 
@@ -92,9 +92,9 @@ fn the_daily_spend_holds_across_workers_and_restarts() {
         "\"local/fake\" = { input = 0, output = 20000 }",
     );
     let world = World::new();
-    world.put("own/config.toml", settings);
-    world.model.think(always_fixes);
-    let server = Served::start(&world, &[]);
+    world.write_file("own/config.toml", settings);
+    world.model.answer_with(always_fixes);
+    let server = ServeProcess::start(&world, &[]);
     let first_id = server.request_run(100).accepted_run_id();
     let second_id = server.request_run(101).accepted_run_id();
     let third_id = server.request_run(102).accepted_run_id();
@@ -107,7 +107,7 @@ fn the_daily_spend_holds_across_workers_and_restarts() {
     assert_has(reason, "spent $2.00 of its $2.5");
 
     drop(server);
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
     let refusal = server.request_run(103);
     assert_has(&refusal.text, "today's spending limit is reached");
     assert_eq!(server.get("/summary").json["spent_today"], 6.0);
@@ -119,10 +119,10 @@ fn the_daily_spend_holds_across_workers_and_restarts() {
 fn the_error_for_a_damaged_ledger_names_its_file() {
     let world = World::new();
     let garbage = "not a database, and long enough to be taken for one's header";
-    world.put("own/server/ledger.sqlite", garbage);
+    world.write_file("own/server/ledger.sqlite", garbage);
 
     let result = world.run(&["serve", "--port", "0"]);
 
-    result.expect("error", 4);
-    assert_has(&result.complaint(), "ledger.sqlite");
+    result.assert_status("error", 4);
+    assert_has(&result.reason_and_hint(), "ledger.sqlite");
 }

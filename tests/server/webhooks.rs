@@ -5,17 +5,17 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::support::emulator::Emulator;
-use crate::support::github::Mishap;
+use crate::support::github::InjectedResponse;
 use crate::support::http_server::Response;
-use crate::support::machine::{fetched, wait_until};
+use crate::support::machine::{fetched_tool, wait_until};
 use crate::support::script::{Answer, approve, cycle, decline, good_fix, replace};
-use crate::support::serve::{Served, WEBHOOK_SECRET, deliver, labelled, send};
+use crate::support::serve::{ServeProcess, WEBHOOK_SECRET, deliver, label_payload, send};
 use crate::support::stall::{stall_after_edits, wait_until_stalled};
 use crate::support::{World, assert_has, assert_lacks};
 
 fn world_with_webhook() -> World {
     let mut world = World::new();
-    world.set("GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET);
+    world.set_variable("GITHUB_WEBHOOK_SECRET", WEBHOOK_SECRET);
     world
 }
 
@@ -29,7 +29,7 @@ fn merged(mut payload: Value, changes: Value) -> Value {
 /// Returns the payload for a new comment by `octo` on issue 42.
 fn comment_payload(body: &str) -> Value {
     let changes = json!({"action": "created", "comment": {"body": body}});
-    merged(labelled(42), changes)
+    merged(label_payload(42), changes)
 }
 
 fn sent_by(login: &str, payload: Value) -> Value {
@@ -38,14 +38,19 @@ fn sent_by(login: &str, payload: Value) -> Value {
 
 /// Sends a delivery that must start a run, and returns that run once it is done.
 #[track_caller]
-fn deliver_and_wait(server: &Served, event: &str, delivery_id: &str, payload: &Value) -> Value {
+fn deliver_and_wait(
+    server: &ServeProcess,
+    event: &str,
+    delivery_id: &str,
+    payload: &Value,
+) -> Value {
     let reply = server.deliver(event, delivery_id, payload);
     server.wait_for_state(&reply.accepted_run_id(), "done")
 }
 
 #[track_caller]
 fn assert_is_ignored(
-    server: &Served,
+    server: &ServeProcess,
     event: &str,
     delivery_id: &str,
     payload: &Value,
@@ -59,11 +64,15 @@ fn assert_is_ignored(
 
 /// Makes GitHub fail the next time that it is asked whether a user may write.
 fn fail_next_permission_check(world: &World) {
-    world.github.state().mishaps.push(Mishap {
-        route: "GET /collaborators",
-        response: Response::json(400, &json!({})),
-        takes_effect: false,
-    });
+    world
+        .github
+        .state()
+        .injected_responses
+        .push(InjectedResponse {
+            route: "GET /collaborators",
+            response: Response::json(400, &json!({})),
+            takes_effect: false,
+        });
 }
 
 fn comment_body(world: &World, index: usize) -> String {
@@ -84,12 +93,12 @@ fn a_label_gives_a_pull_request_for_the_text_as_labelled_and_one_comment() {
         comment(1, "Seen.", "2026-01-01T00:00:00Z"),
         comment(2, "EDITED", "2026-01-03T00:00:00Z"),
     ];
-    world.model.script(good_fix());
-    let server = Served::start(&world, &[]);
+    world.model.set_script(good_fix());
+    let server = ServeProcess::start(&world, &[]);
 
     // GitHub sends the payload as a form, unless the webhook is set to JSON.
     let form = url::form_urlencoded::Serializer::new(String::new())
-        .append_pair("payload", &labelled(42).to_string())
+        .append_pair("payload", &label_payload(42).to_string())
         .finish();
     let reply = deliver(&server.url, "issues", "first", form).unwrap();
     let run_id = reply.accepted_run_id();
@@ -110,8 +119,8 @@ fn a_label_gives_a_pull_request_for_the_text_as_labelled_and_one_comment() {
 
     // The same delivery starts nothing, even after a restart.
     drop(server);
-    let server = Served::start(&world, &[]);
-    let redelivery = server.deliver("issues", "first", &labelled(42));
+    let server = ServeProcess::start(&world, &[]);
+    let redelivery = server.deliver("issues", "first", &label_payload(42));
     assert_eq!(
         redelivery.json,
         json!({"run_id": run_id, "action": "duplicate"})
@@ -122,9 +131,9 @@ fn a_label_gives_a_pull_request_for_the_text_as_labelled_and_one_comment() {
 #[test]
 fn without_a_secret_there_is_no_webhook() {
     let world = World::new();
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
 
-    let reply = server.deliver("issues", "a", &labelled(42));
+    let reply = server.deliver("issues", "a", &label_payload(42));
 
     assert_eq!(reply.status, 404);
 }
@@ -132,8 +141,8 @@ fn without_a_secret_there_is_no_webhook() {
 #[test]
 fn only_a_signed_delivery_from_a_writer_starts_anything() {
     let world = world_with_webhook();
-    world.put("own/config.toml", "[server]\nrepositories = ['octo/calc']");
-    let server = Served::start(&world, &[]);
+    world.write_file("own/config.toml", "[server]\nrepositories = ['octo/calc']");
+    let server = ServeProcess::start(&world, &[]);
 
     let webhook_url = format!("{}/webhook", server.url);
     for bad_signature in ["", "sha256=00", "sha256=xyz"] {
@@ -141,7 +150,7 @@ fn only_a_signed_delivery_from_a_writer_starts_anything() {
             ("x-github-event", "issues"),
             ("x-hub-signature-256", bad_signature),
         ];
-        let reply = send(&webhook_url, &headers, Some(labelled(42).to_string())).unwrap();
+        let reply = send(&webhook_url, &headers, Some(label_payload(42).to_string())).unwrap();
         assert_eq!(reply.status, 401, "{bad_signature}");
     }
     let not_json = deliver(&server.url, "issues", "a", "{".into()).unwrap();
@@ -160,7 +169,7 @@ fn only_a_signed_delivery_from_a_writer_starts_anything() {
             "does not work on",
         ),
     ] {
-        let payload = merged(labelled(42), changes);
+        let payload = merged(label_payload(42), changes);
         assert_is_ignored(&server, "issues", "a", &payload, reason);
     }
     let strangers_command = sent_by("stranger", comment_payload("/patchproof"));
@@ -175,12 +184,17 @@ fn only_a_signed_delivery_from_a_writer_starts_anything() {
 
     // If GitHub cannot say at once whether the sender may write, the run itself finds out.
     fail_next_permission_check(&world);
-    let run = deliver_and_wait(&server, "issues", "b", &sent_by("visitor", labelled(42)));
+    let run = deliver_and_wait(
+        &server,
+        "issues",
+        "b",
+        &sent_by("visitor", label_payload(42)),
+    );
     assert_eq!(run["reason"], "visitor has no write access to octo/calc");
     assert_eq!(world.github.state().comments.len(), 0);
 
     // A writer's command does start a run, whatever its case.
-    world.model.script([decline("Which numbers?")]);
+    world.model.set_script([decline("Which numbers?")]);
     let writers_command = comment_payload("/Patchproof please");
     deliver_and_wait(&server, "issue_comment", "c", &writers_command);
     assert_has(&comment_body(&world, 0), "Which numbers?");
@@ -191,13 +205,13 @@ fn an_unchecked_sender_does_not_take_a_maintainers_place() {
     // The only worker is busy, so the unchecked sender's run stays in the queue.
     let world = world_with_webhook();
     stall_after_edits(&world);
-    let server = Served::start(&world, &["--workers", "1"]);
+    let server = ServeProcess::start(&world, &["--workers", "1"]);
     server.request_run(42).accepted_run_id();
     wait_until_stalled(&world);
     fail_next_permission_check(&world);
 
-    let unchecked = server.deliver("issues", "a", &sent_by("reader", labelled(100)));
-    let maintainers = server.deliver("issues", "b", &labelled(100));
+    let unchecked = server.deliver("issues", "a", &sent_by("reader", label_payload(100)));
+    let maintainers = server.deliver("issues", "b", &label_payload(100));
 
     assert_ne!(maintainers.accepted_run_id(), unchecked.accepted_run_id());
 }
@@ -205,10 +219,10 @@ fn an_unchecked_sender_does_not_take_a_maintainers_place() {
 #[test]
 fn the_issue_gets_a_comment_about_a_run_that_could_not_begin() {
     let mut world = world_with_webhook();
-    world.set("LLM_MODEL", "nobody/nothing");
-    let server = Served::start(&world, &[]);
+    world.set_variable("LLM_MODEL", "nobody/nothing");
+    let server = ServeProcess::start(&world, &[]);
 
-    let run = deliver_and_wait(&server, "issues", "a", &labelled(42));
+    let run = deliver_and_wait(&server, "issues", "a", &label_payload(42));
 
     assert_eq!(run["status"], "error");
     assert_has(&comment_body(&world, 0), "could not go on");
@@ -219,13 +233,13 @@ fn the_issue_gets_a_comment_about_a_run_that_could_not_begin() {
 #[track_caller]
 fn assert_starts_follow_up(
     world: &World,
-    server: &Served,
+    server: &ServeProcess,
     event: &str,
     payload: &Value,
     new_code: &str,
 ) {
     let edit = replace("calc.py", "a + b", new_code);
-    world.model.script(cycle(vec![edit], approve()));
+    world.model.set_script(cycle(vec![edit], approve()));
 
     let run = deliver_and_wait(server, event, event, payload);
 
@@ -236,9 +250,11 @@ fn assert_starts_follow_up(
 #[test]
 fn a_review_or_a_failed_check_on_our_pull_request_starts_a_follow_up() {
     let world = world_with_webhook();
-    world.run_issue(good_fix(), &[]).expect("verified", 0);
+    world
+        .run_issue(good_fix(), &[])
+        .assert_status("verified", 0);
     let pull = world.github.only_pull();
-    let server = Served::start(&world, &[]);
+    let server = ServeProcess::start(&world, &[]);
 
     let review = json!({
         "id": 1,
@@ -246,10 +262,10 @@ fn a_review_or_a_failed_check_on_our_pull_request_starts_a_follow_up() {
         "body": "Explain it.",
         "user": {"login": "octo"},
     });
-    world.github.state().reviews.verdicts.push(review.clone());
+    world.github.state().reviews.submitted.push(review.clone());
     let review_fields =
         json!({"action": "submitted", "review": review, "pull_request": pull, "issue": null});
-    let review_payload = merged(labelled(0), review_fields);
+    let review_payload = merged(label_payload(0), review_fields);
     assert_starts_follow_up(
         &world,
         &server,
@@ -265,7 +281,7 @@ fn a_review_or_a_failed_check_on_our_pull_request_starts_a_follow_up() {
         "sender": {"type": "Bot"},
         "check_run": {"conclusion": "failure", "pull_requests": [pull]},
     });
-    let check_payload = merged(labelled(0), check_fields);
+    let check_payload = merged(label_payload(0), check_fields);
     assert_starts_follow_up(&world, &server, "check_run", &check_payload, "a + b  # two");
 
     // A stranger's pull request from a branch with a name like ours is left alone.
@@ -319,7 +335,7 @@ fn expected_action(event: &str, example: &Value) -> &'static str {
 #[test]
 fn every_example_payload_that_github_publishes_gets_the_right_action() {
     let package = "emulate/node_modules/@octokit/webhooks-examples";
-    let Some(index_path) = fetched(&format!("{package}/api.github.com/index.json")) else {
+    let Some(index_path) = fetched_tool(&format!("{package}/api.github.com/index.json")) else {
         return;
     };
     let catalogue: Vec<Value> = serde_json::from_slice(&fs::read(index_path).unwrap()).unwrap();
@@ -333,8 +349,8 @@ fn every_example_payload_that_github_publishes_gets_the_right_action() {
 
     // The examples use the label `bug`. The runs need not get anywhere, so the model never answers.
     let world = world_with_webhook();
-    world.model.think(|_| Answer::Never);
-    let server = Served::start(&world, &["--label", "bug", "--workers", "1"]);
+    world.model.answer_with(|_| Answer::Never);
+    let server = ServeProcess::start(&world, &["--label", "bug", "--workers", "1"]);
 
     let mut actions = Vec::new();
     for (index, (event, example)) in examples.into_iter().enumerate() {
@@ -369,8 +385,8 @@ fn a_label_set_in_the_emulator_ends_in_a_pull_request() {
     let Some(emulator) = Emulator::github(&mut world) else {
         return;
     };
-    world.model.script(good_fix());
-    let server = Served::start(&world, &[]);
+    world.model.set_script(good_fix());
+    let server = ServeProcess::start(&world, &[]);
     let webhook = json!({
         "name": "web",
         "events": ["issues", "issue_comment", "pull_request"],
@@ -380,17 +396,17 @@ fn a_label_set_in_the_emulator_ends_in_a_pull_request() {
             "content_type": "json",
         },
     });
-    emulator.call("hooks", &webhook);
-    emulator.call("issues", &json!({"title": "add() subtracts"}));
+    emulator.call_api("hooks", &webhook);
+    emulator.call_api("issues", &json!({"title": "add() subtracts"}));
 
-    emulator.call("issues/1/labels", &json!({"labels": ["generate-pr"]}));
+    emulator.call_api("issues/1/labels", &json!({"labels": ["generate-pr"]}));
 
     wait_until("a run is listed", || !server.list_runs("").is_empty());
     let listed_run = &server.list_runs("")[0];
     let run = server.wait_for_state(listed_run["run_id"].as_str().unwrap(), "done");
-    let pulls = emulator.call("pulls", &Value::Null);
+    let pulls = emulator.call_api("pulls", &Value::Null);
     assert_eq!(run["pr_url"], pulls[0]["html_url"], "{run:#}");
-    let comments = emulator.call("issues/1/comments", &Value::Null);
+    let comments = emulator.call_api("issues/1/comments", &Value::Null);
     assert_eq!(comments.as_array().unwrap().len(), 1);
     assert_has(comments[0]["body"].as_str().unwrap(), "has opened");
     // The server's comment and pull request were delivered to it too, and started nothing.

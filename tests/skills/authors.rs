@@ -11,13 +11,13 @@ use serde_json::json;
 
 use super::command::{assert_error, installed_path, run_skills, skill_names};
 use super::fixtures::{RUNNER_MANIFEST, UNRULY_COMPONENT, run_shell, write_unruly_skill};
-use crate::support::machine::{PROJECT, fetched, output, require, succeeds};
+use crate::support::machine::{PROJECT_ROOT, fetched_tool, require, stdout_of, succeeds};
 use crate::support::script::{add_test, approve, cycle, fix};
-use crate::support::{Ran, World, assert_has, assert_has_all};
+use crate::support::{CommandResult, World, assert_has, assert_has_all};
 
 fn has_wasm_target() -> bool {
     let mut rustc = Command::new("rustc");
-    let library_folder = output(rustc.args(["--print=target-libdir", "--target=wasm32-wasip2"]));
+    let library_folder = stdout_of(rustc.args(["--print=target-libdir", "--target=wasm32-wasip2"]));
     let is_installed = Path::new(&library_folder).exists();
     require("Rust's wasm32-wasip2 target", is_installed)
 }
@@ -28,7 +28,7 @@ fn build(project: &Path) {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _guard = ONE_AT_A_TIME.lock();
     let build_folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("authors");
-    output(Command::new(project.join("build")).env("CARGO_TARGET_DIR", build_folder));
+    stdout_of(Command::new(project.join("build")).env("CARGO_TARGET_DIR", build_folder));
 }
 
 /// Builds one of the examples in Rust, and returns its folder.
@@ -36,17 +36,17 @@ fn build_example(name: &str) -> Option<String> {
     if !has_wasm_target() {
         return None;
     }
-    let folder = format!("{PROJECT}/examples/{name}");
+    let folder = format!("{PROJECT_ROOT}/examples/{name}");
     build(Path::new(&folder));
     Some(folder)
 }
 
-fn run_check(world: &World, folder: &str, flags: &[&str]) -> Ran {
+fn run_check(world: &World, folder: &str, flags: &[&str]) -> CommandResult {
     world.run(&[&["skills", "check", folder], flags].concat())
 }
 
 /// Returns the names of the checks that passed, joined by commas.
-fn passed_checks(result: &Ran) -> String {
+fn passed_checks(result: &CommandResult) -> String {
     let checks = result.json["checks"].as_array().expect(&result.stdout);
     let names: Vec<_> = checks
         .iter()
@@ -57,7 +57,7 @@ fn passed_checks(result: &Ran) -> String {
 }
 
 /// Returns the name, detail and hint of each check that did not pass, all joined by commas.
-fn failed_checks(result: &Ran) -> String {
+fn failed_checks(result: &CommandResult) -> String {
     let mut parts = Vec::new();
     for check in result.json["checks"].as_array().expect(&result.stdout) {
         if check["status"] != "passed" {
@@ -88,16 +88,16 @@ fn a_new_project_of_each_kind_builds_and_conforms() {
         }
         build(&world.root.join(&name));
         let built = run_check(&world, &name, &[]);
-        built.expect("passed", 0);
+        built.assert_status("passed", 0);
         let expected_checks = format!("SKILL.md, loads, imports, {checks_of_kind}");
         assert_eq!(passed_checks(&built), expected_checks);
     }
 
     // The manual's commands create `my-runner` again, and install it in `your-project`.
-    world.put("clone/tests/test_one.sh", "true");
+    world.write_file("clone/tests/test_one.sh", "true");
     fs::remove_dir_all(world.root.join("my-runner")).unwrap();
     symlink("clone", world.root.join("your-project")).unwrap();
-    crate::manual::follow(&world, "docs/plugins.md", &world.root, |line, folder| {
+    crate::manual::run_page_commands(&world, "docs/plugins.md", &world.root, |line, folder| {
         let is_build = line == "./build";
         if is_build {
             build(folder);
@@ -105,14 +105,14 @@ fn a_new_project_of_each_kind_builds_and_conforms() {
         is_build
     });
     let tested = world.run(&["test", "--path", "clone"]);
-    tested.expect("passed", 0);
+    tested.assert_status("passed", 0);
     let expected_json = r#""runner":"my-runner","cases":[{"id":"tests/test_one.sh""#;
     assert_has(&tested.stdout, expected_json);
 
     // A sample whose new test also passes without the fix is a fault.
-    world.put("my-runner/samples/basic/fix/tests/test_add.sh", "true");
+    world.write_file("my-runner/samples/basic/fix/tests/test_add.sh", "true");
     let weak_sample = run_check(&world, "my-runner", &[]);
-    weak_sample.expect("failed", 1);
+    weak_sample.assert_status("failed", 1);
     assert_has(&failed_checks(&weak_sample), "fix, No test fails without");
 }
 
@@ -140,13 +140,13 @@ fn check_explains_each_fault() {
 
     // The skill now claims all three roles. Of its two samples, the second has no project.
     let manifest = format!("{RUNNER_MANIFEST}[context]\nsources = ['*.txt']\n[tool]\nedit = true");
-    world.put("kit/wrong-name/skill.toml", manifest);
-    world.put("kit/samples/one/project/unruly.txt", "");
-    world.put("kit/samples/two/notes.txt", "");
+    world.write_file("kit/wrong-name/skill.toml", manifest);
+    world.write_file("kit/samples/one/project/unruly.txt", "");
+    world.write_file("kit/samples/two/notes.txt", "");
 
     let result = run_check(&world, "kit", &[]);
 
-    result.expect("failed", 1);
+    result.assert_status("failed", 1);
     let expected_faults = [
         "SKILL.md, its `name` is not its folder's",
         "imports, it imports `process`, which skill.toml does not ask for",
@@ -173,19 +173,19 @@ fn the_example_runner_conforms_and_takes_one_project_of_a_monorepo() {
     let world = World::new();
 
     let checked = run_check(&world, &example, &[]);
-    checked.expect("passed", 0);
+    checked.assert_status("passed", 0);
     assert_has(&checked.stdout, "verified by t/calc.t::adds");
 
     // The monorepo has `report` in Perl and `service` in Python.
     world.git(&["rm", "--quiet", "-r", "."]);
-    let copy_monorepo = format!("cp -r '{PROJECT}/examples/runner-swap/.' clone");
+    let copy_monorepo = format!("cp -r '{PROJECT_ROOT}/examples/runner-swap/.' clone");
     run_shell(&world, &copy_monorepo);
     let added = run_skills(&world, &["add", &example]);
     assert_eq!(skill_names(&added), ["prove"]);
 
     let tested = world.run(&["test", "--path", "clone"]);
 
-    tested.expect("passed", 0);
+    tested.assert_status("passed", 0);
     let projects = tested.json["projects"].as_array().unwrap();
     let roots_and_runners = [("report", "prove"), ("service", "unittest")];
     assert_eq!(projects.len(), roots_and_runners.len());
@@ -201,11 +201,11 @@ fn the_example_tool_conforms_with_its_grant_and_its_edit_reaches_the_patch() {
     let Some(example) = build_example("json-tools") else {
         return;
     };
-    let world = World::with(&[("limits.json", r#"{"most": 1}"#)]);
+    let world = World::with_files(&[("limits.json", r#"{"most": 1}"#)]);
 
     let without_grant = run_check(&world, &example, &[]);
     assert_has(&failed_checks(&without_grant), "was not granted `edit`");
-    run_check(&world, &example, &["--grant"]).expect("passed", 0);
+    run_check(&world, &example, &["--grant"]).assert_status("passed", 0);
 
     let added = run_skills(&world, &["add", &example, "--global"]);
     assert_eq!(skill_names(&added), ["json-tools"]);
@@ -216,8 +216,8 @@ fn the_example_tool_conforms_with_its_grant_and_its_edit_reaches_the_patch() {
     let calls = vec![("json_set", arguments), add_test(), fix()];
     let result = world.run_local(cycle(calls, approve()));
 
-    result.expect("verified", 0);
-    let patched_limits = world.patched(&result, "limits.json");
+    result.assert_status("verified", 0);
+    let patched_limits = world.read_patched_file(&result, "limits.json");
     assert_eq!(patched_limits, b"{\n  \"most\": 2\n}\n");
 }
 
@@ -227,10 +227,10 @@ fn the_example_tool_conforms_with_its_grant_and_its_edit_reaches_the_patch() {
 /// No two builds give the same bytes, and the product is slow to compile a component that it has
 /// not seen. So a build is reused for as long as its sources and the tool's version stay the same.
 fn build_python_example(world: &World, programs: &Path) -> PathBuf {
-    let folder = Path::new(PROJECT).join("examples/perl-context");
+    let folder = Path::new(PROJECT_ROOT).join("examples/perl-context");
     let component = folder.join("skills/perl-context/plugin.wasm");
     let checksum_sources = format!(
-        "cat '{PROJECT}'/wit/* '{0}/app.py' '{0}/build' '{1}.key' | cksum",
+        "cat '{PROJECT_ROOT}'/wit/* '{0}/app.py' '{0}/build' '{1}.key' | cksum",
         folder.display(),
         programs.parent().unwrap().display()
     );
@@ -239,7 +239,7 @@ fn build_python_example(world: &World, programs: &Path) -> PathBuf {
 
     if !cached_component.exists() {
         let search_path = format!("{}:/usr/bin:/bin", programs.display());
-        output(Command::new(folder.join("build")).env("PATH", search_path));
+        stdout_of(Command::new(folder.join("build")).env("PATH", search_path));
         fs::copy(&component, &cached_component).unwrap();
     }
     fs::copy(cached_component, component).unwrap();
@@ -248,7 +248,7 @@ fn build_python_example(world: &World, programs: &Path) -> PathBuf {
 
 #[test]
 fn the_example_extractor_in_python_conforms_and_outlines_perl() {
-    let Some(programs) = fetched("componentize/bin") else {
+    let Some(programs) = fetched_tool("componentize/bin") else {
         return;
     };
     let world = World::new();
@@ -256,7 +256,7 @@ fn the_example_extractor_in_python_conforms_and_outlines_perl() {
     let example = example.to_str().unwrap();
 
     let checked = run_check(&world, example, &[]);
-    checked.expect("passed", 0);
+    checked.assert_status("passed", 0);
     assert_has(&checked.stdout, "frameworks: Mojolicious");
 
     // Install the skill for the user, and give the project some Perl.
@@ -264,7 +264,7 @@ fn the_example_extractor_in_python_conforms_and_outlines_perl() {
         format!("cp -r '{example}/skills' own && cp -r '{example}/samples/calc/project/lib' clone");
     run_shell(&world, &copy_files);
     world.commit();
-    world.put("issue.md", "Calc::double rounds its prices");
+    world.write_file("issue.md", "Calc::double rounds its prices");
 
     let located = world.run(&["locate", "--issue-file", "issue.md", "--path", "clone"]);
 
@@ -273,14 +273,14 @@ fn the_example_extractor_in_python_conforms_and_outlines_perl() {
 
 #[test]
 fn the_real_skills_cli_installs_one_of_ours_intact_and_we_load_it() {
-    let Some(node) = fetched("node") else {
+    let Some(node) = fetched_tool("node") else {
         return;
     };
-    let Some(skills_cli) = fetched("emulate/node_modules/.bin/skills") else {
+    let Some(skills_cli) = fetched_tool("emulate/node_modules/.bin/skills") else {
         return;
     };
     let world = World::new();
-    let source = Path::new(PROJECT).join("skills/unittest");
+    let source = Path::new(PROJECT_ROOT).join("skills/unittest");
 
     let mut install = Command::new(node);
     install
@@ -292,7 +292,7 @@ fn the_real_skills_cli_installs_one_of_ours_intact_and_we_load_it() {
         .envs(&world.variables)
         .env("DISABLE_TELEMETRY", "1")
         .current_dir(&world.clone);
-    output(&mut install);
+    stdout_of(&mut install);
 
     let original = fs::read(source.join("plugin.wasm")).unwrap();
     let copy = fs::read(installed_path(&world, "unittest/plugin.wasm")).unwrap();
@@ -301,6 +301,6 @@ fn the_real_skills_cli_installs_one_of_ours_intact_and_we_load_it() {
 
     // Only the installed copy needs a grant, so this warning shows that it is the one in use.
     let tested = world.run(&["test", "--path", "clone"]);
-    tested.expect("passed", 0);
+    tested.assert_status("passed", 0);
     assert_has(&tested.stderr, "unittest has no grant");
 }

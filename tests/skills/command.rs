@@ -4,27 +4,27 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::support::{Ran, World, assert_has};
+use crate::support::{CommandResult, World, assert_has};
 
 /// Runs a subcommand of `patchproof skills` on the world's clone.
 #[track_caller]
-pub fn run_skills(world: &World, arguments: &[&str]) -> Ran {
+pub fn run_skills(world: &World, arguments: &[&str]) -> CommandResult {
     world.run(&[&["skills", "--path", "clone"], arguments].concat())
 }
 
 /// Asserts that a command ended as an error with this exit code, and that its reason or its hint
 /// contains `message`.
 #[track_caller]
-pub fn assert_error(result: &Ran, exit_code: i32, message: &str) {
-    result.expect("error", exit_code);
-    assert_has(&result.complaint(), message);
+pub fn assert_error(result: &CommandResult, exit_code: i32, message: &str) {
+    result.assert_status("error", exit_code);
+    assert_has(&result.reason_and_hint(), message);
 }
 
 /// Asserts that a command succeeded, and returns the names of the skills that it reports, apart
 /// from the built-in ones.
 #[track_caller]
-pub fn skill_names(result: &Ran) -> Vec<&str> {
-    assert_eq!(result.code, 0, "{}", result.stderr);
+pub fn skill_names(result: &CommandResult) -> Vec<&str> {
+    assert_eq!(result.exit_code, 0, "{}", result.stderr);
     let skills = result.json["skills"].as_array().unwrap();
     skills
         .iter()
@@ -34,7 +34,7 @@ pub fn skill_names(result: &Ran) -> Vec<&str> {
 }
 
 /// Returns the first of the skills that a command reports.
-pub fn first_skill(result: &Ran) -> &Value {
+pub fn first_skill(result: &CommandResult) -> &Value {
     &result.json["skills"][0]
 }
 

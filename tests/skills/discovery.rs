@@ -48,17 +48,18 @@ impl Registry {
 /// `octo/kit` has the prose skill `flask-tips`, and the tool `python-tools`, which asks to edit.
 fn flask_world(registry: &Registry, discovery_settings: &str) -> World {
     // Only the framework's name may reach the registry, and not the rest of this text.
-    let mut world = World::with(&[("skills.sh", "framework: \"Flask, for our secret product\"")]);
-    world.set("SKILLS_API_URL", &registry.server.url);
+    let mut world =
+        World::with_files(&[("skills.sh", "framework: \"Flask, for our secret product\"")]);
+    world.set_variable("SKILLS_API_URL", &registry.server.url);
     let settings = format!("[discovery]\n{discovery_settings}");
-    world.put("own/config.toml", settings);
+    world.write_file("own/config.toml", settings);
 
     write_flask_tips(&world, "First edition.");
     let tools_folder = format!("{KIT_FOLDER}/tools");
     write_unruly_skill(&world, &tools_folder, UNRULY_COMPONENT);
     write_skill_document(&world, &tools_folder, "python-tools", "");
     let manifest = "version = 1\n[tool]\nedit = true";
-    world.put(&format!("{tools_folder}/skill.toml"), manifest);
+    world.write_file(&format!("{tools_folder}/skill.toml"), manifest);
     publish_kit(&world);
     world
 }
@@ -80,7 +81,7 @@ struct DiscoveryRun {
 /// enough on a busy machine, so the run is repeated if need be.
 fn run_with_discovery(world: &World) -> DiscoveryRun {
     for _ in 0..MAX_DISCOVERY_RUNS {
-        let (tool_results, run) = world.try_calls(vec![
+        let (tool_results, run) = world.run_tool_calls(vec![
             ("read_skill", json!({"name": "flask-tips"})),
             ("obey", json!({"do": "write a"})),
         ]);
@@ -144,7 +145,7 @@ fn a_skill_whose_plugin_is_not_a_component_is_not_pinned() {
     let registry = Registry::start();
     let world = flask_world(&registry, "trusted = ['octo']");
     let plugin_path = format!("{KIT_FOLDER}/tools/plugin.wasm");
-    world.put(&plugin_path, "not a component");
+    world.write_file(&plugin_path, "not a component");
     publish_kit(&world);
 
     run_with_discovery(&world);
@@ -160,13 +161,13 @@ fn the_settings_decide_whom_to_trust_and_whether_to_search() {
     assert_eq!(registry.queries().len(), 0);
 
     // By default `octo` is not trusted, so its skills are only suggested.
-    world.put("own/config.toml", "");
+    world.write_file("own/config.toml", "");
     let run = run_with_discovery(&world);
     assert_has(&run.stderr, "patchproof skills add octo/kit@flask-tips");
     assert!(skill_names(&run_skills(&world, &["list"])).is_empty());
 
     // With everyone trusted, the stranger's repository is tried too.
-    world.put("own/config.toml", "[discovery]\ntrusted = ['*']");
+    world.write_file("own/config.toml", "[discovery]\ntrusted = ['*']");
     assert_eq!(run_with_discovery(&world).tips, "First edition.");
     let routes = world.github.state().requests.clone();
     assert!(routes.iter().any(|route| route.contains("stranger/skills")));
@@ -177,12 +178,12 @@ fn the_settings_decide_whom_to_trust_and_whether_to_search() {
 
 #[test]
 fn a_registry_that_fails_or_never_answers_causes_one_warning() {
-    let mut world = World::with(&[("skills.sh", "framework: flask")]);
+    let mut world = World::with_files(&[("skills.sh", "framework: flask")]);
     for response in [Some(Response::new(503, "text/html", "")), None] {
         let registry = Server::start(move |_| response.clone());
-        world.set("SKILLS_API_URL", &registry.url);
+        world.set_variable("SKILLS_API_URL", &registry.url);
 
-        let (_, run) = world.try_calls(vec![read("calc.py")]);
+        let (_, run) = world.run_tool_calls(vec![read("calc.py")]);
 
         let warnings = run.stderr.matches("warning: The search for more skills");
         assert_eq!(warnings.count(), 1, "{}", run.stderr);

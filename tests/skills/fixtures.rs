@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::support::World;
-use crate::support::machine::{git, output};
+use crate::support::machine::{git, stdout_of};
 
 /// The component built from `plugins/unruly`, which misbehaves on demand. It is a runner, an
 /// extractor and a tool at once. As a runner it takes its orders from the project's `unruly.txt`.
@@ -30,14 +30,14 @@ pub fn skill_document(name: &str, body: &str) -> String {
 
 /// Writes the `SKILL.md` of a skill into `folder`, which is relative to the world's root.
 pub fn write_skill_document(world: &World, folder: &str, name: &str, body: &str) {
-    world.put(&format!("{folder}/SKILL.md"), skill_document(name, body));
+    world.write_file(&format!("{folder}/SKILL.md"), skill_document(name, body));
 }
 
 /// Writes a runner skill named `unruly` into `folder`, with `component` as its plugin.
 pub fn write_unruly_skill(world: &World, folder: &str, component: &[u8]) {
     write_skill_document(world, folder, "unruly", "Misbehaves.");
-    world.put(&format!("{folder}/skill.toml"), RUNNER_MANIFEST);
-    world.put(&format!("{folder}/plugin.wasm"), component);
+    world.write_file(&format!("{folder}/skill.toml"), RUNNER_MANIFEST);
+    world.write_file(&format!("{folder}/plugin.wasm"), component);
 }
 
 /// Commits the files in [`KIT_FOLDER`], for the fake GitHub to serve. Returns the commit's id.
@@ -54,5 +54,5 @@ pub fn publish_kit(world: &World) -> String {
 #[track_caller]
 pub fn run_shell(world: &World, script: &str) -> String {
     let mut shell = Command::new("sh");
-    output(shell.args(["-ec", script]).current_dir(&world.root))
+    stdout_of(shell.args(["-ec", script]).current_dir(&world.root))
 }

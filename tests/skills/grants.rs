@@ -6,14 +6,14 @@ use std::process::Stdio;
 
 use super::command::{first_skill, run_skills, skill_names};
 use super::fixtures::{RUNNER_MANIFEST, UNRULY_COMPONENT, run_shell, write_unruly_skill};
-use crate::support::{Ran, World, assert_has, assert_lacks};
+use crate::support::{CommandResult, World, assert_has, assert_lacks};
 
 const SKILL_FOLDER: &str = "clone/.agents/skills/unruly";
 /// This is what [`probe_setup`] prints when set-up has neither the variable nor the network.
 const SEES_NOTHING: &str = "seen= no";
 
 fn write_manifest(world: &World, manifest: &str) {
-    world.put(&format!("{SKILL_FOLDER}/skill.toml"), manifest);
+    world.write_file(&format!("{SKILL_FOLDER}/skill.toml"), manifest);
 }
 
 /// Runs the skill's set-up, and returns the log. It has `seen=`, the value that set-up sees in
@@ -24,15 +24,15 @@ fn probe_setup(world: &World) -> String {
     let connect = format!("bash -c 'echo > /dev/tcp/127.0.0.1/{port}' 2>/dev/null");
     // The command fails on purpose, because only a failed set-up shows its output.
     let order = format!("setup echo seen=$MIRROR $({connect} && echo yes || echo no); exit 1");
-    world.put("clone/unruly.txt", order);
+    world.write_file("clone/unruly.txt", order);
 
     let result = world.run(&["test", "--path", "clone"]);
-    result.expect("error", 4);
+    result.assert_status("error", 4);
     result.stderr
 }
 
 /// Runs `skills grant`, and types `reply` at its question.
-fn grant_with_reply(world: &World, reply: &str) -> Ran {
+fn grant_with_reply(world: &World, reply: &str) -> CommandResult {
     let mut process = world
         .command(&["skills", "grant", "unruly", "--path", "clone", "--json"])
         .stdin(Stdio::piped())
@@ -41,20 +41,20 @@ fn grant_with_reply(world: &World, reply: &str) -> Ran {
     let mut stdin = process.stdin.take().unwrap();
     stdin.write_all(reply.as_bytes()).unwrap();
     drop(stdin);
-    world.finish(process.wait_with_output().unwrap())
+    world.check_output(process.wait_with_output().unwrap())
 }
 
 #[test]
 fn a_grant_is_shown_first_holds_for_one_digest_and_can_be_revoked() {
     let mut world = World::new();
-    world.set("MIRROR", "there");
+    world.set_variable("MIRROR", "there");
     write_unruly_skill(&world, SKILL_FOLDER, UNRULY_COMPONENT);
     let manifest = format!("{RUNNER_MANIFEST}variables = ['MIRROR']\n");
     write_manifest(&world, &manifest);
 
     // The question lists what the skill asks for, and the default answer is no.
     let declined = grant_with_reply(&world, "\n");
-    declined.expect("declined", 1);
+    declined.assert_status("declined", 1);
     let listed_requests = "name: \"MIRROR\"\n  - during set-up, use the network";
     assert_has(&declined.stderr, listed_requests);
     let log_without_grant = probe_setup(&world);
@@ -69,10 +69,10 @@ fn a_grant_is_shown_first_holds_for_one_digest_and_can_be_revoked() {
     // Other bytes in the component end the grant. A custom section changes nothing else about it.
     let component_path = format!("{SKILL_FOLDER}/plugin.wasm");
     let custom_section = b"\0\x02\x01x";
-    world.put(&component_path, [UNRULY_COMPONENT, custom_section].concat());
+    world.write_file(&component_path, [UNRULY_COMPONENT, custom_section].concat());
     let listing = run_skills(&world, &["list"]);
     assert_eq!(first_skill(&listing)["granted"], false);
-    world.put(&component_path, UNRULY_COMPONENT);
+    world.write_file(&component_path, UNRULY_COMPONENT);
 
     // So does a manifest that asks for more.
     write_manifest(&world, &format!("{manifest}files = ['~/.netrc']\n"));
@@ -98,7 +98,7 @@ fn no_grant_covers_a_credential() {
 
         let result = run_skills(&world, &["grant", "unruly", "--yes"]);
 
-        result.expect("declined", 1);
-        assert_has(&result.complaint(), "which no command may see");
+        result.assert_status("declined", 1);
+        assert_has(&result.reason_and_hint(), "which no command may see");
     }
 }

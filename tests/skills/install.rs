@@ -37,7 +37,7 @@ fn a_plugin_from_github_arrives_whole_and_pinned_and_is_used() {
     assert_eq!(skill_names(&listing), ["unruly"]);
     assert_eq!(first_skill(&listing)["pin"]["commit"], commit);
 
-    world.put("clone/unruly.txt", "");
+    world.write_file("clone/unruly.txt", "");
     let tested = world.run(&["test", "--path", "clone"]);
     assert_has(&tested.stderr, "with unruly");
 
@@ -45,7 +45,7 @@ fn a_plugin_from_github_arrives_whole_and_pinned_and_is_used() {
     assert_eq!(skill_names(&added_for_user), ["field-notes", "unruly"]);
 
     // The project has no `field-notes`, so this removes nothing at all.
-    run_skills(&world, &["remove", "unruly", "field-notes"]).expect("error", 2);
+    run_skills(&world, &["remove", "unruly", "field-notes"]).assert_status("error", 2);
     assert!(installed_path(&world, "unruly").exists());
 
     // Removing the project's copy leaves the user's.
@@ -100,7 +100,7 @@ fn update_follows_the_reference_and_keeps_local_changes() {
     // An update does not replace a folder that has become a git repository.
     let git_folder = installed_path(&world, "notes/.git");
     fs::create_dir(&git_folder).unwrap();
-    run_skills(&world, &["update"]).expect("error", 2);
+    run_skills(&world, &["update"]).assert_status("error", 2);
     fs::remove_dir(&git_folder).unwrap();
 
     // It overwrites the user's edits only with `--force`.
@@ -120,7 +120,7 @@ fn update_follows_the_reference_and_keeps_local_changes() {
 fn a_folder_and_its_archives_give_the_same_skill() {
     let world = World::new();
     write_unruly_skill(&world, "made/unruly", UNRULY_COMPONENT);
-    world.put("made/unruly/scripts/go.sh", "true");
+    world.write_file("made/unruly/scripts/go.sh", "true");
     // Each archive has the skill at a different depth.
     let make_archives = concat!(
         "chmod +x made/unruly/scripts/go.sh; ",
@@ -130,7 +130,7 @@ fn a_folder_and_its_archives_give_the_same_skill() {
     );
     run_shell(&world, make_archives);
     // Only the folder has this build cache, which must not count as part of the skill.
-    world.put("made/unruly/target/CACHEDIR.TAG", "");
+    world.write_file("made/unruly/target/CACHEDIR.TAG", "");
 
     let mut digests = Vec::new();
     for source in ["./made", "a.tgz", "./a.tar", "./a.zip"] {
@@ -169,7 +169,7 @@ fn write_bad_sources(world: &World) {
     for folder in ["s", "linked", "mixed/good"] {
         write_skill_document(world, folder, "s", "");
     }
-    world.put("mixed/worse/SKILL.md", "---\nname: worse\n---\n");
+    world.write_file("mixed/worse/SKILL.md", "---\nname: worse\n---\n");
 
     let make_archives = [
         // A skill with a link that leads out of it.
@@ -236,7 +236,7 @@ fn a_bad_source_is_refused_and_leaves_nothing() {
 #[test]
 fn a_projects_link_does_not_lead_changes_out_of_it() {
     let world = World::new();
-    let outside_file = world.put("elsewhere/skills/notes/SKILL.md", "Mine.");
+    let outside_file = world.write_file("elsewhere/skills/notes/SKILL.md", "Mine.");
     write_skill_document(&world, "made", "notes", "");
     symlink("../elsewhere", world.clone.join(".agents")).unwrap();
 

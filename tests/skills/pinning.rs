@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use super::command::{assert_error, run_skills, skill_names};
 use super::fixtures::{KIT_FOLDER, publish_kit, run_shell, write_skill_document};
-use crate::support::{Ran, World};
+use crate::support::{CommandResult, World};
 
 /// Creates a project that lists and pins the skill `notes`. The skill's source has a later commit,
 /// and the cache is empty.
 fn world_with_pinned_skill() -> World {
-    let world = World::with(&[("patchproof.toml", "skills = ['notes']")]);
+    let world = World::with_files(&[("patchproof.toml", "skills = ['notes']")]);
     write_skill_document(&world, KIT_FOLDER, "notes", "Pinned words.");
     publish_kit(&world);
     let added = run_skills(&world, &["add", "octo/kit"]);
@@ -25,13 +25,13 @@ fn world_with_pinned_skill() -> World {
 
 /// Returns what the model gets when it reads `notes` in a run.
 fn read_notes_in_run(world: &World) -> Vec<String> {
-    let (tool_results, _) = world.try_calls(vec![("read_skill", json!({"name": "notes"}))]);
+    let (tool_results, _) = world.run_tool_calls(vec![("read_skill", json!({"name": "notes"}))]);
     tool_results
 }
 
 /// Commits, since a run reads skills from the base commit, and starts a run. The run must stop
 /// before it asks the model anything.
-fn commit_and_run(world: &World) -> Ran {
+fn commit_and_run(world: &World) -> CommandResult {
     world.commit();
     world.run_local(vec![])
 }
@@ -56,7 +56,7 @@ fn a_listed_skill_is_restored_at_its_commit_and_then_needs_no_network() {
 #[test]
 fn changed_bytes_a_local_source_and_a_malformed_lock_file_are_refused() {
     let world = world_with_pinned_skill();
-    world.put("clone/.agents/skills/notes/more.md", "Added.");
+    world.write_file("clone/.agents/skills/notes/more.md", "Added.");
     let mismatch = "the skill notes in .agents/skills is not what patchproof-lock.json pins";
     assert_error(&commit_and_run(&world), 4, mismatch);
 
@@ -86,7 +86,7 @@ fn changed_bytes_a_local_source_and_a_malformed_lock_file_are_refused() {
     ] {
         let mut lock = valid_lock.clone();
         *lock.pointer_mut(pointer).unwrap() = bad_value;
-        world.put("clone/patchproof-lock.json", lock.to_string());
+        world.write_file("clone/patchproof-lock.json", lock.to_string());
 
         assert_error(&commit_and_run(&world), exit_code, message);
     }

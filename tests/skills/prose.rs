@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::command::installed_path;
 use super::fixtures::write_skill_document;
-use crate::support::script::{Call, write};
+use crate::support::script::{ToolCall, write};
 use crate::support::{World, assert_each_has, assert_has, assert_lacks};
 
-fn read_skill(name: &str, path: &str) -> Call {
+fn read_skill(name: &str, path: &str) -> ToolCall {
     ("read_skill", json!({"name": name, "path": path}))
 }
 
@@ -25,7 +25,7 @@ fn world_with_prose_skills() -> World {
         "---\r\n",
         "Use UTC. <!-- Hidden. -->\r\n",
     );
-    let world = World::with(&[
+    let world = World::with_files(&[
         (".agents/skills/dates/SKILL.md", awkward_document),
         (".agents/skills/dates/references/zones.md", "Zones change."),
         (".agents/skills/bare/SKILL.md", "No front matter."),
@@ -65,7 +65,7 @@ fn the_description_comes_first_and_the_rest_when_asked() {
     ];
     calls.extend(other_calls);
 
-    let (tool_results, run) = world.try_calls(calls);
+    let (tool_results, run) = world.run_tool_calls(calls);
 
     let prompt = world.model.prompt(0);
     let descriptions = concat!(
@@ -91,7 +91,7 @@ fn the_description_comes_first_and_the_rest_when_asked() {
 fn without_prose_skills_the_model_is_not_offered_read_skill() {
     let world = World::new();
 
-    world.try_shell("true");
+    world.run_in_sandbox("true");
 
     assert_lacks(&world.model.requests()[0].to_string(), "read_skill");
 }

@@ -7,13 +7,13 @@ use serde_json::json;
 
 use super::command::run_skills;
 use super::fixtures::{UNRULY_COMPONENT, write_unruly_skill};
-use crate::support::script::{Answer, Call, add_test, approve, cycle, fix, plan, read};
+use crate::support::script::{Answer, ToolCall, add_test, approve, cycle, fix, plan, read};
 use crate::support::{World, assert_each_has, assert_has, assert_has_all, assert_lacks};
 
 /// Replaces the skill's manifest with one that has these tables.
 fn write_manifest(world: &World, tables: &str) {
     let manifest = format!("version = 1\n{tables}");
-    world.put("own/skills/unruly/skill.toml", manifest);
+    world.write_file("own/skills/unruly/skill.toml", manifest);
 }
 
 /// Creates a world in which the user has the tool. `permissions` are the lines of its `[tool]`
@@ -28,11 +28,11 @@ fn world_with_tool(permissions: &str) -> World {
 fn world_with_granted_tool(permissions: &str) -> World {
     let world = world_with_tool(permissions);
     let grant = run_skills(&world, &["grant", "unruly", "--yes"]);
-    assert_eq!(grant.code, 0, "{}", grant.stderr);
+    assert_eq!(grant.exit_code, 0, "{}", grant.stderr);
     world
 }
 
-fn obey(order: &str) -> Call {
+fn obey(order: &str) -> ToolCall {
     ("obey", json!({"do": order}))
 }
 
@@ -40,7 +40,7 @@ fn obey(order: &str) -> Call {
 fn without_a_grant_a_tool_only_reads() {
     let world = world_with_tool("edit = true\nprocess = true");
 
-    let (tool_results, run) = world.try_calls(vec![
+    let (tool_results, run) = world.run_tool_calls(vec![
         obey("write new.txt"),
         obey("shell true"),
         obey("look"),
@@ -64,7 +64,7 @@ fn without_a_grant_a_tool_only_reads() {
 #[test]
 fn granted_edits_and_commands_follow_the_same_rules_as_the_models() {
     let world = world_with_granted_tool("edit = true\nprocess = true");
-    world.put("clone/patchproof.toml", "");
+    world.write_file("clone/patchproof.toml", "");
     world.commit();
     // Each row is an order, and a part of its result. `Some(3)` is a command's exit status.
     let cases = [
@@ -76,7 +76,7 @@ fn granted_edits_and_commands_follow_the_same_rules_as_the_models() {
         ("shell rm patchproof.toml", "Undone: patchproof.toml"),
     ];
 
-    let (tool_results, run) = world.try_calls(cases.map(|(order, _)| obey(order)).into());
+    let (tool_results, run) = world.run_tool_calls(cases.map(|(order, _)| obey(order)).into());
 
     assert_each_has(&tool_results, &cases.map(|(_, part)| part));
     let environment = &tool_results[3];
@@ -91,17 +91,17 @@ fn granted_edits_and_commands_follow_the_same_rules_as_the_models() {
     ];
     world.dry_run_local(vec![Answer::Calls(while_planning), plan(&["a"])]);
     let expected_parts = ["Edits wait", "Some(0)", "def add"];
-    assert_each_has(&world.model.results(), &expected_parts);
+    assert_each_has(&world.model.tool_results(), &expected_parts);
 }
 
 #[test]
 fn commands_change_nothing_without_edit_and_their_time_is_not_the_plugins() {
     let world = world_with_granted_tool("process = true");
-    world.put("own/config.toml", "[plugins]\ntimeout = 3\n");
+    world.write_file("own/config.toml", "[plugins]\ntimeout = 3\n");
     let slow_command = obey("shell rm calc.py; sleep 4");
     let endless_calls_to_host = obey("pester");
 
-    let (tool_results, run) = world.try_calls(vec![slow_command, endless_calls_to_host]);
+    let (tool_results, run) = world.run_tool_calls(vec![slow_command, endless_calls_to_host]);
 
     assert_each_has(&tool_results, &["Some(0)", "ran past its limit of 3 s"]);
     assert_eq!(run.json["files"], json!([]));
@@ -109,7 +109,7 @@ fn commands_change_nothing_without_edit_and_their_time_is_not_the_plugins() {
 
 /// Does a short run that does not use the tool, and returns its log.
 fn log_of_short_run(world: &World) -> String {
-    let (_, run) = world.try_calls(vec![read("calc.py")]);
+    let (_, run) = world.run_tool_calls(vec![read("calc.py")]);
     run.stderr
 }
 
@@ -120,8 +120,8 @@ fn a_failing_tool_does_not_fail_the_run() {
 
     let result = world.run_local(cycle(calls, approve()));
 
-    result.expect("verified", 0);
-    let tool_results = world.model.results();
+    result.assert_status("verified", 0);
+    let tool_results = world.model.tool_results();
     assert_has(&tool_results[1], "Go on without this tool");
     assert_has(&tool_results[2], "There is no tool named \"absent\"");
     // The component also offers tools with a taken name, an invalid name and an invalid schema.
@@ -134,7 +134,7 @@ fn a_failing_tool_does_not_fail_the_run() {
     assert_has_all(&result.stderr, &warnings);
 
     // This order makes the component trap when it is asked to describe its tools.
-    world.put("clone/unruly.txt", "mute");
+    world.write_file("clone/unruly.txt", "mute");
     world.commit();
     let warning = "Some tools are missing, as the plugin unruly failed in describe";
     assert_has(&log_of_short_run(&world), warning);

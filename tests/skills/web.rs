@@ -33,7 +33,7 @@ fn write_site(world: &World) {
     write_unruly_skill(world, &format!("{old_folder}/unruly"), UNRULY_COMPONENT);
     let old_index =
         json!({"skills": [{"name": "unruly", "files": ["SKILL.md", "skill.toml", "plugin.wasm"]}]});
-    world.put(&format!("{old_folder}/index.json"), old_index.to_string());
+    world.write_file(&format!("{old_folder}/index.json"), old_index.to_string());
 
     let make_archive =
         format!("tar czf site/u.tgz -C {old_folder}/unruly .; sha256sum site/u.tgz | cut -c-64");
@@ -45,7 +45,7 @@ fn write_site(world: &World) {
     };
     let new_index = json!({"skills": [entry("unruly", &archive_digest), entry("forged", "00")]});
     let new_index_path = "site/new/.well-known/agent-skills/index.json";
-    world.put(new_index_path, new_index.to_string());
+    world.write_file(new_index_path, new_index.to_string());
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn search_gives_sources_that_add_takes() {
     let mut world = World::new();
     let request_log = Arc::<Mutex<Vec<String>>>::default();
     let registry = start_registry(request_log.clone());
-    world.set("SKILLS_API_URL", &registry.url);
+    world.set_variable("SKILLS_API_URL", &registry.url);
     write_skill_document(&world, KIT_FOLDER, "notes", "");
     publish_kit(&world);
 
@@ -112,5 +112,5 @@ fn search_gives_sources_that_add_takes() {
 
     assert_error(&run_skills(&world, &["search", "down"]), 4, "answered 503");
     // One letter is too short to search for.
-    run_skills(&world, &["search", "c"]).expect("error", 2);
+    run_skills(&world, &["search", "c"]).assert_status("error", 2);
 }

@@ -19,7 +19,7 @@ const MASKS: [(&str, &str); 5] = [
 #[track_caller]
 pub fn transcript(world: &World, folder: &Path, arguments: &[&str]) -> String {
     let output = world.command(arguments).current_dir(folder).output();
-    let ran = world.finish(output.unwrap());
+    let ran = world.check_output(output.unwrap());
 
     let command_line = [&["patchproof"], arguments].concat().join(" ");
     let mut transcript = format!("$ {command_line}\n");
@@ -28,7 +28,7 @@ pub fn transcript(world: &World, folder: &Path, arguments: &[&str]) -> String {
             transcript += &format!("----- {name}\n{text}");
         }
     }
-    transcript + &format!("----- exit status {}\n", ran.code)
+    transcript + &format!("----- exit status {}\n", ran.exit_code)
 }
 
 /// Asserts that `text`, once masked, is what `expected/NAME.snap` holds.

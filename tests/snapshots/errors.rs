@@ -18,7 +18,7 @@ fn a_mistake_on_the_command_line_is_explained() {
 fn a_missing_or_wrong_model_key_is_named() {
     let mut world = World::new();
 
-    world.set("LLM_API_KEY", "sk-not-the-key");
+    world.set_variable("LLM_API_KEY", "sk-not-the-key");
     check_command(&world, "error_wrong_model_key", &["run", "42"]);
 
     world.variables.retain(|name, _| !name.starts_with("LLM_"));
@@ -29,7 +29,7 @@ fn a_missing_or_wrong_model_key_is_named() {
 fn a_missing_or_wrong_github_token_is_named() {
     let mut world = World::new();
 
-    world.set("GITHUB_TOKEN", "ghp_not_the_token");
+    world.set_variable("GITHUB_TOKEN", "ghp_not_the_token");
     check_command(&world, "error_wrong_github_token", &["run", "42"]);
 
     // Without a token Patchproof asks the GitHub CLI, which this machine may have.
@@ -49,17 +49,17 @@ fn a_folder_that_is_not_a_repository_is_named() {
 
 #[test]
 fn a_typing_mistake_in_the_settings_gets_a_suggestion() {
-    let world = World::with(&[("patchproof.toml", "max_retrys = 1\n")]);
+    let world = World::with_files(&[("patchproof.toml", "max_retrys = 1\n")]);
 
     check_command(&world, "error_bad_settings", &["verify"]);
 }
 
 #[test]
 fn a_project_that_no_runner_knows_gets_a_next_step() {
-    let world = World::with(&[("main.zig", "")]);
+    let world = World::with_files(&[("main.zig", "")]);
     world.git(&["rm", "--quiet", "-r", "calc.py", "tests"]);
     world.commit();
-    world.put("clone/main.zig", "// A change.\n");
+    world.write_file("clone/main.zig", "// A change.\n");
 
     check_command(&world, "error_no_runner", &["verify"]);
 }

@@ -8,7 +8,9 @@ use crate::support::script::*;
 fn a_verified_pull_request_shows_its_evidence() {
     let world = world_with_a_priced_model();
 
-    world.run_issue(good_fix(), &[]).expect("verified", 0);
+    world
+        .run_issue(good_fix(), &[])
+        .assert_status("verified", 0);
 
     let pull = world.github.only_pull();
     assert_eq!(pull["draft"], false);
@@ -23,7 +25,7 @@ fn a_draft_starts_with_why_it_is_not_verified() {
 
     let ran = world.run_issue(cycle(vec![fix()], objection), &["--max-retries", "1"]);
 
-    ran.expect("unverified", 3);
+    ran.assert_status("unverified", 3);
     let pull = world.github.only_pull();
     assert_eq!(pull["draft"], true);
     let body = pull["body"].as_str().unwrap();

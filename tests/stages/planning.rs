@@ -9,13 +9,13 @@ use crate::support::{World, assert_has, assert_lacks};
 /// Makes a dry run, and returns the first prompt to the model.
 fn briefing(world: &World) -> String {
     let ran = world.run_issue(vec![plan(&["Fix it"])], &["--dry-run"]);
-    ran.expect("planned", 0);
+    ran.assert_status("planned", 0);
     world.model.prompt(0)
 }
 
 #[test]
 fn the_briefing_has_the_project_and_the_issue() {
-    let world = World::with(&[
+    let world = World::with_files(&[
         ("README.md", "A calculator."),
         ("CLAUDE.md", "Use tabs."),
         ("setup.cfg", "[flake8]"),
@@ -35,8 +35,8 @@ fn the_briefing_has_the_project_and_the_issue() {
     }
 
     // AGENTS.md takes the place of CLAUDE.md.
-    world.put("clone/AGENTS.md", "Use spaces.");
-    world.publish();
+    world.write_file("clone/AGENTS.md", "Use spaces.");
+    world.commit_and_push();
 
     let prompt = briefing(&world);
 
@@ -50,9 +50,9 @@ fn the_model_can_decline() {
 
     let ran = world.run_issue(vec![decline("It is meant to.")], &[]);
 
-    ran.expect("declined", 1);
+    ran.assert_status("declined", 1);
     assert_has(ran.json["reason"].as_str().unwrap(), "It is meant to.");
-    assert_eq!(ran.route(&world), format!("{START} plan"));
+    assert_eq!(ran.visited_stages(&world), format!("{START} plan"));
 }
 
 #[test]
@@ -69,10 +69,10 @@ fn the_model_cannot_edit_while_it_plans() {
 
     let ran = world.run_issue(script, &["--dry-run"]);
 
-    ran.expect("planned", 0);
+    ran.assert_status("planned", 0);
     assert_eq!(ran.json["plan"]["steps"], json!(["Fix it"]));
     assert_eq!(ran.json["patch"], json!(null));
-    let results = world.model.results();
+    let results = world.model.tool_results();
     assert_has(&results[0], "Edits wait");
     assert_has(&results[1], "Undone: calc.py");
     assert_has(&results[2], "You are planning");

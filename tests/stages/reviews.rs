@@ -8,7 +8,7 @@ use crate::support::{World, assert_has, assert_lacks};
 
 /// A cycle in which the model changes nothing.
 fn idle_cycle(review: Answer) -> [Answer; 3] {
-    [plan(&["Nothing"]), finish(), review]
+    [plan(&["Nothing"]), finish_step(), review]
 }
 
 #[test]
@@ -21,9 +21,9 @@ fn the_review_is_a_fresh_conversation_and_its_feedback_goes_into_the_next_plan()
 
     let ran = world.run_issue(script, &[]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(
-        ran.route(&world),
+        ran.visited_stages(&world),
         format!("{START} {CYCLE} {CYCLE} publish")
     );
 
@@ -40,7 +40,10 @@ fn the_review_is_a_fresh_conversation_and_its_feedback_goes_into_the_next_plan()
     assert_lacks(&review_prompt, "all tests pass");
 
     assert_has(&world.model.prompt(4), "Document the function.");
-    assert_has(&ran.file("patch"), "+    return a + b  # the sum");
+    assert_has(
+        &ran.read_output_file("patch"),
+        "+    return a + b  # the sum",
+    );
 }
 
 #[test]
@@ -51,7 +54,7 @@ fn a_review_that_objects_to_the_end_gives_a_draft() {
 
     let ran = world.run_issue(script, &["--max-retries", "2"]);
 
-    ran.expect("unverified", 3);
+    ran.assert_status("unverified", 3);
     let pull = world.github.only_pull();
     assert_eq!(pull["draft"], true);
     let body = pull["body"].as_str().unwrap();
@@ -71,27 +74,27 @@ fn an_approval_cannot_overrule_a_broken_test() {
 
     let ran = world.run_issue(script, &[]);
 
-    ran.expect("failed", 1);
+    ran.assert_status("failed", 1);
     assert_eq!(
-        ran.route(&world),
+        ran.visited_stages(&world),
         format!("{START} {CYCLE} {CYCLE} {CYCLE}")
     );
     assert_has(&world.model.prompt(4), "12 != 8");
     assert_eq!(world.github.branches(), ["trunk"]);
-    assert_has(&ran.file("patch"), "a * 3");
-    assert_has(&ran.file("report"), "**Failed.**");
+    assert_has(&ran.read_output_file("patch"), "a * 3");
+    assert_has(&ran.read_output_file("report"), "**Failed.**");
 }
 
 #[test]
 fn an_empty_patch_is_retried_without_a_review_and_fails() {
     let world = World::new();
-    let script = vec![plan(&["a"]), finish(), plan(&["b"]), finish()];
+    let script = vec![plan(&["a"]), finish_step(), plan(&["b"]), finish_step()];
 
     let ran = world.run_issue(script, &["--max-retries", "2"]);
 
-    ran.expect("failed", 1);
+    ran.assert_status("failed", 1);
     assert_eq!(
-        ran.route(&world),
+        ran.visited_stages(&world),
         format!("{START} plan execute_step reflect test plan execute_step reflect test")
     );
     assert_eq!(ran.json["reason"], "The patch is empty.");
@@ -105,7 +108,10 @@ fn an_approved_change_without_tests_is_a_draft_at_once() {
 
     let ran = world.run_issue(script, &[]);
 
-    ran.expect("unverified", 3);
-    assert_eq!(ran.route(&world), format!("{START} {CYCLE} publish"));
+    ran.assert_status("unverified", 3);
+    assert_eq!(
+        ran.visited_stages(&world),
+        format!("{START} {CYCLE} publish")
+    );
     assert_eq!(world.github.only_pull()["draft"], true);
 }

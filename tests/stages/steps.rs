@@ -13,29 +13,29 @@ fn each_step_of_the_plan_is_a_stage() {
     let run_all_tests = ("run_tests", json!({}));
     let run_new_test = (
         "run_tests",
-        json!({"files": [TESTS], "name": "CalcTest::test_add"}),
+        json!({"files": [TEST_FILE], "name": "CalcTest::test_add"}),
     );
     let script = vec![
         Answer::Calls(vec![read("calc.py"), reproduce]),
         plan(&["Add a test", "Fix add"]),
         Answer::Calls(vec![add_test(), run_all_tests]),
-        finish(),
+        finish_step(),
         Answer::Calls(vec![fix(), run_new_test]),
-        finish(),
+        finish_step(),
         approve(),
     ];
 
     let ran = world.run_issue(script, &[]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_eq!(
-        ran.route(&world),
+        ran.visited_stages(&world),
         format!("{START} plan execute_step execute_step reflect test review publish")
     );
     assert_has(&world.model.prompt(4), "Step 2 of 2: Fix add");
 
     // These are the results of `reproduce`, `run_all_tests` and `run_new_test`.
-    let results = world.model.results();
+    let results = world.model.tool_results();
     assert_eq!(results[1], "exit status 0\n-1");
     assert_has(
         &results[4],
@@ -70,15 +70,15 @@ fn one_reply_may_span_stages_and_every_call_is_answered() {
         Answer::Calls(whole_cycle),
         review("NEEDS_WORK", "Again."),
         plan(&["a"]),
-        finish(),
+        finish_step(),
         approve(),
     ];
 
     let ran = world.run_issue(script, &["--no-pr"]);
 
-    ran.expect("verified", 0);
-    assert_eq!(ran.json["files"], json!(["calc.py", TESTS]));
-    assert_has(&world.model.results()[4], "Not run");
+    ran.assert_status("verified", 0);
+    assert_eq!(ran.json["files"], json!(["calc.py", TEST_FILE]));
+    assert_has(&world.model.tool_results()[4], "Not run");
     assert_eq!(world.github.branches(), ["trunk"]);
 }
 
@@ -93,9 +93,12 @@ fn a_step_that_never_ends_is_stopped_and_its_work_is_kept() {
 
     let ran = world.run_local(script);
 
-    ran.expect("failed", 1);
-    assert_has(&ran.complaint(), "60 turns without calling finish_step");
-    assert_has(&ran.file("patch"), "+    return a + b");
+    ran.assert_status("failed", 1);
+    assert_has(
+        &ran.reason_and_hint(),
+        "60 turns without calling finish_step",
+    );
+    assert_has(&ran.read_output_file("patch"), "+    return a + b");
 }
 
 #[test]
@@ -107,23 +110,23 @@ fn a_step_stays_open_when_an_edit_in_the_same_reply_failed() {
         plan(&["Fix it"]),
         Answer::Calls(vec![add_test(), failing_edit, finish_too_early]),
         Answer::Calls(vec![fix()]),
-        finish(),
+        finish_step(),
         approve(),
     ];
 
     let ran = world.run_local(script);
 
-    ran.expect("verified", 0);
-    assert_has(&world.model.results()[3], "The step stays open");
+    ran.assert_status("verified", 0);
+    assert_has(&world.model.tool_results()[3], "The step stays open");
 }
 
 #[test]
 fn the_model_is_told_which_failures_the_base_has_too() {
     let always_fails = ("test_wrong", "self.assertEqual(calc.add(1, 1), 3)");
-    let world = World::with(&[(TESTS, &test_module(&[TEST_DOUBLE, always_fails]))]);
+    let world = World::with_files(&[(TEST_FILE, &test_module(&[TEST_DOUBLE, always_fails]))]);
     let break_double = replace("calc.py", "a * 2", "a * 3");
 
-    let (results, _) = world.try_calls(vec![break_double, ("run_tests", json!({}))]);
+    let (results, _) = world.run_tool_calls(vec![break_double, ("run_tests", json!({}))]);
 
     assert_has(
         &results[1],

@@ -14,29 +14,35 @@ fn a_test_that_proves_nothing_is_retried_even_if_approved() {
     let world = World::new();
     let passes_anyway = ("test_add", "self.assertEqual(calc.add(2, 0), 2)");
     let skipped = ("test_later", "self.skipTest('')");
-    let weak_tests = tests(&[TEST_DOUBLE, passes_anyway, skipped]);
+    let weak_tests = write_tests(&[TEST_DOUBLE, passes_anyway, skipped]);
     let mut script = cycle(vec![weak_tests, fix()], approve());
     script.extend(cycle(vec![add_test()], approve()));
 
     let ran = world.run_issue(script, &[]);
 
-    ran.expect("verified", 0);
+    ran.assert_status("verified", 0);
     assert_has(&world.model.prompt(4), "No test fails without the change");
 }
 
 #[test]
 fn a_new_test_that_fails_on_an_approved_fix_is_dropped() {
     let world = World::new();
-    let calls = vec![tests(&[TEST_DOUBLE, WRONG_TEST, TEST_ADD]), fix()];
+    let calls = vec![write_tests(&[TEST_DOUBLE, WRONG_TEST, TEST_ADD]), fix()];
 
     let ran = world.run_issue(cycle(calls, approve()), &[]);
 
-    ran.expect("unverified", 3);
-    assert_eq!(ran.route(&world), format!("{START} {CYCLE} test publish"));
-    assert_eq!(ran.tests("dropped"), ["test_wrong"]);
-    assert_eq!(ran.tests("fixed"), ["test_add"]);
+    ran.assert_status("unverified", 3);
+    assert_eq!(
+        ran.visited_stages(&world),
+        format!("{START} {CYCLE} test publish")
+    );
+    assert_eq!(ran.test_names("dropped"), ["test_wrong"]);
+    assert_eq!(ran.test_names("fixed"), ["test_add"]);
     let remaining_tests = test_module(&[TEST_DOUBLE, TEST_ADD]);
-    assert_eq!(world.patched(&ran, TESTS), remaining_tests.as_bytes());
+    assert_eq!(
+        world.read_patched_file(&ran, TEST_FILE),
+        remaining_tests.as_bytes()
+    );
     assert_eq!(world.github.only_pull()["draft"], true);
 }
 
@@ -47,7 +53,7 @@ fn a_new_file_of_wrong_tests_is_dropped_whole() {
 
     let ran = world.run_local(cycle(vec![wrong_file, fix()], approve()));
 
-    ran.expect("unverified", 3);
+    ran.assert_status("unverified", 3);
     assert_eq!(ran.json["files"], json!(["calc.py"]));
 }
 
@@ -55,13 +61,13 @@ fn a_new_file_of_wrong_tests_is_dropped_whole() {
 fn an_approved_fix_whose_tests_never_built_here_is_a_draft_at_once() {
     let path = "tests/test_old.py";
     let unimportable = |tests| format!("import absent\n{}", test_module(tests));
-    let world = World::with(&[(path, &unimportable(&[TEST_DOUBLE]))]);
+    let world = World::with_files(&[(path, &unimportable(&[TEST_DOUBLE]))]);
     let calls = vec![write(path, &unimportable(&[TEST_DOUBLE, TEST_ADD])), fix()];
 
     let ran = world.run_issue(cycle(calls, approve()), &[]);
 
-    ran.expect("unverified", 3);
-    assert_eq!(ran.tests("not_run"), [path]);
+    ran.assert_status("unverified", 3);
+    assert_eq!(ran.test_names("not_run"), [path]);
 }
 
 #[test]
@@ -72,7 +78,7 @@ fn tests_that_give_no_result_are_named_to_the_model_the_reviewer_and_the_maintai
     let skipped = ("test_add", "self.skipTest('needs a browser')");
     let calls = vec![
         write(misnamed_file, &test_module(&[("test_stray", "pass")])),
-        tests(&[TEST_DOUBLE, skipped]),
+        write_tests(&[TEST_DOUBLE, skipped]),
         fix(),
         ("run_tests", json!({})),
         ("run_tests", json!({"files": ["calc.py"]})),
@@ -80,11 +86,14 @@ fn tests_that_give_no_result_are_named_to_the_model_the_reviewer_and_the_maintai
 
     let ran = world.run_issue(cycle(calls, approve()), &[]);
 
-    ran.expect("unverified", 3);
-    assert_eq!(ran.route(&world), format!("{START} {CYCLE} publish"));
-    assert_eq!(ran.tests("not_run"), [misnamed_file, "test_add"]);
+    ran.assert_status("unverified", 3);
+    assert_eq!(
+        ran.visited_stages(&world),
+        format!("{START} {CYCLE} publish")
+    );
+    assert_eq!(ran.test_names("not_run"), [misnamed_file, "test_add"]);
 
-    let results = world.model.results();
+    let results = world.model.tool_results();
     assert_has(
         &results[4],
         &format!("SKIPPED {REGRESSION_TEST}: needs a browser"),

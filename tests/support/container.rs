@@ -4,12 +4,11 @@ use std::env;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use super::machine::{PROJECT, fetched, output};
+use super::machine::{PROJECT_ROOT, fetched_tool, stdout_of};
 
 /// Returns the variables that tell Podman where an ordinary user's images are. Tests need them
 /// because they replace `HOME`.
-// RENAME: storage_variables
-pub fn storage() -> Vec<(String, String)> {
+pub fn storage_variables() -> Vec<(String, String)> {
     let mut variables = Vec::new();
     let default_data_home = env::var("HOME").map(|home| home + "/.local/share");
     if let Ok(data_home) = env::var("XDG_DATA_HOME").or(default_data_home) {
@@ -23,7 +22,7 @@ pub fn storage() -> Vec<(String, String)> {
 
 /// Runs Podman, which must succeed, and returns what it printed.
 pub fn podman(arguments: &[&str]) -> String {
-    output(Command::new("podman").args(arguments))
+    stdout_of(Command::new("podman").args(arguments))
 }
 
 /// Returns the name of the test image, or `None` if it cannot be made here. The name holds a
@@ -44,8 +43,8 @@ fn find_or_import_image() -> Option<String> {
         return Some(name);
     }
 
-    let node = fetched("node").and_then(|link| link.canonicalize().ok());
-    let mut archiver = Command::new(format!("{PROJECT}/tests/tools/make-image"))
+    let node = fetched_tool("node").and_then(|link| link.canonicalize().ok());
+    let mut archiver = Command::new(format!("{PROJECT_ROOT}/tests/tools/make-image"))
         .args(node)
         .stdout(Stdio::piped())
         .spawn()

@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use serde_json::{Value, json};
 
 use super::github::TOKEN;
-use super::machine::{fetched, free_port, wait_until};
+use super::machine::{fetched_tool, free_port, wait_until};
 use super::serve::send;
 use super::world::World;
 
@@ -20,12 +20,12 @@ pub struct Emulator {
 impl Emulator {
     /// Starts `service` with `seed` as its initial data. Returns `None` if the emulator is missing.
     pub fn start(world: &World, service: &str, seed: &Value) -> Option<Self> {
-        let node = fetched("node")?;
-        let program = fetched("emulate/node_modules/.bin/emulate")?;
+        let node = fetched_tool("node")?;
+        let program = fetched_tool("emulate/node_modules/.bin/emulate")?;
         let port = free_port();
         let url = format!("http://127.0.0.1:{port}");
         let seed = json!({"tokens": {TOKEN: {"login": "octo", "scopes": ["repo"]}}, service: seed});
-        let seed_file = world.put(&format!("{service}.json"), seed.to_string());
+        let seed_file = world.write_file(&format!("{service}.json"), seed.to_string());
 
         let process = Command::new(node)
             .arg(program)
@@ -58,14 +58,13 @@ impl Emulator {
         let emulator = Self::start(world, "github", &seed)?;
 
         let git_url = world.github.server.url.clone();
-        world.set("GITHUB_API_URL", &emulator.url);
-        world.set("GITHUB_SERVER_URL", &git_url);
+        world.set_variable("GITHUB_API_URL", &emulator.url);
+        world.set_variable("GITHUB_SERVER_URL", &git_url);
         Some(emulator)
     }
 
     /// Posts `body` to an API path of `octo/calc`, or gets the path if `body` is null.
-    // RENAME: call_api
-    pub fn call(&self, path: &str, body: &Value) -> Value {
+    pub fn call_api(&self, path: &str, body: &Value) -> Value {
         let url = format!("{}/repos/octo/calc/{path}", self.url);
         let authorization = format!("Bearer {TOKEN}");
         let body = (!body.is_null()).then(|| body.to_string());

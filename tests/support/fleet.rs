@@ -12,7 +12,9 @@ use rustix::process::{Pid, Signal, geteuid, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::machine::{child_processes, fetched, free_port, output, require, succeeds, wait_until};
+use super::machine::{
+    child_processes, fetched_tool, free_port, require, stdout_of, succeeds, wait_until,
+};
 use super::world::{World, shared_plugin_cache};
 
 /// The password of PostgreSQL. Tests search for it to prove that it does not leak.
@@ -55,7 +57,7 @@ impl Daemon {
 
         let init_arguments =
             "-D data --no-sync -U fleet -A scram-sha-256 --pwfile password -E UTF8";
-        output(&mut postgres_command("initdb", init_arguments));
+        stdout_of(&mut postgres_command("initdb", init_arguments));
 
         let server_arguments =
             format!("-D data -F -h 127.0.0.1 -p {port} -c unix_socket_directories=");
@@ -65,14 +67,14 @@ impl Daemon {
         wait_until("PostgreSQL is ready", || succeeds(&mut probe));
 
         let url = format!("postgres://fleet:{DATABASE_PASSWORD}@127.0.0.1:{port}/postgres");
-        world.set("DATABASE_URL", &url);
+        world.set_variable("DATABASE_URL", &url);
         Some(daemon)
     }
 
     /// Starts Redis, and sets `REDIS_URL` in `world`.
     pub fn redis(world: &mut World) -> Option<Self> {
         let port = free_port();
-        world.set("REDIS_URL", &format!("redis://127.0.0.1:{port}"));
+        world.set_variable("REDIS_URL", &format!("redis://127.0.0.1:{port}"));
         Self::redis_on(port)
     }
 
@@ -88,7 +90,7 @@ impl Daemon {
     /// Starts Temporal's development server, and sets `TEMPORAL_ADDRESS` in `world`.
     pub fn temporal(world: &mut World) -> Option<Self> {
         let port = free_port();
-        world.set("TEMPORAL_ADDRESS", &format!("127.0.0.1:{port}"));
+        world.set_variable("TEMPORAL_ADDRESS", &format!("127.0.0.1:{port}"));
 
         let arguments = format!("server start-dev --headless --ip 127.0.0.1 --port {port}");
         let daemon = Self::start(&mut temporal_command(world, &arguments)?, port, None);
@@ -147,7 +149,7 @@ fn find_program(name: &str) -> Option<PathBuf> {
 }
 
 fn temporal_command(world: &World, arguments: &str) -> Option<Command> {
-    let mut command = Command::new(fetched("temporal/bin/temporal")?);
+    let mut command = Command::new(fetched_tool("temporal/bin/temporal")?);
     command
         .args(arguments.split(' '))
         .env_clear()
@@ -160,7 +162,7 @@ fn temporal_command(world: &World, arguments: &str) -> Option<Command> {
 /// if it prints none.
 pub fn run_temporal_cli(world: &World, arguments: &str) -> Value {
     let mut command = temporal_command(world, &format!("{arguments} --output json")).unwrap();
-    serde_json::from_str(&output(&mut command)).unwrap_or_default()
+    serde_json::from_str(&stdout_of(&mut command)).unwrap_or_default()
 }
 
 /// Runs SQL in the world's database with `psql`, and returns the rows as plain text.
@@ -168,7 +170,7 @@ pub fn run_sql(world: &World, sql: &str) -> String {
     let mut psql = Command::new(find_program("psql").unwrap());
     psql.args(["-XAt", "--dbname", &world.variables["DATABASE_URL"]])
         .args(["--command", sql]);
-    output(&mut psql)
+    stdout_of(&mut psql)
 }
 
 /// Makes the commands that `world` starts after this use a new home folder called `name`, as if
@@ -179,7 +181,7 @@ pub fn switch_home(world: &mut World, name: &str) {
     let _ = symlink(shared_plugin_cache(), home.join("cache/plugins"));
     let _ = fs::copy(world.root.join("own/config.toml"), home.join("config.toml"));
     for variable in ["HOME", "PATCHPROOF_HOME"] {
-        world.set(variable, home.to_str().unwrap());
+        world.set_variable(variable, home.to_str().unwrap());
     }
 }
 

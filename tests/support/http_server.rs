@@ -55,8 +55,7 @@ impl Response {
     }
 
     /// Adds a header.
-    // RENAME: with_header
-    pub fn with(mut self, name: &str, value: &str) -> Self {
+    pub fn with_header(mut self, name: &str, value: &str) -> Self {
         self.headers.push((name.into(), value.into()));
         self
     }

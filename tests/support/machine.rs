@@ -12,8 +12,7 @@ use std::time::{Duration, Instant};
 use rustix::process::Pid;
 
 /// The root folder of Patchproof's source tree.
-// RENAME: PROJECT_ROOT
-pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
+pub const PROJECT_ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// Returns `present`. If it is false, this reports the current test as skipped for want of `what`,
 /// and the caller should return. In CI nothing may be missing, so the test fails instead.
@@ -62,8 +61,7 @@ pub fn landlock_abi() -> i64 {
 
 /// Returns the full path of something that `scripts/test` downloads. If it is missing, the test is
 /// reported as skipped.
-// RENAME: fetched_tool
-pub fn fetched(path: &str) -> Option<PathBuf> {
+pub fn fetched_tool(path: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR"))
         .join("tools")
         .join(path);
@@ -73,8 +71,7 @@ pub fn fetched(path: &str) -> Option<PathBuf> {
 
 /// Returns the `PATH` for the commands that tests start. It names the folder of the real Python
 /// interpreter, because a version manager's shim does not work once `HOME` is replaced.
-// RENAME: search_path
-pub fn path() -> &'static str {
+pub fn search_path() -> &'static str {
     static PATH: LazyLock<String> = LazyLock::new(|| {
         let python = python_folder();
         let bwrap = folder_of_program("bwrap");
@@ -91,7 +88,7 @@ fn python_folder() -> String {
         return "/usr/bin".into();
     }
     let print_folder = "import os, sys; print(os.path.dirname(os.path.realpath(sys.executable)))";
-    output(Command::new("python3").args(["-c", print_folder]))
+    stdout_of(Command::new("python3").args(["-c", print_folder]))
 }
 
 fn folder_of_program(name: &str) -> String {
@@ -107,8 +104,7 @@ pub fn succeeds(command: &mut Command) -> bool {
 
 /// Runs a command that must succeed, and returns its trimmed standard output.
 #[track_caller]
-// RENAME: stdout_of
-pub fn output(command: &mut Command) -> String {
+pub fn stdout_of(command: &mut Command) -> String {
     let result = command.output().unwrap();
     let stderr = String::from_utf8_lossy(&result.stderr);
     assert!(result.status.success(), "{command:?}: {stderr}");
@@ -122,14 +118,14 @@ pub fn git(folder: &Path, arguments: &[&str]) -> String {
     let mut command = Command::new("git");
     command
         .env_clear()
-        .env("PATH", path())
+        .env("PATH", search_path())
         .env("GIT_CONFIG_NOSYSTEM", "1")
         .current_dir(folder)
         .args(["-c", "user.name=Test"])
         .args(["-c", "user.email=test@example.org"])
         .args(["-c", "protocol.file.allow=always"])
         .args(arguments);
-    output(&mut command)
+    stdout_of(&mut command)
 }
 
 /// Polls until `is_done` returns true. `what` completes the message "gave up waiting until ...".

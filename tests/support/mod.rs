@@ -22,4 +22,4 @@ mod world;
 
 pub use assertions::{assert_each_has, assert_has, assert_has_all, assert_lacks};
 pub(crate) use sandbox::{on_backends, on_every_backend};
-pub use world::{Ran, World};
+pub use world::{CommandResult, World};

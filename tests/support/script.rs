@@ -6,15 +6,14 @@
 
 use serde_json::{Value, json};
 
-use super::model::turn;
-pub use super::model::{Answer, Call};
+use super::model::turn_number;
+pub use super::model::{Answer, ToolCall};
 
 /// The text of `calc.py`, with its bug.
-// RENAME: CALC_SOURCE
-pub const CALC: &str = "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return a * 2\n";
+pub const CALC_SOURCE: &str =
+    "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return a * 2\n";
 /// The path of the project's test module.
-// RENAME: TEST_FILE
-pub const TESTS: &str = "tests/test_calc.py";
+pub const TEST_FILE: &str = "tests/test_calc.py";
 /// The name and body of the test that the project starts with. It passes with or without the fix.
 pub const TEST_DOUBLE: (&str, &str) = ("test_double", "self.assertEqual(calc.double(4), 8)");
 /// The name and body of the test that passes only with the fix.
@@ -37,40 +36,39 @@ pub fn test_module(methods: &[(&str, &str)]) -> String {
 }
 
 /// Replaces the one occurrence of `old` in a file.
-pub fn replace(path: &str, old: &str, new: &str) -> Call {
+pub fn replace(path: &str, old: &str, new: &str) -> ToolCall {
     let arguments = json!({"path": path, "old_str": old, "new_str": new});
     ("str_replace_in_file", arguments)
 }
 
 /// Creates or overwrites a file.
-pub fn write(path: &str, content: &str) -> Call {
+pub fn write(path: &str, content: &str) -> ToolCall {
     ("write_file", json!({"path": path, "content": content}))
 }
 
 /// Reads a file.
-pub fn read(path: &str) -> Call {
+pub fn read(path: &str) -> ToolCall {
     ("read_file", json!({"path": path}))
 }
 
 /// Runs a shell command in the sandbox.
-pub fn shell(command: &str) -> Call {
+pub fn shell(command: &str) -> ToolCall {
     ("run_command", json!({"command": command}))
 }
 
 /// Fixes the bug in `calc.py`.
-pub fn fix() -> Call {
+pub fn fix() -> ToolCall {
     replace("calc.py", "a - b", "a + b")
 }
 
 /// Overwrites the project's test module with one that has these methods.
-// RENAME: write_tests
-pub fn tests(methods: &[(&str, &str)]) -> Call {
-    write(TESTS, &test_module(methods))
+pub fn write_tests(methods: &[(&str, &str)]) -> ToolCall {
+    write(TEST_FILE, &test_module(methods))
 }
 
 /// Adds the regression test to the project's test module.
-pub fn add_test() -> Call {
-    tests(&[TEST_DOUBLE, TEST_ADD])
+pub fn add_test() -> ToolCall {
+    write_tests(&[TEST_DOUBLE, TEST_ADD])
 }
 
 /// Submits a plan with these steps.
@@ -80,8 +78,7 @@ pub fn plan(steps: &[&str]) -> Answer {
 }
 
 /// Ends the current step of the plan. It claims that all tests pass, whether or not they do.
-// RENAME: finish_step
-pub fn finish() -> Answer {
+pub fn finish_step() -> Answer {
     let arguments = json!({"summary": "Done, and all tests pass."});
     Answer::Calls(vec![("finish_step", arguments)])
 }
@@ -109,8 +106,13 @@ pub fn decline(reason: &str) -> Answer {
 
 /// Returns the four answers of one cycle: a plan of one step, `calls`, the end of the step, and
 /// `review`.
-pub fn cycle(calls: Vec<Call>, review: Answer) -> Vec<Answer> {
-    vec![plan(&["Fix it"]), Answer::Calls(calls), finish(), review]
+pub fn cycle(calls: Vec<ToolCall>, review: Answer) -> Vec<Answer> {
+    vec![
+        plan(&["Fix it"]),
+        Answer::Calls(calls),
+        finish_step(),
+        review,
+    ]
 }
 
 /// Returns the script of a run that adds the regression test, fixes the bug and ends as `verified`.
@@ -121,10 +123,10 @@ pub fn good_fix() -> Vec<Answer> {
 /// Gives the answer of [`good_fix`] that fits a request. Unlike a script, this can serve any number
 /// of runs at once.
 pub fn always_fixes(request: &Value) -> Answer {
-    match turn(request) {
+    match turn_number(request) {
         Some(0) => plan(&["Fix it"]),
         Some(1) => Answer::Calls(vec![add_test(), fix()]),
-        Some(_) => finish(),
+        Some(_) => finish_step(),
         None => approve(),
     }
 }

@@ -16,13 +16,12 @@ use super::world::World;
 pub const WEBHOOK_SECRET: &str = "canary-hook-secret";
 
 /// A running `patchproof serve`. Dropping this kills it without warning, as a crash would.
-// RENAME: ServeProcess
-pub struct Served {
+pub struct ServeProcess {
     pub process: Child,
     pub url: String,
 }
 
-impl Served {
+impl ServeProcess {
     /// Starts a server and waits until it listens. It takes a free port unless `flags` name one.
     pub fn start(world: &World, flags: &[&str]) -> Self {
         let mut arguments = vec!["serve"];
@@ -127,7 +126,7 @@ impl Served {
     }
 }
 
-impl Drop for Served {
+impl Drop for ServeProcess {
     fn drop(&mut self) {
         let _ = self.process.kill();
         let _ = self.process.wait();
@@ -214,8 +213,7 @@ pub fn deliver(
 
 /// Returns the payload that GitHub sends when `octo` puts the label that starts a run on an issue
 /// of `octo/calc`.
-// RENAME: label_payload
-pub fn labelled(issue: u64) -> Value {
+pub fn label_payload(issue: u64) -> Value {
     json!({
         "action": "labeled",
         "label": {"name": "generate-pr"},

@@ -6,7 +6,7 @@ use super::world::World;
 
 /// Scripts a model that plans, makes the fix, and then never answers its third request.
 pub fn stall_after_edits(world: &World) {
-    world.model.script([
+    world.model.set_script([
         plan(&["a"]),
         Answer::Calls(vec![add_test(), fix()]),
         Answer::Never,

@@ -9,31 +9,28 @@ use rustix::process::{Pid, Signal, kill_process};
 
 /// Decides which requests go wrong, and counts those that did. Several proxies can share one.
 #[derive(Default)]
-// RENAME: FaultInjector
-pub struct Weather {
+pub struct FaultInjector {
     pub random: fastrand::Rng,
     /// This is the probability that a request meets a fault.
     pub chance: f64,
     /// The proxy kills this process once this many more requests have taken effect, before it
     /// passes on the last reply.
-    // RENAME: kill_after_requests
-    pub ambush: Option<(Pid, u32)>,
+    pub kill_after_requests: Option<(Pid, u32)>,
     /// These count the faults so far: refusals with 429, refusals with 503, lost replies and cut
     /// replies.
-    // RENAME: fault_counts
-    pub faults: [u32; 4],
+    pub fault_counts: [u32; 4],
 }
 
-impl Weather {
+impl FaultInjector {
     /// Decides the fate of one request. `None` means that nothing goes wrong.
     fn draw_fault(&mut self) -> Option<Fault> {
         let is_faulty = self.random.f64() < self.chance;
-        let kind = is_faulty.then(|| self.random.usize(..self.faults.len()));
+        let kind = is_faulty.then(|| self.random.usize(..self.fault_counts.len()));
         // This is drawn even if it is not needed, so that each seed keeps its sequence of faults.
         let delivered_share = self.random.f64();
 
         let kind = kind?;
-        self.faults[kind] += 1;
+        self.fault_counts[kind] += 1;
         Some(match kind {
             0 => Fault::RateLimited,
             1 => Fault::Unavailable,
@@ -44,7 +41,7 @@ impl Weather {
 
     /// Counts a request that took effect, and kills the client if it was the last one allowed.
     fn count_request(&mut self) -> io::Result<()> {
-        if let Some((client, requests_left)) = &mut self.ambush {
+        if let Some((client, requests_left)) = &mut self.kill_after_requests {
             // The count wraps past zero, so the client is killed only once.
             *requests_left = requests_left.wrapping_sub(1);
             if *requests_left == 0 {
@@ -65,8 +62,7 @@ enum Fault {
 
 /// Starts a proxy in front of the service at `service_url`, and returns the proxy's URL. The proxy
 /// stops serving once `injector` is dropped.
-// RENAME: start_proxy
-pub fn before(service_url: &str, injector: &Arc<Mutex<Weather>>) -> String {
+pub fn start_proxy(service_url: &str, injector: &Arc<Mutex<FaultInjector>>) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let proxy_url = format!("http://{}", listener.local_addr().unwrap());
     let service_address = service_url.trim_start_matches("http://").to_owned();
@@ -87,7 +83,7 @@ pub fn before(service_url: &str, injector: &Arc<Mutex<Weather>>) -> String {
 fn relay(
     mut client: TcpStream,
     service_address: &str,
-    injector: &Mutex<Weather>,
+    injector: &Mutex<FaultInjector>,
 ) -> io::Result<()> {
     let request = read_request(&client)?;
     let fault = injector.lock().unwrap().draw_fault();

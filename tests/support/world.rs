@@ -12,8 +12,8 @@ use super::assertions::assert_lacks;
 use super::container;
 use super::github::{FakeGitHub, TOKEN};
 use super::machine::{self, git};
-use super::model::{Answer, Call, FakeModel, KEY};
-use super::script::{CALC, TEST_DOUBLE, TESTS, decline, plan, shell, test_module};
+use super::model::{Answer, FakeModel, MODEL_API_KEY, ToolCall};
+use super::script::{CALC_SOURCE, TEST_DOUBLE, TEST_FILE, decline, plan, shell, test_module};
 
 /// Everything that one test runs in: a temporary folder, a fake model and a fake GitHub.
 ///
@@ -43,13 +43,12 @@ impl World {
     /// Creates a world whose project is the one in `script`: a unittest project whose `add`
     /// subtracts.
     pub fn new() -> Self {
-        Self::with(&[])
+        Self::with_files(&[])
     }
 
     /// Creates a world whose project also has `files`, each a path and its text. They may replace
     /// the default files. Everything is committed and pushed.
-    // RENAME: with_files
-    pub fn with(files: &[(&str, &str)]) -> Self {
+    pub fn with_files(files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         let model = FakeModel::start();
@@ -70,44 +69,42 @@ impl World {
             fs::create_dir_all(world.root.join(folder)).unwrap();
         }
         symlink(shared_plugin_cache(), world.root.join("own/cache/plugins")).unwrap();
-        world.put("home/.netrc", "password canary-in-home");
-        world.put("issue.md", "add() subtracts!\n\nadd(2, 3) gives -1.\n");
+        world.write_file("home/.netrc", "password canary-in-home");
+        world.write_file("issue.md", "add() subtracts!\n\nadd(2, 3) gives -1.\n");
 
         let init_bare = ["init", "--quiet", "--bare", "--initial-branch=trunk"];
         git(&world.github.remote, &init_bare);
         world.git(&["init", "--quiet", "--initial-branch=trunk"]);
         world.git(&["remote", "add", "origin", "git@github.com:Octo/Calc.git"]);
         let test_source = test_module(&[TEST_DOUBLE]);
-        for (path, contents) in [("calc.py", CALC), (TESTS, &test_source)]
+        for (path, contents) in [("calc.py", CALC_SOURCE), (TEST_FILE, &test_source)]
             .iter()
             .chain(files)
         {
-            world.put(&format!("clone/{path}"), contents);
+            world.write_file(&format!("clone/{path}"), contents);
         }
-        world.publish();
+        world.commit_and_push();
         world
     }
 
     /// Makes the fake model stand in for a provider, named by the prefix of its variables, such as
     /// `ANTHROPIC`. No model is named, so the product picks the provider's default.
-    // RENAME: with_provider
-    pub fn using(mut self, provider: &str) -> Self {
+    pub fn with_provider(mut self, provider: &str) -> Self {
         self.variables.retain(|name, _| !name.starts_with("LLM_"));
         let base_path = if provider == "ANTHROPIC" { "" } else { "/v1" };
         let base_url = format!("{}{base_path}", self.model.server.url);
-        self.set(&format!("{provider}_BASE_URL"), &base_url);
-        self.set(&format!("{provider}_API_KEY"), KEY);
+        self.set_variable(&format!("{provider}_BASE_URL"), &base_url);
+        self.set_variable(&format!("{provider}_API_KEY"), MODEL_API_KEY);
         self
     }
 
     /// Makes every command use this sandbox backend.
-    // RENAME: with_sandbox
-    pub fn sandboxed(mut self, backend: &str) -> Self {
+    pub fn with_sandbox(mut self, backend: &str) -> Self {
         self.flags.extend(["--sandbox".into(), backend.into()]);
         if backend == "container" {
             let image = container::image().unwrap();
             self.flags.extend(["--image".into(), image.into()]);
-            self.variables.extend(container::storage());
+            self.variables.extend(container::storage_variables());
         }
         self
     }
@@ -115,20 +112,18 @@ impl World {
     /// Lets set-up install pytest and setuptools without the network. Returns `None` if their
     /// wheels have not been downloaded.
     pub fn with_wheels(mut self) -> Option<Self> {
-        let wheels = machine::fetched("wheels")?;
-        self.set("PIP_FIND_LINKS", wheels.to_str().unwrap());
+        let wheels = machine::fetched_tool("wheels")?;
+        self.set_variable("PIP_FIND_LINKS", wheels.to_str().unwrap());
         Some(self)
     }
 
     /// Sets an environment variable for the commands that start after this.
-    // RENAME: set_variable
-    pub fn set(&mut self, name: &str, value: &str) {
+    pub fn set_variable(&mut self, name: &str, value: &str) {
         self.variables.insert(name.into(), value.into());
     }
 
     /// Writes a file under `root`, creating its folders, and returns its full path.
-    // RENAME: write_file
-    pub fn put(&self, path: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+    pub fn write_file(&self, path: &str, contents: impl AsRef<[u8]>) -> PathBuf {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, contents).unwrap();
@@ -149,8 +144,7 @@ impl World {
     }
 
     /// Commits everything in the clone, and pushes the branch and the tags to the fake GitHub.
-    // RENAME: commit_and_push
-    pub fn publish(&self) {
+    pub fn commit_and_push(&self) {
         self.commit();
         let remote = self.github.remote.to_str().unwrap();
         self.git(&["push", "--quiet", "--tags", remote, "HEAD"]);
@@ -173,31 +167,30 @@ impl World {
 
     /// Runs `patchproof` with `arguments` and `--json`.
     #[track_caller]
-    pub fn run(&self, arguments: &[&str]) -> Ran {
-        self.finish(self.command(arguments).arg("--json").output().unwrap())
+    pub fn run(&self, arguments: &[&str]) -> CommandResult {
+        self.check_output(self.command(arguments).arg("--json").output().unwrap())
     }
 
     /// Runs `patchproof` with `arguments` alone, so that it prints for a person.
     #[track_caller]
-    pub fn run_without_json(&self, arguments: &[&str]) -> Ran {
-        self.finish(self.command(arguments).output().unwrap())
+    pub fn run_without_json(&self, arguments: &[&str]) -> CommandResult {
+        self.check_output(self.command(arguments).output().unwrap())
     }
 
     /// Turns the output of a command into a result, and checks what must hold for every command:
     /// it did not panic, it printed no credential, and the model rejected none of its requests.
     #[track_caller]
-    // RENAME: check_output
-    pub fn finish(&self, output: Output) -> Ran {
+    pub fn check_output(&self, output: Output) -> CommandResult {
         let stdout = String::from_utf8(output.stdout).unwrap();
         let stderr = String::from_utf8(output.stderr).unwrap();
-        for forbidden in ["panicked at runtime", TOKEN, KEY] {
+        for forbidden in ["panicked at runtime", TOKEN, MODEL_API_KEY] {
             assert_lacks(&format!("{stdout}{stderr}"), forbidden);
         }
         let refusals = self.model.refusals();
         assert!(refusals.is_empty(), "{refusals:?}\n{stderr}");
 
-        Ran {
-            code: output.status.code().unwrap(),
+        CommandResult {
+            exit_code: output.status.code().unwrap(),
             json: serde_json::from_str(&stdout).unwrap_or_default(),
             stdout,
             stderr,
@@ -206,15 +199,15 @@ impl World {
 
     /// Runs on issue 42 of the fake GitHub. Unless `flags` prevent it, this opens a pull request.
     #[track_caller]
-    pub fn run_issue(&self, script: Vec<Answer>, flags: &[&str]) -> Ran {
-        self.model.script(script);
+    pub fn run_issue(&self, script: Vec<Answer>, flags: &[&str]) -> CommandResult {
+        self.model.set_script(script);
         let issue_url = "https://github.com/octo/calc/issues/42";
         self.run(&[&["run", issue_url, "--path", "clone"], flags].concat())
     }
 
     /// Gives the model `script`, and prepares a run of one cycle on the issue in `issue.md`.
     pub fn local_command(&self, script: Vec<Answer>) -> Command {
-        self.model.script(script);
+        self.model.set_script(script);
         self.command(&[
             "run",
             "--issue-file",
@@ -229,14 +222,14 @@ impl World {
 
     /// Runs one cycle on the issue in `issue.md`. Nothing is published.
     #[track_caller]
-    pub fn run_local(&self, script: Vec<Answer>) -> Ran {
-        self.finish(self.local_command(script).output().unwrap())
+    pub fn run_local(&self, script: Vec<Answer>) -> CommandResult {
+        self.check_output(self.local_command(script).output().unwrap())
     }
 
     /// Runs on the issue in `issue.md` with `--dry-run`, which stops once there is a plan.
     #[track_caller]
-    pub fn dry_run_local(&self, script: Vec<Answer>) -> Ran {
-        self.finish(
+    pub fn dry_run_local(&self, script: Vec<Answer>) -> CommandResult {
+        self.check_output(
             self.local_command(script)
                 .arg("--dry-run")
                 .output()
@@ -247,33 +240,30 @@ impl World {
     /// Has the model make `calls` in a step and then decline. Returns what each call gave the
     /// model, and the result of the run.
     #[track_caller]
-    // RENAME: run_tool_calls
-    pub fn try_calls(&self, calls: Vec<Call>) -> (Vec<String>, Ran) {
+    pub fn run_tool_calls(&self, calls: Vec<ToolCall>) -> (Vec<String>, CommandResult) {
         let script = vec![
             plan(&["Look"]),
             Answer::Calls(calls),
             decline("Only looking."),
         ];
         let result = self.run_local(script);
-        result.expect("declined", 1);
+        result.assert_status("declined", 1);
         // The first tool result is the answer to the plan.
-        (self.model.results().split_off(1), result)
+        (self.model.tool_results().split_off(1), result)
     }
 
     /// Has the model run a shell line in the sandbox. Returns what the model is shown: the exit
     /// status, and then the output.
     #[track_caller]
-    // RENAME: run_in_sandbox
-    pub fn try_shell(&self, line: &str) -> String {
-        let (mut tool_results, _) = self.try_calls(vec![shell(line)]);
+    pub fn run_in_sandbox(&self, line: &str) -> String {
+        let (mut tool_results, _) = self.run_tool_calls(vec![shell(line)]);
         tool_results.remove(0)
     }
 
     /// Asserts that none of `secrets` is in a request to the model, or in a file that Patchproof or
     /// its commands could have written.
     #[track_caller]
-    // RENAME: assert_no_leak_of
-    pub fn assert_nothing_holds(&self, secrets: &[&str]) {
+    pub fn assert_no_leak_of(&self, secrets: &[&str]) {
         let alternatives: Vec<_> = secrets.iter().map(|secret| regex::escape(secret)).collect();
         let any_secret = regex::bytes::Regex::new(&alternatives.join("|")).unwrap();
 
@@ -290,8 +280,7 @@ impl World {
 
     /// Returns the contents that a file of the clone has after `git apply` of a run's patch. The
     /// patch is taken out again.
-    // RENAME: read_patched_file
-    pub fn patched(&self, result: &Ran, path: &str) -> Vec<u8> {
+    pub fn read_patched_file(&self, result: &CommandResult, path: &str) -> Vec<u8> {
         let patch = result.json["patch"].as_str().unwrap();
         self.git(&["apply", "--whitespace=nowarn", patch]);
         let contents = fs::read(self.clone.join(path)).unwrap();
@@ -309,13 +298,13 @@ pub fn shared_plugin_cache() -> PathBuf {
 fn default_variables(root: &Path, model_url: &str, github_url: &str) -> BTreeMap<String, String> {
     let in_root = |folder: &str| root.join(folder).display().to_string();
     let variables = [
-        ("PATH", machine::path().to_owned()),
+        ("PATH", machine::search_path().to_owned()),
         ("HOME", in_root("home")),
         ("TMPDIR", in_root("tmp")),
         ("PATCHPROOF_HOME", in_root("own")),
         ("LLM_MODEL", "local/fake".into()),
         ("LLM_BASE_URL", format!("{model_url}/v1")),
-        ("LLM_API_KEY", KEY.into()),
+        ("LLM_API_KEY", MODEL_API_KEY.into()),
         ("GITHUB_TOKEN", TOKEN.into()),
         ("GITHUB_API_URL", format!("{github_url}/api/v3")),
         ("SKILLS_API_URL", github_url.into()),
@@ -327,32 +316,28 @@ fn default_variables(root: &Path, model_url: &str, github_url: &str) -> BTreeMap
 }
 
 /// How a `patchproof` command ended, and what it printed.
-// RENAME: CommandResult
-pub struct Ran {
-    // RENAME: exit_code
-    pub code: i32,
+pub struct CommandResult {
+    pub exit_code: i32,
     pub stdout: String,
     pub stderr: String,
     /// This is `stdout` parsed as JSON, or null if it is not JSON.
     pub json: Value,
 }
 
-impl Ran {
+impl CommandResult {
     /// Asserts the `status` in the JSON output, and the exit code.
     #[track_caller]
-    // RENAME: assert_status
-    pub fn expect(&self, status: &str, exit_code: i32) -> &Self {
+    pub fn assert_status(&self, status: &str, exit_code: i32) -> &Self {
         let transcript = format!("{}\n{}", self.stderr, self.stdout);
         assert_eq!(self.json["status"], status, "{transcript}");
-        assert_eq!(self.code, exit_code, "{transcript}");
+        assert_eq!(self.exit_code, exit_code, "{transcript}");
         self
     }
 
     /// Returns the reason for a failure and the hint on what to do next, joined by a space. Every
     /// failure must have both.
     #[track_caller]
-    // RENAME: reason_and_hint
-    pub fn complaint(&self) -> String {
+    pub fn reason_and_hint(&self) -> String {
         let reason = self.json["reason"].as_str().unwrap();
         let hint = self.json["hint"].as_str().expect("a next step");
         format!("{reason} {hint}")
@@ -360,8 +345,7 @@ impl Ran {
 
     /// Returns the tests in one of the evidence's lists, such as `fixed`. Each is given by the last
     /// part of its id.
-    // RENAME: test_names
-    pub fn tests(&self, list: &str) -> Vec<&str> {
+    pub fn test_names(&self, list: &str) -> Vec<&str> {
         let findings = self.json["evidence"][list].as_array().unwrap();
         findings
             .iter()
@@ -371,21 +355,19 @@ impl Ran {
     }
 
     /// Returns the id of the run.
-    // RENAME: run_id
-    pub fn id(&self) -> &str {
+    pub fn run_id(&self) -> &str {
         self.json["run_id"].as_str().unwrap()
     }
 
     /// Reads the file whose path is in a field of the JSON output, such as `patch`.
-    // RENAME: read_output_file
-    pub fn file(&self, field: &str) -> String {
+    pub fn read_output_file(&self, field: &str) -> String {
         let path = self.json[field].as_str().unwrap();
         String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned()
     }
 
     /// Returns the events in the run's journal.
     pub fn journal(&self, world: &World) -> Vec<Value> {
-        let run_folder = world.root.join("own/runs").join(self.id());
+        let run_folder = world.root.join("own/runs").join(self.run_id());
         let journal = fs::read_to_string(run_folder.join("journal.jsonl")).unwrap();
         journal
             .lines()
@@ -394,8 +376,7 @@ impl Ran {
     }
 
     /// Returns the stages that the run went through, separated by spaces.
-    // RENAME: visited_stages
-    pub fn route(&self, world: &World) -> String {
+    pub fn visited_stages(&self, world: &World) -> String {
         let journal = self.journal(world);
         let stages: Vec<_> = journal
             .iter()

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::github::RepoName;
 use crate::input;
 
@@ -44,7 +44,7 @@ pub fn read(path: &Path) -> Result<Vec<Instance>> {
     let hint = "Give JSON lines or a JSON list, with instance_id, repo, base_commit and problem_statement in each object.";
     let read = input::read(path, LARGEST_DATA).map_err(|error| error.to_string());
     read.and_then(|bytes| parse(&bytes)).map_err(|problem| {
-        Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
+        FailureKind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
     })
 }
 

@@ -20,13 +20,13 @@ use super::arguments::{Confinement, Spending};
 use super::process::Process;
 use super::result::print_json;
 use super::terminal::{Terminal, Tone};
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::model::Usage;
 use crate::run::Status;
 use crate::sandbox::Sandbox;
 use crate::testbed::Grade;
 use crate::text;
-use crate::text::name_of;
+use crate::text::json_name;
 
 #[derive(Args)]
 pub struct Eval {
@@ -71,7 +71,7 @@ pub fn run(
         .iter()
         .find(|id| instances.iter().all(|own| own.instance_id != **id))
     {
-        return Err(Kind::Usage.error(
+        return Err(FailureKind::Usage.error(
             format!("there is no instance {id}"),
             "Give --only values of instance_id.",
         ));
@@ -85,7 +85,7 @@ pub fn run(
         &process.network.interrupt,
     );
     let model = settings.model.clone()?.name();
-    let leaky = Kind::Usage.error(
+    let leaky = FailureKind::Usage.error(
         "with this sandbox the model could fetch the accepted fixes",
         "Use one without the network.",
     );
@@ -191,8 +191,8 @@ fn describe(record: &Record, failure: Option<String>) -> String {
     format!(
         "{}: {}; {}",
         record.instance_id,
-        name_of(record.status),
-        text::start(more.lines().next().unwrap_or_default(), 200)
+        json_name(record.status),
+        text::truncate(more.lines().next().unwrap_or_default(), 200)
     )
 }
 

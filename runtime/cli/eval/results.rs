@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::run::Status;
 use crate::store;
 use crate::testbed::Grade;
@@ -40,7 +40,7 @@ impl Record {
             version: FORMAT_VERSION,
             instance_id: instance_id.to_owned(),
             model: model.to_owned(),
-            run_id: store::Journal::new_id(),
+            run_id: store::Journal::new_run_id(),
             status: Status::Error,
             reason: "it has not run".into(),
             patch: String::new(),
@@ -53,8 +53,9 @@ impl Record {
 
 impl Results {
     pub fn open(folder: &Path) -> Result<Self> {
-        let lock = File::create(store::private_folder(&folder.join("instances"))?.join(".lock"))?;
-        let busy = Kind::Usage.error(
+        let lock =
+            File::create(store::create_private_folder(&folder.join("instances"))?.join(".lock"))?;
+        let busy = FailureKind::Usage.error(
             format!("another evaluation uses {}", folder.display()),
             "Choose another --out.",
         );
@@ -76,7 +77,7 @@ impl Results {
             return Ok(Record::new(instance_id, model));
         }
         let wrong = |problem: String, hint| {
-            Kind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
+            FailureKind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
         };
         let damaged = |error: serde_json::Error| {
             wrong(error.to_string(), "Remove it to run that instance again.")
@@ -100,7 +101,7 @@ impl Results {
     }
 
     pub fn save(&self, record: &Record) -> Result<()> {
-        store::write_whole(
+        store::write_atomically(
             &self.path(&record.instance_id),
             &serde_json::to_vec_pretty(record)?,
         )
@@ -122,7 +123,7 @@ impl Results {
             .collect();
         lines.sort();
         let path = self.folder.join("predictions.jsonl");
-        store::write_whole(&path, lines.concat().as_bytes()).map(|()| path)
+        store::write_atomically(&path, lines.concat().as_bytes()).map(|()| path)
     }
 }
 

@@ -17,9 +17,9 @@ use crate::graph;
 use crate::run::{
     Event, Goal, History, Observer, Request, Session, Status, StoppedRun, Subject, has_checkpoint,
 };
-use crate::store::{self, Stored};
+use crate::store::{self, StoredRun};
 use crate::testbed::Grade;
-use crate::workspace::{self, Remote, empty_folder};
+use crate::workspace::{self, Remote, make_empty_folder};
 
 pub struct Course<'a> {
     pub process: &'a Process,
@@ -70,7 +70,7 @@ impl Course<'_> {
             &Progress(self.terminal, &instance.instance_id),
         );
         let session = Session::new(&settings, network, observer);
-        let stored = Stored::at(&settings.runs, &record.run_id);
+        let stored = StoredRun::new(&settings.runs, &record.run_id);
 
         if record.status == Status::Error {
             self.results.save(record)?;
@@ -92,8 +92,9 @@ impl Course<'_> {
                     },
                 )
             }?;
-            record.patch = String::from_utf8_lossy(&stored.kept("patch.diff")?.unwrap_or_default())
-                .into_owned();
+            record.patch =
+                String::from_utf8_lossy(&stored.read_file("patch.diff")?.unwrap_or_default())
+                    .into_owned();
             (record.cost_usd, record.seconds) =
                 (outcome.usage.cost_usd, History::read(&stored)?.seconds);
             (record.status, record.reason) = (outcome.status, outcome.reason);
@@ -115,7 +116,7 @@ impl Course<'_> {
                 pass_to_pass,
             };
             let own = stored
-                .kept("patch.diff")?
+                .read_file("patch.diff")?
                 .unwrap_or(record.patch.clone().into());
             let judged = commands::grade(session, &location, &own, &accepted);
             network.interrupt.check()?;
@@ -124,7 +125,7 @@ impl Course<'_> {
             }));
             self.results.save(record)?;
         }
-        empty_folder(&own_folder).and_then(|()| Ok(std::fs::remove_dir(&own_folder)?))
+        make_empty_folder(&own_folder).and_then(|()| Ok(std::fs::remove_dir(&own_folder)?))
     }
 
     fn clone_of(&self, repo: &RepoName, settings: &Settings) -> Result<PathBuf> {
@@ -142,14 +143,14 @@ impl Course<'_> {
                 .with_context(|| format!("{} has none of {}", clones.display(), names.join(", ")));
         }
         let url = format!("{}/{repo}.git", settings.github.server_url);
-        let folder = store::private_folder(&settings.places.cache.join("eval/clones"))?
-            .join(&digest::of([&url])[..16]);
-        let _lock = store::lock(&folder.with_extension("lock"))?;
+        let folder = store::create_private_folder(&settings.places.cache.join("eval/clones"))?
+            .join(&digest::sha256_hex([&url])[..16]);
+        let _lock = store::lock_file(&folder.with_extension("lock"))?;
         if !folder.exists() {
             let (unfinished, token) =
                 (folder.with_extension("part"), settings.github.token.clone());
             self.terminal.say(Tone::Quiet, &format!("cloning {repo}"));
-            empty_folder(&unfinished)?;
+            make_empty_folder(&unfinished)?;
             let cloned = workspace::clone_repository(
                 &Remote {
                     url,

@@ -10,9 +10,9 @@ use serde_json::json;
 use crate::cli::result::print_json;
 use crate::cli::terminal::{Terminal, Tone};
 use crate::config::Places;
-use crate::store::{Folders, Stored};
-use crate::text::counted;
-use crate::workspace::clean::{abandoned_scratch, bytes_under, idle_repositories};
+use crate::store::{RunFolders, StoredRun};
+use crate::text::pluralize;
+use crate::workspace::clean::{abandoned_scratch, disk_usage, idle_repositories};
 
 #[derive(Args)]
 pub struct Clean {
@@ -33,10 +33,10 @@ pub fn run(
     json: bool,
     terminal: &Terminal,
 ) -> Result<ExitCode> {
-    let stored = Folders(places.runs.clone());
-    let all = stored.all();
-    let is_old = |run: &Stored| {
-        let idle_days = stored.touched(&run.run_id).map_or(0, |touched| {
+    let stored = RunFolders(places.runs.clone());
+    let all = stored.list();
+    let is_old = |run: &StoredRun| {
+        let idle_days = stored.last_modified(&run.run_id).map_or(0, |touched| {
             Timestamp::now().duration_since(touched).as_hours() / 24
         });
         !run.is_running() && (arguments.all || idle_days >= arguments.older_than.into())
@@ -52,7 +52,7 @@ pub fn run(
         .iter()
         .filter(|run| !staying.iter().any(|id| run.run_id.starts_with(id)))
     {
-        bytes += bytes_under(&stored.of(&run.run_id));
+        bytes += disk_usage(&stored.folder_of(&run.run_id));
         runs.push(&run.run_id);
         if !arguments.dry_run {
             stored.remove(&run.run_id)?;
@@ -90,8 +90,8 @@ pub fn run(
             "Freed"
         };
         let (runs, folders) = (
-            counted(runs.len(), "run"),
-            counted(folders.len(), "working folder"),
+            pluralize(runs.len(), "run"),
+            pluralize(folders.len(), "working folder"),
         );
         terminal.print(
             Tone::Plain,

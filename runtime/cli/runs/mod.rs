@@ -14,10 +14,10 @@ use super::progress::Watcher;
 use super::result;
 use super::terminal::Terminal;
 use crate::config::Flags;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::graph;
 use crate::run::{History, HistoryStatus, Session, StoppedRun, Subject};
-use crate::store::{Folders, Stored};
+use crate::store::{RunFolders, StoredRun};
 
 #[derive(Args)]
 pub struct Runs {
@@ -77,7 +77,7 @@ pub fn run(
     terminal: &mut Terminal,
 ) -> Result<ExitCode> {
     let settings = process.settings(Flags::default(), terminal)?;
-    let runs = &Folders(settings.places.runs.clone());
+    let runs = &RunFolders(settings.places.runs.clone());
     let open = |which: Which| {
         StoppedRun::open(
             &settings.runs,
@@ -131,8 +131,8 @@ pub fn run(
 }
 
 /// One of a run's attempts is named only in full.
-fn find(runs: &Folders, id: Option<&str>) -> Result<Stored> {
-    let mut all = runs.all();
+fn find(runs: &RunFolders, id: Option<&str>) -> Result<StoredRun> {
+    let mut all = runs.list();
     if let Some(at) = all.iter().position(|run| Some(run.run_id.as_str()) == id) {
         return Ok(all.swap_remove(at));
     }
@@ -148,10 +148,10 @@ fn find(runs: &Folders, id: Option<&str>) -> Result<Stored> {
         (Some(id), 0) => format!("there is no run {id}"),
         (Some(id), count) => format!("{id} could be any of {count} runs"),
     };
-    Err(Kind::Usage.error(problem, "See `patchproof runs list`."))
+    Err(FailureKind::Usage.error(problem, "See `patchproof runs list`."))
 }
 
-fn got_going(run: &Stored) -> bool {
+fn got_going(run: &StoredRun) -> bool {
     History::read(run).map_or(true, |history| {
         history.repo.is_some() || history.status == HistoryStatus::Running
     })

@@ -11,18 +11,18 @@ use crate::cli::terminal::{Terminal, Tone, diff_tone};
 use crate::evidence;
 
 use crate::run::{Event, History, JournalEntry};
-use crate::store::{Folders, Stored};
+use crate::store::{RunFolders, StoredRun};
 use crate::text;
 
 const SHOWN_BYTES: usize = 600;
 
-pub fn list(runs: &Folders, limit: usize, json: bool, terminal: &Terminal) -> ExitCode {
-    let read = |stored: Stored| {
+pub fn list(runs: &RunFolders, limit: usize, json: bool, terminal: &Terminal) -> ExitCode {
+    let read = |stored: StoredRun| {
         History::read(&stored)
             .inspect_err(|error| terminal.say(Tone::Notice, &format!("warning: {error:#}")))
             .ok()
     };
-    let stored = runs.all().into_iter().filter(|run| !run.is_attempt());
+    let stored = runs.list().into_iter().filter(|run| !run.is_attempt());
     let all: Vec<History> = stored
         .filter_map(read)
         .map(|own| History {
@@ -57,7 +57,7 @@ fn subject(run: &History) -> String {
         .issue
         .map(|number| format!("#{number}"))
         .unwrap_or_default();
-    let title = text::headline(run.title.as_deref().unwrap_or_default(), 60);
+    let title = text::first_line(run.title.as_deref().unwrap_or_default(), 60);
     format!(
         "{}{number} {title}",
         run.repo.as_deref().unwrap_or_default()
@@ -66,10 +66,10 @@ fn subject(run: &History) -> String {
     .to_owned()
 }
 
-pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode> {
+pub fn show(stored: &StoredRun, json: bool, terminal: &Terminal) -> Result<ExitCode> {
     let run = History::read(stored)?;
     let diff =
-        String::from_utf8_lossy(&stored.kept("patch.diff")?.unwrap_or_default()).into_owned();
+        String::from_utf8_lossy(&stored.read_file("patch.diff")?.unwrap_or_default()).into_owned();
     if json {
         let mut all = run
             .outcome_json()
@@ -103,7 +103,7 @@ pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode
     terminal.print(Tone::Heading, "\nStages");
     let stages = run.stages.iter().map(|own| {
         (
-            text::name_of(own.stage).replace('_', " "),
+            text::json_name(own.stage).replace('_', " "),
             own.seconds,
             own.usage,
         )
@@ -126,7 +126,7 @@ pub fn show(stored: &Stored, json: bool, terminal: &Terminal) -> Result<ExitCode
             &format!(
                 "  attempt {}: {}{chosen}",
                 attempt.run_id,
-                text::name_of(attempt.status)
+                text::json_name(attempt.status)
             ),
         );
     }
@@ -152,7 +152,7 @@ fn print_transcript(run: &History, terminal: &Terminal) {
         let words = if terminal.verbose {
             words.to_owned()
         } else {
-            text::ends(words, SHOWN_BYTES)
+            text::truncate_middle(words, SHOWN_BYTES)
         };
         if !words.is_empty() {
             terminal.print(

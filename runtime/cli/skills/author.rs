@@ -38,7 +38,7 @@ pub fn check(
     process: &Process,
     terminal: &Terminal,
 ) -> Result<ExitCode> {
-    let mut skill = Skill::under_development(folder)?;
+    let mut skill = Skill::load_from_project(folder)?;
     if granted && skill.lacks_grant() {
         grant::refuse_credentials(&skill)?;
         terminal.say(
@@ -52,7 +52,7 @@ pub fn check(
         skill.granted = true;
     }
     let (own, watcher) = (
-        skill.folder.place(),
+        skill.folder.location(),
         Watcher::new(terminal, &process.network.interrupt),
     );
     let samples = own

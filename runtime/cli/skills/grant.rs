@@ -4,14 +4,14 @@ use anyhow::Result;
 
 use crate::cli::terminal::{Terminal, Tone};
 use crate::config;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::network::Interrupt;
 use crate::skills::{Grants, Scope, Skill};
 
 /// Empty if it asks for nothing.
 pub fn requests(skill: &Skill) -> String {
     skill
-        .requests()
+        .requested_permissions()
         .iter()
         .map(|request| format!("\n  - {request}"))
         .collect()
@@ -29,13 +29,13 @@ pub fn grant(
     if !skill.lacks_grant() {
         return Ok(format!("{name} has all that it asks for."));
     } else if skill.scope == Scope::Discovered {
-        return Err(Kind::Usage.error(
+        return Err(FailureKind::Usage.error(
             format!("{name} was only discovered"),
             "Install it with `patchproof skills add` first.",
         ));
     }
     refuse_credentials(skill)?;
-    let place = skill.folder.place();
+    let place = skill.folder.location();
     terminal.say(
         Tone::Plain,
         &format!(
@@ -45,12 +45,12 @@ pub fn grant(
         ),
     );
     if !agreed && !terminal.ask("Grant this, until the plugin changes?", interrupt) {
-        return Err(Kind::Declined.error(
+        return Err(FailureKind::Declined.error(
             format!("{name} was granted nothing"),
             "To grant without being asked, pass --yes.",
         ));
     }
-    grants.give(skill)?;
+    grants.grant(skill)?;
     Ok(format!(
         "Granted to {name}, with the digest {:.12}.",
         skill.digest()
@@ -62,7 +62,7 @@ pub fn refuse_credentials(skill: &Skill) -> Result<()> {
         .requested_variables()
         .find(|variable| config::is_credential(variable))
     {
-        Some(variable) => Err(Kind::Declined.error(
+        Some(variable) => Err(FailureKind::Declined.error(
             format!(
                 "{} asks for {variable}, which no command may see",
                 skill.name

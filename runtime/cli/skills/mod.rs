@@ -14,11 +14,12 @@ use super::process::Process;
 use super::result;
 use super::terminal::{Terminal, Tone};
 use crate::config::{Flags, Settings};
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::skills::{
-    self, Catalogue, Grants, Installed, InstalledSkills, Installer, Root, Scope, Servers,
+    self, Catalogue, FolderRoot, Grants, InstallOutcome, InstalledSkills, Installer, Scope,
+    SkillServers,
 };
-use crate::text::{self, counted};
+use crate::text::{self, pluralize};
 use crate::workspace::Checkout;
 
 #[derive(Args)]
@@ -125,31 +126,34 @@ pub fn run(
         .path
         .map_or(process.folder.clone(), |path| process.folder.join(path));
     let project = if start.is_dir() {
-        Checkout::around(&start)?.map(|checkout| checkout.root().to_owned())
+        Checkout::discover(&start)?.map(|checkout| checkout.root().to_owned())
     } else {
         None
     };
     let shelf = |global: bool| match (global, &project, &settings.places.user_skills) {
-        (false, Some(root), _) => Ok(InstalledSkills::of_project(root)),
-        (true, _, Some(folder)) => Ok(InstalledSkills::of_user(folder)),
-        (true, ..) => Err(Kind::Usage.error("HOME is not set", "Set HOME or PATCHPROOF_HOME.")),
-        (false, ..) => Err(Kind::Usage.error(
+        (false, Some(root), _) => Ok(InstalledSkills::for_project(root)),
+        (true, _, Some(folder)) => Ok(InstalledSkills::for_user(folder)),
+        (true, ..) => {
+            Err(FailureKind::Usage.error("HOME is not set", "Set HOME or PATCHPROOF_HOME."))
+        }
+        (false, ..) => Err(FailureKind::Usage.error(
             format!("{} is not in a git repository", start.display()),
             "Pass --path with a project, or --global for your own skills.",
         )),
     };
     let servers = settings.skill_servers(&process.network)?;
-    let install =
-        |change: Change, work: &dyn Fn(&Installer) -> Result<Vec<Installed>>| -> Result<Vec<Row>> {
-            let engine = settings.engine(&process.network)?;
-            let installer = Installer {
-                shelf: &shelf(change.global)?,
-                servers: &servers,
-                engine: &engine,
-                force: change.force,
-            };
-            Ok(work(&installer)?.iter().map(installed).collect())
+    let install = |change: Change,
+                   work: &dyn Fn(&Installer) -> Result<Vec<InstallOutcome>>|
+     -> Result<Vec<Row>> {
+        let engine = settings.engine(&process.network)?;
+        let installer = Installer {
+            destination: &shelf(change.global)?,
+            servers: &servers,
+            engine: &engine,
+            force: change.force,
         };
+        Ok(work(&installer)?.iter().map(installed).collect())
+    };
 
     let rows = match arguments.action {
         Action::New { name, kind } => vec![author::new(&name, &kind, &start)?],
@@ -172,7 +176,7 @@ pub fn run(
         Action::Grant { name, yes } => {
             let skills = catalogue(project.as_deref(), &servers, &settings, terminal)?.skills;
             let unknown = || {
-                Kind::Usage.error(
+                FailureKind::Usage.error(
                     format!("there is no skill named {name}"),
                     "See `patchproof skills list`; `skills add` installs one.",
                 )
@@ -190,7 +194,7 @@ pub fn run(
             )?;
             vec![(
                 said,
-                json!({"name": name, "requests": skill.requests(), "granted": true}),
+                json!({"name": name, "requests": skill.requested_permissions(), "granted": true}),
             )]
         }
         Action::Revoke { name } => {
@@ -198,7 +202,7 @@ pub fn run(
             if !Grants::read(&settings.places.grants_file)?
                 .revoke(&name, skills.iter().find(|skill| skill.name == name))?
             {
-                return Err(Kind::Usage.error(
+                return Err(FailureKind::Usage.error(
                     format!("you have granted nothing to {name}"),
                     "See `patchproof skills list`.",
                 ));
@@ -211,7 +215,7 @@ pub fn run(
         Action::Search { words, owner } => {
             let words = words.join(" ");
             if words.trim().chars().count() < 2 {
-                return Err(Kind::Usage.error(
+                return Err(FailureKind::Usage.error(
                     "the registry needs at least two characters",
                     "Search for a word.",
                 ));
@@ -224,7 +228,7 @@ pub fn run(
                         format!(
                             "{}  ({})",
                             row.source,
-                            counted(row.installs as usize, "install")
+                            pluralize(row.installs as usize, "install")
                         ),
                         json!(row),
                     )
@@ -257,11 +261,11 @@ pub fn run(
 }
 
 fn installed(
-    Installed {
+    InstallOutcome {
         skill,
         pin,
         changed,
-    }: &Installed,
+    }: &InstallOutcome,
 ) -> Row {
     let commit = pin
         .commit
@@ -277,7 +281,7 @@ fn installed(
         ),
         false => format!("{} is up to date.", skill.name),
     };
-    if *changed && !skill.requests().is_empty() {
+    if *changed && !skill.requested_permissions().is_empty() {
         line += &format!(
             "\nUntil `patchproof skills grant {}`, it may not:{}",
             skill.name,
@@ -292,16 +296,16 @@ fn installed(
 
 fn catalogue(
     project: Option<&Path>,
-    servers: &Servers,
+    servers: &SkillServers,
     settings: &Settings,
     terminal: &Terminal,
 ) -> Result<Catalogue> {
     let restored = project
-        .map(|root| InstalledSkills::of_project(root).restored(servers))
+        .map(|root| InstalledSkills::for_project(root).restored_skills(servers))
         .transpose()?
         .unwrap_or_default();
-    let mut catalogue = Catalogue::find(
-        project.map(|root| Root::Disk(root.into())),
+    let mut catalogue = Catalogue::load(
+        project.map(|root| FolderRoot::Disk(root.into())),
         &restored,
         settings.places.user_skills.as_deref(),
     );
@@ -318,19 +322,19 @@ fn catalogue(
 fn list(
     project: Option<&Path>,
     catalogue: &Catalogue,
-    servers: &Servers,
+    servers: &SkillServers,
     settings: &Settings,
 ) -> Result<Vec<Row>> {
     let discovered = skills::list_discovered_skills(servers);
     let user = settings.places.user_skills.as_deref();
     let shelves = [
-        (Scope::Project, project.map(InstalledSkills::of_project)),
-        (Scope::User, user.map(InstalledSkills::of_user)),
+        (Scope::Project, project.map(InstalledSkills::for_project)),
+        (Scope::User, user.map(InstalledSkills::for_user)),
     ];
     let locks = shelves.iter().filter_map(|(scope, shelf)| {
         shelf
             .as_ref()
-            .map(|shelf| Ok((scope, shelf, shelf.lock()?)))
+            .map(|shelf| Ok((scope, shelf, shelf.read_lock()?)))
     });
     let locks = locks.collect::<Result<Vec<_>>>()?;
 
@@ -338,10 +342,10 @@ fn list(
         let own = locks.iter().find(|(scope, ..)| **scope == skill.scope);
         let pin = own.and_then(|(.., lock)| lock.skills.get(&skill.name));
         let pin = pin.or(discovered.get(&skill.name).filter(|_| skill.scope == Scope::Discovered).map(|(pin, _)| pin));
-        let modified = own.zip(pin).is_some_and(|((_, shelf, _), pin)| shelf.holds(&skill.name) && shelf.sha256(&skill.name).as_ref() != Some(&pin.sha256));
+        let modified = own.zip(pin).is_some_and(|((_, shelf, _), pin)| shelf.contains(&skill.name) && shelf.sha256(&skill.name).as_ref() != Some(&pin.sha256));
         let (kinds, mark) = (skill.kinds(), if modified { "[differs from its pin] " } else { "" });
-        let line = format!("{:24} {:10} {:8} {mark}{}", skill.name, text::name_of(skill.scope).replace('_', "-"), kinds.join(","), text::start(&skill.description, 70));
-        (line, json!({"name": skill.name, "description": skill.description, "scope": skill.scope, "kinds": kinds, "pin": pin, "modified": modified, "requests": skill.requests(), "granted": skill.granted}))
+        let line = format!("{:24} {:10} {:8} {mark}{}", skill.name, text::json_name(skill.scope).replace('_', "-"), kinds.join(","), text::truncate(&skill.description, 70));
+        (line, json!({"name": skill.name, "description": skill.description, "scope": skill.scope, "kinds": kinds, "pin": pin, "modified": modified, "requests": skill.requested_permissions(), "granted": skill.granted}))
     });
     Ok(rows.collect())
 }

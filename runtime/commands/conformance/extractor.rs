@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::{Checks, Sample};
 use crate::plugin::Extractor;
 use crate::plugin::types::extractor::{Outline, Source};
-use crate::text::{self, counted};
+use crate::text::{self, pluralize};
 use crate::workspace::glob_set;
 
 const LARGEST_FILE: usize = 1 << 20;
@@ -49,9 +49,9 @@ impl Checks<'_> {
             ensure!(
                 !names.is_empty(),
                 "it finds no definition in {}",
-                counted(files.len(), "file")
+                pluralize(files.len(), "file")
             );
-            Ok(text::start(&names.join(", "), 200))
+            Ok(text::truncate(&names.join(", "), 200))
         });
         self.expect(
             "damage",
@@ -84,7 +84,7 @@ impl Checks<'_> {
                     .map(|fact| format!("{}: {}", fact.topic, fact.text));
                 Ok(facts
                     .reduce(|all, fact| format!("{all}; {fact}"))
-                    .map_or("none".into(), |all| text::start(&all, 200)))
+                    .map_or("none".into(), |all| text::truncate(&all, 200)))
             },
         );
     }

@@ -9,14 +9,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, FailureKind};
 use crate::plugin::Engine;
 use crate::prepare;
 use crate::run::{RunRepository, Session};
 use crate::sandbox::Sandbox;
 use crate::skills::{ProjectRunner, Skill};
 use crate::testbed::{self, Testbed};
-use crate::workspace::{self, Checkout, Tree, copy_folder, empty_folder};
+use crate::workspace::{self, Checkout, Tree, copy_folder, make_empty_folder};
 use crate::{digest, store};
 
 #[derive(Serialize)]
@@ -115,7 +115,8 @@ impl Checks<'_> {
         advice: &str,
         check: impl FnOnce(&Self) -> Result<String>,
     ) -> bool {
-        let (passed, detail, hint) = match check(self).map_err(|error| Failure::of(&error)) {
+        let (passed, detail, hint) = match check(self).map_err(|error| Failure::from_error(&error))
+        {
             Ok(detail) => (true, detail, None),
             Err(failure) => (
                 false,
@@ -138,7 +139,7 @@ impl Checks<'_> {
     }
 
     fn imports(&self) -> Result<String> {
-        let imports = self.engine.own_imports(&self.skill.component)?;
+        let imports = self.engine.imported_interfaces(&self.skill.component)?;
         let wishes = self
             .skill
             .as_tool()
@@ -196,8 +197,8 @@ impl Checks<'_> {
 impl Sample {
     /// A sample keeps its place in the cache, so that set-up need not run for every check.
     fn open(session: Session, folder: PathBuf) -> Result<Self> {
-        let key = digest::of([folder.as_os_str().as_encoded_bytes()]);
-        let place = store::private_folder(
+        let key = digest::sha256_hex([folder.as_os_str().as_encoded_bytes()]);
+        let place = store::create_private_folder(
             &session
                 .settings
                 .places
@@ -206,16 +207,16 @@ impl Sample {
                 .join(&key[..16]),
         )?;
         let (_lock, copy, project) = (
-            store::lock(&place.join("lock"))?,
+            store::lock_file(&place.join("lock"))?,
             place.join("sample"),
             folder.join("project"),
         );
-        empty_folder(&copy)?;
+        make_empty_folder(&copy)?;
         copy_folder(&project, &copy)
             .with_context(|| format!("cannot read {}", project.display()))?;
-        Checkout::commit_new(&copy)?;
-        let checkout = Checkout::around(&copy)?
-            .ok_or_else(|| Kind::Outside.error("the copy is gone", "Try again."))?;
+        Checkout::init_and_commit(&copy)?;
+        let checkout = Checkout::discover(&copy)?
+            .ok_or_else(|| FailureKind::External.error("the copy is gone", "Try again."))?;
         let repository = prepare::open_checkout(session, checkout, None)?;
         Ok(Self {
             tree: Tree::of_commit(&repository.objects, repository.base)?,

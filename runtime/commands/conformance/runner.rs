@@ -9,8 +9,8 @@ use crate::evidence::{self, Suite, Verdict};
 use crate::plugin::types::runner::{Change, Output, Places, Role, Selection};
 use crate::run::Session;
 use crate::skills::{Catalogue, ProjectRunner, TestSettings, choose_runners};
-use crate::testbed::{self, Overrides, Testbed};
-use crate::text::{self, counted};
+use crate::testbed::{self, FileRoleOverrides, Testbed};
+use crate::text::{self, pluralize};
 use crate::workspace::{Scratch, Tree};
 
 impl Checks<'_> {
@@ -18,7 +18,7 @@ impl Checks<'_> {
         let mut runners = Vec::new();
         let advice = "`when` in skill.toml must match a file, and `detect` must give a project, as surely as any built-in of its language.";
         let detected = self.expect("detect", advice, |own| {
-            let mut skills = Catalogue::find(None, &[], None).skills;
+            let mut skills = Catalogue::load(None, &[], None).skills;
             skills.retain(|skill| skill.name != own.skill.name);
             skills.insert(0, own.skill.clone());
             runners = choose_runners(&own.engine, &skills, &sample.tree, &TestSettings::default())?;
@@ -94,7 +94,7 @@ impl Checks<'_> {
         };
         let advice = "fix/ needs a change to the code and a test that fails without it, and `classify` must tell the two apart.";
         self.expect("fix", advice, |own| {
-            let (fixed, overrides) = (fixed?, Overrides::new(&[], &[]));
+            let (fixed, overrides) = (fixed?, FileRoleOverrides::new(&[], &[]));
             let evidence = testbed::measure(bench, &fixed, &overrides, &|_| {})?;
             let (verdict, reason) = evidence::verdict(&evidence);
             let split = format!(
@@ -125,7 +125,10 @@ fn run(bench: &Testbed, tree: &Tree, files: &[String], name: Option<&str>) -> Re
         .next()
         .context("no project ran")?;
     match &suite.unfinished {
-        Some(problem) => bail!("after {}, {problem}", counted(suite.cases().len(), "case")),
+        Some(problem) => bail!(
+            "after {}, {problem}",
+            pluralize(suite.cases().len(), "case")
+        ),
         None => Ok(suite),
     }
 }
@@ -200,7 +203,7 @@ fn definitions(
     fixed: &Tree,
     suite: &Suite,
 ) -> Result<()> {
-    for path in base.differences(fixed) {
+    for path in base.changed_paths(fixed) {
         let [base, patched] = [base, fixed].map(|tree| tree.read(&path, 4 << 20));
         let (size, path) = (
             patched.as_ref().map_or(0, Vec::len),
@@ -241,7 +244,7 @@ fn definitions(
                 names.contains(&test.name.as_str()),
                 "`classify` finds {:?} in {path}, but each `case.name` is another: {}",
                 test.name,
-                text::start(&names.join(", "), 300)
+                text::truncate(&names.join(", "), 300)
             );
         }
     }

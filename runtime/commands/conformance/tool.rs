@@ -5,10 +5,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Checks, Sample};
-use crate::context::{Guide, Index};
+use crate::context::{Index, ProjectContext};
 use crate::plugin::types::tool::{Situation, Stage};
 use crate::skills::{Catalogue, TestSettings, choose_runners};
-use crate::tools::{Extensions, Library, ToolResources, Toolbox};
+use crate::tools::{PluginTools, SkillLibrary, ToolResources, Toolbox};
 use crate::{input, text};
 
 #[derive(Deserialize)]
@@ -26,9 +26,9 @@ struct Expectation {
 
 impl Checks<'_> {
     pub(super) fn try_tool(&mut self, sample: &Sample) {
-        let (skills, mut situation) = (std::slice::from_ref(self.skill), Situation::blank());
+        let (skills, mut situation) = (std::slice::from_ref(self.skill), Situation::empty());
         let (extensions, warnings) =
-            Extensions::load(&self.engine, skills, &sample.tree, &situation);
+            PluginTools::load(&self.engine, skills, &sample.tree, &situation);
         let names: Vec<String> = extensions.specs().map(|spec| spec.name).collect();
         let mut toolbox = None;
         self.expect(
@@ -37,17 +37,17 @@ impl Checks<'_> {
             |own| {
                 ensure!(warnings.is_empty(), "{}", warnings.join("\n"));
                 ensure!(!names.is_empty(), "it adds no tool");
-                let guide = Guide::new(
+                let guide = ProjectContext::new(
                     Index::open(&sample.repository.objects, &own.engine, &[]),
                     &sample.tree,
                 );
                 let kit = ToolResources {
-                    guide,
-                    library: Library::new(&[]),
-                    extensions,
+                    project: guide,
+                    skill_library: SkillLibrary::new(&[]),
+                    plugin_tools: extensions,
                 };
                 // As in a run, its commands get the project's toolchains, where a built-in runner finds any.
-                let mut built_in = Catalogue::find(None, &[], None).skills;
+                let mut built_in = Catalogue::load(None, &[], None).skills;
                 built_in.retain(|_| own.skill.may_run_commands());
                 let runners = choose_runners(
                     &own.engine,
@@ -68,7 +68,7 @@ impl Checks<'_> {
 
         situation.stage = Stage::ExecuteStep;
         let mut call = |name: &str, arguments: &str| {
-            toolbox.call_extension((name, arguments), &situation, &|_| {})?
+            toolbox.call_plugin_tool((name, arguments), &situation, &|_| {})?
         };
         let grant = if self.skill.lacks_grant() {
             " It has no grant here: pass --grant."
@@ -106,13 +106,13 @@ impl Checks<'_> {
                     };
                     bail!(
                         "call {number}, of {tool}, {how}: {}",
-                        text::start(said, 500)
+                        text::truncate(said, 500)
                     );
                 }
             }
             Ok(format!(
                 "{} as expected",
-                text::counted(expectations.len(), "answer")
+                text::pluralize(expectations.len(), "answer")
             ))
         });
         self.expect(

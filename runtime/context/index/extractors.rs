@@ -16,7 +16,7 @@ use crate::digest;
 use crate::plugin::types::extractor::{Fact, Source};
 use crate::plugin::{Engine, Extractor};
 use crate::skills::Skill;
-use crate::store::Key;
+use crate::store::RecordKey;
 use crate::workspace::{Tree, glob_set};
 
 /// About this much source goes into one call of an extractor. Small calls spread evenly over the
@@ -59,7 +59,7 @@ pub struct Claim {
 /// A file to outline.
 pub struct OutlineJob<'a> {
     /// The key under which the outline will be cached.
-    pub key: Key,
+    pub key: RecordKey,
     pub path: &'a str,
     pub extractor: ExtractorId,
     pub source: Source,
@@ -123,11 +123,11 @@ impl Extractors {
         let entry = self.entry(id);
         entry
             .component_digest
-            .get_or_init(|| digest::of([&entry.skill.component]))
+            .get_or_init(|| digest::sha256_hex([&entry.skill.component]))
     }
 
     /// Runs the jobs on all cores. Returns the outlines of those that succeeded, in no set order.
-    pub fn extract_outlines(&self, mut jobs: Vec<OutlineJob>) -> Vec<(Key, Outline)> {
+    pub fn extract_outlines(&self, mut jobs: Vec<OutlineJob>) -> Vec<(RecordKey, Outline)> {
         // Starting with the largest files keeps one of them from running alone at the end.
         jobs.sort_by_key(|job| (job.extractor, Reverse(job.source.text.len())));
 
@@ -173,7 +173,7 @@ impl Extractors {
     }
 
     /// Outlines files that have the same extractor in one call.
-    fn extract_batch(&self, jobs: &[OutlineJob]) -> Vec<(Key, Outline)> {
+    fn extract_batch(&self, jobs: &[OutlineJob]) -> Vec<(RecordKey, Outline)> {
         let Some(first_job) = jobs.first() else {
             return Vec::new();
         };

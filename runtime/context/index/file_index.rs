@@ -16,9 +16,9 @@ use crate::context::terms;
 use crate::plugin::Engine;
 use crate::plugin::types::extractor::{Fact, Source};
 use crate::skills::Skill;
-use crate::store::{Key, Records};
+use crate::store::{RecordCache, RecordKey};
 use crate::text;
-use crate::workspace::{Entry, Objects, Oid, Tree};
+use crate::workspace::{ObjectStore, Oid, Tree, TreeEntry};
 
 /// Raise the number in this name when terms, limits, grammars or a record's layout change.
 const CACHE_FOLDER: &str = "index-1";
@@ -30,22 +30,22 @@ const MIN_MAIN_LANGUAGE_PERCENT: usize = 10;
 
 /// The cached terms and outlines of a repository's files, for any of its trees.
 pub struct Index {
-    objects: Objects,
+    objects: ObjectStore,
     cache_folder: PathBuf,
     /// Each blob's encoded [`TermBag`]. An empty record marks a blob that is skipped.
-    term_bags: Records,
-    outlines: Records,
+    term_bags: RecordCache,
+    outlines: RecordCache,
     extractors: Extractors,
 }
 
 impl Index {
     /// Opens the repository's cache. Outlines come from the extractors among `skills`.
-    pub fn open(objects: &Objects, engine: &Engine, skills: &[Skill]) -> Self {
+    pub fn open(objects: &ObjectStore, engine: &Engine, skills: &[Skill]) -> Self {
         let cache_folder = objects.folder().join(CACHE_FOLDER);
         Self {
             objects: objects.clone(),
-            term_bags: Records::open(cache_folder.join("terms")),
-            outlines: Records::open(cache_folder.join("outlines")),
+            term_bags: RecordCache::open(cache_folder.join("terms")),
+            outlines: RecordCache::open(cache_folder.join("outlines")),
             cache_folder,
             extractors: Extractors::new(engine, skills),
         }
@@ -53,12 +53,11 @@ impl Index {
 
     /// Indexes the files of `tree` that are not cached yet. Returns the files that are worth
     /// searching, in the tree's order.
-    // RENAME: index_tree
-    pub fn files<'a>(&mut self, tree: &'a Tree) -> Vec<IndexedFile<'a>> {
+    pub fn index_tree<'a>(&mut self, tree: &'a Tree) -> Vec<IndexedFile<'a>> {
         let mut paths = Vec::new();
         let mut blobs = Vec::new();
         for (path, entry) in tree.files() {
-            if entry.mode != Entry::LINK
+            if entry.mode != TreeEntry::LINK
                 && let Some(path) = path.to_str()
                 && !skip::is_skipped_by_path(path)
             {
@@ -112,18 +111,20 @@ impl Index {
         };
         let likely_files: Vec<&IndexedFile> = files.iter().filter(has_all_terms).collect();
 
-        let matching_files = self.objects.read_each(&likely_files, |reader, file| {
-            let has_name = reader.with_contents(file.blob, |contents| {
-                text::has_word(&String::from_utf8_lossy(contents), name)
-            })?;
-            has_name.then_some(**file)
-        });
+        let matching_files = self
+            .objects
+            .read_in_parallel(&likely_files, |reader, file| {
+                let has_name = reader.with_contents(file.blob, |contents| {
+                    text::has_word(&String::from_utf8_lossy(contents), name)
+                })?;
+                has_name.then_some(**file)
+            });
         matching_files.into_iter().flatten().collect()
     }
 
     /// Returns the text of each of `files`, which is empty for one that cannot be read.
     pub fn read_texts(&self, files: &[IndexedFile]) -> Vec<String> {
-        let texts = self.objects.read_each(files, |reader, file| {
+        let texts = self.objects.read_in_parallel(files, |reader, file| {
             reader.with_contents(file.blob, |contents| {
                 String::from_utf8_lossy(contents).into_owned()
             })
@@ -134,7 +135,7 @@ impl Index {
     /// Returns the text and the outline of each of `files`. It parses those whose outlines are not
     /// cached yet.
     pub fn read_documents(&mut self, files: &[IndexedFile]) -> Vec<Document> {
-        let keys: Vec<Option<Key>> = files
+        let keys: Vec<Option<RecordKey>> = files
             .iter()
             .map(|file| outline_key(file, self.extractors.digest(file.extractor?)))
             .collect();
@@ -189,7 +190,7 @@ impl Index {
         }
 
         for batch in new_blobs.chunks(BLOBS_PER_BATCH) {
-            let records = self.objects.read_each(batch, |reader, blob| {
+            let records = self.objects.read_in_parallel(batch, |reader, blob| {
                 if reader.size(*blob)? > skip::MAX_FILE_BYTES {
                     return Some(Vec::new());
                 }
@@ -206,7 +207,12 @@ impl Index {
 
     /// Makes and caches the outlines that are not cached yet. `keys` and `texts` have one item for
     /// each of `files`.
-    fn outline_new_files(&mut self, files: &[IndexedFile], keys: &[Option<Key>], texts: &[String]) {
+    fn outline_new_files(
+        &mut self,
+        files: &[IndexedFile],
+        keys: &[Option<RecordKey>],
+        texts: &[String],
+    ) {
         let mut jobs = Vec::new();
         for ((file, key), text) in files.iter().zip(keys).zip(texts) {
             if let Some(key) = *key
@@ -234,7 +240,7 @@ impl Index {
         self.outlines.save(keys.iter().copied().flatten());
     }
 
-    fn cached_outline(&self, key: &Key) -> Option<Outline> {
+    fn cached_outline(&self, key: &RecordKey) -> Option<Outline> {
         postcard::from_bytes(self.outlines.get(key)?).ok()
     }
 }

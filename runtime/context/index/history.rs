@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::bag::TermBag;
 use super::keys::object_key;
-use crate::store::Records;
+use crate::store::RecordCache;
 use crate::text;
-use crate::workspace::{Objects, Oid};
+use crate::workspace::{ObjectStore, Oid};
 
 const MAX_COMMITS: usize = 1000;
 /// A commit that changes more files is a reformatting or a release, and says nothing about any one
@@ -20,7 +20,7 @@ const MAX_MESSAGE_BYTES: usize = 1000;
 ///
 /// Only first parents are followed, so a merged branch counts as one change.
 pub struct History {
-    records: Records,
+    records: RecordCache,
     commits: Vec<Oid>,
 }
 
@@ -51,9 +51,9 @@ struct UncachedCommit {
 impl History {
     /// Loads the history of `base`, and adds the commits that are new to the file `cache_path`. In
     /// a shallow clone, the history ends where the clone does.
-    pub fn load(cache_path: PathBuf, objects: &Objects, base: Oid) -> Self {
+    pub fn load(cache_path: PathBuf, objects: &ObjectStore, base: Oid) -> Self {
         let mut history = Self {
-            records: Records::open(cache_path),
+            records: RecordCache::open(cache_path),
             commits: Vec::new(),
         };
         let uncached_commits = history.walk_first_parents(objects, base);
@@ -70,7 +70,7 @@ impl History {
     }
 
     /// Fills `self.commits`, and returns those of them that are not in the cache.
-    fn walk_first_parents(&mut self, objects: &Objects, base: Oid) -> Vec<UncachedCommit> {
+    fn walk_first_parents(&mut self, objects: &ObjectStore, base: Oid) -> Vec<UncachedCommit> {
         let mut uncached_commits = Vec::new();
         let mut id = base;
 
@@ -90,10 +90,10 @@ impl History {
     }
 
     /// Reads `commits` from git on all cores, and saves their records.
-    fn cache_commits(&mut self, objects: &Objects, commits: &[UncachedCommit]) {
-        let encoded_records = objects.read_each(commits, |reader, commit| {
-            let details = reader.commit(commit.id, MAX_FILES_PER_COMMIT)?;
-            let message = text::start(&details.message, MAX_MESSAGE_BYTES);
+    fn cache_commits(&mut self, objects: &ObjectStore, commits: &[UncachedCommit]) {
+        let encoded_records = objects.read_in_parallel(commits, |reader, commit| {
+            let details = reader.commit_changes(commit.id, MAX_FILES_PER_COMMIT)?;
+            let message = text::truncate(&details.message, MAX_MESSAGE_BYTES);
             let record = CommitRecord {
                 parent: commit.parent.as_bytes(),
                 message: &TermBag::encode(message.as_bytes()),

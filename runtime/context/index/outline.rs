@@ -74,7 +74,7 @@ impl Definition {
             Some(line) => line.trim_end(),
             None => &self.name,
         };
-        text::start(signature, MAX_SIGNATURE_BYTES)
+        text::truncate(signature, MAX_SIGNATURE_BYTES)
     }
 
     pub fn lines(&self) -> RangeInclusive<usize> {
@@ -179,8 +179,8 @@ fn convert_definition(definition: extractor::Definition, line_table: &LineTable)
     let name_line = line_table.line_of(definition.named_at);
 
     Definition {
-        name: text::headline(&definition.name, MAX_NAME_BYTES),
-        scope: text::headline(&definition.scope, MAX_NAME_BYTES),
+        name: text::first_line(&definition.name, MAX_NAME_BYTES),
+        scope: text::first_line(&definition.scope, MAX_NAME_BYTES),
         kind,
         line: name_line.clamp(start_line, end_line),
         start_line,

@@ -31,8 +31,7 @@ pub struct RankedFile<'a> {
     /// The value of each signal, by its name and without its weight.
     pub signals: BTreeMap<&'static str, f32>,
     /// The parts of the file that match the issue. Only the best files are analysed.
-    // RENAME: analysis
-    pub reading: Option<FileAnalysis>,
+    pub analysis: Option<FileAnalysis>,
 }
 
 /// A parsed file, with the passages in it that match the issue.

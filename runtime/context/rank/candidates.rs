@@ -83,5 +83,6 @@ fn body_with_comments(issue: &Issue) -> String {
         .iter()
         .flat_map(|comment| ["\n", &comment.body])
         .collect();
-    text::ends(&issue.body, MAX_BODY_BYTES) + &text::ends(&comments, MAX_COMMENTS_BYTES)
+    text::truncate_middle(&issue.body, MAX_BODY_BYTES)
+        + &text::truncate_middle(&comments, MAX_COMMENTS_BYTES)
 }

@@ -59,7 +59,7 @@ impl<'a> Ranker<'a> {
                 file: candidates.files[file_index],
                 score,
                 signals: table.signals_of(file_index),
-                reading: analyses.remove(&file_index),
+                analysis: analyses.remove(&file_index),
             })
             .collect()
     }

@@ -57,7 +57,7 @@ fn score_suitability(candidates: &Candidates, ranking: &[RankedFile]) -> Vec<f32
     for (source, rank) in ranking.iter().zip(1..=MAX_SOURCE_FILES) {
         let source_subject = subject_of(source.file.path);
         let has_inline_tests = source
-            .reading
+            .analysis
             .as_ref()
             .is_some_and(|analysis| analysis.document.outline.has_tests());
 

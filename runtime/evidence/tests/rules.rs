@@ -23,7 +23,7 @@ fn a_new_test_that_needs_the_fix_is_fixed() {
     let evidence = check(example, Verified, &["fixed add: -1 != 5"]);
     assert_eq!(evidence.fixed[0].basis, Some(Basis::Test));
     assert!(evidence.fixed[0].new);
-    assert_eq!(evidence.own_tests_run, 1);
+    assert_eq!(evidence.patch_tests_run, 1);
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn a_new_test_that_fails_is_broken() {
         ..Example::default()
     };
     let evidence = check(example, Failed, &["broken add"]);
-    assert!(evidence.only_new_tests_fail());
+    assert!(evidence.has_only_new_test_failures());
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn an_old_test_that_starts_failing_is_broken_whatever_else_is_fixed() {
         ..Example::default()
     };
     let evidence = check(example, Failed, &["fixed add", "broken old: why"]);
-    assert!(!evidence.only_new_tests_fail());
+    assert!(!evidence.has_only_new_test_failures());
 }
 
 #[test]
@@ -312,7 +312,7 @@ fn a_new_test_that_is_skipped_did_not_run() {
         ..Example::default()
     };
     let evidence = check(example, Unverified, &["not_run add: is skipped"]);
-    assert_eq!(evidence.own_tests_run, 0);
+    assert_eq!(evidence.patch_tests_run, 0);
 }
 
 #[test]

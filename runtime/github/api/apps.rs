@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::response::Response;
 use super::transport::Transport;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::github::app::{App, InstallationToken};
 use crate::secret::Secret;
 
@@ -47,7 +47,7 @@ fn find_installation_id(transport: &Transport, app: &App) -> Result<u64> {
     let path = format!("/repos/{repo}/installation");
     let response = send_with_jwt(transport, app, &Method::GET, &path)?;
     if response.status == StatusCode::NOT_FOUND {
-        return Err(Kind::Outside.error(
+        return Err(FailureKind::External.error(
             format!("the App {} is not installed on {repo}", app.id),
             "Check the name, and install the App there.",
         ));

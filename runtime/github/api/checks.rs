@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::client::GitHub;
 use super::transport::REQUEST_TIMEOUT;
-use crate::github::feedback::{Feedback, Origin};
+use crate::github::feedback::{Feedback, FeedbackOrigin};
 use crate::github::repo_name::RepoName;
 use crate::github::visible::{visible_text, without_invisible_characters};
 use crate::text::{self, pattern};
@@ -57,7 +57,7 @@ impl GitHub {
             let text = format!("{}\n{log}", output_of(&check.json));
             items.push(Feedback {
                 key,
-                origin: Origin::Check,
+                origin: FeedbackOrigin::Check,
                 label: format!("failing check {}", name_of(&check.json)),
                 text: text.trim().to_owned(),
             });
@@ -120,7 +120,7 @@ impl GitHub {
             request = request.bearer_auth(token.expose());
         }
 
-        let log_tail = network.wait(download_log_tail(request))?;
+        let log_tail = network.block_on(download_log_tail(request))?;
         Ok(log_tail.map(|bytes| excerpt_up_to_last_error(&String::from_utf8_lossy(&bytes))))
     }
 }
@@ -128,7 +128,7 @@ impl GitHub {
 /// A check run has a `name`, and a status has a `context`.
 fn name_of(check: &Value) -> String {
     let name = check["name"].as_str().or(check["context"].as_str());
-    text::headline(name.unwrap_or_default(), MAX_NAME_BYTES)
+    text::first_line(name.unwrap_or_default(), MAX_NAME_BYTES)
 }
 
 /// A check run has an `output`, and a status has a `description`.
@@ -140,7 +140,7 @@ fn output_of(check: &Value) -> String {
         &check["description"],
     ];
     let parts: Vec<&str> = fields.into_iter().filter_map(Value::as_str).collect();
-    text::ends(&visible_text(&parts.join("\n")), MAX_OUTPUT_BYTES)
+    text::truncate_middle(&visible_text(&parts.join("\n")), MAX_OUTPUT_BYTES)
 }
 
 /// Downloads a log, and keeps only its end. If the download breaks off, what has arrived is used.

@@ -11,8 +11,8 @@ use serde_json::Value;
 use super::apps;
 use super::response::Response;
 use super::transport::Transport;
-use crate::failure::Kind;
-use crate::github::access::Access;
+use crate::failure::FailureKind;
+use crate::github::access::GitHubAccess;
 use crate::github::repo_name::RepoName;
 use crate::network::Network;
 use crate::secret::Secret;
@@ -26,14 +26,14 @@ const MAX_PAGES: usize = 100;
 #[derive(Clone)]
 pub struct GitHub {
     pub(super) transport: Transport,
-    pub(super) access: Access,
+    pub(super) access: GitHubAccess,
     /// Once we have asked, this holds our login, or `None` for a token that may not ask.
     pub(super) cached_login: Arc<OnceLock<Option<String>>>,
     last_write_time: Arc<Mutex<Option<Instant>>>,
 }
 
 impl GitHub {
-    pub fn new(access: &Access, network: &Network) -> Result<Self> {
+    pub fn new(access: &GitHubAccess, network: &Network) -> Result<Self> {
         Ok(Self {
             transport: Transport::new(&access.api_url, network)?,
             access: access.clone(),
@@ -44,8 +44,7 @@ impl GitHub {
 
     /// Says which repository this client works on. An App needs that to find the installation from
     /// which it gets its tokens.
-    // RENAME: for_repo
-    pub fn working_on(mut self, repo: &RepoName) -> Self {
+    pub fn for_repo(mut self, repo: &RepoName) -> Self {
         if let Some(app) = &mut self.access.app {
             app.set_repo(repo);
         }
@@ -53,15 +52,14 @@ impl GitHub {
     }
 
     /// Checks that GitHub accepts our credentials, and returns a sentence that tells the user so.
-    // RENAME: check_credentials
-    pub fn check(&self) -> Result<String> {
+    pub fn check_credentials(&self) -> Result<String> {
         let api_url = &self.access.api_url;
         if let Some(app) = &self.access.app {
             apps::check_key(&self.transport, app)?;
             return Ok(format!("{api_url} accepts the App's key"));
         }
         if self.access.token.is_none() {
-            return Err(Kind::Usage.error(
+            return Err(FailureKind::Usage.error(
                 "there is no token",
                 "Set GITHUB_TOKEN, or run `gh auth login`.",
             ));

@@ -5,30 +5,31 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::client::GitHub;
-use crate::github::comment::{Thread, body_with_marker, marker_of};
+use crate::github::comment::{CommentThread, body_with_marker, marker_of};
 use crate::github::repo_name::RepoName;
 
 impl GitHub {
     /// Makes our comment with `marker` on the issue or pull request `number` say `text`. It edits
     /// that comment if it exists, and otherwise posts it to `thread`.
-    // RENAME: upsert_comment
-    pub fn keep_comment_current(
+    pub fn upsert_comment(
         &self,
         repo: &RepoName,
         number: u64,
-        thread: Thread,
+        thread: CommentThread,
         marker: &str,
         text: &str,
     ) -> Result<()> {
         // The API treats a pull request's main conversation as that of an issue.
         let resource = match thread {
-            Thread::Conversation => format!("/repos/{repo}/issues"),
-            Thread::Inline(_) => format!("/repos/{repo}/pulls"),
+            CommentThread::Conversation => format!("/repos/{repo}/issues"),
+            CommentThread::Inline(_) => format!("/repos/{repo}/pulls"),
         };
         let list_path = format!("{resource}/{number}/comments");
         let post_path = match thread {
-            Thread::Conversation => list_path.clone(),
-            Thread::Inline(first_comment_id) => format!("{list_path}/{first_comment_id}/replies"),
+            CommentThread::Conversation => list_path.clone(),
+            CommentThread::Inline(first_comment_id) => {
+                format!("{list_path}/{first_comment_id}/replies")
+            }
         };
         let body = json!({"body": body_with_marker(marker, text)});
 

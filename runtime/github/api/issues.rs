@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::client::GitHub;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::github::comment::has_marker;
 use crate::github::issue::{Comment, Issue};
 use crate::github::repo_name::RepoName;
@@ -36,8 +36,7 @@ struct WireComment {
 
 impl GitHub {
     /// Reads an issue with its comments. It declines a pull request, and an issue that has moved.
-    // RENAME: get_issue
-    pub fn issue(&self, repo: &RepoName, number: u64) -> Result<Issue> {
+    pub fn get_issue(&self, repo: &RepoName, number: u64) -> Result<Issue> {
         let path = format!("/repos/{repo}/issues/{number}");
         let action = format!("read the issue {repo}#{number}");
         let issue: WireIssue = self.get(&path)?.parse(&action)?;
@@ -49,7 +48,7 @@ impl GitHub {
             number: Some(number),
             title: without_invisible_characters(&issue.title),
             body: visible_text(&issue.body.unwrap_or_default()),
-            closed: issue.state.as_deref() == Some("closed"),
+            is_closed: issue.state.as_deref() == Some("closed"),
             comments: comments.into_iter().map(convert_comment).collect(),
         })
     }
@@ -57,7 +56,7 @@ impl GitHub {
 
 fn ensure_is_requested_issue(issue: &WireIssue, repo: &RepoName, number: u64) -> Result<()> {
     if issue.pull_request.is_some() {
-        return Err(Kind::Declined.error(
+        return Err(FailureKind::Declined.error(
             format!("{repo}#{number} is a pull request, not an issue"),
             "Pass the number of the issue that it is about.",
         ));
@@ -67,10 +66,10 @@ fn ensure_is_requested_issue(issue: &WireIssue, repo: &RepoName, number: u64) ->
     let repository_url = issue.repository_url.as_deref();
     let is_in_other_repo = repository_url
         .and_then(RepoName::from_remote_url)
-        .is_some_and(|actual_repo| !actual_repo.is(repo));
+        .is_some_and(|actual_repo| !actual_repo.is_same_as(repo));
     if is_in_other_repo || issue.number != number {
         let destination = issue.html_url.as_deref().unwrap_or("another place");
-        return Err(Kind::Declined.error(
+        return Err(FailureKind::Declined.error(
             format!("{repo}#{number} was moved to {destination}"),
             "Run again with the issue's new URL.",
         ));
@@ -88,7 +87,7 @@ fn convert_comment(comment: WireComment) -> Comment {
     Comment {
         author: author.to_owned(),
         // Our comments are a model's words, even if a maintainer's token posted them.
-        maintainer: has_role && !has_marker(&body),
+        is_by_maintainer: has_role && !has_marker(&body),
         body: visible_text(&body),
         updated_at: comment.updated_at.and_then(|time| time.parse().ok()),
     }

@@ -32,14 +32,14 @@ impl<'a> CreateRequest<'a> {
             body: &pull.body,
             head: pull.branch.clone(),
             base: &pull.base,
-            draft: pull.draft,
+            draft: pull.is_draft,
             head_repo: None,
             maintainer_can_modify: None,
         };
 
-        let is_from_fork = !pull.source.is(repo);
+        let is_from_fork = !pull.head_repo.is_same_as(repo);
         if is_from_fork {
-            let fork = &pull.source;
+            let fork = &pull.head_repo;
             request.head = format!("{}:{}", fork.owner(), pull.branch);
             request.maintainer_can_modify = Some(true);
             // If both repositories have one owner, `head` alone does not say which is meant.
@@ -52,8 +52,7 @@ impl<'a> CreateRequest<'a> {
 }
 
 impl GitHub {
-    // RENAME: get_pull_request
-    pub fn pull_request(&self, repo: &RepoName, number: u64) -> Result<PullRequest> {
+    pub fn get_pull_request(&self, repo: &RepoName, number: u64) -> Result<PullRequest> {
         let response = self.get(&format!("/repos/{repo}/pulls/{number}"))?;
         let action = format!("read the pull request {repo}#{number}");
         let mut pull: PullRequest = response.parse(&action)?;
@@ -62,21 +61,18 @@ impl GitHub {
     }
 
     /// Returns whether we are the author of `pull`.
-    // RENAME: is_author_of
-    pub fn has_opened(&self, pull: &PullRequest) -> Result<bool> {
+    pub fn is_author_of(&self, pull: &PullRequest) -> Result<bool> {
         self.is_current_user(&pull.author)
     }
 
-    // RENAME: list_open_pull_requests
-    pub fn open_pull_requests(&self, repo: &RepoName) -> Result<Vec<PullRequest>> {
+    pub fn list_open_pull_requests(&self, repo: &RepoName) -> Result<Vec<PullRequest>> {
         let path = format!("/repos/{repo}/pulls?state=open");
         self.get_all(&path, None, "list the pull requests")
     }
 
     /// Finds the pull request that the run `run_id` opened from `branch` in `head_repo`, even if it
     /// has been closed since.
-    // RENAME: find_pull_request_of_run
-    pub fn pull_request_from(
+    pub fn find_pull_request_of_run(
         &self,
         repo: &RepoName,
         head_repo: &RepoName,
@@ -107,8 +103,12 @@ impl GitHub {
             let result = self.post_with_fallbacks(repo, &mut request);
             if !result.as_ref().is_ok_and(is_conclusive) {
                 self.transport.network.sleep(backoff(retries_so_far))?;
-                let existing_pull =
-                    self.pull_request_from(repo, &pull.source, &pull.branch, &pull.run_id)?;
+                let existing_pull = self.find_pull_request_of_run(
+                    repo,
+                    &pull.head_repo,
+                    &pull.branch,
+                    &pull.run_id,
+                )?;
                 if let Some(existing_pull) = existing_pull {
                     return Ok(existing_pull);
                 }

@@ -12,8 +12,7 @@ use crate::workspace::Remote;
 impl GitHub {
     /// Reads a repository. That also proves the token without a call to `/user`, which the tokens
     /// of workflows and Apps may not make.
-    // RENAME: get_repository
-    pub fn repository(&self, repo: &RepoName) -> Result<Repository> {
+    pub fn get_repository(&self, repo: &RepoName) -> Result<Repository> {
         self.get(&format!("/repos/{repo}"))?
             .parse(&format!("read the repository {repo}"))
     }
@@ -29,8 +28,7 @@ impl GitHub {
     }
 
     /// Returns whether the user `login` is known to have write access to `repo`.
-    // RENAME: has_write_access
-    pub fn may_write(&self, repo: &RepoName, login: &str) -> Result<bool> {
+    pub fn has_write_access(&self, repo: &RepoName, login: &str) -> Result<bool> {
         if !is_valid_login(login) {
             return Ok(false);
         }

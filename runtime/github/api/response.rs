@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::failure::{Hint, Kind};
+use crate::failure::{FailureKind, Hint};
 use crate::network::retry_after;
 use crate::text;
 
@@ -47,7 +47,7 @@ impl Response {
             self.status.as_u16(),
             self.error_message()
         );
-        Err(Kind::Outside.error(message, self.error_hint()))
+        Err(FailureKind::External.error(message, self.error_hint()))
     }
 
     /// Returns the path and query of a list's next page, if it has one.
@@ -112,7 +112,7 @@ impl Response {
                 None => error.to_string(),
             });
         }
-        text::start(&parts.join(": "), MAX_MESSAGE_BYTES)
+        text::truncate(&parts.join(": "), MAX_MESSAGE_BYTES)
     }
 
     fn error_hint(&self) -> &'static str {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::client::GitHub;
 use crate::github::comment::marker_of;
-use crate::github::feedback::{Feedback, Origin, keys_answered_by};
+use crate::github::feedback::{Feedback, FeedbackOrigin, keys_answered_by};
 use crate::github::pull_request::PullRequest;
 use crate::github::repo_name::RepoName;
 use crate::github::visible::visible_text;
@@ -22,8 +22,7 @@ impl GitHub {
     /// Returns the reviews, comments and failing checks on `pull` that we have not answered.
     ///
     /// With `retry_failed_attempts`, it includes those that an earlier run failed to address.
-    // RENAME: unanswered_feedback
-    pub fn feedback(
+    pub fn unanswered_feedback(
         &self,
         repo: &RepoName,
         pull: &PullRequest,
@@ -89,7 +88,7 @@ impl<'a> Maintainers<'a> {
         if let Some(has_access) = self.write_access_by_login.get(login) {
             return Ok(*has_access);
         }
-        let has_access = self.github.may_write(self.repo, login)?;
+        let has_access = self.github.has_write_access(self.repo, login)?;
         self.write_access_by_login
             .insert(login.to_owned(), has_access);
         Ok(has_access)
@@ -114,7 +113,7 @@ impl<'a> Maintainers<'a> {
 fn conversation_feedback(kind: &str, comment: &Value) -> Feedback {
     Feedback {
         key: key_of(kind, comment),
-        origin: Origin::Conversation,
+        origin: FeedbackOrigin::Conversation,
         label: format!("{kind} by {}", author_of(comment)),
         text: text_of(comment),
     }
@@ -156,7 +155,7 @@ fn thread_feedback(thread_id: u64, comments: &[&Value]) -> Option<Feedback> {
     Some(Feedback {
         // With the last comment's key, an answered thread comes up again when someone adds to it.
         key: key_of("inline", last_comment),
-        origin: Origin::Inline(thread_id),
+        origin: FeedbackOrigin::Inline(thread_id),
         label,
         text: paragraphs.join("\n\n").trim().to_owned(),
     })
@@ -173,5 +172,5 @@ fn author_of(comment: &Value) -> &str {
 
 fn text_of(comment: &Value) -> String {
     let body = comment["body"].as_str().unwrap_or_default();
-    text::ends(&visible_text(body), MAX_COMMENT_BYTES)
+    text::truncate_middle(&visible_text(body), MAX_COMMENT_BYTES)
 }

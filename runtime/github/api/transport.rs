@@ -37,7 +37,7 @@ impl Transport {
         let http_client = network.client()?;
         // octocrab can be built only inside the async runtime.
         let octocrab = network
-            .wait(async { builder.build_with_reqwest(http_client) })?
+            .block_on(async { builder.build_with_reqwest(http_client) })?
             .map_err(|error| anyhow!(root_cause(&error)))
             .hint("Check GITHUB_API_URL.")?;
         Ok(Self {
@@ -98,7 +98,7 @@ impl Transport {
         let exchange = self.exchange(token, method, path, body);
         let timed_result = self
             .network
-            .wait(async { tokio::time::timeout(REQUEST_TIMEOUT, exchange).await })?;
+            .block_on(async { tokio::time::timeout(REQUEST_TIMEOUT, exchange).await })?;
         let result = match timed_result {
             Ok(result) => result.map_err(|error| anyhow!(root_cause(&error))),
             Err(_) => Err(anyhow!("it timed out")),

@@ -11,7 +11,7 @@ use crate::failure::Failure;
 use crate::prepare::{self, Plugins, SetupTrees};
 use crate::run::{Attempt, RunRepository, Session, Stage, State, stored_patched_tree};
 use crate::sandbox::Sandbox;
-use crate::store::Stored;
+use crate::store::StoredRun;
 use crate::testbed;
 use crate::workspace::Tree;
 
@@ -29,7 +29,7 @@ pub struct Candidate {
 impl Candidate {
     /// Reads the patch that `attempt` stored.
     pub fn load(settings: &Settings, base: &Tree, attempt: FinishedAttempt) -> Result<Self> {
-        let stored = Stored::at(&settings.runs, &attempt.run_id);
+        let stored = StoredRun::new(&settings.runs, &attempt.run_id);
         let tree = stored_patched_tree(&stored, &attempt.state, base)?;
         let summary = Attempt {
             run_id: attempt.run_id,

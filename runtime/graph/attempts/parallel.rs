@@ -13,7 +13,7 @@ use crate::run::{
     Event, Goal, Observer, Outcome, Phase, Request, Run, RunRepository, Session, Stage, State,
     StoppedRun, has_checkpoint,
 };
-use crate::store::{Journal, Stored};
+use crate::store::{Journal, StoredRun};
 use crate::{agent, text};
 
 /// An attempt that has come to its end, or was stopped.
@@ -73,7 +73,7 @@ impl Observer for Reporter {
             Event::StepStarted { number, count, .. } => format!("step {number} of {count}"),
             Event::Warning { text } => format!("warning: {text}"),
             Event::Measured { evidence } => evidence::verdict(evidence).1,
-            Event::Finished { outcome } => text::name_of(outcome.status),
+            Event::Finished { outcome } => text::json_name(outcome.status),
             _ => return,
         };
         self.send(Update::Note(format!("attempt {}: {text}", self.number)));
@@ -157,14 +157,14 @@ fn open_attempt(parent: &Run, number: usize) -> Result<(Journal, State)> {
     let redactor = &parent.settings.redactor;
     let run_id = format!("{}.{number}", parent.id());
 
-    if has_checkpoint(&Stored::at(runs, &run_id))? {
+    if has_checkpoint(&StoredRun::new(runs, &run_id))? {
         let stopped = StoppedRun::open(runs, &run_id, redactor)?;
         return Ok((stopped.journal, stopped.state));
     }
     let state = State {
         pinned_base: parent.state.pinned_base.clone(),
         issue: parent.state.issue.clone(),
-        usage: Usage::NONE_YET,
+        usage: Usage::ZERO,
         ..State::default()
     };
     Ok((Journal::open(runs, &run_id, redactor)?, state))
@@ -172,13 +172,13 @@ fn open_attempt(parent: &Run, number: usize) -> Result<(Journal, State)> {
 
 /// Turns the attempts' updates into the parent's events, until all attempts have ended.
 fn relay_updates(parent: &mut Run, updates: Receiver<Update>, attempt_count: usize) {
-    let mut usages = vec![Usage::NONE_YET; attempt_count];
+    let mut usages = vec![Usage::ZERO; attempt_count];
     for update in updates {
         match update {
             Update::Note(text) => parent.session().note(text),
             Update::Usage { number, total } => {
                 usages[number - 1] = total;
-                parent.state.usage = Usage::NONE_YET;
+                parent.state.usage = Usage::ZERO;
                 for usage in &usages {
                     parent.state.usage.add(*usage);
                 }
@@ -204,7 +204,7 @@ fn run_attempt(
     };
     agent::release_reserved_cost(&run);
 
-    let failure = result.as_ref().err().map(Failure::of);
+    let failure = result.as_ref().err().map(Failure::from_error);
     let outcome = finish::conclude(&run, result);
     FinishedAttempt {
         run_id: run.journal.run_id,

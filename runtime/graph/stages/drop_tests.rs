@@ -17,7 +17,7 @@ pub fn run(
     publishing::post_progress(run, repository, request);
 
     let session = run.session();
-    let testbed = agent.toolbox.bench.get(&session.progress())?;
+    let testbed = agent.toolbox.testbed.wait(&session.progress())?;
     session.warn("The review finds the failing new tests wrong, so they are dropped.");
 
     let first_evidence = run

@@ -6,7 +6,7 @@ use crate::agent::{self, AgentContext, ToolAnswer, prompts};
 use crate::publishing;
 use crate::run::{Event, Run};
 use crate::tools::ParsedCall;
-use crate::workspace::{Tree, USUAL_CONTEXT};
+use crate::workspace::{DEFAULT_CONTEXT_LINES, Tree};
 
 pub fn run(run: &mut Run, agent: &mut AgentContext) -> Result<()> {
     let steps = &run.state.plan.steps;
@@ -81,10 +81,12 @@ fn finish_step(
 
     let keep_result = agent
         .toolbox
-        .keep(paths_to_keep, &run.session().progress())?;
+        .add_to_patch(paths_to_keep, &run.session().progress())?;
     // The project's formatter and type checker run once, after the last step.
     let complaints = if number == count {
-        agent.toolbox.tidy(&run.session().progress())?
+        agent
+            .toolbox
+            .format_and_type_check(&run.session().progress())?
     } else {
         Vec::new()
     };
@@ -107,7 +109,7 @@ fn finish_step(
 /// Stores and shows whatever the last call changed.
 fn record_edits(run: &mut Run, agent: &AgentContext, tree_before_call: &Tree) -> Result<()> {
     let draft = &agent.toolbox.draft;
-    if let Some(submodule) = &draft.wanted_submodule {
+    if let Some(submodule) = &draft.refused_submodule {
         run.state.refused_submodule = Some(submodule.clone());
     }
     if draft.tree.id() == tree_before_call.id() {
@@ -117,7 +119,7 @@ fn record_edits(run: &mut Run, agent: &AgentContext, tree_before_call: &Tree) ->
     run.state.clear_evidence_and_review();
     run.store_patch(&agent.parent_tree, &draft.tree)?;
     run.emit(Event::Edited {
-        diff: tree_before_call.diff_to(&draft.tree, USUAL_CONTEXT)?,
+        diff: tree_before_call.diff_to(&draft.tree, DEFAULT_CONTEXT_LINES)?,
     });
     Ok(())
 }

@@ -6,16 +6,16 @@ use anyhow::Result;
 
 use super::preflight::ModelsAndSandbox;
 use crate::agent::{self, AgentContext, prompts};
-use crate::context::{Briefing, Guide, Index, Topic};
+use crate::context::{Briefing, BriefingRequest, Index, ProjectContext};
 use crate::model::Model;
 use crate::prepare::{self, Plugins, PreparedTestbed, SetupTrees};
 use crate::run::{Dialogue, Request, Run, RunRepository, Session};
 use crate::skills::{self, BackgroundDiscovery, Scope};
 use crate::testbed::Testbed;
 use crate::tools::{
-    Extensions, Library, ToolResources, Toolbox, answer_tool, skill_tool, working_tools,
+    PluginTools, SkillLibrary, ToolResources, Toolbox, answer_tool, skill_tool, working_tools,
 };
-use crate::workspace::{Tree, USUAL_CONTEXT};
+use crate::workspace::{DEFAULT_CONTEXT_LINES, Tree};
 
 pub fn run(
     run: &mut Run,
@@ -57,15 +57,15 @@ pub fn run(
     };
 
     let index = Index::open(&repository.objects, &plugins.engine, &plugins.skills);
-    let mut guide = Guide::new(index, &base);
+    let mut guide = ProjectContext::new(index, &base);
     // A resumed run has had its briefing.
     let briefing = run.state.dialogue.is_none().then(|| {
-        let topic = Topic {
+        let topic = BriefingRequest {
             issue: &run.state.issue,
             commit: repository.parent_commit(),
             tree: &parent_tree,
             manifests: &testbed.manifests(),
-            tokens: run.settings.context_tokens,
+            max_tokens: run.settings.context_tokens,
         };
         agent::project_briefing(run, repository, &mut guide, &topic, &plugins.skills)
     });
@@ -75,9 +75,9 @@ pub fn run(
     let mut resources = load_tool_resources(run, &base, guide, plugins);
     if let Some(briefing) = briefing {
         let guidance = agent::testing_guidance(&testbed, &repository_settings, &framework_clues);
-        let mut text = opening_message(run, &resources.library, &briefing, &guidance);
+        let mut text = opening_message(run, &resources.skill_library, &briefing, &guidance);
         if let Some(round) = &run.state.follow_up {
-            let pull_request_diff = base.diff_to(&parent_tree, USUAL_CONTEXT)?;
+            let pull_request_diff = base.diff_to(&parent_tree, DEFAULT_CONTEXT_LINES)?;
             text += &format!("\n{}", prompts::follow_up(round, &pull_request_diff));
         }
         open_dialogue(run, &model, &resources, text);
@@ -94,7 +94,7 @@ pub fn run(
         needs_baseline,
     )?;
     let patched_tree = run.patched_tree(&parent_tree)?;
-    toolbox.adopt(&patched_tree, &run.session().progress())?;
+    toolbox.adopt_patch(&patched_tree, &run.session().progress())?;
     // If the run was killed, `patch.diff` may hold an edit that the checkpoint lacks.
     run.store_patch(&parent_tree, &patched_tree)?;
 
@@ -145,13 +145,18 @@ fn discover_skills(
         ));
     }
     plugins.skills.extend(discovered.skills);
-    Ok(discovered.errand)
+    Ok(discovered.background)
 }
 
 /// Loads the plugin tools that apply to this repository, and the skills that the model can read.
-fn load_tool_resources(run: &Run, base: &Tree, guide: Guide, plugins: Plugins) -> ToolResources {
+fn load_tool_resources(
+    run: &Run,
+    base: &Tree,
+    guide: ProjectContext,
+    plugins: Plugins,
+) -> ToolResources {
     let Plugins { engine, mut skills } = plugins;
-    skills.retain(|skill| skill.as_tool().is_none() || skill.adds_tools_to(base));
+    skills.retain(|skill| skill.as_tool().is_none() || skill.has_tools_for(base));
 
     for skill in &skills {
         let is_installed_tool = skill.scope != Scope::Discovered && skill.as_tool().is_some();
@@ -165,22 +170,22 @@ fn load_tool_resources(run: &Run, base: &Tree, guide: Guide, plugins: Plugins) -
     }
 
     let situation = agent::situation(&run.state);
-    let (extensions, warnings) = Extensions::load(&engine, &skills, base, &situation);
+    let (extensions, warnings) = PluginTools::load(&engine, &skills, base, &situation);
     run.session().warn_all(warnings);
     ToolResources {
-        guide,
-        library: Library::new(&skills),
-        extensions,
+        project: guide,
+        skill_library: SkillLibrary::new(&skills),
+        plugin_tools: extensions,
     }
 }
 
 fn opening_message(
     run: &Run,
-    library: &Library,
+    library: &SkillLibrary,
     briefing: &Briefing,
     guidance: &[String],
 ) -> String {
-    let skills = match library.offer() {
+    let skills = match library.overview() {
         Some(skill_list) => prompts::skills(&skill_list),
         None => String::new(),
     };
@@ -190,13 +195,13 @@ fn opening_message(
 /// The tools are fixed here for the whole dialogue, as changing them would spoil prompt caches.
 fn open_dialogue(run: &mut Run, model: &Model, resources: &ToolResources, opening_message: String) {
     let mut tools = working_tools();
-    if resources.library.offer().is_some() {
+    if resources.skill_library.overview().is_some() {
         tools.push(skill_tool());
     }
     if run.state.follow_up.is_some() {
         tools.push(answer_tool());
     }
-    tools.extend(resources.extensions.specs());
+    tools.extend(resources.plugin_tools.specs());
     run.state.dialogue = Some(Dialogue::new(
         prompts::SYSTEM,
         tools,
@@ -207,7 +212,7 @@ fn open_dialogue(run: &mut Run, model: &Model, resources: &ToolResources, openin
 
 fn resume_dialogue(run: &mut Run, resources: &mut ToolResources) {
     // Which instruction files the model has seen was not stored, so they are shown again.
-    resources.guide.instructions.forget();
+    resources.project.instructions.reset_to_root();
     if let Some(dialogue) = &mut run.state.dialogue
         && dialogue.has_begun()
     {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use crate::agent::{self, AgentContext, CacheSlot, prompts};
 use crate::publishing;
 use crate::run::{Event, Plan, Run, RunRepository, State};
-use crate::store::caches::Span;
+use crate::store::caches::Retention;
 use crate::tools::ParsedCall;
 
 const MAX_STEPS: usize = 12;
@@ -96,7 +96,13 @@ fn cache_slot(
         &run.state.patched_tree_id,
         replan_prompt,
     );
-    CacheSlot::new(run, repository, "plan", Span::Short, &format!("{inputs:?}"))
+    CacheSlot::new(
+        run,
+        repository,
+        "plan",
+        Retention::Short,
+        &format!("{inputs:?}"),
+    )
 }
 
 fn has_valid_length(steps: &[String]) -> bool {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::model::{Endpoint, Model};
 use crate::prepare::{self, LocalClone};
 use crate::run::{PinnedBase, Request, Run, RunRepository, Session, Subject};
@@ -75,7 +75,7 @@ fn open_at_current_base(run: &Run, request: &Request) -> Result<RunRepository> {
         Subject::FollowUp { repo, number, .. } => {
             let connection = prepare::connect(session, run.goal, local, repo.as_ref())?;
             let upstream = &connection.upstream;
-            let pull = upstream.github.pull_request(&upstream.repo, *number)?;
+            let pull = upstream.github.get_pull_request(&upstream.repo, *number)?;
             prepare::open_branch(session, run.goal, connection, pull.base.branch)
         }
         // Only `runs publish` takes an issue from a file to GitHub.
@@ -126,10 +126,10 @@ fn check_pinned_base(run: &Run, repository: &RunRepository, pinned: &PinnedBase)
         // Unless the branch on GitHub has it, the pull request would bring unpublished commits.
         repository.objects.merge_base(repository.base, commit) == Some(commit)
     } else {
-        repository.objects.peeled(commit).is_some()
+        repository.objects.peel_to_commit(commit).is_some()
     };
     if !is_usable {
-        return Err(Kind::Declined.error(
+        return Err(FailureKind::Declined.error(
             format!(
                 "the run started from {:.10}, which is not part of {} on GitHub",
                 pinned.commit, repository.base_name

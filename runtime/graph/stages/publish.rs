@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use crate::evidence::Verdict;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::prepare;
 use crate::publishing::{self, CommitFormat, TestedChange};
 use crate::run::{Goal, Run, RunRepository};
 use crate::secret::Redactor;
-use crate::workspace::USUAL_CONTEXT;
+use crate::workspace::DEFAULT_CONTEXT_LINES;
 
 /// With `force`, another pull request for the same issue does not stop this one.
 pub fn run(run: &mut Run, repository: &RunRepository, force: bool) -> Result<()> {
@@ -35,8 +35,8 @@ pub fn run(run: &mut Run, repository: &RunRepository, force: bool) -> Result<()>
     let title = run
         .settings
         .redactor
-        .clean(&commit_format.subject(&run.state));
-    let diff = parent.diff_to(&patched, USUAL_CONTEXT)?;
+        .redact(&commit_format.subject(&run.state));
+    let diff = parent.diff_to(&patched, DEFAULT_CONTEXT_LINES)?;
     refuse_credentials(&diff, &run.settings.redactor)?;
 
     // A run that has begun to push was confirmed before it stopped.
@@ -69,8 +69,8 @@ fn reason_to_withhold_draft(run: &Run) -> Option<&'static str> {
 
 fn refuse_credentials(diff: &str, redactor: &Redactor) -> Result<()> {
     let mut added_lines = diff.lines().filter(|line| line.starts_with('+'));
-    if added_lines.any(|line| redactor.clean(line) != line) {
-        return Err(Kind::Outside.error(
+    if added_lines.any(|line| redactor.redact(line) != line) {
+        return Err(FailureKind::External.error(
             "the patch holds one of your credentials",
             "Nothing was published. Revoke that credential, and find out how the run came by it.",
         ));

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::publishing;
 use crate::run::{Event, PinnedBase, Request, Run, RunRepository, Subject, Upstream};
 
@@ -15,9 +15,9 @@ pub fn check_sender(run: &Run, repository: &RunRepository, request: &Request) ->
     if let Some(trigger) = &request.trigger
         && let Some(sender) = &trigger.sender
         && let Some(upstream) = &repository.upstream
-        && !upstream.github.may_write(&upstream.repo, sender)?
+        && !upstream.github.has_write_access(&upstream.repo, sender)?
     {
-        return Err(Kind::Declined.error(
+        return Err(FailureKind::Declined.error(
             format!("{sender} has no write access to {}", upstream.repo),
             "A maintainer can start the run.",
         ));
@@ -68,9 +68,9 @@ fn read_from_github(
         return Ok(());
     }
 
-    let issue = upstream.github.issue(&upstream.repo, number)?;
-    if issue.closed && !request.force {
-        return Err(Kind::Declined.error(
+    let issue = upstream.github.get_issue(&upstream.repo, number)?;
+    if issue.is_closed && !request.force {
+        return Err(FailureKind::Declined.error(
             format!("{}#{number} is closed", upstream.repo),
             "Reopen it, or pass --force.",
         ));
@@ -78,7 +78,7 @@ fn read_from_github(
     // A resumed run keeps the text that it began with.
     if run.state.pinned_base.is_none() {
         run.state.issue = match &request.trigger {
-            Some(trigger) => issue.seen_by(trigger),
+            Some(trigger) => issue.as_of_trigger(trigger),
             None => issue,
         };
     }

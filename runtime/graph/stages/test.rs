@@ -16,7 +16,7 @@ pub fn run(
     publishing::post_progress(run, repository, request);
 
     let session = run.session();
-    let testbed = agent.toolbox.bench.get(&session.progress())?;
+    let testbed = agent.toolbox.testbed.wait(&session.progress())?;
     let patched_tree = &agent.toolbox.draft.tree;
     let evidence = testbed::measure(testbed, patched_tree, &agent.overrides, &session.progress())?;
     run.record_evidence(evidence);

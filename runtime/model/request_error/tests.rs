@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, FailureKind};
 use crate::model::{Endpoint, PROVIDERS};
 
 /// Returns what the user is told when `error` comes from the provider called `provider_name`.
@@ -20,7 +20,7 @@ fn failure_at(provider_name: &str, error: &RequestError) -> Failure {
         anthropic_version: None,
         facts: Default::default(),
     };
-    Failure::of(&endpoint.describe_error(error))
+    Failure::from_error(&endpoint.describe_error(error))
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn every_providers_overflow_becomes_a_reply() {
     ] {
         let error = RequestError::from_body(status, &body.to_string());
         let reply = error.to_recoverable_reply().unwrap();
-        assert_eq!(reply.stop, Stop::Overflowed, "{body}");
+        assert_eq!(reply.stop, StopReason::Overflowed, "{body}");
     }
 }
 
@@ -99,7 +99,7 @@ fn a_permanent_error_in_any_shape_is_shown_with_its_remedy() {
 
         let failure = failure_at(provider, &error);
         let output = format!("{} {}", failure.message, failure.hint.unwrap());
-        assert_eq!(failure.kind, Kind::Outside);
+        assert_eq!(failure.kind, FailureKind::External);
         assert!(output.contains(expected), "{output}");
     }
 }

@@ -38,8 +38,7 @@ pub struct Settings {
     /// This names the report files that `command` writes.
     pub report: Option<String>,
     /// The user's set-up command will run in place of [`Setup::install`].
-    // RENAME: custom_install
-    pub own_install: bool,
+    pub custom_install: bool,
     /// The user supplied [`Places::environment`] ready-made, so [`Setup::install`] will not run.
     pub existing_environment: bool,
     pub package_manager: Option<String>,

@@ -22,8 +22,7 @@ pub struct Situation {
 
 impl Situation {
     /// Returns a situation that reveals nothing, for calls that are not part of a run.
-    // RENAME: empty
-    pub fn blank() -> Self {
+    pub fn empty() -> Self {
         let issue = Issue {
             number: None,
             title: String::new(),

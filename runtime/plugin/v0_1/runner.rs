@@ -127,7 +127,7 @@ impl From<&host::Settings> for wit::Settings {
             arguments: settings.arguments.clone(),
             command: settings.command.clone(),
             report: settings.report.clone(),
-            own_install: settings.own_install,
+            own_install: settings.custom_install,
             existing_environment: settings.existing_environment,
             package_manager: settings.package_manager.clone(),
             requirements_file: settings.requirements_file.clone(),

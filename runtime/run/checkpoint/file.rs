@@ -5,11 +5,11 @@ use serde_json::Value;
 
 use super::v1;
 use crate::config::{Flags, Settings};
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::run::request::Request;
 use crate::run::state::State;
 use crate::secret::Redactor;
-use crate::store::{Journal, Runs, Stored};
+use crate::store::{Journal, SharedArchive, StoredRun};
 
 const CHECKPOINT_FILE: &str = "checkpoint.json";
 
@@ -26,10 +26,10 @@ pub struct StoppedRun {
 
 impl StoppedRun {
     /// Locks the run `run_id`, and reads its checkpoint.
-    pub fn open(runs: &Runs, run_id: &str, redactor: &Redactor) -> Result<Self> {
+    pub fn open(runs: &SharedArchive, run_id: &str, redactor: &Redactor) -> Result<Self> {
         let journal = Journal::open(runs, run_id, redactor)?;
         let Some(bytes) = runs.kept(run_id, CHECKPOINT_FILE)? else {
-            return Err(Kind::Usage.error(
+            return Err(FailureKind::Usage.error(
                 format!("run {run_id} has nothing to go on from"),
                 "Run its command again.",
             ));
@@ -46,8 +46,8 @@ impl StoppedRun {
 }
 
 /// Whether the run can be opened as a [`StoppedRun`].
-pub fn has_checkpoint(stored: &Stored) -> Result<bool> {
-    Ok(stored.kept(CHECKPOINT_FILE)?.is_some())
+pub fn has_checkpoint(stored: &StoredRun) -> Result<bool> {
+    Ok(stored.read_file(CHECKPOINT_FILE)?.is_some())
 }
 
 /// Reads a checkpoint of any released version, and returns it in the newest.
@@ -55,7 +55,7 @@ pub fn has_checkpoint(stored: &Stored) -> Result<bool> {
 /// A new version gets a file beside `v1.rs`, and each older arm here converts to it.
 fn parse_and_migrate(bytes: &[u8], run_id: &str) -> Result<v1::Checkpoint> {
     let damaged = |error| {
-        Kind::Outside.error(
+        FailureKind::External.error(
             format!("run {run_id} is damaged: {error}"),
             "Its patch.diff may still apply. Start a new run.",
         )
@@ -63,7 +63,7 @@ fn parse_and_migrate(bytes: &[u8], run_id: &str) -> Result<v1::Checkpoint> {
     let json: Value = serde_json::from_slice(bytes).map_err(damaged)?;
     match json["version"].as_u64() {
         Some(v1::VERSION) => serde_json::from_value(json).map_err(damaged),
-        _ => Err(Kind::Usage.error(
+        _ => Err(FailureKind::Usage.error(
             format!(
                 "run {run_id} has version {}, and this Patchproof reads {}",
                 json["version"],
@@ -89,7 +89,7 @@ pub fn write(
         state: v1::StoredState::from(state.clone()),
     };
     let json = serde_json::to_string(&checkpoint)?;
-    journal.keep(CHECKPOINT_FILE, settings.redactor.clean(&json).as_bytes())?;
+    journal.write_file(CHECKPOINT_FILE, settings.redactor.redact(&json).as_bytes())?;
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use rustix::process::{Resource, getrlimit};
 
-use super::engine::{Container, Engine};
+use super::engine::{ContainerBackend, Engine};
 use super::script;
 use crate::sandbox::job::{Access, Job};
 
@@ -34,7 +34,7 @@ impl User {
 /// The job's command and variables are not among them, because other users can read a process's
 /// arguments. They are sent to the container's standard input instead.
 pub fn run_arguments(
-    container: &Container,
+    container: &ContainerBackend,
     job: &Job,
     name: &str,
     user: User,

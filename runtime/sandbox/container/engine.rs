@@ -55,8 +55,7 @@ pub enum Engine {
 
 /// An installed engine, with all that is needed to start containers through it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-// RENAME: ContainerBackend
-pub struct Container {
+pub struct ContainerBackend {
     pub(super) engine: Engine,
     /// This is the path of the engine's client, `podman` or `docker`.
     pub(in crate::sandbox) program: PathBuf,
@@ -67,11 +66,10 @@ pub struct Container {
     pub(in crate::sandbox) image_id: Option<String>,
 }
 
-impl Container {
+impl ContainerBackend {
     /// Looks for an engine that `settings` allow, and returns `None` if none is installed.
     /// `find_program` searches the user's `PATH`.
-    // RENAME: find_engine
-    pub fn new(
+    pub fn find_engine(
         settings: ContainerSettings,
         host_variables: &BTreeMap<String, String>,
         find_program: impl Fn(&str) -> Option<PathBuf>,

@@ -10,6 +10,6 @@ mod output_filter;
 mod script;
 mod supervise;
 
-pub use engine::{Container, ContainerSettings};
+pub use engine::{ContainerBackend, ContainerSettings};
 pub use output_filter::OutputFilter;
 pub use supervise::supervise_container;

@@ -6,7 +6,7 @@
 
 use anyhow::Result;
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::text;
 
 const START_MARKER: &[u8] = b"\0began";
@@ -79,7 +79,7 @@ impl OutputFilter {
         let problem = match (self.phase, status) {
             (Phase::BeforeCommand, _) => {
                 let engine_output = String::from_utf8_lossy(&self.engine_output);
-                let excerpt = text::ends(engine_output.trim(), MAX_QUOTED_BYTES);
+                let excerpt = text::truncate_middle(engine_output.trim(), MAX_QUOTED_BYTES);
                 format!("the container did not start: {excerpt}")
             }
             // A deadline or a lack of memory can kill the process that prints the end marker.
@@ -89,7 +89,7 @@ impl OutputFilter {
             }
             (Phase::AfterCommand, _) => return Ok(()),
         };
-        Err(Kind::Outside.error(
+        Err(FailureKind::External.error(
             problem,
             "The image needs /bin/sh and env. `patchproof doctor` checks the engine.",
         ))

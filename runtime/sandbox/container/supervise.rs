@@ -11,7 +11,7 @@ use rustix::process::{getegid, geteuid};
 
 use super::arguments::{User, run_arguments};
 use super::chown_tree::chown_tree;
-use super::engine::{Container, Engine};
+use super::engine::{ContainerBackend, Engine};
 use super::script::job_script;
 use crate::sandbox::job::Job;
 use crate::sandbox::process::{bare_command, wait_for_stop_request};
@@ -20,7 +20,7 @@ const REMOVAL_RETRY_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Runs `job` in a new container, and returns its exit status once the container is gone. There is
 /// no status if the host stopped the command or the engine's client was killed.
-pub fn supervise_container(container: &Container, job: &Job) -> Result<Option<i32>> {
+pub fn supervise_container(container: &ContainerBackend, job: &Job) -> Result<Option<i32>> {
     let user = prepare_user(job)?;
     let name = format!("patchproof-{:016x}", fastrand::u64(..));
     let script = job_script(job)?;
@@ -56,7 +56,7 @@ fn prepare_user(job: &Job) -> Result<User> {
 
 /// Waits until the `client` exits or the host asks to stop, and then sees that the container goes.
 fn wait_and_remove(
-    container: &Container,
+    container: &ContainerBackend,
     name: &str,
     mut client: Child,
     container_input: ChildStdin,
@@ -89,7 +89,7 @@ fn wait_and_remove(
 }
 
 /// Removes the container `name`. A failure is ignored, because it is usually gone already.
-fn remove_container(container: &Container, name: &str) {
+fn remove_container(container: &ContainerBackend, name: &str) {
     let mut command = client_command(container);
     command.args(["rm", "--force", "--volumes"]);
     if container.engine == Engine::Podman {
@@ -99,7 +99,7 @@ fn remove_container(container: &Container, name: &str) {
     let _ = command.arg(name).output();
 }
 
-fn client_command(container: &Container) -> Command {
+fn client_command(container: &ContainerBackend) -> Command {
     let mut command = bare_command(&container.program);
     command.envs(&container.variables).arg("--log-level=error");
     command

@@ -81,7 +81,7 @@ fn system_path_option(path: &Path) -> [OsString; 3] {
     let root = Path::new("/");
     if let Ok(target) = path.read_link()
         && path.parent() == Some(root)
-        && system::is_system(&root.join(&target))
+        && system::is_system_path(&root.join(&target))
     {
         return ["--symlink".into(), target.into(), path.into()];
     }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use super::package::{FileCollector, MAX_PACKAGE_BYTES, MAX_PACKAGE_MIB, PERMISSION_BITS};
 use crate::skills::document::Document;
 use crate::skills::folder::{DOCUMENT_FILE, Folder, MemoryFile, MemoryFiles};
-use crate::workspace::Entry;
+use crate::workspace::TreeEntry;
 
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
@@ -51,7 +51,7 @@ fn wrap_single_document(bytes: Vec<u8>) -> Result<MemoryFiles> {
     );
     let file = MemoryFile {
         bytes,
-        mode: Entry::FILE,
+        mode: TreeEntry::FILE,
     };
     Ok(MemoryFiles::from([(DOCUMENT_FILE.into(), file)]))
 }
@@ -88,7 +88,7 @@ fn unpack_tar(reader: impl Read) -> Result<MemoryFiles> {
         let mode = if entry_type.is_file() {
             entry.header().mode()? & PERMISSION_BITS
         } else {
-            Entry::LINK
+            TreeEntry::LINK
         };
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         collector.add(&name, mode, entry)?;

@@ -23,7 +23,7 @@ use crate::plugin::Engine;
 use crate::skills::document::slug;
 use crate::skills::folder::Folder;
 use crate::skills::registry::{SearchResult, search_registry};
-use crate::skills::servers::Servers;
+use crate::skills::servers::SkillServers;
 use crate::skills::skill::{Scope, Skill};
 use crate::{store, text};
 
@@ -36,10 +36,9 @@ const MAX_PROBLEM_BYTES: usize = 300;
 /// The GitHub users, organisations and web sites whose skills are installed without asking. The
 /// entry `*` stands for everyone.
 #[derive(Clone)]
-// RENAME: TrustedOwners
-pub struct Trust(pub Vec<String>);
+pub struct TrustedOwners(pub Vec<String>);
 
-impl Trust {
+impl TrustedOwners {
     fn is_trusted(&self, result: &SearchResult) -> bool {
         let location = result.source.trim_start_matches("https://");
         let owner = location.split('/').next().unwrap_or_default();
@@ -59,8 +58,7 @@ pub struct Discovered {
     /// This says why discovery is incomplete, if it is.
     pub warning: Option<String>,
     /// Work that was not done in time goes on until this is dropped, which helps the next run.
-    // RENAME: background
-    pub errand: BackgroundDiscovery,
+    pub background: BackgroundDiscovery,
 }
 
 /// A handle on discovery's thread. Dropping it stops the thread and waits for it to end.
@@ -79,9 +77,9 @@ impl Drop for BackgroundDiscovery {
 /// Discovers skills for `terms`, which are all that the registry is told about the project. A skill
 /// whose name is among `taken_names` is passed over.
 pub fn discover_skills(
-    mut servers: Servers,
+    mut servers: SkillServers,
     terms: &[String],
-    trust: &Trust,
+    trust: &TrustedOwners,
     taken_names: &[String],
     engine: &Engine,
 ) -> Discovered {
@@ -103,7 +101,7 @@ pub fn discover_skills(
     });
     let problem = match receiver.recv_timeout(WAIT_TIMEOUT) {
         Ok(Ok(())) => None,
-        Ok(Err(error)) => Some(text::headline(&format!("{error:#}"), MAX_PROBLEM_BYTES)),
+        Ok(Err(error)) => Some(text::first_line(&format!("{error:#}"), MAX_PROBLEM_BYTES)),
         Err(_) => Some("it takes too long, and goes on for the next run".into()),
     };
 
@@ -114,14 +112,14 @@ pub fn discover_skills(
         skills,
         suggestions,
         warning,
-        errand: BackgroundDiscovery(Some((discovery.servers.network.interrupt, thread))),
+        background: BackgroundDiscovery(Some((discovery.servers.network.interrupt, thread))),
     }
 }
 
 /// Returns the pin and the folder of every skill that any run has discovered, keyed by its name.
-pub fn list_discovered_skills(servers: &Servers) -> BTreeMap<String, (Pin, Folder)> {
+pub fn list_discovered_skills(servers: &SkillServers) -> BTreeMap<String, (Pin, Folder)> {
     let mut skills = BTreeMap::new();
-    for (source, pin) in DiscoveryCache::read(&servers.cache).pins {
+    for (source, pin) in DiscoveryCache::read(&servers.cache_folder).pins {
         let name = source.rsplit('@').next().unwrap_or_default();
         if let Some(folder) = find_in_cache(servers, name, &pin) {
             skills.insert(name.to_owned(), (pin, folder));
@@ -133,10 +131,10 @@ pub fn list_discovered_skills(servers: &Servers) -> BTreeMap<String, (Pin, Folde
 /// The inputs of one discovery, which both the run's thread and the background thread need.
 #[derive(Clone)]
 struct Discovery {
-    servers: Servers,
+    servers: SkillServers,
     engine: Engine,
     terms: Vec<String>,
-    trust: Trust,
+    trust: TrustedOwners,
     taken_names: Vec<String>,
 }
 
@@ -150,14 +148,14 @@ impl Discovery {
     /// Searches and installs whatever the cache lacks. It saves the cache after each step, because
     /// the run may end before it is done.
     fn update_cache(&self) -> Result<()> {
-        let cache_folder = store::private_folder(&self.servers.cache)?;
+        let cache_folder = store::create_private_folder(&self.servers.cache_folder)?;
         let guard = fs::File::create(cache_folder.join("discovery.lock"))?;
         if guard.try_lock().is_err() {
             // Another run is updating the cache already.
             return Ok(());
         }
 
-        let mut cache = DiscoveryCache::read(&self.servers.cache);
+        let mut cache = DiscoveryCache::read(&self.servers.cache_folder);
         self.refresh_searches(&mut cache)?;
         self.install_trusted_skills(&mut cache)
     }
@@ -170,7 +168,7 @@ impl Discovery {
             let started_at = Timestamp::now();
             let results = search_registry(&self.servers, term, None)?;
             cache.record_search(term, started_at, results);
-            cache.write(&self.servers.cache)?;
+            cache.write(&self.servers.cache_folder)?;
         }
         Ok(())
     }
@@ -198,7 +196,7 @@ impl Discovery {
                     first_error.get_or_insert(error);
                 }
             }
-            cache.write(&self.servers.cache)?;
+            cache.write(&self.servers.cache_folder)?;
         }
         first_error.map_or(Ok(()), Err)
     }
@@ -218,13 +216,13 @@ impl Discovery {
         skill.check_component(&self.engine)?;
 
         let pin = package.pin(source);
-        package.write_to(&self.servers.cache.join(&pin.sha256))?;
+        package.write_to(&self.servers.cache_folder.join(&pin.sha256))?;
         Ok(pin)
     }
 
     /// Returns the skills to use and the sources to suggest, from what the cache holds by now.
     fn read_results(&self) -> (Vec<Skill>, Vec<String>) {
-        let cache = DiscoveryCache::read(&self.servers.cache);
+        let cache = DiscoveryCache::read(&self.servers.cache_folder);
         let shortlist = self.shortlist(&cache);
 
         let mut skills = Vec::new();

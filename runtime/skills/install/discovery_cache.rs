@@ -48,7 +48,7 @@ impl DiscoveryCache {
     }
 
     pub fn write(&self, folder: &Path) -> Result<()> {
-        store::write_whole(&folder.join(CACHE_FILE), &serde_json::to_vec(self)?)
+        store::write_atomically(&folder.join(CACHE_FILE), &serde_json::to_vec(self)?)
     }
 
     /// Returns the results of the last search for `term`, however old they are.

@@ -10,16 +10,16 @@ use super::request::FetchRequest;
 use super::source::{GitLocation, Location, Source};
 use super::web::fetch_from_web;
 use crate::digest;
-use crate::skills::folder::{Folder, Root};
-use crate::skills::servers::Servers;
-use crate::workspace::{Objects, Oid, Remote, Tree};
+use crate::skills::folder::{Folder, FolderRoot};
+use crate::skills::servers::SkillServers;
+use crate::workspace::{ObjectStore, Oid, Remote, Tree};
 
 const COMMIT_ID_HEX_DIGITS: usize = 40;
 /// A cached repository's folder is named after this many digits of the hash of its URL.
 const CACHE_NAME_HEX_DIGITS: usize = 16;
 
 /// Fetches skills from any kind of source.
-pub fn fetch(servers: &Servers, request: &FetchRequest) -> Result<Vec<Package>> {
+pub fn fetch(servers: &SkillServers, request: &FetchRequest) -> Result<Vec<Package>> {
     match &request.source.location {
         Location::Disk(path) => request.read_packages(&open_local_path(path)?),
         Location::Git(location) => fetch_from_git(servers, request, location),
@@ -32,7 +32,7 @@ pub fn fetch(servers: &Servers, request: &FetchRequest) -> Result<Vec<Package>> 
 /// Other people write a repository's lock file and the registry's results, so such a source may not
 /// be a local path or use plain HTTP, unless that is how the configured GitHub server is reached.
 pub fn fetch_from_untrusted_source(
-    servers: &Servers,
+    servers: &SkillServers,
     name: &str,
     source: &str,
     commit: Option<&str>,
@@ -78,13 +78,13 @@ fn open_local_path(path: &Path) -> Result<Folder> {
 }
 
 fn fetch_from_git(
-    servers: &Servers,
+    servers: &SkillServers,
     request: &FetchRequest,
     location: &GitLocation,
 ) -> Result<Vec<Package>> {
-    let url_hash = digest::of([&location.url]);
+    let url_hash = digest::sha256_hex([&location.url]);
     let cache_name = format!("git-{}", &url_hash[..CACHE_NAME_HEX_DIGITS]);
-    let objects = Objects::open(&servers.cache.join(cache_name), None)?;
+    let objects = ObjectStore::open(&servers.cache_folder.join(cache_name), None)?;
 
     let token = if servers.is_on_github(&location.url) {
         servers.github_token.clone()
@@ -106,7 +106,7 @@ fn fetch_from_git(
             .with_context(|| format!("it has no branch or tag named {reference}"))?,
     };
 
-    let repository_root = Folder::new(Root::Git(Tree::of_commit(&objects, commit)?));
+    let repository_root = Folder::new(FolderRoot::Git(Tree::of_commit(&objects, commit)?));
     let mut packages = request.read_packages(&repository_root.join(&location.folder))?;
     for package in &mut packages {
         package.commit = Some(commit.to_string());
@@ -114,7 +114,7 @@ fn fetch_from_git(
     Ok(packages)
 }
 
-fn fetch_commit(remote: &Remote, objects: &Objects, id: &str) -> Result<Oid> {
+fn fetch_commit(remote: &Remote, objects: &ObjectStore, id: &str) -> Result<Oid> {
     remote
         .fetch_commit(objects, Oid::from_str(id)?)?
         .with_context(|| format!("it has no commit {id}"))

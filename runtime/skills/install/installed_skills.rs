@@ -10,10 +10,10 @@ use anyhow::{Context, Result};
 
 use super::lock::{LOCK_FILE, Lock};
 use super::package::Package;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::skills::catalogue::PROJECT_SKILLS_FOLDER;
 use crate::skills::folder::Folder;
-use crate::skills::servers::Servers;
+use crate::skills::servers::SkillServers;
 use crate::store;
 
 /// The skills that are installed for one project, or for the user.
@@ -26,8 +26,7 @@ pub struct InstalledSkills {
 
 impl InstalledSkills {
     /// Refers to the skills of the project whose checkout is at `root`.
-    // RENAME: for_project
-    pub fn of_project(root: &Path) -> Self {
+    pub fn for_project(root: &Path) -> Self {
         Self {
             skills_folder: root.join(PROJECT_SKILLS_FOLDER),
             root: root.into(),
@@ -35,8 +34,7 @@ impl InstalledSkills {
     }
 
     /// Refers to the user's skills, whose lock file lies in the same folder.
-    // RENAME: for_user
-    pub fn of_user(folder: &Path) -> Self {
+    pub fn for_user(folder: &Path) -> Self {
         Self {
             skills_folder: folder.into(),
             root: folder.into(),
@@ -44,8 +42,7 @@ impl InstalledSkills {
     }
 
     /// Reads the lock file. A missing one counts as empty.
-    // RENAME: read_lock
-    pub fn lock(&self) -> Result<Lock> {
+    pub fn read_lock(&self) -> Result<Lock> {
         match fs::read(self.root.join(LOCK_FILE)) {
             Ok(bytes) => Lock::parse(&bytes),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Lock::empty()),
@@ -54,8 +51,7 @@ impl InstalledSkills {
     }
 
     /// Returns whether anything is installed under `name`.
-    // RENAME: contains
-    pub fn holds(&self, name: &str) -> bool {
+    pub fn contains(&self, name: &str) -> bool {
         self.path_of(name).exists()
     }
 
@@ -67,11 +63,10 @@ impl InstalledSkills {
     }
 
     /// Returns the name and folder of each pinned skill that a run has restored into the cache.
-    // RENAME: restored_skills
-    pub fn restored(&self, servers: &Servers) -> Result<Vec<(String, Folder)>> {
+    pub fn restored_skills(&self, servers: &SkillServers) -> Result<Vec<(String, Folder)>> {
         let mut restored_skills = Vec::new();
-        for (name, pin) in self.lock()?.skills {
-            let path = servers.cache.join(pin.sha256);
+        for (name, pin) in self.read_lock()?.skills {
+            let path = servers.cache_folder.join(pin.sha256);
             if path.is_dir() {
                 restored_skills.push((name, Folder::on_disk(path)));
             }
@@ -82,13 +77,13 @@ impl InstalledSkills {
     /// Removes the skills' folders and their pins. If any name is unknown, it removes nothing.
     pub fn remove(&self, names: &[String]) -> Result<()> {
         let _guard = self.begin_change()?;
-        let mut lock = self.lock()?;
+        let mut lock = self.read_lock()?;
         let installed_names = self.installed_names(&lock);
 
         for name in names {
             if !installed_names.contains(name) && !lock.skills.contains_key(name) {
                 let folder = self.skills_folder.display();
-                return Err(Kind::Usage.error(
+                return Err(FailureKind::Usage.error(
                     format!("there is no skill named {name} in {folder}"),
                     "See `patchproof skills list`. Your own skills need --global.",
                 ));
@@ -126,7 +121,7 @@ impl InstalledSkills {
     pub(super) fn write_lock(&self, lock: &Lock) -> Result<()> {
         let path = self.root.join(LOCK_FILE);
         let json = serde_json::to_string_pretty(lock)? + "\n";
-        store::write_whole(&path, json.as_bytes())?;
+        store::write_atomically(&path, json.as_bytes())?;
 
         // The file was created as private, but it is an ordinary file of the project.
         fs::set_permissions(path, fs::Permissions::from_mode(0o644))?;
@@ -162,6 +157,6 @@ impl InstalledSkills {
             real_path.display()
         );
         let hint = "Remove that link, or pass --global for your own skills.";
-        Err(Kind::Usage.error(message, hint))
+        Err(FailureKind::Usage.error(message, hint))
     }
 }

@@ -12,11 +12,11 @@ use super::lock::{LOCK_FILE, Lock, Pin};
 use super::package::Package;
 use super::request::FetchRequest;
 use super::source::{Location, Source};
-use crate::failure::{Hint, Kind};
+use crate::failure::{FailureKind, Hint};
 use crate::plugin::Engine;
 use crate::secret::without_url_credentials;
 use crate::skills::folder::DOCUMENT_FILE;
-use crate::skills::servers::Servers;
+use crate::skills::servers::SkillServers;
 use crate::skills::skill::{Scope, Skill};
 
 const SOURCE_FORMS_HINT: &str = "A source is owner/repo[#ref][@skill], a URL, or a path that \
@@ -24,9 +24,8 @@ const SOURCE_FORMS_HINT: &str = "A source is owner/repo[#ref][@skill], a URL, or
 
 /// Installs skills for a project or for the user.
 pub struct Installer<'a> {
-    // RENAME: destination
-    pub shelf: &'a InstalledSkills,
-    pub servers: &'a Servers,
+    pub destination: &'a InstalledSkills,
+    pub servers: &'a SkillServers,
     /// This compiles each plugin, to check that it loads before it is installed.
     pub engine: &'a Engine,
     /// If this is set, a folder is replaced even if it was edited or came from another source.
@@ -34,8 +33,7 @@ pub struct Installer<'a> {
 }
 
 /// The result of installing or updating one skill.
-// RENAME: InstallOutcome
-pub struct Installed {
+pub struct InstallOutcome {
     pub skill: Skill,
     pub pin: Pin,
     /// This says whether the skill's files differ from those that were there before.
@@ -45,7 +43,7 @@ pub struct Installed {
 /// A skill that has been fetched and checked, but not yet written to disk.
 struct PendingInstall {
     package: Package,
-    outcome: Installed,
+    outcome: InstallOutcome,
 }
 
 impl Installer<'_> {
@@ -56,14 +54,14 @@ impl Installer<'_> {
         input: &str,
         current_folder: &Path,
         take_all: bool,
-    ) -> Result<Vec<Installed>> {
+    ) -> Result<Vec<InstallOutcome>> {
         let mut source = self.parse_source(input, current_folder)?;
 
         if let Location::Disk(path) = &source.location {
             let path = path.canonicalize().unwrap_or_else(|_| path.clone());
             let is_skill_folder = path.join(DOCUMENT_FILE).exists();
-            if is_skill_folder && self.shelf.skills_folder.starts_with(&path) {
-                return Err(Kind::Usage.error(
+            if is_skill_folder && self.destination.skills_folder.starts_with(&path) {
+                return Err(FailureKind::Usage.error(
                     format!("{input} would be installed into itself"),
                     "Install it into another project with --path, or pass --global.",
                 ));
@@ -76,10 +74,10 @@ impl Installer<'_> {
 
     /// Installs what the named skills' sources hold today. With no names, it updates every skill in
     /// the lock file.
-    pub fn update(&self, names: &[String]) -> Result<Vec<Installed>> {
-        let pins = self.shelf.lock()?.skills;
+    pub fn update(&self, names: &[String]) -> Result<Vec<InstallOutcome>> {
+        let pins = self.destination.read_lock()?.skills;
         if let Some(name) = names.iter().find(|name| !pins.contains_key(*name)) {
-            return Err(Kind::Usage.error(
+            return Err(FailureKind::Usage.error(
                 format!("{LOCK_FILE} does not have {name}"),
                 "Install it with `patchproof skills add`. Your own skills need --global.",
             ));
@@ -97,27 +95,28 @@ impl Installer<'_> {
     fn parse_source(&self, input: &str, base_folder: &Path) -> Result<Source> {
         Source::parse(input, base_folder, &self.servers.github_url).map_err(|error| {
             let message = format!("cannot use {}: {error}", without_url_credentials(input));
-            Kind::Usage.error(message, SOURCE_FORMS_HINT)
+            FailureKind::Usage.error(message, SOURCE_FORMS_HINT)
         })
     }
 
     /// A path inside the project is recorded as a relative one, so that it works in every clone.
     fn path_for_lock_file(&self, path: &Path) -> String {
-        match path.strip_prefix(&self.shelf.root) {
+        match path.strip_prefix(&self.destination.root) {
             Ok(relative_path) => Path::new(".").join(relative_path).display().to_string(),
             Err(_) => path.display().to_string(),
         }
     }
 
     fn fetch_update(&self, name: &str, pin: &Pin) -> Result<Vec<PendingInstall>> {
-        let source = self.parse_source(&format!("{}@{name}", pin.source), &self.shelf.root)?;
+        let source =
+            self.parse_source(&format!("{}@{name}", pin.source), &self.destination.root)?;
         let take_all = false;
         self.fetch_and_check(&source, take_all).map_err(|error| {
             let hint = format!(
                 "Nothing was updated. Name the other skills, or run \
                  `patchproof skills remove {name}`."
             );
-            Kind::Outside.error(format!("{name}: {error:#}"), hint)
+            FailureKind::External.error(format!("{name}: {error:#}"), hint)
         })
     }
 
@@ -140,7 +139,7 @@ impl Installer<'_> {
             .with_context(|| format!("{} is refused", package.name))?;
         skill.check_component(self.engine)?;
 
-        let outcome = Installed {
+        let outcome = InstallOutcome {
             skill,
             pin: package.pin(&source.text),
             // `install` compares the files later, once no other process can change them.
@@ -149,12 +148,12 @@ impl Installer<'_> {
         Ok(PendingInstall { package, outcome })
     }
 
-    fn install(&self, mut pending_installs: Vec<PendingInstall>) -> Result<Vec<Installed>> {
-        let _guard = self.shelf.begin_change()?;
-        let mut lock = self.shelf.lock()?;
+    fn install(&self, mut pending_installs: Vec<PendingInstall>) -> Result<Vec<InstallOutcome>> {
+        let _guard = self.destination.begin_change()?;
+        let mut lock = self.destination.read_lock()?;
 
         for PendingInstall { package, outcome } in &mut pending_installs {
-            let current_sha256 = self.shelf.sha256(&package.name);
+            let current_sha256 = self.destination.sha256(&package.name);
             outcome.changed = current_sha256.as_ref() != Some(&outcome.pin.sha256);
             if outcome.changed && !self.force {
                 let current_sha256 = current_sha256.as_deref();
@@ -166,12 +165,12 @@ impl Installer<'_> {
         for PendingInstall { package, outcome } in pending_installs {
             if outcome.changed {
                 package
-                    .write_to(&self.shelf.path_of(&package.name))
+                    .write_to(&self.destination.path_of(&package.name))
                     .hint("Make that folder writable.")?;
             }
             // Saving after each skill keeps the lock file true if a later one cannot be written.
             lock.skills.insert(package.name, outcome.pin.clone());
-            self.shelf.write_lock(&lock)?;
+            self.destination.write_lock(&lock)?;
             outcomes.push(outcome);
         }
         Ok(outcomes)
@@ -186,7 +185,7 @@ impl Installer<'_> {
         new_pin: &Pin,
         lock: &Lock,
     ) -> Result<()> {
-        let path = self.shelf.path_of(name);
+        let path = self.destination.path_of(name);
         if path.symlink_metadata().is_err() {
             return Ok(());
         }
@@ -205,7 +204,7 @@ impl Installer<'_> {
             path.display()
         );
         let hint = "Move that folder away, or pass --force to replace it.";
-        Err(Kind::Usage.error(message, hint))
+        Err(FailureKind::Usage.error(message, hint))
     }
 }
 

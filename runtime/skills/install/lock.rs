@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::input;
 use crate::skills::document::slug;
 
@@ -45,7 +45,7 @@ impl Lock {
     /// Parses and validates a lock file, which may come from an untrusted repository.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         parse_json(bytes).map_err(|error| {
-            Kind::Usage.error(
+            FailureKind::Usage.error(
                 format!("cannot use {LOCK_FILE}: {error}"),
                 "Restore it from git; or, for a newer version, upgrade Patchproof.",
             )

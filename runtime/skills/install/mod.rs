@@ -17,8 +17,8 @@ mod restore;
 mod source;
 mod web;
 
-pub use discover::{BackgroundDiscovery, Trust, discover_skills, list_discovered_skills};
+pub use discover::{BackgroundDiscovery, TrustedOwners, discover_skills, list_discovered_skills};
 pub use installed_skills::InstalledSkills;
-pub use installer::{Installed, Installer};
+pub use installer::{InstallOutcome, Installer};
 pub use lock::LOCK_FILE;
 pub use restore::restore_pinned_skills;

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use super::lock::Pin;
 use crate::digest;
 use crate::skills::folder::{Folder, MAX_FILE_BYTES, MemoryFile, MemoryFiles, regular_file_mode};
-use crate::workspace::Entry;
+use crate::workspace::TreeEntry;
 
 /// This limits the total size of one skill, and of one archive whether packed or unpacked.
 pub const MAX_PACKAGE_BYTES: usize = MAX_FILE_BYTES;
@@ -39,7 +39,7 @@ impl Package {
     pub fn read(name: &str, folder: &Folder) -> Result<Self> {
         let mut collector = FileCollector::default();
         for (path, mode) in folder.files()? {
-            let bytes = if mode == Entry::LINK {
+            let bytes = if mode == TreeEntry::LINK {
                 // A link is not read. The collector refuses it by its mode, with a clear message.
                 Default::default()
             } else {
@@ -62,7 +62,7 @@ impl Package {
             .files
             .iter()
             .flat_map(|(path, file)| [path.as_bytes(), &file.bytes]);
-        digest::of(parts)
+        digest::sha256_hex(parts)
     }
 
     /// Returns the record that these exact files came from `source`.
@@ -190,7 +190,7 @@ mod tests {
             ("../issue.md", 0, "\"../issue.md\" leads out"),
             ("a\\..\\..\\b", 0, "leads out"),
             ("/a", 0, "leads out"),
-            ("secret", Entry::LINK, "\"secret\" is a link"),
+            ("secret", TreeEntry::LINK, "\"secret\" is a link"),
             ("./issue.md", 0, "twice"),
             ("issue.md/issue.md", 0, "as a file and as a folder"),
         ] {

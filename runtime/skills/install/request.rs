@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::package::Package;
 use super::source::Source;
-use crate::failure::Kind;
+use crate::failure::FailureKind;
 use crate::skills::document::{Document, slug};
 use crate::skills::folder::{Folder, is_document};
 use crate::text;
@@ -44,9 +44,9 @@ impl FetchRequest<'_> {
         };
 
         let names: Vec<String> = available_skills.into_keys().collect();
-        let names = text::start(&names.join(", "), MAX_NAME_LIST_BYTES);
+        let names = text::truncate(&names.join(", "), MAX_NAME_LIST_BYTES);
         let hint = format!("Add @NAME to the source, or pass --all. It has: {names}.");
-        Err(Kind::Usage.error(problem, hint))
+        Err(FailureKind::Usage.error(problem, hint))
     }
 
     /// Reads the requested skills from anywhere beneath `root`. If two skills have the same name,
@@ -102,6 +102,6 @@ fn skill_name(document: &Document, folder: &Folder) -> Option<String> {
     if !declared_name.is_empty() {
         return Some(declared_name);
     }
-    let folder_name = slug(&folder.place().file_name()?.to_string_lossy());
+    let folder_name = slug(&folder.location().file_name()?.to_string_lossy());
     (!folder_name.is_empty()).then_some(folder_name)
 }

@@ -8,17 +8,17 @@ use anyhow::{Context, Result};
 use super::fetch::fetch_from_untrusted_source;
 use super::lock::{LOCK_FILE, Lock, Pin};
 use super::package::Package;
-use crate::failure::{Hint, Kind};
+use crate::failure::{FailureKind, Hint};
 use crate::skills::catalogue::PROJECT_SKILLS_FOLDER;
-use crate::skills::folder::{Folder, Root};
-use crate::skills::servers::Servers;
+use crate::skills::folder::{Folder, FolderRoot};
+use crate::skills::servers::SkillServers;
 use crate::store;
 use crate::workspace::Tree;
 
 /// Checks each of `names` against the lock file in `tree`. Returns the name and the cached folder
 /// of each skill that the tree does not hold, fetching it first if need be.
 pub fn restore_pinned_skills(
-    servers: &Servers,
+    servers: &SkillServers,
     tree: &Tree,
     names: &[String],
 ) -> Result<Vec<(String, Folder)>> {
@@ -26,7 +26,7 @@ pub fn restore_pinned_skills(
         return Ok(Vec::new());
     }
 
-    let repository_root = Folder::new(Root::Git(tree.clone()));
+    let repository_root = Folder::new(FolderRoot::Git(tree.clone()));
     let lock = match repository_root.read(LOCK_FILE) {
         Some(bytes) => Lock::parse(&bytes)?,
         None => Lock::empty(),
@@ -46,15 +46,15 @@ pub fn restore_pinned_skills(
 }
 
 /// Returns the cache's copy of a skill, if it is there and has exactly the pinned files.
-pub fn find_in_cache(servers: &Servers, name: &str, pin: &Pin) -> Option<Folder> {
-    let folder = Folder::on_disk(servers.cache.join(&pin.sha256));
+pub fn find_in_cache(servers: &SkillServers, name: &str, pin: &Pin) -> Option<Folder> {
+    let folder = Folder::on_disk(servers.cache_folder.join(&pin.sha256));
     matches_pin(name, &folder, pin).then_some(folder)
 }
 
 /// Returns the cache's copy of a skill, fetching it first if it is missing or damaged.
-pub fn restore_into_cache(servers: &Servers, name: &str, pin: &Pin) -> Result<Folder> {
-    let cache_folder = store::private_folder(&servers.cache)?;
-    let _guard = store::lock(&cache_folder.join("restore.lock"))?;
+pub fn restore_into_cache(servers: &SkillServers, name: &str, pin: &Pin) -> Result<Folder> {
+    let cache_folder = store::create_private_folder(&servers.cache_folder)?;
+    let _guard = store::lock_file(&cache_folder.join("restore.lock"))?;
     if let Some(folder) = find_in_cache(servers, name, pin) {
         return Ok(folder);
     }
@@ -66,7 +66,7 @@ pub fn restore_into_cache(servers: &Servers, name: &str, pin: &Pin) -> Result<Fo
         return Err(mismatch_error(name, &pin.source));
     }
 
-    let path = servers.cache.join(&pin.sha256);
+    let path = servers.cache_folder.join(&pin.sha256);
     package.write_to(&path)?;
     Ok(Folder::on_disk(path))
 }
@@ -76,7 +76,7 @@ fn matches_pin(name: &str, folder: &Folder, pin: &Pin) -> bool {
 }
 
 fn unpinned_error(name: &str) -> anyhow::Error {
-    Kind::Usage.error(
+    FailureKind::Usage.error(
         format!("patchproof.toml lists the skill {name}, which {LOCK_FILE} does not pin"),
         "Run `patchproof skills add` for it, and commit the lock.",
     )
@@ -89,5 +89,5 @@ fn mismatch_error(name: &str, location: &str) -> anyhow::Error {
          `patchproof skills update {name} --force`, and commit all of its files with `git add -f` \
          and their line endings unchanged."
     );
-    Kind::Outside.error(message, hint)
+    FailureKind::External.error(message, hint)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use url::Url;
 
-use crate::network::https_for_ssh;
+use crate::network::ssh_to_https;
 use crate::skills::document::slug;
 
 const PUBLIC_GITHUB_URL: &str = "https://github.com";
@@ -74,7 +74,7 @@ fn parse_location(text: &str, base_folder: &Path, github_url: &str) -> Result<Lo
         Some((address, reference)) => (address, Some(reference)),
         None => (text, None),
     };
-    if let Some(url) = https_for_ssh(address) {
+    if let Some(url) = ssh_to_https(address) {
         return Ok(git_location(&url, reference, ""));
     }
 

@@ -13,7 +13,7 @@ use super::package::{FileCollector, MAX_PACKAGE_BYTES, Package};
 use super::request::FetchRequest;
 use crate::skills::document::slug;
 use crate::skills::folder::Folder;
-use crate::skills::servers::Servers;
+use crate::skills::servers::SkillServers;
 
 /// A site may have its index at either of these paths. They are tried in this order.
 const INDEX_PATHS: [&str; 2] = [
@@ -42,7 +42,7 @@ struct IndexEntry {
 
 /// Fetches the requested skills from the site's index. If there is none, it downloads `url` itself.
 pub fn fetch_from_web(
-    servers: &Servers,
+    servers: &SkillServers,
     request: &FetchRequest,
     url: &Url,
 ) -> Result<Vec<Package>> {
@@ -69,7 +69,7 @@ pub fn fetch_from_web(
 }
 
 /// Returns the site's index and the URL that it was found at.
-fn find_index(servers: &Servers, site: &Url) -> Result<Option<(Url, Index)>> {
+fn find_index(servers: &SkillServers, site: &Url) -> Result<Option<(Url, Index)>> {
     for url in possible_index_urls(site)? {
         let Some(body) = servers.download(&url, MAX_INDEX_BYTES)? else {
             continue;
@@ -102,7 +102,7 @@ fn possible_index_urls(site: &Url) -> Result<Vec<Url>> {
     Ok(urls)
 }
 
-fn fetch_entry(servers: &Servers, index_url: &Url, entry: &IndexEntry) -> Result<Folder> {
+fn fetch_entry(servers: &SkillServers, index_url: &Url, entry: &IndexEntry) -> Result<Folder> {
     let Some(relative_url) = &entry.url else {
         return fetch_separate_files(servers, index_url, entry);
     };
@@ -117,7 +117,11 @@ fn fetch_entry(servers: &Servers, index_url: &Url, entry: &IndexEntry) -> Result
 }
 
 /// In version 0.1 of the format, a skill's files lie in a folder of its name beside the index.
-fn fetch_separate_files(servers: &Servers, index_url: &Url, entry: &IndexEntry) -> Result<Folder> {
+fn fetch_separate_files(
+    servers: &SkillServers,
+    index_url: &Url,
+    entry: &IndexEntry,
+) -> Result<Folder> {
     const NO_MODE: u32 = 0;
 
     let mut collector = FileCollector::default();
@@ -130,7 +134,7 @@ fn fetch_separate_files(servers: &Servers, index_url: &Url, entry: &IndexEntry) 
 }
 
 /// Downloads a file that must exist.
-fn download_file(servers: &Servers, url: &Url) -> Result<Vec<u8>> {
+fn download_file(servers: &SkillServers, url: &Url) -> Result<Vec<u8>> {
     servers
         .download(url, MAX_PACKAGE_BYTES)?
         .with_context(|| format!("there is nothing at {url}"))

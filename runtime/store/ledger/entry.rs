@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 /// Where a run is in the queue.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-// RENAME: QueueState
-pub enum State {
+pub enum QueueState {
     #[default]
     Queued,
     Running,
@@ -18,8 +17,7 @@ pub enum State {
 /// Something that was asked for on a run, and that the dispatcher has yet to carry out.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-// RENAME: PendingCommand
-pub enum Command {
+pub enum PendingCommand {
     Start,
     Approve,
     Cancel,
@@ -28,8 +26,7 @@ pub enum Command {
 /// One run's row in the ledger. A field whose column was not selected has its default value.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
-// RENAME: LedgerEntry
-pub struct Entry {
+pub struct LedgerEntry {
     pub run_id: String,
     /// This is when the run was asked for, in microseconds since 1970. It orders the queue.
     pub created: i64,
@@ -40,7 +37,7 @@ pub struct Entry {
     pub repo: String,
     /// This is the number of the issue or the pull request.
     pub issue: Option<u64>,
-    pub state: State,
+    pub state: QueueState,
     /// This is the request that a worker carries out, as JSON. A command-line run has none, which
     /// is how the SQL tells those runs from the server's.
     pub work: Option<String>,
@@ -49,7 +46,7 @@ pub struct Entry {
     /// This is 1 if nobody has confirmed that the sender may write to the repository, and
     /// otherwise 0.
     pub doubtful: u8,
-    pub command: Option<Command>,
+    pub command: Option<PendingCommand>,
     /// The run stops when its total cost reaches this many US dollars.
     pub allowance: f64,
     /// This number grows each time that the run is started. A process that belongs to an earlier

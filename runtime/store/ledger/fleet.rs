@@ -4,14 +4,14 @@
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::entry::Entry;
+use super::entry::LedgerEntry;
 use super::keys::{self, FLEET_KEY};
-use super::limits::Allowance;
+use super::limits::SpendingLimits;
 use super::{queue, rows, spending};
-use crate::store::sql::{Database, Sql, parse_rows};
+use crate::store::sql::{Database, Transaction, parse_rows};
 
 /// Stores the limits for the workers to read, which also marks the ledger as a fleet's.
-pub fn store_limits(database: &dyn Database, limits: Allowance) -> Result<()> {
+pub fn store_limits(database: &dyn Database, limits: SpendingLimits) -> Result<()> {
     let statement = "INSERT INTO patchproof_keys VALUES ($1, $2)
         ON CONFLICT (name) DO UPDATE SET value = $2";
     let limits_json = serde_json::to_string(&limits)?;
@@ -19,7 +19,7 @@ pub fn store_limits(database: &dyn Database, limits: Allowance) -> Result<()> {
     Ok(())
 }
 
-pub fn load_limits(database: &dyn Database) -> Result<Allowance> {
+pub fn load_limits(database: &dyn Database) -> Result<SpendingLimits> {
     let limits_json =
         keys::get(database, FLEET_KEY)?.context("no server has used this database")?;
     Ok(serde_json::from_str(&limits_json)?)
@@ -27,12 +27,12 @@ pub fn load_limits(database: &dyn Database) -> Result<Allowance> {
 
 /// Assigns a run to `execution` and starts it if it can start. Returns the run's row in any case.
 pub fn claim_for_execution(
-    transaction: &mut dyn Sql,
+    transaction: &mut dyn Transaction,
     run_id: &str,
     execution: &str,
     turn: i64,
-    limits: Allowance,
-) -> Result<Option<Entry>> {
+    limits: SpendingLimits,
+) -> Result<Option<LedgerEntry>> {
     // A running run whose worker was lost goes back to the queue, where it stays if there is no
     // money to start it again.
     let statement = "UPDATE patchproof_runs SET execution = $2, command = NULL, state = 'queued'
@@ -52,7 +52,7 @@ pub fn claim_for_execution(
 }
 
 /// Lists the runs that an execution should be driving, and that have no command pending.
-pub fn runs_with_execution(database: &dyn Database) -> Result<Vec<Entry>> {
+pub fn runs_with_execution(database: &dyn Database) -> Result<Vec<LedgerEntry>> {
     let statement = "SELECT run_id, repo, issue, execution FROM patchproof_runs
         WHERE state IN ('queued', 'running') AND command IS NULL AND execution IS NOT NULL";
     parse_rows(database.rows(statement, &[])?)
@@ -60,7 +60,7 @@ pub fn runs_with_execution(database: &dyn Database) -> Result<Vec<Entry>> {
 
 /// Ends a run with `result`, if it still belongs to `execution` and has no command pending.
 pub fn close_orphaned(
-    transaction: &mut dyn Sql,
+    transaction: &mut dyn Transaction,
     run_id: &str,
     execution: Option<&str>,
     result: &str,

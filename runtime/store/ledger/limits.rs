@@ -8,14 +8,13 @@ const MIN_BUDGET_DIVISOR: f64 = 5.0;
 
 /// What the server's runs may spend, in US dollars.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-// RENAME: SpendingLimits
-pub struct Allowance {
+pub struct SpendingLimits {
     /// All runs together may spend this much in one UTC day.
     pub daily: f64,
     pub per_run: f64,
 }
 
-impl Allowance {
+impl SpendingLimits {
     /// Whether so little is left after `spent_today` that no more runs should start today.
     pub fn is_used_up(self, spent_today: f64) -> bool {
         let min_budget = self.per_run.min(self.daily) / MIN_BUDGET_DIVISOR;
@@ -53,7 +52,7 @@ mod tests {
 
     #[test]
     fn a_run_starts_with_less_than_its_limit_only_when_waiting_would_not_help() {
-        let limits = Allowance {
+        let limits = SpendingLimits {
             daily: 20.0,
             per_run: 5.0,
         };

@@ -27,12 +27,12 @@ mod spending;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-pub use entry::{Command, Entry, State, Summary};
-pub use limits::Allowance;
-pub use queries::{Filter, Tally};
-pub use queue::Admission;
+pub use entry::{LedgerEntry, PendingCommand, QueueState, Summary};
+pub use limits::SpendingLimits;
+pub use queries::{DailyTotals, Filter};
+pub use queue::EnqueueOutcome;
 
-use super::sql::{self, Database, Sql};
+use super::sql::{self, Database, Transaction};
 use super::sqlite::Sqlite;
 use crate::failure::Hint;
 
@@ -45,41 +45,37 @@ pub struct Ledger {
 
 impl Ledger {
     /// Opens the ledger in the SQLite file at `path`, and creates it if it is missing.
-    // RENAME: open_sqlite
-    pub fn embedded(path: &Path) -> Result<Self> {
+    pub fn open_sqlite(path: &Path) -> Result<Self> {
         Sqlite::open(path)
-            .and_then(|database| Self::on(Box::new(database)))
+            .and_then(|database| Self::open(Box::new(database)))
             .with_context(|| format!("cannot use {}", path.display()))
             .hint("Move it away to start with an empty queue.")
     }
 
     /// Opens the ledger in `database`, and creates or migrates its tables.
-    // RENAME: open
-    pub fn on(database: Box<dyn Database>) -> Result<Self> {
+    pub fn open(database: Box<dyn Database>) -> Result<Self> {
         sql::migrate(&*database, "ledger", &MIGRATIONS)?;
         Ok(Self { database })
     }
 
     // These methods read the ledger.
 
-    pub fn get(&self, run_id: &str) -> Result<Option<Entry>> {
+    pub fn get(&self, run_id: &str) -> Result<Option<LedgerEntry>> {
         queries::get(&*self.database, run_id)
     }
 
     /// Lists the runs that match `filter`, with the newest first.
-    pub fn list(&self, filter: &Filter) -> Result<Vec<Entry>> {
+    pub fn list(&self, filter: &Filter) -> Result<Vec<LedgerEntry>> {
         queries::list(&*self.database, filter)
     }
 
     /// Lists the id, the origin and the state of every run.
-    // RENAME: origins_and_states
-    pub fn ids(&self) -> Result<Vec<(String, String, State)>> {
+    pub fn origins_and_states(&self) -> Result<Vec<(String, String, QueueState)>> {
         queries::origins_and_states(&*self.database)
     }
 
     /// Adds up all runs by day, state and result, with the earliest day first.
-    // RENAME: daily_totals
-    pub fn tallies(&self) -> Result<Vec<Tally>> {
+    pub fn daily_totals(&self) -> Result<Vec<DailyTotals>> {
         queries::daily_totals(&*self.database)
     }
 
@@ -92,13 +88,12 @@ impl Ledger {
 
     /// Queues `entry`, unless it is a duplicate or `max_queued` runs are waiting already.
     /// `delivery_id` identifies the request, so that one which is sent twice starts only one run.
-    // RENAME: enqueue
-    pub fn admit(
+    pub fn enqueue(
         &self,
-        entry: &Entry,
+        entry: &LedgerEntry,
         delivery_id: Option<&str>,
         max_queued: u32,
-    ) -> Result<Admission> {
+    ) -> Result<EnqueueOutcome> {
         self.in_transaction(|transaction| {
             queue::enqueue(transaction, entry, delivery_id, max_queued)
         })
@@ -109,7 +104,7 @@ impl Ledger {
     /// That is the oldest one whose issue or pull request has no other run that is running or
     /// awaiting approval. If the day's money is spent, only an approved run can start, because it
     /// has nothing left to do but publish.
-    pub fn claim(&self, limits: Allowance) -> Result<Option<Entry>> {
+    pub fn claim(&self, limits: SpendingLimits) -> Result<Option<LedgerEntry>> {
         self.in_transaction(|transaction| queue::claim(transaction, limits))
     }
 
@@ -117,8 +112,12 @@ impl Ledger {
     /// since the last call to today's total. If the run is still running, it moves to `state`.
     ///
     /// This does nothing if the run has been started again since `entry` was read.
-    // RENAME: record_progress
-    pub fn record(&self, entry: &Entry, state: State, summary: &Summary) -> Result<()> {
+    pub fn record_progress(
+        &self,
+        entry: &LedgerEntry,
+        state: QueueState,
+        summary: &Summary,
+    ) -> Result<()> {
         self.in_transaction(|transaction| {
             queue::record_progress(transaction, entry, state, summary)
         })
@@ -126,8 +125,7 @@ impl Ledger {
 
     /// Queues the runs that were running when the last dispatcher stopped, and returns how many
     /// there are.
-    // RENAME: requeue_running
-    pub fn requeue(&self) -> Result<usize> {
+    pub fn requeue_running(&self) -> Result<usize> {
         queue::requeue_running(&*self.database)
     }
 
@@ -136,7 +134,7 @@ impl Ledger {
     pub fn close(
         &self,
         run_id: &str,
-        from_states: &[State],
+        from_states: &[QueueState],
         result: &str,
         reason: &str,
     ) -> Result<bool> {
@@ -158,8 +156,7 @@ impl Ledger {
 
     /// Lists the runs for which `command` has yet to be carried out, with the oldest first. Only
     /// `run_id`, `repo`, `issue`, `turn` and `execution` are filled in.
-    // RENAME: runs_with_command
-    pub fn commanded(&self, command: Command) -> Result<Vec<Entry>> {
+    pub fn runs_with_command(&self, command: PendingCommand) -> Result<Vec<LedgerEntry>> {
         queue::runs_with_command(&*self.database, command)
     }
 
@@ -168,15 +165,14 @@ impl Ledger {
     pub fn acknowledge(
         &self,
         run_id: &str,
-        command: Command,
+        command: PendingCommand,
         execution: Option<&str>,
     ) -> Result<()> {
         queue::acknowledge(&*self.database, run_id, command, execution)
     }
 
     /// Whether this process is the one that may start runs. Once a fleet has the ledger, none is.
-    // RENAME: is_leader
-    pub fn leads(&self) -> Result<bool> {
+    pub fn is_leader(&self) -> Result<bool> {
         if keys::is_fleet_ledger(&*self.database)? {
             return Ok(false);
         }
@@ -186,8 +182,7 @@ impl Ledger {
     // These methods keep rows for the command line's runs, which the server lists but never starts.
 
     /// Adds or refreshes the rows of runs that were started from the command line.
-    // RENAME: upsert_cli_runs
-    pub fn mirror(&self, entries: &[Entry]) -> Result<()> {
+    pub fn upsert_cli_runs(&self, entries: &[LedgerEntry]) -> Result<()> {
         self.in_transaction(|transaction| {
             for entry in entries {
                 rows::upsert_cli_run(transaction, entry)?;
@@ -197,15 +192,13 @@ impl Ledger {
     }
 
     /// Removes the row of a command-line run whose folder has been deleted.
-    // RENAME: delete_cli_run
-    pub fn forget(&self, run_id: &str) -> Result<()> {
+    pub fn delete_cli_run(&self, run_id: &str) -> Result<()> {
         rows::delete_cli_run(&*self.database, run_id)
     }
 
     /// Returns the stored key called `name`. If there is none yet, `new_value` is stored first, so
     /// all servers that share the ledger agree on one value.
-    // RENAME: get_or_insert_key
-    pub fn key(&self, name: &str, new_value: &str) -> Result<String> {
+    pub fn get_or_insert_key(&self, name: &str, new_value: &str) -> Result<String> {
         keys::get_or_insert(&*self.database, name, new_value)
     }
 
@@ -213,14 +206,13 @@ impl Ledger {
 
     /// Marks the ledger as a fleet's. From then on only workers start runs, within `limits`.
     #[cfg(feature = "fleet")]
-    pub fn hand_to_fleet(&self, limits: Allowance) -> Result<()> {
+    pub fn hand_to_fleet(&self, limits: SpendingLimits) -> Result<()> {
         fleet::store_limits(&*self.database, limits)
     }
 
     /// Returns the limits that a server stored with [`Self::hand_to_fleet`].
     #[cfg(feature = "fleet")]
-    // RENAME: fleet_limits
-    pub fn fleet_allowance(&self) -> Result<Allowance> {
+    pub fn fleet_limits(&self) -> Result<SpendingLimits> {
         fleet::load_limits(&*self.database)
     }
 
@@ -229,14 +221,13 @@ impl Ledger {
     ///
     /// Returns the run's row in every case, so that the caller can see whether it started.
     #[cfg(feature = "fleet")]
-    // RENAME: claim_for_execution
-    pub fn begin(
+    pub fn claim_for_execution(
         &self,
         run_id: &str,
         execution: &str,
         turn: i64,
-        limits: Allowance,
-    ) -> Result<Option<Entry>> {
+        limits: SpendingLimits,
+    ) -> Result<Option<LedgerEntry>> {
         self.in_transaction(|transaction| {
             fleet::claim_for_execution(transaction, run_id, execution, turn, limits)
         })
@@ -245,16 +236,14 @@ impl Ledger {
     /// Lists the queued and running runs that an execution should be driving. Only `run_id`,
     /// `repo`, `issue` and `execution` are filled in.
     #[cfg(feature = "fleet")]
-    // RENAME: runs_with_execution
-    pub fn entrusted(&self) -> Result<Vec<Entry>> {
+    pub fn runs_with_execution(&self) -> Result<Vec<LedgerEntry>> {
         fleet::runs_with_execution(&*self.database)
     }
 
     /// Ends a run with `result` because its `execution` has ended without finishing it. This does
     /// nothing if another execution has taken the run over, or a pending command will see to that.
     #[cfg(feature = "fleet")]
-    // RENAME: close_orphaned
-    pub fn lose(
+    pub fn close_orphaned(
         &self,
         run_id: &str,
         execution: Option<&str>,
@@ -267,7 +256,10 @@ impl Ledger {
     }
 
     /// Runs `work` in an exclusive transaction, and returns its result.
-    fn in_transaction<T>(&self, mut work: impl FnMut(&mut dyn Sql) -> Result<T>) -> Result<T> {
+    fn in_transaction<T>(
+        &self,
+        mut work: impl FnMut(&mut dyn Transaction) -> Result<T>,
+    ) -> Result<T> {
         let mut result = None;
         self.database.exclusively(&mut |transaction| {
             result = Some(work(transaction)?);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::entry::{Entry, State};
+use super::entry::{LedgerEntry, QueueState};
 use super::rows::{SELECT_RUN, parse_entry};
 use crate::store::sql::{Database, parse_rows};
 
@@ -26,11 +26,10 @@ pub struct Filter {
 
 /// The totals of the runs that were created on one day and have the same state and result.
 #[derive(Deserialize)]
-// RENAME: DailyTotals
-pub struct Tally {
+pub struct DailyTotals {
     /// This counts whole days since the start of 1970, in UTC.
     pub day: i64,
-    pub state: State,
+    pub state: QueueState,
     pub result: Option<String>,
     /// This is how many such runs there are.
     pub runs: u64,
@@ -39,12 +38,12 @@ pub struct Tally {
     pub seconds: f64,
 }
 
-pub fn get(database: &dyn Database, run_id: &str) -> Result<Option<Entry>> {
+pub fn get(database: &dyn Database, run_id: &str) -> Result<Option<LedgerEntry>> {
     parse_entry(database.rows(SELECT_RUN, &[json!(run_id)])?)
 }
 
 /// Lists the runs that match `filter`, with the newest first.
-pub fn list(database: &dyn Database, filter: &Filter) -> Result<Vec<Entry>> {
+pub fn list(database: &dyn Database, filter: &Filter) -> Result<Vec<LedgerEntry>> {
     let (before_created, before_run_id) = page_boundary(database, filter.before.as_deref())?;
     let search = escape_for_like(filter.search.as_deref().unwrap_or_default());
 
@@ -88,7 +87,7 @@ fn escape_for_like(text: &str) -> String {
 }
 
 /// Lists the id, the origin and the state of every run.
-pub fn origins_and_states(database: &dyn Database) -> Result<Vec<(String, String, State)>> {
+pub fn origins_and_states(database: &dyn Database) -> Result<Vec<(String, String, QueueState)>> {
     let rows = database.rows("SELECT run_id, origin, state FROM patchproof_runs", &[])?;
     let triples = rows
         .iter()
@@ -96,7 +95,7 @@ pub fn origins_and_states(database: &dyn Database) -> Result<Vec<(String, String
     parse_rows(triples.collect())
 }
 
-pub fn daily_totals(database: &dyn Database) -> Result<Vec<Tally>> {
+pub fn daily_totals(database: &dyn Database) -> Result<Vec<DailyTotals>> {
     let statement = format!(
         "SELECT created / {MICROSECONDS_PER_DAY} AS day, state, result, count(*) AS runs,
             COALESCE(sum(cost_usd), 0) AS cost_usd,

@@ -6,14 +6,13 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::entry::{Command, Entry, State, Summary};
-use super::limits::Allowance;
+use super::entry::{LedgerEntry, PendingCommand, QueueState, Summary};
+use super::limits::SpendingLimits;
 use super::{rows, spending};
-use crate::store::sql::{Database, Sql, parse_rows};
+use crate::store::sql::{Database, Transaction, parse_rows};
 
 /// What became of a request to queue a run.
-// RENAME: EnqueueOutcome
-pub enum Admission {
+pub enum EnqueueOutcome {
     /// The run was queued, and has this id.
     Queued(String),
     /// The run with this id is on the same issue already, or came from the same delivery.
@@ -24,35 +23,35 @@ pub enum Admission {
 
 /// Queues `entry`, unless it is a duplicate or the queue is full.
 pub fn enqueue(
-    transaction: &mut dyn Sql,
-    entry: &Entry,
+    transaction: &mut dyn Transaction,
+    entry: &LedgerEntry,
     delivery_id: Option<&str>,
     max_queued: u32,
-) -> Result<Admission> {
+) -> Result<EnqueueOutcome> {
     if let Some(run_id) = run_for_delivery(transaction, delivery_id)? {
-        return Ok(Admission::Existing(run_id));
+        return Ok(EnqueueOutcome::Existing(run_id));
     }
 
     if let Some(run_id) = find_duplicate(transaction, entry)? {
         record_delivery(transaction, delivery_id, &run_id)?;
-        return Ok(Admission::Existing(run_id));
+        return Ok(EnqueueOutcome::Existing(run_id));
     }
 
     if is_full(transaction, max_queued)? {
-        return Ok(Admission::Full);
+        return Ok(EnqueueOutcome::Full);
     }
 
-    let queued_entry = Entry {
-        command: Some(Command::Start),
+    let queued_entry = LedgerEntry {
+        command: Some(PendingCommand::Start),
         ..entry.clone()
     };
     rows::insert(transaction, &queued_entry)?;
     record_delivery(transaction, delivery_id, &entry.run_id)?;
-    Ok(Admission::Queued(queued_entry.run_id))
+    Ok(EnqueueOutcome::Queued(queued_entry.run_id))
 }
 
 fn run_for_delivery(
-    transaction: &mut dyn Sql,
+    transaction: &mut dyn Transaction,
     delivery_id: Option<&str>,
 ) -> Result<Option<String>> {
     let statement = "SELECT run_id FROM patchproof_deliveries WHERE id = $1";
@@ -61,7 +60,7 @@ fn run_for_delivery(
 }
 
 fn record_delivery(
-    transaction: &mut dyn Sql,
+    transaction: &mut dyn Transaction,
     delivery_id: Option<&str>,
     run_id: &str,
 ) -> Result<()> {
@@ -77,7 +76,10 @@ fn record_delivery(
 /// A `run` counts until it is done. A follow-up counts only while it is queued, because once it has
 /// started it has read its feedback, and newer feedback needs another. A run whose sender is
 /// unconfirmed may yet be refused, so it never stands in for one whose sender is confirmed.
-fn find_duplicate(transaction: &mut dyn Sql, entry: &Entry) -> Result<Option<String>> {
+fn find_duplicate(
+    transaction: &mut dyn Transaction,
+    entry: &LedgerEntry,
+) -> Result<Option<String>> {
     let statement = "SELECT run_id FROM patchproof_runs
         WHERE issue = $1 AND lower(repo) = lower($2) AND kind = $3
             AND work IS NOT NULL
@@ -93,7 +95,7 @@ fn find_duplicate(transaction: &mut dyn Sql, entry: &Entry) -> Result<Option<Str
     Ok(first_run_id(&transaction.rows(statement, &parameters)?))
 }
 
-fn is_full(transaction: &mut dyn Sql, max_queued: u32) -> Result<bool> {
+fn is_full(transaction: &mut dyn Transaction, max_queued: u32) -> Result<bool> {
     let statement = "SELECT count(*) AS queued FROM patchproof_runs WHERE state = 'queued'";
     let rows = transaction.rows(statement, &[])?;
     let queued_count = rows.first().and_then(|row| row["queued"].as_u64());
@@ -105,7 +107,10 @@ fn first_run_id(rows: &[Value]) -> Option<String> {
 }
 
 /// Starts the oldest queued run that can start, and returns it.
-pub fn claim(transaction: &mut dyn Sql, limits: Allowance) -> Result<Option<Entry>> {
+pub fn claim(
+    transaction: &mut dyn Transaction,
+    limits: SpendingLimits,
+) -> Result<Option<LedgerEntry>> {
     let available_usd = spending::available_now(transaction, limits, None)?;
     let has_money = available_usd > 0.0;
 
@@ -132,12 +137,12 @@ pub fn claim(transaction: &mut dyn Sql, limits: Allowance) -> Result<Option<Entr
 /// Starts a new `turn` of a run, with the cost limit that `available_usd` permits. Returns the
 /// updated row.
 pub fn mark_running(
-    transaction: &mut dyn Sql,
-    entry: &Entry,
-    limits: Allowance,
+    transaction: &mut dyn Transaction,
+    entry: &LedgerEntry,
+    limits: SpendingLimits,
     available_usd: f64,
     turn: i64,
-) -> Result<Option<Entry>> {
+) -> Result<Option<LedgerEntry>> {
     let cost_so_far = entry.summary.cost_usd.unwrap_or(0.0);
     let cost_limit = limits.cost_limit(cost_so_far, available_usd);
 
@@ -150,9 +155,9 @@ pub fn mark_running(
 
 /// Stores the `summary` and the `state` that the start of a run described by `entry` has reached.
 pub fn record_progress(
-    transaction: &mut dyn Sql,
-    entry: &Entry,
-    state: State,
+    transaction: &mut dyn Transaction,
+    entry: &LedgerEntry,
+    state: QueueState,
     summary: &Summary,
 ) -> Result<()> {
     let run_id = &entry.run_id;
@@ -168,7 +173,7 @@ pub fn record_progress(
     let added_cost = summary.cost_usd.unwrap_or(0.0) - previous_cost;
     spending::add_to_today(transaction, added_cost.max(0.0))?;
 
-    if stored_entry.state != State::Running {
+    if stored_entry.state != QueueState::Running {
         // Something else, such as a cancellation, has moved the run on. Its result stands, and only
         // the figures are brought up to date.
         let merged_summary = Summary {
@@ -191,9 +196,9 @@ pub fn requeue_running(database: &dyn Database) -> Result<usize> {
 }
 
 pub fn close(
-    transaction: &mut dyn Sql,
+    transaction: &mut dyn Transaction,
     run_id: &str,
-    from_states: &[State],
+    from_states: &[QueueState],
     result: &str,
     reason: &str,
 ) -> Result<bool> {
@@ -230,7 +235,10 @@ pub fn reopen(database: &dyn Database, run_id: &str) -> Result<bool> {
     Ok(!updated_rows.is_empty())
 }
 
-pub fn runs_with_command(database: &dyn Database, command: Command) -> Result<Vec<Entry>> {
+pub fn runs_with_command(
+    database: &dyn Database,
+    command: PendingCommand,
+) -> Result<Vec<LedgerEntry>> {
     let statement = "SELECT run_id, repo, issue, turn, execution FROM patchproof_runs
         WHERE command = $1 ORDER BY created";
     parse_rows(database.rows(statement, &[json!(command)])?)
@@ -240,7 +248,7 @@ pub fn runs_with_command(database: &dyn Database, command: Command) -> Result<Ve
 pub fn acknowledge(
     database: &dyn Database,
     run_id: &str,
-    command: Command,
+    command: PendingCommand,
     execution: Option<&str>,
 ) -> Result<()> {
     let statement = "UPDATE patchproof_runs SET command = NULL, execution = COALESCE($3, execution)

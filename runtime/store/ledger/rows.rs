@@ -3,23 +3,23 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::entry::{Entry, Summary};
-use crate::store::sql::{Database, Sql, parse_rows};
+use super::entry::{LedgerEntry, Summary};
+use crate::store::sql::{Database, Transaction, parse_rows};
 
 /// This statement selects the row of the run `$1`.
 pub const SELECT_RUN: &str = "SELECT * FROM patchproof_runs WHERE run_id = $1";
 
 /// Parses the result of a statement that returns at most one run.
-pub fn parse_entry(rows: Vec<Value>) -> Result<Option<Entry>> {
+pub fn parse_entry(rows: Vec<Value>) -> Result<Option<LedgerEntry>> {
     Ok(parse_rows(rows)?.pop())
 }
 
-pub fn get(transaction: &mut dyn Sql, run_id: &str) -> Result<Option<Entry>> {
+pub fn get(transaction: &mut dyn Transaction, run_id: &str) -> Result<Option<LedgerEntry>> {
     parse_entry(transaction.rows(SELECT_RUN, &[json!(run_id)])?)
 }
 
 /// Adds a row for `entry`, unless its run has one already.
-pub fn insert(transaction: &mut dyn Sql, entry: &Entry) -> Result<()> {
+pub fn insert(transaction: &mut dyn Transaction, entry: &LedgerEntry) -> Result<()> {
     let statement = "INSERT INTO patchproof_runs
         (run_id, created, origin, kind, repo, issue, state, work, doubtful, command, title)
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING";
@@ -41,7 +41,11 @@ pub fn insert(transaction: &mut dyn Sql, entry: &Entry) -> Result<()> {
 }
 
 /// Replaces a run's summary. The stored title stays if `summary` has none.
-pub fn update_summary(transaction: &mut dyn Sql, run_id: &str, summary: &Summary) -> Result<()> {
+pub fn update_summary(
+    transaction: &mut dyn Transaction,
+    run_id: &str,
+    summary: &Summary,
+) -> Result<()> {
     let statement = "UPDATE patchproof_runs
         SET title = COALESCE($2, title), result = $3, reason = $4, pr_url = $5,
             cost_usd = $6, tokens = $7, seconds = $8
@@ -63,7 +67,7 @@ pub fn update_summary(transaction: &mut dyn Sql, run_id: &str, summary: &Summary
 }
 
 /// Adds or refreshes the row of a command-line run. A row of the server's is left unchanged.
-pub fn upsert_cli_run(transaction: &mut dyn Sql, entry: &Entry) -> Result<()> {
+pub fn upsert_cli_run(transaction: &mut dyn Transaction, entry: &LedgerEntry) -> Result<()> {
     insert(transaction, entry)?;
 
     let statement = "UPDATE patchproof_runs SET state = $2, kind = $3, repo = $4, issue = $5

@@ -4,8 +4,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::limits::Allowance;
-use crate::store::sql::{Database, Sql};
+use super::limits::SpendingLimits;
+use crate::store::sql::{Database, Transaction};
 
 /// Returns today's total, which starts again at midnight UTC.
 pub fn spent_today(database: &dyn Database) -> Result<f64> {
@@ -15,7 +15,7 @@ pub fn spent_today(database: &dyn Database) -> Result<f64> {
     Ok(spent.unwrap_or(0.0))
 }
 
-pub fn add_to_today(transaction: &mut dyn Sql, cost_usd: f64) -> Result<()> {
+pub fn add_to_today(transaction: &mut dyn Transaction, cost_usd: f64) -> Result<()> {
     let statement = "INSERT INTO patchproof_spending VALUES ($1, $2)
         ON CONFLICT (day) DO UPDATE SET cost_usd = patchproof_spending.cost_usd + $2";
     transaction.rows(statement, &[json!(today()), json!(cost_usd)])?;
@@ -27,8 +27,8 @@ pub fn add_to_today(transaction: &mut dyn Sql, cost_usd: f64) -> Result<()> {
 /// What each running run may still spend is reserved for it, except for `excluded_run_id`, so that
 /// a run which is started again does not compete with itself.
 pub fn available_now(
-    transaction: &mut dyn Sql,
-    limits: Allowance,
+    transaction: &mut dyn Transaction,
+    limits: SpendingLimits,
     excluded_run_id: Option<&str>,
 ) -> Result<f64> {
     let statement = "SELECT (SELECT cost_usd FROM patchproof_spending WHERE day = $1) AS spent,

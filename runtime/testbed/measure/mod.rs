@@ -15,9 +15,9 @@ use self::project_runs::ProjectRuns;
 use super::affected::affected_projects;
 use super::baseline::take_baselines;
 use super::dated_dependencies::installed_as_of;
-use super::progress::Progress;
+use super::progress::TestbedProgress;
 use super::setup::{install_new_dependencies, stale_setup_inputs};
-use super::split_patch::{Overrides, split_patch};
+use super::split_patch::{FileRoleOverrides, split_patch};
 use super::state::Testbed;
 use crate::evidence::Evidence;
 use crate::sandbox::Sandbox;
@@ -41,8 +41,8 @@ pub fn empty_evidence(sandbox: &Sandbox) -> Evidence {
 pub fn measure(
     testbed: &mut Testbed,
     after: &Tree,
-    overrides: &Overrides,
-    progress: &dyn Fn(Progress),
+    overrides: &FileRoleOverrides,
+    progress: &dyn Fn(TestbedProgress),
 ) -> Result<Evidence> {
     let patch = split_patch(testbed, after, overrides)?;
 
@@ -52,7 +52,7 @@ pub fn measure(
         .test_files
         .extend(patch.facts.support_files.clone());
     evidence.code_files = patch.facts.code_files.clone();
-    if evidence.is_of_empty_patch() {
+    if evidence.is_patch_empty() {
         return Ok(evidence);
     }
 
@@ -76,7 +76,7 @@ pub fn measure(
     let scratch = Scratch::new()?;
     testbed.copy.reset_build(&testbed.base)?;
 
-    let changed_paths = testbed.base.differences(after);
+    let changed_paths = testbed.base.changed_paths(after);
     for project_index in affected_projects(&testbed.projects, &changed_paths) {
         let mut runs = ProjectRuns::new(testbed, project_index, &patch, &scratch, progress);
         measure_project(&mut runs, &mut evidence)?;
@@ -85,7 +85,7 @@ pub fn measure(
     // This reads the whole failure messages, so it must come before they are shortened.
     let failures = evidence.broken.iter().chain(&evidence.already_failing);
     evidence.refused_sockets = failures
-        .filter(|finding| testbed.sandbox.explains(&finding.details))
+        .filter(|finding| testbed.sandbox.is_socket_refusal(&finding.details))
         .cloned()
         .collect();
     evidence.shorten_details();

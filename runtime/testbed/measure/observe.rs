@@ -93,7 +93,7 @@ fn observe_base(runs: &mut ProjectRuns) -> Result<(Selection, Suite)> {
 fn related_scope(runs: &ProjectRuns) -> Option<Selection> {
     let base = &runs.testbed.base;
     let after = &runs.patch.after;
-    let changed_paths = base.differences(after);
+    let changed_paths = base.changed_paths(after);
 
     let mut files = BTreeSet::new();
     for tree in [base, after] {

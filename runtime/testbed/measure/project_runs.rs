@@ -7,13 +7,13 @@ use anyhow::Result;
 
 use crate::evidence::{Case, Suite, TreeKind};
 use crate::plugin::types::runner::{Selection, TestName};
-use crate::testbed::progress::Progress;
+use crate::testbed::progress::TestbedProgress;
 use crate::testbed::project::Project;
 use crate::testbed::run_suite::run_suite;
 use crate::testbed::split_patch::SplitPatch;
 use crate::testbed::state::Testbed;
 use crate::testbed::test_process::TestTarget;
-use crate::text::counted;
+use crate::text::pluralize;
 use crate::workspace::Scratch;
 
 /// What all the test runs for one project and one patch have in common.
@@ -22,7 +22,7 @@ pub(super) struct ProjectRuns<'a> {
     pub project_index: usize,
     pub patch: &'a SplitPatch,
     scratch: &'a Scratch,
-    progress: &'a dyn Fn(Progress),
+    progress: &'a dyn Fn(TestbedProgress),
     timeout: Duration,
 }
 
@@ -32,10 +32,10 @@ impl<'a> ProjectRuns<'a> {
         project_index: usize,
         patch: &'a SplitPatch,
         scratch: &'a Scratch,
-        progress: &'a dyn Fn(Progress),
+        progress: &'a dyn Fn(TestbedProgress),
     ) -> Self {
         Self {
-            timeout: testbed.timeout(),
+            timeout: testbed.command_timeout(),
             testbed,
             project_index,
             patch,
@@ -73,7 +73,12 @@ impl<'a> ProjectRuns<'a> {
         let suite = run_suite(self.testbed, &target, selection)?;
 
         let label = self.project().label();
-        (self.progress)(Progress::tested(label, tree_kind.name(), scope, &suite));
+        (self.progress)(TestbedProgress::tested(
+            label,
+            tree_kind.name(),
+            scope,
+            &suite,
+        ));
         Ok(suite)
     }
 
@@ -114,7 +119,7 @@ fn select_tests_of(cases: &[&Case]) -> Selection {
 fn describe_selection(selection: &Selection) -> String {
     match selection {
         Selection::All => "all tests".into(),
-        Selection::Files(files) => counted(files.len(), "file"),
-        Selection::Named(tests) => format!("{} again", counted(tests.len(), "test")),
+        Selection::Files(files) => pluralize(files.len(), "file"),
+        Selection::Named(tests) => format!("{} again", pluralize(tests.len(), "test")),
     }
 }

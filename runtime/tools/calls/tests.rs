@@ -3,7 +3,7 @@
 use super::*;
 
 fn parse(name: &str, arguments: &str) -> Result<ParsedCall, String> {
-    ParsedCall::parse(&Call {
+    ParsedCall::parse(&ToolCall {
         id: "call-1".into(),
         name: name.into(),
         arguments: arguments.into(),

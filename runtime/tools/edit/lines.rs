@@ -32,5 +32,5 @@ pub fn leading_whitespace(text: &str) -> &str {
 /// Returns `line_count` lines with their numbers, after skipping the first `skipped_lines`.
 pub fn numbered_excerpt(contents: &[u8], skipped_lines: usize, line_count: usize) -> String {
     let lines = skipped_lines + 1..=skipped_lines.saturating_add(line_count);
-    text::numbered(&String::from_utf8_lossy(contents), lines)
+    text::numbered_lines(&String::from_utf8_lossy(contents), lines)
 }

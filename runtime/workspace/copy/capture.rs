@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::layout::Source;
 use super::managed_folder::ManagedFolder;
-use crate::workspace::entry::{Entry, FileChange, regular_file_mode};
+use crate::workspace::entry::{FileChange, TreeEntry, regular_file_mode};
 use crate::workspace::tree::Tree;
 
 /// GitHub refuses a push that has a larger file.
@@ -35,7 +35,7 @@ pub fn read_changes(
 
 /// Returns an entry for what is at `path` in `folder`, or `None` if that is neither a readable
 /// regular file nor a link. New contents are written to the object store of `tree`.
-fn read_entry(folder: &ManagedFolder, tree: &Tree, path: &Path) -> Result<Option<Entry>> {
+fn read_entry(folder: &ManagedFolder, tree: &Tree, path: &Path) -> Result<Option<TreeEntry>> {
     let files = folder.files();
     // This call may follow a link that has replaced one of the folders on the way. That is safe,
     // because contents are read only through the directory handle.
@@ -53,12 +53,12 @@ fn read_entry(folder: &ManagedFolder, tree: &Tree, path: &Path) -> Result<Option
         let Ok(target) = files.handle.read_link_contents(path) else {
             return Ok(None);
         };
-        tree.store(target.as_os_str().as_bytes(), Entry::LINK)?
+        tree.write_blob(target.as_os_str().as_bytes(), TreeEntry::LINK)?
     } else {
         let Ok(contents) = files.read(path, MAX_FILE_BYTES) else {
             return Ok(None);
         };
-        tree.store(&contents, regular_file_mode(&metadata))?
+        tree.write_blob(&contents, regular_file_mode(&metadata))?
     };
     Ok(Some(entry))
 }

@@ -6,13 +6,13 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::workspace::entry::Entry;
+use crate::workspace::entry::TreeEntry;
 use crate::workspace::whole_folder::walk;
 
 /// Where a file's contents come from.
 pub enum Source {
     /// The file is part of a tree, so its contents are in the object store.
-    Blob(Entry),
+    Blob(TreeEntry),
     /// The file is a copy of the file, link or empty folder at `path`, in one of the slot's layers.
     Original { path: PathBuf, metadata: Metadata },
 }

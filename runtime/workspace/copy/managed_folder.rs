@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use super::layout::{Layout, Source};
 use super::stamp::{Stamp, wait_for_next_clock_tick};
 use crate::store;
-use crate::workspace::entry::Entry;
-use crate::workspace::files::Files;
+use crate::workspace::entry::TreeEntry;
+use crate::workspace::files::ConfinedFolder;
 use crate::workspace::tree::Tree;
 use crate::workspace::whole_folder::force_remove;
 
@@ -46,7 +46,7 @@ struct WrittenFile {
 /// The host records each file that it writes, so it can tell whether a command has touched the file
 /// since. Between runs the record is kept in a JSON file beside the folder.
 pub struct ManagedFolder {
-    files: Files,
+    files: ConfinedFolder,
     written_files: HashMap<PathBuf, WrittenFile>,
 }
 
@@ -54,14 +54,14 @@ impl ManagedFolder {
     /// Opens `folder`, and creates it if it is missing.
     pub fn open(folder: &Path) -> Result<Self> {
         let written_files = read_record(folder).unwrap_or_default();
-        let files = Files::open(&store::private_folder(folder)?)?;
+        let files = ConfinedFolder::open(&store::create_private_folder(folder)?)?;
         Ok(Self {
             files,
             written_files,
         })
     }
 
-    pub fn files(&self) -> &Files {
+    pub fn files(&self) -> &ConfinedFolder {
         &self.files
     }
 
@@ -179,8 +179,8 @@ impl ManagedFolder {
         Ok(())
     }
 
-    fn write_blob(&self, tree: &Tree, path: &Path, entry: Entry) -> Result<()> {
-        if entry.mode == Entry::LINK {
+    fn write_blob(&self, tree: &Tree, path: &Path, entry: TreeEntry) -> Result<()> {
+        if entry.mode == TreeEntry::LINK {
             let target = tree.contents(entry)?;
             let target = OsStr::from_bytes(&target);
             self.files.handle.symlink_contents(target, path)?;
@@ -233,7 +233,7 @@ impl Drop for ManagedFolder {
         // JSON keys must be text, and one path that is not would lose the whole record.
         self.written_files.retain(|path, _| path.to_str().is_some());
         if let Ok(json) = serde_json::to_vec(&self.written_files) {
-            let _ = store::write_whole(&record_path(self.files.root()), &json);
+            let _ = store::write_atomically(&record_path(self.files.root()), &json);
         }
     }
 }

@@ -37,10 +37,10 @@ use serde::de::DeserializeOwned;
 use super::checkout::Checkout;
 use super::disposable_git;
 use super::entry::FileChange;
-use super::files::Files;
-use super::objects::Objects;
+use super::files::ConfinedFolder;
+use super::objects::ObjectStore;
 use super::tree::Tree;
-use super::whole_folder::{empty_folder, walk};
+use super::whole_folder::{make_empty_folder, walk};
 use crate::store;
 
 /// This is part of every slot's name. Raise it when a slot's contents change, so that old slots are
@@ -68,7 +68,7 @@ pub struct PrivateCopy {
 impl PrivateCopy {
     /// Takes the first free slot, and prepares a disposable `.git` for `base`. Call
     /// [`Self::switch`] to put a tree's files in it.
-    pub fn open(objects: &Objects, checkout: Option<&Checkout>, base: Oid) -> Result<Self> {
+    pub fn open(objects: &ObjectStore, checkout: Option<&Checkout>, base: Oid) -> Result<Self> {
         let (slot, lock) = lock_free_slot(objects.folder())?;
         for folder in [
             ENVIRONMENT_FOLDER,
@@ -77,7 +77,7 @@ impl PrivateCopy {
             SETUP_TREE_LAYER,
             SETUP_BUILD_LAYER,
         ] {
-            store::private_folder(&slot.join(folder))?;
+            store::create_private_folder(&slot.join(folder))?;
         }
 
         let copy = Self {
@@ -98,41 +98,36 @@ impl PrivateCopy {
     }
 
     /// Gives access to the repository's files as commands see them.
-    pub fn files(&self) -> &Files {
+    pub fn files(&self) -> &ConfinedFolder {
         self.tree_folder.files()
     }
 
     /// Returns the folder in which set-up installs dependencies outside the tree.
-    // RENAME: environment_folder
-    pub fn environment(&self) -> PathBuf {
+    pub fn environment_folder(&self) -> PathBuf {
         self.slot.join(ENVIRONMENT_FOLDER)
     }
 
     /// Returns set-up's download cache, which is kept from one set-up to the next.
-    // RENAME: downloads_folder
-    pub fn downloads(&self) -> PathBuf {
+    pub fn downloads_folder(&self) -> PathBuf {
         self.slot.join(DOWNLOADS_FOLDER)
     }
 
     /// Returns the folder for compiled output.
-    // RENAME: build_folder
-    pub fn build(&self) -> &Path {
+    pub fn build_folder(&self) -> &Path {
         self.build_folder.files().root()
     }
 
     /// Returns the value that [`Self::write_note`] stored under `key`, in this run or an earlier
     /// one.
-    // RENAME: read_note
-    pub fn note<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+    pub fn read_note<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let json = fs::read(self.note_path(key)).ok()?;
         serde_json::from_slice(&json).ok()
     }
 
     /// Stores `note` for later runs in this slot. `key` becomes a file name, so it should be a
     /// digest.
-    // RENAME: write_note
-    pub fn keep_note(&self, key: &str, note: &impl Serialize) -> Result<()> {
-        store::write_whole(&self.note_path(key), &serde_json::to_vec(note)?)
+    pub fn write_note(&self, key: &str, note: &impl Serialize) -> Result<()> {
+        store::write_atomically(&self.note_path(key), &serde_json::to_vec(note)?)
     }
 
     /// Whether the slot holds a finished set-up that was recorded with `key`.
@@ -143,8 +138,8 @@ impl PrivateCopy {
     /// Discards all that the last set-up made, and leaves only `base` in the copy.
     pub fn begin_setup(&mut self, base: &Tree) -> Result<()> {
         self.clear_layer(SETUP_TREE_LAYER)?;
-        empty_folder(&self.environment())?;
-        empty_folder(&self.slot.join(SETUP_BUILD_LAYER))?;
+        make_empty_folder(&self.environment_folder())?;
+        make_empty_folder(&self.slot.join(SETUP_BUILD_LAYER))?;
         self.reset_build(base)?;
         self.switch(base)
     }
@@ -160,7 +155,7 @@ impl PrivateCopy {
         move_files(self.files().root(), &tree_layer, is_setup_output)?;
 
         let build_layer = self.slot.join(SETUP_BUILD_LAYER);
-        move_files(self.build(), &build_layer, |_| true)?;
+        move_files(self.build_folder(), &build_layer, |_| true)?;
 
         self.set_layer_key(SETUP_TREE_LAYER, key)
     }
@@ -218,13 +213,13 @@ impl PrivateCopy {
     }
 
     fn set_layer_key(&self, layer: &str, key: &str) -> Result<()> {
-        store::write_whole(&self.layer_key_path(layer), key.as_bytes())
+        store::write_atomically(&self.layer_key_path(layer), key.as_bytes())
     }
 
     /// Empties a layer. Its key goes first, so that a half-emptied layer is never taken as valid.
     fn clear_layer(&self, layer: &str) -> Result<()> {
         self.set_layer_key(layer, "")?;
-        empty_folder(&self.slot.join(layer))
+        make_empty_folder(&self.slot.join(layer))
     }
 }
 
@@ -245,7 +240,7 @@ fn lock_free_slot(folder: &Path) -> Result<(PathBuf, File)> {
     let mut number = 0;
     loop {
         let name = format!("v{SLOT_FORMAT_VERSION}-{number}");
-        let slot = store::private_folder(&folder.join(name))?;
+        let slot = store::create_private_folder(&folder.join(name))?;
         let lock = File::create(slot.join("lock"))?;
         match lock.try_lock() {
             Ok(()) => return Ok((slot, lock)),

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::responses::{error, ok};
 use crate::support::http_server::{Request, Response};
-use crate::support::machine::output;
+use crate::support::machine::stdout_of;
 
 /// The access token that the fake GitHub accepts. An App's tokens start with it too, so a search
 /// for this text finds a leak of any of them.
@@ -33,11 +33,9 @@ pub struct App {
     key_path: PathBuf,
     /// This counts the tokens issued so far. Only the newest is valid, so a test can raise the
     /// count to revoke the token that the product holds.
-    // RENAME: tokens_issued
-    pub issued: u32,
+    pub tokens_issued: u32,
     /// Each new token is said to expire after this long.
-    // RENAME: token_lifetime
-    pub lifetime: SignedDuration,
+    pub token_lifetime: SignedDuration,
 }
 
 impl App {
@@ -48,21 +46,21 @@ impl App {
             .args(["genrsa", "-traditional", "-out"])
             .arg(key_path)
             .arg("2048");
-        output(&mut openssl);
+        stdout_of(&mut openssl);
 
         // The App keeps a copy, so that a test can change the file that the product reads.
         let copy_path = key_path.with_extension("own");
         fs::copy(key_path, &copy_path).unwrap();
         Self {
             key_path: copy_path,
-            issued: 0,
-            lifetime: SignedDuration::from_hours(1),
+            tokens_issued: 0,
+            token_lifetime: SignedDuration::from_hours(1),
         }
     }
 
     /// Returns the newest installation token.
     pub fn token(&self) -> String {
-        format!("{TOKEN}.{}", self.issued)
+        format!("{TOKEN}.{}", self.tokens_issued)
     }
 
     /// Answers a request, or returns `None` if the route is not one of the App's.
@@ -77,8 +75,9 @@ impl App {
             return Some(ok(&json!({"id": INSTALLATION_ID})));
         }
 
-        self.issued += 1;
-        let body = json!({"token": self.token(), "expires_at": Timestamp::now() + self.lifetime});
+        self.tokens_issued += 1;
+        let body =
+            json!({"token": self.token(), "expires_at": Timestamp::now() + self.token_lifetime});
         Some(Response::json(201, &body))
     }
 

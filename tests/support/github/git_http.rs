@@ -27,7 +27,7 @@ fn run_backend(root: &Path, request: &Request) -> Vec<u8> {
     let mut backend = Command::new("git")
         .arg("http-backend")
         .env_clear()
-        .env("PATH", machine::path())
+        .env("PATH", machine::search_path())
         .env("GIT_PROJECT_ROOT", root)
         .env("GIT_HTTP_EXPORT_ALL", "1")
         .env("GIT_CONFIG_NOSYSTEM", "1")

@@ -13,4 +13,4 @@ mod state;
 
 pub use app::TOKEN;
 pub use fake::FakeGitHub;
-pub use state::Mishap;
+pub use state::InjectedResponse;

@@ -46,7 +46,7 @@ pub fn page(items: &[Value], request: &Request) -> Response {
         request.path,
         page_number + 1
     );
-    response.with("link", &next_link)
+    response.with_header("link", &next_link)
 }
 
 fn query_number(request: &Request, prefix: &str) -> Option<usize> {

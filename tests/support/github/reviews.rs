@@ -14,11 +14,9 @@ const FIRST_REPLY_ID: usize = 1000;
 #[derive(Default)]
 pub struct Reviews {
     /// These are the reviews that people have submitted, such as requests for changes.
-    // RENAME: submitted
-    pub verdicts: Vec<Value>,
+    pub submitted: Vec<Value>,
     /// These are the comments on lines of the diff, and the replies to them.
-    // RENAME: inline_comments
-    pub inline: Vec<Value>,
+    pub inline_comments: Vec<Value>,
     /// Every commit has these check runs.
     pub checks: Vec<Value>,
     /// Every commit has these commit statuses.
@@ -33,8 +31,8 @@ impl Reviews {
         let (method, path) = route.split_once(' ')?;
         let segments: Vec<&str> = path.split('/').skip(1).collect();
         let response = match (method, segments.as_slice()) {
-            ("GET", ["pulls", "43", "reviews"]) => page(&self.verdicts, request),
-            ("GET", ["pulls", "43", "comments"]) => page(&self.inline, request),
+            ("GET", ["pulls", "43", "reviews"]) => page(&self.submitted, request),
+            ("GET", ["pulls", "43", "comments"]) => page(&self.inline_comments, request),
             ("POST", ["pulls", "43", "comments", parent_id, "replies"]) => {
                 self.add_reply(parent_id.parse().unwrap(), request)
             }
@@ -50,7 +48,7 @@ impl Reviews {
                 ok(&json!({"state": "pending", "statuses": self.statuses}))
             }
             ("GET", ["actions", "jobs", _, "logs"]) => {
-                error(302, "Found").with("location", &self.log_url)
+                error(302, "Found").with_header("location", &self.log_url)
             }
             _ => return None,
         };
@@ -59,15 +57,15 @@ impl Reviews {
 
     fn add_reply(&mut self, parent_id: u64, request: &Request) -> Response {
         let parent_starts_thread = self
-            .inline
+            .inline_comments
             .iter()
             .any(|comment| comment["id"] == parent_id && comment["in_reply_to_id"].is_null());
         if !parent_starts_thread {
             return error(422, "Replies to replies are not supported");
         }
 
-        self.inline.push(json!({
-            "id": FIRST_REPLY_ID + self.inline.len(),
+        self.inline_comments.push(json!({
+            "id": FIRST_REPLY_ID + self.inline_comments.len(),
             "in_reply_to_id": parent_id,
             "user": {"login": "us[bot]", "type": "Bot"},
             "body": request.json()["body"],
@@ -76,7 +74,7 @@ impl Reviews {
     }
 
     fn edit_reply(&mut self, id: usize, request: &Request) -> Response {
-        self.inline[id - FIRST_REPLY_ID]["body"] = request.json()["body"].clone();
+        self.inline_comments[id - FIRST_REPLY_ID]["body"] = request.json()["body"].clone();
         ok(&json!({}))
     }
 }

@@ -17,8 +17,7 @@ const REPOSITORY_PATH: &str = "/api/v3/repos/octo/calc";
 const FIRST_COPIED_ISSUE: u64 = 100;
 
 /// A response that replaces the normal one, once, for the first request that matches `route`.
-// RENAME: InjectedResponse
-pub struct Mishap {
+pub struct InjectedResponse {
     /// The start of a method and a path within the repository, such as `POST /pulls`.
     pub route: &'static str,
     pub response: Response,
@@ -36,8 +35,7 @@ pub struct State {
     /// These are the pull requests, oldest first.
     pub pulls: Vec<Value>,
     /// These fields are added to the API's description of the repository, or replace ones in it.
-    // RENAME: repository_overrides
-    pub facts: Map<String, Value>,
+    pub repository_overrides: Map<String, Value>,
     /// Whether pushes to `octo/calc` are refused. Pushes to the fork are always accepted.
     pub read_only: bool,
     /// If this is set, the fork `guest/calc-1` can be created. It answers this many git requests
@@ -49,8 +47,7 @@ pub struct State {
     /// Whether opening a draft pull request fails.
     pub refuses_drafts: bool,
     /// These responses are waiting for a request that matches them.
-    // RENAME: injected_responses
-    pub mishaps: Vec<Mishap>,
+    pub injected_responses: Vec<InjectedResponse>,
     /// This logs the route of every request so far, such as `GET /issues/42`.
     pub requests: Vec<String>,
     /// The git repositories are in this folder, at `OWNER/NAME.git`.
@@ -100,12 +97,12 @@ impl State {
         }
     }
 
-    fn take_injected_response(&mut self, route: &str) -> Option<Mishap> {
+    fn take_injected_response(&mut self, route: &str) -> Option<InjectedResponse> {
         let position = self
-            .mishaps
+            .injected_responses
             .iter()
             .position(|injected| route.starts_with(injected.route))?;
-        Some(self.mishaps.remove(position))
+        Some(self.injected_responses.remove(position))
     }
 
     fn handle_git(&mut self, request: &Request) -> Response {
@@ -161,7 +158,7 @@ impl State {
             "GET /api/v3/user" => error(403, "Resource not accessible by integration"),
             "GET /api/v3/rate_limit" => ok(&json!({})),
             "GET /api/v3/repos/octo/old-name" => {
-                error(301, "Moved Permanently").with("location", REPOSITORY_PATH)
+                error(301, "Moved Permanently").with_header("location", REPOSITORY_PATH)
             }
             // Nothing is left of the repository's path once the prefix is removed.
             "GET " => self.get_repository(),
@@ -202,7 +199,7 @@ impl State {
         repository
             .as_object_mut()
             .unwrap()
-            .extend(self.facts.clone());
+            .extend(self.repository_overrides.clone());
         ok(&repository)
     }
 

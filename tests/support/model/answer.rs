@@ -6,21 +6,20 @@ use crate::support::http_server::Response;
 
 /// A tool's name and its arguments. Arguments that are a JSON string are sent as raw text, which is
 /// how a test sends malformed JSON.
-// RENAME: ToolCall
-pub type Call = (&'static str, Value);
+pub type ToolCall = (&'static str, Value);
 
 /// One entry in the fake model's script.
 pub enum Answer {
     /// The model calls these tools.
-    Calls(Vec<Call>),
+    Calls(Vec<ToolCall>),
     /// The model says this, and calls no tool.
     Text(&'static str),
     /// The token limit ends the reply in the middle of this call.
-    CutOff(Call),
+    CutOff(ToolCall),
     /// These calls arrive whole, and then the stream reports an error.
-    ErrorAfter(Vec<Call>),
+    ErrorAfter(Vec<ToolCall>),
     /// These calls arrive whole, and then the stream ends without its closing event.
-    DroppedAfter(Vec<Call>),
+    DroppedAfter(Vec<ToolCall>),
     /// The service sends exactly this HTTP response.
     Raw(Response),
     /// The service never answers.

@@ -10,8 +10,7 @@ use super::{rules, streams};
 use crate::support::http_server::{Request, Response, Server};
 
 /// The API key that the fake model accepts. Tests search for it to prove that it does not leak.
-// RENAME: MODEL_API_KEY
-pub const KEY: &str = "sk-canary-model-key";
+pub const MODEL_API_KEY: &str = "sk-canary-model-key";
 
 /// From this version of its API on, Anthropic takes the key as a bearer token.
 const FIRST_ANTHROPIC_VERSION_WITH_BEARER: &str = "2026-10-21";
@@ -32,8 +31,7 @@ impl FakeModel {
     }
 
     /// Makes the model give `answers` in order, one for each request. It forgets earlier requests.
-    // RENAME: set_script
-    pub fn script(&self, answers: impl IntoIterator<Item = Answer>) {
+    pub fn set_script(&self, answers: impl IntoIterator<Item = Answer>) {
         *self.state.lock().unwrap() = State {
             script: answers.into_iter().collect(),
             ..State::default()
@@ -42,8 +40,7 @@ impl FakeModel {
 
     /// Makes the model compute each answer from the request, for tests in which requests repeat or
     /// come in any order. It forgets earlier requests.
-    // RENAME: answer_with
-    pub fn think(&self, responder: impl FnMut(&Value) -> Answer + Send + 'static) {
+    pub fn answer_with(&self, responder: impl FnMut(&Value) -> Answer + Send + 'static) {
         *self.state.lock().unwrap() = State {
             responder: Some(Box::new(responder)),
             ..State::default()
@@ -68,8 +65,7 @@ impl FakeModel {
 
     /// Returns the tool results in the conversation that plans and edits, in order. This works only
     /// for Chat Completions, which a world uses by default.
-    // RENAME: tool_results
-    pub fn results(&self) -> Vec<String> {
+    pub fn tool_results(&self) -> Vec<String> {
         let requests = self.requests();
         let last_request = requests
             .iter()
@@ -86,8 +82,7 @@ impl FakeModel {
 
 /// Returns how many replies of the model a request already holds, so the first request of a run
 /// gives 0. Returns `None` for a request of the review, which is a separate conversation.
-// RENAME: turn_number
-pub fn turn(request: &Value) -> Option<usize> {
+pub fn turn_number(request: &Value) -> Option<usize> {
     if is_review(request) {
         return None;
     }
@@ -139,7 +134,7 @@ struct State {
 impl State {
     fn handle(&mut self, request: &Request) -> Option<Response> {
         let key = api_key(request);
-        if key != KEY {
+        if key != MODEL_API_KEY {
             // The message repeats the key, so that tests can check that the product hides it.
             let message = format!("Incorrect API key provided: {key}");
             return Some(error_response(401, "authentication_error", &message));

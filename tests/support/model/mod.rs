@@ -8,5 +8,5 @@ mod fake;
 pub mod rules;
 mod streams;
 
-pub use answer::{Answer, Call};
-pub use fake::{FakeModel, KEY, turn};
+pub use answer::{Answer, ToolCall};
+pub use fake::{FakeModel, MODEL_API_KEY, turn_number};

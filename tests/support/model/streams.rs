@@ -4,7 +4,7 @@
 
 use serde_json::{Value, json};
 
-use super::answer::{Answer, Call};
+use super::answer::{Answer, ToolCall};
 use super::rules::thinking_signature;
 
 /// Mistral accepts only ids of this length, and the other providers accept any.
@@ -19,7 +19,7 @@ struct StreamedCall {
 }
 
 impl StreamedCall {
-    fn new((name, arguments): &Call) -> Self {
+    fn new((name, arguments): &ToolCall) -> Self {
         let text = match arguments {
             Value::String(raw_text) => raw_text.clone(),
             _ => arguments.to_string(),
