@@ -55,7 +55,7 @@ impl Issue {
     ///
     /// GitHub does not give us a comment's earlier text. So a comment that has been written or
     /// edited since is left out, unless it is by a maintainer.
-    pub fn as_of_trigger(mut self, trigger: &Trigger) -> Self {
+    pub fn at_time_of(mut self, trigger: &Trigger) -> Self {
         self.title = trigger.title.clone();
         self.body = trigger.body.clone();
         self.comments.retain(|comment| {

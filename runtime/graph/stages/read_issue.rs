@@ -78,7 +78,7 @@ fn read_from_github(
     // A resumed run keeps the text that it began with.
     if run.state.pinned_base.is_none() {
         run.state.issue = match &request.trigger {
-            Some(trigger) => issue.as_of_trigger(trigger),
+            Some(trigger) => issue.at_time_of(trigger),
             None => issue,
         };
     }

@@ -24,17 +24,17 @@ const MAX_QUOTED_BYTES: usize = 600;
 
 /// How far a container's output has come.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Phase {
+enum CommandPhase {
     #[default]
-    BeforeCommand,
-    InCommand,
-    AfterCommand,
+    Before,
+    During,
+    After,
 }
 
 /// Reads a container's output as it arrives, and passes on only what lies between the two markers.
 #[derive(Default)]
 pub struct OutputFilter {
-    phase: Phase,
+    phase: CommandPhase,
     /// These bytes ended the last chunk, and may turn out to be the start of a marker.
     partial_marker: Vec<u8>,
     engine_output: Vec<u8>,
@@ -48,9 +48,9 @@ impl OutputFilter {
 
         while !rest.is_empty() {
             let (marker, next_phase) = match self.phase {
-                Phase::BeforeCommand => (START_MARKER, Phase::InCommand),
-                Phase::InCommand => (END_MARKER, Phase::AfterCommand),
-                Phase::AfterCommand => {
+                CommandPhase::Before => (START_MARKER, Phase::During),
+                CommandPhase::During => (END_MARKER, Phase::After),
+                CommandPhase::After => {
                     self.keep_engine_output(rest);
                     return;
                 }
@@ -58,7 +58,7 @@ impl OutputFilter {
 
             let marker_start = find_marker(rest, marker).unwrap_or(rest.len());
             let (before_marker, from_marker) = rest.split_at(marker_start);
-            if self.phase == Phase::InCommand {
+            if self.phase == CommandPhase::During {
                 forward(before_marker);
             } else {
                 self.keep_engine_output(before_marker);
@@ -77,17 +77,17 @@ impl OutputFilter {
     /// `status` is `None` for a command that was stopped at its deadline.
     pub fn check_engine(&self, status: Option<i32>) -> Result<()> {
         let problem = match (self.phase, status) {
-            (Phase::BeforeCommand, _) => {
+            (CommandPhase::Before, _) => {
                 let engine_output = String::from_utf8_lossy(&self.engine_output);
                 let excerpt = text::truncate_middle(engine_output.trim(), MAX_QUOTED_BYTES);
                 format!("the container did not start: {excerpt}")
             }
             // A deadline or a lack of memory can kill the process that prints the end marker.
-            (Phase::InCommand, None | Some(KILLED_STATUS)) => return Ok(()),
-            (Phase::InCommand, Some(status)) => {
+            (CommandPhase::During, None | Some(KILLED_STATUS)) => return Ok(()),
+            (CommandPhase::During, Some(status)) => {
                 format!("the container's engine broke off with status {status}")
             }
-            (Phase::AfterCommand, _) => return Ok(()),
+            (CommandPhase::After, _) => return Ok(()),
         };
         Err(FailureKind::External.error(
             problem,
@@ -138,7 +138,7 @@ mod tests {
             let mut filter = OutputFilter::default();
             let mut forwarded = Vec::new();
             for chunk in stream.chunks(random.usize(1..20)) {
-                let has_ended = filter.phase == Phase::AfterCommand;
+                let has_ended = filter.phase == CommandPhase::After;
                 assert!(has_ended || filter.check_engine(Some(1)).is_err());
                 filter.push(chunk, |bytes| forwarded.extend_from_slice(bytes));
             }
