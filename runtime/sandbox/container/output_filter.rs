@@ -48,8 +48,8 @@ impl OutputFilter {
 
         while !rest.is_empty() {
             let (marker, next_phase) = match self.phase {
-                CommandPhase::Before => (START_MARKER, Phase::During),
-                CommandPhase::During => (END_MARKER, Phase::After),
+                CommandPhase::Before => (START_MARKER, CommandPhase::During),
+                CommandPhase::During => (END_MARKER, CommandPhase::After),
                 CommandPhase::After => {
                     self.keep_engine_output(rest);
                     return;
