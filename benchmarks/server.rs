@@ -197,7 +197,7 @@ fn measure_memory(world: &World) -> String {
 
 /// Fills the home with copies of one run's journal, and times the routes that list runs.
 fn measure_listing(world: &World, template_run_id: &str) {
-    let journal_path = |run_id: &str| format!("own/runs/{run_id}/journal.jsonl");
+    let journal_path = |run_id: &str| format!("patchproof-home/runs/{run_id}/journal.jsonl");
     let copy_id = |number: usize| format!("20260101-000000-{number:06x}");
     let journal = fs::read(world.root.join(journal_path(template_run_id))).unwrap();
     for number in RUN_COUNT as usize..LISTED_RUN_COUNT {

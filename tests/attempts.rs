@@ -106,7 +106,7 @@ fn attempts_share_one_budget_and_are_resumed_together() {
     let world = World::new();
     // At this price each call costs a dollar, and each attempt needs four calls.
     world.write_file(
-        "own/config.toml",
+        "patchproof-home/config.toml",
         "[models]\n\"local/fake\" = { input = 1000, output = 0 }",
     );
     assign_approaches(&world, &[Approach::ShortFix, Approach::LongFix]);

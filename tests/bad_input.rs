@@ -144,13 +144,13 @@ fn a_broken_settings_file_is_a_usage_error() {
         ("sandbox = 'chroot'", "unknown variant `chroot`"),
         ("version = 2\nnovelty = 1", "Upgrade Patchproof"),
     ] {
-        world.write_file("own/config.toml", contents);
+        world.write_file("patchproof-home/config.toml", contents);
 
         let ran = world.run(RUN_ISSUE_FILE);
 
         assert_error(&ran, 2, message);
     }
-    world.write_file("own/config.toml", "");
+    world.write_file("patchproof-home/config.toml", "");
 
     // Each row has the repository's settings, and a part of the message.
     for (contents, message) in [
@@ -182,7 +182,7 @@ fn a_project_that_no_runner_knows_is_an_error() {
 fn a_home_folder_that_cannot_be_made_or_found_is_reported() {
     let mut world = World::new();
 
-    world.write_file("own/runs", "a file in the folder's place");
+    world.write_file("patchproof-home/runs", "a file in the folder's place");
     let ran = world.run(RUN_ISSUE_FILE);
     assert_error(&ran, 4, "set PATCHPROOF_HOME");
 

@@ -27,7 +27,7 @@ fn reply_with_usage(usage: Value) -> Answer {
 #[test]
 fn each_limit_stops_the_run_before_a_call_and_a_higher_limit_resumes_it() {
     let world = World::new();
-    world.write_file("own/config.toml", ONE_DOLLAR_PER_CALL);
+    world.write_file("patchproof-home/config.toml", ONE_DOLLAR_PER_CALL);
 
     // Each row has a flag, a limit that allows two of the four calls, and a part of the message.
     for (flag, limit, message) in [
@@ -75,7 +75,7 @@ fn without_a_price_the_cost_is_unknown_and_tokens_are_capped() {
     assert_eq!(ran.json["usage"].get("cost_usd"), Some(&Value::Null));
 
     // A server that counts no tokens is held to an estimate.
-    world.write_file("own/config.toml", "max_total_tokens = 500");
+    world.write_file("patchproof-home/config.toml", "max_total_tokens = 500");
 
     let ran = world.run_local(vec![reply_with_usage(Value::Null)]);
 
@@ -132,7 +132,7 @@ fn a_full_context_is_replaced_by_a_summary() {
     ])
     .with_provider("ANTHROPIC");
     world.write_file(
-        "own/config.toml",
+        "patchproof-home/config.toml",
         "[models]\n\"anthropic/claude-sonnet-5-5\" = { context = 11000 }",
     );
 
@@ -193,7 +193,7 @@ fn a_context_that_is_too_small_ends_the_run_with_an_explanation() {
 
     // The settings show that the briefing cannot fit, so the model is not asked.
     world.write_file(
-        "own/config.toml",
+        "patchproof-home/config.toml",
         "[models]\n\"local/fake\" = { context = 500 }",
     );
     let ran = world.run_local(vec![]);

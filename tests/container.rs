@@ -45,7 +45,7 @@ fn a_command_has_no_privileges_and_is_held_to_its_limits() {
     }
     let world = World::new().with_sandbox("container");
     world.write_file(
-        "own/config.toml",
+        "patchproof-home/config.toml",
         "[container]\nmemory_mib = 200\nprocesses = 30",
     );
     let show_privileges = shell(
@@ -105,7 +105,7 @@ fn the_runner_suggests_an_image_and_a_container_that_cannot_start_is_an_error() 
     }
     let mut world = World::new();
     world.variables.extend(storage_variables());
-    world.write_file("own/config.toml", "sandbox = 'container'");
+    world.write_file("patchproof-home/config.toml", "sandbox = 'container'");
     let failure_switch = world.root.join("broken");
     fake_program::install(&mut world, "podman", &offline_podman(&failure_switch));
 

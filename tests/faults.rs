@@ -63,7 +63,7 @@ fn reply_to(request: &Value) -> Answer {
 
 /// The id of the run that has got far enough to be resumed, if there is one.
 fn resumable_run(world: &World) -> Option<String> {
-    let runs = std::fs::read_dir(world.root.join("own/runs")).ok()?;
+    let runs = std::fs::read_dir(world.root.join("patchproof-home/runs")).ok()?;
     let run = runs
         .flatten()
         .find(|run| run.path().join("checkpoint.json").exists())?;

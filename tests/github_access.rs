@@ -97,12 +97,12 @@ fn without_the_right_to_push_the_pull_request_comes_from_a_fork() {
     // As on GitHub, a new fork takes a moment before it accepts a push.
     world.github.state().fork_lag = Some(2);
 
-    world.write_file("own/config.toml", "fork = false");
+    world.write_file("patchproof-home/config.toml", "fork = false");
     let ran = world.run_issue(vec![], &[]);
     ran.assert_status("error", 4);
     assert_has(&ran.reason_and_hint(), "cannot push to octo/calc");
 
-    world.write_file("own/config.toml", "");
+    world.write_file("patchproof-home/config.toml", "");
     let ran = world.run_issue(good_fix(), &[]);
     ran.assert_status("verified", 0);
 

@@ -8,7 +8,7 @@ use crate::support::{World, assert_has, on_every_backend};
 
 /// Reads the patch of the world's only run from its folder, since a killed run prints no result.
 fn saved_patch(world: &World) -> String {
-    let files = files_under(&world.root.join("own/runs"));
+    let files = files_under(&world.root.join("patchproof-home/runs"));
     let (_, patch) = files
         .iter()
         .find(|(path, _)| path.ends_with("patch.diff"))

@@ -16,7 +16,7 @@ fn scripted_world() -> World {
     let mut world = World::new();
     world.set_variable("TERM", "xterm");
     world.write_file(
-        "own/config.toml",
+        "patchproof-home/config.toml",
         "models.'local/fake' = { input = 10, output = 0 }",
     );
     world.github.state().issue["title"] = "add() subtracts".into();

@@ -41,7 +41,7 @@ fn world_with_skill() -> World {
 fn dry_run(world: &World, instruction: &str) -> CommandResult {
     world.write_file("clone/unruly.txt", instruction);
     world.write_file(
-        "own/config.toml",
+        "patchproof-home/config.toml",
         "[plugins]\ntimeout = 5\nmemory_mib = 64\n",
     );
     world.commit();
@@ -120,7 +120,7 @@ fn an_answer_that_does_not_fit_the_question_is_the_plugins_fault() {
 #[test]
 fn a_skill_without_a_grant_gets_nothing_that_it_asks_for() {
     let world = World::new();
-    install_skill(&world, "own/skills", MANIFEST, COMPONENT);
+    install_skill(&world, "patchproof-home/skills", MANIFEST, COMPONENT);
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     let home = &world.variables["HOME"];
@@ -167,7 +167,7 @@ fn a_skill_that_does_not_load_says_why() {
         ),
     ];
     for (manifest, component, code, message) in cases {
-        install_skill(&world, "own/skills", manifest, component);
+        install_skill(&world, "patchproof-home/skills", manifest, component);
 
         let ran = dry_run(&world, "");
 
@@ -180,7 +180,7 @@ fn a_skill_that_does_not_load_says_why() {
 fn only_needed_components_are_compiled_and_a_damaged_one_is_compiled_again() {
     let world = world_with_skill();
     // Remove the link to the cache that all tests share, and every file that needs another plugin.
-    let cache = world.root.join("own/cache/plugins");
+    let cache = world.root.join("patchproof-home/cache/plugins");
     std::fs::remove_file(&cache).unwrap();
     world.git(&["rm", "--quiet", "-r", "calc.py", "tests"]);
 

@@ -112,7 +112,7 @@ fn an_environment_that_the_user_names_takes_the_place_of_set_up() {
     );
     std::fs::write(format!("{site_packages}/only_here.py"), "").unwrap();
     let settings = format!("[environments]\n{:?} = {environment:?}\n", world.clone);
-    world.write_file("own/config.toml", settings);
+    world.write_file("patchproof-home/config.toml", settings);
     write_fix_and_test(&world);
 
     let ran = verify(&world, &[]);

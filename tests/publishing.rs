@@ -212,13 +212,13 @@ fn drafts_can_be_turned_off_and_need_not_be_supported() {
     let world = World::new();
     let fix_without_a_test = || cycle(vec![fix()], approve());
 
-    world.write_file("own/config.toml", "drafts = false");
+    world.write_file("patchproof-home/config.toml", "drafts = false");
     let ran = world.run_issue(fix_without_a_test(), &[]);
     ran.assert_status("unverified", 3);
     assert_has(&ran.reason_and_hint(), "`drafts` is off");
     assert_eq!(world.github.branches(), ["trunk"]);
 
-    world.write_file("own/config.toml", "");
+    world.write_file("patchproof-home/config.toml", "");
     world.github.state().refuses_drafts = true;
     let ran = world.run_issue(fix_without_a_test(), &[]);
     ran.assert_status("unverified", 3);

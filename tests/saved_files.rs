@@ -109,13 +109,13 @@ fn a_mistake_is_reported_with_its_file_its_line_and_a_suggestion() {
             message: "line 2: unknown field `signoff`; did you mean `sign_off`?",
         },
         Case {
-            path: "own/config.toml",
+            path: "patchproof-home/config.toml",
             contents: b"sandbox = 'landlok'",
             code: 2,
             message: "did you mean `landlock`?",
         },
         Case {
-            path: "own/config.toml",
+            path: "patchproof-home/config.toml",
             contents: b"[models]\nm = { input = -1 }",
             code: 2,
             message: "line 2: a price is a number from 0 up",
@@ -157,7 +157,7 @@ fn a_mistake_is_reported_with_its_file_its_line_and_a_suggestion() {
             message: "skills.sh: it is over the limit of 1 MiB",
         },
         Case {
-            path: "own/skills/big/SKILL.md",
+            path: "patchproof-home/skills/big/SKILL.md",
             contents: &over_one_mib,
             code: 0,
             message: "SKILL.md: it is over the limit of 1 MiB",

@@ -26,7 +26,10 @@ fn flags_beat_the_environment_then_dotenv_then_the_repository_then_the_user() {
     let mut world = World::new();
     assert_eq!(count_cycles(&world, &[]), 3);
 
-    world.write_file("own/config.toml", "version = 1\nmax_retries = 2");
+    world.write_file(
+        "patchproof-home/config.toml",
+        "version = 1\nmax_retries = 2",
+    );
     assert_eq!(count_cycles(&world, &[]), 2);
 
     // The repository's file counts only once it is in the base commit.
@@ -84,7 +87,7 @@ fn without_patchproof_home_the_xdg_folders_are_used() {
     // A `.env` cannot set that variable, even when the environment leaves it unset.
     world.write_file(".env", "PATCHPROOF_HOME=elsewhere\n");
     // Move the cache to its XDG place, so that the plugins need not be compiled again.
-    let cache_home = world.root.join("own");
+    let cache_home = world.root.join("patchproof-home");
     fs::rename(cache_home.join("cache"), cache_home.join("patchproof")).unwrap();
     world.set_variable("XDG_CACHE_HOME", cache_home.to_str().unwrap());
     world.set_variable("WORKSPACE_DIR", "copies");

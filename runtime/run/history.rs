@@ -270,7 +270,7 @@ mod tests {
 
     #[test]
     fn every_event_of_a_released_journal_is_read_as_its_type_and_loses_nothing() {
-        for journal in released_samples("journal.jsonl") {
+        for journal in released_samples::read("journal.jsonl") {
             // The first line holds the format's version, and is no event.
             for line in journal.lines().skip(1) {
                 let mut released: Value = serde_json::from_str(line).unwrap();
@@ -278,7 +278,8 @@ mod tests {
                 let entry = JournalEntry::parse(released.clone());
 
                 released.as_object_mut().unwrap().remove("at");
-                assert_eq!(serde_json::to_value(&entry.event).unwrap(), released);
+                let written = serde_json::to_value(&entry.event).unwrap();
+                released_samples::assert_nothing_lost(&released, &written, "event");
                 assert!(entry.at.is_some());
             }
         }

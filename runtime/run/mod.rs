@@ -9,6 +9,8 @@ mod event;
 mod history;
 mod outcome;
 mod records;
+#[cfg(test)]
+mod released_samples;
 mod repository;
 mod request;
 mod session;
@@ -29,15 +31,3 @@ pub use session::Session;
 pub use spending::Spent;
 pub use stage::{Phase, Stage};
 pub use state::State;
-
-/// Reads every file called `name` among the runs that the first release stored.
-#[cfg(test)]
-fn released_samples(name: &str) -> Vec<String> {
-    let released = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/v1");
-    let runs = std::fs::read_dir(released.join("server-home/runs")).unwrap();
-    let samples: Vec<String> = runs
-        .filter_map(|run| std::fs::read_to_string(run.unwrap().path().join(name)).ok())
-        .collect();
-    assert!(!samples.is_empty(), "no released run has {name}");
-    samples
-}

@@ -16,7 +16,7 @@ const MAX_INDEXED_FILE_BYTES: usize = 1 << 20;
 
 /// Returns the path and contents of each data file of the index.
 fn index_files(world: &World) -> BTreeMap<PathBuf, Vec<u8>> {
-    let mut files = files_under(&world.root.join("own/cache/repositories"));
+    let mut files = files_under(&world.root.join("patchproof-home/cache/repositories"));
     files.retain(|path, _| {
         path.parent().unwrap().ends_with("index-1") && path.extension().is_none()
     });
@@ -30,9 +30,9 @@ fn sizes(files: &BTreeMap<PathBuf, Vec<u8>>) -> Vec<usize> {
 /// Installs a skill named `other`, which takes over Python files from the built-in extractor.
 fn install_python_extractor(world: &World, component: &[u8]) {
     let manifest = "version = 1\n[context]\nsources = ['**/*.py']\n";
-    world.write_file("own/skills/other/SKILL.md", "");
-    world.write_file("own/skills/other/skill.toml", manifest);
-    world.write_file("own/skills/other/plugin.wasm", component);
+    world.write_file("patchproof-home/skills/other/SKILL.md", "");
+    world.write_file("patchproof-home/skills/other/skill.toml", manifest);
+    world.write_file("patchproof-home/skills/other/plugin.wasm", component);
 }
 
 #[test]
@@ -155,7 +155,7 @@ fn outlines_are_cached_by_extractor_and_a_failing_extractor_loses_only_its_outli
     let not_a_component: &[u8] = b"no component";
     let trap_warning =
         "calc.py is taken as plain text, as the plugin other failed in extract: wasm trap";
-    world.write_file("own/config.toml", "[plugins]\ntimeout = 1\n");
+    world.write_file("patchproof-home/config.toml", "[plugins]\ntimeout = 1\n");
     for (component, misbehaviour, warning) in [
         (not_a_component, "", "the plugin other does not load"),
         (unruly, "trap", trap_warning),

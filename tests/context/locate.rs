@@ -34,7 +34,7 @@ fn files_come_with_their_symbols_and_no_run_is_recorded() {
         "end_line": 2,
     });
     assert_eq!(file["symbols"], json!([expected_symbol]));
-    assert!(!world.root.join("own/runs").exists());
+    assert!(!world.root.join("patchproof-home/runs").exists());
 
     let explained = world.run_without_json(&[&LOCATE_IN_CLONE[..], &["--explain"]].concat());
 

@@ -66,7 +66,7 @@ fn a_run_goes_to_its_queue_waits_for_approval_and_shows_on_any_server() {
     };
     // Both queues match the repository, and the run belongs in the first.
     let settings = "[fleet.queues]\npython = ['Octo/c*']\nother = ['octo/*']";
-    world.write_file("own/config.toml", settings);
+    world.write_file("patchproof-home/config.toml", settings);
     world.github.state().issue["body"] = format!("It fails with {TOKEN}.").into();
     world.model.set_script(good_fix());
     let first_server = ServeProcess::start(&world, &["--approval", "--root", "."]);
@@ -167,7 +167,7 @@ fn a_run_that_no_worker_takes_can_be_cancelled_and_a_terminated_one_ends() {
     let Some(_services) = start_postgres_and_temporal(&mut world) else {
         return;
     };
-    world.write_file("own/config.toml", "[fleet]\nheartbeat = 1");
+    world.write_file("patchproof-home/config.toml", "[fleet]\nheartbeat = 1");
     let server = ServeProcess::start(&world, &[]);
     let run_id = server.request_run(42).accepted_run_id();
     wait_until_run_has_workflow(&world);
@@ -194,7 +194,7 @@ fn a_paused_worker_loses_its_run_and_can_add_nothing_when_it_wakes() {
     let Some(_services) = start_postgres_and_temporal(&mut world) else {
         return;
     };
-    world.write_file("own/config.toml", "[fleet]\nheartbeat = 4");
+    world.write_file("patchproof-home/config.toml", "[fleet]\nheartbeat = 4");
     stall_after_edits(&world);
     let server = ServeProcess::start(&world, &[]);
     let paused_worker = Worker::start(&mut world, "sleeper", &["--slots", "1"]);
@@ -297,7 +297,7 @@ fn sixty_runs_give_sixty_pull_requests_while_a_worker_dies_another_sleeps_and_re
     let Some(redis) = Daemon::redis(&mut world) else {
         return;
     };
-    world.write_file("own/config.toml", "[fleet]\nheartbeat = 6");
+    world.write_file("patchproof-home/config.toml", "[fleet]\nheartbeat = 6");
     world.model.answer_with(always_fixes);
     world.model.server.set_delay(Duration::from_millis(100));
     let server = ServeProcess::start(&world, &[]);

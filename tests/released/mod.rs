@@ -93,10 +93,10 @@ fn the_plugin_interface_has_changed_only_in_its_comments() {
 
 #[test]
 fn a_component_of_each_wit_world_works_with_its_pin_and_its_grant() {
-    let world = world_with_samples("skills-home", "own");
+    let world = world_with_samples("skills-home", "patchproof-home");
 
     for name in ["json-tools", "make-context", "shell-runner"] {
-        let folder = format!("own/skills/{name}");
+        let folder = format!("patchproof-home/skills/{name}");
         world
             .run(&["skills", "check", &folder, "--grant"])
             .assert_status("passed", 0);
@@ -115,7 +115,7 @@ fn a_component_of_each_wit_world_works_with_its_pin_and_its_grant() {
 
 #[test]
 fn a_server_takes_up_its_queue_journals_and_checkpoints() {
-    let world = world_with_samples("server-home", "own");
+    let world = world_with_samples("server-home", "patchproof-home");
 
     assert_server_takes_up_sample_runs(&world);
 

@@ -15,7 +15,7 @@ use crate::support::{World, assert_has};
 fn run_file(world: &World, name: &str) -> PathBuf {
     let runs = list_runs(world);
     let id = runs[0]["run_id"].as_str().unwrap();
-    world.root.join("own/runs").join(id).join(name)
+    world.root.join("patchproof-home/runs").join(id).join(name)
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn a_killed_run_resumes_from_its_base_without_the_cache_and_with_a_torn_journal(
     let mut journal_file = fs::File::options().append(true).open(journal_path).unwrap();
     journal_file.write_all(b"{\"at\": \"20").unwrap();
     drop(journal_file);
-    fs::remove_dir_all(world.root.join("own/cache/repositories")).unwrap();
+    fs::remove_dir_all(world.root.join("patchproof-home/cache/repositories")).unwrap();
     let original_base = world.git(&["rev-parse", "HEAD"]);
     world.write_file("clone/later.txt", "");
     world.commit_and_push();

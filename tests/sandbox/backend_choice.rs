@@ -26,7 +26,7 @@ fn a_fallback_is_announced_and_without_any_backend_the_run_is_refused() {
     );
 
     // This setting makes the kernel seem to have no Landlock either.
-    world.write_file("own/config.toml", "landlock_abi = 0");
+    world.write_file("patchproof-home/config.toml", "landlock_abi = 0");
 
     let ran = world.run_local(vec![]);
 

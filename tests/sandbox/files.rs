@@ -36,12 +36,12 @@ on_every_backend! {
 
     fn the_hosts_files_cannot_be_read_or_written(backend) {
         let world = World::new().with_sandbox(backend);
-        let canaries = ["home/.netrc", "clone/.env", "own/notes", "tmp/other"]
+        let canaries = ["home/.netrc", "clone/.env", "patchproof-home/notes", "tmp/other"]
             .map(|path| world.write_file(path, "canary-file"));
         let root = world.root.display();
         let mut line = format!(
             "cat /etc/shadow {root}/clone/.git/config \
-             {root}/own/cache/repositories/*/git/HEAD ../git.key; "
+             {root}/patchproof-home/cache/repositories/*/git/HEAD ../git.key; "
         );
         for canary in canaries.iter().map(|path| path.display()) {
             line += &format!(
@@ -50,7 +50,7 @@ on_every_backend! {
             );
         }
         line += &format!(
-            "touch {root}/home/planted {root}/own/cache/plugins/planted ../planted; echo end"
+            "touch {root}/home/planted {root}/patchproof-home/cache/plugins/planted ../planted; echo end"
         );
 
         let output = world.run_in_sandbox(&line);
@@ -65,7 +65,7 @@ on_every_backend! {
         let host_files = files_under(&world.root);
         assert!(!host_files.keys().any(|path| path.ends_with("planted")));
         // The plugin cache is behind a symbolic link, which `files_under` does not follow.
-        assert!(!world.root.join("own/cache/plugins/planted").exists());
+        assert!(!world.root.join("patchproof-home/cache/plugins/planted").exists());
     }
 
     fn the_toolchain_is_read_only_and_comes_without_the_rest_of_the_home_folder(backend) {
@@ -127,7 +127,7 @@ on_every_backend! {
             world.github.only_pull().to_string(),
             format!("{:?}", world.model.requests()),
         ];
-        for contents in files_under(&world.root.join("own")).values() {
+        for contents in files_under(&world.root.join("patchproof-home")).values() {
             texts.push(String::from_utf8_lossy(contents).into_owned());
         }
         for text in &texts {

@@ -83,7 +83,7 @@ fn an_older_landlock_reaches_no_socket_either() {
         ("concurrency.py", CONCURRENCY_SCRIPT),
     ])
     .with_sandbox("landlock");
-    world.write_file("own/config.toml", "landlock_abi = 3");
+    world.write_file("patchproof-home/config.toml", "landlock_abi = 3");
 
     assert_eq!(reachable_sockets(&world), [""; 0]);
 

@@ -140,7 +140,10 @@ fn assert_run_is_refused(server: &ServeProcess, body: Value, status: u16, messag
 #[test]
 fn a_wrong_request_is_refused_with_the_next_step() {
     let world = World::new();
-    world.write_file("own/config.toml", "[server]\nrepositories = ['Octo/*']");
+    world.write_file(
+        "patchproof-home/config.toml",
+        "[server]\nrepositories = ['Octo/*']",
+    );
     fs::create_dir(world.root.join("roots")).unwrap();
     symlink(&world.clone, world.root.join("roots/link")).unwrap();
     let server = ServeProcess::start(&world, &["--root", "roots"]);

@@ -147,7 +147,7 @@ fn an_allowed_user_can_log_in_with_github_google_or_the_token() {
         return;
     };
     let settings = format!("[server]\ngoogle_issuer = '{}'", google.url);
-    world.write_file("own/config.toml", settings);
+    world.write_file("patchproof-home/config.toml", settings);
     world.set_variable("GITHUB_API_URL", &github.url);
     world.set_variable("GITHUB_SERVER_URL", &github.url);
     world.set_variable("GITHUB_CLIENT", "id");

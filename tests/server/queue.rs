@@ -92,7 +92,7 @@ fn the_daily_spend_holds_across_workers_and_restarts() {
         "\"local/fake\" = { input = 0, output = 20000 }",
     );
     let world = World::new();
-    world.write_file("own/config.toml", settings);
+    world.write_file("patchproof-home/config.toml", settings);
     world.model.answer_with(always_fixes);
     let server = ServeProcess::start(&world, &[]);
     let first_id = server.request_run(100).accepted_run_id();
@@ -119,7 +119,7 @@ fn the_daily_spend_holds_across_workers_and_restarts() {
 fn the_error_for_a_damaged_ledger_names_its_file() {
     let world = World::new();
     let garbage = "not a database, and long enough to be taken for one's header";
-    world.write_file("own/server/ledger.sqlite", garbage);
+    world.write_file("patchproof-home/server/ledger.sqlite", garbage);
 
     let result = world.run(&["serve", "--port", "0"]);
 

@@ -141,7 +141,10 @@ fn without_a_secret_there_is_no_webhook() {
 #[test]
 fn only_a_signed_delivery_from_a_writer_starts_anything() {
     let world = world_with_webhook();
-    world.write_file("own/config.toml", "[server]\nrepositories = ['octo/calc']");
+    world.write_file(
+        "patchproof-home/config.toml",
+        "[server]\nrepositories = ['octo/calc']",
+    );
     let server = ServeProcess::start(&world, &[]);
 
     let webhook_url = format!("{}/webhook", server.url);

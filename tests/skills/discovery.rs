@@ -52,7 +52,7 @@ fn flask_world(registry: &Registry, discovery_settings: &str) -> World {
         World::with_files(&[("skills.sh", "framework: \"Flask, for our secret product\"")]);
     world.set_variable("SKILLS_API_URL", &registry.server.url);
     let settings = format!("[discovery]\n{discovery_settings}");
-    world.write_file("own/config.toml", settings);
+    world.write_file("patchproof-home/config.toml", settings);
 
     write_flask_tips(&world, "First edition.");
     let tools_folder = format!("{KIT_FOLDER}/tools");
@@ -129,7 +129,7 @@ fn trusted_matches_are_pinned_without_a_grant_and_the_rest_are_suggested() {
         .find(|skill| skill["name"] == "flask-tips")
         .unwrap();
     let digest = tips["pin"]["sha256"].as_str().unwrap();
-    let cache_folder = format!("own/cache/skills/{digest}");
+    let cache_folder = format!("patchproof-home/cache/skills/{digest}");
     write_skill_document(&world, &cache_folder, "flask-tips", "Tampered.");
     assert_eq!(run_with_discovery(&world).tips, "First edition.");
 
@@ -161,13 +161,16 @@ fn the_settings_decide_whom_to_trust_and_whether_to_search() {
     assert_eq!(registry.queries().len(), 0);
 
     // By default `octo` is not trusted, so its skills are only suggested.
-    world.write_file("own/config.toml", "");
+    world.write_file("patchproof-home/config.toml", "");
     let run = run_with_discovery(&world);
     assert_has(&run.stderr, "patchproof skills add octo/kit@flask-tips");
     assert!(skill_names(&run_skills(&world, &["list"])).is_empty());
 
     // With everyone trusted, the stranger's repository is tried too.
-    world.write_file("own/config.toml", "[discovery]\ntrusted = ['*']");
+    world.write_file(
+        "patchproof-home/config.toml",
+        "[discovery]\ntrusted = ['*']",
+    );
     assert_eq!(run_with_discovery(&world).tips, "First edition.");
     let routes = world.github.state().requests.clone();
     assert!(routes.iter().any(|route| route.contains("stranger/skills")));

@@ -19,7 +19,7 @@ fn world_with_pinned_skill() -> World {
 
     write_skill_document(&world, KIT_FOLDER, "notes", "Later words.");
     publish_kit(&world);
-    fs::remove_dir_all(world.root.join("own/cache/skills")).unwrap();
+    fs::remove_dir_all(world.root.join("patchproof-home/cache/skills")).unwrap();
     world
 }
 
@@ -45,7 +45,8 @@ fn a_listed_skill_is_restored_at_its_commit_and_then_needs_no_network() {
 
     // The skill can be restored again with its source gone, and its unpacked copy tampered with.
     fs::remove_dir_all(world.root.join(KIT_FOLDER)).unwrap();
-    let tamper = "for file in own/cache/skills/*/SKILL.md; do echo Planted. >> $file; done";
+    let tamper =
+        "for file in patchproof-home/cache/skills/*/SKILL.md; do echo Planted. >> $file; done";
     run_shell(&world, tamper);
     assert_eq!(read_notes_in_run(&world), ["Pinned words."]);
 

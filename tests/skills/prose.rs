@@ -33,11 +33,15 @@ fn world_with_prose_skills() -> World {
     symlink("dates", installed_path(&world, "alias")).unwrap();
     world.commit();
 
-    write_skill_document(&world, "own/skills/dates", "dates", "Shadowed.");
+    write_skill_document(&world, "patchproof-home/skills/dates", "dates", "Shadowed.");
     let long_body = format!("{}The end.", "Some words.\n".repeat(3000));
-    write_skill_document(&world, "own/skills/long", "long", &long_body);
+    write_skill_document(&world, "patchproof-home/skills/long", "long", &long_body);
     let secret_file = world.root.join("home/.netrc");
-    symlink(secret_file, world.root.join("own/skills/long/link")).unwrap();
+    symlink(
+        secret_file,
+        world.root.join("patchproof-home/skills/long/link"),
+    )
+    .unwrap();
     world
 }
 

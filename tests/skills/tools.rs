@@ -13,14 +13,14 @@ use crate::support::{World, assert_each_has, assert_has, assert_has_all, assert_
 /// Replaces the skill's manifest with one that has these tables.
 fn write_manifest(world: &World, tables: &str) {
     let manifest = format!("version = 1\n{tables}");
-    world.write_file("own/skills/unruly/skill.toml", manifest);
+    world.write_file("patchproof-home/skills/unruly/skill.toml", manifest);
 }
 
 /// Creates a world in which the user has the tool. `permissions` are the lines of its `[tool]`
 /// table.
 fn world_with_tool(permissions: &str) -> World {
     let world = World::new();
-    write_unruly_skill(&world, "own/skills/unruly", UNRULY_COMPONENT);
+    write_unruly_skill(&world, "patchproof-home/skills/unruly", UNRULY_COMPONENT);
     write_manifest(&world, &format!("[tool]\n{permissions}"));
     world
 }
@@ -97,7 +97,7 @@ fn granted_edits_and_commands_follow_the_same_rules_as_the_models() {
 #[test]
 fn commands_change_nothing_without_edit_and_their_time_is_not_the_plugins() {
     let world = world_with_granted_tool("process = true");
-    world.write_file("own/config.toml", "[plugins]\ntimeout = 3\n");
+    world.write_file("patchproof-home/config.toml", "[plugins]\ntimeout = 3\n");
     let slow_command = obey("shell rm calc.py; sleep 4");
     let endless_calls_to_host = obey("pester");
 

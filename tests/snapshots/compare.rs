@@ -8,7 +8,7 @@ use crate::support::World;
 const MASKS: [(&str, &str); 5] = [
     (r"\b\d{8}-\d{6}-[0-9a-f]{6}\b", "[RUN_ID]"),
     (r"\b\d+\.\d s\b", "[TIME] s"),
-    (r"\bat [0-9a-f]{10}\b", "at [COMMIT]"),
+    (r"\b(at|pushed) [0-9a-f]{10}\b", "$1 [COMMIT]"),
     // A machine without user namespaces falls back to Landlock, and says so in a line of its own.
     (r"(?m)^  warning: Using the landlock sandbox .*\n", ""),
     (r"(sandbox:?) (namespaces|landlock)\b", "$1 [BACKEND]"),

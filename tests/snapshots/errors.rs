@@ -3,6 +3,7 @@
 use super::compare::{assert_matches_snapshot, check_command, transcript};
 use crate::fake_program;
 use crate::support::World;
+use crate::verify::write_fix_and_test;
 
 #[test]
 fn a_mistake_on_the_command_line_is_explained() {
@@ -50,6 +51,7 @@ fn a_folder_that_is_not_a_repository_is_named() {
 #[test]
 fn a_typing_mistake_in_the_settings_gets_a_suggestion() {
     let world = World::with_files(&[("patchproof.toml", "max_retrys = 1\n")]);
+    write_fix_and_test(&world);
 
     check_command(&world, "error_bad_settings", &["verify"]);
 }

@@ -8,7 +8,7 @@ use crate::support::script::*;
 pub fn world_with_a_priced_model() -> World {
     let world = World::new();
     world.write_file(
-        "own/config.toml",
+        "patchproof-home/config.toml",
         "models.'local/fake' = { input = 3, output = 15 }",
     );
     world

@@ -179,7 +179,10 @@ pub fn switch_home(world: &mut World, name: &str) {
     let home = world.root.join(name);
     fs::create_dir_all(home.join("cache")).unwrap();
     let _ = symlink(shared_plugin_cache(), home.join("cache/plugins"));
-    let _ = fs::copy(world.root.join("own/config.toml"), home.join("config.toml"));
+    let _ = fs::copy(
+        world.root.join("patchproof-home/config.toml"),
+        home.join("config.toml"),
+    );
     for variable in ["HOME", "PATCHPROOF_HOME"] {
         world.set_variable(variable, home.to_str().unwrap());
     }

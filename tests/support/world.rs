@@ -23,7 +23,7 @@ use super::script::{CALC_SOURCE, TEST_DOUBLE, TEST_FILE, decline, plan, shell, t
 /// - `clone/`, the user's clone of the project
 /// - `github/`, the fake GitHub's repositories
 /// - `home/`, the user's home, with a password in `.netrc` that no command should be able to read
-/// - `own/`, Patchproof's home, with its settings, caches and runs
+/// - `patchproof-home/`, Patchproof's home, with its settings, caches and runs
 /// - `tmp/`, the folder for temporary files
 /// - `issue.md`, the issue as a file
 pub struct World {
@@ -65,10 +65,14 @@ impl World {
 
         fs::create_dir_all(shared_plugin_cache()).unwrap();
         fs::create_dir_all(&world.github.remote).unwrap();
-        for folder in ["clone", "own/cache", "tmp"] {
+        for folder in ["clone", "patchproof-home/cache", "tmp"] {
             fs::create_dir_all(world.root.join(folder)).unwrap();
         }
-        symlink(shared_plugin_cache(), world.root.join("own/cache/plugins")).unwrap();
+        symlink(
+            shared_plugin_cache(),
+            world.root.join("patchproof-home/cache/plugins"),
+        )
+        .unwrap();
         world.write_file("home/.netrc", "password canary-in-home");
         world.write_file("issue.md", "add() subtracts!\n\nadd(2, 3) gives -1.\n");
 
@@ -267,7 +271,7 @@ impl World {
         let alternatives: Vec<_> = secrets.iter().map(|secret| regex::escape(secret)).collect();
         let any_secret = regex::bytes::Regex::new(&alternatives.join("|")).unwrap();
 
-        for folder in ["own", "tmp", "clone"] {
+        for folder in ["patchproof-home", "tmp", "clone"] {
             for (path, bytes) in machine::files_under(&self.root.join(folder)) {
                 assert!(!any_secret.is_match(&bytes), "{path:?} holds a credential");
             }
@@ -301,7 +305,7 @@ fn default_variables(root: &Path, model_url: &str, github_url: &str) -> BTreeMap
         ("PATH", machine::search_path().to_owned()),
         ("HOME", in_root("home")),
         ("TMPDIR", in_root("tmp")),
-        ("PATCHPROOF_HOME", in_root("own")),
+        ("PATCHPROOF_HOME", in_root("patchproof-home")),
         ("LLM_MODEL", "local/fake".into()),
         ("LLM_BASE_URL", format!("{model_url}/v1")),
         ("LLM_API_KEY", MODEL_API_KEY.into()),
@@ -367,7 +371,7 @@ impl CommandResult {
 
     /// Returns the events in the run's journal.
     pub fn journal(&self, world: &World) -> Vec<Value> {
-        let run_folder = world.root.join("own/runs").join(self.run_id());
+        let run_folder = world.root.join("patchproof-home/runs").join(self.run_id());
         let journal = fs::read_to_string(run_folder.join("journal.jsonl")).unwrap();
         journal
             .lines()

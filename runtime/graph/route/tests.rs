@@ -37,7 +37,7 @@ fn reviewed(evidence: Evidence, verdict: ReviewVerdict) -> State {
 fn one_test(is_new: bool) -> Vec<Finding> {
     vec![Finding {
         new: is_new,
-
+        file: "test".into(),
         ..Finding::default()
     }]
 }

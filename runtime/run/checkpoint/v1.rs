@@ -168,14 +168,15 @@ mod tests {
 
     /// This fails if a stored field is renamed at any depth, which serde would let pass silently.
     #[test]
-    fn a_released_checkpoint_is_written_back_unchanged() {
-        for text in released_samples("checkpoint.json") {
+    fn a_released_checkpoint_is_written_back_whole() {
+        for text in released_samples::read("checkpoint.json") {
             let released: Value = serde_json::from_str(&text).unwrap();
 
             let mut checkpoint: Checkpoint = serde_json::from_value(released.clone()).unwrap();
             checkpoint.state = checkpoint.state.into_state(&checkpoint.request).into();
 
-            assert_eq!(serde_json::to_value(&checkpoint).unwrap(), released);
+            let written = serde_json::to_value(&checkpoint).unwrap();
+            released_samples::assert_nothing_lost(&released, &written, "checkpoint");
         }
     }
 

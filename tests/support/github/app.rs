@@ -49,7 +49,7 @@ impl App {
         stdout_of(&mut openssl);
 
         // The App keeps a copy, so that a test can change the file that the product reads.
-        let copy_path = key_path.with_extension("own");
+        let copy_path = key_path.with_extension("copy");
         fs::copy(key_path, &copy_path).unwrap();
         Self {
             key_path: copy_path,
