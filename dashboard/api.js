@@ -1,36 +1,50 @@
-// Requests to the server. A failure is thrown with the server's own words.
+// Sends requests to the server. A failure is thrown as an error with the server's message and hint.
+
+import { capitalize } from "./format.js";
+
+/** Gets `path`, and returns the reply's JSON. */
+export async function getJson(path) {
+  const response = await send(path);
+  return response.json();
+}
+
+/** Gets `path`, and returns the reply's text. */
+export async function getText(path) {
+  const response = await send(path);
+  return response.text();
+}
+
+/** Posts `body` as JSON, and returns the reply's JSON. */
+export async function postJson(path, body = {}) {
+  const response = await send(path, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+  });
+  return response.json();
+}
 
 async function send(path, options) {
-  const response = await fetch(path, options).catch(() => {
-    throw new Error("The server cannot be reached.");
-  });
-  if (response.ok) return response;
-  // The login has run out, and loading again shows the way back in.
-  if (response.status === 401 && !path.startsWith("/auth/")) location.reload();
-  const { error = response.statusText, hint = "" } = await response.json().catch(() => ({}));
-  throw new Error(`${error.charAt(0).toUpperCase()}${error.slice(1)}. ${hint}`);
-}
-
-export const get = async (path) => (await send(path)).json();
-export const getText = async (path) => (await send(path)).text();
-export const post = async (path, body = {}) =>
-  (await send(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) })).json();
-
-/** Does `work`, and puts its failure into the element `problem`. */
-export async function attempt(problem, work) {
+  let response;
   try {
-    await work();
-    problem.textContent = "";
-  } catch (error) {
-    problem.textContent = error.message;
+    response = await fetch(path, options);
+  } catch {
+    throw new Error("The server cannot be reached.");
   }
+  if (response.ok) {
+    return response;
+  }
+
+  const hasLoginExpired = response.status === 401 && !path.startsWith("/auth/");
+  if (hasLoginExpired) {
+    // Without a login, the same address shows the login page.
+    location.reload();
+  }
+  throw new Error(await failureMessage(response));
 }
 
-/** Calls `work` now, and again `seconds` after each call while the page is in view and `isDue`. */
-export async function repeat(seconds, work, isDue = () => true) {
-  await work();
-  for (;;) {
-    await new Promise((wake) => setTimeout(wake, seconds * 1000));
-    if (!document.hidden && isDue()) await work();
-  }
+async function failureMessage(response) {
+  const body = await response.json().catch(() => ({}));
+  const { error = response.statusText, hint = "" } = body;
+  return `${capitalize(error)}. ${hint}`;
 }

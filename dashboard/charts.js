@@ -1,33 +1,67 @@
-// Two kinds of chart, as plain elements. Each also says its numbers in words.
+// Draws bar charts and column charts from plain elements. Each also gives its numbers as text.
 
-import { h } from "./dom.js";
+import { element } from "./dom.js";
+import { sum } from "./numbers.js";
 
-const share = (value, most) => `${most > 0 ? (100 * value) / most : 0}%`;
-const sum = (values) => values.reduce((total, value) => total + value, 0);
+// A chart with fewer columns has no labels under it.
+const MIN_COLUMNS_FOR_LABELS = 9;
 
-/** `rows` are `{label, value, text, tone}`. */
-export function bars(rows) {
-  const most = Math.max(...rows.map((row) => row.value));
-  const cells = ({ label, value, text, tone = "accent" }) => [
-    h("span", null, label),
-    h(`div.bar.${tone}`, { style: { width: share(value, most) } }),
-    h("span.number.quiet", null, text),
-  ];
-  return h("div.bars", null, rows.map(cells));
+/** Draws a horizontal bar for each `{ label, value, text, tone }` in `rows`. */
+export function barChart(rows) {
+  const largest = Math.max(...rows.map((row) => row.value));
+  const cells = rows.map((row) => barCells(row, largest));
+  return element("div.bars", null, cells);
 }
 
-/** `series` are `[name, tone]`, and `points` are `{label, values}` with one value for each. */
-export function columns(series, points, format) {
-  const most = Math.max(0, ...points.map((point) => sum(point.values)));
-  const said = ({ label, values }) => `${label}: ${values.map((value, at) => `${series[at][0]} ${format(value)}`).join(", ")}`;
-  const part = (value, at) => value > 0 && h(`span.${series[at][1]}`, { style: { height: share(value, most) } });
-  const column = (point) => h("div.column", { title: said(point), role: "img", "aria-label": said(point) }, point.values.map(part));
-  const keys = series.length > 1 ? series.map(([name, tone]) => h(`span.key.${tone}`, null, name)) : [];
-  return h(
+function barCells({ label, value, text, tone = "accent" }, largest) {
+  return [
+    element("span", null, label),
+    element(`div.bar.${tone}`, { style: { width: percentage(value, largest) } }),
+    element("span.number.quiet", null, text),
+  ];
+}
+
+/**
+ * Draws a stacked column for each `{ label, values }` in `points`.
+ *
+ * `series` has a `{ name, tone }` for each of a point's values. `format` turns a value into text.
+ */
+export function columnChart(series, points, format) {
+  const largest = Math.max(0, ...points.map((point) => sum(point.values)));
+  const scale = element("span", null, `at most ${format(largest)}`);
+  const columns = points.map((point) => column(point, { series, largest, format }));
+  return element(
     "figure.chart.quiet",
     null,
-    h("div.row.spread", null, h("span.row", null, keys), h("span", null, `at most ${format(most)}`)),
-    h("div.columns", null, points.map(column)),
-    points.length > 8 && h("div.row.spread", null, h("span", null, points[0].label), h("span", null, points.at(-1).label)),
+    element("div.row.spread", null, legend(series), scale),
+    element("div.columns", null, columns),
+    points.length >= MIN_COLUMNS_FOR_LABELS && firstAndLastLabels(points),
   );
+}
+
+function legend(series) {
+  const keys = series.map(({ name, tone }) => element(`span.key.${tone}`, null, name));
+  return element("span.row", null, series.length > 1 && keys);
+}
+
+function column({ label, values }, { series, largest, format }) {
+  const namedValues = values.map((value, index) => `${series[index].name} ${format(value)}`);
+  const description = `${label}: ${namedValues.join(", ")}`;
+  const segments = values.map((value, index) => {
+    const style = { height: percentage(value, largest) };
+    return value > 0 && element(`span.${series[index].tone}`, { style });
+  });
+  const attributes = { title: description, role: "img", "aria-label": description };
+  return element("div.column", attributes, segments);
+}
+
+function firstAndLastLabels(points) {
+  const first = element("span", null, points[0].label);
+  const last = element("span", null, points.at(-1).label);
+  return element("div.row.spread", null, first, last);
+}
+
+function percentage(value, largest) {
+  const percent = largest > 0 ? (100 * value) / largest : 0;
+  return `${percent}%`;
 }

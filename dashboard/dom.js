@@ -1,40 +1,87 @@
-// Building elements. A string becomes a text node and is never parsed, so nobody's text can become markup.
+// Builds elements. A string becomes a text node and is never parsed, so text cannot become markup.
 
-/** `name` may end in classes, as in "p.quiet". Attributes that start with "on" are listeners. */
-export function h(name, attributes, ...children) {
-  const [tag, ...classes] = name.split(".");
-  const element = document.createElement(tag);
-  element.classList.add(...classes.filter(Boolean));
-  for (const [key, value] of Object.entries(attributes ?? {})) {
-    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
-    else if (key === "style") Object.assign(element.style, value);
-    else if (value !== false && value != null) element.setAttribute(key, value === true ? "" : value);
+/**
+ * Builds an element from a tag with optional classes, such as "p.quiet".
+ *
+ * Children may be nested in arrays. Those that are false, null, undefined or "" are left out,
+ * so `condition && child` shows a child only when the condition holds.
+ */
+export function element(selector, attributes, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const node = document.createElement(tag);
+  node.classList.add(...classes.filter(Boolean));
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    applyAttribute(node, name, value);
   }
-  element.append(...shown(children));
-  return element;
+  node.append(...flattenChildren(children));
+  return node;
 }
 
-const shown = (children) => children.flat(Infinity).filter((child) => child || child === 0);
-
-export const card = (title, ...children) => h("section.card", { "aria-label": title }, h("h2", null, title), children);
-
-/** A part of the page that is drawn again only when its data differs, so that focus and open details survive. */
-export function slot(draw, element = h("div.stack")) {
-  let last;
-  element.show = (...data) => {
-    const now = JSON.stringify(data);
-    if (now !== last) element.replaceChildren(...shown([draw(...data)]));
-    last = now;
-  };
-  return element;
+/** A name such as "onclick" adds a listener. A value of false, null or undefined sets nothing. */
+function applyAttribute(node, name, value) {
+  if (name.startsWith("on")) {
+    node.addEventListener(name.slice("on".length), value);
+  } else if (name === "style") {
+    // The server's content security policy forbids the attribute, but allows the properties.
+    Object.assign(node.style, value);
+  } else if (value === true) {
+    node.setAttribute(name, "");
+  } else if (value !== false && value != null) {
+    node.setAttribute(name, value);
+  }
 }
 
-/** `headings` may end in classes too. */
-export function table(name, headings, rows) {
-  const heading = (text) => h(["th", ...text.split(".").slice(1)].join("."), { scope: "col" }, text.split(".")[0]);
-  const whole = h(`table.${name}`, null, h("thead", null, h("tr", null, headings.map(heading))), h("tbody", null, rows));
-  return h("div.scroll", null, whole);
+function flattenChildren(children) {
+  return children.flat(Infinity).filter((child) => child || child === 0);
 }
 
-export const webLink = (url, name, ...children) =>
-  /^https?:\/\//.test(url ?? "") && h(name, { href: url, rel: "noreferrer" }, children);
+/** Builds a section of the page under a heading. */
+export function card(title, ...children) {
+  const heading = element("h2", null, title);
+  return element("section.card", { "aria-label": title }, heading, children);
+}
+
+/** Builds a closed section that opens to show `text` with its line breaks. */
+export function collapsedText(summary, text) {
+  return element("details", null, summary, element("pre", null, text));
+}
+
+/** Builds the heading of a table's column. */
+export function columnHeading(label, selector = "th") {
+  return element(selector, { scope: "col" }, label);
+}
+
+/** Builds a table that scrolls sideways when it is too wide. */
+export function table(className, headings, rows) {
+  const head = element("thead", null, element("tr", null, headings));
+  const body = element("tbody", null, rows);
+  return element("div.scroll", null, element(`table.${className}`, null, head, body));
+}
+
+/** Builds a link to another site, or nothing unless `url` is an HTTP or HTTPS address. */
+export function webLink(selector, url, label) {
+  if (!/^https?:\/\//.test(url ?? "")) {
+    return null;
+  }
+  return element(selector, { href: url, rel: "noreferrer" }, label);
+}
+
+/**
+ * Makes a slot: a part of the page that changes. `show(...data)` fills `node` with `draw(...data)`.
+ *
+ * It draws again only when the data differs, so that the focus and open details survive a refresh.
+ */
+export function createSlot(draw) {
+  const node = element("div.stack");
+  let shownJson;
+
+  function show(...data) {
+    const json = JSON.stringify(data);
+    if (json !== shownJson) {
+      node.replaceChildren(...flattenChildren([draw(...data)]));
+    }
+    shownJson = json;
+  }
+
+  return { node, show };
+}

@@ -1,42 +1,117 @@
-// The tests, before and after the change.
+// Shows a run's evidence: how its tests did before and after the change.
 
-import { card, h, table } from "./dom.js";
+import { card, collapsedText, columnHeading, element, table } from "./dom.js";
 
-const MOST_ROWS = 25;
-const passes = () => [h("span.result.good", null, "passes")];
-const fails = (test) => [h("span.result.bad", null, test.basis === "build" ? "does not build" : "fails"), h("div.quiet", null, test.cause)];
-const says = (text) => [h("span.quiet", null, text)];
-const earlier = (test) => (test.new ? says("is not there") : passes());
+const MAX_ROWS_PER_CATEGORY = 25;
 
-/** Each kind's tone, and its two cells. */
-const KINDS = {
-  changed: ["notice", () => says("its old version passes"), (test) => says(`its old version fails: ${test.cause}`)],
-  fixed: ["good", fails, passes],
-  broken: ["bad", earlier, fails],
-  lost: ["notice", earlier, (test) => says(test.cause)],
-  dropped: ["notice", earlier, fails],
-  not_run: ["notice", () => says("no result"), (test) => says(test.cause)],
-  flaky: ["neutral", () => says("passes and fails"), () => says("counts for nothing")],
-  already_failing: ["neutral", fails, fails],
-};
+// Each category is a list of tests in the evidence. `before` and `after` draw a test's two cells.
+const CATEGORIES = [
+  {
+    name: "changed",
+    tone: "notice",
+    before: () => note("its old version passes"),
+    after: (test) => note(`its old version fails: ${test.cause}`),
+  },
+  { name: "fixed", tone: "good", before: fails, after: passes },
+  { name: "broken", tone: "bad", before: passesUnlessNew, after: fails },
+  { name: "lost", tone: "notice", before: passesUnlessNew, after: (test) => note(test.cause) },
+  { name: "dropped", tone: "notice", before: passesUnlessNew, after: fails },
+  {
+    name: "not_run",
+    tone: "notice",
+    before: () => note("no result"),
+    after: (test) => note(test.cause),
+  },
+  {
+    name: "flaky",
+    tone: "neutral",
+    before: () => note("passes and fails"),
+    after: () => note("counts for nothing"),
+  },
+  { name: "already_failing", tone: "neutral", before: fails, after: fails },
+];
 
+/** Draws the card, or nothing if there is no evidence or the patch changes no file. */
 export function evidenceCard(evidence) {
-  if (!evidence || evidence.test_files.length + evidence.code_files.length === 0) return null;
-  const rows = Object.entries(KINDS).map(([kind, [tone, before, after]]) => {
-    const row = (...cells) =>
-      h("tr", null, h("td", null, h(`span.badge.${tone}`, null, kind.replace("_", " "))), cells.map((cell) => h("td", null, cell)));
-    const [tests, more] = [evidence[kind].slice(0, MOST_ROWS), evidence[kind].length - MOST_ROWS];
-    const whole = (test) => test.details && h("details", null, h("summary.quiet", null, "The failure"), h("pre", null, test.details));
-    return [tests.map((test) => row([h("code", null, test.id), whole(test)], before(test), after(test))), more > 0 && row(says(`${more} more`), "", "")];
-  });
-  const counts = ({ passed, failed, unbuilt }) => `${passed} passed and ${failed} failed${unbuilt ? ` (${unbuilt} did not build)` : ""}`;
-  const scope = evidence.scope === "all" ? "Whole suite" : "Related tests";
-  const network = evidence.network_allowed ? " The tests could reach the network." : "";
-  const stale = evidence.stale_setup.length ? ` Set-up did not see the changes to ${evidence.stale_setup.join(", ")}.` : "";
+  if (!evidence) {
+    return null;
+  }
+  const changedFileCount = evidence.test_files.length + evidence.code_files.length;
+  if (changedFileCount === 0) {
+    return null;
+  }
+  const headings = ["Result", "Test", "Before", "After"].map((label) => columnHeading(label));
+  const rows = CATEGORIES.flatMap((category) => categoryRows(category, evidence[category.name]));
   return card(
     "Evidence",
-    rows.flat(2).some(Boolean) && table("tests", ["Result", "Test", "Before", "After"], rows),
-    evidence.unfinished && h("pre.problem", null, evidence.unfinished),
-    h("p.quiet", null, `${scope}: ${counts(evidence.base)} on the base; ${counts(evidence.after)} with the change. Measured in the sandbox “${evidence.sandbox}”.${network}${stale}`),
+    rows.length > 0 && table("tests", headings, rows),
+    evidence.unfinished && element("pre.problem", null, evidence.unfinished),
+    element("p.quiet", null, describeMeasurement(evidence)),
   );
+}
+
+function categoryRows(category, tests) {
+  const rows = tests.slice(0, MAX_ROWS_PER_CATEGORY).map((test) => testRow(category, test));
+  const omittedCount = tests.length - rows.length;
+  if (omittedCount > 0) {
+    rows.push(rowWithBadge(category, [note(`${omittedCount} more`), "", ""]));
+  }
+  return rows;
+}
+
+function testRow(category, test) {
+  const testCell = [element("code", null, test.id), failureDetails(test)];
+  return rowWithBadge(category, [testCell, category.before(test), category.after(test)]);
+}
+
+function rowWithBadge(category, contents) {
+  const badge = element(`span.badge.${category.tone}`, null, category.name.replace("_", " "));
+  const cells = [badge, ...contents].map((content) => element("td", null, content));
+  return element("tr", null, cells);
+}
+
+function failureDetails(test) {
+  if (!test.details) {
+    return null;
+  }
+  return collapsedText(element("summary.quiet", null, "The failure"), test.details);
+}
+
+function passes() {
+  return element("span.result.good", null, "passes");
+}
+
+function passesUnlessNew(test) {
+  return test.new ? note("is not there") : passes();
+}
+
+function fails(test) {
+  const label = test.basis === "build" ? "does not build" : "fails";
+  return [element("span.result.bad", null, label), element("div.quiet", null, test.cause)];
+}
+
+function note(text) {
+  return element("span.quiet", null, text);
+}
+
+function describeMeasurement(evidence) {
+  const scope = evidence.scope === "all" ? "Whole suite" : "Related tests";
+  const base = describeCounts(evidence.base);
+  const after = describeCounts(evidence.after);
+  const sentences = [
+    `${scope}: ${base} on the base; ${after} with the change.`,
+    `Measured in the sandbox “${evidence.sandbox}”.`,
+  ];
+  if (evidence.network_allowed) {
+    sentences.push("The tests could reach the network.");
+  }
+  if (evidence.stale_setup.length > 0) {
+    sentences.push(`Set-up did not see the changes to ${evidence.stale_setup.join(", ")}.`);
+  }
+  return sentences.join(" ");
+}
+
+function describeCounts({ passed, failed, unbuilt }) {
+  const unbuiltNote = unbuilt ? ` (${unbuilt} did not build)` : "";
+  return `${passed} passed and ${failed} failed${unbuiltNote}`;
 }

@@ -1,24 +1,52 @@
-// Words and colours for numbers and statuses.
+// Turns names, numbers and times into text.
 
-import { h } from "./dom.js";
+const MILLISECONDS_PER_MINUTE = 60 * 1000;
+const MINUTES_PER_DAY = 24 * 60;
 
-const TONES = { verified: "good", unverified: "notice", awaiting_approval: "notice", failed: "bad", error: "bad", running: "accent" };
+/** Puts the first letter in upper case. */
+export function capitalize(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
 
-export const tone = (status) => TONES[status] ?? "neutral";
-export const words = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
-export const statusOf = (run) => (run.state === "done" ? (run.verdict ?? "error") : run.state);
-export const badge = (status) => h(`span.badge.${tone(status)}.${status === "running" ? "live" : ""}`, null, words(status));
-export const subject = (run) => `${run.repo}${run.issue ? `#${run.issue}` : ""}`;
-export const title = (run) => run.title || (run.kind === "verify" ? "Verification" : subject(run) || run.run_id);
+/** Turns a name such as "awaiting_approval" into "Awaiting approval". */
+export function formatName(name) {
+  return capitalize(name).replaceAll("_", " ");
+}
 
-export const count = (number) => new Intl.NumberFormat("en", { notation: "compact" }).format(number);
-export const money = (usd) => (usd == null ? "unknown" : `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`);
-export const duration = (seconds) =>
-  seconds < 60 ? `${seconds.toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+/** Shortens a large number, as in "12K". */
+export function formatCount(number) {
+  return new Intl.NumberFormat("en", { notation: "compact" }).format(number);
+}
 
-export function ago(time) {
-  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60000);
-  if (minutes < 1) return "just now";
-  if (minutes < 60) return `${minutes} min ago`;
-  return minutes < 1440 ? `${Math.floor(minutes / 60)} h ago` : new Date(time).toLocaleDateString();
+/** Writes US dollars, with four decimals for an amount below one cent. */
+export function formatMoney(usd) {
+  if (usd == null) {
+    return "unknown";
+  }
+  const isBelowOneCent = usd > 0 && usd < 0.01;
+  const decimals = isBelowOneCent ? 4 : 2;
+  return `$${usd.toFixed(decimals)}`;
+}
+
+/** Writes a duration, as in "4.2 s" or "3 min 7 s". */
+export function formatDuration(seconds) {
+  if (seconds < 60) {
+    return `${seconds.toFixed(1)} s`;
+  }
+  return `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+}
+
+/** Says how long ago `timestamp` was, or gives its date once a day has passed. */
+export function formatAge(timestamp) {
+  const minutes = Math.floor((Date.now() - Date.parse(timestamp)) / MILLISECONDS_PER_MINUTE);
+  if (minutes < 1) {
+    return "just now";
+  }
+  if (minutes < 60) {
+    return `${minutes} min ago`;
+  }
+  if (minutes < MINUTES_PER_DAY) {
+    return `${Math.floor(minutes / 60)} h ago`;
+  }
+  return new Date(timestamp).toLocaleDateString();
 }

@@ -1,31 +1,59 @@
-// The ways in that the server has.
+// The login page.
 
-import { attempt, post } from "./api.js";
-import { h } from "./dom.js";
+import { postJson } from "./api.js";
+import { element } from "./dom.js";
+import { errorBox, showErrorsIn } from "./errors.js";
 
-const PROBLEMS = new Map([
+// When a login through GitHub or Google fails, the server redirects to "/?login=" and one of these.
+const FAILURE_MESSAGES = new Map([
   ["refused", "That account is not on this server's list. Ask whoever runs it to add you."],
   ["expired", "The login was cancelled or took too long. Try again."],
   ["failed", "The login did not work. The server's log has the cause."],
 ]);
 
-export function loginPage(ways) {
-  const problem = h("p.problem", { role: "alert" }, PROBLEMS.get(new URLSearchParams(location.search).get("login")));
-  const token = h("input", { id: "token", type: "password", required: true, autocomplete: "current-password" });
-  const submit = (event) => {
-    event.preventDefault();
-    attempt(problem, () => post("/auth/token", { token: token.value }).then(() => location.assign(location.pathname)));
-  };
-  const provider = (way, name) => ways.includes(way) && h("a.button.primary", { href: `/auth/${way}` }, `Continue with ${name}`);
-  return h(
+/** Builds the page for the server's login `methods`, which are "github", "google" and "token". */
+export function loginPage(methods) {
+  const failure = new URLSearchParams(location.search).get("login");
+  const loginError = errorBox(FAILURE_MESSAGES.get(failure));
+  return element(
     "section.card.login",
     null,
-    h("h1", null, "Log in"),
-    h("p.quiet", null, "Start runs, watch them, and approve their pull requests."),
-    provider("github", "GitHub"),
-    provider("google", "Google"),
-    ways.includes("token") &&
-      h("form", { onsubmit: submit }, h("label.quiet", { for: "token" }, "API token"), token, h("button", null, "Log in with the token")),
-    problem,
+    element("h1", null, "Log in"),
+    element("p.quiet", null, "Start runs, watch them, and approve their pull requests."),
+    methods.includes("github") && providerLink("github", "GitHub"),
+    methods.includes("google") && providerLink("google", "Google"),
+    methods.includes("token") && tokenForm(loginError),
+    loginError,
+  );
+}
+
+function providerLink(method, providerName) {
+  return element("a.button.primary", { href: `/auth/${method}` }, `Continue with ${providerName}`);
+}
+
+function tokenForm(loginError) {
+  const tokenInput = element("input", {
+    id: "token",
+    type: "password",
+    required: true,
+    autocomplete: "current-password",
+  });
+
+  async function logIn() {
+    await postJson("/auth/token", { token: tokenInput.value });
+    location.assign(location.pathname);
+  }
+
+  function onSubmit(event) {
+    event.preventDefault();
+    showErrorsIn(loginError, logIn);
+  }
+
+  return element(
+    "form",
+    { onsubmit: onSubmit },
+    element("label.quiet", { for: "token" }, "API token"),
+    tokenInput,
+    element("button", null, "Log in with the token"),
   );
 }

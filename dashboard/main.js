@@ -1,35 +1,54 @@
-// Chooses the page, and draws the bar above it.
+// The entry point. It fills the top bar, and shows the login page, the home page or a run's page.
 
-import { attempt, get, post } from "./api.js";
-import { h } from "./dom.js";
+import { getJson, postJson } from "./api.js";
+import { element } from "./dom.js";
+import { errorBox, showErrorsIn } from "./errors.js";
 import { homePage } from "./home.js";
 import { loginPage } from "./login.js";
 import { runPage } from "./run.js";
+import { restoreTheme, themeButton } from "./theme.js";
 
-function themeButton() {
-  const [root, system] = [document.documentElement, matchMedia("(prefers-color-scheme: dark)")];
-  const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : system.matches);
-  const label = () => (isDark() ? "Light theme" : "Dark theme");
-  if (localStorage.theme) root.dataset.theme = localStorage.theme;
-  const flip = ({ target }) => {
-    localStorage.theme = root.dataset.theme = isDark() ? "light" : "dark";
-    target.textContent = label();
-  };
-  const button = h("button.small", { onclick: flip }, label());
-  system.addEventListener("change", () => (button.textContent = label()));
-  return button;
+const RUN_PAGE_PATH = /^\/runs\/([^/]+)$/;
+
+const page = document.getElementById("page");
+const accountBar = document.getElementById("account");
+
+function main() {
+  restoreTheme();
+  const apiLink = element("a.wide-only", { href: "/openapi.json" }, "API");
+  accountBar.append(apiLink, themeButton());
+
+  const loadError = errorBox();
+  page.replaceChildren(loadError);
+  showErrorsIn(loadError, showPage);
 }
 
-const [page, account, problem] = [document.getElementById("page"), document.getElementById("account"), h("p.problem", { role: "alert" })];
-account.append(h("a.wide-only", { href: "/openapi.json" }, "API"), themeButton());
-page.replaceChildren(problem);
-attempt(problem, async () => {
-  const { user, logins } = await get("/auth/me");
-  if (!user) return page.replaceChildren(loginPage(logins));
-  if (logins.length) {
-    const logOut = () => post("/auth/logout").then(() => location.assign("/"));
-    account.append(h("span.quiet.wide-only", null, user.split(":")[1]), h("button.small", { onclick: logOut }, "Log out"));
+async function showPage() {
+  const { user, logins: loginMethods } = await getJson("/auth/me");
+  if (!user) {
+    page.replaceChildren(loginPage(loginMethods));
+    return;
   }
-  const [, runId] = location.pathname.match(/^\/runs\/([^/]+)$/) ?? [];
-  page.replaceChildren(...(runId ? runPage(runId) : homePage()));
-});
+  if (loginMethods.length > 0) {
+    showAccount(user);
+  }
+  const runId = location.pathname.match(RUN_PAGE_PATH)?.[1];
+  const sections = runId ? runPage(runId) : homePage();
+  page.replaceChildren(...sections);
+}
+
+/** `user` has the form "method:name". */
+function showAccount(user) {
+  const name = user.split(":")[1];
+  accountBar.append(
+    element("span.quiet.wide-only", null, name),
+    element("button.small", { onclick: logOut }, "Log out"),
+  );
+}
+
+async function logOut() {
+  await postJson("/auth/logout");
+  location.assign("/");
+}
+
+main();

@@ -1,92 +1,171 @@
-// One run, live: the journal's events draw its course, and each is a reason to ask for its state again.
+// A run's page. It follows the run's journal, and loads the run again after each new event.
 
-import { activity } from "./activity.js";
-import { attempt, get, getText, post, repeat } from "./api.js";
+import { createActivityList } from "./activity.js";
+import { getJson, getText, postJson } from "./api.js";
+import { attemptsCard } from "./attempts.js";
 import { diffCard } from "./diff.js";
-import { card, h, slot, webLink } from "./dom.js";
+import { card, createSlot, element } from "./dom.js";
+import { errorBox, showErrorsIn } from "./errors.js";
 import { evidenceCard } from "./evidence.js";
-import { badge, count, duration, money, statusOf, subject, title, tone } from "./format.js";
-import { attemptsCard, graph, planCard, spendingCards } from "./panels.js";
+import { formatCount, formatDuration, formatMoney } from "./format.js";
+import { followJournal } from "./journal.js";
+import { outcomeCard, outcomeOf } from "./outcome.js";
+import { AFTER_LAST_STEP, planCard } from "./plan.js";
+import { poll } from "./poll.js";
+import { issueReference, runStatus, runTitle, statusBadge } from "./run-labels.js";
+import { spendingCards } from "./spending.js";
+import { stagesCard } from "./stages.js";
 
-function heading(run) {
-  const spent = run.tokens > 0 && [`${count(run.tokens)} tokens`, run.cost_usd == null ? "cost unknown" : money(run.cost_usd)];
-  const facts = [subject(run), run.seconds > 0 && duration(run.seconds), spent, run.run_id].flat().filter(Boolean);
-  return h("div", null, h("div.row", null, h("h1", null, title(run)), badge(statusOf(run))), h("p.quiet.prose", null, facts.join(" · ")));
-}
+const REFRESH_SECONDS = 0.3;
+// The queue can change a run without an event, so an unfinished run is also loaded this often.
+const MAX_AGE_MILLISECONDS = 1500;
 
-/** Where the run stands, with what can be done about it. */
-function standing({ status, reason, hint, url, isOurs }, decide) {
-  const button = (name, decision, label) => isOurs && h(name, { onclick: () => decide(decision) }, label);
-  const [first, ...rest] = (reason ?? "").split("\n");
-  const cancel = button("button", "cancel", "Cancel");
-  const [text, ...actions] = {
-    queued: ["It waits for a free worker, within the day's spending limit.", cancel],
-    running: ["It is under way. Nothing is published until the tests have been measured.", cancel],
-    interrupted: ["Its process was stopped. `patchproof runs resume` goes on with it."],
-    awaiting_approval: [`${first} Nothing is published until you approve.`, button("button", "reject", "Reject"), button("button.primary", "approve", "Approve and publish")],
-  }[status] ?? [first, ["error", "cancelled"].includes(status) && button("button", "resume", "Resume"), webLink(url, "a.button.primary", "View the pull request")];
-  const detail = [...rest, hint && `Next: ${hint}`].filter(Boolean).join("\n");
-  return h(
-    `section.card.callout.${tone(status)}`,
-    { "aria-label": "Outcome" },
-    h("div.row.spread", null, h("p.prose", { role: "status" }, text.charAt(0).toUpperCase() + text.slice(1)), h("div.row", null, actions)),
-    detail && status !== "awaiting_approval" && h("details", null, h("summary", null, "Details"), h("pre", null, detail)),
-  );
-}
-
+/** Builds the page's sections, and keeps them up to date. */
 export function runPage(runId) {
-  const path = `/run/${runId}`;
-  const [problem, refusal] = [h("p.problem", { role: "alert" }), h("p.problem", { role: "alert" })];
-  const decide = (decision) => attempt(refusal, () => post(`${path}/${decision}`).then(decision === "resume" ? () => location.reload() : refresh));
-  const [head, state, stages, plan] = [slot(heading), slot((facts) => standing(facts, decide)), slot(graph), slot(planCard)];
-  const [evidence, diff, spending, attempts] = [slot(evidenceCard), slot(diffCard), slot(spendingCards), slot(attemptsCard)];
-  const [lines, course] = [activity(), { plan: null, step: 0, calls: [] }];
-  const body = h("div.layout", { hidden: true }, h("div.stack", null, evidence, diff, card("Activity", lines)), h("div.stack", null, plan, attempts, spending));
-  let [hasNews, askedAt, isDone] = [true, 0, false];
+  const runUrl = `/run/${runId}`;
+  const diffUrl = `${runUrl}/diff`;
+  const loadError = errorBox();
+  const decisionError = errorBox();
+  const slots = createSlots(diffUrl, decide);
+  const activity = createActivityList();
+  const columns = hiddenColumns(slots, activity);
+
+  // These are the facts that come from the journal's events.
+  const progress = { plan: null, currentStep: 0, callUsages: [], hasAttempts: false };
+  let hasNewEvents = true;
+  let lastRefreshTime = 0;
+  let isDone = false;
+
+  async function loadRun() {
+    const [run, patch] = await Promise.all([getJson(runUrl), getText(diffUrl)]);
+    isDone = run.state === "done";
+    columns.hidden = false;
+    document.title = `${runTitle(run)} · Patchproof`;
+    showRun(slots, run, patch, progress);
+  }
 
   function refresh() {
-    [hasNews, askedAt] = [false, Date.now()];
-    return attempt(problem, async () => {
-      const [run, patch] = await Promise.all([get(path), getText(`${path}/diff`)]);
-      const status = statusOf(run);
-      [isDone, body.hidden, document.title] = [run.state === "done", false, `${title(run)} · Patchproof`];
-      head.show(run);
-      state.show({ status, reason: run.reason, hint: status === run.result?.status && run.result.hint, url: run.pr_url, isOurs: run.origin !== "cli" });
-      stages.show(run.stages, status, course.hasAttempts);
-      plan.show(course.plan ?? run.result?.plan, course.plan ? course.step : Number.MAX_SAFE_INTEGER);
-      evidence.show(run.evidence);
-      diff.show(patch, `${path}/diff`);
-      spending.show(run.stages, run.usage, course.calls);
-      attempts.show(run.result?.attempts);
+    hasNewEvents = false;
+    lastRefreshTime = Date.now();
+    return showErrorsIn(loadError, loadRun);
+  }
+
+  function isRefreshDue() {
+    const isStale = !isDone && Date.now() - lastRefreshTime > MAX_AGE_MILLISECONDS;
+    return hasNewEvents || isStale;
+  }
+
+  function decide(decision) {
+    showErrorsIn(decisionError, async () => {
+      await postJson(`${runUrl}/${decision}`);
+      if (decision === "resume") {
+        // The journal's stream has ended, and only a fresh page follows it again.
+        location.reload();
+      } else {
+        await refresh();
+      }
     });
   }
 
-  let [source, position, hasEnded] = [null, 0, false];
-  const onEvent = ({ data, lastEventId }) => {
-    if (Number(lastEventId) <= position) return;
-    position = Number(lastEventId);
-    const event = JSON.parse(data);
-    if (event.event === "planned") Object.assign(course, { plan: event.plan, step: 0 });
-    if (event.event === "step_started") course.step = event.number;
-    if (event.event === "reflected") course.step = event.steps.length + 1;
-    if (event.event === "replied") course.calls.push(event.reply.usage);
-    if (event.event === "spent") course.hasAttempts = true;
-    lines.add(event);
-    hasNews = true;
+  followJournal(`${runUrl}/events`, {
+    onEvent(event) {
+      updateProgress(progress, event);
+      activity.add(event);
+      hasNewEvents = true;
+    },
+    onEnd() {
+      hasNewEvents = true;
+    },
+  });
+  poll(REFRESH_SECONDS, refresh, isRefreshDue);
+
+  return [
+    element("a.quiet", { href: "/" }, "← All runs"),
+    slots.heading.node,
+    loadError,
+    decisionError,
+    slots.outcome.node,
+    slots.stages.node,
+    columns,
+  ];
+}
+
+function createSlots(diffUrl, decide) {
+  return {
+    heading: createSlot(runHeading),
+    outcome: createSlot((outcome) => outcomeCard(outcome, decide)),
+    stages: createSlot(stagesCard),
+    plan: createSlot(planCard),
+    evidence: createSlot(evidenceCard),
+    diff: createSlot((patch) => diffCard(patch, diffUrl)),
+    spending: createSlot(spendingCards),
+    attempts: createSlot(attemptsCard),
   };
-  // A browser has six connections to a server, which hidden tabs would use up.
-  const listen = () => {
-    source?.close();
-    if (document.hidden || hasEnded) return;
-    source = Object.assign(new EventSource(`${path}/events`), { onmessage: onEvent });
-    source.addEventListener("end", () => {
-      [hasNews, hasEnded] = [true, true];
-      source.close();
-    });
-  };
-  document.addEventListener("visibilitychange", listen);
-  listen();
-  // The queue can change without an event.
-  repeat(0.3, refresh, () => hasNews || (!isDone && Date.now() - askedAt > 1500));
-  return [h("a.quiet", { href: "/" }, "← All runs"), head, problem, refusal, state, stages, body];
+}
+
+/** Builds the page's two columns, which stay hidden until the run has loaded. */
+function hiddenColumns({ evidence, diff, plan, attempts, spending }, activity) {
+  return element(
+    "div.layout",
+    { hidden: true },
+    element("div.stack", null, evidence.node, diff.node, card("Activity", activity.node)),
+    element("div.stack", null, plan.node, attempts.node, spending.node),
+  );
+}
+
+function showRun(slots, run, patch, progress) {
+  slots.heading.show(run);
+  slots.outcome.show(outcomeOf(run));
+  slots.stages.show(run.stages, runStatus(run), progress.hasAttempts);
+  if (progress.plan) {
+    slots.plan.show(progress.plan, progress.currentStep);
+  } else {
+    slots.plan.show(run.result?.plan, AFTER_LAST_STEP);
+  }
+  slots.evidence.show(run.evidence);
+  slots.diff.show(patch);
+  slots.spending.show(run.stages, run.usage, progress.callUsages);
+  slots.attempts.show(run.result?.attempts);
+}
+
+function updateProgress(progress, event) {
+  switch (event.event) {
+    case "planned":
+      progress.plan = event.plan;
+      progress.currentStep = 0;
+      break;
+    case "step_started":
+      progress.currentStep = event.number;
+      break;
+    case "reflected":
+      progress.currentStep = event.steps.length + 1;
+      break;
+    case "replied":
+      progress.callUsages.push(event.reply.usage);
+      break;
+    case "spent":
+      // This event reports what the run's attempts have spent.
+      progress.hasAttempts = true;
+      break;
+  }
+}
+
+function runHeading(run) {
+  const facts = [issueReference(run)];
+  if (run.seconds > 0) {
+    facts.push(formatDuration(run.seconds));
+  }
+  if (run.tokens > 0) {
+    facts.push(`${formatCount(run.tokens)} tokens`);
+    facts.push(run.cost_usd == null ? "cost unknown" : formatMoney(run.cost_usd));
+  }
+  facts.push(run.run_id);
+
+  const title = element("h1", null, runTitle(run));
+  return element(
+    "div",
+    null,
+    element("div.row", null, title, statusBadge(runStatus(run))),
+    element("p.quiet.prose", null, facts.filter(Boolean).join(" · ")),
+  );
 }

@@ -1,0 +1,73 @@
+// Shows a run's stages as a row of nodes, with how far the run has come.
+
+import { element } from "./dom.js";
+import { statusTone } from "./run-labels.js";
+
+/** The stages that the dashboard shows, in their order, each with its label. */
+export const STAGE_LABELS = {
+  preflight: "Preflight",
+  read_issue: "Issue",
+  load_context: "Context",
+  plan: "Plan",
+  execute_step: "Execute",
+  test: "Test",
+  review: "Review",
+  publish: "Publish",
+};
+const STAGE_ORDER = Object.keys(STAGE_LABELS);
+
+const PASSED = { tone: "good", mark: "✓" };
+const NOT_REACHED = { tone: "neutral", mark: "" };
+
+/** Draws the card. `visits` has an entry for each time that the run entered a stage. */
+export function stagesCard(visits, status, hasAttempts) {
+  const shownVisits = visits.filter((visit) => visit.stage in STAGE_LABELS);
+  const run = { visits, status, hasAttempts, currentStage: shownVisits.at(-1)?.stage };
+  const items = STAGE_ORDER.map((stage) => stageItem(stage, run));
+  return element("section.card", null, element("ol.graph", { "aria-label": "Stages" }, items));
+}
+
+function stageItem(stage, run) {
+  const { tone, mark } = stageAppearance(stage, run);
+  const isRunning = stage === run.currentStage && run.status === "running";
+  const cycleCount = countCycles(stage, run.visits);
+  return element(
+    `li.${tone}`,
+    { "aria-current": isRunning ? "step" : null },
+    element("span.node", { "aria-hidden": "true" }, mark),
+    STAGE_LABELS[stage],
+    cycleCount > 1 && element("span.quiet", null, `${cycleCount} cycles`),
+  );
+}
+
+function stageAppearance(stage, { visits, status, hasAttempts, currentStage }) {
+  if (stage === currentStage) {
+    return currentStageAppearance(status);
+  }
+  const wasVisited = visits.some((visit) => visit.stage === stage);
+  // Each attempt is a separate run, so the stages that it passes are not among this run's visits.
+  const isEarlier = STAGE_ORDER.indexOf(stage) < STAGE_ORDER.indexOf(currentStage);
+  const wasPassedByAttempts = hasAttempts && isEarlier;
+  return wasVisited || wasPassedByAttempts ? PASSED : NOT_REACHED;
+}
+
+function currentStageAppearance(status) {
+  switch (status) {
+    case "running":
+    case "queued":
+      return { tone: "accent", mark: "" };
+    case "awaiting_approval":
+      return { tone: "notice", mark: "?" };
+    case "verified":
+    case "unverified":
+    case "planned":
+      return PASSED;
+    default:
+      return { tone: statusTone(status) === "bad" ? "bad" : "notice", mark: "×" };
+  }
+}
+
+function countCycles(stage, visits) {
+  const cycles = visits.filter((visit) => visit.stage === stage).map((visit) => visit.cycle);
+  return new Set(cycles.filter(Boolean)).size;
+}
