@@ -1,4 +1,5 @@
-"""Times `patchproof locate` on a source tree, side by side with ripgrep and aider's repository map."""
+"""Times `patchproof locate` on a source tree, side by side with ripgrep and aider's repository
+map."""
 
 import argparse
 import json
@@ -8,102 +9,184 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-Measure = tuple[float, float]
-COPIES = 10
-AIDER = "--show-repo-map --model gpt-4o --no-check-update --no-analytics --no-show-model-warnings --no-gitignore --yes"
+from repositories import git, make_repository
+
+LARGE_TREE_COPIES = 10
+MAX_AIDER_RUNS = 2
+AIDER_ARGUMENTS = [
+    "--show-repo-map",
+    "--model",
+    "gpt-4o",
+    "--no-check-update",
+    "--no-analytics",
+    "--no-show-model-warnings",
+    "--no-gitignore",
+    "--yes",
+]
 
 
-def arguments() -> argparse.Namespace:
+@dataclass
+class Sample:
+    """What one run of a command used."""
+
+    wall_seconds: float
+    peak_mib: float
+
+
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree", type=Path, help="an unpacked source release")
-    parser.add_argument("issues", type=Path, help="SWE-bench instances, of which only the issues' texts are used")
+    parser.add_argument(
+        "issues",
+        type=Path,
+        help="SWE-bench instances, of which only the issues' texts are used",
+    )
     parser.add_argument("--patchproof", type=Path, default=Path("target/release/patchproof"))
-    parser.add_argument("--aider", type=Path, help="aider's executable, to measure that too, with no network")
+    parser.add_argument(
+        "--aider",
+        type=Path,
+        help="aider's executable, to measure that too, with no network",
+    )
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--no-scaling", action="store_true", help=f"leave out the tree of {COPIES} times the size")
+    parser.add_argument(
+        "--no-scaling",
+        action="store_true",
+        help=f"leave out the tree of {LARGE_TREE_COPIES} times the size",
+    )
     return parser.parse_args()
 
 
-def measure(command: list[str], folder: Path, variables: dict[str, str]) -> Measure:
-    """Wall seconds and peak MiB."""
-    started = time.perf_counter()
-    environment = {"PATH": os.environ["PATH"], **variables}
-    process = subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+def measure(command: list[str], folder: Path, variables: dict[str, str]) -> Sample:
+    """Runs `command` in `folder`, and ends the benchmark if it fails or prints nothing."""
+    start_time = time.perf_counter()
+    process = subprocess.Popen(
+        command,
+        cwd=folder,
+        env={"PATH": os.environ["PATH"], **variables},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+    )
     output = process.stdout.read() if process.stdout else b""
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0 or not output:
         raise SystemExit(f"{command[0]} failed: {output[-2000:].decode(errors='replace')}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    return Sample(wall_seconds=time.perf_counter() - start_time, peak_mib=usage.ru_maxrss / 1024)
 
 
-def report(label: str, runs: int, once: Callable[[int], Measure]) -> None:
-    seconds, mebibytes = zip(*map(once, range(runs)), strict=True)
+def report(label: str, samples: list[Sample]) -> None:
+    seconds = [sample.wall_seconds for sample in samples]
+    median = statistics.median(seconds)
     spread = f"({min(seconds):.3f} to {max(seconds):.3f})"
-    print(f"{label:44}{statistics.median(seconds):8.3f} s {spread:22}{max(mebibytes):6.0f} MiB", flush=True)
+    peak_mib = max(sample.peak_mib for sample in samples)
+    print(f"{label:44}{median:8.3f} s {spread:22}{peak_mib:6.0f} MiB", flush=True)
 
 
-def git(folder: Path, *words: str) -> None:
-    settings = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@localhost", "-c", "gc.auto=0"]
-    subprocess.run(["git", *settings, *words], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+@dataclass
+class LocateTimer:
+    """Times `patchproof locate`. Its index is in its home, so a new home makes a cold run."""
+
+    program: Path
+    folder: Path
+    issues: list[str]
+    runs: int
+
+    @property
+    def issue_file(self) -> Path:
+        return self.folder / "issue.md"
+
+    def time_each_home(self, repository: Path, prefix: str, first_issue: int = 0) -> list[Sample]:
+        """Times each run with a different issue, in the home called `prefix` and its number."""
+        samples = []
+        for run in range(self.runs):
+            samples.append(self.time_once(repository, f"{prefix}{run}", first_issue + run))
+        return samples
+
+    def time_after_commits(self, repository: Path, home: str) -> list[Sample]:
+        """Times the first issue, each time after a commit to the file that ranks first for it."""
+        # This untimed run leaves the first issue in the issue file.
+        self.time_once(repository, home, issue_number=0)
+        samples = []
+        for _ in range(self.runs):
+            with self.find_best_file(repository, home).open("a") as file:
+                file.write("\n")
+            git(repository, "commit", "--quiet", "--all", "--message=Change one file")
+            samples.append(self.time_once(repository, home, issue_number=0))
+        return samples
+
+    def time_once(self, repository: Path, home: str, issue_number: int) -> Sample:
+        # The numbers from 0 to `runs` pick issues that are spread evenly over the list.
+        index = issue_number * len(self.issues) // (self.runs + 1)
+        self.issue_file.write_text(self.issues[index])
+        command = [str(self.program), "locate", "--issue-file", str(self.issue_file)]
+        return measure(command, repository, self.environment(home))
+
+    def find_best_file(self, repository: Path, home: str) -> Path:
+        command = [str(self.program), "locate", "--json", "--issue-file", str(self.issue_file)]
+        output = subprocess.check_output(command, cwd=repository, env=self.environment(home))
+        path: str = json.loads(output)["files"][0]["path"]
+        return repository / path
+
+    def environment(self, home: str) -> dict[str, str]:
+        return {"PATCHPROOF_HOME": str(self.folder / home)}
 
 
-def make_repository(tree: Path, folder: Path, copies: int) -> None:
-    """Packed, as a clone is. With several copies, each of their files gets a line of its own."""
-    for copy in range(copies):
-        place = folder / f"copy{copy}" if copies > 1 else folder
-        shutil.copytree(tree, place, symlinks=True, ignore=shutil.ignore_patterns(".git"))
-        for file in (path for path in place.rglob("*") if copies > 1 and path.is_file() and not path.is_symlink()):
-            with file.open("a") as contents:
-                contents.write(f"\n# copy{copy}\n")
-    git(folder, "init", "--quiet")
-    git(folder, "add", "--all", "--force")
-    git(folder, "commit", "--quiet", "--message=Release")
-    git(folder, "repack", "-a", "-d", "--quiet")
+def report_ripgrep(repository: Path, runs: int) -> None:
+    command = ["rg", "--count", "import", "."]
+    report("ripgrep, one scan", [measure(command, repository, {}) for _ in range(runs)])
+
+
+def report_locate(timer: LocateTimer, repository: Path) -> None:
+    # The first line fills the homes, and the later ones use them again.
+    report("locate, cold", timer.time_each_home(repository, "home"))
+    report("locate, warm, the same issue", timer.time_each_home(repository, "home"))
+    report("locate, warm, another issue", timer.time_each_home(repository, "home", first_issue=1))
+    report("locate, after a commit to the best file", timer.time_after_commits(repository, "home0"))
+
+
+def report_locate_in_large_tree(timer: LocateTimer, repository: Path) -> None:
+    size = f"{LARGE_TREE_COPIES} times the tree"
+    report(f"locate, cold, {size}", timer.time_each_home(repository, "large"))
+    report(f"locate, warm, {size}", timer.time_each_home(repository, "large"))
+
+
+def report_aider(program: Path, repository: Path, folder: Path, runs: int) -> None:
+    command = ["unshare", "--map-root-user", "--net", str(program), *AIDER_ARGUMENTS]
+    samples = []
+    for run in range(min(runs, MAX_AIDER_RUNS)):
+        for cache in repository.glob(".aider.tags.cache*"):
+            shutil.rmtree(cache)
+        variables = {
+            "HOME": str(folder / f"aider{run}"),
+            "OPENAI_API_KEY": "none",
+            "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+            "TQDM_DISABLE": "1",
+        }
+        samples.append(measure(command, repository, variables))
+    report("aider's map, cold", samples)
 
 
 def main() -> None:
-    options = arguments()
-    issues = [json.loads(line)["problem_statement"] for line in options.issues.read_bytes().splitlines()]
+    options = parse_arguments()
+    lines = options.issues.read_bytes().splitlines()
+    issues = [json.loads(line)["problem_statement"] for line in lines]
     with tempfile.TemporaryDirectory() as temporary:
-        work = Path(temporary)
-        small, large, runs = work / "small", work / "large", options.runs
+        folder = Path(temporary)
+        timer = LocateTimer(options.patchproof.resolve(), folder, issues, options.runs)
 
-        def locate(repository: Path, home: str, issue: int) -> Measure:
-            (work / "issue.md").write_text(issues[issue * len(issues) // (runs + 1)])
-            command = [str(options.patchproof.resolve()), "locate", "--issue-file", str(work / "issue.md")]
-            return measure(command, repository, {"PATCHPROOF_HOME": str(work / home)})
-
-        def after_commit(_: int) -> Measure:
-            command = [str(options.patchproof.resolve()), "locate", "--json", "--issue-file", str(work / "issue.md")]
-            listed = subprocess.check_output(command, cwd=small, env={"PATCHPROOF_HOME": str(work / "home0")})
-            with (small / json.loads(listed)["files"][0]["path"]).open("a") as best:
-                best.write("\n")
-            git(small, "commit", "--quiet", "--all", "--message=Change one file")
-            return locate(small, "home0", 0)
-
-        def aider(run: int) -> Measure:
-            for cache in small.glob(".aider.tags.cache*"):
-                shutil.rmtree(cache)
-            command = ["unshare", "--map-root-user", "--net", str(options.aider.absolute()), *AIDER.split()]
-            variables = {"HOME": str(work / f"aider{run}"), "OPENAI_API_KEY": "none"}
-            return measure(command, small, {**variables, "LITELLM_LOCAL_MODEL_COST_MAP": "True", "TQDM_DISABLE": "1"})
-
-        make_repository(options.tree, small, 1)
-        report("ripgrep, one scan", runs, lambda _: measure(["rg", "--count", "import", "."], small, {}))
-        report("locate, cold", runs, lambda run: locate(small, f"home{run}", run))
-        report("locate, warm, the same issue", runs, lambda run: locate(small, f"home{run}", run))
-        report("locate, warm, another issue", runs, lambda run: locate(small, f"home{run}", run + 1))
-        locate(small, "home0", 0)
-        report("locate, after a commit to the best file", runs, after_commit)
+        repository = folder / "small"
+        make_repository(options.tree, repository)
+        report_ripgrep(repository, options.runs)
+        report_locate(timer, repository)
         if options.aider:
-            report("aider's map, cold", min(runs, 2), aider)
+            report_aider(options.aider.absolute(), repository, folder, options.runs)
+
         if not options.no_scaling:
-            make_repository(options.tree, large, COPIES)
-            report(f"locate, cold, {COPIES} times the tree", runs, lambda run: locate(large, f"large{run}", run))
-            report(f"locate, warm, {COPIES} times the tree", runs, lambda run: locate(large, f"large{run}", run))
+            large_repository = folder / "large"
+            make_repository(options.tree, large_repository, LARGE_TREE_COPIES)
+            report_locate_in_large_tree(timer, large_repository)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Measures a whole process tree, and apart from it the test commands that it starts. Linux only."""
+"""Measures a whole process tree, and separately the test commands in it. It needs Linux."""
 
 import contextlib
 import ctypes
@@ -12,77 +12,146 @@ from dataclasses import dataclass
 from pathlib import Path
 
 LIBC = ctypes.CDLL(None, use_errno=True)
-PR_SET_CHILD_SUBREAPER, PTRACE_CONT, PTRACE_SEIZE, WAIT_FOR_TRACED = 36, 7, 0x4206, 0x40000000
+# These come from Linux's headers, where the last is called `__WALL`.
+PR_SET_CHILD_SUBREAPER = 36
+PTRACE_CONT = 7
+PTRACE_SEIZE = 0x4206
+WAIT_FOR_ALL_CHILDREN = 0x40000000
+
 POLL_SECONDS = 0.03
 TEST_PROGRAMS = (b"pytest", b"patchproof_driver.py")
 
 
 @dataclass
-class Reading:
-    started: float
-    wall: float
-    cpu: float
+class Measurement:
+    """What one command used, together with all the processes that it started."""
+
+    # The value of `time.perf_counter()` when the command started.
+    start_time: float
+    wall_seconds: float
+    cpu_seconds: float
+    # The peak memory of the largest single process.
     peak_mib: float
-    """Of the largest one process."""
-    tests: list[float]
-    """The CPU seconds of each test command."""
+    # One entry for each test command.
+    test_cpu_seconds: list[float]
     output: str
 
 
-def is_ours(pid: int) -> bool:
-    while pid not in (0, os.getpid()):
-        pid = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
-    return pid != 0
+def measure(command: list[str], folder: Path, environment: dict[str, str]) -> Measurement:
+    """Runs `command` in `folder`, and ends the benchmark if it fails."""
+    # A sandbox leaves orphans. Unless this process adopts them, their time goes uncounted.
+    LIBC.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    watcher = TestCommandWatcher()
+    with tempfile.TemporaryFile() as log:
+        earlier_cpu_seconds = children_cpu_seconds()
+        start_time = time.perf_counter()
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+        )
+        watcher.start()
+        _, status, usage = os.wait4(process.pid, 0)
+        wall_seconds = time.perf_counter() - start_time
+        # This tells `Popen` not to wait for the process again.
+        process.returncode = status
+        watcher.stop()
+        orphans_peak_kib = wait_for_orphans()
+        log.seek(0)
+        output = log.read().decode(errors="replace")
+
+    if status != 0:
+        raise SystemExit(f"{command[0]} failed: {output[-3000:]}")
+    return Measurement(
+        start_time=start_time,
+        wall_seconds=wall_seconds,
+        cpu_seconds=children_cpu_seconds() - earlier_cpu_seconds,
+        peak_mib=max(usage.ru_maxrss, orphans_peak_kib) / 1024,
+        test_cpu_seconds=watcher.cpu_seconds,
+        output=output,
+    )
 
 
-def is_test_command(pid: int) -> bool:
-    program, *words = Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
-    return b"python" in os.path.basename(program) and any(os.path.basename(word) in TEST_PROGRAMS for word in words[:2])
+def wait_for_orphans() -> int:
+    """Waits until no child is left, and returns the peak memory of the largest, in KiB."""
+    peak_kib = 0
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            _, _, usage = os.wait4(-1, 0)
+            peak_kib = max(peak_kib, usage.ru_maxrss)
+    return peak_kib
 
 
-def follow(pid: int, costs: list[float]) -> None:
-    """A tracer is told what a process used when it ends. It asks for no other event, so it slows nothing."""
-    if LIBC.ptrace(PTRACE_SEIZE, pid, None, None) != 0:
-        return
-    while True:
-        _, status, usage = os.wait4(pid, WAIT_FOR_TRACED)
-        if not os.WIFSTOPPED(status):
-            costs.append(usage.ru_utime + usage.ru_stime)
-            return
-        LIBC.ptrace(PTRACE_CONT, pid, None, ctypes.c_void_p(os.WSTOPSIG(status)))
-
-
-def watch(known: set[str], ended: threading.Event, costs: list[float]) -> None:
-    while not ended.wait(POLL_SECONDS):
-        for name in filter(str.isdigit, set(os.listdir("/proc")) - known):
-            with contextlib.suppress(OSError):
-                if is_test_command(int(name)) and is_ours(int(name)):
-                    known.add(name)
-                    threading.Thread(target=follow, args=(int(name), costs)).start()
-
-
-def children_cpu() -> float:
+def children_cpu_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(command: list[str], folder: Path, variables: dict[str, str]) -> Reading:
-    # A sandbox leaves orphans, whose time would go uncounted.
-    LIBC.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    tests: list[float] = []
-    known = set(os.listdir("/proc"))
-    with tempfile.TemporaryFile() as log:
-        earlier, ended, started = children_cpu(), threading.Event(), time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        threading.Thread(target=watch, args=(known, ended, tests)).start()
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        wall, peak = time.perf_counter() - started, usage.ru_maxrss
-        ended.set()
-        with contextlib.suppress(ChildProcessError):
-            while True:
-                peak = max(peak, os.wait4(-1, 0)[2].ru_maxrss)
-        log.seek(0)
-        output = log.read().decode(errors="replace")
-    if process.returncode != 0:
-        raise SystemExit(f"{command[0]} failed: {output[-3000:]}")
-    return Reading(started, wall, children_cpu() - earlier, peak / 1024, tests, output)
+class TestCommandWatcher:
+    """Looks for new test commands among this process's descendants, and records their CPU time."""
+
+    def __init__(self) -> None:
+        self.cpu_seconds: list[float] = []
+        self.ignored_pids = running_pids()
+        self.stopped = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self.watch).start()
+
+    def stop(self) -> None:
+        self.stopped.set()
+
+    def watch(self) -> None:
+        while not self.stopped.wait(POLL_SECONDS):
+            for pid in running_pids() - self.ignored_pids:
+                # The process may end while it is being looked at.
+                with contextlib.suppress(OSError):
+                    if is_test_command(pid) and is_descendant(pid):
+                        self.ignored_pids.add(pid)
+                        threading.Thread(target=self.trace, args=(pid,)).start()
+
+    def trace(self, pid: int) -> None:
+        """Traces the process, because Linux tells a tracer what a process used when it ends.
+
+        The tracer asks for no other event, so it does not slow the process down.
+        """
+        if LIBC.ptrace(PTRACE_SEIZE, pid, None, None) != 0:
+            return
+        while True:
+            _, status, usage = os.wait4(pid, WAIT_FOR_ALL_CHILDREN)
+            if not os.WIFSTOPPED(status):
+                self.cpu_seconds.append(usage.ru_utime + usage.ru_stime)
+                return
+            # A traced process stops at each signal, until the tracer passes the signal on.
+            signal = ctypes.c_void_p(os.WSTOPSIG(status))
+            LIBC.ptrace(PTRACE_CONT, pid, None, signal)
+
+
+def running_pids() -> set[int]:
+    return {int(name) for name in os.listdir("/proc") if name.isdigit()}
+
+
+def is_test_command(pid: int) -> bool:
+    """Recognizes both `python PROGRAM` and `python -m PROGRAM`."""
+    program, *arguments = Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
+    if b"python" not in os.path.basename(program):
+        return False
+    return any(os.path.basename(argument) in TEST_PROGRAMS for argument in arguments[:2])
+
+
+def is_descendant(pid: int) -> bool:
+    while pid != 0:
+        if pid == os.getpid():
+            return True
+        pid = parent_pid(pid)
+    return False
+
+
+def parent_pid(pid: int) -> int:
+    # The file reads "PID (NAME) STATE PARENT ...", and the name may contain any character.
+    stat = Path(f"/proc/{pid}/stat").read_text()
+    _, _, after_name = stat.rpartition(")")
+    return int(after_name.split()[1])
