@@ -1,21 +1,18 @@
-//! Runs on many machines: Temporal hands them out, PostgreSQL holds them, and Redis spares repeated work.
+//! Spreads runs over many machines. Temporal assigns runs to workers, PostgreSQL stores them, and
+//! Redis caches work that would otherwise be repeated. `docs/fleet.md` is the manual.
 //!
-//! `docs/fleet.md` is the manual. `absent.rs` has the same functions for a build without the feature.
+//! A build without the `fleet` feature uses `absent.rs` instead of this file, so the two must have
+//! the same public functions.
 
-mod archive;
-mod caches;
-mod forwarder;
 mod postgres;
+mod redis_cache;
 mod temporal;
-mod worker;
-mod workflow;
 
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use archive::SharedArchive;
-use caches::Redis;
-use postgres::Postgres;
+use postgres::{Postgres, PostgresArchive};
+use redis_cache::RedisCache;
 
 use crate::config::Settings;
 use crate::dispatch::{Dispatcher, Foreman, Launcher};
@@ -26,26 +23,22 @@ use crate::store::caches::Retention;
 use crate::store::ledger::Ledger;
 use crate::store::sql;
 
-const SCHEMA: [&str; 1] = [include_str!("schema-1.sql")];
+const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
 
-/// A password alone may be a common word, whose masking would mangle prompts and patches.
-fn mask(settings: &Settings, url: &Secret) {
-    if url.expose().contains('@') || url.expose().contains("password") {
-        settings.redactor.add(url);
-    }
-}
-
-/// It connects only when it is used.
+/// Adds Redis to the settings' caches, if it is configured. This does not connect to it yet.
 pub fn attach_cache(settings: &mut Settings) {
     if let Some(url) = &settings.fleet.redis {
-        mask(settings, url);
-        settings
-            .caches
-            .add(Arc::new(Redis(url.clone())), Retention::Short);
+        redact_credentials(settings, url);
+        let cache = RedisCache::new(url.clone());
+        settings.caches.add(Arc::new(cache), Retention::Short);
     }
 }
 
-/// Has runs kept in PostgreSQL, if one is named, and gives its ledger. What this process writes belongs to `turn`.
+/// Makes PostgreSQL the settings' storage for runs and one of their caches, if it is configured.
+/// Returns the ledger that is in that database.
+///
+/// `turn` identifies the start of the run that this process will write to. A process that writes to
+/// no run passes 0.
 pub fn attach_database(
     settings: &mut Settings,
     network: &Network,
@@ -54,85 +47,104 @@ pub fn attach_database(
     let Some(url) = &settings.fleet.database else {
         return Ok(None);
     };
-    mask(settings, url);
+    redact_credentials(settings, url);
     let database = Postgres::connect(url, network)?;
-    sql::migrate(&database, "fleet", &SCHEMA)?;
-    settings.runs = Arc::new(SharedArchive {
+    sql::migrate(&database, "fleet", &MIGRATIONS)?;
+
+    settings.runs = Arc::new(PostgresArchive {
         database: database.clone(),
         turn,
-        superseded: network.interrupt.clone(),
+        taken_over: network.interrupt.clone(),
     });
-    settings
-        .caches
-        .add(Arc::new(database.clone()), Retention::Durable);
-    Ledger::open(Box::new(database)).map(Some)
+    let cache = Arc::new(database.clone());
+    settings.caches.add(cache, Retention::Durable);
+
+    let ledger = Ledger::open(Box::new(database))?;
+    Ok(Some(ledger))
 }
 
-fn no_database() -> anyhow::Error {
+/// Returns a dispatcher that forwards queued runs to Temporal, if Temporal is configured.
+pub fn dispatcher(settings: &Settings, network: &Network) -> Result<Option<Dispatcher>> {
+    if settings.fleet.temporal.is_none() {
+        return Ok(None);
+    }
+    ensure!(settings.fleet.database.is_some(), no_database_error());
+    let client = temporal::connect(settings, network)?;
+    Ok(Some(Box::new(move |executor, limits, queue_signal| {
+        temporal::forward_commands(&client, executor, limits, queue_signal)
+    })))
+}
+
+/// Executes runs from `task_queue`, up to `slots` at once, until the network's interrupt is raised.
+// RENAME: run_worker
+pub fn work(
+    mut settings: Settings,
+    network: &Network,
+    launcher: Launcher,
+    task_queue: &str,
+    slots: usize,
+) -> Result<()> {
+    let client = temporal::connect(&settings, network)?;
+    let ledger = attach_database(&mut settings, network, 0)?.ok_or_else(no_database_error)?;
+    let executor = Foreman {
+        settings,
+        network: network.clone(),
+        ledger,
+        launcher,
+    };
+    temporal::run_worker(client, executor, task_queue, slots)
+}
+
+/// Lists the services that the settings have an address for.
+// RENAME: configured_services
+pub fn services(settings: &Settings) -> Vec<&'static str> {
+    let mut names = Vec::new();
+    if settings.fleet.temporal.is_some() {
+        names.push("temporal");
+    }
+    if settings.fleet.database.is_some() {
+        names.push("postgres");
+    }
+    if settings.fleet.redis.is_some() {
+        names.push("redis");
+    }
+    names
+}
+
+/// Checks that a service can be used, without changing anything in it. Returns the line that
+/// `doctor` shows. `service` is `temporal`, `postgres` or `redis`.
+// RENAME: check_service
+pub fn check(service: &str, settings: &Settings, network: &Network) -> Result<String> {
+    let fleet = &settings.fleet;
+    match service {
+        "temporal" => temporal::check_connection(settings, network),
+        "postgres" => {
+            let url = fleet.database.as_ref().ok_or_else(no_database_error)?;
+            Postgres::connect(url, network)?.check_privileges()
+        }
+        _ => {
+            let url = fleet.redis.clone().ok_or_else(no_redis_error)?;
+            RedisCache::new(url).ping()
+        }
+    }
+}
+
+/// Has the redactor hide `url`, if it may hold a password. The password is not hidden by itself,
+/// because it may be a common word, and hiding that would damage prompts and patches.
+fn redact_credentials(settings: &Settings, url: &Secret) {
+    let text = url.expose();
+    if text.contains('@') || text.contains("password") {
+        settings.redactor.add(url);
+    }
+}
+
+fn no_database_error() -> anyhow::Error {
     FailureKind::Usage.error(
         "a fleet needs PostgreSQL",
         "Set DATABASE_URL, as postgres://user:password@host/name.",
     )
 }
 
-/// One that hands runs to Temporal, if that is named.
-pub fn dispatcher(settings: &Settings, network: &Network) -> Result<Option<Dispatcher>> {
-    if settings.fleet.temporal.is_none() {
-        return Ok(None);
-    }
-    ensure!(settings.fleet.database.is_some(), no_database());
-    let client = temporal::connect(settings, network)?;
-    Ok(Some(Box::new(move |foreman, allowance, bell| {
-        forwarder::forward(&client, foreman, allowance, bell)
-    })))
-}
-
-/// Does runs from `queue` until the network's interrupt is raised.
-pub fn work(
-    mut settings: Settings,
-    network: &Network,
-    launcher: Launcher,
-    queue: &str,
-    slots: usize,
-) -> Result<()> {
-    let client = temporal::connect(&settings, network)?;
-    let ledger = attach_database(&mut settings, network, 0)?.ok_or_else(no_database)?;
-    worker::work(
-        client,
-        Foreman {
-            settings,
-            network: network.clone(),
-            ledger,
-            launcher,
-        },
-        queue,
-        slots,
-    )
-}
-
-/// Those that the settings name.
-pub fn services(Settings { fleet, .. }: &Settings) -> Vec<&'static str> {
-    let all = [
-        ("temporal", fleet.temporal.is_some()),
-        ("postgres", fleet.database.is_some()),
-        ("redis", fleet.redis.is_some()),
-    ];
-    all.into_iter()
-        .filter_map(|(name, is_named)| is_named.then_some(name))
-        .collect()
-}
-
-/// Changes nothing in the service.
-pub fn check(service: &str, settings: &Settings, network: &Network) -> Result<String> {
-    let no_redis =
-        || FailureKind::Usage.error("no Redis is named", "Set REDIS_URL, as redis://host:6379.");
-    match service {
-        "temporal" => temporal::check(settings, network),
-        "postgres" => Postgres::connect(
-            settings.fleet.database.as_ref().ok_or_else(no_database)?,
-            network,
-        )?
-        .check(),
-        _ => Redis(settings.fleet.redis.clone().ok_or_else(no_redis)?).check(),
-    }
+fn no_redis_error() -> anyhow::Error {
+    FailureKind::Usage.error("no Redis is named", "Set REDIS_URL, as redis://host:6379.")
 }

@@ -1,0 +1,53 @@
+//! Defines the request that waits in the queue, and that a run's process is started with.
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::config::Flags;
+use crate::run::Request;
+
+const FORMAT_VERSION: u32 = 1;
+const UNREADABLE: &str = "cannot read the order";
+
+/// Everything that a process needs to start or resume one queued run.
+///
+/// The ledger stores this as JSON, so any change must keep the stored ones readable.
+#[derive(Serialize, Deserialize)]
+// RENAME: QueuedRequest
+pub struct Order {
+    version: u32,
+    pub run_id: String,
+    pub request: Request,
+    pub flags: Flags,
+    /// Whether a person has approved publishing the patch.
+    pub approved: bool,
+    /// This identifies one start of the run. A start with a higher turn takes the run over.
+    pub turn: i64,
+}
+
+impl Order {
+    /// Makes the request for a run that has not been started or approved yet.
+    pub fn new(run_id: String, request: Request, flags: Flags) -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            run_id,
+            request,
+            flags,
+            approved: false,
+            turn: 0,
+        }
+    }
+
+    /// Reads a request from JSON, and refuses one that has another version of the format.
+    pub fn parse(text: &str) -> Result<Self> {
+        // The version is checked first, because the other fields may differ between versions.
+        let json: Value = serde_json::from_str(text).context(UNREADABLE)?;
+        let version = &json["version"];
+        ensure!(
+            *version == FORMAT_VERSION,
+            "the order has version {version}; upgrade Patchproof"
+        );
+        serde_json::from_value(json).context(UNREADABLE)
+    }
+}

@@ -1,0 +1,14 @@
+//! Uses PostgreSQL as the database of the ledger, as the archive of runs, and as a cache.
+//!
+//! `../schema-1.sql` defines the tables of the archive and the cache.
+
+mod archive;
+mod cache;
+mod connect;
+mod database;
+mod json;
+mod session;
+mod writer;
+
+pub use archive::PostgresArchive;
+pub use database::Postgres;
