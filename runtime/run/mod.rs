@@ -22,7 +22,7 @@ pub use active_run::Run;
 pub use checkpoint::{StoppedRun, has_checkpoint, stored_patched_tree};
 pub use dialogue::{Dialogue, ReplyHistory};
 pub use event::{Event, Observer, StepRecord};
-pub use history::{History, HistoryStatus, JournalEntry};
+pub use history::{History, HistoryStatus, JournalEntry, StageRecord};
 pub use outcome::{Attempt, Outcome, Status};
 pub use records::{FollowUpRound, PinnedBase, Plan, Push};
 pub use repository::{RunRepository, Upstream};

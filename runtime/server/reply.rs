@@ -1,17 +1,24 @@
-//! Answers, refusals, and reading a query.
+//! Builds JSON responses, including the one for a request that failed.
 
-use std::collections::HashMap;
-
-use axum::http::{StatusCode, Uri, header};
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
-use serde_json::json;
+use utoipa::ToSchema;
 
+const RETRY_AFTER_SECONDS: u32 = 60;
+
+/// The result of a handler.
 pub type Reply = Result<Response, Refusal>;
 
+/// The reply to a request that failed.
+#[derive(Serialize, ToSchema)]
 pub struct Refusal {
+    #[serde(skip)]
     status: u16,
-    pub error: String,
+    /// What went wrong
+    error: String,
+    /// What to try next
     hint: String,
 }
 
@@ -25,8 +32,8 @@ impl Refusal {
     }
 }
 
-/// The cause goes to the log alone, as it may name paths.
 impl From<anyhow::Error> for Refusal {
+    /// The cause goes only to the log, because it may name paths on the server.
     fn from(error: anyhow::Error) -> Self {
         tracing::error!("{error:#}");
         Self::new(500, "the server failed", "Its log has the cause.")
@@ -35,49 +42,20 @@ impl From<anyhow::Error> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let mut response = json(
-            self.status,
-            &json!({"error": self.error, "hint": self.hint}),
-        );
-        match self.status {
-            401 => response.headers_mut().insert(
-                header::WWW_AUTHENTICATE,
-                header::HeaderValue::from_static("Bearer"),
-            ),
-            429 => response
-                .headers_mut()
-                .insert(header::RETRY_AFTER, 60.into()),
-            _ => None,
-        };
+        let mut response = json_response(self.status, &self);
+        let headers = response.headers_mut();
+        if self.status == 401 {
+            headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        if self.status == 429 {
+            headers.insert(RETRY_AFTER, RETRY_AFTER_SECONDS.into());
+        }
         response
     }
 }
 
-pub fn json(status: u16, body: &impl Serialize) -> Response {
+pub fn json_response(status: u16, body: &impl Serialize) -> Response {
     let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    (
-        status,
-        [(header::CONTENT_TYPE, "application/json")],
-        serde_json::to_string(body).unwrap_or_default(),
-    )
-        .into_response()
-}
-
-/// The ledger, journals and GitHub's client all block.
-pub async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-) -> Result<T, Refusal> {
-    tokio::task::spawn_blocking(work)
-        .await
-        .map_err(anyhow::Error::from)?
-}
-
-pub fn query(uri: &Uri) -> HashMap<String, String> {
-    url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
-        .into_owned()
-        .collect()
-}
-
-pub fn header<'a>(headers: &'a header::HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
+    let json = serde_json::to_string(body).unwrap_or_default();
+    (status, [(CONTENT_TYPE, "application/json")], json).into_response()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::thread::{Scope, ScopedJoinHandle};
+use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::json;
@@ -11,115 +12,171 @@ use crate::network::Interrupt;
 use crate::store::StoredRun;
 use crate::store::ledger::{LedgerEntry, PendingCommand, QueueState, SpendingLimits};
 
-struct Workers<'scope, 'env> {
-    scope: &'scope Scope<'scope, 'env>,
-    foreman: &'env Foreman,
-    bell: &'env Bell,
-    leads: bool,
-    busy: HashMap<String, Busy<'scope>>,
-}
+const PROCESS_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-struct Busy<'scope> {
-    stop: Interrupt,
-    ended: Interrupt,
-    thread: ScopedJoinHandle<'scope, ()>,
-}
-
-/// Returns once the server is interrupted and every run has stopped. Those go on at the next start.
-pub fn dispatch(foreman: &Foreman, allowance: SpendingLimits, bell: &Bell, slots: usize) {
+/// Starts and cancels runs until the server is interrupted, and then waits for them to stop. Runs
+/// that are stopped in this way continue when the server next starts.
+pub fn dispatch(
+    executor: &Foreman,
+    limits: SpendingLimits,
+    queue_signal: &Bell,
+    max_workers: usize,
+) {
     std::thread::scope(|scope| {
-        let mut workers = Workers {
+        let mut pool = WorkerPool {
             scope,
-            foreman,
-            bell,
-            leads: false,
-            busy: HashMap::new(),
+            executor,
+            queue_signal,
+            limits,
+            max_workers,
+            is_leader: false,
+            workers: HashMap::new(),
         };
-        while !foreman.network.interrupt.is_raised() {
-            workers
-                .catch_up(allowance, slots)
-                .unwrap_or_else(|error| tracing::error!("cannot read the queue: {error:#}"));
-            bell.wait();
+        while !executor.network.interrupt.is_raised() {
+            if let Err(error) = pool.follow_queue() {
+                tracing::error!("cannot read the queue: {error:#}");
+            }
+            queue_signal.wait();
         }
     });
 }
 
-impl Workers<'_, '_> {
-    fn catch_up(&mut self, allowance: SpendingLimits, slots: usize) -> Result<()> {
-        let (foreman, bell, ledger) = (self.foreman, self.bell, &self.foreman.ledger);
-        self.busy
-            .retain(|_, busy| !busy.ended.is_raised() && !busy.thread.is_finished());
-        if !ledger.is_leader()? {
-            self.busy.values().for_each(|busy| busy.stop.raise());
-            self.leads = false;
-            return Ok(());
-        } else if !self.leads {
-            if !self.busy.is_empty() {
-                return Ok(());
-            }
-            let resumed = ledger.requeue_running()?;
-            tracing::info!(resumed, "this server starts the runs");
-            self.leads = true;
-        }
-        for LedgerEntry { run_id, .. } in ledger.runs_with_command(PendingCommand::Cancel)? {
-            match self.busy.get(&run_id) {
-                Some(busy) => busy.stop.raise(),
-                None => ledger.acknowledge(&run_id, PendingCommand::Cancel, None)?,
-            }
-        }
-        while self.busy.len() < slots
-            && let Some(entry) = ledger.claim(allowance)?
-        {
-            let (run_id, stop, ended) = (
-                entry.run_id.clone(),
-                foreman.network.interrupt.child(),
-                Interrupt::default(),
-            );
-            let signals = (stop.clone(), ended.clone());
-            let thread = self.scope.spawn(move || {
-                if let Err(error) = see_through(foreman, &entry, &signals.0) {
-                    tracing::error!(run_id = entry.run_id, "{error:#}");
-                    let _ = ledger.close(
-                        &entry.run_id,
-                        &[QueueState::Running],
-                        "error",
-                        &format!("{error:#}"),
-                    );
-                }
-                signals.1.raise();
-                bell.ring();
-            });
-            self.busy.insert(
-                run_id,
-                Busy {
-                    stop,
-                    ended,
-                    thread,
-                },
-            );
-        }
-        Ok(())
+/// A thread that supervises the process of one run.
+struct Worker<'scope> {
+    /// Raising this stops the run.
+    stop: Interrupt,
+    /// The thread raises this before it wakes the pool, which could otherwise find it still alive.
+    finished: Interrupt,
+    thread: ScopedJoinHandle<'scope, ()>,
+}
+
+impl Worker<'_> {
+    fn has_finished(&self) -> bool {
+        // A thread that panics ends without raising `finished`.
+        self.finished.is_raised() || self.thread.is_finished()
     }
 }
 
-fn see_through(foreman: &Foreman, entry: &LedgerEntry, stop: &Interrupt) -> Result<()> {
-    let (stored, mut outcome) = (StoredRun::new(&foreman.settings.runs, &entry.run_id), None);
+struct WorkerPool<'scope, 'env> {
+    scope: &'scope Scope<'scope, 'env>,
+    executor: &'env Foreman,
+    queue_signal: &'env Bell,
+    limits: SpendingLimits,
+    max_workers: usize,
+    /// Of the servers that share a ledger, only the leader starts runs.
+    is_leader: bool,
+    /// The keys are the ids of the runs.
+    workers: HashMap<String, Worker<'scope>>,
+}
+
+impl WorkerPool<'_, '_> {
+    /// Does whatever the present state of the queue calls for.
+    fn follow_queue(&mut self) -> Result<()> {
+        self.workers.retain(|_, worker| !worker.has_finished());
+        self.update_leadership()?;
+        if self.is_leader {
+            self.stop_cancelled_runs()?;
+            self.start_queued_runs()?;
+        }
+        Ok(())
+    }
+
+    fn update_leadership(&mut self) -> Result<()> {
+        let ledger = &self.executor.ledger;
+        if !ledger.is_leader()? {
+            for worker in self.workers.values() {
+                worker.stop.raise();
+            }
+            self.is_leader = false;
+            return Ok(());
+        }
+
+        // Workers from an earlier time as the leader must stop before their runs are queued again.
+        if !self.is_leader && self.workers.is_empty() {
+            let resumed = ledger.requeue_running()?;
+            tracing::info!(resumed, "this server starts the runs");
+            self.is_leader = true;
+        }
+        Ok(())
+    }
+
+    /// A cancellation stays pending until the run's worker has finished.
+    fn stop_cancelled_runs(&self) -> Result<()> {
+        let ledger = &self.executor.ledger;
+        for entry in ledger.runs_with_command(PendingCommand::Cancel)? {
+            match self.workers.get(&entry.run_id) {
+                Some(worker) => worker.stop.raise(),
+                None => ledger.acknowledge(&entry.run_id, PendingCommand::Cancel, None)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn start_queued_runs(&mut self) -> Result<()> {
+        while self.workers.len() < self.max_workers
+            && let Some(entry) = self.executor.ledger.claim(self.limits)?
+        {
+            self.start_worker(entry);
+        }
+        Ok(())
+    }
+
+    fn start_worker(&mut self, entry: LedgerEntry) {
+        let executor = self.executor;
+        let queue_signal = self.queue_signal;
+        let run_id = entry.run_id.clone();
+        let stop = executor.network.interrupt.child();
+        let finished = Interrupt::default();
+
+        let thread = self.scope.spawn({
+            let stop = stop.clone();
+            let finished = finished.clone();
+            move || {
+                if let Err(error) = supervise_run(executor, &entry, &stop) {
+                    close_with_error(executor, &entry.run_id, &error);
+                }
+                finished.raise();
+                queue_signal.ring();
+            }
+        });
+        let worker = Worker {
+            stop,
+            finished,
+            thread,
+        };
+        self.workers.insert(run_id, worker);
+    }
+}
+
+/// Carries out a run and records its outcome. A process that dies is started again a few times.
+fn supervise_run(executor: &Foreman, entry: &LedgerEntry, stop: &Interrupt) -> Result<()> {
+    let stored = StoredRun::new(&executor.settings.runs, &entry.run_id);
     for _ in 0..MOST_STARTS {
-        // The last server's worker may still be winding down.
+        // The process that the previous server started for this run may still be stopping.
         while stored.is_running() && !stop.is_raised() {
-            std::thread::sleep(std::time::Duration::from_millis(100));
+            std::thread::sleep(PROCESS_POLL_INTERVAL);
         }
         if stop.is_raised() {
             return Ok(());
         }
-        outcome = foreman.attend(entry, stop)?;
-        if outcome.is_some() {
-            break;
+        if let Some(outcome) = executor.attend(entry, stop)? {
+            executor.conclude(entry, &outcome)?;
+            return Ok(());
         }
     }
-    let died =
-        json!({"status": "error", "reason": format!("its process died {MOST_STARTS} times")});
-    outcome
-        .or((!stop.is_raised()).then_some(died))
-        .map_or(Ok(()), |own| foreman.conclude(entry, &own).map(drop))
+
+    if !stop.is_raised() {
+        let reason = format!("its process died {MOST_STARTS} times");
+        executor.conclude(entry, &json!({"status": "error", "reason": reason}))?;
+    }
+    Ok(())
+}
+
+fn close_with_error(executor: &Foreman, run_id: &str, error: &anyhow::Error) {
+    let reason = format!("{error:#}");
+    tracing::error!(run_id, "{reason}");
+    // The ledger may be the very thing that failed, and the error is in the log already.
+    let _ = executor
+        .ledger
+        .close(run_id, &[QueueState::Running], "error", &reason);
 }

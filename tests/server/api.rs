@@ -267,6 +267,28 @@ fn field_names(object: &Value) -> Vec<&String> {
 }
 
 #[test]
+fn the_summary_and_the_health_check_keep_their_fields() {
+    let world = World::new();
+    let server = ServeProcess::start(&world, &[]);
+
+    let summary = server.get("/summary").json;
+    assert_eq!(
+        field_names(&summary),
+        ["runs", "days", "spent_today", "limits"]
+    );
+    assert_eq!(
+        field_names(&summary["limits"]),
+        ["workers", "max_queued", "daily_spend", "approval", "label"]
+    );
+    let days = summary["days"].as_array().unwrap();
+    assert_eq!(days.len(), 14);
+    assert_eq!(field_names(&days[0]), ["date", "runs", "cost_usd"]);
+    assert_eq!(days[0]["cost_usd"].to_string(), "0.0");
+
+    assert_eq!(server.get("/health").text, r#"{"status":"ok"}"#);
+}
+
+#[test]
 fn the_openapi_document_matches_the_server_and_it_and_the_metrics_are_valid() {
     let Some(python) = fetched_tool("judges/bin/python") else {
         return;
@@ -295,8 +317,12 @@ fn the_openapi_document_matches_the_server_and_it_and_the_metrics_are_valid() {
         assert!(!reply.text.contains("no such route"), "{path}");
     }
 
-    let documented_fields = field_names(&document["components"]["schemas"]["Run"]["properties"]);
-    assert_eq!(field_names(&server.list_runs("")[0]), documented_fields);
+    // A run has the documented fields in the documented order, in the list and on its own.
+    let schemas = &document["components"]["schemas"];
+    let row_fields = field_names(&schemas["Run"]["properties"]);
+    let detail_fields = field_names(&schemas["RunDetails"]["allOf"][1]["properties"]);
+    assert_eq!(field_names(&server.list_runs("")[0]), row_fields);
+    assert_eq!(field_names(&run), [row_fields, detail_fields].concat());
 
     // One of the routes above resumed the run, so it has to end again before it is counted.
     server.wait_for_state(run_id, "done");

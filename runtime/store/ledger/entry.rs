@@ -1,9 +1,10 @@
 //! Defines a run's row in the ledger. The fields have the names of the columns in `schema-1.sql`.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 /// Where a run is in the queue.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum QueueState {
     #[default]
