@@ -9,11 +9,9 @@ mod outcome;
 mod process;
 mod queue_signal;
 mod queued_request;
-mod untyped;
 
 pub use executor::{Dispatcher, Foreman, MOST_STARTS};
 pub use ledger_entry::{describe, entry_of};
-#[cfg(feature = "fleet")]
 pub use outcome::ProcessOutcome;
 pub use process::Launcher;
 pub use queue_signal::Bell;

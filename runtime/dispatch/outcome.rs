@@ -22,7 +22,6 @@ pub struct ProcessOutcome {
 
 impl ProcessOutcome {
     /// Makes the outcome of a run whose process died without printing one.
-    #[cfg(feature = "fleet")]
     pub fn error(reason: impl Into<String>) -> Self {
         Self {
             status: Some(ERROR_STATUS.to_owned()),

@@ -5,9 +5,8 @@ use std::thread::{Scope, ScopedJoinHandle};
 use std::time::Duration;
 
 use anyhow::Result;
-use serde_json::json;
 
-use crate::dispatch::{Bell, Foreman, MOST_STARTS};
+use crate::dispatch::{Bell, Foreman, MOST_STARTS, ProcessOutcome};
 use crate::network::Interrupt;
 use crate::store::StoredRun;
 use crate::store::ledger::{LedgerEntry, PendingCommand, QueueState, SpendingLimits};
@@ -159,15 +158,15 @@ fn supervise_run(executor: &Foreman, entry: &LedgerEntry, stop: &Interrupt) -> R
         if stop.is_raised() {
             return Ok(());
         }
-        if let Some(outcome) = executor.attend(entry, stop)? {
-            executor.conclude(entry, &outcome)?;
+        if let Some(outcome) = executor.execute(entry, stop)? {
+            executor.record_outcome(entry, &outcome)?;
             return Ok(());
         }
     }
 
     if !stop.is_raised() {
         let reason = format!("its process died {MOST_STARTS} times");
-        executor.conclude(entry, &json!({"status": "error", "reason": reason}))?;
+        executor.record_outcome(entry, &ProcessOutcome::error(reason))?;
     }
     Ok(())
 }

@@ -10,7 +10,9 @@ mod run_folders;
 pub mod sql;
 mod sqlite;
 
-pub use archive::{Archive, RunWriter, SharedArchive};
+pub use archive::SharedArchive;
+#[cfg(feature = "fleet")]
+pub use archive::{Archive, RunWriter};
 pub use caches::Caches;
 pub use disk::{create_private_folder, lock_file, read_or_build, write_atomically};
 pub use journal::{Journal, StoredRun};

@@ -23,8 +23,7 @@ const MAX_ATTEMPTS: u32 = 16;
 
 /// A request for a run.
 #[derive(Deserialize, ToSchema)]
-// `expecting` is part of the error for a body that is not an object.
-#[serde(deny_unknown_fields, expecting = "struct Asked")]
+#[serde(deny_unknown_fields)]
 struct NewRun {
     /// owner/name. Not needed if `issue` names it
     #[schema(value_type = Option<String>, nullable = false)]
