@@ -1,75 +1,120 @@
 //! `patchproof demo`: a real run on the example project. Only the model's replies are recorded.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use clap::Args;
 use include_dir::{Dir, include_dir};
 
-use super::arguments::Demo;
+use super::flag_groups::{ModelFlags, SandboxFlags};
 use super::process::Process;
-use super::run::{read_issue, watch};
+use super::run::run_and_report;
+use super::subject::read_issue_file;
 use super::terminal::{Terminal, Tone};
 use crate::config::Flags;
 use crate::failure::Hint;
-use crate::run::{Goal, Outcome, Request, Subject};
+use crate::model::Recording;
+use crate::run::{Goal, Request, Subject};
 use crate::store;
 use crate::workspace::{Checkout, copy_folder, make_empty_folder};
 
-static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples/demo");
-const IN_CHECKOUT: &str = "examples/demo";
-const RECORDING: &str = "replies.json";
+static BUILT_IN_EXAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples/demo");
 
-pub fn run(arguments: Demo, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
-    let replay = arguments.spending.model.is_none();
-    let mut flags = arguments.spending.onto(Flags {
+/// Where a checkout of Patchproof has the example.
+const EXAMPLE_IN_CHECKOUT: &str = "examples/demo";
+
+const ISSUE_FILE: &str = "issue.md";
+const RECORDING_FILE: &str = "replies.json";
+const PROJECT_FOLDER: &str = "project";
+
+const LAYOUT_HINT: &str =
+    "Pass --path with a copy of examples/demo: issue.md, replies.json and project/.";
+const RECORDING_NOTICE: &str = "No model is called: its replies are recorded. \
+    The tools, the plugin, the sandbox, git and the tests\n\
+    run for real. Pass --model PROVIDER/NAME to use a live model.";
+
+#[derive(Args)]
+pub struct DemoArguments {
+    /// A copy of examples/demo to use [default: examples/demo if it is here, else the built-in one]
+    #[arg(long, value_name = "DIR")]
+    path: Option<PathBuf>,
+    #[command(flatten)]
+    sandbox_flags: SandboxFlags,
+    #[command(flatten)]
+    model_flags: ModelFlags,
+}
+
+pub fn run(
+    arguments: DemoArguments,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<ExitCode> {
+    let uses_recording = arguments.model_flags.model.is_none();
+    let mut flags = arguments.model_flags.apply_to(Flags {
         base: Some("HEAD".into()),
-        ..arguments.confinement.into()
+        ..arguments.sandbox_flags.into()
     });
-    if replay {
+    if uses_recording {
+        // The recording has replies for one cycle only.
         flags.max_retries = Some(1);
     }
-    let settings = process.settings(flags, terminal)?;
+    let settings = process.load_settings(flags, terminal)?;
 
-    let _lock =
-        store::lock_file(&store::create_private_folder(&settings.places.cache)?.join("demo.lock"))?;
-    let example = settings.places.cache.join("demo");
-    make_empty_folder(&example)?;
-    let source = arguments.path.or_else(|| {
-        Path::new(IN_CHECKOUT)
-            .join(RECORDING)
-            .is_file()
-            .then(|| IN_CHECKOUT.into())
-    });
-    let project = example.join("project");
-    let laid_out = match &source {
-        Some(source) => copy_folder(source, &example)
-            .with_context(|| format!("cannot read {}", source.display())),
-        None => BUILT_IN.extract(&example).map_err(Into::into),
+    // Every demo works in the same folder, so only one may run at a time.
+    let cache = &settings.places.cache;
+    let _lock = store::lock_file(&store::create_private_folder(cache)?.join("demo.lock"))?;
+    let copy = cache.join("demo");
+    make_empty_folder(&copy)?;
+    let source = arguments.path.or_else(example_in_current_folder);
+    copy_example(source.as_deref(), &copy).hint(LAYOUT_HINT)?;
+
+    let source_name = match source {
+        Some(source) => source.display().to_string(),
+        None => "the built-in example".to_owned(),
     };
-    let laid_out = laid_out.and_then(|()| Checkout::init_and_commit(&project));
-    let layout = "Pass --path with a copy of examples/demo: issue.md, replies.json and project/.";
-    laid_out.hint(layout)?;
+    terminal.eprint(
+        Tone::Plain,
+        &format!("Fixing a bug in a copy of {source_name}."),
+    );
+    let recording = if uses_recording {
+        terminal.eprint(Tone::Notice, RECORDING_NOTICE);
+        Some(
+            read_recording(&copy)
+                .context(RECORDING_FILE)
+                .hint(LAYOUT_HINT)?,
+        )
+    } else {
+        None
+    };
 
-    let name = source.map_or("the built-in example".into(), |source| {
-        source.display().to_string()
-    });
-    terminal.say(Tone::Plain, &format!("Fixing a bug in a copy of {name}."));
-    let mut recording = None;
-    if replay {
-        terminal.say(
-            Tone::Notice,
-            "No model is called: its replies are recorded. The tools, the plugin, the sandbox, git and the tests\n\
-             run for real. Pass --model PROVIDER/NAME to use a live model.",
-        );
-        let read =
-            || -> Result<_> { Ok(serde_json::from_slice(&fs::read(example.join(RECORDING))?)?) };
-        recording = Some(read().context(RECORDING).hint(layout)?);
-    }
-    let subject = Subject::Given(read_issue(&example.join("issue.md"))?);
+    let subject = Subject::Given(read_issue_file(&copy.join(ISSUE_FILE))?);
+    let location = process.location(Some(&copy.join(PROJECT_FOLDER)));
     let request = Request {
         recording,
-        ..Request::new(subject, process.location(Some(&project)), Goal::Patch)
+        ..Request::new(subject, location, Goal::Patch)
     };
-    watch(request, &settings, process, terminal)
+    run_and_report(request, &settings, process, terminal)
+}
+
+fn example_in_current_folder() -> Option<PathBuf> {
+    let example = PathBuf::from(EXAMPLE_IN_CHECKOUT);
+    example.join(RECORDING_FILE).is_file().then_some(example)
+}
+
+/// Copies `source`, or else the built-in example, and makes its project a git repository.
+fn copy_example(source: Option<&Path>, destination: &Path) -> Result<()> {
+    match source {
+        Some(source) => copy_folder(source, destination)
+            .with_context(|| format!("cannot read {}", source.display()))?,
+        None => BUILT_IN_EXAMPLE.extract(destination)?,
+    }
+    Checkout::init_and_commit(&destination.join(PROJECT_FOLDER))?;
+    Ok(())
+}
+
+fn read_recording(example: &Path) -> Result<Recording> {
+    let bytes = fs::read(example.join(RECORDING_FILE))?;
+    Ok(serde_json::from_slice(&bytes)?)
 }

@@ -1,63 +1,90 @@
-//! `patchproof locate`.
+//! `patchproof locate`: ranks the files and symbols that an issue is about.
 
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::Args;
 use serde_json::json;
 
-use super::arguments::Locate;
+use super::flag_groups::IssueFlags;
 use super::process::Process;
-use super::progress::Watcher;
+use super::progress::ProgressPrinter;
+use super::subject::load_issue_and_settings;
 use super::terminal::{Terminal, Tone};
-use super::{result, run};
 use crate::commands::{self, LocateRequest, LocatedFile};
 use crate::config::Flags;
 use crate::run::Session;
 
+#[derive(Args)]
+pub struct LocateArguments {
+    #[command(flatten)]
+    issue: IssueFlags,
+    /// Your clone, which may be bare [default: the current repository; for GitHub, a cached clone if that is another]
+    #[arg(long, value_name = "DIR")]
+    path: Option<PathBuf>,
+    /// The commit to look in [default: HEAD; without a clone, the default branch]
+    #[arg(long, value_name = "REF")]
+    rev: Option<String>,
+    /// How many files to list
+    #[arg(long, value_name = "K", default_value = "10")]
+    top: NonZeroUsize,
+    /// Show the signals behind each score
+    #[arg(long)]
+    explain: bool,
+}
+
 pub fn run(
-    arguments: Locate,
-    json: bool,
+    arguments: LocateArguments,
     process: &Process,
     terminal: &mut Terminal,
 ) -> Result<ExitCode> {
-    let (subject, settings) = run::subject(arguments.issue, Flags::default(), process, terminal)?;
-    let location = process.location(arguments.path.as_deref());
-    let search = LocateRequest {
+    let (subject, settings) =
+        load_issue_and_settings(arguments.issue, Flags::default(), process, terminal)?;
+    let request = LocateRequest {
         subject,
-        location,
+        location: process.location(arguments.path.as_deref()),
         revision: arguments.rev,
         top: arguments.top.get(),
     };
-    let watcher = Watcher::new(terminal, &process.network.interrupt);
-    let mut files = commands::locate(Session::new(&settings, &process.network, &watcher), search)?;
-    if !arguments.explain {
-        files.iter_mut().for_each(|file| file.signals.clear());
-    }
 
+    let progress = ProgressPrinter::new(terminal, &process.network.interrupt);
+    let session = Session::new(&settings, &process.network, &progress);
+    let mut files = commands::locate(session, request)?;
     terminal.end_status();
-    if json {
-        result::print_json(&json!({"files": files}), &terminal.redactor);
+
+    if !arguments.explain {
+        for file in &mut files {
+            file.signals.clear();
+        }
+    }
+    if terminal.options.json {
+        terminal.print_json(&json!({"files": files}));
     } else if files.is_empty() {
-        terminal.say(
+        terminal.eprint(
             Tone::Notice,
             "No file has anything in common with the issue.",
         );
     } else {
-        files.iter().for_each(|file| print(file, terminal));
+        for file in &files {
+            print_file(file, terminal);
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(file: &LocatedFile, terminal: &Terminal) {
+fn print_file(file: &LocatedFile, terminal: &Terminal) {
     terminal.print(Tone::Heading, &format!("{:5.1}  {}", file.score, file.path));
     for symbol in &file.symbols {
-        terminal.print(
-            Tone::Plain,
-            &format!("       {:>5}  {}", symbol.line, symbol.full_name()),
-        );
+        let line = format!("       {:>5}  {}", symbol.line, symbol.full_name());
+        terminal.print(Tone::Plain, &line);
     }
-    let signals = file.signals.iter().filter(|(_, value)| **value != 0.0);
-    let signals: Vec<_> = signals
+
+    let signals: Vec<String> = file
+        .signals
+        .iter()
+        .filter(|(_, value)| **value != 0.0)
         .map(|(name, value)| format!("{name} {value:.2}"))
         .collect();
     if !signals.is_empty() {

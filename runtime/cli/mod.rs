@@ -1,17 +1,31 @@
 //! The command line. It is the only code that prints or reads the environment.
+//!
+//! `arguments.rs` lists the commands. Each command has a file or a folder of its name, with its
+//! flags and the code that carries it out. The other files hold what several commands share.
+//!
+//! clap makes `--help` from doc comments, and the names of flags and values from field names. So
+//! in a type that derives from clap, a comment for programmers starts with `//`.
 
 mod arguments;
+mod completions;
 mod demo;
 mod doctor;
 mod eval;
+mod flag_groups;
+mod follow_up;
+mod labels;
 mod locate;
+mod logging;
+mod outcome;
 mod process;
 mod progress;
-mod result;
 mod run;
 mod runs;
 mod serve;
+mod service;
 mod skills;
+mod subject;
+mod take_order;
 mod terminal;
 mod test;
 mod verify;
@@ -21,86 +35,78 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use arguments::{Arguments, Command};
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 use process::Process;
-use terminal::{Terminal, Tone};
+use terminal::{OutputOptions, Terminal};
 
-use crate::failure::{Failure, FailureKind};
-use crate::run::Outcome;
+use crate::failure::FailureKind;
 use crate::sandbox;
+use crate::secret::Redactor;
 
+/// Parses the command line, carries the command out, and returns its exit status.
 pub fn main() -> ExitCode {
-    if std::env::args_os()
-        .nth(1)
-        .is_some_and(|first| first == sandbox::SUPERVISOR_ARGUMENT)
-    {
+    if is_sandbox_supervisor() {
         return sandbox::supervisor_main();
     }
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
-        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
-            let _ = error.print();
-            let message = error
-                .render()
-                .to_string()
-                .split("\n\n")
-                .next()
-                .unwrap_or_default()
-                .replace("error: ", "");
-            let outcome = Outcome::of_failure(Failure::from_error(
-                &FailureKind::Usage.error(message, "See `patchproof --help`."),
-            ));
-            result::print_json(&outcome, &Default::default());
-            return result::exit_status(&outcome);
-        }
-        Err(error) => error.exit(),
+        Err(error) => return report_parse_error(&error),
     };
 
-    let mut terminal = Terminal::new(
-        arguments.verbose,
-        arguments.log_format == "json",
-        matches!(
-            arguments.command,
-            Command::Serve(_) | Command::Worker(_) | Command::TakeOrder
-        ),
-    );
-    dispatch(arguments.command, arguments.json, &mut terminal).unwrap_or_else(|error| {
-        result::conclude(
-            &Outcome::of_failure(Failure::from_error(&error)),
-            arguments.json,
-            &terminal,
-        )
-    })
+    let options = OutputOptions {
+        json: arguments.json,
+        verbose: arguments.verbose,
+        logs_json: arguments.log_format == "json",
+    };
+    logging::start(options, arguments.command.is_service());
+    let mut terminal = Terminal::new(options);
+
+    match dispatch(arguments.command, &mut terminal) {
+        Ok(exit_code) => exit_code,
+        Err(error) => outcome::report(&outcome::of_error(&error), &terminal),
+    }
 }
 
-fn dispatch(command: Command, json: bool, terminal: &mut Terminal) -> Result<ExitCode> {
+/// Whether the sandbox has started this executable to supervise one of its commands.
+fn is_sandbox_supervisor() -> bool {
+    let first_argument = std::env::args_os().nth(1);
+    first_argument.is_some_and(|argument| argument == sandbox::SUPERVISOR_ARGUMENT)
+}
+
+/// Prints what clap has to say, which may also be the help or the version.
+fn report_parse_error(error: &clap::Error) -> ExitCode {
+    let is_wrong_usage = error.use_stderr();
+    let wants_json = std::env::args_os().any(|argument| argument == "--json");
+    if !(is_wrong_usage && wants_json) {
+        error.exit();
+    }
+
+    // `--json` promises an object on stdout, even if the other arguments make no sense.
+    let _ = error.print();
+    let full_text = error.render().to_string();
+    let first_paragraph = full_text.split("\n\n").next().unwrap_or_default();
+    let message = first_paragraph.replace("error: ", "");
+    let outcome = outcome::of_error(&FailureKind::Usage.error(message, "See `patchproof --help`."));
+    terminal::write_json(&outcome, &Redactor::default());
+    outcome::exit_code(&outcome)
+}
+
+fn dispatch(command: Command, terminal: &mut Terminal) -> Result<ExitCode> {
     let process = Process::start()?;
-    let outcome = match command {
-        Command::Run(arguments) => run::run(*arguments, &process, terminal)?,
-        Command::FollowUp(arguments) => run::follow_up(*arguments, &process, terminal)?,
-        Command::Runs(arguments) => return runs::run(*arguments, json, &process, terminal),
-        Command::Serve(arguments) => return serve::serve(*arguments, &process, terminal),
-        Command::Worker(arguments) => return worker::run(&arguments, &process, terminal),
-        Command::TakeOrder => return Ok(serve::take_order(&process, terminal)),
-        Command::Verify(arguments) => verify::run(arguments, &process, terminal)?,
-        Command::Demo(arguments) => demo::run(arguments, &process, terminal)?,
-        Command::Test(arguments) => return test::run(arguments, json, &process, terminal),
-        Command::Locate(arguments) => return locate::run(arguments, json, &process, terminal),
-        Command::Skills(arguments) => return skills::run(arguments, json, &process, terminal),
-        Command::Eval(arguments) => return eval::run(*arguments, json, &process, terminal),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "patchproof", &mut script);
-            let script = String::from_utf8_lossy(&script);
-            match json {
-                true => {
-                    result::print_json(&serde_json::json!({"script": script}), &terminal.redactor)
-                }
-                false => terminal.print(Tone::Plain, &script),
-            }
-            return Ok(ExitCode::SUCCESS);
-        }
-        Command::Doctor(arguments) => return doctor::run(arguments, json, &process, terminal),
-    };
-    Ok(result::conclude(&outcome, json, terminal))
+    match command {
+        Command::Run(arguments) => run::run(*arguments, &process, terminal),
+        Command::Verify(arguments) => verify::run(arguments, &process, terminal),
+        Command::Test(arguments) => test::run(arguments, &process, terminal),
+        Command::Locate(arguments) => locate::run(arguments, &process, terminal),
+        Command::FollowUp(arguments) => follow_up::run(*arguments, &process, terminal),
+        Command::Runs(arguments) => runs::run(*arguments, &process, terminal),
+        Command::Serve(arguments) => serve::run(*arguments, &process, terminal),
+        Command::Worker(arguments) => worker::run(&arguments, &process, terminal),
+        Command::TakeOrder => Ok(take_order::run(&process, terminal)),
+        Command::Skills(arguments) => skills::run(arguments, &process, terminal),
+        Command::Doctor(arguments) => doctor::run(arguments, &process, terminal),
+        Command::Demo(arguments) => demo::run(arguments, &process, terminal),
+        Command::Eval(arguments) => eval::run(*arguments, &process, terminal),
+        Command::Completions { shell } => Ok(completions::run(shell, terminal)),
+    }
 }

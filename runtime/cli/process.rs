@@ -1,4 +1,4 @@
-//! This process's surroundings: its variables, its folder, its signals, and the GitHub CLI's login.
+//! This process's surroundings: its variables, its folder, its signals and the GitHub CLI's login.
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -11,21 +11,25 @@ use super::terminal::Terminal;
 use crate::config::{Flags, Settings};
 use crate::failure::Hint;
 use crate::fleet;
-use crate::network::Network;
+use crate::network::{Interrupt, Network};
 use crate::run::Location;
 use crate::secret::Secret;
 use crate::skills::HostEnvironment;
 
-const INTERRUPTED: i32 = 130;
+/// The exit status that shells give a program which Ctrl-C has ended.
+const INTERRUPTED_EXIT_STATUS: i32 = 130;
 
+/// What the operating system gives this process. It is read once, and then passed on as values.
 pub struct Process {
-    host: HostEnvironment,
-    pub folder: PathBuf,
+    environment: HostEnvironment,
+    pub current_folder: PathBuf,
     pub network: Network,
+    /// The network and the signal handlers work for as long as this exists.
     _runtime: Runtime,
 }
 
 impl Process {
+    /// Reads the environment, and starts to listen for signals.
     pub fn start() -> Result<Self> {
         let runtime = Builder::new_multi_thread()
             .worker_threads(1)
@@ -33,60 +37,45 @@ impl Process {
             .build()?;
         let network = Network::new(runtime.handle().clone());
         for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-            let (mut signals, interrupt) = (
-                runtime.block_on(async { signal(kind) })?,
-                network.interrupt.clone(),
-            );
-            runtime.spawn(async move {
-                signals.recv().await;
-                interrupt.raise();
-                // The patch is on disk already, so a second signal may end things at once.
-                if signals.recv().await.is_some() {
-                    std::process::exit(INTERRUPTED);
-                }
-            });
+            interrupt_on_signal(kind, &runtime, network.interrupt.clone())?;
         }
-        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            name.into_string().ok().zip(value.into_string().ok())
-        };
-        let folder = std::env::current_dir()
+        let current_folder = std::env::current_dir()
             .context("the current folder is gone")
             .hint("Change to one that exists.")?;
         Ok(Self {
-            host: HostEnvironment(std::env::vars_os().filter_map(text).collect()),
-            folder,
+            environment: read_environment(),
+            current_folder,
             network,
             _runtime: runtime,
         })
     }
 
-    /// Also teaches `terminal` which credentials to mask.
-    pub fn settings(&self, flags: Flags, terminal: &mut Terminal) -> Result<Settings> {
-        self.load_settings(flags)
-            .inspect(|settings| terminal.redactor = settings.redactor.clone())
+    /// Loads the settings, and tells `terminal` which credentials to mask.
+    pub fn load_settings(&self, flags: Flags, terminal: &mut Terminal) -> Result<Settings> {
+        let settings = self.load_settings_without_terminal(flags)?;
+        terminal.redactor = settings.redactor.clone();
+        Ok(settings)
     }
 
-    pub fn load_settings(&self, flags: Flags) -> Result<Settings> {
-        let mut settings = Settings::load(flags, self.host.clone(), &self.folder)?;
+    /// Loads the settings again with other flags, once the terminal knows the credentials.
+    pub fn load_settings_without_terminal(&self, flags: Flags) -> Result<Settings> {
+        let mut settings = Settings::load(flags, self.environment.clone(), &self.current_folder)?;
         fleet::attach_cache(&mut settings);
         Ok(settings)
     }
 
+    /// Says where to look for the user's clone. `path` is the value of `--path`.
     pub fn location(&self, path: Option<&Path>) -> Location {
         Location {
-            path: path.map(|path| self.folder.join(path)),
-            current_folder: self.folder.clone(),
+            path: path.map(|path| self.current_folder.join(path)),
+            current_folder: self.current_folder.clone(),
         }
     }
 
-    /// Asks the GitHub CLI, unless the settings have a token.
+    /// Gives the settings the GitHub CLI's token, if they have none and it is logged in.
     pub fn find_github_token(&self, settings: &mut Settings, terminal: &mut Terminal) {
-        let server = settings.github.host();
-        if let Some(token) = settings
-            .github
-            .is_anonymous()
-            .then(|| self.github_cli_token(&server))
-            .flatten()
+        if settings.github.is_anonymous()
+            && let Some(token) = self.github_cli_token(&settings.github.host())
         {
             settings.use_github_token(token);
             terminal.redactor = settings.redactor.clone();
@@ -96,15 +85,37 @@ impl Process {
     fn github_cli_token(&self, host: &str) -> Option<Secret> {
         #[expect(
             clippy::disallowed_methods,
-            reason = "this is the user's own program, not a repository's"
+            reason = "this is the user's program, not a repository's"
         )]
-        let mut command = std::process::Command::new(self.host.find_program("gh")?);
+        let mut command = std::process::Command::new(self.environment.find_program("gh")?);
         let output = command
             .args(["auth", "token", "--hostname", host])
             .stdin(Stdio::null())
             .output()
             .ok()?;
         let token = String::from_utf8(output.stdout).ok()?;
-        (output.status.success() && !token.trim().is_empty()).then(|| Secret::new(&token))
+        let has_token = output.status.success() && !token.trim().is_empty();
+        has_token.then(|| Secret::new(&token))
     }
+}
+
+/// Makes the first signal of this kind ask the work to stop, and the second end the process.
+fn interrupt_on_signal(kind: SignalKind, runtime: &Runtime, interrupt: Interrupt) -> Result<()> {
+    let mut signals = runtime.block_on(async { signal(kind) })?;
+    runtime.spawn(async move {
+        signals.recv().await;
+        interrupt.raise();
+        // The patch is on disk already, so exiting at once does not lose it.
+        if signals.recv().await.is_some() {
+            std::process::exit(INTERRUPTED_EXIT_STATUS);
+        }
+    });
+    Ok(())
+}
+
+/// Reads the environment variables, apart from those that are not valid Unicode.
+fn read_environment() -> HostEnvironment {
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    HostEnvironment(variables.collect())
 }

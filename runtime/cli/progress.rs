@@ -1,35 +1,36 @@
-//! Shows a run's events as they happen.
+//! Shows a run's events on stderr as they happen.
 
 use std::cell::{Cell, RefCell};
 
 use serde_json::Value;
 
-use super::terminal::{Terminal, Tone, diff_tone};
+use super::labels::{stage_label, usage_label};
+use super::terminal::{Terminal, Tone};
 use crate::evidence;
 use crate::model::{ToolCall, ToolCallResult, Usage};
 use crate::network::Interrupt;
 use crate::run::{Event, Observer, Stage};
 use crate::testbed::TestbedProgress;
 use crate::text::{self, json_name, pluralize};
+use crate::tools::Review;
 
-const MOST_DIFF_LINES: usize = 60;
-const LONGEST_LINE: usize = 160;
+const MAX_DIFF_LINES: usize = 60;
+const MAX_LINE_BYTES: usize = 160;
+const MAX_PARAGRAPH_BYTES: usize = 600;
 
-pub struct Watcher<'a> {
+/// The observer for a user at a terminal.
+///
+/// It prints a heading for each stage or step, and indents what happens there beneath it.
+pub struct ProgressPrinter<'a> {
     terminal: &'a Terminal,
     interrupt: &'a Interrupt,
+    /// The current stage or step, which the status line shows.
     activity: RefCell<String>,
+    /// What the run has used so far.
     usage: Cell<Usage>,
 }
 
-pub fn spending(usage: Usage) -> String {
-    match usage.input_tokens.saturating_add(usage.output_tokens) {
-        0 => usage.cost_text(),
-        tokens => format!("{tokens} tokens, {}", usage.cost_text()),
-    }
-}
-
-impl<'a> Watcher<'a> {
+impl<'a> ProgressPrinter<'a> {
     pub fn new(terminal: &'a Terminal, interrupt: &'a Interrupt) -> Self {
         Self {
             terminal,
@@ -39,153 +40,24 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    fn detail(&self, tone: Tone, text: &str) {
-        self.terminal.say(
-            tone,
-            &format!("  {}", text.trim_end().replace('\n', "\n  ")),
-        );
-    }
-
-    fn heading(&self, activity: String, more: &str) {
-        let seconds = self.terminal.started.elapsed().as_secs_f64();
-        let spent = Some(self.usage.get()).filter(|usage| *usage != Usage::ZERO);
-        let spent = spent
-            .map(|usage| format!(", {}", usage.cost_text()))
-            .unwrap_or_default();
-        self.terminal.say(
-            Tone::Heading,
-            &format!("[{seconds:.1} s{spent}] {activity}{more}"),
-        );
-        self.activity.replace(activity);
-    }
-
-    fn call(&self, call: &ToolCall) {
-        let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
-        let files = arguments["files"].as_array().into_iter().flatten();
-        let shown = ["pattern", "path", "command"]
-            .iter()
-            .map(|name| &arguments[name])
-            .chain(files)
-            .chain([&arguments["name"]]);
-        let shown = shown
-            .filter_map(Value::as_str)
-            .flat_map(str::split_whitespace)
-            .collect::<Vec<_>>()
-            .join(" ");
-        self.detail(
-            Tone::Plain,
-            &format!("{} {}", call.name, text::truncate(&shown, LONGEST_LINE)),
-        );
-    }
-
-    fn answer(&self, tool: &str, result: &ToolCallResult) {
-        let tone = if result.is_error {
-            Tone::Notice
-        } else {
-            Tone::Quiet
-        };
-        if self.terminal.verbose {
-            self.detail(tone, &format!("  {}", result.output.replace('\n', "\n  ")));
-        } else if result.is_error || tool.starts_with("run_") {
-            self.detail(
-                tone,
-                &format!("  {}", text::first_line(&result.output, LONGEST_LINE)),
-            );
-        }
-    }
-
-    fn edit(&self, diff: &str) {
-        let lines: Vec<_> = diff
-            .lines()
-            .filter(|line| !["diff --git", "index "].iter().any(|s| line.starts_with(s)))
-            .collect();
-        for line in lines.iter().take(MOST_DIFF_LINES) {
-            self.detail(
-                diff_tone(line),
-                &format!("  {}", text::truncate(line, LONGEST_LINE)),
-            );
-        }
-        if lines.len() > MOST_DIFF_LINES {
-            self.detail(
-                Tone::Quiet,
-                &format!(
-                    "  and {}",
-                    pluralize(lines.len() - MOST_DIFF_LINES, "more line")
-                ),
-            );
-        }
-    }
-
-    fn testing(&self, progress: &TestbedProgress) {
-        let place = |project: &str| {
-            if project == "." {
-                String::new()
-            } else {
-                format!(" in {project}")
-            }
-        };
-        match progress {
-            TestbedProgress::SettingUp { project, as_of } => {
-                let day = as_of
-                    .as_ref()
-                    .map(|day| format!(" with the dependencies of {day}"))
-                    .unwrap_or_default();
-                self.detail(Tone::Plain, &format!("setting up{}{day}", place(project)));
-            }
-            // The run makes an event of its own of this.
-            TestbedProgress::Warning { .. } => {}
-            TestbedProgress::Tested {
-                project,
-                tree,
-                scope,
-                counts,
-                seconds,
-            } => {
-                self.detail(
-                    Tone::Plain,
-                    &format!(
-                        "{tree:<9} {counts} ({scope}{}, {seconds:.1} s)",
-                        place(project)
-                    ),
-                );
-            }
-        }
-    }
-}
-
-impl Observer for Watcher<'_> {
-    fn on_event(&self, event: &Event) {
+    fn show_event(&self, event: &Event) {
         match event {
-            Event::StageStarted {
-                stage: Stage::ExecuteStep,
-                ..
-            }
-            | Event::Prompted { .. } => {}
-            Event::StageStarted {
-                stage: Stage::Plan,
-                cycle: cycle @ 2..,
-            } => self.heading(format!("plan, cycle {cycle}"), ""),
-            Event::StageStarted { stage, .. } => {
-                self.heading(json_name(stage).replace('_', " "), "")
-            }
+            Event::StageStarted { stage, cycle } => self.show_stage(*stage, *cycle),
             Event::StepStarted {
                 number,
                 count,
                 step,
             } => {
-                self.heading(
+                let description = text::first_line(step, MAX_LINE_BYTES);
+                self.start_activity(
                     format!("step {number} of {count}"),
-                    &format!(": {}", text::first_line(step, LONGEST_LINE)),
+                    &format!(": {description}"),
                 );
             }
-            Event::Resumed { stage, total } => {
-                self.usage.set(*total);
-                self.terminal.say(
-                    Tone::Plain,
-                    &format!("Going on from {}.", json_name(stage).replace('_', " ")),
-                );
+            Event::Resumed { stage, .. } => {
+                let line = format!("Going on from {}.", stage_label(*stage));
+                self.terminal.eprint(Tone::Plain, &line);
             }
-            Event::Spent { total } => self.usage.set(*total),
             Event::Note { text } => self.detail(Tone::Plain, text),
             Event::Warning { text } => self.detail(Tone::Notice, &format!("warning: {text}")),
             Event::Ready {
@@ -194,85 +66,207 @@ impl Observer for Watcher<'_> {
                 model,
                 sandbox,
             } => {
-                let model = model
-                    .as_ref()
-                    .map(|model| format!("model: {model}; "))
-                    .unwrap_or_default();
-                self.detail(
-                    Tone::Plain,
-                    &format!("{repository}, {base}\n{model}sandbox: {sandbox}"),
-                );
+                let model = match model {
+                    Some(model) => format!("model: {model}; "),
+                    None => String::new(),
+                };
+                let lines = format!("{repository}, {base}\n{model}sandbox: {sandbox}");
+                self.detail(Tone::Plain, &lines);
             }
             Event::IssueRead { issue, .. } => {
-                self.detail(
-                    Tone::Plain,
-                    &format!(
-                        "{} ({})",
-                        issue.title,
-                        pluralize(issue.comments.len(), "comment")
-                    ),
-                );
+                let comments = pluralize(issue.comments.len(), "comment");
+                self.detail(Tone::Plain, &format!("{} ({comments})", issue.title));
             }
             Event::RunnerChosen {
                 project,
                 runner,
                 reason,
             } => {
-                self.detail(
-                    Tone::Plain,
-                    &format!("testing {project}/ with {runner}: {reason}"),
-                );
+                let line = format!("testing {project}/ with {runner}: {reason}");
+                self.detail(Tone::Plain, &line);
             }
-            Event::Replied { reply, total, .. } => {
-                self.usage.set(*total);
+            Event::Replied { reply, .. } => {
                 if !reply.text.trim().is_empty() {
-                    self.detail(Tone::Quiet, &text::first_line(&reply.text, LONGEST_LINE));
+                    self.detail(Tone::Quiet, &text::first_line(&reply.text, MAX_LINE_BYTES));
                 }
             }
-            Event::ToolCalled { call } => self.call(call),
-            Event::ToolAnswered { tool, result } => self.answer(tool, result),
-            Event::Edited { diff } => self.edit(diff),
-            Event::Planned { plan } => self.detail(
-                Tone::Quiet,
-                &format!("  {}", text::truncate(&plan.summary, 600)),
-            ),
+            Event::ToolCalled { call } => self.show_tool_call(call),
+            Event::ToolAnswered { tool, result } => self.show_tool_result(tool, result),
+            Event::Edited { diff } => self.show_edit(diff),
+            Event::Planned { plan } => {
+                let summary = text::truncate(&plan.summary, MAX_PARAGRAPH_BYTES);
+                self.detail(Tone::Quiet, &format!("  {summary}"));
+            }
             Event::Reflected { steps, files } => {
-                self.detail(
-                    Tone::Plain,
-                    &format!(
-                        "{} done, {} changed",
-                        pluralize(steps.len(), "step"),
-                        pluralize(files.len(), "file")
-                    ),
-                );
+                let steps = pluralize(steps.len(), "step");
+                let files = pluralize(files.len(), "file");
+                self.detail(Tone::Plain, &format!("{steps} done, {files} changed"));
             }
-            Event::Testing { progress } => self.testing(progress),
+            Event::Testing { progress } => self.show_testbed_progress(progress),
             Event::Measured { evidence } => {
-                self.detail(Tone::Plain, &evidence::verdict(evidence).1)
+                let (_, reason) = evidence::verdict(evidence);
+                self.detail(Tone::Plain, &reason);
             }
-            Event::Reviewed { review } => {
-                let feedback = text::truncate(review.feedback.trim(), 600);
-                self.detail(
-                    Tone::Plain,
-                    format!("{}: {feedback}", json_name(review.verdict))
-                        .trim_end_matches([':', ' ']),
-                );
-            }
-            Event::Unknown => {}
-            Event::Finished { .. } => return self.terminal.end_status(),
+            Event::Reviewed { review } => self.show_review(review),
+            Event::Prompted { .. }
+            | Event::Spent { .. }
+            | Event::Finished { .. }
+            | Event::Unknown => {}
         }
-        self.terminal.set_status(&format!(
-            "{}, {}",
-            self.activity.borrow(),
-            spending(self.usage.get())
-        ));
+    }
+
+    fn show_stage(&self, stage: Stage, cycle: u32) {
+        match stage {
+            // Each step gets its heading from `StepStarted`.
+            Stage::ExecuteStep => {}
+            Stage::Plan if cycle > 1 => self.start_activity(format!("plan, cycle {cycle}"), ""),
+            _ => self.start_activity(stage_label(stage), ""),
+        }
+    }
+
+    fn show_tool_call(&self, call: &ToolCall) {
+        let arguments = text::truncate(&main_arguments(call), MAX_LINE_BYTES);
+        self.detail(Tone::Plain, &format!("{} {arguments}", call.name));
+    }
+
+    fn show_tool_result(&self, tool: &str, result: &ToolCallResult) {
+        let shown_output = if self.terminal.options.verbose {
+            result.output.replace('\n', "\n  ")
+        } else if result.is_error || tool.starts_with("run_") {
+            text::first_line(&result.output, MAX_LINE_BYTES)
+        } else {
+            return;
+        };
+        let tone = if result.is_error {
+            Tone::Notice
+        } else {
+            Tone::Quiet
+        };
+        self.detail(tone, &format!("  {shown_output}"));
+    }
+
+    fn show_edit(&self, diff: &str) {
+        let is_git_header =
+            |line: &str| line.starts_with("diff --git") || line.starts_with("index ");
+        let lines: Vec<&str> = diff.lines().filter(|line| !is_git_header(line)).collect();
+
+        for line in lines.iter().take(MAX_DIFF_LINES) {
+            let shown_line = text::truncate(line, MAX_LINE_BYTES);
+            self.detail(Tone::of_diff_line(line), &format!("  {shown_line}"));
+        }
+        if lines.len() > MAX_DIFF_LINES {
+            let omitted = pluralize(lines.len() - MAX_DIFF_LINES, "more line");
+            self.detail(Tone::Quiet, &format!("  and {omitted}"));
+        }
+    }
+
+    fn show_testbed_progress(&self, progress: &TestbedProgress) {
+        match progress {
+            TestbedProgress::SettingUp { project, as_of } => {
+                let mut line = format!("setting up{}", project_suffix(project));
+                if let Some(day) = as_of {
+                    line += &format!(" with the dependencies of {day}");
+                }
+                self.detail(Tone::Plain, &line);
+            }
+            TestbedProgress::Tested {
+                project,
+                tree,
+                scope,
+                counts,
+                seconds,
+            } => {
+                let in_project = project_suffix(project);
+                let line = format!("{tree:<9} {counts} ({scope}{in_project}, {seconds:.1} s)");
+                self.detail(Tone::Plain, &line);
+            }
+            // The session sends this as an `Event::Warning` instead.
+            TestbedProgress::Warning { .. } => {}
+        }
+    }
+
+    fn show_review(&self, review: &Review) {
+        let feedback = text::truncate(review.feedback.trim(), MAX_PARAGRAPH_BYTES);
+        let line = format!("{}: {feedback}", json_name(review.verdict));
+        // Without feedback, the line would end in a colon.
+        self.detail(Tone::Plain, line.trim_end_matches([':', ' ']));
+    }
+
+    /// Prints a heading with the time and the cost so far. The status line does not get `suffix`.
+    fn start_activity(&self, activity: String, suffix: &str) {
+        let mut totals = format!("{:.1} s", self.terminal.elapsed_seconds());
+        let usage = self.usage.get();
+        if usage != Usage::ZERO {
+            totals += &format!(", {}", usage.cost_text());
+        }
+        let heading = format!("[{totals}] {activity}{suffix}");
+        self.terminal.eprint(Tone::Heading, &heading);
+        self.activity.replace(activity);
+    }
+
+    /// Prints `text` indented beneath the current heading.
+    fn detail(&self, tone: Tone, text: &str) {
+        let indented = format!("  {}", text.trim_end().replace('\n', "\n  "));
+        self.terminal.eprint(tone, &indented);
+    }
+}
+
+impl Observer for ProgressPrinter<'_> {
+    fn on_event(&self, event: &Event) {
+        if let Some(total) = event.total_usage() {
+            self.usage.set(total);
+        }
+        self.show_event(event);
+
+        if matches!(event, Event::Finished { .. }) {
+            self.terminal.end_status();
+        } else {
+            let status = format!(
+                "{}, {}",
+                self.activity.borrow(),
+                usage_label(self.usage.get())
+            );
+            self.terminal.set_status(&status);
+        }
     }
 
     fn confirm(&self, title: &str, diff: &str) -> bool {
         self.terminal.end_status();
-        diff.lines()
-            .for_each(|line| self.terminal.say(diff_tone(line), line));
-        self.terminal
-            .ask(&format!("Publish this as \"{title}\"?"), self.interrupt)
+        for line in diff.lines() {
+            self.terminal.eprint(Tone::of_diff_line(line), line);
+        }
+        let question = format!("Publish this as \"{title}\"?");
+        self.terminal.ask(&question, self.interrupt)
+    }
+}
+
+/// Returns, on one line, the arguments that say what a tool call is about.
+fn main_arguments(call: &ToolCall) -> String {
+    // The call has not been checked yet, so its arguments may have any shape.
+    let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
+    let mut values = vec![
+        &arguments["pattern"],
+        &arguments["path"],
+        &arguments["command"],
+    ];
+    if let Some(files) = arguments["files"].as_array() {
+        values.extend(files);
+    }
+    values.push(&arguments["name"]);
+
+    let words: Vec<&str> = values
+        .into_iter()
+        .filter_map(Value::as_str)
+        .flat_map(str::split_whitespace)
+        .collect();
+    words.join(" ")
+}
+
+/// Names the project's folder, unless that is the root of the repository.
+fn project_suffix(project: &str) -> String {
+    if project == "." {
+        String::new()
+    } else {
+        format!(" in {project}")
     }
 }

@@ -1,229 +1,122 @@
-//! `patchproof run` and `follow-up`: turns their arguments into a request.
+//! `patchproof run`: fixes an issue, and opens a pull request with the evidence.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::Args;
+use serde_json::Value;
 
-use super::arguments::{self, FollowUp, Reach, Run};
+use super::flag_groups::{IssueFlags, ModelFlags, ScopeFlags, TestingFlags};
+use super::outcome;
 use super::process::Process;
-use super::progress::Watcher;
+use super::progress::ProgressPrinter;
+use super::subject::load_issue_and_settings;
 use super::terminal::Terminal;
 use crate::config::{Flags, Settings};
 use crate::failure::FailureKind;
-use crate::github::{Issue, IssueReference, RepoName, Trigger};
-use crate::graph;
-use crate::input;
-use crate::run::{Goal, Location, Outcome, Request, Session, Subject};
+use crate::github::Trigger;
+use crate::run::{Request, Session, Subject};
 use crate::store::Journal;
+use crate::{graph, input};
 
-const FORMS: &str = "Give a URL, owner/repo#42, or a number inside a clone. \
-    `run` and `locate` also take --issue-file FILE, and `verify` --head REF or --patch FILE.";
+#[derive(Args)]
+pub struct RunArguments {
+    #[command(flatten)]
+    issue: IssueFlags,
+    /// The branch to start from [default: the repository's default branch; HEAD with --issue-file]
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    #[command(flatten)]
+    testing: TestingFlags,
+    #[command(flatten)]
+    model_flags: ModelFlags,
+    #[command(flatten)]
+    scope: ScopeFlags,
+    /// Go on although the issue is closed or already has a pull request
+    #[arg(long)]
+    force: bool,
+    /// Make this many attempts in parallel, within the one budget, and take the best
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=16))]
+    attempts: u32,
+    /// If the model declines or fails, say why in one comment on the issue
+    #[arg(long, conflicts_with_all = ["issue_file", "dry_run"])]
+    comment: bool,
+    /// The GitHub event that asks for this run. Its sender needs write access, the issue is taken as it has it, and one comment shows progress
+    #[arg(long, value_name = "FILE", conflicts_with = "issue_file")]
+    event: Option<PathBuf>,
+}
 
-pub fn run(arguments: Run, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
+pub fn run(
+    arguments: RunArguments,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<ExitCode> {
     let location = process.location(arguments.testing.path.as_deref());
-    let allow_new_deps = arguments.reach.allow_new_deps;
-    let flags = Flags {
+    let flags = arguments.model_flags.apply_to(Flags {
         base: arguments.base,
-        allow_new_deps,
+        allow_new_deps: arguments.scope.allow_new_deps,
         ..arguments.testing.into()
-    };
-    let (subject, settings) = subject(
-        arguments.issue,
-        arguments.spending.onto(flags),
-        process,
-        terminal,
-    )?;
+    });
+    let (subject, settings) = load_issue_and_settings(arguments.issue, flags, process, terminal)?;
     if arguments.comment && settings.github.is_anonymous() {
         return Err(FailureKind::Usage.error(
             "--comment needs a GitHub token",
             "Set GITHUB_TOKEN, or run `gh auth login`.",
         ));
     }
-    // There is nothing to choose a plan by.
-    let attempts = if arguments.reach.dry_run {
+
+    // Attempts are compared by their evidence, and a plan alone has none.
+    let attempts = if arguments.scope.dry_run {
         1
     } else {
         arguments.attempts
     };
-    let trigger = arguments
-        .event
-        .map(|file| read_event(&file, &subject))
-        .transpose()?;
+    let trigger = match &arguments.event {
+        Some(file) => Some(read_event_file(file, &subject)?),
+        None => None,
+    };
     let request = Request {
+        force: arguments.force,
+        comment: arguments.comment,
+        attempts,
         trigger,
-        ..request(subject, location, &arguments.reach)
+        ..arguments.scope.request(subject, location)
     };
-    watch(
-        Request {
-            force: arguments.force,
-            comment: arguments.comment,
-            attempts,
-            ..request
-        },
-        &settings,
-        process,
-        terminal,
-    )
+    run_and_report(request, &settings, process, terminal)
 }
 
-pub fn follow_up(
-    arguments: FollowUp,
-    process: &Process,
-    terminal: &mut Terminal,
-) -> Result<Outcome> {
-    let location = process.location(arguments.testing.path.as_deref());
-    let flags = Flags {
-        allow_new_deps: arguments.reach.allow_new_deps,
-        ..arguments.testing.into()
-    };
-    let reference = reference(&arguments.words, arguments.repo.as_ref())?;
-    let mut settings = process.settings(arguments.spending.onto(flags), terminal)?;
-    connect(&reference, &mut settings, process, terminal)?;
-    let subject = Subject::FollowUp {
-        repo: reference.repo,
-        number: reference.number,
-        max_rounds: arguments.max_rounds,
-    };
-    watch(
-        Request {
-            force: arguments.force,
-            ..request(subject, location, &arguments.reach)
-        },
-        &settings,
-        process,
-        terminal,
-    )
-}
-
-fn request(subject: Subject, location: Location, reach: &Reach) -> Request {
-    let goal = match subject {
-        _ if reach.dry_run => Goal::Plan,
-        Subject::OnGitHub { .. } | Subject::FollowUp { .. } if !reach.no_pr => Goal::PullRequest {
-            confirm: reach.confirm,
-        },
-        _ => Goal::Patch,
-    };
-    Request {
-        allow_protected_paths: reach.allow_protected_paths,
-        ..Request::new(subject, location, goal)
-    }
-}
-
-/// The issue that the arguments name, and settings with a token for it.
-pub fn subject(
-    named: arguments::Issue,
-    flags: Flags,
-    process: &Process,
-    terminal: &mut Terminal,
-) -> Result<(Subject, Settings)> {
-    if let Some(file) = named.issue_file {
-        let settings = process.settings(flags, terminal)?;
-        return Ok((Subject::Given(read_issue(&file)?), settings));
-    }
-    let reference = reference(
-        &named.issue.map_or(named.words, |issue| vec![issue]),
-        named.repo.as_ref(),
-    )?;
-    let mut settings = process.settings(flags, terminal)?;
-    connect(&reference, &mut settings, process, terminal)?;
-    Ok((
-        Subject::OnGitHub {
-            repo: reference.repo,
-            number: reference.number,
-        },
-        settings,
-    ))
-}
-
-/// Runs the graph, showing its progress.
-pub fn watch(
+/// Starts a new run, shows its progress, and prints how it ended.
+pub fn run_and_report(
     request: Request,
     settings: &Settings,
     process: &Process,
     terminal: &Terminal,
-) -> Result<Outcome> {
-    graph::run(
-        Session::new(
-            settings,
-            &process.network,
-            &Watcher::new(terminal, &process.network.interrupt),
-        ),
-        &Journal::new_run_id(),
-        request,
-    )
+) -> Result<ExitCode> {
+    let progress = ProgressPrinter::new(terminal, &process.network.interrupt);
+    let session = Session::new(settings, &process.network, &progress);
+    let outcome = graph::run(session, &Journal::new_run_id(), request)?;
+    Ok(outcome::report(&outcome, terminal))
 }
 
-/// An issue or a pull request, given in one or two `words`.
-pub fn reference(words: &[String], repo: Option<&RepoName>) -> Result<IssueReference> {
-    let text = words.join("#").replace("##", "#");
-    if text.is_empty() {
-        return Err(FailureKind::Usage.error("no issue was given", FORMS));
-    }
-    let wrong = || {
+/// Reads the payload of the GitHub event that asks for the run. It must be about `subject`.
+fn read_event_file(path: &Path, subject: &Subject) -> Result<Trigger> {
+    let unusable = |problem: String| {
         FailureKind::Usage.error(
-            format!(
-                "{:?} does not name an issue or a pull request",
-                words.join(" ")
-            ),
-            FORMS,
+            format!("cannot use {}: {problem}", path.display()),
+            "Give the payload of an `issues` or `issue_comment` event for this issue, \
+             such as $GITHUB_EVENT_PATH.",
         )
     };
-    let mut reference = IssueReference::parse(&text).ok_or_else(wrong)?;
-    match (&reference.repo, repo) {
-        (Some(own), Some(flag)) if !own.is_same_as(flag) => {
-            return Err(FailureKind::Usage.error(
-                format!("the issue is in {own}, but --repo is {flag}"),
-                "Leave --repo out.",
-            ));
-        }
-        (None, flag) => reference.repo = flag.cloned(),
-        (Some(_), _) => {}
-    }
-    Ok(reference)
-}
+    let text = input::read_text(path).map_err(unusable)?;
+    let payload: Value =
+        serde_json::from_str(&text).map_err(|error| unusable(error.to_string()))?;
 
-/// Makes sure that the issue is on the GitHub that is set up, and finds a token for it.
-pub fn connect(
-    reference: &IssueReference,
-    settings: &mut Settings,
-    process: &Process,
-    terminal: &mut Terminal,
-) -> Result<()> {
-    process.find_github_token(settings, terminal);
-    if let Some(host) = reference
-        .host
-        .as_ref()
-        .filter(|host| settings.github.is_other_host(host))
-    {
-        let hint =
-            format!("If that is a GitHub Enterprise Server, set GITHUB_SERVER_URL=https://{host}.");
-        return Err(
-            FailureKind::Usage.error(format!("the issue is on {host}, not on github.com"), hint)
-        );
-    }
-    Ok(())
-}
-
-pub fn read_issue(path: &Path) -> Result<Issue> {
-    let hint = "Write the title on the first line and the description below it.";
-    let wrong = |problem: String| {
-        FailureKind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
-    };
-    let text = input::read_text(path).map_err(wrong)?;
-    Issue::from_text(&text).ok_or_else(|| wrong("it is empty".into()))
-}
-
-fn read_event(path: &Path, subject: &Subject) -> Result<Trigger> {
-    let hint = "Give the payload of an `issues` or `issue_comment` event for this issue, such as $GITHUB_EVENT_PATH.";
-    let wrong = |problem: String| {
-        FailureKind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
-    };
-    let payload: serde_json::Value = serde_json::from_str(&input::read_text(path).map_err(wrong)?)
-        .map_err(|error| wrong(error.to_string()))?;
+    let issue = &payload["issue"];
     match subject {
-        Subject::OnGitHub { number, .. } if payload["issue"]["number"] == *number => {
-            Ok(Trigger::from_event(&payload, &payload["issue"]))
+        Subject::OnGitHub { number, .. } if issue["number"] == *number => {
+            Ok(Trigger::from_event(&payload, issue))
         }
-        _ => Err(wrong("it is not about that issue".into())),
+        _ => Err(unusable("it is not about that issue".into())),
     }
 }

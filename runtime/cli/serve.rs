@@ -1,35 +1,40 @@
-//! `patchproof serve`, and the process in which it has each run done.
+//! `patchproof serve`: serves the dashboard, the REST API and GitHub's webhooks.
 
-use std::io::{self, BufRead};
 use std::net::{IpAddr, SocketAddr};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 
-use super::arguments::{Confinement, Spending};
+use super::flag_groups::{ModelFlags, SandboxFlags};
 use super::process::Process;
-use super::result;
+use super::service;
 use super::terminal::{Terminal, Tone};
-use crate::config::Settings;
-use crate::dispatch::{Launcher, Order};
-use crate::failure::Failure;
-use crate::graph;
-use crate::run::{Event, Observer, Outcome, Session, StoppedRun, has_checkpoint};
+use crate::config::ServerSettings;
+use crate::fleet;
 use crate::server::{self, Setup};
-use crate::store::StoredRun;
-use crate::{fleet, sandbox};
 
 #[derive(Args)]
-pub struct Serve {
+pub struct ServeArguments {
     /// With 0, any free port
     #[arg(long, default_value = "8000")]
     port: u16,
     /// The address to listen on. Any but loopback needs a token or a login
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
     host: IpAddr,
+    #[command(flatten)]
+    server_flags: ServerFlags,
+    #[command(flatten)]
+    sandbox_flags: SandboxFlags,
+    #[command(flatten)]
+    model_flags: ModelFlags,
+}
+
+// The flags for which the user's settings can give a value too.
+#[derive(Args)]
+struct ServerFlags {
     /// How many runs go on at once [default: 2]
     #[arg(long, value_name = "N")]
     workers: Option<NonZeroU32>,
@@ -54,150 +59,59 @@ pub struct Serve {
     /// The address at which others reach the server, for links and logins
     #[arg(long, value_name = "URL")]
     public_url: Option<String>,
-    #[command(flatten)]
-    confinement: Confinement,
-    #[command(flatten)]
-    spending: Spending,
 }
 
-pub fn serve(arguments: Serve, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
-    let mut settings = process.settings(
-        arguments.spending.onto(arguments.confinement.into()),
-        terminal,
-    )?;
+impl ServerFlags {
+    /// Returns `settings` with these flags applied. A list is extended, and a value is replaced.
+    fn apply_to(self, mut settings: ServerSettings) -> ServerSettings {
+        settings.workers = self.workers.unwrap_or(settings.workers);
+        settings.max_queued = self.max_queued.unwrap_or(settings.max_queued);
+        settings.daily_spend = self.daily_spend.unwrap_or(settings.daily_spend);
+        settings.label = self.label.unwrap_or(settings.label);
+        settings.public_url = self.public_url.or(settings.public_url);
+        settings.approval |= self.approval;
+        settings.roots.extend(self.root);
+        settings.allow.extend(self.allow);
+        settings
+    }
+}
+
+pub fn run(
+    arguments: ServeArguments,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<ExitCode> {
+    let flags = arguments
+        .model_flags
+        .apply_to(arguments.sandbox_flags.into());
+    let mut settings = process.load_settings(flags, terminal)?;
     process.find_github_token(&mut settings, terminal);
-    let mut own = settings.server.clone()?;
-    own.workers = arguments.workers.unwrap_or(own.workers);
-    own.max_queued = arguments.max_queued.unwrap_or(own.max_queued);
-    own.daily_spend = arguments.daily_spend.unwrap_or(own.daily_spend);
-    own.label = arguments.label.unwrap_or(own.label);
-    own.public_url = arguments.public_url.or(own.public_url);
-    own.approval |= arguments.approval;
-    own.roots.extend(arguments.root);
-    own.allow.extend(arguments.allow);
+    let mut server_settings = arguments.server_flags.apply_to(settings.server.clone()?);
 
     let dispatcher = fleet::dispatcher(&settings, &process.network)?;
     let shared_ledger = fleet::attach_database(&mut settings, &process.network, 0)?;
-    // Past runs can be looked at without a model or a token, and in a fleet the workers have the model.
-    warn_of_gaps(&settings, dispatcher.is_none());
-    if dispatcher.is_some() && !std::mem::take(&mut own.roots).is_empty() {
+    let has_fleet = dispatcher.is_some();
+
+    // A missing model or token is only a warning, as past runs can be looked at without them.
+    // In a fleet, it is the workers that call the model.
+    let needs_model = !has_fleet;
+    service::warn_about_settings(&settings, needs_model);
+    if has_fleet && !server_settings.roots.is_empty() {
+        server_settings.roots.clear();
         tracing::warn!(
             "The roots are ignored, as a fleet's workers cannot reach this machine's folders."
         );
     }
-    let address = SocketAddr::new(arguments.host, arguments.port);
+
     let setup = Setup {
-        address,
-        own,
-        folder: process.folder.clone(),
-        launcher: launcher(terminal)?,
+        address: SocketAddr::new(arguments.host, arguments.port),
+        own: server_settings,
+        folder: process.current_folder.clone(),
+        launcher: service::launcher(terminal)?,
         shared_ledger,
         dispatcher,
     };
-    server::serve(settings, setup, &process.network, |address| {
-        terminal.print(Tone::Plain, &format!("http://{address}"))
-    })?;
+    let print_url = |address| terminal.print(Tone::Plain, &format!("http://{address}"));
+    server::serve(settings, setup, &process.network, print_url)?;
     Ok(ExitCode::SUCCESS)
-}
-
-pub fn warn_of_gaps(settings: &Settings, needs_model: bool) {
-    let no_model = settings
-        .model
-        .as_ref()
-        .err()
-        .filter(|_| needs_model)
-        .map(|own| format!("Runs will fail, as {own}."));
-    let no_token = settings
-        .github
-        .is_anonymous()
-        .then(|| "Runs will fail, as there is no GitHub token.".to_owned());
-    settings
-        .warnings
-        .iter()
-        .chain(&no_model)
-        .chain(&no_token)
-        .for_each(|warning| tracing::warn!("{warning}"));
-}
-
-pub fn launcher(terminal: &Terminal) -> Result<Launcher> {
-    let program = sandbox::current_executable()?;
-    let format = if terminal.logs_json { "json" } else { "text" };
-    Ok(Launcher {
-        program,
-        arguments: ["take-order", "--log-format", format]
-            .map(String::from)
-            .into(),
-    })
-}
-
-/// The journal has all of a run's progress, so only warnings go to the server's log.
-struct Unattended<'a>(&'a Terminal, &'a str);
-
-impl Observer for Unattended<'_> {
-    fn on_event(&self, event: &Event) {
-        if let Event::Warning { text } = event {
-            tracing::warn!(run_id = self.1, "{}", self.0.printable(text));
-        }
-    }
-
-    fn confirm(&self, _: &str, _: &str) -> bool {
-        false
-    }
-}
-
-pub fn take_order(process: &Process, terminal: &mut Terminal) -> ExitCode {
-    let outcome = carry_out(process, terminal)
-        .unwrap_or_else(|error| Outcome::of_failure(Failure::from_error(&error)));
-    result::print_json(&outcome, &terminal.redactor);
-    result::exit_status(&outcome)
-}
-
-fn carry_out(process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
-    let line = io::stdin()
-        .lock()
-        .lines()
-        .next()
-        .context("no order came")??;
-    let Order {
-        run_id,
-        request,
-        flags,
-        approved,
-        turn,
-        ..
-    } = Order::parse(&line)?;
-    let interrupt = process.network.interrupt.clone();
-    std::thread::spawn(move || {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        interrupt.raise();
-    });
-
-    let mut settings = process.settings(flags, terminal)?;
-    fleet::attach_database(&mut settings, &process.network, turn)?;
-    let mut stopped = None;
-    if has_checkpoint(&StoredRun::new(&settings.runs, &run_id))? {
-        let stopped = stopped.insert(StoppedRun::open(
-            &settings.runs,
-            &run_id,
-            &settings.redactor,
-        )?);
-        stopped.flags.limits = settings.flags.limits;
-        settings = process.settings(stopped.flags.clone(), terminal)?;
-        fleet::attach_database(&mut settings, &process.network, turn)?;
-        if approved {
-            graph::reopen_for_publishing(stopped, false)?;
-        }
-    }
-    process.find_github_token(&mut settings, terminal);
-    let observer = &Unattended(terminal, &run_id);
-    match stopped {
-        Some(stopped) => {
-            graph::resume(Session::new(&settings, &process.network, observer), stopped)
-        }
-        None => graph::run(
-            Session::new(&settings, &process.network, observer),
-            &run_id,
-            request,
-        ),
-    }
 }

@@ -1,77 +1,101 @@
-//! `patchproof test`.
+//! `patchproof test`: runs the project's tests in the sandbox.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::Args;
+use serde::Serialize;
 use serde_json::json;
 
-use super::arguments::Test;
+use super::flag_groups::TestingFlags;
+use super::outcome::ERROR_EXIT_STATUS;
 use super::process::Process;
-use super::progress::Watcher;
-use super::result;
+use super::progress::ProgressPrinter;
 use super::terminal::{Terminal, Tone};
 use crate::commands::{self, TestedProject};
-use crate::config::Flags;
-use crate::evidence::{self, Suite};
-use crate::run::Session;
+use crate::evidence;
+use crate::run::{Location, Session};
+use crate::text::json_name;
+
+#[derive(Args)]
+pub struct TestArguments {
+    /// Test files or folders [default: all tests]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    testing: TestingFlags,
+}
+
+/// The result of all projects' tests together.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum TestStatus {
+    Passed,
+    /// A test failed or did not build, or no test passed.
+    Failed,
+    /// No test failed, but a project's tests did not finish.
+    Error,
+}
 
 pub fn run(
-    arguments: Test,
-    json: bool,
+    arguments: TestArguments,
     process: &Process,
     terminal: &mut Terminal,
 ) -> Result<ExitCode> {
     let location = process.location(arguments.testing.path.as_deref());
-    let settings = process.settings(Flags::from(arguments.testing), terminal)?;
-    let start = location
-        .path
-        .as_ref()
-        .filter(|_| arguments.files.iter().any(|file| !file.exists()))
-        .unwrap_or(&process.folder);
-    let files: Vec<_> = arguments
-        .files
-        .iter()
-        .map(|file| start.join(file))
-        .collect();
-    let projects = commands::test(
-        Session::new(
-            &settings,
-            &process.network,
-            &Watcher::new(terminal, &process.network.interrupt),
-        ),
-        &location,
-        &files,
-    )?;
+    let settings = process.load_settings(arguments.testing.into(), terminal)?;
+    let files = absolute_paths(&arguments.files, &location);
 
+    let progress = ProgressPrinter::new(terminal, &process.network.interrupt);
+    let session = Session::new(&settings, &process.network, &progress);
+    let projects = commands::test(session, &location, &files)?;
     terminal.end_status();
-    let any = |test: fn(&Suite) -> bool| projects.iter().any(|project| test(&project.suite));
-    let (status, tone, code) = if any(|suite| suite.counts().failed + suite.counts().unbuilt > 0) {
-        ("failed", Tone::Bad, 1)
-    } else if any(|suite| suite.unfinished.is_some()) {
-        ("error", Tone::Bad, 4)
-    } else if any(|suite| suite.counts().passed > 0) {
-        ("passed", Tone::Good, 0)
+
+    let status = overall_status(&projects);
+    if terminal.options.json {
+        terminal.print_json(&json!({"status": status, "projects": projects}));
     } else {
-        ("failed", Tone::Bad, 1)
-    };
-    if json {
-        result::print_json(
-            &json!({"status": status, "projects": projects}),
-            &terminal.redactor,
-        );
-    } else {
-        for TestedProject {
-            root,
-            runner,
-            suite,
-        } in &projects
-        {
-            terminal.print(
-                Tone::Plain,
-                &format!("{root}/ with {runner}: {}\n", evidence::suite_text(suite,)),
-            );
-        }
-        terminal.print(tone, status);
+        print_results(&projects, status, terminal);
     }
-    Ok(code.into())
+    Ok(match status {
+        TestStatus::Passed => ExitCode::SUCCESS,
+        TestStatus::Failed => ExitCode::FAILURE,
+        TestStatus::Error => ExitCode::from(ERROR_EXIT_STATUS),
+    })
+}
+
+/// Resolves `files` from the current folder, or from `--path` if any of them is not found here.
+fn absolute_paths(files: &[PathBuf], location: &Location) -> Vec<PathBuf> {
+    let start_folder = match &location.path {
+        Some(path) if files.iter().any(|file| !file.exists()) => path,
+        _ => &location.current_folder,
+    };
+    files.iter().map(|file| start_folder.join(file)).collect()
+}
+
+fn overall_status(projects: &[TestedProject]) -> TestStatus {
+    let suites = || projects.iter().map(|project| &project.suite);
+    if suites().any(|suite| suite.counts().failed > 0 || suite.counts().unbuilt > 0) {
+        TestStatus::Failed
+    } else if suites().any(|suite| suite.unfinished.is_some()) {
+        TestStatus::Error
+    } else if suites().any(|suite| suite.counts().passed > 0) {
+        TestStatus::Passed
+    } else {
+        TestStatus::Failed
+    }
+}
+
+fn print_results(projects: &[TestedProject], status: TestStatus, terminal: &Terminal) {
+    for project in projects {
+        let results = evidence::suite_text(&project.suite);
+        let text = format!("{}/ with {}: {results}\n", project.root, project.runner);
+        terminal.print(Tone::Plain, &text);
+    }
+    let tone = match status {
+        TestStatus::Passed => Tone::Good,
+        TestStatus::Failed | TestStatus::Error => Tone::Bad,
+    };
+    terminal.print(tone, &json_name(status));
 }

@@ -1,36 +1,78 @@
-//! `patchproof verify`.
+//! `patchproof verify`: measures the evidence for an existing change, with no model.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::Args;
 
-use super::arguments::Verify;
+use super::flag_groups::TestingFlags;
+use super::outcome;
 use super::process::Process;
-use super::progress::Watcher;
-use super::run::{connect, reference};
+use super::progress::ProgressPrinter;
+use super::subject::{parse_reference, prepare_github_access};
 use super::terminal::Terminal;
 use crate::commands::{self, Change, VerifyRequest};
 use crate::config::Flags;
-use crate::run::{Outcome, Session};
+use crate::github::RepoName;
+use crate::run::Session;
 
-pub fn run(arguments: Verify, process: &Process, terminal: &mut Terminal) -> Result<Outcome> {
+#[derive(Args)]
+pub struct VerifyArguments {
+    /// A pull request: its URL, `owner/repo#43`, or `43` inside a clone
+    #[arg(id = "PR", num_args = 0..=2)]
+    words: Vec<String>,
+    /// The pull request's repository, as owner/repo
+    #[arg(long, requires = "PR")]
+    repo: Option<RepoName>,
+    /// Compare with the merge base of this [default: the default branch; with --patch, HEAD itself]
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// Verify this revision
+    #[arg(long, value_name = "REF", conflicts_with_all = ["PR", "patch"])]
+    head: Option<String>,
+    /// Verify this patch, as `git diff` writes it
+    #[arg(long, value_name = "FILE", conflicts_with = "PR")]
+    patch: Option<PathBuf>,
+    /// Post the evidence on the pull request, and keep that one comment current
+    #[arg(long, requires = "PR")]
+    comment: bool,
+    /// Revert each hunk of the fix in turn, and list those that no test notices
+    #[arg(long)]
+    hunks: bool,
+    /// Run set-up again, with the network, when the change touches a manifest
+    #[arg(long)]
+    allow_new_deps: bool,
+    #[command(flatten)]
+    testing: TestingFlags,
+}
+
+pub fn run(
+    arguments: VerifyArguments,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<ExitCode> {
     let location = process.location(arguments.testing.path.as_deref());
     let flags = Flags {
         base: arguments.base,
         allow_new_deps: arguments.allow_new_deps,
         ..arguments.testing.into()
     };
-    let mut settings = process.settings(flags, terminal)?;
-    let change = match (arguments.head, arguments.patch) {
-        (Some(revision), _) => Change::Revision(revision),
-        (_, Some(file)) => Change::Patch(file),
-        _ if arguments.words.is_empty() => Change::WorkingTree,
-        _ => {
-            let reference = reference(&arguments.words, arguments.repo.as_ref())?;
-            connect(&reference, &mut settings, process, terminal)?;
-            Change::PullRequest {
-                repo: reference.repo,
-                number: reference.number,
-                comment: arguments.comment,
-            }
+    let mut settings = process.load_settings(flags, terminal)?;
+
+    let change = if let Some(revision) = arguments.head {
+        Change::Revision(revision)
+    } else if let Some(file) = arguments.patch {
+        Change::Patch(file)
+    } else if arguments.words.is_empty() {
+        Change::WorkingTree
+    } else {
+        let reference = parse_reference(&arguments.words, arguments.repo.as_ref())?;
+        prepare_github_access(&reference, &mut settings, process, terminal)?;
+        Change::PullRequest {
+            repo: reference.repo,
+            number: reference.number,
+            comment: arguments.comment,
         }
     };
     let request = VerifyRequest {
@@ -38,12 +80,9 @@ pub fn run(arguments: Verify, process: &Process, terminal: &mut Terminal) -> Res
         location,
         hunks: arguments.hunks,
     };
-    commands::verify(
-        Session::new(
-            &settings,
-            &process.network,
-            &Watcher::new(terminal, &process.network.interrupt),
-        ),
-        &request,
-    )
+
+    let progress = ProgressPrinter::new(terminal, &process.network.interrupt);
+    let session = Session::new(&settings, &process.network, &progress);
+    let outcome = commands::verify(session, &request)?;
+    Ok(outcome::report(&outcome, terminal))
 }

@@ -1,4 +1,4 @@
-//! `patchproof worker`.
+//! `patchproof worker`: takes runs from a fleet's queue, and does them on this machine.
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -7,13 +7,13 @@ use anyhow::Result;
 use clap::Args;
 
 use super::process::Process;
-use super::serve::{launcher, warn_of_gaps};
+use super::service;
 use super::terminal::Terminal;
 use crate::config::{Flags, USUAL_QUEUE};
 use crate::fleet;
 
 #[derive(Args)]
-pub struct Worker {
+pub struct WorkerArguments {
     /// The task queue to take runs from
     #[arg(long, value_name = "NAME", default_value = USUAL_QUEUE)]
     task_queue: String,
@@ -22,14 +22,20 @@ pub struct Worker {
     slots: NonZeroUsize,
 }
 
-pub fn run(arguments: &Worker, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
-    let mut settings = process.settings(Flags::default(), terminal)?;
+pub fn run(
+    arguments: &WorkerArguments,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<ExitCode> {
+    let mut settings = process.load_settings(Flags::default(), terminal)?;
     process.find_github_token(&mut settings, terminal);
-    warn_of_gaps(&settings, true);
+    let needs_model = true;
+    service::warn_about_settings(&settings, needs_model);
+
     fleet::work(
         settings,
         &process.network,
-        launcher(terminal)?,
+        service::launcher(terminal)?,
         &arguments.task_queue,
         arguments.slots.get(),
     )?;

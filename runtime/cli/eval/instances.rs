@@ -1,4 +1,4 @@
-//! Instances in SWE-bench's format.
+//! Reads instances in SWE-bench's format.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -11,9 +11,12 @@ use crate::failure::FailureKind;
 use crate::github::RepoName;
 use crate::input;
 
-const LARGEST_DATA: usize = 1 << 30;
+const MAX_FILE_BYTES: usize = 1 << 30;
+const MAX_ID_BYTES: usize = 199;
 
-/// Of all this, a run gets only the repository, the commit and the statement.
+/// One issue of a data set, with the fix that its maintainers accepted.
+///
+/// A run gets only the repository, the commit and the problem statement. The rest is for grading.
 #[derive(Deserialize)]
 pub struct Instance {
     pub instance_id: String,
@@ -24,63 +27,76 @@ pub struct Instance {
     pub patch: String,
     #[serde(default)]
     pub test_patch: String,
-    #[serde(rename = "FAIL_TO_PASS", default, deserialize_with = "names")]
+    #[serde(rename = "FAIL_TO_PASS", default, deserialize_with = "test_names")]
     pub fail_to_pass: Vec<String>,
-    #[serde(rename = "PASS_TO_PASS", default, deserialize_with = "names")]
+    #[serde(rename = "PASS_TO_PASS", default, deserialize_with = "test_names")]
     pub pass_to_pass: Vec<String>,
 }
 
-/// The published sets have the list as JSON inside a string.
-fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    match Value::deserialize(deserializer)? {
+/// Reads a list of names. The published data sets have that list as JSON inside a string.
+fn test_names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    let names = match Value::deserialize(deserializer)? {
         Value::String(text) => serde_json::from_str(&text),
         list => serde_json::from_value(list),
-    }
-    .map_err(de::Error::custom)
+    };
+    names.map_err(de::Error::custom)
 }
 
-/// From JSON lines, or one JSON list.
+/// Reads a file that has JSON lines or one JSON list.
 pub fn read(path: &Path) -> Result<Vec<Instance>> {
-    let hint = "Give JSON lines or a JSON list, with instance_id, repo, base_commit and problem_statement in each object.";
-    let read = input::read(path, LARGEST_DATA).map_err(|error| error.to_string());
-    read.and_then(|bytes| parse(&bytes)).map_err(|problem| {
-        FailureKind::Usage.error(format!("cannot use {}: {problem}", path.display()), hint)
-    })
+    let unusable = |problem: String| {
+        FailureKind::Usage.error(
+            format!("cannot use {}: {problem}", path.display()),
+            "Give JSON lines or a JSON list, \
+             with instance_id, repo, base_commit and problem_statement in each object.",
+        )
+    };
+    let bytes = input::read(path, MAX_FILE_BYTES).map_err(|error| unusable(error.to_string()))?;
+    parse(&bytes).map_err(unusable)
 }
 
 fn parse(bytes: &[u8]) -> Result<Vec<Instance>, String> {
-    let (text, mut objects) = (input::decode_any_size(bytes)?, Vec::new());
+    let text = input::decode_any_size(bytes)?;
+    let mut objects = Vec::new();
     for value in serde_json::Deserializer::from_str(&text).into_iter() {
         match value.map_err(|error| error.to_string())? {
             Value::Array(items) => objects.extend(items),
             object => objects.push(object),
         }
     }
-    let mut seen = HashSet::new();
-    let one = |(number, object)| {
-        let instance: Instance = serde_json::from_value(object)
-            .map_err(|error| format!("instance {number}: {error}"))?;
-        let id = &instance.instance_id;
-        let is_file_name = id.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && id.len() < 200
-            && id
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-        let problem = if !is_file_name {
-            "its id may hold only letters, digits, -, _ and ."
-        } else if !seen.insert(id.to_lowercase()) {
-            "an earlier one has the same id"
-        } else if instance.problem_statement.trim().is_empty() {
-            "its problem_statement is empty"
-        } else {
-            return Ok(instance);
-        };
-        Err(format!("instance {number}: {problem}"))
-    };
-    let instances: Vec<Instance> = (1..).zip(objects).map(one).collect::<Result<_, _>>()?;
-    if instances.is_empty() {
-        Err("it is empty".into())
-    } else {
-        Ok(instances)
+    if objects.is_empty() {
+        return Err("it is empty".into());
     }
+
+    let mut seen_ids = HashSet::new();
+    let mut instances = Vec::new();
+    for (number, object) in (1..).zip(objects) {
+        let instance = parse_instance(object, &mut seen_ids)
+            .map_err(|problem| format!("instance {number}: {problem}"))?;
+        instances.push(instance);
+    }
+    Ok(instances)
+}
+
+fn parse_instance(object: Value, seen_ids: &mut HashSet<String>) -> Result<Instance, String> {
+    let instance: Instance = serde_json::from_value(object).map_err(|error| error.to_string())?;
+    // The id names the record's file, and some file systems ignore case.
+    if !is_safe_file_name(&instance.instance_id) {
+        return Err("its id may hold only letters, digits, -, _ and .".into());
+    }
+    if !seen_ids.insert(instance.instance_id.to_lowercase()) {
+        return Err("an earlier one has the same id".into());
+    }
+    if instance.problem_statement.trim().is_empty() {
+        return Err("its problem_statement is empty".into());
+    }
+    Ok(instance)
+}
+
+fn is_safe_file_name(id: &str) -> bool {
+    let is_allowed =
+        |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
+    id.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && id.len() <= MAX_ID_BYTES
+        && id.chars().all(is_allowed)
 }

@@ -1,8 +1,12 @@
-//! `patchproof eval`. `docs/evaluating.md` is its manual.
+//! `patchproof eval`: runs instances in SWE-bench's format, and grades the patches.
+//!
+//! `docs/evaluating.md` is its manual.
 
+mod clones;
+mod evaluator;
 mod instances;
+mod report;
 mod results;
-mod trial;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -10,26 +14,23 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
-use results::{Record, Results, Totals};
-use serde_json::json;
-use trial::Course;
+use evaluator::Evaluator;
+use instances::Instance;
+use results::{Record, ResultsFolder};
 
-use super::arguments::{Confinement, Spending};
+use super::flag_groups::{ModelFlags, SandboxFlags};
 use super::process::Process;
-use super::result::print_json;
 use super::terminal::{Terminal, Tone};
+use crate::config::Settings;
 use crate::failure::FailureKind;
-use crate::model::Usage;
+use crate::network::Interrupt;
 use crate::run::Status;
 use crate::sandbox::Sandbox;
-use crate::testbed::Grade;
-use crate::text;
-use crate::text::json_name;
 
 #[derive(Args)]
-pub struct Eval {
+pub struct EvalArguments {
     /// Instances in SWE-bench's format, as JSON lines or a JSON list
     data: PathBuf,
     /// The folder for the results. What it has already is not done again
@@ -54,168 +55,123 @@ pub struct Eval {
     #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=16))]
     attempts: u32,
     #[command(flatten)]
-    confinement: Confinement,
+    sandbox_flags: SandboxFlags,
     #[command(flatten)]
-    spending: Spending,
+    model_flags: ModelFlags,
 }
 
 pub fn run(
-    arguments: Eval,
-    json: bool,
+    arguments: EvalArguments,
     process: &Process,
     terminal: &mut Terminal,
 ) -> Result<ExitCode> {
-    let mut instances = instances::read(&arguments.data)?;
-    if let Some(id) = arguments
-        .only
-        .iter()
-        .find(|id| instances.iter().all(|own| own.instance_id != **id))
-    {
-        return Err(FailureKind::Usage.error(
-            format!("there is no instance {id}"),
-            "Give --only values of instance_id.",
-        ));
-    }
-    instances.retain(|own| arguments.only.is_empty() || arguments.only.contains(&own.instance_id));
-    instances.truncate(arguments.limit.map_or(usize::MAX, Into::into));
-
-    let flags = arguments.spending.onto(arguments.confinement.into());
-    let (settings, interrupt) = (
-        process.settings(flags.clone(), terminal)?,
-        &process.network.interrupt,
-    );
+    let instances = select_instances(&arguments)?;
+    let flags = arguments
+        .model_flags
+        .apply_to(arguments.sandbox_flags.into());
+    let settings = process.load_settings(flags.clone(), terminal)?;
     let model = settings.model.clone()?.name();
-    let leaky = FailureKind::Usage.error(
-        "with this sandbox the model could fetch the accepted fixes",
-        "Use one without the network.",
-    );
-    ensure!(
-        !Sandbox::probe(&settings.sandbox, interrupt)?
-            .0
-            .allows_network(),
-        leaky
-    );
-    let results = &Results::open(&arguments.out)?;
-    // Finds another model's records before anything is spent.
-    results.write_predictions(&model)?;
-    let mut records = instances
-        .iter()
-        .map(|own| results.record(&own.instance_id, &model))
-        .collect::<Result<Vec<_>>>()?;
+    let interrupt = &process.network.interrupt;
+    refuse_sandbox_with_network(&settings, interrupt)?;
 
-    let (terminal, clones, judges) = (&*terminal, arguments.clones, !arguments.no_judge);
-    let course = Course {
+    let results = ResultsFolder::open(&arguments.out)?;
+    // This reads every record, so one from another model is found before anything is spent.
+    results.write_predictions(&model)?;
+    let mut records = Vec::new();
+    for instance in &instances {
+        records.push(results.read_record(&instance.instance_id, &model)?);
+    }
+
+    let evaluator = Evaluator {
         process,
         terminal,
-        results,
+        results: &results,
         flags,
-        clones,
+        clones_folder: arguments.clones,
         attempts: arguments.attempts,
-        judges,
+        grades_patches: !arguments.no_judge,
     };
-    let (waiting, done) = (
-        Mutex::new(instances.iter().zip(&mut records)),
-        AtomicUsize::new(0),
-    );
-    let next = || {
-        waiting
-            .lock()
-            .ok()?
-            .next()
-            .filter(|_| !interrupt.is_raised())
+    evaluate_in_parallel(&evaluator, &instances, &mut records, arguments.jobs);
+    terminal.end_status();
+
+    let predictions = results.write_predictions(&model)?;
+    Ok(report::print_totals(
+        &records,
+        &predictions,
+        interrupt.is_raised(),
+        terminal,
+    ))
+}
+
+/// Reads the instances, and applies `--only` and `--limit`.
+fn select_instances(arguments: &EvalArguments) -> Result<Vec<Instance>> {
+    let mut instances = instances::read(&arguments.data)?;
+    for id in &arguments.only {
+        if !instances.iter().any(|instance| instance.instance_id == *id) {
+            return Err(FailureKind::Usage.error(
+                format!("there is no instance {id}"),
+                "Give --only values of instance_id.",
+            ));
+        }
+    }
+    if !arguments.only.is_empty() {
+        instances.retain(|instance| arguments.only.contains(&instance.instance_id));
+    }
+    if let Some(limit) = arguments.limit {
+        instances.truncate(limit.get());
+    }
+    Ok(instances)
+}
+
+fn refuse_sandbox_with_network(settings: &Settings, interrupt: &Interrupt) -> Result<()> {
+    let (sandbox, _) = Sandbox::probe(&settings.sandbox, interrupt)?;
+    if sandbox.allows_network() {
+        return Err(FailureKind::Usage.error(
+            "with this sandbox the model could fetch the accepted fixes",
+            "Use one without the network.",
+        ));
+    }
+    Ok(())
+}
+
+/// Completes each instance's record on one of `jobs` threads, and prints a line when it is done.
+fn evaluate_in_parallel(
+    evaluator: &Evaluator,
+    instances: &[Instance],
+    records: &mut [Record],
+    jobs: NonZeroUsize,
+) {
+    let total = instances.len();
+    let done_count = AtomicUsize::new(0);
+    let queue = Mutex::new(instances.iter().zip(records));
+    let take_next = || {
+        if evaluator.process.network.interrupt.is_raised() {
+            return None;
+        }
+        queue.lock().ok()?.next()
     };
-    let work = || {
-        while let Some((instance, record)) = next() {
-            let failure = course
-                .complete(instance, record)
-                .err()
-                .map(|error| format!("{error:#}"));
-            if let Some(failure) = failure.clone().filter(|_| record.status == Status::Error) {
-                record.reason = failure;
+
+    let work_through_queue = || {
+        while let Some((instance, record)) = take_next() {
+            let result = evaluator.complete_record(instance, record);
+            let failure = result.err().map(|error| format!("{error:#}"));
+            // If the failure came after the run, the record keeps the reason that the run gave.
+            if let Some(failure) = &failure
+                && record.status == Status::Error
+            {
+                record.reason.clone_from(failure);
             }
-            let number = done.fetch_add(1, Ordering::Relaxed) + 1;
-            terminal.say(
-                Tone::Plain,
-                &format!(
-                    "[{number}/{}] {}",
-                    instances.len(),
-                    describe(record, failure)
-                ),
+            let number = done_count.fetch_add(1, Ordering::Relaxed) + 1;
+            let line = format!(
+                "[{number}/{total}] {}",
+                report::describe_record(record, failure)
             );
+            evaluator.terminal.eprint(Tone::Plain, &line);
         }
     };
     std::thread::scope(|scope| {
-        (0..arguments.jobs.get().min(instances.len())).for_each(|_| drop(scope.spawn(work)))
-    });
-    terminal.end_status();
-
-    let (predictions, totals) = (results.write_predictions(&model)?, Totals::of(&records));
-    let is_whole = totals.errors == 0 && !interrupt.is_raised();
-    if json {
-        let status = if is_whole { "done" } else { "error" };
-        let report = json!({"status": status, "totals": totals, "predictions": predictions.to_string_lossy(), "instances": records});
-        print_json(&report, &terminal.redactor);
-    } else {
-        terminal.print(
-            Tone::Plain,
-            &format!(
-                "{}\npredictions: {}",
-                summary(&totals),
-                predictions.display()
-            ),
-        );
-    }
-    if !is_whole {
-        terminal.say(
-            Tone::Notice,
-            "Some instances are not finished. Run this again to go on with them.",
-        );
-    }
-    Ok(if is_whole {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::from(4)
-    })
-}
-
-fn describe(record: &Record, failure: Option<String>) -> String {
-    let more = match (failure, &record.judgement) {
-        (Some(failure), _) => failure,
-        (_, Some(Grade::Resolved { .. })) => "resolved".into(),
-        (_, Some(Grade::Unresolved { tests, failing })) => {
-            format!("not resolved: {} of {tests} tests fail", failing.len())
+        for _ in 0..jobs.get().min(total) {
+            scope.spawn(work_through_queue);
         }
-        (_, Some(Grade::Unjudged { reason })) => format!("not judged: {reason}"),
-        (_, None) => record.reason.clone(),
-    };
-    format!(
-        "{}: {}; {}",
-        record.instance_id,
-        json_name(record.status),
-        text::truncate(more.lines().next().unwrap_or_default(), 200)
-    )
-}
-
-fn summary(totals: &Totals) -> String {
-    let Totals {
-        instances,
-        errors,
-        judged,
-        resolved,
-        verified,
-        verified_and_judged,
-        verified_and_resolved,
-        ..
-    } = totals;
-    let cost = Usage {
-        cost_usd: totals.cost_usd,
-        ..Usage::default()
-    }
-    .cost_text();
-    format!(
-        "instances: {instances}, of which {errors} ended in an error\nresolved: {resolved} of the {judged} that could be judged\n\
-         verified: {verified}; right were {verified_and_resolved} of the {verified_and_judged} that could be judged\n\
-         the runs took {:.0} s in all; {cost}",
-        totals.seconds
-    )
+    });
 }

@@ -1,21 +1,23 @@
-//! `runs clean`.
+//! `patchproof runs clean`: removes old runs, and the working folders that no process is using.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
 use jiff::Timestamp;
-use serde_json::json;
+use serde::Serialize;
 
-use crate::cli::result::print_json;
 use crate::cli::terminal::{Terminal, Tone};
 use crate::config::Places;
 use crate::store::{RunFolders, StoredRun};
 use crate::text::pluralize;
-use crate::workspace::clean::{abandoned_scratch, disk_usage, idle_repositories};
+use crate::workspace::clean::{UnusedFolder, abandoned_scratch, disk_usage, idle_repositories};
+
+const BYTES_PER_MIB: f64 = 1024.0 * 1024.0;
 
 #[derive(Args)]
-pub struct Clean {
+pub struct CleanArguments {
     /// Remove the runs that have done nothing for this long, with their patches
     #[arg(long, value_name = "DAYS", default_value = "30")]
     older_than: u32,
@@ -27,79 +29,91 @@ pub struct Clean {
     dry_run: bool,
 }
 
-pub fn run(
-    arguments: &Clean,
-    places: &Places,
-    json: bool,
-    terminal: &Terminal,
-) -> Result<ExitCode> {
-    let stored = RunFolders(places.runs.clone());
-    let all = stored.list();
-    let is_old = |run: &StoredRun| {
-        let idle_days = stored.last_modified(&run.run_id).map_or(0, |touched| {
-            Timestamp::now().duration_since(touched).as_hours() / 24
-        });
-        !run.is_running() && (arguments.all || idle_days >= arguments.older_than.into())
-    };
-    let (mut runs, mut folders, mut bytes) = (Vec::new(), Vec::new(), 0);
-    // An attempt stays as long as its run, which may need it to go on.
-    let staying: Vec<&str> = all
-        .iter()
-        .filter(|run| !is_old(run))
-        .map(|run| run.run_id.as_str())
-        .collect();
-    for run in all
-        .iter()
-        .filter(|run| !staying.iter().any(|id| run.run_id.starts_with(id)))
-    {
-        bytes += disk_usage(&stored.folder_of(&run.run_id));
-        runs.push(&run.run_id);
+/// What was removed, or would be without `--dry-run`. This is the object that `--json` prints.
+#[derive(Default, Serialize)]
+struct Removed {
+    /// The ids of the runs.
+    runs: Vec<String>,
+    folders: Vec<String>,
+    bytes: u64,
+}
+
+pub fn run(arguments: &CleanArguments, places: &Places, terminal: &Terminal) -> Result<ExitCode> {
+    let run_folders = RunFolders(places.runs.clone());
+    let mut removed = Removed::default();
+
+    for run_id in runs_to_remove(&run_folders, arguments) {
+        removed.bytes += disk_usage(&run_folders.folder_of(&run_id));
         if !arguments.dry_run {
-            stored.remove(&run.run_id)?;
+            run_folders.remove(&run_id)?;
         }
+        removed.runs.push(run_id);
     }
-    let evaluations = places
-        .evaluation_copies()
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let repositories =
-        evaluations.chain([places.repositories.clone(), places.cache.join("skills")]);
-    for spare in repositories
-        .flat_map(|place| idle_repositories(&place).collect::<Vec<_>>())
-        .chain(abandoned_scratch())
-    {
-        bytes += spare.bytes();
-        folders.push(spare.folder.display().to_string());
+    for unused in unused_folders(places) {
+        removed.bytes += unused.bytes();
+        removed.folders.push(unused.folder.display().to_string());
         if !arguments.dry_run {
-            spare.remove()?;
+            unused.remove()?;
         }
     }
 
-    if json {
-        print_json(
-            &json!({"runs": runs, "folders": folders, "bytes": bytes}),
-            &terminal.redactor,
-        );
+    if terminal.options.json {
+        terminal.print_json(&removed);
     } else {
         let verb = if arguments.dry_run {
             "Would free"
         } else {
             "Freed"
         };
-        let (runs, folders) = (
-            pluralize(runs.len(), "run"),
-            pluralize(folders.len(), "working folder"),
-        );
-        terminal.print(
-            Tone::Plain,
-            &format!(
-                "{verb} {:.1} MiB: {runs} and {folders}.",
-                bytes as f64 / f64::from(1 << 20)
-            ),
-        );
+        let mebibytes = removed.bytes as f64 / BYTES_PER_MIB;
+        let runs = pluralize(removed.runs.len(), "run");
+        let folders = pluralize(removed.folders.len(), "working folder");
+        let line = format!("{verb} {mebibytes:.1} MiB: {runs} and {folders}.");
+        terminal.print(Tone::Plain, &line);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Returns the ids of the runs that have expired.
+fn runs_to_remove(folders: &RunFolders, arguments: &CleanArguments) -> Vec<String> {
+    let runs = folders.list();
+    let kept_runs: Vec<&StoredRun> = runs
+        .iter()
+        .filter(|run| !has_expired(run, folders, arguments))
+        .collect();
+
+    // An attempt's id starts with that of its run. It is kept too, as resuming may need it.
+    let is_kept = |run: &StoredRun| {
+        kept_runs
+            .iter()
+            .any(|kept| run.run_id.starts_with(&kept.run_id))
+    };
+    runs.iter()
+        .filter(|run| !is_kept(run))
+        .map(|run| run.run_id.clone())
+        .collect()
+}
+
+fn has_expired(run: &StoredRun, folders: &RunFolders, arguments: &CleanArguments) -> bool {
+    let idle_days = match folders.last_modified(&run.run_id) {
+        Some(modified) => Timestamp::now().duration_since(modified).as_hours() / 24,
+        None => 0,
+    };
+    let is_old_enough = arguments.all || idle_days >= i64::from(arguments.older_than);
+    is_old_enough && !run.is_running()
+}
+
+/// Lists the private copies, cached clones and scratch folders that no process is using.
+fn unused_folders(places: &Places) -> impl Iterator<Item = UnusedFolder> {
+    let mut parents: Vec<PathBuf> = Vec::new();
+    if let Ok(evaluations) = places.evaluation_copies().read_dir() {
+        parents.extend(evaluations.flatten().map(|entry| entry.path()));
+    }
+    parents.push(places.repositories.clone());
+    parents.push(places.cache.join("skills"));
+
+    parents
+        .into_iter()
+        .flat_map(|parent| idle_repositories(&parent).collect::<Vec<_>>())
+        .chain(abandoned_scratch())
 }

@@ -1,35 +1,31 @@
-//! `patchproof runs`.
+//! `patchproof runs`: works with the runs that are stored on this machine.
 
 mod clean;
+mod find;
+mod list;
 mod show;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use clean::CleanArguments;
+use find::find_run;
 
-use super::arguments::Spending;
+use super::flag_groups::ModelFlags;
+use super::outcome;
 use super::process::Process;
-use super::progress::Watcher;
-use super::result;
+use super::progress::ProgressPrinter;
 use super::terminal::Terminal;
 use crate::config::Flags;
-use crate::failure::FailureKind;
 use crate::graph;
-use crate::run::{History, HistoryStatus, Session, StoppedRun, Subject};
-use crate::store::{RunFolders, StoredRun};
+use crate::run::{Session, StoppedRun, Subject};
+use crate::store::RunFolders;
 
 #[derive(Args)]
-pub struct Runs {
+pub struct RunsArguments {
     #[command(subcommand)]
     action: Action,
-}
-
-#[derive(Args)]
-struct Which {
-    /// A run's id, or enough of its start or its end [default: the newest run]
-    #[arg(value_name = "RUN")]
-    id: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -41,13 +37,13 @@ enum Action {
         limit: usize,
     },
     /// Show a run's stages, transcript, diff and evidence. With -v nothing is cut short
-    Show(Which),
+    Show(RunSelector),
     /// Go on with a run from where it stopped. A limit or a model given here replaces the run's own
     Resume {
         #[command(flatten)]
-        which: Which,
+        run: RunSelector,
         #[command(flatten)]
-        spending: Spending,
+        model_flags: ModelFlags,
         /// Go on although the issue is closed or has a pull request by now
         #[arg(long)]
         force: bool,
@@ -55,7 +51,7 @@ enum Action {
     /// Open the pull request for a run that ended without one
     Publish {
         #[command(flatten)]
-        which: Which,
+        run: RunSelector,
         /// For an issue from a file, the branch to merge into [default: the run's --base, or the default branch]
         #[arg(long, value_name = "BRANCH")]
         base: Option<String>,
@@ -67,92 +63,72 @@ enum Action {
         force: bool,
     },
     /// Free disk space: private copies, cached clones and old runs. What is in use stays
-    Clean(clean::Clean),
+    Clean(CleanArguments),
+}
+
+// The argument that names one run.
+#[derive(Args)]
+struct RunSelector {
+    /// A run's id, or enough of its start or its end [default: the newest run]
+    #[arg(value_name = "RUN")]
+    id: Option<String>,
 }
 
 pub fn run(
-    arguments: Runs,
-    json: bool,
+    arguments: RunsArguments,
     process: &Process,
     terminal: &mut Terminal,
 ) -> Result<ExitCode> {
-    let settings = process.settings(Flags::default(), terminal)?;
-    let runs = &RunFolders(settings.places.runs.clone());
-    let open = |which: Which| {
-        StoppedRun::open(
-            &settings.runs,
-            &find(runs, which.id.as_deref())?.run_id,
-            &settings.redactor,
-        )
+    let settings = process.load_settings(Flags::default(), terminal)?;
+    let folders = RunFolders(settings.places.runs.clone());
+    let open = |run: RunSelector| {
+        let stored = find_run(&folders, run.id.as_deref())?;
+        StoppedRun::open(&settings.runs, &stored.run_id, &settings.redactor)
     };
-    let (mut stopped, force) = match arguments.action {
-        Action::List { limit } => return Ok(show::list(runs, limit, json, terminal)),
-        Action::Show(which) => {
-            return show::show(&find(runs, which.id.as_deref())?, json, terminal);
-        }
-        Action::Clean(arguments) => {
-            return clean::run(&arguments, &settings.places, json, terminal);
-        }
+
+    match arguments.action {
+        Action::List { limit } => Ok(list::run(&folders, limit, terminal)),
+        Action::Show(run) => show::run(&find_run(&folders, run.id.as_deref())?, terminal),
         Action::Resume {
-            which,
-            spending,
+            run,
+            model_flags,
             force,
         } => {
-            let mut stopped = open(which)?;
-            stopped.flags = spending.onto(stopped.flags);
-            (stopped, force)
+            let mut stopped = open(run)?;
+            stopped.flags = model_flags.apply_to(stopped.flags);
+            stopped.request.force |= force;
+            resume_and_report(stopped, process, terminal)
         }
         Action::Publish {
-            which,
+            run,
             base,
             confirm,
             force,
         } => {
-            let mut stopped = open(which)?;
+            let mut stopped = open(run)?;
             stopped.flags.base = base.or(stopped.flags.base);
             graph::reopen_for_publishing(&mut stopped, confirm)?;
-            (stopped, force)
+            stopped.request.force |= force;
+            resume_and_report(stopped, process, terminal)
         }
-    };
-    stopped.request.force |= force;
-    let mut settings = process.settings(stopped.flags.clone(), terminal)?;
-    if stopped.request.goal.publishes() || !matches!(stopped.request.subject, Subject::Given(_)) {
+        Action::Clean(arguments) => clean::run(&arguments, &settings.places, terminal),
+    }
+}
+
+/// Goes on with a run under its stored flags, shows its progress, and prints how it ended.
+fn resume_and_report(
+    stopped: StoppedRun,
+    process: &Process,
+    terminal: &mut Terminal,
+) -> Result<ExitCode> {
+    let mut settings = process.load_settings(stopped.flags.clone(), terminal)?;
+    let reads_from_github = !matches!(stopped.request.subject, Subject::Given(_));
+    if reads_from_github || stopped.request.goal.publishes() {
         process.find_github_token(&mut settings, terminal);
     }
-    let outcome = graph::resume(
-        Session::new(
-            &settings,
-            &process.network,
-            &Watcher::new(terminal, &process.network.interrupt),
-        ),
-        stopped,
-    )?;
-    Ok(result::conclude(&outcome, json, terminal))
-}
 
-/// One of a run's attempts is named only in full.
-fn find(runs: &RunFolders, id: Option<&str>) -> Result<StoredRun> {
-    let mut all = runs.list();
-    if let Some(at) = all.iter().position(|run| Some(run.run_id.as_str()) == id) {
-        return Ok(all.swap_remove(at));
-    }
-    all.retain(|run| {
-        !run.is_attempt()
-            && id.is_none_or(|id| run.run_id.starts_with(id) || run.run_id.ends_with(id))
-    });
-    let problem = match (id, all.len()) {
-        // A mistyped command is not the run that the user means.
-        (None, 1..) => return Ok(all.swap_remove(all.iter().position(got_going).unwrap_or(0))),
-        (Some(_), 1) => return Ok(all.swap_remove(0)),
-        (None, _) => "there are no runs".to_owned(),
-        (Some(id), 0) => format!("there is no run {id}"),
-        (Some(id), count) => format!("{id} could be any of {count} runs"),
-    };
-    Err(FailureKind::Usage.error(problem, "See `patchproof runs list`."))
-}
-
-fn got_going(run: &StoredRun) -> bool {
-    History::read(run).map_or(true, |history| {
-        history.repo.is_some() || history.status == HistoryStatus::Running
-    })
+    let progress = ProgressPrinter::new(terminal, &process.network.interrupt);
+    let session = Session::new(&settings, &process.network, &progress);
+    let outcome = graph::resume(session, stopped)?;
+    Ok(outcome::report(&outcome, terminal))
 }

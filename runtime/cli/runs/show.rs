@@ -1,180 +1,144 @@
-//! `runs list` and `runs show`.
+//! `patchproof runs show`: prints one run's stages, transcript, diff and evidence.
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::cli::progress::spending;
-use crate::cli::result::print_json;
-use crate::cli::terminal::{Terminal, Tone, diff_tone};
-use crate::evidence;
-
+use super::list::issue_label;
+use crate::cli::labels::{stage_label, usage_label};
+use crate::cli::terminal::{Terminal, Tone};
+use crate::model::Usage;
 use crate::run::{Event, History, JournalEntry};
-use crate::store::{RunFolders, StoredRun};
-use crate::text;
+use crate::store::StoredRun;
+use crate::{evidence, text};
 
-const SHOWN_BYTES: usize = 600;
+/// Without `--verbose`, a longer message of the transcript loses its middle.
+const MAX_MESSAGE_BYTES: usize = 600;
 
-pub fn list(runs: &RunFolders, limit: usize, json: bool, terminal: &Terminal) -> ExitCode {
-    let read = |stored: StoredRun| {
-        History::read(&stored)
-            .inspect_err(|error| terminal.say(Tone::Notice, &format!("warning: {error:#}")))
-            .ok()
-    };
-    let stored = runs.list().into_iter().filter(|run| !run.is_attempt());
-    let all: Vec<History> = stored
-        .filter_map(read)
-        .map(|own| History {
-            entries: Vec::new(),
-            ..own
-        })
-        .take(limit)
-        .collect();
-    if json {
-        print_json(&json!({"runs": all}), &terminal.redactor);
-    } else if all.is_empty() {
-        terminal.say(Tone::Plain, "No runs.");
-    } else {
-        for run in &all {
-            terminal.print(
-                Tone::Plain,
-                &format!(
-                    "{}  {:11}  {:>12}  {}",
-                    run.run_id,
-                    run.status,
-                    run.usage.cost_text(),
-                    subject(run)
-                ),
-            );
-        }
-    }
-    ExitCode::SUCCESS
-}
-
-fn subject(run: &History) -> String {
-    let number = run
-        .issue
-        .map(|number| format!("#{number}"))
-        .unwrap_or_default();
-    let title = text::first_line(run.title.as_deref().unwrap_or_default(), 60);
-    format!(
-        "{}{number} {title}",
-        run.repo.as_deref().unwrap_or_default()
-    )
-    .trim()
-    .to_owned()
-}
-
-pub fn show(stored: &StoredRun, json: bool, terminal: &Terminal) -> Result<ExitCode> {
-    let run = History::read(stored)?;
-    let diff =
-        String::from_utf8_lossy(&stored.read_file("patch.diff")?.unwrap_or_default()).into_owned();
-    if json {
-        let mut all = run
-            .outcome_json()
-            .and_then(Value::as_object)
-            .cloned()
-            .unwrap_or_default();
-        let transcript: Vec<_> = run.transcript().map(JournalEntry::to_public_json).collect();
-        let more = json!({"stages": run.stages, "transcript": transcript, "diff": diff, "evidence": run.evidence()});
-        [json!(run), more]
-            .iter()
-            .filter_map(Value::as_object)
-            .for_each(|fields| all.extend(fields.clone()));
-        print_json(&all, &terminal.redactor);
+pub fn run(stored: &StoredRun, terminal: &Terminal) -> Result<ExitCode> {
+    let history = History::read(stored)?;
+    let patch = stored.read_file("patch.diff")?.unwrap_or_default();
+    let diff = String::from_utf8_lossy(&patch);
+    if terminal.options.json {
+        terminal.print_json(&to_json(&history, &diff));
         return Ok(ExitCode::SUCCESS);
     }
 
-    let outcome = run.outcome();
-    terminal.print(Tone::Heading, &format!("{}  {}", run.run_id, subject(&run)));
-    terminal.print(
-        Tone::Plain,
-        format!(
-            "{}: {}",
-            run.status,
-            outcome.map_or("", |outcome| &outcome.reason)
-        )
-        .trim_end_matches([':', ' ']),
-    );
-    run.pr_url
-        .iter()
-        .for_each(|url| terminal.print(Tone::Plain, url));
-    terminal.print(Tone::Heading, "\nStages");
-    let stages = run.stages.iter().map(|own| {
-        (
-            text::json_name(own.stage).replace('_', " "),
-            own.seconds,
-            own.usage,
-        )
-    });
-    for (name, seconds, usage) in stages.chain([("in all".into(), run.seconds, run.usage)]) {
-        let spent = if usage.input_tokens > 0 {
-            spending(usage)
-        } else {
-            String::new()
-        };
-        terminal.print(
-            Tone::Plain,
-            format!("  {name:13}{seconds:7.1} s  {spent}").trim_end(),
-        );
-    }
-    for attempt in outcome.iter().flat_map(|outcome| &outcome.attempts) {
-        let chosen = if attempt.chosen { ", chosen" } else { "" };
-        terminal.print(
-            Tone::Plain,
-            &format!(
-                "  attempt {}: {}{chosen}",
-                attempt.run_id,
-                text::json_name(attempt.status)
-            ),
-        );
-    }
-    print_transcript(&run, terminal);
+    print_header(&history, terminal);
+    print_stages(&history, terminal);
+    print_attempts(&history, terminal);
+    print_transcript(&history, terminal);
     if !diff.is_empty() {
         terminal.print(Tone::Heading, "\nDiff");
-        diff.lines()
-            .for_each(|line| terminal.print(diff_tone(line), line));
+        terminal.print_diff(&diff);
     }
-    if let Some(evidence) = run.evidence() {
+    if let Some(evidence) = history.evidence() {
         terminal.print(Tone::Heading, "\nEvidence");
-        terminal.print(
-            Tone::Plain,
-            &evidence::report_text(evidence, terminal.verbose),
-        );
+        let report = evidence::report_text(evidence, terminal.options.verbose);
+        terminal.print(Tone::Plain, &report);
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn print_transcript(run: &History, terminal: &Terminal) {
-    let print = |tone, speaker: &str, words: &str| {
-        let words = words.trim();
-        let words = if terminal.verbose {
-            words.to_owned()
-        } else {
-            text::truncate_middle(words, SHOWN_BYTES)
-        };
-        if !words.is_empty() {
-            terminal.print(
-                tone,
-                &format!("  {speaker}: {}", words.replace('\n', "\n    ")),
-            );
+/// Merges the run's outcome, its row in `runs list` and its details. The later field wins.
+fn to_json(history: &History, diff: &str) -> Map<String, Value> {
+    // The outcome is passed on as it was stored, with any fields that this release does not know.
+    let outcome = history.outcome_json().cloned().unwrap_or_default();
+    let transcript: Vec<Value> = history
+        .transcript()
+        .map(JournalEntry::to_public_json)
+        .collect();
+    let details = json!({
+        "stages": history.stages,
+        "transcript": transcript,
+        "diff": diff,
+        "evidence": history.evidence(),
+    });
+
+    let mut merged = Map::new();
+    for part in [outcome, json!(history), details] {
+        if let Value::Object(fields) = part {
+            merged.extend(fields);
         }
+    }
+    merged
+}
+
+fn print_header(history: &History, terminal: &Terminal) {
+    let heading = format!("{}  {}", history.run_id, issue_label(history));
+    terminal.print(Tone::Heading, &heading);
+
+    let reason = history.outcome().map_or("", |outcome| &outcome.reason);
+    let status_line = format!("{}: {reason}", history.status);
+    // Without a reason, the line would end in a colon.
+    terminal.print(Tone::Plain, status_line.trim_end_matches([':', ' ']));
+    if let Some(url) = &history.pr_url {
+        terminal.print(Tone::Plain, url);
+    }
+}
+
+fn print_stages(history: &History, terminal: &Terminal) {
+    terminal.print(Tone::Heading, "\nStages");
+    for record in &history.stages {
+        let row = stage_row(&stage_label(record.stage), record.seconds, record.usage);
+        terminal.print(Tone::Plain, &row);
+    }
+    terminal.print(
+        Tone::Plain,
+        &stage_row("in all", history.seconds, history.usage),
+    );
+}
+
+fn stage_row(name: &str, seconds: f64, usage: Usage) -> String {
+    let mut row = format!("  {name:13}{seconds:7.1} s");
+    if usage.input_tokens > 0 {
+        row += &format!("  {}", usage_label(usage));
+    }
+    row
+}
+
+fn print_attempts(history: &History, terminal: &Terminal) {
+    let Some(outcome) = history.outcome() else {
+        return;
     };
-    if run.transcript().next().is_some() {
+    for attempt in &outcome.attempts {
+        let status = text::json_name(attempt.status);
+        let chosen = if attempt.chosen { ", chosen" } else { "" };
+        let line = format!("  attempt {}: {status}{chosen}", attempt.run_id);
+        terminal.print(Tone::Plain, &line);
+    }
+}
+
+fn print_transcript(history: &History, terminal: &Terminal) {
+    if history.transcript().next().is_some() {
         terminal.print(Tone::Heading, "\nTranscript");
     }
-    for entry in run.transcript() {
+    for entry in history.transcript() {
         match &entry.event {
-            Event::Prompted { text } => print(Tone::Quiet, "prompt", text),
+            Event::Prompted { text } => print_message(Tone::Quiet, "prompt", text, terminal),
             Event::Replied { reply, .. } => {
-                print(Tone::Plain, "model", &reply.text);
+                print_message(Tone::Plain, "model", &reply.text, terminal);
                 for call in &reply.calls {
-                    print(Tone::Plain, &call.name, &call.arguments);
+                    print_message(Tone::Plain, &call.name, &call.arguments, terminal);
                 }
             }
-            Event::ToolAnswered { result, .. } => print(Tone::Quiet, "result", &result.output),
+            Event::ToolAnswered { result, .. } => {
+                print_message(Tone::Quiet, "result", &result.output, terminal);
+            }
             _ => {}
         }
+    }
+}
+
+fn print_message(tone: Tone, label: &str, message: &str, terminal: &Terminal) {
+    let message = if terminal.options.verbose {
+        message.trim().to_owned()
+    } else {
+        text::truncate_middle(message.trim(), MAX_MESSAGE_BYTES)
+    };
+    if !message.is_empty() {
+        let indented = message.replace('\n', "\n    ");
+        terminal.print(tone, &format!("  {label}: {indented}"));
     }
 }

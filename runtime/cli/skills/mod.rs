@@ -1,29 +1,27 @@
-//! `patchproof skills`.
+//! `patchproof skills`: finds, installs, writes and checks skills and plugins.
 
 mod author;
+mod context;
 mod grant;
+mod install;
+mod list;
+mod row;
+mod search;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use context::SkillsContext;
+use install::InstallFlags;
 
 use super::process::Process;
-use super::result;
-use super::terminal::{Terminal, Tone};
-use crate::config::{Flags, Settings};
-use crate::failure::FailureKind;
-use crate::skills::{
-    self, Catalogue, FolderRoot, Grants, InstallOutcome, InstalledSkills, Installer, Scope,
-    SkillServers,
-};
-use crate::text::{self, pluralize};
-use crate::workspace::Checkout;
+use super::terminal::Terminal;
+use crate::config::Flags;
 
 #[derive(Args)]
-pub struct Skills {
+pub struct SkillsArguments {
     #[command(subcommand)]
     action: Action,
     /// The project [default: the current repository]
@@ -51,14 +49,14 @@ enum Action {
         #[arg(long)]
         all: bool,
         #[command(flatten)]
-        change: Change,
+        install_flags: InstallFlags,
     },
     /// Install what the pinned skills' sources have now
     Update {
         /// [default: all]
         names: Vec<String>,
         #[command(flatten)]
-        change: Change,
+        install_flags: InstallFlags,
     },
     /// Show what a plugin asks for, and allow it that
     Grant {
@@ -95,257 +93,38 @@ enum Action {
     },
 }
 
-#[derive(Args)]
-struct Change {
-    /// In your own folder, not the project's
-    #[arg(long, short)]
-    global: bool,
-    /// Replace a folder that was changed or installed in another way
-    #[arg(long)]
-    force: bool,
-}
-
-/// One skill of the result, for people and as JSON.
-type Row = (String, Value);
-
 pub fn run(
-    arguments: Skills,
-    json: bool,
+    arguments: SkillsArguments,
     process: &Process,
     terminal: &mut Terminal,
 ) -> Result<ExitCode> {
-    let mut settings = process.settings(Flags::default(), terminal)?;
-    settings
-        .warnings
-        .iter()
-        .for_each(|warning| terminal.say(Tone::Notice, &format!("warning: {warning}")));
+    let mut settings = process.load_settings(Flags::default(), terminal)?;
+    for warning in &settings.warnings {
+        terminal.warn(warning);
+    }
     if matches!(arguments.action, Action::Add { .. } | Action::Update { .. }) {
         process.find_github_token(&mut settings, terminal);
     }
-    let start = arguments
-        .path
-        .map_or(process.folder.clone(), |path| process.folder.join(path));
-    let project = if start.is_dir() {
-        Checkout::discover(&start)?.map(|checkout| checkout.root().to_owned())
-    } else {
-        None
-    };
-    let shelf = |global: bool| match (global, &project, &settings.places.user_skills) {
-        (false, Some(root), _) => Ok(InstalledSkills::for_project(root)),
-        (true, _, Some(folder)) => Ok(InstalledSkills::for_user(folder)),
-        (true, ..) => {
-            Err(FailureKind::Usage.error("HOME is not set", "Set HOME or PATCHPROOF_HOME."))
-        }
-        (false, ..) => Err(FailureKind::Usage.error(
-            format!("{} is not in a git repository", start.display()),
-            "Pass --path with a project, or --global for your own skills.",
-        )),
-    };
-    let servers = settings.skill_servers(&process.network)?;
-    let install = |change: Change,
-                   work: &dyn Fn(&Installer) -> Result<Vec<InstallOutcome>>|
-     -> Result<Vec<Row>> {
-        let engine = settings.engine(&process.network)?;
-        let installer = Installer {
-            destination: &shelf(change.global)?,
-            servers: &servers,
-            engine: &engine,
-            force: change.force,
-        };
-        Ok(work(&installer)?.iter().map(installed).collect())
-    };
+    let context = SkillsContext::new(arguments.path, &settings, process, terminal)?;
 
     let rows = match arguments.action {
-        Action::New { name, kind } => vec![author::new(&name, &kind, &start)?],
-        Action::Check { folder, grant } => {
-            return author::check(
-                &start.join(folder),
-                grant,
-                json,
-                &settings,
-                process,
-                terminal,
-            );
-        }
-        Action::List => list(
-            project.as_deref(),
-            &catalogue(project.as_deref(), &servers, &settings, terminal)?,
-            &servers,
-            &settings,
-        )?,
-        Action::Grant { name, yes } => {
-            let skills = catalogue(project.as_deref(), &servers, &settings, terminal)?.skills;
-            let unknown = || {
-                FailureKind::Usage.error(
-                    format!("there is no skill named {name}"),
-                    "See `patchproof skills list`; `skills add` installs one.",
-                )
-            };
-            let skill = skills
-                .iter()
-                .find(|skill| skill.name == name)
-                .ok_or_else(unknown)?;
-            let said = grant::grant(
-                skill,
-                &mut Grants::read(&settings.places.grants_file)?,
-                yes,
-                terminal,
-                &process.network.interrupt,
-            )?;
-            vec![(
-                said,
-                json!({"name": name, "requests": skill.requested_permissions(), "granted": true}),
-            )]
-        }
-        Action::Revoke { name } => {
-            let skills = catalogue(project.as_deref(), &servers, &settings, terminal)?.skills;
-            if !Grants::read(&settings.places.grants_file)?
-                .revoke(&name, skills.iter().find(|skill| skill.name == name))?
-            {
-                return Err(FailureKind::Usage.error(
-                    format!("you have granted nothing to {name}"),
-                    "See `patchproof skills list`.",
-                ));
-            }
-            vec![(
-                format!("{name} has no grant now."),
-                json!({"name": name, "granted": false}),
-            )]
-        }
-        Action::Search { words, owner } => {
-            let words = words.join(" ");
-            if words.trim().chars().count() < 2 {
-                return Err(FailureKind::Usage.error(
-                    "the registry needs at least two characters",
-                    "Search for a word.",
-                ));
-            }
-            let found = skills::search_registry(&servers, &words, owner.as_deref())?;
-            found
-                .iter()
-                .map(|row| {
-                    (
-                        format!(
-                            "{}  ({})",
-                            row.source,
-                            pluralize(row.installs as usize, "install")
-                        ),
-                        json!(row),
-                    )
-                })
-                .collect()
-        }
+        Action::List => list::list(&context)?,
+        Action::Search { words, owner } => search::search(&context, &words, owner.as_deref())?,
         Action::Add {
             source,
             all,
-            change,
-        } => install(change, &|installer| {
-            installer.add(&source, &process.folder, all)
-        })?,
-        Action::Update { names, change } => install(change, &|installer| installer.update(&names))?,
-        Action::Remove { names, global } => {
-            shelf(global)?.remove(&names)?;
-            names
-                .iter()
-                .map(|name| (format!("Removed {name}."), json!({"name": name})))
-                .collect()
-        }
+            install_flags,
+        } => install::add(&context, &source, all, &install_flags)?,
+        Action::Update {
+            names,
+            install_flags,
+        } => install::update(&context, &names, &install_flags)?,
+        Action::Grant { name, yes } => vec![grant::grant(&context, &name, yes)?],
+        Action::Revoke { name } => vec![grant::revoke(&context, &name)?],
+        Action::Remove { names, global } => install::remove(&context, &names, global)?,
+        Action::New { name, kind } => vec![author::new_plugin(&context, &name, &kind)?],
+        Action::Check { folder, grant } => return author::check(&context, &folder, grant),
     };
-    let (lines, skills): (Vec<String>, Vec<Value>) = rows.into_iter().unzip();
-    match json {
-        true => result::print_json(&json!({"skills": skills}), &terminal.redactor),
-        false if lines.is_empty() => terminal.say(Tone::Plain, "No skills."),
-        false => terminal.print(Tone::Plain, &lines.join("\n")),
-    }
+    row::print_rows(&rows, terminal);
     Ok(ExitCode::SUCCESS)
-}
-
-fn installed(
-    InstallOutcome {
-        skill,
-        pin,
-        changed,
-    }: &InstallOutcome,
-) -> Row {
-    let commit = pin
-        .commit
-        .as_ref()
-        .map(|commit| format!(" at {commit:.10}"))
-        .unwrap_or_default();
-    let mut line = match changed {
-        true => format!(
-            "Installed {} ({}) from {}{commit}.",
-            skill.name,
-            skill.kinds().join(", "),
-            pin.source
-        ),
-        false => format!("{} is up to date.", skill.name),
-    };
-    if *changed && !skill.requested_permissions().is_empty() {
-        line += &format!(
-            "\nUntil `patchproof skills grant {}`, it may not:{}",
-            skill.name,
-            grant::requests(skill)
-        );
-    }
-    (
-        line,
-        json!({"name": skill.name, "kinds": skill.kinds(), "pin": pin, "changed": changed}),
-    )
-}
-
-fn catalogue(
-    project: Option<&Path>,
-    servers: &SkillServers,
-    settings: &Settings,
-    terminal: &Terminal,
-) -> Result<Catalogue> {
-    let restored = project
-        .map(|root| InstalledSkills::for_project(root).restored_skills(servers))
-        .transpose()?
-        .unwrap_or_default();
-    let mut catalogue = Catalogue::load(
-        project.map(|root| FolderRoot::Disk(root.into())),
-        &restored,
-        settings.places.user_skills.as_deref(),
-    );
-    skills::list_discovered_skills(servers)
-        .into_iter()
-        .for_each(|(name, (_, folder))| catalogue.add(&name, folder, Scope::Discovered));
-    catalogue
-        .problems()
-        .for_each(|problem| terminal.say(Tone::Notice, &format!("warning: {problem}")));
-    Grants::read(&settings.places.grants_file)?.apply(&mut catalogue.skills);
-    Ok(catalogue)
-}
-
-fn list(
-    project: Option<&Path>,
-    catalogue: &Catalogue,
-    servers: &SkillServers,
-    settings: &Settings,
-) -> Result<Vec<Row>> {
-    let discovered = skills::list_discovered_skills(servers);
-    let user = settings.places.user_skills.as_deref();
-    let shelves = [
-        (Scope::Project, project.map(InstalledSkills::for_project)),
-        (Scope::User, user.map(InstalledSkills::for_user)),
-    ];
-    let locks = shelves.iter().filter_map(|(scope, shelf)| {
-        shelf
-            .as_ref()
-            .map(|shelf| Ok((scope, shelf, shelf.read_lock()?)))
-    });
-    let locks = locks.collect::<Result<Vec<_>>>()?;
-
-    let rows = catalogue.skills.iter().map(|skill| {
-        let own = locks.iter().find(|(scope, ..)| **scope == skill.scope);
-        let pin = own.and_then(|(.., lock)| lock.skills.get(&skill.name));
-        let pin = pin.or(discovered.get(&skill.name).filter(|_| skill.scope == Scope::Discovered).map(|(pin, _)| pin));
-        let modified = own.zip(pin).is_some_and(|((_, shelf, _), pin)| shelf.contains(&skill.name) && shelf.sha256(&skill.name).as_ref() != Some(&pin.sha256));
-        let (kinds, mark) = (skill.kinds(), if modified { "[differs from its pin] " } else { "" });
-        let line = format!("{:24} {:10} {:8} {mark}{}", skill.name, text::json_name(skill.scope).replace('_', "-"), kinds.join(","), text::truncate(&skill.description, 70));
-        (line, json!({"name": skill.name, "description": skill.description, "scope": skill.scope, "kinds": kinds, "pin": pin, "modified": modified, "requests": skill.requested_permissions(), "granted": skill.granted}))
-    });
-    Ok(rows.collect())
 }
