@@ -107,25 +107,25 @@ impl LeasedWriter {
 
 impl RunWriter for LeasedWriter {
     fn append(&self, line: &str) -> Result<()> {
-        let statement = "WITH own AS (
+        let statement = "WITH held_journal AS (
                 UPDATE patchproof_journals SET lines = lines + 1 \
                 WHERE run_id = $1 AND turn = $2 RETURNING run_id, lines)
-            INSERT INTO patchproof_events SELECT run_id, lines, $3 FROM own RETURNING 1";
+            INSERT INTO patchproof_events SELECT run_id, lines, $3 FROM held_journal RETURNING 1";
         self.writer.write(statement, &[&line])
     }
 
     fn keep(&self, name: &str, contents: &[u8]) -> Result<Option<PathBuf>> {
         // `FOR SHARE` makes a takeover wait until this statement has ended.
-        let check_turn = "WITH own AS (SELECT run_id FROM patchproof_journals \
+        let check_turn = "WITH held_journal AS (SELECT run_id FROM patchproof_journals \
             WHERE run_id = $1 AND turn = $2 FOR SHARE)";
         if contents.is_empty() {
             let delete = ", gone AS (DELETE FROM patchproof_files \
-                WHERE run_id IN (SELECT run_id FROM own) AND name = $3)
-            SELECT 1 FROM own";
+                WHERE run_id IN (SELECT run_id FROM held_journal) AND name = $3)
+            SELECT 1 FROM held_journal";
             let statement = format!("{check_turn} {delete}");
             self.writer.write(&statement, &[&name])?;
         } else {
-            let upsert = "INSERT INTO patchproof_files SELECT run_id, $3, $4 FROM own
+            let upsert = "INSERT INTO patchproof_files SELECT run_id, $3, $4 FROM held_journal
             ON CONFLICT (run_id, name) DO UPDATE SET contents = excluded.contents RETURNING 1";
             let statement = format!("{check_turn} {upsert}");
             self.writer.write(&statement, &[&name, &contents])?;

@@ -116,13 +116,13 @@ pub fn claim(
 
     // `approved + $1 > 0` holds if the run is approved or there is money. The subquery looks for
     // another run on the same issue that must finish first.
-    let statement = "SELECT * FROM patchproof_runs AS own
+    let statement = "SELECT * FROM patchproof_runs AS candidate
         WHERE state = 'queued' AND approved + $1 > 0
             AND NOT EXISTS (
                 SELECT 1 FROM patchproof_runs
-                WHERE issue = own.issue AND lower(repo) = lower(own.repo)
+                WHERE issue = candidate.issue AND lower(repo) = lower(candidate.repo)
                     AND work IS NOT NULL
-                    AND (state = 'running' OR state = 'awaiting_approval' AND own.approved = 0))
+                    AND (state = 'running' OR state = 'awaiting_approval' AND candidate.approved = 0))
         ORDER BY created LIMIT 1";
     let candidates = transaction.rows(statement, &[json!(u8::from(has_money))])?;
     let Some(entry) = rows::parse_entry(candidates)? else {
