@@ -1,66 +1,84 @@
-//! Where traces go, by OpenTelemetry's standard variables.
+//! Reads OpenTelemetry's standard variables, which say where to send traces.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
+use super::variables::host_variable;
 use crate::failure::FailureKind;
 use crate::network::parse_web_url;
 use crate::secret::{Redactor, Secret};
 use crate::skills::HostEnvironment;
 
+/// A header is masked only if its name holds one of these words. Other headers may name a project,
+/// and masking that name would mangle prompts.
+const CREDENTIAL_WORDS: [&str; 4] = ["key", "auth", "token", "secret"];
+
+/// The OpenTelemetry collector that receives a run's traces.
 pub struct Collector {
+    /// This is the whole URL to post traces to.
     pub url: String,
+    /// Every request carries these headers. Their names are in lower case.
     pub headers: Vec<(String, Secret)>,
+    // RENAME: service_name
     pub service: String,
 }
 
 impl Collector {
+    /// Returns the collector that the environment names, unless tracing is switched off. The
+    /// credentials among its headers are added to `redactor`.
     pub(super) fn find(host: &HostEnvironment, redactor: &Redactor) -> Result<Option<Self>> {
-        let get = |name: &str| {
-            host.0
-                .get(&format!("OTEL_{name}"))
-                .map(|value| value.trim())
-                .filter(|value| !value.is_empty())
-        };
-        let general = get("EXPORTER_OTLP_ENDPOINT")
-            .map(|url| format!("{}/v1/traces", url.trim_end_matches('/')));
-        let is_off = get("TRACES_EXPORTER") == Some("none") || get("SDK_DISABLED") == Some("true");
-        let Some(url) = get("EXPORTER_OTLP_TRACES_ENDPOINT")
-            .map(String::from)
-            .or(general)
-            .filter(|_| !is_off)
-        else {
+        if is_tracing_off(host) {
+            return Ok(None);
+        }
+        let Some(url) = traces_url(host) else {
             return Ok(None);
         };
-        let wrong = FailureKind::Usage.error(
-            "the OTLP endpoint is no usable URL",
-            "Write it like http://localhost:4318, with no password.",
-        );
-        ensure!(parse_web_url(&url).is_some(), wrong);
-        // The list is percent-encoded, and a plus stands for itself.
-        let list = get("EXPORTER_OTLP_TRACES_HEADERS")
-            .or(get("EXPORTER_OTLP_HEADERS"))
-            .unwrap_or_default();
-        let list = list
-            .replace('+', "%2B")
-            .replace('&', "%26")
-            .replace(',', "&");
-        let headers: Vec<_> = url::form_urlencoded::parse(list.as_bytes())
-            .map(|(name, value)| (name.trim().to_lowercase(), Secret::new(&value)))
-            .collect();
-        // Other headers name a project, and masking that word would mangle prompts.
-        let is_credential = |name: &str| {
-            ["key", "auth", "token", "secret"]
-                .iter()
-                .any(|word| name.contains(word))
-        };
-        headers
-            .iter()
-            .filter(|(name, _)| is_credential(name))
-            .for_each(|(_, value)| redactor.add(value));
+        if parse_web_url(&url).is_none() {
+            return Err(FailureKind::Usage.error(
+                "the OTLP endpoint is no usable URL",
+                "Write it like http://localhost:4318, with no password.",
+            ));
+        }
+
+        let header_list = host_variable(host, "OTEL_EXPORTER_OTLP_TRACES_HEADERS")
+            .or(host_variable(host, "OTEL_EXPORTER_OTLP_HEADERS"));
+        let headers = parse_headers(header_list.unwrap_or_default());
+        for (name, value) in &headers {
+            if CREDENTIAL_WORDS.iter().any(|word| name.contains(word)) {
+                redactor.add(value);
+            }
+        }
+
+        let service_name = host_variable(host, "OTEL_SERVICE_NAME").unwrap_or("patchproof");
         Ok(Some(Self {
             url,
             headers,
-            service: get("SERVICE_NAME").unwrap_or("patchproof").to_owned(),
+            service: service_name.to_owned(),
         }))
     }
+}
+
+fn is_tracing_off(host: &HostEnvironment) -> bool {
+    host_variable(host, "OTEL_TRACES_EXPORTER") == Some("none")
+        || host_variable(host, "OTEL_SDK_DISABLED") == Some("true")
+}
+
+/// The variable for traces holds a whole URL, and the general one holds only the start of one.
+fn traces_url(host: &HostEnvironment) -> Option<String> {
+    if let Some(url) = host_variable(host, "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") {
+        return Some(url.to_owned());
+    }
+    let base_url = host_variable(host, "OTEL_EXPORTER_OTLP_ENDPOINT")?;
+    Some(format!("{}/v1/traces", base_url.trim_end_matches('/')))
+}
+
+/// Parses a percent-encoded list of the form `name=value,name=value`.
+fn parse_headers(list: &str) -> Vec<(String, Secret)> {
+    // The list is rewritten as a URL's query. There, a bare `+` or `&` would have a special meaning.
+    let query = list
+        .replace('+', "%2B")
+        .replace('&', "%26")
+        .replace(',', "&");
+    url::form_urlencoded::parse(query.as_bytes())
+        .map(|(name, value)| (name.trim().to_lowercase(), Secret::new(&value)))
+        .collect()
 }

@@ -1,10 +1,8 @@
-//! The settings of a fleet: `[fleet]` in config.toml, and where its services are.
-//!
-//! The variables are not read from `.env`, where they would most likely be some application's.
+//! The settings of a fleet: `[fleet]` in config.toml, and the addresses of its services.
 
 #![cfg_attr(
     not(feature = "fleet"),
-    allow(dead_code, reason = "one config.toml must do for both builds")
+    allow(dead_code, reason = "both builds must accept the same config.toml")
 )]
 
 use std::collections::BTreeMap;
@@ -12,38 +10,42 @@ use std::num::NonZeroU32;
 
 use serde::Deserialize;
 
+use super::variables::host_variable;
 use crate::secret::Secret;
 use crate::skills::HostEnvironment;
 use crate::workspace::glob_set;
 
+/// The task queue for a repository that no pattern matches, and for a worker that names no queue.
+// RENAME: DEFAULT_QUEUE
 pub const USUAL_QUEUE: &str = "patchproof";
-pub(super) const CREDENTIALS: [&str; 4] = [
-    "DATABASE_URL",
-    "POSTGRES_VEC_URL",
-    "REDIS_URL",
-    "TEMPORAL_API_KEY",
-];
 
+const DEFAULT_HEARTBEAT_SECONDS: NonZeroU32 = NonZeroU32::new(30).unwrap();
+
+/// The settings for spreading runs over workers on several machines.
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct FleetSettings {
-    /// Seconds of silence after which a worker's run goes to another.
+    /// If a worker is silent for this many seconds, its run goes to another.
+    #[serde(rename = "heartbeat")]
+    // RENAME: heartbeat_seconds
     pub heartbeat: NonZeroU32,
-    /// For each task queue, patterns such as `owner/*`.
+    /// This maps each task queue to patterns for its repositories, such as `owner/*`.
     queues: BTreeMap<String, Vec<String>>,
     #[serde(skip)]
+    // RENAME: temporal_address
     pub temporal: Option<String>,
     #[serde(skip)]
+    // RENAME: database_url
     pub database: Option<Secret>,
     #[serde(skip)]
+    // RENAME: redis_url
     pub redis: Option<Secret>,
 }
 
 impl Default for FleetSettings {
     fn default() -> Self {
-        let heartbeat = NonZeroU32::MIN.saturating_add(29);
         Self {
-            heartbeat,
+            heartbeat: DEFAULT_HEARTBEAT_SECONDS,
             queues: BTreeMap::new(),
             temporal: None,
             database: None,
@@ -53,33 +55,32 @@ impl Default for FleetSettings {
 }
 
 impl FleetSettings {
-    pub(super) fn with(self, host: &HostEnvironment) -> Self {
-        let get = |name| {
-            host.0
-                .get(name)
-                .map(|value| value.trim())
-                .filter(|value| !value.is_empty())
-        };
+    /// Adds the addresses of the services from the environment. They are not read from `.env`,
+    /// where they would most likely belong to some application.
+    pub(super) fn with_addresses(self, host: &HostEnvironment) -> Self {
+        let database_url =
+            host_variable(host, "DATABASE_URL").or(host_variable(host, "POSTGRES_VEC_URL"));
         Self {
-            temporal: get("TEMPORAL_ADDRESS").map(String::from),
-            database: get("DATABASE_URL")
-                .or(get("POSTGRES_VEC_URL"))
-                .map(Secret::new),
-            redis: get("REDIS_URL").map(Secret::new),
+            temporal: host_variable(host, "TEMPORAL_ADDRESS").map(String::from),
+            database: database_url.map(Secret::new),
+            redis: host_variable(host, "REDIS_URL").map(Secret::new),
             ..self
         }
     }
 
-    /// That of the longest pattern that matches.
-    pub fn queue_for(&self, repo: &str) -> &str {
-        let patterns = self
-            .queues
-            .iter()
-            .flat_map(|(queue, patterns)| patterns.iter().map(move |own| (own, queue)));
-        let matching = patterns
-            .filter(|(own, _)| glob_set(&[own.to_lowercase()]).is_match(repo.to_lowercase()));
-        matching
-            .max_by_key(|(pattern, _)| pattern.len())
-            .map_or(USUAL_QUEUE, |(_, queue)| queue)
+    /// Returns the task queue with the longest pattern that matches `repository`, in any case.
+    pub fn queue_for(&self, repository: &str) -> &str {
+        let repository = repository.to_lowercase();
+
+        let mut matches = Vec::new();
+        for (queue, patterns) in &self.queues {
+            for pattern in patterns {
+                if glob_set(&[pattern.to_lowercase()]).is_match(&repository) {
+                    matches.push((pattern, queue));
+                }
+            }
+        }
+        let longest = matches.into_iter().max_by_key(|(pattern, _)| pattern.len());
+        longest.map_or(USUAL_QUEUE, |(_, queue)| queue)
     }
 }

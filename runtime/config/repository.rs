@@ -1,5 +1,6 @@
-//! A repository's own settings: `patchproof.toml`, over a `skills.sh` file.
-//! Neither has a key for a service's URL, a credential or the sandbox.
+//! Reads a repository's settings from its `patchproof.toml` and its `skills.sh`. The first wins.
+//!
+//! Neither file has a key for a service's URL, a credential or the sandbox.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -7,13 +8,15 @@ use std::num::NonZeroU32;
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::files::{broken, parse};
-use super::skills_file::Pairs;
+use super::skills_file::SkillsFile;
+use super::toml_file::{invalid_file, parse_toml};
 use crate::input::{self, MAX_TEXT_BYTES};
 use crate::skills::{ProjectSettings, TestSettings};
 use crate::workspace::Tree;
 
-const OWN_KEYS: [&str; 8] = [
+/// These top-level keys are about the whole repository. Any other must be a key of
+/// [`ProjectSettings`], and sets the default for all projects.
+const REPOSITORY_KEYS: [&str; 8] = [
     "version",
     "skills",
     "max_retries",
@@ -24,137 +27,233 @@ const OWN_KEYS: [&str; 8] = [
     "projects",
 ];
 
-/// What is left out is inferred from the repository's history.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct CommitStyle {
-    pub sign_off: Option<bool>,
-    /// With `{title}` or `{lowercase_title}`, and perhaps `{issue}`.
-    pub subject: Option<String>,
-}
-
+/// The settings that a repository gives. `docs/settings.md` describes their keys.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct RepositorySettings {
     pub max_retries: Option<u32>,
     pub sandbox_timeout: Option<NonZeroU32>,
+    /// A change to a file that matches one of these patterns counts as a change to the tests.
     pub test_paths: Vec<String>,
+    /// A change to a file that matches one of these patterns counts as part of the fix.
     pub code_paths: Vec<String>,
-    /// Those that must be as the lock pins them, and are restored from it if the repository lacks them.
+    /// These skills must match the lock file, and are restored from it if the repository lacks them.
     pub skills: Vec<String>,
     pub commit: CommitStyle,
-    projects: BTreeMap<String, ProjectSettings>,
+    /// These are the `[projects.FOLDER]` tables. Parsing moves them into the test settings.
+    #[serde(rename = "projects")]
+    project_tables: BTreeMap<String, ProjectSettings>,
     #[serde(skip)]
+    // RENAME: test_settings
     pub wishes: TestSettings,
-    /// The other keys of `skills.sh`, for the model.
+    /// The model is told the keys of `skills.sh` that are not settings of a project.
     #[serde(skip)]
     pub facts: BTreeMap<String, String>,
+    /// These point out keys of `skills.sh` that look misspelt.
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
 
-impl RepositorySettings {
-    pub fn read(tree: &Tree) -> Result<Self> {
-        let (name, text) = read(tree, "patchproof.toml")?;
-        let (toml, wrong) = (parse(&name, &text)?, |problem: String| {
-            broken(&name, &problem)
-        });
-        let mut settings: Self = toml.deserialize().map_err(wrong)?;
-        // The keys of a project may also stand at the top.
-        settings.wishes.defaults = toml.deserialize_without(&OWN_KEYS).map_err(wrong)?;
-        let folder = |name: String| {
-            name.split('/')
-                .filter(|part| !["", "."].contains(part))
-                .collect::<Vec<_>>()
-                .join("/")
-        };
-        settings.wishes.projects = std::mem::take(&mut settings.projects)
-            .into_iter()
-            .map(|(name, own)| (folder(name), own))
-            .collect();
+/// The `[commit]` table. Whatever it leaves out is inferred from the repository's history.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CommitStyle {
+    pub sign_off: Option<bool>,
+    /// This template holds `{title}` or `{lowercase_title}`, and may hold `{issue}`.
+    pub subject: Option<String>,
+}
 
-        let (script_name, script) = read(tree, "skills.sh")?;
-        let Pairs { values, warnings } = Pairs::parse(&script);
-        settings.warnings = warnings
-            .iter()
-            .map(|warning| format!("{script_name}, {warning}"))
-            .collect();
-        settings.take_from(values);
-        for glob in settings.test_paths.iter().chain(&settings.code_paths) {
-            globset::Glob::new(glob).map_err(|error| wrong(error.to_string()))?;
+impl RepositorySettings {
+    /// Reads both files from the root of `tree`. A missing file counts as an empty one.
+    pub fn read(tree: &Tree) -> Result<Self> {
+        let toml_file = read_file(tree, "patchproof.toml")?;
+        let mut settings = Self::parse(&toml_file)?;
+        settings.add_skills_file(&read_file(tree, "skills.sh")?);
+        settings
+            .validate()
+            .map_err(|problem| invalid_file(&toml_file.name, &problem))?;
+        Ok(settings)
+    }
+
+    /// Replaces every choice of a runner that the repository makes with `runner`.
+    pub(super) fn use_only_runner(&mut self, runner: &str) {
+        for project in self.wishes.projects.values_mut() {
+            project.runner = None;
         }
-        // It would pass whatever the code does.
-        let is_blank = |own: &ProjectSettings| {
-            own.test
-                .as_ref()
-                .is_some_and(|command| command.trim().is_empty())
-        };
-        if settings
-            .wishes
-            .projects
-            .values()
-            .chain([&settings.wishes.defaults])
-            .any(is_blank)
-        {
-            return Err(wrong("`test` is empty".into()));
-        }
-        if let Some(subject) = &settings.commit.subject
-            && (subject.contains('\n')
-                || !["{title}", "{lowercase_title}"]
-                    .iter()
-                    .any(|name| subject.contains(name)))
-        {
-            return Err(wrong(
-                "`subject` is one line that holds {title} or {lowercase_title}".into(),
-            ));
+        self.wishes.defaults.runner = Some(runner.to_owned());
+    }
+
+    fn parse(file: &TextFile) -> Result<Self> {
+        let invalid = |problem: String| invalid_file(&file.name, &problem);
+        let toml = parse_toml(&file.name, &file.text)?;
+
+        // The top level is read twice. It is the second pass that refuses unknown keys.
+        let mut settings: Self = toml.deserialize().map_err(invalid)?;
+        let defaults = toml.deserialize_without(&REPOSITORY_KEYS);
+        settings.wishes.defaults = defaults.map_err(invalid)?;
+
+        for (folder, project) in std::mem::take(&mut settings.project_tables) {
+            let folder = normalize_folder(&folder);
+            settings.wishes.projects.insert(folder, project);
         }
         Ok(settings)
     }
 
-    fn take_from(&mut self, mut pairs: BTreeMap<String, String>) {
-        let own = &mut self.wishes.defaults;
-        for (key, setting) in [
-            ("test_runner", &mut own.runner),
-            ("setup_command", &mut own.setup),
-            ("test_command", &mut own.test),
-            ("code_formatter", &mut own.formatter),
-            ("type_checker", &mut own.type_checker),
-            ("package_manager", &mut own.package_manager),
-            ("requirements_file", &mut own.requirements_file),
-        ] {
-            *setting = setting.take().or(pairs.remove(key));
+    /// Fills in what `patchproof.toml` leaves out from `skills.sh`.
+    fn add_skills_file(&mut self, file: &TextFile) {
+        let SkillsFile {
+            mut values,
+            warnings,
+        } = SkillsFile::parse(&file.text);
+        for warning in warnings {
+            self.warnings.push(format!("{}, {warning}", file.name));
         }
-        self.wishes.language = pairs.get("language").cloned();
-        let folder = pairs
-            .get("test_directory")
-            .map(|folder| folder.trim_start_matches("./").trim_end_matches('/'));
-        self.test_paths.extend(
-            folder
-                .filter(|folder| !["", "."].contains(folder))
-                .map(|folder| format!("{}/**", globset::escape(folder))),
-        );
-        self.facts = pairs;
+
+        let defaults = &mut self.wishes.defaults;
+        for (key, setting) in [
+            ("test_runner", &mut defaults.runner),
+            ("setup_command", &mut defaults.setup),
+            ("test_command", &mut defaults.test),
+            ("code_formatter", &mut defaults.formatter),
+            ("type_checker", &mut defaults.type_checker),
+            ("package_manager", &mut defaults.package_manager),
+            ("requirements_file", &mut defaults.requirements_file),
+        ] {
+            // The value is removed even if it is overridden, so that it does not become a fact.
+            let value = values.remove(key);
+            if setting.is_none() {
+                *setting = value;
+            }
+        }
+
+        self.wishes.language = values.get("language").cloned();
+        if let Some(folder) = values.get("test_directory") {
+            self.test_paths.extend(pattern_for_subfolder(folder));
+        }
+        self.facts = values;
+    }
+
+    /// Checks what the types cannot. The error completes "cannot use FILE: ".
+    fn validate(&self) -> Result<(), String> {
+        for pattern in self.test_paths.iter().chain(&self.code_paths) {
+            globset::Glob::new(pattern).map_err(|error| error.to_string())?;
+        }
+
+        // An empty command would pass, whatever the code does.
+        let mut projects = self.wishes.projects.values();
+        if projects.any(has_empty_test_command) || has_empty_test_command(&self.wishes.defaults) {
+            return Err("`test` is empty".into());
+        }
+
+        if let Some(subject) = &self.commit.subject
+            && !is_valid_subject(subject)
+        {
+            return Err("`subject` is one line that holds {title} or {lowercase_title}".into());
+        }
+        Ok(())
     }
 }
 
-/// The file's name in the letter case that it has, and its text, which is empty if it is not there.
-fn read(tree: &Tree, name: &str) -> Result<(String, String)> {
+struct TextFile {
+    /// The name is in the letter case that the repository uses.
+    name: String,
+    text: String,
+}
+
+/// Reads the file that has `name` in any letter case. Its text is empty if there is no such file.
+fn read_file(tree: &Tree, name: &str) -> Result<TextFile> {
     let Some(name) = tree.find_ignoring_case(name) else {
-        return Ok((name.into(), String::new()));
+        return Ok(TextFile {
+            name: name.to_owned(),
+            text: String::new(),
+        });
     };
-    let bytes = tree
-        .follow_link(name.as_ref())
-        .and_then(|path| tree.read(path, MAX_TEXT_BYTES));
-    let bytes = bytes.ok_or_else(|| {
-        format!(
-            "{}, or it links to no file of the repository",
-            input::too_large_message(MAX_TEXT_BYTES)
-        )
-    });
-    Ok((
-        name.into(),
-        bytes
-            .and_then(|bytes| input::decode(&bytes))
-            .map_err(|problem| broken(name, &problem))?,
-    ))
+
+    let target = tree.follow_link(name.as_ref());
+    let Some(bytes) = target.and_then(|path| tree.read(path, MAX_TEXT_BYTES)) else {
+        let too_large = input::too_large_message(MAX_TEXT_BYTES);
+        let problem = format!("{too_large}, or it links to no file of the repository");
+        return Err(invalid_file(name, &problem));
+    };
+    Ok(TextFile {
+        name: name.to_owned(),
+        text: input::decode(&bytes).map_err(|problem| invalid_file(name, &problem))?,
+    })
+}
+
+/// Turns `./web/` into `web`, and `.` into the empty text that stands for the root.
+fn normalize_folder(folder: &str) -> String {
+    let parts: Vec<&str> = folder
+        .split('/')
+        .filter(|part| !matches!(*part, "" | "."))
+        .collect();
+    parts.join("/")
+}
+
+/// Returns a pattern for everything in `folder`, unless that is the repository's root.
+fn pattern_for_subfolder(folder: &str) -> Option<String> {
+    match folder.trim_start_matches("./").trim_end_matches('/') {
+        "" | "." => None,
+        folder => Some(format!("{}/**", globset::escape(folder))),
+    }
+}
+
+fn has_empty_test_command(project: &ProjectSettings) -> bool {
+    let command = project.test.as_deref();
+    command.is_some_and(|command| command.trim().is_empty())
+}
+
+fn is_valid_subject(subject: &str) -> bool {
+    let has_title = subject.contains("{title}") || subject.contains("{lowercase_title}");
+    has_title && !subject.contains('\n')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(toml: &str, skills_file: &str) -> RepositorySettings {
+        let file = |name: &str, text: &str| TextFile {
+            name: name.into(),
+            text: text.into(),
+        };
+        let mut settings = RepositorySettings::parse(&file("patchproof.toml", toml)).unwrap();
+        settings.add_skills_file(&file("skills.sh", skills_file));
+        settings
+    }
+
+    #[test]
+    fn the_toml_file_beats_the_skills_file_whose_other_keys_are_facts() {
+        let skills_file = "test_runner: b\nsetup_command: c\ntest_directory: ./spec/\nteam: d";
+        let settings = parse("runner = 'a'", skills_file);
+
+        assert_eq!(settings.wishes.defaults.runner.as_deref(), Some("a"));
+        assert_eq!(settings.wishes.defaults.setup.as_deref(), Some("c"));
+        assert_eq!(settings.test_paths, ["spec/**"]);
+        let fact_keys: Vec<&String> = settings.facts.keys().collect();
+        assert_eq!(fact_keys, ["team", "test_directory"]);
+    }
+
+    #[test]
+    fn the_runner_flag_beats_the_runner_of_every_project() {
+        let mut settings = parse("runner = 'a'\n[projects.'./web/']\nrunner = 'b'", "");
+        settings.use_only_runner("c");
+
+        assert_eq!(settings.wishes.defaults.runner.as_deref(), Some("c"));
+        assert_eq!(settings.wishes.projects["web"].runner, None);
+    }
+
+    #[test]
+    fn values_that_cannot_work_are_refused() {
+        for (toml, expected) in [
+            ("test = ' '", "`test` is empty"),
+            ("projects.web.test = ''", "`test` is empty"),
+            ("code_paths = ['[']", "error parsing glob"),
+            ("commit.subject = 'fix'", "`subject` is one line"),
+            (r#"commit.subject = "{title}\n""#, "`subject` is one line"),
+        ] {
+            let problem = parse(toml, "").validate().unwrap_err();
+            assert!(problem.starts_with(expected), "{toml}: {problem}");
+        }
+    }
 }

@@ -1,10 +1,11 @@
-//! A repository's `skills.sh`: `key: "value"` or `KEY=value` lines. It is never executed.
+//! Parses a repository's `skills.sh`, whose lines are `key: "value"` or `KEY=value`. Despite its
+//! name, the file is never executed.
 
 use std::collections::BTreeMap;
 
 use crate::input;
 
-const KEYS: [&str; 10] = [
+const KNOWN_KEYS: [&str; 10] = [
     "language",
     "framework",
     "test_runner",
@@ -17,51 +18,71 @@ const KEYS: [&str; 10] = [
     "type_checker",
 ];
 
+/// Each pair is an opening quote and its closing quote.
+const QUOTES: [(char, char); 3] = [('"', '"'), ('\'', '\''), ('“', '”')];
+
+/// The contents of a `skills.sh` file.
 #[derive(Default)]
-pub struct Pairs {
+pub struct SkillsFile {
+    /// The keys are in lower case, with `_` in place of `-`.
     pub values: BTreeMap<String, String>,
-    /// Any other key is a fact for the model, so one that looks misspelt cannot be an error.
+    /// A key that looks misspelt only gets a warning, because any key may be a fact for the model.
     pub warnings: Vec<String>,
 }
 
-impl Pairs {
-    /// A line that is no pair is passed over.
+impl SkillsFile {
+    /// Parses `text`, and skips each line that does not give a key a value.
     pub fn parse(text: &str) -> Self {
-        let mut pairs = Self::default();
-        for (number, (key, value)) in (1..)
-            .zip(text.lines())
-            .filter_map(|(number, line)| Some((number, pair(line)?)))
-        {
-            if let Some(meant) = input::closest_name(&key, KEYS).filter(|meant| *meant != key) {
-                pairs.warnings.push(format!(
+        let mut file = Self::default();
+        for (number, line) in (1..).zip(text.lines()) {
+            let Some((key, value)) = parse_line(line) else {
+                continue;
+            };
+            if let Some(meant) = input::closest_name(&key, KNOWN_KEYS)
+                && meant != key
+            {
+                file.warnings.push(format!(
                     "line {number}: `{key}` is no setting; did you mean `{meant}`?"
                 ));
             }
-            pairs.values.insert(key, value);
+            file.values.insert(key, value);
         }
-        pairs
+        file
     }
 }
 
-fn pair(line: &str) -> Option<(String, String)> {
+fn parse_line(line: &str) -> Option<(String, String)> {
     let (key, value) = line.split_once([':', '='])?;
-    let key = key.trim().to_lowercase().replace('-', "_");
-    let (key, value) = (
-        key.trim_start_matches("export ")
-            .trim()
-            .trim_matches(['"', '\'']),
-        value.trim(),
-    );
-    let quotes = [('"', '"'), ('\'', '\''), ('“', '”')];
-    let quoted = quotes
-        .into_iter()
-        .find_map(|(open, close)| Some(value.strip_prefix(open)?.split_once(close)?.0));
-    let value = quoted
-        .unwrap_or_else(|| value.split(" #").next().unwrap_or_default())
-        .trim();
-    let is_key = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    (is_key && !value.is_empty() && !value.eq_ignore_ascii_case("none"))
-        .then(|| (key.to_owned(), value.to_owned()))
+    Some((parse_key(key)?, parse_value(value)?))
+}
+
+fn parse_key(text: &str) -> Option<String> {
+    let normalized = text.trim().to_lowercase().replace('-', "_");
+    let without_export = normalized.trim_start_matches("export ").trim();
+    let key = without_export.trim_matches(['"', '\'']);
+
+    let is_word = key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    (is_word && !key.is_empty()).then(|| key.to_owned())
+}
+
+/// Returns the value without its quotes or its comment. An empty value and `none` count as no value.
+fn parse_value(text: &str) -> Option<String> {
+    let text = text.trim();
+    let before_comment = text.split(" #").next().unwrap_or_default();
+    let value = between_quotes(text).unwrap_or(before_comment).trim();
+
+    if value.is_empty() || value.eq_ignore_ascii_case("none") {
+        return None;
+    }
+    Some(value.to_owned())
+}
+
+/// Returns what is quoted, if `text` starts with a quote that is closed again.
+fn between_quotes(text: &str) -> Option<&str> {
+    QUOTES.into_iter().find_map(|(opening, closing)| {
+        let (quoted, _) = text.strip_prefix(opening)?.split_once(closing)?;
+        Some(quoted)
+    })
 }
 
 #[cfg(test)]
@@ -77,7 +98,7 @@ mod tests {
             "export KEY=\"a: b\"",
             "\"key\": “a: b”",
         ];
-        let others = [
+        let other_lines = [
             "#!/bin/sh",
             "# key: no",
             "echo key: no",
@@ -90,17 +111,13 @@ mod tests {
         for seed in 0..500 {
             let mut random = fastrand::Rng::with_seed(seed);
             let mut lines: Vec<_> = (0..5)
-                .map(|_| others[random.usize(..others.len())])
+                .map(|_| other_lines[random.usize(..other_lines.len())])
                 .collect();
-            lines.insert(
-                random.usize(..6),
-                spellings[random.usize(..spellings.len())],
-            );
-            assert_eq!(
-                Pairs::parse(&lines.join("\n")).values["key"],
-                "a: b",
-                "{lines:?}"
-            );
+            let position = random.usize(..=lines.len());
+            lines.insert(position, spellings[random.usize(..spellings.len())]);
+
+            let file = SkillsFile::parse(&lines.join("\n"));
+            assert_eq!(file.values["key"], "a: b", "{lines:?}");
         }
     }
 }
