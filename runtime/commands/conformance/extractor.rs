@@ -1,135 +1,154 @@
-//! What an extractor must do with a sample: outline its files, whole or cut, and give its facts.
+//! Checks an extractor on a sample. It must outline the files, whole or cut, and give its facts.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Checks, Sample};
+use super::checks::Checks;
+use super::host::Host;
+use super::sample::Sample;
 use crate::plugin::Extractor;
-use crate::plugin::types::extractor::{Outline, Source};
-use crate::text::{self, pluralize};
-use crate::workspace::glob_set;
+use crate::plugin::types::extractor::{Definition, Outline, Source};
+use crate::text::{pluralize, truncate};
+use crate::workspace::{Tree, glob_set};
 
-const LARGEST_FILE: usize = 1 << 20;
+const MAX_FILE_BYTES: usize = 1 << 20;
+const MAX_FILES_TO_CUT: usize = 5;
+const MAX_DETAIL_BYTES: usize = 200;
 
-impl Checks<'_> {
-    pub(super) fn try_extractor(&mut self, sample: &Sample) {
-        let loaded = Extractor::load(&self.engine, &self.skill.name, &self.skill.component);
-        let (Some(wishes), Ok(extractor)) = (self.skill.as_extractor(), loaded) else {
-            return;
-        };
-        let (sources, tests, tree) = (
-            glob_set(&wishes.sources),
-            glob_set(&wishes.tests),
-            &sample.tree,
-        );
-        let read = |path| {
-            Some((
-                path,
-                String::from_utf8(tree.read(path, LARGEST_FILE)?).ok()?,
-            ))
-        };
-        let files: Vec<_> = tree
-            .paths()
-            .filter(|path| sources.is_match(path))
-            .filter_map(read)
-            .collect();
-
-        let advice = "`sources` in skill.toml must match a file. Positions count bytes, and `named-at` is where the name is written.";
-        self.expect("outlines", advice, |_| {
-            let mut names = Vec::new();
-            for (path, text) in &files {
-                names.extend(
-                    outline(&extractor, path, text)?
-                        .definitions
-                        .into_iter()
-                        .map(|found| found.name),
-                );
-            }
-            ensure!(
-                !names.is_empty(),
-                "it finds no definition in {}",
-                pluralize(files.len(), "file")
-            );
-            Ok(text::truncate(&names.join(", "), 200))
-        });
-        self.expect(
-            "damage",
-            "`extract` must give what it can of a source with syntax errors.",
-            |_| {
-                for ((path, text), quarters) in files
-                    .iter()
-                    .take(5)
-                    .flat_map(|file| (0..4).map(move |part| (file, part)))
-                {
-                    let cut = &text[..text.floor_char_boundary(text.len() * quarters / 4)];
-                    outline(&extractor, path, cut)
-                        .with_context(|| format!("cut after {} bytes", cut.len()))?;
-                }
-                Ok("cut files are outlined too".into())
-            },
-        );
-        self.expect(
-            "facts",
-            "`facts` may give nothing, but must not fail.",
-            |_| {
-                let tests: Vec<String> = tree
-                    .paths()
-                    .filter(|path| tests.is_match(path))
-                    .map(String::from)
-                    .collect();
-                let facts = extractor
-                    .facts(tree, &tests)?
-                    .into_iter()
-                    .map(|fact| format!("{}: {}", fact.topic, fact.text));
-                Ok(facts
-                    .reduce(|all, fact| format!("{all}; {fact}"))
-                    .map_or("none".into(), |all| text::truncate(&all, 200)))
-            },
-        );
-    }
+struct SourceFile<'a> {
+    path: &'a str,
+    text: String,
 }
 
-fn outline(extractor: &Extractor, path: &str, text: &str) -> Result<Outline> {
-    let extension = Path::new(path)
-        .extension()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned();
-    let outline = extractor
-        .extract(&[Source {
-            extension,
-            text: text.to_owned(),
-        }])
-        .context(path.to_owned())?
-        .remove(0);
-    let wholes = outline
-        .definitions
+/// Runs the checks for an extractor on one sample.
+pub fn check_extractor(checks: &mut Checks, host: &Host, sample: &Sample) {
+    let skill = host.skill;
+    let Some(manifest) = skill.as_extractor() else {
+        return;
+    };
+    // The check "loads" has passed already.
+    let Ok(extractor) = Extractor::load(&host.engine, &skill.name, &skill.component) else {
+        return;
+    };
+    let files = read_sources(&sample.tree, &manifest.sources);
+
+    let hint = "`sources` in skill.toml must match a file. Positions count bytes, and `named-at` is where the name is written.";
+    checks.record("outlines", hint, check_outlines(&extractor, &files));
+
+    let hint = "`extract` must give what it can of a source with syntax errors.";
+    checks.record("damage", hint, check_cut_files(&extractor, &files));
+
+    let hint = "`facts` may give nothing, but must not fail.";
+    let result = check_facts(&extractor, &sample.tree, &manifest.tests);
+    checks.record("facts", hint, result);
+}
+
+/// Reads the files that match `patterns`, except those that are too large or not UTF-8.
+fn read_sources<'a>(tree: &'a Tree, patterns: &[String]) -> Vec<SourceFile<'a>> {
+    let globs = glob_set(patterns);
+    let mut files = Vec::new();
+    for path in tree.paths().filter(|path| globs.is_match(path)) {
+        if let Some(bytes) = tree.read(path, MAX_FILE_BYTES)
+            && let Ok(text) = String::from_utf8(bytes)
+        {
+            files.push(SourceFile { path, text });
+        }
+    }
+    files
+}
+
+fn check_outlines(extractor: &Extractor, files: &[SourceFile]) -> Result<String> {
+    let mut names = Vec::new();
+    for file in files {
+        let outline = checked_outline(extractor, file.path, &file.text)?;
+        for definition in outline.definitions {
+            names.push(definition.name);
+        }
+    }
+    ensure!(
+        !names.is_empty(),
+        "it finds no definition in {}",
+        pluralize(files.len(), "file")
+    );
+    Ok(truncate(&names.join(", "), MAX_DETAIL_BYTES))
+}
+
+/// Checks that the extractor copes with the first zero, one, two and three quarters of a file.
+fn check_cut_files(extractor: &Extractor, files: &[SourceFile]) -> Result<String> {
+    for SourceFile { path, text } in files.iter().take(MAX_FILES_TO_CUT) {
+        for quarters in 0..4 {
+            let end = text.floor_char_boundary(text.len() * quarters / 4);
+            checked_outline(extractor, path, &text[..end])
+                .with_context(|| format!("cut after {end} bytes"))?;
+        }
+    }
+    Ok("cut files are outlined too".into())
+}
+
+fn check_facts(extractor: &Extractor, tree: &Tree, test_patterns: &[String]) -> Result<String> {
+    let test_globs = glob_set(test_patterns);
+    let test_paths: Vec<String> = tree
+        .paths()
+        .filter(|path| test_globs.is_match(path))
+        .map(String::from)
+        .collect();
+
+    let facts = extractor.facts(tree, &test_paths)?;
+    if facts.is_empty() {
+        return Ok("none".into());
+    }
+    let descriptions: Vec<String> = facts
         .iter()
-        .map(|definition| &definition.whole);
-    for span in wholes.chain(&outline.references).chain(&outline.tests) {
-        let is_text = text.get(span.start as usize..span.end as usize).is_some();
+        .map(|fact| format!("{}: {}", fact.topic, fact.text))
+        .collect();
+    Ok(truncate(&descriptions.join("; "), MAX_DETAIL_BYTES))
+}
+
+/// Outlines one file, and checks that every position in the outline fits `text`.
+fn checked_outline(extractor: &Extractor, path: &str, text: &str) -> Result<Outline> {
+    let extension = Path::new(path).extension().unwrap_or_default();
+    let source = Source {
+        extension: extension.to_string_lossy().into_owned(),
+        text: text.to_owned(),
+    };
+    let mut outlines = extractor.extract(&[source]).context(path.to_owned())?;
+    let outline = outlines.remove(0);
+
+    let definitions = outline.definitions.iter();
+    let spans = definitions
+        .map(|definition| &definition.whole)
+        .chain(&outline.references)
+        .chain(&outline.tests);
+    for span in spans {
         ensure!(
-            is_text,
+            text.get(span.start as usize..span.end as usize).is_some(),
             "{path} has no text from byte {} to {}",
             span.start,
             span.end
         );
     }
+
     for definition in &outline.definitions {
-        let line = text
-            .get(definition.named_at as usize..definition.whole.end as usize)
-            .and_then(|rest| rest.lines().next());
-        let is_named = definition.named_at >= definition.whole.start
-            && line.is_some_and(|line| {
-                line.contains(definition.name.lines().next().unwrap_or_default())
-            });
         ensure!(
-            is_named,
+            is_named_where_it_says(definition, text),
             "{:?} is not written at byte {} of {path}, within its span",
             definition.name,
             definition.named_at
         );
     }
     Ok(outline)
+}
+
+/// Returns whether `named_at` lies within the definition, with the name on the rest of that line.
+fn is_named_where_it_says(definition: &Definition, text: &str) -> bool {
+    if definition.named_at < definition.whole.start {
+        return false;
+    }
+    let from_name = text.get(definition.named_at as usize..definition.whole.end as usize);
+    let Some(line) = from_name.and_then(|rest| rest.lines().next()) else {
+        return false;
+    };
+    let first_line_of_name = definition.name.lines().next().unwrap_or_default();
+    line.contains(first_line_of_name)
 }

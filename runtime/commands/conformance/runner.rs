@@ -1,252 +1,196 @@
-//! What a runner must do with a sample: find it, run it, select from it, and prove its fix.
+//! Checks a runner on a sample. It must detect the project, run its tests, select among them, and
+//! verify the sample's fix.
 
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Checks, Sample};
+use super::checks::Checks;
+use super::host::{Host, built_in_skills};
+use super::runner_calls::{check_damaged_output, check_test_definitions};
+use super::sample::Sample;
 use crate::evidence::{self, Suite, Verdict};
-use crate::plugin::types::runner::{Change, Output, Places, Role, Selection};
-use crate::run::Session;
-use crate::skills::{Catalogue, ProjectRunner, TestSettings, choose_runners};
+use crate::skills::ProjectRunner;
 use crate::testbed::{self, FileRoleOverrides, Testbed};
-use crate::text::{self, pluralize};
+use crate::text::pluralize;
 use crate::workspace::{Scratch, Tree};
 
-impl Checks<'_> {
-    pub(super) fn try_runner(&mut self, sample: &Sample) {
-        let mut runners = Vec::new();
-        let advice = "`when` in skill.toml must match a file, and `detect` must give a project, as surely as any built-in of its language.";
-        let detected = self.expect("detect", advice, |own| {
-            let mut skills = Catalogue::load(None, &[], None).skills;
-            skills.retain(|skill| skill.name != own.skill.name);
-            skills.insert(0, own.skill.clone());
-            runners = choose_runners(&own.engine, &skills, &sample.tree, &TestSettings::default())?;
-            let others: Vec<_> = runners
-                .extract_if(.., |chosen| chosen.skill.name != own.skill.name)
-                .collect();
-            if let (None, Some(other)) = (runners.first(), others.first()) {
-                bail!("the runner {} is chosen instead", other.skill.name);
-            }
-            let found = runners
-                .iter()
-                .map(|chosen| format!("{}/ ({})", chosen.label(), chosen.project.reason));
-            Ok(found.collect::<Vec<_>>().join(", "))
-        });
-        let Some(first) = runners.first().filter(|_| detected).cloned() else {
-            return;
-        };
-        self.expect(
-            "damage",
-            "`parse` must not panic, nor call a report complete that may be cut.",
-            |_| damaged_output(&first, &sample.tree),
-        );
+const NO_FIX_WARNING: &str =
+    "This sample has no fix/, so `classify` and failing tests are not checked on it.";
 
-        let grant = if self.skill.lacks_grant() {
-            " It has no grant here: pass --grant."
-        } else {
-            ""
-        };
-        let mut bench = None;
-        self.expect(
-            "set-up",
-            &format!("The commands from `prepare` must succeed in the sandbox.{grant}"),
-            |own| {
-                bench = Some(own.bench(sample, runners)?);
-                Ok("its commands succeed".into())
-            },
-        );
-        let Some(mut bench) = bench else { return };
+/// Runs the checks for a runner on one sample. It stops at a failure that later checks depend on.
+pub fn check_runner(checks: &mut Checks, host: &Host, sample: &Sample) {
+    let tree = &sample.tree;
 
-        let (tree, mut all) = (&sample.tree, Suite::default());
-        let advice = format!(
-            "`parse` must give the cases and call the report complete, and the exit status must be 0 exactly when nothing failed. -v shows the commands.{grant}"
-        );
-        if !self.expect("all tests", &advice, |_| {
-            all = run(&bench, tree, &[], None)?;
-            ensure!(
-                all.counts().passed > 0,
-                "no test passed: {}",
-                evidence::suite_text(&all,)
-            );
-            Ok(all.counts().to_string())
-        }) {
-            return;
-        }
-        self.expect(
-            "ids",
-            "Leave times and positions out of `case.name`, and give `case.file` from the repository's root.",
-            |_| steady_names(&all, &run(&bench, tree, &[], None)?, tree),
-        );
-        self.expect(
-            "selection",
-            "`invoke` may run more than a selection asks for, never less.",
-            |_| selections(&bench, tree, &all),
-        );
-        self.try_fix(sample, &first, &mut bench);
-    }
+    let hint = "`when` in skill.toml must match a file, and `detect` must give a project, as surely as any built-in of its language.";
+    let result = detect_projects(host, sample);
+    let describe = |runners: &Vec<ProjectRunner>| describe_projects(runners);
+    let Some(runners) = checks.record_value("detect", hint, result, describe) else {
+        return;
+    };
+    let Some(first_runner) = runners.first().cloned() else {
+        return;
+    };
 
-    fn try_fix(&mut self, sample: &Sample, chosen: &ProjectRunner, bench: &mut Testbed) {
-        let Some(fixed) = sample.fixed().transpose() else {
-            return self.session.warn(
-                "This sample has no fix/, so `classify` and failing tests are not checked on it.",
-            );
-        };
-        let advice = "fix/ needs a change to the code and a test that fails without it, and `classify` must tell the two apart.";
-        self.expect("fix", advice, |own| {
-            let (fixed, overrides) = (fixed?, FileRoleOverrides::new(&[], &[]));
-            let evidence = testbed::measure(bench, &fixed, &overrides, &|_| {})?;
-            let (verdict, reason) = evidence::verdict(&evidence);
-            let split = format!(
-                "Tests: {:?}. Code: {:?}.",
-                evidence.test_files, evidence.code_files
-            );
-            ensure!(
-                verdict == Verdict::Verified,
-                "{reason} {split}\n{}",
-                evidence::report_text(&evidence, true).trim_end()
-            );
-            definitions(
-                own.session,
-                chosen,
-                &sample.tree,
-                &fixed,
-                &run(bench, &fixed, &[], None)?,
-            )?;
-            Ok(format!("verified by {}", evidence.fixed[0].id))
-        });
-    }
+    let hint = "`parse` must not panic, nor call a report complete that may be cut.";
+    checks.record("damage", hint, check_damaged_output(&first_runner, tree));
+
+    let hint = host.with_grant_reminder("The commands from `prepare` must succeed in the sandbox.");
+    let result = host.set_up_testbed(sample, runners);
+    let describe = |_: &Testbed| "its commands succeed".to_owned();
+    let Some(mut testbed) = checks.record_value("set-up", &hint, result, describe) else {
+        return;
+    };
+
+    let hint = host.with_grant_reminder(
+        "`parse` must give the cases and call the report complete, and the exit status must be 0 exactly when nothing failed. -v shows the commands.",
+    );
+    let result = check_all_tests(&testbed, tree);
+    let describe = |suite: &Suite| suite.counts().to_string();
+    let Some(suite) = checks.record_value("all tests", &hint, result, describe) else {
+        return;
+    };
+
+    let hint = "Leave times and positions out of `case.name`, and give `case.file` from the repository's root.";
+    checks.record("ids", hint, check_ids(&testbed, tree, &suite));
+
+    let hint = "`invoke` may run more than a selection asks for, never less.";
+    checks.record("selection", hint, check_selection(&testbed, tree, &suite));
+
+    let result = match sample.apply_fix() {
+        Ok(Some(fixed_tree)) => check_fix(host, &mut testbed, &first_runner, tree, &fixed_tree),
+        Ok(None) => return host.session.warn(NO_FIX_WARNING),
+        Err(error) => Err(error),
+    };
+    let hint = "fix/ needs a change to the code and a test that fails without it, and `classify` must tell the two apart.";
+    checks.record("fix", hint, result);
 }
 
-/// The first project's results, which must be whole.
-fn run(bench: &Testbed, tree: &Tree, files: &[String], name: Option<&str>) -> Result<Suite> {
-    let (_, suite) = testbed::run_tests(bench, tree, &Scratch::new()?, files, name)?
+/// Lets the skill compete with the built-in runners, and returns the projects that it wins.
+fn detect_projects(host: &Host, sample: &Sample) -> Result<Vec<ProjectRunner>> {
+    let skill_name = &host.skill.name;
+    let mut skills = built_in_skills();
+    skills.retain(|skill| skill.name != *skill_name);
+    skills.insert(0, host.skill.clone());
+
+    let (won, lost): (Vec<_>, Vec<_>) = host
+        .choose_runners(&skills, sample)?
         .into_iter()
-        .next()
-        .context("no project ran")?;
-    match &suite.unfinished {
-        Some(problem) => bail!(
-            "after {}, {problem}",
-            pluralize(suite.cases().len(), "case")
-        ),
-        None => Ok(suite),
+        .partition(|runner| runner.skill.name == *skill_name);
+    if won.is_empty()
+        && let Some(other) = lost.first()
+    {
+        bail!("the runner {} is chosen instead", other.skill.name);
     }
+    Ok(won)
 }
 
-fn damaged_output(chosen: &ProjectRunner, tree: &Tree) -> Result<String> {
-    let place = || "/nowhere".to_owned();
-    let places = Places {
-        tree: place(),
-        environment: place(),
-        downloads: place(),
-        build: place(),
-        exchange: place(),
-    };
-    for (what, exit_status, text) in [
-        ("a timeout", None, ""),
-        ("garbled output", Some(139), "<a {\"\u{fffd}\n\n1"),
-    ] {
-        let output = Output {
-            exit_status,
-            text: text.into(),
-            reports: vec![text.into(); 8],
-        };
-        let report =
-            chosen
-                .runner
-                .parse(tree, &chosen.project, &places, &Selection::All, &output)?;
-        ensure!(!report.complete, "it calls the report of {what} complete");
-    }
-    Ok("a timeout and garbled output are incomplete".into())
+fn describe_projects(runners: &[ProjectRunner]) -> String {
+    let descriptions: Vec<String> = runners
+        .iter()
+        .map(|runner| format!("{}/ ({})", runner.label(), runner.project.reason))
+        .collect();
+    descriptions.join(", ")
 }
 
-fn steady_names(first: &Suite, second: &Suite, tree: &Tree) -> Result<String> {
-    let names = |suite: &Suite| {
-        suite
-            .cases()
-            .iter()
-            .map(|case| (case.file.clone(), case.name.clone()))
-            .collect()
-    };
-    let (names, again): (BTreeSet<_>, BTreeSet<_>) = (names(first), names(second));
-    if let Some((file, name)) = names.symmetric_difference(&again).next() {
+fn check_all_tests(testbed: &Testbed, tree: &Tree) -> Result<Suite> {
+    let suite = run_all_tests(testbed, tree)?;
+    ensure!(
+        suite.counts().passed > 0,
+        "no test passed: {}",
+        evidence::suite_text(&suite)
+    );
+    Ok(suite)
+}
+
+/// Checks that a second run reports the same cases, and that their files exist.
+fn check_ids(testbed: &Testbed, tree: &Tree, first_suite: &Suite) -> Result<String> {
+    let second_suite = run_all_tests(testbed, tree)?;
+    let first_ids = files_and_names(first_suite);
+    let second_ids = files_and_names(&second_suite);
+    if let Some((file, name)) = first_ids.symmetric_difference(&second_ids).next() {
         bail!("{name:?} in {file:?} is in only one of two runs");
     }
-    let exists = |file: &str| tree.files().keys().any(|path| path.starts_with(file));
-    if let Some((file, name)) = names.iter().find(|(file, _)| !exists(file)) {
-        bail!("{name:?} is said to be in {file:?}, which the repository does not have");
+
+    for (file, name) in first_ids {
+        // This also accepts a folder, and the empty path of a case that names no file.
+        let exists = tree.files().keys().any(|path| path.starts_with(file));
+        ensure!(
+            exists,
+            "{name:?} is said to be in {file:?}, which the repository does not have"
+        );
     }
     Ok("a second run gives the same".into())
 }
 
-fn selections(bench: &Testbed, tree: &Tree, all: &Suite) -> Result<String> {
-    let Some(case) = all.cases().iter().rfind(|case| !case.file.is_empty()) else {
+/// Checks that one case of `full_suite` runs when it is selected by its file, and by its name.
+fn check_selection(testbed: &Testbed, tree: &Tree, full_suite: &Suite) -> Result<String> {
+    let mut cases = full_suite.cases().iter();
+    let Some(case) = cases.rfind(|case| !case.file.is_empty()) else {
         return Ok("no case names its file, so every selection runs all".into());
     };
-    for (how, name) in [("file", None), ("name", Some(case.name.as_str()))] {
-        let suite = run(bench, tree, std::slice::from_ref(&case.file), name)
-            .with_context(|| format!("by {how}"))?;
-        let is_there = suite
-            .cases()
-            .iter()
-            .any(|other| (&other.file, &other.name) == (&case.file, &case.name));
-        ensure!(is_there, "selected by its {how}, {} did not run", case.id);
+
+    let files = std::slice::from_ref(&case.file);
+    for (selector, name) in [("file", None), ("name", Some(case.name.as_str()))] {
+        let suite =
+            run_tests(testbed, tree, files, name).with_context(|| format!("by {selector}"))?;
+        let has_run = files_and_names(&suite).contains(&(case.file.as_str(), case.name.as_str()));
+        ensure!(
+            has_run,
+            "selected by its {selector}, {} did not run",
+            case.id
+        );
     }
     Ok(format!("{} runs by its file and by its name", case.id))
 }
 
-/// The tests that `classify` finds in a file must be ones that `parse` reports.
-fn definitions(
-    session: Session,
-    chosen: &ProjectRunner,
-    base: &Tree,
-    fixed: &Tree,
-    suite: &Suite,
-) -> Result<()> {
-    for path in base.changed_paths(fixed) {
-        let [base, patched] = [base, fixed].map(|tree| tree.read(&path, 4 << 20));
-        let (size, path) = (
-            patched.as_ref().map_or(0, Vec::len),
-            path.to_string_lossy().into_owned(),
-        );
-        let change = Change {
-            path: path.clone(),
-            base,
-            patched,
-        };
-        let splits = chosen.runner.classify(fixed, &chosen.project, &[change])?;
-        let cases = suite
-            .cases()
-            .iter()
-            .filter(|case| case.file == path)
-            .count();
-        if cases > 1 && splits.iter().all(|split| split.patched_tests.is_empty()) {
-            session.warn(format!(
-                "`classify` finds no test in {path}, which has {cases}. A renamed one may count as lost."
-            ));
-        }
-        for test in splits
-            .iter()
-            .filter(|split| !matches!(split.role, Role::Code))
-            .flat_map(|split| &split.patched_tests)
-        {
-            ensure!(
-                test.start <= test.end && test.end as usize <= size,
-                "{:?} does not lie within {path}",
-                test.name
-            );
-            let names: Vec<_> = suite
-                .cases()
-                .iter()
-                .map(|case| case.name.as_str())
-                .collect();
-            ensure!(
-                names.contains(&test.name.as_str()),
-                "`classify` finds {:?} in {path}, but each `case.name` is another: {}",
-                test.name,
-                text::truncate(&names.join(", "), 300)
-            );
-        }
+/// Checks that the sample's fix is verified, and that the runner finds the tests in its files.
+fn check_fix(
+    host: &Host,
+    testbed: &mut Testbed,
+    runner: &ProjectRunner,
+    base_tree: &Tree,
+    fixed_tree: &Tree,
+) -> Result<String> {
+    let no_overrides = FileRoleOverrides::new(&[], &[]);
+    let evidence = testbed::measure(testbed, fixed_tree, &no_overrides, &|_| {})?;
+    let (verdict, reason) = evidence::verdict(&evidence);
+    ensure!(
+        verdict == Verdict::Verified,
+        "{reason} Tests: {:?}. Code: {:?}.\n{}",
+        evidence.test_files,
+        evidence.code_files,
+        evidence::report_text(&evidence, true).trim_end()
+    );
+
+    let suite = run_all_tests(testbed, fixed_tree)?;
+    check_test_definitions(host.session, runner, base_tree, fixed_tree, &suite)?;
+    Ok(format!("verified by {}", evidence.fixed[0].id))
+}
+
+fn files_and_names(suite: &Suite) -> BTreeSet<(&str, &str)> {
+    let cases = suite.cases().iter();
+    cases
+        .map(|case| (case.file.as_str(), case.name.as_str()))
+        .collect()
+}
+
+fn run_all_tests(testbed: &Testbed, tree: &Tree) -> Result<Suite> {
+    run_tests(testbed, tree, &[], None)
+}
+
+/// Runs the selected tests and returns the first project's results, which must be complete.
+fn run_tests(
+    testbed: &Testbed,
+    tree: &Tree,
+    files: &[String],
+    name: Option<&str>,
+) -> Result<Suite> {
+    let results = testbed::run_tests(testbed, tree, &Scratch::new()?, files, name)?;
+    let (_, suite) = results.into_iter().next().context("no project ran")?;
+    if let Some(problem) = &suite.unfinished {
+        let cases = pluralize(suite.cases().len(), "case");
+        bail!("after {cases}, {problem}");
     }
-    Ok(())
+    Ok(suite)
 }
