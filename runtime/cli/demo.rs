@@ -63,7 +63,7 @@ pub fn run(
     let settings = process.load_settings(flags, terminal)?;
 
     // Every demo works in the same folder, so only one may run at a time.
-    let cache = &settings.places.cache;
+    let cache = &settings.paths.cache;
     let _lock = store::lock_file(&store::create_private_folder(cache)?.join("demo.lock"))?;
     let copy = cache.join("demo");
     make_empty_folder(&copy)?;

@@ -71,7 +71,7 @@ impl ServerFlags {
         settings.public_url = self.public_url.or(settings.public_url);
         settings.approval |= self.approval;
         settings.roots.extend(self.root);
-        settings.allow.extend(self.allow);
+        settings.allowed_users.extend(self.allow);
         settings
     }
 }
@@ -105,7 +105,7 @@ pub fn run(
 
     let setup = Setup {
         address: SocketAddr::new(arguments.host, arguments.port),
-        own: server_settings,
+        server_settings: server_settings,
         folder: process.current_folder.clone(),
         launcher: service::launcher(terminal)?,
         shared_ledger,

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use super::outcome;
 use super::process::Process;
 use super::terminal::Terminal;
-use crate::dispatch::Order;
+use crate::dispatch::QueuedRequest;
 use crate::network::Interrupt;
 use crate::run::{Event, Observer, Outcome, Session, StoppedRun, has_checkpoint};
 use crate::store::StoredRun;
@@ -75,9 +75,9 @@ fn start_or_resume(process: &Process, terminal: &mut Terminal) -> Result<Outcome
     }
 }
 
-fn read_order() -> Result<Order> {
+fn read_order() -> Result<QueuedRequest> {
     let first_line = io::stdin().lock().lines().next();
-    Order::parse(&first_line.context("no order came")??)
+    QueuedRequest::parse(&first_line.context("no order came")??)
 }
 
 /// The parent closes stdin to cancel the run. It is also closed if the parent is killed.

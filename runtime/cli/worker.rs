@@ -9,13 +9,13 @@ use clap::Args;
 use super::process::Process;
 use super::service;
 use super::terminal::Terminal;
-use crate::config::{Flags, USUAL_QUEUE};
+use crate::config::{DEFAULT_QUEUE, Flags};
 use crate::fleet;
 
 #[derive(Args)]
 pub struct WorkerArguments {
     /// The task queue to take runs from
-    #[arg(long, value_name = "NAME", default_value = USUAL_QUEUE)]
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_QUEUE)]
     task_queue: String,
     /// How many runs go on at once
     #[arg(long, value_name = "N", default_value = "2")]
@@ -32,7 +32,7 @@ pub fn run(
     let needs_model = true;
     service::warn_about_settings(&settings, needs_model);
 
-    fleet::work(
+    fleet::run_worker(
         settings,
         &process.network,
         service::launcher(terminal)?,

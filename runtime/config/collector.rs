@@ -18,8 +18,7 @@ pub struct Collector {
     pub url: String,
     /// Every request carries these headers. Their names are in lower case.
     pub headers: Vec<(String, Secret)>,
-    // RENAME: service_name
-    pub service: String,
+    pub service_name: String,
 }
 
 impl Collector {
@@ -52,7 +51,7 @@ impl Collector {
         Ok(Some(Self {
             url,
             headers,
-            service: service_name.to_owned(),
+            service_name: service_name.to_owned(),
         }))
     }
 }

@@ -16,8 +16,7 @@ use crate::skills::HostEnvironment;
 use crate::workspace::glob_set;
 
 /// The task queue for a repository that no pattern matches, and for a worker that names no queue.
-// RENAME: DEFAULT_QUEUE
-pub const USUAL_QUEUE: &str = "patchproof";
+pub const DEFAULT_QUEUE: &str = "patchproof";
 
 const DEFAULT_HEARTBEAT_SECONDS: NonZeroU32 = NonZeroU32::new(30).unwrap();
 
@@ -27,29 +26,25 @@ const DEFAULT_HEARTBEAT_SECONDS: NonZeroU32 = NonZeroU32::new(30).unwrap();
 pub struct FleetSettings {
     /// If a worker is silent for this many seconds, its run goes to another.
     #[serde(rename = "heartbeat")]
-    // RENAME: heartbeat_seconds
-    pub heartbeat: NonZeroU32,
+    pub heartbeat_seconds: NonZeroU32,
     /// This maps each task queue to patterns for its repositories, such as `owner/*`.
     queues: BTreeMap<String, Vec<String>>,
     #[serde(skip)]
-    // RENAME: temporal_address
-    pub temporal: Option<String>,
+    pub temporal_address: Option<String>,
     #[serde(skip)]
-    // RENAME: database_url
-    pub database: Option<Secret>,
+    pub database_url: Option<Secret>,
     #[serde(skip)]
-    // RENAME: redis_url
-    pub redis: Option<Secret>,
+    pub redis_url: Option<Secret>,
 }
 
 impl Default for FleetSettings {
     fn default() -> Self {
         Self {
-            heartbeat: DEFAULT_HEARTBEAT_SECONDS,
+            heartbeat_seconds: DEFAULT_HEARTBEAT_SECONDS,
             queues: BTreeMap::new(),
-            temporal: None,
-            database: None,
-            redis: None,
+            temporal_address: None,
+            database_url: None,
+            redis_url: None,
         }
     }
 }
@@ -61,9 +56,9 @@ impl FleetSettings {
         let database_url =
             host_variable(host, "DATABASE_URL").or(host_variable(host, "POSTGRES_VEC_URL"));
         Self {
-            temporal: host_variable(host, "TEMPORAL_ADDRESS").map(String::from),
-            database: database_url.map(Secret::new),
-            redis: host_variable(host, "REDIS_URL").map(Secret::new),
+            temporal_address: host_variable(host, "TEMPORAL_ADDRESS").map(String::from),
+            database_url: database_url.map(Secret::new),
+            redis_url: host_variable(host, "REDIS_URL").map(Secret::new),
             ..self
         }
     }
@@ -81,6 +76,6 @@ impl FleetSettings {
             }
         }
         let longest = matches.into_iter().max_by_key(|(pattern, _)| pattern.len());
-        longest.map_or(USUAL_QUEUE, |(_, queue)| queue)
+        longest.map_or(DEFAULT_QUEUE, |(_, queue)| queue)
     }
 }

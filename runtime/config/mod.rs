@@ -38,10 +38,10 @@ mod variables;
 pub use budget::Budget;
 pub use collector::Collector;
 pub use flags::{Flags, Limits};
+pub use fleet::DEFAULT_QUEUE;
 #[cfg(feature = "fleet")]
 pub use fleet::FleetSettings;
-pub use fleet::USUAL_QUEUE;
-pub use paths::Places;
+pub use paths::StoragePaths;
 pub use repository::RepositorySettings;
 pub use server::{OAuthClient, ServerSettings};
 pub use settings::Settings;

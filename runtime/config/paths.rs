@@ -9,8 +9,7 @@ use crate::sandbox;
 use crate::skills::HostEnvironment;
 
 /// The files and folders in which Patchproof keeps its settings, its state and its cache.
-// RENAME: StoragePaths
-pub struct Places {
+pub struct StoragePaths {
     /// This is the user's `config.toml`.
     pub config_file: PathBuf,
     /// This records the access that the user has granted to skills.
@@ -26,7 +25,7 @@ pub struct Places {
     pub user_skills: Option<PathBuf>,
 }
 
-impl Places {
+impl StoragePaths {
     /// Finds the paths from the environment. A relative path in a variable starts at `folder`.
     pub(super) fn find(host: &HostEnvironment, folder: &Path) -> Result<Self> {
         let path_in = |variable: &str| {

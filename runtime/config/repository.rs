@@ -44,8 +44,7 @@ pub struct RepositorySettings {
     #[serde(rename = "projects")]
     project_tables: BTreeMap<String, ProjectSettings>,
     #[serde(skip)]
-    // RENAME: test_settings
-    pub wishes: TestSettings,
+    pub test_settings: TestSettings,
     /// The model is told the keys of `skills.sh` that are not settings of a project.
     #[serde(skip)]
     pub facts: BTreeMap<String, String>,
@@ -77,10 +76,10 @@ impl RepositorySettings {
 
     /// Replaces every choice of a runner that the repository makes with `runner`.
     pub(super) fn use_only_runner(&mut self, runner: &str) {
-        for project in self.wishes.projects.values_mut() {
+        for project in self.test_settings.projects.values_mut() {
             project.runner = None;
         }
-        self.wishes.defaults.runner = Some(runner.to_owned());
+        self.test_settings.defaults.runner = Some(runner.to_owned());
     }
 
     fn parse(file: &TextFile) -> Result<Self> {
@@ -90,11 +89,11 @@ impl RepositorySettings {
         // The top level is read twice. It is the second pass that refuses unknown keys.
         let mut settings: Self = toml.deserialize().map_err(invalid)?;
         let defaults = toml.deserialize_without(&REPOSITORY_KEYS);
-        settings.wishes.defaults = defaults.map_err(invalid)?;
+        settings.test_settings.defaults = defaults.map_err(invalid)?;
 
         for (folder, project) in std::mem::take(&mut settings.project_tables) {
             let folder = normalize_folder(&folder);
-            settings.wishes.projects.insert(folder, project);
+            settings.test_settings.projects.insert(folder, project);
         }
         Ok(settings)
     }
@@ -109,7 +108,7 @@ impl RepositorySettings {
             self.warnings.push(format!("{}, {warning}", file.name));
         }
 
-        let defaults = &mut self.wishes.defaults;
+        let defaults = &mut self.test_settings.defaults;
         for (key, setting) in [
             ("test_runner", &mut defaults.runner),
             ("setup_command", &mut defaults.setup),
@@ -126,7 +125,7 @@ impl RepositorySettings {
             }
         }
 
-        self.wishes.language = values.get("language").cloned();
+        self.test_settings.language = values.get("language").cloned();
         if let Some(folder) = values.get("test_directory") {
             self.test_paths.extend(pattern_for_subfolder(folder));
         }
@@ -140,8 +139,10 @@ impl RepositorySettings {
         }
 
         // An empty command would pass, whatever the code does.
-        let mut projects = self.wishes.projects.values();
-        if projects.any(has_empty_test_command) || has_empty_test_command(&self.wishes.defaults) {
+        let mut projects = self.test_settings.projects.values();
+        if projects.any(has_empty_test_command)
+            || has_empty_test_command(&self.test_settings.defaults)
+        {
             return Err("`test` is empty".into());
         }
 
@@ -227,8 +228,8 @@ mod tests {
         let skills_file = "test_runner: b\nsetup_command: c\ntest_directory: ./spec/\nteam: d";
         let settings = parse("runner = 'a'", skills_file);
 
-        assert_eq!(settings.wishes.defaults.runner.as_deref(), Some("a"));
-        assert_eq!(settings.wishes.defaults.setup.as_deref(), Some("c"));
+        assert_eq!(settings.test_settings.defaults.runner.as_deref(), Some("a"));
+        assert_eq!(settings.test_settings.defaults.setup.as_deref(), Some("c"));
         assert_eq!(settings.test_paths, ["spec/**"]);
         let fact_keys: Vec<&String> = settings.facts.keys().collect();
         assert_eq!(fact_keys, ["team", "test_directory"]);
@@ -239,8 +240,8 @@ mod tests {
         let mut settings = parse("runner = 'a'\n[projects.'./web/']\nrunner = 'b'", "");
         settings.use_only_runner("c");
 
-        assert_eq!(settings.wishes.defaults.runner.as_deref(), Some("c"));
-        assert_eq!(settings.wishes.projects["web"].runner, None);
+        assert_eq!(settings.test_settings.defaults.runner.as_deref(), Some("c"));
+        assert_eq!(settings.test_settings.projects["web"].runner, None);
     }
 
     #[test]

@@ -35,8 +35,7 @@ pub struct ServerSettings {
     pub roots: Vec<PathBuf>,
     /// These may log in. Each is a GitHub login, a Google address or `@domain`.
     #[serde(rename = "allow")]
-    // RENAME: allowed_users
-    pub allow: Vec<String>,
+    pub allowed_users: Vec<String>,
     /// Others reach the server at this address. Links and logins use it.
     pub public_url: Option<String>,
     /// Changing this puts another OpenID provider in Google's place.
@@ -71,7 +70,7 @@ impl Default for ServerSettings {
             approval: false,
             repositories: Vec::new(),
             roots: Vec::new(),
-            allow: Vec::new(),
+            allowed_users: Vec::new(),
             public_url: None,
             google_issuer: "https://accounts.google.com".into(),
             credentials: ServerCredentials::default(),

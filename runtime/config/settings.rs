@@ -11,7 +11,7 @@ use super::collector::Collector;
 use super::flags::Flags;
 use super::fleet::FleetSettings;
 use super::github_access::github_access;
-use super::paths::Places;
+use super::paths::StoragePaths;
 use super::repository::RepositorySettings;
 use super::repository_limits::{RepositoryLimits, UserLimits};
 use super::server::ServerSettings;
@@ -33,8 +33,7 @@ use crate::{plugin, sandbox};
 /// A field that is a `Result` is needed by only some commands, so only those report its failure.
 pub struct Settings {
     pub flags: Flags,
-    // RENAME: paths
-    pub places: Places,
+    pub paths: StoragePaths,
     /// Runs are stored here. It is the folder for runs, until a fleet attaches its database.
     pub runs: SharedArchive,
     pub model: Result<Endpoint, Failure>,
@@ -58,11 +57,9 @@ pub struct Settings {
     /// The summary and the map of the repository may take this many tokens of the first request.
     pub context_tokens: usize,
     /// Whether an unverified patch is opened as a draft.
-    // RENAME: allow_drafts
-    pub drafts: bool,
+    pub allow_drafts: bool,
     /// Whether the repository may be forked if the token cannot push to it.
-    // RENAME: allow_fork
-    pub fork: bool,
+    pub allow_fork: bool,
     /// These describe problems with `.env` that did not stop the settings from loading.
     pub warnings: Vec<String>,
     plugin_limits: plugin::Limits,
@@ -74,7 +71,7 @@ impl Settings {
     /// Reads and validates the settings. `folder` is where `.env` is, and where relative paths start.
     pub fn load(flags: Flags, host: HostEnvironment, folder: &Path) -> Result<Self> {
         let (variables, warnings) = Variables::load(&host, folder)?;
-        let mut paths = Places::find(&host, folder)?;
+        let mut paths = StoragePaths::find(&host, folder)?;
         let user = UserSettings::read(&paths.config_file)?;
         let sources = Sources {
             flags: &flags,
@@ -103,12 +100,12 @@ impl Settings {
             plugin_limits: user.plugins.with_defaults(),
             discovery: user.discovery.trusted_owners(),
             fleet: user.fleet.with_addresses(&host),
-            drafts: user.drafts.unwrap_or(true),
-            fork: user.fork.unwrap_or(true),
+            allow_drafts: user.drafts.unwrap_or(true),
+            allow_fork: user.fork.unwrap_or(true),
             environments: user.environments,
             runs: Arc::new(RunFolders(paths.runs.clone())),
             caches: Caches::default(),
-            places: paths,
+            paths: paths,
             flags,
             host,
             redactor,
@@ -123,7 +120,7 @@ impl Settings {
             github_url: self.github.server_url.clone(),
             github_token: self.github.token.clone(),
             network: network.clone(),
-            cache_folder: self.places.cache.join("skills"),
+            cache_folder: self.paths.cache.join("skills"),
         })
     }
 
@@ -133,9 +130,8 @@ impl Settings {
     }
 
     /// Creates the engine that compiles and runs plugins, within the user's limits.
-    // RENAME: plugin_engine
-    pub fn engine(&self, network: &Network) -> Result<plugin::Engine> {
-        let cache_folder = self.places.cache.join("plugins");
+    pub fn plugin_engine(&self, network: &Network) -> Result<plugin::Engine> {
+        let cache_folder = self.paths.cache.join("plugins");
         plugin::Engine::new(&cache_folder, self.plugin_limits, network)
     }
 
@@ -166,8 +162,7 @@ impl Settings {
 
     /// Lets `--runner` override the runners that `repository` names, and returns the limits that
     /// follow from the user's and the repository's settings together.
-    // RENAME: apply_to_repository
-    pub fn for_repository(&self, repository: &mut RepositorySettings) -> RepositoryLimits {
+    pub fn apply_to_repository(&self, repository: &mut RepositorySettings) -> RepositoryLimits {
         if let Some(runner) = &self.flags.runner {
             repository.use_only_runner(runner);
         }

@@ -117,7 +117,7 @@ fn the_repository_ranks_between_the_variables_and_the_config_file() {
         repository.max_retries = in_repository;
         repository.sandbox_timeout = in_repository.and_then(NonZeroU32::new);
 
-        let limits = load_valid(environment, "", config).for_repository(&mut repository);
+        let limits = load_valid(environment, "", config).apply_to_repository(&mut repository);
         assert_eq!((limits.cycles, limits.timeout.as_secs()), expected);
     }
 }
@@ -145,7 +145,7 @@ fn dotenv_is_checked_only_for_the_variables_that_it_may_set() {
 
     let dotenv = "not ours\nMAX_RETRYS=2\nREDIS_URL=redis://cache.test";
     let settings = load_valid("", dotenv, "");
-    assert!(settings.fleet.redis.is_none());
+    assert!(settings.fleet.redis_url.is_none());
     assert_eq!(settings.warnings.len(), 1);
     let warning = "line 2: MAX_RETRYS is not read; did you mean MAX_RETRIES?";
     assert!(settings.warnings[0].ends_with(warning));
@@ -234,7 +234,7 @@ fn workspace_dir_beats_clone_dir_from_any_source() {
         ("", "", "c"),
     ] {
         let settings = load_valid(environment, dotenv, "workspace_dir = 'c'");
-        assert!(settings.places.repositories.ends_with(expected));
+        assert!(settings.paths.repositories.ends_with(expected));
     }
 }
 

@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::ledger_entry::entry_of;
+use super::ledger_entry::entry_from_journal;
 use super::outcome::ProcessOutcome;
 use super::process::{Launcher, ProcessState, RunProcess};
-use super::queue_signal::Bell;
-use super::queued_request::Order;
+use super::queue_signal::QueueSignal;
+use super::queued_request::QueuedRequest;
 use crate::config::Settings;
 use crate::github::{CommentThread, GitHub, RepoName};
 use crate::network::{Interrupt, Network};
@@ -17,34 +17,32 @@ use crate::store::StoredRun;
 use crate::store::ledger::{Ledger, LedgerEntry, QueueState, SpendingLimits, Summary};
 
 /// A run whose process keeps dying, for example for lack of memory, is started this often in all.
-// RENAME: MAX_STARTS
-pub const MOST_STARTS: usize = 3;
+pub const MAX_STARTS: usize = 3;
 const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 const LEDGER_SYNC_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A loop that gets queued runs started, within the spending limits. It returns when the network's
 /// interrupt is raised.
-pub type Dispatcher = Box<dyn FnOnce(&Foreman, SpendingLimits, &Bell) + Send>;
+pub type Dispatcher = Box<dyn FnOnce(&RunExecutor, SpendingLimits, &QueueSignal) + Send>;
 
 /// Executes runs that have been claimed from the ledger's queue.
 ///
 /// A caller passes a claimed run to [`Self::execute`], and again if it wants another try. It then
 /// passes the final outcome to [`Self::record_outcome`].
-// RENAME: RunExecutor
-pub struct Foreman {
+pub struct RunExecutor {
     pub settings: Settings,
     pub network: Network,
     pub ledger: Ledger,
     pub launcher: Launcher,
 }
 
-impl Foreman {
+impl RunExecutor {
     /// Has one process work on a claimed run until the run ends or `stop` is raised. Meanwhile, it
     /// keeps the run's row current, and raises `stop` if the run is cancelled or taken over.
     ///
     /// Returns `None` if the process died, or was stopped before it had a result.
     pub fn execute(&self, entry: &LedgerEntry, stop: &Interrupt) -> Result<Option<ProcessOutcome>> {
-        let mut request = Order::parse(entry.work.as_deref().unwrap_or_default())?;
+        let mut request = QueuedRequest::parse(entry.work.as_deref().unwrap_or_default())?;
         request.flags.limits.cost = Some(entry.allowance);
         request.approved = entry.approved > 0;
         request.turn = entry.turn;
@@ -131,7 +129,7 @@ impl Foreman {
     /// Summarizes the run's journal. Without a journal, the summary in `entry` still holds.
     fn current_summary(&self, entry: &LedgerEntry) -> Summary {
         let stored = StoredRun::new(&self.settings.runs, &entry.run_id);
-        match entry_of(&stored) {
+        match entry_from_journal(&stored) {
             Some(from_journal) => from_journal.summary,
             None => entry.summary.clone(),
         }
@@ -156,7 +154,7 @@ impl Foreman {
 
         // A run that got far enough to be resumable has commented on its error itself.
         if outcome.is_error() && !outcome.resumable {
-            self.tell_issue(entry, ERROR_COMMENT);
+            self.comment_on_issue(entry, ERROR_COMMENT);
         }
         tracing::info!(
             run_id = entry.run_id,
@@ -171,8 +169,7 @@ impl Foreman {
 
     /// Sets the status comment on a run's issue, for a run that has no process to do so. It does
     /// nothing unless a maintainer asked for the run on GitHub. A failure is only logged.
-    // RENAME: comment_on_issue
-    pub fn tell_issue(&self, entry: &LedgerEntry, text: &str) {
+    pub fn comment_on_issue(&self, entry: &LedgerEntry, text: &str) {
         let is_from_maintainer = entry.origin == "webhook" && entry.doubtful == 0;
         if !is_from_maintainer || entry.kind != "run" {
             return;

@@ -5,19 +5,17 @@ use crate::store::StoredRun;
 use crate::store::ledger::{LedgerEntry, QueueState, Summary};
 
 /// Reads a run's journal and derives its row. Returns `None` if the journal is empty or unreadable.
-// RENAME: entry_from_journal
-pub fn entry_of(stored: &StoredRun) -> Option<LedgerEntry> {
+pub fn entry_from_journal(stored: &StoredRun) -> Option<LedgerEntry> {
     let history = History::read(stored).ok()?;
     if history.entries.is_empty() {
         return None;
     }
-    Some(describe(&history))
+    Some(entry_from_history(&history))
 }
 
 /// Derives a run's row from its history. A history knows nothing of the queue, so the row is that
 /// of a run from the command line.
-// RENAME: entry_from_history
-pub fn describe(history: &History) -> LedgerEntry {
+pub fn entry_from_history(history: &History) -> LedgerEntry {
     let state = if history.status == HistoryStatus::Running {
         QueueState::Running
     } else {

@@ -10,9 +10,9 @@ mod process;
 mod queue_signal;
 mod queued_request;
 
-pub use executor::{Dispatcher, Foreman, MOST_STARTS};
-pub use ledger_entry::{describe, entry_of};
+pub use executor::{Dispatcher, MAX_STARTS, RunExecutor};
+pub use ledger_entry::{entry_from_history, entry_from_journal};
 pub use outcome::ProcessOutcome;
 pub use process::Launcher;
-pub use queue_signal::Bell;
-pub use queued_request::Order;
+pub use queue_signal::QueueSignal;
+pub use queued_request::QueuedRequest;

@@ -15,7 +15,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::outcome::ProcessOutcome;
-use super::queued_request::Order;
+use super::queued_request::QueuedRequest;
 
 /// The command that starts this executable as a run's process.
 pub struct Launcher {
@@ -38,7 +38,7 @@ pub enum ProcessState {
 }
 
 impl RunProcess {
-    pub fn start(launcher: &Launcher, request: &Order) -> Result<Self> {
+    pub fn start(launcher: &Launcher, request: &QueuedRequest) -> Result<Self> {
         #[expect(
             clippy::disallowed_methods,
             reason = "this is our own program, not a repository's"

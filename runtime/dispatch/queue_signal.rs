@@ -9,16 +9,14 @@ const MAX_WAIT: Duration = Duration::from_secs(1);
 
 /// Tells the dispatcher's thread to look at the queue again.
 #[derive(Default)]
-// RENAME: QueueSignal
-pub struct Bell {
+pub struct QueueSignal {
     is_notified: Mutex<bool>,
     condition: Condvar,
 }
 
-impl Bell {
+impl QueueSignal {
     /// Ends the current wait, or the next one if no thread is waiting.
-    // RENAME: notify
-    pub fn ring(&self) {
+    pub fn notify(&self) {
         *self
             .is_notified
             .lock()

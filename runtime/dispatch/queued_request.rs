@@ -14,8 +14,7 @@ const UNREADABLE: &str = "cannot read the order";
 ///
 /// The ledger stores this as JSON, so any change must keep the stored ones readable.
 #[derive(Serialize, Deserialize)]
-// RENAME: QueuedRequest
-pub struct Order {
+pub struct QueuedRequest {
     version: u32,
     pub run_id: String,
     pub request: Request,
@@ -26,7 +25,7 @@ pub struct Order {
     pub turn: i64,
 }
 
-impl Order {
+impl QueuedRequest {
     /// Makes the request for a run that has not been started or approved yet.
     pub fn new(run_id: String, request: Request, flags: Flags) -> Self {
         Self {

@@ -30,7 +30,7 @@ pub fn dispatcher(settings: &Settings, _network: &Network) -> Result<Option<Disp
     Ok(None)
 }
 
-pub fn work(
+pub fn run_worker(
     _settings: Settings,
     _network: &Network,
     _launcher: Launcher,
@@ -40,11 +40,11 @@ pub fn work(
     Err(missing_feature_error())
 }
 
-pub fn services(_settings: &Settings) -> Vec<&'static str> {
+pub fn configured_services(_settings: &Settings) -> Vec<&'static str> {
     Vec::new()
 }
 
-pub fn check(_service: &str, _settings: &Settings, _network: &Network) -> Result<String> {
+pub fn check_service(_service: &str, _settings: &Settings, _network: &Network) -> Result<String> {
     Err(missing_feature_error())
 }
 

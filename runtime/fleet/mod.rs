@@ -15,7 +15,7 @@ use postgres::{Postgres, PostgresArchive};
 use redis_cache::RedisCache;
 
 use crate::config::Settings;
-use crate::dispatch::{Dispatcher, Foreman, Launcher};
+use crate::dispatch::{Dispatcher, Launcher, RunExecutor};
 use crate::failure::FailureKind;
 use crate::network::Network;
 use crate::secret::Secret;
@@ -27,7 +27,7 @@ const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
 
 /// Adds Redis to the settings' caches, if it is configured. This does not connect to it yet.
 pub fn attach_cache(settings: &mut Settings) {
-    if let Some(url) = &settings.fleet.redis {
+    if let Some(url) = &settings.fleet.redis_url {
         redact_credentials(settings, url);
         let cache = RedisCache::new(url.clone());
         settings.caches.add(Arc::new(cache), Retention::Short);
@@ -44,7 +44,7 @@ pub fn attach_database(
     network: &Network,
     turn: i64,
 ) -> Result<Option<Ledger>> {
-    let Some(url) = &settings.fleet.database else {
+    let Some(url) = &settings.fleet.database_url else {
         return Ok(None);
     };
     redact_credentials(settings, url);
@@ -65,10 +65,10 @@ pub fn attach_database(
 
 /// Returns a dispatcher that forwards queued runs to Temporal, if Temporal is configured.
 pub fn dispatcher(settings: &Settings, network: &Network) -> Result<Option<Dispatcher>> {
-    if settings.fleet.temporal.is_none() {
+    if settings.fleet.temporal_address.is_none() {
         return Ok(None);
     }
-    ensure!(settings.fleet.database.is_some(), no_database_error());
+    ensure!(settings.fleet.database_url.is_some(), no_database_error());
     let client = temporal::connect(settings, network)?;
     Ok(Some(Box::new(move |executor, limits, queue_signal| {
         temporal::forward_commands(&client, executor, limits, queue_signal)
@@ -76,8 +76,7 @@ pub fn dispatcher(settings: &Settings, network: &Network) -> Result<Option<Dispa
 }
 
 /// Executes runs from `task_queue`, up to `slots` at once, until the network's interrupt is raised.
-// RENAME: run_worker
-pub fn work(
+pub fn run_worker(
     mut settings: Settings,
     network: &Network,
     launcher: Launcher,
@@ -86,7 +85,7 @@ pub fn work(
 ) -> Result<()> {
     let client = temporal::connect(&settings, network)?;
     let ledger = attach_database(&mut settings, network, 0)?.ok_or_else(no_database_error)?;
-    let executor = Foreman {
+    let executor = RunExecutor {
         settings,
         network: network.clone(),
         ledger,
@@ -96,16 +95,15 @@ pub fn work(
 }
 
 /// Lists the services that the settings have an address for.
-// RENAME: configured_services
-pub fn services(settings: &Settings) -> Vec<&'static str> {
+pub fn configured_services(settings: &Settings) -> Vec<&'static str> {
     let mut names = Vec::new();
-    if settings.fleet.temporal.is_some() {
+    if settings.fleet.temporal_address.is_some() {
         names.push("temporal");
     }
-    if settings.fleet.database.is_some() {
+    if settings.fleet.database_url.is_some() {
         names.push("postgres");
     }
-    if settings.fleet.redis.is_some() {
+    if settings.fleet.redis_url.is_some() {
         names.push("redis");
     }
     names
@@ -113,17 +111,16 @@ pub fn services(settings: &Settings) -> Vec<&'static str> {
 
 /// Checks that a service can be used, without changing anything in it. Returns the line that
 /// `doctor` shows. `service` is `temporal`, `postgres` or `redis`.
-// RENAME: check_service
-pub fn check(service: &str, settings: &Settings, network: &Network) -> Result<String> {
+pub fn check_service(service: &str, settings: &Settings, network: &Network) -> Result<String> {
     let fleet = &settings.fleet;
     match service {
         "temporal" => temporal::check_connection(settings, network),
         "postgres" => {
-            let url = fleet.database.as_ref().ok_or_else(no_database_error)?;
+            let url = fleet.database_url.as_ref().ok_or_else(no_database_error)?;
             Postgres::connect(url, network)?.check_privileges()
         }
         _ => {
-            let url = fleet.redis.clone().ok_or_else(no_redis_error)?;
+            let url = fleet.redis_url.clone().ok_or_else(no_redis_error)?;
             RedisCache::new(url).ping()
         }
     }

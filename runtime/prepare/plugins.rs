@@ -18,7 +18,7 @@ impl Plugins {
     /// Finds the skills, reading the repository's from `tree`, and applies the user's grants.
     pub fn find(session: Session, tree: &Tree) -> Result<Self> {
         let settings = session.settings;
-        let engine = settings.engine(session.network)?;
+        let engine = settings.plugin_engine(session.network)?;
 
         // Skills that the repository pins but does not commit are fetched first.
         let servers = settings.skill_servers(session.network)?;
@@ -26,10 +26,10 @@ impl Plugins {
             skills::restore_pinned_skills(&servers, tree, &RepositorySettings::read(tree)?.skills)?;
 
         let repository_root = Some(FolderRoot::Git(tree.clone()));
-        let user_skills = settings.places.user_skills.as_deref();
+        let user_skills = settings.paths.user_skills.as_deref();
         let mut catalogue = Catalogue::load(repository_root, &restored, user_skills);
         catalogue.ensure_no_broken_runner(tree)?;
-        Grants::read(&settings.places.grants_file)?.apply(&mut catalogue.skills);
+        Grants::read(&settings.paths.grants_file)?.apply(&mut catalogue.skills);
         session.warn_all(catalogue.problems());
 
         Ok(Self {

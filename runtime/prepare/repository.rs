@@ -148,5 +148,5 @@ fn open_objects(
     };
 
     let folder = format!("{name}-{}{suffix}", &digest[..FOLDER_DIGEST_CHARS]);
-    ObjectStore::open(&settings.places.repositories.join(folder), checkout)
+    ObjectStore::open(&settings.paths.repositories.join(folder), checkout)
 }

@@ -50,7 +50,9 @@ pub fn set_up_testbed(
     plugins: &Plugins,
 ) -> Result<PreparedTestbed> {
     let mut repository_settings = RepositorySettings::read(trees.settings)?;
-    let limits = session.settings.for_repository(&mut repository_settings);
+    let limits = session
+        .settings
+        .apply_to_repository(&mut repository_settings);
     session.warn_all(&repository_settings.warnings);
 
     let runners = choose_runners(trees, plugins, &repository_settings)?;
@@ -99,7 +101,7 @@ fn choose_runners(
     plugins: &Plugins,
     repository_settings: &RepositorySettings,
 ) -> Result<Vec<ProjectRunner>> {
-    let test_settings = &repository_settings.wishes;
+    let test_settings = &repository_settings.test_settings;
     let choose_in =
         |tree| skills::choose_runners(&plugins.engine, &plugins.skills, tree, test_settings);
 

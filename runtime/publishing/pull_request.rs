@@ -87,7 +87,7 @@ pub fn refuse_duplicate(run: &mut Run, upstream: &Upstream) -> Result<()> {
 /// Makes runs for one issue on this machine take turns, so the second sees the first's pull request.
 fn lock_issue(run: &Run, upstream: &Upstream) -> Result<File> {
     let issue = format!("{} {:?}", upstream.repo, run.state.issue.number).to_lowercase();
-    let folder = store::create_private_folder(&run.settings.places.cache.join("locks"))?;
+    let folder = store::create_private_folder(&run.settings.paths.cache.join("locks"))?;
     store::lock_file(&folder.join(&digest::sha256_hex([issue])[..LOCK_NAME_CHARS]))
 }
 

@@ -42,7 +42,7 @@ pub fn ensure_push_access(run: &mut Run, repository: &RunRepository) -> Result<(
     };
     let refusal = error.context(format!("the token cannot push to {target}"));
 
-    let may_fork = run.settings.fork
+    let may_fork = run.settings.allow_fork
         && run.state.follow_up.is_none()
         && upstream.details.is_open_to_outside_contributors();
     // An outage is no reason to fork.

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
-use crate::dispatch::{Foreman, entry_of};
+use crate::dispatch::{RunExecutor, entry_from_journal};
 use crate::store::ledger::{LedgerEntry, QueueState};
 use crate::store::{RunFolders, StoredRun};
 
@@ -15,7 +15,7 @@ const POLL_INTERVAL: Duration = Duration::from_secs(1);
 const ROWS_PER_TRANSACTION: usize = 100;
 
 /// Updates the rows regularly, until the server is interrupted.
-pub fn keep_listed(executor: &Foreman) {
+pub fn keep_listed(executor: &RunExecutor) {
     let mut watcher = RunsFolderWatcher {
         executor,
         scanned_change: None,
@@ -32,7 +32,7 @@ pub fn keep_listed(executor: &Foreman) {
 }
 
 struct RunsFolderWatcher<'a> {
-    executor: &'a Foreman,
+    executor: &'a RunExecutor,
     /// This is the modification time that the folder of runs had at the last scan.
     scanned_change: Option<SystemTime>,
     /// These command-line runs were running at the last update.
@@ -43,7 +43,7 @@ impl RunsFolderWatcher<'_> {
     fn update_ledger(&mut self) -> Result<()> {
         let mut outdated_ids = std::mem::take(&mut self.running_ids);
 
-        let metadata = self.executor.settings.places.runs.metadata();
+        let metadata = self.executor.settings.paths.runs.metadata();
         let last_change = metadata.and_then(|metadata| metadata.modified()).ok();
         if last_change != self.scanned_change {
             outdated_ids = self.scan_folder()?;
@@ -75,7 +75,7 @@ impl RunsFolderWatcher<'_> {
         }
 
         let mut outdated_ids = Vec::new();
-        for run in RunFolders(self.executor.settings.places.runs.clone()).list() {
+        for run in RunFolders(self.executor.settings.paths.runs.clone()).list() {
             if run.is_attempt() {
                 continue;
             }
@@ -101,7 +101,7 @@ impl RunsFolderWatcher<'_> {
         let runs = &self.executor.settings.runs;
         let entries: Vec<LedgerEntry> = run_ids
             .iter()
-            .filter_map(|run_id| entry_of(&StoredRun::new(runs, run_id)))
+            .filter_map(|run_id| entry_from_journal(&StoredRun::new(runs, run_id)))
             .collect();
         for entry in &entries {
             if entry.state == QueueState::Running {

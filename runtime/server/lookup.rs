@@ -38,7 +38,7 @@ pub fn find_run(service: &Service, run_id: &str) -> Result<FoundRun, Refusal> {
     } else {
         None
     };
-    let from_journal = history.as_ref().map(dispatch::describe);
+    let from_journal = history.as_ref().map(dispatch::entry_from_history);
 
     let entry = match (from_ledger, from_journal) {
         (Some(from_ledger), Some(from_journal)) => {

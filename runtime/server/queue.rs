@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::reply::Refusal;
 use super::service::Service;
 use crate::config::Flags;
-use crate::dispatch::Order;
+use crate::dispatch::QueuedRequest;
 use crate::github::{RepoName, Trigger};
 use crate::run::{Goal, Location, Request, Subject};
 use crate::store::Journal;
@@ -50,7 +50,7 @@ pub fn enqueue(service: &Service, submission: &Submission) -> Result<QueuedRun, 
     let delivery_id = submission.delivery_id.as_deref();
     let max_queued = service.server_settings.max_queued.get();
     let outcome = service.ledger().enqueue(&entry, delivery_id, max_queued)?;
-    service.queue_signal.ring();
+    service.queue_signal.notify();
 
     match outcome {
         EnqueueOutcome::Queued(run_id) => Ok(QueuedRun {
@@ -73,7 +73,7 @@ fn ledger_entry(service: &Service, submission: &Submission) -> Result<LedgerEntr
     let run_id = Journal::new_run_id();
     let request = run_request(service, submission, &run_id);
     let flags = run_flags(service, submission);
-    let queued_request = Order::new(run_id.clone(), request, flags);
+    let queued_request = QueuedRequest::new(run_id.clone(), request, flags);
 
     let redactor = &service.run_settings().redactor;
     let title = submission

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::dispatch::Foreman;
+use crate::dispatch::RunExecutor;
 use crate::github::RepoName;
 
 const CACHE_LIFETIME: Duration = Duration::from_secs(60);
@@ -37,7 +37,7 @@ impl SenderFilter {
     /// GitHub also sends when Patchproof itself replies.
     pub fn check(
         &self,
-        executor: &Foreman,
+        executor: &RunExecutor,
         repo: &RepoName,
         sender: &str,
         could_be_our_reply: bool,
@@ -54,7 +54,7 @@ impl SenderFilter {
         Ok(SenderCheck::Allowed)
     }
 
-    fn may_write(&self, executor: &Foreman, repo: &RepoName, sender: &str) -> Result<bool> {
+    fn may_write(&self, executor: &RunExecutor, repo: &RepoName, sender: &str) -> Result<bool> {
         let key = (repo.to_string(), sender.to_owned());
         if let Some(access) = self.lock_cache().get(&key) {
             return Ok(access.may_write);

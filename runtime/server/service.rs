@@ -9,21 +9,21 @@ use super::auth::{Authenticator, Site};
 use super::delivery_counts::DeliveryCounts;
 use super::sender_filter::SenderFilter;
 use crate::config::{ServerSettings, Settings};
-use crate::dispatch::{Bell, Foreman};
+use crate::dispatch::{QueueSignal, RunExecutor};
 use crate::github::RepoName;
 use crate::store::ledger::{Ledger, SpendingLimits};
 use crate::workspace::glob_set;
 
 /// The state that every request and every worker shares.
 pub struct Service {
-    pub executor: Foreman,
+    pub executor: RunExecutor,
     pub server_settings: ServerSettings,
     /// This is the folder in which the server was started. Relative paths start from it.
     pub working_folder: PathBuf,
     pub site: Site,
     pub authenticator: Authenticator,
     /// This wakes the dispatcher after a change to the queue.
-    pub queue_signal: Bell,
+    pub queue_signal: QueueSignal,
     pub sender_filter: SenderFilter,
     pub delivery_counts: DeliveryCounts,
 }

@@ -14,7 +14,7 @@ use super::sender_filter::SenderFilter;
 use super::service::Service;
 use super::{cli_runs, routes, workers};
 use crate::config::{ServerSettings, Settings};
-use crate::dispatch::{Bell, Dispatcher, Foreman, Launcher};
+use crate::dispatch::{Dispatcher, Launcher, QueueSignal, RunExecutor};
 use crate::failure::{FailureKind, Hint};
 use crate::network::Network;
 use crate::store;
@@ -24,8 +24,7 @@ use crate::store::ledger::Ledger;
 pub struct Setup {
     /// This is the address to listen on.
     pub address: SocketAddr,
-    // RENAME: server_settings
-    pub own: ServerSettings,
+    pub server_settings: ServerSettings,
     /// This is the folder in which the server was started.
     pub folder: PathBuf,
     pub launcher: Launcher,
@@ -43,11 +42,11 @@ pub fn serve(
     network: &Network,
     on_ready: impl FnOnce(SocketAddr),
 ) -> Result<()> {
-    let server_settings = setup.own;
+    let server_settings = setup.server_settings;
     check_daily_spend(server_settings.daily_spend)?;
     auth::check_settings(&server_settings, setup.address)?;
 
-    let data_folder = store::create_private_folder(&settings.places.server)?;
+    let data_folder = store::create_private_folder(&settings.paths.server)?;
     let _lock = lock_folder(&data_folder)?;
     let listener = listen(setup.address, network)?;
 
@@ -60,7 +59,7 @@ pub fn serve(
     let site = Site::new(&server_settings, setup.address)?;
     let cookies = CookieSigner::new(cookie_key, site.uses_https());
     let service = Arc::new(Service {
-        executor: Foreman {
+        executor: RunExecutor {
             settings,
             network: network.clone(),
             ledger,
@@ -70,7 +69,7 @@ pub fn serve(
         server_settings,
         working_folder: setup.folder,
         site,
-        queue_signal: Bell::default(),
+        queue_signal: QueueSignal::default(),
         sender_filter: SenderFilter::default(),
         delivery_counts: DeliveryCounts::default(),
     });
@@ -86,7 +85,7 @@ pub fn serve(
         }
         answer_requests(&service, listener, network);
         network.interrupt.raise();
-        service.queue_signal.ring();
+        service.queue_signal.notify();
     });
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::dispatch::{Bell, Foreman, MOST_STARTS, ProcessOutcome};
+use crate::dispatch::{MAX_STARTS, ProcessOutcome, QueueSignal, RunExecutor};
 use crate::network::Interrupt;
 use crate::store::StoredRun;
 use crate::store::ledger::{LedgerEntry, PendingCommand, QueueState, SpendingLimits};
@@ -16,9 +16,9 @@ const PROCESS_POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// Starts and cancels runs until the server is interrupted, and then waits for them to stop. Runs
 /// that are stopped in this way continue when the server next starts.
 pub fn dispatch(
-    executor: &Foreman,
+    executor: &RunExecutor,
     limits: SpendingLimits,
-    queue_signal: &Bell,
+    queue_signal: &QueueSignal,
     max_workers: usize,
 ) {
     std::thread::scope(|scope| {
@@ -58,8 +58,8 @@ impl Worker<'_> {
 
 struct WorkerPool<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
-    executor: &'env Foreman,
-    queue_signal: &'env Bell,
+    executor: &'env RunExecutor,
+    queue_signal: &'env QueueSignal,
     limits: SpendingLimits,
     max_workers: usize,
     /// Of the servers that share a ledger, only the leader starts runs.
@@ -135,7 +135,7 @@ impl WorkerPool<'_, '_> {
                     close_with_error(executor, &entry.run_id, &error);
                 }
                 finished.raise();
-                queue_signal.ring();
+                queue_signal.notify();
             }
         });
         let worker = Worker {
@@ -148,9 +148,9 @@ impl WorkerPool<'_, '_> {
 }
 
 /// Carries out a run and records its outcome. A process that dies is started again a few times.
-fn supervise_run(executor: &Foreman, entry: &LedgerEntry, stop: &Interrupt) -> Result<()> {
+fn supervise_run(executor: &RunExecutor, entry: &LedgerEntry, stop: &Interrupt) -> Result<()> {
     let stored = StoredRun::new(&executor.settings.runs, &entry.run_id);
-    for _ in 0..MOST_STARTS {
+    for _ in 0..MAX_STARTS {
         // The process that the previous server started for this run may still be stopping.
         while stored.is_running() && !stop.is_raised() {
             std::thread::sleep(PROCESS_POLL_INTERVAL);
@@ -165,13 +165,13 @@ fn supervise_run(executor: &Foreman, entry: &LedgerEntry, stop: &Interrupt) -> R
     }
 
     if !stop.is_raised() {
-        let reason = format!("its process died {MOST_STARTS} times");
+        let reason = format!("its process died {MAX_STARTS} times");
         executor.record_outcome(entry, &ProcessOutcome::error(reason))?;
     }
     Ok(())
 }
 
-fn close_with_error(executor: &Foreman, run_id: &str, error: &anyhow::Error) {
+fn close_with_error(executor: &RunExecutor, run_id: &str, error: &anyhow::Error) {
     let reason = format!("{error:#}");
     tracing::error!(run_id, "{reason}");
     // The ledger may be the very thing that failed, and the error is in the log already.

@@ -50,7 +50,7 @@ fn unsent_entries(journal: &[JournalEntry]) -> &[JournalEntry] {
 fn post(network: &Network, collector: &Collector, spans: Vec<Span>) -> Result<()> {
     let resource = Resource {
         attributes: attributes(&json!({
-            "service.name": collector.service,
+            "service.name": collector.service_name,
             "service.version": env!("CARGO_PKG_VERSION"),
         })),
     };

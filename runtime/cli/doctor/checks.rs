@@ -110,12 +110,12 @@ impl Checker<'_> {
             "sandbox" => self.check_sandbox(),
             "model" => self.settings.model.clone()?.check_connection(self.network),
             "github" => GitHub::new(&self.settings.github, self.network)?.check_credentials(),
-            service => fleet::check(service, self.settings, self.network),
+            service => fleet::check_service(service, self.settings, self.network),
         }
     }
 
     fn check_folders(&self) -> Result<String> {
-        let places = &self.settings.places;
+        let places = &self.settings.paths;
         for folder in [&places.runs, &places.repositories] {
             tempfile::tempfile_in(store::create_private_folder(folder)?)?;
         }

@@ -52,7 +52,7 @@ pub fn run(
     let mut settings = process.load_settings(flags, terminal)?;
     let are_chosen_by_name = !arguments.only.is_empty();
     if !are_chosen_by_name {
-        let configured_services = fleet::services(&settings);
+        let configured_services = fleet::configured_services(&settings);
         names.retain(|name| !checks::is_fleet_service(name) || configured_services.contains(name));
     }
     if names.contains(&"github") {

@@ -40,7 +40,7 @@ pub fn cached_clone(
     terminal: &Terminal,
 ) -> Result<PathBuf> {
     let url = format!("{}/{repo}.git", settings.github.server_url);
-    let cache = settings.places.cache.join("eval/clones");
+    let cache = settings.paths.cache.join("eval/clones");
     let url_digest = digest::sha256_hex([&url]);
     let folder = store::create_private_folder(&cache)?.join(&url_digest[..16]);
     // Instances of one repository may run at the same time.

@@ -48,8 +48,8 @@ impl Evaluator<'_> {
         })?;
         // Instances share no private copy and no set-up. What set-up built from a later commit
         // could hold this instance's fix.
-        let working_folder = settings.places.evaluation_copies().join(&record.run_id);
-        settings.places.repositories.clone_from(&working_folder);
+        let working_folder = settings.paths.evaluation_copies().join(&record.run_id);
+        settings.paths.repositories.clone_from(&working_folder);
 
         let network = &self.process.network;
         let clone = match &self.clones_folder {

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::cli::terminal::{Terminal, Tone};
-use crate::config::Places;
+use crate::config::StoragePaths;
 use crate::store::{RunFolders, StoredRun};
 use crate::text::pluralize;
 use crate::workspace::clean::{UnusedFolder, abandoned_scratch, disk_usage, idle_repositories};
@@ -38,7 +38,11 @@ struct Removed {
     bytes: u64,
 }
 
-pub fn run(arguments: &CleanArguments, places: &Places, terminal: &Terminal) -> Result<ExitCode> {
+pub fn run(
+    arguments: &CleanArguments,
+    places: &StoragePaths,
+    terminal: &Terminal,
+) -> Result<ExitCode> {
     let run_folders = RunFolders(places.runs.clone());
     let mut removed = Removed::default();
 
@@ -104,7 +108,7 @@ fn has_expired(run: &StoredRun, folders: &RunFolders, arguments: &CleanArguments
 }
 
 /// Lists the private copies, cached clones and scratch folders that no process is using.
-fn unused_folders(places: &Places) -> impl Iterator<Item = UnusedFolder> {
+fn unused_folders(places: &StoragePaths) -> impl Iterator<Item = UnusedFolder> {
     let mut parents: Vec<PathBuf> = Vec::new();
     if let Ok(evaluations) = places.evaluation_copies().read_dir() {
         parents.extend(evaluations.flatten().map(|entry| entry.path()));

@@ -80,7 +80,7 @@ pub fn run(
     terminal: &mut Terminal,
 ) -> Result<ExitCode> {
     let settings = process.load_settings(Flags::default(), terminal)?;
-    let folders = RunFolders(settings.places.runs.clone());
+    let folders = RunFolders(settings.paths.runs.clone());
     let open = |run: RunSelector| {
         let stored = find_run(&folders, run.id.as_deref())?;
         StoppedRun::open(&settings.runs, &stored.run_id, &settings.redactor)
@@ -111,7 +111,7 @@ pub fn run(
             stopped.request.force |= force;
             resume_and_report(stopped, process, terminal)
         }
-        Action::Clean(arguments) => clean::run(&arguments, &settings.places, terminal),
+        Action::Clean(arguments) => clean::run(&arguments, &settings.paths, terminal),
     }
 }
 

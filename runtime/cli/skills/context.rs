@@ -59,7 +59,7 @@ impl<'a> SkillsContext<'a> {
 
     /// The skills that are installed for the user. It is `None` if there is no home folder.
     pub fn user_skills(&self) -> Option<InstalledSkills> {
-        let folder = self.settings.places.user_skills.as_deref();
+        let folder = self.settings.paths.user_skills.as_deref();
         folder.map(InstalledSkills::for_user)
     }
 
@@ -80,7 +80,7 @@ impl<'a> SkillsContext<'a> {
     }
 
     pub fn read_grants(&self) -> Result<Grants> {
-        Grants::read(&self.settings.places.grants_file)
+        Grants::read(&self.settings.paths.grants_file)
     }
 
     /// Loads the skills of every scope with their grants, and warns about those that are unusable.
@@ -94,7 +94,7 @@ impl<'a> SkillsContext<'a> {
                 .as_deref()
                 .map(|root| FolderRoot::Disk(root.into())),
             &restored_skills,
-            self.settings.places.user_skills.as_deref(),
+            self.settings.paths.user_skills.as_deref(),
         );
         for (name, (_pin, folder)) in skills::list_discovered_skills(&self.servers) {
             catalogue.add(&name, folder, Scope::Discovered);

@@ -51,7 +51,7 @@ fn with_installer(
     flags: &InstallFlags,
     install: impl FnOnce(&Installer) -> Result<Vec<InstallOutcome>>,
 ) -> Result<Vec<Row>> {
-    let engine = context.settings.engine(&context.process.network)?;
+    let engine = context.settings.plugin_engine(&context.process.network)?;
     let installer = Installer {
         destination: &context.skills_to_change(flags.global)?,
         servers: &context.servers,

@@ -28,7 +28,7 @@ impl Host<'_> {
     pub fn set_up_testbed(&self, sample: &Sample, runners: Vec<ProjectRunner>) -> Result<Testbed> {
         let settings = self.session.settings;
         let (sandbox, _) = Sandbox::probe(&settings.sandbox, &self.session.network.interrupt)?;
-        let limits = settings.for_repository(&mut RepositorySettings::default());
+        let limits = settings.apply_to_repository(&mut RepositorySettings::default());
 
         let mut testbed = prepare::new_testbed(
             self.session,

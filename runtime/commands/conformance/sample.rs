@@ -25,7 +25,7 @@ impl Sample {
     pub fn open(session: Session, folder: PathBuf) -> Result<Self> {
         // A sample is always copied to the same path, so that its set-up can be reused.
         let key = digest::sha256_hex([folder.as_os_str().as_encoded_bytes()]);
-        let samples_cache = session.settings.places.cache.join("samples");
+        let samples_cache = session.settings.paths.cache.join("samples");
         let cache_folder = store::create_private_folder(&samples_cache.join(&key[..16]))?;
         let lock = store::lock_file(&cache_folder.join("lock"))?;
 

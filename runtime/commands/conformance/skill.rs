@@ -20,7 +20,7 @@ pub fn check_skill(session: Session, skill: &Skill, samples_folder: &Path) -> Re
     session.warn_about_settings();
     let host = Host {
         session,
-        engine: session.settings.engine(session.network)?,
+        engine: session.settings.plugin_engine(session.network)?,
         skill,
     };
     let mut checks = Checks::default();

@@ -11,14 +11,14 @@ use tokio::time::timeout;
 
 use super::attempt::attempt_run;
 use super::payloads::{GiveUpRequest, Job, WorkResult};
-use crate::dispatch::Foreman;
+use crate::dispatch::RunExecutor;
 
 /// This is short, because a cancellation arrives only with the answer to a heartbeat.
 pub const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The activities that a worker carries out for workflows.
 pub struct RunActivities {
-    pub executor: Foreman,
+    pub executor: RunExecutor,
 }
 
 #[activities]

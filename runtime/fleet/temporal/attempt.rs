@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use temporalio_sdk::activities::ActivityContext;
 
 use super::payloads::{Job, WorkResult};
-use crate::dispatch::{Foreman, MOST_STARTS, ProcessOutcome};
+use crate::dispatch::{MAX_STARTS, ProcessOutcome, RunExecutor};
 use crate::network::Interrupt;
 use crate::store::ledger::{Ledger, LedgerEntry, QueueState};
 
@@ -32,7 +32,7 @@ enum Claim {
 ///
 /// An error makes Temporal try again, on any worker. The run then goes on from its checkpoint.
 pub fn attempt_run(
-    executor: &Foreman,
+    executor: &RunExecutor,
     context: &ActivityContext,
     job: &Job,
     stop: &Interrupt,
@@ -56,7 +56,7 @@ pub fn attempt_run(
 
     let is_claimed = entry.state == QueueState::Running && entry.turn == turn;
     let state = if is_claimed {
-        let may_retry = (task.attempt as usize) < MOST_STARTS;
+        let may_retry = (task.attempt as usize) < MAX_STARTS;
         execute_and_record(executor, &entry, may_retry, stop)?
     } else {
         entry.state
@@ -103,7 +103,7 @@ fn claim_run(
 /// Executes a claimed run, records its outcome, and returns its new state. If the run should be
 /// tried again, this records no outcome and returns an error.
 fn execute_and_record(
-    executor: &Foreman,
+    executor: &RunExecutor,
     entry: &LedgerEntry,
     may_retry: bool,
     stop: &Interrupt,

@@ -27,7 +27,7 @@ pub fn wait_for_answer<T>(network: &Network, call: impl Future<Output = T>) -> R
 
 /// Connects to the configured server, and adds its API key, if any, to the settings' redactor.
 pub fn connect(settings: &Settings, network: &Network) -> Result<Client> {
-    let Some(address) = &settings.fleet.temporal else {
+    let Some(address) = &settings.fleet.temporal_address else {
         return Err(FailureKind::Usage.error(
             "no Temporal server is named",
             "Set TEMPORAL_ADDRESS, as host:7233.",

@@ -16,7 +16,7 @@ use super::client::wait_for_answer;
 use super::payloads::Job;
 use super::workflow::PatchproofIssue;
 use crate::config::FleetSettings;
-use crate::dispatch::{Bell, Foreman};
+use crate::dispatch::{QueueSignal, RunExecutor};
 use crate::network::Network;
 use crate::store::ledger::{Ledger, LedgerEntry, PendingCommand, SpendingLimits};
 
@@ -30,9 +30,9 @@ const COMMAND_ORDER: [PendingCommand; 3] = [
 /// Keeps Temporal in step with the ledger, until the network's interrupt is raised.
 pub fn forward_commands(
     client: &Client,
-    executor: &Foreman,
+    executor: &RunExecutor,
     limits: SpendingLimits,
-    queue_signal: &Bell,
+    queue_signal: &QueueSignal,
 ) {
     let mut forwarder = Forwarder {
         client,
@@ -84,7 +84,7 @@ impl Forwarder<'_> {
             }
         }
 
-        let heartbeat_timeout = Duration::from_secs(self.settings.heartbeat.get().into());
+        let heartbeat_timeout = Duration::from_secs(self.settings.heartbeat_seconds.get().into());
         if self.last_orphan_check.elapsed() >= heartbeat_timeout * 2 {
             self.last_orphan_check = Instant::now();
             for entry in self.ledger.runs_with_execution()? {
@@ -119,7 +119,7 @@ impl Forwarder<'_> {
         let job = Job {
             version: Job::VERSION,
             run_id: entry.run_id.clone(),
-            heartbeat_seconds: self.settings.heartbeat.get(),
+            heartbeat_seconds: self.settings.heartbeat_seconds.get(),
         };
         let task_queue = self.settings.queue_for(&entry.repo);
         let options = WorkflowStartOptions::new(task_queue, workflow_id(entry)).build();

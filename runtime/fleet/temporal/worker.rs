@@ -9,7 +9,7 @@ use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 
 use super::activities::{HEARTBEAT_INTERVAL, RunActivities};
 use super::workflow::PatchproofIssue;
-use crate::dispatch::Foreman;
+use crate::dispatch::RunExecutor;
 use crate::failure::Hint;
 
 /// Each kind of task other than a run gets this many slots. Such tasks end quickly.
@@ -19,7 +19,12 @@ const STICKY_QUEUE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Executes runs from `task_queue`, up to `slots` at once. When the network's interrupt is raised,
 /// it stops its runs, leaves them to Temporal to assign again, and returns.
-pub fn run_worker(client: Client, executor: Foreman, task_queue: &str, slots: usize) -> Result<()> {
+pub fn run_worker(
+    client: Client,
+    executor: RunExecutor,
+    task_queue: &str,
+    slots: usize,
+) -> Result<()> {
     let network = executor.network.clone();
     let options = worker_options(executor, task_queue, slots)?;
 
@@ -48,7 +53,7 @@ pub fn run_worker(client: Client, executor: Foreman, task_queue: &str, slots: us
         .hint("Run `patchproof doctor`.")
 }
 
-fn worker_options(executor: Foreman, task_queue: &str, slots: usize) -> Result<WorkerOptions> {
+fn worker_options(executor: RunExecutor, task_queue: &str, slots: usize) -> Result<WorkerOptions> {
     let quick_task_slots = FixedSizeSlotSupplier::new(QUICK_TASK_SLOTS);
     let tuner = TunerHolder::builder()
         .activity_task_slot_supplier(FixedSizeSlotSupplier::new(slots))

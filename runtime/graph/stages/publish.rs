@@ -58,7 +58,7 @@ pub fn run(run: &mut Run, repository: &RunRepository, force: bool) -> Result<()>
 }
 
 fn reason_to_withhold_draft(run: &Run) -> Option<&'static str> {
-    if !run.settings.drafts {
+    if !run.settings.allow_drafts {
         return Some("`drafts` is off in config.toml");
     }
     if run.state.follow_up.is_some() {

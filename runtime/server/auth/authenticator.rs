@@ -30,7 +30,10 @@ pub struct Authenticator {
 
 impl Authenticator {
     pub fn new(settings: &ServerSettings, cookies: CookieSigner) -> Self {
-        let allow_list = settings.allow.iter().map(|entry| entry.to_lowercase());
+        let allow_list = settings
+            .allowed_users
+            .iter()
+            .map(|entry| entry.to_lowercase());
         Self {
             cookies,
             requires_login: has_login(settings),

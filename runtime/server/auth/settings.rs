@@ -38,7 +38,7 @@ pub fn check_settings(settings: &ServerSettings, address: SocketAddr) -> Result<
              {SET_UP_LOGIN_HINT}"
         );
     }
-    if has_oauth(settings) && settings.allow.is_empty() {
+    if has_oauth(settings) && settings.allowed_users.is_empty() {
         bail!(FailureKind::Usage.error(
             "nobody is allowed to log in",
             "Name them with --allow, or `allow` under [server].",

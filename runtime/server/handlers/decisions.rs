@@ -125,13 +125,13 @@ fn carry_out(service: Arc<Service>, user: &str, run_id: &str, decision_name: &st
         decision = decision_name,
         "a run was decided on"
     );
-    service.queue_signal.ring();
+    service.queue_signal.notify();
     let reply = run_details_reply(&service, run_id);
 
     // A run that never started has left no comment that would need an update.
     let has_started = run.history.is_some();
     if has_started && let Some(comment) = decision.closing_comment() {
-        std::thread::spawn(move || service.executor.tell_issue(&run.entry, comment));
+        std::thread::spawn(move || service.executor.comment_on_issue(&run.entry, comment));
     }
     reply
 }
