@@ -67,7 +67,7 @@ pub fn prose(text: &str) -> String {
     lines.join("\n")
 }
 
-/// Works like [`line`], but keeps the code spans of `text` if they are well formed.
+/// Works like [`line()`], but keeps the code spans of `text` if they are well formed.
 fn line_with_code_spans(text: &str) -> String {
     // The parts alternate between prose and code, and start with prose.
     let parts: Vec<&str> = text.split('`').collect();

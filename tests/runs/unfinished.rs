@@ -9,7 +9,7 @@ use crate::support::machine::wait_until;
 use crate::support::script::*;
 
 /// Starts a run of issue 42, and returns once it has made its edits and waits for the model. It
-/// then needs only `finish()` and `approve()` to be verified.
+/// then needs only `finish_step()` and `approve()` to be verified.
 pub fn start_waiting_run(world: &World) -> Child {
     world.model.set_script([
         plan(&["a"]),
