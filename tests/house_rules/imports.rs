@@ -69,46 +69,53 @@ fn no_files_import_each_other_in_a_circle() {
     }
 
     for folder in crate_folders {
-        let circles = imports_in_circles(import_graph(&rust_sources(&folder)));
-        assert!(circles.is_empty(), "{folder} has a circle: {circles:#?}");
+        let circle = find_circle(import_graph(&rust_sources(&folder)));
+        assert_eq!(circle, None, "these files in {folder} import each other");
     }
 }
 
 #[test]
 fn the_check_finds_a_circle_through_any_form_of_path() {
-    let files_in_circles = |last_file: &str| {
+    let circle_with = |last_file: &str| {
         let sources = Sources::from([
             ("lib.rs".into(), "mod a; mod b; use a::Item;".into()),
             ("a/mod.rs".into(), "mod c; pub use c::Item;".into()),
             ("a/c.rs".into(), "use crate::{b::{self, Other}};".into()),
             ("b.rs".into(), last_file.into()),
         ]);
-        let circles = imports_in_circles(import_graph(&sources));
-        circles.into_keys().collect::<Vec<_>>().join(" ")
+        let circle = find_circle(import_graph(&sources));
+        circle.unwrap_or_default().join(" ")
     };
 
-    assert_eq!(files_in_circles("use std::a;"), "");
-    assert_eq!(files_in_circles("use super::a::*;"), "a/c.rs a/mod.rs b.rs");
-    assert_eq!(
-        files_in_circles("fn f() { crate::a::c::g() }"),
-        "a/c.rs b.rs"
-    );
+    assert_eq!(circle_with("use std::a;"), "");
+    assert_eq!(circle_with("use super::a::*;"), "a/c.rs b.rs a/mod.rs");
+    assert_eq!(circle_with("fn f() { crate::a::c::g() }"), "a/c.rs b.rs");
 }
 
-/// Returns the part of the graph that is tied up in circles, which is empty if there are none.
-fn imports_in_circles(mut graph: ImportGraph) -> ImportGraph {
-    // A file that imports nothing, or that nothing imports, is in no circle. Removing it can free
-    // other files, so this repeats until nothing changes.
+/// Returns the files of one circle, in the order in which they import each other.
+fn find_circle(mut graph: ImportGraph) -> Option<Vec<String>> {
+    // A file that imports nothing is in no circle. Removing it can leave another file without
+    // imports, so this repeats until nothing changes.
     loop {
-        let previous = graph.clone();
-        graph.retain(|file, imported_files| {
-            imported_files.retain(|imported| previous.contains_key(imported));
-            let is_imported = previous.values().any(|files| files.contains(file));
-            is_imported && !imported_files.is_empty()
+        let files: BTreeSet<String> = graph.keys().cloned().collect();
+        graph.retain(|_, imported_files| {
+            imported_files.retain(|imported| files.contains(imported));
+            !imported_files.is_empty()
         });
-        if graph == previous {
-            return graph;
+        if graph.len() == files.len() {
+            break;
         }
+    }
+
+    // Each remaining file imports another, so following imports must lead back to a visited file.
+    let mut visited = Vec::new();
+    let mut file = graph.keys().next()?;
+    loop {
+        if let Some(start) = visited.iter().position(|earlier| earlier == file) {
+            return Some(visited.split_off(start));
+        }
+        visited.push(file.clone());
+        file = graph[file].first()?;
     }
 }
 
@@ -201,6 +208,9 @@ impl Visit<'_> for PathCollector {
         }
         visit::visit_path(self, path);
     }
+
+    // The path in `pub(in crate::sandbox)` imports nothing.
+    fn visit_visibility(&mut self, _: &syn::Visibility) {}
 
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
         // Unit tests may use whatever they need to set a case up.

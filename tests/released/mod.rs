@@ -149,6 +149,9 @@ fn a_server_takes_up_its_queue_journals_and_checkpoints_from_postgresql() {
 #[test]
 fn the_settings_files_are_read_without_a_warning() {
     let mut world = world_with_samples("settings", ".");
+    // The samples keep the user's settings in a folder of this name.
+    let sample_home = world.root.join("own");
+    world.set_variable("PATCHPROOF_HOME", sample_home.to_str().unwrap());
     // The variable would override the model that the sample settings name.
     world.variables.remove("LLM_MODEL");
     world.commit();

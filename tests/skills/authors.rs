@@ -260,8 +260,9 @@ fn the_example_extractor_in_python_conforms_and_outlines_perl() {
     assert_has(&checked.stdout, "frameworks: Mojolicious");
 
     // Install the skill for the user, and give the project some Perl.
-    let copy_files =
-        format!("cp -r '{example}/skills' own && cp -r '{example}/samples/calc/project/lib' clone");
+    let copy_files = format!(
+        "cp -r '{example}/skills' patchproof-home && cp -r '{example}/samples/calc/project/lib' clone"
+    );
     run_shell(&world, &copy_files);
     world.commit();
     world.write_file("issue.md", "Calc::double rounds its prices");
