@@ -105,7 +105,7 @@ pub fn run(
 
     let setup = Setup {
         address: SocketAddr::new(arguments.host, arguments.port),
-        server_settings: server_settings,
+        server_settings,
         folder: process.current_folder.clone(),
         launcher: service::launcher(terminal)?,
         shared_ledger,

@@ -105,7 +105,7 @@ impl Settings {
             environments: user.environments,
             runs: Arc::new(RunFolders(paths.runs.clone())),
             caches: Caches::default(),
-            paths: paths,
+            paths,
             flags,
             host,
             redactor,

@@ -20,7 +20,7 @@ pub trait Archive: Send + Sync {
     fn lines_from(&self, run_id: &str, position: u64) -> Result<Vec<(u64, Vec<u8>)>>;
 
     /// Returns the contents of the run's file `name`, if it has one.
-    fn kept(&self, run_id: &str, name: &str) -> Result<Option<Vec<u8>>>;
+    fn read_file(&self, run_id: &str, name: &str) -> Result<Option<Vec<u8>>>;
 
     /// Creates the run or reopens it. No other process can write to it until the writer is dropped.
     fn hold(&self, run_id: &str) -> Result<Box<dyn RunWriter>>;
@@ -33,5 +33,5 @@ pub trait RunWriter: Send + Sync {
 
     /// Stores the file `name` with the run, or removes it if `contents` are empty. Returns the
     /// file's path if it is on this machine's disk.
-    fn keep(&self, name: &str, contents: &[u8]) -> Result<Option<PathBuf>>;
+    fn write_file(&self, name: &str, contents: &[u8]) -> Result<Option<PathBuf>>;
 }

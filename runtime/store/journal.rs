@@ -83,7 +83,7 @@ impl Journal {
     /// file's path if it is on this machine's disk.
     pub fn write_file(&self, name: &str, contents: &[u8]) -> Result<Option<PathBuf>> {
         match &self.writer {
-            Some(writer) => writer.keep(name, contents),
+            Some(writer) => writer.write_file(name, contents),
             None => Ok(None),
         }
     }
@@ -159,6 +159,6 @@ impl StoredRun {
 
     /// Returns the contents of the run's file `name`, if it has one.
     pub fn read_file(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        self.archive.kept(&self.run_id, name)
+        self.archive.read_file(&self.run_id, name)
     }
 }

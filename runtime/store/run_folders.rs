@@ -101,7 +101,7 @@ impl Archive for RunFolders {
         Ok(lines)
     }
 
-    fn kept(&self, run_id: &str, name: &str) -> Result<Option<Vec<u8>>> {
+    fn read_file(&self, run_id: &str, name: &str) -> Result<Option<Vec<u8>>> {
         Ok(fs::read(self.folder_of(run_id).join(name)).ok())
     }
 
@@ -147,7 +147,7 @@ impl RunWriter for FolderWriter {
         Ok(())
     }
 
-    fn keep(&self, name: &str, contents: &[u8]) -> Result<Option<PathBuf>> {
+    fn write_file(&self, name: &str, contents: &[u8]) -> Result<Option<PathBuf>> {
         let path = self.folder.join(name);
         if contents.is_empty() {
             if path.exists() {

@@ -28,7 +28,7 @@ pub trait Database: Send + Sync {
     fn exclusively(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> Result<()>) -> Result<()>;
 
     /// Elects a leader. Of all the processes that ask, one gets `true` for as long as it lives.
-    fn leads(&self) -> Result<bool>;
+    fn is_leader(&self) -> Result<bool>;
 }
 
 /// Converts each row to a `T`, whose fields are named after the columns.

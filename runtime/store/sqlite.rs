@@ -42,7 +42,7 @@ impl Database for Sqlite {
     }
 
     /// A server locks the folder that holds its database, so no other process can be asking.
-    fn leads(&self) -> Result<bool> {
+    fn is_leader(&self) -> Result<bool> {
         Ok(true)
     }
 }

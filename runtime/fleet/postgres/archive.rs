@@ -37,7 +37,7 @@ impl Archive for PostgresArchive {
         Ok(lines)
     }
 
-    fn kept(&self, run_id: &str, name: &str) -> Result<Option<Vec<u8>>> {
+    fn read_file(&self, run_id: &str, name: &str) -> Result<Option<Vec<u8>>> {
         let statement = "SELECT contents FROM patchproof_files WHERE run_id = $1 AND name = $2";
         self.database.query_value(statement, &[&run_id, &name])
     }

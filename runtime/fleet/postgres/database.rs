@@ -120,7 +120,7 @@ impl Database for Postgres {
         })
     }
 
-    fn leads(&self) -> Result<bool> {
+    fn is_leader(&self) -> Result<bool> {
         // The lock is never released, so it lasts for as long as the connection does.
         let statement = "SELECT pg_try_advisory_lock($1) AS leads";
         let rows = self.rows(statement, &[LEADER_LOCK.into()])?;

@@ -114,7 +114,7 @@ impl RunWriter for LeasedWriter {
         self.writer.write(statement, &[&line])
     }
 
-    fn keep(&self, name: &str, contents: &[u8]) -> Result<Option<PathBuf>> {
+    fn write_file(&self, name: &str, contents: &[u8]) -> Result<Option<PathBuf>> {
         // `FOR SHARE` makes a takeover wait until this statement has ended.
         let check_turn = "WITH held_journal AS (SELECT run_id FROM patchproof_journals \
             WHERE run_id = $1 AND turn = $2 FOR SHARE)";

@@ -28,7 +28,7 @@ impl StoppedRun {
     /// Locks the run `run_id`, and reads its checkpoint.
     pub fn open(runs: &SharedArchive, run_id: &str, redactor: &Redactor) -> Result<Self> {
         let journal = Journal::open(runs, run_id, redactor)?;
-        let Some(bytes) = runs.kept(run_id, CHECKPOINT_FILE)? else {
+        let Some(bytes) = runs.read_file(run_id, CHECKPOINT_FILE)? else {
             return Err(FailureKind::Usage.error(
                 format!("run {run_id} has nothing to go on from"),
                 "Run its command again.",

@@ -163,7 +163,7 @@ fn read_patch(service: &Service, run_id: &str) -> Result<Vec<u8>, Refusal> {
     find_run(service, run_id)?;
 
     let settings = service.run_settings();
-    let patch = settings.runs.kept(run_id, "patch.diff")?;
+    let patch = settings.runs.read_file(run_id, "patch.diff")?;
     match String::from_utf8(patch.unwrap_or_default()) {
         Ok(text) => Ok(settings.redactor.redact(&text).into_bytes()),
         Err(not_utf8) => Ok(not_utf8.into_bytes()),

@@ -3,12 +3,12 @@
 //! Each run has one row, which moves through these states:
 //!
 //! ```text
-//!           claim             record
-//! queued ----------> running --------> done
-//!  ^  ^                 |               |
-//!  |  |  approve        | record        |
-//!  |  +-------- awaiting approval       |
-//!  +------------------------------------+
+//!           claim             record_progress
+//! queued ----------> running -----------------> done
+//!  ^  ^                 |                        |
+//!  |  |  approve        | record_progress        |
+//!  |  +-------- awaiting approval                |
+//!  +---------------------------------------------+
 //!                  reopen
 //! ```
 //!
@@ -176,7 +176,7 @@ impl Ledger {
         if keys::is_fleet_ledger(&*self.database)? {
             return Ok(false);
         }
-        self.database.leads()
+        self.database.is_leader()
     }
 
     // These methods keep rows for the command line's runs, which the server lists but never starts.
