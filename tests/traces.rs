@@ -22,7 +22,9 @@ for span in spans:
     parent = by_id.get(span.parent_span_id, span)
     assert len(span.trace_id) == 16 and 0 < parent.start_time_unix_nano \
         <= span.start_time_unix_nano <= span.end_time_unix_nano <= parent.end_time_unix_nano
-    fields = {own.key: getattr(own.value, own.value.WhichOneof('value')) for own in span.attributes}
+    fields = {}
+    for attribute in span.attributes:
+        fields[attribute.key] = getattr(attribute.value, attribute.value.WhichOneof('value'))
     print(json.dumps({'path': parent.name + ' > ' + span.name, **fields}))";
 
 /// One request that the collector has received.
