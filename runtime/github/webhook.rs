@@ -67,7 +67,7 @@ impl WebhookRequest {
             repo,
             number,
             is_follow_up: trigger.is_implied || is_comment_on_pull_request,
-            is_empty_review: has_only_inline_comments(&payload["review"]),
+            is_empty_review: is_empty_review(&payload["review"]),
             trigger,
         })
     }
@@ -129,7 +129,7 @@ fn is_from_our_branch(pull: &Value) -> bool {
     branch.starts_with(BRANCH_PREFIX)
 }
 
-fn has_only_inline_comments(review: &Value) -> bool {
+fn is_empty_review(review: &Value) -> bool {
     let body = review["body"].as_str().unwrap_or_default();
     review["state"] == "commented" && body.is_empty()
 }

@@ -141,7 +141,7 @@ pub fn run_tests(area: &mut WorkArea, paths: &[String], test_name: Option<&str>)
             reports.push(format!(
                 "{}: {}",
                 runner.label(),
-                evidence::suite_text(suite,)
+                evidence::suite_text(suite)
             ));
         } else {
             reports.push(evidence::suite_text(suite));

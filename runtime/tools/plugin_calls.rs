@@ -122,6 +122,8 @@ impl EffectHandler<'_, '_> {
             Err(problem) => return Ok(self.refuse(&problem)),
         };
 
+        // The model is told only of changes to protected paths and submodules. `Draft` starts its
+        // note on each of those with "Undone".
         let notes = outcome.notes.into_iter();
         let refusals = notes.filter(|note| note.starts_with("Undone"));
         self.notes.extend(refusals);
