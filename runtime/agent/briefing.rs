@@ -17,21 +17,21 @@ const MAX_MANIFEST_BYTES: usize = 1 << 20;
 pub fn project_briefing(
     run: &Run,
     repository: &RunRepository,
-    guide: &mut ProjectContext,
-    topic: &BriefingRequest,
+    project_context: &mut ProjectContext,
+    request: &BriefingRequest,
     skills: &[Skill],
 ) -> Briefing {
     let skill_names: Vec<_> = skills.iter().map(|skill| &skill.name).collect();
-    let inputs = format!("{:?}", (topic.max_tokens, topic.manifests, skill_names));
+    let inputs = format!("{:?}", (request.max_tokens, request.manifests, skill_names));
     let Some(slot) = CacheSlot::new(run, repository, "context", Retention::Durable, &inputs) else {
-        return guide.write_briefing(topic);
+        return project_context.write_briefing(request);
     };
 
     if let Some(briefing) = slot.load(run) {
-        guide.instructions.reset_to_root();
+        project_context.instructions.reset_to_root();
         return briefing;
     }
-    let briefing = guide.write_briefing(topic);
+    let briefing = project_context.write_briefing(request);
     // Ctrl-C cuts a briefing short, and other runs must not get such a one.
     if !run.network.interrupt.is_raised() {
         slot.store(run, &briefing);

@@ -14,7 +14,7 @@ pub struct CacheSlot {
     pub key: String,
     /// What the value is, such as "plan". The key and the note to the user hold this word.
     kind: &'static str,
-    lifetime: Retention,
+    retention: Retention,
 }
 
 impl CacheSlot {
@@ -25,7 +25,7 @@ impl CacheSlot {
         run: &Run,
         repository: &RunRepository,
         kind: &'static str,
-        lifetime: Retention,
+        retention: Retention,
         other_inputs: &str,
     ) -> Option<Self> {
         if run.settings.caches.is_empty() {
@@ -44,14 +44,14 @@ impl CacheSlot {
         Some(Self {
             key: format!("patchproof:{version}:{kind}:{digest}"),
             kind,
-            lifetime,
+            retention,
         })
     }
 
     /// Returns the cached value. One that cannot be read counts as missing.
     pub fn load<T: DeserializeOwned>(&self, run: &Run) -> Option<T> {
         let warn = |text: &str| run.session().warn(text);
-        let json = run.settings.caches.get(&self.key, self.lifetime, &warn)?;
+        let json = run.settings.caches.get(&self.key, self.retention, &warn)?;
         let value = serde_json::from_str(&json).ok()?;
         run.session()
             .note(format!("took the {} from the cache", self.kind));
@@ -64,7 +64,7 @@ impl CacheSlot {
         let json = run.settings.redactor.redact(&json!(value).to_string());
         run.settings
             .caches
-            .set(&self.key, Some(&json), self.lifetime, &warn);
+            .set(&self.key, Some(&json), self.retention, &warn);
     }
 }
 

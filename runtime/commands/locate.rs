@@ -48,7 +48,10 @@ pub fn locate(session: Session, request: LocateRequest) -> Result<Vec<LocatedFil
 
     let mut located_files = Vec::new();
     for ranked in ranking {
-        let symbols = ranked.analysis.iter().flat_map(|reading| reading.symbols());
+        let symbols = ranked
+            .analysis
+            .iter()
+            .flat_map(|analysis| analysis.symbols());
         let signals = ranked.signals.into_iter();
         located_files.push(LocatedFile {
             path: ranked.file.path.to_owned(),

@@ -7,12 +7,13 @@ use super::edge::Edge;
 use super::route;
 use super::stages::preflight::ModelsAndSandbox;
 use super::stages::{drop_tests, execute_step, load_context, plan, reflect, review, test};
-use crate::run::{Request, Run, RunRepository, Stage};
+use crate::run::{Phase, Request, Run, RunRepository, Stage};
 
 /// Loads the context, and follows the edges from there.
 ///
-/// Returns the first edge that leads out of the cycles, or `None` if the run is complete. The
-/// private copy is given up by then.
+/// Returns the edge to the publish stage, or `None` if the run is complete. The private copy is
+/// given up by then. That waits for background threads, so the run's place is recorded first: a
+/// run that is killed meanwhile does not need the model or the sandbox again.
 pub fn run_cycles(
     run: &mut Run,
     repository: &RunRepository,
@@ -25,6 +26,7 @@ pub fn run_cycles(
     while let Some(edge) = route::next(finished, &run.state) {
         let stage = edge.stage();
         if stage == Stage::Publish {
+            run.set_stage(stage)?;
             return Ok(Some(edge));
         }
 
@@ -44,5 +46,7 @@ pub fn run_cycles(
         }
         finished = stage;
     }
+
+    run.set_phase(Phase::Done);
     Ok(None)
 }

@@ -3,7 +3,7 @@
 //! - `route.rs` holds every edge, as pure functions of the state. Start there.
 //! - `stages/` has one file for each stage. A stage changes the state, and never picks the next.
 //! - `drive.rs` takes a run from its start to its end. It hands the stages that need the model to
-//!   `cycle.rs`, or to `attempts.rs` if there are several attempts.
+//!   `cycle.rs`, or to `attempts/` if there are several attempts.
 //! - `finish.rs` turns the final state into the outcome.
 
 mod attempts;

@@ -38,7 +38,7 @@ pub fn measurements(evidence: &Evidence) -> Vec<String> {
         blocks.push(format!("{TABLE_HEADER}\n{}", rows.join("\n")));
     }
 
-    let scope = if evidence.scope == "all" {
+    let scope = if evidence.scope == Evidence::SCOPE_ALL {
         "Whole suite"
     } else {
         "Related tests"

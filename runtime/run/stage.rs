@@ -36,8 +36,8 @@ pub enum Stage {
 impl Stage {
     /// The stage that events and checkpoints name for this one.
     ///
-    /// Programs that read those formats know a fixed set of names, so two stages are reported
-    /// under the name of their nearest relative.
+    /// Programs that read those formats know a fixed set of names, which has neither `Attempts`
+    /// nor `DropTests`. Each of these is reported as the stage that it most resembles.
     pub fn reported_as(self) -> Self {
         match self {
             Self::Attempts => Self::ExecuteStep,

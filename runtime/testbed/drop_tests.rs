@@ -30,7 +30,7 @@ pub fn drop_broken_tests(
         names.push(&finding.name);
     }
 
-    // The blunt way to drop a test is to undo the whole change to its file.
+    // The simplest way to drop a test is to undo the whole change to its file.
     let base_versions = broken_names_by_file
         .keys()
         .map(|file| (PathBuf::from(file), testbed.base.entry(file)));

@@ -9,7 +9,7 @@ use crate::sandbox::Sandbox;
 use crate::skills::{HostEnvironment, ProjectRunner};
 use crate::workspace::{PrivateCopy, Scratch, Tree, glob_set};
 
-const LOCK_FILE_WORDS: [&str; 4] = ["lock", "lockb", "lockfile", "pylock"];
+const LOCK_FILE_WORDS: [&str; 5] = ["lock", "lockb", "locked", "lockfile", "pylock"];
 
 /// The settings of a [`Testbed`], which stay the same throughout a run.
 pub struct TestbedOptions {
@@ -126,7 +126,14 @@ mod tests {
 
     #[test]
     fn a_lock_file_is_known_by_a_word_of_its_name() {
-        for path in ["Cargo.lock", "web/package-lock.json", "bun.lockb", "go.sum"] {
+        let lock_files = [
+            "Cargo.lock",
+            "web/package-lock.json",
+            "bun.lockb",
+            "requirements-locked.txt",
+            "go.sum",
+        ];
+        for path in lock_files {
             assert!(is_lock_file(path), "{path}");
         }
         for path in ["blocks/package.json", "lock/Cargo.toml", "clock.gemspec"] {

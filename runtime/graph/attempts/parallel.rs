@@ -232,10 +232,8 @@ fn drive_attempt(
     if let Some(edge) = route::next(Stage::ReadIssue, &run.state) {
         edge.follow(run)?;
     }
-    // An attempt stops in front of the publish stage. Its parent publishes the winner.
-    if let Some(edge) = cycle::run_cycles(run, repository, models_and_sandbox, request)? {
-        run.set_stage(edge.stage())?;
-    }
+    // An attempt does not follow the edge to the publish stage. Its parent publishes the winner.
+    cycle::run_cycles(run, repository, models_and_sandbox, request)?;
     run.set_phase(Phase::Ended);
     Ok(())
 }

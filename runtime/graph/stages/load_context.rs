@@ -57,22 +57,28 @@ pub fn run(
     };
 
     let index = Index::open(&repository.objects, &plugins.engine, &plugins.skills);
-    let mut guide = ProjectContext::new(index, &base);
+    let mut project_context = ProjectContext::new(index, &base);
     // A resumed run has had its briefing.
     let briefing = run.state.dialogue.is_none().then(|| {
-        let topic = BriefingRequest {
+        let briefing_request = BriefingRequest {
             issue: &run.state.issue,
             commit: repository.parent_commit(),
             tree: &parent_tree,
             manifests: &testbed.manifests(),
             max_tokens: run.settings.context_tokens,
         };
-        agent::project_briefing(run, repository, &mut guide, &topic, &plugins.skills)
+        agent::project_briefing(
+            run,
+            repository,
+            &mut project_context,
+            &briefing_request,
+            &plugins.skills,
+        )
     });
     session.check_interrupt()?;
-    session.warn_all(guide.index.take_warnings());
+    session.warn_all(project_context.index.take_warnings());
 
-    let mut resources = load_tool_resources(run, &base, guide, plugins);
+    let mut resources = load_tool_resources(run, &base, project_context, plugins);
     if let Some(briefing) = briefing {
         let guidance = agent::testing_guidance(&testbed, &repository_settings, &framework_clues);
         let mut text = opening_message(run, &resources.skill_library, &briefing, &guidance);
@@ -152,7 +158,7 @@ fn discover_skills(
 fn load_tool_resources(
     run: &Run,
     base: &Tree,
-    guide: ProjectContext,
+    project_context: ProjectContext,
     plugins: Plugins,
 ) -> ToolResources {
     let Plugins { engine, mut skills } = plugins;
@@ -170,12 +176,12 @@ fn load_tool_resources(
     }
 
     let situation = agent::situation(&run.state);
-    let (extensions, warnings) = PluginTools::load(&engine, &skills, base, &situation);
+    let (plugin_tools, warnings) = PluginTools::load(&engine, &skills, base, &situation);
     run.session().warn_all(warnings);
     ToolResources {
-        project: guide,
+        project: project_context,
         skill_library: SkillLibrary::new(&skills),
-        plugin_tools: extensions,
+        plugin_tools,
     }
 }
 
