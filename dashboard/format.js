@@ -18,7 +18,7 @@ export function formatCount(number) {
   return new Intl.NumberFormat("en", { notation: "compact" }).format(number);
 }
 
-/** Writes US dollars, with four decimals for an amount below one cent. */
+/** Writes US dollars, with four decimals for an amount below one cent. Null gives "unknown". */
 export function formatMoney(usd) {
   if (usd == null) {
     return "unknown";

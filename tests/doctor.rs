@@ -37,6 +37,7 @@ fn the_checks_can_be_listed_and_an_unknown_one_is_a_usage_error() {
     let world = World::new();
 
     let ran = world.run(&["doctor", "--list"]);
+    // The services come before the runners, of which cargo-test is the first by name.
     assert_has(
         &ran.json["checks"].to_string(),
         r#"{"name":"postgres"},{"name":"redis"},{"name":"cargo-test"}"#,

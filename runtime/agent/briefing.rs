@@ -23,11 +23,13 @@ pub fn project_briefing(
 ) -> Briefing {
     let skill_names: Vec<_> = skills.iter().map(|skill| &skill.name).collect();
     let inputs = format!("{:?}", (request.max_tokens, request.manifests, skill_names));
+    // The fleet's logs and its manual call a cached briefing "context".
     let Some(slot) = CacheSlot::new(run, repository, "context", Retention::Durable, &inputs) else {
         return project_context.write_briefing(request);
     };
 
     if let Some(briefing) = slot.load(run) {
+        // The cached briefing holds the root's instructions, so they count as shown.
         project_context.instructions.reset_to_root();
         return briefing;
     }
@@ -87,7 +89,8 @@ pub fn testing_guidance(
     paragraphs
 }
 
-/// Lists the facts that the repository states in its `skills.sh` file, one to a line.
+/// Lists the facts that the repository states in its `skills.sh` file, one to a line. That is a
+/// settings file. It is never executed, and is not the registry of the same name.
 fn stated_facts(repository_settings: &RepositorySettings) -> String {
     let facts = repository_settings.facts.iter();
     facts

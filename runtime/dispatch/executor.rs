@@ -43,7 +43,7 @@ impl RunExecutor {
     /// Returns `None` if the process died, or was stopped before it had a result.
     pub fn execute(&self, entry: &LedgerEntry, stop: &Interrupt) -> Result<Option<ProcessOutcome>> {
         let mut request = QueuedRequest::parse(entry.work.as_deref().unwrap_or_default())?;
-        request.flags.limits.cost = Some(entry.allowance);
+        request.flags.limits.cost = Some(entry.cost_limit_usd);
         request.approved = entry.approved > 0;
         request.turn = entry.turn;
 
@@ -170,7 +170,7 @@ impl RunExecutor {
     /// Sets the status comment on a run's issue, for a run that has no process to do so. It does
     /// nothing unless a maintainer asked for the run on GitHub. A failure is only logged.
     pub fn comment_on_issue(&self, entry: &LedgerEntry, text: &str) {
-        let is_from_maintainer = entry.origin == "webhook" && entry.doubtful == 0;
+        let is_from_maintainer = entry.origin == "webhook" && entry.is_sender_unconfirmed == 0;
         if !is_from_maintainer || entry.kind != "run" {
             return;
         }

@@ -22,7 +22,7 @@ mod tests;
 mod verdict;
 
 pub use base_health::{fatal_build_failure, is_base_healthy};
-pub use classify::{classify, find_fixes, fix_candidates, flaky_suspects, regressions};
+pub use classify::{classify, find_fixes, fix_candidates, flaky_suspects, regressions_to_repeat};
 pub use findings::{AfterRun, Evidence, Finding, Hunk};
 pub use observations::{FixSearch, Observations, TreeKind};
 pub use patch::{PatchFacts, TestFile};

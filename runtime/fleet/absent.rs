@@ -24,7 +24,7 @@ pub fn attach_database(
 }
 
 pub fn dispatcher(settings: &Settings, _network: &Network) -> Result<Option<Dispatcher>> {
-    if settings.fleet.temporal.is_some() {
+    if settings.fleet.temporal_address.is_some() {
         tracing::warn!("TEMPORAL_ADDRESS is ignored, and runs are done on this machine. {HINT}");
     }
     Ok(None)

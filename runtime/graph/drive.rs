@@ -169,10 +169,18 @@ fn run_stage(
             attempts::run(run, resources.repository()?, models_and_sandbox, request)?;
         }
         Stage::Publish => publish::run(run, resources.repository()?, request.force)?,
-        // This is `LoadContext`. The cycles begin with it, and run all stages up to publishing.
-        _ => {
+        // The cycles begin with this stage, and run all stages up to publishing.
+        Stage::LoadContext => {
             let models_and_sandbox = resources.take_models_and_sandbox()?;
             return cycle::run_cycles(run, resources.repository()?, models_and_sandbox, request);
+        }
+        Stage::Plan
+        | Stage::ExecuteStep
+        | Stage::Reflect
+        | Stage::Test
+        | Stage::Review
+        | Stage::DropTests => {
+            anyhow::bail!("the stage {stage:?} runs only as part of a cycle")
         }
     }
     Ok(route::next(stage, &run.state))

@@ -36,8 +36,8 @@ pub enum Stage {
 impl Stage {
     /// The stage that events and checkpoints name for this one.
     ///
-    /// Programs that read those formats know a fixed set of names, which has neither `Attempts`
-    /// nor `DropTests`. Each of these is reported as the stage that it most resembles.
+    /// The released formats show `Attempts` and `DropTests` as part of another stage.
+    /// `StoredState::into_state` in `checkpoint/v1.rs` tells them apart again.
     pub fn reported_as(self) -> Self {
         match self {
             Self::Attempts => Self::ExecuteStep,

@@ -98,7 +98,7 @@ fn ledger_entry(service: &Service, submission: &Submission) -> Result<LedgerEntr
         repo: submission.repo.to_string(),
         issue: Some(submission.number),
         work: Some(redactor.redact(&serde_json::to_string(&queued_request)?)),
-        doubtful: submission.is_sender_unconfirmed.into(),
+        is_sender_unconfirmed: submission.is_sender_unconfirmed.into(),
         summary: Summary {
             title,
             ..Summary::default()

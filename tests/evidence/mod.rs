@@ -5,5 +5,5 @@
 mod check;
 mod edited_tests;
 mod fixes;
-mod unfinished_runs;
+mod unfinished_suites;
 mod unreliable_tests;

@@ -3,8 +3,8 @@
 mod command;
 mod compiled;
 mod dependencies;
+mod interpreted;
 mod javascript;
 mod python;
 mod sample;
-mod scripted;
 mod toolchains;

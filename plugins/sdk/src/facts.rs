@@ -34,6 +34,7 @@ impl Signs {
     /// `tests` holds the paths of this language's test files.
     pub fn facts(&self, tests: &[String]) -> Vec<Fact> {
         let project_folders = repo::project_folders(self.manifests);
+        // The empty path is the repository's root.
         let mut folders = vec![""];
         for folder in project_folders.iter().take(MAX_PROJECT_FOLDERS) {
             folders.push(folder);
@@ -133,6 +134,7 @@ fn describe_test_folders(test_files: &[String]) -> Vec<String> {
 }
 
 /// Tells a test's file name from that of a helper, or of a configuration such as `conftest.py`.
+/// Any name that starts with `conf` is left out, since a few missed examples do no harm.
 fn is_named_as_test(file: &str) -> bool {
     let (_, name) = path::split(file);
     let name = name.to_ascii_lowercase();

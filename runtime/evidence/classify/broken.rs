@@ -71,12 +71,12 @@ fn is_old_build_failure(observations: &Observations, failure: &BuildFailure) -> 
 
 /// Returns whether `case`, which fails on after, did not work on the base either.
 fn is_already_failing(observations: &Observations, case: &Case) -> bool {
-    let failed_on_base = match observations.base.get(&case.id) {
-        Some(base_case) => base_case.failed(),
-        // An old test has no result on the base only if its file did not build there.
-        None => !observations.is_new(case),
-    };
-    failed_on_base || is_renumbered_failure(observations, case)
+    let base_case = observations.base.get(&case.id);
+    let failed_on_base = base_case.is_some_and(Case::failed);
+    // An old test has no result on the base only if its file did not build there.
+    let is_old_test_unbuilt_on_base = base_case.is_none() && !observations.is_new(case);
+
+    failed_on_base || is_old_test_unbuilt_on_base || is_renumbered_failure(observations, case)
 }
 
 /// Returns whether `case` looks like an old failure under another id. Adding a row to a test's
@@ -127,7 +127,7 @@ fn failed_case_finding(observations: &Observations, case: &Case) -> Finding {
 ///
 /// These are worth running once more. A test that then passes stays broken, but whoever has to
 /// repair it should know that it does not always fail.
-pub fn regressions<'a>(observations: &'a Observations, fixes: &Fixes) -> Vec<&'a Case> {
+pub fn regressions_to_repeat<'a>(observations: &'a Observations, fixes: &Fixes) -> Vec<&'a Case> {
     let Observations { base, after, .. } = observations;
     let flaky_ids = ids_flaky_on_base(observations, fixes);
     after

@@ -53,6 +53,7 @@ pub fn find_fixes<'a>(observations: &'a Observations) -> Fixes<'a> {
                 ..Finding::for_case(&observations.project, case, candidate.failure.message)
             });
         }
+        // A candidate that fails every repeat on both trees is not fixed, and goes in no list.
     }
     fixes
 }

@@ -17,7 +17,7 @@ mod flaky;
 mod lost;
 mod not_run;
 
-pub use broken::regressions;
+pub use broken::regressions_to_repeat;
 pub use fixed::{find_fixes, fix_candidates};
 pub use flaky::flaky_suspects;
 

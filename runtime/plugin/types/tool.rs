@@ -38,7 +38,7 @@ impl Situation {
     }
 }
 
-/// A stage of the run, in the order of a first cycle.
+/// A stage as the WIT names it to a tool plugin. The graph's stages are `run::Stage`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(dead_code, reason = "tools run in only some of the WIT's stages")]
 pub enum Stage {

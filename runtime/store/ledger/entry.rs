@@ -1,4 +1,6 @@
-//! Defines a run's row in the ledger. The fields have the names of the columns in `schema-1.sql`.
+//! Defines a run's row in the ledger. This folder's `schema-1.sql` has the columns.
+//!
+//! Flags are the numbers 0 and 1, because SQLite has no boolean type.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -40,18 +42,20 @@ pub struct LedgerEntry {
     pub issue: Option<u64>,
     pub state: QueueState,
     /// This is the request that a worker carries out, as JSON. A command-line run has none, which
-    /// is how the SQL tells those runs from the server's.
+    /// is how the SQL tells those runs from the server's. It is also `None` if it was not selected.
     pub work: Option<String>,
     /// This is 1 once a person has approved publishing, and otherwise 0.
     pub approved: u8,
     /// This is 1 if nobody has confirmed that the sender may write to the repository, and
     /// otherwise 0.
-    pub doubtful: u8,
+    #[serde(rename = "doubtful")]
+    pub is_sender_unconfirmed: u8,
     pub command: Option<PendingCommand>,
     /// The run stops when its total cost reaches this many US dollars.
-    pub allowance: f64,
+    #[serde(rename = "allowance")]
+    pub cost_limit_usd: f64,
     /// This number grows each time that the run is started. A process that belongs to an earlier
-    /// start can no longer change the row.
+    /// start can no longer change the row. It has nothing to do with the model's turns.
     pub turn: i64,
     /// In a fleet, this is Temporal's id for the workflow execution that drives the run.
     pub execution: Option<String>,

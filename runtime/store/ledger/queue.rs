@@ -90,7 +90,7 @@ fn find_duplicate(
         json!(entry.issue),
         json!(entry.repo),
         json!(entry.kind),
-        json!(entry.doubtful),
+        json!(entry.is_sender_unconfirmed),
     ];
     Ok(first_run_id(&transaction.rows(statement, &parameters)?))
 }

@@ -32,7 +32,7 @@ pub fn insert(transaction: &mut dyn Transaction, entry: &LedgerEntry) -> Result<
         json!(entry.issue),
         json!(entry.state),
         json!(entry.work),
-        json!(entry.doubtful),
+        json!(entry.is_sender_unconfirmed),
         json!(entry.command),
         json!(entry.summary.title),
     ];

@@ -19,7 +19,7 @@ use super::project_runs::ProjectRuns;
 use super::selections;
 use crate::evidence::{
     AfterRun, Evidence, FixSearch, Observations, Suite, TreeKind, classify, fatal_build_failure,
-    find_fixes, fix_candidates, flaky_suspects, regressions,
+    find_fixes, fix_candidates, flaky_suspects, regressions_to_repeat,
 };
 use crate::plugin::types::runner::Selection;
 use crate::testbed::affected::{files_of_project, related_test_files};
@@ -197,7 +197,7 @@ fn observe_flaky_suspects(runs: &mut ProjectRuns, observations: &mut Observation
 }
 
 fn observe_regressions(runs: &mut ProjectRuns, observations: &mut Observations) -> Result<()> {
-    let cases = regressions(observations, &find_fixes(observations));
+    let cases = regressions_to_repeat(observations, &find_fixes(observations));
     let after = &observations.after;
     observations.regression_repeats = runs.repeat(TreeKind::After, &cases, 1, after)?;
     Ok(())

@@ -24,13 +24,14 @@ fn a_patch_that_does_not_build_fails() {
 
 #[test]
 fn a_crash_is_a_failure_and_the_tests_after_it_still_run() {
-    let crash = "import os; os.abort()  # a - b";
+    let crash = "import os; os.abort()";
     let world = world_where_add_runs(crash);
     let calls = vec![add_test(), replace("calc.py", crash, "return a + b")];
 
     let ran = check(&world, calls, "verified", &["fixed:test_add"]);
 
     let cause = ran.json["evidence"]["fixed"][0]["cause"].as_str().unwrap();
+    // 134 is the exit status of a process that SIGABRT has killed.
     assert_has(cause, "status 134");
     assert_has(&ran.stderr, "before    1 passed, 1 failed");
 }
