@@ -20,7 +20,7 @@ pub fn is_base_healthy(base: &Suite) -> bool {
 
 /// Returns the build failure that makes the base useless for comparison, if there is one. That is
 /// so when no test ran on the base and none passes with the patch either.
-pub fn fatal_build_failure<'a>(base: &'a Suite, after: &Suite) -> Option<&'a BuildFailure> {
+pub(super) fn fatal_build_failure<'a>(base: &'a Suite, after: &Suite) -> Option<&'a BuildFailure> {
     if base.cases().is_empty() && after.counts().passed == 0 {
         base.build_failures.first()
     } else {

@@ -4,11 +4,12 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::suite::{Case, Counts, Suite};
-use crate::plugin::types::runner::Selection;
+use super::observations::{Measurement, ProjectId};
+use super::suite::{Case, Counts};
 use crate::text;
 
 const MAX_CAUSE_BYTES: usize = 200;
@@ -29,6 +30,9 @@ pub enum Basis {
 pub struct Finding {
     /// This is the label of the project that the test belongs to.
     pub project: String,
+    /// This names the project's runner, but only if another project has the same label.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runner: Option<String>,
     /// This is the id of the case, or the path of the file.
     pub id: String,
     /// This is the first line of the failure, or a phrase that says what happened to the test.
@@ -47,6 +51,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub fn belongs_to(&self, project: &ProjectId) -> bool {
+        let runner = self.runner.as_ref();
+        self.project == project.label() && runner.is_none_or(|runner| *runner == project.runner)
+    }
+
     /// Returns a finding about one test case, which `message` explains.
     pub(super) fn for_case(project: &str, case: &Case, message: &str) -> Self {
         Self {
@@ -92,6 +101,26 @@ pub struct Findings {
     pub flaky: Vec<Finding>,
     pub not_run: Vec<Finding>,
     pub patch_tests_run: usize,
+    /// If a test passes alone but has no time left in the whole suite, this says so.
+    pub lack_of_time: Option<String>,
+}
+
+impl Findings {
+    /// Names the runner in every finding.
+    pub(super) fn name_runner(&mut self, runner: &str) {
+        let classes = [
+            &mut self.fixed,
+            &mut self.broken,
+            &mut self.changed,
+            &mut self.lost,
+            &mut self.already_failing,
+            &mut self.flaky,
+            &mut self.not_run,
+        ];
+        for finding in classes.into_iter().flatten() {
+            finding.runner = Some(runner.to_owned());
+        }
+    }
 }
 
 /// One hunk of the fix, and whether the tests depend on it.
@@ -102,16 +131,6 @@ pub struct Hunk {
     pub line: usize,
     /// This is true if reverting the hunk makes a test fail that passes with the whole patch.
     pub noticed: bool,
-}
-
-/// One project's full run on the after tree.
-#[derive(Debug, Clone)]
-pub struct AfterRun {
-    /// This is the project's position in the testbed.
-    pub project_index: usize,
-    /// This selects the tests that were run.
-    pub scope: Selection,
-    pub suite: Suite,
 }
 
 /// Everything that was measured about one patch, across all the projects that it affects.
@@ -127,7 +146,7 @@ pub struct Evidence {
     pub lost: Vec<Finding>,
     /// These tests fail both on the base and with the patch.
     pub already_failing: Vec<Finding>,
-    /// These tests both pass and fail without the fix, so they count for nothing.
+    /// These tests give both results on one tree, so they count for nothing.
     pub flaky: Vec<Finding>,
     /// These new tests failed and were taken out of the patch.
     pub dropped: Vec<Finding>,
@@ -154,15 +173,21 @@ pub struct Evidence {
     pub code_files: Vec<String>,
     /// The patch changes these files, but set-up read them in their old form.
     pub stale_setup: Vec<String>,
+    /// These changed files would change what is installed, and that was not installed.
+    #[serde(default)]
+    pub not_installed: Vec<String>,
     /// If the tests did not finish on the after tree, this says why.
     pub unfinished: Option<String>,
+    /// This is true if they did not finish only because they need more than the time limit.
+    #[serde(default)]
+    pub too_slow: bool,
     /// If today's dependencies break the base, this is the day whose dependencies were used.
     pub dependencies_as_of: Option<String>,
     /// This is `None` unless the user asked for each hunk to be reverted and tested.
     pub hunks: Option<Vec<Hunk>>,
-    /// Checking the hunks compares its results with these. They are not stored.
+    /// The evidence was judged from this. It is large, so it is stored in a file of its own.
     #[serde(skip)]
-    pub after_runs: Vec<AfterRun>,
+    pub measurement: Option<Arc<Measurement>>,
 }
 
 impl Evidence {
@@ -181,6 +206,18 @@ impl Evidence {
         self.flaky.extend(findings.flaky);
         self.not_run.extend(findings.not_run);
         self.patch_tests_run += findings.patch_tests_run;
+        if let Some(problem) = findings.lack_of_time {
+            self.add_unfinished(&problem, true);
+        }
+    }
+
+    /// Records that a project's tests did not finish on after. If several projects' did not, a
+    /// problem that is the patch's fault outranks a lack of time.
+    pub(super) fn add_unfinished(&mut self, problem: &str, too_slow: bool) {
+        if self.unfinished.is_none() || (self.too_slow && !too_slow) {
+            self.unfinished = Some(problem.to_owned());
+            self.too_slow = too_slow;
+        }
     }
 
     pub fn is_patch_empty(&self) -> bool {

@@ -1,19 +1,29 @@
-//! Decides what the test results of a patch prove. `docs/evidence.md` defines the terms.
+//! Decides which tests to run for a patch, and what their results prove. `docs/evidence.md` defines
+//! the terms.
 //!
-//! This module is pure: it touches no file, process or clock. `testbed` runs the tests and hands
-//! the results over, and they then pass through three steps:
+//! This module is pure: it touches no file, process or clock.
 //!
-//! 1. [`Observations`] holds the results of one project's test runs, one [`Suite`] for each run.
-//! 2. [`classify()`] sorts the tests into fixed, broken, lost and the other classes. The findings
-//!    of all projects are joined into one [`Evidence`].
+//! 1. [`next_runs()`] looks at a project's [`Observations`] and asks for the runs that are still
+//!    missing. `testbed` makes them and adds their results, until nothing more is asked for.
+//! 2. [`judge()`] sorts the tests of all projects into fixed, broken, lost and the other classes,
+//!    which gives the [`Evidence`].
 //! 3. [`verdict()`] turns the evidence into `verified`, `unverified` or `failed`.
 
+mod align;
 mod base_health;
+mod cached_base;
 mod classify;
+mod comparison;
 mod findings;
+mod full_runs;
+mod judge;
+mod later_run;
+mod next_runs;
 mod observations;
 mod patch;
+mod renames;
 mod report;
+mod request;
 mod similarity;
 mod suite;
 mod suite_report;
@@ -21,12 +31,14 @@ mod suite_report;
 mod tests;
 mod verdict;
 
-pub use base_health::{fatal_build_failure, is_base_healthy};
-pub use classify::{classify, find_fixes, fix_candidates, flaky_suspects, regressions_to_repeat};
-pub use findings::{AfterRun, Evidence, Finding, Hunk};
-pub use observations::{FixSearch, Observations, TreeKind};
+pub use base_health::is_base_healthy;
+pub use findings::{Evidence, Finding, Hunk};
+pub use judge::judge;
+pub use next_runs::next_runs;
+pub use observations::{Conditions, Measurement, Observations, ProjectId, TestRun};
 pub use patch::{PatchFacts, TestFile};
 pub use report::{caveats, report_text};
+pub use request::{Purpose, RunRequest, TestSelection, TreeKind};
 pub use similarity::words;
 pub use suite::{BuildFailure, Case, CaseStatus, Counts, Suite};
 pub use suite_report::suite_text;

@@ -1,88 +1,107 @@
-//! The input to the rules: the results of every test run that was made for one project.
+//! The input to the rules: every test run that was made for a patch, as the runner reported it.
+//!
+//! These types are stored with a run, so their serialised names are fixed.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 
 use super::patch::PatchFacts;
-use super::suite::{Case, Suite};
-use crate::plugin::types::runner::Selection;
+use super::request::{Purpose, RunRequest, TreeKind};
+use super::suite::Suite;
 
-/// The four versions of the repository that tests are run on.
-///
-/// |              | old tests  | new tests |
-/// |--------------|------------|-----------|
-/// | **old code** | `Base`     | `Before`  |
-/// | **new code** | `OldTests` | `After`   |
-#[derive(Debug, Clone, Copy)]
-pub enum TreeKind {
-    /// This is the base commit.
-    Base,
-    /// This is the base with only the patch's test changes.
-    Before,
-    /// This is the base with the whole patch.
-    After,
-    /// This is the base with only the fix.
-    OldTests,
+const FORMAT_VERSION: u32 = 1;
+
+/// Identifies a project, in every tree and every run. Its folder alone would not, because projects
+/// in two languages can share one.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProjectId {
+    /// This is the project's folder. It is empty for the repository's root.
+    pub root: String,
+    /// This is the name of the skill that was chosen for the project.
+    pub runner: String,
 }
 
-impl TreeKind {
-    /// Returns the name that users see.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Base => "base",
-            Self::Before => "before",
-            Self::After => "after",
-            Self::OldTests => "old tests",
+impl ProjectId {
+    /// Returns the name that findings use for the project: its folder, or `.` for the root.
+    pub fn label(&self) -> &str {
+        if self.root.is_empty() {
+            "."
+        } else {
+            &self.root
         }
     }
 }
 
-/// Everything that was seen of one project while measuring one patch.
-///
-/// The runs are listed in the order in which they are made. Their ids are aligned (see
-/// [`Suite::aligned_with`]), so one id means the same case in all of them.
-pub struct Observations<'a> {
-    /// This is the project's label, which each finding carries.
-    pub project: String,
-    pub patch: &'a PatchFacts,
+/// One request, and what came of it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct TestRun {
+    pub request: RunRequest,
+    pub suite: Suite,
+    /// These cases and paths failed because the sandbox refused them a socket.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub refused_sockets: BTreeSet<String>,
+}
+
+/// Everything that has been seen of one project while measuring one patch.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Observations {
+    pub project: ProjectId,
+    /// This is true if another project of the repository has the same folder.
+    pub shares_folder: bool,
     /// These are the patch's test files that belong to this project.
-    pub project_test_files: HashSet<String>,
-    /// These paths did not build on after, and the base has no such file.
-    pub new_unbuilt_paths: HashSet<String>,
-
-    /// This is the full run on base. It finished.
-    pub base: Suite,
-    /// This is the full run on after. It finished too, and has the same scope as `base`.
-    pub after: Suite,
-    /// A search for fixed tests may be followed by a wider one.
-    pub fix_searches: Vec<FixSearch>,
-    /// These runs repeat, on base, the tests that may be flaky.
-    pub base_repeats: Vec<Suite>,
-    /// These runs repeat, on after, the tests that passed on base and then failed.
-    pub regression_repeats: Vec<Suite>,
-    /// This is the run of the base's tests on the patched code, if one was needed.
-    pub old_tests: Option<Suite>,
+    pub test_files: BTreeSet<String>,
+    /// If the whole suite is too slow, these test files are run instead.
+    pub related_files: BTreeSet<String>,
+    /// This is the user's time limit for one test process.
+    pub time_limit: Duration,
+    /// The runs are in the order in which they were made. None is ever removed.
+    pub runs: Vec<TestRun>,
 }
 
-impl Observations<'_> {
-    /// Returns whether the patch added `case`.
-    pub(super) fn is_new(&self, case: &Case) -> bool {
-        if self.base.get(&case.id).is_some() {
-            return false;
-        }
-        // An old test is missing from the base's results too if its file did not build there. Only
-        // the source can then tell whether the test is new.
-        let built_on_base = self.base.build_failure(&case.file).is_none();
-        built_on_base || self.patch.adds_or_edits(&case.file, &case.name)
+impl Observations {
+    /// Returns the run on after that the base is compared with, once it has been made.
+    pub fn full_after_run(&self) -> Option<&TestRun> {
+        self.runs_for(Purpose::Full)
+            .find(|run| run.request.tree == TreeKind::After)
+    }
+
+    pub(super) fn runs_for(&self, purpose: Purpose) -> impl Iterator<Item = &TestRun> {
+        let runs = self.runs.iter();
+        runs.filter(move |run| run.request.purpose == purpose)
     }
 }
 
-/// The runs that look for fixed tests within one selection.
-pub struct FixSearch {
-    pub selection: Selection,
-    /// This is the run of `selection` on before. Its failures are the candidates for a fix.
-    pub before: Suite,
-    /// These runs repeat the candidates on before, except for those that hung there.
-    pub before_repeats: Vec<Suite>,
-    /// These runs repeat the candidates on after.
-    pub after_repeats: Vec<Suite>,
+/// The conditions under which a patch was tested. `Evidence` describes the fields that it shares.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Conditions {
+    pub sandbox: String,
+    pub network_allowed: bool,
+    pub stale_setup: Vec<String>,
+    pub not_installed: Vec<String>,
+    pub dependencies_as_of: Option<String>,
+    /// If the patch itself keeps its dependencies from being installed, this says how.
+    pub setup_problem: Option<String>,
+}
+
+/// All that the evidence for a patch is judged from.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Measurement {
+    version: u32,
+    pub conditions: Conditions,
+    pub patch: PatchFacts,
+    /// These are the projects that the patch affects.
+    pub projects: Vec<Observations>,
+}
+
+impl Measurement {
+    pub fn new(conditions: Conditions, patch: PatchFacts, projects: Vec<Observations>) -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            conditions,
+            patch,
+            projects,
+        }
+    }
 }

@@ -1,21 +1,21 @@
 //! What the rules know about a patch: which files are tests, and which tests it touches.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::similarity::{similarity_if_at_least, words};
+use serde::{Deserialize, Serialize};
+
+use super::suite::TestKey;
 use crate::plugin::types::runner::Definition;
 
-/// An added test counts as a removed test under a new name if they share this much of their words.
-const MIN_RENAME_SIMILARITY: f32 = 0.7;
-
 /// A changed file that holds tests.
-#[derive(Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct TestFile {
     /// This maps the name of each test in the base's version of the file to its source.
     pub base_sources: BTreeMap<String, String>,
     /// This does the same for the patched version.
     pub patched_sources: BTreeMap<String, String>,
-    /// These say where each test is written in the patched version.
+    /// These say where each test is written in the patched version. No rule reads them.
+    #[serde(skip)]
     pub patched_definitions: Vec<Definition>,
     pub is_deleted: bool,
 }
@@ -34,14 +34,15 @@ impl TestFile {
         }
     }
 
-    fn removes(&self, name: &str) -> bool {
+    /// Returns whether the test was in the base's file and is not in the patched one.
+    pub(super) fn removes(&self, name: &str) -> bool {
         let was_defined = self.base_sources.contains_key(name);
         self.is_deleted || (was_defined && !self.patched_sources.contains_key(name))
     }
 }
 
 /// The files that a patch changes, sorted by their role.
-#[derive(Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct PatchFacts {
     /// These files hold tests. The keys are their paths.
     pub test_files: BTreeMap<String, TestFile>,
@@ -49,41 +50,38 @@ pub struct PatchFacts {
     pub support_files: Vec<String>,
     /// These files make up the fix. One that also holds tests is in `test_files` too.
     pub code_files: Vec<String>,
+    /// The base does not have these files, whatever their role.
+    pub added_files: BTreeSet<String>,
+    /// This maps each file that the patch moves without changing it to its path on the base.
+    pub moved_files: BTreeMap<String, String>,
+    /// This is false if before and after are the same tree, so that nothing can be fixed.
+    pub has_fix: bool,
 }
 
 impl PatchFacts {
-    /// Returns whether the patch adds or edits the test `name` in `file`.
-    pub fn adds_or_edits(&self, file: &str, name: &str) -> bool {
+    pub(super) fn adds_or_edits(&self, (file, name): TestKey) -> bool {
         self.test_files
             .get(file)
             .is_some_and(|test_file| test_file.adds_or_edits(name))
     }
 
-    /// Returns whether the patch removes the test `name` from `file`, or deletes the file.
-    pub(super) fn removes(&self, file: &str, name: &str) -> bool {
+    /// Returns whether the patch removes the test from its file, or deletes the file.
+    pub(super) fn removes(&self, (file, name): TestKey) -> bool {
         self.test_files
             .get(file)
             .is_some_and(|test_file| test_file.removes(name))
     }
 
-    /// Returns the file and name of the added test that is most like the base's test `name` in
-    /// `file`, if any is similar enough to be that test under a new name.
-    pub(super) fn successor(&self, file: &str, name: &str) -> Option<(&str, &str)> {
-        let old_words = words(self.test_files.get(file)?.base_sources.get(name)?);
+    /// Returns whether the patch changes `file`, or a support file that its tests may read.
+    pub(super) fn may_change_tests_in(&self, file: &str) -> bool {
+        self.test_files.contains_key(file) || !self.support_files.is_empty()
+    }
 
-        let mut successor = None;
-        let mut similarity_to_match = MIN_RENAME_SIMILARITY;
-        for (path, test_file) in &self.test_files {
-            for (new_name, source) in &test_file.patched_sources {
-                if test_file.adds(new_name)
-                    && let Some(similarity) =
-                        similarity_if_at_least(similarity_to_match, &old_words, &words(source))
-                {
-                    successor = Some((path.as_str(), new_name.as_str()));
-                    similarity_to_match = similarity;
-                }
-            }
-        }
-        successor
+    /// Returns the test's source on the base and in the patch, if its file changes and has both.
+    pub(super) fn sources(&self, (file, name): TestKey) -> Option<(&str, &str)> {
+        let test_file = self.test_files.get(file)?;
+        let base_source = test_file.base_sources.get(name)?;
+        let patched_source = test_file.patched_sources.get(name)?;
+        Some((base_source, patched_source))
     }
 }

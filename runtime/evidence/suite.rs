@@ -1,8 +1,8 @@
 //! The results of one test run: a selection of tests, run on one tree.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::HashMap;
 use std::fmt;
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Not};
 use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 /// A rerun may take this many times as long as the first run, plus [`RERUN_MARGIN_SECONDS`].
 const RERUN_TIME_FACTOR: f64 = 5.0;
 const RERUN_MARGIN_SECONDS: f64 = 20.0;
+
+/// The file and the name of a test, which all of its cases share.
+pub type TestKey<'a> = (&'a str, &'a str);
 
 /// How one test case ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,9 +47,42 @@ pub struct Case {
     pub status: CaseStatus,
     /// This says why the case failed or was skipped.
     pub message: String,
+    /// If [`Suite::add`] had to number the id, this is the id as the runner reported it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeated_id: Option<String>,
+    /// This is true if the report calls the case failed although the runner exited with 0. Its
+    /// status is then `Skipped`, because it counts neither as a pass nor as a failure.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_disputed: bool,
 }
 
 impl Case {
+    /// A failure that belongs to no test, such as a crash at exit, is reported as a case with this
+    /// name. Such a case exists only when it fails, and cannot be run on its own.
+    pub const OUTSIDE_THE_TESTS: &str = "(outside the tests)";
+
+    pub fn new(id: String, test: TestKey, status: CaseStatus, message: String) -> Self {
+        let (file, name) = test;
+        Self {
+            id,
+            file: file.to_owned(),
+            name: name.to_owned(),
+            status,
+            message,
+            repeated_id: None,
+            is_disputed: false,
+        }
+    }
+
+    /// Returns the id as the runner reported it, which other cases may share.
+    pub fn reported_id(&self) -> &str {
+        self.repeated_id.as_deref().unwrap_or(&self.id)
+    }
+
+    pub fn is_outside_the_tests(&self) -> bool {
+        self.name == Self::OUTSIDE_THE_TESTS
+    }
+
     pub fn passed(&self) -> bool {
         self.status == CaseStatus::Passed
     }
@@ -64,8 +100,7 @@ impl Case {
         self.status == CaseStatus::Skipped
     }
 
-    /// Returns the file and name of the test, which all of its cases share.
-    pub fn test(&self) -> (&str, &str) {
+    pub fn test(&self) -> TestKey<'_> {
         (&self.file, &self.name)
     }
 }
@@ -77,12 +112,21 @@ pub struct Suite {
     /// This maps each id to its index in `cases`. It is built on first use.
     #[serde(skip)]
     index_by_id: OnceLock<HashMap<String, usize>>,
+    /// This maps each id that was reported more than once to the last number that it was given.
+    #[serde(skip)]
+    last_numbers: HashMap<String, usize>,
     pub build_failures: Vec<BuildFailure>,
     /// If the run did not reach its end, this says why. Results may then be missing.
     pub unfinished: Option<String>,
-    /// This is true if the run was stopped at its deadline and no single test had hung.
+    /// This is true if the run was stopped at its deadline and no single test was to blame.
     pub too_slow: bool,
+    /// This is true if the run was too slow because its results stopped arriving.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub has_stalled: bool,
     pub seconds: f64,
+    /// This is true if the results are those of an earlier run of Patchproof.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_cached: bool,
     /// If no test ran, this holds the command and its output, to help the reader find out why.
     #[serde(skip)]
     pub transcript: Option<String>,
@@ -103,13 +147,23 @@ impl Suite {
         Duration::from_secs_f64(RERUN_MARGIN_SECONDS + RERUN_TIME_FACTOR * self.seconds)
     }
 
+    /// Returns whether the run was stopped at its deadline while results were still arriving. The
+    /// test that was running then is recorded as hung, but it only ran out of time.
+    pub fn ran_out_of_time(&self) -> bool {
+        self.too_slow && !self.has_stalled && self.cases.iter().any(|case| !case.hung())
+    }
+
     /// Adds a case. If its id is taken, a number is appended, as in `test_add (2)`.
     pub fn add(&mut self, mut case: Case) {
-        let reported_id = case.id.clone();
-        let mut occurrence = 1;
-        while self.get(&case.id).is_some() {
-            occurrence += 1;
-            case.id = format!("{reported_id} ({occurrence})");
+        if self.get(&case.id).is_some() {
+            let taken_id = case.id.clone();
+            let mut number = self.last_numbers.get(&taken_id).copied().unwrap_or(1);
+            while self.get(&case.id).is_some() {
+                number += 1;
+                case.id = format!("{taken_id} ({number})");
+            }
+            self.last_numbers.insert(taken_id.clone(), number);
+            case.repeated_id.get_or_insert(taken_id);
         }
 
         if let Some(index_by_id) = self.index_by_id.get_mut() {
@@ -154,33 +208,6 @@ impl Suite {
         self.build_failures
             .iter()
             .find(|failure| Path::new(file).starts_with(&failure.path))
-    }
-
-    /// Gives the cases the ids that they have in `reference`, so that the two can be compared.
-    ///
-    /// The id of a parameterised case may hold a time or a memory address, and so differ between
-    /// runs. Cases of one test whose ids have no match are therefore paired in order.
-    pub fn aligned_with(mut self, reference: &Self) -> Self {
-        let reported_ids: HashSet<&str> = self.cases.iter().map(|case| case.id.as_str()).collect();
-        let mut unmatched_ids: HashMap<(String, String), VecDeque<&str>> = HashMap::new();
-        for case in &reference.cases {
-            if !reported_ids.contains(case.id.as_str()) {
-                let test = (case.file.clone(), case.name.clone());
-                unmatched_ids.entry(test).or_default().push_back(&case.id);
-            }
-        }
-
-        self.index_by_id.take();
-        for mut case in std::mem::take(&mut self.cases) {
-            if reference.get(&case.id).is_none()
-                && let Some(ids) = unmatched_ids.get_mut(&(case.file.clone(), case.name.clone()))
-                && let Some(reference_id) = ids.pop_front()
-            {
-                reference_id.clone_into(&mut case.id);
-            }
-            self.add(case);
-        }
-        self
     }
 
     /// Adds a remark to each failure that `base` has too, so that the model does not chase a

@@ -13,9 +13,9 @@ const MAX_PROBLEM_BYTES: usize = 200;
 pub enum Verdict {
     /// A test is fixed, and none is broken, lost or dropped.
     Verified,
-    /// No test is broken, but none is fixed, or some were lost or dropped.
+    /// No test is broken, but none is fixed, or the patch could not be tested in full.
     Unverified,
-    /// A test is broken, the tests did not finish, or the patch is empty.
+    /// A test is broken, the patch keeps the tests from finishing, or it is empty.
     Failed,
 }
 
@@ -25,7 +25,9 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
         return (Verdict::Failed, "The patch is empty.".into());
     }
 
-    if let Some(problem) = &evidence.unfinished {
+    if let Some(problem) = &evidence.unfinished
+        && !evidence.too_slow
+    {
         let problem = text::first_line(problem, MAX_PROBLEM_BYTES);
         let reason = format!("The tests did not finish with the patch: {problem}.");
         return (Verdict::Failed, reason);
@@ -39,6 +41,12 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
         return (Verdict::Failed, reason);
     }
 
+    if evidence.too_slow {
+        let reason = "With the patch, the tests need more than their time limit. \
+                      Raise SANDBOX_TIMEOUT.";
+        return (Verdict::Unverified, reason.into());
+    }
+
     if !evidence.dropped.is_empty() {
         let tests = count_tests(&evidence.dropped);
         let reason = format!("{tests} that failed had to be dropped from the patch.");
@@ -48,6 +56,15 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
     if !evidence.lost.is_empty() {
         let tests = count_tests(&evidence.lost);
         let reason = format!("With the patch, {tests} stopped running.");
+        return (Verdict::Unverified, reason);
+    }
+
+    if !evidence.not_installed.is_empty() {
+        let files = text::truncate(&evidence.not_installed.join(", "), MAX_PROBLEM_BYTES);
+        let reason = format!(
+            "The patch changes what would be installed ({files}), and was tested without that. \
+             Pass --allow-new-deps."
+        );
         return (Verdict::Unverified, reason);
     }
 

@@ -12,11 +12,14 @@ use super::spending::SharedSpending;
 use super::stage::{Phase, Stage};
 use super::state::State;
 use crate::config::Settings;
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, Measurement};
 use crate::model::Usage;
 use crate::network::Network;
 use crate::store::{Journal, StoredRun};
 use crate::workspace::Tree;
+
+/// This file holds the results of every test run behind the latest evidence.
+const OBSERVATIONS_FILE: &str = "observations.json";
 
 /// A run's state, with the journal and the checkpoints that record it.
 pub struct Run<'a> {
@@ -117,12 +120,26 @@ impl<'a> Run<'a> {
         });
     }
 
-    /// Shows `evidence`, and makes it that of the patch as it stands.
-    pub fn record_evidence(&mut self, evidence: Evidence) {
+    /// Shows `evidence`, makes it that of the patch as it stands, and stores what it rests on.
+    pub fn record_evidence(&mut self, mut evidence: Evidence) {
+        // A failure is only logged, as it must not cost the run its verdict.
+        if let Some(measurement) = evidence.measurement.take()
+            && let Err(error) = self.store_observations(&measurement)
+        {
+            tracing::warn!("{error:#}");
+        }
         self.emit(Event::Measured {
             evidence: Box::new(evidence.clone()),
         });
         self.state.evidence = Some(evidence);
+    }
+
+    fn store_observations(&self, measurement: &Measurement) -> Result<()> {
+        let json = serde_json::to_string(measurement)?;
+        let json = self.settings.redactor.redact(&json);
+        self.journal
+            .write_file(OBSERVATIONS_FILE, json.as_bytes())?;
+        Ok(())
     }
 
     /// Begins `stage`: makes it the current one, and announces it.

@@ -31,6 +31,8 @@ pub(super) fn files_of_project<'a>(
 ) -> Vec<String> {
     files
         .into_iter()
+        // Most files are ruled out by their folder, which costs far less than finding their project.
+        .filter(|file| projects[project_index].contains(Path::new(file)))
         .filter(|file| project_of(projects, Path::new(file)) == Some(project_index))
         .cloned()
         .collect()
@@ -41,22 +43,28 @@ pub(super) fn affected_projects(
     projects: &[Project],
     changed_paths: &[PathBuf],
 ) -> BTreeSet<usize> {
+    let setup_inputs: Vec<GlobSet> = projects
+        .iter()
+        .map(|project| glob_set(&project.setup.inputs))
+        .collect();
+
     let mut affected = BTreeSet::new();
     for path in changed_paths {
         affected.extend(projects_that_may_read(projects, path));
-        affected.extend(indices_where(projects, |project| {
-            project.depends_on(path) || glob_set(&project.setup.inputs).is_match(path)
-        }));
+        let is_user =
+            |&index: &usize| projects[index].depends_on(path) || setup_inputs[index].is_match(path);
+        affected.extend((0..projects.len()).filter(is_user));
     }
 
-    // A project that depends on an affected one is affected too. No chain of dependencies is
-    // longer than the number of projects.
-    for _ in 0..projects.len() {
-        let dependents = indices_where(projects, |project| {
-            let mut affected_roots = affected.iter().map(|&index| projects[index].root());
-            affected_roots.any(|root| project.depends_on(root))
-        });
-        affected.extend(dependents);
+    // A project that depends on an affected one is affected too.
+    let mut unvisited: Vec<usize> = affected.iter().copied().collect();
+    while let Some(index) = unvisited.pop() {
+        let root = projects[index].root();
+        for dependent in indices_where(projects, |project| project.depends_on(root)) {
+            if affected.insert(dependent) {
+                unvisited.push(dependent);
+            }
+        }
     }
     affected
 }

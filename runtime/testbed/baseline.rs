@@ -114,27 +114,51 @@ fn load_or_run_baseline(
     project_index: usize,
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<Suite> {
-    let label = testbed.projects[project_index].label();
-    let key = cache_key(testbed, &testbed.projects[project_index]);
-    let tree_name = TreeKind::Base.name();
+    let project = &testbed.projects[project_index];
 
     // An environment that the user manages can change without the key changing.
     let may_use_cache =
         !testbed.ignore_cached_baselines && testbed.options.user_environment.is_none();
-    if may_use_cache && let Some(suite) = testbed.copy.read_note::<Suite>(&key) {
-        let scope = "all tests, from an earlier run".into();
-        progress(TestbedProgress::tested(label, tree_name, scope, &suite));
+    if may_use_cache
+        && let Some(mut suite) = testbed
+            .copy
+            .read_note::<Suite>(&cache_key(testbed, project))
+    {
+        suite.is_cached = true;
+        report_baseline(project, "all tests, from an earlier run", &suite, progress);
         return Ok(suite);
     }
+    retake_baseline(testbed, project_index, progress)
+}
 
+/// Runs a project's whole suite on the base, and puts the results in the place of any earlier ones.
+pub(super) fn retake_baseline(
+    testbed: &mut Testbed,
+    project_index: usize,
+    progress: &dyn Fn(TestbedProgress),
+) -> Result<Suite> {
     let suite = run_baseline(testbed, project_index)?;
+    let project = &testbed.projects[project_index];
+
     // A slow suite will be slow again, but any other failure to finish deserves another try.
     if suite.unfinished.is_none() || suite.too_slow {
+        let key = cache_key(testbed, project);
         testbed.copy.write_note(&key, &suite)?;
     }
-    let scope = "all tests".into();
-    progress(TestbedProgress::tested(label, tree_name, scope, &suite));
+    report_baseline(project, "all tests", &suite, progress);
+    testbed.projects[project_index].baseline = Some(suite.clone());
     Ok(suite)
+}
+
+fn report_baseline(
+    project: &Project,
+    scope: &str,
+    suite: &Suite,
+    progress: &dyn Fn(TestbedProgress),
+) {
+    let tree_name = TreeKind::Base.name();
+    let event = TestbedProgress::tested(project.label(), tree_name, scope.into(), suite);
+    progress(event);
 }
 
 fn run_baseline(testbed: &mut Testbed, project_index: usize) -> Result<Suite> {
@@ -165,7 +189,7 @@ fn cache_key(testbed: &Testbed, project: &Project) -> String {
     let facts = (
         &testbed.setup_key,
         base,
-        project.label(),
+        project.id(),
         &project.runner().digest,
         project.user_settings(),
         sandbox,

@@ -37,11 +37,11 @@ pub fn passes_tests_of(
 
     let scratch = Scratch::new()?;
     for project in &testbed.projects {
-        let label = project.label();
+        let project_id = project.id();
         let fixed_tests: Vec<&Finding> = other_evidence
             .fixed
             .iter()
-            .filter(|test| test.project == label)
+            .filter(|test| test.belongs_to(&project_id))
             .collect();
         if fixed_tests.is_empty() {
             continue;

@@ -1,16 +1,17 @@
 //! Reverts each hunk of the fix in turn, to find the hunks that no test depends on.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::progress::TestbedProgress;
+use super::project::Project;
 use super::run_suite::run_suite;
 use super::split_patch::{FileRoleOverrides, split_patch};
 use super::state::Testbed;
 use super::test_process::TestTarget;
-use crate::evidence::{Evidence, Hunk, Suite};
-use crate::plugin::types::runner::Selection;
+use crate::evidence::{Case, Evidence, Hunk, ProjectId, Suite, TestSelection};
 use crate::workspace::{DEFAULT_CONTEXT_LINES, Scratch, Tree, TreeEntry, diff_hunks};
 
 /// A larger file is not diffed. Its whole change counts as one hunk.
@@ -61,8 +62,18 @@ fn is_noticed(
     scratch: &Scratch,
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<bool> {
-    for after_run in &evidence.after_runs {
-        let project = &testbed.projects[after_run.project_index];
+    let Some(measurement) = &evidence.measurement else {
+        return Ok(false);
+    };
+    for observations in &measurement.projects {
+        let has_id = |project: &Project| project.id() == observations.project;
+        let (Some(project_index), Some(after_run)) = (
+            testbed.projects.iter().position(has_id),
+            observations.full_after_run(),
+        ) else {
+            continue;
+        };
+        let project = &testbed.projects[project_index];
         let target = TestTarget {
             project,
             tree,
@@ -72,9 +83,10 @@ fn is_noticed(
                 .min(after_run.suite.rerun_timeout()),
         };
 
-        for selection in selections_to_try(evidence, &project.label(), &after_run.scope) {
+        let full_scope = &after_run.request.selection;
+        for selection in selections_to_try(evidence, &observations.project, full_scope) {
             testbed.copy.switch(tree)?;
-            let suite = run_suite(testbed, &target, selection)?;
+            let suite = run_suite(testbed, &target, selection.for_runner())?;
             let scope = location.to_owned();
             progress(TestbedProgress::tested(
                 project.label(),
@@ -83,7 +95,8 @@ fn is_noticed(
                 &suite,
             ));
 
-            if is_worse(&suite.aligned_with(&after_run.suite), &after_run.suite) {
+            let suite = suite.aligned_with(&after_run.suite);
+            if is_worse(&suite, &after_run.suite, selection == *full_scope) {
                 return Ok(true);
             }
         }
@@ -93,29 +106,40 @@ fn is_noticed(
 
 /// Returns the files of a project's fixed tests, and then its whole scope. The fixed tests are the
 /// likeliest to notice a missing hunk, and they take far less time.
-fn selections_to_try(evidence: &Evidence, project: &str, scope: &Selection) -> Vec<Selection> {
-    let fixed_files: Vec<String> = evidence
+fn selections_to_try(
+    evidence: &Evidence,
+    project: &ProjectId,
+    scope: &TestSelection,
+) -> Vec<TestSelection> {
+    let fixed_files: BTreeSet<String> = evidence
         .fixed
         .iter()
-        .filter(|test| test.project == project)
+        .filter(|test| test.belongs_to(project))
         .map(|test| test.file.clone())
         .collect();
 
     if fixed_files.is_empty() {
         vec![scope.clone()]
     } else {
-        vec![Selection::Files(fixed_files), scope.clone()]
+        vec![TestSelection::Files(fixed_files), scope.clone()]
     }
 }
 
-fn is_worse(suite: &Suite, after: &Suite) -> bool {
+fn is_worse(suite: &Suite, after: &Suite, is_full_run: bool) -> bool {
     let has_new_build_failure = suite
         .build_failures
         .iter()
         .any(|failure| after.build_failure(&failure.path).is_none());
-    let has_new_failure = suite.failed_cases().any(|case| after.has_passed(&case.id));
+    let is_new_failure = |case: &Case| {
+        if case.is_outside_the_tests() {
+            // A part of the suite may fail in this way anyhow, as by missing a coverage threshold.
+            is_full_run && !after.has_failed(&case.id)
+        } else {
+            after.has_passed(&case.id)
+        }
+    };
 
-    suite.unfinished.is_some() || has_new_build_failure || has_new_failure
+    suite.unfinished.is_some() || has_new_build_failure || suite.failed_cases().any(is_new_failure)
 }
 
 /// Returns one version of `path` for each of its hunks. A new, deleted or binary file is one hunk.

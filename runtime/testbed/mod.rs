@@ -1,8 +1,8 @@
 //! Sets projects up and runs their tests in the sandbox, on the base, before and after trees.
 //!
 //! A [`Testbed`] holds the state, and the functions exported here act on it. The usual order is
-//! [`set_up`], [`take_baselines`] and [`measure()`]. This module decides what to run and runs it;
-//! `evidence` decides what the results mean.
+//! [`set_up`], [`take_baselines`] and [`measure()`]. This module runs the tests. `evidence` decides
+//! which ones to run, and what their results mean.
 
 mod affected;
 mod baseline;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::evidence::Suite;
+use crate::evidence::{ProjectId, Suite};
 use crate::failure::Failure;
 use crate::plugin::Runner;
 use crate::plugin::types::runner::{Script, Settings, Setup};
@@ -61,6 +61,13 @@ impl Project {
             setup: empty_setup(),
             setup_failure: None,
             baseline: None,
+        }
+    }
+
+    pub fn id(&self) -> ProjectId {
+        ProjectId {
+            root: self.project_runner.project.root.clone(),
+            runner: self.skill().name.clone(),
         }
     }
 

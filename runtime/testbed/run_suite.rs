@@ -1,7 +1,7 @@
 //! Runs a selection of tests to its end. When a test crashes or hangs the process, the tests that
 //! had no turn are run in a new process without it.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -43,7 +43,12 @@ pub(super) fn run_suite(
 
         record_ending(&mut suite, &process, target.timeout);
         record_build_failures(&mut suite, &process.report);
+        // A later process runs only a part of the tests, so its exit status says too little.
+        let outside_failure = failure_outside_the_tests(&process).filter(|_| process_count == 1);
         let unreported_tests = record_cases(&mut suite, process, &selection, target.timeout);
+        if let Some(case) = outside_failure {
+            suite.add(case);
+        }
         if suite.unfinished.is_some() {
             break;
         }
@@ -74,6 +79,7 @@ fn record_ending(suite: &mut Suite, process: &ProcessResult, timeout: Duration) 
         suite.unfinished = Some(problem.trim_end().to_owned());
     }
     suite.too_slow = suite.unfinished.is_some() && process.exit_status.is_none();
+    suite.has_stalled = suite.too_slow && !process.too_slow;
 
     suite.transcript = if report.cases.is_empty() {
         Some(format!("$ {}\n{}", process.command, process.output))
@@ -82,16 +88,41 @@ fn record_ending(suite: &mut Suite, process: &ProcessResult, timeout: Duration) 
     };
 }
 
-/// Returns whether the process reached its end, with an exit status that agrees with its report.
-/// The runner makes the same claim in `complete`, but a plugin is not trusted with this check.
+/// Returns whether the process reached its end, and its exit status can be squared with its report.
+/// The runner makes a like claim in `complete`, but a plugin is not trusted with this check.
 fn has_ended_normally(process: &ProcessResult) -> bool {
     let Some(exit_status) = process.exit_status else {
         return false;
     };
     let report = &process.report;
-    let reports_failure = has_outcome(report, Outcome::Failed) || !report.build_failures.is_empty();
-    let exited_with_failure = exit_status != 0;
-    report.complete && exited_with_failure == reports_failure
+    let status_agrees = (exit_status != 0) == reports_failure(report);
+    if status_agrees {
+        return report.complete;
+    }
+
+    // If tests ran, the disagreement becomes a result: a disputed case, or a failure outside them.
+    process.has_reached_end && !report.cases.is_empty() && report.build_failures.is_empty()
+}
+
+fn reports_failure(report: &Report) -> bool {
+    has_outcome(report, Outcome::Failed) || !report.build_failures.is_empty()
+}
+
+/// Returns a failed case that stands for the exit status, if the tests ran to their end and none of
+/// them explains it. The status is part of the id, so that a crash is not taken for a missed
+/// coverage threshold.
+fn failure_outside_the_tests(process: &ProcessResult) -> Option<Case> {
+    let status = process.exit_status.filter(|&status| status != 0)?;
+    if !has_ended_normally(process) || reports_failure(&process.report) {
+        return None;
+    }
+    let name = Case::OUTSIDE_THE_TESTS;
+    let message = format!(
+        "the test process ended with status {status}, although no test failed\n{}",
+        process.output
+    );
+    let id = format!("{name} exit status {status}");
+    Some(Case::new(id, ("", name), CaseStatus::Failed, message))
 }
 
 fn describe_ending(exit_status: Option<i32>, timeout: Duration) -> String {
@@ -103,9 +134,12 @@ fn describe_ending(exit_status: Option<i32>, timeout: Duration) -> String {
 
 /// Adds the build failures of the paths that have none yet.
 fn record_build_failures(suite: &mut Suite, report: &Report) {
+    let recorded_failures = suite.build_failures.iter();
+    let mut paths: HashSet<String> = recorded_failures
+        .map(|failure| failure.path.clone())
+        .collect();
     for failure in &report.build_failures {
-        let mut recorded_failures = suite.build_failures.iter();
-        if !recorded_failures.any(|recorded| recorded.path == failure.path) {
+        if paths.insert(failure.path.clone()) {
             suite.build_failures.push(BuildFailure {
                 path: failure.path.clone(),
                 message: failure.message.clone(),
@@ -137,12 +171,21 @@ fn record_cases(
     // A runner may run more than it was asked to. A case keeps the first result that it got.
     let recorded_ids: HashSet<String> = suite.cases().iter().map(|case| case.id.clone()).collect();
 
+    // A runner that exits with 0 has passed, so a failure that it prints may be only a test's
+    // output. It may also be real, and must not count as a pass.
+    let are_failures_disputed = process.exit_status == Some(0) && has_ended_normally(&process);
+
     let mut unreported_tests = BTreeSet::new();
     for case in process.report.cases {
         if recorded_ids.contains(&case.id) {
             continue;
         }
+        let is_disputed = are_failures_disputed && case.outcome == Outcome::Failed;
         let (status, message) = match case.outcome {
+            Outcome::Failed if is_disputed => {
+                let remark = "it is reported as failed, but the runner exited with 0";
+                (CaseStatus::Skipped, format!("{remark}\n{}", case.message))
+            }
             Outcome::Passed => (CaseStatus::Passed, case.message),
             Outcome::Failed => (CaseStatus::Failed, case.message),
             Outcome::Skipped => (CaseStatus::Skipped, case.message),
@@ -157,11 +200,8 @@ fn record_cases(
             Outcome::Interrupted | Outcome::Unreported => (culprit_status, culprit_message.clone()),
         };
         suite.add(Case {
-            id: case.id,
-            file: case.file,
-            name: case.name,
-            status,
-            message,
+            is_disputed,
+            ..Case::new(case.id, (&case.file, &case.name), status, message)
         });
     }
     unreported_tests
@@ -176,15 +216,22 @@ fn select_again(
     unreported_tests: BTreeSet<TestKey>,
     is_culprit_known: bool,
 ) -> Vec<Selection> {
+    let mut finished_ids: BTreeMap<(&str, &str), Vec<String>> = BTreeMap::new();
+    if !unreported_tests.is_empty() {
+        for case in suite.cases() {
+            let ids = finished_ids.entry(case.test()).or_default();
+            ids.push(case.id.clone());
+        }
+    }
+
     let mut tests = Vec::new();
-    for (file, name) in unreported_tests {
-        let except = suite
-            .cases()
-            .iter()
-            .filter(|case| case.file == file && case.name == name)
-            .map(|case| case.id.clone())
-            .collect();
-        tests.push(TestName { file, name, except });
+    for (file, name) in &unreported_tests {
+        let except = finished_ids.remove(&(file.as_str(), name.as_str()));
+        tests.push(TestName {
+            file: file.clone(),
+            name: name.clone(),
+            except: except.unwrap_or_default(),
+        });
     }
 
     let groups = if is_culprit_known {

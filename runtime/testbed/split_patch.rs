@@ -1,6 +1,6 @@
 //! Splits a patch into its test changes and its fix, and builds a tree from each half.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -76,6 +76,9 @@ pub(super) fn split_patch(
         file.split.role = overrides.apply(&file.path, file.split.role);
         let entry = after.entry(&file.path);
         record_file(&mut facts, &file, entry.is_none());
+        if testbed.base.entry(&file.path).is_none() {
+            facts.added_files.insert(file.change.path.clone());
+        }
 
         match &file.split.role {
             Role::Tests | Role::Support => test_changes.push((file.path, entry)),
@@ -90,9 +93,13 @@ pub(super) fn split_patch(
         }
     }
 
+    facts.moved_files = moved_files(&testbed.base, after);
+    let before = testbed.base.with_changes(test_changes)?;
+    facts.has_fix = before.id() != after.id();
+
     Ok(SplitPatch {
         after: after.clone(),
-        before: testbed.base.with_changes(test_changes)?,
+        before,
         old_tests: testbed.base.with_changes(code_changes)?,
         facts,
     })
@@ -126,6 +133,29 @@ fn record_file(facts: &mut PatchFacts, file: &ChangedFile, is_deleted: bool) {
             }
         }
     }
+}
+
+/// Maps the path of each added file to that of a deleted file with the same contents.
+fn moved_files(base: &Tree, after: &Tree) -> BTreeMap<String, String> {
+    let mut deleted_paths_by_blob: HashMap<_, VecDeque<String>> = HashMap::new();
+    let mut added_files = Vec::new();
+    for path in base.changed_paths(after) {
+        let name = path.to_string_lossy().into_owned();
+        match (base.entry(&path), after.entry(&path)) {
+            (Some(entry), None) => {
+                let paths = deleted_paths_by_blob.entry(entry.blob).or_default();
+                paths.push_back(name);
+            }
+            (None, Some(entry)) => added_files.push((name, entry.blob)),
+            _ => {}
+        }
+    }
+
+    let with_old_path = |(path, blob)| {
+        let old_path = deleted_paths_by_blob.get_mut(&blob)?.pop_front()?;
+        Some((path, old_path))
+    };
+    added_files.into_iter().filter_map(with_old_path).collect()
 }
 
 /// Asks the runner of each changed file's project for the file's role. A file that lies outside
@@ -184,15 +214,19 @@ fn plain_code() -> Split {
 }
 
 /// Returns the source of each test that `definitions` locate in `contents`, by the test's name.
+/// The sources of tests that share a name are joined.
 fn test_sources(contents: Option<&[u8]>, definitions: &[Definition]) -> BTreeMap<String, String> {
-    let mut sources = BTreeMap::new();
+    let mut sources: BTreeMap<String, String> = BTreeMap::new();
     let Some(contents) = contents else {
         return sources;
     };
     for test in definitions {
         if let Some(bytes) = contents.get(test.start as usize..test.end as usize) {
-            let source = String::from_utf8_lossy(bytes).trim().to_owned();
-            sources.insert(test.name.clone(), source);
+            let source = sources.entry(test.name.clone()).or_default();
+            if !source.is_empty() {
+                source.push('\n');
+            }
+            source.push_str(String::from_utf8_lossy(bytes).trim());
         }
     }
     sources

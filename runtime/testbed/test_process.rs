@@ -37,6 +37,8 @@ pub(super) struct ProcessResult {
     pub exit_status: Option<i32>,
     /// This is true if the process was stopped at its deadline and no test seemed to be hanging.
     pub too_slow: bool,
+    /// This is true if the report is whole, whether or not the exit status agrees with it.
+    pub has_reached_end: bool,
     /// This is the test command, shortened for display.
     pub command: String,
     /// This is what the process printed, shortened for display.
@@ -85,6 +87,17 @@ pub(super) fn run_test_process(
         reports: read_reports(&exchange, &invocation.reports),
     };
     let mut report = runner.parse(target.tree, description, &places, selection, &output)?;
+    // A report that is incomplete only because of the exit status is complete with the other one.
+    let mut has_reached_end = report.complete;
+    if !has_reached_end && let Some(status) = output.exit_status {
+        let other_output = Output {
+            exit_status: Some(i32::from(status == 0)),
+            ..output.clone()
+        };
+        has_reached_end = runner
+            .parse(target.tree, description, &places, selection, &other_output)?
+            .complete;
+    }
     for case in &mut report.cases {
         case.message = clean_for_display(&case.message, &places);
     }
@@ -97,6 +110,7 @@ pub(super) fn run_test_process(
         report,
         exit_status: finished.status,
         too_slow,
+        has_reached_end,
         command: display_command(script, &places),
         output: text::truncate_middle(printed_text.trim(), MAX_OUTPUT_BYTES),
     })

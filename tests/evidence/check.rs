@@ -2,6 +2,7 @@
 
 use crate::support::script::*;
 use crate::support::{CommandResult, World};
+use crate::verify::verify;
 
 /// The lists of the evidence, in the order in which [`check`] expects their findings.
 const FINDING_KINDS: [&str; 6] = [
@@ -13,19 +14,30 @@ const FINDING_KINDS: [&str; 6] = [
     "flaky",
 ];
 
-/// A module whose `toss()` is true on every other call within one measurement.
-const COIN: &str = "\
-import os
-
-def toss():
-    with open(os.environ['TMPDIR'] + '/tosses', 'a') as log:
-        log.write('x')
-        return log.tell() % 2
-";
-
-/// The usual project, with `tests` as its only tests and with a module `coin` for flaky ones.
+/// The usual project, with `tests` as its only tests.
 pub fn world_with_tests(tests: &[(&str, &str)]) -> World {
-    World::with_files(&[(TEST_FILE, &test_module(tests)), ("coin.py", COIN)])
+    World::with_files(&[(TEST_FILE, &test_module(tests))])
+}
+
+/// Does the same as [`world_with_tests`], and adds a module `outside` that reaches beyond the tree.
+///
+/// `outside.toss()` is true on every other call, and `outside.is_late()` once the world has a file
+/// `late`. Both need state that outlasts a test run, so this world has no sandbox.
+pub fn world_with_outside_state(tests: &[(&str, &str)]) -> World {
+    let world = world_with_tests(tests).with_sandbox("none");
+    let root = world.root.display();
+    let module = format!(
+        "import os\n\n\
+         def toss():\n    \
+             with open('{root}/tosses', 'a') as log:\n        \
+                 log.write('x')\n        \
+                 return log.tell() % 2\n\n\
+         def is_late():\n    \
+             return os.path.exists('{root}/late')\n"
+    );
+    world.write_file("clone/outside.py", module);
+    world.commit();
+    world
 }
 
 /// Runs one cycle in which the model makes `calls` and the review approves.
@@ -44,7 +56,25 @@ pub fn check(
     expected_findings: &[&str],
 ) -> CommandResult {
     let ran = measure(world, calls);
-    assert_eq!(ran.json["status"], status, "{}", ran.stderr);
+    assert_findings(&ran, status, expected_findings);
+    ran
+}
+
+/// Does the same as [`check`] for the change in the user's working tree.
+#[track_caller]
+pub fn check_working_tree(
+    world: &World,
+    status: &str,
+    expected_findings: &[&str],
+) -> CommandResult {
+    let ran = verify(world, &[]);
+    assert_findings(&ran, status, expected_findings);
+    ran
+}
+
+#[track_caller]
+fn assert_findings(ran: &CommandResult, status: &str, expected_findings: &[&str]) {
+    assert_eq!(ran.json["status"], status, "{}{}", ran.stderr, ran.stdout);
 
     let mut findings = Vec::new();
     for kind in FINDING_KINDS {
@@ -53,5 +83,4 @@ pub fn check(
         }
     }
     assert_eq!(findings, expected_findings, "{}", ran.stderr);
-    ran
 }

@@ -5,5 +5,7 @@
 mod check;
 mod edited_tests;
 mod fixes;
+mod moved_tests;
+mod stored_observations;
 mod unfinished_suites;
 mod unreliable_tests;

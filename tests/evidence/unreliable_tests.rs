@@ -1,8 +1,9 @@
 //! Tests projects whose tests pass only sometimes, or depend on which other tests run.
 
-use super::check::{check, world_with_tests};
+use super::check::{check, check_working_tree, world_with_outside_state};
 use crate::support::script::*;
 use crate::support::{World, assert_has};
+use crate::verify::write_fix_and_test;
 
 /// The usual project with one more test, which runs `statement` before all the others.
 fn world_whose_first_test_runs(statement: &str) -> World {
@@ -12,11 +13,10 @@ fn world_whose_first_test_runs(statement: &str) -> World {
 
 #[test]
 fn a_flaky_test_counts_for_nothing() {
-    // The fix inverts the test's result, and the parity decides whether its first run passes.
+    // The parity decides whether the test passes on base and fails on after, or the reverse.
     for parity in ["0", "1"] {
-        let body =
-            format!("import coin; self.assertEqual(coin.toss() ^ (calc.add(1, 1) == 2), {parity})");
-        let world = world_with_tests(&[("test_coin", &body)]);
+        let body = format!("import outside; self.assertEqual(outside.toss(), {parity})");
+        let world = world_with_outside_state(&[("test_coin", &body)]);
 
         check(&world, vec![fix()], "unverified", &["flaky:test_coin"]);
     }
@@ -24,11 +24,11 @@ fn a_flaky_test_counts_for_nothing() {
 
 #[test]
 fn a_test_that_the_patch_makes_flaky_is_broken() {
-    let world = world_with_tests(&[TEST_DOUBLE]);
+    let world = world_with_outside_state(&[TEST_DOUBLE]);
     let flaky_fix = replace(
         "calc.py",
         "return a - b",
-        "import coin; return a + b if coin.toss() else 0",
+        "import outside; return a + b if outside.toss() else 0",
     );
 
     // An approval would have the failing new test dropped, so this review objects.
@@ -63,6 +63,37 @@ fn a_test_that_fails_only_when_run_alone_is_not_fixed() {
         &world,
         vec![write_tests(&[TEST_DOUBLE, dependent]), fix()],
         "unverified",
-        &[],
+        &["flaky:test_ready"],
     );
+}
+
+#[test]
+fn a_cached_failure_of_the_base_does_not_excuse_a_break() {
+    let body = "import outside; assert outside.is_late() and calc.double(4) == 8";
+    let world = world_with_outside_state(&[("test_late", body)]);
+    write_fix_and_test(&world);
+    let findings = ["fixed:test_add", "already_failing:test_late"];
+    check_working_tree(&world, "verified", &findings);
+
+    world.write_file("late", "");
+    let harmful_fix = CALC_SOURCE.replace("a - b", "a + b").replace("* 2", "* 3");
+    world.write_file("clone/calc.py", harmful_fix);
+    let ran = check_working_tree(&world, "failed", &["fixed:test_add", "broken:test_late"]);
+
+    assert_has(&ran.stderr, "from an earlier run");
+}
+
+#[test]
+fn a_cached_pass_of_the_base_does_not_condemn_a_test_that_now_fails_there_too() {
+    let body = "import outside; assert not outside.is_late()";
+    let world = world_with_outside_state(&[("test_early", body)]);
+    write_fix_and_test(&world);
+    check_working_tree(&world, "verified", &["fixed:test_add"]);
+
+    world.write_file("late", "");
+    let findings = ["fixed:test_add", "already_failing:test_early"];
+    let ran = check_working_tree(&world, "verified", &findings);
+
+    assert_has(&ran.stderr, "from an earlier run");
+    assert_eq!(ran.json["evidence"]["base"]["failed"], 1);
 }

@@ -1,117 +1,131 @@
 //! Decides which tests are `fixed`: they fail on before and pass on after, every time.
 
-use crate::evidence::findings::{Basis, Finding};
-use crate::evidence::observations::{FixSearch, Observations};
-use crate::evidence::suite::{Case, Suite};
-use crate::plugin::types::runner::Selection;
+use super::step::Step;
+use crate::evidence::comparison::Comparison;
+use crate::evidence::findings::{Basis, Finding, Findings};
+use crate::evidence::later_run::{LaterRun, Tally};
+use crate::evidence::request::Purpose::{FindFix, RepeatAll};
+use crate::evidence::request::TreeKind::{After, Before};
+use crate::evidence::suite::Case;
 
-/// A test that passed in the full run on after and failed once on before. It is fixed if repeating
-/// it confirms both results.
-pub struct FixCandidate<'a> {
-    /// This is the test's result on after.
-    pub case: &'a Case,
-    pub hung_on_before: bool,
-    failure: FailureOnBefore<'a>,
+/// A result counts as steady once this many runs agree on it.
+const STEADY_RUN_COUNT: usize = 3;
+
+/// What a test turns out to be that passed in the full run on after and failed once on before.
+pub enum FixOutcome<'a> {
+    Fixed(FailureOnBefore<'a>),
+    /// It counts for nothing, and the text says why.
+    Flaky(&'static str),
+    /// It passes only some of the time with the patch.
+    Broken,
 }
 
 /// How a test failed without the fix.
-struct FailureOnBefore<'a> {
+pub struct FailureOnBefore<'a> {
     basis: Basis,
     message: &'a str,
 }
 
-/// What repeating the candidates showed.
-#[derive(Default)]
-pub struct Fixes<'a> {
-    pub fixed: Vec<Finding>,
-    /// These candidates both passed and failed on after. `broken.rs` reports them.
-    pub flaky_on_after: Vec<&'a Case>,
-    /// These candidates did not always fail on before. `flaky.rs` reports them.
-    pub flaky_on_before: Vec<&'a Case>,
+/// Returns each candidate for a fix, with its outcome or the runs that it still needs.
+pub fn fix_outcomes<'a>(comparison: &Comparison<'a>) -> Vec<(&'a Case, Step<'a, FixOutcome<'a>>)> {
+    let mut steps = Vec::new();
+    for case in comparison.after.suite.passed_cases() {
+        let mut searches = comparison.runs_for(FindFix);
+        if let Some(failure) = searches.find_map(|run| failure_on_before(comparison, run, case)) {
+            steps.push((case, fix_outcome(comparison, case, failure)));
+        }
+    }
+    steps
 }
 
-/// Decides what each candidate of the latest search turned out to be.
-pub fn find_fixes<'a>(observations: &'a Observations) -> Fixes<'a> {
-    let mut fixes = Fixes::default();
-    let Some(search) = observations.fix_searches.last() else {
-        return fixes;
+fn fix_outcome<'a>(
+    comparison: &Comparison<'a>,
+    case: &'a Case,
+    failure: FailureOnBefore<'a>,
+) -> Step<'a, FixOutcome<'a>> {
+    // A candidate is repeated alone on both trees, so that a test which fails only because it runs
+    // without its neighbours is not mistaken for a fix.
+    let on_before = tally_on_before(comparison, case);
+    let missing_repeats = on_before.missing(STEADY_RUN_COUNT);
+    if on_before.passes == 0 && missing_repeats > 0 {
+        return Step::repeat_alone(Before, case, missing_repeats);
+    }
+
+    // It has already passed once on after.
+    let wanted_passes = STEADY_RUN_COUNT - 1;
+    let on_after = comparison.alone(After, case);
+    let missing_repeats = on_after.missing(wanted_passes);
+    if missing_repeats > 0 {
+        return Step::repeat_alone(After, case, missing_repeats);
+    }
+
+    let in_suite = comparison.in_suite(After, case);
+    if on_after.failures + in_suite.failures == 0 {
+        let always_fails = on_before.has_hung || on_before.failures >= STEADY_RUN_COUNT;
+        return Step::Done(if on_before.passes > 0 {
+            FixOutcome::Flaky("fails only some of the time without the fix")
+        } else if always_fails && on_after.passes >= wanted_passes {
+            FixOutcome::Fixed(failure)
+        } else {
+            FixOutcome::Flaky("gave no result when it ran again")
+        });
+    }
+
+    if is_old_and_flaky(comparison, case, &on_before) {
+        return Step::Done(FixOutcome::Flaky(
+            "gives both results with and without the fix",
+        ));
+    }
+    if on_after.passes > 0 || in_suite.failures > 0 {
+        return Step::Done(FixOutcome::Broken);
+    }
+    // It never passes alone. Either it needs its neighbours, or its one pass was luck.
+    if in_suite.missing(1) > 0 {
+        return Step::run_once(After, RepeatAll, case);
+    }
+    Step::Done(FixOutcome::Flaky(
+        "passes with the whole suite, but fails when it runs alone",
+    ))
+}
+
+/// Returns whether the patch leaves `case` as it was, and it has also passed without the fix.
+fn is_old_and_flaky<'a>(comparison: &Comparison<'a>, case: &'a Case, on_before: &Tally) -> bool {
+    let patch = comparison.patch;
+    let Some(base_case) = comparison.on_base(case) else {
+        return false;
     };
-
-    for candidate in fix_candidates(observations, &search.selection, &search.before) {
-        let case = candidate.case;
-        let passes = count_passes(&search.after_repeats, case);
-        let always_passes_on_after = passes == search.after_repeats.len();
-
-        if passes > 0 && !always_passes_on_after {
-            fixes.flaky_on_after.push(case);
-        } else if !always_fails_on_before(observations, search, &candidate) {
-            fixes.flaky_on_before.push(case);
-        } else if always_passes_on_after {
-            fixes.fixed.push(Finding {
-                basis: Some(candidate.failure.basis),
-                new: observations.is_new(case),
-                ..Finding::for_case(&observations.project, case, candidate.failure.message)
-            });
-        }
-        // A candidate that fails every repeat on both trees is not fixed, and goes in no list.
-    }
-    fixes
+    // A changed support file may be why a test passes on base and fails on before.
+    let passed_on_base = base_case.passed() && patch.support_files.is_empty();
+    !patch.adds_or_edits(case.test()) && (passed_on_base || on_before.passes > 0)
 }
 
-/// Returns the tests that pass on after and failed in `before`, which is a run of `selection`.
-pub fn fix_candidates<'a>(
-    observations: &'a Observations,
-    selection: &Selection,
-    before: &'a Suite,
-) -> Vec<FixCandidate<'a>> {
-    let mut candidates = Vec::new();
-    for case in observations.after.passed_cases() {
-        let is_selected = match selection {
-            Selection::Files(files) => files.contains(&case.file),
-            Selection::All | Selection::Named(_) => true,
-        };
-        if is_selected && let Some(failure) = failure_on_before(observations, before, case) {
-            candidates.push(FixCandidate {
-                case,
-                hung_on_before: before.get(&case.id).is_some_and(Case::hung),
-                failure,
-            });
-        }
+/// Counts the results of `case` in every run on before, whatever that run was made for.
+fn tally_on_before<'a>(comparison: &Comparison<'a>, case: &'a Case) -> Tally {
+    let mut tally = Tally::default();
+    for run in comparison.runs_on(Before).filter(|run| run.has_tried(case)) {
+        let result = run.result(case);
+        tally.tries += 1;
+        tally.passes += usize::from(result.is_some_and(Case::passed));
+        tally.failures += usize::from(failure_on_before(comparison, run, case).is_some());
+        tally.has_hung |= result.is_some_and(Case::hung);
     }
-    candidates
-}
-
-/// Counts the runs in which `case` passed. A pass in a run that did not finish proves nothing.
-fn count_passes(runs: &[Suite], case: &Case) -> usize {
-    runs.iter()
-        .filter(|run| run.unfinished.is_none() && run.has_passed(&case.id))
-        .count()
-}
-
-fn always_fails_on_before(
-    observations: &Observations,
-    search: &FixSearch,
-    candidate: &FixCandidate,
-) -> bool {
-    // A hang is waited for only once, so the repeats say nothing about it.
-    if candidate.hung_on_before {
-        return true;
-    }
-    search
-        .before_repeats
-        .iter()
-        .all(|repeat| failure_on_before(observations, repeat, candidate.case).is_some())
+    tally
 }
 
 /// Returns how `case` failed in one run on before, if it failed in a way that counts.
 fn failure_on_before<'a>(
-    observations: &Observations,
-    before: &'a Suite,
-    case: &Case,
+    comparison: &Comparison<'a>,
+    run: &LaterRun<'a>,
+    case: &'a Case,
 ) -> Option<FailureOnBefore<'a>> {
-    if let Some(result) = before.get(&case.id) {
-        let failed_in_finished_run = result.failed() && before.unfinished.is_none();
-        return (result.hung() || failed_in_finished_run).then_some(FailureOnBefore {
+    // If the fix takes a numbered row away, the failing row may be the one that is gone.
+    if comparison.may_be_renumbered(case) && run.has_extra_rows(case.test()) {
+        return None;
+    }
+
+    if let Some(result) = run.result(case) {
+        let counts = result.hung() || (result.failed() && run.is_finished());
+        return counts.then_some(FailureOnBefore {
             basis: Basis::Test,
             message: &result.message,
         });
@@ -119,25 +133,46 @@ fn failure_on_before<'a>(
 
     // The test has no result. Whatever stopped it also stopped its neighbours, which may have
     // nothing to do with the fix, so this counts only for a test that the patch added or edited.
-    let message = reason_for_missing_result(before, case)?;
-    let patch = observations.patch;
-    let is_added = observations.is_new(case) && patch.test_files.contains_key(&case.file);
-    let is_from_patch = is_added || patch.adds_or_edits(&case.file, &case.name);
-    is_from_patch.then_some(FailureOnBefore {
+    let message = reason_for_missing_result(run, case)?;
+    let patch = comparison.patch;
+    let is_added = comparison.is_new(case) && patch.test_files.contains_key(&case.file);
+    let is_from_patch = is_added || patch.adds_or_edits(case.test());
+    (is_from_patch && run.has_tried(case)).then_some(FailureOnBefore {
         basis: Basis::Build,
         message,
     })
 }
 
-/// Returns the failure that explains why `before` has no result for `case`, if there is one.
-fn reason_for_missing_result<'a>(before: &'a Suite, case: &Case) -> Option<&'a str> {
-    if let Some(failure) = before.build_failure(&case.file) {
+/// Returns the failure that explains why `run` has no result for `case`, if there is one.
+fn reason_for_missing_result<'a>(run: &LaterRun<'a>, case: &Case) -> Option<&'a str> {
+    if let Some(failure) = run.unbuilt.covering(&case.file) {
         return Some(&failure.message);
     }
 
     // A runner that reports only at its end cannot say which test killed the process, so it may
-    // have been this one. If another test is known to have hung, that test is to blame instead.
-    let problem = before.unfinished.as_deref()?;
-    let has_hung_test = before.cases().iter().any(Case::hung);
-    (!has_hung_test).then_some(problem)
+    // have been this one. That is not so if another test hung, or if the run was merely slow.
+    let problem = run.suite.unfinished.as_deref()?;
+    (!run.has_hang && !run.ran_out_of_time).then_some(problem)
+}
+
+/// Adds each candidate for a fix to the class that it turned out to be in.
+pub(super) fn add_fixes(comparison: &Comparison, findings: &mut Findings) {
+    for (case, step) in fix_outcomes(comparison) {
+        let finding = |message: &str| Finding {
+            new: comparison.is_new(case),
+            ..Finding::for_case(comparison.label(), case, message)
+        };
+        match step {
+            Step::Done(FixOutcome::Fixed(failure)) => findings.fixed.push(Finding {
+                basis: Some(failure.basis),
+                ..finding(failure.message)
+            }),
+            Step::Done(FixOutcome::Flaky(cause)) => findings.flaky.push(finding(cause)),
+            Step::Done(FixOutcome::Broken) => {
+                let cause = "passes only some of the time with the patch";
+                findings.broken.push(finding(cause));
+            }
+            Step::Need(_) => findings.flaky.push(finding("was not run again")),
+        }
+    }
 }

@@ -5,19 +5,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::evidence::findings::Finding;
-use crate::evidence::observations::Observations;
-use crate::evidence::suite::{Case, CaseStatus, Suite};
-
-/// A test's file and its name.
-type TestKey<'a> = (&'a str, &'a str);
-
-/// The base's passing tests that no longer check what they did.
-#[derive(Default)]
-pub(super) struct Losses {
-    pub lost: Vec<Finding>,
-    pub changed: Vec<Finding>,
-}
+use crate::evidence::comparison::Comparison;
+use crate::evidence::findings::{Finding, Findings};
+use crate::evidence::renames::ChangedTests;
+use crate::evidence::request::TreeKind;
+use crate::evidence::suite::{Case, TestKey};
 
 /// What became of a test that passed on the base. The text is the cause that the report gives.
 enum Outcome {
@@ -26,128 +18,146 @@ enum Outcome {
     Changed(String),
 }
 
-/// Accounts for every test that passed on the base.
-pub(super) fn find_losses(observations: &Observations) -> Losses {
-    let Observations { project, after, .. } = observations;
-    let mut missing_tests = MissingTests::new(observations);
-    let mut losses = Losses::default();
+/// Accounts for every test that passed on the base, apart from those that fail on after.
+pub(super) fn add_losses(comparison: &Comparison, findings: &mut Findings) {
+    let label = comparison.label();
+    let missing_tests = MissingTests::new(comparison);
+    let unfinished_cause = unfinished_old_tests_cause(comparison);
+    let mut is_unfinished_run_reported = false;
 
-    for case in observations.base.passed_cases() {
-        // `broken.rs` reports a file that does not build, once for all of its tests.
-        if after.build_failure(&case.file).is_some() {
-            continue;
-        }
-
-        let outcome = match after.get(&case.id) {
-            Some(after_case) => outcome_of_present_case(observations, case, after_case),
+    for case in comparison.base.suite.passed_cases() {
+        let after_case = comparison.on_after(case);
+        let outcome = match after_case {
+            Some(after_case) => outcome_of_present_case(comparison, case, after_case),
+            // `unbuilt.rs` reports a file that does not build, once for all of its tests.
+            None if comparison.after.unbuilt.covering(&case.file).is_some() => continue,
             None => missing_tests.outcome_of(case),
         };
+
         match outcome {
-            Outcome::NoFinding => {}
-            Outcome::Lost(cause) => losses.lost.push(Finding::for_case(project, case, &cause)),
-            Outcome::Changed(cause) => {
-                let finding = Finding::for_case(project, case, &cause);
-                losses.changed.push(finding);
+            Outcome::Lost(cause) => findings.lost.push(Finding::for_case(label, case, &cause)),
+            Outcome::Changed(cause) => findings
+                .changed
+                .push(Finding::for_case(label, case, &cause)),
+            Outcome::NoFinding => {
+                // An edited test may be the one that kept the old tests from finishing.
+                if let Some(cause) = &unfinished_cause
+                    && comparison.patch.adds_or_edits(case.test())
+                    && after_case.is_some_and(Case::passed)
+                {
+                    findings.changed.push(Finding::for_case(label, case, cause));
+                    is_unfinished_run_reported = true;
+                }
             }
         }
     }
-    losses
-}
 
-/// Decides about a case that still has a result on after.
-fn outcome_of_present_case(observations: &Observations, case: &Case, after_case: &Case) -> Outcome {
-    match after_case.status {
-        CaseStatus::Skipped => {
-            Outcome::Lost(format!("is skipped with the patch: {}", after_case.message))
-        }
-        CaseStatus::Passed => match old_version_failure(observations, case) {
-            Some(message) => Outcome::Changed(message.to_owned()),
-            None => Outcome::NoFinding,
-        },
-        // `broken.rs` reports these.
-        CaseStatus::Failed | CaseStatus::Hung => Outcome::NoFinding,
+    if let Some(cause) = &unfinished_cause
+        && !is_unfinished_run_reported
+    {
+        findings.changed.push(Finding::for_path(label, "", cause));
     }
 }
 
-/// Decides about the cases that have no result on after, and keeps track of renamed tests.
-struct MissingTests<'a> {
-    observations: &'a Observations<'a>,
+/// Returns what to report if the old tests were run on the patched code and did not finish.
+fn unfinished_old_tests_cause(comparison: &Comparison) -> Option<String> {
+    let last_run = comparison.runs_on(TreeKind::OldTests).last()?;
+    let problem = last_run.suite.unfinished.as_ref()?;
+    Some(format!("the old tests did not finish: {problem}"))
+}
+
+/// Decides about a case whose id or place is still there on after.
+fn outcome_of_present_case<'a>(
+    comparison: &Comparison<'a>,
+    case: &'a Case,
+    after_case: &'a Case,
+) -> Outcome {
+    let may_be_renumbered = comparison.may_be_renumbered(after_case);
+    // `blame.rs` reports a failure. If rows have shifted, though, that may be another row's.
+    if after_case.is_disputed || (after_case.failed() && !may_be_renumbered) {
+        return Outcome::NoFinding;
+    }
+    if after_case.skipped() {
+        return Outcome::Lost(format!("is skipped with the patch: {}", after_case.message));
+    }
+
+    if may_be_renumbered && comparison.old_version(case).is_some_and(Case::skipped) {
+        return Outcome::Lost("is skipped with the patch, under another number".into());
+    }
+
+    let Some(message) = old_version_failure(comparison, case) else {
+        return Outcome::NoFinding;
+    };
+    let row_count = comparison.after.rows(after_case.test()).len();
+    if may_be_renumbered && row_count < comparison.base.rows(case.test()).len() {
+        Outcome::Lost(format!("may be gone, and would fail: {message}"))
+    } else if after_case.failed() && row_count == comparison.base.rows(case.test()).len() {
+        Outcome::NoFinding
+    } else if comparison.replaces(after_case, case) {
+        Outcome::Changed(format!("replaced by {}; {message}", after_case.id))
+    } else {
+        Outcome::Changed(message.to_owned())
+    }
+}
+
+/// Decides about the cases that have no result on after.
+struct MissingTests<'c, 'a> {
+    comparison: &'c Comparison<'a>,
     /// These tests have at least one passing case on after.
     passing_tests: HashSet<TestKey<'a>>,
-    /// This maps an added test to the removed tests that resemble it.
-    predecessors: HashMap<TestKey<'a>, HashSet<TestKey<'a>>>,
+    /// This maps a removed test that would fail to the added test that resembles it.
+    successors: HashMap<TestKey<'a>, TestKey<'a>>,
 }
 
-impl<'a> MissingTests<'a> {
-    fn new(observations: &'a Observations<'a>) -> Self {
+impl<'c, 'a> MissingTests<'c, 'a> {
+    fn new(comparison: &'c Comparison<'a>) -> Self {
+        let patch = comparison.patch;
+        let failing_removed_tests: HashSet<TestKey> = comparison
+            .base
+            .suite
+            .passed_cases()
+            .filter(|case| patch.removes(case.test()) && comparison.on_after(case).is_none())
+            .filter(|case| old_version_failure(comparison, case).is_some())
+            .map(Case::test)
+            .collect();
+        let changed_tests = ChangedTests::new(patch, &comparison.observations.test_files);
+
+        let passing_cases = comparison.after.suite.passed_cases();
         Self {
-            observations,
-            passing_tests: observations.after.passed_cases().map(Case::test).collect(),
-            predecessors: HashMap::new(),
+            comparison,
+            passing_tests: passing_cases.map(Case::test).collect(),
+            successors: changed_tests.successors(&failing_removed_tests),
         }
     }
 
-    fn outcome_of(&mut self, case: &'a Case) -> Outcome {
-        let patch = self.observations.patch;
-        let is_test_removed = patch.removes(&case.file, &case.name);
-        let is_row_removed =
-            patch.test_files.contains_key(&case.file) && self.passing_tests.contains(&case.test());
+    fn outcome_of(&self, case: &'a Case) -> Outcome {
+        let patch = self.comparison.patch;
+        let has_other_rows = !self.comparison.after.rows(case.test()).is_empty();
+        let is_row_removed = has_other_rows && patch.test_files.contains_key(&case.file);
 
         // Removing a test hides nothing if the test would still pass.
-        if (is_test_removed || is_row_removed) && old_version_passes(self.observations, case) {
+        let would_pass = self.comparison.old_version(case).is_some_and(Case::passed);
+        if would_pass && (patch.removes(case.test()) || is_row_removed) {
             return Outcome::NoFinding;
         }
 
-        let new_name = if is_test_removed {
-            self.claim_successor(case)
-        } else {
-            None
+        let Some(message) = old_version_failure(self.comparison, case) else {
+            return Outcome::Lost("no longer runs with the patch".into());
         };
-        match (new_name, old_version_failure(self.observations, case)) {
-            (Some(new_name), Some(message)) => {
-                Outcome::Changed(format!("renamed to {new_name}; {message}"))
-            }
-            (None, Some(message)) => Outcome::Lost(format!("is gone, and would fail: {message}")),
-            (_, None) => Outcome::Lost("no longer runs with the patch".into()),
+        let successor = self.successors.get(&case.test());
+        match successor.filter(|successor| self.passing_tests.contains(successor)) {
+            Some((_, new_name)) => Outcome::Changed(format!("renamed to {new_name}; {message}")),
+            None => Outcome::Lost(format!("is gone, and would fail: {message}")),
         }
     }
-
-    /// Returns the name of the passing test that replaces the removed test of `case`. One added
-    /// test can replace only one old test, so the next one that resembles it gets `None`.
-    fn claim_successor(&mut self, case: &'a Case) -> Option<&'a str> {
-        let successor = self.observations.patch.successor(&case.file, &case.name)?;
-        if !self.passing_tests.contains(&successor) {
-            return None;
-        }
-
-        let predecessors = self.predecessors.entry(successor).or_default();
-        predecessors.insert(case.test());
-
-        let (_file, new_name) = successor;
-        (predecessors.len() == 1).then_some(new_name)
-    }
-}
-
-/// Returns the results of the base's tests on the patched code, if there are any.
-fn old_tests_results<'a>(observations: &'a Observations) -> Option<&'a Suite> {
-    if observations.patch.code_files.is_empty() {
-        // The patch changes no code, so the old tests tree is the base.
-        Some(&observations.base)
-    } else {
-        observations.old_tests.as_ref()
-    }
-}
-
-/// Returns whether the base's version of `case` is known to pass on the patched code.
-fn old_version_passes(observations: &Observations, case: &Case) -> bool {
-    old_tests_results(observations).is_some_and(|results| results.has_passed(&case.id))
 }
 
 /// Returns why the base's version of `case` fails or does not build on the patched code.
-fn old_version_failure<'a>(observations: &'a Observations, case: &Case) -> Option<&'a str> {
-    let results = old_tests_results(observations)?;
-    match results.get(&case.id) {
-        Some(result) if result.failed() => Some(&result.message),
-        _ => Some(&results.build_failure(&case.file)?.message),
+fn old_version_failure<'a>(comparison: &Comparison<'a>, case: &'a Case) -> Option<&'a str> {
+    if let Some(result) = comparison.old_version(case) {
+        return result.failed().then_some(&result.message);
     }
+    let mut runs = comparison.runs_on(TreeKind::OldTests);
+    let failure = runs.find_map(|run| run.unbuilt.covering(&case.file))?;
+    Some(&failure.message)
 }

@@ -1,47 +1,43 @@
-//! The rules that sort a project's tests into classes. Each class is decided in one file:
+//! The rules that sort a project's tests into classes.
 //!
-//! | Class                   | File         |
-//! |-------------------------|--------------|
-//! | fixed                   | `fixed.rs`   |
-//! | broken, already failing | `broken.rs`  |
-//! | flaky                   | `flaky.rs`   |
-//! | lost, changed           | `lost.rs`    |
-//! | not run                 | `not_run.rs` |
+//! | A test that                        | May be                            | Decided in   |
+//! |------------------------------------|-----------------------------------|--------------|
+//! | passes on after, fails on before   | fixed, flaky or broken            | `fixed.rs`   |
+//! | fails on after                     | broken, already failing or flaky  | `blame.rs`   |
+//! | fails on after under another id    | already failing                   | `moved.rs`   |
+//! | does not build on after            | broken or already failing         | `unbuilt.rs` |
+//! | passed on base                     | lost or changed                   | `lost.rs`    |
+//! | the patch adds, and has no result  | not run                           | `not_run.rs` |
 //!
-//! Some rules need a test to be run several times. The other functions that are exported here tell
-//! `testbed` which tests those are.
+//! The first two need repeats. Each answers with a [`Step`], which is either its decision or the
+//! run that it needs, so one rule both chooses the runs and reads them.
 
-mod broken;
+mod blame;
 mod fixed;
-mod flaky;
 mod lost;
+mod moved;
 mod not_run;
+mod step;
+mod unbuilt;
 
-pub use broken::regressions_to_repeat;
-pub use fixed::{find_fixes, fix_candidates};
-pub use flaky::flaky_suspects;
+pub(super) use blame::blame_failures;
+pub(super) use fixed::{FixOutcome, fix_outcomes};
+pub(super) use step::{Need, Step};
 
+use super::comparison::Comparison;
 use super::findings::Findings;
-use super::observations::Observations;
 
 /// Sorts the tests of one project into classes, once all of its runs have been made.
 ///
 /// A test that passes on every tree is in no class. A test can also be in two: one whose
 /// expectation was corrected together with the code is both fixed and changed.
-pub fn classify(observations: &Observations) -> Findings {
-    let fixes = find_fixes(observations);
-    let flaky = flaky::find_flaky(observations, &fixes);
-    let failures = broken::find_failures(observations, &fixes);
-    let losses = lost::find_losses(observations);
-
-    Findings {
-        fixed: fixes.fixed,
-        broken: failures.broken,
-        already_failing: failures.already_failing,
-        flaky,
-        lost: losses.lost,
-        changed: losses.changed,
-        not_run: not_run::find_not_run(observations),
-        patch_tests_run: not_run::count_patch_tests_run(observations),
-    }
+pub(super) fn classify(comparison: &Comparison) -> Findings {
+    let mut findings = Findings::default();
+    unbuilt::add_build_failures(comparison, &mut findings);
+    blame::add_failures(comparison, &mut findings);
+    fixed::add_fixes(comparison, &mut findings);
+    lost::add_losses(comparison, &mut findings);
+    findings.not_run = not_run::find_not_run(comparison);
+    findings.patch_tests_run = not_run::count_patch_tests_run(comparison);
+    findings
 }

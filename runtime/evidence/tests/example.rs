@@ -1,22 +1,27 @@
 //! A short notation for observations, and the `check` function that every example goes through.
 //!
 //! A run is written as its results, separated by commas, as in `a pass, b[1] fail: why`. Each
-//! result is an id, a status and an optional message. The status is `pass`, `fail`, `hang` or
-//! `skip`. The result `unbuilt` says that the test file did not build, and `died` says that the run
-//! did not finish.
+//! result is an id, a status and an optional message. The status is `pass`, `fail`, `hang`, `skip`
+//! or `disputed`. The result `unbuilt` says that the test file did not build. `died` says that the run did
+//! not finish, and `slow` and `stalled` that it met its deadline. The id `outside` stands for a
+//! failure outside the tests.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
+use super::driver::{measurement_of, observe_all};
 use crate::evidence::{
-    BuildFailure, Case, CaseStatus, Evidence, FixSearch, Observations, PatchFacts, Suite, TestFile,
-    Verdict, classify, verdict,
+    BuildFailure, Case, CaseStatus, Evidence, PatchFacts, Purpose, RunRequest, Suite, TestFile,
+    TestSelection, TreeKind, Verdict, judge, verdict,
 };
-use crate::plugin::types::runner::Selection;
 
-/// Every test of an example is in this file.
+/// Every test of an example is in this file, apart from the one whose id is `other`.
 const TEST_FILE: &str = "tests/calc.x";
+const OTHER_FILE: &str = "tests/other.x";
 
-/// A patch that changes the code, and the runs that were made for it.
+/// A patch that changes the code, and the answers to the runs that the rules may ask for.
+///
+/// A list answers one run with each entry, and all further runs with its last. If it is empty, the
+/// answer is the full run with the same code.
 #[derive(Default)]
 pub struct Example {
     /// These are the names and sources of the tests in the base's version of the test file. If both
@@ -24,13 +29,18 @@ pub struct Example {
     pub base_tests: &'static [(&'static str, &'static str)],
     pub patched_tests: &'static [(&'static str, &'static str)],
 
+    pub cached_base: Option<&'static str>,
     pub base: &'static str,
+    /// The base's suite takes this share of the time limit.
+    pub share_of_limit: f64,
     pub after: &'static str,
-    /// This is the first run on before, followed by its repeats.
     pub before: &'static [&'static str],
-    pub after_repeats: &'static [&'static str],
+    /// These answer the runs of some of the tests.
     pub base_repeats: &'static [&'static str],
-    pub regression_repeats: &'static [&'static str],
+    pub after_repeats: &'static [&'static str],
+    /// These answer the repeats of the whole suite.
+    pub whole_base: &'static [&'static str],
+    pub whole_after: &'static [&'static str],
     pub old_tests: Option<&'static str>,
 }
 
@@ -39,12 +49,13 @@ pub struct Example {
 #[track_caller]
 pub fn check(example: Example, expected_verdict: Verdict, expected_findings: &[&str]) -> Evidence {
     let patch = patch_of(&example);
-    let mut evidence = Evidence {
-        test_files: patch.test_files.keys().cloned().collect(),
-        code_files: patch.code_files.clone(),
-        ..Evidence::default()
-    };
-    evidence.add(classify(&observations_of(&example, &patch)));
+    let mut requests = Vec::new();
+    let observations = observe_all(&patch, |request| {
+        let suite = answer(&example, request, &requests);
+        requests.push(request.clone());
+        suite
+    });
+    let evidence = judge(&measurement_of(patch, vec![observations])).unwrap();
 
     let classes = [
         ("fixed", &evidence.fixed),
@@ -75,6 +86,7 @@ pub fn check(example: Example, expected_verdict: Verdict, expected_findings: &[&
 fn patch_of(example: &Example) -> PatchFacts {
     let mut patch = PatchFacts {
         code_files: vec!["calc.x".into()],
+        has_fix: true,
         ..PatchFacts::default()
     };
     if example.base_tests != example.patched_tests {
@@ -95,40 +107,39 @@ fn sources_by_name(tests: &[(&str, &str)]) -> BTreeMap<String, String> {
         .collect()
 }
 
-fn observations_of<'a>(example: &Example, patch: &'a PatchFacts) -> Observations<'a> {
-    let base = parse_run(example.base);
-    let after = parse_run(example.after).aligned_with(&base);
+fn answer(example: &Example, request: &RunRequest, earlier_requests: &[RunRequest]) -> Suite {
+    let kind = |request: &RunRequest| {
+        let is_whole = request.selection == TestSelection::All;
+        (request.tree, is_whole)
+    };
+    let turn = earlier_requests
+        .iter()
+        .filter(|earlier| earlier.purpose != Purpose::Full && kind(earlier) == kind(request))
+        .count();
+    let next_of = |runs: &[&'static str], default: &'static str| {
+        runs.get(turn).or(runs.last()).copied().unwrap_or(default)
+    };
 
-    let mut fix_searches = Vec::new();
-    if let [first_run, repeats @ ..] = example.before {
-        fix_searches.push(FixSearch {
-            selection: Selection::All,
-            before: parse_run(first_run).aligned_with(&after),
-            before_repeats: parse_runs(repeats, &after),
-            after_repeats: parse_runs(example.after_repeats, &after),
-        });
+    let run = match (request.tree, request.purpose) {
+        (TreeKind::Base, Purpose::Full) => example.cached_base.unwrap_or(example.base),
+        (TreeKind::Base, Purpose::ReplaceCache) => example.base,
+        (TreeKind::Base, Purpose::RepeatAll) => next_of(example.whole_base, example.base),
+        (TreeKind::Base, _) => next_of(example.base_repeats, example.base),
+        (TreeKind::After, Purpose::Full) => example.after,
+        (TreeKind::After, Purpose::RepeatAll) => next_of(example.whole_after, example.after),
+        (TreeKind::After, _) => next_of(example.after_repeats, example.after),
+        (TreeKind::Before, _) => next_of(example.before, example.base),
+        (TreeKind::OldTests, _) => example.old_tests.unwrap_or(example.after),
+    };
+
+    let mut suite = parse_run(run);
+    if request.purpose == Purpose::Full && request.tree == TreeKind::Base {
+        suite.is_cached = example.cached_base.is_some();
     }
-
-    Observations {
-        project: ".".into(),
-        patch,
-        project_test_files: patch.test_files.keys().cloned().collect(),
-        new_unbuilt_paths: HashSet::new(),
-        fix_searches,
-        base_repeats: parse_runs(example.base_repeats, &base),
-        regression_repeats: parse_runs(example.regression_repeats, &after),
-        old_tests: example
-            .old_tests
-            .map(|run| parse_run(run).aligned_with(&base)),
-        base,
-        after,
+    if request.tree == TreeKind::Base && request.selection == TestSelection::All {
+        suite.seconds = example.share_of_limit * request.timeout.as_secs_f64();
     }
-}
-
-fn parse_runs(runs: &[&str], reference: &Suite) -> Vec<Suite> {
-    runs.iter()
-        .map(|run| parse_run(run).aligned_with(reference))
-        .collect()
+    suite
 }
 
 fn parse_run(run: &str) -> Suite {
@@ -136,6 +147,11 @@ fn parse_run(run: &str) -> Suite {
     for result in run.split_terminator(", ") {
         match result {
             "died" => suite.unfinished = Some("the process died".into()),
+            "slow" | "stalled" => {
+                suite.unfinished = Some("no result in time".into());
+                suite.too_slow = true;
+                suite.has_stalled = result == "stalled";
+            }
             "unbuilt" => suite.build_failures.push(BuildFailure {
                 path: TEST_FILE.into(),
                 message: "does not compile".into(),
@@ -149,17 +165,20 @@ fn parse_run(run: &str) -> Suite {
 fn parse_case(result: &str) -> Case {
     let (id_and_status, message) = result.split_once(": ").unwrap_or((result, ""));
     let (id, status) = id_and_status.split_once(' ').unwrap();
+    let name = match id {
+        "outside" => Case::OUTSIDE_THE_TESTS,
+        _ => id.split('[').next().unwrap(),
+    };
+    let case_status = match status {
+        "pass" => CaseStatus::Passed,
+        "fail" => CaseStatus::Failed,
+        "hang" => CaseStatus::Hung,
+        "skip" | "disputed" => CaseStatus::Skipped,
+        _ => panic!("{status:?} is not a status"),
+    };
+    let file = if id == "other" { OTHER_FILE } else { TEST_FILE };
     Case {
-        id: id.into(),
-        file: TEST_FILE.into(),
-        name: id.split('[').next().unwrap().into(),
-        status: match status {
-            "pass" => CaseStatus::Passed,
-            "fail" => CaseStatus::Failed,
-            "hang" => CaseStatus::Hung,
-            "skip" => CaseStatus::Skipped,
-            _ => panic!("{status:?} is not a status"),
-        },
-        message: message.into(),
+        is_disputed: status == "disputed",
+        ..Case::new(id.into(), (file, name), case_status, message.into())
     }
 }

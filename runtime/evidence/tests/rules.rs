@@ -130,9 +130,7 @@ fn an_old_test_that_starts_failing_is_broken_whatever_else_is_fixed() {
         base: "old pass",
         after: "old fail: why, add pass",
         before: &["add fail"; 3],
-        after_repeats: &["add pass"; 2],
-        base_repeats: &["old pass"; 3],
-        regression_repeats: &["old fail"],
+        after_repeats: &["add pass", "add pass", "old fail"],
         ..Example::default()
     };
     let evidence = check(example, Failed, &["fixed add", "broken old: why"]);
@@ -140,12 +138,12 @@ fn an_old_test_that_starts_failing_is_broken_whatever_else_is_fixed() {
 }
 
 #[test]
-fn a_test_that_passes_when_run_again_stays_broken() {
+fn a_test_that_fails_only_in_the_whole_suite_stays_broken() {
     let example = Example {
         base: "old pass",
         after: "old fail: why",
         base_repeats: &["old pass"; 3],
-        regression_repeats: &["old pass"],
+        after_repeats: &["old pass"],
         ..Example::default()
     };
     check(
@@ -172,6 +170,8 @@ fn a_test_with_both_results_on_the_base_is_flaky_and_not_broken() {
         base: "old pass",
         after: "old fail",
         base_repeats: &["old pass", "old fail", "old pass"],
+        after_repeats: &["old fail", "old pass"],
+        whole_after: &["old pass"],
         ..Example::default()
     };
     check(example, Unverified, &["flaky old"]);
@@ -191,8 +191,8 @@ fn a_file_that_stops_building_is_broken_and_its_tests_are_not_lost() {
 fn a_file_that_never_built_is_already_failing_and_its_new_tests_did_not_run() {
     let example = Example {
         patched_tests: &[ADD],
-        base: "unbuilt",
-        after: "unbuilt",
+        base: "unbuilt, other pass",
+        after: "unbuilt, other pass",
         ..Example::default()
     };
     check(
@@ -209,7 +209,7 @@ fn cases_whose_ids_differ_between_runs_are_paired_in_order() {
         after: "row[0x8] pass, row[0x9] fail",
         ..Example::default()
     };
-    check(example, Unverified, &["already_failing row[0x2]"]);
+    check(example, Unverified, &["already_failing row[0x9]"]);
 }
 
 #[test]
@@ -326,4 +326,59 @@ fn a_changed_file_that_the_runner_ignores_did_not_run() {
         Unverified,
         &["not_run tests/calc.x: the runner takes up no test of this file"],
     );
+}
+
+#[test]
+fn a_test_that_passes_in_the_suite_and_fails_both_repeats_is_reported() {
+    let example = |whole_after| Example {
+        patched_tests: &[ADD],
+        after: "add pass",
+        before: &["add fail"],
+        after_repeats: &["add fail"],
+        whole_after,
+        ..Example::default()
+    };
+    check(example(&["add pass"]), Unverified, &["flaky add"]);
+    check(example(&["add fail"]), Failed, &["broken add"]);
+}
+
+#[test]
+fn a_repeat_that_is_cut_short_is_made_up_for() {
+    let example = Example {
+        patched_tests: &[ADD],
+        after: "add pass",
+        before: &["add fail"],
+        after_repeats: &["died", "add pass"],
+        ..Example::default()
+    };
+    check(example, Verified, &["fixed add"]);
+}
+
+#[test]
+fn a_test_that_only_runs_out_of_time_on_before_is_not_fixed() {
+    for before in [&["old pass, add hang, slow"], &["old pass, slow"]] {
+        let example = Example {
+            patched_tests: &[ADD],
+            base: "old pass",
+            after: "old pass, add pass",
+            before,
+            ..Example::default()
+        };
+        check(example, Unverified, &[]);
+    }
+}
+
+#[test]
+fn old_tests_that_do_not_finish_on_the_new_code_are_reported() {
+    let example = Example {
+        base_tests: &[SUM],
+        patched_tests: &[SUM_EDITED],
+        base: "sum pass",
+        after: "sum pass",
+        before: &["sum fail"],
+        old_tests: Some("stalled"),
+        ..Example::default()
+    };
+    let changed = "changed sum: the old tests did not finish: no result in time";
+    check(example, Verified, &["fixed sum", changed]);
 }

@@ -13,7 +13,7 @@ fn findings(count: usize) -> Vec<Finding> {
 /// Each step adds to the evidence of the steps before it, so its rule must outrank all of theirs.
 #[test]
 fn the_worst_finding_decides_the_verdict() {
-    let steps: [Step; 9] = [
+    let steps: [Step; 11] = [
         (
             |evidence| evidence.test_files.push("tests/calc.x".into()),
             Unverified,
@@ -39,6 +39,12 @@ fn the_worst_finding_decides_the_verdict() {
             "2 tests failed without the change and passed with it, and none broke.",
         ),
         (
+            |evidence| evidence.not_installed.push("manifest".into()),
+            Unverified,
+            "The patch changes what would be installed (manifest), and was tested without that. \
+             Pass --allow-new-deps.",
+        ),
+        (
             |evidence| evidence.lost = findings(1),
             Unverified,
             "With the patch, 1 test stopped running.",
@@ -47,6 +53,11 @@ fn the_worst_finding_decides_the_verdict() {
             |evidence| evidence.dropped = findings(3),
             Unverified,
             "3 tests that failed had to be dropped from the patch.",
+        ),
+        (
+            |evidence| evidence.add_unfinished("no result within 9 s", true),
+            Unverified,
+            "With the patch, the tests need more than their time limit. Raise SANDBOX_TIMEOUT.",
         ),
         (
             |evidence| evidence.broken = findings(1),
@@ -59,7 +70,7 @@ fn the_worst_finding_decides_the_verdict() {
             "The patch leaves 1 test broken. If it needs new dependencies, pass --allow-new-deps.",
         ),
         (
-            |evidence| evidence.unfinished = Some("no result within 6 s\nits output".into()),
+            |evidence| evidence.add_unfinished("no result within 6 s\nits output", false),
             Failed,
             "The tests did not finish with the patch: no result within 6 s.",
         ),

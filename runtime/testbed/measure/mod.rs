@@ -1,25 +1,23 @@
 //! Takes the evidence for a patch.
 //!
-//! This file prepares the testbed and joins the results of the projects. For each project,
-//! `observe.rs` makes the test runs, `selections.rs` chooses the tests for each run, and
-//! `evidence::classify` sorts the tests by their results.
+//! This file prepares the testbed. `project_runs.rs` then makes the runs that `evidence` asks for,
+//! one project at a time, and `evidence` judges their results.
 
-mod observe;
 mod project_runs;
-mod selections;
+
+use std::sync::Arc;
 
 use anyhow::Result;
 
-use self::observe::measure_project;
 use self::project_runs::ProjectRuns;
 use super::affected::affected_projects;
-use super::baseline::take_baselines;
+use super::baseline::{take_baselines, unusable_base_error};
 use super::dated_dependencies::installed_as_of;
 use super::progress::TestbedProgress;
 use super::setup::{install_new_dependencies, stale_setup_inputs};
-use super::split_patch::{FileRoleOverrides, split_patch};
+use super::split_patch::{FileRoleOverrides, SplitPatch, split_patch};
 use super::state::Testbed;
-use crate::evidence::Evidence;
+use crate::evidence::{Conditions, Evidence, Measurement, Observations, judge};
 use crate::sandbox::Sandbox;
 use crate::workspace::{Scratch, Tree};
 
@@ -46,50 +44,66 @@ pub fn measure(
 ) -> Result<Evidence> {
     let patch = split_patch(testbed, after, overrides)?;
 
-    let mut evidence = empty_evidence(&testbed.sandbox);
-    evidence.test_files = patch.facts.test_files.keys().cloned().collect();
-    evidence
-        .test_files
-        .extend(patch.facts.support_files.clone());
-    evidence.code_files = patch.facts.code_files.clone();
-    if evidence.is_patch_empty() {
-        return Ok(evidence);
-    }
+    let mut conditions = Conditions {
+        sandbox: testbed.sandbox.name().into(),
+        network_allowed: testbed.sandbox.allows_network(),
+        ..Conditions::default()
+    };
+    let projects = if after.id() == testbed.base.id() {
+        Vec::new()
+    } else {
+        observe_projects(testbed, &patch, &mut conditions, progress)?
+    };
+
+    let measurement = Measurement::new(conditions, patch.facts, projects);
+    let mut evidence = judge(&measurement)
+        .map_err(|unusable| unusable_base_error(&unusable.project, &unusable.problem))?;
+    evidence.measurement = Some(Arc::new(measurement));
+    Ok(evidence)
+}
+
+/// Makes the runs of each affected project, and notes in `conditions` how they were set up.
+fn observe_projects(
+    testbed: &mut Testbed,
+    patch: &SplitPatch,
+    conditions: &mut Conditions,
+    progress: &dyn Fn(TestbedProgress),
+) -> Result<Vec<Observations>> {
+    let after = &patch.after;
 
     // The first baselines settle which day's dependencies to use. Installing new dependencies
     // discards them, so they may have to be taken again.
     take_baselines(testbed, progress)?;
     if let Err(error) = install_new_dependencies(testbed, after, progress) {
         testbed.sandbox.interrupt.check()?;
-        evidence.unfinished = Some(format!("{error:#}"));
-        return Ok(evidence);
+        conditions.setup_problem = Some(format!("{error:#}"));
+        return Ok(Vec::new());
     }
     take_baselines(testbed, progress)?;
 
-    evidence.stale_setup = stale_setup_inputs(testbed, after)
+    conditions.stale_setup = stale_setup_inputs(testbed, after)
         .iter()
         .map(|path| path.display().to_string())
         .collect();
-    evidence.dependencies_as_of = installed_as_of(testbed);
+    conditions.dependencies_as_of = installed_as_of(testbed);
 
     // Nothing that the model left in a home, a cache or the build folder may reach the tests.
     let scratch = Scratch::new()?;
     testbed.copy.reset_build(&testbed.base)?;
 
+    let mut projects = Vec::new();
     let changed_paths = testbed.base.changed_paths(after);
     for project_index in affected_projects(&testbed.projects, &changed_paths) {
-        let mut runs = ProjectRuns::new(testbed, project_index, &patch, &scratch, progress);
-        measure_project(&mut runs, &mut evidence)?;
+        let mut runs = ProjectRuns {
+            testbed,
+            project_index,
+            patch,
+            scratch: &scratch,
+            progress,
+        };
+        projects.push(runs.observe_all()?);
     }
 
-    // This reads the whole failure messages, so it must come before they are shortened.
-    let failures = evidence.broken.iter().chain(&evidence.already_failing);
-    evidence.refused_sockets = failures
-        .filter(|finding| testbed.sandbox.is_socket_refusal(&finding.details))
-        .cloned()
-        .collect();
-    evidence.shorten_details();
-
     testbed.copy.switch(after)?;
-    Ok(evidence)
+    Ok(projects)
 }

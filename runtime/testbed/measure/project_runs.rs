@@ -1,12 +1,14 @@
-//! Runs a selection of one project's tests on any of a patch's trees.
+//! Makes the test runs that the rules ask for, for one project and one patch.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::evidence::{Case, Suite, TreeKind};
-use crate::plugin::types::runner::{Selection, TestName};
+use crate::evidence::{
+    Observations, Purpose, RunRequest, Suite, TestRun, TestSelection, TreeKind, next_runs,
+};
+use crate::testbed::affected::{files_of_project, related_test_files};
+use crate::testbed::baseline::retake_baseline;
 use crate::testbed::progress::TestbedProgress;
 use crate::testbed::project::Project;
 use crate::testbed::run_suite::run_suite;
@@ -21,105 +23,130 @@ pub(super) struct ProjectRuns<'a> {
     pub testbed: &'a mut Testbed,
     pub project_index: usize,
     pub patch: &'a SplitPatch,
-    scratch: &'a Scratch,
-    progress: &'a dyn Fn(TestbedProgress),
-    timeout: Duration,
+    pub scratch: &'a Scratch,
+    pub progress: &'a dyn Fn(TestbedProgress),
 }
 
-impl<'a> ProjectRuns<'a> {
-    pub fn new(
-        testbed: &'a mut Testbed,
-        project_index: usize,
-        patch: &'a SplitPatch,
-        scratch: &'a Scratch,
-        progress: &'a dyn Fn(TestbedProgress),
-    ) -> Self {
-        Self {
-            timeout: testbed.command_timeout(),
-            testbed,
-            project_index,
-            patch,
-            scratch,
-            progress,
+impl ProjectRuns<'_> {
+    /// Makes runs until the rules ask for no more, and returns all of their results.
+    pub fn observe_all(&mut self) -> Result<Observations> {
+        if let Some(failure) = &self.project().setup_failure {
+            return Err(failure.clone().into());
+        }
+
+        let mut observations = self.start_observations();
+        loop {
+            let requests = next_runs(&self.patch.facts, &observations);
+            if requests.is_empty() {
+                return Ok(observations);
+            }
+            for request in requests {
+                self.testbed.sandbox.interrupt.check()?;
+                let suite = self.observe(&request)?;
+                observations.runs.push(TestRun {
+                    refused_sockets: self.refused_sockets(&suite),
+                    request,
+                    suite,
+                });
+            }
         }
     }
 
-    pub fn project(&self) -> &Project {
+    fn project(&self) -> &Project {
         &self.testbed.projects[self.project_index]
     }
 
-    /// Lowers the time limit of the following runs to `timeout`, unless it is lower already.
-    pub fn lower_timeout(&mut self, timeout: Duration) {
-        self.timeout = self.timeout.min(timeout);
+    /// Returns observations with no runs yet, which hold the facts that the rules cannot look up.
+    fn start_observations(&self) -> Observations {
+        let projects = &self.testbed.projects;
+        let project = self.project();
+        let changed_test_files = self.patch.facts.test_files.keys();
+        let test_files = files_of_project(projects, self.project_index, changed_test_files);
+        let neighbours = projects
+            .iter()
+            .filter(|other| other.root() == project.root());
+
+        Observations {
+            project: project.id(),
+            shares_folder: neighbours.count() > 1,
+            test_files: test_files.into_iter().collect(),
+            related_files: self.related_files(),
+            time_limit: self.testbed.command_timeout(),
+            runs: Vec::new(),
+        }
     }
 
-    /// Switches the copy to a tree, runs `selection` there, and reports the run to the user.
-    pub fn run(&mut self, tree_kind: TreeKind, selection: Selection) -> Result<Suite> {
-        let tree = match tree_kind {
+    /// Returns the test files that are related to the change, on the base or on after. Finding them
+    /// reads every test file, so it is done only if the whole suite is too slow.
+    fn related_files(&self) -> BTreeSet<String> {
+        let project = self.project();
+        let mut files = BTreeSet::new();
+        if project.baseline.as_ref().is_some_and(|base| base.too_slow) {
+            let changed_paths = self.testbed.base.changed_paths(&self.patch.after);
+            for tree in [&self.testbed.base, &self.patch.after] {
+                files.extend(related_test_files(project, tree, &changed_paths));
+            }
+        }
+        files
+    }
+
+    /// Makes one run and reports it to the user. Nothing else in judging a patch does any I/O.
+    fn observe(&mut self, request: &RunRequest) -> Result<Suite> {
+        if request.purpose == Purpose::ReplaceCache {
+            return retake_baseline(self.testbed, self.project_index, self.progress);
+        }
+        let is_baseline = request.purpose == Purpose::Full
+            && request.tree == TreeKind::Base
+            && request.selection == TestSelection::All;
+        if is_baseline && let Some(baseline) = &self.project().baseline {
+            return Ok(baseline.clone());
+        }
+
+        let tree = match request.tree {
             TreeKind::Base => &self.testbed.base,
             TreeKind::Before => &self.patch.before,
             TreeKind::After => &self.patch.after,
             TreeKind::OldTests => &self.patch.old_tests,
         };
         self.testbed.copy.switch(tree)?;
-
-        let scope = describe_selection(&selection);
         let target = TestTarget {
             project: self.project(),
             tree,
             scratch: self.scratch,
-            timeout: self.timeout,
+            timeout: request.timeout,
         };
-        let suite = run_suite(self.testbed, &target, selection)?;
+        let suite = run_suite(self.testbed, &target, request.selection.for_runner())?;
 
-        let label = self.project().label();
         (self.progress)(TestbedProgress::tested(
-            label,
-            tree_kind.name(),
-            scope,
+            self.project().label(),
+            request.tree.name(),
+            describe_scope(request),
             &suite,
         ));
         Ok(suite)
     }
 
-    /// Runs the tests of `cases` together, `times` times over, and aligns the ids of each run with
-    /// `reference`. Nothing is run if there are no cases.
-    pub fn repeat(
-        &mut self,
-        tree_kind: TreeKind,
-        cases: &[&Case],
-        times: usize,
-        reference: &Suite,
-    ) -> Result<Vec<Suite>> {
-        if cases.is_empty() {
-            return Ok(Vec::new());
-        }
-
-        let selection = select_tests_of(cases);
-        let mut suites = Vec::new();
-        for _ in 0..times {
-            let suite = self.run(tree_kind, selection.clone())?;
-            suites.push(suite.aligned_with(reference));
-        }
-        Ok(suites)
+    /// Returns the ids and paths in `suite` whose failure shows that the sandbox refused a socket.
+    fn refused_sockets(&self, suite: &Suite) -> BTreeSet<String> {
+        let cases = suite.failed_cases().map(|case| (&case.id, &case.message));
+        let build_failures = suite.build_failures.iter();
+        let paths = build_failures.map(|failure| (&failure.path, &failure.message));
+        cases
+            .chain(paths)
+            .filter(|(_, message)| self.testbed.sandbox.is_socket_refusal(message))
+            .map(|(key, _)| key.clone())
+            .collect()
     }
 }
 
-/// Selects each test that any of `cases` belongs to, with all of its parameters.
-fn select_tests_of(cases: &[&Case]) -> Selection {
-    let tests: BTreeSet<(&str, &str)> = cases.iter().map(|case| case.test()).collect();
-    let names = tests.into_iter().map(|(file, name)| TestName {
-        file: file.to_owned(),
-        name: name.to_owned(),
-        except: Vec::new(),
-    });
-    Selection::Named(names.collect())
-}
-
-fn describe_selection(selection: &Selection) -> String {
-    match selection {
-        Selection::All => "all tests".into(),
-        Selection::Files(files) => pluralize(files.len(), "file"),
-        Selection::Named(tests) => format!("{} again", pluralize(tests.len(), "test")),
+fn describe_scope(request: &RunRequest) -> String {
+    let tests = match &request.selection {
+        TestSelection::All => "all tests".into(),
+        TestSelection::Files(files) => pluralize(files.len(), "file"),
+        TestSelection::Named(tests) => pluralize(tests.len(), "test"),
+    };
+    match request.purpose {
+        Purpose::Full | Purpose::FindFix | Purpose::OldTests => tests,
+        _ => format!("{tests} again"),
     }
 }

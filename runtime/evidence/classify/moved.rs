@@ -1,0 +1,151 @@
+//! Finds the failures on after that are old failures under another id.
+//!
+//! A patch can move a failing test to another file, rename it, or shift its numbered rows. What a
+//! failure says is never compared, because a new failure can say the same as an old one. Instead,
+//! each old failure that remains on the patched code excuses at most one failure on after.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::evidence::comparison::Comparison;
+use crate::evidence::renames::ChangedTests;
+use crate::evidence::request::TreeKind;
+use crate::evidence::similarity::words;
+use crate::evidence::suite::{Case, TestKey};
+
+/// Returns the ids that these failures have on after.
+pub(super) fn moved_failures<'a>(comparison: &Comparison<'a>) -> HashSet<&'a str> {
+    let unexplained_tests: HashSet<TestKey> = comparison
+        .after
+        .suite
+        .failed_cases()
+        .filter(|case| !case.is_outside_the_tests() && comparison.same_case_on_base(case).is_none())
+        .map(Case::test)
+        .collect();
+    if unexplained_tests.is_empty() {
+        return HashSet::new();
+    }
+
+    let origins =
+        ChangedTests::new(comparison.patch, &comparison.observations.test_files).origins();
+    let mut moved_ids = HashSet::new();
+    for test in unexplained_tests {
+        if let Some(origin) = origin_of(comparison, &origins, test) {
+            let rows = moved_rows(comparison, test, origin);
+            moved_ids.extend(rows.into_iter().map(|row| row.id.as_str()));
+        }
+    }
+    moved_ids
+}
+
+/// Returns the file and name that `test`, a test of after, has on the base.
+fn origin_of<'a>(
+    comparison: &Comparison<'a>,
+    origins: &HashMap<TestKey<'a>, TestKey<'a>>,
+    test: TestKey<'a>,
+) -> Option<TestKey<'a>> {
+    if !comparison.base.rows(test).is_empty() {
+        return Some(test);
+    }
+    let (file, name) = test;
+    match comparison.patch.moved_files.get(file) {
+        Some(old_file) => Some((old_file, name)),
+        None => origins.get(&test).copied(),
+    }
+}
+
+/// Returns the failing rows of `test` that the old failures of `origin` account for.
+fn moved_rows<'a>(
+    comparison: &Comparison<'a>,
+    test: TestKey<'a>,
+    origin: TestKey<'a>,
+) -> Vec<&'a Case> {
+    let old_rows = comparison.base.rows(origin);
+    let rows = comparison.after.rows(test);
+
+    // If the code decides which rows there are, the old tests cannot tell them apart either.
+    let mut old_runs = comparison.runs_on(TreeKind::OldTests);
+    if old_runs.any(|run| run.has_extra_rows(origin))
+        || old_rows
+            .iter()
+            .any(|row| comparison.old_version(row).is_none())
+    {
+        return Vec::new();
+    }
+    let fails_on_new_code = |row: &'a Case| comparison.old_version(row).is_some_and(Case::failed);
+    let breaks_old_row = old_rows
+        .iter()
+        .any(|row| row.passed() && fails_on_new_code(row));
+    let old_failure_count = old_rows
+        .iter()
+        .filter(|row| row.failed() && fails_on_new_code(row))
+        .count();
+
+    let (known_failures, unclear_failures): (Vec<&Case>, Vec<&Case>) = rows
+        .iter()
+        .filter(|row| row.failed())
+        .partition(|row| comparison.same_case_on_base(row).is_some());
+    let failed_on_base = |row: &Case| comparison.on_base(row).is_some_and(Case::failed);
+    let known_count = known_failures
+        .into_iter()
+        .filter(|row| failed_on_base(row))
+        .count();
+
+    let has_kept_id = |row: &Case| comparison.may_be_renumbered(row) && failed_on_base(row);
+    let may_have_shifted = test != origin || has_only_gained_or_lost_rows(comparison, test);
+    // Without a result on before, the count has to decide, and a removed row would spoil it.
+    let is_count_enough = may_have_shifted && rows.len() >= old_rows.len() && !breaks_old_row;
+    let mut candidates: Vec<&Case> = unclear_failures
+        .into_iter()
+        .filter(|row| may_have_shifted || has_kept_id(row))
+        .filter(|row| fails_without_fix(comparison, row).unwrap_or(is_count_enough))
+        .collect();
+    candidates.sort_by_key(|row| !has_kept_id(row));
+    candidates.truncate(old_failure_count.saturating_sub(known_count));
+    candidates
+}
+
+/// Returns whether the patch only adds rows to `test`, or only removes some. If it may do both, a
+/// failing row could be a new one that took the place of an old failure.
+fn has_only_gained_or_lost_rows<'a>(comparison: &Comparison<'a>, test: TestKey<'a>) -> bool {
+    let rows = comparison.after.rows(test);
+    let old_count = comparison.base.rows(test).len();
+    if rows.len() == old_count {
+        return false;
+    }
+
+    match comparison.patch.sources(test) {
+        Some((old, new)) if old != new && rows.len() > old_count => has_only_insertions(old, new),
+        Some((old, new)) if old != new => has_only_insertions(new, old),
+        // The rows are written elsewhere, so only their ids can show it.
+        _ => rows.iter().any(|row| comparison.may_be_renumbered(row)),
+    }
+}
+
+/// Returns whether inserting whole words and symbols can turn `shorter` into `longer`.
+fn has_only_insertions(shorter: &str, longer: &str) -> bool {
+    let mut longer_words = words(longer).into_iter();
+    let keeps_words = words(shorter)
+        .into_iter()
+        .all(|word| longer_words.any(|other| other == word));
+
+    let mut longer_characters = longer.chars();
+    let keeps_symbols = shorter
+        .chars()
+        .filter(|character| !character.is_whitespace())
+        .all(|character| longer_characters.any(|other| other == character));
+    keeps_words && keeps_symbols
+}
+
+/// Returns whether `case`, which fails on after, fails on before too, if it has a result there.
+fn fails_without_fix(comparison: &Comparison, case: &Case) -> Option<bool> {
+    if !comparison.patch.has_fix {
+        return Some(true);
+    }
+    let runs = comparison.runs_on(TreeKind::Before);
+    let failures = runs.filter_map(|run| {
+        let result = run.result(case)?;
+        (run.is_finished() || !result.failed()).then(|| result.failed())
+    });
+    // One run in which it did not fail is enough to blame the fix.
+    failures.min()
+}

@@ -1,0 +1,118 @@
+//! Examples of tests and rows whose ids change, because the patch moves, shifts or replaces them.
+
+use super::example::{Example, check};
+use crate::evidence::Verdict::{Failed, Unverified, Verified};
+
+const TWO_ROWS: &[(&str, &str)] = &[("row", "test row: one, two")];
+const ROW_IN_FRONT: &[(&str, &str)] = &[("row", "test row: zero, one, two")];
+const ROW_REPLACED: &[(&str, &str)] = &[("row", "test row: one, six")];
+
+#[test]
+fn a_broken_row_is_not_excused_by_a_mended_one_that_failed_in_the_same_words() {
+    let example = Example {
+        base_tests: TWO_ROWS,
+        patched_tests: ROW_IN_FRONT,
+        base: "row[one] fail: no, row[two] pass",
+        after: "row[zero] pass, row[one] pass, row[two] fail: no",
+        before: &["row[zero] pass, row[one] fail: no, row[two] pass"],
+        old_tests: Some("row[one] pass, row[two] fail: no"),
+        ..Example::default()
+    };
+    check(example, Failed, &["fixed row[one]", "broken row[two]"]);
+}
+
+#[test]
+fn a_broken_row_is_not_excused_by_taking_the_number_of_a_mended_one() {
+    let example = Example {
+        base_tests: TWO_ROWS,
+        patched_tests: ROW_IN_FRONT,
+        base: "row[0] pass, row[1] fail",
+        after: "row[0] pass, row[1] fail, row[2] pass",
+        before: &["row[0] pass, row[1] pass, row[2] fail"],
+        old_tests: Some("row[0] fail, row[1] pass"),
+        ..Example::default()
+    };
+    let findings = ["fixed row[2]", "broken row[1]", "changed row[0]"];
+    check(example, Failed, &findings);
+}
+
+#[test]
+fn a_red_row_that_only_gets_another_number_is_already_failing() {
+    let example = Example {
+        base_tests: TWO_ROWS,
+        patched_tests: ROW_IN_FRONT,
+        base: "row pass, row fail: one message",
+        after: "row pass, row pass, row fail: another message",
+        before: &["row fail, row pass, row fail"],
+        old_tests: Some("row pass, row fail"),
+        ..Example::default()
+    };
+    check(example, Verified, &["fixed row", "already_failing row (3)"]);
+}
+
+#[test]
+fn a_replaced_row_is_named_by_its_new_id() {
+    let example = Example {
+        base_tests: TWO_ROWS,
+        patched_tests: ROW_REPLACED,
+        base: "row[one] pass, row[two] pass",
+        after: "row[one] pass, row[six] pass",
+        before: &["row[one] pass, row[six] fail"],
+        old_tests: Some("row[one] pass, row[two] fail: why"),
+        ..Example::default()
+    };
+    let changed = "changed row[two]: replaced by row[six]; why";
+    let evidence = check(example, Verified, &["fixed row[six]", changed]);
+    assert!(evidence.fixed[0].new);
+}
+
+#[test]
+fn a_new_red_row_is_not_excused_by_the_red_row_that_it_replaces() {
+    let example = Example {
+        base_tests: TWO_ROWS,
+        patched_tests: ROW_REPLACED,
+        base: "row[one] pass, row[two] fail",
+        after: "row[one] pass, row[six] fail",
+        before: &["row[one] pass, row[six] fail"],
+        old_tests: Some("row[one] pass, row[two] fail"),
+        ..Example::default()
+    };
+    check(example, Failed, &["broken row[six]"]);
+}
+
+#[test]
+fn removing_a_numbered_row_that_would_fail_loses_it() {
+    let example = Example {
+        base_tests: ROW_IN_FRONT,
+        patched_tests: TWO_ROWS,
+        base: "row[0] pass, row[1] pass, row[2] pass",
+        after: "row[0] pass, row[1] pass",
+        old_tests: Some("row[0] fail, row[1] pass, row[2] pass"),
+        ..Example::default()
+    };
+    check(example, Unverified, &["lost row[0]"]);
+}
+
+#[test]
+fn a_red_test_may_be_renamed_but_not_rewritten_or_copied() {
+    const NET: (&str, &str) = ("net", "test net: expect ping() == 1");
+    const WEB: (&str, &str) = ("web", "test web:  expect ping() == 1");
+    const WEB_EDITED: (&str, &str) = ("web", "test web: expect ping() != 1");
+    let example = |patched_tests, after| Example {
+        base_tests: &[NET],
+        patched_tests,
+        base: "net fail",
+        after,
+        old_tests: Some("net fail"),
+        ..Example::default()
+    };
+
+    let renamed = Example {
+        before: &["web fail"],
+        ..example(&[WEB], "web fail")
+    };
+    check(renamed, Unverified, &["already_failing web"]);
+    check(example(&[WEB_EDITED], "web fail"), Failed, &["broken web"]);
+    let copied = example(&[NET, WEB], "net fail, web fail");
+    check(copied, Failed, &["broken web", "already_failing net"]);
+}
