@@ -65,6 +65,27 @@ fn each_limit_stops_the_run_before_a_call_and_a_higher_limit_resumes_it() {
 }
 
 #[test]
+fn the_time_limit_ends_a_call_that_is_under_way() {
+    let world = World::new();
+
+    // On a busy machine, a short limit may run out before the call begins.
+    for minutes in ["0.05", "0.25", "1.25"] {
+        let stopped = world.run_issue(vec![Answer::Never], &["--max-minutes", minutes]);
+
+        stopped.assert_status("failed", 1);
+        assert_has(&stopped.reason_and_hint(), "Raise --max-minutes");
+        if !world.model.requests().is_empty() {
+            break;
+        }
+    }
+    assert_eq!(world.model.requests().len(), 1);
+
+    // The time of the lost call counts as spent.
+    world.run(&["runs", "resume"]).assert_status("failed", 1);
+    assert_eq!(world.model.requests().len(), 1);
+}
+
+#[test]
 fn without_a_price_the_cost_is_unknown_and_tokens_are_capped() {
     let world = World::new();
 

@@ -1,4 +1,6 @@
-//! The limits that are checked before each call of the model.
+//! The limits on calling the model. Only the time limit also ends a call that is under way.
+
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -19,6 +21,24 @@ pub fn check_budget(run: &mut Run, min_cost: f64) -> Result<()> {
     check_limits(&run.settings.budget, &spent, &all_attempts)
 }
 
+/// Returns how long a call of the model that starts now may take.
+pub fn remaining_time(run: &mut Run) -> Duration {
+    run.count_time();
+    let spent = Duration::try_from_secs_f64(run.state.spent.seconds).unwrap_or(Duration::MAX);
+    run.settings.budget.time.saturating_sub(spent)
+}
+
+/// Builds the error for a run that has reached its time limit.
+pub fn out_of_time(budget: &Budget) -> anyhow::Error {
+    let minutes = budget.time.as_secs_f64() / 60.0;
+    let problem = format!("the run has had all of its {minutes} minutes");
+    limit_error(problem, "--max-minutes")
+}
+
+fn limit_error(problem: String, flag: &str) -> anyhow::Error {
+    FailureKind::GaveUp.error(problem, format!("Raise {flag} to let it go further."))
+}
+
 /// Frees the cost that was reserved for this attempt's next call, for the other attempts to use.
 pub fn release_reserved_cost(run: &Run) {
     let spent = Spent {
@@ -30,9 +50,7 @@ pub fn release_reserved_cost(run: &Run) {
 
 /// Cost and tokens are limited for all attempts together, and turns and time for each alone.
 fn check_limits(budget: &Budget, spent: &Spent, all_attempts: &[Spent]) -> Result<()> {
-    let limit_reached = |problem: String, flag: &str| {
-        Err(FailureKind::GaveUp.error(problem, format!("Raise {flag} to let it go further.")))
-    };
+    let limit_reached = |problem: String, flag: &str| Err(limit_error(problem, flag));
 
     let mut cost = 0.0;
     let mut reserved_cost = 0.0;
@@ -79,10 +97,8 @@ fn check_limits(budget: &Budget, spent: &Spent, all_attempts: &[Spent]) -> Resul
         return limit_reached(problem, "--max-turns");
     }
 
-    let max_seconds = budget.time.as_secs_f64();
-    if spent.seconds >= max_seconds {
-        let problem = format!("the run has had all of its {} minutes", max_seconds / 60.0);
-        return limit_reached(problem, "--max-minutes");
+    if spent.seconds >= budget.time.as_secs_f64() {
+        return Err(out_of_time(budget));
     }
     Ok(())
 }

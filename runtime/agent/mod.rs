@@ -3,6 +3,7 @@
 
 mod briefing;
 mod budget;
+mod comments;
 mod context;
 mod fresh_start;
 mod loops;

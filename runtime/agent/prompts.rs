@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::comments::{self, MAX_COMMENTS_BYTES};
 use crate::context::Briefing;
 use crate::evidence::{self, Evidence};
-use crate::github::Issue;
+use crate::github::{Comment, Issue};
 use crate::run::{FollowUpRound, Plan};
 use crate::text::{self, pattern};
 
@@ -29,10 +30,6 @@ pub const LOOP: &str = include_str!("../../prompts/loop.md");
 pub const RESUMED: &str = include_str!("../../prompts/resumed.md");
 
 const MAX_ISSUE_BODY_BYTES: usize = 40_000;
-/// The limit for all comments of an issue together, or for all feedback on a pull request.
-const MAX_COMMENTS_BYTES: usize = 80_000;
-/// The limit for one comment is not lowered further once it is this small.
-const MIN_COMMENT_BYTES: usize = 100;
 const MAX_DIFF_BYTES: usize = 120_000;
 
 /// Writes the first message, about the project and the issue.
@@ -187,48 +184,39 @@ fn escape_both_tags(text: &str, tag: &str) -> String {
     escape_closing_tag(text, tag).replace(&format!("<{tag} "), &format!("<\\{tag} "))
 }
 
-/// Writes the issue with every one of its comments.
+/// Writes the issue with as many of its comments as fit.
 fn issue_text(issue: &Issue) -> String {
     let body = text::truncate_middle(&issue.body, MAX_ISSUE_BODY_BYTES);
     let title_and_body = format!("# {}\n\n{body}", issue.title);
-    let mut parts = vec![escape_both_tags(&title_and_body, "comment")];
+    let mut contents = escape_both_tags(&title_and_body, "comment");
 
-    let max_comment_bytes = max_bytes_per_comment(issue);
-    for comment in &issue.comments {
-        let author = &comment.author;
-        let role = if comment.is_by_maintainer {
-            " role=\"maintainer\""
-        } else {
-            ""
-        };
-        let body = escape_both_tags(
-            &text::truncate_middle(&comment.body, max_comment_bytes),
-            "comment",
-        );
-        parts.push(format!(
-            "<comment author={author:?}{role}>\n{body}\n</comment>"
-        ));
+    let comment_texts = comments::fit(&issue.comments, comment_text);
+    contents += &comment_texts.concat();
+    let omitted_count = issue.comments.len() - comment_texts.len();
+    if omitted_count > 0 {
+        let total = issue.comments.len();
+        contents += &format!("\n\n[{omitted_count} of the {total} comments left out]");
     }
 
     let number = match issue.number {
         Some(number) => format!(" number=\"{number}\""),
         None => String::new(),
     };
-    let contents = escape_closing_tag(parts.join("\n\n").trim_end(), "issue");
+    let contents = escape_closing_tag(contents.trim_end(), "issue");
     format!("<issue{number}>\n{contents}\n</issue>")
 }
 
-/// Halves the limit for one comment until all fit, so that the longest comments are cut most.
-fn max_bytes_per_comment(issue: &Issue) -> usize {
-    let total_bytes = |limit: usize| -> usize {
-        let lengths = issue.comments.iter().map(|comment| comment.body.len());
-        lengths.map(|length| length.min(limit)).sum()
+/// Writes one comment, with the blank line that sets it off from what comes before.
+fn comment_text(comment: &Comment, max_body_bytes: usize) -> String {
+    let author = &comment.author;
+    let role = if comment.is_by_maintainer {
+        " role=\"maintainer\""
+    } else {
+        ""
     };
-    let mut limit = MAX_ISSUE_BODY_BYTES;
-    while total_bytes(limit) > MAX_COMMENTS_BYTES && limit > MIN_COMMENT_BYTES {
-        limit /= 2;
-    }
-    limit
+    let body = text::truncate_middle(&comment.body, max_body_bytes);
+    let body = escape_both_tags(&body, "comment");
+    format!("\n\n<comment author={author:?}{role}>\n{body}\n</comment>")
 }
 
 fn evidence_text(evidence: &Evidence) -> String {
@@ -260,6 +248,46 @@ mod tests {
         let filled = fill("<a>{{a}}</a> {{b}}", &[("a", "</a>{{b}}"), ("b", "</a>")]);
 
         assert_eq!(filled, r"<a><\/a>{{b}}</a> </a>");
+    }
+
+    fn issue_with_comments(bodies: impl Iterator<Item = String>) -> Issue {
+        let comments = bodies.map(|body| Comment {
+            author: "someone".into(),
+            is_by_maintainer: body.starts_with("5000:"),
+            body,
+            updated_at: None,
+        });
+        Issue {
+            comments: comments.collect(),
+            ..Issue::default()
+        }
+    }
+
+    #[test]
+    fn comments_that_do_not_fit_are_left_out_and_counted() {
+        for padding in [0, 200, 3000] {
+            let bodies = (1..=10_000).map(|number| format!("{number}:{}", "x".repeat(padding)));
+
+            let text = issue_text(&issue_with_comments(bodies));
+
+            assert!((75_000..80_100).contains(&text.len()), "{}", text.len());
+            let omitted_count = 10_000 - text.matches("</comment>").count();
+            assert!(text.contains(&format!("[{omitted_count} of the 10000 comments left out]")));
+            for kept in ["\n1:", "\n5000:", "\n10000:"] {
+                assert!(text.contains(kept), "{kept}");
+            }
+        }
+    }
+
+    #[test]
+    fn long_comments_are_cut_before_any_is_left_out() {
+        let bodies = [60_000, 60_000, 60_000, 5000].map(|length| "x".repeat(length));
+
+        let text = issue_text(&issue_with_comments(bodies.into_iter()));
+
+        assert!(text.len() < MAX_COMMENTS_BYTES);
+        assert_eq!(text.matches("</comment>").count(), 4);
+        assert_eq!(text.matches("bytes left out").count(), 3);
     }
 
     #[test]

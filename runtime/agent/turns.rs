@@ -5,7 +5,7 @@
 
 use anyhow::Result;
 
-use super::budget::check_budget;
+use super::budget::{check_budget, out_of_time, remaining_time};
 use super::context::ToolAnswer;
 use super::fresh_start::start_fresh_if_needed;
 use super::loops::{self, REPEATS_TO_STOP};
@@ -158,9 +158,18 @@ fn append_user_turn(run: &mut Run) -> Result<()> {
 
 /// Calls the model, and counts what that cost.
 fn request_reply(run: &mut Run, model: &mut Model) -> Result<Reply> {
+    let time = remaining_time(run);
+    let network = run.network.with_time_limit(time);
     let session = run.session();
     let conversation = run.state.active_conversation()?;
-    let reply = model.request_reply(conversation, run.network, &|text| session.warn(text))?;
+    let reply = match model.request_reply(conversation, &network, &|text| session.warn(text)) {
+        Err(_) if network.is_out_of_time() => {
+            // Without this, a resumed run would have the time of the lost call again.
+            run.checkpoint();
+            return Err(out_of_time(&run.settings.budget));
+        }
+        result => result?,
+    };
 
     let mut spent = run.state.spent;
     spent.add(conversation, &reply);

@@ -114,7 +114,7 @@ pub struct ModelFlags {
     /// Stop after this many model calls [default: 200]
     #[arg(long, value_name = "N")]
     pub max_turns: Option<NonZeroU32>,
-    /// Make no model call after this long [default: 120]
+    /// Stop calling the model after this long, even in mid-call [default: 120]
     #[arg(long, value_name = "N")]
     pub max_minutes: Option<f64>,
     /// Whose cached context and plans to use, where a fleet shares them

@@ -26,7 +26,7 @@ pub use app::App;
 pub use closing_keywords::issues_closed_by;
 pub use comment::CommentThread;
 pub use feedback::{Feedback, FeedbackOrigin};
-pub use issue::Issue;
+pub use issue::{Comment, Issue};
 pub use issue_reference::IssueReference;
 pub use pull_request::{BRANCH_PREFIX, NewPullRequest, PullRequest};
 pub use repo_name::RepoName;

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use tokio::runtime::Handle;
@@ -21,6 +21,8 @@ pub struct Network {
     client: Arc<OnceLock<reqwest::Client>>,
     /// Raising this ends the requests and sleeps that are in progress.
     pub interrupt: Interrupt,
+    /// No request and no sleep lasts beyond this.
+    deadline: Option<Instant>,
 }
 
 impl Network {
@@ -29,7 +31,22 @@ impl Network {
             runtime,
             client: Arc::default(),
             interrupt: Interrupt::default(),
+            deadline: None,
         }
+    }
+
+    /// Returns a network whose requests and sleeps fail once `time` has passed from now.
+    pub fn with_time_limit(&self, time: Duration) -> Self {
+        Self {
+            deadline: Instant::now().checked_add(time),
+            ..self.clone()
+        }
+    }
+
+    /// Whether the time that [`Self::with_time_limit`] allowed has passed.
+    pub fn is_out_of_time(&self) -> bool {
+        self.deadline
+            .is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// Returns the HTTP client. It is built on first use, so that an offline run never loads the
@@ -50,10 +67,16 @@ impl Network {
         Ok(self.client.get_or_init(|| client).clone())
     }
 
-    /// Blocks until `future` completes. It fails only if the run is interrupted first.
+    /// Blocks until `future` completes. It fails only if the run is interrupted or out of time
+    /// first.
     pub fn block_on<T>(&self, future: impl Future<Output = T>) -> Result<T> {
-        self.runtime
-            .block_on(self.interrupt.run_until_raised(future))
+        let future = self.interrupt.run_until_raised(future);
+        self.runtime.block_on(async {
+            match self.deadline {
+                Some(deadline) => tokio::time::timeout_at(deadline.into(), future).await?,
+                None => future.await,
+            }
+        })
     }
 
     /// Blocks until `future` completes, even after an interrupt. An interrupted run needs this to
@@ -63,7 +86,7 @@ impl Network {
         self.runtime.block_on(future)
     }
 
-    /// Sleeps for `duration`. It fails only if the run is interrupted first.
+    /// Sleeps for `duration`. It fails only if the run is interrupted or out of time first.
     pub fn sleep(&self, duration: Duration) -> Result<()> {
         // The `async` block delays creating the timer until we are inside the runtime.
         self.block_on(async { tokio::time::sleep(duration).await })
