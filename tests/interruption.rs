@@ -1,5 +1,8 @@
 //! Checks that Ctrl-C and `kill -9` lose no work and leave no process behind.
 
+use std::io::Write;
+use std::process::Stdio;
+
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::machine::{files_under, is_sleeping, unique_duration, wait_until};
@@ -30,6 +33,24 @@ fn ctrl_c_while_waiting_for_the_model_ends_the_run_and_keeps_the_patch() {
     assert_has(&ran.reason_and_hint(), "interrupted");
     assert_has(&ran.read_output_file("patch"), "+    return a + b");
     assert_eq!(ran.journal(&world).last().unwrap()["event"], "finished");
+}
+
+#[test]
+fn ctrl_c_ends_work_that_never_looks_for_it() {
+    // Reading a patch from a pipe that stays open is such work, as is any long computation.
+    let world = World::new();
+    let mut command = world.command(&["verify", "--path", "clone", "--patch", "-", "--json"]);
+    let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    // This is more than a pipe holds, so the command is reading once the write has ended.
+    input.write_all(&vec![b'\n'; 2 << 20]).unwrap();
+
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    wait_until("the command ends", || child.try_wait().unwrap().is_some());
+
+    let ran = world.check_output(child.wait_with_output().unwrap());
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "interrupted");
 }
 
 on_every_backend! {

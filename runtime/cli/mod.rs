@@ -23,6 +23,7 @@ mod run;
 mod runs;
 mod serve;
 mod service;
+mod signals;
 mod skills;
 mod subject;
 mod take_order;
@@ -92,7 +93,8 @@ fn report_parse_error(error: &clap::Error) -> ExitCode {
 }
 
 fn dispatch(command: Command, terminal: &mut Terminal) -> Result<ExitCode> {
-    let process = Process::start()?;
+    let report_options = (!command.is_service()).then_some(terminal.options);
+    let process = Process::start(report_options)?;
     match command {
         Command::Run(arguments) => run::run(*arguments, &process, terminal),
         Command::Verify(arguments) => verify::run(arguments, &process, terminal),

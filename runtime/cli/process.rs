@@ -5,19 +5,16 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result};
 use tokio::runtime::{Builder, Runtime};
-use tokio::signal::unix::{SignalKind, signal};
 
-use super::terminal::Terminal;
+use super::signals;
+use super::terminal::{OutputOptions, Terminal};
 use crate::config::{Flags, Settings};
 use crate::failure::Hint;
 use crate::fleet;
-use crate::network::{Interrupt, Network};
+use crate::network::Network;
 use crate::run::Location;
 use crate::secret::Secret;
 use crate::skills::HostEnvironment;
-
-/// The exit status that shells give a program which Ctrl-C has ended.
-const INTERRUPTED_EXIT_STATUS: i32 = 130;
 
 /// What the operating system gives this process. It is read once, and then passed on as values.
 pub struct Process {
@@ -29,16 +26,15 @@ pub struct Process {
 }
 
 impl Process {
-    /// Reads the environment, and starts to listen for signals.
-    pub fn start() -> Result<Self> {
+    /// Reads the environment, and starts to listen for signals. [`signals::listen`] explains
+    /// `report_options`.
+    pub fn start(report_options: Option<OutputOptions>) -> Result<Self> {
         let runtime = Builder::new_multi_thread()
             .worker_threads(1)
             .enable_all()
             .build()?;
         let network = Network::new(runtime.handle().clone());
-        for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-            interrupt_on_signal(kind, &runtime, network.interrupt.clone())?;
-        }
+        signals::listen(&runtime, &network.interrupt, report_options)?;
         let current_folder = std::env::current_dir()
             .context("the current folder is gone")
             .hint("Change to one that exists.")?;
@@ -97,20 +93,6 @@ impl Process {
         let has_token = output.status.success() && !token.trim().is_empty();
         has_token.then(|| Secret::new(&token))
     }
-}
-
-/// Makes the first signal of this kind ask the work to stop, and the second end the process.
-fn interrupt_on_signal(kind: SignalKind, runtime: &Runtime, interrupt: Interrupt) -> Result<()> {
-    let mut signals = runtime.block_on(async { signal(kind) })?;
-    runtime.spawn(async move {
-        signals.recv().await;
-        interrupt.raise();
-        // The patch is on disk already, so exiting at once does not lose it.
-        if signals.recv().await.is_some() {
-            std::process::exit(INTERRUPTED_EXIT_STATUS);
-        }
-    });
-    Ok(())
 }
 
 /// Reads the environment variables, apart from those that are not valid Unicode.
