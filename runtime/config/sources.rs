@@ -58,12 +58,14 @@ impl Sources<'_> {
     pub fn sandbox_options(&self, host: &HostEnvironment) -> sandbox::Options {
         let mut container = self.user.container.clone();
         container.image = self.flags.image.clone().or(container.image);
+        container.memory_mib = container.memory_mib.or(self.user.sandbox_memory_mib);
         let find_program = |name: &str| host.find_program(name);
 
         sandbox::Options {
             choice: self.sandbox_backend(),
             allow_tcp: self.flags.allow_tcp || self.user.allow_tcp,
             landlock_abi: self.user.landlock_abi,
+            memory_mib: self.user.sandbox_memory_mib,
             bubblewrap: find_program("bwrap"),
             container: ContainerBackend::find_engine(container, &host.0, find_program),
         }

@@ -14,12 +14,14 @@ use super::limits::Limits;
 use super::versions::PACKAGE_PREFIX;
 use crate::network::Network;
 use crate::workspace::Tree;
-use crate::{digest, store};
+use crate::{digest, sandbox, store};
 
 /// Every component starts with these bytes. A core WebAssembly module differs in the last four.
 const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
 /// Running code pauses this often, so that the host can check its deadline.
 const EPOCH_INTERVAL: Duration = Duration::from_millis(50);
+/// Under a limit on address space, a plugin's memory reserves this much at a time.
+const SMALL_RESERVATION_BYTES: u64 = 16 << 20;
 
 /// The compiler and the limits that all plugins share. It is cheap to clone.
 #[derive(Clone)]
@@ -34,7 +36,16 @@ impl Engine {
     /// Creates an engine. `cache_folder` will hold machine code that the host runs, so it must be
     /// somewhere that no sandboxed command can write.
     pub fn new(cache_folder: &Path, limits: Limits, network: &Network) -> Result<Self> {
-        let wasmtime = wasmtime::Engine::new(Config::new().epoch_interruption(true))?;
+        let mut config = Config::new();
+        config.epoch_interruption(true);
+        if sandbox::address_space_limit().is_some() {
+            // Each memory would otherwise reserve over 4 GiB, which saves checking its bounds.
+            config
+                .memory_reservation(SMALL_RESERVATION_BYTES)
+                .memory_reservation_for_growth(SMALL_RESERVATION_BYTES)
+                .memory_guard_size(0);
+        }
+        let wasmtime = wasmtime::Engine::new(&config)?;
         spawn_epoch_ticker(&wasmtime);
         Ok(Self {
             wasmtime,

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::run::{Event, RunRepository, Session};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, address_space_limit};
 
 /// Finds a sandbox that works, and tells the user what the command will work with.
 ///
@@ -23,6 +23,13 @@ pub fn start_sandbox(
             "There is no sandbox: the repository's code and the model's commands can reach all \
              that you can.",
         );
+    }
+    if let Some(bytes) = address_space_limit() {
+        session.warn(format!(
+            "`ulimit -v` limits the address space to {} MiB, also for the repository's commands. \
+             Some toolchains reserve more than they use, and may fail to start.",
+            bytes >> 20
+        ));
     }
 
     let commit = repository.base.to_string();

@@ -10,9 +10,16 @@ use super::container::ContainerBackend;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Backend {
     /// Bubblewrap runs the command in new Linux namespaces.
-    Namespaces { bubblewrap: PathBuf },
+    Namespaces {
+        bubblewrap: PathBuf,
+        memory_mib: u32,
+    },
     /// Version `abi` of Landlock limits the command's files, and seccomp limits its sockets.
-    Landlock { abi: u8, allow_tcp: bool },
+    Landlock {
+        abi: u8,
+        allow_tcp: bool,
+        memory_mib: u32,
+    },
     /// Podman or Docker runs the command in a new container.
     Container(ContainerBackend),
     /// The command is `podman` or `docker` itself, as when it pulls an image. It is not confined,

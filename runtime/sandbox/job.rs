@@ -6,6 +6,9 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+/// One command may use this much memory, unless the user says otherwise.
+pub const DEFAULT_MEMORY_MIB: u32 = 4096;
+
 const INTERNAL_JOB_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_INTERNAL_JOB_OUTPUT_BYTES: usize = 2000;
 

@@ -31,9 +31,11 @@ mod system;
 use anyhow::{Context, Result, bail, ensure};
 use backend::Backend;
 pub use container::{ContainerBackend, ContainerSettings};
+use job::DEFAULT_MEMORY_MIB;
 pub use job::{Access, Job, JobOutcome};
 pub use launch::current_executable;
 pub use options::{BackendChoice, Options};
+pub use process::address_space_limit;
 pub use supervisor::{SUPERVISOR_ARGUMENT, supervisor_main};
 pub use system::{SYSTEM_PATH, is_system_path};
 
@@ -167,16 +169,21 @@ fn prepare_backend(
     options: &Options,
     interrupt: &Interrupt,
 ) -> Result<Backend> {
+    let memory_mib = options.memory_mib.map_or(DEFAULT_MEMORY_MIB, u32::from);
     match choice {
         BackendChoice::Namespaces | BackendChoice::Auto => {
             let Some(bubblewrap) = options.bubblewrap.clone() else {
                 bail!("bwrap is not installed");
             };
-            Ok(Backend::Namespaces { bubblewrap })
+            Ok(Backend::Namespaces {
+                bubblewrap,
+                memory_mib,
+            })
         }
         BackendChoice::Landlock => Ok(Backend::Landlock {
             abi: linux::usable_landlock_abi(options.landlock_abi)?,
             allow_tcp: options.allow_tcp,
+            memory_mib,
         }),
         BackendChoice::Container => prepare_container(options, interrupt).map(Backend::Container),
         BackendChoice::None => Ok(Backend::None),

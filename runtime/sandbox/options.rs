@@ -1,5 +1,6 @@
 //! The user's settings for the sandbox.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,8 @@ pub struct Options {
     pub allow_tcp: bool,
     /// The newest Landlock version whose features may be used.
     pub landlock_abi: Option<u8>,
+    /// The memory that one command may use outside a container.
+    pub memory_mib: Option<NonZeroU32>,
     /// The path of bubblewrap, if it is on the user's `PATH`.
     pub bubblewrap: Option<PathBuf>,
     /// The container engine, if Podman or Docker is on the user's `PATH`.

@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::process::{Command, Stdio};
 
+use rustix::process::{Resource, getrlimit};
+
 /// Shells report a process that a signal killed as this number plus the signal's.
 const SIGNAL_STATUS_BASE: i32 = 128;
 
@@ -13,6 +15,11 @@ pub fn bare_command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command.env_clear().stdin(Stdio::null());
     command
+}
+
+/// Returns the limit in bytes that `ulimit -v` has put on this process, and so on its children.
+pub fn address_space_limit() -> Option<u64> {
+    getrlimit(Resource::As).current
 }
 
 /// Blocks until the host closes the supervisor's standard input, which means that the command must

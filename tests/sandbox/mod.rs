@@ -5,5 +5,6 @@
 
 mod backend_choice;
 mod files;
+mod memory;
 mod network;
 mod processes;

@@ -7,9 +7,8 @@ use rustix::process::{Resource, getrlimit};
 
 use super::engine::{ContainerBackend, Engine};
 use super::script;
-use crate::sandbox::job::{Access, Job};
+use crate::sandbox::job::{Access, DEFAULT_MEMORY_MIB, Job};
 
-const DEFAULT_MEMORY_MIB: u32 = 4096;
 const DEFAULT_MAX_PROCESSES: u32 = 2048;
 const MAX_OPEN_FILES_ULIMIT: u64 = 1 << 20;
 const MAX_PROCESSES_ULIMIT: u64 = 1 << 14;

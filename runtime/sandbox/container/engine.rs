@@ -40,7 +40,7 @@ pub struct ContainerSettings {
     /// Commands run in this image. Without it, a runner suggests one.
     pub image: Option<String>,
     /// One command may use this much memory.
-    pub(super) memory_mib: Option<NonZeroU32>,
+    pub memory_mib: Option<NonZeroU32>,
     /// One command may have this many processes at a time.
     pub(super) processes: Option<NonZeroU32>,
 }

@@ -1,7 +1,9 @@
 //! The two backends that only Linux has, and the supervising of a command that runs on the host.
 
 mod landlock;
+mod memory;
 mod namespaces;
+mod process_table;
 mod seccomp;
 mod subreaper;
 

@@ -3,7 +3,6 @@
 //! The supervisor makes itself a subreaper, which means that the kernel gives it the command's
 //! orphaned descendants as children. It can then find and kill even those that left their session.
 
-use std::fs::{self, DirEntry};
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -15,7 +14,9 @@ use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitOptions, WaitStatus};
 
 use super::landlock::Confinement;
+use super::memory::enforce_memory_limit;
 use super::namespaces::bubblewrap_arguments;
+use super::process_table::all_processes;
 use crate::sandbox::backend::Backend;
 use crate::sandbox::job::Job;
 use crate::sandbox::process::{bare_command, shell_status, wait_for_stop_request};
@@ -31,7 +32,7 @@ pub fn supervise_as_subreaper(backend: &Backend, job: &Job) -> Result<Option<i32
     command.args(arguments);
 
     let mut confinement = match *backend {
-        Backend::Landlock { abi, allow_tcp } => {
+        Backend::Landlock { abi, allow_tcp, .. } => {
             Some(Confinement::prepare(abi, allow_tcp, &job.access)?)
         }
         _ => None,
@@ -55,6 +56,10 @@ pub fn supervise_as_subreaper(backend: &Backend, job: &Job) -> Result<Option<i32
         wait_for_stop_request();
         let _ = process::kill_process(child_pid, Signal::KILL);
     });
+    if let Backend::Namespaces { memory_mib, .. } | Backend::Landlock { memory_mib, .. } = *backend
+    {
+        thread::spawn(move || enforce_memory_limit(memory_mib));
+    }
 
     let status = wait_for_exit(child_pid)?;
     kill_descendants()?;
@@ -66,7 +71,7 @@ pub fn supervise_as_subreaper(backend: &Backend, job: &Job) -> Result<Option<i32
 
 /// Makes the command that starts `program` in the job's folder and with the job's variables.
 fn base_command(backend: &Backend, job: &Job, program: &str) -> Result<Command> {
-    if let Backend::Namespaces { bubblewrap } = backend {
+    if let Backend::Namespaces { bubblewrap, .. } = backend {
         let mut command = bare_command(bubblewrap);
         command.args(bubblewrap_arguments(job)?).arg(program);
         return Ok(command);
@@ -118,23 +123,7 @@ fn kill_descendants() -> Result<()> {
 
 /// Searches /proc for the children of this process.
 fn list_children() -> io::Result<Vec<Pid>> {
-    let supervisor_pid = std::process::id().to_string();
-    let children = fs::read_dir("/proc")?
-        .flatten()
-        .filter_map(|entry| pid_if_child_of(&supervisor_pid, &entry));
-    Ok(children.collect())
-}
-
-/// Returns the process that an `entry` of /proc stands for, if it is a child of `parent_pid`.
-fn pid_if_child_of(parent_pid: &str, entry: &DirEntry) -> Option<Pid> {
-    let number = entry.file_name().to_str()?.parse().ok()?;
-    let pid = Pid::from_raw(number)?;
-
-    // The file reads "pid (name) state parent ...", and the name may hold any bytes, even ") ".
-    let stat = fs::read(entry.path().join("stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    let (_, after_name) = stat.rsplit_once(") ")?;
-    let parent_field = after_name.split(' ').nth(1)?;
-
-    (parent_field == parent_pid).then_some(pid)
+    let supervisor_pid = process::getpid();
+    let children = all_processes()?.filter(|process| process.parent == supervisor_pid);
+    Ok(children.map(|child| child.pid).collect())
 }
