@@ -11,6 +11,7 @@ mod action;
 mod attempts;
 mod bad_input;
 mod budget;
+mod changes;
 mod container;
 mod context;
 mod conventions;

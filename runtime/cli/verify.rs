@@ -31,7 +31,7 @@ pub struct VerifyArguments {
     /// Verify this revision
     #[arg(long, value_name = "REF", conflicts_with_all = ["PR", "patch"])]
     head: Option<String>,
-    /// Verify this patch, as `git diff` writes it
+    /// Verify this patch, as `git diff` or `git format-patch` writes it; - is standard input
     #[arg(long, value_name = "FILE", conflicts_with = "PR")]
     patch: Option<PathBuf>,
     /// Post the evidence on the pull request, and keep that one comment current

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
 use crate::run::{Location, Session};
 use crate::testbed::{self, Grade, ReferenceFix};
-use crate::workspace::{self, Tree};
+use crate::workspace::{self, GitProgram, Tree};
 
 /// The maintainers' fix, in the terms of SWE-bench. Both patches apply to the base.
 pub struct AcceptedFix<'a> {
@@ -32,6 +32,8 @@ pub fn grade(
     let sandbox = prepare::start_sandbox(session, &repository, None)?;
     let base = prepare::tree_with_submodules(session, &repository, repository.base)?;
 
+    let git = prepare::find_git(session)?;
+    let apply = |tree: &Tree, patch: &[u8]| apply_unless_empty(&git, tree, patch);
     let tests = apply(&base, accepted.test_patch.as_bytes()).context("cannot apply test_patch")?;
     let fixed = apply(&tests, accepted.patch.as_bytes()).context("cannot apply patch")?;
     let reference = ReferenceFix {
@@ -52,10 +54,9 @@ pub fn grade(
     )
 }
 
-/// Applies `patch`, which may be empty.
-fn apply(tree: &Tree, patch: &[u8]) -> Result<Tree> {
+fn apply_unless_empty(git: &GitProgram, tree: &Tree, patch: &[u8]) -> Result<Tree> {
     if patch.is_empty() {
         return Ok(tree.clone());
     }
-    workspace::apply_patch(tree, patch)
+    workspace::apply_patch(git, tree, patch)
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 
 use crate::evidence::Suite;
@@ -10,7 +10,7 @@ use crate::failure::FailureKind;
 use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
 use crate::run::{Location, Session, Stage};
 use crate::testbed;
-use crate::workspace::{self, Scratch};
+use crate::workspace::Scratch;
 
 /// The results of one project. Its JSON is one item of `test --json`.
 #[derive(Serialize)]
@@ -41,9 +41,7 @@ pub fn test(
 
     session.check_interrupt()?;
     session.announce(Stage::LoadContext, 0);
-    let committed = prepare::tree_with_submodules(session, &repository, repository.base)?;
-    let checkout = repository.checkout.as_ref().context("no clone")?;
-    let tree = workspace::read_working_tree(checkout, &committed)?;
+    let tree = prepare::working_tree(session, &repository)?.tree;
     let plugins = Plugins::find(session, &tree)?;
     let trees = SetupTrees::only(&tree);
     let mut testbed =

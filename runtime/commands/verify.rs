@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::config::SETTINGS_FILES;
 use crate::evidence::Evidence;
 use crate::failure::FailureKind;
 use crate::github::{CommentThread, RepoName};
 use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
 use crate::run::{Goal, Location, Outcome, Run, RunRepository, Session, Stage, Upstream};
+use crate::skills::PROJECT_SKILLS_FOLDER;
 use crate::testbed;
 use crate::workspace::{self, Oid, Tree};
 use crate::{graph, input, publishing};
@@ -25,7 +27,7 @@ pub enum Change {
     WorkingTree,
     /// The commits up to this branch, tag or commit.
     Revision(String),
-    /// A patch file.
+    /// A patch file, or `-` for standard input.
     Patch(PathBuf),
     PullRequest {
         repo: Option<RepoName>,
@@ -70,17 +72,13 @@ fn measure_change(run: &mut Run, request: &VerifyRequest) -> Result<()> {
         return Ok(());
     }
 
-    // The user's working tree is trusted with its settings. Anyone else's change is not.
-    let settings_tree = match request.change {
-        Change::WorkingTree => &after,
-        _ => &base,
-    };
+    // A change must not loosen the rules that judge it, so settings and skills are the base's.
+    warn_about_changed_settings(run, &repository);
     let trees = SetupTrees {
         base: &base,
-        settings: settings_tree,
         patched: Some(&after),
     };
-    let plugins = Plugins::find(run.session(), settings_tree)?;
+    let plugins = Plugins::find(run.session(), &base)?;
     let mut prepared =
         prepare::set_up_testbed(run.session(), &repository, sandbox, &trees, &plugins)?;
 
@@ -148,9 +146,20 @@ fn open_repository(run: &mut Run, request: &VerifyRequest) -> Result<(RunReposit
 
     let base = base_flag
         .or(settings.base.clone())
-        .or(checkout.default_branch());
-    let mut repository = prepare::open_checkout(run.session(), checkout, base)?;
-    repository.move_to_merge_base(head)?;
+        .or_else(|| checkout.default_branch());
+    let Some(base) = base else {
+        return Err(FailureKind::Usage.error(
+            "cannot tell which branch the change starts from",
+            "Name it with --base, or pass --base HEAD to verify only your uncommitted work.",
+        ));
+    };
+
+    let mut heads = vec![head];
+    if matches!(request.change, Change::WorkingTree) {
+        heads.extend(checkout.commit_at("MERGE_HEAD"));
+    }
+    let mut repository = prepare::open_checkout(run.session(), checkout, Some(base))?;
+    repository.move_to_merge_base(&heads)?;
     Ok((repository, head))
 }
 
@@ -176,7 +185,7 @@ fn open_pull_request(
     let mut repository = prepare::open_branch(session, Goal::Evidence, connection, branch)?;
     let head = prepare::fetch_pull_request_head(&repository.objects, &remote, number)?;
     run.state.pr_url = Some(pull.html_url);
-    repository.move_to_merge_base(head)?;
+    repository.move_to_merge_base(&[head])?;
     Ok((repository, head))
 }
 
@@ -188,24 +197,65 @@ fn changed_tree(
     base: &Tree,
     head: Oid,
 ) -> Result<Tree> {
-    if let Change::Patch(file) = change {
-        return apply_patch_file(base, file).map_err(|error| {
-            FailureKind::Usage.error(
-                format!("cannot apply {}: {error}", file.display()),
-                "Give a patch as `git diff` writes it, \
-                 and name the commit that it applies to with --base.",
-            )
-        });
-    }
-    let committed = prepare::tree_with_submodules(session, repository, head)?;
-    match (change, &repository.checkout) {
-        (Change::WorkingTree, Some(checkout)) => workspace::read_working_tree(checkout, &committed),
-        _ => Ok(committed),
+    match change {
+        Change::WorkingTree => working_tree_without_conflicts(session, repository),
+        Change::Patch(file) => apply_patch_file(session, base, file),
+        Change::Revision(_) | Change::PullRequest { .. } => {
+            prepare::tree_with_submodules(session, repository, head)
+        }
     }
 }
 
-fn apply_patch_file(base: &Tree, file: &Path) -> Result<Tree> {
-    workspace::apply_patch(base, &input::read(file, MAX_PATCH_BYTES)?)
+/// Reads the working tree, unless git would refuse to commit it.
+fn working_tree_without_conflicts(session: Session, repository: &RunRepository) -> Result<Tree> {
+    let working_tree = prepare::working_tree(session, repository)?;
+    if !working_tree.conflicts.is_empty() {
+        let files = prepare::name_files(&working_tree.conflicts);
+        return Err(FailureKind::Usage.error(
+            format!("the working tree has unresolved conflicts in {files}"),
+            "Resolve them, and mark each file as resolved with `git add`.",
+        ));
+    }
+    Ok(working_tree.tree)
+}
+
+fn apply_patch_file(session: Session, base: &Tree, file: &Path) -> Result<Tree> {
+    let git = prepare::find_git(session)?;
+    let result = input::read_file_or_standard_input(file, MAX_PATCH_BYTES)
+        .map_err(anyhow::Error::from)
+        .and_then(|patch| workspace::apply_patch(&git, base, &patch));
+    // Ctrl-C also ends git, whose failure would then mislead.
+    session.check_interrupt()?;
+
+    result.map_err(|error| {
+        FailureKind::Usage.error(
+            format!("cannot apply {}: {error:#}", file.display()),
+            "Give a patch as `git diff` or `git format-patch` writes it, \
+             and name the commit that it applies to with --base.",
+        )
+    })
+}
+
+/// Tells the user about the settings and skills that the change edits, which do not apply yet.
+fn warn_about_changed_settings(run: &Run, repository: &RunRepository) {
+    let is_setting = |path: &&String| {
+        let mut names = SETTINGS_FILES.iter();
+        names.any(|name| path.eq_ignore_ascii_case(name))
+            || Path::new(path).starts_with(PROJECT_SKILLS_FOLDER)
+    };
+    let changed_files = run.state.changed_files.iter();
+    let files: Vec<PathBuf> = changed_files
+        .filter(is_setting)
+        .map(PathBuf::from)
+        .collect();
+    if !files.is_empty() {
+        run.session().warn(format!(
+            "The change to {} does not apply to this run. \
+             Settings and skills count once they are committed on {}.",
+            prepare::name_files(&files),
+            repository.base_name
+        ));
+    }
 }
 
 /// A partial clone may lack the contents of a changed file, whose change would then go untested.

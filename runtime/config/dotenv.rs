@@ -25,11 +25,11 @@ impl Dotenv {
         if !path.is_file() {
             return Ok(Self::default());
         }
-        if may_be_tracked(folder, &path) {
-            let warning = "The .env here is not read: git tracks it, so anyone with a commit could have written it.";
+        if let Some(reason) = reason_to_distrust(folder, &path) {
+            let warning = format!("The .env here is not read: {reason}.");
             return Ok(Self {
                 assignments: Vec::new(),
-                warnings: vec![warning.into()],
+                warnings: vec![warning],
             });
         }
 
@@ -46,12 +46,18 @@ impl Dotenv {
     }
 }
 
-/// A file counts as tracked if the repository around it cannot be read.
-fn may_be_tracked(folder: &Path, path: &Path) -> bool {
-    match Checkout::discover(folder) {
-        Ok(Some(checkout)) => checkout.is_tracked(path).unwrap_or(true),
-        Ok(None) => false,
-        Err(_) => true,
+/// A file is not trusted if git tracks it, or if the repository around it cannot be read.
+fn reason_to_distrust(folder: &Path, path: &Path) -> Option<&'static str> {
+    let is_tracked = Checkout::discover(folder)
+        .transpose()?
+        .and_then(|checkout| checkout.is_tracked(path));
+    match is_tracked {
+        Ok(false) => None,
+        Ok(true) => Some("git tracks it, so anyone with a commit could have written it"),
+        Err(_) => Some(
+            "git may track it, and Patchproof cannot look that up in this clone, \
+             as with a split or sparse index. Set its variables in your shell instead",
+        ),
     }
 }
 

@@ -14,6 +14,11 @@ use crate::input::{self, MAX_TEXT_BYTES};
 use crate::skills::{ProjectSettings, TestSettings};
 use crate::workspace::Tree;
 
+const TOML_FILE: &str = "patchproof.toml";
+const SKILLS_FILE: &str = "skills.sh";
+/// The files in a repository's root that hold its settings. Their letter case does not matter.
+pub const SETTINGS_FILES: [&str; 2] = [TOML_FILE, SKILLS_FILE];
+
 /// These top-level keys are about the whole repository. Any other must be a key of
 /// [`ProjectSettings`], and sets the default for all projects.
 const REPOSITORY_KEYS: [&str; 8] = [
@@ -65,9 +70,9 @@ pub struct CommitStyle {
 impl RepositorySettings {
     /// Reads both files from the root of `tree`. A missing file counts as an empty one.
     pub fn read(tree: &Tree) -> Result<Self> {
-        let toml_file = read_file(tree, "patchproof.toml")?;
+        let toml_file = read_file(tree, TOML_FILE)?;
         let mut settings = Self::parse(&toml_file)?;
-        settings.add_skills_file(&read_file(tree, "skills.sh")?);
+        settings.add_skills_file(&read_file(tree, SKILLS_FILE)?);
         settings
             .validate()
             .map_err(|problem| invalid_file(&toml_file.name, &problem))?;

@@ -1,5 +1,7 @@
 //! Decoding text that was saved as UTF-8 or UTF-16, with or without a byte order mark.
 
+use std::borrow::Cow;
+
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::size_limit::{MAX_TEXT_BYTES, too_large_message};
@@ -44,6 +46,30 @@ pub fn decode_leniently(bytes: &[u8]) -> (String, Option<usize>) {
         .find(is_invalid)
         .map(|offset| line_number_at(&text, offset));
     (text.replace('\0', "\u{fffd}"), first_invalid_line)
+}
+
+/// Converts UTF-16 to UTF-8, and drops a byte order mark. All other bytes stay as they are, because
+/// a patch holds lines in the encoding and with the line ends of each file that it changes.
+pub fn to_utf8_keeping_line_ends(bytes: &[u8]) -> Cow<'_, [u8]> {
+    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((default_encoding(bytes), 0));
+    let bytes = &bytes[mark_length..];
+    if encoding == UTF_8 {
+        return bytes.into();
+    }
+    let (text, _) = encoding.decode_with_bom_removal(bytes);
+    text.into_owned().into_bytes().into()
+}
+
+/// Replaces each CRLF with LF.
+pub fn crlf_to_lf(bytes: &[u8]) -> Vec<u8> {
+    let mut converted = Vec::with_capacity(bytes.len());
+    for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+        match line.strip_suffix(b"\r\n") {
+            Some(text) => converted.extend(text.iter().chain(b"\n")),
+            None => converted.extend(line),
+        }
+    }
+    converted
 }
 
 /// Chooses the encoding for a file without a byte order mark. It is UTF-8, unless the file starts

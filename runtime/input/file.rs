@@ -12,10 +12,20 @@ use super::size_limit::{MAX_TEXT_BYTES, too_large_message};
 /// Reading stops just past the limit, so an endless file such as `/dev/zero` is refused as quickly
 /// as a large one.
 pub fn read(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
+    read_within_limit(File::open(path)?, max_bytes)
+}
+
+/// Works like [`read`], but takes the path `-` to mean standard input.
+pub fn read_file_or_standard_input(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
+    if path == Path::new("-") {
+        return read_within_limit(io::stdin(), max_bytes);
+    }
+    read(path, max_bytes)
+}
+
+fn read_within_limit(source: impl Read, max_bytes: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?
-        .take(max_bytes as u64 + 1)
-        .read_to_end(&mut bytes)?;
+    source.take(max_bytes as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > max_bytes {
         return Err(io::Error::other(too_large_message(max_bytes)));
     }

@@ -2,6 +2,7 @@
 //!
 //! The graph's stages and the commands that need no model share these steps.
 
+mod changes;
 mod commits;
 mod local_clone;
 mod plugins;
@@ -10,6 +11,7 @@ mod sandbox;
 mod testbed;
 mod trees;
 
+pub use changes::{find_git, name_files, working_tree};
 pub use commits::{commit_named, fetch_pull_request_head};
 pub use local_clone::LocalClone;
 pub use plugins::Plugins;

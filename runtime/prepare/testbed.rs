@@ -14,9 +14,8 @@ use crate::workspace::{PrivateCopy, Tree};
 
 /// The trees that decide how a testbed is set up.
 pub struct SetupTrees<'a> {
+    /// The repository's settings are read from this tree.
     pub base: &'a Tree,
-    /// The tree from which the repository's settings are read.
-    pub settings: &'a Tree,
     /// The patched tree, if it is known already. Then only the projects it affects are set up.
     pub patched: Option<&'a Tree>,
 }
@@ -26,7 +25,6 @@ impl<'a> SetupTrees<'a> {
     pub fn only(base: &'a Tree) -> Self {
         Self {
             base,
-            settings: base,
             patched: None,
         }
     }
@@ -49,7 +47,7 @@ pub fn set_up_testbed(
     trees: &SetupTrees,
     plugins: &Plugins,
 ) -> Result<PreparedTestbed> {
-    let mut repository_settings = RepositorySettings::read(trees.settings)?;
+    let mut repository_settings = RepositorySettings::read(trees.base)?;
     let limits = session
         .settings
         .apply_to_repository(&mut repository_settings);
@@ -105,12 +103,10 @@ fn choose_runners(
     let choose_in =
         |tree| skills::choose_runners(&plugins.engine, &plugins.skills, tree, test_settings);
 
-    match choose_in(trees.base) {
-        // The user's working tree may bring a project's first tests.
-        Err(error) if trees.settings.id() != trees.base.id() => {
-            choose_in(trees.settings).map_err(|_| error)
-        }
-        result => result,
+    match (choose_in(trees.base), trees.patched) {
+        // The change may bring a project's first tests.
+        (Err(error), Some(patched)) => choose_in(patched).map_err(|_| error),
+        (result, _) => result,
     }
 }
 

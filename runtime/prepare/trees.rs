@@ -22,8 +22,15 @@ pub fn tree_with_submodules(
     repository: &RunRepository,
     commit: Oid,
 ) -> Result<Tree> {
-    let mut tree = commit_tree(repository, commit)?;
+    add_submodules(session, repository, commit_tree(repository, commit)?)
+}
 
+/// Adds the files of its submodules to `tree`, and warns of any files that are not available.
+pub(super) fn add_submodules(
+    session: Session,
+    repository: &RunRepository,
+    mut tree: Tree,
+) -> Result<Tree> {
     let checkout = repository.checkout.as_ref();
     let origin = repository
         .upstream

@@ -61,7 +61,7 @@ pub fn read_feedback(
         return Ok(());
     }
 
-    repository.move_to_merge_base(head)?;
+    repository.move_to_merge_base(&[head])?;
     repository.head = Some(head);
     let feedback = github.unanswered_feedback(repo, &pull, request.force)?;
     if feedback.is_empty() {

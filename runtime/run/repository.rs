@@ -68,9 +68,10 @@ impl RunRepository {
         })
     }
 
-    /// Moves the base back to the commit where `head` branched off from it.
-    pub fn move_to_merge_base(&mut self, head: Oid) -> Result<()> {
-        let Some(merge_base) = self.objects.merge_base(self.base, head) else {
+    /// Moves the base back to the commit where a change branched off from it. `heads` has the
+    /// change's last commit, and during a merge also the commit that is being merged.
+    pub fn move_to_merge_base(&mut self, heads: &[Oid]) -> Result<()> {
+        let Some(merge_base) = self.objects.merge_base_of_many(self.base, heads) else {
             return Err(FailureKind::Usage.error(
                 format!("the change and {} have no commit in common", self.base_name),
                 "Name its base with --base. A shallow clone may need `git fetch --unshallow`.",

@@ -20,7 +20,7 @@ mod servers;
 mod skill;
 mod test_settings;
 
-pub use catalogue::Catalogue;
+pub use catalogue::{Catalogue, PROJECT_SKILLS_FOLDER};
 pub use choose::{ProjectRunner, choose_runners};
 pub use folder::FolderRoot;
 pub use grants::Grants;

@@ -1,157 +1,129 @@
-//! Applies a patch to a tree as `git apply` would.
+//! Applies a patch to a tree, with `git apply`. A series of commits is applied in order.
 
-use std::path::Path;
+use std::fs;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
-use git2::{Delta, Diff, DiffDelta, FileMode, Oid, Patch};
+use regex::Regex;
 
-use super::entry::TreeEntry;
+use super::git_program::{GitProgram, TemporaryIndex};
 use super::tree::Tree;
+use crate::input;
+use crate::text::pattern;
 
-/// Returns the tree that results from applying `patch`, which is in git's format, to `tree`.
-pub fn apply_patch(tree: &Tree, patch: &[u8]) -> Result<Tree> {
-    let diff = Diff::from_buffer(patch)?;
-    ensure!(diff.deltas().len() > 0, "it changes no file");
+static FILE_HEADER: LazyLock<Regex> = pattern!(r"(?m)^(diff --git|\+\+\+) ");
+/// This captures the id of the version that a file had before the patch. A new file has only zeros.
+static OLD_BLOB_ID: LazyLock<Regex> = pattern!(r"(?m)^index (0*[1-9a-f][0-9a-f]*)\.\.");
+static SUBMODULE_CHANGE: LazyLock<Regex> =
+    pattern!(r"(?mR)^(index \S+|\w[\w ]* mode) 160000$|^@@ -1 \+1 @@\r?\n-Subproject commit ");
+
+/// Returns the tree that results from applying `patch` to `tree`.
+///
+/// The patch may be in any form that `git apply` or `git am` takes. An editor or a shell may have
+/// saved it with a byte order mark, as UTF-16, or with CRLF line ends.
+pub fn apply_patch(git: &GitProgram, tree: &Tree, patch: &[u8]) -> Result<Tree> {
+    let patch = input::to_utf8_keeping_line_ends(patch);
+    if !has_crlf_in_headers(&patch) {
+        return apply_series(git, tree, &patch);
+    }
+
+    // Some converters leave a line alone that ends in CRLF already. If the patched files have such
+    // lines, the patch fits only as it is.
+    apply_series(git, tree, &input::crlf_to_lf(&patch))
+        .or_else(|error| apply_series(git, tree, &patch).map_err(|_| error))
+        .context("it was saved with CRLF line ends, and fits neither with nor without them")
+}
+
+/// Git ends its own lines of a patch with LF, even if the lines of the patched file end in CRLF.
+fn has_crlf_in_headers(patch: &[u8]) -> bool {
+    let mut lines = patch.split(|byte| *byte == b'\n');
+    let first_header = lines.find(|line| line.starts_with(b"diff ") || line.starts_with(b"@@ -"));
+    first_header.is_some_and(|line| line.ends_with(b"\r"))
+}
+
+fn apply_series(git: &GitProgram, tree: &Tree, series: &[u8]) -> Result<Tree> {
+    let index = TemporaryIndex::for_store(git, tree.objects())?;
+    index.run(&["read-tree", &tree.id().to_string()], b"")?;
+
+    let patches = split_series(&index, series)?;
+    ensure!(!patches.is_empty(), "it changes no file");
+    for (number, patch) in (1..).zip(&patches) {
+        let result = apply_to_index(&index, patch);
+        match patches.len() {
+            1 => result?,
+            count => result.with_context(|| format!("patch {number} of {count}"))?,
+        }
+    }
+    tree.load_derived(index.write_tree()?)
+}
+
+/// Returns the patch of each mail that `git format-patch` wrote. Any other text is one patch.
+fn split_series(index: &TemporaryIndex, series: &[u8]) -> Result<Vec<Vec<u8>>> {
+    if !series.starts_with(b"From ") {
+        return Ok(vec![series.into()]);
+    }
+
+    // These commands write their files to the index's folder. The mails are numbered from 0001.
+    let output = index.run(&["mailsplit", "-b", "--keep-cr", "-o."], series)?;
+    let mail_count: usize = String::from_utf8_lossy(&output.stdout).trim().parse()?;
+
+    let mut patches = Vec::new();
+    for number in 1..=mail_count {
+        let mail = fs::read(index.folder().join(format!("{number:04}")))?;
+        index.run(&["mailinfo", "-n", "message", "patch"], &mail)?;
+        let patch = fs::read(index.folder().join("patch"))?;
+        // A cover letter has no patch, and neither has an empty commit.
+        if FILE_HEADER.is_match(&String::from_utf8_lossy(&patch)) {
+            patches.push(patch);
+        }
+    }
+    Ok(patches)
+}
+
+fn apply_to_index(index: &TemporaryIndex, patch: &[u8]) -> Result<()> {
+    let text = String::from_utf8_lossy(patch);
     ensure!(
-        !diff.deltas().any(|delta| is_submodule_change(&delta)),
+        !SUBMODULE_CHANGE.is_match(&text),
         "it moves a submodule, which only --head can test"
     );
-
-    match apply_exactly(tree, &diff)? {
-        Some(id) => tree.load_derived(id),
-        // libgit2 needs each hunk to be at its stated line, whereas git also looks for it nearby.
-        None => apply_with_offsets(tree, &diff),
-    }
-}
-
-fn is_submodule_change(delta: &DiffDelta) -> bool {
-    delta.old_file().mode() == FileMode::Commit || delta.new_file().mode() == FileMode::Commit
-}
-
-/// Has libgit2 apply `diff`. Returns the new tree's id, or `None` if libgit2 could not do it.
-fn apply_exactly(tree: &Tree, diff: &Diff) -> Result<Option<Oid>> {
-    let git = tree.objects().git();
-    let git_tree = git.find_tree(tree.id())?;
-    let Ok(mut index) = git.apply_to_tree(&git_tree, diff, None) else {
-        return Ok(None);
-    };
-    Ok(index.write_tree_to(&git).ok())
-}
-
-/// Applies a `diff` of text files whose hunks may be away from their stated lines.
-fn apply_with_offsets(tree: &Tree, diff: &Diff) -> Result<Tree> {
-    let mut changes = Vec::new();
-    for (index, delta) in diff.deltas().enumerate() {
-        let old_path = delta.old_file().path().context("a file has no name")?;
-        let new_path = delta.new_file().path().context("a file has no name")?;
-        let does_not_fit = || format!("{} does not fit", old_path.display());
-
-        let file_should_exist = delta.status() != Delta::Added;
-        let file_exists = tree.entry(old_path).is_some();
-        ensure!(file_exists == file_should_exist, does_not_fit());
-        ensure!(!delta.flags().is_binary(), does_not_fit());
-
-        let file_patch = Patch::from_diff(diff, index)?.with_context(does_not_fit)?;
-        let old_contents = tree.read(old_path, usize::MAX).unwrap_or_default();
-        let new_contents = apply_hunks(&old_contents, &file_patch).with_context(does_not_fit)?;
-
-        if matches!(delta.status(), Delta::Deleted | Delta::Renamed) {
-            changes.push((old_path.to_owned(), None));
+    let mut arguments = vec!["apply", "--cached", "--whitespace=nowarn"];
+    if has_context(patch) {
+        if index.run(&arguments, patch).is_ok() {
+            return Ok(());
         }
-        if delta.status() != Delta::Deleted {
-            let mode = mode_after_patch(tree, old_path, delta.new_file().mode());
-            let entry = tree.write_blob(&new_contents, mode)?;
-            changes.push((new_path.to_owned(), Some(entry)));
-        }
-    }
-    tree.with_changes(changes)
-}
-
-/// Returns the mode that the patch states. If it states none, the file keeps the mode that it had.
-fn mode_after_patch(tree: &Tree, old_path: &Path, stated_mode: FileMode) -> u32 {
-    let stated_mode = u32::from(stated_mode);
-    if stated_mode != 0 {
-        return stated_mode;
-    }
-    tree.entry(old_path)
-        .map_or(TreeEntry::FILE, |entry| entry.mode)
-}
-
-/// Applies one file's hunks in order. Each goes where its old lines are found, as near as possible
-/// to its stated line. Returns `None` if some hunk's old lines are not found.
-fn apply_hunks(contents: &[u8], patch: &Patch) -> Option<Vec<u8>> {
-    let lines: Vec<&[u8]> = contents.split_inclusive(|byte| *byte == b'\n').collect();
-    let mut new_contents = Vec::new();
-    let mut next_line = 0;
-
-    for index in 0..patch.num_hunks() {
-        let hunk = Hunk::read(patch, index)?;
-        let start = (next_line..=lines.len())
-            .filter(|&start| lines[start..].starts_with(&hunk.old_lines))
-            .min_by_key(|start| start.abs_diff(hunk.stated_start))?;
-
-        new_contents.extend(lines[next_line..start].concat());
-        new_contents.extend(hunk.new_lines.concat());
-        next_line = start + hunk.old_lines.len();
+        // Git ties a hunk to the start or the end of a file if it was made there. With this flag,
+        // it also finds the hunk's lines after the base has added others around them.
+        arguments.push("--unidiff-zero");
+        return index.run(&arguments, patch).map(drop);
     }
 
-    new_contents.extend(lines[next_line..].concat());
-    Some(new_contents)
-}
+    // A hunk with no context has only its line number, which is right only for the version of the
+    // file that it was made from. So it is applied to that version, and the result is merged.
+    arguments.extend(["--unidiff-zero", "--3way"]);
+    index.run(&arguments, patch)?;
 
-/// The two sides of a hunk. Both include the lines of context.
-struct Hunk<'a> {
-    /// The hunk's header says that `old_lines` start at this line, counted from 0.
-    stated_start: usize,
-    old_lines: Vec<&'a [u8]>,
-    new_lines: Vec<&'a [u8]>,
-}
-
-impl<'a> Hunk<'a> {
-    fn read(patch: &'a Patch, index: usize) -> Option<Self> {
-        let (header, line_count) = patch.hunk(index).ok()?;
-        let mut hunk = Self {
-            stated_start: (header.old_start() as usize).saturating_sub(1),
-            old_lines: Vec::new(),
-            new_lines: Vec::new(),
-        };
-
-        for line_index in 0..line_count {
-            let line = patch.line_in_hunk(index, line_index).ok()?;
-            if matches!(line.origin(), ' ' | '-') {
-                hunk.old_lines.push(line.content());
-            }
-            if matches!(line.origin(), ' ' | '+') {
-                hunk.new_lines.push(line.content());
-            }
-        }
-        Some(hunk)
+    // Where git lacks that version, it has fallen back on the line numbers.
+    let mut old_ids = String::new();
+    for line in OLD_BLOB_ID.captures_iter(&text) {
+        old_ids += &format!("{}\n", &line[1]);
     }
+    let look_up = ["cat-file", "--batch-check=%(objecttype)"];
+    let output = index.run(&look_up, old_ids.as_bytes())?;
+    let object_types = String::from_utf8_lossy(&output.stdout);
+    ensure!(
+        object_types.lines().all(|line| line == "blob"),
+        "it has no lines of context, and was made from files that your clone lacks"
+    );
+    Ok(())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_hunk_goes_to_the_match_that_is_nearest_to_its_stated_line() {
-        let text = "diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -4,2 +4,2 @@\n a\n-b\n+B\n";
-        let diff = Diff::from_buffer(text.as_bytes()).unwrap();
-        let patch = Patch::from_diff(&diff, 0).unwrap().unwrap();
-
-        let cases = [
-            ("1\n2\n3\na\nb\n", Some("1\n2\n3\na\nB\n")),
-            ("a\nb\n3\n", Some("a\nB\n3\n")),
-            ("a\nb\n3\n4\na\nb\n", Some("a\nb\n3\n4\na\nB\n")),
-            ("1\n2\n3\na\nc\n", None),
-        ];
-        for (contents, expected) in cases {
-            let patched = apply_hunks(contents.as_bytes(), &patch);
-            assert_eq!(
-                patched.as_deref(),
-                expected.map(str::as_bytes),
-                "{contents}"
-            );
-        }
-    }
+/// Whether any hunk has an unchanged line, which is not so in a patch from `git diff -U0`.
+fn has_context(patch: &[u8]) -> bool {
+    let lines = patch.split(|byte| *byte == b'\n');
+    // The summary above the first hunk has lines that start with a space too.
+    let hunk_lines = lines.skip_while(|line| !line.starts_with(b"@@ -"));
+    let first_bytes: Vec<_> = hunk_lines.map(|line| line.first().copied()).collect();
+    first_bytes
+        .windows(2)
+        .any(|pair| matches!(pair, [Some(b'@' | b'+' | b'-'), Some(b' ')]))
 }

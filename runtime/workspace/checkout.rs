@@ -14,13 +14,16 @@ const DEFAULT_AUTHOR_NAME: &str = "Patchproof";
 const DEFAULT_AUTHOR_EMAIL: &str = "patchproof@localhost";
 
 /// The first of these that exists is taken to be the default branch.
-const DEFAULT_BRANCH_CANDIDATES: [&str; 6] = [
+const DEFAULT_BRANCH_CANDIDATES: [&str; 9] = [
     "origin/HEAD",
     "origin/main",
     "origin/master",
     "main",
     "master",
     "trunk",
+    "origin/trunk",
+    "origin/develop",
+    "develop",
 ];
 
 /// The user's clone of a repository.
@@ -38,15 +41,7 @@ impl Checkout {
         match Repository::discover(folder) {
             Ok(repository) => Ok(Some(Self::new(repository))),
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
-            Err(error) => Err(FailureKind::External.error(
-                format!(
-                    "cannot open the repository at {}: {}",
-                    folder.display(),
-                    error.message()
-                ),
-                "Check that `git status` works there, \
-                 or pass --path with a new folder to clone into.",
-            )),
+            Err(error) => Err(unreadable_repository(folder, error.message())),
         }
     }
 
@@ -99,12 +94,34 @@ impl Checkout {
     }
 
     /// Returns a revision that names the default branch of `origin`. If the clone does not record
-    /// which that is, a branch with a conventional name is taken.
+    /// which that is, a branch with a conventional name is taken, or else its only branch.
     pub fn default_branch(&self) -> Option<String> {
         DEFAULT_BRANCH_CANDIDATES
             .into_iter()
             .find(|name| self.commit_at(name).is_some())
             .map(String::from)
+            .or_else(|| self.only_branch())
+    }
+
+    /// Returns the checked-out branch if the clone knows no other. Its copy on `origin` counts as
+    /// the same branch and is preferred, as it is for a conventional name.
+    fn only_branch(&self) -> Option<String> {
+        let head = self.repository.head().ok()?;
+        let local_name = String::from_utf8_lossy(head.shorthand_bytes()).into_owned();
+        let remote_name = format!("origin/{local_name}");
+
+        let mut only_name = None;
+        for (branch, _) in self.repository.branches(None).ok()?.flatten() {
+            let name = branch.name_bytes().ok()?;
+            if name == remote_name.as_bytes() {
+                only_name = Some(&remote_name);
+            } else if name == local_name.as_bytes() {
+                only_name.get_or_insert(&local_name);
+            } else {
+                return None;
+            }
+        }
+        only_name.cloned()
     }
 
     /// Whether any tracked file differs from `HEAD`. Untracked files and submodules do not count.
@@ -146,6 +163,28 @@ impl Checkout {
         }
         (DEFAULT_AUTHOR_NAME.into(), DEFAULT_AUTHOR_EMAIL.into())
     }
+}
+
+/// Explains why libgit2 cannot open the repository around `folder`, given its `message`.
+fn unreadable_repository(folder: &Path, message: &str) -> anyhow::Error {
+    let lowercase_message = message.to_lowercase();
+    let hint = if lowercase_message.contains("sha256") {
+        "Patchproof does not support SHA-256 repositories. \
+         Commit the files to one made by `git init --object-format=sha1`, and pass it as --path."
+    } else if lowercase_message.contains("refstorage") {
+        "Patchproof does not support the reftable format. \
+         Convert the clone with `git refs migrate --ref-format=files`."
+    } else if lowercase_message.contains("unsupported") {
+        "Patchproof does not support this format of repository. \
+         Pass --path with a clone that was made with git's default settings."
+    } else {
+        "Check that `git status` works there, or pass --path with a new folder to clone into."
+    };
+    let folder = folder.display();
+    FailureKind::External.error(
+        format!("cannot open the repository at {folder}: {message}"),
+        hint,
+    )
 }
 
 fn non_blank_setting(config: &Config, key: &str) -> Option<String> {

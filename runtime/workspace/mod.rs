@@ -6,13 +6,17 @@
 //! - A [`PrivateCopy`] is a folder on disk that holds one tree at a time, for commands to run in.
 
 mod apply;
+mod attributes;
 mod checkout;
 pub mod clean;
 mod clone;
+mod conversion;
 mod copy;
+mod damaged_objects;
 mod disposable_git;
 mod entry;
 mod files;
+mod git_program;
 mod git_tree;
 mod glob;
 mod hunks;
@@ -23,8 +27,11 @@ mod reader;
 mod remote;
 mod scratch;
 mod submodules;
+#[cfg(test)]
+mod tests;
 mod transport;
 mod tree;
+mod untracked;
 mod whole_folder;
 mod working_tree;
 
@@ -34,6 +41,7 @@ pub use clone::clone_repository;
 pub use copy::PrivateCopy;
 pub use entry::TreeEntry;
 pub use files::ConfinedFolder;
+pub use git_program::GitProgram;
 pub use git2::Oid;
 pub use glob::glob_set;
 pub use hunks::diff_hunks;
@@ -45,4 +53,4 @@ pub use scratch::Scratch;
 pub use submodules::load_submodules;
 pub use tree::{DEFAULT_CONTEXT_LINES, Tree};
 pub use whole_folder::{copy_folder, make_empty_folder};
-pub use working_tree::read_working_tree;
+pub use working_tree::{WorkingTree, read_working_tree};

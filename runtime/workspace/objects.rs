@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::checkout::Checkout;
+use super::damaged_objects::remove_damaged_objects;
 use super::reader::ObjectReader;
 use super::whole_folder::make_empty_folder;
 use crate::store;
@@ -54,6 +55,7 @@ impl ObjectStore {
 
         let repository = Repository::open_bare(&git_folder)
             .with_context(|| format!("cannot open {}", git_folder.display()))?;
+        remove_damaged_objects(&repository)?;
         Ok(Self {
             repository: Arc::new(Mutex::new(repository)),
             folder,
@@ -65,13 +67,21 @@ impl ObjectStore {
     pub(super) fn lock_references(&self) -> Result<File> {
         let lock = store::lock_file(&self.folder.join(GIT_LOCK_FILE))?;
         // No other process is changing a reference, so any lock file of git's is a dead process's.
-        remove_git_lock_files(&self.folder.join(GIT_FOLDER))?;
+        remove_git_lock_files(&self.git_folder())?;
         Ok(lock)
     }
 
     /// Returns the folder that holds this repository and the same project's private copies.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    pub(super) fn git_folder(&self) -> PathBuf {
+        self.folder.join(GIT_FOLDER)
+    }
+
+    pub(super) fn objects_folder(&self) -> PathBuf {
+        self.git_folder().join("objects")
     }
 
     /// Locks the open repository for this thread. The lock is not reentrant, so drop the guard
@@ -100,6 +110,12 @@ impl ObjectStore {
 
     pub fn first_parent(&self, commit: Oid) -> Option<Oid> {
         self.git().find_commit(commit).ok()?.parent_id(0).ok()
+    }
+
+    /// Returns the nearest common ancestor of `base` and a commit whose parents would be `heads`.
+    pub fn merge_base_of_many(&self, base: Oid, heads: &[Oid]) -> Option<Oid> {
+        let commits = [&[base], heads].concat();
+        self.git().merge_base_many(&commits).ok()
     }
 
     /// Returns the nearest common ancestor of two commits.
@@ -154,7 +170,7 @@ impl ObjectStore {
         items: &[T],
         read: impl Fn(&ObjectReader, &T) -> Option<R> + Sync,
     ) -> Vec<Option<R>> {
-        let open_reader = || ObjectReader::open(&self.folder.join(GIT_FOLDER));
+        let open_reader = || ObjectReader::open(&self.git_folder());
         items
             .par_iter()
             .with_min_len(MIN_ITEMS_PER_READER)

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use git2::{DiffOptions, Oid, Repository};
 
+use super::attributes::Attributes;
+use super::conversion::Conversion;
 use super::entry::{FileChange, TreeEntry};
 use super::git_tree;
 use super::glob::glob_set;
@@ -33,6 +35,8 @@ pub struct Tree {
     submodules: Arc<BTreeMap<PathBuf, Oid>>,
     /// The git tree names these files, but a partial clone lacks their contents.
     missing_files: Arc<BTreeMap<PathBuf, TreeEntry>>,
+    /// The `.gitattributes` files are parsed when they are first needed.
+    attributes: Arc<OnceLock<Attributes>>,
 }
 
 impl Tree {
@@ -42,13 +46,15 @@ impl Tree {
         Self::load(objects, id)
     }
 
-    fn load(objects: &ObjectStore, id: Oid) -> Result<Self> {
+    /// Loads the files of the tree object `id`, without those of its submodules.
+    pub(super) fn load(objects: &ObjectStore, id: Oid) -> Result<Self> {
         let mut tree = Self {
             objects: objects.clone(),
             id,
             files: Arc::default(),
             submodules: Arc::default(),
             missing_files: Arc::default(),
+            attributes: Arc::default(),
         };
         tree.add_folder(&objects.git(), id, Path::new(""))?;
         Ok(tree)
@@ -91,6 +97,7 @@ impl Tree {
         // comparisons than inserting the files one at a time.
         let mut new_files: BTreeMap<_, _> = listed_files.into_iter().collect();
         Arc::make_mut(&mut self.files).append(&mut new_files);
+        self.attributes = Arc::default();
         Ok(())
     }
 
@@ -221,6 +228,48 @@ impl Tree {
         Ok(TreeEntry { blob, mode })
     }
 
+    /// Works like [`Self::write_blob`] for the `contents` that `path` has in a working tree, and
+    /// undoes its [`Self::conversion`] first.
+    pub(super) fn write_checked_out(
+        &self,
+        path: &Path,
+        contents: Vec<u8>,
+        mode: u32,
+    ) -> Result<TreeEntry> {
+        let conversion = self.conversion(path);
+        if conversion.is_none() {
+            return self.write_blob(&contents, mode);
+        }
+
+        let old_contents = self.read(path, usize::MAX).unwrap_or_default();
+        // A blob that was committed before its attributes would not survive the round trip.
+        if let Some(TreeEntry { blob, .. }) = self.entry(path)
+            && conversion.check_out(blob, old_contents.clone()) == contents
+        {
+            return self.write_blob(&old_contents, mode);
+        }
+        self.write_blob(&conversion.check_in(&old_contents, contents), mode)
+    }
+
+    /// Returns how git converts the regular file at `path` when it checks this tree out.
+    pub(super) fn conversion(&self, path: &Path) -> Conversion {
+        let attributes = self
+            .attributes
+            .get_or_init(|| Attributes::parse(self.attribute_files().collect()));
+        attributes.conversion(path, self.submodule_of(path).unwrap_or(Path::new("")))
+    }
+
+    /// Returns the folder and the text of each `.gitattributes`.
+    fn attribute_files(&self) -> impl Iterator<Item = (&Path, String)> {
+        let paths = self.files.keys();
+        paths
+            .filter(|path| path.ends_with(".gitattributes"))
+            .filter_map(|path| {
+                let bytes = self.read(path, MAX_GITATTRIBUTES_BYTES)?;
+                Some((path.parent()?, String::from_utf8_lossy(&bytes).into_owned()))
+            })
+    }
+
     /// Returns a new tree in which each changed path has its new entry, or is removed for `None`.
     pub fn with_changes(&self, changes: impl IntoIterator<Item = FileChange>) -> Result<Self> {
         let mut changes: Vec<_> = changes
@@ -279,9 +328,7 @@ impl Tree {
     }
 
     fn uses_lfs(&self) -> bool {
-        self.paths()
-            .filter(|path| path.ends_with(".gitattributes"))
-            .filter_map(|path| self.read(path, MAX_GITATTRIBUTES_BYTES))
-            .any(|attributes| String::from_utf8_lossy(&attributes).contains("filter=lfs"))
+        self.attribute_files()
+            .any(|(_, text)| text.contains("filter=lfs"))
     }
 }

@@ -65,6 +65,22 @@ on_backends! {
 }
 
 #[test]
+fn the_copy_has_the_line_ends_that_git_checks_out_and_the_patch_those_that_it_stores() {
+    let world = World::with_files(&[
+        (".gitattributes", "*.csv eol=crlf\n"),
+        ("rows.csv", "a\nb\n"),
+    ]);
+
+    let (results, ran) = world.run_tool_calls(vec![
+        shell("wc -c < rows.csv; touch rows.csv"),
+        replace("rows.csv", "b", "c"),
+    ]);
+
+    assert_eq!(results[0], "exit status 0\n6");
+    assert!(ran.read_output_file("patch").ends_with("@@\n a\n-b\n+c\n"));
+}
+
+#[test]
 fn a_patch_that_holds_a_credential_is_not_published() {
     let world = World::new();
     let leak = write("notes.txt", TOKEN);

@@ -57,7 +57,7 @@ pub fn check_runner(checks: &mut Checks, host: &Host, sample: &Sample) {
     let hint = "`invoke` may run more than a selection asks for, never less.";
     checks.record("selection", hint, check_selection(&testbed, tree, &suite));
 
-    let result = match sample.apply_fix() {
+    let result = match sample.apply_fix(host.session) {
         Ok(Some(fixed_tree)) => check_fix(host, &mut testbed, &first_runner, tree, &fixed_tree),
         Ok(None) => return host.session.warn(NO_FIX_WARNING),
         Err(error) => Err(error),

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::failure::FailureKind;
 use crate::run::{RunRepository, Session};
-use crate::workspace::{self, Checkout, Tree, copy_folder, make_empty_folder};
+use crate::workspace::{Checkout, Tree, copy_folder, make_empty_folder};
 use crate::{digest, prepare, store};
 
 /// A copy of a sample's `project/`, as a repository with one commit.
@@ -49,7 +49,7 @@ impl Sample {
 
     /// Copies the files in `fix/` over the project, and returns the resulting tree. Returns `None`
     /// if the sample has no such folder.
-    pub fn apply_fix(&self) -> Result<Option<Tree>> {
+    pub fn apply_fix(&self, session: Session) -> Result<Option<Tree>> {
         let Some(checkout) = &self.repository.checkout else {
             return Ok(None);
         };
@@ -58,7 +58,7 @@ impl Sample {
             return Ok(None);
         }
         copy_files(&fix_folder, checkout.root())?;
-        workspace::read_working_tree(checkout, &self.tree).map(Some)
+        Ok(Some(prepare::working_tree(session, &self.repository)?.tree))
     }
 }
 

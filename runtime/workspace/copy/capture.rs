@@ -44,7 +44,7 @@ fn read_entry(folder: &ManagedFolder, tree: &Tree, path: &Path) -> Result<Option
     };
 
     if let Some(tree_entry) = tree.entry(path)
-        && folder.is_untouched(path, &Source::Blob(tree_entry), &metadata)
+        && folder.is_untouched(path, &Source::in_tree(tree, path, tree_entry), &metadata)
     {
         return Ok(Some(tree_entry));
     }
@@ -58,7 +58,7 @@ fn read_entry(folder: &ManagedFolder, tree: &Tree, path: &Path) -> Result<Option
         let Ok(contents) = files.read(path, MAX_FILE_BYTES) else {
             return Ok(None);
         };
-        tree.write_blob(&contents, regular_file_mode(&metadata))?
+        tree.write_checked_out(path, contents, regular_file_mode(&metadata))?
     };
     Ok(Some(entry))
 }

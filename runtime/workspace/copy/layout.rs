@@ -6,22 +6,32 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use crate::workspace::conversion::Conversion;
 use crate::workspace::entry::TreeEntry;
+use crate::workspace::tree::Tree;
 use crate::workspace::whole_folder::walk;
 
 /// Where a file's contents come from.
 pub enum Source {
     /// The file is part of a tree, so its contents are in the object store.
-    Blob(TreeEntry),
+    Blob(TreeEntry, Conversion),
     /// The file is a copy of the file, link or empty folder at `path`, in one of the slot's layers.
     Original { path: PathBuf, metadata: Metadata },
 }
 
 impl Source {
+    /// Returns the source of the file that has `entry` at `path` in `tree`.
+    pub fn in_tree(tree: &Tree, path: &Path, entry: TreeEntry) -> Self {
+        Self::Blob(entry, tree.conversion(path))
+    }
+
     /// Returns a short text that changes whenever the source's contents or mode do.
     pub fn fingerprint(&self) -> String {
         match self {
-            Self::Blob(entry) => format!("{:o} {}", entry.mode, entry.blob),
+            Self::Blob(entry, conversion) if conversion.is_none() => {
+                format!("{:o} {}", entry.mode, entry.blob)
+            }
+            Self::Blob(entry, conversion) => format!("{entry:?} {conversion:?}"),
             Self::Original { metadata, .. } => format!(
                 "{} {}.{}",
                 metadata.ino(),

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::layout::{Layout, Source};
 use super::stamp::{Stamp, wait_for_next_clock_tick};
 use crate::store;
+use crate::workspace::conversion::Conversion;
 use crate::workspace::entry::TreeEntry;
 use crate::workspace::files::ConfinedFolder;
 use crate::workspace::tree::Tree;
@@ -94,7 +95,12 @@ impl ManagedFolder {
             }
 
             if let Some(entry) = entry {
-                self.write(tree, path, &Source::Blob(entry), ModifiedTime::Now)?;
+                self.write(
+                    tree,
+                    path,
+                    &Source::in_tree(tree, path, entry),
+                    ModifiedTime::Now,
+                )?;
             }
         }
         wait_for_next_clock_tick();
@@ -163,7 +169,7 @@ impl ManagedFolder {
         self.files.handle.create_dir_all(folder)?;
 
         match source {
-            Source::Blob(entry) => self.write_blob(tree, path, *entry)?,
+            Source::Blob(entry, conversion) => self.write_blob(tree, path, *entry, conversion)?,
             Source::Original {
                 path: original,
                 metadata,
@@ -179,14 +185,20 @@ impl ManagedFolder {
         Ok(())
     }
 
-    fn write_blob(&self, tree: &Tree, path: &Path, entry: TreeEntry) -> Result<()> {
+    fn write_blob(
+        &self,
+        tree: &Tree,
+        path: &Path,
+        entry: TreeEntry,
+        conversion: &Conversion,
+    ) -> Result<()> {
         if entry.mode == TreeEntry::LINK {
             let target = tree.contents(entry)?;
             let target = OsStr::from_bytes(&target);
             self.files.handle.symlink_contents(target, path)?;
         } else {
             let mut file = self.create_file(path, entry.mode)?;
-            file.write_all(&tree.contents(entry)?)?;
+            file.write_all(&conversion.check_out(entry.blob, tree.contents(entry)?))?;
         }
         Ok(())
     }

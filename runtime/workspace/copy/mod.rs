@@ -166,7 +166,7 @@ impl PrivateCopy {
     pub fn switch(&mut self, tree: &Tree) -> Result<()> {
         let mut layout = Layout::default();
         for (path, entry) in tree.files() {
-            layout.add(path.clone(), Source::Blob(*entry));
+            layout.add(path.clone(), Source::in_tree(tree, path, *entry));
         }
         layout.add_layer(&self.slot.join(GIT_LAYER))?;
         layout.add_layer(&self.slot.join(SETUP_TREE_LAYER))?;
