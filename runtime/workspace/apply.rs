@@ -22,7 +22,15 @@ static SUBMODULE_CHANGE: LazyLock<Regex> =
 /// The patch may be in any form that `git apply` or `git am` takes. An editor or a shell may have
 /// saved it with a byte order mark, as UTF-16, or with CRLF line ends.
 pub fn apply_patch(git: &GitProgram, tree: &Tree, patch: &[u8]) -> Result<Tree> {
-    let patch = input::to_utf8_keeping_line_ends(patch);
+    let mut patch = input::to_utf8_keeping_line_ends(patch);
+    ensure!(
+        !patch.starts_with(b"\x1b["),
+        "it has colour codes, so write it again with --no-color"
+    );
+    // Pasting a patch, or keeping it in a shell variable, drops its last line end.
+    if !patch.ends_with(b"\n") {
+        patch.to_mut().push(b'\n');
+    }
     if !has_crlf_in_headers(&patch) {
         return apply_series(git, tree, &patch);
     }
@@ -88,13 +96,13 @@ fn apply_to_index(index: &TemporaryIndex, patch: &[u8]) -> Result<()> {
     );
     let mut arguments = vec!["apply", "--cached", "--whitespace=nowarn"];
     if has_context(patch) {
-        if index.run(&arguments, patch).is_ok() {
+        let Err(error) = index.run(&arguments, patch) else {
             return Ok(());
-        }
+        };
         // Git ties a hunk to the start or the end of a file if it was made there. With this flag,
         // it also finds the hunk's lines after the base has added others around them.
         arguments.push("--unidiff-zero");
-        return index.run(&arguments, patch).map(drop);
+        return index.run(&arguments, patch).map(drop).map_err(|_| error);
     }
 
     // A hunk with no context has only its line number, which is right only for the version of the

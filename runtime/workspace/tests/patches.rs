@@ -81,6 +81,7 @@ fn every_way_to_save_a_patch_gives_the_same_tree() {
 
         for patch in [
             format!("\u{feff}{text}").into_bytes(),
+            text.trim_end().into(),
             crlf_text.into_bytes(),
             marked_text
                 .encode_utf16()
@@ -118,6 +119,7 @@ fn a_patch_that_cannot_be_placed_is_refused() {
     // Each row has a script that prints a patch, and a part of the message.
     for (script, message) in [
         ("echo prose", "No valid patches"),
+        ("edit 5; git diff --color", "--no-color"),
         ("echo From me", "it changes no file"),
         (
             "edit 5; commit; edit 6; commit; edit 20; commit
