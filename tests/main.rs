@@ -50,4 +50,5 @@ mod snapshots;
 mod stages;
 mod support;
 mod traces;
+mod trees;
 mod verify;

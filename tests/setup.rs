@@ -101,7 +101,9 @@ on_every_backend! {
 
         let ran = world.run_local(tampering_fix());
 
-        ran.assert_status("verified", 0);
+        // The fix is sound, but its new dependency was not installed.
+        ran.assert_status("unverified", 3);
+        assert_eq!(ran.test_names("fixed"), ["test_add"]);
         assert_has(&ran.stderr, "setting up");
         assert_eq!(ran.json["evidence"]["after"]["passed"], 3);
         assert_eq!(ran.json["evidence"]["stale_setup"][0], "pyproject.toml");
@@ -121,7 +123,7 @@ on_every_backend! {
 
         let ran = world.run_local(tampering_fix());
 
-        ran.assert_status("verified", 0);
+        ran.assert_status("unverified", 3);
         assert_lacks(&ran.stderr, "setting up");
         assert_eq!(mirror.take_authorizations(), [""; 0]);
 

@@ -10,7 +10,6 @@ use crate::failure::FailureKind;
 use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
 use crate::run::{Location, Session, Stage};
 use crate::testbed;
-use crate::workspace::Scratch;
 
 /// The results of one project. Its JSON is one item of `test --json`.
 #[derive(Serialize)]
@@ -53,7 +52,7 @@ pub fn test(
         // The user wants to see the tests run, so no stored result may stand in for them.
         testbed::take_fresh_baselines(&mut testbed, &session.progress())?;
     }
-    let results = testbed::run_tests(&testbed, &tree, &Scratch::new()?, &files, None)?;
+    let results = testbed::run_tests(&testbed, &tree, &files, None)?;
     let projects = results
         .into_iter()
         .map(|(project_runner, suite)| TestedProject {

@@ -176,6 +176,9 @@ pub struct Evidence {
     /// These changed files would change what is installed, and that was not installed.
     #[serde(default)]
     pub not_installed: Vec<String>,
+    /// Set-up made these files from the base's sources, and they could not be made again.
+    #[serde(default)]
+    pub stale_generated: Vec<String>,
     /// If the tests did not finish on the after tree, this says why.
     pub unfinished: Option<String>,
     /// This is true if they did not finish only because they need more than the time limit.

@@ -30,6 +30,7 @@ pub fn judge(measurement: &Measurement) -> Result<Evidence, UnusableBase> {
         code_files: patch.code_files.clone(),
         stale_setup: conditions.stale_setup,
         not_installed: conditions.not_installed,
+        stale_generated: conditions.stale_generated,
         unfinished: conditions.setup_problem,
         dependencies_as_of: conditions.dependencies_as_of,
         ..Evidence::default()

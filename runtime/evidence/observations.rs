@@ -80,6 +80,7 @@ pub struct Conditions {
     pub network_allowed: bool,
     pub stale_setup: Vec<String>,
     pub not_installed: Vec<String>,
+    pub stale_generated: Vec<String>,
     pub dependencies_as_of: Option<String>,
     /// If the patch itself keeps its dependencies from being installed, this says how.
     pub setup_problem: Option<String>,

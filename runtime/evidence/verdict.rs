@@ -68,6 +68,15 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
         return (Verdict::Unverified, reason);
     }
 
+    if let [file, others @ ..] = evidence.stale_generated.as_slice() {
+        let others = text::and_more(others.len());
+        let reason = format!(
+            "Set-up made {file}{others}, which cannot be made again for the patch without the \
+             network. Give the steps that need none as `prepare` in patchproof.toml."
+        );
+        return (Verdict::Unverified, reason);
+    }
+
     if evidence.fixed.is_empty() {
         return (Verdict::Unverified, explain_nothing_fixed(evidence));
     }

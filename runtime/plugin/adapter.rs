@@ -16,6 +16,7 @@ use super::types::runner::{
     Change, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
 use super::types::tool::Spec;
+use super::types::trees::{ManifestEntries, SetupDetails, TreeProject};
 
 /// A component whose imports are all resolved, and which is ready to be instantiated.
 pub type LinkedComponent = InstancePre<CallState>;
@@ -27,6 +28,11 @@ pub trait Bindings: Sync {
     fn add_imports(&self, linker: &mut Linker<CallState>) -> Result<()>;
 
     fn adapt_runner(&self, component: LinkedComponent) -> Result<Arc<dyn RunnerAdapter>>;
+
+    /// Returns `None` if this version has no `tree-support` world.
+    fn adapt_trees(&self, _: LinkedComponent) -> Result<Option<Arc<dyn TreesAdapter>>> {
+        Ok(None)
+    }
 
     fn adapt_extractor(&self, component: LinkedComponent) -> Result<Arc<dyn ExtractorAdapter>>;
 
@@ -65,6 +71,20 @@ pub trait RunnerAdapter: Send + Sync {
         selection: &Selection,
         output: &Output,
     ) -> CallResult<Report>;
+}
+
+/// The exports of the `tree-support` world. `Runner` documents them.
+pub trait TreesAdapter: Send + Sync {
+    fn describe_setup(&self, call: Call, project: &TreeProject) -> CallResult<SetupDetails>;
+
+    fn build(&self, call: Call, project: &TreeProject) -> CallResult<Vec<String>>;
+
+    fn read_manifests(
+        &self,
+        call: Call,
+        project: &TreeProject,
+        paths: &[String],
+    ) -> CallResult<Vec<ManifestEntries>>;
 }
 
 /// The exports of the `context` world. `Extractor` documents them.

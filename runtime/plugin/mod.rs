@@ -22,6 +22,7 @@ mod tests;
 mod tool;
 pub mod types;
 mod v0_1;
+mod v0_2;
 mod versions;
 
 pub use effects::{Effect, EffectResult};

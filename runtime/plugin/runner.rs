@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::adapter::RunnerAdapter;
+use super::adapter::{RunnerAdapter, TreesAdapter};
 use super::call::Call;
 use super::engine::Engine;
 use super::loader;
 use super::types::runner::{
     Change, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
+use super::types::trees::{ManifestEntries, SetupDetails, TreeProject};
 use crate::digest;
 use crate::failure::FailureKind;
 use crate::workspace::Tree;
@@ -26,19 +27,24 @@ pub struct Runner {
     pub digest: String,
     engine: Engine,
     adapter: Arc<dyn RunnerAdapter>,
+    /// A plugin that was built for 0.1.0 lacks these exports.
+    trees: Option<Arc<dyn TreesAdapter>>,
 }
 
 impl Runner {
     /// Compiles and links the component, without running any of its code.
     pub fn load(engine: &Engine, name: &str, wasm: &[u8]) -> Result<Self> {
-        let adapter = loader::load(engine, name, wasm, "runner", |bindings, component| {
-            bindings.adapt_runner(component)
-        })?;
+        let (adapter, trees) =
+            loader::load(engine, name, wasm, "runner", |bindings, component| {
+                let adapter = bindings.adapt_runner(component.clone())?;
+                Ok((adapter, bindings.adapt_trees(component)?))
+            })?;
         Ok(Self {
             name: name.to_owned(),
             digest: digest::sha256_hex([wasm]),
             engine: engine.clone(),
             adapter,
+            trees,
         })
     }
 
@@ -62,6 +68,44 @@ impl Runner {
             .map_err(|cause| self.call_error("prepare", &cause))
     }
 
+    /// Asks what set-up installs and what it generates. A 0.1.0 plugin gives no details.
+    pub fn describe_setup(&self, tree: &Tree, project: &TreeProject) -> Result<SetupDetails> {
+        let Some(trees) = &self.trees else {
+            return Ok(SetupDetails::default());
+        };
+        trees
+            .describe_setup(self.new_call(tree), project)?
+            .map_err(|cause| self.call_error("describe-setup", &cause))
+    }
+
+    /// Asks for the shell lines that build `tree` before its tests run. A 0.1.0 plugin has none.
+    pub fn build(&self, tree: &Tree, project: &TreeProject) -> Result<Vec<String>> {
+        let Some(trees) = &self.trees else {
+            return Ok(Vec::new());
+        };
+        trees
+            .build(self.new_call(tree), project)?
+            .map_err(|cause| self.call_error("build", &cause))
+    }
+
+    /// Asks what each of `paths` names for installing. The result has one answer for each path, in
+    /// the same order. A 0.1.0 plugin understands no file.
+    pub fn read_manifests(
+        &self,
+        tree: &Tree,
+        project: &TreeProject,
+        paths: &[String],
+    ) -> Result<Vec<ManifestEntries>> {
+        let Some(trees) = &self.trees else {
+            return Ok(vec![None; paths.len()]);
+        };
+        let answers = trees
+            .read_manifests(self.new_call(tree), project, paths)?
+            .map_err(|cause| self.call_error("read-manifests", &cause))?;
+        self.check_answer_count("read-manifests", answers.len(), paths.len())?;
+        Ok(answers)
+    }
+
     /// Asks which changed files are code and which are tests. The result has one entry for each
     /// change, in the same order.
     pub fn classify(
@@ -74,15 +118,7 @@ impl Runner {
             .adapter
             .classify(self.new_call(tree), project, changes)?
             .map_err(|cause| self.call_error("classify", &cause))?;
-
-        if splits.len() != changes.len() {
-            let cause = format!(
-                "it gave {} answers for {} files",
-                splits.len(),
-                changes.len()
-            );
-            return Err(self.call_error("classify", &cause));
-        }
+        self.check_answer_count("classify", splits.len(), changes.len())?;
         Ok(splits)
     }
 
@@ -121,6 +157,14 @@ impl Runner {
             "Tell the skill's author, or choose another runner with --runner. \
              Limits are under [plugins] in config.toml.",
         )
+    }
+
+    fn check_answer_count(&self, function: &str, answers: usize, files: usize) -> Result<()> {
+        if answers == files {
+            return Ok(());
+        }
+        let cause = format!("it gave {answers} answers for {files} files");
+        Err(self.call_error(function, &cause))
     }
 
     fn new_call(&self, tree: &Tree) -> Call {

@@ -108,6 +108,6 @@ fn a_component_for_an_incompatible_version_does_not_load() {
     assert_eq!(
         error.unwrap().to_string(),
         "the plugin extractor does not load: \
-         it is for patchproof:skill@0.9.0, and this Patchproof has 0.1.0"
+         it is for patchproof:skill@0.9.0, and this Patchproof has 0.1.0 and 0.2.0"
     );
 }

@@ -8,7 +8,7 @@ use semver::{Comparator, Op, Prerelease, Version};
 use wasmtime::component::Component;
 
 use super::adapter::Bindings;
-use super::v0_1;
+use super::{v0_1, v0_2};
 use crate::failure::FailureKind;
 
 /// The name of each of our interfaces starts with this, as in `patchproof:skill/repo@0.1.0`.
@@ -21,13 +21,24 @@ pub struct ServedVersion {
 }
 
 /// The rows go from the oldest version to the newest.
-static SERVED_VERSIONS: [ServedVersion; 1] = [ServedVersion {
-    version: Version::new(0, 1, 0),
-    bindings: &v0_1::V0_1,
-}];
+static SERVED_VERSIONS: [ServedVersion; 2] = [
+    ServedVersion {
+        version: Version::new(0, 1, 0),
+        bindings: &v0_1::V0_1,
+    },
+    ServedVersion {
+        version: Version::new(0, 2, 0),
+        bindings: &v0_2::V0_2,
+    },
+];
 
-/// Returns the version that new plugins should be built for.
-pub fn newest() -> &'static ServedVersion {
+/// Returns the version that defines the worlds `runner`, `context` and `tool`. Later ones add to it.
+pub fn oldest() -> &'static ServedVersion {
+    let [oldest, ..] = &SERVED_VERSIONS;
+    oldest
+}
+
+fn newest() -> &'static ServedVersion {
     let [.., newest] = &SERVED_VERSIONS;
     newest
 }
@@ -42,14 +53,17 @@ pub fn choose_for(component: &Component) -> Result<&'static ServedVersion> {
     choose_for_interfaces(imports.chain(exports))
 }
 
-/// Every version in `names` must be served. A component that names none of our interfaces, or that
-/// mixes two served versions, passes here and fails later with an error that names what is missing.
+/// Every version in `names` must be served, and the newest of them is chosen. A component that
+/// names none of our interfaces passes here, and fails later with an error that says what it lacks.
 fn choose_for_interfaces<'a>(
     names: impl IntoIterator<Item = &'a str>,
 ) -> Result<&'static ServedVersion> {
-    let mut choice = newest();
+    let mut choice = oldest();
     for version in names.into_iter().filter_map(package_version) {
-        choice = find_compatible(version).ok_or_else(|| unsupported_version_error(version))?;
+        let served = find_compatible(version).ok_or_else(|| unsupported_version_error(version))?;
+        if served.version > choice.version {
+            choice = served;
+        }
     }
     Ok(choice)
 }
@@ -133,14 +147,19 @@ mod tests {
             let name = format!("patchproof:skill/tests@{version}");
             let error = choose(&["patchproof:skill/repo@0.1.0", &name]);
             let expected = format!(
-                "it is for patchproof:skill@{version}, and this Patchproof has 0.1.0. {advice}"
+                "it is for patchproof:skill@{version}, \
+                 and this Patchproof has 0.1.0 and 0.2.0. {advice}"
             );
             assert!(error.starts_with(&expected), "{error}");
         }
     }
 
     #[test]
-    fn a_component_without_our_interfaces_gets_the_newest_version() {
-        assert_eq!(choose(&[]), newest().version.to_string());
+    fn the_newest_version_that_a_component_names_is_chosen() {
+        let old = "patchproof:skill/tests@0.1.0";
+        let new = "patchproof:skill/trees@0.2.3";
+        assert_eq!(choose(&[old, new]), "0.2.0");
+        assert_eq!(choose(&[new, old]), "0.2.0");
+        assert_eq!(choose(&[]), "0.1.0");
     }
 }

@@ -14,6 +14,8 @@ pub struct ProjectSettings {
     pub runner: Option<String>,
     /// This shell command replaces the runner's way of installing dependencies.
     pub setup: Option<String>,
+    /// This shell command generates or builds files for each tree, without the network.
+    pub prepare: Option<String>,
     /// This shell command replaces the runner's test command.
     pub test: Option<String>,
     /// This names the JUnit XML or TAP files that `test` writes.

@@ -5,17 +5,16 @@
 
 use anyhow::Result;
 
-use super::dated_dependencies::{DependencyDate, cache_date, cached_date, is_dating_possible};
+use super::dated_dependencies::{cache_date, cached_date, is_dating_possible};
 use super::install::install;
+use super::installation::DependencyDate;
 use super::progress::TestbedProgress;
 use super::project::Project;
-use super::run_suite::run_suite;
 use super::state::Testbed;
-use super::test_process::TestTarget;
+use super::tree_run::{TreeRun, run_on_tree};
 use crate::evidence::{Suite, TreeKind, is_base_healthy};
 use crate::failure::FailureKind;
 use crate::plugin::types::runner::Selection;
-use crate::workspace::Scratch;
 use crate::{digest, text};
 
 const MAX_PROBLEM_BYTES: usize = 2500;
@@ -29,7 +28,6 @@ pub fn take_baselines(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgress))
 
     let may_try_base_day = !baselines(testbed).all(is_base_healthy)
         && is_dating_possible(testbed)
-        && !testbed.has_patched_manifests()
         && cached_date(testbed).is_none();
     if may_try_base_day {
         choose_dependency_date(testbed, progress)?;
@@ -137,7 +135,7 @@ pub(super) fn retake_baseline(
     project_index: usize,
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<Suite> {
-    let suite = run_baseline(testbed, project_index)?;
+    let suite = run_baseline(testbed, project_index, progress)?;
     let project = &testbed.projects[project_index];
 
     // A slow suite will be slow again, but any other failure to finish deserves another try.
@@ -161,18 +159,22 @@ fn report_baseline(
     progress(event);
 }
 
-fn run_baseline(testbed: &mut Testbed, project_index: usize) -> Result<Suite> {
-    let scratch = Scratch::new()?;
+fn run_baseline(
+    testbed: &mut Testbed,
+    project_index: usize,
+    progress: &dyn Fn(TestbedProgress),
+) -> Result<Suite> {
+    // The result is stored, so no cache that a patch could have written may reach this run.
     testbed.copy.reset_build(&testbed.base)?;
-    testbed.copy.switch(&testbed.base)?;
 
-    let target = TestTarget {
-        project: &testbed.projects[project_index],
-        tree: &testbed.base,
-        scratch: &scratch,
+    let base = testbed.base.clone();
+    let run = TreeRun {
+        project_index,
+        tree: &base,
+        selection: Selection::All,
         timeout: testbed.command_timeout(),
     };
-    let suite = run_suite(testbed, &target, Selection::All)?;
+    let suite = run_on_tree(testbed, run, progress)?;
 
     // Switching again removes whatever the tests left behind.
     testbed.copy.switch(&testbed.base)?;

@@ -104,7 +104,6 @@ pub fn command_variables(grant: &HostAccess, scratch: &Scratch) -> BTreeMap<Stri
         ("PATH".into(), search_path.join(":")),
         ("HOME".into(), to_string(&scratch.home())),
         ("TMPDIR".into(), to_string(&scratch.temporary())),
-        ("XDG_CACHE_HOME".into(), to_string(&scratch.cache())),
     ]);
     variables
 }

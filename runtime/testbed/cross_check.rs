@@ -5,14 +5,12 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::progress::TestbedProgress;
-use super::run_suite::run_suite;
-use super::setup::install_new_dependencies;
 use super::split_patch::{FileRoleOverrides, split_patch};
 use super::state::Testbed;
-use super::test_process::TestTarget;
+use super::tree_run::{TreeRun, run_on_tree};
 use crate::evidence::{Evidence, Finding, Suite};
 use crate::plugin::types::runner::Selection;
-use crate::workspace::{self, Scratch, Tree};
+use crate::workspace::{self, Tree};
 
 /// Returns whether every test that `other_tree` fixed also passes with the fix in `patched_tree`.
 /// The answer is no if that fix cannot be merged with those tests, or cannot be set up.
@@ -30,14 +28,9 @@ pub fn passes_tests_of(
     else {
         return Ok(false);
     };
-    if install_new_dependencies(testbed, &merged_tree, progress).is_err() {
-        testbed.sandbox.interrupt.check()?;
-        return Ok(false);
-    }
 
-    let scratch = Scratch::new()?;
-    for project in &testbed.projects {
-        let project_id = project.id();
+    for project_index in 0..testbed.projects.len() {
+        let project_id = testbed.projects[project_index].id();
         let fixed_tests: Vec<&Finding> = other_evidence
             .fixed
             .iter()
@@ -49,14 +42,13 @@ pub fn passes_tests_of(
 
         let files: BTreeSet<String> = fixed_tests.iter().map(|test| test.file.clone()).collect();
         let selection = Selection::Files(files.into_iter().collect());
-        testbed.copy.switch(&merged_tree)?;
-        let target = TestTarget {
-            project,
+        let run = TreeRun {
+            project_index,
             tree: &merged_tree,
-            scratch: &scratch,
+            selection,
             timeout: testbed.command_timeout(),
         };
-        let suite = run_suite(testbed, &target, selection)?;
+        let suite = run_on_tree(testbed, run, progress)?;
 
         if !fixed_tests.iter().all(|test| has_passed(&suite, test)) {
             return Ok(false);

@@ -6,15 +6,9 @@
 
 use anyhow::Result;
 
+use super::installation::DependencyDate;
 use super::state::Testbed;
 use crate::digest;
-
-/// Which versions of unpinned dependencies to install.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum DependencyDate {
-    Today,
-    BaseDay,
-}
 
 /// Returns whether installing as of the base's day could make a difference to any project.
 pub(super) fn is_dating_possible(testbed: &Testbed) -> bool {
@@ -54,7 +48,7 @@ fn cache_key(testbed: &Testbed) -> String {
     let mut parts = Vec::new();
     for project in &testbed.projects {
         let facts = (
-            project.describe_setup_inputs(&testbed.installed_from),
+            project.describe_setup_inputs(&testbed.base),
             project.user_settings(),
             &project.project_runner.setup_runner.digest,
         );

@@ -10,14 +10,13 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::affected::files_of_project;
-use super::run_suite::run_suite;
 use super::split_patch::{FileRoleOverrides, split_patch};
 use super::state::Testbed;
 use super::test_names::match_test_names;
-use super::test_process::TestTarget;
+use super::tree_run::{TreeRun, run_on_tree};
 use crate::evidence::Suite;
 use crate::plugin::types::runner::Selection;
-use crate::workspace::{self, Scratch, Tree};
+use crate::workspace::{self, Tree};
 
 /// The accepted fix for an issue, with the tests that a data set lists for it. The names of those
 /// tests may be spelt in the way of any runner.
@@ -175,11 +174,11 @@ fn add_reference_tests(
 /// Runs the tests in `files` on `tree`, or all tests if `files` is empty. The results of all
 /// projects are joined into one suite.
 fn run_all_projects(testbed: &mut Testbed, tree: &Tree, files: &[String]) -> Result<Suite> {
-    let scratch = Scratch::new()?;
+    testbed.copy.reset_build(&testbed.base)?;
     let mut joined_suite = Suite::default();
 
-    for (index, project) in testbed.projects.iter().enumerate() {
-        if project.setup_failure.is_some() {
+    for index in 0..testbed.projects.len() {
+        if testbed.projects[index].setup_failure.is_some() {
             continue;
         }
         let project_files = files_of_project(&testbed.projects, index, files);
@@ -191,14 +190,13 @@ fn run_all_projects(testbed: &mut Testbed, tree: &Tree, files: &[String]) -> Res
             Selection::Files(project_files)
         };
 
-        testbed.copy.switch(tree)?;
-        let target = TestTarget {
-            project,
+        let run = TreeRun {
+            project_index: index,
             tree,
-            scratch: &scratch,
+            selection,
             timeout: testbed.command_timeout(),
         };
-        let suite = run_suite(testbed, &target, selection)?;
+        let suite = run_on_tree(testbed, run, &|_| {})?;
 
         for case in suite.cases() {
             joined_suite.add(case.clone());

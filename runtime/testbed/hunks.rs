@@ -7,12 +7,11 @@ use anyhow::Result;
 
 use super::progress::TestbedProgress;
 use super::project::Project;
-use super::run_suite::run_suite;
 use super::split_patch::{FileRoleOverrides, split_patch};
 use super::state::Testbed;
-use super::test_process::TestTarget;
+use super::tree_run::{TreeRun, run_on_tree};
 use crate::evidence::{Case, Evidence, Hunk, ProjectId, Suite, TestSelection};
-use crate::workspace::{DEFAULT_CONTEXT_LINES, Scratch, Tree, TreeEntry, diff_hunks};
+use crate::workspace::{DEFAULT_CONTEXT_LINES, Tree, TreeEntry, diff_hunks};
 
 /// A larger file is not diffed. Its whole change counts as one hunk.
 const MAX_FILE_BYTES: usize = 4 << 20;
@@ -35,14 +34,13 @@ pub fn check_hunks(
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<Vec<Hunk>> {
     let before = split_patch(testbed, after, overrides)?.before;
-    let scratch = Scratch::new()?;
 
     let mut hunks = Vec::new();
     for path in before.changed_paths(after) {
         for RevertedHunk { line, entry } in revert_each_hunk(&before, after, &path)? {
             let tree = after.with_changes([(path.clone(), entry)])?;
             let location = format!("{}:{line}", path.display());
-            let noticed = is_noticed(testbed, &tree, &location, evidence, &scratch, progress)?;
+            let noticed = is_noticed(testbed, &tree, &location, evidence, progress)?;
             hunks.push(Hunk {
                 path: path.clone(),
                 line,
@@ -59,7 +57,6 @@ fn is_noticed(
     tree: &Tree,
     location: &str,
     evidence: &Evidence,
-    scratch: &Scratch,
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<bool> {
     let Some(measurement) = &evidence.measurement else {
@@ -73,23 +70,20 @@ fn is_noticed(
         ) else {
             continue;
         };
-        let project = &testbed.projects[project_index];
-        let target = TestTarget {
-            project,
-            tree,
-            scratch,
-            timeout: testbed
-                .command_timeout()
-                .min(after_run.suite.rerun_timeout()),
-        };
+        let timeout = after_run.suite.rerun_timeout();
 
         let full_scope = &after_run.request.selection;
         for selection in selections_to_try(evidence, &observations.project, full_scope) {
-            testbed.copy.switch(tree)?;
-            let suite = run_suite(testbed, &target, selection.for_runner())?;
+            let run = TreeRun {
+                project_index,
+                tree,
+                selection: selection.for_runner(),
+                timeout: timeout.min(testbed.command_timeout()),
+            };
+            let suite = run_on_tree(testbed, run, progress)?;
             let scope = location.to_owned();
             progress(TestbedProgress::tested(
-                project.label(),
+                testbed.projects[project_index].label(),
                 "without",
                 scope,
                 &suite,

@@ -1,16 +1,20 @@
 //! Installs the projects' dependencies, unless the private copy already has the same ones.
 
 use std::fs;
-use std::time::Duration;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
 use super::command::{CommandEnvironment, project_grant, run_script};
-use super::dated_dependencies::DependencyDate;
+use super::generators::{generate, plan_base_generators, stale_generated_files};
+use super::installation::{DependencyDate, Installation};
+use super::outage::find_outage;
 use super::progress::TestbedProgress;
 use super::project::Project;
 use super::state::Testbed;
 use crate::failure::{Failure, FailureKind};
+use crate::plugin::types::runner::Settings;
+use crate::sandbox::JobOutcome;
 use crate::secret::without_url_credentials;
 use crate::workspace::{Scratch, glob_set, make_empty_folder};
 use crate::{digest, store, text};
@@ -20,7 +24,7 @@ const MAX_OUTPUT_BYTES: usize = 3000;
 /// A shell exits with this status when it cannot find a program.
 const COMMAND_NOT_FOUND_STATUS: i32 = 127;
 
-/// Installs the dependencies as of `date`, and leaves the base in the copy.
+/// Installs the base's dependencies as of `date`, and leaves the base in the copy.
 ///
 /// A project whose set-up fails is only marked, since the patch may not affect it. It is an error
 /// only if every project fails.
@@ -29,61 +33,107 @@ pub(super) fn install(
     date: DependencyDate,
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<()> {
+    testbed.select_installation(0)?;
+    testbed.installations = vec![Installation::new(testbed.base.clone())];
+    testbed.installation_by_tree.clear();
+    testbed.last_build = None;
+
     let scratch = Scratch::new()?;
     testbed.setup_key = plan_setup(testbed, date, &scratch)?;
+    let as_of = testbed.as_of(date);
     for project in &mut testbed.projects {
+        project.runner_settings.as_of = as_of.clone();
         project.baseline = None;
         project.setup_failure = None;
     }
 
-    if !testbed.copy.is_set_up(&testbed.setup_key) {
-        testbed.copy.begin_setup(&testbed.installed_from)?;
+    if !reuse_earlier_setup(testbed)? {
+        testbed.installations[0].generated.clear();
+        testbed.copy.begin_setup(&testbed.base, &[])?;
         install_projects(testbed, &scratch, progress)?;
-        save_setup_output(testbed)?;
+        let added_files = save_setup_output(testbed)?;
+        testbed.installations[0].generators = plan_base_generators(testbed, added_files)?;
+        keep_for_later_runs(testbed)?;
     }
 
     testbed.copy.reset_build(&testbed.base)?;
     testbed.copy.switch(&testbed.base)
 }
 
-/// Asks each project's runner how to set the project up, and stores the answer in the project.
-/// Returns a cache key for everything that decides what would be installed.
+/// Returns whether an earlier run's set-up can serve. That run may have had another base commit
+/// with the same manifests, so the generated files must be made again for this one.
+fn reuse_earlier_setup(testbed: &mut Testbed) -> Result<bool> {
+    if !testbed.copy.is_set_up(&testbed.setup_key) {
+        return Ok(false);
+    }
+    let Some(plan) = testbed.copy.read_note(&testbed.setup_key) else {
+        return Ok(false);
+    };
+    testbed.installations[0].generators = plan;
+
+    let base = testbed.base.clone();
+    Ok(stale_generated_files(testbed, &base).is_empty() && generate(testbed, &base)?.is_ok())
+}
+
+/// Caches the set-up, unless it partly failed and so deserves another try.
+fn keep_for_later_runs(testbed: &Testbed) -> Result<()> {
+    let mut projects = testbed.projects.iter();
+    if projects.any(|project| project.setup_failure.is_some()) {
+        return Ok(());
+    }
+    let key = &testbed.setup_key;
+    let plan = &testbed.base_installation().generators;
+    // A file name that is not text cannot be stored, which only costs the next run a set-up.
+    if testbed.copy.write_note(key, plan).is_ok() {
+        testbed.copy.mark_set_up(key)?;
+    }
+    Ok(())
+}
+
+/// Asks each project's runner how to make the selected installation, and stores the answers there
+/// and in the projects. Returns a cache key for everything that decides what would be installed.
 pub(super) fn plan_setup(
     testbed: &mut Testbed,
     date: DependencyDate,
     scratch: &Scratch,
 ) -> Result<String> {
-    let as_of = match date {
-        DependencyDate::Today => None,
-        DependencyDate::BaseDay => Some(testbed.options.base_day.clone()),
-    };
-
+    let tree = testbed.installation().tree.clone();
+    let mut plans = Vec::new();
     let mut key_parts = Vec::new();
     for index in 0..testbed.projects.len() {
-        let places = testbed.places(&testbed.projects[index], scratch);
+        let project = &testbed.projects[index];
+        let places = testbed.places(project, scratch);
+        let settings = Settings {
+            as_of: testbed.as_of(date),
+            ..project.runner_settings.clone()
+        };
 
-        let project = &mut testbed.projects[index];
-        project.runner_settings.as_of = as_of.clone();
-        project.setup = project.project_runner.setup_runner.prepare(
-            &testbed.installed_from,
-            &project.project_runner.project,
-            &project.runner_settings,
-            &places,
-        )?;
+        let runner = &project.project_runner.setup_runner;
+        let mut setup =
+            runner.prepare(&tree, &project.project_runner.project, &settings, &places)?;
+        let details = runner.describe_setup(&tree, &testbed.tree_project(project))?;
         if let Some(user_command) = &project.user_settings().setup {
-            project.setup.install = vec![vec!["sh".into(), "-ec".into(), user_command.clone()]];
+            setup.install = vec![shell_command(user_command)];
+        } else if testbed.has_patched_manifests() {
+            let fetch_commands = details.fetch.iter().map(|line| shell_command(line));
+            setup.install.extend(fetch_commands);
         }
+
+        plans.push((setup.clone(), details.clone()));
+        testbed.projects[index].setup = setup;
+        testbed.projects[index].details = details;
 
         // The exchange folder has a new path in every run, so it must stay out of the key.
         let description = describe_setup(testbed, &testbed.projects[index]);
         key_parts.push(description.replace(&places.exchange, ""));
     }
 
-    // A random key keeps later runs from reusing what a patch's manifests installed.
-    if testbed.has_patched_manifests() {
-        key_parts.push(fastrand::u128(..).to_string());
-    }
+    testbed.installation_mut().plans = plans;
     Ok(digest::sha256_hex(key_parts))
+}
+
+fn shell_command(line: &str) -> Vec<String> {
+    vec!["sh".into(), "-ec".into(), line.into()]
 }
 
 /// Describes everything that decides what one project's set-up installs, for use in a cache key.
@@ -94,8 +144,10 @@ fn describe_setup(testbed: &Testbed, project: &Project) -> String {
 
     let facts = (
         project.label(),
-        &project.setup,
-        project.describe_setup_inputs(&testbed.installed_from),
+        (&project.setup, &project.details),
+        &project.project_runner.setup_runner.digest,
+        project.user_settings().prepare.is_some(),
+        project.describe_setup_inputs(&testbed.installation().tree),
         grant.path,
         grant.variables,
         (is_unconfined, testbed.sandbox.image_id()),
@@ -137,28 +189,36 @@ fn install_projects(
     Ok(())
 }
 
-/// Makes the files that set-up added a part of every tree, and caches them for later runs.
-fn save_setup_output(testbed: &mut Testbed) -> Result<()> {
+/// Keeps the files that set-up added for the selected installation, and returns those in the tree.
+pub(super) fn save_setup_output(testbed: &mut Testbed) -> Result<Vec<PathBuf>> {
     let projects = &testbed.projects;
     let stale_patterns: Vec<&String> = projects
         .iter()
         .flat_map(|project| &project.setup.stale)
         .collect();
 
-    // An empty key matches no later run, so a set-up that partly failed is tried again.
-    let has_failure = projects
-        .iter()
-        .any(|project| project.setup_failure.is_some());
-    let key = if has_failure { "" } else { &testbed.setup_key };
-
+    let stale_files = glob_set(&stale_patterns);
+    let tree = testbed.installation().tree.clone();
     testbed
         .copy
-        .finish_setup(&testbed.installed_from, &glob_set(&stale_patterns), key)
+        .save_setup(&tree, &stale_files)
         .context("cannot keep set-up's output")
 }
 
-/// Runs one project's set-up commands. These are the only commands that may use the network.
 fn install_project(testbed: &Testbed, project: &Project, scratch: &Scratch) -> Result<()> {
+    let finished = run_install(testbed, project, scratch)?;
+    if finished.status == Some(0) {
+        return Ok(());
+    }
+    Err(setup_error(testbed, project, &finished))
+}
+
+/// Runs one project's set-up commands. These are the only commands that may use the network.
+pub(super) fn run_install(
+    testbed: &Testbed,
+    project: &Project,
+    scratch: &Scratch,
+) -> Result<JobOutcome> {
     let mut script = project.setup.script.clone();
     let mut writable = vec![testbed.downloads_folder(scratch)];
     if testbed.options.user_environment.is_none() {
@@ -176,15 +236,12 @@ fn install_project(testbed: &Testbed, project: &Project, scratch: &Scratch) -> R
     };
     let finished = run_script(testbed, project, "prepare", &script, &command_environment)?;
 
-    let output = without_url_credentials(&finished.output);
-    let output = text::truncate_middle(output.trim(), MAX_OUTPUT_BYTES);
-    tracing::debug!("set-up said: {output}");
-
-    if finished.status == Some(0) {
-        return Ok(());
-    }
-    let timeout = command_environment.timeout;
-    Err(setup_error(project, finished.status, timeout, &output))
+    let output = without_url_credentials(finished.output.trim()).to_string();
+    tracing::debug!(
+        "set-up said: {}",
+        text::truncate_middle(&output, MAX_OUTPUT_BYTES)
+    );
+    Ok(JobOutcome { output, ..finished })
 }
 
 /// Empties the scratch home, and copies into it the user's settings files that the skill asks for.
@@ -199,13 +256,26 @@ fn prepare_home(testbed: &Testbed, project: &Project, scratch: &Scratch) -> Resu
     Ok(())
 }
 
-fn setup_error(
+/// Explains why a project's set-up did not succeed.
+pub(super) fn setup_error(
+    testbed: &Testbed,
     project: &Project,
-    exit_status: Option<i32>,
-    timeout: Duration,
-    output: &str,
+    finished: &JobOutcome,
 ) -> anyhow::Error {
-    let (ending, hint) = match exit_status {
+    let mut output = text::truncate_middle(&finished.output, MAX_OUTPUT_BYTES);
+    let outage = find_outage(&finished.output);
+    if let Some(line) = outage
+        && !output.contains(line)
+    {
+        output = format!("{}\n{output}", text::truncate(line, MAX_OUTPUT_BYTES));
+    }
+
+    let (ending, hint) = match finished.status {
+        _ if outage.is_some() => (
+            "the package registry cannot be reached".into(),
+            "This is not the patch's fault. Check the network and the settings for mirrors and \
+             proxies, and try again.",
+        ),
         Some(COMMAND_NOT_FOUND_STATUS) => (
             "a program is missing".into(),
             "Install the toolchain; `patchproof doctor` shows which are found.",
@@ -215,7 +285,7 @@ fn setup_error(
             "Give a command that works as `setup` in patchproof.toml.",
         ),
         None => (
-            format!("stopped after {} s", timeout.as_secs()),
+            format!("stopped after {} s", testbed.command_timeout().as_secs()),
             "Raise SANDBOX_TIMEOUT.",
         ),
     };

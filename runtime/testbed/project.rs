@@ -6,6 +6,7 @@ use crate::evidence::{ProjectId, Suite};
 use crate::failure::Failure;
 use crate::plugin::Runner;
 use crate::plugin::types::runner::{Script, Settings, Setup};
+use crate::plugin::types::trees::SetupDetails;
 use crate::skills::{HostAccess, ProjectRunner, ProjectSettings, Skill};
 use crate::workspace::{PrivateCopy, Tree, glob_set};
 
@@ -21,6 +22,8 @@ pub(super) struct Project {
     pub runner_settings: Settings,
     /// This is the runner's description of how to install the dependencies.
     pub setup: Setup,
+    /// This says what that set-up installs and what it generates.
+    pub details: SetupDetails,
     /// If set-up failed, this says why. That matters only if a patch affects this project.
     pub setup_failure: Option<Failure>,
     /// These are the results of the whole suite on the base, once it has been run.
@@ -59,6 +62,7 @@ impl Project {
             environment,
             runner_settings,
             setup: empty_setup(),
+            details: SetupDetails::default(),
             setup_failure: None,
             baseline: None,
         }
@@ -117,9 +121,24 @@ impl Project {
         let input_files: Vec<_> = tree
             .files()
             .iter()
-            .filter(|(path, _)| input_globs.is_match(path))
+            .filter(|(path, _)| input_globs.is_match(path) || self.is_named_by_setup(path))
             .collect();
         format!("{input_files:?}")
+    }
+
+    /// Returns whether the user's `setup` command names `path`, as it might a list of packages.
+    pub fn is_named_by_setup(&self, path: &Path) -> bool {
+        let command = self.user_settings().setup.as_ref();
+        command.is_some_and(|command| self.names_file(command, path))
+    }
+
+    /// Returns whether `path` is a word of `command`, which runs in the project's folder.
+    pub fn names_file(&self, command: &str, path: &Path) -> bool {
+        let Ok(relative_path) = path.strip_prefix(self.root()) else {
+            return false;
+        };
+        let mut words = command.split(|c: char| c.is_whitespace() || "\"';=&|<>()".contains(c));
+        words.any(|word| relative_path.as_os_str() == word.trim_start_matches("./"))
     }
 
     /// Adds to a skill's grant what set-up installs and the variables that the user has set.

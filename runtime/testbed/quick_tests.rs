@@ -5,10 +5,13 @@
 use anyhow::Result;
 
 use super::affected::files_of_project;
+use super::generators::generator_steps;
 use super::project::Project;
 use super::run_suite::run_suite;
 use super::state::Testbed;
+use super::steps::run_steps;
 use super::test_process::TestTarget;
+use super::tree_run::{build_steps, unbuilt_suite};
 use crate::evidence::Suite;
 use crate::plugin::types::runner::{Selection, TestName};
 use crate::skills::ProjectRunner;
@@ -21,14 +24,13 @@ use crate::workspace::{Scratch, Tree};
 pub fn run_tests<'a>(
     testbed: &'a Testbed,
     tree: &Tree,
-    scratch: &Scratch,
     files: &[String],
     test_name: Option<&str>,
 ) -> Result<Vec<(&'a ProjectRunner, Suite)>> {
     let mut results = Vec::new();
     for (index, project) in testbed.projects.iter().enumerate() {
         if let Some(selection) = select_tests(&testbed.projects, index, files, test_name) {
-            let suite = run_project_tests(testbed, project, tree, scratch, selection)?;
+            let suite = run_project_tests(testbed, index, tree, selection)?;
             results.push((&project.project_runner, suite));
         }
     }
@@ -66,11 +68,11 @@ fn select_tests(
 
 fn run_project_tests(
     testbed: &Testbed,
-    project: &Project,
+    project_index: usize,
     tree: &Tree,
-    scratch: &Scratch,
     selection: Selection,
 ) -> Result<Suite> {
+    let project = &testbed.projects[project_index];
     if let Some(failure) = &project.setup_failure {
         return Ok(Suite::unfinished(&failure.message));
     }
@@ -83,10 +85,16 @@ fn run_project_tests(
         return Ok(baseline.clone());
     }
 
+    let mut steps = generator_steps(testbed, tree).to_vec();
+    steps.extend(build_steps(testbed, project_index, tree)?);
+    if let Some(failure) = run_steps(testbed, &steps)? {
+        return Ok(unbuilt_suite(project, failure));
+    }
+
     let target = TestTarget {
         project,
         tree,
-        scratch,
+        scratch: &Scratch::new()?,
         timeout: testbed.command_timeout(),
     };
     let mut suite = run_suite(testbed, &target, selection)?;

@@ -75,6 +75,7 @@ fn record_ending(suite: &mut Suite, process: &ProcessResult, timeout: Duration) 
         if process.exit_status.is_some() {
             problem.push_str(", which its report does not explain");
         }
+        let problem = process.report_problem.clone().unwrap_or(problem);
         let problem = format!("{problem}\n{}", process.output);
         suite.unfinished = Some(problem.trim_end().to_owned());
     }

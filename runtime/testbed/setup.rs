@@ -1,20 +1,17 @@
-//! Gets a testbed ready to run tests, and decides when its dependencies must be installed again.
-
-use std::path::PathBuf;
+//! Gets a testbed ready to run tests.
 
 use anyhow::Result;
 
 use super::affected::affected_projects;
-use super::dated_dependencies::{
-    DependencyDate, cache_date, cached_date, installed_as_of, is_dating_possible,
-};
+use super::dated_dependencies::{cache_date, cached_date, is_dating_possible};
 use super::install::{install, plan_setup};
+use super::installation::DependencyDate;
 use super::progress::TestbedProgress;
 use super::project::Project;
 use super::state::Testbed;
 use crate::failure::FailureKind;
 use crate::skills::ProjectRunner;
-use crate::workspace::{Scratch, Tree, glob_set};
+use crate::workspace::{Scratch, Tree};
 
 /// Installs the dependencies of the projects that `runners` describe, and leaves the base in the
 /// copy, ready to test. If `patched_tree` is given, only the projects that it affects are kept.
@@ -93,49 +90,4 @@ fn install_with_fallback(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgres
         // The first error is the one that the user can reproduce with an ordinary install.
         Err(_) => Err(first_error),
     }
-}
-
-/// Returns the files that set-up reads and that differ in `tree` from what it was given.
-pub(super) fn stale_setup_inputs(testbed: &Testbed, tree: &Tree) -> Vec<PathBuf> {
-    let input_patterns: Vec<&String> = testbed
-        .projects
-        .iter()
-        .flat_map(|project| &project.setup.inputs)
-        .collect();
-    let input_globs = glob_set(&input_patterns);
-
-    let changed_paths = testbed.installed_from.changed_paths(tree).into_iter();
-    changed_paths
-        .filter(|path| input_globs.is_match(path))
-        .collect()
-}
-
-/// Runs set-up again if `tree` changes a manifest and the user allows new dependencies, and then
-/// leaves `tree` in the copy. That set-up sees the base with only the changed manifests.
-pub fn install_new_dependencies(
-    testbed: &mut Testbed,
-    tree: &Tree,
-    progress: &dyn Fn(TestbedProgress),
-) -> Result<()> {
-    if !testbed.options.allow_new_deps {
-        return Ok(());
-    }
-    let stale_paths = stale_setup_inputs(testbed, tree);
-    if stale_paths.is_empty() {
-        return Ok(());
-    }
-
-    let new_manifests = stale_paths
-        .into_iter()
-        .map(|path| (path.clone(), tree.entry(path)));
-    testbed.installed_from = testbed.installed_from.with_changes(new_manifests)?;
-
-    let date = match installed_as_of(testbed) {
-        Some(_) => DependencyDate::BaseDay,
-        None => DependencyDate::Today,
-    };
-    // The caller goes on working in `tree` even if the installation fails.
-    let install_result = install(testbed, date, progress);
-    testbed.copy.switch(tree)?;
-    install_result
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use globset::GlobSet;
 
 use super::affected::project_of;
+use super::manifests::with_added_dependencies;
 use super::state::Testbed;
 use crate::evidence::{PatchFacts, TestFile};
 use crate::plugin::types::runner::{Change, Definition, Role, Split};
@@ -95,6 +96,7 @@ pub(super) fn split_patch(
 
     facts.moved_files = moved_files(&testbed.base, after);
     let before = testbed.base.with_changes(test_changes)?;
+    let before = with_added_dependencies(testbed, before, after)?;
     facts.has_fix = before.id() != after.id();
 
     Ok(SplitPatch {

@@ -1,13 +1,18 @@
 //! Defines the `Testbed`, the state that every function in this module works on.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use anyhow::Result;
+
+use super::installation::{DependencyDate, Installation, LastBuild};
 use super::project::Project;
 use crate::plugin::types::runner::Places;
+use crate::plugin::types::trees::TreeProject;
 use crate::sandbox::Sandbox;
 use crate::skills::{HostEnvironment, ProjectRunner};
-use crate::workspace::{PrivateCopy, Scratch, Tree, glob_set};
+use crate::workspace::{Oid, PrivateCopy, Scratch, Tree, glob_set};
 
 const LOCK_FILE_WORDS: [&str; 5] = ["lock", "lockb", "locked", "lockfile", "pylock"];
 
@@ -36,9 +41,14 @@ pub struct Testbed {
     pub(super) options: TestbedOptions,
     /// An outer project comes before the projects inside it.
     pub(super) projects: Vec<Project>,
-    /// Set-up ran on this tree. It is the base, with a patch's manifests if those were allowed.
-    pub(super) installed_from: Tree,
-    /// This is a digest of everything that decided what set-up installed.
+    /// The first is the base's, and the others are for the manifests of patches.
+    pub(super) installations: Vec<Installation>,
+    /// The copy and the projects use the installation at this index.
+    pub(super) installation_index: usize,
+    /// This remembers which installation fits a tree, by the tree's id.
+    pub(super) installation_by_tree: HashMap<Oid, usize>,
+    pub(super) last_build: Option<LastBuild>,
+    /// This is a digest of everything that decided what the base's set-up installed.
     pub(super) setup_key: String,
     /// This is true if the base's results from earlier runs must not be reused.
     pub(super) ignore_cached_baselines: bool,
@@ -49,7 +59,10 @@ impl Testbed {
     pub fn new(copy: PrivateCopy, base: Tree, sandbox: Sandbox, options: TestbedOptions) -> Self {
         Self {
             copy,
-            installed_from: base.clone(),
+            installations: vec![Installation::new(base.clone())],
+            installation_index: 0,
+            installation_by_tree: HashMap::new(),
+            last_build: None,
             base,
             sandbox,
             options,
@@ -85,9 +98,80 @@ impl Testbed {
         manifests
     }
 
-    /// Returns whether set-up ran on a patch's manifests, which are less trusted than the base's.
+    pub(super) fn installation(&self) -> &Installation {
+        &self.installations[self.installation_index]
+    }
+
+    pub(super) fn installation_mut(&mut self) -> &mut Installation {
+        &mut self.installations[self.installation_index]
+    }
+
+    pub(super) fn base_installation(&self) -> &Installation {
+        &self.installations[0]
+    }
+
+    /// Makes commands use the installation at `index`. The copy must then be switched to a tree.
+    pub(super) fn select_installation(&mut self, index: usize) -> Result<()> {
+        if index == self.installation_index {
+            return Ok(());
+        }
+        self.installation_index = index;
+        self.copy.select_setup(index);
+
+        let plans = &self.installations[index].plans;
+        for (project, plan) in self.projects.iter_mut().zip(plans) {
+            (project.setup, project.details) = plan.clone();
+        }
+        for project in &mut self.projects {
+            project.environment = self.copy.environment_folder().join(&project.folder_name);
+        }
+
+        let is_installed = !plans.is_empty() && self.installation().failure.is_none();
+        if is_installed {
+            self.copy.reset_build(&self.base)?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether set-up may run on a patch's manifests.
+    pub(super) fn may_install_patch(&self) -> bool {
+        self.options.allow_new_deps && self.options.user_environment.is_none()
+    }
+
+    /// Returns whether the selected installation is of a patch's manifests, which are less trusted
+    /// than the base's.
     pub(super) fn has_patched_manifests(&self) -> bool {
-        self.installed_from.id() != self.base.id()
+        self.installation_index != 0
+    }
+
+    /// Returns the day whose dependencies `date` stands for, or `None` for today's.
+    pub(super) fn as_of(&self, date: DependencyDate) -> Option<String> {
+        match date {
+            DependencyDate::Today => None,
+            DependencyDate::BaseDay => Some(self.options.base_day.clone()),
+        }
+    }
+
+    /// Returns the folders of the build folder that are kept from one test run to the next.
+    pub(super) fn cache_folders(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for project in &self.projects {
+            let caches = project.details.caches.iter();
+            folders.extend(caches.map(|name| Path::new(&project.folder_name).join(name)));
+        }
+        folders
+    }
+
+    /// Describes `project` to its runner, for the calls about generating and building.
+    pub(super) fn tree_project(&self, project: &Project) -> TreeProject {
+        let to_string = |path: &Path| path.to_string_lossy().into_owned();
+        TreeProject {
+            root: project.project_runner.project.root.clone(),
+            arguments: project.runner_settings.arguments.clone(),
+            tree: to_string(self.copy.files().root()),
+            environment: to_string(&project.environment),
+            build: to_string(&self.copy.build_folder().join(&project.folder_name)),
+        }
     }
 
     /// Returns the absolute paths that `project`'s runner needs in order to write its commands.
@@ -114,7 +198,7 @@ impl Testbed {
 }
 
 /// Returns whether a file only pins versions, such as `Cargo.lock` or `package-lock.json`.
-fn is_lock_file(path: &str) -> bool {
+pub(super) fn is_lock_file(path: &str) -> bool {
     let file_name = path.rsplit('/').next().unwrap_or(path);
     let mut words = file_name.split(['.', '-', '_']);
     file_name.ends_with(".sum") || words.any(|word| LOCK_FILE_WORDS.contains(&word))

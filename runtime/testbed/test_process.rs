@@ -43,6 +43,8 @@ pub(super) struct ProcessResult {
     pub command: String,
     /// This is what the process printed, shortened for display.
     pub output: String,
+    /// If a report file is there but cannot be read, this says why. The report is then empty.
+    pub report_problem: Option<String>,
 }
 
 /// Asks the runner for the command that runs `selection`, runs it once, and parses the report.
@@ -81,10 +83,28 @@ pub(super) fn run_test_process(
         .max();
     let too_slow = finished.status.is_none() && !has_stalled(last_result_time, target.timeout);
 
+    let reports = match read_reports(&exchange, &invocation.reports) {
+        Ok(reports) => reports,
+        Err(error) => {
+            return Ok(ProcessResult {
+                report: Report {
+                    cases: Vec::new(),
+                    build_failures: Vec::new(),
+                    complete: false,
+                },
+                exit_status: finished.status,
+                too_slow,
+                has_reached_end: false,
+                command: display_command(script, &places),
+                output: display_output(&finished.output, &places),
+                report_problem: Some(format!("the test report cannot be read: {error:#}")),
+            });
+        }
+    };
     let output = Output {
         exit_status: finished.status,
         text: finished.output,
-        reports: read_reports(&exchange, &invocation.reports),
+        reports,
     };
     let mut report = runner.parse(target.tree, description, &places, selection, &output)?;
     // A report that is incomplete only because of the exit status is complete with the other one.
@@ -105,14 +125,14 @@ pub(super) fn run_test_process(
         failure.message = clean_for_display(&failure.message, &places);
     }
 
-    let printed_text = clean_for_display(&output.text, &places);
     Ok(ProcessResult {
         report,
         exit_status: finished.status,
         too_slow,
         has_reached_end,
         command: display_command(script, &places),
-        output: text::truncate_middle(printed_text.trim(), MAX_OUTPUT_BYTES),
+        output: display_output(&output.text, &places),
+        report_problem: None,
     })
 }
 
@@ -126,23 +146,31 @@ fn has_stalled(last_result_time: Option<SystemTime>, timeout: Duration) -> bool 
     silence.is_ok_and(|silence| silence >= timeout / 2)
 }
 
-/// Returns the text of each report file. One that cannot be read counts as empty.
-fn read_reports(exchange: &ConfinedFolder, names: &[String]) -> Vec<String> {
+/// Returns the text of each report file. One that was never written counts as empty.
+fn read_reports(exchange: &ConfinedFolder, names: &[String]) -> Result<Vec<String>> {
     let mut reports = Vec::new();
-    for name in names {
-        let contents = exchange.read(Path::new(name), MAX_REPORT_BYTES);
-        reports.push(String::from_utf8_lossy(&contents.unwrap_or_default()).into_owned());
+    for path in names.iter().map(Path::new) {
+        let contents = if exchange.is_absent(path) {
+            Vec::new()
+        } else {
+            exchange.read(path, MAX_REPORT_BYTES)?
+        };
+        reports.push(String::from_utf8_lossy(&contents).into_owned());
     }
-    reports
+    Ok(reports)
 }
 
 /// Removes colours and the private copy's paths. Those paths mean nothing to a reader, and a pull
 /// request should not reveal them.
-fn clean_for_display(text: &str, places: &Places) -> String {
+pub(super) fn clean_for_display(text: &str, places: &Places) -> String {
     COLOUR_CODE
         .replace_all(text, "")
         .replace(&format!("{}/", places.tree), "")
         .replace(&places.environment, "[environment]")
+}
+
+fn display_output(output: &str, places: &Places) -> String {
+    text::truncate_middle(clean_for_display(output, places).trim(), MAX_OUTPUT_BYTES)
 }
 
 /// Returns the script's last command, which is the one that runs the tests.

@@ -126,13 +126,7 @@ pub fn run_tests(area: &mut WorkArea, paths: &[String], test_name: Option<&str>)
     }
 
     let testbed = area.testbed.wait(area.progress)?;
-    let results = testbed::run_tests(
-        testbed,
-        &area.draft.tree,
-        area.scratch,
-        &real_paths,
-        test_name,
-    )?;
+    let results = testbed::run_tests(testbed, &area.draft.tree, &real_paths, test_name)?;
 
     let has_several_projects = results.len() > 1;
     let mut reports = Vec::new();

@@ -38,7 +38,7 @@ mod working_tree;
 pub use apply::apply_patch;
 pub use checkout::Checkout;
 pub use clone::clone_repository;
-pub use copy::PrivateCopy;
+pub use copy::{Overlay, PrivateCopy};
 pub use entry::TreeEntry;
 pub use files::ConfinedFolder;
 pub use git_program::GitProgram;

@@ -60,7 +60,7 @@ impl Scratch {
         self.root.join(TEMPORARY)
     }
 
-    /// Returns the folder for the caches of the tools that the commands run.
+    /// Returns the folder for downloads that must not reach the cache of later runs.
     pub fn cache(&self) -> PathBuf {
         self.root.join(CACHE)
     }

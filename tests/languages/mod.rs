@@ -7,4 +7,4 @@ mod interpreted;
 mod javascript;
 mod python;
 mod sample;
-mod toolchains;
+pub mod toolchains;

@@ -143,7 +143,7 @@ on_backends! {
     fn nothing_the_model_leaves_reaches_the_evidence_or_a_later_run(backend) {
         let world = World::new().with_sandbox(backend);
         let paths = "planted .git/planted tests/planted $HOME/planted $TMPDIR/planted \
-                     $XDG_CACHE_HOME/planted $VIRTUAL_ENV/planted";
+                     $VIRTUAL_ENV/planted";
         let assert_none_exists = format!(
             "self.assertEqual([p for p in os.path.expandvars('{paths}').split() \
              if os.path.exists(p)], [])"

@@ -76,7 +76,10 @@ fn the_samples_are_as_they_were_released() {
 
 #[test]
 fn the_plugin_interface_has_changed_only_in_its_comments() {
-    let files = files_under(&Path::new(PROJECT_ROOT).join("wit"));
+    let folder = Path::new(PROJECT_ROOT).join("wit");
+    let mut files = files_under(&folder);
+    // Each later version has a subfolder.
+    files.retain(|path, _| path.parent() == Some(&folder));
     let text = String::from_utf8(files.into_values().flatten().collect()).unwrap();
 
     let words = text

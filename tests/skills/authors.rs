@@ -230,7 +230,7 @@ fn build_python_example(world: &World, programs: &Path) -> PathBuf {
     let folder = Path::new(PROJECT_ROOT).join("examples/perl-context");
     let component = folder.join("skills/perl-context/plugin.wasm");
     let checksum_sources = format!(
-        "cat '{PROJECT_ROOT}'/wit/* '{0}/app.py' '{0}/build' '{1}.key' | cksum",
+        "cat '{PROJECT_ROOT}'/wit/*.wit '{0}/app.py' '{0}/build' '{1}.key' | cksum",
         folder.display(),
         programs.parent().unwrap().display()
     );

@@ -194,7 +194,8 @@ fn a_bad_source_is_refused_and_leaves_nothing() {
     let world = World::new();
     write_bad_sources(&world);
     let files_before = files_under(&world.clone);
-    let too_new = "is for patchproof:skill@0.9.0, and this Patchproof has 0.1.0 Upgrade Patchproof";
+    let too_new = "is for patchproof:skill@0.9.0, and this Patchproof has 0.1.0 and 0.2.0 \
+                   Upgrade Patchproof";
     let url_with_password = "http://me:canary@127.0.0.1:1/a.git";
 
     for (source, exit_code, message) in [

@@ -8,11 +8,13 @@
 //! | `runner` | [`runner::Guest`] | [`export_runner!`] |
 //! | `context` | [`extractor::Guest`] | [`export_extractor!`] |
 //! | `tool` | [`tool::Guest`] | [`export_tool!`] |
+//! | `tree-support`, beside `runner` | [`trees::Guest`] | [`export_trees!`] |
 //!
 //! The other modules do the work that most plugins need:
 //!
 //! - A runner builds commands with [`script`], tells tests from code with [`roles`] and
-//!   [`outline`], and reads results with [`junit`], [`tap`], [`events`] and [`report`].
+//!   [`outline`], and reads results with [`junit`], [`tap`], [`events`] and [`report`]. It
+//!   compares dependencies with [`manifest`].
 //! - An extractor outlines files with [`tags`] and describes the project with [`facts`].
 //! - A tool asks the host for things through [`run`], [`edit`] and [`process`].
 //! - Every plugin may use [`repo`], [`path`], [`syntax`] and [`log`], and its unit tests may use
@@ -20,13 +22,15 @@
 
 #![warn(missing_docs)]
 
-// The export macros expand to paths in these three modules, so they must be public.
+// The export macros expand to paths in these modules, so they must be public.
 #[doc(hidden)]
 pub mod bindings;
 #[doc(hidden)]
 pub mod context_bindings;
 #[doc(hidden)]
 pub mod tool_bindings;
+#[doc(hidden)]
+pub mod trees_bindings;
 
 // Unit tests run as native code, where there is no host to call.
 #[cfg_attr(not(target_family = "wasm"), path = "fake_host.rs")]
@@ -35,6 +39,7 @@ mod host;
 pub mod events;
 pub mod facts;
 pub mod junit;
+pub mod manifest;
 pub mod outline;
 pub mod path;
 pub mod repo;
@@ -52,6 +57,8 @@ pub use bindings::export_runner;
 pub use context_bindings::export_extractor;
 /// Exports a type that implements [`tool::Guest`] as the component's tools.
 pub use tool_bindings::export_tool;
+/// Exports a type that implements [`trees::Guest`] beside the component's runner.
+pub use trees_bindings::export_trees;
 
 /// The trait that a runner implements, with the types that it exchanges with the host.
 pub use bindings::exports::patchproof::skill::tests as runner;
@@ -59,5 +66,7 @@ pub use bindings::exports::patchproof::skill::tests as runner;
 pub use context_bindings::exports::patchproof::skill::extractor;
 /// The trait that a tool plugin implements, with the types that it exchanges with the host.
 pub use tool_bindings::exports::patchproof::skill::tools as tool;
+/// The trait with which a runner gives each tree its own dependencies, generated files and builds.
+pub use trees_bindings::exports::patchproof::skill::trees;
 
 pub use host::{edit, log, process, run, syntax};

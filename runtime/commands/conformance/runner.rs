@@ -13,7 +13,7 @@ use crate::evidence::{self, Suite, Verdict};
 use crate::skills::ProjectRunner;
 use crate::testbed::{self, FileRoleOverrides, Testbed};
 use crate::text::pluralize;
-use crate::workspace::{Scratch, Tree};
+use crate::workspace::Tree;
 
 const NO_FIX_WARNING: &str =
     "This sample has no fix/, so `classify` and failing tests are not checked on it.";
@@ -186,7 +186,7 @@ fn run_tests(
     files: &[String],
     name: Option<&str>,
 ) -> Result<Suite> {
-    let results = testbed::run_tests(testbed, tree, &Scratch::new()?, files, name)?;
+    let results = testbed::run_tests(testbed, tree, files, name)?;
     let (_, suite) = results.into_iter().next().context("no project ran")?;
     if let Some(problem) = &suite.unfinished {
         let cases = pluralize(suite.cases().len(), "case");

@@ -7,3 +7,4 @@ pub mod extractor;
 pub mod runner;
 pub mod syntax;
 pub mod tool;
+pub mod trees;

@@ -13,13 +13,17 @@ use self::project_runs::ProjectRuns;
 use super::affected::affected_projects;
 use super::baseline::{take_baselines, unusable_base_error};
 use super::dated_dependencies::installed_as_of;
+use super::generators::stale_generated_files;
+use super::patched_setup::{unseen_manifests, use_dependencies_of};
 use super::progress::TestbedProgress;
-use super::setup::{install_new_dependencies, stale_setup_inputs};
 use super::split_patch::{FileRoleOverrides, SplitPatch, split_patch};
 use super::state::Testbed;
 use crate::evidence::{Conditions, Evidence, Measurement, Observations, judge};
 use crate::sandbox::Sandbox;
-use crate::workspace::{Scratch, Tree};
+use crate::workspace::Tree;
+
+/// A download may have thousands of files, and the evidence names only the first.
+const MAX_STALE_FILES: usize = 100;
 
 /// Returns evidence in which nothing is measured yet, and which only describes `sandbox`.
 pub fn empty_evidence(sandbox: &Sandbox) -> Evidence {
@@ -71,24 +75,26 @@ fn observe_projects(
 ) -> Result<Vec<Observations>> {
     let after = &patch.after;
 
-    // The first baselines settle which day's dependencies to use. Installing new dependencies
-    // discards them, so they may have to be taken again.
+    // The baselines settle which day's dependencies to use, so they come first.
     take_baselines(testbed, progress)?;
-    if let Err(error) = install_new_dependencies(testbed, after, progress) {
-        testbed.sandbox.interrupt.check()?;
-        conditions.setup_problem = Some(format!("{error:#}"));
+    use_dependencies_of(testbed, after, progress)?;
+    conditions.setup_problem = testbed.installation().failure.clone();
+    if conditions.setup_problem.is_some() {
+        testbed.copy.switch(after)?;
         return Ok(Vec::new());
     }
-    take_baselines(testbed, progress)?;
 
-    conditions.stale_setup = stale_setup_inputs(testbed, after)
+    let manifests = unseen_manifests(testbed, after)?;
+    conditions.stale_setup = manifests.all;
+    conditions.not_installed = manifests.not_installed;
+    conditions.stale_generated = stale_generated_files(testbed, after)
         .iter()
+        .take(MAX_STALE_FILES)
         .map(|path| path.display().to_string())
         .collect();
     conditions.dependencies_as_of = installed_as_of(testbed);
 
-    // Nothing that the model left in a home, a cache or the build folder may reach the tests.
-    let scratch = Scratch::new()?;
+    // Nothing that the model left in a cache may reach the tests.
     testbed.copy.reset_build(&testbed.base)?;
 
     let mut projects = Vec::new();
@@ -98,7 +104,6 @@ fn observe_projects(
             testbed,
             project_index,
             patch,
-            scratch: &scratch,
             progress,
         };
         projects.push(runs.observe_all()?);

@@ -11,19 +11,16 @@ use crate::testbed::affected::{files_of_project, related_test_files};
 use crate::testbed::baseline::retake_baseline;
 use crate::testbed::progress::TestbedProgress;
 use crate::testbed::project::Project;
-use crate::testbed::run_suite::run_suite;
 use crate::testbed::split_patch::SplitPatch;
 use crate::testbed::state::Testbed;
-use crate::testbed::test_process::TestTarget;
+use crate::testbed::tree_run::{TreeRun, run_on_tree};
 use crate::text::pluralize;
-use crate::workspace::Scratch;
 
 /// What all the test runs for one project and one patch have in common.
 pub(super) struct ProjectRuns<'a> {
     pub testbed: &'a mut Testbed,
     pub project_index: usize,
     pub patch: &'a SplitPatch,
-    pub scratch: &'a Scratch,
     pub progress: &'a dyn Fn(TestbedProgress),
 }
 
@@ -102,20 +99,20 @@ impl ProjectRuns<'_> {
             return Ok(baseline.clone());
         }
 
+        let base = self.testbed.base.clone();
         let tree = match request.tree {
-            TreeKind::Base => &self.testbed.base,
+            TreeKind::Base => &base,
             TreeKind::Before => &self.patch.before,
             TreeKind::After => &self.patch.after,
             TreeKind::OldTests => &self.patch.old_tests,
         };
-        self.testbed.copy.switch(tree)?;
-        let target = TestTarget {
-            project: self.project(),
+        let run = TreeRun {
+            project_index: self.project_index,
             tree,
-            scratch: self.scratch,
+            selection: request.selection.for_runner(),
             timeout: request.timeout,
         };
-        let suite = run_suite(self.testbed, &target, request.selection.for_runner())?;
+        let suite = run_on_tree(self.testbed, run, self.progress)?;
 
         (self.progress)(TestbedProgress::tested(
             self.project().label(),

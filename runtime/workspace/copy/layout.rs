@@ -11,12 +11,25 @@ use crate::workspace::entry::TreeEntry;
 use crate::workspace::tree::Tree;
 use crate::workspace::whole_folder::walk;
 
+/// The modification time that a file gets when it is copied from a layer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ModifiedTime {
+    Now,
+    /// The copy gets the time of the file in the layer. Build tools then rebuild it if a source
+    /// file has been written since.
+    Original,
+}
+
 /// Where a file's contents come from.
 pub enum Source {
     /// The file is part of a tree, so its contents are in the object store.
     Blob(TreeEntry, Conversion),
     /// The file is a copy of the file, link or empty folder at `path`, in one of the slot's layers.
-    Original { path: PathBuf, metadata: Metadata },
+    Original {
+        path: PathBuf,
+        metadata: Metadata,
+        time: ModifiedTime,
+    },
 }
 
 impl Source {
@@ -48,19 +61,41 @@ pub struct Layout {
     pub files: HashMap<PathBuf, Source>,
     /// These are all the folders above `files`.
     pub folders: HashSet<PathBuf>,
+    /// These folders are left as they are, with whatever is in them.
+    pub kept_folders: HashSet<PathBuf>,
+    /// The layers that are added from now on do not supply these files.
+    pub hidden_files: HashSet<PathBuf>,
 }
 
 impl Layout {
-    /// Adds everything in the folder `layer`.
-    pub fn add_layer(&mut self, layer: &Path) -> io::Result<()> {
+    /// Leaves `folder` as it is. Call this before adding any layer.
+    pub fn keep_folder(&mut self, folder: &Path) {
+        let folders_above = folder.ancestors().skip(1).map(Path::to_owned);
+        self.folders.extend(folders_above);
+        self.kept_folders.insert(folder.to_owned());
+    }
+
+    /// Adds everything in the folder `layer`, below the files that were added earlier.
+    pub fn add_layer(&mut self, layer: &Path, time: ModifiedTime) -> io::Result<()> {
         for (path, metadata) in walk(layer)? {
+            if self.hidden_files.contains(&path) || self.is_kept(&path) {
+                continue;
+            }
             let source = Source::Original {
                 path: layer.join(&path),
                 metadata,
+                time,
             };
             self.add(path, source);
         }
         Ok(())
+    }
+
+    /// Returns whether `path` lies in a folder that is left as it is.
+    pub fn is_kept(&self, path: &Path) -> bool {
+        self.kept_folders
+            .iter()
+            .any(|folder| path.starts_with(folder))
     }
 
     /// Adds a file, unless it clashes with a file or a folder that was added earlier.

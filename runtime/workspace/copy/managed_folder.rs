@@ -1,6 +1,6 @@
 //! Resets a folder to known contents, whatever commands did to it, and rewrites only what differs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Write};
@@ -12,25 +12,17 @@ use anyhow::{Context, Result};
 use cap_std::fs::{OpenOptions, OpenOptionsExt};
 use serde::{Deserialize, Serialize};
 
-use super::layout::{Layout, Source};
+use super::layout::{Layout, ModifiedTime, Source};
 use super::stamp::{Stamp, wait_for_next_clock_tick};
 use crate::store;
 use crate::workspace::conversion::Conversion;
 use crate::workspace::entry::TreeEntry;
 use crate::workspace::files::ConfinedFolder;
 use crate::workspace::tree::Tree;
-use crate::workspace::whole_folder::force_remove;
+use crate::workspace::whole_folder::{force_remove, walk};
 
 const PERMISSION_BITS: u32 = 0o777;
 const FOLDER_PERMISSIONS: u32 = 0o755;
-
-/// The modification time that a file gets when it is copied from a layer.
-#[derive(Clone, Copy, PartialEq)]
-pub enum ModifiedTime {
-    Now,
-    /// The copy gets the time of the file in the layer.
-    Original,
-}
 
 /// What the host remembers about a file that it wrote.
 #[derive(Serialize, Deserialize)]
@@ -40,6 +32,14 @@ struct WrittenFile {
     source_fingerprint: String,
     /// This is the file's stamp just after it was written.
     stamp: Stamp,
+}
+
+/// What commands have done to a [`ManagedFolder`].
+pub struct FolderChanges {
+    /// These files are new or were touched.
+    pub written: Vec<PathBuf>,
+    /// The host wrote these files, and they are gone.
+    pub removed: HashSet<PathBuf>,
 }
 
 /// A folder that commands write to, and that the host can reset.
@@ -67,15 +67,15 @@ impl ManagedFolder {
     }
 
     /// Makes the folder hold exactly `layout`. Blobs are read from the object store of `tree`.
-    pub fn reset(&mut self, tree: &Tree, mut layout: Layout, time: ModifiedTime) -> Result<()> {
+    pub fn reset(&mut self, tree: &Tree, mut layout: Layout) -> Result<()> {
         self.written_files
-            .retain(|path, _| layout.files.contains_key(path));
+            .retain(|path, _| layout.files.contains_key(path) || layout.is_kept(path));
         self.remove_unexpected(Path::new(""), &mut layout)
             .context("cannot clean the private copy")?;
 
         // The layout is left with only the files that are missing from the folder.
         for (path, source) in &layout.files {
-            self.write(tree, path, source, time)
+            self.write(tree, path, source)
                 .with_context(|| format!("cannot check out {}", path.display()))?;
         }
         wait_for_next_clock_tick();
@@ -95,12 +95,7 @@ impl ManagedFolder {
             }
 
             if let Some(entry) = entry {
-                self.write(
-                    tree,
-                    path,
-                    &Source::in_tree(tree, path, entry),
-                    ModifiedTime::Now,
-                )?;
+                self.write(tree, path, &Source::in_tree(tree, path, entry))?;
             }
         }
         wait_for_next_clock_tick();
@@ -115,6 +110,22 @@ impl ManagedFolder {
         };
         written_file.stamp == Stamp::of(metadata)
             && written_file.source_fingerprint == source.fingerprint()
+    }
+
+    /// Returns what commands have done to the folder since it was last reset.
+    pub fn changes(&self) -> io::Result<FolderChanges> {
+        let mut changes = FolderChanges {
+            written: Vec::new(),
+            removed: self.written_files.keys().cloned().collect(),
+        };
+        for (path, metadata) in walk(self.files.root())? {
+            changes.removed.remove(&path);
+            let written_file = self.written_files.get(&path);
+            if written_file.is_none_or(|file| file.stamp != Stamp::of(&metadata)) {
+                changes.written.push(path);
+            }
+        }
+        Ok(changes)
     }
 
     /// Returns the shortest start of `path` that is not a real folder, or else all of `path`.
@@ -144,6 +155,9 @@ impl ManagedFolder {
             let path = folder.join(entry.file_name());
             let metadata = entry.metadata()?;
 
+            if metadata.is_dir() && layout.kept_folders.contains(&path) {
+                continue;
+            }
             if metadata.is_dir() && layout.folders.contains(&path) {
                 self.remove_unexpected(&path, layout)?;
             } else if let Some(source) = layout.files.get(&path)
@@ -158,13 +172,7 @@ impl ManagedFolder {
     }
 
     /// Creates `path`, which must not exist, from `source`, and records that it did.
-    fn write(
-        &mut self,
-        tree: &Tree,
-        path: &Path,
-        source: &Source,
-        time: ModifiedTime,
-    ) -> Result<()> {
+    fn write(&mut self, tree: &Tree, path: &Path, source: &Source) -> Result<()> {
         let folder = path.parent().context("no folder")?;
         self.files.handle.create_dir_all(folder)?;
 
@@ -173,7 +181,8 @@ impl ManagedFolder {
             Source::Original {
                 path: original,
                 metadata,
-            } => self.copy_original(path, original, metadata, time)?,
+                time,
+            } => self.copy_original(path, original, metadata, *time)?,
         }
 
         let metadata = fs::symlink_metadata(self.files.root().join(path))?;

@@ -12,14 +12,18 @@
 //! git/           the original of the disposable .git
 //! output/        the originals of the files that set-up added to tree/
 //! built/         the originals of the files that set-up added to build/
+//! overlays/      the originals of the files that were generated or built for one tree
+//! patched/       an environment/, output/ and built/ for each set-up of a patch's manifests
 //! ```
 //!
-//! The last three are called layers. No command can reach them, so `tree/` and `build/` can always
-//! be restored from them. `git.key` and `output.key` record what those two layers were made for.
+//! The folders of originals are called layers. No command can reach them, so `tree/` and `build/`
+//! can always be restored from them. `git.key` and `output.key` record what those two layers were
+//! made for. The last two folders come from a patch, so no later run uses them.
 
 mod capture;
 mod layout;
 mod managed_folder;
+mod overlay;
 mod stamp;
 
 use std::collections::BTreeSet;
@@ -29,8 +33,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use git2::Oid;
 use globset::GlobSet;
-use layout::{Layout, Source};
-use managed_folder::{ManagedFolder, ModifiedTime};
+use layout::{Layout, ModifiedTime, Source};
+use managed_folder::ManagedFolder;
+pub use overlay::Overlay;
+use overlay::{OverlayPart, move_files};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -55,10 +61,14 @@ const NOTES_FOLDER: &str = "notes";
 const GIT_LAYER: &str = "git";
 const SETUP_TREE_LAYER: &str = "output";
 const SETUP_BUILD_LAYER: &str = "built";
+const OVERLAYS_FOLDER: &str = "overlays";
+const PATCHED_SETUPS_FOLDER: &str = "patched";
 
 /// The folders in which one run's commands work. No other run can use them until this is dropped.
 pub struct PrivateCopy {
     slot: PathBuf,
+    /// This holds the environment and the layers of the selected set-up.
+    setup_folder: PathBuf,
     tree_folder: ManagedFolder,
     build_folder: ManagedFolder,
     /// This field comes last, so the folders above save their records while the slot is locked.
@@ -79,8 +89,12 @@ impl PrivateCopy {
         ] {
             store::create_private_folder(&slot.join(folder))?;
         }
+        for folder in [OVERLAYS_FOLDER, PATCHED_SETUPS_FOLDER] {
+            make_empty_folder(&slot.join(folder))?;
+        }
 
         let copy = Self {
+            setup_folder: slot.clone(),
             tree_folder: ManagedFolder::open(&slot.join(TREE_FOLDER))?,
             build_folder: ManagedFolder::open(&slot.join(BUILD_FOLDER))?,
             slot,
@@ -88,11 +102,12 @@ impl PrivateCopy {
         };
 
         let git_key = base.to_string();
-        if !copy.layer_has_key(GIT_LAYER, &git_key) {
-            copy.clear_layer(GIT_LAYER)?;
-            disposable_git::write(objects, checkout, base, &copy.slot.join(GIT_LAYER))
+        let git_layer = copy.slot.join(GIT_LAYER);
+        if !layer_has_key(&git_layer, &git_key) {
+            clear_layer(&git_layer)?;
+            disposable_git::write(objects, checkout, base, &git_layer)
                 .context("cannot copy the history")?;
-            copy.set_layer_key(GIT_LAYER, &git_key)?;
+            set_layer_key(&git_layer, &git_key)?;
         }
         Ok(copy)
     }
@@ -102,9 +117,21 @@ impl PrivateCopy {
         self.tree_folder.files()
     }
 
+    /// Makes the other methods use the set-up with this number. Number 0 is the base's, which is
+    /// kept for later runs. The copy's files change only at the next switch.
+    pub fn select_setup(&mut self, number: usize) {
+        self.setup_folder = match number {
+            0 => self.slot.clone(),
+            _ => self
+                .slot
+                .join(PATCHED_SETUPS_FOLDER)
+                .join(number.to_string()),
+        };
+    }
+
     /// Returns the folder in which set-up installs dependencies outside the tree.
     pub fn environment_folder(&self) -> PathBuf {
-        self.slot.join(ENVIRONMENT_FOLDER)
+        self.setup_folder.join(ENVIRONMENT_FOLDER)
     }
 
     /// Returns set-up's download cache, which is kept from one set-up to the next.
@@ -132,56 +159,106 @@ impl PrivateCopy {
 
     /// Whether the slot holds a finished set-up that was recorded with `key`.
     pub fn is_set_up(&self, key: &str) -> bool {
-        self.layer_has_key(SETUP_TREE_LAYER, key)
+        layer_has_key(&self.setup_folder.join(SETUP_TREE_LAYER), key)
     }
 
-    /// Discards all that the last set-up made, and leaves only `base` in the copy.
-    pub fn begin_setup(&mut self, base: &Tree) -> Result<()> {
-        self.clear_layer(SETUP_TREE_LAYER)?;
+    /// Records that the set-up is finished. `key` identifies it to [`Self::is_set_up`].
+    pub fn mark_set_up(&self, key: &str) -> Result<()> {
+        set_layer_key(&self.setup_folder.join(SETUP_TREE_LAYER), key)
+    }
+
+    /// Discards all that the last set-up made, and leaves only `tree` in the copy. `caches` are
+    /// folders of the build folder that stay as they are.
+    pub fn begin_setup(&mut self, tree: &Tree, caches: &[PathBuf]) -> Result<()> {
+        store::create_private_folder(&self.setup_folder)?;
+        clear_layer(&self.setup_folder.join(SETUP_TREE_LAYER))?;
         make_empty_folder(&self.environment_folder())?;
-        make_empty_folder(&self.slot.join(SETUP_BUILD_LAYER))?;
-        self.reset_build(base)?;
-        self.switch(base)
+        make_empty_folder(&self.setup_folder.join(SETUP_BUILD_LAYER))?;
+        self.reset(tree, &[], caches)
     }
 
-    /// Saves the files that set-up added to `base`, so that they appear along with every tree.
-    /// Files that match `excluded` are not saved. `key` identifies this set-up to
-    /// [`Self::is_set_up`].
-    pub fn finish_setup(&mut self, base: &Tree, excluded: &GlobSet, key: &str) -> Result<()> {
-        let is_setup_output = |path: &Path| {
-            base.entry(path).is_none() && !path.starts_with(".git") && !excluded.is_match(path)
-        };
-        let tree_layer = self.slot.join(SETUP_TREE_LAYER);
-        move_files(self.files().root(), &tree_layer, is_setup_output)?;
+    /// Saves the files that set-up added to `tree`, so that they appear along with every tree, and
+    /// returns their paths. Files that match `excluded` are not saved.
+    pub fn save_setup(&mut self, tree: &Tree, excluded: &GlobSet) -> Result<Vec<PathBuf>> {
+        let mut added_files = list_files(self.files().root())?;
+        added_files.retain(|path| is_by_product(tree, path) && !excluded.is_match(path));
+        let tree_layer = self.setup_folder.join(SETUP_TREE_LAYER);
+        move_files(self.files().root(), &tree_layer, &added_files)?;
 
-        let build_layer = self.slot.join(SETUP_BUILD_LAYER);
-        move_files(self.build_folder(), &build_layer, |_| true)?;
-
-        self.set_layer_key(SETUP_TREE_LAYER, key)
+        let built_files = list_files(self.build_folder())?;
+        let build_layer = self.setup_folder.join(SETUP_BUILD_LAYER);
+        move_files(self.build_folder(), &build_layer, &built_files)?;
+        Ok(added_files)
     }
 
     /// Makes the copy hold exactly `tree`, the disposable `.git` and what set-up added, whatever
-    /// commands have done to it. Each file that differed is written anew, so build tools see a
-    /// fresh modification time.
+    /// commands have done to it. Each of the tree's files that differed is written anew, so build
+    /// tools see a fresh modification time.
     pub fn switch(&mut self, tree: &Tree) -> Result<()> {
+        self.switch_with(tree, &[])
+    }
+
+    /// Makes the build folder hold exactly what set-up built.
+    pub fn reset_build(&mut self, tree: &Tree) -> Result<()> {
+        self.reset_build_with(tree, &[], &[])
+    }
+
+    /// Does both a switch and a reset of the build folder, and lays `overlays` over what set-up
+    /// made, with the last on top. `caches` are folders of the build folder that stay as they are.
+    pub fn reset(&mut self, tree: &Tree, overlays: &[&Overlay], caches: &[PathBuf]) -> Result<()> {
+        self.switch_with(tree, overlays)?;
+        self.reset_build_with(tree, overlays, caches)
+    }
+
+    /// Saves what commands have generated or built since the last [`Self::reset`], which must be
+    /// called again before the copy is used. This replaces any overlay of the same `name`.
+    pub fn save_overlay(&mut self, name: &str, tree: &Tree, caches: &[PathBuf]) -> Result<Overlay> {
+        let folder = self.slot.join(OVERLAYS_FOLDER).join(name);
+        let is_outside_caches = |path: &Path| !caches.iter().any(|cache| path.starts_with(cache));
+        Ok(Overlay {
+            tree: OverlayPart::save(&self.tree_folder, folder.join(TREE_FOLDER), |path| {
+                is_by_product(tree, path)
+            })?,
+            build: OverlayPart::save(
+                &self.build_folder,
+                folder.join(BUILD_FOLDER),
+                is_outside_caches,
+            )?,
+        })
+    }
+
+    fn switch_with(&mut self, tree: &Tree, overlays: &[&Overlay]) -> Result<()> {
         let mut layout = Layout::default();
         for (path, entry) in tree.files() {
             layout.add(path.clone(), Source::in_tree(tree, path, *entry));
         }
-        layout.add_layer(&self.slot.join(GIT_LAYER))?;
-        layout.add_layer(&self.slot.join(SETUP_TREE_LAYER))?;
+        layout.add_layer(&self.slot.join(GIT_LAYER), ModifiedTime::Now)?;
+        for overlay in overlays.iter().rev() {
+            overlay.tree.add_to(&mut layout)?;
+        }
+        let setup_layer = self.setup_folder.join(SETUP_TREE_LAYER);
+        layout.add_layer(&setup_layer, ModifiedTime::Original)?;
 
-        self.tree_folder.reset(tree, layout, ModifiedTime::Now)
+        self.tree_folder.reset(tree, layout)
     }
 
-    /// Makes the build folder hold exactly what set-up built. The files get their original
-    /// modification times, so build tools rebuild whatever depends on a newer source file.
-    pub fn reset_build(&mut self, base: &Tree) -> Result<()> {
+    fn reset_build_with(
+        &mut self,
+        tree: &Tree,
+        overlays: &[&Overlay],
+        caches: &[PathBuf],
+    ) -> Result<()> {
         let mut layout = Layout::default();
-        layout.add_layer(&self.slot.join(SETUP_BUILD_LAYER))?;
+        for cache in caches {
+            layout.keep_folder(cache);
+        }
+        for overlay in overlays.iter().rev() {
+            overlay.build.add_to(&mut layout)?;
+        }
+        let setup_layer = self.setup_folder.join(SETUP_BUILD_LAYER);
+        layout.add_layer(&setup_layer, ModifiedTime::Original)?;
 
-        self.build_folder
-            .reset(base, layout, ModifiedTime::Original)
+        self.build_folder.reset(tree, layout)
     }
 
     /// Puts `paths` back as they are in `tree`. If a command has prevented that, for instance by
@@ -203,36 +280,29 @@ impl PrivateCopy {
     fn note_path(&self, key: &str) -> PathBuf {
         self.slot.join(NOTES_FOLDER).join(key)
     }
-
-    fn layer_key_path(&self, layer: &str) -> PathBuf {
-        self.slot.join(layer).with_extension("key")
-    }
-
-    fn layer_has_key(&self, layer: &str, key: &str) -> bool {
-        fs::read(self.layer_key_path(layer)).is_ok_and(|stored_key| stored_key == key.as_bytes())
-    }
-
-    fn set_layer_key(&self, layer: &str, key: &str) -> Result<()> {
-        store::write_atomically(&self.layer_key_path(layer), key.as_bytes())
-    }
-
-    /// Empties a layer. Its key goes first, so that a half-emptied layer is never taken as valid.
-    fn clear_layer(&self, layer: &str) -> Result<()> {
-        self.set_layer_key(layer, "")?;
-        make_empty_folder(&self.slot.join(layer))
-    }
 }
 
-/// Moves the files under `from` that satisfy `should_move` to the same paths under `to`.
-fn move_files(from: &Path, to: &Path, should_move: impl Fn(&Path) -> bool) -> Result<()> {
-    for (path, _) in walk(from)? {
-        if should_move(&path) {
-            let destination = to.join(&path);
-            fs::create_dir_all(destination.parent().context("no folder")?)?;
-            fs::rename(from.join(&path), destination)?;
-        }
-    }
-    Ok(())
+fn layer_has_key(layer: &Path, key: &str) -> bool {
+    fs::read(layer.with_extension("key")).is_ok_and(|stored_key| stored_key == key.as_bytes())
+}
+
+fn set_layer_key(layer: &Path, key: &str) -> Result<()> {
+    store::write_atomically(&layer.with_extension("key"), key.as_bytes())
+}
+
+/// Empties a layer. Its key goes first, so that a half-emptied layer is never taken as valid.
+fn clear_layer(layer: &Path) -> Result<()> {
+    set_layer_key(layer, "")?;
+    make_empty_folder(layer)
+}
+
+/// Returns whether a file in the copy belongs neither to `tree` nor to the disposable `.git`.
+fn is_by_product(tree: &Tree, path: &Path) -> bool {
+    tree.entry(path).is_none() && !path.starts_with(".git")
+}
+
+fn list_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    Ok(walk(folder)?.into_iter().map(|(path, _)| path).collect())
 }
 
 /// Locks the first slot in `folder` that no other run has locked, and returns its path and lock.

@@ -81,15 +81,46 @@ fn is_inside(folder: &str, outer_folder: &str) -> bool {
     folder != outer_folder && path::relative(outer_folder, folder).is_some()
 }
 
-/// Returns the folders of the repository's packages that `package` depends on.
+/// Returns the folders of the repository's packages that `package` depends on, directly or not.
 fn local_dependencies(package: &Package, all_folders: &[PackageFolder]) -> Vec<String> {
     let mut roots = Vec::new();
-    for folder in all_folders {
-        if let Some(name) = folder.package.name()
-            && package.depends_on(name)
-        {
-            roots.push(folder.root.clone());
+    let mut pending_packages = vec![package];
+    while let Some(user) = pending_packages.pop() {
+        for folder in all_folders {
+            if let Some(name) = folder.package.name()
+                && user.depends_on(name)
+                && !roots.contains(&folder.root)
+            {
+                roots.push(folder.root.clone());
+                pending_packages.push(&folder.package);
+            }
         }
     }
     roots
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_package_uses_what_its_siblings_use() {
+        let folder = |name: &str, dependency: &str| PackageFolder {
+            root: name.into(),
+            package: Package::parse(&format!(
+                r#"{{"name": "{name}", "dependencies": {{"{dependency}": "*"}}}}"#
+            )),
+        };
+        let folders = [
+            folder("a", "b"),
+            folder("b", "c"),
+            folder("c", "b"),
+            folder("d", "a"),
+        ];
+
+        assert_eq!(
+            local_dependencies(&folders[0].package, &folders),
+            ["b", "c"]
+        );
+    }
 }

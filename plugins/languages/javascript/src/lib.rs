@@ -13,6 +13,8 @@ mod results;
 mod selection;
 mod setup;
 mod test_script;
+mod trees;
+mod workspace;
 
 pub use classify::classify;
 pub use command::test_command;
@@ -21,3 +23,4 @@ pub use framework::Framework;
 pub use results::{parse_events, parse_json};
 pub use selection::{reporter_helpers, selected_paths};
 pub use setup::prepare;
+pub use trees::JavaScriptTrees;

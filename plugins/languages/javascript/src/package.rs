@@ -4,6 +4,7 @@ use patchproof_sdk::repo;
 use serde_json::Value;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
+const DEPENDENCY_SECTIONS: &[&str] = &["dependencies", "devDependencies", "peerDependencies"];
 
 /// The contents of one `package.json`. A missing or invalid file behaves like an empty one.
 pub struct Package {
@@ -37,9 +38,38 @@ impl Package {
     }
 
     pub fn depends_on(&self, name: &str) -> bool {
-        ["dependencies", "devDependencies", "peerDependencies"]
+        DEPENDENCY_SECTIONS
             .iter()
             .any(|section| !self.json[section][name].is_null())
+    }
+
+    /// Returns the versions of the dependency `name` that this package accepts, as in `^1.2.0`.
+    pub fn range_of(&self, name: &str) -> Option<&str> {
+        let mut sections = DEPENDENCY_SECTIONS.iter();
+        sections.find_map(|section| self.json[section][name].as_str())
+    }
+
+    /// Returns the folders of the dependencies that are given by a path, relative to the package.
+    pub fn linked_folders(&self) -> impl Iterator<Item = &str> {
+        let ranges = DEPENDENCY_SECTIONS
+            .iter()
+            .flat_map(|section| strings_in(&self.json[section]));
+        ranges.filter_map(|range| range.strip_prefix("file:").or(range.strip_prefix("link:")))
+    }
+
+    /// Returns the files that an import of this package may load, relative to the package.
+    pub fn entry_points(&self) -> Vec<&str> {
+        let mut files = strings_in(&self.json["main"]);
+        files.extend(strings_in(&self.json["exports"]));
+        files.retain(|file| !file.contains('*') && !file.ends_with(".d.ts"));
+        files
+    }
+
+    /// Returns the globs for the folders of the workspace's packages.
+    pub fn workspace_patterns(&self) -> Vec<String> {
+        let workspaces = &self.json["workspaces"];
+        let patterns = strings_in(workspaces.get("packages").unwrap_or(workspaces));
+        patterns.into_iter().map(str::to_owned).collect()
     }
 
     pub fn has_workspaces(&self) -> bool {
@@ -52,5 +82,15 @@ impl Package {
         let declaration = self.json["packageManager"].as_str()?;
         let version_and_hash = declaration.strip_prefix(manager)?.strip_prefix('@')?;
         version_and_hash.split('+').next()
+    }
+}
+
+/// Returns every string in `value`, however deeply it is nested.
+fn strings_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings_in).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings_in).collect(),
+        _ => Vec::new(),
     }
 }

@@ -4,21 +4,24 @@ use patchproof_sdk::runner::{Places, Project, Script, Settings, Setup};
 use patchproof_sdk::script::{quote, shell, variables};
 use patchproof_sdk::{path, repo};
 
-use crate::package::Package;
 use crate::package_manager::{LOCK_FILES, choose_package_manager};
+use crate::workspace::find_workspace_root;
 
 const SETUP_INPUTS: &[&str] = &[
     LOCK_FILES,
     "**/package.json",
     "{.npmrc,.yarnrc.yml,pnpm-workspace.yaml}",
+    // The package manager, or an install script, applies these to the installed packages.
+    "{patches,.yarn/patches}/*.patch",
 ];
+/// This keeps install scripts from downloading browsers and from installing git hooks.
+pub const EXPORT_INSTALL_VARIABLES: &str =
+    "export PUPPETEER_SKIP_DOWNLOAD=1 CYPRESS_INSTALL_BINARY=0 HUSKY=0";
 
 /// Returns a set-up that installs the dependencies with the project's package manager. In a
 /// monorepo, it installs from the root of the workspace that the project belongs to.
 pub fn prepare(project: &Project, settings: &Settings, places: &Places) -> Setup {
-    let workspace_root = path::upwards(&project.root)
-        .find(|folder| is_workspace_root(folder))
-        .unwrap_or(&project.root);
+    let workspace_root = find_workspace_root(&project.root);
     let workspace_path = quote(&format!("{}/{workspace_root}", places.tree));
     let environment = quote(&places.environment);
     let manager = choose_package_manager(workspace_root, settings);
@@ -37,7 +40,7 @@ pub fn prepare(project: &Project, settings: &Settings, places: &Places) -> Setup
     // failed install is tried again without scripts.
     let install = &manager.install_command;
     let install_line = format!(
-        "cd {workspace_path} && \
+        "cd {workspace_path} && {EXPORT_INSTALL_VARIABLES} && \
          {{ [ -d node_modules ] || {install} || {install} --ignore-scripts; }}"
     );
 
@@ -57,12 +60,8 @@ pub fn prepare(project: &Project, settings: &Settings, places: &Places) -> Setup
         variables: variables(&[
             ("npm_config_cache", &places.downloads),
             ("npm_config_update_notifier", "false"),
-            ("PUPPETEER_SKIP_DOWNLOAD", "1"),
-            ("CYPRESS_INSTALL_BINARY", "0"),
-            ("HUSKY", "0"),
             ("YARN_ENABLE_GLOBAL_CACHE", "false"),
             ("YARN_NODE_LINKER", "node-modules"),
-            ("NO_COLOR", "1"),
         ]),
         offline_variables: variables(&[
             ("npm_config_offline", "true"),
@@ -71,12 +70,6 @@ pub fn prepare(project: &Project, settings: &Settings, places: &Places) -> Setup
         ]),
         ..Setup::default()
     }
-}
-
-fn is_workspace_root(folder: &str) -> bool {
-    repo::has(folder, LOCK_FILES)
-        || repo::has(folder, "pnpm-workspace.yaml")
-        || Package::read(folder).has_workspaces()
 }
 
 /// Returns the absolute path of the folder that holds the programs of a package's dependencies.

@@ -1,7 +1,8 @@
 """Makes a virtual environment that can run the tests of the project in the current folder.
 
 The `create` actions make the environment, and `install` then adds the dependencies. A project that
-declares no dependencies needs neither pip nor the network.
+declares no dependencies needs neither pip nor the network. `build-tools` keeps what it takes to
+build the project again later.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 
 from patchproof_requirements import expand_to_packages, find_requirements, is_installable, read_text
 
@@ -34,6 +36,8 @@ MINOR_VERSION_BASE_YEAR = 2012
 WHEELS_READY_MONTH = "04"
 # Editable installs need build tools that are at least this recent.
 MIN_BUILD_TOOLS_DATE = "2023-06-01"
+# Some build backends ask for these only when they make an editable install.
+EDITABLE_BUILD_PACKAGES = ("wheel", "editables")
 
 
 def run_or_exit(*command: str) -> None:
@@ -137,11 +141,29 @@ def uv_date_options(as_of: str | None) -> list[str]:
     return options
 
 
+def run_pip(python: str, arguments: list[str]) -> None:
+    """Run pip, and exit if it fails."""
+    command = [python, "-m", "pip", "--disable-pip-version-check", "--no-input", *arguments]
+    print("+", *command, flush=True)
+    result = subprocess.run(command, check=False, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    sys.stdout.buffer.write(result.stdout)
+    sys.stdout.flush()
+    if result.returncode == 0:
+        return
+
+    # pip reports a failing index as a package without releases. Only its log tells them apart.
+    if b"from versions: none" in result.stdout and b"Retrying" not in result.stdout:
+        log_file = os.path.join(tempfile.mkdtemp(), "pip.log")
+        subprocess.run([*command, "--log", log_file], check=False, capture_output=True)
+        print(*re.findall(r"Could not fetch URL.*", read_text(log_file)), sep="\n", flush=True)
+    sys.exit(result.returncode)
+
+
 def install(python: str, options: argparse.Namespace, requirements: list[str]) -> None:
     """Install with pip, or with uv if there is no pip or the install is as of a past day."""
     arguments = ["install", "--quiet", "--cache-dir", options.downloads, *requirements]
     if ensure_pip(python) and not options.as_of:
-        run_or_exit(python, "-m", "pip", "--disable-pip-version-check", "--no-input", *arguments)
+        run_pip(python, arguments)
         return
 
     for pip_variable, uv_variable in UV_VARIABLE_FOR_PIP_VARIABLE.items():
@@ -189,6 +211,16 @@ def install_dependencies(python: str, options: argparse.Namespace) -> None:
         install_with_project_last(python, options, [*pins, *essentials])
 
 
+def install_build_tools(python: str, options: argparse.Namespace) -> None:
+    """Install the build's requirements into a folder of their own, where tests do not see them."""
+    folder = os.path.join(options.environment, "build-tools")
+    # Editable builds need tools of today. Without any, the host learns that it cannot build again.
+    options.as_of = None
+    with contextlib.suppress(SystemExit):
+        install(python, options, ["--target", folder, *options.packages])
+        install(python, options, ["--target", folder, *EDITABLE_BUILD_PACKAGES])
+
+
 def add_source_folder_to_path(environment: str) -> None:
     """Make the modules in `src` importable in the environment."""
     for site_packages in glob.glob(os.path.join(glob.escape(environment), "lib", "*", "site-packages")):
@@ -206,7 +238,7 @@ def create_environment(python: str, options: argparse.Namespace) -> None:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser()
-    parser.add_argument("action", choices=["create", "create-with-pip", "install"])
+    parser.add_argument("action", choices=["create", "create-with-pip", "build-tools", "install"])
     parser.add_argument("environment")
     parser.add_argument("downloads")
     parser.add_argument("packages", nargs="*")
@@ -220,6 +252,8 @@ def main() -> None:
     python = os.path.join(options.environment, "bin", "python")
     if options.action == "install":
         install_dependencies(python, options)
+    elif options.action == "build-tools":
+        install_build_tools(python, options)
     else:
         create_environment(python, options)
 

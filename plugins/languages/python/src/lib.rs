@@ -3,12 +3,16 @@
 //!
 //! The logic that has to run on the project's Python is in `helpers/`.
 
+mod build_system;
 mod classify;
 mod invoke;
+mod manifests;
 mod setup;
 mod survey;
+mod trees;
 
 pub use classify::classify;
 pub use invoke::invoke;
 pub use setup::prepare;
 pub use survey::{Survey, survey_projects};
+pub use trees::PythonTrees;

@@ -1,11 +1,15 @@
 //! The code that the Ruby runners share: finding projects, installing gems with Bundler, telling
 //! tests from code, and starting a driver script from `helpers/`.
 
+mod trees;
+
 use patchproof_sdk::runner::{
     Change, Confidence, Invocation, Places, Project, Selection, Settings, Setup, Split,
 };
 use patchproof_sdk::script::{helper, quote, quote_all, reporting, shell, variables};
 use patchproof_sdk::{events, outline, path, repo, roles};
+
+pub use trees::RubyTrees;
 
 /// This query finds test methods and examples. An example's name leaves out its groups, because a
 /// group may be described by any object and not only by a string.

@@ -1,9 +1,11 @@
 //! The runner for `cargo test`.
 
+mod arguments;
 mod classify;
 mod libtest;
 mod results;
 mod test_name;
+mod trees;
 mod workspace;
 
 use patchproof_sdk::repo;
@@ -13,7 +15,9 @@ use patchproof_sdk::runner::{
 };
 use patchproof_sdk::script::{quote_all, shell, streaming, variables};
 
+use arguments::cargo_arguments;
 use results::{BUILT_MARKER, LISTED_MARKER, RESULT_LINES};
+use trees::CargoTrees;
 use workspace::Workspace;
 
 /// This copies the user's Cargo configuration without its tokens. Offline commands need the name of
@@ -26,10 +30,10 @@ const SETUP_INPUTS: &[&str] = &[
     "**/Cargo.toml",
     "{Cargo.lock,rust-toolchain,rust-toolchain.toml}",
 ];
-const PACKAGE_FLAGS: &[&str] = &["-p", "--package", "--workspace"];
 
 struct CargoTest;
 patchproof_sdk::export_runner!(CargoTest);
+patchproof_sdk::export_trees!(CargoTrees);
 
 impl Guest for CargoTest {
     fn detect() -> Vec<Project> {
@@ -49,7 +53,7 @@ impl Guest for CargoTest {
         }
 
         // Building here only saves time later, so a failed build must not fail the set-up.
-        let arguments = cargo_arguments(&project, &settings);
+        let arguments = cargo_arguments(&project.root, &settings.arguments);
         let fetch_and_build = format!(
             "cargo fetch --quiet && {{ cargo test --no-run --quiet {arguments} || true; }}"
         );
@@ -96,7 +100,7 @@ impl Guest for CargoTest {
             needs_doctests = tests.iter().any(|test| test_name::is_doctest(&test.name));
         }
 
-        let arguments = cargo_arguments(&project, &settings);
+        let arguments = cargo_arguments(&project.root, &settings.arguments);
         let cargo_test = format!("cargo test --no-fail-fast --color=never {arguments}");
         let build = format!("{cargo_test} --no-run --message-format=json-render-diagnostics");
         let list = format!("{cargo_test} --tests -- --list {libtest_arguments}");
@@ -121,24 +125,4 @@ impl Guest for CargoTest {
         };
         results::parse(&workspace, &output)
     }
-}
-
-/// Returns the user's arguments, with `--workspace` in front unless they or the manifest already
-/// say which packages to test.
-fn cargo_arguments(project: &Project, settings: &Settings) -> String {
-    let manifest = repo::text(&project.root, "Cargo.toml").unwrap_or_default();
-    let has_default_members = manifest
-        .lines()
-        .any(|line| line.starts_with("default-members"));
-    let has_package_flag = settings
-        .arguments
-        .iter()
-        .any(|argument| PACKAGE_FLAGS.iter().any(|flag| argument.starts_with(flag)));
-
-    let scope = if has_default_members || has_package_flag {
-        ""
-    } else {
-        "--workspace"
-    };
-    format!("{scope} {}", quote_all(&settings.arguments))
 }

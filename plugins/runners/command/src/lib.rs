@@ -3,6 +3,7 @@
 //! The command is the user's `test` setting, or else a conventional one such as `make test`.
 
 mod results;
+mod trees;
 
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
@@ -10,6 +11,8 @@ use patchproof_sdk::runner::{
 };
 use patchproof_sdk::script::{quote, quote_all, reporting, shell};
 use patchproof_sdk::{path, repo, roles, tap};
+
+use trees::CommandTrees;
 
 const NPM_TEST: &str = "npm test";
 const NPM_INSTALL: &str = "if [ -f package-lock.json ]; then npm ci; else npm install; fi";
@@ -28,6 +31,7 @@ const MANIFESTS: &str = "{package.json,package-lock.json,tox.ini,setup.py,pyproj
 
 struct AnyCommand;
 patchproof_sdk::export_runner!(AnyCommand);
+patchproof_sdk::export_trees!(CommandTrees);
 
 impl Guest for AnyCommand {
     fn detect() -> Vec<Project> {

@@ -1,17 +1,24 @@
 //! The runner for CMake projects. It builds them, runs CTest and reads CTest's JUnit XML report.
 
+mod cmake;
+mod trees;
+
 use patchproof_sdk::runner::{
     Case, Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection,
     Settings, Setup, Split,
 };
-use patchproof_sdk::script::{quote, quote_all, reporting, shell};
+use patchproof_sdk::script::{quote, reporting, shell};
 use patchproof_sdk::{junit, path, repo, report, roles};
+
+use cmake::{build_command, configure_command, drop_outdated_cache};
+use trees::CMakeTrees;
 
 /// The test command prints this line once the build has succeeded.
 const BUILT_MARKER: &str = "patchproof-built";
 
 struct CTest;
 patchproof_sdk::export_runner!(CTest);
+patchproof_sdk::export_trees!(CMakeTrees);
 
 impl Guest for CTest {
     fn detect() -> Vec<Project> {
@@ -24,12 +31,12 @@ impl Guest for CTest {
     }
 
     fn prepare(_: Project, settings: Settings, places: Places) -> Setup {
-        let configure = configure_command(&settings, &places);
-        let build = build_command(&places);
+        let configure = configure_command(&places.build, &settings.arguments);
+        let build = build_command(&places.build);
         // Building here only saves time later, so a failed build must not fail the set-up.
         let line = format!("{configure} >/dev/null && {{ {build} >/dev/null || true; }}");
         Setup {
-            install: vec![shell(&line)],
+            install: vec![shell(&drop_outdated_cache(&places.build)), shell(&line)],
             ..Setup::default()
         }
     }
@@ -42,8 +49,8 @@ impl Guest for CTest {
     }
 
     fn invoke(_: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
-        let configure = configure_command(&settings, &places);
-        let build = build_command(&places);
+        let configure = configure_command(&places.build, &settings.arguments);
+        let build = build_command(&places.build);
         let build_folder = quote(&places.build);
         let exchange = quote(&places.exchange);
         let name_filter = name_filter(&selection);
@@ -93,17 +100,6 @@ fn is_testing_enabled(root: &str) -> bool {
         let text = text.to_lowercase();
         text.contains("enable_testing") || text.contains("include(ctest")
     })
-}
-
-fn configure_command(settings: &Settings, places: &Places) -> String {
-    let build_folder = quote(&places.build);
-    let arguments = quote_all(&settings.arguments);
-    format!("cmake -S . -B {build_folder} {arguments}")
-}
-
-fn build_command(places: &Places) -> String {
-    let build_folder = quote(&places.build);
-    format!(r#"cmake --build {build_folder} --parallel "$(nproc)""#)
 }
 
 /// CTest knows its test programs but not their sources, so any test may depend on any test file.

@@ -1,5 +1,6 @@
 //! The runner for Django projects. Its driver script runs `manage.py test` and writes the report.
 
+use patchproof_python::PythonTrees;
 use patchproof_python::{self as python, Survey};
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
@@ -11,6 +12,7 @@ const DRIVER: &str = include_str!("../../../languages/python/helpers/drive_djang
 
 struct Django;
 patchproof_sdk::export_runner!(Django);
+patchproof_sdk::export_trees!(PythonTrees);
 
 impl Guest for Django {
     fn detect() -> Vec<Project> {

@@ -4,6 +4,7 @@ mod events;
 mod go_mod;
 mod results;
 mod test_index;
+mod trees;
 
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
@@ -13,6 +14,7 @@ use patchproof_sdk::script::{quote, quote_all, selected_files, shell, streaming,
 use patchproof_sdk::{outline, path, repo, roles};
 
 use test_index::TestIndex;
+use trees::GoTrees;
 
 const TESTS_QUERY: &str = r#"
     (function_declaration name: (identifier) @name (#match? @name "^(Test|Example|Fuzz)")) @test"#;
@@ -23,6 +25,7 @@ const ORDINARY_WORDS_ENDING_IN_TEST: &[&str] = &["latest", "attest", "contest"];
 
 struct GoTest;
 patchproof_sdk::export_runner!(GoTest);
+patchproof_sdk::export_trees!(GoTrees);
 
 impl Guest for GoTest {
     fn detect() -> Vec<Project> {

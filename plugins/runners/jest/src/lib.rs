@@ -1,5 +1,6 @@
 //! The runner for jest. It reads the JSON report that jest writes.
 
+use patchproof_javascript::JavaScriptTrees;
 use patchproof_javascript::{self as javascript, Framework};
 use patchproof_sdk::runner::{
     Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
@@ -14,6 +15,7 @@ const FRAMEWORK: Framework = Framework {
 
 struct Jest;
 patchproof_sdk::export_runner!(Jest);
+patchproof_sdk::export_trees!(JavaScriptTrees);
 
 impl Guest for Jest {
     fn detect() -> Vec<Project> {

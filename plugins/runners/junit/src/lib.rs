@@ -2,6 +2,7 @@
 
 mod build_tool;
 mod results;
+mod trees;
 
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Role, Script,
@@ -12,6 +13,7 @@ use patchproof_sdk::{outline, path, repo, roles};
 
 use build_tool::{Network, gradle_init_script, is_maven_project, test_command};
 use results::EXIT_BUILD_TOOL_FAILED;
+use trees::JavaTrees;
 
 const BUILD_FILES: &str =
     "{pom.xml,build.gradle,build.gradle.kts,settings.gradle,settings.gradle.kts}";
@@ -35,6 +37,7 @@ const FAILURE_ELEMENT_PATTERN: &str = "<(failure|error|flakyFailure|flakyError) 
 
 struct JUnit;
 patchproof_sdk::export_runner!(JUnit);
+patchproof_sdk::export_trees!(JavaTrees);
 
 impl Guest for JUnit {
     fn detect() -> Vec<Project> {

@@ -1,5 +1,6 @@
 //! The runner for mocha. A custom reporter removes the unselected tests and writes the report.
 
+use patchproof_javascript::JavaScriptTrees;
 use patchproof_javascript::{self as javascript, Framework};
 use patchproof_sdk::runner::{
     Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
@@ -15,6 +16,7 @@ const REPORTER: &str = include_str!("../../../languages/javascript/helpers/mocha
 
 struct Mocha;
 patchproof_sdk::export_runner!(Mocha);
+patchproof_sdk::export_trees!(JavaScriptTrees);
 
 impl Guest for Mocha {
     fn detect() -> Vec<Project> {

@@ -1,5 +1,6 @@
 //! The runner for `node --test`, which is built into Node.js. A custom reporter writes the report.
 
+use patchproof_javascript::JavaScriptTrees;
 use patchproof_javascript::{self as javascript, Framework};
 use patchproof_sdk::runner::{
     Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
@@ -16,6 +17,7 @@ const REPORTER: &str = include_str!("../../../languages/javascript/helpers/node_
 
 struct NodeTest;
 patchproof_sdk::export_runner!(NodeTest);
+patchproof_sdk::export_trees!(JavaScriptTrees);
 
 impl Guest for NodeTest {
     fn detect() -> Vec<Project> {

@@ -1,11 +1,15 @@
 //! The runner for PHPUnit. It reads the JUnit XML report that PHPUnit writes.
 
+mod trees;
+
 use patchproof_sdk::runner::{
     Case, Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection,
     Settings, Setup, Split,
 };
 use patchproof_sdk::script::{quote, quote_all, reporting, selected_files, shell, variables};
 use patchproof_sdk::{junit, outline, path, repo, report, roles};
+
+use trees::PhpTrees;
 
 const CONFIG_FILES: &str = "{phpunit.xml,phpunit.xml.dist,phpunit.dist.xml}";
 const COMPOSER_INSTALL: &str = "composer install --no-interaction --no-progress --quiet";
@@ -26,6 +30,7 @@ done"#;
 
 struct PhpUnit;
 patchproof_sdk::export_runner!(PhpUnit);
+patchproof_sdk::export_trees!(PhpTrees);
 
 impl Guest for PhpUnit {
     fn detect() -> Vec<Project> {

@@ -1,5 +1,6 @@
 //! The runner for pytest. Its driver script adds a pytest plugin that writes the report.
 
+use patchproof_python::PythonTrees;
 use patchproof_python::{self as python, Survey};
 use patchproof_sdk::events;
 use patchproof_sdk::runner::{
@@ -11,6 +12,7 @@ const DRIVER: &str = include_str!("../../../languages/python/helpers/drive_pytes
 
 struct Pytest;
 patchproof_sdk::export_runner!(Pytest);
+patchproof_sdk::export_trees!(PythonTrees);
 
 impl Guest for Pytest {
     fn detect() -> Vec<Project> {

@@ -1,6 +1,7 @@
 //! The runner for RSpec. Its driver script runs the selected tests and writes the report.
 
 use patchproof_ruby as ruby;
+use patchproof_ruby::RubyTrees;
 use patchproof_sdk::events;
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
@@ -11,6 +12,7 @@ const DRIVER: &str = include_str!("../../../languages/ruby/helpers/drive_rspec.r
 
 struct RSpec;
 patchproof_sdk::export_runner!(RSpec);
+patchproof_sdk::export_trees!(RubyTrees);
 
 impl Guest for RSpec {
     fn detect() -> Vec<Project> {

@@ -1,5 +1,6 @@
 //! The runner for unittest. Its driver script finds the tests, runs them and writes the report.
 
+use patchproof_python::PythonTrees;
 use patchproof_python::{self as python, Survey};
 use patchproof_sdk::events;
 use patchproof_sdk::runner::{
@@ -11,6 +12,7 @@ const DRIVER: &str = include_str!("../../../languages/python/helpers/drive_unitt
 
 struct Unittest;
 patchproof_sdk::export_runner!(Unittest);
+patchproof_sdk::export_trees!(PythonTrees);
 
 impl Guest for Unittest {
     fn detect() -> Vec<Project> {

@@ -1,5 +1,6 @@
 //! The runner for vitest. It reads vitest's JSON report, which has the same format as jest's.
 
+use patchproof_javascript::JavaScriptTrees;
 use patchproof_javascript::{self as javascript, Framework};
 use patchproof_sdk::repo;
 use patchproof_sdk::runner::{
@@ -15,6 +16,7 @@ const FRAMEWORK: Framework = Framework {
 
 struct Vitest;
 patchproof_sdk::export_runner!(Vitest);
+patchproof_sdk::export_trees!(JavaScriptTrees);
 
 impl Guest for Vitest {
     fn detect() -> Vec<Project> {

@@ -1,7 +1,7 @@
 //! Sets up the fake host for one test, and makes the values that the host would pass to a plugin.
 
 use crate::runner::{Confidence, Output, Places, Project, Settings};
-use crate::{host, process, run};
+use crate::{host, process, run, trees};
 
 /// Replaces the files that [`crate::repo`] shows in this test. Each entry is a path and its text.
 pub fn repository(files: &[(&str, &str)]) {
@@ -54,6 +54,18 @@ pub fn places() -> Places {
         downloads: "/downloads".into(),
         build: "/build".into(),
         exchange: "/exchange".into(),
+    }
+}
+
+/// Returns what the calls about trees get for [`project`] and [`places`].
+pub fn tree_project() -> trees::Project {
+    let places = places();
+    trees::Project {
+        root: String::new(),
+        arguments: Vec::new(),
+        tree: places.tree,
+        environment: places.environment,
+        build: places.build,
     }
 }
 

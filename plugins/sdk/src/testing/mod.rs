@@ -7,5 +7,7 @@
 mod fixtures;
 mod parser_checks;
 
-pub use fixtures::{commands, output, places, project, repository, settings, situation};
+pub use fixtures::{
+    commands, output, places, project, repository, settings, situation, tree_project,
+};
 pub use parser_checks::{check_damage, check_lost_cases};

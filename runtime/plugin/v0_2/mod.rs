@@ -1,0 +1,41 @@
+//! Serves `patchproof:skill@0.2.0` and every version that is compatible with it.
+//!
+//! That version only adds to 0.1.0, so the imports and the three worlds come from `v0_1`.
+
+mod trees;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use wasmtime::component::Linker;
+
+use super::adapter::{
+    Bindings, ExtractorAdapter, LinkedComponent, RunnerAdapter, ToolAdapter, TreesAdapter,
+};
+use super::call_state::CallState;
+use super::v0_1::V0_1;
+
+/// The bindings for version 0.2 of the WIT package.
+pub struct V0_2;
+
+impl Bindings for V0_2 {
+    fn add_imports(&self, linker: &mut Linker<CallState>) -> Result<()> {
+        V0_1.add_imports(linker)
+    }
+
+    fn adapt_runner(&self, component: LinkedComponent) -> Result<Arc<dyn RunnerAdapter>> {
+        V0_1.adapt_runner(component)
+    }
+
+    fn adapt_trees(&self, component: LinkedComponent) -> Result<Option<Arc<dyn TreesAdapter>>> {
+        Ok(Some(Arc::new(trees::TreeSupportPre::new(component)?)))
+    }
+
+    fn adapt_extractor(&self, component: LinkedComponent) -> Result<Arc<dyn ExtractorAdapter>> {
+        V0_1.adapt_extractor(component)
+    }
+
+    fn adapt_tool(&self, component: LinkedComponent) -> Result<Arc<dyn ToolAdapter>> {
+        V0_1.adapt_tool(component)
+    }
+}

@@ -1,0 +1,91 @@
+//! Describes one installation: what set-up made from one version of the manifests.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::plugin::types::runner::Setup;
+use crate::plugin::types::trees::SetupDetails;
+use crate::workspace::{Oid, Overlay, Tree};
+
+/// Which versions of unpinned dependencies to install.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum DependencyDate {
+    Today,
+    BaseDay,
+}
+
+/// The files that were made for one tree, or the step that failed to make them.
+pub(super) type MadeFiles = Result<Vec<Overlay>, StepFailure>;
+
+/// The dependencies of every project, as one version of the manifests names them.
+pub(super) struct Installation {
+    /// Set-up ran on this tree. It is the base, with a patch's manifests if those were allowed.
+    pub tree: Tree,
+    /// These are the runners' instructions, in the order of the projects.
+    pub plans: Vec<(Setup, SetupDetails)>,
+    /// If a patch's manifests do not install, this says why.
+    pub failure: Option<String>,
+    pub generators: GeneratorPlan,
+    /// This holds what the generators have made so far, by the id of the tree.
+    pub generated: HashMap<Oid, MadeFiles>,
+}
+
+impl Installation {
+    pub fn new(tree: Tree) -> Self {
+        Self {
+            tree,
+            plans: Vec::new(),
+            failure: None,
+            generators: GeneratorPlan::default(),
+            generated: HashMap::new(),
+        }
+    }
+}
+
+/// Says how to make the files that set-up generated again, for another tree.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct GeneratorPlan {
+    /// These parts of set-up work without the network.
+    pub steps: Vec<Step>,
+    /// The steps make these files of set-up's, so they are taken away first.
+    pub outputs: Vec<PathBuf>,
+    /// Set-up made these files too, and the steps do not.
+    pub other_files: Vec<PathBuf>,
+    /// These globs match what is read by the parts of set-up that do not work without the network.
+    /// A change to such a file may put `other_files` out of date.
+    pub unrepeatable_inputs: Vec<String>,
+    /// This is a digest of the files that the steps read when set-up ran.
+    pub step_inputs_digest: String,
+    /// This is a digest of the files that matched `unrepeatable_inputs` then.
+    pub unrepeatable_inputs_digest: String,
+}
+
+/// A shell command that generates or builds files without the network.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Step {
+    /// The command runs in this project's folder, with its toolchain.
+    pub project_index: usize,
+    pub command: String,
+    /// These globs match the files that the command reads.
+    pub inputs: Vec<String>,
+    /// This is true for the user's `setup` command and its parts. The parts share one shell, so
+    /// that a `cd` or an `export` holds for those that follow.
+    pub is_user_setup: bool,
+}
+
+/// Says which of a list of steps failed, and how.
+#[derive(Clone)]
+pub(super) struct StepFailure {
+    pub index: usize,
+    pub message: String,
+    pub has_timed_out: bool,
+}
+
+/// The latest build, which serves for as long as the same project is tested on the same tree.
+pub(super) struct LastBuild {
+    pub tree: Oid,
+    pub project_index: usize,
+    pub files: MadeFiles,
+}

@@ -1,0 +1,151 @@
+//! Runs tests on a tree in such a way that the result depends on that tree alone.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::generators::generate;
+use super::installation::{LastBuild, MadeFiles, Step, StepFailure};
+use super::patched_setup::use_dependencies_of;
+use super::progress::TestbedProgress;
+use super::project::Project;
+use super::run_suite::run_suite;
+use super::state::Testbed;
+use super::steps::run_steps;
+use super::test_process::TestTarget;
+use crate::evidence::{BuildFailure, Suite};
+use crate::plugin::types::runner::Selection;
+use crate::workspace::{Overlay, Scratch, Tree};
+
+const BUILD_OVERLAY: &str = "build";
+
+/// One run of some of a project's tests.
+pub(super) struct TreeRun<'a> {
+    pub project_index: usize,
+    pub tree: &'a Tree,
+    pub selection: Selection,
+    /// This is the time limit for each test process. Installing and building have the usual one.
+    pub timeout: Duration,
+}
+
+/// Gives the tree its own dependencies, generated files and build, and runs the tests there with a
+/// fresh home. Nothing that earlier tests left behind is kept, except in caches keyed by content.
+///
+/// A tree that does not install gives an unfinished suite, and one that does not build gives a
+/// build failure. An error, such as a registry's outage, is never the tree's fault.
+pub(super) fn run_on_tree(
+    testbed: &mut Testbed,
+    run: TreeRun,
+    progress: &dyn Fn(TestbedProgress),
+) -> Result<Suite> {
+    use_dependencies_of(testbed, run.tree, progress)?;
+    if let Some(failure) = &testbed.installation().failure {
+        return Ok(Suite::unfinished(failure));
+    }
+
+    let made_files = build_once(testbed, run.project_index, run.tree)?;
+    let project = &testbed.projects[run.project_index];
+    let overlays = match made_files {
+        Ok(overlays) => overlays,
+        Err(failure) => return Ok(unbuilt_suite(project, failure)),
+    };
+    let caches = testbed.cache_folders();
+    let overlays: Vec<&Overlay> = overlays.iter().collect();
+    testbed.copy.reset(run.tree, &overlays, &caches)?;
+
+    let target = TestTarget {
+        project,
+        tree: run.tree,
+        scratch: &Scratch::new()?,
+        timeout: run.timeout,
+    };
+    run_suite(testbed, &target, run.selection)
+}
+
+/// Builds a project unless the last run did. Older builds are of no use, because build tools go by
+/// the times of the sources, and a switch to another tree has changed those.
+fn build_once(testbed: &mut Testbed, project_index: usize, tree: &Tree) -> Result<MadeFiles> {
+    if let Some(last_build) = testbed.last_build.take()
+        && last_build.tree == tree.id()
+        && last_build.project_index == project_index
+    {
+        return Ok(testbed.last_build.insert(last_build).files.clone());
+    }
+
+    let files = build(testbed, project_index, tree)?;
+    testbed.last_build = Some(LastBuild {
+        tree: tree.id(),
+        project_index,
+        files: files.clone(),
+    });
+    Ok(files)
+}
+
+fn build(testbed: &mut Testbed, project_index: usize, tree: &Tree) -> Result<MadeFiles> {
+    let mut overlays = match generate(testbed, tree)? {
+        Ok(overlays) => overlays,
+        Err(failure) => return Ok(Err(failure)),
+    };
+    let steps = build_steps(testbed, project_index, tree)?;
+    if steps.is_empty() {
+        return Ok(Ok(overlays));
+    }
+
+    let caches = testbed.cache_folders();
+    let generated: Vec<&Overlay> = overlays.iter().collect();
+    testbed.copy.reset(tree, &generated, &caches)?;
+    if let Some(failure) = run_steps(testbed, &steps)? {
+        return Ok(Err(failure));
+    }
+    overlays.push(testbed.copy.save_overlay(BUILD_OVERLAY, tree, &caches)?);
+    Ok(Ok(overlays))
+}
+
+/// Returns the user's `prepare` commands for the projects that this one uses and for itself, and
+/// then the commands with which its runner builds it.
+pub(super) fn build_steps(
+    testbed: &Testbed,
+    project_index: usize,
+    tree: &Tree,
+) -> Result<Vec<Step>> {
+    let project = &testbed.projects[project_index];
+    let step = |project_index, command| Step {
+        project_index,
+        command,
+        inputs: Vec::new(),
+        is_user_setup: false,
+    };
+
+    let mut steps = Vec::new();
+    for (index, other) in testbed.projects.iter().enumerate() {
+        if index != project_index && project.depends_on(other.root()) {
+            let command = other.user_settings().prepare.clone();
+            steps.extend(command.map(|command| step(index, command)));
+        }
+    }
+
+    let runner = &project.project_runner.setup_runner;
+    let runner_commands = runner.build(tree, &testbed.tree_project(project))?;
+    let user_command = project.user_settings().prepare.clone();
+    for command in user_command.into_iter().chain(runner_commands) {
+        steps.push(step(project_index, command));
+    }
+    Ok(steps)
+}
+
+/// Returns the results of a project that does not build.
+pub(super) fn unbuilt_suite(project: &Project, failure: StepFailure) -> Suite {
+    // A slow machine is not the tree's fault.
+    if failure.has_timed_out {
+        let mut suite = Suite::unfinished(&failure.message);
+        suite.too_slow = true;
+        return suite;
+    }
+
+    let mut suite = Suite::default();
+    suite.build_failures.push(BuildFailure {
+        path: project.project_runner.project.root.clone(),
+        message: failure.message,
+    });
+    suite
+}

@@ -1,0 +1,10 @@
+//! Tests that a tree's result depends on that tree alone: on its own dependencies, its own
+//! generated and built files, and nothing that another test run left behind.
+
+mod builds;
+mod dependencies;
+mod generated;
+mod leftovers;
+mod manifests;
+mod project;
+mod registry;
