@@ -105,6 +105,26 @@ fn a_change_cannot_narrow_the_tests_that_judge_it() {
 }
 
 #[test]
+fn the_working_trees_settings_apply_if_the_tests_do_not_run_without_them() {
+    let world = World::with_files(&[("patchproof.toml", "setup = 'exit 1'")]);
+    write_fix_and_test(&world);
+    world.write_file("clone/patchproof.toml", "setup = 'true'");
+
+    let ran = verify(&world, &[]);
+
+    ran.assert_status("verified", 0);
+    assert_has(&ran.stderr, "The change to patchproof.toml applies");
+
+    // A revision may be someone else's, so its settings never apply.
+    world.git(&["switch", "--quiet", "--create", "work"]);
+    world.commit();
+    let ran = verify(&world, &["--head", "work"]);
+
+    ran.assert_status("error", 4);
+    assert_has(&ran.stderr, "The change to patchproof.toml does not apply");
+}
+
+#[test]
 fn an_unclear_base_must_be_named() {
     let world = World::new();
     world.git(&["branch", "--move", "stable"]);

@@ -4,6 +4,7 @@
 mod conformance;
 mod grade;
 mod locate;
+mod measurement;
 mod test;
 mod verify;
 

@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::config::SETTINGS_FILES;
+use super::measurement::Measurement;
 use crate::evidence::Evidence;
 use crate::failure::FailureKind;
 use crate::github::{CommentThread, RepoName};
-use crate::prepare::{self, LocalClone, Plugins, SetupTrees};
+use crate::prepare::{self, LocalClone};
 use crate::run::{Goal, Location, Outcome, Run, RunRepository, Session, Stage, Upstream};
-use crate::skills::PROJECT_SKILLS_FOLDER;
 use crate::testbed;
 use crate::workspace::{self, Oid, Tree};
 use crate::{graph, input, publishing};
@@ -72,30 +71,17 @@ fn measure_change(run: &mut Run, request: &VerifyRequest) -> Result<()> {
         return Ok(());
     }
 
-    // A change must not loosen the rules that judge it, so settings and skills are the base's.
-    warn_about_changed_settings(run, &repository);
-    let trees = SetupTrees {
+    let measurement = Measurement {
+        repository: &repository,
+        sandbox,
         base: &base,
-        patched: Some(&after),
+        after: &after,
+        hunks: request.hunks,
     };
-    let plugins = Plugins::find(run.session(), &base)?;
-    let mut prepared =
-        prepare::set_up_testbed(run.session(), &repository, sandbox, &trees, &plugins)?;
-
-    run.enter(Stage::Test)?;
-    let session = run.session();
-    let testbed = &mut prepared.testbed;
-    let mut evidence = testbed::measure(testbed, &after, &prepared.overrides, &session.progress())?;
-    if request.hunks && evidence.unfinished.is_none() {
-        let hunks = testbed::check_hunks(
-            testbed,
-            &after,
-            &evidence,
-            &prepared.overrides,
-            &session.progress(),
-        )?;
-        evidence.hunks = Some(hunks);
-    }
+    let evidence = match request.change {
+        Change::WorkingTree => measurement.take_for_working_tree(run)?,
+        _ => measurement.take_by_base_settings(run)?,
+    };
     run.record_evidence(evidence.clone());
 
     if let Change::PullRequest {
@@ -234,28 +220,6 @@ fn apply_patch_file(session: Session, base: &Tree, file: &Path) -> Result<Tree> 
              and name the commit that it applies to with --base.",
         )
     })
-}
-
-/// Tells the user about the settings and skills that the change edits, which do not apply yet.
-fn warn_about_changed_settings(run: &Run, repository: &RunRepository) {
-    let is_setting = |path: &&String| {
-        let mut names = SETTINGS_FILES.iter();
-        names.any(|name| path.eq_ignore_ascii_case(name))
-            || Path::new(path).starts_with(PROJECT_SKILLS_FOLDER)
-    };
-    let changed_files = run.state.changed_files.iter();
-    let files: Vec<PathBuf> = changed_files
-        .filter(is_setting)
-        .map(PathBuf::from)
-        .collect();
-    if !files.is_empty() {
-        run.session().warn(format!(
-            "The change to {} does not apply to this run. \
-             Settings and skills count once they are committed on {}.",
-            prepare::name_files(&files),
-            repository.base_name
-        ));
-    }
 }
 
 /// A partial clone may lack the contents of a changed file, whose change would then go untested.

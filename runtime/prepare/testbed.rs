@@ -14,8 +14,9 @@ use crate::workspace::{PrivateCopy, Tree};
 
 /// The trees that decide how a testbed is set up.
 pub struct SetupTrees<'a> {
-    /// The repository's settings are read from this tree.
     pub base: &'a Tree,
+    /// The tree from which the repository's settings are read.
+    pub settings: &'a Tree,
     /// The patched tree, if it is known already. Then only the projects it affects are set up.
     pub patched: Option<&'a Tree>,
 }
@@ -25,6 +26,7 @@ impl<'a> SetupTrees<'a> {
     pub fn only(base: &'a Tree) -> Self {
         Self {
             base,
+            settings: base,
             patched: None,
         }
     }
@@ -47,7 +49,7 @@ pub fn set_up_testbed(
     trees: &SetupTrees,
     plugins: &Plugins,
 ) -> Result<PreparedTestbed> {
-    let mut repository_settings = RepositorySettings::read(trees.base)?;
+    let mut repository_settings = RepositorySettings::read(trees.settings)?;
     let limits = session
         .settings
         .apply_to_repository(&mut repository_settings);

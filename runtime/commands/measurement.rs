@@ -1,0 +1,106 @@
+//! Takes the evidence for `verify`, and decides whose settings and skills apply to it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::config::SETTINGS_FILES;
+use crate::evidence::Evidence;
+use crate::prepare::{self, Plugins, SetupTrees};
+use crate::run::{Run, RunRepository, Stage};
+use crate::sandbox::Sandbox;
+use crate::skills::PROJECT_SKILLS_FOLDER;
+use crate::testbed;
+use crate::workspace::Tree;
+
+/// A change whose evidence is to be taken.
+pub(super) struct Measurement<'a> {
+    pub repository: &'a RunRepository,
+    pub sandbox: Sandbox,
+    pub base: &'a Tree,
+    pub after: &'a Tree,
+    /// Whether to also revert each hunk of the fix, to see if a test notices.
+    pub hunks: bool,
+}
+
+impl Measurement<'_> {
+    /// Uses the base's settings and skills, so that a change cannot loosen the rules that judge it.
+    pub fn take_by_base_settings(&self, run: &mut Run) -> Result<Evidence> {
+        let result = self.take(run, self.base);
+        self.warn_about_unused_settings(run);
+        result
+    }
+
+    /// Prefers the base's settings and skills too. If the tests do not run with those, it uses the
+    /// working tree's, which are the user's own and may be the project's first.
+    pub fn take_for_working_tree(&self, run: &mut Run) -> Result<Evidence> {
+        let files = changed_settings(run);
+        match self.take(run, self.base) {
+            Err(error) if !files.is_empty() => {
+                run.session().check_interrupt()?;
+                run.session().warn(format!(
+                    "The change to {} applies to this run, because the tests do not run \
+                     with the settings on {}: {error:#}",
+                    prepare::name_files(&files),
+                    self.repository.base_name
+                ));
+                self.take(run, self.after)
+            }
+            result => {
+                self.warn_about_unused_settings(run);
+                result
+            }
+        }
+    }
+
+    /// Sets the projects up by the settings and skills in `settings`, and runs their tests.
+    fn take(&self, run: &mut Run, settings: &Tree) -> Result<Evidence> {
+        let trees = SetupTrees {
+            base: self.base,
+            settings,
+            patched: Some(self.after),
+        };
+        let plugins = Plugins::find(run.session(), settings)?;
+        let sandbox = self.sandbox.clone();
+        let mut prepared =
+            prepare::set_up_testbed(run.session(), self.repository, sandbox, &trees, &plugins)?;
+
+        run.enter(Stage::Test)?;
+        let session = run.session();
+        let progress = session.progress();
+        let testbed = &mut prepared.testbed;
+        let overrides = &prepared.overrides;
+        let mut evidence = testbed::measure(testbed, self.after, overrides, &progress)?;
+        if self.hunks && evidence.unfinished.is_none() {
+            let hunks = testbed::check_hunks(testbed, self.after, &evidence, overrides, &progress)?;
+            evidence.hunks = Some(hunks);
+        }
+        Ok(evidence)
+    }
+
+    fn warn_about_unused_settings(&self, run: &Run) {
+        let files = changed_settings(run);
+        if !files.is_empty() {
+            run.session().warn(format!(
+                "The change to {} does not apply to this run. \
+                 Settings and skills count once they are committed on {}.",
+                prepare::name_files(&files),
+                self.repository.base_name
+            ));
+        }
+    }
+}
+
+/// Lists the settings files and the files of skills that the change edits.
+fn changed_settings(run: &Run) -> Vec<PathBuf> {
+    let is_setting = |path: &&String| {
+        let mut names = SETTINGS_FILES.iter();
+        names.any(|name| path.eq_ignore_ascii_case(name))
+            || Path::new(path).starts_with(PROJECT_SKILLS_FOLDER)
+    };
+    let changed_files = run.state.changed_files.iter();
+    changed_files
+        .filter(is_setting)
+        .map(PathBuf::from)
+        .collect()
+}
