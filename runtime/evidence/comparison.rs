@@ -95,7 +95,7 @@ impl<'a> Comparison<'a> {
                 self.tests_with_unstable_ids.insert(test);
             }
         } else if !base_rows.is_empty() && kept_id_count >= base_rows.len().min(after_rows.len()) {
-            // Rows that are numbered by position have the same ids wherever one is added or removed.
+            // Rows that are numbered by position keep their ids when one is added or removed.
             let numbered_ids = numbered_ids(base_rows, after_rows);
             self.renumbered_ids.extend(numbered_ids);
         }

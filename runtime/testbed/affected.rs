@@ -31,7 +31,7 @@ pub(super) fn files_of_project<'a>(
 ) -> Vec<String> {
     files
         .into_iter()
-        // Most files are ruled out by their folder, which costs far less than finding their project.
+        // Ruling a file out by its folder costs far less than finding its project.
         .filter(|file| projects[project_index].contains(Path::new(file)))
         .filter(|file| project_of(projects, Path::new(file)) == Some(project_index))
         .cloned()

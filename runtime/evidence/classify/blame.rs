@@ -176,7 +176,7 @@ fn blame_new_failure<'a>(
     Step::Done(Blame::Patch)
 }
 
-/// Returns whether the base's failing tests could hide a failure outside the tests that after shows.
+/// Returns whether the base's failing tests could hide an outside failure that after shows.
 ///
 /// A runner has one exit status, and a failing test explains it. So a fix that mends the last such
 /// test can bring a failure to light that was always there.

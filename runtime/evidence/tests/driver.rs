@@ -8,8 +8,8 @@ use crate::evidence::{
 };
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
-/// Whatever the answers are, one project must never need more runs than this.
-const MAX_RUNS: usize = 60;
+/// The requests must come to an end, whatever the answers are. Several flaky tests need the most.
+const MAX_RUNS: usize = 120;
 
 pub fn observe_all(
     patch: &PatchFacts,

@@ -2,9 +2,9 @@
 //!
 //! A run is written as its results, separated by commas, as in `a pass, b[1] fail: why`. Each
 //! result is an id, a status and an optional message. The status is `pass`, `fail`, `hang`, `skip`
-//! or `disputed`. The result `unbuilt` says that the test file did not build. `died` says that the run did
-//! not finish, and `slow` and `stalled` that it met its deadline. The id `outside` stands for a
-//! failure outside the tests.
+//! or `disputed`. The result `unbuilt` says that the test file did not build. `died` says that the
+//! run did not finish, and `slow` and `stalled` that it met its deadline. The id `outside` stands
+//! for a failure outside the tests.
 
 use std::collections::BTreeMap;
 
@@ -28,6 +28,7 @@ pub struct Example {
     /// versions are left empty, the patch does not touch the file.
     pub base_tests: &'static [(&'static str, &'static str)],
     pub patched_tests: &'static [(&'static str, &'static str)],
+    pub changes_support_file: bool,
 
     pub cached_base: Option<&'static str>,
     pub base: &'static str,
@@ -89,6 +90,9 @@ fn patch_of(example: &Example) -> PatchFacts {
         has_fix: true,
         ..PatchFacts::default()
     };
+    if example.changes_support_file {
+        patch.support_files.push("tests/data".into());
+    }
     if example.base_tests != example.patched_tests {
         let test_file = TestFile {
             base_sources: sources_by_name(example.base_tests),

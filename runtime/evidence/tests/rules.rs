@@ -101,6 +101,18 @@ fn a_test_that_sometimes_passes_on_before_is_flaky() {
 }
 
 #[test]
+fn a_wider_search_does_not_forget_a_pass_on_before() {
+    let example = Example {
+        patched_tests: &[ADD],
+        changes_support_file: true,
+        after: "add pass",
+        before: &["add fail", "add pass", "add fail"],
+        ..Example::default()
+    };
+    check(example, Unverified, &["flaky add"]);
+}
+
+#[test]
 fn a_test_that_sometimes_fails_on_after_is_broken() {
     let example = Example {
         patched_tests: &[ADD],

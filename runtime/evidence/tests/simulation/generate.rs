@@ -96,15 +96,31 @@ fn random_test(rng: &mut Rng, index: usize) -> Test {
     let file_offset = usize::from(percent(rng, 8));
     let new_letter = if percent(rng, 8) { 'u' } else { 't' };
 
+    let mut rows: Vec<Row> = (0..row_count)
+        .map(|position| random_row(rng, index * MAX_ROWS + position, is_edited))
+        .collect();
+    if is_edited && percent(rng, 25) {
+        trade_results(rng, &mut rows);
+    }
+
     Test {
         old_file,
         new_file: (old_file + file_offset) % FILE_COUNT,
         old_name: format!("t{index}"),
         new_name: format!("{new_letter}{index}"),
         id_style: pick(rng, &id_styles),
-        rows: (0..row_count)
-            .map(|position| random_row(rng, index * MAX_ROWS + position, is_edited))
-            .collect(),
+        rows,
+    }
+}
+
+/// Has the patch mend some of the rows that it keeps and break the others, which is where one row
+/// is most easily taken for another.
+fn trade_results(rng: &mut Rng, rows: &mut [Row]) {
+    for row in rows {
+        let is_broken = row.fate == Fate::Kept && rng.bool();
+        row.on_old_code = if is_broken { Passes } else { Fails };
+        row.on_new_code = if is_broken { Fails } else { Passes };
+        row.yesterday = row.on_old_code;
     }
 }
 
