@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::cause::cause_of;
 use super::observations::{Measurement, ProjectId};
 use super::suite::{Case, Counts};
 use crate::text;
 
-const MAX_CAUSE_BYTES: usize = 200;
 const MAX_DETAILS_BYTES: usize = 1500;
 
 /// How a fixed test failed without the fix.
@@ -77,17 +77,6 @@ impl Finding {
             ..Self::default()
         }
     }
-}
-
-/// Returns the first line of a failure message. A line that ends in a colon only announces what
-/// follows, so the next lines are then joined to it.
-fn cause_of(message: &str) -> String {
-    let first_line = text::first_line(message, MAX_CAUSE_BYTES);
-    if !first_line.ends_with(':') {
-        return first_line;
-    }
-    let words: Vec<&str> = message.split_whitespace().collect();
-    text::truncate(&words.join(" "), MAX_CAUSE_BYTES)
 }
 
 /// The tests of one project, sorted into classes. [`Evidence`] describes the fields.
@@ -284,16 +273,5 @@ impl Evidence {
         for finding in other_classes.into_iter().flatten() {
             finding.details.clear();
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::cause_of;
-
-    #[test]
-    fn a_cause_that_ends_in_a_colon_continues_on_the_next_lines() {
-        assert_eq!(cause_of("not equal:\n\n  1 !== 2"), "not equal: 1 !== 2");
-        assert_eq!(cause_of("1 is not 2\n  at a.x:3"), "1 is not 2");
     }
 }

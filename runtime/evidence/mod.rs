@@ -12,6 +12,7 @@
 mod align;
 mod base_health;
 mod cached_base;
+mod cause;
 mod classify;
 mod comparison;
 mod findings;
