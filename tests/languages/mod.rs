@@ -3,8 +3,10 @@
 mod command;
 mod compiled;
 mod dependencies;
+mod inline_tests;
 mod interpreted;
 mod javascript;
+mod outside_tests;
 mod python;
 mod sample;
 pub mod toolchains;

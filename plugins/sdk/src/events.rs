@@ -9,17 +9,19 @@
 //! | `began` | The case has started. | `index`, `id`, `message` |
 //! | `passed`, `failed`, `skipped` | The case has ended. | `index`, `id`, `message` |
 //! | `unbuilt` | A file could not be compiled or imported. | `file`, `message` |
+//! | `outside` | Something failed [outside the tests](outside_tests). | `file`, `message` |
 //! | `end` | The run is over. | `index`, `status` |
 //!
 //! `index` is the case's position among the `due` lines, counting from 0. In the `end` line it is
-//! the number of `due` lines, and `status` is the process's exit status. `file` is relative to the
-//! project's folder.
+//! the number of `due` lines, and `status` is the exit status that the results call for. If the
+//! process then fails with another status, that is a failure outside the tests. `file` is relative
+//! to the project's folder.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::runner::{BuildFailure, Case, Outcome, Output, Report, Selection};
-use crate::{path, report};
+use crate::{outside_tests, path, report};
 
 /// One line of the report. The module's documentation says which fields each event has.
 #[derive(Deserialize, Default)]
@@ -44,22 +46,40 @@ struct DamagedLine;
 /// report then holds the cases read so far, and is not complete.
 pub fn parse(root: &str, output: &Output) -> Report {
     let mut report = report::empty();
-    let mut has_ended = false;
+    let mut outside_failures = Vec::new();
+    let mut expected_status = None;
+    let mut has_failed_after_end = false;
 
     for text in output.reports.iter().flat_map(|report| report.lines()) {
         let Ok(line) = serde_json::from_str::<Line>(text) else {
             return report;
         };
         if line.event == "end" {
-            let status_matches = line.status.is_some() && line.status == output.exit_status;
             let count_matches = line.index == Some(report.cases.len());
-            has_ended = status_matches && count_matches;
+            expected_status = line.status.filter(|_| count_matches);
+        } else if line.event == "outside" {
+            let place = path::join(root, &line.file);
+            outside_failures.push(outside_tests::case(&place, &line.message));
+            has_failed_after_end = expected_status.is_some();
         } else if apply_event(&mut report, root, line).is_err() {
             return report;
         }
     }
 
-    report::finish(report, has_ended, output)
+    let has_ended = expected_status.is_some();
+    // A framework that exits with 0 has passed, so it chose to overlook these errors.
+    if output.exit_status == Some(0) {
+        return report::finish(report, has_ended, output);
+    }
+
+    if let Some(status) = output.exit_status
+        && expected_status.is_some_and(|expected| expected != status)
+        && !has_failed_after_end
+    {
+        outside_failures.push(outside_tests::exit_status_case(root, status, &output.text));
+    }
+    report.cases.extend(outside_failures);
+    report::conclude(root, report, has_ended, output)
 }
 
 fn apply_event(report: &mut Report, root: &str, line: Line) -> Result<(), DamagedLine> {
@@ -156,6 +176,50 @@ mod tests {
                 ("lib/t.py", "b", Outcome::Failed)
             ]
         );
+    }
+
+    /// Returns the id and the cause of each case that follows the two of the sample.
+    fn extra_cases(events: &str, printed: &str, exit_status: i32) -> Vec<String> {
+        let output = Output {
+            text: printed.into(),
+            ..output(events, exit_status)
+        };
+        let report = parse("", &output);
+        assert!(report.complete);
+        let describe = |case: &Case| format!("{}: {}", case.id, case.message);
+        report.cases[2..].iter().map(describe).collect()
+    }
+
+    #[test]
+    fn a_crash_at_exit_is_seen_behind_a_failed_test() {
+        assert_eq!(
+            extra_cases(SAMPLE, "Error: leak", 7),
+            ["(outside the tests) exit status 7: Error: leak"]
+        );
+    }
+
+    #[test]
+    fn each_distinct_error_outside_the_tests_is_one_case() {
+        let events = format!(
+            r#"{SAMPLE}
+{{"event":"outside","message":"port 81 is open"}}
+{{"event":"outside","message":"port 9000 is open"}}
+{{"event":"outside","file":"t.py","message":"no log"}}"#
+        );
+        assert_eq!(
+            extra_cases(&events, "", 7),
+            [
+                "(outside the tests): port 81 is open",
+                "(outside the tests) t.py: no log"
+            ]
+        );
+    }
+
+    #[test]
+    fn an_error_that_the_framework_overlooks_is_no_failure() {
+        let passing_run = SAMPLE.replace("failed", "passed");
+        let events = passing_run + "\n" + r#"{"event":"outside","message":"no log"}"#;
+        assert!(extra_cases(&events, "", 0).is_empty());
     }
 
     #[test]

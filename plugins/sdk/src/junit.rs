@@ -1,11 +1,10 @@
 //! Reads JUnit XML, the report format that most test frameworks can write.
 
-use std::borrow::Cow;
-
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
+use crate::cause;
 use crate::runner::Outcome;
 
 const MAX_DETAILS_CHARS: usize = 4000;
@@ -102,8 +101,20 @@ fn apply_child_element(case: &mut TestCase, element: &str, headline: &str, conte
             case.outcome = Outcome::Skipped;
             case.message = format_message(headline, text);
         }
-        "system-out" if has_failed => case.message += &format!("\n{text:.MAX_STDOUT_CHARS$}"),
+        "system-out" | "system-err" if has_failed && !text.is_empty() => add_output(case, text),
         _ => {}
+    }
+}
+
+/// Adds what a failed test printed. That comes first if the failure itself gives no cause.
+fn add_output(case: &mut TestCase, printed: &str) {
+    let excerpt = cause::excerpt(printed);
+    if matches!(case.message.as_str(), "" | "Failed") {
+        case.message = excerpt;
+    } else if cause::mentions_failure(printed) {
+        case.message += &format!("\n{excerpt}");
+    } else {
+        case.message += &format!("\n{printed:.MAX_STDOUT_CHARS$}");
     }
 }
 
@@ -112,27 +123,40 @@ fn format_message(headline: &str, details: &str) -> String {
     message.trim().to_owned()
 }
 
-/// Turns an element's content, which is either a CDATA section or escaped text, into plain text.
-fn decode_content(content: &str) -> Cow<'_, str> {
-    match content.trim().strip_prefix("<![CDATA[") {
-        Some(data) => data.trim_end_matches("]]>").into(),
-        None => unescape_leniently(content),
+/// Turns an element's content into plain text. It may mix escaped text, CDATA sections and further
+/// elements, such as `<stackTrace>`, whose tags are left out.
+fn decode_content(content: &str) -> String {
+    let mut text = String::new();
+    let mut rest = content;
+    while let Some((escaped_text, markup)) = rest.split_once('<') {
+        text += &unescape_leniently(escaped_text);
+        if let Some(section) = markup.strip_prefix("![CDATA[") {
+            let (data, after_section) = section.split_once("]]>").unwrap_or((section, ""));
+            text += data;
+            rest = after_section;
+        } else {
+            rest = markup.split_once('>').map_or("", |(_tag, after)| after);
+        }
     }
+    text + &unescape_leniently(rest)
 }
 
 /// Returns an attribute's value, or an empty string if the tag lacks it.
 fn attribute(tag: &BytesStart, key: &str) -> String {
     for attribute in tag.attributes().flatten() {
         if attribute.key.as_ref() == key {
-            return unescape_leniently(&attribute.value).into_owned();
+            return unescape_leniently(&attribute.value);
         }
     }
     String::new()
 }
 
-/// Resolves entities such as `&amp;`. Text with an invalid entity is returned as it is.
-fn unescape_leniently(text: &str) -> Cow<'_, str> {
-    unescape(text).unwrap_or(text.into())
+/// Resolves entities such as `&amp;`. An invalid one stays as it is.
+fn unescape_leniently(text: &str) -> String {
+    let pieces = text.split_inclusive(';');
+    pieces
+        .map(|piece| unescape(piece).unwrap_or(piece.into()))
+        .collect()
 }
 
 #[cfg(test)]
@@ -174,6 +198,28 @@ mod tests {
         );
         assert_eq!(cases[1].name, "a & b");
         assert_eq!(cases[1].message, "1 != 2\nat <here>");
+    }
+
+    #[test]
+    fn a_message_starts_with_the_cause_and_holds_no_markup() {
+        for (content, expected_cause) in [
+            (
+                "<flakyFailure><stackTrace><![CDATA[1 < 2]]></stackTrace></flakyFailure>",
+                "1 < 2",
+            ),
+            (
+                "<failure><![CDATA[a]]]]><![CDATA[> b]]></failure>",
+                "a]]> b",
+            ),
+            ("<failure>&lt;1&gt; &bad;</failure>", "<1> &bad;"),
+            (
+                "<failure message='Failed'/><system-out>go\nexpected 5</system-out>",
+                "expected 5",
+            ),
+        ] {
+            let (cases, _) = parse(&format!("<testcase>{content}</testcase>"));
+            assert_eq!(cases[0].message.lines().next(), Some(expected_cause));
+        }
     }
 
     #[test]

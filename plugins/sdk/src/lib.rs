@@ -13,8 +13,8 @@
 //! The other modules do the work that most plugins need:
 //!
 //! - A runner builds commands with [`script`], tells tests from code with [`roles`] and
-//!   [`outline`], and reads results with [`junit`], [`tap`], [`events`] and [`report`]. It
-//!   compares dependencies with [`manifest`].
+//!   [`outline`], and reads results with [`junit`], [`tap`], [`events`] and [`report`]. It explains
+//!   failures with [`cause`] and [`outside_tests`], and compares dependencies with [`manifest`].
 //! - An extractor outlines files with [`tags`] and describes the project with [`facts`].
 //! - A tool asks the host for things through [`run`], [`edit`] and [`process`].
 //! - Every plugin may use [`repo`], [`path`], [`syntax`] and [`log`], and its unit tests may use
@@ -36,11 +36,15 @@ pub mod trees_bindings;
 #[cfg_attr(not(target_family = "wasm"), path = "fake_host.rs")]
 mod host;
 
+mod colour;
+
+pub mod cause;
 pub mod events;
 pub mod facts;
 pub mod junit;
 pub mod manifest;
 pub mod outline;
+pub mod outside_tests;
 pub mod path;
 pub mod repo;
 pub mod report;

@@ -17,6 +17,42 @@ const TEST_FOLDERS: &[&str] = &[
     "__fixtures__",
 ];
 
+/// A data file holds what a test expects if its name has one of these words.
+const EXPECTATION_WORDS: &str = "ambr approved expect expected golden snap snapshot verified want";
+/// The same goes for a data file in a folder with one of these names.
+const EXPECTATION_FOLDERS: &str = "baselines expected fixtures golden goldens snapshots";
+/// Code may have any of those names, as `snapshot.go` has.
+const SOURCE_EXTENSIONS: &str = "c cc cjs cpp cs cts cxx ex go groovy h hpp java js jsx kt lua mjs \
+    mts php pl pm py pyi pyx rb rs scala sh svelte swift ts tsx vue";
+
+/// Tells whether `file` is named as a snapshot, a golden file or other data that tests compare
+/// with. Only the folders below the project's `root` count.
+pub fn is_expectation(root: &str, file: &str) -> bool {
+    let file_in_project = path::relative(root, file).unwrap_or(file).to_lowercase();
+    let (folder, file_name) = path::split(&file_in_project);
+    let is_among = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
+
+    let (stem, extension) = file_name.rsplit_once('.').unwrap_or((file_name, ""));
+    if is_among(SOURCE_EXTENSIONS, extension) {
+        // A generator's expected output is source code too, as in `parser.golden.go`.
+        return stem.ends_with(".golden") || stem.ends_with(".expected");
+    }
+    let mut words = file_name.split(['.', '_', '-']);
+    let mut folders = folder.split('/');
+    words.any(|word| is_among(EXPECTATION_WORDS, word))
+        || folders.any(|name| is_among(EXPECTATION_FOLDERS, name))
+}
+
+/// Tells whether a file's name marks it as a test in some language, as `sum_test.c`, `SumTest.cs`
+/// and `sum.bats` do.
+pub fn is_named_as_test(file_name: &str) -> bool {
+    file_name.split(['.', '_', '-']).any(|word| {
+        matches!(word, "test" | "tests" | "unittest" | "selftest" | "bats")
+            || word.ends_with("Test")
+            || word.ends_with("Tests")
+    })
+}
+
 /// Tells whether `file` lies in a conventional test folder, such as `tests` or `__mocks__`. Only
 /// the folders below the project's `root` count.
 pub fn in_test_folder(root: &str, file: &str) -> bool {
@@ -52,13 +88,36 @@ pub fn split(change: &Change, role: Role, find_tests: impl Fn(&str) -> Vec<Defin
 /// Chooses the role of a file from what the runner knows about it.
 ///
 /// The file holds tests if `is_tests` is true. Otherwise it is test support if `is_support` is
-/// true or it lies [in a test folder](in_test_folder). Any other file is code.
+/// true, it lies [in a test folder](in_test_folder), or it is [an expectation](is_expectation). Any
+/// other file is code.
 pub fn role(root: &str, file: &str, is_tests: bool, is_support: bool) -> Role {
     if is_tests {
         Role::Tests
-    } else if is_support || in_test_folder(root, file) {
+    } else if is_support || in_test_folder(root, file) || is_expectation(root, file) {
         Role::Support
     } else {
         Role::Code
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn expectations_are_known_by_their_names_but_code_with_such_a_name_is_not() {
+        for file in [
+            "sum.golden",
+            "src/expected_output.txt",
+            "Sum.adds.approved.txt",
+            "src/snapshots/sum.json",
+            "gen/parser.golden.go",
+        ] {
+            assert!(is_expectation("", file), "{file}");
+        }
+        for file in ["snapshot.go", "snapshots/store.rs", "unexpected.json"] {
+            assert!(!is_expectation("", file), "{file}");
+        }
+        assert!(!is_expectation("golden", "golden/rates.json"));
     }
 }

@@ -3,6 +3,18 @@
 use crate::runner::{Helper, Invocation, Script, Selection, Setup};
 use crate::{path, repo};
 
+/// Linux refuses an argument of 128 KiB, and a whole shell line is one argument.
+const MAX_FILTER_BYTES: usize = 30_000;
+
+/// Returns `filter`, the arguments that select tests, or nothing if they are too long for a command
+/// line. Every test then runs, which the host allows.
+pub fn filter_if_it_fits(filter: String) -> String {
+    if filter.len() > MAX_FILTER_BYTES {
+        return String::new();
+    }
+    filter
+}
+
 /// Quotes `word`, so that a shell reads it as one literal argument.
 pub fn quote(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
@@ -98,7 +110,7 @@ pub fn test_files(root: &str, globs: &[&str], selection: &Selection) -> Vec<Stri
         .collect();
 
     if let Some(selected_paths) = selected_files(root, selection) {
-        let is_selected = |path: &str| selected_paths.iter().any(|selected| selected == path);
+        let is_selected = |path: &str| selected_paths.binary_search(&path.to_owned()).is_ok();
         // Selecting a folder selects every file below it.
         files.retain(|file| path::upwards(file).any(is_selected));
     }

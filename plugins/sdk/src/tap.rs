@@ -2,11 +2,12 @@
 //!
 //! Indented subtests do not become cases, because their parent's result line covers them.
 
+use crate::colour::uncoloured;
 use crate::runner::{Case, Outcome};
 
 /// This regular expression matches the lines that [`parse`] needs. Pass it to the host as
 /// `Invocation::result_lines`.
-pub const RESULT_LINES: &str = r"^(ok\b|not ok\b|1\.\.\d|Bail out!)";
+pub const RESULT_LINES: &str = r"^(\x1b\[[0-9;]*m)*(ok\b|not ok\b|1\.\.\d|Bail out!)";
 
 /// A failure's message takes no more lines once it has reached this length.
 const MAX_MESSAGE_BYTES: usize = 2000;
@@ -24,7 +25,7 @@ pub fn parse(text: &str) -> Option<(Vec<Case>, bool)> {
     let mut planned_count: Option<usize> = None;
     let mut has_bailed_out = false;
 
-    for line in text.lines() {
+    for line in uncoloured(text).lines() {
         if let Some((outcome, description)) = parse_result_line(line) {
             cases.push(parse_case(outcome, description, cases.len() + 1));
         } else if let Some(count) = parse_plan_line(line) {
@@ -193,6 +194,13 @@ ok 3 - a # b # skip no db";
                 ["a # b", "no db"]
             ]
         );
+    }
+
+    #[test]
+    fn colours_hide_no_result() {
+        let (cases, is_finished) = parse("1..1\n\u{1b}[31mnot ok\u{1b}[0m 1 - adds").unwrap();
+        assert!(is_finished);
+        assert_eq!(cases[0].outcome, Outcome::Failed);
     }
 
     #[test]

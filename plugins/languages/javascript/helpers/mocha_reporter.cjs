@@ -3,6 +3,8 @@
 
 const report = require("./report.cjs");
 
+const MAX_EXIT_STATUS = 255;
+
 function allTests(suite) {
   return [...suite.tests, ...suite.suites.flatMap(allTests)];
 }
@@ -37,7 +39,7 @@ module.exports = function Reporter(runner) {
 
   function record(runnable, event, message) {
     const test = originalOf(runnable);
-    // A failed hook or an uncaught error was not announced at the start.
+    // A test that another test added was not announced at the start.
     if (!indexByTest.has(test)) {
       indexByTest.set(test, announce(runnable));
     }
@@ -52,12 +54,20 @@ module.exports = function Reporter(runner) {
   }
 
   function recordFailure(runnable, error) {
-    // A failed hook fails the tests that it kept from running. If there are none, it is a case.
-    const isHook = runnable.type === "hook";
-    const blockedTests = isHook ? allTests(runnable.parent).filter(isUnfinished) : [];
-    const failedRunnables = blockedTests.length > 0 ? blockedTests : [runnable];
-    for (const failedRunnable of failedRunnables) {
-      record(failedRunnable, "failed", report.describeError(error));
+    const message = report.describeError(error);
+    if (runnable.type === "test") {
+      record(runnable, "failed", message);
+      return;
+    }
+
+    // A failed hook fails the tests that it kept from running. An "after all" hook keeps none.
+    const canBlockTests = runnable.type === "hook" && !runnable.title.startsWith('"after all"');
+    const blockedTests = canBlockTests ? allTests(runnable.parent).filter(isUnfinished) : [];
+    for (const test of blockedTests) {
+      record(test, "failed", message);
+    }
+    if (blockedTests.length === 0) {
+      report.recordOutsideFailure(report.projectPath(runnable.parent?.file), message);
     }
   }
 
@@ -79,6 +89,7 @@ module.exports = function Reporter(runner) {
         record(test, "skipped");
       }
     }
-    report.finishOnExit();
+    // Mocha exits with its number of failures.
+    report.finishWithStatus(Math.min(runner.failures, MAX_EXIT_STATUS));
   });
 };

@@ -4,6 +4,8 @@
 const report = require("./report.cjs");
 
 const MAX_STDERR_LENGTH = 3000;
+// Node tells of an error that comes after its test has ended only in a remark like this.
+const LATE_ERROR = /generated asynchronous activity after the test ended.*?the error "(.*)" and would/s;
 
 /** Node reports a file as if it were a test only if it has no tests or its process failed. */
 function isResultOfWholeFile(result, file) {
@@ -12,17 +14,16 @@ function isResultOfWholeFile(result, file) {
 
 function recordFileFailure(file, stderr) {
   const errorLine = stderr.match(/^\w*Error.*/m)?.[0];
-  const cause = errorLine ?? "the file's process failed";
+  const cause = errorLine ?? `the file's process failed${stderr.trim() ? ":" : ""}`;
   report.recordLoadFailure(file, `${cause}\n${stderr}`);
 }
 
-/** A suite counts as a case only if it failed by itself, as in a hook, and not through a test. */
-function isCase(result) {
-  if (result.details?.type !== "suite") {
-    return true;
-  }
+/** A suite's failure matters only if it is its own, as in a hook, and not that of a test. */
+function recordSuite(result, file) {
   const error = result.details.error;
-  return Boolean(error) && error.failureType !== "subtestsFailed";
+  if (error && error.failureType !== "subtestsFailed" && !result.todo) {
+    report.recordOutsideFailure(file, report.describeError(error.cause ?? error));
+  }
 }
 
 function outcomeOf(result) {
@@ -46,6 +47,8 @@ module.exports = async function* reporter(events) {
   // These are the titles of the latest test and of the suites around it, outermost first.
   const openTitles = [];
   const stderrByFile = new Map();
+  const filesWithLateErrors = new Set();
+  let latestFile = "";
 
   for await (const { type, data } of events) {
     const file = report.projectPath(data?.file);
@@ -54,19 +57,28 @@ module.exports = async function* reporter(events) {
     if (type === "test:stderr") {
       stderrByFile.set(file, (stderr + data.message).slice(-MAX_STDERR_LENGTH));
     } else if (type === "test:start") {
+      latestFile = file;
       openTitles.splice(data.nesting, Infinity, data.name);
+    } else if (type === "test:diagnostic" && LATE_ERROR.test(data.message)) {
+      report.recordOutsideFailure("", data.message.match(LATE_ERROR)[1]);
+      filesWithLateErrors.add(file || latestFile);
     } else if (type === "test:pass" || type === "test:fail") {
       if (isResultOfWholeFile(data, file)) {
-        if (data.details?.error) {
+        const error = data.details?.error;
+        if (error?.failureType === "hookFailed") {
+          report.recordOutsideFailure(file, report.describeError(error.cause ?? error));
+        } else if (error && !filesWithLateErrors.has(file)) {
           recordFileFailure(file, stderr);
         }
-      } else if (isCase(data)) {
+      } else if (data.details?.type === "suite") {
+        recordSuite(data, file);
+      } else {
         recordCase(data, file, openTitles);
       }
     }
   }
 
-  report.finishOnExit();
+  report.finish();
   // A reporter is a generator of text to print, and this one prints nothing.
   yield "";
 };

@@ -1,4 +1,4 @@
-// Reads the selection of tests and writes the report, for both reporters.
+// Reads the selection of tests and writes the report, for all of the reporters.
 //
 // Both files are in the exchange folder, beside this one. The SDK's `events` module describes their
 // formats.
@@ -6,16 +6,33 @@
 
 // Tests may replace parts of fs and JSON, so keep the real functions from before they run.
 const { openSync, writeSync, existsSync } = require("fs");
+const { setTimeout } = require("timers");
 const { stringify } = JSON;
 const path = require("path");
 
 const MAX_STRING_LENGTH = 4000;
+// Failed tests end with this status, which leaves the usual 1 to show that something else failed.
+const FAILED_TESTS_STATUS = 100;
+// Work that the tests left running gets this long to fail, before the process is ended.
+const EXIT_GRACE_MILLISECONDS = 5000;
 
 const selection = require("./selection.json");
 const reportDescriptor = openSync(path.join(__dirname, "report.jsonl"), "a");
 const projectFolder = process.cwd();
 // This holds the id of each announced case, at that case's index.
 const caseIds = [];
+let hasFailures = false;
+
+// A row without a name selects a whole file or folder.
+const selectedPaths = new Set();
+const excludedIdsByTest = new Map();
+for (const [selectedPath, name, excludedIds] of selection ?? []) {
+  if (name === null) {
+    selectedPaths.add(selectedPath);
+  } else {
+    excludedIdsByTest.set(caseId(selectedPath, name), excludedIds);
+  }
+}
 
 function caseId(file, name) {
   return `${file}::${name}`;
@@ -45,14 +62,12 @@ function isSelected(file, name) {
   if (selection === null) {
     return true;
   }
-  return selection.some(([selectedPath, selectedName, excludedIds]) => {
-    // A row without a name selects a whole file or folder.
-    if (selectedName === null) {
-      return `${file}/`.startsWith(`${selectedPath}/`);
-    }
-    const isSameTest = file === selectedPath && name === selectedName;
-    return isSameTest && !excludedIds.includes(caseId(file, name));
-  });
+  const parts = file.split("/");
+  if (parts.some((_, index) => selectedPaths.has(parts.slice(0, index + 1).join("/")))) {
+    return true;
+  }
+  const id = caseId(file, name);
+  return excludedIdsByTest.get(id)?.includes(id) === false;
 }
 
 /** Reports that a case is going to run, and returns the index to pass to `record`. */
@@ -66,12 +81,20 @@ function announce(file, name) {
 
 /** Reports that a case "began", "passed", "failed" or was "skipped". */
 function record(index, event, message = "") {
+  hasFailures = hasFailures || event === "failed";
   emit({ event, index, id: caseIds[index], message });
 }
 
 /** Reports a file whose tests could not be loaded. */
 function recordLoadFailure(file, message) {
+  hasFailures = true;
   emit({ event: "unbuilt", file, message });
+}
+
+/** Reports a failure that belongs to no test. An empty `file` means the whole project. */
+function recordOutsideFailure(file, message) {
+  hasFailures = true;
+  emit({ event: "outside", file, message });
 }
 
 function isProjectFrame(line) {
@@ -85,20 +108,35 @@ function describeError(error) {
   return [cause, ...stackLines.filter(isProjectFrame)].join("\n");
 }
 
-/** Reports the end of the run when the process exits, since only then is the status known. */
-function finishOnExit() {
-  process.once("exit", (code) => {
-    const status = Number(process.exitCode ?? code);
-    emit({ event: "end", index: caseIds.length, status });
-  });
+/** Reports that the tests have ended, and that the framework is going to exit with `status`. */
+function finishWithStatus(status) {
+  emit({ event: "end", index: caseIds.length, status });
+  process.on("uncaughtExceptionMonitor", (error) => recordOutsideFailure("", describeError(error)));
+  // A connection that is retried for ever, for want of a network, would keep the process alive.
+  setTimeout(() => process.exit(process.exitCode || status), EXIT_GRACE_MILLISECONDS).unref();
+}
+
+/** Does the same for a framework that has already put its status into `process.exitCode`. */
+function finish() {
+  const status = process.exitCode && hasFailures ? FAILED_TESTS_STATUS : 0;
+  if (status !== 0) {
+    process.exitCode = undefined;
+    process.once("exit", (code) => {
+      process.exitCode = code || status;
+    });
+  }
+  finishWithStatus(status);
 }
 
 module.exports = {
+  FAILED_TESTS_STATUS,
   announce,
   describeError,
-  finishOnExit,
+  finish,
+  finishWithStatus,
   isSelected,
   projectPath,
   record,
   recordLoadFailure,
+  recordOutsideFailure,
 };

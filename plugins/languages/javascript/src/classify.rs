@@ -1,6 +1,8 @@
 //! Tells a patch's tests from its code, and finds where each test is written.
 
-use patchproof_sdk::runner::{Change, Project, Split};
+use patchproof_inline_tests::javascript::{self, grammar_for};
+use patchproof_inline_tests::text_of;
+use patchproof_sdk::runner::{Change, Project, Role, Split};
 use patchproof_sdk::{outline, path, roles};
 
 /// This query finds suites and tests. The wrapper makes a test's range include its semicolon.
@@ -13,7 +15,9 @@ const TESTS_QUERY: &str = r#"
         (#match? @_call "^(it|test|specify)(\\.(only|skip|concurrent))?$")) @test
     (expression_statement (call_expression)) @wrapper"#;
 
-const TEST_NAME_MARKERS: &[&str] = &[".test.", ".spec.", "_test.", "-test."];
+const TEST_NAME_MARKERS: &[&str] = &[".test.", ".spec.", "_test.", "-test.", ".test-d."];
+/// A file with a line that starts like this holds tests, whatever its name is.
+const TOP_LEVEL_CALLS: &[&str] = &["describe(", "suite(", "it(", "test("];
 const TEST_CALL_PREFIXES: &[&str] = &["describe", "it(", "it.", "test(", "test."];
 const TEST_CONFIG_PREFIXES: &[&str] = &[
     "jest.config.",
@@ -37,23 +41,16 @@ fn classify_change(root: &str, change: &Change) -> Split {
 
     let has_tests_in_test_folder =
         roles::in_test_folder(root, &change.path) && has_test_calls(change);
-    let is_tests = grammar.is_some() && (is_named_as_test(file_name) || has_tests_in_test_folder);
-    let is_support = file_name.ends_with(".snap") || is_test_config(file_name);
+    let is_tests = grammar.is_some()
+        && (is_named_as_test(file_name) || has_tests_in_test_folder || has_top_level_tests(change));
 
-    let role = roles::role(root, &change.path, is_tests, is_support);
+    let role = match roles::role(root, &change.path, is_tests, is_test_config(file_name)) {
+        Role::Code => javascript::role(change),
+        role => role,
+    };
     roles::split(change, role, |source| {
         outline::tests(grammar.unwrap_or_default(), source, TESTS_QUERY, " > ")
     })
-}
-
-/// Returns the name of the host's grammar for a file, or `None` if it is not a source file.
-fn grammar_for(file_name: &str) -> Option<&'static str> {
-    match file_name.rsplit('.').next()? {
-        "ts" | "mts" | "cts" => Some("typescript"),
-        "tsx" => Some("tsx"),
-        "js" | "mjs" | "cjs" | "jsx" => Some("javascript"),
-        _ => None,
-    }
 }
 
 fn is_named_as_test(file_name: &str) -> bool {
@@ -73,6 +70,19 @@ fn is_test_config(file_name: &str) -> bool {
 fn has_test_calls(change: &Change) -> bool {
     let mut sides = [&change.base, &change.patched].into_iter().flatten();
     sides.any(|bytes| String::from_utf8_lossy(bytes).lines().any(is_test_call))
+}
+
+/// A project's settings can make the framework run files of any name.
+fn has_top_level_tests(change: &Change) -> bool {
+    let is_top_level_test = |line: &str| {
+        let mut arguments = TOP_LEVEL_CALLS
+            .iter()
+            .filter_map(|call| line.strip_prefix(call));
+        arguments.any(|rest| rest.starts_with(['"', '\'', '`']))
+    };
+    [&change.base, &change.patched]
+        .into_iter()
+        .any(|side| text_of(side).lines().any(is_top_level_test))
 }
 
 fn is_test_call(line: &str) -> bool {

@@ -7,7 +7,7 @@ use patchproof_sdk::repo;
 use patchproof_sdk::runner::{Project, Settings};
 use patchproof_sdk::script::quote_all;
 
-use crate::framework::Framework;
+use crate::framework::{Framework, program_name};
 use crate::package::Package;
 use crate::test_script::find_test_step;
 
@@ -23,6 +23,8 @@ const REMOVED_FLAGS: &[&str] = &[
     "--watch",
     "--watchAll",
     "--coverage",
+    "--no-coverage",
+    "--collectCoverage",
     "--bail",
     "-b",
     "-u",
@@ -40,6 +42,8 @@ const REMOVED_OPTIONS: &[&str] = &[
     "--reporter",
     "--reporters",
     "--outputFile",
+    "--testFailureExitCode",
+    "--cacheDirectory",
     "--test-reporter",
     "--test-reporter-destination",
 ];
@@ -75,7 +79,7 @@ pub fn test_command(
         script_arguments.extend(default_mocha_arguments(framework, &project.root));
     }
 
-    let program = remove_coverage_tool(program_words).join(" ");
+    let program = remove_coverage_tool(framework, program_words).join(" ");
     let script_arguments = script_arguments.join(" ");
     let user_arguments = quote_all(&settings.arguments);
     let run_tests = match framework.package {
@@ -92,16 +96,21 @@ pub fn test_command(
 }
 
 /// Removes a coverage tool and its options, so `nyc --all mocha` becomes `mocha`.
-fn remove_coverage_tool<'a>(program_words: &[&'a str]) -> Vec<&'a str> {
-    let tool_index = program_words
-        .iter()
-        .position(|word| COVERAGE_TOOLS.contains(word));
-    let Some(tool_index) = tool_index else {
-        return program_words.to_vec();
+fn remove_coverage_tool<'a>(framework: &Framework, program_words: &[&'a str]) -> Vec<&'a str> {
+    let is_tool = |word: &&str| COVERAGE_TOOLS.contains(&program_name(word));
+    let starts_framework = |word: &&str| {
+        let mut commands = framework.commands.iter();
+        commands.any(|command| command.split(' ').next() == Some(program_name(word)))
     };
-    let mut words = program_words[..tool_index].to_vec();
-    words.extend(program_words.last());
-    words
+    match (
+        program_words.iter().position(is_tool),
+        program_words.iter().rposition(starts_framework),
+    ) {
+        (Some(tool), Some(start)) if tool < start => {
+            [&program_words[..tool], &program_words[start..]].concat()
+        }
+        _ => program_words.to_vec(),
+    }
 }
 
 fn remove_unwanted_arguments<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
@@ -114,6 +123,10 @@ fn remove_unwanted_arguments<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
         if is_removed_option && !argument.contains('=') {
             // The option's value is the next word.
             remaining.next();
+        } else if flag.starts_with("--coverage.") {
+            // vitest's settings for coverage clash with turning it off. Most of them take a value.
+            let is_complete = argument.contains('=') || flag == "--coverage.enabled";
+            remaining.next_if(|value| !is_complete && !value.starts_with('-'));
         } else if is_removed_option || REMOVED_FLAGS.contains(&flag) {
             // A flag may take a number, as in `--bail 1`. If that stayed, it would select files.
             remaining.next_if(|value| is_number_or_percentage(value));
@@ -177,4 +190,36 @@ fn tests_import_build_output(root: &str) -> bool {
                 .iter()
                 .any(|(_, text)| text.contains(&import_path))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn settings_for_coverage_are_removed_with_their_values() {
+        let arguments = "--coverage.enabled src --coverage.thresholds.lines 90 --coverage.all -t x";
+        let words: Vec<&str> = arguments.split(' ').collect();
+        assert_eq!(remove_unwanted_arguments(&words), ["src", "-t", "x"]);
+    }
+
+    #[test]
+    fn a_coverage_tool_is_removed_with_its_threshold() {
+        let framework = Framework {
+            package: "",
+            commands: &["node --test", "mocha"],
+            config_glob: "",
+        };
+        for (command, expected) in [
+            (
+                "c8 --100 node --import tsx --test",
+                "node --import tsx --test",
+            ),
+            ("A=1 ./node_modules/.bin/nyc --lines 90 mocha", "A=1 mocha"),
+            ("node --test", "node --test"),
+        ] {
+            let words: Vec<&str> = command.split(' ').collect();
+            assert_eq!(remove_coverage_tool(&framework, &words).join(" "), expected);
+        }
+    }
 }

@@ -25,7 +25,8 @@ impl Framework {
     }
 }
 
-fn program_name(word: &str) -> &str {
+/// Turns a word such as `./bin/mocha.js` into `mocha`.
+pub(crate) fn program_name(word: &str) -> &str {
     let (_, file_name) = path::split(word);
     file_name.trim_end_matches(".js")
 }

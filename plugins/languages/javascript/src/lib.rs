@@ -20,7 +20,7 @@ pub use classify::classify;
 pub use command::test_command;
 pub use detect::detect;
 pub use framework::Framework;
-pub use results::{parse_events, parse_json};
+pub use results::{parse_events, parse_events_with_full_ids};
 pub use selection::{reporter_helpers, selected_paths};
 pub use setup::prepare;
 pub use trees::JavaScriptTrees;

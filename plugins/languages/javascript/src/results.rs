@@ -1,8 +1,7 @@
-//! Reads the results of a run, from jest's JSON report or from the events of our reporters.
+//! Reads the results of a run, from the events that our reporters write.
 
-use patchproof_sdk::runner::{BuildFailure, Case, Outcome, Output, Places, Project, Report};
-use patchproof_sdk::{events, path, report};
-use serde::Deserialize;
+use patchproof_sdk::runner::{Output, Project, Report};
+use patchproof_sdk::{events, outside_tests, path, report};
 
 use crate::command::BUILD_FAILED_MARKER;
 
@@ -15,111 +14,36 @@ const LOAD_ERROR_MARKERS: &[&str] = &[
     "error TS",
 ];
 
-/// The parts of jest's JSON report that we use. Vitest writes the same format.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct JsonReport {
-    test_results: Vec<FileResult>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct FileResult {
-    /// This is the test file's absolute path.
-    name: String,
-    status: String,
-    message: Option<String>,
-    /// Despite its name, this has one entry for each test.
-    assertion_results: Vec<TestResult>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct TestResult {
-    ancestor_titles: Vec<String>,
-    title: String,
-    status: Option<String>,
-    failure_messages: Option<Vec<String>>,
-}
-
-/// Reads the JSON report of jest or vitest.
-pub fn parse_json(project: &Project, places: &Places, output: &Output) -> Report {
-    read_json_report(&places.tree, output)
-        .unwrap_or_else(|| explain_missing_results(project, output))
-}
-
-/// Reads the events that our reporter for mocha or `node --test` wrote.
+/// Reads the events that one of our reporters wrote.
 pub fn parse_events(project: &Project, output: &Output) -> Report {
     if output.reports.iter().all(String::is_empty) {
-        explain_missing_results(project, output)
-    } else {
-        events::parse(&project.root, output)
+        return explain_missing_results(project, output);
     }
+
+    let mut report = events::parse(&project.root, output);
+    // A framework's settings can reach the tests of a folder beside the project's.
+    let resolve = |file: &str| path::resolve("", file).unwrap_or_else(|| file.to_owned());
+    for case in &mut report.cases {
+        case.file = resolve(&case.file);
+        case.message = report::uncoloured(&case.message).trim_start().to_owned();
+    }
+    for failure in &mut report.build_failures {
+        failure.path = resolve(&failure.path);
+        failure.message = report::uncoloured(&failure.message).trim_start().to_owned();
+    }
+    report
 }
 
-/// Returns `None` if the report is missing or is not valid.
-fn read_json_report(tree: &str, output: &Output) -> Option<Report> {
-    let json: JsonReport = serde_json::from_str(output.reports.first()?).ok()?;
-
-    let mut report = report::empty();
-    for file_result in json.test_results {
-        let file = path::relative(tree, &file_result.name).unwrap_or(&file_result.name);
-        let cases: Vec<Case> = file_result
-            .assertion_results
-            .into_iter()
-            .map(|test| to_case(file, test))
-            .collect();
-
-        let has_failed_case = cases.iter().any(|case| case.outcome == Outcome::Failed);
-        if file_result.status == "failed" && !has_failed_case {
-            report.build_failures.push(BuildFailure {
-                path: file.to_owned(),
-                message: file_failure_cause(&file_result.message.unwrap_or_default()),
-            });
+/// Does what [`parse_events`] does, with ids that start at the repository's root. Those of jest and
+/// vitest have that form.
+pub fn parse_events_with_full_ids(project: &Project, output: &Output) -> Report {
+    let mut report = parse_events(project, output);
+    for case in &mut report.cases {
+        if case.name != outside_tests::NAME {
+            case.id = format!("{}::{}", case.file, case.name);
         }
-        report.cases.extend(cases);
     }
-
-    // The framework writes the report last, so valid JSON shows that it reached its end.
-    let has_ended = true;
-    Some(report::finish(report, has_ended, output))
-}
-
-fn to_case(file: &str, test: TestResult) -> Case {
-    let mut titles = test.ancestor_titles;
-    titles.retain(|title| !title.is_empty());
-    titles.push(test.title);
-    let name = titles.join(" > ");
-
-    let outcome = match test.status.as_deref() {
-        Some("passed") => Outcome::Passed,
-        Some("failed") => Outcome::Failed,
-        _ => Outcome::Skipped,
-    };
-    let message = test.failure_messages.unwrap_or_default().join("\n");
-
-    Case {
-        id: format!("{file}::{name}"),
-        file: file.to_owned(),
-        name,
-        outcome,
-        message: report::uncoloured(&message),
-    }
-}
-
-/// Extracts the cause from the message of a file that failed although none of its tests did.
-fn file_failure_cause(message: &str) -> String {
-    let message = report::uncoloured(message);
-    // jest puts the heading "Test suite failed to run" before the cause.
-    let cause = match message.split_once("failed to run") {
-        Some((_, cause)) => cause.trim(),
-        None => message.trim(),
-    };
-    if cause.is_empty() {
-        "it failed outside its tests, as in a hook".into()
-    } else {
-        cause.to_owned()
-    }
+    report
 }
 
 /// Makes the report for a run that left no results. It is complete only if the output shows that
@@ -145,16 +69,31 @@ fn is_load_error(line: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use patchproof_sdk::testing::{check_damage, check_lost_cases};
+    use patchproof_sdk::testing::{check_damage, check_lost_cases, output, project};
 
     use super::*;
 
-    const SAMPLE: &str = r#"{"testResults":[{"name":"/t/a.js","status":"failed","assertionResults":[
-        {"ancestorTitles":["s"],"title":"a","status":"passed"},
-        {"ancestorTitles":[],"title":"b","status":"failed","failureMessages":["1 is not 2"]}]}]}"#;
+    const SAMPLE: &str = r#"{"event":"due","index":0,"id":"a.js::a","file":"a.js","name":"a"}
+{"event":"passed","index":0,"id":"a.js::a"}
+{"event":"due","index":1,"id":"../b.js::b","file":"../b.js","name":"b"}
+{"event":"failed","index":1,"id":"../b.js::b","message":"\u001b[31m1 is not 2"}
+{"event":"end","index":2,"status":1}"#;
 
     fn parse(output: &Output) -> Report {
-        read_json_report("/t", output).unwrap_or_else(report::empty)
+        let project = Project {
+            root: "lib".into(),
+            ..project()
+        };
+        parse_events_with_full_ids(&project, output)
+    }
+
+    #[test]
+    fn ids_start_at_the_repository_and_messages_have_no_colour() {
+        let report = parse(&output(SAMPLE, 1));
+
+        assert_eq!(report.cases[0].id, "lib/a.js::a");
+        assert_eq!(report.cases[1].id, "b.js::b");
+        assert_eq!(report.cases[1].message, "1 is not 2");
     }
 
     #[test]

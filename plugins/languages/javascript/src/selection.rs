@@ -19,7 +19,10 @@ pub fn selected_paths(project: &Project, selection: &Selection) -> Vec<String> {
     let tracked_files = repo::find(&project.root, &["**"]);
     paths.retain(|selected_path| {
         let prefix = path::join(&project.root, selected_path);
-        tracked_files.iter().any(|file| file.starts_with(&prefix))
+        // The files are sorted, so those that start with the prefix come right after it.
+        let index = tracked_files.partition_point(|file| *file < prefix);
+        let next_file = tracked_files.get(index);
+        next_file.is_some_and(|file| file.starts_with(&prefix))
     });
     if paths.is_empty() {
         paths.push(PATH_THAT_MATCHES_NOTHING.into());

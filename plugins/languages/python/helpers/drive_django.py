@@ -55,9 +55,12 @@ def main() -> int:
     selection = Selection()
     report = Report()
     recorder = Recorder(report)
+    has_run_tests = False
 
     def run_suite(_runner: Any, suite: Any, **_options: Any) -> Recorder:
+        nonlocal has_run_tests
         run_selected_tests(suite, selection, recorder)
+        has_run_tests = True
         return recorder
 
     DiscoverRunner.run_suite = run_suite
@@ -65,8 +68,16 @@ def main() -> int:
     sys.argv[:1] = ["manage.py", "test", "--noinput", "--parallel=1"]
     try:
         runpy.run_path("manage.py", run_name="__main__")
+    except SystemExit as request:
+        # Django sees no failed test, so it exits only if the project's own runner found a fault.
+        if not has_run_tests:
+            raise
+        if request.code:
+            report.record_outside_failure("", f"the project's test runner exited with {request.code}")
+            return report.finish(1)
     except Exception:
-        report.record_import_failure("", describe_error(sys.exc_info()))
+        record_failure = report.record_outside_failure if has_run_tests else report.record_import_failure
+        record_failure("", describe_error(sys.exc_info()))
         return report.finish(1)
     return report.finish(1 if recorder.has_failures else 0)
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
+import traceback
 from typing import Any, NamedTuple
 
-from patchproof_report import EXCHANGE_FOLDER, Report, Selection
+from patchproof_report import EXCHANGE_FOLDER, Report, Selection, doctest_cause
 
 PROJECT_FOLDER = os.getcwd()
 # This script's folder must stay on the path too, because a process that a test spawns with
@@ -15,6 +16,7 @@ sys.path.insert(0, PROJECT_FOLDER)
 
 import pytest  # noqa: E402
 
+EXIT_TESTS_FAILED = 1
 EXIT_NO_TESTS_COLLECTED = 5
 # These override project settings that would run the tests in other processes, where a crash is
 # hidden, run only some of them, or wait in a debugger.
@@ -40,7 +42,17 @@ def find_cause(details: str) -> str:
         return exception_lines[-1]
     if marked_lines:
         return marked_lines[-1]
-    return "failed"
+    return doctest_cause(details) or details.strip().partition("\n")[0]
+
+
+def shared_fixture_scope(exc_info: Any) -> str | None:
+    """Return the scope of the fixture that raised an exception, if several tests share that fixture."""
+    scope = None
+    for frame, _ in traceback.walk_tb(exc_info.tb):
+        fixture = frame.f_locals.get("self")
+        if type(fixture).__name__ == "FixtureDef":
+            scope = fixture.scope
+    return None if scope == "function" else scope
 
 
 def result_of_phase(phase_report: Any) -> Result | None:
@@ -70,6 +82,8 @@ class Recorder:
         self.pending_indexes: dict[str, list[int]] = {}
         self.running_index: dict[str, int] = {}
         self.results: dict[str, Result] = {}
+        # This is the scope of the shared fixture whose tear-down has just failed.
+        self.failed_scope: str | None = None
 
     def locate(self, node_id: str) -> tuple[str, str]:
         """Return a node's file, relative to the project, and its name without parameters."""
@@ -126,13 +140,24 @@ class Recorder:
         if nodeid in self.running_index:
             self.report.record(self.running_index[nodeid], "began")
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> None:
+        has_teardown_failed = call.when == "teardown" and call.excinfo is not None
+        self.failed_scope = shared_fixture_scope(call.excinfo) if has_teardown_failed else None
+
     def pytest_runtest_logreport(self, report: Any) -> None:
+        result = result_of_phase(report)
+        # pytest blames the tear-down of a shared fixture on whichever test happens to be the last.
+        if self.failed_scope is not None and result is not None and result.outcome == "failed":
+            file = self.locate(report.nodeid)[0] if self.failed_scope in ("class", "module") else ""
+            self.report.record_outside_failure(file, result.message)
+            return
+
         # The first failure stands, whatever the later phases do.
         earlier_result = self.results.get(report.nodeid)
         if earlier_result is not None and earlier_result.outcome == "failed":
             return
 
-        result = result_of_phase(report)
         if result is not None:
             self.results[report.nodeid] = result
 
@@ -140,6 +165,19 @@ class Recorder:
         if nodeid in self.running_index and nodeid in self.results:
             result = self.results[nodeid]
             self.report.record(self.running_index[nodeid], result.outcome, result.message)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: Any) -> Any:
+        """Notice a hook that fails the session, even if a test has failed it already."""
+        has_failed_tests = session.exitstatus == EXIT_TESTS_FAILED
+        if has_failed_tests:
+            session.exitstatus = 0
+        was_passing = session.exitstatus == 0
+        yield
+        if was_passing and session.exitstatus != 0:
+            self.report.record_outside_failure("", "a hook failed the session after the tests had run")
+        if has_failed_tests:
+            session.exitstatus = EXIT_TESTS_FAILED
 
 
 def main() -> int:
@@ -161,7 +199,14 @@ def main() -> int:
     ]
     # The leading "./" keeps a path from being read as an option.
     paths = [os.path.join(os.curdir, path) for path in selection.paths]
-    exit_status = int(pytest.main([*sys.argv[1:], *options, *paths], plugins=[Recorder(selection, report)]))
+    recorder = Recorder(selection, report)
+    try:
+        exit_status = int(pytest.main([*sys.argv[1:], *options, *paths], plugins=[recorder]))
+    except (Exception, SystemExit) as error:
+        if not recorder.running_index:
+            raise
+        report.record_outside_failure("", f"{type(error).__name__}: {error}\n{traceback.format_exc()}")
+        return report.finish(EXIT_TESTS_FAILED)
     return report.finish(0 if exit_status == EXIT_NO_TESTS_COLLECTED else exit_status)
 
 

@@ -8,10 +8,19 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from typing import Callable
 
 EXCHANGE_FOLDER = os.path.dirname(os.path.abspath(__file__))
 MAX_MESSAGE_CHARS = 4000
+# Failed tests end with this status, which leaves the usual 1 to show that something failed at exit.
+FAILED_TESTS_STATUS = 100
+# This matches how doctest tells of an exception, or else of the wrong output.
+DOCTEST_RESULT = re.compile(
+    r"^Exception raised:\n((?: .*\n?)+)|^UNEXPECTED EXCEPTION: (.*)"
+    r"|^(?:Expected(?::| nothing)|Differences \().*\n(?:(?: |Got).*\n?)+",
+    re.MULTILINE,
+)
 
 
 class Selection:
@@ -73,8 +82,14 @@ class Report:
         """Report a file that could not be imported. An empty `file` means the whole project."""
         self._emit(event="unbuilt", file=file, message=shorten(message))
 
+    def record_outside_failure(self, file: str, message: str) -> None:
+        """Report a failure that belongs to no test. An empty `file` means the whole project."""
+        self._emit(event="outside", file=file, message=shorten(message))
+
     def finish(self, exit_status: int) -> int:
         """Report the end of the run. The driver must then exit with the status that is returned."""
+        if exit_status == 1:
+            exit_status = FAILED_TESTS_STATUS
         self._emit(event="end", index=len(self._case_ids), status=exit_status)
         return exit_status
 
@@ -89,6 +104,18 @@ class Report:
                 fields[key] = value.encode("utf-8", "backslashreplace").decode("utf-8")
         line = self._encode(fields) + "\n"
         self._write(self._descriptor, line.encode("ascii"))
+
+
+def doctest_cause(details: str) -> str:
+    """Put what a failed doctest expected and what it got on one line, or return "" for another test."""
+    match = DOCTEST_RESULT.search(details)
+    if match is None:
+        return ""
+    exception = match.group(1) or match.group(2)
+    if exception:
+        # A traceback ends with its exception.
+        return exception.strip().splitlines()[-1].strip()
+    return " ".join(match.group(0).split())
 
 
 def shorten(message: str) -> str:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import traceback
 import unittest
 from typing import Any, Iterator, NamedTuple
 
-from patchproof_report import Report, Selection
+from patchproof_report import Report, Selection, doctest_cause
 
 PROJECT_FOLDER = os.getcwd()
 # A test with subtests has several outcomes. The one with the highest priority becomes its result.
@@ -40,7 +41,12 @@ def describe_error(exc_info: Any) -> str:
     error_type, error, trace = exc_info
     frames = traceback.extract_tb(trace)
     project_frames = [frame for frame in frames if frame.filename.startswith(PROJECT_FOLDER + os.sep)]
-    return f"{error_type.__name__}: {error}\n" + "".join(traceback.format_list(project_frames))
+    text = str(error)
+    if not text and frames:
+        # A bare `assert` has no message, so its source has to say what failed.
+        text = frames[-1].line or ""
+    description = f"{error_type.__name__}: {text}\n" + "".join(traceback.format_list(project_frames))
+    return f"{doctest_cause(text)}\n{description}".lstrip()
 
 
 class Recorder(unittest.TestResult):
@@ -115,15 +121,22 @@ class Recorder(unittest.TestResult):
 
         The label has the form `setUpClass (module.Class)`.
         """
-        scope = label.partition("(")[2].rstrip(")")
-        blocked_keys = [key for key, pending in self._pending.items() if pending.test.id().startswith(scope + ".")]
+        prefix = label.partition("(")[2].rstrip(")") + "."
+
+        def is_in_scope(key: int) -> bool:
+            return self._pending[key].test.id().startswith(prefix)
+
+        # The tests are pending in the order in which they run, so the blocked ones are the next few.
+        blocked_keys = []
+        if label.startswith("setUp"):
+            later_keys = itertools.dropwhile(lambda key: not is_in_scope(key), self._pending)
+            blocked_keys = list(itertools.takewhile(is_in_scope, later_keys))
         for key in blocked_keys:
             self._finish_test(key, result)
 
-        # A failed tear-down blocks no test, so it is reported as an extra case.
         if not blocked_keys and result.outcome == "failed":
-            report_index = self.report.announce(label, "", label)
-            self.report.record(report_index, result.outcome, result.message)
+            cause, _, details = result.message.partition("\n")
+            self.report.record_outside_failure("", f"{cause} in {label}\n{details}")
 
     def _finish_test(self, key: int, result: Result) -> None:
         pending = self._pending.pop(key)

@@ -1,7 +1,6 @@
 //! Tells a patch's tests from its code, and finds where each test is written.
 
-use std::borrow::Cow;
-
+use patchproof_inline_tests::{python, text_of};
 use patchproof_sdk::runner::{Change, Definition, Halves, Project, Role, Split};
 use patchproof_sdk::{outline, path, repo, roles};
 
@@ -61,13 +60,19 @@ fn classify_change(root: &str, change: &Change) -> Split {
     }
 
     // The file defines no tests, but tests may still depend on it.
-    let is_test_helper = is_python && file_name.starts_with("test_");
-    let role = if is_in_test_folder || is_test_helper || TEST_CONFIG_FILES.contains(&file_name) {
+    let is_test_helper =
+        is_python && (file_name.starts_with("test_") || file_name.starts_with("snap_test"));
+    let is_support = is_in_test_folder
+        || is_test_helper
+        || TEST_CONFIG_FILES.contains(&file_name)
+        || roles::is_expectation(root, &change.path);
+    let role = if is_support {
         Role::Support
     } else {
-        Role::Code
+        python::role(root, change)
     };
-    roles::split(change, role, find_tests)
+    // The names of doctests depend on how they are loaded, so none is given.
+    roles::split(change, role, |_| Vec::new())
 }
 
 fn find_tests(source: &str) -> Vec<Definition> {
@@ -87,11 +92,6 @@ fn is_named_as_test(file_name: &str, change: &Change) -> bool {
     let mentions_test_case = |side| text_of(side).contains("TestCase");
     file_name.starts_with("test")
         && (mentions_test_case(&change.base) || mentions_test_case(&change.patched))
-}
-
-/// Returns the text of one side of a change, which is empty if the file does not exist there.
-fn text_of(side: &Option<Vec<u8>>) -> Cow<'_, str> {
-    String::from_utf8_lossy(side.as_deref().unwrap_or_default())
 }
 
 /// Treats pytest's sections as test support and the rest as code. Otherwise, registering a marker

@@ -6,16 +6,15 @@ require_relative "report"
 class PatchproofMinitestDriver
   SelectedTest = Struct.new(:test_class, :method_name, :report_index)
 
-  def initialize
-    @has_failures = false
-  end
-
   def run
+    # With this set, `minitest/autorun` does not run the tests again at exit.
+    Minitest.class_variable_set(:@@installed_at_exit, true)
     load_test_files
     # Minitest needs a seed to list a class's tests, and normally sets it when it starts a run.
     Minitest.seed = 1 if Minitest.respond_to?(:seed=)
     announce_selected_tests.each { |test| run_test(test) }
-    PatchproofReport.finish_and_exit(@has_failures)
+    PatchproofReport.finish
+    run_after_run_hooks
   end
 
   private
@@ -24,7 +23,6 @@ class PatchproofMinitestDriver
     Dir.glob("test/**/{test_*,*_test}.rb").sort.each do |file|
       require File.expand_path(file)
     rescue ScriptError, StandardError => error
-      @has_failures = true
       PatchproofReport.record_load_failure(file, error)
     end
   end
@@ -58,9 +56,12 @@ class PatchproofMinitestDriver
     result = test.test_class.new(test.method_name).run
 
     outcome = outcome_of(result)
-    @has_failures = true if outcome == "failed"
     message = result.failure ? PatchproofReport.describe_error(result.failure.error) : ""
     PatchproofReport.record(test.report_index, outcome, message)
+  end
+
+  def run_after_run_hooks
+    Minitest.class_variable_get(:@@after_run).reverse_each(&:call)
   end
 
   def outcome_of(result)

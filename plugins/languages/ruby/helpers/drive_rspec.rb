@@ -8,26 +8,31 @@ class PatchproofListener
 
   def initialize
     @index_by_example = {}.compare_by_identity
-    @has_failures = false
+    @phase = :loading
   end
 
-  def failures?
-    @has_failures
-  end
-
-  def record_load_failure(file, error)
-    @has_failures = true
-    PatchproofReport.record_load_failure(file, error)
+  # Records an error that no example raised.
+  def record_error(error)
+    if @phase == :loading
+      PatchproofReport.record_load_failure("", error)
+    elsif @phase == :before_examples && @index_by_example.any?
+      # RSpec runs no example once a hook has failed before the suite, so the error fails them all.
+      @index_by_example.each_key { |example| record(example, "failed", PatchproofReport.describe_error(error)) }
+    else
+      PatchproofReport.record_outside_failure(error)
+    end
   end
 
   # RSpec sends this before it runs any example, so unselected ones can still be removed.
   def start(_notification)
+    @phase = :before_examples
     RSpec.world.example_groups.flat_map(&:descendants).each do |group|
       group.filtered_examples.select! { |example| announce_if_selected(group, example) }
     end
   end
 
   def example_started(notification)
+    @phase = :examples
     record(notification.example, "began")
   end
 
@@ -40,7 +45,6 @@ class PatchproofListener
   end
 
   def example_failed(notification)
-    @has_failures = true
     example = notification.example
     record(example, "failed", PatchproofReport.describe_error(example.exception))
   end
@@ -64,7 +68,16 @@ class PatchproofListener
   end
 end
 
+RSpec::Core::Runner.disable_autorun!
 listener = PatchproofListener.new
+# RSpec has no notification for an error outside the examples, as in a hook of the suite.
+RSpec::Core::Reporter.prepend(Module.new do
+  define_method(:notify_non_example_exception) do |error, description|
+    listener.record_error(error)
+    super(error, description)
+  end
+end)
+
 arguments = [*ARGV, "--no-fail-fast", "--order", "defined", "spec"]
 runner = RSpec::Core::Runner.new(RSpec::Core::ConfigurationOptions.new(arguments))
 
@@ -72,19 +85,19 @@ runner = RSpec::Core::Runner.new(RSpec::Core::ConfigurationOptions.new(arguments
 begin
   runner.configure($stderr, $stdout)
 rescue ScriptError, StandardError => error
-  listener.record_load_failure("", error)
+  PatchproofReport.record_load_failure("", error)
 end
 
+# If one of those files failed to load, RSpec runs nothing.
+spec_files = RSpec.world.wants_to_quit ? [] : RSpec.configuration.files_to_run
+
 # RSpec would run nothing if one spec file failed to load, so the files are loaded here instead.
-RSpec.configuration.files_to_run.each do |file|
+spec_files.each do |file|
   load file
 rescue ScriptError, StandardError => error
-  listener.record_load_failure(PatchproofReport.project_path(file), error)
+  PatchproofReport.record_load_failure(PatchproofReport.project_path(file), error)
 end
 
 RSpec.configuration.reporter.register_listener(listener, *PatchproofListener::NOTIFICATIONS)
 runner.run_specs(RSpec.world.ordered_example_groups)
-
-# If only something like a suite hook failed, the report gets no end, so the host cannot trust it.
-abort "RSpec failed outside its examples" if RSpec.world.non_example_failure && !listener.failures?
-PatchproofReport.finish_and_exit(listener.failures?)
+PatchproofReport.finish

@@ -14,6 +14,14 @@ module PatchproofReport
 
   # This holds the id of each announced case, at that case's index.
   @case_ids = []
+  @has_failures = false
+  @has_finished = false
+  @driver_pid = Process.pid
+  # The keys are a path and a test's name, which is nil if the whole path is selected.
+  @excluded_ids = (SELECTION || []).to_h { |path, name, excluded_ids| [[path, name], excluded_ids] }
+
+  # This hook is registered first, so it runs after those of the project, and sees how they end.
+  at_exit { exit_after_hooks($!) }
 
   class << self
     # Returns a file's path relative to the project, or its absolute path if it lies outside.
@@ -24,14 +32,10 @@ module PatchproofReport
     def selected?(id, file, name)
       return true if SELECTION.nil?
 
-      SELECTION.any? do |selected_path, selected_name, excluded_ids|
-        if selected_name
-          file == selected_path && name == selected_name && !excluded_ids.include?(id)
-        else
-          # A row without a name selects a whole file or folder.
-          "#{file}/".start_with?("#{selected_path}/")
-        end
-      end
+      parts = file.split("/")
+      return true if parts.each_index.any? { |last| @excluded_ids.key?([parts[0..last].join("/"), nil]) }
+
+      @excluded_ids.key?([file, name]) && !@excluded_ids[[file, name]].include?(id)
     end
 
     # Reports that a case is going to run, and returns the index to pass to `record`.
@@ -44,12 +48,22 @@ module PatchproofReport
 
     # Reports that a case "began", "passed", "failed" or was "skipped".
     def record(index, event, message = "")
+      @has_failures = true if event == "failed"
       emit(event: event, index: index, id: @case_ids[index], message: message)
     end
 
     # Reports a file that could not be loaded. An empty `file` means the whole project.
     def record_load_failure(file, error)
+      @has_failures = true
       emit(event: "unbuilt", file: file, message: describe_error(error))
+    end
+
+    # Reports an error that belongs to no test.
+    def record_outside_failure(error)
+      return if error.is_a?(SystemExit) && error.success?
+
+      @has_failures = true
+      emit(event: "outside", file: "", message: describe_error(error))
     end
 
     # Formats an error with its whole message on the first line, followed by the frames that are in
@@ -60,15 +74,30 @@ module PatchproofReport
       ["#{error.class}: #{one_line_message}", *project_frames].join("\n")
     end
 
-    # Reports the end of the run and exits. It skips the at_exit hooks, which would run the tests
-    # again or fail the run for low coverage.
-    def finish_and_exit(has_failures)
-      status = has_failures ? 1 : 0
-      emit(event: "end", index: @case_ids.size, status: status)
-      exit!(status)
+    # Reports the end of the tests. The driver must then end, so that the at_exit hooks run.
+    def finish
+      # A run of only some tests would never reach the project's minimum coverage. SimpleCov checks
+      # that only in the process that started it.
+      SimpleCov.pid = nil if defined?(SimpleCov) && SimpleCov.respond_to?(:pid=)
+      @has_finished = true
+      emit_end
     end
 
     private
+
+    def exit_after_hooks(error)
+      return unless @has_finished && Process.pid == @driver_pid
+
+      record_outside_failure(error) if error
+      exit!(emit_end)
+    end
+
+    # Returns the exit status that it reported.
+    def emit_end
+      status = @has_failures ? 1 : 0
+      emit(event: "end", index: @case_ids.size, status: status)
+      status
+    end
 
     def emit(fields)
       REPORT_FILE.puts(JSON.generate(fields.transform_values { |value| sanitise(value) }))

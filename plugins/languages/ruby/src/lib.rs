@@ -17,6 +17,7 @@ const TESTS_QUERY: &str = r#"
     (method name: (identifier) @name (#match? @name "^test_")) @test
     (call method: (identifier) @_call arguments: (argument_list . (string) @name)
         (#match? @_call "^(it|specify|example)$")) @test"#;
+const FRAMEWORK_MARKERS: &[&str] = &["Minitest", "minitest", "RSpec", "describe "];
 
 /// This uses the system's gems if they satisfy the Gemfile, and downloads only if they do not.
 const BUNDLE_INSTALL: &str = "bundle install --local --quiet 2>/dev/null || bundle install --quiet";
@@ -73,12 +74,24 @@ pub fn classify(project: &Project, changes: &[Change]) -> Vec<Split> {
 fn classify_change(root: &str, change: &Change) -> Split {
     let (_, file_name) = path::split(&change.path);
     let is_tests = is_named_as_test(file_name) && roles::in_test_folder(root, &change.path);
-    let is_support = file_name == ".rspec";
+    let is_support = file_name == ".rspec" || has_tests_beside_the_code(file_name, change);
 
     let role = roles::role(root, &change.path, is_tests, is_support);
     roles::split(change, role, |source| {
         outline::tests("ruby", source, TESTS_QUERY, "")
     })
+}
+
+/// A name such as `ab_test.rb` can belong to code, so the file must also use a framework.
+fn has_tests_beside_the_code(file_name: &str, change: &Change) -> bool {
+    let uses_framework = |bytes: &Vec<u8>| {
+        let source = String::from_utf8_lossy(bytes);
+        FRAMEWORK_MARKERS
+            .iter()
+            .any(|marker| source.contains(marker))
+    };
+    let mut sides = [&change.base, &change.patched].into_iter().flatten();
+    is_named_as_test(file_name) && sides.any(uses_framework)
 }
 
 fn is_named_as_test(file_name: &str) -> bool {

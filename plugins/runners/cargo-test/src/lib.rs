@@ -13,7 +13,7 @@ use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Script, Selection,
     Settings, Setup, Split,
 };
-use patchproof_sdk::script::{quote_all, shell, streaming, variables};
+use patchproof_sdk::script::{filter_if_it_fits, quote_all, shell, streaming, variables};
 
 use arguments::cargo_arguments;
 use results::{BUILT_MARKER, LISTED_MARKER, RESULT_LINES};
@@ -83,7 +83,7 @@ impl Guest for CargoTest {
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
         changes
             .iter()
-            .map(|change| classify::classify_change(&project.root, change))
+            .map(|change| classify::classify_change(&project.root, change, &changes))
             .collect()
     }
 
@@ -94,6 +94,7 @@ impl Guest for CargoTest {
         let mut needs_doctests = true;
         if let Selection::Named(tests) = &selection {
             let filters = quote_all(tests.iter().map(|test| test_name::filter_for(&test.name)));
+            let filters = filter_if_it_fits(filters);
             // On one thread, libtest prints a test's name before running it, so we can tell which
             // test caused a crash.
             libtest_arguments = format!("--test-threads=1 {filters}");

@@ -13,11 +13,14 @@
 //! Stable Rust has no machine-readable format, and a test can print anything. So the results are
 //! trusted only if they add up to the counts in the summary line.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use patchproof_sdk::cause;
 use patchproof_sdk::runner::Outcome;
 
-use crate::test_name::{doctest_line, is_doctest};
+use crate::test_name::{doctest_line, without_doctest_suffix};
 
-pub const MAX_OUTPUT_CHARS: usize = 4000;
+const MAX_OUTPUT_CHARS: usize = 4000;
 const MAX_COMPARED_VALUE_CHARS: usize = 80;
 
 /// The results that one test executable printed.
@@ -35,67 +38,161 @@ pub struct TestResult<'a> {
     captured_output: String,
 }
 
-impl TestResult<'_> {
-    /// Returns the test's output, below a first line that gives the cause of the failure.
-    pub fn message(&self) -> String {
-        // The panic's message is on the line after its location. If an assertion compared two
-        // values, they follow on the next lines.
-        let mut panic_lines = self
-            .captured_output
-            .lines()
-            .skip_while(|line| !line.contains("panicked at"))
-            .skip(1)
-            .map(str::trim)
-            .filter(|line| !line.is_empty());
-
-        let mut cause = panic_lines.next().unwrap_or_default().to_owned();
-        for value in panic_lines.take_while(|line| is_compared_value(line)) {
-            cause += &format!("; {value:.MAX_COMPARED_VALUE_CHARS$}");
+impl<'a> TestResult<'a> {
+    fn new(name: &'a str, outcome: Outcome) -> Self {
+        Self {
+            name,
+            outcome,
+            captured_output: String::new(),
         }
-
-        let output = self.captured_output.trim();
-        format!("{cause}\n{output:.MAX_OUTPUT_CHARS$}")
-            .trim()
-            .to_owned()
     }
+
+    /// Says why the test failed, if it did.
+    pub fn message(&self) -> String {
+        match self.outcome {
+            Outcome::Failed => failure_message(&self.captured_output),
+            _ => String::new(),
+        }
+    }
+}
+
+/// Puts the cause of a failure on a line above what the test `printed`.
+pub fn failure_message(printed: &str) -> String {
+    // A test can also return an error, fail to panic, or be a doctest that does not compile.
+    if !printed.lines().any(is_panic_location) {
+        return cause::excerpt(printed);
+    }
+
+    // The panic's message is on the line after its location. If an assertion compared two
+    // values, they follow on the next lines.
+    let mut panic_lines = printed
+        .lines()
+        .skip_while(|line| !is_panic_location(line))
+        .skip(1)
+        .map(str::trim)
+        .filter(|line| !line.is_empty());
+
+    let mut cause = panic_lines.next().unwrap_or_default().to_owned();
+    for value in panic_lines.take_while(|line| is_compared_value(line)) {
+        cause += &format!("; {value:.MAX_COMPARED_VALUE_CHARS$}");
+    }
+
+    let output = printed.trim();
+    format!("{cause}\n{output:.MAX_OUTPUT_CHARS$}")
+        .trim()
+        .to_owned()
+}
+
+fn is_panic_location(line: &str) -> bool {
+    line.contains("panicked at") && line.ends_with(':')
 }
 
 fn is_compared_value(line: &str) -> bool {
     line.starts_with("left: ") || line.starts_with("right: ")
 }
 
-/// Reads the lines that one test executable printed.
-pub fn parse<'a>(lines: &[&'a str]) -> ExecutableResults<'a> {
+/// Reads the lines that one test executable printed. `listed_names` are the tests that it said it
+/// would run, which doctests do not say.
+pub fn parse<'a>(lines: &[&'a str], listed_names: &BTreeSet<&'a str>) -> ExecutableResults<'a> {
+    let mut results = match read_final_summary(lines, listed_names) {
+        Some(tests) => ExecutableResults {
+            tests,
+            matches_summary: true,
+        },
+        None => read_result_lines(lines),
+    };
+
+    let mut output_by_name = captured_output(lines);
+    for test in &mut results.tests {
+        let output = output_by_name.remove(without_doctest_suffix(test.name));
+        test.captured_output = output.unwrap_or_default();
+    }
+    // The doctests of one item share an id, and the host numbers them in the order given here.
+    results.tests.sort_by_key(|test| doctest_line(test.name));
+    results
+}
+
+/// Works the results out from the last summary and the list of failures above it, if these account
+/// for every listed test. A test that runs a test executable puts that one's result lines and
+/// summary among the real ones, but it cannot print after the end.
+fn read_final_summary<'a>(
+    lines: &[&'a str],
+    listed_names: &BTreeSet<&'a str>,
+) -> Option<Vec<TestResult<'a>>> {
+    let summary_index = lines.iter().rposition(|line| is_summary(line))?;
+    let earlier_lines = &lines[..summary_index];
+
+    let failed_names: BTreeSet<&str> = earlier_lines
+        .iter()
+        .rev()
+        .skip_while(|line| line.is_empty())
+        .map_while(|line| line.strip_prefix("    "))
+        .collect();
+    let ignored_names: BTreeSet<&str> = earlier_lines
+        .iter()
+        .filter_map(|line| parse_result_line(line))
+        .filter(|(_, status)| parse_status(status) == Outcome::Skipped)
+        .map(|(name, _)| name)
+        .collect();
+
+    let result_of = |name: &&'a str| {
+        let outcome = if failed_names.contains(name) {
+            Outcome::Failed
+        } else if ignored_names.contains(name) {
+            Outcome::Skipped
+        } else {
+            Outcome::Passed
+        };
+        TestResult::new(name, outcome)
+    };
+    let tests: Vec<TestResult> = listed_names.iter().map(result_of).collect();
+    let is_accounted_for = !tests.is_empty() && counts_match(&tests, &[lines[summary_index]]);
+    is_accounted_for.then_some(tests)
+}
+
+pub fn is_summary(line: &str) -> bool {
+    line.starts_with("test result: ")
+}
+
+/// Returns what each failed test printed, by the test's name.
+fn captured_output<'a>(lines: &[&'a str]) -> BTreeMap<&'a str, String> {
+    let mut output_by_name: BTreeMap<&str, String> = BTreeMap::new();
+    let mut current_name = None;
+    for &line in lines {
+        if let Some(name) = parse_output_heading(line) {
+            output_by_name.remove(name);
+            current_name = Some(name);
+        } else if line == "failures:" || is_summary(line) {
+            current_name = None;
+        } else if let Some(name) = current_name {
+            let output = output_by_name.entry(name).or_default();
+            output.extend([line, "\n"]);
+        }
+    }
+    output_by_name
+}
+
+/// Reads the line that libtest prints for each test, which is all that a crash leaves.
+fn read_result_lines<'a>(lines: &[&'a str]) -> ExecutableResults<'a> {
     let mut tests: Vec<TestResult> = Vec::new();
     let mut summaries = Vec::new();
     // Result lines count only between `running` and `failures:` or the summary. The captured output
     // that follows them may look like anything.
     let mut is_running = false;
-    // This is the index of the test whose captured output is being read.
-    let mut capturing_test: Option<usize> = None;
+    let mut is_captured_output = false;
 
     for &line in lines {
-        if let Some(summary) = line.strip_prefix("test result: ") {
-            summaries.push(summary);
+        if is_summary(line) {
+            summaries.push(line);
             is_running = false;
-            capturing_test = None;
-        } else if line.starts_with("running ") && capturing_test.is_none() {
+            is_captured_output = false;
+        } else if line.starts_with("running ") && !is_captured_output {
             is_running = true;
         } else if line == "failures:" {
             is_running = false;
-            capturing_test = None;
+            is_captured_output = true;
         } else if is_running && let Some((name, status)) = parse_result_line(line) {
-            tests.push(TestResult {
-                name,
-                outcome: parse_status(status),
-                captured_output: String::new(),
-            });
-        } else if let Some(heading) = parse_output_heading(line) {
-            capturing_test = tests
-                .iter()
-                .position(|test| matches_heading(test.name, heading));
-        } else if let Some(index) = capturing_test {
-            tests[index].captured_output += &format!("{line}\n");
+            tests.push(TestResult::new(name, parse_status(status)));
         } else if is_running
             && let Some(last_test) = tests.last_mut()
             && last_test.outcome == Outcome::Interrupted
@@ -107,8 +204,6 @@ pub fn parse<'a>(lines: &[&'a str]) -> ExecutableResults<'a> {
     }
 
     let matches_summary = !is_running && counts_match(&tests, &summaries);
-    // The doctests of one item share an id, and the host numbers them in the order given here.
-    tests.sort_by_key(|test| doctest_line(test.name));
     ExecutableResults {
         tests,
         matches_summary,
@@ -134,11 +229,6 @@ fn parse_status(status: &str) -> Outcome {
 /// Returns the test's name from a line such as `---- divides stdout ----`.
 fn parse_output_heading(line: &str) -> Option<&str> {
     line.strip_prefix("---- ")?.strip_suffix(" stdout ----")
-}
-
-/// A doctest's result line may have a suffix, such as ` - compile fail`, that its heading lacks.
-fn matches_heading(test_name: &str, heading: &str) -> bool {
-    test_name == heading || (is_doctest(test_name) && test_name.starts_with(heading))
 }
 
 /// Tells whether the numbers of passed and failed tests equal those in all summaries together.

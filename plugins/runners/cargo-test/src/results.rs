@@ -9,10 +9,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use patchproof_sdk::runner::{Case, Outcome, Output, Report};
-use patchproof_sdk::{path, report};
+use patchproof_sdk::{cause, outside_tests, path, report};
 use serde_json::Value;
 
-use crate::libtest::{self, MAX_OUTPUT_CHARS};
+use crate::libtest;
 use crate::workspace::Workspace;
 
 pub const BUILT_MARKER: &str = "patchproof-built";
@@ -50,15 +50,23 @@ pub fn parse(workspace: &Workspace, output: &Output) -> Report {
     let mut report = report::empty();
     let mut has_ended = !run_text.is_empty();
     let no_tests = BTreeSet::new();
-    for section in split_into_sections(run_text, &crate_roots) {
+    let sections = split_into_sections(run_text, &crate_roots);
+    let section_count = sections.len();
+    for (index, section) in sections.into_iter().enumerate() {
         let listed_names = listed_tests.get(section.crate_root).unwrap_or(&no_tests);
+        if listed_names.is_empty() && has_custom_harness(&section) {
+            let is_cut_short = output.exit_status.is_none() && index + 1 == section_count;
+            let case = whole_program_case(workspace, &section, is_cut_short);
+            report.cases.push(case);
+            continue;
+        }
         let (cases, matches_summary) = read_section(workspace, section, listed_names);
         report.cases.extend(cases);
         has_ended &= matches_summary;
     }
 
     add_unreported_cases(workspace, &listed_tests, &mut report.cases);
-    report::finish(report, has_ended, output)
+    report::conclude(workspace.root, report, has_ended, output)
 }
 
 /// Makes the report for a run that stopped during the build. It is complete only if the compiler
@@ -137,10 +145,10 @@ fn parse_section_heading<'a>(line: &str, crate_roots: &'a CrateRoots) -> Option<
 }
 
 /// Returns the cases of one executable, and whether they agree with its summary line.
-fn read_section(
+fn read_section<'a>(
     workspace: &Workspace,
-    mut section: Section,
-    listed_names: &BTreeSet<&str>,
+    mut section: Section<'a>,
+    listed_names: &BTreeSet<&'a str>,
 ) -> (Vec<Case>, bool) {
     // A test may print lines that look like results, as trybuild does. If the executable listed its
     // tests, only results for those count.
@@ -153,7 +161,7 @@ fn read_section(
             });
     }
 
-    let results = libtest::parse(&section.lines);
+    let results = libtest::parse(&section.lines, listed_names);
     let mut cases = Vec::new();
     for test in &results.tests {
         cases.push(Case {
@@ -162,29 +170,57 @@ fn read_section(
         });
     }
 
-    // An executable can fail although no test did, as one with `harness = false` does. Without a
-    // case for that, a failure in another executable would explain the exit status and hide it.
-    if has_failed_outside_tests(&section, &cases, listed_names.len()) {
-        let output = section.lines.join("\n");
-        let output = output.trim();
-        cases.push(Case {
-            message: format!("the program failed outside any test\n{output:.MAX_OUTPUT_CHARS$}"),
-            ..workspace.case(section.crate_root, "main", Outcome::Failed)
-        });
+    let summary_index = section
+        .lines
+        .iter()
+        .rposition(|line| libtest::is_summary(line));
+    if let Some(summary_index) = summary_index
+        && results.matches_summary
+    {
+        let later_lines = &section.lines[summary_index + 1..];
+        if has_failed_at_exit(later_lines, &cases) {
+            let message = cause::excerpt(&later_lines.join("\n"));
+            cases.push(outside_tests::case(section.crate_root, &message));
+        }
     }
     (cases, results.matches_summary)
 }
 
-fn has_failed_outside_tests(section: &Section, cases: &[Case], listed_count: usize) -> bool {
-    let has_failed = section
-        .lines
+/// Tells from the lines after its summary whether an executable failed for more than its tests.
+fn has_failed_at_exit(later_lines: &[&str], cases: &[Case]) -> bool {
+    let has_failed_test = cases.iter().any(|case| case.outcome == Outcome::Failed);
+    // Cargo gives the status only if it is not the one with which libtest reports a failed test.
+    let has_unusual_status = later_lines
         .iter()
-        .any(|line| line.starts_with("error: test failed"));
-    let all_tests_ran = cases.len() >= listed_count;
-    let all_tests_succeeded = cases
-        .iter()
-        .all(|case| matches!(case.outcome, Outcome::Passed | Outcome::Skipped));
-    has_failed && all_tests_ran && all_tests_succeeded
+        .any(|line| line.contains("process didn't exit successfully"));
+    has_failed(later_lines) && (has_unusual_status || !has_failed_test)
+}
+
+fn has_failed(lines: &[&str]) -> bool {
+    let is_failure = |line: &&str| line.starts_with("error: test failed");
+    lines.iter().any(is_failure)
+}
+
+/// Recognises a program with `harness = false`, which reports nothing but its exit status.
+fn has_custom_harness(section: &Section) -> bool {
+    let is_start_of_libtest = |line: &&str| {
+        line.starts_with("running ") && (line.ends_with(" test") || line.ends_with(" tests"))
+    };
+    !section.crate_root.is_empty() && !section.lines.iter().any(is_start_of_libtest)
+}
+
+fn whole_program_case(workspace: &Workspace, section: &Section, is_cut_short: bool) -> Case {
+    let case = |outcome| workspace.case(section.crate_root, "main", outcome);
+    if has_failed(&section.lines) {
+        Case {
+            message: libtest::failure_message(&section.lines.join("\n")),
+            ..case(Outcome::Failed)
+        }
+    } else if is_cut_short {
+        case(Outcome::Interrupted)
+    } else {
+        case(Outcome::Passed)
+    }
 }
 
 /// Adds a case for each test that was listed but has no result.

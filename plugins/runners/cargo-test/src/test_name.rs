@@ -19,6 +19,14 @@ pub fn strip_doctest_line(name: &str) -> Option<&str> {
     Some(file_and_item)
 }
 
+/// Removes a suffix such as ` - compile fail`, which a doctest's name has only in its result line.
+pub fn without_doctest_suffix(name: &str) -> &str {
+    match name.rfind(") - ") {
+        Some(offset) => &name[..=offset],
+        None => name,
+    }
+}
+
 /// Returns the line number in a doctest's name.
 pub fn doctest_line(name: &str) -> Option<u32> {
     let (_, rest) = name.split_once(DOCTEST_LINE_PREFIX)?;

@@ -2,6 +2,7 @@
 //!
 //! The command is the user's `test` setting, or else a conventional one such as `make test`.
 
+mod classify;
 mod results;
 mod trees;
 
@@ -10,7 +11,7 @@ use patchproof_sdk::runner::{
     Setup, Split,
 };
 use patchproof_sdk::script::{quote, quote_all, reporting, shell};
-use patchproof_sdk::{path, repo, roles, tap};
+use patchproof_sdk::{repo, tap};
 
 use trees::CommandTrees;
 
@@ -60,10 +61,7 @@ impl Guest for AnyCommand {
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
-        changes
-            .iter()
-            .map(|change| classify_change(&project.root, change))
-            .collect()
+        classify::classify(&project.root, &changes)
     }
 
     /// Runs the whole command whatever the selection is, since it has no known way to pick tests.
@@ -114,19 +112,6 @@ fn conventional_command(root: &str) -> Option<&'static str> {
 
 fn has_line_starting_with(text: &str, prefix: &str) -> bool {
     text.lines().any(|line| line.starts_with(prefix))
-}
-
-/// Nothing says which test is in which file, so any test may depend on any test file. That makes
-/// every test file a support file.
-fn classify_change(root: &str, change: &Change) -> Split {
-    let (_, file_name) = path::split(&change.path);
-    let is_tests = false;
-    let is_support = file_name
-        .split(['.', '_', '-'])
-        .any(|word| matches!(word, "test" | "tests" | "spec"));
-
-    let role = roles::role(root, &change.path, is_tests, is_support);
-    roles::split(change, role, |_| Vec::new())
 }
 
 /// Wraps `run_tests` in a shell line that joins the files matching `report_pattern` into one

@@ -4,7 +4,7 @@
 //! output is read as TAP, and failing that, the whole command counts as one test.
 
 use patchproof_sdk::runner::{Case, Outcome, Output, Report};
-use patchproof_sdk::{junit, report, tap};
+use patchproof_sdk::{cause, junit, report, tap};
 
 const EXIT_NOT_EXECUTABLE: i32 = 126;
 const EXIT_NOT_FOUND: i32 = 127;
@@ -14,7 +14,7 @@ const WHOLE_COMMAND_NAME: &str = "the test command";
 pub fn parse(root: &str, output: &Output) -> Report {
     let report_text = output.reports.concat();
     let (cases, has_ended) = if report_text.is_empty() {
-        tap::parse(&output.text).unwrap_or_else(|| read_exit_status(root, output))
+        read_tap(&output.text).unwrap_or_else(|| read_exit_status(root, output))
     } else {
         read_report_file(root, &report_text)
     };
@@ -23,13 +23,13 @@ pub fn parse(root: &str, output: &Output) -> Report {
         cases,
         ..report::empty()
     };
-    report::finish(report, has_ended, output)
+    report::conclude(root, report, has_ended, output)
 }
 
 /// Returns the cases in a report file, and whether the file reached its end.
 fn read_report_file(root: &str, text: &str) -> (Vec<Case>, bool) {
     let (test_cases, is_xml_intact) = junit::parse(text);
-    if !is_xml_intact && let Some(tap_results) = tap::parse(text) {
+    if !is_xml_intact && let Some(tap_results) = read_tap(text) {
         return tap_results;
     }
 
@@ -38,6 +38,17 @@ fn read_report_file(root: &str, text: &str) -> (Vec<Case>, bool) {
         .map(|test_case| to_case(root, test_case))
         .collect();
     (cases, is_xml_intact)
+}
+
+/// What follows a failure in TAP has no fixed form, so its cause has to be looked for.
+fn read_tap(text: &str) -> Option<(Vec<Case>, bool)> {
+    let (mut cases, has_ended) = tap::parse(text)?;
+    for case in &mut cases {
+        if case.outcome == Outcome::Failed {
+            case.message = cause::excerpt(&case.message);
+        }
+    }
+    Some((cases, has_ended))
 }
 
 fn to_case(root: &str, test_case: junit::TestCase) -> Case {
@@ -64,16 +75,16 @@ fn read_exit_status(root: &str, output: &Output) -> (Vec<Case>, bool) {
         Some(_) => Outcome::Failed,
     };
 
-    // `build_failure` is used only for the excerpt that it takes from the output.
-    let mentions_failure = |line: &str| line.to_lowercase().contains("fail");
-    let excerpt = report::build_failure("", &output.text, mentions_failure).message;
-
+    let message = match outcome {
+        Outcome::Failed => cause::excerpt(&output.text),
+        _ => String::new(),
+    };
     let case = Case {
         id: WHOLE_COMMAND_NAME.into(),
         file: root.to_owned(),
         name: WHOLE_COMMAND_NAME.into(),
         outcome,
-        message: excerpt,
+        message,
     };
     (vec![case], true)
 }

@@ -3,11 +3,12 @@
 mod cmake;
 mod trees;
 
+use patchproof_inline_tests::{c, cmake as cmake_tests};
 use patchproof_sdk::runner::{
-    Case, Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection,
-    Settings, Setup, Split,
+    Case, Change, Confidence, Guest, Invocation, Outcome, Output, Places, Project, Report, Role,
+    Selection, Settings, Setup, Split,
 };
-use patchproof_sdk::script::{quote, reporting, shell};
+use patchproof_sdk::script::{filter_if_it_fits, quote, reporting, shell};
 use patchproof_sdk::{junit, path, repo, report, roles};
 
 use cmake::{build_command, configure_command, drop_outdated_cache};
@@ -15,6 +16,13 @@ use trees::CMakeTrees;
 
 /// The test command prints this line once the build has succeeded.
 const BUILT_MARKER: &str = "patchproof-built";
+const BUILD_ERROR_MARKERS: &[&str] = &["error:", "CMake Error", "undefined reference"];
+/// CTest's report calls a test skipped for these reasons too, although CTest counts it as failed.
+const FAILURES_TO_START: &[&str] = &[
+    "Unable to find executable",
+    "Required Files Missing",
+    "Fixture dependency failed",
+];
 
 struct CTest;
 patchproof_sdk::export_runner!(CTest);
@@ -72,10 +80,10 @@ impl Guest for CTest {
         let mut report = report::empty();
         for test_case in test_cases {
             report.cases.push(Case {
+                outcome: outcome_of(&test_case),
                 id: test_case.name.clone(),
                 file: project.root.clone(),
                 name: test_case.name,
-                outcome: test_case.outcome,
                 message: test_case.message,
             });
         }
@@ -83,14 +91,27 @@ impl Guest for CTest {
         let is_built = output.text.lines().any(|line| line == BUILT_MARKER);
         let has_build_failed = !is_built && output.exit_status.is_some();
         if has_build_failed {
-            let is_error = |line: &str| line.to_lowercase().contains("error");
+            let is_error = |line: &str| {
+                BUILD_ERROR_MARKERS
+                    .iter()
+                    .any(|marker| line.contains(marker))
+            };
             let failure = report::build_failure(&project.root, &output.text, is_error);
             report.build_failures.push(failure);
         }
 
         let has_no_tests = output.text.contains("No tests were found");
         let has_ended = is_xml_intact || has_build_failed || has_no_tests;
-        report::finish(report, has_ended, &output)
+        report::conclude(&project.root, report, has_ended, &output)
+    }
+}
+
+fn outcome_of(test_case: &junit::TestCase) -> Outcome {
+    let mut reasons = FAILURES_TO_START.iter();
+    if reasons.any(|reason| test_case.message.starts_with(reason)) {
+        Outcome::Failed
+    } else {
+        test_case.outcome
     }
 }
 
@@ -106,12 +127,16 @@ fn is_testing_enabled(root: &str) -> bool {
 /// That makes every test file a support file.
 fn classify_change(root: &str, change: &Change) -> Split {
     let (_, file_name) = path::split(&change.path);
-    let stem = file_name.split('.').next().unwrap_or_default();
+    let is_source = c::is_source(file_name);
     let is_tests = false;
-    let is_support =
-        stem.starts_with("test_") || stem.ends_with("_test") || stem.ends_with("-test");
+    let is_support = roles::is_named_as_test(file_name)
+        || (is_source && cmake_tests::is_test_program(root, change));
 
-    let role = roles::role(root, &change.path, is_tests, is_support);
+    let role = match roles::role(root, &change.path, is_tests, is_support) {
+        Role::Code if is_source => c::role(change),
+        Role::Code if cmake_tests::is_script(file_name) => cmake_tests::role(change),
+        role => role,
+    };
     roles::split(change, role, |_| Vec::new())
 }
 
@@ -127,7 +152,7 @@ fn name_filter(selection: &Selection) -> String {
         .map(|test| test.name.replace(|c: char| !c.is_alphanumeric(), "."))
         .collect();
     let pattern = format!("^({})$", name_patterns.join("|"));
-    format!("--tests-regex {}", quote(&pattern))
+    filter_if_it_fits(format!("--tests-regex {}", quote(&pattern)))
 }
 
 #[cfg(test)]

@@ -40,6 +40,11 @@ pub struct PackageRun {
     pub has_build_failed: bool,
     /// This is what the package printed outside any test.
     pub output: String,
+    /// This maps each name to the indexes of the tests that have begun under it and not yet ended.
+    /// There are several only if a test runs another of the same name.
+    open_tests: BTreeMap<String, Vec<usize>>,
+    /// This is the index of the top-level test that began last, until it pauses or ends.
+    running_test: Option<usize>,
 }
 
 /// What happened in one test or subtest.
@@ -47,13 +52,26 @@ pub struct TestRun {
     /// A subtest's name includes its parents', as in `TestAdd/negative`.
     pub name: String,
     pub outcome: Outcome,
+    /// This is the index of the top-level test that ran this one, which is `None` for the tests
+    /// that `go test` itself started.
+    pub started_by: Option<usize>,
     /// This is what the test wrote with `t.Log`, `t.Error` and the like.
     pub log: String,
     /// This is everything else that was printed while it ran.
     pub other_output: String,
 }
 
+impl PackageRun {
+    fn open_test(&self, name: &str) -> Option<usize> {
+        self.open_tests.get(name)?.last().copied()
+    }
+}
+
 impl TestRun {
+    pub fn top_level_name(&self) -> &str {
+        self.name.split('/').next().unwrap_or_default()
+    }
+
     pub fn has_panicked(&self) -> bool {
         self.outcome == Outcome::Failed
             && self
@@ -109,23 +127,45 @@ fn record_package_event(package: &mut PackageRun, event: &Event) {
     }
 }
 
-fn record_test_event(package: &mut PackageRun, event: &Event) {
-    if event.action == "run" {
-        package.tests.push(TestRun {
-            name: event.test.clone(),
-            outcome: Outcome::Interrupted,
-            log: String::new(),
-            other_output: String::new(),
-        });
+fn start_test(package: &mut PackageRun, name: &str) {
+    let index = package.tests.len();
+    let started_by = match name.split_once('/') {
+        Some((top_level_name, _)) => package.open_test(top_level_name).or(package.running_test),
+        None => package.running_test,
+    };
+    if started_by.is_none() {
+        package.running_test = Some(index);
     }
 
-    let Some(test) = package
-        .tests
-        .iter_mut()
-        .rfind(|test| test.name == event.test)
-    else {
+    let open_tests = package.open_tests.entry(name.to_owned()).or_default();
+    open_tests.push(index);
+    package.tests.push(TestRun {
+        name: name.to_owned(),
+        outcome: Outcome::Interrupted,
+        started_by,
+        log: String::new(),
+        other_output: String::new(),
+    });
+}
+
+fn record_test_event(package: &mut PackageRun, event: &Event) {
+    if event.action == "run" {
+        start_test(package, &event.test);
+    }
+    let Some(index) = package.open_test(&event.test) else {
+        package.output += &event.output;
         return;
     };
+
+    let has_ended = matches!(event.action.as_str(), "pass" | "fail" | "skip");
+    if has_ended && let Some(open_tests) = package.open_tests.get_mut(&event.test) {
+        open_tests.pop();
+    }
+    if (has_ended || event.action == "pause") && package.running_test == Some(index) {
+        package.running_test = None;
+    }
+
+    let test = &mut package.tests[index];
     match event.action.as_str() {
         "pass" => test.outcome = Outcome::Passed,
         "fail" => test.outcome = Outcome::Failed,

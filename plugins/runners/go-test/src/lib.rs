@@ -2,6 +2,7 @@
 
 mod events;
 mod go_mod;
+mod message;
 mod results;
 mod test_index;
 mod trees;
@@ -10,7 +11,9 @@ use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
     Setup, Split,
 };
-use patchproof_sdk::script::{quote, quote_all, selected_files, shell, streaming, variables};
+use patchproof_sdk::script::{
+    filter_if_it_fits, quote, quote_all, selected_files, shell, streaming, variables,
+};
 use patchproof_sdk::{outline, path, repo, roles};
 
 use test_index::TestIndex;
@@ -97,9 +100,8 @@ fn classify_change(root: &str, change: &Change) -> Split {
     let (folder, file_name) = path::split(&change.path);
     let is_tests = file_name.ends_with("_test.go");
     let is_test_data = !file_name.ends_with(".go") && folder.split('/').any(is_test_package_name);
-    let is_support = is_test_data || file_name.ends_with(".golden");
 
-    let role = roles::role(root, &change.path, is_tests, is_support);
+    let role = roles::role(root, &change.path, is_tests, is_test_data);
     roles::split(change, role, |source| {
         outline::tests("go", source, TESTS_QUERY, "")
     })
@@ -138,5 +140,5 @@ fn name_filter(root: &str, selection: &Selection) -> String {
     }
     let index = TestIndex::read(root, selection);
     let pattern = format!("^({})$", index.selected_names().join("|"));
-    format!("-run {}", quote(&pattern))
+    filter_if_it_fits(format!("-run {}", quote(&pattern)))
 }

@@ -1,19 +1,28 @@
 //! Turns the events of a run into a report, with help from the tests declared in the sources.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use patchproof_sdk::runner::{BuildFailure, Case, Outcome, Output, Report};
-use patchproof_sdk::{path, report};
+use patchproof_sdk::{cause, outside_tests, path, report};
 
 use crate::events::{PackageRun, TestRun, read_run};
+use crate::message;
 use crate::test_index::{DeclaredTest, TestIndex};
-
-const MAX_MESSAGE_CHARS: usize = 4000;
 
 /// One package, as both the sources and the run describe it.
 struct Package<'a> {
+    index: &'a TestIndex,
     /// This is relative to the module's root.
     folder: &'a str,
     declared_tests: &'a [DeclaredTest],
     run: &'a PackageRun,
+}
+
+impl Package<'_> {
+    /// Returns the package's folder within the repository.
+    fn path(&self) -> String {
+        path::join(&self.index.root, self.folder)
+    }
 }
 
 pub fn parse(index: &TestIndex, output: &Output) -> Report {
@@ -30,29 +39,33 @@ pub fn parse(index: &TestIndex, output: &Output) -> Report {
     for (import_path, package_run) in &run.packages {
         let declared_tests = index.tests_by_package.get(import_path);
         let package = Package {
+            index,
             folder: path::relative(&index.module_path, import_path).unwrap_or_default(),
             declared_tests: declared_tests.map(Vec::as_slice).unwrap_or_default(),
             run: package_run,
         };
 
-        if let Some(log) = startup_failure_log(package_run, &run.build_log) {
-            report
-                .build_failures
-                .extend(build_failures(&index.root, &package, log));
+        if let Some(message) = startup_failure(import_path, package_run, &run.build_log) {
+            let failures = build_failures(&package, &message);
+            report.build_failures.extend(failures);
         } else {
             has_ended &= package_run.outcome.is_some();
             report.cases.extend(package_cases(&package));
         }
     }
-    report::finish(report, has_ended, output)
+    report::conclude(&index.root, report, has_ended, output)
 }
 
-/// If a package failed before any of its tests began, returns the log that says why.
-fn startup_failure_log<'a>(run: &'a PackageRun, build_log: &'a str) -> Option<&'a str> {
+/// If a package failed before any of its tests began, says why.
+fn startup_failure(import_path: &str, run: &PackageRun, build_log: &str) -> Option<String> {
     if run.has_build_failed {
-        Some(build_log)
+        // A package that fails only through one that it imports has no heading in the log.
+        let heading = build_log.find(&format!("# {import_path} ["));
+        let log = &build_log[heading.unwrap_or(0)..];
+        let is_error = |line: &str| line.contains(".go:");
+        Some(report::build_failure("", log, is_error).message)
     } else if run.outcome == Some(Outcome::Failed) && run.tests.is_empty() {
-        Some(&run.output)
+        Some(cause::excerpt(&run.output))
     } else {
         None
     }
@@ -60,7 +73,7 @@ fn startup_failure_log<'a>(run: &'a PackageRun, build_log: &'a str) -> Option<&'
 
 /// Makes one failure for each of the package's test files. Naming its folder instead would also
 /// cover the packages below it.
-fn build_failures(root: &str, package: &Package, log: &str) -> Vec<BuildFailure> {
+fn build_failures(package: &Package, message: &str) -> Vec<BuildFailure> {
     let mut files: Vec<String> = package
         .declared_tests
         .iter()
@@ -68,37 +81,74 @@ fn build_failures(root: &str, package: &Package, log: &str) -> Vec<BuildFailure>
         .collect();
     files.dedup();
     if files.is_empty() {
-        files.push(format!("{}/*.go", path::join(root, package.folder)));
+        files.push(format!("{}/*.go", package.path()));
     }
 
-    let is_error = |line: &str| line.contains(".go:");
-    files
-        .iter()
-        .map(|file| report::build_failure(file, log, is_error))
-        .collect()
+    let failure_of = |path| BuildFailure {
+        path,
+        message: message.to_owned(),
+    };
+    files.into_iter().map(failure_of).collect()
 }
 
 fn package_cases(package: &Package) -> Vec<Case> {
+    let declared_tests = package.declared_tests.iter();
+    let file_by_name: BTreeMap<&str, &str> = declared_tests
+        .map(|test| (&*test.name, &*test.file))
+        .collect();
+
     let mut cases = Vec::new();
     for test in &package.run.tests {
-        cases.push(started_case(package, test));
+        if !is_inner_test(test, package.run) {
+            // An empty file tells the host that the file is unknown.
+            let file = file_by_name.get(test.top_level_name()).unwrap_or(&"");
+            cases.push(started_case(package, test, file));
+        }
     }
-    if has_failed_outside_tests(package.run) {
-        cases.push(test_main_case(package));
-    }
+    explain_silent_failures(package, &mut cases);
+
     if has_stopped_early(package.run) {
         cases.extend(unreported_cases(package));
+    } else if package.run.outcome == Some(Outcome::Passed) {
+        excuse_failures(&mut cases);
+    } else if let Some(log) = log_of_failure_outside_tests(package.run, &cases) {
+        cases.push(outside_tests::case(&package.path(), &cause::excerpt(log)));
     }
     cases
 }
 
+/// Tells whether `test` is one that another test ran for its own purposes, as the tests of a test
+/// helper do. Its result is then not the package's.
+fn is_inner_test(test: &TestRun, run: &PackageRun) -> bool {
+    let Some(outer) = test.started_by.map(|index| &run.tests[index]) else {
+        return false;
+    };
+    let is_subtest = test.name.contains('/') && test.top_level_name() == outer.name;
+    if !is_subtest {
+        // If the outer test has no result, its end may only have been garbled.
+        return outer.outcome != Outcome::Interrupted;
+    }
+    // The failure of a real subtest always fails its parent.
+    let has_failed_alone = test.outcome == Outcome::Failed && outer.outcome == Outcome::Passed;
+    has_failed_alone || outer.started_by.is_some()
+}
+
 /// Makes the case for a test or subtest that began to run.
-fn started_case(package: &Package, test: &TestRun) -> Case {
-    let top_level_name = test.name.split('/').next().unwrap_or_default();
-    let declaration = package
-        .declared_tests
-        .iter()
-        .find(|declared| declared.name == top_level_name);
+fn started_case(package: &Package, test: &TestRun, file: &str) -> Case {
+    let is_log_call = |file_name: &str, line_number| {
+        let file = path::join(&package.path(), file_name);
+        let log_lines = package.index.log_lines_by_file.get(&file);
+        log_lines.is_some_and(|lines| lines.contains(&line_number))
+    };
+    let message = match test.outcome {
+        Outcome::Passed => String::new(),
+        Outcome::Failed => message::failure_of(test, is_log_call).unwrap_or_default(),
+        Outcome::Interrupted if cause::mentions_failure(&test.other_output) => {
+            cause::excerpt(&test.other_output)
+        }
+        Outcome::Interrupted | Outcome::Unreported => String::new(),
+        Outcome::Skipped => message::output_of(test),
+    };
 
     // A panic ends the whole test process, so the host must treat it as a crash.
     let outcome = if test.has_panicked() {
@@ -106,39 +156,67 @@ fn started_case(package: &Package, test: &TestRun) -> Case {
     } else {
         test.outcome
     };
-
-    let mut message = String::new();
-    if outcome != Outcome::Passed {
-        // The test's log goes first, because the first line is shown as the cause.
-        let output = format!("{}{}", test.log, test.other_output);
-        message = format!("{:.MAX_MESSAGE_CHARS$}", output.trim());
-    }
-
     Case {
         id: case_id(package, &test.name),
-        file: file_of(declaration),
-        name: top_level_name.to_owned(),
+        file: file.to_owned(),
+        name: test.top_level_name().to_owned(),
         outcome,
         message,
     }
 }
 
-fn has_failed_outside_tests(run: &PackageRun) -> bool {
-    let has_succeeded = |test: &TestRun| matches!(test.outcome, Outcome::Passed | Outcome::Skipped);
-    run.outcome == Some(Outcome::Failed) && run.tests.iter().all(has_succeeded)
+/// Gives each failure that has no cause of its own that of its first failing subtest.
+fn explain_silent_failures(package: &Package, cases: &mut [Case]) {
+    let tests = package.run.tests.iter();
+    let output_by_id: BTreeMap<String, String> = tests
+        .filter(|test| test.outcome == Outcome::Failed)
+        .map(|test| (case_id(package, &test.name), message::output_of(test)))
+        .collect();
+
+    // Subtests follow their parent, so going backwards meets them first.
+    let mut message_by_parent: BTreeMap<String, String> = BTreeMap::new();
+    for case in cases.iter_mut().rev() {
+        if case.outcome != Outcome::Failed {
+            continue;
+        }
+        if case.message.is_empty() {
+            let output = output_by_id.get(&case.id).map_or("", String::as_str);
+            case.message = message_by_parent
+                .remove(&case.id)
+                .unwrap_or_else(|| format!("it failed without saying why\n{output}"));
+        }
+        let (parent_id, _) = path::split(&case.id);
+        message_by_parent.insert(parent_id.to_owned(), case.message.clone());
+    }
 }
 
-/// Makes a case for a package that failed although no test did, as when `TestMain` finds a leak.
-/// Without it, a failure in another package would explain the exit status and hide this one.
-fn test_main_case(package: &Package) -> Case {
-    let output = package.run.output.trim();
-    Case {
-        id: case_id(package, "TestMain"),
-        file: file_of(package.declared_tests.first()),
-        name: "TestMain".into(),
-        outcome: Outcome::Failed,
-        message: format!("the package failed outside its tests\n{output:.MAX_MESSAGE_CHARS$}"),
+/// A package that exits with 0 has passed. If its `TestMain` overlooked a failure, that test is no
+/// failure, but it is no pass either.
+fn excuse_failures(cases: &mut [Case]) {
+    for case in cases {
+        if case.outcome == Outcome::Failed {
+            case.outcome = Outcome::Skipped;
+            case.message = format!("it failed, but its package passed: {}", case.message);
+        }
     }
+}
+
+/// If the package failed outside its tests, as when `TestMain` finds a leak, returns the log of that.
+fn log_of_failure_outside_tests<'a>(run: &'a PackageRun, cases: &[Case]) -> Option<&'a str> {
+    if run.outcome != Some(Outcome::Failed) {
+        return None;
+    }
+    if !cases.iter().any(|case| case.outcome == Outcome::Failed) {
+        return Some(&run.output);
+    }
+
+    // A failed test explains the status, so only what is printed after the tests can show more.
+    let (_, log) = run.output.split_once("FAIL\n")?;
+    let is_unusual_ending = |line: &str| {
+        let status = line.strip_prefix("exit status ");
+        line.starts_with("signal: ") || status.is_some_and(|status| status != "1")
+    };
+    (cause::mentions_failure(log) || log.lines().any(is_unusual_ending)).then_some(log)
 }
 
 /// Tells whether the package's test process crashed or was stopped.
@@ -149,11 +227,11 @@ fn has_stopped_early(run: &PackageRun) -> bool {
 
 /// Makes a case for each selected test that never began.
 fn unreported_cases(package: &Package) -> Vec<Case> {
-    let has_started = |name: &str| package.run.tests.iter().any(|test| test.name == name);
+    let started: BTreeSet<&str> = package.run.tests.iter().map(|test| &*test.name).collect();
     package
         .declared_tests
         .iter()
-        .filter(|test| test.is_selected && !has_started(&test.name))
+        .filter(|test| test.is_selected && !started.contains(&*test.name))
         .map(|test| Case {
             id: case_id(package, &test.name),
             file: test.file.clone(),
@@ -171,58 +249,5 @@ fn case_id(package: &Package, test_name: &str) -> String {
     }
 }
 
-/// Returns a test's file, or the empty string that tells the host that the file is unknown.
-fn file_of(test: Option<&DeclaredTest>) -> String {
-    test.map(|test| test.file.clone()).unwrap_or_default()
-}
-
 #[cfg(test)]
-mod tests {
-    use patchproof_sdk::testing::{check_damage, check_lost_cases, output};
-
-    use super::*;
-
-    const SAMPLE: &str = r#"{"Action":"run","Package":"m","Test":"TestA"}
-{"Action":"pass","Package":"m","Test":"TestA"}
-{"Action":"run","Package":"m","Test":"TestB"}
-{"Action":"output","Package":"m","Test":"TestB","Output":"    a_test.go:9: got 1\n"}
-{"Action":"fail","Package":"m","Test":"TestB"}
-{"Action":"fail","Package":"m"}"#;
-
-    fn parse_output(output: &Output) -> Report {
-        parse(&TestIndex::default(), output)
-    }
-
-    #[test]
-    fn a_package_that_fails_after_its_tests_is_a_failure() {
-        let text = r#"{"Action":"run","Package":"m","Test":"TestA"}
-{"Action":"pass","Package":"m","Test":"TestA"}
-{"Action":"fail","Package":"m"}"#;
-        let report = parse_output(&output(text, 1));
-
-        assert!(report.complete);
-        assert_eq!(report.cases[1].name, "TestMain");
-        assert_eq!(report.cases[1].outcome, Outcome::Failed);
-    }
-
-    #[test]
-    fn a_failures_message_starts_with_the_tests_log() {
-        let text = r#"{"Action":"run","Package":"m","Test":"TestA"}
-{"Action":"output","Package":"m","Test":"TestA","Output":"listening\n"}
-{"Action":"output","Package":"m","Test":"TestA","Output":"    a_test.go:9: got 1\n"}
-{"Action":"fail","Package":"m","Test":"TestA"}"#;
-        let report = parse_output(&output(text, 1));
-
-        assert_eq!(report.cases[0].message, "a_test.go:9: got 1\nlistening");
-    }
-
-    #[test]
-    fn damage_never_reads_as_a_pass() {
-        check_damage(SAMPLE, parse_output);
-    }
-
-    #[test]
-    fn a_report_truncated_within_a_package_loses_no_case_silently() {
-        check_lost_cases(SAMPLE, parse_output);
-    }
-}
+mod tests;

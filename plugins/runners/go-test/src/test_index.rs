@@ -1,7 +1,7 @@
 //! Finds the tests in a module's source files. `go test` reports only a package and a name for each
 //! test, so this is how we learn its file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use patchproof_sdk::runner::Selection;
 use patchproof_sdk::{path, repo};
@@ -27,6 +27,8 @@ pub struct TestIndex {
     pub module_path: String,
     /// The keys are the packages' import paths.
     pub tests_by_package: BTreeMap<String, Vec<DeclaredTest>>,
+    /// This maps the path of each test file to the numbers of its lines that call `t.Log`.
+    pub log_lines_by_file: BTreeMap<String, BTreeSet<usize>>,
 }
 
 impl TestIndex {
@@ -34,6 +36,9 @@ impl TestIndex {
     pub fn read(root: &str, selection: &Selection) -> Self {
         let module_path = go_mod::module_path(root);
 
+        let selected = selected_paths_and_names(selection);
+
+        let mut log_lines_by_file = BTreeMap::new();
         let mut tests_by_package: BTreeMap<String, Vec<DeclaredTest>> = BTreeMap::new();
         for (file, source) in repo::texts(find_test_files(root)) {
             let (folder, _) = path::split(path::relative(root, &file).unwrap_or(&file));
@@ -43,15 +48,17 @@ impl TestIndex {
                 tests.push(DeclaredTest {
                     file: file.clone(),
                     name: name.to_owned(),
-                    is_selected: is_selected(selection, &file, name),
+                    is_selected: is_selected(&selected, &file, name),
                 });
             }
+            log_lines_by_file.insert(file, log_lines(&source));
         }
 
         Self {
             root: root.to_owned(),
             module_path,
             tests_by_package,
+            log_lines_by_file,
         }
     }
 
@@ -94,14 +101,29 @@ fn is_test_name(name: &str) -> bool {
             .any(|prefix| name.starts_with(prefix))
 }
 
-fn is_selected(selection: &Selection, file: &str, name: &str) -> bool {
+fn log_lines(source: &str) -> BTreeSet<usize> {
+    let calls_any = |line: &str, calls: &[&str]| calls.iter().any(|call| line.contains(call));
+    (1..)
+        .zip(source.lines())
+        .filter(|(_, line)| calls_any(line, &[".Log(", ".Logf("]))
+        .filter(|(_, line)| !calls_any(line, &["t.Error", "t.Fatal"]))
+        .map(|(number, _)| number)
+        .collect()
+}
+
+/// Returns a path and a name for each selected test. An empty name selects all below the path.
+fn selected_paths_and_names(selection: &Selection) -> BTreeSet<(&str, &str)> {
     match selection {
-        Selection::All => true,
-        Selection::Files(paths) => paths
-            .iter()
-            .any(|selected| selected == file || path::relative(selected, file).is_some()),
+        Selection::All => [("", "")].into(),
+        Selection::Files(paths) => paths.iter().map(|path| (&**path, "")).collect(),
         Selection::Named(tests) => tests
             .iter()
-            .any(|test| test.file == file && test.name == name),
+            .map(|test| (&*test.file, &*test.name))
+            .collect(),
     }
+}
+
+fn is_selected(selected: &BTreeSet<(&str, &str)>, file: &str, name: &str) -> bool {
+    selected.contains(&(file, name))
+        || path::upwards(file).any(|path| selected.contains(&(path, "")))
 }

@@ -1,17 +1,20 @@
-//! The runner for jest. It reads the JSON report that jest writes.
+//! The runner for jest. A custom reporter writes the report.
 
 use patchproof_javascript::JavaScriptTrees;
 use patchproof_javascript::{self as javascript, Framework};
 use patchproof_sdk::runner::{
     Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
-use patchproof_sdk::script::{quote, quote_all, reporting};
+use patchproof_sdk::script::{filter_if_it_fits, quote, quote_all, reporting};
 
 const FRAMEWORK: Framework = Framework {
     package: "jest",
     commands: &["jest", "react-scripts test"],
     config_glob: "jest.config.*",
 };
+const REPORTER: &str = include_str!("../../../languages/javascript/helpers/jest_reporter.cjs");
+/// The reporter expects this exit status if a test fails.
+const FAILED_TESTS_STATUS: i32 = 100;
 
 struct Jest;
 patchproof_sdk::export_runner!(Jest);
@@ -37,20 +40,22 @@ impl Guest for Jest {
         selection: Selection,
     ) -> Invocation {
         let paths = javascript::selected_paths(&project, &selection);
-        let patterns = quote_all(paths.iter().map(|path| path_to_pattern(path)));
+        let patterns = filter_if_it_fits(quote_all(paths.iter().map(|path| path_to_pattern(path))));
+        let build_folder = quote(&places.build);
         let exchange = quote(&places.exchange);
         let options = format!(
             "--ci {patterns} --watchAll=false --watchman=false --bail=0 --coverage=false \
-             --passWithNoTests --forceExit --reporters=default --json \
-             --outputFile={exchange}/report.json"
+             --passWithNoTests --cacheDirectory={build_folder}/jest \
+             --testFailureExitCode={FAILED_TESTS_STATUS} --reporters={exchange}/reporter.cjs"
         );
 
         let line = javascript::test_command(&FRAMEWORK, &project, &settings, &options, "");
-        reporting(&line, Vec::new(), "report.json")
+        let helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
+        reporting(&line, helpers, "report.jsonl")
     }
 
-    fn parse(project: Project, places: Places, _: Selection, output: Output) -> Report {
-        javascript::parse_json(&project, &places, &output)
+    fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
+        javascript::parse_events_with_full_ids(&project, &output)
     }
 }
 

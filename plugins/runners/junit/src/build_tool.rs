@@ -1,7 +1,7 @@
 //! Builds the Maven or Gradle command that runs a project's tests.
 
 use patchproof_sdk::runner::{Helper, Places, Settings};
-use patchproof_sdk::script::{helper, quote, quote_all};
+use patchproof_sdk::script::{filter_if_it_fits, helper, quote, quote_all};
 use patchproof_sdk::{path, repo};
 
 const GRADLE_INIT_SCRIPT: &str = concat!(
@@ -9,7 +9,9 @@ const GRADLE_INIT_SCRIPT: &str = concat!(
     "    ignoreFailures = true; failFast = false; filter.failOnNoMatchingTests = false; ",
     "reports.junitXml.required = true\n",
     "    if (it.hasProperty('failOnNoDiscoveredTests')) { it.failOnNoDiscoveredTests = false }\n",
-    "} }",
+    "} }\n",
+    // A run of only some tests would never reach the project's minimum coverage.
+    "allprojects { tasks.withType(JacocoCoverageVerification).configureEach { enabled = false } }",
 );
 
 /// Maven records which mirror each file came from, and refuses the file if that mirror is not
@@ -69,12 +71,13 @@ fn maven_command(classes: &[&str], arguments: &str, network: Network) -> String 
     let class_filter = if classes.is_empty() {
         String::new()
     } else {
-        quote(&format!("-Dtest={}", classes.join(",")))
+        filter_if_it_fits(quote(&format!("-Dtest={}", classes.join(","))))
     };
 
     format!(
         "mvn --batch-mode --quiet {offline_options} test -Dmaven.test.failure.ignore=true \
-         -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false {class_filter} {arguments}"
+         -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false -Djacoco.skip=true \
+         {class_filter} {arguments}"
     )
 }
 
@@ -86,7 +89,7 @@ fn gradle_command(classes: &[&str], arguments: &str, network: Network, places: &
     let filter_words = classes
         .iter()
         .flat_map(|class| ["--tests".into(), format!("*{class}*")]);
-    let class_filter = quote_all(filter_words);
+    let class_filter = filter_if_it_fits(quote_all(filter_words));
     let exchange = quote(&places.exchange);
 
     // The project's wrapper is used if it works, and otherwise the installed Gradle.

@@ -33,7 +33,11 @@ const EXPORT_JAVA_FOLDERS: &str =
 /// This finds the reports that Maven's Surefire plugin and Gradle write, one for each test class.
 const FIND_REPORTS: &str =
     r"find . \( -path '*/surefire-reports/*' -o -path '*/test-results/*' \) -name 'TEST-*.xml'";
-const FAILURE_ELEMENT_PATTERN: &str = "<(failure|error|flakyFailure|flakyError) (message|type)=";
+/// This awk program skips the CDATA sections, which hold whatever the tests printed.
+const EXIT_WITH_1_IF_A_TEST_FAILED: &str = concat!(
+    r#"BEGIN { RS = "]]>" } { sub(/<!\[CDATA\[.*/, "") } "#,
+    "/<(failure|error|flakyFailure|flakyError) (message|type)=/ { exit 1 }",
+);
 
 struct JUnit;
 patchproof_sdk::export_runner!(JUnit);
@@ -110,7 +114,7 @@ impl Guest for JUnit {
             // The build tool ignores failed tests, so that it goes on to every module. The exit
             // status must still show them, so it is worked out from the report.
             format!("[ $status = 0 ] || exit {EXIT_BUILD_TOOL_FAILED}"),
-            format!("! grep -qE '{FAILURE_ELEMENT_PATTERN}' report.xml"),
+            format!("awk {} report.xml", quote(EXIT_WITH_1_IF_A_TEST_FAILED)),
         ];
         reporting(&steps.join("; "), vec![gradle_init_script()], "report.xml")
     }
@@ -145,5 +149,13 @@ fn role_of(root: &str, file: &str) -> Role {
         .any(|extension| file_name.ends_with(extension));
     let is_in_test_sources = file.contains("src/test/");
     let is_tests = is_in_test_sources && is_source && file_name.contains("Test");
-    roles::role(root, file, is_tests, is_in_test_sources)
+    let is_support = is_in_test_sources || is_in_other_test_sources(file);
+    roles::role(root, file, is_tests, is_support)
+}
+
+/// Recognises folders such as `src/testFixtures` and `src/integrationTest`.
+fn is_in_other_test_sources(file: &str) -> bool {
+    let (_, below_src) = file.split_once("src/").unwrap_or_default();
+    let (source_set, _) = below_src.split_once('/').unwrap_or_default();
+    source_set.starts_with("test") || source_set.ends_with("Test")
 }

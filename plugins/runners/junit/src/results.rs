@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use patchproof_sdk::runner::{Case, Output, Report};
-use patchproof_sdk::{junit, report};
+use patchproof_sdk::runner::{Case, Outcome, Output, Report};
+use patchproof_sdk::{junit, outside_tests, path, report};
 
 /// The test command exits with this status when the build tool itself failed, and not just a test.
 pub const EXIT_BUILD_TOOL_FAILED: i32 = 2;
 
 const COMPILATION_FAILURE_MARKERS: &[&str] =
     &["COMPILATION ERROR", "Compilation fail", "Compilation error"];
+/// A failure of a class as a whole, as in `@AfterAll`, is reported under one of these names.
+const CLASS_FAILURE_NAMES: &[&str] = &["", "classMethod", "executionError", "initializationError"];
 
 /// Reads the results of the project at `root`. The reports name only classes, so each class's file
 /// is looked up among the paths in `test_sources`.
@@ -35,16 +37,19 @@ pub fn parse(root: &str, test_sources: &[String], output: &Output) -> Report {
 }
 
 fn to_cases(test_cases: Vec<junit::TestCase>, test_sources: &[String]) -> Vec<Case> {
-    // Many cases share a class, so each class is looked up only once.
-    let mut file_by_class: BTreeMap<String, &str> = BTreeMap::new();
+    let file_by_class = index_by_class(test_sources);
     let mut cases = Vec::new();
     for test_case in test_cases {
         let class = &test_case.class;
         let (outer_class, nested_class) = class.split_once('$').unwrap_or((class, ""));
-        let file = file_by_class
-            .entry(outer_class.to_owned())
-            .or_insert_with(|| find_source_file(outer_class, test_sources).unwrap_or_default());
+        let file = file_by_class.get(outer_class).copied().unwrap_or_default();
 
+        let is_whole_class =
+            test_case.name == *class || CLASS_FAILURE_NAMES.contains(&&*test_case.name);
+        if is_whole_class && test_case.outcome == Outcome::Failed {
+            cases.push(outside_tests::case(file, &test_case.message));
+            continue;
+        }
         cases.push(Case {
             id: format!("{class}::{}", test_case.name),
             file: file.to_string(),
@@ -56,17 +61,20 @@ fn to_cases(test_cases: Vec<junit::TestCase>, test_sources: &[String]) -> Vec<Ca
     cases
 }
 
-/// Finds the file of a class such as `c.SumTest`, whose path might end with `/c/SumTest.java`.
-fn find_source_file<'a>(class: &str, test_sources: &'a [String]) -> Option<&'a str> {
-    let suffix = format!("/{}", class.replace('.', "/"));
+/// Maps every name that a file's class could have to that file. For `java/c/SumTest.java`, these
+/// are `SumTest`, `c.SumTest` and `java.c.SumTest`.
+fn index_by_class(test_sources: &[String]) -> BTreeMap<String, &str> {
+    let mut file_by_class = BTreeMap::new();
     for file in test_sources {
-        if let Some((stem, _extension)) = file.rsplit_once('.')
-            && stem.ends_with(&suffix)
-        {
-            return Some(file);
+        let (stem, _extension) = file.rsplit_once('.').unwrap_or_default();
+        for folder in path::upwards(stem) {
+            if let Some(class_path) = path::relative(folder, stem) {
+                let class = class_path.replace('/', ".");
+                file_by_class.entry(class).or_insert(file.as_str());
+            }
         }
     }
-    None
+    file_by_class
 }
 
 /// Returns the name that `classify` gives to the same test: `keeps(int)[1]` in the nested class
@@ -94,7 +102,7 @@ fn is_compiler_error(line: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use patchproof_sdk::testing::{check_damage, check_lost_cases};
+    use patchproof_sdk::testing::{check_damage, check_lost_cases, output};
 
     use super::*;
 
@@ -105,6 +113,17 @@ mod tests {
 
     fn parse_output(output: &Output) -> Report {
         parse("", &["src/test/java/c/SumTest.java".into()], output)
+    }
+
+    #[test]
+    fn a_failure_of_a_whole_class_is_outside_the_tests() {
+        let after_all = r#"<testsuite><testcase name="" classname="c.SumTest">
+            <error message="no log" type="java.lang.IllegalStateException"/></testcase></testsuite>"#;
+
+        let report = parse_output(&output(&format!("{SAMPLE}{after_all}"), 1));
+
+        let id = "(outside the tests) src/test/java/c/SumTest.java";
+        assert_eq!(report.cases[2].id, id);
     }
 
     #[test]

@@ -37,7 +37,7 @@ impl Guest for Mocha {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        let options = format!("--exit --reporter {}/reporter.cjs", quote(&places.exchange));
+        let options = format!("--reporter {}/reporter.cjs", quote(&places.exchange));
         let line = javascript::test_command(&FRAMEWORK, &project, &settings, &options, "");
         let helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
         reporting(&line, helpers, "report.jsonl")

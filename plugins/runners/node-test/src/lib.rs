@@ -5,7 +5,7 @@ use patchproof_javascript::{self as javascript, Framework};
 use patchproof_sdk::runner::{
     Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
-use patchproof_sdk::script::{quote, quote_all, reporting};
+use patchproof_sdk::script::{filter_if_it_fits, quote, quote_all, reporting};
 
 const FRAMEWORK: Framework = Framework {
     package: "node:test",
@@ -39,7 +39,7 @@ impl Guest for NodeTest {
         selection: Selection,
     ) -> Invocation {
         let options = format!("--test-reporter={}/reporter.cjs", quote(&places.exchange));
-        let files = quote_all(javascript::selected_paths(&project, &selection));
+        let files = filter_if_it_fits(quote_all(javascript::selected_paths(&project, &selection)));
         let line = javascript::test_command(&FRAMEWORK, &project, &settings, &options, &files);
         let helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
         reporting(&line, helpers, "report.jsonl")

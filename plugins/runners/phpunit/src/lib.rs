@@ -3,11 +3,13 @@
 mod trees;
 
 use patchproof_sdk::runner::{
-    Case, Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection,
-    Settings, Setup, Split,
+    Case, Change, Confidence, Guest, Invocation, Outcome, Output, Places, Project, Report,
+    Selection, Settings, Setup, Split,
 };
-use patchproof_sdk::script::{quote, quote_all, reporting, selected_files, shell, variables};
-use patchproof_sdk::{junit, outline, path, repo, report, roles};
+use patchproof_sdk::script::{
+    filter_if_it_fits, quote, quote_all, reporting, selected_files, shell, variables,
+};
+use patchproof_sdk::{cause, junit, outline, outside_tests, path, repo, report, roles};
 
 use trees::PhpTrees;
 
@@ -16,6 +18,8 @@ const COMPOSER_INSTALL: &str = "composer install --no-interaction --no-progress 
 const TESTS_QUERY: &str =
     r#"(method_declaration name: (name) @name (#match? @name "^test")) @test"#;
 const FATAL_ERROR_MARKERS: &[&str] = &["Parse error", "Fatal error", "ParseError"];
+/// A higher exit status comes from a shutdown function or a crash, and not from PHPUnit.
+const MAX_PHPUNIT_STATUS: i32 = 2;
 
 /// A setting such as `stopOnFailure` would hide the failures after the first, and no flag overrides
 /// it. So this script copies the configuration without those settings, and sets `$config_option` to
@@ -90,7 +94,20 @@ impl Guest for PhpUnit {
             // PHPUnit reports a warning about the suite itself as a passing case with no class.
             if !test_case.class.is_empty() {
                 report.cases.push(to_case(&places.tree, &test_case));
+            } else if test_case.outcome == Outcome::Failed {
+                let message = cause::excerpt(&test_case.message);
+                report
+                    .cases
+                    .push(outside_tests::case(&project.root, &message));
             }
+        }
+        if let Some(status) = output.exit_status
+            && status > MAX_PHPUNIT_STATUS
+            && is_xml_intact
+        {
+            let log = text_after_summary(&output.text);
+            let case = outside_tests::exit_status_case(&project.root, status, log);
+            report.cases.push(case);
         }
 
         let has_crashed = !is_xml_intact && output.exit_status.is_some();
@@ -102,16 +119,16 @@ impl Guest for PhpUnit {
 
         let has_no_tests = output.text.contains("No tests executed");
         let has_ended = is_xml_intact || has_build_failed || has_no_tests;
-        report::finish(report, has_ended, &output)
+        report::conclude(&project.root, report, has_ended, &output)
     }
 }
 
 fn classify_change(root: &str, change: &Change) -> Split {
     let (_, file_name) = path::split(&change.path);
     let is_tests = file_name.ends_with("Test.php");
-    let is_config = file_name.starts_with("phpunit.");
+    let is_support = file_name.starts_with("phpunit.") || file_name.ends_with(".phpt");
 
-    let role = roles::role(root, &change.path, is_tests, is_config);
+    let role = roles::role(root, &change.path, is_tests, is_support);
     roles::split(change, role, |source| {
         outline::tests("php", source, TESTS_QUERY, "")
     })
@@ -127,7 +144,7 @@ fn class_filter(root: &str, selection: &Selection) -> Option<String> {
         classes.push(file_name.strip_suffix(".php")?);
     }
     let pattern = format!("/({})::/", classes.join("|"));
-    Some(format!("--filter {}", quote(&pattern)))
+    Some(filter_if_it_fits(format!("--filter {}", quote(&pattern))))
 }
 
 fn to_case(tree: &str, test_case: &junit::TestCase) -> Case {
@@ -140,6 +157,9 @@ fn to_case(tree: &str, test_case: &junit::TestCase) -> Case {
         None => &test_case.message,
     };
 
+    if method == "tearDownAfterClass" {
+        return outside_tests::case(file, message);
+    }
     Case {
         id: format!("{}::{}", test_case.class, test_case.name),
         file: file.to_owned(),
@@ -147,6 +167,10 @@ fn to_case(tree: &str, test_case: &junit::TestCase) -> Case {
         outcome: test_case.outcome,
         message: message.to_owned(),
     }
+}
+
+fn text_after_summary(text: &str) -> &str {
+    text.rsplit("\nTests: ").next().unwrap_or(text)
 }
 
 fn is_fatal_error(line: &str) -> bool {
@@ -170,6 +194,24 @@ Failed asserting that -1 is 5.</failure></testcase></testsuite></testsuites>"#;
 
     fn parse(output: &Output) -> Report {
         PhpUnit::parse(project(), places(), Selection::All, output.clone())
+    }
+
+    #[test]
+    fn an_error_at_shutdown_is_seen_behind_a_failed_test() {
+        let output = Output {
+            exit_status: Some(255),
+            text: "Failed asserting that -1 is 5.\n\nFAILURES!\n\
+                   Tests: 2, Assertions: 2, Failures: 1.\n\
+                   PHP Fatal error:  Uncaught Exception: no log in /tree/calc.php:3"
+                .into(),
+            reports: vec![SAMPLE.into()],
+        };
+
+        let report = parse(&output);
+
+        assert!(report.complete);
+        assert_eq!(report.cases[2].name, outside_tests::NAME);
+        assert!(report.cases[2].message.starts_with("PHP Fatal error"));
     }
 
     #[test]

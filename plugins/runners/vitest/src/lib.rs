@@ -1,4 +1,4 @@
-//! The runner for vitest. It reads vitest's JSON report, which has the same format as jest's.
+//! The runner for vitest. A custom reporter writes the report.
 
 use patchproof_javascript::JavaScriptTrees;
 use patchproof_javascript::{self as javascript, Framework};
@@ -6,13 +6,15 @@ use patchproof_sdk::repo;
 use patchproof_sdk::runner::{
     Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
-use patchproof_sdk::script::{quote, quote_all, reporting};
+use patchproof_sdk::script::{filter_if_it_fits, helper, quote, quote_all, reporting};
 
 const FRAMEWORK: Framework = Framework {
     package: "vitest",
     commands: &["vitest"],
     config_glob: "vitest.{config,workspace}.*",
 };
+const REPORTER: &str = include_str!("../../../languages/javascript/helpers/vitest_reporter.cjs");
+const LOADER: &str = include_str!("../../../languages/javascript/helpers/vitest_loader.mjs");
 
 struct Vitest;
 patchproof_sdk::export_runner!(Vitest);
@@ -43,21 +45,29 @@ impl Guest for Vitest {
         } else {
             ""
         };
-        let files = quote_all(javascript::selected_paths(&project, &selection));
+        let files = filter_if_it_fits(quote_all(javascript::selected_paths(&project, &selection)));
         let exchange = quote(&places.exchange);
+        // A run of only some tests would never reach the project's minimum coverage.
         let options = format!(
-            "--run {files} {never_bail} --passWithNoTests --reporter=json \
-             --outputFile={exchange}/report.json"
+            "--run {files} {never_bail} --passWithNoTests --no-coverage \
+             --reporter=\"$PATCHPROOF_LOADER\""
         );
 
         let command = javascript::test_command(&FRAMEWORK, &project, &settings, &options, "");
+        let copy_loader = format!(
+            "export PATCHPROOF_LOADER=\"$PWD/.patchproof-reporter.mjs\" \
+             PATCHPROOF_REPORTER={exchange}/reporter.cjs; \
+             cp {exchange}/loader.mjs \"$PATCHPROOF_LOADER\""
+        );
         // With CI set, a missing snapshot makes its test fail instead of being written.
-        let line = format!("export CI=true; {command}");
-        reporting(&line, Vec::new(), "report.json")
+        let line = format!("{copy_loader}; export CI=true; {command}");
+        let mut helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
+        helpers.push(helper("loader.mjs", LOADER));
+        reporting(&line, helpers, "report.jsonl")
     }
 
-    fn parse(project: Project, places: Places, _: Selection, output: Output) -> Report {
-        javascript::parse_json(&project, &places, &output)
+    fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
+        javascript::parse_events_with_full_ids(&project, &output)
     }
 }
 

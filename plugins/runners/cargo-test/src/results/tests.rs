@@ -85,6 +85,58 @@ test result: ok. 1 passed; 0 failed; 1 ignored";
 }
 
 #[test]
+fn a_failing_test_that_another_test_runs_is_no_result() {
+    let text = r#"{"target":{"src_path":"/t/tests/n.rs"},"executable":"/b/n-1"}
+patchproof-built
+     Running tests/n.rs (/b/n-1)
+a_outer: test
+inner: test
+z: test
+patchproof-listed
+     Running tests/n.rs (/b/n-1)
+running 3 tests
+test a_outer ...
+running 1 test
+test inner ... FAILED
+
+failures:
+    inner
+
+test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 2 filtered out; finished in 0.28s
+
+ok
+test inner ... ignored
+test z ... ok
+
+test result: ok. 2 passed; 0 failed; 1 ignored; 0 measured; 0 filtered out; finished in 0.31s"#;
+
+    let report = parse_output(&output(text, 0));
+
+    let outcomes: Vec<_> = report.cases.iter().map(|case| case.outcome).collect();
+    assert!(report.complete);
+    assert_eq!(
+        outcomes,
+        [Outcome::Passed, Outcome::Skipped, Outcome::Passed]
+    );
+}
+
+#[test]
+fn a_crash_at_exit_is_seen_behind_a_failed_test() {
+    let failure = "\nerror: test failed, to rerun pass `--lib`";
+    let crash = format!(
+        "\nleak of 3 handles{failure}\n\nCaused by:\n  \
+         process didn't exit successfully: `/b/calc-1` (signal: 6, SIGABRT: process abort signal)"
+    );
+    let parse_with =
+        |ending: &str| parse_output(&output(&format!("{SAMPLE}{ending}"), CARGO_FAILURE_STATUS));
+
+    assert_eq!(parse_with(failure).cases.len(), 2);
+    let case = &parse_with(&crash).cases[2];
+    assert_eq!(case.id, "(outside the tests) src/lib.rs");
+    assert!(case.message.starts_with("leak of 3 handles\n"));
+}
+
+#[test]
 fn damage_never_reads_as_a_pass() {
     check_damage(SAMPLE, parse_output);
 }

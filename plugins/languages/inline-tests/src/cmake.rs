@@ -1,0 +1,224 @@
+//! Finds the commands of a CMake project that define its tests, and the programs that those run.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use patchproof_sdk::runner::{Change, Role};
+use patchproof_sdk::{path, repo};
+
+use crate::halves::{self, Region, mentions, text_of, with_space_before};
+
+/// These commands exist only for tests.
+const TEST_COMMANDS: &[&str] = &["add_test", "set_tests_properties", "gtest_add_tests"];
+const BLOCK_COMMANDS: &[&str] = &["if", "foreach", "while", "function", "macro"];
+/// A source with one of these defines tests for a framework that supplies `main`.
+const FRAMEWORK_HEADERS: &[&str] = &["gtest/gtest.h", "catch2/", "catch.hpp", "boost/test/"];
+
+/// One call, such as `add_test(NAME adds COMMAND check)`.
+struct Command<'a> {
+    name: String,
+    arguments: Vec<&'a str>,
+    range: Range<usize>,
+}
+
+impl<'a> Command<'a> {
+    fn defines_tests(&self) -> bool {
+        TEST_COMMANDS.contains(&&*self.name) || self.name.ends_with("_discover_tests")
+    }
+
+    /// Returns the program that a test runs, followed by its arguments.
+    fn test_command(&self) -> &[&'a str] {
+        let keyword = self.arguments.iter().position(|word| *word == "COMMAND");
+        let start = match self.name.as_str() {
+            "add_test" => keyword.unwrap_or(0) + 1,
+            _ => 0,
+        };
+        self.arguments.get(start..).unwrap_or_default()
+    }
+}
+
+pub fn is_script(file: &str) -> bool {
+    file.ends_with("CMakeLists.txt") || file.ends_with(".cmake")
+}
+
+/// Returns the role of a CMake script.
+pub fn role(change: &Change) -> Role {
+    let mut targets = test_targets(&text_of(&change.base));
+    targets.extend(test_targets(&text_of(&change.patched)));
+    halves::role_without_names(change, |source| find_regions(source, &targets))
+}
+
+/// Tells whether a source file is a program that tests the project at `root`, whatever its name.
+pub fn is_test_program(root: &str, change: &Change) -> bool {
+    if FRAMEWORK_HEADERS.iter().any(|name| mentions(change, name)) {
+        return true;
+    }
+    if !mentions(change, "main(") && !mentions(change, "main (") {
+        return false;
+    }
+
+    let scripts = repo::texts(repo::find(root, &["**/CMakeLists.txt"]));
+    scripts.iter().any(|(script_path, script)| {
+        let (folder, _) = path::split(script_path);
+        let is_changed_file =
+            |word: &&str| path::resolve(folder, word).as_ref() == Some(&change.path);
+        let targets = test_targets(script);
+        commands(script).iter().any(|command| {
+            command.name == "add_executable"
+                && is_about(command, &targets)
+                && command.arguments.iter().any(is_changed_file)
+        })
+    })
+}
+
+/// Returns the programs that exist to be run as tests. A test may also run the product itself, but
+/// then it gives it arguments or checks its output, or the script installs it.
+fn test_targets(script: &str) -> BTreeSet<String> {
+    let commands = commands(script);
+    let checks_output = script.contains("PASS_REGULAR_EXPRESSION");
+
+    let mut targets = BTreeSet::new();
+    for command in commands.iter().filter(|command| command.defines_tests()) {
+        if let [program, arguments @ ..] = command.test_command() {
+            let target = program
+                .trim_start_matches("$<TARGET_FILE:")
+                .trim_end_matches('>');
+            let lower_case = target.to_lowercase();
+            let is_named_as_test = lower_case.contains("test") || lower_case.contains("check");
+            if is_named_as_test || (arguments.is_empty() && !checks_output) {
+                targets.insert(target.to_owned());
+            }
+        }
+    }
+    for command in commands.iter().filter(|command| command.name == "install") {
+        targets.retain(|target| !command.arguments.contains(&target.as_str()));
+    }
+    targets
+}
+
+fn is_about(command: &Command, targets: &BTreeSet<String>) -> bool {
+    let first_argument = command.arguments.first();
+    first_argument.is_some_and(|argument| targets.contains(*argument))
+}
+
+/// Finds the commands that define tests or build their programs. A block such as `foreach` that has
+/// one of them counts as a whole, since its commands mean nothing outside it.
+fn find_regions(source: &str, targets: &BTreeSet<String>) -> Vec<Region> {
+    let mut regions = vec![Region::end_of("", source.len())];
+    let mut test_functions = BTreeSet::new();
+    let commands = commands(source);
+
+    let mut block_start = 0;
+    let mut depth = 0;
+    let mut has_tests = false;
+    for (index, command) in commands.iter().enumerate() {
+        let name = command.name.as_str();
+        if depth == 0 {
+            block_start = index;
+            has_tests = false;
+        }
+        depth += i32::from(BLOCK_COMMANDS.contains(&name));
+        depth -= i32::from(name.starts_with("end"));
+        let builds_test = name.contains("target") || name == "add_executable";
+        has_tests |= command.defines_tests()
+            || test_functions.contains(name)
+            || (builds_test && is_about(command, targets));
+
+        if depth == 0 && has_tests {
+            let opening = &commands[block_start];
+            if matches!(opening.name.as_str(), "function" | "macro") {
+                test_functions.extend(opening.arguments.first().map(|name| name.to_lowercase()));
+            }
+            // They share one name, so that they keep their order in the other version.
+            let range = with_space_before(source, opening.range.start..command.range.end);
+            regions.push(Region::tests("", "", range));
+        }
+    }
+    regions
+}
+
+/// Splits a script into its calls.
+fn commands(script: &str) -> Vec<Command<'_>> {
+    let mut commands = Vec::new();
+    let mut open_parentheses = Vec::new();
+    let mut is_quoted = false;
+    let mut characters = script.char_indices();
+
+    while let Some((offset, character)) = characters.next() {
+        match character {
+            '\\' => drop(characters.next()),
+            '"' => is_quoted = !is_quoted,
+            _ if is_quoted => {}
+            '#' => drop(characters.find(|(_, next)| *next == '\n')),
+            '(' => open_parentheses.push(offset),
+            ')' => {
+                if let Some(opening) = open_parentheses.pop()
+                    && open_parentheses.is_empty()
+                {
+                    commands.push(command_at(script, opening, offset));
+                }
+            }
+            _ => {}
+        }
+    }
+    commands
+}
+
+/// Reads the call whose parentheses are at the offsets `opening` and `closing`.
+fn command_at(script: &str, opening: usize, closing: usize) -> Command<'_> {
+    let through_name = script[..opening].trim_end();
+    let before_name = through_name.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
+    let arguments = script[opening + 1..closing].split_whitespace();
+    Command {
+        name: through_name[before_name.len()..].to_lowercase(),
+        arguments: arguments.map(|word| word.trim_matches('"')).collect(),
+        range: before_name.len()..closing + 1,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::testing::repository;
+
+    use super::*;
+    use crate::halves::tests::describe;
+
+    const BASE: &str = "add_library(calc a.c) # add_test(\nadd_test(NAME adds COMMAND app 2 3)";
+
+    #[test]
+    fn the_commands_that_define_tests_are_split_from_the_build() {
+        let will_fail = "\nset_tests_properties(adds PROPERTIES WILL_FAIL 1)";
+        let new_program =
+            "\nadd_executable(sums sums.c)\nforeach(n 1)\nadd_test(s sums)\nendforeach()";
+        let other_build = BASE.replace("a.c", "b.c");
+
+        assert_eq!(describe(role, BASE, &other_build), "code");
+        assert_eq!(
+            describe(role, BASE, &format!("{BASE}{will_fail}")),
+            "support"
+        );
+        assert_eq!(
+            describe(role, BASE, &format!("{other_build}{new_program}")),
+            format!("{BASE}{new_program}|{other_build}")
+        );
+    }
+
+    #[test]
+    fn a_program_that_only_tests_run_is_a_test_but_the_product_is_not() {
+        let script = "add_executable(sums sums.c calc.c)\nadd_test(NAME s COMMAND sums)\n\
+                      add_executable(app app.c calc.c)\nadd_test(a app 2 3)";
+        repository(&[("CMakeLists.txt", script)]);
+        for (file, source, expected) in [
+            ("sums.c", "int main() {}", true),
+            ("app.c", "int main() {}", false),
+            ("calc.c", "int add() {}", false),
+        ] {
+            let change = Change {
+                path: file.into(),
+                base: None,
+                patched: Some(source.into()),
+            };
+            assert_eq!(is_test_program("", &change), expected, "{file}");
+        }
+    }
+}
