@@ -49,7 +49,7 @@ def shared_fixture_scope(exc_info: Any) -> str | None:
     """Return the scope of the fixture that raised an exception, if several tests share that fixture."""
     scope = None
     for frame, _ in traceback.walk_tb(exc_info.tb):
-        fixture = frame.f_locals.get("self")
+        fixture: Any = frame.f_locals.get("self")
         if type(fixture).__name__ == "FixtureDef":
             scope = fixture.scope
     return None if scope == "function" else scope
