@@ -123,18 +123,19 @@ fn a_change_to_test_data_selects_the_test_that_reads_it() {
 fn the_repository_can_say_which_files_belong_to_the_tests() {
     let test_golden = (
         "test_golden",
-        "self.assertEqual(str(calc.add(2, 3)), open('golden/sum').read())",
+        "self.assertEqual(str(calc.add(2, 3)), open('answers/sum').read())",
     );
     let world = World::with_files(&[
         (TEST_FILE, &test_module(&[test_golden])),
-        ("golden/sum", "-1"),
+        ("answers/sum", "-1"),
     ]);
-    let calls = vec![write("golden/sum", "5"), fix()];
+    let calls = vec![write("answers/sum", "5"), fix()];
 
-    // The golden file counts as part of the fix, so the test passes both before and after.
+    // Nothing marks the file as test data, so it counts as part of the fix.
+    // Then the test passes both before and after.
     check(&world, calls.clone(), "unverified", &[]);
 
-    world.write_file("clone/patchproof.toml", "test_paths = ['golden/**']");
+    world.write_file("clone/patchproof.toml", "test_paths = ['answers/**']");
     world.commit();
     check(
         &world,
