@@ -14,7 +14,7 @@ use crate::testbed;
 use crate::workspace::Tree;
 
 /// A change whose evidence is to be taken.
-pub(super) struct Measurement<'a> {
+pub(super) struct ChangeToMeasure<'a> {
     pub repository: &'a RunRepository,
     pub sandbox: Sandbox,
     pub base: &'a Tree,
@@ -23,19 +23,19 @@ pub(super) struct Measurement<'a> {
     pub hunks: bool,
 }
 
-impl Measurement<'_> {
+impl ChangeToMeasure<'_> {
     /// Uses the base's settings and skills, so that a change cannot loosen the rules that judge it.
-    pub fn take_by_base_settings(&self, run: &mut Run) -> Result<Evidence> {
-        let result = self.take(run, self.base);
+    pub fn measure_by_base_settings(&self, run: &mut Run) -> Result<Evidence> {
+        let result = self.measure(run, self.base);
         self.warn_about_unused_settings(run);
         result
     }
 
     /// Prefers the base's settings and skills too. If the tests do not run with those, it uses the
     /// working tree's, which are the user's own and may be the project's first.
-    pub fn take_for_working_tree(&self, run: &mut Run) -> Result<Evidence> {
+    pub fn measure_working_tree(&self, run: &mut Run) -> Result<Evidence> {
         let files = changed_settings(run);
-        match self.take(run, self.base) {
+        match self.measure(run, self.base) {
             Err(error) if !files.is_empty() => {
                 run.session().check_interrupt()?;
                 run.session().warn(format!(
@@ -44,7 +44,7 @@ impl Measurement<'_> {
                     prepare::name_files(&files),
                     self.repository.base_name
                 ));
-                self.take(run, self.after)
+                self.measure(run, self.after)
             }
             result => {
                 self.warn_about_unused_settings(run);
@@ -54,7 +54,7 @@ impl Measurement<'_> {
     }
 
     /// Sets the projects up by the settings and skills in `settings`, and runs their tests.
-    fn take(&self, run: &mut Run, settings: &Tree) -> Result<Evidence> {
+    fn measure(&self, run: &mut Run, settings: &Tree) -> Result<Evidence> {
         let trees = SetupTrees {
             base: self.base,
             settings,

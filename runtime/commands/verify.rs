@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::measurement::Measurement;
+use super::measurement::ChangeToMeasure;
 use crate::evidence::Evidence;
 use crate::failure::FailureKind;
 use crate::github::{CommentThread, RepoName};
@@ -71,7 +71,7 @@ fn measure_change(run: &mut Run, request: &VerifyRequest) -> Result<()> {
         return Ok(());
     }
 
-    let measurement = Measurement {
+    let change = ChangeToMeasure {
         repository: &repository,
         sandbox,
         base: &base,
@@ -79,8 +79,8 @@ fn measure_change(run: &mut Run, request: &VerifyRequest) -> Result<()> {
         hunks: request.hunks,
     };
     let evidence = match request.change {
-        Change::WorkingTree => measurement.take_for_working_tree(run)?,
-        _ => measurement.take_by_base_settings(run)?,
+        Change::WorkingTree => change.measure_working_tree(run)?,
+        _ => change.measure_by_base_settings(run)?,
     };
     run.record_evidence(evidence.clone());
 

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::align::Reference;
+use super::findings::Finding;
 use super::later_run::{LaterRun, Tally};
 use super::observations::{Observations, TestRun};
 use super::patch::PatchFacts;
@@ -47,7 +48,7 @@ impl<'a> Comparison<'a> {
 
         let mut later_runs = Vec::new();
         for run in &observations.runs {
-            if !matches!(run.request.purpose, Purpose::Full | Purpose::ReplaceCache) {
+            if !run.request.purpose.is_full_run() {
                 let has_new_tests = run.request.tree.has_new_tests();
                 let reference = if has_new_tests { &after } else { &base };
                 later_runs.push(LaterRun::new(run, reference));
@@ -104,6 +105,14 @@ impl<'a> Comparison<'a> {
     /// Returns the project's label, which each finding carries.
     pub fn label(&self) -> &'a str {
         self.observations.project.label()
+    }
+
+    /// Returns a finding about `case`, a case of after, which `message` explains.
+    pub fn finding(&self, case: &'a Case, message: &str) -> Finding {
+        Finding {
+            new: self.is_new(case),
+            ..Finding::for_case(self.label(), case, message)
+        }
     }
 
     /// Returns the case of base that has the id or the place of `case`, a case of after.

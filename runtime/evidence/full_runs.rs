@@ -93,10 +93,8 @@ pub(super) fn full_runs<'a>(patch: &'a PatchFacts, observations: &'a Observation
 }
 
 fn latest_full_base_run(observations: &Observations) -> Option<&TestRun> {
-    observations.runs.iter().rfind(|run| {
-        let is_full = matches!(run.request.purpose, Purpose::Full | Purpose::ReplaceCache);
-        is_full && run.request.tree == TreeKind::Base
-    })
+    let mut runs = observations.runs.iter();
+    runs.rfind(|run| run.request.purpose.is_full_run() && run.request.tree == TreeKind::Base)
 }
 
 /// Returns whether `after` was stopped at its deadline with no sign that anything had hung.

@@ -70,6 +70,13 @@ pub enum Purpose {
     OldTests,
 }
 
+impl Purpose {
+    /// Returns whether such a run is one that the later runs are compared with.
+    pub(super) fn is_full_run(self) -> bool {
+        matches!(self, Self::Full | Self::ReplaceCache)
+    }
+}
+
 /// The tests that a run must include. A runner may run more.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

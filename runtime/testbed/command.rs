@@ -258,3 +258,8 @@ fn wrap_with_service(command: Vec<String>, service: &Service) -> Vec<String> {
     wrapped.extend(command);
     wrapped
 }
+
+/// Returns the command that runs `line` in a shell, which stops at the first failure.
+pub(super) fn shell_command(line: &str) -> Vec<String> {
+    vec!["sh".into(), "-ec".into(), line.into()]
+}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::command::{CommandEnvironment, project_grant, run_script};
+use super::command::{CommandEnvironment, project_grant, run_script, shell_command};
 use super::generators::{generate, plan_base_generators, stale_generated_files};
 use super::installation::{DependencyDate, Installation};
 use super::outage::find_outage;
@@ -130,10 +130,6 @@ pub(super) fn plan_setup(
 
     testbed.installation_mut().plans = plans;
     Ok(digest::sha256_hex(key_parts))
-}
-
-fn shell_command(line: &str) -> Vec<String> {
-    vec!["sh".into(), "-ec".into(), line.into()]
 }
 
 /// Describes everything that decides what one project's set-up installs, for use in a cache key.

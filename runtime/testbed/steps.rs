@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::command::{CommandEnvironment, run_script};
+use super::command::{CommandEnvironment, run_script, shell_command};
 use super::installation::{Step, StepFailure};
 use super::state::Testbed;
 use super::test_process::clean_for_display;
@@ -42,7 +42,7 @@ fn run_in_one_shell(testbed: &Testbed, steps: &[Step]) -> Result<Option<StepFail
     };
     let script = Script {
         helpers: Vec::new(),
-        commands: vec![vec!["sh".into(), "-ec".into(), shell_script(steps)]],
+        commands: vec![shell_command(&shell_script(steps))],
     };
     let finished = run_script(testbed, project, "build", &script, &command_environment)?;
     testbed.sandbox.interrupt.check()?;

@@ -65,13 +65,15 @@ pub(super) fn run_on_tree(
 /// Builds a project unless the last run did. Older builds are of no use, because build tools go by
 /// the times of the sources, and a switch to another tree has changed those.
 fn build_once(testbed: &mut Testbed, project_index: usize, tree: &Tree) -> Result<MadeFiles> {
-    if let Some(last_build) = testbed.last_build.take()
+    if let Some(last_build) = &testbed.last_build
         && last_build.tree == tree.id()
         && last_build.project_index == project_index
     {
-        return Ok(testbed.last_build.insert(last_build).files.clone());
+        return Ok(last_build.files.clone());
     }
 
+    // A build that ends in an error may already have overwritten the last one's files.
+    testbed.last_build = None;
     let files = build(testbed, project_index, tree)?;
     testbed.last_build = Some(LastBuild {
         tree: tree.id(),

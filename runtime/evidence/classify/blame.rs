@@ -233,10 +233,7 @@ pub(super) fn add_failures(comparison: &Comparison, findings: &mut Findings) {
     let moved_ids = moved_failures(comparison);
 
     for (case, step) in blame_failures(comparison) {
-        let finding = |message: &str| Finding {
-            new: comparison.is_new(case),
-            ..Finding::for_case(comparison.label(), case, message)
-        };
+        let finding = |message: &str| comparison.finding(case, message);
         match step {
             Step::Done(Blame::Base) => findings.already_failing.push(finding(&case.message)),
             Step::Done(Blame::Chance(cause)) => findings.flaky.push(finding(cause)),

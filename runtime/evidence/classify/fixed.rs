@@ -158,10 +158,7 @@ fn reason_for_missing_result<'a>(run: &LaterRun<'a>, case: &Case) -> Option<&'a 
 /// Adds each candidate for a fix to the class that it turned out to be in.
 pub(super) fn add_fixes(comparison: &Comparison, findings: &mut Findings) {
     for (case, step) in fix_outcomes(comparison) {
-        let finding = |message: &str| Finding {
-            new: comparison.is_new(case),
-            ..Finding::for_case(comparison.label(), case, message)
-        };
+        let finding = |message: &str| comparison.finding(case, message);
         match step {
             Step::Done(FixOutcome::Fixed(failure)) => findings.fixed.push(Finding {
                 basis: Some(failure.basis),

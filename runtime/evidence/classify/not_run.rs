@@ -22,10 +22,7 @@ pub(super) fn find_not_run(comparison: &Comparison) -> Vec<Finding> {
             let cause = format!("is skipped: {}", case.message);
             // A skip need not give a reason.
             let cause = cause.trim_end_matches([':', ' ']);
-            findings.push(Finding {
-                new: true,
-                ..Finding::for_case(label, case, cause)
-            });
+            findings.push(comparison.finding(case, cause));
         }
     }
     findings
