@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::fake_program;
 use crate::support::container::{image, podman, storage_variables};
-use crate::support::machine::{is_sleeping, unique_duration, wait_until};
+use crate::support::machine::{is_sleeping, require, unique_duration, wait_until};
 use crate::support::sandbox::has_sandbox;
 use crate::support::script::*;
 use crate::support::{World, assert_has};
@@ -71,9 +71,15 @@ fn a_command_has_no_privileges_and_is_held_to_its_limits() {
         results[0],
         "exit status 0\nCapBnd:\t0000000000000000\nNoNewPrivs:\t1"
     );
-    assert_has(&results[1], "exit status 137");
-    assert_has(&results[2], "Resource temporarily unavailable");
     assert_has(&results[3], "exit status 125");
+
+    // Rootless Podman has no control groups under cgroup v1, and so cannot enforce the limits.
+    let controllers = podman(&["info", "--format={{.Host.CgroupControllers}}"]);
+    let can_limit = controllers.contains("memory") && controllers.contains("pids");
+    if require("a control group for Podman's limits", can_limit) {
+        assert_has(&results[1], "exit status 137");
+        assert_has(&results[2], "Resource temporarily unavailable");
+    }
 }
 
 #[test]
