@@ -85,22 +85,14 @@ fn confirms_cache(comparison: &Comparison, check: &LaterRun, paths: &BTreeSet<&s
         base.unbuilt.covering(path).is_some() == check.unbuilt.covering(path).is_some()
     };
     let ends_alike = |case: &Case| {
-        let result = check.result(case);
-        result.is_some_and(|result| result.status == case.status && has_same_cause(result, case))
+        // A test that fails in another way may do so only because it ran without its neighbours.
+        check.result(case).is_some_and(|result| {
+            result.status == case.status && (!case.failed() || result.has_cause_of(case))
+        })
     };
 
     let cases = base.suite.cases().iter();
     let mut checked_cases =
         cases.filter(|case| !case.is_outside_the_tests() && check.has_tried(case));
     check.is_finished() && paths.iter().all(builds_alike) && checked_cases.all(ends_alike)
-}
-
-/// Returns whether two failures begin with the same line, apart from numbers such as times. A test
-/// that fails in another way may do so only because it ran without its neighbours.
-fn has_same_cause(fresh: &Case, cached: &Case) -> bool {
-    let cause = |case: &Case| {
-        let first_line = case.message.lines().next().unwrap_or_default();
-        first_line.replace(|character: char| character.is_ascii_digit(), "")
-    };
-    !cached.failed() || cause(fresh) == cause(cached)
 }

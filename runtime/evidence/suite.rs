@@ -100,6 +100,15 @@ impl Case {
         self.status == CaseStatus::Skipped
     }
 
+    /// Returns whether both messages begin with the same line, apart from numbers such as times.
+    pub(super) fn has_cause_of(&self, other: &Self) -> bool {
+        let cause = |case: &Self| {
+            let first_line = case.message.lines().next().unwrap_or_default();
+            first_line.replace(|character: char| character.is_ascii_digit(), "")
+        };
+        cause(self) == cause(other)
+    }
+
     pub fn test(&self) -> TestKey<'_> {
         (&self.file, &self.name)
     }

@@ -85,14 +85,21 @@ fn blame_test<'a>(comparison: &Comparison<'a>, case: &'a Case) -> Step<'a, Blame
     }
 }
 
-/// Decides about a test that failed on base too. That may have been chance, so it is checked once.
+/// Decides about a test that failed on base too. That may have been chance, so it is checked once,
+/// or more often if it now fails in another way.
 fn blame_old_failure<'a>(
     comparison: &Comparison<'a>,
     case: &'a Case,
     base_case: &'a Case,
 ) -> Step<'a, Blame> {
     let on_base = comparison.alone(Base, base_case);
-    if !base_case.hung() && on_base.tries == 0 {
+    let wanted_tries = if case.has_cause_of(base_case) {
+        1
+    } else {
+        TRIES_TO_PASS_ON_BASE
+    };
+    if !base_case.hung() && !on_base.has_hung && on_base.passes == 0 && on_base.tries < wanted_tries
+    {
         return Step::repeat_alone(Base, base_case, 1);
     }
     if on_base.passes == 0 {

@@ -50,6 +50,17 @@ fn a_flaky_test_that_always_fails_with_the_patch_is_broken() {
 }
 
 #[test]
+fn a_red_test_that_fails_in_a_new_way_gets_more_tries_on_the_base() {
+    let example = Example {
+        base: "old fail: timed out",
+        base_repeats: &["old fail: timed out", "old fail: timed out", "old pass"],
+        after: "old fail: wrong sum",
+        ..Example::default()
+    };
+    check(example, Failed, &["broken old"]);
+}
+
+#[test]
 fn a_test_that_now_fails_on_the_base_too_is_already_failing() {
     let example = Example {
         base_repeats: &["old fail"],
