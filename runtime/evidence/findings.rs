@@ -168,6 +168,9 @@ pub struct Evidence {
     /// Set-up made these files from the base's sources, and they could not be made again.
     #[serde(default)]
     pub stale_generated: Vec<String>,
+    /// The patch adds these projects with tests of their own, which did not run.
+    #[serde(default)]
+    pub untested_projects: Vec<String>,
     /// If the tests did not finish on the after tree, this says why.
     pub unfinished: Option<String>,
     /// This is true if they did not finish only because they need more than the time limit.

@@ -31,6 +31,7 @@ pub fn judge(measurement: &Measurement) -> Result<Evidence, UnusableBase> {
         stale_setup: conditions.stale_setup,
         not_installed: conditions.not_installed,
         stale_generated: conditions.stale_generated,
+        untested_projects: conditions.untested_projects,
         unfinished: conditions.setup_problem,
         dependencies_as_of: conditions.dependencies_as_of,
         ..Evidence::default()

@@ -81,6 +81,8 @@ pub struct Conditions {
     pub stale_setup: Vec<String>,
     pub not_installed: Vec<String>,
     pub stale_generated: Vec<String>,
+    #[serde(default)]
+    pub untested_projects: Vec<String>,
     pub dependencies_as_of: Option<String>,
     /// If the patch itself keeps its dependencies from being installed, this says how.
     pub setup_problem: Option<String>,

@@ -77,6 +77,15 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
         return (Verdict::Unverified, reason);
     }
 
+    if let [project, others @ ..] = evidence.untested_projects.as_slice() {
+        let others = text::and_more(others.len());
+        let reason = format!(
+            "The patch adds the project {project}{others}, whose tests did not run because the \
+             base lacks it. Run them with `patchproof test`."
+        );
+        return (Verdict::Unverified, reason);
+    }
+
     if evidence.fixed.is_empty() {
         return (Verdict::Unverified, explain_nothing_fixed(evidence));
     }

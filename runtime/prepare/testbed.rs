@@ -8,7 +8,7 @@ use super::plugins::Plugins;
 use crate::config::RepositorySettings;
 use crate::run::{Event, RunRepository, Session};
 use crate::sandbox::Sandbox;
-use crate::skills::{self, ProjectRunner};
+use crate::skills::{ProjectRunner, RunnerChooser};
 use crate::testbed::{self, FileRoleOverrides, Testbed, TestbedOptions};
 use crate::workspace::{PrivateCopy, Tree};
 
@@ -55,12 +55,18 @@ pub fn set_up_testbed(
         .apply_to_repository(&mut repository_settings);
     session.warn_all(&repository_settings.warnings);
 
-    let runners = choose_runners(trees, plugins, &repository_settings)?;
+    let chooser = RunnerChooser {
+        engine: plugins.engine.clone(),
+        skills: plugins.skills.clone(),
+        settings: repository_settings.test_settings.clone(),
+    };
+    let runners = choose_runners(trees, &chooser)?;
     for runner in &runners {
         announce_runner(session, runner);
     }
 
     let mut testbed = new_testbed(session, repository, sandbox, trees.base, limits.timeout)?;
+    testbed.runner_chooser = Some(chooser);
     testbed::set_up(&mut testbed, runners, trees.patched, &session.progress())?;
 
     let overrides = FileRoleOverrides::new(
@@ -96,18 +102,10 @@ pub fn new_testbed(
     Ok(Testbed::new(copy, base.clone(), sandbox, options))
 }
 
-fn choose_runners(
-    trees: &SetupTrees,
-    plugins: &Plugins,
-    repository_settings: &RepositorySettings,
-) -> Result<Vec<ProjectRunner>> {
-    let test_settings = &repository_settings.test_settings;
-    let choose_in =
-        |tree| skills::choose_runners(&plugins.engine, &plugins.skills, tree, test_settings);
-
-    match (choose_in(trees.base), trees.patched) {
+fn choose_runners(trees: &SetupTrees, chooser: &RunnerChooser) -> Result<Vec<ProjectRunner>> {
+    match (chooser.choose(trees.base), trees.patched) {
         // The change may bring a project's first tests.
-        (Err(error), Some(patched)) => choose_in(patched).map_err(|_| error),
+        (Err(error), Some(patched)) => chooser.choose(patched).map_err(|_| error),
         (result, _) => result,
     }
 }

@@ -38,6 +38,12 @@ impl ProjectRunner {
         }
     }
 
+    /// Returns whether `other` has the same folder and language, whichever runner it has.
+    pub fn is_same_project(&self, other: &Self) -> bool {
+        self.project.root == other.project.root
+            && self.skill.runner_table().language == other.skill.runner_table().language
+    }
+
     /// Returns the name that results use for this project: its folder, or `.` for the root.
     pub fn label(&self) -> String {
         if self.project.root.is_empty() {
@@ -48,40 +54,44 @@ impl ProjectRunner {
     }
 }
 
-/// Finds the projects in `tree` and chooses a runner for each. It fails if there are none.
-///
-/// The result is sorted by folder, so an outer project comes before those inside it.
-pub fn choose_runners(
-    engine: &Engine,
-    skills: &[Skill],
-    tree: &Tree,
-    settings: &TestSettings,
-) -> Result<Vec<ProjectRunner>> {
-    let chooser = Chooser {
-        engine,
-        skills,
-        tree,
-        settings,
-    };
-    let mut choices = chooser.choose_by_default_settings()?;
-    chooser.apply_project_overrides(&mut choices)?;
-    for choice in &mut choices {
-        chooser.attach_settings(choice)?;
-    }
+/// Everything but the tree that decides which projects there are, and which runner each gets.
+pub struct RunnerChooser {
+    pub engine: Engine,
+    pub skills: Vec<Skill>,
+    pub settings: TestSettings,
+}
 
-    choices.retain(|choice| !choice.settings.skip);
-    if choices.is_empty() {
-        return Err(FailureKind::External.error(
+impl RunnerChooser {
+    /// Finds the projects in `tree` and chooses a runner for each. It fails if there are none.
+    ///
+    /// The result is sorted by folder, so an outer project comes before those inside it.
+    pub fn choose(&self, tree: &Tree) -> Result<Vec<ProjectRunner>> {
+        let chooser = Chooser {
+            engine: &self.engine,
+            skills: &self.skills,
+            tree,
+            settings: &self.settings,
+        };
+        let mut choices = chooser.choose_by_default_settings()?;
+        chooser.apply_project_overrides(&mut choices)?;
+        for choice in &mut choices {
+            chooser.attach_settings(choice)?;
+        }
+
+        choices.retain(|choice| !choice.settings.skip);
+        if choices.is_empty() {
+            return Err(FailureKind::External.error(
             "no runner finds a project here that it can test",
             "Commit a first test, give the command as `test` in patchproof.toml, or add a skill; \
              docs/runners.md shows how.",
         ));
+        }
+        choices.sort_by(|left, right| left.project.root.cmp(&right.project.root));
+        Ok(choices)
     }
-    choices.sort_by(|left, right| left.project.root.cmp(&right.project.root));
-    Ok(choices)
 }
 
-/// The inputs that every step of [`choose_runners`] needs.
+/// The inputs that every step of [`RunnerChooser::choose`] needs.
 struct Chooser<'a> {
     engine: &'a Engine,
     skills: &'a [Skill],

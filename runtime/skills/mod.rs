@@ -21,7 +21,7 @@ mod skill;
 mod test_settings;
 
 pub use catalogue::{Catalogue, PROJECT_SKILLS_FOLDER};
-pub use choose::{ProjectRunner, choose_runners};
+pub use choose::{ProjectRunner, RunnerChooser};
 pub use folder::FolderRoot;
 pub use grants::Grants;
 pub use host_access::HostAccess;

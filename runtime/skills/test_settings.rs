@@ -47,7 +47,7 @@ pub struct Service {
 }
 
 /// The test settings for all of a repository's projects.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TestSettings {
     /// These apply to every project that has no entry in `projects`. If they name a runner, no
     /// other runner is asked to detect projects.

@@ -1,10 +1,13 @@
 //! Works out which projects and which test files a change can affect.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use globset::GlobSet;
 
+use super::mentions::{find_mentions, may_open_files};
 use super::project::Project;
 use crate::workspace::{Tree, glob_set};
 
@@ -38,11 +41,58 @@ pub(super) fn files_of_project<'a>(
         .collect()
 }
 
-/// Returns the indices of the projects whose tests a change to `changed_paths` can affect.
+/// Why a project's tests are run for a change.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Link {
+    /// The project holds a changed file, or its manifests say that it uses one.
+    Declared,
+    /// The project's files mention the way to a changed file, which may be chance.
+    Mentioned,
+}
+
+/// Returns the indices of the projects whose tests the change from `base` to `after` can affect.
 pub(super) fn affected_projects(
     projects: &[Project],
-    changed_paths: &[PathBuf],
-) -> BTreeSet<usize> {
+    base: &Tree,
+    after: &Tree,
+) -> Result<BTreeMap<usize, Link>> {
+    let changed_paths = base.changed_paths(after);
+    let declared_users = declared_users(projects, &changed_paths);
+
+    let mut links = BTreeMap::new();
+    for (index, project) in projects.iter().enumerate() {
+        if declared_users.contains(&index) {
+            links.insert(index, Link::Declared);
+        } else if mentions_change(project, base, &changed_paths)? {
+            links.insert(index, Link::Mentioned);
+        }
+    }
+    Ok(links)
+}
+
+/// Returns whether a project's own files name the first file or folder on the way to a change.
+/// Its tests can reach another project by a relative path, which no manifest need declare.
+fn mentions_change(project: &Project, base: &Tree, changed_paths: &[PathBuf]) -> Result<bool> {
+    let mut names = BTreeSet::new();
+    for path in changed_paths {
+        let mut folders = project.root().iter();
+        let first_step = path.iter().find(|&name| folders.next() != Some(name));
+        names.extend(first_step.and_then(OsStr::to_str));
+    }
+
+    let source_globs = project.skill().source_globs();
+    let is_own_file = |path: &&Path| {
+        let is_setting = path.parent() == Some(project.root());
+        let is_source = || source_globs.is_match(path) || project.user_settings().test.is_some();
+        project.contains(path) && may_open_files(path) && (is_setting || is_source())
+    };
+    let paths = base.files().keys().map(PathBuf::as_path);
+    let files: Vec<&Path> = paths.filter(is_own_file).collect();
+    Ok(!find_mentions(base, &files, &names)?.is_empty())
+}
+
+/// Returns the projects that hold one of `changed_paths`, or that declare a use of one.
+fn declared_users(projects: &[Project], changed_paths: &[PathBuf]) -> BTreeSet<usize> {
     let setup_inputs: Vec<GlobSet> = projects
         .iter()
         .map(|project| glob_set(&project.setup.inputs))

@@ -4,6 +4,7 @@
 //! [`set_up`], [`take_baselines`] and [`measure()`]. This module runs the tests. `evidence` decides
 //! which ones to run, and what their results mean.
 
+mod added_projects;
 mod affected;
 mod baseline;
 mod checkers;
@@ -18,6 +19,7 @@ mod install;
 mod installation;
 mod manifests;
 mod measure;
+mod mentions;
 mod outage;
 mod patched_setup;
 mod progress;
@@ -28,6 +30,7 @@ mod setup;
 mod split_patch;
 mod state;
 mod steps;
+mod test_data;
 mod test_names;
 mod test_process;
 mod tree_run;

@@ -99,6 +99,12 @@ impl Project {
         &self.project_runner.settings
     }
 
+    /// Returns whether the project's whole suite has run to its end on the base, with a pass.
+    pub fn has_usable_baseline(&self) -> bool {
+        let baseline = self.baseline.as_ref();
+        baseline.is_some_and(|suite| suite.unfinished.is_none() && suite.counts().passed > 0)
+    }
+
     /// Returns whether `path` lies in the project's folder.
     pub fn contains(&self, path: &Path) -> bool {
         path.starts_with(self.root())

@@ -32,7 +32,7 @@ pub fn set_up(
     // depend on those files.
     plan_setup(testbed, DependencyDate::Today, &Scratch::new()?)?;
     if let Some(patched_tree) = patched_tree {
-        keep_affected_projects(testbed, patched_tree);
+        keep_affected_projects(testbed, patched_tree)?;
     }
     choose_image(testbed, progress)?;
 
@@ -42,16 +42,16 @@ pub fn set_up(
     }
 }
 
-fn keep_affected_projects(testbed: &mut Testbed, patched_tree: &Tree) {
-    let changed_paths = testbed.base.changed_paths(patched_tree);
-    let affected = affected_projects(&testbed.projects, &changed_paths);
+fn keep_affected_projects(testbed: &mut Testbed, patched_tree: &Tree) -> Result<()> {
+    let affected = affected_projects(&testbed.projects, &testbed.base, patched_tree)?;
 
     let all_projects = std::mem::take(&mut testbed.projects);
     for (index, project) in all_projects.into_iter().enumerate() {
-        if affected.contains(&index) {
+        if affected.contains_key(&index) {
             testbed.projects.push(project);
         }
     }
+    Ok(())
 }
 
 /// If the sandbox is a container and the user has named no image, uses the one that the first

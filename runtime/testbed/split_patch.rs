@@ -9,6 +9,7 @@ use globset::GlobSet;
 use super::affected::project_of;
 use super::manifests::with_added_dependencies;
 use super::state::Testbed;
+use super::test_data::find_test_data;
 use crate::evidence::{PatchFacts, TestFile};
 use crate::plugin::types::runner::{Change, Definition, Role, Split};
 use crate::workspace::{Tree, TreeEntry, glob_set};
@@ -73,7 +74,15 @@ pub(super) fn split_patch(
     let mut test_changes = Vec::new();
     let mut code_changes = Vec::new();
 
-    for mut file in file_roles(testbed, after)? {
+    let files = file_roles(testbed, after)?;
+    let code_files = files.iter().filter(|file| file.split.role == Role::Code);
+    let code_paths: Vec<&Path> = code_files.map(|file| file.path.as_path()).collect();
+    let test_data = find_test_data(testbed, after, &code_paths)?;
+
+    for mut file in files {
+        if test_data.contains(&file.path) {
+            file.split.role = Role::Support;
+        }
         file.split.role = overrides.apply(&file.path, file.split.role);
         let entry = after.entry(&file.path);
         record_file(&mut facts, &file, entry.is_none());

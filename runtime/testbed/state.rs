@@ -11,7 +11,7 @@ use super::project::Project;
 use crate::plugin::types::runner::Places;
 use crate::plugin::types::trees::TreeProject;
 use crate::sandbox::Sandbox;
-use crate::skills::{HostEnvironment, ProjectRunner};
+use crate::skills::{HostEnvironment, ProjectRunner, RunnerChooser};
 use crate::workspace::{Oid, PrivateCopy, Scratch, Tree, glob_set};
 
 const LOCK_FILE_WORDS: [&str; 5] = ["lock", "lockb", "locked", "lockfile", "pylock"];
@@ -38,6 +38,8 @@ pub struct Testbed {
     /// This is the tree of the base commit.
     pub base: Tree,
     pub sandbox: Sandbox,
+    /// If this is set, it finds the projects that a patch adds.
+    pub runner_chooser: Option<RunnerChooser>,
     pub(super) options: TestbedOptions,
     /// An outer project comes before the projects inside it.
     pub(super) projects: Vec<Project>,
@@ -65,6 +67,7 @@ impl Testbed {
             last_build: None,
             base,
             sandbox,
+            runner_chooser: None,
             options,
             projects: Vec::new(),
             setup_key: String::new(),

@@ -195,6 +195,19 @@ impl Tree {
         self.contents(entry).ok()
     }
 
+    /// Calls `inspect` with the contents of each of `paths` on all cores, and returns the results
+    /// in the same order. A file that cannot be read gives `None`.
+    pub fn inspect_in_parallel<R: Send>(
+        &self,
+        paths: &[&Path],
+        inspect: impl Fn(&[u8]) -> R + Sync,
+    ) -> Vec<Option<R>> {
+        let entries: Vec<_> = paths.iter().map(|path| self.entry(path)).collect();
+        self.objects.read_in_parallel(&entries, |reader, entry| {
+            reader.with_contents(entry.as_ref()?.blob, &inspect)
+        })
+    }
+
     /// Returns the target of the link at `path`, or `path` itself if it is not a link. Only one
     /// link is followed, and a target outside the tree gives `None`.
     pub fn follow_link(&self, path: &Path) -> Option<PathBuf> {

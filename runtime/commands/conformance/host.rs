@@ -8,7 +8,7 @@ use crate::plugin::Engine;
 use crate::prepare;
 use crate::run::Session;
 use crate::sandbox::Sandbox;
-use crate::skills::{Catalogue, ProjectRunner, Skill, TestSettings, choose_runners};
+use crate::skills::{Catalogue, ProjectRunner, RunnerChooser, Skill, TestSettings};
 use crate::testbed::{self, Testbed};
 
 /// The skill that is being checked, and the means to run its plugin.
@@ -21,7 +21,12 @@ pub struct Host<'a> {
 impl Host<'_> {
     /// Chooses among `skills` the runners for the sample's projects, as a run with no settings would.
     pub fn choose_runners(&self, skills: &[Skill], sample: &Sample) -> Result<Vec<ProjectRunner>> {
-        choose_runners(&self.engine, skills, &sample.tree, &TestSettings::default())
+        let chooser = RunnerChooser {
+            engine: self.engine.clone(),
+            skills: skills.to_vec(),
+            settings: TestSettings::default(),
+        };
+        chooser.choose(&sample.tree)
     }
 
     /// Starts a sandbox for the sample, and installs the dependencies of the runners' projects.

@@ -13,7 +13,7 @@ fn findings(count: usize) -> Vec<Finding> {
 /// Each step adds to the evidence of the steps before it, so its rule must outrank all of theirs.
 #[test]
 fn the_worst_finding_decides_the_verdict() {
-    let steps: [Step; 11] = [
+    let steps: [Step; 12] = [
         (
             |evidence| evidence.test_files.push("tests/calc.x".into()),
             Unverified,
@@ -37,6 +37,12 @@ fn the_worst_finding_decides_the_verdict() {
             },
             Verified,
             "2 tests failed without the change and passed with it, and none broke.",
+        ),
+        (
+            |evidence| evidence.untested_projects.push("tool".into()),
+            Unverified,
+            "The patch adds the project tool, whose tests did not run because the base lacks it. \
+             Run them with `patchproof test`.",
         ),
         (
             |evidence| evidence.not_installed.push("manifest".into()),

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use self::project_runs::ProjectRuns;
-use super::affected::affected_projects;
+use super::added_projects::untested_added_projects;
+use super::affected::{Link, affected_projects};
 use super::baseline::{take_baselines, unusable_base_error};
 use super::dated_dependencies::installed_as_of;
 use super::generators::stale_generated_files;
@@ -98,8 +99,11 @@ fn observe_projects(
     testbed.copy.reset_build(&testbed.base)?;
 
     let mut projects = Vec::new();
-    let changed_paths = testbed.base.changed_paths(after);
-    for project_index in affected_projects(&testbed.projects, &changed_paths) {
+    for (project_index, link) in affected_projects(&testbed.projects, &testbed.base, after)? {
+        // A mention may be chance, so it must not turn a project that never worked into an error.
+        if link == Link::Mentioned && !testbed.projects[project_index].has_usable_baseline() {
+            continue;
+        }
         let mut runs = ProjectRuns {
             testbed,
             project_index,
@@ -108,6 +112,7 @@ fn observe_projects(
         };
         projects.push(runs.observe_all()?);
     }
+    conditions.untested_projects = untested_added_projects(testbed, after, &projects);
 
     testbed.copy.switch(after)?;
     Ok(projects)
