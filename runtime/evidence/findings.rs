@@ -168,7 +168,7 @@ pub struct Evidence {
     /// Set-up made these files from the base's sources, and they could not be made again.
     #[serde(default)]
     pub stale_generated: Vec<String>,
-    /// The patch adds these projects with tests of their own, which did not run.
+    /// The patch adds these projects or gives them another runner, with which no test ran.
     #[serde(default)]
     pub untested_projects: Vec<String>,
     /// If the tests did not finish on the after tree, this says why.

@@ -3,6 +3,7 @@
 use super::classify::classify;
 use super::findings::{Evidence, Finding};
 use super::full_runs::{FullRuns, full_runs};
+use super::moved_across::excuse_failures_moved_across_projects;
 use super::observations::{Measurement, Observations};
 use super::patch::PatchFacts;
 use super::request::TestSelection;
@@ -39,6 +40,7 @@ pub fn judge(measurement: &Measurement) -> Result<Evidence, UnusableBase> {
     for observations in &measurement.projects {
         add_project(&mut evidence, patch, observations)?;
     }
+    excuse_failures_moved_across_projects(measurement, &mut evidence);
     evidence.shorten_details();
     Ok(evidence)
 }

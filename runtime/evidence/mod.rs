@@ -19,6 +19,7 @@ mod findings;
 mod full_runs;
 mod judge;
 mod later_run;
+mod moved_across;
 mod next_runs;
 mod observations;
 mod patch;

@@ -17,6 +17,9 @@ pub struct TestFile {
     /// These say where each test is written in the patched version. No rule reads them.
     #[serde(skip)]
     pub patched_definitions: Vec<Definition>,
+    /// The patch defines each of these names once more, beside a test that has it already.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub redefined_names: BTreeSet<String>,
     pub is_deleted: bool,
 }
 
@@ -70,6 +73,13 @@ impl PatchFacts {
         self.test_files
             .get(file)
             .is_some_and(|test_file| test_file.removes(name))
+    }
+
+    /// Returns whether the patch adds another test with the same name to the test's file.
+    pub(super) fn redefines(&self, (file, name): TestKey) -> bool {
+        self.test_files
+            .get(file)
+            .is_some_and(|test_file| test_file.redefined_names.contains(name))
     }
 
     /// Returns whether the patch changes `file`, or a support file that its tests may read.

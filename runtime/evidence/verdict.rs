@@ -53,6 +53,15 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
         return (Verdict::Unverified, reason);
     }
 
+    if let [project, others @ ..] = evidence.untested_projects.as_slice() {
+        let others = text::and_more(others.len());
+        let reason = format!(
+            "The patch brings a test suite that the base lacks (in {project}{others}), so that \
+             suite did not run. Run it with `patchproof test`."
+        );
+        return (Verdict::Unverified, reason);
+    }
+
     if !evidence.lost.is_empty() {
         let tests = count_tests(&evidence.lost);
         let reason = format!("With the patch, {tests} stopped running.");
@@ -73,15 +82,6 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
         let reason = format!(
             "Set-up made {file}{others}, which cannot be made again for the patch without the \
              network. Give the steps that need none as `prepare` in patchproof.toml."
-        );
-        return (Verdict::Unverified, reason);
-    }
-
-    if let [project, others @ ..] = evidence.untested_projects.as_slice() {
-        let others = text::and_more(others.len());
-        let reason = format!(
-            "The patch adds the project {project}{others}, whose tests did not run because the \
-             base lacks it. Run them with `patchproof test`."
         );
         return (Verdict::Unverified, reason);
     }

@@ -4,7 +4,6 @@
 //! [`set_up`], [`take_baselines`] and [`measure()`]. This module runs the tests. `evidence` decides
 //! which ones to run, and what their results mean.
 
-mod added_projects;
 mod affected;
 mod baseline;
 mod checkers;
@@ -34,6 +33,7 @@ mod test_data;
 mod test_names;
 mod test_process;
 mod tree_run;
+mod untested_projects;
 
 pub use baseline::{check_baselines, take_baselines, take_fresh_baselines};
 pub use checkers::run_checker;

@@ -105,6 +105,17 @@ impl Project {
         baseline.is_some_and(|suite| suite.unfinished.is_none() && suite.counts().passed > 0)
     }
 
+    /// Returns whether `tree` has nothing left of the project's folder, or of its sources in `base`.
+    pub fn is_removed(&self, base: &Tree, tree: &Tree) -> bool {
+        let source_globs = self.skill().source_globs();
+        let has_sources = |tree: &Tree| {
+            let mut paths = tree.files().keys();
+            paths.any(|path| self.contains(path) && source_globs.is_match(path))
+        };
+        let has_files = tree.files().keys().any(|path| self.contains(path));
+        !has_files || (!has_sources(tree) && has_sources(base))
+    }
+
     /// Returns whether `path` lies in the project's folder.
     pub fn contains(&self, path: &Path) -> bool {
         path.starts_with(self.root())

@@ -1,6 +1,6 @@
 //! Splits a patch into its test changes and its fix, and builds a tree from each half.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -124,6 +124,7 @@ fn record_file(facts: &mut PatchFacts, file: &ChangedFile, is_deleted: bool) {
         base_sources: test_sources(change.base.as_deref(), &split.base_tests),
         patched_sources: test_sources(change.patched.as_deref(), &split.patched_tests),
         patched_definitions: split.patched_tests.clone(),
+        redefined_names: redefined_names(split),
         is_deleted,
     };
 
@@ -144,6 +145,24 @@ fn record_file(facts: &mut PatchFacts, file: &ChangedFile, is_deleted: bool) {
             }
         }
     }
+}
+
+/// Returns the names of the base's tests that the patched file defines more often.
+fn redefined_names(split: &Split) -> BTreeSet<String> {
+    let mut unmatched_counts: HashMap<&str, usize> = HashMap::new();
+    for test in &split.base_tests {
+        *unmatched_counts.entry(&test.name).or_default() += 1;
+    }
+
+    let mut names = BTreeSet::new();
+    for test in &split.patched_tests {
+        match unmatched_counts.get_mut(test.name.as_str()) {
+            Some(0) => names.extend([test.name.clone()]),
+            Some(count) => *count -= 1,
+            None => {}
+        }
+    }
+    names
 }
 
 /// Maps the path of each added file to that of a deleted file with the same contents.

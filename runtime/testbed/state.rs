@@ -38,7 +38,7 @@ pub struct Testbed {
     /// This is the tree of the base commit.
     pub base: Tree,
     pub sandbox: Sandbox,
-    /// If this is set, it finds the projects that a patch adds.
+    /// If this is set, it finds the projects and runners of a patched tree.
     pub runner_chooser: Option<RunnerChooser>,
     pub(super) options: TestbedOptions,
     /// An outer project comes before the projects inside it.

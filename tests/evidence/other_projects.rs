@@ -51,3 +51,53 @@ fn a_project_that_the_patch_adds_keeps_it_from_being_verified() {
 
     assert_eq!(ran.json["evidence"]["untested_projects"][0], "shop");
 }
+
+#[test]
+fn the_tests_of_a_project_that_the_patch_removes_are_lost() {
+    let world = world_with_fix_in_maths(&[
+        ("shop/requirements.txt", ""),
+        ("shop/calc.py", CALC_SOURCE),
+        ("shop/tests/test_shop.py", &test_module(&[TEST_DOUBLE])),
+    ]);
+    world.git(&["rm", "--quiet", "-r", "shop"]);
+
+    check_working_tree(
+        &world,
+        "unverified",
+        &["fixed:test_add", "lost:test_double"],
+    );
+}
+
+#[test]
+fn a_move_to_another_framework_is_neither_verified_nor_failed() {
+    let world = world_with_fix_in_maths(&[]);
+    world.write_file("clone/maths/pytest.ini", "[pytest]\n");
+    world.write_file(
+        "clone/maths/tests/test_new.py",
+        "import pytest\ndef test_it(): pass\n",
+    );
+
+    let ran = check_working_tree(&world, "unverified", &[]);
+
+    assert_eq!(ran.json["evidence"]["untested_projects"][0], "maths");
+}
+
+#[test]
+fn a_red_test_that_moves_to_another_project_is_already_failing() {
+    let world = world_with_fix_in_maths(&[
+        ("shop/requirements.txt", ""),
+        ("shop/calc.py", CALC_SOURCE),
+        ("shop/tests/test_shop.py", &test_module(&[TEST_DOUBLE])),
+        (
+            "shop/tests/test_login.py",
+            &test_module(&[("test_login", "self.fail()")]),
+        ),
+    ]);
+    world.git(&["mv", "shop/tests/test_login.py", "maths/tests"]);
+
+    check_working_tree(
+        &world,
+        "verified",
+        &["fixed:test_add", "already_failing:test_login"],
+    );
+}

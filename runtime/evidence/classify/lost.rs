@@ -9,7 +9,7 @@ use crate::evidence::comparison::Comparison;
 use crate::evidence::findings::{Finding, Findings};
 use crate::evidence::renames::ChangedTests;
 use crate::evidence::request::TreeKind;
-use crate::evidence::suite::{Case, TestKey};
+use crate::evidence::suite::{Case, Suite, TestKey};
 
 /// What became of a test that passed on the base. The text is the cause that the report gives.
 enum Outcome {
@@ -89,9 +89,14 @@ fn outcome_of_present_case<'a>(
         return Outcome::NoFinding;
     };
     let row_count = comparison.after.rows(after_case.test()).len();
-    if may_be_renumbered && row_count < comparison.base.rows(case.test()).len() {
+    let old_row_count = comparison.base.rows(case.test()).len();
+    if may_be_renumbered && row_count < old_row_count {
         Outcome::Lost(format!("may be gone, and would fail: {message}"))
-    } else if after_case.failed() && row_count == comparison.base.rows(case.test()).len() {
+    } else if comparison.patch.redefines(case.test()) && row_count <= old_row_count {
+        Outcome::Lost(format!(
+            "is hidden by a test of the same name, and would fail: {message}"
+        ))
+    } else if after_case.failed() && row_count == old_row_count {
         Outcome::NoFinding
     } else if comparison.replaces(after_case, case) {
         Outcome::Changed(format!("replaced by {}; {message}", after_case.id))
@@ -107,6 +112,8 @@ struct MissingTests<'c, 'a> {
     passing_tests: HashSet<TestKey<'a>>,
     /// This maps a removed test that would fail to the added test that resembles it.
     successors: HashMap<TestKey<'a>, TestKey<'a>>,
+    /// This maps the id of a case whose title the code computes to that case on after.
+    retitled_cases: HashMap<&'a str, &'a Case>,
 }
 
 impl<'c, 'a> MissingTests<'c, 'a> {
@@ -127,11 +134,16 @@ impl<'c, 'a> MissingTests<'c, 'a> {
             comparison,
             passing_tests: passing_cases.map(Case::test).collect(),
             successors: changed_tests.successors(&failing_removed_tests),
+            retitled_cases: retitled_cases(comparison),
         }
     }
 
     fn outcome_of(&self, case: &'a Case) -> Outcome {
         let patch = self.comparison.patch;
+        if let Some(successor) = self.retitled_cases.get(case.id.as_str()) {
+            return Outcome::Changed(format!("is now called {}", successor.name));
+        }
+
         let has_other_rows = !self.comparison.after.rows(case.test()).is_empty();
         let is_row_removed = has_other_rows && patch.test_files.contains_key(&case.file);
 
@@ -150,6 +162,37 @@ impl<'c, 'a> MissingTests<'c, 'a> {
             None => Outcome::Lost(format!("is gone, and would fail: {message}")),
         }
     }
+}
+
+/// Pairs the cases whose titles hold a value of the code, such as a constant that the fix changes.
+///
+/// The patch must not change the tests of their file. That file must have as many cases on after as
+/// on base, and the new title must pass in the very place of the old one.
+fn retitled_cases<'a>(comparison: &Comparison<'a>) -> HashMap<&'a str, &'a Case> {
+    let cases_by_file = |suite: &'a Suite| {
+        let mut cases: HashMap<&str, Vec<&Case>> = HashMap::new();
+        for case in suite.cases() {
+            cases.entry(&case.file).or_default().push(case);
+        }
+        cases
+    };
+    let after_cases = cases_by_file(comparison.after.suite);
+
+    let mut retitled_cases = HashMap::new();
+    for (file, old_cases) in cases_by_file(comparison.base.suite) {
+        let Some(new_cases) = after_cases.get(file) else {
+            continue;
+        };
+        if comparison.patch.may_change_tests_in(file) || new_cases.len() != old_cases.len() {
+            continue;
+        }
+        for (old, &new) in old_cases.into_iter().zip(new_cases) {
+            if comparison.on_after(old).is_none() && comparison.is_new(new) && new.passed() {
+                retitled_cases.insert(old.id.as_str(), new);
+            }
+        }
+    }
+    retitled_cases
 }
 
 /// Returns why the base's version of `case` fails or does not build on the patched code.

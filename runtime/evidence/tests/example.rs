@@ -28,6 +28,8 @@ pub struct Example {
     /// versions are left empty, the patch does not touch the file.
     pub base_tests: &'static [(&'static str, &'static str)],
     pub patched_tests: &'static [(&'static str, &'static str)],
+    /// The patched file has two tests with this name.
+    pub redefined_name: Option<&'static str>,
     pub changes_support_file: bool,
 
     pub cached_base: Option<&'static str>,
@@ -97,6 +99,11 @@ fn patch_of(example: &Example) -> PatchFacts {
         let test_file = TestFile {
             base_sources: sources_by_name(example.base_tests),
             patched_sources: sources_by_name(example.patched_tests),
+            redefined_names: example
+                .redefined_name
+                .into_iter()
+                .map(String::from)
+                .collect(),
             ..TestFile::default()
         };
         patch.test_files.insert(TEST_FILE.into(), test_file);

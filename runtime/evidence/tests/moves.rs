@@ -116,3 +116,39 @@ fn a_red_test_may_be_renamed_but_not_rewritten_or_copied() {
     let copied = example(&[NET, WEB], "net fail, web fail");
     check(copied, Failed, &["broken web", "already_failing net"]);
 }
+
+#[test]
+fn a_test_whose_title_follows_the_code_is_changed_and_not_lost() {
+    let retitled = Example {
+        base: "first pass, limit10 pass",
+        after: "first pass, limit20 pass",
+        ..Example::default()
+    };
+    check(
+        retitled,
+        Unverified,
+        &["changed limit10: is now called limit20"],
+    );
+
+    let one_fewer = Example {
+        base: "csv pass, json pass, xml pass",
+        after: "csv pass, yaml pass",
+        ..Example::default()
+    };
+    check(one_fewer, Unverified, &["lost json", "lost xml"]);
+}
+
+#[test]
+fn a_failing_test_that_a_namesake_hides_is_lost() {
+    let example = Example {
+        base_tests: &[("basic", "product")],
+        patched_tests: &[("basic", "product sum")],
+        redefined_name: Some("basic"),
+        base: "basic pass",
+        after: "basic pass",
+        before: &["basic fail"],
+        old_tests: Some("basic fail"),
+        ..Example::default()
+    };
+    check(example, Unverified, &["fixed basic", "lost basic"]);
+}

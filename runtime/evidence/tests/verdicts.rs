@@ -39,12 +39,6 @@ fn the_worst_finding_decides_the_verdict() {
             "2 tests failed without the change and passed with it, and none broke.",
         ),
         (
-            |evidence| evidence.untested_projects.push("tool".into()),
-            Unverified,
-            "The patch adds the project tool, whose tests did not run because the base lacks it. \
-             Run them with `patchproof test`.",
-        ),
-        (
             |evidence| evidence.not_installed.push("manifest".into()),
             Unverified,
             "The patch changes what would be installed (manifest), and was tested without that. \
@@ -54,6 +48,12 @@ fn the_worst_finding_decides_the_verdict() {
             |evidence| evidence.lost = findings(1),
             Unverified,
             "With the patch, 1 test stopped running.",
+        ),
+        (
+            |evidence| evidence.untested_projects.push("tool".into()),
+            Unverified,
+            "The patch brings a test suite that the base lacks (in tool), so that suite did not \
+             run. Run it with `patchproof test`.",
         ),
         (
             |evidence| evidence.dropped = findings(3),

@@ -10,7 +10,6 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use self::project_runs::ProjectRuns;
-use super::added_projects::untested_added_projects;
 use super::affected::{Link, affected_projects};
 use super::baseline::{take_baselines, unusable_base_error};
 use super::dated_dependencies::installed_as_of;
@@ -19,6 +18,7 @@ use super::patched_setup::{unseen_manifests, use_dependencies_of};
 use super::progress::TestbedProgress;
 use super::split_patch::{FileRoleOverrides, SplitPatch, split_patch};
 use super::state::Testbed;
+use super::untested_projects::set_untested_projects_aside;
 use crate::evidence::{Conditions, Evidence, Measurement, Observations, judge};
 use crate::sandbox::Sandbox;
 use crate::workspace::Tree;
@@ -112,7 +112,7 @@ fn observe_projects(
         };
         projects.push(runs.observe_all()?);
     }
-    conditions.untested_projects = untested_added_projects(testbed, after, &projects);
+    conditions.untested_projects = set_untested_projects_aside(testbed, after, &mut projects);
 
     testbed.copy.switch(after)?;
     Ok(projects)

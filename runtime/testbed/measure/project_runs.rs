@@ -106,6 +106,10 @@ impl ProjectRuns<'_> {
             TreeKind::After => &self.patch.after,
             TreeKind::OldTests => &self.patch.old_tests,
         };
+        // A runner would report an error here, but the tests have only been taken away.
+        if self.project().is_removed(&base, tree) {
+            return Ok(Suite::default());
+        }
         let run = TreeRun {
             project_index: self.project_index,
             tree,

@@ -1,0 +1,54 @@
+//! Finds the failing tests that a patch only moves from one project to another.
+//!
+//! The rules in `classify` see one project at a time, and to them such a test is new.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::findings::{Evidence, Finding};
+use super::full_runs::{FullRuns, full_runs};
+use super::observations::Measurement;
+use super::renames::ChangedTests;
+use super::suite::TestKey;
+
+/// Moves these tests from `broken` to `already_failing`. Only a test whose source is unchanged, and
+/// all of whose cases failed on the base, counts. Each old failure excuses one.
+pub(super) fn excuse_failures_moved_across_projects(
+    measurement: &Measurement,
+    evidence: &mut Evidence,
+) {
+    let patch = &measurement.patch;
+    if measurement.projects.len() < 2 || evidence.broken.is_empty() {
+        return;
+    }
+
+    // This holds the project's label and its number of failures, or `None` if a case did not fail.
+    let mut old_failures: HashMap<TestKey, Option<(&str, usize)>> = HashMap::new();
+    for observations in &measurement.projects {
+        let FullRuns::Finished(comparison) = full_runs(patch, observations) else {
+            continue;
+        };
+        for case in comparison.base.suite.cases() {
+            let start = Some((comparison.label(), 0));
+            let entry = old_failures.entry(case.test()).or_insert(start);
+            *entry = entry
+                .filter(|_| case.failed())
+                .map(|(project, count)| (project, count + 1));
+        }
+    }
+
+    let test_files: BTreeSet<String> = patch.test_files.keys().cloned().collect();
+    let origins = ChangedTests::new(patch, &test_files).origins();
+    for finding in std::mem::take(&mut evidence.broken) {
+        let origin = origins.get(&(finding.file.as_str(), finding.name.as_str()));
+        match origin.and_then(|origin| old_failures.get_mut(origin)?.as_mut()) {
+            Some((project, count)) if *project != finding.project && *count > 0 => {
+                *count -= 1;
+                evidence.already_failing.push(Finding {
+                    new: false,
+                    ..finding
+                });
+            }
+            _ => evidence.broken.push(finding),
+        }
+    }
+}
