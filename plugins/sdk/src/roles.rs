@@ -1,7 +1,13 @@
 //! Tells a patch's tests from its code, for a runner's `classify`.
 
+mod json_settings;
+mod shared_settings;
+mod test_support;
+
 use crate::path;
 use crate::runner::{Change, Definition, Role, Split};
+use test_support::is_among;
+pub use test_support::is_named_as_support;
 
 const TEST_FOLDERS: &[&str] = &[
     "test",
@@ -30,7 +36,6 @@ const SOURCE_EXTENSIONS: &str = "c cc cjs cpp cs cts cxx ex go groovy h hpp java
 pub fn is_expectation(root: &str, file: &str) -> bool {
     let file_in_project = path::relative(root, file).unwrap_or(file).to_lowercase();
     let (folder, file_name) = path::split(&file_in_project);
-    let is_among = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
 
     let (stem, extension) = file_name.rsplit_once('.').unwrap_or((file_name, ""));
     if is_among(SOURCE_EXTENSIONS, extension) {
@@ -71,8 +76,15 @@ fn is_test_folder_name(name: &str) -> bool {
 ///
 /// If the role says that the file holds tests, `find_tests` is called with the file's text before
 /// and after the change. A side that is missing or is not UTF-8 has no tests.
+///
+/// Even if `role` is `Code`, the settings of the tests in a manifest such as `package.json`,
+/// `pyproject.toml`, `Cargo.toml` or `pom.xml` count as test support.
 pub fn split(change: &Change, role: Role, find_tests: impl Fn(&str) -> Vec<Definition>) -> Split {
     let holds_tests = matches!(role, Role::Tests | Role::Mixed(_));
+    let role = match role {
+        Role::Code => shared_settings::role(change),
+        role => role,
+    };
     let tests_in = |contents: &Option<Vec<u8>>| match contents {
         Some(bytes) if holds_tests => str::from_utf8(bytes).map(&find_tests).unwrap_or_default(),
         _ => Vec::new(),
@@ -88,12 +100,16 @@ pub fn split(change: &Change, role: Role, find_tests: impl Fn(&str) -> Vec<Defin
 /// Chooses the role of a file from what the runner knows about it.
 ///
 /// The file holds tests if `is_tests` is true. Otherwise it is test support if `is_support` is
-/// true, it lies [in a test folder](in_test_folder), or it is [an expectation](is_expectation). Any
-/// other file is code.
+/// true, it lies [in a test folder](in_test_folder), it is [an expectation](is_expectation), or it
+/// is [named as support](is_named_as_support). Any other file is code.
 pub fn role(root: &str, file: &str, is_tests: bool, is_support: bool) -> Role {
     if is_tests {
         Role::Tests
-    } else if is_support || in_test_folder(root, file) || is_expectation(root, file) {
+    } else if is_support
+        || in_test_folder(root, file)
+        || is_expectation(root, file)
+        || is_named_as_support(root, file)
+    {
         Role::Support
     } else {
         Role::Code

@@ -5,6 +5,8 @@ use patchproof_inline_tests::text_of;
 use patchproof_sdk::runner::{Change, Project, Role, Split};
 use patchproof_sdk::{outline, path, roles};
 
+use crate::hook_files::HookFiles;
+
 /// This query finds suites and tests. The wrapper makes a test's range include its semicolon.
 const TESTS_QUERY: &str = r#"
     (call_expression function: (_) @_call
@@ -12,30 +14,24 @@ const TESTS_QUERY: &str = r#"
         (#match? @_call "^(describe|context|suite)(\\.(only|skip|concurrent))?$")) @group
     (call_expression function: (_) @_call
         arguments: (arguments . [(string) (template_string)] @name)
-        (#match? @_call "^(it|test|specify)(\\.(only|skip|concurrent))?$")) @test
+        (#match? @_call "^(it|test|specify)(\\.(only|skip|concurrent|failing|fails))?$")) @test
     (expression_statement (call_expression)) @wrapper"#;
 
 const TEST_NAME_MARKERS: &[&str] = &[".test.", ".spec.", "_test.", "-test.", ".test-d."];
 /// A file with a line that starts like this holds tests, whatever its name is.
 const TOP_LEVEL_CALLS: &[&str] = &["describe(", "suite(", "it(", "test("];
 const TEST_CALL_PREFIXES: &[&str] = &["describe", "it(", "it.", "test(", "test."];
-const TEST_CONFIG_PREFIXES: &[&str] = &[
-    "jest.config.",
-    "jest.setup.",
-    "vitest.",
-    ".mocharc",
-    "setupTests.",
-];
 
 /// Returns the role of each changed file, with its tests before and after the change.
 pub fn classify(project: &Project, changes: &[Change]) -> Vec<Split> {
+    let hook_files = HookFiles::read(&project.root);
     changes
         .iter()
-        .map(|change| classify_change(&project.root, change))
+        .map(|change| classify_change(&project.root, change, &hook_files))
         .collect()
 }
 
-fn classify_change(root: &str, change: &Change) -> Split {
+fn classify_change(root: &str, change: &Change, hook_files: &HookFiles) -> Split {
     let (_, file_name) = path::split(&change.path);
     let grammar = grammar_for(file_name);
 
@@ -43,8 +39,9 @@ fn classify_change(root: &str, change: &Change) -> Split {
         roles::in_test_folder(root, &change.path) && has_test_calls(change);
     let is_tests = grammar.is_some()
         && (is_named_as_test(file_name) || has_tests_in_test_folder || has_top_level_tests(change));
+    let is_support = is_named_as_test(file_name) || hook_files.includes(&change.path);
 
-    let role = match roles::role(root, &change.path, is_tests, is_test_config(file_name)) {
+    let role = match roles::role(root, &change.path, is_tests, is_support) {
         Role::Code => javascript::role(change),
         role => role,
     };
@@ -58,12 +55,6 @@ fn is_named_as_test(file_name: &str) -> bool {
         || TEST_NAME_MARKERS
             .iter()
             .any(|marker| file_name.contains(marker))
-}
-
-fn is_test_config(file_name: &str) -> bool {
-    TEST_CONFIG_PREFIXES
-        .iter()
-        .any(|prefix| file_name.starts_with(prefix))
 }
 
 /// Tells whether the file declares a suite or a test, either before or after the change.

@@ -7,6 +7,7 @@ mod classify;
 mod command;
 mod detect;
 mod framework;
+mod hook_files;
 mod package;
 mod package_manager;
 mod results;

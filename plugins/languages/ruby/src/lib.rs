@@ -74,7 +74,7 @@ pub fn classify(project: &Project, changes: &[Change]) -> Vec<Split> {
 fn classify_change(root: &str, change: &Change) -> Split {
     let (_, file_name) = path::split(&change.path);
     let is_tests = is_named_as_test(file_name) && roles::in_test_folder(root, &change.path);
-    let is_support = file_name == ".rspec" || has_tests_beside_the_code(file_name, change);
+    let is_support = has_tests_beside_the_code(file_name, change);
 
     let role = roles::role(root, &change.path, is_tests, is_support);
     roles::split(change, role, |source| {

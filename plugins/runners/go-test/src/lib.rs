@@ -100,11 +100,21 @@ fn classify_change(root: &str, change: &Change) -> Split {
     let (folder, file_name) = path::split(&change.path);
     let is_tests = file_name.ends_with("_test.go");
     let is_test_data = !file_name.ends_with(".go") && folder.split('/').any(is_test_package_name);
+    let is_support = is_test_data || (file_name.ends_with(".go") && is_test_helper(change));
 
-    let role = roles::role(root, &change.path, is_tests, is_test_data);
+    let role = roles::role(root, &change.path, is_tests, is_support);
     roles::split(change, role, |source| {
         outline::tests("go", source, TESTS_QUERY, "")
     })
+}
+
+/// Only a test can call a function that takes a `testing.T`, so such code checks and is not checked.
+fn is_test_helper(change: &Change) -> bool {
+    let takes_test = |line: &str| {
+        line.starts_with("func ") && (line.contains("*testing.T") || line.contains(" testing.TB"))
+    };
+    let mut versions = [&change.base, &change.patched].into_iter().flatten();
+    versions.all(|bytes| String::from_utf8_lossy(bytes).lines().any(takes_test))
 }
 
 /// By convention, a package with a name like `httptest` exists to support tests.
@@ -141,4 +151,27 @@ fn name_filter(root: &str, selection: &Selection) -> String {
     let index = TestIndex::read(root, selection);
     let pattern = format!("^({})$", index.selected_names().join("|"));
     filter_if_it_fits(format!("-run {}", quote(&pattern)))
+}
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::runner::Role;
+
+    use super::*;
+
+    #[test]
+    fn a_file_whose_functions_take_a_test_supports_the_tests() {
+        for (source, is_support) in [
+            ("func Equal(t testing.TB, a, b int) {", true),
+            ("// Pass a *testing.T.\nfunc Add(a, b int) int {", false),
+        ] {
+            let change = Change {
+                path: "internal/compare/compare.go".into(),
+                base: Some(source.into()),
+                patched: Some(source.into()),
+            };
+            let role = classify_change("", &change).role;
+            assert_eq!(matches!(role, Role::Support), is_support, "{source}");
+        }
+    }
 }

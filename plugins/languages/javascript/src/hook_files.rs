@@ -1,0 +1,108 @@
+//! Finds the files that a framework's settings load around the tests, whatever their names are.
+
+use patchproof_sdk::{path, repo};
+
+const SETTINGS_FILES: &str = "{package.json,.mocharc*,jest*.config.*,vite*.config.*}";
+/// Each of these settings names one file or a list of them.
+const HOOK_KEYS: &[&str] = &[
+    "setupFiles",
+    "globalSetup",
+    "globalTeardown",
+    "snapshotSerializers",
+    "testEnvironment",
+];
+/// In mocha's own file these do too. Elsewhere they have other meanings.
+const MOCHA_HOOK_KEYS: &[&str] = &["require", "file"];
+const HOOK_OPTIONS: &[&str] = &["--require", "-r", "--import", "--file"];
+
+/// The paths of a project's hook files, without their extensions.
+pub struct HookFiles(Vec<String>);
+
+impl HookFiles {
+    pub fn read(root: &str) -> Self {
+        let mut names = Vec::new();
+        let settings = repo::texts(repo::find(root, &[SETTINGS_FILES]));
+        for (file, text) in &settings {
+            let mut keys = HOOK_KEYS.to_vec();
+            if file.contains(".mocharc") {
+                keys.extend(MOCHA_HOOK_KEYS);
+            }
+            for key in keys {
+                names.extend(text.split(key).skip(1).flat_map(names_in_value));
+            }
+            names.extend(text.lines().flat_map(names_after_options));
+        }
+
+        let paths = names
+            .into_iter()
+            .filter_map(|name| path::resolve(root, name.trim_start_matches("<rootDir>")));
+        Self(paths.map(|path| without_extension(&path).into()).collect())
+    }
+
+    pub fn includes(&self, file: &str) -> bool {
+        self.0.iter().any(|path| path == without_extension(file))
+    }
+}
+
+/// Returns the words that may be paths in the value at the start of `text`, which follows a key.
+fn names_in_value(text: &str) -> impl Iterator<Item = &str> {
+    let (_, value) = text.split_once(':').unwrap_or_default();
+    let value = value.trim_start();
+    let is_list = value.starts_with('[');
+    let value_ends: &[char] = if is_list { &[']'] } else { &['\n', ',', '}'] };
+    let value = value.split(value_ends).next().unwrap_or_default();
+    words(value).filter(|word| word.contains(['.', '/']))
+}
+
+/// Returns the files that a line such as `"test": "mocha -r ./hooks"` loads.
+fn names_after_options(line: &str) -> Vec<&str> {
+    if !line.contains("mocha") && !line.contains("--test") {
+        return Vec::new();
+    }
+    let words: Vec<&str> = words(line).collect();
+    let options = words
+        .windows(2)
+        .filter(|pair| HOOK_OPTIONS.contains(&pair[0]) && pair[1].contains(['.', '/']));
+    options.map(|pair| pair[1]).collect()
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || "\"'`[](),=".contains(c))
+        .filter(|word| !word.is_empty())
+}
+
+fn without_extension(file: &str) -> &str {
+    match file.rsplit_once('.') {
+        Some((stem, "js" | "cjs" | "mjs" | "jsx" | "ts" | "cts" | "mts" | "tsx")) => stem,
+        _ => file,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::testing::repository;
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_the_settings_load_is_a_hook_file() {
+        for settings in [
+            ("package.json", r#""test": "mocha -r ./a/hooks calc.js""#),
+            (
+                "package.json",
+                r#"{"setupFilesAfterEnv": ["x", "<rootDir>/a/hooks.js"], "main": "calc.js"}"#,
+            ),
+            (".mocharc.yml", "require:\n  - a/hooks.js\nspec: calc.js"),
+            (
+                "vite.config.ts",
+                "{ globalSetup: './a/hooks', b: './calc' }",
+            ),
+        ] {
+            repository(&[settings]);
+            let hook_files = HookFiles::read("");
+
+            assert!(hook_files.includes("a/hooks.js"), "{settings:?}");
+            assert!(!hook_files.includes("calc.js"), "{settings:?}");
+        }
+    }
+}
