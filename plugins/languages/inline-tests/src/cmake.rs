@@ -6,6 +6,7 @@ use std::ops::Range;
 use patchproof_sdk::runner::{Change, Role};
 use patchproof_sdk::{path, repo};
 
+use crate::ProjectFacts;
 use crate::halves::{self, Region, mentions, text_of, with_space_before};
 
 /// These commands exist only for tests.
@@ -48,8 +49,8 @@ pub fn role(change: &Change) -> Role {
     halves::role_without_names(change, |source| find_regions(source, &targets))
 }
 
-/// Tells whether a source file is a program that tests the project at `root`, whatever its name.
-pub fn is_test_program(root: &str, change: &Change) -> bool {
+/// Tells whether a source file is a program that tests the project, whatever its name.
+pub fn is_test_program(project: &ProjectFacts, change: &Change) -> bool {
     if FRAMEWORK_HEADERS.iter().any(|name| mentions(change, name)) {
         return true;
     }
@@ -57,18 +58,24 @@ pub fn is_test_program(root: &str, change: &Change) -> bool {
         return false;
     }
 
-    let scripts = repo::texts(repo::find(root, &["**/CMakeLists.txt"]));
-    scripts.iter().any(|(script_path, script)| {
-        let (folder, _) = path::split(script_path);
-        let is_changed_file =
-            |word: &&str| path::resolve(folder, word).as_ref() == Some(&change.path);
-        let targets = test_targets(script);
-        commands(script).iter().any(|command| {
-            command.name == "add_executable"
-                && is_about(command, &targets)
-                && command.arguments.iter().any(is_changed_file)
-        })
-    })
+    let find_sources = || test_program_sources(project.root);
+    let sources = project.test_program_sources.get_or_init(find_sources);
+    sources.contains(&change.path)
+}
+
+fn test_program_sources(root: &str) -> Vec<String> {
+    let mut sources = Vec::new();
+    for (script_path, script) in repo::texts(repo::find(root, &["**/CMakeLists.txt"])) {
+        let (folder, _) = path::split(&script_path);
+        let targets = test_targets(&script);
+        for command in commands(&script) {
+            if command.name == "add_executable" && is_about(&command, &targets) {
+                let words = command.arguments.iter();
+                sources.extend(words.filter_map(|word| path::resolve(folder, word)));
+            }
+        }
+    }
+    sources
 }
 
 /// Returns the programs that exist to be run as tests. A test may also run the product itself, but
@@ -218,7 +225,11 @@ mod tests {
                 base: None,
                 patched: Some(source.into()),
             };
-            assert_eq!(is_test_program("", &change), expected, "{file}");
+            assert_eq!(
+                is_test_program(&ProjectFacts::new(""), &change),
+                expected,
+                "{file}"
+            );
         }
     }
 }

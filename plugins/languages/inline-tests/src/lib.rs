@@ -9,8 +9,10 @@ pub mod cmake;
 mod halves;
 pub mod javascript;
 pub mod make;
+mod project_facts;
 pub mod python;
 pub mod rust;
 mod syntax_nodes;
 
 pub use halves::text_of;
+pub use project_facts::ProjectFacts;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use patchproof_sdk::runner::{Change, Role};
 use patchproof_sdk::{path, repo};
 
+use crate::ProjectFacts;
 use crate::halves::{self, Region, lines_with_ranges, with_space_before};
 use crate::syntax_nodes::matches;
 
@@ -26,9 +27,9 @@ const TOP_LEVEL_QUERY: &str = r"
     (module (decorated_definition definition: (_ name: (_) @name)) @statement)
     (module (if_statement condition: (_) @name) @statement)";
 
-/// Returns the role of a file that is not named as a test, in the project at `root`.
-pub fn role(root: &str, change: &Change) -> Role {
-    let has_doctests = halves::mentions(change, DOCTEST_PROMPT) && runs_doctests(root, change);
+/// Returns the role of a file that is not named as a test.
+pub fn role(project: &ProjectFacts, change: &Change) -> Role {
+    let has_doctests = halves::mentions(change, DOCTEST_PROMPT) && runs_doctests(project, change);
     let has_extension = |extension: &&str| change.path.ends_with(extension);
 
     if change.path.ends_with(".py") {
@@ -41,13 +42,17 @@ pub fn role(root: &str, change: &Change) -> Role {
 }
 
 /// Many projects show examples that nothing runs. Editing one of those changes no test.
-fn runs_doctests(root: &str, change: &Change) -> bool {
+fn runs_doctests(project: &ProjectFacts, change: &Change) -> bool {
     let (_, file_name) = path::split(&change.path);
     // pytest collects these files without being asked.
     let is_collected = file_name.starts_with("test") && file_name.ends_with(".txt");
-    if is_collected || halves::mentions(change, "doctest") {
-        return true;
-    }
+    let search_project = || mentions_doctest(project.root);
+    is_collected
+        || halves::mentions(change, "doctest")
+        || *project.mentions_doctest.get_or_init(search_project)
+}
+
+fn mentions_doctest(root: &str) -> bool {
     let mut paths = repo::find(root, FILES_THAT_RUN_DOCTESTS);
     paths.push("patchproof.toml".into());
     let files = repo::texts(paths);

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use patchproof_sdk::runner::{Change, Role};
 
+use crate::ProjectFacts;
 use crate::halves::{self, Region, with_space_before};
 use crate::syntax_nodes::matches;
 pub use test_files::is_test_only;
@@ -38,12 +39,12 @@ struct Parent {
     preamble: Vec<Range<usize>>,
 }
 
-/// Returns the role of a file that is not named as a test, in the workspace at `root`.
+/// Returns the role of a file that is not named as a test.
 ///
 /// `changes` are all the files of the patch. `Tests` means only that no code changed, so it is also
 /// the role of a helper that only tests use.
-pub fn role(root: &str, change: &Change, changes: &[Change]) -> Role {
-    if change.path.ends_with(".md") && test_files::is_included_as_documentation(root, change) {
+pub fn role(project: &ProjectFacts, change: &Change, changes: &[Change]) -> Role {
+    if change.path.ends_with(".md") && test_files::is_included_as_documentation(project, change) {
         Role::Support
     } else if !change.path.ends_with(".rs") {
         Role::Code

@@ -1,7 +1,7 @@
 //! Tells a patch's tests from its code, and finds where each test is written.
 
-use patchproof_inline_tests::{python, text_of};
-use patchproof_sdk::runner::{Change, Definition, Halves, Project, Role, Split};
+use patchproof_inline_tests::{ProjectFacts, python, text_of};
+use patchproof_sdk::runner::{Change, Definition, Project, Role, Split};
 use patchproof_sdk::{outline, path, repo, roles};
 
 const TEST_FOLDERS: &[&str] = &[
@@ -15,44 +15,31 @@ const TEST_FOLDERS: &[&str] = &[
 ];
 /// A package may ship a module with one of these names for its users, as Django and NumPy do.
 const AMBIGUOUS_TEST_FOLDERS: &[&str] = &["test", "testing"];
-const TEST_CONFIG_FILES: &[&str] = &[
-    "conftest.py",
-    "pytest.ini",
-    ".pytest.ini",
-    "pytest.toml",
-    "tox.ini",
-];
-/// These files configure both the package and pytest.
-const SHARED_CONFIG_FILES: &[&str] = &["pyproject.toml", "setup.cfg"];
+const PYTEST_CONFIG_FILES: &str =
+    "{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,tox.ini,setup.cfg}";
 
 const TESTS_QUERY: &str = r#"
     (class_definition name: (identifier) @name) @group
     (function_definition name: (identifier) @name (#match? @name "^test")) @test
     (decorated_definition) @wrapper"#;
 
-/// The text of a shared configuration file, divided by what each section configures.
-struct ConfigSections {
-    package: String,
-    pytest: String,
-}
-
 /// Returns the role of each changed file, with its tests before and after the change.
 pub fn classify(project: &Project, changes: &[Change]) -> Vec<Split> {
+    let facts = ProjectFacts::new(&project.root);
+    let configured_files = configured_test_files(&project.root);
     changes
         .iter()
-        .map(|change| classify_change(&project.root, change))
+        .map(|change| classify_change(&facts, change, &configured_files))
         .collect()
 }
 
-fn classify_change(root: &str, change: &Change) -> Split {
+fn classify_change(project: &ProjectFacts, change: &Change, configured_files: &[String]) -> Split {
+    let root = project.root;
     let (_, file_name) = path::split(&change.path);
-    if SHARED_CONFIG_FILES.contains(&file_name) {
-        return roles::split(change, role_of_shared_config(change), find_tests);
-    }
-
     let is_python = file_name.ends_with(".py");
     let is_in_test_folder = is_in_test_folder(root, &change.path);
-    if is_python && (is_in_test_folder || is_named_as_test(file_name, change)) {
+    let is_configured = configured_files.binary_search(&change.path).is_ok();
+    if is_python && (is_in_test_folder || is_configured || is_named_as_test(file_name, change)) {
         let split = roles::split(change, Role::Tests, find_tests);
         if !split.base_tests.is_empty() || !split.patched_tests.is_empty() {
             return split;
@@ -64,12 +51,12 @@ fn classify_change(root: &str, change: &Change) -> Split {
         is_python && (file_name.starts_with("test_") || file_name.starts_with("snap_test"));
     let is_support = is_in_test_folder
         || is_test_helper
-        || TEST_CONFIG_FILES.contains(&file_name)
+        || roles::is_named_as_support(root, &change.path)
         || roles::is_expectation(root, &change.path);
     let role = if is_support {
         Role::Support
     } else {
-        python::role(root, change)
+        python::role(project, change)
     };
     // The names of doctests depend on how they are loaded, so none is given.
     roles::split(change, role, |_| Vec::new())
@@ -94,46 +81,29 @@ fn is_named_as_test(file_name: &str, change: &Change) -> bool {
         && (mentions_test_case(&change.base) || mentions_test_case(&change.patched))
 }
 
-/// Treats pytest's sections as test support and the rest as code. Otherwise, registering a marker
-/// for a new test would look like a fix.
-fn role_of_shared_config(change: &Change) -> Role {
-    let old = split_config(&text_of(&change.base));
-    let new = split_config(&text_of(&change.patched));
-
-    if old.pytest == new.pytest {
-        Role::Code
-    } else if old.package == new.package {
-        Role::Support
-    } else {
-        Role::Mixed(Halves {
-            old_code_new_tests: (old.package + &new.pytest).into(),
-            new_code_old_tests: (new.package + &old.pytest).into(),
-        })
-    }
-}
-
-fn split_config(text: &str) -> ConfigSections {
-    let mut package_lines = Vec::new();
-    let mut pytest_lines = Vec::new();
-    let mut is_pytest_section = false;
-    for line in text.lines() {
-        if line.starts_with('[') {
-            is_pytest_section =
-                line.starts_with("[tool.pytest") || line.starts_with("[tool:pytest");
-        }
-        if is_pytest_section {
-            pytest_lines.push(line);
-        } else {
-            package_lines.push(line);
+/// Returns the files of the project at `root` that pytest's `python_files` setting names as tests.
+fn configured_test_files(root: &str) -> Vec<String> {
+    let mut globs = Vec::new();
+    for (_, config) in repo::texts(repo::find(root, &[PYTEST_CONFIG_FILES])) {
+        let Some((_, rest)) = config.split_once("\npython_files") else {
+            continue;
+        };
+        // The value goes on for as long as the lines are indented.
+        let mut lines = rest.lines();
+        let first_line = lines.next();
+        let later_lines = lines.take_while(|line| line.starts_with([' ', '\t']));
+        let words = first_line
+            .into_iter()
+            .chain(later_lines)
+            .flat_map(|line| line.split([' ', '\t', '=', ',', '[', ']', '"', '\'']));
+        // Some projects have pytest search all of their code.
+        let patterns = words.filter(|word| word.ends_with(".py") && !word.ends_with("/*.py"));
+        for pattern in patterns.filter(|pattern| *pattern != "*.py") {
+            globs.push(format!("**/{pattern}"));
         }
     }
-
-    // Adding a section adds a blank line to the one before it, which must not count as a change.
-    let join = |lines: Vec<&str>| format!("{}\n", lines.join("\n").trim_end());
-    ConfigSections {
-        package: join(package_lines),
-        pytest: join(pytest_lines),
-    }
+    let globs: Vec<&str> = globs.iter().map(String::as_str).collect();
+    repo::find(root, &globs)
 }
 
 /// Tells whether `file` lies in a test folder of the project at `root`. Below the top level, a
@@ -158,4 +128,22 @@ fn is_in_test_folder(root: &str, file: &str) -> bool {
 
 fn has_test_modules(folder: &str) -> bool {
     !repo::find(folder, &["**/test_*.py", "**/*_test.py"]).is_empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::testing::repository;
+
+    use super::*;
+
+    #[test]
+    fn pytests_settings_can_name_other_files_as_tests() {
+        for config in [
+            "[pytest]\npython_files = check_*.py *.py\nother = calc.py",
+            "[pytest]\npython_files = [\n  \"a.py\",\n  \"check_*.py\",\n]",
+        ] {
+            repository(&[("tox.ini", config), ("calc.py", ""), ("a/check_sum.py", "")]);
+            assert_eq!(configured_test_files(""), ["a/check_sum.py"]);
+        }
+    }
 }

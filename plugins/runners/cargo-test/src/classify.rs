@@ -1,6 +1,6 @@
 //! Tells a patch's tests from its code, which in Rust often share one file.
 
-use patchproof_inline_tests::{rust, text_of};
+use patchproof_inline_tests::{ProjectFacts, rust, text_of};
 use patchproof_sdk::runner::{Change, Definition, Role, Split};
 use patchproof_sdk::{outline, path, roles};
 
@@ -10,11 +10,12 @@ const FUNCTIONS_QUERY: &str = r#"
     (function_item name: (identifier) @name) @test"#;
 
 /// Returns the role of one of the patch's `changes`, with its tests before and after.
-pub fn classify_change(root: &str, change: &Change, changes: &[Change]) -> Split {
-    roles::split(change, role_of(root, change, changes), find_tests)
+pub fn classify_change(project: &ProjectFacts, change: &Change, changes: &[Change]) -> Split {
+    roles::split(change, role_of(project, change, changes), find_tests)
 }
 
-fn role_of(root: &str, change: &Change, changes: &[Change]) -> Role {
+fn role_of(project: &ProjectFacts, change: &Change, changes: &[Change]) -> Role {
+    let root = project.root;
     let (_, file_name) = path::split(&change.path);
     let is_source = file_name.ends_with(".rs");
     let is_tests =
@@ -22,7 +23,7 @@ fn role_of(root: &str, change: &Change, changes: &[Change]) -> Role {
     let is_support = false;
 
     let role = match roles::role(root, &change.path, is_tests, is_support) {
-        Role::Code => rust::role(root, change, changes),
+        Role::Code => rust::role(project, change, changes),
         role => role,
     };
     let has_tests =
@@ -41,7 +42,8 @@ fn is_named_as_test(file_name: &str) -> bool {
 
 /// This searches the text and not the syntax tree, because macros often generate the tests.
 fn may_define_tests(source: &str) -> bool {
-    source.contains("test]") || source.contains("test!(")
+    let markers = ["test]", "test!(", "::test(", "test_case("];
+    markers.iter().any(|marker| source.contains(marker))
 }
 
 /// Recognises `#[test]`, and also attributes such as `#[tokio::test]` and `#[rstest]`.

@@ -8,6 +8,7 @@ mod test_name;
 mod trees;
 mod workspace;
 
+use patchproof_inline_tests::ProjectFacts;
 use patchproof_sdk::repo;
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Script, Selection,
@@ -81,9 +82,10 @@ impl Guest for CargoTest {
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
+        let facts = ProjectFacts::new(&project.root);
         changes
             .iter()
-            .map(|change| classify::classify_change(&project.root, change, &changes))
+            .map(|change| classify::classify_change(&facts, change, &changes))
             .collect()
     }
 

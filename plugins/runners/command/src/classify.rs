@@ -3,7 +3,7 @@
 //! Nothing says which test is in which file, so any test may depend on any test file. That makes
 //! every test file a support file.
 
-use patchproof_inline_tests::{c, cmake, javascript, make, python, rust, text_of};
+use patchproof_inline_tests::{ProjectFacts, c, cmake, javascript, make, python, rust, text_of};
 use patchproof_sdk::runner::{Change, Role, Split};
 use patchproof_sdk::{path, repo, roles};
 
@@ -13,23 +13,29 @@ const INTERPRETERS: &[&str] = &[
 
 /// Returns the role of each changed file of the project at `root`.
 pub fn classify(root: &str, changes: &[Change]) -> Vec<Split> {
+    let project = ProjectFacts::new(root);
     let test_scripts = test_scripts(root, changes);
     changes
         .iter()
         .map(|change| {
             let is_test_script = test_scripts.contains(&change.path);
-            let role = role_of(root, change, changes, is_test_script);
+            let role = role_of(&project, change, changes, is_test_script);
             roles::split(change, role, |_| Vec::new())
         })
         .collect()
 }
 
-fn role_of(root: &str, change: &Change, changes: &[Change], is_test_script: bool) -> Role {
+fn role_of(
+    project: &ProjectFacts,
+    change: &Change,
+    changes: &[Change],
+    is_test_script: bool,
+) -> Role {
     let (_, file_name) = path::split(&change.path);
     let is_tests = false;
     let is_support = is_named_as_test(file_name);
     if !matches!(
-        roles::role(root, &change.path, is_tests, is_support),
+        roles::role(project.root, &change.path, is_tests, is_support),
         Role::Code
     ) {
         return Role::Support;
@@ -40,8 +46,8 @@ fn role_of(root: &str, change: &Change, changes: &[Change], is_test_script: bool
         _ if cmake::is_script(file_name) => cmake::role(change),
         _ if c::is_source(file_name) => c::role(change),
         _ if javascript::grammar_for(file_name).is_some() => javascript::role(change),
-        _ => match rust::role(root, change, changes) {
-            Role::Code => python::role(root, change),
+        _ => match rust::role(project, change, changes) {
+            Role::Code => python::role(project, change),
             role => role,
         },
     };

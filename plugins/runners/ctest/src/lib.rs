@@ -3,7 +3,7 @@
 mod cmake;
 mod trees;
 
-use patchproof_inline_tests::{c, cmake as cmake_tests};
+use patchproof_inline_tests::{ProjectFacts, c, cmake as cmake_tests};
 use patchproof_sdk::runner::{
     Case, Change, Confidence, Guest, Invocation, Outcome, Output, Places, Project, Report, Role,
     Selection, Settings, Setup, Split,
@@ -50,9 +50,10 @@ impl Guest for CTest {
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
+        let facts = ProjectFacts::new(&project.root);
         changes
             .iter()
-            .map(|change| classify_change(&project.root, change))
+            .map(|change| classify_change(&facts, change))
             .collect()
     }
 
@@ -125,14 +126,14 @@ fn is_testing_enabled(root: &str) -> bool {
 
 /// CTest knows its test programs but not their sources, so any test may depend on any test file.
 /// That makes every test file a support file.
-fn classify_change(root: &str, change: &Change) -> Split {
+fn classify_change(project: &ProjectFacts, change: &Change) -> Split {
     let (_, file_name) = path::split(&change.path);
     let is_source = c::is_source(file_name);
     let is_tests = false;
     let is_support = roles::is_named_as_test(file_name)
-        || (is_source && cmake_tests::is_test_program(root, change));
+        || (is_source && cmake_tests::is_test_program(project, change));
 
-    let role = match roles::role(root, &change.path, is_tests, is_support) {
+    let role = match roles::role(project.root, &change.path, is_tests, is_support) {
         Role::Code if is_source => c::role(change),
         Role::Code if cmake_tests::is_script(file_name) => cmake_tests::role(change),
         role => role,

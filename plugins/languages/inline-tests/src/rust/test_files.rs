@@ -3,6 +3,7 @@
 use patchproof_sdk::runner::Change;
 use patchproof_sdk::{path, repo};
 
+use crate::ProjectFacts;
 use crate::halves::{mentions, text_of};
 
 /// Tells whether an attribute makes its item exist only in test builds.
@@ -29,17 +30,24 @@ pub fn is_test_only(attribute: &str) -> bool {
 }
 
 /// Tells whether a Markdown file has examples that run as doctests.
-pub fn is_included_as_documentation(root: &str, change: &Change) -> bool {
+pub fn is_included_as_documentation(project: &ProjectFacts, change: &Change) -> bool {
     if !mentions(change, "```") {
         return false;
     }
     let (_, file_name) = path::split(&change.path);
-    let includes_file =
-        |line: &str| line.contains("doc") && line.contains(&format!("{file_name}\""));
+    let end_of_literal = format!("{file_name}\"");
+    let find_lines = || documentation_lines(project.root);
+    let lines = project.documentation_lines.get_or_init(find_lines);
+    lines.iter().any(|line| line.contains(&end_of_literal))
+}
+
+fn documentation_lines(root: &str) -> Vec<String> {
     let sources = repo::texts(repo::find(root, &["**/*.rs"]));
-    sources
-        .iter()
-        .any(|(_, source)| source.lines().any(includes_file))
+    let lines = sources.iter().flat_map(|(_, source)| source.lines());
+    lines
+        .filter(|line| line.contains("doc") && line.contains(".md\""))
+        .map(String::from)
+        .collect()
 }
 
 /// Tells whether a source file is a test target, or lies in a module that only tests have.
