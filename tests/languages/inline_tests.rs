@@ -152,6 +152,7 @@ export const untested = () => 0;
 if (import.meta.vitest) {
   const { it, expect } = import.meta.vitest;
   it('adds', () => expect(add(2, 3)).toBe(SUM));
+  it.fails('counts as skipped', () => expect(add(2, 3)).toBe(0));
 }
 ";
     let files = [

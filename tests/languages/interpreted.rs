@@ -143,7 +143,7 @@ fn django_works_with_a_test_database() {
             "    for n in 1, 2:\n",
             "      with self.subTest(n): self.assertEqual(add(n, 0), n)",
         ),
-        passed_count: 2,
+        passed_count: 4,
         skipped_count: 1,
         regression_test: "  def test_adds(self): self.assertEqual(add(2, 3), 5)",
         hanging_test: concat!(

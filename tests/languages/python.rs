@@ -122,10 +122,11 @@ fn unittest_reports_every_kind_of_outcome() {
     let (reports, run) = world.run_tool_calls(vec![run_all_tests(), ("run_tests", one_folder)]);
 
     assert_has(&run.stderr, "with unittest:");
-    assert_has(&reports[0], "3 passed, 5 failed, 3 skipped");
+    assert_has(&reports[0], "4 passed, 6 failed, 3 skipped");
     for test in [
         "Kinds::test_error",
         "Kinds::test_subtests",
+        "Kinds::test_subtests (number=1)",
         "Kinds::test_surprise",
         "BadFixture::test_held_up",
         "CrashingFixture::test_never_begins",
@@ -206,8 +207,8 @@ fn unittest_finds_tests_wherever_unittest_itself_would() {
 
     let (reports, _) = world.run_tool_calls(vec![run_all_tests()]);
 
-    // These are the project's default test, the doctest, and the two in `unit_tests`.
-    assert_has(&reports[0], "4 passed, 0 failed in");
+    // These are the project's default test, the doctest, the two in `unit_tests` and their subtests.
+    assert_has(&reports[0], "5 passed, 0 failed, 1 skipped in");
 }
 
 #[test]

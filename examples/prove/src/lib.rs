@@ -1,6 +1,6 @@
 //! An example runner for Perl's `t/*.t` files, which print TAP.
 //!
-//! Each top-level assertion or subtest is a case. TAP does not name files, so a shell script runs
+//! Each assertion and each subtest is a case. TAP does not name files, so a shell script runs
 //! each file by itself and prints marker lines around its output.
 
 use patchproof_sdk::runner::{

@@ -72,7 +72,7 @@ pub fn parse(xml: &str) -> (Vec<TestCase>, bool) {
 /// Makes a case from its start tag. An enabled case has passed unless a child element says
 /// otherwise.
 fn start_case(tag: &BytesStart) -> TestCase {
-    let outcome = if attribute(tag, "status") == "disabled" {
+    let outcome = if matches!(&*attribute(tag, "status"), "disabled" | "notrun") {
         Outcome::Skipped
     } else {
         Outcome::Passed

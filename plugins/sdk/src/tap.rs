@@ -1,16 +1,19 @@
 //! Reads TAP, the Test Anything Protocol.
 //!
-//! Indented subtests do not become cases, because their parent's result line covers them.
+//! An indented subtest becomes a case named `parent > subtest`. Its parent's result alone would not
+//! show a second failure beside an old one.
 
 use crate::colour::uncoloured;
 use crate::runner::{Case, Outcome};
 
 /// This regular expression matches the lines that [`parse`] needs. Pass it to the host as
 /// `Invocation::result_lines`.
-pub const RESULT_LINES: &str = r"^(\x1b\[[0-9;]*m)*(ok\b|not ok\b|1\.\.\d|Bail out!)";
+pub const RESULT_LINES: &str =
+    r"^(\x1b\[[0-9;]*m)*(ok\b|not ok\b|1\.\.\d|Bail out!|(    )+(not )?ok \d)";
 
 /// A failure's message takes no more lines once it has reached this length.
 const MAX_MESSAGE_BYTES: usize = 2000;
+const SUBTEST_INDENTATION: usize = 4;
 const DIRECTIVE_SEPARATOR: &str = " # ";
 
 /// Reads the cases in `text`, and tells whether the run finished. It finished if it did not bail
@@ -22,12 +25,19 @@ const DIRECTIVE_SEPARATOR: &str = " # ";
 /// the test's name.
 pub fn parse(text: &str) -> Option<(Vec<Case>, bool)> {
     let mut cases: Vec<Case> = Vec::new();
+    // This says how deeply each case is nested.
+    let mut depths: Vec<usize> = Vec::new();
+    let mut top_level_count = 0;
     let mut planned_count: Option<usize> = None;
     let mut has_bailed_out = false;
 
     for line in uncoloured(text).lines() {
         if let Some((outcome, description)) = parse_result_line(line) {
-            cases.push(parse_case(outcome, description, cases.len() + 1));
+            top_level_count += 1;
+            let case = parse_case(outcome, description, top_level_count);
+            add_case(&mut cases, &mut depths, case, 0);
+        } else if let Some((case, depth)) = parse_subtest_line(line) {
+            add_case(&mut cases, &mut depths, case, depth);
         } else if let Some(count) = parse_plan_line(line) {
             planned_count = Some(planned_count.unwrap_or(0).saturating_add(count));
         } else if let Some(last_case) = cases.last_mut() {
@@ -36,11 +46,42 @@ pub fn parse(text: &str) -> Option<(Vec<Case>, bool)> {
         has_bailed_out |= line.starts_with("Bail out!");
     }
 
+    // A subtest without a parent is only something that a test printed, or was cut short.
+    let last_parent = depths.iter().rposition(|depth| *depth == 0);
+    cases.truncate(last_parent.map_or(0, |index| index + 1));
+
     if has_bailed_out {
         return Some((cases, false));
     }
-    let is_finished = planned_count? == cases.len();
-    Some((cases, is_finished))
+    Some((cases, planned_count? == top_level_count))
+}
+
+/// Adds a case, and makes it the parent of the deeper ones that come right before it.
+fn add_case(cases: &mut Vec<Case>, depths: &mut Vec<usize>, case: Case, depth: usize) {
+    let earlier_cases = cases.iter_mut().zip(depths.iter()).rev();
+    for (subtest, _) in earlier_cases.take_while(|(_, other_depth)| **other_depth > depth) {
+        subtest.id = format!("{} > {}", case.name, subtest.id);
+        subtest.name.clone_from(&subtest.id);
+        // The parent has the last word, as when it is marked as still to do.
+        if subtest.outcome == Outcome::Failed && case.outcome != Outcome::Failed {
+            subtest.outcome = Outcome::Skipped;
+        }
+    }
+    cases.push(case);
+    depths.push(depth);
+}
+
+/// Reads an indented result line, and returns its case and how deeply it is nested. It must have a
+/// number, which tells it from a line of a diagnostic.
+fn parse_subtest_line(line: &str) -> Option<(Case, usize)> {
+    let unindented = line.trim_start_matches(' ');
+    let indentation = line.len() - unindented.len();
+    let (outcome, description) = parse_result_line(unindented)?;
+    let number = description.split_whitespace().next()?.parse().ok()?;
+    let case = parse_case(outcome, description, number);
+    indentation
+        .is_multiple_of(SUBTEST_INDENTATION)
+        .then_some((case, indentation / SUBTEST_INDENTATION))
 }
 
 /// Splits an `ok` or `not ok` line into its outcome and the text that follows.
@@ -192,6 +233,34 @@ ok 3 - a # b # skip no db";
                 ["strips # comments", ""],
                 ["-n flag", ""],
                 ["a # b", "no db"]
+            ]
+        );
+    }
+
+    #[test]
+    fn a_failing_parent_hides_none_of_its_subtests() {
+        let text = "\
+1..2
+        ok 1 - small
+    ok 1 - adds
+    not ok 2
+    1..2
+not ok 1 - sums
+    not ok 1 - divides
+not ok 2 - later # TODO";
+        let (cases, is_finished) = parse(text).unwrap();
+        let results: Vec<_> = cases.iter().map(|case| (&*case.id, case.outcome)).collect();
+
+        assert!(is_finished);
+        assert_eq!(
+            results,
+            [
+                ("sums > adds > small", Outcome::Passed),
+                ("sums > adds", Outcome::Passed),
+                ("sums > test 2", Outcome::Failed),
+                ("sums", Outcome::Failed),
+                ("later > divides", Outcome::Skipped),
+                ("later", Outcome::Skipped),
             ]
         );
     }

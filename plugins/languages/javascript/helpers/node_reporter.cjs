@@ -27,7 +27,8 @@ function recordSuite(result, file) {
 }
 
 function outcomeOf(result) {
-  if (result.skip || result.todo) {
+  const hasFailedAsExpected = result.expectFailure && !result.details?.error;
+  if (result.skip || result.todo || hasFailedAsExpected) {
     return "skipped";
   }
   return result.details?.error ? "failed" : "passed";

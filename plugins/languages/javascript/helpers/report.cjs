@@ -70,10 +70,13 @@ function isSelected(file, name) {
   return excludedIdsByTest.get(id)?.includes(id) === false;
 }
 
-/** Reports that a case is going to run, and returns the index to pass to `record`. */
-function announce(file, name) {
+/**
+ * Reports that a case is going to run, and returns the index to pass to `record`. A framework may
+ * run one file under several configurations, which `configuration` names.
+ */
+function announce(file, name, configuration) {
   const index = caseIds.length;
-  const id = caseId(file, name);
+  const id = caseId(file, name) + (configuration ? ` [${configuration}]` : "");
   emit({ event: "due", index, id, file, name });
   caseIds.push(id);
   return index;
@@ -83,6 +86,11 @@ function announce(file, name) {
 function record(index, event, message = "") {
   hasFailures = hasFailures || event === "failed";
   emit({ event, index, id: caseIds[index], message });
+}
+
+/** Reports a case that fails as its mark says it should. That shows nothing about the code. */
+function recordExpectedFailure(index) {
+  record(index, "skipped", "expected to fail");
 }
 
 /** Reports a file whose tests could not be loaded. */
@@ -137,6 +145,7 @@ module.exports = {
   isSelected,
   projectPath,
   record,
+  recordExpectedFailure,
   recordLoadFailure,
   recordOutsideFailure,
 };

@@ -13,8 +13,13 @@ function errorsOf(task) {
 /** Records a test, or a suite with all that is in it. A suite's own errors come from its hooks. */
 function recordTask(file, task, titles) {
   if (task.type !== "suite") {
-    const index = report.announce(file, titles.filter(Boolean).join(" > "));
-    report.record(index, OUTCOME_BY_STATE[task.result?.state] ?? "skipped", errorsOf(task).join("\n"));
+    const index = report.announce(file, titles.filter(Boolean).join(" > "), task.file?.projectName);
+    const outcome = OUTCOME_BY_STATE[task.result?.state] ?? "skipped";
+    if (outcome === "passed" && task.fails) {
+      report.recordExpectedFailure(index);
+    } else {
+      report.record(index, outcome, errorsOf(task).join("\n"));
+    }
     return;
   }
 

@@ -9,16 +9,15 @@ use patchproof_sdk::script::quote_all;
 
 use crate::framework::{Framework, program_name};
 use crate::package::Package;
-use crate::test_script::find_test_step;
+use crate::test_script::{TestStep, find_test_step};
 
 /// The shell line prints this when a build step before the tests fails.
 pub const BUILD_FAILED_MARKER: &str = "patchproof: the build failed";
 
 /// These arguments are removed from the project's script. They would make the run watch for
-/// changes, stop early, rewrite snapshots or measure coverage, or they clash with a runner's flags.
+/// changes, stop early, rewrite snapshots, measure coverage or leave out the unchanged tests, or
+/// they clash with a runner's flags.
 const REMOVED_FLAGS: &[&str] = &[
-    "watch",
-    "dev",
     "-w",
     "--watch",
     "--watchAll",
@@ -27,7 +26,6 @@ const REMOVED_FLAGS: &[&str] = &[
     "--collectCoverage",
     "--bail",
     "-b",
-    "-u",
     "--update",
     "--updateSnapshot",
     "--parallel",
@@ -35,13 +33,23 @@ const REMOVED_FLAGS: &[&str] = &[
     "--ci",
     "--passWithNoTests",
     "--experimental-test-coverage",
+    "-o",
+    "--onlyChanged",
+    "--onlyFailures",
+    "--lastCommit",
+    "--changed",
 ];
-/// These options would send the results elsewhere. They are removed together with their values.
+/// As the first argument, these make vitest watch for changes.
+const WATCH_COMMANDS: &[&str] = &["watch", "dev"];
+/// These options would send the results elsewhere, or run only some tests. They are removed together
+/// with their values.
 const REMOVED_OPTIONS: &[&str] = &[
     "-R",
     "--reporter",
     "--reporters",
     "--outputFile",
+    "--changedSince",
+    "--shard",
     "--testFailureExitCode",
     "--cacheDirectory",
     "--test-reporter",
@@ -74,7 +82,12 @@ pub fn test_command(
     let program_length = framework.command_length(command).unwrap_or(words.len());
     let (program_words, argument_words) = words.split_at(program_length);
 
-    let mut script_arguments = remove_unwanted_arguments(argument_words);
+    let mut argument_words = argument_words.to_vec();
+    argument_words.extend(test_step.iter().flat_map(|step| &step.passed_arguments));
+    // For mocha, `-u` chooses the interface. For the others, it rewrites snapshots.
+    argument_words.retain(|word| *word != "-u" || framework.package == "mocha");
+
+    let mut script_arguments = remove_unwanted_arguments(&argument_words);
     if framework.package == "mocha" && test_step.is_none() && settings.arguments.is_empty() {
         script_arguments.extend(default_mocha_arguments(framework, &project.root));
     }
@@ -87,12 +100,22 @@ pub fn test_command(
         _ => format!("{program} {script_arguments} {user_arguments} {options}"),
     };
 
+    let mut line = test_step.as_ref().map(exports).unwrap_or_default();
     let earlier_steps = test_step.map(|step| step.earlier_steps).unwrap_or_default();
-    let mut line = String::new();
     for step in build_steps(&package, &project.root, earlier_steps) {
         line += &format!("{step} || {{ echo {BUILD_FAILED_MARKER}; exit 1; }}; ");
     }
     line + &run_tests
+}
+
+/// Returns the commands that set the variables which the project's scripts give to the framework.
+fn exports(test_step: &TestStep) -> String {
+    let earlier_steps = test_step.earlier_steps.iter();
+    let exported = earlier_steps.filter_map(|step| step.strip_prefix("export "));
+    exported
+        .chain(test_step.variables.iter().copied())
+        .map(|assignment| format!("export {assignment}; "))
+        .collect()
 }
 
 /// Removes a coverage tool and its options, so `nyc --all mocha` becomes `mocha`.
@@ -116,6 +139,7 @@ fn remove_coverage_tool<'a>(framework: &Framework, program_words: &[&'a str]) ->
 fn remove_unwanted_arguments<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
     let mut kept_arguments = Vec::new();
     let mut remaining = arguments.iter().peekable();
+    remaining.next_if(|first| WATCH_COMMANDS.contains(first));
     while let Some(argument) = remaining.next() {
         let flag = argument.split('=').next().unwrap_or_default();
         let is_removed_option = REMOVED_OPTIONS.contains(&flag);
@@ -194,7 +218,29 @@ fn tests_import_build_output(root: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use patchproof_sdk::testing::{project, repository, settings};
+
     use super::*;
+
+    #[test]
+    fn the_framework_gets_the_variables_and_arguments_that_the_scripts_give_it() {
+        let manifest = r#"{"scripts": {
+            "test": "export A=1 && cross-env TZ=UTC npm run unit -- --exit --bail",
+            "unit": "mocha -u tdd --env dev"}}"#;
+        repository(&[("package.json", manifest)]);
+        let mocha = Framework {
+            package: "mocha",
+            commands: &["mocha"],
+            config_glob: "",
+        };
+
+        let line = test_command(&mocha, &project(), &settings(), "", "");
+
+        assert_eq!(
+            line.trim_end(),
+            "export A=1; export TZ=UTC; mocha -u tdd --env dev --exit"
+        );
+    }
 
     #[test]
     fn settings_for_coverage_are_removed_with_their_values() {

@@ -39,8 +39,10 @@ pub fn parse_events(project: &Project, output: &Output) -> Report {
 pub fn parse_events_with_full_ids(project: &Project, output: &Output) -> Report {
     let mut report = parse_events(project, output);
     for case in &mut report.cases {
-        if case.name != outside_tests::NAME {
-            case.id = format!("{}::{}", case.file, case.name);
+        if case.name != outside_tests::NAME
+            && let Some((_, rest)) = case.id.split_once("::")
+        {
+            case.id = format!("{}::{rest}", case.file);
         }
     }
     report

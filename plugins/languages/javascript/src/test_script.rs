@@ -18,6 +18,7 @@ const PREFERRED_SCRIPTS: [&str; 6] = [
 const NON_UNIT_TEST_MARKERS: &[&str] = &["e2e", "watch", "browser", "lint"];
 /// These programs take the names of other scripts as arguments.
 const SCRIPT_RUNNERS: &[&str] = &["npm", "yarn", "pnpm", "run-s", "run-p", "npm-run-all"];
+const VARIABLE_SETTERS: &[&str] = &["cross-env", "env"];
 /// Scripts can run each other in a circle, so the search stops at this depth.
 const MAX_SCRIPT_DEPTH: usize = 3;
 
@@ -28,6 +29,10 @@ pub struct TestStep<'a> {
     pub command: &'a str,
     /// These steps run before it, both in its script and in the scripts that lead there.
     pub earlier_steps: Vec<&'a str>,
+    /// The steps that lead there set these variables, each in the form `NAME=value`.
+    pub variables: Vec<&'a str>,
+    /// Those steps also pass these arguments on, as in `npm run mocha -- --exit`.
+    pub passed_arguments: Vec<&'a str>,
 }
 
 /// Finds the step with which `package` runs its unit tests under `framework`.
@@ -58,6 +63,8 @@ fn search_script<'a>(
                 script_name,
                 command: step,
                 earlier_steps: steps[..index].to_vec(),
+                variables: Vec::new(),
+                passed_arguments: Vec::new(),
             });
         }
     }
@@ -67,6 +74,11 @@ fn search_script<'a>(
         for name in scripts_run_by(package, step).filter(|name| may_run_unit_tests(name)) {
             if let Some(mut test_step) = search_script(package, framework, name, remaining_depth) {
                 test_step.earlier_steps = [&steps[..index], &test_step.earlier_steps].concat();
+                test_step.variables.splice(..0, variables_set_by(step));
+                let (_, arguments) = step.split_once(" -- ").unwrap_or_default();
+                test_step
+                    .passed_arguments
+                    .extend(arguments.split_whitespace());
                 return Some(test_step);
             }
         }
@@ -74,12 +86,33 @@ fn search_script<'a>(
     None
 }
 
+/// Splits a script at each `&&`, `;` and `|` that is not in quotes.
 fn split_into_steps(script: &str) -> Vec<&str> {
-    script
-        .split("&&")
-        .flat_map(|part| part.split([';', '|']))
-        .map(str::trim)
-        .collect()
+    let mut steps = Vec::new();
+    let mut start = 0;
+    let mut open_quote = None;
+    for (offset, character) in script.char_indices() {
+        let is_separator = matches!(character, ';' | '|') || script[offset..].starts_with("&&");
+        if open_quote.is_some() {
+            open_quote = open_quote.filter(|quote| *quote != character);
+        } else if matches!(character, '"' | '\'') {
+            open_quote = Some(character);
+        } else if is_separator && offset >= start {
+            steps.push(script[start..offset].trim());
+            start = offset + if character == '&' { 2 } else { 1 };
+        }
+    }
+    steps.push(script[start..].trim());
+    steps
+}
+
+/// Returns the `NAME=value` words with which a step such as `cross-env TZ=UTC npm test` starts.
+fn variables_set_by(step: &str) -> impl Iterator<Item = &str> {
+    let words = step.split_whitespace();
+    words
+        .skip_while(|word| VARIABLE_SETTERS.contains(word))
+        // A quoted value may have spaces, so one word would hold only a part of it.
+        .take_while(|word| word.contains('=') && word.matches(['"', '\'']).count() % 2 == 0)
 }
 
 /// Iterates over the names of the scripts that a step such as `run-s lint mocha` runs.
@@ -119,6 +152,7 @@ mod tests {
             ),
             ("run-s lint mocha", Some("mocha unit")),
             ("npm test", None),
+            ("mocha '*.@(js|ts)' | tee log", Some("mocha '*.@(js|ts)'")),
         ] {
             let scripts = json!({
                 "test": test_script,

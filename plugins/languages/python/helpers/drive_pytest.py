@@ -21,6 +21,7 @@ EXIT_NO_TESTS_COLLECTED = 5
 # These override project settings that would run the tests in other processes, where a crash is
 # hidden, run only some of them, or wait in a debugger.
 OPTION_OVERRIDES = {"numprocesses": 0, "dist": "no", "stepwise": False, "lf": False, "usepdb": False}
+SETTINGS_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py")
 
 
 class Result(NamedTuple):
@@ -69,6 +70,20 @@ def result_of_phase(phase_report: Any) -> Result | None:
     if phase_report.passed and phase_report.when == "call":
         return Result("passed", "")
     return None
+
+
+def describe_subtest(context: Any) -> str:
+    parameters = ", ".join(f"{name}={value}" for name, value in context.kwargs.items())
+    return f"({parameters})" if context.msg is None else f"[{context.msg}] ({parameters})"
+
+
+def has_settings_of_its_own(path: str) -> bool:
+    """Tell whether pytest would read other settings if it were given `path` than if it were not."""
+    while path:
+        if any(os.path.isfile(os.path.join(path, name)) for name in SETTINGS_FILES):
+            return True
+        path = os.path.dirname(path)
+    return False
 
 
 class Recorder:
@@ -153,6 +168,11 @@ class Recorder:
             self.report.record_outside_failure(file, result.message)
             return
 
+        subtest = getattr(report, "context", None)
+        if result is not None and hasattr(subtest, "kwargs") and report.nodeid in self.running_index:
+            index = self.running_index[report.nodeid]
+            self.report.record_subtest(index, describe_subtest(subtest), result.outcome, result.message)
+
         # The first failure stands, whatever the later phases do.
         earlier_result = self.results.get(report.nodeid)
         if earlier_result is not None and earlier_result.outcome == "failed":
@@ -199,6 +219,9 @@ def main() -> int:
     ]
     # The leading "./" keeps a path from being read as an option.
     paths = [os.path.join(os.curdir, path) for path in selection.paths]
+    if any(has_settings_of_its_own(path) for path in selection.paths):
+        # Everything is collected, and the recorder drops what is not selected.
+        paths = []
     recorder = Recorder(selection, report)
     try:
         exit_status = int(pytest.main([*sys.argv[1:], *options, *paths], plugins=[recorder]))

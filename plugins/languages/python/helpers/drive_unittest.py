@@ -36,6 +36,10 @@ def file_contains(file: str, word: bytes) -> bool:
         return word in source.read()
 
 
+def mentions_tests(file: str) -> bool:
+    return file_contains(file, b"Test") or file_contains(file, b" def test")
+
+
 def strip_extension(file: str) -> str:
     return file[: -len(".py")]
 
@@ -45,6 +49,11 @@ def is_separate_project(folder: str, file_names: list[str]) -> bool:
     if os.path.basename(folder) in (os.curdir, *TEST_FOLDERS) or "__init__.py" in file_names:
         return False
     return any(manifest in file_names for manifest in MANIFESTS)
+
+
+def may_hold_tests(parent: str, name: str) -> bool:
+    """unittest searches every package, whatever its name is."""
+    return name.isidentifier() and (name not in SKIPPED_FOLDERS or is_package(os.path.join(parent, name)))
 
 
 def is_named_as_test_module(file_name: str) -> bool:
@@ -58,13 +67,13 @@ def discover_test_files() -> Iterator[str]:
         if is_separate_project(folder, file_names):
             subfolders.clear()
             continue
-        subfolders[:] = sorted(name for name in subfolders if name.isidentifier() and name not in SKIPPED_FOLDERS)
+        subfolders[:] = sorted(name for name in subfolders if may_hold_tests(folder, name))
 
         is_in_test_folder = any(part in TEST_FOLDERS for part in folder.split(os.sep))
         for file_name in sorted(file_names):
             file = os.path.normpath(os.path.join(folder, file_name))
             # Outside a test folder, a name such as `testing.py` may belong to ordinary code.
-            if is_named_as_test_module(file_name) and (is_in_test_folder or file_contains(file, b"Test")):
+            if is_named_as_test_module(file_name) and (is_in_test_folder or mentions_tests(file)):
                 yield file
 
         init_file = os.path.normpath(os.path.join(folder, "__init__.py"))

@@ -66,17 +66,26 @@ class Report:
         path = os.path.join(EXCHANGE_FOLDER, "report.jsonl")
         self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._case_ids: list[str] = []
+        # This holds the file and the name of each case.
+        self._tests: list[tuple[str, str]] = []
 
     def announce(self, case_id: str, file: str, name: str) -> int:
         """Report that a case is going to run, and return the index to pass to `record`."""
         index = len(self._case_ids)
         self._emit(event="due", index=index, id=case_id, file=file, name=name)
         self._case_ids.append(case_id)
+        self._tests.append((file, name))
         return index
 
     def record(self, index: int, event: str, message: str = "") -> None:
         """Report that a case "began", "passed", "failed" or was "skipped"."""
         self._emit(event=event, index=index, id=self._case_ids[index], message=shorten(message))
+
+    def record_subtest(self, parent_index: int, label: str, outcome: str, message: str) -> None:
+        """Report a subtest as a case of its own, so that one which fails cannot hide another."""
+        file, name = self._tests[parent_index]
+        index = self.announce(f"{self._case_ids[parent_index]} {label}", file, name)
+        self.record(index, outcome, message)
 
     def record_import_failure(self, file: str, message: str) -> None:
         """Report a file that could not be imported. An empty `file` means the whole project."""

@@ -78,6 +78,8 @@ class Recorder(unittest.TestResult):
     def stopTest(self, test: unittest.TestCase) -> None:
         if id(test) in self._pending and self._current_result is not None:
             self._finish_test(id(test), self._current_result)
+        # Some versions of Python do not call startTest for a skipped test.
+        self._current_result = None
 
     def addSuccess(self, test: unittest.TestCase) -> None:
         self._add_outcome(test, "passed")
@@ -90,9 +92,9 @@ class Recorder(unittest.TestResult):
 
     def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
         if err is None:
-            self._add_outcome(test, "passed")
+            self._add_outcome(subtest, "passed")
         else:
-            self._add_outcome(test, "failed", f"{describe_error(err)}in {subtest}")
+            self._add_outcome(subtest, "failed", f"{describe_error(err)}in {subtest}")
 
     def addSkip(self, test: unittest.TestCase, reason: str) -> None:
         self._add_outcome(test, "skipped", reason)
@@ -111,6 +113,12 @@ class Recorder(unittest.TestResult):
         if not isinstance(test, unittest.TestCase):
             self._add_fixture_result(test.id(), Result(outcome, message))
             return
+
+        # A subtest refers to the test that it is part of.
+        parent = self._pending.get(id(getattr(test, "test_case", None)))
+        if parent is not None and parent.test is not test:
+            label = test.id()[len(parent.test.id()) :].strip()
+            self.report.record_subtest(parent.report_index, label, outcome, message)
 
         current = self._current_result
         if current is None or OUTCOME_PRIORITY[outcome] > OUTCOME_PRIORITY[current.outcome]:

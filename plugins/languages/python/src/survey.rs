@@ -136,5 +136,6 @@ fn needs_pytest(module: &str) -> bool {
 
 /// Only pytest collects a class that does not extend `TestCase`, but a mixin is not collected.
 fn is_test_class_without_base(line: &str) -> bool {
-    line.starts_with("class Test") && !line.contains('(') && !line.contains("Mixin")
+    let has_base = line.contains('(') && !line.contains("(object)") && !line.contains("()");
+    line.starts_with("class Test") && !has_base && !line.contains("Mixin")
 }

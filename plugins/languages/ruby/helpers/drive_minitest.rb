@@ -20,7 +20,7 @@ class PatchproofMinitestDriver
   private
 
   def load_test_files
-    Dir.glob("test/**/{test_*,*_test}.rb").sort.each do |file|
+    Dir.glob("test/**/{test_*,*_test,*_spec}.rb").sort.each do |file|
       require File.expand_path(file)
     rescue ScriptError, StandardError => error
       PatchproofReport.record_load_failure(file, error)

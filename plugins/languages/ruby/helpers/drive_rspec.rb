@@ -99,5 +99,7 @@ rescue ScriptError, StandardError => error
 end
 
 RSpec.configuration.reporter.register_listener(listener, *PatchproofListener::NOTIFICATIONS)
+# This drops a filter such as `:focus` that matches nothing, if the project asks for that.
+RSpec.world.announce_filters
 runner.run_specs(RSpec.world.ordered_example_groups)
 PatchproofReport.finish

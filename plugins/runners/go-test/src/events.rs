@@ -117,7 +117,8 @@ fn record_plain_line(run: &mut Run, line: &str) {
 
 fn record_package_event(package: &mut PackageRun, event: &Event) {
     // The line ends with `[build failed]` or `[setup failed]`.
-    package.has_build_failed |= event.output.trim_end().ends_with(" failed]");
+    let line = event.output.trim_end();
+    package.has_build_failed |= line.starts_with("FAIL\t") && line.ends_with(" failed]");
     package.output += &event.output;
     match event.action.as_str() {
         "pass" => package.outcome = Some(Outcome::Passed),

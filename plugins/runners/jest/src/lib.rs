@@ -45,7 +45,7 @@ impl Guest for Jest {
         let exchange = quote(&places.exchange);
         let options = format!(
             "--ci {patterns} --watchAll=false --watchman=false --bail=0 --coverage=false \
-             --passWithNoTests --cacheDirectory={build_folder}/jest \
+             --passWithNoTests --testLocationInResults --cacheDirectory={build_folder}/jest \
              --testFailureExitCode={FAILED_TESTS_STATUS} --reporters={exchange}/reporter.cjs"
         );
 

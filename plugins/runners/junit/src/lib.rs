@@ -108,9 +108,12 @@ impl Guest for JUnit {
         let steps = [
             format!("{FIND_REPORTS} -delete"),
             format!("{EXPORT_JAVA_FOLDERS}; {run_tests}; status=$?"),
-            // Join the reports of all modules into one file in the exchange folder.
+            // Join the reports of all modules into one file in the exchange folder. Two modules may
+            // have tests with the same id, which only a fixed order tells apart.
             format!("cd {exchange}"),
-            format!(r#"(cd "$OLDPWD"; {FIND_REPORTS} -exec cat {{}} +) >report.xml"#),
+            format!(
+                r#"(cd "$OLDPWD"; {FIND_REPORTS} -print0 | sort -z | xargs -0 cat) >report.xml"#
+            ),
             // The build tool ignores failed tests, so that it goes on to every module. The exit
             // status must still show them, so it is worked out from the report.
             format!("[ $status = 0 ] || exit {EXIT_BUILD_TOOL_FAILED}"),

@@ -16,7 +16,7 @@ patchproof_sdk::export_trees!(RubyTrees);
 
 impl Guest for Minitest {
     fn detect() -> Vec<Project> {
-        ruby::detect("test/**/{test_*,*_test}.rb", Confidence::Likely)
+        ruby::detect("test/**/{test_*,*_test,*_spec}.rb", Confidence::Likely)
     }
 
     fn prepare(project: Project, _: Settings, places: Places) -> Setup {

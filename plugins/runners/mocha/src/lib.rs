@@ -2,6 +2,7 @@
 
 use patchproof_javascript::JavaScriptTrees;
 use patchproof_javascript::{self as javascript, Framework};
+use patchproof_sdk::repo;
 use patchproof_sdk::runner::{
     Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
@@ -37,7 +38,12 @@ impl Guest for Mocha {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        let options = format!("--reporter {}/reporter.cjs", quote(&places.exchange));
+        let mut options = format!("--reporter {}/reporter.cjs", quote(&places.exchange));
+        // In parallel, the reporter can neither select tests nor follow them. Old versions refuse
+        // this flag, so it is passed only if there is a setting to override.
+        if config_mentions_parallel(&project) {
+            options += " --no-parallel";
+        }
         let line = javascript::test_command(&FRAMEWORK, &project, &settings, &options, "");
         let helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
         reporting(&line, helpers, "report.jsonl")
@@ -46,4 +52,13 @@ impl Guest for Mocha {
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
         javascript::parse_events(&project, &output)
     }
+}
+
+fn config_mentions_parallel(project: &Project) -> bool {
+    let package = repo::text(&project.root, "package.json").unwrap_or_default();
+    let config_files = repo::texts(repo::find(&project.root, &[".mocharc*"]));
+    package.contains(r#""parallel":"#)
+        || config_files
+            .iter()
+            .any(|(_, text)| text.contains("parallel"))
 }

@@ -9,7 +9,7 @@ use patchproof_sdk::runner::{
 use patchproof_sdk::script::{
     filter_if_it_fits, quote, quote_all, reporting, selected_files, shell, variables,
 };
-use patchproof_sdk::{cause, junit, outline, outside_tests, path, repo, report, roles};
+use patchproof_sdk::{junit, outline, outside_tests, path, repo, report, roles};
 
 use trees::PhpTrees;
 
@@ -18,6 +18,9 @@ const COMPOSER_INSTALL: &str = "composer install --no-interaction --no-progress 
 const TESTS_QUERY: &str =
     r#"(method_declaration name: (name) @name (#match? @name "^test")) @test"#;
 const FATAL_ERROR_MARKERS: &[&str] = &["Parse error", "Fatal error", "ParseError"];
+/// PHPUnit 9 reports a risky test, such as one without assertions, as an error that starts like
+/// this. It does not count that test as failed, though.
+const RISKY_PREFIXES: &[&str] = &["This test ", "Test code or tested code "];
 /// A higher exit status comes from a shutdown function or a crash, and not from PHPUnit.
 const MAX_PHPUNIT_STATUS: i32 = 2;
 
@@ -90,16 +93,9 @@ impl Guest for PhpUnit {
     fn parse(project: Project, places: Places, _: Selection, output: Output) -> Report {
         let (test_cases, is_xml_intact) = junit::parse(&output.reports.concat());
         let mut report = report::empty();
-        for test_case in test_cases {
-            // PHPUnit reports a warning about the suite itself as a passing case with no class.
-            if !test_case.class.is_empty() {
-                report.cases.push(to_case(&places.tree, &test_case));
-            } else if test_case.outcome == Outcome::Failed {
-                let message = cause::excerpt(&test_case.message);
-                report
-                    .cases
-                    .push(outside_tests::case(&project.root, &message));
-            }
+        for test_case in &test_cases {
+            let case = to_case(&project.root, &places.tree, test_case);
+            report.cases.extend(case);
         }
         if let Some(status) = output.exit_status
             && status > MAX_PHPUNIT_STATUS
@@ -126,12 +122,23 @@ impl Guest for PhpUnit {
 fn classify_change(root: &str, change: &Change) -> Split {
     let (_, file_name) = path::split(&change.path);
     let is_tests = file_name.ends_with("Test.php");
-    let is_support = file_name.starts_with("phpunit.") || file_name.ends_with(".phpt");
+    let is_support = file_name.ends_with(".phpt") || is_bootstrap(root, file_name);
 
     let role = roles::role(root, &change.path, is_tests, is_support);
     roles::split(change, role, |source| {
         outline::tests("php", source, TESTS_QUERY, "")
     })
+}
+
+/// The `bootstrap` setting may also name the product's own loader, so the name must fit too.
+fn is_bootstrap(root: &str, file_name: &str) -> bool {
+    if !file_name.to_lowercase().contains("bootstrap") {
+        return false;
+    }
+    let config_files = repo::texts(repo::find(root, &[CONFIG_FILES]));
+    config_files
+        .iter()
+        .any(|(_, text)| text.contains(file_name))
 }
 
 /// Returns the option that picks the selected files by their classes' names, because older versions
@@ -141,14 +148,16 @@ fn class_filter(root: &str, selection: &Selection) -> Option<String> {
     let mut classes = Vec::new();
     for file in &files {
         let (_, file_name) = path::split(file);
-        classes.push(file_name.strip_suffix(".php")?);
+        // Any other file may hold tests that a class of another name inherits.
+        let class = file_name.strip_suffix(".php")?;
+        classes.push(class.ends_with("Test").then_some(class)?);
     }
     let pattern = format!("/({})::/", classes.join("|"));
     Some(filter_if_it_fits(format!("--filter {}", quote(&pattern))))
 }
 
-fn to_case(tree: &str, test_case: &junit::TestCase) -> Case {
-    let file = path::relative(tree, &test_case.file).unwrap_or_default();
+/// Returns `None` for a warning about the suite itself, which PHPUnit reports as a passing case.
+fn to_case(root: &str, tree: &str, test_case: &junit::TestCase) -> Option<Case> {
     // The name may go on after the method, as in `testAdds with data set #0`.
     let method = test_case.name.split(' ').next().unwrap_or_default();
     // The message's first line only repeats the test's name.
@@ -156,16 +165,35 @@ fn to_case(tree: &str, test_case: &junit::TestCase) -> Case {
         Some((_test_name, cause)) => cause,
         None => &test_case.message,
     };
-
-    if method == "tearDownAfterClass" {
-        return outside_tests::case(file, message);
-    }
-    Case {
-        id: format!("{}::{}", test_case.class, test_case.name),
+    let is_risky = RISKY_PREFIXES
+        .iter()
+        .any(|prefix| message.starts_with(prefix));
+    let case = |id: String, file: &str, name: &str| Case {
+        id,
         file: file.to_owned(),
-        name: method.to_owned(),
-        outcome: test_case.outcome,
+        name: name.to_owned(),
+        outcome: if is_risky {
+            Outcome::Skipped
+        } else {
+            test_case.outcome
+        },
         message: message.to_owned(),
+    };
+
+    if test_case.name.ends_with(".phpt") {
+        let file = path::relative(tree, &test_case.name).unwrap_or(&test_case.name);
+        Some(case(file.to_owned(), file, path::split(file).1))
+    } else if test_case.class.is_empty() || method == "tearDownAfterClass" {
+        // The first line names the hook or the data provider, and the second gives its error.
+        let message = message.replacen('\n', " ", 1);
+        (test_case.outcome == Outcome::Failed).then(|| outside_tests::case(root, &message))
+    } else {
+        let file = path::relative(tree, &test_case.file).unwrap_or_default();
+        Some(case(
+            format!("{}::{}", test_case.class, test_case.name),
+            file,
+            method,
+        ))
     }
 }
 
@@ -181,7 +209,7 @@ fn is_fatal_error(line: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use patchproof_sdk::testing::{check_damage, check_lost_cases, places, project};
+    use patchproof_sdk::testing::{check_damage, check_lost_cases, output, places, project};
 
     use super::*;
 
@@ -212,6 +240,32 @@ Failed asserting that -1 is 5.</failure></testcase></testsuite></testsuites>"#;
         assert!(report.complete);
         assert_eq!(report.cases[2].name, outside_tests::NAME);
         assert!(report.cases[2].message.starts_with("PHP Fatal error"));
+    }
+
+    #[test]
+    fn scripts_risky_tests_and_hooks_are_told_apart() {
+        let xml = r#"<testsuite><testcase name="/tree/tests/sum.phpt"/>
+            <testcase name="testRuns" classname="T"><error>T::testRuns
+This test did not perform any assertions</error></testcase>
+            <testcase name="tearDownAfterClass"><failure>tearDownAfterClass
+Exception in T::tearDownAfterClass
+no log</failure></testcase></testsuite>"#;
+
+        let cases = parse(&output(xml, 1)).cases;
+
+        let results: Vec<_> = cases.iter().map(|case| (&*case.id, case.outcome)).collect();
+        assert_eq!(
+            results,
+            [
+                ("tests/sum.phpt", Outcome::Passed),
+                ("T::testRuns", Outcome::Skipped),
+                (outside_tests::NAME, Outcome::Failed),
+            ]
+        );
+        assert_eq!(
+            cases[2].message,
+            "Exception in T::tearDownAfterClass no log"
+        );
     }
 
     #[test]
