@@ -24,6 +24,7 @@ pub(super) struct Comparison<'a> {
     renumbered_ids: HashSet<&'a str>,
     /// These tests have the same cases on base and after, under other ids.
     tests_with_unstable_ids: HashSet<TestKey<'a>>,
+    tests_with_more_skips: HashSet<TestKey<'a>>,
     later_runs: Vec<LaterRun<'a>>,
 }
 
@@ -65,6 +66,7 @@ impl<'a> Comparison<'a> {
             after_cases_by_base_id,
             renumbered_ids: HashSet::new(),
             tests_with_unstable_ids: HashSet::new(),
+            tests_with_more_skips: HashSet::new(),
             later_runs,
         };
         for case in after_run.suite.cases() {
@@ -87,6 +89,11 @@ impl<'a> Comparison<'a> {
         let kept_id_count = after_rows.iter().filter(has_kept_id).count();
         let has_same_row_count = base_rows.len() == after_rows.len();
         let is_edited = self.patch.adds_or_edits(test);
+
+        let count_skips = |rows: &[&Case]| rows.iter().filter(|row| row.skipped()).count();
+        if count_skips(after_rows) > count_skips(base_rows) {
+            self.tests_with_more_skips.insert(test);
+        }
 
         if has_same_row_count && !is_edited {
             // If only some ids are new, the patch may have replaced rows in the test's data.
@@ -135,6 +142,11 @@ impl<'a> Comparison<'a> {
     /// Returns whether `case`, a case of after, may have had another number on the base.
     pub fn may_be_renumbered(&self, case: &Case) -> bool {
         self.renumbered_ids.contains(case.id.as_str())
+    }
+
+    /// Returns whether after skips more of the test's rows than the base does.
+    pub fn skips_more_rows(&self, test: TestKey<'a>) -> bool {
+        self.tests_with_more_skips.contains(&test)
     }
 
     /// Returns whether `case` is another row than `base_case`, and only stands in its place.

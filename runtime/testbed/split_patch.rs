@@ -1,6 +1,6 @@
 //! Splits a patch into its test changes and its fix, and builds a tree from each half.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -188,8 +188,7 @@ fn moved_files(base: &Tree, after: &Tree) -> BTreeMap<String, String> {
     added_files.into_iter().filter_map(with_old_path).collect()
 }
 
-/// Asks the runner of each changed file's project for the file's role. A file that lies outside
-/// every project counts as code.
+/// Asks the runner of each changed file's project for the file's role.
 fn file_roles(testbed: &Testbed, after: &Tree) -> Result<Vec<ChangedFile>> {
     let mut paths_by_project: BTreeMap<Option<usize>, Vec<PathBuf>> = BTreeMap::new();
     for path in testbed.base.changed_paths(after) {
@@ -213,7 +212,7 @@ fn file_roles(testbed: &Testbed, after: &Tree) -> Result<Vec<ChangedFile>> {
                 let description = &project.project_runner.project;
                 project.runner().classify(after, description, &changes)?
             }
-            None => vec![plain_code(); changes.len()],
+            None => roles_outside_projects(testbed, after, &changes),
         };
 
         for ((path, change), split) in paths.into_iter().zip(changes).zip(splits) {
@@ -225,6 +224,27 @@ fn file_roles(testbed: &Testbed, after: &Tree) -> Result<Vec<ChangedFile>> {
         }
     }
     Ok(files)
+}
+
+/// Returns the roles of files that lie outside every project. Test settings can be shared from a
+/// folder above, so a file is test support if any project's runner takes it for part of its tests.
+fn roles_outside_projects(testbed: &Testbed, after: &Tree, changes: &[Change]) -> Vec<Split> {
+    let mut splits = vec![plain_code(); changes.len()];
+    let mut asked_runners = HashSet::new();
+    for project in &testbed.projects {
+        if !asked_runners.insert(&project.runner().name) {
+            continue;
+        }
+        // A runner is not obliged to know about files outside its project.
+        let description = &project.project_runner.project;
+        let answers = project.runner().classify(after, description, changes);
+        for (split, answer) in splits.iter_mut().zip(answers.unwrap_or_default()) {
+            if matches!(answer.role, Role::Tests | Role::Support) {
+                split.role = Role::Support;
+            }
+        }
+    }
+    splits
 }
 
 fn read_change(base: &Tree, after: &Tree, path: &Path) -> Change {

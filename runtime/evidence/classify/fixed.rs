@@ -155,8 +155,26 @@ fn reason_for_missing_result<'a>(run: &LaterRun<'a>, case: &Case) -> Option<&'a 
     (!run.has_hang && !run.ran_out_of_time).then_some(problem)
 }
 
+/// Returns the cases that fail on base and pass on before, although the patch leaves them alone.
+fn cases_that_failed_by_chance<'a>(comparison: &Comparison<'a>) -> Vec<&'a Case> {
+    let passed_cases = comparison.after.suite.passed_cases();
+    passed_cases
+        .filter(|case| comparison.same_case_on_base(case).is_some_and(Case::failed))
+        .filter(|case| !comparison.patch.may_change_tests_in(&case.file))
+        .filter(|case| {
+            let on_before = tally_on_before(comparison, case);
+            on_before.passes > 0 && on_before.failures == 0
+        })
+        .collect()
+}
+
 /// Adds each candidate for a fix to the class that it turned out to be in.
 pub(super) fn add_fixes(comparison: &Comparison, findings: &mut Findings) {
+    for case in cases_that_failed_by_chance(comparison) {
+        let cause = "failed once on the base, and then passed without the fix";
+        findings.flaky.push(comparison.finding(case, cause));
+    }
+
     for (case, step) in fix_outcomes(comparison) {
         let finding = |message: &str| comparison.finding(case, message);
         match step {

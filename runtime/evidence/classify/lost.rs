@@ -92,6 +92,10 @@ fn outcome_of_present_case<'a>(
     let old_row_count = comparison.base.rows(case.test()).len();
     if may_be_renumbered && row_count < old_row_count {
         Outcome::Lost(format!("may be gone, and would fail: {message}"))
+    } else if may_be_renumbered && comparison.skips_more_rows(case.test()) {
+        Outcome::Lost(format!(
+            "may be skipped under another number, and would fail: {message}"
+        ))
     } else if comparison.patch.redefines(case.test()) && row_count <= old_row_count {
         Outcome::Lost(format!(
             "is hidden by a test of the same name, and would fail: {message}"

@@ -191,3 +191,14 @@ fn an_exit_status_of_zero_does_not_hide_a_test_that_starts_failing() {
     };
     check(example, Failed, &["broken old", "not_run new"]);
 }
+
+#[test]
+fn a_test_that_only_the_first_run_on_the_base_fails_is_flaky() {
+    let example = Example {
+        base: "old hang",
+        before: &["old pass"],
+        after: "old pass",
+        ..Example::default()
+    };
+    check(example, Unverified, &["flaky old"]);
+}

@@ -152,3 +152,21 @@ fn a_failing_test_that_a_namesake_hides_is_lost() {
     };
     check(example, Unverified, &["fixed basic", "lost basic"]);
 }
+
+#[test]
+fn a_failing_row_that_is_skipped_is_lost_although_a_new_row_takes_its_id() {
+    let example = Example {
+        base_tests: TWO_ROWS,
+        patched_tests: ROW_IN_FRONT,
+        base: "row pass",
+        after: "row pass, row skip",
+        before: &["row fail, row skip"],
+        old_tests: Some("row fail"),
+        ..Example::default()
+    };
+    check(
+        example,
+        Unverified,
+        &["fixed row", "lost row", "not_run row (2)"],
+    );
+}
