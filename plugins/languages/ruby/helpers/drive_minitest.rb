@@ -1,4 +1,4 @@
-# Loads the files under test/, runs their minitest classes in a fixed order, and writes the report.
+# Loads the files in files.txt, runs their minitest classes in a fixed order, and writes the report.
 require "minitest"
 require_relative "report"
 
@@ -20,7 +20,7 @@ class PatchproofMinitestDriver
   private
 
   def load_test_files
-    Dir.glob("test/**/{test_*,*_test,*_spec}.rb").sort.each do |file|
+    File.readlines(File.join(__dir__, "files.txt"), chomp: true).each do |file|
       require File.expand_path(file)
     rescue ScriptError, StandardError => error
       PatchproofReport.record_load_failure(file, error)

@@ -1,6 +1,7 @@
 //! The code that the Ruby runners share: finding projects, installing gems with Bundler, telling
 //! tests from code, and starting a driver script from `helpers/`.
 
+mod test_files;
 mod trees;
 
 use patchproof_sdk::runner::{
@@ -9,6 +10,7 @@ use patchproof_sdk::runner::{
 use patchproof_sdk::script::{helper, quote, quote_all, reporting, shell, variables};
 use patchproof_sdk::{events, outline, path, repo, roles};
 
+pub use test_files::{minitest_files, rspec_files};
 pub use trees::RubyTrees;
 
 /// This query finds test methods and examples. An example's name leaves out its groups, because a
@@ -22,8 +24,8 @@ const FRAMEWORK_MARKERS: &[&str] = &["Minitest", "minitest", "RSpec", "describe 
 /// This uses the system's gems if they satisfy the Gemfile, and downloads only if they do not.
 const BUNDLE_INSTALL: &str = "bundle install --local --quiet 2>/dev/null || bundle install --quiet";
 
-/// Returns the Ruby projects that have a file matching `tests_glob`.
-pub fn detect(tests_glob: &str, confidence: Confidence) -> Vec<Project> {
+/// Returns the Ruby projects in which `find_test_files` finds a file.
+pub fn detect(find_test_files: fn(&str) -> Vec<String>, confidence: Confidence) -> Vec<Project> {
     let mut roots = repo::outermost_project_folders("{Gemfile,*.gemspec}");
     if roots.is_empty() {
         roots.push(String::new());
@@ -31,7 +33,7 @@ pub fn detect(tests_glob: &str, confidence: Confidence) -> Vec<Project> {
 
     let mut projects = Vec::new();
     for root in &roots {
-        if let Some(test_file) = repo::find(root, &[tests_glob]).first() {
+        if let Some(test_file) = find_test_files(root).first() {
             let reason = format!("it has {test_file}");
             projects.push(repo::project(root, "Gemfile", confidence, &reason));
         }
@@ -96,9 +98,12 @@ fn has_tests_beside_the_code(file_name: &str, change: &Change) -> bool {
 
 fn is_named_as_test(file_name: &str) -> bool {
     match file_name.strip_suffix(".rb") {
-        None | Some("test_helper") => false,
+        None | Some("test_helper" | "spec_helper") => false,
         Some(stem) => {
-            stem.ends_with("_spec") || stem.ends_with("_test") || stem.starts_with("test_")
+            stem.ends_with("_spec")
+                || stem.ends_with("_test")
+                || stem.starts_with("test_")
+                || stem.starts_with("spec_")
         }
     }
 }
@@ -126,6 +131,7 @@ pub fn invoke(
     };
     let exchange = quote(&places.exchange);
     let arguments = quote_all(&settings.arguments);
-    let line = format!("exec ruby {load_bundler} -Ilib -Itest {exchange}/driver.rb {arguments}");
+    let line =
+        format!("exec ruby {load_bundler} -Ilib -Itest -Ispec {exchange}/driver.rb {arguments}");
     reporting(&line, helpers, "report.jsonl")
 }

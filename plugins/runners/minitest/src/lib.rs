@@ -2,11 +2,12 @@
 
 use patchproof_ruby as ruby;
 use patchproof_ruby::RubyTrees;
-use patchproof_sdk::events;
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
     Setup, Split,
 };
+use patchproof_sdk::script::helper;
+use patchproof_sdk::{events, path};
 
 const DRIVER: &str = include_str!("../../../languages/ruby/helpers/drive_minitest.rb");
 
@@ -16,7 +17,7 @@ patchproof_sdk::export_trees!(RubyTrees);
 
 impl Guest for Minitest {
     fn detect() -> Vec<Project> {
-        ruby::detect("test/**/{test_*,*_test,*_spec}.rb", Confidence::Likely)
+        ruby::detect(ruby::minitest_files, Confidence::Likely)
     }
 
     fn prepare(project: Project, _: Settings, places: Places) -> Setup {
@@ -33,7 +34,18 @@ impl Guest for Minitest {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        ruby::invoke(&project, &settings, &places, &selection, DRIVER)
+        let files = ruby::minitest_files(&project.root);
+        let files_in_project = files
+            .iter()
+            .filter_map(|file| path::relative(&project.root, file));
+        let file_list = files_in_project.collect::<Vec<_>>().join("\n");
+
+        let mut invocation = ruby::invoke(&project, &settings, &places, &selection, DRIVER);
+        invocation
+            .script
+            .helpers
+            .push(helper("files.txt", &file_list));
+        invocation
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {

@@ -16,7 +16,7 @@ patchproof_sdk::export_trees!(RubyTrees);
 
 impl Guest for RSpec {
     fn detect() -> Vec<Project> {
-        ruby::detect("spec/**/*_spec.rb", Confidence::Certain)
+        ruby::detect(ruby::rspec_files, Confidence::Certain)
     }
 
     fn prepare(project: Project, _: Settings, places: Places) -> Setup {
