@@ -19,6 +19,20 @@ pub fn build_command(build_folder: &str) -> String {
     format!(r#"cmake --build {build_folder} --parallel "$(nproc)""#)
 }
 
+/// Returns a command that builds the targets which are named like a program that a test runs. A
+/// plain build leaves out those that are marked `EXCLUDE_FROM_ALL`.
+pub fn build_test_programs_command(build_folder: &str) -> String {
+    let build = build_command(build_folder);
+    let folder = quote(build_folder);
+    format!(
+        r#"{{ programs=$(ctest --test-dir {folder} -N -V 2>&1 |
+            sed -nE 's#^(Could not find executable|[0-9]+: Test command:) [^ ]*/([^ /]+).*#\2#p')
+        targets=$(cmake --build {folder} --target help | sed 's/^\.\.\. //; s/:.*//' |
+            grep -xF "$programs")
+        [ -z "$targets" ] || {build} --target $targets; }}"#
+    )
+}
+
 /// Returns a shell line that deletes CMake's cache unless it was made from the same CMake files.
 /// The cache holds the values of options and checks, and CMake never takes a new default for those.
 pub fn drop_outdated_cache(build_folder: &str) -> String {

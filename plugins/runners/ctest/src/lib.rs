@@ -1,28 +1,24 @@
 //! The runner for CMake projects. It builds them, runs CTest and reads CTest's JUnit XML report.
 
+mod cases;
 mod cmake;
+mod googletest;
 mod trees;
 
 use patchproof_inline_tests::{ProjectFacts, c, cmake as cmake_tests};
 use patchproof_sdk::runner::{
-    Case, Change, Confidence, Guest, Invocation, Outcome, Output, Places, Project, Report, Role,
-    Selection, Settings, Setup, Split,
+    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Role, Selection,
+    Settings, Setup, Split,
 };
 use patchproof_sdk::script::{filter_if_it_fits, quote, reporting, shell};
 use patchproof_sdk::{junit, path, repo, report, roles};
 
-use cmake::{build_command, configure_command, drop_outdated_cache};
+use cmake::{build_command, build_test_programs_command, configure_command, drop_outdated_cache};
 use trees::CMakeTrees;
 
 /// The test command prints this line once the build has succeeded.
 const BUILT_MARKER: &str = "patchproof-built";
 const BUILD_ERROR_MARKERS: &[&str] = &["error:", "CMake Error", "undefined reference"];
-/// CTest's report calls a test skipped for these reasons too, although CTest counts it as failed.
-const FAILURES_TO_START: &[&str] = &[
-    "Unable to find executable",
-    "Required Files Missing",
-    "Fixture dependency failed",
-];
 
 struct CTest;
 patchproof_sdk::export_runner!(CTest);
@@ -57,37 +53,41 @@ impl Guest for CTest {
             .collect()
     }
 
-    fn invoke(_: Project, settings: Settings, places: Places, selection: Selection) -> Invocation {
+    fn invoke(
+        project: Project,
+        settings: Settings,
+        places: Places,
+        selection: Selection,
+    ) -> Invocation {
         let configure = configure_command(&places.build, &settings.arguments);
         let build = build_command(&places.build);
         let build_folder = quote(&places.build);
         let exchange = quote(&places.exchange);
         let name_filter = name_filter(&selection);
+        let build_tests = if excludes_targets(&project.root) {
+            build_test_programs_command(&places.build)
+        } else {
+            "true".into()
+        };
+        let ctest = format!("ctest --test-dir {build_folder}");
         let line = format!(
-            "{configure} && {build} || exit; echo {BUILT_MARKER}; \
-             exec ctest --test-dir {build_folder} --output-junit {exchange}/report.xml \
-             {name_filter}"
+            "{configure} && {build} && {build_tests} || exit; echo {BUILT_MARKER}; \
+             {ctest} --show-only=json-v1 >{exchange}/tests.json; \
+             exec {ctest} --verbose --output-junit {exchange}/report.xml {name_filter}"
         );
 
-        Invocation {
-            // This makes the host keep the marker, however long the output is.
-            result_lines: Some(format!("^{BUILT_MARKER}$")),
-            ..reporting(&line, Vec::new(), "report.xml")
-        }
+        let mut invocation = reporting(&line, Vec::new(), "report.xml");
+        invocation.reports.push("tests.json".into());
+        // This makes the host keep these lines, however long the output is.
+        invocation.result_lines = Some(format!("^{BUILT_MARKER}$|{}", googletest::RESULT_LINES));
+        invocation
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
-        let (test_cases, is_xml_intact) = junit::parse(&output.reports.concat());
+        let report_file = |index| output.reports.get(index).map_or("", String::as_str);
+        let (test_cases, is_xml_intact) = junit::parse(report_file(0));
         let mut report = report::empty();
-        for test_case in test_cases {
-            report.cases.push(Case {
-                outcome: outcome_of(&test_case),
-                id: test_case.name.clone(),
-                file: project.root.clone(),
-                name: test_case.name,
-                message: test_case.message,
-            });
-        }
+        report.cases = cases::cases(&project.root, test_cases, report_file(1), &output.text);
 
         let is_built = output.text.lines().any(|line| line == BUILT_MARKER);
         let has_build_failed = !is_built && output.exit_status.is_some();
@@ -107,21 +107,19 @@ impl Guest for CTest {
     }
 }
 
-fn outcome_of(test_case: &junit::TestCase) -> Outcome {
-    let mut reasons = FAILURES_TO_START.iter();
-    if reasons.any(|reason| test_case.message.starts_with(reason)) {
-        Outcome::Failed
-    } else {
-        test_case.outcome
-    }
-}
-
 fn is_testing_enabled(root: &str) -> bool {
     let cmake_files = repo::texts(repo::find(root, &["CMakeLists.txt", "*/CMakeLists.txt"]));
     cmake_files.iter().any(|(_, text)| {
         let text = text.to_lowercase();
         text.contains("enable_testing") || text.contains("include(ctest")
     })
+}
+
+fn excludes_targets(root: &str) -> bool {
+    let scripts = repo::texts(repo::find(root, &["**/{CMakeLists.txt,*.cmake}"]));
+    scripts
+        .iter()
+        .any(|(_, text)| text.contains("EXCLUDE_FROM_ALL"))
 }
 
 /// CTest knows its test programs but not their sources, so any test may depend on any test file.
@@ -150,7 +148,7 @@ fn name_filter(selection: &Selection) -> String {
     // Any character that might be special in a regular expression becomes a `.`.
     let name_patterns: Vec<String> = tests
         .iter()
-        .map(|test| test.name.replace(|c: char| !c.is_alphanumeric(), "."))
+        .map(|test| cases::ctest_name(&test.name).replace(|c: char| !c.is_alphanumeric(), "."))
         .collect();
     let pattern = format!("^({})$", name_patterns.join("|"));
     filter_if_it_fits(format!("--tests-regex {}", quote(&pattern)))
