@@ -72,6 +72,11 @@ mod inner {
     }
 }
 
+macro_rules! case {
+    ($name:ident, $sum:expr) => { #[test] fn $name() { assert_eq!(add(2, 3), $sum) } };
+}
+case!(from_a_macro, SUM);
+
 #[cfg(test)]
 mod checks;
 ";
@@ -88,7 +93,7 @@ mod checks;
         ),
         ("GUIDE.md", "```\nassert_eq!(calc::add(2, 3), SUM);\n```\n"),
     ];
-    check(&files, 6);
+    check(&files, 7);
 }
 
 #[test]

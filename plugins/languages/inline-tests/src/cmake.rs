@@ -27,6 +27,20 @@ impl<'a> Command<'a> {
         TEST_COMMANDS.contains(&&*self.name) || self.name.ends_with("_discover_tests")
     }
 
+    /// Returns the variable that this command sets, if it sets one.
+    fn variable(&self) -> Option<&'a str> {
+        match (self.name.as_str(), self.arguments.as_slice()) {
+            ("set", [name, ..]) | ("list", ["APPEND" | "REMOVE_ITEM", name, ..]) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Tells whether this command may decide if the `assert`s of the tests are compiled.
+    fn may_switch_assertions(&self) -> bool {
+        let mut arguments = self.arguments.iter();
+        self.variable() == Some("CMAKE_BUILD_TYPE") || arguments.any(|word| word.contains("NDEBUG"))
+    }
+
     /// Returns the program that a test runs, followed by its arguments.
     fn test_command(&self) -> &[&'a str] {
         let keyword = self.arguments.iter().position(|word| *word == "COMMAND");
@@ -46,7 +60,27 @@ pub fn is_script(file: &str) -> bool {
 pub fn role(change: &Change) -> Role {
     let mut targets = test_targets(&text_of(&change.base));
     targets.extend(test_targets(&text_of(&change.patched)));
-    halves::role_without_names(change, |source| find_regions(source, &targets))
+    let both_versions = format!("{}\n{}", text_of(&change.base), text_of(&change.patched));
+    let variables = test_variables(&both_versions, &targets);
+    halves::role_without_names(change, |source| find_regions(source, &targets, &variables))
+}
+
+/// Returns the variables that `script` reads only in the commands for tests.
+fn test_variables<'a>(script: &'a str, targets: &BTreeSet<String>) -> BTreeSet<&'a str> {
+    let regions = find_regions(script, targets, &BTreeSet::new());
+    let test_regions = regions.iter().filter(|region| region.name.is_empty());
+    let test_text: String = test_regions
+        .map(|region| &script[region.range.clone()])
+        .collect();
+
+    let commands = commands(script);
+    let mut variables: BTreeSet<&str> = commands.iter().filter_map(Command::variable).collect();
+    variables.retain(|name| {
+        let reference = format!("${{{name}}}");
+        let count = test_text.matches(&reference).count();
+        !name.starts_with("CMAKE_") && count > 0 && count == script.matches(&reference).count()
+    });
+    variables
 }
 
 /// Tells whether a source file is a program that tests the project, whatever its name.
@@ -110,7 +144,11 @@ fn is_about(command: &Command, targets: &BTreeSet<String>) -> bool {
 
 /// Finds the commands that define tests or build their programs. A block such as `foreach` that has
 /// one of them counts as a whole, since its commands mean nothing outside it.
-fn find_regions(source: &str, targets: &BTreeSet<String>) -> Vec<Region> {
+fn find_regions(
+    source: &str,
+    targets: &BTreeSet<String>,
+    variables: &BTreeSet<&str>,
+) -> Vec<Region> {
     let mut regions = vec![Region::end_of("", source.len())];
     let mut test_functions = BTreeSet::new();
     let commands = commands(source);
@@ -129,6 +167,9 @@ fn find_regions(source: &str, targets: &BTreeSet<String>) -> Vec<Region> {
         let builds_test = name.contains("target") || name == "add_executable";
         has_tests |= command.defines_tests()
             || test_functions.contains(name)
+            || command
+                .variable()
+                .is_some_and(|name| variables.contains(name))
             || (builds_test && is_about(command, targets));
 
         if depth == 0 && has_tests {
@@ -139,6 +180,17 @@ fn find_regions(source: &str, targets: &BTreeSet<String>) -> Vec<Region> {
             // They share one name, so that they keep their order in the other version.
             let range = with_space_before(source, opening.range.start..command.range.end);
             regions.push(Region::tests("", "", range));
+        } else if depth == 0
+            && commands[block_start..=index]
+                .iter()
+                .any(Command::may_switch_assertions)
+        {
+            let range = commands[block_start].range.start..command.range.end;
+            regions.push(Region::tests(
+                "",
+                "assertions",
+                with_space_before(source, range),
+            ));
         }
     }
     regions
@@ -208,6 +260,26 @@ mod tests {
             describe(role, BASE, &format!("{other_build}{new_program}")),
             format!("{BASE}{new_program}|{other_build}")
         );
+    }
+
+    #[test]
+    fn settings_that_only_tests_feel_are_no_fix() {
+        for (lines, expected) in [
+            ("set(LIMIT 1)\nadd_test(a app ${LIMIT})", "support"),
+            (
+                "set(LIMIT 1)\nadd_test(a app ${LIMIT})\nadd_definitions(${LIMIT})",
+                "code",
+            ),
+            ("if(A)\nset(CMAKE_BUILD_TYPE 1)\nendif()", "support"),
+            ("add_definitions(-DNDEBUG=1)", "support"),
+        ] {
+            let base = format!("{BASE}\n{lines}");
+            assert_eq!(
+                describe(role, &base, &base.replace('1', "4")),
+                expected,
+                "{lines}"
+            );
+        }
     }
 
     #[test]

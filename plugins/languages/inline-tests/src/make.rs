@@ -2,11 +2,61 @@
 
 use patchproof_sdk::runner::{Change, Role};
 
-use crate::halves::{self, Region, lines_with_ranges, with_space_before};
+use crate::halves::{self, Region, lines_with_ranges, text_of, with_space_before};
 
 /// Returns the role of a Makefile.
 pub fn role(change: &Change) -> Role {
-    halves::role_without_names(change, find_regions)
+    let both_versions = format!("{}\n{}", text_of(&change.base), text_of(&change.patched));
+    let rules = test_rules(&both_versions);
+    let is_for_tests = |variable: &str| {
+        let uses = use_count(&rules, variable);
+        is_named_for_tests(&variable.to_lowercase())
+            || (uses > 0 && uses == use_count(&both_versions, variable))
+    };
+    halves::role_without_names(change, |source| {
+        let mut regions = assignments(source);
+        regions.retain(|assignment| is_for_tests(&assignment.name));
+        regions.extend(find_regions(source));
+        regions
+    })
+}
+
+fn use_count(text: &str, variable: &str) -> usize {
+    let references = ["$(", "${"]
+        .into_iter()
+        .flat_map(|opening| text.split(opening).skip(1));
+    references
+        .filter_map(|reference| reference.strip_prefix(variable))
+        .filter(|rest| rest.starts_with([')', '}', ':']))
+        .count()
+}
+
+/// Returns a region for each assignment, which is named after its variable.
+fn assignments(source: &str) -> Vec<Region> {
+    let mut regions: Vec<Region> = Vec::new();
+    let mut is_continued = false;
+    for (line, range) in lines_with_ranges(source) {
+        if is_continued && let Some(assignment) = regions.last_mut() {
+            assignment.range.end = range.end;
+        } else if let Some(variable) = assigned_variable(line) {
+            regions.push(Region::tests(
+                "",
+                variable,
+                with_space_before(source, range),
+            ));
+        } else {
+            continue;
+        }
+        is_continued = line.ends_with('\\');
+    }
+    regions
+}
+
+fn assigned_variable(line: &str) -> Option<&str> {
+    let (left, _) = line.trim_start_matches("export ").split_once('=')?;
+    let name = left.trim_end_matches([' ', '\t', ':', '+', '?']);
+    let is_name = name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    is_name.then_some(name)
 }
 
 /// Returns the text of the rules that run tests.
@@ -38,15 +88,34 @@ fn find_regions(source: &str) -> Vec<Region> {
 fn test_target(line: &str) -> Option<&str> {
     let (target, rest) = line.split_once(':')?;
     let is_assignment = target.contains('=') || rest.starts_with('=');
-    let mut words = target.trim().split(['-', '_']);
-    let is_test = words.any(|word| matches!(word, "test" | "tests" | "check"));
-    (is_test && !is_assignment).then_some(target)
+    (is_named_for_tests(target) && !is_assignment).then_some(target)
+}
+
+fn is_named_for_tests(name: &str) -> bool {
+    let mut words = name.trim().split(['-', '_']);
+    words.any(|word| matches!(word, "test" | "tests" | "check"))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::halves::tests::describe;
+
+    #[test]
+    fn a_variable_is_for_tests_if_only_they_use_it_or_its_name_says_so() {
+        for (makefile, expected) in [
+            ("SUM := a \\\n\t1\ntest:\n\tsh t.sh $(SUM)", "support"),
+            ("TESTS = 1\nclean:\n\trm $(TESTS)", "support"),
+            (
+                "SUM = 1\ntest:\n\tsh t.sh $(SUM)\nall:\n\tcc ${SUM}",
+                "code",
+            ),
+            ("CFLAGS = 1", "code"),
+        ] {
+            let patched = makefile.replace('1', "2");
+            assert_eq!(describe(role, makefile, &patched), expected, "{makefile}");
+        }
+    }
 
     #[test]
     fn a_rule_that_tests_is_split_from_one_that_builds() {

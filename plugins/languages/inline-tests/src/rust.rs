@@ -68,6 +68,7 @@ fn find_regions(source: &str) -> Vec<Region> {
         preamble: Vec::new(),
     }];
     let mut end_of_test_item = 0;
+    let mut test_macros = Vec::new();
 
     for node in nodes_in_order(source) {
         parents.retain(|parent| parent.end > node.start);
@@ -98,12 +99,21 @@ fn find_regions(source: &str) -> Vec<Region> {
         let path = format!("{}::{name}", parent.path);
         let start = preamble.first().map_or(node.start, |first| first.start);
 
-        let is_for_tests =
-            is_macro_with_tests(node_text) || preamble.iter().map(text).any(is_test_only);
+        let is_test_macro = defines_test_macro(node_text);
+        if is_test_macro {
+            test_macros.push(format!("{name}!"));
+        }
+        let is_for_tests = is_test_macro
+            || test_macros.iter().any(|call| node_text.starts_with(call))
+            || is_macro_with_tests(node_text)
+            || preamble.iter().map(text).any(is_test_only);
         if is_for_tests && parent.can_hold_tests {
-            let range = with_space_before(source, start..node.end);
+            // The semicolon after a macro's call may be a node of its own.
+            let has_semicolon = source.as_bytes().get(node.end) == Some(&b';');
+            let end = node.end + usize::from(has_semicolon);
+            let range = with_space_before(source, start..end);
             regions.push(Region::tests(&parent.path, &name, range));
-            end_of_test_item = node.end;
+            end_of_test_item = end;
             continue;
         }
 
@@ -145,6 +155,12 @@ fn ranges_by_node(source: &str, query: &str, capture: &str) -> BTreeMap<usize, R
 
 fn first_line(text: &str) -> &str {
     text.lines().next().unwrap_or_default()
+}
+
+/// Recognises the definition of a macro that makes tests and no other function.
+fn defines_test_macro(item: &str) -> bool {
+    let test_count = item.matches("test]").count();
+    item.starts_with("macro_rules!") && test_count > 0 && test_count == item.matches("fn ").count()
 }
 
 /// Recognises a call such as `proptest! { #[test] ... }`.

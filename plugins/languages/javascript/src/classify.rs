@@ -6,6 +6,7 @@ use patchproof_sdk::runner::{Change, Project, Role, Split};
 use patchproof_sdk::{outline, path, roles};
 
 use crate::hook_files::HookFiles;
+use crate::package::Package;
 
 /// This query finds suites and tests. The wrapper makes a test's range include its semicolon.
 const TESTS_QUERY: &str = r#"
@@ -18,6 +19,7 @@ const TESTS_QUERY: &str = r#"
     (expression_statement (call_expression)) @wrapper"#;
 
 const TEST_NAME_MARKERS: &[&str] = &[".test.", ".spec.", "_test.", "-test.", ".test-d."];
+const TEST_LIBRARIES: &[&str] = &["@jest/globals", "chai", "node:test", "sinon", "vitest"];
 /// A file with a line that starts like this holds tests, whatever its name is.
 const TOP_LEVEL_CALLS: &[&str] = &["describe(", "suite(", "it(", "test("];
 const TEST_CALL_PREFIXES: &[&str] = &["describe", "it(", "it.", "test(", "test."];
@@ -39,7 +41,9 @@ fn classify_change(root: &str, change: &Change, hook_files: &HookFiles) -> Split
         roles::in_test_folder(root, &change.path) && has_test_calls(change);
     let is_tests = grammar.is_some()
         && (is_named_as_test(file_name) || has_tests_in_test_folder || has_top_level_tests(change));
-    let is_support = is_named_as_test(file_name) || hook_files.includes(&change.path);
+    let is_support = is_named_as_test(file_name)
+        || hook_files.includes(&change.path)
+        || (grammar.is_some() && imports_test_library(change));
 
     let role = match roles::role(root, &change.path, is_tests, is_support) {
         Role::Code => javascript::role(change),
@@ -55,6 +59,29 @@ fn is_named_as_test(file_name: &str) -> bool {
         || TEST_NAME_MARKERS
             .iter()
             .any(|marker| file_name.contains(marker))
+}
+
+/// Tells whether the file imports a library for tests that its package's users do not get.
+fn imports_test_library(change: &Change) -> bool {
+    let source = text_of(if change.base.is_some() {
+        &change.base
+    } else {
+        &change.patched
+    });
+    let imports = |library: &&str| {
+        source.lines().any(|line| {
+            let is_import = line.starts_with("import ")
+                || line.starts_with("} from ")
+                || (line.starts_with("const ") && line.contains("require("));
+            is_import && line.split(['"', '\'']).nth(1) == Some(library)
+        })
+    };
+    let is_for_users = |library: &str| {
+        let (folder, _) = path::split(&change.path);
+        path::upwards(folder).any(|folder| Package::read(folder).needs_at_run_time(library))
+    };
+    let mut libraries = TEST_LIBRARIES.iter().copied().filter(imports);
+    !source.contains("import.meta.vitest") && libraries.any(|library| !is_for_users(library))
 }
 
 /// Tells whether the file declares a suite or a test, either before or after the change.
@@ -81,4 +108,31 @@ fn is_test_call(line: &str) -> bool {
     TEST_CALL_PREFIXES
         .iter()
         .any(|prefix| code.starts_with(prefix))
+}
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::testing::repository;
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_imports_a_test_library_is_a_helper_unless_it_is_the_product() {
+        for (section, source, expected) in [
+            ("devDependencies", "import { expect } from 'chai';", true),
+            ("devDependencies", "const name = 'chai';", false),
+            ("peerDependencies", "import { expect } from 'chai';", false),
+        ] {
+            repository(&[(
+                "package.json",
+                &format!(r#"{{"{section}": {{"chai": "5"}}}}"#),
+            )]);
+            let change = Change {
+                path: "src/close.js".into(),
+                base: None,
+                patched: Some(source.into()),
+            };
+            assert_eq!(imports_test_library(&change), expected, "{source}");
+        }
+    }
 }

@@ -6,6 +6,7 @@ use patchproof_sdk::{path, repo};
 use crate::framework::Framework;
 use crate::package::Package;
 use crate::test_script::find_test_step;
+use crate::workspace;
 
 /// A folder that has a `package.json`.
 struct PackageFolder {
@@ -16,7 +17,7 @@ struct PackageFolder {
 /// Returns a project for each package that uses `framework`. A package that lies inside such a
 /// project is tested as a part of it.
 pub fn detect(framework: &Framework) -> Vec<Project> {
-    let folders: Vec<PackageFolder> = repo::project_folders("package.json")
+    let folders: Vec<PackageFolder> = package_folders()
         .into_iter()
         .map(|root| PackageFolder {
             package: Package::read(&root),
@@ -43,6 +44,17 @@ pub fn detect(framework: &Framework) -> Vec<Project> {
         projects.push(project);
     }
     projects
+}
+
+/// Returns the sorted folders of the packages that may have tests. A member of the workspace with a
+/// `test` script is among them even in a folder such as `examples`.
+fn package_folders() -> Vec<String> {
+    let mut folders = repo::project_folders("package.json");
+    let members = workspace::listed_roots("").into_iter();
+    folders.extend(members.filter(|root| Package::read(root).script("test").is_some()));
+    folders.sort();
+    folders.dedup();
+    folders
 }
 
 /// Says how sure we are that the package in `folder` uses `framework`, and why.
@@ -102,6 +114,19 @@ fn local_dependencies(package: &Package, all_folders: &[PackageFolder]) -> Vec<S
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_declared_member_with_tests_is_a_package_wherever_it_lies() {
+        patchproof_sdk::testing::repository(&[
+            ("package.json", r#"{"workspaces": ["examples/*"]}"#),
+            (
+                "examples/a/package.json",
+                r#"{"scripts": {"test": "jest"}}"#,
+            ),
+            ("examples/b/package.json", "{}"),
+        ]);
+        assert_eq!(package_folders(), ["", "examples/a"]);
+    }
 
     #[test]
     fn a_package_uses_what_its_siblings_use() {

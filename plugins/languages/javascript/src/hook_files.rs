@@ -13,6 +13,9 @@ const HOOK_KEYS: &[&str] = &[
 ];
 /// In mocha's own file these do too. Elsewhere they have other meanings.
 const MOCHA_HOOK_KEYS: &[&str] = &["require", "file"];
+/// These settings put one module in the place of another, which may be a stub or the product.
+const ALIAS_KEYS: &[&str] = &["moduleNameMapper", "alias"];
+const STUB_WORDS: &[&str] = &["stub", "mock", "fake"];
 const HOOK_OPTIONS: &[&str] = &["--require", "-r", "--import", "--file"];
 
 /// The paths of a project's hook files, without their extensions.
@@ -30,6 +33,7 @@ impl HookFiles {
             for key in keys {
                 names.extend(text.split(key).skip(1).flat_map(names_in_value));
             }
+            names.extend(stubs(text));
             names.extend(text.lines().flat_map(names_after_options));
         }
 
@@ -52,6 +56,17 @@ fn names_in_value(text: &str) -> impl Iterator<Item = &str> {
     let value_ends: &[char] = if is_list { &[']'] } else { &['\n', ',', '}'] };
     let value = value.split(value_ends).next().unwrap_or_default();
     words(value).filter(|word| word.contains(['.', '/']))
+}
+
+fn stubs(settings: &str) -> impl Iterator<Item = &str> {
+    let values = ALIAS_KEYS
+        .iter()
+        .flat_map(|key| settings.split(key).skip(1));
+    let tables = values.filter_map(|value| value.split('}').next());
+    tables.flat_map(words).filter(|name| {
+        let name = name.to_lowercase();
+        STUB_WORDS.iter().any(|word| name.contains(word))
+    })
 }
 
 /// Returns the files that a line such as `"test": "mocha -r ./hooks"` loads.
@@ -83,6 +98,14 @@ mod tests {
     use patchproof_sdk::testing::repository;
 
     use super::*;
+
+    #[test]
+    fn of_the_modules_that_replace_others_only_a_stub_is_a_hook_file() {
+        let settings = "moduleNameMapper: { a: '<rootDir>/stubs/a.js', b: '<rootDir>/src/b.js' }";
+        repository(&[("jest.config.js", settings)]);
+
+        assert_eq!(HookFiles::read("").0, ["stubs/a"]);
+    }
 
     #[test]
     fn a_file_that_the_settings_load_is_a_hook_file() {

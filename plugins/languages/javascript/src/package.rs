@@ -43,6 +43,14 @@ impl Package {
             .any(|section| !self.json[section][name].is_null())
     }
 
+    /// Tells whether the users of this package need `name` too.
+    pub fn needs_at_run_time(&self, name: &str) -> bool {
+        let sections = ["dependencies", "peerDependencies"];
+        sections
+            .iter()
+            .any(|section| !self.json[section][name].is_null())
+    }
+
     /// Returns the versions of the dependency `name` that this package accepts, as in `^1.2.0`.
     pub fn range_of(&self, name: &str) -> Option<&str> {
         let mut sections = DEPENDENCY_SECTIONS.iter();

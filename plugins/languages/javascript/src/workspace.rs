@@ -45,7 +45,7 @@ pub fn members(workspace_root: &str) -> Vec<Member> {
 }
 
 /// Returns the folders that match the workspace's patterns.
-fn listed_roots(workspace_root: &str) -> Vec<String> {
+pub fn listed_roots(workspace_root: &str) -> Vec<String> {
     let mut patterns = Package::read(workspace_root).workspace_patterns();
     if let Some(settings) = repo::text(workspace_root, "pnpm-workspace.yaml") {
         patterns.extend(pnpm_patterns(&settings));

@@ -15,6 +15,7 @@ const TEST_FOLDERS: &[&str] = &[
 ];
 /// A package may ship a module with one of these names for its users, as Django and NumPy do.
 const AMBIGUOUS_TEST_FOLDERS: &[&str] = &["test", "testing"];
+const FRAMEWORK_LINES: &[&str] = &["import pytest", "from pytest ", "def pytest_"];
 const PYTEST_CONFIG_FILES: &str =
     "{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,tox.ini,setup.cfg}";
 
@@ -56,7 +57,10 @@ fn classify_change(project: &ProjectFacts, change: &Change, configured_files: &[
     let role = if is_support {
         Role::Support
     } else {
-        python::role(project, change)
+        match python::role(project, change) {
+            Role::Code if is_python && is_written_for_tests(root, change) => Role::Support,
+            role => role,
+        }
     };
     // The names of doctests depend on how they are loaded, so none is given.
     roles::split(change, role, |_| Vec::new())
@@ -79,6 +83,29 @@ fn is_named_as_test(file_name: &str, change: &Change) -> bool {
     let mentions_test_case = |side| text_of(side).contains("TestCase");
     file_name.starts_with("test")
         && (mentions_test_case(&change.base) || mentions_test_case(&change.patched))
+}
+
+/// Recognises a module of fixtures, hooks or base classes for tests, whatever its name is.
+fn is_written_for_tests(root: &str, change: &Change) -> bool {
+    let source = text_of(if change.base.is_some() {
+        &change.base
+    } else {
+        &change.patched
+    });
+    let extends_framework = |line: &str| {
+        FRAMEWORK_LINES.iter().any(|start| line.starts_with(start))
+            || (line.starts_with("class ") && line.contains("TestCase)"))
+    };
+    // A module with tests of its own may hold code too, and a package may ship helpers for users.
+    let has_tests = source.contains("def test");
+    let mut names = change.path.trim_end_matches(".py").split('/');
+    let is_shipped = names.any(|name| AMBIGUOUS_TEST_FOLDERS.contains(&name));
+    source.lines().any(extends_framework) && !has_tests && !is_shipped && !is_pytest_plugin(root)
+}
+
+fn is_pytest_plugin(root: &str) -> bool {
+    let manifests = repo::texts(repo::find(root, &["{pyproject.toml,setup.cfg,setup.py}"]));
+    repo::has(root, "src/_pytest/*") || manifests.iter().any(|(_, text)| text.contains("pytest11"))
 }
 
 /// Returns the files of the project at `root` that pytest's `python_files` setting names as tests.
@@ -135,6 +162,28 @@ mod tests {
     use patchproof_sdk::testing::repository;
 
     use super::*;
+
+    #[test]
+    fn a_module_of_fixtures_supports_the_tests_unless_it_is_the_product() {
+        for (manifest, source, expected) in [
+            ("", "import pytest", true),
+            ("", "class Base(unittest.TestCase):", true),
+            (
+                "",
+                "import pytest\ndef add(): pass\ndef test_add(): pass",
+                false,
+            ),
+            ("[project.entry-points.pytest11]", "import pytest", false),
+        ] {
+            repository(&[("pyproject.toml", manifest)]);
+            let change = Change {
+                path: "shop/fixtures.py".into(),
+                base: Some(source.into()),
+                patched: None,
+            };
+            assert_eq!(is_written_for_tests("", &change), expected, "{source}");
+        }
+    }
 
     #[test]
     fn pytests_settings_can_name_other_files_as_tests() {

@@ -12,8 +12,8 @@ use patchproof_sdk::runner::{Case, Outcome, Output, Report};
 use patchproof_sdk::{cause, outside_tests, path, report};
 use serde_json::Value;
 
-use crate::libtest;
 use crate::workspace::Workspace;
+use crate::{libtest, test_name};
 
 pub const BUILT_MARKER: &str = "patchproof-built";
 pub const LISTED_MARKER: &str = "patchproof-listed";
@@ -164,10 +164,13 @@ fn read_section<'a>(
     let results = libtest::parse(&section.lines, listed_names);
     let mut cases = Vec::new();
     for test in &results.tests {
-        cases.push(Case {
-            message: test.message(),
-            ..workspace.case(section.crate_root, test.name, test.outcome)
-        });
+        let mut case = workspace.case(section.crate_root, test.name, test.outcome);
+        case.message = test.message();
+        if case.outcome == Outcome::Passed && test_name::is_only_compiled(test.name) {
+            case.outcome = Outcome::Skipped;
+            case.message = "it is marked `no_run`".into();
+        }
+        cases.push(case);
     }
 
     let summary_index = section

@@ -27,6 +27,11 @@ pub fn without_doctest_suffix(name: &str) -> &str {
     }
 }
 
+/// Tells whether a name in a result line is that of a doctest which is marked `no_run`.
+pub fn is_only_compiled(name: &str) -> bool {
+    name.ends_with(") - compile")
+}
+
 /// Returns the line number in a doctest's name.
 pub fn doctest_line(name: &str) -> Option<u32> {
     let (_, rest) = name.split_once(DOCTEST_LINE_PREFIX)?;

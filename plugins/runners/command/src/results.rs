@@ -45,10 +45,19 @@ fn read_tap(text: &str) -> Option<(Vec<Case>, bool)> {
     let (mut cases, has_ended) = tap::parse(text)?;
     for case in &mut cases {
         if case.outcome == Outcome::Failed {
-            case.message = cause::excerpt(&case.message);
+            case.message = match error_in_yaml(&case.message) {
+                Some(error) => error.to_owned(),
+                None => cause::excerpt(&case.message),
+            };
         }
     }
     Some((cases, has_ended))
+}
+
+/// Returns the text from the `error` field on, in a block of diagnostics such as Node.js writes.
+fn error_in_yaml(diagnostics: &str) -> Option<&str> {
+    let (_, error) = diagnostics.strip_prefix("---")?.split_once("\nerror: ")?;
+    Some(error.trim_start_matches("|-").trim_start())
 }
 
 fn to_case(root: &str, test_case: junit::TestCase) -> Case {
@@ -106,6 +115,13 @@ mod tests {
             ..output.clone()
         };
         parse("", &output)
+    }
+
+    #[test]
+    fn the_error_field_of_a_diagnostic_is_the_cause() {
+        let text = "1..1\nnot ok 1\n  ---\n  error: |-\n    -1 == 5\n  code: 'ERR_ASSERTION'";
+        let (cases, _) = read_tap(text).unwrap();
+        assert_eq!(cases[0].message.lines().next(), Some("-1 == 5"));
     }
 
     #[test]

@@ -33,7 +33,7 @@ patchproof_sdk::export_trees!(GoTrees);
 impl Guest for GoTest {
     fn detect() -> Vec<Project> {
         let mut projects = Vec::new();
-        for root in repo::project_folders("go.mod") {
+        for root in go_mod::module_folders() {
             // A nested module is a project only if it has tests.
             if !root.is_empty() && !repo::has(&root, "**/*_test.go") {
                 continue;

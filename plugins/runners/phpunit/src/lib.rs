@@ -148,12 +148,23 @@ fn class_filter(root: &str, selection: &Selection) -> Option<String> {
     let mut classes = Vec::new();
     for file in &files {
         let (_, file_name) = path::split(file);
+        if depends_on_another_class(&repo::text(root, file).unwrap_or_default()) {
+            return None;
+        }
         // Any other file may hold tests that a class of another name inherits.
         let class = file_name.strip_suffix(".php")?;
         classes.push(class.ends_with("Test").then_some(class)?);
     }
     let pattern = format!("/({})::/", classes.join("|"));
     Some(filter_if_it_fits(format!("--filter {}", quote(&pattern))))
+}
+
+/// PHPUnit skips a test if one that it depends on is not selected.
+fn depends_on_another_class(source: &str) -> bool {
+    let is_annotation = |line: &str| line.contains("@depends") && line.contains("::");
+    source.lines().any(is_annotation)
+        || source.contains("DependsExternal")
+        || source.contains("DependsOnClass")
 }
 
 /// Returns `None` for a warning about the suite itself, which PHPUnit reports as a passing case.

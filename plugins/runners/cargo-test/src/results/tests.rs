@@ -63,10 +63,11 @@ fn an_executable_with_a_custom_harness_can_fail_and_doctests_keep_their_order() 
      Running tests/custom.rs (/b/custom-1)
 error: test failed, to rerun pass `--test custom`
    Doc-tests calc
-running 2 tests
+running 3 tests
 test src/lib.rs - add (line 105) ... ok
+test src/lib.rs - open (line 200) - compile ... ok
 test src/lib.rs - add (line 95) ... ignored
-test result: ok. 1 passed; 0 failed; 1 ignored";
+test result: ok. 2 passed; 0 failed; 1 ignored";
     let text = format!("{artifact}\n{SAMPLE}{later_sections}");
 
     let report = parse_output(&output(&text, CARGO_FAILURE_STATUS));
@@ -79,7 +80,8 @@ test result: ok. 1 passed; 0 failed; 1 ignored";
         [
             ("tests/custom.rs::main", Outcome::Failed),
             ("src/lib.rs - add", Outcome::Skipped),
-            ("src/lib.rs - add", Outcome::Passed)
+            ("src/lib.rs - add", Outcome::Passed),
+            ("src/lib.rs - open", Outcome::Skipped)
         ]
     );
 }
