@@ -2,6 +2,12 @@
 //!
 //! The component's source is in `plugins/unruly`. It does what the repository's `unruly.txt` says.
 
+use std::io::Write;
+use std::process::Stdio;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+
 use crate::support::machine::files_under;
 use crate::support::script::*;
 use crate::support::{CommandResult, World, assert_has, assert_lacks};
@@ -64,6 +70,33 @@ fn a_plugin_within_its_limits_works_and_sees_nothing_through_wasi() {
     // The model gets the chosen skill's guidance, and so does not need its description.
     assert_has(&world.model.prompt(0), "Unruly guidance.");
     assert_lacks(&world.model.prompt(0), "Misbehaves.");
+}
+
+#[test]
+fn ctrl_c_stops_a_plugin_that_never_returns() {
+    let world = world_with_skill();
+    // This run compiles the component, so that the next one is soon inside it.
+    dry_run(&world, "trap");
+    world.write_file("patchproof-home/config.toml", "[plugins]\ntimeout = 100\n");
+    world.write_file("clone/unruly.txt", "loop");
+    world.commit();
+    let mut command = world.command(&["verify", "--path", "clone", "--patch", "-", "--json"]);
+    let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+    // This is more than a pipe holds, so the command listens for signals once the write has ended.
+    let patch = "\n".repeat(2 << 20) + "--- /dev/null\n+++ b/new\n@@ -0,0 +1 @@\n+new\n";
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(patch.as_bytes())
+        .unwrap();
+    std::thread::sleep(Duration::from_secs(2));
+
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    let ran = world.check_output(child.wait_with_output().unwrap());
+
+    ran.assert_status("error", 4);
+    assert_has(&ran.reason_and_hint(), "interrupted");
 }
 
 #[test]

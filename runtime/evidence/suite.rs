@@ -132,6 +132,9 @@ pub struct Suite {
     /// This is true if the run was too slow because its results stopped arriving.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub has_stalled: bool,
+    /// This is true if the time ran out in a step that builds the tree, before any test began.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_build_too_slow: bool,
     pub seconds: f64,
     /// This is true if the results are those of an earlier run of Patchproof.
     #[serde(default, skip_serializing_if = "Not::not")]
@@ -157,9 +160,11 @@ impl Suite {
     }
 
     /// Returns whether the run was stopped at its deadline while results were still arriving. The
-    /// test that was running then is recorded as hung, but it only ran out of time.
+    /// test that was running then is recorded as hung, but it only ran out of time. A build gives
+    /// no sign of progress, so it is never taken to hang.
     pub fn ran_out_of_time(&self) -> bool {
-        self.too_slow && !self.has_stalled && self.cases.iter().any(|case| !case.hung())
+        let has_results = self.cases.iter().any(|case| !case.hung());
+        self.is_build_too_slow || (self.too_slow && !self.has_stalled && has_results)
     }
 
     /// Adds a case. If its id is taken, a number is appended, as in `test_add (2)`.

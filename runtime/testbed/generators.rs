@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::installation::{GeneratorPlan, MadeFiles, Step};
-use super::state::Testbed;
+use super::state::{Testbed, is_lock_file};
 use super::steps::run_steps;
 use crate::digest;
 use crate::workspace::{Overlay, Tree, glob_set};
@@ -19,15 +19,15 @@ pub(super) fn plan_base_generators(
     testbed: &mut Testbed,
     added_files: Vec<PathBuf>,
 ) -> Result<GeneratorPlan> {
-    let generated_files = without_installed_files(testbed, added_files);
-    if generated_files.is_empty() {
-        return Ok(GeneratorPlan::default());
-    }
-
     let mut plan = GeneratorPlan {
         steps: candidate_steps(testbed),
         ..GeneratorPlan::default()
     };
+    if added_files.is_empty() || plan.steps.is_empty() {
+        return Ok(GeneratorPlan::default());
+    }
+
+    let generated_files = without_installed_files(testbed, added_files);
     let without_generated_files = Overlay::hiding(&generated_files);
     loop {
         let overlays = [&without_generated_files];
@@ -52,15 +52,25 @@ pub(super) fn plan_base_generators(
     (plan.other_files, plan.outputs) = generated_files
         .into_iter()
         .partition(|path| files.is_absent(path));
-    if plan.outputs.is_empty() {
+    if !plan.outputs.is_empty() {
+        plan.step_inputs_digest = step_inputs_digest(&plan, &testbed.base);
+    } else if !has_written_among_installed_files(testbed)? {
         plan.steps.clear();
     }
     if plan.other_files.is_empty() {
         plan.unrepeatable_inputs.clear();
     }
-    plan.step_inputs_digest = step_inputs_digest(&plan, &testbed.base);
     plan.unrepeatable_inputs_digest = digest_files(&testbed.base, &plan.unrepeatable_inputs);
     Ok(plan)
+}
+
+/// Returns whether the steps that have just run wrote into the installed packages. Such files cannot
+/// be told from downloaded ones and taken away, so the steps run on top of them for every tree.
+fn has_written_among_installed_files(testbed: &Testbed) -> Result<bool> {
+    let written_files = testbed.copy.written_by_products(&testbed.base)?;
+    // A package manager that finds nothing to do may still write its lock file again.
+    let mut paths = written_files.iter();
+    Ok(paths.any(|path| !is_lock_file(&path.to_string_lossy())))
 }
 
 /// Adapts the base's plan to a set-up of a patch's manifests. Trying the steps there would show

@@ -56,7 +56,8 @@ pub(super) struct GeneratorPlan {
     /// These globs match what is read by the parts of set-up that do not work without the network.
     /// A change to such a file may put `other_files` out of date.
     pub unrepeatable_inputs: Vec<String>,
-    /// This is a digest of the files that the steps read when set-up ran.
+    /// This is a digest of the files that the steps read when set-up ran. If it is empty, the steps
+    /// run for every tree.
     pub step_inputs_digest: String,
     /// This is a digest of the files that matched `unrepeatable_inputs` then.
     pub unrepeatable_inputs_digest: String,

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::merge_manifests::with_additions;
 use super::project::Project;
 use super::state::{Testbed, is_lock_file};
 use crate::plugin::types::trees::ManifestEntries;
-use crate::workspace::{Scratch, Tree, glob_set};
+use crate::workspace::{Scratch, Tree, TreeEntry, glob_set};
+
+const MAX_MANIFEST_BYTES: usize = 4 << 20;
 
 /// What a change to a manifest does to the dependencies, from the least to the most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +21,8 @@ enum Effect {
     /// Every old dependency stays as it is, and there are new ones.
     Addition,
     Other,
+    /// The runner does not understand the file, which may be a source that set-up compiles.
+    Unknown,
 }
 
 /// The manifests that differ between two trees.
@@ -73,6 +78,51 @@ impl ManifestChanges {
             .map(|(_, effect)| *effect);
         effects.max() == Some(Effect::Addition)
     }
+
+    /// Returns `tree` with the lists of dependencies and the lock files as they are in `source`.
+    pub fn apply_dependencies(mut self, tree: &Tree, source: &Tree) -> Result<Tree> {
+        self.0.retain(|(path, effect)| match effect {
+            Effect::Addition | Effect::Other => true,
+            Effect::Nothing | Effect::Unknown => is_lock_file(&path.to_string_lossy()),
+        });
+        self.apply(tree, source)
+    }
+
+    /// Returns `tree` with the dependencies that only `source` has. Its own keep their versions.
+    fn apply_additions(&self, tree: &Tree, source: &Tree) -> Result<Tree> {
+        let mut lists = Vec::new();
+        // These choose no versions, but may have what goes with an addition, such as its checksum.
+        let mut companions = Vec::new();
+        for (path, effect) in &self.0 {
+            // A lock file that chooses versions stays as it is, and set-up completes it.
+            let files = match (is_lock_file(&path.to_string_lossy()), effect) {
+                (false, Effect::Addition | Effect::Other) => &mut lists,
+                (_, Effect::Nothing) => &mut companions,
+                _ => continue,
+            };
+            if let Some(entry) = merge_file(path, tree, source)? {
+                files.push((path.clone(), Some(entry)));
+            }
+        }
+        if lists.is_empty() {
+            return Ok(tree.clone());
+        }
+        tree.with_changes(lists.into_iter().chain(companions))
+    }
+}
+
+/// Returns the file at `path` in `tree` with what `source` adds to it, if that is anything.
+fn merge_file(path: &Path, tree: &Tree, source: &Tree) -> Result<Option<TreeEntry>> {
+    let Some(old_entry) = tree.entry(path) else {
+        return Ok(source.entry(path));
+    };
+    let read = |tree: &Tree| String::from_utf8(tree.read(path, MAX_MANIFEST_BYTES)?).ok();
+    let (Some(old), Some(new)) = (read(tree), read(source)) else {
+        return Ok(None);
+    };
+    let merged = with_additions(&old, &new)?;
+    let entry = tree.write_blob(merged.as_bytes(), old_entry.mode)?;
+    Ok((entry != old_entry).then_some(entry))
 }
 
 /// Returns those of `changed_paths` that a project's runner reads, in a set-up so far or on `tree`.
@@ -134,7 +184,7 @@ fn read_effects(
 
 fn compare(old: ManifestEntries, new: ManifestEntries) -> Effect {
     let (Some(old), Some(new)) = (old, new) else {
-        return Effect::Other;
+        return Effect::Unknown;
     };
     let old = BTreeSet::from_iter(old);
     let new = BTreeSet::from_iter(new);
@@ -154,8 +204,8 @@ fn is_read_for_each_tree(testbed: &Testbed, project_index: usize, path: &Path) -
     steps.any(|step| step.project_index == project_index && project.names_file(&step.command, path))
 }
 
-/// Gives `before` the patch's manifests if they only add dependencies. Otherwise a new test that
-/// imports one would fail on before, and count as fixed whatever the code does.
+/// Gives `before` the dependencies that the patch adds. Otherwise a new test that imports one would
+/// fail on before, and count as fixed whatever the code does.
 pub(super) fn with_added_dependencies(
     testbed: &Testbed,
     before: Tree,
@@ -169,7 +219,7 @@ pub(super) fn with_added_dependencies(
     if changes.only_add_dependencies() {
         changes.apply(&before, after)
     } else {
-        Ok(before)
+        changes.apply_additions(&before, after)
     }
 }
 
@@ -188,8 +238,8 @@ mod tests {
         assert_eq!(effect(&["a 1"], &["a 1", "b 1"]), Effect::Addition);
         assert_eq!(effect(&["a 1"], &["a 2", "b 1"]), Effect::Other);
         assert_eq!(effect(&["a 1"], &[]), Effect::Other);
-        assert_eq!(compare(None, None), Effect::Other);
-        assert_eq!(compare(Some(Vec::new()), None), Effect::Other);
+        assert_eq!(compare(None, None), Effect::Unknown);
+        assert_eq!(compare(Some(Vec::new()), None), Effect::Unknown);
     }
 
     #[test]

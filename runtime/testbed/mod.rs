@@ -19,6 +19,7 @@ mod installation;
 mod manifests;
 mod measure;
 mod mentions;
+mod merge_manifests;
 mod outage;
 mod patched_setup;
 mod progress;

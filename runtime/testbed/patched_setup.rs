@@ -61,6 +61,21 @@ pub(super) fn use_dependencies_of(
     result
 }
 
+/// Returns `before`, or if its dependencies do not install, `before` with those of `after`. An added
+/// dependency may need the patch's versions of the others, and no test is fixed by their absence.
+pub(super) fn installable_before(
+    testbed: &mut Testbed,
+    before: &Tree,
+    after: &Tree,
+    progress: &dyn Fn(TestbedProgress),
+) -> Result<Tree> {
+    use_dependencies_of(testbed, before, progress)?;
+    if testbed.installation().failure.is_none() {
+        return Ok(before.clone());
+    }
+    ManifestChanges::between(testbed, before, after)?.apply_dependencies(before, after)
+}
+
 fn find_installation(testbed: &mut Testbed, tree: &Tree) -> Result<Option<usize>> {
     if let Some(index) = testbed.installation_by_tree.get(&tree.id()) {
         return Ok(Some(*index));

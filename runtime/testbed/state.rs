@@ -167,7 +167,6 @@ impl Testbed {
 
     /// Describes `project` to its runner, for the calls about generating and building.
     pub(super) fn tree_project(&self, project: &Project) -> TreeProject {
-        let to_string = |path: &Path| path.to_string_lossy().into_owned();
         TreeProject {
             root: project.project_runner.project.root.clone(),
             arguments: project.runner_settings.arguments.clone(),
@@ -179,12 +178,12 @@ impl Testbed {
 
     /// Returns the absolute paths that `project`'s runner needs in order to write its commands.
     pub(super) fn places(&self, project: &Project, scratch: &Scratch) -> Places {
-        let to_string = |path: &Path| path.to_string_lossy().into_owned();
+        let folders = self.tree_project(project);
         Places {
-            tree: to_string(self.copy.files().root()),
-            environment: to_string(&project.environment),
+            tree: folders.tree,
+            environment: folders.environment,
             downloads: to_string(&self.downloads_folder(scratch)),
-            build: to_string(&self.copy.build_folder().join(&project.folder_name)),
+            build: folders.build,
             exchange: to_string(&scratch.exchange()),
         }
     }
@@ -198,6 +197,10 @@ impl Testbed {
             self.copy.downloads_folder()
         }
     }
+}
+
+fn to_string(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
 }
 
 /// Returns whether a file only pins versions, such as `Cargo.lock` or `package-lock.json`.

@@ -141,6 +141,7 @@ pub(super) fn unbuilt_suite(project: &Project, failure: StepFailure) -> Suite {
     if failure.has_timed_out {
         let mut suite = Suite::unfinished(&failure.message);
         suite.too_slow = true;
+        suite.is_build_too_slow = true;
         return suite;
     }
 

@@ -82,6 +82,35 @@ fn a_bump_with_npm() {
     }
 }
 
+#[test]
+fn before_gets_an_added_package_beside_the_old_version_of_a_bumped_one() {
+    if !has_tool("npm --version") {
+        return;
+    }
+    let package = |dependencies: &str| {
+        format!(r#"{{"scripts": {{"test": "node --test"}}, "dependencies": {{{dependencies}}}}}"#)
+    };
+    let test = |body: &str| format!("require('node:test')('it', () => {{ {body} }});");
+    let mut world = project(&[
+        ("package.json", &package(r#""minor": "1.0.0""#)),
+        ("old.test.js", &test("require('minor')")),
+    ]);
+    let _registry = Registry::serve(&mut world);
+    let patched_package = package(r#""added": "npm:minor@1.0.0", "minor": "1.1.0""#);
+    let verify_with_test = |body: &str| {
+        let change = [
+            ("package.json", &*patched_package),
+            ("new.test.js", &test(body)),
+        ];
+        verify_change(&world, &change, FLAG)
+    };
+
+    verify_with_test("require('added')").assert_status("unverified", 3);
+
+    let needs_bump = "require('added'); require('assert').equal(require('minor').number, 1)";
+    verify_with_test(needs_bump).assert_status("verified", 0);
+}
+
 const GO: Ecosystem = Ecosystem {
     manifests: |minor| {
         let go_mod = format!("module app\ngo 1.18\nrequire example.test/minor v1.{minor}.0\n");

@@ -39,3 +39,16 @@ fn a_test_is_not_fixed_by_adding_the_package_that_it_imports() {
     ran.assert_status("unverified", 3);
     assert_eq!(ran.json["evidence"]["after"]["passed"], 2);
 }
+
+#[test]
+fn adding_the_package_that_an_old_test_lacks_is_a_fix() {
+    let tests = format!("import iniconfig\n{}", test_module(&[TEST_DOUBLE]));
+    let Some(world) = World::with_files(&[(TEST_FILE, &tests)]).with_wheels() else {
+        return;
+    };
+
+    let change = [("requirements.txt", "iniconfig\n")];
+    let ran = verify_change(&world, &change, &["--allow-new-deps"]);
+
+    ran.assert_status("verified", 0);
+}

@@ -5,6 +5,7 @@ mod builds;
 mod dependencies;
 mod generated;
 mod leftovers;
+mod local_packages;
 mod manifests;
 mod project;
 mod registry;

@@ -132,12 +132,16 @@ fn failure_on_before<'a>(
     }
 
     // The test has no result. Whatever stopped it also stopped its neighbours, which may have
-    // nothing to do with the fix, so this counts only for a test that the patch added or edited.
+    // nothing to do with the fix, so this counts only for a test that the patch added or edited,
+    // or whose file did not build on the base either.
     let message = reason_for_missing_result(run, case)?;
     let patch = comparison.patch;
     let is_added = comparison.is_new(case) && patch.test_files.contains_key(&case.file);
     let is_from_patch = is_added || patch.adds_or_edits(case.test());
-    (is_from_patch && run.has_tried(case)).then_some(FailureOnBefore {
+    let was_unbuilt = comparison.base.unbuilt.covering(&case.file).is_some()
+        && run.unbuilt.covering(&case.file).is_some()
+        && !patch.test_files.contains_key(&case.file);
+    ((is_from_patch || was_unbuilt) && run.has_tried(case)).then_some(FailureOnBefore {
         basis: Basis::Build,
         message,
     })

@@ -3,8 +3,8 @@
 //! A run is written as its results, separated by commas, as in `a pass, b[1] fail: why`. Each
 //! result is an id, a status and an optional message. The status is `pass`, `fail`, `hang`, `skip`
 //! or `disputed`. The result `unbuilt` says that the test file did not build. `died` says that the
-//! run did not finish, and `slow` and `stalled` that it met its deadline. The id `outside` stands
-//! for a failure outside the tests.
+//! run did not finish, and `slow`, `slow build` and `stalled` that it met its deadline. The id
+//! `outside` stands for a failure outside the tests.
 
 use std::collections::BTreeMap;
 
@@ -162,6 +162,11 @@ fn parse_run(run: &str) -> Suite {
                 suite.unfinished = Some("no result in time".into());
                 suite.too_slow = true;
                 suite.has_stalled = result == "stalled";
+            }
+            "slow build" => {
+                suite = Suite::unfinished("the build gave no result in time");
+                suite.too_slow = true;
+                suite.is_build_too_slow = true;
             }
             "unbuilt" => suite.build_failures.push(BuildFailure {
                 path: TEST_FILE.into(),

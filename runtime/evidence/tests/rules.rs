@@ -67,6 +67,29 @@ fn where_the_file_does_not_build_on_before_only_new_tests_are_fixed() {
 }
 
 #[test]
+fn an_old_test_whose_file_builds_only_with_the_fix_is_fixed() {
+    let example = Example {
+        base: "unbuilt, other pass",
+        after: "old pass, other pass",
+        ..Example::default()
+    };
+    check(example, Verified, &["fixed old"]);
+}
+
+#[test]
+fn a_build_that_runs_out_of_time_counts_neither_for_the_patch_nor_against_it() {
+    for (before, after) in [(&["add fail"], "slow build"), (&["slow build"], "add pass")] {
+        let example = Example {
+            patched_tests: &[ADD],
+            before,
+            after,
+            ..Example::default()
+        };
+        check(example, Unverified, &[]);
+    }
+}
+
+#[test]
 fn a_test_that_passes_without_the_fix_proves_nothing() {
     let example = Example {
         patched_tests: &[ADD],

@@ -14,7 +14,7 @@ use super::affected::{Link, affected_projects};
 use super::baseline::{take_baselines, unusable_base_error};
 use super::dated_dependencies::installed_as_of;
 use super::generators::stale_generated_files;
-use super::patched_setup::{unseen_manifests, use_dependencies_of};
+use super::patched_setup::{installable_before, unseen_manifests, use_dependencies_of};
 use super::progress::TestbedProgress;
 use super::split_patch::{FileRoleOverrides, SplitPatch, split_patch};
 use super::state::Testbed;
@@ -47,7 +47,7 @@ pub fn measure(
     overrides: &FileRoleOverrides,
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<Evidence> {
-    let patch = split_patch(testbed, after, overrides)?;
+    let mut patch = split_patch(testbed, after, overrides)?;
 
     let mut conditions = Conditions {
         sandbox: testbed.sandbox.name().into(),
@@ -57,7 +57,7 @@ pub fn measure(
     let projects = if after.id() == testbed.base.id() {
         Vec::new()
     } else {
-        observe_projects(testbed, &patch, &mut conditions, progress)?
+        observe_projects(testbed, &mut patch, &mut conditions, progress)?
     };
 
     let measurement = Measurement::new(conditions, patch.facts, projects);
@@ -70,7 +70,7 @@ pub fn measure(
 /// Makes the runs of each affected project, and notes in `conditions` how they were set up.
 fn observe_projects(
     testbed: &mut Testbed,
-    patch: &SplitPatch,
+    patch: &mut SplitPatch,
     conditions: &mut Conditions,
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<Vec<Observations>> {
@@ -84,6 +84,9 @@ fn observe_projects(
         testbed.copy.switch(after)?;
         return Ok(Vec::new());
     }
+
+    patch.before = installable_before(testbed, &patch.before, after, progress)?;
+    patch.facts.has_fix = patch.before.id() != after.id();
 
     let manifests = unseen_manifests(testbed, after)?;
     conditions.stale_setup = manifests.all;

@@ -227,6 +227,13 @@ impl PrivateCopy {
         })
     }
 
+    /// Returns the files outside `tree` that commands have written since the last [`Self::reset`].
+    pub fn written_by_products(&self, tree: &Tree) -> Result<Vec<PathBuf>> {
+        let mut files = self.tree_folder.changes()?.written;
+        files.retain(|path| is_by_product(tree, path));
+        Ok(files)
+    }
+
     fn switch_with(&mut self, tree: &Tree, overlays: &[&Overlay]) -> Result<()> {
         let mut layout = Layout::default();
         for (path, entry) in tree.files() {

@@ -4,7 +4,12 @@ use patchproof_sdk::repo;
 use serde_json::Value;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
-const DEPENDENCY_SECTIONS: &[&str] = &["dependencies", "devDependencies", "peerDependencies"];
+const DEPENDENCY_SECTIONS: &[&str] = &[
+    "dependencies",
+    "devDependencies",
+    "optionalDependencies",
+    "peerDependencies",
+];
 
 /// The contents of one `package.json`. A missing or invalid file behaves like an empty one.
 pub struct Package {
@@ -62,7 +67,21 @@ impl Package {
         let ranges = DEPENDENCY_SECTIONS
             .iter()
             .flat_map(|section| strings_in(&self.json[section]));
-        ranges.filter_map(|range| range.strip_prefix("file:").or(range.strip_prefix("link:")))
+        ranges.filter_map(|range| {
+            let is_bare_path = range.starts_with("./") || range.starts_with("../");
+            let folder = range.strip_prefix("file:").or(range.strip_prefix("link:"));
+            folder.or(is_bare_path.then_some(range))
+        })
+    }
+
+    /// Tells whether a package manager may install a copy of a package from the same repository.
+    pub fn may_use_copies(&self) -> bool {
+        let mut options = self.json["dependenciesMeta"]
+            .as_object()
+            .into_iter()
+            .flatten();
+        self.linked_folders().next().is_some()
+            || options.any(|(_, option)| option["injected"] == true)
     }
 
     /// Returns the files that an import of this package may load, relative to the package.

@@ -5,7 +5,7 @@ use patchproof_sdk::script::{quote, shell, variables};
 use patchproof_sdk::{path, repo};
 
 use crate::package_manager::{LOCK_FILES, choose_package_manager};
-use crate::workspace::find_workspace_root;
+use crate::workspace::{find_workspace_root, members};
 
 const SETUP_INPUTS: &[&str] = &[
     LOCK_FILES,
@@ -51,7 +51,7 @@ pub fn prepare(project: &Project, settings: &Settings, places: &Places) -> Setup
         },
         install: vec![shell(&install_line)],
         datable: !repo::has(workspace_root, LOCK_FILES),
-        inputs: repo::globs_in(workspace_root, SETUP_INPUTS),
+        inputs: setup_inputs(workspace_root),
         path: vec![
             bin_folder(places, &project.root),
             bin_folder(places, workspace_root),
@@ -70,6 +70,19 @@ pub fn prepare(project: &Project, settings: &Settings, places: &Places) -> Setup
         ]),
         ..Setup::default()
     }
+}
+
+/// A dependency that is given by its path may be an archive, or lie outside the workspace.
+fn setup_inputs(workspace_root: &str) -> Vec<String> {
+    let mut inputs = repo::globs_in(workspace_root, SETUP_INPUTS);
+    for member in members(workspace_root) {
+        for linked_path in member.package.linked_folders() {
+            if let Some(target) = path::resolve(&member.root, linked_path) {
+                inputs.extend(repo::globs_in(&target, &["", "package.json"]));
+            }
+        }
+    }
+    inputs
 }
 
 /// Returns the absolute path of the folder that holds the programs of a package's dependencies.

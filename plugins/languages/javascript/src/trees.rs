@@ -1,7 +1,7 @@
 //! Gives each tree its own packages, what their install scripts generate, and the builds of the
 //! sibling packages that its tests import.
 
-use patchproof_sdk::script::quote;
+use patchproof_sdk::script::{quote, quote_all};
 use patchproof_sdk::trees::{Generator, Guest, Project, SetupDetails};
 use patchproof_sdk::{manifest, path, repo};
 use serde_json::Value;
@@ -36,6 +36,7 @@ const INSTALL_KEYS: &[&str] = &[
     "scripts",
     "workspaces",
 ];
+const REFRESH_SCRIPT: &str = include_str!("../helpers/refresh_copies.cjs");
 const ADDON_SOURCES: &str = "**/*.{gyp,gypi,c,cc,cpp,h,hpp}";
 
 /// Answers the calls about trees for every JavaScript runner.
@@ -43,10 +44,10 @@ pub struct JavaScriptTrees;
 
 impl Guest for JavaScriptTrees {
     fn describe_setup(project: Project) -> SetupDetails {
-        let workspace_root = find_workspace_root(&project.root);
+        let members = members(find_workspace_root(&project.root));
         let mut generators = Vec::new();
-        for member in members(workspace_root) {
-            generators.extend(generators_of(&project, &member));
+        for member in &members {
+            generators.extend(generators_of(&project, member, &members));
         }
         SetupDetails {
             generators,
@@ -65,12 +66,17 @@ impl Guest for JavaScriptTrees {
             {
                 let folder = absolute_folder(&project, member);
                 let file = quote(entry_point);
+                commands.extend(refresh_command(&project, member, &members));
                 commands.push(format!(
                     "cd {folder} && {{ [ -e {file} ] || [ -e {file}.js ] || npm run build; }} \
                      || true"
                 ));
             }
         }
+        let mut refreshes = members
+            .iter()
+            .filter_map(|member| refresh_command(&project, member, &members));
+        commands.extend(refreshes.next());
         commands
     }
 
@@ -93,11 +99,30 @@ impl Guest for JavaScriptTrees {
     }
 }
 
-fn generators_of(project: &Project, member: &Member) -> Vec<Generator> {
+/// Returns a command that brings every installed copy of a member up to date, if `user` may need one.
+fn refresh_command(project: &Project, user: &Member, members: &[Member]) -> Option<String> {
+    if !user.package.may_use_copies() {
+        return None;
+    }
+    let packages = members
+        .iter()
+        .filter(|member| repo::has(&member.root, "package.json"));
+    let folders = quote_all(packages.map(|member| path::join(&project.tree, &member.root)));
+    let script = quote(REFRESH_SCRIPT);
+    let root = quote(&project.tree);
+    Some(format!(
+        "# copy the repository's packages into node_modules\nnode -e {script} {root} {folders}"
+    ))
+}
+
+fn generators_of(project: &Project, member: &Member, members: &[Member]) -> Vec<Generator> {
     let folder = absolute_folder(project, member);
+    let refresh = refresh_command(project, member, members).unwrap_or_default();
     let generator = |command: &str, inputs| Generator {
         // The first line is the one that users see if the command fails.
-        command: format!("# {command}\ncd {folder} && {EXPORT_INSTALL_VARIABLES} && {command}"),
+        command: format!(
+            "# {command}\n{refresh}\ncd {folder} && {EXPORT_INSTALL_VARIABLES} && {command}"
+        ),
         inputs,
     };
 

@@ -10,12 +10,14 @@ from __future__ import annotations
 import argparse
 import contextlib
 import glob
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import urllib.parse
 
 from patchproof_requirements import expand_to_packages, find_requirements, is_installable, read_text
 
@@ -211,6 +213,19 @@ def install_dependencies(python: str, options: argparse.Namespace) -> None:
         install_with_project_last(python, options, [*pins, *essentials])
 
 
+def make_local_packages_editable(python: str, options: argparse.Namespace) -> None:
+    """Install again in place each package that was copied from a folder, so that it follows the tree."""
+    arguments = []
+    pattern = os.path.join(glob.escape(options.environment), "lib", "*", "site-packages", "*", "direct_url.json")
+    for file in sorted(glob.glob(pattern)):
+        origin = json.loads(read_text(file))
+        if "dir_info" in origin and not origin["dir_info"].get("editable"):
+            folder = urllib.parse.unquote(urllib.parse.urlparse(origin["url"]).path)
+            arguments += ["-e", os.path.join(folder, origin.get("subdirectory", ""))]
+    if arguments:
+        install(python, options, ["--no-deps", *arguments])
+
+
 def install_build_tools(python: str, options: argparse.Namespace) -> None:
     """Install the build's requirements into a folder of their own, where tests do not see them."""
     folder = os.path.join(options.environment, "build-tools")
@@ -252,6 +267,7 @@ def main() -> None:
     python = os.path.join(options.environment, "bin", "python")
     if options.action == "install":
         install_dependencies(python, options)
+        make_local_packages_editable(python, options)
     elif options.action == "build-tools":
         install_build_tools(python, options)
     else:

@@ -4,22 +4,19 @@ use patchproof_sdk::repo;
 use serde_json::Value;
 
 /// Extension modules are compiled from these files.
-pub const EXTENSION_SOURCES: &str = "**/*.{c,cc,cpp,cxx,h,hpp,pyx,pxd,pxi,rs,f,f90}";
+pub const EXTENSION_SOURCES: &str = "**/*.{c,cc,cpp,cxx,h,hh,hpp,hxx,i,inc,pyx,pxd,pxi,rs,f,f90}";
 
 const BUILD_FILES: &str = "{setup.py,pyproject.toml,hatch.toml}";
 const DEFAULT_BACKEND: &str = "setuptools.build_meta:__legacy__";
 const DEFAULT_TOOLS: &[&str] = &["setuptools"];
 
 /// A build file with one of these words compiles extension modules.
-const EXTENSION_WORDS: &[&str] = &[
-    "ext_modules",
-    "ext-modules",
-    "cffi_modules",
-    "rust_extensions",
-];
+const EXTENSION_WORDS: &[&str] = &["ext_modules", "ext-modules", "rust_extensions"];
 /// A build file with one of these words runs code of the project's, which may read any file.
 const CUSTOM_STEP_WORDS: &[&str] = &[
+    "cffi_modules",
     "cmdclass",
+    "mypycify",
     "build.hooks",
     "wheel.hooks",
     "tool.poetry.build",
@@ -38,6 +35,7 @@ pub struct BuildSystem {
     /// These are the requirements of the build.
     pub tools: Vec<String>,
     build_files: String,
+    has_cython_sources: bool,
 }
 
 impl BuildSystem {
@@ -57,6 +55,7 @@ impl BuildSystem {
             backend_folders: list("backend-path").unwrap_or_default(),
             tools: list("requires").unwrap_or_else(default_tools),
             build_files: build_files.into_iter().map(|(_, text)| text).collect(),
+            has_cython_sources: repo::has(root, "**/*.pyx"),
         }
     }
 
@@ -76,14 +75,37 @@ impl BuildSystem {
 
     /// Returns a glob for the files from which the build makes files in the tree, if it makes any.
     pub fn generator_inputs(&self) -> Option<&'static str> {
+        let compiles_python = self.mentions(&["cythonize"]) && !self.has_cython_sources;
+        let has_custom_steps = self.mentions(CUSTOM_STEP_WORDS) || !self.backend_folders.is_empty();
         if self.is_install_only() {
             None
-        } else if self.mentions(CUSTOM_STEP_WORDS) || !self.backend_folders.is_empty() {
+        } else if has_custom_steps || compiles_python {
             Some("**")
         } else if self.mentions(EXTENSION_WORDS) {
             Some(EXTENSION_SOURCES)
         } else {
             None
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::testing::repository;
+
+    use super::*;
+
+    #[test]
+    fn a_build_that_compiles_python_files_reads_them() {
+        for (modules, source, inputs) in [
+            ("cythonize('a.pyx')", "a.pyx", EXTENSION_SOURCES),
+            ("cythonize('a.py')", "a.py", "**"),
+            ("mypycify(['a.py'])", "a.py", "**"),
+        ] {
+            let setup_py = format!("setup(ext_modules={modules})");
+            repository(&[("setup.py", &setup_py), (source, "")]);
+
+            assert_eq!(BuildSystem::read("").generator_inputs(), Some(inputs));
         }
     }
 }

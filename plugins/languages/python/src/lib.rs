@@ -6,6 +6,7 @@
 mod build_system;
 mod classify;
 mod invoke;
+mod local_packages;
 mod manifests;
 mod setup;
 mod survey;

@@ -6,10 +6,12 @@ use patchproof_sdk::script::{helper, variables};
 use patchproof_sdk::{path, repo};
 
 use crate::build_system::{BuildSystem, EXTENSION_SOURCES};
+use crate::local_packages::LocalPackages;
 use crate::manifests::manifest_globs;
 
 const INSTALLER: &str = include_str!("../helpers/patchproof_install.py");
 const REQUIREMENTS_MODULE: &str = include_str!("../helpers/patchproof_requirements.py");
+const STALE_FILES: &[&str] = &["**/__pycache__/**", "build/lib*/**"];
 const OTHER_BUILD_FILES: &str = "**/{CMakeLists.txt,meson.build,Cargo.toml}";
 
 /// Returns a set-up that makes a virtual environment with the project, its test dependencies and
@@ -33,7 +35,7 @@ pub fn prepare(
     ]);
     if settings.existing_environment {
         // If the user's environment has the project installed at all, it points at another copy.
-        variables.push(("PYTHONPATH".into(), source_folder.clone()));
+        variables.push(("PYTHONPATH".into(), source_folder));
     } else if settings.own_install {
         // The user's install command may call pip.
         commands.push(installer("create-with-pip"));
@@ -48,12 +50,25 @@ pub fn prepare(
         commands.push(installer_command("build-tools", settings, places, &tools));
     }
 
+    let mut inputs = manifest_globs(root, settings.requirements_file.as_deref());
+    let local_packages = LocalPackages::find(root, &inputs);
+    if build_system.is_install_only() {
+        inputs.extend(repo::globs_in(
+            root,
+            &[EXTENSION_SOURCES, OTHER_BUILD_FILES],
+        ));
+    }
+    inputs.extend(local_packages.setup_inputs());
+    let mut stale = repo::globs_in(root, STALE_FILES);
+    for folder in &local_packages.folders {
+        stale.extend(repo::globs_in(folder, STALE_FILES));
+    }
+
     // The user's `pip install .` copies the base's modules, which must not hide those of the tree.
     let mut offline_variables = Vec::new();
-    let is_pure = build_system.generator_inputs().is_none() && !build_system.is_install_only();
-    let has_source_layout = repo::has(root, "src/**/*.py") && !repo::has(root, "src/__init__.py");
-    if settings.own_install && is_pure && has_source_layout {
-        offline_variables.push(("PYTHONPATH".into(), source_folder));
+    let import_path = import_path(root, &local_packages, places);
+    if settings.own_install && !import_path.is_empty() {
+        offline_variables.push(("PYTHONPATH".into(), import_path));
     }
 
     Setup {
@@ -63,8 +78,8 @@ pub fn prepare(
         },
         install: vec![installer("install")],
         datable: has_unlocked_dependencies(root),
-        inputs: setup_inputs(root, settings, &build_system),
-        stale: repo::globs_in(root, &["**/__pycache__/**", "build/lib*/**"]),
+        inputs,
+        stale,
         path: vec![format!("{}/bin", places.environment)],
         variables,
         offline_variables,
@@ -109,13 +124,22 @@ fn has_unlocked_dependencies(root: &str) -> bool {
         && !repo::has(root, "{uv,poetry}.lock")
 }
 
-fn setup_inputs(root: &str, settings: &Settings, build_system: &BuildSystem) -> Vec<String> {
-    let mut inputs = manifest_globs(root, settings.requirements_file.as_deref());
-    if build_system.is_install_only() {
-        inputs.extend(repo::globs_in(
-            root,
-            &[EXTENSION_SOURCES, OTHER_BUILD_FILES],
-        ));
+/// Returns a search path with the sources of those packages that need no build. Tests start in the
+/// project's own folder, so that is left out.
+fn import_path(root: &str, local_packages: &LocalPackages, places: &Places) -> String {
+    let local_folders = local_packages.folders.iter().map(String::as_str);
+    let mut folders = Vec::new();
+    for folder in [root].into_iter().chain(local_folders) {
+        let build_system = BuildSystem::read(folder);
+        if build_system.generator_inputs().is_some() || build_system.is_install_only() {
+            continue;
+        }
+        let absolute_folder = path::join(&places.tree, folder);
+        if repo::has(folder, "src/**/*.py") && !repo::has(folder, "src/__init__.py") {
+            folders.push(path::join(&absolute_folder, "src"));
+        } else if folder != root {
+            folders.push(absolute_folder);
+        }
     }
-    inputs
+    folders.join(":")
 }

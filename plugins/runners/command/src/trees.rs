@@ -1,4 +1,5 @@
-//! Gives each tree its own generated files. The test command does whatever building is needed.
+//! Gives each tree its own generated files, and its own version of the npm packages in the
+//! repository. The test command does whatever other building is needed.
 
 use patchproof_javascript::JavaScriptTrees;
 use patchproof_sdk::trees::{Guest, Project, SetupDetails};
@@ -19,8 +20,11 @@ impl Guest for CommandTrees {
         details
     }
 
-    fn build(_: Project) -> Vec<String> {
-        Vec::new()
+    fn build(project: Project) -> Vec<String> {
+        if !repo::has(&project.root, "package.json") {
+            return Vec::new();
+        }
+        JavaScriptTrees::build(project)
     }
 
     /// Only npm's files are understood.

@@ -3,13 +3,19 @@
 use patchproof_sdk::manifest;
 use patchproof_sdk::trees::{Guest, Project, SetupDetails};
 
+/// Go would mend versions that contradict each other during set-up, and then refuse to test them.
+const CHECK_VERSIONS: &str = "! go list -m all 2>&1 | grep 'updates to go.mod needed'";
+
 pub struct GoTrees;
 
 impl Guest for GoTrees {
     fn describe_setup(_: Project) -> SetupDetails {
         SetupDetails {
             // Set-up fetches only the modules that the base's sources import.
-            fetch: vec!["[ -d vendor ] || go mod download".into()],
+            fetch: vec![
+                CHECK_VERSIONS.into(),
+                "[ -d vendor ] || go mod download".into(),
+            ],
             caches: vec!["go".into()],
             ..manifest::vendoring_setup()
         }

@@ -13,7 +13,7 @@ use patchproof_sdk::{outline, path, repo, roles};
 
 use build_tool::{Network, gradle_init_script, is_maven_project, test_command};
 use results::EXIT_BUILD_TOOL_FAILED;
-use trees::JavaTrees;
+use trees::{JavaTrees, empty_sources_command};
 
 const BUILD_FILES: &str =
     "{pom.xml,build.gradle,build.gradle.kts,settings.gradle,settings.gradle.kts}";
@@ -67,6 +67,11 @@ impl Guest for JUnit {
             &test_files,
             Network::Online,
         );
+        // A patch's dependencies are installed beside the base's sources, which need not compile
+        // with them. Empty test classes make the build tool download the same things.
+        let empty_sources = empty_sources_command(&places.tree, &test_files);
+        let install =
+            format!("{EXPORT_JAVA_FOLDERS}; ({run_tests}) || {{ {empty_sources}; {run_tests}; }}");
         let maven_options = format!("-Dmaven.repo.local={}/repository", places.environment);
 
         Setup {
@@ -74,7 +79,7 @@ impl Guest for JUnit {
                 helpers: vec![gradle_init_script()],
                 commands: Vec::new(),
             },
-            install: vec![shell(&format!("{EXPORT_JAVA_FOLDERS}; {run_tests}"))],
+            install: vec![shell(&install)],
             inputs: repo::globs_in(&project.root, &[SETUP_INPUTS]),
             stale: repo::globs_in(&project.root, &["**/{target,build,.gradle}/**"]),
             variables: variables(&[

@@ -11,7 +11,7 @@ use patchproof_sdk::script::{
 };
 use patchproof_sdk::{junit, outline, outside_tests, path, repo, report, roles};
 
-use trees::PhpTrees;
+use trees::{PhpTrees, path_package_manifests};
 
 const CONFIG_FILES: &str = "{phpunit.xml,phpunit.xml.dist,phpunit.dist.xml}";
 const COMPOSER_INSTALL: &str = "composer install --no-interaction --no-progress --quiet";
@@ -54,10 +54,12 @@ impl Guest for PhpUnit {
             install.push(shell(COMPOSER_INSTALL));
         }
         let bin_folder = path::join(&project.root, "vendor/bin");
+        let mut inputs = repo::globs_in(&project.root, &["composer.{json,lock}"]);
+        inputs.extend(path_package_manifests(&project.root));
 
         Setup {
             install,
-            inputs: repo::globs_in(&project.root, &["composer.{json,lock}"]),
+            inputs,
             path: vec![format!("{}/{bin_folder}", places.tree)],
             variables: variables(&[
                 ("COMPOSER_CACHE_DIR", &places.downloads),

@@ -1,0 +1,88 @@
+//! Tests that a package which set-up copies from the repository follows each tree.
+
+use super::project::{project, verify_change};
+use crate::languages::toolchains::has_tool;
+use crate::support::script::{CALC_SOURCE, test_module};
+
+const NODE_TEST: &str = "const test = require('node:test'), assert = require('assert');\n\
+                         test('linked', () => assert.equal(require('part'), 2));\n\
+                         test('generated', () => assert.equal(require('made'), 2));";
+
+#[test]
+fn a_copy_and_a_generated_file_in_node_modules_follow_the_patch() {
+    if !has_tool("npm --version") {
+        return;
+    }
+    let package = r#"{"dependencies": {"part": "file:part"},
+        "scripts": {"test": "node --test", "postinstall": "cp number node_modules/made.js"}}"#;
+    let world = project(&[
+        ("package.json", package),
+        // With this setting npm makes a copy, as Yarn and pnpm do.
+        (".npmrc", "offline=true\ninstall-links=true"),
+        (
+            "part/package.json",
+            r#"{"name": "part", "version": "1.0.0"}"#,
+        ),
+        ("part/index.js", "module.exports = 1;"),
+        ("number", "module.exports = 1;"),
+        ("numbers.test.js", NODE_TEST),
+    ]);
+
+    let change = [
+        ("part/index.js", "module.exports = require('./two');"),
+        ("part/two.js", "module.exports = 2;"),
+        ("number", "module.exports = 2;"),
+    ];
+    let ran = verify_change(&world, &change, &[]);
+
+    ran.assert_status("verified", 0);
+    assert_eq!(ran.test_names("fixed").len(), 2, "{}", ran.stdout);
+}
+
+#[test]
+fn a_python_requirement_that_is_a_folder_follows_the_patch() {
+    let tests = test_module(&[("test_part", "import part; self.assertEqual(part.NUMBER, 1)")]);
+    let setup_py = "from setuptools import setup\nsetup(name='part', py_modules=['part'])";
+    let files = [
+        ("requirements.txt", "./libs/part"),
+        ("libs/part/setup.py", setup_py),
+        ("libs/part/part.py", "NUMBER = 1"),
+        ("calc.py", CALC_SOURCE),
+        ("test_part.py", &tests),
+    ];
+    let Some(world) = project(&files).with_wheels() else {
+        return;
+    };
+
+    let ran = verify_change(&world, &[("libs/part/part.py", "NUMBER = 2")], &[]);
+
+    ran.assert_status("failed", 1);
+    assert_eq!(ran.test_names("broken"), ["test_part"]);
+}
+
+#[test]
+fn a_package_that_composer_copies_follows_the_patch() {
+    if !has_tool("composer --version && phpunit --version") {
+        return;
+    }
+    let composer = r#"{"require": {"own/part": "*"}, "repositories": [{"packagist.org": false},
+        {"type": "path", "url": "libs/*", "options": {"symlink": false}}]}"#;
+    let part = r#"{"name": "own/part", "version": "1.0.0", "autoload": {"files": ["part.php"]}}"#;
+    let settings = "<phpunit bootstrap='vendor/autoload.php'><testsuites><testsuite name='all'>\
+                    <directory>tests</directory></testsuite></testsuites></phpunit>";
+    let test = "<?php class PartTest extends PHPUnit\\Framework\\TestCase {\n\
+                function testPart() { $this->assertSame(1, NUMBER); } }";
+    let world = project(&[
+        ("composer.json", composer),
+        ("phpunit.xml", settings),
+        ("libs/part/composer.json", part),
+        ("libs/part/part.php", "<?php const NUMBER = 1;"),
+        ("tests/PartTest.php", test),
+    ]);
+
+    let change = [("libs/part/part.php", "<?php const NUMBER = 2;")];
+    let ran = verify_change(&world, &change, &[]);
+
+    ran.assert_status("failed", 1);
+    assert_eq!(ran.test_names("broken"), ["testPart"]);
+}
