@@ -90,10 +90,18 @@ impl ManifestChanges {
 
     /// Returns `tree` with the dependencies that only `source` has. Its own keep their versions.
     fn apply_additions(&self, tree: &Tree, source: &Tree) -> Result<Tree> {
+        let paths = self.all_paths().into_iter();
+        let removed_paths = paths.filter(|path| source.entry(path).is_none());
+        let removed_names: Vec<_> = removed_paths.map(|path| path.file_name()).collect();
+
         let mut lists = Vec::new();
         // These choose no versions, but may have what goes with an addition, such as its checksum.
         let mut companions = Vec::new();
         for (path, effect) in &self.0 {
+            // A package that has only moved must not be there twice.
+            if tree.entry(path).is_none() && removed_names.contains(&path.file_name()) {
+                continue;
+            }
             // A lock file that chooses versions stays as it is, and set-up completes it.
             let files = match (is_lock_file(&path.to_string_lossy()), effect) {
                 (false, Effect::Addition | Effect::Other) => &mut lists,
@@ -216,11 +224,20 @@ pub(super) fn with_added_dependencies(
         return Ok(before);
     }
     let changes = ManifestChanges::between(testbed, &before, after)?;
-    if changes.only_add_dependencies() {
-        changes.apply(&before, after)
+    let with_manifests = if changes.only_add_dependencies() {
+        changes.apply(&before, after)?
     } else {
-        changes.apply_additions(&before, after)
-    }
+        changes.apply_additions(&before, after)?
+    };
+
+    // A manifest in a new folder is a new package, and nothing may build without its sources.
+    let manifests = before.changed_paths(&with_manifests);
+    let mut new_folders: Vec<&Path> = manifests.iter().filter_map(|path| path.parent()).collect();
+    new_folders.retain(|folder| !before.files().keys().any(|path| path.starts_with(folder)));
+    let files = after.files().iter();
+    let sources =
+        files.filter(|(path, _)| new_folders.iter().any(|folder| path.starts_with(folder)));
+    with_manifests.with_changes(sources.map(|(path, entry)| (path.clone(), Some(*entry))))
 }
 
 #[cfg(test)]

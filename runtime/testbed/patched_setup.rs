@@ -128,7 +128,7 @@ fn install_manifests(
     let mut first_failure = None;
     for (setup_tree, date) in attempts {
         testbed.installation_mut().tree = setup_tree;
-        match try_install(testbed, date, progress)? {
+        match try_install(testbed, tree, date, progress)? {
             Some(failure) => first_failure = first_failure.or(Some(failure)),
             None => return Ok(()),
         }
@@ -149,9 +149,11 @@ fn with_new_files_empty(setup_tree: &Tree, tree: &Tree) -> Option<Tree> {
     (with_empty_files.id() != setup_tree.id()).then_some(with_empty_files)
 }
 
-/// Runs set-up for the selected installation. Returns why it failed, if that is the patch's fault.
+/// Runs the selected installation's set-up, for the projects that `tree` still has. Returns why it
+/// failed, if that is the patch's fault.
 fn try_install(
     testbed: &mut Testbed,
+    tree: &Tree,
     date: DependencyDate,
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<Option<String>> {
@@ -162,7 +164,7 @@ fn try_install(
     testbed.copy.begin_setup(&setup_tree, &caches)?;
 
     for project in &testbed.projects {
-        if project.setup_failure.is_some() {
+        if project.setup_failure.is_some() || project.is_removed(&testbed.base, tree) {
             continue;
         }
         progress(TestbedProgress::SettingUp {

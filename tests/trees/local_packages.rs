@@ -61,6 +61,29 @@ fn a_python_requirement_that_is_a_folder_follows_the_patch() {
 }
 
 #[test]
+fn a_python_project_has_the_version_that_the_patch_gives_it() {
+    let pyproject = |version: &str| {
+        format!(
+            "[project]\nname = 'My-Calc'\nversion = '{version}'\n[tool.setuptools]\npy-modules = []"
+        )
+    };
+    let check =
+        "from importlib.metadata import version; self.assertEqual(version('my-calc'), '1.1')";
+    let files = [
+        ("pyproject.toml", &*pyproject("1.0")),
+        ("calc.py", CALC_SOURCE),
+        ("test_version.py", &test_module(&[("test_version", check)])),
+    ];
+    let Some(world) = project(&files).with_wheels() else {
+        return;
+    };
+
+    let ran = verify_change(&world, &[("pyproject.toml", &pyproject("1.1"))], &[]);
+
+    ran.assert_status("verified", 0);
+}
+
+#[test]
 fn a_package_that_composer_copies_follows_the_patch() {
     if !has_tool("composer --version && phpunit --version") {
         return;

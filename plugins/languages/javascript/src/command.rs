@@ -1,18 +1,16 @@
 //! Builds the shell line that runs the tests.
 //!
 //! It starts the framework the way the project's test script does, since that script often has
-//! options that the tests need. Of the script's other steps, only those that build are kept.
+//! options that the tests need.
 
 use patchproof_sdk::repo;
 use patchproof_sdk::runner::{Project, Settings};
-use patchproof_sdk::script::quote_all;
+use patchproof_sdk::script::{quote, quote_all};
 
+use crate::earlier_steps::with_earlier_steps;
 use crate::framework::{Framework, program_name};
 use crate::package::Package;
-use crate::test_script::{TestStep, find_test_step};
-
-/// The shell line prints this when a build step before the tests fails.
-pub const BUILD_FAILED_MARKER: &str = "patchproof: the build failed";
+use crate::test_script::{TestStep, find_test_step, hook_steps};
 
 /// These arguments are removed from the project's script. They would make the run watch for
 /// changes, stop early, rewrite snapshots, measure coverage or leave out the unchanged tests, or
@@ -56,9 +54,6 @@ const REMOVED_OPTIONS: &[&str] = &[
     "--test-reporter-destination",
 ];
 const COVERAGE_TOOLS: &[&str] = &["nyc", "c8"];
-const BUILD_WORDS: &[&str] = &["build", "compile", "tsc"];
-const BUILD_OUTPUT_FOLDERS: &[&str] = &["dist", "lib", "build"];
-const MAX_SAMPLED_TEST_FILES: usize = 20;
 
 /// Returns a shell line that builds the project if it needs that, and then runs `framework`.
 ///
@@ -100,22 +95,29 @@ pub fn test_command(
         _ => format!("{program} {script_arguments} {user_arguments} {options}"),
     };
 
-    let mut line = test_step.as_ref().map(exports).unwrap_or_default();
-    let earlier_steps = test_step.map(|step| step.earlier_steps).unwrap_or_default();
-    for step in build_steps(&package, &project.root, earlier_steps) {
-        line += &format!("{step} || {{ echo {BUILD_FAILED_MARKER}; exit 1; }}; ");
-    }
-    line + &run_tests
+    let Some(test_step) = test_step else {
+        let steps = hook_steps(&package, "test");
+        return with_earlier_steps(&package, &project.root, &steps, &run_tests);
+    };
+    let variables = test_step.variables.iter();
+    let exports: String = variables
+        .map(|assignment| format!("export {assignment}; "))
+        .collect();
+    let steps = &test_step.earlier_steps;
+    export_npm_variables(&package, &test_step)
+        + &with_earlier_steps(&package, &project.root, steps, &(exports + &run_tests))
 }
 
-/// Returns the commands that set the variables which the project's scripts give to the framework.
-fn exports(test_step: &TestStep) -> String {
-    let earlier_steps = test_step.earlier_steps.iter();
-    let exported = earlier_steps.filter_map(|step| step.strip_prefix("export "));
-    exported
-        .chain(test_step.variables.iter().copied())
-        .map(|assignment| format!("export {assignment}; "))
-        .collect()
+/// Returns a command that sets the variables which npm gives to a script.
+fn export_npm_variables(package: &Package, test_step: &TestStep) -> String {
+    let mut line = format!(
+        r#"export INIT_CWD="$PWD" npm_package_json="$PWD/package.json" npm_lifecycle_event={}"#,
+        quote(test_step.script_name)
+    );
+    for (name, value) in package.script_variables() {
+        line += &format!(" {name}={}", quote(&value));
+    }
+    line + "; "
 }
 
 /// Removes a coverage tool and its options, so `nyc --all mocha` becomes `mocha`.
@@ -176,46 +178,6 @@ fn default_mocha_arguments(mocha: &Framework, root: &str) -> Vec<&'static str> {
     }
 }
 
-/// Picks the build steps from those that npm would run before the tests. If there are none, but
-/// the tests import built files, it falls back to the `build` script.
-fn build_steps<'a>(package: &'a Package, root: &str, earlier_steps: Vec<&'a str>) -> Vec<&'a str> {
-    let mut steps = Vec::new();
-    if let Some(pretest) = package.script("pretest") {
-        steps.extend(pretest.split("&&").map(str::trim));
-    }
-    steps.extend(earlier_steps);
-    steps.retain(|step| is_build_step(step));
-
-    if steps.is_empty() && package.script("build").is_some() && tests_import_build_output(root) {
-        steps.push("npm run build");
-    }
-    steps
-}
-
-fn is_build_step(step: &str) -> bool {
-    let has_build_word = step
-        .split_whitespace()
-        .any(|word| BUILD_WORDS.contains(&word));
-    // `tsc --noEmit` only checks types.
-    has_build_word && !step.contains("--noEmit")
-}
-
-/// Tells whether the tests import from a folder such as `dist` that is not in the repository.
-fn tests_import_build_output(root: &str) -> bool {
-    let mut test_paths = repo::find(root, &["{test,tests,__tests__}/*.{js,cjs,mjs,ts}"]);
-    test_paths.truncate(MAX_SAMPLED_TEST_FILES);
-    let test_files = repo::texts(test_paths);
-
-    BUILD_OUTPUT_FOLDERS.iter().any(|folder| {
-        let is_tracked = repo::has(root, &format!("{folder}/**"));
-        let import_path = format!("../{folder}/");
-        !is_tracked
-            && test_files
-                .iter()
-                .any(|(_, text)| text.contains(&import_path))
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use patchproof_sdk::testing::{project, repository, settings};
@@ -224,7 +186,7 @@ mod tests {
 
     #[test]
     fn the_framework_gets_the_variables_and_arguments_that_the_scripts_give_it() {
-        let manifest = r#"{"scripts": {
+        let manifest = r#"{"version": "1.2.0", "config": {"port": 80}, "scripts": {
             "test": "export A=1 && cross-env TZ=UTC npm run unit -- --exit --bail",
             "unit": "mocha -u tdd --env dev"}}"#;
         repository(&[("package.json", manifest)]);
@@ -236,10 +198,13 @@ mod tests {
 
         let line = test_command(&mocha, &project(), &settings(), "", "");
 
-        assert_eq!(
-            line.trim_end(),
-            "export A=1; export TZ=UTC; mocha -u tdd --env dev --exit"
-        );
+        for part in [
+            "npm_lifecycle_event='unit' npm_package_version='1.2.0' npm_package_config_port='80';",
+            "eval 'export A=1'",
+            "export TZ=UTC; mocha -u tdd --env dev --exit ",
+        ] {
+            assert!(line.contains(part), "{line}");
+        }
     }
 
     #[test]

@@ -6,6 +6,7 @@
 mod classify;
 mod command;
 mod detect;
+mod earlier_steps;
 mod framework;
 mod hook_files;
 mod package;

@@ -42,6 +42,29 @@ impl Package {
         scripts.into_iter().flatten().map(|(name, _)| name.as_str())
     }
 
+    /// Returns the variables in which npm tells a script about its package.
+    pub fn script_variables(&self) -> Vec<(String, String)> {
+        let mut fields = vec![
+            ("name".to_owned(), &self.json["name"]),
+            ("version".to_owned(), &self.json["version"]),
+        ];
+        for (key, value) in self.json["config"].as_object().into_iter().flatten() {
+            fields.push((format!("config_{key}"), value));
+        }
+
+        let mut variables = Vec::new();
+        for (key, value) in fields {
+            let is_shell_name = key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            if is_shell_name && !value.is_null() {
+                let text = value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), str::to_owned);
+                variables.push((format!("npm_package_{key}"), text));
+            }
+        }
+        variables
+    }
+
     pub fn depends_on(&self, name: &str) -> bool {
         DEPENDENCY_SECTIONS
             .iter()

@@ -3,7 +3,7 @@
 use patchproof_sdk::runner::{Output, Project, Report};
 use patchproof_sdk::{events, outside_tests, path, report};
 
-use crate::command::BUILD_FAILED_MARKER;
+use crate::earlier_steps::BUILD_FAILED_MARKER;
 
 /// A line with one of these shows that the code could not be compiled or loaded.
 const LOAD_ERROR_MARKERS: &[&str] = &[

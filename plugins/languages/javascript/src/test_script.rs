@@ -20,15 +20,15 @@ const NON_UNIT_TEST_MARKERS: &[&str] = &["e2e", "watch", "browser", "lint"];
 const SCRIPT_RUNNERS: &[&str] = &["npm", "yarn", "pnpm", "run-s", "run-p", "npm-run-all"];
 const VARIABLE_SETTERS: &[&str] = &["cross-env", "env"];
 /// Scripts can run each other in a circle, so the search stops at this depth.
-const MAX_SCRIPT_DEPTH: usize = 3;
+pub const MAX_SCRIPT_DEPTH: usize = 3;
 
 /// The step of a package's scripts that starts the test framework.
 pub struct TestStep<'a> {
     /// This is the script that the step is written in.
     pub script_name: &'a str,
     pub command: &'a str,
-    /// These steps run before it, both in its script and in the scripts that lead there.
-    pub earlier_steps: Vec<&'a str>,
+    /// These steps run before it, in its script, in the scripts that lead there and in their hooks.
+    pub earlier_steps: Vec<String>,
     /// The steps that lead there set these variables, each in the form `NAME=value`.
     pub variables: Vec<&'a str>,
     /// Those steps also pass these arguments on, as in `npm run mocha -- --exit`.
@@ -40,10 +40,32 @@ pub fn find_test_step<'a>(package: &'a Package, framework: &Framework) -> Option
     let other_scripts = package
         .script_names()
         .filter(|name| name.contains("test") && may_run_unit_tests(name));
-    PREFERRED_SCRIPTS
+    let mut test_step = PREFERRED_SCRIPTS
         .into_iter()
         .chain(other_scripts)
-        .find_map(|name| search_script(package, framework, name, MAX_SCRIPT_DEPTH))
+        .find_map(|name| search_script(package, framework, name, MAX_SCRIPT_DEPTH))?;
+
+    // The framework may have been found in another script, but `npm test` must work too.
+    let mut steps = hook_steps(package, "test");
+    steps.retain(|step| !test_step.earlier_steps.contains(step));
+    let commands = split_into_commands(package.script("test").unwrap_or_default());
+    for name in commands
+        .into_iter()
+        .filter_map(|step| step.strip_prefix("npm run "))
+    {
+        if !name.contains(' ') && package.script(name).is_none() {
+            steps.push(format!("npm run {name}"));
+        }
+    }
+    test_step.earlier_steps.splice(..0, steps);
+    Some(test_step)
+}
+
+/// Returns the steps of the script that npm runs before the one called `script_name`.
+pub fn hook_steps(package: &Package, script_name: &str) -> Vec<String> {
+    let hook = package.script(&format!("pre{script_name}"));
+    let steps = hook.into_iter().flat_map(split_into_commands);
+    steps.map(str::to_owned).collect()
 }
 
 /// Searches the steps of one script, and then the scripts that those steps run, in their order.
@@ -53,16 +75,29 @@ fn search_script<'a>(
     script_name: &'a str,
     remaining_depth: usize,
 ) -> Option<TestStep<'a>> {
-    let steps = split_into_steps(package.script(script_name)?);
+    let commands = split_into_commands(package.script(script_name)?);
+    let mut steps = Vec::new();
+    for (index, command) in commands.iter().enumerate() {
+        steps.extend(
+            split_at(command, &["|"])
+                .into_iter()
+                .map(|step| (index, step)),
+        );
+    }
+    let steps_before = |index: usize| {
+        let mut earlier_steps = hook_steps(package, script_name);
+        earlier_steps.extend(commands[..index].iter().map(|command| command.to_string()));
+        earlier_steps
+    };
 
-    for (index, step) in steps.iter().enumerate() {
+    for &(index, step) in &steps {
         // In `npm run mocha`, the word `mocha` names a script and not the framework.
         let runs_a_script = scripts_run_by(package, step).next().is_some();
         if framework.command_length(step).is_some() && !runs_a_script {
             return Some(TestStep {
                 script_name,
                 command: step,
-                earlier_steps: steps[..index].to_vec(),
+                earlier_steps: steps_before(index),
                 variables: Vec::new(),
                 passed_arguments: Vec::new(),
             });
@@ -70,10 +105,16 @@ fn search_script<'a>(
     }
 
     let remaining_depth = remaining_depth.checked_sub(1)?;
-    for (index, step) in steps.iter().enumerate() {
+    for &(index, step) in &steps {
         for name in scripts_run_by(package, step).filter(|name| may_run_unit_tests(name)) {
             if let Some(mut test_step) = search_script(package, framework, name, remaining_depth) {
-                test_step.earlier_steps = [&steps[..index], &test_step.earlier_steps].concat();
+                // A list such as `run-s build unit` often builds for release, which tests can do without.
+                let earlier_scripts = scripts_run_by(package, step)
+                    .take_while(|other| *other != name)
+                    .filter(|other| !other.contains("build"));
+                let mut earlier_steps = steps_before(index);
+                earlier_steps.extend(earlier_scripts.map(|other| format!("npm run {other}")));
+                test_step.earlier_steps.splice(..0, earlier_steps);
                 test_step.variables.splice(..0, variables_set_by(step));
                 let (_, arguments) = step.split_once(" -- ").unwrap_or_default();
                 test_step
@@ -86,24 +127,33 @@ fn search_script<'a>(
     None
 }
 
-/// Splits a script at each `&&`, `;` and `|` that is not in quotes.
-fn split_into_steps(script: &str) -> Vec<&str> {
-    let mut steps = Vec::new();
+/// Splits a script into the commands that run one after another. A pipeline is one command.
+pub fn split_into_commands(script: &str) -> Vec<&str> {
+    split_at(script, &["&&", ";"])
+}
+
+/// Splits a script at each of `separators` that is not in quotes or parentheses.
+fn split_at<'a>(script: &'a str, separators: &[&str]) -> Vec<&'a str> {
+    let mut parts = Vec::new();
     let mut start = 0;
-    let mut open_quote = None;
+    let mut closing_mark = None;
     for (offset, character) in script.char_indices() {
-        let is_separator = matches!(character, ';' | '|') || script[offset..].starts_with("&&");
-        if open_quote.is_some() {
-            open_quote = open_quote.filter(|quote| *quote != character);
+        let rest = &script[offset..];
+        if closing_mark.is_some() {
+            closing_mark = closing_mark.filter(|mark| *mark != character);
         } else if matches!(character, '"' | '\'') {
-            open_quote = Some(character);
-        } else if is_separator && offset >= start {
-            steps.push(script[start..offset].trim());
-            start = offset + if character == '&' { 2 } else { 1 };
+            closing_mark = Some(character);
+        } else if character == '(' {
+            closing_mark = Some(')');
+        } else if offset >= start
+            && let Some(separator) = separators.iter().find(|text| rest.starts_with(**text))
+        {
+            parts.push(script[start..offset].trim());
+            start = offset + separator.len();
         }
     }
-    steps.push(script[start..].trim());
-    steps
+    parts.push(script[start..].trim());
+    parts
 }
 
 /// Returns the `NAME=value` words with which a step such as `cross-env TZ=UTC npm test` starts.
@@ -116,7 +166,7 @@ fn variables_set_by(step: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Iterates over the names of the scripts that a step such as `run-s lint mocha` runs.
-fn scripts_run_by<'a>(package: &'a Package, step: &'a str) -> impl Iterator<Item = &'a str> {
+pub fn scripts_run_by<'a>(package: &'a Package, step: &'a str) -> impl Iterator<Item = &'a str> {
     let runner_arguments = step
         .split_whitespace()
         .skip_while(|word| !SCRIPT_RUNNERS.contains(word))
@@ -141,6 +191,22 @@ mod tests {
         commands: &["mocha"],
         config_glob: "",
     };
+
+    #[test]
+    fn the_earlier_steps_include_hooks_whole_pipelines_and_calls_of_missing_scripts() {
+        for (test_script, expected_steps) in [
+            ("a | b && (c; d) && mocha", vec!["first", "a | b", "(c; d)"]),
+            ("run-s make unit", vec!["first", "npm run make", "second"]),
+            ("npm run units", vec!["first", "npm run units", "second"]),
+        ] {
+            let scripts = json!({"pretest": "first", "test": test_script, "make": "x",
+                                 "preunit": "second", "unit": "mocha"});
+            let package = Package::parse(&json!({"scripts": scripts}).to_string());
+
+            let test_step = find_test_step(&package, &MOCHA).unwrap();
+            assert_eq!(test_step.earlier_steps, expected_steps);
+        }
+    }
 
     #[test]
     fn the_step_that_starts_the_framework_is_found_through_other_scripts() {

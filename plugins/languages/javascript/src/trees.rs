@@ -51,7 +51,6 @@ impl Guest for JavaScriptTrees {
         }
         SetupDetails {
             generators,
-            caches: vec!["npm".into(), "jest".into()],
             ..SetupDetails::default()
         }
     }

@@ -236,11 +236,11 @@ def install_build_tools(python: str, options: argparse.Namespace) -> None:
         install(python, options, ["--target", folder, *EDITABLE_BUILD_PACKAGES])
 
 
-def add_source_folder_to_path(environment: str) -> None:
-    """Make the modules in `src` importable in the environment."""
+def write_path_file(environment: str, name: str, line: str) -> None:
+    """Write a file with which Python extends its search path when it starts in the environment."""
     for site_packages in glob.glob(os.path.join(glob.escape(environment), "lib", "*", "site-packages")):
-        with open(os.path.join(site_packages, "project.pth"), "w", encoding="utf-8") as path_file:
-            path_file.write(os.path.abspath("src"))
+        with open(os.path.join(site_packages, name), "w", encoding="utf-8") as path_file:
+            path_file.write(line)
 
 
 def create_environment(python: str, options: argparse.Namespace) -> None:
@@ -248,7 +248,11 @@ def create_environment(python: str, options: argparse.Namespace) -> None:
     if options.action == "create-with-pip":
         install(python, options, ["pip", *options.packages])
     if os.path.isdir("src") and not is_installable():
-        add_source_folder_to_path(options.environment)
+        write_path_file(options.environment, "project.pth", os.path.abspath("src"))
+    # patchproof_version.py makes this folder for a tree that has another version than was installed.
+    folder = ascii(options.metadata)
+    line = f"import os, sys; os.path.isdir({folder}) and sys.path.insert(0, {folder})"
+    write_path_file(options.environment, "project-metadata.pth", line)
 
 
 def parse_options() -> argparse.Namespace:
@@ -258,6 +262,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("downloads")
     parser.add_argument("packages", nargs="*")
     parser.add_argument("--as-of")
+    parser.add_argument("--metadata")
     parser.add_argument("--requirements", action="append", default=[])
     return parser.parse_args()
 

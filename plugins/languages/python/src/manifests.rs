@@ -43,13 +43,6 @@ const CHECKING_TOOLS: &[&str] = &[
     "ty",
     "yapf",
 ];
-/// Code that has one of these words may read the version under which the project was installed.
-const METADATA_WORDS: &[&str] = &[
-    "importlib.metadata",
-    "importlib_metadata",
-    "import metadata",
-    "pkg_resources",
-];
 
 /// Returns globs for the project's manifests, `users_file`, and the files that they include.
 pub fn manifest_globs(root: &str, users_file: Option<&str>) -> Vec<String> {
@@ -98,7 +91,7 @@ fn included_files(file: &str) -> Vec<String> {
 /// Returns what one manifest of the project at `root` asks to have installed.
 pub fn entries(root: &str, file: &str, text: &str) -> Option<Vec<String>> {
     match path::split(file).1 {
-        "pyproject.toml" => pyproject_entries(root, text),
+        "pyproject.toml" => pyproject_entries(text, path::split(file).0 == root),
         "uv.lock" | "poetry.lock" => lock_entries(text),
         "setup.cfg" => ini_entries(text, |section| {
             let tool = section
@@ -121,7 +114,8 @@ pub fn entries(root: &str, file: &str, text: &str) -> Option<Vec<String>> {
     }
 }
 
-fn pyproject_entries(root: &str, text: &str) -> Option<Vec<String>> {
+/// The project's own version does not count, because each tree's build corrects it.
+fn pyproject_entries(text: &str, is_of_project: bool) -> Option<Vec<String>> {
     let mut pyproject: Value = toml::from_str(text).ok()?;
     manifest::remove_keys(&mut pyproject, "/tool", CHECKING_TOOLS);
     for table in ["/project", "/tool/poetry"] {
@@ -130,7 +124,7 @@ fn pyproject_entries(root: &str, text: &str) -> Option<Vec<String>> {
         if version
             .and_then(Value::as_str)
             .is_some_and(is_plain_version)
-            && !reads_metadata(root)
+            && is_of_project
         {
             manifest::remove_keys(&mut pyproject, table, &["version"]);
         }
@@ -138,16 +132,18 @@ fn pyproject_entries(root: &str, text: &str) -> Option<Vec<String>> {
     Some(manifest::flatten(&pyproject))
 }
 
+/// Returns the name and the version of the project at `root`, if `pyproject.toml` plainly has them.
+pub fn name_and_version(root: &str) -> Option<[String; 2]> {
+    let pyproject: Value = toml::from_str(&repo::text(root, "pyproject.toml")?).ok()?;
+    let tables = [&pyproject["project"], &pyproject["tool"]["poetry"]];
+    let field = |key: &str| tables.iter().find_map(|table| table[key].as_str());
+    let version = field("version").filter(|version| is_plain_version(version))?;
+    Some([field("name")?.into(), version.into()])
+}
+
 /// Tells whether `version` is certainly valid, as `1.2.3` is. An invalid one would not install.
 fn is_plain_version(version: &str) -> bool {
     version.split('.').all(|part| part.parse::<u64>().is_ok())
-}
-
-fn reads_metadata(root: &str) -> bool {
-    let sources = repo::texts(repo::find(root, &["**/*.py"]));
-    sources
-        .iter()
-        .any(|(_, text)| METADATA_WORDS.iter().any(|word| text.contains(word)))
 }
 
 /// Returns the locked packages, without the project's own.
@@ -241,10 +237,8 @@ mod tests {
     }
 
     #[test]
-    fn the_version_counts_if_the_code_may_read_it() {
-        repository(&[("calc.py", "from importlib.metadata import version")]);
-
-        let entries = entries("", "pyproject.toml", "[project]\nversion = '1.0'");
+    fn the_version_of_another_package_counts() {
+        let entries = entries("", "part/pyproject.toml", "[project]\nversion = '1.0'");
 
         assert_eq!(entries.unwrap(), [r#"project/version = "1.0""#]);
     }

@@ -8,6 +8,7 @@ use patchproof_sdk::{path, repo};
 use crate::build_system::{BuildSystem, EXTENSION_SOURCES};
 use crate::local_packages::LocalPackages;
 use crate::manifests::manifest_globs;
+use crate::trees::METADATA_FOLDER;
 
 const INSTALLER: &str = include_str!("../helpers/patchproof_install.py");
 const REQUIREMENTS_MODULE: &str = include_str!("../helpers/patchproof_requirements.py");
@@ -110,6 +111,7 @@ fn installer_command(
         places.downloads.clone(),
     ];
     command.extend(extra_packages.iter().map(|package| package.to_string()));
+    command.push(format!("--metadata={}/{METADATA_FOLDER}", places.build));
     if let Some(day) = &settings.as_of {
         command.push(format!("--as-of={day}"));
     }

@@ -8,6 +8,9 @@ use crate::build_system::BuildSystem;
 use crate::manifests;
 
 const BUILD_SCRIPT: &str = include_str!("../helpers/patchproof_build.py");
+const VERSION_SCRIPT: &str = include_str!("../helpers/patchproof_version.py");
+/// The environment looks for packages first in this folder of the project's build folder.
+pub const METADATA_FOLDER: &str = "metadata";
 
 /// Answers the calls about trees for every Python runner.
 pub struct PythonTrees;
@@ -27,8 +30,17 @@ impl Guest for PythonTrees {
         details
     }
 
-    fn build(_: Project) -> Vec<String> {
-        Vec::new()
+    /// A failure is ignored, because the user's own environment may have no `python`.
+    fn build(project: Project) -> Vec<String> {
+        let Some(name_and_version) = manifests::name_and_version(&project.root) else {
+            return Vec::new();
+        };
+        let script = quote(VERSION_SCRIPT);
+        let arguments = quote_all(&name_and_version);
+        let folder = quote(&path::join(&project.build, METADATA_FOLDER));
+        vec![format!(
+            "python -I -c {script} {arguments} {folder} || true"
+        )]
     }
 
     fn read_manifests(project: Project, paths: Vec<String>) -> Vec<Option<Vec<String>>> {

@@ -1,10 +1,20 @@
 //! Gives each tree its own modules. Go's build cache is keyed by content, so all trees share it.
 
-use patchproof_sdk::manifest;
+use patchproof_sdk::script::quote;
 use patchproof_sdk::trees::{Guest, Project, SetupDetails};
+use patchproof_sdk::{manifest, repo};
 
 /// Go would mend versions that contradict each other during set-up, and then refuse to test them.
 const CHECK_VERSIONS: &str = "! go list -m all 2>&1 | grep 'updates to go.mod needed'";
+
+/// The cache's key for a package covers the C files in its folder, but not those that they include
+/// from elsewhere. So each cgo package gets a header with a checksum of all that are under `$tree`.
+const WRITE_C_CHECKSUM: &str = r#"
+checksum=$(find "$tree" -type f \( -name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.inc' \) \
+    ! -name patchproof_checksum.h -exec cksum {} + | sort | cksum)
+find "$tree" -type f -name '*.go' -exec grep -l '^import "C"' {} + | while read -r file; do
+    echo "// $checksum" >"${file%/*}/patchproof_checksum.h"
+done"#;
 
 pub struct GoTrees;
 
@@ -21,8 +31,11 @@ impl Guest for GoTrees {
         }
     }
 
-    fn build(_: Project) -> Vec<String> {
-        Vec::new()
+    fn build(project: Project) -> Vec<String> {
+        if !repo::has("", "**/*.{h,hpp}") {
+            return Vec::new();
+        }
+        vec![format!("tree={}{WRITE_C_CHECKSUM}", quote(&project.tree))]
     }
 
     fn read_manifests(_: Project, paths: Vec<String>) -> Vec<Option<Vec<String>>> {
@@ -60,7 +73,37 @@ fn directives(text: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::directives;
+    use std::fs;
+    use std::process::Command;
+
+    use patchproof_sdk::testing::{repository, tree_project};
+
+    use super::*;
+
+    #[test]
+    fn a_cgo_package_changes_with_a_header_outside_it() {
+        repository(&[("limit.h", "")]);
+        let tree = std::env::temp_dir().join(format!("cgo-header-{}", std::process::id()));
+        fs::create_dir_all(tree.join("limit")).unwrap();
+        fs::write(tree.join("limit/limit.go"), "import \"C\"\n").unwrap();
+        let commands = GoTrees::build(Project {
+            tree: tree.display().to_string(),
+            ..tree_project()
+        });
+
+        let checksums = ["1", "2", "1"].map(|header| {
+            fs::write(tree.join("limit.h"), header).unwrap();
+            Command::new("sh")
+                .args(["-ec", &commands[0]])
+                .status()
+                .unwrap();
+            fs::read(tree.join("limit/patchproof_checksum.h")).unwrap()
+        });
+
+        fs::remove_dir_all(tree).unwrap();
+        assert_ne!(checksums[0], checksums[1]);
+        assert_eq!(checksums[0], checksums[2]);
+    }
 
     #[test]
     fn blocks_comments_and_retractions_make_no_difference() {
