@@ -116,6 +116,7 @@ fn tests_import_build_output(root: &str) -> bool {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, reason = "a test runs the line in a shell")]
 mod tests {
     use std::process::Command;
 

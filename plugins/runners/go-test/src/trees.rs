@@ -72,6 +72,7 @@ fn directives(text: &str) -> Vec<String> {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, reason = "a test runs the line in a shell")]
 mod tests {
     use std::fs;
     use std::process::Command;

@@ -83,6 +83,7 @@ fn pom_entries(pom: &str) -> Vec<String> {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, reason = "a test runs the line in a shell")]
 mod tests {
     use std::fs;
     use std::process::Command;
