@@ -65,6 +65,12 @@ pub fn prepare(
         stale.extend(repo::globs_in(folder, STALE_FILES));
     }
 
+    let mut install = installer("install");
+    if !local_packages.folders.is_empty() {
+        // Otherwise an older pip does not record which folder a package came from.
+        install.splice(..0, ["env".into(), "PIP_USE_PEP517=true".into()]);
+    }
+
     // The user's `pip install .` copies the base's modules, which must not hide those of the tree.
     let mut offline_variables = Vec::new();
     let import_path = import_path(root, &local_packages, places);
@@ -77,7 +83,7 @@ pub fn prepare(
             helpers: installer_helpers(),
             commands,
         },
-        install: vec![installer("install")],
+        install: vec![install],
         datable: has_unlocked_dependencies(root),
         inputs,
         stale,
