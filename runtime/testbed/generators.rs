@@ -64,8 +64,8 @@ pub(super) fn plan_base_generators(
     Ok(plan)
 }
 
-/// Returns whether the steps that have just run wrote into the installed packages. Such files cannot
-/// be told from downloaded ones and taken away, so the steps run on top of them for every tree.
+/// Returns whether the steps that have just run wrote into the installed packages. Such files
+/// cannot be told from downloaded ones and taken away, so the steps run over them for every tree.
 fn has_written_among_installed_files(testbed: &Testbed) -> Result<bool> {
     let written_files = testbed.copy.written_by_products(&testbed.base)?;
     // A package manager that finds nothing to do may still write its lock file again.

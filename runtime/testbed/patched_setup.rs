@@ -61,8 +61,8 @@ pub(super) fn use_dependencies_of(
     result
 }
 
-/// Returns `before`, or if its dependencies do not install, `before` with those of `after`. An added
-/// dependency may need the patch's versions of the others, and no test is fixed by their absence.
+/// Returns `before`, or if its dependencies do not install, `before` with those of `after`. An
+/// added dependency may need the patch's versions of the others, and its absence must fix no test.
 pub(super) fn installable_before(
     testbed: &mut Testbed,
     before: &Tree,

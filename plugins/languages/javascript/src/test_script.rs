@@ -108,7 +108,7 @@ fn search_script<'a>(
     for &(index, step) in &steps {
         for name in scripts_run_by(package, step).filter(|name| may_run_unit_tests(name)) {
             if let Some(mut test_step) = search_script(package, framework, name, remaining_depth) {
-                // A list such as `run-s build unit` often builds for release, which tests can do without.
+                // In a list such as `run-s build unit`, the build is often only for a release.
                 let earlier_scripts = scripts_run_by(package, step)
                     .take_while(|other| *other != name)
                     .filter(|other| !other.contains("build"));

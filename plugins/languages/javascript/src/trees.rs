@@ -98,7 +98,7 @@ impl Guest for JavaScriptTrees {
     }
 }
 
-/// Returns a command that brings every installed copy of a member up to date, if `user` may need one.
+/// Returns a command that updates every installed copy of a member, if `user` may need one.
 fn refresh_command(project: &Project, user: &Member, members: &[Member]) -> Option<String> {
     if !user.package.may_use_copies() {
         return None;

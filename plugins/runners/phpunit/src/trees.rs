@@ -110,7 +110,8 @@ fn link_commands(project: &Project) -> Vec<String> {
                 let copy = quote(&format!("vendor/{name}"));
                 let source = quote(&path::join(&project.tree, folder));
                 commands.push(format!(
-                    "if [ -d {copy} ] && [ ! -L {copy} ]; then rm -r {copy}; ln -s {source} {copy}; fi"
+                    "if [ -d {copy} ] && [ ! -L {copy} ]; then \
+                     rm -r {copy}; ln -s {source} {copy}; fi"
                 ));
             }
         }
