@@ -165,7 +165,12 @@ fn find_regions(
         depth += i32::from(BLOCK_COMMANDS.contains(&name));
         depth -= i32::from(name.starts_with("end"));
         let builds_test = name.contains("target") || name == "add_executable";
+        let mut arguments = command.arguments.iter();
+        let needs_test =
+            name == "add_dependencies" && arguments.any(|word| targets.contains(*word));
         has_tests |= command.defines_tests()
+            || needs_test
+            || (name == "set_property" && command.arguments.first() == Some(&"TEST"))
             || test_functions.contains(name)
             || command
                 .variable()
@@ -272,6 +277,8 @@ mod tests {
             ),
             ("if(A)\nset(CMAKE_BUILD_TYPE 1)\nendif()", "support"),
             ("add_definitions(-DNDEBUG=1)", "support"),
+            ("add_test(s sums)\nadd_dependencies(all1 sums)", "support"),
+            ("set_property(TEST adds PROPERTY WILL_FAIL 1)", "support"),
         ] {
             let base = format!("{BASE}\n{lines}");
             assert_eq!(

@@ -51,7 +51,10 @@ fn read_line<'a>(tests: &mut Vec<InnerTest<'a>>, line: &'a str) {
     {
         match END_MARKERS.iter().find(|(marker, _)| line.contains(marker)) {
             Some((_, outcome)) => test.outcome = *outcome,
-            None => test.printed.extend([line, "\n"]),
+            // A place alone is never taken for the cause, which is on the next line.
+            None => test
+                .printed
+                .extend([line.trim_end_matches(": Failure"), "\n"]),
         }
     }
 }
