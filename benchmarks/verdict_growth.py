@@ -2,16 +2,14 @@
 with the number of tests, repeated titles, renames and projects."""
 
 import argparse
-import json
 import os
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from meter import children_cpu_seconds
 from repositories import git
 
 # Each kind of repository is measured at these shares of its full size.
@@ -89,8 +87,8 @@ def commit(repository: Path, files: dict[str, str]) -> None:
     git(repository, "commit", "--quiet", "--message=Change the project")
 
 
-def time_verify(patchproof: Path, folder: Path, change: Change) -> tuple[float, float]:
-    """Returns the seconds that `verify` takes, and how many of them its test runs take."""
+def time_verify(patchproof: Path, folder: Path, change: Change) -> float:
+    """Returns the CPU seconds that `verify` takes itself. The sandbox orphans the tests, so they do not count."""
     repository = Path(tempfile.mkdtemp(dir=folder))
     git(repository, "init", "--quiet")
     commit(repository, change.base)
@@ -99,16 +97,11 @@ def time_verify(patchproof: Path, folder: Path, change: Change) -> tuple[float, 
     command = [str(patchproof), "verify", "--base", "HEAD~1", "--head", "HEAD", "--json"]
     variables = {"PATH": os.environ["PATH"], "PATCHPROOF_HOME": str(folder / "home")}
     variables["HOME"] = os.environ["HOME"]
-    start_time = time.perf_counter()
+    start_seconds = children_cpu_seconds()
     finished = subprocess.run(command, cwd=repository, env=variables, capture_output=True, text=True, check=False)
-    seconds = time.perf_counter() - start_time
     if finished.returncode != 0:
         raise SystemExit(f"the change was not verified: {finished.stderr[-3000:]}")
-
-    patch_path = Path(json.loads(finished.stdout)["patch"])
-    observations: Any = json.loads(patch_path.with_name("observations.json").read_text())
-    runs = [run for project in observations["projects"] for run in project["runs"]]
-    return seconds, sum(run["suite"]["seconds"] for run in runs)
+    return children_cpu_seconds() - start_seconds
 
 
 def main() -> None:
@@ -132,9 +125,9 @@ def main() -> None:
             time_verify(patchproof, folder, make_change(1))
             for divisor in SIZE_DIVISORS:
                 size = full_size // divisor
-                seconds, test_seconds = time_verify(patchproof, folder, make_change(size))
+                seconds = time_verify(patchproof, folder, make_change(size))
                 name = make_change.__name__.replace("_", " ")
-                print(f"{size} {name}: {seconds:.1f} s, of which {test_seconds:.1f} s in test runs")
+                print(f"{size} {name}: {seconds:.1f} CPU s", flush=True)
 
 
 if __name__ == "__main__":
