@@ -89,6 +89,7 @@ pub struct Findings {
     pub already_failing: Vec<Finding>,
     pub flaky: Vec<Finding>,
     pub not_run: Vec<Finding>,
+    pub unreached: Vec<Finding>,
     pub patch_tests_run: usize,
     /// If a test passes alone but has no time left in the whole suite, this says so.
     pub lack_of_time: Option<String>,
@@ -105,6 +106,7 @@ impl Findings {
             &mut self.already_failing,
             &mut self.flaky,
             &mut self.not_run,
+            &mut self.unreached,
         ];
         for finding in classes.into_iter().flatten() {
             finding.runner = Some(runner.to_owned());
@@ -142,6 +144,9 @@ pub struct Evidence {
     /// These are new tests that were skipped, and changed test files that gave no result although
     /// the fix is not to blame.
     pub not_run: Vec<Finding>,
+    /// These tests fail with the patch, and the base's run stopped before it reached them.
+    #[serde(default)]
+    pub unreached: Vec<Finding>,
     /// This counts the cases that the patch added or edited and that passed or failed on after.
     #[serde(default, rename = "own_tests_run")]
     pub patch_tests_run: usize,
@@ -168,7 +173,7 @@ pub struct Evidence {
     /// Set-up made these files from the base's sources, and they could not be made again.
     #[serde(default)]
     pub stale_generated: Vec<String>,
-    /// The patch adds these projects or gives them another runner, with which no test ran.
+    /// The patch affects a suite in each of these folders that no runner was set up for.
     #[serde(default)]
     pub untested_projects: Vec<String>,
     /// If the tests did not finish on the after tree, this says why.
@@ -200,6 +205,7 @@ impl Evidence {
         self.already_failing.extend(findings.already_failing);
         self.flaky.extend(findings.flaky);
         self.not_run.extend(findings.not_run);
+        self.unreached.extend(findings.unreached);
         self.patch_tests_run += findings.patch_tests_run;
         if let Some(problem) = findings.lack_of_time {
             self.add_unfinished(&problem, true);
@@ -271,6 +277,7 @@ impl Evidence {
             &mut self.already_failing,
             &mut self.flaky,
             &mut self.not_run,
+            &mut self.unreached,
             &mut self.refused_sockets,
         ];
         for finding in other_classes.into_iter().flatten() {

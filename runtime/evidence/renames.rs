@@ -42,7 +42,8 @@ impl<'a> ChangedTests<'a> {
         Self { removed, added }
     }
 
-    /// Maps each added test to the removed test that has the same source, apart from its name.
+    /// Maps each added test to the removed test that has the same source, apart from its name and
+    /// its formatting.
     pub fn origins(&self) -> HashMap<TestKey<'a>, TestKey<'a>> {
         let mut origins = HashMap::new();
         let mut taken = HashSet::new();
@@ -91,21 +92,38 @@ impl<'a> ChangedTests<'a> {
     }
 }
 
-/// Returns `source` without its white space, and without the first use of each word of `name`.
+/// Returns `source` without the test's own name, and without what a formatter may change.
 fn without_name(source: &str, name: &str) -> String {
     let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
-    let mut name_words = words(name);
+
+    // A name may begin with those of the groups around the test, which its source does not hold.
+    let source_words = words(source);
+    let name_words = words(name);
+    let own_name_range = (0..name_words.len()).find_map(|skipped| {
+        let own_name = &name_words[skipped..];
+        let mut windows = source_words.windows(own_name.len());
+        let start = windows.position(|window| window == own_name)?;
+        Some(start..start + own_name.len())
+    });
+    let own_name_range = own_name_range.unwrap_or_default();
 
     let mut rest = String::new();
+    let mut word_index = 0;
     for piece in source.split_inclusive(is_separator) {
-        let word = piece.trim_end_matches(is_separator);
-        match name_words.iter().position(|name_word| *name_word == word) {
-            Some(position) => {
-                name_words.swap_remove(position);
-            }
-            None => rest.push_str(word),
+        let (word, separator) = piece.split_at(piece.trim_end_matches(is_separator).len());
+        if !own_name_range.contains(&word_index) {
+            rest.push_str(word);
         }
-        rest.push_str(piece[word.len()..].trim());
+        word_index += usize::from(!word.is_empty());
+        match separator.trim() {
+            ";" => {}
+            "'" => rest.push('"'),
+            closer @ (")" | "]" | "}") => {
+                rest.truncate(rest.trim_end_matches(',').len());
+                rest.push_str(closer);
+            }
+            symbol => rest.push_str(symbol),
+        }
     }
     rest
 }

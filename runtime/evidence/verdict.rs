@@ -56,8 +56,18 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
     if let [project, others @ ..] = evidence.untested_projects.as_slice() {
         let others = text::and_more(others.len());
         let reason = format!(
-            "The patch brings a test suite that the base lacks (in {project}{others}), so that \
-             suite did not run. Run it with `patchproof test`."
+            "The patch affects a test suite that did not run (in {project}{others}). Either the \
+             base lacks that suite, or it needs a test command in patchproof.toml."
+        );
+        return (Verdict::Unverified, reason);
+    }
+
+    if let [test, others @ ..] = evidence.unreached.as_slice() {
+        let id = text::first_line(&test.id, MAX_PROBLEM_BYTES);
+        let others = text::and_more(others.len());
+        let reason = format!(
+            "{id}{others} failed with the patch, and the tests stop before that on the base. Let \
+             the test command go on after a failure."
         );
         return (Verdict::Unverified, reason);
     }

@@ -1,6 +1,7 @@
 //! Asks the runners what they can test, and picks one for each project.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -66,12 +67,7 @@ impl RunnerChooser {
     ///
     /// The result is sorted by folder, so an outer project comes before those inside it.
     pub fn choose(&self, tree: &Tree) -> Result<Vec<ProjectRunner>> {
-        let chooser = Chooser {
-            engine: &self.engine,
-            skills: &self.skills,
-            tree,
-            settings: &self.settings,
-        };
+        let chooser = self.for_tree(tree);
         let mut choices = chooser.choose_by_default_settings()?;
         chooser.apply_project_overrides(&mut choices)?;
         for choice in &mut choices {
@@ -88,6 +84,45 @@ impl RunnerChooser {
         }
         choices.sort_by(|left, right| left.project.root.cmp(&right.project.root));
         Ok(choices)
+    }
+
+    /// Returns the labels of the projects that only a last resort such as `make test` would find, if
+    /// one of `paths` is a source file in them.
+    pub fn last_resort_projects_of(&self, tree: &Tree, paths: &[&PathBuf]) -> Vec<String> {
+        let is_source = |path: &&&PathBuf| {
+            let mut skills = self.skills.iter();
+            skills.any(|skill| skill.source_globs().is_match(path))
+        };
+        let sources: Vec<_> = paths.iter().filter(is_source).collect();
+        if sources.is_empty() {
+            return Vec::new();
+        }
+
+        let chooser = self.for_tree(tree);
+        let (_, fallback_skills) = chooser.applicable_skills();
+        // A runner that cannot even look for projects has none to name.
+        let projects = chooser
+            .choose_most_confident(&fallback_skills)
+            .unwrap_or_default();
+        let is_affected = |choice: &&ProjectRunner| {
+            let root = &choice.project.root;
+            let has_settings = self.settings.projects.contains_key(root);
+            !has_settings && sources.iter().any(|path| path.starts_with(root))
+        };
+        projects
+            .iter()
+            .filter(is_affected)
+            .map(ProjectRunner::label)
+            .collect()
+    }
+
+    fn for_tree<'a>(&'a self, tree: &'a Tree) -> Chooser<'a> {
+        Chooser {
+            engine: &self.engine,
+            skills: &self.skills,
+            tree,
+            settings: &self.settings,
+        }
     }
 }
 
@@ -192,11 +227,7 @@ impl Chooser<'_> {
     /// Asks the runners whose `when` globs match the tree. Those that belong to no language are a
     /// fallback, and are asked only if the others find nothing.
     fn detect_runners(&self) -> Result<Vec<ProjectRunner>> {
-        let (mut language_skills, fallback_skills): (Vec<_>, Vec<_>) = self
-            .skills
-            .iter()
-            .filter(|skill| self.tree.has_path_matching(&skill.runner_table().when))
-            .partition(|skill| skill.runner_table().language.is_some());
+        let (mut language_skills, fallback_skills) = self.applicable_skills();
 
         let is_preferred = |skill: &&Skill| self.is_for_preferred_language(skill);
         if language_skills.iter().any(is_preferred) {
@@ -208,6 +239,14 @@ impl Chooser<'_> {
             return Ok(choices);
         }
         self.choose_most_confident(&fallback_skills)
+    }
+
+    /// Returns the runners whose `when` globs match the tree: those for a language, and the others.
+    fn applicable_skills(&self) -> (Vec<&Skill>, Vec<&Skill>) {
+        self.skills
+            .iter()
+            .filter(|skill| self.tree.has_path_matching(&skill.runner_table().when))
+            .partition(|skill| skill.runner_table().language.is_some())
     }
 
     fn is_for_preferred_language(&self, skill: &Skill) -> bool {

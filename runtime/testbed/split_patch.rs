@@ -80,7 +80,8 @@ pub(super) fn split_patch(
     let test_data = find_test_data(testbed, after, &code_paths)?;
 
     for mut file in files {
-        if test_data.contains(&file.path) {
+        // Git's attributes decide the line ends of the test data, which before needs as well.
+        if test_data.contains(&file.path) || file.path.ends_with(".gitattributes") {
             file.split.role = Role::Support;
         }
         file.split.role = overrides.apply(&file.path, file.split.role);

@@ -1,16 +1,18 @@
-//! Finds the projects that a patch adds, or moves to another test framework.
+//! Finds the test suites that a patch affects, and that no runner was set up for.
 //!
-//! Runners are chosen and set up on the base, so such a project cannot be tested as the patch means
-//! it to be. Its tests may fail, so the evidence has to name it.
+//! Runners are chosen and set up on the base, so they miss a project that the patch adds or moves to
+//! another framework. They also miss a plain test command around the projects that they know. Such
+//! tests may fail, so the evidence has to name them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::state::Testbed;
 use crate::evidence::Observations;
+use crate::plugin::types::runner::Confidence;
 use crate::skills::ProjectRunner;
 use crate::workspace::Tree;
 
-/// Returns the labels of these projects. It also takes out of `observed` each project whose old
+/// Returns the labels of these suites. It also takes out of `observed` each project whose old
 /// runner cannot run the patched tests, since those results would blame the patch wrongly.
 pub(super) fn set_untested_projects_aside(
     testbed: &Testbed,
@@ -32,6 +34,12 @@ pub(super) fn set_untested_projects_aside(
 
         let is_untested = match testbed.runners().find(|old| old.is_same_project(project)) {
             Some(old) if old.runner.name == project.runner.name => false,
+            // One file in another framework's style may be a script that the project never runs.
+            Some(old)
+                if project.project.confidence < Confidence::Certain && is_usable(observed, old) =>
+            {
+                false
+            }
             Some(old) => {
                 observed.retain(|runs| !is_of(runs, old) || has_run_patched_tests(runs));
                 true
@@ -48,7 +56,19 @@ pub(super) fn set_untested_projects_aside(
             labels.push(project.label());
         }
     }
+
+    let is_in_no_project = |path: &&PathBuf| {
+        let mut projects = patched_projects.iter();
+        !projects.any(|project| path.starts_with(&project.project.root))
+    };
+    let stray_paths: Vec<&PathBuf> = changed_paths.iter().filter(is_in_no_project).collect();
+    labels.extend(chooser.last_resort_projects_of(after, &stray_paths));
     labels
+}
+
+fn is_usable(observed: &[Observations], project: &ProjectRunner) -> bool {
+    let mut own_runs = observed.iter().filter(|runs| is_of(runs, project));
+    own_runs.all(has_run_patched_tests)
 }
 
 fn is_of(runs: &Observations, project: &ProjectRunner) -> bool {

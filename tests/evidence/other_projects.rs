@@ -101,3 +101,15 @@ fn a_red_test_that_moves_to_another_project_is_already_failing() {
         &["fixed:test_add", "already_failing:test_login"],
     );
 }
+
+#[test]
+fn code_that_only_a_makefile_around_the_projects_tests_is_not_verified() {
+    let world = world_with_fix_in_maths(&[("Makefile", "test:\n\ttrue\n"), ("sum.c", "")]);
+    world.git(&["rm", "--quiet", "-r", "patchproof.toml", "calc.py", "tests"]);
+    world.git(&["commit", "--quiet", "--message=Leave only C at the root"]);
+    world.write_file("clone/sum.c", "int sum;");
+
+    let ran = check_working_tree(&world, "unverified", &["fixed:test_add"]);
+
+    assert_eq!(ran.json["evidence"]["untested_projects"][0], ".");
+}

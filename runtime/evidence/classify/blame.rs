@@ -35,13 +35,16 @@ pub enum Blame {
     Chance(&'static str),
     /// The case passes when it has the whole time limit to itself.
     LackOfTime,
+    /// The base's run stopped at a failure before it reached the case.
+    Unknown,
 }
 
 /// Returns each case that fails on after, with its blame or the runs that it still needs.
 pub fn blame_failures<'a>(comparison: &Comparison<'a>) -> Vec<(&'a Case, Step<'a, Blame>)> {
     let may_be_hidden = may_base_hide_failure(comparison);
+    let unreached_from = first_unreached_position(comparison).unwrap_or(usize::MAX);
     let mut steps = Vec::new();
-    for case in comparison.after.suite.cases() {
+    for (position, case) in comparison.after.suite.cases().iter().enumerate() {
         // The exit status cannot speak for a test that passed on base and is reported as failed.
         let is_disputed_break =
             case.is_disputed && comparison.on_base(case).is_some_and(Case::passed);
@@ -52,11 +55,31 @@ pub fn blame_failures<'a>(comparison: &Comparison<'a>) -> Vec<(&'a Case, Step<'a
                 case,
                 blame_outside_the_tests(comparison, case, may_be_hidden),
             ));
+        } else if case.failed() && position >= unreached_from {
+            steps.push((case, Step::Done(Blame::Unknown)));
         } else if case.failed() {
             steps.push((case, blame_test(comparison, case)));
         }
     }
     steps
+}
+
+/// Returns where after goes on beyond the end of the base's run, if that run may have stopped at a
+/// failure, as `make` does. The patch must add no test that would explain the further cases.
+fn first_unreached_position(comparison: &Comparison) -> Option<usize> {
+    let Comparison {
+        patch, base, after, ..
+    } = comparison;
+    let is_mended = |case: &Case| comparison.on_after(case).is_some_and(Case::passed);
+    let may_have_stopped = patch.test_files.is_empty()
+        && patch.support_files.is_empty()
+        && base.suite.build_failures.is_empty()
+        && base.suite.failed_cases().any(is_mended);
+
+    let case_count = base.suite.cases().len();
+    let mut further_cases = after.suite.cases().iter().skip(case_count);
+    let is_unreached = |case: &Case| base.rows(case.test()).is_empty();
+    (may_have_stopped && further_cases.all(is_unreached)).then_some(case_count)
 }
 
 fn blame_test<'a>(comparison: &Comparison<'a>, case: &'a Case) -> Step<'a, Blame> {
@@ -251,6 +274,10 @@ pub(super) fn add_failures(comparison: &Comparison, findings: &mut Findings) {
                 );
                 findings.lack_of_time = Some(problem);
             }
+            Step::Done(Blame::Unknown) => findings.unreached.push(Finding {
+                new: false,
+                ..finding(&case.message)
+            }),
             _ if moved_ids.contains(case.id.as_str()) => findings.already_failing.push(Finding {
                 new: false,
                 ..finding(&case.message)

@@ -4,7 +4,7 @@
 //! failure says is never compared, because a new failure can say the same as an old one. Instead,
 //! each old failure that remains on the patched code excuses at most one failure on after.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::evidence::comparison::Comparison;
 use crate::evidence::renames::ChangedTests;
@@ -14,7 +14,7 @@ use crate::evidence::suite::{Case, TestKey};
 
 /// Returns the ids that these failures have on after.
 pub(super) fn moved_failures<'a>(comparison: &Comparison<'a>) -> HashSet<&'a str> {
-    let unexplained_tests: HashSet<TestKey> = comparison
+    let unexplained_tests: BTreeSet<TestKey> = comparison
         .after
         .suite
         .failed_cases()
@@ -25,8 +25,9 @@ pub(super) fn moved_failures<'a>(comparison: &Comparison<'a>) -> HashSet<&'a str
         return HashSet::new();
     }
 
-    let origins =
+    let mut origins =
         ChangedTests::new(comparison.patch, &comparison.observations.test_files).origins();
+    origins.extend(inherited_origins(comparison, &unexplained_tests));
     let mut moved_ids = HashSet::new();
     for test in unexplained_tests {
         if let Some(origin) = origin_of(comparison, &origins, test) {
@@ -51,6 +52,38 @@ fn origin_of<'a>(
         Some(old_file) => Some((old_file, name)),
         None => origins.get(&test).copied(),
     }
+}
+
+/// Maps each failing test that a renamed class inherits to the test that it was on the base.
+///
+/// Such a test has no source in its file, so it is known by the last word of its name.
+fn inherited_origins<'a>(
+    comparison: &Comparison<'a>,
+    tests: &BTreeSet<TestKey<'a>>,
+) -> HashMap<TestKey<'a>, TestKey<'a>> {
+    let key = |(file, name): TestKey<'a>| {
+        let test_file = comparison.patch.test_files.get(file)?;
+        let has_source = test_file.base_sources.contains_key(name)
+            || test_file.patched_sources.contains_key(name);
+        let [_, .., last_word] = words(name)[..] else {
+            return None;
+        };
+        let is_written_here = |other: &String| words(other).last() == Some(&last_word);
+        let is_inherited = !has_source && !test_file.patched_sources.keys().any(is_written_here);
+        is_inherited.then_some((file, last_word))
+    };
+
+    let mut missing_tests: HashMap<_, BTreeSet<TestKey>> = HashMap::new();
+    for test in comparison.base.suite.failed_cases().map(Case::test) {
+        if comparison.after.rows(test).is_empty()
+            && let Some(key) = key(test)
+        {
+            missing_tests.entry(key).or_default().insert(test);
+        }
+    }
+
+    let with_origin = |&test| Some((test, missing_tests.get_mut(&key(test)?)?.pop_first()?));
+    tests.iter().filter_map(with_origin).collect()
 }
 
 /// Returns the failing rows of `test` that the old failures of `origin` account for.

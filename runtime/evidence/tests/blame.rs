@@ -202,3 +202,13 @@ fn a_test_that_only_the_first_run_on_the_base_fails_is_flaky() {
     };
     check(example, Unverified, &["flaky old"]);
 }
+
+#[test]
+fn a_failure_that_the_base_stops_short_of_is_nobodys_fault() {
+    let example = Example {
+        base: "first pass, second fail",
+        after: "first pass, second pass, third fail",
+        ..Example::default()
+    };
+    check(example, Unverified, &["fixed second", "unreached third"]);
+}

@@ -68,6 +68,7 @@ pub fn check(example: Example, expected_verdict: Verdict, expected_findings: &[&
         ("already_failing", &evidence.already_failing),
         ("flaky", &evidence.flaky),
         ("not_run", &evidence.not_run),
+        ("unreached", &evidence.unreached),
     ];
     let mut actual_findings = Vec::new();
     for (class, findings) in classes {

@@ -170,3 +170,51 @@ fn a_failing_row_that_is_skipped_is_lost_although_a_new_row_takes_its_id() {
         &["fixed row", "lost row", "not_run row (2)"],
     );
 }
+
+#[test]
+fn a_red_test_that_is_only_grouped_and_formatted_is_already_failing() {
+    let grouped = |patched_tests| Example {
+        base_tests: &[("exact", "it('exact', () => { equal(calc.mul(1, 3), 3) })")],
+        patched_tests,
+        base: "exact fail",
+        after: "calc.exact fail",
+        before: &["calc.exact fail"],
+        old_tests: Some("exact fail"),
+        ..Example::default()
+    };
+
+    let formatted = &[(
+        "calc.exact",
+        "it(\"exact\", () => {\n  equal(calc.mul(1, 3), 3,);\n})",
+    )];
+    check(
+        grouped(formatted),
+        Unverified,
+        &["already_failing calc.exact"],
+    );
+
+    let edited = &[(
+        "calc.exact",
+        "it('exact', () => { equal(calc.mul(1, 3), -3) })",
+    )];
+    check(grouped(edited), Failed, &["broken calc.exact"]);
+}
+
+#[test]
+fn a_red_test_that_a_renamed_class_inherits_is_already_failing() {
+    let example = Example {
+        base_tests: &[("Old.own", "test own")],
+        patched_tests: &[("New.own", "test own")],
+        base: "Old.own pass, Old.shared fail",
+        after: "New.own pass, New.shared fail, Extra.shared fail",
+        before: &["New.own pass, New.shared fail, Extra.shared fail"],
+        old_tests: Some("Old.own pass, Old.shared fail"),
+        ..Example::default()
+    };
+    // One old failure excuses only one of the two.
+    check(
+        example,
+        Failed,
+        &["broken New.shared", "already_failing Extra.shared"],
+    );
+}

@@ -52,8 +52,8 @@ fn the_worst_finding_decides_the_verdict() {
         (
             |evidence| evidence.untested_projects.push("tool".into()),
             Unverified,
-            "The patch brings a test suite that the base lacks (in tool), so that suite did not \
-             run. Run it with `patchproof test`.",
+            "The patch affects a test suite that did not run (in tool). Either the base lacks that \
+             suite, or it needs a test command in patchproof.toml.",
         ),
         (
             |evidence| evidence.dropped = findings(3),
