@@ -15,6 +15,11 @@ pub fn role(change: &Change) -> Role {
     halves::role_without_names(change, find_regions)
 }
 
+/// Tells whether `source` has a block that only tests turn on.
+pub fn has_test_block(source: &str) -> bool {
+    find_regions(source).iter().any(|region| region.holds_tests)
+}
+
 fn find_regions(source: &str) -> Vec<Region> {
     let mut regions = vec![Region::end_of("", source.len())];
     // This has an entry for each open condition, with its start if it is the one for tests.

@@ -1,5 +1,7 @@
 //! Finds the commands of a CMake project that define its tests, and the programs that those run.
 
+pub mod test_scripts;
+
 use std::collections::BTreeSet;
 use std::ops::Range;
 

@@ -1,5 +1,7 @@
 //! Finds the rules of a Makefile that run its tests, which may hold what those tests expect.
 
+pub mod test_targets;
+
 use patchproof_sdk::runner::{Change, Role};
 
 use crate::halves::{self, Region, lines_with_ranges, text_of, with_space_before};
@@ -60,7 +62,7 @@ fn assigned_variable(line: &str) -> Option<&str> {
 }
 
 /// Returns the text of the rules that run tests.
-pub fn test_rules(makefile: &str) -> String {
+fn test_rules(makefile: &str) -> String {
     let regions = find_regions(makefile).into_iter();
     regions.map(|region| &makefile[region.range]).collect()
 }

@@ -11,6 +11,8 @@ pub struct ProjectFacts<'a> {
     pub(crate) documentation_lines: OnceCell<Vec<String>>,
     /// CMake builds its test programs from these files.
     pub(crate) test_program_sources: OnceCell<Vec<String>>,
+    /// CMake's tests run the scripts whose paths end with one of these.
+    pub(crate) test_script_endings: OnceCell<Vec<String>>,
 }
 
 impl<'a> ProjectFacts<'a> {

@@ -210,8 +210,6 @@ def main() -> int:
     options = [
         "-q",
         "--tb=short",
-        # pytest would hold all captured output in memory and on disk. The host keeps only its ends.
-        "--capture=no",
         "--maxfail=0",
         "--continue-on-collection-errors",
         "-o",

@@ -12,7 +12,7 @@ import sys
 import unittest
 from typing import Iterator
 
-from patchproof_report import Report, Selection
+from patchproof_report import EXCHANGE_FOLDER, Report, Selection
 from patchproof_unittest import Recorder, describe_error, flatten
 
 PROJECT_FOLDER = os.getcwd()
@@ -126,7 +126,14 @@ def is_from_test_module(test: unittest.TestCase) -> bool:
     return module_name.startswith("test")
 
 
+def add_import_folders() -> None:
+    """Put on the path the folders that the project's own `unittest discover` commands would."""
+    with open(os.path.join(EXCHANGE_FOLDER, "import_folders.txt"), encoding="utf-8") as source:
+        sys.path[1:1] = [os.path.join(PROJECT_FOLDER, folder) for folder in source.read().splitlines()]
+
+
 def main() -> int:
+    add_import_folders()
     selection = Selection()
     report = Report()
     recorder = Recorder(report)

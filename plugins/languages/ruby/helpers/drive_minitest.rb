@@ -9,6 +9,7 @@ class PatchproofMinitestDriver
   def run
     # With this set, `minitest/autorun` does not run the tests again at exit.
     Minitest.class_variable_set(:@@installed_at_exit, true)
+    apply_task_settings
     load_test_files
     # Minitest needs a seed to list a class's tests, and normally sets it when it starts a run.
     Minitest.seed = 1 if Minitest.respond_to?(:seed=)
@@ -19,8 +20,23 @@ class PatchproofMinitestDriver
 
   private
 
+  def read_list(name)
+    File.readlines(File.join(__dir__, name), chomp: true)
+  end
+
+  # These are not given to `ruby` as options, because a preloaded file may load `minitest/autorun`.
+  def apply_task_settings
+    folders = ["lib", *read_list("libraries.txt")]
+    $LOAD_PATH.unshift(*folders.map { |folder| File.expand_path(folder) })
+    read_list("requires.txt").each do |feature|
+      require feature
+    rescue ScriptError, StandardError => error
+      PatchproofReport.record_load_failure("", error)
+    end
+  end
+
   def load_test_files
-    File.readlines(File.join(__dir__, "files.txt"), chomp: true).each do |file|
+    read_list("files.txt").each do |file|
       require File.expand_path(file)
     rescue ScriptError, StandardError => error
       PatchproofReport.record_load_failure(file, error)

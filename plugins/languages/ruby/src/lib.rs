@@ -1,6 +1,7 @@
 //! The code that the Ruby runners share: finding projects, installing gems with Bundler, telling
 //! tests from code, and starting a driver script from `helpers/`.
 
+mod rakefile;
 mod test_files;
 mod trees;
 
@@ -10,6 +11,7 @@ use patchproof_sdk::runner::{
 use patchproof_sdk::script::{helper, quote, quote_all, reporting, shell, variables};
 use patchproof_sdk::{events, outline, path, repo, roles};
 
+pub use rakefile::TestTasks;
 pub use test_files::{minitest_files, rspec_files};
 pub use trees::RubyTrees;
 
@@ -76,12 +78,22 @@ pub fn classify(project: &Project, changes: &[Change]) -> Vec<Split> {
 fn classify_change(root: &str, change: &Change) -> Split {
     let (_, file_name) = path::split(&change.path);
     let is_tests = is_named_as_test(file_name) && roles::in_test_folder(root, &change.path);
-    let is_support = has_tests_beside_the_code(file_name, change);
+    let is_support = has_tests_beside_the_code(file_name, change)
+        || (file_name == "Rakefile" && changes_test_tasks(change));
 
     let role = roles::role(root, &change.path, is_tests, is_support);
     roles::split(change, role, |source| {
         outline::tests("ruby", source, TESTS_QUERY, "")
     })
+}
+
+fn changes_test_tasks(change: &Change) -> bool {
+    let read = |side: &Option<Vec<u8>>| {
+        TestTasks::parse(&String::from_utf8_lossy(
+            side.as_deref().unwrap_or_default(),
+        ))
+    };
+    read(&change.base) != read(&change.patched)
 }
 
 /// A name such as `ab_test.rb` can belong to code, so the file must also use a framework.

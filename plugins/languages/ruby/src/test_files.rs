@@ -2,16 +2,20 @@
 
 use patchproof_sdk::repo;
 
+use crate::rakefile::TestTasks;
+
 const SPEC_FILES: &str = "spec/**/*_spec.rb";
 const USUAL_FILES: &[&str] = &["test/**/{test_*,*_test,*_spec}.rb", SPEC_FILES];
-/// A test task of Rake names its files with one of these settings.
-const FILE_SETTINGS: &[&str] = &[".pattern", ".test_files", ".test_globs"];
 const MAX_SAMPLED_SPECS: usize = 20;
 
 /// Returns the files that the Rakefile's test tasks name, or else those with the usual names.
 pub fn minitest_files(root: &str) -> Vec<String> {
-    let rakefile = repo::text(root, "Rakefile").unwrap_or_default();
-    let mut files = repo::find(root, &task_globs(&rakefile));
+    let tasks = TestTasks::read(root);
+    let mut globs: Vec<&str> = tasks.globs.iter().map(String::as_str).collect();
+    if tasks.has_task_without_globs {
+        globs.extend(USUAL_FILES);
+    }
+    let mut files = repo::find(root, &globs);
     if files.is_empty() {
         files = repo::find(root, USUAL_FILES);
     }
@@ -34,26 +38,6 @@ pub fn rspec_files(root: &str) -> Vec<String> {
     files
 }
 
-fn task_globs(rakefile: &str) -> Vec<&str> {
-    let mut globs = Vec::new();
-    let mut is_continued = false;
-    for line in rakefile.lines().map(str::trim) {
-        let is_setting = FILE_SETTINGS.iter().any(|setting| line.contains(setting));
-        if line.starts_with('#') || !(is_setting || is_continued) {
-            continue;
-        }
-        is_continued = line.ends_with([',', '[', '(', '+']);
-
-        // What comes after one of these marks is left out of the task.
-        let included = line.split(".exclude").next().unwrap_or_default();
-        let included = included.split(" - ").next().unwrap_or_default();
-        let strings = included.split(['"', '\'']).skip(1).step_by(2);
-        globs.extend(strings.map(|glob| glob.trim_start_matches("./")));
-    }
-    globs.retain(|glob| glob.ends_with(".rb"));
-    globs
-}
-
 #[cfg(test)]
 mod tests {
     use patchproof_sdk::testing::repository;
@@ -67,6 +51,10 @@ mod tests {
             (
                 "t.test_files = FileList[\n'test/*_test.rb',\n\"test/spec_*.rb\"]",
                 ["test/a_test.rb", "test/spec_c.rb"],
+            ),
+            (
+                "Rake::TestTask.new\nRake::TestTask.new(:a) { |t| t.pattern = 'test/a_*.rb' }",
+                ["test/a_test.rb", "test/samples/b_test.rb"],
             ),
         ] {
             repository(&[

@@ -3,6 +3,7 @@
 //! Nothing says which test is in which file, so any test may depend on any test file. That makes
 //! every test file a support file.
 
+use patchproof_inline_tests::make::test_targets::TestTargets;
 use patchproof_inline_tests::{ProjectFacts, c, cmake, javascript, make, python, rust, text_of};
 use patchproof_sdk::runner::{Change, Role, Split};
 use patchproof_sdk::{path, repo, roles};
@@ -15,10 +16,13 @@ const INTERPRETERS: &[&str] = &[
 pub fn classify(root: &str, changes: &[Change]) -> Vec<Split> {
     let project = ProjectFacts::new(root);
     let test_scripts = test_scripts(root, changes);
+    let targets = TestTargets::read(&both_versions(root, "Makefile", changes));
     changes
         .iter()
         .map(|change| {
-            let is_test_script = test_scripts.contains(&change.path);
+            let is_test_script = test_scripts.contains(&change.path)
+                || cmake::test_scripts::is_test_script(&project, &change.path)
+                || is_compiled_only_to_test(root, &targets, change);
             let role = role_of(&project, change, changes, is_test_script);
             roles::split(change, role, |_| Vec::new())
         })
@@ -68,22 +72,26 @@ fn is_named_as_test(file_name: &str) -> bool {
         || (stem == "check" && c::is_source(file_name))
 }
 
+/// A source with a block of tests holds the product too, although only the tests may compile it.
+fn is_compiled_only_to_test(root: &str, targets: &TestTargets, change: &Change) -> bool {
+    let file = path::relative(root, &change.path).unwrap_or_default();
+    if !c::is_source(file) {
+        return false;
+    }
+    let source = format!("{}\n{}", text_of(&change.base), text_of(&change.patched));
+    let has_main = source.contains("main(") || source.contains("main (");
+    targets.is_test_source(file, has_main) && !c::has_test_block(&source)
+}
+
 fn runs_own_doctests(change: &Change) -> bool {
     text_of(&change.patched).contains("doctest.testmod")
 }
 
 /// Returns the files that the project's test commands run as scripts, before or after the patch.
 fn test_scripts(root: &str, changes: &[Change]) -> Vec<String> {
-    let read = |folder, file| {
-        let mut text = repo::text(folder, file).unwrap_or_default();
-        let file = path::join(folder, file);
-        if let Some(change) = changes.iter().find(|change| change.path == file) {
-            text += &format!("\n{}", text_of(&change.base));
-        }
-        text
-    };
+    let read = |folder, file| both_versions(folder, file, changes);
 
-    let mut commands = make::test_rules(&read(root, "Makefile"));
+    let mut commands = TestTargets::read(&read(root, "Makefile")).commands;
     for settings in [read("", "patchproof.toml"), read(root, "package.json")] {
         for command in settings.split(['\n', '{', ',']).filter_map(test_setting) {
             commands += &format!("\n{command}");
@@ -94,6 +102,16 @@ fn test_scripts(root: &str, changes: &[Change]) -> Vec<String> {
         .filter_map(script_run_by)
         .filter_map(|script| path::resolve(root, script))
         .collect()
+}
+
+/// Returns the text of a file, followed by its text on the base if the patch changes it.
+fn both_versions(folder: &str, file: &str, changes: &[Change]) -> String {
+    let mut text = repo::text(folder, file).unwrap_or_default();
+    let file = path::join(folder, file);
+    if let Some(change) = changes.iter().find(|change| change.path == file) {
+        text += &format!("\n{}", text_of(&change.base));
+    }
+    text
 }
 
 /// Returns the command in `test = "make check"` or `"test": "make check"`.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use patchproof_sdk::cause;
 use patchproof_sdk::junit::TestCase;
 use patchproof_sdk::runner::{Case, Outcome};
 use serde_json::Value;
@@ -60,6 +61,11 @@ pub fn cases(root: &str, test_cases: Vec<TestCase>, listing: &str, text: &str) -
         cases.push(program);
         if !runs_one_inner_test(entry) {
             cases.append(&mut inner_cases);
+        }
+    }
+    for case in &mut cases {
+        if case.outcome == Outcome::Failed && matches!(&*case.message, "" | "Failed") {
+            case.message = cause::excerpt("");
         }
     }
     cases
@@ -121,6 +127,15 @@ mod tests {
     use patchproof_sdk::junit;
 
     use super::*;
+
+    #[test]
+    fn a_silent_failure_still_has_a_cause() {
+        let xml = "<testcase name='rows'><failure message=''/><system-out/></testcase>";
+
+        let cases = cases("", junit::parse(xml).0, "", "");
+
+        assert_eq!(cases[0].message, "it failed without saying why");
+    }
 
     #[test]
     fn inner_tests_are_cases_and_will_fail_makes_another_test() {

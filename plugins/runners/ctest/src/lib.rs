@@ -129,7 +129,8 @@ fn classify_change(project: &ProjectFacts, change: &Change) -> Split {
     let is_source = c::is_source(file_name);
     let is_tests = false;
     let is_support = roles::is_named_as_test(file_name)
-        || (is_source && cmake_tests::is_test_program(project, change));
+        || (is_source && cmake_tests::is_test_program(project, change))
+        || cmake_tests::test_scripts::is_test_script(project, &change.path);
 
     let role = match roles::role(project.root, &change.path, is_tests, is_support) {
         Role::Code if is_source => c::role(change),

@@ -1,6 +1,7 @@
 //! The runner for JUnit tests under Maven or Gradle.
 
 mod build_tool;
+mod maven_log;
 mod results;
 mod trees;
 
@@ -110,9 +111,15 @@ impl Guest for JUnit {
         let run_tests = test_command(&project.root, &settings, &places, &files, Network::Offline);
         let exchange = quote(&places.exchange);
 
+        let run_tests = if is_maven_project(&project.root) {
+            maven_log::keeping_failures(&run_tests, &exchange)
+        } else {
+            format!("{run_tests}; status=$?")
+        };
+
         let steps = [
             format!("{FIND_REPORTS} -delete"),
-            format!("{EXPORT_JAVA_FOLDERS}; {run_tests}; status=$?"),
+            format!("{EXPORT_JAVA_FOLDERS}; {run_tests}"),
             // Join the reports of all modules into one file in the exchange folder. Two modules may
             // have tests with the same id, which only a fixed order tells apart.
             format!("cd {exchange}"),
@@ -122,9 +129,12 @@ impl Guest for JUnit {
             // The build tool ignores failed tests, so that it goes on to every module. The exit
             // status must still show them, so it is worked out from the report.
             format!("[ $status = 0 ] || exit {EXIT_BUILD_TOOL_FAILED}"),
+            format!("[ ! -s {} ] || exit 1", maven_log::FAILURES_FILE),
             format!("awk {} report.xml", quote(EXIT_WITH_1_IF_A_TEST_FAILED)),
         ];
-        reporting(&steps.join("; "), vec![gradle_init_script()], "report.xml")
+        let mut invocation = reporting(&steps.join("; "), vec![gradle_init_script()], "report.xml");
+        invocation.reports.push(maven_log::FAILURES_FILE.into());
+        invocation
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {

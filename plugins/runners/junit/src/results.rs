@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use patchproof_sdk::runner::{Case, Outcome, Output, Report};
 use patchproof_sdk::{junit, outside_tests, path, report};
 
+use crate::maven_log;
+
 /// The test command exits with this status when the build tool itself failed, and not just a test.
 pub const EXIT_BUILD_TOOL_FAILED: i32 = 2;
 
@@ -16,8 +18,10 @@ const CLASS_FAILURE_NAMES: &[&str] = &["", "classMethod", "executionError", "ini
 /// Reads the results of the project at `root`. The reports name only classes, so each class's file
 /// is looked up among the paths in `test_sources`.
 pub fn parse(root: &str, test_sources: &[String], output: &Output) -> Report {
-    let xml = output.reports.concat();
-    let (test_cases, is_xml_intact) = junit::parse(&xml);
+    let report_file = |index| output.reports.get(index).map_or("", String::as_str);
+    let xml = report_file(0);
+    let (mut test_cases, is_xml_intact) = junit::parse(xml);
+    maven_log::restore_failures(&mut test_cases, report_file(1));
     let mut report = report::empty();
     report.cases = to_cases(test_cases, test_sources);
 

@@ -41,10 +41,12 @@ impl Guest for Minitest {
         let file_list = files_in_project.collect::<Vec<_>>().join("\n");
 
         let mut invocation = ruby::invoke(&project, &settings, &places, &selection, DRIVER);
-        invocation
-            .script
-            .helpers
-            .push(helper("files.txt", &file_list));
+        let tasks = ruby::TestTasks::read(&project.root);
+        invocation.script.helpers.extend([
+            helper("files.txt", &file_list),
+            helper("libraries.txt", &tasks.libraries.join("\n")),
+            helper("requires.txt", &tasks.requires.join("\n")),
+        ]);
         invocation
     }
 

@@ -1,12 +1,15 @@
 //! The runner for unittest. Its driver script finds the tests, runs them and writes the report.
 
+mod discover;
+
 use patchproof_python::PythonTrees;
 use patchproof_python::{self as python, Survey};
-use patchproof_sdk::events;
 use patchproof_sdk::runner::{
-    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
-    Setup, Split,
+    Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Role, Selection,
+    Settings, Setup, Split,
 };
+use patchproof_sdk::script::helper;
+use patchproof_sdk::{events, roles};
 
 const DRIVER: &str = include_str!("../../../languages/python/helpers/drive_unittest.py");
 
@@ -27,7 +30,13 @@ impl Guest for Unittest {
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
-        python::classify(&project, &changes)
+        let mut splits = python::classify(&project, &changes);
+        for (split, change) in splits.iter_mut().zip(&changes) {
+            if discover::changes_import_folders(change) {
+                *split = roles::split(change, Role::Support, |_| Vec::new());
+            }
+        }
+        splits
     }
 
     fn invoke(
@@ -36,7 +45,11 @@ impl Guest for Unittest {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        python::invoke(&project, &settings, &places, &selection, DRIVER)
+        let folders = discover::import_folders(&project.root).join("\n");
+        let mut invocation = python::invoke(&project, &settings, &places, &selection, DRIVER);
+        let helpers = &mut invocation.script.helpers;
+        helpers.push(helper("import_folders.txt", &folders));
+        invocation
     }
 
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
