@@ -73,16 +73,20 @@ fn outcome_of_present_case<'a>(
     after_case: &'a Case,
 ) -> Outcome {
     let may_be_renumbered = comparison.may_be_renumbered(after_case);
+    let may_be_another_row = may_be_renumbered || comparison.replaces(after_case, case);
+    if may_be_another_row
+        && !after_case.skipped()
+        && comparison.old_version(case).is_some_and(Case::skipped)
+    {
+        return Outcome::Lost("is skipped with the patch, under another number".into());
+    }
+
     // `blame.rs` reports a failure. If rows have shifted, though, that may be another row's.
     if after_case.is_disputed || (after_case.failed() && !may_be_renumbered) {
         return Outcome::NoFinding;
     }
     if after_case.skipped() {
         return Outcome::Lost(format!("is skipped with the patch: {}", after_case.message));
-    }
-
-    if may_be_renumbered && comparison.old_version(case).is_some_and(Case::skipped) {
-        return Outcome::Lost("is skipped with the patch, under another number".into());
     }
 
     let Some(message) = old_version_failure(comparison, case) else {

@@ -108,6 +108,10 @@ fn moved_rows<'a>(
     let breaks_old_row = old_rows
         .iter()
         .any(|row| row.passed() && fails_on_new_code(row));
+    // The row that is gone may be the old failure, and the row that is left the one that broke.
+    if breaks_old_row && rows.len() < old_rows.len() {
+        return Vec::new();
+    }
     let old_failure_count = old_rows
         .iter()
         .filter(|row| row.failed() && fails_on_new_code(row))

@@ -218,3 +218,36 @@ fn a_red_test_that_a_renamed_class_inherits_is_already_failing() {
         &["broken New.shared", "already_failing Extra.shared"],
     );
 }
+
+#[test]
+fn a_row_with_a_new_id_in_each_run_is_lost_if_it_is_skipped_behind_a_red_one() {
+    let example = Example {
+        base_tests: TWO_ROWS,
+        patched_tests: ROW_IN_FRONT,
+        base: "row[a] fail, row[b] pass",
+        after: "row[c] pass, row[d] fail, row[e] skip",
+        before: &["row[f] pass, row[g] fail, row[h] pass"],
+        old_tests: Some("row[i] fail, row[j] skip"),
+        ..Example::default()
+    };
+    check(
+        example,
+        Unverified,
+        &["lost row[b]", "already_failing row[d]", "not_run row[e]"],
+    );
+}
+
+#[test]
+fn a_red_row_that_is_removed_does_not_excuse_the_row_that_breaks() {
+    // The first row fails on before only because it runs without the rest of the suite.
+    let example = Example {
+        base_tests: TWO_ROWS,
+        patched_tests: &[("row", "test row: one")],
+        base: "row[a] pass, row[b] fail",
+        after: "row[c] fail",
+        before: &["row[d] fail"],
+        old_tests: Some("row[e] fail, row[f] fail"),
+        ..Example::default()
+    };
+    check(example, Failed, &["broken row[c]"]);
+}

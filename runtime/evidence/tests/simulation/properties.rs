@@ -224,8 +224,7 @@ fn the_properties_hold_in_every_world() {
         let world = generate(seeds[0]);
         let evidence = Judgement::of(&world).evidence;
         complaints.push(format!(
-            "NOT TRUE in {} worlds: {name}\nseed {}: {world:?}\n{evidence:?}",
-            seeds.len(),
+            "NOT TRUE for the seeds {seeds:?}: {name}\nseed {}: {world:?}\n{evidence:?}",
             seeds[0],
         ));
     }
