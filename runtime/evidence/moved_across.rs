@@ -2,16 +2,18 @@
 //!
 //! The rules in `classify` see one project at a time, and to them such a test is new.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::findings::{Evidence, Finding};
 use super::full_runs::{FullRuns, full_runs};
 use super::observations::Measurement;
 use super::renames::ChangedTests;
-use super::suite::TestKey;
+use super::request::TreeKind;
+use super::suite::{Case, TestKey};
 
-/// Moves these tests from `broken` to `already_failing`. Only a test whose source is unchanged, and
-/// all of whose cases failed on the base, counts. Each old failure excuses one.
+/// Moves these tests from `broken` to `already_failing`. Only a test whose source is unchanged,
+/// all of whose cases failed on the base, and none of which passes on before, counts. Each old
+/// failure excuses one.
 pub(super) fn excuse_failures_moved_across_projects(
     measurement: &Measurement,
     evidence: &mut Evidence,
@@ -23,6 +25,7 @@ pub(super) fn excuse_failures_moved_across_projects(
 
     // This holds the project's label and its number of failures, or `None` if a case did not fail.
     let mut old_failures: HashMap<TestKey, Option<(&str, usize)>> = HashMap::new();
+    let mut passing_before: HashSet<TestKey> = HashSet::new();
     for observations in &measurement.projects {
         let FullRuns::Finished(comparison) = full_runs(patch, observations) else {
             continue;
@@ -34,12 +37,23 @@ pub(super) fn excuse_failures_moved_across_projects(
                 .filter(|_| case.failed())
                 .map(|(project, count)| (project, count + 1));
         }
+
+        // A test that has moved inside its project has had its excuse there.
+        let local_moves = ChangedTests::new(patch, &observations.test_files).origins();
+        old_failures.extend(local_moves.into_values().map(|origin| (origin, None)));
+
+        let before_runs = comparison.runs_on(TreeKind::Before);
+        let before_passes = before_runs.flat_map(|run| run.suite.passed_cases());
+        passing_before.extend(before_passes.map(Case::test));
     }
 
     let test_files: BTreeSet<String> = patch.test_files.keys().cloned().collect();
     let origins = ChangedTests::new(patch, &test_files).origins();
     for finding in std::mem::take(&mut evidence.broken) {
-        let origin = origins.get(&(finding.file.as_str(), finding.name.as_str()));
+        let test = (finding.file.as_str(), finding.name.as_str());
+        let origin = origins
+            .get(&test)
+            .filter(|_| !passing_before.contains(&test));
         match origin.and_then(|origin| old_failures.get_mut(origin)?.as_mut()) {
             Some((project, count)) if *project != finding.project && *count > 0 => {
                 *count -= 1;

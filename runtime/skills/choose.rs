@@ -10,7 +10,7 @@ use super::test_settings::{ProjectSettings, TestSettings};
 use crate::failure::FailureKind;
 use crate::plugin::types::runner::{Confidence, Project};
 use crate::plugin::{Engine, Runner};
-use crate::workspace::Tree;
+use crate::workspace::{Tree, glob_set};
 
 /// This built-in runner runs whatever test command the settings give.
 const COMMAND_RUNNER: &str = "command";
@@ -89,11 +89,14 @@ impl RunnerChooser {
     /// Returns the labels of the projects that only a last resort such as `make test` would find, if
     /// one of `paths` is a source file in them.
     pub fn last_resort_projects_of(&self, tree: &Tree, paths: &[&PathBuf]) -> Vec<String> {
-        let is_source = |path: &&&PathBuf| {
-            let mut skills = self.skills.iter();
-            skills.any(|skill| skill.source_globs().is_match(path))
-        };
-        let sources: Vec<_> = paths.iter().filter(is_source).collect();
+        let source_patterns: Vec<&String> = self
+            .skills
+            .iter()
+            .flat_map(Skill::source_patterns)
+            .collect();
+        let source_globs = glob_set(&source_patterns);
+        let mut sources = paths.to_vec();
+        sources.retain(|path| source_globs.is_match(path));
         if sources.is_empty() {
             return Vec::new();
         }

@@ -185,6 +185,11 @@ impl Skill {
         glob_set(&self.runner_table().sources)
     }
 
+    /// Returns the same globs as text, so that those of several skills can be joined.
+    pub fn source_patterns(&self) -> &[String] {
+        &self.runner_table().sources
+    }
+
     /// Returns the globs for the test files in this runner's language.
     pub fn test_globs(&self) -> GlobSet {
         glob_set(&self.runner_table().tests)

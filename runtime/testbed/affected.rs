@@ -11,6 +11,8 @@ use super::mentions::{find_mentions, may_open_files};
 use super::project::Project;
 use crate::workspace::{Tree, glob_set};
 
+/// A larger file is not shown to its runner.
+pub(super) const MAX_SOURCE_BYTES: usize = 4 << 20;
 const MAX_TEST_FILE_BYTES: usize = 1 << 20;
 /// The list of related test files stops growing here, but it always has all the changed ones.
 const MAX_RELATED_FILES: usize = 20;
@@ -59,13 +61,26 @@ pub(super) fn affected_projects(
     let changed_paths = base.changed_paths(after);
     let declared_users = declared_users(projects, &changed_paths);
 
-    let mut links = BTreeMap::new();
-    for (index, project) in projects.iter().enumerate() {
-        if declared_users.contains(&index) {
-            links.insert(index, Link::Declared);
-        } else if mentions_change(project, base, &changed_paths)? {
-            links.insert(index, Link::Mentioned);
+    let mut links: BTreeMap<usize, Link> = declared_users
+        .into_iter()
+        .map(|index| (index, Link::Declared))
+        .collect();
+
+    // A project that reaches an affected one is affected too, so the search goes on from each.
+    let mut targets = changed_paths;
+    targets.extend(links.keys().map(|&index| projects[index].root().into()));
+    while !targets.is_empty() {
+        let mut new_targets = Vec::new();
+        for (index, project) in projects.iter().enumerate() {
+            let uses_target = || targets.iter().any(|path| project.depends_on(path));
+            if !links.contains_key(&index)
+                && (uses_target() || mentions_change(project, base, &targets)?)
+            {
+                links.insert(index, Link::Mentioned);
+                new_targets.push(project.root().into());
+            }
         }
+        targets = new_targets;
     }
     Ok(links)
 }
@@ -84,7 +99,7 @@ fn mentions_change(project: &Project, base: &Tree, changed_paths: &[PathBuf]) ->
     let is_own_file = |path: &&Path| {
         let is_setting = path.parent() == Some(project.root());
         let is_source = || source_globs.is_match(path) || project.user_settings().test.is_some();
-        project.contains(path) && may_open_files(path) && (is_setting || is_source())
+        project.contains(path) && may_open_files(path, &source_globs) && (is_setting || is_source())
     };
     let paths = base.files().keys().map(PathBuf::as_path);
     let files: Vec<&Path> = paths.filter(is_own_file).collect();

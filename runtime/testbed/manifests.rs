@@ -234,10 +234,28 @@ pub(super) fn with_added_dependencies(
     let manifests = before.changed_paths(&with_manifests);
     let mut new_folders: Vec<&Path> = manifests.iter().filter_map(|path| path.parent()).collect();
     new_folders.retain(|folder| !before.files().keys().any(|path| path.starts_with(folder)));
-    let files = after.files().iter();
-    let sources =
-        files.filter(|(path, _)| new_folders.iter().any(|folder| path.starts_with(folder)));
+
+    // Nor may anything build without a new file that a manifest now names, such as an example.
+    let lists = manifests
+        .iter()
+        .filter(|path| !is_lock_file(&path.to_string_lossy()));
+    let old_text = joined_text(&before, lists.clone());
+    let new_text = joined_text(&with_manifests, lists);
+    let is_newly_named = |path: &Path| {
+        let stem = path.file_prefix().unwrap_or_default().to_string_lossy();
+        before.entry(path).is_none() && new_text.contains(&*stem) && !old_text.contains(&*stem)
+    };
+
+    let sources = after.files().iter().filter(|(path, _)| {
+        let is_in_new_package = new_folders.iter().any(|folder| path.starts_with(folder));
+        is_in_new_package || (is_newly_named(path) && !manifests.contains(path))
+    });
     with_manifests.with_changes(sources.map(|(path, entry)| (path.clone(), Some(*entry))))
+}
+
+fn joined_text<'a>(tree: &Tree, paths: impl Iterator<Item = &'a PathBuf>) -> String {
+    let contents = paths.filter_map(|path| tree.read(path, MAX_MANIFEST_BYTES));
+    String::from_utf8_lossy(&contents.collect::<Vec<_>>().concat()).into_owned()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use aho_corasick::AhoCorasick;
 use anyhow::Result;
+use globset::GlobSet;
 
 use crate::workspace::Tree;
 
@@ -37,7 +38,8 @@ pub(super) fn find_mentions<'a>(
 }
 
 /// Returns whether `path` may be a program or its settings, and so may open what it mentions.
-pub(super) fn may_open_files(path: &Path) -> bool {
+/// A file that matches `sources` is a program, whatever its extension.
+pub(super) fn may_open_files(path: &Path, sources: &GlobSet) -> bool {
     let is_prose = PROSE_EXTENSIONS.iter().any(|prose| {
         path.extension()
             .is_some_and(|extension| extension == *prose)
@@ -45,7 +47,7 @@ pub(super) fn may_open_files(path: &Path) -> bool {
     let is_hidden = path
         .iter()
         .any(|name| name.as_encoded_bytes().starts_with(b"."));
-    !is_prose && !is_hidden
+    (!is_prose || sources.is_match(path)) && !is_hidden
 }
 
 /// Returns whether the name between `start` and `end` of `text` reads as a path, or as one of a
@@ -66,6 +68,15 @@ fn is_part_of_path(text: &[u8], start: usize, end: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::workspace::glob_set;
+
+    #[test]
+    fn a_build_script_that_is_named_like_prose_may_open_files() {
+        let sources = glob_set(&["**/Build.txt"]);
+
+        assert!(may_open_files(Path::new("lib/Build.txt"), &sources));
+        assert!(!may_open_files(Path::new("lib/Notes.txt"), &sources));
+    }
 
     #[test]
     fn a_name_counts_only_where_it_reads_as_a_path() {

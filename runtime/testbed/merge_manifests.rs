@@ -1,7 +1,7 @@
 //! Writes a manifest that has all that its old version names, and what a new version adds to that.
 //!
-//! This knows file formats and no package manager, so the result may be invalid. Installing it is
-//! what shows that.
+//! This knows JSON, TOML, lines of text and XML elements that are called `dependency`. It knows no
+//! package manager's rules, so the result may be invalid. Installing it is what shows that.
 
 use std::sync::LazyLock;
 

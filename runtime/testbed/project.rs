@@ -99,10 +99,13 @@ impl Project {
         &self.project_runner.settings
     }
 
-    /// Returns whether the project's whole suite has run to its end on the base, with a pass.
+    /// Returns whether the project's whole suite has run to its end on the base, with a pass. A
+    /// slow suite counts too, because its related tests can run.
     pub fn has_usable_baseline(&self) -> bool {
         let baseline = self.baseline.as_ref();
-        baseline.is_some_and(|suite| suite.unfinished.is_none() && suite.counts().passed > 0)
+        baseline.is_some_and(|suite| {
+            suite.too_slow || (suite.unfinished.is_none() && suite.counts().passed > 0)
+        })
     }
 
     /// Returns whether `tree` has nothing left of the project's folder, or of its sources in `base`.

@@ -6,15 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use globset::GlobSet;
 
-use super::affected::project_of;
+use super::affected::{MAX_SOURCE_BYTES, project_of};
 use super::manifests::with_added_dependencies;
 use super::state::Testbed;
 use super::test_data::find_test_data;
 use crate::evidence::{PatchFacts, TestFile};
 use crate::plugin::types::runner::{Change, Definition, Role, Split};
 use crate::workspace::{Tree, TreeEntry, glob_set};
-
-const MAX_FILE_BYTES: usize = 4 << 20;
 
 /// The repository's `test_paths` and `code_paths` settings, which overrule the runner on whether a
 /// changed file belongs to the tests or to the fix.
@@ -251,8 +249,8 @@ fn roles_outside_projects(testbed: &Testbed, after: &Tree, changes: &[Change]) -
 fn read_change(base: &Tree, after: &Tree, path: &Path) -> Change {
     Change {
         path: path.to_string_lossy().into_owned(),
-        base: base.read(path, MAX_FILE_BYTES),
-        patched: after.read(path, MAX_FILE_BYTES),
+        base: base.read(path, MAX_SOURCE_BYTES),
+        patched: after.read(path, MAX_SOURCE_BYTES),
     }
 }
 

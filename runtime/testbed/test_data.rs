@@ -3,21 +3,24 @@
 //! A runner knows test data by its name or its folder. If a golden file had neither, editing it
 //! would count as a fix.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::affected::project_of;
+use super::affected::{MAX_SOURCE_BYTES, project_of};
 use super::mentions::{find_mentions, may_open_files};
 use super::state::Testbed;
 use crate::plugin::types::runner::{Change, Role};
+use crate::skills::Skill;
 use crate::workspace::{Tree, glob_set};
 
-const MAX_FILE_BYTES: usize = 4 << 20;
+/// Most patches edit one of these files, which should not cost a search.
+const NOTICE_NAMES: &str = "AUTHORS CHANGELOG CHANGES CONTRIBUTING HISTORY NEWS README";
 /// A file with another extension may be a program that the tests run, and so part of the fix.
-const DATA_EXTENSIONS: &str = "bin csv dat diff err good gz html in jpg json jsonl log md ok out \
+const DATA_EXTENSIONS: &str = "ans bin csv dat diff err good gz html in jpg json jsonl log md ok out \
     output pdf png ref res result stderr stdout svg tsv txt xml yaml yml";
 
 /// Returns those of `changed_paths` that are data, and that tests mention but the code does not.
@@ -35,8 +38,13 @@ pub(super) fn find_test_data(
         let names = [name_of(path), folder_name_of(path), suffix_of(path)];
         names.into_iter().flatten()
     });
+    let skills = testbed.projects.iter().map(|project| project.skill());
+    let source_patterns: Vec<&String> = skills.flat_map(Skill::source_patterns).collect();
+    let sources = glob_set(&source_patterns);
     let paths = after.files().keys().map(PathBuf::as_path);
-    let programs: Vec<&Path> = paths.filter(|path| may_open_files(path)).collect();
+    let programs: Vec<&Path> = paths
+        .filter(|path| may_open_files(path, &sources))
+        .collect();
     let mentions = find_mentions(after, &programs, &names.collect())?;
     let files_that_mention = |name: Option<&str>| {
         let files = name.and_then(|name| mentions.get(name));
@@ -46,23 +54,31 @@ pub(super) fn find_test_data(
     let mut answers = BTreeMap::new();
     let mut test_data = BTreeSet::new();
     for path in data_files {
-        let mut name = name_of(path);
-        if files_that_mention(name).is_empty() {
-            // A test may list the files of a folder by their suffix, and never name one.
-            name = folder_name_of(path);
-            let with_suffix = files_that_mention(suffix_of(path));
-            let mut with_folder = files_that_mention(name).iter();
-            if !with_folder.any(|file| with_suffix.binary_search(file).is_ok()) {
-                continue;
-            }
+        // A program may find a file by its folder and its suffix, and never name it.
+        let mut readers = Vec::new();
+        let with_suffix = files_that_mention(suffix_of(path));
+        for name in [name_of(path), folder_name_of(path)] {
+            let files = files_that_mention(name).iter();
+            let is_reader =
+                |file: &&&Path| name == name_of(path) || with_suffix.binary_search(file).is_ok();
+            readers.extend(files.filter(is_reader).map(|&file| (name, file)));
         }
 
-        let files = files_that_mention(name);
-        let name = name.unwrap_or_default();
-        if !answers.contains_key(name) {
-            answers.insert(name, are_all_in_tests(testbed, after, name, files)?);
+        let mut is_test_data = !readers.is_empty();
+        for (name, file) in readers {
+            let name = name.unwrap_or_default();
+            let is_in_tests = match answers.entry((name, file)) {
+                Entry::Occupied(answer) => *answer.get(),
+                Entry::Vacant(answer) => {
+                    *answer.insert(is_mentioned_only_in_tests(testbed, after, name, file)?)
+                }
+            };
+            if !is_in_tests {
+                is_test_data = false;
+                break;
+            }
         }
-        if answers[name] {
+        if is_test_data {
             test_data.insert(path.to_owned());
         }
     }
@@ -80,9 +96,8 @@ fn data_files<'a>(testbed: &Testbed, paths: &[&'a Path]) -> Vec<&'a Path> {
     let is_data = |path: &&Path| {
         let mut extensions = DATA_EXTENSIONS.split_whitespace();
         let has_data_extension = extensions.any(|data| path.extension() == Some(OsStr::new(data)));
-        // Most patches edit a file such as CHANGELOG.md, which should not cost a search.
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let is_notice = stem.chars().all(|letter| letter.is_ascii_uppercase());
+        let stem = path.file_stem().unwrap_or_default();
+        let is_notice = NOTICE_NAMES.split_whitespace().any(|name| stem == name);
         // Web frameworks find a template by convention, so the code need not name it.
         let is_template = path.iter().any(|name| name == "templates");
         has_data_extension && !is_notice && !is_template && !setup_inputs.is_match(path)
@@ -104,16 +119,6 @@ fn suffix_of(path: &Path) -> Option<&str> {
     name.get(name.rfind('.')?..)
 }
 
-/// Returns whether every mention of `name` in `files` is part of the tests.
-fn are_all_in_tests(testbed: &Testbed, tree: &Tree, name: &str, files: &[&Path]) -> Result<bool> {
-    for file in files {
-        if !is_mentioned_only_in_tests(testbed, tree, name, file)? {
-            return Ok(false);
-        }
-    }
-    Ok(true)
-}
-
 /// Asks the runner of `file` whether an edit of `name` would be a test change. That also tells the
 /// tests from the code in a file that has both.
 fn is_mentioned_only_in_tests(
@@ -124,7 +129,7 @@ fn is_mentioned_only_in_tests(
 ) -> Result<bool> {
     let (Some(index), Some(contents)) = (
         project_of(&testbed.projects, file),
-        tree.read(file, MAX_FILE_BYTES),
+        tree.read(file, MAX_SOURCE_BYTES),
     ) else {
         return Ok(false);
     };

@@ -35,3 +35,20 @@ fn data_that_the_code_reads_is_a_fix() {
 
     check_working_tree(&world, "verified", &["fixed:test_rate"]);
 }
+
+#[test]
+fn data_that_the_code_finds_by_its_folder_is_no_test_change() {
+    let check = "assert __import__('words').greet() == 'hi', 'see en.json'";
+    let code = "import json\ndef greet(language='en'):\n    \
+                return json.load(open(f'locales/{language}.json'))['hello']";
+    let world = World::with_files(&[
+        (TEST_FILE, &test_module(&[("test_greet", check)])),
+        ("words.py", code),
+        ("locales/en.json", r#"{"hello": "hi"}"#),
+    ]);
+
+    world.write_file("clone/words.py", code.replace("hello", "greeting"));
+    world.write_file("clone/locales/en.json", r#"{"greeting": "hi"}"#);
+
+    check_working_tree(&world, "unverified", &[]);
+}

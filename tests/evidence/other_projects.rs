@@ -42,6 +42,24 @@ fn a_project_that_reaches_the_change_by_a_path_is_tested_too() {
 }
 
 #[test]
+fn a_project_that_reaches_the_change_through_another_is_tested_too() {
+    let module = test_module(&[("test_refund", "assert calc.add(5, 3) == 2")]);
+    let indirect_user = format!("import sys\nsys.path.append('../api')\nimport api\n{module}");
+    let world = world_with_fix_in_maths(&[
+        ("api/requirements.txt", ""),
+        ("api/api.py", "import sys\nsys.path.append('../maths')"),
+        (
+            "api/tests/test_api.py",
+            &format!("import api\n{}", test_module(&[TEST_DOUBLE])),
+        ),
+        ("shop/requirements.txt", ""),
+        ("shop/tests/test_shop.py", &indirect_user),
+    ]);
+
+    check_working_tree(&world, "failed", &["fixed:test_add", "broken:test_refund"]);
+}
+
+#[test]
 fn a_project_that_the_patch_adds_keeps_it_from_being_verified() {
     let world = world_with_fix_in_maths(&[]);
     world.write_file("clone/shop/requirements.txt", "");

@@ -172,6 +172,21 @@ fn a_bump_with_cargo() {
 }
 
 #[test]
+fn a_new_example_in_the_manifest_does_not_make_a_passing_test_fixed() {
+    let mut base = (CARGO.manifests)(0);
+    base.push((CARGO.test)(0));
+    let mut world = project(&borrow(&base));
+    let _registry = Registry::serve(&mut world);
+
+    let mut change = (CARGO.manifests)(0);
+    change[0].1 += "[dev-dependencies]\nminor = '1'\n[[example]]\nname = 'demo'\n";
+    change.push(("examples/demo.rs", "fn main() {}".into()));
+    change.push(("tests/nothing.rs", "#[test]\nfn nothing() {}".into()));
+
+    verify_change(&world, &borrow(&change), FLAG).assert_status("unverified", 3);
+}
+
+#[test]
 fn a_manifest_may_name_a_crate_that_the_patch_adds() {
     let mut base = (CARGO.manifests)(0);
     base.push((CARGO.test)(1));

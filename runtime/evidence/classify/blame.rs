@@ -42,9 +42,9 @@ pub enum Blame {
 /// Returns each case that fails on after, with its blame or the runs that it still needs.
 pub fn blame_failures<'a>(comparison: &Comparison<'a>) -> Vec<(&'a Case, Step<'a, Blame>)> {
     let may_be_hidden = may_base_hide_failure(comparison);
-    let unreached_from = first_unreached_position(comparison).unwrap_or(usize::MAX);
+    let may_have_stopped = may_base_have_stopped(comparison);
     let mut steps = Vec::new();
-    for (position, case) in comparison.after.suite.cases().iter().enumerate() {
+    for case in comparison.after.suite.cases() {
         // The exit status cannot speak for a test that passed on base and is reported as failed.
         let is_disputed_break =
             case.is_disputed && comparison.on_base(case).is_some_and(Case::passed);
@@ -55,7 +55,8 @@ pub fn blame_failures<'a>(comparison: &Comparison<'a>) -> Vec<(&'a Case, Step<'a
                 case,
                 blame_outside_the_tests(comparison, case, may_be_hidden),
             ));
-        } else if case.failed() && position >= unreached_from {
+        } else if case.failed() && may_have_stopped && comparison.base.rows(case.test()).is_empty()
+        {
             steps.push((case, Step::Done(Blame::Unknown)));
         } else if case.failed() {
             steps.push((case, blame_test(comparison, case)));
@@ -64,22 +65,17 @@ pub fn blame_failures<'a>(comparison: &Comparison<'a>) -> Vec<(&'a Case, Step<'a
     steps
 }
 
-/// Returns where after goes on beyond the end of the base's run, if that run may have stopped at a
-/// failure, as `make` does. The patch must add no test that would explain the further cases.
-fn first_unreached_position(comparison: &Comparison) -> Option<usize> {
-    let Comparison {
-        patch, base, after, ..
-    } = comparison;
+/// Returns whether the base's run may have stopped at a failure that the patch mends, as `make`
+/// does. The patch must add and rename no test, since that would explain further cases on after.
+fn may_base_have_stopped(comparison: &Comparison) -> bool {
+    let Comparison { patch, base, .. } = comparison;
     let is_mended = |case: &Case| comparison.on_after(case).is_some_and(Case::passed);
-    let may_have_stopped = patch.test_files.is_empty()
+    let is_kept = |case: &Case| comparison.on_after(case).is_some();
+    patch.test_files.is_empty()
         && patch.support_files.is_empty()
         && base.suite.build_failures.is_empty()
-        && base.suite.failed_cases().any(is_mended);
-
-    let case_count = base.suite.cases().len();
-    let mut further_cases = after.suite.cases().iter().skip(case_count);
-    let is_unreached = |case: &Case| base.rows(case.test()).is_empty();
-    (may_have_stopped && further_cases.all(is_unreached)).then_some(case_count)
+        && base.suite.failed_cases().any(is_mended)
+        && base.suite.passed_cases().all(is_kept)
 }
 
 fn blame_test<'a>(comparison: &Comparison<'a>, case: &'a Case) -> Step<'a, Blame> {

@@ -9,7 +9,11 @@ use crate::evidence::comparison::Comparison;
 use crate::evidence::findings::{Finding, Findings};
 use crate::evidence::renames::ChangedTests;
 use crate::evidence::request::TreeKind;
+use crate::evidence::similarity::{similarity_if_at_least, words};
 use crate::evidence::suite::{Case, Suite, TestKey};
+
+/// A title in which only a value has changed keeps at least this share of its words.
+const MIN_TITLE_SIMILARITY: f32 = 0.5;
 
 /// What became of a test that passed on the base. The text is the cause that the report gives.
 enum Outcome {
@@ -175,7 +179,7 @@ impl<'c, 'a> MissingTests<'c, 'a> {
 /// Pairs the cases whose titles hold a value of the code, such as a constant that the fix changes.
 ///
 /// The patch must not change the tests of their file. That file must have as many cases on after as
-/// on base, and the new title must pass in the very place of the old one.
+/// on base, and a similar title must pass in the very place of the old one.
 fn retitled_cases<'a>(comparison: &Comparison<'a>) -> HashMap<&'a str, &'a Case> {
     let cases_by_file = |suite: &'a Suite| {
         let mut cases: HashMap<&str, Vec<&Case>> = HashMap::new();
@@ -195,12 +199,17 @@ fn retitled_cases<'a>(comparison: &Comparison<'a>) -> HashMap<&'a str, &'a Case>
             continue;
         }
         for (old, &new) in old_cases.into_iter().zip(new_cases) {
-            if comparison.on_after(old).is_none() && comparison.is_new(new) && new.passed() {
+            let is_replaced = comparison.on_after(old).is_none() && comparison.is_new(new);
+            if is_replaced && new.passed() && have_similar_titles(old, new) {
                 retitled_cases.insert(old.id.as_str(), new);
             }
         }
     }
     retitled_cases
+}
+
+fn have_similar_titles(old: &Case, new: &Case) -> bool {
+    similarity_if_at_least(MIN_TITLE_SIMILARITY, &words(&old.name), &words(&new.name)).is_some()
 }
 
 /// Returns why the base's version of `case` fails or does not build on the patched code.

@@ -56,7 +56,8 @@ fn origin_of<'a>(
 
 /// Maps each failing test that a renamed class inherits to the test that it was on the base.
 ///
-/// Such a test has no source in its file, so it is known by the last word of its name.
+/// Such a test has no source in its file, so it is known by the last word of its name. A title with
+/// spaces is no method's name, and its last word says nothing.
 fn inherited_origins<'a>(
     comparison: &Comparison<'a>,
     tests: &BTreeSet<TestKey<'a>>,
@@ -69,14 +70,18 @@ fn inherited_origins<'a>(
             return None;
         };
         let is_written_here = |other: &String| words(other).last() == Some(&last_word);
-        let is_inherited = !has_source && !test_file.patched_sources.keys().any(is_written_here);
+        let is_inherited = !has_source
+            && !name.contains(char::is_whitespace)
+            && !test_file.patched_sources.keys().any(is_written_here);
         is_inherited.then_some((file, last_word))
     };
 
+    let after_tests = comparison.after.suite.cases().iter().map(Case::test);
+    let classes_on_after: HashSet<TestKey> = after_tests.map(class_of).collect();
     let mut missing_tests: HashMap<_, BTreeSet<TestKey>> = HashMap::new();
     for test in comparison.base.suite.failed_cases().map(Case::test) {
-        if comparison.after.rows(test).is_empty()
-            && let Some(key) = key(test)
+        if let Some(key) = key(test)
+            && !classes_on_after.contains(&class_of(test))
         {
             missing_tests.entry(key).or_default().insert(test);
         }
@@ -84,6 +89,15 @@ fn inherited_origins<'a>(
 
     let with_origin = |&test| Some((test, missing_tests.get_mut(&key(test)?)?.pop_first()?));
     tests.iter().filter_map(with_origin).collect()
+}
+
+/// Returns a test's file, and its name without the last word.
+fn class_of((file, name): TestKey) -> TestKey {
+    let method = words(name).pop().unwrap_or_default();
+    (
+        file,
+        name.rsplit_once(method).map_or("", |(class, _)| class),
+    )
 }
 
 /// Returns the failing rows of `test` that the old failures of `origin` account for.

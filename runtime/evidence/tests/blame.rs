@@ -212,3 +212,13 @@ fn a_failure_that_the_base_stops_short_of_is_nobodys_fault() {
     };
     check(example, Unverified, &["fixed second", "unreached third"]);
 }
+
+#[test]
+fn an_unreached_test_may_be_reported_ahead_of_the_mended_one() {
+    let example = Example {
+        base: "second fail",
+        after: "first fail, second pass",
+        ..Example::default()
+    };
+    check(example, Unverified, &["fixed second", "unreached first"]);
+}

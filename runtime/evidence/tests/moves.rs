@@ -251,3 +251,36 @@ fn a_red_row_that_is_removed_does_not_excuse_the_row_that_breaks() {
     };
     check(example, Failed, &["broken row[c]"]);
 }
+
+#[test]
+fn a_new_red_test_is_not_inherited_if_the_class_of_the_removed_one_is_still_there() {
+    let example = Example {
+        base_tests: &[("Old.own", "test own")],
+        patched_tests: &[("Old.own", "test own"), ("New.more", "test more")],
+        base: "Old.own pass, Old.shared fail",
+        after: "Old.own pass, New.more pass, New.shared fail",
+        before: &["Old.own pass, New.more pass, New.shared fail"],
+        old_tests: Some("Old.own pass, Old.shared fail"),
+        ..Example::default()
+    };
+    check(example, Failed, &["broken New.shared"]);
+}
+
+#[test]
+fn a_test_that_gives_its_place_to_one_of_another_title_is_lost() {
+    let example = |base, after| Example {
+        base,
+        after,
+        ..Example::default()
+    };
+    check(
+        example("limit.is.30 pass", "limit.is.60 pass"),
+        Unverified,
+        &["changed limit.is.30"],
+    );
+    check(
+        example("fast pass", "slow pass"),
+        Unverified,
+        &["lost fast"],
+    );
+}
