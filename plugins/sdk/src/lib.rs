@@ -9,6 +9,7 @@
 //! | `context` | [`extractor::Guest`] | [`export_extractor!`] |
 //! | `tool` | [`tool::Guest`] | [`export_tool!`] |
 //! | `tree-support`, beside `runner` | [`trees::Guest`] | [`export_trees!`] |
+//! | `recipe-source`, alone or beside `runner` | [`recipes::Guest`] | [`export_recipes!`] |
 //!
 //! The other modules do the work that most plugins need:
 //!
@@ -27,6 +28,8 @@
 pub mod bindings;
 #[doc(hidden)]
 pub mod context_bindings;
+#[doc(hidden)]
+pub mod recipes_bindings;
 #[doc(hidden)]
 pub mod tool_bindings;
 #[doc(hidden)]
@@ -59,6 +62,8 @@ pub mod testing;
 pub use bindings::export_runner;
 /// Exports a type that implements [`extractor::Guest`] as the component's extractor.
 pub use context_bindings::export_extractor;
+/// Exports a type that implements [`recipes::Guest`] as the component's source of recipes.
+pub use recipes_bindings::export_recipes;
 /// Exports a type that implements [`tool::Guest`] as the component's tools.
 pub use tool_bindings::export_tool;
 /// Exports a type that implements [`trees::Guest`] beside the component's runner.
@@ -68,6 +73,8 @@ pub use trees_bindings::export_trees;
 pub use bindings::exports::patchproof::skill::tests as runner;
 /// The trait that an extractor implements, with the types that it exchanges with the host.
 pub use context_bindings::exports::patchproof::skill::extractor;
+/// The trait with which a plugin reads how a repository wants to be set up and tested.
+pub use recipes_bindings::exports::patchproof::skill::recipes;
 /// The trait that a tool plugin implements, with the types that it exchanges with the host.
 pub use tool_bindings::exports::patchproof::skill::tools as tool;
 /// The trait with which a runner gives each tree its own dependencies, generated files and builds.

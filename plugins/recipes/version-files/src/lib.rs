@@ -1,0 +1,1 @@
+//! Reads the versions of toolchains from version files and manifests.

@@ -1,0 +1,1 @@
+//! Reads a project's recipe from its GitHub workflows.
