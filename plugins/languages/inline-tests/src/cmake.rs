@@ -5,11 +5,12 @@ pub mod test_scripts;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use patchproof_sdk::roles::text_of;
 use patchproof_sdk::runner::{Change, Role};
 use patchproof_sdk::{path, repo};
 
 use crate::ProjectFacts;
-use crate::halves::{self, Region, mentions, text_of, with_space_before};
+use crate::halves::{self, Region, mentions, with_space_before};
 
 /// These commands exist only for tests.
 const TEST_COMMANDS: &[&str] = &["add_test", "set_tests_properties", "gtest_add_tests"];

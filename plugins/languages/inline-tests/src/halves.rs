@@ -1,9 +1,9 @@
 //! Splits the change to one file into the change to its tests and the change to its code.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use patchproof_sdk::roles::text_of;
 use patchproof_sdk::runner::{Change, Halves, Role};
 
 /// This is the name of the empty region at which an owner takes new tests.
@@ -175,11 +175,6 @@ pub fn lines_with_ranges(source: &str) -> impl Iterator<Item = (&str, Range<usiz
         let line = line.trim_end();
         (line, start..start + line.len())
     })
-}
-
-/// Returns the text of one side of a change, which is empty if the file does not exist there.
-pub fn text_of(side: &Option<Vec<u8>>) -> Cow<'_, str> {
-    String::from_utf8_lossy(side.as_deref().unwrap_or_default())
 }
 
 /// Tells whether the file holds `text` before or after the change.

@@ -14,5 +14,5 @@ pub mod python;
 pub mod rust;
 mod syntax_nodes;
 
-pub use halves::text_of;
+pub use patchproof_sdk::roles::text_of;
 pub use project_facts::ProjectFacts;

@@ -2,9 +2,10 @@
 
 pub mod test_targets;
 
+use patchproof_sdk::roles::text_of;
 use patchproof_sdk::runner::{Change, Role};
 
-use crate::halves::{self, Region, lines_with_ranges, text_of, with_space_before};
+use crate::halves::{self, Region, lines_with_ranges, with_space_before};
 
 /// Returns the role of a Makefile.
 pub fn role(change: &Change) -> Role {

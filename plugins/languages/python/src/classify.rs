@@ -1,6 +1,6 @@
 //! Tells a patch's tests from its code, and finds where each test is written.
 
-use patchproof_inline_tests::{ProjectFacts, python, text_of};
+use patchproof_inline_tests::{ProjectFacts, python};
 use patchproof_sdk::runner::{Change, Definition, Project, Role, Split};
 use patchproof_sdk::{outline, path, repo, roles};
 
@@ -80,18 +80,14 @@ fn is_named_as_test(file_name: &str, change: &Change) -> bool {
 
     // A package may ship a tests.py whose functions are not test cases, as Jinja does. So a name
     // like that counts only if the file uses unittest.
-    let mentions_test_case = |side| text_of(side).contains("TestCase");
+    let mentions_test_case = |side| roles::text_of(side).contains("TestCase");
     file_name.starts_with("test")
         && (mentions_test_case(&change.base) || mentions_test_case(&change.patched))
 }
 
 /// Recognises a module of fixtures, hooks or base classes for tests, whatever its name is.
 fn is_written_for_tests(root: &str, change: &Change) -> bool {
-    let source = text_of(if change.base.is_some() {
-        &change.base
-    } else {
-        &change.patched
-    });
+    let source = roles::earliest_text(change);
     let extends_framework = |line: &str| {
         FRAMEWORK_LINES.iter().any(|start| line.starts_with(start))
             || (line.starts_with("class ") && line.contains("TestCase)"))

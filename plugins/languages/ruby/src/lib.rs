@@ -88,11 +88,7 @@ fn classify_change(root: &str, change: &Change) -> Split {
 }
 
 fn changes_test_tasks(change: &Change) -> bool {
-    let read = |side: &Option<Vec<u8>>| {
-        TestTasks::parse(&String::from_utf8_lossy(
-            side.as_deref().unwrap_or_default(),
-        ))
-    };
+    let read = |side| TestTasks::parse(&roles::text_of(side));
     read(&change.base) != read(&change.patched)
 }
 

@@ -1,7 +1,7 @@
 //! Reads the `unittest discover` commands of a project, which put a folder on Python's path.
 
 use patchproof_sdk::runner::Change;
-use patchproof_sdk::{path, repo};
+use patchproof_sdk::{path, repo, roles};
 
 const COMMAND_FILES: &[&str] = &["Makefile", "tox.ini"];
 const WORKFLOW_FOLDER: &str = ".github/workflows";
@@ -25,11 +25,7 @@ pub fn import_folders(root: &str) -> Vec<String> {
 /// Tells whether a change alters where the tests import from, which is a setting of the tests.
 pub fn changes_import_folders(change: &Change) -> bool {
     let (folder, file_name) = path::split(&change.path);
-    let read = |side: &Option<Vec<u8>>| {
-        folders_in(&String::from_utf8_lossy(
-            side.as_deref().unwrap_or_default(),
-        ))
-    };
+    let read = |side| folders_in(&roles::text_of(side));
     (COMMAND_FILES.contains(&file_name) || folder == WORKFLOW_FOLDER)
         && read(&change.base) != read(&change.patched)
 }

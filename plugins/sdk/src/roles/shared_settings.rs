@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::json_settings;
+use super::{json_settings, text_of};
 use crate::path;
 use crate::runner::{Change, Halves, Role};
 
@@ -58,8 +58,8 @@ pub(super) fn role(change: &Change) -> Role {
         _ => return Role::Code,
     };
 
-    let base = String::from_utf8_lossy(change.base.as_deref().unwrap_or_default());
-    let patched = String::from_utf8_lossy(change.patched.as_deref().unwrap_or_default());
+    let base = text_of(&change.base);
+    let patched = text_of(&change.patched);
     let old = Parts::new(&base, find_settings);
     let new = Parts::new(&patched, find_settings);
 

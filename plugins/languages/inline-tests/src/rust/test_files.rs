@@ -1,10 +1,11 @@
 //! Recognises the files that are tests because of what another file says about them.
 
+use patchproof_sdk::roles::text_of;
 use patchproof_sdk::runner::Change;
 use patchproof_sdk::{path, repo};
 
 use crate::ProjectFacts;
-use crate::halves::{mentions, text_of};
+use crate::halves::mentions;
 
 /// Tells whether an attribute makes its item exist only in test builds.
 pub fn is_test_only(attribute: &str) -> bool {
