@@ -25,18 +25,47 @@ pub struct TestCase {
     pub message: String,
 }
 
+/// A [`TestCase`] with the further facts that some frameworks' reports need.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct DetailedCase {
+    /// This is what [`parse`] gives for the same element.
+    pub case: TestCase,
+    /// This is the `name` attribute of the innermost `<testsuite>` around the case, or empty.
+    pub suite: String,
+    /// These are the elements that made the case fail, in order.
+    pub faults: Vec<Fault>,
+}
+
+/// An element such as `<failure>` or `<error>` inside a `<testcase>`.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Fault {
+    /// This is the element's name.
+    pub element: String,
+    /// This is the `type` attribute, which is usually the class of an exception. It may be empty.
+    pub exception: String,
+}
+
 /// Reads the test cases in `xml`, which may be several documents one after another.
 ///
 /// Returns the cases that were read to their end, and whether `xml` was intact: it has at least
 /// one test suite, no syntax error and no element left open.
 pub fn parse(xml: &str) -> (Vec<TestCase>, bool) {
+    let (detailed_cases, is_intact) = parse_in_detail(xml);
+    let cases = detailed_cases.into_iter().map(|detailed| detailed.case);
+    (cases.collect(), is_intact)
+}
+
+/// Does what [`parse`] does, and also gives each case's suite and faults.
+pub fn parse_in_detail(xml: &str) -> (Vec<DetailedCase>, bool) {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
 
     let mut cases = Vec::new();
-    let mut open_case: Option<TestCase> = None;
-    // This counts the open elements around the cases, such as `<testsuite>`.
-    let mut depth = 0usize;
+    let mut open_case: Option<DetailedCase> = None;
+    // These are the names of the open elements around the cases, such as `<testsuite>`.
+    let mut open_suites: Vec<String> = Vec::new();
     let mut has_suite = false;
 
     loop {
@@ -47,20 +76,28 @@ pub fn parse(xml: &str) -> (Vec<TestCase>, bool) {
                     let Ok(content) = reader.read_text(tag.name()) else {
                         return (cases, false);
                     };
-                    apply_child_element(case, element, &attribute(&tag, "message"), &content);
+                    apply_child_element(case, element, &tag, &content);
                 }
-                ("testcase", None) => open_case = Some(start_case(&tag)),
+                ("testcase", None) => {
+                    open_case = Some(DetailedCase {
+                        case: start_case(&tag),
+                        suite: open_suites.last().cloned().unwrap_or_default(),
+                        faults: Vec::new(),
+                    });
+                }
                 (element, None) => {
-                    depth += 1;
+                    open_suites.push(attribute(&tag, "name"));
                     has_suite |= element.starts_with("testsuite");
                 }
             },
             Ok(Event::End(_)) => match open_case.take() {
                 Some(case) => cases.push(case),
-                None => depth = depth.saturating_sub(1),
+                None => {
+                    open_suites.pop();
+                }
             },
             Ok(Event::Eof) => {
-                let is_intact = has_suite && depth == 0 && open_case.is_none();
+                let is_intact = has_suite && open_suites.is_empty() && open_case.is_none();
                 return (cases, is_intact);
             }
             Ok(_) => {}
@@ -87,7 +124,14 @@ fn start_case(tag: &BytesStart) -> TestCase {
 }
 
 /// Updates a case from one element inside it, such as `<failure>` or `<skipped>`.
-fn apply_child_element(case: &mut TestCase, element: &str, headline: &str, content: &str) {
+fn apply_child_element(
+    detailed: &mut DetailedCase,
+    element: &str,
+    tag: &BytesStart,
+    content: &str,
+) {
+    let case = &mut detailed.case;
+    let headline = &attribute(tag, "message");
     let text = decode_content(content);
     let text = text.trim();
     let has_failed = case.outcome == Outcome::Failed;
@@ -96,6 +140,10 @@ fn apply_child_element(case: &mut TestCase, element: &str, headline: &str, conte
         "failure" | "error" | "flakyFailure" | "flakyError" => {
             case.outcome = Outcome::Failed;
             case.message = format_message(headline, text);
+            detailed.faults.push(Fault {
+                element: element.to_owned(),
+                exception: attribute(tag, "type"),
+            });
         }
         "skipped" if !has_failed => {
             case.outcome = Outcome::Skipped;
@@ -220,6 +268,19 @@ mod tests {
             let (cases, _) = parse(&format!("<testcase>{content}</testcase>"));
             assert_eq!(cases[0].message.lines().next(), Some(expected_cause));
         }
+    }
+
+    #[test]
+    fn a_case_knows_its_innermost_suite_and_its_faults() {
+        let xml = r#"<testsuite name="outer"><testsuite name="inner"><testcase/></testsuite>
+            <properties/><testcase><error type="Risky"/><failure/></testcase></testsuite>"#;
+
+        let (cases, _) = parse_in_detail(xml);
+
+        assert_eq!([&cases[0].suite, &cases[1].suite], ["inner", "outer"]);
+        let faults = cases[1].faults.iter();
+        let faults: Vec<_> = faults.map(|one| [&one.element, &one.exception]).collect();
+        assert_eq!(faults, [["error", "Risky"], ["failure", ""]]);
     }
 
     #[test]

@@ -18,9 +18,15 @@ const COMPOSER_INSTALL: &str = "composer install --no-interaction --no-progress 
 const TESTS_QUERY: &str =
     r#"(method_declaration name: (name) @name (#match? @name "^test")) @test"#;
 const FATAL_ERROR_MARKERS: &[&str] = &["Parse error", "Fatal error", "ParseError"];
-/// PHPUnit 9 reports a risky test, such as one without assertions, as an error that starts like
-/// this. It does not count that test as failed, though.
-const RISKY_PREFIXES: &[&str] = &["This test ", "Test code or tested code "];
+/// PHPUnit 9 reports a risky test, such as one without assertions, as an `<error>` of one of these
+/// types. It does not count that test as failed, though.
+const RISKY_EXCEPTIONS: &[&str] = &[
+    r"PHPUnit\Framework\RiskyTestError",
+    r"PHPUnit\Framework\CoveredCodeNotExecutedException",
+    r"PHPUnit\Framework\MissingCoversAnnotationException",
+    r"PHPUnit\Framework\OutputError",
+    r"PHPUnit\Framework\UnintentionallyCoveredCodeError",
+];
 /// A higher exit status comes from a shutdown function or a crash, and not from PHPUnit.
 const MAX_PHPUNIT_STATUS: i32 = 2;
 
@@ -93,7 +99,7 @@ impl Guest for PhpUnit {
     }
 
     fn parse(project: Project, places: Places, _: Selection, output: Output) -> Report {
-        let (test_cases, is_xml_intact) = junit::parse(&output.reports.concat());
+        let (test_cases, is_xml_intact) = junit::parse_in_detail(&output.reports.concat());
         let mut report = report::empty();
         for test_case in &test_cases {
             let case = to_case(&project.root, &places.tree, test_case);
@@ -170,7 +176,8 @@ fn depends_on_another_class(source: &str) -> bool {
 }
 
 /// Returns `None` for a warning about the suite itself, which PHPUnit reports as a passing case.
-fn to_case(root: &str, tree: &str, test_case: &junit::TestCase) -> Option<Case> {
+fn to_case(root: &str, tree: &str, detailed: &junit::DetailedCase) -> Option<Case> {
+    let test_case = &detailed.case;
     // The name may go on after the method, as in `testAdds with data set #0`.
     let method = test_case.name.split(' ').next().unwrap_or_default();
     // The message's first line only repeats the test's name.
@@ -178,14 +185,11 @@ fn to_case(root: &str, tree: &str, test_case: &junit::TestCase) -> Option<Case> 
         Some((_test_name, cause)) => cause,
         None => &test_case.message,
     };
-    let is_risky = RISKY_PREFIXES
-        .iter()
-        .any(|prefix| message.starts_with(prefix));
     let case = |id: String, file: &str, name: &str| Case {
         id,
         file: file.to_owned(),
         name: name.to_owned(),
-        outcome: if is_risky {
+        outcome: if is_only_risky(&detailed.faults) {
             Outcome::Skipped
         } else {
             test_case.outcome
@@ -208,6 +212,13 @@ fn to_case(root: &str, tree: &str, test_case: &junit::TestCase) -> Option<Case> 
             method,
         ))
     }
+}
+
+fn is_only_risky(faults: &[junit::Fault]) -> bool {
+    let is_risky = |fault: &junit::Fault| {
+        fault.element == "error" && RISKY_EXCEPTIONS.contains(&fault.exception.as_str())
+    };
+    !faults.is_empty() && faults.iter().all(is_risky)
 }
 
 fn text_after_summary(text: &str) -> &str {
@@ -258,7 +269,8 @@ Failed asserting that -1 is 5.</failure></testcase></testsuite></testsuites>"#;
     #[test]
     fn scripts_risky_tests_and_hooks_are_told_apart() {
         let xml = r#"<testsuite><testcase name="/tree/tests/sum.phpt"/>
-            <testcase name="testRuns" classname="T"><error>T::testRuns
+            <testcase name="testRuns" classname="T">
+            <error type="PHPUnit\Framework\RiskyTestError">T::testRuns
 This test did not perform any assertions</error></testcase>
             <testcase name="tearDownAfterClass"><failure>tearDownAfterClass
 Exception in T::tearDownAfterClass
@@ -279,6 +291,24 @@ no log</failure></testcase></testsuite>"#;
             cases[2].message,
             "Exception in T::tearDownAfterClass no log"
         );
+    }
+
+    #[test]
+    fn neither_a_message_nor_a_risk_beside_it_excuses_a_failure() {
+        let risk = r#"<error type="PHPUnit\Framework\RiskyTestError">T::testA</error>"#;
+        for faults in [
+            "<failure>T::testA\nThis test should have thrown</failure>",
+            "<error type='Exception'>T::testA\nThis test did not perform any assertions</error>",
+            &risk.replace("error", "failure"),
+            &format!("<failure>T::testA</failure>{risk}"),
+            &format!("{risk}<error type='TypeError'>T::testA</error>"),
+        ] {
+            let xml = format!("<testcase name='testA' classname='T'>{faults}</testcase>");
+
+            let cases = parse(&output(&xml, 1)).cases;
+
+            assert_eq!(cases[0].outcome, Outcome::Failed, "{faults}");
+        }
     }
 
     #[test]
