@@ -2,6 +2,8 @@
 //!
 //! An indented subtest becomes a case named `parent > subtest`. Its parent's result alone would not
 //! show a second failure beside an old one.
+//!
+//! Subtests usually come before their parent's result. Buffered ones come after it, in braces.
 
 use crate::colour::uncoloured;
 use crate::runner::{Case, Outcome};
@@ -9,12 +11,23 @@ use crate::runner::{Case, Outcome};
 /// This regular expression matches the lines that [`parse`] needs. Pass it to the host as
 /// `Invocation::result_lines`.
 pub const RESULT_LINES: &str =
-    r"^(\x1b\[[0-9;]*m)*(ok\b|not ok\b|1\.\.\d|Bail out!|(    )+(not )?ok \d)";
+    r"^(\x1b\[[0-9;]*m)*(ok\b|not ok\b|1\.\.\d|Bail out!|(    )+(not )?ok \d|(    )*[{}]\s*$)";
 
 /// A failure's message takes no more lines once it has reached this length.
 const MAX_MESSAGE_BYTES: usize = 2000;
 const SUBTEST_INDENTATION: usize = 4;
 const DIRECTIVE_SEPARATOR: &str = " # ";
+
+/// A result line that has been read.
+struct TestPoint {
+    case: Case,
+    /// This is its position among its siblings, counting from 1.
+    number: usize,
+    /// This says how deeply it is nested.
+    depth: usize,
+    /// A brace has followed it, so buffered subtests may do so too.
+    has_open_brace: bool,
+}
 
 /// Reads the cases in `text`, and tells whether the run finished. It finished if it did not bail
 /// out and it has as many results as its plan lines (`1..N`) announce together.
@@ -24,9 +37,7 @@ const DIRECTIVE_SEPARATOR: &str = " # ";
 /// ` # skip` and ` # todo` always mark a case as skipped, even where they were meant as part of
 /// the test's name.
 pub fn parse(text: &str) -> Option<(Vec<Case>, bool)> {
-    let mut cases: Vec<Case> = Vec::new();
-    // This says how deeply each case is nested.
-    let mut depths: Vec<usize> = Vec::new();
+    let mut points: Vec<TestPoint> = Vec::new();
     let mut top_level_count = 0;
     let mut planned_count: Option<usize> = None;
     let mut has_bailed_out = false;
@@ -34,54 +45,106 @@ pub fn parse(text: &str) -> Option<(Vec<Case>, bool)> {
     for line in uncoloured(text).lines() {
         if let Some((outcome, description)) = parse_result_line(line) {
             top_level_count += 1;
-            let case = parse_case(outcome, description, top_level_count);
-            add_case(&mut cases, &mut depths, case, 0);
-        } else if let Some((case, depth)) = parse_subtest_line(line) {
-            add_case(&mut cases, &mut depths, case, depth);
+            let point = TestPoint::new(outcome, description, top_level_count, 0);
+            add_parent(&mut points, point);
+        } else if let Some(point) = parse_subtest_line(line) {
+            add_parent(&mut points, point);
         } else if let Some(count) = parse_plan_line(line) {
             planned_count = Some(planned_count.unwrap_or(0).saturating_add(count));
-        } else if let Some(last_case) = cases.last_mut() {
-            append_diagnostic(last_case, line);
+        } else if !apply_brace(&mut points, line)
+            && let Some(last_point) = points.last_mut()
+        {
+            append_diagnostic(&mut last_point.case, line);
         }
         has_bailed_out |= line.starts_with("Bail out!");
     }
 
     // A subtest without a parent is only something that a test printed, or was cut short.
-    let last_parent = depths.iter().rposition(|depth| *depth == 0);
-    cases.truncate(last_parent.map_or(0, |index| index + 1));
+    let last_parent = points.iter().rposition(|point| point.depth == 0);
+    let orphans = points.split_off(last_parent.map_or(0, |index| index + 1));
+    let is_cut_short = !orphans.is_empty() && points.last().is_some_and(|last| last.has_open_brace);
 
+    let cases = points.into_iter().map(|point| point.case).collect();
     if has_bailed_out {
         return Some((cases, false));
     }
-    Some((cases, planned_count? == top_level_count))
+    Some((cases, planned_count? == top_level_count && !is_cut_short))
 }
 
-/// Adds a case, and makes it the parent of the deeper ones that come right before it.
-fn add_case(cases: &mut Vec<Case>, depths: &mut Vec<usize>, case: Case, depth: usize) {
-    let earlier_cases = cases.iter_mut().zip(depths.iter()).rev();
-    for (subtest, _) in earlier_cases.take_while(|(_, other_depth)| **other_depth > depth) {
-        subtest.id = format!("{} > {}", case.name, subtest.id);
+impl TestPoint {
+    fn new(outcome: Outcome, description: &str, number: usize, depth: usize) -> Self {
+        // Test2 puts the brace before a directive, and node-tap after it.
+        let (title, directive) = split_directive(description);
+        Self {
+            case: parse_case(outcome, description, number),
+            number,
+            depth,
+            has_open_brace: title.ends_with(" {") || directive.ends_with(" {"),
+        }
+    }
+}
+
+/// Adds a result, and makes it the parent of the deeper ones that come right before it.
+fn add_parent(points: &mut Vec<TestPoint>, parent: TestPoint) {
+    let earlier_points = points.iter_mut().rev();
+    for point in earlier_points.take_while(|point| point.depth > parent.depth) {
+        let subtest = &mut point.case;
+        subtest.id = format!("{} > {}", parent.case.name, subtest.id);
         subtest.name.clone_from(&subtest.id);
         // The parent has the last word, as when it is marked as still to do.
-        if subtest.outcome == Outcome::Failed && case.outcome != Outcome::Failed {
+        if subtest.outcome == Outcome::Failed && parent.case.outcome != Outcome::Failed {
             subtest.outcome = Outcome::Skipped;
         }
     }
-    cases.push(case);
-    depths.push(depth);
+    points.push(parent);
 }
 
-/// Reads an indented result line, and returns its case and how deeply it is nested. It must have a
-/// number, which tells it from a line of a diagnostic.
-fn parse_subtest_line(line: &str) -> Option<(Case, usize)> {
-    let unindented = line.trim_start_matches(' ');
-    let indentation = line.len() - unindented.len();
+/// Handles a line that is only a brace, and tells whether it closed a block of buffered subtests.
+///
+/// A name may end with a brace by chance, so a result becomes a parent only when its block closes.
+fn apply_brace(points: &mut Vec<TestPoint>, line: &str) -> bool {
+    let Some((depth, brace @ ("{" | "}"))) = split_indentation(line.trim_end()) else {
+        return false;
+    };
+    let owner = points.iter().rposition(|point| point.depth <= depth);
+    let Some(index) = owner.filter(|index| points[*index].depth == depth) else {
+        return false;
+    };
+    let has_subtests = index + 1 < points.len();
+
+    if brace == "{" {
+        // The brace has a line of its own if diagnostics come between the result and its block.
+        points[index].has_open_brace |= !has_subtests;
+        return false;
+    }
+    if !std::mem::take(&mut points[index].has_open_brace) {
+        return false;
+    }
+
+    let mut parent = points.remove(index);
+    if let Some(name) = parent.case.name.strip_suffix('{') {
+        parent.case.name = name_or_position(name.trim_end(), parent.number);
+        parent.case.id.clone_from(&parent.case.name);
+    }
+    add_parent(points, parent);
+    has_subtests
+}
+
+/// Reads an indented result line. It must have a number, which tells it from a line of a diagnostic.
+fn parse_subtest_line(line: &str) -> Option<TestPoint> {
+    let (depth, unindented) = split_indentation(line)?;
     let (outcome, description) = parse_result_line(unindented)?;
     let number = description.split_whitespace().next()?.parse().ok()?;
-    let case = parse_case(outcome, description, number);
+    Some(TestPoint::new(outcome, description, number, depth))
+}
+
+/// Splits a line into its depth and its text, if it is indented as a subtest would be.
+fn split_indentation(line: &str) -> Option<(usize, &str)> {
+    let unindented = line.trim_start_matches(' ');
+    let indentation = line.len() - unindented.len();
     indentation
         .is_multiple_of(SUBTEST_INDENTATION)
-        .then_some((case, indentation / SUBTEST_INDENTATION))
+        .then_some((indentation / SUBTEST_INDENTATION, unindented))
 }
 
 /// Splits an `ok` or `not ok` line into its outcome and the text that follows.
@@ -116,10 +179,7 @@ fn append_diagnostic(case: &mut Case, line: &str) {
 /// without a name is named after its `position`.
 fn parse_case(mut outcome: Outcome, description: &str, position: usize) -> Case {
     let (title, directive) = split_directive(description);
-    let name = match strip_number_and_dash(title) {
-        "" => format!("test {position}"),
-        name => name.to_owned(),
-    };
+    let name = name_or_position(strip_number_and_dash(title), position);
 
     let mut message = String::new();
     if is_skip_directive(directive) {
@@ -135,6 +195,13 @@ fn parse_case(mut outcome: Outcome, description: &str, position: usize) -> Case 
         name,
         outcome,
         message,
+    }
+}
+
+fn name_or_position(name: &str, position: usize) -> String {
+    match name {
+        "" => format!("test {position}"),
+        name => name.to_owned(),
     }
 }
 
@@ -263,6 +330,57 @@ not ok 2 - later # TODO";
                 ("later", Outcome::Skipped),
             ]
         );
+    }
+
+    #[test]
+    fn buffered_subtests_belong_to_the_result_before_them() {
+        let text = "\
+not ok 1 - sums {
+    ok 1 - adds # time=2ms {
+        ok 1 - small
+    }
+    not ok 2 - divides
+}
+ok 2 - parses {
+    ok 1 - streamed
+ok 3 - after it
+not ok 4 { # TODO later
+    not ok 1 - rounds
+}
+not ok 5 - explained
+  ---
+  ...
+{
+    not ok 1 - carries
+}
+1..5";
+        let (cases, is_finished) = parse(text).unwrap();
+        let results: Vec<_> = cases.iter().map(|case| (&*case.id, case.outcome)).collect();
+
+        assert!(is_finished);
+        assert_eq!(
+            results,
+            [
+                ("sums > adds > small", Outcome::Passed),
+                ("sums > adds", Outcome::Passed),
+                ("sums > divides", Outcome::Failed),
+                ("sums", Outcome::Failed),
+                ("parses {", Outcome::Passed),
+                ("after it > streamed", Outcome::Passed),
+                ("after it", Outcome::Passed),
+                ("test 4 > rounds", Outcome::Skipped),
+                ("test 4", Outcome::Skipped),
+                ("explained > carries", Outcome::Failed),
+                ("explained", Outcome::Failed),
+            ]
+        );
+        testing::check_lost_cases(text, parse_report);
+    }
+
+    #[test]
+    fn a_block_that_never_closes_leaves_the_run_unfinished() {
+        let (_, is_finished) = parse("1..1\nok 1 - sums {\n    ok 1 - adds").unwrap();
+        assert!(!is_finished);
     }
 
     #[test]
