@@ -55,6 +55,8 @@ runs:
       run: '"$GITHUB_ACTION_PATH/action/build"'
     - shell: bash
       run: '"$GITHUB_ACTION_PATH/action/sandbox"'
+    - shell: bash
+      run: '"$GITHUB_ACTION_PATH/action/micromamba"'
     - id: patchproof
       shell: bash
       run: '"$GITHUB_ACTION_PATH/action/run"'

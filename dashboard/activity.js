@@ -92,6 +92,9 @@ function issueLine(issue) {
 }
 
 function testingLine(progress) {
+  if (progress.kind === "fetching_toolchain") {
+    return element("li.quiet", null, `Fetching ${progress.package} from conda-forge`);
+  }
   if (progress.kind === "setting_up") {
     return element("li.quiet", null, "Setting the project up");
   }

@@ -31,6 +31,7 @@ mod store;
 mod telemetry;
 mod testbed;
 mod text;
+mod toolchains;
 mod tools;
 mod workspace;
 

@@ -49,7 +49,7 @@ pub fn release_reserved_cost(run: &Run) {
 }
 
 /// Cost and tokens are limited for all attempts together, and turns and time for each alone.
-fn check_limits(budget: &Budget, spent: &Spent, all_attempts: &[Spent]) -> Result<()> {
+pub(super) fn check_limits(budget: &Budget, spent: &Spent, all_attempts: &[Spent]) -> Result<()> {
     let limit_reached = |problem: String, flag: &str| Err(limit_error(problem, flag));
 
     let mut cost = 0.0;

@@ -8,11 +8,13 @@ mod context;
 mod fresh_start;
 mod loops;
 pub mod prompts;
+mod repair;
 mod shared_cache;
 mod turns;
 
 pub use briefing::{framework_clues, project_briefing, testing_guidance};
 pub use budget::release_reserved_cost;
 pub use context::{AgentContext, ToolAnswer, situation};
+pub use repair::{RepairTask, TrialAnswer, repair_settings};
 pub use shared_cache::{CacheSlot, forget_cached_plans};
 pub use turns::{answer_call, dismiss_pending_calls, next_call};

@@ -20,6 +20,8 @@ pub const SYSTEM: &str = include_str!("../../prompts/system.md");
 pub const PLAN: &str = include_str!("../../prompts/plan.md");
 /// The system prompt of the review.
 pub const REVIEW: &str = include_str!("../../prompts/review.md");
+/// The system prompt of the conversation that repairs a repository's settings.
+pub const REPAIR: &str = include_str!("../../prompts/repair.md");
 /// The remark after a reply that reached its limit on tokens.
 pub const CUT_OFF: &str = include_str!("../../prompts/cut-off.md");
 /// The remark after a reply whose call the provider could not parse.
@@ -110,6 +112,19 @@ pub fn review_request(issue: &Issue, explanation: &str, diff: &str, evidence: &E
             ("explanation", explanation),
             ("diff", &text::truncate_middle(diff, MAX_DIFF_BYTES)),
             ("evidence", &evidence_text(evidence)),
+        ],
+    )
+}
+
+/// Writes the first message of a repair. `files` lists the repository's top folder.
+pub fn repair_request(files: &str, settings: &str, report: &str, max_tries: usize) -> String {
+    fill(
+        include_str!("../../prompts/repair-request.md"),
+        &[
+            ("files", files),
+            ("settings", settings),
+            ("report", report),
+            ("tries", &max_tries.to_string()),
         ],
     )
 }

@@ -6,6 +6,7 @@ use super::demo::DemoArguments;
 use super::doctor::DoctorArguments;
 use super::eval::EvalArguments;
 use super::follow_up::FollowUpArguments;
+use super::init::InitArguments;
 use super::locate::LocateArguments;
 use super::run::RunArguments;
 use super::runs::RunsArguments;
@@ -44,6 +45,8 @@ pub enum Command {
     Verify(VerifyArguments),
     /// Detect, set up and run the project's tests in the sandbox
     Test(TestArguments),
+    /// Write the project's recipe as patchproof.toml, and prove it by running the tests
+    Init(InitArguments),
     /// Rank the files and symbols that an issue is about, with no model
     Locate(LocateArguments),
     /// Answer a pull request's review comments and failing checks with a verified commit

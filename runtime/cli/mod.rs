@@ -13,6 +13,7 @@ mod doctor;
 mod eval;
 mod flag_groups;
 mod follow_up;
+mod init;
 mod labels;
 mod locate;
 mod logging;
@@ -99,6 +100,7 @@ fn dispatch(command: Command, terminal: &mut Terminal) -> Result<ExitCode> {
         Command::Run(arguments) => run::run(*arguments, &process, terminal),
         Command::Verify(arguments) => verify::run(arguments, &process, terminal),
         Command::Test(arguments) => test::run(arguments, &process, terminal),
+        Command::Init(arguments) => init::run(arguments, &process, terminal),
         Command::Locate(arguments) => locate::run(arguments, &process, terminal),
         Command::FollowUp(arguments) => follow_up::run(*arguments, &process, terminal),
         Command::Runs(arguments) => runs::run(*arguments, &process, terminal),

@@ -169,6 +169,9 @@ impl<'a> ProgressPrinter<'a> {
                 }
                 self.detail(Tone::Plain, &line);
             }
+            TestbedProgress::FetchingToolchain { package } => {
+                self.detail(Tone::Plain, &format!("fetching {package} from conda-forge"));
+            }
             TestbedProgress::Tested {
                 project,
                 tree,

@@ -23,6 +23,9 @@ pub struct TestArguments {
     /// Test files or folders [default: all tests]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Show the recipe and where each line of it is from, and run nothing
+    #[arg(long, conflicts_with = "files")]
+    explain: bool,
     #[command(flatten)]
     testing: TestingFlags,
 }
@@ -49,6 +52,17 @@ pub fn run(
 
     let progress = ProgressPrinter::new(terminal, &process.network.interrupt);
     let session = Session::new(&settings, &process.network, &progress);
+    if arguments.explain {
+        let explanation = commands::explain(session, &location)?;
+        terminal.end_status();
+        if terminal.options.json {
+            terminal.print_json(&explanation);
+        } else {
+            terminal.print(Tone::Plain, &explanation.to_string());
+        }
+        return Ok(ExitCode::SUCCESS);
+    }
+
     let projects = commands::test(session, &location, &files)?;
     terminal.end_status();
 
@@ -87,12 +101,16 @@ fn overall_status(projects: &[TestedProject]) -> TestStatus {
     }
 }
 
-fn print_results(projects: &[TestedProject], status: TestStatus, terminal: &Terminal) {
+/// Prints the counts and the failures of each suite.
+pub fn print_suites(projects: &[TestedProject], terminal: &Terminal) {
     for project in projects {
         let results = evidence::suite_text(&project.suite);
-        let text = format!("{}/ with {}: {results}\n", project.root, project.runner);
-        terminal.print(Tone::Plain, &text);
+        terminal.print(Tone::Plain, &format!("{}: {results}\n", project.heading()));
     }
+}
+
+fn print_results(projects: &[TestedProject], status: TestStatus, terminal: &Terminal) {
+    print_suites(projects, terminal);
     let tone = match status {
         TestStatus::Passed => Tone::Good,
         TestStatus::Failed | TestStatus::Error => Tone::Bad,

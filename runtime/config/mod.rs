@@ -42,7 +42,7 @@ pub use fleet::DEFAULT_QUEUE;
 #[cfg(feature = "fleet")]
 pub use fleet::FleetSettings;
 pub use paths::StoragePaths;
-pub use repository::{RepositorySettings, SETTINGS_FILES};
+pub use repository::{RepositorySettings, SETTINGS_FILES, TOML_FILE};
 pub use server::{OAuthClient, ServerSettings};
 pub use settings::Settings;
 pub use variable_names::is_credential;

@@ -14,7 +14,7 @@ use crate::input::{self, MAX_TEXT_BYTES};
 use crate::skills::{ProjectSettings, TestSettings};
 use crate::workspace::Tree;
 
-const TOML_FILE: &str = "patchproof.toml";
+pub const TOML_FILE: &str = "patchproof.toml";
 const SKILLS_FILE: &str = "skills.sh";
 /// The files in a repository's root that hold its settings. Their letter case does not matter.
 pub const SETTINGS_FILES: [&str; 2] = [TOML_FILE, SKILLS_FILE];
@@ -205,8 +205,9 @@ fn pattern_for_subfolder(folder: &str) -> Option<String> {
 }
 
 fn has_empty_test_command(project: &ProjectSettings) -> bool {
-    let command = project.test.as_deref();
-    command.is_some_and(|command| command.trim().is_empty())
+    let suite_commands = project.suites.values().map(|suite| &suite.test);
+    let mut commands = suite_commands.chain([&project.test]).flatten();
+    commands.any(|command| command.trim().is_empty())
 }
 
 fn is_valid_subject(subject: &str) -> bool {
@@ -254,6 +255,7 @@ mod tests {
         for (toml, expected) in [
             ("test = ' '", "`test` is empty"),
             ("projects.web.test = ''", "`test` is empty"),
+            ("suites.slow.test = ''", "`test` is empty"),
             ("code_paths = ['[']", "error parsing glob"),
             ("commit.subject = 'fix'", "`subject` is one line"),
             (r#"commit.subject = "{title}\n""#, "`subject` is one line"),

@@ -60,6 +60,8 @@ pub struct Settings {
     pub allow_drafts: bool,
     /// Whether the repository may be forked if the token cannot push to it.
     pub allow_fork: bool,
+    /// Whether a toolchain that is not installed may be fetched.
+    pub fetch_toolchains: bool,
     /// These describe problems with `.env` that did not stop the settings from loading.
     pub warnings: Vec<String>,
     plugin_limits: plugin::Limits,
@@ -102,6 +104,7 @@ impl Settings {
             fleet: user.fleet.with_addresses(&host),
             allow_drafts: user.drafts.unwrap_or(true),
             allow_fork: user.fork.unwrap_or(true),
+            fetch_toolchains: user.fetch_toolchains.unwrap_or(true),
             environments: user.environments,
             runs: Arc::new(RunFolders(paths.runs.clone())),
             caches: Caches::default(),

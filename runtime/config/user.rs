@@ -38,6 +38,7 @@ pub struct UserSettings {
     pub sandbox: Option<sandbox::BackendChoice>,
     pub sandbox_timeout: Option<NonZeroU32>,
     pub sandbox_memory_mib: Option<NonZeroU32>,
+    pub fetch_toolchains: Option<bool>,
     pub allow_tcp: bool,
     pub landlock_abi: Option<u8>,
     pub container: sandbox::ContainerSettings,

@@ -33,6 +33,9 @@ pub struct Finding {
     /// This names the project's runner, but only if another project has the same label.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runner: Option<String>,
+    /// This names the suite that ran the test, unless that is the project's main one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suite: Option<String>,
     /// This is the id of the case, or the path of the file.
     pub id: String,
     /// This is the first line of the failure, or a phrase that says what happened to the test.
@@ -53,7 +56,9 @@ pub struct Finding {
 impl Finding {
     pub fn belongs_to(&self, project: &ProjectId) -> bool {
         let runner = self.runner.as_ref();
-        self.project == project.label() && runner.is_none_or(|runner| *runner == project.runner)
+        self.project == project.label()
+            && self.suite == project.suite
+            && runner.is_none_or(|runner| *runner == project.runner)
     }
 
     /// Returns a finding about one test case, which `message` explains.
@@ -96,9 +101,8 @@ pub struct Findings {
 }
 
 impl Findings {
-    /// Names the runner in every finding.
-    pub(super) fn name_runner(&mut self, runner: &str) {
-        let classes = [
+    pub(super) fn classes_mut(&mut self) -> [&mut Vec<Finding>; 8] {
+        [
             &mut self.fixed,
             &mut self.broken,
             &mut self.changed,
@@ -107,10 +111,7 @@ impl Findings {
             &mut self.flaky,
             &mut self.not_run,
             &mut self.unreached,
-        ];
-        for finding in classes.into_iter().flatten() {
-            finding.runner = Some(runner.to_owned());
-        }
+        ]
     }
 }
 
@@ -176,6 +177,15 @@ pub struct Evidence {
     /// The patch affects a suite in each of these folders that no runner was set up for.
     #[serde(default)]
     pub untested_projects: Vec<String>,
+    /// The patch changes how set-up is done in these places, and the base's way was used.
+    #[serde(default)]
+    pub changed_recipe: Vec<String>,
+    /// The project runs these suites elsewhere, and they did not run here. Each has its reason.
+    #[serde(default)]
+    pub suites_not_run: Vec<String>,
+    /// Each sentence tells of a way in which set-up departed from what the repository asks for.
+    #[serde(default)]
+    pub setup_notes: Vec<String>,
     /// If the tests did not finish on the after tree, this says why.
     pub unfinished: Option<String>,
     /// This is true if they did not finish only because they need more than the time limit.

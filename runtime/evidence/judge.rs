@@ -3,6 +3,7 @@
 use super::classify::classify;
 use super::findings::{Evidence, Finding};
 use super::full_runs::{FullRuns, full_runs};
+use super::further_suites::{drop_unproven_fixes, join_suites};
 use super::moved_across::excuse_failures_moved_across_projects;
 use super::observations::{Measurement, Observations};
 use super::patch::PatchFacts;
@@ -33,6 +34,9 @@ pub fn judge(measurement: &Measurement) -> Result<Evidence, UnusableBase> {
         not_installed: conditions.not_installed,
         stale_generated: conditions.stale_generated,
         untested_projects: conditions.untested_projects,
+        changed_recipe: conditions.changed_recipe,
+        suites_not_run: conditions.suites_not_run,
+        setup_notes: conditions.setup_notes,
         unfinished: conditions.setup_problem,
         dependencies_as_of: conditions.dependencies_as_of,
         ..Evidence::default()
@@ -41,6 +45,7 @@ pub fn judge(measurement: &Measurement) -> Result<Evidence, UnusableBase> {
         add_project(&mut evidence, patch, observations)?;
     }
     excuse_failures_moved_across_projects(measurement, &mut evidence);
+    join_suites(measurement, &mut evidence);
     evidence.shorten_details();
     Ok(evidence)
 }
@@ -62,6 +67,10 @@ fn add_project(
 
     match full_runs(patch, observations) {
         FullRuns::Need(_) => return Err(unusable("a run of the tests is missing")),
+        FullRuns::UnusableBase(problem) if observations.is_optional => {
+            let description = observations.project.describe_unusable_suite(problem);
+            evidence.suites_not_run.push(description);
+        }
         FullRuns::UnusableBase(problem) => return Err(unusable(problem)),
         FullRuns::Unfinished {
             base,
@@ -78,8 +87,11 @@ fn add_project(
             evidence.after += comparison.after.suite.counts();
 
             let mut findings = classify(&comparison);
-            if observations.shares_folder {
-                findings.name_runner(&observations.project.runner);
+            drop_unproven_fixes(&comparison, &mut findings);
+            let project = &observations.project;
+            for finding in findings.classes_mut().into_iter().flatten() {
+                finding.runner = observations.shares_folder.then(|| project.runner.clone());
+                finding.suite = project.suite.clone();
             }
 
             let was_refused = |finding: &&Finding| {

@@ -17,6 +17,7 @@ mod classify;
 mod comparison;
 mod findings;
 mod full_runs;
+mod further_suites;
 mod judge;
 mod later_run;
 mod moved_across;

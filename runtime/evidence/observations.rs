@@ -10,8 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::patch::PatchFacts;
 use super::request::{Purpose, RunRequest, TreeKind};
 use super::suite::Suite;
+use crate::text;
 
 const FORMAT_VERSION: u32 = 1;
+const MAX_PROBLEM_BYTES: usize = 200;
 
 /// Identifies a project, in every tree and every run. Its folder alone would not, because projects
 /// in two languages can share one.
@@ -21,6 +23,9 @@ pub struct ProjectId {
     pub root: String,
     /// This is the name of the skill that was chosen for the project.
     pub runner: String,
+    /// This names a further suite of the project. It is `None` for the main one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suite: Option<String>,
 }
 
 impl ProjectId {
@@ -31,6 +36,16 @@ impl ProjectId {
         } else {
             &self.root
         }
+    }
+
+    /// Names a further suite that does not run on the base, with the first line of `problem`.
+    pub fn describe_unusable_suite(&self, problem: &str) -> String {
+        let name = self.suite.as_deref().unwrap_or_default();
+        let problem = text::first_line(problem, MAX_PROBLEM_BYTES);
+        format!(
+            "{name} (in {}): it does not run on the base: {problem}",
+            self.label()
+        )
     }
 }
 
@@ -50,6 +65,13 @@ pub struct Observations {
     pub project: ProjectId,
     /// This is true if another project of the repository has the same folder.
     pub shares_folder: bool,
+    /// This is true for a suite that is left out, and named, if it does not run on the base.
+    #[serde(default)]
+    pub is_optional: bool,
+    /// This is true if it is not known which files hold the suite's tests. An edit to one may then
+    /// have been taken for the fix.
+    #[serde(default)]
+    pub may_miss_test_changes: bool,
     /// These are the patch's test files that belong to this project.
     pub test_files: BTreeSet<String>,
     /// If the whole suite is too slow, these test files are run instead.
@@ -83,6 +105,12 @@ pub struct Conditions {
     pub stale_generated: Vec<String>,
     #[serde(default)]
     pub untested_projects: Vec<String>,
+    #[serde(default)]
+    pub changed_recipe: Vec<String>,
+    #[serde(default)]
+    pub suites_not_run: Vec<String>,
+    #[serde(default)]
+    pub setup_notes: Vec<String>,
     pub dependencies_as_of: Option<String>,
     /// If the patch itself keeps its dependencies from being installed, this says how.
     pub setup_problem: Option<String>,

@@ -65,7 +65,11 @@ fn section_lines(label: &str, findings: &[Finding], show_details: bool) -> Vec<S
             &finding.cause
         };
         let indented = message.trim_end().replace('\n', "\n    ");
-        lines.push(format!("{label}: {}\n    {prefix}{indented}", finding.id));
+        let name = match &finding.suite {
+            Some(suite) => format!("{} (suite {suite})", finding.id),
+            None => finding.id.clone(),
+        };
+        lines.push(format!("{label}: {name}\n    {prefix}{indented}"));
     }
 
     if findings.len() > MAX_LISTED {
@@ -141,6 +145,12 @@ pub fn caveats(evidence: &Evidence) -> Vec<String> {
         caveats.push(format!(
             "Today's dependencies break the base, so those of {day} were used."
         ));
+    }
+
+    caveats.extend(evidence.setup_notes.iter().take(MAX_DETAILED).cloned());
+    for suite in evidence.suites_not_run.iter().take(MAX_DETAILED) {
+        let suite = suite.trim_end_matches('.');
+        caveats.push(format!("This suite did not run: {suite}."));
     }
 
     if let Some(hunks) = &evidence.hunks {

@@ -87,6 +87,15 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
         return (Verdict::Unverified, reason);
     }
 
+    if !evidence.changed_recipe.is_empty() {
+        let places = text::truncate(&evidence.changed_recipe.join("; "), MAX_PROBLEM_BYTES);
+        let reason = format!(
+            "The patch changes how the project is set up ({places}), and was tested without that. \
+             Commit that change first."
+        );
+        return (Verdict::Unverified, reason);
+    }
+
     if let [file, others @ ..] = evidence.stale_generated.as_slice() {
         let others = text::and_more(others.len());
         let reason = format!(

@@ -12,6 +12,7 @@ use wasmtime::component::{InstancePre, Linker};
 use super::call::{Call, CallResult};
 use super::call_state::CallState;
 use super::types::extractor::{Fact, Outline, Source};
+use super::types::recipes::{Recipe, RecipeProject};
 use super::types::runner::{
     Change, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
@@ -29,8 +30,13 @@ pub trait Bindings: Sync {
 
     fn adapt_runner(&self, component: LinkedComponent) -> Result<Arc<dyn RunnerAdapter>>;
 
-    /// Returns `None` if this version has no `tree-support` world.
+    /// Returns `None` if the component does not implement the `tree-support` world.
     fn adapt_trees(&self, _: LinkedComponent) -> Result<Option<Arc<dyn TreesAdapter>>> {
+        Ok(None)
+    }
+
+    /// Returns `None` if the component does not implement the `recipe-source` world.
+    fn adapt_recipes(&self, _: LinkedComponent) -> Result<Option<Arc<dyn RecipesAdapter>>> {
         Ok(None)
     }
 
@@ -85,6 +91,11 @@ pub trait TreesAdapter: Send + Sync {
         project: &TreeProject,
         paths: &[String],
     ) -> CallResult<Vec<ManifestEntries>>;
+}
+
+/// The export of the `recipe-source` world. `RecipeReader` documents it.
+pub trait RecipesAdapter: Send + Sync {
+    fn read(&self, call: Call, project: &RecipeProject) -> CallResult<Recipe>;
 }
 
 /// The exports of the `context` world. `Extractor` documents them.

@@ -40,7 +40,7 @@ fn load_error(plugin_name: &str, world: &str, error: &anyhow::Error) -> anyhow::
     let failure = Failure::from_error(error);
     let cause = text::first_line(&failure.message, MAX_CAUSE_BYTES);
     let hint = failure.hint.unwrap_or_else(|| {
-        let version = &versions::oldest().version;
+        let version = &versions::defining(world).version;
         format!(
             "Build it as a component of the world `{world}` in patchproof:skill@{version}, \
              or remove the skill."

@@ -15,6 +15,7 @@ mod extractor;
 mod grammars;
 mod limits;
 mod loader;
+mod recipe_reader;
 mod runner;
 mod syntax;
 #[cfg(test)]
@@ -30,6 +31,7 @@ pub use engine::Engine;
 pub use extractor::Extractor;
 pub use grammars::Grammar;
 pub use limits::Limits;
+pub use recipe_reader::RecipeReader;
 pub use runner::Runner;
 pub use syntax::first_syntax_error;
 pub use tool::Tool;

@@ -8,6 +8,7 @@ use super::adapter::{RunnerAdapter, TreesAdapter};
 use super::call::Call;
 use super::engine::Engine;
 use super::loader;
+use super::recipe_reader::RecipeReader;
 use super::types::runner::{
     Change, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
@@ -29,22 +30,27 @@ pub struct Runner {
     adapter: Arc<dyn RunnerAdapter>,
     /// A plugin that was built for 0.1.0 lacks these exports.
     trees: Option<Arc<dyn TreesAdapter>>,
+    /// This is set if the runner also reads recipes.
+    pub recipe_reader: Option<RecipeReader>,
 }
 
 impl Runner {
     /// Compiles and links the component, without running any of its code.
     pub fn load(engine: &Engine, name: &str, wasm: &[u8]) -> Result<Self> {
-        let (adapter, trees) =
-            loader::load(engine, name, wasm, "runner", |bindings, component| {
-                let adapter = bindings.adapt_runner(component.clone())?;
-                Ok((adapter, bindings.adapt_trees(component)?))
-            })?;
-        Ok(Self {
-            name: name.to_owned(),
-            digest: digest::sha256_hex([wasm]),
-            engine: engine.clone(),
-            adapter,
-            trees,
+        loader::load(engine, name, wasm, "runner", |bindings, component| {
+            let recipes = bindings.adapt_recipes(component.clone())?;
+            Ok(Self {
+                name: name.to_owned(),
+                digest: digest::sha256_hex([wasm]),
+                engine: engine.clone(),
+                adapter: bindings.adapt_runner(component.clone())?,
+                trees: bindings.adapt_trees(component)?,
+                recipe_reader: recipes.map(|adapter| RecipeReader {
+                    name: name.to_owned(),
+                    engine: engine.clone(),
+                    adapter,
+                }),
+            })
         })
     }
 

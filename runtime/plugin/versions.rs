@@ -33,9 +33,17 @@ static SERVED_VERSIONS: [ServedVersion; 2] = [
 ];
 
 /// Returns the version that defines the worlds `runner`, `context` and `tool`. Later ones add to it.
-pub fn oldest() -> &'static ServedVersion {
+fn oldest() -> &'static ServedVersion {
     let [oldest, ..] = &SERVED_VERSIONS;
     oldest
+}
+
+/// Returns the version that defines `world`.
+pub fn defining(world: &str) -> &'static ServedVersion {
+    match world {
+        "runner" | "context" | "tool" => oldest(),
+        _ => newest(),
+    }
 }
 
 fn newest() -> &'static ServedVersion {

@@ -5,6 +5,7 @@
 mod changes;
 mod commits;
 mod local_clone;
+mod no_runner;
 mod plugins;
 mod repository;
 mod sandbox;
@@ -17,5 +18,5 @@ pub use local_clone::LocalClone;
 pub use plugins::Plugins;
 pub use repository::{Connection, connect, open_branch, open_checkout, open_remote_revision};
 pub use sandbox::start_sandbox;
-pub use testbed::{PreparedTestbed, SetupTrees, new_testbed, set_up_testbed};
+pub use testbed::{PreparedTestbed, SetupTrees, new_testbed, plan_testbed, set_up_testbed};
 pub use trees::{commit_tree, tree_with_submodules};

@@ -1,15 +1,18 @@
 //! Makes the private copy of a repository and sets its projects up, so that tests can run.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
 
+use super::no_runner::no_runner_error;
 use super::plugins::Plugins;
 use crate::config::RepositorySettings;
 use crate::run::{Event, RunRepository, Session};
 use crate::sandbox::Sandbox;
-use crate::skills::{ProjectRunner, RunnerChooser};
+use crate::skills::{NoRunner, ProjectRunner, RunnerChooser, Skill};
 use crate::testbed::{self, FileRoleOverrides, Testbed, TestbedOptions};
+use crate::toolchains::ToolchainProvider;
 use crate::workspace::{PrivateCopy, Tree};
 
 /// The trees that decide how a testbed is set up.
@@ -32,7 +35,7 @@ impl<'a> SetupTrees<'a> {
     }
 }
 
-/// A testbed that is set up, and what the repository's settings say about using it.
+/// A testbed with its projects, and what the repository's settings say about using it.
 pub struct PreparedTestbed {
     pub testbed: Testbed,
     pub repository_settings: RepositorySettings,
@@ -43,6 +46,19 @@ pub struct PreparedTestbed {
 
 /// Chooses a runner for each project, and installs the projects' dependencies.
 pub fn set_up_testbed(
+    session: Session,
+    repository: &RunRepository,
+    sandbox: Sandbox,
+    trees: &SetupTrees,
+    plugins: &Plugins,
+) -> Result<PreparedTestbed> {
+    let mut prepared = plan_testbed(session, repository, sandbox, trees, plugins)?;
+    testbed::set_up(&mut prepared.testbed, &session.progress())?;
+    Ok(prepared)
+}
+
+/// Chooses a runner and reads the recipe for each project, and installs nothing.
+pub fn plan_testbed(
     session: Session,
     repository: &RunRepository,
     sandbox: Sandbox,
@@ -60,14 +76,18 @@ pub fn set_up_testbed(
         skills: plugins.skills.clone(),
         settings: repository_settings.test_settings.clone(),
     };
-    let runners = choose_runners(trees, &chooser)?;
+    let runners = match choose_runners(trees, &chooser) {
+        Err(error) if error.is::<NoRunner>() => return Err(no_runner_error(session, trees.base)),
+        result => result?,
+    };
+    warn_about_unused_skills_and_settings(session, trees.base, &chooser, &runners);
     for runner in &runners {
         announce_runner(session, runner);
     }
 
     let mut testbed = new_testbed(session, repository, sandbox, trees.base, limits.timeout)?;
     testbed.runner_chooser = Some(chooser);
-    testbed::set_up(&mut testbed, runners, trees.patched, &session.progress())?;
+    testbed::add_projects(&mut testbed, runners, trees.patched, &session.progress())?;
 
     let overrides = FileRoleOverrides::new(
         &repository_settings.test_paths,
@@ -92,6 +112,12 @@ pub fn new_testbed(
     let settings = session.settings;
     let options = TestbedOptions {
         host: settings.host.clone(),
+        toolchain_provider: ToolchainProvider::new(
+            settings.host.clone(),
+            &settings.paths.cache,
+            settings.fetch_toolchains,
+            timeout,
+        ),
         command_timeout: timeout,
         base_day: repository.objects.commit_date(repository.base)?,
         user_environment: settings.environment_for(&repository.name())?,
@@ -116,11 +142,43 @@ fn announce_runner(session: Session, project_runner: &ProjectRunner) {
         runner: project_runner.runner.name.clone(),
         reason: project_runner.project.reason.clone(),
     });
-    if project_runner.skill.lacks_grant() {
+    if project_runner.skill.lacks_grant() && project_runner.suite.is_none() {
         let name = &project_runner.skill.name;
         session.warn(format!(
             "{name} has no grant, so it works offline with the system's programs. \
              See `patchproof skills grant {name}`."
         ));
+    }
+}
+
+/// Warns of a skill whose recipes are not read, and of a toolchain that no runner knows.
+fn warn_about_unused_skills_and_settings(
+    session: Session,
+    tree: &Tree,
+    chooser: &RunnerChooser,
+    runners: &[ProjectRunner],
+) {
+    let recipe_skills = chooser
+        .skills
+        .iter()
+        .filter(|skill| skill.has_recipes_for(tree));
+    session.warn_all(recipe_skills.filter_map(Skill::grant_hint));
+
+    let skills = runners.iter().map(|runner| &runner.skill);
+    let known_names: BTreeSet<&str> = skills
+        .flat_map(|skill| skill.versioned_toolchains().keys().map(String::as_str))
+        .collect();
+    let settings = runners.iter().map(|runner| &runner.settings);
+    let names: BTreeSet<&String> = settings
+        .flat_map(|settings| settings.toolchains.keys())
+        .collect();
+    for name in names {
+        if !known_names.contains(name.to_lowercase().as_str()) {
+            let known_list = Vec::from_iter(known_names.clone()).join(", ");
+            session.warn(format!(
+                "patchproof.toml names the toolchain {name}, which no runner here uses. \
+                 They use: {known_list}."
+            ));
+        }
     }
 }

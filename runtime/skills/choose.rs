@@ -1,59 +1,31 @@
 //! Asks the runners what they can test, and picks one for each project.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::project_runner::ProjectRunner;
 use super::skill::Skill;
-use super::test_settings::{ProjectSettings, TestSettings};
+use super::suites::with_recipes_and_suites;
+use super::test_settings::{COMMAND_RUNNER, TestSettings};
 use crate::failure::FailureKind;
 use crate::plugin::types::runner::{Confidence, Project};
 use crate::plugin::{Engine, Runner};
 use crate::workspace::{Tree, glob_set};
 
-/// This built-in runner runs whatever test command the settings give.
-const COMMAND_RUNNER: &str = "command";
+/// The error that says that no runner finds a project.
+#[derive(Debug)]
+pub struct NoRunner;
 
-/// A project, together with the runner and the settings that it is tested with.
-#[derive(Clone)]
-pub struct ProjectRunner {
-    /// This is the skill that was chosen for the project. It supplies the toolchain and the advice.
-    pub skill: Skill,
-    /// This is the skill's runner, which sets the project up.
-    pub setup_runner: Runner,
-    /// This runs the tests. It is the skill's runner too, unless the settings give a test command.
-    pub runner: Runner,
-    pub project: Project,
-    pub settings: ProjectSettings,
-}
-
-impl ProjectRunner {
-    fn new(skill: &Skill, runner: &Runner, project: Project) -> Self {
-        Self {
-            skill: skill.clone(),
-            setup_runner: runner.clone(),
-            runner: runner.clone(),
-            project,
-            settings: ProjectSettings::default(),
-        }
-    }
-
-    /// Returns whether `other` has the same folder and language, whichever runner it has.
-    pub fn is_same_project(&self, other: &Self) -> bool {
-        self.project.root == other.project.root
-            && self.skill.runner_table().language == other.skill.runner_table().language
-    }
-
-    /// Returns the name that results use for this project: its folder, or `.` for the root.
-    pub fn label(&self) -> String {
-        if self.project.root.is_empty() {
-            ".".into()
-        } else {
-            self.project.root.clone()
-        }
+impl fmt::Display for NoRunner {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("no runner finds a project here that it can test")
     }
 }
+
+impl std::error::Error for NoRunner {}
 
 /// Everything but the tree that decides which projects there are, and which runner each gets.
 pub struct RunnerChooser {
@@ -63,7 +35,8 @@ pub struct RunnerChooser {
 }
 
 impl RunnerChooser {
-    /// Finds the projects in `tree` and chooses a runner for each. It fails if there are none.
+    /// Finds the projects in `tree` and chooses a runner for each of their suites. It fails with
+    /// [`NoRunner`] if there are none.
     ///
     /// The result is sorted by folder, so an outer project comes before those inside it.
     pub fn choose(&self, tree: &Tree) -> Result<Vec<ProjectRunner>> {
@@ -76,14 +49,10 @@ impl RunnerChooser {
 
         choices.retain(|choice| !choice.settings.skip);
         if choices.is_empty() {
-            return Err(FailureKind::External.error(
-            "no runner finds a project here that it can test",
-            "Commit a first test, give the command as `test` in patchproof.toml, or add a skill; \
-             docs/runners.md shows how.",
-        ));
+            return Err(NoRunner.into());
         }
         choices.sort_by(|left, right| left.project.root.cmp(&right.project.root));
-        Ok(choices)
+        with_recipes_and_suites(&self.engine, &self.skills, tree, choices)
     }
 
     /// Returns the labels of the projects that only a last resort such as `make test` would find, if

@@ -3,10 +3,14 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::host_environment::HostEnvironment;
 use super::manifest::{Setup, Toolchain};
-use crate::sandbox::{SYSTEM_PATH, Sandbox, is_system_path};
+use crate::sandbox::{Access, Job, SYSTEM_PATH, Sandbox, is_system_path};
+use crate::workspace::Scratch;
+
+const MAX_SCRATCH_JOB_OUTPUT_BYTES: usize = 3000;
 
 /// Every set-up that has the network gets the user's proxy and certificate settings.
 const NETWORK_VARIABLES: [&str; 11] = [
@@ -75,6 +79,80 @@ impl HostAccess {
         }
         access.add_system_path();
         access
+    }
+
+    /// Gives access to one program of the user's and to the network, with the user's `variables`.
+    pub fn for_download(
+        program: &Path,
+        variables: &[&str],
+        host: &HostEnvironment,
+        sandbox: &Sandbox,
+    ) -> Self {
+        let mut access = Self::default();
+        access.add_program(program, &[], host);
+        access.add_system_path();
+
+        let setup = Setup {
+            variables: variables.iter().map(|name| name.to_string()).collect(),
+            ..Setup::default()
+        };
+        access.allow_network(&setup, host, sandbox);
+        access
+    }
+
+    /// Returns whether a folder of the commands' `PATH` has a file called `name`.
+    pub fn has_program(&self, name: &str) -> bool {
+        self.path.iter().any(|folder| folder.join(name).is_file())
+    }
+
+    /// Returns all the environment variables of a command: these, and the few that every command
+    /// gets.
+    pub fn command_variables(&self, scratch: &Scratch) -> BTreeMap<String, String> {
+        let to_string = |path: &Path| path.to_string_lossy().into_owned();
+
+        let mut search_path: Vec<String> = Vec::new();
+        for folder in &self.path {
+            let folder = to_string(folder);
+            if !search_path.contains(&folder) {
+                search_path.push(folder);
+            }
+        }
+
+        // The grant may override these two defaults.
+        let mut variables = BTreeMap::new();
+        variables.insert("LANG".into(), "C.UTF-8".into());
+        // Under Landlock, /etc/gitconfig exists but cannot be read, which would make git give up.
+        variables.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
+
+        variables.extend(self.variables.clone());
+        variables.extend([
+            ("PATH".into(), search_path.join(":")),
+            ("HOME".into(), to_string(&scratch.home())),
+            ("TMPDIR".into(), to_string(&scratch.temporary())),
+        ]);
+        variables
+    }
+
+    /// Describes a command that needs no repository, and that starts in an empty home folder.
+    pub fn job_in_scratch(
+        &self,
+        command: Vec<String>,
+        scratch: &Scratch,
+        timeout: Duration,
+    ) -> Job {
+        Job {
+            command,
+            folder: scratch.home(),
+            variables: self.command_variables(scratch),
+            access: Access {
+                readable: self.readable_paths.clone(),
+                writable: scratch.folders().into(),
+                network: self.network,
+            },
+            timeout,
+            output_limit: MAX_SCRATCH_JOB_OUTPUT_BYTES,
+            result_lines: None,
+        }
     }
 
     /// Adds the network, with the variables and files that configure mirrors, proxies and

@@ -59,11 +59,11 @@ impl HostEnvironment {
         (path.is_absolute() && path.exists()).then_some(path)
     }
 
-    /// Works like [`Self::expand_path`], except that the last part of `pattern` may end in `*`.
-    pub(super) fn expand_wildcard(&self, pattern: &str) -> Vec<PathBuf> {
-        let wildcard = pattern
-            .strip_suffix('*')
-            .and_then(|stem| stem.rsplit_once('/'));
+    /// Works like [`Self::expand_path`], except that one part of `pattern` may end in `*`. The
+    /// result is sorted.
+    pub fn expand_wildcard(&self, pattern: &str) -> Vec<PathBuf> {
+        let (stem, rest) = pattern.split_once('*').unwrap_or_default();
+        let wildcard = stem.rsplit_once('/');
         let Some((parent, name_prefix)) = wildcard else {
             return self.expand_path(pattern).into_iter().collect();
         };
@@ -74,11 +74,16 @@ impl HostEnvironment {
         let Ok(entries) = parent.read_dir() else {
             return Vec::new();
         };
-        entries
-            .flatten()
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with(name_prefix))
-            .map(|entry| entry.path())
-            .collect()
+        let mut paths = Vec::new();
+        for entry in entries.flatten() {
+            let mut path = entry.path();
+            path.extend(Path::new(rest.trim_start_matches('/')));
+            if entry.file_name().to_string_lossy().starts_with(name_prefix) && path.exists() {
+                paths.push(path);
+            }
+        }
+        paths.sort();
+        paths
     }
 }
 

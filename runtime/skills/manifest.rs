@@ -1,14 +1,19 @@
 //! Parses skill.toml, which says when a plugin applies and what permissions it asks for.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Deserialize;
 
 use crate::input::{self, Toml};
+use crate::text;
 
 pub const MANIFEST_FILE: &str = "skill.toml";
 pub const COMPONENT_FILE: &str = "plugin.wasm";
 const FORMAT_VERSION: u32 = 1;
+
+static PACKAGE_NAME: LazyLock<Regex> = text::pattern!(r"\A[a-z0-9][a-z0-9_-]*\z");
 
 /// The contents of a skill.toml. It has a table for each world that the plugin implements.
 #[derive(Clone, Default, Deserialize)]
@@ -20,8 +25,12 @@ pub struct Manifest {
     pub runner: Option<Runner>,
     pub context: Option<Context>,
     pub tool: Option<Tool>,
+    pub recipe: Option<Recipe>,
     #[serde(default)]
     pub toolchain: Toolchain,
+    /// The host can provide these toolchains in the version that a repository asks for.
+    #[serde(default)]
+    pub toolchains: BTreeMap<String, VersionedToolchain>,
     #[serde(default)]
     pub setup: Setup,
     /// This maps a framework's name to the lower-case text that marks it in a project's list of
@@ -77,6 +86,43 @@ pub struct Tool {
     pub process: bool,
 }
 
+/// The `[recipe]` table, which says when a plugin is asked for the recipes of projects.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recipe {
+    /// The plugin is asked only in a repository with a file that matches one of these globs.
+    pub when: Vec<String>,
+}
+
+/// A `[toolchains.NAME]` table, which says how to find and how to fetch versions of one toolchain.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct VersionedToolchain {
+    /// An installation has this program in its `bin` folder.
+    pub program: String,
+    /// This shell command prints the version of the program that is first on `PATH`.
+    pub print_version: String,
+    /// This shell command prints the folder of that program's installation. It is needed where a
+    /// version manager would choose another installation inside the repository.
+    pub print_folder: Option<String>,
+    /// Only a project with a file that matches one of these globs needs the toolchain. Without this
+    /// key, every project does.
+    pub when: Option<Vec<String>>,
+    /// These match the folders of installations. Each may start with `~` or `$VARIABLE`, and may
+    /// have a `*` at the end of one of its parts.
+    #[serde(default)]
+    pub installed: Vec<String>,
+    /// These are the conda-forge packages to fetch. The first has the toolchain's version.
+    #[serde(default)]
+    pub packages: Vec<String>,
+    /// The packages put the installation into this subfolder.
+    pub package_folder: Option<String>,
+    /// This version is fetched if the repository leaves the choice open.
+    pub usual_version: Option<String>,
+    /// This variable is set to the folder of the chosen installation.
+    pub home_variable: Option<String>,
+}
+
 /// The `[toolchain]` table, which lists what the skill's commands need from the user's machine.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -117,7 +163,14 @@ impl Manifest {
 
         let mut manifest: Self = toml.deserialize()?;
         if !manifest.has_plugin() {
-            return Err("it has none of [runner], [context] and [tool]".into());
+            return Err("it has none of [runner], [context], [tool] and [recipe]".into());
+        }
+        let toolchains = manifest.toolchains.values();
+        for package in toolchains.flat_map(|toolchain| &toolchain.packages) {
+            // Any other text could name a file, an address or another channel.
+            if !PACKAGE_NAME.is_match(package) {
+                return Err(format!("{package:?} is not the name of a package"));
+            }
         }
         for marker in manifest.frameworks.values_mut() {
             *marker = marker.to_lowercase();
@@ -127,7 +180,10 @@ impl Manifest {
 
     /// Returns whether the manifest names at least one world for a plugin to implement.
     pub fn has_plugin(&self) -> bool {
-        self.runner.is_some() || self.context.is_some() || self.tool.is_some()
+        self.runner.is_some()
+            || self.context.is_some()
+            || self.tool.is_some()
+            || self.recipe.is_some()
     }
 }
 
@@ -168,6 +224,11 @@ mod tests {
         for (text, expected) in [
             ("version = 2\nnovelty = true", "it has version 2"),
             ("version = 1\n[runer]", "unknown field `runer`"),
+            (
+                "version = 1\n[tool]\n[toolchains.a]\nprogram = 'a'\nprint_version = 'a'\n\
+                 packages = ['other::a']",
+                "is not the name of a package",
+            ),
             ("version = 1", "it has none of [runner]"),
         ] {
             let error = Manifest::parse(text.as_bytes()).err().unwrap();

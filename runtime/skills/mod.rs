@@ -12,16 +12,20 @@ mod grants;
 mod host_access;
 mod host_environment;
 mod install;
+mod languages;
 mod manifest;
 mod permissions;
+mod project_runner;
+mod recipe;
 mod registry;
 mod scaffold;
 mod servers;
 mod skill;
+mod suites;
 mod test_settings;
 
 pub use catalogue::{Catalogue, PROJECT_SKILLS_FOLDER};
-pub use choose::{ProjectRunner, RunnerChooser};
+pub use choose::{NoRunner, RunnerChooser};
 pub use folder::FolderRoot;
 pub use grants::Grants;
 pub use host_access::HostAccess;
@@ -30,8 +34,12 @@ pub use install::{
     BackgroundDiscovery, InstallOutcome, InstalledSkills, Installer, LOCK_FILE, TrustedOwners,
     discover_skills, list_discovered_skills, restore_pinned_skills,
 };
+pub use languages::{languages_in, search_runners};
+pub use manifest::VersionedToolchain;
+pub use project_runner::ProjectRunner;
+pub use recipe::CiLines;
 pub use registry::search_registry;
 pub use scaffold::scaffold;
 pub use servers::SkillServers;
 pub use skill::{Scope, Skill};
-pub use test_settings::{ProjectSettings, Service, TestSettings};
+pub use test_settings::{COMMAND_RUNNER, ProjectSettings, Service, TestSettings};

@@ -7,6 +7,8 @@ const PROCESS_PERMISSION: &str = "run commands of its choice in the sandbox, wit
     toolchains and no network, and leave files there that the model's commands may run";
 const NETWORK_PERMISSION: &str = "during set-up, use the network and your proxy settings, and so \
     send all that it can read to anyone";
+const RECIPE_PERMISSION: &str = "add commands, variables and suites to the set-up and the tests \
+    of any project, with all that the project's runner may do";
 
 /// Returns one phrase for each permission that `manifest` asks for. Each follows "it may".
 pub fn describe(manifest: &Manifest) -> Vec<String> {
@@ -18,13 +20,20 @@ pub fn describe(manifest: &Manifest) -> Vec<String> {
         folders.push(format!("${variable} or {default_folder}"));
     }
 
-    let requested_lists: [(&str, &[String]); 7] = [
+    let mut packages = Vec::new();
+    for versioned_toolchain in manifest.toolchains.values() {
+        folders.extend(versioned_toolchain.installed.clone());
+        packages.extend(versioned_toolchain.packages.clone());
+    }
+
+    let requested_lists: [(&str, &[String]); 8] = [
         (
             "run these programs of yours, and read the folders they are installed in",
             &toolchain.programs,
         ),
         ("read these folders beside those programs", &toolchain.parts),
         ("read all that is in", &folders),
+        ("have these packages fetched from conda-forge", &packages),
         (
             "with the container sandbox, have this image pulled and run",
             toolchain.image.as_slice(),
@@ -50,6 +59,9 @@ pub fn describe(manifest: &Manifest) -> Vec<String> {
         if tool.process {
             permissions.push(PROCESS_PERMISSION.to_owned());
         }
+    }
+    if manifest.recipe.is_some() {
+        permissions.push(RECIPE_PERMISSION.to_owned());
     }
     if setup.network {
         permissions.push(NETWORK_PERMISSION.to_owned());

@@ -1,6 +1,7 @@
 //! One skill: how it is loaded from its folder, and what it offers and may do.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -12,11 +13,11 @@ use super::document::Document;
 use super::folder::Folder;
 use super::host_access::{self, HostAccess};
 use super::host_environment::HostEnvironment;
-use super::manifest::{self, COMPONENT_FILE, MANIFEST_FILE, Manifest};
+use super::manifest::{self, COMPONENT_FILE, MANIFEST_FILE, Manifest, VersionedToolchain};
 use super::{authoring, permissions};
 use crate::digest;
 use crate::input::{self, MAX_TEXT_BYTES};
-use crate::plugin::{Engine, Extractor, Runner, Tool};
+use crate::plugin::{Engine, Extractor, RecipeReader, Runner, Tool};
 use crate::sandbox::Sandbox;
 use crate::workspace::{Tree, glob_set};
 
@@ -120,6 +121,9 @@ impl Skill {
         if self.as_tool().is_some() {
             Tool::load(engine, &self.name, &self.component)?;
         }
+        if self.manifest.recipe.is_some() {
+            RecipeReader::load(engine, &self.name, &self.component)?;
+        }
         Ok(())
     }
 
@@ -139,6 +143,7 @@ impl Skill {
             ("runner", self.is_runner()),
             ("context", self.as_extractor().is_some()),
             ("tool", self.as_tool().is_some()),
+            ("recipe", self.manifest.recipe.is_some()),
         ];
         kinds
             .into_iter()
@@ -178,6 +183,17 @@ impl Skill {
         tool.when
             .as_ref()
             .is_none_or(|globs| tree.has_path_matching(globs))
+    }
+
+    /// Returns whether the skill reads recipes, and applies to the repository in `tree`.
+    pub fn has_recipes_for(&self, tree: &Tree) -> bool {
+        let recipe = self.manifest.recipe.as_ref();
+        recipe.is_some_and(|recipe| tree.has_path_matching(&recipe.when))
+    }
+
+    /// Returns the toolchains that the host can provide in several versions, by their names.
+    pub fn versioned_toolchains(&self) -> &BTreeMap<String, VersionedToolchain> {
+        &self.manifest.toolchains
     }
 
     /// Returns the globs for the source files in this runner's language.
@@ -270,6 +286,16 @@ impl Skill {
     /// Returns whether the skill asks for permissions that it has not been granted.
     pub fn lacks_grant(&self) -> bool {
         !self.granted && !self.requested_permissions().is_empty()
+    }
+
+    /// Returns what the user must do if the skill lacks its grant, as a sentence.
+    pub fn grant_hint(&self) -> Option<String> {
+        let name = &self.name;
+        self.lacks_grant().then(|| {
+            format!(
+                "{name} lacks the access that it asks for. Run `patchproof skills grant {name}`."
+            )
+        })
     }
 
     /// Returns whether the skill's tools may change the patch.

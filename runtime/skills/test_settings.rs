@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+/// This built-in runner runs whatever test command the settings give.
+pub const COMMAND_RUNNER: &str = "command";
+
 /// The settings in patchproof.toml that say how to set up and test one project.
 ///
 /// Its `Debug` text is part of the cache key for the base's test results.
@@ -14,6 +17,12 @@ pub struct ProjectSettings {
     pub runner: Option<String>,
     /// This shell command replaces the runner's way of installing dependencies.
     pub setup: Option<String>,
+    /// These shell commands run after the dependencies are installed, with the network.
+    pub extra_setup: Vec<String>,
+    /// This maps the name of a toolchain to the version that the project needs.
+    pub toolchains: BTreeMap<String, String>,
+    /// If this is false, nothing is taken from the repository's CI workflows.
+    pub read_ci: Option<bool>,
     /// This shell command generates or builds files for each tree, without the network.
     pub prepare: Option<String>,
     /// This shell command replaces the runner's test command.
@@ -25,6 +34,8 @@ pub struct ProjectSettings {
     /// The project's commands get these environment variables.
     pub env: BTreeMap<String, String>,
     pub services: Vec<Service>,
+    /// These are further suites, by their names.
+    pub suites: BTreeMap<String, SuiteSettings>,
     /// This is a command, or the name of a formatter that the runner's skill knows.
     pub formatter: Option<String>,
     /// This is a command, or the name of a type checker that the runner's skill knows.
@@ -32,6 +43,19 @@ pub struct ProjectSettings {
     pub package_manager: Option<String>,
     pub requirements_file: Option<String>,
     /// If this is set, the project is neither set up nor tested.
+    pub skip: bool,
+}
+
+/// A `[suites.NAME]` table. Its keys mean the same as a project's.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SuiteSettings {
+    pub runner: Option<String>,
+    pub test: Option<String>,
+    pub report: Option<String>,
+    pub test_args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    /// If this is set, the suite of this name that a plugin has found does not run.
     pub skip: bool,
 }
 

@@ -19,26 +19,33 @@ const MAX_RELATED_FILES: usize = 20;
 /// A shorter file name would turn up in unrelated text by chance.
 const MIN_STEM_BYTES: usize = 3;
 
-/// Returns the index of the project that `path` belongs to. That is the innermost project that has
-/// it among its sources, or else the innermost one whose folder contains it.
+/// Returns the index of the main suite of the project that `path` belongs to. That is the innermost
+/// project that has it among its sources, or else the innermost one whose folder contains it.
 pub(super) fn project_of(projects: &[Project], path: &Path) -> Option<usize> {
-    projects
-        .iter()
-        .rposition(|project| project.owns_source(path))
-        .or_else(|| projects.iter().rposition(|project| project.contains(path)))
+    let innermost = |has_path: fn(&Project, &Path) -> bool| {
+        let mut projects = projects.iter();
+        projects.rposition(|project| project.is_main_suite() && has_path(project, path))
+    };
+    innermost(Project::owns_source).or_else(|| innermost(Project::contains))
 }
 
-/// Returns those of `files` that belong to the project at `project_index`.
+/// Returns those of `files` that belong to the project at `project_index`. Only its runners know
+/// which suite has which file, so each of its suites gets them all.
 pub(super) fn files_of_project<'a>(
     projects: &[Project],
     project_index: usize,
     files: impl IntoIterator<Item = &'a String>,
 ) -> Vec<String> {
+    let project = &projects[project_index];
+    let is_in_project = |file: &&String| {
+        let index = project_of(projects, Path::new(file));
+        index.is_some_and(|index| projects[index].shares_setup_with(project))
+    };
     files
         .into_iter()
         // Ruling a file out by its folder costs far less than finding its project.
-        .filter(|file| projects[project_index].contains(Path::new(file)))
-        .filter(|file| project_of(projects, Path::new(file)) == Some(project_index))
+        .filter(|file| project.contains(Path::new(file)))
+        .filter(is_in_project)
         .cloned()
         .collect()
 }

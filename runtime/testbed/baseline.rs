@@ -1,102 +1,59 @@
 //! Takes each project's baseline, which is the result of its whole suite on the base commit.
 //!
-//! Baselines are cached for later runs. They also show whether today's dependencies work, or
-//! whether those of the base's day are needed.
+//! Baselines are cached for later runs.
 
 use anyhow::Result;
 
-use super::dated_dependencies::{cache_date, cached_date, is_dating_possible};
-use super::install::install;
-use super::installation::DependencyDate;
 use super::progress::TestbedProgress;
 use super::project::Project;
 use super::state::Testbed;
 use super::tree_run::{TreeRun, run_on_tree};
-use crate::evidence::{Suite, TreeKind, is_base_healthy};
+use crate::evidence::{Suite, TreeKind};
 use crate::failure::FailureKind;
 use crate::plugin::types::runner::Selection;
 use crate::{digest, text};
 
 const MAX_PROBLEM_BYTES: usize = 2500;
 
-/// Takes the baseline of each project that has none yet, so calling it again is cheap. If any
-/// tests have to run, the base is left in the copy.
-///
-/// If the base looks unhealthy, this also tries the dependencies of the base's day.
-pub fn take_baselines(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgress)) -> Result<()> {
-    take_missing_baselines(testbed, progress)?;
-
-    let may_try_base_day = !baselines(testbed).all(is_base_healthy)
-        && is_dating_possible(testbed)
-        && cached_date(testbed).is_none();
-    if may_try_base_day {
-        choose_dependency_date(testbed, progress)?;
-    }
-    Ok(())
-}
-
-/// Does the same as [`take_baselines`], but never reuses the results of an earlier run.
-pub fn take_fresh_baselines(
-    testbed: &mut Testbed,
-    progress: &dyn Fn(TestbedProgress),
-) -> Result<()> {
-    testbed.ignore_cached_baselines = true;
-    take_baselines(testbed, progress)
-}
-
 /// Returns an error if there is only one project and its tests do not finish on the base. No patch
 /// could then be verified, so a run can stop before it spends more.
 pub fn check_baselines(testbed: &Testbed) -> Result<()> {
-    if let [project] = testbed.projects.as_slice()
+    let projects: Vec<&Project> = testbed.main_suites().collect();
+    if let [project] = projects[..]
         && let Some(baseline) = &project.baseline
         && let Some(problem) = &baseline.unfinished
         && !baseline.too_slow
     {
-        return Err(unusable_base_error(&project.label(), problem));
+        return Err(unusable_base_error(testbed, &project.label(), problem));
     }
     Ok(())
 }
 
-/// Returns the error for a project whose tests do not run on the base commit.
-pub(super) fn unusable_base_error(project: &str, problem: &str) -> anyhow::Error {
+/// Returns the error for the project with this label, whose tests do not run on the base commit.
+pub(super) fn unusable_base_error(testbed: &Testbed, label: &str, problem: &str) -> anyhow::Error {
+    const HINT: &str = "See `patchproof test`, and mend it with `setup`, `test_args` or `runner` \
+                        in patchproof.toml, or raise SANDBOX_TIMEOUT.";
+
     let problem = text::truncate_middle(problem, MAX_PROBLEM_BYTES);
+    let hint = testbed
+        .main_suites()
+        .filter(|project| project.label() == label)
+        .find_map(Project::missing_requirement_hint);
     FailureKind::External.error(
-        format!("the tests in {project} do not run on the base commit: {problem}"),
-        "This is not the patch's fault. See `patchproof test`, and mend it with `setup`, \
-         `test_args` or `runner` in patchproof.toml, or raise SANDBOX_TIMEOUT.",
+        format!("the tests in {label} do not run on the base commit: {problem}"),
+        format!(
+            "This is not the patch's fault. {}",
+            hint.as_deref().unwrap_or(HINT)
+        ),
     )
 }
 
-/// Installs the dependencies of the base's day, and keeps them if more tests pass than with
-/// today's. Otherwise it goes back to today's.
-fn choose_dependency_date(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgress)) -> Result<()> {
-    let passed_today = count_passed(testbed);
-
-    let attempt = install(testbed, DependencyDate::BaseDay, progress)
-        .and_then(|()| take_missing_baselines(testbed, progress));
-    testbed.sandbox.interrupt.check()?;
-    if let Err(error) = &attempt {
-        tracing::debug!("set-up as of the base's day failed: {error:#}");
-    }
-    if attempt.is_ok() && count_passed(testbed) > passed_today {
-        return cache_date(testbed, DependencyDate::BaseDay);
-    }
-
-    install(testbed, DependencyDate::Today, progress)?;
-    take_missing_baselines(testbed, progress)?;
-    cache_date(testbed, DependencyDate::Today)
-}
-
-fn baselines(testbed: &Testbed) -> impl Iterator<Item = &Suite> {
-    let projects = testbed.projects.iter();
-    projects.filter_map(|project| project.baseline.as_ref())
-}
-
-fn count_passed(testbed: &Testbed) -> usize {
-    baselines(testbed).map(|suite| suite.counts().passed).sum()
-}
-
-fn take_missing_baselines(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgress)) -> Result<()> {
+/// Takes the baseline of each project that has none yet. If any tests have to run, the base is left
+/// in the copy.
+pub(super) fn take_missing_baselines(
+    testbed: &mut Testbed,
+    progress: &dyn Fn(TestbedProgress),
+) -> Result<()> {
     for index in 0..testbed.projects.len() {
         let project = &testbed.projects[index];
         if project.baseline.is_none() && project.setup_failure.is_none() {
@@ -155,7 +112,12 @@ fn report_baseline(
     progress: &dyn Fn(TestbedProgress),
 ) {
     let tree_name = TreeKind::Base.name();
-    let event = TestbedProgress::tested(project.label(), tree_name, scope.into(), suite);
+    let event = TestbedProgress::tested(
+        project.label(),
+        tree_name,
+        project.describe_scope(scope),
+        suite,
+    );
     progress(event);
 }
 
@@ -194,6 +156,7 @@ fn cache_key(testbed: &Testbed, project: &Project) -> String {
         project.id(),
         &project.runner().digest,
         project.user_settings(),
+        &project.runner_settings.arguments,
         sandbox,
         testbed.command_timeout(),
     );

@@ -1,6 +1,5 @@
 //! Runs commands in the sandbox, with the toolchains and variables that the projects need.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -53,8 +52,7 @@ impl<'a> CommandEnvironment<'a> {
             grant.path.splice(..0, project_grant.path);
             grant.variables.extend(project_grant.variables);
 
-            let offline_variables = project.setup.offline_variables.clone();
-            grant.variables.extend(offline_variables);
+            grant.variables.extend(project.offline_variables());
         }
 
         let mut services: Vec<Service> = projects
@@ -78,34 +76,6 @@ impl<'a> CommandEnvironment<'a> {
 pub(super) fn project_grant(testbed: &Testbed, project: &Project) -> HostAccess {
     let skill = project.skill();
     project.extend_grant(skill.host_access(&testbed.options.host, &testbed.sandbox))
-}
-
-/// Returns all the environment variables of a command: those of `grant`, and the few that every
-/// command gets.
-pub fn command_variables(grant: &HostAccess, scratch: &Scratch) -> BTreeMap<String, String> {
-    let to_string = |path: &Path| path.to_string_lossy().into_owned();
-
-    let mut search_path: Vec<String> = Vec::new();
-    for folder in &grant.path {
-        let folder = to_string(folder);
-        if !search_path.contains(&folder) {
-            search_path.push(folder);
-        }
-    }
-
-    // The grant may override these two defaults.
-    let mut variables = BTreeMap::new();
-    variables.insert("LANG".into(), "C.UTF-8".into());
-    // Under Landlock, /etc/gitconfig exists but cannot be read, which would make git give up.
-    variables.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
-
-    variables.extend(grant.variables.clone());
-    variables.extend([
-        ("PATH".into(), search_path.join(":")),
-        ("HOME".into(), to_string(&scratch.home())),
-        ("TMPDIR".into(), to_string(&scratch.temporary())),
-    ]);
-    variables
 }
 
 /// Runs a command for the model or for a plugin, in the repository's root and with every project's
@@ -236,7 +206,7 @@ fn build_job(
     Job {
         command,
         folder: copy_root.join(folder),
-        variables: command_variables(grant, scratch),
+        variables: grant.command_variables(scratch),
         access: Access {
             readable,
             writable,

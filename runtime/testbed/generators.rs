@@ -4,20 +4,23 @@
 //! after it, the generated files are taken away and set-up's steps are tried without the network.
 //! The steps that work are later run for each tree whose inputs differ.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::installation::{GeneratorPlan, MadeFiles, Step};
+use super::installation::{GeneratorPlan, MadeFiles, Step, StepOrigin};
 use super::state::{Testbed, is_lock_file};
 use super::steps::run_steps;
 use crate::digest;
 use crate::workspace::{Overlay, Tree, glob_set};
 
-/// Finds out which steps make the base's generated files. `added_files` are all that set-up added.
+/// Finds out which steps make the base's generated files. `added_files` are all that set-up added,
+/// and `runner_files` are those that were there before the recipe's steps ran.
 pub(super) fn plan_base_generators(
     testbed: &mut Testbed,
     added_files: Vec<PathBuf>,
+    runner_files: &HashSet<PathBuf>,
 ) -> Result<GeneratorPlan> {
     let mut plan = GeneratorPlan {
         steps: candidate_steps(testbed),
@@ -29,6 +32,7 @@ pub(super) fn plan_base_generators(
 
     let generated_files = without_installed_files(testbed, added_files);
     let without_generated_files = Overlay::hiding(&generated_files);
+    let mut unrepeatable_recipe_inputs = Vec::new();
     loop {
         let overlays = [&without_generated_files];
         testbed.copy.reset(&testbed.base, &overlays, &[])?;
@@ -42,6 +46,8 @@ pub(super) fn plan_base_generators(
         let settings = testbed.projects[step.project_index].user_settings();
         if parts.len() > 1 {
             plan.steps.splice(failure.index..failure.index, parts);
+        } else if step.origin == StepOrigin::Recipe && settings.prepare.is_none() {
+            unrepeatable_recipe_inputs.extend(step.inputs);
         } else if settings.prepare.is_none() {
             // A user who gives `prepare` has said that it makes all that depends on the tree.
             plan.unrepeatable_inputs.extend(step.inputs);
@@ -56,6 +62,11 @@ pub(super) fn plan_base_generators(
         plan.step_inputs_digest = step_inputs_digest(&plan, &testbed.base);
     } else if !has_written_among_installed_files(testbed)? {
         plan.steps.clear();
+    }
+    // A step that needs the network leaves nothing stale if it made none of the missing files.
+    let mut missing_files = plan.other_files.iter();
+    if missing_files.any(|path| !runner_files.contains(path)) {
+        plan.unrepeatable_inputs.extend(unrepeatable_recipe_inputs);
     }
     if plan.other_files.is_empty() {
         plan.unrepeatable_inputs.clear();
@@ -99,9 +110,10 @@ pub(super) fn plan_patched_generators(
     };
 
     let mut steps = candidate_steps(testbed);
-    steps.retain(|step| !step.is_user_setup && (starts_generating || is_new_or_works(step)));
-    let user_steps = base_plan.steps.iter().filter(|step| step.is_user_setup);
-    steps.extend(user_steps.cloned());
+    let is_from_runner = |step: &Step| step.origin == StepOrigin::Runner;
+    steps.retain(|step| is_from_runner(step) && (starts_generating || is_new_or_works(step)));
+    let other_steps = base_plan.steps.iter().filter(|step| !is_from_runner(step));
+    steps.extend(other_steps.cloned());
     steps.sort_by_key(|step| step.project_index);
 
     GeneratorPlan {
@@ -127,7 +139,8 @@ fn without_installed_files(testbed: &Testbed, mut files: Vec<PathBuf>) -> Vec<Pa
     files
 }
 
-/// Returns the runners' generators and the user's `setup` commands, in the order of the projects.
+/// Returns the runners' generators, the user's `setup` commands and the recipes' steps, in the order
+/// of the projects.
 fn candidate_steps(testbed: &Testbed) -> Vec<Step> {
     let mut steps: Vec<Step> = Vec::new();
     for (project_index, project) in testbed.projects.iter().enumerate() {
@@ -140,7 +153,7 @@ fn candidate_steps(testbed: &Testbed) -> Vec<Step> {
                     project_index,
                     command: generator.command.clone(),
                     inputs: generator.inputs.clone(),
-                    is_user_setup: false,
+                    origin: StepOrigin::Runner,
                 });
             }
         }
@@ -148,12 +161,22 @@ fn candidate_steps(testbed: &Testbed) -> Vec<Step> {
         let settings = project.user_settings();
         if let Some(command) = &settings.setup
             && settings.prepare.is_none()
+            && project.is_main_suite()
         {
             steps.push(Step {
                 project_index,
                 command: command.clone(),
                 inputs: vec!["**".into()],
-                is_user_setup: true,
+                origin: StepOrigin::UserSetup,
+            });
+        }
+
+        for step in project.recipe.steps.iter().filter(|step| !step.is_install) {
+            steps.push(Step {
+                project_index,
+                command: step.command.clone(),
+                inputs: vec!["**".into()],
+                origin: StepOrigin::Recipe,
             });
         }
     }
@@ -163,7 +186,7 @@ fn candidate_steps(testbed: &Testbed) -> Vec<Step> {
 /// Splits the user's `setup` command at each line end, `&&` and `;`. This does not parse the
 /// shell's language: a part that was cut in the wrong place fails, and is then left out.
 fn split_step(step: &Step) -> Vec<Step> {
-    if !step.is_user_setup {
+    if step.origin != StepOrigin::UserSetup {
         return Vec::new();
     }
     let command = step.command.replace("\\\n", " ").replace("&&", "\n");
@@ -242,12 +265,12 @@ fn digest_files(tree: &Tree, patterns: &[impl AsRef<str>]) -> String {
 mod tests {
     use super::*;
 
-    fn parts_of(command: &str, is_user_setup: bool) -> Vec<String> {
+    fn parts_of(command: &str, origin: StepOrigin) -> Vec<String> {
         let step = Step {
             project_index: 0,
             command: command.into(),
             inputs: Vec::new(),
-            is_user_setup,
+            origin,
         };
         let parts = split_step(&step).into_iter();
         parts.map(|part| part.command).collect()
@@ -257,9 +280,9 @@ mod tests {
     fn only_the_users_command_is_split_and_a_continued_line_stays_whole() {
         let command = "cd web && fetch\\\nall; make || true\n\nlink\n";
 
-        let parts = parts_of(command, true);
+        let parts = parts_of(command, StepOrigin::UserSetup);
 
         assert_eq!(parts, ["cd web", "fetch all", "make || true", "link"]);
-        assert!(parts_of(command, false).is_empty());
+        assert!(parts_of(command, StepOrigin::Recipe).is_empty());
     }
 }

@@ -7,13 +7,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::plugin::types::runner::Setup;
 use crate::plugin::types::trees::SetupDetails;
+use crate::skills::CiLines;
 use crate::workspace::{Oid, Overlay, Tree};
 
 /// Which versions of unpinned dependencies to install.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum DependencyDate {
+    #[default]
     Today,
     BaseDay,
+}
+
+/// One way of setting the base up. The default is the one to try first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct SetupChoice {
+    pub date: DependencyDate,
+    pub ci_lines: CiLines,
 }
 
 /// The files that were made for one tree, or the step that failed to make them.
@@ -71,9 +80,19 @@ pub(super) struct Step {
     pub command: String,
     /// These globs match the files that the command reads.
     pub inputs: Vec<String>,
-    /// This is true for the user's `setup` command and its parts. The parts share one shell, so
-    /// that a `cd` or an `export` holds for those that follow.
-    pub is_user_setup: bool,
+    pub origin: StepOrigin,
+}
+
+/// Says who gave a [`Step`].
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum StepOrigin {
+    /// It is a runner's, or the user's `prepare` command.
+    Runner,
+    /// It is the user's `setup` command or a part of it. The parts share one shell, so that a `cd`
+    /// or an `export` holds for those that follow.
+    UserSetup,
+    /// It is a step that the recipe adds to set-up.
+    Recipe,
 }
 
 /// Says which of a list of steps failed, and how.

@@ -1,20 +1,21 @@
 //! Sets projects up and runs their tests in the sandbox, on the base, before and after trees.
 //!
 //! A [`Testbed`] holds the state, and the functions exported here act on it. The usual order is
-//! [`set_up`], [`take_baselines`] and [`measure()`]. This module runs the tests. `evidence` decides
-//! which ones to run, and what their results mean.
+//! [`add_projects`], [`set_up`], [`take_baselines`] and [`measure()`]. This module runs the tests.
+//! `evidence` decides which ones to run, and what their results mean.
 
 mod affected;
 mod baseline;
+mod best_setup;
 mod checkers;
 mod command;
 mod cross_check;
-mod dated_dependencies;
 mod drop_tests;
 mod generators;
 mod grade;
 mod hunks;
 mod install;
+mod install_commands;
 mod installation;
 mod manifests;
 mod measure;
@@ -22,11 +23,14 @@ mod mentions;
 mod merge_manifests;
 mod outage;
 mod patched_setup;
+mod plan_setup;
 mod progress;
 mod project;
 mod quick_tests;
+mod recipe_report;
 mod run_suite;
 mod setup;
+mod setup_choices;
 mod split_patch;
 mod state;
 mod steps;
@@ -36,9 +40,10 @@ mod test_process;
 mod tree_run;
 mod untested_projects;
 
-pub use baseline::{check_baselines, take_baselines, take_fresh_baselines};
+pub use baseline::check_baselines;
+pub use best_setup::{take_baselines, take_fresh_baselines};
 pub use checkers::run_checker;
-pub use command::{command_variables, run_command};
+pub use command::run_command;
 pub use cross_check::passes_tests_of;
 pub use drop_tests::drop_broken_tests;
 pub use grade::{Grade, ReferenceFix, grade_against_reference};
@@ -47,6 +52,7 @@ pub use measure::{empty_evidence, measure};
 pub use patched_setup::install_new_dependencies;
 pub use progress::TestbedProgress;
 pub use quick_tests::run_tests;
-pub use setup::set_up;
+pub use recipe_report::{ProjectRecipe, project_recipes, recipe_note};
+pub use setup::{add_projects, set_up};
 pub use split_patch::FileRoleOverrides;
 pub use state::{Testbed, TestbedOptions};

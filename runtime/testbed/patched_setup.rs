@@ -5,12 +5,13 @@
 
 use anyhow::{Result, bail};
 
-use super::dated_dependencies::installed_as_of;
 use super::generators::plan_patched_generators;
-use super::install::{plan_setup, run_install, save_setup_output, setup_error};
+use super::install::save_setup_output;
+use super::install_commands::{InstallPhase, run_install_phase, setup_error};
 use super::installation::{DependencyDate, Installation};
 use super::manifests::ManifestChanges;
 use super::outage::find_outage;
+use super::plan_setup::plan_setup;
 use super::progress::TestbedProgress;
 use super::state::Testbed;
 use crate::workspace::{Scratch, Tree, TreeEntry};
@@ -103,10 +104,7 @@ fn install_manifests(
 ) -> Result<()> {
     let base = testbed.base.clone();
     let with_manifests = ManifestChanges::between(testbed, &base, tree)?.apply(&base, tree)?;
-    let base_date = match installed_as_of(testbed) {
-        Some(_) => DependencyDate::BaseDay,
-        None => DependencyDate::Today,
-    };
+    let base_date = testbed.choice.date;
 
     let mut attempts = vec![(with_manifests.clone(), base_date)];
     if base_date == DependencyDate::BaseDay {
@@ -163,25 +161,27 @@ fn try_install(
     let caches = testbed.cache_folders();
     testbed.copy.begin_setup(&setup_tree, &caches)?;
 
-    for project in &testbed.projects {
-        if project.setup_failure.is_some() || project.is_removed(&testbed.base, tree) {
-            continue;
-        }
-        progress(TestbedProgress::SettingUp {
-            project: project.label(),
-            as_of: testbed.as_of(date),
-        });
-        let finished = run_install(testbed, project, &scratch)?;
-        testbed.sandbox.interrupt.check()?;
-        if finished.status == Some(0) {
-            continue;
-        }
+    for phase in [InstallPhase::Runner, InstallPhase::Recipe] {
+        for (index, project) in testbed.projects.iter().enumerate() {
+            if project.setup_failure.is_some() || project.is_removed(&testbed.base, tree) {
+                continue;
+            }
+            if phase == InstallPhase::Runner && project.is_main_suite() {
+                progress(TestbedProgress::SettingUp {
+                    project: project.label(),
+                    as_of: testbed.as_of(date),
+                });
+            }
+            let Some(finished) = run_install_phase(testbed, index, phase, &scratch)? else {
+                continue;
+            };
 
-        let error = setup_error(testbed, project, &finished);
-        if finished.status.is_none() || find_outage(&finished.output).is_some() {
-            return Err(error);
+            let error = setup_error(testbed, project, &finished);
+            if finished.status.is_none() || find_outage(&finished.output).is_some() {
+                return Err(error);
+            }
+            return Ok(Some(format!("{error:#}")));
         }
-        return Ok(Some(format!("{error:#}")));
     }
 
     let added_files = save_setup_output(testbed)?;

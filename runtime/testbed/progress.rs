@@ -16,6 +16,11 @@ pub enum TestbedProgress {
         /// If this is set, the versions of that day are installed instead of today's.
         as_of: Option<String>,
     },
+    /// A toolchain is about to be fetched.
+    FetchingToolchain {
+        /// This is the package's name, followed by the range of its versions.
+        package: String,
+    },
     /// Something went wrong, but the work goes on.
     Warning { text: String },
     /// A test run has ended.

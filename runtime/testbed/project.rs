@@ -5,19 +5,28 @@ use std::path::{Path, PathBuf};
 use crate::evidence::{ProjectId, Suite};
 use crate::failure::Failure;
 use crate::plugin::Runner;
+use crate::plugin::types::recipes::Recipe;
 use crate::plugin::types::runner::{Script, Settings, Setup};
 use crate::plugin::types::trees::SetupDetails;
 use crate::skills::{HostAccess, ProjectRunner, ProjectSettings, Skill};
+use crate::toolchains::Toolchain;
 use crate::workspace::{PrivateCopy, Tree, glob_set};
 
-/// A project, and what the testbed has learnt about it so far.
+/// One suite of a project, and what the testbed has learnt about it so far. Most projects have only
+/// their main suite.
 pub(super) struct Project {
     /// This says where the project is, and which plugin and settings were chosen for it.
     pub project_runner: ProjectRunner,
-    /// This names the project's environment and build folders in the private copy.
+    /// This names the project's environment and build folders in the private copy. Its suites share
+    /// them.
     pub folder_name: String,
     /// The project's dependencies are installed in this folder.
     pub environment: PathBuf,
+    /// These are the lines of the recipe that are in use.
+    pub recipe: Recipe,
+    pub toolchains: Vec<Toolchain>,
+    /// This is true if the recipe of the project's main suite adds steps to set-up.
+    pub needs_custom_environment: bool,
     /// These are the settings in the form in which the runner receives them.
     pub runner_settings: Settings,
     /// This is the runner's description of how to install the dependencies.
@@ -31,7 +40,7 @@ pub(super) struct Project {
 }
 
 impl Project {
-    /// Returns a project that is not set up yet. `index` must be unique within the repository.
+    /// Returns a project that is not set up yet. `index` must be that of its main suite.
     pub fn new(
         project_runner: ProjectRunner,
         index: usize,
@@ -46,7 +55,7 @@ impl Project {
 
         let user_settings = project_runner.settings.clone();
         let runner_settings = Settings {
-            arguments: user_settings.test_args,
+            arguments: project_runner.recipe.argument_words(),
             command: user_settings.test,
             report: user_settings.report,
             custom_install: user_settings.setup.is_some(),
@@ -57,6 +66,9 @@ impl Project {
         };
 
         Self {
+            recipe: project_runner.recipe.clone(),
+            toolchains: Vec::new(),
+            needs_custom_environment: false,
             project_runner,
             folder_name,
             environment,
@@ -72,7 +84,32 @@ impl Project {
         ProjectId {
             root: self.project_runner.project.root.clone(),
             runner: self.skill().name.clone(),
+            suite: self.project_runner.suite_name().map(String::from),
         }
+    }
+
+    pub fn is_main_suite(&self) -> bool {
+        self.project_runner.suite.is_none()
+    }
+
+    /// Returns whether `other` is a suite of the same project.
+    pub fn shares_setup_with(&self, other: &Self) -> bool {
+        self.folder_name == other.folder_name
+    }
+
+    /// Adds the name of a further suite to a phrase that says which tests ran.
+    pub fn describe_scope(&self, scope: &str) -> String {
+        match self.project_runner.suite_name() {
+            Some(name) => format!("{scope}, suite {name}"),
+            None => scope.into(),
+        }
+    }
+
+    /// Returns what the user can do if the project lacks its skill's grant or one of its toolchains.
+    /// That is the likeliest cause of any failure to run its tests.
+    pub fn missing_requirement_hint(&self) -> Option<String> {
+        let toolchain_hint = || self.toolchains.iter().find_map(Toolchain::hint);
+        self.skill().grant_hint().or_else(toolchain_hint)
     }
 
     /// Returns the name that results and messages use for this project.
@@ -106,6 +143,23 @@ impl Project {
         baseline.is_some_and(|suite| {
             suite.too_slow || (suite.unfinished.is_none() && suite.counts().passed > 0)
         })
+    }
+
+    /// If this is a further suite that a plugin found, and it is known not to run on the base,
+    /// returns why.
+    pub fn found_suite_problem(&self) -> Option<&str> {
+        if !self.project_runner.is_found_suite() {
+            return None;
+        }
+        if let Some(failure) = &self.setup_failure {
+            return Some(&failure.message);
+        }
+        let baseline = self.baseline.as_ref()?;
+        let build_failure = baseline.build_failures.first();
+        let fatal_failure = build_failure.filter(|_| baseline.cases().is_empty());
+        let death = baseline.unfinished.as_ref().filter(|_| !baseline.too_slow);
+        let problem = death.or(fatal_failure.map(|failure| &failure.message))?;
+        Some(problem)
     }
 
     /// Returns whether `tree` has nothing left of the project's folder, or of its sources in `base`.
@@ -146,10 +200,12 @@ impl Project {
         format!("{input_files:?}")
     }
 
-    /// Returns whether the user's `setup` command names `path`, as it might a list of packages.
+    /// Returns whether the user's `setup` command or a step of the recipe names `path`, as it might
+    /// a list of packages.
     pub fn is_named_by_setup(&self, path: &Path) -> bool {
-        let command = self.user_settings().setup.as_ref();
-        command.is_some_and(|command| self.names_file(command, path))
+        let step_commands = self.recipe.steps.iter().map(|step| &step.command);
+        let mut commands = step_commands.chain(&self.user_settings().setup);
+        self.is_main_suite() && commands.any(|command| self.names_file(command, path))
     }
 
     /// Returns whether `path` is a word of `command`, which runs in the project's folder.
@@ -161,16 +217,32 @@ impl Project {
         words.any(|word| relative_path.as_os_str() == word.trim_start_matches("./"))
     }
 
-    /// Adds to a skill's grant what set-up installs and the variables that the user has set.
+    /// Adds to a skill's grant the toolchains, what set-up installs and the recipe's variables.
     pub fn extend_grant(&self, mut grant: HostAccess) -> HostAccess {
+        for toolchain in &self.toolchains {
+            toolchain.add_to(&mut grant);
+        }
         grant.readable_paths.push(self.environment.clone());
 
         let installed_programs = self.setup.path.iter().map(PathBuf::from);
         grant.path.splice(..0, installed_programs);
 
         grant.variables.extend(self.setup.variables.clone());
-        grant.variables.extend(self.user_settings().env.clone());
+        grant.variables.extend(self.recipe.variable_values());
         grant
+    }
+
+    /// Returns the variables that the runner adds for commands without the network. If the recipe
+    /// sets the same search path, both lists of folders are kept.
+    pub fn offline_variables(&self) -> Vec<(String, String)> {
+        let recipe_values = self.recipe.variable_values();
+        let mut variables = self.setup.offline_variables.clone();
+        for (name, value) in &mut variables {
+            if let Some(folders) = recipe_values.get(name).filter(|_| name.ends_with("PATH")) {
+                *value = format!("{folders}:{value}");
+            }
+        }
+        variables
     }
 }
 

@@ -29,9 +29,17 @@ pub fn run_tests<'a>(
 ) -> Result<Vec<(&'a ProjectRunner, Suite)>> {
     let mut results = Vec::new();
     for (index, project) in testbed.projects.iter().enumerate() {
-        if let Some(selection) = select_tests(&testbed.projects, index, files, test_name) {
+        if project.found_suite_problem().is_none()
+            && let Some(selection) = select_tests(&testbed.projects, index, files, test_name)
+        {
             let suite = run_project_tests(testbed, index, tree, selection)?;
-            results.push((&project.project_runner, suite));
+
+            // A further suite that has none of the selected tests has nothing to say.
+            let is_silent =
+                !project.is_main_suite() && !files.is_empty() && suite.cases().is_empty();
+            if !is_silent {
+                results.push((&project.project_runner, suite));
+            }
         }
     }
     Ok(results)

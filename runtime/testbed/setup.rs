@@ -3,32 +3,47 @@
 use anyhow::Result;
 
 use super::affected::affected_projects;
-use super::dated_dependencies::{cache_date, cached_date, is_dating_possible};
-use super::install::{install, plan_setup};
+use super::install::install;
 use super::installation::DependencyDate;
+use super::plan_setup::{plan_setup, use_recipes};
 use super::progress::TestbedProgress;
 use super::project::Project;
+use super::setup_choices::{cached_choice, choices_to_install};
 use super::state::Testbed;
 use crate::failure::FailureKind;
-use crate::skills::ProjectRunner;
+use crate::skills::{CiLines, ProjectRunner};
+use crate::toolchains::{Fetching, Toolchain};
 use crate::workspace::{Scratch, Tree};
 
-/// Installs the dependencies of the projects that `runners` describe, and leaves the base in the
-/// copy, ready to test. If `patched_tree` is given, only the projects that it affects are kept.
-pub fn set_up(
+/// Installs the projects' toolchains and dependencies, and leaves the base in the copy, ready to
+/// test. [`add_projects`] must have been called.
+pub fn set_up(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgress)) -> Result<()> {
+    if testbed.is_choice_final {
+        install(testbed, testbed.choice, progress)
+    } else {
+        install_with_fallback(testbed, progress)
+    }
+}
+
+/// Gives the testbed the projects that `runners` describe, and installs nothing. If `patched_tree`
+/// is given, only the projects that it affects are kept.
+pub fn add_projects(
     testbed: &mut Testbed,
     runners: Vec<ProjectRunner>,
     patched_tree: Option<&Tree>,
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<()> {
     let user_environment = testbed.options.user_environment.as_deref();
-    testbed.projects = runners
-        .into_iter()
-        .enumerate()
-        .map(|(index, runner)| Project::new(runner, index, user_environment, &testbed.copy))
-        .collect();
+    let mut main_index = 0;
+    for (index, runner) in runners.into_iter().enumerate() {
+        if runner.suite.is_none() {
+            main_index = index;
+        }
+        let project = Project::new(runner, main_index, user_environment, &testbed.copy);
+        testbed.projects.push(project);
+    }
 
-    // The plans say which files set-up reads. Both the affected projects and the cached date
+    // The plans say which files set-up reads. Both the affected projects and the cached choice
     // depend on those files.
     plan_setup(testbed, DependencyDate::Today, &Scratch::new()?)?;
     if let Some(patched_tree) = patched_tree {
@@ -36,21 +51,30 @@ pub fn set_up(
     }
     choose_image(testbed, progress)?;
 
-    match cached_date(testbed) {
-        Some(date) => install(testbed, date, progress),
-        None => install_with_fallback(testbed, progress),
+    use_recipes(testbed, CiLines::All, Fetching::Later)?;
+    for project in &testbed.projects {
+        testbed.choice_inputs += &project.describe_setup_inputs(&testbed.base);
+        // A choice that was made without the right toolchain must be made again once it is there.
+        let mismatches = project.toolchains.iter().filter_map(Toolchain::mismatch);
+        testbed.choice_inputs.extend(mismatches);
     }
+    if let Some(choice) = cached_choice(testbed) {
+        testbed.choice = choice;
+        testbed.is_choice_final = true;
+        use_recipes(testbed, choice.ci_lines, Fetching::Later)?;
+    }
+    Ok(())
 }
 
 fn keep_affected_projects(testbed: &mut Testbed, patched_tree: &Tree) -> Result<()> {
     let affected = affected_projects(&testbed.projects, &testbed.base, patched_tree)?;
 
-    let all_projects = std::mem::take(&mut testbed.projects);
-    for (index, project) in all_projects.into_iter().enumerate() {
-        if affected.contains_key(&index) {
-            testbed.projects.push(project);
-        }
-    }
+    // The suites of a project share its set-up, so they stay or go together.
+    let folder_name = |index: &usize| testbed.projects[*index].folder_name.clone();
+    let folder_names: Vec<String> = affected.keys().map(folder_name).collect();
+    testbed
+        .projects
+        .retain(|project| folder_names.contains(&project.folder_name));
     Ok(())
 }
 
@@ -76,18 +100,18 @@ fn choose_image(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgress)) -> Re
     testbed.sandbox.use_image(image)
 }
 
-/// Installs today's dependencies or, if that fails, those of the base's day.
+/// Tries each way of setting up, until one works for at least one project.
 fn install_with_fallback(testbed: &mut Testbed, progress: &dyn Fn(TestbedProgress)) -> Result<()> {
-    let Err(first_error) = install(testbed, DependencyDate::Today, progress) else {
-        return Ok(());
-    };
-    if !is_dating_possible(testbed) || testbed.sandbox.interrupt.is_raised() {
-        return Err(first_error);
+    let mut first_error = None;
+    for choice in choices_to_install(testbed) {
+        let Err(error) = install(testbed, choice, progress) else {
+            return Ok(());
+        };
+        testbed.sandbox.interrupt.check()?;
+        tracing::debug!("one way of setting up failed: {error:#}");
+        testbed.failed_choices.push(choice);
+        first_error.get_or_insert(error);
     }
-
-    match install(testbed, DependencyDate::BaseDay, progress) {
-        Ok(()) => cache_date(testbed, DependencyDate::BaseDay),
-        // The first error is the one that the user can reproduce with an ordinary install.
-        Err(_) => Err(first_error),
-    }
+    // The first error is the one that the user can reproduce with an ordinary install.
+    first_error.map_or(Ok(()), Err)
 }

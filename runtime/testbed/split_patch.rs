@@ -79,7 +79,10 @@ pub(super) fn split_patch(
 
     for mut file in files {
         // Git's attributes decide the line ends of the test data, which before needs as well.
-        if test_data.contains(&file.path) || file.path.ends_with(".gitattributes") {
+        if test_data.contains(&file.path)
+            || file.path.ends_with(".gitattributes")
+            || (file.split.role == Role::Code && is_suite_program(testbed, &file.path))
+        {
             file.split.role = Role::Support;
         }
         file.split.role = overrides.apply(&file.path, file.split.role);
@@ -112,6 +115,17 @@ pub(super) fn split_patch(
         before,
         old_tests: testbed.base.with_changes(code_changes)?,
         facts,
+    })
+}
+
+/// Returns whether the command of a further suite ends in `path`, and so runs it as its test. A
+/// program that is followed by arguments may be the product.
+fn is_suite_program(testbed: &Testbed, path: &Path) -> bool {
+    testbed.projects.iter().any(|project| {
+        let suite = project.project_runner.suite.as_ref();
+        let command = suite.and_then(|suite| suite.command.as_deref());
+        let last_word = command.and_then(|command| command.split_whitespace().last());
+        last_word.is_some_and(|word| project.names_file(word, path))
     })
 }
 

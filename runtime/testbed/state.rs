@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::installation::{DependencyDate, Installation, LastBuild};
+use super::installation::{DependencyDate, Installation, LastBuild, SetupChoice};
 use super::project::Project;
 use crate::plugin::types::runner::Places;
 use crate::plugin::types::trees::TreeProject;
 use crate::sandbox::Sandbox;
-use crate::skills::{HostEnvironment, ProjectRunner, RunnerChooser};
+use crate::skills::{CiLines, HostEnvironment, ProjectRunner, RunnerChooser};
+use crate::toolchains::ToolchainProvider;
 use crate::workspace::{Oid, PrivateCopy, Scratch, Tree, glob_set};
 
 const LOCK_FILE_WORDS: [&str; 5] = ["lock", "lockb", "locked", "lockfile", "pylock"];
@@ -20,6 +21,7 @@ const LOCK_FILE_WORDS: [&str; 5] = ["lock", "lockb", "locked", "lockfile", "pylo
 pub struct TestbedOptions {
     /// This describes the machine whose toolchains the commands may use.
     pub host: HostEnvironment,
+    pub toolchain_provider: ToolchainProvider,
     /// This is the time limit for one command.
     pub command_timeout: Duration,
     /// This is the day of the base commit, as in 2024-01-31.
@@ -41,7 +43,7 @@ pub struct Testbed {
     /// If this is set, it finds the projects and runners of a patched tree.
     pub runner_chooser: Option<RunnerChooser>,
     pub(super) options: TestbedOptions,
-    /// An outer project comes before the projects inside it.
+    /// An outer project comes before the projects inside it, and a main suite before the others.
     pub(super) projects: Vec<Project>,
     /// The first is the base's, and the others are for the manifests of patches.
     pub(super) installations: Vec<Installation>,
@@ -52,12 +54,20 @@ pub struct Testbed {
     pub(super) last_build: Option<LastBuild>,
     /// This is a digest of everything that decided what the base's set-up installed.
     pub(super) setup_key: String,
+    /// The base is set up in this way.
+    pub(super) choice: SetupChoice,
+    /// This describes the manifests and the toolchains that the choice was made for.
+    pub(super) choice_inputs: String,
+    /// This is true once the ways of setting up have been compared, in this run or an earlier one.
+    pub(super) is_choice_final: bool,
+    /// Set-up has failed in these ways.
+    pub(super) failed_choices: Vec<SetupChoice>,
     /// This is true if the base's results from earlier runs must not be reused.
     pub(super) ignore_cached_baselines: bool,
 }
 
 impl Testbed {
-    /// Returns a testbed without projects. Call `set_up` before running anything in it.
+    /// Returns a testbed without projects. Call `add_projects` and `set_up` before running anything in it.
     pub fn new(copy: PrivateCopy, base: Tree, sandbox: Sandbox, options: TestbedOptions) -> Self {
         Self {
             copy,
@@ -71,6 +81,10 @@ impl Testbed {
             options,
             projects: Vec::new(),
             setup_key: String::new(),
+            choice: SetupChoice::default(),
+            choice_inputs: String::new(),
+            is_choice_final: false,
+            failed_choices: Vec::new(),
             ignore_cached_baselines: false,
         }
     }
@@ -80,15 +94,25 @@ impl Testbed {
         self.options.command_timeout
     }
 
-    /// Returns the runner of each project.
+    /// Returns whether the recipes from CI were found to do worse than the plain ones.
+    pub fn ignores_ci(&self) -> bool {
+        self.choice.ci_lines == CiLines::None
+    }
+
+    /// Returns the runner of each project's main suite.
     pub fn runners(&self) -> impl Iterator<Item = &ProjectRunner> {
-        self.projects.iter().map(|project| &project.project_runner)
+        self.main_suites().map(|project| &project.project_runner)
+    }
+
+    pub(super) fn main_suites(&self) -> impl Iterator<Item = &Project> {
+        let projects = self.projects.iter();
+        projects.filter(|project| project.is_main_suite())
     }
 
     /// Returns the files that set-up reads from each project's top folder, except for lock files.
     pub fn manifests(&self) -> Vec<String> {
         let mut manifests = Vec::new();
-        for project in &self.projects {
+        for project in self.main_suites() {
             let setup_inputs = glob_set(&project.setup.inputs);
             for path in self.base.paths() {
                 let is_manifest =

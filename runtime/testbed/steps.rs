@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::command::{CommandEnvironment, run_script, shell_command};
-use super::installation::{Step, StepFailure};
+use super::installation::{Step, StepFailure, StepOrigin};
 use super::state::Testbed;
 use super::test_process::clean_for_display;
 use crate::plugin::types::runner::Script;
@@ -75,7 +75,7 @@ fn shell_script(steps: &[Step]) -> String {
     let mut lines = vec![format!(r#"patchproof_step="$TMPDIR/{STEP_FILE}""#)];
     for (index, step) in steps.iter().enumerate() {
         lines.push(format!(r#"echo {index} >"$patchproof_step""#));
-        if step.is_user_setup {
+        if step.origin == StepOrigin::UserSetup {
             lines.push(step.command.clone());
         } else {
             lines.push(format!("(:\n{}\n)", step.command));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::generators::generate;
-use super::installation::{LastBuild, MadeFiles, Step, StepFailure};
+use super::installation::{LastBuild, MadeFiles, Step, StepFailure, StepOrigin};
 use super::patched_setup::use_dependencies_of;
 use super::progress::TestbedProgress;
 use super::project::Project;
@@ -115,12 +115,13 @@ pub(super) fn build_steps(
         project_index,
         command,
         inputs: Vec::new(),
-        is_user_setup: false,
+        origin: StepOrigin::Runner,
     };
 
     let mut steps = Vec::new();
     for (index, other) in testbed.projects.iter().enumerate() {
-        if index != project_index && project.depends_on(other.root()) {
+        let is_other_project = other.is_main_suite() && !other.shares_setup_with(project);
+        if is_other_project && project.depends_on(other.root()) {
             let command = other.user_settings().prepare.clone();
             steps.extend(command.map(|command| step(index, command)));
         }

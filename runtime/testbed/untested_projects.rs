@@ -4,30 +4,78 @@
 //! another framework. They also miss a plain test command around the projects that they know. Such
 //! tests may fail, so the evidence has to name them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::recipe_report::changed_recipe_places;
 use super::state::Testbed;
-use crate::evidence::Observations;
+use crate::evidence::{Conditions, Observations};
+use crate::plugin::types::recipes::AddedSuite;
 use crate::plugin::types::runner::Confidence;
-use crate::skills::ProjectRunner;
+use crate::skills::{ProjectRunner, RunnerChooser};
 use crate::workspace::Tree;
 
-/// Returns the labels of these suites. It also takes out of `observed` each project whose old
-/// runner cannot run the patched tests, since those results would blame the patch wrongly.
-pub(super) fn set_untested_projects_aside(
+/// Notes in `conditions` the suites and the recipes of `after` that the base was not set up for.
+pub(super) fn compare_with_patched_projects(
     testbed: &Testbed,
     after: &Tree,
     observed: &mut Vec<Observations>,
-) -> Vec<String> {
+    conditions: &mut Conditions,
+) {
     let Some(chooser) = &testbed.runner_chooser else {
-        return Vec::new();
+        return;
     };
     // If the patch removes the last project, the lost tests speak against it.
-    let patched_projects = chooser.choose(after).unwrap_or_default();
+    let patched_suites = chooser.choose(after).unwrap_or_default();
+    let (patched_projects, further_suites): (Vec<_>, Vec<_>) = patched_suites
+        .into_iter()
+        .partition(|runner| runner.suite.is_none());
+
+    let mut changed_places = BTreeSet::new();
+    let mut new_suites = Vec::new();
+    for project in testbed.main_suites() {
+        let is_same = |other: &&ProjectRunner| other.is_same_project(&project.project_runner);
+        if let Some(patched) = patched_projects.iter().find(is_same) {
+            changed_places.extend(changed_recipe_places(testbed, project, patched));
+        }
+
+        let patched_suites = further_suites.iter().filter(is_same);
+        for suite in patched_suites.filter_map(|runner| runner.suite.as_ref()) {
+            let mut old_suites = project.project_runner.recipe.suites.iter();
+            if !old_suites.any(|old| runs_the_same(old, suite)) {
+                new_suites.push(format!("{}, suite {}", project.label(), suite.name));
+            }
+        }
+    }
+
+    conditions.changed_recipe = Vec::from_iter(changed_places);
+    conditions.untested_projects =
+        set_untested_projects_aside(testbed, chooser, after, &patched_projects, observed);
+    conditions.untested_projects.extend(new_suites);
+}
+
+fn runs_the_same(old: &AddedSuite, new: &AddedSuite) -> bool {
+    let renamed = AddedSuite {
+        name: old.name.clone(),
+        source: old.source.clone(),
+        ..new.clone()
+    };
+    *old == renamed
+}
+
+/// Returns the labels of the untested projects. It also takes out of `observed` each project whose
+/// old runner cannot run the patched tests, since those results would blame the patch wrongly.
+fn set_untested_projects_aside(
+    testbed: &Testbed,
+    chooser: &RunnerChooser,
+    after: &Tree,
+    patched_projects: &[ProjectRunner],
+    observed: &mut Vec<Observations>,
+) -> Vec<String> {
     let changed_paths = testbed.base.changed_paths(after);
 
     let mut labels = Vec::new();
-    for project in &patched_projects {
+    for project in patched_projects {
         let source_globs = project.skill.source_globs();
         let is_source =
             |path: &Path| path.starts_with(&project.project.root) && source_globs.is_match(path);
@@ -72,7 +120,8 @@ fn is_usable(observed: &[Observations], project: &ProjectRunner) -> bool {
 }
 
 fn is_of(runs: &Observations, project: &ProjectRunner) -> bool {
-    runs.project.root == project.project.root && runs.project.runner == project.skill.name
+    let id = &runs.project;
+    id.root == project.project.root && id.runner == project.skill.name && id.suite.is_none()
 }
 
 fn has_run_patched_tests(runs: &Observations) -> bool {

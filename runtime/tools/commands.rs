@@ -132,11 +132,8 @@ pub fn run_tests(area: &mut WorkArea, paths: &[String], test_name: Option<&str>)
     let mut reports = Vec::new();
     for (runner, suite) in &results {
         if has_several_projects {
-            reports.push(format!(
-                "{}: {}",
-                runner.label(),
-                evidence::suite_text(suite)
-            ));
+            let name = runner.label_with_suite();
+            reports.push(format!("{name}: {}", evidence::suite_text(suite)));
         } else {
             reports.push(evidence::suite_text(suite));
         }

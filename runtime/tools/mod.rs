@@ -28,6 +28,7 @@ mod work_area;
 
 pub use action::Action;
 pub use calls::{ParsedCall, Review, ReviewVerdict};
+pub use derive_specs::derive_specs;
 pub use plugin_tools::PluginTools;
 pub use skill_library::SkillLibrary;
 pub use specs::{answer_tool, review_tools, skill_tool, working_tools};

@@ -92,7 +92,10 @@ impl EffectHandler<'_, '_> {
             Effect::Run { command } => return self.run_command(command),
 
             // All other effects are edits.
-            _ if !self.skill.may_edit() => return Ok(self.refuse_without_grant("edit")),
+            _ if !self.skill.may_edit() => {
+                let is_requested = self.skill.as_tool().is_some_and(|tool| tool.edit);
+                return Ok(self.refuse_without_grant("edit", is_requested));
+            }
             _ if !self.is_executing_step => return Ok(self.refuse(EDIT_BEFORE_PLAN)),
             Effect::Replace { path, old, new } => {
                 file_edits::replace(self.area, &path, &old, &new)?
@@ -105,7 +108,8 @@ impl EffectHandler<'_, '_> {
 
     fn run_command(&mut self, words: Vec<String>) -> Result<EffectResult> {
         if !self.skill.may_run_commands() {
-            return Ok(self.refuse_without_grant("process"));
+            let is_requested = self.skill.as_tool().is_some_and(|tool| tool.process);
+            return Ok(self.refuse_without_grant("process", is_requested));
         }
         if words.is_empty() || words.iter().any(|word| word.contains('\0')) {
             return Ok(self.refuse("that is no command"));
@@ -130,10 +134,16 @@ impl EffectHandler<'_, '_> {
         Ok(self.reply(Ok(outcome.finished.output), outcome.finished.status))
     }
 
-    fn refuse_without_grant(&self, capability: &str) -> EffectResult {
-        let plugin_name = &self.skill.name;
+    /// Granting helps only if the skill asks for `capability`, so the refusal says what is lacking.
+    fn refuse_without_grant(&self, capability: &str, is_requested: bool) -> EffectResult {
+        let name = &self.skill.name;
+        let remedy = if is_requested {
+            format!("the user can run `patchproof skills grant {name}`")
+        } else {
+            format!("its skill.toml must first ask for `{capability}` under [tool]")
+        };
         self.refuse(&format!(
-            "the plugin {plugin_name} was not granted `{capability}`"
+            "the plugin {name} was not granted `{capability}`: {remedy}"
         ))
     }
 

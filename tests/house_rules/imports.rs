@@ -9,7 +9,7 @@ use super::sources::{Sources, rust_sources};
 
 /// A module may import only those that come after it. Every module may import the small ones that
 /// are not listed, such as `text`, and those import none that is listed.
-const MODULE_ORDER: [&str; 23] = [
+const MODULE_ORDER: [&str; 24] = [
     "cli",
     "fleet",
     "server",
@@ -28,6 +28,7 @@ const MODULE_ORDER: [&str; 23] = [
     "evidence",
     "github",
     "model",
+    "toolchains",
     "skills",
     "plugin",
     "sandbox",

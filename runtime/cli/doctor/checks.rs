@@ -9,16 +9,15 @@ use crate::config::Settings;
 use crate::failure::{Failure, FailureKind};
 use crate::github::GitHub;
 use crate::network::Network;
-use crate::sandbox::{Access, Job, Sandbox};
+use crate::sandbox::Sandbox;
 use crate::skills::Skill;
 use crate::workspace::Scratch;
-use crate::{fleet, store, testbed, text};
+use crate::{fleet, store, text};
 
 const GENERAL_CHECKS: [&str; 4] = ["folders", "sandbox", "model", "github"];
 const FLEET_SERVICES: [&str; 3] = ["temporal", "postgres", "redis"];
 
 const TOOLCHAIN_TIMEOUT: Duration = Duration::from_secs(60);
-const MAX_TOOLCHAIN_OUTPUT_BYTES: usize = 2000;
 const MAX_TOOLCHAIN_DETAIL_BYTES: usize = 100;
 
 /// How one check ended.
@@ -144,19 +143,9 @@ impl Checker<'_> {
         let host_access = skill.host_access(&self.settings.host, &sandbox);
         let scratch = Scratch::new()?;
         let script = skill.toolchain_check().unwrap_or_default();
-        let finished = sandbox.run(&Job {
-            command: ["sh", "-c", script].map(String::from).into(),
-            folder: scratch.home(),
-            variables: testbed::command_variables(&host_access, &scratch),
-            access: Access {
-                readable: host_access.readable_paths,
-                writable: scratch.folders().into(),
-                network: false,
-            },
-            timeout: TOOLCHAIN_TIMEOUT,
-            output_limit: MAX_TOOLCHAIN_OUTPUT_BYTES,
-            result_lines: None,
-        })?;
+        let command = ["sh", "-c", script].map(String::from).into();
+        let job = host_access.job_in_scratch(command, &scratch, TOOLCHAIN_TIMEOUT);
+        let finished = sandbox.run(&job)?;
 
         let detail = text::first_line(&finished.output, MAX_TOOLCHAIN_DETAIL_BYTES);
         if finished.status != Some(0) {

@@ -42,7 +42,8 @@ impl Host<'_> {
             &sample.tree,
             limits.timeout,
         )?;
-        testbed::set_up(&mut testbed, runners, None, &|_| {})?;
+        testbed::add_projects(&mut testbed, runners, None, &|_| {})?;
+        testbed::set_up(&mut testbed, &|_| {})?;
         Ok(testbed)
     }
 

@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow, bail};
 use super::checks::{Check, Checks};
 use super::extractor::check_extractor;
 use super::host::Host;
+use super::recipe::check_recipes;
 use super::runner::check_runner;
 use super::sample::{Sample, sample_folders};
 use super::tool::check_tool;
@@ -97,6 +98,7 @@ fn check_sample(checks: &mut Checks, host: &Host, sample: &Sample) {
         match kind {
             "runner" => check_runner(checks, host, sample),
             "context" => check_extractor(checks, host, sample),
+            "recipe" => check_recipes(checks, host, sample),
             _ => check_tool(checks, host, sample),
         }
     }

@@ -4,6 +4,7 @@
 //! otherwise, a path is relative to the repository's root and uses `/`.
 
 pub mod extractor;
+pub mod recipes;
 pub mod runner;
 pub mod syntax;
 pub mod tool;

@@ -2,6 +2,7 @@
 //!
 //! That version only adds to 0.1.0, so the imports and the three worlds come from `v0_1`.
 
+mod recipes;
 mod trees;
 
 use std::sync::Arc;
@@ -10,7 +11,8 @@ use anyhow::Result;
 use wasmtime::component::Linker;
 
 use super::adapter::{
-    Bindings, ExtractorAdapter, LinkedComponent, RunnerAdapter, ToolAdapter, TreesAdapter,
+    Bindings, ExtractorAdapter, LinkedComponent, RecipesAdapter, RunnerAdapter, ToolAdapter,
+    TreesAdapter,
 };
 use super::call_state::CallState;
 use super::v0_1::V0_1;
@@ -28,7 +30,17 @@ impl Bindings for V0_2 {
     }
 
     fn adapt_trees(&self, component: LinkedComponent) -> Result<Option<Arc<dyn TreesAdapter>>> {
+        if !exports_interface(&component, "trees") {
+            return Ok(None);
+        }
         Ok(Some(Arc::new(trees::TreeSupportPre::new(component)?)))
+    }
+
+    fn adapt_recipes(&self, component: LinkedComponent) -> Result<Option<Arc<dyn RecipesAdapter>>> {
+        if !exports_interface(&component, "recipes") {
+            return Ok(None);
+        }
+        Ok(Some(Arc::new(recipes::RecipeSourcePre::new(component)?)))
     }
 
     fn adapt_extractor(&self, component: LinkedComponent) -> Result<Arc<dyn ExtractorAdapter>> {
@@ -38,4 +50,12 @@ impl Bindings for V0_2 {
     fn adapt_tool(&self, component: LinkedComponent) -> Result<Arc<dyn ToolAdapter>> {
         V0_1.adapt_tool(component)
     }
+}
+
+/// Each world of this version is optional, so a component may have any of them.
+fn exports_interface(component: &LinkedComponent, interface: &str) -> bool {
+    let component_type = component.component().component_type();
+    let name_start = format!("/{interface}@");
+    let mut exports = component_type.exports(component.engine());
+    exports.any(|(name, _)| name.contains(&name_start))
 }

@@ -11,14 +11,16 @@ use anyhow::Result;
 
 use self::project_runs::ProjectRuns;
 use super::affected::{Link, affected_projects};
-use super::baseline::{take_baselines, unusable_base_error};
-use super::dated_dependencies::installed_as_of;
+use super::baseline::unusable_base_error;
+use super::best_setup::take_baselines;
 use super::generators::stale_generated_files;
 use super::patched_setup::{installable_before, unseen_manifests, use_dependencies_of};
 use super::progress::TestbedProgress;
+use super::recipe_report::{omitted_suites, setup_notes};
+use super::setup_choices::installed_as_of;
 use super::split_patch::{FileRoleOverrides, SplitPatch, split_patch};
 use super::state::Testbed;
-use super::untested_projects::set_untested_projects_aside;
+use super::untested_projects::compare_with_patched_projects;
 use crate::evidence::{Conditions, Evidence, Measurement, Observations, judge};
 use crate::sandbox::Sandbox;
 use crate::workspace::Tree;
@@ -62,7 +64,7 @@ pub fn measure(
 
     let measurement = Measurement::new(conditions, patch.facts, projects);
     let mut evidence = judge(&measurement)
-        .map_err(|unusable| unusable_base_error(&unusable.project, &unusable.problem))?;
+        .map_err(|unusable| unusable_base_error(testbed, &unusable.project, &unusable.problem))?;
     evidence.measurement = Some(Arc::new(measurement));
     Ok(evidence)
 }
@@ -97,16 +99,27 @@ fn observe_projects(
         .map(|path| path.display().to_string())
         .collect();
     conditions.dependencies_as_of = installed_as_of(testbed);
+    conditions.setup_notes = setup_notes(testbed);
 
     // Nothing that the model left in a cache may reach the tests.
     testbed.copy.reset_build(&testbed.base)?;
 
     let mut projects = Vec::new();
     for (project_index, link) in affected_projects(&testbed.projects, &testbed.base, after)? {
+        let project = &testbed.projects[project_index];
         // A mention may be chance, so it must not turn a project that never worked into an error.
-        if link == Link::Mentioned && !testbed.projects[project_index].has_usable_baseline() {
+        if link == Link::Mentioned && !project.has_usable_baseline() {
             continue;
         }
+        conditions.suites_not_run.extend(omitted_suites(project));
+        if let Some(failure) = &project.setup_failure
+            && project.project_runner.is_found_suite()
+        {
+            let description = project.id().describe_unusable_suite(&failure.message);
+            conditions.suites_not_run.push(description);
+            continue;
+        }
+
         let mut runs = ProjectRuns {
             testbed,
             project_index,
@@ -115,7 +128,7 @@ fn observe_projects(
         };
         projects.push(runs.observe_all()?);
     }
-    conditions.untested_projects = set_untested_projects_aside(testbed, after, &mut projects);
+    compare_with_patched_projects(testbed, after, &mut projects, conditions);
 
     testbed.copy.switch(after)?;
     Ok(projects)

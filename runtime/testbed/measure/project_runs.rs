@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::evidence::{
     Observations, Purpose, RunRequest, Suite, TestRun, TestSelection, TreeKind, next_runs,
 };
+use crate::skills::COMMAND_RUNNER;
 use crate::testbed::affected::{files_of_project, related_test_files};
 use crate::testbed::baseline::retake_baseline;
 use crate::testbed::progress::TestbedProgress;
@@ -59,13 +60,17 @@ impl ProjectRuns<'_> {
         let project = self.project();
         let changed_test_files = self.patch.facts.test_files.keys();
         let test_files = files_of_project(projects, self.project_index, changed_test_files);
-        let neighbours = projects
-            .iter()
+        let neighbours = self
+            .testbed
+            .main_suites()
             .filter(|other| other.root() == project.root());
 
         Observations {
             project: project.id(),
             shares_folder: neighbours.count() > 1,
+            is_optional: project.project_runner.is_found_suite(),
+            may_miss_test_changes: project.project_runner.is_found_suite()
+                && project.runner().name == COMMAND_RUNNER,
             test_files: test_files.into_iter().collect(),
             related_files: self.related_files(),
             time_limit: self.testbed.command_timeout(),
@@ -121,7 +126,7 @@ impl ProjectRuns<'_> {
         (self.progress)(TestbedProgress::tested(
             self.project().label(),
             request.tree.name(),
-            describe_scope(request),
+            self.project().describe_scope(&describe_scope(request)),
             &suite,
         ));
         Ok(suite)
