@@ -80,7 +80,7 @@ impl Guest for PhpTrees {
     }
 }
 
-fn read_composer_file(folder: &str) -> Value {
+pub fn read_composer_file(folder: &str) -> Value {
     let text = repo::text(folder, "composer.json").unwrap_or_default();
     serde_json::from_str(&text).unwrap_or_default()
 }
