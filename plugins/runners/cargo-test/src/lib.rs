@@ -2,8 +2,13 @@
 
 mod arguments;
 mod classify;
+mod command;
+mod features;
 mod libtest;
+mod packages;
 mod results;
+mod selection;
+mod targets;
 mod test_name;
 mod trees;
 mod workspace;
@@ -14,10 +19,11 @@ use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Script, Selection,
     Settings, Setup, Split,
 };
-use patchproof_sdk::script::{filter_if_it_fits, quote_all, shell, streaming, variables};
+use patchproof_sdk::script::{quote, shell, streaming, variables};
 
-use arguments::cargo_arguments;
-use results::{BUILT_MARKER, LISTED_MARKER, RESULT_LINES};
+use arguments::Arguments;
+use features::CargoFeatures;
+use results::RESULT_LINES;
 use trees::CargoTrees;
 use workspace::Workspace;
 
@@ -35,6 +41,7 @@ const SETUP_INPUTS: &[&str] = &[
 struct CargoTest;
 patchproof_sdk::export_runner!(CargoTest);
 patchproof_sdk::export_trees!(CargoTrees);
+patchproof_sdk::export_recipes!(CargoFeatures);
 
 impl Guest for CargoTest {
     fn detect() -> Vec<Project> {
@@ -48,16 +55,21 @@ impl Guest for CargoTest {
     fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
         let mut cargo_home = places.environment.clone();
         let mut commands = Vec::new();
+        let mut path = Vec::new();
         if !settings.existing_environment {
             cargo_home += "/cargo";
             commands.push(shell(COPY_CARGO_CONFIG));
+            // A step of the recipe may install a program with `cargo install`.
+            path.push(format!("{cargo_home}/bin"));
         }
 
-        // Building here only saves time later, so a failed build must not fail the set-up.
-        let arguments = cargo_arguments(&project.root, &settings.arguments);
-        let fetch_and_build = format!(
-            "cargo fetch --quiet && {{ cargo test --no-run --quiet {arguments} || true; }}"
-        );
+        // This fetches the optional dependencies too, whichever features are on.
+        let arguments = Arguments::parse(&settings.arguments);
+        let mut fetch = "cargo fetch --quiet".to_owned();
+        if let Some(manifest) = arguments.values("--manifest-path").first() {
+            fetch += &format!(" --manifest-path {}", quote(manifest));
+        }
+        let fetch_and_build = format!("{fetch} && {{ {}; }}", arguments.early_build(&project.root));
 
         Setup {
             script: Script {
@@ -66,6 +78,7 @@ impl Guest for CargoTest {
             },
             install: vec![shell(&fetch_and_build)],
             inputs: repo::globs_in(&project.root, SETUP_INPUTS),
+            path,
             variables: variables(&[
                 ("CARGO_HOME", &cargo_home),
                 ("CARGO_TARGET_DIR", &places.build),
@@ -89,34 +102,15 @@ impl Guest for CargoTest {
             .collect()
     }
 
-    /// Builds, lists and runs the tests, with a marker line between the steps. The `results` module
-    /// explains why it needs all three.
-    fn invoke(project: Project, settings: Settings, _: Places, selection: Selection) -> Invocation {
-        let mut libtest_arguments = String::new();
-        let mut needs_doctests = true;
-        if let Selection::Named(tests) = &selection {
-            let filters = quote_all(tests.iter().map(|test| test_name::filter_for(&test.name)));
-            let filters = filter_if_it_fits(filters);
-            // On one thread, libtest prints a test's name before running it, so we can tell which
-            // test caused a crash.
-            libtest_arguments = format!("--test-threads=1 {filters}");
-            needs_doctests = tests.iter().any(|test| test_name::is_doctest(&test.name));
-        }
-
-        let arguments = cargo_arguments(&project.root, &settings.arguments);
-        let cargo_test = format!("cargo test --no-fail-fast --color=never {arguments}");
-        let build = format!("{cargo_test} --no-run --message-format=json-render-diagnostics");
-        let list = format!("{cargo_test} --tests -- --list {libtest_arguments}");
-        let run = if needs_doctests {
-            format!("{cargo_test} -- {libtest_arguments}")
-        } else {
-            format!("{cargo_test} --tests -- {libtest_arguments}")
-        };
-
-        let line = format!(
-            "{build} || exit; echo {BUILT_MARKER}; {list}; echo {LISTED_MARKER}; exec {run}"
-        );
-        streaming(&line, RESULT_LINES)
+    fn invoke(
+        project: Project,
+        settings: Settings,
+        places: Places,
+        selection: Selection,
+    ) -> Invocation {
+        let arguments = Arguments::parse(&settings.arguments);
+        let script = command::test_script(&project.root, &arguments, &selection, &places.exchange);
+        streaming(&script, RESULT_LINES)
     }
 
     fn parse(project: Project, places: Places, _: Selection, output: Output) -> Report {

@@ -4,16 +4,9 @@ use patchproof_sdk::manifest;
 use patchproof_sdk::trees::{Guest, Project, SetupDetails};
 use serde_json::Value;
 
-use crate::arguments::cargo_arguments;
+use crate::arguments::Arguments;
+use crate::packages::DEPENDENCY_TABLES;
 
-/// Cargo reads the rest of a manifest again in every build, so only these tables matter to set-up.
-const DEPENDENCY_TABLES: &[&str] = &[
-    "dependencies",
-    "dev-dependencies",
-    "dev_dependencies",
-    "build-dependencies",
-    "build_dependencies",
-];
 const OVERRIDE_TABLES: &[&str] = &["patch", "replace"];
 
 pub struct CargoTrees;
@@ -25,8 +18,7 @@ impl Guest for CargoTrees {
 
     /// The test command builds too, and reports any error. This only spares each repeat the work.
     fn build(project: Project) -> Vec<String> {
-        let arguments = cargo_arguments(&project.root, &project.arguments);
-        vec![format!("cargo test --no-run --quiet {arguments} || true")]
+        vec![Arguments::parse(&project.arguments).early_build(&project.root)]
     }
 
     fn read_manifests(_: Project, paths: Vec<String>) -> Vec<Option<Vec<String>>> {
@@ -44,6 +36,7 @@ impl Guest for CargoTrees {
 }
 
 /// Returns the dependencies that come from outside the repository, and where they come from.
+/// Cargo reads the rest of a manifest again in every build, so that does not matter to set-up.
 fn downloaded_dependencies(file: &Value) -> Vec<String> {
     let mut sections = vec![file, &file["workspace"]];
     sections.extend(
