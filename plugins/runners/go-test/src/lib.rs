@@ -1,5 +1,6 @@
 //! The runner for `go test`.
 
+mod command;
 mod events;
 mod go_mod;
 mod message;
@@ -11,9 +12,7 @@ use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Selection, Settings,
     Setup, Split,
 };
-use patchproof_sdk::script::{
-    filter_if_it_fits, quote, quote_all, selected_files, shell, streaming, variables,
-};
+use patchproof_sdk::script::{shell, streaming, variables};
 use patchproof_sdk::{outline, path, repo, roles};
 
 use test_index::TestIndex;
@@ -21,9 +20,6 @@ use trees::GoTrees;
 
 const TESTS_QUERY: &str = r#"
     (function_declaration name: (identifier) @name (#match? @name "^(Test|Example|Fuzz)")) @test"#;
-/// `-exec true` builds the tests without running them. That fetches exactly the modules that they
-/// need, and fills the build cache.
-const INSTALL_COMMAND: &str = "go test -vet=off -exec true ./... >/dev/null || go mod download";
 const ORDINARY_WORDS_ENDING_IN_TEST: &[&str] = &["latest", "attest", "contest"];
 
 struct GoTest;
@@ -46,17 +42,22 @@ impl Guest for GoTest {
         projects
     }
 
-    fn prepare(project: Project, _: Settings, places: Places) -> Setup {
+    fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
         let mut inputs = repo::globs_in(&project.root, &["go.{mod,sum}"]);
         inputs.push("go.work*".into());
 
+        // A step of the recipe may install a program with `go install`.
+        let bin_folder = format!("{}/bin", places.environment);
+
         Setup {
-            install: vec![shell(INSTALL_COMMAND)],
+            install: vec![shell(&command::install(&settings.arguments))],
             inputs,
+            path: vec![bin_folder.clone()],
             variables: variables(&[
                 // Go writes its checksum database under GOPATH, and the default one is read-only in
                 // a container.
                 ("GOPATH", &places.downloads),
+                ("GOBIN", &bin_folder),
                 ("GOMODCACHE", &format!("{}/modules", places.environment)),
                 ("GOCACHE", &format!("{}/go", places.build)),
                 ("GOFLAGS", "-buildvcs=false -modcacherw"),
@@ -73,25 +74,26 @@ impl Guest for GoTest {
             .collect()
     }
 
-    fn invoke(project: Project, settings: Settings, _: Places, selection: Selection) -> Invocation {
-        let packages = package_patterns(&project.root, &selection);
-        if packages.is_empty() {
-            // This tree has none of the selected files, so there is nothing to run.
-            return streaming("true", events::RESULT_LINES);
-        }
-
-        let name_filter = name_filter(&project.root, &selection);
-        let arguments = quote_all(&settings.arguments);
-        let packages = quote_all(&packages);
-        // `-count=1` turns off Go's cache of results, and the host has a deadline already.
-        let line = format!(
-            "exec go test -json -vet=off -count=1 -timeout=0 {name_filter} {arguments} {packages}"
+    fn invoke(
+        project: Project,
+        settings: Settings,
+        places: Places,
+        selection: Selection,
+    ) -> Invocation {
+        let script = command::test(
+            &project.root,
+            &settings.arguments,
+            &selection,
+            &places.exchange,
         );
-        streaming(&line, events::RESULT_LINES)
+        Invocation {
+            reports: vec![command::BUILT_FILES.into()],
+            ..streaming(&script, events::RESULT_LINES)
+        }
     }
 
     fn parse(project: Project, _: Places, selection: Selection, output: Output) -> Report {
-        let index = TestIndex::read(&project.root, &selection);
+        let index = TestIndex::read(&project.root, &selection, &output.reports.concat());
         results::parse(&index, &output)
     }
 }
@@ -120,37 +122,6 @@ fn is_test_helper(change: &Change) -> bool {
 /// By convention, a package with a name like `httptest` exists to support tests.
 fn is_test_package_name(name: &str) -> bool {
     name.ends_with("test") && !ORDINARY_WORDS_ENDING_IN_TEST.contains(&name)
-}
-
-/// Returns the package arguments for `go test` that cover the selection.
-fn package_patterns(root: &str, selection: &Selection) -> Vec<String> {
-    let Some(selected_paths) = selected_files(root, selection) else {
-        return vec!["./...".into()];
-    };
-
-    let mut patterns = Vec::new();
-    for selected_path in &selected_paths {
-        let is_folder = !selected_path.ends_with(".go");
-        if is_folder {
-            patterns.push(format!("./{selected_path}/..."));
-        } else if repo::has(root, selected_path) {
-            let (folder, _) = path::split(selected_path);
-            patterns.push(format!("./{folder}"));
-        }
-    }
-    patterns.sort();
-    patterns.dedup();
-    patterns
-}
-
-/// Returns the `-run` option that picks the selected tests, or nothing if all are selected.
-fn name_filter(root: &str, selection: &Selection) -> String {
-    if matches!(selection, Selection::All) {
-        return String::new();
-    }
-    let index = TestIndex::read(root, selection);
-    let pattern = format!("^({})$", index.selected_names().join("|"));
-    filter_if_it_fits(format!("-run {}", quote(&pattern)))
 }
 
 #[cfg(test)]

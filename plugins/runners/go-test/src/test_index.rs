@@ -33,16 +33,23 @@ pub struct TestIndex {
 
 impl TestIndex {
     /// Reads the test files of the module at `root`.
-    pub fn read(root: &str, selection: &Selection) -> Self {
+    ///
+    /// `built_files` has a line for each test file that the build constraints allow, with its
+    /// package's import path. The other files are left out. If it is empty, none is.
+    pub fn read(root: &str, selection: &Selection, built_files: &str) -> Self {
         let module_path = go_mod::module_path(root);
 
         let selected = selected_paths_and_names(selection);
+        let built_files: BTreeSet<&str> = built_files.lines().collect();
 
         let mut log_lines_by_file = BTreeMap::new();
         let mut tests_by_package: BTreeMap<String, Vec<DeclaredTest>> = BTreeMap::new();
         for (file, source) in repo::texts(find_test_files(root)) {
-            let (folder, _) = path::split(path::relative(root, &file).unwrap_or(&file));
+            let (folder, file_name) = path::split(path::relative(root, &file).unwrap_or(&file));
             let package = path::join(&module_path, folder);
+            if !built_files.is_empty() && !built_files.contains(&*path::join(&package, file_name)) {
+                continue;
+            }
             let tests = tests_by_package.entry(package).or_default();
             for name in test_names(&source) {
                 tests.push(DeclaredTest {
@@ -126,4 +133,28 @@ fn selected_paths_and_names(selection: &Selection) -> BTreeSet<(&str, &str)> {
 fn is_selected(selected: &BTreeSet<(&str, &str)>, file: &str, name: &str) -> bool {
     selected.contains(&(file, name))
         || path::upwards(file).any(|path| selected.contains(&(path, "")))
+}
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::testing::repository;
+
+    use super::*;
+
+    #[test]
+    fn a_test_is_in_the_file_that_the_tags_allow() {
+        repository(&[
+            ("go.mod", "module m"),
+            ("a/fast_test.go", "func TestA(t *testing.T) {}"),
+            ("a/slow_test.go", "func TestA(t *testing.T) {}"),
+        ]);
+        let files_with = |built_files| {
+            let index = TestIndex::read("", &Selection::All, built_files);
+            let tests = index.tests_by_package["m/a"].iter();
+            tests.map(|test| test.file.clone()).collect::<Vec<_>>()
+        };
+
+        assert_eq!(files_with("m/a/fast_test.go\n"), ["a/fast_test.go"]);
+        assert_eq!(files_with("").len(), 2);
+    }
 }
