@@ -16,6 +16,7 @@
 //! - A runner builds commands with [`script`], tells tests from code with [`roles`] and
 //!   [`outline`], and reads results with [`junit`], [`tap`], [`events`] and [`report`]. It explains
 //!   failures with [`cause`] and [`outside_tests`], and compares dependencies with [`manifest`].
+//! - A runner for JavaScript or TypeScript gets its whole set-up from [`npm`].
 //! - An extractor outlines files with [`tags`] and describes the project with [`facts`].
 //! - A tool asks the host for things through [`run`], [`edit`] and [`process`].
 //! - Every plugin may use [`repo`], [`path`], [`syntax`] and [`log`], and its unit tests may use
@@ -46,6 +47,7 @@ pub mod events;
 pub mod facts;
 pub mod junit;
 pub mod manifest;
+pub mod npm;
 pub mod outline;
 pub mod outside_tests;
 pub mod path;

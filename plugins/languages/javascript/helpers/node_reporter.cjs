@@ -12,12 +12,6 @@ function isResultOfWholeFile(result, file) {
   return result.nesting === 0 && report.projectPath(result.name) === file;
 }
 
-function recordFileFailure(file, stderr) {
-  const errorLine = stderr.match(/^\w*Error.*/m)?.[0];
-  const cause = errorLine ?? `the file's process failed${stderr.trim() ? ":" : ""}`;
-  report.recordLoadFailure(file, `${cause}\n${stderr}`);
-}
-
 /** A suite's failure matters only if it is its own, as in a hook, and not that of a test. */
 function recordSuite(result, file) {
   const error = result.details.error;
@@ -69,7 +63,7 @@ module.exports = async function* reporter(events) {
         if (error?.failureType === "hookFailed") {
           report.recordOutsideFailure(file, report.describeError(error.cause ?? error));
         } else if (error && !filesWithLateErrors.has(file)) {
-          recordFileFailure(file, stderr);
+          report.recordLoadFailure(file, report.describeFailedProcess(stderr));
         }
       } else if (data.details?.type === "suite") {
         recordSuite(data, file);

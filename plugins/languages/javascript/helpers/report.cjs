@@ -34,6 +34,11 @@ for (const [selectedPath, name, excludedIds] of selection ?? []) {
   }
 }
 
+// A TypeScript file may be compiled before its tests run, and they then come from another path.
+const selectedTypeScriptStems = new Set(
+  [...selectedPaths].filter((file) => /\.[cm]?tsx?$/.test(file)).map(stemOf),
+);
+
 function caseId(file, name) {
   return `${file}::${name}`;
 }
@@ -58,16 +63,27 @@ function projectPath(file) {
   return path.relative(projectFolder, file);
 }
 
-function isSelected(file, name) {
-  if (selection === null) {
-    return true;
-  }
+function stemOf(file) {
+  return path.basename(file, path.extname(file));
+}
+
+function isWhollySelected(file) {
   const parts = file.split("/");
-  if (parts.some((_, index) => selectedPaths.has(parts.slice(0, index + 1).join("/")))) {
-    return true;
-  }
+  return (
+    selection === null ||
+    parts.some((_, index) => selectedPaths.has(parts.slice(0, index + 1).join("/"))) ||
+    (/\.[cm]?js$/.test(file) && selectedTypeScriptStems.has(stemOf(file)))
+  );
+}
+
+/** Tells whether the file has any selected test. */
+function isFileSelected(file) {
+  return isWhollySelected(file) || selection.some(([selectedPath]) => selectedPath === file);
+}
+
+function isSelected(file, name) {
   const id = caseId(file, name);
-  return excludedIdsByTest.get(id)?.includes(id) === false;
+  return isWhollySelected(file) || excludedIdsByTest.get(id)?.includes(id) === false;
 }
 
 /**
@@ -75,8 +91,20 @@ function isSelected(file, name) {
  * run one file under several configurations, which `configuration` names.
  */
 function announce(file, name, configuration) {
+  const suffix = configuration ? ` [${configuration}]` : "";
+  return announceCase(file, name, caseId(file, name) + suffix);
+}
+
+/**
+ * Does the same for a test with subtests. `titles` lead from the outermost test to this case, which
+ * counts as a row of that test.
+ */
+function announceNested(file, titles) {
+  return announceCase(file, titles[0], caseId(file, titles.join(" > ")));
+}
+
+function announceCase(file, name, id) {
   const index = caseIds.length;
-  const id = caseId(file, name) + (configuration ? ` [${configuration}]` : "");
   emit({ event: "due", index, id, file, name });
   caseIds.push(id);
   return index;
@@ -116,6 +144,18 @@ function describeError(error) {
   return [cause, ...stackLines.filter(isProjectFrame)].join("\n");
 }
 
+/** Reports that the tests have ended, for a framework that exits with 1 if any has failed. */
+function recordEnd() {
+  emit({ event: "end", index: caseIds.length, status: hasFailures ? 1 : 0 });
+}
+
+/** Returns the cause of a process's failure, followed by all that it wrote to standard error. */
+function describeFailedProcess(stderr) {
+  const errorLine = stderr.match(/^\w*Error.*/m)?.[0];
+  const cause = errorLine ?? `the file's process failed${stderr.trim() ? ":" : ""}`;
+  return `${cause}\n${stderr}`;
+}
+
 /** Reports that the tests have ended, and that the framework is going to exit with `status`. */
 function finishWithStatus(status) {
   emit({ event: "end", index: caseIds.length, status });
@@ -139,12 +179,17 @@ function finish() {
 module.exports = {
   FAILED_TESTS_STATUS,
   announce,
+  announceNested,
   describeError,
+  describeFailedProcess,
   finish,
   finishWithStatus,
+  hasFailures: () => hasFailures,
+  isFileSelected,
   isSelected,
   projectPath,
   record,
+  recordEnd,
   recordExpectedFailure,
   recordLoadFailure,
   recordOutsideFailure,

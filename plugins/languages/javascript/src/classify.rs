@@ -1,12 +1,12 @@
 //! Tells a patch's tests from its code, and finds where each test is written.
 
 use patchproof_inline_tests::javascript::{self, grammar_for};
-use patchproof_inline_tests::text_of;
+use patchproof_sdk::npm::Package;
+use patchproof_sdk::roles::{earliest_text, text_of};
 use patchproof_sdk::runner::{Change, Project, Role, Split};
 use patchproof_sdk::{outline, path, roles};
 
 use crate::hook_files::HookFiles;
-use crate::package::Package;
 
 /// This query finds suites and tests. The wrapper makes a test's range include its semicolon.
 const TESTS_QUERY: &str = r#"
@@ -15,14 +15,44 @@ const TESTS_QUERY: &str = r#"
         (#match? @_call "^(describe|context|suite)(\\.(only|skip|concurrent))?$")) @group
     (call_expression function: (_) @_call
         arguments: (arguments . [(string) (template_string)] @name)
-        (#match? @_call "^(it|test|specify)(\\.(only|skip|concurrent|failing|fails))?$")) @test
+        (#match? @_call
+            "^(it|test|specify|tape|t\\.test|tap\\.test)(\\.(only|skip|concurrent|failing|fails|serial))*$")) @test
     (expression_statement (call_expression)) @wrapper"#;
 
 const TEST_NAME_MARKERS: &[&str] = &[".test.", ".spec.", "_test.", "-test.", ".test-d."];
-const TEST_LIBRARIES: &[&str] = &["@jest/globals", "chai", "node:test", "sinon", "vitest"];
+const TEST_LIBRARIES: &[&str] = &[
+    "@jest/globals",
+    "ava",
+    "chai",
+    "node:test",
+    "sinon",
+    "tap",
+    "tape",
+    "vitest",
+];
 /// A file with a line that starts like this holds tests, whatever its name is.
-const TOP_LEVEL_CALLS: &[&str] = &["describe(", "suite(", "it(", "test("];
-const TEST_CALL_PREFIXES: &[&str] = &["describe", "it(", "it.", "test(", "test."];
+const TOP_LEVEL_CALLS: &[&str] = &[
+    "describe(",
+    "suite(",
+    "it(",
+    "test(",
+    "test.serial(",
+    "t.test(",
+    "tap.test(",
+    "tape(",
+];
+const TEST_CALL_PREFIXES: &[&str] = &[
+    "describe",
+    "it(",
+    "it.",
+    "test(",
+    "test.",
+    "t.test(",
+    "tap.test(",
+    "tape(",
+];
+/// tap gives the files in this folder the names of tests, but they hold what those expect.
+const TAP_SNAPSHOT_FOLDER: &str = "tap-snapshots";
 
 /// Returns the role of each changed file, with its tests before and after the change.
 pub fn classify(project: &Project, changes: &[Change]) -> Vec<Split> {
@@ -34,14 +64,17 @@ pub fn classify(project: &Project, changes: &[Change]) -> Vec<Split> {
 }
 
 fn classify_change(root: &str, change: &Change, hook_files: &HookFiles) -> Split {
-    let (_, file_name) = path::split(&change.path);
+    let (folder, file_name) = path::split(&change.path);
     let grammar = grammar_for(file_name);
+    let is_snapshot = folder.split('/').any(|name| name == TAP_SNAPSHOT_FOLDER);
 
     let has_tests_in_test_folder =
         roles::in_test_folder(root, &change.path) && has_test_calls(change);
     let is_tests = grammar.is_some()
+        && !is_snapshot
         && (is_named_as_test(file_name) || has_tests_in_test_folder || has_top_level_tests(change));
-    let is_support = is_named_as_test(file_name)
+    let is_support = is_snapshot
+        || is_named_as_test(file_name)
         || hook_files.includes(&change.path)
         || (grammar.is_some() && imports_test_library(change));
 
@@ -63,11 +96,7 @@ fn is_named_as_test(file_name: &str) -> bool {
 
 /// Tells whether the file imports a library for tests that its package's users do not get.
 fn imports_test_library(change: &Change) -> bool {
-    let source = text_of(if change.base.is_some() {
-        &change.base
-    } else {
-        &change.patched
-    });
+    let source = earliest_text(change);
     let imports = |library: &&str| {
         source.lines().any(|line| {
             let is_import = line.starts_with("import ")

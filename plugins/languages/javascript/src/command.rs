@@ -5,171 +5,180 @@
 
 use patchproof_sdk::repo;
 use patchproof_sdk::runner::{Project, Settings};
-use patchproof_sdk::script::{quote, quote_all};
+use patchproof_sdk::script::{filter_if_it_fits, quote, quote_all};
 
 use crate::earlier_steps::with_earlier_steps;
-use crate::framework::{Framework, program_name};
-use crate::package::Package;
-use crate::test_script::{TestStep, find_test_step, hook_steps};
+use crate::flags;
+use crate::framework::{Framework, MOCHA, NODE_TEST};
+use crate::shell::{self, program_name};
+use crate::step_kind::Kind;
+use crate::steps::{Scripts, Step};
+use crate::test_script::{find_main_step, find_suite_step};
 
-/// These arguments are removed from the project's script. They would make the run watch for
-/// changes, stop early, rewrite snapshots, measure coverage or leave out the unchanged tests, or
-/// they clash with a runner's flags.
-const REMOVED_FLAGS: &[&str] = &[
-    "-w",
-    "--watch",
-    "--watchAll",
-    "--coverage",
-    "--no-coverage",
-    "--collectCoverage",
-    "--bail",
-    "-b",
-    "--update",
-    "--updateSnapshot",
-    "--parallel",
-    "--run",
-    "--ci",
-    "--passWithNoTests",
-    "--experimental-test-coverage",
-    "-o",
-    "--onlyChanged",
-    "--onlyFailures",
-    "--lastCommit",
-    "--changed",
-];
-/// As the first argument, these make vitest watch for changes.
-const WATCH_COMMANDS: &[&str] = &["watch", "dev"];
-/// These options would send the results elsewhere, or run only some tests. They are removed together
-/// with their values.
-const REMOVED_OPTIONS: &[&str] = &[
-    "-R",
-    "--reporter",
-    "--reporters",
-    "--outputFile",
-    "--changedSince",
-    "--shard",
-    "--testFailureExitCode",
-    "--cacheDirectory",
-    "--test-reporter",
-    "--test-reporter-destination",
-];
 const COVERAGE_TOOLS: &[&str] = &["nyc", "c8"];
 
-/// Returns a shell line that builds the project if it needs that, and then runs `framework`.
-///
-/// `options` are the runner's arguments for the framework, already quoted. Node's test runner needs
-/// its files after all options, so that runner passes them as `files`. The others leave it empty.
-pub fn test_command(
-    framework: &Framework,
-    project: &Project,
-    settings: &Settings,
-    options: &str,
-    files: &str,
-) -> String {
-    let package = Package::read(&project.root);
-    let test_step = find_test_step(&package, framework);
-    let command = match &test_step {
-        Some(step) => step.command,
-        None => framework.commands[0],
-    };
-
-    let words: Vec<&str> = command.split_whitespace().collect();
-    let program_length = framework.command_length(command).unwrap_or(words.len());
-    let (program_words, argument_words) = words.split_at(program_length);
-
-    let mut argument_words = argument_words.to_vec();
-    argument_words.extend(test_step.iter().flat_map(|step| &step.passed_arguments));
-    // For mocha, `-u` chooses the interface. For the others, it rewrites snapshots.
-    argument_words.retain(|word| *word != "-u" || framework.package == "mocha");
-
-    let mut script_arguments = remove_unwanted_arguments(&argument_words);
-    if framework.package == "mocha" && test_step.is_none() && settings.arguments.is_empty() {
-        script_arguments.extend(default_mocha_arguments(framework, &project.root));
-    }
-
-    let program = remove_coverage_tool(framework, program_words).join(" ");
-    let script_arguments = script_arguments.join(" ");
-    let user_arguments = quote_all(&settings.arguments);
-    let run_tests = match framework.package {
-        "node:test" => format!("{program} {options} {user_arguments} {script_arguments} {files}"),
-        _ => format!("{program} {script_arguments} {user_arguments} {options}"),
-    };
-
-    let Some(test_step) = test_step else {
-        let steps = hook_steps(&package, "test");
-        return with_earlier_steps(&package, &project.root, &steps, &run_tests);
-    };
-    let variables = test_step.variables.iter();
-    let exports: String = variables
-        .map(|assignment| format!("export {assignment}; "))
-        .collect();
-    let steps = &test_step.earlier_steps;
-    export_npm_variables(&package, &test_step)
-        + &with_earlier_steps(&package, &project.root, steps, &(exports + &run_tests))
+/// The command with which a project starts its framework, for a runner to add to.
+pub struct TestCommand {
+    framework: &'static Framework,
+    scripts: Scripts,
+    step: Step,
+    words: Words,
 }
 
-/// Returns a command that sets the variables which npm gives to a script.
-fn export_npm_variables(package: &Package, test_step: &TestStep) -> String {
-    let mut line = format!(
-        r#"export INIT_CWD="$PWD" npm_package_json="$PWD/package.json" npm_lifecycle_event={}"#,
-        quote(test_step.script_name)
-    );
-    for (name, value) in package.script_variables() {
-        line += &format!(" {name}={}", quote(&value));
-    }
-    line + "; "
+/// The shell words of a command that starts a framework, without those that a runner removes.
+#[derive(PartialEq)]
+pub(crate) struct Words {
+    /// These end with the framework's program, as in `cross-env A=1 mocha`.
+    program: Vec<String>,
+    arguments: Vec<String>,
 }
 
-/// Removes a coverage tool and its options, so `nyc --all mocha` becomes `mocha`.
-fn remove_coverage_tool<'a>(framework: &Framework, program_words: &[&'a str]) -> Vec<&'a str> {
-    let is_tool = |word: &&str| COVERAGE_TOOLS.contains(&program_name(word));
-    let starts_framework = |word: &&str| {
-        let mut commands = framework.commands.iter();
-        commands.any(|command| command.split(' ').next() == Some(program_name(word)))
-    };
-    match (
-        program_words.iter().position(is_tool),
-        program_words.iter().rposition(starts_framework),
-    ) {
-        (Some(tool), Some(start)) if tool < start => {
-            [&program_words[..tool], &program_words[start..]].concat()
-        }
-        _ => program_words.to_vec(),
-    }
-}
+impl TestCommand {
+    /// Finds the command of the project's main suite, or of the suite that `settings.command` names.
+    /// Returns `None` if this tree has no such suite.
+    pub fn find(
+        framework: &'static Framework,
+        project: &Project,
+        settings: &Settings,
+    ) -> Option<Self> {
+        let scripts = Scripts::read(&project.root);
+        let step = match &settings.command {
+            Some(command) => find_suite_step(&scripts, framework, command)?,
+            None => find_main_step(&scripts, Some(framework))
+                .or_else(|| default_step(&scripts, framework, settings))?,
+        };
 
-fn remove_unwanted_arguments<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
-    let mut kept_arguments = Vec::new();
-    let mut remaining = arguments.iter().peekable();
-    remaining.next_if(|first| WATCH_COMMANDS.contains(first));
-    while let Some(argument) = remaining.next() {
-        let flag = argument.split('=').next().unwrap_or_default();
-        let is_removed_option = REMOVED_OPTIONS.contains(&flag);
-
-        if is_removed_option && !argument.contains('=') {
-            // The option's value is the next word.
-            remaining.next();
-        } else if flag.starts_with("--coverage.") {
-            // vitest's settings for coverage clash with turning it off. Most of them take a value.
-            let is_complete = argument.contains('=') || flag == "--coverage.enabled";
-            remaining.next_if(|value| !is_complete && !value.starts_with('-'));
-        } else if is_removed_option || REMOVED_FLAGS.contains(&flag) {
-            // A flag may take a number, as in `--bail 1`. If that stayed, it would select files.
-            remaining.next_if(|value| is_number_or_percentage(value));
+        let mut words = Words::of(&step)?;
+        let user_arguments: Vec<&str> = settings.arguments.iter().map(String::as_str).collect();
+        let user_arguments = flags::without_unwanted(framework, &user_arguments);
+        let user_words = user_arguments.into_iter().map(quote_unless_plain);
+        if *framework == NODE_TEST {
+            // Node.js takes no option after the first path.
+            words.arguments.splice(..0, user_words);
         } else {
-            kept_arguments.push(*argument);
+            words.arguments.extend(user_words);
         }
+
+        Some(Self {
+            framework,
+            scripts,
+            step,
+            words,
+        })
     }
-    kept_arguments
+
+    /// Returns the shell words that say which test files to run, or `None` if they are not certain.
+    pub fn paths(&self) -> Option<Vec<&str>> {
+        let arguments = &self.words.arguments;
+        let positions = flags::path_positions(arguments)?.into_iter();
+        Some(positions.map(|position| &*arguments[position]).collect())
+    }
+
+    /// Removes [those words](Self::paths), and returns `paths` as shell words to use in their place.
+    /// If `paths` would not fit on a command line, nothing changes and the result is empty.
+    pub fn replace_paths(&mut self, paths: &[String]) -> String {
+        let quoted_paths = filter_if_it_fits(quote_all(paths));
+        if !quoted_paths.is_empty() {
+            let positions = flags::path_positions(&self.words.arguments).unwrap_or_default();
+            for position in positions.into_iter().rev() {
+                self.words.arguments.remove(position);
+            }
+        }
+        quoted_paths
+    }
+
+    /// Makes `launcher` start the framework. It comes after the variables that the command sets, so
+    /// that it can add to them.
+    pub(crate) fn launch_with(&mut self, launcher: String) {
+        let program: Vec<&str> = self.words.program.iter().map(String::as_str).collect();
+        let operator = program.iter().rposition(|word| shell::is_operator(word));
+        let start = operator.map_or(0, |position| position + 1);
+        let position = start + shell::variables_length(&program[start..]);
+        self.words.program.insert(position, launcher);
+    }
+
+    /// Returns a shell line that builds the project if it needs that, and then runs the framework.
+    ///
+    /// `options` are the runner's arguments for the framework, already quoted. Node's test runner
+    /// needs its files after all options, so that runner passes them as `files`.
+    pub fn line(&self, options: &str, files: &str) -> String {
+        let program = self.words.program.join(" ");
+        let arguments = self.words.arguments.join(" ");
+        let mut run_tests = String::new();
+        for assignment in &self.step.variables {
+            run_tests += &format!("export {assignment}; ");
+        }
+        run_tests += &if *self.framework == NODE_TEST {
+            format!("{program} {options} {arguments} {files}")
+        } else {
+            format!("{program} {arguments} {options}")
+        };
+
+        self.export_npm_variables()
+            + &with_earlier_steps(&self.scripts, &self.step.earlier_commands, &run_tests)
+    }
+
+    /// Returns a command that sets the variables which npm gives to a script.
+    fn export_npm_variables(&self) -> String {
+        if self.step.script_names.is_empty() {
+            return String::new();
+        }
+        let mut line = format!(
+            r#"export INIT_CWD="$PWD" npm_package_json="$PWD/package.json" npm_lifecycle_event={}"#,
+            quote(self.step.script_name())
+        );
+        for (name, value) in self.scripts.package.script_variables() {
+            line += &format!(" {name}={}", quote(&value));
+        }
+        line + "; "
+    }
 }
 
-fn is_number_or_percentage(word: &str) -> bool {
-    word.trim_end_matches('%').parse::<u32>().is_ok()
+impl Words {
+    /// Returns `None` if the step starts no framework.
+    pub fn of(step: &Step) -> Option<Self> {
+        let Kind::Framework(start) = step.kind else {
+            return None;
+        };
+        let words = shell::words(&step.command);
+        let (program, rest) = words.split_at_checked(start.arguments)?;
+
+        // A coverage tool goes with its options, so `nyc --all mocha` becomes `mocha`.
+        let (launchers, framework_words) = program.split_at_checked(start.program)?;
+        let launchers = launchers
+            .iter()
+            .take_while(|word| !COVERAGE_TOOLS.contains(&program_name(word)));
+
+        let mut arguments: Vec<&str> = rest.to_vec();
+        arguments.extend(step.passed_arguments.iter().map(String::as_str));
+        let length = arguments.iter().position(|word| shell::is_operator(word));
+        arguments.truncate(length.unwrap_or(arguments.len()));
+        let arguments = flags::without_unwanted(start.framework, &arguments);
+
+        Some(Self {
+            program: launchers
+                .chain(framework_words)
+                .map(|word| word.to_string())
+                .collect(),
+            arguments: arguments.into_iter().map(Into::into).collect(),
+        })
+    }
+}
+
+/// Returns the step for a project whose scripts do not start its framework.
+fn default_step(scripts: &Scripts, framework: &Framework, settings: &Settings) -> Option<Step> {
+    let mut words = vec![*framework.commands.first()?];
+    if *framework == MOCHA && settings.arguments.is_empty() {
+        words.extend(default_mocha_arguments(&scripts.root));
+    }
+    let mut step = scripts.steps_of_line(&words.join(" ")).pop()?;
+    step.earlier_commands = scripts.commands_of("pretest");
+    Some(step)
 }
 
 /// Without a configuration, mocha would miss the tests in the subfolders of `test`.
-fn default_mocha_arguments(mocha: &Framework, root: &str) -> Vec<&'static str> {
-    if repo::has(root, mocha.config_glob) {
+fn default_mocha_arguments(root: &str) -> Vec<&'static str> {
+    if repo::has(root, MOCHA.config_glob) {
         Vec::new()
     } else if repo::has(root, "test/unit/**") {
         vec!["--recursive", "test/unit"]
@@ -178,11 +187,24 @@ fn default_mocha_arguments(mocha: &Framework, root: &str) -> Vec<&'static str> {
     }
 }
 
+/// An option has to stay recognisable, so a word gets quotes only if the shell would change it.
+fn quote_unless_plain(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./=:,".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.into()
+    } else {
+        quote(word)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use patchproof_sdk::testing::{project, repository, settings};
+    use serde_json::json;
 
     use super::*;
+    use crate::framework::{AVA, TAPE};
+    use crate::steps::scripts_with;
 
     #[test]
     fn the_framework_gets_the_variables_and_arguments_that_the_scripts_give_it() {
@@ -190,14 +212,10 @@ mod tests {
             "test": "export A=1 && cross-env TZ=UTC npm run unit -- --exit --bail",
             "unit": "mocha -u tdd --env dev"}}"#;
         repository(&[("package.json", manifest)]);
-        let mocha = Framework {
-            package: "mocha",
-            commands: &["mocha"],
-            config_glob: "",
-        };
 
-        let line = test_command(&mocha, &project(), &settings(), "", "");
+        let command = TestCommand::find(&MOCHA, &project(), &settings()).unwrap();
 
+        let line = command.line("", "");
         for part in [
             "npm_lifecycle_event='unit' npm_package_version='1.2.0' npm_package_config_port='80';",
             "eval 'export A=1'",
@@ -208,29 +226,32 @@ mod tests {
     }
 
     #[test]
-    fn settings_for_coverage_are_removed_with_their_values() {
-        let arguments = "--coverage.enabled src --coverage.thresholds.lines 90 --coverage.all -t x";
-        let words: Vec<&str> = arguments.split(' ').collect();
-        assert_eq!(remove_unwanted_arguments(&words), ["src", "-t", "x"]);
-    }
-
-    #[test]
-    fn a_coverage_tool_is_removed_with_its_threshold() {
-        let framework = Framework {
-            package: "",
-            commands: &["node --test", "mocha"],
-            config_glob: "",
-        };
-        for (command, expected) in [
+    fn a_launcher_follows_the_variables_and_a_coverage_tool_is_removed() {
+        for (framework, script, expected) in [
             (
+                &NODE_TEST,
                 "c8 --100 node --import tsx --test",
-                "node --import tsx --test",
+                "L node --import tsx --test",
             ),
-            ("A=1 ./node_modules/.bin/nyc --lines 90 mocha", "A=1 mocha"),
-            ("node --test", "node --test"),
+            (
+                &MOCHA,
+                "A=1 ./node_modules/.bin/nyc --lines 90 mocha",
+                "A=1 L mocha",
+            ),
+            (
+                &AVA,
+                "cross-env A='1 2' npx ava -u | spec",
+                "cross-env A='1 2' L npx ava",
+            ),
+            (&TAPE, "ls test/* | xargs tape", "ls test/* | L xargs tape"),
         ] {
-            let words: Vec<&str> = command.split(' ').collect();
-            assert_eq!(remove_coverage_tool(&framework, &words).join(" "), expected);
+            scripts_with(&json!({"test": script}), &[]);
+            let mut command = TestCommand::find(framework, &project(), &settings()).unwrap();
+
+            command.launch_with("L".into());
+
+            let line = command.line("", "");
+            assert_eq!(line.rsplit("; ").next().unwrap().trim(), expected);
         }
     }
 }

@@ -1,43 +1,52 @@
 //! Finds the packages in the repository that use a given test framework.
 
+use patchproof_sdk::npm::{self, Package};
 use patchproof_sdk::runner::{Confidence, Project};
 use patchproof_sdk::{path, repo};
 
-use crate::framework::Framework;
-use crate::package::Package;
-use crate::test_script::find_test_step;
-use crate::workspace;
+use crate::framework::{AVA, Framework, TAP, TAPE};
+use crate::step_kind::Kind;
+use crate::steps::Scripts;
+use crate::test_script::find_main_step;
 
-/// A folder that has a `package.json`.
-struct PackageFolder {
-    root: String,
-    package: Package,
+/// Why a runner fits a package.
+struct Claim {
+    confidence: Confidence,
+    reason: String,
+    /// The package's tests include those of the packages inside it.
+    covers_inner_packages: bool,
 }
 
 /// Returns a project for each package that uses `framework`. A package that lies inside such a
-/// project is tested as a part of it.
+/// project is tested as a part of it, unless the outer one leaves that to the package's own script.
 pub fn detect(framework: &Framework) -> Vec<Project> {
-    let folders: Vec<PackageFolder> = package_folders()
-        .into_iter()
-        .map(|root| PackageFolder {
-            package: Package::read(&root),
-            root,
-        })
+    let folders: Vec<Scripts> = package_folders()
+        .iter()
+        .map(|root| Scripts::read(root))
         .collect();
 
     // The folders are sorted, so a package is seen before the packages inside it.
     let mut projects: Vec<Project> = Vec::new();
+    let mut covering_roots: Vec<&str> = Vec::new();
     for folder in &folders {
-        if projects
+        if covering_roots
             .iter()
-            .any(|outer| is_inside(&folder.root, &outer.root))
+            .any(|outer| is_inside(&folder.root, outer))
         {
             continue;
         }
-        let Some((confidence, reason)) = assess(framework, folder, &folders) else {
+        let Some(claim) = assess(framework, folder, &folders) else {
             continue;
         };
-        let mut project = repo::project(&folder.root, "package.json", confidence, &reason);
+        if claim.covers_inner_packages {
+            covering_roots.push(&folder.root);
+        }
+        let mut project = repo::project(
+            &folder.root,
+            "package.json",
+            claim.confidence,
+            &claim.reason,
+        );
         project
             .uses
             .extend(local_dependencies(&folder.package, &folders));
@@ -50,43 +59,64 @@ pub fn detect(framework: &Framework) -> Vec<Project> {
 /// `test` script is among them even in a folder such as `examples`.
 fn package_folders() -> Vec<String> {
     let mut folders = repo::project_folders("package.json");
-    let members = workspace::listed_roots("").into_iter();
+    let members = npm::listed_roots("").into_iter();
     folders.extend(members.filter(|root| Package::read(root).script("test").is_some()));
     folders.sort();
     folders.dedup();
     folders
 }
 
-/// Says how sure we are that the package in `folder` uses `framework`, and why.
-fn assess(
-    framework: &Framework,
-    folder: &PackageFolder,
-    all_folders: &[PackageFolder],
-) -> Option<(Confidence, String)> {
-    if let Some(step) = find_test_step(&folder.package, framework) {
-        let confidence = match step.script_name {
-            "test" => Confidence::Certain,
-            _ => Confidence::Likely,
-        };
-        return Some((
-            confidence,
-            format!("its `{}` script starts it", step.script_name),
-        ));
+fn assess(framework: &Framework, folder: &Scripts, all_folders: &[Scripts]) -> Option<Claim> {
+    // The runner follows AVA through events that it has only from version 1 on.
+    let range = folder.package.range_of(framework.name).unwrap_or_default();
+    if *framework == AVA && range.trim_start_matches(['^', '~']).starts_with("0.") {
+        return None;
+    }
+    if find_main_step(folder, None).is_some() {
+        return assess_scripts(framework, folder);
     }
 
     // The root of a monorepo may hold a dependency or a configuration only for the packages inside.
     let has_nested_packages = all_folders
         .iter()
         .any(|other| is_inside(&other.root, &folder.root));
-    if has_nested_packages {
+    // A script that starts none of these says better than their defaults which tests there are.
+    let is_ruled_out = [AVA, TAP].contains(framework) && folder.package.script("test").is_some();
+    let claim = |confidence, reason: &str| Claim {
+        confidence,
+        reason: reason.into(),
+        covers_inner_packages: true,
+    };
+
+    if has_nested_packages || is_ruled_out || *framework == TAPE {
         None
     } else if repo::has(&folder.root, framework.config_glob) {
-        Some((Confidence::Likely, "it has a settings file for it".into()))
-    } else if folder.package.depends_on(framework.package) {
-        Some((Confidence::Guess, "it depends on it".into()))
+        Some(claim(Confidence::Likely, "it has a settings file for it"))
+    } else if folder.package.depends_on(framework.name) {
+        Some(claim(Confidence::Guess, "it depends on it"))
     } else {
         None
     }
+}
+
+/// Every runner makes the same choice among the frameworks that the scripts start. The one that
+/// comes first wins, and the others' steps become its further suites.
+fn assess_scripts(framework: &Framework, folder: &Scripts) -> Option<Claim> {
+    let step = find_main_step(folder, Some(framework))?;
+    let is_first = find_main_step(folder, None)?.kind.framework() == Some(framework);
+    let confidence = match step.script_names.first() {
+        _ if !is_first => Confidence::Guess,
+        Some(name) if name == "test" => Confidence::Certain,
+        _ => Confidence::Likely,
+    };
+
+    let steps = folder.steps_of_script("test");
+    let runs_inner_scripts = steps.iter().any(|step| step.kind == Kind::OtherPackages);
+    Some(Claim {
+        confidence,
+        reason: format!("its `{}` script starts it", step.script_name()),
+        covers_inner_packages: is_first && !runs_inner_scripts,
+    })
 }
 
 fn is_inside(folder: &str, outer_folder: &str) -> bool {
@@ -94,7 +124,7 @@ fn is_inside(folder: &str, outer_folder: &str) -> bool {
 }
 
 /// Returns the folders of the repository's packages that `package` depends on, directly or not.
-fn local_dependencies(package: &Package, all_folders: &[PackageFolder]) -> Vec<String> {
+fn local_dependencies(package: &Package, all_folders: &[Scripts]) -> Vec<String> {
     let mut roots = Vec::new();
     let mut pending_packages = vec![package];
     while let Some(user) = pending_packages.pop() {
@@ -113,11 +143,45 @@ fn local_dependencies(package: &Package, all_folders: &[PackageFolder]) -> Vec<S
 
 #[cfg(test)]
 mod tests {
+    use patchproof_sdk::testing::repository;
+
     use super::*;
+    use crate::framework::{MOCHA, NODE_TEST, VITEST};
+
+    fn claims(framework: &Framework) -> Vec<(String, Confidence)> {
+        let projects = detect(framework).into_iter();
+        projects
+            .map(|project| (project.root, project.confidence))
+            .collect()
+    }
+
+    #[test]
+    fn the_framework_of_the_first_step_is_the_surest() {
+        let manifest = r#"{"devDependencies": {"ava": "6"},
+            "scripts": {"test": "npm run unit && mocha", "unit": "node --test"}}"#;
+        repository(&[("package.json", manifest), ("vitest.config.js", "")]);
+
+        assert_eq!(claims(&NODE_TEST), [(String::new(), Confidence::Certain)]);
+        assert_eq!(claims(&MOCHA), [(String::new(), Confidence::Guess)]);
+        assert_eq!(claims(&AVA), []);
+        assert_eq!(claims(&VITEST), []);
+    }
+
+    #[test]
+    fn a_root_that_runs_the_scripts_of_its_packages_does_not_stand_for_them() {
+        for (script, expected_count) in [("vitest", 1), ("vitest && pnpm -r test", 2)] {
+            let root_manifest = format!(r#"{{"scripts": {{"test": "{script}"}}}}"#);
+            repository(&[
+                ("package.json", &root_manifest),
+                ("a/package.json", r#"{"scripts": {"test": "vitest"}}"#),
+            ]);
+            assert_eq!(claims(&VITEST).len(), expected_count, "{script}");
+        }
+    }
 
     #[test]
     fn a_declared_member_with_tests_is_a_package_wherever_it_lies() {
-        patchproof_sdk::testing::repository(&[
+        repository(&[
             ("package.json", r#"{"workspaces": ["examples/*"]}"#),
             (
                 "examples/a/package.json",
@@ -130,8 +194,9 @@ mod tests {
 
     #[test]
     fn a_package_uses_what_its_siblings_use() {
-        let folder = |name: &str, dependency: &str| PackageFolder {
+        let folder = |name: &str, dependency: &str| Scripts {
             root: name.into(),
+            run_command: String::new(),
             package: Package::parse(&format!(
                 r#"{{"name": "{name}", "dependencies": {{"{dependency}": "*"}}}}"#
             )),

@@ -1,10 +1,12 @@
-//! Runs what `npm test` would run before the framework, apart from the checks and the other tests.
+//! Runs what `npm test` would run before a step, apart from the checks and the other tests.
 
-use patchproof_sdk::repo;
 use patchproof_sdk::script::quote;
+use patchproof_sdk::{path, repo};
 
-use crate::package::Package;
-use crate::test_script::{MAX_SCRIPT_DEPTH, scripts_run_by, split_into_commands};
+use crate::script_calls::{Call, calls};
+use crate::shell::{self, is_among};
+use crate::step_kind::{file_run_by, is_check};
+use crate::steps::Scripts;
 
 /// The shell line prints this when a build step before the tests fails.
 pub const BUILD_FAILED_MARKER: &str = "patchproof: the build failed";
@@ -12,37 +14,40 @@ pub const BUILD_FAILED_MARKER: &str = "patchproof: the build failed";
 const BUILD_WORDS: &[&str] = &["build", "compile", "tsc"];
 const BUILD_OUTPUT_FOLDERS: &[&str] = &["dist", "lib", "build"];
 const MAX_SAMPLED_TEST_FILES: usize = 20;
-/// A step with one of these words checks the code, runs other tests, or does set-up's work.
-const SKIPPED_WORDS: &str = "\
-    audit biome check cspell flow fmt format formatter jscs jshint knip noEmit prettier \
-    semistandard standard tsd typecheck xo \
-    ava browser c8 cypress e2e jasmine jest karma mocha nyc playwright tap tape vitest watch \
-    ci clean docker install";
+/// Scripts can run each other in a circle, so the search stops at this depth.
+const MAX_SCRIPT_DEPTH: usize = 4;
+/// Like a linter, a command with one of these words checks the code or does set-up's work.
+const SKIPPED_WORDS: &str = "check ci clean docker install typecheck watch";
+/// A command with one of these words runs other tests, so only the builds in it are wanted.
+const OTHER_TEST_WORDS: &str = "ava browser c8 cypress e2e jasmine jest karma mocha nyc playwright \
+    tap tape tsd vitest";
 
-/// Returns a shell line that runs the wanted ones of `steps`, and then `run_tests`.
+/// Returns the wanted parts of the `commands` that come before a step.
+pub fn wanted_commands(scripts: &Scripts, commands: &[String]) -> Vec<String> {
+    let mut wanted = Vec::new();
+    for command in commands {
+        wanted.extend(wanted_parts(scripts, command, MAX_SCRIPT_DEPTH));
+    }
+    wanted
+}
+
+/// Returns a shell line that runs the wanted ones of `commands`, and then `run_tests`.
 ///
 /// A build that fails ends the line. Any other step may fail only because it needs the network, so
 /// the tests still run, and its failure then shows in the exit status.
-pub fn with_earlier_steps(
-    package: &Package,
-    root: &str,
-    steps: &[String],
-    run_tests: &str,
-) -> String {
-    let mut wanted = Vec::new();
-    for step in steps {
-        wanted.extend(wanted_parts(package, step, MAX_SCRIPT_DEPTH));
-    }
+pub fn with_earlier_steps(scripts: &Scripts, commands: &[String], run_tests: &str) -> String {
+    let mut wanted = wanted_commands(scripts, commands);
     let has_build = wanted.iter().any(|step| is_build_step(step));
-    if !has_build && package.script("build").is_some() && tests_import_build_output(root) {
-        wanted.push("npm run build");
+    let can_build = scripts.package.script("build").is_some();
+    if !has_build && can_build && tests_import_build_output(&scripts.root) {
+        wanted.push(format!("{} build", scripts.run_command));
     }
     if wanted.is_empty() {
         return run_tests.to_owned();
     }
 
     let mut line = String::from("failed_step=; test_folder=$PWD; ");
-    for step in wanted {
+    for step in &wanted {
         let quoted = quote(step);
         let on_failure = if is_build_step(step) {
             format!("{{ echo {BUILD_FAILED_MARKER}; exit 1; }}")
@@ -58,45 +63,88 @@ pub fn with_earlier_steps(
     )
 }
 
-/// Returns `step`, or nothing if it is skipped. If it runs scripts that have skipped steps, this
-/// returns their other steps.
-fn wanted_parts<'a>(package: &'a Package, step: &'a str, remaining_depth: usize) -> Vec<&'a str> {
-    if is_build_step(step) {
-        return vec![step];
+/// Returns `command`, or nothing if it is skipped. If it runs scripts that have skipped commands,
+/// this returns their other commands.
+fn wanted_parts(scripts: &Scripts, command: &str, remaining_depth: usize) -> Vec<String> {
+    let steps = scripts.steps_of_line(command);
+    let runs_tests = steps.iter().any(|step| step.kind.runs_tests());
+    if shell::changes_shell_state(command) || (is_build_step(command) && !runs_tests) {
+        return vec![command.into()];
     }
-    if is_skipped(step) || remaining_depth == 0 {
+    if is_skipped(command) || remaining_depth == 0 {
         return Vec::new();
     }
 
-    let scripts = scripts_run_by(package, step).filter_map(|name| package.script(name));
-    let inner_steps: Vec<&str> = scripts.flat_map(split_into_commands).collect();
     let mut parts = Vec::new();
-    for inner_step in &inner_steps {
-        parts.extend(wanted_parts(package, inner_step, remaining_depth - 1));
+    let mut is_whole = !runs_tests;
+    for call in calls(&scripts.package, command) {
+        let inner_commands = inner_commands(scripts, &call);
+        let mut inner_parts = Vec::new();
+        for inner_command in &inner_commands {
+            inner_parts.extend(wanted_parts(scripts, inner_command, remaining_depth - 1));
+        }
+        is_whole &= inner_parts == inner_commands;
+        parts.extend(in_shell_of_their_own(inner_parts));
     }
-    if parts == inner_steps {
-        vec![step]
-    } else {
-        parts
+
+    if name_words(command).any(|word| is_among(OTHER_TEST_WORDS, word)) {
+        parts.retain(|part| is_build_step(part));
+    } else if is_whole {
+        return vec![command.into()];
+    }
+    parts
+}
+
+fn inner_commands(scripts: &Scripts, call: &Call) -> Vec<String> {
+    match call {
+        Call::Line(line) => shell::commands(line).into_iter().map(Into::into).collect(),
+        Call::Script(name, _) => {
+            let mut commands = scripts.commands_of(&format!("pre{name}"));
+            // `tsc` alone does not show that it is a test of types, but its script's name may.
+            let steps = scripts.steps_of_script(name);
+            commands.extend(scripts.commands_of(name).into_iter().filter(|command| {
+                let mut same_steps = steps.iter().filter(|step| step.command == *command);
+                !same_steps.any(|step| step.kind.runs_tests())
+            }));
+            commands
+        }
     }
 }
 
-fn is_skipped(step: &str) -> bool {
+/// A script's `cd` and `export` must not reach the commands that follow that script.
+fn in_shell_of_their_own(commands: Vec<String>) -> Vec<String> {
+    let changes = commands.iter();
+    match changes
+        .filter(|command| shell::changes_shell_state(command))
+        .count()
+    {
+        0 => commands,
+        count if count == commands.len() => Vec::new(),
+        _ => vec![format!("( {} )", commands.join(" && "))],
+    }
+}
+
+/// Returns the words in the names of a command's programs, scripts and options.
+fn name_words(command: &str) -> impl Iterator<Item = &str> {
     // A file or a variable may have any name.
-    let names = step
+    let names = command
         .split_whitespace()
         .filter(|word| !word.contains(['.', '/', '=']));
-    let mut words = names.flat_map(|name| name.split([':', '-', '_']));
-    let is_skipped_word = |word: &str| {
-        word.ends_with("lint") || SKIPPED_WORDS.split(' ').any(|skipped| skipped == word)
-    };
-    step.is_empty() || step == "yarn" || step.contains(" --test") || words.any(is_skipped_word)
+    names.flat_map(|name| name.split([':', '-', '_']))
 }
 
-fn is_build_step(step: &str) -> bool {
-    let mut words = step.split_whitespace();
+fn is_skipped(command: &str) -> bool {
+    let file = file_run_by(&shell::words(command)).unwrap_or_default();
+    let (_, file_name) = path::split(file);
+    let stem = file_name.split('.').next().unwrap_or_default();
+    let is_skipped_word = |word: &str| is_check(word) || is_among(SKIPPED_WORDS, word);
+    command == "yarn" || stem.ends_with("lint") || name_words(command).any(is_skipped_word)
+}
+
+pub fn is_build_step(command: &str) -> bool {
+    let mut words = command.split_whitespace();
     // `tsc --noEmit` only checks types.
-    words.any(|word| BUILD_WORDS.contains(&word)) && !step.contains("--noEmit")
+    words.any(|word| BUILD_WORDS.contains(&word)) && !command.contains("--noEmit")
 }
 
 /// Tells whether the tests import from a folder such as `dist` that is not in the repository.
@@ -120,25 +168,40 @@ fn tests_import_build_output(root: &str) -> bool {
 mod tests {
     use std::process::Command;
 
+    use serde_json::json;
+
     use super::*;
+    use crate::steps::scripts_with;
 
     #[test]
     fn checks_and_other_tests_are_skipped_wherever_they_are() {
-        let package = Package::parse(
-            r#"{"scripts": {"all": "eslint . && node make.js", "make": "node make.js",
-                            "other": "jest", "loop": "npm run loop"}}"#,
+        let scripts = scripts_with(
+            &json!({"all": "eslint . && node make.js", "make": "node make.js", "other": "jest",
+                    "loop": "npm run loop", "e2e": "tsc && node seed.js && mocha",
+                    "unit": "export A=1 && node make.js && ava", "test:types": "tsc"}),
+            &[("tsconfig.json", r#"{"noEmit": true}"#)],
         );
-        for (step, expected) in [
+        for (command, expected) in [
             (". ./ci/test.env", vec![". ./ci/test.env"]),
             ("npm run make", vec!["npm run make"]),
             ("npm run all", vec!["node make.js"]),
+            ("npm run e2e", vec!["tsc"]),
+            ("npm run unit", vec!["( export A=1 && node make.js )"]),
             ("npm run other", vec![]),
             ("npm run loop", vec![]),
             ("npm run format:check", vec![]),
+            ("npm run test:types", vec![]),
+            ("node lint.js", vec![]),
+            ("node test/smoke.js", vec![]),
+            ("pnpm -r test", vec![]),
             ("tsc --noEmit", vec![]),
             ("npm ci", vec![]),
         ] {
-            assert_eq!(wanted_parts(&package, step, MAX_SCRIPT_DEPTH), expected);
+            assert_eq!(
+                wanted_commands(&scripts, &[command.into()]),
+                expected,
+                "{command}"
+            );
         }
     }
 
@@ -146,7 +209,7 @@ mod tests {
     fn a_step_reaches_the_tests_and_its_failure_reaches_the_exit_status() {
         for (step, expected_status) in [("true", 0), ("false", 1), ("if (", 1)] {
             let steps = ["A=1".into(), step.into()];
-            let line = with_earlier_steps(&Package::parse(""), "", &steps, "echo ran $A");
+            let line = with_earlier_steps(&Scripts::read(""), &steps, "echo ran $A");
 
             let output = Command::new("sh").args(["-c", &line]).output().unwrap();
 

@@ -1,28 +1,29 @@
 //! The code that the JavaScript and TypeScript runners share.
 //!
-//! Each runner describes its test framework with a [`Framework`], and passes most of the host's
-//! calls on to the functions here.
+//! Each runner names its test framework with a [`Framework`], and passes most of the host's calls
+//! on to the functions here. Set-up is in the SDK's `npm` module.
 
 mod classify;
 mod command;
 mod detect;
 mod earlier_steps;
-mod framework;
+mod flags;
+pub mod framework;
 mod hook_files;
-mod package;
-mod package_manager;
 mod results;
+mod script_calls;
 mod selection;
-mod setup;
+mod shell;
+mod step_kind;
+mod steps;
+mod suites;
 mod test_script;
-mod trees;
-mod workspace;
 
 pub use classify::classify;
-pub use command::test_command;
+pub use command::TestCommand;
 pub use detect::detect;
 pub use framework::Framework;
+pub use patchproof_sdk::npm::Trees as JavaScriptTrees;
 pub use results::{parse_events, parse_events_with_full_ids};
-pub use selection::{reporter_helpers, selected_paths};
-pub use setup::prepare;
-pub use trees::JavaScriptTrees;
+pub use selection::{hooked_invocation, no_tests, reporter_helpers, select_by_filters};
+pub use suites::ScriptSuites;

@@ -1,177 +1,125 @@
-//! Finds where a package's scripts start a test framework.
-//!
-//! A script is a chain of steps, as in `npm run build && mocha`, and a step may run other scripts.
+//! Finds the step that a runner runs: the main one of a package, or that of a further suite.
 
 use crate::framework::Framework;
-use crate::package::Package;
+use crate::steps::{Scripts, Step};
 
-/// These scripts are searched first, in this order. Any other with `test` in its name follows.
-const PREFERRED_SCRIPTS: [&str; 6] = [
-    "test",
-    "test:unit",
-    "test-unit",
-    "unit-test",
-    "unit",
-    "test:node",
-];
+/// After `test`, these scripts are searched in this order. Any other with `test` in its name follows.
+const PREFERRED_SCRIPTS: [&str; 5] = ["test:unit", "test-unit", "unit-test", "unit", "test:node"];
 /// A script with one of these in its name does something other than run the unit tests once.
 const NON_UNIT_TEST_MARKERS: &[&str] = &["e2e", "watch", "browser", "lint"];
-/// These programs take the names of other scripts as arguments.
-const SCRIPT_RUNNERS: &[&str] = &["npm", "yarn", "pnpm", "run-s", "run-p", "npm-run-all"];
-const VARIABLE_SETTERS: &[&str] = &["cross-env", "env"];
-/// Scripts can run each other in a circle, so the search stops at this depth.
-pub const MAX_SCRIPT_DEPTH: usize = 3;
+/// In a suite's command, this comes before the position of the step among those of its framework that
+/// are written in its script.
+const POSITION_MARKER: &str = " step ";
 
-/// The step of a package's scripts that starts the test framework.
-pub struct TestStep<'a> {
-    /// This is the script that the step is written in.
-    pub script_name: &'a str,
-    pub command: &'a str,
-    /// These steps run before it, in its script, in the scripts that lead there and in their hooks.
-    pub earlier_steps: Vec<String>,
-    /// The steps that lead there set these variables, each in the form `NAME=value`.
-    pub variables: Vec<&'a str>,
-    /// Those steps also pass these arguments on, as in `npm run mocha -- --exit`.
-    pub passed_arguments: Vec<&'a str>,
-}
-
-/// Finds the step with which `package` runs its unit tests under `framework`.
-pub fn find_test_step<'a>(package: &'a Package, framework: &Framework) -> Option<TestStep<'a>> {
-    let other_scripts = package
-        .script_names()
-        .filter(|name| name.contains("test") && may_run_unit_tests(name));
-    let mut test_step = PREFERRED_SCRIPTS
-        .into_iter()
-        .chain(other_scripts)
-        .find_map(|name| search_script(package, framework, name, MAX_SCRIPT_DEPTH))?;
-
-    // The framework may have been found in another script, but `npm test` must work too.
-    let mut steps = hook_steps(package, "test");
-    steps.retain(|step| !test_step.earlier_steps.contains(step));
-    let commands = split_into_commands(package.script("test").unwrap_or_default());
-    for name in commands
-        .into_iter()
-        .filter_map(|step| step.strip_prefix("npm run "))
-    {
-        if !name.contains(' ') && package.script(name).is_none() {
-            steps.push(format!("npm run {name}"));
-        }
-    }
-    test_step.earlier_steps.splice(..0, steps);
-    Some(test_step)
-}
-
-/// Returns the steps of the script that npm runs before the one called `script_name`.
-pub fn hook_steps(package: &Package, script_name: &str) -> Vec<String> {
-    let hook = package.script(&format!("pre{script_name}"));
-    let steps = hook.into_iter().flat_map(split_into_commands);
-    steps.map(str::to_owned).collect()
-}
-
-/// Searches the steps of one script, and then the scripts that those steps run, in their order.
-fn search_script<'a>(
-    package: &'a Package,
-    framework: &Framework,
-    script_name: &'a str,
-    remaining_depth: usize,
-) -> Option<TestStep<'a>> {
-    let commands = split_into_commands(package.script(script_name)?);
-    let mut steps = Vec::new();
-    for (index, command) in commands.iter().enumerate() {
-        steps.extend(
-            split_at(command, &["|"])
-                .into_iter()
-                .map(|step| (index, step)),
-        );
-    }
-    let steps_before = |index: usize| {
-        let mut earlier_steps = hook_steps(package, script_name);
-        earlier_steps.extend(commands[..index].iter().map(|command| command.to_string()));
-        earlier_steps
+/// Finds the step with which the package runs its unit tests. It must start `framework`, or any
+/// framework if that is `None`.
+pub fn find_main_step(scripts: &Scripts, framework: Option<&Framework>) -> Option<Step> {
+    let is_candidate = |step: &Step| {
+        let found = step.kind.framework();
+        found.is_some() && (framework.is_none() || found == framework)
+    };
+    let is_unit_step = |step: &Step| {
+        let mut names = step.script_names.iter();
+        is_candidate(step)
+            && step.folder.is_none()
+            && names.all(|name| may_run_unit_tests(name) && !scripts.is_hook(name))
     };
 
-    for &(index, step) in &steps {
-        // In `npm run mocha`, the word `mocha` names a script and not the framework.
-        let runs_a_script = scripts_run_by(package, step).next().is_some();
-        if framework.command_length(step).is_some() && !runs_a_script {
-            return Some(TestStep {
-                script_name,
-                command: step,
-                earlier_steps: steps_before(index),
-                variables: Vec::new(),
-                passed_arguments: Vec::new(),
-            });
-        }
+    let mut other_names: Vec<&str> = scripts.package.script_names().collect();
+    other_names.retain(|name| name.contains("test") && may_run_unit_tests(name));
+    other_names.sort_unstable();
+    let mut names = ["test"]
+        .into_iter()
+        .chain(PREFERRED_SCRIPTS)
+        .chain(other_names);
+
+    let mut step = names
+        .find_map(|name| scripts.steps_of_script(name).into_iter().find(is_unit_step))
+        .or_else(|| {
+            scripts
+                .steps_of_script("test")
+                .into_iter()
+                .find(is_candidate)
+        })?;
+
+    // In a list such as `run-s build unit`, the build is often only for a release.
+    let listed_builds = &step.listed_builds;
+    step.earlier_commands
+        .retain(|command| !listed_builds.contains(command));
+    add_test_hook(scripts, &mut step);
+    step.earlier_commands
+        .splice(..0, calls_of_missing_scripts(scripts));
+    Some(step)
+}
+
+/// Returns the command that stands for a further suite's `step`. It names the step's script, so
+/// that each tree finds the step in its own `package.json`.
+pub fn suite_command(scripts: &Scripts, step: &Step) -> String {
+    let mut words = step.variables.clone();
+    words.push(format!("{} {}", scripts.run_command, step.script_name()));
+    if !step.passed_arguments.is_empty() {
+        words.push(format!("-- {}", step.passed_arguments.join(" ")));
     }
+    let command = words.join(" ");
 
-    let remaining_depth = remaining_depth.checked_sub(1)?;
-    for &(index, step) in &steps {
-        for name in scripts_run_by(package, step).filter(|name| may_run_unit_tests(name)) {
-            if let Some(mut test_step) = search_script(package, framework, name, remaining_depth) {
-                // In a list such as `run-s build unit`, the build is often only for a release.
-                let earlier_scripts = scripts_run_by(package, step)
-                    .take_while(|other| *other != name)
-                    .filter(|other| !other.contains("build"));
-                let mut earlier_steps = steps_before(index);
-                earlier_steps.extend(earlier_scripts.map(|other| format!("npm run {other}")));
-                test_step.earlier_steps.splice(..0, earlier_steps);
-                test_step.variables.splice(..0, variables_set_by(step));
-                let (_, arguments) = step.split_once(" -- ").unwrap_or_default();
-                test_step
-                    .passed_arguments
-                    .extend(arguments.split_whitespace());
-                return Some(test_step);
-            }
+    let mut test_steps = scripts.steps_of_line(&command);
+    test_steps.retain(|other| other.kind.runs_tests());
+    let Some(framework) = step.kind.framework().filter(|_| test_steps.len() > 1) else {
+        return command;
+    };
+    test_steps.retain(|other| other.kind.framework() == Some(framework) && is_direct(other));
+    let index = test_steps.iter().position(|other| other.is_same(step));
+    let position = index.unwrap_or_default() + 1;
+    format!("{command} # {}{POSITION_MARKER}{position}", framework.name)
+}
+
+/// Finds the step of `framework` that a suite's `command` stands for. That is its first such step,
+/// unless [`suite_command`] has noted another position.
+pub fn find_suite_step(scripts: &Scripts, framework: &Framework, command: &str) -> Option<Step> {
+    let marker = format!(" # {}{POSITION_MARKER}", framework.name);
+    let steps_of = |line| {
+        let steps = scripts.steps_of_line(line).into_iter();
+        steps.filter(|step| step.kind.framework() == Some(framework))
+    };
+    let mut step = match command.rsplit_once(&marker) {
+        Some((line, position)) => {
+            let index = position.parse::<usize>().ok()?.checked_sub(1)?;
+            steps_of(line).filter(is_direct).nth(index)?
         }
+        None => steps_of(command).next()?,
+    };
+
+    // As a part of `npm test`, the step may need what the steps before it have built.
+    let mut steps_of_test = scripts.steps_of_script("test").into_iter();
+    if let Some(step_of_test) = steps_of_test.find(|other| other.is_same(&step)) {
+        step = step_of_test;
     }
-    None
+    add_test_hook(scripts, &mut step);
+    Some(step)
 }
 
-/// Splits a script into the commands that run one after another. A pipeline is one command.
-pub fn split_into_commands(script: &str) -> Vec<&str> {
-    split_at(script, &["&&", ";"])
+/// Tells whether the step is written in the script that was run, and not in one that this runs.
+fn is_direct(step: &Step) -> bool {
+    step.script_names.len() == 1
 }
 
-/// Splits a script at each of `separators` that is not in quotes or parentheses.
-fn split_at<'a>(script: &'a str, separators: &[&str]) -> Vec<&'a str> {
-    let mut parts = Vec::new();
-    let mut start = 0;
-    let mut closing_mark = None;
-    for (offset, character) in script.char_indices() {
-        let rest = &script[offset..];
-        if closing_mark.is_some() {
-            closing_mark = closing_mark.filter(|mark| *mark != character);
-        } else if matches!(character, '"' | '\'') {
-            closing_mark = Some(character);
-        } else if character == '(' {
-            closing_mark = Some(')');
-        } else if offset >= start
-            && let Some(separator) = separators.iter().find(|text| rest.starts_with(**text))
-        {
-            parts.push(script[start..offset].trim());
-            start = offset + separator.len();
-        }
+/// The step may have been found in another script, but it may still count on `pretest`.
+fn add_test_hook(scripts: &Scripts, step: &mut Step) {
+    if step.script_names.iter().all(|name| name != "pretest") {
+        let mut commands = scripts.commands_of("pretest");
+        commands.retain(|command| !step.earlier_commands.contains(command));
+        step.earlier_commands.splice(..0, commands);
     }
-    parts.push(script[start..].trim());
-    parts
 }
 
-/// Returns the `NAME=value` words with which a step such as `cross-env TZ=UTC npm test` starts.
-fn variables_set_by(step: &str) -> impl Iterator<Item = &str> {
-    let words = step.split_whitespace();
-    words
-        .skip_while(|word| VARIABLE_SETTERS.contains(word))
-        // A quoted value may have spaces, so one word would hold only a part of it.
-        .take_while(|word| word.contains('=') && word.matches(['"', '\'']).count() % 2 == 0)
-}
-
-/// Iterates over the names of the scripts that a step such as `run-s lint mocha` runs.
-pub fn scripts_run_by<'a>(package: &'a Package, step: &'a str) -> impl Iterator<Item = &'a str> {
-    let runner_arguments = step
-        .split_whitespace()
-        .skip_while(|word| !SCRIPT_RUNNERS.contains(word))
-        .skip(1);
-    runner_arguments.filter(|word| package.script(word).is_some())
+/// `npm test` fails if it calls a script that does not exist, and the run has to show that.
+fn calls_of_missing_scripts(scripts: &Scripts) -> Vec<String> {
+    let mut commands = scripts.commands_of("test");
+    commands.retain(|command| {
+        let name = command.strip_prefix("npm run ");
+        name.is_some_and(|name| !name.contains(' ') && scripts.package.script(name).is_none())
+    });
+    commands
 }
 
 fn may_run_unit_tests(script_name: &str) -> bool {
@@ -185,31 +133,27 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-
-    const MOCHA: Framework = Framework {
-        package: "mocha",
-        commands: &["mocha"],
-        config_glob: "",
-    };
+    use crate::framework::MOCHA;
+    use crate::steps::scripts_with;
 
     #[test]
-    fn the_earlier_steps_include_hooks_whole_pipelines_and_calls_of_missing_scripts() {
-        for (test_script, expected_steps) in [
+    fn the_earlier_commands_include_hooks_whole_pipelines_and_calls_of_missing_scripts() {
+        for (test_script, expected_commands) in [
             ("a | b && (c; d) && mocha", vec!["first", "a | b", "(c; d)"]),
             ("run-s make unit", vec!["first", "npm run make", "second"]),
-            ("npm run units", vec!["first", "npm run units", "second"]),
+            ("run-s build unit", vec!["first", "second"]),
+            ("npm run units", vec!["npm run units", "first", "second"]),
         ] {
             let scripts = json!({"pretest": "first", "test": test_script, "make": "x",
-                                 "preunit": "second", "unit": "mocha"});
-            let package = Package::parse(&json!({"scripts": scripts}).to_string());
+                                 "build": "x", "preunit": "second", "unit": "mocha"});
 
-            let test_step = find_test_step(&package, &MOCHA).unwrap();
-            assert_eq!(test_step.earlier_steps, expected_steps);
+            let step = find_main_step(&scripts_with(&scripts, &[]), Some(&MOCHA)).unwrap();
+            assert_eq!(step.earlier_commands, expected_commands);
         }
     }
 
     #[test]
-    fn the_step_that_starts_the_framework_is_found_through_other_scripts() {
+    fn the_main_step_is_the_first_that_runs_unit_tests() {
         for (test_script, expected_command) in [
             ("npm run lint && mocha direct", Some("mocha direct")),
             (
@@ -217,8 +161,9 @@ mod tests {
                 Some("mocha unit"),
             ),
             ("run-s lint mocha", Some("mocha unit")),
+            ("vitest && ava", Some("vitest")),
+            ("npm run e2e", Some("mocha e2e")),
             ("npm test", None),
-            ("mocha '*.@(js|ts)' | tee log", Some("mocha '*.@(js|ts)'")),
         ] {
             let scripts = json!({
                 "test": test_script,
@@ -226,9 +171,9 @@ mod tests {
                 "e2e": "mocha e2e",
                 "mocha": "mocha unit",
             });
-            let package = Package::parse(&json!({"scripts": scripts}).to_string());
 
-            let command = find_test_step(&package, &MOCHA).map(|step| step.command);
+            let step = find_main_step(&scripts_with(&scripts, &[]), None);
+            let command = step.as_ref().map(|step| step.command.as_str());
             assert_eq!(command, expected_command, "{test_script}");
         }
     }

@@ -1,32 +1,29 @@
 //! The runner for jest. A custom reporter writes the report.
 
-use patchproof_javascript::JavaScriptTrees;
-use patchproof_javascript::{self as javascript, Framework};
+use patchproof_javascript::framework::JEST;
+use patchproof_javascript::{self as javascript, ScriptSuites, TestCommand};
+use patchproof_sdk::npm::{self, Trees};
 use patchproof_sdk::runner::{
     Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
-use patchproof_sdk::script::{filter_if_it_fits, quote, quote_all, reporting};
+use patchproof_sdk::script::{quote, reporting};
 
-const FRAMEWORK: Framework = Framework {
-    package: "jest",
-    commands: &["jest", "react-scripts test"],
-    config_glob: "jest.config.*",
-};
 const REPORTER: &str = include_str!("../../../languages/javascript/helpers/jest_reporter.cjs");
 /// The reporter expects this exit status if a test fails.
 const FAILED_TESTS_STATUS: i32 = 100;
 
 struct Jest;
 patchproof_sdk::export_runner!(Jest);
-patchproof_sdk::export_trees!(JavaScriptTrees);
+patchproof_sdk::export_trees!(Trees);
+patchproof_sdk::export_recipes!(ScriptSuites);
 
 impl Guest for Jest {
     fn detect() -> Vec<Project> {
-        javascript::detect(&FRAMEWORK)
+        javascript::detect(&JEST)
     }
 
     fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
-        javascript::prepare(&project, &settings, &places)
+        npm::prepare(&project, &settings, &places)
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
@@ -39,8 +36,11 @@ impl Guest for Jest {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        let paths = javascript::selected_paths(&project, &selection);
-        let patterns = filter_if_it_fits(quote_all(paths.iter().map(|path| path_to_pattern(path))));
+        let Some(mut command) = TestCommand::find(&JEST, &project, &settings) else {
+            return javascript::no_tests(&places);
+        };
+        let patterns =
+            javascript::select_by_filters(&mut command, &project, &selection, path_to_pattern);
         let build_folder = quote(&places.build);
         let exchange = quote(&places.exchange);
         let options = format!(
@@ -49,7 +49,7 @@ impl Guest for Jest {
              --testFailureExitCode={FAILED_TESTS_STATUS} --reporters={exchange}/reporter.cjs"
         );
 
-        let line = javascript::test_command(&FRAMEWORK, &project, &settings, &options, "");
+        let line = command.line(&options, "");
         let helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
         reporting(&line, helpers, "report.jsonl")
     }

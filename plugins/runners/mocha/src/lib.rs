@@ -1,31 +1,28 @@
 //! The runner for mocha. A custom reporter removes the unselected tests and writes the report.
 
-use patchproof_javascript::JavaScriptTrees;
-use patchproof_javascript::{self as javascript, Framework};
+use patchproof_javascript::framework::MOCHA;
+use patchproof_javascript::{self as javascript, ScriptSuites, TestCommand};
+use patchproof_sdk::npm::{self, Trees};
 use patchproof_sdk::repo;
 use patchproof_sdk::runner::{
     Change, Guest, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
 };
 use patchproof_sdk::script::{quote, reporting};
 
-const FRAMEWORK: Framework = Framework {
-    package: "mocha",
-    commands: &["mocha", "_mocha", "ts-mocha"],
-    config_glob: "{.mocharc*,test/mocha.opts}",
-};
 const REPORTER: &str = include_str!("../../../languages/javascript/helpers/mocha_reporter.cjs");
 
 struct Mocha;
 patchproof_sdk::export_runner!(Mocha);
-patchproof_sdk::export_trees!(JavaScriptTrees);
+patchproof_sdk::export_trees!(Trees);
+patchproof_sdk::export_recipes!(ScriptSuites);
 
 impl Guest for Mocha {
     fn detect() -> Vec<Project> {
-        javascript::detect(&FRAMEWORK)
+        javascript::detect(&MOCHA)
     }
 
     fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
-        javascript::prepare(&project, &settings, &places)
+        npm::prepare(&project, &settings, &places)
     }
 
     fn classify(project: Project, changes: Vec<Change>) -> Vec<Split> {
@@ -38,13 +35,16 @@ impl Guest for Mocha {
         places: Places,
         selection: Selection,
     ) -> Invocation {
+        let Some(command) = TestCommand::find(&MOCHA, &project, &settings) else {
+            return javascript::no_tests(&places);
+        };
         let mut options = format!("--reporter {}/reporter.cjs", quote(&places.exchange));
         // In parallel, the reporter can neither select tests nor follow them. Old versions refuse
         // this flag, so it is passed only if there is a setting to override.
         if config_mentions_parallel(&project) {
             options += " --no-parallel";
         }
-        let line = javascript::test_command(&FRAMEWORK, &project, &settings, &options, "");
+        let line = command.line(&options, "");
         let helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
         reporting(&line, helpers, "report.jsonl")
     }

@@ -1,6 +1,6 @@
 //! Reads a `package.json` file.
 
-use patchproof_sdk::repo;
+use crate::repo;
 use serde_json::Value;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -14,20 +14,35 @@ const DEPENDENCY_SECTIONS: &[&str] = &[
 /// The contents of one `package.json`. A missing or invalid file behaves like an empty one.
 pub struct Package {
     json: Value,
+    /// These are in the order of the file, which `json` does not keep.
+    script_names: Vec<String>,
+}
+
+/// A package manager that the `devEngines` field accepts.
+struct Engine<'a> {
+    name: &'a str,
+    version: Option<&'a str>,
 }
 
 impl Package {
+    /// Reads the `package.json` in `folder`.
     pub fn read(folder: &str) -> Self {
         Self::parse(&repo::text(folder, "package.json").unwrap_or_default())
     }
 
+    /// Reads the text of a `package.json`.
     pub fn parse(text: &str) -> Self {
         let text = text.trim_start_matches(BYTE_ORDER_MARK);
-        Self {
-            json: serde_json::from_str(text).unwrap_or_default(),
-        }
+        let json: Value = serde_json::from_str(text).unwrap_or_default();
+
+        let scripts = json["scripts"].as_object().into_iter().flatten();
+        let mut script_names: Vec<String> = scripts.map(|(name, _)| name.clone()).collect();
+        let (_, scripts_text) = text.split_once(r#""scripts""#).unwrap_or_default();
+        script_names.sort_by_key(|name| scripts_text.find(&format!(r#""{name}":"#)));
+        Self { json, script_names }
     }
 
+    /// Returns the name under which the package is published or imported.
     pub fn name(&self) -> Option<&str> {
         self.json["name"].as_str()
     }
@@ -37,9 +52,9 @@ impl Package {
         self.json["scripts"][name].as_str()
     }
 
+    /// Returns the names of the scripts, in the order in which they are written.
     pub fn script_names(&self) -> impl Iterator<Item = &str> {
-        let scripts = self.json["scripts"].as_object();
-        scripts.into_iter().flatten().map(|(name, _)| name.as_str())
+        self.script_names.iter().map(String::as_str)
     }
 
     /// Returns the variables in which npm tells a script about its package.
@@ -65,6 +80,7 @@ impl Package {
         variables
     }
 
+    /// Tells whether any section of dependencies has `name`.
     pub fn depends_on(&self, name: &str) -> bool {
         DEPENDENCY_SECTIONS
             .iter()
@@ -86,7 +102,7 @@ impl Package {
     }
 
     /// Returns the folders of the dependencies that are given by a path, relative to the package.
-    pub fn linked_folders(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn linked_folders(&self) -> impl Iterator<Item = &str> {
         let ranges = DEPENDENCY_SECTIONS
             .iter()
             .flat_map(|section| strings_in(&self.json[section]));
@@ -98,7 +114,7 @@ impl Package {
     }
 
     /// Tells whether a package manager may install a copy of a package from the same repository.
-    pub fn may_use_copies(&self) -> bool {
+    pub(super) fn may_use_copies(&self) -> bool {
         let mut options = self.json["dependenciesMeta"]
             .as_object()
             .into_iter()
@@ -108,7 +124,7 @@ impl Package {
     }
 
     /// Returns the files that an import of this package may load, relative to the package.
-    pub fn entry_points(&self) -> Vec<&str> {
+    pub(super) fn entry_points(&self) -> Vec<&str> {
         let mut files = strings_in(&self.json["main"]);
         files.extend(strings_in(&self.json["exports"]));
         files.retain(|file| !file.contains('*') && !file.ends_with(".d.ts"));
@@ -116,22 +132,65 @@ impl Package {
     }
 
     /// Returns the globs for the folders of the workspace's packages.
-    pub fn workspace_patterns(&self) -> Vec<String> {
+    pub(super) fn workspace_patterns(&self) -> Vec<String> {
         let workspaces = &self.json["workspaces"];
         let patterns = strings_in(workspaces.get("packages").unwrap_or(workspaces));
         patterns.into_iter().map(str::to_owned).collect()
     }
 
-    pub fn has_workspaces(&self) -> bool {
+    pub(super) fn has_workspaces(&self) -> bool {
         !self.json["workspaces"].is_null()
     }
 
     /// Returns the version in a `packageManager` field such as `pnpm@9.1.0+sha512.abc`, if that
-    /// field names `manager`.
-    pub fn declared_version_of(&self, manager: &str) -> Option<&str> {
-        let declaration = self.json["packageManager"].as_str()?;
-        let version_and_hash = declaration.strip_prefix(manager)?.strip_prefix('@')?;
-        version_and_hash.split('+').next()
+    /// field names `manager`. Failing that, it returns the range that `devEngines` asks for.
+    pub(super) fn declared_version_of(&self, manager: &str) -> Option<&str> {
+        let declaration = self.json["packageManager"].as_str().unwrap_or_default();
+        let version = match declaration.split_once('@') {
+            Some((name, version)) if name == manager => version,
+            _ => self.required_version_of(manager)?,
+        };
+        version.split('+').next()
+    }
+
+    /// Tells whether the package asks for `manager`, in `packageManager` or in `devEngines`.
+    pub(super) fn asks_for(&self, manager: &str) -> bool {
+        let declaration = self.json["packageManager"].as_str().unwrap_or_default();
+        match declaration.split_once('@') {
+            Some((name, _)) => name == manager,
+            None => self.manager_in_place_of_npm() == Some(manager),
+        }
+    }
+
+    /// Returns the range of versions of `manager` that `devEngines` accepts.
+    pub(super) fn required_version_of(&self, manager: &str) -> Option<&str> {
+        let mut engines = self.accepted_managers().into_iter();
+        engines.find(|engine| engine.name == manager)?.version
+    }
+
+    /// Returns the manager that `devEngines` asks for, if it does not accept npm. npm then refuses
+    /// to install the package and to run its scripts.
+    pub(super) fn manager_in_place_of_npm(&self) -> Option<&str> {
+        let engines = self.accepted_managers();
+        let mut names = engines.iter().map(|engine| engine.name);
+        if names.clone().any(|name| name == "npm") {
+            return None;
+        }
+        names.find(|name| ["pnpm", "yarn"].contains(name))
+    }
+
+    fn accepted_managers(&self) -> Vec<Engine<'_>> {
+        let entries = match &self.json["devEngines"]["packageManager"] {
+            Value::Array(entries) => entries.as_slice(),
+            entry => std::slice::from_ref(entry),
+        };
+        let engines = entries.iter().filter_map(|entry| {
+            Some(Engine {
+                name: entry["name"].as_str()?,
+                version: entry["version"].as_str(),
+            })
+        });
+        engines.collect()
     }
 }
 

@@ -1,9 +1,9 @@
 //! Finds the packages of an npm, pnpm or Yarn workspace, and the order in which to build them.
 
-use patchproof_sdk::{path, repo};
+use crate::{path, repo};
 
-use crate::package::Package;
-use crate::package_manager::LOCK_FILES;
+use super::package::Package;
+use super::package_manager::LOCK_FILES;
 
 /// Returns the folder in which the dependencies of the package at `package_root` are installed.
 pub fn find_workspace_root(package_root: &str) -> &str {
@@ -19,14 +19,14 @@ fn is_workspace_root(folder: &str) -> bool {
 }
 
 /// A package that is installed from a folder of the repository.
-pub struct Member {
+pub(super) struct Member {
     pub root: String,
     pub package: Package,
 }
 
 /// Returns the workspace's packages, those that they link by a path, and the root's own. Each comes
 /// after the packages that it depends on.
-pub fn members(workspace_root: &str) -> Vec<Member> {
+pub(super) fn members(workspace_root: &str) -> Vec<Member> {
     let mut roots = listed_roots(workspace_root);
     roots.push(workspace_root.to_owned());
 
@@ -44,7 +44,7 @@ pub fn members(workspace_root: &str) -> Vec<Member> {
     in_dependency_order(members)
 }
 
-/// Returns the folders that match the workspace's patterns.
+/// Returns the folders of the packages that the workspace at `workspace_root` lists.
 pub fn listed_roots(workspace_root: &str) -> Vec<String> {
     let mut patterns = Package::read(workspace_root).workspace_patterns();
     if let Some(settings) = repo::text(workspace_root, "pnpm-workspace.yaml") {
@@ -70,7 +70,7 @@ pub fn listed_roots(workspace_root: &str) -> Vec<String> {
 fn pnpm_patterns(settings: &str) -> Vec<String> {
     let mut patterns = Vec::new();
     let mut is_in_list = false;
-    for line in settings.lines() {
+    for line in settings.trim_start_matches('\u{feff}').lines() {
         let line = line.split('#').next().unwrap_or_default();
         if line.starts_with(char::is_alphabetic) {
             is_in_list = line.starts_with("packages:");
@@ -110,7 +110,7 @@ impl Member {
 
 #[cfg(test)]
 mod tests {
-    use patchproof_sdk::testing::repository;
+    use crate::testing::repository;
 
     use super::*;
 

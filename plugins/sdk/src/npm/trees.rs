@@ -1,13 +1,14 @@
 //! Gives each tree its own packages, what their install scripts generate, and the builds of the
 //! sibling packages that its tests import.
 
-use patchproof_sdk::script::{quote, quote_all};
-use patchproof_sdk::trees::{Generator, Guest, Project, SetupDetails};
-use patchproof_sdk::{manifest, path, repo};
+use crate::script::{quote, quote_all};
+use crate::trees::{Generator, Guest, Project, SetupDetails};
+use crate::{manifest, path, repo};
 use serde_json::Value;
 
-use crate::setup::EXPORT_INSTALL_VARIABLES;
-use crate::workspace::{Member, find_workspace_root, members};
+use super::package_manager::run_script_command;
+use super::setup::EXPORT_INSTALL_VARIABLES;
+use super::workspace::{Member, find_workspace_root, members};
 
 /// Package managers run these scripts of the project's own packages when they install.
 const INSTALL_SCRIPTS: &[&str] = &[
@@ -24,6 +25,7 @@ const INSTALL_KEYS: &[&str] = &[
     "dependencies",
     "dependenciesMeta",
     "devDependencies",
+    "devEngines",
     "installConfig",
     "name",
     "optionalDependencies",
@@ -36,13 +38,14 @@ const INSTALL_KEYS: &[&str] = &[
     "scripts",
     "workspaces",
 ];
-const REFRESH_SCRIPT: &str = include_str!("../helpers/refresh_copies.cjs");
+const REFRESH_SCRIPT: &str = include_str!("helpers/refresh_copies.cjs");
 const ADDON_SOURCES: &str = "**/*.{gyp,gypi,c,cc,cpp,h,hpp}";
 
-/// Answers the calls about trees for every JavaScript runner.
-pub struct JavaScriptTrees;
+/// Answers the calls about trees for a runner that sets up with [`prepare`](super::prepare). Pass it
+/// to [`export_trees!`](crate::export_trees).
+pub struct Trees;
 
-impl Guest for JavaScriptTrees {
+impl Guest for Trees {
     fn describe_setup(project: Project) -> SetupDetails {
         let members = members(find_workspace_root(&project.root));
         let mut generators = Vec::new();
@@ -65,9 +68,10 @@ impl Guest for JavaScriptTrees {
             {
                 let folder = absolute_folder(&project, member);
                 let file = quote(entry_point);
+                let run = run_script_command(&member.root);
                 commands.extend(refresh_command(&project, member, &members));
                 commands.push(format!(
-                    "cd {folder} && {{ [ -e {file} ] || [ -e {file}.js ] || npm run build; }} \
+                    "cd {folder} && {{ [ -e {file} ] || [ -e {file}.js ] || {run} build; }} \
                      || true"
                 ));
             }
@@ -133,7 +137,8 @@ fn generators_of(project: &Project, member: &Member, members: &[Member]) -> Vec<
     }
     for name in INSTALL_SCRIPTS {
         if member.package.script(name).is_some() {
-            generators.push(generator(&format!("npm run {name}"), vec!["**".into()]));
+            let run = run_script_command(&member.root);
+            generators.push(generator(&format!("{run} {name}"), vec!["**".into()]));
         }
     }
     generators
@@ -214,13 +219,13 @@ fn lock_entries(text: &str) -> Option<Vec<String>> {
 
 #[cfg(test)]
 mod tests {
-    use patchproof_sdk::testing::{repository, tree_project};
+    use crate::testing::{repository, tree_project};
 
     use super::*;
 
     fn entries(path: &str, text: &str) -> Option<Vec<String>> {
         repository(&[(path, text)]);
-        JavaScriptTrees::read_manifests(tree_project(), vec![path.into()]).remove(0)
+        Trees::read_manifests(tree_project(), vec![path.into()]).remove(0)
     }
 
     #[test]
@@ -276,7 +281,7 @@ mod tests {
             ..tree_project()
         };
 
-        let commands = JavaScriptTrees::build(project);
+        let commands = Trees::build(project);
 
         let folders: Vec<_> = commands
             .iter()

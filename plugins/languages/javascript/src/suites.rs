@@ -1,0 +1,230 @@
+//! Finds the suites that a package's `test` script runs beside its main one.
+
+use patchproof_sdk::path;
+use patchproof_sdk::recipes::{Guest, Omission, Project, Recipe, Source, SourceKind, Suite};
+
+use crate::command::Words;
+use crate::earlier_steps::{is_build_step, wanted_commands};
+use crate::framework;
+use crate::step_kind::Kind;
+use crate::steps::{Scripts, Step};
+use crate::test_script::{find_main_step, suite_command};
+
+/// This runner runs any shell line.
+const COMMAND_RUNNER: &str = "command";
+
+/// Answers the call about the recipe for every JavaScript runner.
+pub struct ScriptSuites;
+
+impl Guest for ScriptSuites {
+    fn read(project: Project) -> Recipe {
+        let scripts = Scripts::read(&project.root);
+        let main_step = find_main_step(&scripts, framework::named(&project.runner));
+        let mut recipe = Recipe::default();
+
+        for step in further_steps(&scripts, main_step.as_ref()) {
+            let source = Source {
+                kind: SourceKind::Manifest,
+                place: format!(
+                    "{}, script {}",
+                    path::join(&project.root, "package.json"),
+                    step.script_name()
+                ),
+            };
+            if let Kind::Unrunnable(reason) = step.kind {
+                recipe.omissions.push(Omission {
+                    what: step.command,
+                    reason: reason.into(),
+                    is_suite: true,
+                    source,
+                });
+            } else {
+                let suite = suite(&scripts, &step, &recipe.suites, source);
+                recipe.suites.push(suite);
+            }
+        }
+        recipe
+    }
+}
+
+/// Returns the steps that run tests which the main step does not.
+fn further_steps(scripts: &Scripts, main_step: Option<&Step>) -> Vec<Step> {
+    let mut steps = scripts.steps_of_script("test");
+    if let Some(main_script) = main_step.and_then(|step| step.script_names.first())
+        && !steps
+            .iter()
+            .any(|step| step.script_names.contains(main_script))
+    {
+        steps.extend(scripts.steps_of_script(main_script));
+    }
+    let last_framework = steps
+        .iter()
+        .rposition(|step| step.kind.framework().is_some());
+
+    let mut further: Vec<Step> = Vec::new();
+    for (index, step) in steps.into_iter().enumerate() {
+        let is_wanted = match step.kind {
+            Kind::Framework(_) | Kind::Unrunnable(_) => true,
+            // If no step starts the framework, the script's own program probably does.
+            Kind::Tests => main_step.is_some() || step.script_name() != "test",
+            // An earlier one runs before the framework's step, and its failure shows there.
+            Kind::Program => last_framework.is_some_and(|last| index > last),
+            Kind::OtherPackages | Kind::Other => false,
+        };
+        let mut taken_steps = main_step.into_iter().chain(&further);
+        if is_wanted && !taken_steps.any(|taken| runs_same_tests(scripts, taken, &step)) {
+            further.push(step);
+        }
+    }
+    further
+}
+
+/// A script often runs its tests once more, only to measure their coverage.
+fn runs_same_tests(scripts: &Scripts, left: &Step, right: &Step) -> bool {
+    let preparation = |step: &Step| wanted_commands(scripts, &step.earlier_commands);
+    left.is_same(right)
+        || (Words::of(left).is_some_and(|words| Some(words) == Words::of(right))
+            && left.variables == right.variables
+            && left.folder == right.folder
+            && preparation(left) == preparation(right))
+}
+
+fn suite(scripts: &Scripts, step: &Step, earlier_suites: &[Suite], source: Source) -> Suite {
+    // A framework's runner starts it in the package's folder.
+    let framework = step.kind.framework().filter(|_| step.folder.is_none());
+    let command = match framework {
+        Some(_) => suite_command(scripts, step),
+        None => whole_command(scripts, step),
+    };
+
+    // The first step of `test` is the main suite, so the others there are counted from 2.
+    let mut name = step.script_name().to_owned();
+    let mut number = 1;
+    while name == "test" || earlier_suites.iter().any(|suite| suite.name == name) {
+        number += 1;
+        name = format!("{} {number}", step.script_name());
+    }
+
+    Suite {
+        name,
+        runner: framework
+            .map_or(COMMAND_RUNNER, |framework| framework.name)
+            .into(),
+        command: Some(command),
+        arguments: Vec::new(),
+        variables: Vec::new(),
+        source,
+    }
+}
+
+/// Returns a shell line that runs `step` after what it needs.
+fn whole_command(scripts: &Scripts, step: &Step) -> String {
+    let mut line = String::new();
+    for command in wanted_commands(scripts, &step.earlier_commands) {
+        // A step that is not a build may fail only because it needs the network.
+        line += &if is_build_step(&command) {
+            format!("{command} && ")
+        } else {
+            format!("{{ {command} || true; }} && ")
+        };
+    }
+
+    if scripts.steps_of_script(step.script_name()).len() == 1 {
+        return line + &suite_command(scripts, step);
+    }
+    for assignment in &step.variables {
+        line += &format!("export {assignment} && ");
+    }
+    line += &step.command;
+    for argument in &step.passed_arguments {
+        line += &format!(" {argument}");
+    }
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::testing::{project, settings};
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::TestCommand;
+    use crate::framework::MOCHA;
+    use crate::steps::scripts_with;
+
+    fn recipe_of(scripts: &Value) -> Recipe {
+        scripts_with(scripts, &[]);
+        ScriptSuites::read(Project {
+            root: String::new(),
+            runner: "mocha".into(),
+            language: None,
+            arguments: Vec::new(),
+        })
+    }
+
+    fn mocha_line(command: &str) -> Option<String> {
+        let mut settings = settings();
+        settings.command = Some(command.into());
+        Some(TestCommand::find(&MOCHA, &project(), &settings)?.line("", ""))
+    }
+
+    #[test]
+    fn each_further_step_that_runs_tests_is_a_suite_or_an_omission() {
+        let recipe = recipe_of(&json!({
+            "test": "eslint . && node gen.js && run-s unit cover && TZ=UTC npm run unit && \
+                     npm run build && jest && mocha dist && karma start && node test/exports.js",
+            "posttest": "npm run types && prettier -c . && rimraf dist",
+            "unit": "mocha", "cover": "nyc mocha", "build": "rollup -c", "types": "tsd",
+        }));
+
+        let suites: Vec<String> = recipe
+            .suites
+            .into_iter()
+            .map(|suite| [suite.name, suite.runner, suite.command.unwrap()].join(" | "))
+            .collect();
+        let earlier = "{ node gen.js || true; } && npm run build &&";
+        assert_eq!(
+            suites,
+            [
+                "unit | mocha | TZ=UTC npm run unit",
+                "test 2 | jest | npm run test # jest step 1",
+                "test 3 | mocha | npm run test # mocha step 1",
+                &format!("test 4 | command | {earlier} node test/exports.js"),
+                &format!(
+                    "types | command | {earlier} {{ node test/exports.js || true; }} && npm run types"
+                ),
+            ]
+        );
+        assert_eq!(recipe.omissions.len(), 1);
+        assert_eq!(recipe.omissions[0].what, "karma start");
+        assert!(
+            mocha_line("npm run test # mocha step 1")
+                .unwrap()
+                .contains("mocha dist")
+        );
+    }
+
+    #[test]
+    fn a_suite_gets_the_builds_that_come_before_it_in_the_test_script() {
+        recipe_of(
+            &json!({"test": "run-s unit build e2e", "unit": "mocha", "build": "rollup -c",
+                          "e2e": "mocha e2e"}),
+        );
+
+        let line = mocha_line("npm run e2e").unwrap();
+
+        assert!(line.contains("eval 'npm run build'"), "{line}");
+        assert!(line.contains("; mocha e2e "), "{line}");
+    }
+
+    #[test]
+    fn a_suite_may_be_any_line_and_has_no_tests_where_its_script_is_gone() {
+        recipe_of(&json!({"test": "mocha"}));
+
+        assert_eq!(
+            mocha_line("npx mocha x --bail").unwrap().trim(),
+            "npx mocha x"
+        );
+        assert_eq!(mocha_line("npm run e2e"), None);
+    }
+}
