@@ -4,15 +4,9 @@ use patchproof_sdk::runner::{Helper, Places, Settings};
 use patchproof_sdk::script::{filter_if_it_fits, helper, quote, quote_all};
 use patchproof_sdk::{path, repo};
 
-const GRADLE_INIT_SCRIPT: &str = concat!(
-    "allprojects { tasks.withType(Test).configureEach {\n",
-    "    ignoreFailures = true; failFast = false; filter.failOnNoMatchingTests = false; ",
-    "reports.junitXml.required = true\n",
-    "    if (it.hasProperty('failOnNoDiscoveredTests')) { it.failOnNoDiscoveredTests = false }\n",
-    "} }\n",
-    // A run of only some tests would never reach the project's minimum coverage.
-    "allprojects { tasks.withType(JacocoCoverageVerification).configureEach { enabled = false } }",
-);
+use crate::selection::class_name;
+
+const GRADLE_INIT_SCRIPT: &str = include_str!("../helpers/init.gradle");
 
 /// Maven records which mirror each file came from, and refuses the file if that mirror is not
 /// configured. Offline commands have no mirrors, so the second option hides that record.
@@ -29,10 +23,16 @@ pub fn is_maven_project(root: &str) -> bool {
     repo::has(root, "pom.xml")
 }
 
-/// Returns the helper file that makes Gradle go on past failures and write XML reports. A script
-/// that runs a [`test_command`] must include it.
-pub fn gradle_init_script() -> Helper {
-    helper("init.gradle", GRADLE_INIT_SCRIPT)
+/// Returns the helper files that a script with a [`test_command`] must include.
+///
+/// Gradle builds only the subprojects that hold the `files`, or all of them if there are none. The
+/// paths are relative to the absolute path `folder`.
+pub fn gradle_helpers(folder: &str, files: &[String]) -> Vec<Helper> {
+    let paths: Vec<String> = files.iter().map(|file| path::join(folder, file)).collect();
+    vec![
+        helper("init.gradle", GRADLE_INIT_SCRIPT),
+        helper("selection.txt", &paths.join("\n")),
+    ]
 }
 
 /// Returns a shell line that runs the test classes in `files`, and succeeds even if tests fail.
@@ -54,13 +54,6 @@ pub fn test_command(
     } else {
         gradle_command(&classes, &arguments, network, places)
     }
-}
-
-/// Returns a file's name without its extension. A name with no extension is taken to be a folder.
-fn class_name(file: &str) -> Option<&str> {
-    let (_, file_name) = path::split(file);
-    let (class, _extension) = file_name.split_once('.')?;
-    Some(class)
 }
 
 fn maven_command(classes: &[&str], arguments: &str, network: Network) -> String {

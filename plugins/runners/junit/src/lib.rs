@@ -1,20 +1,22 @@
 //! The runner for JUnit tests under Maven or Gradle.
 
 mod build_tool;
+mod display_names;
 mod maven_log;
 mod results;
+mod selection;
 mod trees;
 
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Role, Script,
     Selection, Settings, Setup, Split,
 };
-use patchproof_sdk::script::{quote, reporting, selected_files, shell, variables};
+use patchproof_sdk::script::{quote, reporting, shell, variables};
 use patchproof_sdk::{outline, path, repo, roles};
 
-use build_tool::{Network, gradle_init_script, is_maven_project, test_command};
+use build_tool::{Network, gradle_helpers, is_maven_project, test_command};
 use results::EXIT_BUILD_TOOL_FAILED;
-use trees::{JavaTrees, empty_sources_command};
+use trees::{JavaTrees, with_empty_sources};
 
 const BUILD_FILES: &str =
     "{pom.xml,build.gradle,build.gradle.kts,settings.gradle,settings.gradle.kts}";
@@ -70,14 +72,13 @@ impl Guest for JUnit {
         );
         // A patch's dependencies are installed beside the base's sources, which need not compile
         // with them. Empty test classes make the build tool download the same things.
-        let empty_sources = empty_sources_command(&places.tree, &test_files);
-        let install =
-            format!("{EXPORT_JAVA_FOLDERS}; ({run_tests}) || {{ {empty_sources}; {run_tests}; }}");
+        let run_empty_tests = with_empty_sources(&places.tree, &test_files, &run_tests);
+        let install = format!("{EXPORT_JAVA_FOLDERS}; ({run_tests}) || {run_empty_tests}");
         let maven_options = format!("-Dmaven.repo.local={}/repository", places.environment);
 
         Setup {
             script: Script {
-                helpers: vec![gradle_init_script()],
+                helpers: gradle_helpers("", &[]),
                 commands: Vec::new(),
             },
             install: vec![shell(&install)],
@@ -107,7 +108,11 @@ impl Guest for JUnit {
         places: Places,
         selection: Selection,
     ) -> Invocation {
-        let files = selected_files(&project.root, &selection).unwrap_or_default();
+        let files = match selection::files_to_run(&project.root, &selection) {
+            // This tree has none of the selected files, so there is nothing to run.
+            Some(files) if files.is_empty() => return reporting("true", Vec::new(), "report.xml"),
+            files => files.unwrap_or_default(),
+        };
         let run_tests = test_command(&project.root, &settings, &places, &files, Network::Offline);
         let exchange = quote(&places.exchange);
 
@@ -132,7 +137,8 @@ impl Guest for JUnit {
             format!("[ ! -s {} ] || exit 1", maven_log::FAILURES_FILE),
             format!("awk {} report.xml", quote(EXIT_WITH_1_IF_A_TEST_FAILED)),
         ];
-        let mut invocation = reporting(&steps.join("; "), vec![gradle_init_script()], "report.xml");
+        let helpers = gradle_helpers(&path::join(&places.tree, &project.root), &files);
+        let mut invocation = reporting(&steps.join("; "), helpers, "report.xml");
         invocation.reports.push(maven_log::FAILURES_FILE.into());
         invocation
     }

@@ -16,13 +16,13 @@ const POM_ELEMENTS: &[&str] = &[
     "pluginRepository",
 ];
 
-/// This empties the sources of every module. A module's declaration cannot be empty.
-const EMPTY_SOURCES: &str = concat!(
-    r"find . -name module-info.java -delete; find . -type f ! -path '*/buildSrc/*' ",
+/// This finds the sources of every module.
+const FIND_SOURCES: &str = concat!(
+    r"find . -type f ! -path '*/buildSrc/*' \( -name module-info.java -o ",
     r"\( -path '*/src/main/*' -o -path '*/src/test*' \) ",
-    r"\( -name '*.java' -o -name '*.kt' -o -name '*.groovy' \) ",
-    r#"-exec sh -c 'for file; do : >"$file"; done' sh {} +"#,
+    r"\( -name '*.java' -o -name '*.kt' -o -name '*.groovy' \) \)",
 );
+const EMPTY_EACH: &str = r#"-exec sh -c 'for file; do : >"$file"; done' sh {} +"#;
 
 pub struct JavaTrees;
 
@@ -51,16 +51,26 @@ impl Guest for JavaTrees {
     }
 }
 
-/// Returns a command that leaves no code in the project but an empty class in each of `test_files`.
-/// The host puts the files back after set-up.
-pub fn empty_sources_command(tree: &str, test_files: &[String]) -> String {
-    let mut commands = vec![EMPTY_SOURCES.to_owned()];
+/// Returns a shell command that runs `line` while the project has no code but an empty class in
+/// each of `test_files`. It then puts the sources back, since further set-up steps may follow.
+pub fn with_empty_sources(tree: &str, test_files: &[String], line: &str) -> String {
+    let mut commands = vec![
+        "saved=$(mktemp)".to_owned(),
+        format!(r#"{FIND_SOURCES} -print0 | tar -cf "$saved" --null -T - || exit"#),
+        format!("{FIND_SOURCES} {EMPTY_EACH}"),
+        // A module's declaration cannot be empty.
+        format!("{FIND_SOURCES} -name module-info.java -delete"),
+    ];
     for file in test_files {
         let (class, _extension) = path::split(file).1.split_once('.').unwrap_or_default();
         let source = quote(&format!("class {class} {{}}"));
         commands.push(format!("echo {source} >{}", quote(&path::join(tree, file))));
     }
-    commands.join("; ")
+    // The sources get the present time, so that no empty class counts as up to date.
+    commands.push(format!(
+        r#"({line}); status=$?; tar -xmf "$saved" && exit $status"#
+    ));
+    format!("({})", commands.join("; "))
 }
 
 /// An invalid file needs no special answer, because Maven refuses it in every test run.
@@ -91,7 +101,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sources_that_may_not_compile_give_way_to_an_empty_test_class() {
+    fn sources_that_may_not_compile_give_way_to_an_empty_test_class_for_one_command() {
         let tree = std::env::temp_dir().join(format!("empty-sources-{}", std::process::id()));
         let test_file = "src/test/java/CalcTest.java";
         let files = ["src/main/java/Calc.java", test_file, "pom.xml"];
@@ -100,16 +110,19 @@ mod tests {
             fs::write(file, "old").unwrap();
         }
 
-        let line = empty_sources_command(tree.to_str().unwrap(), &[test_file.into()]);
-        Command::new("sh")
+        let show = "cat src/*/java/* pom.xml; exit 3";
+        let line = with_empty_sources(tree.to_str().unwrap(), &[test_file.into()], show);
+        let output = Command::new("sh")
             .args(["-c", &line])
             .current_dir(&tree)
-            .status()
+            .output()
             .unwrap();
 
         let contents = files.map(|file| fs::read_to_string(tree.join(file)).unwrap());
         fs::remove_dir_all(tree).unwrap();
-        assert_eq!(contents, ["", "class CalcTest {}\n", "old"]);
+        assert_eq!(output.stdout, b"class CalcTest {}\nold");
+        assert_eq!(output.status.code(), Some(3));
+        assert_eq!(contents, ["old"; 3]);
     }
 
     #[test]
