@@ -61,8 +61,9 @@ pub fn test(root: &str, arguments: &[String], selection: &Selection, exchange: &
     let program_arguments = quote_all(program_arguments);
     let name_filter = name_filter(root, selection);
     // `-count=1` turns off Go's cache of results, and the host has a deadline already.
+    let go_test = "go test -json -vet=off -count=1 -timeout=0";
     lines.push(format!(
-        r#"exec go test -json -vet=off -count=1 -timeout=0 {name_filter} {go_arguments} "$@" {program_arguments}"#
+        r#"exec {go_test} {name_filter} {go_arguments} "$@" {program_arguments}"#
     ));
     lines.join("\n")
 }

@@ -116,7 +116,7 @@ impl<'a> Classes<'a> {
     }
 
     /// Makes the case for an element that Pest [has written](has_written).
-    pub fn to_case(&mut self, test_case: &TestCase) -> Case {
+    pub fn read_case(&mut self, test_case: &TestCase) -> Case {
         let TestCase {
             class,
             name,

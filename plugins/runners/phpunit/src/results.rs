@@ -32,7 +32,7 @@ pub fn parse(root: &str, tree: &str, output: &Output) -> Report {
     let mut pest_classes = pest::Classes::new(root);
     for test_case in &test_cases {
         let case = if pest::has_written(&test_case.case) {
-            Some(pest_classes.to_case(&test_case.case))
+            Some(pest_classes.read_case(&test_case.case))
         } else {
             to_case(root, tree, test_case)
         };
