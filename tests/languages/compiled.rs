@@ -12,6 +12,7 @@ const GO_SAMPLE: Sample = Sample {
     runner: "go-test",
     probe: "go version",
     manifests: &[
+        ("patchproof.toml", "test_args = ['-tags', 'sums']\n"),
         ("go.work", "go 1.20\nuse ./m\n"),
         ("m/go.mod", "module example.org/calc\n\ngo 1.20\n"),
     ],
@@ -20,6 +21,7 @@ const GO_SAMPLE: Sample = Sample {
     test_path: "m/sums/calc_test.go",
     // Go refuses unused imports, so the file uses both even when it has no tests.
     test_template: concat!(
+        "//go:build sums\n\n",
         "package sums\n\n",
         "import \"os\"\n",
         "import \"testing\"\n\n",
@@ -175,6 +177,37 @@ fn in_rust_only_the_default_members_are_built() {
     run_test(&world).assert_status("passed", 0);
 }
 
+#[test]
+fn in_rust_a_selected_file_runs_no_other_target_and_no_doctest() {
+    if !has_tool("cargo --version") {
+        return;
+    }
+    let world = world_with_toolchains(&[
+        WORKSPACE_MANIFEST,
+        CALC_MANIFEST,
+        (
+            "patchproof.toml",
+            "test_args = ['--all', '--', '--skip', 'slow']",
+        ),
+        (
+            "calc/src/lib.rs",
+            "//! ```\n//! panic!()\n//! ```\n#[test]\nfn unit() {}",
+        ),
+        ("calc/tests/other.rs", "#[test]\nfn other() {}"),
+        (
+            "calc/tests/sums.rs",
+            "#[test]\nfn adds() {}\n#[test]\nfn slow() {}",
+        ),
+    ]);
+
+    let result = world.run(&["test", "--path", "clone", "clone/calc/tests/sums.rs"]);
+
+    result.assert_status("passed", 0);
+    let cases = result.json["projects"][0]["cases"].as_array().unwrap();
+    assert_eq!(cases.len(), 1);
+    assert_eq!(cases[0]["id"], "calc/tests/sums.rs::adds");
+}
+
 /// These settings turn off the JVM's optimising compiler, which only slows down such short runs.
 const QUICK_JVM_SETTINGS: (&str, &str) = (
     "patchproof.toml",
@@ -207,7 +240,10 @@ fn java_sample<'a>(manifests: &'a [(&'a str, &'a str)]) -> Sample<'a> {
         ),
         passed_count: 2,
         skipped_count: 1,
-        regression_test: "@Test void adds() { Assertions.assertEquals(5, Calc.add(2, 3)); }",
+        regression_test: concat!(
+            "@Test @DisplayName(\"a sum\")\n",
+            "void adds() { Assertions.assertEquals(5, Calc.add(2, 3)); }",
+        ),
         hanging_test: concat!(
             "@Test void hangs() throws Exception {\n",
             "  new java.io.File(System.getenv(\"TMPDIR\"), \"hang-started\").createNewFile();\n",
@@ -242,7 +278,12 @@ fn junit_works_with_gradle() {
         "testRuntimeOnly 'org.junit.platform:junit-platform-launcher:1.10.2'\n",
         "}\n",
     );
-    let manifests = [("build.gradle", build_script), QUICK_JVM_SETTINGS];
+    let manifests = [
+        ("build.gradle", build_script),
+        ("settings.gradle", "include 'other'\n"),
+        ("other/build.gradle", "plugins { id 'java' }\n"),
+        QUICK_JVM_SETTINGS,
+    ];
     let sample = java_sample(&manifests);
     let mut world = sample.create_world();
     let search_path = format!("{}/bin:{}", gradle.display(), world.variables["PATH"]);
@@ -253,9 +294,18 @@ fn junit_works_with_gradle() {
     sample.write_sources(&world, BUGGY, &sample.tests_with_regression());
     let without_fix = run_verify(&world);
     without_fix.assert_status("failed", 1);
-    assert_eq!(without_fix.test_names("broken"), ["adds()"]);
+    assert_eq!(without_fix.test_names("broken"), ["adds"]);
     let expected_counts = json!({"passed": 2, "failed": 1, "skipped": 1, "unbuilt": 0});
     assert_eq!(without_fix.json["evidence"]["after"], expected_counts);
+
+    // A selection builds no other subproject.
+    let other_test = "clone/other/src/test/java/Other.java";
+    world.write_file(other_test, "does not compile");
+    sample.write_sources(&world, BUGGY, sample.existing_tests);
+    let test_file = format!("clone/{}", sample.test_path);
+    let selected = world.run(&["test", "--path", "clone", &test_file]);
+    selected.assert_status("passed", 0);
+    world.write_file(other_test, "");
 
     sample.write_sources(&world, UNPARSABLE, sample.existing_tests);
     let unbuilt = run_test(&world);

@@ -92,7 +92,11 @@ fn phpunit_works_with_composer_when_it_is_set_to_stop_early() {
         ),
         passed_count: 2,
         skipped_count: 1,
-        regression_test: "function testAdds() { $this->assertSame(5, add(2, 3)); }",
+        regression_test: concat!(
+            "function testAdds() {\n",
+            "  $this->assertSame(5, add(2, 3), 'This test starts as a risky one would');\n",
+            "}",
+        ),
         hanging_test: concat!(
             "function testHangs() {\n",
             "  touch(getenv('TMPDIR') . '/hang-started');\n",

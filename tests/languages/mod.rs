@@ -1,5 +1,6 @@
 //! Tests of every test runner against its real tool, mostly on a project whose `add` subtracts.
 
+mod cargo_features;
 mod command;
 mod compiled;
 mod dependencies;
