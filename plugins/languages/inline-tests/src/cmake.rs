@@ -1,5 +1,6 @@
 //! Finds the commands of a CMake project that define its tests, and the programs that those run.
 
+mod expand;
 pub mod test_scripts;
 
 use std::collections::BTreeSet;
@@ -104,10 +105,12 @@ fn test_program_sources(root: &str) -> Vec<String> {
     let mut sources = Vec::new();
     for (script_path, script) in repo::texts(repo::find(root, &["**/CMakeLists.txt"])) {
         let (folder, _) = path::split(&script_path);
+        let depth = path::upwards(folder).take_while(|it| *it != root).count();
+        let script = expand::expand(&script, &format!(".{}", "/..".repeat(depth)));
         let targets = test_targets(&script);
         for command in commands(&script) {
             if command.name == "add_executable" && is_about(&command, &targets) {
-                let words = command.arguments.iter();
+                let words = command.arguments.iter().skip(1);
                 sources.extend(words.filter_map(|word| path::resolve(folder, word)));
             }
         }
@@ -124,7 +127,8 @@ fn test_targets(script: &str) -> BTreeSet<String> {
     let mut targets = BTreeSet::new();
     for command in commands.iter().filter(|command| command.defines_tests()) {
         if let [program, arguments @ ..] = command.test_command() {
-            let target = program
+            let (_, file_name) = path::split(program);
+            let target = file_name
                 .trim_start_matches("$<TARGET_FILE:")
                 .trim_end_matches('>');
             let lower_case = target.to_lowercase();
@@ -289,6 +293,22 @@ mod tests {
                 expected,
                 "{lines}"
             );
+        }
+    }
+
+    #[test]
+    fn a_test_program_is_found_through_variables_loops_and_functions() {
+        let test = "add_executable(${t} ${t}.c)\nadd_test(NAME ${t} COMMAND ${t})";
+        let product = "set(t app)\nadd_executable(${t} ${t}.c)";
+        for script in [
+            format!("set(t sums)\n{test}"),
+            format!("project(sums C)\nset(t ${{PROJECT_NAME}})\n{test}"),
+            format!("list(APPEND all sums)\nforeach(t IN LISTS all)\n{test}\nendforeach()"),
+            format!("function(Prove t)\n{test}\nendfunction()\nprove(sums)"),
+            "add_executable(s ${CMAKE_SOURCE_DIR}/src/sums.c)\nadd_test(s ${BIN}/s)".into(),
+        ] {
+            repository(&[("c/src/CMakeLists.txt", &format!("{script}\n{product}"))]);
+            assert_eq!(test_program_sources("c"), ["c/src/sums.c"], "{script}");
         }
     }
 

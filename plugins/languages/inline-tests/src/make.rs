@@ -1,5 +1,6 @@
 //! Finds the rules of a Makefile that run its tests, which may hold what those tests expect.
 
+mod test_programs;
 pub mod test_targets;
 
 use patchproof_sdk::roles::text_of;
@@ -95,7 +96,7 @@ fn test_target(line: &str) -> Option<&str> {
 }
 
 fn is_named_for_tests(name: &str) -> bool {
-    let mut words = name.trim().split(['-', '_']);
+    let mut words = name.split(['-', '_', ' ', '\t']);
     words.any(|word| matches!(word, "test" | "tests" | "check"))
 }
 

@@ -94,10 +94,10 @@ fn conventional_command(root: &str) -> Option<&'static str> {
     let read = |file| repo::text(root, file).unwrap_or_default();
 
     let makefile = read("Makefile");
-    if has_line_starting_with(&makefile, "test:") {
+    if has_rule(&makefile, "test") {
         return Some("make test");
     }
-    if has_line_starting_with(&makefile, "check:") {
+    if has_rule(&makefile, "check") {
         return Some("make check");
     }
     if has_line_starting_with(&read("tox.ini"), "[testenv]") {
@@ -108,6 +108,16 @@ fn conventional_command(root: &str) -> Option<&'static str> {
     let package = read("package.json");
     let has_test_script = package.contains(r#""test":"#) && !package.contains("no test specified");
     has_test_script.then_some(NPM_TEST)
+}
+
+/// A rule may have several targets, and spaces before its colon.
+fn has_rule(makefile: &str, target: &str) -> bool {
+    let lines = makefile.lines().filter(|line| !line.starts_with('\t'));
+    let mut rules = lines.filter_map(|line| line.split_once(':'));
+    rules.any(|(targets, rest)| {
+        let is_rule = !targets.contains(['=', '#', '(']) && !rest.starts_with('=');
+        is_rule && targets.split_whitespace().any(|name| name == target)
+    })
 }
 
 fn has_line_starting_with(text: &str, prefix: &str) -> bool {
@@ -137,6 +147,8 @@ mod tests {
     fn a_conventional_command_is_used_only_if_the_project_defines_it() {
         for (file, text, expected_command) in [
             ("Makefile", "pretest:\ncheck: all", Some("make check")),
+            ("Makefile", "check test : all", Some("make test")),
+            ("Makefile", "test := 1\n# test: all\n\techo test: a", None),
             (
                 "package.json",
                 r#"{"test": "echo no test specified"}"#,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use patchproof_sdk::path;
 
+use super::test_programs::test_program_words;
 use super::{assigned_variable, is_named_for_tests};
 
 /// These targets make the product, even if only the tests ask for them.
@@ -11,7 +12,7 @@ const PRODUCT_TARGETS: &[&str] = &["all", "build", "install"];
 const COMPILED_EXTENSIONS: &[&str] = &["c", "cc", "cpp", "cxx", "o"];
 
 /// Maps each target and variable to the text of its rules or its value.
-type Definitions<'a> = BTreeMap<&'a str, String>;
+pub(super) type Definitions<'a> = BTreeMap<&'a str, String>;
 
 /// What a Makefile's tests use, and what the rest of it uses.
 pub struct TestTargets {
@@ -19,6 +20,7 @@ pub struct TestTargets {
     pub commands: String,
     test_words: BTreeSet<String>,
     product_words: BTreeSet<String>,
+    test_program_words: BTreeSet<String>,
 }
 
 impl TestTargets {
@@ -51,6 +53,7 @@ impl TestTargets {
             commands,
             test_words,
             product_words,
+            test_program_words: test_program_words(&makefile),
         }
     }
 
@@ -60,14 +63,15 @@ impl TestTargets {
         let names = [file, stem, &format!("{stem}.o")];
         let is_in = |words: &BTreeSet<String>| names.iter().any(|name| words.contains(*name));
         let is_only_for_tests = is_in(&self.test_words) && !is_in(&self.product_words);
-        if !is_only_for_tests || !COMPILED_EXTENSIONS.contains(&extension) {
+        if !COMPILED_EXTENSIONS.contains(&extension) {
             return false;
         }
 
         if has_main {
-            is_named_for_tests(path::split(stem).1) || self.runs_as_test(stem)
+            let is_test = is_named_for_tests(path::split(stem).1) || self.runs_as_test(stem);
+            (is_only_for_tests && is_test) || is_in(&self.test_program_words)
         } else {
-            self.lists_product_sources()
+            is_only_for_tests && self.lists_product_sources()
         }
     }
 
@@ -100,7 +104,7 @@ impl TestTargets {
 }
 
 /// Also returns the targets in their order, without those that clean up and the special ones.
-fn definitions(makefile: &str) -> (Definitions<'_>, Vec<&str>) {
+pub(super) fn definitions(makefile: &str) -> (Definitions<'_>, Vec<&str>) {
     let mut definitions = Definitions::new();
     let mut targets = Vec::new();
     let mut names = Vec::new();
@@ -128,7 +132,7 @@ fn definitions(makefile: &str) -> (Definitions<'_>, Vec<&str>) {
 }
 
 /// Returns `roots` and every word that their definitions lead to.
-fn reach<'a>(
+pub(super) fn reach<'a>(
     definitions: &'a Definitions,
     roots: Vec<&'a str>,
     is_followed: impl Fn(&str) -> bool,
@@ -146,7 +150,7 @@ fn reach<'a>(
     reached
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(is_separator)
         .map(|word| word.trim_start_matches("./"))
         .filter(|word| !word.is_empty())
@@ -184,6 +188,45 @@ mod tests {
         ] {
             let is_test = TestTargets::read(makefile).is_test_source(file, has_main);
             assert_eq!(is_test, expected, "{file} in {makefile}");
+        }
+    }
+
+    #[test]
+    fn a_test_program_may_be_built_along_with_the_product() {
+        for (makefile, expected) in [
+            ("all: calc.o sums\ntest: sums\n\t@./sums", true),
+            (
+                "P = prove\nall: app $(P)\n$(P): sums.o\ncheck: all\n\t./${P}",
+                true,
+            ),
+            (
+                "L = a sums\nall: $(L)\ntest:\n\tfor t in $(L); do ./$$t; done",
+                true,
+            ),
+            (
+                "all: app selfcheck\nselfcheck: sums.c\ntest:\n\t./selfcheck -v",
+                true,
+            ),
+            (
+                "all: calc.o sums\ntest:\n\t./sums\n\t./sums 2 3 | grep 5",
+                false,
+            ),
+            (
+                "all: calc.o sums\ntest:\n\t./sums\ninstall:\n\tcp sums /bin",
+                false,
+            ),
+            (
+                "all: spellcheck\nspellcheck: sums.c\ntest:\n\t./spellcheck a",
+                false,
+            ),
+            ("all: sums\ntest: all\n\t./sums", false),
+        ] {
+            let targets = TestTargets::read(makefile);
+            assert_eq!(
+                targets.is_test_source("sums.c", true),
+                expected,
+                "{makefile}"
+            );
         }
     }
 
