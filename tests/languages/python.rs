@@ -1,8 +1,14 @@
 //! Tests of the Python runners against the real pytest and unittest.
 
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
 use serde_json::json;
 
 use super::toolchains::run_test;
+use crate::support::machine::{PROJECT_ROOT, search_path, stdout_of};
 use crate::support::script::{
     CALC_SOURCE, TEST_DOUBLE, TEST_FILE, ToolCall, approve, cycle, fix, good_fix, replace,
     test_module, write,
@@ -305,4 +311,58 @@ fn a_row_that_breaks_is_not_hidden_by_a_row_that_is_fixed() {
 
     result.assert_status("failed", 1);
     assert_eq!(result.test_names("broken"), ["test_rows[row1]"]);
+}
+
+#[test]
+fn a_second_suite_and_an_added_step_share_the_environment_of_the_first() {
+    let settings = "extra_setup = ['pip install wheel']\n[suites.plain]\nrunner = 'pytest'\n";
+    let needs_wheel = test_module(&[("test_wheel", "import wheel")]);
+    let files = [("patchproof.toml", settings), (TEST_FILE, &needs_wheel)];
+    let Some(world) = pytest_world(&files) else {
+        return;
+    };
+
+    let result = run_test(&world);
+
+    result.assert_status("passed", 0);
+    let projects = result.json["projects"].as_array().unwrap();
+    let runners: Vec<_> = projects.iter().map(|project| &project["runner"]).collect();
+    assert_eq!(runners, ["unittest", "pytest"]);
+}
+
+#[test]
+fn an_install_as_of_a_past_day_takes_an_older_python_only_if_the_project_allows_it() {
+    let choose = "import os, sys\n\
+        from patchproof_interpreter import choose_interpreter\n\
+        from patchproof_project import Package, Project\n\
+        os.environ['PATH'], day, allowed = sys.argv[1:]\n\
+        package = Package('', {'project': {'requires-python': allowed}})\n\
+        chosen = choose_interpreter(Project(package, package, [], []), day)\n\
+        print('same' if chosen == sys.executable else os.path.basename(chosen))";
+    let folder = tempfile::tempdir().unwrap();
+    let programs = folder.path().join("bin");
+    fs::create_dir(&programs).unwrap();
+    for name in ["python3.8", "python3.9", "python3.99"] {
+        // Each of these says that the third number of its version is 5.
+        let program = programs.join(name);
+        fs::write(&program, "#!/bin/sh\necho 5\n").unwrap();
+        fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    for (day, allowed, is_pinned, expected) in [
+        ("2021-06-01", ">=3.6, <3.99", false, "python3.9"),
+        ("2021-06-01", ">=3.6, !=3.9.*", false, "python3.8"),
+        ("2015-06-01", "~=3.9", false, "python3.9"),
+        ("2021-06-01", ">=3.9.6", false, "same"),
+        ("2021-06-01", ">=3.6", true, "same"),
+        ("2200-06-01", ">=3.6", false, "same"),
+    ] {
+        let mut python = Command::new("python3");
+        python
+            .env("PATH", search_path())
+            .envs(is_pinned.then_some(("PATCHPROOF_PYTHON_PINNED", "1")))
+            .current_dir(Path::new(PROJECT_ROOT).join("plugins/languages/python/helpers"))
+            .args(["-B", "-c", choose, programs.to_str().unwrap(), day, allowed]);
+        assert_eq!(stdout_of(&mut python), expected, "{day} {allowed}");
+    }
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 import traceback
@@ -215,6 +216,8 @@ def main() -> int:
         "-o",
         f"cache_dir={EXCHANGE_FOLDER}/pytest-cache",
     ]
+    # These folders are tested as projects of their own, each in its own environment.
+    options += [f"--ignore={folder}" for folder in json.loads(os.environ.get("PATCHPROOF_NESTED_PROJECTS", "[]"))]
     # The leading "./" keeps a path from being read as an option.
     paths = [os.path.join(os.curdir, path) for path in selection.paths]
     if any(has_settings_of_its_own(path) for path in selection.paths):

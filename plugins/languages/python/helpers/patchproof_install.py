@@ -2,7 +2,8 @@
 
 The `create` actions make the environment, and `install` then adds the dependencies. A project that
 declares no dependencies needs neither pip nor the network. `build-tools` keeps what it takes to
-build the project again later.
+build the project again later. The suites of a project share one environment, so an action that has
+run before only adds the packages that are missing.
 """
 
 from __future__ import annotations
@@ -13,88 +14,39 @@ import glob
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
 import urllib.parse
+from typing import NamedTuple
 
-from patchproof_requirements import expand_to_packages, find_requirements, is_installable, read_text
+from patchproof_interpreter import choose_interpreter
+from patchproof_locks import ensure_tool, export_lock_file, run_or_exit
+from patchproof_project import Project, normalise, read_project, read_text
+from patchproof_requirements import expand_to_packages, find_requirements
 
-# For each kind of lock file, this command prints its pins in the format of requirements.txt.
-LOCK_EXPORT_COMMANDS = {
-    "uv.lock": ("uv", "export", "--frozen", "--no-hashes", "--no-emit-workspace", "--all-extras", "--all-groups"),
-    "poetry.lock": ("poetry", "export", "--without-hashes", "--all-extras", "--all-groups"),
-}
-TOOL_PACKAGES = {"uv": ["uv"], "poetry": ["poetry", "poetry-plugin-export"]}
 # uv does not read pip's variables, so their values are copied to the ones that it does read.
 UV_VARIABLE_FOR_PIP_VARIABLE = {"PIP_INDEX_URL": "UV_DEFAULT_INDEX", "PIP_CERT": "SSL_CERT_FILE"}
 
-# uv cannot install for a Python older than 3.8.
-MIN_MINOR_VERSION = 8
-# Python 3.8 came out late in 2019, and a new version has followed every year. Most packages have
-# wheels for a version by the next April, so 3.N is usable from April of the year 2012 + N.
-MINOR_VERSION_BASE_YEAR = 2012
-WHEELS_READY_MONTH = "04"
 # Editable installs need build tools that are at least this recent.
 MIN_BUILD_TOOLS_DATE = "2023-06-01"
 # Some build backends ask for these only when they make an editable install.
 EDITABLE_BUILD_PACKAGES = ("wheel", "editables")
+# The environment has this file once the project's dependencies are in it.
+INSTALLED_MARKER = "dependencies-installed"
 
 
-def run_or_exit(*command: str) -> None:
-    print("+", *command, flush=True)
-    status = subprocess.call(command)
-    if status != 0:
-        sys.exit(status)
+class Options(argparse.Namespace):
+    """The command line, and the project that it is about."""
+
+    project: Project
 
 
-def find_interpreters() -> dict[int, str]:
-    """Return the path of each installed Python 3, by its minor version."""
-    path_folders = os.get_exec_path()
-    # A version manager's shims may not work for every version, so look in its `versions` folder.
-    folders = [folder for folder in path_folders if not folder.endswith("shims")]
-    folders += [os.path.join(os.path.dirname(folder), "versions", "*", "bin") for folder in path_folders]
+class LocalInstall(NamedTuple):
+    """A package that was installed from a folder."""
 
-    interpreters = {sys.version_info[1]: sys.executable}
-    for folder in folders:
-        for path in sorted(glob.glob(os.path.join(folder, "python3.*"))):
-            match = re.fullmatch(r"python3\.(\d+)", os.path.basename(path))
-            if match and int(match[1]) >= MIN_MINOR_VERSION:
-                interpreters.setdefault(int(match[1]), path)
-    return interpreters
-
-
-def required_minor_version() -> int:
-    """Return the oldest minor version of Python 3 that the project supports."""
-    manifests = read_text("pyproject.toml") + read_text("setup.cfg") + read_text("setup.py")
-    match = re.search(r"(?:requires-python|python_requires)\s*=\s*\W*>=\s*3\.(\d+)", manifests)
-    return int(match[1]) if match else 0
-
-
-def newest_minor_version_on(day: str) -> int:
-    """Return the newest minor version that packages had wheels for on a day such as 2024-01-31."""
-    year = int(day[:4])
-    month = day[5:7]
-    if month < WHEELS_READY_MONTH:
-        year -= 1
-    return year - MINOR_VERSION_BASE_YEAR
-
-
-def choose_interpreter(as_of: str | None) -> str:
-    """Pick the user's Python, unless it is too old for the project or too new for `as_of`."""
-    required_version = required_minor_version()
-    interpreters = find_interpreters()
-    preferred_version = newest_minor_version_on(as_of) if as_of else sys.version_info[1]
-
-    supported_versions = [version for version in interpreters if version >= required_version]
-    if not supported_versions:
-        return sys.executable
-
-    versions_up_to_preferred = [version for version in supported_versions if version <= preferred_version]
-    if versions_up_to_preferred:
-        return interpreters[max(versions_up_to_preferred)]
-    return interpreters[min(supported_versions)]
+    name: str
+    is_editable: bool
 
 
 def ensure_pip(python: str) -> bool:
@@ -102,33 +54,6 @@ def ensure_pip(python: str) -> bool:
     if os.path.exists(os.path.join(os.path.dirname(python), "pip")):
         return True
     return subprocess.call([python, "-m", "ensurepip", "--default-pip"], stdout=subprocess.DEVNULL) == 0
-
-
-def ensure_tool(name: str, downloads: str) -> str:
-    """Return the path of uv or Poetry, installing it into a separate environment if necessary."""
-    # The user's Poetry may lack the export plugin, so only the user's uv is used.
-    users_tool = shutil.which(name) if name == "uv" else None
-    tool_environment = os.path.join(downloads, f"{name}-tool")
-    path = users_tool or os.path.join(tool_environment, "bin", name)
-
-    if not os.path.exists(path):
-        run_or_exit(sys.executable, "-I", "-m", "venv", "--clear", tool_environment)
-        pip = os.path.join(tool_environment, "bin", "pip")
-        run_or_exit(pip, "install", "--quiet", "--cache-dir", downloads, *TOOL_PACKAGES[name])
-    return path
-
-
-def export_lock_file(downloads: str) -> list[str]:
-    """Return the arguments that install what the project's lock file pins, if it has one."""
-    for lock_file, (tool_name, *arguments) in LOCK_EXPORT_COMMANDS.items():
-        if not os.path.isfile(lock_file):
-            continue
-        pins_file = os.path.join(os.environ["TMPDIR"], "locked.txt")
-        with open(pins_file, "w", encoding="utf-8") as output:
-            status = subprocess.call([ensure_tool(tool_name, downloads), *arguments], stdout=output)
-        if status == 0:
-            return [f"-r{pins_file}"]
-    return []
 
 
 def uv_date_options(as_of: str | None) -> list[str]:
@@ -161,28 +86,55 @@ def run_pip(python: str, arguments: list[str]) -> None:
     sys.exit(result.returncode)
 
 
-def install(python: str, options: argparse.Namespace, requirements: list[str]) -> None:
-    """Install with pip, or with uv if there is no pip or the install is as of a past day."""
-    arguments = ["install", "--quiet", "--cache-dir", options.downloads, *requirements]
-    if ensure_pip(python) and not options.as_of:
-        run_pip(python, arguments)
+def with_local_folders(project: Project, requirements: list[str]) -> list[str]:
+    """Replace each requirement that names a package of the repository, so that no index is asked for it."""
+    packages = {package.name(): package for package in [project.package, *project.dependencies]}
+    arguments = []
+    for requirement in requirements:
+        match = re.match(r"(\w[\w.-]*)\s*(\[.*?\])?", requirement)
+        package = packages.get(normalise(match[1])) if match else None
+        if match is None or package is None:
+            arguments.append(requirement)
+        elif package.allows_installing():
+            arguments += ["-e", package.folder + (match[2] or "")]
+    return arguments
+
+
+def install(python: str, options: Options, requirements: list[str]) -> None:
+    """Install with pip, unless there is none, or it takes uv to follow sources or to go back to a past day."""
+    arguments = ["install", "--quiet", "--cache-dir", options.downloads]
+    if options.project.has_uv_sources():
+        requirements = with_local_folders(options.project, requirements)
+    elif ensure_pip(python) and not options.as_of:
+        run_pip(python, [*arguments, *requirements])
         return
 
     for pip_variable, uv_variable in UV_VARIABLE_FOR_PIP_VARIABLE.items():
         if pip_variable in os.environ:
             os.environ.setdefault(uv_variable, os.environ[pip_variable])
-    uv = ensure_tool("uv", options.downloads)
-    run_or_exit(uv, "pip", *arguments, "--python", python, *uv_date_options(options.as_of))
+    uv = ensure_tool("uv", options.project, options.downloads)
+    run_or_exit(uv, "pip", *arguments, *requirements, "--python", python, *uv_date_options(options.as_of))
 
 
-def install_with_project_last(python: str, options: argparse.Namespace, requirements: list[str]) -> None:
+def find_in_site_packages(environment: str, pattern: str) -> list[str]:
+    return sorted(glob.glob(os.path.join(glob.escape(environment), "lib", "*", "site-packages", pattern)))
+
+
+def install_missing_packages(python: str, options: Options) -> None:
+    """Install those of the packages on the command line that the environment lacks."""
+    missing = [name for name in options.packages if not find_in_site_packages(options.environment, f"{name}-*-info")]
+    if missing:
+        install(python, options, missing)
+
+
+def install_with_project_last(python: str, options: Options, requirements: list[str]) -> None:
     """Install everything, in two steps if there are both requirements files and the project itself.
 
     A listed tool may depend on a release of this very project. Installed in one step, the two would
-    conflict. In two, the project replaces that release.
+    conflict. In two, the project replaces that release. With uv's sources, no such release may be used.
     """
     has_requirements_file = any(argument.startswith("-r") for argument in requirements)
-    if has_requirements_file and "-e" in requirements:
+    if has_requirements_file and "-e" in requirements and not options.project.has_uv_sources():
         project_index = requirements.index("-e")
         batches = [requirements[:project_index], requirements[project_index:]]
     else:
@@ -193,11 +145,27 @@ def install_with_project_last(python: str, options: argparse.Namespace, requirem
             install(python, options, batch)
 
 
-def install_dependencies(python: str, options: argparse.Namespace) -> None:
-    pins = export_lock_file(options.downloads)
-    requirements = find_requirements()
+def editable_arguments(folders: list[str]) -> list[str]:
+    return [argument for folder in folders for argument in ("-e", folder)]
+
+
+def require_local_packages(python: str, options: Options) -> list[str]:
+    """Return the requirements for the other packages of the repository that the project needs."""
+    folders = options.project.dependency_folders()
+    if not folders or options.project.has_uv_sources():
+        return editable_arguments(folders)
+
+    # pip takes an editable requirement and a path in another package's metadata for a conflict.
+    # Once a package is installed, its name is enough, and pip asks no index for it.
+    install(python, options, ["--no-deps", *editable_arguments(folders)])
+    return [local_install.name for local_install in find_local_installs(options.environment).values()]
+
+
+def install_dependencies(python: str, options: Options) -> None:
+    pins = export_lock_file(options.project, options.downloads)
+    requirements = find_requirements(options.project)
     users_files = [f"--requirement={file}" for file in options.requirements]
-    essentials = [*requirements.project, *options.packages, *users_files]
+    essentials = [*require_local_packages(python, options), *requirements.project, *options.packages, *users_files]
 
     try:
         install_with_project_last(python, options, [*pins, *requirements.tools, *essentials])
@@ -213,22 +181,46 @@ def install_dependencies(python: str, options: argparse.Namespace) -> None:
         install_with_project_last(python, options, [*pins, *essentials])
 
 
-def make_local_packages_editable(python: str, options: argparse.Namespace) -> None:
-    """Install again in place each package that was copied from a folder, so that it follows the tree."""
-    arguments = []
-    pattern = os.path.join(glob.escape(options.environment), "lib", "*", "site-packages", "*", "direct_url.json")
-    for file in sorted(glob.glob(pattern)):
+def find_local_installs(environment: str) -> dict[str, LocalInstall]:
+    """Return the packages that were installed from folders, by their folders."""
+    installs = {}
+    for file in find_in_site_packages(environment, os.path.join("*", "direct_url.json")):
         origin = json.loads(read_text(file))
-        if "dir_info" in origin and not origin["dir_info"].get("editable"):
-            folder = urllib.parse.unquote(urllib.parse.urlparse(origin["url"]).path)
-            arguments += ["-e", os.path.join(folder, origin.get("subdirectory", ""))]
-    if arguments:
-        install(python, options, ["--no-deps", *arguments])
+        if "dir_info" in origin:
+            path = urllib.parse.unquote(urllib.parse.urlparse(origin["url"]).path)
+            folder = os.path.realpath(os.path.join(path, origin.get("subdirectory", "")))
+            name = os.path.basename(os.path.dirname(file)).partition("-")[0]
+            installs[folder] = LocalInstall(name, bool(origin["dir_info"].get("editable")))
+    return installs
 
 
-def install_build_tools(python: str, options: argparse.Namespace) -> None:
+def make_local_packages_editable(python: str, options: Options) -> None:
+    """Install again in place each package that was copied or replaced by a release, so that it follows the tree."""
+    installs = find_local_installs(options.environment)
+    folders = [folder for folder, local_install in installs.items() if not local_install.is_editable]
+    folders += [folder for folder in options.project.dependency_folders() if os.path.realpath(folder) not in installs]
+    if folders:
+        install(python, options, ["--no-deps", *editable_arguments(folders)])
+
+
+def install_project(python: str, options: Options) -> None:
+    marker = os.path.join(options.environment, INSTALLED_MARKER)
+    if os.path.exists(marker):
+        install_missing_packages(python, options)
+        return
+    if options.project.package.pyproject is None:
+        sys.exit("error: pyproject.toml is not valid TOML")
+
+    install_dependencies(python, options)
+    make_local_packages_editable(python, options)
+    open(marker, "wb").close()
+
+
+def install_build_tools(python: str, options: Options) -> None:
     """Install the build's requirements into a folder of their own, where tests do not see them."""
     folder = os.path.join(options.environment, "build-tools")
+    if os.path.isdir(folder):
+        return
     # Editable builds need tools of today. Without any, the host learns that it cannot build again.
     options.as_of = None
     with contextlib.suppress(SystemExit):
@@ -238,16 +230,20 @@ def install_build_tools(python: str, options: argparse.Namespace) -> None:
 
 def write_path_file(environment: str, name: str, line: str) -> None:
     """Write a file with which Python extends its search path when it starts in the environment."""
-    for site_packages in glob.glob(os.path.join(glob.escape(environment), "lib", "*", "site-packages")):
+    for site_packages in find_in_site_packages(environment, ""):
         with open(os.path.join(site_packages, name), "w", encoding="utf-8") as path_file:
             path_file.write(line)
 
 
-def create_environment(python: str, options: argparse.Namespace) -> None:
-    run_or_exit(choose_interpreter(options.as_of), "-I", "-m", "venv", "--without-pip", options.environment)
+def create_environment(python: str, options: Options) -> None:
+    if not os.path.exists(python):
+        interpreter = choose_interpreter(options.project, options.as_of)
+        run_or_exit(interpreter, "-I", "-m", "venv", "--without-pip", options.environment)
     if options.action == "create-with-pip":
-        install(python, options, ["pip", *options.packages])
-    if os.path.isdir("src") and not is_installable():
+        if not ensure_pip(python):
+            install(python, options, ["pip"])
+        install_missing_packages(python, options)
+    if os.path.isdir("src") and not options.project.is_installable(options.project.package):
         write_path_file(options.environment, "project.pth", os.path.abspath("src"))
     # patchproof_version.py makes this folder for a tree that has another version than was installed.
     folder = ascii(options.metadata)
@@ -255,7 +251,7 @@ def create_environment(python: str, options: argparse.Namespace) -> None:
     write_path_file(options.environment, "project-metadata.pth", line)
 
 
-def parse_options() -> argparse.Namespace:
+def parse_options() -> Options:
     parser = argparse.ArgumentParser()
     parser.add_argument("action", choices=["create", "create-with-pip", "build-tools", "install"])
     parser.add_argument("environment")
@@ -264,15 +260,14 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--as-of")
     parser.add_argument("--metadata")
     parser.add_argument("--requirements", action="append", default=[])
-    return parser.parse_args()
+    return parser.parse_args(namespace=Options(project=read_project()))
 
 
 def main() -> None:
     options = parse_options()
     python = os.path.join(options.environment, "bin", "python")
     if options.action == "install":
-        install_dependencies(python, options)
-        make_local_packages_editable(python, options)
+        install_project(python, options)
     elif options.action == "build-tools":
         install_build_tools(python, options)
     else:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import configparser
 import glob
-import importlib
 import os
 import re
 from typing import Any, NamedTuple
+
+from patchproof_project import Package, Project, read_text
 
 # Projects use these names for extras, for dependency groups and in requirements files' names.
 TEST_GROUP_NAMES = ("test", "tests", "testing")
@@ -18,8 +19,8 @@ REQUIREMENTS_FILE_PATTERNS = (
     "requirements/{}.txt",
     "{}/requirements.txt",
 )
-# Python has a TOML parser only from 3.11 on, but pip carries a copy of one.
-TOML_MODULES = ("tomllib", "tomli", "pip._vendor.tomli")
+# This matches a path in a requirement of PDM's, as in `-e file:///${PROJECT_ROOT}/libs/money`.
+PDM_PATH = re.compile(r"\$\{PROJECT_ROOT\}/?([^#;\s\[]*)")
 
 
 class Requirements(NamedTuple):
@@ -31,34 +32,6 @@ class Requirements(NamedTuple):
 
     tools: list[str]
     project: list[str]
-
-
-def read_text(path: str) -> str:
-    """Return a file's text, or an empty string if there is no such file."""
-    if not os.path.isfile(path):
-        return ""
-    with open(path, encoding="utf-8-sig", errors="replace") as source:
-        return source.read()
-
-
-def read_pyproject() -> dict[str, Any]:
-    """Parse pyproject.toml. It counts as empty if this Python has no TOML parser."""
-    for module_name in TOML_MODULES:
-        try:
-            toml = importlib.import_module(module_name)
-            return dict(toml.loads(read_text("pyproject.toml")))
-        except ImportError:
-            continue
-    return {}
-
-
-def is_installable() -> bool:
-    """Tell whether the project is a package that pip can install."""
-    pyproject = read_text("pyproject.toml")
-    declares_package = re.search(r"^\[(project|build-system|tool\.poetry)\]", pyproject, re.MULTILINE)
-    # These are the settings with which uv and Poetry mark a project that is only an application.
-    disables_packaging = re.search(r"^package(-mode)?\s*=\s*false", pyproject, re.MULTILINE)
-    return os.path.isfile("setup.py") or bool(declares_package and not disables_packaging)
 
 
 def requirements_file_arguments(group_names: tuple[str, ...]) -> list[str]:
@@ -102,9 +75,9 @@ def tox_setting(name: str) -> list[str]:
     return lines
 
 
-def find_extras(pyproject: dict[str, Any], group_names: tuple[str, ...]) -> list[str]:
+def find_extras(package: Package, group_names: tuple[str, ...]) -> list[str]:
     """Return the project's extras that have one of the names, and those that tox installs."""
-    declared_names = set(pyproject.get("project", {}).get("optional-dependencies", {}))
+    declared_names = set(package.table("project", "optional-dependencies"))
     # setup.py computes its extras, so every key in it counts. pip only warns of an unknown extra.
     declared_names |= set(re.findall(r"""["'](\w+)["']\s*(?::|\]\s*=)""", read_text("setup.py")))
     declared_names |= set(re.findall(r"^(\w+)\s*=", read_text("setup.cfg"), re.MULTILINE))
@@ -115,35 +88,64 @@ def find_extras(pyproject: dict[str, Any], group_names: tuple[str, ...]) -> list
     return extras
 
 
-def find_tools(pyproject: dict[str, Any], group_names: tuple[str, ...]) -> list[str]:
-    """Return arguments for the requirements files and dependency groups with one of the names."""
-    tools = requirements_file_arguments(group_names)
+def without_pdm_paths(package: Package, requirements: list[str]) -> list[str]:
+    """Replace each of PDM's paths with a plain one. A folder is left out, since it is installed already."""
+    plain_requirements = []
+    for requirement in requirements:
+        match = PDM_PATH.search(requirement)
+        if match is None:
+            plain_requirements.append(requirement)
+        elif not os.path.isdir(os.path.join(package.folder, match[1])):
+            plain_requirements.append(os.path.join(package.folder, match[1]))
+    return plain_requirements
+
+
+def group_requirements(package: Package, group_names: tuple[str, ...]) -> list[str]:
+    """Return the members of the package's dependency groups that have one of the names."""
+    groups = package.table("dependency-groups")
+    requirements = []
     for name in group_names:
-        tools += dependency_group_members(pyproject.get("dependency-groups", {}), name)
-    return tools
+        requirements += dependency_group_members(groups, name)
+        # PDM and uv had tables of their own for this before there was a standard.
+        requirements += package.table("tool", "pdm", "dev-dependencies").get(name, [])
+        if name == "dev":
+            requirements += package.table("tool", "uv").get("dev-dependencies", [])
+    return without_pdm_paths(package, requirements)
 
 
-def find_requirements() -> Requirements:
+def extra_requirements(package: Package, names: tuple[str, ...]) -> list[str]:
+    """Return the members of the package's extras that have one of the names."""
+    extras = package.table("project", "optional-dependencies")
+    return without_pdm_paths(package, [requirement for name in names for requirement in extras.get(name, [])])
+
+
+def find_requirements(project: Project) -> Requirements:
     """Collect the test dependencies, or the development dependencies if there are none."""
-    pyproject = read_pyproject()
-    is_package = is_installable()
+    package = project.package
+    is_installable = project.is_installable(package)
 
     for group_names in (TEST_GROUP_NAMES, DEVELOPMENT_GROUP_NAMES):
-        extras = find_extras(pyproject, group_names) if is_package else []
-        tools = find_tools(pyproject, group_names)
+        extras = find_extras(package, group_names) if is_installable else []
+        tools = requirements_file_arguments(group_names) + group_requirements(package, group_names)
+        if not is_installable:
+            tools += extra_requirements(package, group_names)
         if not extras and not tools:
             tools = tox_setting("deps")
         if extras or tools:
             break
+    for other in project.tool_lists:
+        tools += group_requirements(other, TEST_GROUP_NAMES + DEVELOPMENT_GROUP_NAMES)
+        tools += extra_requirements(other, TEST_GROUP_NAMES + DEVELOPMENT_GROUP_NAMES)
 
-    project = ["-rrequirements.txt"] if os.path.isfile("requirements.txt") else []
-    if not is_package:
-        project += pyproject.get("project", {}).get("dependencies", [])
-    elif extras:
-        project += ["-e", f".[{','.join(extras)}]"]
-    else:
-        project += ["-e", "."]
-    return Requirements(tools, project)
+    essentials = ["-rrequirements.txt"] if os.path.isfile("requirements.txt") else []
+    for needed in [package, *project.dependencies]:
+        if not project.is_installable(needed):
+            essentials += without_pdm_paths(needed, needed.table("project").get("dependencies", []))
+    if extras:
+        essentials += ["-e", f".[{','.join(extras)}]"]
+    elif is_installable:
+        essentials += ["-e", "."]
+    return Requirements(tools, essentials)
 
 
 def expand_to_packages(arguments: list[str]) -> list[str]:

@@ -1,7 +1,8 @@
 //! Finds out whether installing a project compiles or generates files, and with which tools.
 
 use patchproof_sdk::repo;
-use serde_json::Value;
+
+use crate::pyproject;
 
 /// Extension modules are compiled from these files.
 pub const EXTENSION_SOURCES: &str = "**/*.{c,cc,cpp,cxx,h,hh,hpp,hxx,i,inc,pyx,pxd,pxi,rs,f,f90}";
@@ -40,8 +41,7 @@ pub struct BuildSystem {
 
 impl BuildSystem {
     pub fn read(root: &str) -> Self {
-        let pyproject = repo::text(root, "pyproject.toml").unwrap_or_default();
-        let pyproject: Value = toml::from_str(&pyproject).unwrap_or_default();
+        let pyproject = pyproject::read(root);
         let table = &pyproject["build-system"];
         let list = |key: &str| serde_json::from_value::<Vec<String>>(table[key].clone()).ok();
 

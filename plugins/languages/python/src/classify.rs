@@ -4,6 +4,8 @@ use patchproof_inline_tests::{ProjectFacts, python};
 use patchproof_sdk::runner::{Change, Definition, Project, Role, Split};
 use patchproof_sdk::{outline, path, repo, roles};
 
+use crate::pytest_settings::configured_test_files;
+
 const TEST_FOLDERS: &[&str] = &[
     "test",
     "tests",
@@ -16,8 +18,6 @@ const TEST_FOLDERS: &[&str] = &[
 /// A package may ship a module with one of these names for its users, as Django and NumPy do.
 const AMBIGUOUS_TEST_FOLDERS: &[&str] = &["test", "testing"];
 const FRAMEWORK_LINES: &[&str] = &["import pytest", "from pytest ", "def pytest_"];
-const PYTEST_CONFIG_FILES: &str =
-    "{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,tox.ini,setup.cfg}";
 
 const TESTS_QUERY: &str = r#"
     (class_definition name: (identifier) @name) @group
@@ -104,31 +104,6 @@ fn is_pytest_plugin(root: &str) -> bool {
     repo::has(root, "src/_pytest/*") || manifests.iter().any(|(_, text)| text.contains("pytest11"))
 }
 
-/// Returns the files of the project at `root` that pytest's `python_files` setting names as tests.
-fn configured_test_files(root: &str) -> Vec<String> {
-    let mut globs = Vec::new();
-    for (_, config) in repo::texts(repo::find(root, &[PYTEST_CONFIG_FILES])) {
-        let Some((_, rest)) = config.split_once("\npython_files") else {
-            continue;
-        };
-        // The value goes on for as long as the lines are indented.
-        let mut lines = rest.lines();
-        let first_line = lines.next();
-        let later_lines = lines.take_while(|line| line.starts_with([' ', '\t']));
-        let words = first_line
-            .into_iter()
-            .chain(later_lines)
-            .flat_map(|line| line.split([' ', '\t', '=', ',', '[', ']', '"', '\'']));
-        // Some projects have pytest search all of their code.
-        let patterns = words.filter(|word| word.ends_with(".py") && !word.ends_with("/*.py"));
-        for pattern in patterns.filter(|pattern| *pattern != "*.py") {
-            globs.push(format!("**/{pattern}"));
-        }
-    }
-    let globs: Vec<&str> = globs.iter().map(String::as_str).collect();
-    repo::find(root, &globs)
-}
-
 /// Tells whether `file` lies in a test folder of the project at `root`. Below the top level, a
 /// folder with an ambiguous name counts only if it holds test modules.
 fn is_in_test_folder(root: &str, file: &str) -> bool {
@@ -178,17 +153,6 @@ mod tests {
                 patched: None,
             };
             assert_eq!(is_written_for_tests("", &change), expected, "{source}");
-        }
-    }
-
-    #[test]
-    fn pytests_settings_can_name_other_files_as_tests() {
-        for config in [
-            "[pytest]\npython_files = check_*.py *.py\nother = calc.py",
-            "[pytest]\npython_files = [\n  \"a.py\",\n  \"check_*.py\",\n]",
-        ] {
-            repository(&[("tox.ini", config), ("calc.py", ""), ("a/check_sum.py", "")]);
-            assert_eq!(configured_test_files(""), ["a/check_sum.py"]);
         }
     }
 }

@@ -8,9 +8,12 @@ mod classify;
 mod invoke;
 mod local_packages;
 mod manifests;
+mod pyproject;
+mod pytest_settings;
 mod setup;
 mod survey;
 mod trees;
+mod workspace;
 
 pub use classify::classify;
 pub use invoke::invoke;

@@ -1,10 +1,13 @@
 //! Finds the requirements that a project installs from elsewhere in the repository.
 
+use std::collections::BTreeSet;
+
 use patchproof_sdk::{path, repo};
 
 use crate::build_system::{BuildSystem, EXTENSION_SOURCES};
 
-const BUILD_FILES: &str = "{pyproject.toml,setup.py,setup.cfg}";
+/// A folder with one of these files is a package.
+pub const BUILD_FILES: &str = "{pyproject.toml,setup.py,setup.cfg}";
 const ARCHIVE_ENDINGS: &[&str] = &[".whl", ".tar.gz", ".zip"];
 
 /// The folders and archives that a project's manifests name by their paths.
@@ -15,16 +18,16 @@ pub struct LocalPackages {
 }
 
 impl LocalPackages {
-    /// Reads the files that match `manifest_globs`, for the project at `root`.
-    pub fn find(root: &str, manifest_globs: &[String]) -> Self {
+    /// Reads the files that match `manifest_globs`, for the project at `root`. The packages in
+    /// `known_folders` count too.
+    pub fn find(root: &str, manifest_globs: &[String], known_folders: &BTreeSet<String>) -> Self {
         let globs: Vec<&str> = manifest_globs.iter().map(String::as_str).collect();
         let manifests = repo::texts(repo::find("", &globs));
         let words = manifests
             .iter()
             .flat_map(|(_, text)| text.lines().flat_map(paths_in));
-        let mut paths: Vec<String> = words.filter_map(|word| path::resolve(root, word)).collect();
-        paths.sort();
-        paths.dedup();
+        let mut paths = known_folders.clone();
+        paths.extend(words.filter_map(|word| path::resolve(root, word)));
 
         let mut packages = Self::default();
         for path in paths {
@@ -90,7 +93,7 @@ mod tests {
             ("pure/setup.py", ""),
         ]);
 
-        let packages = LocalPackages::find("app", &["app/*.{txt,toml}".into()]);
+        let packages = LocalPackages::find("app", &["app/*.{txt,toml}".into()], &BTreeSet::new());
 
         let expected = [
             "app/a-1.whl".into(),

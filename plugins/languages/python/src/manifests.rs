@@ -3,6 +3,8 @@
 use patchproof_sdk::{manifest, path, repo};
 use serde_json::Value;
 
+use crate::pyproject;
+
 const MANIFESTS: &[&str] = &[
     "{pyproject.toml,setup.py,setup.cfg,tox.ini,.python-version,uv.lock,poetry.lock}",
     "{*,test/*,tests/*,testing/*,dev/*}requirements*.txt",
@@ -134,7 +136,7 @@ fn pyproject_entries(text: &str, is_of_project: bool) -> Option<Vec<String>> {
 
 /// Returns the name and the version of the project at `root`, if `pyproject.toml` plainly has them.
 pub fn name_and_version(root: &str) -> Option<[String; 2]> {
-    let pyproject: Value = toml::from_str(&repo::text(root, "pyproject.toml")?).ok()?;
+    let pyproject = pyproject::read(root);
     let tables = [&pyproject["project"], &pyproject["tool"]["poetry"]];
     let field = |key: &str| tables.iter().find_map(|table| table[key].as_str());
     let version = field("version").filter(|version| is_plain_version(version))?;

@@ -4,14 +4,40 @@
 use patchproof_sdk::runner::{Helper, Places, Project, Script, Settings, Setup};
 use patchproof_sdk::script::{helper, variables};
 use patchproof_sdk::{path, repo};
+use serde_json::{Value, json};
 
 use crate::build_system::{BuildSystem, EXTENSION_SOURCES};
 use crate::local_packages::LocalPackages;
 use crate::manifests::manifest_globs;
+use crate::pyproject;
 use crate::trees::METADATA_FOLDER;
+use crate::workspace::{Packages, Relations};
 
-const INSTALLER: &str = include_str!("../helpers/patchproof_install.py");
-const REQUIREMENTS_MODULE: &str = include_str!("../helpers/patchproof_requirements.py");
+const INSTALLER_MODULES: [(&str, &str); 5] = [
+    (
+        "patchproof_install.py",
+        include_str!("../helpers/patchproof_install.py"),
+    ),
+    (
+        "patchproof_interpreter.py",
+        include_str!("../helpers/patchproof_interpreter.py"),
+    ),
+    (
+        "patchproof_locks.py",
+        include_str!("../helpers/patchproof_locks.py"),
+    ),
+    (
+        "patchproof_project.py",
+        include_str!("../helpers/patchproof_project.py"),
+    ),
+    (
+        "patchproof_requirements.py",
+        include_str!("../helpers/patchproof_requirements.py"),
+    ),
+];
+/// `drive_pytest.py` leaves out the folders that this variable lists.
+const NESTED_PROJECTS_VARIABLE: &str = "PATCHPROOF_NESTED_PROJECTS";
+const LOCK_FILES: &str = "{uv,poetry}.lock";
 const STALE_FILES: &[&str] = &["**/__pycache__/**", "build/lib*/**"];
 const OTHER_BUILD_FILES: &str = "**/{CMakeLists.txt,meson.build,Cargo.toml}";
 
@@ -24,6 +50,7 @@ pub fn prepare(
     extra_packages: &[&str],
 ) -> Setup {
     let root = &project.root;
+    let relations = Packages::read().relations(root);
     let installer = |action| installer_command(action, settings, places, extra_packages);
 
     let source_folder = format!("{}/{}", places.tree, path::join(root, "src"));
@@ -44,6 +71,13 @@ pub fn prepare(
         commands.push(installer("create"));
     }
 
+    // The base decides this. If a patch gives a member its first tests, this project runs them.
+    if !relations.nested_projects.is_empty() {
+        let members = relations.nested_projects.iter();
+        let folders: Value = members.filter_map(|it| path::relative(root, it)).collect();
+        variables.push((NESTED_PROJECTS_VARIABLE.into(), folders.to_string()));
+    }
+
     // pip throws its build tools away, but each tree is built again without the network.
     let build_system = BuildSystem::read(root);
     if build_system.generator_inputs().is_some() && !settings.existing_environment {
@@ -52,7 +86,13 @@ pub fn prepare(
     }
 
     let mut inputs = manifest_globs(root, settings.requirements_file.as_deref());
-    let local_packages = LocalPackages::find(root, &inputs);
+    let local_packages = LocalPackages::find(root, &inputs, &relations.dependencies);
+    if let Some(workspace_root) = &relations.workspace_root {
+        inputs.extend(repo::globs_in(
+            workspace_root,
+            &["pyproject.toml", LOCK_FILES],
+        ));
+    }
     if build_system.is_install_only() {
         inputs.extend(repo::globs_in(
             root,
@@ -80,11 +120,11 @@ pub fn prepare(
 
     Setup {
         script: Script {
-            helpers: installer_helpers(),
+            helpers: installer_helpers(root, &relations, places),
             commands,
         },
         install: vec![install],
-        datable: has_unlocked_dependencies(root),
+        datable: has_unlocked_dependencies(root, &relations),
         inputs,
         stale,
         path: vec![format!("{}/bin", places.environment)],
@@ -93,11 +133,25 @@ pub fn prepare(
     }
 }
 
-fn installer_helpers() -> Vec<Helper> {
-    vec![
-        helper("patchproof_install.py", INSTALLER),
-        helper("patchproof_requirements.py", REQUIREMENTS_MODULE),
-    ]
+fn installer_helpers(root: &str, relations: &Relations, places: &Places) -> Vec<Helper> {
+    let mut helpers = Vec::from(INSTALLER_MODULES.map(|(name, source)| helper(name, source)));
+    let description = describe_project(root, relations, places);
+    helpers.push(helper("project.json", &description.to_string()));
+    helpers
+}
+
+/// Writes what `helpers/patchproof_project.py` reads. Python has no TOML parser before 3.11.
+fn describe_project(root: &str, relations: &Relations, places: &Places) -> Value {
+    let describe = |folder: &str| {
+        let absolute_folder = path::join(&places.tree, folder);
+        json!({"folder": absolute_folder, "pyproject": pyproject::read(folder)})
+    };
+    json!({
+        "package": describe(root),
+        "workspace_root": describe(relations.workspace_root.as_deref().unwrap_or(root)),
+        "tool_lists": Value::from_iter(relations.tool_lists.iter().map(|it| describe(it))),
+        "dependencies": Value::from_iter(relations.dependencies.iter().map(|it| describe(it))),
+    })
 }
 
 fn installer_command(
@@ -127,9 +181,10 @@ fn installer_command(
     command
 }
 
-fn has_unlocked_dependencies(root: &str) -> bool {
+fn has_unlocked_dependencies(root: &str, relations: &Relations) -> bool {
+    let workspace_root = relations.workspace_root.as_deref().unwrap_or(root);
     repo::has(root, "{pyproject.toml,setup.py,*requirements*.txt}")
-        && !repo::has(root, "{uv,poetry}.lock")
+        && repo::find_in_each(&[root, workspace_root], &[LOCK_FILES]).is_empty()
 }
 
 /// Returns a search path with the sources of those packages that need no build. Tests start in the

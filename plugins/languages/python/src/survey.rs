@@ -3,8 +3,11 @@
 use patchproof_sdk::runner::{Confidence, Project};
 use patchproof_sdk::{path, repo};
 
-const MANIFESTS: &str = "{pyproject.toml,setup.py,setup.cfg,requirements.txt,manage.py}";
-const TEST_MODULES: &[&str] = &["**/test*.py", "**/*_test.py"];
+use crate::workspace::{Packages, Relations};
+use crate::{pyproject, pytest_settings};
+
+pub const MANIFESTS: &str = "{pyproject.toml,setup.py,setup.cfg,requirements.txt,manage.py}";
+pub const TEST_MODULES: &[&str] = &["**/test*.py", "**/*_test.py"];
 const MAX_SAMPLED_TEST_MODULES: usize = 200;
 
 /// These files exist only for pytest.
@@ -37,12 +40,16 @@ pub struct Survey {
     pub unittest_module: Option<String>,
     has_tests: bool,
     is_package: bool,
+    /// The tests depend on these folders and files elsewhere in the repository.
+    uses: Vec<String>,
 }
 
 impl Survey {
     /// Describes this project to the host.
     pub fn to_project(&self, confidence: Confidence, reason: &str) -> Project {
-        repo::project(&self.root, MANIFESTS, confidence, reason)
+        let mut project = repo::project(&self.root, MANIFESTS, confidence, reason);
+        project.uses.extend(self.uses.clone());
+        project
     }
 
     /// Describes this project to the host when nothing points at the runner's framework.
@@ -59,7 +66,25 @@ impl Survey {
 
 /// Surveys every Python project in the repository.
 pub fn survey_projects() -> Vec<Survey> {
-    project_roots().into_iter().map(survey_project).collect()
+    let packages = Packages::read();
+    let mut surveys = Vec::new();
+    for root in project_roots() {
+        let relations = packages.relations(&root);
+        let survey = survey_project(root, &relations);
+        if relations.nested_projects.is_empty() || survey.has_tests || is_built(&survey.root) {
+            surveys.push(survey);
+        }
+        for member in relations.nested_projects {
+            let relations = packages.relations(&member);
+            surveys.push(survey_project(member, &relations));
+        }
+    }
+    surveys
+}
+
+/// The root of a workspace may do no more than list the members.
+fn is_built(root: &str) -> bool {
+    pyproject::read(root)["build-system"].is_object() || repo::has(root, "setup.py")
 }
 
 /// Returns the folders that have a manifest. The repository's root is a project even without one,
@@ -79,10 +104,19 @@ fn project_roots() -> Vec<String> {
     roots
 }
 
-fn survey_project(root: String) -> Survey {
-    let pytest_config_file = find_pytest_config_file(&root);
+fn survey_project(root: String, relations: &Relations) -> Survey {
+    // pytest also looks for its settings in the folders above.
+    let workspace_root = relations.workspace_root.as_deref();
+    let pytest_config_file =
+        find_pytest_config_file(&root).or_else(|| find_pytest_config_file(workspace_root?));
+    let mut uses = Vec::from_iter(relations.dependencies.clone());
+    if workspace_root.is_some() {
+        uses.extend(pytest_files_above(&root));
+    }
 
     let mut module_paths = repo::find(&root, TEST_MODULES);
+    let nested_projects = || relations.nested_projects.iter();
+    module_paths.retain(|file| nested_projects().all(|it| path::relative(it, file).is_none()));
     module_paths.truncate(MAX_SAMPLED_TEST_MODULES);
     let modules = repo::texts(module_paths);
 
@@ -96,7 +130,18 @@ fn survey_project(root: String) -> Survey {
         unittest_module: first_matching_path(&modules, uses_unittest),
         has_tests: !modules.is_empty(),
         is_package,
+        uses,
     }
+}
+
+/// Returns the paths above `root` from which pytest would take settings or fixtures.
+fn pytest_files_above(root: &str) -> Vec<String> {
+    let mut files = Vec::new();
+    for folder in path::upwards(root).skip(1) {
+        let names = pytest_settings::CONFIG_FILES.iter().chain(&["conftest.py"]);
+        files.extend(names.map(|name| path::join(folder, name)));
+    }
+    files
 }
 
 fn find_pytest_config_file(root: &str) -> Option<String> {
@@ -138,4 +183,36 @@ fn needs_pytest(module: &str) -> bool {
 fn is_test_class_without_base(line: &str) -> bool {
     let has_base = line.contains('(') && !line.contains("(object)") && !line.contains("()");
     line.starts_with("class Test") && !has_base && !line.contains("Mixin")
+}
+
+#[cfg(test)]
+mod tests {
+    use patchproof_sdk::testing::repository;
+
+    use super::*;
+
+    #[test]
+    fn a_root_that_only_lists_members_is_no_project_but_lends_them_its_settings() {
+        repository(&[
+            (
+                "pyproject.toml",
+                "tool.uv.workspace.members = ['*']\n[tool.pytest]",
+            ),
+            ("shop/pyproject.toml", "project.dependencies = ['money']"),
+            ("shop/test_shop.py", "def test_it(): pass"),
+            ("money/pyproject.toml", "project.name = 'money'"),
+        ]);
+
+        let surveys = survey_projects();
+
+        assert_eq!(surveys.len(), 1);
+        assert_eq!(surveys[0].root, "shop");
+        assert_eq!(
+            surveys[0].pytest_config_file.as_deref(),
+            Some("pyproject.toml")
+        );
+        for used in ["money", "conftest.py"] {
+            assert!(surveys[0].uses.contains(&used.into()), "{used}");
+        }
+    }
 }

@@ -6,6 +6,7 @@ use patchproof_sdk::{manifest, path, repo};
 
 use crate::build_system::BuildSystem;
 use crate::manifests;
+use crate::workspace::Packages;
 
 const BUILD_SCRIPT: &str = include_str!("../helpers/patchproof_build.py");
 const VERSION_SCRIPT: &str = include_str!("../helpers/patchproof_version.py");
@@ -24,7 +25,11 @@ impl Guest for PythonTrees {
         });
         let mut details = SetupDetails::default();
         details.generators.extend(generator);
-        if build_system.takes_version_from_tags() {
+        let dependencies = Packages::read().relations(&project.root).dependencies;
+        let mut other_builds = dependencies.iter().map(|folder| BuildSystem::read(folder));
+        if build_system.takes_version_from_tags()
+            || other_builds.any(|other| other.takes_version_from_tags())
+        {
             details.installed.push("**/*version*.py".into());
         }
         details
