@@ -7,6 +7,7 @@ use patchproof_sdk::runner::{Change, Project, Role, Split};
 use patchproof_sdk::{outline, path, roles};
 
 use crate::hook_files::HookFiles;
+use crate::steps::Scripts;
 
 /// This query finds suites and tests. The wrapper makes a test's range include its semicolon.
 const TESTS_QUERY: &str = r#"
@@ -82,9 +83,34 @@ fn classify_change(root: &str, change: &Change, hook_files: &HookFiles) -> Split
         Role::Code => javascript::role(change),
         role => role,
     };
-    roles::split(change, role, |source| {
+    let mut split = roles::split(change, role, |source| {
         outline::tests(grammar.unwrap_or_default(), source, TESTS_QUERY, " > ")
-    })
+    });
+    if file_name == "package.json" && does_fix_change_test_steps(change, &split.role) {
+        split.role = Role::Support;
+    }
+    split
+}
+
+/// The SDK knows a script for tests by its name, but `test` may start a framework in any script.
+fn does_fix_change_test_steps(change: &Change, role: &Role) -> bool {
+    let with_fix = match role {
+        Role::Code => text_of(&change.patched),
+        Role::Mixed(halves) => String::from_utf8_lossy(&halves.new_code_old_tests),
+        Role::Tests | Role::Support => return false,
+    };
+    let framework_commands = |manifest: &str| -> Vec<String> {
+        let (root, _) = path::split(&change.path);
+        let scripts = Scripts {
+            package: Package::parse(manifest),
+            ..Scripts::read(root)
+        };
+        let steps = scripts.steps_of_script("test").into_iter();
+        let framework_steps = steps.filter(|step| step.kind.framework().is_some());
+        framework_steps.map(|step| step.command).collect()
+    };
+    let is_edit = change.base.is_some() && change.patched.is_some();
+    is_edit && framework_commands(&text_of(&change.base)) != framework_commands(&with_fix)
 }
 
 fn is_named_as_test(file_name: &str) -> bool {
@@ -144,6 +170,26 @@ mod tests {
     use patchproof_sdk::testing::repository;
 
     use super::*;
+
+    #[test]
+    fn loosening_a_suite_is_no_fix_whatever_its_script_is_called() {
+        let manifest = |e2e: &str, main: &str| {
+            let scripts = format!(r#"{{"test": "jest && npm run e2e", "e2e": "{e2e}"}}"#);
+            Some(format!(r#"{{"main": "{main}", "scripts": {scripts}}}"#).into_bytes())
+        };
+        for (patched, is_support) in [
+            (manifest("mocha --timeout 0", "a.js"), true),
+            (manifest("mocha", "b.js"), false),
+        ] {
+            let change = Change {
+                path: "package.json".into(),
+                base: manifest("mocha", "a.js"),
+                patched,
+            };
+            let split = classify_change("", &change, &HookFiles::read(""));
+            assert_eq!(matches!(split.role, Role::Support), is_support);
+        }
+    }
 
     #[test]
     fn a_file_that_imports_a_test_library_is_a_helper_unless_it_is_the_product() {

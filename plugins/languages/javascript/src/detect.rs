@@ -4,9 +4,9 @@ use patchproof_sdk::npm::{self, Package};
 use patchproof_sdk::runner::{Confidence, Project};
 use patchproof_sdk::{path, repo};
 
-use crate::framework::{AVA, Framework, TAP, TAPE};
+use crate::framework::{self, AVA, Framework, TAP, TAPE};
 use crate::step_kind::Kind;
-use crate::steps::Scripts;
+use crate::steps::{Scripts, Step};
 use crate::test_script::find_main_step;
 
 /// Why a runner fits a package.
@@ -20,10 +20,7 @@ struct Claim {
 /// Returns a project for each package that uses `framework`. A package that lies inside such a
 /// project is tested as a part of it, unless the outer one leaves that to the package's own script.
 pub fn detect(framework: &Framework) -> Vec<Project> {
-    let folders: Vec<Scripts> = package_folders()
-        .iter()
-        .map(|root| Scripts::read(root))
-        .collect();
+    let folders = read_package_folders();
 
     // The folders are sorted, so a package is seen before the packages inside it.
     let mut projects: Vec<Project> = Vec::new();
@@ -53,6 +50,48 @@ pub fn detect(framework: &Framework) -> Vec<Project> {
         projects.push(project);
     }
     projects
+}
+
+/// Tells whether the `test` script at `root` runs only the tests of other packages, and each of
+/// those has a runner. It then holds no test that the runners miss.
+pub fn only_runs_known_packages(root: &str) -> bool {
+    let steps = Scripts::read(root).steps_of_script("test");
+    let mut kinds = steps.iter().map(|step| step.kind);
+    let is_missed = |folder: &Scripts| folder.root != root && lacks_a_runner(folder);
+
+    kinds.clone().any(|kind| kind == Kind::OtherPackages)
+        && kinds.all(|kind| matches!(kind, Kind::OtherPackages | Kind::Other))
+        && !read_package_folders().iter().any(is_missed)
+}
+
+/// Returns the folders of the packages that depend on the one at `root`, and that have tests which
+/// no runner runs.
+pub(crate) fn users_without_a_runner(root: &str) -> Vec<String> {
+    let folders = read_package_folders();
+    let is_user = |folder: &Scripts| {
+        let mut used_roots = local_dependencies(&folder.package, &folders).into_iter();
+        used_roots.any(|used_root| used_root == root)
+    };
+    let users = folders.iter().filter(|folder| {
+        let is_related =
+            path::upwards(root).any(|outer| outer == folder.root) || is_inside(&folder.root, root);
+        !is_related && lacks_a_runner(folder) && is_user(folder)
+    });
+    users.map(|folder| folder.root.clone()).collect()
+}
+
+fn lacks_a_runner(folder: &Scripts) -> bool {
+    let steps = folder.steps_of_script("test");
+    // `npm init` writes a test script that only prints an error and exits.
+    let does_something =
+        |step: &Step| !step.command.starts_with("echo ") && !step.command.starts_with("exit ");
+    let has_runner = |framework: &&Framework| assess(framework, folder, &[]).is_some();
+    steps.iter().any(does_something) && !framework::ALL.iter().any(has_runner)
+}
+
+fn read_package_folders() -> Vec<Scripts> {
+    let roots = package_folders();
+    roots.iter().map(|root| Scripts::read(root)).collect()
 }
 
 /// Returns the sorted folders of the packages that may have tests. A member of the workspace with a
@@ -176,6 +215,32 @@ mod tests {
                 ("a/package.json", r#"{"scripts": {"test": "vitest"}}"#),
             ]);
             assert_eq!(claims(&VITEST).len(), expected_count, "{script}");
+        }
+    }
+
+    #[test]
+    fn a_package_whose_tests_have_no_runner_is_not_overlooked() {
+        for (script, is_known) in [
+            ("mocha", true),
+            ("echo none && exit 1", true),
+            ("node t.js", false),
+        ] {
+            let user =
+                format!(r#"{{"scripts": {{"test": "{script}"}}, "dependencies": {{"a": "*"}}}}"#);
+            repository(&[
+                (
+                    "package.json",
+                    r#"{"scripts": {"test": "eslint . && pnpm -r test"}}"#,
+                ),
+                (
+                    "a/package.json",
+                    r#"{"name": "a", "scripts": {"test": "ava"}}"#,
+                ),
+                ("b/package.json", &user),
+            ]);
+
+            assert_eq!(only_runs_known_packages(""), is_known, "{script}");
+            assert_eq!(users_without_a_runner("a").is_empty(), is_known, "{script}");
         }
     }
 

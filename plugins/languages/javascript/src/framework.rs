@@ -25,7 +25,7 @@ pub const AVA: Framework = Framework {
 };
 pub const JEST: Framework = Framework {
     name: "jest",
-    commands: &["jest", "react-scripts test"],
+    commands: &["jest", "craco test", "react-scripts test"],
     config_glob: "jest.config.*",
     removed_flags: "-u -o",
 };
@@ -60,7 +60,7 @@ pub const VITEST: Framework = Framework {
     config_glob: "vitest.{config,workspace}.*",
     removed_flags: "-u",
 };
-const ALL: [&Framework; 7] = [&AVA, &JEST, &MOCHA, &NODE_TEST, &TAP, &TAPE, &VITEST];
+pub(crate) const ALL: [&Framework; 7] = [&AVA, &JEST, &MOCHA, &NODE_TEST, &TAP, &TAPE, &VITEST];
 
 /// After one of these options, a word such as `tap` or `mocha` is a value and not a program.
 const NAMING_OPTIONS: &str = "-R -r --env --framework --reporter --test-reporter --types";

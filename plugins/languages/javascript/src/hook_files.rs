@@ -1,8 +1,11 @@
 //! Finds the files that a framework's settings load around the tests, whatever their names are.
+//! The plain test programs of the `test` script count among them.
 
 use patchproof_sdk::{path, repo};
 
-const SETTINGS_FILES: &str = "{package.json,.mocharc*,jest*.config.*,vite*.config.*}";
+use crate::suites::test_programs;
+
+const SETTINGS_FILES: &str = "{package.json,.mocharc*,ava.config.*,jest*.config.*,vite*.config.*}";
 /// Each of these settings names one file or a list of them.
 const HOOK_KEYS: &[&str] = &[
     "setupFiles",
@@ -11,12 +14,19 @@ const HOOK_KEYS: &[&str] = &[
     "snapshotSerializers",
     "testEnvironment",
 ];
-/// In mocha's own file these do too. Elsewhere they have other meanings.
-const MOCHA_HOOK_KEYS: &[&str] = &["require", "file"];
+/// In the own files of mocha and AVA these do too. Elsewhere they have other meanings.
+const OWN_FILE_HOOK_KEYS: &[&str] = &["require", "file"];
 /// These settings put one module in the place of another, which may be a stub or the product.
 const ALIAS_KEYS: &[&str] = &["moduleNameMapper", "alias"];
 const STUB_WORDS: &[&str] = &["stub", "mock", "fake"];
-const HOOK_OPTIONS: &[&str] = &["--require", "-r", "--import", "--file"];
+const HOOK_OPTIONS: &[&str] = &[
+    "--require",
+    "-r",
+    "--import",
+    "--file",
+    "--before",
+    "--after",
+];
 
 /// The paths of a project's hook files, without their extensions.
 pub struct HookFiles(Vec<String>);
@@ -27,11 +37,20 @@ impl HookFiles {
         let settings = repo::texts(repo::find(root, &[SETTINGS_FILES]));
         for (file, text) in &settings {
             let mut keys = HOOK_KEYS.to_vec();
-            if file.contains(".mocharc") {
-                keys.extend(MOCHA_HOOK_KEYS);
+            if file.contains(".mocharc") || file.contains("ava.config") {
+                keys.extend(OWN_FILE_HOOK_KEYS);
             }
             for key in keys {
                 names.extend(text.split(key).skip(1).flat_map(names_in_value));
+            }
+            if let Some((_, ava_settings)) = text.split_once(r#""ava": {"#) {
+                names.extend(
+                    ava_settings
+                        .split(r#""require""#)
+                        .skip(1)
+                        .take(1)
+                        .flat_map(names_in_value),
+                );
             }
             names.extend(stubs(text));
             names.extend(text.lines().flat_map(names_after_options));
@@ -40,6 +59,7 @@ impl HookFiles {
         let paths = names
             .into_iter()
             .filter_map(|name| path::resolve(root, name.trim_start_matches("<rootDir>")));
+        let paths = paths.chain(test_programs(root));
         Self(paths.map(|path| without_extension(&path).into()).collect())
     }
 
@@ -71,7 +91,10 @@ fn stubs(settings: &str) -> impl Iterator<Item = &str> {
 
 /// Returns the files that a line such as `"test": "mocha -r ./hooks"` loads.
 fn names_after_options(line: &str) -> Vec<&str> {
-    if !line.contains("mocha") && !line.contains("--test") {
+    if !["mocha", "--test", "tap ", "tape "]
+        .iter()
+        .any(|word| line.contains(word))
+    {
         return Vec::new();
     }
     let words: Vec<&str> = words(line).collect();
@@ -108,12 +131,26 @@ mod tests {
     }
 
     #[test]
+    fn a_plain_test_program_counts_unless_it_may_be_the_product() {
+        let manifest =
+            r#"{"scripts": {"test": "node make.js && mocha && node try.js && node cli.js 2"}}"#;
+        repository(&[("package.json", manifest)]);
+
+        assert_eq!(HookFiles::read("").0, ["try"]);
+    }
+
+    #[test]
     fn a_file_that_the_settings_load_is_a_hook_file() {
         for settings in [
             ("package.json", r#""test": "mocha -r ./a/hooks calc.js""#),
             (
                 "package.json",
                 r#"{"setupFilesAfterEnv": ["x", "<rootDir>/a/hooks.js"], "main": "calc.js"}"#,
+            ),
+            ("package.json", r#""test": "tape -r ./a/hooks calc.js""#),
+            (
+                "package.json",
+                r#"{"ava": {"require": ["./a/hooks.js"]}, "main": "calc.js"}"#,
             ),
             (".mocharc.yml", "require:\n  - a/hooks.js\nspec: calc.js"),
             (

@@ -21,7 +21,7 @@ mod test_script;
 
 pub use classify::classify;
 pub use command::TestCommand;
-pub use detect::detect;
+pub use detect::{detect, only_runs_known_packages};
 pub use framework::Framework;
 pub use patchproof_sdk::npm::Trees as JavaScriptTrees;
 pub use results::{parse_events, parse_events_with_full_ids};

@@ -4,9 +4,11 @@ use patchproof_sdk::path;
 use patchproof_sdk::recipes::{Guest, Omission, Project, Recipe, Source, SourceKind, Suite};
 
 use crate::command::Words;
+use crate::detect::users_without_a_runner;
 use crate::earlier_steps::{is_build_step, wanted_commands};
 use crate::framework;
-use crate::step_kind::Kind;
+use crate::shell;
+use crate::step_kind::{Kind, file_run_by};
 use crate::steps::{Scripts, Step};
 use crate::test_script::{find_main_step, suite_command};
 
@@ -23,14 +25,7 @@ impl Guest for ScriptSuites {
         let mut recipe = Recipe::default();
 
         for step in further_steps(&scripts, main_step.as_ref()) {
-            let source = Source {
-                kind: SourceKind::Manifest,
-                place: format!(
-                    "{}, script {}",
-                    path::join(&project.root, "package.json"),
-                    step.script_name()
-                ),
-            };
+            let source = source(&project.root, step.script_name());
             if let Kind::Unrunnable(reason) = step.kind {
                 recipe.omissions.push(Omission {
                     what: step.command,
@@ -43,8 +38,43 @@ impl Guest for ScriptSuites {
                 recipe.suites.push(suite);
             }
         }
+
+        for root in users_without_a_runner(&project.root) {
+            recipe.omissions.push(Omission {
+                what: format!("the `test` script in {root}"),
+                reason: "no runner fits it".into(),
+                is_suite: true,
+                source: source(&root, "test"),
+            });
+        }
         recipe
     }
+}
+
+fn source(root: &str, script_name: &str) -> Source {
+    Source {
+        kind: SourceKind::Manifest,
+        place: format!("{}, script {script_name}", path::join(root, "package.json")),
+    }
+}
+
+/// Returns the files that the package at `root` runs as plain test programs. A program that is given
+/// arguments may be the product, so it does not count.
+pub(crate) fn test_programs(root: &str) -> Vec<String> {
+    let scripts = Scripts::read(root);
+    let mut files = Vec::new();
+    for step in further_steps(&scripts, find_main_step(&scripts, None).as_ref()) {
+        let words = shell::words(&step.command);
+        if matches!(step.kind, Kind::Tests | Kind::Program)
+            && let Some(file) = file_run_by(&words)
+            && words
+                .last()
+                .is_some_and(|last| shell::unquoted(last) == file)
+        {
+            files.extend(path::resolve(step.folder.as_deref().unwrap_or(root), file));
+        }
+    }
+    files
 }
 
 /// Returns the steps that run tests which the main step does not.
@@ -129,7 +159,12 @@ fn whole_command(scripts: &Scripts, step: &Step) -> String {
         };
     }
 
-    if scripts.steps_of_script(step.script_name()).len() == 1 {
+    // An edit to a script of any other name counts as a fix, so it must not change the suite.
+    let is_test_script = step
+        .script_name()
+        .split([':', '-', '_'])
+        .any(|word| word == "test");
+    if is_test_script && scripts.steps_of_script(step.script_name()).len() == 1 {
         return line + &suite_command(scripts, step);
     }
     for assignment in &step.variables {
@@ -190,9 +225,7 @@ mod tests {
                 "test 2 | jest | npm run test # jest step 1",
                 "test 3 | mocha | npm run test # mocha step 1",
                 &format!("test 4 | command | {earlier} node test/exports.js"),
-                &format!(
-                    "types | command | {earlier} {{ node test/exports.js || true; }} && npm run types"
-                ),
+                &format!("types | command | {earlier} {{ node test/exports.js || true; }} && tsd"),
             ]
         );
         assert_eq!(recipe.omissions.len(), 1);

@@ -1,10 +1,9 @@
 //! Works out whether a workspace uses pnpm, Yarn or npm, and which version.
 
-use crate::repo;
 use crate::runner::Settings;
+use crate::{path, repo};
 
 use super::package::Package;
-use super::workspace::find_workspace_root;
 
 pub(super) const LOCK_FILES: &str =
     "{package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-lock.yaml}";
@@ -52,9 +51,9 @@ pub(super) fn choose_package_manager(workspace_root: &str, settings: &Settings) 
 }
 
 /// Returns the command that runs a script of the package at `package_root` when it is followed by
-/// the script's name. That is `npm run`, unless the package's `devEngines` field rules npm out.
+/// the script's name. That is `npm run`, unless `devEngines` rules npm out there or above.
 pub fn run_script_command(package_root: &str) -> String {
-    for folder in [package_root, find_workspace_root(package_root)] {
+    for folder in path::upwards(package_root) {
         if let Some(manager) = Package::read(folder).manager_in_place_of_npm() {
             return format!("{manager} run");
         }

@@ -75,20 +75,25 @@ pub fn prepare(project: &Project, settings: &Settings, places: &Places) -> Setup
         ..Setup::default()
     };
     if manager.name == "pnpm" {
-        setup.variables.extend(pnpm_variables(places));
+        setup.variables.extend(pnpm_variables(&places.downloads));
+        setup
+            .offline_variables
+            .extend(pnpm_variables(&places.build));
     }
     setup
 }
 
 /// These are variables and not options, so that they also hold for a set-up command of the user's.
 /// pnpm reads its settings from `npm_config_*` up to version 10, and then from `pnpm_config_*`.
-fn pnpm_variables(places: &Places) -> Vec<(String, String)> {
-    let store = format!("{}/pnpm", places.downloads);
+fn pnpm_variables(writable_folder: &str) -> Vec<(String, String)> {
+    let store = format!("{writable_folder}/pnpm");
     variables(&[
         ("npm_config_store_dir", &store),
         ("pnpm_config_store_dir", &store),
         // Otherwise `pnpm run` may try to install again, where there is no network.
         ("pnpm_config_verify_deps_before_run", "false"),
+        // Set-up has chosen pnpm's version, so pnpm need not ask the registry for another.
+        ("pnpm_config_pm_on_fail", "ignore"),
     ])
 }
 
