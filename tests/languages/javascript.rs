@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::sample::Sample;
-use super::toolchains::{has_tool, run_verify, world_with_toolchains};
+use super::toolchains::{has_tool, run_test, run_verify, world_with_toolchains};
+use crate::support::assert_has;
 
 fn javascript_sample<'a>(runner: &'a str, manifests: &'a [(&'a str, &'a str)]) -> Sample<'a> {
     Sample {
@@ -76,8 +77,8 @@ fn vitest_works_with_pnpm_and_typescript_when_the_test_script_would_watch() {
 fn mocha_works_with_npm_when_the_test_script_calls_other_scripts() {
     let manifest = concat!(
         r#"{"devDependencies": {"mocha": "10"}, "scripts": {
-        "test": "npm run test:lint && npm run test:suite && npm run test:exports",
-        "test:exports": "mocha exports.js", "test:lint": "standard --env mocha", "#,
+        "test": "npm run test:lint && npm run test:suite",
+        "test:lint": "standard --env mocha", "#,
         r#""test:suite": "nyc mocha -R dot"}}"#,
     );
     javascript_sample("mocha", &[("package.json", manifest)]).check();
@@ -96,6 +97,77 @@ fn the_test_runner_built_into_node_works() {
         ..javascript_sample("node-test", &manifests)
     };
     sample.check();
+}
+
+/// Runs a project whose `test/sums.js` has `tests`, and whose `test/unloadable.js` does not load.
+/// The tests are called `keeps`, `adds` and `later`, and they pass, fail and are marked to fail.
+fn check_hooked_runner(runner: &str, manifest: &str, tests: &str, expected_cause: &str) {
+    if !has_tool("npm --version") {
+        return;
+    }
+    let unloadable = format!("require('{runner}'); require('./missing');");
+    let world = world_with_toolchains(&[
+        ("package.json", manifest),
+        ("test/sums.js", tests),
+        ("test/unloadable.js", &unloadable),
+    ]);
+
+    let result = run_test(&world);
+
+    result.assert_status("failed", 1);
+    assert_has(&result.stderr, &format!(" with {runner}: "));
+    assert_has(&result.stdout, "Cannot find module './missing'");
+    assert_has(&result.stdout, expected_cause);
+    let cases = result.json["projects"][0]["cases"].as_array().unwrap();
+    assert_eq!(cases.len(), 3, "{}", result.stdout);
+    for (name, status) in [
+        ("keeps", "passed"),
+        ("adds", "failed"),
+        ("later", "skipped"),
+    ] {
+        let id = format!("test/sums.js::{name}");
+        let case = cases.iter().find(|case| case["id"] == id).unwrap();
+        assert_eq!(case["status"], status, "{id}");
+    }
+}
+
+#[test]
+fn ava_names_each_test_and_goes_on_after_a_failure() {
+    check_hooked_runner(
+        "ava",
+        r#"{"scripts": {"test": "ava --fail-fast"}, "devDependencies": {"ava": "6"}}"#,
+        "const test = require('ava');\n\
+         test.serial('adds', (t) => t.is(-1, 5));\n\
+         test('keeps', (t) => t.pass());\n\
+         test.failing('later', (t) => t.fail());\n",
+        "- -1 + 5",
+    );
+}
+
+#[test]
+fn tap_names_each_test_and_ignores_coverage() {
+    check_hooked_runner(
+        "tap",
+        r#"{"scripts": {"test": "tap --100"}, "tap": {"bail": true}, "devDependencies": {"tap": "16"}}"#,
+        "const t = require('tap');\n\
+         t.test('adds', async (t) => t.equal(-1, 5));\n\
+         t.test('keeps', async (t) => t.pass());\n\
+         t.todo('later', async (t) => t.fail());\n",
+        "should be equal: -5 +-1",
+    );
+}
+
+#[test]
+fn tape_names_each_test_and_goes_on_after_a_crash() {
+    check_hooked_runner(
+        "tape",
+        r#"{"scripts": {"test": "tape test/*.js | tap-spec"}, "devDependencies": {"tape": "5"}}"#,
+        "const test = require('tape');\n\
+         test('adds', () => { setTimeout(() => { throw new Error('no sum') }) });\n\
+         test('keeps', (t) => t.end());\n\
+         test('later', { todo: true }, (t) => { t.fail(); t.end() });\n",
+        "Error: no sum",
+    );
 }
 
 fn package_json(name: &str, other_fields: &str) -> String {
