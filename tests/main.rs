@@ -38,6 +38,7 @@ mod plugins;
 mod private_copy;
 mod project_settings;
 mod publishing;
+mod recipes;
 mod released;
 mod runs;
 mod sandbox;

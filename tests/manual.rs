@@ -28,8 +28,9 @@ const SKIPPED_LINE_PREFIXES: [&str; 6] = [
 const PAGES_RUN_ELSEWHERE: [&str; 2] = ["plugins.md", "fleet.md"];
 
 /// The manual may name these subcommands without `patchproof` in front.
-const SUBCOMMANDS: [&str; 10] = [
+const SUBCOMMANDS: [&str; 11] = [
     "run",
+    "init",
     "verify",
     "test",
     "locate",

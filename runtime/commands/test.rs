@@ -22,6 +22,9 @@ pub struct TestedProject {
     /// The name of a further suite. It is left out for the project's main one.
     #[serde(rename = "suite", skip_serializing_if = "Option::is_none")]
     pub suite_name: Option<String>,
+    /// Whether this is a further suite that the user never named.
+    #[serde(skip)]
+    pub is_found_suite: bool,
     #[serde(flatten)]
     pub suite: Suite,
 }
@@ -75,6 +78,7 @@ pub(super) fn set_up_and_test(
             root: project_runner.label(),
             runner: project_runner.runner.name.clone(),
             suite_name: project_runner.suite_name().map(String::from),
+            is_found_suite: project_runner.is_found_suite(),
             suite,
         })
         .collect();

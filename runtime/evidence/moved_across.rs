@@ -1,4 +1,4 @@
-//! Finds the failing tests that a patch only moves from one project to another.
+//! Finds the failing tests that a patch only moves from one project or suite to another.
 //!
 //! The rules in `classify` see one project at a time, and to them such a test is new.
 
@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::findings::{Evidence, Finding};
 use super::full_runs::{FullRuns, full_runs};
-use super::observations::Measurement;
+use super::observations::{Measurement, ProjectId};
 use super::renames::ChangedTests;
 use super::request::TreeKind;
 use super::suite::{Case, TestKey};
@@ -23,15 +23,15 @@ pub(super) fn excuse_failures_moved_across_projects(
         return;
     }
 
-    // This holds the project's label and its number of failures, or `None` if a case did not fail.
-    let mut old_failures: HashMap<TestKey, Option<(&str, usize)>> = HashMap::new();
+    // This holds the project and its number of failures, or `None` if a case did not fail.
+    let mut old_failures: HashMap<TestKey, Option<(&ProjectId, usize)>> = HashMap::new();
     let mut passing_before: HashSet<TestKey> = HashSet::new();
     for observations in &measurement.projects {
         let FullRuns::Finished(comparison) = full_runs(patch, observations) else {
             continue;
         };
         for case in comparison.base.suite.cases() {
-            let start = Some((comparison.label(), 0));
+            let start = Some((&observations.project, 0));
             let entry = old_failures.entry(case.test()).or_insert(start);
             *entry = entry
                 .filter(|_| case.failed())
@@ -40,7 +40,11 @@ pub(super) fn excuse_failures_moved_across_projects(
 
         // A test that has moved inside its project has had its excuse there.
         let local_moves = ChangedTests::new(patch, &observations.test_files).origins();
-        old_failures.extend(local_moves.into_values().map(|origin| (origin, None)));
+        for (test, origin) in local_moves {
+            if !comparison.after.rows(test).is_empty() && !comparison.base.rows(origin).is_empty() {
+                old_failures.insert(origin, None);
+            }
+        }
 
         let before_runs = comparison.runs_on(TreeKind::Before);
         let before_passes = before_runs.flat_map(|run| run.suite.passed_cases());
@@ -55,7 +59,7 @@ pub(super) fn excuse_failures_moved_across_projects(
             .get(&test)
             .filter(|_| !passing_before.contains(&test));
         match origin.and_then(|origin| old_failures.get_mut(origin)?.as_mut()) {
-            Some((project, count)) if *project != finding.project && *count > 0 => {
+            Some((project, count)) if !finding.belongs_to(project) && *count > 0 => {
                 *count -= 1;
                 evidence.already_failing.push(Finding {
                     new: false,

@@ -14,7 +14,7 @@ use crate::workspace::Tree;
 /// A loaded component of the `recipe-source` world.
 #[derive(Clone)]
 pub struct RecipeReader {
-    pub(super) name: String,
+    pub name: String,
     pub(super) engine: Engine,
     pub(super) adapter: Arc<dyn RecipesAdapter>,
 }
@@ -39,8 +39,7 @@ impl RecipeReader {
         })
     }
 
-    /// Asks what the files of `tree` say about `project`. A failure ends the run, because going on
-    /// without the answer could leave a suite out.
+    /// Asks what the files of `tree` say about `project`.
     pub fn read(&self, tree: &Tree, project: &RecipeProject) -> Result<Recipe> {
         let call = self.engine.new_call(&self.name, Some(tree));
         self.adapter.read(call, project)?.map_err(|cause| {

@@ -11,8 +11,10 @@ use super::skill::Skill;
 use super::suites::with_recipes_and_suites;
 use super::test_settings::{COMMAND_RUNNER, TestSettings};
 use crate::failure::FailureKind;
+use crate::input::MAX_TEXT_BYTES;
 use crate::plugin::types::runner::{Confidence, Project};
 use crate::plugin::{Engine, Runner};
+use crate::text;
 use crate::workspace::{Tree, glob_set};
 
 /// The error that says that no runner finds a project.
@@ -218,7 +220,26 @@ impl Chooser<'_> {
         self.skills
             .iter()
             .filter(|skill| self.tree.has_path_matching(&skill.runner_table().when))
+            .filter(|skill| self.is_mentioned(skill))
             .partition(|skill| skill.runner_table().language.is_some())
+    }
+
+    /// Compiling a component is slow, so a runner can ask to be passed over unless it is named.
+    fn is_mentioned(&self, skill: &Skill) -> bool {
+        let table = skill.runner_table();
+        if table.mentions.is_empty() {
+            return true;
+        }
+        let globs = glob_set(&table.when);
+        let paths = self.tree.paths().filter(|path| globs.is_match(path));
+        let mut files = paths.filter_map(|path| self.tree.read(path, MAX_TEXT_BYTES));
+        files.any(|contents| {
+            let contents = String::from_utf8_lossy(&contents);
+            table
+                .mentions
+                .iter()
+                .any(|word| text::has_word(&contents, word))
+        })
     }
 
     fn is_for_preferred_language(&self, skill: &Skill) -> bool {

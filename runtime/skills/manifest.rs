@@ -48,6 +48,9 @@ pub struct Manifest {
 pub struct Runner {
     /// The component is compiled only for a repository with a file that matches one of these globs.
     pub when: Vec<String>,
+    /// If this lists any words, one of those files must also contain one of them.
+    #[serde(default)]
+    pub mentions: Vec<String>,
     /// Runners of one language compete for a folder. A runner without a language is used only if no
     /// runner with one finds a project.
     pub language: Option<String>,

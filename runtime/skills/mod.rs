@@ -37,7 +37,7 @@ pub use install::{
 pub use languages::{languages_in, search_runners};
 pub use manifest::VersionedToolchain;
 pub use project_runner::ProjectRunner;
-pub use recipe::CiLines;
+pub use recipe::{CiLines, with_repository_root};
 pub use registry::search_registry;
 pub use scaffold::scaffold;
 pub use servers::SkillServers;

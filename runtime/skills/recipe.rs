@@ -23,6 +23,11 @@ pub enum CiLines {
     None,
 }
 
+/// Returns `text` with `root` in the place of each `{repository}`.
+pub fn with_repository_root(text: &str, root: &str) -> String {
+    text.replace(REPOSITORY_PLACEHOLDER, root)
+}
+
 impl Recipe {
     /// Returns the lines that patchproof.toml gives. `runner` is the name of the project's runner.
     pub(super) fn from_settings(settings: &ProjectSettings, runner: &str) -> Self {
@@ -72,8 +77,17 @@ impl Recipe {
     pub(super) fn add(&mut self, mut found: Self, settings: &ProjectSettings) {
         if settings.read_ci == Some(false) {
             found = found.with_ci_lines(CiLines::None);
-            found.suites.retain(|suite| !suite.source.is_ci());
-            found.omissions.retain(|omission| !omission.source.is_ci());
+            found
+                .omissions
+                .retain(|omission| omission.is_suite || !omission.source.is_ci());
+            // The evidence must still name a suite that CI runs, unless the settings speak of it.
+            for suite in found.suites.extract_if(.., |suite| suite.source.is_ci()) {
+                if !settings.suites.contains_key(&suite.name) {
+                    found
+                        .omissions
+                        .push(suite.into_omission("read_ci is off".into()));
+                }
+            }
         }
         if settings.setup.is_some() {
             found.steps.clear();
@@ -154,7 +168,7 @@ impl Recipe {
         let values = self.variables.iter_mut().map(|line| &mut line.value);
         let words = self.arguments.iter_mut().flat_map(|line| &mut line.words);
         for text in commands.chain(values).chain(words) {
-            *text = text.replace(REPOSITORY_PLACEHOLDER, root);
+            *text = with_repository_root(text, root);
         }
         self
     }

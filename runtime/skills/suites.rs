@@ -5,9 +5,12 @@ use anyhow::Result;
 use super::project_runner::ProjectRunner;
 use super::skill::Skill;
 use crate::failure::FailureKind;
-use crate::plugin::types::recipes::{AddedSuite, Omission, Recipe, SourceKind};
+use crate::plugin::types::recipes::{AddedSuite, Omission, Recipe, Source, SourceKind};
 use crate::plugin::{Engine, RecipeReader, Runner};
+use crate::text;
 use crate::workspace::Tree;
+
+const MAX_PROBLEM_BYTES: usize = 200;
 
 /// Returns `projects` with their recipes, each followed by its further suites.
 pub(super) fn with_recipes_and_suites(
@@ -43,11 +46,35 @@ pub(super) fn with_recipes_and_suites(
 /// Asks `readers`, and then the project's runner, which can so take their arguments into account.
 fn read_recipe(readers: &[RecipeReader], tree: &Tree, project: &ProjectRunner) -> Result<Recipe> {
     let mut recipe = Recipe::from_settings(&project.settings, &project.skill.name);
-    for reader in readers.iter().chain(&project.setup_runner.recipe_reader) {
+    for reader in readers {
+        let description = project.describe_for_recipe(recipe.argument_words());
+        let found = reader.read(tree, &description);
+        let found = found.unwrap_or_else(|error| unreadable_recipe(reader, &error));
+        recipe.add(found, &project.settings);
+    }
+    if let Some(reader) = &project.setup_runner.recipe_reader {
         let description = project.describe_for_recipe(recipe.argument_words());
         recipe.add(reader.read(tree, &description)?, &project.settings);
     }
     Ok(recipe)
+}
+
+/// The project's runner may do without what `reader` failed to read. That could be a suite, though,
+/// so the evidence has to tell of it.
+fn unreadable_recipe(reader: &RecipeReader, error: &anyhow::Error) -> Recipe {
+    let omission = Omission {
+        what: "any that the skill would have found".into(),
+        reason: text::first_line(&format!("{error:#}"), MAX_PROBLEM_BYTES),
+        is_suite: true,
+        source: Source {
+            kind: SourceKind::Manifest,
+            place: reader.name.clone(),
+        },
+    };
+    Recipe {
+        omissions: vec![omission],
+        ..Recipe::default()
+    }
 }
 
 /// Returns the skill that `suite` names, if it can share the set-up of `project`. A suite's commands
@@ -97,11 +124,6 @@ fn leave_suite_out(recipe: &mut Recipe, suite: AddedSuite) -> Result<()> {
     }
 
     recipe.suites.retain(|other| other.name != suite.name);
-    recipe.omissions.push(Omission {
-        what: suite.command.unwrap_or(suite.name),
-        reason,
-        is_suite: true,
-        source: suite.source,
-    });
+    recipe.omissions.push(suite.into_omission(reason));
     Ok(())
 }

@@ -170,15 +170,15 @@ impl Trial {
                 .main_suites()
                 .filter_map(|project| project.baseline.as_ref())
         };
-        let has_failed_step = testbed.main_suites().any(|project| {
-            let mut steps = project.recipe.steps.iter();
-            project.setup_failure.is_some() && steps.any(|step| step.source.is_ci())
+        let may_have_failed_through_ci = testbed.main_suites().any(|project| {
+            let mut sources = project.active_recipe.sources();
+            project.setup_failure.is_some() && sources.any(|source| source.is_ci())
         });
         let generators = &testbed.base_installation().generators;
         Self {
             choice: testbed.choice,
             passed_count: counted_suites.map(|suite| suite.counts().passed).sum(),
-            is_healthy: main_baselines().all(is_base_healthy) && !has_failed_step,
+            is_healthy: main_baselines().all(is_base_healthy) && !may_have_failed_through_ci,
             is_finished: main_baselines().all(|suite| suite.unfinished.is_none()),
             is_flawless: main_baselines().all(|suite| suite.counts().passed == suite.cases().len()),
             has_stale_files: !generators.unrepeatable_inputs.is_empty(),

@@ -171,7 +171,12 @@ fn candidate_steps(testbed: &Testbed) -> Vec<Step> {
             });
         }
 
-        for step in project.recipe.steps.iter().filter(|step| !step.is_install) {
+        for step in project
+            .active_recipe
+            .steps
+            .iter()
+            .filter(|step| !step.is_install)
+        {
             steps.push(Step {
                 project_index,
                 command: step.command.clone(),

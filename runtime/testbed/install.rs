@@ -8,12 +8,13 @@ use anyhow::{Context, Result};
 use super::generators::{generate, plan_base_generators, stale_generated_files};
 use super::install_commands::{InstallPhase, run_install_phase, setup_error};
 use super::installation::{Installation, SetupChoice};
+use super::outage::find_outage;
 use super::plan_setup::{plan_setup, use_recipes};
 use super::progress::TestbedProgress;
 use super::state::Testbed;
 use crate::failure::Failure;
 use crate::text;
-use crate::toolchains::Fetching;
+use crate::toolchains::{Fetching, Toolchain};
 use crate::workspace::{Scratch, glob_set};
 
 const MAX_WARNING_BYTES: usize = 200;
@@ -38,6 +39,11 @@ pub(super) fn install(
         progress(TestbedProgress::FetchingToolchain { package });
     };
     use_recipes(testbed, choice.ci_lines, Fetching::Now(&announce))?;
+    let mut toolchains = testbed
+        .projects
+        .iter()
+        .flat_map(|project| &project.toolchains);
+    testbed.has_met_outage |= toolchains.any(Toolchain::has_fetch_failed);
 
     let scratch = Scratch::new()?;
     testbed.setup_key = plan_setup(testbed, choice.date, &scratch)?;
@@ -69,7 +75,7 @@ pub(super) fn install(
 /// Lists the files that set-up has added so far, if a step of a recipe may generate more.
 fn files_before_recipe_steps(testbed: &Testbed) -> Result<HashSet<PathBuf>> {
     let projects = testbed.projects.iter();
-    let mut steps = projects.flat_map(|project| &project.recipe.steps);
+    let mut steps = projects.flat_map(|project| &project.active_recipe.steps);
     if steps.all(|step| step.is_install) {
         return Ok(HashSet::new());
     }
@@ -135,6 +141,7 @@ fn install_projects(
 
         // The further suites of a project need all that its main suite installs.
         let failure = Failure::from_error(&error);
+        testbed.has_met_outage |= find_outage(&failure.message).is_some();
         let affected_count = if project.is_main_suite() {
             let later_projects = testbed.projects[index..].iter();
             later_projects

@@ -91,7 +91,7 @@ fn phase_commands(testbed: &Testbed, project: &Project, phase: InstallPhase) -> 
             words.extend(["sh".into(), command.clone()]);
             words
         };
-        let steps = project.recipe.steps.iter();
+        let steps = project.active_recipe.steps.iter();
         return steps.map(|step| announced(&step.command)).collect();
     }
 

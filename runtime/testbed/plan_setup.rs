@@ -8,9 +8,9 @@ use super::project::Project;
 use super::state::Testbed;
 use crate::digest;
 use crate::plugin::types::runner::{Places, Settings, Setup};
-use crate::skills::CiLines;
+use crate::skills::{CiLines, with_repository_root};
 use crate::toolchains::{Fetching, Toolchain};
-use crate::workspace::{Scratch, Tree};
+use crate::workspace::Scratch;
 
 /// Gives each project the lines of its recipe that `ci_lines` allows, and the toolchains for them.
 pub(super) fn use_recipes(
@@ -19,7 +19,6 @@ pub(super) fn use_recipes(
     fetching: Fetching,
 ) -> Result<()> {
     let repository_root = testbed.copy.files().root().to_string_lossy().into_owned();
-    let mut has_steps = false;
     for project in &mut testbed.projects {
         let mut recipe = project.project_runner.recipe.with_ci_lines(ci_lines);
         if testbed.options.user_environment.is_some() {
@@ -34,13 +33,13 @@ pub(super) fn use_recipes(
                 fetching,
             )?;
         }
-        project.recipe = recipe.with_repository_root(&repository_root);
-        project.runner_settings.arguments = project.recipe.argument_words();
-
-        if project.is_main_suite() {
-            has_steps = !project.recipe.steps.is_empty();
+        project.active_recipe = recipe.with_repository_root(&repository_root);
+        project.runner_settings.arguments = project.active_recipe.argument_words();
+        if let Some(suite) = &project.project_runner.suite {
+            let command = suite.command.as_deref();
+            project.runner_settings.command =
+                command.map(|command| with_repository_root(command, &repository_root));
         }
-        project.needs_custom_environment = has_steps;
     }
     Ok(())
 }
@@ -64,7 +63,7 @@ pub(super) fn plan_setup(
         };
 
         let runner = &project.project_runner.setup_runner;
-        let mut setup = ask_runner(project, &tree, settings, &places)?;
+        let mut setup = ask_runner(testbed, project, settings, &places)?;
         let details = runner.describe_setup(&tree, &testbed.tree_project(project))?;
         if let Some(user_command) = &project.user_settings().setup {
             setup.install = vec![shell_command(user_command)];
@@ -93,15 +92,19 @@ pub(super) fn plan_setup(
 /// Asks how to set `project` up. The steps of a recipe call the package manager themselves, as the
 /// user's `setup` command does, so they need the environment that the runner makes for that.
 fn ask_runner(
+    testbed: &Testbed,
     project: &Project,
-    tree: &Tree,
     settings: Settings,
     places: &Places,
 ) -> Result<Setup> {
+    let tree = &testbed.installation().tree;
     let runner = &project.project_runner.setup_runner;
     let description = &project.project_runner.project;
     let setup = runner.prepare(tree, description, &settings, places)?;
-    if !project.needs_custom_environment {
+    let has_steps = testbed
+        .main_suites()
+        .any(|main| main.shares_setup_with(project) && !main.active_recipe.steps.is_empty());
+    if !has_steps {
         return Ok(setup);
     }
 
@@ -122,7 +125,7 @@ fn describe_setup(testbed: &Testbed, project: &Project, is_dated: bool) -> Strin
     // What a set-up made without a sandbox may depend on anything on the host.
     let is_unconfined = testbed.sandbox.name() == "none";
     let toolchains = project.toolchains.iter();
-    let steps = project.recipe.steps.iter();
+    let steps = project.active_recipe.steps.iter();
 
     let facts = (
         project.label(),

@@ -8,7 +8,7 @@ use crate::plugin::Runner;
 use crate::plugin::types::recipes::Recipe;
 use crate::plugin::types::runner::{Script, Settings, Setup};
 use crate::plugin::types::trees::SetupDetails;
-use crate::skills::{HostAccess, ProjectRunner, ProjectSettings, Skill};
+use crate::skills::{COMMAND_RUNNER, HostAccess, ProjectRunner, ProjectSettings, Skill};
 use crate::toolchains::Toolchain;
 use crate::workspace::{PrivateCopy, Tree, glob_set};
 
@@ -22,11 +22,9 @@ pub(super) struct Project {
     pub folder_name: String,
     /// The project's dependencies are installed in this folder.
     pub environment: PathBuf,
-    /// These are the lines of the recipe that are in use.
-    pub recipe: Recipe,
+    /// These are the lines of `project_runner.recipe` that are in use, with their paths filled in.
+    pub active_recipe: Recipe,
     pub toolchains: Vec<Toolchain>,
-    /// This is true if the recipe of the project's main suite adds steps to set-up.
-    pub needs_custom_environment: bool,
     /// These are the settings in the form in which the runner receives them.
     pub runner_settings: Settings,
     /// This is the runner's description of how to install the dependencies.
@@ -66,9 +64,8 @@ impl Project {
         };
 
         Self {
-            recipe: project_runner.recipe.clone(),
+            active_recipe: project_runner.recipe.clone(),
             toolchains: Vec::new(),
-            needs_custom_environment: false,
             project_runner,
             folder_name,
             environment,
@@ -90,6 +87,12 @@ impl Project {
 
     pub fn is_main_suite(&self) -> bool {
         self.project_runner.suite.is_none()
+    }
+
+    /// Returns whether this is a further suite that is a plain command, of which it is not known
+    /// which files hold its tests.
+    pub fn is_plain_further_suite(&self) -> bool {
+        !self.is_main_suite() && self.runner().name == COMMAND_RUNNER
     }
 
     /// Returns whether `other` is a suite of the same project.
@@ -203,7 +206,7 @@ impl Project {
     /// Returns whether the user's `setup` command or a step of the recipe names `path`, as it might
     /// a list of packages.
     pub fn is_named_by_setup(&self, path: &Path) -> bool {
-        let step_commands = self.recipe.steps.iter().map(|step| &step.command);
+        let step_commands = self.active_recipe.steps.iter().map(|step| &step.command);
         let mut commands = step_commands.chain(&self.user_settings().setup);
         self.is_main_suite() && commands.any(|command| self.names_file(command, path))
     }
@@ -228,14 +231,14 @@ impl Project {
         grant.path.splice(..0, installed_programs);
 
         grant.variables.extend(self.setup.variables.clone());
-        grant.variables.extend(self.recipe.variable_values());
+        grant.variables.extend(self.active_recipe.variable_values());
         grant
     }
 
     /// Returns the variables that the runner adds for commands without the network. If the recipe
     /// sets the same search path, both lists of folders are kept.
     pub fn offline_variables(&self) -> Vec<(String, String)> {
-        let recipe_values = self.recipe.variable_values();
+        let recipe_values = self.active_recipe.variable_values();
         let mut variables = self.setup.offline_variables.clone();
         for (name, value) in &mut variables {
             if let Some(folders) = recipe_values.get(name).filter(|_| name.ends_with("PATH")) {

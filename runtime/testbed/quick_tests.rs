@@ -29,7 +29,10 @@ pub fn run_tests<'a>(
 ) -> Result<Vec<(&'a ProjectRunner, Suite)>> {
     let mut results = Vec::new();
     for (index, project) in testbed.projects.iter().enumerate() {
-        if project.found_suite_problem().is_none()
+        // A plain command would run all of its tests, whichever files are selected.
+        let ignores_selection = project.is_plain_further_suite() && !files.is_empty();
+        if !ignores_selection
+            && project.found_suite_problem().is_none()
             && let Some(selection) = select_tests(&testbed.projects, index, files, test_name)
         {
             let suite = run_project_tests(testbed, index, tree, selection)?;

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::Result;
+
 use super::project::Project;
 use super::state::Testbed;
 use crate::plugin::types::recipes::Recipe;
 use crate::skills::{CiLines, ProjectRunner};
 use crate::text;
-use crate::toolchains::Toolchain;
-use crate::workspace::glob_set;
+use crate::toolchains::{Fetching, Toolchain};
+use crate::workspace::{Tree, glob_set};
 
 const MAX_COMMAND_BYTES: usize = 120;
 const MAX_PROBLEM_BYTES: usize = 200;
@@ -61,6 +63,20 @@ pub(super) fn setup_notes(testbed: &Testbed) -> Vec<String> {
 
     let mut notes = Vec::from_iter(mismatches);
     notes.extend(recipe_note(testbed).map(String::from));
+    for project in testbed.main_suites() {
+        for line in project
+            .active_recipe
+            .arguments
+            .iter()
+            .filter(|line| line.narrows)
+        {
+            let words = text::first_line(&line.words.join(" "), MAX_COMMAND_BYTES);
+            let label = project.label();
+            notes.push(format!(
+                "In {label}, only the tests that CI selects ran: {words}."
+            ));
+        }
+    }
     notes
 }
 
@@ -79,7 +95,7 @@ pub fn recipe_note(testbed: &Testbed) -> Option<&'static str> {
 
 /// Names each suite that `project` runs elsewhere and that no runner takes up, with the reason.
 pub(super) fn omitted_suites(project: &Project) -> impl Iterator<Item = String> {
-    let omissions = project.recipe.omissions.iter();
+    let omissions = project.active_recipe.omissions.iter();
     omissions
         .filter(|omission| omission.is_suite)
         .map(|omission| {
@@ -94,20 +110,23 @@ pub(super) fn changed_recipe_places(
     testbed: &Testbed,
     project: &Project,
     patched: &ProjectRunner,
-) -> BTreeSet<String> {
-    let old = project
-        .project_runner
-        .recipe
-        .with_ci_lines(testbed.choice.ci_lines);
-    let new = patched.recipe.with_ci_lines(testbed.choice.ci_lines);
+    after: &Tree,
+) -> Result<BTreeSet<String>> {
+    let ci_lines = testbed.choice.ci_lines;
+    let old = project.project_runner.recipe.with_ci_lines(ci_lines);
+    let new = patched.recipe.with_ci_lines(ci_lines);
 
-    let mut sources = Vec::new();
-    for toolchain in &project.toolchains {
-        if let Some(request) = new.toolchain_request(&toolchain.name)
-            && toolchain.request.as_ref().map(|old| &old.versions) != Some(&request.versions)
-            && !toolchain.fits(request)
-        {
-            sources.push(&request.source);
+    let mut places = BTreeSet::new();
+    if old.toolchains != new.toolchains && !project.toolchains.is_empty() {
+        let provider = &testbed.options.toolchain_provider;
+        for wanted in provider.provide(&testbed.sandbox, patched, &new, after, Fetching::Later)? {
+            let is_served = project
+                .toolchains
+                .iter()
+                .any(|used| used.serves_for(&wanted));
+            if !is_served && let Some(request) = wanted.request {
+                places.insert(request.source.place);
+            }
         }
     }
 
@@ -119,18 +138,24 @@ pub(super) fn changed_recipe_places(
                 .iter()
                 .all(|other| other.command != step.command)
             {
-                sources.push(&step.source);
+                places.insert(step.source.place.clone());
+            }
+        }
+        for line in &recipe.arguments {
+            if other
+                .arguments
+                .iter()
+                .all(|other| other.words != line.words)
+            {
+                places.insert(line.source.place.clone());
             }
         }
         let other_values = other.variable_values();
         for variable in recipe.effective_variables() {
             if other_values.get(&variable.name) != Some(&variable.value) {
-                sources.push(&variable.source);
+                places.insert(variable.source.place.clone());
             }
         }
     }
-    sources
-        .into_iter()
-        .map(|source| source.place.clone())
-        .collect()
+    Ok(places)
 }

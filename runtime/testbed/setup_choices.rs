@@ -5,11 +5,23 @@
 //! but still work with those of the base commit's day. Comparing is slow, so the choice is cached.
 
 use anyhow::Result;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::installation::{DependencyDate, SetupChoice};
 use super::state::Testbed;
 use crate::digest;
 use crate::skills::CiLines;
+
+/// A server that could not be reached may be back soon, or may never be reachable from here.
+const SECONDS_TO_KEEP_AFTER_OUTAGE: i64 = 60 * 60;
+
+#[derive(Serialize, Deserialize)]
+struct CachedChoice {
+    choice: SetupChoice,
+    /// The choice must be made again from this Unix time on.
+    expiry_second: Option<i64>,
+}
 
 /// Returns whether installing as of the base's day could make a difference to any project.
 pub(super) fn is_dating_possible(testbed: &Testbed) -> bool {
@@ -55,14 +67,21 @@ pub(super) fn installed_as_of(testbed: &Testbed) -> Option<String> {
 
 /// Returns the way that works best for these manifests and recipes, if that has been found out.
 pub(super) fn cached_choice(testbed: &Testbed) -> Option<SetupChoice> {
-    testbed.copy.read_note(&cache_key(testbed))
+    let cached: CachedChoice = testbed.copy.read_note(&cache_key(testbed))?;
+    let is_valid = cached
+        .expiry_second
+        .is_none_or(|second| Timestamp::now().as_second() < second);
+    is_valid.then_some(cached.choice)
 }
 
 /// Records the testbed's present way of setting up as the best, for later runs.
 pub(super) fn cache_choice(testbed: &Testbed) -> Result<()> {
-    testbed
-        .copy
-        .write_note(&cache_key(testbed), &testbed.choice)
+    let expiry_second = Timestamp::now().as_second() + SECONDS_TO_KEEP_AFTER_OUTAGE;
+    let cached = CachedChoice {
+        choice: testbed.choice,
+        expiry_second: testbed.has_met_outage.then_some(expiry_second),
+    };
+    testbed.copy.write_note(&cache_key(testbed), &cached)
 }
 
 /// The key must not depend on the choice, so it has only what is known before one is made.

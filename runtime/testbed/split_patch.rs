@@ -118,11 +118,12 @@ pub(super) fn split_patch(
     })
 }
 
-/// Returns whether the command of a further suite ends in `path`, and so runs it as its test. A
-/// program that is followed by arguments may be the product.
+/// Returns whether the user's command for a further suite ends in `path`, and so runs it as its
+/// test. A program that is followed by arguments may be the product.
 fn is_suite_program(testbed: &Testbed, path: &Path) -> bool {
     testbed.projects.iter().any(|project| {
-        let suite = project.project_runner.suite.as_ref();
+        let runner = &project.project_runner;
+        let suite = runner.suite.as_ref().filter(|_| !runner.is_found_suite());
         let command = suite.and_then(|suite| suite.command.as_deref());
         let last_word = command.and_then(|command| command.split_whitespace().last());
         last_word.is_some_and(|word| project.names_file(word, path))

@@ -62,6 +62,8 @@ pub struct Testbed {
     pub(super) is_choice_final: bool,
     /// Set-up has failed in these ways.
     pub(super) failed_choices: Vec<SetupChoice>,
+    /// This is true if a download failed in any way of setting up, which may have spoilt the choice.
+    pub(super) has_met_outage: bool,
     /// This is true if the base's results from earlier runs must not be reused.
     pub(super) ignore_cached_baselines: bool,
 }
@@ -85,6 +87,7 @@ impl Testbed {
             choice_inputs: String::new(),
             is_choice_final: false,
             failed_choices: Vec::new(),
+            has_met_outage: false,
             ignore_cached_baselines: false,
         }
     }

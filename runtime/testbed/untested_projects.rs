@@ -7,12 +7,15 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+
+use super::project::Project;
 use super::recipe_report::changed_recipe_places;
 use super::state::Testbed;
-use crate::evidence::{Conditions, Observations};
+use crate::evidence::{Conditions, Observations, ProjectId};
 use crate::plugin::types::recipes::AddedSuite;
 use crate::plugin::types::runner::Confidence;
-use crate::skills::{ProjectRunner, RunnerChooser};
+use crate::skills::{NoRunner, ProjectRunner, RunnerChooser};
 use crate::workspace::Tree;
 
 /// Notes in `conditions` the suites and the recipes of `after` that the base was not set up for.
@@ -21,37 +24,65 @@ pub(super) fn compare_with_patched_projects(
     after: &Tree,
     observed: &mut Vec<Observations>,
     conditions: &mut Conditions,
-) {
+) -> Result<()> {
     let Some(chooser) = &testbed.runner_chooser else {
-        return;
+        return Ok(());
     };
-    // If the patch removes the last project, the lost tests speak against it.
-    let patched_suites = chooser.choose(after).unwrap_or_default();
-    let (patched_projects, further_suites): (Vec<_>, Vec<_>) = patched_suites
-        .into_iter()
-        .partition(|runner| runner.suite.is_none());
+    let mut patched_projects = match chooser.choose(after) {
+        Ok(projects) => projects,
+        // If the patch removes the last project, the lost tests speak against it.
+        Err(error) if error.is::<NoRunner>() => Vec::new(),
+        Err(error) => {
+            conditions.changed_recipe = vec![format!("with it, {error:#}")];
+            return Ok(());
+        }
+    };
+    patched_projects.retain(|runner| runner.suite.is_none());
 
     let mut changed_places = BTreeSet::new();
-    let mut new_suites = Vec::new();
+    let mut changed_suites = BTreeSet::new();
     for project in testbed.main_suites() {
-        let is_same = |other: &&ProjectRunner| other.is_same_project(&project.project_runner);
-        if let Some(patched) = patched_projects.iter().find(is_same) {
-            changed_places.extend(changed_recipe_places(testbed, project, patched));
-        }
-
-        let patched_suites = further_suites.iter().filter(is_same);
-        for suite in patched_suites.filter_map(|runner| runner.suite.as_ref()) {
-            let mut old_suites = project.project_runner.recipe.suites.iter();
-            if !old_suites.any(|old| runs_the_same(old, suite)) {
-                new_suites.push(format!("{}, suite {}", project.label(), suite.name));
-            }
+        let mut candidates = patched_projects.iter();
+        if let Some(patched) = candidates.find(|new| new.is_same_project(&project.project_runner)) {
+            changed_places.extend(changed_recipe_places(testbed, project, patched, after)?);
+            let names = set_changed_suites_aside(project, &patched.recipe.suites, observed);
+            let label = |name| format!("{}, suite {name}", project.label());
+            changed_suites.extend(names.into_iter().map(label));
         }
     }
 
     conditions.changed_recipe = Vec::from_iter(changed_places);
     conditions.untested_projects =
         set_untested_projects_aside(testbed, chooser, after, &patched_projects, observed);
-    conditions.untested_projects.extend(new_suites);
+    conditions.untested_projects.extend(changed_suites);
+    Ok(())
+}
+
+/// Returns the names of the further suites that the patch adds or changes. If it changes or removes
+/// one so that the old form cannot run, those results are taken out of `observed` and it is named too.
+fn set_changed_suites_aside(
+    project: &Project,
+    new_suites: &[AddedSuite],
+    observed: &mut Vec<Observations>,
+) -> Vec<String> {
+    let old_suites = &project.project_runner.recipe.suites;
+    let is_among =
+        |suite, suites: &[AddedSuite]| suites.iter().any(|other| runs_the_same(suite, other));
+
+    let added_suites = new_suites.iter().filter(|new| !is_among(new, old_suites));
+    let mut names: Vec<String> = added_suites.map(|new| new.name.clone()).collect();
+    for old in old_suites.iter().filter(|old| !is_among(old, new_suites)) {
+        let id = ProjectId {
+            suite: Some(old.name.clone()),
+            ..project.id()
+        };
+        let is_unusable = |runs: &Observations| runs.project == id && !has_run_patched_tests(runs);
+        if observed.iter().any(is_unusable) {
+            observed.retain(|runs| !is_unusable(runs));
+            names.push(old.name.clone());
+        }
+    }
+    names
 }
 
 fn runs_the_same(old: &AddedSuite, new: &AddedSuite) -> bool {

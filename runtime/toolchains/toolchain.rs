@@ -56,13 +56,26 @@ impl Toolchain {
         (request.source.kind > SourceKind::Manifest).then(|| (name, "1".into()))
     }
 
-    /// Returns whether this toolchain is known to be a version that `request` asks for.
-    pub fn fits(&self, request: &ToolchainRequest) -> bool {
+    /// Returns whether tests that ran with this toolchain also speak for a tree that asks for
+    /// `wanted`. That is so if it asks for the same, or if this is a version that it asks for.
+    pub fn serves_for(&self, wanted: &Self) -> bool {
+        let Some(request) = wanted.request.as_ref().filter(|_| self.name == wanted.name) else {
+            return false;
+        };
+        // Without a request, the default was taken and never asked for its version.
+        let default = wanted.installation.as_ref();
+        let default = default.filter(|installation| installation.origin == Origin::Default);
         let fits = |installation: &Installation| {
             let mut versions = request.versions.iter();
-            versions.any(|wanted| installation.fits(wanted))
+            versions.any(|version| installation.fits(version))
         };
-        self.installation.as_ref().is_some_and(fits)
+        self.wanted_versions() == wanted.wanted_versions()
+            || self.installation.as_ref().or(default).is_some_and(fits)
+    }
+
+    /// Returns whether a download went wrong, which may work at the next try.
+    pub fn has_fetch_failed(&self) -> bool {
+        matches!(self.problem, Some(FetchProblem::Failed(_)))
     }
 
     /// Describes what commands get, for use in a cache key.

@@ -81,7 +81,8 @@ fn cmake_takes_a_new_default_and_its_tests_leave_nothing_in_the_build_folder() {
              project(sizes NONE)\n\
              enable_testing()\n\
              set(SIZE {size} CACHE STRING \"\")\n\
-             add_test(NAME size COMMAND sh -c \"mkdir out && test ${{SIZE}} = 2\")\n"
+             file(WRITE ${{CMAKE_BINARY_DIR}}/size ${{SIZE}})\n\
+             add_test(NAME size COMMAND sh -c \"mkdir out && grep 2 size\")\n"
         )
     };
     let world = project(&[("CMakeLists.txt", &lists(1))]);

@@ -7,5 +7,5 @@ mod generated;
 mod leftovers;
 mod local_packages;
 mod manifests;
-mod project;
+pub mod project;
 mod registry;

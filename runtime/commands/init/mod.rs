@@ -3,6 +3,8 @@
 mod settings_text;
 mod trial;
 
+use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -12,7 +14,7 @@ use self::trial::{Trial, settings_path, with_settings};
 use super::test::TestedProject;
 use super::working_copy::WorkingCopy;
 use crate::agent::{RepairTask, TrialAnswer, repair_settings};
-use crate::failure::Failure;
+use crate::failure::{Failure, FailureKind};
 use crate::input::{self, MAX_TEXT_BYTES};
 use crate::model::{Model, Usage};
 use crate::run::{Location, Session};
@@ -59,6 +61,13 @@ pub fn init(session: Session, request: InitRequest) -> Result<Initialised> {
     let path = copy.root.join(settings_path(&copy.tree));
     // A file that git ignores is not in the tree, and must not be overwritten either.
     let has_file = path.symlink_metadata().is_ok();
+    if path.is_symlink() || (has_file && !path.is_file()) {
+        // A link could lead anywhere, and the file's text may be sent to a model or replaced.
+        return Err(FailureKind::Usage.error(
+            format!("{} is not a plain file", path.display()),
+            "Replace it with one, or try it with `patchproof test`.",
+        ));
+    }
 
     let first = first_candidate(&copy, has_file.then_some(&path))?;
     let first_text = first.text.clone();
@@ -81,7 +90,12 @@ pub fn init(session: Session, request: InitRequest) -> Result<Initialised> {
     }
     let is_written = is_changed && (!has_file || request.may_replace);
     if is_written {
-        std::fs::write(&path, &best.text)
+        // The user may have created the file while the tests ran.
+        let mut options = File::options();
+        options.write(true).truncate(true).create_new(!has_file);
+        options
+            .open(&path)
+            .and_then(|mut file| file.write_all(best.text.as_bytes()))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
 
@@ -106,9 +120,9 @@ fn first_candidate(copy: &WorkingCopy, user_file: Option<&PathBuf>) -> Result<Ca
     }
 
     let trial = Trial::run(copy, &copy.tree)?;
-    let text = settings_text(&trial.recipes, trial.ignores_ci);
+    let text = settings_text(&trial);
     let has_keys = toml::from_str::<toml::Table>(&text)?.len() > 1;
-    if has_keys && trial.failure.is_none() {
+    if has_keys {
         copy.session
             .note("running the tests again, with the new settings");
         return try_text(copy, text);

@@ -2,6 +2,7 @@
 
 use toml::Value;
 
+use super::trial::Trial;
 use crate::plugin::types::recipes::Recipe;
 use crate::testbed::ProjectRecipe;
 
@@ -9,11 +10,12 @@ const HEADING: &str = "# How Patchproof sets this repository up and tests it.\n\
                        # `patchproof test --explain` shows the whole recipe.\n\
                        version = 1\n";
 
-/// Returns the file for `projects`. `ignores_ci` says that the recipe from CI was found to do worse.
+/// Returns the file for the projects of `trial`, which ran without one.
 ///
-/// What CI gives is copied into the file, so that the user can edit it. What version files and
-/// manifests give is only mentioned, because a copy would go out of date.
-pub(super) fn settings_text(projects: &[ProjectRecipe], ignores_ci: bool) -> String {
+/// What CI gives is copied into the file if it works, so that the user can edit it. What version
+/// files and manifests give is only mentioned, because a copy would go out of date.
+pub(super) fn settings_text(trial: &Trial) -> String {
+    let projects = &trial.recipes;
     let mut file = SettingsFile {
         text: HEADING.into(),
     };
@@ -32,8 +34,10 @@ pub(super) fn settings_text(projects: &[ProjectRecipe], ignores_ci: bool) -> Str
             file.describe(project);
         }
         // Projects in several languages share a folder's keys, and one's steps would fail in another.
-        if let [project] = folder_projects {
-            file.copy_ci_lines(project, &table, ignores_ci);
+        if trial.works()
+            && let [project] = folder_projects
+        {
+            file.copy_ci_lines(project, &table, trial.ignores_ci);
         }
     }
     file.text

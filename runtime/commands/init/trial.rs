@@ -57,7 +57,11 @@ impl Trial {
                 && is_base_healthy(&project.suite)
                 && (counts.failed == 0 || counts.failed < counts.passed)
         };
-        self.passed_count() > 0 && self.projects.iter().all(is_usable)
+        let mut needed_suites = self
+            .projects
+            .iter()
+            .filter(|project| !project.is_found_suite);
+        self.passed_count() > 0 && needed_suites.all(is_usable)
     }
 
     pub fn passed_count(&self) -> usize {

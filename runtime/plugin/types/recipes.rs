@@ -86,6 +86,18 @@ pub struct AddedSuite {
     pub source: Source,
 }
 
+impl AddedSuite {
+    /// Returns the record that this suite is left out.
+    pub fn into_omission(self, reason: String) -> Omission {
+        Omission {
+            what: self.command.unwrap_or(self.name),
+            reason,
+            is_suite: true,
+            source: self.source,
+        }
+    }
+}
+
 /// Something that the repository does and that the recipe leaves out.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Omission {

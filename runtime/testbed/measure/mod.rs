@@ -128,7 +128,7 @@ fn observe_projects(
         };
         projects.push(runs.observe_all()?);
     }
-    compare_with_patched_projects(testbed, after, &mut projects, conditions);
+    compare_with_patched_projects(testbed, after, &mut projects, conditions)?;
 
     testbed.copy.switch(after)?;
     Ok(projects)

@@ -1,13 +1,13 @@
 //! Makes the test runs that the rules ask for, for one project and one patch.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::Result;
 
 use crate::evidence::{
     Observations, Purpose, RunRequest, Suite, TestRun, TestSelection, TreeKind, next_runs,
 };
-use crate::skills::COMMAND_RUNNER;
 use crate::testbed::affected::{files_of_project, related_test_files};
 use crate::testbed::baseline::retake_baseline;
 use crate::testbed::progress::TestbedProgress;
@@ -69,13 +69,25 @@ impl ProjectRuns<'_> {
             project: project.id(),
             shares_folder: neighbours.count() > 1,
             is_optional: project.project_runner.is_found_suite(),
-            may_miss_test_changes: project.project_runner.is_found_suite()
-                && project.runner().name == COMMAND_RUNNER,
+            may_miss_test_changes: self.may_miss_test_changes(),
             test_files: test_files.into_iter().collect(),
             related_files: self.related_files(),
             time_limit: self.testbed.command_timeout(),
             runs: Vec::new(),
         }
+    }
+
+    /// Returns whether a file that counts as the fix could hold the tests of this suite. In a suite
+    /// that the user wrote, that is one which the command names, or which is in another language.
+    fn may_miss_test_changes(&self) -> bool {
+        let project = self.project();
+        let command = project.user_settings().test.as_deref().unwrap_or_default();
+        let may_hold_tests =
+            |path: &Path| project.names_file(command, path) || !project.owns_source(path);
+        let mut code_paths = self.patch.facts.code_files.iter().map(Path::new);
+
+        project.is_plain_further_suite()
+            && (project.project_runner.is_found_suite() || code_paths.any(may_hold_tests))
     }
 
     /// Returns the test files that are related to the change, on the base or on after. Finding them

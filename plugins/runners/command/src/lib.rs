@@ -11,12 +11,11 @@ use patchproof_sdk::runner::{
     Setup, Split,
 };
 use patchproof_sdk::script::{quote, quote_all, reporting, shell};
-use patchproof_sdk::{repo, tap};
+use patchproof_sdk::{npm, repo, tap};
 
 use trees::CommandTrees;
 
 const NPM_TEST: &str = "npm test";
-const NPM_INSTALL: &str = "if [ -f package-lock.json ]; then npm ci; else npm install; fi";
 
 const TOX_TEST: &str = "tox -e py --develop --skip-pkg-install";
 const TOX_INSTALL: &str = concat!(
@@ -39,6 +38,10 @@ impl Guest for AnyCommand {
         let Some(command) = conventional_command("") else {
             return Vec::new();
         };
+        // A script such as `pnpm -r test` has no tests beyond those of the workspace's projects.
+        if command == NPM_TEST && patchproof_javascript::only_runs_known_packages("") {
+            return Vec::new();
+        }
         let reason = format!("no other runner fits, and `{command}` is set up");
         vec![repo::project("", "Makefile", Confidence::Guess, &reason)]
     }
@@ -47,7 +50,7 @@ impl Guest for AnyCommand {
         let install = match conventional_command(&project.root) {
             // We cannot tell what the user's command needs.
             _ if settings.command.is_some() => Vec::new(),
-            Some(NPM_TEST) => vec![shell(NPM_INSTALL)],
+            Some(NPM_TEST) => return npm::prepare(&project, &settings, &places),
             Some(TOX_TEST) => vec![shell(TOX_INSTALL)],
             _ => Vec::new(),
         };
