@@ -90,8 +90,7 @@ impl<'a> Comparison<'a> {
         let has_same_row_count = base_rows.len() == after_rows.len();
         let is_edited = self.patch.adds_or_edits(test);
 
-        let count_skips = |rows: &[&Case]| rows.iter().filter(|row| row.skipped()).count();
-        if count_skips(after_rows) > count_skips(base_rows) {
+        if self.skips_more_rows_than(test, test) {
             self.tests_with_more_skips.insert(test);
         }
 
@@ -147,6 +146,12 @@ impl<'a> Comparison<'a> {
     /// Returns whether after skips more of the test's rows than the base does.
     pub fn skips_more_rows(&self, test: TestKey<'a>) -> bool {
         self.tests_with_more_skips.contains(&test)
+    }
+
+    /// Returns whether `test` has more skipped rows on after than `old_test` has on the base.
+    pub fn skips_more_rows_than(&self, test: TestKey<'a>, old_test: TestKey<'a>) -> bool {
+        let count_skips = |rows: &[&Case]| rows.iter().filter(|row| row.skipped()).count();
+        count_skips(self.after.rows(test)) > count_skips(self.base.rows(old_test))
     }
 
     /// Returns whether `case` is another row than `base_case`, and only stands in its place.

@@ -5,10 +5,13 @@
 //! 3. If that finds nothing and support files changed, step 2 is repeated with the whole scope.
 //! 4. The tests that fail on after are repeated, until it is clear what is to blame.
 //! 5. The old versions of the changed tests run on the patched code.
+//! 6. If that casts doubt on a failure that seemed only to have moved, before runs in full.
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::classify::{FixOutcome, Need, Step, blame_failures, fix_outcomes};
+use super::classify::{
+    FixOutcome, Need, Step, blame_failures, fix_outcomes, may_mistake_break_for_move,
+};
 use super::comparison::Comparison;
 use super::full_runs::{FullRuns, full_runs};
 use super::observations::Observations;
@@ -24,6 +27,7 @@ pub fn next_runs(patch: &PatchFacts, observations: &Observations) -> Vec<RunRequ
         FullRuns::Finished(comparison) => fix_runs(&comparison)
             .or_else(|| repeats_for(&comparison, &blame_failures(&comparison)))
             .or_else(|| old_tests_run(&comparison))
+            .or_else(|| check_of_moved_failures(&comparison))
             .unwrap_or_default(),
     }
 }
@@ -116,6 +120,22 @@ fn old_tests_run(comparison: &Comparison) -> Option<Vec<RunRequest>> {
     let selection = old_tests_selection(comparison)?;
     let run = request(comparison, TreeKind::OldTests, selection, Purpose::OldTests);
     Some(vec![run])
+}
+
+fn check_of_moved_failures(comparison: &Comparison) -> Option<Vec<RunRequest>> {
+    let scope = comparison.scope;
+    let mut before_runs = comparison.runs_on(TreeKind::Before);
+    let is_needed = comparison.patch.has_fix
+        && !before_runs.any(|run| run.request.selection == *scope)
+        && may_mistake_break_for_move(comparison);
+    is_needed.then(|| {
+        vec![request(
+            comparison,
+            TreeKind::Before,
+            scope.clone(),
+            Purpose::RepeatAll,
+        )]
+    })
 }
 
 /// Selects the tests whose old version has to be run on the patched code, if there are any.

@@ -170,6 +170,12 @@ impl<'c, 'a> MissingTests<'c, 'a> {
         };
         let successor = self.successors.get(&case.test());
         match successor.filter(|successor| self.passing_tests.contains(successor)) {
+            Some(&successor) if self.comparison.skips_more_rows_than(successor, case.test()) => {
+                let (_, new_name) = successor;
+                Outcome::Lost(format!(
+                    "may be skipped as {new_name}, and would fail: {message}"
+                ))
+            }
             Some((_, new_name)) => Outcome::Changed(format!("renamed to {new_name}; {message}")),
             None => Outcome::Lost(format!("is gone, and would fail: {message}")),
         }
@@ -209,7 +215,9 @@ fn retitled_cases<'a>(comparison: &Comparison<'a>) -> HashMap<&'a str, &'a Case>
 }
 
 fn have_similar_titles(old: &Case, new: &Case) -> bool {
-    similarity_if_at_least(MIN_TITLE_SIMILARITY, &words(&old.name), &words(&new.name)).is_some()
+    // A number may be joined to a word, as in `limit10`.
+    let [old_title, new_title] = [old, new].map(|case| case.name.replace(char::is_numeric, " "));
+    similarity_if_at_least(MIN_TITLE_SIMILARITY, &words(&old_title), &words(&new_title)).is_some()
 }
 
 /// Returns why the base's version of `case` fails or does not build on the patched code.

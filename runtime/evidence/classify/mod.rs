@@ -22,6 +22,7 @@ mod unbuilt;
 
 pub(super) use blame::blame_failures;
 pub(super) use fixed::{FixOutcome, fix_outcomes};
+pub(super) use moved::may_mistake_break_for_move;
 pub(super) use step::{Need, Step};
 
 use super::comparison::Comparison;

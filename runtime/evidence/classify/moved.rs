@@ -38,6 +38,17 @@ pub(super) fn moved_failures<'a>(comparison: &Comparison<'a>) -> HashSet<&'a str
     moved_ids
 }
 
+/// Returns whether a failure is excused although a row beside an old failure has stopped passing.
+/// The excused row may be that one, and fail on before only because it ran without its neighbours.
+pub fn may_mistake_break_for_move(comparison: &Comparison) -> bool {
+    let base = comparison.base.suite;
+    let red_tests: HashSet<TestKey> = base.failed_cases().map(Case::test).collect();
+    let has_stopped_passing = base.passed_cases().any(|row| {
+        red_tests.contains(&row.test()) && comparison.old_version(row).is_some_and(Case::failed)
+    });
+    has_stopped_passing && !moved_failures(comparison).is_empty()
+}
+
 /// Returns the file and name that `test`, a test of after, has on the base.
 fn origin_of<'a>(
     comparison: &Comparison<'a>,

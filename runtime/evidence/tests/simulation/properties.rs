@@ -7,9 +7,12 @@ use super::runner::{Judgement, Sighting};
 use super::world::{Behaviour, Builds, Cache, Fate, OutsideFailure, World};
 use crate::evidence::Verdict::{Failed, Verified};
 use crate::evidence::tests::driver::measurement_of;
-use crate::evidence::{CaseStatus, Measurement, TreeKind, judge, verdict};
+use crate::evidence::{CaseStatus, Measurement, TreeKind, judge, report_text, verdict};
 
 const DEFAULT_WORLD_COUNT: u64 = 3000;
+const MAX_DESCRIBED_WORLDS: usize = 3;
+/// These worlds have ways of hiding harm that turn up only a few times in a million.
+const RARE_SEEDS: [u64; 7] = [105112, 398932, 410653, 457653, 647611, 891581, 950590];
 /// A property that needs a second judgement is checked in one world out of this many.
 const SECOND_JUDGEMENT_INTERVAL: u64 = 4;
 
@@ -193,6 +196,29 @@ fn is_project_order_moot(world: &World, judgement: &Judgement) -> Option<bool> {
     Some(first_verdict == second_verdict)
 }
 
+/// Describes a world, with each run that was made in it and the report.
+fn describe(seed: u64) -> String {
+    let world = generate(seed);
+    let judgement = Judgement::of(&world);
+
+    let mut lines = vec![format!("seed {seed}: {world:?}")];
+    for run in &judgement.measurement.projects[0].runs {
+        let cases = run.suite.cases().iter();
+        let results: Vec<_> = cases.map(|case| (&case.id, case.status)).collect();
+        let request = &run.request;
+        lines.push(format!(
+            "{:?} {:?}: {results:?}",
+            request.tree, request.purpose
+        ));
+    }
+    lines.extend(
+        judgement
+            .evidence
+            .map(|evidence| report_text(&evidence, false)),
+    );
+    lines.join("\n")
+}
+
 #[test]
 #[expect(clippy::print_stderr, reason = "a long run reports its figures")]
 fn the_properties_hold_in_every_world() {
@@ -200,7 +226,8 @@ fn the_properties_hold_in_every_world() {
     let mut failing_seeds: BTreeMap<&str, Vec<u64>> = BTreeMap::new();
     let mut most_runs = 0;
 
-    for seed in 0..world_count(DEFAULT_WORLD_COUNT) {
+    let ordinary_seeds = 0..world_count(DEFAULT_WORLD_COUNT);
+    for seed in ordinary_seeds.chain(RARE_SEEDS) {
         let world = generate(seed);
         let judgement = Judgement::of(&world);
         most_runs = most_runs.max(judgement.measurement.projects[0].runs.len());
@@ -221,12 +248,8 @@ fn the_properties_hold_in_every_world() {
 
     let mut complaints = Vec::new();
     for (name, seeds) in failing_seeds {
-        let world = generate(seeds[0]);
-        let evidence = Judgement::of(&world).evidence;
-        complaints.push(format!(
-            "NOT TRUE for the seeds {seeds:?}: {name}\nseed {}: {world:?}\n{evidence:?}",
-            seeds[0],
-        ));
+        complaints.push(format!("NOT TRUE for the seeds {seeds:?}: {name}"));
+        complaints.extend(seeds.into_iter().take(MAX_DESCRIBED_WORLDS).map(describe));
     }
     assert!(complaints.is_empty(), "{}", complaints.join("\n\n"));
     for (name, count) in check_counts {
