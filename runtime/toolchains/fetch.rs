@@ -32,13 +32,13 @@ const UNAVAILABLE_EXTENSION: &str = "unavailable";
 const UNAVAILABLE_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 /// micromamba prints this if the channel can be read, and has no such version.
 const NO_SUCH_VERSION: &str = "Could not solve for environment specs";
-const MAX_PROBLEM_BYTES: usize = 300;
+/// micromamba prints this before the error that ends it.
+const FATAL_ERROR_MARK: &str = "critical libmamba";
+const MAX_PROBLEM_BYTES: usize = 200;
 
 /// micromamba gets the user's values of these, which name a mirror and its certificates.
-const MIRROR_VARIABLES: [&str; 5] = [
-    "CONDA_CHANNEL_ALIAS",
+const MIRROR_VARIABLES: [&str; 3] = [
     "MAMBA_CHANNEL_ALIAS",
-    "CONDA_SSL_VERIFY",
     "MAMBA_SSL_VERIFY",
     "REQUESTS_CA_BUNDLE",
 ];
@@ -133,8 +133,9 @@ impl Fetcher<'_> {
             store::write_atomically(&unavailable_marker, b"")?;
             return Ok(Err(FetchProblem::NoSuchVersion));
         }
-        let words: Vec<&str> = output.split_whitespace().collect();
-        let message = text::truncate_middle(&words.join(" "), MAX_PROBLEM_BYTES);
+        let problem = output.rsplit(FATAL_ERROR_MARK).next().unwrap_or_default();
+        let words: Vec<&str> = problem.split_whitespace().collect();
+        let message = text::truncate(&words.join(" "), MAX_PROBLEM_BYTES);
         Ok(Err(FetchProblem::Failed(message)))
     }
 
@@ -159,7 +160,8 @@ impl Fetcher<'_> {
         let folder = prefix.parent().unwrap_or(prefix);
         let to_string = |path: &Path| path.to_string_lossy().into_owned();
         let mut command = vec![to_string(micromamba)];
-        let options = "create --quiet --yes --override-channels --channel conda-forge";
+        // With `--quiet`, micromamba would not print its errors either.
+        let options = "create --yes --override-channels --channel conda-forge";
         command.extend(options.split(' ').map(String::from));
         command.extend(["--root-prefix".into(), to_string(&folder.join("downloads"))]);
         command.extend(["--prefix".into(), to_string(prefix)]);
@@ -187,7 +189,7 @@ impl Fetcher<'_> {
 
 /// If the channel's index cannot be read, micromamba may go on and find no such version.
 fn has_download_failed(output: &str) -> bool {
-    ["Download error", "Transfer finalized", "not loaded"]
+    ["Download error", "not loaded"]
         .iter()
         .any(|phrase| output.contains(phrase))
 }

@@ -116,7 +116,7 @@ fn a_repair_ends_with_its_budget() {
 
 #[test]
 fn a_settings_file_that_is_a_link_is_not_followed() {
-    let world = World::new();
+    let world = World::with_files(&[(".gitignore", "patchproof.toml")]);
     let link = world.clone.join("patchproof.toml");
     std::os::unix::fs::symlink("../home/.netrc", link).unwrap();
 

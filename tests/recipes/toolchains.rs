@@ -135,7 +135,7 @@ fn a_version_that_the_channel_lacks_is_asked_for_once_and_an_outage_is_not_remem
     let path = format!("{}:{}", search_path(), std::env::var("PATH").unwrap());
     world.set_variable("PATH", &path);
     let mut test_with = |server: &Server| {
-        world.set_variable("CONDA_CHANNEL_ALIAS", &server.url);
+        world.set_variable("MAMBA_CHANNEL_ALIAS", &server.url);
         world.run(&["test", "--path", "clone"]).stderr
     };
 

@@ -1,60 +1,22 @@
 //! Finds the commands of a CMake project that define its tests, and the programs that those run.
 
+mod command;
 mod expand;
 pub mod test_scripts;
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use patchproof_sdk::roles::text_of;
 use patchproof_sdk::runner::{Change, Role};
 use patchproof_sdk::{path, repo};
 
+use self::command::{Command, commands};
 use crate::ProjectFacts;
 use crate::halves::{self, Region, mentions, with_space_before};
 
-/// These commands exist only for tests.
-const TEST_COMMANDS: &[&str] = &["add_test", "set_tests_properties", "gtest_add_tests"];
 const BLOCK_COMMANDS: &[&str] = &["if", "foreach", "while", "function", "macro"];
 /// A source with one of these defines tests for a framework that supplies `main`.
 const FRAMEWORK_HEADERS: &[&str] = &["gtest/gtest.h", "catch2/", "catch.hpp", "boost/test/"];
-
-/// One call, such as `add_test(NAME adds COMMAND check)`.
-struct Command<'a> {
-    name: String,
-    arguments: Vec<&'a str>,
-    range: Range<usize>,
-}
-
-impl<'a> Command<'a> {
-    fn defines_tests(&self) -> bool {
-        TEST_COMMANDS.contains(&&*self.name) || self.name.ends_with("_discover_tests")
-    }
-
-    /// Returns the variable that this command sets, if it sets one.
-    fn variable(&self) -> Option<&'a str> {
-        match (self.name.as_str(), self.arguments.as_slice()) {
-            ("set", [name, ..]) | ("list", ["APPEND" | "REMOVE_ITEM", name, ..]) => Some(name),
-            _ => None,
-        }
-    }
-
-    /// Tells whether this command may decide if the `assert`s of the tests are compiled.
-    fn may_switch_assertions(&self) -> bool {
-        let mut arguments = self.arguments.iter();
-        self.variable() == Some("CMAKE_BUILD_TYPE") || arguments.any(|word| word.contains("NDEBUG"))
-    }
-
-    /// Returns the program that a test runs, followed by its arguments.
-    fn test_command(&self) -> &[&'a str] {
-        let keyword = self.arguments.iter().position(|word| *word == "COMMAND");
-        let start = match self.name.as_str() {
-            "add_test" => keyword.unwrap_or(0) + 1,
-            _ => 0,
-        };
-        self.arguments.get(start..).unwrap_or_default()
-    }
-}
 
 pub fn is_script(file: &str) -> bool {
     file.ends_with("CMakeLists.txt") || file.ends_with(".cmake")
@@ -206,45 +168,6 @@ fn find_regions(
         }
     }
     regions
-}
-
-/// Splits a script into its calls.
-fn commands(script: &str) -> Vec<Command<'_>> {
-    let mut commands = Vec::new();
-    let mut open_parentheses = Vec::new();
-    let mut is_quoted = false;
-    let mut characters = script.char_indices();
-
-    while let Some((offset, character)) = characters.next() {
-        match character {
-            '\\' => drop(characters.next()),
-            '"' => is_quoted = !is_quoted,
-            _ if is_quoted => {}
-            '#' => drop(characters.find(|(_, next)| *next == '\n')),
-            '(' => open_parentheses.push(offset),
-            ')' => {
-                if let Some(opening) = open_parentheses.pop()
-                    && open_parentheses.is_empty()
-                {
-                    commands.push(command_at(script, opening, offset));
-                }
-            }
-            _ => {}
-        }
-    }
-    commands
-}
-
-/// Reads the call whose parentheses are at the offsets `opening` and `closing`.
-fn command_at(script: &str, opening: usize, closing: usize) -> Command<'_> {
-    let through_name = script[..opening].trim_end();
-    let before_name = through_name.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
-    let arguments = script[opening + 1..closing].split_whitespace();
-    Command {
-        name: through_name[before_name.len()..].to_lowercase(),
-        arguments: arguments.map(|word| word.trim_matches('"')).collect(),
-        range: before_name.len()..closing + 1,
-    }
 }
 
 #[cfg(test)]

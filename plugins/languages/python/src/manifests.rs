@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::pyproject;
 
 const MANIFESTS: &[&str] = &[
-    "{pyproject.toml,setup.py,setup.cfg,tox.ini,.python-version,uv.lock,poetry.lock}",
+    "{pyproject.toml,setup.py,setup.cfg,tox.ini,uv.lock,poetry.lock}",
     "{*,test/*,tests/*,testing/*,dev/*}requirements*.txt",
     "requirements/**/*.txt",
 ];

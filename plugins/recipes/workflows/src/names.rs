@@ -19,8 +19,8 @@ const CHECKING_TOOLS: &str = "\
 const CHECKING_WORDS: &str = "\
     analyse analyze audit bench benchmark benchmarks changelog checkstyle clean clippy codestyle \
     cs deploy doc docs documentation dts fmt format formatting fuzz license licenses licence \
-    linter linters linting lints publish release report size spell spellcheck spelling stan \
-    style tidy type typecheck types typing typings upload version vet website";
+    linter linters linting lints perf performance publish release report size spell spellcheck \
+    spelling stan style tidy type typecheck types typing typings upload version vet website";
 const TEST_WORDS: &str = "\
     test tests testing spec specs unit unittest unittests e2e integration runtests cover \
     coverage cov";

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Command, commands};
+use super::command::{Command, commands};
 
 /// A script may call a function from itself, or double a list in a loop.
 const MAX_DEPTH: usize = 8;

@@ -2,7 +2,7 @@
 
 use patchproof_sdk::{path, repo};
 
-use super::{Command, commands};
+use super::command::{Command, commands};
 use crate::ProjectFacts;
 
 const EXTENSIONS: &[&str] = &[".bash", ".cmake", ".js", ".lua", ".pl", ".py", ".rb", ".sh"];

@@ -154,7 +154,7 @@ impl Reader<'_> {
 
     fn add(&mut self, variant: Variant, ids: &[&str]) {
         let called = variant.job.get("uses").text();
-        if let Some(file) = called.strip_prefix("./") {
+        if let Some(file) = called.strip_prefix("./").or(called.strip_prefix("$/")) {
             self.follow_call(file, &variant, ids);
         } else if !called.is_empty() {
             self.job(ids, &variant).remote_workflow = Some(called.to_owned());

@@ -183,7 +183,11 @@ impl Walk {
     }
 
     fn composite_action(&self, uses: &str) -> Option<(String, Value)> {
-        let folder = path::resolve("", &self.in_repository(uses.strip_prefix("./")?))?;
+        // `$/` starts at the repository's root, wherever the job has checked it out.
+        let folder = match uses.strip_prefix("$/") {
+            Some(folder) => path::resolve("", folder)?,
+            None => path::resolve("", &self.in_repository(uses.strip_prefix("./")?))?,
+        };
         let (_, text) = repo::texts(repo::find(&folder, &["action.{yml,yaml}"])).pop()?;
         let action = Value::parse(&text)?;
         (action.get("runs").get("using").text() == "composite").then_some((folder, action))

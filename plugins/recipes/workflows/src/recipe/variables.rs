@@ -19,7 +19,7 @@ const DROPPED_STARTS: &str = "\
     GITHUB_ GH_ GIT_ ACTIONS_ RUNNER_ PIP_ UV_ POETRY_ PDM_ PIPENV_ HATCH_ TOX NOX CONDA_ NPM_ \
     YARN_ PNPM_ COREPACK_ TURBO_ NX_ CARGO RUSTUP_ RUSTC_ NEXTEST_ MIRI MAVEN_ MVN_ GRADLE_ JAVA_ \
     _JAVA_ JDK_ BUNDLE_ COMPOSER_ CMAKE_ CTEST_ CIBW_ PUPPETEER_ PLAYWRIGHT_ CYPRESS_ DEBIAN_ \
-    HOMEBREW_ DOCKER_ XDG_ PYTEST_XDIST_";
+    HOMEBREW_ DOCKER_ XDG_ PYTEST_XDIST_ VIRTUALENV_";
 const DROPPED_WORDS: &str = "\
     color colors colour clicolor cache sccache ccache proxy registry mirror coverage cov codecov \
     coveralls sonar junit reporter verbose telemetry shard shards retry retries werror args \

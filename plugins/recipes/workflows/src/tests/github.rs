@@ -88,7 +88,7 @@ jobs:
   test:
     runs-on: ubuntu-latest
     steps:
-      - {uses: ./.github/prepare, with: {node: '${{ inputs.version }}'}}
+      - {uses: $/.github/prepare, with: {node: '${{ inputs.version }}'}}
       - run: npx jest";
     let action = "
 inputs: {node: {}, mode: {default: fast}}
