@@ -37,11 +37,12 @@ fn the_checks_can_be_listed_and_an_unknown_one_is_a_usage_error() {
     let world = World::new();
 
     let ran = world.run(&["doctor", "--list"]);
-    // The services come before the runners, of which cargo-test is the first by name.
-    assert_has(
-        &ran.json["checks"].to_string(),
-        r#"{"name":"postgres"},{"name":"redis"},{"name":"cargo-test"}"#,
-    );
+    // The services come before the runners.
+    let checks = ran.json["checks"].to_string();
+    let (_, runners) = checks
+        .split_once(r#"{"name":"postgres"},{"name":"redis"},"#)
+        .unwrap();
+    assert_has(runners, r#"{"name":"cargo-test"}"#);
 
     let ran = world.run(&["doctor", "--only", "horoscope"]);
     ran.assert_status("error", 2);

@@ -51,7 +51,9 @@ pub(super) fn run_install_phase(
             commands.retain(|command| !earlier_commands.contains(command));
         }
     }
-    if commands.is_empty() {
+    // The runner's answer is checked even if it has no commands.
+    let is_first_phase = phase == InstallPhase::Runner && project.is_main_suite();
+    if commands.is_empty() && !is_first_phase {
         return Ok(None);
     }
     prepare_home(testbed, project, scratch)?;

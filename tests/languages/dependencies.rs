@@ -48,7 +48,7 @@ fn dependency_groups_and_the_deps_and_extras_of_tox_are_installed() {
     );
     let world = world_with_toolchains(&[
         ("setup.py", setup_py),
-        ("tox.ini", "[testenv]\nextras = odd\n"),
+        ("tox.ini", "[testenv]\nextras =\n    odd: odd\n"),
         OLD_SIX_TEST,
     ]);
     run_test(&world).assert_status("passed", 0);

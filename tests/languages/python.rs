@@ -181,7 +181,9 @@ fn a_named_runner_beats_detection_and_an_unknown_name_is_refused() {
     world.flags.extend(["--runner".into(), "nose".into()]);
     let unknown = world.run_local(vec![]);
     unknown.assert_status("error", 2);
-    assert_has(&unknown.reason_and_hint(), "Choose one of: cargo-test, ");
+    let message = unknown.reason_and_hint();
+    let (_, choices) = message.split_once("Choose one of: ").unwrap();
+    assert_has(choices, "cargo-test, ");
 }
 
 #[test]

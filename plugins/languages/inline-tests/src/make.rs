@@ -1,5 +1,6 @@
 //! Finds the rules of a Makefile that run its tests, which may hold what those tests expect.
 
+mod definitions;
 mod test_programs;
 pub mod test_targets;
 

@@ -127,7 +127,7 @@ fn imports_test_library(change: &Change) -> bool {
         source.lines().any(|line| {
             let is_import = line.starts_with("import ")
                 || line.starts_with("} from ")
-                || (line.starts_with("const ") && line.contains("require("));
+                || (!line.starts_with([' ', '\t', '/']) && line.contains("require("));
             is_import && line.split(['"', '\'']).nth(1) == Some(library)
         })
     };

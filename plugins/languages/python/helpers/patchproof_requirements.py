@@ -66,6 +66,9 @@ def tox_setting(name: str) -> list[str]:
 
     lines = []
     value = config.get("testenv", name, fallback="").replace("{toxinidir}", ".")
+    if name == "extras":
+        # A line such as `crypto: crypto` has tox run the tests both with and without that extra.
+        value = re.sub(r"(?m)^([\w-]+):\s*\1$", r"\1", value)
     for line in value.splitlines():
         has_substitution = "{" in line
         is_conditional = re.search(r"^[\w,!-]+:", line)

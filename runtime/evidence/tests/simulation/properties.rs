@@ -7,7 +7,7 @@ use super::runner::{Judgement, Sighting};
 use super::world::{Behaviour, Builds, Cache, Fate, OutsideFailure, World};
 use crate::evidence::Verdict::{Failed, Verified};
 use crate::evidence::tests::driver::measurement_of;
-use crate::evidence::{CaseStatus, Measurement, TreeKind, judge, report_text, verdict};
+use crate::evidence::{CaseStatus, Measurement, Purpose, TreeKind, judge, report_text, verdict};
 
 const DEFAULT_WORLD_COUNT: u64 = 3000;
 const MAX_DESCRIBED_WORLDS: usize = 3;
@@ -158,9 +158,13 @@ fn are_candidates_reported(world: &World, judgement: &Judgement) -> Option<bool>
         lists.into_iter().flatten().any(|finding| finding.id == *id)
     };
 
-    // A runner that runs everything also shows tests that nobody was looking at.
+    // A runner that runs everything also shows tests that nobody was looking at, and so does the
+    // last run, if it checks a moved failure with the whole suite on before.
+    let last_request = &judgement.measurement.projects[0].runs.last()?.request;
+    let has_checked_a_move =
+        last_request.tree == TreeKind::Before && last_request.purpose == Purpose::RepeatAll;
     let mut rows = judgement.rows_by_id.iter();
-    (!world.ignores_selection)
+    (!world.ignores_selection && !has_checked_a_move)
         .then(|| rows.all(|(id, &row_number)| !is_candidate(row_number) || is_reported(id)))
 }
 

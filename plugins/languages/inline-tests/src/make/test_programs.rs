@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::test_targets::{Definitions, definitions, reach, words};
+use super::definitions::{Definitions, definitions, reach, words};
 use super::{assigned_variable, is_named_for_tests};
 
 /// Variables may refer to each other in a circle.
