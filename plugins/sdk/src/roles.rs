@@ -1,13 +1,13 @@
 //! Tells a patch's tests from its code, for a runner's `classify`.
 
+mod change_text;
 mod json_settings;
 mod shared_settings;
 mod test_support;
 
-use std::borrow::Cow;
-
 use crate::path;
 use crate::runner::{Change, Definition, Role, Split};
+pub use change_text::{earliest_text, text_of};
 use test_support::is_among;
 pub use test_support::is_named_as_support;
 
@@ -72,20 +72,6 @@ fn is_test_folder_name(name: &str) -> bool {
     TEST_FOLDERS
         .iter()
         .any(|test_folder| name.eq_ignore_ascii_case(test_folder))
-}
-
-/// Returns the text of one side of a change, such as `&change.base`. It is empty if the file does
-/// not exist on that side. Invalid UTF-8 becomes the replacement character.
-pub fn text_of(side: &Option<Vec<u8>>) -> Cow<'_, str> {
-    String::from_utf8_lossy(side.as_deref().unwrap_or_default())
-}
-
-/// Returns the text of a changed file on the base, or its new text if the patch adds it.
-pub fn earliest_text(change: &Change) -> Cow<'_, str> {
-    match change.base {
-        Some(_) => text_of(&change.base),
-        None => text_of(&change.patched),
-    }
 }
 
 /// Builds the answer to `classify` for one changed file that has the given `role`.

@@ -11,8 +11,8 @@ use crate::earlier_steps::with_earlier_steps;
 use crate::flags;
 use crate::framework::{Framework, MOCHA, NODE_TEST};
 use crate::shell::{self, program_name};
-use crate::step_kind::Kind;
-use crate::steps::{Scripts, Step};
+use crate::step::{Kind, Step};
+use crate::steps::Scripts;
 use crate::test_script::{find_main_step, find_suite_step};
 
 const COVERAGE_TOOLS: &[&str] = &["nyc", "c8"];

@@ -5,8 +5,8 @@ use patchproof_sdk::runner::{Confidence, Project};
 use patchproof_sdk::{path, repo};
 
 use crate::framework::{self, AVA, Framework, TAP, TAPE};
-use crate::step_kind::Kind;
-use crate::steps::{Scripts, Step};
+use crate::step::{Kind, Step};
+use crate::steps::Scripts;
 use crate::test_script::find_main_step;
 
 /// Why a runner fits a package.

@@ -14,6 +14,7 @@ mod results;
 mod script_calls;
 mod selection;
 mod shell;
+mod step;
 mod step_kind;
 mod steps;
 mod suites;

@@ -148,6 +148,12 @@ fn owned(words: &[&str]) -> Vec<String> {
     words.iter().map(|word| word.to_string()).collect()
 }
 
+/// Tells whether npm runs the script with this name before or after another.
+pub fn is_hook(package: &Package, name: &str) -> bool {
+    let owner = name.strip_prefix("pre").or(name.strip_prefix("post"));
+    owner.is_some_and(|owner| package.script(owner).is_some())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

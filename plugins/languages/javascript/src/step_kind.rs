@@ -1,11 +1,12 @@
 //! Says what a step of a script does, as far as tests are concerned.
 
+use patchproof_sdk::npm::Package;
 use patchproof_sdk::{path, repo, roles};
 
-use crate::framework::{self, Framework, Start, TAPE};
-use crate::script_calls::runs_in_other_packages;
+use crate::framework::{self, Start, TAPE};
+use crate::script_calls::{is_hook, runs_in_other_packages};
 use crate::shell::{self, is_among, program_name, unquoted};
-use crate::steps::{Scripts, Step};
+use crate::step::{Kind, Step};
 
 /// A name with one of these words belongs to something that checks the code without running it.
 const CHECK_WORDS: &str = "attw aud audit biome cspell dprint flow fmt format formatter jscs jshint \
@@ -29,64 +30,34 @@ const BROWSER_PROGRAMS: &str = "airtap browser-run browserstack-runner cypress k
     wtr zuul";
 const SOURCE_EXTENSIONS: &str = "{js,cjs,mjs,ts}";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Kind {
-    /// It starts a framework that has a runner.
-    Framework(Start),
-    /// It runs tests in another way.
-    Tests,
-    /// It may run tests, or may make something that later tests need.
-    Program,
-    /// It runs tests that cannot run here, for this reason.
-    Unrunnable(&'static str),
-    /// It runs the tests of other packages, which are projects of their own.
-    OtherPackages,
-    /// It runs no tests.
-    #[default]
-    Other,
-}
+/// Judges a step of `package`, which is in the folder `root`.
+pub fn kind_of(root: &str, package: &Package, step: &Step) -> Kind {
+    let words = shell::words(&step.command);
+    let command = without_launchers(&words);
+    let program = program_name(command.first().unwrap_or(&""));
 
-impl Kind {
-    pub fn of(scripts: &Scripts, step: &Step) -> Self {
-        let words = shell::words(&step.command);
-        let command = without_launchers(&words);
-        let program = program_name(command.first().unwrap_or(&""));
-
-        let is_for_linting = step.script_names.iter().any(|name| name.contains("lint"));
-        let is_chore = is_among(FILE_TOOLS, program) || shell::changes_shell_state(&step.command);
-        if is_for_linting || is_chore || is_check(program) {
-            return Self::Other;
-        }
-        if let Some(kind) = kind_in_other_packages(step, &words) {
-            return kind;
-        }
-        if let Some(reason) = why_unrunnable(program, command) {
-            return Self::Unrunnable(reason);
-        }
-        if !shell::is_block(&step.command)
-            && let Some(start) =
-                framework::find_start(&words).or_else(|| find_tape_program(scripts, &words))
-        {
-            return Self::Framework(start);
-        }
-
-        match program {
-            "tsc" => kind_of_compiler(scripts, step, command),
-            _ if is_among(TEST_PROGRAMS, program) => Self::Tests,
-            _ => kind_of_program(scripts, step, command),
-        }
+    let is_for_linting = step.script_names.iter().any(|name| name.contains("lint"));
+    let is_chore = is_among(FILE_TOOLS, program) || shell::changes_shell_state(&step.command);
+    if is_for_linting || is_chore || is_check(program) {
+        return Kind::Other;
+    }
+    if let Some(kind) = kind_in_other_packages(step, &words) {
+        return kind;
+    }
+    if let Some(reason) = why_unrunnable(program, command) {
+        return Kind::Unrunnable(reason);
+    }
+    if !shell::is_block(&step.command)
+        && let Some(start) =
+            framework::find_start(&words).or_else(|| find_tape_program(root, package, &words))
+    {
+        return Kind::Framework(start);
     }
 
-    pub fn framework(self) -> Option<&'static Framework> {
-        match self {
-            Self::Framework(start) => Some(start.framework),
-            _ => None,
-        }
-    }
-
-    /// Tells whether the step is known to run tests.
-    pub fn runs_tests(self) -> bool {
-        !matches!(self, Self::Program | Self::Other)
+    match program {
+        "tsc" => kind_of_compiler(root, step, command),
+        _ if is_among(TEST_PROGRAMS, program) => Kind::Tests,
+        _ => kind_of_program(package, step, command),
     }
 }
 
@@ -175,10 +146,9 @@ fn why_unrunnable(program: &str, command: &[&str]) -> Option<&'static str> {
 }
 
 /// tape needs no program of its own, so `node test/index.js` may start it too.
-fn find_tape_program(scripts: &Scripts, words: &[&str]) -> Option<Start> {
+fn find_tape_program(root: &str, package: &Package, words: &[&str]) -> Option<Start> {
     let program = words.len() - without_launchers(words).len();
-    if !scripts.package.depends_on(TAPE.name)
-        || !is_among(NODE_PROGRAMS, program_name(words.get(program)?))
+    if !package.depends_on(TAPE.name) || !is_among(NODE_PROGRAMS, program_name(words.get(program)?))
     {
         return None;
     }
@@ -198,7 +168,7 @@ fn find_tape_program(scripts: &Scripts, words: &[&str]) -> Option<Start> {
     }
 
     let globs: Vec<&str> = globs.iter().map(String::as_str).collect();
-    let sources = repo::texts(repo::find(&scripts.root, &globs));
+    let sources = repo::texts(repo::find(root, &globs));
     let imports_tape = |text: &str| text.contains("'tape'") || text.contains(r#""tape""#);
     let start = Start {
         framework: &TAPE,
@@ -212,7 +182,7 @@ fn find_tape_program(scripts: &Scripts, words: &[&str]) -> Option<Start> {
 }
 
 /// `tsc` tests types if it is aimed at tests. It may also compile those for a later step.
-fn kind_of_compiler(scripts: &Scripts, step: &Step, command: &[&str]) -> Kind {
+fn kind_of_compiler(root: &str, step: &Step, command: &[&str]) -> Kind {
     let script_name = step.script_name();
     let is_for_tests = command.iter().any(|word| has_word(word, TEST_WORDS))
         || (has_word(script_name, TEST_WORDS) && has_word(script_name, TYPE_WORDS));
@@ -223,7 +193,7 @@ fn kind_of_compiler(scripts: &Scripts, step: &Step, command: &[&str]) -> Kind {
     let mut options = command.windows(2);
     let project = options.find(|pair| is_among("-p --project", pair[0]));
     let project = project.map_or("", |pair| unquoted(pair[1]));
-    let mut settings_file = path::resolve(&scripts.root, project).unwrap_or_default();
+    let mut settings_file = path::resolve(root, project).unwrap_or_default();
     if !settings_file.ends_with(".json") {
         settings_file = path::join(&settings_file, "tsconfig.json");
     }
@@ -236,7 +206,7 @@ fn kind_of_compiler(scripts: &Scripts, step: &Step, command: &[&str]) -> Kind {
 }
 
 /// Judges an unknown program by the names of its file and its script.
-fn kind_of_program(scripts: &Scripts, step: &Step, command: &[&str]) -> Kind {
+fn kind_of_program(package: &Package, step: &Step, command: &[&str]) -> Kind {
     let script_name = step.script_name();
     let file = file_run_by(command);
     let (_, file_name) = path::split(file.unwrap_or_default());
@@ -244,8 +214,9 @@ fn kind_of_program(scripts: &Scripts, step: &Step, command: &[&str]) -> Kind {
 
     // `parse.format.test.js` is a test, and `test-setup.js` is not.
     let is_test_file = file_name.contains(".test.") || file_name.contains(".spec.");
-    let is_in_test_script =
-        script_name != "test" && !scripts.is_hook(script_name) && has_word(script_name, TEST_WORDS);
+    let is_in_test_script = script_name != "test"
+        && !is_hook(package, script_name)
+        && has_word(script_name, TEST_WORDS);
     let is_loop_over_tests =
         shell::is_block(&step.command) && command.iter().any(|word| has_word(word, TEST_WORDS));
 

@@ -8,7 +8,8 @@ use patchproof_sdk::path;
 
 use crate::script_calls::{Call, calls};
 use crate::shell;
-use crate::step_kind::Kind;
+use crate::step::Step;
+use crate::step_kind::kind_of;
 
 /// Scripts can run each other many times over, so the search stops at these limits.
 const MAX_DEPTH: usize = 8;
@@ -20,39 +21,6 @@ pub struct Scripts {
     pub package: Package,
     /// This runs a script when it is followed by the script's name, as `npm run` does.
     pub run_command: String,
-}
-
-#[derive(Clone, Default)]
-pub struct Step {
-    pub command: String,
-    pub kind: Kind,
-    /// These scripts lead to the step, from the outermost to the one that it is written in.
-    pub script_names: Vec<String>,
-    /// These commands run before it, in its script, in the scripts that lead there and in their hooks.
-    pub earlier_commands: Vec<String>,
-    /// These are the builds among them that a list such as `run-s build unit` names.
-    pub listed_builds: Vec<String>,
-    /// The commands that lead there set these variables, each in the form `NAME=value`.
-    pub variables: Vec<String>,
-    /// Those commands also pass these arguments on, as in `npm run mocha -- --exit`.
-    pub passed_arguments: Vec<String>,
-    /// If an earlier `cd` has left the package's folder, this is the step's folder.
-    pub folder: Option<String>,
-}
-
-impl Step {
-    /// Returns the name of the script that the step is written in.
-    pub fn script_name(&self) -> &str {
-        self.script_names.last().map_or("", String::as_str)
-    }
-
-    /// Tells whether both are the same command in the same script, however each was reached.
-    pub fn is_same(&self, other: &Self) -> bool {
-        self.command == other.command
-            && self.script_name() == other.script_name()
-            && self.variables == other.variables
-            && self.passed_arguments == other.passed_arguments
-    }
 }
 
 impl Scripts {
@@ -84,12 +52,6 @@ impl Scripts {
     pub fn commands_of(&self, name: &str) -> Vec<String> {
         let commands = shell::commands(self.package.script(name).unwrap_or_default());
         commands.into_iter().map(str::to_owned).collect()
-    }
-
-    /// Tells whether npm runs the script with this name before or after another.
-    pub fn is_hook(&self, name: &str) -> bool {
-        let owner = name.strip_prefix("pre").or(name.strip_prefix("post"));
-        owner.is_some_and(|owner| self.package.script(owner).is_some())
     }
 
     /// `context` has what every step of the script inherits from the commands that lead there.
@@ -142,7 +104,7 @@ impl Scripts {
             None => calls(&self.package, &whole_command),
         };
         if calls.is_empty() {
-            step.kind = Kind::of(self, &step);
+            step.kind = kind_of(&self.root, &self.package, &step);
             steps.push(step);
             return;
         }

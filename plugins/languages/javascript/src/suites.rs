@@ -8,8 +8,9 @@ use crate::detect::users_without_a_runner;
 use crate::earlier_steps::{is_build_step, wanted_commands};
 use crate::framework;
 use crate::shell;
-use crate::step_kind::{Kind, file_run_by};
-use crate::steps::{Scripts, Step};
+use crate::step::{Kind, Step};
+use crate::step_kind::file_run_by;
+use crate::steps::Scripts;
 use crate::test_script::{find_main_step, suite_command};
 
 /// This runner runs any shell line.

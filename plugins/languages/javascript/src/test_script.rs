@@ -1,7 +1,9 @@
 //! Finds the step that a runner runs: the main one of a package, or that of a further suite.
 
 use crate::framework::Framework;
-use crate::steps::{Scripts, Step};
+use crate::script_calls::is_hook;
+use crate::step::Step;
+use crate::steps::Scripts;
 
 /// After `test`, these scripts are searched in this order. Any other with `test` in its name follows.
 const PREFERRED_SCRIPTS: [&str; 5] = ["test:unit", "test-unit", "unit-test", "unit", "test:node"];
@@ -22,7 +24,7 @@ pub fn find_main_step(scripts: &Scripts, framework: Option<&Framework>) -> Optio
         let mut names = step.script_names.iter();
         is_candidate(step)
             && step.folder.is_none()
-            && names.all(|name| may_run_unit_tests(name) && !scripts.is_hook(name))
+            && names.all(|name| may_run_unit_tests(name) && !is_hook(&scripts.package, name))
     };
 
     let mut other_names: Vec<&str> = scripts.package.script_names().collect();

@@ -5,6 +5,7 @@
 
 mod build_system;
 mod classify;
+mod globs;
 mod invoke;
 mod local_packages;
 mod manifests;

@@ -3,11 +3,10 @@
 use patchproof_sdk::runner::{Confidence, Project};
 use patchproof_sdk::{path, repo};
 
+use crate::globs::{MANIFESTS, TEST_MODULES};
 use crate::workspace::{Packages, Relations};
 use crate::{pyproject, pytest_settings};
 
-pub const MANIFESTS: &str = "{pyproject.toml,setup.py,setup.cfg,requirements.txt,manage.py}";
-pub const TEST_MODULES: &[&str] = &["**/test*.py", "**/*_test.py"];
 const MAX_SAMPLED_TEST_MODULES: usize = 200;
 
 /// These files exist only for pytest.

@@ -10,10 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use patchproof_sdk::{path, repo, roles};
 use serde_json::Value;
 
+use crate::globs::{MANIFESTS, TEST_MODULES};
 use crate::local_packages::BUILD_FILES;
 use crate::pyproject::{self, DEVELOPMENT_TABLES, RUNTIME_TABLES, SOURCE_TABLES};
 use crate::pytest_settings;
-use crate::survey::{MANIFESTS, TEST_MODULES};
 
 const ALL_TABLES: [&[&str]; 3] = [RUNTIME_TABLES, DEVELOPMENT_TABLES, SOURCE_TABLES];
 

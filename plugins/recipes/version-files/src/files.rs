@@ -4,7 +4,7 @@ use patchproof_sdk::{path, repo};
 use serde_json::Value;
 use toml::de::DeValue;
 
-use crate::search::{Reader, Versions};
+use crate::reader::{Reader, Versions};
 
 /// Returns the path and the text of each file in `folder` that `name` matches. It is a glob only if
 /// it has a `*`, because a glob costs a search of the whole tree.

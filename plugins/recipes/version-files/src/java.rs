@@ -3,13 +3,16 @@
 
 mod gradle;
 mod maven;
+mod release;
 
 use patchproof_sdk::path;
 use patchproof_sdk::recipes::SourceKind;
 
 use crate::files;
-use crate::search::{Language, Search, Versions};
-use crate::version::{self, Version};
+use crate::reader::Versions;
+use crate::search::{Language, Search};
+use crate::version;
+use release::feature_release;
 
 pub const LANGUAGE: Language = Language {
     name: "java",
@@ -51,22 +54,6 @@ fn read_version(word: &str) -> Versions {
     match graal_release.or_else(|| word.split('-').find_map(feature_release)) {
         Some(release) => vec![Ok(release.to_string())],
         None => version::unreadable(word),
-    }
-}
-
-/// Reads `17.0.2` as 17, and `1.8` as 8.
-fn feature_release(text: &str) -> Option<u64> {
-    match Version::parse(text)?.numbers {
-        [1, release, _] | [release, ..] => (release > 0).then_some(release),
-    }
-}
-
-/// Writes the request for the releases from `oldest` to `newest`.
-fn releases(oldest: u64, newest: Option<u64>) -> String {
-    match newest {
-        Some(newest) if newest == oldest => oldest.to_string(),
-        Some(newest) if newest > oldest => format!(">={oldest}, <{}", newest + 1),
-        _ => format!(">={oldest}"),
     }
 }
 

@@ -9,6 +9,7 @@ mod node;
 mod php;
 mod python;
 mod range;
+mod reader;
 mod ruby;
 mod rust;
 mod search;

@@ -4,7 +4,8 @@ use patchproof_sdk::recipes::SourceKind;
 
 use crate::files::{self, read_json, read_setting};
 use crate::range::{self, Notation};
-use crate::search::{Language, Search, Versions};
+use crate::reader::Versions;
+use crate::search::{Language, Search};
 use crate::version;
 
 pub const LANGUAGE: Language = Language {

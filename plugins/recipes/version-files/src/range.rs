@@ -2,7 +2,7 @@
 //!
 //! A range becomes a list of intervals, because Cargo has neither `||` nor `!=`.
 
-use crate::search::Versions;
+use crate::reader::Versions;
 use crate::version::{Version, quote};
 
 const OPERATOR_CHARACTERS: [char; 6] = ['<', '>', '=', '!', '~', '^'];

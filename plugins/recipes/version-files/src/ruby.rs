@@ -3,7 +3,8 @@
 use patchproof_sdk::recipes::SourceKind;
 
 use crate::range::{self, Notation};
-use crate::search::{Language, Search, Versions};
+use crate::reader::Versions;
+use crate::search::{Language, Search};
 use crate::{files, version};
 
 pub const LANGUAGE: Language = Language {

@@ -3,14 +3,9 @@
 use patchproof_sdk::path;
 use patchproof_sdk::recipes::{Omission, Recipe, Source, SourceKind, Toolchain};
 
-use crate::{files, version_managers};
-
-/// The versions that a file or a value allows, in the notation of `recipes.wit`, the preferred
-/// first. An error says why one could not be read. The list is empty if nothing is asked for.
-pub type Versions = Vec<Result<String, String>>;
-
-/// Reads the text of a file, or one value in it.
-pub type Reader = fn(&str) -> Versions;
+use crate::files;
+use crate::reader::{Reader, Versions};
+use crate::version_managers::{self, Tool};
 
 /// Where the projects of one language name their toolchain's version.
 pub struct Language {
@@ -43,9 +38,13 @@ impl<'a> Search<'a> {
             toolchain: language.toolchain,
             recipe,
         };
+        let tool = Tool {
+            names: language.tool_names,
+            read_version: language.read_version,
+        };
         for folder in path::upwards(root) {
             search.read_folder(folder, SourceKind::VersionFile, language.version_files);
-            for (file, versions) in version_managers::read(folder, language) {
+            for (file, versions) in version_managers::read(folder, &tool) {
                 search.record(SourceKind::VersionFile, file, versions);
             }
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::search::Versions;
+use crate::reader::Versions;
 
 const MAX_QUOTED_CHARS: usize = 60;
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::files;
-use crate::search::{Language, Versions};
+use crate::reader::{Reader, Versions};
 
 /// These are in the order in which mise prefers them.
 const MISE_FILES: &[&str] = &[
@@ -16,65 +16,68 @@ const MISE_FILES: &[&str] = &[
     ".rtx.toml",
 ];
 
-/// Returns each such file in `folder`, with the versions that it names for `language`.
-pub fn read(folder: &str, language: &Language) -> Vec<(String, Versions)> {
+/// How asdf and mise write one toolchain.
+pub struct Tool {
+    pub names: &'static [&'static str],
+    pub read_version: Reader,
+}
+
+/// Returns each such file in `folder`, with the versions that it names for `tool`.
+pub fn read(folder: &str, tool: &Tool) -> Vec<(String, Versions)> {
     let mut answers = Vec::new();
     for name in MISE_FILES {
         for (file, text) in files::texts(folder, name) {
-            let versions = files::read_toml(&text, |mise| read_mise(mise, language));
+            let versions = files::read_toml(&text, |mise| read_mise(mise, tool));
             answers.push((file, versions));
         }
     }
     for (file, text) in files::texts(folder, ".tool-versions") {
-        answers.push((file, read_tool_versions(&text, language)));
+        answers.push((file, read_tool_versions(&text, tool)));
     }
     answers
 }
 
-fn read_mise(mise: &Value, language: &Language) -> Versions {
+fn read_mise(mise: &Value, tool: &Tool) -> Versions {
     let mut versions = Vec::new();
-    for (tool, entries) in mise["tools"].as_object().into_iter().flatten() {
-        if !is_toolchain(tool, language) {
+    for (name, entries) in mise["tools"].as_object().into_iter().flatten() {
+        if !is_toolchain(name, tool) {
             continue;
         }
         for entry in files::one_or_many(entries) {
             let version = entry.as_str().or(entry["version"].as_str());
             for word in version.unwrap_or_default().split_whitespace() {
-                versions.extend(read_version(word, language));
+                versions.extend(read_version(word, tool));
             }
         }
     }
     versions
 }
 
-fn read_tool_versions(text: &str, language: &Language) -> Versions {
+fn read_tool_versions(text: &str, tool: &Tool) -> Versions {
     let mut versions = Vec::new();
     for line in files::lines(text) {
         let mut words = line.split_whitespace();
-        if words
-            .next()
-            .is_some_and(|tool| is_toolchain(tool, language))
-        {
-            versions.extend(words.flat_map(|word| read_version(word, language)));
+        if words.next().is_some_and(|name| is_toolchain(name, tool)) {
+            versions.extend(words.flat_map(|word| read_version(word, tool)));
         }
     }
     versions
 }
 
 /// mise lets a name start with a backend, as in `core:python`.
-fn is_toolchain(tool: &str, language: &Language) -> bool {
-    let name = tool.trim_start_matches("core:").trim_start_matches("asdf:");
-    language.tool_names.contains(&name)
+fn is_toolchain(name: &str, tool: &Tool) -> bool {
+    let name = name.trim_start_matches("core:").trim_start_matches("asdf:");
+    tool.names.contains(&name)
 }
 
 /// A word that names no version leaves the choice to the manifests.
-fn read_version(word: &str, language: &Language) -> Versions {
+fn read_version(word: &str, tool: &Tool) -> Versions {
     match word
         .trim_start_matches("prefix:")
         .trim_start_matches("latest:")
     {
         "system" | "latest" => Vec::new(),
-        version => (language.read_version)(version),
+        version => (tool.read_version)(version),
     }
 }
 

@@ -4,7 +4,8 @@
 
 use std::ops::Range;
 
-use super::{json_settings, text_of};
+use super::change_text::text_of;
+use super::json_settings;
 use crate::path;
 use crate::runner::{Change, Halves, Role};
 

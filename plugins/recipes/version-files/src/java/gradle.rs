@@ -1,8 +1,8 @@
 //! Reads which Java a Gradle build needs, and which ones its version of Gradle runs on.
 
-use super::{feature_release, releases};
+use super::release::{feature_release, releases};
 use crate::files;
-use crate::search::Versions;
+use crate::reader::Versions;
 use crate::version::{self, Version};
 
 const ROOT_FILES: [&str; 4] = [

@@ -1,7 +1,7 @@
 //! Reads which Java a `pom.xml` needs.
 
-use super::{feature_release, releases};
-use crate::search::Versions;
+use super::release::{feature_release, releases};
+use crate::reader::Versions;
 use crate::version::quote;
 
 /// The compiler plugin has these settings, and reads each from a property too.

@@ -1,7 +1,8 @@
 //! The actions of other repositories that a job uses.
 
+use super::effect::{Effect, Item, Reason, items, only};
+use super::interpreter::Interpreter;
 use super::scripts::calls_in;
-use super::{Effect, Interpreter, Item, Reason, only};
 use crate::github::Action;
 use crate::names::{is_for_checks, is_listed, mentions};
 
@@ -104,7 +105,7 @@ pub fn interpret(interpreter: &Interpreter, action: Action) -> Vec<Item> {
         || is_for_checks(name)
         || name == "taiki-e/install-action"
     {
-        return super::items(&action.call, effects);
+        return items(&action.call, effects);
     } else if mentions(name, SERVICE_WORDS) {
         Reason::Service
     } else if mentions(name, "docker compose") {
@@ -114,7 +115,7 @@ pub fn interpret(interpreter: &Interpreter, action: Action) -> Vec<Item> {
     } else {
         Reason::UnknownAction
     };
-    let mut items = super::items(&action.call, effects);
+    let mut items = items(&action.call, effects);
     items.extend(only(&action.call, Effect::Omitted(reason)));
     items
 }

@@ -2,9 +2,9 @@
 
 use patchproof_sdk::path;
 
+use super::effect::{Effect, Item, Reason, TestRun, only};
 use super::scripts::{run_file, unreadable};
 use super::wrappers::skip_options;
-use super::{Effect, Item, Reason, TestRun, only};
 use crate::call::Call;
 use crate::names::{is_checking_tool, is_listed, mentions};
 use crate::target::Target;

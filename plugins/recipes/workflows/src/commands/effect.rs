@@ -114,3 +114,15 @@ impl Reason {
         }
     }
 }
+
+pub fn items(call: &Call, effects: Vec<Effect>) -> Vec<Item> {
+    let to_item = |effect| Item {
+        effect,
+        call: call.clone(),
+    };
+    effects.into_iter().map(to_item).collect()
+}
+
+pub fn only(call: &Call, effect: Effect) -> Vec<Item> {
+    items(call, vec![effect])
+}

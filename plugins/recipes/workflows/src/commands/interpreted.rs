@@ -3,9 +3,10 @@
 use patchproof_sdk::repo;
 use serde_json::Value;
 
+use super::effect::{Effect, Item, Reason, TestRun, items, only};
+use super::interpreter::Interpreter;
 use super::scripts::{calls_in, run_file, summarise, unreadable};
 use super::wrappers::skip_options;
-use super::{Effect, Interpreter, Item, Reason, TestRun, items, only};
 use crate::call::Call;
 use crate::names::{is_checking_tool, is_for_checks, is_for_tests, is_listed, mentions};
 use crate::target::Target;

@@ -2,10 +2,11 @@
 
 use patchproof_sdk::{path, repo};
 
+use super::effect::{Effect, Item, Reason, TestRun, only};
+use super::interpreter::{Dispatch, Interpreter};
 use super::npm_manifest::Package;
 use super::scripts::{calls_in, run_file, summarise, unreadable};
 use super::wrappers::skip_options;
-use super::{Effect, Interpreter, Item, Reason, TestRun, only};
 use crate::call::{Call, is_known, is_within, way};
 use crate::names::{is_checking_tool, is_for_checks, is_for_tests, is_listed, mentions};
 use crate::target::Target;
@@ -80,7 +81,7 @@ pub fn interpret(interpreter: &Interpreter, call: &Call) -> Option<Vec<Item>> {
 }
 
 /// Returns the test runs that the project's runner makes or reports by itself.
-pub fn usual_tests(target: &Target) -> Vec<TestRun> {
+pub fn usual_tests(target: &Target, dispatch: Dispatch) -> Vec<TestRun> {
     let start = Call {
         folder: Some(target.root.clone()),
         ..Call::default()
@@ -96,7 +97,8 @@ pub fn usual_tests(target: &Target) -> Vec<TestRun> {
         .map(String::from)
         .chain(other_names)
     {
-        let items = Interpreter::new(target).call(&start.with_words(&["npm", "run", &name]));
+        let interpreter = Interpreter::new(target, dispatch);
+        let items = interpreter.call(&start.with_words(&["npm", "run", &name]));
         for item in items {
             let has_framework = runs.iter().any(|run| run.runner == Some(&target.runner));
             if let Effect::Tests(run) = item.effect

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::effect::{Effect, Item, Reason, only};
+use super::interpreter::Interpreter;
 use super::scripts::{calls_in, summarise, unreadable};
-use super::{Effect, Interpreter, Item, Reason, only};
 use crate::call::{Call, Doubt, Variables, exists};
 use crate::names::is_listed;
 use crate::shell::{absolute, assignment};

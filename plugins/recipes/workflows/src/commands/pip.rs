@@ -2,8 +2,8 @@
 
 use patchproof_sdk::path;
 
+use super::effect::{Effect, Reason};
 use super::python_manifest::{Manifest, is_package, pytest_settings};
-use super::{Effect, Reason};
 use crate::call::{Call, REPOSITORY, is_known, read_file, way};
 use crate::names::{is_checking_tool, is_for_checks, is_listed};
 use crate::target::Target;

@@ -2,10 +2,12 @@
 
 use patchproof_sdk::{path, repo};
 
+use super::effect::{Effect, Item, Reason, TestRun, items, only};
+use super::interpreter::Interpreter;
 use super::python_manifest::{Manifest, is_package, pipfile_requirements};
 use super::scripts::{run_file, unreadable};
 use super::wrappers::skip_options;
-use super::{Effect, Interpreter, Item, Reason, TestRun, items, only, pip, tox};
+use super::{pip, tox};
 use crate::call::{Call, exists};
 use crate::names::{is_checking_tool, is_for_tests, is_listed, mentions};
 use crate::target::Target;

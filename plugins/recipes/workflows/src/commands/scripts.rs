@@ -2,7 +2,8 @@
 
 use patchproof_sdk::path;
 
-use super::{Effect, Interpreter, Item, Reason, TestRun, make, only};
+use super::effect::{Effect, Item, Reason, TestRun, only};
+use super::interpreter::Interpreter;
 use crate::call::{Call, is_known};
 use crate::names::{is_for_checks, is_for_tests, is_listed, mentions};
 use crate::shell::{Shell, absolute};
@@ -28,11 +29,10 @@ const SIGNS: &[(&str, Reason)] = &[
 ];
 const TASK_RUNNERS: &str = "just task mage mise invoke inv poe gulp grunt";
 
-/// Interprets a call that no language claims.
+/// Interprets a call that no language claims and that is not to `make`.
 pub fn interpret(interpreter: &Interpreter, call: &Call) -> Vec<Item> {
     let operands = call.operands();
     match (call.program(), operands.as_slice()) {
-        ("make" | "gmake", _) => make::interpret(interpreter, call),
         ("sh" | "bash", [line, ..]) if call.has("-c") || call.has("-ec") => {
             interpreter.calls(&calls_in(line, call))
         }

@@ -2,7 +2,7 @@
 
 use patchproof_sdk::repo;
 
-use super::{Effect, Reason};
+use super::effect::{Effect, Reason};
 use crate::call::{Call, exists};
 use crate::names::{is_listed, mentions};
 

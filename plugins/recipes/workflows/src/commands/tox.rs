@@ -1,7 +1,8 @@
 //! Reads the test commands of a plain `tox.ini`.
 
+use super::effect::{Effect, Item, TestRun, only};
+use super::interpreter::Interpreter;
 use super::scripts::calls_in;
-use super::{Effect, Interpreter, Item, TestRun, only};
 use crate::call::{Call, is_known};
 use crate::names::is_for_checks;
 use crate::shell::assignment;

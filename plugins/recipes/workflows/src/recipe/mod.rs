@@ -3,6 +3,7 @@
 mod arguments;
 mod choice;
 mod options;
+mod source;
 mod steps;
 mod suites;
 mod variables;
@@ -17,6 +18,7 @@ use crate::names::mentions;
 use crate::target::Target;
 use arguments::Arguments;
 use choice::Run;
+use source::ci_source;
 use steps::{StepWriter, omit};
 use suites::MainSuite;
 
@@ -35,13 +37,6 @@ pub fn write(target: &Target, agent_job: Option<&Job>, jobs: &[Job]) -> Recipe {
     }
     steps::complete_pip_steps(target, &mut recipe.steps);
     recipe
-}
-
-fn ci_source(job: &Job) -> Source {
-    Source {
-        kind: SourceKind::CiJob,
-        place: job.place.clone(),
-    }
 }
 
 fn add_agent_setup(recipe: &mut Recipe, target: &Target, job: &Job) {

@@ -4,8 +4,9 @@ use patchproof_sdk::recipes::{Recipe, Suite};
 
 use super::arguments::{Argument, Arguments};
 use super::choice::Run;
+use super::source::ci_source;
 use super::steps::{describe, omit};
-use super::{ci_source, variables};
+use super::variables;
 use crate::call::{Call, Doubt, Variables};
 use crate::commands::{Effect, Reason, TestRun, usual_tests};
 use crate::names::{is_listed, mentions};
