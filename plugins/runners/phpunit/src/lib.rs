@@ -17,6 +17,17 @@ use trees::{PhpTrees, path_package_manifests};
 
 const CONFIG_FILES: &str = "{phpunit.xml,phpunit.xml.dist,phpunit.dist.xml}";
 const COMPOSER_INSTALL: &str = "composer install --no-interaction --no-progress --quiet";
+/// A distribution's Composer and PHPUnit name the system's PHP in their first line. If the host has
+/// provided another, this puts scripts into the folder `$1` that run them with that one.
+const USE_PROVIDED_PHP: &str = r#"
+    for name in composer phpunit; do
+        program=$(command -v $name) || continue
+        interpreter=$(sed -n '1s|^#!\(/[^ ]*/php\)$|\1|p' "$program")
+        [ -n "$interpreter" ] && ! [ "$interpreter" -ef "$(command -v php)" ] || continue
+        mkdir -p "$1"
+        printf '#!/bin/sh\nexec php -d include_path=.:/usr/share/php "%s" "$@"\n' "$program" >"$1/$name"
+        chmod +x "$1/$name"
+    done"#;
 const TESTS_QUERY: &str = r#"
     (method_declaration name: (name) @name (#match? @name "^test")) @test
     (method_declaration (attribute_list) @_attributes name: (name) @name
@@ -46,7 +57,15 @@ impl Guest for PhpUnit {
             .collect()
     }
 
-    fn prepare(project: Project, _: Settings, places: Places) -> Setup {
+    fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
+        let wrapper_folder = path::join(&places.environment, "bin");
+        let mut setup = Setup::default();
+        if !settings.existing_environment {
+            let mut command = shell(USE_PROVIDED_PHP);
+            command.extend(["sh".into(), wrapper_folder.clone()]);
+            setup.script.commands.push(command);
+        }
+
         let mut install = Vec::new();
         if repo::has(&project.root, "composer.json") {
             install.push(shell(COMPOSER_INSTALL));
@@ -58,12 +77,12 @@ impl Guest for PhpUnit {
         Setup {
             install,
             inputs,
-            path: vec![format!("{}/{bin_folder}", places.tree)],
+            path: vec![format!("{}/{bin_folder}", places.tree), wrapper_folder],
             variables: variables(&[
                 ("COMPOSER_CACHE_DIR", &places.downloads),
                 ("COMPOSER_ALLOW_SUPERUSER", "1"),
             ]),
-            ..Setup::default()
+            ..setup
         }
     }
 
