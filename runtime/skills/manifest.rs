@@ -118,7 +118,7 @@ pub struct VersionedToolchain {
     /// These are the conda-forge packages to fetch. The first has the toolchain's version.
     #[serde(default)]
     pub packages: Vec<String>,
-    /// The packages put the installation into this subfolder.
+    /// The installation is in this subfolder, if the packages create it.
     pub package_folder: Option<String>,
     /// This version is fetched if the repository leaves the choice open.
     pub usual_version: Option<String>,

@@ -179,8 +179,15 @@ impl ToolchainProvider {
 
 fn inspect_fetched(prober: &Prober, prefix: PathBuf) -> Result<Option<Installation>> {
     let subfolder = prober.definition.package_folder.as_deref();
-    let folder = prefix.join(subfolder.unwrap_or_default());
+    let folder = installation_folder(&prefix, subfolder);
     prober.inspect(&folder, Origin::Fetched(prefix))
+}
+
+/// Not every version of a package has the subfolder: OpenJDK 8 lies in the prefix itself.
+fn installation_folder(prefix: &Path, subfolder: Option<&str>) -> PathBuf {
+    let folder = subfolder.map(|name| prefix.join(name));
+    let folder = folder.filter(|folder| folder.is_dir());
+    folder.unwrap_or_else(|| prefix.to_owned())
 }
 
 fn is_needed(definition: &VersionedToolchain, root: &str, tree: &Tree) -> bool {
@@ -191,4 +198,21 @@ fn is_needed(definition: &VersionedToolchain, root: &str, tree: &Tree) -> bool {
     let paths = tree.files().keys();
     let mut project_paths = paths.filter_map(|path| path.strip_prefix(root).ok());
     project_paths.any(|path| globs.is_match(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fetched_installation_is_in_the_subfolder_only_if_its_package_made_one() {
+        let prefix = tempfile::tempdir().unwrap();
+        let prefix = prefix.path();
+        assert_eq!(installation_folder(prefix, Some("lib/jvm")), prefix);
+
+        let subfolder = prefix.join("lib/jvm");
+        std::fs::create_dir_all(&subfolder).unwrap();
+        assert_eq!(installation_folder(prefix, Some("lib/jvm")), subfolder);
+        assert_eq!(installation_folder(prefix, None), prefix);
+    }
 }
