@@ -33,6 +33,13 @@ const TESTS_QUERY: &str = r#"
 /// Java ignores TMPDIR and HOME, so this passes the sandbox's folders as system properties.
 const EXPORT_JAVA_FOLDERS: &str =
     r#"export JAVA_TOOL_OPTIONS="-Djava.io.tmpdir=$TMPDIR -Duser.home=$HOME""#;
+/// A JDK from conda-forge has a list of certificates of its own, which lacks that of a company's
+/// proxy. The system's list is the one that an installed JDK would use.
+const USE_SYSTEM_CERTIFICATES: &str = concat!(
+    r#"if [ -d "${JAVA_HOME%/lib/jvm}/conda-meta" ] && [ -r /etc/ssl/certs/java/cacerts ]; then "#,
+    r#"JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS "#,
+    r#"-Djavax.net.ssl.trustStore=/etc/ssl/certs/java/cacerts"; fi"#,
+);
 /// This finds the reports that Maven's Surefire plugin and Gradle write, one for each test class.
 const FIND_REPORTS: &str =
     r"find . \( -path '*/surefire-reports/*' -o -path '*/test-results/*' \) -name 'TEST-*.xml'";
@@ -73,7 +80,9 @@ impl Guest for JUnit {
         // A patch's dependencies are installed beside the base's sources, which need not compile
         // with them. Empty test classes make the build tool download the same things.
         let run_empty_tests = with_empty_sources(&places.tree, &test_files, &run_tests);
-        let install = format!("{EXPORT_JAVA_FOLDERS}; ({run_tests}) || {run_empty_tests}");
+        let install = format!(
+            "{EXPORT_JAVA_FOLDERS}; {USE_SYSTEM_CERTIFICATES}; ({run_tests}) || {run_empty_tests}"
+        );
         let maven_options = format!("-Dmaven.repo.local={}/repository", places.environment);
 
         Setup {
