@@ -99,6 +99,34 @@ fn the_test_runner_built_into_node_works() {
     sample.check();
 }
 
+#[test]
+fn a_renamed_test_is_recognised_in_code_without_semicolons() {
+    if !has_tool("node --version") {
+        return;
+    }
+    let test_source = |title: &str, sum: i32| {
+        format!(
+            "const {{ describe, it }} = require('node:test')\n\
+             describe('add', () => {{\n\
+               it('{title}', () => require('assert').equal(require('./calc').add(2, 3), {sum}))\n\
+             }})\n"
+        )
+    };
+    let world = world_with_toolchains(&[
+        ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
+        ("calc.js", "exports.add = (a, b) => a - b\n"),
+        ("calc.test.js", &test_source("subtracts", -1)),
+    ]);
+    world.write_file("clone/calc.js", "exports.add = (a, b) => a + b\n");
+    world.write_file("clone/calc.test.js", test_source("adds", 5));
+
+    let result = run_verify(&world);
+
+    result.assert_status("verified", 0);
+    let cause = result.json["evidence"]["changed"][0]["cause"].as_str();
+    assert_has(cause.unwrap(), "renamed to add > adds");
+}
+
 /// Runs a project whose `test/sums.js` has `tests`, and whose `test/unloadable.js` does not load.
 /// The tests are called `keeps`, `adds` and `later`, and they pass, fail and are marked to fail.
 fn check_hooked_runner(runner: &str, manifest: &str, tests: &str, expected_cause: &str) {

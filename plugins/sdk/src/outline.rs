@@ -45,12 +45,20 @@ pub fn tests(language: &str, source: &str, query: &str, separator: &str) -> Vec<
         log::write(&error);
         Vec::new()
     });
+    tests_in_matches(source, &matches, separator)
+}
+
+fn tests_in_matches(source: &str, matches: &[Vec<Capture>], separator: &str) -> Vec<Definition> {
     let mut nodes: Vec<Node> = matches
         .iter()
         .filter_map(|captures| node_from_captures(source, captures))
         .collect();
-    // In this order, each node comes before the nodes that it contains.
-    nodes.sort_by_key(|node| (node.start, Reverse(node.end)));
+    // In this order, each node comes before the nodes that it contains. A wrapper that adds nothing,
+    // such as a statement without a semicolon, comes after its test and is dropped.
+    nodes.sort_by_key(|node| {
+        let is_wrapper = node.kind == NodeKind::Wrapper;
+        (node.start, Reverse(node.end), is_wrapper)
+    });
     nodes.dedup_by_key(|node| (node.start, node.end));
 
     let mut tests = Vec::new();
@@ -130,4 +138,32 @@ fn strip_quotes(name: &str) -> &str {
         .into_iter()
         .find_map(|quote| name.strip_prefix(quote)?.strip_suffix(quote))
         .unwrap_or(name)
+}
+
+#[cfg(test)]
+mod unit_tests {
+    use super::*;
+
+    fn capture(name: &str, start: u32, end: u32) -> Capture {
+        let name = name.into();
+        Capture { name, start, end }
+    }
+
+    #[test]
+    fn a_test_is_found_with_or_without_a_semicolon() {
+        let source = "group(a, it(b); it(c))";
+        let matches = [
+            vec![capture("wrapper", 0, 22)],
+            vec![capture("group", 0, 22), capture("name", 6, 7)],
+            vec![capture("wrapper", 9, 15)],
+            vec![capture("test", 9, 14), capture("name", 12, 13)],
+            vec![capture("wrapper", 16, 21)],
+            vec![capture("test", 16, 21), capture("name", 19, 20)],
+        ];
+
+        let found = tests_in_matches(source, &matches, " > ");
+
+        let ends = found.iter().map(|test| (test.name.as_str(), test.end));
+        assert_eq!(Vec::from_iter(ends), [("a > b", 15), ("a > c", 21)]);
+    }
 }
