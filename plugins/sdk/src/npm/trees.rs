@@ -214,7 +214,19 @@ fn lock_entries(text: &str) -> Option<Vec<String>> {
     if let Some(Value::Object(packages)) = lock.get_mut("packages") {
         packages.retain(|folder, _| folder.contains("node_modules/"));
     }
+    remove_needless_addresses(&mut lock);
     Some(manifest::flatten(&lock))
+}
+
+/// A checksum fixes a package's contents, so it does not matter which mirror or protocol serves it.
+fn remove_needless_addresses(value: &mut Value) {
+    let Value::Object(fields) = value else {
+        return;
+    };
+    if fields.get("integrity").is_some_and(Value::is_string) {
+        fields.remove("resolved");
+    }
+    fields.values_mut().for_each(remove_needless_addresses);
 }
 
 #[cfg(test)]
@@ -257,6 +269,19 @@ mod tests {
 
         assert_eq!(lock(1, 1), lock(2, 1));
         assert_ne!(lock(1, 1), lock(1, 2));
+    }
+
+    #[test]
+    fn the_address_of_a_locked_package_counts_only_without_a_checksum() {
+        let lock = |fields: &str| {
+            let text = format!(r#"{{"dependencies": {{"a": {{"version": "1", {fields}}}}}}}"#);
+            entries("package-lock.json", &text)
+        };
+        let base = lock(r#""resolved": "http://a", "integrity": "x""#);
+
+        assert_eq!(lock(r#""resolved": "https://a", "integrity": "x""#), base);
+        assert_ne!(lock(r#""resolved": "http://a", "integrity": "y""#), base);
+        assert_ne!(lock(r#""resolved": "a""#), lock(r#""resolved": "b""#));
     }
 
     #[test]
