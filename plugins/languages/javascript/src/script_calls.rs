@@ -90,11 +90,10 @@ fn script_call(package: &Package, manager: &str, arguments: &[&str]) -> Vec<Call
         ("pnpm" | "yarn", Some(name)) if !is_among("add exec install", name) => Some(name),
         _ => None,
     };
-    let Some(name) = name
-        .map(unquoted)
-        .filter(|name| package.script(name).is_some())
-    else {
-        return Vec::new();
+    let names = match name.map(unquoted) {
+        Some(name) if package.script(name).is_some() => vec![name],
+        Some(selector) if manager == "pnpm" => package.scripts_selected_by(selector),
+        _ => Vec::new(),
     };
 
     let mut passed: Vec<&str> = words.collect();
@@ -103,7 +102,8 @@ fn script_call(package: &Package, manager: &str, arguments: &[&str]) -> Vec<Call
         None if manager == "npm" => passed.retain(|word| !is_option(word)),
         _ => {}
     }
-    vec![Call::Script(name.into(), owned(&passed))]
+    let call = |name: &str| Call::Script(name.into(), owned(&passed));
+    names.into_iter().map(call).collect()
 }
 
 fn listed_calls(package: &Package, program: &str, arguments: &[&str]) -> Vec<Call> {
@@ -167,6 +167,8 @@ mod tests {
             ("nyc npm --silent t --if-present -- -x", "test -x"),
             ("A=1 yarn t:a -r x | spec", "t:a -r x"),
             ("pnpm run t:a -- -x", "t:a -x"),
+            ("pnpm run '/^t:[a-z]$/'", "t:z, t:a"),
+            ("pnpm run '/(/'", ""),
             ("node --run t:a", "t:a"),
             ("yarn run-s -l 't:*'", "t:z, t:a"),
             ("npm-run-all 't:a:** -- -x' test", "t:a:b -x, test"),

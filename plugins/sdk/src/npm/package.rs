@@ -1,6 +1,7 @@
 //! Reads a `package.json` file.
 
 use crate::repo;
+use regex_lite::Regex;
 use serde_json::Value;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -55,6 +56,18 @@ impl Package {
     /// Returns the names of the scripts, in the order in which they are written.
     pub fn script_names(&self) -> impl Iterator<Item = &str> {
         self.script_names.iter().map(String::as_str)
+    }
+
+    /// Returns the names of the scripts that `pnpm run` runs for a selector such as `/^test:/`. The
+    /// list is empty if `selector` is not a regular expression between slashes.
+    pub fn scripts_selected_by(&self, selector: &str) -> Vec<&str> {
+        let pattern = selector.strip_prefix('/');
+        let pattern = pattern.and_then(|rest| rest.strip_suffix('/'));
+        let Some(regex) = pattern.and_then(|pattern| Regex::new(pattern).ok()) else {
+            return Vec::new();
+        };
+        let names = self.script_names();
+        names.filter(|name| regex.is_match(name)).collect()
     }
 
     /// Returns the variables in which npm tells a script about its package.
@@ -138,7 +151,8 @@ impl Package {
         patterns.into_iter().map(str::to_owned).collect()
     }
 
-    pub(super) fn has_workspaces(&self) -> bool {
+    /// Tells whether the package lists the members of a workspace.
+    pub fn has_workspaces(&self) -> bool {
         !self.json["workspaces"].is_null()
     }
 

@@ -14,6 +14,7 @@ const TOOLCHAIN_ACTIONS: &[(&str, &str, &str)] = &[
     ("/setup-pdm", "python", "python-version"),
     ("/setup-miniconda", "python", "python-version"),
     ("/setup-node", "node", "node-version"),
+    ("pnpm/setup", "node", "runtime"),
     ("/setup-go", "go", "go-version"),
     ("/setup-java", "java", "java-version"),
     ("/setup-ruby", "ruby", "ruby-version"),
@@ -56,6 +57,10 @@ pub fn version_request(action: &Action) -> Option<(&'static str, String)> {
         .lines()
         .last()
         .unwrap_or_default();
+    if action.name == "pnpm/setup" {
+        // Its runtime may also be Bun or Deno.
+        version = version.strip_prefix("node@")?;
+    }
     if version.is_empty() && action.name == "dtolnay/rust-toolchain" {
         let is_version =
             action.revision.starts_with("1.") || action.revision.starts_with("nightly");

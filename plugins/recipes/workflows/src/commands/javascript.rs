@@ -1,10 +1,10 @@
 //! The commands of a JavaScript project.
 
+use patchproof_sdk::npm::Package;
 use patchproof_sdk::{path, repo};
 
 use super::effect::{Effect, Item, Reason, TestRun, only};
 use super::interpreter::{Dispatch, Interpreter};
-use super::npm_manifest::Package;
 use super::scripts::{calls_in, run_file, summarise, unreadable};
 use super::wrappers::skip_options;
 use crate::call::{Call, is_known, is_within, way};
@@ -37,13 +37,11 @@ pub fn interpret(interpreter: &Interpreter, call: &Call) -> Option<Vec<Item>> {
     let effect = match (program, operands.as_slice()) {
         ("npm" | "yarn" | "pnpm", _) => return Some(package_manager(interpreter, call)),
         ("run-s" | "run-p" | "npm-run-all", patterns) => {
+            let package = nearest_package(call);
             let names = patterns
                 .iter()
-                .flat_map(|pattern| Package::of(call).scripts_matching(pattern));
-            let calls: Vec<Call> = names
-                .map(|name| call.with_words(&["npm", "run", &name]))
-                .collect();
-            return Some(interpreter.calls(&calls));
+                .flat_map(|pattern| scripts_matching(&package, pattern));
+            return Some(run_scripts(interpreter, call, names));
         }
         ("concurrently", lines) => {
             let lines = lines.iter().filter(|line| line.contains([' ', ':']));
@@ -86,19 +84,15 @@ pub fn usual_tests(target: &Target, dispatch: Dispatch) -> Vec<TestRun> {
         folder: Some(target.root.clone()),
         ..Call::default()
     };
-    let package = Package::of(&start);
-    let other_names = package.scripts_matching("*").into_iter();
-    let other_names = other_names
+    let package = nearest_package(&start);
+    let other_names = package
+        .script_names()
         .filter(|name| name.contains("test") && !mentions(name, "e2e watch browser lint"));
 
     let mut runs: Vec<TestRun> = Vec::new();
-    for name in USUAL_SCRIPTS
-        .split(' ')
-        .map(String::from)
-        .chain(other_names)
-    {
+    for name in USUAL_SCRIPTS.split(' ').chain(other_names) {
         let interpreter = Interpreter::new(target, dispatch);
-        let items = interpreter.call(&start.with_words(&["npm", "run", &name]));
+        let items = interpreter.call(&start.with_words(&["npm", "run", name]));
         for item in items {
             let has_framework = runs.iter().any(|run| run.runner == Some(&target.runner));
             if let Effect::Tests(run) = item.effect
@@ -194,9 +188,21 @@ fn is_available(call: &Call) -> bool {
     folders.any(|folder| repo::has(folder, lock_file) && !repo::has(folder, "package-lock.json"))
 }
 
+fn run_scripts<'a>(
+    interpreter: &Interpreter,
+    call: &Call,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Vec<Item> {
+    let run = |name| call.with_words(&["npm", "run", name]);
+    interpreter.calls(&Vec::from_iter(names.into_iter().map(run)))
+}
+
 fn run_script(interpreter: &Interpreter, call: &Call, name: &str, words: &[&str]) -> Vec<Item> {
-    let package = Package::of(call);
+    let package = nearest_package(call);
     let Some(script) = package.script(name) else {
+        if call.program() == "pnpm" && name.starts_with('/') {
+            return run_scripts(interpreter, call, package.scripts_selected_by(name));
+        }
         // Yarn and pnpm also start the programs of dependencies.
         if call.program() != "npm" && (package.depends_on(name) || is_known_program(name)) {
             return interpreter.call(&call.with_words(&[&[name], words].concat()));
@@ -301,4 +307,22 @@ fn is_known_program(name: &str) -> bool {
         || is_listed(BROWSER_PROGRAMS, name)
         || is_listed(BUILD_PROGRAMS, name)
         || name == "node"
+}
+
+/// Reads the nearest `package.json`, as the package managers do.
+fn nearest_package(call: &Call) -> Package {
+    let mut folders = call.folder.iter().flat_map(|folder| path::upwards(folder));
+    match folders.find(|folder| repo::has(folder, "package.json")) {
+        Some(folder) => Package::read(folder),
+        None => Package::parse(""),
+    }
+}
+
+/// A pattern is a name, or the start of names with a star after it.
+fn scripts_matching<'a>(package: &'a Package, pattern: &str) -> Vec<&'a str> {
+    let matches = |name: &&str| match pattern.split_once('*') {
+        Some((start, _)) => name.starts_with(start),
+        None => *name == pattern,
+    };
+    package.script_names().filter(matches).collect()
 }

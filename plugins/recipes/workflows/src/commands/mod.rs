@@ -7,7 +7,6 @@ mod interpreted;
 mod interpreter;
 mod javascript;
 mod make;
-mod npm_manifest;
 mod pip;
 mod python;
 mod python_manifest;

@@ -156,3 +156,21 @@ fn ruby_and_php_get_their_tasks_and_their_filters() {
         &["narrowing: --testsuite=unit"],
     );
 }
+
+#[test]
+fn pnpm_may_set_up_node_and_select_scripts_by_a_pattern() {
+    let package = r#"{"scripts": {"test": "pnpm run /^test:/", "test:unit": "jest"}}"#;
+    let workflow = "
+on: [pull_request]
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: pnpm/setup@v1
+        with: {runtime: node@24}
+      - run: pnpm ci
+      - run: pnpm test
+";
+    let files = [("package.json", package), ("pnpm-lock.yaml", "")];
+    check_workflow("jest", &files, workflow, &["node: 24"]);
+}
