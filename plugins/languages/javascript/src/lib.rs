@@ -10,6 +10,7 @@ mod earlier_steps;
 mod flags;
 pub mod framework;
 mod hook_files;
+mod hooked_runner;
 mod results;
 mod script_calls;
 mod selection;
