@@ -13,7 +13,6 @@ use crate::failure::FailureKind;
 use crate::plugin::types::runner::Script;
 use crate::sandbox::JobOutcome;
 use crate::secret::without_url_credentials;
-use crate::toolchains::Toolchain;
 use crate::workspace::{Scratch, make_empty_folder};
 use crate::{store, text};
 
@@ -61,10 +60,10 @@ pub(super) fn run_install_phase(
     let host = &testbed.options.host;
     let skill_grant = project.skill().setup_host_access(host, &testbed.sandbox);
     let mut grant = project.extend_grant(skill_grant);
-    let toolchains = project.toolchains.iter();
-    grant
-        .variables
-        .extend(toolchains.filter_map(Toolchain::pin_variable));
+    for toolchain in &project.toolchains {
+        grant.variables.extend(toolchain.pin_variable());
+        grant.variables.extend(toolchain.fetch_variable());
+    }
     let command_environment = CommandEnvironment {
         grant,
         writable,
@@ -158,9 +157,10 @@ pub(super) fn setup_error(
     let hint = requirement_hint.unwrap_or_else(|| hint.to_owned());
 
     let message = format!(
-        "set-up for {} in {} failed ({ending}):\n{output}",
+        "set-up for {} in {} failed ({ending}):\n{}",
         project.skill().name,
-        project.label()
+        project.label(),
+        anstream::adapter::strip_str(&output)
     );
     FailureKind::External.error(message, hint)
 }

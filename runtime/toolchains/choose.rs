@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::installation::{Installation, Origin};
+use super::installation::Installation;
 use super::version::Range;
 
 /// What a repository and its skill say about the version of one toolchain.
@@ -20,7 +20,8 @@ pub(super) fn choose(
     installations: &[Installation],
     fetch: &mut dyn FnMut(Range) -> Result<Option<Installation>>,
 ) -> Result<Option<Installation>> {
-    if let Some(installation) = best_fit(wanted, installations) {
+    let default = installations.iter().find(|other| other.is_default());
+    if let Some(installation) = best_fit(wanted, installations, default) {
         return Ok(Some(installation.clone()));
     }
 
@@ -51,9 +52,6 @@ pub(super) fn choose(
     }
 
     // A name says nothing about which version is nearest, so the user's default is the best guess.
-    let default = installations
-        .iter()
-        .find(|other| other.origin == Origin::Default);
     let releases = installations.iter().filter(|other| other.is_in(Range::ANY));
     let fallback = default.filter(|_| ranges.is_empty());
     match fallback.or_else(|| nearest(first_range, releases)) {
@@ -75,15 +73,12 @@ impl Wanted<'_> {
 }
 
 /// Prefers the default installation, and then the one that is nearest to it.
-fn best_fit<'a>(wanted: &Wanted, installations: &'a [Installation]) -> Option<&'a Installation> {
-    let default = installations
-        .iter()
-        .find(|other| other.origin == Origin::Default);
-    let fits = |installation: &&Installation| {
-        let mut versions = wanted.versions.iter();
-        versions.any(|text| installation.fits(text))
-    };
-    if let Some(default) = default.filter(fits) {
+fn best_fit<'a>(
+    wanted: &Wanted,
+    installations: &'a [Installation],
+    default: Option<&'a Installation>,
+) -> Option<&'a Installation> {
+    if let Some(default) = default.filter(|default| default.fits_any(wanted.versions)) {
         return Some(default);
     }
 
@@ -139,6 +134,7 @@ fn ranges_to_fetch(wanted: &Wanted, ranges: &[Range]) -> Vec<Range> {
 mod tests {
     use super::super::version::Version;
     use super::*;
+    use crate::toolchains::installation::Origin;
 
     const CHANNEL: [&str; 5] = ["3.9.20", "3.12.9", "3.13.5", "3.14.2", "3.15.0"];
 

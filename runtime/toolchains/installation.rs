@@ -37,8 +37,17 @@ impl Installation {
         !wanted.is_empty() && folder_name.starts_with(wanted)
     }
 
+    /// Returns whether it [fits](Self::fits) one of `versions`.
+    pub fn fits_any(&self, versions: &[String]) -> bool {
+        versions.iter().any(|wanted| self.fits(wanted))
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.origin == Origin::Default
+    }
+
     /// A pre-release is in no range, unless the user has made it the default.
     pub fn is_in(&self, range: Range) -> bool {
-        range.contains(self.version) && (!self.is_pre_release || self.origin == Origin::Default)
+        range.contains(self.version) && (!self.is_pre_release || self.is_default())
     }
 }

@@ -118,8 +118,7 @@ impl ToolchainProvider {
             Some(request) => request.versions.clone(),
             None => vec!["*".to_owned()],
         };
-        let fits =
-            |installation: &Installation| versions.iter().any(|text| installation.fits(text));
+        let fits = |installation: &Installation| installation.fits_any(&versions);
 
         toolchain.installation = prober.find_default()?;
         if toolchain.installation.as_ref().is_some_and(fits) {

@@ -52,8 +52,19 @@ impl Toolchain {
     /// Returns the variable that tells set-up to keep to this version, if a person has pinned it.
     pub fn pin_variable(&self) -> Option<(String, String)> {
         let request = self.request.as_ref()?;
-        let name = format!("PATCHPROOF_{}_PINNED", self.name.to_uppercase());
-        (request.source.kind > SourceKind::Manifest).then(|| (name, "1".into()))
+        (request.source.kind > SourceKind::Manifest).then(|| self.flag_variable("PINNED"))
+    }
+
+    /// Returns the variable that tells set-up that this toolchain was fetched, and so lacks the
+    /// system's settings.
+    pub fn fetch_variable(&self) -> Option<(String, String)> {
+        let origin = &self.installation.as_ref()?.origin;
+        matches!(origin, Origin::Fetched(_)).then(|| self.flag_variable("FETCHED"))
+    }
+
+    fn flag_variable(&self, suffix: &str) -> (String, String) {
+        let name = format!("PATCHPROOF_{}_{suffix}", self.name.to_uppercase());
+        (name, "1".into())
     }
 
     /// Returns whether tests that ran with this toolchain also speak for a tree that asks for
@@ -64,11 +75,8 @@ impl Toolchain {
         };
         // Without a request, the default was taken and never asked for its version.
         let default = wanted.installation.as_ref();
-        let default = default.filter(|installation| installation.origin == Origin::Default);
-        let fits = |installation: &Installation| {
-            let mut versions = request.versions.iter();
-            versions.any(|version| installation.fits(version))
-        };
+        let default = default.filter(|installation| installation.is_default());
+        let fits = |installation: &Installation| installation.fits_any(&request.versions);
         self.wanted_versions() == wanted.wanted_versions()
             || self.installation.as_ref().or(default).is_some_and(fits)
     }

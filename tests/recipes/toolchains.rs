@@ -49,6 +49,8 @@ fn a_version_that_is_not_installed_is_fetched_from_conda_forge_once() {
     use_empty_home(&mut world);
 
     run_verify(&world).assert_status("verified", 0);
+    let check_of_variable = r#"extra_setup = ['test "$PATCHPROOF_NODE_FETCHED" = 1']"#;
+    world.write_file("clone/patchproof.toml", check_of_variable);
     let second = world.run(&["test", "--path", "clone"]);
 
     second.assert_status("passed", 0);

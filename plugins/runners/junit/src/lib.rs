@@ -34,11 +34,12 @@ const TESTS_QUERY: &str = r#"
 const EXPORT_JAVA_FOLDERS: &str =
     r#"export JAVA_TOOL_OPTIONS="-Djava.io.tmpdir=$TMPDIR -Duser.home=$HOME""#;
 /// A JDK from conda-forge has a list of certificates of its own, which lacks that of a company's
-/// proxy. The system's list is the one that an installed JDK would use.
+/// proxy. The system's list is the one that an installed JDK would use. Debian keeps it in the first
+/// of these places, and Fedora in the second.
 const USE_SYSTEM_CERTIFICATES: &str = concat!(
-    r#"if [ -d "${JAVA_HOME%/lib/jvm}/conda-meta" ] && [ -r /etc/ssl/certs/java/cacerts ]; then "#,
-    r#"JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS "#,
-    r#"-Djavax.net.ssl.trustStore=/etc/ssl/certs/java/cacerts"; fi"#,
+    "for list in /etc/ssl/certs/java/cacerts /etc/pki/ca-trust/extracted/java/cacerts; do ",
+    r#"if [ -n "${PATCHPROOF_JAVA_FETCHED-}" ] && [ -r "$list" ]; then "#,
+    r#"JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -Djavax.net.ssl.trustStore=$list"; break; fi; done"#,
 );
 /// This finds the reports that Maven's Surefire plugin and Gradle write, one for each test class.
 const FIND_REPORTS: &str =
