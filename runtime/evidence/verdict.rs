@@ -114,7 +114,7 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
     (Verdict::Verified, reason)
 }
 
-/// Says that no test is fixed, and names a changed test file that never built, if there is one.
+/// Says that no test is fixed, and names a test of the patch that never built or never ran.
 fn explain_nothing_fixed(evidence: &Evidence) -> String {
     const REASON: &str = "No test fails without the change and passes with it.";
 
@@ -124,11 +124,14 @@ fn explain_nothing_fixed(evidence: &Evidence) -> String {
         .iter()
         .find(|finding| evidence.test_files.contains(&finding.id));
 
-    match unbuilt_test_file {
-        Some(Finding { id, cause, .. }) => {
-            format!("{REASON} {id} does not build on the base either: {cause}")
-        }
-        None => REASON.to_owned(),
+    if let Some(Finding { id, cause, .. }) = unbuilt_test_file {
+        format!("{REASON} {id} does not build on the base either: {cause}")
+    } else if let Some(Finding { id, cause, .. }) = evidence.not_run.first() {
+        let id = text::first_line(id, MAX_PROBLEM_BYTES);
+        let cause = text::first_line(cause, MAX_PROBLEM_BYTES);
+        format!("{REASON} {id} did not run ({cause}).")
+    } else {
+        REASON.to_owned()
     }
 }
 

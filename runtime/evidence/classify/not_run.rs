@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use crate::evidence::comparison::Comparison;
 use crate::evidence::findings::Finding;
+use crate::evidence::suite::Case;
 
-/// Returns the changed test files that gave no result on after, and the new tests that were
-/// skipped there.
+/// Returns the changed test files that gave no result on after, and the new or edited tests that
+/// were skipped there.
 pub(super) fn find_not_run(comparison: &Comparison) -> Vec<Finding> {
     let label = comparison.label();
     let mut findings = Vec::new();
@@ -18,7 +19,8 @@ pub(super) fn find_not_run(comparison: &Comparison) -> Vec<Finding> {
     }
 
     for case in comparison.after.suite.cases() {
-        if case.skipped() && comparison.is_new(case) {
+        if case.skipped() && (comparison.is_new(case) || is_edited_and_never_run(comparison, case))
+        {
             let cause = format!("is skipped: {}", case.message);
             // A skip need not give a reason.
             let cause = cause.trim_end_matches([':', ' ']);
@@ -26,6 +28,14 @@ pub(super) fn find_not_run(comparison: &Comparison) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// An edited test that ran on base and is skipped now is for `lost.rs` to report.
+fn is_edited_and_never_run(comparison: &Comparison, case: &Case) -> bool {
+    let is_skipped_throughout = |rows: &[&Case]| rows.iter().all(|row| row.skipped());
+    comparison.patch.adds_or_edits(case.test())
+        && is_skipped_throughout(comparison.base.rows(case.test()))
+        && is_skipped_throughout(comparison.after.rows(case.test()))
 }
 
 /// Returns the project's files that have added or edited tests, and no result on after.

@@ -351,6 +351,21 @@ fn a_new_test_that_is_skipped_did_not_run() {
 }
 
 #[test]
+fn an_edited_test_that_is_skipped_on_every_tree_did_not_run() {
+    let example = Example {
+        base_tests: &[("add", "check one sum")],
+        patched_tests: &[("add", "check two sums")],
+        base: "add skip",
+        after: "add skip",
+        ..Example::default()
+    };
+    let evidence = check(example, Unverified, &["not_run add: is skipped"]);
+
+    let (_, reason) = crate::evidence::verdict(&evidence);
+    assert!(reason.ends_with("did not run (is skipped)."), "{reason}");
+}
+
+#[test]
 fn a_changed_file_that_the_runner_ignores_did_not_run() {
     let example = Example {
         patched_tests: &[ADD],
