@@ -114,6 +114,19 @@ fn an_old_python_project_gets_the_dependencies_of_its_day_without_a_withdrawn_to
 }
 
 #[test]
+fn a_pinned_pytest_that_cannot_start_is_replaced() {
+    if !has_tool("python3 -c 'import sys; assert sys.version_info >= (3, 10)'") {
+        return;
+    }
+    let world = world_with_toolchains(&[
+        ("tox.ini", "[testenv]\ndeps = pytest==3.0.7\n"),
+        ("test_old.py", "def test_it(): assert 1 + 1 == 2\n"),
+    ]);
+
+    run_test(&world).assert_status("passed", 0);
+}
+
+#[test]
 fn an_old_npm_project_gets_the_dependencies_of_its_day() {
     if !has_tool("npm --version") {
         return;

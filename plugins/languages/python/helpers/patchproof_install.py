@@ -34,6 +34,8 @@ MIN_BUILD_TOOLS_DATE = "2023-06-01"
 EDITABLE_BUILD_PACKAGES = ("wheel", "editables")
 # The environment has this file once the project's dependencies are in it.
 INSTALLED_MARKER = "dependencies-installed"
+# From each of these versions of Python on, an older pytest than the one beside it cannot start.
+MIN_PYTEST_BY_PYTHON = {(3, 14): (7, 3, 2), (3, 10): (6, 2, 5)}
 
 
 class Options(argparse.Namespace):
@@ -203,6 +205,24 @@ def make_local_packages_editable(python: str, options: Options) -> None:
         install(python, options, ["--no-deps", *editable_arguments(folders)])
 
 
+def installed_version(environment: str, pattern: str) -> tuple[int, ...]:
+    """Return the numbers in the name of the environment's first folder that matches, or none."""
+    paths = glob.glob(os.path.join(glob.escape(environment), pattern))
+    return tuple(map(int, re.findall(r"\d+", os.path.basename(paths[0])))) if paths else ()
+
+
+def replace_outdated_pytest(python: str, options: Options) -> None:
+    """Replace a pytest that the project pins, and that cannot start on this Python, with the nearest that can."""
+    python_version = installed_version(options.environment, "lib/python*")
+    pytest_version = installed_version(options.environment, "lib/*/site-packages/pytest-[0-9]*-info")
+    minimums = (pytest for since, pytest in MIN_PYTEST_BY_PYTHON.items() if python_version >= since)
+    minimum = next(minimums, ())
+    if pytest_version and pytest_version < minimum:
+        # That release may be later than the day that the other dependencies are from.
+        options.as_of = None
+        install(python, options, ["pytest==" + ".".join(map(str, minimum))])
+
+
 def install_project(python: str, options: Options) -> None:
     marker = os.path.join(options.environment, INSTALLED_MARKER)
     if os.path.exists(marker):
@@ -213,6 +233,7 @@ def install_project(python: str, options: Options) -> None:
 
     install_dependencies(python, options)
     make_local_packages_editable(python, options)
+    replace_outdated_pytest(python, options)
     open(marker, "wb").close()
 
 
