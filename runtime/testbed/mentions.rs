@@ -85,11 +85,11 @@ mod tests {
             ("diff out sums.txt", "sums.txt", true),
             ("open('old-sums.txt')", "sums.txt", false),
             ("open('old.sums.txt')", "sums.txt", false),
-            ("../shared", "shared", true),
-            ("shared/sums", "shared", true),
-            ("join(root, \"shared\")", "shared", true),
-            ("a shared value", "shared", false),
-            ("../shared_code/", "shared", false),
+            ("../common", "common", true),
+            ("common/sums", "common", true),
+            ("join(root, \"common\")", "common", true),
+            ("a common value", "common", false),
+            ("../common_code/", "common", false),
         ];
         for (text, name, expected) in cases {
             let start = text.find(name).unwrap();
