@@ -149,7 +149,11 @@ pub fn java(call: &Call) -> Option<Vec<Item>> {
         || excluded_tasks
             .iter()
             .any(|task| is_listed("test check", task));
+    let pom = call.read("pom.xml").unwrap_or_default();
     let mut tasks = call.operands();
+    if is_maven && tasks.is_empty() && !call.has("-v") && !call.has("--version") {
+        tasks.extend(default_goals(&pom));
+    }
     tasks.retain(|task| !excluded_tasks.contains(task));
     let runs_tests = |task: &&str| {
         let name = if is_maven {
@@ -172,6 +176,13 @@ pub fn java(call: &Call) -> Option<Vec<Item>> {
         Effect::Needless
     };
     Some(only(&call, effect))
+}
+
+/// Maven runs these if the command names none.
+fn default_goals(pom: &str) -> impl Iterator<Item = &str> {
+    let (_, rest) = pom.split_once("<defaultGoal>").unwrap_or_default();
+    let (goals, _) = rest.split_once('<').unwrap_or_default();
+    goals.split_whitespace()
 }
 
 pub fn c(target: &Target, call: &Call) -> Option<Vec<Item>> {

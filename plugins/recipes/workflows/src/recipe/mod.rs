@@ -10,6 +10,7 @@ mod variables;
 mod versions;
 
 use patchproof_sdk::recipes::{self, Recipe, Source, SourceKind, Toolchain, Variable};
+use patchproof_sdk::repo;
 
 use crate::call::Variables;
 use crate::commands::{Effect, Item, Reason, TestRun};
@@ -23,6 +24,9 @@ use steps::{StepWriter, omit};
 use suites::MainSuite;
 
 const TOOLCHAINS: [&str; 7] = ["python", "node", "go", "rust", "java", "ruby", "php"];
+/// GitHub's runners have such a Maven. A parent POM or a plugin may need it without the repository
+/// saying so.
+const MAVEN_OF_RUNNERS: &str = ">=3.9";
 
 /// `agent_job` sets the repository up for a coding agent, and `jobs` are those of CI.
 pub fn write(target: &Target, agent_job: Option<&Job>, jobs: &[Job]) -> Recipe {
@@ -77,6 +81,14 @@ fn add_test_job(recipe: &mut Recipe, target: &Target, run: &Run, all_runs: &[Run
         .filter(|item| matches!(item.effect, Effect::PipInstall(_)));
     let items = earlier_items.iter().chain(later_installs);
     add_set_up(recipe, target, run, &source, &command.call.variables, items);
+
+    if target.toolchain == Some("java") && repo::has(&target.root, "pom.xml") {
+        recipe.toolchains.push(Toolchain {
+            name: "maven".into(),
+            versions: vec![MAVEN_OF_RUNNERS.into()],
+            source: source.clone(),
+        });
+    }
 
     let mut arguments = main_suite.add_further_suites(recipe, all_runs);
     if target.runner == "ctest" {

@@ -174,3 +174,12 @@ jobs:
     let files = [("package.json", package), ("pnpm-lock.yaml", "")];
     check_workflow("jest", &files, workflow, &["node: 24"]);
 }
+
+#[test]
+fn a_maven_job_asks_for_the_maven_that_the_runners_have() {
+    let pom = [("pom.xml", "<defaultGoal>clean verify</defaultGoal>")];
+    check("junit", &pom, &["mvn verify"], &["maven: >=3.9"]);
+    check("junit", &pom, &["mvn --batch-mode"], &["maven: >=3.9"]);
+    check("junit", &pom, &["mvn --version"], &[]);
+    check("junit", &[("build.gradle", "")], &["gradle test"], &[]);
+}
