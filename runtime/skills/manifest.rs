@@ -63,6 +63,9 @@ pub struct Runner {
     /// Settings may also ask for the runner by these names.
     #[serde(default)]
     pub aliases: Vec<String>,
+    /// The runner follows a suite's command to find its tests. Otherwise that is run as a plain one.
+    #[serde(default)]
+    pub reads_commands: bool,
 }
 
 /// The `[context]` table, which says which files an extractor outlines.

@@ -18,6 +18,7 @@ mod permissions;
 mod project_runner;
 mod recipe;
 mod registry;
+mod repository_placeholder;
 mod scaffold;
 mod servers;
 mod skill;
@@ -37,8 +38,9 @@ pub use install::{
 pub use languages::{languages_in, search_runners};
 pub use manifest::VersionedToolchain;
 pub use project_runner::ProjectRunner;
-pub use recipe::{CiLines, with_repository_root};
+pub use recipe::CiLines;
 pub use registry::search_registry;
+pub use repository_placeholder::{REPOSITORY_PLACEHOLDER, with_repository_root};
 pub use scaffold::scaffold;
 pub use servers::SkillServers;
 pub use skill::{Scope, Skill};

@@ -1,16 +1,14 @@
 //! Joins what the settings and the plugins say about a project into one recipe.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
+use super::repository_placeholder::{REPOSITORY_PLACEHOLDER, with_repository_root};
 use super::test_settings::{COMMAND_RUNNER, ProjectSettings};
 use crate::plugin::types::recipes::{
     AddedStep, AddedSuite, Arguments, Recipe, Source, SourceKind, ToolchainRequest, Variable,
 };
-
-/// In a recipe, this stands for the absolute path of the repository's root.
-const REPOSITORY_PLACEHOLDER: &str = "{repository}";
 
 /// Says how much of what CI does is followed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,11 +19,6 @@ pub enum CiLines {
     WithoutNarrowing,
     /// Only CI's further suites are used.
     None,
-}
-
-/// Returns `text` with `root` in the place of each `{repository}`.
-pub fn with_repository_root(text: &str, root: &str) -> String {
-    text.replace(REPOSITORY_PLACEHOLDER, root)
 }
 
 impl Recipe {
@@ -104,23 +97,40 @@ impl Recipe {
         let is_from_settings = |step: &AddedStep| step.source.kind == SourceKind::Settings;
         self.steps.extend(found.steps);
         self.steps.sort_by_key(is_from_settings);
-        let mut commands = HashSet::new();
-        self.steps
-            .retain(|step| commands.insert(step.command.clone()));
 
         for suite in found.suites {
-            let is_same = |other: &AddedSuite| {
-                other.name == suite.name
-                    || (other.command.is_some() && other.command == suite.command)
-            };
-            if !settings.suites.contains_key(&suite.name) && !self.suites.iter().any(is_same) {
-                self.suites.push(suite);
+            if !settings.suites.contains_key(&suite.name) {
+                self.add_suite(suite, settings);
             }
         }
         self.toolchains.extend(found.toolchains);
         self.variables.extend(found.variables);
         self.arguments.extend(found.arguments);
         self.omissions.extend(found.omissions);
+    }
+
+    /// Adds `suite` under a name of its own, unless the recipe runs the same tests already.
+    fn add_suite(&mut self, mut suite: AddedSuite, settings: &ProjectSettings) {
+        // Two sources may start the same script with different package managers.
+        let is_same = |other: &AddedSuite| {
+            let has_same_command = other.command.is_some() && other.command == suite.command;
+            (has_same_command || other.name == suite.name)
+                && other.arguments == suite.arguments
+                && other.variables == suite.variables
+        };
+        if self.suites.iter().any(is_same) {
+            return;
+        }
+        let name = suite.name.clone();
+        let mut number = 1;
+        while self.suites.iter().any(|other| other.name == suite.name) {
+            number += 1;
+            suite.name = format!("{name}-{number}");
+        }
+        // The settings may speak of the suite by its new name.
+        if !settings.suites.contains_key(&suite.name) {
+            self.suites.push(suite);
+        }
     }
 
     /// Returns the recipe of one of this recipe's suites. The steps belong to the main suite alone.
@@ -146,7 +156,8 @@ impl Recipe {
         recipe
     }
 
-    /// Returns the recipe without the lines from CI that `ci_lines` leaves out.
+    /// Returns the recipe without the lines from CI that `ci_lines` leaves out, and without each step
+    /// that an earlier source has too.
     pub fn with_ci_lines(&self, ci_lines: CiLines) -> Self {
         let mut recipe = self.clone();
         match ci_lines {
@@ -159,16 +170,24 @@ impl Recipe {
                 recipe.arguments.retain(|line| !line.source.is_ci());
             }
         }
+
+        let mut first_sources = HashMap::new();
+        recipe.steps.retain(|step| {
+            let entry = first_sources.entry(step.command.clone());
+            *entry.or_insert_with(|| step.source.clone()) == step.source
+        });
         recipe
     }
 
     /// Returns the recipe with `root` in the place of each `{repository}`.
     pub fn with_repository_root(mut self, root: &str) -> Self {
-        let commands = self.steps.iter_mut().map(|step| &mut step.command);
+        for step in &mut self.steps {
+            step.command = with_repository_root(&step.command, root);
+        }
         let values = self.variables.iter_mut().map(|line| &mut line.value);
         let words = self.arguments.iter_mut().flat_map(|line| &mut line.words);
-        for text in commands.chain(values).chain(words) {
-            *text = with_repository_root(text, root);
+        for text in values.chain(words) {
+            *text = text.replace(REPOSITORY_PLACEHOLDER, root);
         }
         self
     }

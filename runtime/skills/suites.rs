@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::project_runner::ProjectRunner;
 use super::skill::Skill;
+use super::test_settings::COMMAND_RUNNER;
 use crate::failure::FailureKind;
 use crate::plugin::types::recipes::{AddedSuite, Omission, Recipe, Source, SourceKind};
 use crate::plugin::{Engine, RecipeReader, Runner};
@@ -29,6 +30,11 @@ pub(super) fn with_recipes_and_suites(
     let mut all_suites = Vec::new();
     for mut project in projects {
         project.recipe = read_recipe(&readers, tree, &project)?;
+        for suite in &mut project.recipe.suites {
+            if has_unread_command(skills, suite) {
+                suite.runner = COMMAND_RUNNER.into();
+            }
+        }
 
         let mut further_suites = Vec::new();
         for suite in project.recipe.suites.clone() {
@@ -75,6 +81,15 @@ fn unreadable_recipe(reader: &RecipeReader, error: &anyhow::Error) -> Recipe {
         omissions: vec![omission],
         ..Recipe::default()
     }
+}
+
+/// Returns whether the user gave `suite` a command, and a runner that would run its usual tests instead.
+fn has_unread_command(skills: &[Skill], suite: &AddedSuite) -> bool {
+    let mut runners = skills.iter().filter(|skill| skill.is_runner());
+    let runner = runners.find(|skill| skill.has_name(&suite.runner));
+    suite.source.kind == SourceKind::Settings
+        && suite.command.is_some()
+        && runner.is_some_and(|skill| !skill.runner_table().reads_commands)
 }
 
 /// Returns the skill that `suite` names, if it can share the set-up of `project`. A suite's commands

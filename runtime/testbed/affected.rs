@@ -66,7 +66,7 @@ pub(super) fn affected_projects(
     after: &Tree,
 ) -> Result<BTreeMap<usize, Link>> {
     let changed_paths = base.changed_paths(after);
-    let declared_users = declared_users(projects, &changed_paths);
+    let declared_users = declared_users(projects, base, &changed_paths);
 
     let mut links: BTreeMap<usize, Link> = declared_users
         .into_iter()
@@ -114,7 +114,7 @@ fn mentions_change(project: &Project, base: &Tree, changed_paths: &[PathBuf]) ->
 }
 
 /// Returns the projects that hold one of `changed_paths`, or that declare a use of one.
-fn declared_users(projects: &[Project], changed_paths: &[PathBuf]) -> BTreeSet<usize> {
+fn declared_users(projects: &[Project], base: &Tree, changed_paths: &[PathBuf]) -> BTreeSet<usize> {
     let setup_inputs: Vec<GlobSet> = projects
         .iter()
         .map(|project| glob_set(&project.setup.inputs))
@@ -127,6 +127,10 @@ fn declared_users(projects: &[Project], changed_paths: &[PathBuf]) -> BTreeSet<u
             |&index: &usize| projects[index].depends_on(path) || setup_inputs[index].is_match(path);
         affected.extend((0..projects.len()).filter(is_user));
     }
+    affected.extend(indices_where(projects, |project| {
+        let named_files = project.files_named_by_setup(base);
+        changed_paths.iter().any(|path| named_files.contains(path))
+    }));
 
     // A project that depends on an affected one is affected too.
     let mut unvisited: Vec<usize> = affected.iter().copied().collect();

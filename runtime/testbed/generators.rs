@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::idle_steps::mark_idle_steps;
 use super::installation::{GeneratorPlan, MadeFiles, Step, StepOrigin};
 use super::state::{Testbed, is_lock_file};
 use super::steps::run_steps;
@@ -63,6 +64,8 @@ pub(super) fn plan_base_generators(
     } else if !has_written_among_installed_files(testbed)? {
         plan.steps.clear();
     }
+    mark_idle_steps(testbed, &mut plan.steps, &without_generated_files)?;
+
     // A step that needs the network leaves nothing stale if it made none of the missing files.
     let mut missing_files = plan.other_files.iter();
     if missing_files.any(|path| !runner_files.contains(path)) {
@@ -154,6 +157,7 @@ fn candidate_steps(testbed: &Testbed) -> Vec<Step> {
                     command: generator.command.clone(),
                     inputs: generator.inputs.clone(),
                     origin: StepOrigin::Runner,
+                    is_idle: false,
                 });
             }
         }
@@ -168,6 +172,7 @@ fn candidate_steps(testbed: &Testbed) -> Vec<Step> {
                 command: command.clone(),
                 inputs: vec!["**".into()],
                 origin: StepOrigin::UserSetup,
+                is_idle: false,
             });
         }
 
@@ -182,6 +187,7 @@ fn candidate_steps(testbed: &Testbed) -> Vec<Step> {
                 command: step.command.clone(),
                 inputs: vec!["**".into()],
                 origin: StepOrigin::Recipe,
+                is_idle: false,
             });
         }
     }
@@ -276,6 +282,7 @@ mod tests {
             command: command.into(),
             inputs: Vec::new(),
             origin,
+            is_idle: false,
         };
         let parts = split_step(&step).into_iter();
         parts.map(|part| part.command).collect()

@@ -81,6 +81,9 @@ pub(super) struct Step {
     /// These globs match the files that the command reads.
     pub inputs: Vec<String>,
     pub origin: StepOrigin,
+    /// The base gets the same files without this step, as if it only installs what is there already.
+    #[serde(default)]
+    pub is_idle: bool,
 }
 
 /// Says who gave a [`Step`].

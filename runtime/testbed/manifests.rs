@@ -37,8 +37,10 @@ impl ManifestChanges {
             let manifests = runner_manifests(testbed, index, new, &changed_paths)?;
             let effects = read_effects(testbed, project, old, new, &manifests)?;
 
+            let mut named_files = project.files_named_by_setup(old);
+            named_files.extend(project.files_named_by_setup(new));
             for path in &changed_paths {
-                if project.is_named_by_setup(path)
+                if named_files.contains(path)
                     && !manifests.contains(path)
                     && !is_read_for_each_tree(testbed, index, path)
                 {
@@ -209,7 +211,11 @@ fn compare(old: ManifestEntries, new: ManifestEntries) -> Effect {
 fn is_read_for_each_tree(testbed: &Testbed, project_index: usize, path: &Path) -> bool {
     let project = &testbed.projects[project_index];
     let mut steps = testbed.base_installation().generators.steps.iter();
-    steps.any(|step| step.project_index == project_index && project.names_file(&step.command, path))
+    steps.any(|step| {
+        step.project_index == project_index
+            && !step.is_idle
+            && project.names_file(&step.command, path)
+    })
 }
 
 /// Gives `before` the dependencies that the patch adds. Otherwise a new test that imports one would

@@ -1,14 +1,18 @@
 //! One project of the repository: a folder with a test runner and its installed dependencies.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::named_files::{named_paths, with_included_files};
 use crate::evidence::{ProjectId, Suite};
 use crate::failure::Failure;
 use crate::plugin::Runner;
 use crate::plugin::types::recipes::Recipe;
 use crate::plugin::types::runner::{Script, Settings, Setup};
 use crate::plugin::types::trees::SetupDetails;
-use crate::skills::{COMMAND_RUNNER, HostAccess, ProjectRunner, ProjectSettings, Skill};
+use crate::skills::{
+    COMMAND_RUNNER, HostAccess, ProjectRunner, ProjectSettings, REPOSITORY_PLACEHOLDER, Skill,
+};
 use crate::toolchains::Toolchain;
 use crate::workspace::{PrivateCopy, Tree, glob_set};
 
@@ -22,6 +26,8 @@ pub(super) struct Project {
     pub folder_name: String,
     /// The project's dependencies are installed in this folder.
     pub environment: PathBuf,
+    /// Commands see the repository at this path.
+    repository_root: String,
     /// These are the lines of `project_runner.recipe` that are in use, with their paths filled in.
     pub active_recipe: Recipe,
     pub toolchains: Vec<Toolchain>,
@@ -69,6 +75,7 @@ impl Project {
             project_runner,
             folder_name,
             environment,
+            repository_root: copy.files().root().to_string_lossy().into_owned(),
             runner_settings,
             setup: empty_setup(),
             details: SetupDetails::default(),
@@ -195,29 +202,36 @@ impl Project {
     /// Lists the files of `tree` that set-up reads, each with its hash, for use in a cache key.
     pub fn describe_setup_inputs(&self, tree: &Tree) -> String {
         let input_globs = glob_set(&self.setup.inputs);
+        let named_files = self.files_named_by_setup(tree);
         let input_files: Vec<_> = tree
             .files()
             .iter()
-            .filter(|(path, _)| input_globs.is_match(path) || self.is_named_by_setup(path))
+            .filter(|(path, _)| input_globs.is_match(path) || named_files.contains(*path))
             .collect();
         format!("{input_files:?}")
     }
 
-    /// Returns whether the user's `setup` command or a step of the recipe names `path`, as it might
-    /// a list of packages.
-    pub fn is_named_by_setup(&self, path: &Path) -> bool {
+    /// Returns the paths that the user's `setup` command and the recipe's steps name, as they might
+    /// a list of packages, with those that such a list includes in `tree`.
+    pub fn files_named_by_setup(&self, tree: &Tree) -> BTreeSet<PathBuf> {
+        if !self.is_main_suite() {
+            return BTreeSet::new();
+        }
         let step_commands = self.active_recipe.steps.iter().map(|step| &step.command);
-        let mut commands = step_commands.chain(&self.user_settings().setup);
-        self.is_main_suite() && commands.any(|command| self.names_file(command, path))
+        let commands = step_commands.chain(&self.user_settings().setup);
+        let paths = commands.flat_map(|command| self.paths_named_by(command));
+        with_included_files(paths.collect(), tree)
     }
 
-    /// Returns whether `path` is a word of `command`, which runs in the project's folder.
+    /// Returns the paths that the words of `command` may stand for. It runs in the project's folder.
+    pub fn paths_named_by(&self, command: &str) -> BTreeSet<PathBuf> {
+        let command = command.replace(&self.repository_root, REPOSITORY_PLACEHOLDER);
+        named_paths(&command, self.root())
+    }
+
+    /// Returns whether a word of `command` stands for `path`.
     pub fn names_file(&self, command: &str, path: &Path) -> bool {
-        let Ok(relative_path) = path.strip_prefix(self.root()) else {
-            return false;
-        };
-        let mut words = command.split(|c: char| c.is_whitespace() || "\"';=&|<>()".contains(c));
-        words.any(|word| relative_path.as_os_str() == word.trim_start_matches("./"))
+        self.paths_named_by(command).contains(path)
     }
 
     /// Adds to a skill's grant the toolchains, what set-up installs and the recipe's variables.

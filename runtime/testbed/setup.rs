@@ -67,15 +67,39 @@ pub fn add_projects(
 }
 
 fn keep_affected_projects(testbed: &mut Testbed, patched_tree: &Tree) -> Result<()> {
-    let affected = affected_projects(&testbed.projects, &testbed.base, patched_tree)?;
+    let mut affected = Vec::from_iter(
+        affected_projects(&testbed.projects, &testbed.base, patched_tree)?.into_keys(),
+    );
+    if affected.len() < testbed.projects.len() {
+        affected.extend(projects_with_another_recipe(testbed, patched_tree));
+    }
 
     // The suites of a project share its set-up, so they stay or go together.
     let folder_name = |index: &usize| testbed.projects[*index].folder_name.clone();
-    let folder_names: Vec<String> = affected.keys().map(folder_name).collect();
+    let folder_names: Vec<String> = affected.iter().map(folder_name).collect();
     testbed
         .projects
         .retain(|project| folder_names.contains(&project.folder_name));
     Ok(())
+}
+
+/// A recipe may come from a file outside its project, such as a workflow or a version file above it.
+fn projects_with_another_recipe(testbed: &Testbed, patched_tree: &Tree) -> Vec<usize> {
+    // If the patched tree has no runners, the evidence says so later.
+    let chooser = testbed.runner_chooser.as_ref();
+    let patched_runners = chooser.and_then(|chooser| chooser.choose(patched_tree).ok());
+
+    let mut indices = Vec::new();
+    for new in patched_runners.iter().flatten() {
+        let mut runners = testbed.projects.iter().map(|it| &it.project_runner);
+        let has_changed = |old: &ProjectRunner| {
+            old.suite.is_none() && old.is_same_project(new) && old.recipe != new.recipe
+        };
+        if new.suite.is_none() {
+            indices.extend(runners.position(has_changed));
+        }
+    }
+    indices
 }
 
 /// If the sandbox is a container and the user has named no image, uses the one that the first

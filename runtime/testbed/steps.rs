@@ -75,11 +75,14 @@ fn shell_script(steps: &[Step]) -> String {
     let mut lines = vec![format!(r#"patchproof_step="$TMPDIR/{STEP_FILE}""#)];
     for (index, step) in steps.iter().enumerate() {
         lines.push(format!(r#"echo {index} >"$patchproof_step""#));
-        if step.origin == StepOrigin::UserSetup {
-            lines.push(step.command.clone());
-        } else {
-            lines.push(format!("(:\n{}\n)", step.command));
-        }
+        let command = &step.command;
+        lines.push(match (step.origin, step.is_idle) {
+            (StepOrigin::UserSetup, false) => command.clone(),
+            (_, false) => format!("(:\n{command}\n)"),
+            // An idle step fails for want of the network if a patch changes what it installs.
+            (StepOrigin::UserSetup, true) => format!("{{ :\n{command}\n}} || true"),
+            (_, true) => format!("(:\n{command}\n) || true"),
+        });
     }
     lines.join("\n")
 }

@@ -116,6 +116,7 @@ pub(super) fn build_steps(
         command,
         inputs: Vec::new(),
         origin: StepOrigin::Runner,
+        is_idle: false,
     };
 
     let mut steps = Vec::new();

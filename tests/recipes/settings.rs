@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{sentences, verify_fix, workflow};
+use crate::languages::toolchains::{has_tool, world_with_toolchains};
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks};
 
@@ -27,11 +28,29 @@ fn an_added_step_runs_again_for_each_tree_and_an_added_variable_joins_those_of_c
 }
 
 #[test]
+fn a_list_that_a_step_only_installs_from_stays_a_manifest_with_what_it_includes() {
+    let settings = "extra_setup = ['grep -q tool {repository}/ci/list.txt', 'cp calc.py made.py']";
+    let world = World::with_files(&[
+        ("patchproof.toml", settings),
+        ("ci/list.txt", "tool\n-r pins.txt\n"),
+        ("ci/pins.txt", "other==1\n"),
+    ]);
+    world.write_file("clone/ci/list.txt", "-r pins.txt\n");
+    world.write_file("clone/ci/pins.txt", "other==2\n");
+
+    let ran = verify_fix(&world);
+
+    ran.assert_status("unverified", 3);
+    let not_installed = &ran.json["evidence"]["not_installed"];
+    assert_eq!(*not_installed, json!(["ci/list.txt", "ci/pins.txt"]));
+}
+
+#[test]
 fn an_added_suite_is_judged_beside_the_main_one() {
     let world = World::with_files(&[
         (
             "patchproof.toml",
-            "[suites.refunds]\ntest = 'python refunds.py'",
+            "[suites.refunds]\nrunner = 'unittest'\ntest = 'python refunds.py'",
         ),
         ("refunds.py", REFUND_CHECK),
     ]);
@@ -47,7 +66,10 @@ fn an_added_suite_is_judged_beside_the_main_one() {
 
 #[test]
 fn editing_the_program_of_an_added_suite_fixes_nothing() {
-    for command in ["python refunds.py", "python refunds.py --strict"] {
+    for command in [
+        "python refunds.py",
+        "python {repository}/refunds.py --strict",
+    ] {
         let world = World::with_files(&[
             (
                 "patchproof.toml",
@@ -86,6 +108,32 @@ fn a_suite_with_the_runner_of_another_language_is_refused() {
 fn a_patch_that_changes_the_recipe_is_not_verified() {
     let (path, text) = workflow("MODE: old", &[]);
     let world = World::with_files(&[(path, &text)]);
+    world.write_file(&format!("clone/{path}"), text.replace("old", "new"));
+
+    let ran = verify_fix(&world);
+
+    ran.assert_status("unverified", 3);
+    assert_has(&sentences(&ran, "changed_recipe"), path);
+}
+
+#[test]
+fn a_patch_that_changes_the_recipe_of_another_project_is_not_verified() {
+    if !has_tool("node --version") {
+        return;
+    }
+    let path = ".github/workflows/web.yml";
+    let text = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      \
+                - {run: npm test, working-directory: web, env: {MODE: old}}\n";
+    let world = world_with_toolchains(&[
+        (path, text),
+        ("calc.py", "def add(a, b): return a - b\n"),
+        ("tests/test_old.py", &test_module(&[("test_old", "pass")])),
+        (
+            "web/package.json",
+            r#"{"scripts": {"test": "node --test"}}"#,
+        ),
+        ("web/a.test.js", "require('node:test')('it', () => {});"),
+    ]);
     world.write_file(&format!("clone/{path}"), text.replace("old", "new"));
 
     let ran = verify_fix(&world);

@@ -61,7 +61,8 @@ fn the_strongest_source_decides_a_toolchain_and_a_variable() {
 fn the_user_adds_a_step_a_suite_and_a_variable_and_the_rest_stays() {
     let recipe = join("extra_setup = ['user', 'ci']\nenv.MORE = '1'\nsuites.user.test = 'x'");
 
-    assert_eq!(commands(&recipe), ["ci", "manifest", "user"]);
+    let with_ci = recipe.with_ci_lines(CiLines::All);
+    assert_eq!(commands(&with_ci), ["ci", "manifest", "user"]);
     assert_eq!(suite_names(&recipe), ["user", "ci", "manifest"]);
     assert_eq!(recipe.variable_values().len(), 2);
 }
@@ -88,4 +89,25 @@ fn a_suite_from_ci_keeps_its_own_lines_when_the_other_lines_of_ci_go() {
     assert_eq!(suite_recipe.variable_values()["MODE"], "slow");
     let words = suite_recipe.with_repository_root("/tree").argument_words();
     assert_eq!(words, ["/tree/slow"]);
+}
+
+#[test]
+fn the_users_steps_all_stay_when_those_of_ci_go() {
+    let recipe = join("extra_setup = ['ci', 'user', 'ci']").with_ci_lines(CiLines::None);
+
+    assert_eq!(commands(&recipe), ["manifest", "ci", "user", "ci"]);
+}
+
+#[test]
+fn a_suite_with_a_known_command_or_name_is_added_only_if_it_differs() {
+    let settings = ProjectSettings::default();
+    let mut recipe = found(SourceKind::CiJob, "ci");
+    for (name, mode) in [("again", None), ("other", Some("a")), ("ci", Some("b"))] {
+        let mut more = found(SourceKind::Manifest, "ci");
+        more.suites[0].name = name.into();
+        more.suites[0].variables = Vec::from_iter(mode.map(|mode| ("MODE".into(), mode.into())));
+        recipe.add(more, &settings);
+    }
+
+    assert_eq!(suite_names(&recipe), ["ci", "other", "ci-2"]);
 }
