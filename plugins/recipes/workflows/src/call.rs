@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use patchproof_sdk::{path, repo, script};
+use serde_json::Value;
 
 /// The host replaces this with the absolute path of the repository's root.
 pub const REPOSITORY: &str = "{repository}";
@@ -133,6 +134,12 @@ pub fn quote(word: &str) -> String {
 pub fn read_file(file: &str) -> Option<String> {
     let text = repo::text("", file)?;
     Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+/// A file that is missing or invalid reads as an empty one.
+pub fn read_toml(folder: &str, file: &str) -> Value {
+    let text = read_file(&path::join(folder, file)).unwrap_or_default();
+    toml::from_str(&text).unwrap_or_default()
 }
 
 /// Tells whether the repository has this file or folder.

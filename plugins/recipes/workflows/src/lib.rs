@@ -5,6 +5,7 @@
 //! - `recipe` chooses the main test job, and writes the recipe from it.
 
 mod call;
+mod cargo_workspace;
 mod commands;
 mod github;
 mod names;

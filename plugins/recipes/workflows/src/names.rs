@@ -24,6 +24,9 @@ const CHECKING_WORDS: &str = "\
 const TEST_WORDS: &str = "\
     test tests testing spec specs unit unittest unittests e2e integration runtests cover \
     coverage cov";
+/// Tests of these kinds are often kept apart from the usual ones.
+const SPECIAL_TEST_WORDS: &str = "e2e integration integ acceptance functional slow";
+pub const COVERAGE_WORDS: &str = "cover coverage cov";
 const SET_UP_WORDS: &str = "\
     before bootstrap build compile create data dependencies deps download env fetch fixtures gen \
     generate init install pre prepare requirements setup start";
@@ -35,6 +38,11 @@ pub fn is_listed(list: &str, name: &str) -> bool {
 /// Tells whether one of the words in `text` is in `list`.
 pub fn mentions(text: &str, list: &str) -> bool {
     words(text).any(|word| is_listed(list, &word))
+}
+
+/// Tells whether each of the words in `text` is in `list`.
+pub fn mentions_only(text: &str, list: &str) -> bool {
+    words(text).all(|word| word.is_empty() || is_listed(list, &word))
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {
@@ -54,6 +62,10 @@ pub fn is_for_checks(name: &str) -> bool {
 
 pub fn is_for_tests(name: &str) -> bool {
     mentions(name, TEST_WORDS) && !is_for_set_up(name) && !is_for_checks(name)
+}
+
+pub fn is_for_special_tests(name: &str) -> bool {
+    mentions(name, SPECIAL_TEST_WORDS)
 }
 
 pub fn is_for_set_up(name: &str) -> bool {

@@ -1,9 +1,12 @@
 //! The project that a recipe is for.
 
+use std::cell::OnceCell;
+
 use patchproof_sdk::recipes::Project;
 use patchproof_sdk::{path, repo};
 
 use crate::call::is_within;
+use crate::cargo_workspace::CargoWorkspace;
 use crate::names::mentions;
 
 /// What a job does in such a folder does not prepare the tests of a project above it.
@@ -16,6 +19,7 @@ pub struct Target {
     pub runner: String,
     /// C projects have none, and neither have those of runners that we do not know.
     pub toolchain: Option<&'static str>,
+    cargo_workspace: OnceCell<CargoWorkspace>,
 }
 
 impl Target {
@@ -30,7 +34,13 @@ impl Target {
             root: project.root,
             runner: project.runner,
             toolchain,
+            cargo_workspace: OnceCell::new(),
         }
+    }
+
+    pub fn cargo_workspace(&self) -> &CargoWorkspace {
+        self.cargo_workspace
+            .get_or_init(|| CargoWorkspace::read(&self.root))
     }
 
     /// Tells whether a command in `folder` may prepare this project.

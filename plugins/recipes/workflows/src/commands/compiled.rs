@@ -1,4 +1,4 @@
-//! The commands of projects in Go, Rust, Java and C.
+//! The commands of projects in Go, Rust and C.
 
 use patchproof_sdk::path;
 
@@ -75,7 +75,7 @@ fn go_program(package: &str) -> String {
         .to_owned()
 }
 
-pub fn cargo(call: &Call) -> Option<Vec<Item>> {
+pub fn cargo(target: &Target, call: &Call) -> Option<Vec<Item>> {
     if !is_listed("cargo cross rustup rustc", call.program()) {
         return None;
     }
@@ -112,77 +112,26 @@ pub fn cargo(call: &Call) -> Option<Vec<Item>> {
             let is_stable = !arguments[0].starts_with("+nightly");
             let is_ordinary = is_native && is_stable && call.program() == "cargo";
             Effect::Tests(TestRun {
-                obstacle: (!is_ordinary).then_some(Reason::OtherToolchain),
+                obstacle: cargo_obstacle(target, &call, is_ordinary),
                 ..TestRun::of("cargo-test", words)
             })
         }
-        (_, ["hack" | "insta", ..]) if call.has("test") => {
-            Effect::Tests(TestRun::of("cargo-test", &[""; 0]))
-        }
+        (_, ["hack" | "insta", ..]) if call.has("test") => Effect::Tests(TestRun {
+            obstacle: cargo_obstacle(target, &call, true),
+            ..TestRun::of("cargo-test", &[""; 0])
+        }),
         (_, ["xtask" | "make", task @ ..]) => return Some(unreadable(&call, &task.join(" "))),
         _ => Effect::Needless,
     };
     Some(only(&call, effect))
 }
 
-pub fn java(call: &Call) -> Option<Vec<Item>> {
-    let mut call = call.clone();
-    let is_maven = is_listed("mvn mvnw", call.program());
-    if !is_maven && !is_listed("gradle gradlew", call.program()) {
-        return None;
+fn cargo_obstacle(target: &Target, call: &Call, has_usual_toolchain: bool) -> Option<Reason> {
+    let is_left_out = |folder: &str| target.cargo_workspace().leaves_out(folder);
+    if call.folder.as_deref().is_some_and(is_left_out) {
+        return Some(Reason::SeparateBuild);
     }
-    let folder_options = if is_maven {
-        ["-f", "--file"]
-    } else {
-        ["-p", "--project-dir"]
-    };
-    if let Some(location) = call.values_of(&folder_options).pop() {
-        call.folder = call.resolve(location.trim_end_matches("pom.xml"));
-    }
-
-    let excluded_tasks = call.values_of(&["-x", "--exclude-task"]);
-    let is_skip = |word: &&str| {
-        let property = word.trim_end_matches("=true");
-        is_listed("-DskipTests -Dmaven.test.skip", property)
-    };
-    let skips_tests = call.arguments().iter().any(is_skip)
-        || excluded_tasks
-            .iter()
-            .any(|task| is_listed("test check", task));
-    let pom = call.read("pom.xml").unwrap_or_default();
-    let mut tasks = call.operands();
-    if is_maven && tasks.is_empty() && !call.has("-v") && !call.has("--version") {
-        tasks.extend(default_goals(&pom));
-    }
-    tasks.retain(|task| !excluded_tasks.contains(task));
-    let runs_tests = |task: &&str| {
-        let name = if is_maven {
-            task
-        } else {
-            task.rsplit(':').next().unwrap_or_default()
-        };
-        is_listed("test verify install package check build", name)
-    };
-
-    let effect = if !skips_tests && tasks.iter().any(runs_tests) {
-        Effect::Tests(TestRun::of("junit", &call.arguments()))
-    } else if !is_maven
-        && tasks
-            .iter()
-            .any(|task| task.ends_with("Test") && !task.contains("compile"))
-    {
-        Effect::Tests(TestRun::default())
-    } else {
-        Effect::Needless
-    };
-    Some(only(&call, effect))
-}
-
-/// Maven runs these if the command names none.
-fn default_goals(pom: &str) -> impl Iterator<Item = &str> {
-    let (_, rest) = pom.split_once("<defaultGoal>").unwrap_or_default();
-    let (goals, _) = rest.split_once('<').unwrap_or_default();
-    goals.split_whitespace()
+    (!has_usual_toolchain).then_some(Reason::OtherToolchain)
 }
 
 pub fn c(target: &Target, call: &Call) -> Option<Vec<Item>> {

@@ -1,6 +1,6 @@
 //! What a command or an action means for a recipe.
 
-use crate::call::Call;
+use crate::call::{Call, Variables};
 use crate::names::is_listed;
 
 pub struct Item {
@@ -45,10 +45,14 @@ pub struct TestRun {
     pub words: Vec<String>,
     /// This is the script of `package.json` that starts the framework.
     pub script: Option<String>,
+    /// That script, or one that leads to it, sets these.
+    pub variables: Variables,
     /// This line runs these tests in the call's folder, if we know one that is safe.
     pub line: Option<String>,
     /// This says why the tests cannot run here.
     pub obstacle: Option<Reason>,
+    /// If the command also runs tests that its runner never does, this says which.
+    pub left_out: Option<Reason>,
 }
 
 impl TestRun {
@@ -58,6 +62,13 @@ impl TestRun {
             words: words.iter().map(|word| word.as_ref().to_owned()).collect(),
             ..Self::default()
         }
+    }
+
+    /// Tells whether both start the same framework in the same way, or are the same script.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.runner == other.runner
+            && self.words == other.words
+            && (self.runner.is_some() || self.script == other.script)
     }
 
     /// Tells whether it plainly runs only a small or a special part of the tests.
@@ -87,6 +98,11 @@ pub enum Reason {
     UnknownCondition,
     Pipeline,
     OtherSetUp,
+    OtherVariables,
+    OtherSettings,
+    MoreTests,
+    IntegrationTests,
+    SeparateBuild,
     TooManySuites,
 }
 
@@ -110,6 +126,13 @@ impl Reason {
             Self::UnknownCondition => "it depends on a condition that is only known in CI",
             Self::Pipeline => "it is part of a longer shell command",
             Self::OtherSetUp => "it needs a set-up of its own",
+            Self::OtherVariables => "it runs the tests with other variables",
+            Self::OtherSettings => "it runs the tests with other settings",
+            Self::MoreTests => "it may turn on tests that are off by default",
+            Self::IntegrationTests => {
+                "Patchproof runs the unit tests and not the integration tests"
+            }
+            Self::SeparateBuild => "it tests a package that the project's build leaves out",
             Self::TooManySuites => "the recipe has enough suites already",
         }
     }

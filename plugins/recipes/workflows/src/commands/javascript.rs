@@ -1,5 +1,7 @@
 //! The commands of a JavaScript project.
 
+use std::collections::BTreeMap;
+
 use patchproof_sdk::npm::Package;
 use patchproof_sdk::{path, repo};
 
@@ -93,13 +95,17 @@ pub fn usual_tests(target: &Target, dispatch: Dispatch) -> Vec<TestRun> {
     for name in USUAL_SCRIPTS.split(' ').chain(other_names) {
         let interpreter = Interpreter::new(target, dispatch);
         let items = interpreter.call(&start.with_words(&["npm", "run", name]));
-        for item in items {
-            let has_framework = runs.iter().any(|run| run.runner == Some(&target.runner));
-            if let Effect::Tests(run) = item.effect
-                && (name == "test" || (!has_framework && run.runner == Some(&target.runner)))
-            {
-                runs.push(run);
-            }
+        let script_runs: Vec<TestRun> = items
+            .into_iter()
+            .filter_map(|item| match item.effect {
+                Effect::Tests(run) => Some(run),
+                _ => None,
+            })
+            .collect();
+        let has_framework =
+            |runs: &[TestRun]| runs.iter().any(|run| run.runner == Some(&target.runner));
+        if name == "test" || (!has_framework(&runs) && has_framework(&script_runs)) {
+            runs.extend(script_runs);
         }
     }
     runs
@@ -237,14 +243,34 @@ fn run_script(interpreter: &Interpreter, call: &Call, name: &str, words: &[&str]
         // The runner follows a test script by itself, with its earlier steps and its variables.
         items.retain(is_test_run);
     }
-    let is_only_run = items.iter().filter(|item| is_test_run(item)).count() == 1;
-    for item in &mut items {
+    attribute_to_script(&mut items, &call, name);
+    items
+}
+
+/// Notes in each test run among `items` that `call` starts it, through the script `name`.
+fn attribute_to_script(items: &mut [Item], call: &Call, name: &str) {
+    let is_test_run = |item: &&Item| matches!(item.effect, Effect::Tests(_));
+    let is_only_run = items.iter().filter(is_test_run).count() == 1;
+    let mut step_counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for item in items {
         let Effect::Tests(run) = &mut item.effect else {
             continue;
         };
+        for (variable, value) in std::mem::take(&mut item.call.variables) {
+            if call.variables.get(&variable) != Some(&value) {
+                run.variables.entry(variable).or_insert(value);
+            }
+        }
         if (is_only_run && is_for_tests(name)) || run.script.is_none() {
+            let mut line = call.line();
+            // Without this comment, the framework's runner takes the script's first such step.
+            if let Some(framework) = run.runner.filter(|_| !is_only_run) {
+                let position = step_counts.entry(framework).or_default();
+                *position += 1;
+                line += &format!(" # {framework} step {position}");
+            }
             run.script = Some(name.to_owned());
-            run.line = Some(call.line());
+            run.line = Some(line);
             item.call = call.clone();
         }
         item.call.variables.clone_from(&call.variables);
@@ -252,7 +278,6 @@ fn run_script(interpreter: &Interpreter, call: &Call, name: &str, words: &[&str]
             run.obstacle = Some(Reason::Browser);
         }
     }
-    items
 }
 
 fn install(target: &Target, call: &Call, words: &[&str]) -> Vec<Item> {

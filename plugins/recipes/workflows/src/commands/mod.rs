@@ -5,6 +5,7 @@ mod compiled;
 mod effect;
 mod interpreted;
 mod interpreter;
+mod java;
 mod javascript;
 mod make;
 mod pip;
@@ -83,8 +84,8 @@ fn dispatch(interpreter: &Interpreter, call: &Call) -> Vec<Item> {
         Some("ruby") => interpreted::ruby(target, call),
         Some("php") => interpreted::php(interpreter, call),
         Some("go") => compiled::go(call),
-        Some("rust") => compiled::cargo(call),
-        Some("java") => compiled::java(call),
+        Some("rust") => compiled::cargo(target, call),
+        Some("java") => java::interpret(target, call),
         _ => compiled::c(target, call),
     };
     known_items.unwrap_or_else(|| match program {

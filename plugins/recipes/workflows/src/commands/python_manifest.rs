@@ -1,9 +1,9 @@
 //! Reads the extras and the groups of dependencies that a Python project declares.
 
-use patchproof_sdk::{path, repo};
+use patchproof_sdk::repo;
 use serde_json::Value;
 
-use crate::call::read_file;
+use crate::call::read_toml;
 
 pub struct Manifest {
     pyproject: Value,
@@ -110,11 +110,6 @@ pub fn pipfile_requirements(folder: &str) -> Vec<String> {
     let pipfile = read_toml(folder, "Pipfile");
     let tables = [&pipfile["packages"], &pipfile["dev-packages"]];
     tables.into_iter().flat_map(table_requirements).collect()
-}
-
-fn read_toml(folder: &str, file: &str) -> Value {
-    let text = read_file(&path::join(folder, file)).unwrap_or_default();
-    toml::from_str(&text).unwrap_or_default()
 }
 
 fn keys(table: &Value) -> Vec<String> {

@@ -4,7 +4,7 @@ use super::effect::{Effect, Item, TestRun, only};
 use super::interpreter::Interpreter;
 use super::scripts::calls_in;
 use crate::call::{Call, is_known};
-use crate::names::is_for_checks;
+use crate::names::{is_for_checks, is_for_special_tests};
 use crate::shell::assignment;
 
 pub fn interpret(interpreter: &Interpreter, call: &Call) -> Vec<Item> {
@@ -18,7 +18,19 @@ pub fn interpret(interpreter: &Interpreter, call: &Call) -> Vec<Item> {
         return only(call, Effect::Needless);
     }
 
-    let mut items = interpreter.calls(&calls(call, test_name.unwrap_or(&"py")).unwrap_or_default());
+    // The other environments mostly repeat the first with other versions.
+    let first_name = test_name.unwrap_or(&"py");
+    let is_special = |name: &&&str| *name != first_name && is_for_special_tests(name);
+    let read_names = [first_name]
+        .into_iter()
+        .chain(names.iter().filter(is_special));
+    read_names
+        .flat_map(|name| test_runs(interpreter, call, name))
+        .collect()
+}
+
+fn test_runs(interpreter: &Interpreter, call: &Call, name: &str) -> Vec<Item> {
+    let mut items = interpreter.calls(&calls(call, name).unwrap_or_default());
     // The Python runners install what tox would.
     items.retain(|item| matches!(item.effect, Effect::Tests(_)));
     if items.is_empty() {

@@ -1,10 +1,13 @@
 //! Chooses the arguments of a test command that its runner can pass on, and that matter.
 
-use patchproof_sdk::{path, repo};
+use std::collections::BTreeSet;
+
+use patchproof_sdk::path;
 
 use super::options::{Options, options_of};
+use super::selection::{Selection, cargo, groups, pytest, switches};
 use crate::call::{Call, REPOSITORY, exists, is_known, is_within, read_file, way};
-use crate::commands::{TestRun, pytest_settings};
+use crate::commands::TestRun;
 use crate::names::{is_listed, mentions};
 use crate::target::Target;
 
@@ -16,6 +19,10 @@ const UNRELATED_WORDS: &str = "\
     fuzz fuzzing bench benchmark benchmarks examples ccache log slf4j logger color repo wagon \
     http https aether proxy gradle scan daemon parallel threads forkcount rerunfailingtestscount";
 
+/// These options choose which code is built, or which settings the tests have.
+const VARIANT_OPTIONS: &str = "\
+    --features --all-features --no-default-features -tags -c --configuration --settings --ds --dc";
+
 /// The words of one argument, such as an option and its value.
 pub type Argument = Vec<String>;
 
@@ -23,8 +30,12 @@ pub type Argument = Vec<String>;
 pub struct Arguments {
     pub kept: Vec<Argument>,
     pub narrowing: Vec<Argument>,
-    /// These paths have tests that the runner would not find by itself.
+    /// These select tests that the runner would not run by itself.
     pub widening: Vec<Argument>,
+    /// This tells whether those tests run in place of the usual ones.
+    pub replaces_usual_tests: bool,
+    /// This tells whether an option may turn on tests that no suite with these arguments runs.
+    pub may_miss_tests: bool,
 }
 
 impl Arguments {
@@ -48,8 +59,12 @@ impl Arguments {
         arguments
             .narrowing
             .retain(|argument| matters(target, runner, argument));
+        arguments.may_miss_tests = switches::may_turn_on_tests(runner, &words);
+        arguments.sort_filters(&target.root, runner);
         if runner == "pytest" {
             arguments.add_pytest_paths(target, call, &operands);
+        } else if runner == "cargo-test" {
+            arguments.sort_cargo_targets(target, call);
         } else if target.toolchain == Some("node") {
             let paths = operands.iter().filter(|word| !is_listed("run watch", word));
             arguments
@@ -73,6 +88,12 @@ impl Arguments {
             .concat()
     }
 
+    /// Returns the arguments that make a variant of the tests. No variant includes another.
+    pub fn variant(&self) -> BTreeSet<&Argument> {
+        let all = self.kept.iter().chain(&self.narrowing);
+        all.filter(|argument| is_variant(argument)).collect()
+    }
+
     /// Sorts the options into their lists, and returns the other words.
     fn read_options<'a>(&mut self, runner: &str, words: &[&'a str]) -> Vec<&'a str> {
         let options = options_of(runner);
@@ -92,7 +113,7 @@ impl Arguments {
                 word = &word[1..];
             }
             let (name, mut value) = split_option(&options, word);
-            let key = if takes_value(&options, name) {
+            let key = if options.takes_value(name) {
                 let may_start_with_dash = runner == "go-test";
                 value = value.or_else(|| {
                     words.next_if(|next| may_start_with_dash || !next.starts_with('-'))
@@ -102,6 +123,8 @@ impl Arguments {
                 name.to_owned()
             };
             let is_usable = match value {
+                // An empty filter cancels the one in pytest's settings.
+                Some("") if runner == "pytest" => is_listed("-m -k", name),
                 Some(value) => key.ends_with('=') && is_known(value) && !value.trim().is_empty(),
                 None => !key.ends_with('='),
             };
@@ -121,57 +144,91 @@ impl Arguments {
         operands
     }
 
+    fn add(&mut self, selection: Selection, arguments: Vec<Argument>) {
+        self.replaces_usual_tests |= selection == Selection::Other;
+        match selection {
+            Selection::Usual => {}
+            Selection::Part => self.narrowing.extend(arguments),
+            Selection::More | Selection::Other => self.widening.extend(arguments),
+        }
+    }
+
+    /// A filter widens the tests if it asks for some that the project's settings turn off.
+    fn sort_filters(&mut self, root: &str, runner: &str) {
+        for argument in std::mem::take(&mut self.narrowing) {
+            let value = value_of(&argument);
+            let selection = match (runner, name_of(&argument)) {
+                ("pytest", option @ ("-m" | "-k")) => pytest::of_filter(root, option, value),
+                ("rspec", "-t" | "--tag") => groups::of_rspec_tag(root, value),
+                ("phpunit", "--group") => groups::of_phpunit_groups(root, value),
+                ("phpunit", "--testsuite") => groups::of_phpunit_suites(root, value),
+                _ => Selection::Part,
+            };
+            self.add(selection, vec![argument]);
+        }
+    }
+
     fn add_pytest_paths(&mut self, target: &Target, call: &Call, operands: &[&str]) {
         let mut paths: Vec<String> = operands
             .iter()
             .filter_map(|word| call.resolve(word))
             .collect();
         paths.retain(|path| is_within(&target.root, path) && exists(path));
-        let settings = pytest_settings(&target.root);
-        let usual_paths = usual_pytest_paths(&target.root, &settings);
-        let test_files = repo::find(&target.root, &["**/{test_*,*_test}.py"]);
-        let collects_doctests =
-            settings.contains("--doctest-") || self.kept.concat().concat().contains("--doctest-");
-
-        let is_under =
-            |folders: &[String], file: &str| folders.iter().any(|folder| is_within(folder, file));
-        let is_odd_file = |path: &String| read_file(path).is_some() && !test_files.contains(path);
-        let widens = paths
-            .iter()
-            .any(|path| !is_under(&usual_paths, path) || is_odd_file(path));
-        let leaves_out = |file: &String| is_under(&usual_paths, file) && !is_under(&paths, file);
-        let narrows = test_files.iter().any(leaves_out)
-            || (collects_doctests && usual_paths.iter().any(leaves_out));
-
+        let asks_for_doctests = self.kept.concat().concat().contains("--doctest-");
+        let selection = pytest::of_paths(&target.root, &paths, asks_for_doctests);
         let words = paths.iter().map(|path| vec![way(&target.root, path)]);
-        if widens {
-            self.widening.extend(words);
-        } else if narrows {
-            self.narrowing.extend(words);
+        self.add(selection, words.collect());
+    }
+
+    /// Finds the packages and the test targets that Cargo tests only on request.
+    fn sort_cargo_targets(&mut self, target: &Target, call: &Call) {
+        let workspace = target.cargo_workspace();
+        self.may_miss_tests |= call.values_of(&["--test"]).iter().any(|name| {
+            let mut packages = workspace.packages.iter();
+            packages.any(|package| package.has_optional_test(name))
+        });
+
+        let is_package = |argument: &&Argument| is_listed("-p --package", name_of(argument));
+        let mut packages: Vec<Argument> =
+            self.narrowing.iter().filter(is_package).cloned().collect();
+        // In a package's folder, Cargo tests that package.
+        if packages.is_empty()
+            && !self.kept.iter().any(|words| *words == ["--workspace"])
+            && let Some(package) = call
+                .folder
+                .as_ref()
+                .and_then(|it| workspace.inner_package(it))
+        {
+            packages.push(vec!["-p".into(), package.name.clone()]);
+        }
+        let names: Vec<&str> = packages.iter().map(value_of).collect();
+        let selection = cargo::of_packages(workspace, &names);
+        if selection != Selection::Part {
+            self.narrowing
+                .retain(|argument| !packages.contains(argument));
+            self.add(selection, packages);
         }
     }
 }
 
-/// Returns the paths in which a bare `pytest` looks for tests.
-fn usual_pytest_paths(root: &str, settings: &str) -> Vec<String> {
-    let Some((_, rest)) = settings.split_once("\ntestpaths") else {
-        return vec![root.to_owned()];
-    };
-    let lines = rest.split('\n').enumerate();
-    let lines = lines.take_while(|(index, line)| *index == 0 || line.starts_with([' ', '\t']));
-    let words =
-        lines.flat_map(|(_, line)| line.split([' ', '\t', '\r', '=', '[', ']', ',', '"', '\'']));
-    words
-        .filter(|word| !word.is_empty())
-        .filter_map(|word| path::resolve(root, word))
-        .collect()
+/// Returns the name of an option, or the start of any other argument.
+pub fn name_of(argument: &Argument) -> &str {
+    let first_word = argument.first().map_or("", String::as_str);
+    first_word.split('=').next().unwrap_or_default()
 }
 
-fn takes_value(options: &Options, name: &str) -> bool {
-    let key = format!("{name}=");
-    [options.kept, options.narrowing, options.dropped]
-        .iter()
-        .any(|list| is_listed(list, &key))
+/// Returns the value of an option, or the whole of any other argument.
+pub fn value_of(argument: &Argument) -> &str {
+    match argument.as_slice() {
+        [word] => word.split_once('=').map_or(word, |(_, value)| value),
+        [.., value] => value,
+        [] => "",
+    }
+}
+
+pub fn is_variant(argument: &Argument) -> bool {
+    let is_maven_profile = |word: &String| word.starts_with("-P") && !word.contains('=');
+    is_listed(VARIANT_OPTIONS, name_of(argument)) || argument.first().is_some_and(is_maven_profile)
 }
 
 /// Splits `--name=value` and `-Dvalue`.
@@ -180,7 +237,7 @@ fn split_option<'a>(options: &Options, word: &'a str) -> (&'a str, Option<&'a st
         .split_once('=')
         .map_or((word, None), |(name, value)| (name, Some(value)));
     match word.split_at_checked(2) {
-        Some((short, rest)) if !takes_value(options, name) && takes_value(options, short) => {
+        Some((short, rest)) if !options.takes_value(name) && options.takes_value(short) => {
             (short, Some(rest))
         }
         _ => (name, value),

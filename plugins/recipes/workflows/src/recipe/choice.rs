@@ -187,6 +187,10 @@ fn is_for_project(target: &Target, item: &Item, run: &TestRun) -> bool {
     let Some(folder) = &item.call.folder else {
         return target.root.is_empty();
     };
+    // Such a build is no project of its own, so only the project around it can name its tests.
+    if run.obstacle == Some(Reason::SeparateBuild) {
+        return true;
+    }
     if !is_within(folder, &target.root) || *folder == target.root {
         return target.contains(folder);
     }

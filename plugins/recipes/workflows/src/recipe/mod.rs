@@ -2,10 +2,14 @@
 
 mod arguments;
 mod choice;
+mod coverage;
+mod main_suite;
 mod options;
+mod selection;
 mod source;
 mod steps;
 mod suites;
+mod test_command;
 mod variables;
 mod versions;
 
@@ -19,9 +23,9 @@ use crate::names::mentions;
 use crate::target::Target;
 use arguments::Arguments;
 use choice::Run;
+use main_suite::MainSuite;
 use source::ci_source;
 use steps::{StepWriter, omit};
-use suites::MainSuite;
 
 const TOOLCHAINS: [&str; 7] = ["python", "node", "go", "rust", "java", "ruby", "php"];
 /// GitHub's runners have such a Maven. A parent POM or a plugin may need it without the repository
@@ -90,7 +94,7 @@ fn add_test_job(recipe: &mut Recipe, target: &Target, run: &Run, all_runs: &[Run
         });
     }
 
-    let mut arguments = main_suite.add_further_suites(recipe, all_runs);
+    let mut arguments = suites::add_further_suites(recipe, &main_suite, all_runs);
     if target.runner == "ctest" {
         arguments = cmake_arguments(target, earlier_items);
     }

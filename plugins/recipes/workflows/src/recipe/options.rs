@@ -1,5 +1,7 @@
 //! The options of each test framework that a recipe passes on. Any other is dropped.
 
+use crate::names::is_listed;
+
 /// In each list, a name that ends with `=` takes a value.
 pub struct Options {
     pub kept: &'static str,
@@ -7,6 +9,17 @@ pub struct Options {
     pub narrowing: &'static str,
     /// These are listed only so that their values are not taken for paths or options.
     pub dropped: &'static str,
+}
+
+impl Options {
+    pub fn has(&self, key: &str) -> bool {
+        let lists = [self.kept, self.narrowing, self.dropped];
+        lists.iter().any(|list| is_listed(list, key))
+    }
+
+    pub fn takes_value(&self, name: &str) -> bool {
+        self.has(&format!("{name}="))
+    }
 }
 
 pub fn options_of(runner: &str) -> Options {
@@ -31,7 +44,7 @@ pub fn options_of(runner: &str) -> Options {
         "go-test" => options("-tags= -ldflags= -gcflags=", "-short -run= -skip=", ""),
         "cargo-test" => options(
             "--features= -F= --all-features --no-default-features --workspace --all",
-            "-p= --package= --exclude= --lib --bins --test= --bin=",
+            "-p= --package= --exclude= --lib --doc --bins --test= --bin=",
             "",
         ),
         "junit" => options(
@@ -48,7 +61,8 @@ pub fn options_of(runner: &str) -> Options {
         "ctest" => options("-D=", "", ""),
         "jest" | "vitest" | "mocha" | "node-test" | "ava" | "tap" | "tape" => options(
             "--config= -c= --env= --environment= --require= -r= --import= --loader= --ui= \
-             --recursive --exit --globals --experimental-strip-types --mode= --dir= --root=",
+             --recursive --exit --globals --experimental-strip-types --mode= --dir= --root= \
+             --rootDir= --roots= --projects= --spec= --testMatch= --testRegex=",
             "--project= --selectProjects= --testPathPattern= --testPathIgnorePatterns= --exclude= \
              --ignore= --grep= -g= --invert -t= --testNamePattern=",
             "--reporter= --reporters= -R= --outputFile= --coverageDirectory= --coverageReporters= \

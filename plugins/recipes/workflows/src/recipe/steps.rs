@@ -179,11 +179,9 @@ pub fn omit(recipe: &mut Recipe, what: &str, reason: Reason, is_suite: bool, sou
     if what.len() < line.len() {
         what += "...";
     }
-    if recipe
-        .omissions
-        .iter()
-        .all(|omission| omission.what != what)
-    {
+    // Only the omissions of suites reach the evidence, so that of a step cannot stand for one.
+    let is_same = |other: &Omission| other.what == what && (other.is_suite || !is_suite);
+    if !recipe.omissions.iter().any(is_same) {
         recipe.omissions.push(Omission {
             what,
             reason: reason.text().into(),

@@ -50,6 +50,26 @@ pub fn secret_names(variables: &Variables) -> Vec<&str> {
     secrets.map(|(name, _)| name.as_str()).collect()
 }
 
+/// Returns the names of the variables that tests may need, and that `own` has but `usual` has not.
+///
+/// A secret and the address of a service count too, because tests are often skipped without them.
+pub fn changed_names<'a>(usual: &Variables, own: &'a Variables, job: &Variant) -> Vec<&'a str> {
+    let meaning = |name: &str, value: &String| match value.as_str() {
+        // The JavaScript frameworks set this by themselves.
+        "test" if name == "NODE_ENV" => None,
+        text if text.contains("secrets.") || text.contains("services.") => Some(value.clone()),
+        text => wanted_value(name, text, &[]),
+    };
+    let is_changed = |(name, value): &(&String, &String)| {
+        let usual_meaning = usual.get(*name).and_then(|value| meaning(name, value));
+        is_wanted_name(name)
+            && !job.is_constant(name)
+            && meaning(name, value).is_some_and(|own| Some(own) != usual_meaning)
+    };
+    let changed = own.iter().filter(is_changed);
+    changed.map(|(name, _)| name.as_str()).collect()
+}
+
 fn is_wanted_name(name: &str) -> bool {
     let upper_name = name.to_uppercase();
     let is_valid = assignment(&format!("{name}=")).is_some_and(|(_, rest)| rest.is_empty());

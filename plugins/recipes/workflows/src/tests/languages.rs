@@ -86,7 +86,7 @@ fn go_keeps_its_tags_and_builds_only_the_tools_that_a_step_uses() {
 }
 
 #[test]
-fn cargo_keeps_its_features_and_makes_suites_of_other_sets() {
+fn cargo_makes_a_suite_of_each_set_of_features() {
     let workflow = "
 on: push
 env: {RUSTFLAGS: -D warnings --cfg unstable, CARGO_TERM_COLOR: always}
@@ -101,8 +101,8 @@ jobs:
     let expected = [
         "rust: 1.80",
         "RUSTFLAGS=--cfg=unstable --cap-lints=warn",
-        "arguments: --features=a --features=b",
         "suite no-default-features (cargo-test): --no-default-features",
+        "suite features-a-features-b (cargo-test): --features=a --features=b",
     ];
     check_workflow("cargo-test", &[], workflow, &expected);
 }
