@@ -3,6 +3,7 @@
 mod build_tool;
 mod display_names;
 mod maven_log;
+mod report_files;
 mod results;
 mod selection;
 mod trees;
@@ -41,9 +42,6 @@ const USE_SYSTEM_CERTIFICATES: &str = concat!(
     r#"if [ -n "${PATCHPROOF_JAVA_FETCHED-}" ] && [ -r "$list" ]; then "#,
     r#"JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -Djavax.net.ssl.trustStore=$list"; break; fi; done"#,
 );
-/// This finds the reports that Maven's Surefire plugin and Gradle write, one for each test class.
-const FIND_REPORTS: &str =
-    r"find . \( -path '*/surefire-reports/*' -o -path '*/test-results/*' \) -name 'TEST-*.xml'";
 /// This awk program skips the CDATA sections, which hold whatever the tests printed.
 const EXIT_WITH_1_IF_A_TEST_FAILED: &str = concat!(
     r#"BEGIN { RS = "]]>" } { sub(/<!\[CDATA\[.*/, "") } "#,
@@ -132,22 +130,22 @@ impl Guest for JUnit {
             format!("{run_tests}; status=$?")
         };
 
+        let list_reports = report_files::list_command(&exchange);
         let steps = [
-            format!("{FIND_REPORTS} -delete"),
+            format!("{list_reports} | xargs -0 rm -f"),
             format!("{EXPORT_JAVA_FOLDERS}; {run_tests}"),
             // Join the reports of all modules into one file in the exchange folder. Two modules may
             // have tests with the same id, which only a fixed order tells apart.
             format!("cd {exchange}"),
-            format!(
-                r#"(cd "$OLDPWD"; {FIND_REPORTS} -print0 | sort -z | xargs -0 cat) >report.xml"#
-            ),
+            format!(r#"(cd "$OLDPWD"; {list_reports} | sort -z | xargs -0 cat) >report.xml"#),
             // The build tool ignores failed tests, so that it goes on to every module. The exit
             // status must still show them, so it is worked out from the report.
             format!("[ $status = 0 ] || exit {EXIT_BUILD_TOOL_FAILED}"),
             format!("[ ! -s {} ] || exit 1", maven_log::FAILURES_FILE),
             format!("awk {} report.xml", quote(EXIT_WITH_1_IF_A_TEST_FAILED)),
         ];
-        let helpers = gradle_helpers(&path::join(&places.tree, &project.root), &files);
+        let mut helpers = gradle_helpers(&path::join(&places.tree, &project.root), &files);
+        helpers.push(report_files::fixture_list(&project.root));
         let mut invocation = reporting(&steps.join("; "), helpers, "report.xml");
         invocation.reports.push(maven_log::FAILURES_FILE.into());
         invocation
