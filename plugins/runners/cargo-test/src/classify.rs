@@ -41,7 +41,7 @@ fn is_named_as_test(file_name: &str) -> bool {
 }
 
 /// This searches the text and not the syntax tree, because macros often generate the tests.
-fn may_define_tests(source: &str) -> bool {
+pub fn may_define_tests(source: &str) -> bool {
     let markers = ["test]", "test!(", "::test(", "test_case("];
     markers.iter().any(|marker| source.contains(marker))
 }

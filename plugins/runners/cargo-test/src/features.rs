@@ -6,8 +6,8 @@ mod obstacles;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use patchproof_sdk::recipes::{Guest, Omission, Project, Recipe, Source, SourceKind, Suite};
-use patchproof_sdk::{path, repo};
+use patchproof_sdk::path;
+use patchproof_sdk::recipes::{Omission, Project, Recipe, Source, SourceKind, Suite};
 
 use crate::arguments::{Arguments, is_among};
 use crate::packages::{self, Package, strings};
@@ -16,64 +16,52 @@ use obstacles::Obstacles;
 
 const SUITE_NAME: &str = "features";
 const TARGET_TABLES: &[&str] = &["bin", "test", "example", "bench"];
-/// The host reads at most 64 MiB in one call.
-const FILES_PER_READ: usize = 200;
 
-pub struct CargoFeatures;
-
-impl Guest for CargoFeatures {
-    fn read(project: Project) -> Recipe {
-        let root = &project.root;
-        let arguments = Arguments::parse(&project.arguments);
-        if arguments.has_any(&["--all-features"]) {
-            return Recipe::default();
-        }
-        let packages = packages::read_all(root);
-        let graph = Graph::new(packages::tested(&packages, root, &arguments));
-        let enabled = graph.enabled_by(&arguments);
-        let all_features = graph.features();
-        if all_features.is_subset(&enabled) {
-            return Recipe::default();
-        }
-
-        let mut obstacles = Obstacles::new(root, &graph);
-        let mut wanted = BTreeSet::new();
-        for package in &graph.packages {
-            wanted.extend(survey(package, &packages, &mut obstacles));
-        }
-        wanted.retain(|feature| all_features.contains(feature) && !enabled.contains(feature));
-        if wanted.is_empty() {
-            return Recipe::default();
-        }
-
-        let has_internal_feature = all_features.difference(&enabled).any(Feature::is_internal);
-        if !has_internal_feature && obstacles.first_new(&enabled, &all_features).is_none() {
-            return Recipe {
-                suites: vec![suite(root, with_all_features(arguments))],
-                ..Recipe::default()
-            };
-        }
-        wanted.retain(|feature| !feature.is_internal());
-        let choice = choose(root, &graph, &obstacles, enabled, wanted);
-        partial_recipe(root, &graph, arguments, &choice)
+/// Returns the suite for those features, and an omission for the ones that cannot work.
+pub fn recipe(project: &Project) -> Recipe {
+    let root = &project.root;
+    let arguments = Arguments::parse(&project.arguments);
+    if arguments.has_any(&["--all-features"]) {
+        return Recipe::default();
     }
+    let packages = packages::read_all(root);
+    let graph = Graph::new(packages::tested(&packages, root, &arguments));
+    let enabled = graph.enabled_by(&arguments);
+    let all_features = graph.features();
+    if all_features.is_subset(&enabled) {
+        return Recipe::default();
+    }
+
+    let mut obstacles = Obstacles::new(root, &graph);
+    let mut wanted = BTreeSet::new();
+    for package in &graph.packages {
+        wanted.extend(survey(package, &packages, &mut obstacles));
+    }
+    wanted.retain(|feature| all_features.contains(feature) && !enabled.contains(feature));
+    if wanted.is_empty() {
+        return Recipe::default();
+    }
+
+    let has_internal_feature = all_features.difference(&enabled).any(Feature::is_internal);
+    if !has_internal_feature && obstacles.first_new(&enabled, &all_features).is_none() {
+        return Recipe {
+            suites: vec![suite(root, with_all_features(arguments))],
+            ..Recipe::default()
+        };
+    }
+    wanted.retain(|feature| !feature.is_internal());
+    let choice = choose(root, &graph, &obstacles, enabled, wanted);
+    partial_recipe(root, &graph, arguments, &choice)
 }
 
 /// Reads a package's sources into `obstacles`. Returns the features that gate its code or targets.
 fn survey(package: &Package, packages: &[Package], obstacles: &mut Obstacles) -> BTreeSet<Feature> {
-    let mut files = repo::find(&package.folder, &["**/*.rs"]);
-    files.retain(|file| {
-        packages::owner(packages, file).is_some_and(|owner| owner.folder == package.folder)
-    });
-
     let mut features = BTreeSet::new();
-    for batch in files.chunks(FILES_PER_READ) {
-        for (_, source) in repo::texts(batch.to_vec()) {
-            let source = conditions::compact(&source);
-            let names = conditions::mentioned_features(&source);
-            features.extend(names.map(|name| Feature::new(&package.name, name)));
-            obstacles.read_source(&package.name, &source);
-        }
+    for source in packages::sources(package, packages) {
+        let source = conditions::compact(&source);
+        let names = conditions::mentioned_features(&source);
+        features.extend(names.map(|name| Feature::new(&package.name, name)));
+        obstacles.read_source(&package.name, &source);
     }
 
     let tables = TARGET_TABLES

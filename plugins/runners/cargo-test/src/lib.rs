@@ -11,18 +11,18 @@ mod selection;
 mod targets;
 mod test_name;
 mod trees;
+mod untested_packages;
 mod workspace;
 
 use patchproof_inline_tests::ProjectFacts;
-use patchproof_sdk::repo;
 use patchproof_sdk::runner::{
     Change, Confidence, Guest, Invocation, Output, Places, Project, Report, Script, Selection,
     Settings, Setup, Split,
 };
 use patchproof_sdk::script::{quote, shell, streaming, variables};
+use patchproof_sdk::{recipes, repo};
 
 use arguments::Arguments;
-use features::CargoFeatures;
 use results::RESULT_LINES;
 use trees::CargoTrees;
 use workspace::Workspace;
@@ -41,7 +41,19 @@ const SETUP_INPUTS: &[&str] = &[
 struct CargoTest;
 patchproof_sdk::export_runner!(CargoTest);
 patchproof_sdk::export_trees!(CargoTrees);
-patchproof_sdk::export_recipes!(CargoFeatures);
+patchproof_sdk::export_recipes!(CargoRecipe);
+
+struct CargoRecipe;
+
+impl recipes::Guest for CargoRecipe {
+    fn read(project: recipes::Project) -> recipes::Recipe {
+        let mut recipe = features::recipe(&project);
+        let arguments = Arguments::parse(&project.arguments);
+        let omissions = untested_packages::omissions(&project.root, &arguments);
+        recipe.omissions.extend(omissions);
+        recipe
+    }
+}
 
 impl Guest for CargoTest {
     fn detect() -> Vec<Project> {

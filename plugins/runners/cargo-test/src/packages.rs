@@ -14,6 +14,9 @@ pub const DEPENDENCY_TABLES: &[&str] = &[
     "build_dependencies",
 ];
 
+/// The host reads at most 64 MiB in one call.
+const FILES_PER_READ: usize = 200;
+
 /// A folder whose manifest has a `[package]` table.
 pub struct Package {
     pub name: String,
@@ -66,6 +69,15 @@ pub fn owner<'a>(packages: &'a [Package], file: &str) -> Option<&'a Package> {
     path::upwards(file).find_map(|folder| packages.iter().find(|package| package.folder == folder))
 }
 
+/// Reads the Rust files of `package`, without those of the `packages` inside it.
+pub fn sources(package: &Package, packages: &[Package]) -> impl Iterator<Item = String> {
+    let mut files = repo::find(&package.folder, &["**/*.rs"]);
+    files.retain(|file| owner(packages, file).is_some_and(|owner| owner.folder == package.folder));
+    let batches: Vec<Vec<String>> = files.chunks(FILES_PER_READ).map(Vec::from).collect();
+    let texts = batches.into_iter().flat_map(repo::texts);
+    texts.map(|(_, source)| source)
+}
+
 /// Returns those of `packages` that `cargo test` tests in the workspace at `root`.
 pub fn tested<'a>(packages: &'a [Package], root: &str, arguments: &Arguments) -> Vec<&'a Package> {
     let manifest = parse_manifest(&repo::text(root, "Cargo.toml").unwrap_or_default());
@@ -89,7 +101,7 @@ pub fn tested<'a>(packages: &'a [Package], root: &str, arguments: &Arguments) ->
 }
 
 /// Tells whether `package` fits one of `specifications`, such as `calc`, `calc@1` or `calc-*`.
-fn is_named(package: &Package, specifications: &[&str]) -> bool {
+pub fn is_named(package: &Package, specifications: &[&str]) -> bool {
     specifications.iter().any(|specification| {
         let name = specification.split('@').next().unwrap_or_default();
         match name.split_once('*') {

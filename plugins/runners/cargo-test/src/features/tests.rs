@@ -10,7 +10,7 @@ const GATES: &str = "#[cfg(feature = \"a\")] mod a;\n#[cfg(feature=\"b\")] mod b
 /// Returns the arguments of the suite, followed by what each omission says.
 fn describe(files: &[(&str, &str)], arguments: &str) -> String {
     repository(files);
-    let recipe = CargoFeatures::read(Project {
+    let recipe = recipe(&Project {
         root: String::new(),
         runner: "cargo-test".into(),
         language: None,
