@@ -5,7 +5,7 @@
 "use strict";
 
 // Tests may replace parts of fs and JSON, so keep the real functions from before they run.
-const { openSync, writeSync, existsSync } = require("fs");
+const { openSync, writeSync, existsSync, realpathSync } = require("fs");
 const { setTimeout } = require("timers");
 const { stringify } = JSON;
 const path = require("path");
@@ -18,7 +18,8 @@ const EXIT_GRACE_MILLISECONDS = 5000;
 
 const selection = require("./selection.json");
 const reportDescriptor = openSync(path.join(__dirname, "report.jsonl"), "a");
-const projectFolder = process.cwd();
+// Paths are reported from the project's folder, even if the test script has left it.
+const projectFolder = realpathSync(require("./folder.json"));
 // This holds the id of each announced case, at that case's index.
 const caseIds = [];
 let hasFailures = false;

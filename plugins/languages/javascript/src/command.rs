@@ -7,6 +7,7 @@ use patchproof_sdk::repo;
 use patchproof_sdk::runner::{Project, Settings};
 use patchproof_sdk::script::{filter_if_it_fits, quote, quote_all};
 
+use crate::build_output::tests_need_no_build;
 use crate::earlier_steps::with_earlier_steps;
 use crate::flags;
 use crate::framework::{Framework, MOCHA, NODE_TEST};
@@ -23,6 +24,8 @@ pub struct TestCommand {
     scripts: Scripts,
     step: Step,
     words: Words,
+    /// These commands of the runner come last before the framework, in its folder.
+    preparation: String,
 }
 
 /// The shell words of a command that starts a framework, without those that a runner removes.
@@ -45,6 +48,7 @@ impl TestCommand {
         let step = match &settings.command {
             Some(command) => find_suite_step(&scripts, framework, command)?,
             None => find_main_step(&scripts, Some(framework))
+                .map(|step| without_needless_builds(&scripts, step))
                 .or_else(|| default_step(&scripts, framework, settings))?,
         };
 
@@ -64,11 +68,26 @@ impl TestCommand {
             scripts,
             step,
             words,
+            preparation: String::new(),
         })
+    }
+
+    /// Returns the folder of the repository in which the framework starts.
+    pub fn folder(&self) -> &str {
+        self.step.folder.as_deref().unwrap_or(&self.scripts.root)
+    }
+
+    /// Makes `command` run in that folder just before the framework.
+    pub fn prepare_with(&mut self, command: &str) {
+        self.preparation += &format!("{command}; ");
     }
 
     /// Returns the shell words that say which test files to run, or `None` if they are not certain.
     pub fn paths(&self) -> Option<Vec<&str>> {
+        // A selection's paths start at the package's folder, so they cannot stand in for these.
+        if self.step.folder.is_some() {
+            return None;
+        }
         let arguments = &self.words.arguments;
         let positions = flags::path_positions(arguments)?.into_iter();
         Some(positions.map(|position| &*arguments[position]).collect())
@@ -105,6 +124,11 @@ impl TestCommand {
         let program = self.words.program.join(" ");
         let arguments = self.words.arguments.join(" ");
         let mut run_tests = String::new();
+        if let Some(folder) = &self.step.folder {
+            let change_folder = shell::cd_command(&self.scripts.root, folder);
+            run_tests += &format!("{change_folder} || exit; ");
+        }
+        run_tests += &self.preparation;
         for assignment in &self.step.variables {
             run_tests += &format!("export {assignment}; ");
         }
@@ -114,8 +138,7 @@ impl TestCommand {
             format!("{program} {arguments} {options}")
         };
 
-        self.export_npm_variables()
-            + &with_earlier_steps(&self.scripts, &self.step.earlier_commands, &run_tests)
+        self.export_npm_variables() + &with_earlier_steps(&self.scripts, &self.step, &run_tests)
     }
 
     /// Returns a command that sets the variables which npm gives to a script.
@@ -165,6 +188,16 @@ impl Words {
     }
 }
 
+/// In a list such as `run-s build unit`, the build is often only for a release.
+fn without_needless_builds(scripts: &Scripts, mut step: Step) -> Step {
+    if !step.listed_builds.is_empty() && tests_need_no_build(scripts, &step) {
+        let listed_builds = &step.listed_builds;
+        step.earlier_commands
+            .retain(|command| !listed_builds.contains(command));
+    }
+    step
+}
+
 /// Returns the step for a project whose scripts do not start its framework.
 fn default_step(scripts: &Scripts, framework: &Framework, settings: &Settings) -> Option<Step> {
     let mut words = vec![*framework.commands.first()?];
@@ -172,7 +205,7 @@ fn default_step(scripts: &Scripts, framework: &Framework, settings: &Settings) -
         words.extend(default_mocha_arguments(&scripts.root));
     }
     let mut step = scripts.steps_of_line(&words.join(" ")).pop()?;
-    step.earlier_commands = scripts.commands_of("pretest");
+    step.earlier_commands = scripts.commands_and_way_back("pretest");
     Some(step)
 }
 
@@ -222,6 +255,33 @@ mod tests {
             "export TZ=UTC; mocha -u tdd --env dev --exit ",
         ] {
             assert!(line.contains(part), "{line}");
+        }
+    }
+
+    #[test]
+    fn the_framework_starts_in_the_folder_that_its_own_script_goes_to() {
+        let scripts = json!({"pretest": "cd tools && make", "test": "cd server && mocha"});
+        scripts_with(&scripts, &[]);
+
+        let command = TestCommand::find(&MOCHA, &project(), &settings()).unwrap();
+
+        let line = command.line("", "");
+        assert!(line.contains(r#"eval 'cd "../"'"#), "{line}");
+        assert!(line.contains(r#"cd "server" || exit; mocha"#), "{line}");
+        assert_eq!(command.paths(), None);
+    }
+
+    #[test]
+    fn a_listed_build_runs_unless_the_tests_do_without_it() {
+        for (import, is_built) in [("require('../calc')", false), ("require('..')", true)] {
+            let scripts = json!({"test": "run-s build unit", "build": "x", "unit": "mocha"});
+            scripts_with(&scripts, &[("calc.js", ""), ("test/a.js", import)]);
+
+            let command = TestCommand::find(&MOCHA, &project(), &settings()).unwrap();
+
+            let line = command.line("", "");
+            let build = "eval 'npm run build' || failed_steps=";
+            assert_eq!(line.contains(build), is_built, "{line}");
         }
     }
 

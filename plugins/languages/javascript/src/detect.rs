@@ -5,6 +5,7 @@ use patchproof_sdk::runner::{Confidence, Project};
 use patchproof_sdk::{path, repo};
 
 use crate::framework::{self, AVA, Framework, TAP, TAPE};
+use crate::inner_packages::{OuterTests, can_be_set_up, has_own_tests};
 use crate::step::{Kind, Step};
 use crate::steps::Scripts;
 use crate::test_script::find_main_step;
@@ -13,30 +14,37 @@ use crate::test_script::find_main_step;
 struct Claim {
     confidence: Confidence,
     reason: String,
-    /// The package's tests include those of the packages inside it.
+    /// The package's tests may include those of the packages inside it.
     covers_inner_packages: bool,
 }
 
 /// Returns a project for each package that uses `framework`. A package that lies inside such a
-/// project is tested as a part of it, unless the outer one leaves that to the package's own script.
+/// project is a part of it, unless the outer one is known to leave its tests out.
 pub fn detect(framework: &Framework) -> Vec<Project> {
-    let folders = read_package_folders();
+    projects_among(framework, &read_package_folders())
+}
 
+fn projects_among(framework: &Framework, folders: &[Scripts]) -> Vec<Project> {
     // The folders are sorted, so a package is seen before the packages inside it.
     let mut projects: Vec<Project> = Vec::new();
-    let mut covering_roots: Vec<&str> = Vec::new();
-    for folder in &folders {
-        if covering_roots
-            .iter()
-            .any(|outer| is_inside(&folder.root, outer))
+    let mut covering_packages: Vec<(&str, OuterTests)> = Vec::new();
+    for folder in folders {
+        let is_separate = |tests: &OuterTests| {
+            tests.leave_out(folder)
+                && find_main_step(folder, Some(framework)).is_some()
+                && has_own_tests(folder)
+                && can_be_set_up(folder, framework)
+        };
+        let mut outer_packages = covering_packages.iter();
+        if outer_packages.any(|(root, tests)| is_inside(&folder.root, root) && !is_separate(tests))
         {
             continue;
         }
-        let Some(claim) = assess(framework, folder, &folders) else {
+        let Some(claim) = assess(framework, folder, folders) else {
             continue;
         };
-        if claim.covers_inner_packages {
-            covering_roots.push(&folder.root);
+        if claim.covers_inner_packages && has_inner_packages(&folder.root, folders) {
+            covering_packages.push((&folder.root, OuterTests::read(folder, Some(framework))));
         }
         let mut project = repo::project(
             &folder.root,
@@ -46,7 +54,7 @@ pub fn detect(framework: &Framework) -> Vec<Project> {
         );
         project
             .uses
-            .extend(local_dependencies(&folder.package, &folders));
+            .extend(local_dependencies(&folder.package, folders));
         projects.push(project);
     }
     projects
@@ -78,6 +86,38 @@ pub(crate) fn users_without_a_runner(root: &str) -> Vec<String> {
         !is_related && lacks_a_runner(folder) && is_user(folder)
     });
     users.map(|folder| folder.root.clone()).collect()
+}
+
+/// Returns the folders of the packages inside the project at `root` that have tests of their own,
+/// but are no projects and do not seem to be tested by one.
+pub(crate) fn inner_packages_not_run(root: &str) -> Vec<String> {
+    let folders = read_package_folders();
+    if !has_inner_packages(root, &folders) {
+        return Vec::new();
+    }
+    let frameworks = framework::ALL.into_iter();
+    let projects = frameworks.flat_map(|framework| projects_among(framework, &folders));
+    let inner_roots: Vec<String> = projects
+        .map(|project| project.root)
+        .filter(|other| is_inside(other, root))
+        .collect();
+    // An inner project names the packages inside it by itself.
+    let is_in_inner_project = |folder: &Scripts| {
+        path::upwards(&folder.root).any(|outer| inner_roots.iter().any(|other| other == outer))
+    };
+
+    let outer_tests = OuterTests::read(&Scripts::read(root), None);
+    let missed = folders.iter().filter(|folder| {
+        is_inside(&folder.root, root)
+            && !is_in_inner_project(folder)
+            && !outer_tests.include(folder)
+            && has_own_tests(folder)
+    });
+    missed.map(|folder| folder.root.clone()).collect()
+}
+
+fn has_inner_packages(root: &str, all_folders: &[Scripts]) -> bool {
+    all_folders.iter().any(|other| is_inside(&other.root, root))
 }
 
 fn lacks_a_runner(folder: &Scripts) -> bool {
@@ -116,9 +156,7 @@ fn assess(framework: &Framework, folder: &Scripts, all_folders: &[Scripts]) -> O
     }
 
     // The root of a monorepo may hold a dependency or a configuration only for the packages inside.
-    let has_nested_packages = all_folders
-        .iter()
-        .any(|other| is_inside(&other.root, &folder.root));
+    let has_nested_packages = has_inner_packages(&folder.root, all_folders);
     // A script that starts none of these says better than their defaults which tests there are.
     let is_ruled_out = [AVA, TAP].contains(framework) && folder.package.script("test").is_some();
     let claim = |confidence, reason: &str| Claim {
@@ -215,6 +253,53 @@ mod tests {
                 ("a/package.json", r#"{"scripts": {"test": "vitest"}}"#),
             ]);
             assert_eq!(claims(&VITEST).len(), expected_count, "{script}");
+        }
+    }
+
+    #[test]
+    fn an_inner_package_whose_tests_the_root_leaves_out_is_a_project_or_is_named() {
+        let installed = r#""mocha"}, "devDependencies": {"mocha": "10""#;
+        for (outer, folder, inner, is_project, is_named) in [
+            ("mocha test", "plugins/a", installed, true, false),
+            ("mocha test", "plugins/a", r#""mocha""#, false, true),
+            (
+                "mocha test",
+                "plugins/a",
+                r#""node test/a.js""#,
+                false,
+                true,
+            ),
+            ("mocha test", "plugins/a", r#""eslint .""#, false, false),
+            ("mocha test", "templates/a", installed, false, false),
+            ("mocha $FILES", "plugins/a", installed, false, true),
+            ("mocha '**/test/*.js'", "plugins/a", installed, false, false),
+        ] {
+            let manifest = |script: &str| format!(r#"{{"scripts": {{"test": {script}}}}}"#);
+            repository(&[
+                ("package.json", &manifest(&format!("{outer:?}"))),
+                (&format!("{folder}/package.json"), &manifest(inner)),
+                (&format!("{folder}/test/a.js"), ""),
+            ]);
+
+            assert_eq!(claims(&MOCHA).len() == 2, is_project, "{outer}, {inner}");
+            let named_count = inner_packages_not_run("").len();
+            assert_eq!(named_count == 1, is_named, "{outer}, {inner}");
+        }
+    }
+
+    #[test]
+    fn a_member_is_installed_with_its_workspace_and_is_no_project_if_the_root_runs_it() {
+        for (script, expected_count) in [("vitest", 1), ("vitest run src", 2)] {
+            let root = format!(r#"{{"workspaces": ["a"], "scripts": {{"test": "{script}"}}}}"#);
+            let member = r#"{"scripts": {"test": "vitest"}, "dependencies": {"x": "1"}}"#;
+            repository(&[
+                ("package.json", &root),
+                ("a/package.json", member),
+                ("a/sum.test.js", ""),
+            ]);
+
+            assert_eq!(claims(&VITEST).len(), expected_count, "{script}");
+            assert!(inner_packages_not_run("").is_empty(), "{script}");
         }
     }
 

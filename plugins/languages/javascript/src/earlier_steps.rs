@@ -1,26 +1,20 @@
 //! Runs what `npm test` would run before a step, apart from the checks and the other tests.
 
 use patchproof_sdk::script::quote;
-use patchproof_sdk::{path, repo};
 
+use crate::build_output::tests_import_build_output;
+use crate::failed_steps::{self, BUILD_FAILED_MARKER};
+use crate::names::{has_word, is_check};
 use crate::script_calls::{Call, calls};
-use crate::shell::{self, is_among};
-use crate::step_kind::{file_run_by, is_check};
+use crate::shell;
+use crate::step::Step;
+use crate::step_purpose::{
+    is_build_step, is_skipped_command, is_skipped_name, makes_files, names_other_tests,
+};
 use crate::steps::Scripts;
 
-/// The shell line prints this when a build step before the tests fails.
-pub const BUILD_FAILED_MARKER: &str = "patchproof: the build failed";
-
-const BUILD_WORDS: &[&str] = &["build", "compile", "tsc"];
-const BUILD_OUTPUT_FOLDERS: &[&str] = &["dist", "lib", "build"];
-const MAX_SAMPLED_TEST_FILES: usize = 20;
 /// Scripts can run each other in a circle, so the search stops at this depth.
 const MAX_SCRIPT_DEPTH: usize = 4;
-/// Like a linter, a command with one of these words checks the code or does set-up's work.
-const SKIPPED_WORDS: &str = "check ci clean docker install typecheck watch";
-/// A command with one of these words runs other tests, so only the builds in it are wanted.
-const OTHER_TEST_WORDS: &str = "ava browser c8 cypress e2e jasmine jest karma mocha nyc playwright \
-    tap tape tsd vitest";
 
 /// Returns the wanted parts of the `commands` that come before a step.
 pub fn wanted_commands(scripts: &Scripts, commands: &[String]) -> Vec<String> {
@@ -31,12 +25,12 @@ pub fn wanted_commands(scripts: &Scripts, commands: &[String]) -> Vec<String> {
     wanted
 }
 
-/// Returns a shell line that runs the wanted ones of `commands`, and then `run_tests`.
+/// Returns a shell line that runs the wanted commands before `test_step`, and then `run_tests`.
 ///
 /// A build that fails ends the line. Any other step may fail only because it needs the network, so
-/// the tests still run, and its failure then shows in the exit status.
-pub fn with_earlier_steps(scripts: &Scripts, commands: &[String], run_tests: &str) -> String {
-    let mut wanted = wanted_commands(scripts, commands);
+/// the tests still run, and its failure is then reported beside their results.
+pub fn with_earlier_steps(scripts: &Scripts, test_step: &Step, run_tests: &str) -> String {
+    let mut wanted = wanted_commands(scripts, &test_step.earlier_commands);
     let has_build = wanted.iter().any(|step| is_build_step(step));
     let can_build = scripts.package.script("build").is_some();
     if !has_build && can_build && tests_import_build_output(&scripts.root) {
@@ -46,21 +40,19 @@ pub fn with_earlier_steps(scripts: &Scripts, commands: &[String], run_tests: &st
         return run_tests.to_owned();
     }
 
-    let mut line = String::from("failed_step=; test_folder=$PWD; ");
+    let mut line = format!("{}; test_folder=$PWD; ", failed_steps::START);
     for step in &wanted {
-        let quoted = quote(step);
-        let on_failure = if is_build_step(step) {
+        // A listed build often has parts for a release, without which the tests still work.
+        let is_listed = test_step.listed_builds.contains(step);
+        let on_failure = if is_build_step(step) && !is_listed {
             format!("{{ echo {BUILD_FAILED_MARKER}; exit 1; }}")
         } else {
-            format!("failed_step={quoted}")
+            failed_steps::note_failure(step)
         };
         // With `command`, a step that the shell cannot parse fails like any other.
-        line += &format!("command eval {quoted} || {on_failure}; ");
+        line += &format!("command eval {} || {on_failure}; ", quote(step));
     }
-    format!(
-        r#"{line}cd "$test_folder"; {run_tests} || exit; [ -z "$failed_step" ] || \
-           {{ echo "Error: the test script's step failed: $failed_step"; exit 1; }}"#
-    )
+    line + r#"cd "$test_folder"; "# + &failed_steps::run_tests_and_report(run_tests)
 }
 
 /// Returns `command`, or nothing if it is skipped. If it runs scripts that have skipped commands,
@@ -68,29 +60,53 @@ pub fn with_earlier_steps(scripts: &Scripts, commands: &[String], run_tests: &st
 fn wanted_parts(scripts: &Scripts, command: &str, remaining_depth: usize) -> Vec<String> {
     let steps = scripts.steps_of_line(command);
     let runs_tests = steps.iter().any(|step| step.kind.runs_tests());
-    if shell::changes_shell_state(command) || (is_build_step(command) && !runs_tests) {
+    let calls = calls(&scripts.package, command);
+    let calls_check = |call: &Call| matches!(call, Call::Script(name, _) if is_check(name));
+    let is_only_build = is_build_step(command) && !runs_tests && !calls.iter().any(calls_check);
+    if shell::changes_shell_state(command) || is_only_build {
         return vec![command.into()];
     }
-    if is_skipped(command) || remaining_depth == 0 {
+    // A script that Docker runs is meant for its container.
+    let uses_docker = has_word(command.split(' ').next().unwrap_or_default(), "docker");
+    if remaining_depth == 0 || uses_docker || (calls.is_empty() && is_skipped_command(command)) {
         return Vec::new();
     }
 
     let mut parts = Vec::new();
     let mut is_whole = !runs_tests;
-    for call in calls(&scripts.package, command) {
-        let inner_commands = inner_commands(scripts, &call);
-        let mut inner_parts = Vec::new();
-        for inner_command in &inner_commands {
-            inner_parts.extend(wanted_parts(scripts, inner_command, remaining_depth - 1));
-        }
+    for call in &calls {
+        let inner_commands = inner_commands(scripts, call);
+        let inner_parts = wanted_inner_parts(scripts, call, &inner_commands, remaining_depth - 1);
         is_whole &= inner_parts == inner_commands;
         parts.extend(in_shell_of_their_own(inner_parts));
     }
-
-    if name_words(command).any(|word| is_among(OTHER_TEST_WORDS, word)) {
-        parts.retain(|part| is_build_step(part));
-    } else if is_whole {
+    if is_whole {
         return vec![command.into()];
+    }
+    parts
+}
+
+/// Returns the wanted parts of the `commands` that one call runs.
+fn wanted_inner_parts(
+    scripts: &Scripts,
+    call: &Call,
+    commands: &[String],
+    remaining_depth: usize,
+) -> Vec<String> {
+    let script_name = match call {
+        Call::Script(name, _) => name.as_str(),
+        Call::Line(_) => "",
+    };
+    if is_skipped_name(script_name) {
+        return Vec::new();
+    }
+
+    let mut parts = Vec::new();
+    for command in commands {
+        parts.extend(wanted_parts(scripts, command, remaining_depth));
+    }
+    if names_other_tests(script_name) {
+        parts.retain(|part| makes_files(part) || shell::changes_shell_state(part));
     }
     parts
 }
@@ -124,50 +140,13 @@ fn in_shell_of_their_own(commands: Vec<String>) -> Vec<String> {
     }
 }
 
-/// Returns the words in the names of a command's programs, scripts and options.
-fn name_words(command: &str) -> impl Iterator<Item = &str> {
-    // A file or a variable may have any name.
-    let names = command
-        .split_whitespace()
-        .filter(|word| !word.contains(['.', '/', '=']));
-    names.flat_map(|name| name.split([':', '-', '_']))
-}
-
-fn is_skipped(command: &str) -> bool {
-    let file = file_run_by(&shell::words(command)).unwrap_or_default();
-    let (_, file_name) = path::split(file);
-    let stem = file_name.split('.').next().unwrap_or_default();
-    let is_skipped_word = |word: &str| is_check(word) || is_among(SKIPPED_WORDS, word);
-    command == "yarn" || stem.ends_with("lint") || name_words(command).any(is_skipped_word)
-}
-
-pub fn is_build_step(command: &str) -> bool {
-    let mut words = command.split_whitespace();
-    // `tsc --noEmit` only checks types.
-    words.any(|word| BUILD_WORDS.contains(&word)) && !command.contains("--noEmit")
-}
-
-/// Tells whether the tests import from a folder such as `dist` that is not in the repository.
-fn tests_import_build_output(root: &str) -> bool {
-    let mut test_paths = repo::find(root, &["{test,tests,__tests__}/*.{js,cjs,mjs,ts}"]);
-    test_paths.truncate(MAX_SAMPLED_TEST_FILES);
-    let test_files = repo::texts(test_paths);
-
-    BUILD_OUTPUT_FOLDERS.iter().any(|folder| {
-        let is_tracked = repo::has(root, &format!("{folder}/**"));
-        let import_path = format!("../{folder}/");
-        !is_tracked
-            && test_files
-                .iter()
-                .any(|(_, text)| text.contains(&import_path))
-    })
-}
-
 #[cfg(test)]
 #[allow(clippy::disallowed_methods, reason = "a test runs the line in a shell")]
 mod tests {
     use std::process::Command;
 
+    use patchproof_sdk::runner::Output;
+    use patchproof_sdk::testing::output;
     use serde_json::json;
 
     use super::*;
@@ -206,15 +185,51 @@ mod tests {
     }
 
     #[test]
-    fn a_step_reaches_the_tests_and_its_failure_reaches_the_exit_status() {
-        for (step, expected_status) in [("true", 0), ("false", 1), ("if (", 1)] {
-            let steps = ["A=1".into(), step.into()];
-            let line = with_earlier_steps(&Scripts::read(""), &steps, "echo ran $A");
+    fn a_build_is_wanted_whatever_else_its_name_says() {
+        let scripts = scripts_with(
+            &json!({"build:ci": "tsup --clean", "build:browser": "rollup -c", "lint": "eslint .",
+                    "build:watch": "tsup -w", "build": "webpack", "e2e": "rollup -c && karma"}),
+            &[],
+        );
+        for (command, expected) in [
+            ("npm run build:ci", vec!["npm run build:ci"]),
+            ("npm run build:browser", vec!["npm run build:browser"]),
+            ("run-s lint build:ci", vec!["tsup --clean"]),
+            ("run-s lint build", vec!["webpack"]),
+            ("npm run e2e", vec!["rollup -c"]),
+            ("npm run build:watch", vec![]),
+        ] {
+            let wanted = wanted_commands(&scripts, &[command.into()]);
+            assert_eq!(wanted, expected, "{command}");
+        }
+    }
 
-            let output = Command::new("sh").args(["-c", &line]).output().unwrap();
+    #[test]
+    fn a_step_reaches_the_tests_and_its_failure_is_seen_even_if_they_fail() {
+        for (command, tests_status, expected_status, failure_count) in [
+            ("true", 0, 0, 0),
+            ("true", 3, 3, 0),
+            ("false", 0, 1, 1),
+            ("false", 1, 1, 1),
+            ("if (", 3, 3, 1),
+        ] {
+            let step = Step {
+                earlier_commands: vec!["A=1".into(), command.into()],
+                ..Step::default()
+            };
+            let run_tests = format!("echo ran $A; (exit {tests_status})");
+            let line = with_earlier_steps(&Scripts::read(""), &step, &run_tests);
 
-            assert!(output.stdout.starts_with(b"ran 1\n"), "{line}");
-            assert_eq!(output.status.code(), Some(expected_status), "{line}");
+            let finished = Command::new("sh").args(["-c", &line]).output().unwrap();
+
+            let output = Output {
+                text: String::from_utf8(finished.stdout).unwrap(),
+                ..output("", finished.status.code().unwrap())
+            };
+            assert!(output.text.starts_with("ran 1\n"), "{line}");
+            assert_eq!(output.exit_status, Some(expected_status), "{line}");
+            assert_eq!(failed_steps::status_of_tests(&output), Some(tests_status));
+            assert_eq!(failed_steps::cases("", &output).len(), failure_count);
         }
     }
 }

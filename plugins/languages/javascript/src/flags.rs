@@ -48,6 +48,8 @@ const REMOVED_OPTIONS: &[&str] = &[
 const VALUE_OPTIONS: &str = "-C -c -r -t --conditions --config --dir --env --env-file --environment \
     --exclude --experimental-loader --import --loader --maxWorkers --mode --pool --project --require \
     --root --rootDir --test-name-pattern --testNamePattern";
+/// The word after one of these options names files that do not run.
+const IGNORING_OPTIONS: &str = "--ignore --modulePathIgnorePatterns --testPathIgnorePatterns";
 /// These take no value.
 const PLAIN_FLAGS: &str = "-i --detectOpenHandles --enable-source-maps --experimental-strip-types \
     --expose-gc --forceExit --globals --no-warnings --runInBand --silent --test-force-exit --verbose";
@@ -109,6 +111,22 @@ pub fn path_positions(arguments: &[String]) -> Option<Vec<usize>> {
         previous = word;
     }
     Some(positions)
+}
+
+/// Returns the arguments that may be paths, for a command whose paths are not certain.
+pub fn possible_paths(arguments: &[String]) -> Vec<&str> {
+    let mut paths = Vec::new();
+    let mut previous = "";
+    for word in arguments {
+        match word.split_once('=') {
+            Some((option, value)) if option.starts_with("--testPathPattern") => paths.push(value),
+            _ if word.starts_with('-') || word.contains(['$', '`']) => {}
+            _ if is_among(VALUE_OPTIONS, previous) || is_among(IGNORING_OPTIONS, previous) => {}
+            _ => paths.push(word.as_str()),
+        }
+        previous = word;
+    }
+    paths
 }
 
 #[cfg(test)]

@@ -3,7 +3,9 @@
 
 use patchproof_sdk::{path, repo};
 
+use crate::steps::Scripts;
 use crate::suites::test_programs;
+use crate::test_script::find_main_step;
 
 const SETTINGS_FILES: &str = "{package.json,.mocharc*,ava.config.*,jest*.config.*,vite*.config.*}";
 /// Each of these settings names one file or a list of them.
@@ -33,39 +35,49 @@ pub struct HookFiles(Vec<String>);
 
 impl HookFiles {
     pub fn read(root: &str) -> Self {
-        let mut names = Vec::new();
-        let settings = repo::texts(repo::find(root, &[SETTINGS_FILES]));
-        for (file, text) in &settings {
-            let mut keys = HOOK_KEYS.to_vec();
-            if file.contains(".mocharc") || file.contains("ava.config") {
-                keys.extend(OWN_FILE_HOOK_KEYS);
-            }
-            for key in keys {
-                names.extend(text.split(key).skip(1).flat_map(names_in_value));
-            }
-            if let Some((_, ava_settings)) = text.split_once(r#""ava": {"#) {
-                names.extend(
-                    ava_settings
-                        .split(r#""require""#)
-                        .skip(1)
-                        .take(1)
-                        .flat_map(names_in_value),
-                );
-            }
-            names.extend(stubs(text));
-            names.extend(text.lines().flat_map(names_after_options));
+        let mut paths = files_named_in_settings(root);
+        // The framework reads the settings of the folder in which the script starts it.
+        let main_step = find_main_step(&Scripts::read(root), None);
+        if let Some(folder) = main_step.and_then(|step| step.folder) {
+            paths.extend(files_named_in_settings(&folder));
         }
-
-        let paths = names
-            .into_iter()
-            .filter_map(|name| path::resolve(root, name.trim_start_matches("<rootDir>")));
-        let paths = paths.chain(test_programs(root));
+        let paths = paths.into_iter().chain(test_programs(root));
         Self(paths.map(|path| without_extension(&path).into()).collect())
     }
 
     pub fn includes(&self, file: &str) -> bool {
         self.0.iter().any(|path| path == without_extension(file))
     }
+}
+
+fn files_named_in_settings(folder: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    let settings = repo::texts(repo::find(folder, &[SETTINGS_FILES]));
+    for (file, text) in &settings {
+        let mut keys = HOOK_KEYS.to_vec();
+        if file.contains(".mocharc") || file.contains("ava.config") {
+            keys.extend(OWN_FILE_HOOK_KEYS);
+        }
+        for key in keys {
+            names.extend(text.split(key).skip(1).flat_map(names_in_value));
+        }
+        if let Some((_, ava_settings)) = text.split_once(r#""ava": {"#) {
+            names.extend(
+                ava_settings
+                    .split(r#""require""#)
+                    .skip(1)
+                    .take(1)
+                    .flat_map(names_in_value),
+            );
+        }
+        names.extend(stubs(text));
+        names.extend(text.lines().flat_map(names_after_options));
+    }
+
+    names
+        .into_iter()
+        .filter_map(|name| path::resolve(folder, name.trim_start_matches("<rootDir>")))
+        .collect()
 }
 
 /// Returns the words that may be paths in the value at the start of `text`, which follows a key.

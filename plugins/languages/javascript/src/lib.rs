@@ -3,20 +3,28 @@
 //! Each runner names its test framework with a [`Framework`], and passes most of the host's calls
 //! on to the functions here. Set-up is in the SDK's `npm` module.
 
+mod build_output;
 mod classify;
+mod collection;
 mod command;
 mod detect;
 mod earlier_steps;
+mod failed_steps;
 mod flags;
 pub mod framework;
+mod framework_settings;
+mod further_steps;
 mod hook_files;
 mod hooked_runner;
+mod inner_packages;
+mod names;
 mod results;
 mod script_calls;
 mod selection;
 mod shell;
 mod step;
 mod step_kind;
+mod step_purpose;
 mod steps;
 mod suites;
 mod test_script;

@@ -3,7 +3,7 @@
 use patchproof_sdk::runner::{Output, Project, Report};
 use patchproof_sdk::{events, outside_tests, path, report};
 
-use crate::earlier_steps::BUILD_FAILED_MARKER;
+use crate::failed_steps::{self, BUILD_FAILED_MARKER};
 
 /// A line with one of these shows that the code could not be compiled or loaded.
 const LOAD_ERROR_MARKERS: &[&str] = &[
@@ -20,7 +20,7 @@ pub fn parse_events(project: &Project, output: &Output) -> Report {
         return explain_missing_results(project, output);
     }
 
-    let mut report = events::parse(&project.root, output);
+    let mut report = parse_with_failed_steps(&project.root, output);
     // A framework's settings can reach the tests of a folder beside the project's.
     let resolve = |file: &str| path::resolve("", file).unwrap_or_else(|| file.to_owned());
     for case in &mut report.cases {
@@ -31,6 +31,22 @@ pub fn parse_events(project: &Project, output: &Output) -> Report {
         failure.path = resolve(&failure.path);
         failure.message = report::uncoloured(&failure.message).trim_start().to_owned();
     }
+    report
+}
+
+/// The framework's results are read with its own exit status, so that a failed step neither hides a
+/// crash at exit nor is hidden by a failing test.
+fn parse_with_failed_steps(root: &str, output: &Output) -> Report {
+    let step_failures = failed_steps::cases(root, output);
+    if step_failures.is_empty() || output.exit_status == Some(0) {
+        return events::parse(root, output);
+    }
+    let output_of_tests = Output {
+        exit_status: failed_steps::status_of_tests(output),
+        ..output.clone()
+    };
+    let mut report = events::parse(root, &output_of_tests);
+    report.cases.extend(step_failures);
     report
 }
 
@@ -96,6 +112,25 @@ mod tests {
         assert_eq!(report.cases[0].id, "lib/a.js::a");
         assert_eq!(report.cases[1].id, "b.js::b");
         assert_eq!(report.cases[1].message, "1 is not 2");
+    }
+
+    #[test]
+    fn a_failed_step_is_the_same_case_whether_or_not_a_test_fails() {
+        let failed_step = "patchproof: this step failed: ./cli.sh\n";
+        let passing_run = SAMPLE.replace("failed", "passed").replace(":1}", ":0}");
+        for (events, last_line) in [
+            (SAMPLE, ""),
+            (&passing_run, "patchproof: the tests themselves passed"),
+        ] {
+            let report = parse(&Output {
+                text: format!("{failed_step}{last_line}"),
+                ..output(events, 1)
+            });
+
+            assert!(report.complete);
+            assert_eq!(report.cases.len(), 3);
+            assert_eq!(report.cases[2].id, "(outside the tests) step ./cli.sh");
+        }
     }
 
     #[test]

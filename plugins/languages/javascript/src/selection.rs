@@ -6,6 +6,7 @@
 use patchproof_sdk::runner::{Helper, Invocation, Places, Project, Selection, Settings};
 use patchproof_sdk::script::{helper, quote, reporting, selected_files, test_files};
 use patchproof_sdk::{events, path, repo};
+use serde_json::Value;
 
 use crate::command::TestCommand;
 use crate::framework::Framework;
@@ -85,7 +86,7 @@ pub fn hooked_invocation(
     };
     command.launch_with(format!("sh {}/preload.sh", quote(&places.exchange)));
 
-    let mut helpers = reporter_helpers(project, selection, hook);
+    let mut helpers = reporter_helpers(&command, project, places, selection, hook);
     helpers.push(helper("preload.sh", include_str!("../helpers/preload.sh")));
     helpers.push(helper(
         "preload.cjs",
@@ -95,13 +96,25 @@ pub fn hooked_invocation(
 }
 
 /// Returns the helper files for a custom reporter: its source code, which is given as `reporter`,
-/// the module that writes the report, and the selection.
-pub fn reporter_helpers(project: &Project, selection: &Selection, reporter: &str) -> Vec<Helper> {
+/// the module that writes the report, and what that module reads.
+pub fn reporter_helpers(
+    command: &TestCommand,
+    project: &Project,
+    places: &Places,
+    selection: &Selection,
+    reporter: &str,
+) -> Vec<Helper> {
     let selection_json = events::selection_json(&project.root, selection);
+    let project_folder = if command.folder() == project.root {
+        ".".into()
+    } else {
+        path::join(&places.tree, &project.root)
+    };
     vec![
         helper("reporter.cjs", reporter),
         helper("report.cjs", include_str!("../helpers/report.cjs")),
         helper("selection.json", &selection_json),
+        helper("folder.json", &Value::from(project_folder).to_string()),
     ]
 }
 

@@ -127,6 +127,31 @@ pub fn changes_shell_state(command: &str) -> bool {
     program.is_none_or(|program| SHELL_STATE_COMMANDS.contains(program))
 }
 
+/// Returns the folder that a `cd` command names.
+pub fn cd_target(command: &str) -> Option<&str> {
+    match words(command)[..] {
+        ["cd", target] | ["cd", target, "||", ..] => Some(target),
+        _ => None,
+    }
+}
+
+/// Returns the command that leads from one folder of the repository to another.
+pub fn cd_command(from: &str, to: &str) -> String {
+    let mut way = String::new();
+    for folder in path::upwards(from) {
+        if folder == to {
+            break;
+        }
+        if let Some(rest) = path::relative(folder, to) {
+            way += rest;
+            break;
+        }
+        way += "../";
+    }
+    // A script may name the folder with a variable, which double quotes still expand.
+    format!(r#"cd "{way}""#)
+}
+
 /// Tells whether `word` is in a list whose items are separated by spaces.
 pub fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
@@ -150,6 +175,13 @@ mod tests {
             ]
         );
         assert_eq!(commands("a; if b; then 'é"), ["a", "if b; then 'é"]);
+    }
+
+    #[test]
+    fn the_way_between_two_folders_may_lead_upwards() {
+        assert_eq!(cd_command("", "a/b"), r#"cd "a/b""#);
+        assert_eq!(cd_command("a/b", "a/c"), r#"cd "../c""#);
+        assert_eq!(cd_command("a/b", ""), r#"cd "../../""#);
     }
 
     #[test]

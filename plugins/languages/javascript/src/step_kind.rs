@@ -4,17 +4,13 @@ use patchproof_sdk::npm::Package;
 use patchproof_sdk::{path, repo, roles};
 
 use crate::framework::{self, Start, TAPE};
+use crate::names::{
+    TEST_WORDS, has_word, is_check, is_check_or_chore, is_never_a_test, starts_with_test_word,
+};
 use crate::script_calls::{is_hook, runs_in_other_packages};
 use crate::shell::{self, is_among, program_name, unquoted};
 use crate::step::{Kind, Step};
 
-/// A name with one of these words belongs to something that checks the code without running it.
-const CHECK_WORDS: &str = "attw aud audit biome cspell dprint flow fmt format formatter jscs jshint \
-    knip noEmit prettier publint semistandard standard xo";
-/// A name with one of these words belongs to something that prepares for tests, or follows them.
-const CHORE_WORDS: &str = "build bundle clean cleanup codecov compile copy coveralls download fetch \
-    fixture fixtures gen generate install prepare report serve server setup teardown update";
-const TEST_WORDS: &str = "e2e integration smoke spec specs test tests unit";
 const TYPE_WORDS: &str = "dts ts tsc type types typescript typings";
 
 const FILE_TOOLS: &str = "cat chmod cp del del-cli echo exit git ln mkdir mkdirp mv printf rimraf \
@@ -22,6 +18,7 @@ const FILE_TOOLS: &str = "cat chmod cp del del-cli echo exit git ln mkdir mkdirp
 const LAUNCHERS: &str = "c8 dlx exec npx nyc pnpm xvfb-run yarn";
 const NODE_PROGRAMS: &str = "babel-node esno node ts-node tsx";
 const OTHER_INTERPRETERS: &str = "bash python python3 sh";
+const TASK_RUNNERS: &str = "grunt gulp just make";
 const TEST_PROGRAMS: &str = "bats borp brittle check-dts cucumber-js dtslint jasmine jasmine-node \
     lab nodeunit qunit tsd tstyche uvu vows";
 const BROWSER_PROGRAMS: &str = "airtap browser-run browserstack-runner cypress karma mocha-chrome \
@@ -34,14 +31,16 @@ const SOURCE_EXTENSIONS: &str = "{js,cjs,mjs,ts}";
 pub fn kind_of(root: &str, package: &Package, step: &Step) -> Kind {
     let words = shell::words(&step.command);
     let command = without_launchers(&words);
-    let program = program_name(command.first().unwrap_or(&""));
+    let program_path = command.first().unwrap_or(&"");
+    let program = program_name(program_path);
 
     let is_for_linting = step.script_names.iter().any(|name| name.contains("lint"));
     let is_chore = is_among(FILE_TOOLS, program) || shell::changes_shell_state(&step.command);
-    if is_for_linting || is_chore || is_check(program) {
+    let is_checker = is_check(program) && !roles::in_test_folder("", program_path);
+    if is_for_linting || is_chore || is_checker {
         return Kind::Other;
     }
-    if let Some(kind) = kind_in_other_packages(step, &words) {
+    if let Some(kind) = kind_in_other_packages(root, step, &words) {
         return kind;
     }
     if let Some(reason) = why_unrunnable(program, command) {
@@ -59,11 +58,6 @@ pub fn kind_of(root: &str, package: &Package, step: &Step) -> Kind {
         _ if is_among(TEST_PROGRAMS, program) => Kind::Tests,
         _ => kind_of_program(package, step, command),
     }
-}
-
-/// Tells whether `name` is that of a linter or a formatter, or of a script or a file that runs one.
-pub fn is_check(name: &str) -> bool {
-    words_of(name).any(|word| word.ends_with("lint") || is_among(CHECK_WORDS, word))
 }
 
 /// Returns the file that a command such as `node -r esm test/smoke.js` or `./smoke.sh` runs.
@@ -85,22 +79,14 @@ pub fn file_run_by<'a>(words: &[&'a str]) -> Option<&'a str> {
     None
 }
 
-fn words_of(name: &str) -> impl Iterator<Item = &str> {
-    name.split([':', '-', '_', '.', '/'])
-}
-
-fn has_word(name: &str, list: &str) -> bool {
-    words_of(name).any(|word| is_among(list, word))
-}
-
 /// Removes what comes before the real program, as in `A=1 npx --yes tsd`.
-fn without_launchers<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
+pub fn without_launchers<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
     let words = &words[shell::variables_length(words)..];
     let is_launcher = |word: &&&str| word.starts_with('-') || is_among(LAUNCHERS, word);
     &words[words.iter().take_while(is_launcher).count()..]
 }
 
-fn kind_in_other_packages(step: &Step, words: &[&str]) -> Option<Kind> {
+fn kind_in_other_packages(root: &str, step: &Step, words: &[&str]) -> Option<Kind> {
     let names_tests = words.iter().any(|word| has_word(word, TEST_WORDS));
     if runs_in_other_packages(words) {
         let runs_tests = names_tests || framework::find_start(words).is_some();
@@ -112,10 +98,17 @@ fn kind_in_other_packages(step: &Step, words: &[&str]) -> Option<Kind> {
     }
 
     let folder = step.folder.as_ref()?;
-    if !names_tests || !repo::has(folder, "package.json") {
+    // Only the set-up of an inner package installs the framework that it depends on.
+    let starts_its_framework = framework::find_start(words).is_some_and(|start| {
+        path::relative(root, folder).is_some()
+            && Package::read(folder).depends_on(start.framework.name)
+    });
+    if !(names_tests || starts_its_framework) || !repo::has(folder, "package.json") {
         None
     } else if repo::project_folders("package.json").contains(folder) {
         Some(Kind::OtherPackages)
+    } else if !names_tests {
+        None
     } else {
         Some(Kind::Unrunnable(
             "it belongs to a package that is not set up",
@@ -210,7 +203,6 @@ fn kind_of_program(package: &Package, step: &Step, command: &[&str]) -> Kind {
     let script_name = step.script_name();
     let file = file_run_by(command);
     let (_, file_name) = path::split(file.unwrap_or_default());
-    let is_no_test = |name: &str| is_check(name) || has_word(name, CHORE_WORDS);
 
     // `parse.format.test.js` is a test, and `test-setup.js` is not.
     let is_test_file = file_name.contains(".test.") || file_name.contains(".spec.");
@@ -219,18 +211,32 @@ fn kind_of_program(package: &Package, step: &Step, command: &[&str]) -> Kind {
         && has_word(script_name, TEST_WORDS);
     let is_loop_over_tests =
         shell::is_block(&step.command) && command.iter().any(|word| has_word(word, TEST_WORDS));
+    let is_test_task = matches!(command, [runner, task, ..]
+        if is_among(TASK_RUNNERS, runner) && is_among(TEST_WORDS, task));
 
     if is_test_file {
         Kind::Tests
-    } else if is_no_test(file_name) || is_no_test(script_name) {
-        Kind::Other
+    } else if is_check_or_chore(file_name) || is_check_or_chore(script_name) {
+        if file.is_some_and(|file| may_be_named_after_its_subject(file, script_name)) {
+            Kind::Program
+        } else {
+            Kind::Other
+        }
     } else if is_among(TEST_WORDS, file_name.split('.').next().unwrap_or_default()) {
         Kind::Tests
-    } else if file.is_some() || is_in_test_script || is_loop_over_tests {
+    } else if file.is_some() || is_in_test_script || is_loop_over_tests || is_test_task {
         Kind::Program
     } else {
         Kind::Other
     }
+}
+
+/// A file such as `test/server.js` or `test/format.js` may test what its name says.
+fn may_be_named_after_its_subject(file: &str, script_name: &str) -> bool {
+    let (_, file_name) = path::split(file);
+    let is_among_tests = roles::in_test_folder("", file) || has_word(file_name, TEST_WORDS);
+    let is_run_as_test = starts_with_test_word(script_name) || !is_check_or_chore(script_name);
+    is_among_tests && is_run_as_test && !is_never_a_test(file_name) && !is_never_a_test(script_name)
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@
 use patchproof_sdk::npm::{self, Package};
 use patchproof_sdk::path;
 
+use crate::names::{TEST_WORDS, has_word};
 use crate::script_calls::{Call, calls};
 use crate::shell;
 use crate::step::Step;
@@ -54,6 +55,18 @@ impl Scripts {
         commands.into_iter().map(str::to_owned).collect()
     }
 
+    /// Returns those commands for a shell that goes on afterwards. They end in the package's folder,
+    /// since a script's `cd` does not reach the next script.
+    pub fn commands_and_way_back(&self, name: &str) -> Vec<String> {
+        let mut commands = self.commands_of(name);
+        let mut folder = None;
+        for target in commands.iter().filter_map(|line| shell::cd_target(line)) {
+            folder = self.folder_after(folder.as_deref(), target);
+        }
+        commands.extend(folder.map(|folder| shell::cd_command(&folder, &self.root)));
+        commands
+    }
+
     /// `context` has what every step of the script inherits from the commands that lead there.
     fn add_script(&self, name: &str, mut context: Step, steps: &mut Vec<Step>) {
         if context.script_names.iter().any(|outer| outer == name) {
@@ -70,7 +83,8 @@ impl Scripts {
             inner_context.script_names.push(part.clone());
             let depth = inner_context.script_names.len();
             self.add_line(line, inner_context, depth, steps);
-            context.earlier_commands.extend(self.commands_of(&part));
+            let commands = self.commands_and_way_back(&part);
+            context.earlier_commands.extend(commands);
         }
     }
 
@@ -90,7 +104,7 @@ impl Scripts {
             self.add_command(step, depth, steps);
 
             context.earlier_commands.push(command.to_string());
-            if let ["cd", target] = shell::words(command)[..] {
+            if let Some(target) = shell::cd_target(command) {
                 context.folder = self.folder_after(context.folder.as_deref(), target);
             }
         }
@@ -122,7 +136,7 @@ impl Scripts {
                     context.passed_arguments = passed_arguments;
                     self.add_script(&name, context, steps);
                     let command = format!("{} {name}", self.run_command);
-                    if name.contains("build") {
+                    if name.contains("build") && !has_word(&name, TEST_WORDS) {
                         step.listed_builds.push(command.clone());
                     }
                     step.earlier_commands.push(command);

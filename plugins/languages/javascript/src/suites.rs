@@ -3,13 +3,14 @@
 use patchproof_sdk::path;
 use patchproof_sdk::recipes::{Guest, Omission, Project, Recipe, Source, SourceKind, Suite};
 
-use crate::command::Words;
-use crate::detect::users_without_a_runner;
-use crate::earlier_steps::{is_build_step, wanted_commands};
+use crate::detect::{inner_packages_not_run, users_without_a_runner};
+use crate::earlier_steps::wanted_commands;
 use crate::framework;
+use crate::further_steps::further_steps;
 use crate::shell;
 use crate::step::{Kind, Step};
 use crate::step_kind::file_run_by;
+use crate::step_purpose::is_build_step;
 use crate::steps::Scripts;
 use crate::test_script::{find_main_step, suite_command};
 
@@ -41,14 +42,23 @@ impl Guest for ScriptSuites {
         }
 
         for root in users_without_a_runner(&project.root) {
-            recipe.omissions.push(Omission {
-                what: format!("the `test` script in {root}"),
-                reason: "no runner fits it".into(),
-                is_suite: true,
-                source: source(&root, "test"),
-            });
+            let omission = omitted_package(&root, "no runner fits it");
+            recipe.omissions.push(omission);
+        }
+        for root in inner_packages_not_run(&project.root) {
+            let reason = "the package around it does not seem to run its tests";
+            recipe.omissions.push(omitted_package(&root, reason));
         }
         recipe
+    }
+}
+
+fn omitted_package(root: &str, reason: &str) -> Omission {
+    Omission {
+        what: format!("the `test` script in {root}"),
+        reason: reason.into(),
+        is_suite: true,
+        source: source(root, "test"),
     }
 }
 
@@ -78,51 +88,8 @@ pub(crate) fn test_programs(root: &str) -> Vec<String> {
     files
 }
 
-/// Returns the steps that run tests which the main step does not.
-fn further_steps(scripts: &Scripts, main_step: Option<&Step>) -> Vec<Step> {
-    let mut steps = scripts.steps_of_script("test");
-    if let Some(main_script) = main_step.and_then(|step| step.script_names.first())
-        && !steps
-            .iter()
-            .any(|step| step.script_names.contains(main_script))
-    {
-        steps.extend(scripts.steps_of_script(main_script));
-    }
-    let last_framework = steps
-        .iter()
-        .rposition(|step| step.kind.framework().is_some());
-
-    let mut further: Vec<Step> = Vec::new();
-    for (index, step) in steps.into_iter().enumerate() {
-        let is_wanted = match step.kind {
-            Kind::Framework(_) | Kind::Unrunnable(_) => true,
-            // If no step starts the framework, the script's own program probably does.
-            Kind::Tests => main_step.is_some() || step.script_name() != "test",
-            // An earlier one runs before the framework's step, and its failure shows there.
-            Kind::Program => last_framework.is_some_and(|last| index > last),
-            Kind::OtherPackages | Kind::Other => false,
-        };
-        let mut taken_steps = main_step.into_iter().chain(&further);
-        if is_wanted && !taken_steps.any(|taken| runs_same_tests(scripts, taken, &step)) {
-            further.push(step);
-        }
-    }
-    further
-}
-
-/// A script often runs its tests once more, only to measure their coverage.
-fn runs_same_tests(scripts: &Scripts, left: &Step, right: &Step) -> bool {
-    let preparation = |step: &Step| wanted_commands(scripts, &step.earlier_commands);
-    left.is_same(right)
-        || (Words::of(left).is_some_and(|words| Some(words) == Words::of(right))
-            && left.variables == right.variables
-            && left.folder == right.folder
-            && preparation(left) == preparation(right))
-}
-
 fn suite(scripts: &Scripts, step: &Step, earlier_suites: &[Suite], source: Source) -> Suite {
-    // A framework's runner starts it in the package's folder.
-    let framework = step.kind.framework().filter(|_| step.folder.is_none());
+    let framework = step.kind.framework();
     let command = match framework {
         Some(_) => suite_command(scripts, step),
         None => whole_command(scripts, step),

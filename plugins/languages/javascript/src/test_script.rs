@@ -44,10 +44,6 @@ pub fn find_main_step(scripts: &Scripts, framework: Option<&Framework>) -> Optio
                 .find(is_candidate)
         })?;
 
-    // In a list such as `run-s build unit`, the build is often only for a release.
-    let listed_builds = &step.listed_builds;
-    step.earlier_commands
-        .retain(|command| !listed_builds.contains(command));
     add_test_hook(scripts, &mut step);
     step.earlier_commands
         .splice(..0, calls_of_missing_scripts(scripts));
@@ -108,7 +104,7 @@ fn is_direct(step: &Step) -> bool {
 /// The step may have been found in another script, but it may still count on `pretest`.
 fn add_test_hook(scripts: &Scripts, step: &mut Step) {
     if step.script_names.iter().all(|name| name != "pretest") {
-        let mut commands = scripts.commands_of("pretest");
+        let mut commands = scripts.commands_and_way_back("pretest");
         commands.retain(|command| !step.earlier_commands.contains(command));
         step.earlier_commands.splice(..0, commands);
     }
@@ -143,7 +139,6 @@ mod tests {
         for (test_script, expected_commands) in [
             ("a | b && (c; d) && mocha", vec!["first", "a | b", "(c; d)"]),
             ("run-s make unit", vec!["first", "npm run make", "second"]),
-            ("run-s build unit", vec!["first", "second"]),
             ("npm run units", vec!["npm run units", "first", "second"]),
         ] {
             let scripts = json!({"pretest": "first", "test": test_script, "make": "x",

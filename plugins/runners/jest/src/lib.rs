@@ -50,7 +50,8 @@ impl Guest for Jest {
         );
 
         let line = command.line(&options, "");
-        let helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
+        let helpers =
+            javascript::reporter_helpers(&command, &project, &places, &selection, REPORTER);
         reporting(&line, helpers, "report.jsonl")
     }
 

@@ -41,11 +41,12 @@ impl Guest for Mocha {
         let mut options = format!("--reporter {}/reporter.cjs", quote(&places.exchange));
         // In parallel, the reporter can neither select tests nor follow them. Old versions refuse
         // this flag, so it is passed only if there is a setting to override.
-        if config_mentions_parallel(&project) {
+        if config_mentions_parallel(command.folder()) {
             options += " --no-parallel";
         }
         let line = command.line(&options, "");
-        let helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
+        let helpers =
+            javascript::reporter_helpers(&command, &project, &places, &selection, REPORTER);
         reporting(&line, helpers, "report.jsonl")
     }
 
@@ -54,9 +55,9 @@ impl Guest for Mocha {
     }
 }
 
-fn config_mentions_parallel(project: &Project) -> bool {
-    let package = repo::text(&project.root, "package.json").unwrap_or_default();
-    let config_files = repo::texts(repo::find(&project.root, &[".mocharc*"]));
+fn config_mentions_parallel(folder: &str) -> bool {
+    let package = repo::text(folder, "package.json").unwrap_or_default();
+    let config_files = repo::texts(repo::find(folder, &[".mocharc*"]));
     package.contains(r#""parallel":"#)
         || config_files
             .iter()

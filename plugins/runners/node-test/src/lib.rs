@@ -49,7 +49,8 @@ impl Guest for NodeTest {
             None => String::new(),
         };
         let line = command.line(&options, &files);
-        let helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
+        let helpers =
+            javascript::reporter_helpers(&command, &project, &places, &selection, REPORTER);
         reporting(&line, helpers, "report.jsonl")
     }
 

@@ -40,7 +40,7 @@ impl Guest for Vitest {
             return javascript::no_tests(&places);
         };
         // Old versions refuse this flag, so it is passed only if there is a setting to override.
-        let never_bail = if config_mentions_bail(&project) {
+        let never_bail = if config_mentions_bail(command.folder()) {
             "--bail=0"
         } else {
             ""
@@ -54,15 +54,16 @@ impl Guest for Vitest {
              --reporter=\"$PATCHPROOF_LOADER\""
         );
 
-        let run_tests = command.line(&options, "");
         let copy_loader = format!(
             "export PATCHPROOF_LOADER=\"$PWD/.patchproof-reporter.mjs\" \
              PATCHPROOF_REPORTER={exchange}/reporter.cjs; \
              cp {exchange}/loader.mjs \"$PATCHPROOF_LOADER\""
         );
+        command.prepare_with(&copy_loader);
         // With CI set, a missing snapshot makes its test fail instead of being written.
-        let line = format!("{copy_loader}; export CI=true; {run_tests}");
-        let mut helpers = javascript::reporter_helpers(&project, &selection, REPORTER);
+        let line = format!("export CI=true; {}", command.line(&options, ""));
+        let mut helpers =
+            javascript::reporter_helpers(&command, &project, &places, &selection, REPORTER);
         helpers.push(helper("loader.mjs", LOADER));
         reporting(&line, helpers, "report.jsonl")
     }
@@ -72,7 +73,7 @@ impl Guest for Vitest {
     }
 }
 
-fn config_mentions_bail(project: &Project) -> bool {
-    let config_files = repo::texts(repo::find(&project.root, &["{vite,vitest}.config.*"]));
+fn config_mentions_bail(folder: &str) -> bool {
+    let config_files = repo::texts(repo::find(folder, &["{vite,vitest}.config.*"]));
     config_files.iter().any(|(_, text)| text.contains("bail"))
 }
