@@ -44,6 +44,7 @@ fn escape(path: &str, open_quote: Option<char>) -> String {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, reason = "a test runs the line in a shell")]
 mod tests {
     use std::process::Command;
 
