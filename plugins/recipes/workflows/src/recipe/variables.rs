@@ -50,10 +50,10 @@ pub fn secret_names(variables: &Variables) -> Vec<&str> {
     secrets.map(|(name, _)| name.as_str()).collect()
 }
 
-/// Returns the names of the variables that tests may need, and that `own` has but `usual` has not.
+/// Returns the names of the variables that tests may need, and that `given` has but `usual` has not.
 ///
 /// A secret and the address of a service count too, because tests are often skipped without them.
-pub fn changed_names<'a>(usual: &Variables, own: &'a Variables, job: &Variant) -> Vec<&'a str> {
+pub fn changed_names<'a>(usual: &Variables, given: &'a Variables, job: &Variant) -> Vec<&'a str> {
     let meaning = |name: &str, value: &String| match value.as_str() {
         // The JavaScript frameworks set this by themselves.
         "test" if name == "NODE_ENV" => None,
@@ -64,9 +64,9 @@ pub fn changed_names<'a>(usual: &Variables, own: &'a Variables, job: &Variant) -
         let usual_meaning = usual.get(*name).and_then(|value| meaning(name, value));
         is_wanted_name(name)
             && !job.is_constant(name)
-            && meaning(name, value).is_some_and(|own| Some(own) != usual_meaning)
+            && meaning(name, value).is_some_and(|new| Some(new) != usual_meaning)
     };
-    let changed = own.iter().filter(is_changed);
+    let changed = given.iter().filter(is_changed);
     changed.map(|(name, _)| name.as_str()).collect()
 }
 

@@ -81,7 +81,8 @@ fn of_unknown_framework(main: &MainSuite, command: &TestCommand) -> Coverage {
 }
 
 fn by_arguments(main: &MainSuite, command: &TestCommand) -> Coverage {
-    let (own, usual) = (&command.arguments, &main.arguments());
+    let given = &command.arguments;
+    let usual = &main.arguments();
     let is_cargo = command.run.runner == Some("cargo-test");
     let is_main_job = main.is_in_job_of(command);
 
@@ -90,10 +91,10 @@ fn by_arguments(main: &MainSuite, command: &TestCommand) -> Coverage {
         true => !is_cargo,
         false => command.is_certain(),
     };
-    let mut options = own.kept.iter().filter(counts);
+    let mut options = given.kept.iter().filter(counts);
     let adds_options = options.any(|option| !usual.kept.contains(option));
-    let adds_tests = own.widening != usual.widening
-        && !(is_cargo && cargo::covers_packages(main.target, usual, own));
+    let adds_tests = given.widening != usual.widening
+        && !(is_cargo && cargo::covers_packages(main.target, usual, given));
     let mut variables = command.variables.iter();
     let adds_variables = is_main_job
         && variables.any(|(name, value)| main.command.variables.get(name) != Some(value));
@@ -121,10 +122,10 @@ fn covers_variant(main: &MainSuite, usual: &Arguments, command: &TestCommand) ->
 fn has_other_variables(main: &MainSuite, run: &TestRun, command: &TestCommand) -> bool {
     let mut usual = main.command.call.variables.clone();
     usual.extend(run.variables.clone());
-    let mut own = command.call.variables.clone();
-    own.extend(command.run.variables.clone());
+    let mut given = command.call.variables.clone();
+    given.extend(command.run.variables.clone());
 
-    let names = variables::changed_names(&usual, &own, command.job.variant);
+    let names = variables::changed_names(&usual, &given, command.job.variant);
     let is_read_in = |text: &str| names.iter().any(|name| sources::has_word(text, name));
     let matters = |name: &&str| is_listed(TOOL_VARIABLES, name) || is_for_special_tests(name);
     names.iter().any(matters) || (!names.is_empty() && sources::any(main.target, is_read_in))

@@ -19,7 +19,7 @@ pub fn covers(target: &Target, usual: &TestRun, command: &TestCommand) -> bool {
         return usual.is_same(command.run);
     };
     let usual = Arguments::of(target, usual, command.call);
-    let own = &command.arguments;
+    let given = &command.arguments;
     if usual == Arguments::default() && is_for_unit_tests(runner, command) {
         return true;
     }
@@ -30,7 +30,7 @@ pub fn covers(target: &Target, usual: &TestRun, command: &TestCommand) -> bool {
         (is_place(argument) || usual.narrowing.contains(argument))
             && (mentions(value, "unit") || is_for_special_tests(value))
     };
-    let selects_nothing = own.narrowing.is_empty() && !own.kept.iter().any(is_place);
+    let selects_nothing = given.narrowing.is_empty() && !given.kept.iter().any(is_place);
     if selects_nothing && usual.kept.iter().chain(&usual.narrowing).any(selects_kind) {
         return false;
     }
@@ -40,7 +40,7 @@ pub fn covers(target: &Target, usual: &TestRun, command: &TestCommand) -> bool {
         usual.narrowing.contains(argument)
             || (usual.narrowing.is_empty() && is_found_anyway(runner, argument))
     };
-    own.kept.iter().all(has_option) && own.narrowing.iter().all(has_selection)
+    given.kept.iter().all(has_option) && given.narrowing.iter().all(has_selection)
 }
 
 /// A framework that is started without arguments runs the unit tests, whatever else it runs.

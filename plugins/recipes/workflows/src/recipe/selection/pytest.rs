@@ -50,18 +50,18 @@ pub fn of_filter(root: &str, option: &str, expression: &str) -> Selection {
     let settings = pytest_settings(root);
     let options = setting(&settings, "addopts");
     let from_option = options.iter().skip_while(|word| **word != option).skip(1);
-    let own_words: Vec<&str> = from_option
+    let configured_words: Vec<&str> = from_option
         .take_while(|word| !word.starts_with('-'))
         .copied()
         .collect();
-    let own = own_words.join(" ");
+    let configured = configured_words.join(" ");
     let expression = expression.trim();
 
     let asks_for_marked_tests = !expression.is_empty() && !mentions(expression, "not");
-    let adds_tests = if own.is_empty() {
+    let adds_tests = if configured.is_empty() {
         option == "-m" && asks_for_marked_tests && reads_markers(root)
     } else {
-        !is_at_least_as_strict(expression, &own)
+        !is_at_least_as_strict(expression, &configured)
     };
     match adds_tests && !is_listed(USUAL_MARKERS, expression) {
         true if asks_for_marked_tests => Selection::Other,
@@ -72,7 +72,7 @@ pub fn of_filter(root: &str, option: &str, expression: &str) -> Selection {
 }
 
 fn is_at_least_as_strict(expression: &str, other: &str) -> bool {
-    let has_condition = |condition: &str| expression.split(" and ").any(|own| own == condition);
+    let has_condition = |condition: &str| expression.split(" and ").any(|part| part == condition);
     expression == other || (!mentions(expression, "or") && other.split(" and ").all(has_condition))
 }
 
