@@ -38,8 +38,12 @@ const LTS_RELEASES: [(&str, &str); 12] = [
 ];
 /// A name such as `lts/*` meant an older release when the commit was made, so this many will do.
 const RECENT_LTS_COUNT: usize = 3;
+/// From this major version on, pnpm does not start on a Node.js older than the next constant.
+const FIRST_DEMANDING_PNPM: u32 = 11;
+const MIN_NODE_FOR_PNPM: &str = "22.13";
 
 fn read_manifests(search: &mut Search) {
+    search.read_upwards(SourceKind::Manifest, &[("package.json", read_for_pnpm)]);
     search.read_upwards(SourceKind::Manifest, &[("package.json", read_engines)]);
 }
 
@@ -97,6 +101,30 @@ fn read_engines(text: &str) -> Versions {
     })
 }
 
+/// A library's `engines` speaks to its users, and may allow a Node.js that its own pnpm refuses.
+fn read_for_pnpm(text: &str) -> Versions {
+    read_json(text, |package| {
+        let manager = package["packageManager"].as_str().unwrap_or_default();
+        let pnpm_major = manager.strip_prefix("pnpm@").and_then(first_number);
+        if pnpm_major < Some(FIRST_DEMANDING_PNPM) {
+            return Vec::new();
+        }
+
+        let is_recent = |range: &String| first_number(range) >= first_number(MIN_NODE_FOR_PNPM);
+        let mut versions = read_engines(text);
+        versions.retain(|version| version.as_ref().is_ok_and(is_recent));
+        if versions.is_empty() {
+            return version::minimum(MIN_NODE_FOR_PNPM);
+        }
+        versions
+    })
+}
+
+fn first_number(text: &str) -> Option<u32> {
+    let mut parts = text.split(|character: char| !character.is_ascii_digit());
+    parts.find_map(|part| part.parse().ok())
+}
+
 #[cfg(test)]
 mod tests {
     use crate::tests::check;
@@ -136,5 +164,19 @@ mod tests {
             ),
             (file, r#"{"engines": ["node"]}"#, ""),
         ]);
+    }
+
+    #[test]
+    fn a_recent_pnpm_rules_out_an_old_node() {
+        for (pnpm, engines, expected) in [
+            ("10.1.0", ">=12", ">=12"),
+            ("11.3.0", ">=12", ">=22.13; >=12"),
+            ("11.3.0", ">=24", ">=24; >=24"),
+        ] {
+            let package = format!(
+                r#"{{"packageManager": "pnpm@{pnpm}", "engines": {{"node": "{engines}"}}}}"#
+            );
+            check(&[("package.json", &package, expected)]);
+        }
     }
 }
