@@ -84,6 +84,13 @@ fn the_pins_of_uv_and_poetry_are_installed() {
         stdout_of(&mut lock);
 
         run_test(&world).assert_status("passed", 0);
+
+        if tool == "uv" {
+            // A lock file may be older than a requirements file, which then wins.
+            world.write_file("clone/requirements-test.txt", "six==1.16.0\n");
+            world.write_file("clone/test_six.py", OLD_SIX_TEST.1.replace("15", "16"));
+            run_test(&world).assert_status("passed", 0);
+        }
     }
 }
 

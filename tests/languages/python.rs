@@ -209,7 +209,8 @@ fn unittest_finds_tests_wherever_unittest_itself_would() {
     let world = World::with_files(&[
         ("calc.py", &calc_with_doctest),
         ("tests/__init__.py", doctest_loader),
-        ("unit_tests/test_more.py", &more_tests),
+        ("unit_tests/more_tests.py", &more_tests),
+        ("unit_tests/run_tests.py", "raise SystemExit('not a test')"),
         ("scripts/requirements.txt", ""),
     ]);
 

@@ -56,9 +56,14 @@ def may_hold_tests(parent: str, name: str) -> bool:
     return name.isidentifier() and (name not in SKIPPED_FOLDERS or is_package(os.path.join(parent, name)))
 
 
-def is_named_as_test_module(file_name: str) -> bool:
-    is_importable = strip_extension(file_name).isidentifier()
-    return is_importable and any(fnmatch.fnmatch(file_name, pattern) for pattern in TEST_MODULE_PATTERNS)
+def is_named_as_test_module(file: str) -> bool:
+    file_name = os.path.basename(file)
+    if not strip_extension(file_name).isidentifier():
+        return False
+    if any(fnmatch.fnmatch(file_name, pattern) for pattern in TEST_MODULE_PATTERNS):
+        return True
+    # A script such as `run_tests.py` has a name of this form too.
+    return file_name.endswith("_tests.py") and file_contains(file, b" def test")
 
 
 def discover_test_files() -> Iterator[str]:
@@ -73,7 +78,7 @@ def discover_test_files() -> Iterator[str]:
         for file_name in sorted(file_names):
             file = os.path.normpath(os.path.join(folder, file_name))
             # Outside a test folder, a name such as `testing.py` may belong to ordinary code.
-            if is_named_as_test_module(file_name) and (is_in_test_folder or mentions_tests(file)):
+            if is_named_as_test_module(file) and (is_in_test_folder or mentions_tests(file)):
                 yield file
 
         init_file = os.path.normpath(os.path.join(folder, "__init__.py"))

@@ -147,6 +147,17 @@ def install_with_project_last(python: str, options: Options, requirements: list[
             install(python, options, batch)
 
 
+def install_over_pins(python: str, options: Options, pins: list[str], tools: list[str], essentials: list[str]) -> None:
+    """Install everything. A lock file does not cover requirements files, so they may overrule its pins."""
+    try:
+        install_with_project_last(python, options, [*pins, *tools, *essentials])
+    except SystemExit:
+        if not pins or not any(argument.startswith("-r") for argument in tools):
+            raise
+        install(python, options, pins)
+        install_with_project_last(python, options, [*tools, *essentials])
+
+
 def editable_arguments(folders: list[str]) -> list[str]:
     return [argument for folder in folders for argument in ("-e", folder)]
 
@@ -170,7 +181,7 @@ def install_dependencies(python: str, options: Options) -> None:
     essentials = [*require_local_packages(python, options), *requirements.project, *options.packages, *users_files]
 
     try:
-        install_with_project_last(python, options, [*pins, *requirements.tools, *essentials])
+        install_over_pins(python, options, pins, requirements.tools, essentials)
     except SystemExit:
         if not options.as_of or not requirements.tools:
             raise

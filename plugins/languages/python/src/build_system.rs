@@ -1,6 +1,7 @@
 //! Finds out whether installing a project compiles or generates files, and with which tools.
 
 use patchproof_sdk::repo;
+use serde_json::Value;
 
 use crate::pyproject;
 
@@ -46,6 +47,8 @@ impl BuildSystem {
         let list = |key: &str| serde_json::from_value::<Vec<String>>(table[key].clone()).ok();
 
         let default_tools = || DEFAULT_TOOLS.iter().map(|tool| tool.to_string()).collect();
+        let mut tools: Vec<String> = list("requires").unwrap_or_else(default_tools);
+        tools.extend(hatch_hook_requirements(&pyproject));
         let build_files = repo::texts(repo::find(root, &[BUILD_FILES]));
         Self {
             backend: table["build-backend"]
@@ -53,7 +56,7 @@ impl BuildSystem {
                 .unwrap_or(DEFAULT_BACKEND)
                 .into(),
             backend_folders: list("backend-path").unwrap_or_default(),
-            tools: list("requires").unwrap_or_else(default_tools),
+            tools,
             build_files: build_files.into_iter().map(|(_, text)| text).collect(),
             has_cython_sources: repo::has(root, "**/*.pyx"),
         }
@@ -89,11 +92,29 @@ impl BuildSystem {
     }
 }
 
+/// Hatch installs these beside the build's requirements, for its hooks.
+fn hatch_hook_requirements(pyproject: &Value) -> impl Iterator<Item = String> {
+    let build = &pyproject["tool"]["hatch"]["build"];
+    let tables = [&build["hooks"], &build["targets"]["wheel"]["hooks"]];
+    let hooks = tables.into_iter().filter_map(Value::as_object).flatten();
+    let lists = hooks.filter_map(|(_, hook)| hook["dependencies"].as_array());
+    lists.flatten().filter_map(Value::as_str).map(String::from)
+}
+
 #[cfg(test)]
 mod tests {
     use patchproof_sdk::testing::repository;
 
     use super::*;
+
+    #[test]
+    fn the_tools_include_what_the_hooks_of_hatch_need() {
+        let pyproject = "build-system.requires = ['hatchling']\n\
+                         tool.hatch.build.hooks.custom.dependencies = ['babel']";
+        repository(&[("pyproject.toml", pyproject)]);
+
+        assert_eq!(BuildSystem::read("").tools, ["hatchling", "babel"]);
+    }
 
     #[test]
     fn a_build_that_compiles_python_files_reads_them() {
