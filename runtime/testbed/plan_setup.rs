@@ -18,7 +18,6 @@ pub(super) fn use_recipes(
     ci_lines: CiLines,
     fetching: Fetching,
 ) -> Result<()> {
-    let repository_root = testbed.copy.files().root().to_string_lossy().into_owned();
     for project in &mut testbed.projects {
         let mut recipe = project.project_runner.recipe.with_ci_lines(ci_lines);
         if testbed.options.user_environment.is_some() {
@@ -33,12 +32,12 @@ pub(super) fn use_recipes(
                 fetching,
             )?;
         }
-        project.active_recipe = recipe.with_repository_root(&repository_root);
+        project.active_recipe = recipe.with_repository_root(&project.repository_root);
         project.runner_settings.arguments = project.active_recipe.argument_words();
         if let Some(suite) = &project.project_runner.suite {
             let command = suite.command.as_deref();
             project.runner_settings.command =
-                command.map(|command| with_repository_root(command, &repository_root));
+                command.map(|command| with_repository_root(command, &project.repository_root));
         }
     }
     Ok(())

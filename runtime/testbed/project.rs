@@ -27,7 +27,7 @@ pub(super) struct Project {
     /// The project's dependencies are installed in this folder.
     pub environment: PathBuf,
     /// Commands see the repository at this path.
-    repository_root: String,
+    pub repository_root: String,
     /// These are the lines of `project_runner.recipe` that are in use, with their paths filled in.
     pub active_recipe: Recipe,
     pub toolchains: Vec<Toolchain>,
