@@ -117,7 +117,7 @@ fn add_suite(recipe: &mut Recipe, main: &MainSuite, command: &TestCommand) -> Re
     if recipe.suites.iter().any(is_same) {
         return Ok(());
     }
-    // Of several suites with one command, the host takes only the first.
+    // Each suite costs a whole run, so a command that is repeated with other variables is only named.
     if suite.command.is_some() && recipe.suites.iter().any(|it| it.command == suite.command) {
         return Err(Reason::OtherVariables);
     }
