@@ -24,8 +24,7 @@ pub fn check_budget(run: &mut Run, min_cost: f64) -> Result<()> {
 /// Returns how long a call of the model that starts now may take.
 pub fn remaining_time(run: &mut Run) -> Duration {
     run.count_time();
-    let spent = Duration::try_from_secs_f64(run.state.spent.seconds).unwrap_or(Duration::MAX);
-    run.settings.budget.time.saturating_sub(spent)
+    run.state.spent.time_left(&run.settings.budget)
 }
 
 /// Builds the error for a run that has reached its time limit.

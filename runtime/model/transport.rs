@@ -2,8 +2,6 @@
 //!
 //! A reply is returned only when it is complete, so a retry never makes a tool run twice.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use reqwest::header::HeaderMap;
 use reqwest::{RequestBuilder, StatusCode};
@@ -19,11 +17,8 @@ use super::reply::{Reply, StopReason};
 use super::request_error::RequestError;
 use super::responses::{self, ResponsesAssembler};
 use super::sse;
-use crate::network::{Network, backoff, retry, retry_after, root_cause};
+use crate::network::{Network, Setback, retry, retry_after, root_cause};
 
-const MAX_RETRIES: u32 = 4;
-/// If a provider asks for a longer wait than this, the request fails instead.
-const MAX_RETRY_DELAY: Duration = Duration::from_secs(300);
 const MAX_RESPONSE_BYTES: usize = 64 << 20;
 /// The limit on a reply's length to fall back to when a rate limit counts that length too.
 const SHORT_REPLY_TOKENS: u32 = 2048;
@@ -43,17 +38,15 @@ pub fn request_reply(
 ) -> Result<Reply> {
     let outcome = retry(
         network,
-        MAX_RETRIES,
         || attempt(endpoint, conversation, network),
-        |outcome, retries_so_far| {
-            let error = outcome.as_ref().err()?;
-            let delay = retry_delay(error, retries_so_far)?;
+        |outcome| setback_of(outcome.as_ref().err()?),
+        |outcome, delay| {
+            let Err(error) = outcome else { return };
             warn(&format!(
                 "The model did not answer ({}). Trying again in {:.1} s.",
                 error.message,
                 delay.as_secs_f64()
             ));
-            Some(delay)
         },
     )?;
     let reply = outcome.map_err(|error| endpoint.describe_error(&error))?;
@@ -74,10 +67,12 @@ pub fn request_reply(
     Ok(reply)
 }
 
-/// Returns how long to wait before retrying after `error`, or `None` to give up.
-fn retry_delay(error: &RequestError, retries_so_far: u32) -> Option<Duration> {
-    let delay = error.retry_after.unwrap_or_else(|| backoff(retries_so_far));
-    (error.is_transient && delay <= MAX_RETRY_DELAY).then_some(delay)
+fn setback_of(error: &RequestError) -> Option<Setback> {
+    let wait = error.retry_after;
+    error.is_transient.then_some(match error.status {
+        Some(429) => Setback::RateLimit { wait },
+        _ => Setback::Outage { wait },
+    })
 }
 
 /// Ollama silently truncates a long prompt. The only sign is that it counts far fewer tokens than

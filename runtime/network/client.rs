@@ -13,6 +13,8 @@ use crate::failure::Hint;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// The time allowed between two bytes of a response. It is long because a model may be thinking.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
+/// A wait up to this long may pass the limit that [`Network::with_wait_limit`] sets.
+const BRIEF_WAIT: Duration = Duration::from_secs(5);
 
 /// What blocking code needs to make HTTP requests. All clones share one connection pool.
 #[derive(Clone)]
@@ -23,6 +25,8 @@ pub struct Network {
     pub interrupt: Interrupt,
     /// No request and no sleep lasts beyond this.
     deadline: Option<Instant>,
+    /// No long wait for a retry lasts beyond this. Requests are still made after it.
+    wait_deadline: Option<Instant>,
 }
 
 impl Network {
@@ -32,6 +36,7 @@ impl Network {
             client: Arc::default(),
             interrupt: Interrupt::default(),
             deadline: None,
+            wait_deadline: None,
         }
     }
 
@@ -41,6 +46,22 @@ impl Network {
             deadline: Instant::now().checked_add(time),
             ..self.clone()
         }
+    }
+
+    /// Returns a network that begins no long wait for a retry that would end after `time` from now.
+    pub fn with_wait_limit(&self, time: Duration) -> Self {
+        Self {
+            wait_deadline: Instant::now().checked_add(time),
+            ..self.clone()
+        }
+    }
+
+    /// Whether a wait that begins now would end within the limits.
+    pub fn has_time_to_wait(&self, wait: Duration) -> bool {
+        let ends_before = |deadline: Option<Instant>| {
+            deadline.is_none_or(|end| wait < end.saturating_duration_since(Instant::now()))
+        };
+        ends_before(self.deadline) && (wait <= BRIEF_WAIT || ends_before(self.wait_deadline))
     }
 
     /// Whether the time that [`Self::with_time_limit`] allowed has passed.

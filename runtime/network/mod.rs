@@ -11,5 +11,5 @@ mod urls;
 pub use client::install_tls_provider;
 pub use client::{Network, root_cause};
 pub use interrupt::Interrupt;
-pub use retry::{backoff, retry, retry_after};
+pub use retry::{Retries, Setback, backoff, retry, retry_after};
 pub use urls::{parse_web_url, ssh_to_https};

@@ -1,4 +1,7 @@
-//! Trying a request again, and choosing how long to wait before that.
+//! The one policy on trying a request again, and on how long to wait before that.
+//!
+//! The client of each service says only what kind of setback a request met, and what wait the
+//! service asked for.
 
 use std::time::Duration;
 
@@ -6,151 +9,113 @@ use anyhow::Result;
 
 use super::client::Network;
 
+/// With these retries, an outage may last about 7 seconds.
+const MAX_OUTAGE_RETRIES: u32 = 4;
+/// With these retries, a rate limit whose end is not named may last about two minutes.
+const MAX_RATE_LIMIT_RETRIES: u32 = 9;
+/// If a service asks for a longer wait than this, the request fails instead.
+const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
-const MAX_BACKOFF_DOUBLINGS: u32 = 5;
+const MAX_BACKOFF_DOUBLINGS: u32 = 6;
 /// A backoff is shortened by a random share up to this, so that clients do not retry in step.
 const MAX_JITTER: f64 = 0.25;
 
-/// Calls `attempt`, repeats it up to `max_retries` times, and returns its last outcome.
-///
-/// `delay_before_retry` is given each outcome and the number of retries so far. It returns how long
-/// to wait before the next attempt, or `None` to accept the outcome. It is not called when no
-/// retries are left, so it is also the place to tell the user about the wait.
+/// A failure after which the same request may succeed. `wait` is what the service asked for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Setback {
+    /// The service failed, or its reply did not arrive whole.
+    Outage { wait: Option<Duration> },
+    /// The service is working, but takes no more requests for now.
+    RateLimit { wait: Option<Duration> },
+}
+
+impl Setback {
+    /// An outage whose end the service did not name.
+    pub const OUTAGE: Self = Self::Outage { wait: None };
+
+    /// Reads a response as HTTP defines it. Returns `None` if a retry cannot help.
+    pub fn of_response(status: http::StatusCode, headers: &http::HeaderMap) -> Option<Self> {
+        let wait = retry_after(headers);
+        match status.as_u16() {
+            429 => Some(Self::RateLimit { wait }),
+            408 | 500.. => Some(Self::Outage { wait }),
+            _ => None,
+        }
+    }
+}
+
+/// Counts the retries of one request.
+#[derive(Default)]
+pub struct Retries {
+    after_outage: u32,
+    after_rate_limit: u32,
+}
+
+impl Retries {
+    /// Returns how long to wait before the next attempt, or `None` to give up.
+    pub fn next_delay(&mut self, setback: Setback, network: &Network) -> Option<Duration> {
+        let (retries, max_retries, wait) = match setback {
+            Setback::Outage { wait } => (&mut self.after_outage, MAX_OUTAGE_RETRIES, wait),
+            Setback::RateLimit { wait } => {
+                (&mut self.after_rate_limit, MAX_RATE_LIMIT_RETRIES, wait)
+            }
+        };
+        let delay = wait.unwrap_or_else(|| backoff(*retries));
+        *retries += 1;
+        let is_worth_waiting = delay <= MAX_WAIT && network.has_time_to_wait(delay);
+        (*retries <= max_retries && is_worth_waiting).then_some(delay)
+    }
+}
+
+/// Calls `attempt` until `setback_of` finds nothing in its outcome or the policy gives up, and
+/// returns the last outcome. `announce` is called before each wait.
 ///
 /// An error from `attempt` is returned at once, so a failure that is worth a retry must be part of
 /// `T`. An interrupt ends the wait, with an error.
 pub fn retry<T>(
     network: &Network,
-    max_retries: u32,
     mut attempt: impl FnMut() -> Result<T>,
-    mut delay_before_retry: impl FnMut(&T, u32) -> Option<Duration>,
+    mut setback_of: impl FnMut(&T) -> Option<Setback>,
+    mut announce: impl FnMut(&T, Duration),
 ) -> Result<T> {
-    for retries_so_far in 0..max_retries {
+    let mut retries = Retries::default();
+    loop {
         let outcome = attempt()?;
-        let Some(delay) = delay_before_retry(&outcome, retries_so_far) else {
+        let delay = setback_of(&outcome).and_then(|setback| retries.next_delay(setback, network));
+        let Some(delay) = delay else {
             return Ok(outcome);
         };
+        announce(&outcome, delay);
         network.sleep(delay)?;
     }
-    attempt()
 }
 
-/// Returns the delay to use when the server names none. It starts at half a second and doubles with
-/// each retry up to 16 seconds, less some jitter.
+/// Returns the delay to use when the service names none. It starts at half a second and doubles
+/// with each retry up to 32 seconds, less some jitter.
 pub fn backoff(retries_so_far: u32) -> Duration {
     let doublings = retries_so_far.min(MAX_BACKOFF_DOUBLINGS);
     let delay = FIRST_BACKOFF * 2_u32.pow(doublings);
     delay.mul_f64(1.0 - fastrand::f64() * MAX_JITTER)
 }
 
-/// Returns the delay that a `retry-after` header asks for, if it gives one in seconds.
+/// Returns the wait that a response's headers ask for: in milliseconds, in seconds or as a date.
 pub fn retry_after(headers: &http::HeaderMap) -> Option<Duration> {
-    let value = headers.get("retry-after")?.to_str().ok()?;
-    let seconds = value.trim().parse().ok()?;
-    Duration::try_from_secs_f64(seconds).ok()
+    let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
+    let duration = |text: &str| Duration::try_from_secs_f64(text.parse().ok()?).ok();
+
+    if let Some(milliseconds) = header("retry-after-ms").and_then(duration) {
+        return Some(milliseconds / 1000);
+    }
+    let value = header("retry-after")?;
+    duration(value).or_else(|| time_until(value))
+}
+
+fn time_until(http_date: &str) -> Option<Duration> {
+    let parser = jiff::fmt::rfc2822::DateTimeParser::new();
+    let time = parser.parse_timestamp(http_date).ok()?;
+    let time_left = time.duration_since(jiff::Timestamp::now());
+    Some(time_left.try_into().unwrap_or(Duration::ZERO))
 }
 
 #[cfg(test)]
-mod tests {
-    use std::time::Instant;
-
-    use anyhow::anyhow;
-    use tokio::runtime::Runtime;
-
-    use super::*;
-
-    /// Returns an operation whose outcome is the number of times that it has been called.
-    fn count_attempts() -> impl FnMut() -> Result<u32> {
-        let mut attempts = 0;
-        move || {
-            attempts += 1;
-            Ok(attempts)
-        }
-    }
-
-    #[test]
-    fn retrying_stops_at_the_first_accepted_outcome() {
-        let runtime = Runtime::new().unwrap();
-        let network = Network::new(runtime.handle().clone());
-        let delay = Duration::from_millis(20);
-
-        let start = Instant::now();
-        let outcome = retry(&network, 5, count_attempts(), |attempts, _| {
-            (*attempts < 3).then_some(delay)
-        });
-
-        assert_eq!(outcome.unwrap(), 3);
-        assert!(start.elapsed() >= 2 * delay);
-    }
-
-    #[test]
-    fn the_last_outcome_is_returned_without_another_wait() {
-        let runtime = Runtime::new().unwrap();
-        let network = Network::new(runtime.handle().clone());
-
-        let mut retry_counts = Vec::new();
-        let outcome = retry(&network, 3, count_attempts(), |_, retries_so_far| {
-            retry_counts.push(retries_so_far);
-            Some(Duration::ZERO)
-        });
-
-        assert_eq!(outcome.unwrap(), 4);
-        assert_eq!(retry_counts, [0, 1, 2]);
-    }
-
-    #[test]
-    fn an_error_is_not_retried() {
-        let runtime = Runtime::new().unwrap();
-        let network = Network::new(runtime.handle().clone());
-
-        let mut attempts = 0;
-        let fail = || -> Result<()> {
-            attempts += 1;
-            Err(anyhow!("fatal"))
-        };
-        let outcome = retry(&network, 3, fail, |_, _| Some(Duration::ZERO));
-
-        assert_eq!(outcome.unwrap_err().to_string(), "fatal");
-        assert_eq!(attempts, 1);
-    }
-
-    #[test]
-    fn an_interrupt_ends_the_wait() {
-        let runtime = Runtime::new().unwrap();
-        let network = Network::new(runtime.handle().clone());
-        let interrupt = network.interrupt.clone();
-        runtime.spawn(async move {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-            interrupt.raise();
-        });
-        let delay = Duration::from_secs(60);
-
-        let start = Instant::now();
-        let outcome = retry(&network, 1, count_attempts(), |_, _| Some(delay));
-
-        assert_eq!(outcome.unwrap_err().to_string(), "interrupted");
-        assert!(start.elapsed() < delay);
-    }
-
-    #[test]
-    fn the_backoff_doubles_up_to_sixteen_seconds() {
-        for (retries_so_far, max_seconds) in [(0, 0.5), (1, 1.0), (5, 16.0), (40, 16.0)] {
-            let seconds = backoff(retries_so_far).as_secs_f64();
-            assert!((max_seconds * 0.75..=max_seconds).contains(&seconds));
-        }
-    }
-
-    #[test]
-    fn retry_after_is_read_only_as_seconds() {
-        for (value, expected) in [
-            ("2", Some(Duration::from_secs(2))),
-            (" 0.5 ", Some(Duration::from_millis(500))),
-            ("-1", None),
-            ("Wed, 21 Oct 2026 07:28:00 GMT", None),
-        ] {
-            let mut headers = http::HeaderMap::new();
-            headers.insert("retry-after", value.parse().unwrap());
-            assert_eq!(retry_after(&headers), expected, "{value}");
-        }
-    }
-}
+mod tests;

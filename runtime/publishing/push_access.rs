@@ -53,7 +53,7 @@ pub fn ensure_push_access(run: &mut Run, repository: &RunRepository) -> Result<(
     let fork = create_fork(upstream, &refusal)?;
     run.session()
         .note(format!("{refusal}, so the branch goes to the fork {fork}"));
-    wait_for_fork(run.network, upstream, &fork, &repository.objects)?;
+    wait_for_fork(&run.network, upstream, &fork, &repository.objects)?;
     run.state.fork = Some(fork);
     Ok(())
 }

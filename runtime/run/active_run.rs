@@ -24,7 +24,8 @@ const OBSERVATIONS_FILE: &str = "observations.json";
 /// A run's state, with the journal and the checkpoints that record it.
 pub struct Run<'a> {
     pub settings: &'a Settings,
-    pub network: &'a Network,
+    /// Its waits for a retry end with the run's time.
+    pub network: Network,
     pub observer: &'a dyn Observer,
     pub journal: Journal,
     pub goal: Goal,
@@ -77,9 +78,10 @@ impl<'a> Run<'a> {
     }
 
     fn new(session: Session<'a>, journal: Journal, goal: Goal, state: State) -> Self {
+        let time_left = state.spent.time_left(&session.settings.budget);
         Self {
             settings: session.settings,
-            network: session.network,
+            network: session.network.with_wait_limit(time_left),
             observer: session.observer,
             journal,
             goal,
@@ -104,7 +106,7 @@ impl<'a> Run<'a> {
     pub fn session(&self) -> Session<'_> {
         Session {
             journal: Some(&self.journal),
-            ..Session::new(self.settings, self.network, self.observer)
+            ..Session::new(self.settings, &self.network, self.observer)
         }
     }
 

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::config::Budget;
 use crate::model::{Conversation, Reply};
 
 /// What one run, or one attempt of a run, has used so far.
@@ -24,6 +26,12 @@ pub struct Spent {
 }
 
 impl Spent {
+    /// Returns how much of the budget's time has not been used.
+    pub fn time_left(&self, budget: &Budget) -> Duration {
+        let spent = Duration::try_from_secs_f64(self.seconds).unwrap_or(Duration::MAX);
+        budget.time.saturating_sub(spent)
+    }
+
     /// Counts one call of the model, which answered `conversation` with `reply`.
     pub fn add(&mut self, conversation: &Conversation, reply: &Reply) {
         let usage = reply.usage;

@@ -32,7 +32,7 @@ fn try_export(run: &Run, collector: &Collector) -> Result<()> {
     if entries.len() < 2 {
         return Ok(());
     }
-    post(run.network, collector, spans_of(run.id(), entries))
+    post(&run.network, collector, spans_of(run.id(), entries))
 }
 
 /// Skips the entries up to any earlier `Finished` event, as they were sent then.

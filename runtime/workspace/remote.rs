@@ -9,10 +9,8 @@ use git2::{AutotagOption, Direction, FetchOptions, Oid, PushOptions, RemoteCallb
 
 use super::objects::ObjectStore;
 use super::transport::{self, Connection, FailureCause, TransportError};
-use crate::network::{Network, backoff, retry};
+use crate::network::{Network, retry};
 use crate::secret::Secret;
-
-const MAX_RETRIES: u32 = 3;
 
 /// The error for an operation that the git server does not allow with this token.
 #[derive(Debug)]
@@ -57,14 +55,12 @@ impl Remote {
         };
         let outcome = retry(
             &self.network,
-            MAX_RETRIES,
             attempt,
-            |outcome, retries_so_far| match outcome.as_ref().err()?.cause {
-                FailureCause::Transient { retry_after } => {
-                    Some(retry_after.unwrap_or_else(|| backoff(retries_so_far)))
-                }
+            |outcome| match outcome.as_ref().err()?.cause {
+                FailureCause::Transient(setback) => Some(setback),
                 FailureCause::AccessDenied | FailureCause::Other => None,
             },
+            |_, delay| tracing::info!("Trying {} again in {delay:.1?}.", self.url),
         )?;
         outcome.map_err(|error| self.describe_error(&error))
     }
@@ -73,7 +69,7 @@ impl Remote {
         let message = format!("{}: {}", self.url, error.git_error.message());
         match error.cause {
             FailureCause::AccessDenied => AccessDenied(message).into(),
-            FailureCause::Transient { .. } | FailureCause::Other => anyhow::Error::msg(message),
+            FailureCause::Transient(_) | FailureCause::Other => anyhow::Error::msg(message),
         }
     }
 

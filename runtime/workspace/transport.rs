@@ -6,16 +6,13 @@
 use std::cell::{Cell, RefCell};
 use std::io::{self, Cursor, Read, Write};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use git2::transport::{Service, SmartSubtransport, SmartSubtransportStream, Transport};
 use url::Url;
 
-use crate::network::{Network, retry_after, root_cause};
+use crate::network::{Network, Setback, root_cause};
 use crate::secret::Secret;
-
-const MAX_RETRY_DELAY: Duration = Duration::from_secs(120);
 
 /// Where the requests of one git operation go. A redirect changes it for the later requests.
 #[derive(Clone)]
@@ -35,8 +32,8 @@ pub struct TransportError {
 /// Why a git operation failed, as far as the last HTTP request shows.
 #[derive(Clone, Copy, Default)]
 pub enum FailureCause {
-    /// Another attempt may succeed. The server may have said how long to wait before it.
-    Transient { retry_after: Option<Duration> },
+    /// Another attempt may succeed.
+    Transient(Setback),
     /// The server does not allow this with the token, or hides the repository from it.
     AccessDenied,
     /// The server is unreachable, or the failure is of any other kind.
@@ -242,10 +239,8 @@ impl Write for Exchange {
 fn failure_cause_of(response: &reqwest::Response) -> FailureCause {
     match response.status().as_u16() {
         401 | 403 | 404 => FailureCause::AccessDenied,
-        408 | 429 | 500.. => FailureCause::Transient {
-            retry_after: retry_after(response.headers()).map(|delay| delay.min(MAX_RETRY_DELAY)),
-        },
-        _ => FailureCause::Other,
+        _ => Setback::of_response(response.status(), response.headers())
+            .map_or(FailureCause::Other, FailureCause::Transient),
     }
 }
 
@@ -255,7 +250,7 @@ fn record_network_error(error: reqwest::Error) -> anyhow::Error {
     let cause = if error.is_connect() {
         FailureCause::Other
     } else {
-        FailureCause::Transient { retry_after: None }
+        FailureCause::Transient(Setback::OUTAGE)
     };
     FAILURE_CAUSE.set(cause);
     anyhow!(root_cause(&error))

@@ -6,10 +6,9 @@ use serde::Serialize;
 
 use super::client::GitHub;
 use super::response::Response;
-use super::transport::MAX_RETRIES;
 use crate::github::pull_request::{NewPullRequest, PullRequest};
 use crate::github::repo_name::RepoName;
-use crate::network::backoff;
+use crate::network::{Retries, Setback, backoff};
 
 /// The body of the request that opens a pull request.
 #[derive(Serialize)]
@@ -95,14 +94,17 @@ impl GitHub {
         pull: &NewPullRequest,
     ) -> Result<PullRequest> {
         let mut request = CreateRequest::new(repo, pull);
-        let mut retries_so_far = 0;
+        let network = &self.transport.network;
+        let mut retries = Retries::default();
 
         // A request that seems to fail may have opened the pull request. So after each such request
         // we wait and look for it. That includes the last one, which `network::retry` cannot do.
         loop {
             let result = self.post_with_fallbacks(repo, &mut request);
             if !result.as_ref().is_ok_and(is_conclusive) {
-                self.transport.network.sleep(backoff(retries_so_far))?;
+                let outage = result.as_ref().ok().and_then(Response::outage);
+                let delay = retries.next_delay(outage.unwrap_or(Setback::OUTAGE), network);
+                network.sleep(delay.unwrap_or_else(|| backoff(0)))?;
                 let existing_pull = self.find_pull_request_of_run(
                     repo,
                     &pull.head_repo,
@@ -112,8 +114,7 @@ impl GitHub {
                 if let Some(existing_pull) = existing_pull {
                     return Ok(existing_pull);
                 }
-                if retries_so_far < MAX_RETRIES {
-                    retries_so_far += 1;
+                if delay.is_some() {
                     continue;
                 }
             }

@@ -9,11 +9,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::failure::{FailureKind, Hint};
-use crate::network::retry_after;
+use crate::network::{Setback, retry_after};
 use crate::text;
 
 const MAX_MESSAGE_BYTES: usize = 400;
-/// This is the wait for a rate limit whose end GitHub does not name. It doubles with each retry.
+/// GitHub's documents ask for this wait after a rate limit whose end it does not name.
 const DEFAULT_RATE_LIMIT_DELAY: Duration = Duration::from_secs(60);
 
 /// A complete response, with any status.
@@ -65,11 +65,22 @@ impl Response {
     }
 
     pub fn is_rate_limited(&self) -> bool {
-        self.rate_limit_delay(0).is_some()
+        self.rate_limit_delay().is_some()
+    }
+
+    pub fn rate_limit(&self) -> Option<Setback> {
+        let wait = Some(self.rate_limit_delay()?);
+        Some(Setback::RateLimit { wait })
+    }
+
+    pub fn outage(&self) -> Option<Setback> {
+        let wait = retry_after(&self.headers);
+        let is_outage = self.status.is_server_error();
+        is_outage.then_some(Setback::Outage { wait })
     }
 
     /// Returns how long to wait if the request hit a rate limit, and `None` if it did not.
-    pub fn rate_limit_delay(&self, retries_so_far: u32) -> Option<Duration> {
+    fn rate_limit_delay(&self) -> Option<Duration> {
         // GitHub uses both statuses for rate limits, but 403 also for a lack of permission.
         let is_too_many_requests = self.status == StatusCode::TOO_MANY_REQUESTS;
         if !is_too_many_requests && self.status != StatusCode::FORBIDDEN {
@@ -80,7 +91,7 @@ impl Response {
             return Some(delay);
         }
         if is_too_many_requests || self.error_mentions("rate limit") {
-            return Some(DEFAULT_RATE_LIMIT_DELAY * 2_u32.pow(retries_so_far));
+            return Some(DEFAULT_RATE_LIMIT_DELAY);
         }
         None
     }

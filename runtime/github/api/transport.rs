@@ -13,13 +13,10 @@ use serde_json::Value;
 
 use super::response::Response;
 use crate::failure::Hint;
-use crate::network::{Network, backoff, retry, root_cause};
+use crate::network::{Network, Setback, retry, root_cause};
 use crate::secret::Secret;
 
-pub const MAX_RETRIES: u32 = 3;
 pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
-/// If a rate limit lasts longer than this, the request fails instead of waiting.
-const MAX_RATE_LIMIT_DELAY: Duration = Duration::from_secs(15 * 60);
 
 /// The connection to the REST API. It knows nothing about where tokens come from.
 #[derive(Clone)]
@@ -60,16 +57,11 @@ impl Transport {
     ) -> Result<Response> {
         retry(
             &self.network,
-            MAX_RETRIES,
             || self.send_once(token, method, path, body),
-            |response, retries_so_far| {
-                let delay = response.rate_limit_delay(retries_so_far)?;
-                if delay > MAX_RATE_LIMIT_DELAY {
-                    return None;
-                }
+            Response::rate_limit,
+            |_, delay| {
                 let seconds = delay.as_secs();
                 tracing::warn!("GitHub's rate limit is reached. Waiting {seconds} s.");
-                Some(delay)
             },
         )
     }
@@ -79,12 +71,12 @@ impl Transport {
     pub fn retry_idempotent(&self, request: impl Fn() -> Result<Response>) -> Result<Response> {
         retry(
             &self.network,
-            MAX_RETRIES,
             || Ok(request()),
-            |result, retries_so_far| match result {
-                Ok(response) if !response.status.is_server_error() => None,
-                _ => Some(backoff(retries_so_far)),
+            |result| match result {
+                Ok(response) => response.outage(),
+                Err(_) => Some(Setback::OUTAGE),
             },
+            |_, delay| tracing::info!("Trying GitHub again in {delay:.1?}."),
         )?
     }
 

@@ -124,7 +124,7 @@ pub fn run_attempts(
     drop(sender);
 
     let settings = parent.settings;
-    let network = parent.network;
+    let network = &parent.network.clone();
     std::thread::scope(|scope| {
         let mut threads = Vec::new();
         for attempt in prepared_attempts {
