@@ -34,8 +34,10 @@ struct Export {
     body: Vec<u8>,
 }
 
-/// Starts a collector that records each request and then answers it with an error.
+/// Starts a collector that records each request and then answers it with an error. Only the first
+/// error is worth a retry.
 fn start_failing_collector() -> (Server, Receiver<Export>) {
+    let mut statuses = [503].into_iter();
     let (sender, exports) = mpsc::channel();
     let collector = Server::start(move |request| {
         let export = Export {
@@ -44,7 +46,11 @@ fn start_failing_collector() -> (Server, Receiver<Export>) {
             body: request.body.clone(),
         };
         sender.send(export).unwrap();
-        Some(Response::new(503, "text/plain", ""))
+        Some(Response::new(
+            statuses.next().unwrap_or(400),
+            "text/plain",
+            "",
+        ))
     });
     (collector, exports)
 }
@@ -91,6 +97,7 @@ fn a_run_is_one_trace_with_genai_names_and_a_failing_collector_only_gives_a_warn
     assert_has(&ran.stderr, "The trace was not sent");
 
     let export = exports.recv().unwrap();
+    assert_eq!(exports.try_recv().unwrap().body, export.body, "one retry");
     assert_eq!(export.path, "/otel/v1/traces");
     assert_eq!(export.api_key, "canary a+b=");
     // A trace holds none of the repository's code.
@@ -110,4 +117,15 @@ fn a_run_is_one_trace_with_genai_names_and_a_failing_collector_only_gives_a_warn
         exports.try_recv().is_err(),
         "a run that had ended is not sent again"
     );
+}
+
+#[test]
+fn an_endpoint_for_grpc_gives_one_warning_and_stops_nothing() {
+    let mut world = World::new();
+    world.set_variable("OTEL_EXPORTER_OTLP_ENDPOINT", "127.0.0.1:4317");
+
+    let ran = world.dry_run_local(vec![plan(&["Fix it"])]);
+
+    ran.assert_status("planned", 0);
+    assert_eq!(ran.stderr.matches("No trace is sent").count(), 1);
 }

@@ -1,9 +1,6 @@
 //! Reads OpenTelemetry's standard variables, which say where to send traces.
 
-use anyhow::Result;
-
 use super::variables::host_variable;
-use crate::failure::FailureKind;
 use crate::network::parse_web_url;
 use crate::secret::{Redactor, Secret};
 use crate::skills::HostEnvironment;
@@ -24,18 +21,23 @@ pub struct Collector {
 impl Collector {
     /// Returns the collector that the environment names, unless tracing is switched off. The
     /// credentials among its headers are added to `redactor`.
-    pub(super) fn find(host: &HostEnvironment, redactor: &Redactor) -> Result<Option<Self>> {
+    ///
+    /// These variables may be meant for another program, so a collector that we cannot use only
+    /// adds to `warnings`.
+    pub(super) fn find(
+        host: &HostEnvironment,
+        redactor: &Redactor,
+        warnings: &mut Vec<String>,
+    ) -> Option<Self> {
         if is_tracing_off(host) {
-            return Ok(None);
+            return None;
         }
-        let Some(url) = traces_url(host) else {
-            return Ok(None);
-        };
-        if parse_web_url(&url).is_none() {
-            return Err(FailureKind::Usage.error(
-                "the OTLP endpoint is no usable URL",
-                "Write it like http://localhost:4318, with no password.",
+        let url = traces_url(host)?;
+        if let Some(problem) = find_problem(host, &url) {
+            warnings.push(format!(
+                "No trace is sent, as {problem}. OTEL_TRACES_EXPORTER=none turns this warning off."
             ));
+            return None;
         }
 
         let header_list = host_variable(host, "OTEL_EXPORTER_OTLP_TRACES_HEADERS")
@@ -48,17 +50,29 @@ impl Collector {
         }
 
         let service_name = host_variable(host, "OTEL_SERVICE_NAME").unwrap_or("patchproof");
-        Ok(Some(Self {
+        Some(Self {
             url,
             headers,
             service_name: service_name.to_owned(),
-        }))
+        })
     }
 }
 
 fn is_tracing_off(host: &HostEnvironment) -> bool {
     host_variable(host, "OTEL_TRACES_EXPORTER") == Some("none")
         || host_variable(host, "OTEL_SDK_DISABLED") == Some("true")
+}
+
+fn find_problem(host: &HostEnvironment, url: &str) -> Option<&'static str> {
+    let protocol = host_variable(host, "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL")
+        .or(host_variable(host, "OTEL_EXPORTER_OTLP_PROTOCOL"));
+    if protocol.is_some_and(|protocol| protocol.eq_ignore_ascii_case("grpc")) {
+        return Some("the OTLP protocol is grpc, and Patchproof speaks only http/protobuf");
+    }
+    // The URL is not shown, because it may hold a password.
+    parse_web_url(url)
+        .is_none()
+        .then_some("the OTLP endpoint is not a URL like http://localhost:4318, with no password")
 }
 
 /// The variable for traces holds a whole URL, and the general one holds only the start of one.

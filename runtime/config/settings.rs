@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -62,7 +63,7 @@ pub struct Settings {
     pub allow_fork: bool,
     /// Whether a toolchain that is not installed may be fetched.
     pub fetch_toolchains: bool,
-    /// These describe problems with `.env` that did not stop the settings from loading.
+    /// These describe problems that did not stop the settings from loading.
     pub warnings: Vec<String>,
     plugin_limits: plugin::Limits,
     environments: BTreeMap<String, PathBuf>,
@@ -72,7 +73,7 @@ pub struct Settings {
 impl Settings {
     /// Reads and validates the settings. `folder` is where `.env` is, and where relative paths start.
     pub fn load(flags: Flags, host: HostEnvironment, folder: &Path) -> Result<Self> {
-        let (variables, warnings) = Variables::load(&host, folder)?;
+        let (variables, mut warnings) = Variables::load(&host, folder)?;
         let mut paths = StoragePaths::find(&host, folder)?;
         let user = UserSettings::read(&paths.config_file)?;
         let sources = Sources {
@@ -93,7 +94,7 @@ impl Settings {
             review_model: sources.review_model(),
             github: github_access(&variables, folder, &redactor)?,
             server: server.map_err(|error| Failure::from_error(&error)),
-            collector: Collector::find(&host, &redactor)?,
+            collector: Collector::find(&host, &redactor, &mut warnings),
             budget: Budget::resolve(flags.limits, &user)?,
             sandbox: sources.sandbox_options(&host),
             base: sources.base().map(String::from),
@@ -129,7 +130,9 @@ impl Settings {
 
     /// Returns the servers for the skills that a run finds by itself in the registry.
     pub fn discovery_servers(&self, network: &Network) -> Result<SkillServers> {
-        self.skill_servers(network).map(for_discovery)
+        // A run can do without these skills, so it waits out no rate limit for them.
+        let network = network.with_wait_limit(Duration::ZERO);
+        self.skill_servers(&network).map(for_discovery)
     }
 
     /// Creates the engine that compiles and runs plugins, within the user's limits.

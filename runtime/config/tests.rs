@@ -53,7 +53,6 @@ fn a_bad_variable_is_refused() {
         ("GITHUB_API_URL=git.test", "not a usable URL"),
         ("GITHUB_SERVER_URL=https://a:b@git.test", "not a usable URL"),
         ("GITHUB_APP_ID=1", "the App's key is not"),
-        ("OTEL_EXPORTER_OTLP_ENDPOINT=traces", "the OTLP endpoint"),
         ("WORKSPACE_DIR=/usr/lib/copies", "is in a system folder"),
         ("PATCHPROOF_HOME=", "HOME is not set"),
     ] {
@@ -204,6 +203,21 @@ fn the_source_of_a_github_credential_counts_before_its_kind() {
     }
     // The error shows that the App was chosen.
     assert_refused("GH_TOKEN=a;GITHUB_APP_ID=1", "", "", "the App's key is not");
+}
+
+#[test]
+fn a_collector_that_is_meant_for_another_program_only_gives_a_warning() {
+    let endpoint = "OTEL_EXPORTER_OTLP_ENDPOINT=http://traces.test";
+    let grpc = format!("{endpoint};OTEL_EXPORTER_OTLP_PROTOCOL=grpc");
+
+    for environment in ["OTEL_EXPORTER_OTLP_ENDPOINT=collector:4317", &grpc] {
+        let settings = load_valid(environment, "", "");
+        assert!(settings.collector.is_none(), "{environment}");
+        assert_eq!(settings.warnings.len(), 1, "{environment}");
+    }
+
+    let http_for_traces = format!("{grpc};OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf");
+    assert!(load_valid(&http_for_traces, "", "").collector.is_some());
 }
 
 #[test]

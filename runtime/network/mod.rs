@@ -4,6 +4,7 @@
 
 mod client;
 mod interrupt;
+mod request;
 mod retry;
 mod urls;
 
@@ -11,5 +12,6 @@ mod urls;
 pub use client::install_tls_provider;
 pub use client::{Network, root_cause};
 pub use interrupt::Interrupt;
+pub use request::send_with_retries;
 pub use retry::{Retries, Setback, backoff, retry, retry_after};
 pub use urls::{parse_web_url, ssh_to_https};

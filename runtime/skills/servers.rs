@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use reqwest::StatusCode;
 use url::Url;
 
-use crate::network::{Network, root_cause};
+use crate::network::{Network, send_with_retries};
 use crate::secret::Secret;
 
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(120);
@@ -28,9 +28,15 @@ pub struct SkillServers {
 impl SkillServers {
     /// Downloads `url` without sending any credential. Returns `None` if the server answers 404.
     pub(super) fn download(&self, url: &Url, max_bytes: usize) -> Result<Option<Vec<u8>>> {
-        let client = self.network.client()?;
-        let request = client.get(url.clone()).timeout(DOWNLOAD_TIMEOUT);
-        self.network.block_on(fetch_body(request, max_bytes))?
+        let response = send_with_retries(&self.network, max_bytes, |client| {
+            client.get(url.clone()).timeout(DOWNLOAD_TIMEOUT)
+        })?;
+        let status = response.status;
+        if status == StatusCode::NOT_FOUND {
+            return Ok(None);
+        }
+        ensure!(status.is_success(), "the server answered {status}");
+        Ok(Some(response.body))
     }
 
     /// Returns whether `url` has the same scheme, host and port as the configured GitHub server.
@@ -40,26 +46,4 @@ impl SkillServers {
             _ => false,
         }
     }
-}
-
-async fn fetch_body(request: reqwest::RequestBuilder, max_bytes: usize) -> Result<Option<Vec<u8>>> {
-    let to_root_cause = |error: reqwest::Error| anyhow!(root_cause(&error));
-
-    let mut response = request.send().await.map_err(to_root_cause)?;
-    let status = response.status();
-    if status == StatusCode::NOT_FOUND {
-        return Ok(None);
-    }
-    ensure!(status.is_success(), "the server answered {status}");
-
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(to_root_cause)? {
-        body.extend(chunk);
-        ensure!(
-            body.len() <= max_bytes,
-            "the download is over {} MiB",
-            max_bytes >> 20
-        );
-    }
-    Ok(Some(body))
 }

@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, ensure};
 use prost::Message;
 use serde_json::json;
 
 use super::otlp::{ExportRequest, Resource, ResourceSpans, ScopeSpans, Span, attributes};
 use super::spans::spans_of;
 use crate::config::Collector;
-use crate::network::{Network, root_cause};
+use crate::network::{Network, send_with_retries};
 use crate::run::{Event, JournalEntry, Run};
 
+const MAX_RESPONSE_BYTES: usize = 1 << 20;
+/// This covers the retries too.
 const EXPORT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Sends the trace of a run that has just finished, if a collector is set.
@@ -61,17 +63,19 @@ fn post(network: &Network, collector: &Collector, spans: Vec<Span>) -> Result<()
         }],
     };
 
-    let mut request = network
-        .client()?
-        .post(&collector.url)
-        .header("content-type", "application/x-protobuf")
-        .body(message.encode_to_vec())
-        .timeout(EXPORT_TIMEOUT);
-    for (name, value) in &collector.headers {
-        request = request.header(name, value.expose());
-    }
-    match network.block_on(async { request.send().await?.error_for_status() })? {
-        Ok(_) => Ok(()),
-        Err(error) => Err(anyhow!(root_cause(&error.without_url()))),
-    }
+    let body = message.encode_to_vec();
+    let network = network.with_time_limit(EXPORT_TIMEOUT);
+    let response = send_with_retries(&network, MAX_RESPONSE_BYTES, |client| {
+        let mut request = client
+            .post(&collector.url)
+            .header("content-type", "application/x-protobuf")
+            .body(body.clone());
+        for (name, value) in &collector.headers {
+            request = request.header(name, value.expose());
+        }
+        request
+    })?;
+    let status = response.status;
+    ensure!(status.is_success(), "the collector answered {status}");
+    Ok(())
 }

@@ -12,14 +12,15 @@ use super::fixtures::{
 use crate::support::World;
 use crate::support::http_server::{Response, Server};
 
-/// Serves the world's folder `site`. A request that carries a credential gets nothing.
-fn start_site(world: &World) -> Server {
+/// Serves the world's folder `site`. A request that carries a credential gets nothing. A path that
+/// is not there gets `missing_status`.
+fn start_site(world: &World, missing_status: u16) -> Server {
     let root = world.root.join("site");
     Server::start(move |request| {
         let has_credential = !request.header("authorization").is_empty();
         let response = match fs::read(root.join(&request.path[1..])) {
             Ok(bytes) if !has_credential => Response::new(200, "text/plain", bytes),
-            _ => Response::new(404, "text/html", "<p>"),
+            _ => Response::new(missing_status, "text/html", "<p>").with_header("retry-after", "0"),
         };
         Some(response)
     })
@@ -52,7 +53,7 @@ fn write_site(world: &World) {
 fn a_skill_installs_from_a_well_known_index_of_either_version_or_a_plain_download() {
     let world = World::new();
     write_site(&world);
-    let site = start_site(&world);
+    let site = start_site(&world, 404);
     let add_from = |path: &str| run_skills(&world, &["add", &format!("{}/{path}", site.url)]);
 
     for path in ["new@unruly", "old/", "u.tgz"] {
@@ -70,6 +71,26 @@ fn a_skill_installs_from_a_well_known_index_of_either_version_or_a_plain_downloa
     assert!(!installed_path(&world, "forged").exists());
 }
 
+#[test]
+fn a_site_that_refuses_one_index_is_asked_for_the_other_and_then_for_a_download() {
+    let world = World::new();
+    write_site(&world);
+    let archive = fs::read(world.root.join("site/u.tgz")).unwrap();
+    world.write_file("site/latest", archive);
+
+    for status in [403, 500] {
+        let site = start_site(&world, status);
+        let add_from = |path: &str| run_skills(&world, &["add", &format!("{}/{path}", site.url)]);
+
+        for path in ["old/", "latest"] {
+            assert_eq!(skill_names(&add_from(path)), ["unruly"]);
+            run_skills(&world, &["remove", "unruly"]);
+        }
+        let cause = format!("index.json: the server answered {status}");
+        assert_error(&add_from("none"), 4, &cause);
+    }
+}
+
 /// Starts a registry that adds each request to `request_log`, with its credential if it has one. A
 /// search for `down` fails.
 fn start_registry(request_log: Arc<Mutex<Vec<String>>>) -> Server {
@@ -78,7 +99,7 @@ fn start_registry(request_log: Arc<Mutex<Vec<String>>>) -> Server {
         let entry = format!("{}?{}{credential}", request.path, request.query);
         request_log.lock().unwrap().push(entry);
         if request.query.contains("down") {
-            return Some(Response::new(503, "text/html", ""));
+            return Some(Response::new(503, "text/html", "").with_header("retry-after", "0"));
         }
 
         // The first source has to be read from the id. The last two entries are unusable.
@@ -111,6 +132,11 @@ fn search_gives_sources_that_add_takes() {
     assert_eq!(skill_names(&added), ["notes"]);
 
     assert_error(&run_skills(&world, &["search", "down"]), 4, "answered 503");
+    assert_eq!(
+        request_log.lock().unwrap().len(),
+        6,
+        "it is tried five times"
+    );
     // One letter is too short to search for.
     run_skills(&world, &["search", "c"]).assert_status("error", 2);
 }

@@ -46,9 +46,14 @@ pub fn fetch_from_web(
     request: &FetchRequest,
     url: &Url,
 ) -> Result<Vec<Package>> {
-    let Some((index_url, index)) = find_index(servers, url)? else {
-        let folder = unpack_download(download_file(servers, url)?)?;
-        return request.read_packages(&folder);
+    let (index_url, index) = match find_index(servers, url) {
+        Ok(Some(found)) => found,
+        Ok(None) => return fetch_download(servers, request, url),
+        Err(index_error) => {
+            return fetch_download(servers, request, url).with_context(|| {
+                format!("{index_error:#}, and the address itself gives no skill")
+            });
+        }
     };
 
     let entries_by_name: BTreeMap<String, IndexEntry> = index
@@ -68,18 +73,33 @@ pub fn fetch_from_web(
     Ok(packages)
 }
 
-/// Returns the site's index and the URL that it was found at.
+fn fetch_download(
+    servers: &SkillServers,
+    request: &FetchRequest,
+    url: &Url,
+) -> Result<Vec<Package>> {
+    let folder = unpack_download(download_file(servers, url)?)?;
+    request.read_packages(&folder)
+}
+
+/// Returns the site's index and the URL that it was found at. Some sites refuse a path that they do
+/// not have, so a failure counts only if no index is found.
 fn find_index(servers: &SkillServers, site: &Url) -> Result<Option<(Url, Index)>> {
+    let mut first_error = None;
     for url in possible_index_urls(site)? {
-        let Some(body) = servers.download(&url, MAX_INDEX_BYTES)? else {
-            continue;
+        let body = match servers.download(&url, MAX_INDEX_BYTES) {
+            Ok(body) => body.unwrap_or_default(),
+            Err(error) => {
+                first_error.get_or_insert(error.context(format!("cannot read {url}")));
+                continue;
+            }
         };
         // Many sites answer every path with a web page, so a body that is no index is no error.
         if let Ok(index) = serde_json::from_slice(&body) {
             return Ok(Some((url, index)));
         }
     }
-    Ok(None)
+    first_error.map_or(Ok(None), Err)
 }
 
 fn possible_index_urls(site: &Url) -> Result<Vec<Url>> {
