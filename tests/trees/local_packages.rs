@@ -109,3 +109,35 @@ fn a_package_that_composer_copies_follows_the_patch() {
     ran.assert_status("failed", 1);
     assert_eq!(ran.test_names("broken"), ["testPart"]);
 }
+
+#[test]
+fn neither_a_stray_node_modules_nor_a_test_command_skips_the_install() {
+    if !has_tool("npm --version") {
+        return;
+    }
+    let package = |test_script: &str| {
+        let scripts = format!(r#""scripts": {{"test": "{test_script}"}}"#);
+        format!(r#"{{"dependencies": {{"part": "file:part"}}, {scripts}}}"#)
+    };
+
+    for (test_script, extra_file) in [
+        ("node --test", ("node_modules/x", "")),
+        ("node a.test.js", ("patchproof.toml", "test = 'npm test'")),
+    ] {
+        let world = project(&[
+            ("package.json", &package(test_script)),
+            (".npmrc", "offline=true"),
+            ("part/package.json", "{}"),
+            ("part/index.js", ""),
+            (
+                "a.test.js",
+                "require('node:test')('a', () => { require('part') })",
+            ),
+            extra_file,
+        ]);
+
+        let ran = world.run(&["test", "--path", "clone"]);
+
+        ran.assert_status("passed", 0);
+    }
+}

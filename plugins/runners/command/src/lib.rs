@@ -16,6 +16,7 @@ use patchproof_sdk::{npm, repo, tap};
 use trees::CommandTrees;
 
 const NPM_TEST: &str = "npm test";
+const NODE_PROGRAMS: &[&str] = &["node", "npm", "npx", "pnpm", "yarn"];
 
 const TOX_TEST: &str = "tox -e py --develop --skip-pkg-install";
 const TOX_INSTALL: &str = concat!(
@@ -47,12 +48,10 @@ impl Guest for AnyCommand {
     }
 
     fn prepare(project: Project, settings: Settings, places: Places) -> Setup {
-        let install = match conventional_command(&project.root) {
-            // We cannot tell what the user's command needs.
-            _ if settings.command.is_some() => Vec::new(),
-            Some(NPM_TEST) => return npm::prepare(&project, &settings, &places),
-            Some(TOX_TEST) => vec![shell(TOX_INSTALL)],
-            _ => Vec::new(),
+        let install = match installer(&project.root, settings.command.as_deref()) {
+            Some(Installer::Npm) => return npm::prepare(&project, &settings, &places),
+            Some(Installer::Tox) => vec![shell(TOX_INSTALL)],
+            None => Vec::new(),
         };
         Setup {
             install,
@@ -90,6 +89,29 @@ impl Guest for AnyCommand {
     fn parse(project: Project, _: Places, _: Selection, output: Output) -> Report {
         results::parse(&project.root, &output)
     }
+}
+
+#[derive(Debug, PartialEq)]
+enum Installer {
+    Npm,
+    Tox,
+}
+
+/// Returns the tool that installs what the test command needs, as far as its words show that.
+fn installer(root: &str, user_command: Option<&str>) -> Option<Installer> {
+    let conventional = conventional_command(root);
+    let command = user_command.or(conventional)?;
+    let starts = |programs: &[&str]| {
+        let mut words = command.split([' ', '\t', '\n', ';', '&', '|', '(']);
+        words.any(|word| programs.contains(&word))
+    };
+
+    if starts(&["tox"]) && repo::has(root, "tox.ini") {
+        return Some(Installer::Tox);
+    }
+    let uses_node = starts(NODE_PROGRAMS) || command.contains("node_modules/");
+    let needs_packages = uses_node || conventional == Some(NPM_TEST);
+    (needs_packages && repo::has(root, "package.json")).then_some(Installer::Npm)
 }
 
 /// Returns the first conventional test command that the project at `root` defines.
@@ -145,6 +167,33 @@ mod tests {
     use patchproof_sdk::testing::repository;
 
     use super::*;
+
+    #[test]
+    fn the_users_command_gets_what_it_evidently_needs() {
+        let with_test_script = r#"{"scripts": {"test": "node a.js"}}"#;
+        for (file, text, command, expected) in [
+            (
+                "package.json",
+                with_test_script,
+                "./check",
+                Some(Installer::Npm),
+            ),
+            (
+                "package.json",
+                "{}",
+                "make && yarn unit",
+                Some(Installer::Npm),
+            ),
+            ("package.json", "{}", "./check", None),
+            ("tox.ini", "[testenv]", "tox -e py", Some(Installer::Tox)),
+            ("tox.ini", "[testenv]", "./check", None),
+            ("a.js", "", "node a.js", None),
+        ] {
+            repository(&[(file, text)]);
+
+            assert_eq!(installer("", Some(command)), expected, "{command}");
+        }
+    }
 
     #[test]
     fn a_conventional_command_is_used_only_if_the_project_defines_it() {

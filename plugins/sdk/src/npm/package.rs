@@ -114,6 +114,13 @@ impl Package {
         sections.find_map(|section| self.json[section][name].as_str())
     }
 
+    /// Returns the names of the dependencies that every install brings.
+    pub(super) fn required_dependencies(&self) -> impl Iterator<Item = &str> {
+        let sections = ["dependencies", "devDependencies"].into_iter();
+        let tables = sections.filter_map(|section| self.json[section].as_object());
+        tables.flat_map(|table| table.keys().map(String::as_str))
+    }
+
     /// Returns the folders of the dependencies that are given by a path, relative to the package.
     pub(super) fn linked_folders(&self) -> impl Iterator<Item = &str> {
         let ranges = DEPENDENCY_SECTIONS

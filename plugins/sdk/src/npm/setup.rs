@@ -43,10 +43,14 @@ pub fn prepare(project: &Project, settings: &Settings, places: &Places) -> Setup
     // Install scripts that download a browser often fail, and unit tests seldom need them. So a
     // failed install is tried again without scripts.
     let install = &manager.install_command;
-    let install_line = format!(
-        "cd {workspace_path} && {EXPORT_INSTALL_VARIABLES} && \
-         {{ [ -d node_modules ] || {install} || {install} --ignore-scripts; }}"
-    );
+    let mut install_line = format!("{install} || {install} --ignore-scripts");
+    // Another project of the workspace may have installed already. A folder that came with the tree
+    // shows nothing of the kind.
+    if settings.existing_environment || !has_incomplete_node_modules(workspace_root) {
+        install_line = format!("[ -d node_modules ] || {install_line}");
+    }
+    let install_line =
+        format!("cd {workspace_path} && {EXPORT_INSTALL_VARIABLES} && {{ {install_line}; }}");
 
     let mut setup = Setup {
         script: Script {
@@ -81,6 +85,21 @@ pub fn prepare(project: &Project, settings: &Settings, places: &Places) -> Setup
             .extend(pnpm_variables(&places.build));
     }
     setup
+}
+
+/// Tells whether the tree has a `node_modules` that lacks a dependency. A project that commits all
+/// of its dependencies may have edited them, so those are not installed again.
+fn has_incomplete_node_modules(workspace_root: &str) -> bool {
+    let folder = path::join(workspace_root, "node_modules");
+    if !repo::has(&folder, "**") {
+        return false;
+    }
+    let is_committed = |name: &str| repo::has(&path::join(&folder, name), "package.json");
+    let members = members(workspace_root);
+    let mut names = members
+        .iter()
+        .flat_map(|member| member.package.required_dependencies());
+    !names.all(is_committed)
 }
 
 /// These are variables and not options, so that they also hold for a set-up command of the user's.
@@ -172,6 +191,23 @@ mod tests {
             assert!(lines(&setup.install).contains(install), "{text}");
             assert_eq!(run_script_command(""), run);
         }
+    }
+
+    #[test]
+    fn a_node_modules_in_the_tree_replaces_the_install_only_if_it_is_complete() {
+        let package = r#"{"dependencies": {"a": "1"}, "devDependencies": {"@b/c": "1"}}"#;
+        let is_skipped = |files: &[&str]| {
+            let mut tree = vec![("package.json", package)];
+            tree.extend(files.iter().map(|path| (*path, "{}")));
+            repository(&tree);
+            let setup = prepare(&project(), &settings(), &places());
+            lines(&setup.install).contains("[ -d node_modules ]")
+        };
+
+        let first = "node_modules/a/package.json";
+        assert!(is_skipped(&[first, "node_modules/@b/c/package.json"]));
+        assert!(!is_skipped(&[first]));
+        assert!(!is_skipped(&["node_modules/.gitkeep"]));
     }
 
     #[test]
