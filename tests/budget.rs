@@ -4,6 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::support::http_server::Response;
+use crate::support::model::Billing;
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks};
 
@@ -114,6 +115,73 @@ fn a_hosted_model_with_no_listed_price_gets_a_warning() {
     );
 
     assert_has(&ran.stderr, "The price of anthropic/new is unknown");
+}
+
+#[test]
+fn a_bill_from_the_users_own_provider_key_counts_or_is_unknown() {
+    let world = World::new().with_provider("OPENROUTER");
+    let script = || vec![Answer::Calls(vec![read("calc.py")]), plan(&["a"])];
+    let own_key = |upstream_cost| Billing::OwnKey {
+        fee: 0.25,
+        upstream_cost,
+    };
+
+    world.model.service().billing = own_key(Some(3.0));
+    let ran = world.dry_run_local(script());
+    ran.assert_status("failed", 1);
+    assert_has(&ran.reason_and_hint(), "spent $3.25 of its $5");
+
+    world.model.service().billing = own_key(None);
+    let ran = world.dry_run_local(script());
+    ran.assert_status("planned", 0);
+    assert_eq!(ran.json["usage"]["cost_usd"], Value::Null);
+    assert_eq!(ran.stderr.matches("--max-cost cannot hold").count(), 1);
+}
+
+#[test]
+fn replies_without_usage_are_held_to_the_cost_limit_by_an_estimate() {
+    let world = World::new();
+    world.model.service().billing = Billing::Nothing;
+    let long_reply = || Answer::Calls(vec![read(&"a".repeat(4000))]);
+    let flags = ["--dry-run", "--max-cost", "1.5"];
+
+    let without_price = world.run_issue(vec![plan(&["a"])], &flags);
+    assert_has(&without_price.stderr, "The price of local/fake is unknown");
+
+    // A reply of about 1,000 tokens costs about $1.
+    let price = "[models]\n\"local/fake\" = { input = 0, output = 1000 }";
+    world.write_file("patchproof-home/config.toml", price);
+    let ran = world.run_issue(vec![long_reply(), plan(&["a"])], &flags);
+
+    ran.assert_status("failed", 1);
+    assert_has(&ran.reason_and_hint(), "Raise --max-cost");
+    assert_eq!(ran.json["usage"]["cost_usd"], Value::Null);
+    assert_has(&ran.read_output_file("report"), "about $1.0");
+}
+
+#[test]
+fn a_reply_that_breaks_off_is_counted_before_it_is_asked_for_again() {
+    let world = World::new().with_provider("ANTHROPIC");
+    let broken = || Answer::DroppedAfter(vec![read("calc.py")]);
+    let script = vec![broken(), broken(), plan(&["a"])];
+
+    let stopped = world.run_issue(script, &["--dry-run", "--max-total-tokens", "2000"]);
+    stopped.assert_status("failed", 1);
+    assert_has(&stopped.reason_and_hint(), "Raise --max-total-tokens");
+
+    // The lost replies still count when the run is resumed.
+    world.run(&["runs", "resume"]).assert_status("failed", 1);
+    assert_eq!(world.model.requests().len(), 2);
+    let lost_cost = stopped.json["usage"]["cost_usd"].as_f64().unwrap();
+    assert!(lost_cost > 0.001, "{lost_cost}");
+
+    // The long reply costs about $1, so a second one does not fit.
+    let price = "[models]\n\"anthropic/claude-sonnet-5-5\" = { input = 0, output = 1000 }";
+    world.write_file("patchproof-home/config.toml", price);
+    let long_and_broken = Answer::ErrorAfter(vec![read(&"a".repeat(4000))]);
+    let stopped = world.run_issue(vec![long_and_broken], &["--dry-run", "--max-cost", "1.5"]);
+    stopped.assert_status("failed", 1);
+    assert_has(&stopped.reason_and_hint(), "spent $1.00 of its $1.5");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Tests `patchproof doctor`, which checks a machine's set-up.
 
+use crate::support::model::Listing;
 use crate::support::{CommandResult, World, assert_has};
 
 /// Lists the checks, one a line, each as its name, status and hint in JSON.
@@ -30,6 +31,49 @@ fn each_check_passes_or_says_what_to_fix() {
     assert_eq!(ran.exit_code, 1, "{checks}");
     assert_has(&checks, r#""model" "failed" "Check LLM_API_KEY.""#);
     assert_has(&checks, r#""github" "failed" "Set GITHUB_TOKEN"#);
+}
+
+#[test]
+fn a_wrong_key_is_found_behind_a_400_and_behind_a_public_list() {
+    for (provider, message) in [
+        ("GEMINI", "API key not valid"),
+        ("OPENROUTER", "Incorrect API key"),
+    ] {
+        let mut world = World::new().with_provider(provider);
+        if provider == "GEMINI" {
+            world.model.service().answers_wrong_key_with_400 = true;
+        } else {
+            world.model.service().listing = Listing::Public;
+        }
+        world
+            .run(&["doctor", "--only", "model"])
+            .assert_status("passed", 0);
+        world.set_variable(&format!("{provider}_API_KEY"), "sk-not-the-key");
+
+        let ran = world.run(&["doctor", "--only", "model"]);
+
+        ran.assert_status("failed", 1);
+        assert_has(ran.json["checks"][0]["detail"].as_str().unwrap(), message);
+        assert_has(
+            &describe_checks(&ran),
+            &format!("Check {provider}_API_KEY."),
+        );
+    }
+}
+
+#[test]
+fn the_review_model_is_checked_too() {
+    let mut world = World::new().with_provider("OPENROUTER");
+    world.model.service().models = vec!["openrouter/auto", "anthropic/claude-opus-5.5"];
+    world.set_variable("REVIEW_MODEL", "openrouter/anthropic/claude-opus-5-5");
+
+    let ran = world.run(&["doctor", "--only", "model"]);
+
+    ran.assert_status("failed", 1);
+    assert_has(
+        &describe_checks(&ran),
+        "Did you mean openrouter/anthropic/claude-opus-5.5?",
+    );
 }
 
 #[test]

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use crate::config::Budget;
 use crate::failure::FailureKind;
-use crate::model::Usage;
-use crate::run::{Run, Spent};
+use crate::model::{Callbacks, Model, Reply, Usage};
+use crate::run::{Event, Run, Spent};
 
 /// The cap on tokens whose price is unknown. It applies unless the user has capped all tokens.
 const MAX_UNPRICED_TOKENS: u64 = 5_000_000;
@@ -21,14 +21,55 @@ pub fn check_budget(run: &mut Run, min_cost: f64) -> Result<()> {
     check_limits(&run.settings.budget, &spent, &all_attempts)
 }
 
+/// Gets the model's next reply in the run's conversation, and counts what that cost.
+///
+/// A reply that breaks off is counted too, and is asked for again only if the budget allows it.
+pub fn call_within_budget(run: &mut Run, model: &mut Model) -> Result<Reply> {
+    let time = remaining_time(run);
+    let network = run.network.with_time_limit(time);
+    let mut spent = run.state.spent;
+    let mut total = run.state.usage;
+    let mut has_lost_reply = false;
+
+    let session = run.session();
+    let conversation = run.state.active_conversation()?;
+    let callbacks = Callbacks {
+        warn: &|text| session.warn(text),
+        count_lost_reply: &mut |usage| {
+            has_lost_reply = true;
+            spent.add_lost_reply(usage, &mut total);
+            session.emit(Event::ReplyLost { usage, total });
+            let all_attempts = run.shared_spending.update(run.id(), spent);
+            check_limits(&run.settings.budget, &spent, &all_attempts)
+        },
+    };
+    let result = model.request_reply(conversation, &network, callbacks);
+    if let Ok(reply) = &result {
+        spent.add(conversation, reply);
+        total.add(reply.usage);
+    }
+    run.state.spent = spent;
+    run.state.usage = total;
+    run.shared_spending.update(run.id(), spent);
+
+    // Without this, a resumed run would have the time and the money of the lost calls again.
+    if result.is_err() && (has_lost_reply || network.is_out_of_time()) {
+        run.checkpoint();
+    }
+    match result {
+        Err(_) if network.is_out_of_time() => Err(out_of_time(&run.settings.budget)),
+        result => result,
+    }
+}
+
 /// Returns how long a call of the model that starts now may take.
-pub fn remaining_time(run: &mut Run) -> Duration {
+fn remaining_time(run: &mut Run) -> Duration {
     run.count_time();
     run.state.spent.time_left(&run.settings.budget)
 }
 
 /// Builds the error for a run that has reached its time limit.
-pub fn out_of_time(budget: &Budget) -> anyhow::Error {
+fn out_of_time(budget: &Budget) -> anyhow::Error {
     let minutes = budget.time.as_secs_f64() / 60.0;
     let problem = format!("the run has had all of its {minutes} minutes");
     limit_error(problem, "--max-minutes")

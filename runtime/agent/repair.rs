@@ -15,7 +15,9 @@ use serde_json::{Value, json};
 use super::budget::check_limits;
 use super::prompts;
 use crate::failure::FailureKind;
-use crate::model::{Conversation, Model, Reply, StopReason, ToolCall, ToolCallResult, Turn, Usage};
+use crate::model::{
+    Callbacks, Conversation, Model, Reply, StopReason, ToolCall, ToolCallResult, Turn, Usage,
+};
 use crate::run::{Event, Session, Spent};
 use crate::text;
 use crate::tools::derive_specs;
@@ -159,10 +161,16 @@ impl Repair<'_> {
         let network = session
             .network
             .with_time_limit(budget.time.saturating_sub(elapsed));
-        let warn = |text: &str| session.warn(text);
+        let callbacks = Callbacks {
+            warn: &|text| session.warn(text),
+            count_lost_reply: &mut |usage| {
+                self.spent.add_lost_reply(usage, self.usage);
+                check_limits(budget, &self.spent, &[self.spent])
+            },
+        };
         let mut reply = self
             .model
-            .request_reply(&self.conversation, &network, &warn)?;
+            .request_reply(&self.conversation, &network, callbacks)?;
         self.spent.add(&self.conversation, &reply);
         self.usage.add(reply.usage);
 

@@ -5,7 +5,7 @@
 
 use anyhow::Result;
 
-use super::budget::{check_budget, out_of_time, remaining_time};
+use super::budget::{call_within_budget, check_budget};
 use super::context::ToolAnswer;
 use super::fresh_start::start_fresh_if_needed;
 use super::loops::{self, REPEATS_TO_STOP};
@@ -75,7 +75,7 @@ fn ask_model(run: &mut Run, model: &mut Model, closing_tool: &str) -> Result<()>
     check_budget(run, min_cost)?;
 
     append_user_turn(run)?;
-    let reply = request_reply(run, model)?;
+    let reply = call_within_budget(run, model)?;
     take_reply(run.state.active_dialogue()?, &reply, closing_tool);
     // The reply is stored before anything else happens, so that it is never paid for twice.
     run.checkpoint();
@@ -154,29 +154,6 @@ fn append_user_turn(run: &mut Run) -> Result<()> {
         run.emit(Event::Prompted { text });
     }
     Ok(())
-}
-
-/// Calls the model, and counts what that cost.
-fn request_reply(run: &mut Run, model: &mut Model) -> Result<Reply> {
-    let time = remaining_time(run);
-    let network = run.network.with_time_limit(time);
-    let session = run.session();
-    let conversation = run.state.active_conversation()?;
-    let reply = match model.request_reply(conversation, &network, &|text| session.warn(text)) {
-        Err(_) if network.is_out_of_time() => {
-            // Without this, a resumed run would have the time of the lost call again.
-            run.checkpoint();
-            return Err(out_of_time(&run.settings.budget));
-        }
-        result => result?,
-    };
-
-    let mut spent = run.state.spent;
-    spent.add(conversation, &reply);
-    run.state.spent = spent;
-    run.state.usage.add(reply.usage);
-    run.shared_spending.update(run.id(), spent);
-    Ok(reply)
 }
 
 /// Adds `reply` to the dialogue, and queues its calls or a remark on what was wrong with it.

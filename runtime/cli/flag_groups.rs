@@ -7,6 +7,7 @@ use clap::Args;
 
 use crate::config::{Flags, Limits};
 use crate::github::RepoName;
+use crate::model::Effort;
 use crate::run::{Goal, Location, Request, Subject};
 use crate::sandbox;
 
@@ -102,6 +103,14 @@ pub struct ModelFlags {
     /// The model that reviews [default: the same]
     #[arg(long, value_name = "PROVIDER/NAME")]
     pub review_model: Option<String>,
+    /// How much the models reason: none, minimal, low, medium, high, xhigh, max, or default
+    #[arg(
+        long,
+        value_name = "LEVEL",
+        ignore_case = true,
+        hide_possible_values = true
+    )]
+    pub reasoning_effort: Option<Effort>,
     /// The most cycles of plan, execute, test and review [default: 3]
     #[arg(long, value_name = "N")]
     pub max_retries: Option<u32>,
@@ -134,6 +143,7 @@ impl ModelFlags {
         Flags {
             model: self.model.or(flags.model),
             review_model: self.review_model.or(flags.review_model),
+            reasoning_effort: self.reasoning_effort.or(flags.reasoning_effort),
             user: self.user.or(flags.user),
             max_retries: self.max_retries.or(flags.max_retries),
             limits: limits.or(flags.limits),

@@ -109,6 +109,7 @@ impl<'a> ProgressPrinter<'a> {
             }
             Event::Reviewed { review } => self.show_review(review),
             Event::Prompted { .. }
+            | Event::ReplyLost { .. }
             | Event::Spent { .. }
             | Event::Finished { .. }
             | Event::Unknown => {}

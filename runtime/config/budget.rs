@@ -18,6 +18,8 @@ const DEFAULT_MINUTES: f64 = 120.0;
 pub struct Budget {
     /// The cost is in USD.
     pub cost: f64,
+    /// Whether `cost` was set, and is not just the default.
+    pub is_cost_set: bool,
     /// If the user sets no limit, only tokens of unknown price are limited.
     pub total_tokens: Option<u64>,
     /// One turn is one call to the model.
@@ -36,6 +38,7 @@ impl Budget {
         });
         Ok(Self {
             cost: cost_limit(limits.cost.unwrap_or(DEFAULT_COST_USD))?,
+            is_cost_set: limits.cost.is_some(),
             total_tokens: limits.total_tokens.map(NonZeroU64::get),
             turns: limits.turns.map_or(DEFAULT_TURNS, NonZeroU32::get),
             time: time_limit(limits.minutes.unwrap_or(DEFAULT_MINUTES))?,

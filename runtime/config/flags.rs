@@ -4,6 +4,7 @@ use std::num::{NonZeroU32, NonZeroU64};
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::Effort;
 use crate::sandbox::BackendChoice;
 
 /// The settings that have a flag.
@@ -15,6 +16,8 @@ use crate::sandbox::BackendChoice;
 pub struct Flags {
     pub model: Option<String>,
     pub review_model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning_effort: Option<Effort>,
     pub base: Option<String>,
     pub runner: Option<String>,
     pub sandbox: Option<BackendChoice>,

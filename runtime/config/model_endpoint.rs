@@ -7,12 +7,13 @@ use anyhow::Result;
 use super::user::UserSettings;
 use super::variables::Variables;
 use crate::failure::FailureKind;
-use crate::model::{Endpoint, Facts, PROVIDERS};
+use crate::model::{Effort, Endpoint, Facts, Observed, PROVIDERS};
 
 /// Returns the endpoint for `name`, which is `PROVIDER/NAME`, or `PROVIDER` for its default model.
 /// Without a name, it uses the default model of the only hosted provider whose key is set.
 pub fn model_endpoint(
     name: Option<&str>,
+    reasoning_effort: Option<Effort>,
     variables: &Variables,
     user: &UserSettings,
 ) -> Result<Endpoint> {
@@ -36,9 +37,7 @@ pub fn model_endpoint(
     let full_name = format!("{}/{model}", provider.name);
 
     let key = variables.secret(&provider.key_variable())?;
-    // Only hosted providers have a default model, and only they require a key.
-    let is_hosted = provider.default_model.is_some();
-    if is_hosted && key.is_none() {
+    if provider.is_hosted() && key.is_none() {
         return Err(missing_variable(&full_name, &provider.key_variable()));
     }
 
@@ -48,6 +47,7 @@ pub fn model_endpoint(
     };
 
     let max_tokens = variables.number("MAX_TOKENS", 1)?;
+    let workspace = variables.get("ANTHROPIC_WORKSPACE_ID");
     let user_facts = user.models.get(&full_name).copied().unwrap_or_default();
     Ok(Endpoint {
         provider,
@@ -55,8 +55,13 @@ pub fn model_endpoint(
         base_url,
         key,
         max_tokens: max_tokens.or(user.max_tokens.map(NonZeroU32::get)),
+        reasoning_effort,
         anthropic_version: variables.get("ANTHROPIC_VERSION").map(String::from),
+        anthropic_workspace: workspace
+            .filter(|_| provider.name == "anthropic")
+            .map(String::from),
         facts: user_facts.with_fallback(Facts::built_in(&full_name)),
+        observed: Observed::default(),
     })
 }
 
@@ -68,9 +73,7 @@ fn default_model_override<'a>(provider_name: &str, variables: &'a Variables) -> 
 }
 
 fn only_provider_with_key(variables: &Variables) -> Result<&'static str> {
-    let hosted_providers = PROVIDERS
-        .iter()
-        .filter(|provider| provider.default_model.is_some());
+    let hosted_providers = PROVIDERS.iter().filter(|provider| provider.is_hosted());
 
     let mut key_variables = Vec::new();
     let mut providers_with_key = Vec::new();

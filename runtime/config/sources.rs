@@ -7,7 +7,7 @@ use super::model_endpoint::model_endpoint;
 use super::user::UserSettings;
 use super::variables::Variables;
 use crate::failure::Failure;
-use crate::model::Endpoint;
+use crate::model::{Effort, Endpoint};
 use crate::sandbox::{self, BackendChoice, ContainerBackend};
 use crate::skills::HostEnvironment;
 
@@ -81,7 +81,17 @@ impl Sources<'_> {
     }
 
     fn endpoint(&self, name: Option<&str>) -> Result<Endpoint, Failure> {
-        model_endpoint(name, self.variables, self.user).map_err(|error| Failure::from_error(&error))
+        self.reasoning_effort()
+            .and_then(|effort| model_endpoint(name, effort, self.variables, self.user))
+            .map_err(|error| Failure::from_error(&error))
+    }
+
+    fn reasoning_effort(&self) -> Result<Option<Effort>> {
+        if self.flags.reasoning_effort.is_some() {
+            return Ok(self.flags.reasoning_effort);
+        }
+        let from_variable = self.variables.choice("REASONING_EFFORT")?;
+        Ok(from_variable.or(self.user.reasoning_effort))
     }
 
     fn first_given<'a>(

@@ -264,3 +264,31 @@ fn the_longest_matching_pattern_chooses_the_queue() {
         assert_eq!(fleet.queue_for(repository), expected);
     }
 }
+
+#[test]
+fn the_reasoning_effort_comes_from_the_first_source_and_reaches_both_models() {
+    use crate::model::Effort;
+
+    let config = "model = 'ollama/a'\nreview_model = 'ollama/b'\nreasoning_effort = 'low'";
+    for (flag, environment, expected) in [
+        (None, "", Effort::Low),
+        (None, "REASONING_EFFORT=High", Effort::High),
+        (Some(Effort::Max), "REASONING_EFFORT=lots", Effort::Max),
+    ] {
+        let flags = Flags {
+            reasoning_effort: flag,
+            ..Flags::default()
+        };
+        let settings = load(flags, environment, "", config).unwrap();
+        for endpoint in [settings.model, settings.review_model.unwrap()] {
+            assert_eq!(endpoint.unwrap().reasoning_effort, Some(expected));
+        }
+    }
+
+    // A bad value stops only the commands that use a model.
+    let failure = load_valid("REASONING_EFFORT=lots", "", config)
+        .model
+        .unwrap_err();
+    assert_eq!(failure.message, r#"REASONING_EFFORT is "lots""#);
+    assert!(failure.hint.unwrap().contains("low, medium, high"));
+}

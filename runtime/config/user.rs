@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::fleet::FleetSettings;
 use super::server::ServerSettings;
 use super::toml_file::{invalid_file, parse_toml};
-use crate::model::Facts;
+use crate::model::{Effort, Facts};
 use crate::skills::TrustedOwners;
 use crate::{input, plugin, sandbox};
 
@@ -24,6 +24,7 @@ pub struct UserSettings {
     _version: i64,
     pub model: Option<String>,
     pub review_model: Option<String>,
+    pub reasoning_effort: Option<Effort>,
     pub max_retries: Option<u32>,
     pub max_tokens: Option<NonZeroU32>,
     pub context_tokens: Option<u32>,

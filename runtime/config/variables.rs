@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
+use clap::ValueEnum;
 
 use super::dotenv::Dotenv;
 use super::variable_names::{GITHUB_TOKENS, dotenv_credentials, dotenv_names};
@@ -64,6 +65,22 @@ impl Variables {
                 format!("Set it to a whole number from {minimum} up."),
             )),
         }
+    }
+
+    /// Returns one of the values that the flag of the same setting takes, in any letter case.
+    pub fn choice<T: ValueEnum>(&self, name: &str) -> Result<Option<T>> {
+        let Some(value) = self.get(name) else {
+            return Ok(None);
+        };
+        let ignore_case = true;
+        T::from_str(value, ignore_case).map(Some).map_err(|_| {
+            let choices = T::value_variants().iter().filter_map(T::to_possible_value);
+            let names: Vec<_> = choices.map(|choice| choice.get_name().to_owned()).collect();
+            FailureKind::Usage.error(
+                format!("{name} is {value:?}"),
+                format!("Set it to one of: {}.", names.join(", ")),
+            )
+        })
     }
 
     /// Returns an HTTP or HTTPS URL, without a trailing `/`.

@@ -30,7 +30,7 @@ pub fn request_body(endpoint: &Endpoint, conversation: &Conversation) -> Value {
     let mut messages: Vec<Value> = conversation.turns.iter().map(message_for).collect();
     add_cache_markers(&mut messages);
 
-    json!({
+    let mut body = json!({
         "model": endpoint.model,
         "max_tokens": endpoint.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS),
         "stream": true,
@@ -41,7 +41,11 @@ pub fn request_body(endpoint: &Endpoint, conversation: &Conversation) -> Value {
             "cache_control": cache_marker(),
         }],
         "messages": messages,
-    })
+    });
+    if let Some(effort) = endpoint.effort() {
+        body["output_config"] = json!({"effort": effort});
+    }
+    body
 }
 
 fn tool_definition(tool: &ToolSpec) -> Value {
@@ -101,6 +105,14 @@ struct PartialBlock {
 }
 
 impl PartialBlock {
+    fn byte_count(&self) -> usize {
+        let texts = ["text", "thinking"]
+            .into_iter()
+            .filter_map(|field| self.fields.get(field));
+        let text_bytes: usize = texts.map(|text| str_or_empty(text).len()).sum();
+        text_bytes + self.streamed_arguments.len()
+    }
+
     fn apply_delta(&mut self, delta: &Value) {
         self.streamed_arguments += str_or_empty(&delta["partial_json"]);
         for field in ["text", "thinking", "signature"] {
@@ -143,25 +155,6 @@ impl MessagesAssembler {
             }
         }
     }
-
-    fn usage(&self, facts: &Facts) -> Usage {
-        let count = |name| self.token_counts.get(name).copied().unwrap_or(0);
-        let cached_tokens = count("cache_read_input_tokens");
-        let cache_write_tokens = count("cache_creation_input_tokens");
-        // Anthropic's `input_tokens` leaves out what was read from or written to the cache.
-        let input_tokens = count("input_tokens")
-            .saturating_add(cached_tokens)
-            .saturating_add(cache_write_tokens);
-
-        let mut usage = Usage {
-            input_tokens,
-            output_tokens: count("output_tokens"),
-            cached_tokens,
-            cost_usd: None,
-        };
-        usage.cost_usd = facts.cost_usd(&usage, cache_write_tokens);
-        usage
-    }
 }
 
 impl Assembler for MessagesAssembler {
@@ -192,6 +185,32 @@ impl Assembler for MessagesAssembler {
         self.update_token_counts(&body["usage"]);
         self.stop_fields = body.clone();
         self.is_complete = body["content"].is_array();
+    }
+
+    fn usage(&self, facts: &Facts) -> Usage {
+        let count = |name| self.token_counts.get(name).copied().unwrap_or(0);
+        let cached_tokens = count("cache_read_input_tokens");
+        let cache_write_tokens = count("cache_creation_input_tokens");
+        // Anthropic's `input_tokens` leaves out what was read from or written to the cache.
+        let input_tokens = count("input_tokens")
+            .saturating_add(cached_tokens)
+            .saturating_add(cache_write_tokens);
+
+        let mut usage = Usage {
+            input_tokens,
+            output_tokens: count("output_tokens"),
+            cached_tokens,
+            ..Usage::default()
+        };
+        usage.cost_usd = facts.cost_usd(&usage, cache_write_tokens);
+        usage
+    }
+
+    fn output_bytes(&self) -> usize {
+        self.blocks_by_index
+            .values()
+            .map(PartialBlock::byte_count)
+            .sum()
     }
 
     fn finish(&mut self, facts: &Facts) -> Result<Reply, RequestError> {

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::facts::Facts;
 use super::reply::Reply;
-use super::request_error::RequestError;
+use super::request_error::{RequestError, find_error};
+use super::usage::Usage;
 
 /// The reason that is given for a refusal when a provider's content filter ends a reply.
 pub const CONTENT_FILTER_REASON: &str = "its content filter stopped the reply";
@@ -18,6 +19,12 @@ pub trait Assembler {
     /// Takes the whole response of a server that did not stream.
     fn push_body(&mut self, body: &Value);
 
+    /// Returns what the provider has counted so far, with its cost according to `facts`.
+    fn usage(&self, facts: &Facts) -> Usage;
+
+    /// Returns how much of the reply has arrived, for estimating the cost of one that breaks off.
+    fn output_bytes(&self) -> usize;
+
     /// Returns the reply, with its cost according to `facts`. It fails if the reply is incomplete.
     fn finish(&mut self, facts: &Facts) -> Result<Reply, RequestError>;
 }
@@ -25,8 +32,7 @@ pub trait Assembler {
 /// Parses an event's data as JSON. It fails if the event is damaged or reports an error.
 pub fn parse_event(data: &str) -> Result<Value, RequestError> {
     let event: Value = serde_json::from_str(data).map_err(|_| RequestError::garbled_stream())?;
-    let is_error = !event["error"].is_null() || !event["x_groq"]["error"].is_null();
-    if is_error {
+    if find_error(&event).is_some() {
         return Err(RequestError::from_body(None, data));
     }
     Ok(event)

@@ -7,7 +7,7 @@ use super::endpoint::Endpoint;
 use super::facts::Facts;
 use super::replay::Recording;
 use super::reply::Reply;
-use super::transport;
+use super::transport::{self, Callbacks};
 use crate::network::Network;
 
 /// The source of the replies in a conversation.
@@ -21,16 +21,16 @@ pub enum Model {
 
 impl Model {
     /// Gets the next reply to `conversation`.
-    ///
-    /// `warn` is called with messages for the user, such as why a request is being retried.
     pub fn request_reply(
         &mut self,
         conversation: &Conversation,
         network: &Network,
-        warn: &dyn Fn(&str),
+        callbacks: Callbacks,
     ) -> Result<Reply> {
         match self {
-            Self::Live(endpoint) => transport::request_reply(endpoint, conversation, network, warn),
+            Self::Live(endpoint) => {
+                transport::request_reply(endpoint, conversation, network, callbacks)
+            }
             Self::Recorded(recording) => recording.next_reply(),
         }
     }

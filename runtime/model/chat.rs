@@ -2,6 +2,10 @@
 //!
 //! Most providers and local servers speak this protocol, each with a few deviations.
 
+mod reasoning;
+mod usage;
+
+use reasoning::Reasoning;
 use serde_json::{Map, Value, json};
 
 use super::assembler::{
@@ -40,6 +44,9 @@ pub fn request_body(endpoint: &Endpoint, conversation: &Conversation) -> Value {
     }
     if let Some(max_tokens) = endpoint.max_tokens {
         body["max_tokens"] = max_tokens.into();
+    }
+    if let Some(effort) = endpoint.effort() {
+        body["reasoning_effort"] = json!(effort);
     }
     body
 }
@@ -196,8 +203,7 @@ impl PartialCall {
 pub struct ChatAssembler {
     text: String,
     calls: Vec<PartialCall>,
-    /// OpenRouter sends these blocks of signed reasoning, which must be sent back unchanged.
-    reasoning_details: Vec<Value>,
+    reasoning: Reasoning,
     reported_usage: Value,
     /// This is `None` until the reply is complete, and empty if it ended without a reason.
     finish_reason: Option<String>,
@@ -214,17 +220,13 @@ impl ChatAssembler {
         for delta in array_or_empty(&message["tool_calls"]) {
             self.push_call_delta(&CallDelta::parse(delta));
         }
-        for detail in array_or_empty(&message["reasoning_details"]) {
-            self.push_reasoning(detail);
-        }
+        self.reasoning.push(message);
         if let Some(reason) = choice["finish_reason"].as_str() {
             self.finish_reason = Some(reason.to_owned());
         }
 
-        if chunk["usage"].is_object() {
-            self.reported_usage = chunk["usage"].clone();
-        } else if chunk["x_groq"]["usage"].is_object() {
-            self.reported_usage = chunk["x_groq"]["usage"].clone();
+        if let Some(report) = usage::find_report(chunk) {
+            self.reported_usage = report.clone();
         }
     }
 
@@ -247,40 +249,6 @@ impl ChatAssembler {
         }
     }
 
-    /// A reasoning block's text arrives in fragments, and its signature in the last of them.
-    fn push_reasoning(&mut self, detail: &Value) {
-        if let Some(last_block) = self.reasoning_details.last_mut()
-            && is_same_reasoning_block(last_block, detail)
-            && let Some(block) = last_block.as_object_mut()
-            && let Some(fragment) = detail.as_object()
-        {
-            merge_reasoning(block, fragment);
-        } else {
-            self.reasoning_details.push(detail.clone());
-        }
-    }
-
-    fn usage(&self, facts: &Facts) -> Usage {
-        let count = |value: &Value| value.as_u64().unwrap_or(0);
-        let report = &self.reported_usage;
-        let input_tokens = count(&report["prompt_tokens"]);
-        // Gemini bills its thinking, but counts it only in `total_tokens`.
-        let non_input_tokens = count(&report["total_tokens"]).saturating_sub(input_tokens);
-
-        let mut usage = Usage {
-            input_tokens,
-            output_tokens: count(&report["completion_tokens"]).max(non_input_tokens),
-            cached_tokens: count(&report["prompt_tokens_details"]["cached_tokens"]),
-            cost_usd: None,
-        };
-        // OpenRouter says what it charged, which is more exact than our price list.
-        usage.cost_usd = match report["cost"].as_f64() {
-            Some(cost) if cost >= 0.0 => Some(cost),
-            _ => facts.cost_usd(&usage, 0),
-        };
-        usage
-    }
-
     /// Returns the reply as the message that later requests send back.
     fn to_wire_format(&self) -> Value {
         let content = (!self.text.is_empty()).then_some(&self.text);
@@ -288,9 +256,7 @@ impl ChatAssembler {
         if !self.calls.is_empty() {
             message["tool_calls"] = self.calls.iter().map(PartialCall::to_wire_format).collect();
         }
-        if !self.reasoning_details.is_empty() {
-            message["reasoning_details"] = self.reasoning_details.clone().into();
-        }
+        self.reasoning.add_to(&mut message);
         message
     }
 }
@@ -311,6 +277,19 @@ impl Assembler for ChatAssembler {
         self.push_chunk(body, "message");
     }
 
+    fn usage(&self, facts: &Facts) -> Usage {
+        usage::read_report(&self.reported_usage, facts)
+    }
+
+    fn output_bytes(&self) -> usize {
+        let call_bytes: usize = self
+            .calls
+            .iter()
+            .map(|partial| partial.call.byte_count())
+            .sum();
+        self.text.len() + call_bytes + self.reasoning.byte_count()
+    }
+
     fn finish(&mut self, facts: &Facts) -> Result<Reply, RequestError> {
         let usage = self.usage(facts);
         let stop = match self.finish_reason.as_deref() {
@@ -329,28 +308,5 @@ impl Assembler for ChatAssembler {
             usage,
             verbatim,
         })
-    }
-}
-
-fn is_same_reasoning_block(block: &Value, detail: &Value) -> bool {
-    // Encrypted reasoning has `data`, and always arrives whole.
-    let is_encrypted = detail.get("data").is_some();
-    !is_encrypted && block["type"] == detail["type"] && block["index"] == detail["index"]
-}
-
-/// Appends the text of `fragment` to that of `block`. Its other fields replace the block's.
-fn merge_reasoning(block: &mut Map<String, Value>, fragment: &Map<String, Value>) {
-    for (key, value) in fragment {
-        if value.is_null() {
-            continue;
-        }
-        if matches!(key.as_str(), "text" | "summary")
-            && let Some(Value::String(text)) = block.get_mut(key)
-            && let Some(addition) = value.as_str()
-        {
-            text.push_str(addition);
-        } else {
-            block.insert(key.clone(), value.clone());
-        }
     }
 }

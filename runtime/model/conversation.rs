@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::reply::Reply;
 use super::tool_spec::ToolSpec;
-use super::usage::estimate_tokens;
+use super::usage::{Usage, estimate_tokens};
+use crate::digest::sha256_hex;
 
 /// Everything that is sent to the model with each request: a system prompt, tools and the history.
 ///
@@ -51,6 +52,38 @@ impl Conversation {
             .sum();
         let history_bytes: usize = self.turns.iter().map(Turn::byte_count).sum();
         estimate_tokens(self.system_prompt.len() + tool_bytes + history_bytes)
+    }
+
+    /// Estimates the tokens of the next call, taking its reply to be as long as the last one.
+    pub(super) fn expected_usage(&self) -> Usage {
+        let last_call = self.turns.iter().rev().find_map(|turn| match turn {
+            Turn::Assistant(reply) => Some(reply.usage),
+            Turn::User { .. } => None,
+        });
+        let last_call = last_call.unwrap_or_default();
+        let is_caching = last_call.cached_tokens > 0;
+        Usage {
+            input_tokens: self.estimated_tokens().max(last_call.tokens()),
+            output_tokens: last_call.output_tokens,
+            cached_tokens: if is_caching {
+                last_call.input_tokens
+            } else {
+                0
+            },
+            ..Usage::default()
+        }
+    }
+
+    /// Returns a key for the provider's prompt cache. It depends only on how the conversation
+    /// opens, so it stays the same in every request, and after a run is resumed.
+    pub(super) fn cache_key(&self) -> String {
+        let opening = match self.turns.first() {
+            Some(Turn::User {
+                text: Some(text), ..
+            }) => text.as_str(),
+            _ => "",
+        };
+        sha256_hex([self.system_prompt.as_str(), opening])
     }
 }
 

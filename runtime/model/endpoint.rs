@@ -1,21 +1,18 @@
 //! One model at one provider, with everything that is needed to call it.
 
-use std::time::Duration;
-
-use anyhow::Result;
 use reqwest::RequestBuilder;
+use url::{Host, Url};
 
+use super::effort::{Effort, effort_to_send};
 use super::facts::Facts;
 use super::provider::{Protocol, Provider};
-use super::request_error::{LLAMACPP_TEMPLATE_FLAG, RequestError};
-use crate::failure::FailureKind;
-use crate::network::{Network, root_cause};
+use super::usage::Usage;
 use crate::secret::Secret;
 
-const CHECK_TIMEOUT: Duration = Duration::from_secs(20);
 const DEFAULT_ANTHROPIC_VERSION: &str = "2023-06-01";
 /// From this version of its API on, Anthropic takes the key as a bearer token.
-const MIN_ANTHROPIC_BEARER_VERSION: &str = "2026-10-21";
+pub const MIN_ANTHROPIC_BEARER_VERSION: &str = "2026-10-21";
+pub const ANTHROPIC_WORKSPACE_HEADER: &str = "anthropic-workspace-id";
 
 /// A model, the URL at which its provider serves it, and the user's settings for it.
 #[derive(Debug, Clone)]
@@ -29,9 +26,25 @@ pub struct Endpoint {
     /// This limits the length of a reply. It may be adjusted during a run, if the provider's
     /// answers show that it is too high or too low.
     pub max_tokens: Option<u32>,
+    /// This is `None` unless the user has chosen an effort.
+    pub reasoning_effort: Option<Effort>,
     /// This overrides the default `anthropic-version` header.
     pub anthropic_version: Option<String>,
+    /// Anthropic needs this with a key that can act in several workspaces.
+    pub anthropic_workspace: Option<String>,
     pub facts: Facts,
+    pub observed: Observed,
+}
+
+/// What the provider's answers have shown so far.
+#[derive(Debug, Clone, Default)]
+pub struct Observed {
+    /// The server, which may be a gateway, does not take the provider's fields for caching.
+    pub(super) refuses_cache_fields: bool,
+    /// This is the average price of a token in the last reply whose cost was known, in USD.
+    pub(super) cost_per_token: Option<f64>,
+    /// A reply has come whose cost could not even be estimated.
+    pub(super) has_unpriced_reply: bool,
 }
 
 impl Endpoint {
@@ -40,30 +53,32 @@ impl Endpoint {
         format!("{}/{}", self.provider.name, self.model)
     }
 
-    /// Checks the URL and the key by asking for the list of models, which costs nothing. It returns
-    /// a sentence for the user on what that showed.
-    pub fn check_connection(&self, network: &Network) -> Result<String> {
-        let path = match self.provider.protocol {
-            Protocol::Messages => "v1/models",
-            Protocol::Responses | Protocol::ChatCompletions => "models",
-        };
-        let url = format!("{}/{path}", self.base_url);
-        let request = self.authenticate(network.client()?.get(&url));
-        let response = network
-            .block_on(async { request.timeout(CHECK_TIMEOUT).send().await })?
-            .map_err(|error| self.describe_error(&RequestError::transient(root_cause(&error))))?;
+    /// Returns whether calls are likely to cost money. A server that is neither on this machine nor
+    /// on a private network is taken for a paid service.
+    pub fn is_likely_paid(&self) -> bool {
+        let is_private = Url::parse(&self.base_url).is_ok_and(|url| is_private_host(&url));
+        self.provider.is_hosted() || !is_private
+    }
 
-        let status = response.status().as_u16();
-        match status {
-            200 => Ok(format!("{} answers", self.name())),
-            401..=403 | 500 | 502.. => {
-                Err(self.describe_error(&RequestError::from_body(Some(status), "refused")))
-            }
-            // A server that works may still have no list of models, and answer 404 or 501.
-            _ => Ok(format!(
-                "{url} answers {status}, so neither that URL nor the key is proven"
-            )),
-        }
+    /// Returns the warning that the cost limit cannot hold for this model.
+    pub fn unknown_price_warning(&self) -> String {
+        format!(
+            "The price of {} is unknown, so --max-cost cannot hold and only tokens are capped. \
+             Give it under [models] in config.toml.",
+            self.name()
+        )
+    }
+
+    /// Returns the reasoning effort that requests name, if any.
+    pub(super) fn effort(&self) -> Option<Effort> {
+        effort_to_send(self.reasoning_effort, self.provider.name, &self.model)
+    }
+
+    /// Estimates what `usage` costs, from the model's prices or else from its earlier replies.
+    pub(super) fn estimate_cost(&self, usage: &Usage) -> Option<f64> {
+        let cost_per_token = self.observed.cost_per_token;
+        let from_earlier_replies = cost_per_token.map(|price| price * usage.tokens() as f64);
+        self.facts.cost_usd(usage, 0).or(from_earlier_replies)
     }
 
     /// Adds the API key to `request`, in the way that the provider expects.
@@ -84,7 +99,10 @@ impl Endpoint {
             .as_deref()
             .unwrap_or(DEFAULT_ANTHROPIC_VERSION);
 
-        let request = request.header("anthropic-version", version);
+        let mut request = request.header("anthropic-version", version);
+        if let Some(workspace) = &self.anthropic_workspace {
+            request = request.header(ANTHROPIC_WORKSPACE_HEADER, workspace);
+        }
         // Versions are ISO dates, so they compare correctly as text.
         if version >= MIN_ANTHROPIC_BEARER_VERSION {
             request.bearer_auth(key)
@@ -92,39 +110,58 @@ impl Endpoint {
             request.header("x-api-key", key)
         }
     }
+}
 
-    /// Converts a failed request to this endpoint into an error for the user, with a hint.
-    pub(super) fn describe_error(&self, error: &RequestError) -> anyhow::Error {
-        let status = match error.status {
-            Some(status) => format!(" ({status})"),
-            None => String::new(),
-        };
-        let message = format!(
-            "the request to {} failed{status}: {}",
-            self.provider.name, error.message
-        );
-        FailureKind::External.error(message, self.hint_for(error))
-    }
-
-    fn hint_for(&self, error: &RequestError) -> String {
-        if error.message.contains(LLAMACPP_TEMPLATE_FLAG) {
-            return "Start llama-server with --jinja and a template for tools.".into();
+fn is_private_host(url: &Url) -> bool {
+    const PRIVATE_SUFFIXES: [&str; 4] = [".localhost", ".local", ".internal", ".lan"];
+    match url.host() {
+        Some(Host::Ipv4(ip)) => ip.is_loopback() || ip.is_private() || ip.is_unspecified(),
+        Some(Host::Ipv6(ip)) => ip.is_loopback() || ip.is_unique_local(),
+        Some(Host::Domain(name)) => {
+            !name.contains('.') || PRIVATE_SUFFIXES.iter().any(|end| name.ends_with(end))
         }
-        match error.status {
-            Some(403) if self.provider.name == "openrouter" => {
-                "Its moderation refused the text. Try another model.".into()
-            }
-            Some(401 | 403) => format!("Check {}.", self.provider.key_variable()),
-            Some(402) => "Add credit or raise the spend limit with the provider.".into(),
-            Some(404) => format!(
-                "Check the model's name ({}) and {}.",
-                self.model,
-                self.provider.url_variable()
-            ),
-            _ if error.is_transient => {
-                format!("Check that {} is reachable, and try again.", self.base_url)
-            }
-            _ => "Try another model with --model.".into(),
+        None => false,
+    }
+}
+
+#[cfg(test)]
+impl Endpoint {
+    /// Builds the endpoint for `PROVIDER/NAME`, with no URL and no settings.
+    pub(super) fn named(name: &str) -> Self {
+        let (provider_name, model) = name.split_once('/').unwrap();
+        let mut providers = super::provider::PROVIDERS.iter();
+        Self {
+            provider: providers.find(|known| known.name == provider_name).unwrap(),
+            model: model.into(),
+            base_url: String::new(),
+            key: None,
+            max_tokens: None,
+            reasoning_effort: None,
+            anthropic_version: None,
+            anthropic_workspace: None,
+            facts: Facts::built_in(name),
+            observed: Observed::default(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_public_server_behind_local_is_taken_for_a_paid_service() {
+        for (name, url, is_paid) in [
+            ("local/a", "https://api.deepseek.example/v1", true),
+            ("local/a", "http://localhost:8080/v1", false),
+            ("local/a", "http://[::1]:8080/v1", false),
+            ("local/a", "http://host.docker.internal/v1", false),
+            ("ollama/a", "http://192.168.1.7:11434/v1", false),
+            ("groq/a", "http://localhost:8080/v1", true),
+        ] {
+            let mut endpoint = Endpoint::named(name);
+            endpoint.base_url = url.into();
+            assert_eq!(endpoint.is_likely_paid(), is_paid, "{name} at {url}");
         }
     }
 }

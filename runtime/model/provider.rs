@@ -26,6 +26,16 @@ pub struct Provider {
 }
 
 impl Provider {
+    /// Returns whether this is a paid service, as opposed to a server that the user runs.
+    pub fn is_hosted(&self) -> bool {
+        self.default_model.is_some()
+    }
+
+    /// Returns whether each reply says what it cost, so that no price list is needed.
+    pub fn reports_cost(&self) -> bool {
+        self.name == "openrouter"
+    }
+
     /// Returns the name of the environment variable that holds the API key.
     pub fn key_variable(&self) -> String {
         format!("{}_API_KEY", self.variable_prefix)

@@ -38,12 +38,12 @@ impl Reply {
     }
 
     pub(super) fn byte_count(&self) -> usize {
-        let call_bytes: usize = self
-            .calls
-            .iter()
-            .map(|call| call.name.len() + call.arguments.len())
-            .sum();
-        self.text.len() + call_bytes
+        let call_bytes: usize = self.calls.iter().map(ToolCall::byte_count).sum();
+        let reasoning_bytes = ["reasoning_content", "reasoning"]
+            .into_iter()
+            .find_map(|field| self.verbatim[field].as_str())
+            .map_or(0, str::len);
+        self.text.len() + call_bytes + reasoning_bytes
     }
 }
 
@@ -75,6 +75,12 @@ pub struct ToolCall {
     pub name: String,
     /// This is JSON text as the model wrote it, so it may be invalid.
     pub arguments: String,
+}
+
+impl ToolCall {
+    pub(super) fn byte_count(&self) -> usize {
+        self.name.len() + self.arguments.len()
+    }
 }
 
 /// Makes a random id for a tool call, in a form that every provider accepts.

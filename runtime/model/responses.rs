@@ -30,6 +30,9 @@ pub fn request_body(endpoint: &Endpoint, conversation: &Conversation) -> Value {
     if let Some(max_tokens) = endpoint.max_tokens {
         body["max_output_tokens"] = max_tokens.into();
     }
+    if let Some(effort) = endpoint.effort() {
+        body["reasoning"] = json!({"effort": effort});
+    }
     body
 }
 
@@ -68,29 +71,14 @@ fn input_items(conversation: &Conversation) -> Vec<Value> {
 
 /// Builds a reply from the events of the Responses API.
 ///
-/// The event that ends an output item repeats the whole item, so the deltas before it are ignored.
+/// The event that ends an output item repeats the whole item, so the deltas before it are only
+/// counted.
 #[derive(Default)]
 pub struct ResponsesAssembler {
     output_items: Vec<Value>,
     /// This is the final response object, which holds the status and the usage.
     response: Value,
-}
-
-impl ResponsesAssembler {
-    fn usage(&self, facts: &Facts) -> Usage {
-        let count = |value: &Value| value.as_u64().unwrap_or(0);
-        let report = &self.response["usage"];
-        let input_details = &report["input_tokens_details"];
-
-        let mut usage = Usage {
-            input_tokens: count(&report["input_tokens"]),
-            output_tokens: count(&report["output_tokens"]),
-            cached_tokens: count(&input_details["cached_tokens"]),
-            cost_usd: None,
-        };
-        usage.cost_usd = facts.cost_usd(&usage, count(&input_details["cache_write_tokens"]));
-        usage
-    }
+    delta_bytes: usize,
 }
 
 impl Assembler for ResponsesAssembler {
@@ -100,6 +88,7 @@ impl Assembler for ResponsesAssembler {
             return Ok(());
         }
         let event = parse_event(data)?;
+        self.delta_bytes += str_or_empty(&event["delta"]).len();
         match str_or_empty(&event["type"]) {
             "response.output_item.done" => self.output_items.push(event["item"].clone()),
             "response.completed" | "response.incomplete" => self.push_body(&event["response"]),
@@ -114,6 +103,30 @@ impl Assembler for ResponsesAssembler {
             self.output_items = array_or_empty(&body["output"]).to_vec();
         }
         self.response = body.clone();
+    }
+
+    fn usage(&self, facts: &Facts) -> Usage {
+        let count = |value: &Value| value.as_u64().unwrap_or(0);
+        let report = &self.response["usage"];
+        let input_details = &report["input_tokens_details"];
+
+        let mut usage = Usage {
+            input_tokens: count(&report["input_tokens"]),
+            output_tokens: count(&report["output_tokens"]),
+            cached_tokens: count(&input_details["cached_tokens"]),
+            ..Usage::default()
+        };
+        usage.cost_usd = facts.cost_usd(&usage, count(&input_details["cache_write_tokens"]));
+        usage
+    }
+
+    fn output_bytes(&self) -> usize {
+        let item_bytes = self
+            .output_items
+            .iter()
+            .map(|item| item.to_string().len())
+            .sum();
+        self.delta_bytes.max(item_bytes)
     }
 
     fn finish(&mut self, facts: &Facts) -> Result<Reply, RequestError> {

@@ -66,6 +66,11 @@ pub enum Event {
         reply: Reply,
         total: Usage,
     },
+    /// A reply did not arrive whole, and is estimated to have used `usage`.
+    ReplyLost {
+        usage: Usage,
+        total: Usage,
+    },
     ToolCalled {
         call: ToolCall,
     },
@@ -113,9 +118,10 @@ impl Event {
     /// The run's usage up to this event, if the event carries it.
     pub fn total_usage(&self) -> Option<Usage> {
         match self {
-            Self::Resumed { total, .. } | Self::Spent { total } | Self::Replied { total, .. } => {
-                Some(*total)
-            }
+            Self::Resumed { total, .. }
+            | Self::Spent { total }
+            | Self::Replied { total, .. }
+            | Self::ReplyLost { total, .. } => Some(*total),
             _ => None,
         }
     }

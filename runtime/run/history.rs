@@ -164,20 +164,20 @@ impl History {
     ///
     /// One reply without a price makes the total unknown, but the others were still paid for.
     pub fn known_cost(&self) -> Option<f64> {
-        if self.usage.cost_usd.is_some() {
-            return self.usage.cost_usd;
+        if let Some(cost) = self.usage.cost_or_estimate() {
+            return Some(cost);
         }
         let cost_of_replies: f64 = self
             .events()
             .filter_map(|event| match event {
-                Event::Replied { reply, .. } => reply.usage.cost_usd,
+                Event::Replied { reply, .. } => reply.usage.cost_or_estimate(),
                 _ => None,
             })
             .sum();
         // The replies of attempts are in their own journals, and show here only in the totals.
         let known_cost = self
             .events()
-            .filter_map(|event| event.total_usage()?.cost_usd)
+            .filter_map(|event| event.total_usage()?.cost_or_estimate())
             .fold(cost_of_replies, f64::max);
         (known_cost > 0.0).then_some(known_cost)
     }

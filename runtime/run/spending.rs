@@ -7,18 +7,18 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Budget;
-use crate::model::{Conversation, Reply};
+use crate::model::{Conversation, Reply, Usage};
 
 /// What one run, or one attempt of a run, has used so far.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Spent {
-    /// The cost in USD of the calls whose price is known.
+    /// The cost in USD of the calls whose cost is known or can be estimated.
     pub cost: f64,
     /// The cost of the last call. The next call repeats its prompt, so it will cost about as much.
     pub last_cost: f64,
     /// All tokens. They are estimated where the server does not count them.
     pub tokens: u64,
-    /// The tokens of the calls whose price is unknown.
+    /// The tokens of the calls whose cost is not known.
     pub unpriced_tokens: u64,
     pub turns: u32,
     /// The time that the run has been working, without the time for which it was stopped.
@@ -35,23 +35,40 @@ impl Spent {
     /// Counts one call of the model, which answered `conversation` with `reply`.
     pub fn add(&mut self, conversation: &Conversation, reply: &Reply) {
         let usage = reply.usage;
-        let is_uncounted = usage.input_tokens == 0 && usage.cost_usd.is_none();
+        // A reply that no provider gave, such as a recorded one, is known to have used nothing.
+        let is_uncounted = usage.input_tokens == 0 && usage != Usage::ZERO;
         let tokens = if is_uncounted {
             conversation.estimated_tokens() + reply.estimated_tokens()
         } else {
-            usage.input_tokens.saturating_add(usage.output_tokens)
+            usage.tokens()
         };
-
-        self.tokens = self.tokens.saturating_add(tokens);
+        self.add_usage(usage, tokens);
         self.turns += 1;
-        match usage.cost_usd {
-            Some(cost) => {
-                self.cost += cost;
-                if cost > 0.0 {
-                    self.last_cost = cost;
-                }
-            }
-            None => self.unpriced_tokens = self.unpriced_tokens.saturating_add(tokens),
+    }
+
+    /// Counts a reply that did not arrive whole, which takes no turn. Its cost also goes into
+    /// `total`, whose tokens stay those of the replies that did arrive.
+    pub fn add_lost_reply(&mut self, usage: Usage, total: &mut Usage) {
+        // The retry has to pay for a whole reply, so it is not expected to cost any less.
+        let expected_cost = self.last_cost;
+        self.add_usage(usage, usage.tokens());
+        self.last_cost = self.last_cost.max(expected_cost);
+        total.add(Usage {
+            cost_usd: usage.cost_usd,
+            ..Usage::ZERO
+        });
+    }
+
+    fn add_usage(&mut self, usage: Usage, tokens: u64) {
+        self.tokens = self.tokens.saturating_add(tokens);
+        if usage.cost_usd.is_none() {
+            self.unpriced_tokens = self.unpriced_tokens.saturating_add(tokens);
+        }
+        if let Some(cost) = usage.cost_or_estimate()
+            && cost > 0.0
+        {
+            self.cost += cost;
+            self.last_cost = cost;
         }
     }
 }

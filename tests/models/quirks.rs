@@ -170,7 +170,7 @@ fn mistral_may_send_content_in_parts_and_calls_with_object_arguments_and_no_ids(
     plan_after(&world, vec![failed_stream, retried_stream]).assert_status("planned", 0);
 
     let reply_as_sent_back = &world.model.requests()[2]["messages"][2];
-    assert_eq!(reply_as_sent_back["content"], "Looking.");
+    assert_eq!(reply_as_sent_back["content"], content);
     assert_has(&world.model.tool_results()[1], "class CalcTest");
 }
 

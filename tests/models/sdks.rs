@@ -76,6 +76,7 @@ fn the_official_sdks_agree_on_requests_and_streams() {
     ] {
         let mut world = World::new().with_provider(provider);
         world.set_variable("MAX_TOKENS", "2000");
+        world.set_variable("REASONING_EFFORT", "high");
         let result = world.dry_run_local(script());
         result.assert_status("planned", 0);
         let product_requests = json!(world.model.requests());

@@ -102,9 +102,11 @@ def send_with_openai_chat(url, key, request):
     import openai
     from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 
+    # These fields are OpenRouter's own, and its users pass them to this SDK in the same way.
+    extra_body = {name: request.pop(name) for name in ("session_id", "cache_control")}
     assert_fits_type(CompletionCreateParamsStreaming, request)
     client = openai.OpenAI(base_url=f"{url}/v1", api_key=key, **STRICT_OPTIONS)
-    return read_chat_stream(client.chat.completions.create(**request))
+    return read_chat_stream(client.chat.completions.create(**request, extra_body=extra_body))
 
 
 def send_with_groq(url, key, request):

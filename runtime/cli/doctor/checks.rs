@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::config::Settings;
 use crate::failure::{Failure, FailureKind};
 use crate::github::GitHub;
+use crate::model::{Finding, check_endpoint};
 use crate::network::Network;
 use crate::sandbox::Sandbox;
 use crate::skills::Skill;
@@ -107,7 +108,7 @@ impl Checker<'_> {
         match name {
             "folders" => self.check_folders(),
             "sandbox" => self.check_sandbox(),
-            "model" => self.settings.model.clone()?.check_connection(self.network),
+            "model" => self.check_models(),
             "github" => GitHub::new(&self.settings.github, self.network)?.check_credentials(),
             service => fleet::check_service(service, self.settings, self.network),
         }
@@ -119,6 +120,20 @@ impl Checker<'_> {
             tempfile::tempfile_in(store::create_private_folder(folder)?)?;
         }
         Ok(format!("runs are kept in {}", places.runs.display()))
+    }
+
+    /// Checks the model and the review model. Unlike a run, this also fails on a doubtful answer.
+    fn check_models(&self) -> Result<String> {
+        let mut details = Vec::new();
+        for endpoint in std::iter::once(&self.settings.model).chain(&self.settings.review_model) {
+            match check_endpoint(&endpoint.clone()?, self.network)? {
+                Finding::Passed(detail) | Finding::Unlisted(detail) => details.push(detail),
+                Finding::Doubtful(failure) | Finding::Refused(failure) => {
+                    return Err(failure.into());
+                }
+            }
+        }
+        Ok(details.join("; "))
     }
 
     /// Names the backend that works, and says why each better one does not.

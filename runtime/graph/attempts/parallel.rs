@@ -67,7 +67,9 @@ impl Reporter {
 impl Observer for Reporter {
     fn on_event(&self, event: &Event) {
         let text = match event {
-            Event::Replied { total, .. } | Event::Resumed { total, .. } => {
+            Event::Replied { total, .. }
+            | Event::ReplyLost { total, .. }
+            | Event::Resumed { total, .. } => {
                 return self.send_usage(*total);
             }
             Event::StepStarted { number, count, .. } => format!("step {number} of {count}"),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::failure::FailureKind;
-use crate::model::{Endpoint, Model};
+use crate::model::{Endpoint, Finding, Model, check_endpoint};
 use crate::prepare::{self, LocalClone};
 use crate::run::{PinnedBase, Request, Run, RunRepository, Session, Subject};
 use crate::sandbox::Sandbox;
@@ -47,7 +47,7 @@ pub fn models_and_sandbox(
 ) -> Result<ModelsAndSandbox> {
     let (model, reviewer) = match &request.recording {
         Some(recording) => (Model::Recorded(recording.clone()), None),
-        None => live_models(run.session())?,
+        None => live_models(run)?,
     };
     let description = match &reviewer {
         Some(reviewer) => format!("{}, reviewed by {}", model.name(), reviewer.name()),
@@ -141,27 +141,37 @@ fn check_pinned_base(run: &Run, repository: &RunRepository, pinned: &PinnedBase)
 }
 
 /// Returns the model that works, and the one that reviews if the settings name a second.
-fn live_models(session: Session) -> Result<(Model, Option<Model>)> {
-    let endpoint = session.settings.model.clone()?;
-    let review_endpoint = session.settings.review_model.clone().transpose()?;
+fn live_models(run: &Run) -> Result<(Model, Option<Model>)> {
+    let endpoint = run.settings.model.clone()?;
+    let review_endpoint = run.settings.review_model.clone().transpose()?;
 
-    for endpoint in std::iter::once(&endpoint).chain(&review_endpoint) {
-        if lacks_needed_price(endpoint) {
-            session.warn(format!(
-                "The price of {} is unknown, so --max-cost cannot hold and only tokens are \
-                 capped. Give it under [models] in config.toml.",
-                endpoint.name()
-            ));
-        }
+    check_model(run.session(), &endpoint)?;
+    if let Some(review_endpoint) = &review_endpoint
+        && !run.state.plan_only
+    {
+        check_model(run.session(), review_endpoint)?;
     }
     let live = |endpoint| Model::Live(Box::new(endpoint));
     Ok((live(endpoint), review_endpoint.map(live)))
 }
 
-fn lacks_needed_price(endpoint: &Endpoint) -> bool {
-    // Only hosted providers have a default model. A local server costs nothing.
-    let is_hosted = endpoint.provider.default_model.is_some();
-    let reports_cost = endpoint.provider.name == "openrouter";
-    let has_price = endpoint.facts.cost_of_prompt(1).is_some();
-    is_hosted && !reports_cost && !has_price
+/// Fails if a call of the model is certain to fail, and warns about anything less certain.
+fn check_model(session: Session, endpoint: &Endpoint) -> Result<()> {
+    match check_endpoint(endpoint, session.network)? {
+        Finding::Passed(_) => {}
+        Finding::Unlisted(suggestion) => session.warn(suggestion),
+        Finding::Doubtful(failure) => session.warn(format!(
+            "{} could not be checked, and will be tried all the same: {failure}",
+            endpoint.name()
+        )),
+        Finding::Refused(failure) => return Err(failure.into()),
+    }
+
+    // A server on this machine may be a gateway to a paid service, if the user has set a limit.
+    let needs_price = endpoint.is_likely_paid() || session.settings.budget.is_cost_set;
+    let has_price = endpoint.provider.reports_cost() || endpoint.facts.cost_of_prompt(1).is_some();
+    if needs_price && !has_price {
+        session.warn(endpoint.unknown_price_warning());
+    }
+    Ok(())
 }

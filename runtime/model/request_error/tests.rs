@@ -4,23 +4,13 @@ use serde_json::json;
 
 use super::*;
 use crate::failure::{Failure, FailureKind};
-use crate::model::{Endpoint, PROVIDERS};
+use crate::model::Endpoint;
+use crate::model::explain::explain;
 
 /// Returns what the user is told when `error` comes from the provider called `provider_name`.
 fn failure_at(provider_name: &str, error: &RequestError) -> Failure {
-    let provider = PROVIDERS
-        .iter()
-        .find(|provider| provider.name == provider_name);
-    let endpoint = Endpoint {
-        provider: provider.unwrap(),
-        model: String::new(),
-        base_url: String::new(),
-        key: None,
-        max_tokens: None,
-        anthropic_version: None,
-        facts: Default::default(),
-    };
-    Failure::from_error(&endpoint.describe_error(error))
+    let endpoint = Endpoint::named(&format!("{provider_name}/any"));
+    Failure::from_error(&explain(&endpoint, error))
 }
 
 #[test]
@@ -45,6 +35,14 @@ fn every_providers_overflow_becomes_a_reply() {
         (
             Some(400),
             json!({"error": {"type": "exceed_context_size_error", "message": "No room"}}),
+        ),
+        (
+            Some(429),
+            json!({"error": {"message": "Request too large on tokens per min (TPM): Limit 30000"}}),
+        ),
+        (
+            Some(400),
+            json!({"error": {"code": "invalid_encrypted_content", "message": "Not verified"}}),
         ),
     ] {
         let error = RequestError::from_body(status, &body.to_string());
@@ -101,5 +99,66 @@ fn a_permanent_error_in_any_shape_is_shown_with_its_remedy() {
         let output = format!("{} {}", failure.message, failure.hint.unwrap());
         assert_eq!(failure.kind, FailureKind::External);
         assert!(output.contains(expected), "{output}");
+    }
+}
+
+#[test]
+fn a_rate_limit_or_an_overload_is_told_from_an_outage_wherever_it_arrives() {
+    let rate_limit = Some(Setback::RateLimit { wait: None });
+    let outage = Some(Setback::OUTAGE);
+    for (status, error, expected) in [
+        (None, json!({"type": "rate_limit_error"}), rate_limit),
+        (None, json!({"code": "429"}), rate_limit),
+        (None, json!({"status": "RESOURCE_EXHAUSTED"}), rate_limit),
+        (
+            None,
+            json!({"type": "invalid_request_error", "code": "rate_limit_exceeded"}),
+            rate_limit,
+        ),
+        (None, json!({"type": "overloaded_error"}), rate_limit),
+        (Some(529), json!({"type": "overloaded_error"}), rate_limit),
+        (
+            Some(503),
+            json!({"message": "The model is overloaded."}),
+            rate_limit,
+        ),
+        (
+            Some(429),
+            json!({"message": "Rate limit reached (OTPM): Limit 1000"}),
+            rate_limit,
+        ),
+        (None, json!({"code": "server_error"}), outage),
+        (Some(500), json!({"type": "api_error"}), outage),
+        (None, json!({"type": "authentication_error"}), None),
+    ] {
+        let body = json!({"error": error}).to_string();
+        let setback = RequestError::from_body(status, &body).setback();
+        assert_eq!(setback, expected, "{body}");
+    }
+}
+
+#[test]
+fn a_limit_that_outlasts_a_wait_is_not_retried() {
+    for (message, expected_hint) in [
+        (
+            "on tokens per day (TPD): Limit 200000. Please try again in 7m12s.",
+            "daily quota",
+        ),
+        ("Rate limit exceeded: free-models-per-day.", "daily quota"),
+        (
+            "GenerateRequestsPerDayPerProjectPerModel-FreeTier",
+            "daily quota",
+        ),
+        (
+            "Request too large for model `a` (OTPM): Limit 100",
+            "plan is too small",
+        ),
+    ] {
+        let body = json!({"error": {"message": message}}).to_string();
+        let error = RequestError::from_body(Some(429), &body);
+
+        assert_eq!(error.setback(), None, "{message}");
+        let hint = failure_at("groq", &error).hint.unwrap();
+        assert!(hint.contains(expected_hint), "{hint}");
     }
 }

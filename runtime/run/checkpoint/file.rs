@@ -93,11 +93,12 @@ pub fn write(
     Ok(())
 }
 
-/// Names the models in the flags, so that a resumed run keeps them if the defaults change.
+/// Names the models and their effort in the flags, so that a resumed run keeps them.
 fn flags_with_models(settings: &Settings) -> Flags {
     let mut flags = settings.flags.clone();
     if let Ok(endpoint) = &settings.model {
         flags.model.get_or_insert_with(|| endpoint.name());
+        flags.reasoning_effort = endpoint.reasoning_effort;
     }
     if let Some(Ok(endpoint)) = &settings.review_model {
         flags.review_model.get_or_insert_with(|| endpoint.name());

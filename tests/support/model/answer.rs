@@ -20,6 +20,8 @@ pub enum Answer {
     ErrorAfter(Vec<ToolCall>),
     /// These calls arrive whole, and then the stream ends without its closing event.
     DroppedAfter(Vec<ToolCall>),
+    /// The stream begins, and then reports a rate limit that names this wait, such as `20ms`.
+    RateLimitInStream(&'static str),
     /// The service sends exactly this HTTP response.
     Raw(Response),
     /// The service never answers.

@@ -1,24 +1,20 @@
 //! The fake model's server, and what a test can ask it about the requests that it received.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::answer::Answer;
+use super::service::{Billing, Service, error_response};
 use super::{rules, streams};
 use crate::support::http_server::{Request, Response, Server};
-
-/// The API key that the fake model accepts. Tests search for it to prove that it does not leak.
-pub const MODEL_API_KEY: &str = "sk-canary-model-key";
-
-/// From this version of its API on, Anthropic takes the key as a bearer token.
-const FIRST_ANTHROPIC_VERSION_WITH_BEARER: &str = "2026-10-21";
 
 /// A running fake model, which stops when this is dropped.
 pub struct FakeModel {
     pub server: Server,
     state: Arc<Mutex<State>>,
+    service: Arc<Mutex<Service>>,
 }
 
 impl FakeModel {
@@ -26,8 +22,22 @@ impl FakeModel {
     pub fn start() -> Self {
         let state = Arc::<Mutex<State>>::default();
         let server_state = state.clone();
-        let server = Server::start(move |request| server_state.lock().unwrap().handle(request));
-        Self { server, state }
+        let service = Arc::<Mutex<Service>>::default();
+        let server_service = service.clone();
+        let server = Server::start(move |request| {
+            let service = server_service.lock().unwrap();
+            server_state.lock().unwrap().handle(request, &service)
+        });
+        Self {
+            server,
+            state,
+            service,
+        }
+    }
+
+    /// Gives access to the switches for how the service behaves.
+    pub fn service(&self) -> MutexGuard<'_, Service> {
+        self.service.lock().unwrap()
     }
 
     /// Makes the model give `answers` in order, one for each request. It forgets earlier requests.
@@ -132,24 +142,25 @@ struct State {
 }
 
 impl State {
-    fn handle(&mut self, request: &Request) -> Option<Response> {
-        let key = api_key(request);
-        if key != MODEL_API_KEY {
-            // The message repeats the key, so that tests can check that the product hides it.
-            let message = format!("Incorrect API key provided: {key}");
-            return Some(error_response(401, "authentication_error", &message));
+    fn handle(&mut self, request: &Request, service: &Service) -> Option<Response> {
+        if let Some(refusal) = service.refuse_credentials(request) {
+            return Some(refusal);
         }
-        // The only thing to get is the list of models.
         if request.method == "GET" {
-            return Some(Response::json(200, &json!({"data": []})));
+            return Some(service.answer_lookup(&request.path));
         }
 
         let body = request.json();
         self.requests.push(body.clone());
-        match validate(request, &body).and_then(|()| self.next_answer(&body)) {
+        match validate(request, &body).and_then(|()| self.next_answer(&body, service)) {
             Ok(Answer::Raw(response)) => Some(response),
             Ok(Answer::Never) => None,
-            Ok(answer) => Some(stream_response(&request.path, &answer, &body)),
+            Ok(answer) => Some(stream_response(
+                &request.path,
+                &answer,
+                &body,
+                service.billing,
+            )),
             Err(reason) => {
                 self.refusals.push(reason.clone());
                 Some(error_response(400, "invalid_request_error", &reason))
@@ -157,7 +168,10 @@ impl State {
         }
     }
 
-    fn next_answer(&mut self, body: &Value) -> Result<Answer, String> {
+    fn next_answer(&mut self, body: &Value, service: &Service) -> Result<Answer, String> {
+        if let Some(refusal) = service.refuse_call(body) {
+            return Ok(refusal);
+        }
         if let Some(responder) = &mut self.responder {
             return Ok(responder(body));
         }
@@ -169,17 +183,6 @@ impl State {
             }
         }
     }
-}
-
-/// Reads the API key from the header in which the real service would look for it.
-fn api_key(request: &Request) -> &str {
-    let is_anthropic = request.path == "/v1/messages";
-    if is_anthropic && request.header("anthropic-version") < FIRST_ANTHROPIC_VERSION_WITH_BEARER {
-        return request.header("x-api-key");
-    }
-    request
-        .header("authorization")
-        .trim_start_matches("Bearer ")
 }
 
 fn validate(request: &Request, body: &Value) -> Result<(), String> {
@@ -194,16 +197,12 @@ fn validate(request: &Request, body: &Value) -> Result<(), String> {
     }
 }
 
-fn stream_response(path: &str, answer: &Answer, body: &Value) -> Response {
-    let stream = match path {
-        "/v1/messages" => streams::encode_messages(answer, body),
-        "/v1/responses" => streams::encode_responses(answer, body),
-        _ => streams::encode_chat(answer, body),
+fn stream_response(path: &str, answer: &Answer, body: &Value, billing: Billing) -> Response {
+    let stream = match (answer, path) {
+        (Answer::RateLimitInStream(wait), _) => streams::encode_rate_limit(path, wait),
+        (_, "/v1/messages") => streams::encode_messages(answer, body),
+        (_, "/v1/responses") => streams::encode_responses(answer, body),
+        _ => streams::encode_chat(answer, body, billing),
     };
     Response::new(200, "text/event-stream", stream)
-}
-
-fn error_response(status: u16, error_type: &str, message: &str) -> Response {
-    let body = json!({"type": "error", "error": {"type": error_type, "message": message}});
-    Response::json(status, &body)
 }

@@ -4,9 +4,12 @@
 //! that other providers use. It rejects the requests that the real services reject.
 
 mod answer;
+pub mod errors;
 mod fake;
 pub mod rules;
+mod service;
 mod streams;
 
 pub use answer::{Answer, ToolCall};
-pub use fake::{FakeModel, MODEL_API_KEY, turn_number};
+pub use fake::{FakeModel, turn_number};
+pub use service::{Billing, Listing, MODEL_API_KEY};

@@ -22,15 +22,28 @@ pub fn thinking_signature(request: &Value, message_count: usize) -> String {
     hasher.finish().to_string()
 }
 
+/// Returns the `reasoning_content` of the message at `position`, for the models that have that
+/// field. Only the first reply has any text in it.
+pub fn reasoning_content(model: &str, position: usize) -> Option<&'static str> {
+    const FIRST_REPLY: usize = 2;
+    let has_field = model.starts_with("deepseek") || model.starts_with("kimi");
+    has_field.then_some(if position == FIRST_REPLY {
+        "Let me look."
+    } else {
+        ""
+    })
+}
+
 /// Checks a request in Anthropic's Messages protocol, and returns the first rule that it breaks.
 pub fn check_messages(request: &Value) -> Result<(), String> {
-    const FIELDS: [&str; 6] = [
+    const FIELDS: [&str; 7] = [
         "model",
         "max_tokens",
         "messages",
         "system",
         "tools",
         "stream",
+        "output_config",
     ];
     let has_only_known_fields = request
         .as_object()
@@ -126,6 +139,15 @@ pub fn check_chat(request: &Value) -> Result<(), String> {
             "extra_forbidden",
         )?;
     }
+    let is_openrouter = model.starts_with("openrouter/") || model.starts_with("anthropic/");
+    ensure(
+        is_openrouter || !has_any_field(request, &["session_id", "cache_control"]),
+        "only OpenRouter has that field",
+    )?;
+    ensure(
+        model.starts_with("mistral") || !has_any_field(request, &["prompt_cache_key"]),
+        "that field is unsupported",
+    )?;
 
     for tool in items(&request["tools"]) {
         let is_function = tool["type"] == "function";
@@ -139,7 +161,7 @@ pub fn check_chat(request: &Value) -> Result<(), String> {
 fn check_chat_messages(model: &str, messages: &[Value]) -> Result<(), String> {
     let mut unanswered_ids = VecDeque::new();
     let mut previous_role = &Value::Null;
-    for message in messages {
+    for (position, message) in messages.iter().enumerate() {
         let role = &message["role"];
         if role == "tool" {
             let answers_next_call = unanswered_ids.pop_front() == Some(&message["tool_call_id"]);
@@ -159,6 +181,12 @@ fn check_chat_messages(model: &str, messages: &[Value]) -> Result<(), String> {
             message["content"].is_string() || !calls.is_empty(),
             "a message needs content or tool_calls",
         )?;
+        if let Some(reasoning) = reasoning_content(model, position) {
+            ensure(
+                calls.is_empty() || message["reasoning_content"] == reasoning,
+                "The `reasoning_content` in the thinking mode must be passed back to the API.",
+            )?;
+        }
         for call in calls {
             check_chat_call(model, call)?;
             unanswered_ids.push_back(&call["id"]);

@@ -5,7 +5,8 @@
 use serde_json::{Value, json};
 
 use super::answer::{Answer, ToolCall};
-use super::rules::thinking_signature;
+use super::rules::{reasoning_content, thinking_signature};
+use super::service::Billing;
 
 /// Mistral accepts only ids of this length, and the other providers accept any.
 const CALL_ID_LENGTH: usize = 9;
@@ -60,6 +61,22 @@ fn encode_named_events(events: &[Value]) -> String {
         stream += &format!("event: {name}\ndata: {event}\n\n");
     }
     stream
+}
+
+/// Encodes a rate limit that arrives after HTTP 200, in the protocol that is served at `path`.
+pub fn encode_rate_limit(path: &str, wait: &str) -> String {
+    let message = format!("Rate limit reached. Please try again in {wait}.");
+    let event = match path {
+        "/v1/messages" => {
+            json!({"type": "error", "error": {"type": "rate_limit_error", "message": message}})
+        }
+        "/v1/responses" => {
+            let error = json!({"code": "rate_limit_exceeded", "message": message});
+            json!({"type": "response.failed", "response": {"status": "failed", "error": error}})
+        }
+        _ => json!({"error": {"code": 429, "message": message}}),
+    };
+    format!("data: {event}\n\n")
 }
 
 /// Encodes the answer to `request` in Anthropic's Messages protocol.
@@ -150,10 +167,20 @@ fn message_ending(stop_reason: &str) -> [Value; 2] {
 
 /// Encodes the answer to `request` in the Chat Completions protocol. The model's name decides which
 /// provider's variant is used.
-pub fn encode_chat(answer: &Answer, request: &Value) -> String {
+pub fn encode_chat(answer: &Answer, request: &Value, billing: Billing) -> String {
     let model = request["model"].as_str().unwrap();
     let opening = json!({"role": "assistant", "content": text_of(answer)});
     let mut chunks = vec![delta_chunk(model, opening, None)];
+    let position = request["messages"].as_array().unwrap().len();
+    if let Some(reasoning) = reasoning_content(model, position) {
+        for fragment in <[&str; 2]>::from(reasoning.split_at(reasoning.len() / 2)) {
+            chunks.push(delta_chunk(
+                model,
+                json!({"reasoning_content": fragment}),
+                None,
+            ));
+        }
+    }
     for (index, call) in calls_of(answer).iter().enumerate() {
         for delta in chat_call_deltas(model, index, call) {
             chunks.push(delta_chunk(model, json!({"tool_calls": [delta]}), None));
@@ -165,8 +192,8 @@ pub fn encode_chat(answer: &Answer, request: &Value) -> String {
         Answer::ErrorAfter(_) => {
             chunks.push(json!({"error": {"code": 502, "message": "Overloaded"}}))
         }
-        Answer::CutOff(_) => chunks.extend(chat_ending(request, "length")),
-        _ => chunks.extend(chat_ending(request, "stop")),
+        Answer::CutOff(_) => chunks.extend(chat_ending(request, "length", billing)),
+        _ => chunks.extend(chat_ending(request, "stop", billing)),
     }
 
     let mut stream = String::new();
@@ -219,15 +246,24 @@ fn chat_call_deltas(model: &str, index: usize, call: &StreamedCall) -> Vec<Value
 
 /// The usage comes in an extra chunk if the request asks for that. Otherwise it is in the last
 /// chunk, where Mistral and Groq each have a different field for it.
-fn chat_ending(request: &Value, finish_reason: &str) -> Vec<Value> {
+fn chat_ending(request: &Value, finish_reason: &str, billing: Billing) -> Vec<Value> {
     let model = request["model"].as_str().unwrap();
-    let usage = json!({
+    let mut usage = json!({
         "prompt_tokens": 1000,
         "completion_tokens": 50,
         "total_tokens": 1050,
         "prompt_tokens_details": {"cached_tokens": 600},
     });
     let mut last_chunk = delta_chunk(model, json!({}), Some(finish_reason));
+    match billing {
+        Billing::Tokens => {}
+        Billing::Nothing => return vec![last_chunk],
+        Billing::OwnKey { fee, upstream_cost } => {
+            usage["is_byok"] = json!(true);
+            usage["cost"] = json!(fee);
+            usage["cost_details"] = json!({"upstream_inference_cost": upstream_cost});
+        }
+    }
 
     if request["stream_options"]["include_usage"] == true {
         let mut usage_chunk = chat_chunk(model, json!([]));
