@@ -33,7 +33,7 @@ fn each_limit_stops_the_run_before_a_call_and_a_higher_limit_resumes_it() {
     // Each row has a flag, a limit that allows two of the four calls, and a part of the message.
     for (flag, limit, message) in [
         ("--max-cost", "2.5", "spent $2.00 of its $2.5"),
-        ("--max-total-tokens", "2000", "used 2100 tokens"),
+        ("--max-total-tokens", "3000", "used 2100 tokens"),
         ("--max-turns", "2", "all of its 2 turns"),
     ] {
         let stopped = world.run_issue(good_fix(), &[flag, limit, "--no-pr"]);
@@ -97,12 +97,12 @@ fn without_a_price_the_cost_is_unknown_and_tokens_are_capped() {
     assert_eq!(ran.json["usage"].get("cost_usd"), Some(&Value::Null));
 
     // A server that counts no tokens is held to an estimate.
-    world.write_file("patchproof-home/config.toml", "max_total_tokens = 500");
+    world.write_file("patchproof-home/config.toml", "max_total_tokens = 3000");
 
     let ran = world.run_local(vec![reply_with_usage(Value::Null)]);
 
     ran.assert_status("failed", 1);
-    assert_has(&ran.reason_and_hint(), "its limit is 500");
+    assert_has(&ran.reason_and_hint(), "its limit is 3000");
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn a_reply_that_breaks_off_is_counted_before_it_is_asked_for_again() {
     let broken = || Answer::DroppedAfter(vec![read("calc.py")]);
     let script = vec![broken(), broken(), plan(&["a"])];
 
-    let stopped = world.run_issue(script, &["--dry-run", "--max-total-tokens", "2000"]);
+    let stopped = world.run_issue(script, &["--dry-run", "--max-total-tokens", "4000"]);
     stopped.assert_status("failed", 1);
     assert_has(&stopped.reason_and_hint(), "Raise --max-total-tokens");
 

@@ -12,16 +12,8 @@ use crate::run::{Event, Run, Spent};
 /// The cap on tokens whose price is unknown. It applies unless the user has capped all tokens.
 const MAX_UNPRICED_TOKENS: u64 = 5_000_000;
 
-/// Fails if the run may not call the model again. The call is known to cost at least `min_cost`.
-pub fn check_budget(run: &mut Run, min_cost: f64) -> Result<()> {
-    run.count_time();
-    let mut spent = run.state.spent;
-    spent.last_cost = spent.last_cost.max(min_cost);
-    let all_attempts = run.shared_spending.update(run.id(), spent);
-    check_limits(&run.settings.budget, &spent, &all_attempts)
-}
-
-/// Gets the model's next reply in the run's conversation, and counts what that cost.
+/// Gets the model's next reply in the run's conversation if the budget allows that, and counts what
+/// it cost.
 ///
 /// A reply that breaks off is counted too, and is asked for again only if the budget allows it.
 pub fn call_within_budget(run: &mut Run, model: &mut Model) -> Result<Reply> {
@@ -33,14 +25,20 @@ pub fn call_within_budget(run: &mut Run, model: &mut Model) -> Result<Reply> {
 
     let session = run.session();
     let conversation = run.state.active_conversation()?;
+    let check_budget = |spent: Spent| {
+        let all_attempts = run.shared_spending.update(run.id(), spent);
+        check_limits(&run.settings.budget, &spent, &all_attempts)
+    };
+    spent.next_call = model.estimate_call(conversation);
+    check_budget(spent)?;
+
     let callbacks = Callbacks {
         warn: &|text| session.warn(text),
         count_lost_reply: &mut |usage| {
             has_lost_reply = true;
             spent.add_lost_reply(usage, &mut total);
             session.emit(Event::ReplyLost { usage, total });
-            let all_attempts = run.shared_spending.update(run.id(), spent);
-            check_limits(&run.settings.budget, &spent, &all_attempts)
+            check_budget(spent)
         },
     };
     let result = model.request_reply(conversation, &network, callbacks);
@@ -83,6 +81,7 @@ fn limit_error(problem: String, flag: &str) -> anyhow::Error {
 pub fn release_reserved_cost(run: &Run) {
     let spent = Spent {
         last_cost: 0.0,
+        next_call: Usage::ZERO,
         ..run.state.spent
     };
     run.shared_spending.update(run.id(), spent);
@@ -95,11 +94,14 @@ pub(super) fn check_limits(budget: &Budget, spent: &Spent, all_attempts: &[Spent
     let mut cost = 0.0;
     let mut reserved_cost = 0.0;
     let mut all_tokens: u64 = 0;
+    let mut reserved_tokens: u64 = 0;
     let mut unpriced_tokens: u64 = 0;
     for attempt in all_attempts {
         cost += attempt.cost;
-        // Every attempt may have a call under way, which will cost about as much as its last.
-        reserved_cost += attempt.last_cost;
+        // Every attempt may have a call under way, which will hardly cost less than its last.
+        let estimated_cost = attempt.next_call.cost_usd.unwrap_or(0.0);
+        reserved_cost += estimated_cost.max(attempt.last_cost);
+        reserved_tokens = reserved_tokens.saturating_add(attempt.next_call.tokens());
         all_tokens = all_tokens.saturating_add(attempt.tokens);
         unpriced_tokens = unpriced_tokens.saturating_add(attempt.unpriced_tokens);
     }
@@ -118,8 +120,11 @@ pub(super) fn check_limits(budget: &Budget, spent: &Spent, all_attempts: &[Spent
     }
 
     match budget.total_tokens {
-        Some(limit) if all_tokens >= limit => {
-            let problem = format!("the run has used {all_tokens} tokens, and its limit is {limit}");
+        Some(limit) if all_tokens.saturating_add(reserved_tokens) > limit => {
+            let problem = format!(
+                "the run has used {all_tokens} tokens, and its limit is {limit}, \
+                 which leaves too few for a call"
+            );
             return limit_reached(problem, "--max-total-tokens");
         }
         None if unpriced_tokens >= MAX_UNPRICED_TOKENS => {

@@ -152,10 +152,7 @@ impl Repair<'_> {
         }
         let elapsed = self.start_time.elapsed();
         self.spent.seconds = elapsed.as_secs_f64();
-        if self.spent.turns == 0 {
-            let tokens = self.conversation.estimated_tokens();
-            self.spent.last_cost = self.model.facts().cost_of_prompt(tokens).unwrap_or(0.0);
-        }
+        self.spent.next_call = self.model.estimate_call(&self.conversation);
         check_limits(budget, &self.spent, &[self.spent])?;
 
         let network = session

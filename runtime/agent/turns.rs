@@ -5,7 +5,7 @@
 
 use anyhow::Result;
 
-use super::budget::{call_within_budget, check_budget};
+use super::budget::call_within_budget;
 use super::context::ToolAnswer;
 use super::fresh_start::start_fresh_if_needed;
 use super::loops::{self, REPEATS_TO_STOP};
@@ -71,8 +71,6 @@ pub fn dismiss_pending_calls(run: &mut Run) -> Result<()> {
 fn ask_model(run: &mut Run, model: &mut Model, closing_tool: &str) -> Result<()> {
     check_progress(run.state.active_dialogue()?, closing_tool)?;
     start_fresh_if_needed(run, model)?;
-    let min_cost = min_cost_of_next_call(run.state.active_dialogue()?, model);
-    check_budget(run, min_cost)?;
 
     append_user_turn(run)?;
     let reply = call_within_budget(run, model)?;
@@ -120,15 +118,6 @@ fn check_progress(dialogue: &Dialogue, closing_tool: &str) -> Result<()> {
         ));
     }
     Ok(())
-}
-
-/// The first call of a conversation finds nothing cached, so it pays for its whole prompt.
-fn min_cost_of_next_call(dialogue: &Dialogue, model: &Model) -> f64 {
-    if dialogue.reply_count() > 0 {
-        return 0.0;
-    }
-    let tokens = dialogue.tokens_of_next_request();
-    model.facts().cost_of_prompt(tokens).unwrap_or(0.0)
 }
 
 /// Moves the unsent results, remarks and instruction into the conversation.

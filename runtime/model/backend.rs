@@ -4,10 +4,12 @@ use anyhow::Result;
 
 use super::conversation::Conversation;
 use super::endpoint::Endpoint;
+use super::estimate::usage_of_next_call;
 use super::facts::Facts;
 use super::replay::Recording;
 use super::reply::Reply;
 use super::transport::{self, Callbacks};
+use super::usage::Usage;
 use crate::network::Network;
 
 /// The source of the replies in a conversation.
@@ -32,6 +34,14 @@ impl Model {
                 transport::request_reply(endpoint, conversation, network, callbacks)
             }
             Self::Recorded(recording) => recording.next_reply(),
+        }
+    }
+
+    /// Estimates what the next reply to `conversation` will use.
+    pub fn estimate_call(&self, conversation: &Conversation) -> Usage {
+        match self {
+            Self::Live(endpoint) => usage_of_next_call(endpoint, conversation),
+            Self::Recorded(_) => Usage::ZERO,
         }
     }
 

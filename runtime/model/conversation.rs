@@ -74,6 +74,21 @@ impl Conversation {
         }
     }
 
+    /// Estimates the tokens of the next request, from the provider's last count if it gave one.
+    pub(super) fn next_prompt_tokens(&self) -> u64 {
+        let mut added_bytes = 0;
+        for turn in self.turns.iter().rev() {
+            match turn {
+                Turn::Assistant(reply) if reply.usage.input_tokens > 0 => {
+                    let added_tokens = estimate_tokens(added_bytes);
+                    return reply.usage.tokens().saturating_add(added_tokens);
+                }
+                _ => added_bytes += turn.byte_count(),
+            }
+        }
+        self.estimated_tokens()
+    }
+
     /// Returns a key for the provider's prompt cache. It depends only on how the conversation
     /// opens, so it stays the same in every request, and after a run is resumed.
     pub(super) fn cache_key(&self) -> String {

@@ -30,6 +30,18 @@ pub fn usage_of_lost_reply(
     usage
 }
 
+/// Estimates the next call, for a budget to allow or refuse. A provider's cache may have expired, so
+/// the whole prompt is priced as new.
+pub fn usage_of_next_call(endpoint: &Endpoint, conversation: &Conversation) -> Usage {
+    let mut usage = Usage {
+        input_tokens: conversation.next_prompt_tokens(),
+        output_tokens: conversation.expected_usage().output_tokens,
+        ..Usage::default()
+    };
+    usage.cost_usd = endpoint.estimate_cost(&usage);
+    usage
+}
+
 /// Estimates the cost of a whole reply whose cost is unknown, if anything is known of the prices.
 pub fn cost_of_reply(
     endpoint: &Endpoint,
@@ -76,6 +88,21 @@ mod tests {
         // The terms are plain input, cached input and output, as tokens times price.
         let cost = (100.0 * 1.0 + 1000.0 * 0.1 + 1000.0 * 5.0) / 1e6;
         assert_eq!(usage.cost_usd, Some(cost));
+    }
+
+    #[test]
+    fn the_next_call_pays_for_what_was_added_and_finds_nothing_cached() {
+        let endpoint = Endpoint::named("anthropic/claude-haiku-4-5");
+        let mut conversation = conversation();
+        conversation.push(Turn::User {
+            results: Vec::new(),
+            text: Some("a".repeat(4000)),
+        });
+
+        let usage = usage_of_next_call(&endpoint, &conversation);
+
+        assert_eq!(usage.tokens(), 2100 + 100);
+        assert_eq!(usage.cost_usd, Some((2100.0 + 100.0 * 5.0) / 1e6));
     }
 
     #[test]

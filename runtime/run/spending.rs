@@ -23,6 +23,9 @@ pub struct Spent {
     pub turns: u32,
     /// The time that the run has been working, without the time for which it was stopped.
     pub seconds: f64,
+    /// The estimate for the call that is about to be made or is under way.
+    #[serde(skip)]
+    pub next_call: Usage,
 }
 
 impl Spent {
@@ -44,6 +47,7 @@ impl Spent {
         };
         self.add_usage(usage, tokens);
         self.turns += 1;
+        self.next_call = Usage::ZERO;
     }
 
     /// Counts a reply that did not arrive whole, which takes no turn. Its cost also goes into
