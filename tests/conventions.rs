@@ -37,10 +37,13 @@ fn the_body_fills_in_the_template_and_ticks_no_box() {
         "<!-- Say why. -->\r\n",
         "Fixes #123\r\n",
         "\r\n",
-        "## How was it tested?\r\n",
+        "## Problem\r\n",
+        "## Screenshots\r\n",
+        "Paste them here.\r\n",
+        "## How was it checked?\r\n",
         "\r\n",
         "## Checklist\r\n",
-        "- [ ] I read the guide\r\n",
+        "- [x] I read the guide\r\n",
     );
     let world = World::with_files(&[(".github/PULL_REQUEST_TEMPLATE.md", template)]);
 
@@ -51,7 +54,9 @@ fn the_body_fills_in_the_template_and_ticks_no_box() {
     let pull = world.github.only_pull();
     let body = pull["body"].as_str().unwrap();
     assert_has(body, "## Description\n\n`add` subtracted.");
-    assert_has(body, "tested?\n\n**Verified.**");
+    assert_has(body, "checked?\n\n**Verified.**");
+    assert_has(body, "## Problem\n\nIssue #42: add() subtracts");
+    assert_lacks(body, "Screenshots");
     assert_has(body, "- [ ] I read the guide");
     assert_has(body, "\nCloses #42\n");
     assert_lacks(body, "#123");

@@ -303,7 +303,7 @@ fn a_round_that_was_held_back_and_then_cut_short_is_published_once() {
     assert_eq!(commit_count(&world), 1);
     assert_eq!(replies(&world).len(), 0);
 
-    // Publishing fails when it posts the summary.
+    // The summary cannot be posted, which leaves the status as it is.
     world
         .github
         .state()
@@ -314,8 +314,8 @@ fn a_round_that_was_held_back_and_then_cut_short_is_published_once() {
             takes_effect: false,
         });
     let ran = world.run(&["runs", "publish"]);
-    ran.assert_status("error", 4);
-    assert_has(&ran.reason_and_hint(), "Locked");
+    ran.assert_status("verified", 0);
+    assert_has(&ran.stderr, "Locked");
 
     let ran = world.run(&["runs", "resume"]);
     ran.assert_status("verified", 0);
@@ -358,4 +358,40 @@ fn rounds_that_came_with_the_base_branch_do_not_count() {
     let ran = follow_up(&world, add_code_comment("the sum"), &["--max-rounds", "1"]);
 
     ran.assert_status("verified", 0);
+}
+
+#[test]
+fn a_fine_grained_token_reads_failed_jobs_through_actions_even_in_a_shallow_clone() {
+    let mut world = reviewed_world();
+    world.commit_and_push();
+    let remote_url = format!("file://{}", world.github.remote.display());
+    git(
+        &world.root,
+        &["clone", "--quiet", "--depth=1", &remote_url, "shallow"],
+    );
+    let origin = "https://github.com/octo/calc";
+    git(
+        &world.root.join("shallow"),
+        &["remote", "set-url", "origin", origin],
+    );
+
+    world.set_variable("GITHUB_TOKEN", &world.github.use_fine_grained_token());
+    let log_server = start_log_server();
+    add_mixed_feedback(&world, &log_server.url);
+    let outage = InjectedResponse {
+        route: "GET /actions/jobs/6/logs",
+        response: Response::json(503, &json!({})).with_header("retry-after", "0"),
+        takes_effect: false,
+    };
+    world.github.state().injected_responses.push(outage);
+
+    let ran = follow_up(
+        &world,
+        vec![plan(&["a"])],
+        &["--dry-run", "--path", "shallow"],
+    );
+
+    ran.assert_status("planned", 0);
+    assert_has(&ran.stderr, "only those of GitHub Actions are seen");
+    assert_has(&world.model.prompt(0), "\nE501 too long");
 }

@@ -9,6 +9,7 @@ use crate::support::http_server::Response;
 use crate::support::machine::git;
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks};
+use crate::verify::write_fix_and_test;
 
 /// Makes a dry run from `folder`, which must succeed, and returns the first prompt to the model.
 #[track_caller]
@@ -115,6 +116,55 @@ fn an_issue_with_no_body_deleted_authors_and_two_pages_of_comments_is_read_whole
         assert_has(&prompt, &format!("remark {number}."));
     }
     assert_has(&prompt, "<comment author=\"octo\" role=\"maintainer\">");
+}
+
+#[test]
+fn a_maintainer_is_whoever_may_write_even_if_the_membership_is_private() {
+    let world = World::new();
+    let comment = |login, association| json!({"body": "Hello.", "user": {"login": login}, "author_association": association});
+    world.github.state().comments = vec![comment("octo", "NONE"), comment("reader", "MEMBER")];
+
+    let prompt = dry_run_prompt(&world, "", &["octo/calc#42"]);
+
+    assert_has(&prompt, "<comment author=\"octo\" role=\"maintainer\">");
+    assert_eq!(prompt.matches("role=\"maintainer\">").count(), 1);
+}
+
+#[test]
+fn verify_keeps_its_verdict_in_a_shallow_clone_with_a_token_that_cannot_comment() {
+    let world = World::new();
+    let remote = world.github.remote.to_str().unwrap();
+    world
+        .github
+        .state()
+        .pulls
+        .push(json!({"base": {"ref": "trunk"}}));
+    world.github.state().refuses_comments = true;
+    world.git(&["switch", "--quiet", "--create", "work"]);
+    write_fix_and_test(&world);
+    world.commit();
+    world.git(&["push", "--quiet", remote, "HEAD:refs/pull/43/head"]);
+    world.git(&["switch", "--quiet", "trunk"]);
+    world.commit_and_push();
+
+    // The clone has only the base's last commit, which is newer than the pull request.
+    let remote_url = format!("file://{remote}");
+    git(
+        &world.root,
+        &["clone", "--quiet", "--depth=1", &remote_url, "shallow"],
+    );
+    let origin = "https://github.com/octo/calc";
+    git(
+        &world.root.join("shallow"),
+        &["remote", "set-url", "origin", origin],
+    );
+
+    for path in ["clone", "shallow"] {
+        let ran = world.run(&["verify", "octo/calc#43", "--comment", "--path", path]);
+
+        ran.assert_status("verified", 0);
+        assert_has(&ran.stderr, "No comment was left");
+    }
 }
 
 #[test]

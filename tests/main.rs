@@ -40,6 +40,7 @@ mod project_settings;
 mod publishing;
 mod recipes;
 mod released;
+mod repository_rules;
 mod runs;
 mod sandbox;
 mod saved_files;

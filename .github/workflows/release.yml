@@ -11,13 +11,29 @@ jobs:
   build:
     strategy:
       matrix:
-        # The oldest Ubuntu, as an executable needs a C library at least as new as its builder's.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest]
+        # An executable needs a C library at least as new as its builder's. So Linux builds in a
+        # container with that of Ubuntu 22.04, which outlasts GitHub's runners of that age.
+        include:
+          - { runner: ubuntu-24.04, container: "ubuntu:22.04" }
+          - { runner: ubuntu-24.04-arm, container: "ubuntu:22.04" }
+          - { runner: macos-latest, container: "" }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     timeout-minutes: 90
     permissions:
       contents: read
     steps:
+      - name: Install what a runner has and the container lacks
+        if: matrix.container != ''
+        env:
+          DEBIAN_FRONTEND: noninteractive
+        shell: bash
+        run: |
+          apt-get update
+          apt-get install --yes --no-install-recommends build-essential ca-certificates curl git python3 python3-venv
+          curl --proto '=https' --tlsv1.2 --silent --show-error --fail https://sh.rustup.rs |
+            sh -s -- -y --default-toolchain none --no-modify-path
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - uses: actions/checkout@v5
         with:
           persist-credentials: false

@@ -92,7 +92,12 @@ fn measure_change(run: &mut Run, request: &VerifyRequest) -> Result<()> {
         && let Some(upstream) = &repository.upstream
     {
         run.enter(Stage::Publish)?;
-        post_evidence(run, upstream, number, &evidence, head)?;
+        // The verdict stands without the comment, which a fork's workflow may not write.
+        if let Err(error) = post_evidence(run, upstream, number, &evidence, head) {
+            run.session().check_interrupt()?;
+            run.session()
+                .warn(format!("No comment was left: {error:#}"));
+        }
     }
     Ok(())
 }
@@ -168,7 +173,8 @@ fn open_pull_request(
         .base
         .clone()
         .unwrap_or(pull.base.branch);
-    let mut repository = prepare::open_branch(session, Goal::Evidence, connection, branch)?;
+    let mut repository =
+        prepare::open_branch_with_history(session, Goal::Evidence, connection, branch)?;
     let head = prepare::fetch_pull_request_head(&repository.objects, &remote, number)?;
     run.state.pr_url = Some(pull.html_url);
     repository.move_to_merge_base(&[head])?;

@@ -32,6 +32,12 @@ impl GitHubAccess {
         self.host() == "github.com" && host != "github.com"
     }
 
+    /// Returns whether we act with a fine-grained personal access token.
+    pub fn has_fine_grained_token(&self) -> bool {
+        let is_fine_grained = |token: &Secret| token.expose().starts_with("github_pat_");
+        self.app.is_none() && self.token.as_ref().is_some_and(is_fine_grained)
+    }
+
     /// Returns whether we have no credentials of any kind.
     pub fn is_anonymous(&self) -> bool {
         self.token.is_none() && self.app.is_none()

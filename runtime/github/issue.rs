@@ -22,7 +22,7 @@ pub struct Issue {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Comment {
     pub author: String,
-    /// This is true if the author has a role in the repository, and Patchproof did not write it.
+    /// This is true if the author may write to the repository, and Patchproof did not write it.
     #[serde(rename = "maintainer")]
     pub is_by_maintainer: bool,
     pub body: String,

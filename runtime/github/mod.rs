@@ -9,6 +9,7 @@ mod api;
 mod app;
 mod closing_keywords;
 mod comment;
+mod commit;
 mod feedback;
 pub mod inert;
 mod issue;
@@ -16,21 +17,26 @@ mod issue_reference;
 mod pull_request;
 mod repo_name;
 mod repository;
+mod rules;
 mod trigger;
 mod visible;
 mod webhook;
 
 pub use access::GitHubAccess;
-pub use api::GitHub;
+pub use api::{GitHub, Refusal};
 pub use app::App;
 pub use closing_keywords::issues_closed_by;
 pub use comment::CommentThread;
+pub use commit::{Commit, NewCommit, WrittenFile};
 pub use feedback::{Feedback, FeedbackOrigin};
 pub use issue::{Comment, Issue};
 pub use issue_reference::IssueReference;
-pub use pull_request::{BRANCH_PREFIX, NewPullRequest, PullRequest};
+pub use pull_request::{
+    BRANCH_PREFIX, FLAT_BRANCH_PREFIX, NewPullRequest, PullRequest, topic_of_our_branch,
+};
 pub use repo_name::RepoName;
 pub use repository::Repository;
+pub use rules::{Rule, RuleKind};
 pub use trigger::Trigger;
-pub use visible::visible_text;
+pub use visible::{visible_text, without_invisible_characters};
 pub use webhook::WebhookRequest;

@@ -5,8 +5,22 @@ use serde_json::Value;
 
 use super::repo_name::RepoName;
 
-/// The name of every branch that Patchproof makes starts with this.
+/// The name of a branch that Patchproof makes starts with this, where the repository allows it.
 pub const BRANCH_PREFIX: &str = "patchproof/";
+/// Any other name has this instead, perhaps after a prefix that the repository demands.
+pub const FLAT_BRANCH_PREFIX: &str = "patchproof-";
+
+/// Returns the end of a name that Patchproof gives its branches, such as `fix-42-slug`.
+pub fn topic_of_our_branch(branch: &str) -> Option<&str> {
+    if let Some(topic) = branch.strip_prefix(BRANCH_PREFIX) {
+        return Some(topic);
+    }
+    let (_, topic) = branch.split_once(FLAT_BRANCH_PREFIX)?;
+    let is_fix = topic
+        .strip_prefix("fix-")
+        .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    (is_fix || topic.split('-').next() == Some("change")).then_some(topic)
+}
 
 /// A pull request that is to be opened.
 pub struct NewPullRequest {

@@ -1,6 +1,7 @@
 //! What Patchproof needs to know about a repository on GitHub.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::repo_name::RepoName;
 
@@ -10,6 +11,9 @@ pub struct Repository {
     /// This is its current name, which differs from the one we asked for if it has been moved.
     pub full_name: RepoName,
     pub default_branch: String,
+    /// The GraphQL API knows the repository by this string.
+    #[serde(default)]
+    pub(super) node_id: Value,
     archived: Option<bool>,
     has_pull_requests: Option<bool>,
     pull_request_creation_policy: Option<String>,

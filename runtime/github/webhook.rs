@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::comment::marker_of;
-use super::pull_request::BRANCH_PREFIX;
+use super::pull_request::topic_of_our_branch;
 use super::repo_name::RepoName;
 use super::trigger::Trigger;
 
@@ -126,7 +126,7 @@ fn failing_pull_request<'a>(payload: &Value, check: &'a Value) -> Result<&'a Val
 
 fn is_from_our_branch(pull: &Value) -> bool {
     let branch = pull["head"]["ref"].as_str().unwrap_or_default();
-    branch.starts_with(BRANCH_PREFIX)
+    topic_of_our_branch(branch).is_some()
 }
 
 fn is_empty_review(review: &Value) -> bool {

@@ -122,12 +122,17 @@ fn drive(run: &mut Run, request: &Request) -> Result<()> {
     let mut resources = Resources::default();
     let result = follow_edges(run, request, &mut resources);
 
+    let mut has_more_to_post = false;
     if resources.may_comment {
         let failure = result.as_ref().err().map(Failure::from_error);
-        comment_on_github(run, resources.repository()?, request, failure.as_ref())?;
+        let repository = resources.repository()?;
+        has_more_to_post = !comment_on_github(run, repository, request, failure.as_ref())?;
     }
     result?;
-    run.set_phase(Phase::Ended);
+    // A run that has not ended can be resumed, which posts what is missing.
+    if !has_more_to_post {
+        run.set_phase(Phase::Ended);
+    }
     Ok(())
 }
 
@@ -186,19 +191,30 @@ fn run_stage(
     Ok(route::next(stage, &run.state))
 }
 
+/// Returns `false` if replies to feedback are missing. That is only a warning, so this fails only if
+/// the run is interrupted.
 fn comment_on_github(
     run: &Run,
     repository: &RunRepository,
     request: &Request,
     failure: Option<&Failure>,
-) -> Result<()> {
+) -> Result<bool> {
     let Some(round) = &run.state.follow_up else {
         publishing::post_result(run, repository, request, failure);
-        return Ok(());
+        return Ok(true);
     };
-    match &repository.upstream {
-        Some(upstream) if failure.is_none() => publishing::reply_to_feedback(run, upstream, round),
-        // A follow-up that ended with an error can be resumed, so its feedback stays open.
-        _ => Ok(()),
-    }
+    // A follow-up that ended with an error can be resumed, so its feedback stays open.
+    let (Some(upstream), None) = (&repository.upstream, failure) else {
+        return Ok(true);
+    };
+    let Err(error) = publishing::reply_to_feedback(run, upstream, round) else {
+        return Ok(true);
+    };
+
+    run.session().check_interrupt()?;
+    run.session().warn(format!(
+        "Not all feedback has its reply: {error:#}. To post the rest, run `patchproof runs resume {}`.",
+        run.id()
+    ));
+    Ok(false)
 }

@@ -16,7 +16,9 @@ pub use changes::{find_git, name_files, working_tree};
 pub use commits::{commit_named, fetch_pull_request_head};
 pub use local_clone::LocalClone;
 pub use plugins::Plugins;
-pub use repository::{Connection, connect, open_branch, open_checkout, open_remote_revision};
+pub use repository::{
+    Connection, connect, open_branch, open_branch_with_history, open_checkout, open_remote_revision,
+};
 pub use sandbox::start_sandbox;
 pub use testbed::{PreparedTestbed, SetupTrees, new_testbed, plan_testbed, set_up_testbed};
 pub use trees::{commit_tree, tree_with_submodules};

@@ -1,12 +1,12 @@
 //! Opens a repository at the commit that the work starts from.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::commits::{commit_named, fetch_branch, fetch_revision};
+use super::commits::{GIT_ACCESS_HINT, commit_named, fetch_branch, fetch_revision};
 use super::local_clone::LocalClone;
 use crate::config::Settings;
 use crate::digest;
-use crate::failure::FailureKind;
+use crate::failure::{FailureKind, Hint};
 use crate::github::{GitHub, RepoName};
 use crate::run::{Goal, RunRepository, Session, Upstream};
 use crate::sandbox::BackendChoice;
@@ -100,6 +100,44 @@ pub fn open_branch(
         base_name: branch,
         head: None,
         upstream: Some(upstream),
+    })
+}
+
+/// Works like [`open_branch`], for a pull request's base, whose history must reach back to where
+/// the pull request branched off.
+///
+/// A shallow clone may stop short of that, so the objects then come from the cached clone.
+pub fn open_branch_with_history(
+    session: Session,
+    goal: Goal,
+    connection: Connection,
+    branch: String,
+) -> Result<RunRepository> {
+    if !connection
+        .checkout
+        .as_ref()
+        .is_some_and(Checkout::is_shallow)
+    {
+        return open_branch(session, goal, connection, branch);
+    }
+
+    let remote = connection.upstream.remote()?;
+    let objects = open_objects(session.settings, None, &remote.url)?;
+    let fetched = remote
+        .fetch_reference(&objects, &format!("refs/heads/{branch}"), None)
+        .with_context(|| format!("cannot fetch {branch}"))
+        .hint(GIT_ACCESS_HINT)?;
+    // `--base` may name something that only the clone has.
+    let Some(base) = fetched else {
+        return open_branch(session, goal, connection, branch);
+    };
+    Ok(RunRepository {
+        checkout: connection.checkout,
+        objects,
+        base,
+        base_name: branch,
+        head: None,
+        upstream: Some(connection.upstream),
     })
 }
 

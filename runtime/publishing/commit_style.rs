@@ -6,9 +6,10 @@ use anyhow::Result;
 use regex::{Captures, Regex};
 
 use super::report;
+use super::requirements::{Requirement, Violation, check_patterns, of_kind, weight};
 use crate::config::RepositorySettings;
-use crate::github::inert;
-use crate::run::{RunRepository, State};
+use crate::github::{RuleKind, inert};
+use crate::run::{Run, RunRepository, State};
 use crate::text::pattern;
 use crate::workspace::Tree;
 
@@ -22,6 +23,23 @@ const MIN_COMMITS_FOR_CONVENTION: usize = 3;
 
 const PLAIN_SUBJECT: &str = "{title}";
 const CONVENTIONAL_SUBJECT: &str = "fix: {lowercase_title}";
+/// These are tried if a ruleset refuses the usual subject.
+const OTHER_SUBJECTS: [&str; 4] = [
+    PLAIN_SUBJECT,
+    CONVENTIONAL_SUBJECT,
+    "fix: {title}",
+    "Fix: {lowercase_title}",
+];
+/// These are tried too if the issue has a number. None of them closes the issue.
+const SUBJECTS_WITH_ISSUE: [&str; 3] = [
+    "{title} (#{issue})",
+    "fix: {lowercase_title} (#{issue})",
+    "#{issue} {title}",
+];
+/// This stands in if a ruleset refuses both the model's title and the issue's.
+const GENERIC_TITLE: &str = "Fix the reported problem";
+const MESSAGE_HINT: &str = "Set `subject` or `sign_off` under [commit] in the base branch's \
+                            patchproof.toml, or pass --no-pr to get only the patch.";
 
 /// Matches a prefix of Conventional Commits, such as `fix(parser): `.
 static CONVENTIONAL_PREFIX: LazyLock<Regex> =
@@ -32,6 +50,15 @@ pub struct CommitFormat {
     /// The subject, with placeholders for `{title}`, `{lowercase_title}` and `{issue}`.
     subject_template: String,
     signs_off: bool,
+    /// What the settings have fixed is not changed to suit a ruleset.
+    is_subject_configured: bool,
+    is_sign_off_configured: bool,
+}
+
+/// A commit's message, and the rules that it breaks.
+pub struct Message {
+    pub text: String,
+    pub violations: Vec<Violation>,
 }
 
 impl CommitFormat {
@@ -51,45 +78,114 @@ impl CommitFormat {
         let inferred_sign_off =
             is_convention(&messages, |message| message.contains("\nSigned-off-by: "));
         Ok(Self {
+            is_subject_configured: configured.subject.is_some(),
+            is_sign_off_configured: configured.sign_off.is_some(),
             subject_template: configured.subject.unwrap_or(inferred_subject.into()),
             signs_off: configured.sign_off.unwrap_or(inferred_sign_off),
         })
     }
 
-    /// Writes the subject. It is the pull request's title too, as a squash merge takes that.
+    /// Writes the usual subject. It is the pull request's title too, as a squash merge takes that.
     pub fn subject(&self, state: &State) -> String {
-        static PLACEHOLDER: LazyLock<Regex> = pattern!(r"\{(title|lowercase_title|issue)\}");
+        fill_subject(&self.subject_template, &report::title(state), state)
+    }
 
-        let mut title = report::title(state);
-        // The template may bring a prefix, and the model's must not double it.
-        if self.subject_template != PLAIN_SUBJECT {
-            title = CONVENTIONAL_PREFIX.replace(&title, "").into_owned();
-        }
-        let value = |placeholder: &Captures| match (&placeholder[1], state.issue.number) {
-            ("title", _) => title.clone(),
-            ("lowercase_title", _) => lowercase_first_letter(&title),
-            (_, Some(number)) => number.to_string(),
-            (_, None) => String::new(),
+    /// Writes the whole message, in the usual way unless another breaks fewer `requirements`.
+    ///
+    /// `author` is the name and the email address for a sign-off.
+    pub fn best_message(
+        &self,
+        run: &Run,
+        author: &(String, String),
+        requirements: &[Requirement],
+    ) -> Message {
+        let write = |subject: &str, signs_off: bool| {
+            let text = message(subject, &run.state, run.id(), signs_off.then_some(author));
+            let kind = RuleKind::CommitMessagePattern;
+            let violations = check_patterns(
+                requirements,
+                kind,
+                "a commit's message",
+                &text,
+                MESSAGE_HINT,
+            );
+            Message { text, violations }
         };
-        PLACEHOLDER
-            .replace_all(&self.subject_template, value)
-            .into_owned()
+
+        let mut best = write(&self.subject(&run.state), self.signs_off);
+        for subject in self.possible_subjects(&run.state, requirements) {
+            for signs_off in [
+                self.signs_off,
+                self.signs_off || !self.is_sign_off_configured,
+            ] {
+                let other = write(&subject, signs_off);
+                if weight(&other.violations) < weight(&best.violations) {
+                    best = other;
+                }
+            }
+        }
+        best
     }
 
-    /// Writes the whole message. `author` is the name and the email address for a sign-off.
-    pub fn message(&self, state: &State, run_id: &str, author: &(String, String)) -> String {
-        let subject = self.subject(state);
-        let body = indent_trailers(&inert::plain(&report::summary(state)));
-        let mut message = format!("{subject}\n\n{body}\n\nPatchproof-Run: {run_id}\n");
-        if let Some(round) = &state.follow_up {
-            message += &format!("{ROUND_TRAILER} {}\n", round.number);
+    /// Lists the subjects from the best to the worst. Some need no title from the model, so what is
+    /// found to fit before the model has worked is still there afterwards.
+    fn possible_subjects(&self, state: &State, requirements: &[Requirement]) -> Vec<String> {
+        let mut templates = vec![self.subject_template.clone()];
+        if !self.is_subject_configured {
+            templates.extend(OTHER_SUBJECTS.map(String::from));
+            if state.issue.number.is_some() {
+                templates.extend(SUBJECTS_WITH_ISSUE.map(String::from));
+            }
+            // A prefix such as `PROJ-` is the start of a ticket's name, which we do not know.
+            let prefixes = of_kind(requirements, RuleKind::CommitMessagePattern)
+                .filter_map(|requirement| requirement.rule.required_prefix())
+                .filter(|prefix| !prefix.ends_with(['-', '#', '(', '[']));
+            templates.extend(prefixes.map(|prefix| format!("{} {{title}}", prefix.trim_end())));
         }
-        if self.signs_off {
-            let (name, address) = author;
-            message += &format!("Signed-off-by: {name} <{address}>\n");
+
+        let issue_title = inert::plain(&report::issue_title(state));
+        let mut subjects = Vec::new();
+        for title in [&report::title(state), &issue_title, GENERIC_TITLE] {
+            let fill = |template: &String| fill_subject(template, title, state);
+            subjects.extend(templates.iter().map(fill));
         }
-        message
+        subjects
     }
+}
+
+fn fill_subject(template: &str, title: &str, state: &State) -> String {
+    static PLACEHOLDER: LazyLock<Regex> = pattern!(r"\{(title|lowercase_title|issue)\}");
+
+    let mut title = title.to_owned();
+    // The template may bring a prefix, and the model's must not double it.
+    if template != PLAIN_SUBJECT {
+        title = CONVENTIONAL_PREFIX.replace(&title, "").into_owned();
+    }
+    let value = |placeholder: &Captures| match (&placeholder[1], state.issue.number) {
+        ("title", _) => title.clone(),
+        ("lowercase_title", _) => lowercase_first_letter(&title),
+        (_, Some(number)) => number.to_string(),
+        (_, None) => String::new(),
+    };
+    PLACEHOLDER.replace_all(template, value).into_owned()
+}
+
+/// `signer` is the name and the email address for a sign-off, if there is to be one.
+fn message(
+    subject: &str,
+    state: &State,
+    run_id: &str,
+    signer: Option<&(String, String)>,
+) -> String {
+    let body = indent_trailers(&inert::plain(&report::summary(state)));
+    let mut message = format!("{subject}\n\n{body}\n\nPatchproof-Run: {run_id}\n");
+    if let Some(round) = &state.follow_up {
+        message += &format!("{ROUND_TRAILER} {}\n", round.number);
+    }
+    if let Some((name, address)) = signer {
+        message += &format!("Signed-off-by: {name} <{address}>\n");
+    }
+    message
 }
 
 fn is_convention(messages: &[String], follows_it: fn(&str) -> bool) -> bool {

@@ -63,7 +63,8 @@ pub fn read_feedback(
 
     repository.move_to_merge_base(&[head])?;
     repository.head = Some(head);
-    let feedback = github.unanswered_feedback(repo, &pull, request.force)?;
+    let warn = |text: &str| run.session().warn(text);
+    let feedback = github.unanswered_feedback(repo, &pull, request.force, &warn)?;
     if feedback.is_empty() {
         return declined(
             "has no failing check and no comment from a maintainer that is new",

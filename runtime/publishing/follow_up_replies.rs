@@ -15,6 +15,7 @@ const MAX_ANSWERS_BYTES: usize = 6000;
 /// Posts one reply in each inline thread, and one comment for all other feedback.
 ///
 /// Each carries a hidden mark that names the feedback, so a later round does not answer it again.
+/// A reply that fails does not hold up the others, and the first such error is returned.
 pub fn reply_to_feedback(run: &Run, upstream: &Upstream, round: &FollowUpRound) -> Result<()> {
     let state = &run.state;
     // A verified change that was held back may still be pushed, so its feedback stays open.
@@ -31,6 +32,7 @@ pub fn reply_to_feedback(run: &Run, upstream: &Upstream, round: &FollowUpRound) 
     let result = result_sentence(state);
     let has_failed = state.push.is_none() && state.decline_reason.is_none();
 
+    let mut outcome = Ok(());
     let mut general_items = Vec::new();
     let mut general_answers = String::new();
     for (id, item) in (1..).zip(&round.feedback) {
@@ -38,7 +40,7 @@ pub fn reply_to_feedback(run: &Run, upstream: &Upstream, round: &FollowUpRound) 
         if let FeedbackOrigin::Inline(first_comment) = item.origin {
             let mark = Feedback::answer_marker([item], has_failed);
             let text = format!("{}\n\n{result}", answer.unwrap_or_default());
-            post(CommentThread::Inline(first_comment), &mark, &text)?;
+            outcome = outcome.and(post(CommentThread::Inline(first_comment), &mark, &text));
             continue;
         }
         general_items.push(item);
@@ -60,8 +62,9 @@ pub fn reply_to_feedback(run: &Run, upstream: &Upstream, round: &FollowUpRound) 
             run.id()
         );
         let text = format!("{general_answers}{result}\n\n{evidence}");
-        post(CommentThread::Conversation, &mark, &text)?;
+        outcome = outcome.and(post(CommentThread::Conversation, &mark, &text));
     }
+    outcome?;
 
     let items = pluralize(round.feedback.len(), "item");
     run.session().note(format!("answered {items} of feedback"));

@@ -4,7 +4,9 @@
 //! goes through `github::inert`, so that it stays text.
 
 mod branch;
+mod commit_maker;
 mod commit_style;
+mod destination;
 mod evidence_markdown;
 mod follow_up;
 mod follow_up_replies;
@@ -12,7 +14,11 @@ mod issue_comment;
 mod pull_request;
 mod push;
 mod push_access;
+mod push_failure;
 mod report;
+mod requirements;
+mod rule_check;
+mod signed_commit;
 mod template;
 
 pub use commit_style::CommitFormat;
@@ -20,6 +26,7 @@ pub use evidence_markdown::evidence_comment;
 pub use follow_up::{read_feedback, record_answer};
 pub use follow_up_replies::reply_to_feedback;
 pub use issue_comment::{ERROR_COMMENT, STATUS_COMMENT_MARK, post_progress, post_result};
-pub use pull_request::{TestedChange, publish_change, refuse_duplicate};
+pub use pull_request::{publish_change, refuse_duplicate};
+pub use push::TestedChange;
 pub use push_access::ensure_push_access;
 pub use report::run_report;

@@ -7,26 +7,15 @@ use std::fs::File;
 use anyhow::{Context, Result};
 
 use super::branch::is_branch_for_issue;
-use super::commit_style::CommitFormat;
-use super::push::push_tree;
+use super::push::{TestedChange, push_change, subject_of};
 use super::report::pull_request_body;
 use super::template;
 use crate::failure::FailureKind;
 use crate::github::{NewPullRequest, issues_closed_by};
 use crate::run::{Run, RunRepository, Upstream};
-use crate::workspace::Tree;
 use crate::{digest, store};
 
 const LOCK_NAME_CHARS: usize = 16;
-
-/// A change that has been tested, and is cleared for publishing.
-pub struct TestedChange {
-    pub base: Tree,
-    pub patched: Tree,
-    pub title: String,
-    pub commit_format: CommitFormat,
-    pub is_draft: bool,
-}
 
 /// Publishes `change`. With `force`, another pull request for the same issue does not stop that.
 pub fn publish_change(
@@ -40,13 +29,7 @@ pub fn publish_change(
 
     if run.state.follow_up.is_some() {
         refresh_token(upstream)?;
-        push_tree(
-            run,
-            repository,
-            upstream,
-            &change.patched,
-            &change.commit_format,
-        )?;
+        push_change(run, repository, upstream, &change)?;
     } else if !adopt_earlier_pull_request(run, upstream)? {
         if force {
             refresh_token(upstream)?;
@@ -119,13 +102,7 @@ fn push_and_open(
     upstream: &Upstream,
     change: TestedChange,
 ) -> Result<()> {
-    let push = push_tree(
-        run,
-        repository,
-        upstream,
-        &change.patched,
-        &change.commit_format,
-    )?;
+    let push = push_change(run, repository, upstream, &change)?;
 
     let evidence = run.state.evidence.as_ref();
     let evidence = evidence.context("there is no evidence to publish")?;
@@ -136,7 +113,8 @@ fn push_and_open(
         &template::read(&change.base),
     );
     let new_pull = NewPullRequest {
-        title: change.title,
+        // A ruleset may have called for another subject, which a squash merge needs too.
+        title: subject_of(&push, repository, upstream).unwrap_or(change.title),
         body: run.settings.redactor.redact(&body),
         head_repo: push.repo,
         branch: push.branch,

@@ -3,7 +3,7 @@
 use super::evidence_markdown::{
     changed_files, code_span, evidence_comment, measurements, verdict_line,
 };
-use super::template::{self, Section};
+use super::template::{self, Section, Topic};
 use crate::evidence::{Evidence, Verdict};
 use crate::github::inert;
 use crate::run::State;
@@ -21,6 +21,11 @@ pub fn title(state: &State) -> String {
         _ => format!("Fix: {}", state.issue.title),
     };
     inert::plain(&text::first_line(&title, MAX_TITLE_BYTES))
+}
+
+/// Returns the issue's title, cut to the length of a pull request's. The caller must make it inert.
+pub fn issue_title(state: &State) -> String {
+    text::first_line(&state.issue.title, MAX_TITLE_BYTES)
 }
 
 /// Takes the summary that the review wrote, or else the plan's. The caller must make it inert.
@@ -68,34 +73,49 @@ pub fn run_report(state: &State, run_id: &str, reason: &str) -> String {
 }
 
 fn sections(state: &State, evidence: &Evidence, run_id: &str) -> Vec<Section> {
-    let mut sections = vec![Section {
-        heading: "Summary",
-        text: inert::prose(&summary(state)),
-        heading_keywords: &["summary", "description", "what ", "why", "motivation"],
-    }];
+    let mut sections = vec![
+        Section {
+            heading: None,
+            topic: Some(Topic::Problem),
+            text: problem_section(state),
+        },
+        Section {
+            heading: Some("Summary"),
+            topic: Some(Topic::Summary),
+            text: inert::prose(&summary(state)),
+        },
+    ];
     if state.review.is_some() && !state.is_approved() {
         sections.push(Section {
-            heading: "What the review asks for",
+            heading: Some("What the review asks for"),
+            topic: None,
             text: inert::prose(&text::truncate(state.review_feedback(), MAX_SUMMARY_BYTES)),
-            heading_keywords: &[],
         });
     }
     sections.push(Section {
-        heading: "Changes",
+        heading: Some("Changes"),
+        topic: Some(Topic::Changes),
         text: changed_files(evidence),
-        heading_keywords: &["changes"],
     });
     sections.push(Section {
-        heading: "Evidence",
+        heading: Some("Evidence"),
+        topic: Some(Topic::Evidence),
         text: evidence_section(state, evidence),
-        heading_keywords: &["test", "verif", "evidence"],
     });
     sections.push(Section {
-        heading: "Cost",
+        heading: Some("Cost"),
+        topic: None,
         text: cost_section(state, run_id),
-        heading_keywords: &[],
     });
     sections
+}
+
+fn problem_section(state: &State) -> String {
+    let title = inert::line(&issue_title(state));
+    match state.issue.number {
+        Some(number) => format!("Issue #{number}: {title}"),
+        None => title,
+    }
 }
 
 fn evidence_section(state: &State, evidence: &Evidence) -> String {

@@ -1,9 +1,12 @@
-//! Fits a pull request's body into the repository's template. No checkbox is ever ticked.
+//! Fits a pull request's body into the repository's template.
+//!
+//! A heading of the template is filled in, or kept for its checkboxes, or else left out. No checkbox
+//! is ever ticked.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 use regex::Regex;
 
 use crate::github::visible_text;
@@ -16,19 +19,64 @@ const TEMPLATE_FOLDERS: [&str; 3] = [".github/", "", "docs/"];
 const TEMPLATE_EXTENSIONS: [&str; 3] = [".md", ".txt", ""];
 const MAX_TEMPLATE_BYTES: usize = 16 << 10;
 
-/// One part of a pull request's body.
-pub struct Section {
-    /// The heading to use if the template has none that fits.
-    pub heading: &'static str,
-    pub text: String,
-    /// A heading of the template fits if it holds one of these lower-case words.
-    pub heading_keywords: &'static [&'static str],
+/// Each row has the starts of words, and the topics that a heading with such a word asks for. The
+/// first row that fits a heading decides.
+const TOPICS_BY_WORD: [(&[&str], &[Topic]); 8] = [
+    // Nothing that a run measures answers these.
+    (
+        &[
+            "breaking",
+            "type",
+            "kind",
+            "checklist",
+            "screenshot",
+            "release",
+            "facing",
+            "manual",
+        ],
+        &[],
+    ),
+    (
+        &["test", "verif", "evidence", "checked", "validat"],
+        &[Topic::Evidence],
+    ),
+    (&["problem"], &[Topic::Problem]),
+    (&["summary", "descri", "overview"], &[Topic::Summary]),
+    (
+        &["solution", "approach", "what"],
+        &[Topic::Summary, Topic::Changes],
+    ),
+    (&["issue"], &[Topic::Problem]),
+    (&["why", "motivation"], &[Topic::Summary, Topic::Problem]),
+    (&["changes"], &[Topic::Changes]),
+];
+
+/// What a heading of a template may ask for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Topic {
+    Problem,
+    Summary,
+    Changes,
+    Evidence,
 }
 
-/// A heading of the template, and the text that has been put under it.
+/// One part of a pull request's body.
+pub struct Section {
+    /// The heading to use if the template has none that fits. Without one, the part is then left out.
+    pub heading: Option<&'static str>,
+    pub topic: Option<Topic>,
+    pub text: String,
+}
+
+/// A heading of the template with what stands under it, or the text before the first heading.
+#[derive(Default)]
 struct Slot {
+    level: Option<HeadingLevel>,
     heading: Range<usize>,
-    text: Option<String>,
+    /// This is where the next heading starts.
+    end: usize,
+    checklists: Vec<Range<usize>>,
+    answer: Option<String>,
 }
 
 /// Reads the repository's default template, without its hidden text. It is empty if there is none.
@@ -47,48 +95,167 @@ pub fn read(base: &Tree) -> String {
     CLOSING_LINE.replace_all(&text, "").trim().to_owned()
 }
 
-/// Puts each section under the first free heading that fits it, and returns the body's blocks.
+/// Puts each section under the first free heading that asks for it, and returns the body's blocks.
 ///
 /// Sections that fit nowhere go before the template, where markup that it leaves open cannot hide
 /// them.
-pub fn fill(template: &str, sections: Vec<Section>) -> Vec<String> {
-    let mut slots: Vec<Slot> = Parser::new(template)
-        .into_offset_iter()
-        .filter(|(event, _)| matches!(event, Event::Start(Tag::Heading { .. })))
-        .map(|(_, heading)| Slot {
-            heading,
-            text: None,
-        })
-        .collect();
+pub fn fill(template: &str, mut sections: Vec<Section>) -> Vec<String> {
+    let template = untick(template);
+    let mut slots = slots_of(&template);
+    for slot in &mut slots {
+        let topics = topics_of(&template[slot.heading.clone()]);
+        let position = topics.iter().find_map(|topic| {
+            sections
+                .iter()
+                .position(|section| section.topic == Some(*topic))
+        });
+        slot.answer = position.map(|position| sections.remove(position).text);
+    }
 
     let mut blocks = Vec::new();
     for section in sections {
-        let fits = |slot: &Slot| {
-            let heading = template[slot.heading.clone()].to_lowercase();
-            section
-                .heading_keywords
-                .iter()
-                .any(|word| heading.contains(word))
+        if let Some(heading) = section.heading {
+            blocks.push(format!("## {heading}\n\n{}", section.text));
+        }
+    }
+    for (index, slot) in slots.iter().enumerate() {
+        let mut subsections = slots[index + 1..]
+            .iter()
+            .take_while(|later| later.level > slot.level);
+        if slot.has_content() || subsections.any(Slot::has_content) {
+            blocks.extend(slot.blocks(&template));
+        }
+    }
+    blocks
+}
+
+impl Slot {
+    fn has_content(&self) -> bool {
+        self.answer.is_some() || !self.checklists.is_empty()
+    }
+
+    /// The template's prose asks its author for something, so it stays only to explain checkboxes.
+    fn blocks(&self, template: &str) -> Vec<String> {
+        let mut blocks = vec![&template[self.heading.clone()]];
+        if let Some(answer) = &self.answer {
+            blocks.push(answer);
+            blocks.extend(self.checklists.iter().map(|list| &template[list.clone()]));
+        } else if !self.checklists.is_empty() {
+            blocks.push(&template[self.heading.end..self.end]);
+        }
+        blocks.retain(|block| !block.trim().is_empty());
+        blocks.iter().map(|block| block.trim().to_owned()).collect()
+    }
+}
+
+fn parse(template: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
+    Parser::new_ext(template, Options::ENABLE_TASKLISTS).into_offset_iter()
+}
+
+/// A box that the template has ticked would be a claim of ours too.
+fn untick(template: &str) -> String {
+    let mut unticked = template.to_owned();
+    for (event, range) in parse(template) {
+        if event == Event::TaskListMarker(true) {
+            unticked.replace_range(range.clone(), &template[range].replace(['x', 'X'], " "));
+        }
+    }
+    unticked
+}
+
+fn slots_of(template: &str) -> Vec<Slot> {
+    let mut slots = Vec::new();
+    let mut slot = Slot::default();
+    // This is the outermost block that the parser is in.
+    let mut block = 0..0;
+
+    for (event, range) in parse(template) {
+        match event {
+            Event::Start(tag) if range.start >= block.end => {
+                block = range;
+                if let Tag::Heading { level, .. } = tag {
+                    slot.end = block.start;
+                    slots.push(std::mem::take(&mut slot));
+                    slot.level = Some(level);
+                    slot.heading = block.clone();
+                }
+            }
+            Event::TaskListMarker(_) if slot.checklists.last() != Some(&block) => {
+                slot.checklists.push(block.clone());
+            }
+            _ => {}
+        }
+    }
+    slot.end = template.len();
+    slots.push(slot);
+    slots
+}
+
+fn topics_of(heading: &str) -> &'static [Topic] {
+    let heading = heading.to_lowercase();
+    let has_word = |start: &&str| {
+        let mut words = heading.split(|character: char| !character.is_alphabetic());
+        words.any(|word| word.starts_with(start))
+    };
+    TOPICS_BY_WORD
+        .iter()
+        .find(|(starts, _)| starts.iter().any(has_word))
+        .map_or(&[], |(_, topics)| topics)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Returns the blocks of the body, separated by `|`.
+    fn filled(template: &str) -> String {
+        let section = |heading, topic, text: &str| Section {
+            heading,
+            topic: Some(topic),
+            text: text.into(),
         };
-        match slots
-            .iter_mut()
-            .find(|slot| slot.text.is_none() && fits(slot))
-        {
-            Some(slot) => slot.text = Some(section.text),
-            None => blocks.push(format!("## {}\n\n{}", section.heading, section.text)),
+        let sections = vec![
+            section(None, Topic::Problem, "issue"),
+            section(Some("Summary"), Topic::Summary, "summary"),
+            section(Some("Evidence"), Topic::Evidence, "evidence"),
+        ];
+        fill(template, sections).join("|").replace("\n\n", "|")
+    }
+
+    #[test]
+    fn a_heading_is_filled_in_or_left_out() {
+        let without_template = "## Summary|summary|## Evidence|evidence";
+        let cases = [
+            ("", without_template),
+            ("Thanks! Describe your change.", without_template),
+            (
+                "## Screenshots\nAdd some.\n## Latest news",
+                without_template,
+            ),
+            ("## What type of change?\n## Manual tests", without_template),
+            (
+                "## Problem\n## Solution\nSay how.\n## Risks\n## How was it checked?",
+                "## Problem|issue|## Solution|summary|## How was it checked?|evidence",
+            ),
+            (
+                "# Title\n## Notes\n### More\n## Overview\nTesting\n---",
+                "# Title|## Overview|summary|Testing\n---|evidence",
+            ),
+        ];
+        for (template, expected) in cases {
+            assert_eq!(filled(template), expected, "{template}");
         }
     }
 
-    let mut copied_until = 0;
-    for slot in slots {
-        let Some(text) = slot.text else { continue };
-        blocks.push(template[copied_until..slot.heading.end].trim().to_owned());
-        blocks.push(text);
-        copied_until = slot.heading.end;
+    #[test]
+    fn checkboxes_stay_and_none_is_ticked() {
+        let template = "- [X] first\n\n## Tests\nSay which.\n- [x] unit\n  - [ ] slow\n\n\
+                        ## Checklist\nI have:\n- [ ] read `[x]`";
+
+        assert_eq!(
+            filled(template),
+            "## Summary|summary|- [ ] first|## Tests|evidence|- [ ] unit\n  - [ ] slow|\
+             ## Checklist|I have:\n- [ ] read `[x]`"
+        );
     }
-    let rest = template[copied_until..].trim();
-    if !rest.is_empty() {
-        blocks.push(rest.to_owned());
-    }
-    blocks
 }

@@ -14,9 +14,11 @@ use url::Url;
 
 use super::service::Service;
 use crate::config::OAuthClient;
-use crate::network::root_cause;
+use crate::network::{Retries, Setback, root_cause};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
+/// A browser is waiting, so no wait for a retry ends later than this.
+const RETRY_TIME_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy)]
 enum ProviderKind {
@@ -96,13 +98,15 @@ impl<'a> Provider<'a> {
             .post(endpoints.token_endpoint)
             .header("content-type", "application/x-www-form-urlencoded")
             .body(self.token_request_form(code, verifier));
-        let token_reply = fetch_json(token_request).await?;
+        let token_reply = self.fetch_json(token_request).await?;
         // GitHub answers with status 200 even when it refuses.
         let token = token_reply["access_token"]
             .as_str()
             .with_context(|| format!("no token was given: {}", token_reply["error"]))?;
 
-        let account = fetch_json(http.get(endpoints.userinfo_endpoint).bearer_auth(token)).await?;
+        let account = self
+            .fetch_json(http.get(endpoints.userinfo_endpoint).bearer_auth(token))
+            .await?;
         let account_name = match self.kind {
             ProviderKind::GitHub => account["login"].as_str(),
             ProviderKind::Google if account["email_verified"] == true => account["email"].as_str(),
@@ -141,20 +145,56 @@ impl<'a> Provider<'a> {
                 let issuer = issuer.trim_end_matches('/');
                 let discovery_url = format!("{issuer}/.well-known/openid-configuration");
                 let http = self.service.executor.network.client()?;
-                let discovery_document = fetch_json(http.get(discovery_url)).await?;
+                let discovery_document = self.fetch_json(http.get(discovery_url)).await?;
                 Ok(serde_json::from_value(discovery_document)?)
+            }
+        }
+    }
+
+    /// A code can be redeemed only once, so a POST is repeated only if it surely had no effect.
+    async fn fetch_json(&self, request: RequestBuilder) -> Result<Value> {
+        let request = request
+            .header("accept", "application/json")
+            .timeout(REQUEST_TIMEOUT);
+        let (http, request) = request.build_split();
+        let request = request?;
+        let is_safe_to_repeat = request.method().is_safe();
+
+        let network = self
+            .service
+            .executor
+            .network
+            .with_time_limit(RETRY_TIME_LIMIT);
+        let mut retries = Retries::default();
+        loop {
+            let copy = request.try_clone().context("the request cannot be sent")?;
+            let (error, setback) = match download(&http, copy).await {
+                Ok(body) => return Ok(serde_json::from_slice(&body)?),
+                Err(failure) => failure,
+            };
+            let had_no_effect =
+                error.is_connect() || matches!(setback, Some(Setback::RateLimit { .. }));
+            let delay = setback
+                .filter(|_| is_safe_to_repeat || had_no_effect)
+                .and_then(|setback| retries.next_delay(setback, &network));
+            match delay {
+                Some(delay) => tokio::time::sleep(delay).await,
+                None => return Err(anyhow!(root_cause(&error))),
             }
         }
     }
 }
 
-async fn fetch_json(request: RequestBuilder) -> Result<Value> {
-    let request = request
-        .header("accept", "application/json")
-        .timeout(REQUEST_TIMEOUT);
-    let download = async { request.send().await?.error_for_status()?.bytes().await };
-    let body = download
-        .await
-        .map_err(|error| anyhow!(root_cause(&error)))?;
-    Ok(serde_json::from_slice(&body)?)
+/// Returns the body of a success. A failure comes with its setback, if a retry may help.
+async fn download(
+    http: &reqwest::Client,
+    request: reqwest::Request,
+) -> Result<Vec<u8>, (reqwest::Error, Option<Setback>)> {
+    let as_outage = |error| (error, Some(Setback::OUTAGE));
+    let response = http.execute(request).await.map_err(as_outage)?;
+    let setback = Setback::of_response(response.status(), response.headers());
+    let response = response
+        .error_for_status()
+        .map_err(|error| (error, setback))?;
+    Ok(response.bytes().await.map_err(as_outage)?.into())
 }

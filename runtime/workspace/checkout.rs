@@ -80,6 +80,11 @@ impl Checkout {
         &self.repository
     }
 
+    /// Whether the clone lacks the older part of its history.
+    pub fn is_shallow(&self) -> bool {
+        self.git_folder().join("shallow").exists()
+    }
+
     /// Returns the URL of the remote called `origin`.
     pub fn origin_url(&self) -> Option<String> {
         let config = self.repository.config().ok()?;
@@ -150,18 +155,26 @@ impl Checkout {
     /// They come from git's settings for `checkout`, or from the user's global settings if there is
     /// no checkout. Unless both are set, Patchproof's name and address are used.
     pub fn author(checkout: Option<&Self>) -> (String, String) {
-        let config = match checkout {
-            Some(checkout) => checkout.repository.config(),
-            None => Config::open_default(),
-        };
-
-        if let Ok(config) = config
+        if let Ok(config) = Self::settings(checkout)
             && let Some(name) = non_blank_setting(&config, "user.name")
             && let Some(email) = non_blank_setting(&config, "user.email")
         {
             return (name, email);
         }
         (DEFAULT_AUTHOR_NAME.into(), DEFAULT_AUTHOR_EMAIL.into())
+    }
+
+    /// Whether the settings that [`Self::author`] reads tell git to sign every commit.
+    pub fn signs_commits(checkout: Option<&Self>) -> bool {
+        let setting = Self::settings(checkout).and_then(|config| config.get_bool("commit.gpgsign"));
+        setting.unwrap_or(false)
+    }
+
+    fn settings(checkout: Option<&Self>) -> Result<Config, git2::Error> {
+        match checkout {
+            Some(checkout) => checkout.repository.config(),
+            None => Config::open_default(),
+        }
     }
 }
 

@@ -26,6 +26,7 @@ mod pack;
 mod reader;
 mod remote;
 mod scratch;
+mod server_message;
 mod submodules;
 #[cfg(test)]
 mod tests;
@@ -48,7 +49,7 @@ pub use hunks::diff_hunks;
 pub use merge::merge_trees;
 pub use objects::ObjectStore;
 pub use pack::{pack_changes, unpack_changes};
-pub use remote::{AccessDenied, Remote};
+pub use remote::{AccessDenied, PushRefused, Remote};
 pub use scratch::Scratch;
 pub use submodules::load_submodules;
 pub use tree::{DEFAULT_CONTEXT_LINES, Tree};

@@ -108,6 +108,16 @@ impl ObjectStore {
         Some(commit.id())
     }
 
+    /// Returns the id of the tree of `commit`.
+    pub fn tree_id_of(&self, commit: Oid) -> Result<Oid> {
+        Ok(self.git().find_commit(commit)?.tree_id())
+    }
+
+    /// Returns the contents of a file, or the target of a link.
+    pub fn read_blob(&self, blob: Oid) -> Result<Vec<u8>> {
+        Ok(self.git().find_blob(blob)?.content().to_vec())
+    }
+
     pub fn first_parent(&self, commit: Oid) -> Option<Oid> {
         self.git().find_commit(commit).ok()?.parent_id(0).ok()
     }

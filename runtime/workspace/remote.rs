@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use git2::{AutotagOption, Direction, FetchOptions, Oid, PushOptions, RemoteCallbacks};
 
 use super::objects::ObjectStore;
+use super::server_message::{self, MAX_RAW_BYTES};
 use super::transport::{self, Connection, FailureCause, TransportError};
 use crate::network::{Network, retry};
 use crate::secret::Secret;
@@ -23,6 +24,18 @@ impl fmt::Display for AccessDenied {
 }
 
 impl std::error::Error for AccessDenied {}
+
+/// The error for a push that the server has received and turned down. It holds the server's words.
+#[derive(Debug)]
+pub struct PushRefused(String);
+
+impl fmt::Display for PushRefused {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for PushRefused {}
 
 /// A git repository on an HTTP server, with the token to access it.
 #[derive(Clone)]
@@ -168,8 +181,18 @@ impl Remote {
 
         // When the server rejects the update, libgit2 still succeeds and tells only this callback.
         let rejection = RefCell::new(None);
+        // The reason is terse. The rule that was broken is named in the side messages.
+        let side_messages = RefCell::new(Vec::new());
         self.with_connection(|| {
+            side_messages.take();
             let mut callbacks = RemoteCallbacks::new();
+            callbacks.sideband_progress(|bytes| {
+                let mut messages = side_messages.borrow_mut();
+                if messages.len() < MAX_RAW_BYTES {
+                    messages.extend_from_slice(bytes);
+                }
+                true
+            });
             callbacks.push_update_reference(|_, reason| {
                 rejection.replace(reason.map(String::from));
                 Ok(())
@@ -182,10 +205,16 @@ impl Remote {
         })
         .with_context(|| format!("cannot push {branch}"))?;
 
-        if let Some(reason) = rejection.take() {
-            bail!("{} refused {branch}: {reason}", self.url);
+        let Some(reason) = rejection.take() else {
+            return Ok(());
+        };
+        let reason = server_message::to_line(reason.as_bytes());
+        let mut message = format!("{} refused {branch}: {reason}", self.url);
+        let explanation = server_message::to_line(&side_messages.take());
+        if !explanation.is_empty() {
+            message += &format!(". It said: {explanation}");
         }
-        Ok(())
+        Err(PushRefused(message).into())
     }
 }
 

@@ -7,12 +7,15 @@ use std::cell::{Cell, RefCell};
 use std::io::{self, Cursor, Read, Write};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use git2::transport::{Service, SmartSubtransport, SmartSubtransportStream, Transport};
 use url::Url;
 
+use super::server_message;
 use crate::network::{Network, Setback, root_cause};
 use crate::secret::Secret;
+
+const PUSH_SERVICE: &str = "git-receive-pack";
 
 /// Where the requests of one git operation go. A redirect changes it for the later requests.
 #[derive(Clone)]
@@ -107,7 +110,7 @@ impl SmartSubtransport for HttpSubtransport {
     ) -> Result<Box<dyn SmartSubtransportStream>, git2::Error> {
         let service_name = match service {
             Service::UploadPackLs | Service::UploadPack => "git-upload-pack",
-            Service::ReceivePackLs | Service::ReceivePack => "git-receive-pack",
+            Service::ReceivePackLs | Service::ReceivePack => PUSH_SERVICE,
         };
         Ok(Box::new(Exchange {
             connection: self.connection.clone(),
@@ -169,11 +172,12 @@ impl Exchange {
         let response = connection
             .network
             .block_on(async { request.send().await })?
-            .map_err(record_network_error)?;
+            .map_err(|error| record_network_error(&error, self.service_name))?;
 
         FAILURE_CAUSE.set(failure_cause_of(&response));
-        let status = response.status();
-        ensure!(status.is_success(), "the git server answered {status}");
+        if !response.status().is_success() {
+            return Err(connection.network.block_on(describe_failure(response))?);
+        }
 
         // If the listing was redirected, the later requests go straight to the new address. The
         // token must not follow them to another server.
@@ -204,7 +208,7 @@ impl Exchange {
         let chunk = connection
             .network
             .block_on(response.chunk())?
-            .map_err(record_network_error)?;
+            .map_err(|error| record_network_error(&error, self.service_name))?;
         Ok(chunk.map(Vec::from))
     }
 }
@@ -244,14 +248,28 @@ fn failure_cause_of(response: &reqwest::Response) -> FailureCause {
     }
 }
 
+/// Gives the status, with the explanation that a git server sends as plain text.
+async fn describe_failure(mut response: reqwest::Response) -> anyhow::Error {
+    let status = response.status();
+    let content_type = response.headers().get("content-type");
+    let is_text = content_type.is_some_and(|value| value.as_bytes().starts_with(b"text/plain"));
+
+    if is_text && let Ok(Some(first_chunk)) = response.chunk().await {
+        let explanation = server_message::to_line(&first_chunk);
+        return anyhow!("the git server answered {status} ({explanation})");
+    }
+    anyhow!("the git server answered {status}")
+}
+
 /// Records whether `error` is worth a retry, and converts it to the error that libgit2 is given.
-fn record_network_error(error: reqwest::Error) -> anyhow::Error {
-    // A server that cannot be reached at all is not tried again, so working offline stays quick.
-    let cause = if error.is_connect() {
+fn record_network_error(error: &reqwest::Error, service_name: &str) -> anyhow::Error {
+    // A fetch from a server that cannot be reached at all is not tried again, so that working
+    // offline stays quick. Nobody pushes offline.
+    let cause = if error.is_connect() && service_name != PUSH_SERVICE {
         FailureCause::Other
     } else {
         FailureCause::Transient(Setback::OUTAGE)
     };
     FAILURE_CAUSE.set(cause);
-    anyhow!(root_cause(&error))
+    anyhow!(root_cause(error))
 }

@@ -1,25 +1,20 @@
 //! Reading a commit's failing checks and statuses, with the end of each job's log.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
 use serde_json::Value;
 
 use super::client::GitHub;
-use super::transport::REQUEST_TIMEOUT;
 use crate::github::feedback::{Feedback, FeedbackOrigin};
 use crate::github::repo_name::RepoName;
-use crate::github::visible::{visible_text, without_invisible_characters};
-use crate::text::{self, pattern};
+use crate::github::visible::visible_text;
+use crate::text;
 
 const MAX_CHECKS: usize = 10;
 const MAX_NAME_BYTES: usize = 100;
 const MAX_OUTPUT_BYTES: usize = 4000;
-const MAX_LOG_EXCERPT_BYTES: usize = 12_000;
-/// At least this much of a log's end is searched for its last error.
-const MIN_LOG_TAIL_BYTES: usize = 1 << 20;
+const READ_CHECKS: &str = "read the checks";
 
 /// A failure that CI has reported on a commit, in either of GitHub's two ways.
 struct FailingCheck {
@@ -36,9 +31,10 @@ impl GitHub {
         repo: &RepoName,
         commit: &str,
         answered_keys: &HashSet<&str>,
+        warn: &dyn Fn(&str),
     ) -> Result<Vec<Feedback>> {
         let mut items = Vec::new();
-        for check in self.list_failing_checks(repo, commit)? {
+        for check in self.list_failing_checks(repo, commit, warn)? {
             if items.len() == MAX_CHECKS {
                 break;
             }
@@ -50,7 +46,7 @@ impl GitHub {
 
             // A job of GitHub Actions has the same id as its check run.
             let log = if check.is_actions_job {
-                self.job_log_excerpt(repo, id)?.unwrap_or_default()
+                self.job_log_excerpt(repo, id)?
             } else {
                 String::new()
             };
@@ -65,13 +61,15 @@ impl GitHub {
         Ok(items)
     }
 
-    fn list_failing_checks(&self, repo: &RepoName, commit: &str) -> Result<Vec<FailingCheck>> {
-        let list = |endpoint: &str, list_key| {
-            let path = format!("/repos/{repo}/commits/{commit}/{endpoint}");
-            self.get_all::<Value>(&path, Some(list_key), "read the checks")
-        };
-        let check_runs = list("check-runs", "check_runs")?;
-        let statuses = match list("status", "statuses") {
+    fn list_failing_checks(
+        &self,
+        repo: &RepoName,
+        commit: &str,
+        warn: &dyn Fn(&str),
+    ) -> Result<Vec<FailingCheck>> {
+        let check_runs = self.list_check_runs(repo, commit, warn)?;
+        let status_path = format!("/repos/{repo}/commits/{commit}/status");
+        let statuses = match self.get_all::<Value>(&status_path, Some("statuses"), READ_CHECKS) {
             Ok(statuses) => statuses,
             // Some tokens may read check runs but not statuses, so only an interrupt is an error.
             Err(_) => {
@@ -104,24 +102,43 @@ impl GitHub {
         Ok(checks)
     }
 
-    /// Returns the part of a job's log that ends with its last error, or `None` if the log has
-    /// expired or cannot be downloaded.
-    fn job_log_excerpt(&self, repo: &RepoName, job_id: u64) -> Result<Option<String>> {
-        // A log may be huge, so it is streamed with the plain HTTP client. GitHub redirects to
-        // another server, to which that client does not pass the token on.
-        let network = &self.transport.network;
-        let api_url = &self.access.api_url;
-        let mut request = network
-            .client()?
-            .get(format!("{api_url}/repos/{repo}/actions/jobs/{job_id}/logs"))
-            .header("x-github-api-version", "2022-11-28")
-            .timeout(REQUEST_TIMEOUT);
-        if let Some(token) = self.token()? {
-            request = request.bearer_auth(token.expose());
+    /// A fine-grained token cannot read check runs. The jobs of GitHub Actions then stand in.
+    fn list_check_runs(
+        &self,
+        repo: &RepoName,
+        commit: &str,
+        warn: &dyn Fn(&str),
+    ) -> Result<Vec<Value>> {
+        let path = format!("/repos/{repo}/commits/{commit}/check-runs");
+        if let Some(check_runs) = self.get_all_if_offered(&path, Some("check_runs"), READ_CHECKS)? {
+            return Ok(check_runs);
         }
 
-        let log_tail = network.block_on(download_log_tail(request))?;
-        Ok(log_tail.map(|bytes| excerpt_up_to_last_error(&String::from_utf8_lossy(&bytes))))
+        let jobs = self.list_jobs(repo, commit)?;
+        warn(match jobs {
+            Some(_) => "The token cannot read checks, so only those of GitHub Actions are seen.",
+            None => {
+                "The token can read neither checks nor actions, so failing checks are not seen."
+            }
+        });
+        Ok(jobs.unwrap_or_default())
+    }
+
+    /// Lists the jobs of those workflow runs of `commit` that have not succeeded.
+    fn list_jobs(&self, repo: &RepoName, commit: &str) -> Result<Option<Vec<Value>>> {
+        let path = format!("/repos/{repo}/actions/runs?head_sha={commit}");
+        let Some(runs) = self.get_all_if_offered(&path, Some("workflow_runs"), READ_CHECKS)? else {
+            return Ok(None);
+        };
+
+        let mut jobs = Vec::new();
+        for run in runs.iter().filter(|run| run["conclusion"] != "success") {
+            if let Some(id) = run["id"].as_u64() {
+                let path = format!("/repos/{repo}/actions/runs/{id}/jobs");
+                jobs.extend(self.get_all::<Value>(&path, Some("jobs"), READ_CHECKS)?);
+            }
+        }
+        Ok(Some(jobs))
     }
 }
 
@@ -141,35 +158,4 @@ fn output_of(check: &Value) -> String {
     ];
     let parts: Vec<&str> = fields.into_iter().filter_map(Value::as_str).collect();
     text::truncate_middle(&visible_text(&parts.join("\n")), MAX_OUTPUT_BYTES)
-}
-
-/// Downloads a log, and keeps only its end. If the download breaks off, what has arrived is used.
-async fn download_log_tail(request: reqwest::RequestBuilder) -> Option<Vec<u8>> {
-    let mut response = request.send().await.ok()?.error_for_status().ok()?;
-    let mut tail = Vec::new();
-    while let Ok(Some(chunk)) = response.chunk().await {
-        tail.extend(chunk);
-        // Letting the buffer double before it is cut avoids moving it for every chunk.
-        if tail.len() > 2 * MIN_LOG_TAIL_BYTES {
-            tail.drain(..tail.len() - MIN_LOG_TAIL_BYTES);
-        }
-    }
-    Some(tail)
-}
-
-/// Returns the end of `log`, without what follows its last error, which is only the job's cleanup.
-fn excerpt_up_to_last_error(log: &str) -> String {
-    static TIMESTAMP_OR_COLOUR: LazyLock<Regex> =
-        pattern!(r"(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[0-9;]*m");
-    let log = without_invisible_characters(&TIMESTAMP_OR_COLOUR.replace_all(log, ""));
-
-    let end = end_of_last_error_line(&log).unwrap_or(log.len());
-    let start = log.ceil_char_boundary(end.saturating_sub(MAX_LOG_EXCERPT_BYTES));
-    log[start..end].to_owned()
-}
-
-fn end_of_last_error_line(log: &str) -> Option<usize> {
-    let error_start = log.rfind("##[error]")?;
-    let error_length = log[error_start..].find('\n')?;
-    Some(error_start + error_length)
 }

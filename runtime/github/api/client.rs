@@ -95,22 +95,30 @@ impl GitHub {
         if method != Method::GET {
             self.pause_between_writes()?;
         }
-        let send_with_token = || {
-            let token = self.token()?;
-            self.transport.send(token.as_ref(), method, path, body)
-        };
+        self.send_with_token(&self.transport, method, path, body)
+    }
 
-        let response = send_with_token()?;
+    /// Works like [`Self::send`] over any `transport`, and without a pause.
+    pub(super) fn send_with_token(
+        &self,
+        transport: &Transport,
+        method: &Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Response> {
+        let send = || transport.send(self.token()?.as_ref(), method, path, body);
+
+        let response = send()?;
         if response.status == StatusCode::UNAUTHORIZED
             && let Some(app) = &self.access.app
         {
             app.forget_token();
-            return send_with_token();
+            return send();
         }
         Ok(response)
     }
 
-    fn pause_between_writes(&self) -> Result<()> {
+    pub(super) fn pause_between_writes(&self) -> Result<()> {
         let previous_write_time = self
             .last_write_time
             .lock()
@@ -140,9 +148,36 @@ impl GitHub {
         list_key: Option<&str>,
         action: &str,
     ) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        for page in self.get_pages(path, list_key)? {
+            items.extend(page.parse::<Vec<T>>(action)?);
+        }
+        Ok(items)
+    }
+
+    /// Works like [`Self::get_all`], but returns `None` if the server has no such list, or none for
+    /// this token.
+    pub(super) fn get_all_if_offered(
+        &self,
+        path: &str,
+        list_key: Option<&str>,
+        action: &str,
+    ) -> Result<Option<Vec<Value>>> {
+        let mut items = Vec::new();
+        for page in self.get_pages(path, list_key)? {
+            if page.is_refusal() || (page.status.is_success() && !page.body.is_array()) {
+                return Ok(None);
+            }
+            items.extend(page.parse::<Vec<Value>>(action)?);
+        }
+        Ok(Some(items))
+    }
+
+    /// Returns the response for each page, whatever its status, with the list as its body.
+    fn get_pages(&self, path: &str, list_key: Option<&str>) -> Result<Vec<Response>> {
         let separator = if path.contains('?') { '&' } else { '?' };
         let mut next_page = Some(format!("{path}{separator}per_page={ITEMS_PER_PAGE}"));
-        let mut items = Vec::new();
+        let mut pages = Vec::new();
 
         for _ in 0..MAX_PAGES {
             let Some(page) = next_page else { break };
@@ -154,8 +189,14 @@ impl GitHub {
             {
                 response.body = list.take();
             }
-            items.extend(response.parse::<Vec<T>>(action)?);
+            pages.push(response);
         }
-        Ok(items)
+        Ok(pages)
     }
+}
+
+/// Makes the name of a branch safe for the path of a URL. Its slashes stay.
+pub(super) fn encode_branch(branch: &str) -> String {
+    let encoded: String = url::form_urlencoded::byte_serialize(branch.as_bytes()).collect();
+    encoded.replace("%2F", "/")
 }

@@ -34,15 +34,16 @@ impl GitHub {
         let body = json!({"body": body_with_marker(marker, text)});
 
         // Every attempt looks for the comment again, since one that failed may have posted it.
-        let response = self.transport.retry_idempotent(|| {
-            match self.find_our_comment(&list_path, marker)? {
+        let response = self.transport.retry_with_preparation(
+            || self.find_our_comment(&list_path, marker),
+            |existing_id| match existing_id {
                 Some(id) => {
                     let edit_path = format!("{resource}/comments/{id}");
                     self.send(&Method::PATCH, &edit_path, Some(&body))
                 }
                 None => self.send(&Method::POST, &post_path, Some(&body)),
-            }
-        })?;
+            },
+        )?;
         response.ensure_success("write the comment")
     }
 

@@ -19,7 +19,7 @@ struct CreateRequest<'a> {
     base: &'a str,
     draft: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    head_repo: Option<&'a str>,
+    head_repo: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     maintainer_can_modify: Option<bool>,
 }
@@ -43,7 +43,7 @@ impl<'a> CreateRequest<'a> {
             request.maintainer_can_modify = Some(true);
             // If both repositories have one owner, `head` alone does not say which is meant.
             if fork.owner().eq_ignore_ascii_case(repo.owner()) {
-                request.head_repo = Some(fork.name());
+                request.head_repo = Some(fork.to_string());
             }
         }
         request
@@ -152,4 +152,27 @@ impl GitHub {
 /// Returns whether `response` leaves no doubt about whether our pull request exists.
 fn is_conclusive(response: &Response) -> bool {
     !response.status.is_server_error() && !response.error_mentions("already exists")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fork_with_the_repositorys_owner_is_named_in_full() {
+        let pull = NewPullRequest {
+            title: String::new(),
+            body: String::new(),
+            head_repo: "octo/calc-fork".parse().unwrap(),
+            branch: "fix".into(),
+            run_id: String::new(),
+            base: "main".into(),
+            is_draft: false,
+        };
+
+        let request = CreateRequest::new(&"octo/calc".parse().unwrap(), &pull);
+
+        assert_eq!(request.head, "octo:fix");
+        assert_eq!(request.head_repo.as_deref(), Some("octo/calc-fork"));
+    }
 }

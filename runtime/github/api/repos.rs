@@ -9,6 +9,16 @@ use crate::github::repo_name::RepoName;
 use crate::github::repository::Repository;
 use crate::workspace::Remote;
 
+/// What GitHub says of a user's access to a repository.
+pub(super) enum Access {
+    Write,
+    /// The user may at most read and triage.
+    Read,
+    NotListed,
+    /// GitHub answers only a token that can push.
+    Hidden,
+}
+
 impl GitHub {
     /// Reads a repository. That also proves the token without a call to `/user`, which the tokens
     /// of workflows and Apps may not make.
@@ -29,21 +39,32 @@ impl GitHub {
 
     /// Returns whether the user `login` is known to have write access to `repo`.
     pub fn has_write_access(&self, repo: &RepoName, login: &str) -> Result<bool> {
+        Ok(match self.access_of(repo, login)? {
+            Access::Write => true,
+            Access::Read | Access::NotListed => false,
+            // Only the owner's access is certain then.
+            Access::Hidden => repo.owner().eq_ignore_ascii_case(login),
+        })
+    }
+
+    pub(super) fn access_of(&self, repo: &RepoName, login: &str) -> Result<Access> {
         if !is_valid_login(login) {
-            return Ok(false);
+            return Ok(Access::NotListed);
         }
         let response = self.get(&format!("/repos/{repo}/collaborators/{login}/permission"))?;
         if response.status == StatusCode::NOT_FOUND {
-            return Ok(false);
+            return Ok(Access::NotListed);
         }
-        // GitHub answers this only if we can push. Otherwise we can be sure only of the owner.
         if response.status == StatusCode::FORBIDDEN && !response.is_rate_limited() {
-            return Ok(repo.owner().eq_ignore_ascii_case(login));
+            return Ok(Access::Hidden);
         }
 
         let answer: Value = response.parse(&format!("check {login}'s access"))?;
-        let permission = answer["permission"].as_str();
-        Ok(matches!(permission, Some("admin" | "write")))
+        Ok(match answer["permission"].as_str() {
+            Some("admin" | "write") => Access::Write,
+            Some("read" | "none") => Access::Read,
+            _ => Access::NotListed,
+        })
     }
 
     /// Forks `repo`, unless we have a fork already, and returns the fork's name. GitHub copies the

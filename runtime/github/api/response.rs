@@ -1,5 +1,6 @@
 //! Interpreting a response of the REST API: its paging, its rate limits and its errors.
 
+use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -15,6 +16,18 @@ use crate::text;
 const MAX_MESSAGE_BYTES: usize = 400;
 /// GitHub's documents ask for this wait after a rate limit whose end it does not name.
 const DEFAULT_RATE_LIMIT_DELAY: Duration = Duration::from_secs(60);
+
+/// The error for a change to a repository that GitHub will not make, however often it is asked.
+#[derive(Debug)]
+pub struct Refusal(pub String);
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Refusal {}
 
 /// A complete response, with any status.
 pub struct Response {
@@ -42,12 +55,55 @@ impl Response {
         if self.status.is_success() {
             return Ok(());
         }
-        let message = format!(
-            "cannot {action}: GitHub answered {} ({})",
-            self.status.as_u16(),
-            self.error_message()
-        );
-        Err(FailureKind::External.error(message, self.error_hint()))
+        Err(self.error(action))
+    }
+
+    /// Works like [`Response::parse`], but a definite refusal becomes a [`Refusal`].
+    pub fn parse_unless_refused<T: DeserializeOwned>(self, action: &str) -> Result<T> {
+        if self.is_refusal() {
+            return Err(self.refusal_or_error(action));
+        }
+        self.parse(action)
+    }
+
+    /// Explains a failure, with the next step.
+    pub fn error(&self, action: &str) -> anyhow::Error {
+        FailureKind::External.error(self.describe_failure(action), self.error_hint())
+    }
+
+    /// Explains a failure, as a [`Refusal`] if it is one.
+    pub fn refusal_or_error(&self, action: &str) -> anyhow::Error {
+        if self.is_refusal() {
+            return Refusal(self.describe_failure(action)).into();
+        }
+        self.error(action)
+    }
+
+    fn describe_failure(&self, action: &str) -> String {
+        let message = self.error_message();
+        if self.status.is_success() {
+            return format!("cannot {action}: {message}");
+        }
+        let status = self.status.as_u16();
+        format!("cannot {action}: GitHub answered {status} ({message})")
+    }
+
+    /// Whether the request was turned down, and would be again.
+    pub fn is_refusal(&self) -> bool {
+        let has_failed = self.status.is_client_error() || self.has_graphql_errors();
+        has_failed && !self.is_rate_limited() && self.outage().is_none()
+    }
+
+    /// Whether the GraphQL API says that the token lacks a permission.
+    pub fn is_graphql_permission_error(&self) -> bool {
+        self.has_graphql_errors()
+            && (self.error_mentions("resource not accessible")
+                || self.error_mentions("actions is not permitted"))
+    }
+
+    /// The GraphQL API reports its failures with the status 200.
+    fn has_graphql_errors(&self) -> bool {
+        self.status.is_success() && self.body["errors"][0].is_object()
     }
 
     /// Returns the path and query of a list's next page, if it has one.
@@ -75,14 +131,17 @@ impl Response {
 
     pub fn outage(&self) -> Option<Setback> {
         let wait = retry_after(&self.headers);
-        let is_outage = self.status.is_server_error();
+        let is_outage = self.status.is_server_error()
+            || self.status == StatusCode::REQUEST_TIMEOUT
+            || (self.has_graphql_errors() && self.error_mentions("something went wrong"));
         is_outage.then_some(Setback::Outage { wait })
     }
 
     /// Returns how long to wait if the request hit a rate limit, and `None` if it did not.
     fn rate_limit_delay(&self) -> Option<Duration> {
         // GitHub uses both statuses for rate limits, but 403 also for a lack of permission.
-        let is_too_many_requests = self.status == StatusCode::TOO_MANY_REQUESTS;
+        let is_too_many_requests = self.status == StatusCode::TOO_MANY_REQUESTS
+            || (self.has_graphql_errors() && self.error_mentions("rate limit"));
         if !is_too_many_requests && self.status != StatusCode::FORBIDDEN {
             return None;
         }
@@ -130,14 +189,18 @@ impl Response {
         if self.is_rate_limited() {
             return "Wait for the rate limit to reset. With a token it is higher.";
         }
+        if self.error_mentions("actions is not permitted") {
+            return "Turn on \"Allow GitHub Actions to create and approve pull requests\" \
+                    in the repository's settings.";
+        }
+        if self.is_graphql_permission_error() {
+            return "Give the token or the App the permission to write pull requests. \
+                    In a workflow, that is `pull-requests: write`.";
+        }
         match self.status {
             StatusCode::UNAUTHORIZED => {
                 "Set GITHUB_TOKEN to a valid token, or run `gh auth login`. \
                  For an App, check its id and key."
-            }
-            StatusCode::FORBIDDEN if self.error_mentions("actions is not permitted") => {
-                "Turn on \"Allow GitHub Actions to create and approve pull requests\" \
-                 in the repository's settings."
             }
             StatusCode::FORBIDDEN => {
                 "Give the token access to this repository's issues, contents and pull requests."

@@ -22,11 +22,13 @@ impl GitHub {
     /// Returns the reviews, comments and failing checks on `pull` that we have not answered.
     ///
     /// With `retry_failed_attempts`, it includes those that an earlier run failed to address.
+    /// `warn` is told of feedback that the token cannot read.
     pub fn unanswered_feedback(
         &self,
         repo: &RepoName,
         pull: &PullRequest,
         retry_failed_attempts: bool,
+        warn: &dyn Fn(&str),
     ) -> Result<Vec<Feedback>> {
         let number = pull.number;
         let list = |path: String| self.get_all::<Value>(&path, None, "read the reviews");
@@ -61,7 +63,7 @@ impl GitHub {
         }
         items.retain(|item| !answered_keys.contains(item.key.as_str()));
 
-        items.extend(self.check_feedback(repo, &pull.head.sha, &answered_keys)?);
+        items.extend(self.check_feedback(repo, &pull.head.sha, &answered_keys, warn)?);
         Ok(items)
     }
 }

@@ -69,9 +69,19 @@ impl Transport {
     /// Calls `request`, and retries it after any error or a 5xx response. It may have taken effect
     /// by then, so repeating it must do no harm.
     pub fn retry_idempotent(&self, request: impl Fn() -> Result<Response>) -> Result<Response> {
+        self.retry_with_preparation(|| Ok(()), |()| request())
+    }
+
+    /// Works like [`Self::retry_idempotent`], and calls `prepare` before each attempt. That has its
+    /// own retries, so its error is final.
+    pub fn retry_with_preparation<T>(
+        &self,
+        prepare: impl Fn() -> Result<T>,
+        request: impl Fn(T) -> Result<Response>,
+    ) -> Result<Response> {
         retry(
             &self.network,
-            || Ok(request()),
+            || Ok(request(prepare()?)),
             |result| match result {
                 Ok(response) => response.outage(),
                 Err(_) => Some(Setback::OUTAGE),

@@ -76,7 +76,7 @@ fn open_at_current_base(run: &Run, request: &Request) -> Result<RunRepository> {
             let connection = prepare::connect(session, run.goal, local, repo.as_ref())?;
             let upstream = &connection.upstream;
             let pull = upstream.github.get_pull_request(&upstream.repo, *number)?;
-            prepare::open_branch(session, run.goal, connection, pull.base.branch)
+            prepare::open_branch_with_history(session, run.goal, connection, pull.base.branch)
         }
         // Only `runs publish` takes an issue from a file to GitHub.
         Subject::Given(_) if run.goal.publishes() => {

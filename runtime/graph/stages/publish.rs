@@ -49,6 +49,7 @@ pub fn run(run: &mut Run, repository: &RunRepository, force: bool) -> Result<()>
 
     let change = TestedChange {
         base,
+        parent,
         patched,
         title,
         commit_format,

@@ -47,6 +47,14 @@ impl FakeGitHub {
         self.state().app = Some(App::new(key_path));
     }
 
+    /// Makes a person's fine-grained token the only valid one, and returns it.
+    pub fn use_fine_grained_token(&self) -> String {
+        let mut state = self.state();
+        state.token_is_personal = true;
+        state.token_is_fine_grained = true;
+        state.valid_token()
+    }
+
     /// Asserts that there is exactly one pull request, and returns it.
     #[track_caller]
     pub fn only_pull(&self) -> Value {

@@ -17,7 +17,7 @@ pub struct Reviews {
     pub submitted: Vec<Value>,
     /// These are the comments on lines of the diff, and the replies to them.
     pub inline_comments: Vec<Value>,
-    /// Every commit has these check runs.
+    /// Every commit has these check runs. They are also the jobs of its one workflow run.
     pub checks: Vec<Value>,
     /// Every commit has these commit statuses.
     pub statuses: Vec<Value>,
@@ -27,14 +27,15 @@ pub struct Reviews {
 
 impl Reviews {
     /// Answers a request, or returns `None` if it is not about reviews, checks or permissions.
-    pub fn handle(&mut self, route: &str, request: &Request) -> Option<Response> {
+    /// `user` is whoever sent it.
+    pub fn handle(&mut self, route: &str, request: &Request, user: &Value) -> Option<Response> {
         let (method, path) = route.split_once(' ')?;
         let segments: Vec<&str> = path.split('/').skip(1).collect();
         let response = match (method, segments.as_slice()) {
             ("GET", ["pulls", "43", "reviews"]) => page(&self.submitted, request),
             ("GET", ["pulls", "43", "comments"]) => page(&self.inline_comments, request),
             ("POST", ["pulls", "43", "comments", parent_id, "replies"]) => {
-                self.add_reply(parent_id.parse().unwrap(), request)
+                self.add_reply(parent_id.parse().unwrap(), request, user)
             }
             ("PATCH", ["pulls", "comments", id]) => self.edit_reply(id.parse().unwrap(), request),
             ("GET", ["collaborators", "octo", "permission"]) => ok(&json!({"permission": "write"})),
@@ -47,6 +48,10 @@ impl Reviews {
             ("GET", ["commits", _, "status"]) => {
                 ok(&json!({"state": "pending", "statuses": self.statuses}))
             }
+            ("GET", ["actions", "runs"]) => {
+                ok(&json!({"workflow_runs": [{"id": 1, "conclusion": "failure"}]}))
+            }
+            ("GET", ["actions", "runs", "1", "jobs"]) => ok(&json!({"jobs": self.checks})),
             ("GET", ["actions", "jobs", _, "logs"]) => {
                 error(302, "Found").with_header("location", &self.log_url)
             }
@@ -55,7 +60,7 @@ impl Reviews {
         Some(response)
     }
 
-    fn add_reply(&mut self, parent_id: u64, request: &Request) -> Response {
+    fn add_reply(&mut self, parent_id: u64, request: &Request, user: &Value) -> Response {
         let parent_starts_thread = self
             .inline_comments
             .iter()
@@ -67,7 +72,7 @@ impl Reviews {
         self.inline_comments.push(json!({
             "id": FIRST_REPLY_ID + self.inline_comments.len(),
             "in_reply_to_id": parent_id,
-            "user": {"login": "us[bot]", "type": "Bot"},
+            "user": user,
             "body": request.json()["body"],
         }));
         Response::json(201, &json!({}))

@@ -1,5 +1,6 @@
 //! What the fake GitHub holds, and how it answers each request from that.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
@@ -7,18 +8,22 @@ use serde_json::{Map, Value, json};
 use super::app::{App, TOKEN};
 use super::git_http;
 use super::pulls::{self, FIRST_PULL_NUMBER};
+use super::pushes::PushRefusal;
 use super::responses::{error, ok, page};
 use super::reviews::Reviews;
+use super::rulesets::Ruleset;
 use crate::support::http_server::{Request, Response};
 use crate::support::machine::git;
 
 const REPOSITORY_PATH: &str = "/api/v3/repos/octo/calc";
+const GRAPHQL_PATH: &str = "/api/graphql";
 /// Every issue number from this one up is a copy of issue 42, for tests that need many issues.
 const FIRST_COPIED_ISSUE: u64 = 100;
 
 /// A response that replaces the normal one, once, for the first request that matches `route`.
 pub struct InjectedResponse {
-    /// The start of a method and a path within the repository, such as `POST /pulls`.
+    /// The start of a method and a path within the repository, such as `POST /pulls`. For the
+    /// GraphQL mutation that commits, it is `POST createCommitOnBranch`.
     pub route: &'static str,
     pub response: Response,
     /// Whether the request is still carried out, as when only the reply is lost.
@@ -46,12 +51,32 @@ pub struct State {
     pub reviews: Reviews,
     /// Whether opening a draft pull request fails.
     pub refuses_drafts: bool,
+    /// Every pull request is refused with 403 and this message.
+    pub pull_request_refusal: Option<&'static str>,
+    /// Whether writing a comment or a reply is refused, as it is for a fork's workflow.
+    pub refuses_comments: bool,
+    /// Every push with git is refused for this reason.
+    pub push_refusal: Option<PushRefusal>,
+    /// The API lists these, and pushes and API calls that break them are refused.
+    pub rulesets: Vec<Ruleset>,
+    /// Whether a classic branch protection requires signed commits on `trunk`.
+    pub protects_trunk_by_signatures: bool,
+    /// Whether no commit is signed, as on an Enterprise Server with its default settings.
+    pub signing_is_off: bool,
+    /// These are the ids of the commits that GitHub has signed.
+    pub signed_commits: BTreeSet<String>,
+    /// Whether the token is the person `guest`'s. Otherwise it is a bot's.
+    pub token_is_personal: bool,
+    /// Whether `guest` has a noreply address for commits that the GraphQL API makes.
+    pub keeps_email_private: bool,
+    /// Such a token cannot read check runs, or open a pull request where it cannot push.
+    pub(super) token_is_fine_grained: bool,
     /// These responses are waiting for a request that matches them.
     pub injected_responses: Vec<InjectedResponse>,
     /// This logs the route of every request so far, such as `GET /issues/42`.
     pub requests: Vec<String>,
     /// The git repositories are in this folder, at `OWNER/NAME.git`.
-    root: PathBuf,
+    pub(super) root: PathBuf,
 }
 
 impl State {
@@ -76,24 +101,23 @@ impl State {
             return ok(&json!({"skills": []}));
         }
 
-        let path = request.path.to_lowercase();
-        let route = format!(
-            "{} {}",
-            request.method,
-            path.trim_start_matches(REPOSITORY_PATH)
-        );
+        let route = route_of(request);
         self.requests.push(route.clone());
 
-        if let Some(injected) = self.take_injected_response(&route) {
-            if injected.takes_effect {
-                self.handle_api(&route, request);
-            }
-            return injected.response;
+        let Some(injected) = self.take_injected_response(&route) else {
+            return self.carry_out(&route, request);
+        };
+        if injected.takes_effect {
+            self.carry_out(&route, request);
         }
+        injected.response
+    }
+
+    fn carry_out(&mut self, route: &str, request: &Request) -> Response {
         if request.path.contains(".git/") {
             self.handle_git(request)
         } else {
-            self.handle_api(&route, request)
+            self.handle_api(route, request)
         }
     }
 
@@ -123,7 +147,11 @@ impl State {
         }
 
         let may_push = is_for_fork || !self.read_only;
-        git_http::serve(&self.root, request, &self.valid_token(), may_push)
+        let response = git_http::serve(&self.root, request, &self.valid_token(), may_push);
+        match request.path[1..].strip_suffix(".git/git-receive-pack") {
+            Some(repo) if response.status == 200 => self.review_push(repo, request, response),
+            _ => response,
+        }
     }
 
     fn handle_api(&mut self, route: &str, request: &Request) -> Response {
@@ -144,7 +172,17 @@ impl State {
         if request.header("authorization") != format!("Bearer {}", self.valid_token()) {
             return error(401, "Bad credentials");
         }
-        if let Some(response) = self.reviews.handle(route, request) {
+        if let Some(message) = self.missing_permission(route) {
+            return error(403, message);
+        }
+        if request.path == GRAPHQL_PATH {
+            return self.handle_graphql(request);
+        }
+        if let Some(response) = self.handle_git_database(request) {
+            return response;
+        }
+        let user = self.current_user();
+        if let Some(response) = self.reviews.handle(route, request, &user) {
             return response;
         }
         if let Some(response) = self.handle_copied_issue(route, request) {
@@ -155,6 +193,7 @@ impl State {
         }
 
         match route {
+            "GET /api/v3/user" if self.token_is_personal => ok(&user),
             "GET /api/v3/user" => error(403, "Resource not accessible by integration"),
             "GET /api/v3/rate_limit" => ok(&json!({})),
             "GET /api/v3/repos/octo/old-name" => {
@@ -178,6 +217,29 @@ impl State {
         }
     }
 
+    fn missing_permission(&self, route: &str) -> Option<&'static str> {
+        let opens_pull = route == "POST /pulls";
+        let writes_comment = !route.starts_with("GET ") && route.contains("/comments");
+        let is_beyond_fine_grained =
+            route.ends_with("/check-runs") || (opens_pull && self.read_only);
+
+        if self.token_is_fine_grained && is_beyond_fine_grained {
+            Some("Resource not accessible by personal access token")
+        } else if self.refuses_comments && writes_comment {
+            Some("Resource not accessible by integration")
+        } else {
+            self.pull_request_refusal.filter(|_| opens_pull)
+        }
+    }
+
+    fn current_user(&self) -> Value {
+        if self.token_is_personal {
+            json!({"login": "guest", "type": "User"})
+        } else {
+            json!({"login": "us[bot]", "type": "Bot"})
+        }
+    }
+
     /// Answers any request about a copy of issue 42. A copy accepts comments, but keeps none.
     fn handle_copied_issue(&self, route: &str, request: &Request) -> Option<Response> {
         let (_, issue_path) = route.split_once(" /issues/")?;
@@ -195,7 +257,8 @@ impl State {
     }
 
     fn get_repository(&self) -> Response {
-        let mut repository = json!({"full_name": "octo/calc", "default_branch": "trunk"});
+        let mut repository =
+            json!({"node_id": "R_1", "full_name": "octo/calc", "default_branch": "trunk"});
         repository
             .as_object_mut()
             .unwrap()
@@ -217,7 +280,8 @@ impl State {
 
     fn add_comment(&mut self, request: &Request) -> Response {
         let id = self.comments.len() + 1;
-        let comment = json!({"id": id, "user": {"type": "Bot"}, "body": request.json()["body"]});
+        let comment =
+            json!({"id": id, "user": self.current_user(), "body": request.json()["body"]});
         self.comments.push(comment);
         Response::json(201, &json!({}))
     }
@@ -249,9 +313,10 @@ impl State {
         page(&pulls, request)
     }
 
-    fn valid_token(&self) -> String {
+    pub(super) fn valid_token(&self) -> String {
         match &self.app {
             Some(app) => app.token(),
+            None if self.token_is_fine_grained => format!("github_pat_{TOKEN}"),
             None => TOKEN.into(),
         }
     }
@@ -259,4 +324,17 @@ impl State {
     fn git(&self, arguments: &[&str]) -> String {
         git(&self.root.join("octo/calc.git"), arguments)
     }
+}
+
+fn route_of(request: &Request) -> String {
+    let is_commit = |query: &str| query.contains("createCommitOnBranch");
+    if request.path == GRAPHQL_PATH && request.json()["query"].as_str().is_some_and(is_commit) {
+        return "POST createCommitOnBranch".into();
+    }
+    let path = request.path.to_lowercase();
+    format!(
+        "{} {}",
+        request.method,
+        path.trim_start_matches(REPOSITORY_PATH)
+    )
 }
