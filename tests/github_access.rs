@@ -14,9 +14,10 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
 use crate::support::github::{InjectedResponse, TOKEN};
-use crate::support::http_server::Response;
+use crate::support::http_server::{Response, Server};
 use crate::support::machine::{git, stdout_of};
 use crate::support::script::*;
+use crate::support::serve::{ServeProcess, send};
 use crate::support::{World, assert_has};
 
 /// A world with no token, whose `.env` names a GitHub App with its key in `app.pem`.
@@ -181,6 +182,41 @@ fn a_primary_rate_limit_is_waited_out_unless_that_takes_too_long() {
 
         ran.assert_status(status, code);
         assert_has(&ran.stderr, "rate limit");
+    }
+}
+
+#[test]
+fn a_login_outlasts_an_outage_but_never_redeems_its_code_twice() {
+    let unavailable = Response::json(503, &json!({})).with_header("retry-after", "0");
+    let mut responses = [
+        ("POST", unavailable.clone()),
+        ("POST", Response::json(200, &json!({"access_token": "a"}))),
+        ("GET", unavailable),
+        ("GET", Response::json(200, &json!({"login": "octo"}))),
+    ]
+    .into_iter();
+    let github = Server::start(move |request| {
+        let (method, response) = responses.next()?;
+        assert_eq!(request.method, method);
+        Some(response)
+    });
+    let mut world = World::new();
+    world.set_variable("GITHUB_API_URL", &github.url);
+    world.set_variable("GITHUB_SERVER_URL", &github.url);
+    world.set_variable("GITHUB_CLIENT", "id");
+    world.set_variable("GITHUB_SECRET", "secret");
+    let server = ServeProcess::start(&world, &["--allow", "octo"]);
+
+    for is_logged_in in [false, true] {
+        let start = server.get("/auth/github");
+        let header = |name: &str| start.headers[name].to_str().unwrap();
+        let (cookie, _) = header("set-cookie").split_once(';').unwrap();
+        let (_, query) = header("location").split_once('?').unwrap();
+        let callback = format!("{}/auth/github/callback?code=a&{query}", server.url);
+
+        let reply = send(&callback, &[("cookie", cookie)], None).unwrap();
+
+        assert_eq!(reply.headers["location"] == "/", is_logged_in);
     }
 }
 

@@ -59,7 +59,7 @@ fn the_name_and_the_message_are_fitted_to_the_branches_and_the_rules() {
         Ruleset::with_pattern(ALL_BRANCHES, "commit_message_pattern", "Signed-off-by"),
         Ruleset {
             bypass: Some("always"),
-            ..Ruleset::with_pattern(ALL_BRANCHES, "commit_message_pattern", "CALC-")
+            ..Ruleset::with_pattern("patchproof", "commit_message_pattern", "CALC-")
         },
     ];
 

@@ -144,8 +144,14 @@ impl CommitFormat {
         }
 
         let issue_title = inert::plain(&report::issue_title(state));
+        let titles = [
+            report::title(state),
+            issue_title,
+            report::title_without_review(state),
+            GENERIC_TITLE.to_owned(),
+        ];
         let mut subjects = Vec::new();
-        for title in [&report::title(state), &issue_title, GENERIC_TITLE] {
+        for title in &titles {
             let fill = |template: &String| fill_subject(template, title, state);
             subjects.extend(templates.iter().map(fill));
         }

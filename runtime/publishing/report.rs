@@ -16,11 +16,19 @@ const MAX_BODY_BYTES: usize = 65_000;
 
 /// Takes the title that the review wrote, or else makes one from the issue's.
 pub fn title(state: &State) -> String {
-    let title = match &state.review {
-        Some(review) if !review.title.trim().is_empty() => review.title.clone(),
-        _ => format!("Fix: {}", state.issue.title),
-    };
-    inert::plain(&text::first_line(&title, MAX_TITLE_BYTES))
+    match &state.review {
+        Some(review) if !review.title.trim().is_empty() => as_title(&review.title),
+        _ => title_without_review(state),
+    }
+}
+
+/// Makes a title from the issue's.
+pub fn title_without_review(state: &State) -> String {
+    as_title(&format!("Fix: {}", state.issue.title))
+}
+
+fn as_title(title: &str) -> String {
+    inert::plain(&text::first_line(title, MAX_TITLE_BYTES))
 }
 
 /// Returns the issue's title, cut to the length of a pull request's. The caller must make it inert.

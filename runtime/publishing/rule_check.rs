@@ -24,7 +24,17 @@ pub fn check_rules(
     let destination = choose_destination(run, repository, upstream, tips)?;
     report(run, &destination.violations)?;
 
-    let maker = CommitMaker::choose(run, repository, upstream, &destination)?;
+    let maker = match CommitMaker::choose(run, repository, upstream, &destination) {
+        Ok(maker) => maker,
+        // An outage may be over by the time of the push.
+        Err(error) => {
+            run.session().check_interrupt()?;
+            run.session().warn(format!(
+                "It is unknown whether GitHub can make a commit that meets the rules: {error:#}"
+            ));
+            return Ok(());
+        }
+    };
     report(run, &maker.violations)?;
     announce_maker(run, repository, &maker);
 

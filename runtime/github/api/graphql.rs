@@ -26,7 +26,11 @@ impl GitHub {
     pub(super) fn is_protected_by_signatures(&self, repo: &RepoName, branch: &str) -> Result<bool> {
         let reference = format!("refs/heads/{branch}");
         let variables = json!({"owner": repo.owner(), "name": repo.name(), "ref": reference});
-        let response = self.graphql(PROTECTION_QUERY, &variables)?;
+        // A proxy may pass on only the REST API.
+        let Ok(response) = self.graphql(PROTECTION_QUERY, &variables) else {
+            self.transport.network.interrupt.check()?;
+            return Ok(false);
+        };
         let protection = &response.body["data"]["repository"]["ref"]["refUpdateRule"];
         Ok(protection["requiresSignatures"] == true)
     }
