@@ -165,7 +165,7 @@ fn a_reply_that_breaks_off_is_counted_before_it_is_asked_for_again() {
     let broken = || Answer::DroppedAfter(vec![read("calc.py")]);
     let script = vec![broken(), broken(), plan(&["a"])];
 
-    let stopped = world.run_issue(script, &["--dry-run", "--max-total-tokens", "4000"]);
+    let stopped = world.run_issue(script, &["--dry-run", "--max-total-tokens", "3500"]);
     stopped.assert_status("failed", 1);
     assert_has(&stopped.reason_and_hint(), "Raise --max-total-tokens");
 

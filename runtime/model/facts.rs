@@ -54,13 +54,9 @@ impl Facts {
         }
     }
 
-    /// Returns the cost in USD of a prompt of which nothing is cached, if the prices are known.
-    pub fn cost_of_prompt(&self, input_tokens: u64) -> Option<f64> {
-        let usage = Usage {
-            input_tokens,
-            ..Usage::default()
-        };
-        self.cost_usd(&usage, 0)
+    /// Returns whether the cost of a request can be worked out from its token counts.
+    pub fn has_prices(&self) -> bool {
+        self.input.is_some() && self.output.is_some()
     }
 
     /// Returns the cost of one request, if the prices and the token counts are known.

@@ -229,7 +229,7 @@ fn openrouter_gets_its_reasoning_back_and_its_reported_cost_is_used() {
         reasoning_chunk(reasoning_text("plan.", Some("signed"))),
         reasoning_chunk(encrypted.clone()),
         chunk(json!({"tool_calls": [call]}), Some("tool_calls")),
-        json!({"choices": [], "usage": {"prompt_tokens": 9, "completion_tokens": 1, "cost": 2.0}}),
+        json!({"choices": [], "usage": {"prompt_tokens": 9000, "completion_tokens": 1, "cost": 2.0}}),
     ];
 
     let result = plan_after(&world, vec![stream_answer(&chunks), stream_answer(&chunks)]);

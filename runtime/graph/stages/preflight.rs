@@ -169,7 +169,7 @@ fn check_model(session: Session, endpoint: &Endpoint) -> Result<()> {
 
     // A server on this machine may be a gateway to a paid service, if the user has set a limit.
     let needs_price = endpoint.is_likely_paid() || session.settings.budget.is_cost_set;
-    let has_price = endpoint.provider.reports_cost() || endpoint.facts.cost_of_prompt(1).is_some();
+    let has_price = endpoint.provider.reports_cost() || endpoint.facts.has_prices();
     if needs_price && !has_price {
         session.warn(endpoint.unknown_price_warning());
     }

@@ -260,6 +260,10 @@ fn check_input_items(input: &[Value]) -> Result<(), String> {
                     has_reasoning,
                     "a function_call came without its reasoning item",
                 )?;
+                // llama.cpp refuses arguments that do not parse.
+                let arguments = item["arguments"].as_str().unwrap_or_default();
+                let is_json = serde_json::from_str::<Value>(arguments).is_ok();
+                ensure(is_json, "arguments must be JSON text")?;
                 unanswered_ids.push_back(&item["call_id"]);
             }
             Some("function_call_output") => {
