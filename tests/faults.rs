@@ -158,13 +158,7 @@ fn run_to_the_end(
 /// Makes a world whose model and GitHub are reached through proxies that inject `faults`.
 fn unreliable_world(provider: &str, faults: &Arc<Mutex<FaultInjector>>) -> World {
     let mut world = World::new().with_provider(provider);
-    for (variable, service_url) in [
-        (format!("{provider}_BASE_URL"), &world.model.server.url),
-        ("GITHUB_API_URL".into(), &world.github.server.url),
-    ] {
-        let url = world.variables.get_mut(&variable).unwrap();
-        *url = url.replace(service_url, &unreliable::start_proxy(service_url, faults));
-    }
+    unreliable::put_proxies_in_front(&mut world, provider, faults);
 
     // The issue holds both credentials, which must stay out of whatever a killed run leaves.
     let body = format!("add(2, 3) gives -1, with {MODEL_API_KEY} and {TOKEN}.");

@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use super::world::World;
+
 /// Decides which requests go wrong, and counts those that did. Several proxies can share one.
 #[derive(Default)]
 pub struct FaultInjector {
@@ -60,9 +62,25 @@ enum Fault {
     CutReply { delivered_share: f64 },
 }
 
+/// Makes the world's commands reach its model and its GitHub through proxies that inject faults.
+/// `provider` is the prefix of the model's variables.
+pub fn put_proxies_in_front(
+    world: &mut World,
+    provider: &str,
+    injector: &Arc<Mutex<FaultInjector>>,
+) {
+    for (variable, service_url) in [
+        (format!("{provider}_BASE_URL"), &world.model.server.url),
+        ("GITHUB_API_URL".into(), &world.github.server.url),
+    ] {
+        let url = world.variables.get_mut(&variable).unwrap();
+        *url = url.replace(service_url, &start_proxy(service_url, injector));
+    }
+}
+
 /// Starts a proxy in front of the service at `service_url`, and returns the proxy's URL. The proxy
 /// stops serving once `injector` is dropped.
-pub fn start_proxy(service_url: &str, injector: &Arc<Mutex<FaultInjector>>) -> String {
+fn start_proxy(service_url: &str, injector: &Arc<Mutex<FaultInjector>>) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let proxy_url = format!("http://{}", listener.local_addr().unwrap());
     let service_address = service_url.trim_start_matches("http://").to_owned();
