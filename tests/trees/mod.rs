@@ -3,6 +3,7 @@
 
 mod builds;
 mod dependencies;
+mod dependency_source;
 mod generated;
 mod leftovers;
 mod local_packages;
