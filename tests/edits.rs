@@ -143,3 +143,26 @@ fn reading_and_searching_give_bounded_output() {
     assert!(results[5].starts_with("tests/test_calc.py\n"));
     assert_eq!(results[6], "blob.bin\ncalc.py\nlong.txt\ntests/");
 }
+
+#[test]
+fn an_edit_can_overlook_a_no_break_space_or_replace_every_match_and_a_search_can_ignore_case() {
+    let world = World::with_files(&[("a.txt", "Price:\u{a0}1 cent\nOld\nOld\n")]);
+    let all = json!({"path": "a.txt", "old_str": "Old", "new_str": "New", "replace_all": true});
+
+    let (results, ran) = world.run_tool_calls(vec![
+        replace("a.txt", "Price: 1", "Price: 2"),
+        ("str_replace_in_file", all),
+        (
+            "search_code",
+            json!({"pattern": "^nEW", "ignore_case": true}),
+        ),
+    ]);
+
+    assert_has(&results[0], "U+00A0 (a no-break space) in the file");
+    assert_has(&results[1], "Replaced 2 places.");
+    assert_eq!(results[2], "a.txt\n2:New\n3:New");
+    assert_has(
+        &ran.read_output_file("patch"),
+        "+Price:\u{a0}2 cent\n+New\n+New\n",
+    );
+}

@@ -1,5 +1,6 @@
 //! Gathers what the model is told about the project in its first message.
 
+use super::project_commands::describe_commands;
 use super::shared_cache::CacheSlot;
 use crate::config::RepositorySettings;
 use crate::context::{Briefing, BriefingRequest, ProjectContext};
@@ -7,7 +8,7 @@ use crate::github::visible_text;
 use crate::run::{Run, RunRepository};
 use crate::skills::Skill;
 use crate::store::caches::Retention;
-use crate::testbed::Testbed;
+use crate::testbed::{self, Testbed};
 use crate::text;
 
 const MAX_GUIDANCE_BYTES: usize = 8000;
@@ -60,20 +61,15 @@ pub fn testing_guidance(
 ) -> Vec<String> {
     let mut paragraphs = Vec::new();
     let mut seen_skills = Vec::new();
-    for runner in testbed.runners() {
-        let skill = &runner.skill;
-        let command = match &runner.settings.test {
-            Some(command) => format!(", by the command `{command}`"),
-            None => String::new(),
-        };
-        paragraphs.push(format!(
-            "{}/ is tested with {}{command}.",
-            runner.label(),
-            skill.name
+    for project in testbed::project_recipes(testbed) {
+        let skill = &project.runner.skill;
+        paragraphs.push(text::truncate(
+            &describe_commands(&project),
+            MAX_GUIDANCE_BYTES,
         ));
 
-        if !seen_skills.contains(&&skill.name) {
-            seen_skills.push(&skill.name);
+        if !seen_skills.contains(&skill.name) {
+            seen_skills.push(skill.name.clone());
             paragraphs.push(text::truncate(
                 &skill.guidance(framework_clues),
                 MAX_GUIDANCE_BYTES,

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::findings;
 use crate::evidence::Verdict;
 use crate::model::Model;
 use crate::plugin::types::tool;
@@ -10,6 +11,8 @@ use crate::skills::BackgroundDiscovery;
 use crate::testbed::FileRoleOverrides;
 use crate::tools::{Action, Toolbox};
 use crate::workspace::Tree;
+
+const MAX_STORED_LEFT_OUT_FILES: usize = 1000;
 
 /// The text that answers a tool call. `Err` tells the model that the call failed, and the run
 /// goes on.
@@ -35,7 +38,7 @@ pub struct AgentContext {
 
 impl AgentContext {
     /// Carries out a call that reads, edits or runs something.
-    pub fn act(&mut self, run: &Run, action: &Action) -> Result<ToolAnswer> {
+    pub fn act(&mut self, run: &mut Run, action: &Action) -> Result<ToolAnswer> {
         // Tools show each of the repository's instruction files once. A fresh conversation has
         // seen none of them.
         let dialogue = run.state.dialogue.as_ref();
@@ -44,8 +47,20 @@ impl AgentContext {
             self.seen_fresh_starts = fresh_starts;
             self.toolbox.reset_instructions();
         }
-        self.toolbox
-            .run_action(action, &situation(&run.state), &run.session().progress())
+        let answer =
+            self.toolbox
+                .run_action(action, &situation(&run.state), &run.session().progress())?;
+
+        findings::record(run.state.active_dialogue()?, action, &self.toolbox.findings);
+        self.store_left_out_files(&mut run.state);
+        Ok(answer)
+    }
+
+    /// Copies the list of left-out files into `state`, for the report and for a resumed run.
+    pub fn store_left_out_files(&self, state: &mut State) {
+        let paths = self.toolbox.draft.left_out_files.iter();
+        let names = paths.map(|path| path.to_string_lossy().into_owned());
+        state.left_out_files = names.take(MAX_STORED_LEFT_OUT_FILES).collect();
     }
 }
 

@@ -20,7 +20,7 @@ use crate::model::{
 };
 use crate::run::{Event, Session, Spent};
 use crate::text;
-use crate::tools::derive_specs;
+use crate::tools::{derive_specs, fit_arguments, parse_arguments};
 use crate::workspace::Tree;
 
 /// Each try installs the dependencies and runs the tests, which may take minutes.
@@ -99,7 +99,7 @@ pub fn repair_settings(
         for call in &reply.calls {
             session.emit(Event::ToolCalled { call: call.clone() });
             let answer = match parse_call(call) {
-                Err(error) => Err(error.to_string()),
+                Err(problem) => Err(problem),
                 Ok(RepairCall::ReadFile { path }) => read_file(task.tree, &path),
                 Ok(RepairCall::ListDirectory { path }) => list_directory(task.tree, &path),
                 Ok(RepairCall::GiveUp { reason }) => {
@@ -188,9 +188,13 @@ fn gave_up(problem: String) -> anyhow::Error {
     FailureKind::GaveUp.error(problem, GIVE_UP_HINT)
 }
 
-fn parse_call(call: &ToolCall) -> serde_json::Result<RepairCall> {
-    let arguments: Value = serde_json::from_str(&call.arguments)?;
+fn parse_call(call: &ToolCall) -> Result<RepairCall, String> {
+    let specs = derive_specs::<RepairCall>();
+    let spec = specs.iter().find(|spec| spec.name == call.name);
+    let schema = spec.map_or(&Value::Null, |spec| &spec.parameters);
+    let arguments = fit_arguments(parse_arguments(&call.arguments)?, schema);
     serde_json::from_value(json!({"name": call.name, "arguments": arguments}))
+        .map_err(|error| error.to_string())
 }
 
 fn read_file(tree: &Tree, path: &str) -> Result<String, String> {

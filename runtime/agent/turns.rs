@@ -132,6 +132,7 @@ fn append_user_turn(run: &mut Run) -> Result<()> {
     }
     let text = (!parts.is_empty()).then(|| redactor.redact(parts.join("\n").trim_end()));
     let results = std::mem::take(&mut dialogue.unsent_results);
+    dialogue.unsent_findings.clear();
 
     if text.is_some() || !results.is_empty() {
         dialogue.conversation.push(Turn::User {

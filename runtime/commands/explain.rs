@@ -6,7 +6,6 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::working_copy::WorkingCopy;
-use crate::plugin::types::recipes::AddedSuite;
 use crate::run::{Location, Session};
 use crate::testbed::{self, ProjectRecipe, Testbed};
 use crate::text;
@@ -150,21 +149,12 @@ impl Lines {
         }
 
         for suite in &project.recipe.suites {
-            self.add("suite", describe_suite(suite), &suite.source.place);
+            let value = format!("{}: {}", suite.name, suite.command_line());
+            self.add("suite", value, &suite.source.place);
         }
         for omission in &project.recipe.omissions {
             let value = format!("{}: {}", omission.what, omission.reason);
             self.add("skipped", value, &omission.source.place);
         }
     }
-}
-
-fn describe_suite(suite: &AddedSuite) -> String {
-    let variables = suite.variables.iter();
-    let mut words: Vec<String> = variables
-        .map(|(name, value)| format!("{name}={value}"))
-        .collect();
-    words.push(suite.command.clone().unwrap_or(suite.runner.clone()));
-    words.extend(suite.arguments.clone());
-    format!("{}: {}", suite.name, words.join(" "))
 }

@@ -8,7 +8,7 @@ use super::budget::Budget;
 use super::index::Index;
 use super::instructions::Instructions;
 use super::rank::Ranker;
-use super::{map, summary};
+use super::{contributing, map, summary};
 use crate::github::Issue;
 use crate::workspace::{Oid, Tree};
 
@@ -16,6 +16,8 @@ use crate::workspace::{Oid, Tree};
 const BYTES_PER_TOKEN: usize = 3;
 /// The summary may use this much of the budget, and the map gets whatever it leaves.
 const SUMMARY_PERCENT: usize = 35;
+/// The guide for contributors may be this large, on top of the budget.
+const GUIDE_PERCENT: usize = 25;
 
 /// What a run knows about the project. It writes the briefing, and then serves the model's tools.
 pub struct ProjectContext {
@@ -39,8 +41,8 @@ pub struct BriefingRequest<'a> {
 /// What the model is told about the project at the start of a run.
 #[derive(Serialize, Deserialize)]
 pub struct Briefing {
-    /// An overview of the project, followed by its instructions for agents. The instructions do not
-    /// count against the budget.
+    /// An overview of the project, followed by its guide for contributors and its instructions for
+    /// agents. Those two do not count against the budget.
     pub summary: String,
     /// The files, code and tests that best match the issue.
     pub map: String,
@@ -70,6 +72,9 @@ impl ProjectContext {
         let ranking = ranker.rank(&mut self.index, request.commit, map::MAX_FILES);
         let test_files = ranker.suitable_tests(&mut self.index, &ranking);
         let map = map::render(&ranking, &test_files, &mut budget);
+
+        let max_guide_bytes = request.max_tokens * BYTES_PER_TOKEN * GUIDE_PERCENT / 100;
+        summary_parts.extend(contributing::quote_guide(request.tree, max_guide_bytes));
 
         let root = Path::new("");
         summary_parts.extend(self.instructions.take_new_for(root));

@@ -10,10 +10,12 @@
 
 mod briefing;
 mod budget;
+mod contributing;
 mod index;
 mod instructions;
 mod map;
 mod paths;
+mod prose;
 mod rank;
 mod summary;
 mod terms;

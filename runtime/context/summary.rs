@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::budget::Budget;
+use super::prose::prose;
 use crate::github::visible_text;
 use crate::plugin::types::extractor::Fact;
 use crate::text;
@@ -68,11 +69,11 @@ fn readme_excerpt(tree: &Tree, budget: &mut Budget) -> Option<String> {
         .paths()
         .filter(|path| !path.contains('/') && path.to_lowercase().starts_with("readme"))
         .min_by_key(|path| path.len())?;
-    excerpt(path, &visible_text(&read_text(tree, path)?), budget)
+    excerpt(path, &prose(&read_text(tree, path)?), budget)
 }
 
 fn read_text(tree: &Tree, path: &str) -> Option<String> {
-    let bytes = tree.read(path, MAX_FILE_BYTES)?;
+    let bytes = tree.read(tree.follow_link(Path::new(path))?, MAX_FILE_BYTES)?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 

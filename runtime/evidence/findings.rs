@@ -186,6 +186,9 @@ pub struct Evidence {
     /// Each sentence tells of a way in which set-up departed from what the repository asks for.
     #[serde(default)]
     pub setup_notes: Vec<String>,
+    /// The model's commands made these new files, which are not in the patch and were not tested.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out_files: Vec<String>,
     /// If the tests did not finish on the after tree, this says why.
     pub unfinished: Option<String>,
     /// This is true if they did not finish only because they need more than the time limit.

@@ -153,6 +153,15 @@ pub fn caveats(evidence: &Evidence) -> Vec<String> {
         caveats.push(format!("This suite did not run: {suite}."));
     }
 
+    if !evidence.left_out_files.is_empty() {
+        let named_count = evidence.left_out_files.len().min(MAX_LISTED);
+        let files = evidence.left_out_files[..named_count].join(", ");
+        let others = text::and_more(evidence.left_out_files.len() - named_count);
+        caveats.push(format!(
+            "The model's commands made files that are not in the patch: {files}{others}."
+        ));
+    }
+
     if let Some(hunks) = &evidence.hunks {
         caveats.push(hunks_caveat(hunks));
     }

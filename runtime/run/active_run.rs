@@ -124,6 +124,7 @@ impl<'a> Run<'a> {
 
     /// Shows `evidence`, makes it that of the patch as it stands, and stores what it rests on.
     pub fn record_evidence(&mut self, mut evidence: Evidence) {
+        evidence.left_out_files = self.state.left_out_files.clone();
         // A failure is only logged, as it must not cost the run its verdict.
         if let Some(measurement) = evidence.measurement.take()
             && let Err(error) = self.store_observations(&measurement)

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Conversation, ToolCall, ToolCallResult, ToolSpec, Turn};
+use crate::tools::CallFinding;
 
 /// A conversation, and everything that is waiting to be done or sent in it.
 ///
@@ -24,6 +25,9 @@ pub struct Dialogue {
     pub pending_calls: VecDeque<ToolCall>,
     /// Results of calls, which go out with the next request.
     pub unsent_results: Vec<ToolCallResult>,
+    /// What the commands and test runs behind those results showed, each with its call.
+    #[serde(default)]
+    pub unsent_findings: Vec<(String, CallFinding)>,
     /// Remarks that go out with the next request.
     pub unsent_text: Vec<String>,
     pub instruction_is_unsent: bool,
@@ -61,6 +65,7 @@ impl Dialogue {
         Self {
             conversation: Conversation::new(system, tools),
             model,
+            unsent_findings: Vec::new(),
             unsent_text: vec![briefing.clone()],
             briefing,
             instruction: String::new(),

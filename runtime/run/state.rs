@@ -62,6 +62,8 @@ pub struct State {
     /// Where `patch.diff` is stored.
     pub patch_path: Option<PathBuf>,
     pub changed_files: Vec<String>,
+    /// The new files that the model's commands made, and that are not in the patch.
+    pub left_out_files: Vec<String>,
     /// A submodule that the model tried to change, which it may not.
     pub refused_submodule: Option<PathBuf>,
     /// How each attempt ended, if the run made several.

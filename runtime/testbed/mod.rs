@@ -53,7 +53,7 @@ pub use hunks::check_hunks;
 pub use measure::{empty_evidence, measure};
 pub use patched_setup::install_new_dependencies;
 pub use progress::TestbedProgress;
-pub use quick_tests::run_tests;
+pub use quick_tests::{baseline_of, run_tests};
 pub use recipe_report::{ProjectRecipe, project_recipes, recipe_note};
 pub use setup::{add_projects, set_up};
 pub use split_patch::FileRoleOverrides;

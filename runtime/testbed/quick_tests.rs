@@ -48,6 +48,15 @@ pub fn run_tests<'a>(
     Ok(results)
 }
 
+/// Returns the base's results for the suite of `runner`, if they have been taken.
+pub fn baseline_of<'a>(testbed: &'a Testbed, runner: &ProjectRunner) -> Option<&'a Suite> {
+    let project = testbed.projects.iter().find(|project| {
+        let other = &project.project_runner;
+        other.is_same_project(runner) && other.suite_name() == runner.suite_name()
+    })?;
+    project.baseline.as_ref()
+}
+
 /// Returns what one project has to run, or `None` if none of `files` concerns it.
 fn select_tests(
     projects: &[Project],

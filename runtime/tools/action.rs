@@ -27,6 +27,7 @@ pub enum Action {
         pattern: String,
         path: Option<String>,
         context: Option<usize>,
+        ignore_case: Option<bool>,
     },
 
     /// Show where a function, type or constant is defined and used. `name` is `parse` or
@@ -50,11 +51,13 @@ pub enum Action {
         start_line: Option<usize>,
     },
 
-    /// Replace the one place where `old_str` occurs. Include enough lines to make it unique.
+    /// Replace the one place where `old_str` occurs. Include enough lines to make it unique, or
+    /// set `replace_all` to replace every one.
     StrReplaceInFile {
         path: String,
         old_str: String,
         new_str: String,
+        replace_all: Option<bool>,
     },
 
     /// Create a file, or replace all of one. The file becomes part of the patch, so put no scratch
@@ -65,8 +68,8 @@ pub enum Action {
     DeleteFile { path: String },
 
     /// Run a shell line in the repository's root, with the dependencies installed and no network.
-    /// Scratch files belong in $TMPDIR. Changes to tracked files join the patch; new files do not.
-    /// Output over 10 kB loses its middle.
+    /// Scratch files belong in $TMPDIR. Changes to tracked files and moves of them join the patch;
+    /// new files do not. Output over 10 kB loses its middle.
     RunCommand { command: String },
 
     /// Run the tests in `files` (files or folders), or all of them, and show the failures. `name`

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::action::Action;
+use super::arguments::{fit_arguments, parse_arguments};
 use super::derive_specs::derive_specs;
 use crate::model::{ToolCall, ToolSpec};
 
@@ -25,8 +26,8 @@ pub enum ParsedCall {
     /// End planning. `summary` gives the cause and the fix. Each step is one sentence.
     SubmitPlan { summary: String, steps: Vec<String> },
 
-    /// End the current step and say what you did. `keep` adds files that a command made to the
-    /// patch.
+    /// End the current step and say what you did. Send it in the reply that has the step's last
+    /// calls. `keep` adds files or folders that a command made to the patch.
     FinishStep {
         summary: String,
         keep: Option<Vec<String>>,
@@ -85,21 +86,15 @@ impl ParsedCall {
     /// Parses a call as the model wrote it. An error is a message that tells the model what was
     /// wrong.
     pub fn parse(call: &ToolCall) -> Result<Self, String> {
-        let arguments_text = if call.arguments.trim().is_empty() {
-            "{}"
-        } else {
-            &call.arguments
-        };
-        let arguments: Map<String, Value> = serde_json::from_str(arguments_text)
-            .map_err(|error| format!("The arguments are not a JSON object: {error}."))?;
-
-        if !is_built_in(&call.name) {
+        let arguments = parse_arguments(&call.arguments)?;
+        let Some(spec) = built_in_specs().find(|spec| spec.name == call.name) else {
             return Ok(Self::Act(Action::PluginTool {
                 name: call.name.clone(),
                 arguments: Value::Object(arguments).to_string(),
             }));
-        }
+        };
 
+        let arguments = fit_arguments(arguments, &spec.parameters);
         let tagged_call = json!({"name": call.name, "arguments": arguments});
         let is_control_tool = CONTROL_SPECS.iter().any(|spec| spec.name == call.name);
         let parsed_call = if is_control_tool {

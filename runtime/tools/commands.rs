@@ -4,14 +4,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::answer::{Answer, to_answer};
+use super::answer::{Answer, CallFinding, to_answer};
+use super::new_files::{self, NewFiles};
 use super::work_area::{EDIT_BEFORE_PLAN, WorkArea};
-use crate::evidence;
+use crate::evidence::{self, Suite};
 use crate::sandbox::JobOutcome;
 use crate::skills::Skill;
 use crate::testbed;
 use crate::text;
 use crate::workspace::ConfinedFolder;
+
+/// This starts the note on a command's new files.
+pub const LEFT_OUT_NOTE: &str = "New, and not in the patch unless finish_step's `keep` names them:";
 
 const MAX_SHELL_OUTPUT_BYTES: usize = 10_000;
 /// How many changes to protected paths or submodules are explained after one command.
@@ -49,7 +53,14 @@ pub fn run_shell_line(area: &mut WorkArea, line: &str, may_edit: bool) -> Result
         max_output_bytes: MAX_SHELL_OUTPUT_BYTES,
         may_edit,
     };
-    Ok(run_command(area, command)?.map(describe_outcome))
+    let outcome = run_command(area, command)?;
+    if let Ok(outcome) = &outcome {
+        area.findings.push(match outcome.finished.status {
+            Some(0) => CallFinding::Passed,
+            _ => CallFinding::Failed,
+        });
+    }
+    Ok(outcome.map(describe_outcome))
 }
 
 fn describe_outcome(outcome: CommandOutcome) -> String {
@@ -76,6 +87,9 @@ pub fn run_command(
     }
 
     let testbed = area.testbed.wait(area.progress)?;
+    // What a plugin's commands write can join the patch only if the plugin may edit.
+    let can_add_files = command.plugin.is_none() || command.may_edit;
+    let inventory = can_add_files.then(|| area.draft.inventory(&testbed.copy));
     let finished = testbed::run_command(
         testbed,
         command.words,
@@ -84,10 +98,18 @@ pub fn run_command(
         command.max_output_bytes,
     )?;
 
+    let new_files = match &inventory {
+        Some(before) => {
+            new_files::sort_out(area.draft, &mut testbed.copy, before, command.may_edit)?
+        }
+        None => NewFiles::default(),
+    };
+
     let mut notes = Vec::new();
     if command.may_edit {
         let previous_tree = area.draft.tree.clone();
-        let refusals = area.draft.absorb_changes(&mut testbed.copy)?;
+        let mut refusals = new_files.refusals;
+        refusals.extend(area.draft.absorb_changes(&mut testbed.copy)?);
         notes.extend(refusals.into_iter().take(MAX_REFUSAL_NOTES));
 
         let changed_paths = previous_tree.changed_paths(&area.draft.tree);
@@ -100,11 +122,15 @@ pub fn run_command(
             notes.push(format!("{EDIT_BEFORE_PLAN} Undone: {paths}"));
         }
     }
+    if let Some(paths) = list_paths(&new_files.left_out) {
+        notes.push(format!("{LEFT_OUT_NOTE} {paths}"));
+        area.findings.push(CallFinding::LeftOutFiles);
+    }
     Ok(Ok(CommandOutcome { finished, notes }))
 }
 
 /// Joins `paths` with commas, or returns `None` if there are none.
-fn list_paths(paths: &[PathBuf]) -> Option<String> {
+pub fn list_paths(paths: &[PathBuf]) -> Option<String> {
     if paths.is_empty() {
         return None;
     }
@@ -130,7 +156,10 @@ pub fn run_tests(area: &mut WorkArea, paths: &[String], test_name: Option<&str>)
 
     let has_several_projects = results.len() > 1;
     let mut reports = Vec::new();
+    let mut finding = CallFinding::Passed;
     for (runner, suite) in &results {
+        let baseline = testbed::baseline_of(testbed, runner);
+        finding = finding.max(judge_test_run(suite, baseline));
         if has_several_projects {
             let name = runner.label_with_suite();
             reports.push(format!("{name}: {}", evidence::suite_text(suite)));
@@ -145,7 +174,32 @@ pub fn run_tests(area: &mut WorkArea, paths: &[String], test_name: Option<&str>)
     if reports.is_empty() {
         return Ok(Err("No project holds those files.".into()));
     }
+    area.findings.push(finding);
     Ok(Ok(reports.join("\n")))
+}
+
+/// Compares the model's test run with the base's. A failure that the base has too is none.
+fn judge_test_run(suite: &Suite, baseline: Option<&Suite>) -> CallFinding {
+    let no_results = Suite::default();
+    let baseline = baseline.unwrap_or(&no_results);
+
+    let mut finding = CallFinding::Passed;
+    for case in suite.failed_cases() {
+        if baseline.has_passed(&case.id) {
+            return CallFinding::BrokeTests;
+        } else if !baseline.has_failed(&case.id) {
+            finding = CallFinding::Failed;
+        }
+    }
+
+    let mut build_failures = suite.build_failures.iter();
+    if build_failures.any(|failure| baseline.build_failure(&failure.path).is_none()) {
+        return CallFinding::BrokeTests;
+    }
+    if suite.unfinished.is_some() || suite.cases().is_empty() {
+        return CallFinding::Failed;
+    }
+    finding
 }
 
 /// Resolves each of `paths` to a path from the repository's root, and checks that it exists.

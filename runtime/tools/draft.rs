@@ -1,11 +1,11 @@
 //! The patch that the model has made so far, and the rules for what may be part of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use crate::workspace::{PrivateCopy, Tree};
+use crate::workspace::{Inventory, PrivateCopy, Tree, TreeEntry};
 
 /// The files and folders that a patch may change only with the user's permission. They run with the
 /// repository's secrets, or decide how later runs behave.
@@ -34,9 +34,14 @@ pub struct Draft {
     pub tree: Tree,
     /// The last submodule in which the model tried to make a change, which was refused.
     pub refused_submodule: Option<PathBuf>,
+    /// The new files that the model's commands made, and that are not in the patch. A file stays
+    /// listed when the host cleans the copy, and goes only when the model keeps or deletes it.
+    pub left_out_files: BTreeSet<PathBuf>,
+    /// The files that commands removed and that have not turned up under another path so far.
+    pub(super) removed_files: BTreeMap<PathBuf, TreeEntry>,
     /// The files whose changes count: those of the base, and those that the model added. Any other
     /// file in the copy, such as build output, is ignored.
-    tracked_paths: BTreeSet<PathBuf>,
+    pub(super) tracked_paths: BTreeSet<PathBuf>,
     allow_protected: bool,
 }
 
@@ -46,6 +51,8 @@ impl Draft {
         Self {
             tree: base.clone(),
             refused_submodule: None,
+            left_out_files: BTreeSet::new(),
+            removed_files: BTreeMap::new(),
             tracked_paths: base.files().keys().cloned().collect(),
             allow_protected,
         }
@@ -76,7 +83,13 @@ impl Draft {
 
     /// Makes changes to `path` count from here on, as `git add` does for a new file.
     pub fn track(&mut self, path: PathBuf) {
+        self.left_out_files.remove(&path);
         self.tracked_paths.insert(path);
+    }
+
+    /// Lists the copy's files, so that what a command does to them can be told afterwards.
+    pub fn inventory(&self, copy: &PrivateCopy) -> Inventory {
+        copy.inventory(&self.tracked_paths)
     }
 
     /// Takes the copy's changes into the patch, and undoes those that may not join it. Returns one

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::answer::{Answer, to_answer};
-use super::edit;
+use super::commands::list_paths;
+use super::edit::{self, EditedFile};
+use super::new_files;
 use super::read::{self, MAX_FILE_BYTES};
 use super::work_area::WorkArea;
 use crate::plugin::first_syntax_error;
@@ -19,10 +21,22 @@ const LINES_AFTER_SYNTAX_ERROR: usize = 3;
 
 /// Replaces the one occurrence of `old` in a file, for `str_replace_in_file`.
 pub fn replace(area: &mut WorkArea, path: &str, old: &str, new: &str) -> Result<Answer> {
+    edit_file(area, path, |contents| edit::replace(contents, old, new))
+}
+
+/// Replaces every occurrence of `old` in a file, for `str_replace_in_file` with `replace_all`.
+pub fn replace_all(area: &mut WorkArea, path: &str, old: &str, new: &str) -> Result<Answer> {
+    edit_file(area, path, |contents| edit::replace_all(contents, old, new))
+}
+
+fn edit_file(
+    area: &mut WorkArea,
+    path: &str,
+    edit: impl FnOnce(&[u8]) -> Result<EditedFile>,
+) -> Result<Answer> {
     apply_change(area, |area| {
         let real_path = resolve_editable(area, path)?;
-        let old_contents = area.files.read(&real_path, MAX_FILE_BYTES)?;
-        let edited = edit::replace(&old_contents, old, new)?;
+        let edited = edit(&area.files.read(&real_path, MAX_FILE_BYTES)?)?;
         area.files.write(&real_path, &edited.contents)?;
 
         let is_untracked = area.draft.tree.entry(&real_path).is_none();
@@ -31,7 +45,7 @@ pub fn replace(area: &mut WorkArea, path: &str, old: &str, new: &str) -> Result<
         } else {
             ""
         };
-        Ok(format!("Edited {path}.{note}\n{}", edited.excerpt))
+        Ok(format!("Edited {path}.{note}\n{}", edited.remark))
     })
 }
 
@@ -65,24 +79,52 @@ pub fn delete(area: &mut WorkArea, path: &str) -> Result<Answer> {
     apply_change(area, |area| {
         let real_path = area.files.resolve_no_follow(path)?;
         area.draft.check_editable(&real_path)?;
+        let copy = &mut area.testbed.wait(area.progress)?.copy;
+        let before = area.draft.inventory(copy);
         area.files.delete(&real_path)?;
-        Ok(format!("Deleted {path}."))
+
+        // If a command has copied the file, deleting the original completes a move.
+        let new_files = new_files::sort_out(area.draft, copy, &before, true)?;
+        ensure!(new_files.refusals.is_empty(), new_files.refusals.join("\n"));
+        // The model means this file to be gone, so no later file is taken for it.
+        area.draft.removed_files.remove(&real_path);
+
+        Ok(match list_paths(&new_files.moved) {
+            Some(new_path) => format!("Deleted {path}. Its copy {new_path} is now in the patch."),
+            None => format!("Deleted {path}."),
+        })
     })
 }
 
-/// Adds files that a command created to the patch. If one of them cannot be added, none is.
+/// Adds files that a command created to the patch. A folder stands for the left-out files in it. If
+/// one of them cannot be added, none is.
 pub fn add_to_patch(area: &mut WorkArea, paths: &[String]) -> Result<Answer> {
     apply_change(area, |area| {
         let mut real_paths = Vec::new();
-        for path in paths {
+        for path in paths.iter().filter(|path| !path.is_empty()) {
             let real_path = area.files.resolve_no_follow(path)?;
 
-            // Reading proves that the path leads to a file that exists and is not too large.
-            let target = area.files.resolve(path)?;
-            area.files.read(&target, MAX_FILE_BYTES)?;
+            let left_out_files = area.draft.left_out_files.iter();
+            let mut files: Vec<PathBuf> = left_out_files
+                .filter(|file| file.starts_with(&real_path) && !area.files.is_absent(file))
+                .cloned()
+                .collect();
+            // If the step stayed open, the model may name a folder that it has kept already.
+            let mut paths_in_patch = area.draft.tree.files().keys();
+            let is_kept = paths_in_patch
+                .any(|file| file.starts_with(&real_path) && area.base.entry(file).is_none());
+            if files.is_empty() && !is_kept {
+                files.push(real_path);
+            }
 
-            area.draft.check_editable(&real_path)?;
-            real_paths.push(real_path);
+            for file in files {
+                // Reading proves that the path leads to a file that exists and is not too large.
+                let target = area.files.resolve(&file.to_string_lossy())?;
+                area.files.read(&target, MAX_FILE_BYTES)?;
+
+                area.draft.check_editable(&file)?;
+                real_paths.push(file);
+            }
         }
 
         for real_path in real_paths {

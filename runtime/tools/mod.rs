@@ -6,6 +6,7 @@
 
 mod action;
 mod answer;
+mod arguments;
 mod background_testbed;
 mod calls;
 mod commands;
@@ -14,6 +15,8 @@ mod draft;
 mod edit;
 mod file_edits;
 mod listing;
+mod moves;
+mod new_files;
 mod plugin_calls;
 mod plugin_schema;
 mod plugin_tools;
@@ -27,6 +30,8 @@ mod toolbox;
 mod work_area;
 
 pub use action::Action;
+pub use answer::CallFinding;
+pub use arguments::{fit_arguments, parse_arguments};
 pub use calls::{ParsedCall, Review, ReviewVerdict};
 pub use derive_specs::derive_specs;
 pub use plugin_tools::PluginTools;

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::answer::Answer;
-use super::commands::{self, ToolCommand};
+use super::commands::{self, LEFT_OUT_NOTE, ToolCommand};
 use super::file_edits;
 use super::plugin_tools::ToolPlugin;
 use super::work_area::{EDIT_BEFORE_PLAN, WorkArea};
@@ -126,11 +126,12 @@ impl EffectHandler<'_, '_> {
             Err(problem) => return Ok(self.refuse(&problem)),
         };
 
-        // The model is told only of changes to protected paths and submodules. `Draft` starts its
-        // note on each of those with "Undone".
+        // The model is told only of new files, and of changes to protected paths and submodules.
+        // `Draft` starts its note on each of the latter with "Undone".
         let notes = outcome.notes.into_iter();
-        let refusals = notes.filter(|note| note.starts_with("Undone"));
-        self.notes.extend(refusals);
+        let is_for_model =
+            |note: &String| note.starts_with("Undone") || note.starts_with(LEFT_OUT_NOTE);
+        self.notes.extend(notes.filter(is_for_model));
         Ok(self.reply(Ok(outcome.finished.output), outcome.finished.status))
     }
 

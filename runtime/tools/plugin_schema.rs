@@ -64,7 +64,7 @@ fn check_schema(schema: &Value) -> Result<()> {
 }
 
 /// A schema's `type` may be missing, one name, or a list of names.
-fn type_names_of(schema: &Value) -> &[Value] {
+pub fn type_names_of(schema: &Value) -> &[Value] {
     match &schema["type"] {
         Value::Null => &[],
         Value::Array(type_names) => type_names,

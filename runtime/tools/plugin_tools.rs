@@ -28,9 +28,11 @@ pub struct PluginTools {
     tools: Vec<PluginTool>,
 }
 
-struct PluginTool {
-    spec: ToolSpec,
-    plugin: Arc<ToolPlugin>,
+/// One tool, and the plugin that provides it.
+#[derive(Clone)]
+pub struct PluginTool {
+    pub spec: ToolSpec,
+    pub plugin: Arc<ToolPlugin>,
 }
 
 /// A loaded plugin that provides one or more tools.
@@ -65,10 +67,8 @@ impl PluginTools {
         self.tools.iter().map(|tool| tool.spec.clone())
     }
 
-    /// Returns the plugin that provides the tool with this name.
-    pub(super) fn provider_of(&self, tool_name: &str) -> Option<Arc<ToolPlugin>> {
-        let tool = self.tools.iter().find(|tool| tool.spec.name == tool_name)?;
-        Some(Arc::clone(&tool.plugin))
+    pub(super) fn find(&self, tool_name: &str) -> Option<&PluginTool> {
+        self.tools.iter().find(|tool| tool.spec.name == tool_name)
     }
 
     /// Loads one plugin and adds its valid tools. Returns warnings about the others.
@@ -120,7 +120,7 @@ impl PluginTools {
             "a name is up to {MAX_NAME_BYTES} letters, digits, _ and -"
         );
 
-        let is_taken = calls::is_built_in(&spec.name) || self.provider_of(&spec.name).is_some();
+        let is_taken = calls::is_built_in(&spec.name) || self.find(&spec.name).is_some();
         ensure!(!is_taken, "that name is taken");
         ensure!(
             spec.description.len() <= MAX_DESCRIPTION_BYTES,

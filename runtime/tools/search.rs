@@ -13,6 +13,13 @@ use crate::workspace::{ConfinedFolder, Tree, glob_set};
 
 const MAX_CONTEXT_LINES: usize = 40;
 
+/// What `search_code` looks for, and how much it shows around each match.
+pub struct Query<'a> {
+    pub pattern: &'a str,
+    pub context_lines: usize,
+    pub ignores_case: bool,
+}
+
 /// Returns the paths of `tree` that a search's `path` argument selects, and fails if there is none.
 ///
 /// `scope` is a file, a folder, or a glob that may match at any depth. `None` selects every path.
@@ -36,16 +43,11 @@ pub fn paths_in_scope<'a>(
     Ok(paths)
 }
 
-/// Lists the lines of `paths` that match `pattern`, for `search_code`. It skips a file that is
+/// Lists the lines of `paths` that match `query`, for `search_code`. It skips a file that is
 /// binary, too large or unreadable.
-pub fn search_code(
-    files: &ConfinedFolder,
-    paths: &[&str],
-    pattern: &str,
-    context_lines: usize,
-) -> Result<String> {
-    let matcher = build_matcher(pattern)?;
-    let context_lines = context_lines.min(MAX_CONTEXT_LINES);
+pub fn search_code(files: &ConfinedFolder, paths: &[&str], query: &Query) -> Result<String> {
+    let matcher = build_matcher(query.pattern, query.ignores_case)?;
+    let context_lines = query.context_lines.min(MAX_CONTEXT_LINES);
     let mut searcher = SearcherBuilder::new()
         .binary_detection(BinaryDetection::quit(0))
         .before_context(context_lines)
@@ -64,9 +66,10 @@ pub fn search_code(
 
 /// Compiles `pattern` as a regular expression, or as literal text if it is not a valid one. Models
 /// often search for code such as `call(` without escaping it.
-fn build_matcher(pattern: &str) -> Result<RegexMatcher> {
+fn build_matcher(pattern: &str, ignores_case: bool) -> Result<RegexMatcher> {
     let mut builder = RegexMatcherBuilder::new();
     builder.line_terminator(Some(b'\n'));
+    builder.case_insensitive(ignores_case);
     match builder.build(pattern) {
         Ok(matcher) => Ok(matcher),
         Err(_) => Ok(builder.fixed_strings(true).build(pattern)?),

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::action::Action;
-use super::answer::{Answer, to_answer};
+use super::answer::{Answer, CallFinding, to_answer};
+use super::arguments::{fit_arguments, parse_arguments};
 use super::background_testbed::BackgroundTestbed;
 use super::draft::Draft;
 use super::plugin_tools::PluginTools;
@@ -34,6 +35,8 @@ pub struct Toolbox {
     /// The home folder and caches for the model's commands. The test runs that count as evidence
     /// never see them.
     scratch: Scratch,
+    /// What the last action's commands and test runs showed.
+    pub findings: Vec<CallFinding>,
 }
 
 /// What the model's tools can consult besides the repository's files.
@@ -71,6 +74,7 @@ impl Toolbox {
             plugin_tools: resources.plugin_tools,
             files,
             scratch,
+            findings: Vec::new(),
         })
     }
 
@@ -104,6 +108,7 @@ impl Toolbox {
         situation: &Situation,
         progress: &dyn Fn(TestbedProgress),
     ) -> Result<Answer> {
+        self.findings.clear();
         let previous_tree = self.draft.tree.clone();
         let answer = self.dispatch(action, situation, progress)?;
         for text in self.project.index.take_warnings() {
@@ -123,11 +128,15 @@ impl Toolbox {
         situation: &Situation,
         progress: &dyn Fn(TestbedProgress),
     ) -> Result<Result<Answer>> {
-        let Some(plugin) = self.plugin_tools.provider_of(name) else {
+        let Some(tool) = self.plugin_tools.find(name).cloned() else {
             return Ok(Ok(Err(format!("There is no tool named {name:?}."))));
         };
+        let arguments = match parse_arguments(arguments) {
+            Ok(arguments) => fit_arguments(arguments, &tool.spec.parameters).to_string(),
+            Err(problem) => return Ok(Ok(Err(problem))),
+        };
         let area = &mut self.work_area(progress);
-        plugin_calls::call_tool(area, &plugin, name, arguments, situation)
+        plugin_calls::call_tool(area, &tool.plugin, name, &arguments, situation)
     }
 
     /// Adds files that a command created to the patch. If one of them cannot be added, none is.
@@ -137,6 +146,12 @@ impl Toolbox {
         progress: &dyn Fn(TestbedProgress),
     ) -> Result<Answer> {
         file_edits::add_to_patch(&mut self.work_area(progress), paths)
+    }
+
+    /// Whether the patch removes any of the base's files.
+    pub fn removes_files(&self) -> bool {
+        let mut paths = self.base.files().keys();
+        paths.any(|path| self.draft.tree.entry(path).is_none())
     }
 
     /// Runs the formatter and the type checker that the project's settings name on the changed
@@ -176,7 +191,15 @@ impl Toolbox {
                 pattern,
                 path,
                 context,
-            } => to_answer(self.search_code(pattern, path.as_deref(), context.unwrap_or(0))),
+                ignore_case,
+            } => {
+                let query = search::Query {
+                    pattern,
+                    context_lines: context.unwrap_or(0),
+                    ignores_case: ignore_case.unwrap_or(false),
+                };
+                to_answer(self.search_code(&query, path.as_deref()))
+            }
             Action::FindSymbol { name, path } => to_answer(self.find_symbol(name, path.as_deref())),
             Action::OutlineFile { path } => to_answer(self.outline_file(path)),
             Action::SearchStructure { pattern, path } => {
@@ -194,7 +217,14 @@ impl Toolbox {
                 path,
                 old_str,
                 new_str,
-            } => file_edits::replace(&mut self.work_area(progress), path, old_str, new_str)?,
+                replace_all,
+            } => {
+                let replace = match replace_all {
+                    Some(true) => file_edits::replace_all,
+                    _ => file_edits::replace,
+                };
+                replace(&mut self.work_area(progress), path, old_str, new_str)?
+            }
             Action::WriteFile { path, content } => {
                 file_edits::write(&mut self.work_area(progress), path, content)?
             }
@@ -214,9 +244,9 @@ impl Toolbox {
         Ok(answer)
     }
 
-    fn search_code(&self, pattern: &str, scope: Option<&str>, context: usize) -> Result<String> {
+    fn search_code(&self, query: &search::Query, scope: Option<&str>) -> Result<String> {
         let paths = search::paths_in_scope(&self.files, &self.draft.tree, scope)?;
-        search::search_code(&self.files, &paths, pattern, context)
+        search::search_code(&self.files, &paths, query)
     }
 
     fn find_symbol(&mut self, name: &str, scope: Option<&str>) -> Result<String> {
@@ -272,6 +302,7 @@ impl Toolbox {
             draft: &mut self.draft,
             files: &self.files,
             scratch: &self.scratch,
+            findings: &mut self.findings,
             progress,
         }
     }

@@ -1,5 +1,6 @@
 //! What the tools that change files or run commands work on.
 
+use super::answer::CallFinding;
 use super::background_testbed::BackgroundTestbed;
 use super::draft::Draft;
 use crate::testbed::TestbedProgress;
@@ -20,6 +21,8 @@ pub struct WorkArea<'a> {
     pub files: &'a ConfinedFolder,
     /// The home folder and caches for the model's commands.
     pub scratch: &'a Scratch,
+    /// What the call's commands and test runs have shown.
+    pub findings: &'a mut Vec<CallFinding>,
     /// The callback that receives warnings and the testbed's events.
     pub progress: &'a dyn Fn(TestbedProgress),
 }

@@ -140,7 +140,7 @@ fn split_line(line: &str) -> Option<(&str, &str)> {
 }
 
 /// Converts the `pattern` of a file in `folder` to a glob for paths from the tree's root.
-fn to_glob(folder: &Path, pattern: &str) -> Option<Glob> {
+pub(super) fn to_glob(folder: &Path, pattern: &str) -> Option<Glob> {
     let mut glob = globset::escape(folder.to_str()?);
     if !glob.is_empty() {
         glob.push('/');

@@ -182,7 +182,7 @@ impl Tree {
         Ok(size)
     }
 
-    pub(super) fn contents(&self, entry: TreeEntry) -> Result<Vec<u8>> {
+    pub fn contents(&self, entry: TreeEntry) -> Result<Vec<u8>> {
         Ok(self.objects.git().find_blob(entry.blob)?.content().to_vec())
     }
 

@@ -76,3 +76,40 @@ fn the_summary_and_the_map_use_between_half_and_all_of_the_budget() {
         assert!(size >= budget / 2, "{size} bytes for {tokens} tokens");
     }
 }
+
+#[test]
+fn the_first_request_has_the_projects_prose_its_rules_and_its_commands() {
+    let readme = "[![CI](https://ci.test/badge.svg)](https://ci.test)\n".repeat(200) + "It adds.";
+    let guide = format!(
+        "## Code of conduct\n{}## Style\nName tests for their behaviour.\n{}",
+        "Be kind.\n".repeat(2000),
+        "Be brief.\n".repeat(2000)
+    );
+    let workflow = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      \
+                    - run: python -m unittest\n        env: {CALC_MODE: exact}\n";
+    let settings = "test_args = ['-b']\ntype_checker = 'sh types.sh'\n\
+                    [suites.smoke]\ntest = 'python calc.py'\n";
+    let world = World::with_files(&[
+        ("README.md", &readme),
+        ("CONTRIBUTING.md", "See the docs."),
+        ("docs/contributing.md", &guide),
+        (".github/workflows/ci.yml", workflow),
+        ("patchproof.toml", settings),
+    ]);
+
+    let prompt = first_prompt(&world);
+
+    let project = section(&prompt, "project");
+    assert_has(project, "It adds.");
+    assert_lacks(project, "ci.test");
+    assert_has(project, "Name tests for their behaviour.");
+    assert!(project.len() < 10_000, "{} bytes", project.len());
+    for command in [
+        "`-b`",
+        "`sh types.sh`",
+        "`python calc.py`",
+        "`CALC_MODE=exact`",
+    ] {
+        assert_has(section(&prompt, "testing"), command);
+    }
+}

@@ -134,3 +134,67 @@ fn the_model_is_told_which_failures_the_base_has_too() {
     );
     assert_has(&results[1], "test_double\nAssertionError");
 }
+
+#[test]
+fn a_step_ends_with_its_test_run_unless_that_goes_wrong() {
+    let always_fails = ("test_wrong", "self.assertEqual(calc.add(1, 1), 3)");
+    let world = World::with_files(&[(TEST_FILE, &test_module(&[TEST_DOUBLE, always_fails]))]);
+    let add_test = write_tests(&[TEST_DOUBLE, always_fails, TEST_ADD]);
+    let run_tests = || ("run_tests", json!({}));
+    let edit = |old, new| replace("calc.py", old, new);
+    let script = vec![
+        plan(&["Add a test", "Fix add"]),
+        Answer::Calls(vec![add_test, edit("* 2", "* 3"), run_tests(), finish()]),
+        Answer::Calls(vec![edit("* 3", "* 2"), run_tests(), finish()]),
+        Answer::Calls(vec![edit("a - b", "a * b"), run_tests(), finish()]),
+        Answer::Calls(vec![
+            run_tests(),
+            edit("a * b", "a + b"),
+            run_tests(),
+            finish(),
+        ]),
+        approve(),
+    ];
+
+    let ran = world.run_local(script);
+
+    ran.assert_status("verified", 0);
+    let results = world.model.tool_results();
+    assert_has(
+        &results[4],
+        "stays open, because tests that work on the base",
+    );
+    assert_has(&results[7], "Step 1 of 2 is done.");
+    assert_has(&results[10], "stays open, because a test run");
+}
+
+#[test]
+fn arguments_of_the_wrong_type_are_taken_if_they_have_one_reading() {
+    let world = World::new();
+    let script = vec![
+        Answer::Calls(vec![
+            ("read_file", json!({"path": "calc.py", "start_line": "5"})),
+            (
+                "submit_plan",
+                json!({"summary": "s", "steps": r#"["Test", "Fix"]"#}),
+            ),
+        ]),
+        Answer::Calls(vec![add_test(), shell("touch made"), finish()]),
+        Answer::Calls(vec![
+            fix(),
+            ("run_tests", json!({"files": TEST_FILE})),
+            ("finish_step", json!({"summary": "s", "keep": "made"})),
+        ]),
+        Answer::Calls(vec![(
+            "submit_review",
+            json!({"verdict": "approved", "feedback": null}),
+        )]),
+    ];
+
+    let ran = world.run_local(script);
+
+    ran.assert_status("verified", 0);
+    assert_eq!(ran.json["plan"]["steps"], json!(["Test", "Fix"]));
+    assert_eq!(ran.json["files"], json!(["calc.py", "made", TEST_FILE]));
+    assert!(world.model.tool_results()[0].starts_with("5\tdef double"));
+}

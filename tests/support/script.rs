@@ -71,6 +71,11 @@ pub fn add_test() -> ToolCall {
     write_tests(&[TEST_DOUBLE, TEST_ADD])
 }
 
+/// Ends the current step, as one of several calls in a reply.
+pub fn finish() -> ToolCall {
+    ("finish_step", json!({"summary": "Done."}))
+}
+
 /// Submits a plan with these steps.
 pub fn plan(steps: &[&str]) -> Answer {
     let arguments = json!({"summary": "add() uses the wrong operator.", "steps": steps});

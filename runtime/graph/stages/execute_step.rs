@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use crate::agent::{self, AgentContext, ToolAnswer, prompts};
+use crate::agent::{self, AgentContext, StepEnd, ToolAnswer, prompts};
 use crate::publishing;
 use crate::run::{Event, Run};
 use crate::tools::ParsedCall;
@@ -72,16 +72,32 @@ fn finish_step(
     summary: String,
     paths_to_keep: &[String],
 ) -> Result<ToolAnswer> {
-    if run.state.active_dialogue()?.has_unsent_error() {
-        let refusal = "The step stays open, because an earlier call in this reply failed.";
-        return Ok(Err(refusal.into()));
-    }
     let count = run.state.plan.steps.len();
     let number = run.state.step_summaries.len() + 1;
 
+    // The files are kept even if the step stays open, as the model may not name them again.
     let keep_result = agent
         .toolbox
         .add_to_patch(paths_to_keep, &run.session().progress())?;
+    agent.store_left_out_files(&mut run.state);
+    if let Err(problem) = keep_result {
+        return Ok(Err(problem));
+    }
+
+    // With `keep`, the model has chosen among its new files. But if the patch removes a file, one
+    // of the others may be meant to take its place.
+    let has_chosen_files = !paths_to_keep.is_empty() && !agent.toolbox.removes_files();
+    let end = StepEnd {
+        is_last: number == count,
+        may_lack_files: !run.state.left_out_files.is_empty() && !has_chosen_files,
+    };
+    if let Some(reason) = agent::reason_to_stay_open(run.state.active_dialogue()?, &end) {
+        return Ok(Err(format!(
+            "The step stays open, because {reason}. Mend that, or call finish_step again if it is \
+             as you meant."
+        )));
+    }
+
     // The project's formatter and type checker run once, after the last step.
     let complaints = if number == count {
         agent
@@ -90,9 +106,6 @@ fn finish_step(
     } else {
         Vec::new()
     };
-    if let Err(problem) = keep_result {
-        return Ok(Err(problem));
-    }
 
     // Complaints are shown only once, as they may be about code that was there before.
     if !complaints.is_empty() && !run.state.has_shown_complaints {

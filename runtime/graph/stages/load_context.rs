@@ -101,6 +101,7 @@ pub fn run(
     )?;
     let patched_tree = run.patched_tree(&parent_tree)?;
     toolbox.adopt_patch(&patched_tree, &run.session().progress())?;
+    toolbox.draft.left_out_files = run.state.left_out_files.iter().map(Into::into).collect();
     // If the run was killed, `patch.diff` may hold an edit that the checkpoint lacks.
     run.store_patch(&parent_tree, &patched_tree)?;
 

@@ -87,6 +87,17 @@ pub struct AddedSuite {
 }
 
 impl AddedSuite {
+    /// Writes the suite's variables, its command or runner, and its arguments, for a reader.
+    pub fn command_line(&self) -> String {
+        let variables = self.variables.iter();
+        let mut words: Vec<String> = variables
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
+        words.push(self.command.clone().unwrap_or(self.runner.clone()));
+        words.extend(self.arguments.clone());
+        words.join(" ")
+    }
+
     /// Returns the record that this suite is left out.
     pub fn into_omission(self, reason: String) -> Omission {
         Omission {

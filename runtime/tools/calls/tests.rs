@@ -60,8 +60,8 @@ fn bad_arguments_are_explained() {
         ),
         (
             "read_file",
-            r#"{"path": "a", "start_line": "1"}"#,
-            r#"Wrong arguments for read_file: invalid type: string "1", expected usize."#,
+            r#"{"path": "a", "start_line": "one"}"#,
+            r#"Wrong arguments for read_file: invalid type: string "one", expected usize."#,
         ),
         (
             "answer_comment",

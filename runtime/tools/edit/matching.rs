@@ -1,15 +1,17 @@
 //! Finds the one place in a file that `old_str` means.
 //!
 //! An exact match is tried first. Models often get whitespace wrong, so the fallback is a loose
-//! match, in which any run of whitespace matches any other.
+//! match, in which any run of whitespace matches any other. Both are then tried again with
+//! characters that look alike taken as equal.
 
 use std::ops::Range;
 
 use anyhow::{Result, anyhow, bail};
-use regex::bytes::RegexBuilder;
+use regex::bytes::{Regex, RegexBuilder};
 
 use super::indentation::reindent;
 use super::lines::{SPACE_OR_TAB, count_newlines, leading_whitespace, numbered_excerpt};
+use super::look_alikes::{PlainText, describe_unusual_characters, shared_ends};
 use super::nearest::describe_missing_text;
 
 /// The search for matches stops after this many.
@@ -27,27 +29,84 @@ pub struct TextMatch {
     pub range: Range<usize>,
     /// The model's `new_str`. After a loose match, it is indented as the file is.
     pub replacement: String,
-    pub is_exact: bool,
+    /// What the match had to overlook. It is `None` for an exact match.
+    pub difference: Option<String>,
 }
 
 /// Finds the only occurrence of `old` in `contents`. The lines of `old` and `new` must end with LF,
 /// while those of `contents` may end with CRLF too.
 pub fn find_match(contents: &[u8], old: &str, new: &str) -> Result<TextMatch> {
-    let exact_pattern = regex::escape(old).replace('\n', r"\r?\n");
-    if let Some(range) = find_unique(contents, &exact_pattern)?
+    if let Some(text_match) = find_as_written(contents, old, new)? {
+        return Ok(text_match);
+    }
+    find_among_look_alikes(contents, old, new)?
+        .ok_or_else(|| anyhow!(describe_missing_text(contents, old, new)))
+}
+
+/// Finds every exact occurrence of `old`, from the left and without overlaps.
+pub fn find_all(contents: &[u8], old: &str) -> Result<Vec<Range<usize>>> {
+    let regex = compile(&exact_pattern(old))?;
+    Ok(regex
+        .find_iter(contents)
+        .map(|found| found.range())
+        .collect())
+}
+
+fn exact_pattern(old: &str) -> String {
+    regex::escape(old).replace('\n', r"\r?\n")
+}
+
+fn compile(pattern: &str) -> Result<Regex> {
+    Ok(RegexBuilder::new(pattern)
+        .size_limit(MAX_REGEX_BYTES)
+        .build()?)
+}
+
+/// Matches the plain forms of the file and of `old`. The model cannot see the file's unusual
+/// characters, so those that lie before or after its change are kept.
+fn find_among_look_alikes(contents: &[u8], old: &str, new: &str) -> Result<Option<TextMatch>> {
+    let Ok(file_text) = str::from_utf8(contents) else {
+        return Ok(None);
+    };
+    if file_text.is_ascii() && old.is_ascii() {
+        return Ok(None);
+    }
+    let file = PlainText::of(file_text);
+    let plain_old = PlainText::of(old).text;
+    if plain_old.trim().is_empty() {
+        return Ok(None);
+    }
+    let Some(plain_match) = find_as_written(file.text.as_bytes(), &plain_old, new)? else {
+        return Ok(None);
+    };
+
+    let Range { start, end } = plain_match.range;
+    let replacement = PlainText::of(&plain_match.replacement);
+    let (head, tail) = shared_ends(&file.text[start..end], &replacement.text, old, new);
+    let changed_range = replacement.original_range(head..replacement.text.len() - tail);
+
+    let matched_text = &file_text[file.original_range(start..end)];
+    Ok(Some(TextMatch {
+        range: file.original_range(start + head..end - tail),
+        replacement: plain_match.replacement[changed_range].to_owned(),
+        difference: describe_unusual_characters(matched_text, old).or(Some("whitespace".into())),
+    }))
+}
+
+fn find_as_written(contents: &[u8], old: &str, new: &str) -> Result<Option<TextMatch>> {
+    if let Some(range) = find_unique(contents, &exact_pattern(old))?
         && !would_misindent(contents, range.start, old, new)
     {
-        return Ok(TextMatch {
+        return Ok(Some(TextMatch {
             range,
             replacement: new.to_owned(),
-            is_exact: true,
-        });
+            difference: None,
+        }));
     }
 
-    match find_loosely(contents, old)? {
-        Some(range) => adapt_to_loose_match(contents, range, old, new),
-        None => Err(anyhow!(describe_missing_text(contents, old, new))),
-    }
+    find_loosely(contents, old)?
+        .map(|range| adapt_to_loose_match(contents, range, old, new))
+        .transpose()
 }
 
 /// Whether an exact match at `offset` would put the later lines of `new` at the wrong depth.
@@ -113,7 +172,7 @@ fn adapt_to_loose_match(
     Ok(TextMatch {
         range,
         replacement,
-        is_exact: false,
+        difference: Some("whitespace".into()),
     })
 }
 
@@ -134,9 +193,7 @@ fn strip_outer_line_breaks<'a>(new: &'a str, old: &str) -> &'a str {
 /// Returns the match of a regular expression, and fails if there are several. Matches that overlap
 /// count as several.
 fn find_unique(contents: &[u8], pattern: &str) -> Result<Option<Range<usize>>> {
-    let regex = RegexBuilder::new(pattern)
-        .size_limit(MAX_REGEX_BYTES)
-        .build()?;
+    let regex = compile(pattern)?;
 
     let mut matches: Vec<Range<usize>> = Vec::new();
     let mut search_start = 0;
@@ -174,7 +231,8 @@ fn describe_ambiguity(contents: &[u8], matches: &[Range<usize>]) -> String {
         ""
     };
     format!(
-        "old_str matches {count}{or_more} places. Add nearby lines to pick one:\n{}",
+        "old_str matches {count}{or_more} places. Add nearby lines to pick one, or send it exactly \
+         with replace_all:\n{}",
         excerpts.join("\n...\n")
     )
 }

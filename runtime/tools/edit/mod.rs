@@ -6,10 +6,11 @@
 mod apply;
 mod indentation;
 mod lines;
+mod look_alikes;
 mod matching;
 mod nearest;
 mod placeholder;
 #[cfg(test)]
 mod tests;
 
-pub use apply::{replace, rewrite};
+pub use apply::{EditedFile, replace, replace_all, rewrite};

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::lines::{numbered_excerpt, to_lf};
+use super::look_alikes::describe_unusual_characters;
 
 const MAX_COMPARED_LINES: usize = 30;
 
@@ -38,7 +39,11 @@ pub fn describe_missing_text(contents: &[u8], old: &str, new: &str) -> String {
 
     // The excerpt has one more line on each side.
     let excerpt = numbered_excerpt(contents, best_start.saturating_sub(1), window_lines + 2);
-    format!("old_str is not in the file.{hint} The nearest lines are:\n{excerpt}")
+    let difference = match describe_unusual_characters(&excerpt, old) {
+        Some(characters) => format!("\nThey differ in {characters}."),
+        None => String::new(),
+    };
+    format!("old_str is not in the file.{hint} The nearest lines are:\n{excerpt}{difference}")
 }
 
 /// A line gains a point for each of its bigrams that `old` has too, and loses one for each other.

@@ -152,7 +152,8 @@ fn every_byte_outside_the_edit_survives() {
 #[test]
 fn any_input_gives_an_edit_or_a_reason() {
     let pieces = [
-        "a", "b", " ", "\t", "\n", "\r\n", "\r", "é", "\u{a0}", "\u{2003}", "(", "\\",
+        "a", "b", " ", "\t", "\n", "\r\n", "\r", "é", "\u{a0}", "\u{2003}", "\u{200b}", "’", "(",
+        "\\",
     ];
     for seed in 0..3000 {
         let mut random = fastrand::Rng::with_seed(seed);
@@ -192,4 +193,56 @@ fn indentation_is_never_guessed() {
 #[test]
 fn encodings_are_never_mixed() {
     assert!(replace(b"a = 'caf\xe9'\nb = 1\n", "b = 1", "b = 'thé'").is_err());
+}
+
+#[test]
+fn look_alikes_match_and_those_outside_the_change_are_kept() {
+    check(
+        "x =\u{a0}a - b\n",
+        "x = a - b",
+        "x = a + b",
+        "x =\u{a0}a + b\n",
+    );
+    check(
+        "a(\u{200b}“b”)\n",
+        "a(\"b\")",
+        "c(\"b\")",
+        "c(\u{200b}“b”)\n",
+    );
+    check("it's 1\n", "it’s 1", "it’s 2", "it's 2\n");
+    check(
+        "\u{feff}if a:\r\n\tb\u{a0}= 1\r\n",
+        "if a:\n    b = 1\n",
+        "if a:\n    b = 1\n    c = 2\n",
+        "\u{feff}if a:\r\n\tb\u{a0}= 1\r\n\tc = 2\r\n",
+    );
+    // The model replaces the apostrophe on purpose, and cannot see the space.
+    check("it’s a\u{a0}b\n", "it’s a b", "it's a b", "it's a\u{a0}b\n");
+}
+
+#[test]
+fn a_difference_that_cannot_be_seen_is_named() {
+    let edited = replace("a\u{a0}b\n".as_bytes(), "a b", "a c").unwrap();
+    assert!(
+        edited
+            .remark
+            .contains("U+00A0 (a no-break space) in the file")
+    );
+
+    assert!(refusal("v\u{430}lue = 1\n", "value = 1", "value = 2").contains("U+0430"));
+    assert!(refusal("cafe\u{301} = 1\n", "café = 1", "café = 2").contains("U+0301"));
+    assert!(refusal("a\u{a0}b\na\u{2009}b\n", "a b", "c").contains("matches 2 places"));
+}
+
+#[test]
+fn every_exact_match_can_be_replaced() {
+    let edited = replace_all("a b\r\naa b\na\u{a0}b\n".as_bytes(), "a b", "a b\nc").unwrap();
+
+    assert_eq!(
+        edited.contents,
+        "a b\r\nc\r\naa b\nc\na\u{a0}b\n".as_bytes()
+    );
+    assert!(edited.remark.starts_with("Replaced 2 places. Others look"));
+    assert_eq!(replace_all(b"a  b\n", "a b", "c").unwrap().contents, b"c\n");
+    assert!(replace_all(b"a  b\na\tb\n", "a b", "c").is_err());
 }

@@ -112,6 +112,11 @@ impl ManagedFolder {
             && written_file.source_fingerprint == source.fingerprint()
     }
 
+    /// Whether the host wrote `path`, whatever has happened to it since.
+    pub fn has_written(&self, path: &Path) -> bool {
+        self.written_files.contains_key(path)
+    }
+
     /// Returns what commands have done to the folder since it was last reset.
     pub fn changes(&self) -> io::Result<FolderChanges> {
         let mut changes = FolderChanges {

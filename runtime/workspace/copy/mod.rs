@@ -21,6 +21,7 @@
 //! made for. The last two folders come from a patch, so no later run uses them.
 
 mod capture;
+mod inventory;
 mod layout;
 mod managed_folder;
 mod overlay;
@@ -33,6 +34,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use git2::Oid;
 use globset::GlobSet;
+pub use inventory::{FileIdentity, Inventory};
 use layout::{Layout, ModifiedTime, Source};
 use managed_folder::ManagedFolder;
 pub use overlay::Overlay;
@@ -282,6 +284,26 @@ impl PrivateCopy {
     /// A path that is neither a readable regular file nor a link counts as removed.
     pub fn changes(&self, tree: &Tree, extra_paths: &BTreeSet<PathBuf>) -> Result<Vec<FileChange>> {
         capture::read_changes(&self.tree_folder, tree, extra_paths)
+    }
+
+    /// Lists the files that the copy has now.
+    pub fn inventory(&self, tracked_paths: &BTreeSet<PathBuf>) -> Inventory {
+        Inventory::take(&self.tree_folder, tracked_paths)
+    }
+
+    /// Removes the `new_paths` to which a command moved files of `tree`, so that the same command
+    /// can be run again later. The files' old paths are left to [`Self::restore`].
+    pub fn remove_moved_files(&mut self, tree: &Tree, new_paths: &[PathBuf]) -> Result<()> {
+        self.restore(tree, new_paths)?;
+
+        // Errors are ignored. A folder that is not empty has to stay, and `.git` may be gone.
+        for folder in new_paths.iter().flat_map(|path| path.ancestors().skip(1)) {
+            let _ = self.files().handle.remove_dir(folder);
+        }
+        let index = Path::new(".git/index");
+        let contents = fs::read(self.slot.join(GIT_LAYER).join(index))?;
+        let _ = self.files().write(index, &contents);
+        Ok(())
     }
 
     fn note_path(&self, key: &str) -> PathBuf {
