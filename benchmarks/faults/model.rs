@@ -4,11 +4,13 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::support::model::{errors, turn_number};
-use crate::support::script::{Answer, ToolCall, approve, replace, shell, write};
+use crate::support::script::{Answer, ToolCall, finish, replace, shell, write};
 
 /// The comment has a no-break space.
 pub const BUGGY_SOURCE: &str = "add() { echo $(($1 - $2)); } # two\u{a0}numbers\n";
 pub const FIXED_LINE: &str = "+add() { echo $(($1 + $2)); }";
+pub const MOVED_FILE: &str = "history.txt";
+const PLAN_SUMMARY: &str = "The sign in calc.sh is wrong.";
 pub const OLD_TEST: &str = ". ./calc.sh\necho 1..1\necho ok 1 - loads\n";
 const NEW_TEST: &str = ". ./calc.sh\necho 1..2\necho ok 1 - loads\n\
                         [ $(add 2 3) = 5 ] || { echo not ok 2 - adds; exit 1; }\n\
@@ -87,31 +89,41 @@ impl Provider {
 
     /// The calls vary in ways that real models' do, and all lead to the same tree.
     fn calls_for(&mut self, request: &Value) -> Vec<ToolCall> {
-        let finish_step = ("finish_step", json!({"summary": "Fixed."}));
-        match turn_number(request) {
-            Some(0) => {
-                let steps = self.either(json!(["Fix it"]), json!(r#"["Fix it"]"#));
-                let plan = json!({"summary": "add subtracts.", "steps": steps});
-                vec![("submit_plan", plan)]
-            }
-            Some(1) => {
-                let old_text =
-                    self.either("- $2)); } # two\u{a0}numbers", "- $2)); } # two numbers");
-                let program = self.either("git mv", "mv");
-                let mut calls = vec![
-                    write("tests/check.sh", NEW_TEST),
-                    replace("calc.sh", old_text, "+ $2)); } # a sum"),
-                    shell(&format!("{program} notes.txt history.txt")),
-                ];
-                calls.extend(self.either(Some(finish_step), None));
-                calls
-            }
-            Some(_) => vec![finish_step],
-            None => match approve() {
-                Answer::Calls(calls) => calls,
-                _ => unreachable!("a review is a call"),
-            },
+        let text = request.to_string();
+        let is_review = turn_number(request).is_none();
+        if is_review {
+            let review = json!({
+                "verdict": "APPROVED",
+                "feedback": "",
+                "title": "Make add add",
+                "summary": PLAN_SUMMARY,
+            });
+            return vec![("submit_review", review)];
         }
+        if !text.contains(PLAN_SUMMARY) {
+            let steps = self.either(json!(["Fix it"]), json!(r#"["Fix it"]"#));
+            return vec![(
+                "submit_plan",
+                json!({"summary": PLAN_SUMMARY, "steps": steps}),
+            )];
+        }
+        if text.contains(MOVED_FILE) {
+            return vec![finish()];
+        }
+
+        let space = self.either('\u{a0}', ' ');
+        let program = self.either("git mv", "mv");
+        let mut calls = vec![
+            write("tests/check.sh", NEW_TEST),
+            replace(
+                "calc.sh",
+                &format!("- $2)); }} # two{space}numbers"),
+                "+ $2)); } # a sum",
+            ),
+            shell(&format!("{program} notes.txt {MOVED_FILE}")),
+        ];
+        calls.extend(self.either(Some(finish()), None));
+        calls
     }
 
     fn either<T>(&mut self, first: T, second: T) -> T {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 
 use crate::conditions::{Condition, Obstacle};
-use crate::model::{BUGGY_SOURCE, FIXED_LINE, LASTING_FAULTS, OLD_TEST, Provider};
+use crate::model::{BUGGY_SOURCE, FIXED_LINE, LASTING_FAULTS, MOVED_FILE, OLD_TEST, Provider};
 use crate::support::machine::git;
 use crate::support::model::Billing;
 use crate::support::unreliable::{self, FaultInjector};
@@ -85,7 +85,7 @@ pub fn undisturbed_tree() -> String {
     let ran = trial.run(&["run", "octo/calc#42"]);
     let tree = trial.published_tree(&ran);
     assert_has(&ran.read_output_file("patch"), FIXED_LINE);
-    assert_has(&ran.read_output_file("patch"), "history.txt");
+    assert_has(&ran.read_output_file("patch"), MOVED_FILE);
     tree
 }
 
@@ -167,7 +167,7 @@ impl Trial {
     pub fn run_and_check(mut self, expected_tree: &str) -> Vec<String> {
         let start = Instant::now();
         let mut ran = self.run(&["run", "octo/calc#42", "--comment"]);
-        self.check_budget(start.elapsed());
+        self.check_budget(&ran, start.elapsed());
 
         let mut events = self.fault_events();
         if ran.json["status"] == "verified" {
@@ -208,7 +208,7 @@ impl Trial {
     }
 
     /// Compares the limits with the provider's bill, and not with what Patchproof reports.
-    fn check_budget(&self, time: Duration) {
+    fn check_budget(&self, ran: &CommandResult, time: Duration) {
         let replies = self.provider.lock().unwrap().billed_replies;
         let cost_per_reply = match self.provider_name {
             "ANTHROPIC" => ANTHROPIC_COST_PER_REPLY,
@@ -217,7 +217,11 @@ impl Trial {
         let is_within_limits = f64::from(replies) * cost_per_reply <= self.limits.cost
             && replies * TOKENS_PER_REPLY <= self.limits.tokens
             && time.as_secs() <= TIME_LIMIT_MINUTES * 60;
-        assert!(is_within_limits, "{replies} replies, {:?}", self.limits);
+        assert!(
+            is_within_limits,
+            "{replies} replies, {:?}:\n{}",
+            self.limits, ran.stderr
+        );
     }
 
     /// Checks a run that did not finish, and returns the cause. It must be one that was injected.
