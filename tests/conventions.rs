@@ -44,6 +44,9 @@ fn the_body_fills_in_the_template_and_ticks_no_box() {
         "\r\n",
         "## Checklist\r\n",
         "- [x] I read the guide\r\n",
+        "- [ ] Resolves octo/calc#123\r\n",
+        "\r\n",
+        "```release-note\r\n",
     );
     let world = World::with_files(&[(".github/PULL_REQUEST_TEMPLATE.md", template)]);
 
@@ -59,6 +62,7 @@ fn the_body_fills_in_the_template_and_ticks_no_box() {
     assert_lacks(body, "Screenshots");
     assert_has(body, "- [ ] I read the guide");
     assert_has(body, "\nCloses #42\n");
+    assert_lacks(body, "```");
     assert_lacks(body, "#123");
     assert_lacks(body, "Say why");
     assert_lacks(body, "## Summary");

@@ -156,6 +156,10 @@ fn a_repository_that_would_refuse_the_pull_request_costs_no_model_call_and_no_fo
         ran.assert_status(status, code);
         assert_has(&ran.reason_and_hint(), message);
         assert!(!was_requested(&world, "POST /forks"));
+
+        // A run that publishes nothing is still possible there.
+        let ran = world.run_issue(vec![plan(&["a"])], &["--dry-run"]);
+        ran.assert_status("planned", 0);
     }
 }
 

@@ -130,6 +130,10 @@ fn a_token_that_cannot_open_the_pull_request_costs_no_model_call_and_no_fork() {
     let ran = world.run_issue(vec![], &[]);
     assert_stops_before_spending(&world, &ran, "pull-requests: write");
 
+    let refusal = "guest does not have the correct permissions to execute `CreatePullRequest`";
+    world.github.state().pull_request_refusal = Some(refusal);
+    assert_stops_before_spending(&world, &world.run_issue(vec![], &[]), "this account");
+
     world.github.state().pull_request_refusal = None;
     world.set_variable("GITHUB_TOKEN", &world.github.use_fine_grained_token());
     let ran = world.run_issue(vec![], &[]);
@@ -251,8 +255,10 @@ fn a_follow_up_reads_the_rules_of_its_branch() {
         world.run(&["follow-up", "octo/calc#43"])
     };
 
-    world.github.state().rulesets = vec![Ruleset::new(ALL_BRANCHES, "pull_request")];
-    assert_stops_before_spending(&world, &follow_up(vec![]), "no commit may be pushed");
+    for rule_type in ["pull_request", "code_scanning"] {
+        world.github.state().rulesets = vec![Ruleset::new(ALL_BRANCHES, rule_type)];
+        assert_stops_before_spending(&world, &follow_up(vec![]), "no commit may be pushed");
+    }
 
     world.github.state().rulesets = vec![Ruleset::new(ALL_BRANCHES, "required_signatures")];
     follow_up(add_code_comment("the sum")).assert_status("verified", 0);

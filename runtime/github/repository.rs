@@ -24,11 +24,15 @@ impl Repository {
     pub fn reason_against_pull_requests(&self) -> Option<&'static str> {
         if self.archived == Some(true) {
             Some("it is archived")
-        } else if self.has_pull_requests == Some(false) {
+        } else if self.has_pull_requests_turned_off() {
             Some("it has pull requests turned off")
         } else {
             None
         }
+    }
+
+    pub fn has_pull_requests_turned_off(&self) -> bool {
+        self.has_pull_requests == Some(false)
     }
 
     /// Returns whether people other than collaborators may open pull requests.

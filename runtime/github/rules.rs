@@ -22,6 +22,12 @@ pub enum RuleKind {
     Update,
     PullRequest,
     MergeQueue,
+    /// The rules of the other names also want results for a commit before a branch may move to it.
+    #[serde(
+        alias = "workflows",
+        alias = "code_scanning",
+        alias = "required_deployments"
+    )]
     RequiredStatusChecks,
     RequiredSignatures,
     BranchNamePattern,

@@ -47,6 +47,10 @@ pub fn refuse_duplicate(run: &mut Run, upstream: &Upstream) -> Result<()> {
     let Some(number) = run.state.issue.number else {
         return Ok(());
     };
+    // GitHub answers 404 for the list of such a repository.
+    if upstream.details.has_pull_requests_turned_off() {
+        return Ok(());
+    }
     let repo = &upstream.repo;
     for pull in upstream.github.list_open_pull_requests(repo)? {
         let body = pull.body.as_deref().unwrap_or_default();

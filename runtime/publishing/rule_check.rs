@@ -75,7 +75,7 @@ fn announce_maker(run: &Run, repository: &RunRepository, maker: &CommitMaker) {
     match maker.signing_route {
         Some(SigningRoute::GitDatabase) => session.note("GitHub will make and sign the commit"),
         Some(SigningRoute::TemporaryBranch) => session.note(
-            "GitHub will make and sign the commit, unless it adds a link or changes a file's mode",
+            "GitHub will make and sign the commit, unless it writes a link or an executable file",
         ),
         None if Checkout::signs_commits(repository.checkout.as_ref()) => session.warn(
             "Git's commit.gpgsign is on, but Patchproof does not use your key, so its commit will \

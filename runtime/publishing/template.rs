@@ -3,6 +3,7 @@
 //! A heading of the template is filled in, or kept for its checkboxes, or else left out. No checkbox
 //! is ever ticked.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -73,17 +74,25 @@ pub struct Section {
 struct Slot {
     level: Option<HeadingLevel>,
     heading: Range<usize>,
-    /// This is where the next heading starts.
-    end: usize,
-    checklists: Vec<Range<usize>>,
+    checklists: Vec<Checklist>,
     answer: Option<String>,
+}
+
+/// A list with checkboxes.
+struct Checklist {
+    /// This is the paragraph right before the list, such as "I have:".
+    introduction: Option<Range<usize>>,
+    items: Range<usize>,
 }
 
 /// Reads the repository's default template, without its hidden text. It is empty if there is none.
 pub fn read(base: &Tree) -> String {
     // A line such as "Fixes #" holds a placeholder, or an example that would close another issue.
-    static CLOSING_LINE: LazyLock<Regex> =
-        pattern!(r"(?im)^.*\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +#.*$");
+    static CLOSING_LINE: LazyLock<Regex> = pattern!(
+        r"(?imx)
+        ^.* \b (close[sd]? | fix(e[sd])? | resolve[sd]?) :? \x20+
+        ( ([\w.-]+/[\w.-]+)? \# | https?://\S+/issues/ | gh-\d ) .*$"
+    );
 
     let mut paths = TEMPLATE_FOLDERS.iter().flat_map(|folder| {
         TEMPLATE_EXTENSIONS.map(|extension| format!("{folder}pull_request_template{extension}"))
@@ -97,8 +106,7 @@ pub fn read(base: &Tree) -> String {
 
 /// Puts each section under the first free heading that asks for it, and returns the body's blocks.
 ///
-/// Sections that fit nowhere go before the template, where markup that it leaves open cannot hide
-/// them.
+/// Sections that fit nowhere go before the template.
 pub fn fill(template: &str, mut sections: Vec<Section>) -> Vec<String> {
     let template = untick(template);
     let mut slots = slots_of(&template);
@@ -126,6 +134,9 @@ pub fn fill(template: &str, mut sections: Vec<Section>) -> Vec<String> {
             blocks.extend(slot.blocks(&template));
         }
     }
+    if slots.iter().any(|slot| !slot.checklists.is_empty()) {
+        blocks.extend(link_definitions(&template));
+    }
     blocks
 }
 
@@ -135,13 +146,17 @@ impl Slot {
     }
 
     /// The template's prose asks its author for something, so it stays only to explain checkboxes.
+    /// Its code and HTML never stay, as a block that is left open would swallow what follows.
     fn blocks(&self, template: &str) -> Vec<String> {
         let mut blocks = vec![&template[self.heading.clone()]];
-        if let Some(answer) = &self.answer {
-            blocks.push(answer);
-            blocks.extend(self.checklists.iter().map(|list| &template[list.clone()]));
-        } else if !self.checklists.is_empty() {
-            blocks.push(&template[self.heading.end..self.end]);
+        blocks.extend(self.answer.as_deref());
+        for checklist in &self.checklists {
+            if self.answer.is_none()
+                && let Some(introduction) = &checklist.introduction
+            {
+                blocks.push(&template[introduction.clone()]);
+            }
+            blocks.push(&template[checklist.items.clone()]);
         }
         blocks.retain(|block| !block.trim().is_empty());
         blocks.iter().map(|block| block.trim().to_owned()).collect()
@@ -150,6 +165,15 @@ impl Slot {
 
 fn parse(template: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
     Parser::new_ext(template, Options::ENABLE_TASKLISTS).into_offset_iter()
+}
+
+/// Returns the lines such as `[guide]: URL`, which a checklist may refer to.
+fn link_definitions(template: &str) -> BTreeSet<String> {
+    Parser::new(template)
+        .reference_definitions()
+        .iter()
+        .map(|(_, definition)| template[definition.span.clone()].trim().to_owned())
+        .collect()
 }
 
 /// A box that the template has ticked would be a claim of ours too.
@@ -168,25 +192,35 @@ fn slots_of(template: &str) -> Vec<Slot> {
     let mut slot = Slot::default();
     // This is the outermost block that the parser is in.
     let mut block = 0..0;
+    let mut is_paragraph = false;
+    let mut introduction = None;
 
     for (event, range) in parse(template) {
         match event {
             Event::Start(tag) if range.start >= block.end => {
+                introduction = is_paragraph.then_some(block);
+                is_paragraph = tag == Tag::Paragraph;
                 block = range;
                 if let Tag::Heading { level, .. } = tag {
-                    slot.end = block.start;
                     slots.push(std::mem::take(&mut slot));
                     slot.level = Some(level);
                     slot.heading = block.clone();
                 }
             }
-            Event::TaskListMarker(_) if slot.checklists.last() != Some(&block) => {
-                slot.checklists.push(block.clone());
+            Event::TaskListMarker(_)
+                if slot
+                    .checklists
+                    .last()
+                    .is_none_or(|list| list.items != block) =>
+            {
+                slot.checklists.push(Checklist {
+                    introduction: introduction.take(),
+                    items: block.clone(),
+                });
             }
             _ => {}
         }
     }
-    slot.end = template.len();
     slots.push(slot);
     slots
 }
@@ -255,7 +289,19 @@ mod tests {
         assert_eq!(
             filled(template),
             "## Summary|summary|- [ ] first|## Tests|evidence|- [ ] unit\n  - [ ] slow|\
-             ## Checklist|I have:\n- [ ] read `[x]`"
+             ## Checklist|I have:|- [ ] read `[x]`"
+        );
+    }
+
+    #[test]
+    fn a_checklist_keeps_its_links_but_no_other_prompt_and_no_open_block() {
+        let template = "**Why**\n\n**Checklist**\n- [ ] read the [guide]\n\n<details>\n\n\
+                        ## Tests\n</details>\n\n[guide]: https://example.org";
+
+        assert_eq!(
+            filled(template),
+            "## Summary|summary|**Checklist**|- [ ] read the [guide]|## Tests|evidence|\
+             [guide]: https://example.org"
         );
     }
 }

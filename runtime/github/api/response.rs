@@ -98,7 +98,8 @@ impl Response {
     pub fn is_graphql_permission_error(&self) -> bool {
         self.has_graphql_errors()
             && (self.error_mentions("resource not accessible")
-                || self.error_mentions("actions is not permitted"))
+                || self.error_mentions("actions is not permitted")
+                || self.error_mentions("the correct permissions"))
     }
 
     /// The GraphQL API reports its failures with the status 200.
@@ -192,6 +193,10 @@ impl Response {
         if self.error_mentions("actions is not permitted") {
             return "Turn on \"Allow GitHub Actions to create and approve pull requests\" \
                     in the repository's settings.";
+        }
+        if self.error_mentions("the correct permissions") {
+            return "Ask a maintainer whether this account may open pull requests there, \
+                    or pass --no-pr to get only the patch.";
         }
         if self.is_graphql_permission_error() {
             return "Give the token or the App the permission to write pull requests. \

@@ -31,7 +31,11 @@ impl State {
 
     fn refuse_pull_request(&self, input: &Value) -> &'static str {
         assert_eq!(input["headRefName"], input["baseRefName"]);
-        self.pull_request_refusal
-            .unwrap_or("No commits between trunk and trunk")
+        // Whoever cannot write to the head gets this answer, although a fork would work.
+        self.pull_request_refusal.unwrap_or(if self.read_only {
+            "must be a collaborator"
+        } else {
+            "No commits between trunk and trunk"
+        })
     }
 }

@@ -95,6 +95,9 @@ fn complaint(rule: &Value, update: &BranchUpdate) -> Option<String> {
         "pull_request" if !update.is_creation => {
             Some("Changes must be made through a pull request.".into())
         }
+        "code_scanning" if !update.is_creation => {
+            Some("Code scanning is waiting for results from CodeQL for the commit.".into())
+        }
         "required_signatures" if !commit?.is_signed => {
             Some("Commits must have verified signatures.".into())
         }

@@ -303,6 +303,9 @@ impl State {
     }
 
     fn list_pulls(&self, request: &Request) -> Response {
+        if self.repository_overrides.get("has_pull_requests") == Some(&json!(false)) {
+            return error(404, "Not Found");
+        }
         let mut pulls = self.pulls.clone();
         if !request.query.contains("state=all") {
             pulls.retain(|pull| pull["state"] != "closed");
