@@ -36,7 +36,7 @@ pub fn request_body(endpoint: &Endpoint, conversation: &Conversation) -> Value {
         "model": endpoint.model,
         "stream": true,
         "tools": tools,
-        "messages": messages_for(conversation, is_mistral),
+        "messages": messages_for(endpoint, conversation),
     });
     // Mistral refuses fields that it does not know, and Groq reports usage without being asked.
     if !is_mistral && !is_groq {
@@ -67,11 +67,20 @@ fn tool_definition(tool: &ToolSpec, is_mistral: bool) -> Value {
     })
 }
 
-fn messages_for(conversation: &Conversation, is_mistral: bool) -> Vec<Value> {
+fn messages_for(endpoint: &Endpoint, conversation: &Conversation) -> Vec<Value> {
+    let is_mistral = endpoint.provider.name == "mistral";
+    let is_gemini = endpoint.model.contains("gemini");
     let mut messages = vec![json!({"role": "system", "content": conversation.system_prompt})];
     for turn in &conversation.turns {
         match turn {
-            Turn::Assistant(reply) => messages.push(reply.verbatim.clone()),
+            Turn::Assistant(reply) => {
+                let mut message = reply.verbatim.clone();
+                // Gemini leaves out the content of a reply without text, and may refuse a null.
+                if is_gemini && let Some(fields) = message.as_object_mut() {
+                    fields.retain(|_, value| !value.is_null());
+                }
+                messages.push(message);
+            }
             Turn::User { results, text } => {
                 for result in results {
                     messages.push(json!({
@@ -297,6 +306,8 @@ impl Assembler for ChatAssembler {
             Some("content_filter") => return Ok(Reply::refusal(CONTENT_FILTER_REASON, usage)),
             Some("length") => StopReason::CutOff,
             Some("model_length") => StopReason::Overflowed,
+            // Gemini gives this reason for a call that it could not parse.
+            Some(reason) if reason.ends_with("MALFORMED_FUNCTION_CALL") => StopReason::Malformed,
             Some(_) => StopReason::Finished,
         };
 

@@ -80,7 +80,7 @@ fn get_list(endpoint: &Endpoint, network: &Network) -> Result<Result<Value, Requ
         anthropic_version: Some(MIN_ANTHROPIC_BEARER_VERSION.into()),
         ..endpoint.clone()
     };
-    Ok(get(&with_bearer_token, &["models"], network)?.or(response))
+    get(&with_bearer_token, &["models"], network)
 }
 
 /// Gets the JSON at `path`, below the endpoint's URL. It is not retried, since a run can do without.
@@ -110,10 +110,10 @@ fn get(
 fn judge_error(endpoint: &Endpoint, error: &RequestError) -> Finding {
     let failure = Failure::from_error(&explain(endpoint, error));
     let is_restricted = error.mentions_any(&RESTRICTED_KEY_PHRASES);
-    // A proxy or a server that users run may guard each route in another way, so its status is not
+    // A gateway or a server that users run may guard each route in another way, so its status is not
     // enough.
     let is_key_blamed = error.mentions_any(&WRONG_KEY_PHRASES)
-        || (error.status == Some(401) && error.is_json() && endpoint.provider.is_hosted());
+        || (error.status == Some(401) && endpoint.is_at_hosted_provider());
 
     match error.status {
         Some(400) if error.mentions_any(&[ANTHROPIC_WORKSPACE_HEADER]) => Finding::Refused(failure),
@@ -136,8 +136,14 @@ fn judge_error(endpoint: &Endpoint, error: &RequestError) -> Finding {
     }
 }
 
-/// Judges what the provider says about the model. Anthropic names the efforts that it supports.
+/// Judges what the provider says about the model. Anthropic still describes a model that it has
+/// retired, and names the efforts that a model supports.
 fn judge_entry(endpoint: &Endpoint, entry: &Value) -> Finding {
+    if entry["lifecycle"] == "retired" {
+        let problem = format!("{} is retired", endpoint.name());
+        let error = FailureKind::External.error(problem, "Choose another model with --model.");
+        return Finding::Refused(Failure::from_error(&error));
+    }
     if let Some(effort) = endpoint.effort().map(json_name) {
         let support = &entry["capabilities"]["effort"];
         if support["supported"] == false || support[&effort]["supported"] == false {

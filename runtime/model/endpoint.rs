@@ -60,6 +60,11 @@ impl Endpoint {
         self.provider.is_hosted() || !is_private
     }
 
+    /// Returns whether requests go to a hosted provider itself, and not to a gateway.
+    pub(super) fn is_at_hosted_provider(&self) -> bool {
+        self.provider.is_hosted() && self.provider.base_url == Some(&self.base_url)
+    }
+
     /// Returns the warning that the cost limit cannot hold for this model.
     pub fn unknown_price_warning(&self) -> String {
         format!(

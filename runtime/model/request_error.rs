@@ -17,7 +17,7 @@ pub const CONTENT_TOO_LARGE: u16 = 413;
 const TOO_MANY_REQUESTS: u16 = 429;
 
 /// An error inside a stream has no HTTP status, so its code or its type stands for one.
-const STATUS_BY_ERROR_NAME: [(&str, u16); 10] = [
+const STATUS_BY_ERROR_NAME: [(&str, u16); 13] = [
     ("rate_limit_exceeded", 429),
     ("rate_limit_error", 429),
     ("too_many_requests", 429),
@@ -25,6 +25,9 @@ const STATUS_BY_ERROR_NAME: [(&str, u16); 10] = [
     ("RESOURCE_EXHAUSTED", 429),
     ("invalid_request_error", 400),
     ("invalid_prompt", 400),
+    ("bio_policy", 400),
+    ("misalignment_policy_violation", 400),
+    ("data_residency_mismatch", 400),
     ("authentication_error", 401),
     ("permission_error", 403),
     ("not_found_error", 404),
@@ -35,33 +38,50 @@ const MALFORMED_OUTPUT_CODES: [&str; 2] = ["tool_use_failed", "output_parse_fail
 // The phrases below are in lower case.
 
 /// An error that contains one of these means that the conversation is too long.
-const OVERFLOW_PHRASES: [&str; 9] = [
+const OVERFLOW_PHRASES: [&str; 11] = [
     "exceed_context_size_error",
     "exceeds the context window",
     "request_too_large",
     "prompt is too long",
     "context_length_exceeded",
     "maximum context length",
+    "exceed context limit",
+    "longer than the model's context length",
     "exceeds the available context size",
     "exceeds the maximum number of tokens allowed",
     "model_context_window_exceeded",
 ];
 /// An error that contains one of these means that the reasoning in the history is refused. That can
-/// happen after a run is resumed with another key, or from a checkpoint that lacks the reasoning.
-const REFUSED_REASONING_PHRASES: [&str; 6] = [
+/// happen when a router changes the model, or after a run is resumed with another key or from a
+/// checkpoint that lacks the reasoning.
+const REFUSED_REASONING_PHRASES: [&str; 8] = [
     "bound to a different conversation",
     "invalid `signature` in `thinking` block",
+    "invalid signature in thinking block",
+    "corrupted thought signature",
     "invalid_encrypted_content",
     "missing a thought_signature",
     "in the thinking mode must be passed back",
     "reasoning_content is missing",
 ];
 /// An error that contains one of these means that the account cannot pay, whatever its status.
-const OUT_OF_CREDIT_PHRASES: [&str; 4] = [
+const OUT_OF_CREDIT_PHRASES: [&str; 9] = [
     "insufficient_quota",
-    "enforced_spend_limit_reached",
+    "spend_limit_reached",
+    "spend_limit_exceeded",
     "billing_error",
+    "billing_not_active",
+    "credit_balance_exhausted",
     "credit balance is too low",
+    "specified api usage limits",
+    "prepayment credits are depleted",
+];
+/// An error that contains one of these is a rate limit, although its status or its code says that
+/// the account cannot pay. The first is OpenRouter's, and the others are Alibaba's.
+const RATE_LIMIT_PHRASES: [&str; 3] = [
+    "in-flight requests settle",
+    "error-code#token-limit",
+    "allocated quota exceeded",
 ];
 /// An error that contains one of these means that the provider works, but has too many requests.
 const OVERLOAD_PHRASES: [&str; 4] = [
@@ -166,6 +186,10 @@ impl RequestError {
             self.may_be_billed = true;
             return;
         }
+        if self.mentions_any(&RATE_LIMIT_PHRASES) {
+            self.is_transient = true;
+            return;
+        }
         if self.mentions_any(&OUT_OF_CREDIT_PHRASES) {
             self.status = Some(PAYMENT_REQUIRED);
             return;
@@ -199,18 +223,16 @@ impl RequestError {
         phrases.iter().any(|phrase| self.full_text.contains(phrase))
     }
 
-    /// Returns whether the error is a JSON object, as those of APIs are and those of proxies are not.
-    pub fn is_json(&self) -> bool {
-        self.full_text.starts_with('{')
-    }
-
     /// Returns what the policy on retries needs to know, or `None` if a retry cannot help.
     pub fn setback(&self) -> Option<Setback> {
         if !self.is_transient || self.lasting_limit.is_some() {
             return None;
         }
         let wait = self.retry_after;
-        if self.status == Some(TOO_MANY_REQUESTS) || self.mentions_any(&OVERLOAD_PHRASES) {
+        if self.status == Some(TOO_MANY_REQUESTS)
+            || self.mentions_any(&RATE_LIMIT_PHRASES)
+            || self.mentions_any(&OVERLOAD_PHRASES)
+        {
             Some(Setback::RateLimit { wait })
         } else {
             Some(Setback::Outage { wait })

@@ -5,7 +5,7 @@ use crate::support::script::{Answer, plan};
 use crate::support::{World, assert_has, assert_has_all};
 
 #[test]
-fn a_wait_that_a_body_or_a_stream_names_is_kept_to() {
+fn a_wait_that_a_header_a_body_or_a_stream_names_is_kept_to() {
     for (provider, refusal, announcement) in [
         (
             "GEMINI",
@@ -16,6 +16,11 @@ fn a_wait_that_a_body_or_a_stream_names_is_kept_to() {
             "OPENAI",
             Answer::RateLimitInStream("100ms"),
             "Trying again in 0.1 s",
+        ),
+        (
+            "OPENROUTER",
+            errors::openrouter_credit_in_use("0"),
+            "Trying again in 0.0 s",
         ),
     ] {
         let world = World::new().with_provider(provider);

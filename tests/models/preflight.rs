@@ -64,6 +64,11 @@ fn an_alias_a_restricted_key_or_a_gateway_does_not_stop_the_run() {
         result.assert_status("planned", 0);
         assert_lacks(&result.stderr, "could not be checked");
     }
+
+    world.model.service().listing = Listing::Unauthorised;
+    let result = world.dry_run_local(vec![plan(&["a"])]);
+    result.assert_status("planned", 0);
+    assert_has(&result.stderr, "could not be checked");
 }
 
 #[test]

@@ -104,7 +104,7 @@ const PROVIDER_CASES: [ProviderCase; 4] = [
         provider: "GEMINI",
         history_field: "messages",
         limit_field: "max_tokens",
-        reply_cost: 400.0 * 0.75 + 600.0 * 0.075 + 50.0 * 3.75,
+        reply_cost: 400.0 * 1.5 + 600.0 * 0.15 + 50.0 * 7.5,
     },
 ];
 

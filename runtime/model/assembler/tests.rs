@@ -5,6 +5,7 @@ use serde_json::json;
 use super::*;
 use crate::model::anthropic::MessagesAssembler;
 use crate::model::chat::ChatAssembler;
+use crate::model::reply::StopReason;
 use crate::model::responses::ResponsesAssembler;
 
 fn assemble<A: Assembler + Default>(events: &[Value]) -> Result<Reply, RequestError> {
@@ -108,6 +109,16 @@ fn a_responses_stream_is_whole_or_an_error() {
             "response": {"status": "completed", "usage": {"input_tokens": 1}},
         }),
     ]);
+}
+
+#[test]
+fn a_call_that_gemini_could_not_parse_is_malformed() {
+    let reason = "function_call_filter: MALFORMED_FUNCTION_CALL";
+    let chunk = json!({"choices": [{"delta": {}, "finish_reason": reason}]});
+
+    let reply = assemble::<ChatAssembler>(&[chunk]).unwrap();
+
+    assert_eq!(reply.stop, StopReason::Malformed);
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn kind_of(finding: &Finding) -> &'static str {
 fn only_an_error_that_blames_the_key_is_a_refusal() {
     let no_workspace = "This key is not scoped to a workspace, so send anthropic-workspace-id";
     for (model, status, message, expected) in [
-        ("mistral/a", 401, "Unauthorized", "refused"),
+        ("anthropic/a", 401, "Unauthorized", "doubtful"),
         ("gemini/a", 400, "API key not valid.", "refused"),
         ("anthropic/a", 400, no_workspace, "refused"),
         ("local/a", 401, "Invalid API Key", "refused"),
@@ -45,10 +45,25 @@ fn only_an_error_that_blames_the_key_is_a_refusal() {
         let finding = judge_error(&Endpoint::named(model), &error(status, message));
         assert_eq!(kind_of(&finding), expected, "{model}: {status} {message}");
     }
+}
 
-    let page_of_a_proxy = RequestError::from_body(Some(401), "<h1>Authorization Required</h1>");
-    let finding = judge_error(&Endpoint::named("openai/a"), &page_of_a_proxy);
-    assert_eq!(kind_of(&finding), "doubtful");
+#[test]
+fn the_status_401_is_enough_only_from_a_hosted_provider_itself() {
+    for (model, expected) in [("mistral/a", "refused"), ("ollama/a", "doubtful")] {
+        let mut endpoint = Endpoint::named(model);
+        endpoint.base_url = endpoint.provider.base_url.unwrap().into();
+        let finding = judge_error(&endpoint, &error(401, "Unauthorized"));
+        assert_eq!(kind_of(&finding), expected, "{model}");
+    }
+}
+
+#[test]
+fn a_retired_model_is_refused_and_a_deprecated_one_is_not() {
+    for (lifecycle, expected) in [("retired", "refused"), ("deprecated", "passed")] {
+        let entry = json!({"id": "a", "lifecycle": lifecycle});
+        let finding = judge_entry(&Endpoint::named("anthropic/a"), &entry);
+        assert_eq!(kind_of(&finding), expected);
+    }
 }
 
 #[test]

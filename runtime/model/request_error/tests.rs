@@ -44,6 +44,22 @@ fn every_providers_overflow_becomes_a_reply() {
             Some(400),
             json!({"error": {"code": "invalid_encrypted_content", "message": "Not verified"}}),
         ),
+        (
+            Some(400),
+            json!({"error": {"metadata": {"raw": "Corrupted thought signature."}}}),
+        ),
+        (
+            Some(400),
+            json!({"error": {"metadata": {"raw": "Invalid signature in thinking block"}}}),
+        ),
+        (
+            Some(400),
+            json!({"error": {"message": "input length and `max_tokens` exceed context limit"}}),
+        ),
+        (
+            Some(400),
+            json!({"message": "The input (9 tokens) is longer than the model's context length"}),
+        ),
     ] {
         let error = RequestError::from_body(status, &body.to_string());
         let reply = error.to_recoverable_reply().unwrap();
@@ -127,6 +143,20 @@ fn a_rate_limit_or_an_overload_is_told_from_an_outage_wherever_it_arrives() {
             json!({"message": "Rate limit reached (OTPM): Limit 1000"}),
             rate_limit,
         ),
+        (
+            Some(429),
+            json!({"code": "insufficient_quota", "message": "Allocated quota exceeded."}),
+            rate_limit,
+        ),
+        (
+            Some(429),
+            json!({"code": "insufficient_quota", "message": "See /error-code#token-limit"}),
+            rate_limit,
+        ),
+        (Some(402), json!({"message": "Needs more credits"}), None),
+        (None, json!({"code": "bio_policy"}), None),
+        (None, json!({"code": "misalignment_policy_violation"}), None),
+        (None, json!({"code": "data_residency_mismatch"}), None),
         (None, json!({"code": "server_error"}), outage),
         (Some(500), json!({"type": "api_error"}), outage),
         (None, json!({"type": "authentication_error"}), None),
@@ -134,6 +164,26 @@ fn a_rate_limit_or_an_overload_is_told_from_an_outage_wherever_it_arrives() {
         let body = json!({"error": error}).to_string();
         let setback = RequestError::from_body(status, &body).setback();
         assert_eq!(setback, expected, "{body}");
+    }
+}
+
+#[test]
+fn a_lack_of_credit_is_not_taken_for_a_rate_limit() {
+    for error in [
+        json!({"code": "credit_balance_exhausted"}),
+        json!({"code": "billing_not_active"}),
+        json!({"code": "project_spend_limit_exceeded"}),
+        json!({"details": {"error_code": "enforced_spend_limit_reached"}}),
+        json!({"details": {"error_code": "contract_spend_limit_reached"}}),
+        json!({"message": "You have reached your specified API usage limits."}),
+        json!({"message": "Your prepayment credits are depleted."}),
+    ] {
+        let body = json!({"error": error}).to_string();
+        let error = RequestError::from_body(Some(429), &body);
+
+        assert_eq!(error.setback(), None, "{body}");
+        let hint = failure_at("openai", &error).hint.unwrap();
+        assert!(hint.contains("Add credit"), "{body}");
     }
 }
 

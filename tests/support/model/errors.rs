@@ -56,6 +56,18 @@ pub fn overloaded() -> Answer {
     Answer::Raw(response.with_header("retry-after", "0"))
 }
 
+/// OpenRouter holds the account's credit for calls that are under way, until `seconds` have passed.
+pub fn openrouter_credit_in_use(seconds: &str) -> Answer {
+    let error = json!({
+        "code": 402,
+        "message": "This request would exceed your available credits given your current in-flight \
+                    requests. Retry after in-flight requests settle, or add credits.",
+        "metadata": {"reason": "in_flight_budget_exhausted"},
+    });
+    let response = Response::json(402, &json!({"error": error}));
+    Answer::Raw(response.with_header("retry-after", seconds))
+}
+
 /// Groq cannot parse what the model wrote.
 pub fn groq_output_parse_failed() -> Answer {
     let error = json!({

@@ -176,6 +176,13 @@ fn check_chat_messages(model: &str, messages: &[Value]) -> Result<(), String> {
             ensure(role != "user", "unexpected role user after role tool")?;
         }
 
+        if model.starts_with("gemini") {
+            ensure(
+                message.get("content") != Some(&Value::Null),
+                "Expected string or list of content parts, got: null",
+            )?;
+        }
+
         let calls = items(&message["tool_calls"]);
         ensure(
             message["content"].is_string() || !calls.is_empty(),

@@ -42,6 +42,8 @@ pub enum Listing {
     NotWithThisKey,
     /// As at some gateways, the key must be a bearer token there, whatever the protocol.
     WithBearerToken,
+    /// As at some gateways, those routes answer 401 even to a key that may call the model.
+    Unauthorised,
     /// The server lacks those routes.
     Absent,
 }
@@ -94,6 +96,9 @@ impl Service {
     pub fn answer_lookup(&self, path: &str) -> Response {
         if self.listing == Listing::Absent {
             return error_response(404, "not_found_error", &format!("Cannot GET {path}"));
+        }
+        if self.listing == Listing::Unauthorised {
+            return error_response(401, "authentication_error", "Unauthorized");
         }
         if self.listing == Listing::NotWithThisKey {
             let message = "You have insufficient permissions. Missing scopes: api.model.read.";
