@@ -81,6 +81,7 @@ fn limit_error(problem: String, flag: &str) -> anyhow::Error {
 pub fn release_reserved_cost(run: &Run) {
     let spent = Spent {
         last_cost: 0.0,
+        last_tokens: 0,
         next_call: Usage::ZERO,
         ..run.state.spent
     };
@@ -101,7 +102,8 @@ pub(super) fn check_limits(budget: &Budget, spent: &Spent, all_attempts: &[Spent
         // Every attempt may have a call under way, which will hardly cost less than its last.
         let estimated_cost = attempt.next_call.cost_usd.unwrap_or(0.0);
         reserved_cost += estimated_cost.max(attempt.last_cost);
-        reserved_tokens = reserved_tokens.saturating_add(attempt.next_call.tokens());
+        let estimated_tokens = attempt.next_call.tokens().max(attempt.last_tokens);
+        reserved_tokens = reserved_tokens.saturating_add(estimated_tokens);
         all_tokens = all_tokens.saturating_add(attempt.tokens);
         unpriced_tokens = unpriced_tokens.saturating_add(attempt.unpriced_tokens);
     }

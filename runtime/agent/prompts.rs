@@ -25,7 +25,6 @@ pub const REPAIR: &str = include_str!("../../prompts/repair.md");
 /// The remark after a reply that reached its limit on tokens.
 pub const CUT_OFF: &str = include_str!("../../prompts/cut-off.md");
 /// The remark after a reply whose call the provider could not parse.
-pub const MALFORMED: &str = include_str!("../../prompts/malformed.md");
 /// The warning to a model that repeats itself.
 pub const LOOP: &str = include_str!("../../prompts/loop.md");
 /// The remark that opens a resumed run's next message.

@@ -51,6 +51,9 @@ fn server_url_for(api_url: &str) -> String {
 fn api_url_for(server_url: &str) -> String {
     if server_url == PUBLIC_GITHUB_URL {
         PUBLIC_API_URL.to_owned()
+    } else if server_url.ends_with(".ghe.com") {
+        // GitHub hosts these sites itself, and gives their API a host of its own.
+        server_url.replacen("://", "://api.", 1)
     } else {
         format!("{server_url}{ENTERPRISE_API_PATH}")
     }

@@ -189,6 +189,9 @@ fn either_github_url_follows_from_the_other() {
         assert_eq!(github.server_url, server, "{environment}");
         assert_eq!(github.api_url, expected_api_url, "{environment}");
     }
+
+    let hosted = load_valid("GITHUB_SERVER_URL=https://octo.ghe.com", "", "").github;
+    assert_eq!(hosted.api_url, "https://api.octo.ghe.com");
 }
 
 #[test]

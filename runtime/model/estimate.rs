@@ -18,7 +18,10 @@ pub fn usage_of_lost_reply(
     let mut usage = if reported.input_tokens > 0 {
         reported
     } else {
-        expected
+        Usage {
+            input_tokens: with_margin(expected.input_tokens),
+            ..expected
+        }
     };
     // Reasoning may be hidden, so what arrived can be much less than what was written.
     usage.output_tokens = estimate_tokens(output_bytes)
@@ -28,6 +31,11 @@ pub fn usage_of_lost_reply(
     let costs = [reported.cost_usd, endpoint.estimate_cost(&usage)];
     usage.cost_usd = costs.into_iter().flatten().reduce(f64::max);
     usage
+}
+
+/// An estimate from the length of a text tends to be low, and nothing will correct this one later.
+fn with_margin(tokens: u64) -> u64 {
+    tokens.saturating_add(tokens / 3)
 }
 
 /// Estimates the next call, for a budget to allow or refuse. A provider's cache may have expired, so
@@ -84,9 +92,9 @@ mod tests {
 
         let usage = usage_of_lost_reply(&endpoint, &conversation(), Usage::default(), 4000);
 
-        assert_eq!(usage.tokens(), 1100 + 1000);
+        assert_eq!(usage.tokens(), with_margin(1100) + 1000);
         // The terms are plain input, cached input and output, as tokens times price.
-        let cost = (100.0 * 1.0 + 1000.0 * 0.1 + 1000.0 * 5.0) / 1e6;
+        let cost = (466.0 * 1.0 + 1000.0 * 0.1 + 1000.0 * 5.0) / 1e6;
         assert_eq!(usage.cost_usd, Some(cost));
     }
 
@@ -114,6 +122,6 @@ mod tests {
         assert_eq!(cost_at(&endpoint), None);
 
         endpoint.observed.cost_per_token = Some(0.5);
-        assert_eq!(cost_at(&endpoint), Some(600.0));
+        assert_eq!(cost_at(&endpoint), Some(783.0));
     }
 }

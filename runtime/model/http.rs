@@ -45,7 +45,7 @@ pub async fn read_json(mut response: Response) -> Result<Value, RequestError> {
     .await;
 
     let status = response.status();
-    // The status of an error tells enough, even if its body breaks off.
+    let is_cut_short = reading.as_ref().is_err_and(|error| error.is_transient);
     if status.is_success() {
         reading?;
         let json: Value = serde_json::from_slice(&body).unwrap_or_default();
@@ -57,6 +57,8 @@ pub async fn read_json(mut response: Response) -> Result<Value, RequestError> {
     let error_status = (!status.is_success()).then_some(status.as_u16());
     let mut error = RequestError::from_body(error_status, &String::from_utf8_lossy(&body));
     error.retry_after = retry_after(response.headers()).or(error.retry_after);
+    // The rest of the body may say how to recover, and a retry will show it.
+    error.is_transient |= is_cut_short;
     // A provider that says whether to retry knows better than we can guess.
     match header(response.headers(), "x-should-retry") {
         Some("true") => error.is_transient = true,

@@ -16,6 +16,9 @@ pub struct Spent {
     pub cost: f64,
     /// The cost of the last call. The next call repeats its prompt, so it will cost about as much.
     pub last_cost: f64,
+    /// The tokens of the last call.
+    #[serde(default)]
+    pub last_tokens: u64,
     /// All tokens. They are estimated where the server does not count them.
     pub tokens: u64,
     /// The tokens of the calls whose cost is not known.
@@ -47,6 +50,7 @@ impl Spent {
         };
         self.add_usage(usage, tokens);
         self.turns += 1;
+        self.last_tokens = tokens;
         self.next_call = Usage::ZERO;
     }
 
