@@ -27,7 +27,7 @@ def module_locations(name):
 
 
 def distribution_locations(name):
-    """Finds the modules of a distribution whose name differs from theirs, such as PyYAML."""
+    """Finds the modules of a distribution, whose name may differ from theirs, as PyYAML does."""
     try:
         from importlib.metadata import distribution
 
@@ -41,7 +41,13 @@ def distribution_locations(name):
 
 
 def main(name):
-    locations = module_locations(name.replace("-", "_")) or distribution_locations(name)
+    modules = module_locations(name.replace("-", "_"))
+    # A module may only pass on what another has, as pytest does with _pytest.
+    locations = modules + [
+        location
+        for location in distribution_locations(name)
+        if not any((module + os.sep).startswith(location + os.sep) for module in modules)
+    ]
     for location in locations:
         print("found", location)
     return 0 if locations else 1

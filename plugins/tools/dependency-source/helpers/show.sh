@@ -26,8 +26,8 @@ if [ -f "$location" ]; then
     location=${location%/*}
 fi
 cd "$location" || exit
-# An import's path starts with the name of the package's own folder.
-[ -e "./$path" ] || path=${path#"${location##*/}"/}
+# The path may start at or above the package's own folder, as that of an import does.
+[ -e "./$path" ] || path=${path#*"${location##*/}"/}
 target=.${path:+/$path}
 [ -e "$target" ] || exit 3
 
