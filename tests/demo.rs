@@ -37,10 +37,10 @@ fn editing_the_example_changes_the_outcome() {
         "    def test_pin(self):\n",
         "        assert billing.split_evenly(4, 3) == [1, 1, 1]\n",
     );
-    world.write_file(
-        "examples/demo/project/tests/test_pin.py",
-        test_that_expects_the_bug,
-    );
+    // The recording runs this file, and must get to the evidence although a test in it breaks.
+    let path = "examples/demo/project/tests/test_shares.py";
+    let tests = std::fs::read_to_string(Path::new(PROJECT_ROOT).join(path)).unwrap();
+    world.write_file(path, tests + test_that_expects_the_bug);
 
     let ran = world.run(&["demo"]);
 

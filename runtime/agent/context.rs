@@ -47,11 +47,14 @@ impl AgentContext {
             self.seen_fresh_starts = fresh_starts;
             self.toolbox.reset_instructions();
         }
+        let previous_tree = self.toolbox.draft.tree.id();
         let answer =
             self.toolbox
                 .run_action(action, &situation(&run.state), &run.session().progress())?;
 
-        findings::record(run.state.active_dialogue()?, action, &self.toolbox.findings);
+        let has_changed_patch = self.toolbox.draft.tree.id() != previous_tree;
+        let dialogue = run.state.active_dialogue()?;
+        findings::record(dialogue, &self.toolbox.findings, has_changed_patch);
         self.store_left_out_files(&mut run.state);
         Ok(answer)
     }

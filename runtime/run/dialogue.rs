@@ -25,9 +25,9 @@ pub struct Dialogue {
     pub pending_calls: VecDeque<ToolCall>,
     /// Results of calls, which go out with the next request.
     pub unsent_results: Vec<ToolCallResult>,
-    /// What the commands and test runs behind those results showed, each with its call.
+    /// What the commands and test runs behind those results showed.
     #[serde(default)]
-    pub unsent_findings: Vec<(String, CallFinding)>,
+    pub unsent_findings: Vec<CallFinding>,
     /// Remarks that go out with the next request.
     pub unsent_text: Vec<String>,
     pub instruction_is_unsent: bool,
@@ -107,6 +107,12 @@ impl Dialogue {
     /// Whether a call of the current reply has failed. The model has not been told of that yet.
     pub fn has_unsent_error(&self) -> bool {
         self.unsent_results.iter().any(|result| result.is_error)
+    }
+
+    /// Whether a test run or a command of the current reply has failed.
+    pub fn has_unsent_failure(&self) -> bool {
+        let mut findings = self.unsent_findings.iter();
+        findings.any(|finding| matches!(finding, CallFinding::Failed | CallFinding::BrokeTests))
     }
 
     /// The number of the model's replies in the current conversation.

@@ -116,6 +116,8 @@ impl Choice<'_> {
         }
 
         match self.type_name {
+            // A number in place of a list of texts may as well be their count.
+            "array" if value.is_number() && self.schema["items"]["type"] == "string" => None,
             "array" if !text.is_some_and(is_damaged_list) => Some(vec![value.clone()].into()),
             "boolean" => Some(text?.to_lowercase().parse::<bool>().ok()?.into()),
             "integer" => {
@@ -123,10 +125,8 @@ impl Choice<'_> {
                 let integer = number as i64;
                 (integer as f64 == number).then(|| integer.into())
             }
-            // A fraction may have lost digits, as 1.10 does, so its text is not known.
-            "string" if value.is_boolean() || value.is_i64() || value.is_u64() => {
-                Some(value.to_string().into())
-            }
+            // The text of other values is not known, as 1.1 may have been 1.10, and true True.
+            "string" if value.is_i64() || value.is_u64() => Some(value.to_string().into()),
             _ => None,
         }
     }
@@ -209,6 +209,8 @@ mod tests {
             (json!("null"), json!({"type": "string"})),
             (json!({"a": 1}), json!({"type": "string"})),
             (json!(1.1), json!({"type": "string"})),
+            (json!(true), json!({"type": "string"})),
+            (json!(3), list_of("string")),
             (json!("1.5"), json!({"type": "integer"})),
             (json!("yes"), json!({"type": "boolean"})),
             (json!("['a', 'b']"), list_of("string")),

@@ -99,9 +99,13 @@ pub fn run_command(
     )?;
 
     let new_files = match &inventory {
-        Some(before) => {
-            new_files::sort_out(area.draft, &mut testbed.copy, before, command.may_edit)?
-        }
+        Some(before) => new_files::sort_out(
+            area.draft,
+            area.base,
+            &mut testbed.copy,
+            before,
+            command.may_edit,
+        )?,
         None => NewFiles::default(),
     };
 

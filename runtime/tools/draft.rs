@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use crate::workspace::{Inventory, PrivateCopy, Tree, TreeEntry};
+use crate::workspace::{IgnoreRules, Inventory, PrivateCopy, Tree, TreeEntry};
 
 /// The files and folders that a patch may change only with the user's permission. They run with the
 /// repository's secrets, or decide how later runs behave.
@@ -37,11 +37,13 @@ pub struct Draft {
     /// The new files that the model's commands made, and that are not in the patch. A file stays
     /// listed when the host cleans the copy, and goes only when the model keeps or deletes it.
     pub left_out_files: BTreeSet<PathBuf>,
-    /// The files that commands removed and that have not turned up under another path so far.
+    /// The base's files that commands removed and that have not turned up under another path so far.
     pub(super) removed_files: BTreeMap<PathBuf, TreeEntry>,
     /// The files whose changes count: those of the base, and those that the model added. Any other
     /// file in the copy, such as build output, is ignored.
     pub(super) tracked_paths: BTreeSet<PathBuf>,
+    /// The base's rules tell a build's output from files that may belong in the patch.
+    pub(super) ignore_rules: IgnoreRules,
     allow_protected: bool,
 }
 
@@ -54,6 +56,7 @@ impl Draft {
             left_out_files: BTreeSet::new(),
             removed_files: BTreeMap::new(),
             tracked_paths: base.files().keys().cloned().collect(),
+            ignore_rules: IgnoreRules::of_tree(base),
             allow_protected,
         }
     }
@@ -89,7 +92,7 @@ impl Draft {
 
     /// Lists the copy's files, so that what a command does to them can be told afterwards.
     pub fn inventory(&self, copy: &PrivateCopy) -> Inventory {
-        copy.inventory(&self.tracked_paths)
+        copy.inventory(&self.tracked_paths, &self.ignore_rules)
     }
 
     /// Takes the copy's changes into the patch, and undoes those that may not join it. Returns one

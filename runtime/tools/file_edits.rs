@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::answer::{Answer, to_answer};
 use super::commands::list_paths;
 use super::edit::{self, EditedFile};
+use super::moves::is_local_only;
 use super::new_files;
 use super::read::{self, MAX_FILE_BYTES};
 use super::work_area::WorkArea;
@@ -84,7 +85,7 @@ pub fn delete(area: &mut WorkArea, path: &str) -> Result<Answer> {
         area.files.delete(&real_path)?;
 
         // If a command has copied the file, deleting the original completes a move.
-        let new_files = new_files::sort_out(area.draft, copy, &before, true)?;
+        let new_files = new_files::sort_out(area.draft, area.base, copy, &before, true)?;
         ensure!(new_files.refusals.is_empty(), new_files.refusals.join("\n"));
         // The model means this file to be gone, so no later file is taken for it.
         area.draft.removed_files.remove(&real_path);
@@ -96,8 +97,9 @@ pub fn delete(area: &mut WorkArea, path: &str) -> Result<Answer> {
     })
 }
 
-/// Adds files that a command created to the patch. A folder stands for the left-out files in it. If
-/// one of them cannot be added, none is.
+/// Adds files that a command created to the patch. If one of them cannot be added, none is.
+///
+/// A folder stands for the left-out files in it, but for ignored files, backups and credentials.
 pub fn add_to_patch(area: &mut WorkArea, paths: &[String]) -> Result<Answer> {
     apply_change(area, |area| {
         let mut real_paths = Vec::new();
@@ -106,9 +108,17 @@ pub fn add_to_patch(area: &mut WorkArea, paths: &[String]) -> Result<Answer> {
 
             let left_out_files = area.draft.left_out_files.iter();
             let mut files: Vec<PathBuf> = left_out_files
-                .filter(|file| file.starts_with(&real_path) && !area.files.is_absent(file))
+                .filter(|file| file.starts_with(&real_path))
+                .filter(|file| !area.draft.ignore_rules.ignores(file) && !is_local_only(file))
                 .cloned()
                 .collect();
+            if let Some(file) = files.iter().find(|file| area.files.is_absent(file)) {
+                bail!(
+                    "{} is gone, as new files outlast neither the final test run nor a restart. \
+                     Make it again, or name only files that exist",
+                    file.display()
+                );
+            }
             // If the step stayed open, the model may name a folder that it has kept already.
             let mut paths_in_patch = area.draft.tree.files().keys();
             let is_kept = paths_in_patch

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use crate::workspace::FileIdentity;
+use crate::workspace::{FileIdentity, may_hold_credentials};
 
 /// Files that share this much of their text are versions of one file. Git uses the same share.
 const MIN_SIMILARITY: f64 = 0.5;
@@ -83,16 +83,10 @@ pub fn find_moves(sources: Vec<MoveEnd>, mut targets: Vec<MoveEnd>) -> Vec<Move>
     };
     pairing.pair_by(|end| end.identity);
 
-    // Builds copy sources into ignored folders, so those files are tried last.
-    let ignored_targets: Vec<MoveEnd> = pairing
-        .targets
-        .extract_if(.., |target| target.is_ignored)
-        .collect();
+    // Builds copy sources into ignored folders, so only a rename counts as a move to there.
+    pairing.targets.retain(|target| !target.is_ignored);
     pairing.pair_by_contents();
     pairing.pair_by(|end| file_name(end).filter(|_| end.is_recent));
-
-    pairing.targets = ignored_targets;
-    pairing.pair_by_contents();
     pairing.moves
 }
 
@@ -109,10 +103,16 @@ pub fn is_backup(
     new: Option<&Fingerprint>,
 ) -> bool {
     let name = to.to_string_lossy();
-    let has_backup_name = name.starts_with(&format!("{}.", from.display()))
-        || BACKUP_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    let has_backup_name = name.starts_with(&format!("{}.", from.display())) || is_local_only(to);
     let similarity = old.zip(new).map_or(0.0, |(old, new)| old.similarity(new));
     has_backup_name || similarity >= MIN_SIMILARITY
+}
+
+/// Whether a file's name shows that it is a backup or holds credentials. Such a file joins the
+/// patch only if the model names it.
+pub fn is_local_only(path: &Path) -> bool {
+    let name = path.to_string_lossy();
+    BACKUP_ENDINGS.iter().any(|ending| name.ends_with(ending)) || may_hold_credentials(path)
 }
 
 /// The moves so far, and the files that are not part of one yet.
@@ -189,13 +189,10 @@ impl Pairing {
     }
 }
 
-/// The last command must have had a part in a move, and all of one to an ignored path.
+/// The last command must have had a part in a move, and a file that was set aside has not moved.
 fn may_pair(source: &MoveEnd, target: &MoveEnd) -> bool {
-    if target.is_ignored {
-        source.is_recent && target.is_recent
-    } else {
-        source.is_recent || target.is_recent
-    }
+    let is_set_aside = is_local_only(&target.path) && !is_local_only(&source.path);
+    (source.is_recent || target.is_recent) && !is_set_aside
 }
 
 impl Move {
@@ -247,8 +244,13 @@ mod tests {
     fn scratch_files_and_a_builds_output_are_not_taken_for_it() {
         assert!(moves(&[("a", TEXT)], &[("b", "other text")]).is_empty());
         assert!(moves(&[("a", TEXT)], &[("earlier/a", EDITED_TEXT)]).is_empty());
-        assert!(moves(&[("a", TEXT)], &[("out/a", "compiled")]).is_empty());
-        assert!(moves(&[("earlier/a", TEXT)], &[("out/a", TEXT)]).is_empty());
+        assert!(moves(&[("a", TEXT)], &[("out/a", TEXT)]).is_empty());
+        assert!(moves(&[("a", TEXT)], &[("a.bak", TEXT)]).is_empty());
+        assert!(moves(&[(".env.example", TEXT)], &[(".env", TEXT)]).is_empty());
+        assert_eq!(
+            moves(&[("a.pem", TEXT)], &[("b.pem", TEXT)]),
+            ["a.pem b.pem"]
+        );
         assert_eq!(
             moves(&[("a", TEXT)], &[("out/b", TEXT), ("b", TEXT)]),
             ["a b"]

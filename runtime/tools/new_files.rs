@@ -3,14 +3,14 @@
 //! A tracked file that was moved joins the patch under its new path. Any other new file is left
 //! out, and is listed so that the model and the user can be told.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::draft::Draft;
 use super::moves::{Fingerprint, Move, MoveEnd, find_moves, is_backup};
-use crate::workspace::{IgnoreRules, Inventory, PrivateCopy, Tree, TreeEntry};
+use crate::workspace::{Inventory, PrivateCopy, Tree, TreeEntry};
 
 /// A larger file is recognised only by its identity or its name.
 const MAX_COMPARED_BYTES: usize = 1 << 20;
@@ -32,6 +32,7 @@ pub struct NewFiles {
 /// changes if `may_edit` is set, and otherwise discard them.
 pub fn sort_out(
     draft: &mut Draft,
+    base: &Tree,
     copy: &mut PrivateCopy,
     before: &Inventory,
     may_edit: bool,
@@ -51,10 +52,12 @@ pub fn sort_out(
     }
     // An ignored file is a by-product, unless it may be where a removed file went.
     if unexplained_removals.is_empty() {
-        other_files.retain(|path| !changes.is_ignored(path));
+        other_files.retain(|path| !draft.ignore_rules.ignores(path));
     }
 
     let mut new_files = if may_edit {
+        // The model removes its own scratch files for good, and may write similar ones later.
+        unexplained_removals.retain(|path, _| base.entry(path).is_some());
         draft.removed_files.extend(unexplained_removals);
         accept_moves(draft, copy, moves)?
     } else {
@@ -76,7 +79,7 @@ pub fn sort_out(
 /// Tracks the new path of each move. If the patch may not change one of its two paths, the whole
 /// move is undone, because half of it would lose or double the file.
 fn accept_moves(draft: &mut Draft, copy: &mut PrivateCopy, moves: Vec<Move>) -> Result<NewFiles> {
-    let has_only_valid_names = check_names(&draft.tree, &moves).is_ok();
+    let has_only_valid_names = moves.is_empty() || check_names(&draft.tree, &moves).is_ok();
 
     let mut new_files = NewFiles::default();
     let mut refused_sources = Vec::new();
@@ -145,8 +148,6 @@ struct Changes<'a> {
     changed: BTreeMap<PathBuf, TreeEntry>,
     /// These untracked files are new or changed.
     written: BTreeSet<PathBuf>,
-    /// The rules are read only if a file was written.
-    ignore_rules: Option<IgnoreRules>,
 }
 
 impl<'a> Changes<'a> {
@@ -156,14 +157,12 @@ impl<'a> Changes<'a> {
         before: &'a Inventory,
         after: &'a Inventory,
     ) -> Result<Self> {
-        let written: BTreeSet<PathBuf> = after.written_since(before).cloned().collect();
         let mut changes = Self {
             before,
             after,
             removed: BTreeMap::new(),
             changed: BTreeMap::new(),
-            ignore_rules: (!written.is_empty()).then(|| IgnoreRules::of_tree(&draft.tree)),
-            written,
+            written: after.written_since(before).cloned().collect(),
         };
         for (path, new_entry) in copy.changes(&draft.tree, &draft.tracked_paths)? {
             match (draft.tree.entry(&path), new_entry) {
@@ -175,13 +174,8 @@ impl<'a> Changes<'a> {
         Ok(changes)
     }
 
-    fn is_ignored(&self, path: &Path) -> bool {
-        let rules = self.ignore_rules.as_ref();
-        rules.is_some_and(|rules| rules.ignores(path))
-    }
-
     fn find_moves(&self, draft: &Draft, copy: &PrivateCopy) -> Vec<Move> {
-        let mut moves = self.moves_that_left_a_file_behind(&draft.tree, copy);
+        let mut moves = self.moves_that_left_a_file_behind(draft, copy);
         let sources = self.sources(draft, copy);
         if sources.is_empty() {
             return moves;
@@ -191,7 +185,7 @@ impl<'a> Changes<'a> {
         let mut paths: Vec<&PathBuf> = self.written.iter().chain(earlier_files).collect();
         paths.retain(|path| self.after.has_untracked(path));
         paths.retain(|path| moves.iter().all(|pair| pair.to != **path));
-        paths.sort_by_cached_key(|path| self.is_ignored(path));
+        paths.sort_by_cached_key(|path| draft.ignore_rules.ignores(path));
 
         let targets = paths
             .into_iter()
@@ -203,7 +197,7 @@ impl<'a> Changes<'a> {
                     .then(|| fingerprint_on_disk(copy, path))
                     .flatten(),
                 is_recent: self.written.contains(path),
-                is_ignored: self.is_ignored(path),
+                is_ignored: draft.ignore_rules.ignores(path),
             });
         moves.extend(find_moves(sources, targets.collect()));
         moves
@@ -230,21 +224,25 @@ impl<'a> Changes<'a> {
 
     /// Finds the renamed files whose old path has got another file, such as one that forwards to
     /// the new path.
-    fn moves_that_left_a_file_behind(&self, tree: &Tree, copy: &PrivateCopy) -> Vec<Move> {
+    fn moves_that_left_a_file_behind(&self, draft: &Draft, copy: &PrivateCopy) -> Vec<Move> {
+        let written_paths = self.written.iter();
+        let paths_by_identity: HashMap<_, _> = written_paths
+            .filter_map(|path| Some((self.after.identity(path)?, path)))
+            .collect();
+
         let mut moves = Vec::new();
         for (from, entry) in &self.changed {
             let identity = self.before.identity(from);
-            if identity.is_none() || identity == self.after.identity(from) {
+            if identity == self.after.identity(from) {
                 continue;
             }
-            let mut paths = self.written.iter();
-            let Some(to) = paths.find(|path| self.after.identity(path) == identity) else {
+            let Some(&to) = identity.and_then(|identity| paths_by_identity.get(&identity)) else {
                 continue;
             };
 
-            let old = fingerprint_in_store(tree, *entry);
+            let old = fingerprint_in_store(&draft.tree, *entry);
             let new = fingerprint_on_disk(copy, from);
-            if !is_backup(from, to, old.as_ref(), new.as_ref()) {
+            if !draft.ignore_rules.ignores(to) && !is_backup(from, to, old.as_ref(), new.as_ref()) {
                 moves.push(Move {
                     from: from.clone(),
                     to: to.clone(),

@@ -62,14 +62,22 @@ impl IgnoreRules {
         }
     }
 
-    /// No exception brings back a file in an ignored folder, as in git.
     pub fn ignores(&self, file: &Path) -> bool {
-        let mut paths = file.ancestors().filter(|path| path.file_name().is_some());
+        self.ignores_entry(file, false)
+    }
+
+    pub fn ignores_folder(&self, folder: &Path) -> bool {
+        self.ignores_entry(folder, true)
+    }
+
+    /// No exception brings back a file in an ignored folder, as in git.
+    fn ignores_entry(&self, entry: &Path, is_folder: bool) -> bool {
+        let mut paths = entry.ancestors().filter(|path| path.file_name().is_some());
         paths.any(|path| {
             let positions = self.patterns.matches(path).into_iter();
             let strongest_rule = positions
                 .map(|position| &self.rules[position])
-                .rfind(|rule| !rule.is_for_folders || path != file);
+                .rfind(|rule| !rule.is_for_folders || is_folder || path != entry);
             strongest_rule.is_some_and(|rule| !rule.is_exception)
         })
     }
@@ -92,5 +100,6 @@ mod tests {
         for path in ["docs/a.log", "out", "src/top", "# a"] {
             assert!(!rules.ignores(Path::new(path)), "{path}");
         }
+        assert!(rules.ignores_folder(Path::new("out")));
     }
 }

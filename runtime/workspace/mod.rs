@@ -55,5 +55,6 @@ pub use remote::{AccessDenied, PushRefused, Remote};
 pub use scratch::Scratch;
 pub use submodules::load_submodules;
 pub use tree::{DEFAULT_CONTEXT_LINES, Tree};
+pub use untracked::may_hold_credentials;
 pub use whole_folder::{copy_folder, make_empty_folder};
 pub use working_tree::{WorkingTree, read_working_tree};

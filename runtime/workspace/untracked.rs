@@ -49,7 +49,7 @@ impl Omission {
         if path.as_os_str().as_bytes().ends_with(b"/") {
             return Some(Self::NestedRepository);
         }
-        if is_environment_file(&path.file_name()?.to_string_lossy()) || is_secret(path) {
+        if may_hold_credentials(path) {
             return Some(Self::Credentials);
         }
         let metadata = root.join(path).symlink_metadata().ok()?;
@@ -64,6 +64,12 @@ impl Omission {
             Self::NestedRepository => "are in another repository".into(),
         }
     }
+}
+
+/// Whether a file's name shows that it holds environment variables, a login or a private key.
+pub fn may_hold_credentials(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    is_environment_file(&name) || is_secret(path)
 }
 
 fn is_environment_file(name: &str) -> bool {

@@ -74,6 +74,57 @@ fn every_way_of_moving_a_file_is_followed() {
 }
 
 #[test]
+fn build_output_backups_credentials_and_scratch_files_stay_out() {
+    let world = World::with_files(&[
+        ("notes", NOTES),
+        ("aside", "set aside\n"),
+        (".env.example", "KEY=\n"),
+        (".gitignore", "out/\n*.o\n"),
+    ]);
+
+    let (results, ran) = world.run_tool_calls(vec![
+        shell("mkdir out made; cp notes out; touch made/a made/a.o made/.env; rm notes"),
+        shell("mv aside aside.bak; mv .env.example .env"),
+        shell("git checkout aside .env.example"),
+        write("try", "a scratch file"),
+        shell("rm try"),
+        shell("echo a scratch file > try_again"),
+        read("absent"),
+        ("finish_step", json!({"summary": "s", "keep": ["made"]})),
+    ]);
+
+    assert_eq!(
+        ran.json["files"],
+        json!(["made/a", "notes"]),
+        "{results:#?}"
+    );
+    assert_has(&results[0], "out/notes");
+}
+
+#[test]
+fn a_folder_is_not_kept_without_the_files_that_it_has_lost() {
+    let world = World::new();
+    let mut script = cycle(
+        vec![fix(), write("made/a", "a"), shell("touch made/b")],
+        review("NEEDS_WORK", "Keep the folder."),
+    );
+    script.extend([
+        plan(&["Keep it"]),
+        Answer::Calls(vec![(
+            "finish_step",
+            json!({"summary": "s", "keep": ["made"]}),
+        )]),
+        decline("Enough."),
+    ]);
+
+    world
+        .run_issue(script, &["--no-pr"])
+        .assert_status("declined", 1);
+
+    assert_has(&world.model.tool_results().join("\n"), "made/b is gone");
+}
+
+#[test]
 fn a_move_that_is_not_allowed_is_undone_at_both_ends() {
     let world = World::with_files(&[("old/notes", NOTES), ("patchproof.toml", "# None.\n")]);
     let script = vec![

@@ -169,6 +169,25 @@ fn a_step_ends_with_its_test_run_unless_that_goes_wrong() {
 }
 
 #[test]
+fn a_failure_keeps_a_step_open_only_once_and_only_for_the_patch_that_had_it() {
+    let run_tests = ("run_tests", json!({}));
+    let test_first = Answer::Calls(vec![add_test(), run_tests, finish(), fix(), finish()]);
+    let fails = |calls: &[ToolCall]| Answer::Calls([calls, &[shell("false"), finish()]].concat());
+
+    for script in [
+        vec![plan(&["Add a test", "Fix add"]), test_first, approve()],
+        vec![
+            plan(&["Fix it"]),
+            fails(&[add_test(), fix()]),
+            fails(&[]),
+            approve(),
+        ],
+    ] {
+        World::new().run_local(script).assert_status("verified", 0);
+    }
+}
+
+#[test]
 fn arguments_of_the_wrong_type_are_taken_if_they_have_one_reading() {
     let world = World::new();
     let script = vec![

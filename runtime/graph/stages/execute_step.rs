@@ -3,10 +3,11 @@
 use anyhow::{Context, Result};
 
 use crate::agent::{self, AgentContext, StepEnd, ToolAnswer, prompts};
+use crate::model::Model;
 use crate::publishing;
 use crate::run::{Event, Run};
 use crate::tools::ParsedCall;
-use crate::workspace::{DEFAULT_CONTEXT_LINES, Tree};
+use crate::workspace::{DEFAULT_CONTEXT_LINES, Oid, Tree};
 
 pub fn run(run: &mut Run, agent: &mut AgentContext) -> Result<()> {
     let steps = &run.state.plan.steps;
@@ -29,10 +30,11 @@ pub fn run(run: &mut Run, agent: &mut AgentContext) -> Result<()> {
         run.state.has_shown_complaints = false;
     }
 
+    let mut failed_tree = None;
     while run.state.step_summaries.len() < number && run.state.decline_reason.is_none() {
         let (call, parsed) = agent::next_call(run, &mut agent.model, "finish_step")?;
         let tree_before_call = agent.toolbox.draft.tree.clone();
-        let answer = carry_out(run, agent, parsed)?;
+        let answer = carry_out(run, agent, parsed, &mut failed_tree)?;
         agent::answer_call(run, &call, answer)?;
         record_edits(run, agent, &tree_before_call)?;
     }
@@ -43,14 +45,19 @@ pub fn run(run: &mut Run, agent: &mut AgentContext) -> Result<()> {
     Ok(())
 }
 
-fn carry_out(run: &mut Run, agent: &mut AgentContext, call: ParsedCall) -> Result<ToolAnswer> {
+fn carry_out(
+    run: &mut Run,
+    agent: &mut AgentContext,
+    call: ParsedCall,
+    failed_tree: &mut Option<Oid>,
+) -> Result<ToolAnswer> {
     Ok(match call {
         ParsedCall::Act(action) => agent.act(run, &action)?,
         ParsedCall::AnswerComment { id, answer } => {
             publishing::record_answer(&mut run.state, id, answer)
         }
         ParsedCall::FinishStep { summary, keep } => {
-            finish_step(run, agent, summary, &keep.unwrap_or_default())?
+            finish_step(run, agent, summary, &keep.unwrap_or_default(), failed_tree)?
         }
         ParsedCall::Decline { reason } => {
             run.state.decline_reason = Some(reason);
@@ -66,11 +73,13 @@ fn carry_out(run: &mut Run, agent: &mut AgentContext, call: ParsedCall) -> Resul
 /// Ends the current step, or tells the model why it stays open.
 ///
 /// `paths_to_keep` are files that a command made, and that the model wants in the patch.
+/// `failed_tree` is the patched tree that had failed when this step last stayed open.
 fn finish_step(
     run: &mut Run,
     agent: &mut AgentContext,
     summary: String,
     paths_to_keep: &[String],
+    failed_tree: &mut Option<Oid>,
 ) -> Result<ToolAnswer> {
     let count = run.state.plan.steps.len();
     let number = run.state.step_summaries.len() + 1;
@@ -87,11 +96,18 @@ fn finish_step(
     // With `keep`, the model has chosen among its new files. But if the patch removes a file, one
     // of the others may be meant to take its place.
     let has_chosen_files = !paths_to_keep.is_empty() && !agent.toolbox.removes_files();
+    let tree = agent.toolbox.draft.tree.id();
     let end = StepEnd {
+        // A recording cannot react, and a model that has seen this patch fail means it as it is.
+        heeds_failures: matches!(agent.model, Model::Live(_)) && *failed_tree != Some(tree),
         is_last: number == count,
         may_lack_files: !run.state.left_out_files.is_empty() && !has_chosen_files,
     };
-    if let Some(reason) = agent::reason_to_stay_open(run.state.active_dialogue()?, &end) {
+    let dialogue = run.state.active_dialogue()?;
+    if let Some(reason) = agent::reason_to_stay_open(dialogue, &end) {
+        if dialogue.has_unsent_failure() {
+            *failed_tree = Some(tree);
+        }
         return Ok(Err(format!(
             "The step stays open, because {reason}. Mend that, or call finish_step again if it is \
              as you meant."

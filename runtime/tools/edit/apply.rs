@@ -56,6 +56,15 @@ pub fn replace_all(contents: &[u8], old: &str, new: &str) -> Result<EditedFile> 
     if ranges.is_empty() {
         return replace(contents, &old, &new);
     }
+    // In encodings such as Shift JIS and UTF-16, a character's second byte can look like ASCII.
+    let mut bytes_before = ranges
+        .iter()
+        .filter_map(|range| contents[..range.start].last());
+    ensure!(
+        str::from_utf8(contents).is_ok() || bytes_before.all(|byte| (1..0x80).contains(byte)),
+        "this file is not UTF-8, and old_str may match a part of a character. Replace each place \
+         with an edit of its own"
+    );
     let added_bytes = ranges
         .len()
         .saturating_mul(new.len().saturating_sub(old.len()));

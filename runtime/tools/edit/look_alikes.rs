@@ -108,6 +108,18 @@ fn bytes_of_first(characters: impl Iterator<Item = char>, count: usize) -> usize
     first_characters.map(char::len_utf8).sum()
 }
 
+/// Whether `new` has a passage of `replaced` in its plain form only because the model could not see
+/// the file's character. If `old` has that character, the model swaps it on purpose.
+pub fn loses_look_alike(replaced: &str, old: &str, new: &str) -> bool {
+    let characters: Vec<char> = replaced.chars().filter(|c| *c != '\r').collect();
+    characters.windows(3).any(|window| {
+        let passage = String::from_iter(window);
+        plain_form(window[1]) != Some(window[1])
+            && !old.contains(&passage)
+            && new.contains(&PlainText::of(&passage).text)
+    })
+}
+
 /// Names the characters beyond plain ASCII that only one of the two texts has, if there are any.
 /// This covers look-alikes that have no plain form too, such as a Cyrillic letter.
 pub fn describe_unusual_characters(file_text: &str, old: &str) -> Option<String> {

@@ -6,12 +6,12 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::indentation::reindent;
 use super::lines::{SPACE_OR_TAB, count_newlines, leading_whitespace, numbered_excerpt};
-use super::look_alikes::{PlainText, describe_unusual_characters, shared_ends};
+use super::look_alikes::{PlainText, describe_unusual_characters, loses_look_alike, shared_ends};
 use super::nearest::describe_missing_text;
 
 /// The search for matches stops after this many.
@@ -86,10 +86,18 @@ fn find_among_look_alikes(contents: &[u8], old: &str, new: &str) -> Result<Optio
     let changed_range = replacement.original_range(head..replacement.text.len() - tail);
 
     let matched_text = &file_text[file.original_range(start..end)];
+    let difference = describe_unusual_characters(matched_text, old).unwrap_or("whitespace".into());
+    let range = file.original_range(start + head..end - tail);
+    let replacement = &plain_match.replacement[changed_range];
+    ensure!(
+        !loses_look_alike(&file_text[range.clone()], old, replacement),
+        "old_str matches but for {difference}, and this edit would overwrite such a character \
+         between two of its changes. Make each change with an edit of its own"
+    );
     Ok(Some(TextMatch {
-        range: file.original_range(start + head..end - tail),
-        replacement: plain_match.replacement[changed_range].to_owned(),
-        difference: describe_unusual_characters(matched_text, old).or(Some("whitespace".into())),
+        range,
+        replacement: replacement.to_owned(),
+        difference: Some(difference),
     }))
 }
 

@@ -193,6 +193,11 @@ fn indentation_is_never_guessed() {
 #[test]
 fn encodings_are_never_mixed() {
     assert!(replace(b"a = 'caf\xe9'\nb = 1\n", "b = 1", "b = 'thé'").is_err());
+
+    // In Shift JIS, the letter after 0x83 is the second half of a character.
+    assert!(replace_all(b"A = '\x83A'\n", "A", "B").is_err());
+    let edited = replace_all(b"A = 'caf\xe9' + A\n", "A", "B").unwrap();
+    assert_eq!(edited.contents, b"B = 'caf\xe9' + B\n");
 }
 
 #[test]
@@ -218,6 +223,16 @@ fn look_alikes_match_and_those_outside_the_change_are_kept() {
     );
     // The model replaces the apostrophe on purpose, and cannot see the space.
     check("it’s a\u{a0}b\n", "it’s a b", "it's a b", "it's a\u{a0}b\n");
+}
+
+#[test]
+fn a_look_alike_between_two_changes_is_never_overwritten() {
+    let message = refusal("f('it’s', 1)\n", "f('it's', 1)", "g('it's', 2)");
+    assert!(message.contains("U+2019"), "{message}");
+    let message = refusal("1\na\u{200c}b\n2\n", "1\nab\n2", "3\nab\n4");
+    assert!(message.contains("U+200C"), "{message}");
+
+    check("say(it’s late)\n", "say(it's late)", "say(go)", "say(go)\n");
 }
 
 #[test]

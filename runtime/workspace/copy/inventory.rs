@@ -26,8 +26,13 @@ pub struct Inventory {
 }
 
 impl Inventory {
-    /// Lists `folder`. It follows no link, and passes over what it cannot read.
-    pub(super) fn take(folder: &ManagedFolder, tracked_paths: &BTreeSet<PathBuf>) -> Self {
+    /// Lists `folder`. It follows no link, and passes over what it cannot read. A cache or a
+    /// folder that `is_installed` is listed only if it has tracked files.
+    pub(super) fn take(
+        folder: &ManagedFolder,
+        tracked_paths: &BTreeSet<PathBuf>,
+        is_installed: impl Fn(&Path) -> bool,
+    ) -> Self {
         let mut inventory = Self::default();
         let mut pending_folders = vec![PathBuf::new()];
 
@@ -39,7 +44,9 @@ impl Inventory {
                     continue;
                 }
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    if !is_cache_folder(&entry.path()) {
+                    let next_tracked = tracked_paths.range::<PathBuf, _>(&path..).next();
+                    let is_tracked = next_tracked.is_some_and(|file| file.starts_with(&path));
+                    if is_tracked || !(is_installed(&path) || is_cache_folder(&entry.path())) {
                         pending_folders.push(path);
                     }
                     continue;

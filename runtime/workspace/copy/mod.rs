@@ -46,6 +46,7 @@ use super::checkout::Checkout;
 use super::disposable_git;
 use super::entry::FileChange;
 use super::files::ConfinedFolder;
+use super::ignore_rules::IgnoreRules;
 use super::objects::ObjectStore;
 use super::tree::Tree;
 use super::whole_folder::{make_empty_folder, walk};
@@ -286,9 +287,13 @@ impl PrivateCopy {
         capture::read_changes(&self.tree_folder, tree, extra_paths)
     }
 
-    /// Lists the files that the copy has now.
-    pub fn inventory(&self, tracked_paths: &BTreeSet<PathBuf>) -> Inventory {
-        Inventory::take(&self.tree_folder, tracked_paths)
+    /// Lists the files that the copy has now. It leaves out each ignored folder that set-up added,
+    /// as installed packages may far outnumber the project's files.
+    pub fn inventory(&self, tracked_paths: &BTreeSet<PathBuf>, rules: &IgnoreRules) -> Inventory {
+        let setup_layer = self.setup_folder.join(SETUP_TREE_LAYER);
+        Inventory::take(&self.tree_folder, tracked_paths, |folder| {
+            rules.ignores_folder(folder) && setup_layer.join(folder).is_dir()
+        })
     }
 
     /// Removes the `new_paths` to which a command moved files of `tree`, so that the same command
