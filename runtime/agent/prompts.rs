@@ -128,6 +128,14 @@ pub fn repair_request(files: &str, settings: &str, report: &str, max_tries: usiz
     )
 }
 
+/// Asks for a call again. `reason` is the provider's, and may name the argument that it rejected.
+pub fn malformed(reason: &str) -> String {
+    fill(
+        include_str!("../../prompts/malformed.md"),
+        &[("reason", reason)],
+    )
+}
+
 /// Reminds a model that called no tool that `closing_tool` ends the stage.
 pub fn no_call(closing_tool: &str) -> String {
     fill(

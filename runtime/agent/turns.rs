@@ -179,7 +179,15 @@ fn take_reply(dialogue: &mut Dialogue, reply: &Reply, closing_tool: &str) {
     match reply.stop {
         StopReason::Refused => {}
         StopReason::CutOff => dialogue.mention(prompts::CUT_OFF),
-        StopReason::Malformed => dialogue.mention(prompts::MALFORMED),
+        StopReason::Malformed => {
+            // With no message from the model, the text is the provider's explanation.
+            let reason = if reply.verbatim.is_null() {
+                &reply.text
+            } else {
+                ""
+            };
+            dialogue.mention(&prompts::malformed(reason));
+        }
         // The model goes on with a paused reply when it is sent back as it is.
         StopReason::Paused if has_text && !has_calls => {}
         _ if !has_calls => dialogue.mention(&prompts::no_call(closing_tool)),
