@@ -199,6 +199,7 @@ fn groq_is_prompted_again_after_a_failed_call_and_asked_for_fewer_tokens() {
     assert_has(&recovered.stderr, "(over_capacity). Trying again");
     assert_has(&recovered.stderr, "full (Limit 8000)");
     assert_has(&world.model.prompt(1), "could not read a tool call");
+    assert_has(&world.model.prompt(1), "Failed to call");
     assert_eq!(world.model.requests()[6]["max_tokens"], 2048);
 
     // Three failed calls in a row end the run.

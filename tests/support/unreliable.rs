@@ -2,7 +2,7 @@
 //! replies to others that did take effect.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -21,6 +21,18 @@ pub struct FaultInjector {
     /// These count the faults so far: refusals with 429, refusals with 503, lost replies and cut
     /// replies.
     pub fault_counts: [u32; 4],
+    /// These are the proxies that share this injector.
+    pub proxies: Vec<ProxyHandle>,
+}
+
+/// Ends a proxy's thread when it is dropped with the injector.
+pub struct ProxyHandle(SocketAddr);
+
+impl Drop for ProxyHandle {
+    fn drop(&mut self) {
+        // The thread notices that the injector is gone only when a client connects.
+        let _ = TcpStream::connect(self.0);
+    }
 }
 
 impl FaultInjector {
@@ -82,7 +94,8 @@ pub fn put_proxies_in_front(
 /// stops serving once `injector` is dropped.
 fn start_proxy(service_url: &str, injector: &Arc<Mutex<FaultInjector>>) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let proxy_url = format!("http://{}", listener.local_addr().unwrap());
+    let address = listener.local_addr().unwrap();
+    injector.lock().unwrap().proxies.push(ProxyHandle(address));
     let service_address = service_url.trim_start_matches("http://").to_owned();
     let injector = Arc::downgrade(injector);
 
@@ -95,7 +108,7 @@ fn start_proxy(service_url: &str, injector: &Arc<Mutex<FaultInjector>>) -> Strin
             let _ = relay(client, &service_address, &injector);
         }
     });
-    proxy_url
+    format!("http://{address}")
 }
 
 fn relay(
