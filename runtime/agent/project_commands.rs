@@ -1,6 +1,8 @@
 //! Tells the model how a project is tested and checked, as its recipe and its settings have it.
 
 use crate::github::without_invisible_characters;
+use crate::plugin::types::checks::TestCommand;
+use crate::plugin::types::recipes::shell_line;
 use crate::testbed::ProjectRecipe;
 use crate::text;
 
@@ -17,16 +19,30 @@ pub fn describe_commands(project: &ProjectRecipe) -> String {
         heading += &format!(", by the command {}", quote(command));
     }
     let mut lines = vec![heading + "."];
+    if settings.test.is_none() {
+        lines.extend(runner.commands.tests.iter().map(describe_test_command));
+    }
     let mut add = |label: &str, command: &str| lines.push(format!("{label}: {}", quote(command)));
 
     for arguments in &recipe.arguments {
-        add("Its arguments", &arguments.words.join(" "));
+        add("Its arguments", &shell_line(&arguments.words));
     }
     for suite in &recipe.suites {
         let mut unusable_suites = project.unusable_suites.iter();
         if unusable_suites.all(|(name, _)| *name != suite.name) {
             add(&format!("The suite {}", suite.name), &suite.command_line());
         }
+    }
+
+    for check in &runner.commands.checks {
+        let mut label = "Checked after the last step by".to_owned();
+        if check.folder != runner.project.root {
+            label = format!(
+                "Checked after the last step, in {}, by",
+                quote(&format!("./{}", check.folder))
+            );
+        }
+        add(&label, &check.command);
     }
 
     let checkers = [
@@ -54,6 +70,19 @@ pub fn describe_commands(project: &ProjectRecipe) -> String {
         add("Not run here", &omission.what);
     }
     lines.join("\n")
+}
+
+fn describe_test_command(test: &TestCommand) -> String {
+    let mut line = format!(
+        "The project's own test command, in {}: {}",
+        quote(&test.place),
+        quote(&test.command)
+    );
+    if !test.starts.is_empty() {
+        let starts: Vec<String> = test.starts.iter().map(|start| quote(start)).collect();
+        line += &format!(", which runs {}", starts.join(" and "));
+    }
+    line
 }
 
 fn quote(command: &str) -> String {

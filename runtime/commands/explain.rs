@@ -33,7 +33,8 @@ pub struct ExplainedProject {
 /// One thing that is done for a project, or that is left out.
 #[derive(Serialize)]
 pub struct RecipeLine {
-    /// This is `toolchain`, `install`, `prepare`, `variable`, `suite`, `arguments` or `skipped`.
+    /// This is `toolchain`, `install`, `prepare`, `variable`, `suite`, `arguments`, `check` or
+    /// `skipped`.
     pub part: &'static str,
     pub value: String,
     pub source: String,
@@ -77,6 +78,8 @@ pub(super) fn explain_testbed(testbed: &Testbed) -> Explanation {
         let mut lines = Lines::default();
         lines.add_setup(&project);
         lines.add_suites(&project);
+        lines.add_checks(&project);
+        lines.add_omissions(&project);
         explanation.projects.push(ExplainedProject {
             root: project.runner.label(),
             runner: project.runner.runner.name.clone(),
@@ -152,6 +155,23 @@ impl Lines {
             let value = format!("{}: {}", suite.name, suite.command_line());
             self.add("suite", value, &suite.source.place);
         }
+    }
+
+    fn add_checks(&mut self, project: &ProjectRecipe) {
+        let runner = &project.runner;
+        for check in &runner.commands.checks {
+            let mut value = format!("{}: {}", check.name, check.command);
+            if check.folder != runner.project.root {
+                value += &format!(" (in ./{})", check.folder);
+            }
+            self.add("check", value, &check.place);
+        }
+        for (skill, problem) in &runner.commands.problems {
+            self.add("skipped", format!("its checks: {problem}"), skill);
+        }
+    }
+
+    fn add_omissions(&mut self, project: &ProjectRecipe) {
         for omission in &project.recipe.omissions {
             let value = format!("{}: {}", omission.what, omission.reason);
             self.add("skipped", value, &omission.source.place);

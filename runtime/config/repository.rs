@@ -151,6 +151,16 @@ impl RepositorySettings {
             return Err("`test` is empty".into());
         }
 
+        let projects = self.test_settings.projects.values();
+        let mut checks = projects
+            .chain([&self.test_settings.defaults])
+            .flat_map(|project| &project.checks);
+        if let Some((name, _)) = checks.find(|(_, check)| !check.is_valid()) {
+            return Err(format!(
+                "the check `{name}` needs a command, or false to leave it out"
+            ));
+        }
+
         if let Some(subject) = &self.commit.subject
             && !is_valid_subject(subject)
         {
@@ -256,6 +266,8 @@ mod tests {
             ("test = ' '", "`test` is empty"),
             ("projects.web.test = ''", "`test` is empty"),
             ("suites.slow.test = ''", "`test` is empty"),
+            ("checks.lint = ' '", "the check `lint` needs a command"),
+            ("projects.web.checks.lint = true", "the check `lint` needs"),
             ("code_paths = ['[']", "error parsing glob"),
             ("commit.subject = 'fix'", "`subject` is one line"),
             (r#"commit.subject = "{title}\n""#, "`subject` is one line"),

@@ -11,6 +11,7 @@ use wasmtime::component::{InstancePre, Linker};
 
 use super::call::{Call, CallResult};
 use super::call_state::CallState;
+use super::types::checks::{CheckProject, ProjectCommands};
 use super::types::extractor::{Fact, Outline, Source};
 use super::types::recipes::{Recipe, RecipeProject};
 use super::types::runner::{
@@ -37,6 +38,11 @@ pub trait Bindings: Sync {
 
     /// Returns `None` if the component does not implement the `recipe-source` world.
     fn adapt_recipes(&self, _: LinkedComponent) -> Result<Option<Arc<dyn RecipesAdapter>>> {
+        Ok(None)
+    }
+
+    /// Returns `None` if the component does not implement the `check-source` world.
+    fn adapt_checks(&self, _: LinkedComponent) -> Result<Option<Arc<dyn ChecksAdapter>>> {
         Ok(None)
     }
 
@@ -96,6 +102,11 @@ pub trait TreesAdapter: Send + Sync {
 /// The export of the `recipe-source` world. `RecipeReader` documents it.
 pub trait RecipesAdapter: Send + Sync {
     fn read(&self, call: Call, project: &RecipeProject) -> CallResult<Recipe>;
+}
+
+/// The export of the `check-source` world. `RecipeReader` documents it.
+pub trait ChecksAdapter: Send + Sync {
+    fn find(&self, call: Call, project: &CheckProject) -> CallResult<ProjectCommands>;
 }
 
 /// The exports of the `context` world. `Extractor` documents them.

@@ -38,18 +38,14 @@ impl Runner {
     /// Compiles and links the component, without running any of its code.
     pub fn load(engine: &Engine, name: &str, wasm: &[u8]) -> Result<Self> {
         loader::load(engine, name, wasm, "runner", |bindings, component| {
-            let recipes = bindings.adapt_recipes(component.clone())?;
+            let recipe_reader = RecipeReader::adapt(engine, name, bindings, component.clone())?;
             Ok(Self {
                 name: name.to_owned(),
                 digest: digest::sha256_hex([wasm]),
                 engine: engine.clone(),
                 adapter: bindings.adapt_runner(component.clone())?,
                 trees: bindings.adapt_trees(component)?,
-                recipe_reader: recipes.map(|adapter| RecipeReader {
-                    name: name.to_owned(),
-                    engine: engine.clone(),
-                    adapter,
-                }),
+                recipe_reader,
             })
         })
     }

@@ -5,6 +5,7 @@
 
 mod authoring;
 mod catalogue;
+mod checks;
 mod choose;
 mod document;
 mod folder;

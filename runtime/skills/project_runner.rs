@@ -3,6 +3,7 @@
 use super::skill::Skill;
 use super::test_settings::ProjectSettings;
 use crate::plugin::Runner;
+use crate::plugin::types::checks::{Check, CheckProject, ProjectCommands};
 use crate::plugin::types::recipes::{AddedSuite, Recipe, RecipeProject, SourceKind};
 use crate::plugin::types::runner::Project;
 
@@ -20,6 +21,8 @@ pub struct ProjectRunner {
     pub settings: ProjectSettings,
     /// This has all the lines that were found, including those from CI that may go unused.
     pub recipe: Recipe,
+    /// These are the project's checks, and its own spelling of the test command.
+    pub commands: ProjectCommands,
     /// This is `None` for the project's main suite.
     pub suite: Option<AddedSuite>,
 }
@@ -33,6 +36,7 @@ impl ProjectRunner {
             project,
             settings: ProjectSettings::default(),
             recipe: Recipe::default(),
+            commands: ProjectCommands::default(),
             suite: None,
         }
     }
@@ -77,6 +81,18 @@ impl ProjectRunner {
             runner: self.skill.name.clone(),
             language: self.language().map(String::from),
             arguments,
+        }
+    }
+
+    /// Describes the project to a plugin that finds its checks.
+    pub fn describe_for_checks(&self, known_checks: &[Check]) -> CheckProject {
+        let known_commands = known_checks.iter().map(|check| check.command.clone());
+        CheckProject {
+            root: self.project.root.clone(),
+            runner: self.skill.name.clone(),
+            language: self.language().map(String::from),
+            known_commands: known_commands.collect(),
+            read_ci: self.settings.read_ci != Some(false),
         }
     }
 

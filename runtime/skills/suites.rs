@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::checks::read_commands;
 use super::project_runner::ProjectRunner;
 use super::skill::Skill;
 use super::test_settings::COMMAND_RUNNER;
@@ -30,6 +31,7 @@ pub(super) fn with_recipes_and_suites(
     let mut all_suites = Vec::new();
     for mut project in projects {
         project.recipe = read_recipe(&readers, tree, &project)?;
+        project.commands = read_commands(&readers, tree, &project);
         for suite in &mut project.recipe.suites {
             if has_unread_command(skills, suite) {
                 suite.runner = COMMAND_RUNNER.into();

@@ -36,6 +36,10 @@ pub struct ProjectSettings {
     pub services: Vec<Service>,
     /// These are further suites, by their names.
     pub suites: BTreeMap<String, SuiteSettings>,
+    /// These are format, lint and type checks, by their names.
+    pub checks: BTreeMap<String, CheckSetting>,
+    /// If this is false, only the checks in `checks` run.
+    pub find_checks: Option<bool>,
     /// This is a command, or the name of a formatter that the runner's skill knows.
     pub formatter: Option<String>,
     /// This is a command, or the name of a type checker that the runner's skill knows.
@@ -44,6 +48,32 @@ pub struct ProjectSettings {
     pub requirements_file: Option<String>,
     /// If this is set, the project is neither set up nor tested.
     pub skip: bool,
+}
+
+/// A value in the `[checks]` table.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(untagged, expecting = "a check is a command in quotes, or false")]
+pub enum CheckSetting {
+    Command(String),
+    /// `false` leaves out the check of this name that a plugin has found.
+    Switch(bool),
+}
+
+impl CheckSetting {
+    pub fn command(&self) -> Option<&str> {
+        match self {
+            Self::Command(command) => Some(command),
+            Self::Switch(_) => None,
+        }
+    }
+
+    /// Returns whether this is a command that can fail, or `false`.
+    pub fn is_valid(&self) -> bool {
+        match self {
+            Self::Command(command) => !command.trim().is_empty(),
+            Self::Switch(is_on) => !is_on,
+        }
+    }
 }
 
 /// A `[suites.NAME]` table. Its keys mean the same as a project's.

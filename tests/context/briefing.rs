@@ -86,8 +86,9 @@ fn the_first_request_has_the_projects_prose_its_rules_and_its_commands() {
         "Be brief.\n".repeat(2000)
     );
     let workflow = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      \
-                    - run: python -m unittest\n        env: {CALC_MODE: exact}\n";
-    let settings = "test_args = ['-b']\ntype_checker = 'sh types.sh'\n\
+                    - run: python -m unittest -v\n        env: {CALC_MODE: exact}\n      \
+                    - run: black calc.py\n";
+    let settings = "test_args = ['-b', '-k', '* *']\ntype_checker = 'sh types.sh'\n\
                     [suites.smoke]\ntest = 'python calc.py'\n";
     let world = World::with_files(&[
         ("README.md", &readme),
@@ -105,7 +106,9 @@ fn the_first_request_has_the_projects_prose_its_rules_and_its_commands() {
     assert_has(project, "Name tests for their behaviour.");
     assert!(project.len() < 10_000, "{} bytes", project.len());
     for command in [
-        "`-b`",
+        "`-b -k '* *'`",
+        "`python -m unittest -v`",
+        "`black calc.py --check`",
         "`sh types.sh`",
         "`python calc.py`",
         "`CALC_MODE=exact`",

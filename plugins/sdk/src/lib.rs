@@ -10,6 +10,7 @@
 //! | `tool` | [`tool::Guest`] | [`export_tool!`] |
 //! | `tree-support`, beside `runner` | [`trees::Guest`] | [`export_trees!`] |
 //! | `recipe-source`, alone or beside `runner` | [`recipes::Guest`] | [`export_recipes!`] |
+//! | `check-source`, beside `recipe-source` | [`checks::Guest`] | [`export_checks!`] |
 //!
 //! The other modules do the work that most plugins need:
 //!
@@ -27,6 +28,8 @@
 // The export macros expand to paths in these modules, so they must be public.
 #[doc(hidden)]
 pub mod bindings;
+#[doc(hidden)]
+pub mod checks_bindings;
 #[doc(hidden)]
 pub mod context_bindings;
 #[doc(hidden)]
@@ -62,6 +65,8 @@ pub mod testing;
 
 /// Exports a type that implements [`runner::Guest`] as the component's runner.
 pub use bindings::export_runner;
+/// Exports a type that implements [`checks::Guest`] beside the component's source of recipes.
+pub use checks_bindings::export_checks;
 /// Exports a type that implements [`extractor::Guest`] as the component's extractor.
 pub use context_bindings::export_extractor;
 /// Exports a type that implements [`recipes::Guest`] as the component's source of recipes.
@@ -73,6 +78,8 @@ pub use trees_bindings::export_trees;
 
 /// The trait that a runner implements, with the types that it exchanges with the host.
 pub use bindings::exports::patchproof::skill::tests as runner;
+/// The trait with which a plugin finds a project's format, lint and type checks.
+pub use checks_bindings::exports::patchproof::skill::checks;
 /// The trait that an extractor implements, with the types that it exchanges with the host.
 pub use context_bindings::exports::patchproof::skill::extractor;
 /// The trait with which a plugin reads how a repository wants to be set up and tested.

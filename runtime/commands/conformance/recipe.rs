@@ -26,6 +26,8 @@ fn read_recipes(host: &Host, sample: &Sample) -> Result<String> {
         if runner.suite.is_none() {
             let recipe = reader.read(&sample.tree, &runner.describe_for_recipe(Vec::new()))?;
             line_count += recipe.sources().count() + recipe.omissions.len();
+            let commands = reader.find_commands(&sample.tree, &runner.describe_for_checks(&[]))?;
+            line_count += commands.checks.len() + commands.tests.len();
         }
     }
     ensure!(line_count > 0, "it found nothing");

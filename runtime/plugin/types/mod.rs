@@ -3,6 +3,7 @@
 //! They follow the records in `wit/`, but belong to no one version of it. Unless a field says
 //! otherwise, a path is relative to the repository's root and uses `/`.
 
+pub mod checks;
 pub mod extractor;
 pub mod recipes;
 pub mod runner;

@@ -73,6 +73,20 @@ pub struct Arguments {
     pub source: Source,
 }
 
+/// Joins `words` in such a way that a shell reads them back.
+pub fn shell_line(words: &[String]) -> String {
+    let quoted_words: Vec<String> = words.iter().map(|word| shell_word(word)).collect();
+    quoted_words.join(" ")
+}
+
+fn shell_word(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "_-+=.,/:@%{}".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.into();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
 /// A further suite of a project.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct AddedSuite {
@@ -94,7 +108,7 @@ impl AddedSuite {
             .map(|(name, value)| format!("{name}={value}"))
             .collect();
         words.push(self.command.clone().unwrap_or(self.runner.clone()));
-        words.extend(self.arguments.clone());
+        words.extend(self.arguments.iter().map(|word| shell_word(word)));
         words.join(" ")
     }
 

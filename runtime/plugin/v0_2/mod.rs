@@ -2,6 +2,7 @@
 //!
 //! That version only adds to 0.1.0, so the imports and the three worlds come from `v0_1`.
 
+mod checks;
 mod recipes;
 mod trees;
 
@@ -11,8 +12,8 @@ use anyhow::Result;
 use wasmtime::component::Linker;
 
 use super::adapter::{
-    Bindings, ExtractorAdapter, LinkedComponent, RecipesAdapter, RunnerAdapter, ToolAdapter,
-    TreesAdapter,
+    Bindings, ChecksAdapter, ExtractorAdapter, LinkedComponent, RecipesAdapter, RunnerAdapter,
+    ToolAdapter, TreesAdapter,
 };
 use super::call_state::CallState;
 use super::v0_1::V0_1;
@@ -41,6 +42,13 @@ impl Bindings for V0_2 {
             return Ok(None);
         }
         Ok(Some(Arc::new(recipes::RecipeSourcePre::new(component)?)))
+    }
+
+    fn adapt_checks(&self, component: LinkedComponent) -> Result<Option<Arc<dyn ChecksAdapter>>> {
+        if !exports_interface(&component, "checks") {
+            return Ok(None);
+        }
+        Ok(Some(Arc::new(checks::CheckSourcePre::new(component)?)))
     }
 
     fn adapt_extractor(&self, component: LinkedComponent) -> Result<Arc<dyn ExtractorAdapter>> {

@@ -1,6 +1,6 @@
 //! Follows calls into the scripts that they start, within limits.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use super::effect::{Effect, Item, only};
 use super::wrappers;
@@ -15,11 +15,18 @@ const MAX_CALLS: usize = 2000;
 /// script's calls back to the interpreter.
 pub type Dispatch = fn(&Interpreter, &Call) -> Vec<Item>;
 
+/// A call that starts no script that we can read.
+pub struct Leaf {
+    pub call: Call,
+    pub runs_tests: bool,
+}
+
 pub struct Interpreter<'a> {
     pub target: &'a Target,
     dispatch: Dispatch,
     depth: Cell<usize>,
     call_count: Cell<usize>,
+    leaves: RefCell<Vec<Leaf>>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -29,7 +36,13 @@ impl<'a> Interpreter<'a> {
             dispatch,
             depth: Cell::new(0),
             call_count: Cell::new(0),
+            leaves: RefCell::default(),
         }
+    }
+
+    /// Returns the leaves that were met since this was last asked.
+    pub fn take_leaves(&self) -> Vec<Leaf> {
+        self.leaves.take()
     }
 
     pub fn calls(&self, calls: &[Call]) -> Vec<Item> {
@@ -43,8 +56,16 @@ impl<'a> Interpreter<'a> {
             return only(call, Effect::Needless);
         }
         self.depth.set(self.depth.get() + 1);
-        let items = (self.dispatch)(self, &wrappers::unwrap(call));
+        let call = wrappers::unwrap(call);
+        let count_before = self.call_count.get();
+        let items = (self.dispatch)(self, &call);
         self.depth.set(self.depth.get() - 1);
+
+        if self.call_count.get() == count_before {
+            let is_tests = |item: &Item| matches!(item.effect, Effect::Tests(_));
+            let runs_tests = items.iter().any(is_tests);
+            self.leaves.borrow_mut().push(Leaf { call, runs_tests });
+        }
         items
     }
 }

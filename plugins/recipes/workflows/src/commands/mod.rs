@@ -19,13 +19,14 @@ mod wrappers;
 pub use actions::version_request;
 pub use effect::{Effect, Item, Reason, TestRun};
 pub use python_manifest::{is_package, pytest_settings};
+pub use scripts::calls_in;
 
 use crate::call::Call;
 use crate::github::Event;
 use crate::names::{is_checking_tool, is_for_tests, is_listed};
 use crate::target::Target;
 use effect::{items, only};
-use interpreter::Interpreter;
+use interpreter::{Interpreter, Leaf};
 
 const PROGRAMS_BY_TOOLCHAIN: &[(&str, &str)] = &[
     (
@@ -47,11 +48,42 @@ const PROGRAMS_BY_TOOLCHAIN: &[(&str, &str)] = &[
 /// Returns the meaning of a job's events, in their order.
 pub fn interpret(target: &Target, events: Vec<Event>) -> Vec<Item> {
     let interpreter = Interpreter::new(target, dispatch);
-    let interpret_event = |event| match event {
-        Event::Call(call) => interpreter.call(&call),
-        Event::Action(action) => actions::interpret(&interpreter, action),
+    let items_of = |event| interpret_event(&interpreter, event);
+    events.into_iter().flat_map(items_of).collect()
+}
+
+/// One event of a job, and the programs that it starts in the end.
+pub struct Trace {
+    /// This is `None` for an action.
+    pub call: Option<Call>,
+    pub leaves: Vec<Leaf>,
+    /// The event gives this many of the items that [`interpret`] returns.
+    pub item_count: usize,
+}
+
+/// Follows each of a job's events through its scripts.
+pub fn trace(target: &Target, events: Vec<Event>) -> Vec<Trace> {
+    let interpreter = Interpreter::new(target, dispatch);
+    let trace_event = |event| {
+        let call = match &event {
+            Event::Call(call) => Some(call.clone()),
+            Event::Action(_) => None,
+        };
+        let item_count = interpret_event(&interpreter, event).len();
+        Trace {
+            call,
+            leaves: interpreter.take_leaves(),
+            item_count,
+        }
     };
-    events.into_iter().flat_map(interpret_event).collect()
+    events.into_iter().map(trace_event).collect()
+}
+
+fn interpret_event(interpreter: &Interpreter, event: Event) -> Vec<Item> {
+    match event {
+        Event::Call(call) => interpreter.call(&call),
+        Event::Action(action) => actions::interpret(interpreter, action),
+    }
 }
 
 /// Returns the test runs that a JavaScript project's runner makes or reports by itself.

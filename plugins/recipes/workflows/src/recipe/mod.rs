@@ -23,6 +23,7 @@ use crate::names::mentions;
 use crate::target::Target;
 use arguments::Arguments;
 use choice::Run;
+pub use choice::test_jobs;
 use main_suite::MainSuite;
 use source::ci_source;
 use steps::{StepWriter, omit};
@@ -38,7 +39,7 @@ pub fn write(target: &Target, agent_job: Option<&Job>, jobs: &[Job]) -> Recipe {
     if let Some(job) = agent_job {
         add_agent_setup(&mut recipe, target, job);
     }
-    let runs = choice::test_jobs(target, jobs);
+    let runs = test_jobs(target, jobs);
     match runs.first() {
         Some(main_run) => add_test_job(&mut recipe, target, main_run, &runs),
         None => omit_remote_workflows(&mut recipe, jobs),

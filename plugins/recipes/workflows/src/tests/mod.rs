@@ -1,5 +1,6 @@
 //! Reads the recipes of small repositories, and compares them with lines of text.
 
+mod checks;
 mod further_suites;
 mod github;
 mod languages;
