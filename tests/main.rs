@@ -12,6 +12,7 @@ mod attempts;
 mod bad_input;
 mod budget;
 mod changes;
+mod checks;
 mod container;
 mod context;
 mod conventions;

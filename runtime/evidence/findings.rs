@@ -9,6 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::cause::cause_of;
+use super::check_runs::CheckResult;
 use super::observations::{Measurement, ProjectId};
 use super::suite::{Case, Counts};
 use crate::text;
@@ -186,6 +187,15 @@ pub struct Evidence {
     /// Each sentence tells of a way in which set-up departed from what the repository asks for.
     #[serde(default)]
     pub setup_notes: Vec<String>,
+    /// These format, lint and type checks gave a result on both the base and after.
+    #[serde(default)]
+    pub checks: Vec<CheckResult>,
+    /// Each sentence tells what a check newly reports, or why one was left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub check_notes: Vec<String>,
+    /// Each says why a configured check is not shown to pass by the rules of the base.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unproven_checks: Vec<String>,
     /// The model's commands made these new files, which are not in the patch and were not tested.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out_files: Vec<String>,

@@ -1,5 +1,6 @@
 //! Joins the findings of all projects into the evidence for a patch.
 
+use super::checks::add_checks;
 use super::classify::classify;
 use super::findings::{Evidence, Finding};
 use super::full_runs::{FullRuns, full_runs};
@@ -46,6 +47,7 @@ pub fn judge(measurement: &Measurement) -> Result<Evidence, UnusableBase> {
     }
     excuse_failures_moved_across_projects(measurement, &mut evidence);
     join_suites(measurement, &mut evidence);
+    add_checks(&mut evidence, &measurement.checks);
     evidence.shorten_details();
     Ok(evidence)
 }

@@ -13,6 +13,8 @@ mod align;
 mod base_health;
 mod cached_base;
 mod cause;
+mod check_runs;
+mod checks;
 mod classify;
 mod comparison;
 mod findings;
@@ -35,6 +37,8 @@ mod tests;
 mod verdict;
 
 pub use base_health::is_base_healthy;
+pub use check_runs::{CheckObservations, CheckRun, OldRulesRun};
+pub use checks::check_feedback;
 pub use findings::{Evidence, Finding, Hunk};
 pub use judge::judge;
 pub use next_runs::next_runs;

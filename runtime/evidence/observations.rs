@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::check_runs::CheckObservations;
 use super::patch::PatchFacts;
 use super::request::{Purpose, RunRequest, TreeKind};
 use super::suite::Suite;
@@ -124,6 +125,9 @@ pub struct Measurement {
     pub patch: PatchFacts,
     /// These are the projects that the patch affects.
     pub projects: Vec<Observations>,
+    /// These are the runs of their format, lint and type checks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<CheckObservations>,
 }
 
 impl Measurement {
@@ -133,6 +137,7 @@ impl Measurement {
             conditions,
             patch,
             projects,
+            checks: Vec::new(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Writes the evidence as plain text, for the model and the terminal.
 
+use super::checks::checks_line;
 use super::findings::{Basis, Evidence, Finding, Hunk};
 use crate::text::{self, pluralize};
 
@@ -35,6 +36,7 @@ pub fn report_text(evidence: &Evidence, show_details: bool) -> String {
     }
 
     lines.extend(already_failing_lines(evidence));
+    lines.extend(checks_line(&evidence.checks));
     if let Some(problem) = &evidence.unfinished {
         lines.push(format!("unfinished: {problem}"));
     }
@@ -147,6 +149,8 @@ pub fn caveats(evidence: &Evidence) -> Vec<String> {
         ));
     }
 
+    caveats.extend(evidence.unproven_checks.iter().take(MAX_DETAILED).cloned());
+    caveats.extend(evidence.check_notes.iter().take(MAX_LISTED).cloned());
     caveats.extend(evidence.setup_notes.iter().take(MAX_DETAILED).cloned());
     for suite in evidence.suites_not_run.iter().take(MAX_DETAILED) {
         let suite = suite.trim_end_matches('.');

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::checks::is_check;
 use super::findings::{Evidence, Finding};
 use crate::text::{self, pluralize};
 
@@ -34,7 +35,7 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
     }
 
     if !evidence.broken.is_empty() {
-        let mut reason = format!("The patch leaves {} broken.", count_tests(&evidence.broken));
+        let mut reason = explain_broken(&evidence.broken);
         if !evidence.stale_setup.is_empty() {
             reason.push_str(" If it needs new dependencies, pass --allow-new-deps.");
         }
@@ -96,6 +97,10 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
         return (Verdict::Unverified, reason);
     }
 
+    if let Some(reason) = evidence.unproven_checks.first() {
+        return (Verdict::Unverified, reason.clone());
+    }
+
     if let [file, others @ ..] = evidence.stale_generated.as_slice() {
         let others = text::and_more(others.len());
         let reason = format!(
@@ -112,6 +117,23 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
     let tests = count_tests(&evidence.fixed);
     let reason = format!("{tests} failed without the change and passed with it, and none broke.");
     (Verdict::Verified, reason)
+}
+
+fn explain_broken(broken: &[Finding]) -> String {
+    let checks: Vec<&Finding> = broken.iter().filter(|finding| is_check(finding)).collect();
+    let mut effects = Vec::new();
+    if checks.len() < broken.len() {
+        let tests = pluralize(broken.len() - checks.len(), "test");
+        effects.push(format!("leaves {tests} broken"));
+    }
+    if let [check, others @ ..] = checks.as_slice() {
+        let name = text::first_line(&check.name, MAX_PROBLEM_BYTES);
+        effects.push(format!(
+            "makes the check {name}{} fail",
+            text::and_more(others.len())
+        ));
+    }
+    format!("The patch {}.", effects.join(", and "))
 }
 
 /// Says that no test is fixed, and names a test of the patch that never built or never ran.

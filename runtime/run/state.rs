@@ -48,7 +48,7 @@ pub struct State {
     pub cached_plan_keys: Vec<String>,
     /// The model's summary of each step of `plan` that it has finished.
     pub step_summaries: Vec<String>,
-    /// Whether the model has been shown a formatter's or type checker's complaints in this step.
+    /// Whether the model has been shown the complaints of a formatter or a check in this step.
     pub has_shown_complaints: bool,
     /// The model's reason, if it has declined to go on.
     pub decline_reason: Option<String>,

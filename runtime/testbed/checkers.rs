@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::command::{CommandEnvironment, run_script};
 use super::project::Project;
 use super::state::Testbed;
+use crate::evidence::CheckObservations;
 use crate::plugin::types::runner::Script;
 use crate::skills::ProjectSettings;
 use crate::text;
@@ -17,11 +18,13 @@ const MAX_OUTPUT_BYTES: usize = 3000;
 /// Runs one kind of checker in each project that has one, on the project's sources among `files`.
 /// Returns a message for each checker that failed.
 ///
-/// `checker_setting` picks the checker from a project's settings.
+/// `checker_setting` picks the checker from a project's settings. A checker that is among
+/// `finished_checks` does not run again.
 pub fn run_checker(
     testbed: &Testbed,
     checker_setting: fn(&ProjectSettings) -> Option<&str>,
     files: &[PathBuf],
+    finished_checks: &[CheckObservations],
     scratch: &Scratch,
 ) -> Result<Vec<String>> {
     let mut failure_messages = Vec::new();
@@ -29,12 +32,22 @@ pub fn run_checker(
         let Some(checker) = checker_setting(project.user_settings()) else {
             continue;
         };
+        let command = project.skill().checker_command(checker);
         let arguments = source_arguments(testbed, project, files);
-        if arguments.is_empty() {
+        let has_run = |check: &CheckObservations| {
+            let is_same = check.name == checker || check.command == command;
+            let has_results = check.after.problem().is_none()
+                && check
+                    .base
+                    .as_ref()
+                    .is_some_and(|base| base.problem().is_none());
+            is_same && has_results && check.project == project.label()
+        };
+        if arguments.is_empty() || finished_checks.iter().any(has_run) {
             continue;
         }
 
-        let script = checker_script(project.skill().checker_command(checker), arguments);
+        let script = checker_script(command, arguments);
         let command_environment = CommandEnvironment::offline(testbed, &[project], scratch);
         let finished = run_script(testbed, project, "check", &script, &command_environment)?;
         if finished.status != Some(0) {

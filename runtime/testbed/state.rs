@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use super::installation::{DependencyDate, Installation, LastBuild, SetupChoice};
 use super::project::Project;
+use crate::evidence::CheckObservations;
 use crate::plugin::types::runner::Places;
 use crate::plugin::types::trees::TreeProject;
 use crate::sandbox::Sandbox;
@@ -52,6 +53,8 @@ pub struct Testbed {
     /// This remembers which installation fits a tree, by the tree's id.
     pub(super) installation_by_tree: HashMap<Oid, usize>,
     pub(super) last_build: Option<LastBuild>,
+    /// This is the tree that was last checked, with what its checks showed.
+    pub(super) last_checks: Option<(Oid, Vec<CheckObservations>)>,
     /// This is a digest of everything that decided what the base's set-up installed.
     pub(super) setup_key: String,
     /// The base is set up in this way.
@@ -77,6 +80,7 @@ impl Testbed {
             installation_index: 0,
             installation_by_tree: HashMap::new(),
             last_build: None,
+            last_checks: None,
             base,
             sandbox,
             runner_chooser: None,

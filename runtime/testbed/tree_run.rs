@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::generators::generate;
 use super::installation::{LastBuild, MadeFiles, Step, StepFailure, StepOrigin};
@@ -60,6 +60,25 @@ pub(super) fn run_on_tree(
         timeout: run.timeout,
     };
     run_suite(testbed, &target, run.selection)
+}
+
+/// Makes the copy hold `tree` with its own dependencies, generated files and build. A tree that does
+/// not build is checked out without the last two.
+pub(super) fn check_out_built(
+    testbed: &mut Testbed,
+    project_index: usize,
+    tree: &Tree,
+    progress: &dyn Fn(TestbedProgress),
+) -> Result<()> {
+    use_dependencies_of(testbed, tree, progress)?;
+    if let Some(failure) = &testbed.installation().failure {
+        bail!("{failure}");
+    }
+    let overlays = build_once(testbed, project_index, tree)?.unwrap_or_default();
+    let overlays: Vec<&Overlay> = overlays.iter().collect();
+    testbed
+        .copy
+        .reset(tree, &overlays, &testbed.cache_folders())
 }
 
 /// Builds a project unless the last run did. Older builds are of no use, because build tools go by

@@ -219,26 +219,39 @@ fn resolve_existing(files: &ConfinedFolder, paths: &[String]) -> Result<Vec<Stri
     Ok(real_paths)
 }
 
-/// Runs each project's formatter and then its type checker on the files that the patch changes.
-/// Returns the output of those that failed.
-pub fn format_and_type_check(area: &mut WorkArea) -> Result<Vec<String>> {
+/// Runs each project's formatter on the files that the patch changes. Returns the output of those
+/// that failed.
+pub fn format(area: &mut WorkArea) -> Result<Vec<String>> {
     let testbed = area.testbed.wait(area.progress)?;
     let changed_paths = area.base.changed_paths(&area.draft.tree);
 
-    let mut failures = testbed::run_checker(
+    let failures = testbed::run_checker(
         testbed,
         |settings| settings.formatter.as_deref(),
         &changed_paths,
+        &[],
         area.scratch,
     )?;
     // A formatter may rewrite the whole project, which would bloat the patch.
     area.draft
         .absorb_changes_to(&mut testbed.copy, &changed_paths)?;
+    area.draft.discard_changes(&mut testbed.copy)?;
+    Ok(failures)
+}
 
+/// Runs each project's checks, and its type checker on the files that the patch changes. Returns
+/// what the checks newly report, and the output of the type checkers that failed.
+pub fn check(area: &mut WorkArea) -> Result<Vec<String>> {
+    let testbed = area.testbed.wait(area.progress)?;
+    let changed_paths = area.base.changed_paths(&area.draft.tree);
+
+    let checks = testbed::observe_checks_of_draft(testbed, &area.draft.tree, area.progress)?;
+    let mut failures = evidence::check_feedback(&checks);
     failures.extend(testbed::run_checker(
         testbed,
         |settings| settings.type_checker.as_deref(),
         &changed_paths,
+        &checks,
         area.scratch,
     )?);
     area.draft.discard_changes(&mut testbed.copy)?;

@@ -154,13 +154,14 @@ impl Toolbox {
         paths.any(|path| self.draft.tree.entry(path).is_none())
     }
 
-    /// Runs the formatter and the type checker that the project's settings name on the changed
-    /// files. Returns the output of those that failed.
-    pub fn format_and_type_check(
-        &mut self,
-        progress: &dyn Fn(TestbedProgress),
-    ) -> Result<Vec<String>> {
-        commands::format_and_type_check(&mut self.work_area(progress))
+    /// Runs the configured formatter on the changed files. Returns its output if it failed.
+    pub fn format(&mut self, progress: &dyn Fn(TestbedProgress)) -> Result<Vec<String>> {
+        commands::format(&mut self.work_area(progress))
+    }
+
+    /// Runs the checks and the configured type checker. Returns what they have to say to the model.
+    pub fn check(&mut self, progress: &dyn Fn(TestbedProgress)) -> Result<Vec<String>> {
+        commands::check(&mut self.work_area(progress))
     }
 
     fn dispatch(

@@ -114,14 +114,14 @@ fn finish_step(
         )));
     }
 
-    // The project's formatter and type checker run once, after the last step.
-    let complaints = if number == count {
-        agent
-            .toolbox
-            .format_and_type_check(&run.session().progress())?
-    } else {
-        Vec::new()
-    };
+    // The project's formatter and checks run after the last step.
+    let mut complaints = Vec::new();
+    if number == count {
+        complaints = agent.toolbox.format(&run.session().progress())?;
+        if !run.state.has_shown_complaints {
+            complaints.extend(agent.toolbox.check(&run.session().progress())?);
+        }
+    }
 
     // Complaints are shown only once, as they may be about code that was there before.
     if !complaints.is_empty() && !run.state.has_shown_complaints {

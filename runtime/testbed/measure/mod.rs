@@ -13,6 +13,7 @@ use self::project_runs::ProjectRuns;
 use super::affected::{Link, affected_projects};
 use super::baseline::unusable_base_error;
 use super::best_setup::take_baselines;
+use super::checks::observe_checks;
 use super::generators::stale_generated_files;
 use super::patched_setup::{installable_before, unseen_manifests, use_dependencies_of};
 use super::progress::TestbedProgress;
@@ -62,7 +63,10 @@ pub fn measure(
         observe_projects(testbed, &mut patch, &mut conditions, progress)?
     };
 
-    let measurement = Measurement::new(conditions, patch.facts, projects);
+    let mut measurement = Measurement::new(conditions, patch.facts, projects);
+    if measurement.conditions.setup_problem.is_none() {
+        measurement.checks = observe_checks(testbed, after, progress)?;
+    }
     let mut evidence = judge(&measurement)
         .map_err(|unusable| unusable_base_error(testbed, &unusable.project, &unusable.problem))?;
     evidence.measurement = Some(Arc::new(measurement));
