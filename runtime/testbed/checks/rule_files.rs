@@ -15,7 +15,7 @@ const SCRIPT_STARTERS: [&str; 6] = ["sh", "bash", "source", ".", "exec", "run"];
 /// A file with one of these suffixes holds settings, wherever it is.
 const SETTINGS_SUFFIXES: [&str; 6] = ["toml", "cfg", "ini", "conf", "neon", "mk"];
 /// A file with one of these may also hold data, so it counts only at the top of a project.
-const DATA_SUFFIXES: [&str; 7] = ["json", "jsonc", "yml", "yaml", "xml", "dist", "gradle"];
+const DATA_SUFFIXES: [&str; 6] = ["json", "jsonc", "yml", "yaml", "xml", "dist"];
 
 /// Returns the files that the change from `base` to `after` touches, and that may steer `check`.
 pub(super) fn changed_rule_files(

@@ -61,7 +61,9 @@ fn call_of(target: &Target, hook: &Value) -> Option<Call> {
     if target.root.is_empty() {
         words.extend(hook.get("args").items().iter().map(Value::text));
     }
-    if hook.get("pass_filenames").truth() != Some(false) || *hook.get("args") == Value::Null {
+    let names_its_files = *hook.get("pass_filenames") == Value::Bool(false)
+        && words.len() > command.split(' ').count();
+    if !names_its_files {
         words.extend(all_files.split_whitespace());
     }
     Some(start_in(&target.root).with_words(&words))
