@@ -49,6 +49,9 @@ pub(super) fn new_messages(base: &str, after: &str) -> Vec<String> {
 }
 
 fn messages(output: &str) -> Vec<Message<'_>> {
+    if output.lines().any(|line| line.starts_with("@@ -")) {
+        return diff_messages(output);
+    }
     let mut messages = Vec::new();
     let mut file = "";
     let mut lines = output.lines().peekable();
@@ -63,6 +66,29 @@ fn messages(output: &str) -> Vec<Message<'_>> {
             }
         }
         if line.contains(char::is_alphanumeric) && !QUOTED_CODE.is_match(line) {
+            messages.push(Message { file, line });
+        }
+    }
+    messages
+}
+
+/// Reads output that has a formatter's diff, without the lines that only show where a change is.
+fn diff_messages(output: &str) -> Vec<Message<'_>> {
+    let mut messages = Vec::new();
+    let mut file = "";
+    for line in output.lines().filter(|line| !line.is_empty()) {
+        if let Some(header) = line.strip_prefix("+++ ") {
+            // A time may follow the name.
+            file = header.split('\t').next().unwrap_or(header);
+        } else if !["--- ", "diff ", "@@ ", " "]
+            .iter()
+            .any(|start| line.starts_with(start))
+        {
+            let file = if line.starts_with(['+', '-']) {
+                file
+            } else {
+                ""
+            };
             messages.push(Message { file, line });
         }
     }
@@ -99,6 +125,13 @@ mod tests {
         let after = "a.c:2: E501 bad\na.c:9: E501 bad\na.c:9: E502 bad";
         let expected = ["a.c:2: E501 bad", "a.c:9: E502 bad"];
         assert_eq!(new_messages(base, after), expected);
+    }
+
+    #[test]
+    fn of_a_diff_only_the_changed_lines_count() {
+        let base = "--- a.c\n+++ a.c\t10:01\n@@ -1 +1 @@\n old\n-x=y\n+x = y";
+        let after = "--- a.c\n+++ a.c\t10:02\n@@ -3 +3 @@\n new\n-x=y\n+x = y\n-a+b\n+a + b";
+        assert_eq!(new_messages(base, after), ["a.c -a+b", "a.c +a + b"]);
     }
 
     #[test]
