@@ -51,6 +51,7 @@ mod setup;
 mod skills;
 mod snapshots;
 mod stages;
+mod strength;
 mod support;
 mod traces;
 mod trees;

@@ -40,6 +40,9 @@ pub struct VerifyArguments {
     /// Revert each hunk of the fix in turn, and list those that no test notices
     #[arg(long)]
     hunks: bool,
+    /// Alter the fix's lines one at a time, and list the changes that no test notices
+    #[arg(long)]
+    mutants: bool,
     /// Run set-up again, with the network, when the change touches a manifest
     #[arg(long)]
     allow_new_deps: bool,
@@ -79,6 +82,7 @@ pub fn run(
         change,
         location,
         hunks: arguments.hunks,
+        mutants: arguments.mutants,
     };
 
     let progress = ProgressPrinter::new(terminal, &process.network.interrupt);

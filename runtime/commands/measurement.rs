@@ -21,6 +21,8 @@ pub(super) struct ChangeToMeasure<'a> {
     pub after: &'a Tree,
     /// Whether to also revert each hunk of the fix, to see if a test notices.
     pub hunks: bool,
+    /// Whether to also alter each line of the fix, to see if a test notices.
+    pub mutants: bool,
 }
 
 impl ChangeToMeasure<'_> {
@@ -71,6 +73,13 @@ impl ChangeToMeasure<'_> {
         let testbed = &mut prepared.testbed;
         let overrides = &prepared.overrides;
         let mut evidence = testbed::measure(testbed, self.after, overrides, &progress)?;
+        let strength = testbed::StrengthRequest {
+            after: self.after,
+            overrides,
+            issue: "",
+            mutants: self.mutants,
+        };
+        testbed::measure_strength(testbed, &strength, &mut evidence, &progress)?;
         if self.hunks && evidence.unfinished.is_none() {
             let hunks = testbed::check_hunks(testbed, self.after, &evidence, overrides, &progress)?;
             evidence.hunks = Some(hunks);

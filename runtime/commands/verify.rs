@@ -42,6 +42,8 @@ pub struct VerifyRequest {
     pub location: Location,
     /// Whether to also revert each hunk of the fix, to see if a test notices.
     pub hunks: bool,
+    /// Whether to also alter each line of the fix, to see if a test notices.
+    pub mutants: bool,
 }
 
 /// Fails only if there is nowhere to keep a journal. Every other end is an [`Outcome`].
@@ -67,7 +69,10 @@ fn measure_change(run: &mut Run, request: &VerifyRequest) -> Result<()> {
              as in --base HEAD~1",
             repository.base_name
         ));
-        run.state.evidence = Some(testbed::empty_evidence(&sandbox));
+        run.state.evidence = Some(Evidence {
+            mutants: request.mutants.then(Vec::new),
+            ..testbed::empty_evidence(&sandbox)
+        });
         return Ok(());
     }
 
@@ -77,6 +82,7 @@ fn measure_change(run: &mut Run, request: &VerifyRequest) -> Result<()> {
         base: &base,
         after: &after,
         hunks: request.hunks,
+        mutants: request.mutants,
     };
     let evidence = match request.change {
         Change::WorkingTree => change.measure_working_tree(run)?,

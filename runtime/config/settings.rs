@@ -63,6 +63,8 @@ pub struct Settings {
     pub allow_fork: bool,
     /// Whether a toolchain that is not installed may be fetched.
     pub fetch_toolchains: bool,
+    /// Whether a run tries mutants of its fix.
+    pub try_mutants: bool,
     /// These describe problems that did not stop the settings from loading.
     pub warnings: Vec<String>,
     plugin_limits: plugin::Limits,
@@ -100,6 +102,7 @@ impl Settings {
             base: sources.base().map(String::from),
             context_tokens: sources.context_tokens()?,
             user_limits: UserLimits::read(&flags, &variables, &user)?,
+            try_mutants: user.try_mutants(&host)?,
             plugin_limits: user.plugins.with_defaults(),
             discovery: user.discovery.trusted_owners(),
             fleet: user.fleet.with_addresses(&host),

@@ -11,8 +11,10 @@ use serde::Deserialize;
 use super::fleet::FleetSettings;
 use super::server::ServerSettings;
 use super::toml_file::{invalid_file, parse_toml};
+use super::variables::host_variable;
+use crate::failure::FailureKind;
 use crate::model::{Effort, Facts};
-use crate::skills::TrustedOwners;
+use crate::skills::{HostEnvironment, TrustedOwners};
 use crate::{input, plugin, sandbox};
 
 /// The contents of `config.toml`, before flags and variables override them.
@@ -40,6 +42,7 @@ pub struct UserSettings {
     pub sandbox_timeout: Option<NonZeroU32>,
     pub sandbox_memory_mib: Option<NonZeroU32>,
     pub fetch_toolchains: Option<bool>,
+    mutants: Option<bool>,
     pub allow_tcp: bool,
     pub landlock_abi: Option<u8>,
     pub container: sandbox::ContainerSettings,
@@ -65,6 +68,19 @@ impl UserSettings {
         let text = input::read_text(path).map_err(invalid)?;
         let toml = parse_toml(&file_name, &text)?;
         toml.deserialize().map_err(invalid)
+    }
+
+    /// Returns whether a run tries mutants. The variable overrides the file.
+    pub fn try_mutants(&self, host: &HostEnvironment) -> Result<bool> {
+        let Some(value) = host_variable(host, "PATCHPROOF_MUTANTS") else {
+            return Ok(self.mutants.unwrap_or(true));
+        };
+        value.parse().map_err(|_| {
+            FailureKind::Usage.error(
+                format!("PATCHPROOF_MUTANTS cannot be {value:?}"),
+                "Set it to true or false.",
+            )
+        })
     }
 }
 

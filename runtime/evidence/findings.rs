@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::cause::cause_of;
 use super::check_runs::CheckResult;
 use super::observations::{Measurement, ProjectId};
+use super::strength::{Echo, Mutant};
 use super::suite::{Case, Counts};
 use crate::text;
 
@@ -208,6 +209,17 @@ pub struct Evidence {
     pub dependencies_as_of: Option<String>,
     /// This is `None` unless the user asked for each hunk to be reverted and tested.
     pub hunks: Option<Vec<Hunk>>,
+    /// This is `None` unless mutants were asked for. It lacks those that did not build.
+    #[serde(default)]
+    pub mutants: Option<Vec<Mutant>>,
+    /// This counts the lines whose mutants were not tried, to save time.
+    #[serde(default)]
+    pub mutants_left_out: usize,
+    #[serde(default)]
+    pub echoes: Vec<Echo>,
+    /// Each sentence says why some mutants or echoes may be missing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub strength_notes: Vec<String>,
     /// The evidence was judged from this. It is large, so it is stored in a file of its own.
     #[serde(skip)]
     pub measurement: Option<Arc<Measurement>>,

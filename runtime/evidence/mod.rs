@@ -30,6 +30,7 @@ mod renames;
 mod report;
 mod request;
 mod similarity;
+mod strength;
 mod suite;
 mod suite_report;
 #[cfg(test)]
@@ -47,6 +48,7 @@ pub use patch::{PatchFacts, TestFile};
 pub use report::{caveats, report_text};
 pub use request::{Purpose, RunRequest, TestSelection, TreeKind};
 pub use similarity::words;
+pub use strength::{Echo, Mutant};
 pub use suite::{BuildFailure, Case, CaseStatus, Counts, Suite};
 pub use suite_report::suite_text;
 pub use verdict::{Verdict, verdict};

@@ -2,6 +2,7 @@
 
 use super::checks::checks_line;
 use super::findings::{Basis, Evidence, Finding, Hunk};
+use super::strength::{echo_remarks, mutant_remarks};
 use crate::text::{self, pluralize};
 
 /// A list of tests is cut off after this many.
@@ -165,6 +166,12 @@ pub fn caveats(evidence: &Evidence) -> Vec<String> {
             "The model's commands made files that are not in the patch: {files}{others}."
         ));
     }
+
+    caveats.extend(echo_remarks(&evidence.echoes));
+    if let Some(mutants) = &evidence.mutants {
+        caveats.extend(mutant_remarks(mutants, evidence.mutants_left_out));
+    }
+    caveats.extend(evidence.strength_notes.iter().cloned());
 
     if let Some(hunks) = &evidence.hunks {
         caveats.push(hunks_caveat(hunks));

@@ -4,6 +4,7 @@
 //! An adapter holds a linked component. Each of its methods converts the arguments to the generated
 //! types, runs the export of the same name in the given [`Call`], and converts the answer back.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -13,6 +14,7 @@ use super::call::{Call, CallResult};
 use super::call_state::CallState;
 use super::types::checks::{CheckProject, ProjectCommands};
 use super::types::extractor::{Fact, Outline, Source};
+use super::types::mutations::{Literal, Mutation};
 use super::types::recipes::{Recipe, RecipeProject};
 use super::types::runner::{
     Change, Invocation, Output, Places, Project, Report, Selection, Settings, Setup, Split,
@@ -47,6 +49,11 @@ pub trait Bindings: Sync {
     }
 
     fn adapt_extractor(&self, component: LinkedComponent) -> Result<Arc<dyn ExtractorAdapter>>;
+
+    /// Returns `None` if the component does not implement the `mutation-source` world.
+    fn adapt_mutations(&self, _: LinkedComponent) -> Result<Option<Arc<dyn MutationsAdapter>>> {
+        Ok(None)
+    }
 
     fn adapt_tool(&self, component: LinkedComponent) -> Result<Arc<dyn ToolAdapter>>;
 }
@@ -114,6 +121,24 @@ pub trait ExtractorAdapter: Send + Sync {
     fn extract(&self, call: Call, sources: &[Source]) -> CallResult<Vec<Outline>>;
 
     fn facts(&self, call: Call, test_files: &[String]) -> CallResult<Vec<Fact>>;
+}
+
+/// The exports of the `mutation-source` world. `Extractor` documents them.
+pub trait MutationsAdapter: Send + Sync {
+    fn mutate(
+        &self,
+        call: Call,
+        path: &str,
+        text: &str,
+        changed: &[Range<usize>],
+    ) -> CallResult<Result<Vec<Mutation>, String>>;
+
+    fn literals(
+        &self,
+        call: Call,
+        path: &str,
+        text: &str,
+    ) -> CallResult<Result<Vec<Literal>, String>>;
 }
 
 /// The exports of the `tool` world. `Tool` documents them.

@@ -26,9 +26,9 @@ pub enum TestbedProgress {
     /// A test run has ended.
     Tested {
         project: String,
-        /// This is "base", "before", "after" or "old tests", or "without" for a reverted hunk.
+        /// This is "base", "before", "after", "old tests" or "mutant", or "without" for a reverted hunk.
         tree: Cow<'static, str>,
-        /// This says which tests ran, or which hunk was reverted.
+        /// This says which tests ran, or which hunk was reverted or line mutated.
         scope: String,
         counts: Counts,
         seconds: f64,

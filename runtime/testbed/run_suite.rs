@@ -29,10 +29,15 @@ pub(super) fn run_suite(
     let mut suite = Suite::default();
     let mut pending_selections = VecDeque::from([selection]);
     let mut process_count = 0;
+    let max_hangs = if testbed.stops_at_first_hang {
+        1
+    } else {
+        MAX_HANGS
+    };
 
     while let Some(selection) = pending_selections.pop_front() {
         let hang_count = suite.cases().iter().filter(|case| case.hung()).count();
-        if process_count == MAX_PROCESSES || hang_count == MAX_HANGS {
+        if process_count == MAX_PROCESSES || hang_count >= max_hangs {
             suite.unfinished = Some("the tests kept crashing or hanging".into());
             break;
         }

@@ -69,6 +69,8 @@ pub struct Testbed {
     pub(super) has_met_outage: bool,
     /// This is true if the base's results from earlier runs must not be reused.
     pub(super) ignore_cached_baselines: bool,
+    /// This is true while a mutant runs, for which one hang is answer enough.
+    pub(super) stops_at_first_hang: bool,
 }
 
 impl Testbed {
@@ -93,6 +95,7 @@ impl Testbed {
             failed_choices: Vec::new(),
             has_met_outage: false,
             ignore_cached_baselines: false,
+            stops_at_first_hang: false,
         }
     }
 

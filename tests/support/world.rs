@@ -313,6 +313,8 @@ fn default_variables(root: &Path, model_url: &str, github_url: &str) -> BTreeMap
         ("GITHUB_API_URL", format!("{github_url}/api/v3")),
         ("SKILLS_API_URL", github_url.into()),
         ("PIP_NO_INDEX", "1".into()),
+        // Mutants cost test runs, so only the tests that are about them turn them on.
+        ("PATCHPROOF_MUTANTS", "false".into()),
     ];
     variables
         .map(|(name, value)| (name.to_owned(), value))

@@ -7,6 +7,7 @@
 //! |---|---|---|
 //! | `runner` | [`runner::Guest`] | [`export_runner!`] |
 //! | `context` | [`extractor::Guest`] | [`export_extractor!`] |
+//! | `mutation-source`, beside `context` | [`mutations::Guest`] | [`export_mutations!`] |
 //! | `tool` | [`tool::Guest`] | [`export_tool!`] |
 //! | `tree-support`, beside `runner` | [`trees::Guest`] | [`export_trees!`] |
 //! | `recipe-source`, alone or beside `runner` | [`recipes::Guest`] | [`export_recipes!`] |
@@ -18,7 +19,8 @@
 //!   [`outline`], and reads results with [`junit`], [`tap`], [`events`] and [`report`]. It explains
 //!   failures with [`cause`] and [`outside_tests`], and compares dependencies with [`manifest`].
 //! - A runner for JavaScript or TypeScript gets its whole set-up from [`npm`].
-//! - An extractor outlines files with [`tags`] and describes the project with [`facts`].
+//! - An extractor outlines files with [`tags`] and describes the project with [`facts`]. It finds
+//!   mutations with [`mutate`], and literals with [`literals`].
 //! - A tool asks the host for things through [`run`], [`edit`] and [`process`].
 //! - Every plugin may use [`repo`], [`path`], [`syntax`] and [`log`], and its unit tests may use
 //!   [`testing`].
@@ -33,6 +35,8 @@ pub mod checks_bindings;
 #[doc(hidden)]
 pub mod context_bindings;
 #[doc(hidden)]
+pub mod mutations_bindings;
+#[doc(hidden)]
 pub mod recipes_bindings;
 #[doc(hidden)]
 pub mod tool_bindings;
@@ -43,13 +47,16 @@ pub mod trees_bindings;
 #[cfg_attr(not(target_family = "wasm"), path = "fake_host.rs")]
 mod host;
 
+mod captures;
 mod colour;
 
 pub mod cause;
 pub mod events;
 pub mod facts;
 pub mod junit;
+pub mod literals;
 pub mod manifest;
+pub mod mutate;
 pub mod npm;
 pub mod outline;
 pub mod outside_tests;
@@ -69,6 +76,8 @@ pub use bindings::export_runner;
 pub use checks_bindings::export_checks;
 /// Exports a type that implements [`extractor::Guest`] as the component's extractor.
 pub use context_bindings::export_extractor;
+/// Exports a type that implements [`mutations::Guest`] beside the component's extractor.
+pub use mutations_bindings::export_mutations;
 /// Exports a type that implements [`recipes::Guest`] as the component's source of recipes.
 pub use recipes_bindings::export_recipes;
 /// Exports a type that implements [`tool::Guest`] as the component's tools.
@@ -82,6 +91,8 @@ pub use bindings::exports::patchproof::skill::tests as runner;
 pub use checks_bindings::exports::patchproof::skill::checks;
 /// The trait that an extractor implements, with the types that it exchanges with the host.
 pub use context_bindings::exports::patchproof::skill::extractor;
+/// The trait with which an extractor proposes mutations and lists literals.
+pub use mutations_bindings::exports::patchproof::skill::mutations;
 /// The trait with which a plugin reads how a repository wants to be set up and tested.
 pub use recipes_bindings::exports::patchproof::skill::recipes;
 /// The trait that a tool plugin implements, with the types that it exchanges with the host.

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::checks::Checks;
 use super::host::Host;
+use super::mutations::{check_literals, check_mutations};
 use super::sample::Sample;
 use crate::plugin::Extractor;
 use crate::plugin::types::extractor::{Definition, Outline, Source};
@@ -42,6 +43,18 @@ pub fn check_extractor(checks: &mut Checks, host: &Host, sample: &Sample) {
     let hint = "`facts` may give nothing, but must not fail.";
     let result = check_facts(&extractor, &sample.tree, &manifest.tests);
     checks.record("facts", hint, result);
+
+    if extractor.has_mutations() {
+        let sources: Vec<_> = files
+            .iter()
+            .map(|file| (file.path, file.text.as_str()))
+            .collect();
+        let hint = "`mutate` must alter some line of the sample, and keep within the changed lines. Positions count bytes.";
+        checks.record("mutations", hint, check_mutations(&extractor, &sources));
+
+        let hint = "`literals` may give nothing, but must not fail, even for a cut file. Positions count bytes.";
+        checks.record("literals", hint, check_literals(&extractor, &sources));
+    }
 }
 
 /// Reads the files that match `patterns`, except those that are too large or not UTF-8.

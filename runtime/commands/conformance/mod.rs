@@ -6,6 +6,7 @@
 mod checks;
 mod extractor;
 mod host;
+mod mutations;
 mod recipe;
 mod runner;
 mod runner_calls;

@@ -3,6 +3,7 @@
 
 use anyhow::{Context, Result};
 
+use super::strength;
 use crate::agent::AgentContext;
 use crate::publishing;
 use crate::run::{Request, Run, RunRepository};
@@ -26,13 +27,14 @@ pub fn run(
         .as_ref()
         .context("the patch was not tested")?;
     let draft = &mut agent.toolbox.draft;
-    let (tree, evidence) = testbed::drop_broken_tests(
+    let (tree, mut evidence) = testbed::drop_broken_tests(
         testbed,
         &draft.tree,
         first_evidence,
         &agent.overrides,
         &session.progress(),
     )?;
+    strength::add_to(&mut evidence, run, testbed, &tree, &agent.overrides)?;
 
     draft.tree = tree;
     run.store_patch(&agent.parent_tree, &draft.tree)?;

@@ -9,4 +9,5 @@ pub mod publish;
 pub mod read_issue;
 pub mod reflect;
 pub mod review;
+mod strength;
 pub mod test;

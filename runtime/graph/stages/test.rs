@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::strength;
 use crate::agent::AgentContext;
 use crate::publishing;
 use crate::run::{Request, Run, RunRepository};
@@ -18,7 +19,9 @@ pub fn run(
     let session = run.session();
     let testbed = agent.toolbox.testbed.wait(&session.progress())?;
     let patched_tree = &agent.toolbox.draft.tree;
-    let evidence = testbed::measure(testbed, patched_tree, &agent.overrides, &session.progress())?;
+    let mut evidence =
+        testbed::measure(testbed, patched_tree, &agent.overrides, &session.progress())?;
+    strength::add_to(&mut evidence, run, testbed, patched_tree, &agent.overrides)?;
     run.record_evidence(evidence);
     Ok(())
 }

@@ -5,6 +5,7 @@
 
 pub mod checks;
 pub mod extractor;
+pub mod mutations;
 pub mod recipes;
 pub mod runner;
 pub mod syntax;

@@ -3,6 +3,7 @@
 //! That version only adds to 0.1.0, so the imports and the three worlds come from `v0_1`.
 
 mod checks;
+mod mutations;
 mod recipes;
 mod trees;
 
@@ -13,6 +14,7 @@ use wasmtime::component::Linker;
 
 use super::adapter::{
     Bindings, ChecksAdapter, ExtractorAdapter, LinkedComponent, RecipesAdapter, RunnerAdapter,
+    MutationsAdapter,
     ToolAdapter, TreesAdapter,
 };
 use super::call_state::CallState;
@@ -53,6 +55,18 @@ impl Bindings for V0_2 {
 
     fn adapt_extractor(&self, component: LinkedComponent) -> Result<Arc<dyn ExtractorAdapter>> {
         V0_1.adapt_extractor(component)
+    }
+
+    fn adapt_mutations(
+        &self,
+        component: LinkedComponent,
+    ) -> Result<Option<Arc<dyn MutationsAdapter>>> {
+        if !exports_interface(&component, "mutations") {
+            return Ok(None);
+        }
+        Ok(Some(Arc::new(mutations::MutationSourcePre::new(
+            component,
+        )?)))
     }
 
     fn adapt_tool(&self, component: LinkedComponent) -> Result<Arc<dyn ToolAdapter>> {

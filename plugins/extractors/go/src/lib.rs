@@ -1,5 +1,7 @@
 //! The context extractor for Go. It outlines source files and reports facts about the project.
 
+mod mutations;
+
 use patchproof_sdk::extractor::{Fact, Guest, Outline, Source};
 use patchproof_sdk::facts::Signs;
 use patchproof_sdk::tags;

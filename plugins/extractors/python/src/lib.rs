@@ -1,6 +1,7 @@
 //! The context extractor for Python. It outlines source files and reports facts about the project.
 
 mod imports;
+mod mutations;
 
 use patchproof_sdk::extractor::{Fact, Guest, Outline, Source};
 use patchproof_sdk::facts::Signs;
