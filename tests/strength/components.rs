@@ -9,7 +9,7 @@ use crate::support::machine::PROJECT_ROOT;
 
 /// Checks the extractor for `language` on one file, and compares the details of the two checks.
 #[track_caller]
-fn assert_finds(language: &str, file: (&str, &str), mutations: &str, compared: &str) {
+fn assert_finds(language: &str, file: (&str, &str), mutations: &[&str], compared: &str) {
     let world = World::new();
     let folder = format!("{language}-context");
     for name in ["SKILL.md", "skill.toml", "plugin.wasm"] {
@@ -31,7 +31,7 @@ fn assert_finds(language: &str, file: (&str, &str), mutations: &str, compared: &
     };
     assert_eq!(
         [detail("mutations"), detail("literals")],
-        [mutations, compared]
+        [&mutations.join(", "), compared]
     );
     assert_eq!(ran.exit_code, 0, "{}", ran.stdout);
 }
@@ -53,9 +53,15 @@ fn python() {
             assert a < 3
     return None
 "#;
-    let mutations = "8: not in → in, 9: == → !=, 10: != → ==, 10: not  → , 7: a = g(a) → pass";
+    let mutations = [
+        "8: not in → in",
+        "9: == → !=",
+        "10: != → ==",
+        "10: not  → ",
+        "7: a = g(a) → pass",
+    ];
     let compared = r#"compared: ["x", -3.5] "x" -3.5 "y" "m" 0x10"#;
-    assert_finds("python", ("a.py", source), mutations, compared);
+    assert_finds("python", ("a.py", source), &mutations, compared);
 }
 
 #[test]
@@ -67,8 +73,16 @@ fn typescript() {
   const c = ["y", "z"].includes(b) && a <= 7;
 }
 "#;
-    let mutations = "5: <= → <, 5: && → ||";
-    assert_finds("javascript", ("a.ts", source), mutations, "");
+    let mutations = [
+        "5: && → ||",
+        "5: <= → <",
+        r#"3: typeof b === "string" → false"#,
+        "3: === → !==",
+        "5: 7 → 8",
+        "3: throw new Error(b + a); → ;",
+    ];
+    let compared = r#"compared: "x" ["y", "z"] "y" "z""#;
+    assert_finds("javascript", ("a.ts", source), &mutations, compared);
 }
 
 #[test]
@@ -84,7 +98,13 @@ func f(a int, b string) error {
 	d := strings.Contains(b, "z")
 }
 "#;
-    assert_finds("go", ("a.go", source), "", "");
+    let mutations = [
+        r#"5: b == "x" → false && (b == "x")"#,
+        "5: == → !=",
+        r#"6: return fmt.Errorf("%d", a+1) → {}"#,
+    ];
+    let compared = r#"compared: "x" "y""#;
+    assert_finds("go", ("a.go", source), &mutations, compared);
 }
 
 #[test]
@@ -106,7 +126,17 @@ mod tests {
     fn h() -> bool { true }
 }
 "#;
-    assert_finds("rust", ("a.rs", source), "", "");
+    let mutations = [
+        "3: >= → >",
+        "3: a >= 7 → false",
+        "7: == → !=",
+        "7: == → !=",
+        "6: ! → ",
+        "3: 7 → 8",
+        "4: g(b.expect(h(true))); → {}",
+    ];
+    let compared = r#"compared: "x" 8 9 "y""#;
+    assert_finds("rust", ("a.rs", source), &mutations, compared);
 }
 
 #[test]
@@ -123,5 +153,12 @@ fn java() {
     }
 }
 "#;
-    assert_finds("java", ("A.java", source), "", "");
+    let mutations = [
+        "4: < → <=",
+        "4: a < 7 → false",
+        "4: 7 → 8",
+        "5: throw new IllegalStateException(b + a); → ;",
+    ];
+    let compared = r#"compared: "x" "y" "z" "w""#;
+    assert_finds("java", ("A.java", source), &mutations, compared);
 }

@@ -90,11 +90,7 @@ impl Trial {
             location.into(),
             &suite,
         ));
-        Ok(outcome_of(
-            &suite.aligned_with(&self.control),
-            &self.control,
-            flaky_ids,
-        ))
+        Ok(outcome_of(&suite, &self.control, flaky_ids))
     }
 }
 
@@ -113,7 +109,7 @@ fn outcome_of(suite: &Suite, control: &Suite, flaky_ids: &[String]) -> Outcome {
             control.has_passed(&case.id) && !flaky_ids.contains(&case.id)
         }
     };
-    if suite.too_slow || suite.failed_cases().any(is_kill) {
+    if suite.too_slow || suite.aligned_with(control).failed_cases().any(is_kill) {
         Outcome::Killed
     } else if suite.unfinished.is_some() || suite.counts().passed == 0 {
         Outcome::Void
@@ -144,6 +140,10 @@ mod tests {
         assert_eq!(outcome(&suite([Passed, Failed, Failed])), Outcome::Survived);
         assert_eq!(outcome(&suite([Hung, Failed, Passed])), Outcome::Killed);
         assert_eq!(outcome(&Suite::unfinished("no report")), Outcome::Void);
+
+        let mut silent = Suite::unfinished("no result within 4 s");
+        silent.too_slow = true;
+        assert_eq!(outcome(&silent), Outcome::Killed);
 
         let mut unbuilt = suite([Failed, Failed, Passed]);
         assert_eq!(outcome(&unbuilt), Outcome::Killed);
