@@ -9,7 +9,7 @@ use crate::plugin::types::tool;
 use crate::run::{Run, Stage, State};
 use crate::skills::BackgroundDiscovery;
 use crate::testbed::FileRoleOverrides;
-use crate::tools::{Action, Toolbox};
+use crate::tools::{Action, ParsedCall, Toolbox};
 use crate::workspace::Tree;
 
 const MAX_STORED_LEFT_OUT_FILES: usize = 1000;
@@ -57,6 +57,20 @@ impl AgentContext {
         findings::record(dialogue, &self.toolbox.findings, has_changed_patch);
         self.store_left_out_files(&mut run.state);
         Ok(answer)
+    }
+
+    /// Carries out a call in a conversation other than the author's, which may only read.
+    pub fn read(&mut self, run: &Run, call: &ParsedCall, closing_tool: &str) -> Result<ToolAnswer> {
+        match call {
+            ParsedCall::Act(action) if action.only_reads() => {
+                let situation = situation(&run.state);
+                self.toolbox
+                    .dispatch(action, &situation, &run.session().progress())
+            }
+            _ => Ok(Err(format!(
+                "You do not have that tool. End your work with {closing_tool}."
+            ))),
+        }
     }
 
     /// Copies the list of left-out files into `state`, for the report and for a resumed run.

@@ -11,7 +11,7 @@ use super::comments::{self, MAX_COMMENTS_BYTES};
 use crate::context::Briefing;
 use crate::evidence::{self, Evidence};
 use crate::github::{Comment, Issue};
-use crate::run::{FollowUpRound, Plan};
+use crate::run::{FollowUpRound, Plan, State};
 use crate::text::{self, pattern};
 
 /// The system prompt of the conversation that plans and executes.
@@ -31,7 +31,9 @@ pub const LOOP: &str = include_str!("../../prompts/loop.md");
 pub const RESUMED: &str = include_str!("../../prompts/resumed.md");
 
 const MAX_ISSUE_BODY_BYTES: usize = 40_000;
-const MAX_DIFF_BYTES: usize = 120_000;
+const MAX_DIFF_BYTES: usize = 60_000;
+/// A step's summary or an earlier objection is cut at this length.
+const MAX_REMARK_BYTES: usize = 4000;
 
 /// Writes the first message, about the project and the issue.
 pub fn briefing(project: &Briefing, testing_guidance: &[String], issue: &Issue) -> String {
@@ -102,16 +104,58 @@ pub fn step(number: usize, count: usize, step: &str) -> String {
     )
 }
 
-/// Writes the reviewer's first message. `explanation` is the summary of the author's plan.
-pub fn review_request(issue: &Issue, explanation: &str, diff: &str, evidence: &Evidence) -> String {
-    fill(
+/// Writes the reviewer's first message. `diff` is the first part, as [`diff_part`] writes it.
+pub fn review_request(state: &State, diff: &str, evidence: &Evidence) -> String {
+    let mut explanation = state.plan.summary.clone();
+    let steps = state.plan.steps.iter().zip(&state.step_summaries);
+    for (number, (step, summary)) in (1..).zip(steps) {
+        let summary = text::truncate(summary, MAX_REMARK_BYTES);
+        explanation += &format!("\n{number}. {step}\n   The author reports: {summary}");
+    }
+
+    let mut request = fill(
         include_str!("../../prompts/review-request.md"),
         &[
-            ("issue", &issue_text(issue)),
-            ("explanation", explanation),
-            ("diff", &text::truncate_middle(diff, MAX_DIFF_BYTES)),
+            ("issue", &issue_text(&state.issue)),
+            ("explanation", &explanation),
+            ("diff", diff.trim_end()),
             ("evidence", &evidence_text(evidence)),
         ],
+    );
+    if !state.objections.is_empty() {
+        request += &format!("\n{}", review_objections(&state.objections));
+    }
+    if let Some(round) = &state.follow_up {
+        request += &format!("\n{}", review_follow_up(round));
+    }
+    request
+}
+
+fn review_objections(objections: &[String]) -> String {
+    let items: Vec<_> = (1..)
+        .zip(objections)
+        .map(|(number, item)| format!("{number}. {}", text::truncate(item, MAX_REMARK_BYTES)))
+        .collect();
+    fill(
+        include_str!("../../prompts/review-objections.md"),
+        &[("objections", &items.join("\n"))],
+    )
+}
+
+/// Writes part `number` of a diff that has `count` parts.
+pub fn diff_part(diff: &str, number: usize, count: usize) -> String {
+    let part = fill("<diff>\n{{diff}}\n</diff>", &[("diff", diff)]);
+    if count == 1 {
+        return part;
+    }
+    format!("This is part {number} of {count} of the diff. read_diff shows the others.\n{part}")
+}
+
+/// Tells a model that has used its turns to call `closing_tool`.
+pub fn finish_now(closing_tool: &str) -> String {
+    fill(
+        include_str!("../../prompts/finish-now.md"),
+        &[("ending", closing_tool)],
     )
 }
 
@@ -157,14 +201,14 @@ pub fn follow_up(round: &FollowUpRound, diff: &str) -> String {
     fill(
         include_str!("../../prompts/follow-up.md"),
         &[
-            ("diff", &text::truncate_middle(diff, MAX_DIFF_BYTES / 2)),
+            ("diff", &text::truncate_middle(diff, MAX_DIFF_BYTES)),
             ("feedback", &feedback_text(round)),
         ],
     )
 }
 
 /// Adds the feedback on a pull request, and the author's answers, to the request for a review.
-pub fn review_follow_up(round: &FollowUpRound) -> String {
+fn review_follow_up(round: &FollowUpRound) -> String {
     let answers: Vec<_> = round
         .answers
         .iter()

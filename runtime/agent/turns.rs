@@ -17,6 +17,8 @@ use crate::tools::ParsedCall;
 
 const MAX_TURNS_PER_STAGE: usize = 60;
 const MAX_REPLIES_WITHOUT_CALL: usize = 3;
+/// A model that has been told to finish gets this many more turns.
+const TURNS_TO_FINISH: usize = 2;
 
 /// Returns the model's next well-formed call. Malformed ones are answered here.
 ///
@@ -28,14 +30,68 @@ pub fn next_call(
 ) -> Result<(ToolCall, ParsedCall)> {
     run.checkpoint();
     loop {
+        if let Some(call) = next_pending_call(run)? {
+            return Ok(call);
+        }
+        check_progress(run.state.active_dialogue()?, closing_tool)?;
+        let reply = ask_model(run, model, closing_tool)?;
+        if reply.stop == StopReason::Refused {
+            return Err(FailureKind::External.error(
+                format!("{} refused: {}", model.name(), reply.text),
+                "Try another model with --model.",
+            ));
+        }
+    }
+}
+
+/// Works like [`next_call`], for a conversation without whose result the run can go on.
+///
+/// After `max_turns` the model is told to finish. The inner error says why the conversation is
+/// over, if the model does not finish then, gets nowhere or refuses.
+pub fn next_call_within(
+    run: &mut Run,
+    model: &mut Model,
+    closing_tool: &str,
+    max_turns: usize,
+) -> Result<Result<(ToolCall, ParsedCall), String>> {
+    run.checkpoint();
+    loop {
+        if let Some(call) = next_pending_call(run)? {
+            return Ok(Ok(call));
+        }
+
+        let is_last_turn_of_run = run.state.spent.turns + 1 >= run.settings.budget.turns;
+        let dialogue = run.state.active_dialogue()?;
+        let turns = dialogue.turns_in_stage;
+        if let Err(error) = check_progress(dialogue, closing_tool) {
+            return Ok(Err(error.to_string()));
+        }
+        if turns >= max_turns + TURNS_TO_FINISH {
+            return Ok(Err(format!(
+                "the model took {turns} turns without calling {closing_tool}"
+            )));
+        }
+        if turns >= max_turns || is_last_turn_of_run {
+            dialogue.mention(&prompts::finish_now(closing_tool));
+        }
+
+        let reply = ask_model(run, model, closing_tool)?;
+        if reply.stop == StopReason::Refused {
+            return Ok(Err(format!("{} refused: {}", model.name(), reply.text)));
+        }
+    }
+}
+
+/// Returns the next well-formed call of the last reply, if it has one left.
+fn next_pending_call(run: &mut Run) -> Result<Option<(ToolCall, ParsedCall)>> {
+    loop {
         run.session().check_interrupt()?;
         let Some(call) = run.state.active_dialogue()?.pending_calls.pop_front() else {
-            ask_model(run, model, closing_tool)?;
-            continue;
+            return Ok(None);
         };
         run.emit(Event::ToolCalled { call: call.clone() });
         match ParsedCall::parse(&call) {
-            Ok(parsed) => return Ok((call, parsed)),
+            Ok(parsed) => return Ok(Some((call, parsed))),
             Err(problem) => answer_call(run, &call, Err(problem))?,
         }
     }
@@ -68,8 +124,7 @@ pub fn dismiss_pending_calls(run: &mut Run) -> Result<()> {
 }
 
 /// Sends everything that is unsent, and takes in the model's reply.
-fn ask_model(run: &mut Run, model: &mut Model, closing_tool: &str) -> Result<()> {
-    check_progress(run.state.active_dialogue()?, closing_tool)?;
+fn ask_model(run: &mut Run, model: &mut Model, closing_tool: &str) -> Result<Reply> {
     start_fresh_if_needed(run, model)?;
 
     append_user_turn(run)?;
@@ -82,14 +137,7 @@ fn ask_model(run: &mut Run, model: &mut Model, closing_tool: &str) -> Result<()>
         reply: reply.clone(),
         total: run.state.usage,
     });
-
-    if reply.stop == StopReason::Refused {
-        return Err(FailureKind::External.error(
-            format!("{} refused: {}", model.name(), reply.text),
-            "Try another model with --model.",
-        ));
-    }
-    Ok(())
+    Ok(reply)
 }
 
 /// Fails if the model is getting nowhere.

@@ -133,7 +133,7 @@ impl<'a> ProgressPrinter<'a> {
     fn show_tool_result(&self, tool: &str, result: &ToolCallResult) {
         let shown_output = if self.terminal.options.verbose {
             result.output.replace('\n', "\n  ")
-        } else if result.is_error || tool.starts_with("run_") {
+        } else if result.is_error || tool.starts_with("run_") || tool == "try_test" {
             text::first_line(&result.output, MAX_LINE_BYTES)
         } else {
             return;

@@ -14,7 +14,7 @@
 mod tests;
 
 use super::edge::Edge::{self, Enter, Revisit};
-use crate::evidence::{Evidence, Verdict};
+use crate::evidence::{self, Evidence, Verdict};
 use crate::run::{Phase, Stage, State};
 
 /// Returns the edge into the first stage, for a new run and for a resumed one.
@@ -116,6 +116,11 @@ fn after_review(state: &State) -> Option<Edge> {
     // Approving a patch whose new tests fail means that the tests are wrong, and the code is not.
     if state.is_approved() && state.evidence.as_ref()?.has_only_new_test_failures() {
         return Some(Enter(Stage::DropTests));
+    }
+    // With sound evidence and no review, the author would have nothing to mend.
+    let (evidence_verdict, _) = evidence::verdict(state.evidence.as_ref()?);
+    if state.review.is_none() && evidence_verdict == Verdict::Verified {
+        return Some(Enter(Stage::Publish));
     }
     publish_or_retry(state)
 }

@@ -57,6 +57,8 @@ pub struct State {
     pub evidence: Option<Evidence>,
     /// The review of the patch as it stands. Any edit clears it.
     pub review: Option<Review>,
+    /// The feedback of each review that asked for more work, oldest first.
+    pub objections: Vec<String>,
     /// The id of the git tree with the patch applied. It is `None` while the patch is empty.
     pub patched_tree_id: Option<String>,
     /// Where `patch.diff` is stored.
@@ -125,6 +127,9 @@ impl State {
 
         let review_objects = !self.skips_review && !self.is_approved();
         if verdict == Verdict::Verified && review_objects {
+            if self.review.is_none() {
+                return (Verdict::Unverified, "The review gave no verdict.".into());
+            }
             let objection = text::first_line(self.review_feedback(), MAX_OBJECTION_BYTES);
             let reason = format!("The review still objects: {objection}");
             return (Verdict::Unverified, reason);

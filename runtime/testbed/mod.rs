@@ -42,6 +42,7 @@ mod test_data;
 mod test_names;
 mod test_process;
 mod tree_run;
+mod trial;
 mod untested_projects;
 
 pub use baseline::check_baselines;
@@ -62,3 +63,4 @@ pub use setup::{add_projects, set_up};
 pub use split_patch::FileRoleOverrides;
 pub use state::{Testbed, TestbedOptions};
 pub use strength::{StrengthRequest, measure_strength};
+pub use trial::{TrialFile, check_is_test_file, run_trial};

@@ -87,6 +87,20 @@ pub enum Action {
 }
 
 impl Action {
+    /// Whether the action neither changes a file nor runs anything.
+    pub fn only_reads(&self) -> bool {
+        matches!(
+            self,
+            Self::ReadFile { .. }
+                | Self::ListDirectory { .. }
+                | Self::SearchCode { .. }
+                | Self::FindSymbol { .. }
+                | Self::OutlineFile { .. }
+                | Self::SearchStructure { .. }
+                | Self::ReadSkill { .. }
+        )
+    }
+
     /// Returns the one file or folder that the action works on. A search has none.
     pub fn path(&self) -> Option<&str> {
         match self {

@@ -24,9 +24,11 @@ mod read;
 mod search;
 mod skill_library;
 mod specs;
+mod stage_calls;
 mod structure;
 mod symbols;
 mod toolbox;
+mod trials;
 mod work_area;
 
 pub use action::Action;
@@ -37,4 +39,5 @@ pub use derive_specs::derive_specs;
 pub use plugin_tools::PluginTools;
 pub use skill_library::SkillLibrary;
 pub use specs::{answer_tool, review_tools, skill_tool, working_tools};
+pub use stage_calls::{ReviewCall, parse_stage_call};
 pub use toolbox::{ToolResources, Toolbox};

@@ -1,11 +1,21 @@
 //! Chooses which built-in tools each kind of conversation is offered.
 
 use super::calls::built_in_specs;
+use super::derive_specs::derive_specs;
+use super::stage_calls::ReviewCall;
 use crate::model::ToolSpec;
 
 const SKILL_TOOL: &str = "read_skill";
 const ANSWER_TOOL: &str = "answer_comment";
 const REVIEW_TOOL: &str = "submit_review";
+const READING_TOOLS: [&str; 6] = [
+    "read_file",
+    "list_directory",
+    "search_code",
+    "find_symbol",
+    "outline_file",
+    "search_structure",
+];
 
 /// Returns the tools that the conversation which plans and writes the patch always has.
 pub fn working_tools() -> Vec<ToolSpec> {
@@ -28,7 +38,10 @@ pub fn answer_tool() -> ToolSpec {
 
 /// Returns the tools of the conversation that reviews the patch.
 pub fn review_tools() -> Vec<ToolSpec> {
-    vec![spec_named(REVIEW_TOOL)]
+    let mut tools = vec![spec_named(REVIEW_TOOL)];
+    tools.extend(READING_TOOLS.map(spec_named));
+    tools.extend(derive_specs::<ReviewCall>());
+    tools
 }
 
 #[allow(clippy::expect_used, reason = "a unit test looks up each name")]

@@ -164,7 +164,8 @@ impl Toolbox {
         commands::check(&mut self.work_area(progress))
     }
 
-    fn dispatch(
+    /// Carries out one action, and leaves the folders' instructions to be shown by a later one.
+    pub fn dispatch(
         &mut self,
         action: &Action,
         situation: &Situation,

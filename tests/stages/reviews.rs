@@ -27,7 +27,7 @@ fn the_review_is_a_fresh_conversation_and_its_feedback_goes_into_the_next_plan()
         format!("{START} {CYCLE} {CYCLE} publish")
     );
 
-    // The review sees the diff, the evidence and the issue, but not what the author claimed.
+    // The review sees the diff, the evidence, the issue and what the author says of each step.
     let review_request = &world.model.requests()[3];
     assert_eq!(
         review_request["tools"][0]["function"]["name"],
@@ -37,7 +37,12 @@ fn the_review_is_a_fresh_conversation_and_its_feedback_goes_into_the_next_plan()
     assert_has(&review_prompt, "+    return a + b");
     assert_has(&review_prompt, &format!("fixed: {REGRESSION_TEST}"));
     assert_has(&review_prompt, "add(2, 3) gives -1.");
-    assert_lacks(&review_prompt, "all tests pass");
+    assert_has(
+        &review_prompt,
+        "The author reports: Done, and all tests pass.",
+    );
+    assert_lacks(&review_prompt, "<objections>");
+    assert_has(&world.model.prompt(7), "1. Document the function.");
 
     assert_has(&world.model.prompt(4), "Document the function.");
     assert_has(
@@ -114,4 +119,81 @@ fn an_approved_change_without_tests_is_a_draft_at_once() {
         format!("{START} {CYCLE} publish")
     );
     assert_eq!(world.github.only_pull()["draft"], true);
+}
+
+#[test]
+fn the_reviewer_reads_and_tries_a_test_and_changes_nothing() {
+    let world = World::new();
+    let try_test = |path: &str| {
+        let body = "open('calc.py', 'w').write('spoilt'); self.assertEqual(calc.add(20, 3), 0)";
+        let content = test_module(&[("test_probe", body)]);
+        ("try_test", json!({"path": path, "content": content}))
+    };
+    let looks = Answer::Calls(vec![
+        try_test("tests/test_probe.py"),
+        try_test(TEST_FILE),
+        try_test("helper.py"),
+        try_test("../test_outside.py"),
+        write("calc.py", "spoilt"),
+        shell("echo spoilt > calc.py"),
+        read("tests/test_probe.py"),
+        read("calc.py"),
+    ]);
+    let mut script = cycle(vec![add_test(), fix()], looks);
+    script.push(approve());
+
+    let ran = world.run_issue(script, &[]);
+
+    ran.assert_status("verified", 0);
+    let request = &world.model.requests()[4];
+    let messages = request["messages"].as_array().unwrap().iter();
+    let results: Vec<_> = messages.filter(|item| item["role"] == "tool").collect();
+    let expected = [
+        "23 != 0",
+        "exists already",
+        "does not take helper.py for a file of tests",
+        "outside the repository",
+        "You do not have that tool",
+        "You do not have that tool",
+        "tests/test_probe.py",
+        "return a + b",
+    ];
+    assert_eq!(results.len(), expected.len());
+    for (result, text) in results.iter().zip(expected) {
+        assert_has(result["content"].as_str().unwrap(), text);
+    }
+    assert_lacks(results[6]["content"].as_str().unwrap(), "spoilt");
+    assert_eq!(ran.json["files"], json!(["calc.py", TEST_FILE]));
+    assert_lacks(&ran.read_output_file("patch"), "spoilt");
+}
+
+#[test]
+fn a_reviewer_that_never_finishes_leaves_a_draft() {
+    let world = World::new();
+    let look = |number| Answer::Calls(vec![read(&format!("file{number}.py"))]);
+    let mut script = cycle(vec![add_test(), fix()], look(0));
+    script.extend((1..14).map(look));
+
+    let ran = world.run_issue(script, &[]);
+
+    ran.assert_status("unverified", 3);
+    assert_eq!(ran.json["reason"], "The review gave no verdict.");
+    assert_lacks(&world.model.prompt(14), "Your turns are used up");
+    assert_has(&world.model.prompt(15), "Your turns are used up");
+    assert_eq!(world.github.only_pull()["draft"], true);
+}
+
+#[test]
+fn an_approval_waits_until_the_whole_diff_was_shown() {
+    let world = World::new();
+    let notes = write("NOTES.md", &"A line of notes.\n".repeat(8000));
+    let mut script = cycle(vec![notes, add_test(), fix()], approve());
+    script.push(approve());
+
+    let ran = world.run_issue(script, &[]);
+
+    ran.assert_status("verified", 0);
+    assert_has(&world.model.prompt(3), "part 1 of 2");
+    assert_lacks(&world.model.prompt(3), "+    return a + b");
+    assert_has(&world.model.prompt(4), "+    return a + b");
 }

@@ -1,55 +1,136 @@
 //! The review stage: a fresh conversation judges the diff against the issue and the evidence.
 //!
-//! Of the author's words the reviewer gets only the plan's summary. Without that, a needed change
-//! can look unrelated to the issue.
+//! The reviewer can read the patched code and try a test on it, but can change nothing.
 
 use anyhow::{Context, Result};
 
-use crate::agent::{self, AgentContext, prompts};
-use crate::run::{Dialogue, Event, Run, State};
-use crate::tools::{ParsedCall, Toolbox, review_tools};
+use crate::agent::{self, AgentContext, DiffParts, ToolAnswer, prompts};
+use crate::evidence;
+use crate::failure::{Failure, FailureKind};
+use crate::model::ToolCall;
+use crate::run::{Dialogue, Event, ReplyHistory, Run};
+use crate::testbed::TrialFile;
+use crate::tools::{ParsedCall, Review, ReviewCall, ReviewVerdict, parse_stage_call, review_tools};
 
-/// The reviewer cannot read files, so its diff shows more of them than is usual.
-const DIFF_CONTEXT_LINES: u32 = 20;
+const CLOSING_TOOL: &str = "submit_review";
+/// The reviewer has this many turns, and one for each further part of the diff that it must read.
+const MAX_TURNS: usize = 12;
+/// An approval waits for this many parts at most. A longer diff is mostly generated text.
+const MAX_REQUIRED_PARTS: usize = 8;
 
 pub fn run(run: &mut Run, agent: &mut AgentContext) -> Result<()> {
-    let model = agent.reviewer.as_mut().unwrap_or(&mut agent.model);
+    let mut diff = DiffParts::between(&agent.toolbox.base, &agent.toolbox.draft.tree)?;
     if run.state.start_instructing() {
-        let request = review_request(&run.state, &agent.toolbox)?;
+        let evidence = run.state.evidence.as_ref();
+        let evidence = evidence.context("there is no evidence to review")?;
+        let first_part = diff.show(1).unwrap_or_default();
+        let request = prompts::review_request(&run.state, &first_part, evidence);
+        let model = agent.reviewer.as_ref().unwrap_or(&agent.model);
         let dialogue = Dialogue::new(prompts::REVIEW, review_tools(), request, model.name());
         run.state.review_dialogue = Some(dialogue);
     }
 
+    let review = wait_for_review(run, agent, &mut diff)?;
+    if let Some(review) = &review {
+        record_review(run, review, &diff);
+    }
+    run.state.review = review;
+    run.state.review_dialogue = None;
+    Ok(())
+}
+
+/// Answers the reviewer's calls until it submits its review. Returns `None` if it never does.
+fn wait_for_review(
+    run: &mut Run,
+    agent: &mut AgentContext,
+    diff: &mut DiffParts,
+) -> Result<Option<Review>> {
+    let max_turns = MAX_TURNS + diff.count().min(MAX_REQUIRED_PARTS) - 1;
+    let mut early_approval = None;
     loop {
-        let (call, parsed) = agent::next_call(run, model, "submit_review")?;
-        if let ParsedCall::SubmitReview(review) = parsed {
-            run.emit(Event::Reviewed {
-                review: review.clone(),
-            });
-            run.state.review = Some(review);
-            run.state.review_dialogue = None;
-            return Ok(());
-        }
-        agent::answer_call(
-            run,
-            &call,
-            Err("The only tool here is submit_review.".into()),
-        )?;
+        let model = agent.reviewer.as_mut().unwrap_or(&mut agent.model);
+        let (call, parsed) = match agent::next_call_within(run, model, CLOSING_TOOL, max_turns) {
+            Ok(Ok(call)) => call,
+            Ok(Err(reason)) => {
+                let warning = format!("The review gave no verdict, as {reason}.");
+                run.session().warn(warning);
+                return Ok(None);
+            }
+            // A server that cannot take the next part must not cost the run the verdict that it has.
+            Err(error) if early_approval.is_some() && is_external(&error) => {
+                run.session().check_interrupt()?;
+                run.session().warn(format!("{error:#}"));
+                return Ok(early_approval);
+            }
+            Err(error) => return Err(error),
+        };
+
+        early_approval = None;
+        let answer = if let ParsedCall::SubmitReview(review) = parsed {
+            let Some(part) = part_to_read_first(&review, diff) else {
+                return Ok(Some(review));
+            };
+            early_approval = Some(review);
+            // Submitting again after each part is what the reviewer is asked for, and is no loop.
+            run.state.active_dialogue()?.reply_history = ReplyHistory::default();
+            Ok(format!(
+                "You have not seen the whole diff. Read this, then submit your review again.\n{part}"
+            ))
+        } else {
+            carry_out(run, agent, diff, &call, &parsed)?
+        };
+        agent::answer_call(run, &call, answer)?;
     }
 }
 
-fn review_request(state: &State, toolbox: &Toolbox) -> Result<String> {
-    let evidence = state
-        .evidence
-        .as_ref()
-        .context("there is no evidence to review")?;
-    let diff = toolbox
-        .base
-        .diff_to(&toolbox.draft.tree, DIFF_CONTEXT_LINES)?;
+fn is_external(error: &anyhow::Error) -> bool {
+    matches!(Failure::from_error(error).kind, FailureKind::External)
+}
 
-    let mut request = prompts::review_request(&state.issue, &state.plan.summary, &diff, evidence);
-    if let Some(round) = &state.follow_up {
-        request += &format!("\n{}", prompts::review_follow_up(round));
+/// Returns the next part of the diff, if `review` approves a patch that was not read to its end.
+fn part_to_read_first(review: &Review, diff: &mut DiffParts) -> Option<String> {
+    let number = diff.unread().next()?;
+    if review.verdict != ReviewVerdict::Approved || number > MAX_REQUIRED_PARTS {
+        return None;
     }
-    Ok(request)
+    diff.show(number).ok()
+}
+
+fn carry_out(
+    run: &Run,
+    agent: &mut AgentContext,
+    diff: &mut DiffParts,
+    call: &ToolCall,
+    parsed: &ParsedCall,
+) -> Result<ToolAnswer> {
+    match parse_stage_call(call) {
+        Some(Ok(ReviewCall::ReadDiff { part })) => Ok(diff.show(part)),
+        Some(Ok(ReviewCall::TryTest { path, content })) => {
+            let file = TrialFile {
+                path: &path,
+                content: &content,
+            };
+            let toolbox = &mut agent.toolbox;
+            let trial = toolbox.try_test_file(file, &agent.overrides, &run.session().progress())?;
+            Ok(trial.map(|trial| evidence::suite_text(&trial.suite)))
+        }
+        Some(Err(problem)) => Ok(Err(problem)),
+        None => agent.read(run, parsed, CLOSING_TOOL),
+    }
+}
+
+fn record_review(run: &mut Run, review: &Review, diff: &DiffParts) {
+    let unread_count = diff.unread().count();
+    if review.verdict == ReviewVerdict::Approved && unread_count > 0 {
+        run.session().warn(format!(
+            "The review did not read {unread_count} of the diff's {} parts.",
+            diff.count()
+        ));
+    }
+    if review.verdict == ReviewVerdict::NeedsWork && !review.feedback.trim().is_empty() {
+        run.state.objections.push(review.feedback.clone());
+    }
+    run.emit(Event::Reviewed {
+        review: review.clone(),
+    });
 }

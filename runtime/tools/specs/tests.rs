@@ -12,7 +12,7 @@ fn the_model_is_sent_the_expected_specs() {
         "working": working_tools(),
         "skill": skill_tool(),
         "answer": answer_tool(),
-        "review": review_tools(),
+        "review": review_tools()[..1],
     });
 
     // Comparing text checks the order of the keys too.
@@ -22,4 +22,19 @@ fn the_model_is_sent_the_expected_specs() {
         assert_eq!(actual_line, expected_line, "line {number} of expected.json");
     }
     assert_eq!(actual, expected);
+}
+
+fn names(tools: Vec<ToolSpec>) -> String {
+    let names: Vec<_> = tools.into_iter().map(|tool| tool.name).collect();
+    names.join(" ")
+}
+
+#[test]
+fn the_reviewer_can_read_and_try_a_test_but_not_edit() {
+    let reading_tools = READING_TOOLS.join(" ");
+
+    assert_eq!(
+        names(review_tools()),
+        format!("submit_review {reading_tools} read_diff try_test")
+    );
 }

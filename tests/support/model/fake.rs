@@ -107,9 +107,13 @@ fn starts_reply(item: &Value) -> bool {
     is_assistant_message || item["type"] == "reasoning"
 }
 
-/// The review is offered only one tool, with which it submits its verdict.
 fn is_review(request: &Value) -> bool {
-    request["tools"].as_array().unwrap().len() <= 1
+    offers_tool(request, "submit_review")
+}
+
+fn offers_tool(request: &Value, name: &str) -> bool {
+    let mut tools = request["tools"].as_array().unwrap().iter();
+    tools.any(|tool| tool["name"] == name || tool["function"]["name"] == name)
 }
 
 /// Returns the conversation so far, which the Responses protocol calls `input`.
