@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::model::turn_number;
+use crate::support::model::{is_challenge, turn_number};
 use crate::support::script::*;
 use crate::support::{CommandResult, World, assert_has};
 
@@ -48,6 +48,10 @@ fn assign_approaches(world: &World, approaches: &'static [Approach]) {
     world
         .model
         .answer_with(move |request| match turn_number(request) {
+            _ if is_challenge(request) => Answer::Calls(vec![
+                write_challenge("tests/test_signs.py", &[TEST_NEGATIVE]),
+                submit_tests(),
+            ]),
             Some(0) => plan(&[&unassigned.next().unwrap().plan_step()]),
             Some(1) => {
                 let history = request["messages"].to_string();
@@ -99,6 +103,20 @@ fn the_smallest_patch_that_passes_the_other_attempts_tests_wins() {
     assert_eq!(list.json["runs"].as_array().unwrap().len(), 1);
     let second_attempt = world.run(&["runs", "show", &format!("{}.2", ran.run_id())]);
     assert_eq!(second_attempt.json["stages"][0]["stage"], "load_context");
+}
+
+#[test]
+fn one_challenge_serves_all_attempts_and_the_one_that_passes_it_wins() {
+    let world = World::new();
+    assign_approaches(&world, &[Approach::HardCode, Approach::LongFix]);
+
+    let ran = world.run(&["run", "octo/calc#42", "--attempts", "2", "--challenge"]);
+
+    ran.assert_status("verified", 0);
+    assert_has(&ran.read_output_file("patch"), "a + b");
+    assert_eq!(ran.json["evidence"]["challenge"][0]["status"], "passed");
+    // The challenge takes one call, and each attempt four.
+    assert_eq!(ran.json["usage"]["input_tokens"], 9000);
 }
 
 #[test]

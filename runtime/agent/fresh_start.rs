@@ -39,8 +39,8 @@ pub fn start_fresh_if_needed(run: &mut Run, model: &Model) -> Result<()> {
     });
 
     let mut opening = vec![dialogue.briefing.clone()];
-    // A review needs no summary, as its briefing holds all that it works from.
-    if run.state.review_dialogue.is_none() {
+    // The summary is of the author's work, so no other conversation gets it.
+    if run.state.separate_dialogue().is_none() {
         opening.push(summarise_work(run, &history, max_bytes));
     }
 

@@ -20,6 +20,8 @@ pub const SYSTEM: &str = include_str!("../../prompts/system.md");
 pub const PLAN: &str = include_str!("../../prompts/plan.md");
 /// The system prompt of the review.
 pub const REVIEW: &str = include_str!("../../prompts/review.md");
+/// The system prompt of the conversation that writes the challenge tests.
+pub const CHALLENGE: &str = include_str!("../../prompts/challenge.md");
 /// The system prompt of the conversation that repairs a repository's settings.
 pub const REPAIR: &str = include_str!("../../prompts/repair.md");
 /// The remark after a reply that reached its limit on tokens.
@@ -122,6 +124,7 @@ pub fn review_request(state: &State, diff: &str, evidence: &Evidence) -> String 
             ("evidence", &evidence_text(evidence)),
         ],
     );
+    request += &failing_challenge(state);
     if !state.objections.is_empty() {
         request += &format!("\n{}", review_objections(&state.objections));
     }
@@ -129,6 +132,32 @@ pub fn review_request(state: &State, diff: &str, evidence: &Evidence) -> String 
         request += &format!("\n{}", review_follow_up(round));
     }
     request
+}
+
+/// Shows the files of challenge tests that fail with the patch. It is empty if there are none.
+pub fn failing_challenge(state: &State) -> String {
+    let files = state
+        .challenge
+        .iter()
+        .flat_map(|challenge| &challenge.files);
+    let mut texts = Vec::new();
+    for (path, file) in files {
+        let failures = file.results.iter().filter(|result| result.failed());
+        let failures: String = failures
+            .map(|failure| format!("FAILED {}: {}\n", failure.id, failure.cause))
+            .collect();
+        if !failures.is_empty() {
+            let failures = text::truncate(&failures, MAX_REMARK_BYTES);
+            texts.push(format!("{failures}The file {path}:\n{}", file.content));
+        }
+    }
+    if texts.is_empty() {
+        return String::new();
+    }
+
+    let template = include_str!("../../prompts/challenge-failures.md");
+    let tests = text::truncate_middle(&texts.join("\n"), MAX_DIFF_BYTES);
+    format!("\n{}", fill(template, &[("challenge", &tests)]))
 }
 
 fn review_objections(objections: &[String]) -> String {

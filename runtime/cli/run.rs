@@ -39,6 +39,9 @@ pub struct RunArguments {
     /// Make this many attempts in parallel, within the one budget, and take the best
     #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=16))]
     attempts: u32,
+    /// Have a separate conversation write tests from the issue alone, and try the patch against them
+    #[arg(long)]
+    challenge: bool,
     /// If the model declines or fails, say why in one comment on the issue
     #[arg(long, conflicts_with_all = ["issue_file", "dry_run"])]
     comment: bool,
@@ -80,6 +83,7 @@ pub fn run(
         force: arguments.force,
         comment: arguments.comment,
         attempts,
+        challenge: arguments.challenge && !arguments.scope.dry_run,
         trigger,
         ..arguments.scope.request(subject, location)
     };

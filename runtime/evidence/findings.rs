@@ -9,6 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::cause::cause_of;
+use super::challenge::ChallengeResult;
 use super::check_runs::CheckResult;
 use super::observations::{Measurement, ProjectId};
 use super::strength::{Echo, Mutant};
@@ -200,6 +201,9 @@ pub struct Evidence {
     /// The model's commands made these new files, which are not in the patch and were not tested.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out_files: Vec<String>,
+    /// These are the challenge tests' results with the patch. It is `None` without `--challenge`.
+    #[serde(default)]
+    pub challenge: Option<Vec<ChallengeResult>>,
     /// If the tests did not finish on the after tree, this says why.
     pub unfinished: Option<String>,
     /// This is true if they did not finish only because they need more than the time limit.

@@ -13,6 +13,7 @@ mod align;
 mod base_health;
 mod cached_base;
 mod cause;
+mod challenge;
 mod check_runs;
 mod checks;
 mod classify;
@@ -38,6 +39,7 @@ mod tests;
 mod verdict;
 
 pub use base_health::is_base_healthy;
+pub use challenge::ChallengeResult;
 pub use check_runs::{CheckObservations, CheckRun, OldRulesRun};
 pub use checks::check_feedback;
 pub use findings::{Evidence, Finding, Hunk};

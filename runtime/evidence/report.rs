@@ -1,5 +1,6 @@
 //! Writes the evidence as plain text, for the model and the terminal.
 
+use super::challenge::challenge_caveats;
 use super::checks::checks_line;
 use super::findings::{Basis, Evidence, Finding, Hunk};
 use super::strength::{echo_remarks, mutant_remarks};
@@ -118,6 +119,10 @@ pub fn caveats(evidence: &Evidence) -> Vec<String> {
     for finding in evidence.not_run.iter().take(MAX_DETAILED) {
         let cause = finding.cause.trim_end_matches('.');
         caveats.push(format!("No result for {}: {cause}.", finding.id));
+    }
+
+    if let Some(results) = &evidence.challenge {
+        caveats.extend(challenge_caveats(results));
     }
 
     if evidence.network_allowed {

@@ -6,7 +6,10 @@ use anyhow::Result;
 use super::edge::Edge;
 use super::route;
 use super::stages::preflight::ModelsAndSandbox;
-use super::stages::{drop_tests, execute_step, load_context, plan, reflect, review, test};
+use super::stages::{
+    challenge, drop_tests, execute_step, load_context, plan, reflect, review, test,
+    test_with_challenge,
+};
 use crate::run::{Phase, Request, Run, RunRepository, Stage};
 
 /// Loads the context, and follows the edges from there.
@@ -32,9 +35,13 @@ pub fn run_cycles(
 
         edge.follow(run)?;
         match stage {
+            Stage::Challenge => challenge::run(run, agent)?,
             Stage::Plan => plan::run(run, repository, agent)?,
             Stage::ExecuteStep => execute_step::run(run, agent)?,
             Stage::Reflect => reflect::run(run),
+            Stage::Test if run.state.challenge.is_some() => {
+                test_with_challenge::run(run, repository, agent, request)?;
+            }
             Stage::Test => test::run(run, repository, agent, request)?,
             Stage::Review => review::run(run, agent)?,
             Stage::DropTests => drop_tests::run(run, repository, agent, request)?,

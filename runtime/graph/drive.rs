@@ -169,6 +169,12 @@ fn run_stage(
         }
         // Each attempt loads a context for itself.
         Stage::LoadContext if run.state.has_several_attempts => {}
+        // A run with one attempt has its challenge as part of the cycles.
+        Stage::Challenge => {
+            let models_and_sandbox = resources.take_models_and_sandbox()?;
+            attempts::write_challenge(run, resources.repository()?, &models_and_sandbox, request)?;
+            resources.models_and_sandbox = Some(models_and_sandbox);
+        }
         Stage::Attempts => {
             let models_and_sandbox = resources.take_models_and_sandbox()?;
             attempts::run(run, resources.repository()?, models_and_sandbox, request)?;

@@ -8,6 +8,8 @@
 //!                                +------------------> Attempts -----------------------------------+
 //! ```
 //!
+//! With `--challenge`, `Challenge` comes between `LoadContext` and the stage that follows it here.
+//!
 //! The functions here only read the state, so `route/tests.rs` tests them without a model or git.
 
 #[cfg(test)]
@@ -28,6 +30,8 @@ pub fn next(finished: Stage, state: &State) -> Option<Edge> {
         Stage::Preflight => Some(enter_or_revisit(Stage::ReadIssue, state)),
         Stage::ReadIssue => after_reading_issue(state),
         Stage::LoadContext => Some(after_loading_context(state)),
+        Stage::Challenge if state.has_several_attempts => Some(Enter(Stage::Attempts)),
+        Stage::Challenge => Some(Enter(Stage::Plan)),
 
         // The model can decline in any of the stages below, and that ends the run.
         _ if state.decline_reason.is_some() => None,
@@ -86,9 +90,11 @@ fn after_reading_issue(state: &State) -> Option<Edge> {
 }
 
 fn after_loading_context(state: &State) -> Edge {
-    if state.has_several_attempts {
+    if state.needs_challenge() {
+        enter_or_revisit(Stage::Challenge, state)
+    } else if state.has_several_attempts {
         Enter(Stage::Attempts)
-    } else if state.stage == Stage::LoadContext {
+    } else if state.stage <= Stage::Challenge {
         Enter(Stage::Plan)
     } else {
         // A resumed run goes on with the stage in which it stopped.

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use super::challenge::Challenge;
 use super::checkpoint::{self, PATCH_FILE};
 use super::event::{Event, Observer};
 use super::request::{Goal, Request};
@@ -44,6 +45,7 @@ impl<'a> Run<'a> {
     pub fn start(session: Session<'a>, run_id: &str, request: Request) -> Result<Self> {
         let mut run = Self::start_for_goal(session, run_id, request.goal)?;
         run.state.has_several_attempts = request.attempts > 1;
+        run.state.challenge = request.challenge.then(Challenge::default);
         run.request = Some(request);
         Ok(run)
     }
@@ -125,6 +127,7 @@ impl<'a> Run<'a> {
     /// Shows `evidence`, makes it that of the patch as it stands, and stores what it rests on.
     pub fn record_evidence(&mut self, mut evidence: Evidence) {
         evidence.left_out_files = self.state.left_out_files.clone();
+        evidence.challenge = self.state.challenge.as_ref().map(Challenge::results);
         // A failure is only logged, as it must not cost the run its verdict.
         if let Some(measurement) = evidence.measurement.take()
             && let Err(error) = self.store_observations(&measurement)

@@ -3,6 +3,7 @@
 //! This module decides nothing about the order of stages. That is the job of `graph`.
 
 mod active_run;
+mod challenge;
 mod checkpoint;
 mod dialogue;
 mod event;
@@ -19,6 +20,7 @@ mod stage;
 mod state;
 
 pub use active_run::Run;
+pub use challenge::{Challenge, ChallengeFile};
 pub use checkpoint::{StoppedRun, has_checkpoint, stored_patched_tree};
 pub use dialogue::{Dialogue, ReplyHistory};
 pub use event::{Event, Observer, StepRecord};

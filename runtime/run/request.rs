@@ -20,6 +20,9 @@ pub struct Request {
     pub comment: bool,
     /// How many independent attempts to make.
     pub attempts: u32,
+    /// Whether a separate conversation writes tests without sight of the patch.
+    #[serde(default)]
+    pub challenge: bool,
     /// The event on GitHub that asked for the run, if one did.
     #[serde(default)]
     pub trigger: Option<Trigger>,
@@ -78,6 +81,7 @@ impl Request {
             allow_protected_paths: false,
             comment: false,
             attempts: 1,
+            challenge: false,
             trigger: None,
             recording: None,
         }

@@ -15,6 +15,8 @@ pub enum Stage {
     ReadIssue,
     /// Sets the project up and writes the model's briefing.
     LoadContext,
+    /// With `--challenge`, a separate conversation writes tests before there is any patch.
+    Challenge,
     /// Runs several independent attempts, in place of the stages from `Plan` to `DropTests`.
     Attempts,
     /// The model studies the code and submits a plan.

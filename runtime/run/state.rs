@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use super::challenge::Challenge;
 use super::dialogue::Dialogue;
 use super::outcome::Attempt;
 use super::records::{FollowUpRound, PinnedBase, Plan, Push};
@@ -43,6 +44,8 @@ pub struct State {
     pub dialogue: Option<Dialogue>,
     /// The reviewer's dialogue, while the review is going on.
     pub review_dialogue: Option<Dialogue>,
+    /// The challenge, if the user asked for one.
+    pub challenge: Option<Challenge>,
     pub plan: Plan,
     /// The keys under which a fleet's cache holds this run's plans.
     pub cached_plan_keys: Vec<String>,
@@ -137,17 +140,31 @@ impl State {
         (verdict, reason)
     }
 
-    /// The reviewer's dialogue while there is one, and otherwise the one that plans and executes.
+    /// Whether the run has a challenge whose tests are still to be written.
+    pub fn needs_challenge(&self) -> bool {
+        let challenge = self.challenge.as_ref();
+        challenge.is_some_and(|challenge| !challenge.is_written())
+    }
+
+    /// The reviewer's or the challenger's dialogue, while there is one.
+    pub fn separate_dialogue(&self) -> Option<&Dialogue> {
+        let challenge_dialogue = || self.challenge.as_ref()?.dialogue.as_ref();
+        self.review_dialogue.as_ref().or_else(challenge_dialogue)
+    }
+
+    /// [`Self::separate_dialogue`], or else the dialogue that plans and executes.
     pub fn active_dialogue(&mut self) -> Result<&mut Dialogue> {
+        let challenge = self.challenge.as_mut();
         self.review_dialogue
             .as_mut()
+            .or(challenge.and_then(|challenge| challenge.dialogue.as_mut()))
             .or(self.dialogue.as_mut())
             .context("no conversation has begun")
     }
 
     /// The conversation of [`Self::active_dialogue`], for reading.
     pub fn active_conversation(&self) -> Result<&Conversation> {
-        let dialogue = self.review_dialogue.as_ref().or(self.dialogue.as_ref());
+        let dialogue = self.separate_dialogue().or(self.dialogue.as_ref());
         Ok(&dialogue.context("no conversation has begun")?.conversation)
     }
 

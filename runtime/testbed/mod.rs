@@ -63,4 +63,4 @@ pub use setup::{add_projects, set_up};
 pub use split_patch::FileRoleOverrides;
 pub use state::{Testbed, TestbedOptions};
 pub use strength::{StrengthRequest, measure_strength};
-pub use trial::{TrialFile, check_is_test_file, run_trial};
+pub use trial::{TrialFile, check_is_test_file, run_trial, run_trial_with_patch};

@@ -65,6 +65,35 @@ pub fn run_trial(
     installed.and(result)
 }
 
+/// Runs the tests of `file` on `after`, which the copy holds before and afterwards.
+///
+/// The file may clash with the patch's tests, as by a name that both define. So if it does not
+/// build beside them, it is tried with the fix alone.
+pub fn run_trial_with_patch(
+    testbed: &mut Testbed,
+    after: &Tree,
+    file: TrialFile,
+    overrides: &FileRoleOverrides,
+    progress: &dyn Fn(TestbedProgress),
+) -> Result<Suite> {
+    let suite = run_trial(testbed, after, file, after, progress)?;
+    if has_results_of(&suite, file) || suite.unfinished.is_some() {
+        return Ok(suite);
+    }
+
+    let fix_only = split_patch(testbed, after, overrides)?.old_tests;
+    let second_suite = run_trial(testbed, &fix_only, file, after, progress)?;
+    Ok(if has_results_of(&second_suite, file) {
+        second_suite
+    } else {
+        suite
+    })
+}
+
+fn has_results_of(suite: &Suite, file: TrialFile) -> bool {
+    suite.cases().iter().any(|case| case.file == file.path)
+}
+
 /// Returns the results of the first suite that has any for the file.
 fn run_file(
     testbed: &mut Testbed,
@@ -93,7 +122,7 @@ fn run_file(
             timeout,
         };
         let suite = run_on_tree(testbed, run, progress)?;
-        if suite.cases().iter().any(|case| case.file == file.path) {
+        if has_results_of(&suite, file) {
             return Ok(suite);
         }
         first_suite.get_or_insert(suite);

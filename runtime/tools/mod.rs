@@ -38,6 +38,6 @@ pub use calls::{ParsedCall, Review, ReviewVerdict};
 pub use derive_specs::derive_specs;
 pub use plugin_tools::PluginTools;
 pub use skill_library::SkillLibrary;
-pub use specs::{answer_tool, review_tools, skill_tool, working_tools};
-pub use stage_calls::{ReviewCall, parse_stage_call};
+pub use specs::{answer_tool, challenge_tools, review_tools, skill_tool, working_tools};
+pub use stage_calls::{ChallengeCall, ReviewCall, parse_stage_call};
 pub use toolbox::{ToolResources, Toolbox};

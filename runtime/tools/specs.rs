@@ -2,7 +2,7 @@
 
 use super::calls::built_in_specs;
 use super::derive_specs::derive_specs;
-use super::stage_calls::ReviewCall;
+use super::stage_calls::{ChallengeCall, ReviewCall};
 use crate::model::ToolSpec;
 
 const SKILL_TOOL: &str = "read_skill";
@@ -41,6 +41,13 @@ pub fn review_tools() -> Vec<ToolSpec> {
     let mut tools = vec![spec_named(REVIEW_TOOL)];
     tools.extend(READING_TOOLS.map(spec_named));
     tools.extend(derive_specs::<ReviewCall>());
+    tools
+}
+
+/// Returns the tools of the conversation that writes the challenge tests.
+pub fn challenge_tools() -> Vec<ToolSpec> {
+    let mut tools = derive_specs::<ChallengeCall>();
+    tools.extend(READING_TOOLS.map(spec_named));
     tools
 }
 

@@ -1,5 +1,5 @@
-//! The tools that only one stage's conversation has. The author is never offered them, so a
-//! plugin's tool may have the same name.
+//! The tools that only the reviewer or the challenger has. They are parsed apart from the author's,
+//! so one of those, or a plugin's tool, may have the same name.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -20,6 +20,24 @@ pub enum ReviewCall {
     /// Run a throwaway test on the patched code. `path` is a new file, named and placed like the
     /// project's test files. It is gone after the run.
     TryTest { path: String, content: String },
+}
+
+/// A call of one of the challenger's tools. The doc comments on variants are sent to the model.
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
+pub enum ChallengeCall {
+    /// Hand in the files that you wrote. `summary` says in a sentence what they check.
+    SubmitTests { summary: Option<String> },
+
+    /// Write a new file of tests, or replace one of yours, and run it on the unfixed code. Name it
+    /// and place it like the project's test files. The reading tools do not show it.
+    WriteFile { path: String, content: String },
+
+    /// Withdraw a file that you wrote.
+    DeleteFile { path: String },
+
+    /// Stop without tests, as the issue states no behaviour that can be tested here.
+    Decline { reason: String },
 }
 
 /// Parses a call of one of the tools that `T` lists. Returns `None` for any other tool.

@@ -148,6 +148,11 @@ impl Toolbox {
         file_edits::add_to_patch(&mut self.work_area(progress), paths)
     }
 
+    /// Whether some skill has instructions that the model can read.
+    pub fn has_readable_skills(&self) -> bool {
+        self.skill_library.overview().is_some()
+    }
+
     /// Whether the patch removes any of the base's files.
     pub fn removes_files(&self) -> bool {
         let mut paths = self.base.files().keys();

@@ -1,6 +1,9 @@
 //! Tests what the review sees, and where its verdict and the evidence send a run.
 
-use serde_json::json;
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
 
 use super::route::{CYCLE, START};
 use crate::support::script::*;
@@ -196,4 +199,25 @@ fn an_approval_waits_until_the_whole_diff_was_shown() {
     assert_has(&world.model.prompt(3), "part 1 of 2");
     assert_lacks(&world.model.prompt(3), "+    return a + b");
     assert_has(&world.model.prompt(4), "+    return a + b");
+}
+
+#[test]
+fn a_review_that_was_stored_with_one_tool_resumes_with_that_tool() {
+    let world = World::new();
+    let stopped = world.run_issue(good_fix(), &["--max-turns", "3"]);
+    stopped.assert_status("failed", 1);
+    let patch_path = Path::new(stopped.json["patch"].as_str().unwrap());
+    let path = patch_path.with_file_name("checkpoint.json");
+    let mut checkpoint: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    let state = checkpoint["state"].as_object_mut().unwrap();
+    state.retain(|key, _| key != "objections" && key != "challenge");
+    let tools = &mut state["review_dialogue"]["conversation"]["tools"];
+    tools.as_array_mut().unwrap().truncate(1);
+    fs::write(&path, checkpoint.to_string()).unwrap();
+
+    let resumed = world.run(&["runs", "resume", "--max-turns", "10"]);
+
+    resumed.assert_status("verified", 0);
+    let tools = &world.model.requests()[3]["tools"];
+    assert_eq!(tools.as_array().unwrap().len(), 1);
 }

@@ -104,6 +104,16 @@ pub fn approve() -> Answer {
     review("APPROVED", "")
 }
 
+/// Writes a file of challenge tests with these methods.
+pub fn write_challenge(path: &str, methods: &[(&str, &str)]) -> ToolCall {
+    write(path, &test_module(methods))
+}
+
+/// Hands in the challenge tests.
+pub fn submit_tests() -> ToolCall {
+    ("submit_tests", json!({"summary": "Other numbers."}))
+}
+
 /// Declines to work on the issue, which ends the run.
 pub fn decline(reason: &str) -> Answer {
     Answer::Calls(vec![("decline", json!({"reason": reason}))])

@@ -54,12 +54,19 @@ impl Candidate {
         }
         self.state.verdict()
     }
+
+    fn challenge_tests_passed(&self) -> usize {
+        let evidence = self.state.evidence.iter();
+        let results = evidence.flat_map(|evidence| evidence.challenge.iter().flatten());
+        results.filter(|result| result.passed()).count()
+    }
 }
 
 /// The criteria by which attempts are compared, most important first. The least rank is the best.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     verdict: Verdict,
+    challenge_tests_passed: Reverse<usize>,
     other_attempts_passed: Reverse<usize>,
     /// Among failures, a patch is worth more than none.
     has_no_patch: bool,
@@ -72,6 +79,7 @@ struct Rank {
 pub fn best_index(candidates: &[Candidate]) -> Option<usize> {
     let rank = |candidate: &Candidate| Rank {
         verdict: candidate.verdict(),
+        challenge_tests_passed: Reverse(candidate.challenge_tests_passed()),
         other_attempts_passed: Reverse(candidate.summary.passes_tests_of.len()),
         has_no_patch: candidate.summary.changed_lines == 0,
         was_stopped: candidate.failure.is_some(),

@@ -8,10 +8,25 @@ mod parallel;
 use anyhow::{Context, Result};
 
 use super::stages::preflight::ModelsAndSandbox;
+use super::stages::{challenge, load_context};
 use crate::evidence::Verdict;
 use crate::prepare;
 use crate::run::{Request, Run, RunRepository};
 use compare::Candidate;
+
+/// Runs the challenge stage once for all attempts, in a private copy that is free again afterwards.
+pub fn write_challenge(
+    run: &mut Run,
+    repository: &RunRepository,
+    models_and_sandbox: &ModelsAndSandbox,
+    request: &Request,
+) -> Result<()> {
+    let agent = &mut load_context::run(run, repository, models_and_sandbox.for_attempt(), request)?;
+    challenge::run(run, agent)?;
+    // Giving up the copy may take a while, and the challenge must not be paid for twice.
+    run.checkpoint();
+    Ok(())
+}
 
 pub fn run(
     run: &mut Run,

@@ -103,6 +103,9 @@ pub fn run_attempts(
         ..parent_request.clone()
     };
 
+    // What the parent has spent on the challenge counts against the attempts' budget.
+    agent::release_reserved_cost(parent);
+
     let (sender, updates) = mpsc::channel();
     let mut prepared_attempts = Vec::new();
     for number in 1..=count {
@@ -166,6 +169,7 @@ fn open_attempt(parent: &Run, number: usize) -> Result<(Journal, State)> {
     let state = State {
         pinned_base: parent.state.pinned_base.clone(),
         issue: parent.state.issue.clone(),
+        challenge: parent.state.challenge.clone(),
         usage: Usage::ZERO,
         ..State::default()
     };
@@ -175,12 +179,14 @@ fn open_attempt(parent: &Run, number: usize) -> Result<(Journal, State)> {
 /// Turns the attempts' updates into the parent's events, until all attempts have ended.
 fn relay_updates(parent: &mut Run, updates: Receiver<Update>, attempt_count: usize) {
     let mut usages = vec![Usage::ZERO; attempt_count];
+    let challenge = parent.state.challenge.as_ref();
+    let challenge_usage = challenge.and_then(|challenge| challenge.usage);
     for update in updates {
         match update {
             Update::Note(text) => parent.session().note(text),
             Update::Usage { number, total } => {
                 usages[number - 1] = total;
-                parent.state.usage = Usage::ZERO;
+                parent.state.usage = challenge_usage.unwrap_or(Usage::ZERO);
                 for usage in &usages {
                     parent.state.usage.add(*usage);
                 }

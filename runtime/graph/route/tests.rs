@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::evidence::Finding;
-use crate::run::{PinnedBase, Plan};
+use crate::run::{Challenge, PinnedBase, Plan};
 use crate::tools::{Review, ReviewVerdict};
 
 /// A run in the first of three cycles, whose place is `stage`.
@@ -256,4 +256,40 @@ fn only_a_finished_run_with_a_sound_patch_is_reopened_for_publishing() {
 
     state.plan_only = true;
     assert_eq!(reopen(&state), Err(NotPublishable::NoPatch));
+}
+
+#[test]
+fn without_a_review_sound_evidence_gives_a_draft_and_other_evidence_a_new_cycle() {
+    for (evidence, expected) in [
+        (fixes_a_test(), Stage::Publish),
+        (breaks_a_test(true), Stage::Plan),
+    ] {
+        let state = State {
+            evidence: Some(evidence),
+            ..run_at(Stage::Review)
+        };
+
+        assert_ne!(state.verdict(), Verdict::Verified);
+        assert_eq!(next(Stage::Review, &state), Some(Enter(expected)));
+    }
+}
+
+#[test]
+fn the_challenge_is_written_once_before_the_plan_or_the_attempts() {
+    for (has_several_attempts, following) in [(false, Stage::Plan), (true, Stage::Attempts)] {
+        let mut state = State {
+            has_several_attempts,
+            challenge: Some(Challenge::default()),
+            ..run_at(Stage::LoadContext)
+        };
+        let after_context = |state: &State| next(Stage::LoadContext, state);
+        assert_eq!(after_context(&state), Some(Enter(Stage::Challenge)));
+
+        state.stage = Stage::Challenge;
+        assert_eq!(after_context(&state), Some(Revisit(Stage::Challenge)));
+
+        state.challenge.as_mut().unwrap().usage = Some(Default::default());
+        assert_eq!(after_context(&state), Some(Enter(following)));
+        assert_eq!(next(Stage::Challenge, &state), Some(Enter(following)));
+    }
 }

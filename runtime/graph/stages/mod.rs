@@ -1,5 +1,6 @@
 //! One file for each stage. `Stage` says what each does, and `route.rs` in which order they run.
 
+pub mod challenge;
 pub mod drop_tests;
 pub mod execute_step;
 pub mod load_context;
@@ -11,3 +12,4 @@ pub mod reflect;
 pub mod review;
 mod strength;
 pub mod test;
+pub mod test_with_challenge;

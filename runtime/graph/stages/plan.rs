@@ -72,12 +72,9 @@ fn wait_for_plan(run: &mut Run, agent: &mut AgentContext) -> Result<Option<Plan>
 /// Writes the instruction for a later cycle, with what the last one showed. The first has none.
 fn replan_prompt(state: &State) -> Option<String> {
     let evidence = state.evidence.as_ref()?;
-    Some(prompts::replan(
-        state.cycle,
-        state.max_cycles,
-        evidence,
-        state.review_feedback(),
-    ))
+    let feedback = state.review_feedback();
+    let request = prompts::replan(state.cycle, state.max_cycles, evidence, feedback);
+    Some(request + &prompts::failing_challenge(state))
 }
 
 /// Returns the plan's place in a fleet's cache, if this run may share its plan.

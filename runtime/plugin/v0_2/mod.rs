@@ -13,9 +13,8 @@ use anyhow::Result;
 use wasmtime::component::Linker;
 
 use super::adapter::{
-    Bindings, ChecksAdapter, ExtractorAdapter, LinkedComponent, RecipesAdapter, RunnerAdapter,
-    MutationsAdapter,
-    ToolAdapter, TreesAdapter,
+    Bindings, ChecksAdapter, ExtractorAdapter, LinkedComponent, MutationsAdapter, RecipesAdapter,
+    RunnerAdapter, ToolAdapter, TreesAdapter,
 };
 use super::call_state::CallState;
 use super::v0_1::V0_1;

@@ -8,6 +8,7 @@ use crate::config::Flags;
 use crate::evidence::Evidence;
 use crate::github::{Issue, RepoName};
 use crate::model::Usage;
+use crate::run::challenge::Challenge;
 use crate::run::dialogue::Dialogue;
 use crate::run::outcome::Attempt;
 use crate::run::records::{FollowUpRound, PinnedBase, Plan, Push};
@@ -47,6 +48,7 @@ pub struct StoredState {
     follow_up: Option<FollowUpRound>,
     dialogue: Option<Dialogue>,
     review_dialogue: Option<Dialogue>,
+    challenge: Option<Challenge>,
     plan: Plan,
     cached_plans: Vec<String>,
     done: Vec<String>,
@@ -86,6 +88,7 @@ impl From<State> for StoredState {
             follow_up: state.follow_up,
             dialogue: state.dialogue,
             review_dialogue: state.review_dialogue,
+            challenge: state.challenge,
             plan: state.plan,
             cached_plans: state.cached_plan_keys,
             done: state.step_summaries,
@@ -136,6 +139,7 @@ impl StoredState {
             follow_up: self.follow_up,
             dialogue: self.dialogue,
             review_dialogue: self.review_dialogue,
+            challenge: self.challenge,
             plan: self.plan,
             cached_plan_keys: self.cached_plans,
             step_summaries: self.done,

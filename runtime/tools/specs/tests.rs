@@ -38,3 +38,13 @@ fn the_reviewer_can_read_and_try_a_test_but_not_edit() {
         format!("submit_review {reading_tools} read_diff try_test")
     );
 }
+
+#[test]
+fn the_challenger_can_read_and_write_tests_but_run_no_command() {
+    let reading_tools = READING_TOOLS.join(" ");
+
+    assert_eq!(
+        names(challenge_tools()),
+        format!("submit_tests write_file delete_file decline {reading_tools}")
+    );
+}

@@ -111,6 +111,11 @@ fn is_review(request: &Value) -> bool {
     offers_tool(request, "submit_review")
 }
 
+/// Whether a request is one of the conversation that writes the challenge tests.
+pub fn is_challenge(request: &Value) -> bool {
+    offers_tool(request, "submit_tests")
+}
+
 fn offers_tool(request: &Value, name: &str) -> bool {
     let mut tools = request["tools"].as_array().unwrap().iter();
     tools.any(|tool| tool["name"] == name || tool["function"]["name"] == name)

@@ -11,5 +11,5 @@ mod service;
 mod streams;
 
 pub use answer::{Answer, ToolCall};
-pub use fake::{FakeModel, turn_number};
+pub use fake::{FakeModel, is_challenge, turn_number};
 pub use service::{Billing, Listing, MODEL_API_KEY};
