@@ -286,3 +286,31 @@ fn text_from_the_model_and_the_tests_has_no_effect_on_github() {
     assert_has(body, r"\<img src=x\> \| \[a\](b)");
     assert_eq!(body.matches("\n## Evidence").count(), 1);
 }
+
+#[test]
+fn the_command_in_the_body_takes_the_same_evidence_again() {
+    let world = World::new();
+    let ran = world.run_issue(good_fix(), &[]);
+    let provenance = &ran.json["evidence"]["provenance"];
+    let pushed_tree = remote_git(&world, &["rev-parse", &format!("{BRANCH}^{{tree}}")]);
+    assert_eq!(provenance["trees"]["after"], pushed_tree);
+    assert_eq!(provenance["base_commit"], world.git(&["rev-parse", "HEAD"]));
+
+    let pull = world.github.only_pull();
+    let (_, command) = pull["body"]
+        .as_str()
+        .unwrap()
+        .split_once("`patchproof ")
+        .unwrap();
+    let arguments: Vec<&str> = command.split('`').next().unwrap().split(' ').collect();
+    world.git(&[
+        "pull",
+        "--quiet",
+        world.github.remote.to_str().unwrap(),
+        BRANCH,
+    ]);
+    let again = world.run(&[&arguments[..], &["--path", "clone"]].concat());
+
+    again.assert_status("verified", 0);
+    assert_eq!(again.json["evidence"], ran.json["evidence"]);
+}

@@ -78,25 +78,28 @@ impl ChallengeResult {
     }
 }
 
-/// Counts the results, and names the first failures.
-pub(super) fn challenge_caveats(results: &[ChallengeResult]) -> Vec<String> {
+pub(super) fn challenge_totals(results: &[ChallengeResult]) -> String {
     if results.is_empty() {
-        return vec!["The challenge gave no tests.".into()];
+        return "The challenge gave no tests.".into();
     }
 
     let passed_count = results.iter().filter(|result| result.passed()).count();
-    let failures: Vec<_> = results.iter().filter(|result| result.failed()).collect();
-    let mut counts = format!("{passed_count} passed, {} failed", failures.len());
-    let not_run_count = results.len() - passed_count - failures.len();
+    let failed_count = results.iter().filter(|result| result.failed()).count();
+    let mut counts = format!("{passed_count} passed, {failed_count} failed");
+    let not_run_count = results.len() - passed_count - failed_count;
     if not_run_count > 0 {
         counts += &format!(", {not_run_count} did not run");
     }
 
-    let mut caveats = vec![format!(
-        "{} written without sight of the patch: {counts}.",
-        pluralize(results.len(), "challenge test")
-    )];
-    for failure in failures.iter().take(MAX_LISTED_FAILURES) {
+    let tests = pluralize(results.len(), "challenge test");
+    format!("{tests} written without sight of the patch: {counts}.")
+}
+
+/// Names the first failures.
+pub(super) fn challenge_caveats(results: &[ChallengeResult]) -> Vec<String> {
+    let failures = results.iter().filter(|result| result.failed());
+    let mut caveats = Vec::new();
+    for failure in failures.take(MAX_LISTED_FAILURES) {
         caveats.push(format!(
             "The challenge test {}, which may itself be wrong, fails with the patch: {}.",
             failure.id,

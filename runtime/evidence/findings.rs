@@ -12,6 +12,7 @@ use super::cause::cause_of;
 use super::challenge::ChallengeResult;
 use super::check_runs::CheckResult;
 use super::observations::{Measurement, ProjectId};
+use super::provenance::Provenance;
 use super::strength::{Echo, Mutant};
 use super::suite::{Case, Counts};
 use crate::text;
@@ -224,6 +225,9 @@ pub struct Evidence {
     /// Each sentence says why some mutants or echoes may be missing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub strength_notes: Vec<String>,
+    /// This is `None` for an empty patch, and in evidence that an earlier release stored.
+    #[serde(default)]
+    pub provenance: Option<Provenance>,
     /// The evidence was judged from this. It is large, so it is stored in a file of its own.
     #[serde(skip)]
     pub measurement: Option<Arc<Measurement>>,

@@ -1,9 +1,9 @@
 //! Writes the evidence as plain text, for the model and the terminal.
 
-use super::challenge::challenge_caveats;
+use super::challenge::{challenge_caveats, challenge_totals};
 use super::checks::checks_line;
 use super::findings::{Basis, Evidence, Finding, Hunk};
-use super::strength::{echo_remarks, mutant_remarks};
+use super::strength::{echo_remarks, mutant_totals, survivor_remarks};
 use crate::text::{self, pluralize};
 
 /// A list of tests is cut off after this many.
@@ -48,6 +48,7 @@ pub fn report_text(evidence: &Evidence, show_details: bool) -> String {
     lines.push(format!("files counted as tests: {test_files}"));
     lines.push(format!("files counted as the fix: {code_files}"));
 
+    lines.extend(strength_totals(evidence));
     lines.extend(caveats(evidence));
     lines.join("\n")
 }
@@ -101,6 +102,14 @@ fn file_list(files: &[String]) -> String {
     } else {
         text::truncate(&files.join(", "), MAX_FILE_LIST_BYTES)
     }
+}
+
+/// Returns a sentence on the mutants and one on the challenge, if those were asked for.
+pub fn strength_totals(evidence: &Evidence) -> Vec<String> {
+    let mutants = evidence.mutants.as_deref();
+    let mutants = mutants.map(|mutants| mutant_totals(mutants, evidence.mutants_left_out));
+    let challenge = evidence.challenge.as_deref().map(challenge_totals);
+    mutants.into_iter().chain(challenge).collect()
 }
 
 /// Returns what a reader should know before trusting the verdict, as one remark for each point.
@@ -174,7 +183,7 @@ pub fn caveats(evidence: &Evidence) -> Vec<String> {
 
     caveats.extend(echo_remarks(&evidence.echoes));
     if let Some(mutants) = &evidence.mutants {
-        caveats.extend(mutant_remarks(mutants, evidence.mutants_left_out));
+        caveats.extend(survivor_remarks(mutants));
     }
     caveats.extend(evidence.strength_notes.iter().cloned());
 

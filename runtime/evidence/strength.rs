@@ -49,8 +49,7 @@ pub(super) fn echo_remarks(echoes: &[Echo]) -> Vec<String> {
     remarks
 }
 
-/// Returns a remark with the totals, and one for each survivor.
-pub(super) fn mutant_remarks(mutants: &[Mutant], left_out_count: usize) -> Vec<String> {
+pub(super) fn mutant_totals(mutants: &[Mutant], left_out_count: usize) -> String {
     let killed_count = mutants.iter().filter(|mutant| mutant.killed).count();
     let mut totals = if mutants.is_empty() {
         "No mutant of the fix was tested.".to_owned()
@@ -61,8 +60,11 @@ pub(super) fn mutant_remarks(mutants: &[Mutant], left_out_count: usize) -> Vec<S
     if left_out_count > 0 {
         totals += &format!(" Left out to save time: {left_out_count}.");
     }
+    totals
+}
 
-    let mut remarks = vec![totals];
+pub(super) fn survivor_remarks(mutants: &[Mutant]) -> Vec<String> {
+    let mut remarks = Vec::new();
     for mutant in mutants.iter().filter(|mutant| !mutant.killed) {
         remarks.push(format!(
             "A mutant survives at {}:{}, so the tests that ran miss this change: {}",

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::no_runner::no_runner_error;
 use super::plugins::Plugins;
-use crate::config::RepositorySettings;
+use crate::config::{Flags, RepositorySettings};
 use crate::run::{Event, RunRepository, Session};
 use crate::sandbox::Sandbox;
 use crate::skills::{NoRunner, ProjectRunner, RunnerChooser, Skill};
@@ -119,13 +119,21 @@ pub fn new_testbed(
             timeout,
         ),
         command_timeout: timeout,
+        base_commit: repository.base,
         base_day: repository.objects.commit_date(repository.base)?,
         user_environment: settings.environment_for(&repository.name())?,
         allow_new_deps: settings.flags.allow_new_deps,
+        setup_flags: setup_flags(&settings.flags),
     };
     let checkout = repository.checkout.as_ref();
     let copy = PrivateCopy::open(&repository.objects, checkout, repository.base)?;
     Ok(Testbed::new(copy, base.clone(), sandbox, options))
+}
+
+fn setup_flags(flags: &Flags) -> Vec<String> {
+    let runner = flags.runner.as_ref().map(|name| format!("--runner={name}"));
+    let new_dependencies = flags.allow_new_deps.then(|| "--allow-new-deps".into());
+    runner.into_iter().chain(new_dependencies).collect()
 }
 
 fn choose_runners(trees: &SetupTrees, chooser: &RunnerChooser) -> Result<Vec<ProjectRunner>> {

@@ -1,6 +1,6 @@
 //! Writes the evidence as Markdown, for a pull request's body or for a comment.
 
-use crate::evidence::{self, Evidence, Finding};
+use crate::evidence::{self, CheckStatus, Evidence, Finding};
 use crate::github::inert;
 use crate::run::State;
 use crate::text;
@@ -9,17 +9,10 @@ use crate::text;
 const MAX_ROWS_PER_CLASS: usize = 10;
 const MAX_CELL_BYTES: usize = 200;
 const MAX_CAVEAT_BYTES: usize = 1000;
+const MAX_CAVEATS: usize = 20;
 const MAX_LISTED_FILES: usize = 30;
 
 const TABLE_HEADER: &str = "| Result | Test | Without the fix | With it |\n|---|---|---|---|";
-
-/// Writes the verdict, the measurements and the changed files, without any words of a model.
-pub fn evidence_comment(state: &State, evidence: &Evidence) -> String {
-    let mut blocks = vec![format!("## Evidence\n\n{}", verdict_line(state))];
-    blocks.extend(measurements(evidence));
-    blocks.push(changed_files(evidence));
-    blocks.join("\n\n") + "\n"
-}
 
 /// Writes the verdict in bold, followed by its reason.
 pub fn verdict_line(state: &State) -> String {
@@ -30,7 +23,7 @@ pub fn verdict_line(state: &State) -> String {
     )
 }
 
-/// Writes one block each for the table of tests, the totals, and every caveat.
+/// Writes one block each for the table of tests and checks, the totals, and the caveats.
 pub fn measurements(evidence: &Evidence) -> Vec<String> {
     let mut blocks = Vec::new();
     let rows = table_rows(evidence);
@@ -43,16 +36,32 @@ pub fn measurements(evidence: &Evidence) -> Vec<String> {
     } else {
         "Related tests"
     };
-    blocks.push(format!(
-        "{scope}: {} on the base; {} with this change. \
-         Patchproof measured this with the sandbox `{}`; no model wrote it.",
-        evidence.base, evidence.after, evidence.sandbox
+    let mut totals = vec![format!(
+        "{scope}: {} on the base; {} with this change.",
+        evidence.base, evidence.after
+    )];
+    totals.extend(evidence::strength_totals(evidence));
+    totals.push(format!(
+        "Patchproof measured this with the sandbox `{}`; no model wrote it.",
+        evidence.sandbox
     ));
+    blocks.push(totals.join(" "));
 
-    for caveat in evidence::caveats(evidence) {
-        blocks.push(inert::line(&text::truncate(&caveat, MAX_CAVEAT_BYTES)));
-    }
+    blocks.extend(caveat_list(evidence));
     blocks
+}
+
+fn caveat_list(evidence: &Evidence) -> Option<String> {
+    let caveats = evidence::caveats(evidence);
+    let mut lines = Vec::new();
+    for caveat in caveats.iter().take(MAX_CAVEATS) {
+        let text = inert::line(&text::truncate(caveat, MAX_CAVEAT_BYTES));
+        lines.push(format!("- {text}"));
+    }
+    if caveats.len() > MAX_CAVEATS {
+        lines.push(format!("- and {} more", caveats.len() - MAX_CAVEATS));
+    }
+    (!lines.is_empty()).then(|| format!("**Not shown, or in doubt:**\n\n{}", lines.join("\n")))
 }
 
 /// Lists the files that the patch changes, with the code first.
@@ -98,6 +107,16 @@ fn table_rows(evidence: &Evidence) -> Vec<String> {
         rows.push(format!(
             "| already failing | {first}{others} | fails | fails: {cause} |"
         ));
+    }
+
+    for check in evidence.checks.iter().take(MAX_ROWS_PER_CLASS) {
+        let word = |status| match status {
+            CheckStatus::Passed => "passes",
+            CheckStatus::Failed => "fails",
+        };
+        let name = code_span(&check.title());
+        let results = format!("{} | {}", word(check.base), word(check.after));
+        rows.push(format!("| check | {name} | {results} |"));
     }
     rows
 }

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::evidence_markdown::evidence_comment;
 use super::issue_comment::quote_model;
+use super::report::evidence_comment;
 use crate::evidence::Verdict;
 use crate::github::{CommentThread, Feedback, FeedbackOrigin, inert};
 use crate::run::{FollowUpRound, Run, State, Upstream};

@@ -1,8 +1,7 @@
 //! Writes the title and the body of a pull request. A run stores the same text as `report.md`.
 
-use super::evidence_markdown::{
-    changed_files, code_span, evidence_comment, measurements, verdict_line,
-};
+use super::evidence_markdown::{changed_files, code_span, measurements, verdict_line};
+use super::provenance_markdown::provenance_block;
 use super::template::{self, Section, Topic};
 use crate::evidence::{Evidence, Verdict};
 use crate::github::inert;
@@ -57,7 +56,8 @@ pub fn pull_request_body(
     if state.verdict() != Verdict::Verified {
         blocks.push(verdict_line(state));
     }
-    blocks.extend(template::fill(template, sections(state, evidence, run_id)));
+    blocks.extend(template::fill(template, sections(state, evidence)));
+    blocks.extend(provenance_block(evidence, &[cost_line(state, run_id)]));
     if let Some(number) = state.issue.number
         && state.follow_up.is_none()
     {
@@ -71,6 +71,15 @@ pub fn pull_request_body(
     body
 }
 
+/// Writes the verdict, the measurements and the changed files, without any words of a model.
+pub fn evidence_comment(state: &State, evidence: &Evidence) -> String {
+    let mut blocks = vec![format!("## Evidence\n\n{}", verdict_line(state))];
+    blocks.extend(measurements(evidence));
+    blocks.push(changed_files(evidence));
+    blocks.extend(provenance_block(evidence, &[]));
+    blocks.join("\n\n") + "\n"
+}
+
 /// Writes a run's `report.md`. `reason` says how the run ended.
 pub fn run_report(state: &State, run_id: &str, reason: &str) -> String {
     match &state.evidence {
@@ -80,7 +89,7 @@ pub fn run_report(state: &State, run_id: &str, reason: &str) -> String {
     }
 }
 
-fn sections(state: &State, evidence: &Evidence, run_id: &str) -> Vec<Section> {
+fn sections(state: &State, evidence: &Evidence) -> Vec<Section> {
     let mut sections = vec![
         Section {
             heading: None,
@@ -110,11 +119,6 @@ fn sections(state: &State, evidence: &Evidence, run_id: &str) -> Vec<Section> {
         topic: Some(Topic::Evidence),
         text: evidence_section(state, evidence),
     });
-    sections.push(Section {
-        heading: Some("Cost"),
-        topic: None,
-        text: cost_section(state, run_id),
-    });
     sections
 }
 
@@ -142,10 +146,10 @@ fn evidence_section(state: &State, evidence: &Evidence) -> String {
     blocks.join("\n\n")
 }
 
-fn cost_section(state: &State, run_id: &str) -> String {
+fn cost_line(state: &State, run_id: &str) -> String {
     let usage = state.usage;
     format!(
-        "{}: {} tokens in ({} cached) and {} out, over {}. Run `{run_id}`.",
+        "Cost {}: {} tokens in ({} cached) and {} out, over {}. Run `{run_id}`.",
         usage.cost_text(),
         usage.input_tokens,
         usage.cached_tokens,

@@ -29,6 +29,7 @@ mod patched_setup;
 mod plan_setup;
 mod progress;
 mod project;
+mod provenance;
 mod quick_tests;
 mod recipe_report;
 mod run_suite;

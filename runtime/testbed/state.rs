@@ -25,12 +25,15 @@ pub struct TestbedOptions {
     pub toolchain_provider: ToolchainProvider,
     /// This is the time limit for one command.
     pub command_timeout: Duration,
+    pub base_commit: Oid,
     /// This is the day of the base commit, as in 2024-01-31.
     pub base_day: String,
     /// This is a folder of dependencies that the user has installed. Nothing is then installed.
     pub user_environment: Option<PathBuf>,
     /// This allows set-up to run again, with the network, when a patch changes a manifest.
     pub allow_new_deps: bool,
+    /// These are the user's flags that affect set-up, as they would be typed again.
+    pub setup_flags: Vec<String>,
 }
 
 /// The place where a repository's tests run: a private copy of its files, the sandbox, and the

@@ -14,7 +14,7 @@ use super::installed::Prober;
 use super::toolchain::Toolchain;
 use crate::plugin::types::recipes::Recipe;
 use crate::sandbox::Sandbox;
-use crate::skills::{HostAccess, HostEnvironment, ProjectRunner, VersionedToolchain};
+use crate::skills::{HostAccess, HostEnvironment, ProjectRunner, Skill, VersionedToolchain};
 use crate::workspace::{Tree, glob_set};
 
 /// Says what happens to a toolchain that is not installed.
@@ -92,6 +92,40 @@ impl ToolchainProvider {
             toolchains.push(toolchain);
         }
         Ok(toolchains)
+    }
+
+    /// Returns `toolchain` with its installation filled in, if the default was taken without a look
+    /// at it. That is only for showing its version.
+    pub fn with_version(
+        &self,
+        toolchain: &Toolchain,
+        sandbox: &Sandbox,
+        skill: &Skill,
+    ) -> Result<Toolchain> {
+        if toolchain.installation.is_some() || toolchain.problem.is_some() {
+            return Ok(toolchain.clone());
+        }
+        let access = skill.host_access(&self.host, sandbox);
+        let key = format!("default {:?}", (&toolchain.definition, &access.path));
+        if let Some(known_answer) = self.answers.borrow().get(&key) {
+            return Ok(known_answer.clone());
+        }
+
+        let prober = Prober {
+            definition: &toolchain.definition,
+            access: &access,
+            sandbox,
+            cache_folder: &self.cache_folder,
+        };
+        // A version that cannot be read must not cost the verdict.
+        let installation = prober.find_default().unwrap_or_default();
+        sandbox.interrupt.check()?;
+        let answer = Toolchain {
+            installation,
+            ..toolchain.clone()
+        };
+        self.answers.borrow_mut().insert(key, answer.clone());
+        Ok(answer)
     }
 
     /// Gives `toolchain` the installation that fits its request best.

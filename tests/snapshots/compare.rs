@@ -5,10 +5,12 @@ use std::path::Path;
 use crate::support::World;
 
 /// Each row has a pattern for text that differs between runs or machines, and its replacement.
-const MASKS: [(&str, &str); 5] = [
+const MASKS: [(&str, &str); 7] = [
     (r"\b\d{8}-\d{6}-[0-9a-f]{6}\b", "[RUN_ID]"),
     (r"\b\d+\.\d s\b", "[TIME] s"),
     (r"\b(at|pushed) [0-9a-f]{10}\b", "$1 [COMMIT]"),
+    (r"\b([0-9a-f]{40}|[0-9a-f]{12})\b", "[ID]"),
+    (r"\bpython \d[\d.]+", "python [VERSION]"),
     // A machine without user namespaces falls back to Landlock, and says so in a line of its own.
     (r"(?m)^  warning: Using the landlock sandbox .*\n", ""),
     (r"(sandbox:?) (namespaces|landlock)\b", "$1 [BACKEND]"),

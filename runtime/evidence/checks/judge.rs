@@ -97,6 +97,13 @@ pub fn checks_line(checks: &[CheckResult]) -> Option<String> {
     (!results.is_empty()).then(|| format!("checks: {}", results.join("; ")))
 }
 
+impl CheckResult {
+    /// Returns the check's name, with its project unless that is the repository's root.
+    pub fn title(&self) -> String {
+        title(&self.name, &self.project)
+    }
+}
+
 fn finding_id(name: &str) -> String {
     format!("{name} (check)")
 }

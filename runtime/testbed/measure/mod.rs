@@ -17,6 +17,7 @@ use super::checks::observe_checks;
 use super::generators::stale_generated_files;
 use super::patched_setup::{installable_before, unseen_manifests, use_dependencies_of};
 use super::progress::TestbedProgress;
+use super::provenance::provenance_of;
 use super::recipe_report::{omitted_suites, setup_notes};
 use super::setup_choices::installed_as_of;
 use super::split_patch::{FileRoleOverrides, SplitPatch, split_patch};
@@ -57,11 +58,12 @@ pub fn measure(
         network_allowed: testbed.sandbox.allows_network(),
         ..Conditions::default()
     };
-    let projects = if after.id() == testbed.base.id() {
-        Vec::new()
-    } else {
-        observe_projects(testbed, &mut patch, &mut conditions, progress)?
-    };
+    let mut projects = Vec::new();
+    let mut provenance = None;
+    if after.id() != testbed.base.id() {
+        projects = observe_projects(testbed, &mut patch, &mut conditions, progress)?;
+        provenance = Some(provenance_of(testbed, &patch, &projects)?);
+    }
 
     let mut measurement = Measurement::new(conditions, patch.facts, projects);
     if measurement.conditions.setup_problem.is_none() {
@@ -69,6 +71,7 @@ pub fn measure(
     }
     let mut evidence = judge(&measurement)
         .map_err(|unusable| unusable_base_error(testbed, &unusable.project, &unusable.problem))?;
+    evidence.provenance = provenance;
     evidence.measurement = Some(Arc::new(measurement));
     Ok(evidence)
 }
