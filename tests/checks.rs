@@ -40,9 +40,27 @@ fn a_configured_check_is_broken_by_a_patch_and_cannot_be_loosened() {
 }
 
 #[test]
+fn a_check_that_asks_git_finds_the_patch_staged() {
+    let settings = "[checks]\nclean = 'git diff --exit-code'\n\
+                    lint = '! git grep TODO -- *.py'\n\
+                    read = 'git ls-files -z | xargs -0 cat'\n";
+    let world = World::with_files(&[("patchproof.toml", settings), ("old.txt", "")]);
+    write_fix_and_test(&world);
+    world.write_file("clone/new.py", "# TODO\n");
+    world.git(&["rm", "--quiet", "old.txt"]);
+
+    let ran = verify(&world, &[]);
+
+    ran.assert_status("failed", 1);
+    assert_eq!(ran.json["reason"], "The patch makes the check lint fail.");
+}
+
+#[test]
 fn a_found_check_shows_only_what_is_new_and_leaves_the_status_alone() {
-    // This stands in for flake8, and writes a file that must not reach the patch.
-    let linter = "#!/bin/sh\ntouch litter\n! grep -Hn -e TODO -e 'def double' calc.py\n";
+    // This stands in for flake8, and writes a file that must not reach the patch. Its first message
+    // has the words of a registry's outage.
+    let linter = "#!/bin/sh\ntouch litter\necho 'calc.py:1:80: E501 line too long'\n\
+                  ! grep -Hn -e TODO -e 'def double' calc.py\n";
     let settings = "extra_setup = ['install linter \"$(dirname $(command -v python))/flake8\"']";
     let world = World::with_files(&[
         ("patchproof.toml", settings),

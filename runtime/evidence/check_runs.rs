@@ -12,7 +12,7 @@ pub enum CheckRun {
     Failed {
         output: String,
     },
-    /// The check's tool is not installed, or it needs the network.
+    /// The check's tool is not installed.
     Unavailable {
         reason: String,
         output: String,

@@ -63,7 +63,7 @@ pub(super) fn run_on_tree(
 }
 
 /// Makes the copy hold `tree` with its own dependencies, generated files and build. A tree that does
-/// not build is checked out without the last two.
+/// not build is checked out without the last two. A build that runs out of time is an error.
 pub(super) fn check_out_built(
     testbed: &mut Testbed,
     project_index: usize,
@@ -74,7 +74,10 @@ pub(super) fn check_out_built(
     if let Some(failure) = &testbed.installation().failure {
         bail!("{failure}");
     }
-    let overlays = build_once(testbed, project_index, tree)?.unwrap_or_default();
+    let overlays = match build_once(testbed, project_index, tree)? {
+        Err(failure) if failure.has_timed_out => bail!("the build ran out of time"),
+        made_files => made_files.unwrap_or_default(),
+    };
     let overlays: Vec<&Overlay> = overlays.iter().collect();
     testbed
         .copy

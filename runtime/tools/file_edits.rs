@@ -114,8 +114,8 @@ pub fn add_to_patch(area: &mut WorkArea, paths: &[String]) -> Result<Answer> {
                 .collect();
             if let Some(file) = files.iter().find(|file| area.files.is_absent(file)) {
                 bail!(
-                    "{} is gone, as new files outlast neither the final test run nor a restart. \
-                     Make it again, or name only files that exist",
+                    "{} is gone, as new files do not outlast the checks, the final test run or a \
+                     restart. Make it again, or name only files that exist",
                     file.display()
                 );
             }

@@ -55,11 +55,12 @@ fn read_binding_check<'a>(check: &'a CheckObservations, problem: Option<&'a str>
             (None, None) => problem.map_or(Reading::NothingNew, Reading::LeftOut),
         };
     }
-    match check.after.failure_output() {
-        Some(_) if check.repeat == Some(CheckRun::Passed) => {
+    match (check.after.failure_output(), &check.repeat) {
+        (_, Some(CheckRun::Passed)) => {
             Reading::LeftOut("it failed with the patch, and passed when run again")
         }
-        Some(output) if check.base == Some(CheckRun::Passed) => Reading::Broken(output),
+        (_, Some(CheckRun::Unfinished { reason })) => Reading::Unproven(reason),
+        (Some(output), _) if check.base == Some(CheckRun::Passed) => Reading::Broken(output),
         _ => Reading::Unproven(problem.unwrap_or_default()),
     }
 }

@@ -84,9 +84,15 @@ fn a_missing_tool_is_named_and_has_no_result() {
 
 #[test]
 fn a_failure_that_does_not_repeat_breaks_nothing() {
-    let mut check = check(true, Passed, fails("a"));
-    check.repeat = Some(Passed);
-    assert_eq!(judge(&check).0, Verified);
+    for (repeat, expected) in [
+        (Passed, Verified),
+        (slow(), Unverified),
+        (fails("a"), Failed),
+    ] {
+        let mut check = check(true, Passed, fails("a"));
+        check.repeat = Some(repeat);
+        assert_eq!(judge(&check).0, expected);
+    }
 }
 
 #[test]
