@@ -110,7 +110,11 @@ fn one_challenge_serves_all_attempts_and_the_one_that_passes_it_wins() {
     let world = World::new();
     assign_approaches(&world, &[Approach::HardCode, Approach::LongFix]);
 
-    let ran = world.run(&["run", "octo/calc#42", "--attempts", "2", "--challenge"]);
+    // The challenge's turn counts against each attempt, which leaves none for the reviews.
+    let flags = ["--attempts", "2", "--challenge", "--max-turns", "4"];
+    let stopped = world.run(&[&["run", "octo/calc#42"], &flags[..]].concat());
+    assert_has(&stopped.reason_and_hint(), "Raise --max-turns");
+    let ran = world.run(&["runs", "resume", "--max-turns", "5"]);
 
     ran.assert_status("verified", 0);
     assert_has(&ran.read_output_file("patch"), "a + b");

@@ -1,4 +1,4 @@
-//! Cuts a diff into parts that each fit in one message, and remembers which were shown.
+//! Cuts a diff into parts that each fit in one message, and remembers which the model got.
 
 use std::collections::BTreeSet;
 
@@ -14,11 +14,13 @@ const WIDE_CONTEXT_LINES: u32 = 20;
 /// A whole diff, in parts that are numbered from 1.
 pub struct DiffParts {
     parts: Vec<String>,
-    shown_numbers: BTreeSet<usize>,
+    read_numbers: BTreeSet<usize>,
+    /// These parts are in answers that the model has not replied to yet.
+    pending_numbers: BTreeSet<usize>,
 }
 
 impl DiffParts {
-    /// Cuts the diff between two trees. The first part counts as shown, as it opens the review.
+    /// Cuts the diff between two trees. The first part counts as read, as it opens the review.
     pub fn between(base: &Tree, patched: &Tree) -> Result<Self> {
         let mut diff = base.diff_to(patched, WIDE_CONTEXT_LINES)?;
         if diff.len() > MAX_PART_BYTES {
@@ -26,7 +28,8 @@ impl DiffParts {
         }
         Ok(Self {
             parts: cut(&diff, MAX_PART_BYTES),
-            shown_numbers: BTreeSet::from([1]),
+            read_numbers: BTreeSet::from([1]),
+            pending_numbers: BTreeSet::new(),
         })
     }
 
@@ -41,13 +44,28 @@ impl DiffParts {
             .checked_sub(1)
             .and_then(|index| self.parts.get(index));
         let part = part.ok_or_else(|| format!("The diff's parts go from 1 to {count}."))?;
-        self.shown_numbers.insert(number);
+        self.pending_numbers.insert(number);
         Ok(prompts::diff_part(part, number, count))
     }
 
-    /// Returns the numbers of the parts that have not been shown, in order.
+    /// Whether the part was shown in an answer that the model has not replied to yet.
+    pub fn is_pending(&self, number: usize) -> bool {
+        self.pending_numbers.contains(&number)
+    }
+
+    /// Counts the pending parts as read.
+    pub fn confirm_pending(&mut self) {
+        self.read_numbers.append(&mut self.pending_numbers);
+    }
+
+    /// Forgets the pending parts, which will not reach the model.
+    pub fn discard_pending(&mut self) {
+        self.pending_numbers.clear();
+    }
+
+    /// Returns the numbers of the parts that the model has not read, in order.
     pub fn unread(&self) -> impl Iterator<Item = usize> {
-        (1..=self.count()).filter(|number| !self.shown_numbers.contains(number))
+        (1..=self.count()).filter(|number| !self.read_numbers.contains(number))
     }
 }
 

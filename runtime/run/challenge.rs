@@ -30,6 +30,8 @@ pub struct ChallengeFile {
     pub results: Vec<ChallengeResult>,
     /// Whether the runtime has put this file into the patch.
     pub is_in_patch: bool,
+    /// Whether the author has deleted this file from the patch, which it then never joins again.
+    pub was_deleted: bool,
 }
 
 impl Challenge {

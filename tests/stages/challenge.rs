@@ -96,6 +96,24 @@ fn a_challenge_test_neither_fails_a_patch_nor_replaces_the_authors() {
 }
 
 #[test]
+fn a_challenge_file_that_the_author_deletes_stays_out() {
+    let world = World::new();
+    let challenge = vec![write_challenge(SUMS_FILE, &[TEST_LARGE]), submit_tests()];
+    let mut script = vec![Answer::Calls(challenge)];
+    let objection = review("NEEDS_WORK", "Remove the second file of tests.");
+    script.extend(cycle(vec![add_test(), fix()], objection));
+    let delete = ("delete_file", json!({"path": SUMS_FILE}));
+    script.extend(cycle(vec![delete], approve()));
+
+    let ran = world.run_issue(script, &["--challenge"]);
+
+    ran.assert_status("verified", 0);
+    assert_has(&world.model.prompt(4), TEST_LARGE.1);
+    assert_eq!(ran.json["files"], json!(["calc.py", TEST_FILE]));
+    assert_eq!(challenge_statuses(&ran), json!(["passed"]));
+}
+
+#[test]
 fn a_challenger_that_gives_up_costs_only_a_note() {
     let world = World::new();
     let mut script = vec![decline("Nothing to test.")];

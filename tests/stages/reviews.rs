@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::route::{CYCLE, START};
+use crate::support::http_server::Response;
 use crate::support::script::*;
 use crate::support::{World, assert_has, assert_lacks};
 
@@ -190,8 +191,16 @@ fn a_reviewer_that_never_finishes_leaves_a_draft() {
 fn an_approval_waits_until_the_whole_diff_was_shown() {
     let world = World::new();
     let notes = write("NOTES.md", &"A line of notes.\n".repeat(8000));
-    let mut script = cycle(vec![notes, add_test(), fix()], approve());
-    script.push(approve());
+    let approval = json!({"verdict": "APPROVED", "feedback": "", "title": "Add", "summary": ""});
+    let hasty_approval = Answer::Calls(vec![
+        ("read_diff", json!({"part": 2})),
+        ("submit_review", approval),
+    ]);
+    let mut script = cycle(vec![notes, add_test(), fix()], hasty_approval);
+    // The second part is lost with the conversation that it overflows, so it has to come again.
+    let overflow = json!({"error": {"code": "context_length_exceeded", "message": "Too long"}});
+    script.push(Answer::Raw(Response::json(400, &overflow)));
+    script.extend([approve(), approve()]);
 
     let ran = world.run_issue(script, &[]);
 
@@ -199,6 +208,8 @@ fn an_approval_waits_until_the_whole_diff_was_shown() {
     assert_has(&world.model.prompt(3), "part 1 of 2");
     assert_lacks(&world.model.prompt(3), "+    return a + b");
     assert_has(&world.model.prompt(4), "+    return a + b");
+    assert_lacks(&world.model.prompt(5), "+    return a + b");
+    assert_has(&world.model.prompt(6), "+    return a + b");
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn python_mutants_are_killed_or_listed_and_one_that_does_not_import_counts_for_n
     let fixed_calc = r#"import logging
 FIRST = ["only"][0]
 def add(a, b):
-    logging.debug("adding %s", a + 1)  # a < b
+    logging.debug("adding ½ of %s", a + 1)  # a < b
     if a > 100:
         raise ValueError(
             a + 1)
@@ -44,6 +44,8 @@ def add(a, b):
 def double(a):
     return a * 2
 "#;
+    // A byte order mark and carriage returns must not shift a mutant.
+    let fixed_calc = format!("\u{feff}{}", fixed_calc.replace('\n', "\r\n"));
     world.write_file("clone/calc.py", fixed_calc);
     world.write_file("clone/tests/test_add.py", test_module(&[TEST_ADD]));
 

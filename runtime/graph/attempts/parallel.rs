@@ -166,13 +166,18 @@ fn open_attempt(parent: &Run, number: usize) -> Result<(Journal, State)> {
         let stopped = StoppedRun::open(runs, &run_id, redactor)?;
         return Ok((stopped.journal, stopped.state));
     }
-    let state = State {
+    let mut state = State {
         pinned_base: parent.state.pinned_base.clone(),
         issue: parent.state.issue.clone(),
         challenge: parent.state.challenge.clone(),
         usage: Usage::ZERO,
         ..State::default()
     };
+    // Turns and time are limited for each attempt alone, so each is charged with the challenge's.
+    if state.challenge.is_some() {
+        state.spent.turns = parent.state.spent.turns;
+        state.spent.seconds = parent.state.spent.seconds;
+    }
     Ok((Journal::open(runs, &run_id, redactor)?, state))
 }
 

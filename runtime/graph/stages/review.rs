@@ -48,8 +48,7 @@ fn wait_for_review(
     let max_turns = MAX_TURNS + diff.count().min(MAX_REQUIRED_PARTS) - 1;
     let mut early_approval = None;
     loop {
-        let model = agent.reviewer.as_mut().unwrap_or(&mut agent.model);
-        let (call, parsed) = match agent::next_call_within(run, model, CLOSING_TOOL, max_turns) {
+        let (call, parsed) = match next_call(run, agent, diff, max_turns) {
             Ok(Ok(call)) => call,
             Ok(Err(reason)) => {
                 let warning = format!("The review gave no verdict, as {reason}.");
@@ -83,6 +82,27 @@ fn wait_for_review(
     }
 }
 
+/// Returns the reviewer's next call, and notes in `diff` which parts it had read by then.
+fn next_call(
+    run: &mut Run,
+    agent: &mut AgentContext,
+    diff: &mut DiffParts,
+    max_turns: usize,
+) -> Result<Result<(ToolCall, ParsedCall), String>> {
+    let turns = run.state.spent.turns;
+    let fresh_starts = run.state.active_dialogue()?.fresh_starts;
+    let model = agent.reviewer.as_mut().unwrap_or(&mut agent.model);
+    let call = agent::next_call_within(run, model, CLOSING_TOOL, max_turns)?;
+
+    // A new conversation does not get the answers that were meant for the old one.
+    if run.state.active_dialogue()?.fresh_starts != fresh_starts {
+        diff.discard_pending();
+    } else if run.state.spent.turns != turns {
+        diff.confirm_pending();
+    }
+    Ok(call)
+}
+
 fn is_external(error: &anyhow::Error) -> bool {
     matches!(Failure::from_error(error).kind, FailureKind::External)
 }
@@ -92,6 +112,9 @@ fn part_to_read_first(review: &Review, diff: &mut DiffParts) -> Option<String> {
     let number = diff.unread().next()?;
     if review.verdict != ReviewVerdict::Approved || number > MAX_REQUIRED_PARTS {
         return None;
+    }
+    if diff.is_pending(number) {
+        return Some(format!("Part {number} is in an answer above."));
     }
     diff.show(number).ok()
 }

@@ -37,7 +37,7 @@ pub fn run(
         file.results = results_with_patch(run, agent, trial_file)?;
 
         let is_sound = file.fails_on_base && file.results.iter().all(ChallengeResult::passed);
-        file.is_in_patch = is_sound && is_free(&tree, path);
+        file.is_in_patch = is_sound && !file.was_deleted && is_free(&tree, path);
         if file.is_in_patch {
             tree = trial_file.add_to(&tree)?;
         }
@@ -64,8 +64,12 @@ pub fn run(
 fn take_out(files: &mut Files, tree: &Tree) -> Result<Tree> {
     let mut removals = Vec::new();
     for (path, file) in files {
-        let is_unedited = tree.read(path, usize::MAX).as_deref() == Some(file.content.as_bytes());
-        if std::mem::take(&mut file.is_in_patch) && is_unedited {
+        if !std::mem::take(&mut file.is_in_patch) {
+            continue;
+        }
+        let contents = tree.read(path, usize::MAX);
+        file.was_deleted = contents.is_none();
+        if contents.as_deref() == Some(file.content.as_bytes()) {
             removals.push((PathBuf::from(path), None));
         }
     }

@@ -46,7 +46,6 @@ pub(super) fn try_all(
         flaky_ids: evidence.flaky.iter().map(|test| test.id.clone()).collect(),
         budget,
         start_time: Instant::now(),
-        has_run_mutant: false,
         trials: BTreeMap::new(),
         progress,
     };
@@ -108,7 +107,6 @@ struct MutantRuns<'a> {
     flaky_ids: Vec<String>,
     budget: Duration,
     start_time: Instant,
-    has_run_mutant: bool,
     /// A project's trial starts when a mutant first needs it. It is `None` if its control run failed.
     trials: BTreeMap<usize, Option<Trial>>,
     progress: &'a dyn Fn(TestbedProgress),
@@ -119,7 +117,7 @@ impl MutantRuns<'_> {
     fn has_time(&self) -> bool {
         let durations = self.trials.values().flatten().map(|trial| trial.duration);
         let expected = durations.min().unwrap_or_default();
-        !self.has_run_mutant || self.start_time.elapsed() + expected <= self.budget
+        self.trials.is_empty() || self.start_time.elapsed() + expected <= self.budget
     }
 
     fn try_line(&mut self, line: &MutatedLine) -> Result<LineResult> {
@@ -175,7 +173,6 @@ impl MutantRuns<'_> {
             let Some(Some(trial)) = self.trials.get(&project_index) else {
                 continue;
             };
-            self.has_run_mutant = true;
             outcome = trial.run(
                 self.testbed,
                 &tree,
