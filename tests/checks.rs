@@ -40,6 +40,23 @@ fn a_configured_check_is_broken_by_a_patch_and_cannot_be_loosened() {
 }
 
 #[test]
+fn a_chance_failure_on_the_base_does_not_excuse_a_configured_check() {
+    let settings = "[checks]\nlint = 'sh lint.sh'\n";
+    let world = World::with_files(&[("patchproof.toml", settings)]).with_sandbox("none");
+    let marker = world.root.join("has-failed").display().to_string();
+    let script =
+        format!("grep TODO calc.py && exit 1\n[ -e {marker} ] || {{ touch {marker}; exit 1; }}");
+    world.write_file("clone/lint.sh", script);
+    world.commit_and_push();
+    write_fix_with_a_todo(&world);
+
+    let ran = verify(&world, &[]);
+
+    ran.assert_status("failed", 1);
+    assert_eq!(ran.json["reason"], "The patch makes the check lint fail.");
+}
+
+#[test]
 fn a_check_that_asks_git_finds_the_patch_staged() {
     let settings = "[checks]\nclean = 'git diff --exit-code'\n\
                     lint = '! git grep TODO -- *.py'\n\

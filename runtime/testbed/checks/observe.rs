@@ -155,15 +155,20 @@ impl CheckRuns<'_> {
         budget: &mut Duration,
     ) -> Result<CheckRun> {
         let key = self.cache_key(item);
-        let may_use_cache = seen.after == CheckRun::Passed
-            && seen.old_rules.is_empty()
+        let may_decide = seen.after != CheckRun::Passed || !seen.old_rules.is_empty();
+        let may_use_cache = !may_decide
             && !self.testbed.ignore_cached_baselines
             && self.testbed.options.user_environment.is_none();
         if may_use_cache && let Some(run) = self.testbed.copy.read_note(&key) {
             return Ok(run);
         }
 
-        let run = self.run(item, &self.testbed.base.clone(), budget)?;
+        let base = self.testbed.base.clone();
+        let mut run = self.run(item, &base, budget)?;
+        // A failure on the base excuses the patch, so it must not be one of chance.
+        if seen.is_configured && may_decide && matches!(run, CheckRun::Failed { .. }) {
+            run = self.run(item, &base, budget)?;
+        }
         if run.problem().is_none()
             && let Err(error) = self.testbed.copy.write_note(&key, &run)
         {
