@@ -113,7 +113,7 @@ fn the_tool_passes_the_checks_that_any_other_plugin_gets() {
 
     assert_eq!(ran.exit_code, 0, "{}{}", ran.stdout, ran.stderr);
     assert!(
-        ran.stdout.contains("7 answers as expected"),
+        ran.stdout.contains("8 answers as expected"),
         "{}",
         ran.stdout
     );
