@@ -27,6 +27,8 @@ pub enum Setback {
     Outage { wait: Option<Duration> },
     /// The service is working, but takes no more requests for now.
     RateLimit { wait: Option<Duration> },
+    /// A rate limit with no named end, at a service that asks for a wait which doubles each time.
+    RateLimitWithBackoff { first_wait: Duration },
 }
 
 impl Setback {
@@ -57,6 +59,11 @@ impl Retries {
         let (retries, max_retries, wait) = match setback {
             Setback::Outage { wait } => (&mut self.after_outage, MAX_OUTAGE_RETRIES, wait),
             Setback::RateLimit { wait } => {
+                (&mut self.after_rate_limit, MAX_RATE_LIMIT_RETRIES, wait)
+            }
+            Setback::RateLimitWithBackoff { first_wait } => {
+                let factor = 2_u32.pow(self.after_rate_limit.min(MAX_BACKOFF_DOUBLINGS));
+                let wait = Some(first_wait * factor);
                 (&mut self.after_rate_limit, MAX_RATE_LIMIT_RETRIES, wait)
             }
         };

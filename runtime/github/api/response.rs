@@ -122,24 +122,20 @@ impl Response {
     }
 
     pub fn is_rate_limited(&self) -> bool {
-        self.rate_limit_delay().is_some()
-    }
-
-    pub fn rate_limit(&self) -> Option<Setback> {
-        let wait = Some(self.rate_limit_delay()?);
-        Some(Setback::RateLimit { wait })
+        self.rate_limit().is_some()
     }
 
     pub fn outage(&self) -> Option<Setback> {
-        let wait = retry_after(&self.headers);
-        let is_outage = self.status.is_server_error()
-            || self.status == StatusCode::REQUEST_TIMEOUT
-            || (self.has_graphql_errors() && self.error_mentions("something went wrong"));
-        is_outage.then_some(Setback::Outage { wait })
+        if self.has_graphql_errors() && self.error_mentions("something went wrong") {
+            let wait = retry_after(&self.headers);
+            return Some(Setback::Outage { wait });
+        }
+        Setback::of_response(self.status, &self.headers)
+            .filter(|setback| matches!(setback, Setback::Outage { .. }))
     }
 
-    /// Returns how long to wait if the request hit a rate limit, and `None` if it did not.
-    fn rate_limit_delay(&self) -> Option<Duration> {
+    /// Returns `None` unless the request hit a rate limit.
+    pub fn rate_limit(&self) -> Option<Setback> {
         // GitHub uses both statuses for rate limits, but 403 also for a lack of permission.
         let is_too_many_requests = self.status == StatusCode::TOO_MANY_REQUESTS
             || (self.has_graphql_errors() && self.error_mentions("rate limit"));
@@ -147,11 +143,14 @@ impl Response {
             return None;
         }
 
-        if let Some(delay) = retry_after(&self.headers).or_else(|| self.time_until_quota_resets()) {
-            return Some(delay);
+        let wait = retry_after(&self.headers).or_else(|| self.time_until_quota_resets());
+        if wait.is_some() {
+            return Some(Setback::RateLimit { wait });
         }
         if is_too_many_requests || self.error_mentions("rate limit") {
-            return Some(DEFAULT_RATE_LIMIT_DELAY);
+            return Some(Setback::RateLimitWithBackoff {
+                first_wait: DEFAULT_RATE_LIMIT_DELAY,
+            });
         }
         None
     }

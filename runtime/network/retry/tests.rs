@@ -100,6 +100,16 @@ fn a_rate_limit_with_no_named_end_is_retried_for_over_a_minute() {
 }
 
 #[test]
+fn a_wait_that_doubles_ends_before_it_passes_the_longest_wait() {
+    let (_runtime, network) = network();
+    let first_wait = 60 * SECOND;
+
+    let delays = delays_after(Setback::RateLimitWithBackoff { first_wait }, &network);
+
+    assert_eq!(delays, [60, 120, 240, 480].map(Duration::from_secs));
+}
+
+#[test]
 fn outages_do_not_use_up_the_retries_for_a_rate_limit() {
     let (_runtime, network) = network();
     let mut retries = Retries::default();
