@@ -197,13 +197,8 @@ fn append_user_turn(run: &mut Run) -> Result<()> {
 /// Adds `reply` to the dialogue, and queues its calls or a remark on what was wrong with it.
 fn take_reply(dialogue: &mut Dialogue, reply: &Reply, closing_tool: &str) {
     if reply.stop == StopReason::Overflowed {
-        // With no message from the model, the text is the provider's explanation.
-        let reason = if reply.verbatim.is_null() {
-            reply.text.clone()
-        } else {
-            "the reply did not fit".into()
-        };
-        dialogue.overflow = Some(reason);
+        let reason = reply.provider_explanation();
+        dialogue.overflow = Some(reason.unwrap_or("the reply did not fit").to_owned());
         return;
     }
 
@@ -228,12 +223,7 @@ fn take_reply(dialogue: &mut Dialogue, reply: &Reply, closing_tool: &str) {
         StopReason::Refused => {}
         StopReason::CutOff => dialogue.mention(prompts::CUT_OFF),
         StopReason::Malformed => {
-            // With no message from the model, the text is the provider's explanation.
-            let reason = if reply.verbatim.is_null() {
-                &reply.text
-            } else {
-                ""
-            };
+            let reason = reply.provider_explanation().unwrap_or_default();
             dialogue.mention(&prompts::malformed(reason));
         }
         // The model goes on with a paused reply when it is sent back as it is.

@@ -6,7 +6,7 @@ mod reasoning;
 mod usage;
 
 use reasoning::Reasoning;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::assembler::{
     Assembler, CONTENT_FILTER_REASON, array_or_empty, parse_event, str_or_empty,
@@ -165,7 +165,7 @@ impl PartialCall {
             return true;
         }
         // A name starts a new call, unless it comes with the index of a call that is unfinished.
-        delta.index.is_some() && !self.has_valid_arguments()
+        delta.index.is_some() && !self.call.has_valid_arguments()
     }
 
     fn apply_delta(&mut self, delta: &CallDelta) {
@@ -183,14 +183,10 @@ impl PartialCall {
         }
     }
 
-    fn has_valid_arguments(&self) -> bool {
-        serde_json::from_str::<Map<String, Value>>(&self.call.arguments).is_ok()
-    }
-
     /// Returns the call in the form in which later requests send it back.
     fn to_wire_format(&self) -> Value {
         // Servers that render a chat template refuse a history whose arguments do not parse.
-        let arguments = if self.has_valid_arguments() {
+        let arguments = if self.call.has_valid_arguments() {
             &self.call.arguments
         } else {
             "{}"

@@ -1,7 +1,7 @@
 //! A model's reply, in a form that is the same for every provider.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::usage::{Usage, estimate_tokens};
 
@@ -22,6 +22,11 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// Returns the provider's explanation, which is the text if there is no message from the model.
+    pub fn provider_explanation(&self) -> Option<&str> {
+        self.verbatim.is_null().then_some(&self.text)
+    }
+
     /// Builds the reply that stands for a refusal by the model or by a content filter.
     pub(super) fn refusal(reason: &str, usage: Usage) -> Self {
         Self {
@@ -78,6 +83,11 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
+    /// Returns whether the arguments are a whole JSON object.
+    pub(super) fn has_valid_arguments(&self) -> bool {
+        serde_json::from_str::<Map<String, Value>>(&self.arguments).is_ok()
+    }
+
     pub(super) fn byte_count(&self) -> usize {
         self.name.len() + self.arguments.len()
     }

@@ -2,7 +2,7 @@
 //!
 //! We ask OpenAI to store nothing, so each request carries the whole history.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::assembler::{
     Assembler, CONTENT_FILTER_REASON, array_or_empty, parse_event, str_or_empty,
@@ -181,7 +181,7 @@ fn complete_call(item: &mut Value) -> ToolCall {
     };
     item["call_id"] = json!(call.id);
     // llama.cpp calls a reply that was cut off complete, and then refuses to take its arguments back.
-    if serde_json::from_str::<Map<String, Value>>(&call.arguments).is_err() {
+    if !call.has_valid_arguments() {
         item["arguments"] = json!("{}");
     }
     call
