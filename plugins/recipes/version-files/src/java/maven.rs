@@ -34,8 +34,8 @@ pub fn read_pom(text: &str) -> Versions {
         let explain = |value: &&str| Err(format!("{} has no version in this file", quote(value)));
         return values.first().map(explain).into_iter().collect();
     };
-    // A profile that a JDK activates usually raises the level for that JDK.
-    let lowest_level = levels.iter().min().filter(|_| !whole_pom.contains("<jdk>"));
+    let is_level_fixed = !jdk_may_raise_level(&whole_pom, &values);
+    let lowest_level = levels.iter().min().filter(|_| is_level_fixed);
     let newest = lowest_level.and_then(|level| newest_compiler_for(*level));
     vec![Ok(releases(oldest, newest))]
 }
@@ -50,6 +50,19 @@ fn language_levels(pom: &str) -> Vec<&str> {
         values.extend(plugins.flat_map(|plugin| elements(plugin, setting)));
     }
     values
+}
+
+/// Returns whether a profile that a JDK activates sets the level, or a property that `values` name.
+fn jdk_may_raise_level(whole_pom: &str, values: &[&str]) -> bool {
+    let mut properties = values
+        .iter()
+        .filter_map(|value| value.strip_prefix("${")?.strip_suffix('}'));
+    let profiles: Vec<&str> = elements(whole_pom, "profile")
+        .filter(|profile| profile.contains("<jdk>"))
+        .collect();
+    let is_set = |name| profiles.iter().any(|profile| elements(profile, name).next().is_some());
+
+    properties.any(is_set) || profiles.iter().any(|profile| !language_levels(profile).is_empty())
 }
 
 /// Returns the last Java that compiles for a language level, if a later one has dropped that level.
@@ -98,12 +111,16 @@ mod tests {
     fn the_highest_level_that_every_build_compiles_for_is_the_minimum() {
         let source = |level| format!("<maven.compiler.source>{level}</maven.compiler.source>");
         let plugin = |name, settings| format!("<plugin>maven-{name}-plugin {settings}</plugin>");
-        let profile = format!("<profiles><jdk>[21,)</jdk>{}</profiles>", source("21"));
+        let profile = |settings: &str| {
+            format!("<profiles><profile><jdk>[21,)</jdk>{settings}</profile></profiles>")
+        };
         let enforcer = "<requireJavaVersion><version>[11,)</version></requireJavaVersion>";
         for (pom, expected) in [
             (source("1.8"), ">=8"),
             (source("1.6"), ">=6, <12"),
-            (source("1.6") + &profile, ">=6"),
+            (source("1.6") + &profile(&source("21")), ">=6"),
+            (source("${a}") + "<a>6</a>" + &profile("<a>8</a>"), ">=6"),
+            (source("1.6") + &profile("<doclint>none</doclint>"), ">=6, <12"),
             (source("8") + enforcer, ">=11"),
             (source("${a}") + "<a>${b}</a><b> 17 </b>", ">=17"),
             (
