@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::mutated_lines::{MutatedLine, describe_change};
-use super::test_selection::select_tests;
+use super::test_selection::{MeasuredSuite, select_tests};
 use super::trial::{Outcome, Trial};
-use crate::evidence::{Evidence, Finding, Measurement, Mutant, TestRun};
+use crate::evidence::{Evidence, Finding, Measurement, Mutant};
 use crate::plugin::first_syntax_error;
 use crate::plugin::types::mutations::Mutation;
 use crate::testbed::affected::{project_of, related_test_files};
@@ -21,6 +21,8 @@ use crate::workspace::Tree;
 const MAX_MUTANTS: usize = 10;
 /// Mutants may take as long as the suite did, and at least this long.
 const MIN_BUDGET_SECONDS: f64 = 20.0;
+/// The tests are chosen to fill this share of the suite's time. The rest is for builds and probes.
+const PLANNED_SHARE: f64 = 0.75;
 
 /// Tries the mutants of `lines`, and records them in `evidence` as it goes.
 pub(super) fn try_all(
@@ -33,15 +35,16 @@ pub(super) fn try_all(
     let Some(measurement) = evidence.measurement.clone() else {
         return Ok(());
     };
-    let after_runs = full_after_runs(testbed, &measurement);
-    let suite_seconds: f64 = after_runs.values().map(|run| run.suite.seconds).sum();
+    let suites = measured_suites(testbed, &measurement);
+    let after_runs = suites.values().map(|measured| measured.after_run);
+    let suite_seconds: f64 = after_runs.map(|run| run.suite.seconds).sum();
     let budget = Duration::from_secs_f64(suite_seconds.max(MIN_BUDGET_SECONDS));
 
     let mut runs = MutantRuns {
         testbed,
         after,
         lines,
-        after_runs,
+        suites,
         fixed: evidence.fixed.clone(),
         flaky_ids: evidence.flaky.iter().map(|test| test.id.clone()).collect(),
         budget,
@@ -72,22 +75,22 @@ pub(super) fn try_all(
     Ok(())
 }
 
-/// Returns each measured project's run of its whole scope on after, by the project's index.
-fn full_after_runs<'a>(
+/// Returns each measured project's suite, by the project's index.
+fn measured_suites<'a>(
     testbed: &Testbed,
     measurement: &'a Measurement,
-) -> BTreeMap<usize, &'a TestRun> {
-    let mut runs = BTreeMap::new();
+) -> BTreeMap<usize, MeasuredSuite<'a>> {
+    let mut suites = BTreeMap::new();
     for (index, project) in testbed.projects.iter().enumerate() {
         let observations = measurement
             .projects
             .iter()
             .find(|seen| seen.project == project.id());
-        if let Some(run) = observations.and_then(|observations| observations.full_after_run()) {
-            runs.insert(index, run);
+        if let Some(measured) = observations.and_then(MeasuredSuite::of) {
+            suites.insert(index, measured);
         }
     }
-    runs
+    suites
 }
 
 enum LineResult {
@@ -102,7 +105,7 @@ struct MutantRuns<'a> {
     testbed: &'a mut Testbed,
     after: &'a Tree,
     lines: &'a [MutatedLine<'a>],
-    after_runs: BTreeMap<usize, &'a TestRun>,
+    suites: BTreeMap<usize, MeasuredSuite<'a>>,
     fixed: Vec<Finding>,
     flaky_ids: Vec<String>,
     budget: Duration,
@@ -195,12 +198,7 @@ impl MutantRuns<'_> {
             (project.contains(path) || project.depends_on(path))
                 && self.fixed.iter().any(|test| test.belongs_to(&project.id()))
         };
-        let mut indices: Vec<usize> = self
-            .after_runs
-            .keys()
-            .copied()
-            .filter(has_fixed_test)
-            .collect();
+        let mut indices: Vec<usize> = self.suites.keys().copied().filter(has_fixed_test).collect();
         let owner = project_of(projects, path).filter(|index| !indices.contains(index));
         indices.extend(owner);
         indices
@@ -208,7 +206,7 @@ impl MutantRuns<'_> {
 
     /// Chooses a project's tests and makes their control run, unless that is done already.
     fn start_trial(&mut self, project_index: usize) -> Result<()> {
-        let Some(after_run) = self.after_runs.get(&project_index) else {
+        let Some(measured) = self.suites.get(&project_index) else {
             return Ok(());
         };
         if self.trials.contains_key(&project_index) {
@@ -224,17 +222,15 @@ impl MutantRuns<'_> {
         let changed_paths: Vec<PathBuf> = self.testbed.base.changed_paths(self.after);
         let related_files = related_test_files(project, self.after, &changed_paths);
         let run_count = self.lines.len().min(MAX_MUTANTS) + 1;
-        let seconds = self.budget.as_secs_f64() / run_count as f64;
-        let selection = select_tests(after_run, &fixed, &related_files, seconds);
+        let suite = &measured.after_run.suite;
+        let seconds = suite.seconds * PLANNED_SHARE / run_count as f64;
+        let selection = select_tests(measured, &fixed, &related_files, seconds);
 
         let run = TreeRun {
             project_index,
             tree: &self.control_tree()?,
             selection: selection.for_runner(),
-            timeout: after_run
-                .suite
-                .rerun_timeout()
-                .min(self.testbed.command_timeout()),
+            timeout: suite.rerun_timeout().min(self.testbed.command_timeout()),
         };
         let trial = Trial::start(self.testbed, run, selection, self.progress)?;
         self.trials.insert(project_index, trial);

@@ -2,31 +2,60 @@
 
 use std::collections::BTreeSet;
 
-use crate::evidence::{Case, Finding, TestRun, TestSelection};
+use crate::evidence::{Case, Finding, Observations, TestRun, TestSelection};
 
 /// The files with fixed tests run whole unless they exceed the allowance by this factor.
 const FIXED_FILES_FACTOR: f64 = 3.0;
+/// Choosing among tests that take less than this together would save next to nothing.
+const QUICK_TESTS_SECONDS: f64 = 1.0;
+
+/// A project's run of its whole scope on after.
+pub(super) struct MeasuredSuite<'a> {
+    pub after_run: &'a TestRun,
+    /// Any run takes this long, however few its tests are.
+    start_seconds: f64,
+}
+
+impl<'a> MeasuredSuite<'a> {
+    pub fn of(observations: &'a Observations) -> Option<Self> {
+        let after_run = observations.full_after_run()?;
+        let suites = observations.runs.iter().map(|run| &run.suite);
+        let start_seconds = suites
+            .filter(|suite| suite.counts().passed > 0)
+            .map(|suite| suite.seconds)
+            .fold(after_run.suite.seconds, f64::min);
+        Some(Self {
+            after_run,
+            start_seconds,
+        })
+    }
+}
 
 /// Returns as many of the likeliest tests as should take about `seconds`. Runners report no time for
 /// each case, so all are taken to be equally slow. `related_files` has the closest first.
 pub(super) fn select_tests(
-    after_run: &TestRun,
+    measured: &MeasuredSuite,
     fixed: &[&Finding],
     related_files: &[String],
     seconds: f64,
 ) -> TestSelection {
+    let after_run = measured.after_run;
     let suite = &after_run.suite;
-    if suite.seconds <= seconds {
+    let test_seconds = suite.seconds - measured.start_seconds;
+    if test_seconds <= QUICK_TESTS_SECONDS {
         return after_run.request.selection.clone();
     }
-    let allowance = suite.cases().len() as f64 * seconds / suite.seconds;
+    let cases_per_second = suite.cases().len() as f64 / test_seconds;
+    let allowance = cases_per_second * (seconds - measured.start_seconds);
+    let fixed_files_allowance =
+        (allowance * FIXED_FILES_FACTOR).max(cases_per_second * QUICK_TESTS_SECONDS);
     let size_of = |files: &BTreeSet<String>| {
         let is_selected = |case: &&Case| files.contains(&case.file);
         suite.cases().iter().filter(is_selected).count() as f64
     };
 
     let mut files: BTreeSet<String> = fixed.iter().map(|test| test.file.clone()).collect();
-    if size_of(&files) > allowance * FIXED_FILES_FACTOR {
+    if size_of(&files) > fixed_files_allowance {
         let tests = fixed
             .iter()
             .map(|test| (test.file.clone(), test.name.clone()));
@@ -82,9 +111,15 @@ mod tests {
             ..Finding::default()
         };
         let related = ["large".into(), "small".into()];
-        let select = |seconds| select_tests(&run, &[&fixed], &related, seconds);
+        let select_with_start = |start_seconds, seconds| {
+            let measured = MeasuredSuite {
+                after_run: &run,
+                start_seconds,
+            };
+            select_tests(&measured, &[&fixed], &related, seconds)
+        };
+        let select = |seconds| select_with_start(0.0, seconds);
 
-        assert_eq!(select(100.0), TestSelection::All);
         assert_eq!(
             select(20.0),
             TestSelection::Files(["fixed".into(), "small".into()].into())
@@ -94,5 +129,10 @@ mod tests {
             select(1.0),
             TestSelection::Named([("fixed".into(), "t".into())].into())
         );
+
+        // The runner's start uses up the time, or is nearly all that the suite takes.
+        let fixed_file = TestSelection::Files(["fixed".into()].into());
+        assert_eq!(select_with_start(95.0, 20.0), fixed_file);
+        assert_eq!(select_with_start(99.5, 20.0), TestSelection::All);
     }
 }
