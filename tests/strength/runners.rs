@@ -66,6 +66,47 @@ def double(a):
 }
 
 #[test]
+fn the_related_tests_run_only_for_a_mutant_that_the_fixed_tests_miss() {
+    let world = World::new();
+    let fixed_calc = CALC_SOURCE
+        .replace("a - b", "a + b")
+        .replace("a * 2", "2 * a");
+    world.write_file("clone/calc.py", fixed_calc);
+    for name in ["one", "two", "three", "four", "five"] {
+        let path = format!("clone/tests/test_{name}.py");
+        world.write_file(&path, test_module(&[TEST_ADD]));
+    }
+
+    let ran = verify(&world, &["--mutants"]);
+
+    let expected = [
+        "calc.py:2 killed: return a + b → return a - b",
+        "calc.py:6 killed: return 2 * a → return 2 / a",
+    ];
+    assert_eq!(mutants(&ran), expected);
+    assert_lacks(&ran.stderr, "calc.py:2, related tests");
+    assert_has(&ran.stderr, "calc.py:6, related tests");
+    assert_has(&ran.read_output_file("report"), "| **fixed** | 2 more |");
+}
+
+#[test]
+fn a_survivor_is_listed_although_the_related_tests_give_no_result() {
+    // Only the control run's tree has a blank line at the end of the file.
+    let guard = "import os\nif open('calc.py').read().endswith('\\n\\n'):\n    os._exit(1)\n";
+    let guarded = |test| guard.to_owned() + &test_module(&[test]);
+    let world = World::with_files(&[("tests/test_calc.py", &guarded(TEST_DOUBLE))]);
+    let fixed_calc = CALC_SOURCE.replace("a - b", "a + b") + "LIMIT = 1 < 5\n";
+    world.write_file("clone/calc.py", fixed_calc);
+    world.write_file("clone/tests/test_add.py", guarded(TEST_ADD));
+
+    let ran = verify(&world, &["--mutants"]);
+
+    ran.assert_status("verified", 0);
+    assert_has(&mutants(&ran).join("\n"), "survives: LIMIT = 1 < 5");
+    assert_has(&ran.read_output_file("report"), "or survive in error");
+}
+
+#[test]
 fn only_a_new_and_unusual_literal_that_is_tested_for_equality_is_an_echo() {
     let world = World::with_files(&[("modes.py", "# 37 is no literal here.\nMODE = 'known'\n")]);
     let fixed_calc = CALC_SOURCE.replace(

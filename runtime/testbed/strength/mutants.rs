@@ -21,8 +21,8 @@ use crate::workspace::Tree;
 const MAX_MUTANTS: usize = 10;
 /// Mutants may take as long as the suite did, and at least this long.
 const MIN_BUDGET_SECONDS: f64 = 20.0;
-/// The tests are chosen to fill this share of the suite's time. The rest is for builds and probes.
-const PLANNED_SHARE: f64 = 0.75;
+/// A run of the related tests may take this share of the suite's time. Few mutants need one.
+const RELATED_TESTS_SHARE: f64 = 0.25;
 
 /// Tries the mutants of `lines`, and records them in `evidence` as it goes.
 pub(super) fn try_all(
@@ -49,7 +49,8 @@ pub(super) fn try_all(
         flaky_ids: evidence.flaky.iter().map(|test| test.id.clone()).collect(),
         budget,
         start_time: Instant::now(),
-        trials: BTreeMap::new(),
+        related_trials: BTreeMap::new(),
+        latest_run: None,
         progress,
     };
     let mutants = evidence.mutants.get_or_insert_default();
@@ -66,9 +67,13 @@ pub(super) fn try_all(
     }
     mutants.sort_by_key(|mutant| (mutant.path.clone(), mutant.line));
 
-    for (index, _) in runs.trials.iter().filter(|(_, trial)| trial.is_none()) {
+    for (index, _) in runs
+        .related_trials
+        .iter()
+        .filter(|(_, trial)| trial.is_none())
+    {
         evidence.strength_notes.push(format!(
-            "Mutants may be missing: the tests chosen for them in {} do not pass on their own.",
+            "Mutants may be missing, or survive in error: the related tests in {} do not pass on their own.",
             runs.testbed.projects[*index].label()
         ));
     }
@@ -110,17 +115,19 @@ struct MutantRuns<'a> {
     flaky_ids: Vec<String>,
     budget: Duration,
     start_time: Instant,
-    /// A project's trial starts when a mutant first needs it. It is `None` if its control run failed.
-    trials: BTreeMap<usize, Option<Trial>>,
+    /// A project's related tests are chosen when a mutant first needs them. The trial is `None` if
+    /// its control run failed.
+    related_trials: BTreeMap<usize, Option<Trial>>,
+    /// The latest mutant's first run took this long, and the next should take about the same.
+    latest_run: Option<Duration>,
     progress: &'a dyn Fn(TestbedProgress),
 }
 
 impl MutantRuns<'_> {
     /// Returns whether another run should end within the budget. The first is always made.
     fn has_time(&self) -> bool {
-        let durations = self.trials.values().flatten().map(|trial| trial.duration);
-        let expected = durations.min().unwrap_or_default();
-        self.trials.is_empty() || self.start_time.elapsed() + expected <= self.budget
+        self.latest_run
+            .is_none_or(|duration| self.start_time.elapsed() + duration <= self.budget)
     }
 
     fn try_line(&mut self, line: &MutatedLine) -> Result<LineResult> {
@@ -143,7 +150,7 @@ impl MutantRuns<'_> {
                 path: line.file.path.clone(),
                 line: line.number,
                 change: describe_change(&line.file.text, mutation),
-                killed: outcome == Outcome::Killed,
+                killed: outcome != Outcome::Survived,
             }));
         }
         Ok(LineResult::Nothing)
@@ -172,22 +179,65 @@ impl MutantRuns<'_> {
         let mut outcome = Outcome::Void;
         for project_index in self.projects_testing(Path::new(&file.path)) {
             self.testbed.sandbox.interrupt.check()?;
-            self.start_trial(project_index)?;
-            let Some(Some(trial)) = self.trials.get(&project_index) else {
+            let Some(result) = self.try_in_project(project_index, &tree, &location)? else {
                 continue;
             };
-            outcome = trial.run(
-                self.testbed,
-                &tree,
-                &location,
-                &self.flaky_ids,
-                self.progress,
-            )?;
+            outcome = result;
             if outcome != Outcome::Survived {
                 break;
             }
         }
         Ok(outcome)
+    }
+
+    /// Runs the fixed tests, which kill most mutants, and then the related tests if it lives.
+    /// Returns `None` if the project has no tests that can tell.
+    fn try_in_project(
+        &mut self,
+        project_index: usize,
+        tree: &Tree,
+        location: &str,
+    ) -> Result<Option<Outcome>> {
+        let Some(measured) = self.suites.get(&project_index) else {
+            return Ok(None);
+        };
+        let fixed = self.fixed_tests_of(project_index);
+        let fixed_trial = Trial::of_fixed_tests(project_index, measured.observations, &fixed);
+        let mut fixed_outcome = None;
+        if let Some(trial) = fixed_trial {
+            let start_time = Instant::now();
+            let outcome =
+                trial.run(self.testbed, tree, location, &self.flaky_ids, self.progress)?;
+            self.latest_run = Some(start_time.elapsed());
+            match outcome {
+                Outcome::Killed | Outcome::Void => return Ok(Some(outcome)),
+                Outcome::Survived => fixed_outcome = Some(outcome),
+                // No control run has timed this build, so a slow one may look like a hang.
+                Outcome::Hung => {}
+            }
+        }
+
+        self.start_related_trial(project_index)?;
+        let Some(Some(trial)) = self.related_trials.get(&project_index) else {
+            return Ok(fixed_outcome);
+        };
+        let location = format!("{location}, related tests");
+        let start_time = Instant::now();
+        let outcome = trial.run(
+            self.testbed,
+            tree,
+            &location,
+            &self.flaky_ids,
+            self.progress,
+        )?;
+        self.latest_run.get_or_insert(start_time.elapsed());
+        Ok(Some(outcome))
+    }
+
+    fn fixed_tests_of(&self, project_index: usize) -> Vec<&Finding> {
+        let project = self.testbed.projects[project_index].id();
+        let fixed = self.fixed.iter();
+        fixed.filter(|test| test.belongs_to(&project)).collect()
     }
 
     /// Returns the suites with a fixed test that may run `path`, and then its project's main suite.
@@ -196,7 +246,7 @@ impl MutantRuns<'_> {
         let has_fixed_test = |index: &usize| {
             let project = &projects[*index];
             (project.contains(path) || project.depends_on(path))
-                && self.fixed.iter().any(|test| test.belongs_to(&project.id()))
+                && !self.fixed_tests_of(*index).is_empty()
         };
         let mut indices: Vec<usize> = self.suites.keys().copied().filter(has_fixed_test).collect();
         let owner = project_of(projects, path).filter(|index| !indices.contains(index));
@@ -204,26 +254,21 @@ impl MutantRuns<'_> {
         indices
     }
 
-    /// Chooses a project's tests and makes their control run, unless that is done already.
-    fn start_trial(&mut self, project_index: usize) -> Result<()> {
+    /// Chooses a project's related tests and makes their control run, unless that is done already.
+    fn start_related_trial(&mut self, project_index: usize) -> Result<()> {
         let Some(measured) = self.suites.get(&project_index) else {
             return Ok(());
         };
-        if self.trials.contains_key(&project_index) {
+        if self.related_trials.contains_key(&project_index) {
             return Ok(());
         }
 
         let project = &self.testbed.projects[project_index];
-        let fixed: Vec<&Finding> = self
-            .fixed
-            .iter()
-            .filter(|test| test.belongs_to(&project.id()))
-            .collect();
+        let fixed = self.fixed_tests_of(project_index);
         let changed_paths: Vec<PathBuf> = self.testbed.base.changed_paths(self.after);
         let related_files = related_test_files(project, self.after, &changed_paths);
-        let run_count = self.lines.len().min(MAX_MUTANTS) + 1;
         let suite = &measured.after_run.suite;
-        let seconds = suite.seconds * PLANNED_SHARE / run_count as f64;
+        let seconds = suite.seconds * RELATED_TESTS_SHARE;
         let selection = select_tests(measured, &fixed, &related_files, seconds);
 
         let run = TreeRun {
@@ -233,7 +278,7 @@ impl MutantRuns<'_> {
             timeout: suite.rerun_timeout().min(self.testbed.command_timeout()),
         };
         let trial = Trial::start(self.testbed, run, selection, self.progress)?;
-        self.trials.insert(project_index, trial);
+        self.related_trials.insert(project_index, trial);
         Ok(())
     }
 

@@ -11,6 +11,7 @@ const QUICK_TESTS_SECONDS: f64 = 1.0;
 
 /// A project's run of its whole scope on after.
 pub(super) struct MeasuredSuite<'a> {
+    pub observations: &'a Observations,
     pub after_run: &'a TestRun,
     /// Any run takes this long, however few its tests are.
     start_seconds: f64,
@@ -25,6 +26,7 @@ impl<'a> MeasuredSuite<'a> {
             .map(|suite| suite.seconds)
             .fold(after_run.suite.seconds, f64::min);
         Some(Self {
+            observations,
             after_run,
             start_seconds,
         })
@@ -113,6 +115,7 @@ mod tests {
         let related = ["large".into(), "small".into()];
         let select_with_start = |start_seconds, seconds| {
             let measured = MeasuredSuite {
+                observations: &Observations::default(),
                 after_run: &run,
                 start_seconds,
             };

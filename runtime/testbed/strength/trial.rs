@@ -1,10 +1,10 @@
 //! Runs one project's tests on a mutant, and reads the result.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::evidence::{Case, Suite, TestSelection};
+use crate::evidence::{Case, Finding, Observations, Purpose, Suite, TestSelection, TreeKind};
 use crate::testbed::progress::TestbedProgress;
 use crate::testbed::state::Testbed;
 use crate::testbed::tree_run::{TreeRun, run_on_tree};
@@ -19,6 +19,8 @@ const HANG_MARGIN_SECONDS: f64 = 3.0;
 pub(super) enum Outcome {
     Killed,
     Survived,
+    /// The tests did not end in time.
+    Hung,
     /// It did not build, or the run shows nothing about it.
     Void,
 }
@@ -28,11 +30,44 @@ pub(super) struct Trial {
     project_index: usize,
     selection: TestSelection,
     control: Suite,
-    /// This is how long the control run took, with its build.
-    pub duration: Duration,
+    /// A mutant's run should take at most this long, with its build.
+    seconds: f64,
 }
 
 impl Trial {
+    /// Takes a repeat of the fixed tests on after as the control run, so that none has to be made.
+    ///
+    /// Returns `None` if the runner cannot run them alone. The other tests may check the files'
+    /// format, which only a control run on altered files shows.
+    pub fn of_fixed_tests(
+        project_index: usize,
+        observations: &Observations,
+        fixed: &[&Finding],
+    ) -> Option<Self> {
+        let case_count = observations.full_after_run()?.suite.cases().len();
+        let mut repeats = observations.runs.iter().filter(|run| {
+            run.request.tree == TreeKind::After
+                && run.request.purpose == Purpose::RepeatAlone
+                && run.suite.cases().len() < case_count
+        });
+        let repeat = repeats.find(|run| {
+            is_usable(&run.suite) && fixed.iter().any(|test| run.suite.has_passed(&test.id))
+        })?;
+
+        // The repeat had nothing to compile. The runs on before had, as a mutant has.
+        let runs = observations.runs.iter();
+        let seconds = runs
+            .filter(|run| run.request.tree == TreeKind::Before && is_finished(&run.suite))
+            .map(|run| run.suite.seconds)
+            .fold(repeat.suite.seconds, f64::max);
+        Some(Self {
+            project_index,
+            selection: repeat.request.selection.clone(),
+            control: repeat.suite.clone(),
+            seconds,
+        })
+    }
+
     /// Makes the control run. Returns `None` if that does not finish with a passing test.
     pub fn start(
         testbed: &mut Testbed,
@@ -41,7 +76,6 @@ impl Trial {
         progress: &dyn Fn(TestbedProgress),
     ) -> Result<Option<Self>> {
         let project_index = run.project_index;
-        let start_time = Instant::now();
         let control = run_on_tree(testbed, run, progress)?;
         let label = testbed.projects[project_index].label();
         progress(TestbedProgress::tested(
@@ -51,14 +85,11 @@ impl Trial {
             &control,
         ));
 
-        let is_usable = control.unfinished.is_none()
-            && !control.cases().iter().any(Case::hung)
-            && control.counts().passed > 0;
-        Ok(is_usable.then(|| Self {
+        Ok(is_usable(&control).then(|| Self {
             project_index,
             selection,
+            seconds: control.seconds,
             control,
-            duration: start_time.elapsed(),
         }))
     }
 
@@ -71,7 +102,7 @@ impl Trial {
         flaky_ids: &[String],
         progress: &dyn Fn(TestbedProgress),
     ) -> Result<Outcome> {
-        let seconds = HANG_MARGIN_SECONDS + HANG_FACTOR * self.control.seconds;
+        let seconds = HANG_MARGIN_SECONDS + HANG_FACTOR * self.seconds;
         let run = TreeRun {
             project_index: self.project_index,
             tree,
@@ -94,6 +125,14 @@ impl Trial {
     }
 }
 
+fn is_finished(suite: &Suite) -> bool {
+    suite.unfinished.is_none() && !suite.cases().iter().any(Case::hung)
+}
+
+fn is_usable(control: &Suite) -> bool {
+    is_finished(control) && control.counts().passed > 0
+}
+
 fn outcome_of(suite: &Suite, control: &Suite, flaky_ids: &[String]) -> Outcome {
     let mut build_failures = suite.build_failures.iter();
     if suite.is_build_too_slow
@@ -109,8 +148,15 @@ fn outcome_of(suite: &Suite, control: &Suite, flaky_ids: &[String]) -> Outcome {
             control.has_passed(&case.id) && !flaky_ids.contains(&case.id)
         }
     };
-    if suite.too_slow || suite.aligned_with(control).failed_cases().any(is_kill) {
+    let aligned = suite.aligned_with(control);
+    let kills: Vec<&Case> = aligned
+        .failed_cases()
+        .filter(|case| is_kill(case))
+        .collect();
+    if kills.iter().any(|case| !case.hung()) {
         Outcome::Killed
+    } else if suite.too_slow || !kills.is_empty() {
+        Outcome::Hung
     } else if suite.unfinished.is_some() || suite.counts().passed == 0 {
         Outcome::Void
     } else {
@@ -138,12 +184,12 @@ mod tests {
         let outcome = |suite: &Suite| outcome_of(suite, &control, &["flaky".into()]);
 
         assert_eq!(outcome(&suite([Passed, Failed, Failed])), Outcome::Survived);
-        assert_eq!(outcome(&suite([Hung, Failed, Passed])), Outcome::Killed);
+        assert_eq!(outcome(&suite([Hung, Failed, Passed])), Outcome::Hung);
         assert_eq!(outcome(&Suite::unfinished("no report")), Outcome::Void);
 
         let mut silent = Suite::unfinished("no result within 4 s");
         silent.too_slow = true;
-        assert_eq!(outcome(&silent), Outcome::Killed);
+        assert_eq!(outcome(&silent), Outcome::Hung);
 
         let mut unbuilt = suite([Failed, Failed, Passed]);
         assert_eq!(outcome(&unbuilt), Outcome::Killed);
