@@ -5,6 +5,9 @@ use std::ops::RangeInclusive;
 /// A numbered line is cut at this length, so that a minified file cannot fill a prompt.
 const MAX_LINE_BYTES: usize = 1000;
 
+/// These can start markup anywhere in a line of Markdown.
+pub const INLINE_MARKUP_CHARS: &str = "\\`*_[]<>|~&#$!";
+
 /// Makes a `LazyLock<Regex>` from a literal, so that the expression is compiled on first use.
 macro_rules! pattern {
     ($source:literal) => {

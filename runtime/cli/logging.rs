@@ -1,6 +1,6 @@
 //! Sends the messages of the `tracing` macros to stderr.
 
-use std::io;
+use std::io::{self, IsTerminal};
 
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -20,7 +20,10 @@ pub fn start(options: OutputOptions, is_service: bool) {
     // The logs of dependencies are left out, because they may show the headers of requests.
     let filter = Targets::new().with_target("patchproof", level);
 
-    let layer = tracing_subscriber::fmt::layer().with_writer(io::stderr);
+    let has_colours = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let layer = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_ansi(has_colours);
     let layer = if options.logs_json {
         layer.json().flatten_event(true).boxed()
     } else if is_service {

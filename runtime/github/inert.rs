@@ -7,10 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::visible::without_invisible_characters;
-use crate::text::pattern;
+use crate::text::{INLINE_MARKUP_CHARS, pattern};
 
-/// These can start markup anywhere in a line.
-const INLINE_MARKUP_CHARS: &str = "\\`*_[]<>|~&#$!";
 /// These start a list, a rule or a heading when they come first in a line, or after only digits.
 const BLOCK_MARKUP_CHARS: &str = "-+=.)";
 

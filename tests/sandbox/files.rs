@@ -116,9 +116,13 @@ on_every_backend! {
     fn credentials_are_in_no_prompt_file_or_pull_request(backend) {
         let world = World::with_files(&[("notes.txt", "nothing")]).with_sandbox(backend);
         world.github.state().issue["body"] = format!("It fails with {TOKEN} and {MODEL_API_KEY}.").into();
+        world.github.state().issue["title"] = format!("It fails with {TOKEN}").into();
 
-        world.run_issue(good_fix(), &["-v"]).assert_status("verified", 0);
+        let ran = world.run_issue(good_fix(), &["-v"]);
 
+        ran.assert_status("verified", 0);
+        assert_lacks(&ran.stderr, "\u{1b}[");
+        assert_lacks(&world.github.only_pull().to_string(), "canary");
         assert_has(
             &world.model.prompt(0),
             "It fails with [redacted] and [redacted].",

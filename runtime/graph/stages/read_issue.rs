@@ -39,6 +39,8 @@ pub fn run(run: &mut Run, repository: &mut RunRepository, request: &Request) -> 
             publishing::read_feedback(run, repository, request, number, max_rounds)?;
         }
     }
+    // The branch is named after the title, in a spelling in which a credential is not recognised.
+    run.state.issue.title = run.settings.redactor.redact(&run.state.issue.title);
     run.emit(Event::IssueRead {
         issue: run.state.issue.clone(),
         follows_up: run.state.follow_up.as_ref().map(|round| round.pull_number),
