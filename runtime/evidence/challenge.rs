@@ -92,7 +92,7 @@ pub(super) fn challenge_totals(results: &[ChallengeResult]) -> String {
     }
 
     let tests = pluralize(results.len(), "challenge test");
-    format!("{tests} written without sight of the patch: {counts}.")
+    format!("{tests} that a model wrote without sight of the patch: {counts}.")
 }
 
 /// Names the first failures.

@@ -32,4 +32,7 @@ pub struct ProjectProvenance {
     pub toolchains: Vec<String>,
     /// These are the recipe's commands for set-up, and then one line for each suite.
     pub commands: Vec<String>,
+    /// This is true if an environment from the user's settings took the place of set-up.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_user_environment: bool,
 }

@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::no_runner::no_runner_error;
 use super::plugins::Plugins;
 use crate::config::{Flags, RepositorySettings};
+use crate::plugin::types::recipes::shell_line;
 use crate::run::{Event, RunRepository, Session};
 use crate::sandbox::Sandbox;
 use crate::skills::{NoRunner, ProjectRunner, RunnerChooser, Skill};
@@ -131,9 +132,14 @@ pub fn new_testbed(
 }
 
 fn setup_flags(flags: &Flags) -> Vec<String> {
-    let runner = flags.runner.as_ref().map(|name| format!("--runner={name}"));
-    let new_dependencies = flags.allow_new_deps.then(|| "--allow-new-deps".into());
-    runner.into_iter().chain(new_dependencies).collect()
+    let mut words = Vec::new();
+    for (flag, value) in [("--runner", &flags.runner), ("--image", &flags.image)] {
+        let quoted = value.clone().map(|value| shell_line(&[value]));
+        words.extend(quoted.map(|value| format!("{flag}={value}")));
+    }
+    words.extend(flags.allow_tcp.then(|| "--allow-tcp".into()));
+    words.extend(flags.allow_new_deps.then(|| "--allow-new-deps".into()));
+    words
 }
 
 fn choose_runners(trees: &SetupTrees, chooser: &RunnerChooser) -> Result<Vec<ProjectRunner>> {

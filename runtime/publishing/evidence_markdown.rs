@@ -7,6 +7,8 @@ use crate::text;
 
 // With these limits a body stays within GitHub's 65,536 characters, even if each is escaped.
 const MAX_ROWS_PER_CLASS: usize = 10;
+/// Fixed tests, and those that fail already, ask nothing of the reader, so a few examples do.
+const MAX_EXAMPLE_ROWS: usize = 3;
 const MAX_CELL_BYTES: usize = 200;
 const MAX_CAVEAT_BYTES: usize = 1000;
 const MAX_CAVEATS: usize = 20;
@@ -42,7 +44,7 @@ pub fn measurements(evidence: &Evidence) -> Vec<String> {
     )];
     totals.extend(evidence::strength_totals(evidence));
     totals.push(format!(
-        "Patchproof measured this with the sandbox `{}`; no model wrote it.",
+        "Patchproof measured this with the sandbox `{}`; no model wrote the results.",
         evidence.sandbox
     ));
     blocks.push(totals.join(" "));
@@ -89,24 +91,33 @@ pub fn code_span(text: &str) -> String {
 fn table_rows(evidence: &Evidence) -> Vec<String> {
     let mut rows = Vec::new();
     for (class, findings) in evidence.sections() {
-        for finding in findings.iter().take(MAX_ROWS_PER_CLASS) {
+        let max_rows = match class {
+            "fixed" => MAX_EXAMPLE_ROWS,
+            _ => MAX_ROWS_PER_CLASS,
+        };
+        for finding in findings.iter().take(max_rows) {
             rows.push(finding_row(class, finding));
         }
-        if findings.len() > MAX_ROWS_PER_CLASS {
-            let unlisted = findings.len() - MAX_ROWS_PER_CLASS;
+        if findings.len() > max_rows {
+            let unlisted = findings.len() - max_rows;
             rows.push(format!("| **{class}** | {unlisted} more | | |"));
         }
     }
 
     // Tests that fail already often share a cause, so each cause gets one row.
     let by_cause = evidence.already_failing_by_cause();
-    for (cause, findings) in by_cause.iter().take(MAX_ROWS_PER_CLASS) {
+    for (cause, findings) in by_cause.iter().take(MAX_EXAMPLE_ROWS) {
         let first = code_span(&findings[0].id);
         let others = text::and_more(findings.len() - 1);
         let cause = code_span(cause);
         rows.push(format!(
             "| already failing | {first}{others} | fails | fails: {cause} |"
         ));
+    }
+    let other_causes = by_cause.iter().skip(MAX_EXAMPLE_ROWS);
+    let unlisted: usize = other_causes.map(|(_, findings)| findings.len()).sum();
+    if unlisted > 0 {
+        rows.push(format!("| already failing | {unlisted} more | | |"));
     }
 
     for check in evidence.checks.iter().take(MAX_ROWS_PER_CLASS) {

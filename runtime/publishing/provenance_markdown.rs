@@ -55,16 +55,26 @@ fn facts_of(provenance: &Provenance) -> Vec<String> {
 }
 
 fn project_fact(project: &ProjectProvenance) -> String {
-    let mut fact = format!("Project {}.", code_span(&project.project));
-    for (label, texts) in [
-        ("Toolchains", &project.toolchains),
-        ("Commands", &project.commands),
-    ] {
-        let shown = texts.iter().take(MAX_COMMANDS);
-        let mut spans: Vec<String> = shown.map(|text| code_span(text)).collect();
-        if texts.len() > MAX_COMMANDS {
-            spans.push(format!("{} more", texts.len() - MAX_COMMANDS));
+    let mut fact = format!(
+        "Project {}. Runner: {}.",
+        code_span(&project.project),
+        code_span(&project.runner)
+    );
+    if project.has_user_environment {
+        fact += " An environment that the user made took the place of set-up.";
+    }
+
+    // A suite with no arguments is recorded by its runner's name alone.
+    let mut commands = project.commands.clone();
+    commands.retain(|command| *command != project.runner);
+    for (label, texts) in [("Toolchains", &project.toolchains), ("Commands", &commands)] {
+        // The suites come last, and matter most.
+        let hidden_count = texts.len().saturating_sub(MAX_COMMANDS);
+        let mut spans = Vec::new();
+        if hidden_count > 0 {
+            spans.push(format!("{hidden_count} not shown"));
         }
+        spans.extend(texts[hidden_count..].iter().map(|text| code_span(text)));
         if !spans.is_empty() {
             fact += &format!(" {label}: {}.", spans.join(", "));
         }

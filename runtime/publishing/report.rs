@@ -148,9 +148,12 @@ fn evidence_section(state: &State, evidence: &Evidence) -> String {
 
 fn cost_line(state: &State, run_id: &str) -> String {
     let usage = state.usage;
+    let cost = match usage.cost_or_estimate() {
+        Some(_) => usage.cost_text(),
+        None => "unknown".into(),
+    };
     format!(
-        "Cost {}: {} tokens in ({} cached) and {} out, over {}. Run `{run_id}`.",
-        usage.cost_text(),
+        "Cost {cost}: {} tokens in ({} cached) and {} out, over {}. Run `{run_id}`.",
         usage.input_tokens,
         usage.cached_tokens,
         usage.output_tokens,

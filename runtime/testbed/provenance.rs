@@ -59,7 +59,8 @@ fn describe_project(
         .with_ci_lines(testbed.choice.ci_lines)
         .steps;
     let mut commands = Vec::new();
-    if testbed.options.user_environment.is_none() {
+    let has_user_environment = testbed.options.user_environment.is_some();
+    if !has_user_environment {
         commands.extend(settings.setup.clone());
         commands.extend(steps.into_iter().map(|step| step.command));
     }
@@ -71,6 +72,7 @@ fn describe_project(
         runner: main.skill().name.clone(),
         toolchains,
         commands,
+        has_user_environment,
     })
 }
 

@@ -167,6 +167,7 @@ pub(super) fn clean_for_display(text: &str, places: &Places) -> String {
         .replace_all(text, "")
         .replace(&format!("{}/", places.tree), "")
         .replace(&places.environment, "[environment]")
+        .replace(&places.build, "[build]")
 }
 
 fn display_output(output: &str, places: &Places) -> String {
