@@ -1,7 +1,7 @@
 """Takes the evidence for shallow patches and for the upstream fixes of the same issues.
 
 Each result is saved in the folder `--out`, and is not taken again. `shallow_report.py` sums them up.
-docs/strength.md describes the method.
+docs/benchmarks.md describes the method.
 """
 
 import argparse
