@@ -20,10 +20,10 @@ pub fn start(options: OutputOptions, is_service: bool) {
     // The logs of dependencies are left out, because they may show the headers of requests.
     let filter = Targets::new().with_target("patchproof", level);
 
-    let has_colours = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    let layer = tracing_subscriber::fmt::layer()
-        .with_writer(io::stderr)
-        .with_ansi(has_colours);
+    let mut layer = tracing_subscriber::fmt::layer().with_writer(io::stderr);
+    if !io::stderr().is_terminal() {
+        layer.set_ansi(false);
+    }
     let layer = if options.logs_json {
         layer.json().flatten_event(true).boxed()
     } else if is_service {
