@@ -3,6 +3,7 @@
 mod changed_file;
 mod echoes;
 mod languages;
+mod mutant_tests;
 mod mutants;
 mod mutated_lines;
 mod test_selection;
