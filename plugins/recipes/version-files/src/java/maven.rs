@@ -54,15 +54,16 @@ fn language_levels(pom: &str) -> Vec<&str> {
 
 /// Returns whether a profile that a JDK activates sets the level, or a property that `values` name.
 fn jdk_may_raise_level(whole_pom: &str, values: &[&str]) -> bool {
-    let mut properties = values
+    let properties: Vec<&str> = values
         .iter()
-        .filter_map(|value| value.strip_prefix("${")?.strip_suffix('}'));
-    let profiles: Vec<&str> = elements(whole_pom, "profile")
-        .filter(|profile| profile.contains("<jdk>"))
+        .filter_map(|value| value.strip_prefix("${")?.strip_suffix('}'))
         .collect();
-    let is_set = |name| profiles.iter().any(|profile| elements(profile, name).next().is_some());
+    let sets_level = |profile: &str| {
+        let is_set = |name: &&str| elements(profile, name).next().is_some();
+        !language_levels(profile).is_empty() || properties.iter().any(is_set)
+    };
 
-    properties.any(is_set) || profiles.iter().any(|profile| !language_levels(profile).is_empty())
+    elements(whole_pom, "profile").any(|profile| profile.contains("<jdk>") && sets_level(profile))
 }
 
 /// Returns the last Java that compiles for a language level, if a later one has dropped that level.
@@ -120,7 +121,10 @@ mod tests {
             (source("1.6"), ">=6, <12"),
             (source("1.6") + &profile(&source("21")), ">=6"),
             (source("${a}") + "<a>6</a>" + &profile("<a>8</a>"), ">=6"),
-            (source("1.6") + &profile("<doclint>none</doclint>"), ">=6, <12"),
+            (
+                source("1.6") + &profile("<doclint>none</doclint>"),
+                ">=6, <12",
+            ),
             (source("8") + enforcer, ">=11"),
             (source("${a}") + "<a>${b}</a><b> 17 </b>", ">=17"),
             (
