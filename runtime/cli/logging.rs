@@ -22,7 +22,7 @@ pub fn start(options: OutputOptions, is_service: bool) {
 
     let mut layer = tracing_subscriber::fmt::layer().with_writer(io::stderr);
     if !io::stderr().is_terminal() {
-        layer.set_ansi(false);
+        layer = layer.with_ansi(false);
     }
     let layer = if options.logs_json {
         layer.json().flatten_event(true).boxed()
