@@ -42,7 +42,7 @@ fn the_pull_request_holds_the_tested_tree_and_its_evidence() {
     assert_has(body, "`add` subtracted.");
     assert_has(body, "- `calc.py`\n");
     assert_has(body, &evidence_row);
-    assert_has(body, "cost unknown: 4000 tokens in");
+    assert_has(body, "Cost unknown: 4000 tokens in");
     assert_has(body, "\nCloses #42\n");
     assert_eq!(body, ran.read_output_file("report"));
 
