@@ -165,11 +165,6 @@ pub fn caveats(evidence: &Evidence) -> Vec<String> {
     }
 
     caveats.extend(evidence.unproven_checks.iter().take(MAX_DETAILED).cloned());
-    caveats.extend(echo_remarks(&evidence.echoes));
-    if let Some(mutants) = &evidence.mutants {
-        caveats.extend(survivor_remarks(mutants));
-    }
-    caveats.extend(evidence.strength_notes.iter().cloned());
     caveats.extend(evidence.check_notes.iter().take(MAX_LISTED).cloned());
     caveats.extend(evidence.setup_notes.iter().take(MAX_DETAILED).cloned());
     for suite in evidence.suites_not_run.iter().take(MAX_DETAILED) {
@@ -185,6 +180,12 @@ pub fn caveats(evidence: &Evidence) -> Vec<String> {
             "The model's commands made files that are not in the patch: {files}{others}."
         ));
     }
+
+    caveats.extend(echo_remarks(&evidence.echoes));
+    if let Some(mutants) = &evidence.mutants {
+        caveats.extend(survivor_remarks(mutants));
+    }
+    caveats.extend(evidence.strength_notes.iter().cloned());
 
     if let Some(hunks) = &evidence.hunks {
         caveats.push(hunks_caveat(hunks));
