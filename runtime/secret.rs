@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 use regex::Regex;
 
-use crate::text::{INLINE_MARKUP_CHARS, pattern};
+use crate::text::{escape_inline_markup, pattern};
 
 const MASK: &str = "[redacted]";
 /// Shorter secrets are not masked. Local model servers accept placeholder keys such as `none`, and
@@ -51,7 +51,7 @@ impl Redactor {
         secrets.push(secret.clone());
 
         // Text for GitHub is escaped before it is masked, and GitHub would show the secret whole.
-        let escaped = escaped_for_markdown(secret.expose());
+        let escaped = escape_inline_markup(secret.expose());
         if escaped != secret.expose() {
             secrets.push(Secret(escaped));
         }
@@ -66,17 +66,6 @@ impl Redactor {
         }
         redacted
     }
-}
-
-fn escaped_for_markdown(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        if INLINE_MARKUP_CHARS.contains(character) {
-            escaped.push('\\');
-        }
-        escaped.push(character);
-    }
-    escaped
 }
 
 /// Removes the `user:password@` part from every URL in `text`.

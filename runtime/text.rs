@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 const MAX_LINE_BYTES: usize = 1000;
 
 /// These can start markup anywhere in a line of Markdown.
-pub const INLINE_MARKUP_CHARS: &str = "\\`*_[]<>|~&#$!";
+const INLINE_MARKUP_CHARS: &str = "\\`*_[]<>|~&#$!";
 
 /// Makes a `LazyLock<Regex>` from a literal, so that the expression is compiled on first use.
 macro_rules! pattern {
@@ -18,6 +18,18 @@ macro_rules! pattern {
     };
 }
 pub(crate) use pattern;
+
+/// Puts a backslash before each character that can start markup within a line of Markdown.
+pub fn escape_inline_markup(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if INLINE_MARKUP_CHARS.contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
 
 /// Keeps at most `max_bytes` from the start of `text`, and adds an ellipsis if anything was cut.
 pub fn truncate(text: &str, max_bytes: usize) -> String {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::visible::without_invisible_characters;
-use crate::text::{INLINE_MARKUP_CHARS, pattern};
+use crate::text::{escape_inline_markup, pattern};
 
 /// These start a list, a rule or a heading when they come first in a line, or after only digits.
 const BLOCK_MARKUP_CHARS: &str = "-+=.)";
@@ -28,14 +28,10 @@ pub fn line(text: &str) -> String {
     let text = plain(text);
     let words: Vec<&str> = text.split_whitespace().collect();
 
-    let mut escaped = String::new();
-    for character in words.join(" ").chars() {
-        let follows_only_digits = escaped.chars().all(|c| c.is_ascii_digit());
-        let starts_block = follows_only_digits && BLOCK_MARKUP_CHARS.contains(character);
-        if starts_block || INLINE_MARKUP_CHARS.contains(character) {
-            escaped.push('\\');
-        }
-        escaped.push(character);
+    let mut escaped = escape_inline_markup(&words.join(" "));
+    let digit_count = escaped.bytes().take_while(u8::is_ascii_digit).count();
+    if escaped[digit_count..].starts_with(|c| BLOCK_MARKUP_CHARS.contains(c)) {
+        escaped.insert(digit_count, '\\');
     }
     escaped
 }
