@@ -14,7 +14,6 @@ from scripted_model import Json
 class Patch:
     """What `verify --mutants` and `run --challenge` made of one patch."""
 
-    instance: str
     verified: Json
     run: Json | None
 
@@ -62,7 +61,6 @@ ROWS: dict[str, list[Callable[[Patch], bool]]] = {
 def read_patch(folder: Path, name: str) -> Patch:
     run = folder / f"{name}-run.json"
     return Patch(
-        instance=folder.name,
         verified=json.loads((folder / f"{name}.json").read_text()),
         run=json.loads(run.read_text()) if run.exists() else None,
     )
