@@ -12,11 +12,13 @@ import sys
 import unittest
 from typing import Any
 
+from patchproof_bytecode import cache_modules
 from patchproof_report import Report, Selection
 from patchproof_unittest import Recorder, describe_error, flatten
 
 # The project's modules must be importable, as they are under `python manage.py`.
 sys.path.insert(0, os.getcwd())
+cache_modules()
 
 from django.test.runner import DiscoverRunner  # type: ignore[import-not-found]  # noqa: E402
 

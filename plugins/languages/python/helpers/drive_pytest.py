@@ -8,12 +8,14 @@ import sys
 import traceback
 from typing import Any, NamedTuple
 
+from patchproof_bytecode import cache_modules, cache_rewritten_modules
 from patchproof_report import EXCHANGE_FOLDER, Report, Selection, doctest_cause
 
 PROJECT_FOLDER = os.getcwd()
 # This script's folder must stay on the path too, because a process that a test spawns with
 # multiprocessing imports this script again.
 sys.path.insert(0, PROJECT_FOLDER)
+cache_modules()
 
 import pytest  # noqa: E402
 
@@ -115,7 +117,10 @@ class Recorder:
         return self.selection.includes(node_id, file, name)
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_load_initial_conftests(self) -> Any:
+    def pytest_load_initial_conftests(self, early_config: Any) -> Any:
+        # Measuring coverage can double the time of a run, and no result depends on it.
+        if hasattr(early_config.known_args_namespace, "no_cov"):
+            early_config.known_args_namespace.no_cov = True
         outcome = yield
         if outcome.excinfo is not None:
             error = outcome.excinfo[1]
@@ -224,6 +229,7 @@ def main() -> int:
         # Everything is collected, and the recorder drops what is not selected.
         paths = []
     recorder = Recorder(selection, report)
+    cache_rewritten_modules(pytest.__version__)
     try:
         exit_status = int(pytest.main([*sys.argv[1:], *options, *paths], plugins=[recorder]))
     except (Exception, SystemExit) as error:

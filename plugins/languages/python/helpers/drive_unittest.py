@@ -12,6 +12,7 @@ import sys
 import unittest
 from typing import Iterator
 
+from patchproof_bytecode import cache_modules
 from patchproof_report import EXCHANGE_FOLDER, Report, Selection
 from patchproof_unittest import Recorder, describe_error, flatten
 
@@ -19,6 +20,7 @@ PROJECT_FOLDER = os.getcwd()
 # This script's folder must stay on the path too, because a process that a test spawns with
 # multiprocessing imports this script again.
 sys.path.insert(0, PROJECT_FOLDER)
+cache_modules()
 
 UNITTEST_DEFAULT_PATTERN = "test*.py"
 TEST_MODULE_PATTERNS = (UNITTEST_DEFAULT_PATTERN, "*_test.py")

@@ -115,6 +115,8 @@ def install(python: str, options: Options, requirements: list[str]) -> None:
         if pip_variable in os.environ:
             os.environ.setdefault(uv_variable, os.environ[pip_variable])
     uv = ensure_tool("uv", options.project, options.downloads)
+    # Tests cannot write to the environment, so they would compile every package again and again.
+    arguments.append("--compile-bytecode")
     run_or_exit(uv, "pip", *arguments, *requirements, "--python", python, *uv_date_options(options.as_of))
 
 

@@ -12,6 +12,8 @@ const BUILD_SCRIPT: &str = include_str!("../helpers/patchproof_build.py");
 const VERSION_SCRIPT: &str = include_str!("../helpers/patchproof_version.py");
 /// The environment looks for packages first in this folder of the project's build folder.
 pub const METADATA_FOLDER: &str = "metadata";
+/// `helpers/patchproof_bytecode.py` keeps its cache in this folder of the project's build folder.
+pub const BYTECODE_FOLDER: &str = "bytecode";
 
 /// Answers the calls about trees for every Python runner.
 pub struct PythonTrees;
@@ -25,6 +27,7 @@ impl Guest for PythonTrees {
         });
         let mut details = SetupDetails::default();
         details.generators.extend(generator);
+        details.caches.push(BYTECODE_FOLDER.into());
         let dependencies = Packages::read().relations(&project.root).dependencies;
         let mut other_builds = dependencies.iter().map(|folder| BuildSystem::read(folder));
         if build_system.takes_version_from_tags()

@@ -94,10 +94,9 @@ impl Guest for CargoTest {
             variables: variables(&[
                 ("CARGO_HOME", &cargo_home),
                 ("CARGO_TARGET_DIR", &places.build),
-                // The host copies the build folder, so these three keep it small.
+                // The host copies the build folder, so these two keep it small.
                 ("CARGO_PROFILE_DEV_DEBUG", "0"),
                 ("CARGO_PROFILE_TEST_DEBUG", "0"),
-                ("CARGO_INCREMENTAL", "0"),
                 // A newer compiler's warnings must not stop an older project that denies them.
                 ("CARGO_BUILD_RUSTFLAGS", "--cap-lints=warn"),
             ]),

@@ -1,6 +1,7 @@
 //! The runner for JUnit tests under Maven or Gradle.
 
 mod build_tool;
+mod compiled_classes;
 mod display_names;
 mod maven_log;
 mod report_files;
@@ -42,6 +43,9 @@ const USE_SYSTEM_CERTIFICATES: &str = concat!(
     r#"if [ -n "${PATCHPROOF_JAVA_FETCHED-}" ] && [ -r "$list" ]; then "#,
     r#"JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -Djavax.net.ssl.trustStore=$list"; break; fi; done"#,
 );
+/// Maven ends before its optimising compiler has paid off. The tests have a JVM of their own, which
+/// does not get this option.
+const QUICK_JVM_START: &str = "-XX:TieredStopAtLevel=1";
 /// This awk program skips the CDATA sections, which hold whatever the tests printed.
 const EXIT_WITH_1_IF_A_TEST_FAILED: &str = concat!(
     r#"BEGIN { RS = "]]>" } { sub(/<!\[CDATA\[.*/, "") } "#,
@@ -82,7 +86,10 @@ impl Guest for JUnit {
         let install = format!(
             "{EXPORT_JAVA_FOLDERS}; {USE_SYSTEM_CERTIFICATES}; ({run_tests}) || {run_empty_tests}"
         );
-        let maven_options = format!("-Dmaven.repo.local={}/repository", places.environment);
+        let maven_options = format!(
+            "{QUICK_JVM_START} -Dmaven.repo.local={}/repository",
+            places.environment
+        );
 
         Setup {
             script: Script {
@@ -125,7 +132,8 @@ impl Guest for JUnit {
         let exchange = quote(&places.exchange);
 
         let run_tests = if is_maven_project(&project.root) {
-            maven_log::keeping_failures(&run_tests, &exchange)
+            let maven = maven_log::keeping_failures(&run_tests, &exchange);
+            compiled_classes::reusing(&maven, &settings, &places)
         } else {
             format!("{run_tests}; status=$?")
         };
@@ -146,6 +154,7 @@ impl Guest for JUnit {
         ];
         let mut helpers = gradle_helpers(&path::join(&places.tree, &project.root), &files);
         helpers.push(report_files::fixture_list(&project.root));
+        helpers.push(compiled_classes::script_helper());
         let mut invocation = reporting(&steps.join("; "), helpers, "report.xml");
         invocation.reports.push(maven_log::FAILURES_FILE.into());
         invocation

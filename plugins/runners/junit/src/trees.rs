@@ -1,9 +1,11 @@
 //! Says which edits to a build file need a new set-up. Both build tools write their output into the
-//! tree, where nothing of an earlier run is left, so every test run builds from scratch.
+//! tree, where nothing of an earlier run is left, so each tree is built from scratch.
 
 use patchproof_sdk::script::quote;
 use patchproof_sdk::trees::{Guest, Project, SetupDetails};
 use patchproof_sdk::{manifest, path};
+
+use crate::compiled_classes;
 
 /// These elements of a `pom.xml` decide what Maven downloads.
 const POM_ELEMENTS: &[&str] = &[
@@ -29,7 +31,7 @@ pub struct JavaTrees;
 impl Guest for JavaTrees {
     fn describe_setup(_: Project) -> SetupDetails {
         SetupDetails {
-            caches: vec!["gradle".into()],
+            caches: vec!["gradle".into(), compiled_classes::CACHE_FOLDER.into()],
             ..SetupDetails::default()
         }
     }

@@ -1,0 +1,43 @@
+# shellcheck shell=sh
+# Lets a repeat on the same tree start from the classes that the first run compiled.
+#
+# Maven compiles and tests in one process, and a separate step to compile would cost a second start.
+# So its output is saved after the tests, without anything that was written once they had begun.
+
+# Lists the output folder of each module.
+list_targets() {
+    find . -name src -prune -o -name target -type d -prune -print
+}
+
+# Prints a checksum of the names, times and contents of the files in the tree $1, apart from output.
+checksum_sources() {
+    (cd "$1" && find . \( -name .git -o -path '*/target' ! -path '*/src/*' \) -prune -o ! -type d -print0 |
+        sort -z | tar -c --null -T - | sha256sum)
+}
+
+# Lists what Maven had written when it finished compiling, which it records in `maven-status`.
+list_compiled_files() {
+    list_targets | while IFS= read -r target; do
+        last_record=$(find "$target/maven-status" -type f -exec ls -t {} + 2>/dev/null | head -n 1)
+        [ -z "$last_record" ] || find "$target" -type f ! -newer "$last_record" -print0
+    done
+}
+
+# Unpacks the classes from the cache folder $2, if they are of the tree $1 and of the options $3.
+restore_classes() {
+    classes_archive=
+    # Output that is there already comes from elsewhere, and is left as it is.
+    [ -z "$(list_targets)" ] || return 0
+    sources_checksum=$(checksum_sources "$1")
+    classes_archive=$2/$(printf '%s\n' "$sources_checksum" "$3" | sha256sum | cut -c 1-64).tar
+    [ ! -f "$classes_archive" ] || tar -xf "$classes_archive"
+}
+
+# Saves the classes of the tree $1, in place of those that the cache folder $2 has.
+save_classes() {
+    [ -n "$classes_archive" ] && [ ! -f "$classes_archive" ] || return 0
+    # A build that also wrote outside its output folders would be restored only in part.
+    [ "$(checksum_sources "$1")" = "$sources_checksum" ] || return 0
+    mkdir -p "$2" && rm -f "$2"/*.tar &&
+        list_compiled_files | tar -cf "$2/partial" --null -T - && mv "$2/partial" "$classes_archive"
+}
