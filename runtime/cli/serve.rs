@@ -90,6 +90,7 @@ pub fn run(
 
     let dispatcher = fleet::dispatcher(&settings, &process.network)?;
     let shared_ledger = fleet::attach_database(&mut settings, &process.network, 0)?;
+    fleet::start_pruning(&settings, &process.network)?;
     let has_fleet = dispatcher.is_some();
 
     // A missing model or token is only a warning, as past runs can be looked at without them.

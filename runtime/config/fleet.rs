@@ -27,6 +27,8 @@ pub struct FleetSettings {
     /// If a worker is silent for this many seconds, its run goes to another.
     #[serde(rename = "heartbeat")]
     pub heartbeat_seconds: NonZeroU32,
+    /// A run that ended this many days ago is removed from the database. By default none is.
+    pub retention_days: Option<NonZeroU32>,
     /// This maps each task queue to patterns for its repositories, such as `owner/*`.
     queues: BTreeMap<String, Vec<String>>,
     #[serde(skip)]
@@ -41,6 +43,7 @@ impl Default for FleetSettings {
     fn default() -> Self {
         Self {
             heartbeat_seconds: DEFAULT_HEARTBEAT_SECONDS,
+            retention_days: None,
             queues: BTreeMap::new(),
             temporal_address: None,
             database_url: None,

@@ -23,6 +23,10 @@ pub fn attach_database(
     Ok(None)
 }
 
+pub fn start_pruning(_settings: &Settings, _network: &Network) -> Result<()> {
+    Ok(())
+}
+
 pub fn dispatcher(settings: &Settings, _network: &Network) -> Result<Option<Dispatcher>> {
     if settings.fleet.temporal_address.is_some() {
         tracing::warn!("TEMPORAL_ADDRESS is ignored, and runs are done on this machine. {HINT}");

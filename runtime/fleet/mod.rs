@@ -63,6 +63,18 @@ pub fn attach_database(
     Ok(Some(ledger))
 }
 
+/// Starts removing old runs from the database, if the settings have both that and a retention.
+/// [`attach_database`] must have made its tables.
+pub fn start_pruning(settings: &Settings, network: &Network) -> Result<()> {
+    if let Some(url) = &settings.fleet.database_url
+        && let Some(days) = settings.fleet.retention_days
+    {
+        // With a connection of its own, pruning keeps no request waiting.
+        postgres::prune_regularly(Postgres::connect(url, network)?, days);
+    }
+    Ok(())
+}
+
 /// Returns a dispatcher that forwards queued runs to Temporal, if Temporal is configured.
 pub fn dispatcher(settings: &Settings, network: &Network) -> Result<Option<Dispatcher>> {
     if settings.fleet.temporal_address.is_none() {

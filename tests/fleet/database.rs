@@ -60,3 +60,48 @@ fn one_server_starts_the_runs_and_another_takes_over() {
     outdated_server.assert_status("error", 2);
     assert_has(&outdated_server.reason_and_hint(), "Upgrade Patchproof");
 }
+
+#[test]
+fn only_a_retention_setting_removes_old_runs_and_only_those_that_are_over() {
+    let mut world = World::new();
+    let Some(_postgres) = Daemon::postgres(&mut world) else {
+        return;
+    };
+    drop(ServeProcess::start(&world, &[]));
+    run_sql(
+        &world,
+        "INSERT INTO patchproof_runs (run_id, created, origin, kind, repo, state) VALUES
+             ('old', 0, 'api', 'issue', 'octo/calc', 'done'),
+             ('resumed', 0, 'api', 'issue', 'octo/calc', 'done'),
+             ('waiting', 0, 'api', 'issue', 'octo/calc', 'awaiting_approval');
+         INSERT INTO patchproof_journals (run_id, turn, held_until) VALUES
+             ('old', 1, now() - interval '31 days'),
+             ('old-attempt', 1, now() - interval '31 days'),
+             ('resumed', 1, now() - interval '29 days'),
+             ('waiting', 1, now() - interval '31 days');
+         INSERT INTO patchproof_events SELECT run_id, 1, '' FROM patchproof_journals;
+         INSERT INTO patchproof_deliveries SELECT run_id, run_id FROM patchproof_runs",
+    );
+    let run_ids = |table: &str| {
+        let statement = format!("SELECT string_agg(run_id, ' ' ORDER BY run_id) FROM {table}");
+        run_sql(&world, &statement).trim().to_owned()
+    };
+
+    let server = ServeProcess::start(&world, &[]);
+    assert_eq!(server.get("/health").status, 200);
+    assert_eq!(run_ids("patchproof_runs"), "old resumed waiting");
+    drop(server);
+
+    world.write_file("patchproof-home/config.toml", "fleet.retention_days = 30");
+    let _server = ServeProcess::start(&world, &[]);
+    wait_until("the old run is gone", || {
+        run_ids("patchproof_runs") == "resumed waiting"
+    });
+    for table in [
+        "patchproof_journals",
+        "patchproof_events",
+        "patchproof_deliveries",
+    ] {
+        assert_eq!(run_ids(table), "resumed waiting", "{table}");
+    }
+}

@@ -7,8 +7,10 @@ mod cache;
 mod connect;
 mod database;
 mod json;
+mod retention;
 mod session;
 mod writer;
 
 pub use archive::PostgresArchive;
 pub use database::Postgres;
+pub use retention::prune_regularly;
