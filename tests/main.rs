@@ -50,6 +50,7 @@ mod settings;
 mod setup;
 mod skills;
 mod snapshots;
+mod speed;
 mod stages;
 mod strength;
 mod support;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use super::flag_groups::TestingFlags;
 use super::outcome;
@@ -37,6 +37,12 @@ pub struct VerifyArguments {
     /// Post the evidence on the pull request, and keep that one comment current
     #[arg(long, requires = "PR")]
     comment: bool,
+    /// Run all tests, or only those that are related to the change
+    #[arg(long, value_enum, default_value = "all")]
+    scope: Scope,
+    /// Run every test again, even if an earlier run has its result
+    #[arg(long)]
+    fresh: bool,
     /// Revert each hunk of the fix in turn, and list those that no test notices
     #[arg(long)]
     hunks: bool,
@@ -50,6 +56,12 @@ pub struct VerifyArguments {
     testing: TestingFlags,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Scope {
+    All,
+    Related,
+}
+
 pub fn run(
     arguments: VerifyArguments,
     process: &Process,
@@ -59,6 +71,8 @@ pub fn run(
     let flags = Flags {
         base: arguments.base,
         allow_new_deps: arguments.allow_new_deps,
+        only_related_tests: arguments.scope == Scope::Related,
+        fresh_results: arguments.fresh,
         ..arguments.testing.into()
     };
     let mut settings = process.load_settings(flags, terminal)?;

@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use crate::config::SETTINGS_FILES;
 use crate::evidence::Evidence;
-use crate::prepare::{self, Plugins, SetupTrees};
+use crate::prepare::{self, Plugins, PreparedTestbed, SetupTrees};
 use crate::run::{Run, RunRepository, Stage};
 use crate::sandbox::Sandbox;
 use crate::skills::PROJECT_SKILLS_FOLDER;
-use crate::testbed;
+use crate::testbed::{self, EvidenceRequest};
 use crate::workspace::Tree;
 
 /// A change whose evidence is to be taken.
@@ -55,7 +55,8 @@ impl ChangeToMeasure<'_> {
         }
     }
 
-    /// Sets the projects up by the settings and skills in `settings`, and runs their tests.
+    /// Sets the projects up by the settings and skills in `settings`, and runs their tests, unless an
+    /// earlier run has done just that.
     fn measure(&self, run: &mut Run, settings: &Tree) -> Result<Evidence> {
         let trees = SetupTrees {
             base: self.base,
@@ -65,8 +66,29 @@ impl ChangeToMeasure<'_> {
         let plugins = Plugins::find(run.session(), settings)?;
         let sandbox = self.sandbox.clone();
         let mut prepared =
-            prepare::set_up_testbed(run.session(), self.repository, sandbox, &trees, &plugins)?;
+            prepare::plan_testbed(run.session(), self.repository, sandbox, &trees, &plugins)?;
 
+        let request = EvidenceRequest {
+            after: self.after,
+            settings,
+            hunks: self.hunks,
+            mutants: self.mutants,
+        };
+        if let Some(evidence) = testbed::recall_evidence(&mut prepared.testbed, &request)? {
+            run.enter(Stage::Test)?;
+            return Ok(evidence);
+        }
+
+        testbed::set_up(&mut prepared.testbed, &run.session().progress())?;
+        let evidence = self.run_tests(run, &mut prepared)?;
+        // A failure is only logged, as it must not cost the run its verdict.
+        if let Err(error) = testbed::store_evidence(&prepared.testbed, &request, &evidence) {
+            tracing::warn!("{error:#}");
+        }
+        Ok(evidence)
+    }
+
+    fn run_tests(&self, run: &mut Run, prepared: &mut PreparedTestbed) -> Result<Evidence> {
         run.enter(Stage::Test)?;
         let session = run.session();
         let progress = session.progress();

@@ -26,6 +26,11 @@ pub struct Flags {
     pub limits: Limits,
     pub allow_tcp: bool,
     pub allow_new_deps: bool,
+    /// Only `verify` has the next two, and it is never resumed.
+    #[serde(skip)]
+    pub only_related_tests: bool,
+    #[serde(skip)]
+    pub fresh_results: bool,
     /// The run uses this user's entries in the shared caches.
     pub user: Option<String>,
 }

@@ -73,6 +73,17 @@ impl StoragePaths {
         self.cache.join("eval/copies")
     }
 
+    /// Returns the folder of the toolchains that have been fetched.
+    pub fn toolchains(&self) -> PathBuf {
+        self.cache.join("toolchains")
+    }
+
+    /// Returns the folders whose contents count towards the cache's size limit.
+    pub fn limited_folders(&self) -> [PathBuf; 3] {
+        let skills = self.cache.join("skills");
+        [self.repositories.clone(), self.toolchains(), skills]
+    }
+
     /// Fails if runs, the cache or repositories would be kept where sandboxed commands can read.
     pub(super) fn check_private(&self) -> Result<()> {
         for folder in [&self.runs, &self.cache, &self.repositories] {

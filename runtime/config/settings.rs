@@ -29,6 +29,8 @@ use crate::skills::{HostEnvironment, SkillServers, TrustedOwners};
 use crate::store::{Caches, RunFolders, SharedArchive};
 use crate::{plugin, sandbox};
 
+const DEFAULT_CACHE_LIMIT_MIB: u32 = 20 << 10;
+
 /// The user's settings, validated and merged from all their sources.
 ///
 /// A field that is a `Result` is needed by only some commands, so only those report its failure.
@@ -63,6 +65,9 @@ pub struct Settings {
     pub allow_fork: bool,
     /// Whether a toolchain that is not installed may be fetched.
     pub fetch_toolchains: bool,
+    /// Whether two test runs may go on at once.
+    pub parallel_runs: bool,
+    pub cache_limit_bytes: u64,
     /// Whether a run tries mutants of its fix.
     pub try_mutants: bool,
     /// These describe problems that did not stop the settings from loading.
@@ -89,6 +94,9 @@ impl Settings {
         }
         paths.check_private()?;
 
+        let cache_limit_mib = user
+            .cache_limit_mib
+            .map_or(DEFAULT_CACHE_LIMIT_MIB, u32::from);
         let redactor = variables.redactor();
         let server = user.server.clone().with_credentials(&variables);
         Ok(Self {
@@ -109,6 +117,8 @@ impl Settings {
             allow_drafts: user.drafts.unwrap_or(true),
             allow_fork: user.fork.unwrap_or(true),
             fetch_toolchains: user.fetch_toolchains.unwrap_or(true),
+            parallel_runs: user.parallel_runs.unwrap_or(true),
+            cache_limit_bytes: u64::from(cache_limit_mib) << 20,
             environments: user.environments,
             runs: Arc::new(RunFolders(paths.runs.clone())),
             caches: Caches::default(),

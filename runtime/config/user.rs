@@ -42,6 +42,8 @@ pub struct UserSettings {
     pub sandbox_timeout: Option<NonZeroU32>,
     pub sandbox_memory_mib: Option<NonZeroU32>,
     pub fetch_toolchains: Option<bool>,
+    pub parallel_runs: Option<bool>,
+    pub cache_limit_mib: Option<NonZeroU32>,
     mutants: Option<bool>,
     pub allow_tcp: bool,
     pub landlock_abi: Option<u8>,

@@ -17,6 +17,7 @@ mod map;
 mod paths;
 mod prose;
 mod rank;
+mod related_tests;
 mod summary;
 mod terms;
 
@@ -24,3 +25,4 @@ pub use briefing::{Briefing, BriefingRequest, ProjectContext};
 pub use index::{Definition, Document, Index, IndexedFile};
 pub use paths::PathResolver;
 pub use rank::Ranker;
+pub use related_tests::find_related_tests;

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::cause::cause_of;
@@ -159,6 +160,12 @@ pub struct Evidence {
     pub refused_sockets: Vec<Finding>,
     /// This is [`Self::SCOPE_ALL`] or [`Self::SCOPE_RELATED`].
     pub scope: String,
+    /// This is true if the user asked for the related tests only.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_scope_chosen: bool,
+    /// If the evidence is that of an earlier `verify`, this is when it was taken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub taken_at: Option<Timestamp>,
     /// This names the sandbox backend that the tests ran in.
     pub sandbox: String,
     /// This is true if the tests could reach the host's network.
@@ -236,7 +243,7 @@ pub struct Evidence {
 impl Evidence {
     /// This scope says that every project ran its whole suite.
     pub const SCOPE_ALL: &str = "all";
-    /// This scope says that a suite was too slow, so only the tests related to the change ran.
+    /// This scope says that only the tests related to the change ran, for some suite.
     pub const SCOPE_RELATED: &str = "related";
 
     /// Adds the findings of one project.

@@ -3,7 +3,7 @@
 use super::base_health::fatal_build_failure;
 use super::cached_base::{CacheAction, cache_action};
 use super::comparison::Comparison;
-use super::observations::{Observations, TestRun};
+use super::observations::Observations;
 use super::patch::PatchFacts;
 use super::request::{Purpose, RunRequest, TestSelection, TreeKind};
 use super::suite::Suite;
@@ -35,8 +35,15 @@ pub(super) fn full_runs<'a>(patch: &'a PatchFacts, observations: &'a Observation
         })
     };
 
-    let Some(base_run) = latest_full_base_run(observations) else {
-        return need(TreeKind::Base, TestSelection::All, Purpose::Full);
+    let related = || TestSelection::Files(observations.related_files.clone());
+
+    let Some(base_run) = observations.full_base_run() else {
+        let scope = if observations.is_scope_chosen {
+            related()
+        } else {
+            TestSelection::All
+        };
+        return need(TreeKind::Base, scope, Purpose::Full);
     };
     let base = &base_run.suite;
     let scope = &base_run.request.selection;
@@ -48,8 +55,7 @@ pub(super) fn full_runs<'a>(patch: &'a PatchFacts, observations: &'a Observation
             && after_run.is_none()
             && !observations.related_files.is_empty();
         if base.too_slow && can_narrow {
-            let related = TestSelection::Files(observations.related_files.clone());
-            return need(TreeKind::Base, related, Purpose::Full);
+            return need(TreeKind::Base, related(), Purpose::Full);
         }
         return FullRuns::UnusableBase(problem);
     }
@@ -90,11 +96,6 @@ pub(super) fn full_runs<'a>(patch: &'a PatchFacts, observations: &'a Observation
         }
     }
     FullRuns::Finished(Box::new(comparison))
-}
-
-fn latest_full_base_run(observations: &Observations) -> Option<&TestRun> {
-    let mut runs = observations.runs.iter();
-    runs.rfind(|run| run.request.purpose.is_full_run() && run.request.tree == TreeKind::Base)
 }
 
 /// Returns whether `after` was stopped at its deadline with no sign that anything had hung.

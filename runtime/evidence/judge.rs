@@ -65,6 +65,7 @@ fn add_project(
     let after_run = observations.full_after_run();
     if after_run.is_some_and(|run| run.request.selection != TestSelection::All) {
         evidence.scope = Evidence::SCOPE_RELATED.into();
+        evidence.is_scope_chosen |= observations.is_scope_chosen;
     }
 
     match full_runs(patch, observations) {

@@ -5,6 +5,7 @@
 //!
 //! 1. [`next_runs()`] looks at a project's [`Observations`] and asks for the runs that are still
 //!    missing. `testbed` makes them and adds their results, until nothing more is asked for.
+//!    [`likely_runs()`] tells which of them can be made early, beside another.
 //! 2. [`judge()`] sorts the tests of all projects into fixed, broken, lost and the other classes,
 //!    which gives the [`Evidence`].
 //! 3. [`verdict()`] turns the evidence into `verified`, `unverified` or `failed`.
@@ -19,6 +20,7 @@ mod checks;
 mod classify;
 mod comparison;
 mod findings;
+mod forecast;
 mod full_runs;
 mod further_suites;
 mod judge;
@@ -44,6 +46,7 @@ pub use challenge::ChallengeResult;
 pub use check_runs::{CheckObservations, CheckRun, CheckStatus, OldRulesRun};
 pub use checks::check_feedback;
 pub use findings::{Evidence, Finding, Hunk};
+pub use forecast::likely_runs;
 pub use judge::judge;
 pub use next_runs::next_runs;
 pub use observations::{Conditions, Measurement, Observations, ProjectId, TestRun};

@@ -3,6 +3,7 @@
 //! These types are stored with a run, so their serialised names are fixed.
 
 use std::collections::BTreeSet;
+use std::ops::Not;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -58,6 +59,21 @@ pub struct TestRun {
     /// These cases and paths failed because the sandbox refused them a socket.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub refused_sockets: BTreeSet<String>,
+    /// This is true if the run was made before the rules asked for it, so another may have gone on
+    /// beside it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_early: bool,
+}
+
+impl TestRun {
+    pub fn new(request: RunRequest, suite: Suite) -> Self {
+        Self {
+            request,
+            suite,
+            refused_sockets: BTreeSet::new(),
+            is_early: false,
+        }
+    }
 }
 
 /// Everything that has been seen of one project while measuring one patch.
@@ -77,17 +93,26 @@ pub struct Observations {
     pub test_files: BTreeSet<String>,
     /// If the whole suite is too slow, these test files are run instead.
     pub related_files: BTreeSet<String>,
+    /// This is true if the user asked for only those files to run.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_scope_chosen: bool,
     /// This is the user's time limit for one test process.
     pub time_limit: Duration,
-    /// The runs are in the order in which they were made. None is ever removed.
+    /// The runs are in the order in which they were asked for. None is ever removed.
     pub runs: Vec<TestRun>,
 }
 
 impl Observations {
     /// Returns the run on after that the base is compared with, once it has been made.
     pub fn full_after_run(&self) -> Option<&TestRun> {
-        self.runs_for(Purpose::Full)
-            .find(|run| run.request.tree == TreeKind::After)
+        let mut runs = self.runs.iter();
+        runs.find(|run| run.request.is_full_run_on_after())
+    }
+
+    /// Returns the run on the base that after is compared with, once it has been made.
+    pub fn full_base_run(&self) -> Option<&TestRun> {
+        let mut runs = self.runs.iter();
+        runs.rfind(|run| run.request.purpose.is_full_run() && run.request.tree == TreeKind::Base)
     }
 
     pub(super) fn runs_for(&self, purpose: Purpose) -> impl Iterator<Item = &TestRun> {

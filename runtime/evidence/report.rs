@@ -150,7 +150,20 @@ pub fn caveats(evidence: &Evidence) -> Vec<String> {
         ));
     }
 
-    if evidence.scope == Evidence::SCOPE_RELATED {
+    if let Some(time) = evidence.taken_at {
+        let time = time.strftime("%Y-%m-%d %H:%M:%S");
+        caveats.push(format!(
+            "This evidence was taken at {time} UTC, for the same trees and recipe. \
+             --fresh takes it again."
+        ));
+    }
+
+    if evidence.is_scope_chosen {
+        caveats.push(
+            "Only the tests related to the change ran, as --scope asked. Others may be broken."
+                .into(),
+        );
+    } else if evidence.scope == Evidence::SCOPE_RELATED {
         caveats.push(
             "The whole suite is too slow for its time limit, so only the tests related to the \
              change ran."

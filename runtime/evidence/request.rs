@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::suite::Case;
 use crate::plugin::types::runner::{Selection, TestName};
+use crate::text::pluralize;
 
 /// The four versions of the repository that tests are run on.
 ///
@@ -38,7 +39,7 @@ impl TreeKind {
         }
     }
 
-    pub(super) fn has_new_tests(self) -> bool {
+    pub fn has_new_tests(self) -> bool {
         matches!(self, Self::Before | Self::After)
     }
 
@@ -106,6 +107,15 @@ impl TestSelection {
         }
     }
 
+    /// Says how many tests or files are selected.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::All => "all tests".into(),
+            Self::Files(files) => pluralize(files.len(), "file"),
+            Self::Named(tests) => pluralize(tests.len(), "test"),
+        }
+    }
+
     /// Returns the selection in the form that a runner takes.
     pub fn for_runner(&self) -> Selection {
         match self {
@@ -131,4 +141,18 @@ pub struct RunRequest {
     pub purpose: Purpose,
     /// This is the time limit for each test process.
     pub timeout: Duration,
+}
+
+impl RunRequest {
+    /// Returns whether `other` asks for the same run, whatever its time limit.
+    pub fn asks_the_same(&self, other: &Self) -> bool {
+        self.tree == other.tree
+            && self.purpose == other.purpose
+            && self.selection == other.selection
+    }
+
+    /// Returns whether this is the run on after that the base is compared with.
+    pub fn is_full_run_on_after(&self) -> bool {
+        self.purpose == Purpose::Full && self.tree == TreeKind::After
+    }
 }

@@ -136,12 +136,19 @@ pub struct Suite {
     #[serde(default, skip_serializing_if = "Not::not")]
     pub is_build_too_slow: bool,
     pub seconds: f64,
+    /// Generating and building the tree's files took this long, before those seconds.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub build_seconds: f64,
     /// This is true if the results are those of an earlier run of Patchproof.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub is_cached: bool,
     /// If no test ran, this holds the command and its output, to help the reader find out why.
     #[serde(skip)]
     pub transcript: Option<String>,
+}
+
+fn is_zero(seconds: &f64) -> bool {
+    *seconds == 0.0
 }
 
 impl Suite {
@@ -165,6 +172,11 @@ impl Suite {
     pub fn ran_out_of_time(&self) -> bool {
         let has_results = self.cases.iter().any(|case| !case.hung());
         self.is_build_too_slow || (self.too_slow && !self.has_stalled && has_results)
+    }
+
+    /// Returns whether any process of the run was stopped at its deadline.
+    pub fn has_met_deadline(&self) -> bool {
+        self.too_slow || self.cases.iter().any(Case::hung)
     }
 
     /// Adds a case. If its id is taken, a number is appended, as in `test_add (2)`.

@@ -1,7 +1,9 @@
 //! Compiles components, caches their machine code, and starts calls into them.
 
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -28,6 +30,8 @@ const SMALL_RESERVATION_BYTES: u64 = 16 << 20;
 pub struct Engine {
     wasmtime: wasmtime::Engine,
     cache_folder: PathBuf,
+    /// A run asks for the same plugins for each tree. The keys are their paths in the cache.
+    loaded_components: Arc<Mutex<HashMap<PathBuf, Component>>>,
     limits: Limits,
     network: Network,
 }
@@ -50,6 +54,7 @@ impl Engine {
         Ok(Self {
             wasmtime,
             cache_folder: store::create_private_folder(cache_folder)?,
+            loaded_components: Arc::default(),
             limits,
             network: network.clone(),
         })
@@ -75,11 +80,25 @@ impl Engine {
             wasm.starts_with(COMPONENT_HEADER),
             "plugin.wasm is no WebAssembly component"
         );
+        let cache_path = self.cache_path(wasm);
+        if let Some(component) = self.lock_loaded_components().get(&cache_path) {
+            return Ok(component.clone());
+        }
+
         let precompile = || Ok(self.wasmtime.precompile_component(wasm)?);
-        let machine_code = store::read_or_build(&self.cache_path(wasm), precompile)?;
+        let machine_code = store::read_or_build(&cache_path, precompile)?;
         // SAFETY: These are the bytes that `precompile_component` returned. They passed their
         // checksum, and only the user can write to the cache.
-        Ok(unsafe { Component::deserialize(&self.wasmtime, machine_code) }?)
+        let component = unsafe { Component::deserialize(&self.wasmtime, machine_code) }?;
+        self.lock_loaded_components()
+            .insert(cache_path, component.clone());
+        Ok(component)
+    }
+
+    fn lock_loaded_components(&self) -> MutexGuard<'_, HashMap<PathBuf, Component>> {
+        self.loaded_components
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Prepares a call and starts its clock. The plugin can read `tree` and no other files.

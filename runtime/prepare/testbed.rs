@@ -1,5 +1,6 @@
 //! Makes the private copy of a repository and sets its projects up, so that tests can run.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -8,13 +9,14 @@ use anyhow::Result;
 use super::no_runner::no_runner_error;
 use super::plugins::Plugins;
 use crate::config::{Flags, RepositorySettings};
+use crate::context::{Index, find_related_tests};
 use crate::plugin::types::recipes::shell_line;
 use crate::run::{Event, RunRepository, Session};
 use crate::sandbox::Sandbox;
 use crate::skills::{NoRunner, ProjectRunner, RunnerChooser, Skill};
-use crate::testbed::{self, FileRoleOverrides, Testbed, TestbedOptions};
+use crate::testbed::{self, FileRoleOverrides, TestFinder, Testbed, TestbedOptions};
 use crate::toolchains::ToolchainProvider;
-use crate::workspace::{PrivateCopy, Tree};
+use crate::workspace::{self, PrivateCopy, Tree};
 
 /// The trees that decide how a testbed is set up.
 pub struct SetupTrees<'a> {
@@ -88,6 +90,7 @@ pub fn plan_testbed(
 
     let mut testbed = new_testbed(session, repository, sandbox, trees.base, limits.timeout)?;
     testbed.runner_chooser = Some(chooser);
+    testbed.test_finder = Some(test_finder(repository, plugins));
     testbed::add_projects(&mut testbed, runners, trees.patched, &session.progress())?;
 
     let overrides = FileRoleOverrides::new(
@@ -111,24 +114,52 @@ pub fn new_testbed(
     timeout: Duration,
 ) -> Result<Testbed> {
     let settings = session.settings;
+    // A cache that is too large must not cost the run its verdict.
+    let cache_folders = settings.paths.limited_folders();
+    if let Err(error) = workspace::trim_cache(&cache_folders, settings.cache_limit_bytes) {
+        session.warn(format!("The cache stays over its limit: {error:#}"));
+    }
+
+    let user_environment = settings.environment_for(&repository.name())?;
+    // A folder that cannot be read may have changed, so it gets a digest that matches no other.
+    let user_environment_digest = user_environment.as_deref().map(|folder| {
+        workspace::folder_digest(folder).unwrap_or_else(|_| fastrand::u64(..).to_string())
+    });
     let options = TestbedOptions {
         host: settings.host.clone(),
         toolchain_provider: ToolchainProvider::new(
             settings.host.clone(),
-            &settings.paths.cache,
+            settings.paths.toolchains(),
             settings.fetch_toolchains,
             timeout,
         ),
         command_timeout: timeout,
         base_commit: repository.base,
         base_day: repository.objects.commit_date(repository.base)?,
-        user_environment: settings.environment_for(&repository.name())?,
+        user_environment,
+        user_environment_digest,
+        only_related_tests: settings.flags.only_related_tests,
+        fresh_results: settings.flags.fresh_results,
+        parallel_runs: settings.parallel_runs,
         allow_new_deps: settings.flags.allow_new_deps,
         setup_flags: setup_flags(&settings.flags),
     };
     let checkout = repository.checkout.as_ref();
     let copy = PrivateCopy::open(&repository.objects, checkout, repository.base)?;
     Ok(Testbed::new(copy, base.clone(), sandbox, options))
+}
+
+/// The index is opened only when it is needed, which in most runs is never.
+fn test_finder(repository: &RunRepository, plugins: &Plugins) -> TestFinder {
+    let objects = repository.objects.clone();
+    let engine = plugins.engine.clone();
+    let skills = plugins.skills.clone();
+    let index = RefCell::new(None);
+    Box::new(move |tree, changed_paths| {
+        let mut index = index.borrow_mut();
+        let index = index.get_or_insert_with(|| Index::open(&objects, &engine, &skills));
+        find_related_tests(index, tree, changed_paths)
+    })
 }
 
 fn setup_flags(flags: &Flags) -> Vec<String> {
@@ -139,6 +170,7 @@ fn setup_flags(flags: &Flags) -> Vec<String> {
     }
     words.extend(flags.allow_tcp.then(|| "--allow-tcp".into()));
     words.extend(flags.allow_new_deps.then(|| "--allow-new-deps".into()));
+    words.extend(flags.only_related_tests.then(|| "--scope=related".into()));
     words
 }
 

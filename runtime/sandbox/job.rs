@@ -17,6 +17,9 @@ const MAX_INTERNAL_JOB_OUTPUT_BYTES: usize = 2000;
 pub struct Access {
     pub readable: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
+    /// At each of these writable paths, the command sees the folder that it maps to. Only a sandbox
+    /// that [isolates commands](super::Sandbox::isolates_commands) can do that.
+    pub substitutes: BTreeMap<PathBuf, PathBuf>,
     /// Whether the command shares the host's network.
     pub network: bool,
 }

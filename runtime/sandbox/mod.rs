@@ -135,6 +135,10 @@ impl Sandbox {
     /// Runs `job`, and returns when the command and everything that it started have ended.
     pub fn run(&self, job: &Job) -> Result<JobOutcome> {
         tracing::debug!("running {:?}", job.command);
+        ensure!(
+            job.access.substitutes.is_empty() || self.isolates_commands(),
+            "this sandbox cannot show a folder at another path"
+        );
         launch::run(&self.backend, job, &self.interrupt)
     }
 
@@ -145,6 +149,22 @@ impl Sandbox {
             Backend::Landlock { .. } => "landlock",
             Backend::Container(_) => "container",
             Backend::EngineClient | Backend::None => "none",
+        }
+    }
+
+    /// Whether two commands can run at once without meeting, because each has ports, a `/tmp` and
+    /// paths of its own.
+    pub fn isolates_commands(&self) -> bool {
+        matches!(self.backend, Backend::Namespaces { .. })
+    }
+
+    /// Describes the backend and its limits, for use in a cache key.
+    pub fn identity(&self) -> String {
+        match &self.backend {
+            Backend::Container(container) => {
+                format!("{:?}", (&container.image_id, &container.settings))
+            }
+            backend => format!("{backend:?}"),
         }
     }
 

@@ -147,6 +147,7 @@ impl HostAccess {
             access: Access {
                 readable: self.readable_paths.clone(),
                 writable: scratch.folders().into(),
+                substitutes: BTreeMap::new(),
                 network: self.network,
             },
             timeout,

@@ -10,6 +10,8 @@ use anyhow::{Context, Result};
 use crate::digest;
 use crate::failure::Hint;
 
+/// Every process that uses a folder of the cache holds a shared lock on this file in it.
+pub const IN_USE_LOCK_FILE: &str = "in-use.lock";
 /// A cached file ends with the SHA-256 of its contents, in hexadecimal.
 const CHECKSUM_BYTES: usize = 64;
 
@@ -43,6 +45,14 @@ fn write_and_rename(path: &Path, contents: &[u8]) -> Result<()> {
 pub fn lock_file(path: &Path) -> Result<File> {
     let file = File::create(path).with_context(|| format!("cannot create {}", path.display()))?;
     file.lock()?;
+    Ok(file)
+}
+
+/// Keeps a folder of the cache from being cleaned up until the returned file is dropped. That file's
+/// modification time tells when the folder was last used.
+pub fn mark_in_use(folder: &Path) -> Result<File> {
+    let file = File::create(folder.join(IN_USE_LOCK_FILE))?;
+    file.lock_shared()?;
     Ok(file)
 }
 

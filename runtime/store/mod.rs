@@ -14,7 +14,10 @@ pub use archive::SharedArchive;
 #[cfg(feature = "fleet")]
 pub use archive::{Archive, RunWriter};
 pub use caches::Caches;
-pub use disk::{create_private_folder, lock_file, read_or_build, write_atomically};
+pub use disk::{
+    IN_USE_LOCK_FILE, create_private_folder, lock_file, mark_in_use, read_or_build,
+    write_atomically,
+};
 pub use journal::{Journal, StoredRun};
 pub use records::{RecordCache, RecordKey};
 pub use run_folders::RunFolders;

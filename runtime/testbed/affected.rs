@@ -1,4 +1,4 @@
-//! Works out which projects and which test files a change can affect.
+//! Works out which projects a change can affect.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -13,11 +13,6 @@ use crate::workspace::{Tree, glob_set};
 
 /// A larger file is not shown to its runner.
 pub(super) const MAX_SOURCE_BYTES: usize = 4 << 20;
-const MAX_TEST_FILE_BYTES: usize = 1 << 20;
-/// The list of related test files stops growing here, but it always has all the changed ones.
-const MAX_RELATED_FILES: usize = 20;
-/// A shorter file name would turn up in unrelated text by chance.
-const MIN_STEM_BYTES: usize = 3;
 
 /// Returns the index of the main suite of the project that `path` belongs to. That is the innermost
 /// project that has it among its sources, or else the innermost one whose folder contains it.
@@ -163,93 +158,4 @@ fn indices_where(projects: &[Project], predicate: impl Fn(&Project) -> bool) -> 
     (0..projects.len())
         .filter(|&index| predicate(&projects[index]))
         .collect()
-}
-
-/// How a test file is related to a change. The closest relation comes first.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Relation {
-    IsChanged,
-    NamedAfterChangedFile,
-    BesideChangedCode,
-    MentionsChangedFile,
-}
-
-/// Returns the test files of `project` in `tree` that are most closely related to the change.
-pub(super) fn related_test_files(
-    project: &Project,
-    tree: &Tree,
-    changed_paths: &[PathBuf],
-) -> Vec<String> {
-    let change = ProjectChange::new(project, changed_paths);
-
-    let mut ranked_files = BTreeSet::new();
-    for file in tree.paths() {
-        if project.contains(Path::new(file))
-            && change.test_globs.is_match(file)
-            && let Some(relation) = change.relation_to(tree, Path::new(file))
-        {
-            ranked_files.insert((relation, file));
-        }
-    }
-
-    let mut related_files = Vec::new();
-    for (relation, file) in ranked_files {
-        if relation != Relation::IsChanged && related_files.len() >= MAX_RELATED_FILES {
-            break;
-        }
-        related_files.push(file.to_owned());
-    }
-    related_files
-}
-
-/// The part of a change that lies in one project.
-struct ProjectChange<'a> {
-    paths: Vec<&'a Path>,
-    /// These are the names of the changed files, without their extensions.
-    stems: Vec<&'a str>,
-    /// These match the project's test files.
-    test_globs: GlobSet,
-}
-
-impl<'a> ProjectChange<'a> {
-    fn new(project: &Project, changed_paths: &'a [PathBuf]) -> Self {
-        let paths: Vec<&Path> = changed_paths
-            .iter()
-            .map(PathBuf::as_path)
-            .filter(|path| project.contains(path))
-            .collect();
-        let stems = paths
-            .iter()
-            .filter_map(|&path| path.file_prefix()?.to_str())
-            .filter(|stem| stem.len() >= MIN_STEM_BYTES)
-            .collect();
-        Self {
-            paths,
-            stems,
-            test_globs: project.skill().test_globs(),
-        }
-    }
-
-    fn relation_to(&self, tree: &Tree, test_file: &Path) -> Option<Relation> {
-        if self.paths.contains(&test_file) {
-            return Some(Relation::IsChanged);
-        }
-        if self.is_mentioned_in(&test_file.file_name()?.to_string_lossy()) {
-            return Some(Relation::NamedAfterChangedFile);
-        }
-
-        let is_code_beside_test =
-            |path: &&Path| path.parent() == test_file.parent() && !self.test_globs.is_match(path);
-        if self.paths.iter().any(is_code_beside_test) {
-            return Some(Relation::BesideChangedCode);
-        }
-
-        let contents = tree.read(test_file, MAX_TEST_FILE_BYTES)?;
-        self.is_mentioned_in(&String::from_utf8_lossy(&contents))
-            .then_some(Relation::MentionsChangedFile)
-    }
-
-    fn is_mentioned_in(&self, text: &str) -> bool {
-        self.stems.iter().any(|stem| text.contains(stem))
-    }
 }

@@ -1,4 +1,4 @@
-//! Takes each project's baseline, which is the result of its whole suite on the base commit.
+//! Takes each project's baseline, which is the result of the tests in its scope on the base commit.
 //!
 //! Baselines are cached for later runs.
 
@@ -10,7 +10,6 @@ use super::state::Testbed;
 use super::tree_run::{TreeRun, run_on_tree};
 use crate::evidence::{Suite, TreeKind};
 use crate::failure::FailureKind;
-use crate::plugin::types::runner::Selection;
 use crate::{digest, text};
 
 const MAX_PROBLEM_BYTES: usize = 2500;
@@ -71,22 +70,19 @@ fn load_or_run_baseline(
 ) -> Result<Suite> {
     let project = &testbed.projects[project_index];
 
-    // An environment that the user manages can change without the key changing.
-    let may_use_cache =
-        !testbed.ignore_cached_baselines && testbed.options.user_environment.is_none();
-    if may_use_cache
+    if !testbed.ignore_cached_baselines
         && let Some(mut suite) = testbed
             .copy
             .read_note::<Suite>(&cache_key(testbed, project))
     {
         suite.is_cached = true;
-        report_baseline(project, "all tests, from an earlier run", &suite, progress);
+        report_baseline(project, &suite, progress);
         return Ok(suite);
     }
     retake_baseline(testbed, project_index, progress)
 }
 
-/// Runs a project's whole suite on the base, and puts the results in the place of any earlier ones.
+/// Runs a project's whole scope on the base, and puts the results in the place of any earlier ones.
 pub(super) fn retake_baseline(
     testbed: &mut Testbed,
     project_index: usize,
@@ -100,22 +96,21 @@ pub(super) fn retake_baseline(
         let key = cache_key(testbed, project);
         testbed.copy.write_note(&key, &suite)?;
     }
-    report_baseline(project, "all tests", &suite, progress);
+    report_baseline(project, &suite, progress);
     testbed.projects[project_index].baseline = Some(suite.clone());
     Ok(suite)
 }
 
-fn report_baseline(
-    project: &Project,
-    scope: &str,
-    suite: &Suite,
-    progress: &dyn Fn(TestbedProgress),
-) {
+fn report_baseline(project: &Project, suite: &Suite, progress: &dyn Fn(TestbedProgress)) {
+    let mut scope = project.scope.describe();
+    if suite.is_cached {
+        scope += ", from an earlier run";
+    }
     let tree_name = TreeKind::Base.name();
     let event = TestbedProgress::tested(
         project.label(),
         tree_name,
-        project.describe_scope(scope),
+        project.describe_scope(&scope),
         suite,
     );
     progress(event);
@@ -127,19 +122,25 @@ fn run_baseline(
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<Suite> {
     // The result is stored, so no cache that a patch could have written may reach this run.
-    testbed.copy.reset_build(&testbed.base)?;
+    testbed.select_installation(0)?;
+    testbed.copy.begin_base_runs(&testbed.base)?;
 
     let base = testbed.base.clone();
     let run = TreeRun {
         project_index,
         tree: &base,
-        selection: Selection::All,
+        selection: testbed.projects[project_index].scope.for_runner(),
         timeout: testbed.command_timeout(),
     };
     let suite = run_on_tree(testbed, run, progress)?;
 
-    // Switching again removes whatever the tests left behind.
-    testbed.copy.switch(&testbed.base)?;
+    // A process that was killed may have left a part of an entry.
+    if !suite.has_met_deadline() {
+        testbed.copy.keep_base_caches(&testbed.cache_folders())?;
+    }
+    // Resetting removes whatever else the tests left behind.
+    testbed.copy.reset(&testbed.base, &[], &[])?;
+    testbed.last_build = None;
     Ok(suite)
 }
 
@@ -153,7 +154,7 @@ fn cache_key(testbed: &Testbed, project: &Project) -> String {
     let facts = (
         &testbed.setup_key,
         base,
-        project.id(),
+        (project.id(), &project.scope),
         &project.runner().digest,
         project.user_settings(),
         &project.runner_settings.arguments,

@@ -180,12 +180,12 @@ fn build_job(
     mut command: Vec<String>,
 ) -> Job {
     let CommandEnvironment { grant, scratch, .. } = command_environment;
-    let copy_root = testbed.copy.files().root();
+    let copy_root = testbed.copy.tree_path();
 
     let mut writable = command_environment.writable.clone();
     writable.extend(scratch.folders());
-    writable.push(copy_root.into());
-    writable.push(testbed.copy.build_folder().into());
+    writable.push(copy_root.clone());
+    writable.push(testbed.copy.build_path());
 
     let readable = grant
         .readable_paths
@@ -210,6 +210,7 @@ fn build_job(
         access: Access {
             readable,
             writable,
+            substitutes: testbed.copy.substitutes(),
             network: grant.network,
         },
         timeout: command_environment.timeout,

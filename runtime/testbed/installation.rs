@@ -29,6 +29,7 @@ pub(super) struct SetupChoice {
 pub(super) type MadeFiles = Result<Vec<Overlay>, StepFailure>;
 
 /// The dependencies of every project, as one version of the manifests names them.
+#[derive(Clone)]
 pub(super) struct Installation {
     /// Set-up ran on this tree. It is the base, with a patch's manifests if those were allowed.
     pub tree: Tree,
@@ -54,7 +55,7 @@ impl Installation {
 }
 
 /// Says how to make the files that set-up generated again, for another tree.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct GeneratorPlan {
     /// These parts of set-up work without the network.
     pub steps: Vec<Step>,

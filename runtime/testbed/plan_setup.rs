@@ -141,6 +141,7 @@ fn describe_setup(testbed: &Testbed, project: &Project, is_dated: bool) -> Strin
         grant.path,
         grant.variables,
         (is_unconfined, testbed.sandbox.image_id()),
+        &testbed.options.user_environment_digest,
     );
     format!("{facts:?}")
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::named_files::{named_paths, with_included_files};
-use crate::evidence::{ProjectId, Suite};
+use crate::evidence::{ProjectId, Suite, TestSelection};
 use crate::failure::Failure;
 use crate::plugin::Runner;
 use crate::plugin::types::recipes::Recipe;
@@ -18,6 +18,7 @@ use crate::workspace::{PrivateCopy, Tree, glob_set};
 
 /// One suite of a project, and what the testbed has learnt about it so far. Most projects have only
 /// their main suite.
+#[derive(Clone)]
 pub(super) struct Project {
     /// This says where the project is, and which plugin and settings were chosen for it.
     pub project_runner: ProjectRunner,
@@ -39,7 +40,9 @@ pub(super) struct Project {
     pub details: SetupDetails,
     /// If set-up failed, this says why. That matters only if a patch affects this project.
     pub setup_failure: Option<Failure>,
-    /// These are the results of the whole suite on the base, once it has been run.
+    /// These tests run on base and after. That is all of them, unless the user asks for fewer.
+    pub scope: TestSelection,
+    /// These are their results on the base, once they have been run.
     pub baseline: Option<Suite>,
 }
 
@@ -75,11 +78,12 @@ impl Project {
             project_runner,
             folder_name,
             environment,
-            repository_root: copy.files().root().to_string_lossy().into_owned(),
+            repository_root: copy.tree_path().to_string_lossy().into_owned(),
             runner_settings,
             setup: empty_setup(),
             details: SetupDetails::default(),
             setup_failure: None,
+            scope: TestSelection::All,
             baseline: None,
         }
     }

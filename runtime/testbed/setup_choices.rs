@@ -67,7 +67,13 @@ pub(super) fn installed_as_of(testbed: &Testbed) -> Option<String> {
 
 /// Returns the way that works best for these manifests and recipes, if that has been found out.
 pub(super) fn cached_choice(testbed: &Testbed) -> Option<SetupChoice> {
-    let cached: CachedChoice = testbed.copy.read_note(&cache_key(testbed))?;
+    let read = |only_related_tests| {
+        testbed
+            .copy
+            .read_note(&cache_key(testbed, only_related_tests))
+    };
+    // A choice that was made by a few tests does not speak for the whole suite.
+    let cached: CachedChoice = read(false).or_else(|| read(testbed.options.only_related_tests))?;
     let is_valid = cached
         .expiry_second
         .is_none_or(|second| Timestamp::now().as_second() < second);
@@ -81,14 +87,16 @@ pub(super) fn cache_choice(testbed: &Testbed) -> Result<()> {
         choice: testbed.choice,
         expiry_second: testbed.has_met_outage.then_some(expiry_second),
     };
-    testbed.copy.write_note(&cache_key(testbed), &cached)
+    let key = cache_key(testbed, testbed.options.only_related_tests);
+    testbed.copy.write_note(&key, &cached)
 }
 
 /// The key must not depend on the choice, so it has only what is known before one is made.
-fn cache_key(testbed: &Testbed) -> String {
+fn cache_key(testbed: &Testbed, only_related_tests: bool) -> String {
     let mut parts = vec![
         testbed.options.base_day.clone(),
         testbed.choice_inputs.clone(),
+        only_related_tests.to_string(),
     ];
     for project in &testbed.projects {
         let runner = &project.project_runner;

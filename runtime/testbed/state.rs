@@ -19,6 +19,7 @@ use crate::workspace::{Oid, PrivateCopy, Scratch, Tree, glob_set};
 const LOCK_FILE_WORDS: [&str; 5] = ["lock", "lockb", "locked", "lockfile", "pylock"];
 
 /// The settings of a [`Testbed`], which stay the same throughout a run.
+#[derive(Clone)]
 pub struct TestbedOptions {
     /// This describes the machine whose toolchains the commands may use.
     pub host: HostEnvironment,
@@ -30,11 +31,22 @@ pub struct TestbedOptions {
     pub base_day: String,
     /// This is a folder of dependencies that the user has installed. Nothing is then installed.
     pub user_environment: Option<PathBuf>,
+    /// This changes whenever a file in that folder does.
+    pub user_environment_digest: Option<String>,
+    /// This is true if the user wants only the tests that are related to the change.
+    pub only_related_tests: bool,
+    /// This is true if the user wants no result from an earlier run.
+    pub fresh_results: bool,
+    /// This allows two test runs at once, where they cannot meet.
+    pub parallel_runs: bool,
     /// This allows set-up to run again, with the network, when a patch changes a manifest.
     pub allow_new_deps: bool,
     /// These are the user's flags that affect set-up, as they would be typed again.
     pub setup_flags: Vec<String>,
 }
+
+/// Returns the files of a tree whose tests use some changed files, with the likeliest first.
+pub type TestFinder = Box<dyn Fn(&Tree, &[PathBuf]) -> Vec<String> + Send>;
 
 /// The place where a repository's tests run: a private copy of its files, the sandbox, and the
 /// projects that were found in it.
@@ -46,6 +58,8 @@ pub struct Testbed {
     pub sandbox: Sandbox,
     /// If this is set, it finds the projects and runners of a patched tree.
     pub runner_chooser: Option<RunnerChooser>,
+    /// If this is set, related tests are also found through the code that they use.
+    pub test_finder: Option<TestFinder>,
     pub(super) options: TestbedOptions,
     /// An outer project comes before the projects inside it, and a main suite before the others.
     pub(super) projects: Vec<Project>,
@@ -86,9 +100,11 @@ impl Testbed {
             installation_by_tree: HashMap::new(),
             last_build: None,
             last_checks: None,
+            ignore_cached_baselines: options.fresh_results,
             base,
             sandbox,
             runner_chooser: None,
+            test_finder: None,
             options,
             projects: Vec::new(),
             setup_key: String::new(),
@@ -97,9 +113,22 @@ impl Testbed {
             is_choice_final: false,
             failed_choices: Vec::new(),
             has_met_outage: false,
-            ignore_cached_baselines: false,
             stops_at_first_hang: false,
         }
+    }
+
+    /// Returns a testbed with the same projects in the second copy, for the base's installation.
+    pub(super) fn open_second(&self) -> Result<Self> {
+        let copy = self.copy.open_second(&self.base)?;
+        let sandbox = self.sandbox.clone();
+        Ok(Self {
+            projects: self.projects.clone(),
+            installations: vec![self.base_installation().clone()],
+            setup_key: self.setup_key.clone(),
+            choice: self.choice,
+            ignore_cached_baselines: self.ignore_cached_baselines,
+            ..Self::new(copy, self.base.clone(), sandbox, self.options.clone())
+        })
     }
 
     /// Returns the time limit for one command.
@@ -207,9 +236,9 @@ impl Testbed {
         TreeProject {
             root: project.project_runner.project.root.clone(),
             arguments: project.runner_settings.arguments.clone(),
-            tree: to_string(self.copy.files().root()),
+            tree: to_string(&self.copy.tree_path()),
             environment: to_string(&project.environment),
-            build: to_string(&self.copy.build_folder().join(&project.folder_name)),
+            build: to_string(&self.copy.build_path().join(&project.folder_name)),
         }
     }
 

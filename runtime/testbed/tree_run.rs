@@ -1,6 +1,6 @@
 //! Runs tests on a tree in such a way that the result depends on that tree alone.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
@@ -43,7 +43,9 @@ pub(super) fn run_on_tree(
         return Ok(Suite::unfinished(failure));
     }
 
+    let build_start = Instant::now();
     let made_files = build_once(testbed, run.project_index, run.tree)?;
+    let build_seconds = build_start.elapsed().as_secs_f64();
     let project = &testbed.projects[run.project_index];
     let overlays = match made_files {
         Ok(overlays) => overlays,
@@ -59,11 +61,14 @@ pub(super) fn run_on_tree(
         scratch: &Scratch::new()?,
         timeout: run.timeout,
     };
-    run_suite(testbed, &target, run.selection)
+    let mut suite = run_suite(testbed, &target, run.selection)?;
+    suite.build_seconds = build_seconds;
+    Ok(suite)
 }
 
-/// Makes the copy hold `tree` with its own dependencies, generated files and build. A tree that does
-/// not build is checked out without the last two. A build that runs out of time is an error.
+/// Makes the copy hold `tree` with its own dependencies, generated files and build, for a check. A
+/// tree that does not build is checked out without the last two. A build that runs out of time is an
+/// error.
 pub(super) fn check_out_built(
     testbed: &mut Testbed,
     project_index: usize,
@@ -78,7 +83,8 @@ pub(super) fn check_out_built(
         Err(failure) if failure.has_timed_out => bail!("the build ran out of time"),
         made_files => made_files.unwrap_or_default(),
     };
-    let overlays: Vec<&Overlay> = overlays.iter().collect();
+    let base_checks = testbed.copy.base_checks_overlay();
+    let overlays: Vec<&Overlay> = [&base_checks].into_iter().chain(&overlays).collect();
     testbed
         .copy
         .reset(tree, &overlays, &testbed.cache_folders())

@@ -5,13 +5,14 @@
 //!
 //! ```text
 //! lock              is held while a version is fetched
+//! in-use.lock       keeps the folder from being removed to make room
 //! downloads/        micromamba's cache
 //! ID/               one version, with the packages that it needs
 //! ID.ready          says that the folder is complete
 //! ID.unavailable    says that the channel had no such version
 //! ```
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -21,7 +22,7 @@ use super::version::Range;
 use crate::sandbox::Sandbox;
 use crate::secret::without_url_credentials;
 use crate::skills::{HostAccess, HostEnvironment};
-use crate::workspace::{Scratch, make_empty_folder};
+use crate::workspace::{Scratch, forget_size, make_empty_folder};
 use crate::{digest, store, text};
 
 /// conda writes a folder's path into programs, which have room for only 255 bytes.
@@ -70,6 +71,11 @@ pub(super) struct Fetcher<'a> {
 }
 
 impl Fetcher<'_> {
+    /// Keeps this toolchain's versions in the cache until the returned file is dropped.
+    pub fn mark_in_use(&self) -> Result<File> {
+        store::mark_in_use(&store::create_private_folder(&self.folder())?)
+    }
+
     /// Returns the folders of the versions that have been fetched before, sorted.
     pub fn fetched_prefixes(&self) -> Vec<PathBuf> {
         let entries = self.folder().read_dir().into_iter().flatten().flatten();
@@ -126,6 +132,7 @@ impl Fetcher<'_> {
         announce(&requests[0]);
         let Some(output) = self.run_micromamba(&micromamba, &prefix, &requests)? else {
             store::write_atomically(&ready_marker, b"")?;
+            forget_size(&folder);
             return Ok(Ok(prefix));
         };
         tracing::debug!("micromamba said: {output}");

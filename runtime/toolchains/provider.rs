@@ -2,7 +2,9 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -27,6 +29,7 @@ pub enum Fetching<'a> {
 }
 
 /// Provides toolchains to the projects of one run.
+#[derive(Clone)]
 pub struct ToolchainProvider {
     host: HostEnvironment,
     cache_folder: PathBuf,
@@ -35,16 +38,24 @@ pub struct ToolchainProvider {
     timeout: Duration,
     /// The projects of a repository mostly ask for the same, so each answer is kept.
     answers: RefCell<HashMap<String, Toolchain>>,
+    /// These keep the fetched toolchains in the cache for as long as the run lasts.
+    in_use_locks: RefCell<Vec<Arc<File>>>,
 }
 
 impl ToolchainProvider {
-    pub fn new(host: HostEnvironment, cache: &Path, may_fetch: bool, timeout: Duration) -> Self {
+    pub fn new(
+        host: HostEnvironment,
+        cache_folder: PathBuf,
+        may_fetch: bool,
+        timeout: Duration,
+    ) -> Self {
         Self {
             host,
-            cache_folder: cache.join("toolchains"),
+            cache_folder,
             may_fetch,
             timeout,
             answers: RefCell::default(),
+            in_use_locks: RefCell::default(),
         }
     }
 
@@ -170,6 +181,9 @@ impl ToolchainProvider {
             cache_folder: &self.cache_folder,
             timeout: self.timeout,
         };
+        let in_use_lock = Arc::new(fetcher.mark_in_use()?);
+        self.in_use_locks.borrow_mut().push(in_use_lock);
+
         let mut installations = Vec::from_iter(toolchain.installation.take());
         installations.extend(prober.find_others(&self.host)?);
         for prefix in fetcher.fetched_prefixes() {

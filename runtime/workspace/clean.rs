@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rustix::process::geteuid;
 
-use super::objects::IN_USE_LOCK_FILE;
 use super::scratch::{SCRATCH_PREFIX, SCRATCH_SUBFOLDERS};
 use super::whole_folder::force_remove;
+use crate::store::IN_USE_LOCK_FILE;
 
 /// `stat` counts blocks of this size, whatever the file system uses.
 const STAT_BLOCK_BYTES: u64 = 512;
@@ -48,10 +48,10 @@ impl UnusedFolder {
 /// Lists the folders in `parent` that hold a repository's object store and private copies, and that
 /// no process is using.
 pub fn idle_repositories(parent: &Path) -> impl Iterator<Item = UnusedFolder> {
-    list_folder(parent).filter_map(lock_if_idle_repository)
+    list_folder(parent).filter_map(lock_if_idle)
 }
 
-fn lock_if_idle_repository(folder: PathBuf) -> Option<UnusedFolder> {
+pub(super) fn lock_if_idle(folder: PathBuf) -> Option<UnusedFolder> {
     // A folder of the user's has no such file, so it is never taken for one of Patchproof's.
     let lock = try_lock(&folder.join(IN_USE_LOCK_FILE))?;
 
@@ -119,7 +119,7 @@ pub fn disk_usage(path: &Path) -> u64 {
 }
 
 /// Lists the paths in `folder`, and skips whatever cannot be read.
-fn list_folder(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(super) fn list_folder(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten();
     entries.filter_map(Result::ok).map(|entry| entry.path())
 }

@@ -7,6 +7,7 @@
 
 mod apply;
 mod attributes;
+mod cache_limit;
 mod checkout;
 pub mod clean;
 mod clone;
@@ -38,6 +39,7 @@ mod whole_folder;
 mod working_tree;
 
 pub use apply::apply_patch;
+pub use cache_limit::{forget_size, trim_cache};
 pub use checkout::Checkout;
 pub use clone::clone_repository;
 pub use copy::{FileIdentity, Inventory, Overlay, PrivateCopy};
@@ -56,5 +58,5 @@ pub use scratch::Scratch;
 pub use submodules::load_submodules;
 pub use tree::{DEFAULT_CONTEXT_LINES, Tree};
 pub use untracked::may_hold_credentials;
-pub use whole_folder::{copy_folder, make_empty_folder};
+pub use whole_folder::{copy_folder, folder_digest, make_empty_folder};
 pub use working_tree::{WorkingTree, read_working_tree};

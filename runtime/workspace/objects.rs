@@ -15,8 +15,6 @@ use super::reader::ObjectReader;
 use super::whole_folder::make_empty_folder;
 use crate::store;
 
-/// Every process that uses the folder holds a shared lock on this file, so `runs clean` skips it.
-pub(super) const IN_USE_LOCK_FILE: &str = "in-use.lock";
 /// A process holds an exclusive lock on this file to set up the repository or change a reference.
 const GIT_LOCK_FILE: &str = "git.lock";
 const GIT_FOLDER: &str = "git";
@@ -41,8 +39,7 @@ impl ObjectStore {
     /// become readable through it without being copied.
     pub fn open(folder: &Path, checkout: Option<&Checkout>) -> Result<Self> {
         let folder = store::create_private_folder(folder)?;
-        let in_use_lock = File::create(folder.join(IN_USE_LOCK_FILE))?;
-        in_use_lock.lock_shared()?;
+        let in_use_lock = store::mark_in_use(&folder)?;
 
         let _git_lock = store::lock_file(&folder.join(GIT_LOCK_FILE))?;
         let git_folder = folder.join(GIT_FOLDER);

@@ -2,10 +2,12 @@
 
 use std::fs::{self, Metadata, Permissions};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+
+use crate::digest;
 
 /// Lists every regular file, link and empty folder under `root`, by its path from there. It follows
 /// no link, and skips special files such as sockets.
@@ -28,6 +30,17 @@ pub(super) fn walk(root: &Path) -> io::Result<Vec<(PathBuf, Metadata)>> {
         }
     }
     Ok(leaves)
+}
+
+/// Returns a digest that changes whenever a file under `root` does, without reading any.
+pub fn folder_digest(root: &Path) -> io::Result<String> {
+    let mut stamps = Vec::new();
+    for (path, metadata) in walk(root)? {
+        let change_time = (metadata.ctime(), metadata.ctime_nsec());
+        stamps.push(format!("{path:?} {} {change_time:?}", metadata.ino()));
+    }
+    stamps.sort();
+    Ok(digest::sha256_hex(stamps))
 }
 
 /// Copies everything in `from`, except for `.git` folders, into `to`. Files that `to` has already

@@ -9,7 +9,7 @@ use crate::evidence::request::TreeKind::{After, Before};
 use crate::evidence::suite::Case;
 
 /// A result counts as steady once this many runs agree on it.
-const STEADY_RUN_COUNT: usize = 3;
+pub const STEADY_RUN_COUNT: usize = 3;
 
 /// What a test turns out to be that passed in the full run on after and failed once on before.
 pub enum FixOutcome<'a> {

@@ -21,7 +21,7 @@ mod step;
 mod unbuilt;
 
 pub(super) use blame::blame_failures;
-pub(super) use fixed::{FixOutcome, fix_outcomes};
+pub(super) use fixed::{FixOutcome, STEADY_RUN_COUNT, fix_outcomes};
 pub(super) use moved::may_mistake_break_for_move;
 pub(super) use step::{Need, Step};
 

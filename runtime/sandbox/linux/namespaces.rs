@@ -62,7 +62,9 @@ fn sandbox_options(job: &Job) -> Result<OptionList> {
         options.add_mount("--ro-bind", path);
     }
     for path in &job.access.writable {
-        options.add_mount("--bind", path);
+        let folder = job.access.substitutes.get(path).unwrap_or(path);
+        options.add(["--bind"]);
+        options.add([folder, path]);
     }
     options.add(["--remount-ro", "/"]);
 

@@ -4,5 +4,5 @@ mod observe;
 mod rule_files;
 mod run_check;
 
-pub(super) use observe::observe_checks;
 pub use observe::observe_checks_of_draft;
+pub(super) use observe::{may_check_early, observe_checks};

@@ -62,11 +62,23 @@ pub(in crate::testbed) fn observe_checks(
     };
     let observations = runs.observe_all(&checks)?;
 
-    testbed.last_build = None;
+    // A switch to after changes the times of the sources, which outdates another tree's build.
+    testbed.last_build.take_if(|build| build.tree != after.id());
     use_dependencies_of(testbed, after, progress)?;
     testbed.copy.reset(after, &[], &testbed.cache_folders())?;
     testbed.last_checks = Some((after.id(), observations.clone()));
     Ok(observations)
+}
+
+/// Returns whether [`observe_checks`] has checks to run, and will add nothing to the layers that the
+/// copies share. It can then work in either copy, beside a run in the other.
+pub(in crate::testbed) fn may_check_early(testbed: &Testbed, after: &Tree) -> Result<bool> {
+    let last_checks = testbed.last_checks.as_ref();
+    if !has_checks(testbed, after) || last_checks.is_some_and(|(tree, _)| *tree == after.id()) {
+        return Ok(false);
+    }
+    let checks = affected_checks(testbed, after)?;
+    Ok(testbed.copy.has_base_checks(&joint_key(testbed, &checks)))
 }
 
 fn has_checks(testbed: &Testbed, after: &Tree) -> bool {
@@ -113,6 +125,8 @@ impl CheckRuns<'_> {
     fn observe_all(&mut self, checks: &[ProjectCheck]) -> Result<Vec<CheckObservations>> {
         let whole_budget = FOUND_CHECKS_BUDGET.min(self.testbed.command_timeout());
 
+        let mut first_base_runs = self.compile_base(checks, whole_budget)?.into_iter();
+
         let mut budget = whole_budget;
         let mut observations = Vec::new();
         for item in checks {
@@ -133,8 +147,9 @@ impl CheckRuns<'_> {
             if seen.is_configured && seen.after == CheckRun::Passed {
                 seen.old_rules = self.run_by_old_rules(item)?;
             }
+            let first_run = first_base_runs.next();
             if seen.is_configured || seen.after.problem().is_none() {
-                seen.base = Some(self.run_on_base(item, seen, &mut budget)?);
+                seen.base = Some(self.run_on_base(item, seen, first_run, &mut budget)?);
             }
         }
 
@@ -147,26 +162,61 @@ impl CheckRuns<'_> {
         Ok(observations)
     }
 
-    /// A stored result is used only where it can neither excuse nor condemn the patch.
+    /// Runs the checks on the base and keeps what they compile, unless an earlier run has done so.
+    /// A check on after then has to look only at what the patch changes.
+    fn compile_base(&mut self, checks: &[ProjectCheck], budget: Duration) -> Result<Vec<CheckRun>> {
+        let key = joint_key(self.testbed, checks);
+        if self.testbed.copy.has_base_checks(&key) {
+            return Ok(Vec::new());
+        }
+
+        let base = self.testbed.base.clone();
+        self.testbed.select_installation(0)?;
+        self.testbed.copy.clear_base_checks()?;
+        self.testbed.copy.begin_base_runs(&base)?;
+
+        let caches = self.testbed.cache_folders();
+        let mut budget = budget;
+        let mut runs = Vec::new();
+        for item in checks {
+            let run = self.run(item, &base, &mut budget)?;
+            if run.problem().is_none() {
+                self.testbed.copy.keep_base_check_output(&caches)?;
+            }
+            self.testbed.copy.reset_build(&base)?;
+            runs.push(run);
+        }
+        self.testbed.copy.mark_base_checks(&key)?;
+        Ok(runs)
+    }
+
+    /// A stored result is used only where it cannot decide the status. `first_run` is a run on the
+    /// base that has just been made.
     fn run_on_base(
         &mut self,
         item: &ProjectCheck,
         seen: &CheckObservations,
+        first_run: Option<CheckRun>,
         budget: &mut Duration,
     ) -> Result<CheckRun> {
-        let key = self.cache_key(item);
-        let may_decide = seen.after != CheckRun::Passed || !seen.old_rules.is_empty();
-        let may_use_cache = !may_decide
-            && !self.testbed.ignore_cached_baselines
-            && self.testbed.options.user_environment.is_none();
-        if may_use_cache && let Some(run) = self.testbed.copy.read_note(&key) {
+        let key = cache_key(self.testbed, item);
+        let may_decide =
+            seen.is_configured && (seen.after != CheckRun::Passed || !seen.old_rules.is_empty());
+        let may_use_cache = !may_decide && !self.testbed.ignore_cached_baselines;
+        if first_run.is_none()
+            && may_use_cache
+            && let Some(run) = self.testbed.copy.read_note(&key)
+        {
             return Ok(run);
         }
 
         let base = self.testbed.base.clone();
-        let mut run = self.run(item, &base, budget)?;
+        let mut run = match first_run {
+            Some(run) => run,
+            None => self.run(item, &base, budget)?,
+        };
         // A failure on the base excuses the patch, so it must not be one of chance.
-        if seen.is_configured && may_decide && matches!(run, CheckRun::Failed { .. }) {
+        if may_decide && matches!(run, CheckRun::Failed { .. }) {
             run = self.run(item, &base, budget)?;
         }
         if run.problem().is_none()
@@ -241,18 +291,22 @@ impl CheckRuns<'_> {
         };
         run_check(self.testbed, &request, self.progress)
     }
+}
 
-    fn cache_key(&self, item: &ProjectCheck) -> String {
-        let testbed = &self.testbed;
-        let project = &testbed.projects[item.project_index];
-        let facts = (
-            &testbed.setup_key,
-            testbed.base.id(),
-            project.id(),
-            project.user_settings(),
-            &item.check,
-            testbed.sandbox.name(),
-        );
-        digest::sha256_hex([format!("{facts:?}")])
-    }
+/// Returns a digest of everything that the check's result on the base depends on.
+fn cache_key(testbed: &Testbed, item: &ProjectCheck) -> String {
+    let project = &testbed.projects[item.project_index];
+    let facts = (
+        &testbed.setup_key,
+        testbed.base.id(),
+        project.id(),
+        project.user_settings(),
+        &item.check,
+        testbed.sandbox.name(),
+    );
+    digest::sha256_hex([format!("{facts:?}")])
+}
+
+fn joint_key(testbed: &Testbed, checks: &[ProjectCheck]) -> String {
+    digest::sha256_hex(checks.iter().map(|item| cache_key(testbed, item)))
 }

@@ -3,13 +3,17 @@
 //! This file prepares the testbed. `project_runs.rs` then makes the runs that `evidence` asks for,
 //! one project at a time, and `evidence` judges their results.
 
+mod early_runs;
 mod project_runs;
+mod short_limit;
+mod single_run;
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use self::project_runs::ProjectRuns;
+use self::single_run::Subject;
 use super::affected::{Link, affected_projects};
 use super::baseline::unusable_base_error;
 use super::best_setup::take_baselines;
@@ -19,6 +23,7 @@ use super::patched_setup::{installable_before, unseen_manifests, use_dependencie
 use super::progress::TestbedProgress;
 use super::provenance::provenance_of;
 use super::recipe_report::{omitted_suites, setup_notes};
+use super::related_tests::narrow_scopes;
 use super::setup_choices::installed_as_of;
 use super::split_patch::{FileRoleOverrides, SplitPatch, split_patch};
 use super::state::Testbed;
@@ -83,6 +88,9 @@ fn observe_projects(
     conditions: &mut Conditions,
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<Vec<Observations>> {
+    if testbed.options.only_related_tests {
+        narrow_scopes(testbed, patch);
+    }
     let after = &patch.after;
 
     // The baselines settle which day's dependencies to use, so they come first.
@@ -111,6 +119,7 @@ fn observe_projects(
     // Nothing that the model left in a cache may reach the tests.
     testbed.copy.reset_build(&testbed.base)?;
 
+    let mut second_testbed = None;
     let mut projects = Vec::new();
     for (project_index, link) in affected_projects(&testbed.projects, &testbed.base, after)? {
         let project = &testbed.projects[project_index];
@@ -129,8 +138,12 @@ fn observe_projects(
 
         let mut runs = ProjectRuns {
             testbed,
-            project_index,
-            patch,
+            second_testbed: &mut second_testbed,
+            subject: Subject {
+                project_index,
+                patch,
+            },
+            early_runs: Vec::new(),
             progress,
         };
         projects.push(runs.observe_all()?);

@@ -5,23 +5,27 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::early_runs::{run_with_early_runs, should_run_early};
+use super::short_limit::{proves_hang, with_short_limit};
+use super::single_run::{Subject, observation};
 use crate::evidence::{
     Observations, Purpose, RunRequest, Suite, TestRun, TestSelection, TreeKind, next_runs,
 };
-use crate::testbed::affected::{files_of_project, related_test_files};
+use crate::testbed::affected::files_of_project;
 use crate::testbed::baseline::retake_baseline;
 use crate::testbed::progress::TestbedProgress;
 use crate::testbed::project::Project;
-use crate::testbed::split_patch::SplitPatch;
+use crate::testbed::related_tests::files_for_slow_suite;
 use crate::testbed::state::Testbed;
-use crate::testbed::tree_run::{TreeRun, run_on_tree};
-use crate::text::pluralize;
 
 /// What all the test runs for one project and one patch have in common.
 pub(super) struct ProjectRuns<'a> {
     pub testbed: &'a mut Testbed,
-    pub project_index: usize,
-    pub patch: &'a SplitPatch,
+    /// This works in the second copy. It is opened for the first project that has a use for it.
+    pub second_testbed: &'a mut Option<Testbed>,
+    pub subject: Subject<'a>,
+    /// These runs have been made, and the rules have not asked for them yet.
+    pub early_runs: Vec<TestRun>,
     pub progress: &'a dyn Fn(TestbedProgress),
 }
 
@@ -34,32 +38,34 @@ impl ProjectRuns<'_> {
 
         let mut observations = self.start_observations();
         loop {
-            let requests = next_runs(&self.patch.facts, &observations);
-            if requests.is_empty() {
+            let requests = next_runs(&self.subject.patch.facts, &observations);
+            if requests.is_empty() && !self.add_unasked_runs(&mut observations) {
                 return Ok(observations);
             }
             for request in requests {
                 self.testbed.sandbox.interrupt.check()?;
-                let suite = self.observe(&request)?;
-                observations.runs.push(TestRun {
-                    refused_sockets: self.refused_sockets(&suite),
-                    request,
-                    suite,
-                });
+                if request.is_full_run_on_after()
+                    && should_run_early(self.testbed, self.subject, &observations)?
+                {
+                    self.observe_with_early_runs(request, &mut observations)?;
+                } else {
+                    let run = self.observe(request, &observations)?;
+                    observations.runs.push(run);
+                }
             }
         }
     }
 
     fn project(&self) -> &Project {
-        &self.testbed.projects[self.project_index]
+        &self.testbed.projects[self.subject.project_index]
     }
 
     /// Returns observations with no runs yet, which hold the facts that the rules cannot look up.
     fn start_observations(&self) -> Observations {
         let projects = &self.testbed.projects;
         let project = self.project();
-        let changed_test_files = self.patch.facts.test_files.keys();
-        let test_files = files_of_project(projects, self.project_index, changed_test_files);
+        let changed_test_files = self.subject.patch.facts.test_files.keys();
+        let test_files = files_of_project(projects, self.subject.project_index, changed_test_files);
         let neighbours = self
             .testbed
             .main_suites()
@@ -72,6 +78,7 @@ impl ProjectRuns<'_> {
             may_miss_test_changes: self.may_miss_test_changes(),
             test_files: test_files.into_iter().collect(),
             related_files: self.related_files(),
+            is_scope_chosen: project.scope != TestSelection::All,
             time_limit: self.testbed.command_timeout(),
             runs: Vec::new(),
         }
@@ -84,87 +91,134 @@ impl ProjectRuns<'_> {
         let command = project.user_settings().test.as_deref().unwrap_or_default();
         let may_hold_tests =
             |path: &Path| project.names_file(command, path) || !project.owns_source(path);
-        let mut code_paths = self.patch.facts.code_files.iter().map(Path::new);
+        let mut code_paths = self.subject.patch.facts.code_files.iter().map(Path::new);
 
         project.is_plain_further_suite()
             && (project.project_runner.is_found_suite() || code_paths.any(may_hold_tests))
     }
 
-    /// Returns the test files that are related to the change, on the base or on after. Finding them
-    /// reads every test file, so it is done only if the whole suite is too slow.
+    /// Returns the test files that are related to the change. Finding them reads many files, so it
+    /// is done only if they will run.
     fn related_files(&self) -> BTreeSet<String> {
         let project = self.project();
-        let mut files = BTreeSet::new();
-        if project.baseline.as_ref().is_some_and(|base| base.too_slow) {
-            let changed_paths = self.testbed.base.changed_paths(&self.patch.after);
-            for tree in [&self.testbed.base, &self.patch.after] {
-                files.extend(related_test_files(project, tree, &changed_paths));
-            }
+        if let TestSelection::Files(files) = &project.scope {
+            files.clone()
+        } else if project.baseline.as_ref().is_some_and(|base| base.too_slow) {
+            files_for_slow_suite(self.testbed, self.subject.project_index, self.subject.patch)
+        } else {
+            BTreeSet::new()
         }
-        files
     }
 
-    /// Makes one run and reports it to the user. Nothing else in judging a patch does any I/O.
-    fn observe(&mut self, request: &RunRequest) -> Result<Suite> {
+    fn observe_with_early_runs(
+        &mut self,
+        full_run: RunRequest,
+        observations: &mut Observations,
+    ) -> Result<()> {
+        let second_testbed = match &mut *self.second_testbed {
+            Some(testbed) => testbed,
+            unopened => unopened.insert(self.testbed.open_second()?),
+        };
+        self.early_runs = run_with_early_runs(
+            self.testbed,
+            second_testbed,
+            self.subject,
+            full_run,
+            observations,
+            self.progress,
+        )?;
+        Ok(())
+    }
+
+    /// Adds the early runs of the patch's tests that the rules never asked for, since those may still
+    /// show a test to be flaky. Returns whether there were any.
+    fn add_unasked_runs(&mut self, observations: &mut Observations) -> bool {
+        let mut runs = std::mem::take(&mut self.early_runs);
+        runs.retain(|run| run.request.tree.has_new_tests() && !run.suite.has_met_deadline());
+        for run in &runs {
+            self.report(&run.request, &run.suite);
+        }
+        let has_runs = !runs.is_empty();
+        observations.runs.extend(runs);
+        has_runs
+    }
+
+    /// Answers one request, and reports the run to the user.
+    fn observe(&mut self, request: RunRequest, observations: &Observations) -> Result<TestRun> {
+        let project = self.project();
         if request.purpose == Purpose::ReplaceCache {
-            return retake_baseline(self.testbed, self.project_index, self.progress);
+            let suite = retake_baseline(self.testbed, self.subject.project_index, self.progress)?;
+            return Ok(observation(self.testbed, request, suite));
         }
         let is_baseline = request.purpose == Purpose::Full
             && request.tree == TreeKind::Base
-            && request.selection == TestSelection::All;
-        if is_baseline && let Some(baseline) = &self.project().baseline {
-            return Ok(baseline.clone());
+            && request.selection == project.scope;
+        if is_baseline && let Some(baseline) = &project.baseline {
+            return Ok(observation(self.testbed, request, baseline.clone()));
         }
 
-        let base = self.testbed.base.clone();
-        let tree = match request.tree {
-            TreeKind::Base => &base,
-            TreeKind::Before => &self.patch.before,
-            TreeKind::After => &self.patch.after,
-            TreeKind::OldTests => &self.patch.old_tests,
+        let mut early_runs = self.early_runs.iter();
+        let run = match early_runs.position(|run| run.request.asks_the_same(&request)) {
+            Some(index) => self.early_runs.remove(index),
+            None if request.purpose == Purpose::FindFix => {
+                self.run(with_short_limit(&request, observations), observations)?
+            }
+            None => self.run(request.clone(), observations)?,
         };
-        // A runner would report an error here, but the tests have only been taken away.
-        if self.project().is_removed(&base, tree) {
-            return Ok(Suite::default());
+        self.report(&run.request, &run.suite);
+        if self.stands_for(&run, &request, observations)? {
+            return Ok(run);
         }
-        let run = TreeRun {
-            project_index: self.project_index,
-            tree,
-            selection: request.selection.for_runner(),
-            timeout: request.timeout,
+
+        let run = self.run(request, observations)?;
+        self.report(&run.request, &run.suite);
+        Ok(run)
+    }
+
+    /// Returns whether `run` answers `request`, although it may have had less time or a neighbour.
+    fn stands_for(
+        &mut self,
+        run: &TestRun,
+        request: &RunRequest,
+        observations: &Observations,
+    ) -> Result<bool> {
+        let had_all_it_could = !run.is_early && run.request.timeout >= request.timeout;
+        if had_all_it_could || !run.suite.has_met_deadline() {
+            return Ok(true);
+        }
+        // These tests have passed in a fraction of that time, and a second try could hide a rare hang.
+        if request.tree == TreeKind::After {
+            return Ok(run.request.timeout >= with_short_limit(request, observations).timeout);
+        }
+        if request.purpose != Purpose::FindFix || run.suite.ran_out_of_time() {
+            return Ok(false);
+        }
+
+        let timing_run = RunRequest {
+            tree: TreeKind::After,
+            purpose: Purpose::RepeatAlone,
+            ..run.request.clone()
         };
-        let suite = run_on_tree(self.testbed, run, self.progress)?;
-
-        (self.progress)(TestbedProgress::tested(
-            self.project().label(),
-            request.tree.name(),
-            self.project().describe_scope(&describe_scope(request)),
-            &suite,
-        ));
-        Ok(suite)
+        let suite = self.subject.run(self.testbed, &timing_run, self.progress)?;
+        self.report(&timing_run, &suite);
+        Ok(proves_hang(run.request.timeout, &suite))
     }
 
-    /// Returns the ids and paths in `suite` whose failure shows that the sandbox refused a socket.
-    fn refused_sockets(&self, suite: &Suite) -> BTreeSet<String> {
-        let cases = suite.failed_cases().map(|case| (&case.id, &case.message));
-        let build_failures = suite.build_failures.iter();
-        let paths = build_failures.map(|failure| (&failure.path, &failure.message));
-        cases
-            .chain(paths)
-            .filter(|(_, message)| self.testbed.sandbox.is_socket_refusal(message))
-            .map(|(key, _)| key.clone())
-            .collect()
+    /// Makes a run with nothing beside it, in the copy that is likelier to have its tree built.
+    fn run(&mut self, request: RunRequest, observations: &Observations) -> Result<TestRun> {
+        let is_early_on_before =
+            |run: &TestRun| run.is_early && run.request.tree == TreeKind::Before;
+        let is_built_in_second =
+            request.tree == TreeKind::Before && observations.runs.iter().any(is_early_on_before);
+        let testbed = match &mut *self.second_testbed {
+            Some(second_testbed) if is_built_in_second => second_testbed,
+            _ => &mut *self.testbed,
+        };
+        let suite = self.subject.run(testbed, &request, self.progress)?;
+        Ok(observation(testbed, request, suite))
     }
-}
 
-fn describe_scope(request: &RunRequest) -> String {
-    let tests = match &request.selection {
-        TestSelection::All => "all tests".into(),
-        TestSelection::Files(files) => pluralize(files.len(), "file"),
-        TestSelection::Named(tests) => pluralize(tests.len(), "test"),
-    };
-    match request.purpose {
-        Purpose::Full | Purpose::FindFix | Purpose::OldTests => tests,
-        _ => format!("{tests} again"),
+    fn report(&self, request: &RunRequest, suite: &Suite) {
+        (self.progress)(self.subject.event(self.testbed, request, suite));
     }
 }

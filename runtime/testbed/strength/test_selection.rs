@@ -97,16 +97,13 @@ mod tests {
             }
         }
         suite.seconds = 100.0;
-        let run = TestRun {
-            request: RunRequest {
-                tree: TreeKind::After,
-                selection: TestSelection::All,
-                purpose: Purpose::Full,
-                timeout: Duration::ZERO,
-            },
-            suite,
-            refused_sockets: BTreeSet::new(),
+        let request = RunRequest {
+            tree: TreeKind::After,
+            selection: TestSelection::All,
+            purpose: Purpose::Full,
+            timeout: Duration::ZERO,
         };
+        let run = TestRun::new(request, suite);
         let fixed = Finding {
             file: "fixed".into(),
             name: "t".into(),

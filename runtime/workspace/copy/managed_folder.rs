@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use cap_std::fs::{OpenOptions, OpenOptionsExt};
@@ -96,6 +97,24 @@ impl ManagedFolder {
 
             if let Some(entry) = entry {
                 self.write(tree, path, &Source::in_tree(tree, path, entry))?;
+            }
+        }
+        wait_for_next_clock_tick();
+        Ok(())
+    }
+
+    /// Sets the modification times of some files. The folder must just have been reset.
+    pub fn set_modified_times(&mut self, times: &[(PathBuf, SystemTime)]) -> Result<()> {
+        for (path, time) in times {
+            let Some(written_file) = self.written_files.get_mut(path) else {
+                continue;
+            };
+            let absolute_path = self.files.root().join(path);
+            let metadata = fs::symlink_metadata(&absolute_path)?;
+            if metadata.is_file() && metadata.modified()? != *time {
+                let file = File::open(absolute_path)?;
+                file.set_modified(*time)?;
+                written_file.stamp = Stamp::of(&file.metadata()?);
             }
         }
         wait_for_next_clock_tick();

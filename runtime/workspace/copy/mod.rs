@@ -12,24 +12,31 @@
 //! git/           the original of the disposable .git
 //! output/        the originals of the files that set-up added to tree/
 //! built/         the originals of the files that set-up added to build/
+//! cached/        the originals of what the base's runs added to the caches in build/
+//! checked/       the originals of all else that the base's checks added to build/
+//! second/        another tree/, build/ and overlays/, for a command beside the first
 //! overlays/      the originals of the files that were generated or built for one tree
 //! patched/       an environment/, output/ and built/ for each set-up of a patch's manifests
 //! ```
 //!
 //! The folders of originals are called layers. No command can reach them, so `tree/` and `build/`
-//! can always be restored from them. `git.key` and `output.key` record what those two layers were
-//! made for. The last two folders come from a patch, so no later run uses them.
+//! can always be restored from them. A file such as `git.key` records what its layer was made
+//! for. The last two folders come from a patch, so no later run uses them.
 
+mod base_output;
 mod capture;
 mod inventory;
 mod layout;
 mod managed_folder;
 mod overlay;
+mod second;
 mod stamp;
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use git2::Oid;
@@ -42,6 +49,7 @@ use overlay::{OverlayPart, move_files};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::cache_limit::forget_size;
 use super::checkout::Checkout;
 use super::disposable_git;
 use super::entry::FileChange;
@@ -64,6 +72,8 @@ const NOTES_FOLDER: &str = "notes";
 const GIT_LAYER: &str = "git";
 const SETUP_TREE_LAYER: &str = "output";
 const SETUP_BUILD_LAYER: &str = "built";
+const BASE_CACHES_LAYER: &str = "cached";
+const BASE_CHECKS_LAYER: &str = "checked";
 const OVERLAYS_FOLDER: &str = "overlays";
 const PATCHED_SETUPS_FOLDER: &str = "patched";
 
@@ -72,10 +82,14 @@ pub struct PrivateCopy {
     slot: PathBuf,
     /// This holds the environment and the layers of the selected set-up.
     setup_folder: PathBuf,
+    /// This holds the two folders below and their overlays. It is the slot, except in a second copy.
+    working_folder: PathBuf,
     tree_folder: ManagedFolder,
     build_folder: ManagedFolder,
+    /// A second copy has yet to give the base's files these times.
+    pending_times: Option<Vec<(PathBuf, SystemTime)>>,
     /// This field comes last, so the folders above save their records while the slot is locked.
-    _lock: File,
+    lock: Arc<File>,
 }
 
 impl PrivateCopy {
@@ -89,6 +103,8 @@ impl PrivateCopy {
             NOTES_FOLDER,
             SETUP_TREE_LAYER,
             SETUP_BUILD_LAYER,
+            BASE_CACHES_LAYER,
+            BASE_CHECKS_LAYER,
         ] {
             store::create_private_folder(&slot.join(folder))?;
         }
@@ -100,8 +116,10 @@ impl PrivateCopy {
             setup_folder: slot.clone(),
             tree_folder: ManagedFolder::open(&slot.join(TREE_FOLDER))?,
             build_folder: ManagedFolder::open(&slot.join(BUILD_FOLDER))?,
+            working_folder: slot.clone(),
+            pending_times: None,
             slot,
-            _lock: lock,
+            lock: Arc::new(lock),
         };
 
         let git_key = base.to_string();
@@ -142,9 +160,14 @@ impl PrivateCopy {
         self.slot.join(DOWNLOADS_FOLDER)
     }
 
-    /// Returns the folder for compiled output.
-    pub fn build_folder(&self) -> &Path {
-        self.build_folder.files().root()
+    /// Returns the path at which commands see the repository's files.
+    pub fn tree_path(&self) -> PathBuf {
+        self.slot.join(TREE_FOLDER)
+    }
+
+    /// Returns the path at which commands see the folder for compiled output.
+    pub fn build_path(&self) -> PathBuf {
+        self.slot.join(BUILD_FOLDER)
     }
 
     /// Returns the value that [`Self::write_note`] stored under `key`, in this run or an earlier
@@ -175,6 +198,8 @@ impl PrivateCopy {
     pub fn begin_setup(&mut self, tree: &Tree, caches: &[PathBuf]) -> Result<()> {
         store::create_private_folder(&self.setup_folder)?;
         clear_layer(&self.setup_folder.join(SETUP_TREE_LAYER))?;
+        self.clear_base_output()?;
+        forget_size(self.slot.parent().context("no folder")?);
         make_empty_folder(&self.environment_folder())?;
         make_empty_folder(&self.setup_folder.join(SETUP_BUILD_LAYER))?;
         self.reset(tree, &[], caches)
@@ -188,9 +213,9 @@ impl PrivateCopy {
         let tree_layer = self.setup_folder.join(SETUP_TREE_LAYER);
         move_files(self.files().root(), &tree_layer, &added_files)?;
 
-        let built_files = list_files(self.build_folder())?;
+        let built_files = list_files(&self.build_path())?;
         let build_layer = self.setup_folder.join(SETUP_BUILD_LAYER);
-        move_files(self.build_folder(), &build_layer, &built_files)?;
+        move_files(&self.build_path(), &build_layer, &built_files)?;
         Ok(added_files)
     }
 
@@ -201,7 +226,7 @@ impl PrivateCopy {
         self.switch_with(tree, &[])
     }
 
-    /// Makes the build folder hold exactly what set-up built.
+    /// Makes the build folder hold exactly what set-up built, and the caches of the base's runs.
     pub fn reset_build(&mut self, tree: &Tree) -> Result<()> {
         self.reset_build_with(tree, &[], &[])
     }
@@ -216,7 +241,7 @@ impl PrivateCopy {
     /// Saves what commands have generated or built since the last [`Self::reset`], which must be
     /// called again before the copy is used. This replaces any overlay of the same `name`.
     pub fn save_overlay(&mut self, name: &str, tree: &Tree, caches: &[PathBuf]) -> Result<Overlay> {
-        let folder = self.slot.join(OVERLAYS_FOLDER).join(name);
+        let folder = self.working_folder.join(OVERLAYS_FOLDER).join(name);
         let is_outside_caches = |path: &Path| !caches.iter().any(|cache| path.starts_with(cache));
         Ok(Overlay {
             tree: OverlayPart::save(&self.tree_folder, folder.join(TREE_FOLDER), |path| {
@@ -265,8 +290,9 @@ impl PrivateCopy {
         for overlay in overlays.iter().rev() {
             overlay.build.add_to(&mut layout)?;
         }
-        let setup_layer = self.setup_folder.join(SETUP_BUILD_LAYER);
-        layout.add_layer(&setup_layer, ModifiedTime::Original)?;
+        for layer in [BASE_CACHES_LAYER, SETUP_BUILD_LAYER] {
+            layout.add_layer(&self.setup_folder.join(layer), ModifiedTime::Original)?;
+        }
 
         self.build_folder.reset(tree, layout)
     }

@@ -24,6 +24,13 @@ impl Overlay {
         overlay.tree.removed.extend(paths.iter().cloned());
         overlay
     }
+
+    /// Returns an overlay that adds the files in `layer` to the build folder.
+    pub(super) fn of_build_layer(layer: PathBuf) -> Self {
+        let mut overlay = Self::default();
+        overlay.build.layer = Some(layer);
+        overlay
+    }
 }
 
 /// The part of an [`Overlay`] that concerns one folder.

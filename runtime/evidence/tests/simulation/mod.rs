@@ -3,6 +3,7 @@
 //! `world.rs` describes such a project and its patch, `generate.rs` makes one from a seed, and
 //! `runner.rs` answers requests for test runs. `properties.rs` says what must hold in every world.
 
+mod early_runs;
 mod flakiness;
 mod generate;
 mod properties;

@@ -17,9 +17,9 @@ const RARE_SEEDS: [u64; 7] = [105112, 398932, 410653, 457653, 647611, 891581, 95
 const SECOND_JUDGEMENT_INTERVAL: u64 = 4;
 
 /// Returns whether a property holds in a world, or `None` if it says nothing about that world.
-type Property = fn(&World, &Judgement) -> Option<bool>;
+pub type Property = fn(&World, &Judgement) -> Option<bool>;
 
-const PROPERTIES: [(&str, Property); 10] = [
+pub const PROPERTIES_OF_THE_VERDICT: [(&str, Property); 8] = [
     ("a steady break is never verified", |world, judgement| {
         let is_verified = judgement.verdict() == Some(Verified);
         world.has_steady_break().then_some(!is_verified)
@@ -51,6 +51,10 @@ const PROPERTIES: [(&str, Property); 10] = [
     }),
     ("a sound fix is verified", is_sound_fix_verified),
     ("a fixed test is proved", are_fixed_tests_proved),
+];
+
+/// These go by the order in which the runs were made.
+const PROPERTIES_OF_THE_REPORT: [(&str, Property); 2] = [
     ("every candidate is reported", are_candidates_reported),
     ("unfinished old tests are reported", |_, judgement| {
         let last_run = judgement.measurement.projects[0].runs.last()?;
@@ -103,7 +107,7 @@ const PROPERTIES_OF_TWO_JUDGEMENTS: [(&str, Property); 5] = [
 ];
 
 /// Returns whether a crash or a hang can leave a run without any results.
-fn has_fatal_test(world: &World) -> bool {
+pub fn has_fatal_test(world: &World) -> bool {
     let is_fatal = |behaviour| matches!(behaviour, Behaviour::Crashes | Behaviour::Hangs);
     let mut rows = world.rows();
     world.reports_at_end && rows.any(|row| is_fatal(row.on_old_code) || is_fatal(row.on_new_code))
@@ -236,7 +240,8 @@ fn the_properties_hold_in_every_world() {
         let judgement = Judgement::of(&world);
         most_runs = most_runs.max(judgement.measurement.projects[0].runs.len());
 
-        let mut properties = PROPERTIES.to_vec();
+        let mut properties = PROPERTIES_OF_THE_VERDICT.to_vec();
+        properties.extend(PROPERTIES_OF_THE_REPORT);
         if seed % SECOND_JUDGEMENT_INTERVAL == 0 {
             properties.extend(PROPERTIES_OF_TWO_JUDGEMENTS);
         }

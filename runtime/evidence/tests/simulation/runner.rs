@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::world::{
     Behaviour, Builds, Cache, IdStyle, OutsideFailure, Row, Test, World, file_path,
 };
-use crate::evidence::tests::driver::{measurement_of, observe_all};
+use crate::evidence::tests::driver::{measurement_of, observe_all, observe_early};
 use crate::evidence::{
     BuildFailure, Case, CaseStatus, Evidence, Measurement, Purpose, RunRequest, Suite,
     TestSelection, TreeKind, Verdict, judge, verdict,
@@ -33,6 +33,14 @@ pub struct Judgement {
 
 impl Judgement {
     pub fn of(world: &World) -> Self {
+        Self::new(world, false)
+    }
+
+    pub fn with_early_runs(world: &World) -> Self {
+        Self::new(world, true)
+    }
+
+    fn new(world: &World, runs_early: bool) -> Self {
         let mut runner = Runner {
             world,
             rng: Rng::with_seed(world.luck),
@@ -41,7 +49,11 @@ impl Judgement {
             rows_by_id: HashMap::new(),
         };
         let patch = world.patch_facts();
-        let observations = observe_all(&patch, |request| runner.run(request));
+        let observations = if runs_early {
+            observe_early(&patch, |request| runner.run(request))
+        } else {
+            observe_all(&patch, |request| runner.run(request))
+        };
         let measurement = measurement_of(patch, vec![observations]);
         Self {
             evidence: judge(&measurement).ok(),
