@@ -71,6 +71,7 @@ fn the_working_tree_is_compared_with_its_merge_base() {
     assert!(is_clone_unchanged);
 
     // The base's results are cached.
+    world.write_file("clone/notes.md", "Another patch has the same base.");
     let repeated = verify(&world, &[]);
     assert_has(&repeated.stderr, "all tests, from an earlier run");
 }

@@ -100,6 +100,7 @@ pub struct Findings {
     pub flaky: Vec<Finding>,
     pub not_run: Vec<Finding>,
     pub unreached: Vec<Finding>,
+    pub failed_under_load: Vec<String>,
     pub patch_tests_run: usize,
     /// If a test passes alone but has no time left in the whole suite, this says so.
     pub lack_of_time: Option<String>,
@@ -153,6 +154,10 @@ pub struct Evidence {
     /// These tests fail with the patch, and the base's run stopped before it reached them.
     #[serde(default)]
     pub unreached: Vec<Finding>,
+    /// These are the ids of flaky tests that would be broken, had they not failed only beside
+    /// another run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_under_load: Vec<String>,
     /// This counts the cases that the patch added or edited and that passed or failed on after.
     #[serde(default, rename = "own_tests_run")]
     pub patch_tests_run: usize,
@@ -256,6 +261,7 @@ impl Evidence {
         self.flaky.extend(findings.flaky);
         self.not_run.extend(findings.not_run);
         self.unreached.extend(findings.unreached);
+        self.failed_under_load.extend(findings.failed_under_load);
         self.patch_tests_run += findings.patch_tests_run;
         if let Some(problem) = findings.lack_of_time {
             self.add_unfinished(&problem, true);

@@ -5,7 +5,9 @@
 //! they ask for.
 //!
 //! A busy machine can make a test fail. So a failure that speaks for the patch is always seen once
-//! with nothing beside it: in the base's full run, or in the last repeat on before.
+//! with nothing beside it: in the base's full run, or in the last repeat on before. Only a hang is
+//! waited for once, since its time limit leaves room for that. `classify/load.rs` sees to the
+//! failures that speak against the patch.
 
 use super::classify::STEADY_RUN_COUNT;
 use super::next_runs::next_runs;

@@ -12,6 +12,8 @@ pub(super) struct LaterRun<'a> {
     pub request: &'a RunRequest,
     pub suite: &'a Suite,
     pub unbuilt: UnbuiltPaths<'a>,
+    /// This is [`TestRun::is_parallel`].
+    pub is_parallel: bool,
     /// This is [`Suite::ran_out_of_time`].
     pub ran_out_of_time: bool,
     /// This is true if a test hung, and did not merely run out of time.
@@ -44,6 +46,7 @@ impl<'a> LaterRun<'a> {
             request: &run.request,
             suite,
             unbuilt: UnbuiltPaths::new(suite),
+            is_parallel: run.is_parallel,
             ran_out_of_time,
             has_hang: !ran_out_of_time && suite.cases().iter().any(Case::hung),
             results,

@@ -59,10 +59,9 @@ pub struct TestRun {
     /// These cases and paths failed because the sandbox refused them a socket.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub refused_sockets: BTreeSet<String>,
-    /// This is true if the run was made before the rules asked for it, so another may have gone on
-    /// beside it.
+    /// This is true if another run may have gone on beside this one.
     #[serde(default, skip_serializing_if = "Not::not")]
-    pub is_early: bool,
+    pub is_parallel: bool,
 }
 
 impl TestRun {
@@ -71,7 +70,7 @@ impl TestRun {
             request,
             suite,
             refused_sockets: BTreeSet::new(),
-            is_early: false,
+            is_parallel: false,
         }
     }
 }

@@ -48,6 +48,16 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
         return (Verdict::Unverified, reason.into());
     }
 
+    if let [id, others @ ..] = evidence.failed_under_load.as_slice() {
+        let id = text::first_line(id, MAX_PROBLEM_BYTES);
+        let others = text::and_more(others.len());
+        let reason = format!(
+            "{id}{others} failed with the patch while another test run went on, and passed without \
+             one. Make it steady, or set parallel_runs = false in config.toml."
+        );
+        return (Verdict::Unverified, reason);
+    }
+
     if !evidence.dropped.is_empty() {
         let tests = count_tests(&evidence.dropped);
         let reason = format!("{tests} that failed had to be dropped from the patch.");

@@ -92,6 +92,7 @@ pub fn plan_testbed(
     testbed.runner_chooser = Some(chooser);
     testbed.test_finder = Some(test_finder(repository, plugins));
     testbed::add_projects(&mut testbed, runners, trees.patched, &session.progress())?;
+    trim_cache(session);
 
     let overrides = FileRoleOverrides::new(
         &repository_settings.test_paths,
@@ -114,12 +115,6 @@ pub fn new_testbed(
     timeout: Duration,
 ) -> Result<Testbed> {
     let settings = session.settings;
-    // A cache that is too large must not cost the run its verdict.
-    let cache_folders = settings.paths.limited_folders();
-    if let Err(error) = workspace::trim_cache(&cache_folders, settings.cache_limit_bytes) {
-        session.warn(format!("The cache stays over its limit: {error:#}"));
-    }
-
     let user_environment = settings.environment_for(&repository.name())?;
     // A folder that cannot be read may have changed, so it gets a digest that matches no other.
     let user_environment_digest = user_environment.as_deref().map(|folder| {
@@ -147,6 +142,16 @@ pub fn new_testbed(
     let checkout = repository.checkout.as_ref();
     let copy = PrivateCopy::open(&repository.objects, checkout, repository.base)?;
     Ok(Testbed::new(copy, base.clone(), sandbox, options))
+}
+
+/// Makes room in the cache. What this run needs must be marked as in use by now.
+fn trim_cache(session: Session) {
+    let settings = session.settings;
+    let folders = settings.paths.limited_folders();
+    // A cache that is too large must not cost the run its verdict.
+    if let Err(error) = workspace::trim_cache(&folders, settings.cache_limit_bytes) {
+        session.warn(format!("The cache stays over its limit: {error:#}"));
+    }
 }
 
 /// The index is opened only when it is needed, which in most runs is never.

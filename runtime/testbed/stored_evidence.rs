@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::plan_setup::{plan_setup, use_recipes};
 use super::state::Testbed;
-use crate::evidence::{Evidence, Measurement};
+use crate::evidence::{Evidence, Measurement, TreeKind};
 use crate::skills::Scope;
 use crate::toolchains::Fetching;
 use crate::workspace::{Scratch, Tree};
@@ -75,6 +75,7 @@ pub fn store_evidence(
     let mut stored = None;
     if let Some(measurement) = &evidence.measurement
         && is_settled(evidence)
+        && !has_unsteady_break(evidence, measurement)
         && !testbed.has_met_outage
         && testbed.projects.iter().all(|it| it.setup_failure.is_none())
     {
@@ -96,6 +97,22 @@ fn is_settled(evidence: &Evidence) -> bool {
         && evidence.flaky.is_empty()
         && evidence.unproven_checks.is_empty()
         && !may_rest_on_outside
+}
+
+/// Returns whether a broken test has hung or has also passed with the patch.
+fn has_unsteady_break(evidence: &Evidence, measurement: &Measurement) -> bool {
+    let runs = measurement
+        .projects
+        .iter()
+        .flat_map(|project| &project.runs);
+    let mut runs_on_after = runs.filter(|run| run.request.tree == TreeKind::After);
+    runs_on_after.any(|run| {
+        let mut cases = evidence
+            .broken
+            .iter()
+            .filter_map(|test| run.suite.get(&test.id));
+        cases.any(|case| case.passed() || case.hung())
+    })
 }
 
 /// Trees share a few names, so that the notes do not pile up with every edit.

@@ -91,6 +91,7 @@ fn a_cached_pass_of_the_base_does_not_condemn_a_test_that_now_fails_there_too() 
     check_working_tree(&world, "verified", &["fixed:test_add"]);
 
     world.write_file("late", "");
+    world.write_file("clone/notes.md", "Another patch needs evidence of its own.");
     let findings = ["fixed:test_add", "already_failing:test_early"];
     let ran = check_working_tree(&world, "verified", &findings);
 

@@ -23,10 +23,10 @@ fn world_with_slow_suite() -> Option<World> {
     Some(World::with_files(&[("tests/test_slow.py", &slow_module)]))
 }
 
-/// Lists the trees of the runs, and marks the early ones with a star.
+/// Lists the trees of the runs, and marks with a star those that went on beside another.
 fn run_order(ran: &CommandResult) -> String {
     let names = stored_runs(ran).into_iter().map(|run| {
-        let mark = if run["is_early"] == true { "*" } else { "" };
+        let mark = if run["is_parallel"] == true { "*" } else { "" };
         format!("{}{mark}", run["request"]["tree"].as_str().unwrap())
     });
     names.collect::<Vec<_>>().join(" ")
@@ -53,7 +53,7 @@ fn small_runs_go_on_beside_the_whole_suite_and_see_their_own_tree() {
         "-1 != 5",
     );
     // The last repeat on before has the machine to itself.
-    let order = "base after before* before* before after* after* old_tests*";
+    let order = "base after* before* before* before after* after* old_tests*";
     assert_eq!(run_order(&ran), order);
 
     // The second copy still holds the last patch, and the forecast is wrong this time.

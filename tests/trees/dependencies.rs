@@ -37,7 +37,7 @@ impl Ecosystem {
         verify_change(&world, &borrow(&bump_to_nothing), FLAG).assert_status("failed", 1);
 
         registry.go_down();
-        let ran = verify_change(&world, &borrow(&bump), FLAG);
+        let ran = verify_change(&world, &borrow(&bump), &[FLAG, &["--fresh"]].concat());
         ran.assert_status("error", 4);
         assert_has(&ran.reason_and_hint(), "registry cannot be reached");
     }

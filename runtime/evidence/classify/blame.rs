@@ -3,6 +3,7 @@
 //! However the repeats turn out, a test that passes in every full run on base and fails in every
 //! full run on after is the patch's fault. So no steady break is ever excused.
 
+use super::load::{FAILED_UNDER_LOAD, fails_without_load};
 use super::moved::moved_failures;
 use super::step::Step;
 use crate::evidence::comparison::Comparison;
@@ -35,6 +36,8 @@ pub enum Blame {
     Chance(&'static str),
     /// The case passes when it has the whole time limit to itself.
     LackOfTime,
+    /// The case has failed only while another run went on.
+    Load,
     /// The base's run stopped at a failure before it reached the case.
     Unknown,
 }
@@ -100,8 +103,17 @@ fn blame_test<'a>(comparison: &Comparison<'a>, case: &'a Case) -> Step<'a, Blame
         None if comparison.on_base(case).is_none() && !comparison.is_new(case) => {
             Step::Done(Blame::Base)
         }
-        _ => Step::Done(Blame::Patch),
+        _ => blame_first_result(comparison, case),
     }
+}
+
+/// Decides about a test that neither passed nor failed on base, such as a new one.
+fn blame_first_result<'a>(comparison: &Comparison<'a>, case: &'a Case) -> Step<'a, Blame> {
+    let full_run = comparison.observations.full_after_run();
+    if case.hung() || full_run.is_none_or(|run| !run.is_parallel) {
+        return Step::Done(Blame::Patch);
+    }
+    fails_without_load(comparison, case).map(|fails| if fails { Blame::Patch } else { Blame::Load })
 }
 
 /// Decides about a test that failed on base too. That may have been chance, so it is checked once,
@@ -263,6 +275,10 @@ pub(super) fn add_failures(comparison: &Comparison, findings: &mut Findings) {
         match step {
             Step::Done(Blame::Base) => findings.already_failing.push(finding(&case.message)),
             Step::Done(Blame::Chance(cause)) => findings.flaky.push(finding(cause)),
+            Step::Done(Blame::Load) => {
+                findings.failed_under_load.push(case.id.clone());
+                findings.flaky.push(finding(FAILED_UNDER_LOAD));
+            }
             Step::Done(Blame::LackOfTime) => {
                 let problem = format!(
                     "{} passes alone, but has no time left in the suite",

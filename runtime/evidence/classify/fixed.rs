@@ -1,5 +1,6 @@
 //! Decides which tests are `fixed`: they fail on before and pass on after, every time.
 
+use super::load::{FAILED_UNDER_LOAD, fails_without_load};
 use super::step::Step;
 use crate::evidence::comparison::Comparison;
 use crate::evidence::findings::{Basis, Finding, Findings};
@@ -18,6 +19,8 @@ pub enum FixOutcome<'a> {
     Flaky(&'static str),
     /// It passes only some of the time with the patch.
     Broken,
+    /// With the patch, it has failed only while another run went on.
+    FailedUnderLoad,
 }
 
 /// How a test failed without the fix.
@@ -77,7 +80,13 @@ fn fix_outcome<'a>(
         ));
     }
     if on_after.passes > 0 || in_suite.failures > 0 {
-        return Step::Done(FixOutcome::Broken);
+        return fails_without_load(comparison, case).map(|fails| {
+            if fails {
+                FixOutcome::Broken
+            } else {
+                FixOutcome::FailedUnderLoad
+            }
+        });
     }
     // It never passes alone. Either it needs its neighbours, or its one pass was luck.
     if in_suite.missing(1) > 0 {
@@ -190,6 +199,10 @@ pub(super) fn add_fixes(comparison: &Comparison, findings: &mut Findings) {
             Step::Done(FixOutcome::Broken) => {
                 let cause = "passes only some of the time with the patch";
                 findings.broken.push(finding(cause));
+            }
+            Step::Done(FixOutcome::FailedUnderLoad) => {
+                findings.failed_under_load.push(case.id.clone());
+                findings.flaky.push(finding(FAILED_UNDER_LOAD));
             }
             Step::Need(_) => findings.flaky.push(finding("was not run again")),
         }

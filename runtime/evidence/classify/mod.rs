@@ -10,10 +10,12 @@
 //! | the patch adds, and has no result  | not run                           | `not_run.rs` |
 //!
 //! The first two need repeats. Each answers with a [`Step`], which is either its decision or the
-//! run that it needs, so one rule both chooses the runs and reads them.
+//! run that it needs, so one rule both chooses the runs and reads them. Both ask `load.rs`
+//! before they blame the patch for a failure that was seen only beside another run.
 
 mod blame;
 mod fixed;
+mod load;
 mod lost;
 mod moved;
 mod not_run;

@@ -39,6 +39,14 @@ impl<'a, Decision> Step<'a, Decision> {
         })
     }
 
+    /// Converts the decision, if there is one.
+    pub fn map<Other>(self, convert: impl FnOnce(Decision) -> Other) -> Step<'a, Other> {
+        match self {
+            Self::Done(decision) => Step::Done(convert(decision)),
+            Self::Need(need) => Step::Need(need),
+        }
+    }
+
     pub fn need(&self) -> Option<&Need<'a>> {
         match self {
             Self::Done(_) => None,

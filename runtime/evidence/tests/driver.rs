@@ -54,7 +54,10 @@ fn drive(
                 .position(|run| run.request.asks_the_same(&request));
             observations.runs.push(match index {
                 Some(index) => early_runs.remove(index),
-                None => TestRun::new(request.clone(), observe(&request)),
+                None => TestRun {
+                    is_parallel: has_neighbours,
+                    ..TestRun::new(request.clone(), observe(&request))
+                },
             });
             if has_neighbours {
                 add_early_runs(patch, &observations, &mut early_runs, &mut observe);
@@ -72,7 +75,7 @@ fn add_early_runs(
     while let Some(request) = likely_runs(patch, observations, early_runs).first() {
         assert!(early_runs.len() < MAX_RUNS, "{early_runs:#?}");
         early_runs.push(TestRun {
-            is_early: true,
+            is_parallel: true,
             ..TestRun::new(request.clone(), observe(request))
         });
     }

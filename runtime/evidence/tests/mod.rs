@@ -4,6 +4,7 @@
 mod blame;
 mod driver;
 mod example;
+mod load;
 mod moves;
 mod rules;
 mod simulation;

@@ -78,7 +78,9 @@ pub(in crate::testbed) fn may_check_early(testbed: &Testbed, after: &Tree) -> Re
         return Ok(false);
     }
     let checks = affected_checks(testbed, after)?;
-    Ok(testbed.copy.has_base_checks(&joint_key(testbed, &checks)))
+    // A configured check can decide the status, so a busy machine must not affect it.
+    let has_configured_check = checks.iter().any(|item| item.check.is_configured);
+    Ok(!has_configured_check && testbed.copy.has_base_checks(&joint_key(testbed, &checks)))
 }
 
 fn has_checks(testbed: &Testbed, after: &Tree) -> bool {

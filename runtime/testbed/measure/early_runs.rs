@@ -215,15 +215,17 @@ impl Schedule<'_> {
         match (task, result) {
             (Task::Tests(request), Ok(suite)) if request.is_full_run_on_after() => {
                 progress(self.subject.event(testbed, &request, &suite));
-                let run = observation(testbed, request, suite);
-                self.observations.runs.push(run);
+                self.observations.runs.push(TestRun {
+                    is_parallel: true,
+                    ..observation(testbed, request, suite)
+                });
             }
             (Task::Tests(request), Ok(suite)) => {
                 if let Some(index) = self.current_runs.iter().position(|it| *it == request) {
                     self.current_runs.remove(index);
                 }
                 self.early_runs.push(TestRun {
-                    is_early: true,
+                    is_parallel: true,
                     ..observation(testbed, request, suite)
                 });
             }

@@ -49,7 +49,7 @@ impl ProjectRuns<'_> {
                 {
                     self.observe_with_early_runs(request, &mut observations)?;
                 } else {
-                    let run = self.observe(request, &observations)?;
+                    let run = self.observe(request, &mut observations)?;
                     observations.runs.push(run);
                 }
             }
@@ -144,7 +144,7 @@ impl ProjectRuns<'_> {
     }
 
     /// Answers one request, and reports the run to the user.
-    fn observe(&mut self, request: RunRequest, observations: &Observations) -> Result<TestRun> {
+    fn observe(&mut self, request: RunRequest, observations: &mut Observations) -> Result<TestRun> {
         let project = self.project();
         if request.purpose == Purpose::ReplaceCache {
             let suite = retake_baseline(self.testbed, self.subject.project_index, self.progress)?;
@@ -176,13 +176,14 @@ impl ProjectRuns<'_> {
     }
 
     /// Returns whether `run` answers `request`, although it may have had less time or a neighbour.
+    /// If that takes another run, it is added to `observations`.
     fn stands_for(
         &mut self,
         run: &TestRun,
         request: &RunRequest,
-        observations: &Observations,
+        observations: &mut Observations,
     ) -> Result<bool> {
-        let had_all_it_could = !run.is_early && run.request.timeout >= request.timeout;
+        let had_all_it_could = !run.is_parallel && run.request.timeout >= request.timeout;
         if had_all_it_could || !run.suite.has_met_deadline() {
             return Ok(true);
         }
@@ -197,17 +198,19 @@ impl ProjectRuns<'_> {
         let timing_run = RunRequest {
             tree: TreeKind::After,
             purpose: Purpose::RepeatAlone,
-            ..run.request.clone()
+            ..request.clone()
         };
-        let suite = self.subject.run(self.testbed, &timing_run, self.progress)?;
-        self.report(&timing_run, &suite);
-        Ok(proves_hang(run.request.timeout, &suite))
+        let timing_run = self.run(timing_run, observations)?;
+        self.report(&timing_run.request, &timing_run.suite);
+        let has_hung = proves_hang(run.request.timeout, &timing_run.suite);
+        observations.runs.push(timing_run);
+        Ok(has_hung)
     }
 
     /// Makes a run with nothing beside it, in the copy that is likelier to have its tree built.
     fn run(&mut self, request: RunRequest, observations: &Observations) -> Result<TestRun> {
         let is_early_on_before =
-            |run: &TestRun| run.is_early && run.request.tree == TreeKind::Before;
+            |run: &TestRun| run.is_parallel && run.request.tree == TreeKind::Before;
         let is_built_in_second =
             request.tree == TreeKind::Before && observations.runs.iter().any(is_early_on_before);
         let testbed = match &mut *self.second_testbed {

@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import traceback
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from patchproof_bytecode import cache_modules, cache_rewritten_modules
@@ -137,6 +138,9 @@ class Recorder:
         coverage = config.pluginmanager.getplugin("_cov")
         if coverage is not None:
             coverage.options.cov_fail_under = 0
+            # Some versions pause the measuring for a `no_cover` test even if it has never begun.
+            if coverage.cov_controller is None:
+                coverage.cov_controller = SimpleNamespace(cov=None, pause=lambda: None, resume=lambda: None)
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:

@@ -15,11 +15,18 @@ checksum_sources() {
         sort -z | tar -c --null -T - | sha256sum)
 }
 
-# Lists what Maven had written when it finished compiling, which it records in `maven-status`.
+# Prints the newest file that `find` lists for these arguments.
+find_newest() {
+    find "$@" -type f -printf '%T@ %p\n' 2>/dev/null | sort -n | tail -n 1 | cut -d ' ' -f 2-
+}
+
+# Lists what Maven had written when it finished compiling. Most builds record that in `maven-status`.
 list_compiled_files() {
     list_targets | while IFS= read -r target; do
-        last_record=$(find "$target/maven-status" -type f -exec ls -t {} + 2>/dev/null | head -n 1)
-        [ -z "$last_record" ] || find "$target" -type f ! -newer "$last_record" -print0
+        last_file=$(find_newest "$target/maven-status")
+        [ -n "$last_file" ] || last_file=$(find_newest "$target/classes" "$target/test-classes" -name '*.class')
+        # A test may copy a file with its old time, but cannot set the time of its last change.
+        [ -z "$last_file" ] || find "$target" -type f \( ! -cnewer "$last_file" -o -samefile "$last_file" \) -print0
     done
 }
 

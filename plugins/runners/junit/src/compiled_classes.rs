@@ -42,7 +42,7 @@ mod tests {
     /// leaves a file behind.
     const BUILD: &str = "ls target 2>/dev/null; mkdir -p target/maven-status; \
         [ -f target/class ] || { cp source target/class; touch target/maven-status/list; }; \
-        cat target/class; touch -d tomorrow target/leftover; status=0";
+        cat target/class; sleep 0.05; touch -d yesterday target/leftover; status=0";
 
     #[test]
     fn only_the_same_sources_get_the_classes_and_nothing_that_the_tests_wrote() {

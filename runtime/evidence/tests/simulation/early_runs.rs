@@ -31,7 +31,7 @@ fn early_runs_weaken_no_verdict_and_leave_a_run_on_before_that_is_alone() {
             assert_eq!(judgement.verdict(), usual_verdict, "seed {seed}");
         }
 
-        let early_runs = || runs_of(&judgement).iter().filter(|run| run.is_early);
+        let early_runs = || runs_of(&judgement).iter().filter(|run| run.is_parallel);
         let on_before = early_runs().filter(|run| run.request.tree == TreeKind::Before);
         assert!(on_before.count() <= 2, "seed {seed}");
         let is_whole = |run: &TestRun| run.request.purpose == Purpose::RepeatAll;
