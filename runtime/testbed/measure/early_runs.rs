@@ -160,7 +160,8 @@ impl Schedule<'_> {
             return None;
         }
 
-        let may_take_after = is_first || self.may_second_take_after();
+        let may_leave_before = is_first || self.is_building_cheap();
+        let may_take_after = is_first || (may_leave_before && self.would_second_be_sooner());
         let mut requests = self.unassigned_runs();
         requests.retain(|request| match request.tree {
             TreeKind::After => may_take_after,
@@ -182,7 +183,7 @@ impl Schedule<'_> {
             return Some(Task::Tests(request));
         }
 
-        let takes_checks = self.are_checks_due && may_take_after;
+        let takes_checks = self.are_checks_due && may_leave_before;
         self.are_checks_due &= !takes_checks;
         takes_checks.then_some(Task::Checks)
     }
@@ -198,11 +199,36 @@ impl Schedule<'_> {
         requests
     }
 
-    /// The second copy can leave before only if building that again costs less than a run.
-    fn may_second_take_after(&self) -> bool {
+    fn early_run_on_before(&self, purpose: Purpose) -> Option<&Suite> {
         let mut runs = self.early_runs.iter();
-        let search = runs.find(|run| run.request.purpose == Purpose::FindFix);
-        search.is_some_and(|run| run.suite.build_seconds < run.suite.seconds)
+        let is_wanted =
+            |run: &&TestRun| run.request.purpose == purpose && run.request.tree == TreeKind::Before;
+        runs.find(is_wanted).map(|run| &run.suite)
+    }
+
+    /// The second copy can leave before only if building that again costs less than a repeat.
+    fn is_building_cheap(&self) -> bool {
+        let search = self.early_run_on_before(Purpose::FindFix);
+        let repeat = self.early_run_on_before(Purpose::RepeatAlone);
+        search
+            .zip(repeat)
+            .is_some_and(|(search, repeat)| search.build_seconds < repeat.seconds)
+    }
+
+    /// A test command may compile too, which the second copy would have to do for after. That pays
+    /// only if a first run costs little more than a repeat, or if the full run has far to go.
+    fn would_second_be_sooner(&self) -> bool {
+        let seconds_of = |purpose| {
+            self.early_run_on_before(purpose)
+                .map_or(0.0, |it| it.seconds)
+        };
+        let first_seconds = seconds_of(Purpose::FindFix);
+        let spent_seconds: f64 = self.early_runs.iter().map(|run| run.suite.seconds).sum();
+        let base_run = self.observations.full_base_run();
+        let full_seconds = base_run.map_or(0.0, |run| run.suite.seconds);
+
+        first_seconds <= 2.0 * seconds_of(Purpose::RepeatAlone)
+            || spent_seconds + first_seconds <= full_seconds
     }
 
     fn finish(

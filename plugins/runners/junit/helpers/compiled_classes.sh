@@ -9,10 +9,10 @@ list_targets() {
     find . -name src -prune -o -name target -type d -prune -print
 }
 
-# Prints a checksum of the names, times and contents of the files in the tree $1, apart from output.
+# Prints a checksum of the names and contents of the files in the tree $1, apart from output.
 checksum_sources() {
     (cd "$1" && find . \( -name .git -o -path '*/target' ! -path '*/src/*' \) -prune -o ! -type d -print0 |
-        sort -z | tar -c --null -T - | sha256sum)
+        sort -z | tar -c --mtime=@0 --null -T - | sha256sum)
 }
 
 # Prints the newest file that `find` lists for these arguments.
@@ -35,16 +35,16 @@ restore_classes() {
     classes_archive=
     # Output that is there already comes from elsewhere, and is left as it is.
     [ -z "$(list_targets)" ] || return 0
-    sources_checksum=$(checksum_sources "$1")
+    sources_checksum=$(checksum_sources "$1") || return 0
     classes_archive=$2/$(printf '%s\n' "$sources_checksum" "$3" | sha256sum | cut -c 1-64).tar
-    [ ! -f "$classes_archive" ] || tar -xf "$classes_archive"
+    # The classes get the present time, so that they count as newer than their sources.
+    [ ! -f "$classes_archive" ] || tar -xmf "$classes_archive"
 }
 
-# Saves the classes of the tree $1, in place of those that the cache folder $2 has.
+# Saves the classes of the tree $1 in the cache folder $2.
 save_classes() {
     [ -n "$classes_archive" ] && [ ! -f "$classes_archive" ] || return 0
     # A build that also wrote outside its output folders would be restored only in part.
     [ "$(checksum_sources "$1")" = "$sources_checksum" ] || return 0
-    mkdir -p "$2" && rm -f "$2"/*.tar &&
-        list_compiled_files | tar -cf "$2/partial" --null -T - && mv "$2/partial" "$classes_archive"
+    mkdir -p "$2" && list_compiled_files | tar -cf "$2/partial" --null -T - && mv "$2/partial" "$classes_archive"
 }

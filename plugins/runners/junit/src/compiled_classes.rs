@@ -4,7 +4,7 @@ use patchproof_sdk::path;
 use patchproof_sdk::runner::{Helper, Places, Settings};
 use patchproof_sdk::script::{helper, quote, quote_all};
 
-/// This folder of the project's build folder holds the classes of the latest tree.
+/// This folder of the project's build folder holds an archive of classes for each tree.
 pub const CACHE_FOLDER: &str = "classes";
 const SCRIPT_NAME: &str = "compiled_classes.sh";
 const SCRIPT: &str = include_str!("../helpers/compiled_classes.sh");
