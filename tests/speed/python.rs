@@ -1,4 +1,4 @@
-//! Tests the cache in which the Python runners keep compiled modules.
+//! Tests what the Python runners do to start sooner: keep compiled modules, and measure no coverage.
 
 use std::fs;
 use std::path::PathBuf;
@@ -34,4 +34,36 @@ fn only_the_bases_modules_are_kept_and_a_warning_from_compiling_is_never_lost() 
     };
     assert!(is_kept("test_double"));
     assert!(!is_kept("test_compiles_silently"));
+}
+
+#[test]
+fn pytest_rewrites_each_version_of_a_test_and_runs_without_coverage() {
+    let tests = |total: u8| {
+        format!(
+            "import sys, pytest, calc\n\
+             def test_untraced(): assert sys.gettrace() is None\n\
+             @pytest.mark.no_cover\n\
+             def test_add(): assert calc.add(2, 3) == {total}\n"
+        )
+    };
+    let files = [
+        (TEST_FILE, &*tests(9)),
+        ("pytest.ini", "[pytest]\naddopts = --cov=calc\n"),
+        ("requirements.txt", "pytest-cov==6.0.0\n"),
+    ];
+    let Some(world) = World::with_files(&files).with_wheels() else {
+        return;
+    };
+    let fixed_calc = CALC_SOURCE.replace("a - b", "a + b");
+
+    // Both files keep their sizes, which would mislead Python's own cache.
+    let ran = verify_change(
+        &world,
+        &[("calc.py", &fixed_calc), (TEST_FILE, &tests(5))],
+        &[],
+    );
+
+    ran.assert_status("verified", 0);
+    assert_eq!(ran.json["evidence"]["fixed"][0]["cause"], "assert -1 == 5");
+    assert_eq!(ran.json["evidence"]["after"]["passed"], 2);
 }
