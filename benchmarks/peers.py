@@ -154,7 +154,8 @@ class Workspace:
         git(repository, "add", "--all")
         git(repository, "commit", "--quiet", "--message=Fix")
 
-        command = [str(program), "verify", "--base", "HEAD~1", "--head", "HEAD"]
+        # Without `--fresh`, every run but the first would only show the first one's evidence.
+        command = [str(program), "verify", "--base", "HEAD~1", "--head", "HEAD", "--fresh"]
         environment = {"PATH": self.search_path, "HOME": str(self.folder / "patchproof")}
         return [measure(command, repository, environment).wall_seconds for _ in range(runs)]
 
