@@ -8,9 +8,8 @@ import argparse
 import random
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
-from speed_projects import Checkouts, read_projects
+from speed_projects import Checkouts, argument_parser, read_projects
 
 SEED = 20261231
 # Each sabotage makes one of these replacements in one line. They compile in most languages.
@@ -19,12 +18,8 @@ COMMENT = re.compile(r"\s*(#|//|/?\*|>>>)")
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("projects", type=Path, help="a file with one JSON object for each repository")
-    parser.add_argument("--out", type=Path, required=True, help="a folder for the checkouts and the logs")
-    parser.add_argument("--patchproof", type=Path, default=Path("target/release/patchproof"))
+    parser = argument_parser(__doc__)
     parser.add_argument("--sabotages", type=int, default=10, help="how many to try in each repository")
-    parser.add_argument("--only", nargs="+", help="the names of the repositories to run")
     return parser.parse_args()
 
 

@@ -3,6 +3,7 @@
 The input has one JSON object a line, whose keys are the fields of `Project`.
 """
 
+import argparse
 import json
 import os
 import subprocess
@@ -31,6 +32,16 @@ class Project:
     test: str
     # The project's own commands get these variables, with an empty folder in place of `{folder}`.
     variables: dict[str, str] = field(default_factory=dict)
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    """Returns a parser with the arguments that both benchmarks take."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("projects", type=Path, help="a file with one JSON object for each repository")
+    parser.add_argument("--out", type=Path, required=True, help="a folder for the checkouts and the logs")
+    parser.add_argument("--patchproof", type=Path, default=Path("target/release/patchproof"))
+    parser.add_argument("--only", nargs="+", help="the names of the repositories to run")
+    return parser
 
 
 def read_projects(path: Path, names: list[str] | None) -> list[Project]:

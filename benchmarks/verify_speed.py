@@ -1,14 +1,14 @@
 """Times `verify` on real repositories, beside each one's own test command.
 
-The projects' own commands run without a sandbox. docs/speed.md describes the input and the method.
+The projects' own commands run without a sandbox, and `--out` must be a new folder.
+docs/speed.md describes the input and the method.
 """
 
 import argparse
 import statistics
 from dataclasses import dataclass
-from pathlib import Path
 
-from speed_projects import Checkouts, Verification, read_projects
+from speed_projects import Checkouts, Verification, argument_parser, read_projects
 
 # The ratios of shorter suites mostly show how long a runner takes to start.
 MIN_LONG_SUITE_SECONDS = 10
@@ -39,12 +39,8 @@ class Row:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("projects", type=Path, help="a file with one JSON object for each repository")
-    parser.add_argument("--out", type=Path, required=True, help="a new folder for the checkouts and the logs")
-    parser.add_argument("--patchproof", type=Path, default=Path("target/release/patchproof"))
+    parser = argument_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=3, help="one-line changes to time")
-    parser.add_argument("--only", nargs="+", help="the names of the repositories to run")
     return parser.parse_args()
 
 
