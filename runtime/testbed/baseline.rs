@@ -70,7 +70,7 @@ fn load_or_run_baseline(
 ) -> Result<Suite> {
     let project = &testbed.projects[project_index];
 
-    if !testbed.ignore_cached_baselines
+    if !testbed.options.fresh_results
         && let Some(mut suite) = testbed
             .copy
             .read_note::<Suite>(&cache_key(testbed, project))

@@ -52,7 +52,7 @@ pub fn take_fresh_baselines(
     testbed: &mut Testbed,
     progress: &dyn Fn(TestbedProgress),
 ) -> Result<()> {
-    testbed.ignore_cached_baselines = true;
+    testbed.options.fresh_results = true;
     take_baselines(testbed, progress)
 }
 

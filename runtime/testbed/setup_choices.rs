@@ -67,13 +67,13 @@ pub(super) fn installed_as_of(testbed: &Testbed) -> Option<String> {
 
 /// Returns the way that works best for these manifests and recipes, if that has been found out.
 pub(super) fn cached_choice(testbed: &Testbed) -> Option<SetupChoice> {
-    let read = |only_related_tests| {
-        testbed
-            .copy
-            .read_note(&cache_key(testbed, only_related_tests))
-    };
+    let read = |key: String| testbed.copy.read_note::<CachedChoice>(&key);
     // A choice that was made by a few tests does not speak for the whole suite.
-    let cached: CachedChoice = read(false).or_else(|| read(testbed.options.only_related_tests))?;
+    let mut cached = read(cache_key(testbed, false));
+    if cached.is_none() && testbed.options.only_related_tests {
+        cached = read(cache_key(testbed, true));
+    }
+    let cached = cached?;
     let is_valid = cached
         .expiry_second
         .is_none_or(|second| Timestamp::now().as_second() < second);

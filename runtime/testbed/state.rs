@@ -18,7 +18,7 @@ use crate::workspace::{Oid, PrivateCopy, Scratch, Tree, glob_set};
 
 const LOCK_FILE_WORDS: [&str; 5] = ["lock", "lockb", "locked", "lockfile", "pylock"];
 
-/// The settings of a [`Testbed`], which stay the same throughout a run.
+/// The settings of a [`Testbed`].
 #[derive(Clone)]
 pub struct TestbedOptions {
     /// This describes the machine whose toolchains the commands may use.
@@ -35,7 +35,7 @@ pub struct TestbedOptions {
     pub user_environment_digest: Option<String>,
     /// This is true if the user wants only the tests that are related to the change.
     pub only_related_tests: bool,
-    /// This is true if the user wants no result from an earlier run.
+    /// This is true if no result of an earlier run may be reused.
     pub fresh_results: bool,
     /// This allows two test runs at once, where they cannot meet.
     pub parallel_runs: bool,
@@ -84,8 +84,6 @@ pub struct Testbed {
     pub(super) failed_choices: Vec<SetupChoice>,
     /// This is true if a download failed in any way of setting up, which may have spoilt the choice.
     pub(super) has_met_outage: bool,
-    /// This is true if the base's results from earlier runs must not be reused.
-    pub(super) ignore_cached_baselines: bool,
     /// This is true while a mutant runs, for which one hang is answer enough.
     pub(super) stops_at_first_hang: bool,
 }
@@ -100,7 +98,6 @@ impl Testbed {
             installation_by_tree: HashMap::new(),
             last_build: None,
             last_checks: None,
-            ignore_cached_baselines: options.fresh_results,
             base,
             sandbox,
             runner_chooser: None,
@@ -126,7 +123,6 @@ impl Testbed {
             installations: vec![self.base_installation().clone()],
             setup_key: self.setup_key.clone(),
             choice: self.choice,
-            ignore_cached_baselines: self.ignore_cached_baselines,
             ..Self::new(copy, self.base.clone(), sandbox, self.options.clone())
         })
     }

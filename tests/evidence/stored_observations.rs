@@ -1,8 +1,5 @@
 //! Tests the file in which a run keeps the results behind its evidence.
 
-use std::fs;
-use std::path::Path;
-
 use serde_json::Value;
 
 use super::check::{check_working_tree, world_with_tests};
@@ -19,8 +16,7 @@ fn every_test_run_is_stored_with_the_run_and_credentials_are_masked() {
     let findings = ["fixed:test_add", "already_failing:test_leak"];
     let ran = check_working_tree(&world, "verified", &findings);
 
-    let patch_path = Path::new(ran.json["patch"].as_str().unwrap());
-    let text = fs::read_to_string(patch_path.with_file_name("observations.json")).unwrap();
+    let text = ran.read_observations();
     assert_lacks(&text, TOKEN);
     assert_has(&text, "AssertionError: [redacted]");
 

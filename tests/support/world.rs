@@ -371,6 +371,12 @@ impl CommandResult {
         String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned()
     }
 
+    /// Reads the file in which the run has stored its test runs.
+    pub fn read_observations(&self) -> String {
+        let patch_path = Path::new(self.json["patch"].as_str().unwrap());
+        fs::read_to_string(patch_path.with_file_name("observations.json")).unwrap()
+    }
+
     /// Returns the events in the run's journal.
     pub fn journal(&self, world: &World) -> Vec<Value> {
         let run_folder = world.root.join("patchproof-home/runs").join(self.run_id());

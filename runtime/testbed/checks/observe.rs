@@ -204,7 +204,7 @@ impl CheckRuns<'_> {
         let key = cache_key(self.testbed, item);
         let may_decide =
             seen.is_configured && (seen.after != CheckRun::Passed || !seen.old_rules.is_empty());
-        let may_use_cache = !may_decide && !self.testbed.ignore_cached_baselines;
+        let may_use_cache = !may_decide && !self.testbed.options.fresh_results;
         if first_run.is_none()
             && may_use_cache
             && let Some(run) = self.testbed.copy.read_note(&key)

@@ -9,7 +9,7 @@ use super::early_runs::{run_with_early_runs, should_run_early};
 use super::short_limit::{proves_hang, with_short_limit};
 use super::single_run::{Subject, observation};
 use crate::evidence::{
-    Observations, Purpose, RunRequest, Suite, TestRun, TestSelection, TreeKind, next_runs,
+    Observations, Purpose, RunRequest, TestRun, TestSelection, TreeKind, next_runs,
 };
 use crate::testbed::affected::files_of_project;
 use crate::testbed::baseline::retake_baseline;
@@ -136,7 +136,7 @@ impl ProjectRuns<'_> {
         let mut runs = std::mem::take(&mut self.early_runs);
         runs.retain(|run| run.request.tree.has_new_tests() && !run.suite.has_met_deadline());
         for run in &runs {
-            self.report(&run.request, &run.suite);
+            self.report(run);
         }
         let has_runs = !runs.is_empty();
         observations.runs.extend(runs);
@@ -159,20 +159,20 @@ impl ProjectRuns<'_> {
 
         let mut early_runs = self.early_runs.iter();
         let run = match early_runs.position(|run| run.request.asks_the_same(&request)) {
-            Some(index) => self.early_runs.remove(index),
+            Some(index) => {
+                let run = self.early_runs.remove(index);
+                self.report(&run);
+                run
+            }
             None if request.purpose == Purpose::FindFix => {
                 self.run(with_short_limit(&request, observations), observations)?
             }
             None => self.run(request.clone(), observations)?,
         };
-        self.report(&run.request, &run.suite);
         if self.stands_for(&run, &request, observations)? {
             return Ok(run);
         }
-
-        let run = self.run(request, observations)?;
-        self.report(&run.request, &run.suite);
-        Ok(run)
+        self.run(request, observations)
     }
 
     /// Returns whether `run` answers `request`, although it may have had less time or a neighbour.
@@ -201,13 +201,12 @@ impl ProjectRuns<'_> {
             ..request.clone()
         };
         let timing_run = self.run(timing_run, observations)?;
-        self.report(&timing_run.request, &timing_run.suite);
         let has_hung = proves_hang(run.request.timeout, &timing_run.suite);
         observations.runs.push(timing_run);
         Ok(has_hung)
     }
 
-    /// Makes a run with nothing beside it, in the copy that is likelier to have its tree built.
+    /// Makes and reports a run with nothing beside it, in the copy that is likelier to have its tree built.
     fn run(&mut self, request: RunRequest, observations: &Observations) -> Result<TestRun> {
         let is_early_on_before =
             |run: &TestRun| run.is_parallel && run.request.tree == TreeKind::Before;
@@ -218,10 +217,12 @@ impl ProjectRuns<'_> {
             _ => &mut *self.testbed,
         };
         let suite = self.subject.run(testbed, &request, self.progress)?;
-        Ok(observation(testbed, request, suite))
+        let run = observation(testbed, request, suite);
+        self.report(&run);
+        Ok(run)
     }
 
-    fn report(&self, request: &RunRequest, suite: &Suite) {
-        (self.progress)(self.subject.event(self.testbed, request, suite));
+    fn report(&self, run: &TestRun) {
+        (self.progress)(self.subject.event(self.testbed, &run.request, &run.suite));
     }
 }

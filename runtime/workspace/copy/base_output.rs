@@ -8,7 +8,8 @@ use anyhow::Result;
 
 use super::overlay::{Overlay, move_files};
 use super::{
-    BASE_CACHES_LAYER, BASE_CHECKS_LAYER, PrivateCopy, clear_layer, layer_has_key, set_layer_key,
+    BASE_CACHES_LAYER, BASE_CHECKS_LAYER, PrivateCopy, clear_layer, is_in_any, layer_has_key,
+    set_layer_key,
 };
 use crate::workspace::tree::Tree;
 
@@ -28,18 +29,12 @@ impl PrivateCopy {
     /// Keeps what has been added to the folders `caches` since [`Self::begin_base_runs`]. The build
     /// folder must then be reset.
     pub fn keep_base_caches(&mut self, caches: &[PathBuf]) -> Result<()> {
-        let mut files = self.build_folder.changes()?.written;
-        files.retain(|path| is_in_any(path, caches) && self.build_path().join(path).is_file());
-        let layer = self.slot.join(BASE_CACHES_LAYER);
-        move_files(&self.build_path(), &layer, &files)
+        self.keep_written_files(BASE_CACHES_LAYER, |path| is_in_any(path, caches))
     }
 
     /// Does the same after a check, and also keeps its other output for [`Self::base_checks_overlay`].
     pub fn keep_base_check_output(&mut self, caches: &[PathBuf]) -> Result<()> {
-        let mut files = self.build_folder.changes()?.written;
-        files.retain(|path| !is_in_any(path, caches) && self.build_path().join(path).is_file());
-        let layer = self.slot.join(BASE_CHECKS_LAYER);
-        move_files(&self.build_path(), &layer, &files)?;
+        self.keep_written_files(BASE_CHECKS_LAYER, |path| !is_in_any(path, caches))?;
         self.keep_base_caches(caches)
     }
 
@@ -66,8 +61,12 @@ impl PrivateCopy {
         clear_layer(&self.setup_folder.join(BASE_CHECKS_LAYER))?;
         clear_layer(&self.setup_folder.join(BASE_CACHES_LAYER))
     }
-}
 
-fn is_in_any(path: &Path, folders: &[PathBuf]) -> bool {
-    folders.iter().any(|folder| path.starts_with(folder))
+    /// Moves to `layer` those files that commands have written in the build folder and that are wanted.
+    fn keep_written_files(&self, layer: &str, is_wanted: impl Fn(&Path) -> bool) -> Result<()> {
+        let build_path = self.build_path();
+        let mut files = self.build_folder.changes()?.written;
+        files.retain(|path| is_wanted(path) && build_path.join(path).is_file());
+        move_files(&build_path, &self.slot.join(layer), &files)
+    }
 }

@@ -242,7 +242,7 @@ impl PrivateCopy {
     /// called again before the copy is used. This replaces any overlay of the same `name`.
     pub fn save_overlay(&mut self, name: &str, tree: &Tree, caches: &[PathBuf]) -> Result<Overlay> {
         let folder = self.working_folder.join(OVERLAYS_FOLDER).join(name);
-        let is_outside_caches = |path: &Path| !caches.iter().any(|cache| path.starts_with(cache));
+        let is_outside_caches = |path: &Path| !is_in_any(path, caches);
         Ok(Overlay {
             tree: OverlayPart::save(&self.tree_folder, folder.join(TREE_FOLDER), |path| {
                 is_by_product(tree, path)
@@ -359,6 +359,10 @@ fn clear_layer(layer: &Path) -> Result<()> {
 /// Returns whether a file in the copy belongs neither to `tree` nor to the disposable `.git`.
 fn is_by_product(tree: &Tree, path: &Path) -> bool {
     tree.entry(path).is_none() && !path.starts_with(".git")
+}
+
+fn is_in_any(path: &Path, folders: &[PathBuf]) -> bool {
+    folders.iter().any(|folder| path.starts_with(folder))
 }
 
 fn list_files(folder: &Path) -> Result<Vec<PathBuf>> {
