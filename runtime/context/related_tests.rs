@@ -19,11 +19,12 @@ const SHARE_PER_STEP: f64 = 0.5;
 type Weights<'a> = BTreeMap<&'a str, f64>;
 
 /// Returns the files of `tree` with tests that can reach `changed_paths`, with the likeliest first.
+/// Each has a score for how much of the changed code it uses.
 pub fn find_related_tests(
     index: &mut Index,
     tree: &Tree,
     changed_paths: &[PathBuf],
-) -> Vec<String> {
+) -> Vec<(String, f64)> {
     let is_changed = |file: &IndexedFile| {
         changed_paths
             .iter()
@@ -56,15 +57,13 @@ pub fn find_related_tests(
             .filter_map(weight_of)
             .fold(0.0, |sum, weight| sum + weight)
     };
-    let mut scored_files: Vec<(f64, &str)> = test_files
+    let mut scored_files: Vec<(String, f64)> = test_files
         .iter()
-        .map(|&file_index| (score(file_index), files[file_index].path))
+        .map(|&file_index| (files[file_index].path.to_owned(), score(file_index)))
         .collect();
-    scored_files.sort_by(|(left, _), (right, _)| right.total_cmp(left));
+    scored_files.sort_by(|(_, left), (_, right)| right.total_cmp(left));
+    tracing::debug!("the tests that use the change are {scored_files:.2?}");
     scored_files
-        .into_iter()
-        .map(|(_, path)| path.to_owned())
-        .collect()
 }
 
 /// Returns `changed`, and the files that import one of those or use its names from the same folder,

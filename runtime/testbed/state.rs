@@ -45,8 +45,9 @@ pub struct TestbedOptions {
     pub setup_flags: Vec<String>,
 }
 
-/// Returns the files of a tree whose tests use some changed files, with the likeliest first.
-pub type TestFinder = Box<dyn Fn(&Tree, &[PathBuf]) -> Vec<String> + Send>;
+/// Returns the files of a tree whose tests use some changed files, with the likeliest first. Each
+/// has a score for how much of the changed code it uses.
+pub type TestFinder = Box<dyn Fn(&Tree, &[PathBuf]) -> Vec<(String, f64)> + Send>;
 
 /// The place where a repository's tests run: a private copy of its files, the sandbox, and the
 /// projects that were found in it.

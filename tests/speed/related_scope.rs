@@ -1,7 +1,7 @@
 //! Tests `verify --scope related`.
 
 use crate::support::script::*;
-use crate::support::{World, assert_has};
+use crate::support::{World, assert_has, assert_lacks};
 use crate::trees::project::verify_change;
 
 fn module_that_runs(statement: &str) -> String {
@@ -46,4 +46,39 @@ fn a_test_that_reaches_the_change_only_through_imports_runs_and_an_unrelated_one
         ran.json["evidence"]["broken"][0]["file"],
         "tests/test_shop.py"
     );
+}
+
+#[test]
+fn a_test_file_that_uses_little_of_the_changed_file_is_left_out() {
+    let names = [
+        "one", "two", "three", "four", "five", "six", "seven", "eight",
+    ];
+    let definitions = names
+        .map(|name| format!("def {name}():\n    return 1\n"))
+        .concat();
+    let calls = names.map(|name| format!("counting.{name}()")).join("; ");
+    let world = World::with_files(&[
+        (
+            "counting.py",
+            &format!("{definitions}def rare():\n    return 1\n"),
+        ),
+        (
+            "shop.py",
+            "from counting import rare\ndef order():\n    return rare()\n",
+        ),
+        (
+            "tests/test_all.py",
+            &module_that_runs(&format!("import counting; {calls}")),
+        ),
+        (
+            "tests/test_far.py",
+            &module_that_runs("from shop import order; order()"),
+        ),
+    ]);
+    let change = format!("{definitions}def rare():\n    return 2\n");
+
+    let ran = verify_change(&world, &[("counting.py", &change)], &["--scope", "related"]);
+
+    assert_has(&ran.read_observations(), "test_all.py");
+    assert_lacks(&ran.read_observations(), "test_far.py");
 }
