@@ -114,10 +114,21 @@ fn an_environment_that_the_user_names_takes_the_place_of_set_up() {
     let settings = format!("[environments]\n{:?} = {environment:?}\n", world.clone);
     world.write_file("patchproof-home/config.toml", settings);
     write_fix_and_test(&world);
+    let fixed_calc = CALC_SOURCE.replace("a - b", "a + b");
+    world.write_file("clone/calc.py", format!("import only_here\n{fixed_calc}"));
 
+    verify(&world, &[]).assert_status("verified", 0);
+
+    // A change inside the environment outdates every stored result.
+    let broken_module = "import os; os.rename('missing', 'file')";
+    std::fs::write(format!("{site_packages}/only_here.py"), broken_module).unwrap();
     let ran = verify(&world, &[]);
-
-    ran.assert_status("verified", 0);
+    assert_ne!(ran.json["status"], "verified");
+    assert!(
+        !ran.stderr.contains("from an earlier run"),
+        "{}",
+        ran.stderr
+    );
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 use crate::support::World;
 
 #[test]
-fn a_full_cache_loses_the_other_repository_and_keeps_the_one_in_use() {
+fn a_full_cache_loses_the_other_repository_and_an_idle_toolchain_and_keeps_the_one_in_use() {
     let world = World::new();
     let test = |clone| {
         world
@@ -30,7 +30,12 @@ fn a_full_cache_loses_the_other_repository_and_keeps_the_one_in_use() {
     test("other");
     assert_eq!(private_copies().len(), 2);
 
+    // A fetched toolchain has a folder of this form.
+    world.write_file("patchproof-home/cache/toolchains/nodejs/in-use.lock", "");
+    let toolchain = world.write_file("patchproof-home/cache/toolchains/nodejs/22/bin/node", "");
+
     world.write_file("patchproof-home/config.toml", "cache_limit_mib = 1");
     test("clone");
     assert_eq!(private_copies(), [first_copy]);
+    assert!(!toolchain.exists());
 }
