@@ -6,6 +6,7 @@ import functools
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from collections import defaultdict
@@ -46,6 +47,12 @@ def parse_arguments() -> argparse.Namespace:
         help="keep the index here [default: a temporary folder]",
     )
     parser.add_argument("--rankings", type=Path, help="write each ranking here, for fit_weights.py")
+    parser.add_argument(
+        "--embeddings",
+        nargs=2,
+        metavar=("NAME", "URL"),
+        help="rank with this embedding model too, and start each issue with no vectors",
+    )
     return parser.parse_args()
 
 
@@ -61,14 +68,21 @@ def locate(instance: Json, options: argparse.Namespace, home: Path) -> list[Json
     command = [options.patchproof, "locate", "--json", "--explain"]
     command += ["--issue-file", "/dev/stdin", "--top", str(RANKING_LENGTH)]
     command += ["--path", clone, "--rev", instance["base_commit"]]
+    environment = {"PATCHPROOF_HOME": str(home)}
+    if options.embeddings:
+        model, url = options.embeddings
+        environment |= {"EMBEDDING_MODEL": f"local/{model}", "EMBEDDING_BASE_URL": url}
+        for vectors in home.glob("cache/repositories/*/vectors-*"):
+            shutil.rmtree(vectors)
+
     process = subprocess.run(
         command,
         input=instance["problem_statement"].encode(),
-        env={"PATCHPROOF_HOME": str(home)},
+        env=environment,
         capture_output=True,
         check=False,
     )
-    if process.returncode != 0:
+    if process.returncode != 0 or (options.embeddings and b"warning" in process.stderr):
         raise SystemExit(f"{instance['instance_id']}: {process.stderr.decode()}")
     files: list[Json] = json.loads(process.stdout)["files"]
     return files
@@ -144,7 +158,9 @@ def main() -> None:
     options = parse_arguments()
     records = []
     print(f"{'':32}{'n':>5}", *(f"{column:>8}" for column in COLUMNS))
-    with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor(os.cpu_count()) as pool:
+    # Issues that were located at the same time would share their vectors.
+    thread_count = 1 if options.embeddings else os.cpu_count()
+    with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor(thread_count) as pool:
         home = (options.home or Path(temporary)).resolve()
         locate_instance = functools.partial(locate, options=options, home=home)
         for data_set in options.data:

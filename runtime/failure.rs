@@ -52,6 +52,13 @@ impl Failure {
             hint: inner.and_then(|failure| failure.hint.clone()),
         }
     }
+
+    /// Returns the text for a failure that does not stop the work, but has `consequence`.
+    pub fn as_warning(&self, consequence: &str) -> String {
+        let problem = self.message.trim_end_matches('.');
+        let hint = self.hint.as_deref().unwrap_or_default();
+        format!("{consequence}: {problem}. {hint}")
+    }
 }
 
 impl fmt::Display for Failure {

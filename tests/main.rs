@@ -45,6 +45,7 @@ mod repository_rules;
 mod runs;
 mod sandbox;
 mod saved_files;
+mod semantic;
 mod server;
 mod settings;
 mod setup;

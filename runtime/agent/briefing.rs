@@ -23,7 +23,10 @@ pub fn project_briefing(
     skills: &[Skill],
 ) -> Briefing {
     let skill_names: Vec<_> = skills.iter().map(|skill| &skill.name).collect();
-    let inputs = format!("{:?}", (request.max_tokens, request.manifests, skill_names));
+    let mut inputs = format!("{:?}", (request.max_tokens, request.manifests, skill_names));
+    if let Some(Ok(options)) = &run.settings.semantic_search {
+        inputs += &options.endpoint.name();
+    }
     // The fleet's logs and its manual call a cached briefing "context".
     let Some(slot) = CacheSlot::new(run, repository, "context", Retention::Durable, &inputs) else {
         return project_context.write_briefing(request);
@@ -35,8 +38,10 @@ pub fn project_briefing(
         return briefing;
     }
     let briefing = project_context.write_briefing(request);
-    // Ctrl-C cuts a briefing short, and other runs must not get such a one.
-    if !run.network.interrupt.is_raised() {
+    // Ctrl-C or an outage cuts a briefing short, and other runs must not get such a one.
+    let semantic_search = project_context.semantic_search.as_ref();
+    let lacks_meaning = semantic_search.is_some_and(|search| search.last_failure().is_some());
+    if !run.network.interrupt.is_raised() && !lacks_meaning {
         slot.store(run, &briefing);
     }
     briefing

@@ -5,12 +5,15 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::config::Budget;
+use crate::context::Allowance;
 use crate::failure::FailureKind;
 use crate::model::{Callbacks, Model, Reply, Usage};
 use crate::run::{Event, Run, Spent};
 
 /// The cap on tokens whose price is unknown. It applies unless the user has capped all tokens.
 const MAX_UNPRICED_TOKENS: u64 = 5_000_000;
+/// Embedding may use one part in this many of what a run has left, so that the work can still be done.
+const BUDGET_PARTS_PER_EMBEDDING: usize = 4;
 
 /// Gets the model's next reply in the run's conversation if the budget allows that, and counts what
 /// it cost.
@@ -58,6 +61,49 @@ pub fn call_within_budget(run: &mut Run, model: &mut Model) -> Result<Reply> {
         Err(_) if network.is_out_of_time() => Err(out_of_time(&run.settings.budget)),
         result => result,
     }
+}
+
+/// Returns what is left of `budget` for embedding, after all that `all_attempts` have spent.
+pub fn remaining_allowance(budget: &Budget, all_attempts: &[Spent]) -> Allowance {
+    let mut allowance = Allowance {
+        cost: budget.cost,
+        tokens: budget.total_tokens.unwrap_or(u64::MAX),
+        unpriced_tokens: budget.total_tokens.unwrap_or(MAX_UNPRICED_TOKENS),
+        time: Duration::MAX,
+    };
+    for spent in all_attempts {
+        allowance.cost = (allowance.cost - spent.cost).max(0.0);
+        allowance.tokens = allowance.tokens.saturating_sub(spent.tokens);
+        allowance.unpriced_tokens = allowance
+            .unpriced_tokens
+            .saturating_sub(spent.unpriced_tokens);
+    }
+    allowance
+}
+
+/// Returns what this run, or this attempt of a run, may spend on embedding code from now on.
+pub fn embedding_allowance(run: &Run) -> Allowance {
+    let budget = &run.settings.budget;
+    let all_attempts = run.shared_spending.update(run.id(), run.state.spent);
+    let parts = BUDGET_PARTS_PER_EMBEDDING * all_attempts.len();
+    Allowance {
+        time: run.state.spent.time_left(budget),
+        ..remaining_allowance(budget, &all_attempts).divided_by(parts)
+    }
+}
+
+/// Counts what the embedding model has used against the run's budget.
+pub fn count_embeddings(run: &mut Run, usage: Usage) {
+    run.state.spent.add_embeddings(usage);
+    // An unknown price makes the total an estimate. It must not hide what the replies cost.
+    run.state.usage.add(Usage {
+        estimated_cost_usd: usage.cost_usd.is_none().then_some(0.0),
+        ..usage
+    });
+    run.shared_spending.update(run.id(), run.state.spent);
+    run.emit(Event::Spent {
+        total: run.state.usage,
+    });
 }
 
 /// Returns how long a call of the model that starts now may take.

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::budget::count_embeddings;
 use super::findings;
 use crate::evidence::Verdict;
 use crate::model::Model;
@@ -51,6 +52,10 @@ impl AgentContext {
         let answer =
             self.toolbox
                 .run_action(action, &situation(&run.state), &run.session().progress())?;
+
+        if let Some(usage) = self.toolbox.take_embedding_usage() {
+            count_embeddings(run, usage);
+        }
 
         let has_changed_patch = self.toolbox.draft.tree.id() != previous_tree;
         let dialogue = run.state.active_dialogue()?;

@@ -16,7 +16,9 @@ mod shared_cache;
 mod turns;
 
 pub use briefing::{framework_clues, project_briefing, testing_guidance};
-pub use budget::release_reserved_cost;
+pub use budget::{
+    count_embeddings, embedding_allowance, release_reserved_cost, remaining_allowance,
+};
 pub use context::{AgentContext, ToolAnswer, situation};
 pub use diff_parts::DiffParts;
 pub use findings::{StepEnd, reason_to_stay_open};

@@ -33,6 +33,9 @@ pub struct LocateArguments {
     /// Show the signals behind each score
     #[arg(long)]
     explain: bool,
+    /// With EMBEDDING_MODEL, embed every file first [default: the likeliest that are missing]
+    #[arg(long)]
+    embed_all: bool,
 }
 
 pub fn run(
@@ -47,6 +50,7 @@ pub fn run(
         location: process.location(arguments.path.as_deref()),
         revision: arguments.rev,
         top: arguments.top.get(),
+        embeds_all: arguments.embed_all,
     };
 
     let progress = ProgressPrinter::new(terminal, &process.network.interrupt);

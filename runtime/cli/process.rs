@@ -57,6 +57,7 @@ impl Process {
     pub fn load_settings_without_terminal(&self, flags: Flags) -> Result<Settings> {
         let mut settings = Settings::load(flags, self.environment.clone(), &self.current_folder)?;
         fleet::attach_cache(&mut settings);
+        fleet::attach_vectors(&mut settings, &self.network);
         Ok(settings)
     }
 

@@ -250,6 +250,7 @@ fn main_arguments(call: &ToolCall) -> String {
     let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
     let mut values = vec![
         &arguments["pattern"],
+        &arguments["query"],
         &arguments["path"],
         &arguments["command"],
     ];

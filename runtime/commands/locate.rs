@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::context::{Definition, Index, Ranker};
+use crate::agent::remaining_allowance;
+use crate::context::{Definition, EmbeddingLimits, Index, Ranker};
+use crate::failure::FailureKind;
 use crate::github::Issue;
+use crate::model::Usage;
 use crate::prepare::{self, Connection, LocalClone, Plugins};
 use crate::run::{Goal, Location, RunRepository, Session, Subject};
 
@@ -18,6 +21,8 @@ pub struct LocateRequest {
     pub revision: Option<String>,
     /// How many files to return.
     pub top: usize,
+    /// Whether to embed every file that has no vectors, however long that takes.
+    pub embeds_all: bool,
 }
 
 /// One ranked file. Its JSON is one item of `locate --json`.
@@ -35,14 +40,34 @@ pub struct LocatedFile {
 /// Returns the likeliest files, best first.
 pub fn locate(session: Session, request: LocateRequest) -> Result<Vec<LocatedFile>> {
     session.warn_about_settings();
-    let top = request.top;
+    let LocateRequest {
+        top, embeds_all, ..
+    } = request;
+    if embeds_all {
+        require_embedding_model(session)?;
+    }
     let (repository, issue) = open_repository_and_issue(session, request)?;
     let tree = prepare::commit_tree(&repository, repository.base)?;
     let plugins = Plugins::find(session, &tree)?;
 
     let mut index = Index::open(&repository.objects, &plugins.engine, &plugins.skills);
     let files = index.index_tree(&tree);
-    let ranking = Ranker::new(&index, &files, &issue).rank(&mut index, repository.base, top);
+    let mut ranker = Ranker::new(&index, &files, &issue, repository.base);
+
+    // `locate` spends on nothing else, so embedding may use the whole budget of a run.
+    let allowance = remaining_allowance(&session.settings.budget, &[]);
+    let limits = embeds_all.then_some(EmbeddingLimits::NONE);
+    if let Some(mut search) = prepare::open_semantic_search(session, &repository, allowance, limits)
+    {
+        ranker.add_meaning(&mut index, &issue, &mut search, &|line| session.note(line));
+        report_usage(session, search.take_usage());
+        if embeds_all && let Some(failure) = search.last_failure() {
+            return Err(failure.clone().into());
+        }
+        session.warn_all(search.take_warnings());
+    }
+
+    let ranking = ranker.rank(&mut index, top);
     session.check_interrupt()?;
     session.warn_all(index.take_warnings());
 
@@ -63,6 +88,25 @@ pub fn locate(session: Session, request: LocateRequest) -> Result<Vec<LocatedFil
         });
     }
     Ok(located_files)
+}
+
+fn require_embedding_model(session: Session) -> Result<()> {
+    match &session.settings.semantic_search {
+        Some(Ok(_)) => Ok(()),
+        Some(Err(failure)) => Err(failure.clone().into()),
+        None => Err(FailureKind::Usage.error(
+            "--embed-all needs an embedding model",
+            "Set EMBEDDING_MODEL to PROVIDER/NAME.",
+        )),
+    }
+}
+
+fn report_usage(session: Session, usage: Usage) {
+    if usage.cost_usd != Some(0.0) {
+        let tokens = usage.tokens();
+        let cost = usage.cost_text();
+        session.note(format!("embeddings: {tokens} tokens, {cost}"));
+    }
 }
 
 fn round_to_thousandths(number: f32) -> f64 {

@@ -36,6 +36,8 @@ pub struct FleetSettings {
     #[serde(skip)]
     pub database_url: Option<Secret>,
     #[serde(skip)]
+    pub vectors_url: Option<Secret>,
+    #[serde(skip)]
     pub redis_url: Option<Secret>,
 }
 
@@ -47,6 +49,7 @@ impl Default for FleetSettings {
             queues: BTreeMap::new(),
             temporal_address: None,
             database_url: None,
+            vectors_url: None,
             redis_url: None,
         }
     }
@@ -56,11 +59,12 @@ impl FleetSettings {
     /// Adds the addresses of the services from the environment. They are not read from `.env`,
     /// where they would most likely belong to some application.
     pub(super) fn with_addresses(self, host: &HostEnvironment) -> Self {
-        let database_url =
-            host_variable(host, "DATABASE_URL").or(host_variable(host, "POSTGRES_VEC_URL"));
+        let vectors_url = host_variable(host, "POSTGRES_VEC_URL");
+        let database_url = host_variable(host, "DATABASE_URL").or(vectors_url);
         Self {
             temporal_address: host_variable(host, "TEMPORAL_ADDRESS").map(String::from),
             database_url: database_url.map(Secret::new),
+            vectors_url: vectors_url.map(Secret::new),
             redis_url: host_variable(host, "REDIS_URL").map(Secret::new),
             ..self
         }

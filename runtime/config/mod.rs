@@ -16,6 +16,7 @@
 mod budget;
 mod collector;
 mod dotenv;
+mod embeddings;
 mod flags;
 mod fleet;
 mod github_access;

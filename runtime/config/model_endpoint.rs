@@ -7,7 +7,8 @@ use anyhow::Result;
 use super::user::UserSettings;
 use super::variables::Variables;
 use crate::failure::FailureKind;
-use crate::model::{Effort, Endpoint, Facts, Observed, PROVIDERS};
+use crate::model::{Effort, Endpoint, Facts, Observed, PROVIDERS, Provider};
+use crate::secret::Secret;
 
 /// Returns the endpoint for `name`, which is `PROVIDER/NAME`, or `PROVIDER` for its default model.
 /// Without a name, it uses the default model of the only hosted provider whose key is set.
@@ -22,10 +23,7 @@ pub fn model_endpoint(
         None => only_provider_with_key(variables)?,
     };
     let (provider_name, given_model) = name.split_once('/').unwrap_or((name, ""));
-    let provider = PROVIDERS
-        .iter()
-        .find(|provider| provider.name.eq_ignore_ascii_case(provider_name))
-        .ok_or_else(|| unknown_model(name))?;
+    let provider = find_provider(provider_name).ok_or_else(|| unknown_model(name))?;
 
     let model = if given_model.is_empty() {
         default_model_override(provider.name, variables)
@@ -41,28 +39,55 @@ pub fn model_endpoint(
         return Err(missing_variable(&full_name, &provider.key_variable()));
     }
 
-    let url_override = variables.url(&provider.url_variable())?;
-    let Some(base_url) = url_override.or(provider.base_url.map(String::from)) else {
+    let Some(base_url) = provider_url(provider, variables)? else {
         return Err(missing_variable(&full_name, &provider.url_variable()));
     };
 
     let max_tokens = variables.number("MAX_TOKENS", 1)?;
     let workspace = variables.get("ANTHROPIC_WORKSPACE_ID");
-    let user_facts = user.models.get(&full_name).copied().unwrap_or_default();
     Ok(Endpoint {
-        provider,
-        model: model.to_owned(),
-        base_url,
-        key,
         max_tokens: max_tokens.or(user.max_tokens.map(NonZeroU32::get)),
         reasoning_effort,
         anthropic_version: variables.get("ANTHROPIC_VERSION").map(String::from),
         anthropic_workspace: workspace
             .filter(|_| provider.name == "anthropic")
             .map(String::from),
+        ..endpoint_at(provider, model, base_url, key, user)
+    })
+}
+
+pub fn find_provider(name: &str) -> Option<&'static Provider> {
+    let mut providers = PROVIDERS.iter();
+    providers.find(|provider| provider.name.eq_ignore_ascii_case(name))
+}
+
+pub fn provider_url(provider: &Provider, variables: &Variables) -> Result<Option<String>> {
+    let url_override = variables.url(&provider.url_variable())?;
+    Ok(url_override.or(provider.base_url.map(String::from)))
+}
+
+/// Returns an endpoint that has the model's prices, and no settings for its replies.
+pub fn endpoint_at(
+    provider: &'static Provider,
+    model: &str,
+    base_url: String,
+    key: Option<Secret>,
+    user: &UserSettings,
+) -> Endpoint {
+    let full_name = format!("{}/{model}", provider.name);
+    let user_facts = user.models.get(&full_name).copied().unwrap_or_default();
+    Endpoint {
+        provider,
+        model: model.to_owned(),
+        base_url,
+        key,
+        max_tokens: None,
+        reasoning_effort: None,
+        anthropic_version: None,
+        anthropic_workspace: None,
         facts: user_facts.with_fallback(Facts::built_in(&full_name)),
         observed: Observed::default(),
-    })
+    }
 }
 
 fn default_model_override<'a>(provider_name: &str, variables: &'a Variables) -> Option<&'a str> {

@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use super::budget::Budget;
 use super::collector::Collector;
+use super::embeddings::semantic_options;
 use super::flags::Flags;
 use super::fleet::FleetSettings;
 use super::github_access::github_access;
@@ -20,12 +21,14 @@ use super::skill_servers::{for_discovery, registry_url};
 use super::sources::Sources;
 use super::user::UserSettings;
 use super::variables::Variables;
+use crate::context::SemanticOptions;
 use crate::failure::{Failure, FailureKind};
 use crate::github::GitHubAccess;
 use crate::model::Endpoint;
 use crate::network::Network;
 use crate::secret::{Redactor, Secret};
 use crate::skills::{HostEnvironment, SkillServers, TrustedOwners};
+use crate::store::vectors::SharedVectors;
 use crate::store::{Caches, RunFolders, SharedArchive};
 use crate::{plugin, sandbox};
 
@@ -42,6 +45,10 @@ pub struct Settings {
     pub model: Result<Endpoint, Failure>,
     /// This is `None` unless the user names a model for reviews.
     pub review_model: Option<Result<Endpoint, Failure>>,
+    /// This is `None` unless the user names an embedding model.
+    pub semantic_search: Option<Result<SemanticOptions, Failure>>,
+    /// Vectors are kept on disk, until a fleet attaches its store.
+    pub shared_vectors: Option<SharedVectors>,
     pub github: GitHubAccess,
     pub server: Result<ServerSettings, Failure>,
     pub fleet: FleetSettings,
@@ -102,6 +109,8 @@ impl Settings {
         Ok(Self {
             model: sources.model(),
             review_model: sources.review_model(),
+            semantic_search: semantic_options(&variables, &user),
+            shared_vectors: None,
             github: github_access(&variables, folder, &redactor)?,
             server: server.map_err(|error| Failure::from_error(&error)),
             collector: Collector::find(&host, &redactor, &mut warnings),

@@ -50,6 +50,7 @@ pub struct UserSettings {
     pub container: sandbox::ContainerSettings,
     pub plugins: PluginLimits,
     pub discovery: Discovery,
+    pub embeddings: EmbeddingSettings,
     pub server: ServerSettings,
     pub fleet: FleetSettings,
     /// This maps a repository's `owner/name` or folder to an environment that replaces set-up.
@@ -131,4 +132,14 @@ impl Discovery {
     pub fn trusted_owners(&self) -> Option<TrustedOwners> {
         self.enabled.then(|| TrustedOwners(self.trusted.clone()))
     }
+}
+
+/// The `[embeddings]` table.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct EmbeddingSettings {
+    pub query_prefix: String,
+    pub code_prefix: String,
+    pub max_passages: Option<u32>,
+    pub max_seconds: Option<u32>,
 }

@@ -20,11 +20,13 @@ const FLEET_CREDENTIALS: [&str; 4] = [
     "TEMPORAL_API_KEY",
 ];
 
-const NON_CREDENTIALS: [&str; 20] = [
+const NON_CREDENTIALS: [&str; 22] = [
     "GITHUB_CLIENT",
     "GOOGLE_OAUTH_CLIENT_ID",
     "LLM_MODEL",
     "REVIEW_MODEL",
+    "EMBEDDING_MODEL",
+    "EMBEDDING_BASE_URL",
     "REASONING_EFFORT",
     "GITHUB_APP_ID",
     "GITHUB_PRIVATE_KEY_PATH",
@@ -61,6 +63,7 @@ pub fn dotenv_names() -> Vec<String> {
 pub fn dotenv_credentials() -> Vec<String> {
     let mut names = Vec::new();
     names.extend(PROVIDERS.iter().map(|provider| provider.key_variable()));
+    names.push("EMBEDDING_API_KEY".into());
     names.extend(GITHUB_TOKENS.map(String::from));
     names.extend(SERVER_CREDENTIALS.map(String::from));
     names

@@ -39,6 +39,10 @@ impl Variables {
         value.map(String::as_str)
     }
 
+    pub fn is_in_environment(&self, name: &str) -> bool {
+        self.environment.contains_key(name)
+    }
+
     /// Returns a credential, which must be printable ASCII without spaces.
     pub fn secret(&self, name: &str) -> Result<Option<Secret>> {
         let Some(value) = self.get(name) else {

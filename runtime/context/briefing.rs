@@ -8,8 +8,10 @@ use super::budget::Budget;
 use super::index::Index;
 use super::instructions::Instructions;
 use super::rank::Ranker;
+use super::semantic::SemanticSearch;
 use super::{contributing, map, summary};
 use crate::github::Issue;
+use crate::model::Usage;
 use crate::workspace::{Oid, Tree};
 
 /// A low estimate, so that the budget holds for code with line numbers under any model's tokenizer.
@@ -23,6 +25,8 @@ const GUIDE_PERCENT: usize = 25;
 pub struct ProjectContext {
     pub index: Index,
     pub instructions: Instructions,
+    /// This is `None` unless the user has an embedding model.
+    pub semantic_search: Option<SemanticSearch>,
 }
 
 /// What a briefing is to be about, and how long it may be.
@@ -36,6 +40,8 @@ pub struct BriefingRequest<'a> {
     pub manifests: &'a [String],
     /// The limit for the summary and the map together.
     pub max_tokens: usize,
+    /// This is told how far the embedding of files has come.
+    pub progress: &'a dyn Fn(String),
 }
 
 /// What the model is told about the project at the start of a run.
@@ -54,7 +60,23 @@ impl ProjectContext {
         Self {
             index,
             instructions: Instructions::new(base),
+            semantic_search: None,
         }
+    }
+
+    /// Returns the warnings of the index and of semantic search since the last call.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        let mut warnings = self.index.take_warnings();
+        if let Some(search) = &mut self.semantic_search {
+            warnings.extend(search.take_warnings());
+        }
+        warnings
+    }
+
+    /// Returns what the embedding model has used since the last call.
+    pub fn take_embedding_usage(&mut self) -> Option<Usage> {
+        let usage = self.semantic_search.as_mut()?.take_usage();
+        (usage.tokens() > 0).then_some(usage)
     }
 
     /// Ranks the project's files for the issue and writes the briefing. The instructions that it
@@ -68,8 +90,11 @@ impl ProjectContext {
             summary::summarize(request.tree, &facts, request.manifests, budget)
         });
 
-        let ranker = Ranker::new(&self.index, &files, request.issue);
-        let ranking = ranker.rank(&mut self.index, request.commit, map::MAX_FILES);
+        let mut ranker = Ranker::new(&self.index, &files, request.issue, request.commit);
+        if let Some(search) = &mut self.semantic_search {
+            ranker.add_meaning(&mut self.index, request.issue, search, request.progress);
+        }
+        let ranking = ranker.rank(&mut self.index, map::MAX_FILES);
         let test_files = ranker.suitable_tests(&mut self.index, &ranking);
         let map = map::render(&ranking, &test_files, &mut budget);
 

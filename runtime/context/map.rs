@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::budget::Budget;
-use super::rank::{FileAnalysis, Passage, RankedFile, TestFile};
+use super::passages::Passage;
+use super::rank::{FileAnalysis, RankedFile, TestFile};
 use crate::text;
 
 /// How many files the map names.

@@ -15,6 +15,8 @@ const HINT: &str = "Install Patchproof with `--features fleet`.";
 
 pub fn attach_cache(_settings: &mut Settings) {}
 
+pub fn attach_vectors(_settings: &mut Settings, _network: &Network) {}
+
 pub fn attach_database(
     _settings: &mut Settings,
     _network: &Network,

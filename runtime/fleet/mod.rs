@@ -11,7 +11,7 @@ mod temporal;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use postgres::{Postgres, PostgresArchive};
+use postgres::{Postgres, PostgresArchive, PostgresVectors};
 use redis_cache::RedisCache;
 
 use crate::config::Settings;
@@ -31,6 +31,17 @@ pub fn attach_cache(settings: &mut Settings) {
         redact_credentials(settings, url);
         let cache = RedisCache::new(url.clone());
         settings.caches.add(Arc::new(cache), Retention::Short);
+    }
+}
+
+/// Makes pgvector the settings' store of vectors, if it is configured. This does not connect to it yet.
+pub fn attach_vectors(settings: &mut Settings, network: &Network) {
+    if let Some(url) = settings.fleet.vectors_url.clone() {
+        redact_credentials(settings, &url);
+        let network = network.clone();
+        settings.shared_vectors = Some(Box::new(move || {
+            Ok(Box::new(PostgresVectors::open(&url, &network)?))
+        }));
     }
 }
 

@@ -56,8 +56,12 @@ impl Endpoint {
     /// Returns whether calls are likely to cost money. A server that is neither on this machine nor
     /// on a private network is taken for a paid service.
     pub fn is_likely_paid(&self) -> bool {
-        let is_private = Url::parse(&self.base_url).is_ok_and(|url| is_private_host(&url));
-        self.provider.is_hosted() || !is_private
+        self.provider.is_hosted() || !self.is_on_private_network()
+    }
+
+    /// This machine counts as a private network too.
+    pub fn is_on_private_network(&self) -> bool {
+        Url::parse(&self.base_url).is_ok_and(|url| is_private_host(&url))
     }
 
     /// Returns whether requests go to a hosted provider itself, and not to a gateway.

@@ -46,6 +46,19 @@ pub fn explain_long_wait(
     FailureKind::External.error(message, format!("Wait that long, and then {RESUME}."))
 }
 
+/// Does what [`explain`] does, for a request to the embedding model.
+pub fn explain_embedding_failure(endpoint: &Endpoint, error: &RequestError) -> anyhow::Error {
+    let hint = match error.status {
+        Some(401 | 403) => format!("Check the key for {}.", endpoint.base_url),
+        Some(402 | 429) => "Check the account's credit and limits.".into(),
+        _ => format!(
+            "Check EMBEDDING_MODEL, and that {} serves {}.",
+            endpoint.base_url, endpoint.model
+        ),
+    };
+    FailureKind::External.error(describe(endpoint, error), hint)
+}
+
 fn describe(endpoint: &Endpoint, error: &RequestError) -> String {
     let status = match error.status {
         Some(status) => format!(" ({status})"),

@@ -59,6 +59,12 @@ impl Facts {
         self.input.is_some() && self.output.is_some()
     }
 
+    /// Returns the cost of a request that has no output, if the price is known.
+    pub(super) fn input_cost_usd(&self, tokens: u64) -> Option<f64> {
+        let Price(price) = self.input?;
+        Some(tokens as f64 * price / TOKENS_PER_PRICE)
+    }
+
     /// Returns the cost of one request, if the prices and the token counts are known.
     ///
     /// `cache_write_tokens` is the part of the input that the provider stored in its cache.

@@ -3,6 +3,7 @@
 //! Callers keep a [`Conversation`], which is the same for every provider, and ask a [`Model`] for
 //! the next [`Reply`]. `transport` sends the request, and `anthropic`, `responses` and `chat` each
 //! translate to and from one wire protocol. [`check_endpoint`] tries a key and a name at no cost.
+//! [`embed`] turns texts into vectors, for semantic search.
 
 mod anthropic;
 mod assembler;
@@ -11,6 +12,7 @@ mod chat;
 mod check;
 mod conversation;
 mod effort;
+mod embeddings;
 mod endpoint;
 mod estimate;
 mod explain;
@@ -33,9 +35,10 @@ pub use backend::Model;
 pub use check::{Finding, check_endpoint};
 pub use conversation::{Conversation, ToolCallResult, Turn};
 pub use effort::Effort;
+pub use embeddings::{embed, estimate_embedding};
 pub use endpoint::{Endpoint, Observed};
 pub use facts::Facts;
-pub use provider::PROVIDERS;
+pub use provider::{PROVIDERS, Provider};
 pub use replay::Recording;
 pub use reply::{Reply, StopReason, ToolCall};
 pub use tool_spec::ToolSpec;

@@ -31,6 +31,11 @@ impl Provider {
         self.default_model.is_some()
     }
 
+    /// Returns whether the provider may have embedding models.
+    pub fn may_embed(&self) -> bool {
+        self.protocol != Protocol::Messages
+    }
+
     /// Returns whether each reply says what it cost, so that no price list is needed.
     pub fn reports_cost(&self) -> bool {
         self.name == "openrouter"

@@ -40,10 +40,12 @@ impl Network {
         }
     }
 
-    /// Returns a network whose requests and sleeps fail once `time` has passed from now.
+    /// Returns a network whose requests and sleeps fail once `time` has passed from now, unless an
+    /// earlier limit comes first.
     pub fn with_time_limit(&self, time: Duration) -> Self {
+        let deadlines = [self.deadline, Instant::now().checked_add(time)];
         Self {
-            deadline: Instant::now().checked_add(time),
+            deadline: deadlines.into_iter().flatten().min(),
             ..self.clone()
         }
     }

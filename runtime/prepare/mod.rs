@@ -9,6 +9,7 @@ mod no_runner;
 mod plugins;
 mod repository;
 mod sandbox;
+mod semantic_search;
 mod testbed;
 mod trees;
 
@@ -20,5 +21,6 @@ pub use repository::{
     Connection, connect, open_branch, open_branch_with_history, open_checkout, open_remote_revision,
 };
 pub use sandbox::start_sandbox;
+pub use semantic_search::open_semantic_search;
 pub use testbed::{PreparedTestbed, SetupTrees, new_testbed, plan_testbed, set_up_testbed};
 pub use trees::{commit_tree, tree_with_submodules};

@@ -28,7 +28,7 @@ pub enum Event {
         stage: Stage,
         total: Usage,
     },
-    /// The run's attempts have used `total` together.
+    /// The usage has grown without a reply in this journal, through attempts or embeddings.
     Spent {
         total: Usage,
     },

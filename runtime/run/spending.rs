@@ -67,6 +67,13 @@ impl Spent {
         });
     }
 
+    /// Counts what the embedding model has used, which says nothing about the next reply's cost.
+    pub fn add_embeddings(&mut self, usage: Usage) {
+        let expected_cost = self.last_cost;
+        self.add_usage(usage, usage.tokens());
+        self.last_cost = expected_cost;
+    }
+
     fn add_usage(&mut self, usage: Usage, tokens: u64) {
         self.tokens = self.tokens.saturating_add(tokens);
         if usage.cost_usd.is_none() {

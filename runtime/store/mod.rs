@@ -9,6 +9,7 @@ mod records;
 mod run_folders;
 pub mod sql;
 mod sqlite;
+pub mod vectors;
 
 pub use archive::SharedArchive;
 #[cfg(feature = "fleet")]

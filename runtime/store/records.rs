@@ -28,7 +28,7 @@ const CHECKSUM_BYTES: usize = size_of::<u32>();
 const LENGTH_BYTES: usize = size_of::<u32>();
 const HEADER_BYTES: usize = CHECKSUM_BYTES + LENGTH_BYTES + size_of::<RecordKey>();
 
-/// Unused records are dropped only when the file is larger than this.
+/// By default, unused records are dropped only when the file is larger than this.
 const MIN_BYTES_TO_COMPACT: usize = 24 << 20;
 /// The file may also grow to this many times the size of the records that are in use.
 const MAX_GROWTH_FACTOR: usize = 3;
@@ -42,6 +42,8 @@ pub struct RecordCache {
     /// This many of `bytes` are on disk already.
     saved_length: usize,
     is_file_damaged: bool,
+    /// Unused records are dropped only when the file is larger than this.
+    pub min_bytes_to_compact: usize,
 }
 
 impl RecordCache {
@@ -68,6 +70,7 @@ impl RecordCache {
             ranges,
             saved_length: bytes.len(),
             is_file_damaged: has_bad_checksum || is_truncated,
+            min_bytes_to_compact: MIN_BYTES_TO_COMPACT,
             bytes,
         }
     }
@@ -108,7 +111,9 @@ impl RecordCache {
             .filter_map(|key| Some((key, self.ranges.get(&key)?.clone())))
             .collect();
         let bytes_in_use: usize = ranges_in_use.values().map(Range::len).sum();
-        let max_bytes = MIN_BYTES_TO_COMPACT.max(MAX_GROWTH_FACTOR * bytes_in_use);
+        let max_bytes = self
+            .min_bytes_to_compact
+            .max(MAX_GROWTH_FACTOR * bytes_in_use);
         let is_too_large = self.bytes.len() > max_bytes;
         if is_too_large {
             self.ranges = ranges_in_use;

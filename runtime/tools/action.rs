@@ -44,6 +44,10 @@ pub enum Action {
         path: Option<String>,
     },
 
+    /// Find source code by what it does, when you do not know its names. `query` is a sentence, such
+    /// as `where a failed request is tried again`. `path` is a file, a folder or a glob.
+    SearchByMeaning { query: String, path: Option<String> },
+
     /// Show a skill's instructions, or with `path` another of its files.
     ReadSkill {
         name: String,
@@ -87,7 +91,7 @@ pub enum Action {
 }
 
 impl Action {
-    /// Whether the action neither changes a file nor runs anything.
+    /// Whether the action neither changes a file, nor runs anything, nor costs money.
     pub fn only_reads(&self) -> bool {
         matches!(
             self,

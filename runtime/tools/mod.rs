@@ -15,6 +15,7 @@ mod draft;
 mod edit;
 mod file_edits;
 mod listing;
+mod meaning;
 mod moves;
 mod new_files;
 mod plugin_calls;
@@ -38,6 +39,8 @@ pub use calls::{ParsedCall, Review, ReviewVerdict};
 pub use derive_specs::derive_specs;
 pub use plugin_tools::PluginTools;
 pub use skill_library::SkillLibrary;
-pub use specs::{answer_tool, challenge_tools, review_tools, skill_tool, working_tools};
+pub use specs::{
+    answer_tool, challenge_tools, meaning_tool, review_tools, skill_tool, working_tools,
+};
 pub use stage_calls::{ChallengeCall, ReviewCall, parse_stage_call};
 pub use toolbox::{ToolResources, Toolbox};

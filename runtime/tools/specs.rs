@@ -6,6 +6,7 @@ use super::stage_calls::{ChallengeCall, ReviewCall};
 use crate::model::ToolSpec;
 
 const SKILL_TOOL: &str = "read_skill";
+const MEANING_TOOL: &str = "search_by_meaning";
 const ANSWER_TOOL: &str = "answer_comment";
 const REVIEW_TOOL: &str = "submit_review";
 const READING_TOOLS: [&str; 6] = [
@@ -19,7 +20,7 @@ const READING_TOOLS: [&str; 6] = [
 
 /// Returns the tools that the conversation which plans and writes the patch always has.
 pub fn working_tools() -> Vec<ToolSpec> {
-    let conditional_tools = [SKILL_TOOL, ANSWER_TOOL, REVIEW_TOOL];
+    let conditional_tools = [SKILL_TOOL, MEANING_TOOL, ANSWER_TOOL, REVIEW_TOOL];
     built_in_specs()
         .filter(|spec| !conditional_tools.contains(&spec.name.as_str()))
         .cloned()
@@ -29,6 +30,11 @@ pub fn working_tools() -> Vec<ToolSpec> {
 /// Returns `read_skill`, which is offered only if some skill has instructions to read.
 pub fn skill_tool() -> ToolSpec {
     spec_named(SKILL_TOOL)
+}
+
+/// Returns `search_by_meaning`, which is offered only if the user has an embedding model.
+pub fn meaning_tool() -> ToolSpec {
+    spec_named(MEANING_TOOL)
 }
 
 /// Returns `answer_comment`, which is offered only in a follow-up to a pull request's feedback.

@@ -13,8 +13,9 @@ use super::draft::Draft;
 use super::plugin_tools::PluginTools;
 use super::skill_library::SkillLibrary;
 use super::work_area::{EDIT_BEFORE_PLAN, WorkArea};
-use super::{commands, file_edits, plugin_calls, read, search, structure, symbols};
+use super::{commands, file_edits, meaning, plugin_calls, read, search, structure, symbols};
 use crate::context::{IndexedFile, ProjectContext};
+use crate::model::Usage;
 use crate::plugin::types::tool::{Situation, Stage};
 use crate::testbed::{Testbed, TestbedProgress};
 use crate::workspace::{ConfinedFolder, Scratch, Tree};
@@ -111,7 +112,7 @@ impl Toolbox {
         self.findings.clear();
         let previous_tree = self.draft.tree.clone();
         let answer = self.dispatch(action, situation, progress)?;
-        for text in self.project.index.take_warnings() {
+        for text in self.project.take_warnings() {
             progress(TestbedProgress::Warning { text });
         }
 
@@ -146,6 +147,11 @@ impl Toolbox {
         progress: &dyn Fn(TestbedProgress),
     ) -> Result<Answer> {
         file_edits::add_to_patch(&mut self.work_area(progress), paths)
+    }
+
+    /// Returns what the embedding model has used since the last call.
+    pub fn take_embedding_usage(&mut self) -> Option<Usage> {
+        self.project.take_embedding_usage()
     }
 
     /// Whether some skill has instructions that the model can read.
@@ -212,6 +218,9 @@ impl Toolbox {
             Action::SearchStructure { pattern, path } => {
                 to_answer(self.search_structure(pattern, path.as_deref()))
             }
+            Action::SearchByMeaning { query, path } => {
+                to_answer(self.search_by_meaning(query, path.as_deref()))
+            }
 
             Action::StrReplaceInFile { .. }
             | Action::WriteFile { .. }
@@ -272,6 +281,12 @@ impl Toolbox {
     fn search_structure(&mut self, pattern: &str, scope: Option<&str>) -> Result<String> {
         let files = indexed_files(&mut self.project, &self.files, &self.draft.tree, scope)?;
         structure::search_structure(&self.project.index, &files, pattern)
+    }
+
+    fn search_by_meaning(&mut self, query: &str, scope: Option<&str>) -> Result<String> {
+        let paths = search::paths_in_scope(&self.files, &self.draft.tree, scope)?;
+        let files = self.project.index.index_tree(&self.draft.tree);
+        meaning::search_by_meaning(&mut self.project, &files, &HashSet::from_iter(paths), query)
     }
 
     /// Returns the path that an action names, and the paths that it changed.

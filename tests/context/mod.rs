@@ -5,5 +5,5 @@ mod briefing;
 mod extractors;
 mod index;
 mod locate;
-mod locate_command;
+pub mod locate_command;
 mod tools;

@@ -37,21 +37,50 @@ impl Daemon {
     pub fn postgres(world: &mut World) -> Option<Self> {
         let initdb = find_program("initdb")?.canonicalize().ok()?;
         let folder = tempfile::tempdir().unwrap();
-        let port = free_port();
 
         // PostgreSQL refuses to run as root.
         let user = geteuid().is_root().then_some(NOBODY_UID);
         chown(&folder, user, user).unwrap();
+        Some(Self::start_postgres(world, folder, |name| {
+            let mut command = Command::new(initdb.with_file_name(name));
+            if let Some(user) = user {
+                command.uid(user).gid(user);
+            }
+            command
+        }))
+    }
+
+    /// Does the same with the PostgreSQL that the tests fetch, which has the extension `vector`.
+    pub fn pgvector(world: &mut World) -> Option<Self> {
+        let programs = fetched_tool("pgvector/bin")?;
+        let folder = tempfile::tempdir().unwrap();
+        Some(Self::start_postgres(world, folder, |name| {
+            if !geteuid().is_root() {
+                return Command::new(programs.join(name));
+            }
+            // Another user may not reach these programs, so root only takes that user's id.
+            let mut command = Command::new("unshare");
+            command
+                .arg(format!("--map-user={NOBODY_UID}"))
+                .arg(programs.join(name));
+            command
+        }))
+    }
+
+    /// `program` prepares one of PostgreSQL's programs, by its name.
+    fn start_postgres(
+        world: &mut World,
+        folder: TempDir,
+        program: impl Fn(&str) -> Command,
+    ) -> Self {
+        let port = free_port();
         fs::write(folder.path().join("password"), DATABASE_PASSWORD).unwrap();
         let postgres_command = |name: &str, arguments: &str| {
-            let mut command = Command::new(initdb.with_file_name(name));
+            let mut command = program(name);
             command
                 .args(arguments.split(' '))
                 .current_dir(&folder)
                 .env_clear();
-            if let Some(user) = user {
-                command.uid(user).gid(user);
-            }
             command
         };
 
@@ -68,7 +97,7 @@ impl Daemon {
 
         let url = format!("postgres://fleet:{DATABASE_PASSWORD}@127.0.0.1:{port}/postgres");
         world.set_variable("DATABASE_URL", &url);
-        Some(daemon)
+        daemon
     }
 
     /// Starts Redis, and sets `REDIS_URL` in `world`.

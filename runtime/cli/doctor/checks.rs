@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::config::Settings;
 use crate::failure::{Failure, FailureKind};
 use crate::github::GitHub;
-use crate::model::{Finding, check_endpoint};
+use crate::model::{Finding, Usage, check_endpoint, embed};
 use crate::network::Network;
 use crate::sandbox::Sandbox;
 use crate::skills::Skill;
@@ -16,8 +16,11 @@ use crate::workspace::Scratch;
 use crate::{fleet, store, text};
 
 const GENERAL_CHECKS: [&str; 4] = ["folders", "sandbox", "model", "github"];
+/// A run goes on without semantic search, so this check fails only if the user names it.
+pub const EMBEDDINGS_CHECK: &str = "embeddings";
 const FLEET_SERVICES: [&str; 3] = ["temporal", "postgres", "redis"];
 
+const EMBEDDING_TIMEOUT: Duration = Duration::from_secs(30);
 const TOOLCHAIN_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_TOOLCHAIN_DETAIL_BYTES: usize = 100;
 
@@ -27,7 +30,7 @@ const MAX_TOOLCHAIN_DETAIL_BYTES: usize = 100;
 pub enum CheckStatus {
     Passed,
     Failed,
-    /// A toolchain does not work, but the user did not ask for it by name.
+    /// A toolchain or the embedding model does not work, but the user did not ask for it by name.
     Missing,
 }
 
@@ -49,6 +52,7 @@ pub fn all_names(skills: &[Skill]) -> Vec<&str> {
         .map(|skill| skill.name.as_str());
     GENERAL_CHECKS
         .into_iter()
+        .chain([EMBEDDINGS_CHECK])
         .chain(FLEET_SERVICES)
         .chain(toolchains)
         .collect()
@@ -64,8 +68,8 @@ pub struct Checker<'a> {
     pub settings: &'a Settings,
     pub network: &'a Network,
     pub skills: &'a [Skill],
-    /// Whether a toolchain that does not work counts as failed, and not only as missing.
-    pub requires_toolchains: bool,
+    /// Whether a toolchain or an embedding model that does not work is failed, and not only missing.
+    pub requires_all: bool,
 }
 
 impl Checker<'_> {
@@ -89,7 +93,7 @@ impl Checker<'_> {
             Some(skill) => self.check_toolchain(skill),
             None => self.check_by_name(name),
         };
-        let is_optional = skill.is_some() && !self.requires_toolchains;
+        let is_optional = (skill.is_some() || name == EMBEDDINGS_CHECK) && !self.requires_all;
 
         let result = |status, detail, hint| CheckResult {
             name: name.to_owned(),
@@ -109,6 +113,7 @@ impl Checker<'_> {
             "folders" => self.check_folders(),
             "sandbox" => self.check_sandbox(),
             "model" => self.check_models(),
+            EMBEDDINGS_CHECK => self.check_embedding_model(),
             "github" => GitHub::new(&self.settings.github, self.network)?.check_credentials(),
             service => fleet::check_service(service, self.settings, self.network),
         }
@@ -134,6 +139,22 @@ impl Checker<'_> {
             }
         }
         Ok(details.join("; "))
+    }
+
+    /// Embeds one word, which costs next to nothing.
+    fn check_embedding_model(&self) -> Result<String> {
+        let Some(options) = self.settings.semantic_search.clone() else {
+            let hint = "Set EMBEDDING_MODEL to PROVIDER/NAME.";
+            return Err(FailureKind::Usage.error("no embedding model is named", hint));
+        };
+        let endpoint = options?.endpoint;
+        let network = self.network.with_time_limit(EMBEDDING_TIMEOUT);
+        let vectors = embed(&endpoint, &["check"], &network, &mut Usage::default())?;
+        let length = vectors.concat().len();
+        Ok(format!(
+            "{} gives vectors of {length} numbers",
+            endpoint.name()
+        ))
     }
 
     /// Names the backend that works, and says why each better one does not.

@@ -54,6 +54,8 @@ pub fn run(
     if !are_chosen_by_name {
         let configured_services = fleet::configured_services(&settings);
         names.retain(|name| !checks::is_fleet_service(name) || configured_services.contains(name));
+        names
+            .retain(|name| *name != checks::EMBEDDINGS_CHECK || settings.semantic_search.is_some());
     }
     if names.contains(&"github") {
         process.find_github_token(&mut settings, terminal);
@@ -63,7 +65,7 @@ pub fn run(
         settings: &settings,
         network: &process.network,
         skills: &built_in_skills,
-        requires_toolchains: are_chosen_by_name,
+        requires_all: are_chosen_by_name,
     };
     let results = checker.run_in_parallel(&names);
     let has_panicked = results.len() < names.len();

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use super::extractors::ExtractorId;
+use super::keys::object_key;
 use super::outline::Outline;
 use super::roles::Role;
+use crate::store::RecordKey;
 use crate::workspace::Oid;
 
 /// A file whose terms are in the index, and which can therefore be ranked and searched.
@@ -20,6 +22,11 @@ pub struct IndexedFile<'a> {
 }
 
 impl IndexedFile<'_> {
+    /// Returns the key for what is derived from the file's contents alone.
+    pub fn cache_key(&self) -> RecordKey {
+        object_key(self.blob)
+    }
+
     /// Returns the extension without its dot, or an empty string if there is none.
     pub fn extension(&self) -> &str {
         Path::new(self.path)

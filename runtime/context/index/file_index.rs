@@ -91,7 +91,7 @@ impl Index {
 
     /// Returns the terms of a file, with their counts.
     pub fn term_bag(&self, file: &IndexedFile) -> TermBag<'_> {
-        let record = self.term_bags.get(&object_key(file.blob));
+        let record = self.term_bags.get(&file.cache_key());
         TermBag::new(record.unwrap_or_default())
     }
 
@@ -137,7 +137,10 @@ impl Index {
     pub fn read_documents(&mut self, files: &[IndexedFile]) -> Vec<Document> {
         let keys: Vec<Option<RecordKey>> = files
             .iter()
-            .map(|file| outline_key(file, self.extractors.digest(file.extractor?)))
+            .map(|file| {
+                let extractor_digest = self.extractors.digest(file.extractor?);
+                outline_key(file.blob, file.extension(), extractor_digest)
+            })
             .collect();
         let texts = self.read_texts(files);
         self.outline_new_files(files, &keys, &texts);

@@ -1,6 +1,5 @@
 //! The keys under which the index's records are cached.
 
-use super::file::IndexedFile;
 use crate::digest;
 use crate::store::RecordKey;
 use crate::workspace::Oid;
@@ -12,10 +11,10 @@ pub fn object_key(id: Oid) -> RecordKey {
 
 /// Returns the key for a file's outline. That depends on the file's contents, on the extension that
 /// selects a grammar, and on the extractor's code.
-pub fn outline_key(file: &IndexedFile, extractor_digest: &str) -> Option<RecordKey> {
+pub fn outline_key(blob: Oid, extension: &str, extractor_digest: &str) -> Option<RecordKey> {
     let hex_digest = digest::sha256_hex([
-        file.blob.as_bytes(),
-        file.extension().as_bytes(),
+        blob.as_bytes(),
+        extension.as_bytes(),
         extractor_digest.as_bytes(),
     ]);
 

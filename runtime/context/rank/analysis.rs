@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::bm25::Bm25;
 use super::candidates::Candidates;
-use super::passages::{Passage, split_into_passages};
 use super::query::{Hits, Query};
 use crate::context::index::{Definition, Document, Index, IndexedFile};
+use crate::context::passages::{Passage, split_into_passages};
 
 /// BM25's parameters for passages. Only a few files are parsed, so the average length of a passage
 /// is assumed and not measured.
@@ -127,7 +127,7 @@ fn rank_passages(
         passages.retain(|passage| outline.is_test_line(*passage.lines.start()) == wants_tests);
     }
     passages.retain(|passage| {
-        let lines = lines_of(passage, &file_lines);
+        let lines = passage.text_in(&file_lines);
         lines.iter().any(|line| !line.trim().is_empty())
     });
 
@@ -141,7 +141,7 @@ fn rank_passages(
         let definition = passage
             .definition_index
             .map(|definition_index| &outline.definitions[definition_index]);
-        let lines = lines_of(passage, &file_lines);
+        let lines = passage.text_in(&file_lines);
         let hits = passage_hits(&candidates.query, lines, definition);
         passage.score = bm25.score(&candidates.query, &hits).combined();
 
@@ -169,8 +169,4 @@ fn passage_hits(query: &Query, lines: &[&str], definition: Option<&Definition>) 
         .flat_map(|definition| [&definition.scope, &definition.name, &definition.name])
         .map(String::as_str);
     query.hits_in_text(lines.iter().copied().chain(names))
-}
-
-fn lines_of<'a>(passage: &Passage, file_lines: &'a [&'a str]) -> &'a [&'a str] {
-    &file_lines[passage.lines.start() - 1..*passage.lines.end()]
 }

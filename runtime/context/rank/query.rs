@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::issue_parts::IssueParts;
 use crate::context::index::TermBag;
 use crate::context::terms::{self, Term, TermKind};
 
@@ -27,6 +28,11 @@ const STOP_WORDS: &str = "\
 const QUERY_K1: f32 = 4.0;
 /// A title names the problem in few words, so its score is added this many times more.
 const TITLE_BOOST: f32 = 2.0;
+/// The lead and the errors' messages each add this many times the weight that they give a term.
+const LEAD_BOOST: f32 = 1.5;
+const ERROR_BOOST: f32 = 1.5;
+/// A term in a line of the issue's form, or beside a version, counts as this much of an occurrence.
+const ROUTINE_LINE_SHARE: f32 = 0.25;
 /// The term filter has a slot for each value of a term's low 16 bits.
 const FILTER_SLOTS: usize = 1 << u16::BITS;
 
@@ -69,7 +75,27 @@ impl Hits {
     }
 }
 
-/// The distinct terms of an issue, each with a weight that grows with how often the issue uses it.
+/// How often one term occurs in each part of the issue.
+#[derive(Clone, Copy, Default)]
+struct Occurrences {
+    title: f32,
+    body: f32,
+    lead: f32,
+    errors: f32,
+}
+
+impl Occurrences {
+    fn weight(self) -> IssueScore {
+        IssueScore {
+            whole_issue: weight_for_count(self.title + self.body)
+                + LEAD_BOOST * weight_for_count(self.lead)
+                + ERROR_BOOST * weight_for_count(self.errors),
+            title: weight_for_count(self.title),
+        }
+    }
+}
+
+/// The distinct terms of an issue, each with a weight for how often and where the issue uses it.
 ///
 /// The terms are numbered from 0, so that data about them can be kept in plain vectors.
 pub struct Query {
@@ -87,26 +113,39 @@ impl Query {
             .split_whitespace()
             .map(terms::name_term)
             .collect();
-        let mut query = Self {
-            term_indexes: HashMap::default(),
-            term_filter: vec![false; FILTER_SLOTS],
-            weights: Vec::new(),
+        let mut term_indexes = HashMap::default();
+        let mut occurrences = Vec::new();
+        let mut count = |texts: &[&str], add: fn(&mut Occurrences)| {
+            for text in texts {
+                terms::for_each_term(text.as_bytes(), |term, _| {
+                    if stop_terms.contains(&term) {
+                        return;
+                    }
+                    let term_index = *term_indexes.entry(term).or_insert_with(|| {
+                        occurrences.push(Occurrences::default());
+                        occurrences.len() - 1
+                    });
+                    add(&mut occurrences[term_index]);
+                });
+            }
         };
 
-        for (text, is_title) in [(title, true), (body, false)] {
-            terms::for_each_term(text.as_bytes(), |term, _| {
-                if !stop_terms.contains(&term) {
-                    query.count_occurrence(term, is_title);
-                }
-            });
-        }
+        let parts = IssueParts::of(body);
+        count(&[title], |term| term.title += 1.0);
+        count(&parts.telling_lines, |term| term.body += 1.0);
+        count(&parts.routine_lines, |term| term.body += ROUTINE_LINE_SHARE);
+        count(&parts.lead_words, |term| term.lead += 1.0);
+        count(&parts.error_lines, |term| term.errors += 1.0);
 
-        // So far the weights are plain counts.
-        for weight in &mut query.weights {
-            weight.whole_issue = weight_for_count(weight.whole_issue);
-            weight.title = weight_for_count(weight.title);
+        let mut term_filter = vec![false; FILTER_SLOTS];
+        for term in term_indexes.keys() {
+            term_filter[filter_slot(*term)] = true;
         }
-        query
+        Self {
+            term_indexes,
+            term_filter,
+            weights: occurrences.into_iter().map(Occurrences::weight).collect(),
+        }
     }
 
     /// Returns the number of distinct terms.
@@ -149,20 +188,6 @@ impl Query {
             });
         }
         Hits::from_occurrences(term_indexes, word_count)
-    }
-
-    fn count_occurrence(&mut self, term: Term, is_title: bool) {
-        let term_index = *self.term_indexes.entry(term).or_insert_with(|| {
-            self.weights.push(IssueScore::default());
-            self.weights.len() - 1
-        });
-        self.term_filter[filter_slot(term)] = true;
-
-        let weight = &mut self.weights[term_index];
-        weight.whole_issue += 1.0;
-        if is_title {
-            weight.title += 1.0;
-        }
     }
 }
 

@@ -6,12 +6,14 @@ use super::signals::Signal;
 use crate::context::index::{IndexedFile, Role};
 
 /// A table with a row for each file and a column for each signal.
+#[derive(Clone)]
 pub struct ScoreTable<'a> {
     files: &'a [IndexedFile<'a>],
     /// Scores are summed in this order, so reordering the columns changes how they are rounded.
     columns: Vec<Column>,
 }
 
+#[derive(Clone)]
 struct Column {
     signal: Signal,
     /// The signal's value for each file.
@@ -72,8 +74,19 @@ impl<'a> ScoreTable<'a> {
     /// Scores the files by the signals so far, and returns those that have anything to do with the
     /// issue, the best first. Files with equal scores stay in their order.
     pub fn ranking(&self) -> Vec<ScoredFile> {
+        let mut ranking = self.score_all_files();
+        ranking.retain(|file| self.is_related_to_issue(file.file_index));
+        ranking
+    }
+
+    /// Returns every file, the best first, even those that have nothing to do with the issue.
+    pub fn all_files_by_score(&self) -> Vec<IndexedFile<'a>> {
+        let ranking = self.score_all_files().into_iter();
+        ranking.map(|file| self.files[file.file_index]).collect()
+    }
+
+    fn score_all_files(&self) -> Vec<ScoredFile> {
         let mut ranking: Vec<ScoredFile> = (0..self.files.len())
-            .filter(|file_index| self.is_related_to_issue(*file_index))
             .map(|file_index| ScoredFile {
                 file_index,
                 score: self.score_of(file_index),

@@ -7,8 +7,9 @@ use super::candidates::Candidates;
 use super::score_table::{ScoreTable, ScoredFile};
 use super::signals;
 
-/// A file's passage signal is the sum of the scores of this many of its best passages.
-const PASSAGES_PER_FILE: usize = 3;
+/// In a file's passage signal, each passage counts this much as the next better one. So a file
+/// gains from dealing with the subject in many places, but not from its size alone.
+const PASSAGE_DECAY: f32 = 0.8;
 /// A file that scores this much below the best file passes on 1/e as much to its imports.
 const IMPORTER_SCORE_DECAY: f32 = 1.2;
 
@@ -20,8 +21,9 @@ pub fn add_analysis_signals(
 ) {
     let mut passage_scores = vec![0.0; candidates.files.len()];
     for (&file_index, analysis) in analyses {
-        let best_passages = analysis.passages.iter().take(PASSAGES_PER_FILE);
-        passage_scores[file_index] = best_passages.map(|passage| passage.score).sum();
+        let worst_first = analysis.passages.iter().rev();
+        passage_scores[file_index] =
+            worst_first.fold(0.0, |sum, passage| passage.score + PASSAGE_DECAY * sum);
     }
     table.add_normalized(signals::PASSAGES, passage_scores);
 

@@ -55,6 +55,8 @@ pub const TESTS: Signal = issue_signal("tests", 1.1);
 pub const PASSAGES: Signal = issue_signal("passages", 2.4);
 /// The best files import this file.
 pub const IMPORTED: Signal = issue_signal("imported", 1.1);
+/// A passage of the file is close to the issue in meaning. This needs an embedding model.
+pub const MEANING: Signal = issue_signal("meaning", 1.5);
 
 /// The file is in a language that much of the project's code is in.
 pub const LANGUAGE: Signal = prior("language", 2.0);

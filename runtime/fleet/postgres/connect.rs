@@ -23,8 +23,8 @@ pub fn parse_url(url: &Secret) -> Result<Config> {
         .replace("sslmode=verify-ca", "sslmode=require");
     let Ok(mut config) = url.parse::<Config>() else {
         return Err(FailureKind::Usage.error(
-            "DATABASE_URL is no usable URL",
-            "Write it like postgres://user:password@host/name.",
+            "the address of PostgreSQL is no usable URL",
+            "Write DATABASE_URL like postgres://user:password@host/name.",
         ));
     };
     config

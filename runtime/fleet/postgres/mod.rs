@@ -1,4 +1,5 @@
-//! Uses PostgreSQL as the database of the ledger, as the archive of runs, and as a cache.
+//! Uses PostgreSQL as the database of the ledger, as the archive of runs, as a cache, and as the
+//! store of vectors.
 //!
 //! `../schema-1.sql` defines the tables of the archive and the cache.
 
@@ -9,8 +10,10 @@ mod database;
 mod json;
 mod retention;
 mod session;
+mod vectors;
 mod writer;
 
 pub use archive::PostgresArchive;
 pub use database::Postgres;
 pub use retention::prune_regularly;
+pub use vectors::PostgresVectors;

@@ -69,6 +69,7 @@ impl Observer for Reporter {
         let text = match event {
             Event::Replied { total, .. }
             | Event::ReplyLost { total, .. }
+            | Event::Spent { total }
             | Event::Resumed { total, .. } => {
                 return self.send_usage(*total);
             }

@@ -13,7 +13,8 @@ use crate::run::{Dialogue, Request, Run, RunRepository, Session};
 use crate::skills::{self, BackgroundDiscovery, Scope};
 use crate::testbed::Testbed;
 use crate::tools::{
-    PluginTools, SkillLibrary, ToolResources, Toolbox, answer_tool, skill_tool, working_tools,
+    PluginTools, SkillLibrary, ToolResources, Toolbox, answer_tool, meaning_tool, skill_tool,
+    working_tools,
 };
 use crate::workspace::{DEFAULT_CONTEXT_LINES, Tree};
 
@@ -58,6 +59,11 @@ pub fn run(
 
     let index = Index::open(&repository.objects, &plugins.engine, &plugins.skills);
     let mut project_context = ProjectContext::new(index, &base);
+    if let Model::Live(_) = model {
+        let allowance = agent::embedding_allowance(run);
+        project_context.semantic_search =
+            prepare::open_semantic_search(session, repository, allowance, None);
+    }
     // A resumed run has had its briefing.
     let briefing = run.state.dialogue.is_none().then(|| {
         let briefing_request = BriefingRequest {
@@ -66,6 +72,7 @@ pub fn run(
             tree: &parent_tree,
             manifests: &testbed.manifests(),
             max_tokens: run.settings.context_tokens,
+            progress: &|line| session.note(line),
         };
         agent::project_briefing(
             run,
@@ -75,8 +82,13 @@ pub fn run(
             &plugins.skills,
         )
     });
-    session.check_interrupt()?;
-    session.warn_all(project_context.index.take_warnings());
+    if let Some(usage) = project_context.take_embedding_usage() {
+        agent::count_embeddings(run, usage);
+        // Without this, a run that is stopped here would have that money again when it resumes.
+        run.checkpoint();
+    }
+    run.session().check_interrupt()?;
+    run.session().warn_all(project_context.take_warnings());
 
     let mut resources = load_tool_resources(run, &base, project_context, plugins);
     if let Some(briefing) = briefing {
@@ -204,6 +216,9 @@ fn open_dialogue(run: &mut Run, model: &Model, resources: &ToolResources, openin
     let mut tools = working_tools();
     if resources.skill_library.overview().is_some() {
         tools.push(skill_tool());
+    }
+    if resources.project.semantic_search.is_some() {
+        tools.push(meaning_tool());
     }
     if run.state.follow_up.is_some() {
         tools.push(answer_tool());

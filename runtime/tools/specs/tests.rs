@@ -11,6 +11,7 @@ fn the_model_is_sent_the_expected_specs() {
     let specs = json!({
         "working": working_tools(),
         "skill": skill_tool(),
+        "meaning": meaning_tool(),
         "answer": answer_tool(),
         "review": review_tools()[..1],
     });

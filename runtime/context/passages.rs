@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::context::index::{Definition, DefinitionKind};
+use super::index::{Definition, DefinitionKind};
 
 const MAX_PASSAGE_LINES: usize = 60;
 
@@ -17,6 +17,13 @@ pub struct Passage {
     pub score: f32,
     /// The position of its definition in the file's outline, or `None` for lines outside them all.
     pub(super) definition_index: Option<usize>,
+}
+
+impl Passage {
+    /// Returns this passage's part of `file_lines`.
+    pub fn text_in<'a>(&self, file_lines: &'a [&'a str]) -> &'a [&'a str] {
+        &file_lines[self.lines.start() - 1..*self.lines.end()]
+    }
 }
 
 /// Divides all the lines of a file into passages, whose scores are still 0.
