@@ -31,6 +31,7 @@ pub fn semantic_options(
         endpoint,
         query_prefix: table.query_prefix.clone(),
         code_prefix: table.code_prefix.clone(),
+        weight: table.weight.map(|weight| weight.0),
         limits: EmbeddingLimits {
             passages: table.max_passages.unwrap_or(DEFAULT_MAX_PASSAGES) as usize,
             time: Duration::from_secs(max_seconds.into()),

@@ -140,6 +140,22 @@ impl Discovery {
 pub struct EmbeddingSettings {
     pub query_prefix: String,
     pub code_prefix: String,
+    pub weight: Option<Weight>,
     pub max_passages: Option<u32>,
     pub max_seconds: Option<u32>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f32")]
+pub struct Weight(pub f32);
+
+impl TryFrom<f32> for Weight {
+    type Error = &'static str;
+
+    fn try_from(weight: f32) -> Result<Self, Self::Error> {
+        let is_valid = (0.0..=100.0).contains(&weight);
+        is_valid
+            .then_some(Self(weight))
+            .ok_or("a weight is a number from 0 to 100")
+    }
 }

@@ -25,6 +25,19 @@ impl Vector {
         Self(embedding.iter().map(to_byte).collect())
     }
 
+    /// Returns the direction in the middle of `vectors`.
+    pub fn mean(vectors: &[Self]) -> Self {
+        let mut sum = Vec::new();
+        for vector in vectors {
+            let length = vector.dot(vector).sqrt().max(1.0);
+            sum.resize(vector.0.len(), 0.0);
+            for (total, value) in sum.iter_mut().zip(&vector.0) {
+                *total += f32::from(*value) / length;
+            }
+        }
+        Self::new(&sum)
+    }
+
     /// Returns the cosine of the angle between the two, or 0 if either has no direction.
     pub fn similarity(&self, other: &Self) -> f32 {
         let lengths = (self.dot(self) * other.dot(other)).sqrt();

@@ -32,7 +32,7 @@ pub fn search_by_meaning(
     files.sort_by_key(|file| !scope.contains(file.path));
     // The user already sees that the tool is at work, and a search has a time limit.
     let progress = |line| tracing::debug!("{line}");
-    let comparison = search.compare(&mut project.index, &query, &files, &progress);
+    let comparison = search.compare(&mut project.index, &[query], &files, &progress);
     let comparison = comparison.context(NOT_AVAILABLE)?;
 
     let mut results: Vec<(IndexedFile, &PassageMatch)> = Vec::new();

@@ -64,11 +64,11 @@ fn a_server_that_is_away_or_answers_oddly_gives_a_warning() {
     assert_ranks_without_meaning(&world, &["one vector for each text"]);
 
     // The query works in these two, and the batch after it does not.
-    embedder.fail_when(|texts| error(400, "no batches").filter(|_| texts.len() > 1));
+    embedder.fail_when(|texts| error(400, "no batches").filter(|_| texts.len() > 2));
     assert_ranks_without_meaning(&world, &["no batches"]);
     embedder.fail_when(|texts| {
-        let body = json!({"data": [{"embedding": [1.0]}]});
-        (texts.len() == 1).then(|| Fault::Respond(Response::json(200, &body)))
+        let body = json!({"data": [{"embedding": [1.0]}, {"embedding": [1.0]}]});
+        (texts.len() == 2).then(|| Fault::Respond(Response::json(200, &body)))
     });
     assert_ranks_without_meaning(&world, &["differ in length"]);
 

@@ -60,10 +60,10 @@ impl FakeEmbedder {
         self.state().fault_rule = Some(Box::new(rule));
     }
 
-    /// Returns the texts that were sent since the last call, without the first, which is the query.
+    /// Returns the texts that were sent since the last call, without the query's batch.
     pub fn take_passages(&self) -> Vec<String> {
         let batches = std::mem::take(&mut self.state().batches);
-        batches.into_iter().flatten().skip(1).collect()
+        batches.into_iter().skip(1).flatten().collect()
     }
 }
 

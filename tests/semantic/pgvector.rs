@@ -41,7 +41,7 @@ fn a_second_machine_embeds_nothing_and_ranks_as_one_with_vectors_on_disk() {
         run_sql(&world, grow_old);
         assert_finds_payments(&world);
     }
-    assert_eq!(embedder.take_passages().len(), passages.len() + 1);
+    assert_eq!(embedder.take_passages().len(), passages.len() + 2);
     assert_eq!(run_sql(&world, count_passages), "6");
 
     drop(postgres);

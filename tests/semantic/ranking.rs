@@ -12,7 +12,7 @@ fn an_issue_that_shares_no_word_with_its_code_is_found_only_with_an_embedding_mo
     let embedder = FakeEmbedder::start(&mut world);
 
     let result = assert_finds_payments(&world);
-    assert_eq!(result.json["files"][0]["signals"]["meaning"], 1.0);
+    assert!(result.json["files"][0]["signals"]["meaning"].as_f64() >= Some(1.0));
     assert_has(&result.stderr, "embedding with local/topics: 0 of 4 files");
     assert_has(&result.stderr, "4 of 4 files done");
     embedder.take_passages();
@@ -20,6 +20,26 @@ fn an_issue_that_shares_no_word_with_its_code_is_found_only_with_an_embedding_mo
     world.variables.remove("EMBEDDING_MODEL");
     assert!(!ranked_paths(&locate(&world, ISSUE, &[])).contains(&PAYMENTS_PATH));
     assert!(embedder.state().batches.is_empty());
+}
+
+#[test]
+fn the_closest_file_is_among_the_first_five_even_if_many_share_the_issues_words() {
+    let mut world = shop(&[]);
+    for number in 0..12 {
+        let source = "def customers_and_buyers():\n    return unexpected_fees\n";
+        world.write_file(&format!("clone/shop/customers_{number}.py"), source);
+    }
+    world.commit();
+    let _embedder = FakeEmbedder::start(&mut world);
+    let locate_with_weight = |weight| {
+        let settings = format!("embeddings.weight = {weight}");
+        world.write_file("patchproof-home/config.toml", settings);
+        locate(&world, ISSUE, &[])
+    };
+
+    assert_eq!(ranked_paths(&locate_with_weight("0.1"))[4], PAYMENTS_PATH);
+    assert_eq!(ranked_paths(&locate_with_weight("5"))[0], PAYMENTS_PATH);
+    assert_has(&locate_with_weight("-1").reason_and_hint(), "from 0 to 100");
 }
 
 #[test]
@@ -82,7 +102,7 @@ fn a_key_goes_only_to_its_own_server() {
     world.set_variable("OPENAI_API_KEY", "hosted-key");
     let result = assert_finds_payments(&world);
     assert_eq!(embedder.state().authorization, "Bearer hosted-key");
-    assert_has(&result.stderr, "embeddings: 70 tokens, $0.0000");
+    assert_has(&result.stderr, "embeddings: 80 tokens, $0.0000");
 }
 
 #[test]

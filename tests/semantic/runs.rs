@@ -81,10 +81,10 @@ fn the_map_and_the_tool_count_in_the_runs_cost() {
 
     let (_, result) = world.run_tool_calls(vec![search("the weather")]);
 
-    // These are the issue, six passages and the model's query.
-    assert_eq!(embedder.state().batches.concat().len(), 8);
+    // These are the issue's title, its whole text, six passages and the model's query.
+    assert_eq!(embedder.state().batches.concat().len(), 9);
     let cost = result.json["usage"]["cost_usd"].as_f64().unwrap();
-    assert!((cost - 0.08).abs() < 1e-9, "{cost}");
+    assert!((cost - 0.09).abs() < 1e-9, "{cost}");
 }
 
 #[test]

@@ -51,11 +51,13 @@ impl<'a> Ranker<'a> {
         search: &mut SemanticSearch,
         progress: &dyn Fn(String),
     ) {
-        let query = text::truncate(&format!("{}\n{}", issue.title, issue.body), MAX_QUERY_BYTES);
+        // The title gets a vector of its own, as logs and code would drown it in the whole text.
+        let whole_issue = format!("{}\n{}", issue.title, issue.body);
+        let query = [&issue.title, &whole_issue].map(|it| text::truncate(it, MAX_QUERY_BYTES));
         let files = self.table.all_files_by_score();
         if let Some(comparison) = search.compare(index, &query, &files, progress) {
             let closest_passages = ClosestPassages::new(self.candidates.files, &comparison);
-            closest_passages.add_signal(&mut self.table);
+            closest_passages.add_signal(&mut self.table, search.weight());
             self.closest_passages = Some(closest_passages);
         }
     }
@@ -70,6 +72,9 @@ impl<'a> Ranker<'a> {
         second_pass::add_analysis_signals(&mut table, candidates, &analyses);
 
         let mut ranking = table.ranking();
+        if let Some(closest_passages) = &self.closest_passages {
+            closest_passages.lift_closest_file(&mut ranking);
+        }
         ranking.truncate(max_files);
 
         // Files that rose to the top in the second pass are parsed too, so that their symbols can

@@ -34,32 +34,33 @@ const fn prior(name: &'static str, weight: f32) -> Signal {
 }
 
 /// The file's text matches the whole issue.
-pub const WORDS: Signal = issue_signal("words", 0.5);
+pub const WORDS: Signal = issue_signal("words", 0.8);
 /// The file's text matches the issue's title.
-pub const TITLE: Signal = issue_signal("title", 1.6);
+pub const TITLE: Signal = issue_signal("title", 1.4);
 /// The issue uses the file's whole name as a word, as `HttpClient` names `http_client.c`.
-pub const NAMED: Signal = issue_signal("named", 0.7);
+pub const NAMED: Signal = issue_signal("named", 0.6);
 /// The words of the file's name match the issue's title.
 pub const NAME_IN_TITLE: Signal = issue_signal("name_in_title", 0.8);
 /// The words in the path of the file's folder match the issue.
-pub const FOLDER: Signal = issue_signal("folder", 0.6);
+pub const FOLDER: Signal = issue_signal("folder", 0.5);
 /// The issue gives the file's path without a line number.
-pub const PATH: Signal = issue_signal("path", 0.3);
+pub const PATH: Signal = issue_signal("path", 0.2);
 /// The issue gives the file's path with a line number, as a frame of a stack trace does.
-pub const FRAME: Signal = issue_signal("frame", 1.4);
+pub const FRAME: Signal = issue_signal("frame", 1.6);
 /// The messages of the commits that changed the file match the issue.
-pub const COMMITS: Signal = issue_signal("commits", 1.6);
+pub const COMMITS: Signal = issue_signal("commits", 1.5);
 /// The file has changed together with tests that match the issue.
-pub const TESTS: Signal = issue_signal("tests", 1.1);
+pub const TESTS: Signal = issue_signal("tests", 0.9);
 /// The file's best few passages match the issue. Only files of the second pass have this signal.
-pub const PASSAGES: Signal = issue_signal("passages", 2.4);
+pub const PASSAGES: Signal = issue_signal("passages", 2.5);
 /// The best files import this file.
 pub const IMPORTED: Signal = issue_signal("imported", 1.1);
-/// A passage of the file is close to the issue in meaning. This needs an embedding model.
-pub const MEANING: Signal = issue_signal("meaning", 1.5);
+/// A passage of the file is close to the issue in meaning. This needs an embedding model, and the
+/// weight was fitted for a small one.
+pub const MEANING: Signal = issue_signal("meaning", 0.6);
 
 /// The file is in a language that much of the project's code is in.
-pub const LANGUAGE: Signal = prior("language", 2.0);
+pub const LANGUAGE: Signal = prior("language", 1.9);
 
 // The last three weights are chosen and not fitted. Every fix in the benchmark data is in product
 // code, so the data cannot say how far behind it the other files belong.

@@ -60,11 +60,14 @@ impl Embedder {
         ])
     }
 
-    /// A query costs next to nothing, so it needs no allowance.
-    pub(super) fn embed_query(&mut self, query: &str) -> Result<Vector> {
-        let text = format!("{}{query}", self.options.query_prefix);
-        let mut vectors = self.request(&[text], QUERY_TIMEOUT)?;
-        Ok(vectors.remove(0))
+    /// Returns the mean of the vectors of `wordings`. That costs next to nothing, so it needs no
+    /// allowance.
+    pub(super) fn embed_query(&mut self, wordings: &[String]) -> Result<Vector> {
+        // Some providers refuse an empty text.
+        let wordings = wordings.iter().filter(|text| !text.trim().is_empty());
+        let with_prefix = |text| format!("{}{text}", self.options.query_prefix);
+        let texts: Vec<String> = wordings.map(with_prefix).collect();
+        Ok(Vector::mean(&self.request(&texts, QUERY_TIMEOUT)?))
     }
 
     /// Returns one vector for each of `texts`, of the same length as `query`.

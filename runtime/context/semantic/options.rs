@@ -11,6 +11,8 @@ pub struct SemanticOptions {
     pub query_prefix: String,
     /// Some were trained with another in front of each passage.
     pub code_prefix: String,
+    /// This replaces the weight of meaning in the ranking.
+    pub weight: Option<f32>,
     pub limits: EmbeddingLimits,
 }
 

@@ -57,12 +57,18 @@ impl SemanticSearch {
         }
     }
 
-    /// Compares `query` with `files`, which are all of a tree's, with the likeliest first. Returns
-    /// `None` if the model cannot be asked, and leaves a warning that says why.
+    /// Returns the weight that the user gives to meaning in the ranking, if any.
+    pub fn weight(&self) -> Option<f32> {
+        self.embedder.options.weight
+    }
+
+    /// Compares `query`, which is one or more wordings of the same thing, with `files`. Those are all of
+    /// a tree's, with the likeliest first. Returns `None` if the model cannot be asked, and leaves a
+    /// warning that says why.
     pub fn compare(
         &mut self,
         index: &mut Index,
-        query: &str,
+        query: &[String],
         files: &[IndexedFile],
         progress: &dyn Fn(String),
     ) -> Option<Comparison> {
@@ -96,7 +102,7 @@ impl SemanticSearch {
     fn try_to_compare(
         &mut self,
         index: &mut Index,
-        query: &str,
+        query: &[String],
         files: &[IndexedFile],
         progress: &dyn Fn(String),
     ) -> Result<Comparison> {
