@@ -9,7 +9,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from repositories import git, make_repository
@@ -56,6 +56,8 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help=f"leave out the tree of {LARGE_TREE_COPIES} times the size",
     )
+    parser.add_argument("--embeddings", nargs=2, metavar=("NAME", "URL"), help="measure with this embedding model too")
+    parser.add_argument("--embed-all", action="store_true", help="with --embeddings, also measure a whole index")
     return parser.parse_args()
 
 
@@ -92,6 +94,7 @@ class LocateTimer:
     folder: Path
     issues: list[str]
     runs: int
+    variables: dict[str, str] = field(default_factory=dict)
 
     @property
     def issue_file(self) -> Path:
@@ -116,11 +119,11 @@ class LocateTimer:
             samples.append(self.time_once(repository, home, issue_number=0))
         return samples
 
-    def time_once(self, repository: Path, home: str, issue_number: int) -> Sample:
+    def time_once(self, repository: Path, home: str, issue_number: int, *flags: str) -> Sample:
         # The numbers from 0 to `runs` pick issues that are spread evenly over the list.
         index = issue_number * len(self.issues) // (self.runs + 1)
         self.issue_file.write_text(self.issues[index])
-        command = [str(self.program), "locate", "--issue-file", str(self.issue_file)]
+        command = [str(self.program), "locate", "--issue-file", str(self.issue_file), *flags]
         return measure(command, repository, self.environment(home))
 
     def find_best_file(self, repository: Path, home: str) -> Path:
@@ -130,7 +133,7 @@ class LocateTimer:
         return repository / path
 
     def environment(self, home: str) -> dict[str, str]:
-        return {"PATCHPROOF_HOME": str(self.folder / home)}
+        return {"PATCHPROOF_HOME": str(self.folder / home), **self.variables}
 
 
 def report_ripgrep(repository: Path, runs: int) -> None:
@@ -150,6 +153,16 @@ def report_locate_in_large_tree(timer: LocateTimer, repository: Path) -> None:
     size = f"{LARGE_TREE_COPIES} times the tree"
     report(f"locate, cold, {size}", timer.time_each_home(repository, "large"))
     report(f"locate, warm, {size}", timer.time_each_home(repository, "large"))
+
+
+def report_embeddings(timer: LocateTimer, repository: Path, options: argparse.Namespace) -> None:
+    """The homes must have their words indexed already, so that only the vectors are new."""
+    model, url = options.embeddings
+    timer = replace(timer, variables={"EMBEDDING_MODEL": f"local/{model}", "EMBEDDING_BASE_URL": url})
+    report("locate, with no vectors yet", timer.time_each_home(repository, "home"))
+    if options.embed_all:
+        report("locate, embedding the rest", [timer.time_once(repository, "home0", 0, "--embed-all")])
+        report("locate, with all vectors", [timer.time_once(repository, "home0", run) for run in range(timer.runs)])
 
 
 def report_aider(program: Path, repository: Path, folder: Path, runs: int) -> None:
@@ -180,6 +193,8 @@ def main() -> None:
         make_repository(options.tree, repository)
         report_ripgrep(repository, options.runs)
         report_locate(timer, repository)
+        if options.embeddings:
+            report_embeddings(timer, repository, options)
         if options.aider:
             report_aider(options.aider.absolute(), repository, folder, options.runs)
 

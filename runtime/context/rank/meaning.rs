@@ -79,7 +79,7 @@ fn signal_values(passages: &[Option<PassageMatch>]) -> Vec<f32> {
     similarities.truncate(REFERENCE_RANK);
     let (best, reference) = match similarities[..] {
         [best, .., reference] => (best, reference),
-        [only] => (only, 0.0),
+        [only] => (only, only - ORDINARY_RANGE),
         [] => (0.0, 0.0),
     };
 
