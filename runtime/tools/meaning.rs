@@ -8,7 +8,6 @@ use crate::context::{Document, IndexedFile, ProjectContext, order_by_words};
 use crate::store::vectors::PassageMatch;
 use crate::text;
 
-const MAX_QUERY_BYTES: usize = 1000;
 const MAX_RESULTS: usize = 10;
 const MAX_RESULTS_PER_FILE: usize = 3;
 /// The first results are quoted, which often saves a read.
@@ -25,7 +24,7 @@ pub fn search_by_meaning(
     query: &str,
 ) -> Result<String> {
     let search = project.semantic_search.as_mut().context(NOT_AVAILABLE)?;
-    let query = text::truncate(query.trim(), MAX_QUERY_BYTES);
+    let query = query.trim().to_owned();
     ensure!(!query.is_empty(), "say in `query` what the code does");
 
     let mut files = order_by_words(&project.index, files, &query);

@@ -45,7 +45,9 @@ fn the_closest_file_is_among_the_first_five_even_if_many_share_the_issues_words(
 #[test]
 fn only_the_indexed_source_code_is_sent_and_no_credential() {
     let minified = format!("function canary() {{ {} }}", "a += 1; ".repeat(400));
-    let with_key = format!("def log_in():\n    return '{MODEL_API_KEY}'\n");
+    // The passage is so long that it is cut inside one of the keys.
+    let keys = [MODEL_API_KEY; 80].join(" ");
+    let with_key = format!("def log_in():\n    return '{keys}'\n");
     let inline_tests = "pub fn visible() -> u32 { 1 + 1 }\n\
         #[cfg(test)]\nmod tests {\n    #[test]\n    fn canary() { assert_eq!(1, 1); }\n}\n";
     let source = "def canary():\n    return 'canary'\n";
@@ -70,7 +72,7 @@ fn only_the_indexed_source_code_is_sent_and_no_credential() {
     let sent = embedder.take_passages().join("\n");
     assert_has(&sent, "def log_in()");
     assert_has(&sent, "pub fn visible()");
-    assert_lacks(&sent, MODEL_API_KEY);
+    assert_lacks(&sent, &MODEL_API_KEY[..4]);
     assert_lacks(&sent, "canary");
 }
 

@@ -9,13 +9,10 @@ use super::{contents, history, mentions, names, second_pass};
 use crate::context::index::{Index, IndexedFile};
 use crate::context::semantic::SemanticSearch;
 use crate::github::Issue;
-use crate::text;
 use crate::workspace::Oid;
 
 /// How many of the best files are parsed.
 const MAX_ANALYZED_FILES: usize = 16;
-/// Small embedding models read no more of a query than this.
-const MAX_QUERY_BYTES: usize = 1500;
 
 /// Ranks the files of one tree for one issue.
 pub struct Ranker<'a> {
@@ -53,7 +50,7 @@ impl<'a> Ranker<'a> {
     ) {
         // The title gets a vector of its own, as logs and code would drown it in the whole text.
         let whole_issue = format!("{}\n{}", issue.title, issue.body);
-        let query = [&issue.title, &whole_issue].map(|it| text::truncate(it, MAX_QUERY_BYTES));
+        let query = [issue.title.clone(), whole_issue];
         let files = self.table.all_files_by_score();
         if let Some(comparison) = search.compare(index, &query, &files, progress) {
             let closest_passages = ClosestPassages::new(self.candidates.files, &comparison);

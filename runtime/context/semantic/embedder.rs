@@ -6,15 +6,17 @@ use anyhow::Result;
 
 use super::allowance::Allowance;
 use super::options::SemanticOptions;
-use crate::digest;
 use crate::failure::FailureKind;
 use crate::model::{self, Usage};
 use crate::network::Network;
 use crate::secret::Redactor;
 use crate::store::vectors::Vector;
+use crate::{digest, text};
 
 /// Raise this when the texts of the passages change.
 const TEXT_VERSION: &str = "1";
+/// Small embedding models read no more of a query than this.
+const MAX_QUERY_BYTES: usize = 1500;
 /// Batches start small, and double while the server is quick. A slow one then still answers in time.
 const FIRST_BATCH_TEXTS: usize = 16;
 const MAX_BATCH_TEXTS: usize = 64;
@@ -26,7 +28,8 @@ const BATCH_TIMEOUT: Duration = Duration::from_secs(120);
 pub struct Embedder {
     pub(super) options: SemanticOptions,
     pub(super) network: Network,
-    redactor: Redactor,
+    /// A text is masked before it is shortened, which could leave a part of a credential.
+    pub(super) redactor: Redactor,
     allowance: Allowance,
     batch_size: usize,
     /// This is what all requests so far have used.
@@ -65,8 +68,11 @@ impl Embedder {
     pub(super) fn embed_query(&mut self, wordings: &[String]) -> Result<Vector> {
         // Some providers refuse an empty text.
         let wordings = wordings.iter().filter(|text| !text.trim().is_empty());
-        let with_prefix = |text| format!("{}{text}", self.options.query_prefix);
-        let texts: Vec<String> = wordings.map(with_prefix).collect();
+        let prepare = |wording: &String| {
+            let wording = text::truncate(&self.redactor.redact(wording), MAX_QUERY_BYTES);
+            format!("{}{wording}", self.options.query_prefix)
+        };
+        let texts: Vec<String> = wordings.map(prepare).collect();
         Ok(Vector::mean(&self.request(&texts, QUERY_TIMEOUT)?))
     }
 
@@ -104,8 +110,6 @@ impl Embedder {
     }
 
     fn request(&mut self, texts: &[String], timeout: Duration) -> Result<Vec<Vector>> {
-        let texts = texts.iter().map(|text| self.redactor.redact(text));
-        let texts: Vec<String> = texts.collect();
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
 
         let network = self.network.with_time_limit(timeout);

@@ -95,10 +95,11 @@ impl<'a> Indexing<'a> {
     fn embed_whole_groups(&mut self, index: &mut Index, files: &[IndexedFile]) -> Group {
         let mut group = Group::new();
         for files in files.chunks(FILES_PER_READ) {
-            for (file, document) in files.iter().zip(index.read_documents(files)) {
+            for (file, mut document) in files.iter().zip(index.read_documents(files)) {
                 if group.is_empty() && self.must_stop() {
                     return group;
                 }
+                document.text = self.embedder.redactor.redact(&document.text);
                 group.push((file.cache_key(), passage_texts(&document)));
 
                 let texts = texts_of(&group);
