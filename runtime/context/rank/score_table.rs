@@ -74,19 +74,18 @@ impl<'a> ScoreTable<'a> {
     /// Scores the files by the signals so far, and returns those that have anything to do with the
     /// issue, the best first. Files with equal scores stay in their order.
     pub fn ranking(&self) -> Vec<ScoredFile> {
-        let mut ranking = self.score_all_files();
-        ranking.retain(|file| self.is_related_to_issue(file.file_index));
-        ranking
+        let file_indexes = 0..self.files.len();
+        self.sort_by_score(file_indexes.filter(|index| self.is_related_to_issue(*index)))
     }
 
     /// Returns every file, the best first, even those that have nothing to do with the issue.
     pub fn all_files_by_score(&self) -> Vec<IndexedFile<'a>> {
-        let ranking = self.score_all_files().into_iter();
+        let ranking = self.sort_by_score(0..self.files.len()).into_iter();
         ranking.map(|file| self.files[file.file_index]).collect()
     }
 
-    fn score_all_files(&self) -> Vec<ScoredFile> {
-        let mut ranking: Vec<ScoredFile> = (0..self.files.len())
+    fn sort_by_score(&self, file_indexes: impl Iterator<Item = usize>) -> Vec<ScoredFile> {
+        let mut ranking: Vec<ScoredFile> = file_indexes
             .map(|file_index| ScoredFile {
                 file_index,
                 score: self.score_of(file_index),

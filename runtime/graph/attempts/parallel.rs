@@ -66,13 +66,10 @@ impl Reporter {
 
 impl Observer for Reporter {
     fn on_event(&self, event: &Event) {
+        if let Some(total) = event.total_usage() {
+            return self.send_usage(total);
+        }
         let text = match event {
-            Event::Replied { total, .. }
-            | Event::ReplyLost { total, .. }
-            | Event::Spent { total }
-            | Event::Resumed { total, .. } => {
-                return self.send_usage(*total);
-            }
             Event::StepStarted { number, count, .. } => format!("step {number} of {count}"),
             Event::Warning { text } => format!("warning: {text}"),
             Event::Measured { evidence } => evidence::verdict(evidence).1,
