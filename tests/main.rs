@@ -7,12 +7,13 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::disallowed_methods)]
 
-mod action;
+mod agents;
 mod attempts;
 mod bad_input;
 mod budget;
 mod changes;
 mod checks;
+mod ci;
 mod container;
 mod context;
 mod conventions;

@@ -28,8 +28,9 @@ const SKIPPED_LINE_PREFIXES: [&str; 6] = [
 const PAGES_RUN_ELSEWHERE: [&str; 2] = ["plugins.md", "fleet.md"];
 
 /// The manual may name these subcommands without `patchproof` in front.
-const SUBCOMMANDS: [&str; 11] = [
+const SUBCOMMANDS: [&str; 12] = [
     "run",
+    "mcp",
     "init",
     "verify",
     "test",
@@ -178,17 +179,10 @@ pub fn run_page_commands(
 /// Prepares a shell for `line`, with the executable under test on its `PATH`. An HTTP error makes
 /// `curl` fail there.
 fn shell_command(world: &World, line: &str, folder: &Path) -> Command {
-    let executable = Path::new(env!("CARGO_BIN_EXE_patchproof"));
-    let executable_folder = executable.parent().unwrap().display();
-    let path = format!("{executable_folder}:{}", world.variables["PATH"]);
-
-    let mut command = Command::new("bash");
+    let mut command = world.program("bash");
     command
         .args(["-c", &line.replace("curl ", "curl --fail ")])
-        .current_dir(folder)
-        .env_clear()
-        .envs(&world.variables)
-        .env("PATH", path);
+        .current_dir(folder);
     command
 }
 
@@ -244,8 +238,13 @@ fn usage_text(world: &World, words: &[&str]) -> Option<String> {
             Some(std::fs::read_to_string(Path::new(PROJECT_ROOT).join(script)).unwrap())
         }
         // With `=` as its second word, the code is a setting such as `skills = [...]`.
-        ["patchproof", group @ ("runs" | "skills"), command, ..]
-        | [group @ ("runs" | "skills"), command, ..]
+        [
+            "patchproof",
+            group @ ("runs" | "skills" | "hook"),
+            command,
+            ..,
+        ]
+        | [group @ ("runs" | "skills" | "hook"), command, ..]
             if command != "=" =>
         {
             help(&[group, command])

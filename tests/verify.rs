@@ -18,6 +18,16 @@ pub fn write_fix_and_test(world: &World) {
     world.write_file("clone/tests/test_add.py", test_module(&[TEST_ADD]));
 }
 
+/// Breaks `double` in the user's working tree, which the project's one test notices.
+pub fn write_regression(world: &World) {
+    world.write_file("clone/calc.py", CALC_SOURCE.replace("a * 2", "a * 3"));
+}
+
+/// Rewrites `double` in the user's working tree, so that it gives the same results.
+pub fn write_refactoring(world: &World) {
+    world.write_file("clone/calc.py", CALC_SOURCE.replace("a * 2", "a + a"));
+}
+
 /// Runs `verify` on the user's clone, with more `arguments`.
 #[track_caller]
 pub fn verify(world: &World, arguments: &[&str]) -> CommandResult {
@@ -26,10 +36,10 @@ pub fn verify(world: &World, arguments: &[&str]) -> CommandResult {
 
 /// Commits the working tree and makes it the head of pull request 43. As with a pull request from
 /// a fork, the commit is on no branch of the repository.
-fn push_to_pull_request(world: &World) {
+pub fn push_to_pull_request(world: &World) {
     world.commit();
     let remote = world.github.remote.to_str().unwrap();
-    world.git(&["push", "--quiet", remote, "HEAD:refs/pull/43/head"]);
+    world.git(&["push", "--quiet", remote, "+HEAD:refs/pull/43/head"]);
 }
 
 fn comment_bodies(world: &World) -> Vec<String> {

@@ -1,7 +1,14 @@
-# Takes the evidence for every pull request, with no model and no secret. Replace OWNER and COMMIT with Patchproof's.
+# Fails a pull request that breaks or loses a test. It needs no model and no secret.
+# Replace OWNER and COMMIT with Patchproof's, and make `patchproof` a required check of your branch.
 name: Verify
 
-on: pull_request
+on:
+  pull_request:
+    # The last three let a new title or label change what is required.
+    types: [opened, synchronize, reopened, edited, labeled, unlabeled]
+  # A job on the default branch fills the cache for all pull requests.
+  push:
+    branches: [main]
 
 permissions: {}
 
@@ -13,6 +20,13 @@ jobs:
       contents: read
       pull-requests: read
     steps:
+      - uses: actions/checkout@v5
+        with:
+          # A shallow checkout works too, but cannot use the cache that a push has filled.
+          fetch-depth: 0
+          persist-credentials: false
       - uses: OWNER/patchproof@COMMIT
         with:
-          command: verify
+          command: ${{ github.event_name == 'push' && 'test' || 'verify' }}
+          require: no-worse
+          allow-new-deps: true

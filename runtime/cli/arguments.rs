@@ -6,8 +6,10 @@ use super::demo::DemoArguments;
 use super::doctor::DoctorArguments;
 use super::eval::EvalArguments;
 use super::follow_up::FollowUpArguments;
+use super::hook::HookArguments;
 use super::init::InitArguments;
 use super::locate::LocateArguments;
+use super::mcp::McpArguments;
 use super::run::RunArguments;
 use super::runs::RunsArguments;
 use super::serve::ServeArguments;
@@ -17,6 +19,8 @@ use super::verify::VerifyArguments;
 use super::worker::WorkerArguments;
 
 const EXIT_STATUS: &str = "Exit status: 0 verified or planned, 1 failed or declined, 2 wrong usage, 3 unverified, 4 error.";
+const VERIFY_EXIT_STATUS: &str =
+    "Exit status: 0 the requirement is met, 1 failed, 2 wrong usage, 3 unverified, 4 error.";
 
 /// Turns a GitHub issue into a pull request that carries its own test evidence.
 #[derive(Parser)]
@@ -41,8 +45,12 @@ pub enum Command {
     #[command(after_help = EXIT_STATUS)]
     Run(Box<RunArguments>),
     /// Take the evidence for anyone's change, with no model [default: the working tree]
-    #[command(after_help = EXIT_STATUS)]
-    Verify(VerifyArguments),
+    #[command(after_help = VERIFY_EXIT_STATUS)]
+    Verify(Box<VerifyArguments>),
+    /// Keep a coding agent from stopping, or git from committing, while a test is broken
+    Hook(HookArguments),
+    /// Serve verify, test and locate to a coding agent, over MCP on stdin and stdout
+    Mcp(McpArguments),
     /// Detect, set up and run the project's tests in the sandbox
     Test(TestArguments),
     /// Write the project's recipe as patchproof.toml, and prove it by running the tests

@@ -3,7 +3,7 @@
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use crate::config::{Flags, Limits};
 use crate::github::RepoName;
@@ -66,6 +66,13 @@ impl ScopeFlags {
             ..Request::new(subject, location, goal)
         }
     }
+}
+
+// Which tests judge a change.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Scope {
+    All,
+    Related,
 }
 
 // Which clone is tested, with which runner, and in which sandbox.

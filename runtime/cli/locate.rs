@@ -17,6 +17,8 @@ use crate::commands::{self, LocateRequest, LocatedFile};
 use crate::config::Flags;
 use crate::run::Session;
 
+pub const NO_MATCH: &str = "No file has anything in common with the issue.";
+
 #[derive(Args)]
 pub struct LocateArguments {
     #[command(flatten)]
@@ -66,23 +68,21 @@ pub fn run(
     if terminal.options.json {
         terminal.print_json(&json!({"files": files}));
     } else if files.is_empty() {
-        terminal.eprint(
-            Tone::Notice,
-            "No file has anything in common with the issue.",
-        );
+        terminal.eprint(Tone::Notice, NO_MATCH);
     } else {
-        for file in &files {
-            print_file(file, terminal);
+        for (tone, line) in files.iter().flat_map(file_lines) {
+            terminal.print(tone, &line);
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn print_file(file: &LocatedFile, terminal: &Terminal) {
-    terminal.print(Tone::Heading, &format!("{:5.1}  {}", file.score, file.path));
+/// Returns a line for the file, one for each of its symbols, and one for any signals.
+pub fn file_lines(file: &LocatedFile) -> Vec<(Tone, String)> {
+    let mut lines = vec![(Tone::Heading, format!("{:5.1}  {}", file.score, file.path))];
     for symbol in &file.symbols {
         let line = format!("       {:>5}  {}", symbol.line, symbol.full_name());
-        terminal.print(Tone::Plain, &line);
+        lines.push((Tone::Plain, line));
     }
 
     let signals: Vec<String> = file
@@ -92,6 +92,7 @@ fn print_file(file: &LocatedFile, terminal: &Terminal) {
         .map(|(name, value)| format!("{name} {value:.2}"))
         .collect();
     if !signals.is_empty() {
-        terminal.print(Tone::Quiet, &format!("       {}", signals.join(", ")));
+        lines.push((Tone::Quiet, format!("       {}", signals.join(", "))));
     }
+    lines
 }

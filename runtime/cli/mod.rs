@@ -7,16 +7,19 @@
 //! in a type that derives from clap, a comment for programmers starts with `//`.
 
 mod arguments;
+mod ci_reports;
 mod completions;
 mod demo;
 mod doctor;
 mod eval;
 mod flag_groups;
 mod follow_up;
+mod hook;
 mod init;
 mod labels;
 mod locate;
 mod logging;
+mod mcp;
 mod outcome;
 mod process;
 mod progress;
@@ -39,7 +42,9 @@ use anyhow::Result;
 use arguments::{Arguments, Command};
 use clap::Parser;
 use process::Process;
+use signals::TIME_TO_STOP;
 use terminal::{OutputOptions, Terminal};
+use tokio::runtime::Builder;
 
 use crate::failure::FailureKind;
 use crate::sandbox;
@@ -78,6 +83,12 @@ fn is_sandbox_supervisor() -> bool {
 /// Prints what clap has to say, which may also be the help or the version.
 fn report_parse_error(error: &clap::Error) -> ExitCode {
     let is_wrong_usage = error.use_stderr();
+    // An agent takes the exit status for wrong usage as an order to go on.
+    if is_wrong_usage && hook::is_stop_hook(std::env::args_os()) {
+        let _ = error.print();
+        return ExitCode::SUCCESS;
+    }
+
     let wants_json = std::env::args_os().any(|argument| argument == "--json");
     if !(is_wrong_usage && wants_json) {
         error.exit();
@@ -95,22 +106,35 @@ fn report_parse_error(error: &clap::Error) -> ExitCode {
 
 fn dispatch(command: Command, terminal: &mut Terminal) -> Result<ExitCode> {
     let report_options = (!command.is_service()).then_some(terminal.options);
-    let process = Process::start(report_options)?;
+    let runtime = Builder::new_multi_thread()
+        .worker_threads(1)
+        .enable_all()
+        .build()?;
+    let result = Process::start(&runtime, report_options)
+        .and_then(|process| carry_out(command, &process, terminal));
+    // Dropping the runtime would wait for a read of stdin, which may never end.
+    runtime.shutdown_timeout(TIME_TO_STOP);
+    result
+}
+
+fn carry_out(command: Command, process: &Process, terminal: &mut Terminal) -> Result<ExitCode> {
     match command {
-        Command::Run(arguments) => run::run(*arguments, &process, terminal),
-        Command::Verify(arguments) => verify::run(arguments, &process, terminal),
-        Command::Test(arguments) => test::run(arguments, &process, terminal),
-        Command::Init(arguments) => init::run(arguments, &process, terminal),
-        Command::Locate(arguments) => locate::run(arguments, &process, terminal),
-        Command::FollowUp(arguments) => follow_up::run(*arguments, &process, terminal),
-        Command::Runs(arguments) => runs::run(*arguments, &process, terminal),
-        Command::Serve(arguments) => serve::run(*arguments, &process, terminal),
-        Command::Worker(arguments) => worker::run(&arguments, &process, terminal),
-        Command::TakeOrder => Ok(take_order::run(&process, terminal)),
-        Command::Skills(arguments) => skills::run(arguments, &process, terminal),
-        Command::Doctor(arguments) => doctor::run(arguments, &process, terminal),
-        Command::Demo(arguments) => demo::run(arguments, &process, terminal),
-        Command::Eval(arguments) => eval::run(*arguments, &process, terminal),
+        Command::Run(arguments) => run::run(*arguments, process, terminal),
+        Command::Verify(arguments) => verify::run(*arguments, process, terminal),
+        Command::Hook(arguments) => hook::run(arguments, process, terminal),
+        Command::Mcp(arguments) => mcp::run(arguments, process),
+        Command::Test(arguments) => test::run(arguments, process, terminal),
+        Command::Init(arguments) => init::run(arguments, process, terminal),
+        Command::Locate(arguments) => locate::run(arguments, process, terminal),
+        Command::FollowUp(arguments) => follow_up::run(*arguments, process, terminal),
+        Command::Runs(arguments) => runs::run(*arguments, process, terminal),
+        Command::Serve(arguments) => serve::run(*arguments, process, terminal),
+        Command::Worker(arguments) => worker::run(&arguments, process, terminal),
+        Command::TakeOrder => Ok(take_order::run(process, terminal)),
+        Command::Skills(arguments) => skills::run(arguments, process, terminal),
+        Command::Doctor(arguments) => doctor::run(arguments, process, terminal),
+        Command::Demo(arguments) => demo::run(arguments, process, terminal),
+        Command::Eval(arguments) => eval::run(*arguments, process, terminal),
         Command::Completions { shell } => Ok(completions::run(shell, terminal)),
     }
 }

@@ -23,6 +23,7 @@ pub fn of_error(error: &anyhow::Error) -> Outcome {
 pub fn exit_code(outcome: &Outcome) -> ExitCode {
     ExitCode::from(match outcome.status {
         Status::Verified | Status::Planned => 0,
+        Status::Unverified if outcome.meets_requirement() => 0,
         Status::Failed | Status::Declined => 1,
         Status::Error if outcome.is_usage_error => 2,
         Status::Unverified => 3,
@@ -56,9 +57,10 @@ pub fn report(outcome: &Outcome, terminal: &Terminal) -> ExitCode {
 }
 
 /// Returns the status with its reason, and then one line for each detail that the outcome has.
-fn summary(outcome: &Outcome, seconds: f64) -> Vec<(Tone, String)> {
+pub fn summary(outcome: &Outcome, seconds: f64) -> Vec<(Tone, String)> {
     let status_tone = match outcome.status {
         Status::Verified | Status::Planned => Tone::Good,
+        Status::Unverified if outcome.meets_requirement() => Tone::Good,
         Status::Unverified | Status::Declined => Tone::Notice,
         Status::Failed | Status::Error => Tone::Bad,
     };
@@ -66,6 +68,9 @@ fn summary(outcome: &Outcome, seconds: f64) -> Vec<(Tone, String)> {
     let mut lines = vec![(status_tone, status_line)];
     let mut add_detail = |detail: String| lines.push((Tone::Plain, format!("  {detail}")));
 
+    if let Some(requirement) = outcome.requirement.as_ref().filter(|it| it.is_chosen()) {
+        add_detail(requirement.sentence());
+    }
     if let Some(hint) = &outcome.hint {
         add_detail(format!("next: {hint}"));
     }
@@ -123,7 +128,7 @@ fn print_patch(outcome: &Outcome, terminal: &Terminal) {
 
 fn print_evidence(outcome: &Outcome, terminal: &Terminal) {
     if let Some(evidence) = &outcome.evidence
-        && !evidence.is_patch_empty()
+        && !evidence.needed_no_test()
     {
         let heading = format!("\nEvidence, measured with the sandbox {}", evidence.sandbox);
         terminal.print(Tone::Heading, &heading);

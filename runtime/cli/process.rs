@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result};
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Runtime;
 
 use super::signals;
 use super::terminal::{OutputOptions, Terminal};
@@ -17,24 +17,21 @@ use crate::secret::Secret;
 use crate::skills::HostEnvironment;
 
 /// What the operating system gives this process. It is read once, and then passed on as values.
+#[derive(Clone)]
 pub struct Process {
     environment: HostEnvironment,
     pub current_folder: PathBuf,
     pub network: Network,
-    /// The network and the signal handlers work for as long as this exists.
-    _runtime: Runtime,
 }
 
 impl Process {
     /// Reads the environment, and starts to listen for signals. [`signals::listen`] explains
     /// `report_options`.
-    pub fn start(report_options: Option<OutputOptions>) -> Result<Self> {
-        let runtime = Builder::new_multi_thread()
-            .worker_threads(1)
-            .enable_all()
-            .build()?;
+    ///
+    /// The network and the signal handlers work for as long as `runtime` exists.
+    pub fn start(runtime: &Runtime, report_options: Option<OutputOptions>) -> Result<Self> {
         let network = Network::new(runtime.handle().clone());
-        signals::listen(&runtime, &network.interrupt, report_options)?;
+        signals::listen(runtime, &network.interrupt, report_options)?;
         let current_folder = std::env::current_dir()
             .context("the current folder is gone")
             .hint("Change to one that exists.")?;
@@ -42,8 +39,18 @@ impl Process {
             environment: read_environment(),
             current_folder,
             network,
-            _runtime: runtime,
         })
+    }
+
+    /// Returns a copy for one piece of work, which can be interrupted while the others go on.
+    pub fn with_own_interrupt(&self) -> Self {
+        let mut process = self.clone();
+        process.network.interrupt = self.network.interrupt.child();
+        process
+    }
+
+    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
+        self.environment.find_program(name)
     }
 
     /// Loads the settings, and tells `terminal` which credentials to mask.
@@ -84,7 +91,7 @@ impl Process {
             clippy::disallowed_methods,
             reason = "this is the user's program, not a repository's"
         )]
-        let mut command = std::process::Command::new(self.environment.find_program("gh")?);
+        let mut command = std::process::Command::new(self.find_program("gh")?);
         let output = command
             .args(["auth", "token", "--hostname", host])
             .stdin(Stdio::null())

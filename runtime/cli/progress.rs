@@ -4,13 +4,12 @@ use std::cell::{Cell, RefCell};
 
 use serde_json::Value;
 
-use super::labels::{stage_label, usage_label};
+use super::labels::{stage_label, testbed_label, usage_label};
 use super::terminal::{Terminal, Tone};
 use crate::evidence;
 use crate::model::{ToolCall, ToolCallResult, Usage};
 use crate::network::Interrupt;
 use crate::run::{Event, Observer, Stage};
-use crate::testbed::TestbedProgress;
 use crate::text::{self, json_name, pluralize};
 use crate::tools::Review;
 
@@ -102,7 +101,7 @@ impl<'a> ProgressPrinter<'a> {
                 let files = pluralize(files.len(), "file");
                 self.detail(Tone::Plain, &format!("{steps} done, {files} changed"));
             }
-            Event::Testing { progress } => self.show_testbed_progress(progress),
+            Event::Testing { progress } => self.detail(Tone::Plain, &testbed_label(progress)),
             Event::Measured { evidence } => {
                 let (_, reason) = evidence::verdict(evidence);
                 self.detail(Tone::Plain, &reason);
@@ -158,34 +157,6 @@ impl<'a> ProgressPrinter<'a> {
         if lines.len() > MAX_DIFF_LINES {
             let omitted = pluralize(lines.len() - MAX_DIFF_LINES, "more line");
             self.detail(Tone::Quiet, &format!("  and {omitted}"));
-        }
-    }
-
-    fn show_testbed_progress(&self, progress: &TestbedProgress) {
-        match progress {
-            TestbedProgress::SettingUp { project, as_of } => {
-                let mut line = format!("setting up{}", project_suffix(project));
-                if let Some(day) = as_of {
-                    line += &format!(" with the dependencies of {day}");
-                }
-                self.detail(Tone::Plain, &line);
-            }
-            TestbedProgress::FetchingToolchain { package } => {
-                self.detail(Tone::Plain, &format!("fetching {package} from conda-forge"));
-            }
-            TestbedProgress::Tested {
-                project,
-                tree,
-                scope,
-                counts,
-                seconds,
-            } => {
-                let in_project = project_suffix(project);
-                let line = format!("{tree:<9} {counts} ({scope}{in_project}, {seconds:.1} s)");
-                self.detail(Tone::Plain, &line);
-            }
-            // The session sends this as an `Event::Warning` instead.
-            TestbedProgress::Warning { .. } => {}
         }
     }
 
@@ -265,13 +236,4 @@ fn main_arguments(call: &ToolCall) -> String {
         .flat_map(str::split_whitespace)
         .collect();
     words.join(" ")
-}
-
-/// Names the project's folder, unless that is the root of the repository.
-fn project_suffix(project: &str) -> String {
-    if project == "." {
-        String::new()
-    } else {
-        format!(" in {project}")
-    }
 }

@@ -14,7 +14,7 @@ use crate::network::Interrupt;
 /// The exit status that shells give a program which Ctrl-C has ended.
 const INTERRUPTED_EXIT_STATUS: i32 = 130;
 /// Work that waits for something stops well within this time. Work that computes may not notice.
-const TIME_TO_STOP: Duration = Duration::from_secs(2);
+pub const TIME_TO_STOP: Duration = Duration::from_secs(2);
 
 /// Makes the first signal raise `interrupt`, and the second end the process.
 ///

@@ -33,7 +33,7 @@ pub struct TestArguments {
 /// The result of all projects' tests together.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
-enum TestStatus {
+pub enum TestStatus {
     Passed,
     /// A test failed or did not build, or no test passed.
     Failed,
@@ -88,7 +88,7 @@ fn absolute_paths(files: &[PathBuf], location: &Location) -> Vec<PathBuf> {
     files.iter().map(|file| start_folder.join(file)).collect()
 }
 
-fn overall_status(projects: &[TestedProject]) -> TestStatus {
+pub fn overall_status(projects: &[TestedProject]) -> TestStatus {
     let suites = || projects.iter().map(|project| &project.suite);
     if suites().any(|suite| suite.counts().failed > 0 || suite.counts().unbuilt > 0) {
         TestStatus::Failed
@@ -104,9 +104,13 @@ fn overall_status(projects: &[TestedProject]) -> TestStatus {
 /// Prints the counts and the failures of each suite.
 pub fn print_suites(projects: &[TestedProject], terminal: &Terminal) {
     for project in projects {
-        let results = evidence::suite_text(&project.suite);
-        terminal.print(Tone::Plain, &format!("{}: {results}\n", project.heading()));
+        terminal.print(Tone::Plain, &format!("{}\n", project_text(project)));
     }
+}
+
+pub fn project_text(project: &TestedProject) -> String {
+    let results = evidence::suite_text(&project.suite);
+    format!("{}: {results}", project.heading())
 }
 
 fn print_results(projects: &[TestedProject], status: TestStatus, terminal: &Terminal) {

@@ -6,14 +6,16 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
-use super::flag_groups::TestingFlags;
+use super::ci_reports::ReportFlags;
+use super::flag_groups::{Scope, TestingFlags};
 use super::outcome;
 use super::process::Process;
 use super::progress::ProgressPrinter;
 use super::subject::{parse_reference, prepare_github_access};
 use super::terminal::Terminal;
-use crate::commands::{self, Change, VerifyRequest};
-use crate::config::Flags;
+use crate::commands::{self, Change, Posts, VerifyRequest};
+use crate::config::{ChangeDescription, Flags};
+use crate::evidence::Requirement;
 use crate::github::RepoName;
 use crate::run::Session;
 
@@ -37,6 +39,20 @@ pub struct VerifyArguments {
     /// Post the evidence on the pull request, and keep that one comment current
     #[arg(long, requires = "PR")]
     comment: bool,
+    /// Make a check run on the pull request, with annotations
+    #[arg(long, requires = "PR")]
+    check: bool,
+    /// What the change must show for the exit status 0 [default: the base's setting, or fixed]
+    #[arg(long, value_enum)]
+    require: Option<RequirementFlag>,
+    /// The change's title, for `require_fixed` in patchproof.toml
+    #[arg(long, conflicts_with = "PR")]
+    title: Option<String>,
+    /// The change's labels, separated by commas, for `require_fixed` in patchproof.toml
+    #[arg(long, value_delimiter = ',', conflicts_with = "PR")]
+    labels: Vec<String>,
+    #[command(flatten)]
+    reports: ReportFlags,
     /// Run all tests, or only those that are related to the change
     #[arg(long, value_enum, default_value = "all")]
     scope: Scope,
@@ -56,10 +72,21 @@ pub struct VerifyArguments {
     testing: TestingFlags,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Scope {
-    All,
-    Related,
+#[derive(Clone, Copy, ValueEnum)]
+enum RequirementFlag {
+    /// A test fails without the change and passes with it, and nothing gets worse
+    Fixed,
+    /// No test is broken or lost
+    NoWorse,
+}
+
+impl From<RequirementFlag> for Requirement {
+    fn from(flag: RequirementFlag) -> Self {
+        match flag {
+            RequirementFlag::Fixed => Self::Fixed,
+            RequirementFlag::NoWorse => Self::NoWorse,
+        }
+    }
 }
 
 pub fn run(
@@ -89,7 +116,6 @@ pub fn run(
         Change::PullRequest {
             repo: reference.repo,
             number: reference.number,
-            comment: arguments.comment,
         }
     };
     let request = VerifyRequest {
@@ -97,10 +123,27 @@ pub fn run(
         location,
         hunks: arguments.hunks,
         mutants: arguments.mutants,
+        requirement: arguments.require.map(Requirement::from),
+        description: ChangeDescription {
+            title: arguments.title.unwrap_or_default(),
+            labels: arguments.labels,
+        },
+        posts: Posts {
+            comment: arguments.comment,
+            check: arguments.check,
+        },
+        report_files: arguments.reports.prepare_files(process)?,
     };
 
     let progress = ProgressPrinter::new(terminal, &process.network.interrupt);
     let session = Session::new(&settings, &process.network, &progress);
-    let outcome = commands::verify(session, &request)?;
-    Ok(outcome::report(&outcome, terminal))
+    let verification = commands::verify(session, &request)?;
+
+    arguments.reports.write_files(&verification, terminal);
+    if arguments.check && !verification.has_check_run {
+        arguments
+            .reports
+            .report_to_workflow(&verification, &settings.host, terminal);
+    }
+    Ok(outcome::report(&verification.outcome, terminal))
 }

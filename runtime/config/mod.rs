@@ -22,6 +22,7 @@ mod fleet;
 mod github_access;
 mod model_endpoint;
 mod paths;
+mod policy;
 mod repository;
 mod repository_limits;
 mod server;
@@ -43,6 +44,7 @@ pub use fleet::DEFAULT_QUEUE;
 #[cfg(feature = "fleet")]
 pub use fleet::FleetSettings;
 pub use paths::StoragePaths;
+pub use policy::{ChangeDescription, Policy};
 pub use repository::{RepositorySettings, SETTINGS_FILES, TOML_FILE};
 pub use server::{OAuthClient, ServerSettings};
 pub use settings::Settings;

@@ -8,6 +8,7 @@ use std::num::NonZeroU32;
 use anyhow::Result;
 use serde::Deserialize;
 
+use super::policy::Policy;
 use super::skills_file::SkillsFile;
 use super::toml_file::{invalid_file, parse_toml};
 use crate::input::{self, MAX_TEXT_BYTES};
@@ -21,13 +22,16 @@ pub const SETTINGS_FILES: [&str; 2] = [TOML_FILE, SKILLS_FILE];
 
 /// These top-level keys are about the whole repository. Any other must be a key of
 /// [`ProjectSettings`], and sets the default for all projects.
-const REPOSITORY_KEYS: [&str; 8] = [
+const REPOSITORY_KEYS: [&str; 11] = [
     "version",
     "skills",
     "max_retries",
     "sandbox_timeout",
     "test_paths",
     "code_paths",
+    "require",
+    "require_fixed",
+    "harmless_paths",
     "commit",
     "projects",
 ];
@@ -50,6 +54,8 @@ pub struct RepositorySettings {
     project_tables: BTreeMap<String, ProjectSettings>,
     #[serde(skip)]
     pub test_settings: TestSettings,
+    #[serde(skip)]
+    pub policy: Policy,
     /// The model is told the keys of `skills.sh` that are not settings of a project.
     #[serde(skip)]
     pub facts: BTreeMap<String, String>,
@@ -91,8 +97,9 @@ impl RepositorySettings {
         let invalid = |problem: String| invalid_file(&file.name, &problem);
         let toml = parse_toml(&file.name, &file.text)?;
 
-        // The top level is read twice. It is the second pass that refuses unknown keys.
+        // The top level is read three times. It is the last pass that refuses unknown keys.
         let mut settings: Self = toml.deserialize().map_err(invalid)?;
+        settings.policy = toml.deserialize().map_err(invalid)?;
         let defaults = toml.deserialize_without(&REPOSITORY_KEYS);
         settings.test_settings.defaults = defaults.map_err(invalid)?;
 
@@ -139,7 +146,12 @@ impl RepositorySettings {
 
     /// Checks what the types cannot. The error completes "cannot use FILE: ".
     fn validate(&self) -> Result<(), String> {
-        for pattern in self.test_paths.iter().chain(&self.code_paths) {
+        let lists = [
+            &self.test_paths,
+            &self.code_paths,
+            &self.policy.harmless_paths,
+        ];
+        for pattern in lists.into_iter().flatten() {
             globset::Glob::new(pattern).map_err(|error| error.to_string())?;
         }
 

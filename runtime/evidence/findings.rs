@@ -51,6 +51,9 @@ pub struct Finding {
     /// This is true if the patch added the test or the file.
     pub new: bool,
     pub file: String,
+    /// `verify` gives a broken test the line at which it begins in the patched file, if it can.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
     /// This is the test's name without parameters. It is empty for a file.
     pub name: String,
     /// This holds more of the failure than `cause`. Only a broken test keeps it.
@@ -168,6 +171,9 @@ pub struct Evidence {
     /// This is true if the user asked for the related tests only.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_scope_chosen: bool,
+    /// This is true if no test ran, because the base's settings declare every changed path harmless.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_harmless: bool,
     /// If the evidence is that of an earlier `verify`, this is when it was taken.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub taken_at: Option<Timestamp>,
@@ -279,6 +285,11 @@ impl Evidence {
 
     pub fn is_patch_empty(&self) -> bool {
         self.test_files.is_empty() && self.code_files.is_empty()
+    }
+
+    /// Returns whether there are no results, because the patch is empty or harmless.
+    pub fn needed_no_test(&self) -> bool {
+        self.is_patch_empty() || self.is_harmless
     }
 
     /// Returns whether the patch has a fix, and its only problem is that tests which it added

@@ -9,12 +9,14 @@
 //! 2. [`judge()`] sorts the tests of all projects into fixed, broken, lost and the other classes,
 //!    which gives the [`Evidence`].
 //! 3. [`verdict()`] turns the evidence into `verified`, `unverified` or `failed`.
+//! 4. For `verify`, [`RequirementResult`] says whether that is enough for the repository.
 
 mod align;
 mod base_health;
 mod cached_base;
 mod cause;
 mod challenge;
+mod change_kind;
 mod check_runs;
 mod checks;
 mod classify;
@@ -33,6 +35,7 @@ mod provenance;
 mod renames;
 mod report;
 mod request;
+mod requirement;
 mod similarity;
 mod strength;
 mod suite;
@@ -44,7 +47,7 @@ mod verdict;
 pub use base_health::is_base_healthy;
 pub use challenge::ChallengeResult;
 pub use check_runs::{CheckObservations, CheckRun, CheckStatus, OldRulesRun};
-pub use checks::check_feedback;
+pub use checks::{check_feedback, is_check, new_check_messages};
 pub use findings::{Evidence, Finding, Hunk};
 pub use forecast::likely_runs;
 pub use judge::judge;
@@ -54,6 +57,7 @@ pub use patch::{PatchFacts, TestFile};
 pub use provenance::{ProjectProvenance, Provenance, TreeIds};
 pub use report::{caveats, report_text, strength_totals};
 pub use request::{Purpose, RunRequest, TestSelection, TreeKind};
+pub use requirement::{Requirement, RequirementResult, RequirementSource};
 pub use similarity::words;
 pub use strength::{Echo, Mutant};
 pub use suite::{BuildFailure, Case, CaseStatus, Counts, Suite};

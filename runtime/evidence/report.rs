@@ -14,10 +14,10 @@ const MAX_FILE_LIST_BYTES: usize = 1000;
 /// The report says so when one of these sections is empty. It leaves other empty sections out.
 const MAIN_SECTIONS: [&str; 4] = ["changed", "fixed", "broken", "lost"];
 
-/// Returns the whole report, which is empty for an empty patch. With `show_details`, the first few
-/// broken tests come with their full failure message.
+/// Returns the whole report, which is empty if no test was needed. With `show_details`, the first
+/// few broken tests come with their full failure message.
 pub fn report_text(evidence: &Evidence, show_details: bool) -> String {
-    if evidence.is_patch_empty() {
+    if evidence.needed_no_test() {
         return String::new();
     }
 

@@ -20,10 +20,30 @@ pub enum Verdict {
     Failed,
 }
 
-/// Returns the verdict, and its reason as a sentence. The first rule that applies decides.
+/// Returns the verdict, and its reason as a sentence.
 pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
+    if let Some(objection) = objection(evidence) {
+        return objection;
+    }
+    if evidence.is_harmless {
+        let reason = "The change edits only paths that the base's settings declare harmless, so \
+                      no test ran.";
+        return (Verdict::Unverified, reason.into());
+    }
+    if evidence.fixed.is_empty() {
+        return (Verdict::Unverified, explain_nothing_fixed(evidence));
+    }
+
+    let tests = count_tests(&evidence.fixed);
+    let reason = format!("{tests} failed without the change and passed with it, and none broke.");
+    (Verdict::Verified, reason)
+}
+
+/// Returns the verdict on a patch that does harm or was not tested in full, whatever it fixes. The
+/// first rule that applies decides.
+pub(super) fn objection(evidence: &Evidence) -> Option<(Verdict, String)> {
     if evidence.is_patch_empty() {
-        return (Verdict::Failed, "The patch is empty.".into());
+        return Some((Verdict::Failed, "The patch is empty.".into()));
     }
 
     if let Some(problem) = &evidence.unfinished
@@ -31,7 +51,7 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
     {
         let problem = text::first_line(problem, MAX_PROBLEM_BYTES);
         let reason = format!("The tests did not finish with the patch: {problem}.");
-        return (Verdict::Failed, reason);
+        return Some((Verdict::Failed, reason));
     }
 
     if !evidence.broken.is_empty() {
@@ -39,13 +59,13 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
         if !evidence.stale_setup.is_empty() {
             reason.push_str(" If it needs new dependencies, pass --allow-new-deps.");
         }
-        return (Verdict::Failed, reason);
+        return Some((Verdict::Failed, reason));
     }
 
     if evidence.too_slow {
         let reason = "With the patch, the tests need more than their time limit. \
                       Raise SANDBOX_TIMEOUT.";
-        return (Verdict::Unverified, reason.into());
+        return Some((Verdict::Unverified, reason.into()));
     }
 
     if let [id, others @ ..] = evidence.failed_under_load.as_slice() {
@@ -55,13 +75,13 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
             "{id}{others} failed with the patch while another test run went on, and passed without \
              one. Make it steady, or set parallel_runs = false in config.toml."
         );
-        return (Verdict::Unverified, reason);
+        return Some((Verdict::Unverified, reason));
     }
 
     if !evidence.dropped.is_empty() {
         let tests = count_tests(&evidence.dropped);
         let reason = format!("{tests} that failed had to be dropped from the patch.");
-        return (Verdict::Unverified, reason);
+        return Some((Verdict::Unverified, reason));
     }
 
     if let [project, others @ ..] = evidence.untested_projects.as_slice() {
@@ -70,7 +90,7 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
             "The patch affects a test suite that did not run (in {project}{others}). Either the \
              base lacks that suite, or it needs a test command in patchproof.toml."
         );
-        return (Verdict::Unverified, reason);
+        return Some((Verdict::Unverified, reason));
     }
 
     if let [test, others @ ..] = evidence.unreached.as_slice() {
@@ -80,13 +100,13 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
             "{id}{others} failed with the patch, and the tests stop before that on the base. Let \
              the test command go on after a failure."
         );
-        return (Verdict::Unverified, reason);
+        return Some((Verdict::Unverified, reason));
     }
 
     if !evidence.lost.is_empty() {
         let tests = count_tests(&evidence.lost);
         let reason = format!("With the patch, {tests} stopped running.");
-        return (Verdict::Unverified, reason);
+        return Some((Verdict::Unverified, reason));
     }
 
     if !evidence.not_installed.is_empty() {
@@ -95,7 +115,7 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
             "The patch changes what would be installed ({files}), and was tested without that. \
              Pass --allow-new-deps."
         );
-        return (Verdict::Unverified, reason);
+        return Some((Verdict::Unverified, reason));
     }
 
     if !evidence.changed_recipe.is_empty() {
@@ -104,11 +124,11 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
             "The patch changes how the project is set up ({places}), and was tested without that. \
              Commit that change first."
         );
-        return (Verdict::Unverified, reason);
+        return Some((Verdict::Unverified, reason));
     }
 
     if let Some(reason) = evidence.unproven_checks.first() {
-        return (Verdict::Unverified, reason.clone());
+        return Some((Verdict::Unverified, reason.clone()));
     }
 
     if let [file, others @ ..] = evidence.stale_generated.as_slice() {
@@ -117,16 +137,10 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
             "Set-up made {file}{others}, which cannot be made again for the patch without the \
              network. Give the steps that need none as `prepare` in patchproof.toml."
         );
-        return (Verdict::Unverified, reason);
+        return Some((Verdict::Unverified, reason));
     }
 
-    if evidence.fixed.is_empty() {
-        return (Verdict::Unverified, explain_nothing_fixed(evidence));
-    }
-
-    let tests = count_tests(&evidence.fixed);
-    let reason = format!("{tests} failed without the change and passed with it, and none broke.");
-    (Verdict::Verified, reason)
+    None
 }
 
 fn explain_broken(broken: &[Finding]) -> String {

@@ -7,6 +7,7 @@
 mod access;
 mod api;
 mod app;
+mod check_run;
 mod closing_keywords;
 mod comment;
 mod commit;
@@ -25,6 +26,7 @@ mod webhook;
 pub use access::GitHubAccess;
 pub use api::{GitHub, Refusal};
 pub use app::App;
+pub use check_run::{Annotation, AnnotationLevel, CheckRun};
 pub use closing_keywords::issues_closed_by;
 pub use comment::CommentThread;
 pub use commit::{Commit, NewCommit, WrittenFile};

@@ -45,6 +45,7 @@ pub struct PullRequest {
     pub title: String,
     pub body: Option<String>,
     state: String,
+    labels: Value,
     #[serde(rename = "user")]
     pub(super) author: Value,
     /// This branch has the proposed changes.
@@ -57,6 +58,15 @@ impl PullRequest {
     /// Returns whether it has been merged, or closed without that.
     pub fn is_closed(&self) -> bool {
         self.state == "closed"
+    }
+
+    /// Returns the names of its labels. The API gives each as an object or as a string.
+    pub fn label_names(&self) -> Vec<String> {
+        let labels = self.labels.as_array().into_iter().flatten();
+        labels
+            .filter_map(|label| label["name"].as_str().or(label.as_str()))
+            .map(String::from)
+            .collect()
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use crate::evidence::RequirementResult;
 use crate::failure::{Failure, FailureKind};
 use crate::run::{Event, Outcome, Run, State, Status};
 use crate::{agent, publishing, telemetry};
@@ -35,6 +36,7 @@ pub fn conclude(run: &Run, result: Result<()>) -> Outcome {
         files: state.changed_files.clone(),
         plan: has_plan.then(|| state.plan.clone()),
         evidence: state.evidence.clone(),
+        requirement: ending.requirement,
         usage: state.usage,
         attempts: state.attempts.clone(),
         resumable,
@@ -54,7 +56,7 @@ fn is_resumable(run: &Run, failure: Option<&Failure>) -> bool {
     has_checkpoint && failure.is_some_and(|failure| failure.kind != FailureKind::Declined)
 }
 
-/// Returns an outcome with only the status, the reason and the hint filled in.
+/// Returns an outcome with only the status, the reason, the hint and the requirement filled in.
 fn status_and_reason(state: &State, failure: Option<Failure>) -> Outcome {
     let mut outcome = if let Some(failure) = failure {
         Outcome::of_failure(failure)
@@ -63,7 +65,11 @@ fn status_and_reason(state: &State, failure: Option<Failure>) -> Outcome {
     } else if state.plan_only {
         Outcome::new(Status::Planned, state.plan.summary.clone())
     } else {
-        Outcome::new(state.verdict().into(), state.verdict_reason())
+        Outcome {
+            hint: state.requirement.as_ref().and_then(RequirementResult::hint),
+            requirement: state.requirement.clone(),
+            ..Outcome::new(state.verdict().into(), state.verdict_reason())
+        }
     };
 
     if let Some(submodule) = &state.refused_submodule

@@ -4,6 +4,7 @@ use super::evidence_markdown::{changed_files, code_span, measurements, verdict_l
 use super::provenance_markdown::provenance_block;
 use super::template::{self, Section, Topic};
 use crate::evidence::{Evidence, Verdict};
+use crate::failure::Failure;
 use crate::github::inert;
 use crate::run::State;
 use crate::text::{self, pluralize};
@@ -73,11 +74,28 @@ pub fn pull_request_body(
 
 /// Writes the verdict, the measurements and the changed files, without any words of a model.
 pub fn evidence_comment(state: &State, evidence: &Evidence) -> String {
-    let mut blocks = vec![format!("## Evidence\n\n{}", verdict_line(state))];
-    blocks.extend(measurements(evidence));
+    let mut blocks = vec!["## Evidence".to_owned()];
+    if let Some(requirement) = state.requirement.as_ref().filter(|it| it.is_chosen()) {
+        blocks.push(format!("**{}**", requirement.sentence()));
+    }
+    blocks.push(verdict_line(state));
+    if !evidence.needed_no_test() {
+        blocks.extend(measurements(evidence));
+    }
     blocks.push(changed_files(evidence));
     blocks.extend(provenance_block(evidence, &[]));
     blocks.join("\n\n") + "\n"
+}
+
+/// Says why `verify` has no verdict.
+pub fn error_report(failure: &Failure) -> String {
+    let text = format!(
+        "{}\n\n{}",
+        failure.message,
+        failure.hint.as_deref().unwrap_or_default()
+    );
+    let text = inert::prose(&text::truncate(text.trim_end(), MAX_SUMMARY_BYTES));
+    format!("## Evidence\n\n**Not tested.** {text}\n")
 }
 
 /// Writes a run's `report.md`. `reason` says how the run ended.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::records::Plan;
-use crate::evidence::{Evidence, Verdict};
+use crate::evidence::{Evidence, RequirementResult, Verdict};
 use crate::failure::{Failure, FailureKind};
 use crate::model::Usage;
 
@@ -69,6 +69,9 @@ pub struct Outcome {
     pub files: Vec<String>,
     pub plan: Option<Plan>,
     pub evidence: Option<Evidence>,
+    /// Only `verify` has one, once it has the evidence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requirement: Option<RequirementResult>,
     pub usage: Usage,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
@@ -96,12 +99,18 @@ impl Outcome {
             files: Vec::new(),
             plan: None,
             evidence: None,
+            requirement: None,
             usage: Usage::ZERO,
             attempts: Vec::new(),
             resumable: false,
             unconfirmed: false,
             is_usage_error: false,
         }
+    }
+
+    /// Returns whether `verify` accepts the change.
+    pub fn meets_requirement(&self) -> bool {
+        self.requirement.as_ref().is_some_and(|it| it.met)
     }
 
     /// Makes the outcome of a command that ended with `failure`.

@@ -10,7 +10,7 @@ use super::outcome::Attempt;
 use super::records::{FollowUpRound, PinnedBase, Plan, Push};
 use super::spending::Spent;
 use super::stage::{Phase, Stage};
-use crate::evidence::{self, Evidence, Verdict};
+use crate::evidence::{self, Evidence, RequirementResult, Verdict};
 use crate::github::{Issue, RepoName};
 use crate::model::{Conversation, Usage};
 use crate::text;
@@ -58,6 +58,8 @@ pub struct State {
 
     /// The evidence for the patch as it stands. Any edit clears it.
     pub evidence: Option<Evidence>,
+    /// Whether the evidence is enough for `verify`. No other command has a requirement.
+    pub requirement: Option<RequirementResult>,
     /// The review of the patch as it stands. Any edit clears it.
     pub review: Option<Review>,
     /// The feedback of each review that asked for more work, oldest first.
@@ -127,6 +129,9 @@ impl State {
             return (Verdict::Failed, "The patch was not tested.".into());
         };
         let (verdict, reason) = evidence::verdict(evidence);
+        if let Some(reason) = self.requirement.as_ref().and_then(|it| it.reword(&reason)) {
+            return (verdict, reason);
+        }
 
         let review_objects = !self.skips_review && !self.is_approved();
         if verdict == Verdict::Verified && review_objects {

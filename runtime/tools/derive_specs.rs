@@ -56,8 +56,8 @@ fn flatten_property(schema: &Value) -> Value {
     if let Some(items) = schema.get("items") {
         property["items"] = flatten_property(items);
     }
-    if let Some(choices) = schema.get("enum") {
-        property["enum"] = choices.clone();
+    if let Some(choices) = schema["enum"].as_array() {
+        property["enum"] = choices.iter().filter(|it| !it.is_null()).cloned().collect();
     }
     if let Some(description) = description_of(schema) {
         property["description"] = description.into();

@@ -309,6 +309,22 @@ impl Tree {
             .collect()
     }
 
+    /// Returns the folders of the submodules that `other` adds, removes or moves to another commit.
+    pub fn changed_submodules(&self, other: &Self) -> Vec<PathBuf> {
+        let folders = BTreeSet::from_iter(self.submodules.keys().chain(other.submodules.keys()));
+        folders
+            .into_iter()
+            .filter(|folder| self.submodules.get(*folder) != other.submodules.get(*folder))
+            .cloned()
+            .collect()
+    }
+
+    /// Returns whether this tree has a submodule at `folder`, and none of its files.
+    pub fn lacks_submodule_files(&self, folder: &Path) -> bool {
+        let has_files = self.files.keys().any(|path| path.starts_with(folder));
+        self.submodules.contains_key(folder) && !has_files
+    }
+
     /// Returns the change from this tree to `other` as a patch for `git apply`, binary files
     /// included.
     pub fn patch_to(&self, other: &Self) -> Result<Vec<u8>> {

@@ -1,6 +1,7 @@
 //! The isolated surroundings in which one test runs the executable, and the result of doing so.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -166,6 +167,22 @@ impl World {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        command
+    }
+
+    /// Prepares another program, which starts in the clone and finds `patchproof` on its `PATH`.
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
+        let executable = Path::new(env!("CARGO_BIN_EXE_patchproof"));
+        let executable_folder = executable.parent().unwrap().display();
+        let mut command = Command::new(program);
+        command
+            .current_dir(&self.clone)
+            .env_clear()
+            .envs(&self.variables)
+            .env(
+                "PATH",
+                format!("{executable_folder}:{}", self.variables["PATH"]),
+            );
         command
     }
 

@@ -78,6 +78,15 @@ pub fn check_feedback(checks: &[CheckObservations]) -> Vec<String> {
     checks.iter().filter_map(describe).collect()
 }
 
+/// Returns what `check` reports with the patch and did not report on the base, a line each.
+pub fn new_check_messages(check: &CheckObservations) -> Vec<String> {
+    match read(check) {
+        Reading::Reports(messages) => messages,
+        Reading::Broken(output) => new_messages("", output),
+        _ => Vec::new(),
+    }
+}
+
 /// Returns whether a broken finding is about a check, and not about a test.
 pub fn is_check(finding: &Finding) -> bool {
     finding.file.is_empty() && finding.id == finding_id(&finding.name)

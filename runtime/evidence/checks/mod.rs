@@ -6,5 +6,5 @@ mod reading;
 #[cfg(test)]
 mod tests;
 
-pub use judge::check_feedback;
-pub(super) use judge::{add_checks, checks_line, is_check};
+pub(super) use judge::{add_checks, checks_line};
+pub use judge::{check_feedback, is_check, new_check_messages};

@@ -5,6 +5,7 @@
 //! resource to `GitHub`, and `graphql` adds those that REST lacks.
 
 mod apps;
+mod check_runs;
 mod checks;
 mod client;
 mod comments;

@@ -135,6 +135,7 @@ impl StoredState {
             max_cycles: self.cycles,
             plan_only: self.plan_only,
             skips_review: self.unreviewed,
+            requirement: None,
             issue: self.issue,
             follow_up: self.follow_up,
             dialogue: self.dialogue,

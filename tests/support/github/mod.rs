@@ -4,6 +4,7 @@
 //! request that is opened gets the number 43.
 
 mod app;
+mod check_runs;
 mod fake;
 mod git_database;
 mod git_http;

@@ -39,9 +39,12 @@ pub struct State {
     pub comments: Vec<Value>,
     /// These are the pull requests, oldest first.
     pub pulls: Vec<Value>,
+    /// These are the bodies of the requests that created check runs, with all their annotations.
+    pub created_check_runs: Vec<Value>,
+    pub created_statuses: Vec<Value>,
     /// These fields are added to the API's description of the repository, or replace ones in it.
     pub repository_overrides: Map<String, Value>,
-    /// Whether pushes to `octo/calc` are refused. Pushes to the fork are always accepted.
+    /// Whether pushes to `octo/calc`, and its checks, are refused. Pushes to the fork are always accepted.
     pub read_only: bool,
     /// If this is set, the fork `guest/calc-1` can be created. It answers this many git requests
     /// with 404 first, as a real fork does while GitHub is still copying it.
@@ -179,6 +182,9 @@ impl State {
             return self.handle_graphql(request);
         }
         if let Some(response) = self.handle_git_database(request) {
+            return response;
+        }
+        if let Some(response) = self.handle_check_write(route, request) {
             return response;
         }
         let user = self.current_user();

@@ -95,6 +95,7 @@ impl ChangeToMeasure<'_> {
         let testbed = &mut prepared.testbed;
         let overrides = &prepared.overrides;
         let mut evidence = testbed::measure(testbed, self.after, overrides, &progress)?;
+        testbed::add_test_lines(testbed, self.after, &mut evidence.broken);
         let strength = testbed::StrengthRequest {
             after: self.after,
             overrides,

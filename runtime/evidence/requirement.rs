@@ -1,0 +1,194 @@
+//! Decides whether the evidence for a change meets what a repository requires of it.
+//!
+//! `--json` prints these types, so their serialised names are fixed.
+
+use serde::{Deserialize, Serialize};
+
+use super::change_kind::ChangeKind;
+use super::findings::Evidence;
+use super::verdict::objection;
+use crate::text::pluralize;
+
+/// What a change must show for `verify` to exit with 0.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Requirement {
+    /// A test fails without the change and passes with it, and nothing gets worse.
+    #[default]
+    Fixed,
+    /// No test is broken or lost.
+    NoWorse,
+}
+
+/// Says who asked for a requirement.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RequirementSource {
+    #[default]
+    Default,
+    Flag,
+    Settings,
+    Label,
+    Title,
+}
+
+/// A requirement, and whether a change meets it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RequirementResult {
+    pub name: Requirement,
+    pub source: RequirementSource,
+    pub met: bool,
+    pub change: ChangeKind,
+    /// If only the lack of a fixed test keeps the change from `verified`, this says what it does.
+    #[serde(skip)]
+    description: Option<String>,
+}
+
+impl RequirementResult {
+    /// `untested_submodule` is one that the change moves, and whose files could not be read.
+    pub fn judge(
+        evidence: &Evidence,
+        name: Requirement,
+        source: RequirementSource,
+        untested_submodule: Option<&str>,
+    ) -> Self {
+        let mut result = Self {
+            name,
+            source,
+            met: false,
+            change: ChangeKind::of(evidence),
+            description: None,
+        };
+        if objection(evidence).is_some() {
+            return result;
+        }
+        if !evidence.fixed.is_empty() {
+            result.met = true;
+            return result;
+        }
+
+        let doubt = doubt_about_no_worse(evidence, untested_submodule);
+        result.met = name == Requirement::NoWorse && doubt.is_none();
+        if !evidence.is_harmless {
+            let finding = doubt.unwrap_or_else(|| describe_no_harm(evidence));
+            result.description = Some(format!("{} {finding}", result.change.description()));
+        }
+        result
+    }
+
+    /// Returns whether the user or the repository chose the requirement.
+    pub fn is_chosen(&self) -> bool {
+        self.source != RequirementSource::Default
+    }
+
+    /// Returns the verdict's reason with the kind of change, if a requirement was chosen.
+    pub fn reword(&self, reason: &str) -> Option<String> {
+        let description = self.description.as_ref().filter(|_| self.is_chosen())?;
+        Some(match self.name {
+            Requirement::Fixed => format!("{reason} {description}"),
+            Requirement::NoWorse => description.clone(),
+        })
+    }
+
+    /// Points to the other requirement, if nobody chose this one.
+    pub fn hint(&self) -> Option<String> {
+        let description = self.description.as_ref().filter(|_| !self.is_chosen())?;
+        Some(format!(
+            "{description} For a change that is no fix, pass --require no-worse."
+        ))
+    }
+
+    /// Says in a sentence what is required, and whether the change meets that.
+    pub fn sentence(&self) -> String {
+        let verb = if self.met { "meets" } else { "does not meet" };
+        let name = match self.name {
+            Requirement::Fixed => "fixed",
+            Requirement::NoWorse => "no-worse",
+        };
+        let origin = match self.source {
+            RequirementSource::Label => ", which its label asks for",
+            RequirementSource::Title => ", which its title asks for",
+            _ => "",
+        };
+        format!("The change {verb} the requirement {name}{origin}.")
+    }
+}
+
+/// Says why tests that found no harm still do not show that there is none.
+fn doubt_about_no_worse(evidence: &Evidence, untested_submodule: Option<&str>) -> Option<String> {
+    if evidence.is_harmless {
+        return None;
+    }
+    if let Some(folder) = untested_submodule {
+        return Some(format!(
+            "It moves the submodule {folder}, and was tested without that submodule's files."
+        ));
+    }
+    (evidence.after.passed == 0)
+        .then(|| "No test passes, so nothing shows that it does no harm.".into())
+}
+
+fn describe_no_harm(evidence: &Evidence) -> String {
+    if evidence.changed.is_empty() {
+        return "No test is broken or lost.".into();
+    }
+    let tests = pluralize(evidence.changed.len(), "test");
+    format!("No test is broken or lost, but it changes the expectations of {tests}.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evidence::{Counts, Finding};
+
+    fn meets(name: Requirement, change: fn(&mut Evidence)) -> bool {
+        let mut evidence = Evidence {
+            code_files: vec!["calc.x".into()],
+            after: Counts {
+                passed: 1,
+                ..Counts::default()
+            },
+            ..Evidence::default()
+        };
+        change(&mut evidence);
+        RequirementResult::judge(&evidence, name, RequirementSource::Flag, None).met
+    }
+
+    #[test]
+    fn no_worse_accepts_what_harms_no_test_and_fixed_needs_a_fix() {
+        let harmless_changes: [fn(&mut Evidence); 4] = [
+            |_| {},
+            |evidence| evidence.changed.push(Finding::default()),
+            |evidence| evidence.already_failing.push(Finding::default()),
+            |evidence| evidence.is_harmless = true,
+        ];
+        for change in harmless_changes {
+            assert!(meets(Requirement::NoWorse, change));
+            assert!(!meets(Requirement::Fixed, change));
+        }
+        for name in [Requirement::NoWorse, Requirement::Fixed] {
+            assert!(meets(name, |it| it.fixed.push(Finding::default())));
+        }
+    }
+
+    #[test]
+    fn no_worse_refuses_a_change_that_does_harm_or_was_not_tested_in_full() {
+        let changes: [fn(&mut Evidence); 12] = [
+            |evidence| evidence.broken.push(Finding::default()),
+            |evidence| evidence.lost.push(Finding::default()),
+            |evidence| evidence.unreached.push(Finding::default()),
+            |evidence| evidence.add_unfinished("crashed", false),
+            |evidence| evidence.add_unfinished("slow", true),
+            |evidence| evidence.untested_projects.push("web".into()),
+            |evidence| evidence.not_installed.push("manifest".into()),
+            |evidence| evidence.changed_recipe.push("workflow".into()),
+            |evidence| evidence.stale_generated.push("parser".into()),
+            |evidence| evidence.unproven_checks.push("lint".into()),
+            |evidence| evidence.after.passed = 0,
+            |evidence| evidence.code_files.clear(),
+        ];
+        for (index, change) in changes.into_iter().enumerate() {
+            assert!(!meets(Requirement::NoWorse, change), "row {index}");
+        }
+    }
+}
