@@ -8,12 +8,6 @@ export async function getJson(path) {
   return response.json();
 }
 
-/** Gets `path`, and returns the reply's text. */
-export async function getText(path) {
-  const response = await send(path);
-  return response.text();
-}
-
 /** Posts `body` as JSON, and returns the reply's JSON. */
 export async function postJson(path, body = {}) {
   const response = await send(path, {
@@ -29,7 +23,7 @@ async function send(path, options) {
   try {
     response = await fetch(path, options);
   } catch {
-    throw new Error("The server cannot be reached.");
+    throw new Error("The server cannot be reached. Check your connection, and try again.");
   }
   if (response.ok) {
     return response;
@@ -45,6 +39,9 @@ async function send(path, options) {
 
 async function failureMessage(response) {
   const body = await response.json().catch(() => ({}));
-  const { error = response.statusText, hint = "" } = body;
-  return `${capitalize(error)}. ${hint}`;
+  if (!body.error) {
+    // This reply is not the server's own. A proxy sends one while the server is down.
+    return `The server did not answer properly (status ${response.status}). Try again in a moment.`;
+  }
+  return body.message ?? `${capitalize(body.error)}. ${body.hint}`;
 }

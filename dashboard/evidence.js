@@ -32,7 +32,7 @@ const CATEGORIES = [
 ];
 
 /** Draws the card, or nothing if there is no evidence or the patch changes no file. */
-export function evidenceCard(evidence) {
+export function evidenceCard(evidence, caveats) {
   if (!evidence) {
     return null;
   }
@@ -47,7 +47,13 @@ export function evidenceCard(evidence) {
     rows.length > 0 && table("tests", headings, rows),
     evidence.unfinished && element("pre.problem", null, evidence.unfinished),
     element("p.quiet", null, describeMeasurement(evidence)),
+    caveats.length > 0 && caveatList(caveats),
   );
+}
+
+function caveatList(caveats) {
+  const items = caveats.map((caveat) => element("li.prose", null, caveat));
+  return [element("b", null, "Not shown, or in doubt"), element("ul.caveats", null, items)];
 }
 
 function categoryRows(category, tests) {
@@ -102,11 +108,9 @@ function describeMeasurement(evidence) {
     `${scope}: ${base} on the base; ${after} with the change.`,
     `Measured in the sandbox “${evidence.sandbox}”.`,
   ];
-  if (evidence.network_allowed) {
-    sentences.push("The tests could reach the network.");
-  }
-  if (evidence.stale_setup.length > 0) {
-    sentences.push(`Set-up did not see the changes to ${evidence.stale_setup.join(", ")}.`);
+  if (evidence.mutants?.length > 0) {
+    const killedCount = evidence.mutants.filter((mutant) => mutant.killed).length;
+    sentences.push(`Mutants that the tests kill: ${killedCount} of ${evidence.mutants.length}.`);
   }
   return sentences.join(" ");
 }

@@ -1,7 +1,8 @@
 // Receives the events of a run's journal, which the server streams.
 
 /**
- * Calls `onEvent` once for each event at `url`, and `onEnd` when no more will come.
+ * Calls `onEvent` once for each event at `url`, and `onEnd` when the run has ended. Returns a
+ * function to call when the run may have been resumed since.
  *
  * The stream is closed while the tab is hidden. A browser allows only six connections to a server,
  * and hidden tabs would use them up.
@@ -39,4 +40,11 @@ export function followJournal(url, { onEvent, onEnd }) {
 
   document.addEventListener("visibilitychange", connectIfVisible);
   connectIfVisible();
+
+  return function followAgain() {
+    if (hasEnded) {
+      hasEnded = false;
+      connectIfVisible();
+    }
+  };
 }

@@ -11,9 +11,24 @@ const FAILURE_MESSAGES = new Map([
   ["failed", "The login did not work. The server's log has the cause."],
 ]);
 
+// A provider always sends the user back to "/", so the address that they came for is kept here.
+const WANTED_ADDRESS_KEY = "wanted-address";
+
+/** Puts back the address at which the user was asked to log in, if there is one. */
+export function restoreWantedAddress() {
+  const address = sessionStorage.getItem(WANTED_ADDRESS_KEY);
+  sessionStorage.removeItem(WANTED_ADDRESS_KEY);
+  if (address) {
+    history.replaceState(null, "", address);
+  }
+}
+
 /** Builds the page for the server's login `methods`, which are "github", "google" and "token". */
 export function loginPage(methods) {
   const failure = new URLSearchParams(location.search).get("login");
+  if (!failure) {
+    sessionStorage.setItem(WANTED_ADDRESS_KEY, location.href);
+  }
   const loginError = errorBox(FAILURE_MESSAGES.get(failure));
   return element(
     "section.card.login",

@@ -4,7 +4,7 @@ import { getJson, postJson } from "./api.js";
 import { element } from "./dom.js";
 import { errorBox, showErrorsIn } from "./errors.js";
 import { homePage } from "./home.js";
-import { loginPage } from "./login.js";
+import { loginPage, restoreWantedAddress } from "./login.js";
 import { runPage } from "./run.js";
 import { restoreTheme, themeButton } from "./theme.js";
 
@@ -30,6 +30,7 @@ async function showPage() {
     return;
   }
   if (loginMethods.length > 0) {
+    restoreWantedAddress();
     showAccount(user);
   }
   const runId = location.pathname.match(RUN_PAGE_PATH)?.[1];

@@ -14,6 +14,9 @@ const STATUS_TONES = {
 
 /** Returns the verdict of a run that is done, and the state of any other run. */
 export function runStatus(run) {
+  if (run.stopping) {
+    return "stopping";
+  }
   if (run.state === "done") {
     return run.verdict ?? "error";
   }

@@ -1,4 +1,6 @@
 // Lists the runs a page at a time, with a search field and a status filter.
+//
+// The search, the filter and the page are kept in the address, so that Back and a link keep them.
 
 import { getJson } from "./api.js";
 import { columnHeading, createSlot, element, table } from "./dom.js";
@@ -13,23 +15,25 @@ const ORIGIN_NAMES = { cli: "the command line", api: "the API", webhook: "GitHub
 
 // The status filter offers both, but the API has a separate parameter for each.
 const STATES = ["running", "queued", "awaiting_approval"];
-const VERDICTS = ["verified", "unverified", "failed", "declined", "error"];
+const VERDICTS = ["verified", "unverified", "failed", "declined", "error", "cancelled", "rejected"];
 
 /** Builds the list, and keeps it up to date. */
 export function runList() {
+  const address = new URLSearchParams(location.search);
   const searchInput = element("input.small", {
     type: "search",
+    value: address.get("q"),
     placeholder: "Search",
     "aria-label": "Search runs",
   });
-  const statusSelect = statusFilter();
+  const statusSelect = statusFilter(address.get("status"));
   const loadError = errorBox();
   const tableSlot = createSlot(runTable);
   const newerButton = element("button.small", { hidden: true, onclick: showNewerPage }, "Newer");
   const olderButton = element("button.small", { hidden: true, onclick: showOlderPage }, "Older");
 
   // A cursor is the last run of a page. This holds one for each page before the current one.
-  let cursors = [];
+  let cursors = address.getAll("before");
   let nextCursor = null;
   let latestRequest = 0;
 
@@ -56,19 +60,27 @@ export function runList() {
     return showErrorsIn(loadError, loadPage);
   }
 
+  function showChosenPage() {
+    history.replaceState(null, "", addressOf(searchInput.value, statusSelect.value, cursors));
+    refresh();
+  }
+
   function showFirstPage() {
     cursors = [];
-    refresh();
+    showChosenPage();
   }
 
   function showNewerPage() {
     cursors.pop();
-    refresh();
+    showChosenPage();
   }
 
   function showOlderPage() {
-    cursors.push(nextCursor);
-    refresh();
+    // After a double click, the next page's own cursor is not known yet.
+    if (cursors.at(-1) !== nextCursor) {
+      cursors.push(nextCursor);
+    }
+    showChosenPage();
   }
 
   // Drawing the table again would take the focus from a link in it.
@@ -86,11 +98,19 @@ export function runList() {
   );
 }
 
-function statusFilter() {
+function statusFilter(chosenStatus) {
   const statuses = [...STATES, ...VERDICTS];
   const anyOption = element("option", { value: "" }, "Any status");
-  const options = statuses.map((value) => element("option", { value }, formatName(value)));
+  const options = statuses.map((value) => {
+    return element("option", { value, selected: value === chosenStatus }, formatName(value));
+  });
   return element("select.small", { "aria-label": "Status" }, anyOption, options);
+}
+
+function addressOf(search, status, cursors) {
+  const pairs = [["q", search], ["status", status], ...cursors.map((cursor) => ["before", cursor])];
+  const query = new URLSearchParams(pairs.filter(([, value]) => value)).toString();
+  return query ? `/?${query}` : "/";
 }
 
 function pageQuery(search, status, cursors) {

@@ -1,9 +1,9 @@
 // A run's page. It follows the run's journal, and loads the run again after each new event.
 
 import { createActivityList } from "./activity.js";
-import { getJson, getText, postJson } from "./api.js";
+import { getJson, postJson } from "./api.js";
 import { attemptsCard } from "./attempts.js";
-import { diffCard } from "./diff.js";
+import { diffCard, lineNotesOf } from "./diff.js";
 import { card, createSlot, element } from "./dom.js";
 import { errorBox, showErrorsIn } from "./errors.js";
 import { evidenceCard } from "./evidence.js";
@@ -12,12 +12,15 @@ import { followJournal } from "./journal.js";
 import { outcomeCard, outcomeOf } from "./outcome.js";
 import { AFTER_LAST_STEP, planCard } from "./plan.js";
 import { poll } from "./poll.js";
+import { provenanceCard } from "./provenance.js";
 import { issueReference, runStatus, runTitle, statusBadge } from "./run-labels.js";
 import { spendingCards } from "./spending.js";
-import { stagesCard } from "./stages.js";
+import { currentStageOf, stagesCard } from "./stages.js";
+import { challengeCard, checksCard } from "./strength.js";
 
 const REFRESH_SECONDS = 0.3;
-// The queue can change a run without an event, so an unfinished run is also loaded this often.
+// The queue can change a run without an event, and anyone can resume one that has ended. So every
+// run is also loaded this often.
 const MAX_AGE_MILLISECONDS = 1500;
 
 /** Builds the page's sections, and keeps them up to date. */
@@ -34,40 +37,59 @@ export function runPage(runId) {
   const progress = { plan: null, currentStep: 0, callUsages: [], hasAttempts: false };
   let hasNewEvents = true;
   let lastRefreshTime = 0;
-  let isDone = false;
+  let latestRequest = 0;
+  let shownRunJson;
+  let shownChanges;
+  let isDeciding = false;
 
-  async function loadRun() {
-    const [run, patch] = await Promise.all([getJson(runUrl), getText(diffUrl)]);
-    isDone = run.state === "done";
+  async function loadRun(mayHaveNewPatch) {
+    latestRequest += 1;
+    const request = latestRequest;
+    const run = await getJson(runUrl);
+    const runJson = JSON.stringify(run);
+    const hasChanged = runJson !== shownRunJson;
+    const changes = hasChanged || mayHaveNewPatch ? await getJson(`${runUrl}/changes`) : shownChanges;
+    // A slow reply must not replace the reply to a later request.
+    if (request !== latestRequest) {
+      return;
+    }
+
+    if (hasChanged && shownRunJson) {
+      followAgain();
+    }
+    shownRunJson = runJson;
+    shownChanges = changes;
     columns.hidden = false;
     document.title = `${runTitle(run)} · Patchproof`;
-    showRun(slots, run, patch, progress);
+    showRun(slots, run, changes.files, progress);
   }
 
   function refresh() {
+    const mayHaveNewPatch = hasNewEvents;
     hasNewEvents = false;
     lastRefreshTime = Date.now();
-    return showErrorsIn(loadError, loadRun);
+    return showErrorsIn(loadError, () => loadRun(mayHaveNewPatch));
   }
 
   function isRefreshDue() {
-    const isStale = !isDone && Date.now() - lastRefreshTime > MAX_AGE_MILLISECONDS;
-    return hasNewEvents || isStale;
+    return hasNewEvents || Date.now() - lastRefreshTime > MAX_AGE_MILLISECONDS;
   }
 
-  function decide(decision) {
-    showErrorsIn(decisionError, async () => {
-      await postJson(`${runUrl}/${decision}`);
-      if (decision === "resume") {
-        // The journal's stream has ended, and only a fresh page follows it again.
-        location.reload();
-      } else {
-        await refresh();
-      }
-    });
+  async function decide(decision, terms = {}) {
+    if (isDeciding) {
+      return;
+    }
+    isDeciding = true;
+    // With the digest, the server publishes only the patch that this page shows.
+    const body = { ...terms, digest: shownChanges.digest };
+    await showErrorsIn(decisionError, () => postJson(`${runUrl}/${decision}`, body));
+    // A refusal too may mean that the page is out of date.
+    hasNewEvents = true;
+    await refresh();
+    isDeciding = false;
   }
 
-  followJournal(`${runUrl}/events`, {
+  const followAgain = followJournal(`${runUrl}/events`, {
     onEvent(event) {
       updateProgress(progress, event);
       activity.add(event);
@@ -82,9 +104,10 @@ export function runPage(runId) {
   return [
     element("a.quiet", { href: "/" }, "← All runs"),
     slots.heading.node,
-    loadError,
-    decisionError,
     slots.outcome.node,
+    // These come after the buttons, which must not move when an error appears.
+    decisionError,
+    loadError,
     slots.stages.node,
     columns,
   ];
@@ -97,33 +120,42 @@ function createSlots(diffUrl, decide) {
     stages: createSlot(stagesCard),
     plan: createSlot(planCard),
     evidence: createSlot(evidenceCard),
-    diff: createSlot((patch) => diffCard(patch, diffUrl)),
+    checks: createSlot(checksCard),
+    challenge: createSlot(challengeCard),
+    provenance: createSlot(provenanceCard),
+    diff: createSlot((files, notes) => diffCard(files, notes, diffUrl)),
     spending: createSlot(spendingCards),
     attempts: createSlot(attemptsCard),
   };
 }
 
 /** Builds the page's two columns, which stay hidden until the run has loaded. */
-function hiddenColumns({ evidence, diff, plan, attempts, spending }, activity) {
+function hiddenColumns(slots, activity) {
+  const wideSlots = [slots.evidence, slots.checks, slots.challenge, slots.diff];
+  const narrowSlots = [slots.plan, slots.attempts, slots.provenance, slots.spending];
+  const nodesOf = (column) => column.map((slot) => slot.node);
   return element(
     "div.layout",
     { hidden: true },
-    element("div.stack", null, evidence.node, diff.node, card("Activity", activity.node)),
-    element("div.stack", null, plan.node, attempts.node, spending.node),
+    element("div.stack", null, nodesOf(wideSlots), card("Activity", activity.node)),
+    element("div.stack", null, nodesOf(narrowSlots)),
   );
 }
 
-function showRun(slots, run, patch, progress) {
+function showRun(slots, run, files, progress) {
   slots.heading.show(run);
-  slots.outcome.show(outcomeOf(run));
-  slots.stages.show(run.stages, runStatus(run), progress.hasAttempts);
+  slots.outcome.show(outcomeOf(run, progress.callUsages.length));
+  slots.stages.show(run.stages, currentStageOf(run), runStatus(run), progress.hasAttempts);
   if (progress.plan) {
     slots.plan.show(progress.plan, progress.currentStep);
   } else {
     slots.plan.show(run.result?.plan, AFTER_LAST_STEP);
   }
-  slots.evidence.show(run.evidence);
-  slots.diff.show(patch);
+  slots.evidence.show(run.evidence, run.caveats);
+  slots.checks.show(run.evidence?.checks);
+  slots.challenge.show(run.evidence?.challenge);
+  slots.provenance.show(run.evidence?.provenance);
+  slots.diff.show(files, lineNotesOf(run.evidence));
   slots.spending.show(run.stages, run.usage, progress.callUsages);
   slots.attempts.show(run.result?.attempts);
 }

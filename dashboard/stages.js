@@ -19,10 +19,19 @@ const STAGE_ORDER = Object.keys(STAGE_LABELS);
 const PASSED = { tone: "good", mark: "✓" };
 const NOT_REACHED = { tone: "neutral", mark: "" };
 
+/** Returns the stage that a run is in, or the one at which it has stopped or failed. */
+export function currentStageOf(run) {
+  // A patch that fails its tests is still reviewed, but it is the tests that have failed it.
+  const hasFailedItsTests = run.verdict === "failed" && run.evidence && !run.can_resume;
+  if (hasFailedItsTests) {
+    return "test";
+  }
+  return run.stages.findLast((visit) => visit.stage in STAGE_LABELS)?.stage;
+}
+
 /** Draws the card. `visits` has an entry for each time that the run entered a stage. */
-export function stagesCard(visits, status, hasAttempts) {
-  const shownVisits = visits.filter((visit) => visit.stage in STAGE_LABELS);
-  const run = { visits, status, hasAttempts, currentStage: shownVisits.at(-1)?.stage };
+export function stagesCard(visits, currentStage, status, hasAttempts) {
+  const run = { visits, status, hasAttempts, currentStage };
   const items = STAGE_ORDER.map((stage) => stageItem(stage, run));
   return element("section.card", null, element("ol.graph", { "aria-label": "Stages" }, items));
 }
@@ -47,14 +56,15 @@ function stageAppearance(stage, { visits, status, hasAttempts, currentStage }) {
   const wasVisited = visits.some((visit) => visit.stage === stage);
   // Each attempt is a separate run, so the stages that it passes are not among this run's visits.
   const isEarlier = STAGE_ORDER.indexOf(stage) < STAGE_ORDER.indexOf(currentStage);
-  const wasPassedByAttempts = hasAttempts && isEarlier;
-  return wasVisited || wasPassedByAttempts ? PASSED : NOT_REACHED;
+  // A later stage of an earlier cycle has not been passed by the patch as it stands.
+  return isEarlier && (wasVisited || hasAttempts) ? PASSED : NOT_REACHED;
 }
 
 function currentStageAppearance(status) {
   switch (status) {
     case "running":
     case "queued":
+    case "stopping":
       return { tone: "accent", mark: "" };
     case "awaiting_approval":
       return { tone: "notice", mark: "?" };

@@ -15,6 +15,7 @@ export function startForm() {
     placeholder: "https://github.com/owner/repo/issues/42",
   });
   const confirmCheckbox = element("input", { type: "checkbox", checked: true });
+  const challengeCheckbox = element("input", { type: "checkbox" });
   const attemptOptions = ATTEMPT_COUNTS.map((count) => element("option", null, count));
   const attemptsSelect = element("select.small", null, attemptOptions);
   const startError = errorBox();
@@ -23,6 +24,7 @@ export function startForm() {
     const run = await postJson("/run", {
       issue: issueInput.value,
       confirm: confirmCheckbox.checked,
+      challenge: challengeCheckbox.checked,
       attempts: Number(attemptsSelect.value),
     });
     location.assign(`/runs/${run.run_id}`);
@@ -42,6 +44,7 @@ export function startForm() {
       "div.row.quiet",
       null,
       element("label", null, confirmCheckbox, "Ask me before publishing"),
+      element("label", null, challengeCheckbox, "Challenge the patch"),
       element("label", null, "Attempts", attemptsSelect),
     ),
     startError,

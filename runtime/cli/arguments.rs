@@ -18,6 +18,8 @@ use super::test::TestArguments;
 use super::verify::VerifyArguments;
 use super::worker::WorkerArguments;
 
+/// The flags that every command takes would otherwise be listed among its own.
+const LAST_IN_HELP: usize = 900;
 const EXIT_STATUS: &str = "Exit status: 0 verified or planned, 1 failed or declined, 2 wrong usage, 3 unverified, 4 error.";
 const VERIFY_EXIT_STATUS: &str =
     "Exit status: 0 the requirement is met, 1 failed, 2 wrong usage, 3 unverified, 4 error.";
@@ -29,13 +31,13 @@ pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
     /// Print the result on stdout as one JSON object, also on failure
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = LAST_IN_HELP)]
     pub json: bool,
     /// Also show tool output, the commands that run, and plugins' logs
-    #[arg(short, long, global = true)]
+    #[arg(short, long, global = true, display_order = LAST_IN_HELP)]
     pub verbose: bool,
     /// With json, each line on stderr is a JSON object
-    #[arg(long, global = true, value_name = "FORMAT", value_parser = ["text", "json"], default_value = "text")]
+    #[arg(long, global = true, display_order = LAST_IN_HELP, value_name = "FORMAT", value_parser = ["text", "json"], default_value = "text")]
     pub log_format: String,
 }
 

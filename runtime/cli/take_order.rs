@@ -12,6 +12,7 @@ use super::outcome;
 use super::process::Process;
 use super::terminal::Terminal;
 use crate::dispatch::QueuedRequest;
+use crate::failure::FailureKind;
 use crate::network::Interrupt;
 use crate::run::{Event, Observer, Outcome, Session, StoppedRun, has_checkpoint};
 use crate::store::StoredRun;
@@ -61,6 +62,12 @@ fn start_or_resume(process: &Process, terminal: &mut Terminal) -> Result<Outcome
             graph::reopen_for_publishing(&mut stopped, asks_first)?;
         }
         stopped_run = Some(stopped);
+    } else if order.approved {
+        // A new start would publish a patch that nobody has seen.
+        return Err(FailureKind::External.error(
+            "the approved patch has been removed, so nothing was published",
+            "Start a new run.",
+        ));
     }
     process.find_github_token(&mut settings, terminal);
 

@@ -56,7 +56,10 @@ impl RunExecutor {
         let process = RunProcess::start(&self.launcher, &request)?;
         let outcome = match self.supervise(process, entry, stop) {
             // A process that is told to stop reports an error, which is not the run's result.
-            Some(outcome) if stop.is_raised() && outcome.is_error() => None,
+            Some(outcome) if stop.is_raised() && outcome.is_error() => {
+                self.record_push_before_cancellation(entry, &outcome)?;
+                None
+            }
             outcome => outcome,
         };
 
@@ -164,7 +167,37 @@ impl RunExecutor {
             "a run has stopped"
         );
         self.ledger.record_progress(entry, state, &summary)?;
+        self.record_push_before_cancellation(entry, outcome)?;
         Ok(state)
+    }
+
+    /// A cancellation cannot undo what GitHub has accepted, so the row has to say what that was.
+    fn record_push_before_cancellation(
+        &self,
+        entry: &LedgerEntry,
+        outcome: &ProcessOutcome,
+    ) -> Result<()> {
+        let Some(branch) = &outcome.branch else {
+            return Ok(());
+        };
+        match (outcome.status.as_deref(), &outcome.pr_url) {
+            (Some(status @ ("verified" | "unverified")), Some(url)) => {
+                let reason = "The cancellation came too late, and the change is published. \
+                              To take it back, close or revert it on GitHub.";
+                if self.ledger.correct_cancellation(entry, status, reason)? {
+                    self.comment_on_issue(entry, &format!("{reason} {url}"));
+                }
+            }
+            _ => {
+                let reason = format!(
+                    "It was cancelled after it had pushed the branch {branch}. GitHub has not \
+                     confirmed a pull request from it."
+                );
+                self.ledger
+                    .correct_cancellation(entry, "cancelled", &reason)?;
+            }
+        }
+        Ok(())
     }
 
     /// Sets the status comment on a run's issue, for a run that has no process to do so. It does

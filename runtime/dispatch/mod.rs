@@ -11,7 +11,7 @@ mod queue_signal;
 mod queued_request;
 
 pub use executor::{Dispatcher, MAX_STARTS, RunExecutor};
-pub use ledger_entry::{entry_from_history, entry_from_journal};
+pub use ledger_entry::entry_from_history;
 pub use outcome::ProcessOutcome;
 pub use process::Launcher;
 pub use queue_signal::QueueSignal;

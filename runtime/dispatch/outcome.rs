@@ -14,6 +14,9 @@ pub struct ProcessOutcome {
     /// This is text rather than an enum, so that an unknown status reaches the ledger as it is.
     pub(super) status: Option<String>,
     pub(super) reason: Option<String>,
+    /// This is set once the run has pushed its commit.
+    pub(super) branch: Option<String>,
+    pub(super) pr_url: Option<String>,
     /// Whether the run can be taken further from its checkpoint.
     pub(super) resumable: bool,
     /// Whether the patch is ready to be published, and only needs a person's approval.

@@ -23,6 +23,9 @@ pub struct QueuedRequest {
     pub approved: bool,
     /// This identifies one start of the run. A start with a higher turn takes the run over.
     pub turn: i64,
+    /// A person has given the run this limit in US dollars. The ledger reads it by its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own_cost_limit: Option<f64>,
 }
 
 impl QueuedRequest {
@@ -35,6 +38,7 @@ impl QueuedRequest {
             flags,
             approved: false,
             turn: 0,
+            own_cost_limit: None,
         }
     }
 

@@ -38,7 +38,7 @@ pub fn resume(session: Session, mut stopped: StoppedRun) -> Result<Outcome> {
 
     // New limits, or the request to publish, must hold for the next resume too.
     run.checkpoint();
-    run.announce_resumption();
+    run.announce_resumption(stopped.by_command_line);
     let result = drive(&mut run, &request);
     Ok(conclude(&run, result))
 }

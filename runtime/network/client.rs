@@ -58,6 +58,22 @@ impl Network {
         }
     }
 
+    /// Returns a network whose requests go on for `grace` after this one has been interrupted.
+    pub fn with_delayed_interrupt(&self, grace: Duration) -> Self {
+        let network = Self {
+            interrupt: Interrupt::default(),
+            ..self.clone()
+        };
+        let interrupt = self.interrupt.clone();
+        let delayed_interrupt = network.interrupt.clone();
+        self.runtime.spawn(async move {
+            interrupt.raised().await;
+            tokio::time::sleep(grace).await;
+            delayed_interrupt.raise();
+        });
+        network
+    }
+
     /// Whether a wait that begins now would end within the limits.
     pub fn has_time_to_wait(&self, wait: Duration) -> bool {
         let ends_before = |deadline: Option<Instant>| {

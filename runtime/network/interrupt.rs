@@ -25,7 +25,6 @@ impl Interrupt {
     }
 
     /// Completes when the interrupt is raised.
-    #[cfg(feature = "fleet")]
     pub async fn raised(&self) {
         self.0.cancelled().await;
     }

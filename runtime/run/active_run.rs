@@ -117,10 +117,11 @@ impl<'a> Run<'a> {
     }
 
     /// Reports that a stopped run goes on.
-    pub fn announce_resumption(&self) {
+    pub fn announce_resumption(&self, by_command_line: bool) {
         self.emit(Event::Resumed {
             stage: self.state.stage.reported_as(),
             total: self.state.usage,
+            by_command_line,
         });
     }
 

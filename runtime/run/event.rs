@@ -27,6 +27,9 @@ pub enum Event {
         #[serde(rename = "from")]
         stage: Stage,
         total: Usage,
+        /// Whether `runs resume` or `runs publish` did this, and not a server.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        by_command_line: bool,
     },
     /// The usage has grown without a reply in this journal, through attempts or embeddings.
     Spent {

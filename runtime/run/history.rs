@@ -155,6 +155,20 @@ impl History {
         final_outcome(&self.entries)
     }
 
+    /// If the command line was the last to resume the run, this is when it did.
+    pub fn resumed_by_command_line_at(&self) -> Option<Timestamp> {
+        let mut entries = self.entries.iter().rev();
+        let entry = entries.find(|entry| matches!(entry.event, Event::Resumed { .. }))?;
+        let is_by_command_line = matches!(
+            entry.event,
+            Event::Resumed {
+                by_command_line: true,
+                ..
+            }
+        );
+        entry.at.filter(|_| is_by_command_line)
+    }
+
     /// The object that the run's `--json` printed, if the run has ended.
     pub fn outcome_json(&self) -> Option<&Value> {
         self.entries.last()?.json.get("outcome")

@@ -1,14 +1,16 @@
-//! Keeps rows in the ledger for the runs that were started from the command line, so that the
-//! server lists those too.
+//! Keeps rows in the ledger for the runs that were started or resumed from the command line, so
+//! that the server lists those too.
 
 use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
-use crate::dispatch::{RunExecutor, entry_from_journal};
-use crate::store::ledger::{LedgerEntry, QueueState};
-use crate::store::{RunFolders, StoredRun};
+use super::takeover::record_takeover;
+use crate::dispatch::{RunExecutor, entry_from_history};
+use crate::run::History;
+use crate::store::ledger::QueueState;
+use crate::store::{ResumeNotices, RunFolders, StoredRun};
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// A larger transaction would keep webhook deliveries waiting.
@@ -35,7 +37,7 @@ struct RunsFolderWatcher<'a> {
     executor: &'a RunExecutor,
     /// This is the modification time that the folder of runs had at the last scan.
     scanned_change: Option<SystemTime>,
-    /// These command-line runs were running at the last update.
+    /// These runs were running at the last update.
     running_ids: Vec<String>,
 }
 
@@ -46,12 +48,17 @@ impl RunsFolderWatcher<'_> {
         let metadata = self.executor.settings.paths.runs.metadata();
         let last_change = metadata.and_then(|metadata| metadata.modified()).ok();
         if last_change != self.scanned_change {
-            outdated_ids = self.scan_folder()?;
+            outdated_ids.extend(self.scan_folder()?);
             // A run's folder appears a moment before its journal, so a recent change is scanned
             // again next time.
             self.scanned_change =
                 last_change.filter(|time| time.elapsed().is_ok_and(|age| age > POLL_INTERVAL));
         }
+
+        let server_folder = &self.executor.settings.paths.server;
+        outdated_ids.extend(ResumeNotices::in_folder(server_folder).take());
+        outdated_ids.sort();
+        outdated_ids.dedup();
 
         for batch in outdated_ids.chunks(ROWS_PER_TRANSACTION) {
             if self.executor.network.interrupt.is_raised() {
@@ -99,15 +106,28 @@ impl RunsFolderWatcher<'_> {
     /// Rewrites the rows of these runs from their journals.
     fn refresh_rows(&mut self, run_ids: &[String]) -> Result<()> {
         let runs = &self.executor.settings.runs;
-        let entries: Vec<LedgerEntry> = run_ids
-            .iter()
-            .filter_map(|run_id| entry_from_journal(&StoredRun::new(runs, run_id)))
-            .collect();
-        for entry in &entries {
-            if entry.state == QueueState::Running {
-                self.running_ids.push(entry.run_id.clone());
+        let ledger = &self.executor.ledger;
+        let mut entries = Vec::new();
+        for run_id in run_ids {
+            let stored = StoredRun::new(runs, run_id);
+            // A run that is being resumed is held before its journal says so.
+            let was_running = stored.is_running();
+            let Some(history) = History::read(&stored)
+                .ok()
+                .filter(|it| !it.entries.is_empty())
+            else {
+                continue;
+            };
+            let entry = entry_from_history(&history);
+            if was_running || entry.state == QueueState::Running {
+                self.running_ids.push(run_id.clone());
+            }
+            if ledger.get(run_id)?.is_some_and(|row| row.origin != "cli") {
+                record_takeover(ledger, &history)?;
+            } else {
+                entries.push(entry);
             }
         }
-        self.executor.ledger.upsert_cli_runs(&entries)
+        ledger.upsert_cli_runs(&entries)
     }
 }

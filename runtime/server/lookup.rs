@@ -4,16 +4,47 @@ use anyhow::Result;
 
 use super::reply::Refusal;
 use super::service::Service;
+use super::takeover::{is_held_by_command_line, record_takeover};
 use crate::dispatch;
-use crate::run::History;
+use crate::run::{History, HistoryStatus};
 use crate::store::StoredRun;
-use crate::store::ledger::{Ledger, LedgerEntry, QueueState};
+use crate::store::ledger::{Ledger, LedgerEntry, PendingCommand, QueueState};
 
 /// Everything that the server knows about one run.
 pub struct FoundRun {
     pub entry: LedgerEntry,
     /// A run that has not started has no history.
     pub history: Option<History>,
+}
+
+impl FoundRun {
+    /// Whether the server can approve, reject, cancel or resume the run at all.
+    pub fn is_controlled_by_server(&self) -> bool {
+        self.entry.origin != "cli" && !self.history.as_ref().is_some_and(is_held_by_command_line)
+    }
+
+    /// Whether the run has been cancelled, and its process has yet to say how far it came.
+    pub fn is_stopping(&self) -> bool {
+        let is_running = self
+            .history
+            .as_ref()
+            .is_some_and(|it| it.status == HistoryStatus::Running);
+        self.entry.summary.result.as_deref() == Some("cancelled")
+            && (is_running || self.entry.command == Some(PendingCommand::Cancel))
+    }
+
+    /// Whether the run has ended in a way that another start can take further.
+    pub fn can_resume(&self) -> bool {
+        match self.entry.summary.result.as_deref() {
+            Some("error" | "cancelled" | "interrupted") => true,
+            // A failed run can go on only if a limit has stopped it.
+            Some("failed") => {
+                let outcome = self.history.as_ref().and_then(History::outcome);
+                outcome.is_some_and(|outcome| outcome.resumable)
+            }
+            _ => false,
+        }
+    }
 }
 
 /// Returns the storage of a run, which need not exist. Returns `None` if `run_id` does not look
@@ -29,15 +60,27 @@ pub fn stored_run(service: &Service, run_id: &str) -> Option<StoredRun> {
 
 /// Finds a run, or refuses the request with status 404.
 pub fn find_run(service: &Service, run_id: &str) -> Result<FoundRun, Refusal> {
-    let no_such_run = || Refusal::new(404, "there is no such run", "GET /runs lists them.");
+    let no_such_run = || {
+        Refusal::new(404, "there is no such run", "GET /runs lists them.").with_message(
+            "There is no such run. Check the address, or find the run under All runs.",
+        )
+    };
 
     let stored = stored_run(service, run_id).ok_or_else(no_such_run)?;
-    let from_ledger = service.ledger().get(run_id)?;
+    let mut from_ledger = service.ledger().get(run_id)?;
     let history = if stored.exists()? {
         Some(History::read(&stored)?)
     } else {
         None
     };
+    let is_server_run = from_ledger.as_ref().is_some_and(|it| it.origin != "cli");
+    if is_server_run
+        && let Some(history) = &history
+        && history.resumed_by_command_line_at().is_some()
+    {
+        record_takeover(service.ledger(), history)?;
+        from_ledger = service.ledger().get(run_id)?;
+    }
     let from_journal = history.as_ref().map(dispatch::entry_from_history);
 
     let entry = match (from_ledger, from_journal) {

@@ -83,7 +83,8 @@ pub async fn require_user(State(service): ServiceState, mut request: Request, ne
             401,
             "you are not logged in",
             "Send `Authorization: Bearer TOKEN`, or log in on the dashboard.",
-        ));
+        )
+        .with_message("Your login has ended. Log in again."));
     };
     request.extensions_mut().insert(User(user));
     Ok(next.run(request).await)

@@ -23,6 +23,7 @@ mod run_json;
 mod sender_filter;
 mod service;
 mod start;
+mod takeover;
 mod totals;
 mod workers;
 

@@ -12,7 +12,9 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Info, OpenApi as Document, PathItem, Paths};
 
 use super::handlers::decisions::{DECISION_ROUTE, Decision};
-use super::handlers::{decisions, events, health, metrics, new_run, runs, summary, webhook};
+use super::handlers::{
+    decisions, events, health, metrics, new_run, patches, runs, summary, webhook,
+};
 use super::reply::Reply;
 
 /// This is the version of the REST API, which does not follow that of the program.
@@ -24,7 +26,8 @@ const API_VERSION: &str = "1";
         new_run::start_run,
         runs::list_runs,
         runs::get_run,
-        runs::get_diff,
+        patches::get_diff,
+        patches::get_changes,
         events::get_events,
         decisions::decide,
         webhook::receive_webhook,

@@ -26,6 +26,7 @@ pub struct Submission {
     pub path: Option<PathBuf>,
     pub base: Option<String>,
     pub attempts: u32,
+    pub challenge: bool,
     pub needs_approval: bool,
     /// This describes the event on GitHub that asked for the run.
     pub trigger: Option<Trigger>,
@@ -65,7 +66,8 @@ pub fn enqueue(service: &Service, submission: &Submission) -> Result<QueuedRun, 
             429,
             format!("the queue is full, with {max_queued} runs waiting"),
             "Try again later, or raise `max_queued` or `workers`.",
-        )),
+        )
+        .with_message("The queue is full. Try again when some runs have ended.")),
     }
 }
 
@@ -134,6 +136,7 @@ fn run_request(service: &Service, submission: &Submission, run_id: &str) -> Requ
     } else {
         submission.attempts
     };
+    request.challenge = submission.challenge && !submission.is_follow_up;
     request.trigger = submission.trigger.clone();
     if let Some(trigger) = &mut request.trigger {
         let origin = service.site.public_origin();

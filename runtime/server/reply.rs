@@ -20,6 +20,10 @@ pub struct Refusal {
     error: String,
     /// What to try next
     hint: String,
+    /// Both in words for a person at the dashboard, where those differ
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    message: Option<String>,
 }
 
 impl Refusal {
@@ -28,6 +32,15 @@ impl Refusal {
             status,
             error: error.into(),
             hint: hint.into(),
+            message: None,
+        }
+    }
+
+    /// Adds what the dashboard shows in place of the error and the hint.
+    pub fn with_message(self, message: impl Into<String>) -> Self {
+        Self {
+            message: Some(message.into()),
+            ..self
         }
     }
 }
@@ -36,7 +49,9 @@ impl From<anyhow::Error> for Refusal {
     /// The cause goes only to the log, because it may name paths on the server.
     fn from(error: anyhow::Error) -> Self {
         tracing::error!("{error:#}");
-        Self::new(500, "the server failed", "Its log has the cause.")
+        Self::new(500, "the server failed", "Its log has the cause.").with_message(
+            "The server failed. Try again, or ask whoever runs it to look at its log.",
+        )
     }
 }
 

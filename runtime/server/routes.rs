@@ -8,7 +8,7 @@ use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::{get, post};
 
 use super::handlers::{
-    dashboard, decisions, events, health, login, metrics, new_run, runs, summary, webhook,
+    dashboard, decisions, events, health, login, metrics, new_run, patches, runs, summary, webhook,
 };
 use super::middleware::{add_security_headers, refuse_other_sites, require_user};
 use super::openapi;
@@ -25,7 +25,8 @@ pub fn router(service: &Arc<Service>) -> Router {
         .route("/run", post(new_run::start_run))
         .route("/runs", get(runs::list_runs))
         .route("/run/{id}", get(runs::get_run))
-        .route("/run/{id}/diff", get(runs::get_diff))
+        .route("/run/{id}/diff", get(patches::get_diff))
+        .route("/run/{id}/changes", get(patches::get_changes))
         .route("/run/{id}/events", get(events::get_events))
         .route("/run/{id}/{decision}", post(decisions::decide))
         .route("/summary", get(summary::get_summary))

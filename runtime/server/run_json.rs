@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use utoipa::openapi::schema::{ObjectBuilder, SchemaType, Type};
 
 use super::lookup::FoundRun;
-use crate::evidence::Evidence;
+use crate::evidence::{self, Evidence};
 use crate::model::Usage;
 use crate::run::{History, StageRecord};
 use crate::store::ledger::{LedgerEntry, QueueState};
@@ -91,6 +91,13 @@ pub struct RunDetails<'a> {
     stages: &'a [StageRecord],
     #[schema(value_type = Option<Object>)]
     usage: Option<Usage>,
+    /// What the evidence does not show, or leaves in doubt, a sentence each
+    caveats: Vec<String>,
+    /// Whether the server takes decisions on it, which it does not while the command line has it
+    controlled_by_server: bool,
+    /// Whether it has been cancelled and has yet to stop. Its verdict can still change
+    stopping: bool,
+    can_resume: bool,
 }
 
 impl<'a> RunDetails<'a> {
@@ -103,10 +110,15 @@ impl<'a> RunDetails<'a> {
                 history.and_then(History::outcome_json)
             }
         };
+        let evidence = history.and_then(History::evidence);
         Self {
             row: RunRow::new(&run.entry),
             result,
-            evidence: history.and_then(History::evidence),
+            evidence,
+            caveats: evidence.map(evidence::caveats).unwrap_or_default(),
+            controlled_by_server: run.is_controlled_by_server(),
+            stopping: run.is_stopping(),
+            can_resume: run.can_resume(),
             stages: history.map_or(&[], |history| &history.stages),
             usage: history.map(|history| history.usage),
         }

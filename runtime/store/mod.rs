@@ -6,6 +6,7 @@ mod disk;
 mod journal;
 pub mod ledger;
 mod records;
+mod resume_notices;
 mod run_folders;
 pub mod sql;
 mod sqlite;
@@ -21,4 +22,5 @@ pub use disk::{
 };
 pub use journal::{Journal, StoredRun};
 pub use records::{RecordCache, RecordKey};
+pub use resume_notices::ResumeNotices;
 pub use run_folders::RunFolders;

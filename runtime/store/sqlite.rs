@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
+use rusqlite::functions::FunctionFlags;
 use rusqlite::types::{Value as SqliteValue, ValueRef};
 use rusqlite::{Connection, Row, TransactionBehavior};
 use serde_json::{Map, Value};
@@ -19,6 +20,11 @@ impl Sqlite {
         let connection = Connection::open(path)?;
         // `Database::exclusively` promises that a commit is on disk, which needs `FULL`.
         connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
+        // SQLite's own `lower` knows only ASCII, and a search must find a title in any language.
+        let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
+        connection.create_scalar_function("lower", 1, flags, |call| {
+            Ok(call.get_raw(0).as_str().ok().map(str::to_lowercase))
+        })?;
         Ok(Self(Mutex::new(connection)))
     }
 

@@ -47,6 +47,7 @@ fn one_server_starts_the_runs_and_another_takes_over() {
         follower.get("/health").status == 200
     });
     assert_eq!(follower.list_runs("q=100%25").len(), 1);
+    assert_eq!(follower.list_runs("q=Calc%2342").len(), 1);
     assert_eq!(follower.list_runs("q=nowhere").len(), 0);
     assert_eq!(follower.list_runs("verdict=verified").len(), 1);
     let summary = follower.get("/summary").json;

@@ -2,6 +2,6 @@
 
 mod access;
 mod api;
-mod browser;
+mod dashboard;
 mod queue;
 mod webhooks;

@@ -20,7 +20,7 @@ use super::terminal::Terminal;
 use crate::config::Flags;
 use crate::graph;
 use crate::run::{Session, StoppedRun, Subject};
-use crate::store::RunFolders;
+use crate::store::{ResumeNotices, RunFolders};
 
 #[derive(Args)]
 pub struct RunsArguments {
@@ -83,7 +83,10 @@ pub fn run(
     let folders = RunFolders(settings.paths.runs.clone());
     let open = |run: RunSelector| {
         let stored = find_run(&folders, run.id.as_deref())?;
-        StoppedRun::open(&settings.runs, &stored.run_id, &settings.redactor)
+        let mut stopped = StoppedRun::open(&settings.runs, &stored.run_id, &settings.redactor)?;
+        stopped.by_command_line = true;
+        ResumeNotices::in_folder(&settings.paths.server).add(&stored.run_id);
+        anyhow::Ok(stopped)
     };
 
     match arguments.action {

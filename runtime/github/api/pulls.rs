@@ -1,5 +1,7 @@
 //! Finding and opening pull requests.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use http::Method;
 use serde::Serialize;
@@ -9,6 +11,9 @@ use super::response::Response;
 use crate::github::pull_request::{NewPullRequest, PullRequest};
 use crate::github::repo_name::RepoName;
 use crate::network::{Retries, Setback, backoff};
+
+/// A request that is on its way cannot be taken back, so an interrupt waits this long for its answer.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(20);
 
 /// The body of the request that opens a pull request.
 #[derive(Serialize)]
@@ -130,9 +135,14 @@ impl GitHub {
         request: &mut CreateRequest,
     ) -> Result<Response> {
         let path = format!("/repos/{repo}/pulls");
+        let network = &self.transport.network;
+        let mut transport = self.transport.clone();
+        transport.network = network.with_delayed_interrupt(TIME_TO_ANSWER);
         loop {
             let body = serde_json::to_value(&*request)?;
-            let response = self.send(&Method::POST, &path, Some(&body))?;
+            self.pause_between_writes()?;
+            network.interrupt.check()?;
+            let response = self.send_with_token(&transport, &Method::POST, &path, Some(&body))?;
 
             if request.draft && response.error_mentions("draft pull requests are not supported") {
                 // The title has to give the warning that the draft status would have given.

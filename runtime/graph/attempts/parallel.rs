@@ -233,7 +233,8 @@ fn drive_attempt(
     request: &Request,
 ) -> Result<()> {
     if run.state.dialogue.is_some() {
-        run.announce_resumption();
+        let by_command_line = false;
+        run.announce_resumption(by_command_line);
     }
     run.emit(Event::IssueRead {
         issue: run.state.issue.clone(),

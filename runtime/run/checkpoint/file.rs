@@ -22,6 +22,8 @@ pub struct StoppedRun {
     /// The GitHub server that the run was started for.
     pub server_url: String,
     pub journal: Journal,
+    /// Whether a person has opened the run from the command line.
+    pub by_command_line: bool,
 }
 
 impl StoppedRun {
@@ -41,6 +43,7 @@ impl StoppedRun {
             request: checkpoint.request,
             server_url: checkpoint.server_url,
             journal,
+            by_command_line: false,
         })
     }
 }

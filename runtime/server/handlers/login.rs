@@ -67,7 +67,8 @@ pub async fn log_in_with_token(State(service): ServiceState, body: Bytes) -> Rep
             401,
             "that is not the token",
             "It is the server's PATCHPROOF_API_TOKEN.",
-        ));
+        )
+        .with_message("That is not the token. Ask whoever runs the server for it."));
     }
     let cookie = service.authenticator.login_cookie(TOKEN_USER);
     Ok(with_cookie(cookie, json_response(200, &EmptyObject {})))

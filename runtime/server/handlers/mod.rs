@@ -4,12 +4,14 @@
 //! derived. The doc comments on a `ToSchema` or `IntoParams` type appear in that document too.
 
 pub mod dashboard;
+mod decision_terms;
 pub mod decisions;
 pub mod events;
 pub mod health;
 pub mod login;
 pub mod metrics;
 pub mod new_run;
+pub mod patches;
 pub mod runs;
 pub mod summary;
 pub mod webhook;

@@ -37,6 +37,9 @@ struct NewRun {
     base: Option<String>,
     #[schema(nullable = false, minimum = 1, maximum = 16)]
     attempts: Option<u32>,
+    /// Also have tests written without sight of the patch
+    #[serde(default)]
+    challenge: bool,
     /// Wait for approval before publishing
     #[serde(default)]
     confirm: bool,
@@ -129,6 +132,7 @@ fn parse_submission(service: &Service, body: &[u8], user: &str) -> Result<Submis
         path,
         base: new_run.base.filter(|base| !base.is_empty()),
         attempts,
+        challenge: new_run.challenge,
         needs_approval: new_run.confirm,
         trigger: None,
         delivery_id: None,
@@ -185,7 +189,10 @@ fn check_repository(service: &Service, repo: &RepoName) -> Result<(), Refusal> {
             403,
             format!("this server does not work on {repo}"),
             "Add it to `repositories` under [server].",
-        ));
+        )
+        .with_message(format!(
+            "This server does not work on {repo}. Ask whoever runs it to add that repository."
+        )));
     }
     Ok(())
 }
@@ -197,15 +204,16 @@ fn check_spending(service: &Service) -> Result<(), Refusal> {
             429,
             "today's spending limit is reached",
             "Try again after midnight UTC, or raise `daily_spend`.",
-        ));
+        ).with_message("Today's spending limit is reached. Try again after midnight UTC, or ask whoever runs the server to raise it."));
     }
     Ok(())
 }
 
 fn malformed(error: impl Into<String>) -> Refusal {
-    Refusal::new(
-        400,
-        error,
-        r#"Send JSON like {"repo": "owner/name", "issue": 42}, or an issue's URL as "issue"."#,
-    )
+    let error = error.into();
+    let message =
+        format!("No run was started, as {error}. Paste an issue's URL, or write owner/repo#42.");
+    let hint =
+        r#"Send JSON like {"repo": "owner/name", "issue": 42}, or an issue's URL as "issue"."#;
+    Refusal::new(400, error, hint).with_message(message)
 }

@@ -1,19 +1,18 @@
-//! Lists runs, and shows one run or its patch.
+//! Lists runs, and shows one run.
 
 use axum::extract::{Path, State};
 use axum::http::Uri;
-use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
 use serde::Serialize;
 use utoipa::{IntoParams, ToSchema};
 
+use crate::github::IssueReference;
 use crate::server::blocking::run_blocking;
 use crate::server::lookup::find_run;
 use crate::server::reply::{Refusal, Reply, json_response};
 use crate::server::request::query_parameters;
 use crate::server::run_json::{RunDetails, RunRow};
 use crate::server::service::{Service, ServiceState};
-use crate::store::ledger::Filter;
+use crate::store::ledger::{Filter, Search};
 
 // The schema of `ListQuery::limit` repeats these numbers.
 const DEFAULT_PAGE_SIZE: u32 = 50;
@@ -31,7 +30,7 @@ struct ListQuery {
     state: Option<String>,
     /// Only runs that are done, with this verdict
     verdict: Option<String>,
-    /// Part of the repository's name or of the title
+    /// Part of the repository's name or of the title; an issue, as repo#42 or by its URL; or a run's id
     q: Option<String>,
 }
 
@@ -72,6 +71,25 @@ fn parse_limit(text: &str) -> Result<u32, Refusal> {
     }
 }
 
+fn parse_search(text: &str) -> Search {
+    let text = text.trim();
+    Search {
+        text: text.to_owned(),
+        issue: issue_named_by(text),
+    }
+}
+
+/// Returns the end of a repository's name, which may be empty, and an issue's number.
+fn issue_named_by(text: &str) -> Option<(String, i64)> {
+    if let Some(reference) = IssueReference::parse(text) {
+        let repo = reference.repo.map(|repo| format!("/{repo}"));
+        return Some((repo.unwrap_or_default(), reference.number.try_into().ok()?));
+    }
+    // People also leave the owner out.
+    let (name, number) = text.rsplit_once('#')?;
+    Some((format!("/{}", name.trim()), number.parse().ok()?))
+}
+
 #[derive(Serialize, ToSchema)]
 struct RunPage {
     runs: Vec<RunRow>,
@@ -98,7 +116,7 @@ pub async fn list_runs(State(service): ServiceState, uri: Uri) -> Reply {
         before: query.before,
         state: query.state,
         result: query.verdict,
-        search: query.q,
+        search: parse_search(query.q.as_deref().unwrap_or_default()),
         // One run more than the page holds shows whether another page follows.
         limit: page_size + 1,
     };
@@ -133,39 +151,4 @@ pub async fn get_run(State(service): ServiceState, Path(run_id): Path<String>) -
 pub fn run_details_reply(service: &Service, run_id: &str) -> Reply {
     let run = find_run(service, run_id)?;
     Ok(json_response(200, &RunDetails::new(&run)))
-}
-
-#[utoipa::path(
-    get,
-    path = "/run/{id}/diff",
-    operation_id = "getDiff",
-    summary = "The patch so far",
-    params(("id" = String, Path)),
-    responses(
-        (
-            status = 200,
-            description = "As `git apply` takes it",
-            body = String,
-            content_type = "text/plain",
-        ),
-        (status = 401, description = "No login or token", body = Refusal),
-        (status = 404, description = "No such run", body = Refusal),
-    ),
-)]
-pub async fn get_diff(State(service): ServiceState, Path(run_id): Path<String>) -> Reply {
-    let patch = run_blocking(move || read_patch(&service, &run_id)).await?;
-    Ok(([(CONTENT_TYPE, "text/plain; charset=utf-8")], patch).into_response())
-}
-
-/// Returns a run's patch, which is empty if it has none yet. Secrets are redacted if it is UTF-8.
-fn read_patch(service: &Service, run_id: &str) -> Result<Vec<u8>, Refusal> {
-    // This refuses an unknown run, and an id that is really a path.
-    find_run(service, run_id)?;
-
-    let settings = service.run_settings();
-    let patch = settings.runs.read_file(run_id, "patch.diff")?;
-    match String::from_utf8(patch.unwrap_or_default()) {
-        Ok(text) => Ok(settings.redactor.redact(&text).into_bytes()),
-        Err(not_utf8) => Ok(not_utf8.into_bytes()),
-    }
 }

@@ -161,6 +161,7 @@ async fn handle_delivery(
         path: None,
         base: None,
         attempts: 1,
+        challenge: false,
         needs_approval: false,
         trigger: Some(request.trigger),
         delivery_id: Some(delivery_id),

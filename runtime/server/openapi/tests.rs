@@ -39,11 +39,12 @@ fn each_operation_keeps_its_path_its_id_and_its_statuses() {
             "get /runs listRuns 200 400 401",
             "get /run/{id} getRun 200 401 404",
             "get /run/{id}/diff getDiff 200 401 404",
+            "get /run/{id}/changes getChanges 200 401 404",
             "get /run/{id}/events getEvents 200 401 404",
-            "post /run/{id}/approve approveRun 200 401 404 409",
-            "post /run/{id}/reject rejectRun 200 401 404 409",
-            "post /run/{id}/cancel cancelRun 200 401 404 409",
-            "post /run/{id}/resume resumeRun 200 401 404 409",
+            "post /run/{id}/approve approveRun 200 400 401 404 409",
+            "post /run/{id}/reject rejectRun 200 400 401 404 409",
+            "post /run/{id}/cancel cancelRun 200 400 401 404 409",
+            "post /run/{id}/resume resumeRun 200 400 401 404 409",
             "post /webhook receiveWebhook 200 202 400 401 404 429",
             "get /summary getSummary 200 401",
             "get /metrics getMetrics 200 401",
@@ -59,7 +60,14 @@ fn the_schemas_keep_their_names_and_every_reference_leads_to_one() {
     let names = keys(&document["components"]["schemas"]);
     assert_eq!(
         names,
-        ["Delivery", "NewRun", "Refusal", "Run", "RunDetails"]
+        [
+            "Delivery",
+            "NewRun",
+            "Refusal",
+            "Run",
+            "RunDetails",
+            "Terms"
+        ]
     );
 
     for reference in document.to_string().split("#/components/schemas/").skip(1) {

@@ -63,6 +63,14 @@ pub struct LedgerEntry {
     pub summary: Summary,
 }
 
+impl LedgerEntry {
+    /// Returns the limit in US dollars that a person has given the run, in place of the server's.
+    pub(super) fn own_cost_limit(&self) -> Option<f64> {
+        let work: serde_json::Value = serde_json::from_str(self.work.as_deref()?).ok()?;
+        work["own_cost_limit"].as_f64()
+    }
+}
+
 /// The facts about a run's progress that the list of runs shows.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -29,7 +29,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 pub use entry::{LedgerEntry, PendingCommand, QueueState, Summary};
 pub use limits::SpendingLimits;
-pub use queries::{DailyTotals, Filter};
+pub use queries::{DailyTotals, Filter, Search};
 pub use queue::EnqueueOutcome;
 
 use super::sql::{self, Database, Transaction};
@@ -143,15 +143,25 @@ impl Ledger {
         })
     }
 
+    /// Replaces the result and the reason of a run that was cancelled while it was publishing.
+    pub fn correct_cancellation(
+        &self,
+        entry: &LedgerEntry,
+        result: &str,
+        reason: &str,
+    ) -> Result<bool> {
+        queue::correct_cancellation(&*self.database, entry, result, reason)
+    }
+
     /// Queues a run for publishing if it is awaiting approval. Returns whether it was.
     pub fn approve(&self, run_id: &str) -> Result<bool> {
         queue::approve(&*self.database, run_id)
     }
 
     /// Queues one of the server's runs again, if it is done and has no cancellation pending.
-    /// Returns whether it was queued.
-    pub fn reopen(&self, run_id: &str) -> Result<bool> {
-        queue::reopen(&*self.database, run_id)
+    /// `work` replaces its request. Returns whether it was queued.
+    pub fn reopen(&self, run_id: &str, work: &str) -> Result<bool> {
+        queue::reopen(&*self.database, run_id, work)
     }
 
     /// Lists the runs for which `command` has yet to be carried out, with the oldest first. Only
@@ -188,6 +198,20 @@ impl Ledger {
                 rows::upsert_cli_run(transaction, entry)?;
             }
             Ok(())
+        })
+    }
+
+    /// Gives one of the server's runs the `state` and the `summary` that the command line has brought
+    /// it to, as a start with `turn`. It does nothing if the run is queued or has a later start.
+    pub fn record_takeover(
+        &self,
+        run_id: &str,
+        turn: i64,
+        state: QueueState,
+        summary: &Summary,
+    ) -> Result<()> {
+        self.in_transaction(|transaction| {
+            rows::record_takeover(transaction, run_id, turn, state, summary)
         })
     }
 

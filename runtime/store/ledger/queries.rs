@@ -9,6 +9,8 @@ use super::rows::{SELECT_RUN, parse_entry};
 use crate::store::sql::{Database, parse_rows};
 
 const MICROSECONDS_PER_DAY: i64 = 86_400_000_000;
+/// A shorter text would be part of some run's id by chance.
+const MIN_ID_PART_BYTES: usize = 6;
 
 /// Selects one page of the list of runs. A run must meet every condition that is set.
 #[derive(Default)]
@@ -18,10 +20,18 @@ pub struct Filter {
     pub state: Option<String>,
     /// The run must be done, and have this result.
     pub result: Option<String>,
-    /// The repository's name or the title must contain this text, in any letter case.
-    pub search: Option<String>,
+    pub search: Search,
     /// The page has at most this many runs.
     pub limit: u32,
+}
+
+/// A run is found if it matches in any of these ways, in any letter case.
+#[derive(Default)]
+pub struct Search {
+    /// The repository's name or the title contains this, or the run's id begins or ends with it.
+    pub text: String,
+    /// The run is on the issue of this number, in a repository whose name ends with this.
+    pub issue: Option<(String, i64)>,
 }
 
 /// The totals of the runs that were created on one day and have the same state and result.
@@ -45,7 +55,13 @@ pub fn get(database: &dyn Database, run_id: &str) -> Result<Option<LedgerEntry>>
 /// Lists the runs that match `filter`, with the newest first.
 pub fn list(database: &dyn Database, filter: &Filter) -> Result<Vec<LedgerEntry>> {
     let (before_created, before_run_id) = page_boundary(database, filter.before.as_deref())?;
-    let search = escape_for_like(filter.search.as_deref().unwrap_or_default());
+    let text = escape_for_like(&filter.search.text.to_lowercase());
+    let id_part = if text.len() >= MIN_ID_PART_BYTES {
+        &text
+    } else {
+        ""
+    };
+    let (repo_ending, issue) = filter.search.issue.clone().unwrap_or((String::new(), -1));
 
     // An empty string stands for a condition that is not set.
     let statement = "SELECT run_id, created, origin, kind, repo, issue, state, title, result,
@@ -54,15 +70,22 @@ pub fn list(database: &dyn Database, filter: &Filter) -> Result<Vec<LedgerEntry>
         WHERE (created, run_id) < ($1, $2)
             AND ($3 = '' OR state = $3)
             AND ($6 = '' OR result = $6 AND state = 'done')
-            AND lower(repo || ' ' || COALESCE(title, '')) LIKE lower($4) ESCAPE '!'
+            AND (lower(repo || ' ' || COALESCE(title, '')) LIKE $4 ESCAPE '!'
+                OR $7 <> '' AND (run_id LIKE $7 || '%' ESCAPE '!' OR run_id LIKE '%' || $7 ESCAPE '!')
+                OR issue = $8 AND '/' || lower(repo) LIKE $9 ESCAPE '!'
+                OR pr_url = $10)
         ORDER BY created DESC, run_id DESC LIMIT $5";
     let parameters = [
         json!(before_created),
         json!(before_run_id),
         json!(filter.state.as_deref().unwrap_or_default()),
-        json!(format!("%{search}%")),
+        json!(format!("%{text}%")),
         json!(filter.limit),
         json!(filter.result.as_deref().unwrap_or_default()),
+        json!(id_part),
+        json!(issue),
+        json!(format!("%{}", escape_for_like(&repo_ending.to_lowercase()))),
+        json!(filter.search.text),
     ];
     parse_rows(database.rows(statement, &parameters)?)
 }

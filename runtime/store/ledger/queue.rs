@@ -144,6 +144,10 @@ pub fn mark_running(
     turn: i64,
 ) -> Result<Option<LedgerEntry>> {
     let cost_so_far = entry.summary.cost_usd.unwrap_or(0.0);
+    let limits = SpendingLimits {
+        per_run: entry.own_cost_limit().unwrap_or(limits.per_run),
+        ..limits
+    };
     let cost_limit = limits.cost_limit(cost_so_far, available_usd);
 
     let statement = "UPDATE patchproof_runs
@@ -226,12 +230,29 @@ pub fn approve(database: &dyn Database, run_id: &str) -> Result<bool> {
     Ok(!updated_rows.is_empty())
 }
 
-pub fn reopen(database: &dyn Database, run_id: &str) -> Result<bool> {
+pub fn correct_cancellation(
+    database: &dyn Database,
+    entry: &LedgerEntry,
+    result: &str,
+    reason: &str,
+) -> Result<bool> {
+    let statement = "UPDATE patchproof_runs SET result = $3, reason = $4
+        WHERE run_id = $1 AND turn = $2 AND result = 'cancelled' RETURNING run_id";
+    let parameters = [
+        json!(entry.run_id),
+        json!(entry.turn),
+        json!(result),
+        json!(reason),
+    ];
+    Ok(!database.rows(statement, &parameters)?.is_empty())
+}
+
+pub fn reopen(database: &dyn Database, run_id: &str, work: &str) -> Result<bool> {
     let statement = "UPDATE patchproof_runs
-        SET state = 'queued', result = NULL, command = 'start', execution = NULL
+        SET state = 'queued', result = NULL, command = 'start', execution = NULL, work = $2
         WHERE run_id = $1 AND state = 'done' AND command IS NULL AND work IS NOT NULL
         RETURNING run_id";
-    let updated_rows = database.rows(statement, &[json!(run_id)])?;
+    let updated_rows = database.rows(statement, &[json!(run_id), json!(work)])?;
     Ok(!updated_rows.is_empty())
 }
 

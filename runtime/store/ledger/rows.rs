@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::entry::{LedgerEntry, Summary};
+use super::entry::{LedgerEntry, QueueState, Summary};
 use crate::store::sql::{Database, Transaction, parse_rows};
 
 /// This statement selects the row of the run `$1`.
@@ -82,6 +82,23 @@ pub fn upsert_cli_run(transaction: &mut dyn Transaction, entry: &LedgerEntry) ->
     let is_cli_run = !transaction.rows(statement, &parameters)?.is_empty();
     if is_cli_run {
         update_summary(transaction, &entry.run_id, &entry.summary)?;
+    }
+    Ok(())
+}
+
+pub fn record_takeover(
+    transaction: &mut dyn Transaction,
+    run_id: &str,
+    turn: i64,
+    state: QueueState,
+    summary: &Summary,
+) -> Result<()> {
+    // The server pays for nothing of this start, so it reserves no money for it.
+    let statement = "UPDATE patchproof_runs SET state = $2, turn = $3, allowance = 0
+        WHERE run_id = $1 AND state <> 'queued' AND turn < $3 RETURNING run_id";
+    let parameters = [json!(run_id), json!(state), json!(turn)];
+    if !transaction.rows(statement, &parameters)?.is_empty() {
+        update_summary(transaction, run_id, summary)?;
     }
     Ok(())
 }

@@ -54,6 +54,8 @@ pub struct State {
     pub reviews: Reviews,
     /// Whether opening a draft pull request fails.
     pub refuses_drafts: bool,
+    /// This is called when a pull request is next asked for, and the answer waits for it.
+    pub before_opening_pull: Option<Box<dyn FnOnce() + Send>>,
     /// Every pull request is refused with 403 and this message.
     pub pull_request_refusal: Option<&'static str>,
     /// Whether writing a comment or a reply is refused, as it is for a fork's workflow.
@@ -196,6 +198,10 @@ impl State {
         }
         if let Some(id) = route.strip_prefix("PATCH /issues/comments/") {
             return self.edit_comment(id.parse().unwrap(), request);
+        }
+
+        if let Some(wait) = self.before_opening_pull.take_if(|_| route == "POST /pulls") {
+            wait();
         }
 
         match route {
