@@ -1,5 +1,6 @@
 # Fails a pull request that breaks or loses a test. It needs no model and no secret.
-# Replace OWNER and COMMIT with Patchproof's, and make `patchproof` a required check of your branch.
+# Replace OWNER and COMMIT with those of a release of Patchproof, and `main` with your default branch.
+# Then require the status check `patchproof` in that branch's rules.
 name: Verify
 
 on:
