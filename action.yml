@@ -75,6 +75,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/action/cache"'
       env:
         INPUT_CACHE: ${{ inputs.cache }}
+        INPUT_COMMAND: ${{ inputs.command }}
     - id: restore
       if: steps.cache.outputs.restores == 'true'
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5

@@ -25,7 +25,8 @@ export function reachedLimit(run, turnCount) {
   if (!limit || run.verdict !== "failed" || !run.can_resume) {
     return null;
   }
-  const suggestion = Math.max(1, Math.ceil(2 * limit.used(run, turnCount)));
+  // The turns of a run's attempts are not counted here, and no suggestion is better than a low one.
+  const suggestion = Math.ceil(2 * limit.used(run, turnCount)) || null;
   return { field: limit.field, label: limit.label, suggestion };
 }
 

@@ -11,11 +11,11 @@ const MODE_NAMES = {
   160000: "submodule",
 };
 
-// Format characters, line and paragraph separators, control characters other than a tab, and a
-// carriage return inside a line.
-const HIDDEN_IN_LINE = /[\p{Cf}\p{Zl}\p{Zp}]|(?![\t\r])\p{Cc}|\r(?!$)/gu;
+// Characters that are drawn as nothing, line and paragraph separators, control characters other
+// than a tab, and a carriage return inside a line.
+const HIDDEN_IN_LINE = /[\p{DI}\p{Cf}\p{Zl}\p{Zp}]|(?![\t\r])\p{Cc}|\r(?!$)/gu;
 // In a path, any blank can mislead, apart from a plain space within it.
-const HIDDEN_IN_PATH = /[\p{Cf}\p{Cc}]|(?! )\p{Z}|^ | $/gu;
+const HIDDEN_IN_PATH = /[\p{DI}\p{Cf}\p{Cc}]|(?! )\p{Z}|^ | $/gu;
 
 /** Returns a `{ path, line, text }` for each surviving mutant and each echo. */
 export function lineNotesOf(evidence) {

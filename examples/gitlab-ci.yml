@@ -8,8 +8,9 @@ patchproof:
     # The whole history is needed to find where the change branched off.
     GIT_DEPTH: "0"
   script:
+    - git fetch --quiet origin "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
     - >-
-      patchproof verify --head HEAD --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --require no-worse
+      patchproof verify --head HEAD --base FETCH_HEAD --require no-worse
       --title="$CI_MERGE_REQUEST_TITLE" --labels="$CI_MERGE_REQUEST_LABELS"
       --junit patchproof.xml --markdown patchproof.md
   artifacts:

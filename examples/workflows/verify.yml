@@ -15,18 +15,21 @@ permissions: {}
 
 jobs:
   patchproof:
+    if: github.event.pull_request.state != 'closed'
     runs-on: ubuntu-latest
     timeout-minutes: 90
     permissions:
       contents: read
       pull-requests: read
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           # A shallow checkout works too, but cannot use the cache that a push has filled.
           fetch-depth: 0
           persist-credentials: false
       - uses: OWNER/patchproof@COMMIT
+        # The job on a push only fills the cache, so a test that fails there does not fail it.
+        continue-on-error: ${{ github.event_name == 'push' }}
         with:
           command: ${{ github.event_name == 'push' && 'test' || 'verify' }}
           require: no-worse

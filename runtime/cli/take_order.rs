@@ -60,12 +60,16 @@ fn start_or_resume(process: &Process, terminal: &mut Terminal) -> Result<Outcome
         if order.approved {
             let asks_first = false;
             graph::reopen_for_publishing(&mut stopped, asks_first)?;
+            stopped.request.is_approved = true;
+        } else {
+            // A `runs publish` that did not finish must not stand in for an approval.
+            stopped.request.goal = order.request.goal;
         }
         stopped_run = Some(stopped);
-    } else if order.approved {
-        // A new start would publish a patch that nobody has seen.
+    } else if order.approved || order.has_spent {
+        // A new start would pay for the model again, and could publish a patch that nobody has seen.
         return Err(FailureKind::External.error(
-            "the approved patch has been removed, so nothing was published",
+            "the run's files have been removed, so nothing was published",
             "Start a new run.",
         ));
     }

@@ -1,16 +1,25 @@
 //! Finds out whether the working tree is worse than its base, for the hooks of agents and of git.
 
+use std::path::Path;
+use std::time::{Duration, Instant};
+
 use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use super::verify::{Change, OpenedChange, VerifyRequest, verify};
-use crate::evidence::{Evidence, Finding};
+use crate::evidence::{self, Evidence, Finding};
 use crate::failure::{Failure, FailureKind};
-use crate::run::{Location, Session};
+use crate::run::{Location, Outcome, Session};
 use crate::store::write_atomically;
 use crate::text;
 
-/// This file in the repository's cache names the last pair of trees in which no harm was found.
-const LAST_PASS_FILE: &str = "last-harmless-trees";
+/// This file in the repository's cache holds the last answer.
+const LAST_ANSWER_FILE: &str = "hook-answer.json";
+/// An answer other than a pass may have a cause outside the trees, which the user can mend. So it is
+/// kept only if it took long to get, and only for a while.
+const MIN_TIME_TO_KEEP: Duration = Duration::from_secs(10);
+const MAX_FAILURE_AGE: SignedDuration = SignedDuration::from_mins(10);
 const MAX_LISTED_TESTS: usize = 5;
 const MAX_LINE_BYTES: usize = 200;
 
@@ -22,55 +31,117 @@ pub struct Harm {
     pub lines: Vec<String>,
 }
 
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+enum Answer {
+    NoHarm,
+    Harm(Vec<String>),
+    Unknown {
+        reason: String,
+        hint: Option<String>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredAnswer {
+    /// This names the trees and the flags.
+    key: String,
+    taken_at: Timestamp,
+    answer: Answer,
+}
+
 /// Returns the harm, if there is any. An error means that Patchproof cannot tell.
 ///
-/// It starts no sandbox if the working tree is its base, or is as it was when it last passed.
+/// It starts no sandbox if the working tree is its base, or is as it was for the last answer.
 pub fn find_harm(session: Session, location: &Location) -> Result<Option<Harm>> {
     let change = OpenedChange::open(session, &Change::WorkingTree, location)?;
     let (base, after) = change.read_trees(session, &Change::WorkingTree)?;
-    let is_narrow = session.settings.flags.only_related_tests;
-    let trees = format!("{} {} {is_narrow}", base.id(), after.id());
-    let last_pass_file = change.repository.objects.folder().join(LAST_PASS_FILE);
-    let has_passed = std::fs::read_to_string(&last_pass_file).is_ok_and(|text| text == trees);
-    if base.id() == after.id() || has_passed {
+    if base.id() == after.id() {
         return Ok(None);
     }
 
-    let request = VerifyRequest::new(Change::WorkingTree, location.clone());
-    let outcome = verify(session, &request)?.outcome;
-    let Some(evidence) = &outcome.evidence else {
-        let failure = Failure {
-            kind: FailureKind::External,
-            message: outcome.reason,
-            hint: outcome.hint,
-        };
-        return Err(failure.into());
+    let tree_id = after.id().to_string();
+    let flags = &session.settings.flags;
+    let key = serde_json::to_string(&(
+        base.id().to_string(),
+        &tree_id,
+        flags,
+        flags.only_related_tests,
+    ))?;
+    let file = change.repository.objects.folder().join(LAST_ANSWER_FILE);
+    let answer = match recall_answer(&file, &key) {
+        Some(answer) => answer,
+        None => {
+            let started = Instant::now();
+            let request = VerifyRequest::new(Change::WorkingTree, location.clone());
+            let outcome = verify(session, &request)?.outcome;
+            session.check_interrupt()?;
+
+            // The user may have edited a file between the two readings of the working tree.
+            let provenance = outcome
+                .evidence
+                .as_ref()
+                .and_then(|it| it.provenance.as_ref());
+            let is_same_tree = provenance.is_none_or(|it| it.trees.after == tree_id);
+            let answer = answer_for(outcome);
+            if is_same_tree && (answer == Answer::NoHarm || started.elapsed() >= MIN_TIME_TO_KEEP) {
+                store_answer(&file, key, answer.clone());
+            }
+            answer
+        }
     };
 
-    let lines = harm_lines(evidence);
+    match answer {
+        Answer::NoHarm => Ok(None),
+        Answer::Harm(lines) => Ok(Some(Harm { tree_id, lines })),
+        Answer::Unknown { reason, hint } => Err(Failure {
+            kind: FailureKind::External,
+            message: reason,
+            hint,
+        }
+        .into()),
+    }
+}
+
+fn recall_answer(file: &Path, key: &str) -> Option<Answer> {
+    let stored: StoredAnswer = serde_json::from_slice(&std::fs::read(file).ok()?).ok()?;
+    let age = Timestamp::now().duration_since(stored.taken_at);
+    let is_current = stored.answer == Answer::NoHarm || age.abs() < MAX_FAILURE_AGE;
+    (stored.key == key && is_current).then_some(stored.answer)
+}
+
+/// A failure is ignored, because the stored answer only saves time.
+fn store_answer(file: &Path, key: String, answer: Answer) {
+    let stored = StoredAnswer {
+        key,
+        taken_at: Timestamp::now(),
+        answer,
+    };
+    if let Ok(json) = serde_json::to_vec(&stored) {
+        let _ = write_atomically(file, &json);
+    }
+}
+
+fn answer_for(outcome: Outcome) -> Answer {
+    let Outcome { reason, hint, .. } = outcome;
+    let Some(evidence) = outcome.evidence else {
+        return Answer::Unknown { reason, hint };
+    };
+
+    let lines = harm_lines(&evidence);
     if lines.is_empty() {
-        if evidence.too_slow {
-            let message = "the tests need more than their time limit";
-            return Err(FailureKind::External.error(message, "Raise SANDBOX_TIMEOUT."));
-        }
-        // The user may have edited a file between the two readings of the working tree.
-        let provenance = evidence.provenance.as_ref();
-        if provenance.is_some_and(|it| it.trees.after == after.id().to_string()) {
-            write_atomically(&last_pass_file, trees.as_bytes())?;
-        }
-        return Ok(None);
+        return match evidence::objection(&evidence) {
+            Some(_) => Answer::Unknown { reason, hint },
+            None => Answer::NoHarm,
+        };
     }
     if !evidence.not_installed.is_empty() {
         let files = text::truncate(&evidence.not_installed.join(", "), MAX_LINE_BYTES);
-        return Err(FailureKind::Usage.error(
-            format!("tests fail, but the dependencies in {files} were not installed for them"),
-            "Add --allow-new-deps to the hook's command.",
-        ));
+        return Answer::Unknown {
+            reason: format!("tests fail, but the dependencies in {files} were not installed"),
+            hint: Some("Add --allow-new-deps to the hook's command.".into()),
+        };
     }
-    Ok(Some(Harm {
-        tree_id: after.id().to_string(),
-        lines,
-    }))
+    Answer::Harm(lines)
 }
 
 fn harm_lines(evidence: &Evidence) -> Vec<String> {

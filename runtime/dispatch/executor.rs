@@ -13,6 +13,7 @@ use crate::config::Settings;
 use crate::github::{CommentThread, GitHub, RepoName};
 use crate::network::{Interrupt, Network};
 use crate::publishing::{ERROR_COMMENT, STATUS_COMMENT_MARK};
+use crate::run::{History, Stage};
 use crate::store::StoredRun;
 use crate::store::ledger::{Ledger, LedgerEntry, QueueState, SpendingLimits, Summary};
 
@@ -45,6 +46,7 @@ impl RunExecutor {
         let mut request = QueuedRequest::parse(entry.work.as_deref().unwrap_or_default())?;
         request.flags.limits.cost = Some(entry.cost_limit_usd);
         request.approved = entry.approved > 0;
+        request.has_spent = entry.summary.tokens > 0;
         request.turn = entry.turn;
 
         tracing::info!(
@@ -171,33 +173,46 @@ impl RunExecutor {
         Ok(state)
     }
 
-    /// A cancellation cannot undo what GitHub has accepted, so the row has to say what that was.
+    /// Says in a cancelled run's row how far the run had come with publishing.
     fn record_push_before_cancellation(
         &self,
         entry: &LedgerEntry,
         outcome: &ProcessOutcome,
     ) -> Result<()> {
-        let Some(branch) = &outcome.branch else {
-            return Ok(());
-        };
-        match (outcome.status.as_deref(), &outcome.pr_url) {
-            (Some(status @ ("verified" | "unverified")), Some(url)) => {
+        let status = outcome.status.as_deref().unwrap_or_default();
+        let reason = match (&outcome.branch, &outcome.pr_url) {
+            (Some(_), Some(url)) if matches!(status, "verified" | "unverified") => {
                 let reason = "The cancellation came too late, and the change is published. \
                               To take it back, close or revert it on GitHub.";
                 if self.ledger.correct_cancellation(entry, status, reason)? {
                     self.comment_on_issue(entry, &format!("{reason} {url}"));
                 }
+                return Ok(());
             }
-            _ => {
-                let reason = format!(
-                    "It was cancelled after it had pushed the branch {branch}. GitHub has not \
-                     confirmed a pull request from it."
-                );
-                self.ledger
-                    .correct_cancellation(entry, "cancelled", &reason)?;
+            (Some(_), Some(url)) => format!("It was cancelled after it had pushed to {url}."),
+            (Some(branch), None) => format!(
+                "It was cancelled after it had pushed the branch {branch}. GitHub has not \
+                 confirmed a pull request from it."
+            ),
+            (None, _) if outcome.is_error() && self.was_publishing(entry) => {
+                "It was cancelled while it was publishing. It has opened no pull request, but \
+                 its commit may have reached GitHub."
+                    .into()
             }
-        }
+            (None, _) => return Ok(()),
+        };
+        self.ledger
+            .correct_cancellation(entry, "cancelled", &reason)?;
         Ok(())
+    }
+
+    fn was_publishing(&self, entry: &LedgerEntry) -> bool {
+        let history = History::read(&StoredRun::new(&self.settings.runs, &entry.run_id));
+        history.is_ok_and(|it| {
+            it.stages
+                .last()
+                .is_some_and(|last| last.stage == Stage::Publish)
+        })
     }
 
     /// Sets the status comment on a run's issue, for a run that has no process to do so. It does

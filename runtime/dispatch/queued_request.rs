@@ -21,6 +21,9 @@ pub struct QueuedRequest {
     pub flags: Flags,
     /// Whether a person has approved publishing the patch.
     pub approved: bool,
+    /// Whether an earlier start has called the model, so that the run must not begin anew.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_spent: bool,
     /// This identifies one start of the run. A start with a higher turn takes the run over.
     pub turn: i64,
     /// A person has given the run this limit in US dollars. The ledger reads it by its name.
@@ -37,6 +40,7 @@ impl QueuedRequest {
             request,
             flags,
             approved: false,
+            has_spent: false,
             turn: 0,
             own_cost_limit: None,
         }

@@ -199,6 +199,9 @@ pub struct Evidence {
     /// The patch affects a suite in each of these folders that no runner was set up for.
     #[serde(default)]
     pub untested_projects: Vec<String>,
+    /// The patch moves each of these submodules to a commit whose files could not be read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub untested_submodules: Vec<String>,
     /// The patch changes how set-up is done in these places, and the base's way was used.
     #[serde(default)]
     pub changed_recipe: Vec<String>,

@@ -62,4 +62,4 @@ pub use similarity::words;
 pub use strength::{Echo, Mutant};
 pub use suite::{BuildFailure, Case, CaseStatus, Counts, Suite};
 pub use suite_report::suite_text;
-pub use verdict::{Verdict, verdict};
+pub use verdict::{Verdict, objection, verdict};

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::change_kind::ChangeKind;
 use super::findings::Evidence;
+use super::observations::Observations;
 use super::verdict::objection;
 use crate::text::pluralize;
 
@@ -45,13 +46,7 @@ pub struct RequirementResult {
 }
 
 impl RequirementResult {
-    /// `untested_submodule` is one that the change moves, and whose files could not be read.
-    pub fn judge(
-        evidence: &Evidence,
-        name: Requirement,
-        source: RequirementSource,
-        untested_submodule: Option<&str>,
-    ) -> Self {
+    pub fn judge(evidence: &Evidence, name: Requirement, source: RequirementSource) -> Self {
         let mut result = Self {
             name,
             source,
@@ -67,7 +62,7 @@ impl RequirementResult {
             return result;
         }
 
-        let doubt = doubt_about_no_worse(evidence, untested_submodule);
+        let doubt = doubt_about_no_worse(evidence);
         result.met = name == Requirement::NoWorse && doubt.is_none();
         if !evidence.is_harmless {
             let finding = doubt.unwrap_or_else(|| describe_no_harm(evidence));
@@ -115,25 +110,47 @@ impl RequirementResult {
 }
 
 /// Says why tests that found no harm still do not show that there is none.
-fn doubt_about_no_worse(evidence: &Evidence, untested_submodule: Option<&str>) -> Option<String> {
+fn doubt_about_no_worse(evidence: &Evidence) -> Option<String> {
     if evidence.is_harmless {
         return None;
     }
-    if let Some(folder) = untested_submodule {
-        return Some(format!(
-            "It moves the submodule {folder}, and was tested without that submodule's files."
-        ));
+    if evidence.scope == Evidence::SCOPE_RELATED && !evidence.is_scope_chosen {
+        let doubt = "The whole suite is too slow for its time limit, so only the related tests \
+                     ran. Raise SANDBOX_TIMEOUT, or accept that with --scope related.";
+        return Some(doubt.into());
     }
-    (evidence.after.passed == 0)
-        .then(|| "No test passes, so nothing shows that it does no harm.".into())
+    if evidence.after.passed == 0 {
+        return Some("No test passes, so nothing shows that it does no harm.".into());
+    }
+    let mut projects = evidence.measurement.iter().flat_map(|it| &it.projects);
+    let project = projects.find(|project| has_only_failures(project))?;
+    Some(format!(
+        "No test passes in {}, so nothing shows that it does no harm there.",
+        project.project.label()
+    ))
+}
+
+/// A further suite may be one that cannot pass here, so only a project's main one counts.
+fn has_only_failures(observations: &Observations) -> bool {
+    let counts = observations.full_after_run().map(|run| run.suite.counts());
+    observations.project.suite.is_none()
+        && counts.is_some_and(|counts| counts.passed == 0 && counts.failed + counts.unbuilt > 0)
 }
 
 fn describe_no_harm(evidence: &Evidence) -> String {
-    if evidence.changed.is_empty() {
-        return "No test is broken or lost.".into();
+    let mut text = "No test is broken or lost.".to_owned();
+    if !evidence.changed.is_empty() {
+        let tests = pluralize(evidence.changed.len(), "test");
+        text += &format!(" It changes the expectations of {tests}.");
     }
-    let tests = pluralize(evidence.changed.len(), "test");
-    format!("No test is broken or lost, but it changes the expectations of {tests}.")
+    // A test that is removed and would still pass is not lost, but a reviewer should know of it.
+    if let Some(count @ 1..) = evidence.base.passed.checked_sub(evidence.after.passed) {
+        text += &format!(
+            " It has {} than the base.",
+            pluralize(count, "fewer passing test")
+        );
+    }
+    text
 }
 
 #[cfg(test)]
@@ -151,7 +168,7 @@ mod tests {
             ..Evidence::default()
         };
         change(&mut evidence);
-        RequirementResult::judge(&evidence, name, RequirementSource::Flag, None).met
+        RequirementResult::judge(&evidence, name, RequirementSource::Flag).met
     }
 
     #[test]
@@ -173,7 +190,7 @@ mod tests {
 
     #[test]
     fn no_worse_refuses_a_change_that_does_harm_or_was_not_tested_in_full() {
-        let changes: [fn(&mut Evidence); 12] = [
+        let changes: [fn(&mut Evidence); 14] = [
             |evidence| evidence.broken.push(Finding::default()),
             |evidence| evidence.lost.push(Finding::default()),
             |evidence| evidence.unreached.push(Finding::default()),
@@ -184,6 +201,8 @@ mod tests {
             |evidence| evidence.changed_recipe.push("workflow".into()),
             |evidence| evidence.stale_generated.push("parser".into()),
             |evidence| evidence.unproven_checks.push("lint".into()),
+            |evidence| evidence.untested_submodules.push("vendor".into()),
+            |evidence| evidence.scope = Evidence::SCOPE_RELATED.into(),
             |evidence| evidence.after.passed = 0,
             |evidence| evidence.code_files.clear(),
         ];

@@ -41,7 +41,7 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
 
 /// Returns the verdict on a patch that does harm or was not tested in full, whatever it fixes. The
 /// first rule that applies decides.
-pub(super) fn objection(evidence: &Evidence) -> Option<(Verdict, String)> {
+pub fn objection(evidence: &Evidence) -> Option<(Verdict, String)> {
     if evidence.is_patch_empty() {
         return Some((Verdict::Failed, "The patch is empty.".into()));
     }
@@ -89,6 +89,14 @@ pub(super) fn objection(evidence: &Evidence) -> Option<(Verdict, String)> {
         let reason = format!(
             "The patch affects a test suite that did not run (in {project}{others}). Either the \
              base lacks that suite, or it needs a test command in patchproof.toml."
+        );
+        return Some((Verdict::Unverified, reason));
+    }
+
+    if let Some(folder) = evidence.untested_submodules.first() {
+        let reason = format!(
+            "The patch moves the submodule {folder}, and was tested without its files. Run \
+             `git submodule update --init` in a clone of the change, and verify it there."
         );
         return Some((Verdict::Unverified, reason));
     }

@@ -179,7 +179,7 @@ fn run_stage(
             let models_and_sandbox = resources.take_models_and_sandbox()?;
             attempts::run(run, resources.repository()?, models_and_sandbox, request)?;
         }
-        Stage::Publish => publish::run(run, resources.repository()?, request.force)?,
+        Stage::Publish => publish::run(run, resources.repository()?, request)?,
         // The cycles begin with this stage, and run all stages up to publishing.
         Stage::LoadContext => {
             let models_and_sandbox = resources.take_models_and_sandbox()?;

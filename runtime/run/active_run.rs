@@ -255,3 +255,23 @@ impl<'a> Run<'a> {
         checkpoint::stored_patched_tree(&self.stored(), &self.state, parent)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::run::released_samples;
+
+    #[test]
+    fn released_observations_are_written_back_whole() {
+        for text in released_samples::read(OBSERVATIONS_FILE) {
+            let released: Value = serde_json::from_str(&text).unwrap();
+
+            let measurement: Measurement = serde_json::from_str(&text).unwrap();
+
+            let written = serde_json::to_value(&measurement).unwrap();
+            released_samples::assert_nothing_lost(&released, &written, "observations");
+        }
+    }
+}

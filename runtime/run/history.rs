@@ -155,18 +155,20 @@ impl History {
         final_outcome(&self.entries)
     }
 
-    /// If the command line was the last to resume the run, this is when it did.
-    pub fn resumed_by_command_line_at(&self) -> Option<Timestamp> {
-        let mut entries = self.entries.iter().rev();
-        let entry = entries.find(|entry| matches!(entry.event, Event::Resumed { .. }))?;
-        let is_by_command_line = matches!(
-            entry.event,
-            Event::Resumed {
-                by_command_line: true,
-                ..
-            }
-        );
-        entry.at.filter(|_| is_by_command_line)
+    /// If the command line was the last to resume the run, this is the time of its latest event.
+    /// An outcome that was only given again does not count.
+    pub fn worked_on_by_command_line_at(&self) -> Option<Timestamp> {
+        let is_resumption = |entry: &JournalEntry| matches!(entry.event, Event::Resumed { .. });
+        let entries = &self.entries[self.entries.iter().rposition(is_resumption)?..];
+        let Event::Resumed {
+            by_command_line: true,
+            ..
+        } = entries[0].event
+        else {
+            return None;
+        };
+        let is_end = |entry: &&JournalEntry| matches!(entry.event, Event::Finished { .. });
+        entries.iter().find(is_end).or(entries.last())?.at
     }
 
     /// The object that the run's `--json` printed, if the run has ended.

@@ -26,6 +26,9 @@ pub struct Request {
     /// The event on GitHub that asked for the run, if one did.
     #[serde(default)]
     pub trigger: Option<Trigger>,
+    /// Whether this start publishes a patch that a person has approved on a server.
+    #[serde(skip)]
+    pub is_approved: bool,
     /// Recorded replies that stand in for a model. Such a run cannot be resumed.
     #[serde(skip)]
     pub recording: Option<Recording>,
@@ -83,6 +86,7 @@ impl Request {
             attempts: 1,
             challenge: false,
             trigger: None,
+            is_approved: false,
             recording: None,
         }
     }

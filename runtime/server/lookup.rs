@@ -76,7 +76,7 @@ pub fn find_run(service: &Service, run_id: &str) -> Result<FoundRun, Refusal> {
     let is_server_run = from_ledger.as_ref().is_some_and(|it| it.origin != "cli");
     if is_server_run
         && let Some(history) = &history
-        && history.resumed_by_command_line_at().is_some()
+        && history.worked_on_by_command_line_at().is_some()
     {
         record_takeover(service.ledger(), history)?;
         from_ledger = service.ledger().get(run_id)?;

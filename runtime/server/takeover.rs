@@ -8,16 +8,13 @@ use crate::store::ledger::{Ledger, QueueState};
 
 /// Returns whether the command line is working on the run now.
 pub fn is_held_by_command_line(history: &History) -> bool {
-    history.status == HistoryStatus::Running && history.resumed_by_command_line_at().is_some()
+    history.status == HistoryStatus::Running && history.worked_on_by_command_line_at().is_some()
 }
 
 /// Copies to the ledger what the command line has done with a run. Once it has ended, this changes
 /// nothing more, so a later decision on the server stands.
 pub fn record_takeover(ledger: &Ledger, history: &History) -> Result<()> {
-    if history.resumed_by_command_line_at().is_none() {
-        return Ok(());
-    }
-    let Some(last_time) = history.entries.last().and_then(|entry| entry.at) else {
+    let Some(last_time) = history.worked_on_by_command_line_at() else {
         return Ok(());
     };
 

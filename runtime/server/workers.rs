@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::takeover::record_takeover;
 use crate::dispatch::{MAX_STARTS, ProcessOutcome, QueueSignal, RunExecutor};
 use crate::network::Interrupt;
+use crate::run::History;
 use crate::store::StoredRun;
 use crate::store::ledger::{LedgerEntry, PendingCommand, QueueState, SpendingLimits};
 
@@ -155,7 +157,7 @@ fn supervise_run(executor: &RunExecutor, entry: &LedgerEntry, stop: &Interrupt) 
         while stored.is_running() && !stop.is_raised() {
             std::thread::sleep(PROCESS_POLL_INTERVAL);
         }
-        if stop.is_raised() {
+        if stop.is_raised() || was_taken_over(executor, entry, &stored)? {
             return Ok(());
         }
         if let Some(outcome) = executor.execute(entry, stop)? {
@@ -169,6 +171,15 @@ fn supervise_run(executor: &RunExecutor, entry: &LedgerEntry, stop: &Interrupt) 
         executor.record_outcome(entry, &ProcessOutcome::error(reason))?;
     }
     Ok(())
+}
+
+/// Returns whether the command line has worked on the run since it was claimed. Its end then stands.
+fn was_taken_over(executor: &RunExecutor, entry: &LedgerEntry, stored: &StoredRun) -> Result<bool> {
+    if let Ok(history) = History::read(stored) {
+        record_takeover(&executor.ledger, &history)?;
+    }
+    let current = executor.ledger.get(&entry.run_id)?;
+    Ok(current.is_some_and(|current| current.turn != entry.turn))
 }
 
 fn close_with_error(executor: &RunExecutor, run_id: &str, error: &anyhow::Error) {

@@ -32,7 +32,8 @@ fn the_hook_is_added_once_and_all_else_is_kept() {
     install(&world, "claude").assert_status("installed", 0);
     install(&world, "claude-code").assert_status("unchanged", 0);
 
-    let hook = json!({"type": "command", "command": "patchproof hook stop", "timeout": 1800});
+    let hook =
+        json!({"type": "command", "command": "patchproof hook stop || exit 1", "timeout": 1800});
     settings["hooks"]["Stop"] = json!([other_hook, {"hooks": [hook]}]);
     assert_eq!(read_settings(&world, ".claude/settings.json"), settings);
 

@@ -20,7 +20,9 @@ fn run_hook(world: &World, input: &str, flags: &[&str]) -> CommandResult {
 
 #[track_caller]
 fn stop(world: &World, is_active: bool) -> CommandResult {
-    let event = json!({"cwd": world.clone.join("tests"), "stop_hook_active": is_active});
+    // An agent changes its folder as it works.
+    let folder = if is_active { "tests" } else { "" };
+    let event = json!({"cwd": world.clone.join(folder), "stop_hook_active": is_active});
     run_hook(world, &event.to_string(), &[])
 }
 
@@ -110,4 +112,18 @@ fn cursor_gets_its_own_spelling_and_stays_stopped_after_an_abort() {
         "test_double",
     );
     assert_eq!(answer("completed", 1), json!({}));
+}
+
+#[test]
+fn the_user_is_told_of_a_change_that_could_not_be_tested_in_full() {
+    let world = World::new();
+    world.write_file("clone/requirements.txt", "a-new-package\n");
+
+    let answer = stop(&world, false).json;
+
+    assert_eq!(answer["decision"], Value::Null);
+    assert_has(
+        answer["systemMessage"].as_str().unwrap(),
+        "--allow-new-deps",
+    );
 }

@@ -1,6 +1,6 @@
 //! Tests `verify --check`, with the tokens of a workflow, of a person and of a fork.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::open_pull_request;
 use crate::support::machine::git;
@@ -136,7 +136,7 @@ fn a_fork_in_a_shallow_checkout_reports_through_the_job() {
     let ran = check(&world, &["--path", "shallow"]);
 
     ran.assert_status("failed", 1);
-    assert_has(&ran.stderr, "No check was made");
+    assert_has(&ran.stderr, "The check is missing");
     assert_has(&ran.stderr, &format!("\n::error file={TEST_FILE},line=8,"));
     assert_lacks(&ran.stdout, "::error");
     let summary = std::fs::read_to_string(summary).unwrap();
@@ -145,4 +145,20 @@ fn a_fork_in_a_shallow_checkout_reports_through_the_job() {
         "{summary}"
     );
     assert_has(&summary, "does not meet the requirement no-worse");
+}
+
+#[test]
+fn an_older_commit_never_stands_in_for_the_pull_requests_last() {
+    let world = World::new();
+    write_refactoring(&world);
+    open_pull_request(&world, "Tidy up", &[]);
+    world.github.state().pulls[0]["head"] = json!({"sha": "1".repeat(40)});
+
+    let ran = check(&world, &[]);
+
+    ran.assert_status("error", 4);
+    assert_has(
+        &ran.reason_and_hint(),
+        "does not serve the pull request's commit",
+    );
 }

@@ -115,6 +115,12 @@ fn a_submodule_that_moves_untested_is_neither_harmless_nor_no_worse() {
         ran.json["reason"].as_str().unwrap(),
         "moves the submodule vendor",
     );
+
+    // A true fix beside it does not make it verified either.
+    write_fix_and_test(&world);
+    world.git(&["add", "calc.py", "tests"]);
+    commit_submodule_at("3");
+    verify(&world, &["--head=HEAD", "--base=HEAD~1"]).assert_status("unverified", 3);
 }
 
 #[test]
@@ -144,4 +150,25 @@ fn a_label_or_a_title_asks_for_a_fix_by_the_newest_settings_of_the_base_branch()
     write_fix_and_test(&world);
     open_pull_request(&world, "Fix add", &["bug"]);
     verify_pull_request().assert_status("verified", 0);
+
+    // A policy that cannot be read is not taken for none.
+    world.git(&["switch", "--quiet", "trunk"]);
+    world.write_file("clone/patchproof.toml", "require = 'anything'");
+    world.commit_and_push();
+    verify_pull_request().assert_status("error", 2);
+}
+
+#[test]
+fn the_removal_of_a_test_that_would_still_pass_is_accepted_and_named() {
+    let tests = test_module(&[("test_zero", "self.assertEqual(calc.double(0), 0)")]);
+    let world = World::with_files(&[("tests/test_zero.py", &tests)]);
+    world.git(&["rm", "--quiet", "tests/test_zero.py"]);
+
+    let ran = verify(&world, &NO_WORSE);
+
+    ran.assert_status("unverified", 0);
+    assert_has(
+        ran.json["reason"].as_str().unwrap(),
+        "1 fewer passing test than the base",
+    );
 }

@@ -80,16 +80,22 @@ fn the_gitlab_example_fits_the_schema_and_judges_a_merge_request() {
     stdout_of(Command::new(validator).args(["--builtin-schema", "vendor.gitlab-ci", &example]));
 
     let documents = YamlLoader::load_from_str(&fs::read_to_string(example).unwrap()).unwrap();
-    let script = documents[0]["patchproof"]["script"][0].as_str().unwrap();
+    let lines = documents[0]["patchproof"]["script"].as_vec().unwrap();
+    let script = Vec::from_iter(lines.iter().map(|line| line.as_str().unwrap())).join(" && ");
     let world = World::with_files(&[("patchproof.toml", "require_fixed.labels = ['bug']")]);
-    let base = world.git(&["rev-parse", "HEAD"]);
+    world.git(&[
+        "remote",
+        "set-url",
+        "origin",
+        world.github.remote.to_str().unwrap(),
+    ]);
     write_refactoring(&world);
     world.commit();
 
     for (labels, exit_code) in [("", 0), ("ready,bug", 3)] {
         let mut job = world.program("sh");
-        job.args(["-c", script])
-            .env("CI_MERGE_REQUEST_DIFF_BASE_SHA", &base)
+        job.args(["-c", &script])
+            .env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "trunk")
             .env("CI_MERGE_REQUEST_TITLE", "--tidy $(up)")
             .env("CI_MERGE_REQUEST_LABELS", labels);
 

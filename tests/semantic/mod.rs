@@ -1,11 +1,11 @@
 //! Tests of semantic search, with a fake embedding server, a real one, and a real pgvector.
 
 mod failures;
-mod fake_embedder;
+pub mod fake_embedder;
 mod indexing;
 #[cfg(feature = "fleet")]
 mod pgvector;
-mod project;
+pub mod project;
 mod ranking;
 mod real_server;
 mod runs;

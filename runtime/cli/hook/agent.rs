@@ -83,7 +83,12 @@ impl Agent {
 
     /// Returns our item for that list. It names no path, as the settings are shared through git.
     pub fn hook_entry(self) -> Value {
-        let group = |command: &str| json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]});
+        let group = |command: &str| {
+            // A teammate's older Patchproof exits with 2 here, which would send the agent back for ever.
+            let command = format!("{command} || exit 1");
+            let hook = json!({"type": "command", "command": command, "timeout": TIMEOUT_SECONDS});
+            json!({"hooks": [hook]})
+        };
         match self {
             Self::Claude => group("patchproof hook stop"),
             Self::Codex => group("patchproof hook stop --agent codex"),

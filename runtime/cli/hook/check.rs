@@ -26,5 +26,6 @@ pub(super) fn find_harm(
 }
 
 pub(super) fn not_checked_warning(error: &anyhow::Error) -> String {
-    Failure::from_error(error).as_warning("Patchproof did not check the working tree")
+    Failure::from_error(error)
+        .as_warning("Patchproof cannot tell whether the working tree is worse than its base")
 }

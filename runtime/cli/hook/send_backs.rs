@@ -18,17 +18,17 @@ struct Record {
     tree_id: String,
 }
 
-/// The count for one working folder, which is kept in the cache.
+/// The count for one clone, which is kept in the cache.
 pub(super) struct SendBacks {
     folder: PathBuf,
     file_name: String,
 }
 
 impl SendBacks {
-    pub fn new(cache: &Path, working_folder: &Path) -> Self {
+    pub fn new(cache: &Path, clone: &Path) -> Self {
         Self {
             folder: cache.join("hooks"),
-            file_name: digest::sha256_hex([working_folder.as_os_str().as_encoded_bytes()]),
+            file_name: digest::sha256_hex([clone.as_os_str().as_encoded_bytes()]),
         }
     }
 

@@ -15,6 +15,7 @@ use crate::cli::terminal::Terminal;
 use crate::config::{Flags, Settings};
 use crate::failure::FailureKind;
 use crate::input;
+use crate::prepare::LocalClone;
 
 /// An event holds the agent's last message, which can be long.
 const MAX_EVENT_BYTES: usize = 16 << 20;
@@ -82,7 +83,10 @@ fn decide_for_folder(
     process: &Process,
     terminal: &Terminal,
 ) -> Result<Decision> {
-    let send_backs = SendBacks::new(&settings.paths.cache, folder);
+    // An agent's folder changes as it works, and its clone does not.
+    let location = process.location(Some(folder));
+    let checkout = LocalClone::find(&location)?.require(&location)?;
+    let send_backs = SendBacks::new(&settings.paths.cache, checkout.root());
     let follows_send_back = event.follows_send_back();
     let Some(harm) = find_harm(settings, Some(folder), process, terminal)? else {
         send_backs.reset()?;

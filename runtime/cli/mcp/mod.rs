@@ -32,7 +32,7 @@ pub struct McpArguments {
     testing: TestingFlags,
 }
 
-/// Only the user's command line sets the flags, so no call can weaken the sandbox.
+/// Only the user's command line sets the flags, so no call can choose the sandbox.
 #[derive(Clone)]
 struct Server {
     process: Process,

@@ -101,8 +101,12 @@ pub(super) fn descriptions() -> Vec<Tool> {
     specs
         .map(|spec| {
             let schema = spec.parameters.as_object().cloned().unwrap_or_default();
-            // The work happens in a private copy, so the user's files never change.
-            let annotations = ToolAnnotations::new().read_only(true);
+            // The user's files never change, but set-up runs the project's code with the network.
+            let runs_code = spec.name != "locate";
+            let annotations = ToolAnnotations::new()
+                .read_only(!runs_code)
+                .destructive(false)
+                .open_world(runs_code);
             Tool::new(spec.name, spec.description, schema).with_annotations(annotations)
         })
         .collect()

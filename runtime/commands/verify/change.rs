@@ -1,6 +1,7 @@
 //! Finds the change that `verify` is asked about, and the base that it is compared with.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -13,6 +14,8 @@ use crate::run::{Goal, Location, RunRepository, Session};
 use crate::workspace::{self, Checkout, Oid, Tree};
 
 const MAX_PATCH_BYTES: usize = 64 << 20;
+const MAX_REFETCHES: usize = 3;
+const REFETCH_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The change to verify.
 pub enum Change {
@@ -134,7 +137,29 @@ fn open_pull_request(
     let branch = base_flag.unwrap_or(&pull.base.branch).clone();
     let repository =
         prepare::open_branch_with_history(session, Goal::Evidence, connection, branch)?;
-    let head = prepare::fetch_pull_request_head(&repository.objects, &remote, number)?;
+    let fetch_head = || prepare::fetch_pull_request_head(&repository.objects, &remote, number);
+    let mut head = fetch_head()?;
+
+    // Git's view of a pull request can lag behind a push, and the older commit must not stand in.
+    let lags = |head: Oid| {
+        let newest = pull.head.sha.parse().ok();
+        newest.is_some_and(|newest| repository.objects.merge_base(newest, head) != Some(newest))
+    };
+    for _ in 0..MAX_REFETCHES {
+        if lags(head) {
+            session.network.sleep(REFETCH_INTERVAL)?;
+            head = fetch_head()?;
+        }
+    }
+    if lags(head) {
+        return Err(FailureKind::External.error(
+            format!(
+                "GitHub does not serve the pull request's commit {}",
+                pull.head.sha
+            ),
+            "Try again in a moment.",
+        ));
+    }
 
     let mut opened = OpenedChange::new(repository, head);
     opened.repository.move_to_merge_base(&[head])?;

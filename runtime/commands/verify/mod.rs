@@ -125,7 +125,7 @@ fn judge_change(
     }
     run.store_patch(&base, &after)?;
 
-    let policy = read_policy(run.session(), change, &base);
+    let policy = read_policy(run.session(), change, &base)?;
     let changed_submodules = base.changed_submodules(&after);
     let changed_paths = [base.changed_paths(&after), changed_submodules.clone()].concat();
 
@@ -152,21 +152,24 @@ fn judge_change(
             hunks: request.hunks,
             mutants: request.mutants,
         };
-        match request.change {
+        let measured = match request.change {
             Change::WorkingTree => to_measure.measure_working_tree(run)?,
             _ => to_measure.measure_by_base_settings(run)?,
+        };
+        let untested_submodules = changed_submodules
+            .iter()
+            .filter(|folder| after.lacks_submodule_files(folder))
+            .map(|folder| folder.display().to_string());
+        Evidence {
+            untested_submodules: untested_submodules.collect(),
+            ..measured
         }
     };
 
     let pull_request = change.pull_request.as_ref();
     let description = pull_request.map_or(&request.description, |pull| &pull.description);
     let (name, source) = policy.requirement(request.requirement, description);
-    let untested_submodule = changed_submodules
-        .iter()
-        .find(|folder| after.lacks_submodule_files(folder))
-        .map(|folder| folder.to_string_lossy());
-    let result = RequirementResult::judge(&evidence, name, source, untested_submodule.as_deref());
-    run.state.requirement = Some(result);
+    run.state.requirement = Some(RequirementResult::judge(&evidence, name, source));
 
     let annotations = publishing::annotations(&evidence, &after, &run.settings.redactor);
     if evidence.needed_no_test() {
@@ -186,20 +189,22 @@ fn unmeasured_evidence(request: &VerifyRequest, sandbox: &Sandbox) -> Evidence {
 
 /// Reads the policy from the newest commit of the base branch. An author could otherwise get a
 /// looser one by branching off from an old commit.
-fn read_policy(session: Session, change: &OpenedChange, base: &Tree) -> Policy {
+fn read_policy(session: Session, change: &OpenedChange, base: &Tree) -> Result<Policy> {
     let repository = &change.repository;
     if change.target_commit == repository.base {
         // Setting the projects up reads the same file, and reports what is wrong with it.
-        return RepositorySettings::read(base).unwrap_or_default().policy;
+        return Ok(RepositorySettings::read(base).unwrap_or_default().policy);
     }
 
     let tree = prepare::commit_tree(repository, change.target_commit);
     match tree.and_then(|tree| RepositorySettings::read(&tree)) {
-        Ok(settings) => settings.policy,
+        Ok(settings) => Ok(settings.policy),
+        // A required check must not pass for lack of its policy.
+        Err(error) if change.pull_request.is_some() => Err(error),
         Err(error) => {
             let branch = &repository.base_name;
             session.warn(format!("The policy on {branch} is not used: {error:#}"));
-            Policy::default()
+            Ok(Policy::default())
         }
     }
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::change::OpenedChange;
 use crate::config::Settings;
 use crate::failure::FailureKind;
-use crate::github::{Annotation, CheckRun, CommentThread, inert};
+use crate::github::{Annotation, CheckRun, CommentThread, Refusal, inert};
 use crate::run::{Run, Stage, Upstream};
 use crate::text::{self, json_name};
 
@@ -86,11 +86,13 @@ fn post_check(
     let Upstream { github, repo, .. } = upstream;
     let result = github.create_check_run(repo, check, annotations);
     let is_created = result.is_ok();
-    if !is_created && github.create_commit_status(repo, check).is_ok() {
+    // After a mere outage, a status would stand beside the next check run, which cannot replace it.
+    let is_refused = result.as_ref().is_err_and(|error| error.is::<Refusal>());
+    if is_refused && github.create_commit_status(repo, check).is_ok() {
         let note = "No check run could be created with this token, so a commit status was set.";
         run.session().note(note);
     } else {
-        warn_unless_done(run, result, "No check was made")?;
+        warn_unless_done(run, result, "The check is missing or incomplete")?;
     }
     Ok(is_created)
 }

@@ -16,7 +16,8 @@ const MAX_SUMMARY_BYTES: usize = 65_000;
 const MAX_DESCRIPTION_BYTES: usize = 135;
 
 impl GitHub {
-    /// Creates a finished check run. Only an App's token, such as a workflow's, may do so.
+    /// Creates a finished check run. Only an App's token, such as a workflow's, may do so, and any
+    /// other gets a `Refusal`.
     pub fn create_check_run(
         &self,
         repo: &RepoName,
@@ -44,7 +45,7 @@ impl GitHub {
         let created: Value = self
             .transport
             .retry_idempotent(|| self.send(&Method::POST, &path, Some(&body)))?
-            .parse("create the check run")?;
+            .parse_unless_refused("create the check run")?;
 
         let path = format!("{path}/{}", created["id"].as_u64().unwrap_or_default());
         for batch in batches {

@@ -135,13 +135,10 @@ impl GitHub {
         request: &mut CreateRequest,
     ) -> Result<Response> {
         let path = format!("/repos/{repo}/pulls");
-        let network = &self.transport.network;
-        let mut transport = self.transport.clone();
-        transport.network = network.with_delayed_interrupt(TIME_TO_ANSWER);
+        let transport = self.transport.with_time_to_answer(TIME_TO_ANSWER);
         loop {
             let body = serde_json::to_value(&*request)?;
             self.pause_between_writes()?;
-            network.interrupt.check()?;
             let response = self.send_with_token(&transport, &Method::POST, &path, Some(&body))?;
 
             if request.draft && response.error_mentions("draft pull requests are not supported") {

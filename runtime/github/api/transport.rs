@@ -24,6 +24,8 @@ pub struct Transport {
     octocrab: Octocrab,
     api_url: String,
     pub network: Network,
+    /// A request waits for its answer on this network. Waits for a retry are on the other.
+    request_network: Network,
 }
 
 impl Transport {
@@ -41,7 +43,16 @@ impl Transport {
             octocrab,
             api_url: api_url.to_owned(),
             network: network.clone(),
+            request_network: network.clone(),
         })
+    }
+
+    /// Returns a transport that still waits `time` for an answer after an interrupt.
+    pub fn with_time_to_answer(&self, time: Duration) -> Self {
+        Self {
+            request_network: self.network.with_delayed_interrupt(time),
+            ..self.clone()
+        }
     }
 
     /// Sends a request, and returns the response whatever its status.
@@ -97,9 +108,10 @@ impl Transport {
         path: &str,
         body: Option<&Value>,
     ) -> Result<Response> {
+        self.network.interrupt.check()?;
         let exchange = self.exchange(token, method, path, body);
         let timed_result = self
-            .network
+            .request_network
             .block_on(async { tokio::time::timeout(REQUEST_TIMEOUT, exchange).await })?;
         let result = match timed_result {
             Ok(result) => result.map_err(|error| anyhow!(root_cause(&error))),

@@ -6,12 +6,11 @@ use crate::evidence::Verdict;
 use crate::failure::FailureKind;
 use crate::prepare;
 use crate::publishing::{self, CommitFormat, TestedChange};
-use crate::run::{Goal, Run, RunRepository};
+use crate::run::{Goal, Request, Run, RunRepository};
 use crate::secret::Redactor;
-use crate::workspace::DEFAULT_CONTEXT_LINES;
+use crate::workspace::{DEFAULT_CONTEXT_LINES, changed_files};
 
-/// With `force`, another pull request for the same issue does not stop this one.
-pub fn run(run: &mut Run, repository: &RunRepository, force: bool) -> Result<()> {
+pub fn run(run: &mut Run, repository: &RunRepository, request: &Request) -> Result<()> {
     let Goal::PullRequest { confirm } = run.goal else {
         return Ok(());
     };
@@ -31,6 +30,9 @@ pub fn run(run: &mut Run, repository: &RunRepository, force: bool) -> Result<()>
         None => base.clone(),
     };
     let patched = run.patched_tree(&parent)?;
+    if request.is_approved {
+        refuse_other_patch(&run.stored_patch(), &parent.patch_to(&patched)?)?;
+    }
     let commit_format = CommitFormat::of(repository, &base)?;
     let title = run
         .settings
@@ -55,7 +57,7 @@ pub fn run(run: &mut Run, repository: &RunRepository, force: bool) -> Result<()>
         commit_format,
         is_draft,
     };
-    publishing::publish_change(run, repository, upstream, change, force)
+    publishing::publish_change(run, repository, upstream, change, request.force)
 }
 
 fn reason_to_withhold_draft(run: &Run) -> Option<&'static str> {
@@ -66,6 +68,18 @@ fn reason_to_withhold_draft(run: &Run) -> Option<&'static str> {
         return Some("a follow-up adds only verified commits");
     }
     None
+}
+
+/// An approver reads the stored patch, and the commit is made from the stored tree. The two are
+/// compared as they are shown, because another release may spell the same patch differently.
+fn refuse_other_patch(shown_patch: &[u8], tested_patch: &[u8]) -> Result<()> {
+    if changed_files(shown_patch) == changed_files(tested_patch) {
+        return Ok(());
+    }
+    Err(FailureKind::Declined.error(
+        "nothing was published, as the run's patch.diff is not the change that was tested",
+        "Start a new run. To edit a patch, download it and commit it yourself.",
+    ))
 }
 
 fn refuse_credentials(diff: &str, redactor: &Redactor) -> Result<()> {

@@ -55,7 +55,7 @@ pub fn get(database: &dyn Database, run_id: &str) -> Result<Option<LedgerEntry>>
 /// Lists the runs that match `filter`, with the newest first.
 pub fn list(database: &dyn Database, filter: &Filter) -> Result<Vec<LedgerEntry>> {
     let (before_created, before_run_id) = page_boundary(database, filter.before.as_deref())?;
-    let text = escape_for_like(&filter.search.text.to_lowercase());
+    let text = escape_for_like(&filter.search.text);
     let id_part = if text.len() >= MIN_ID_PART_BYTES {
         &text
     } else {
@@ -70,7 +70,7 @@ pub fn list(database: &dyn Database, filter: &Filter) -> Result<Vec<LedgerEntry>
         WHERE (created, run_id) < ($1, $2)
             AND ($3 = '' OR state = $3)
             AND ($6 = '' OR result = $6 AND state = 'done')
-            AND (lower(repo || ' ' || COALESCE(title, '')) LIKE $4 ESCAPE '!'
+            AND (lower(repo || ' ' || COALESCE(title, '')) LIKE lower($4) ESCAPE '!'
                 OR $7 <> '' AND (run_id LIKE $7 || '%' ESCAPE '!' OR run_id LIKE '%' || $7 ESCAPE '!')
                 OR issue = $8 AND '/' || lower(repo) LIKE $9 ESCAPE '!'
                 OR pr_url = $10)
@@ -82,7 +82,7 @@ pub fn list(database: &dyn Database, filter: &Filter) -> Result<Vec<LedgerEntry>
         json!(format!("%{text}%")),
         json!(filter.limit),
         json!(filter.result.as_deref().unwrap_or_default()),
-        json!(id_part),
+        json!(id_part.to_lowercase()),
         json!(issue),
         json!(format!("%{}", escape_for_like(&repo_ending.to_lowercase()))),
         json!(filter.search.text),

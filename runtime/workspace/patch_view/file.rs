@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-#[derive(Default, Serialize, ToSchema)]
+#[derive(Default, PartialEq, Serialize, ToSchema)]
 pub struct ChangedFile {
     /// Null for an added file. A byte that is not UTF-8 is written as ‹0xE9›
     pub old_path: Option<String>,
@@ -21,7 +21,7 @@ pub struct ChangedFile {
     pub(super) blob_id: String,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(PartialEq, Serialize, ToSchema)]
 pub struct DiffLine {
     /// `+`, `-` or a space; `@` for a hunk's header; a backslash for a missing last line end
     pub marker: char,

@@ -11,7 +11,12 @@ pub use file::ChangedFile;
 
 /// Returns the files in `patch`. A deleted file and an added one that is like it become one rename.
 pub fn changed_files(patch: &[u8]) -> Vec<ChangedFile> {
-    renames::join_renames(parse::parse_patch(patch))
+    let mut files = renames::join_renames(parse::parse_patch(patch));
+    // Git's settings decide how long an abbreviated id is, so it must not make two views differ.
+    for file in &mut files {
+        file.blob_id.clear();
+    }
+    files
 }
 
 #[cfg(test)]

@@ -45,17 +45,26 @@ fn a_run_that_is_cancelled_too_late_shows_its_pull_request() {
     }
 }
 
-#[test]
-fn a_patch_that_has_changed_or_is_gone_cannot_be_approved() {
+#[track_caller]
+fn assert_publishes_nothing(scenario: &str) {
     let world = World::new();
     world.model.set_script(good_fix());
     let server = ServeProcess::start(&world, &[]);
 
-    if run_scenario(&world, &server, "changedFiles").is_some() {
-        assert_eq!(server.list_runs("state=awaiting_approval").len(), 1);
+    if run_scenario(&world, &server, scenario).is_some() {
         assert_eq!(world.model.requests().len(), good_fix().len());
         assert_eq!(world.github.branches(), ["trunk"]);
     }
+}
+
+#[test]
+fn a_patch_that_has_been_edited_is_not_published() {
+    assert_publishes_nothing("changedFiles");
+}
+
+#[test]
+fn a_run_whose_files_are_gone_is_not_started_again_by_an_approval() {
+    assert_publishes_nothing("removedFiles");
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn fix_with_markup_everywhere(request: &Value) -> Answer {
             Answer::Calls(vec![
                 write_tests(&[TEST_DOUBLE, ("test_add", &test_body)]),
                 fix(),
-                write(MARKUP, "a\u{202e}b"),
+                write(MARKUP, "a\u{202e}b\u{3164}"),
                 shell(&format!("echo '{MARKUP}'")),
             ])
         }

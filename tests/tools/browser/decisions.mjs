@@ -62,6 +62,15 @@ export async function changedFiles() {
   await waitForText("not the one that this page showed");
   await waitForText("+unseen", region("Diff"));
 
+  // The page now shows the edited file, which is not what was tested.
+  await button("Approve and publish").click();
+  await waitForText("is not the change that was tested");
+}
+
+export async function removedFiles() {
+  await startRun();
+  await button("Approve and publish").waitFor();
+
   await runCommand("runs", "clean", "--all");
   await button("Approve and publish").click();
   await waitForText("files have been removed, so its patch cannot be published. Reject it");

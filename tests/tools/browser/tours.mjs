@@ -76,7 +76,7 @@ export async function reject() {
   for (const name of ["Plan", "Evidence", "Diff"]) {
     await waitForText(MARKUP, region(name));
   }
-  await waitForText("a‹U+202E›b", region("Diff"));
+  await waitForText("a‹U+202E›b‹U+3164›", region("Diff"));
   await takeScreenshots("attempts");
 
   await button("Reject").click();
