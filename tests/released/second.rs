@@ -16,7 +16,7 @@ jobs:
     runs-on: ubuntu-latest
     env: {FROM_WORKFLOW: given}
     steps:
-      - run: make lint
+      - run: flake8 .
       - run: python -m unittest
 ";
 
@@ -52,7 +52,6 @@ fn a_component_of_each_wit_world_takes_part_in_a_verdict() {
         test_module(&[needs_workflow]),
     );
     world.write_file("clone/.github/workflows/ci.yml", WORKFLOW);
-    world.write_file("clone/Makefile", "lint:\n\ttrue\n");
     world.write_file("clone/requirements.txt", "# One comment.\n");
     world.commit();
     write_fix_and_test(&world);
@@ -64,7 +63,11 @@ fn a_component_of_each_wit_world_takes_part_in_a_verdict() {
     ran.assert_status("verified", 0);
     let evidence = &ran.json["evidence"];
     assert_eq!(evidence["after"]["passed"], 3, "{}", ran.stderr);
-    assert_eq!(evidence["checks"][0]["after"], "passed");
+    // The check is named whether or not its tool is installed.
+    assert_has(
+        &format!("{}{}", evidence["checks"], evidence["check_notes"]),
+        "flake8",
+    );
     assert_eq!(evidence["mutants"][0]["killed"], true);
 
     let listing = world.run(&["skills", "list"]).json;
