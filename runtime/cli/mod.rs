@@ -86,6 +86,8 @@ fn report_parse_error(error: &clap::Error) -> ExitCode {
     // An agent takes the exit status for wrong usage as an order to go on.
     if is_wrong_usage && hook::is_stop_hook(std::env::args_os()) {
         let _ = error.print();
+        let answer = hook::answer_to_wrong_usage(&usage_problem(error));
+        terminal::write_json(&answer, &Redactor::default());
         return ExitCode::SUCCESS;
     }
 
@@ -96,12 +98,17 @@ fn report_parse_error(error: &clap::Error) -> ExitCode {
 
     // `--json` promises an object on stdout, even if the other arguments make no sense.
     let _ = error.print();
-    let full_text = error.render().to_string();
-    let first_paragraph = full_text.split("\n\n").next().unwrap_or_default();
-    let message = first_paragraph.replace("error: ", "");
+    let message = usage_problem(error);
     let outcome = outcome::of_error(&FailureKind::Usage.error(message, "See `patchproof --help`."));
     terminal::write_json(&outcome, &Redactor::default());
     outcome::exit_code(&outcome)
+}
+
+/// Returns what is wrong with the arguments, without clap's summary of the usage.
+fn usage_problem(error: &clap::Error) -> String {
+    let full_text = error.render().to_string();
+    let first_paragraph = full_text.split("\n\n").next().unwrap_or_default();
+    first_paragraph.replace("error: ", "")
 }
 
 fn dispatch(command: Command, terminal: &mut Terminal) -> Result<ExitCode> {

@@ -151,7 +151,7 @@ fn harm_lines(evidence: &Evidence) -> Vec<String> {
     }
     for (class, findings) in [("broken", &evidence.broken), ("lost", &evidence.lost)] {
         let listed = findings.iter().take(MAX_LISTED_TESTS);
-        lines.extend(listed.map(|finding| finding_line(class, finding)));
+        lines.extend(listed.map(|finding| finding_line(evidence, class, finding)));
         if findings.len() > MAX_LISTED_TESTS {
             lines.push(format!(
                 "- {class}: {} more",
@@ -162,11 +162,15 @@ fn harm_lines(evidence: &Evidence) -> Vec<String> {
     lines
 }
 
-fn finding_line(class: &str, finding: &Finding) -> String {
+fn finding_line(evidence: &Evidence, class: &str, finding: &Finding) -> String {
     let place = finding.line.map(|line| format!(" at line {line}"));
     let place = place.unwrap_or_default();
     let id = quote(&finding.id);
-    format!("- {class}: {id}{place}: {}", quote(&finding.cause))
+    let mut line = format!("- {class}: {id}{place}: {}", quote(&finding.cause));
+    if let Some(origin) = evidence.line_naming_the_fix(finding) {
+        line += &format!(", from {}", quote(origin));
+    }
+    line
 }
 
 /// A test's words go to a model, so they are kept to one quoted line that cannot pose as ours.

@@ -35,14 +35,11 @@ pub fn entry_from_history(history: &History) -> LedgerEntry {
 }
 
 fn run_kind(history: &History) -> &'static str {
-    let has_no_model = history
-        .events()
-        .any(|event| matches!(event, Event::Ready { model: None, .. }));
     let is_follow_up = history
         .events()
         .any(|event| matches!(event, Event::IssueRead { follows_up, .. } if follows_up.is_some()));
 
-    if has_no_model {
+    if history.is_verification() {
         "verify"
     } else if is_follow_up {
         "follow_up"

@@ -25,13 +25,15 @@ pub enum ChangeKind {
 
 impl ChangeKind {
     pub(super) fn of(evidence: &Evidence) -> Self {
-        if evidence.is_patch_empty() {
+        let moves_submodule = !evidence.untested_submodules.is_empty();
+        if evidence.is_patch_empty() && !moves_submodule {
             return Self::Empty;
         }
         if evidence.is_harmless {
             return Self::Harmless;
         }
-        let edits_code = !evidence.code_files.iter().all(|it| is_documentation(it));
+        let edits_code =
+            moves_submodule || !evidence.code_files.iter().all(|it| is_documentation(it));
         let edits_tests = !evidence.test_files.is_empty();
         match (edits_code, edits_tests) {
             (false, false) => Self::Documentation,

@@ -202,6 +202,9 @@ pub struct Evidence {
     /// The patch moves each of these submodules to a commit whose files could not be read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub untested_submodules: Vec<String>,
+    /// If the patch leaves the repository's settings unreadable, this says why.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settings_problem: Option<String>,
     /// The patch changes how set-up is done in these places, and the base's way was used.
     #[serde(default)]
     pub changed_recipe: Vec<String>,
@@ -288,6 +291,17 @@ impl Evidence {
 
     pub fn is_patch_empty(&self) -> bool {
         self.test_files.is_empty() && self.code_files.is_empty()
+    }
+
+    /// For a test file that does not build, returns the last line of its message that names a file of
+    /// the fix. The cause alone may not say which file is at fault.
+    pub fn line_naming_the_fix<'a>(&self, finding: &'a Finding) -> Option<&'a str> {
+        let names_fix = |text: &str| self.code_files.iter().any(|file| text.contains(file));
+        if !finding.name.is_empty() || names_fix(&finding.cause) {
+            return None;
+        }
+        let mut lines = finding.details.lines();
+        lines.rfind(|line| names_fix(line)).map(str::trim)
     }
 
     /// Returns whether there are no results, because the patch is empty or harmless.

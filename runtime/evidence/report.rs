@@ -28,7 +28,7 @@ pub fn report_text(evidence: &Evidence, show_details: bool) -> String {
 
     let mut empty_sections = Vec::new();
     for (label, findings) in evidence.sections() {
-        lines.extend(section_lines(label, findings, show_details));
+        lines.extend(section_lines(evidence, label, findings, show_details));
         if findings.is_empty() && MAIN_SECTIONS.contains(&label) {
             empty_sections.push(label);
         }
@@ -53,7 +53,12 @@ pub fn report_text(evidence: &Evidence, show_details: bool) -> String {
     lines.join("\n")
 }
 
-fn section_lines(label: &str, findings: &[Finding], show_details: bool) -> Vec<String> {
+fn section_lines(
+    evidence: &Evidence,
+    label: &str,
+    findings: &[Finding],
+    show_details: bool,
+) -> Vec<String> {
     // Fixed and changed tests pass with the patch, so say where their failure was seen.
     let prefix = match label {
         "fixed" => "without the fix: ",
@@ -75,6 +80,12 @@ fn section_lines(label: &str, findings: &[Finding], show_details: bool) -> Vec<S
             None => finding.id.clone(),
         };
         lines.push(format!("{label}: {name}\n    {prefix}{indented}"));
+        if let Some(line) = evidence
+            .line_naming_the_fix(finding)
+            .filter(|_| !is_detailed)
+        {
+            lines.push(format!("    {line}"));
+        }
     }
 
     if findings.len() > MAX_LISTED {
@@ -132,6 +143,10 @@ pub fn caveats(evidence: &Evidence) -> Vec<String> {
 
     if let Some(results) = &evidence.challenge {
         caveats.extend(challenge_caveats(results));
+    }
+
+    if let Some(problem) = &evidence.settings_problem {
+        caveats.push(format!("With this change, Patchproof {problem}"));
     }
 
     if evidence.network_allowed {

@@ -64,7 +64,7 @@ impl RequirementResult {
 
         let doubt = doubt_about_no_worse(evidence);
         result.met = name == Requirement::NoWorse && doubt.is_none();
-        if !evidence.is_harmless {
+        if !evidence.is_harmless || doubt.is_some() {
             let finding = doubt.unwrap_or_else(|| describe_no_harm(evidence));
             result.description = Some(format!("{} {finding}", result.change.description()));
         }
@@ -111,6 +111,10 @@ impl RequirementResult {
 
 /// Says why tests that found no harm still do not show that there is none.
 fn doubt_about_no_worse(evidence: &Evidence) -> Option<String> {
+    // Once merged, such a change would make the check fail for everyone.
+    if let Some(problem) = &evidence.settings_problem {
+        return Some(format!("With it, Patchproof {problem}"));
+    }
     if evidence.is_harmless {
         return None;
     }

@@ -42,7 +42,7 @@ pub fn verdict(evidence: &Evidence) -> (Verdict, String) {
 /// Returns the verdict on a patch that does harm or was not tested in full, whatever it fixes. The
 /// first rule that applies decides.
 pub fn objection(evidence: &Evidence) -> Option<(Verdict, String)> {
-    if evidence.is_patch_empty() {
+    if evidence.is_patch_empty() && evidence.untested_submodules.is_empty() {
         return Some((Verdict::Failed, "The patch is empty.".into()));
     }
 

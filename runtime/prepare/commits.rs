@@ -17,7 +17,8 @@ pub fn commit_named(checkout: &Checkout, name: &str) -> Result<Oid> {
     commit.ok_or_else(|| {
         FailureKind::Usage.error(
             format!("{} has no commit named {name}", checkout.root().display()),
-            "Commit the project first, or name a branch or a commit that the clone has.",
+            "Name a branch or a commit that the clone has, or fetch it with \
+             `git fetch origin NAME:NAME`. A new project needs a commit first.",
         )
     })
 }

@@ -150,6 +150,12 @@ impl History {
         self.entries.iter().map(|entry| &entry.event)
     }
 
+    /// Whether this is a run of `verify`, in which no model takes part.
+    pub fn is_verification(&self) -> bool {
+        let mut events = self.events();
+        events.any(|event| matches!(event, Event::Ready { model: None, .. }))
+    }
+
     /// How the run ended, if it has.
     pub fn outcome(&self) -> Option<&Outcome> {
         final_outcome(&self.entries)

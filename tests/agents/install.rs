@@ -37,8 +37,16 @@ fn the_hook_is_added_once_and_all_else_is_kept() {
     settings["hooks"]["Stop"] = json!([other_hook, {"hooks": [hook]}]);
     assert_eq!(read_settings(&world, ".claude/settings.json"), settings);
 
-    install(&world, "cursor").assert_status("installed", 0);
-    let hook = json!({"command": "patchproof hook stop --agent cursor", "timeout": 1800});
+    let arguments = [
+        "hook",
+        "install",
+        "cursor",
+        "--path=clone",
+        "--allow-new-deps",
+    ];
+    world.run(&arguments).assert_status("installed", 0);
+    let hook =
+        json!({"command": "patchproof hook stop --agent cursor --allow-new-deps", "timeout": 1800});
     let expected = json!({"version": 1, "hooks": {"stop": [hook]}});
     assert_eq!(read_settings(&world, ".cursor/hooks.json"), expected);
 }

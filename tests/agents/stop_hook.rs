@@ -92,7 +92,7 @@ fn no_error_of_ours_sends_an_agent_back() {
         let ran = run_hook(&world, input, flags);
 
         assert_lacks(&ran.stdout, "decision");
-        assert_has(&ran.stderr, cause);
+        assert_has(ran.json["systemMessage"].as_str().unwrap(), cause);
     }
 }
 
@@ -126,4 +126,17 @@ fn the_user_is_told_of_a_change_that_could_not_be_tested_in_full() {
         answer["systemMessage"].as_str().unwrap(),
         "--allow-new-deps",
     );
+}
+
+#[test]
+fn a_syntax_error_is_shown_with_its_own_file_and_line() {
+    // pytest names the file only at the end of its message.
+    let Some(world) = World::with_files(&[("pytest.ini", "")]).with_wheels() else {
+        return;
+    };
+    world.write_file("clone/calc.py", format!("{CALC_SOURCE}def ("));
+
+    let answer = stop(&world, false).json;
+
+    assert_has(answer["reason"].as_str().unwrap(), r#"calc.py\", line 7"#);
 }

@@ -116,6 +116,9 @@ fn a_submodule_that_moves_untested_is_neither_harmless_nor_no_worse() {
         "moves the submodule vendor",
     );
 
+    commit_submodule_at("4");
+    verify(&world, &["--head=HEAD", "--base=HEAD~1"]).assert_status("unverified", 3);
+
     // A true fix beside it does not make it verified either.
     write_fix_and_test(&world);
     world.git(&["add", "calc.py", "tests"]);
@@ -170,5 +173,19 @@ fn the_removal_of_a_test_that_would_still_pass_is_accepted_and_named() {
     assert_has(
         ran.json["reason"].as_str().unwrap(),
         "1 fewer passing test than the base",
+    );
+}
+
+#[test]
+fn a_change_that_leaves_the_settings_unreadable_is_refused_before_it_can_stop_others() {
+    let world = World::new();
+    world.write_file("clone/patchproof.toml", "requre = 'no-worse'");
+
+    let ran = verify(&world, &NO_WORSE);
+
+    ran.assert_status("unverified", 3);
+    assert_has(
+        ran.json["reason"].as_str().unwrap(),
+        "did you mean `require`?",
     );
 }

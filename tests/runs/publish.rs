@@ -140,3 +140,15 @@ fn two_runs_at_once_keep_separate_patches_and_open_one_pull_request() {
     assert_eq!(winner.json["files"].as_array().unwrap().len(), 3);
     assert_eq!(loser.json["files"].as_array().unwrap().len(), 3);
 }
+
+#[test]
+fn a_later_verification_does_not_hide_the_newest_run() {
+    let world = World::new();
+    let verified_run = world.run_issue(good_fix(), &["--no-pr"]);
+    world.run(&["verify", "--path", "clone"]);
+
+    let ran = world.run(&["runs", "publish"]);
+
+    ran.assert_status("verified", 0);
+    assert_eq!(ran.run_id(), verified_run.run_id());
+}

@@ -82,19 +82,18 @@ impl Agent {
     }
 
     /// Returns our item for that list. It names no path, as the settings are shared through git.
-    pub fn hook_entry(self) -> Value {
-        let group = |command: &str| {
-            // A teammate's older Patchproof exits with 2 here, which would send the agent back for ever.
-            let command = format!("{command} || exit 1");
-            let hook = json!({"type": "command", "command": command, "timeout": TIMEOUT_SECONDS});
-            json!({"hooks": [hook]})
+    pub fn hook_entry(self, flags: &[&str]) -> Value {
+        let start = match self {
+            Self::Claude => "patchproof hook stop",
+            Self::Codex => "patchproof hook stop --agent codex",
+            Self::Cursor => "patchproof hook stop --agent cursor",
         };
-        match self {
-            Self::Claude => group("patchproof hook stop"),
-            Self::Codex => group("patchproof hook stop --agent codex"),
-            Self::Cursor => {
-                json!({"command": "patchproof hook stop --agent cursor", "timeout": TIMEOUT_SECONDS})
-            }
+        let command = [&[start], flags].concat().join(" ");
+        if self == Self::Cursor {
+            return json!({"command": command, "timeout": TIMEOUT_SECONDS});
         }
+        // A teammate's older Patchproof exits with 2 here, which would send the agent back for ever.
+        let command = format!("{command} || exit 1");
+        json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]})
     }
 }

@@ -15,8 +15,10 @@ use crate::prepare::LocalClone;
 use crate::run::Location;
 use crate::store::write_atomically;
 
+/// `flags` are added to the hook's command.
 pub(super) fn run(
     agent: Agent,
+    flags: &[&str],
     location: &Location,
     process: &Process,
     terminal: &Terminal,
@@ -31,7 +33,7 @@ pub(super) fn run(
     };
 
     let mut settings = read_settings(&path).map_err(unusable)?;
-    let is_added = add_hook(&mut settings, agent).map_err(unusable)?;
+    let is_added = add_hook(&mut settings, agent, flags).map_err(unusable)?;
     if is_added {
         write_settings(&path, &settings)
             .with_context(|| format!("cannot write {}", path.display()))
@@ -58,7 +60,10 @@ pub(super) fn run(
     } else {
         terminal.print(
             Tone::Plain,
-            &format!("{} has the stop hook already.", path.display()),
+            &format!(
+                "{} has the stop hook already. To change its flags, edit it there.",
+                path.display()
+            ),
         );
     }
     Ok(())
@@ -77,7 +82,7 @@ fn read_settings(path: &Path) -> Result<Value, String> {
 }
 
 /// Returns false if the hook is there already, perhaps with flags or a path of the user's.
-fn add_hook(settings: &mut Value, agent: Agent) -> Result<bool, String> {
+fn add_hook(settings: &mut Value, agent: Agent, flags: &[&str]) -> Result<bool, String> {
     let settings = settings.as_object_mut().ok_or("it is no JSON object")?;
     if agent == Agent::Cursor {
         settings.entry("version").or_insert(json!(1));
@@ -93,7 +98,7 @@ fn add_hook(settings: &mut Value, agent: Agent) -> Result<bool, String> {
     if entries.iter().any(runs_our_hook) {
         return Ok(false);
     }
-    entries.push(agent.hook_entry());
+    entries.push(agent.hook_entry(flags));
     Ok(true)
 }
 

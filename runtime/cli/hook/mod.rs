@@ -41,6 +41,12 @@ enum HookCommand {
     Install {
         #[arg(value_enum, ignore_case = true)]
         agent: Agent,
+        /// Have the hook run all tests, or only those that are related to the change
+        #[arg(long, value_enum, default_value = "all")]
+        scope: Scope,
+        /// Let the hook install dependencies that the agent names, with the network
+        #[arg(long)]
+        allow_new_deps: bool,
         /// Your clone [default: the current repository]
         #[arg(long, value_name = "DIR")]
         path: Option<PathBuf>,
@@ -80,6 +86,12 @@ pub fn is_stop_hook(mut words: impl Iterator<Item = OsString>) -> bool {
     words.any(|word| word == "hook") && words.any(|word| word == "stop")
 }
 
+/// Lets the agent stop, and tells its user that the hook's command is wrong.
+pub fn answer_to_wrong_usage(problem: &str) -> serde_json::Value {
+    let notice = format!("Patchproof checked nothing, as its hook's command is wrong: {problem}");
+    Agent::Claude.allow_stop(Some(&notice))
+}
+
 pub fn run(
     arguments: HookArguments,
     process: &Process,
@@ -91,8 +103,22 @@ pub fn run(
             stop::run(agent, flags.into(), path, process, terminal);
             Ok(ExitCode::SUCCESS)
         }
-        HookCommand::Install { agent, path } => {
-            install::run(agent, &process.location(path.as_deref()), process, terminal)?;
+        HookCommand::Install {
+            agent,
+            scope,
+            allow_new_deps,
+            path,
+        } => {
+            let mut flags = Vec::new();
+            flags.extend((scope == Scope::Related).then_some("--scope=related"));
+            flags.extend(allow_new_deps.then_some("--allow-new-deps"));
+            install::run(
+                agent,
+                &flags,
+                &process.location(path.as_deref()),
+                process,
+                terminal,
+            )?;
             Ok(ExitCode::SUCCESS)
         }
         HookCommand::PreCommit(flags) => Ok(pre_commit(flags, process, terminal)),

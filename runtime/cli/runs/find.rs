@@ -17,6 +17,17 @@ pub fn find_run(folders: &RunFolders, id: Option<&str>) -> Result<StoredRun> {
     }
 }
 
+/// Works like [`find_run`], but passes over verifications, which cannot go on. A hook stores one at
+/// each of an agent's stops.
+pub fn find_run_to_continue(folders: &RunFolders, id: Option<&str>) -> Result<StoredRun> {
+    if id.is_some() {
+        return find_run(folders, id);
+    }
+    let mut runs = folders.list();
+    runs.retain(|run| !History::read(run).is_ok_and(|history| history.is_verification()));
+    find_newest(runs).or_else(|_| find_run(folders, None))
+}
+
 fn find_by_id(mut runs: Vec<StoredRun>, id: &str) -> Result<StoredRun> {
     if let Some(index) = runs.iter().position(|run| run.run_id == id) {
         return Ok(runs.swap_remove(index));

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use clean::CleanArguments;
-use find::find_run;
+use find::{find_run, find_run_to_continue};
 
 use super::flag_groups::ModelFlags;
 use super::outcome;
@@ -82,7 +82,7 @@ pub fn run(
     let settings = process.load_settings(Flags::default(), terminal)?;
     let folders = RunFolders(settings.paths.runs.clone());
     let open = |run: RunSelector| {
-        let stored = find_run(&folders, run.id.as_deref())?;
+        let stored = find_run_to_continue(&folders, run.id.as_deref())?;
         let mut stopped = StoppedRun::open(&settings.runs, &stored.run_id, &settings.redactor)?;
         stopped.by_command_line = true;
         ResumeNotices::in_folder(&settings.paths.server).add(&stored.run_id);

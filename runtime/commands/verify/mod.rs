@@ -19,7 +19,6 @@ use crate::evidence::{Evidence, Requirement, RequirementResult};
 use crate::failure::Failure;
 use crate::github::Annotation;
 use crate::run::{Location, Outcome, Run, Session, Stage};
-use crate::sandbox::Sandbox;
 use crate::workspace::Tree;
 use crate::{graph, prepare, publishing, testbed};
 
@@ -126,45 +125,17 @@ fn judge_change(
     run.store_patch(&base, &after)?;
 
     let policy = read_policy(run.session(), change, &base)?;
-    let changed_submodules = base.changed_submodules(&after);
-    let changed_paths = [base.changed_paths(&after), changed_submodules.clone()].concat();
-
-    let evidence = if base.id() == after.id() {
-        run.session().note(format!(
-            "nothing differs from {}; to verify commits that are on it, pass --base, \
-             as in --base HEAD~1",
-            repository.base_name
-        ));
-        unmeasured_evidence(request, &sandbox)
-    } else if policy.are_harmless(&changed_paths) {
-        let paths = changed_paths.iter();
-        Evidence {
-            is_harmless: true,
-            code_files: paths.map(|path| path.display().to_string()).collect(),
-            ..unmeasured_evidence(request, &sandbox)
-        }
-    } else {
-        let to_measure = ChangeToMeasure {
-            repository,
-            sandbox,
-            base: &base,
-            after: &after,
-            hunks: request.hunks,
-            mutants: request.mutants,
-        };
-        let measured = match request.change {
-            Change::WorkingTree => to_measure.measure_working_tree(run)?,
-            _ => to_measure.measure_by_base_settings(run)?,
-        };
-        let untested_submodules = changed_submodules
-            .iter()
-            .filter(|folder| after.lacks_submodule_files(folder))
-            .map(|folder| folder.display().to_string());
-        Evidence {
-            untested_submodules: untested_submodules.collect(),
-            ..measured
-        }
+    let to_measure = ChangeToMeasure {
+        repository,
+        sandbox,
+        base: &base,
+        after: &after,
+        hunks: request.hunks,
+        mutants: request.mutants,
     };
+    let mut evidence = take_evidence(run, &request.change, &to_measure, &policy)?;
+    let settings_error = RepositorySettings::read(&after).err();
+    evidence.settings_problem = settings_error.map(|error| format!("{error:#}"));
 
     let pull_request = change.pull_request.as_ref();
     let description = pull_request.map_or(&request.description, |pull| &pull.description);
@@ -180,11 +151,53 @@ fn judge_change(
     Ok(annotations)
 }
 
-fn unmeasured_evidence(request: &VerifyRequest, sandbox: &Sandbox) -> Evidence {
-    Evidence {
-        mutants: request.mutants.then(Vec::new),
-        ..testbed::empty_evidence(sandbox)
+/// Runs the tests, unless the change is empty or the policy declares it harmless.
+fn take_evidence(
+    run: &mut Run,
+    change: &Change,
+    to_measure: &ChangeToMeasure,
+    policy: &Policy,
+) -> Result<Evidence> {
+    let ChangeToMeasure { base, after, .. } = to_measure;
+    let unmeasured = Evidence {
+        mutants: to_measure.mutants.then(Vec::new),
+        ..testbed::empty_evidence(&to_measure.sandbox)
+    };
+    if base.id() == after.id() {
+        run.session().note(format!(
+            "nothing differs from {}; to verify commits that are on it, pass --base, \
+             as in --base HEAD~1",
+            to_measure.repository.base_name
+        ));
+        return Ok(unmeasured);
     }
+
+    let mut submodules = base.changed_submodules(after);
+    let changed_paths = [base.changed_paths(after), submodules.clone()].concat();
+    if policy.are_harmless(&changed_paths) {
+        return Ok(Evidence {
+            is_harmless: true,
+            code_files: path_texts(&changed_paths),
+            ..unmeasured
+        });
+    }
+
+    let measured = match change {
+        Change::WorkingTree => to_measure.measure_working_tree(run)?,
+        _ => to_measure.measure_by_base_settings(run)?,
+    };
+    submodules.retain(|folder| after.lacks_submodule_files(folder));
+    Ok(Evidence {
+        untested_submodules: path_texts(&submodules),
+        ..measured
+    })
+}
+
+fn path_texts(paths: &[PathBuf]) -> Vec<String> {
+    paths
+        .iter()
+        .map(|path| path.display().to_string())
+        .collect()
 }
 
 /// Reads the policy from the newest commit of the base branch. An author could otherwise get a
