@@ -15,7 +15,10 @@ export function askToConfirm(question, yesLabel) {
   }
 
   // The first button gets the focus, so it is the harmless one.
-  const buttons = [answerButton("button", "Go back", ""), answerButton("button.primary", yesLabel, "yes")];
+  const buttons = [
+    answerButton("button", "Go back", ""),
+    answerButton("button.primary", yesLabel, "yes"),
+  ];
   const dialog = element(
     "dialog",
     { "aria-label": question },

@@ -30,7 +30,8 @@ export function challengeCard(tests) {
   });
   const explanation =
     rows.length > 0
-      ? "A model wrote these tests from the issue, without sight of the patch. One that fails may itself be wrong."
+      ? "A model wrote these tests from the issue, without sight of the patch. " +
+        "One that fails may itself be wrong."
       : "The challenge gave no tests.";
   return card(
     "Challenge",
