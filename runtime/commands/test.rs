@@ -104,7 +104,7 @@ fn warn_about_shortfalls(session: Session, testbed: &Testbed) {
 }
 
 /// Makes `file` relative to `root`, and fails if it does not exist there.
-fn path_in_repository(file: &Path, root: &Path) -> Result<String> {
+pub(super) fn path_in_repository(file: &Path, root: &Path) -> Result<String> {
     if let Ok(real_path) = file.canonicalize()
         && let Ok(relative_path) = real_path.strip_prefix(root)
         && let Some(path) = relative_path.to_str()

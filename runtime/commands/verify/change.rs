@@ -7,11 +7,11 @@ use anyhow::Result;
 
 use crate::config::ChangeDescription;
 use crate::failure::FailureKind;
-use crate::github::RepoName;
+use crate::github::{PullRequest, RepoName};
 use crate::input;
 use crate::prepare::{self, LocalClone};
 use crate::run::{Goal, Location, RunRepository, Session};
-use crate::workspace::{self, Checkout, Oid, Tree};
+use crate::workspace::{self, Checkout, ObjectStore, Oid, Remote, Tree};
 
 const MAX_PATCH_BYTES: usize = 64 << 20;
 const MAX_REFETCHES: usize = 3;
@@ -137,29 +137,7 @@ fn open_pull_request(
     let branch = base_flag.unwrap_or(&pull.base.branch).clone();
     let repository =
         prepare::open_branch_with_history(session, Goal::Evidence, connection, branch)?;
-    let fetch_head = || prepare::fetch_pull_request_head(&repository.objects, &remote, number);
-    let mut head = fetch_head()?;
-
-    // Git's view of a pull request can lag behind a push, and the older commit must not stand in.
-    let lags = |head: Oid| {
-        let newest = pull.head.sha.parse().ok();
-        newest.is_some_and(|newest| repository.objects.merge_base(newest, head) != Some(newest))
-    };
-    for _ in 0..MAX_REFETCHES {
-        if lags(head) {
-            session.network.sleep(REFETCH_INTERVAL)?;
-            head = fetch_head()?;
-        }
-    }
-    if lags(head) {
-        return Err(FailureKind::External.error(
-            format!(
-                "GitHub does not serve the pull request's commit {}",
-                pull.head.sha
-            ),
-            "Try again in a moment.",
-        ));
-    }
+    let head = fetch_newest_head(session, &repository.objects, &remote, &pull)?;
 
     let mut opened = OpenedChange::new(repository, head);
     opened.repository.move_to_merge_base(&[head])?;
@@ -172,6 +150,32 @@ fn open_pull_request(
         url: pull.html_url,
     });
     Ok(opened)
+}
+
+/// Git's view of a pull request can lag behind a push, and the older commit must not stand in.
+fn fetch_newest_head(
+    session: Session,
+    objects: &ObjectStore,
+    remote: &Remote,
+    pull: &PullRequest,
+) -> Result<Oid> {
+    let newest: Option<Oid> = pull.head.sha.parse().ok();
+    for earlier_fetches in 0..=MAX_REFETCHES {
+        if earlier_fetches > 0 {
+            session.network.sleep(REFETCH_INTERVAL)?;
+        }
+        let head = prepare::fetch_pull_request_head(objects, remote, pull.number)?;
+        if newest.is_none_or(|newest| objects.merge_base(newest, head) == Some(newest)) {
+            return Ok(head);
+        }
+    }
+    Err(FailureKind::External.error(
+        format!(
+            "GitHub does not serve the pull request's commit {}",
+            pull.head.sha
+        ),
+        "Try again in a moment.",
+    ))
 }
 
 /// Reads the working tree, unless git would refuse to commit it.

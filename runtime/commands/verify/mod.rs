@@ -14,6 +14,7 @@ pub use self::change::Change;
 pub(super) use self::change::OpenedChange;
 use self::measurement::ChangeToMeasure;
 pub use self::pull_request::Posts;
+use super::test::path_in_repository;
 use crate::config::{ChangeDescription, Policy, RepositorySettings};
 use crate::evidence::{Evidence, Requirement, RequirementResult};
 use crate::failure::Failure;
@@ -236,17 +237,9 @@ fn without_report_files(
     let removals: Vec<_> = request
         .report_files
         .iter()
-        .filter_map(|file| {
-            Some(
-                file.canonicalize()
-                    .ok()?
-                    .strip_prefix(&root)
-                    .ok()?
-                    .to_owned(),
-            )
-        })
+        .filter_map(|file| path_in_repository(file, &root).ok())
         .filter(|path| base.entry(path).is_none() && after.entry(path).is_some())
-        .map(|path| (path, None))
+        .map(|path| (path.into(), None))
         .collect();
     if removals.is_empty() {
         return Ok(after);
