@@ -57,7 +57,8 @@ impl RunsFolderWatcher<'_> {
 
         let server_folder = &self.executor.settings.paths.server;
         outdated_ids.extend(ResumeNotices::in_folder(server_folder).take());
-        outdated_ids.sort();
+        // Ids sort by time, and the newest runs should be listed first.
+        outdated_ids.sort_by(|left, right| right.cmp(left));
         outdated_ids.dedup();
 
         for batch in outdated_ids.chunks(ROWS_PER_TRANSACTION) {
