@@ -40,7 +40,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use arguments::{Arguments, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use process::Process;
 use signals::TIME_TO_STOP;
 use terminal::{OutputOptions, Terminal};
@@ -84,7 +84,7 @@ fn is_sandbox_supervisor() -> bool {
 fn report_parse_error(error: &clap::Error) -> ExitCode {
     let is_wrong_usage = error.use_stderr();
     // An agent takes the exit status for wrong usage as an order to go on.
-    if is_wrong_usage && hook::is_stop_hook(std::env::args_os()) {
+    if is_wrong_usage && is_stop_hook() {
         let _ = error.print();
         let answer = hook::answer_to_wrong_usage(&usage_problem(error));
         terminal::write_json(&answer, &Redactor::default());
@@ -102,6 +102,15 @@ fn report_parse_error(error: &clap::Error) -> ExitCode {
     let outcome = outcome::of_error(&FailureKind::Usage.error(message, "See `patchproof --help`."));
     terminal::write_json(&outcome, &Redactor::default());
     outcome::exit_code(&outcome)
+}
+
+/// Returns whether the command line is that of `hook stop`, even if it cannot be parsed.
+fn is_stop_hook() -> bool {
+    let matches = Arguments::command().ignore_errors(true).try_get_matches();
+    matches.is_ok_and(|matches| {
+        let hook = matches.subcommand_matches("hook");
+        hook.is_some_and(|hook| hook.subcommand_name() == Some("stop"))
+    })
 }
 
 /// Returns what is wrong with the arguments, without clap's summary of the usage.

@@ -140,3 +140,19 @@ fn a_syntax_error_is_shown_with_its_own_file_and_line() {
 
     assert_has(answer["reason"].as_str().unwrap(), r#"calc.py\", line 7"#);
 }
+
+#[test]
+fn wrong_usage_of_another_command_still_fails_if_its_words_name_the_hook() {
+    let world = World::new();
+
+    let ran = world.run(&[
+        "verify",
+        "--title",
+        "hook",
+        "--labels",
+        "stop",
+        "--no-such-flag",
+    ]);
+
+    ran.assert_status("error", 2);
+}

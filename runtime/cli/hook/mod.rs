@@ -7,7 +7,6 @@ mod install;
 mod send_backs;
 mod stop;
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -79,11 +78,6 @@ impl From<HookFlags> for Flags {
             ..flags.testing.into()
         }
     }
-}
-
-/// Returns whether the command line is that of `hook stop`, even if it cannot be parsed.
-pub fn is_stop_hook(mut words: impl Iterator<Item = OsString>) -> bool {
-    words.any(|word| word == "hook") && words.any(|word| word == "stop")
 }
 
 /// Lets the agent stop, and tells its user that the hook's command is wrong.
